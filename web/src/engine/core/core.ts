@@ -1,0 +1,40 @@
+import type { Bytes } from '../util/bytes.ts';
+
+/** Fastest first. */
+export const CORE_BUILDS = ['relaxed-simd', 'simd', 'scalar'] as const;
+export type CoreBuild = (typeof CORE_BUILDS)[number];
+
+/** A matrix over GF(2^8), row by row. */
+export interface Matrix {
+  readonly rows: number;
+  readonly columns: number;
+  readonly cells: Bytes;
+}
+
+export interface Argon2Parameters {
+  memoryKiB: number;
+  iterations: number;
+  parallelism: number;
+}
+
+/** What the Rust core offers. No view of WebAssembly memory ever leaves it. */
+export interface Core {
+  readonly build: CoreBuild;
+  /**
+   * Overwrites `outputs[row]` with the sum of `matrix[row][column] × inputs[column]`. All pieces
+   * have one length. Zeros and ones in the matrix cost less than other coefficients.
+   */
+  multiply(matrix: Matrix, inputs: readonly Uint8Array[], outputs: readonly Uint8Array[]): void;
+  /** Undefined for a singular matrix. */
+  invert(matrix: Matrix): Matrix | undefined;
+  /** Row i holds the powers 0 to `columns − 1` of the point i + 1. */
+  vandermonde(rows: number, columns: number): Matrix;
+  /** The r × k parity rows of Jerasure's systematic Reed-Solomon code. */
+  reedSolomonParity(k: number, r: number): Matrix;
+  /** ChaCha20-Poly1305. `sealed` is 16 bytes longer than `plain`. */
+  chachaSeal(key: Bytes, nonce: Bytes, associated: Bytes, plain: Bytes, sealed: Bytes): void;
+  /** False, with `plain` untouched, when the tag does not match. */
+  chachaOpen(key: Bytes, nonce: Bytes, associated: Bytes, sealed: Bytes, plain: Bytes): boolean;
+  /** 32 bytes of Argon2id, version 0x13. */
+  argon2id(passphrase: Bytes, salt: Bytes, parameters: Argon2Parameters): Bytes;
+}

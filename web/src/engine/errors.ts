@@ -1,0 +1,87 @@
+export type ErrorCode =
+  /** An argument, layout, path or providers file cannot be used. */
+  | 'invalid'
+  /** No such vault, file or folder. */
+  | 'not-found'
+  /** Something is already there, and would be lost. */
+  | 'exists'
+  /** The vault needs a passphrase, or another one. */
+  | 'passphrase'
+  /** Too few providers can supply or take the data. */
+  | 'too-few-providers'
+  /** Stored bytes fail their check. */
+  | 'damaged'
+  /** Stored by a later version of Strew. */
+  | 'newer-format'
+  /** One request to one provider failed. */
+  | 'provider';
+
+/** Every failure that the engine expects. The message is one line, fit to show to a user. */
+export class StrewError extends Error {
+  override name = 'StrewError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export type ProviderFault =
+  /** The provider says that it has no such object. Nothing else counts as lost. */
+  | 'absent'
+  /** The bytes do not match their name. */
+  | 'corrupt'
+  /** Unreachable, stalled or overloaded: trying again may work. */
+  | 'transient'
+  /** Refused for a reason that waiting does not mend: a wrong token, a full disk. */
+  | 'permanent';
+
+/** The message is the cause alone ("not reachable"); whoever reports it names the provider. */
+export class ProviderError extends StrewError {
+  override name = 'ProviderError';
+  readonly fault: ProviderFault;
+
+  constructor(fault: ProviderFault, message: string, options?: ErrorOptions) {
+    super('provider', message, options);
+    this.fault = fault;
+  }
+}
+
+/** What went wrong at one provider. */
+export interface ProviderProblem {
+  provider: string;
+  cause: string;
+}
+
+/** An operation needs more providers than can serve it now. */
+export class TooFewProvidersError extends StrewError {
+  override name = 'TooFewProvidersError';
+  readonly needed: number;
+  readonly available: number;
+  readonly missing: readonly ProviderProblem[];
+
+  /** `task` starts the sentence: "Opening the vault". */
+  constructor(task: string, needed: number, available: number, missing: ProviderProblem[]) {
+    const list = missing.map(({ provider, cause }) => `${provider}: ${cause}`).join('; ');
+    super(
+      'too-few-providers',
+      `${task} needs ${needed} ${needed === 1 ? 'provider' : 'providers'}, ` +
+        `but only ${available} can be used. Missing: ${list}.`,
+    );
+    this.needed = needed;
+    this.available = available;
+    this.missing = missing;
+  }
+}
+
+export function newerFormat(what: string, version: number): StrewError {
+  return new StrewError(
+    'newer-format',
+    `${what} has format version ${version}, which is newer than this Strew can read. Update Strew.`,
+  );
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

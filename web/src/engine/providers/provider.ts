@@ -1,0 +1,43 @@
+import type { ObjectKind, ObjectName } from '../format/names.ts';
+import type { Bytes } from '../util/bytes.ts';
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+  /** Called with the number of body bytes that this request has moved so far. */
+  onProgress?(bytes: number): void;
+}
+
+export interface GetOptions extends RequestOptions {
+  /** At least `length` bytes to read into, which saves an allocation. The result is a view of it. */
+  into?: Bytes;
+}
+
+export interface ByteRange {
+  offset: number;
+  length: number;
+}
+
+export interface ListPage {
+  /** In ascending order. */
+  names: ObjectName[];
+  /** Whether to ask again, after the last of `names`. */
+  more: boolean;
+}
+
+/**
+ * An object store. A failure is a `ProviderError`, or the signal's reason after an abort.
+ * Providers neither retry nor time out, and callers trust none of their bytes unchecked.
+ */
+export interface Provider {
+  /** Resolves once the object is durable. Putting a name again replaces a damaged copy. */
+  put(name: ObjectName, bytes: Bytes, options?: RequestOptions): Promise<void>;
+  /** The bytes in the range: fewer, or none, where the object ends before the range does. */
+  get(name: ObjectName, range: ByteRange, options?: GetOptions): Promise<Bytes>;
+  list(
+    kind: ObjectKind,
+    after: ObjectName | undefined,
+    options?: RequestOptions,
+  ): Promise<ListPage>;
+  /** Deleting an absent object succeeds. */
+  delete(name: ObjectName, options?: RequestOptions): Promise<void>;
+}

@@ -1,0 +1,14 @@
+import { readFile } from 'node:fs/promises';
+import { setFlagsFromString } from 'node:v8';
+import { relaxedSimd } from 'wasm-feature-detect';
+import type { Core, CoreBuild } from '../core/core.ts';
+import { detectBuild, loadCore } from '../core/load.ts';
+
+/** The real core, by default in the build that this Node would choose. */
+export async function testCore(build?: CoreBuild): Promise<Core> {
+  if (build === 'relaxed-simd' && !(await relaxedSimd())) {
+    // Node 20 has relaxed SIMD, but switched off.
+    setFlagsFromString('--experimental-wasm-relaxed-simd');
+  }
+  return loadCore(build ?? (await detectBuild()), (url) => readFile(url));
+}

@@ -1,0 +1,40 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { arch, cpus, platform, totalmem } from 'node:os';
+import { dirname } from 'node:path';
+import type { Browser } from '@playwright/test';
+
+export interface Result {
+  name: string;
+  parameters: Record<string, string | number | boolean>;
+  value: number;
+  unit: string;
+  /** The interquartile range of the samples as a fraction of `value`; 0 for a single sample. */
+  spread: number;
+}
+
+export interface Measurements {
+  results: Result[];
+  ratios: Record<string, number>;
+}
+
+export interface Report extends Measurements {
+  environment: Record<string, string | number | boolean>;
+}
+
+export function describeEnvironment(browser: Browser, quick: boolean): Report['environment'] {
+  return {
+    date: new Date().toISOString(),
+    quick,
+    processor: cpus()[0]?.model ?? 'unknown',
+    cores: cpus().length,
+    memoryBytes: totalmem(),
+    system: `${platform()} ${arch()}`,
+    node: process.versions.node,
+    browser: `Chromium ${browser.version()}`,
+  };
+}
+
+export async function writeReport(report: Report, path: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, `${JSON.stringify(report, null, 2)}\n`);
+}

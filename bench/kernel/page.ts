@@ -1,0 +1,69 @@
+import { CORE_BUILDS } from '../../web/src/engine/core/core.ts';
+import { detectBuild, loadCore } from '../../web/src/engine/core/load.ts';
+import { equalBytes, MIB, randomBytes } from '../../web/src/engine/util/bytes.ts';
+import { interleave, type Timing } from '../harness/interleave.ts';
+import { megabytesPerSecond } from '../harness/statistics.ts';
+import type { Coder, Layout } from './coder.ts';
+import { siaCoder } from './sia-coder.ts';
+import { copyingCoder, residentCoder, withoutOnes } from './strew-coders.ts';
+
+const INPUT_BYTES = 4 * MIB;
+/** Whole cache lines, so that no coder is left with a slow tail. */
+const PIECE_MULTIPLE = 64;
+
+export interface Series {
+  operation: 'encode' | 'rebuild';
+  coder: string;
+  /** MB/s of user data, one for each round. */
+  speeds: number[];
+}
+
+declare global {
+  var kernelBench: { detectBuild: typeof detectBuild; measure: typeof measure };
+}
+
+globalThis.kernelBench = { detectBuild, measure };
+
+async function measure(layout: Layout, timing: Timing): Promise<Series[]> {
+  const pieceBytes = Math.floor(INPUT_BYTES / layout.k / PIECE_MULTIPLE) * PIECE_MULTIPLE;
+  const data = Array.from({ length: layout.k }, () => randomBytes(pieceBytes));
+  const coders = [await siaCoder(layout, data), ...(await strewCoders(layout, data))];
+  for (const coder of coders) checkRoundTrip(coder, layout, data);
+
+  const series: Series[] = [];
+  for (const operation of ['encode', 'rebuild'] as const) {
+    const tasks = coders.map((coder) => coder[operation]);
+    const times = await interleave(tasks, timing);
+    for (const [index, { name }] of coders.entries()) {
+      const speeds = (times[index] ?? []).map((ms) =>
+        megabytesPerSecond(layout.k * pieceBytes, ms),
+      );
+      series.push({ operation, coder: name, speeds });
+    }
+  }
+  return series;
+}
+
+async function strewCoders({ k, r }: Layout, data: Uint8Array[]): Promise<Coder[]> {
+  const best = await loadCore(await detectBuild());
+  const parity = best.reedSolomonParity(k, r);
+  const coders: Coder[] = [];
+  for (const build of CORE_BUILDS.slice(CORE_BUILDS.indexOf(best.build))) {
+    coders.push(await residentCoder(build, await loadCore(build), parity, data));
+  }
+  return [
+    ...coders,
+    await residentCoder('no-xor-row', best, withoutOnes(best, parity), data),
+    copyingCoder('with-copies', best, parity, data),
+  ];
+}
+
+/** Rebuilding r data pieces needs every parity piece, so this checks both directions. */
+function checkRoundTrip(coder: Coder, { k, r }: Layout, data: Uint8Array[]): void {
+  const rebuilt = coder.roundTrip();
+  const isRight = (piece: Uint8Array, index: number) =>
+    equalBytes(piece, rebuilt[index] ?? new Uint8Array());
+  if (!data.slice(0, r).every(isRight)) {
+    throw new Error(`${coder.name} rebuilt wrong bytes at ${k} + ${r}.`);
+  }
+}

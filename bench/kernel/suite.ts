@@ -1,0 +1,62 @@
+import type { Timing } from '../harness/interleave.ts';
+import type { Result } from '../harness/report.ts';
+import { servePage } from '../harness/serve-page.ts';
+import { geometricMean, summarize } from '../harness/statistics.ts';
+import type { Suite } from '../harness/suite.ts';
+import { buildSiaPeer } from '../peers/sia/build.ts';
+import type { Layout } from './coder.ts';
+
+const LAYOUTS: Layout[] = [
+  { k: 4, r: 2 },
+  { k: 8, r: 2 },
+  { k: 10, r: 6 },
+];
+const FULL: Timing = { rounds: 31, sampleMs: 25, warmUpMs: 200 };
+const QUICK: Timing = { rounds: 7, sampleMs: 15, warmUpMs: 100 };
+
+export const kernelSuite: Suite = {
+  summary: 'Reed-Solomon on one thread, against sia_reed_solomon with SIMD',
+  targets: { encodeVsSia: 1.8, rebuildVsSia: 2 },
+
+  async run({ quick, browser }) {
+    const served = await servePage(new URL('.', import.meta.url), { 'sia.wasm': buildSiaPeer() });
+    try {
+      const page = await browser.newPage();
+      await page.goto(served.url);
+      const results: Result[] = [];
+      for (const layout of LAYOUTS) {
+        const series = await page.evaluate(
+          ({ layout, timing }) => kernelBench.measure(layout, timing),
+          { layout, timing: quick ? QUICK : FULL },
+        );
+        for (const { operation, coder, speeds } of series) {
+          const parameters = { ...layout, coder };
+          results.push({ name: operation, parameters, ...summarize(speeds), unit: 'MB/s' });
+        }
+      }
+      const build = await page.evaluate(() => kernelBench.detectBuild());
+      return { results, ratios: ratiosToSia(results, build) };
+    } finally {
+      await served.close();
+    }
+  },
+};
+
+/** `build` is the one that the product chooses in this browser. */
+function ratiosToSia(results: Result[], build: string): Record<string, number> {
+  const meanSpeed = (operation: string, coder: string) =>
+    geometricMean(
+      results
+        .filter(({ name, parameters }) => name === operation && parameters.coder === coder)
+        .map(({ value }) => value),
+    );
+  const versusSia = (operation: string, coder: string) =>
+    meanSpeed(operation, coder) / meanSpeed(operation, 'sia_reed_solomon');
+  return {
+    encodeVsSia: versusSia('encode', build),
+    rebuildVsSia: versusSia('rebuild', build),
+    simdEncodeVsSia: versusSia('encode', 'simd'),
+    noXorRowEncodeVsSia: versusSia('encode', 'no-xor-row'),
+    withCopiesEncodeVsSia: versusSia('encode', 'with-copies'),
+  };
+}

@@ -1,0 +1,233 @@
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { MAX_OBJECT_BYTES, type ObjectName } from '../../../web/src/engine/format/names.ts';
+import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
+import type { Provider } from '../../../web/src/engine/providers/provider.ts';
+import { concatBytes, KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
+import {
+  objectPath,
+  plantObject,
+  randomObject,
+  randomPack,
+  storedFiles,
+  withFlippedBit,
+} from '../testing/objects.ts';
+import { scratchFolder, scratchNode } from '../testing/scratch.ts';
+import { FolderProvider } from './folder-provider.ts';
+
+const WHOLE = { offset: 0, length: MAX_OBJECT_BYTES.packs };
+const FULL_SPANS = Array<number>(64).fill(64 * KIB + 16);
+
+const SUBJECTS: Record<string, () => Promise<{ provider: Provider; folder: string }>> = {
+  async node() {
+    const node = await scratchNode();
+    return { provider: new NodeProvider(node.config), folder: node.data };
+  },
+  async folder() {
+    const folder = await scratchFolder();
+    return { provider: new FolderProvider(folder), folder };
+  },
+};
+
+function expectBytes(actual: Uint8Array, expected: Uint8Array): void {
+  expect(actual.length).toBe(expected.length);
+  expect(Buffer.compare(actual, expected)).toBe(0);
+}
+
+describe.each(Object.entries(SUBJECTS))('the %s provider', (_type, create) => {
+  test('stores each kind, at the documented path', async () => {
+    const { provider, folder } = await create();
+    for (const { name, bytes } of [
+      await randomPack(FULL_SPANS),
+      await randomObject('records', MIB + 1),
+      await randomObject('records', 0),
+      await randomObject('roots', MAX_OBJECT_BYTES.roots),
+    ]) {
+      await provider.put(name, bytes);
+      expectBytes(await provider.get(name, WHOLE), bytes);
+      expectBytes(await readFile(objectPath(folder, name)), bytes);
+    }
+  });
+
+  test.each([
+    [0, 1],
+    [7, 2 * MIB + 3],
+    [5, 0],
+    [3 * MIB - 10, 100],
+    [3 * MIB, 1],
+    [2 ** 40, 1],
+  ])('reads from %i for %i, as far as the object goes', async (offset, length) => {
+    const { provider } = await create();
+    const { name, bytes } = await randomObject('records', 3 * MIB);
+    await provider.put(name, bytes);
+    expectBytes(await provider.get(name, { offset, length }), bytes.slice(offset, offset + length));
+  });
+
+  test("reads into the caller's buffer, and touches no more of it than it needs", async () => {
+    const { provider } = await create();
+    const { name, bytes } = await randomObject('records', 100);
+    await provider.put(name, bytes);
+    const arena = new Uint8Array(40);
+    const got = await provider.get(name, { offset: 3, length: 20 }, { into: arena.subarray(10) });
+    expect(got.buffer).toBe(arena.buffer);
+    expectBytes(got, bytes.subarray(3, 23));
+    expectBytes(arena, concatBytes(new Uint8Array(10), got, new Uint8Array(10)));
+  });
+
+  test('reports progress in steps, up to the whole', async () => {
+    const { provider } = await create();
+    const { name, bytes } = await randomPack(FULL_SPANS);
+    const sent: number[] = [];
+    const received: number[] = [];
+    await provider.put(name, bytes, { onProgress: (moved) => sent.push(moved) });
+    await provider.get(name, WHOLE, { onProgress: (moved) => received.push(moved) });
+    for (const steps of [sent, received]) {
+      expect(steps.length).toBeGreaterThan(2);
+      expect(steps).toEqual(steps.toSorted((a, b) => a - b));
+      expect(steps.at(-1)).toBe(bytes.length);
+    }
+  });
+
+  test('calls an object absent before its put and after its delete', async () => {
+    const { provider } = await create();
+    const { name, bytes } = await randomPack([10]);
+    await expect(provider.get(name, WHOLE)).rejects.toMatchObject({ fault: 'absent' });
+    await provider.put(name, bytes);
+    await provider.delete(name);
+    await provider.delete(name);
+    await expect(provider.get(name, WHOLE)).rejects.toMatchObject({ fault: 'absent' });
+    expect(await provider.list('packs', undefined)).toEqual({ names: [], more: false });
+  });
+
+  test('refuses bytes that do not match their name, and keeps none of them', async () => {
+    const { provider, folder } = await create();
+    for (const { name, bytes } of [await randomPack(FULL_SPANS), await randomObject('roots', 99)]) {
+      for (const wrong of [
+        withFlippedBit(bytes, 20),
+        withFlippedBit(bytes, bytes.length - 1),
+        bytes.subarray(0, -1),
+        concatBytes(bytes, new Uint8Array(1)),
+        new Uint8Array(0),
+      ]) {
+        await expect(provider.put(name, wrong)).rejects.toMatchObject({ fault: 'corrupt' });
+      }
+    }
+    expect(await storedFiles(folder)).toEqual([]);
+  });
+
+  test('refuses an object over the limit of its kind', async () => {
+    const { provider } = await create();
+    const { name, bytes } = await randomObject('records', MAX_OBJECT_BYTES.records + 1);
+    await expect(provider.put(name, bytes)).rejects.toMatchObject({
+      fault: 'permanent',
+      message: expect.stringContaining('too large'),
+    });
+  });
+
+  test('mends a damaged copy, and never spoils a good one', async () => {
+    const { provider, folder } = await create();
+    const { name, bytes } = await randomPack([1000, 1000]);
+    await plantObject(folder, { name, bytes: withFlippedBit(bytes, 500) });
+    await provider.put(name, bytes);
+    await expect(provider.put(name, bytes.subarray(0, 500))).rejects.toThrow();
+    expectBytes(await provider.get(name, WHOLE), bytes);
+  });
+
+  test('takes many puts and gets at once, of one name and of several', async () => {
+    const { provider, folder } = await create();
+    const packs = await Promise.all(Array.from({ length: 8 }, () => randomPack([MIB, 300 * KIB])));
+    await Promise.all(
+      [...packs, ...packs, ...packs].map(async ({ name, bytes }) => {
+        await provider.put(name, bytes);
+        expectBytes(await provider.get(name, WHOLE), bytes);
+      }),
+    );
+    expect(await storedFiles(folder)).toHaveLength(packs.length);
+  });
+
+  test('lists one kind in order, page by page, passing over stray files', async () => {
+    const { provider, folder } = await create();
+    const records = await Promise.all(
+      Array.from({ length: 2000 }, () => randomObject('records', 16)),
+    );
+    for (const object of [...records, await randomPack([1])]) await plantObject(folder, object);
+    const names = records.map(({ name }) => name).sort();
+    await writeFile(join(folder, 'records', '.DS_Store'), '');
+    await writeFile(`${objectPath(folder, names[0] as ObjectName)}.bak`, '');
+    await writeFile(join(dirname(objectPath(folder, names[0] as ObjectName)), 'f'.repeat(64)), '');
+
+    const first = await provider.list('records', undefined);
+    expect(first).toEqual({ names: names.slice(0, 1000), more: true });
+    await provider.delete(names[999] as ObjectName);
+    const second = await provider.list('records', names[999]);
+    expect(second).toEqual({ names: names.slice(1000), more: false });
+  });
+
+  test('refuses a name that leads out of its folder', async () => {
+    const { provider, folder } = await create();
+    const { name, bytes } = await randomObject('records', 1);
+    await provider.put(name, bytes);
+    const escaping: ObjectName = 'records/../strew-store.json';
+    const refused = { fault: 'permanent' };
+    await expect(provider.get(escaping, WHOLE)).rejects.toMatchObject(refused);
+    await expect(provider.put(escaping, bytes)).rejects.toMatchObject(refused);
+    await expect(provider.delete(escaping)).rejects.toMatchObject(refused);
+    expect(await readFile(join(folder, 'strew-store.json'), 'utf8')).toBe('{"layout":1}\n');
+  });
+
+  test("fails with the signal's reason, before a request and during one", async () => {
+    const { provider, folder } = await create();
+    const { name, bytes } = await randomPack(FULL_SPANS);
+    const reason = new Error('cancelled');
+    const aborted = { signal: AbortSignal.abort(reason) };
+    const abortMidway = () => {
+      const controller = new AbortController();
+      return { signal: controller.signal, onProgress: () => controller.abort(reason) };
+    };
+    await expect(provider.put(name, bytes, aborted)).rejects.toBe(reason);
+    await expect(provider.put(name, bytes, abortMidway())).rejects.toBe(reason);
+    await expect.poll(() => storedFiles(folder)).toEqual([]);
+
+    await provider.put(name, bytes);
+    await expect(provider.get(name, WHOLE, aborted)).rejects.toBe(reason);
+    await expect(provider.get(name, WHOLE, abortMidway())).rejects.toBe(reason);
+    await expect(provider.list('packs', undefined, aborted)).rejects.toBe(reason);
+    await expect(provider.delete(name, aborted)).rejects.toBe(reason);
+    expectBytes(await provider.get(name, WHOLE), bytes);
+  });
+
+  test.each(['gone', 'an empty mount point'])(
+    'is unknown, not empty, while its folder is %s',
+    async (state) => {
+      const { provider, folder } = await create();
+      const { name, bytes } = await randomPack([10]);
+      await provider.put(name, bytes);
+      const elsewhere = `${folder}-unmounted`;
+      onTestFinished(() => rm(elsewhere, { recursive: true, force: true }));
+      await rename(folder, elsewhere);
+      if (state !== 'gone') await mkdir(folder);
+
+      const unknown = { fault: 'transient', message: 'its folder is missing' };
+      await expect(provider.get(name, WHOLE)).rejects.toMatchObject(unknown);
+      await expect(provider.list('packs', undefined)).rejects.toMatchObject(unknown);
+      await expect(provider.delete(name)).rejects.toMatchObject(unknown);
+      await expect(provider.put(name, bytes)).rejects.toMatchObject(unknown);
+
+      // This fails if the put has left anything in the folder's place.
+      await rename(elsewhere, folder);
+      expectBytes(await provider.get(name, WHOLE), bytes);
+    },
+  );
+
+  test('carries on after its subfolders are deleted', async () => {
+    const { provider, folder } = await create();
+    const { name, bytes } = await randomPack([10]);
+    await provider.put(name, bytes);
+    for (const subfolder of ['packs', 'tmp'])
+      await rm(join(folder, subfolder), { recursive: true });
+    await expect(provider.get(name, WHOLE)).rejects.toMatchObject({ fault: 'absent' });
+    await provider.put(name, bytes);
+    expectBytes(await provider.get(name, WHOLE), bytes);
+  });
+});

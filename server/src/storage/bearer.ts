@@ -1,0 +1,27 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { StrewError } from '../../../web/src/engine/errors.ts';
+import { TOKEN_PATTERN } from '../../../web/src/engine/providers/node-protocol.ts';
+import { readOrCreateFile } from './files.ts';
+
+/** The secret kept in a file that only this user can read, made at random on first use. */
+export async function keepSecret(path: string): Promise<string> {
+  const fresh = randomBytes(24).toString('hex');
+  const secret = (await readOrCreateFile(path, `${fresh}\n`, 0o600)).trim();
+  if (!TOKEN_PATTERN.test(secret)) {
+    throw new StrewError('invalid', `${path} is empty or damaged. Delete it to get a new one.`);
+  }
+  return secret;
+}
+
+/** Tests an Authorization header. Comparing hashes keeps even the secret's length out of the time. */
+export function bearerCheck(secret: string): (header: string | undefined) => boolean {
+  const expected = sha256(secret);
+  return (header) => {
+    const offered = /^bearer +(\S+)$/i.exec(header ?? '')?.[1];
+    return offered !== undefined && timingSafeEqual(sha256(offered), expected);
+  };
+}
+
+function sha256(text: string): Buffer {
+  return createHash('sha256').update(text).digest();
+}

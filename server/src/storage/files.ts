@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, link, mkdir, open, readFile, rename, rm } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+
+// File operations that survive a crash, and another process doing the same.
+
+export function errnoOf(error: unknown): string | undefined {
+  const isSystemError = error instanceof Error && 'syscall' in error && 'code' in error;
+  return isSystemError ? String(error.code) : undefined;
+}
+
+/** For `catch`: turns the named system errors into `undefined`, and throws the rest. */
+export function ignoring(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!codes.includes(errnoOf(error) ?? '')) throw error;
+  };
+}
+
+export function readTextIfPresent(path: string): Promise<string | undefined> {
+  return readFile(path, 'utf8').catch(ignoring('ENOENT'));
+}
+
+/** Makes the folder's entries durable. */
+export async function syncFolder(path: string): Promise<void> {
+  // Windows, and some network file systems, have no way to sync a folder.
+  if (process.platform === 'win32') return;
+  const folder = await open(path, 'r');
+  try {
+    await folder.sync().catch(ignoring('EINVAL', 'ENOTSUP'));
+  } finally {
+    await folder.close();
+  }
+}
+
+/** Creates the folder and any missing parents, durably and for this user alone. */
+export async function createPrivateFolder(path: string): Promise<void> {
+  const target = resolve(path);
+  const outermost = await mkdir(target, { recursive: true, mode: 0o700 });
+  if (outermost === undefined) return;
+  for (let folder = target; folder.length >= outermost.length; folder = dirname(folder)) {
+    await syncFolder(dirname(folder));
+  }
+}
+
+/** A disk that fills up takes part of a write without an error; the next write reports it. */
+export async function writeAll(file: FileHandle, chunks: Uint8Array[]): Promise<void> {
+  let { bytesWritten } = await file.writev(chunks);
+  for (const chunk of chunks) {
+    if (bytesWritten < chunk.length) await file.appendFile(chunk.subarray(bytesWritten));
+    bytesWritten = Math.max(0, bytesWritten - chunk.length);
+  }
+}
+
+/** Readers see the old text or the new, never a part. */
+export function replaceFile(path: string, text: string, mode: number): Promise<void> {
+  return publish(path, text, mode, (draft) => rename(draft, path));
+}
+
+/** Writes the file unless it exists. Of several processes that race, all read the winner's text. */
+export async function readOrCreateFile(path: string, text: string, mode: number): Promise<string> {
+  const existing = await readTextIfPresent(path);
+  if (existing !== undefined) return existing;
+  await publish(path, text, mode, async (draft) => {
+    try {
+      await link(draft, path);
+    } catch (error) {
+      // FAT and some network file systems have no hard links.
+      if (errnoOf(error) !== 'EEXIST') await rename(draft, path);
+    }
+  });
+  return readFile(path, 'utf8');
+}
+
+async function publish(
+  path: string,
+  text: string,
+  mode: number,
+  putInPlace: (draft: string) => Promise<void>,
+): Promise<void> {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  const file = await open(draft, 'wx', mode);
+  try {
+    try {
+      await file.writeFile(text);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await putInPlace(draft);
+  } finally {
+    await rm(draft, { force: true });
+  }
+  await syncFolder(dirname(path));
+}

@@ -1,0 +1,129 @@
+import { createHash } from 'node:crypto';
+import { StrewError } from '../../../web/src/engine/errors.ts';
+import {
+  MAX_OBJECT_BYTES,
+  type ObjectName,
+  splitName,
+} from '../../../web/src/engine/format/names.ts';
+import {
+  decodePackHead,
+  measurePackHead,
+  PACK_HEADER_BYTES,
+  type Span,
+} from '../../../web/src/engine/format/pack.ts';
+import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
+
+/** Checks a stream of bytes against its name. Both methods throw a `Refusal` at the first fault. */
+export interface ObjectCheck {
+  update(chunk: Uint8Array): void;
+  finish(): void;
+}
+
+export function startCheck(name: ObjectName): ObjectCheck {
+  const { kind, hash } = splitName(name);
+  const content = kind === 'packs' ? new PackCheck(hash) : wholeHashCheck(hash);
+  let total = 0;
+  return {
+    update(chunk) {
+      total += chunk.length;
+      checkSize(name, total);
+      content.update(chunk);
+    },
+    finish: () => content.finish(),
+  };
+}
+
+export function checkSize(name: ObjectName, bytes: number): void {
+  const { kind } = splitName(name);
+  const limit = MAX_OBJECT_BYTES[kind];
+  if (bytes > limit) throw new Refusal('too-large', `${kind} hold at most ${limit} bytes`);
+}
+
+function wholeHashCheck(expected: string): ObjectCheck {
+  const hash = createHash('sha256');
+  return {
+    update: (chunk) => hash.update(chunk),
+    finish() {
+      if (hash.digest('hex') !== expected) throw new Refusal('wrong-bytes');
+    },
+  };
+}
+
+/** Keeps only the head. Spans are hashed where they lie, as they pass. */
+class PackCheck implements ObjectCheck {
+  readonly #expectedHeadHash: string;
+  /** The header at first; once that is in, the whole head. */
+  #head = new Uint8Array(PACK_HEADER_BYTES);
+  #headFilled = 0;
+  /** Known once the head has been checked. */
+  #spans: Span[] | undefined;
+  #spanIndex = 0;
+  #spanFilled = 0;
+  #spanHash = createHash('sha256');
+
+  constructor(expectedHeadHash: string) {
+    this.#expectedHeadHash = expectedHeadHash;
+  }
+
+  update(chunk: Uint8Array): void {
+    let rest = chunk;
+    while (!this.#spans && rest.length > 0) rest = this.#takeHead(rest);
+    if (this.#spans) this.#takeSpans(this.#spans, rest);
+  }
+
+  finish(): void {
+    if (this.#spanIndex !== this.#spans?.length) {
+      throw new Refusal('wrong-bytes', 'the pack is cut short');
+    }
+  }
+
+  /** Returns the bytes that it had no use for. */
+  #takeHead(bytes: Uint8Array): Uint8Array {
+    const part = bytes.subarray(0, this.#head.length - this.#headFilled);
+    this.#head.set(part, this.#headFilled);
+    this.#headFilled += part.length;
+    if (this.#headFilled === this.#head.length) this.#readHead();
+    return bytes.subarray(part.length);
+  }
+
+  #readHead(): void {
+    const head = this.#head;
+    const headBytes = refuseUnparsable(() => measurePackHead(head));
+    if (headBytes > head.length) {
+      this.#head = new Uint8Array(headBytes);
+      this.#head.set(head);
+    } else if (createHash('sha256').update(head).digest('hex') === this.#expectedHeadHash) {
+      this.#spans = refuseUnparsable(() => decodePackHead(head)).spans;
+    } else {
+      throw new Refusal('wrong-bytes', "the pack's head has another hash");
+    }
+  }
+
+  #takeSpans(spans: Span[], bytes: Uint8Array): void {
+    let rest = bytes;
+    for (let span = spans[this.#spanIndex]; span; span = spans[++this.#spanIndex]) {
+      const part = rest.subarray(0, span.length - this.#spanFilled);
+      rest = rest.subarray(part.length);
+      this.#spanHash.update(part);
+      this.#spanFilled += part.length;
+      if (this.#spanFilled < span.length) return;
+      if (!this.#spanHash.digest().equals(span.sha256)) {
+        throw new Refusal('wrong-bytes', `span ${this.#spanIndex} has another hash`);
+      }
+      this.#spanHash = createHash('sha256');
+      this.#spanFilled = 0;
+    }
+    if (rest.length > 0) throw new Refusal('wrong-bytes', 'the pack runs on past its last span');
+  }
+}
+
+function refuseUnparsable<T>(parse: () => T): T {
+  try {
+    return parse();
+  } catch (cause) {
+    if (!(cause instanceof StrewError)) throw cause;
+    throw cause.code === 'newer-format'
+      ? new Refusal('newer-format', "the pack's format is newer than the provider", { cause })
+      : new Refusal('wrong-bytes', 'it is not a valid pack', { cause });
+  }
+}

@@ -1,0 +1,220 @@
+import { ProviderError } from '../errors.ts';
+import { type Bytes, KIB } from '../util/bytes.ts';
+import type { GetOptions, RequestOptions } from './provider.ts';
+
+const UPLOAD_SLICE_BYTES = 256 * KIB;
+const MAX_TEXT_BYTES = 16 * KIB;
+const MAX_QUOTED_CHARACTERS = 120;
+const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+}
+
+/** Sends a request with at most a short body. The caller reads or discards the reply's body. */
+export function send(
+  request: HttpRequest,
+  body: string | undefined,
+  { signal }: RequestOptions = {},
+): Promise<Response> {
+  return fetchOnce(request.url, { method: request.method, headers: request.headers, body, signal });
+}
+
+/** Sends `bytes`, reporting progress. The reply's body is expected to be short. */
+export function upload(
+  request: HttpRequest,
+  bytes: Bytes,
+  options: RequestOptions = {},
+): Promise<Response> {
+  return typeof XMLHttpRequest === 'undefined'
+    ? uploadStream(request, bytes, options)
+    : uploadBlob(request, bytes, options);
+}
+
+/** Reads a body of at most `maxBytes`, and fails as soon as it proves to be longer. */
+export async function readBody(
+  response: Response,
+  maxBytes: number,
+  { into, signal, onProgress }: GetOptions = {},
+): Promise<Bytes> {
+  const reader = response.body?.getReader();
+  if (!reader) return new Uint8Array(0);
+  try {
+    const declared = declaredLength(response);
+    if (declared !== undefined && declared > maxBytes) throw tooLong();
+    const target = into?.subarray(0, maxBytes) ?? new Uint8Array(declared ?? maxBytes);
+    let filled = 0;
+    // Not a BYOB reader: that would detach the caller's buffer.
+    for (;;) {
+      const { done, value } = await reader.read().catch((cause) => {
+        signal?.throwIfAborted();
+        throw new ProviderError('transient', 'the connection broke', { cause });
+      });
+      signal?.throwIfAborted();
+      if (done) return target.subarray(0, filled);
+      if (filled + value.length > target.length) throw tooLong();
+      target.set(value, filled);
+      filled += value.length;
+      onProgress?.(filled);
+    }
+  } catch (error) {
+    reader.cancel().catch(() => {});
+    throw error;
+  }
+}
+
+export async function readText(
+  response: Response,
+  options: RequestOptions = {},
+  maxBytes = MAX_TEXT_BYTES,
+): Promise<string> {
+  // A full-size buffer, because Content-Length is too small when a proxy compresses the text.
+  const into = new Uint8Array(maxBytes);
+  return new TextDecoder().decode(await readBody(response, maxBytes, { ...options, into }));
+}
+
+/** Frees the connection of a reply whose body is of no use. */
+export function discardBody(response: Response): void {
+  response.body?.cancel().catch(() => {});
+}
+
+/** Whether a status means "not now" rather than "no". */
+export function isTransientStatus(status: number): boolean {
+  return status === 408 || status === 429 || (status >= 500 && status !== 501);
+}
+
+/** A provider's own words, made fit for one line of a terminal or a page. */
+export function tidyUntrustedText(text: string): string {
+  const characters = [...text.replace(/[\p{C}\s]+/gu, ' ').trim()];
+  const ending = characters.length > MAX_QUOTED_CHARACTERS ? '…' : '';
+  return characters.slice(0, MAX_QUOTED_CHARACTERS).join('') + ending;
+}
+
+async function fetchOnce(url: string, init: RequestInit & { duplex?: 'half' }): Promise<Response> {
+  let response: Response;
+  try {
+    response = await fetch(url, { ...init, redirect: 'manual', credentials: 'omit' });
+  } catch (cause) {
+    init.signal?.throwIfAborted();
+    throw unreachable(cause);
+  }
+  if (response.type === 'opaqueredirect' || REDIRECT_STATUSES.includes(response.status)) {
+    discardBody(response);
+    throw redirected();
+  }
+  return response;
+}
+
+/** Node pulls each slice as the socket drains, which makes the pulls a measure of progress. */
+async function uploadStream(
+  { method, url, headers }: HttpRequest,
+  bytes: Bytes,
+  { signal, onProgress }: RequestOptions,
+): Promise<Response> {
+  let sent = 0;
+  let settled = false;
+  const body = new ReadableStream<Bytes>(
+    {
+      pull(controller) {
+        // After an early reply, `bytes` is the caller's again.
+        if (settled) return;
+        if (sent > 0) onProgress?.(sent);
+        const slice = bytes.subarray(sent, sent + UPLOAD_SLICE_BYTES);
+        sent += slice.length;
+        if (slice.length > 0) controller.enqueue(slice);
+        if (sent === bytes.length) controller.close();
+      },
+    },
+    { highWaterMark: 0 },
+  );
+  try {
+    const response = await fetchOnce(url, {
+      method,
+      headers: { ...headers, 'content-length': String(bytes.length) },
+      body,
+      duplex: 'half',
+      signal,
+    });
+    if (response.ok) onProgress?.(bytes.length);
+    return response;
+  } finally {
+    settled = true;
+  }
+}
+
+/**
+ * In browsers only XMLHttpRequest reports upload progress. The body is a Blob because Chromium
+ * sends an ArrayBuffer ten times slower while a debugger is attached.
+ */
+async function uploadBlob(
+  { method, url, headers }: HttpRequest,
+  bytes: Bytes,
+  { signal, onProgress }: RequestOptions,
+): Promise<Response> {
+  signal?.throwIfAborted();
+  const xhr = new XMLHttpRequest();
+  const abort = () => xhr.abort();
+  signal?.addEventListener('abort', abort);
+  try {
+    await new Promise((resolve, reject) => {
+      xhr.open(method, url);
+      xhr.responseType = 'arraybuffer';
+      for (const [name, value] of Object.entries(headers)) xhr.setRequestHeader(name, value);
+      xhr.upload.onprogress = ({ loaded }) => onProgress?.(loaded);
+      xhr.onprogress = ({ loaded }) => {
+        if (loaded <= MAX_TEXT_BYTES) return;
+        reject(tooLong());
+        abort();
+      };
+      xhr.onload = resolve;
+      xhr.onerror = () => reject(unreachable());
+      // The browser aborts too, when the page is stopped.
+      xhr.onabort = () => reject(signal?.aborted ? signal.reason : unreachable());
+      xhr.send(new Blob([bytes]));
+    });
+  } finally {
+    signal?.removeEventListener('abort', abort);
+  }
+  // XMLHttpRequest cannot be kept from following a redirect, though it drops the Authorization
+  // header when the origin changes. The reply is from elsewhere, so it acknowledges nothing.
+  if (xhr.responseURL !== new URL(url).href) throw redirected();
+  return responseOf(xhr);
+}
+
+function responseOf(xhr: XMLHttpRequest): Response {
+  if (xhr.status < 200 || xhr.status > 599) throw unreachable();
+  const headers = new Headers();
+  for (const line of xhr.getAllResponseHeaders().split('\r\n')) {
+    const colon = line.indexOf(':');
+    if (colon > 0) headers.append(line.slice(0, colon), line.slice(colon + 1));
+  }
+  const body: ArrayBuffer | null = xhr.response;
+  return new Response(body?.byteLength ? body : null, { status: xhr.status, headers });
+}
+
+function declaredLength(response: Response): number | undefined {
+  const header = response.headers.get('content-length') ?? '';
+  return /^\d+$/.test(header) ? Number(header) : undefined;
+}
+
+/** Browsers hide why a request failed. Node says, and two of its reasons need a person. */
+function unreachable(cause?: unknown): ProviderError {
+  const reason = cause instanceof Error && cause.cause instanceof Error ? cause.cause : undefined;
+  if (reason?.message === 'bad port') {
+    return new ProviderError('permanent', 'its port is one that web clients block', { cause });
+  }
+  if (reason && 'code' in reason && /CERT|UNABLE_TO_VERIFY/.test(String(reason.code))) {
+    return new ProviderError('permanent', 'its TLS certificate is not trusted', { cause });
+  }
+  return new ProviderError('transient', 'not reachable', { cause });
+}
+
+function redirected(): ProviderError {
+  return new ProviderError('permanent', 'it redirects to another address');
+}
+
+function tooLong(): ProviderError {
+  return new ProviderError('corrupt', 'it sent more than was asked for');
+}

@@ -1,0 +1,57 @@
+import { ProviderError, type ProviderFault } from '../errors.ts';
+
+// What a storage node and its clients agree on. See docs/node.md.
+
+/**
+ * The URLs are fixed because browsers cache preflights by full URL, and reads are POSTs because
+ * browsers run concurrent GETs of one URL one after another.
+ */
+export const NODE_PATHS = {
+  put: '/v1/object',
+  read: '/v1/read',
+  list: '/v1/list',
+  delete: '/v1/delete',
+} as const;
+
+export const NAME_HEADER = 'strew-name';
+/** On every reply, so that another web server's 200 or 404 is never taken for a node's. */
+export const NODE_HEADER = 'strew-node';
+export const MAX_PAGE_NAMES = 1000;
+/** What a header can carry unchanged. */
+export const TOKEN_PATTERN = /^[!-~]{1,1024}$/;
+
+const REFUSALS = {
+  'bad-request': { status: 400, fault: 'permanent', cause: 'the request was refused' },
+  'bad-token': { status: 401, fault: 'permanent', cause: 'the token was refused' },
+  'not-writable': { status: 403, fault: 'permanent', cause: 'its folder cannot be written' },
+  'not-readable': { status: 403, fault: 'permanent', cause: 'its folder cannot be read' },
+  'no-such-object': { status: 404, fault: 'absent', cause: 'no such object' },
+  'no-such-route': { status: 404, fault: 'permanent', cause: 'the node has no such address' },
+  'newer-format': { status: 409, fault: 'permanent', cause: 'a newer Strew is needed' },
+  'too-large': { status: 413, fault: 'permanent', cause: 'the object is too large' },
+  'wrong-bytes': { status: 422, fault: 'corrupt', cause: 'the bytes do not match their name' },
+  failed: { status: 500, fault: 'transient', cause: 'its storage failed' },
+  'folder-missing': { status: 503, fault: 'transient', cause: 'its folder is missing' },
+  'disk-full': { status: 507, fault: 'permanent', cause: 'its disk is full' },
+} satisfies Record<string, { status: number; fault: ProviderFault; cause: string }>;
+
+export type RefusalCode = keyof typeof REFUSALS;
+
+export function isRefusalCode(text: string): text is RefusalCode {
+  return Object.hasOwn(REFUSALS, text);
+}
+
+/** Why a store did not do as asked. It reads the same from a folder and from a node. */
+export class Refusal extends ProviderError {
+  readonly refusal: RefusalCode;
+  readonly status: number;
+  readonly detail: string | undefined;
+
+  constructor(refusal: RefusalCode, detail?: string, options?: ErrorOptions) {
+    const { status, fault, cause } = REFUSALS[refusal];
+    super(fault, detail ? `${cause} (${detail})` : cause, options);
+    this.refusal = refusal;
+    this.status = status;
+    this.detail = detail;
+  }
+}

@@ -1,0 +1,138 @@
+import * as v from 'valibot';
+import { ProviderError } from '../errors.ts';
+import {
+  isObjectName,
+  MAX_OBJECT_BYTES,
+  type ObjectKind,
+  type ObjectName,
+  splitName,
+} from '../format/names.ts';
+import type { Bytes } from '../util/bytes.ts';
+import {
+  discardBody,
+  type HttpRequest,
+  isTransientStatus,
+  readBody,
+  readText,
+  send,
+  tidyUntrustedText,
+  upload,
+} from './http.ts';
+import {
+  isRefusalCode,
+  MAX_PAGE_NAMES,
+  NAME_HEADER,
+  NODE_HEADER,
+  NODE_PATHS,
+  Refusal,
+} from './node-protocol.ts';
+import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+
+const MAX_PAGE_BYTES = MAX_PAGE_NAMES * 100;
+
+const PageReply = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ names: v.pipe(v.array(v.string()), v.maxLength(MAX_PAGE_NAMES)), more: v.boolean() }),
+);
+
+const RefusalReply = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ error: v.string(), detail: v.optional(v.string()) }),
+);
+
+/** A Strew storage node, over HTTP. */
+export class NodeProvider implements Provider {
+  readonly #url: string;
+  readonly #token: string;
+
+  constructor({ url, token }: { url: string; token: string }) {
+    this.#url = url.replace(/\/+$/, '');
+    this.#token = token;
+  }
+
+  async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
+    const request = this.#request('PUT', NODE_PATHS.put, {
+      'content-type': 'application/octet-stream',
+      [NAME_HEADER]: name,
+    });
+    const response = await upload(request, bytes, options);
+    await expectStatus(response, 204, options);
+  }
+
+  async get(name: ObjectName, range: ByteRange, options: GetOptions = {}): Promise<Bytes> {
+    const length = Math.min(range.length, MAX_OBJECT_BYTES[splitName(name).kind]);
+    const response = await this.#post(
+      NODE_PATHS.read,
+      { name, offset: range.offset, length },
+      options,
+    );
+    await expectStatus(response, 200, options);
+    return readBody(response, length, options);
+  }
+
+  async list(
+    kind: ObjectKind,
+    after: ObjectName | undefined,
+    options: RequestOptions = {},
+  ): Promise<ListPage> {
+    const query = { kind, after, limit: MAX_PAGE_NAMES };
+    const response = await this.#post(NODE_PATHS.list, query, options);
+    await expectStatus(response, 200, options);
+    return parsePage(await readText(response, options, MAX_PAGE_BYTES), kind, after);
+  }
+
+  async delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
+    const response = await this.#post(NODE_PATHS.delete, { name }, options);
+    await expectStatus(response, 204, options);
+  }
+
+  #post(path: string, body: object, options: RequestOptions): Promise<Response> {
+    const request = this.#request('POST', path, { 'content-type': 'application/json' });
+    return send(request, JSON.stringify(body), options);
+  }
+
+  #request(method: string, path: string, headers: Record<string, string>): HttpRequest {
+    const authorization = `Bearer ${this.#token}`;
+    return { method, url: this.#url + path, headers: { ...headers, authorization } };
+  }
+}
+
+async function expectStatus(
+  response: Response,
+  expected: number,
+  { signal }: RequestOptions,
+): Promise<void> {
+  const { status } = response;
+  const fault = isTransientStatus(status) ? 'transient' : 'permanent';
+  if (!response.headers.has(NODE_HEADER)) {
+    discardBody(response);
+    const cause = fault === 'transient' ? 'not available' : 'not a Strew node';
+    throw new ProviderError(fault, `${cause} (HTTP ${status})`);
+  }
+  if (status === expected) return;
+
+  const text = await readText(response, { signal }).catch(() => signal?.throwIfAborted());
+  const reply = v.safeParse(RefusalReply, text);
+  if (reply.success && isRefusalCode(reply.output.error)) {
+    const { error, detail } = reply.output;
+    const refusal = new Refusal(error, detail && tidyUntrustedText(detail));
+    if (refusal.status === status) throw refusal;
+  }
+  throw new ProviderError(fault, `it gave an unexpected reply (HTTP ${status})`);
+}
+
+/** Every page must move past `after`, or a caller could be kept paging on the spot for ever. */
+function parsePage(text: string, kind: ObjectKind, after: ObjectName | undefined): ListPage {
+  const belongs = (name: string): name is ObjectName =>
+    isObjectName(name) && splitName(name).kind === kind && name > (after ?? '');
+  const reply = v.safeParse(PageReply, text);
+  if (reply.success) {
+    const { names, more } = reply.output;
+    if (names.every(belongs) && (names.length > 0 || !more)) {
+      return { names: [...new Set(names)].sort(), more };
+    }
+  }
+  throw new ProviderError('corrupt', 'it sent a list that makes no sense');
+}

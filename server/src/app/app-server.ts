@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
+import helmet from '@fastify/helmet';
+import staticFiles from '@fastify/static';
+import Fastify, { type FastifyInstance } from 'fastify';
+import { StrewError } from '../../../web/src/engine/errors.ts';
+
+/** The build puts a hash of its content in the name of every file here, and in no other. */
+const HASHED_FOLDER = 'assets';
+
+const CONTENT_SECURITY_POLICY = {
+  defaultSrc: ["'none'"],
+  scriptSrc: ["'self'", "'wasm-unsafe-eval'"],
+  workerSrc: ["'self'"],
+  styleSrc: ["'self'"],
+  fontSrc: ["'self'"],
+  manifestSrc: ["'self'"],
+  imgSrc: ["'self'", 'data:', 'blob:'],
+  // Providers are wherever the user has put them.
+  connectSrc: ["'self'", 'http:', 'https:'],
+  // A download is a frame that the service worker answers.
+  frameSrc: ["'self'"],
+  frameAncestors: ["'self'"],
+  baseUri: ["'none'"],
+  formAction: ["'none'"],
+};
+
+/**
+ * Serves the built web app, not yet listening. An unknown path is a 404, never index.html: a
+ * download that missed the service worker must not be saved as a page.
+ */
+export function buildAppServer(appFolder: string): FastifyInstance {
+  const root = resolve(appFolder);
+  if (!existsSync(join(root, 'index.html'))) {
+    throw new StrewError('invalid', `There is no built web app in ${root}. Run "npm run setup".`);
+  }
+  const server = Fastify({ forceCloseConnections: true });
+  server.register(helmet, {
+    contentSecurityPolicy: { useDefaults: false, directives: CONTENT_SECURITY_POLICY },
+    // This server speaks plain HTTP. Whatever adds TLS in front of it decides on HSTS.
+    strictTransportSecurity: false,
+  });
+  const hashedPrefix = join(root, HASHED_FOLDER) + sep;
+  server.register(staticFiles, {
+    root,
+    dotfiles: 'ignore',
+    cacheControl: false,
+    setHeaders(response, path) {
+      const isHashed = path.startsWith(hashedPrefix);
+      response.setHeader('cache-control', isHashed ? 'max-age=31536000, immutable' : 'no-cache');
+    },
+  });
+  return server;
+}

@@ -1,0 +1,135 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { StrewError } from '../errors.ts';
+import { MIB } from '../util/bytes.ts';
+import {
+  describeProvider,
+  formatProvidersFile,
+  type ProvidersFile,
+  parseProvidersFile,
+} from './config.ts';
+
+const TOKEN = 'hunter2';
+const NODE = { type: 'node', url: 'http://127.0.0.1:7401', token: TOKEN } as const;
+const FOLDER = { type: 'folder', path: '/mnt/dïsk/strew' } as const;
+const KIT: ProvidersFile = {
+  vault: '0123456789abcdef'.repeat(2),
+  providers: [{ ...NODE, name: 'Node 1' }, FOLDER],
+};
+
+const listing = (...providers: unknown[]) => JSON.stringify({ providers });
+
+test('reads back a kit that it wrote, which states its version', () => {
+  const text = formatProvidersFile(KIT);
+  expect(JSON.parse(text).version).toBe(1);
+  expect(parseProvidersFile(text)).toStrictEqual(KIT);
+});
+
+test('needs neither a version nor a vault', () => {
+  expect(parseProvidersFile(listing(NODE))).toStrictEqual({ providers: [NODE] });
+});
+
+const windowsText = `\uFEFF${formatProvidersFile(KIT).replaceAll('\n', '\r\n')}`;
+
+test.each([
+  ['text', windowsText],
+  ['UTF-8', Buffer.from(windowsText)],
+  ['UTF-16LE', Buffer.from(windowsText, 'utf16le')],
+  ['UTF-16BE', Buffer.from(windowsText, 'utf16le').swap16()],
+])('reads %s with a byte-order mark and CRLF', (_, input) => {
+  expect(parseProvidersFile(input)).toEqual(KIT);
+});
+
+test('tidies what was pasted', () => {
+  const { providers } = parseProvidersFile(
+    listing(
+      { type: 'node', url: ' HTTP://127.0.0.1:7401// ', token: ` ${TOKEN}\r\n` },
+      { ...NODE, url: 'https://Example.com:443/strew/' },
+      { type: 'folder', path: `${FOLDER.path}/` },
+      { type: 'folder', path: '/' },
+    ),
+  );
+  expect(providers).toEqual([
+    NODE,
+    { ...NODE, url: 'https://example.com/strew' },
+    FOLDER,
+    { type: 'folder', path: '/' },
+  ]);
+});
+
+test('takes 255 providers, and no more', () => {
+  const folders = Array.from({ length: 256 }, (_, i) => ({ type: 'folder', path: `/disk${i}` }));
+  expect(parseProvidersFile(listing(...folders.slice(1))).providers).toHaveLength(255);
+  expect(() => parseProvidersFile(listing(...folders))).toThrow('more than 255 entries');
+});
+
+test('refuses a newer version before it looks at the rest', () => {
+  expect(() => parseProvidersFile('{"version":2,"providers":{}}')).toThrow(
+    expect.objectContaining({ code: 'newer-format' }),
+  );
+});
+
+test.each<[string, string | Uint8Array]>([
+  ['it is empty', ' \n'],
+  ['it is larger than 1 MiB', listing(NODE) + ' '.repeat(MIB)],
+  ['it is larger than 1 MiB', listing({ ...NODE, note: 'ü'.repeat(MIB / 2) })],
+  ['it is not UTF-8 or UTF-16 text', Uint8Array.of(0x7b, 0xff)],
+  ['it is not valid JSON', `{"token": ${TOKEN}}`],
+  ['it is not valid JSON (line 3)', `{\n"token": "${TOKEN}",\n}`],
+  ['it must be a JSON object with a "providers" list', `"${TOKEN}"`],
+  ['"providers" is missing', '{}'],
+  ['"providers" must be a list', `{"providers":"${TOKEN}"}`],
+  ['"providers" is empty', listing()],
+  ['"version" must be the number 1', JSON.stringify({ ...KIT, version: '1' })],
+  ['"vault" must be 32 hex digits', JSON.stringify({ ...KIT, vault: TOKEN })],
+  ['provider 2 must be a JSON object', listing(NODE, TOKEN)],
+  [
+    '"type" of provider 2 must be one of the supported types: "node", "folder"',
+    listing(NODE, { type: 's3', secretAccessKey: TOKEN }),
+  ],
+  ['"token" of provider 1 is missing', listing({ ...NODE, token: undefined })],
+  ['"token" of provider 1 is empty', listing({ ...NODE, token: ' ' })],
+  ['"token" of provider 1 must be text', listing({ ...NODE, token: [TOKEN] })],
+  ['"token" of provider 1 must be at most', listing({ ...NODE, token: `${TOKEN}\n…` })],
+  ['"url" of provider 1 must start with http', listing({ ...NODE, url: TOKEN })],
+  ['"url" of provider 1 is not a valid address', listing({ ...NODE, url: `http://a:${TOKEN}` })],
+  ['"url" of provider 1 must not contain', listing({ ...NODE, url: `http://a:${TOKEN}@b` })],
+  ['"url" of provider 1 must not contain', listing({ ...NODE, url: `http://a/#secret=${TOKEN}` })],
+  ['"path" of provider 1 is empty', listing({ ...FOLDER, path: '' })],
+  ['"name" of provider 1 must not contain control', listing({ ...NODE, name: 'a\u001b[2J' })],
+  [
+    `"url" of provider 3 is the same as provider 1's`,
+    listing(NODE, FOLDER, { ...NODE, url: 'http://localhost:7401/' }),
+  ],
+  [
+    `"path" of provider 2 is the same as provider 1's`,
+    listing(FOLDER, { ...FOLDER, path: '/mnt//dïsk/./strew' }),
+  ],
+])('says that %s, without the token (%#)', (reason, input) => {
+  const parse = () => parseProvidersFile(input);
+  expect(parse).toThrow(`The providers file cannot be used: ${reason}`);
+  expect(parse).toThrow(
+    expect.objectContaining({ code: 'invalid', message: expect.not.stringContaining(TOKEN) }),
+  );
+});
+
+test('any value in any field gives a file or a one-line error of ours', () => {
+  const field = fc.constantFrom('type', 'url', 'token', 'path', 'name');
+  fc.assert(
+    fc.property(fc.constantFrom(NODE, FOLDER), field, fc.jsonValue(), (entry, key, value) => {
+      try {
+        parseProvidersFile(listing({ ...entry, [key]: value }));
+      } catch (error) {
+        expect(error).toBeInstanceOf(StrewError);
+        expect(String(error)).toMatch(/^.* of provider 1 .*$/);
+      }
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+test('describes a provider by name and address', () => {
+  expect(describeProvider({ ...NODE, name: 'Node 1' })).toBe('Node 1 (http://127.0.0.1:7401)');
+  expect(describeProvider(NODE)).toBe(NODE.url);
+  expect(describeProvider(FOLDER)).toBe(FOLDER.path);
+});

@@ -15,6 +15,7 @@ export { findRust };
 
 const THIS_SCRIPT = fileURLToPath(import.meta.url);
 const CRATE = fileURLToPath(new URL('../wasm-core', import.meta.url));
+const SIA_PEER = fileURLToPath(new URL('../bench/peers/sia', import.meta.url));
 const PKG = join(CRATE, 'pkg');
 const TARGET = join(CRATE, 'target');
 const HASH_FILE = 'sources.sha256';
@@ -40,8 +41,11 @@ export function buildWasm(rust) {
   const draft = join(TARGET, 'pkg');
   fs.rmSync(draft, { recursive: true, force: true });
 
+  // The folders to remap appear with the first download.
+  cargo(rust, CRATE, ['fetch', '--quiet', '--locked']);
+  const remappings = pathRemappings(rust);
   for (const build of Object.keys(BUILDS)) {
-    const flags = [featureFlag(build), ...pathRemappings(rust)];
+    const flags = [featureFlag(build), ...remappings];
     cargo(rust, CRATE, ['build', '--release', ...wasmArguments(build)], flags);
     const module = join(TARGET, build, WASM_TARGET, 'release', 'strew_core.wasm');
     const bindgen = ['run', '--quiet', '--locked', '--package', 'strew-bindgen'];
@@ -65,6 +69,8 @@ export function buildWasm(rust) {
 export function checkRust(rust) {
   const strictly = ['--', '--deny', 'warnings'];
   cargo(rust, CRATE, ['fmt', '--all', '--check']);
+  cargo(rust, SIA_PEER, ['fmt', '--check']);
+  cargo(rust, SIA_PEER, ['clippy', '--quiet', '--locked', ...strictly]);
   cargo(rust, CRATE, [
     'clippy',
     '--quiet',
@@ -92,8 +98,6 @@ function wasmArguments(build) {
 function pathRemappings(rust) {
   const cargoHome = rust.CARGO_HOME ?? join(homedir(), '.cargo');
   const registries = join(cargoHome, 'registry', 'src');
-  // The registry's folder appears with the first download.
-  cargo(rust, CRATE, ['fetch', '--quiet', '--locked']);
   const names = fs.existsSync(registries) ? fs.readdirSync(registries) : [];
   return [
     [askRustc(rust, '--print', 'sysroot'), 'rust'],

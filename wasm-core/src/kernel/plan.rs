@@ -5,7 +5,7 @@
 use super::word::Factor;
 use crate::matrix::Matrix;
 
-/// As many rows as the sixteen vector registers of x86 can sum at once.
+/// More rows, the rider included, would not keep their sums in the sixteen registers of x86.
 pub const MAX_GROUP_ROWS: usize = 6;
 
 // Vector instructions for one word.
@@ -19,11 +19,14 @@ pub struct Group {
     pub multiplied: Vec<usize>,
     /// For each multiplied piece, a factor for each row.
     pub factors: Vec<Factor>,
+    /// A row that starts from the plain sum of the multiplied pieces, which are in registers
+    /// anyway. It is finished last, so it may add the outputs of the other rows.
+    pub rider: Option<Row>,
 }
 
 pub struct Row {
     pub output: usize,
-    /// The pieces, apart from the group's multiplied ones, that the row takes as they are.
+    /// The pieces that the row adds as they are, after its products.
     pub added: Vec<usize>,
 }
 
@@ -36,37 +39,84 @@ pub fn groups(matrix: &Matrix) -> Vec<Group> {
         .iter()
         .map(|rows| Group::new(matrix, rows))
         .collect();
-    groups.extend(binary.iter().map(|&row| Group::new(matrix, &[row])));
-    groups.extend(derived);
+    let plain_rows = binary.iter().map(|&row| Row::new(matrix, row, &[]));
+    for row in derived.into_iter().chain(plain_rows) {
+        // The last of them, because a derived row needs the outputs of all.
+        let host = groups
+            .iter_mut()
+            .rfind(|group| !group.multiplied.is_empty());
+        if !host.is_some_and(|host| host.take_rider(&row)) {
+            groups.push(Group::plain(row));
+        }
+    }
     groups
+}
+
+impl Row {
+    fn new(matrix: &Matrix, row: usize, multiplied: &[usize]) -> Row {
+        let ones = (0..matrix.columns()).filter(|&column| matrix.at(row, column) == 1);
+        Row {
+            output: matrix.columns() + row,
+            added: without(ones, multiplied).collect(),
+        }
+    }
 }
 
 impl Group {
     fn new(matrix: &Matrix, rows: &[usize]) -> Group {
-        let (multiplied, others): (Vec<usize>, Vec<usize>) = (0..matrix.columns())
-            .partition(|&column| rows.iter().any(|&row| matrix.at(row, column) > 1));
+        let multiplied: Vec<usize> = (0..matrix.columns())
+            .filter(|&column| rows.iter().any(|&row| matrix.at(row, column) > 1))
+            .collect();
         let mut factors = Vec::with_capacity(multiplied.len() * rows.len());
         for &column in &multiplied {
             factors.extend(rows.iter().map(|&row| Factor::new(matrix.at(row, column))));
         }
-        let rows = rows.iter().map(|&row| Row {
-            output: matrix.columns() + row,
-            added: (others.iter().copied())
-                .filter(|&column| matrix.at(row, column) == 1)
-                .collect(),
-        });
         Group {
-            rows: rows.collect(),
+            rows: rows
+                .iter()
+                .map(|&row| Row::new(matrix, row, &multiplied))
+                .collect(),
             multiplied,
             factors,
+            rider: None,
         }
     }
+
+    fn plain(row: Row) -> Group {
+        Group {
+            rows: vec![row],
+            multiplied: Vec::new(),
+            factors: Vec::new(),
+            rider: None,
+        }
+    }
+
+    /// Takes the row if there is room and that saves loads.
+    fn take_rider(&mut self, row: &Row) -> bool {
+        if self.rider.is_some() || self.rows.len() == MAX_GROUP_ROWS {
+            return false;
+        }
+        // A multiplied piece that the row does not want is added again, which cancels it.
+        let added: Vec<usize> = without(row.added.iter().copied(), &self.multiplied)
+            .chain(without(self.multiplied.iter().copied(), &row.added))
+            .collect();
+        if added.len() >= row.added.len() {
+            return false;
+        }
+        let output = row.output;
+        self.rider = Some(Row { output, added });
+        true
+    }
+}
+
+fn without(pieces: impl Iterator<Item = usize>, unwanted: &[usize]) -> impl Iterator<Item = usize> {
+    pieces.filter(|piece| !unwanted.contains(piece))
 }
 
 /// When the dense rows sum to zeros and ones, takes the last out of `dense` and computes it by
 /// XOR from the inputs and the other outputs. That holds for every decoding that uses a parity
 /// of all ones, and halves the multiplications when two pieces are lost.
-fn derive_last_row(matrix: &Matrix, dense: &mut Vec<usize>) -> Option<Group> {
+fn derive_last_row(matrix: &Matrix, dense: &mut Vec<usize>) -> Option<Row> {
     let mut added = Vec::new();
     for column in 0..matrix.columns() {
         match dense
@@ -80,11 +130,7 @@ fn derive_last_row(matrix: &Matrix, dense: &mut Vec<usize>) -> Option<Group> {
     }
     let output = matrix.columns() + dense.pop()?;
     added.extend(dense.iter().map(|row| matrix.columns() + row));
-    Some(Group {
-        rows: vec![Row { output, added }],
-        multiplied: Vec::new(),
-        factors: Vec::new(),
-    })
+    Some(Row { output, added })
 }
 
 /// Puts each row in the first cluster where it costs no more than it would alone. So sparse rows
@@ -131,5 +177,41 @@ impl ColumnSet {
 
     fn count(self) -> usize {
         self.0.iter().map(|bits| bits.count_ones() as usize).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reed_solomon;
+
+    fn multiplications(matrix: &Matrix) -> usize {
+        groups(matrix).iter().map(|group| group.factors.len()).sum()
+    }
+
+    #[test]
+    fn sparse_rows_do_not_pay_for_dense_ones() {
+        let (k, r, z) = (32, 2, 2);
+        let secure_raid_shape = Matrix::from_fn(k + r, z + k, |row, column| {
+            if row >= k || column < z {
+                2 + (row * column) as u8 % 200
+            } else {
+                u8::from(column - z == row)
+            }
+        });
+        assert_eq!(multiplications(&secure_raid_shape), k * z + r * (z + k));
+    }
+
+    #[test]
+    fn a_parity_of_ones_rides_with_the_other() {
+        let parity = reed_solomon::parity(8, 2).unwrap();
+        assert_eq!(groups(&parity).len(), 1);
+        assert_eq!(multiplications(&parity), 7);
+    }
+
+    #[test]
+    fn rows_that_sum_to_ones_are_multiplied_once() {
+        let decoder = Matrix::new(2, 3, vec![4, 6, 9, 5, 7, 9]).unwrap();
+        assert_eq!(multiplications(&decoder), 3);
     }
 }

@@ -1,5 +1,5 @@
 //! Sixteen field elements at a time. A product is the sum of two table lookups, one for each
-//! nibble, and a lookup is one byte shuffle.
+//! nibble, and a lookup is one byte shuffle, so no memory address depends on a piece's bytes.
 
 use core::arch::wasm32::{
     u8x16, u8x16_ne, u8x16_shr, u8x16_splat, u64x2, v128, v128_and, v128_xor,

@@ -19,6 +19,14 @@ export function summarize(samples: readonly number[]): { value: number; spread: 
   return { value, spread: range === 0 ? 0 : range / value };
 }
 
+/**
+ * The median of the rounds' own ratios. When the machine's speed changes during a run, two
+ * separate medians can land on different sides of the change; neighbours in one round do not.
+ */
+export function pairedRatio(above: readonly number[], below: readonly number[]): number {
+  return median(above.map((sample, round) => sample / (below[round] as number)));
+}
+
 export function geometricMean(values: readonly number[]): number {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }

@@ -12,6 +12,7 @@ const INPUT_BYTES = 4 * MIB;
 const PIECE_MULTIPLE = 64;
 
 export interface Series {
+  layout: Layout;
   operation: 'encode' | 'rebuild';
   coder: string;
   /** MB/s of user data, one for each round. */
@@ -38,7 +39,7 @@ async function measure(layout: Layout, timing: Timing): Promise<Series[]> {
       const speeds = (times[index] ?? []).map((ms) =>
         megabytesPerSecond(layout.k * pieceBytes, ms),
       );
-      series.push({ operation, coder: name, speeds });
+      series.push({ layout, operation, coder: name, speeds });
     }
   }
   return series;

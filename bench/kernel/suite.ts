@@ -1,10 +1,11 @@
 import type { Timing } from '../harness/interleave.ts';
 import type { Result } from '../harness/report.ts';
 import { servePage } from '../harness/serve-page.ts';
-import { geometricMean, summarize } from '../harness/statistics.ts';
+import { geometricMean, pairedRatio, summarize } from '../harness/statistics.ts';
 import type { Suite } from '../harness/suite.ts';
 import { buildSiaPeer } from '../peers/sia/build.ts';
 import type { Layout } from './coder.ts';
+import type { Series } from './page.ts';
 
 const LAYOUTS: Layout[] = [
   { k: 4, r: 2 },
@@ -23,35 +24,36 @@ export const kernelSuite: Suite = {
     try {
       const page = await browser.newPage();
       await page.goto(served.url);
-      const results: Result[] = [];
+      const byLayout: Series[][] = [];
       for (const layout of LAYOUTS) {
         const series = await page.evaluate(
           ({ layout, timing }) => kernelBench.measure(layout, timing),
           { layout, timing: quick ? QUICK : FULL },
         );
-        for (const { operation, coder, speeds } of series) {
-          const parameters = { ...layout, coder };
-          results.push({ name: operation, parameters, ...summarize(speeds), unit: 'MB/s' });
-        }
+        byLayout.push(series);
       }
       const build = await page.evaluate(() => kernelBench.detectBuild());
-      return { results, ratios: ratiosToSia(results, build) };
+      return { results: byLayout.flat().map(toResult), ratios: ratiosToSia(byLayout, build) };
     } finally {
       await served.close();
     }
   },
 };
 
+function toResult({ layout, operation, coder, speeds }: Series): Result {
+  return { name: operation, parameters: { ...layout, coder }, ...summarize(speeds), unit: 'MB/s' };
+}
+
 /** `build` is the one that the product chooses in this browser. */
-function ratiosToSia(results: Result[], build: string): Record<string, number> {
-  const meanSpeed = (operation: string, coder: string) =>
-    geometricMean(
-      results
-        .filter(({ name, parameters }) => name === operation && parameters.coder === coder)
-        .map(({ value }) => value),
-    );
-  const versusSia = (operation: string, coder: string) =>
-    meanSpeed(operation, coder) / meanSpeed(operation, 'sia_reed_solomon');
+function ratiosToSia(byLayout: Series[][], build: string): Record<string, number> {
+  function versusSia(operation: Series['operation'], coder: string): number {
+    const ratios = byLayout.map((all) => {
+      const speedsOf = (name: string) =>
+        all.find((series) => series.operation === operation && series.coder === name)?.speeds ?? [];
+      return pairedRatio(speedsOf(coder), speedsOf('sia_reed_solomon'));
+    });
+    return geometricMean(ratios);
+  }
   return {
     encodeVsSia: versusSia('encode', build),
     rebuildVsSia: versusSia('rebuild', build),

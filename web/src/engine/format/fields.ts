@@ -1,0 +1,31 @@
+import * as v from 'valibot';
+import { StrewError } from '../errors.ts';
+import type { Bytes } from '../util/bytes.ts';
+
+// What the JSON of roots and records has in common.
+
+export const VAULT_ID_BYTES = 16;
+export const PROVIDER_ID_BYTES = 8;
+
+export function hex(bytes: number): v.GenericSchema<string> {
+  return v.pipe(v.string(), v.length(2 * bytes), v.regex(/^[0-9a-f]*$/));
+}
+
+export function integer(least: number, most = Number.MAX_SAFE_INTEGER): v.GenericSchema<number> {
+  return v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+}
+
+export function parseJson(bytes: Bytes): unknown {
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  } catch {
+    throw new StrewError('damaged', 'it is not JSON');
+  }
+}
+
+export function checkFields<Value>(schema: v.GenericSchema<unknown, Value>, json: unknown): Value {
+  const result = v.safeParse(schema, json, { abortEarly: true });
+  if (result.success) return result.output;
+  const field = v.getDotPath(result.issues[0]);
+  throw new StrewError('damaged', field ? `its ${field} is not valid` : 'it is not valid');
+}

@@ -1,0 +1,34 @@
+// The engine's public names: "strew/engine".
+
+export type { CoreBuild } from './core/core.ts';
+export { detectBuild, loadCore } from './core/load.ts';
+export {
+  type ErrorCode,
+  messageOf,
+  ProviderError,
+  type ProviderProblem,
+  StrewError,
+  TooFewProvidersError,
+} from './errors.ts';
+export { type Cache, connectOverHttp, type Platform } from './platform.ts';
+export { type ProviderConfig, type ProvidersFile, parseProvidersFile } from './providers/config.ts';
+export type { ByteRange, Provider } from './providers/provider.ts';
+export { type CodingFacts, describeCoding } from './schemes/describe.ts';
+export { formatLayout, LayoutError } from './schemes/layouts.ts';
+export { type Coding, type SchemeId, SECRET_SCHEMES, schemeById } from './schemes/registry.ts';
+export { type Layout, type PieceRole, pieceCount, piecesNeeded } from './schemes/scheme.ts';
+export { ByteSplitter } from './transfer/byte-splitter.ts';
+export { type Coder, createCoder } from './transfer/coder.ts';
+export type { CodingWorker } from './transfer/coder-pool.ts';
+export type { Problem } from './transfer/context.ts';
+export { READ_MODES, type ReadMode } from './transfer/read-plan.ts';
+export { blobSource, type FileSource, type FolderSource, type Source } from './transfer/source.ts';
+export type { Bytes } from './util/bytes.ts';
+export type { Entry, FileEntry, FolderEntry } from './vault/catalog/entries.ts';
+export type { FileVersion } from './vault/catalog/record.ts';
+export { type CreateOptions, chooseVaultCoding, createVault } from './vault/create.ts';
+export type { FileHealth } from './vault/health.ts';
+export { type OpenOptions, openVault } from './vault/open.ts';
+export { cleanPath, joinPath, splitPath } from './vault/paths.ts';
+export type { Skipped, Upload, UploadOptions, UploadProgress } from './vault/upload.ts';
+export type { CodingWish, ProviderStatus, ReadOptions, Vault } from './vault/vault.ts';

@@ -1,0 +1,36 @@
+import type { Core } from './core/core.ts';
+import { StrewError } from './errors.ts';
+import type { ProviderConfig } from './providers/config.ts';
+import { NodeProvider } from './providers/node.ts';
+import type { Provider } from './providers/provider.ts';
+import type { StartWorker } from './transfer/coder-pool.ts';
+import type { Bytes } from './util/bytes.ts';
+
+/** A key-value store on this device. Losing it costs only time. Keys are short and ASCII. */
+export interface Cache {
+  /** All or nothing. */
+  write(entries: readonly (readonly [key: string, value: Bytes])[]): Promise<void>;
+  /** Every entry whose key starts with `prefix`. */
+  scan(prefix: string): Promise<[key: string, value: Bytes][]>;
+  close(): Promise<void>;
+}
+
+/** What the engine needs from a browser or from Node. */
+export interface Platform {
+  /** For the little arithmetic that runs outside the workers. */
+  core: Core;
+  workerCount: number;
+  startWorker: StartWorker;
+  /** Several tabs or processes may open one name at once. */
+  openCache(name: string): Promise<Cache>;
+  connect(config: ProviderConfig): Provider;
+}
+
+/** Connects the provider types that work everywhere. */
+export function connectOverHttp(config: ProviderConfig): Provider {
+  if (config.type === 'node') return new NodeProvider(config);
+  throw new StrewError(
+    'invalid',
+    `The folder provider ${config.path} can only be used from the command line.`,
+  );
+}

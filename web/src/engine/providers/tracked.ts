@@ -1,0 +1,191 @@
+import { ProviderError, type ProviderProblem } from '../errors.ts';
+import { MAX_OBJECT_BYTES, type ObjectKind, type ObjectName, splitName } from '../format/names.ts';
+import { abortScope } from '../util/abort.ts';
+import { sleep } from '../util/async.ts';
+import { Budget } from '../util/budget.ts';
+import { type Bytes, KIB } from '../util/bytes.ts';
+import type { ByteRange, GetOptions, Provider, RequestOptions } from './provider.ts';
+import { SpeedMeter } from './speed-meter.ts';
+
+/** Time-outs measure silence, not duration, so that a slow link still finishes. */
+export const DEFAULT_STALL_MS = 30_000;
+const RETRY_DELAYS_MS = [50, 250];
+const FAILURES_UNTIL_DOWN = RETRY_DELAYS_MS.length + 1;
+/** One pack travels while the other awaits its reply. More would only delay the first. */
+const PACK_PUTS_AT_ONCE = 2;
+/** Smaller reads measure the round trip, not the speed. */
+const LEAST_METERED_BYTES = 256 * KIB;
+const LAG_REMEMBERED_MS = 30_000;
+const MAX_LISTED_NAMES = 1_000_000;
+
+export interface TrackedOptions {
+  /** Ends every request, when the vault closes. */
+  signal: AbortSignal;
+  stallMs?: number | undefined;
+}
+
+/** A provider with retries, stall detection, and a memory of how it has been doing. */
+export class TrackedProvider {
+  readonly label: string;
+  /** From its root; undefined until that has been read and checked. */
+  id: string | undefined;
+  readonly #provider: Provider;
+  readonly #options: TrackedOptions;
+  readonly #packPuts = new Budget(PACK_PUTS_AT_ONCE);
+  readonly #reads = new SpeedMeter();
+  #fault: ProviderError | undefined;
+  #failuresInARow = 0;
+  #laggedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(provider: Provider, label: string, options: TrackedOptions) {
+    this.#provider = provider;
+    this.label = label;
+    this.#options = options;
+  }
+
+  /** Why its latest request failed; undefined once one has succeeded. */
+  get fault(): ProviderError | undefined {
+    return this.#fault;
+  }
+
+  /** Failing so steadily that optional work should skip it. */
+  get isDown(): boolean {
+    return this.#failuresInARow >= FAILURES_UNTIL_DOWN;
+  }
+
+  get isLagging(): boolean {
+    return performance.now() - this.#laggedAt < LAG_REMEMBERED_MS;
+  }
+
+  get readSpeed(): number | undefined {
+    return this.#reads.bytesPerSecond;
+  }
+
+  noteLag(): void {
+    this.#laggedAt = performance.now();
+  }
+
+  problem(cause = this.#fault?.message ?? 'slow to answer'): ProviderProblem {
+    return { provider: this.label, cause };
+  }
+
+  async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
+    const send = (): Promise<void> =>
+      this.#retry(options, (watched) => this.#provider.put(name, bytes, watched));
+    if (splitName(name).kind !== 'packs') return send();
+    const wasDown = this.isDown;
+    return this.#packPuts.run(1, options.signal, () => {
+      // Each pack queued behind a stalled one would otherwise wait out a stall of its own.
+      if (this.isDown && !wasDown) throw this.#fault;
+      return send();
+    });
+  }
+
+  /** One try only: a reader has other providers to turn to. */
+  async getRange(name: ObjectName, range: ByteRange, options: GetOptions): Promise<Bytes> {
+    const meter = range.length >= LEAST_METERED_BYTES ? this.#reads : undefined;
+    let metered = 0;
+    const onProgress = (bytes: number): void => {
+      meter?.add(bytes - metered);
+      metered = bytes;
+      options.onProgress?.(bytes);
+    };
+    meter?.start();
+    try {
+      return await this.#attempt({ ...options, onProgress }, (watched) =>
+        this.#provider.get(name, range, { ...options, ...watched }),
+      );
+    } finally {
+      meter?.stop();
+    }
+  }
+
+  getWhole(name: ObjectName, options: RequestOptions = {}): Promise<Bytes> {
+    const range = { offset: 0, length: MAX_OBJECT_BYTES[splitName(name).kind] };
+    return this.#retry(options, (watched) => this.#provider.get(name, range, watched));
+  }
+
+  /** The complete listing, or a failure: never a part of it. */
+  async listAll(kind: ObjectKind, options: RequestOptions = {}): Promise<ObjectName[]> {
+    const names: ObjectName[] = [];
+    for (;;) {
+      const after = names.at(-1);
+      const page = await this.#retry(options, async (watched) => {
+        const listed = await this.#provider.list(kind, after, watched);
+        const advances = (listed.names.at(-1) ?? '') > (after ?? '');
+        if (listed.more && (!advances || names.length > MAX_LISTED_NAMES)) {
+          throw new ProviderError('permanent', 'its listing never ends');
+        }
+        return listed;
+      });
+      names.push(...page.names);
+      if (!page.more) return names;
+    }
+  }
+
+  delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
+    return this.#retry(options, (watched) => this.#provider.delete(name, watched));
+  }
+
+  async #retry<Result>(
+    options: RequestOptions,
+    request: (watched: RequestOptions) => Promise<Result>,
+  ): Promise<Result> {
+    for (const delay of RETRY_DELAYS_MS) {
+      try {
+        return await this.#attempt(options, request);
+      } catch (error) {
+        // A node answers 'corrupt' to a put that was damaged on its way.
+        const mayPass =
+          error instanceof ProviderError && ['transient', 'corrupt'].includes(error.fault);
+        if (!mayPass || this.isDown) throw error;
+      }
+      await sleep(delay, options.signal);
+    }
+    return this.#attempt(options, request);
+  }
+
+  async #attempt<Result>(
+    options: RequestOptions,
+    request: (watched: RequestOptions) => Promise<Result>,
+  ): Promise<Result> {
+    const { stallMs = DEFAULT_STALL_MS } = this.#options;
+    const scope = abortScope(this.#options.signal, options.signal);
+    let progressAt = performance.now();
+    let stalled = false;
+    const watchdog = setInterval(() => {
+      stalled = performance.now() - progressAt > stallMs;
+      if (stalled) scope.abort(new ProviderError('transient', 'it stopped answering'));
+    }, stallMs / 4);
+    const onProgress = (bytes: number): void => {
+      progressAt = performance.now();
+      options.onProgress?.(bytes);
+    };
+    try {
+      scope.signal.throwIfAborted();
+      const result = await request({ signal: scope.signal, onProgress });
+      this.#noteAnswer();
+      return result;
+    } catch (error) {
+      if (error instanceof ProviderError) this.#noteFailure(error, stalled);
+      throw error;
+    } finally {
+      clearInterval(watchdog);
+      scope.abort();
+    }
+  }
+
+  #noteAnswer(): void {
+    this.#fault = undefined;
+    this.#failuresInARow = 0;
+  }
+
+  #noteFailure(error: ProviderError, stalled: boolean): void {
+    if (error.fault === 'absent') {
+      this.#noteAnswer();
+      return;
+    }
+    this.#fault = error;
+    this.#failuresInARow += stalled || error.fault === 'permanent' ? FAILURES_UNTIL_DOWN : 1;
+  }
+}

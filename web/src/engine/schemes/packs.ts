@@ -1,0 +1,170 @@
+import type { Core } from '../core/core.ts';
+import { StrewError } from '../errors.ts';
+import { hashOf } from '../format/names.ts';
+import { decodePackHead, encodePackHead } from '../format/pack.ts';
+import { type Bytes, equalBytes, sha256 } from '../util/bytes.ts';
+import { at, getOrAdd, range } from '../util/lists.ts';
+import type { Coding } from './registry.ts';
+import {
+  decodePieces,
+  encodePieces,
+  type PieceSource,
+  rebuildPieces,
+  type StripeIdentity,
+  viewOf,
+} from './stripe-codec.ts';
+import { StripeShape } from './stripe-shape.ts';
+
+// A stripe's data to and from whole packs. No piece is decoded before its hash has matched.
+
+export interface EncodedStripe extends StripeIdentity {
+  /** The hashes that name its n packs. */
+  packs: readonly { hash: string }[];
+}
+
+/** What was fetched of one pack, none of it trusted yet. */
+export interface PackPart {
+  index: number;
+  head: Bytes;
+  /** `spans` should hold the pieces of the chunks from `firstChunk` up to `endChunk`. */
+  firstChunk: number;
+  endChunk: number;
+  spans: Bytes;
+}
+
+export interface BadSpan {
+  /** A position in the list of parts. */
+  part: number;
+  chunk: number;
+}
+
+/** Overwrites the n `packs`, each of the stripe's `packBytes`. */
+export async function encodeStripe(
+  core: Core,
+  coding: Coding,
+  plain: Bytes,
+  packs: readonly Bytes[],
+): Promise<EncodedStripe> {
+  const { identity, extras } = await encodePieces(core, coding, plain, packs);
+  const names: { hash: string }[] = [];
+  for (const [index, pack] of packs.entries()) {
+    names.push({ hash: await writeHead(identity, index, at(extras, index), pack) });
+  }
+  return { ...identity, packs: names };
+}
+
+/** Fills `target` from `offset` on, unless bad spans leave some chunk short of pieces. */
+export async function decodeStripe(
+  core: Core,
+  stripe: EncodedStripe,
+  parts: readonly PackPart[],
+  offset: number,
+  target: Bytes,
+): Promise<{ decoded: boolean; badSpans: BadSpan[] }> {
+  const { source, badSpans } = await verify(stripe, parts);
+  const decoded = isEnough(stripe, source, offset, target.length);
+  if (decoded) await decodePieces(core, stripe, source, offset, target);
+  return { decoded, badSpans };
+}
+
+/** The lost pack `index`, byte for byte, from n − r others. */
+export async function rebuildPack(
+  core: Core,
+  stripe: EncodedStripe,
+  parts: readonly PackPart[],
+  index: number,
+): Promise<Bytes> {
+  const { source } = await verify(stripe, parts);
+  if (!isEnough(stripe, source, 0, stripe.length)) {
+    throw new StrewError('damaged', `Too few sound packs are left to rebuild pack ${index}.`);
+  }
+  const pack = new Uint8Array(new StripeShape(stripe, stripe.length).packBytes);
+  const extra = rebuildPieces(core, stripe, source, index, pack);
+  if ((await writeHead(stripe, index, extra, pack)) !== at(stripe.packs, index).hash) {
+    throw new StrewError('damaged', `The rebuilt pack ${index} does not match its name.`);
+  }
+  return pack;
+}
+
+export async function isHeadOf(
+  stripe: EncodedStripe,
+  index: number,
+  head: Bytes,
+): Promise<boolean> {
+  return (await hashOf(head)) === stripe.packs[index]?.hash;
+}
+
+/** Returns the hash that names the pack. */
+async function writeHead(
+  stripe: StripeIdentity,
+  index: number,
+  extra: Bytes,
+  pack: Bytes,
+): Promise<string> {
+  const shape = new StripeShape(stripe, stripe.length);
+  const spans = await mapSpans(range(0, shape.chunkCount), async (chunk) => {
+    const piece = viewOf(pack, shape.spans(chunk));
+    return { length: piece.length, sha256: await sha256(piece) };
+  });
+  const { id: stripeId, k, r, z } = stripe;
+  const schemeCode = shape.scheme.code;
+  const head = encodePackHead({ schemeCode, k, r, z, index, stripeId, extra, spans });
+  pack.set(head);
+  return hashOf(head);
+}
+
+async function verify(
+  stripe: EncodedStripe,
+  parts: readonly PackPart[],
+): Promise<{ source: PieceSource; badSpans: BadSpan[] }> {
+  const shape = new StripeShape(stripe, stripe.length);
+  const extras: Bytes[] = [];
+  const sound = new Map<number, Bytes[]>();
+  const badSpans: BadSpan[] = [];
+  for (const [part, { index, head: headBytes, firstChunk, endChunk, spans }] of parts.entries()) {
+    const head = (await isHeadOf(stripe, index, headBytes)) ? decodePackHead(headBytes) : undefined;
+    if (head) extras[index] = head.extra;
+    const start = shape.spans(firstChunk).offset;
+    await mapSpans(range(firstChunk, endChunk), async (chunk) => {
+      const { offset, length } = shape.spans(chunk);
+      const piece = viewOf(spans, { offset: offset - start, length });
+      const expected = head?.spans[chunk]?.sha256;
+      if (expected && equalBytes(await sha256(piece), expected)) {
+        getOrAdd(sound, chunk, () => [])[index] = piece;
+      } else {
+        badSpans.push({ part, chunk });
+      }
+    });
+  }
+  return { source: { extras, piecesOf: (chunk) => sound.get(chunk) ?? [] }, badSpans };
+}
+
+function isEnough(
+  stripe: StripeIdentity,
+  { extras, piecesOf }: PieceSource,
+  offset: number,
+  length: number,
+): boolean {
+  const shape = new StripeShape(stripe, stripe.length);
+  const hasKey = shape.scheme.keyHolder !== 'packs' || extras.filter(Boolean).length >= stripe.k;
+  return (
+    hasKey &&
+    shape
+      .partsOf({ offset, length })
+      .every((part) => shape.canDecode(part, (index) => piecesOf(part.chunk)[index] !== undefined))
+  );
+}
+
+/** WebCrypto copies what it is given, so a few spans at a time keep those copies in the cache. */
+const SPANS_AT_ONCE = 8;
+
+async function mapSpans<Result>(
+  chunks: readonly number[],
+  task: (chunk: number) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let first = 0; first < chunks.length; first += SPANS_AT_ONCE) {
+    results.push(...(await Promise.all(chunks.slice(first, first + SPANS_AT_ONCE).map(task))));
+  }
+  return results;
+}

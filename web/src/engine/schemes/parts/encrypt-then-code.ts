@@ -1,0 +1,73 @@
+import type { Core } from '../../core/core.ts';
+import { StrewError } from '../../errors.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { at } from '../../util/lists.ts';
+import type { Layout, PieceRole, Scheme, SchemeDescription, StripeSecrets } from '../scheme.ts';
+import { reedSolomonCode } from './codes.ts';
+import { dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './data-pieces.ts';
+
+export const TAG_BYTES = 16;
+const NONCE_BYTES = 12;
+
+/** An authenticated cipher, bound to one stripe's key and associated data. */
+export interface StripeCipher {
+  seal(nonce: Bytes, plain: Bytes, sealed: Bytes): Promise<void>;
+  /** Undefined when the tag does not match. */
+  open(nonce: Bytes, sealed: Bytes): Promise<Bytes | undefined>;
+}
+
+/** Seals each data piece on its own, so that one piece serves a small read, then adds parity. */
+export function encryptThenCode(
+  cipherFor: (core: Core, secrets: StripeSecrets) => Promise<StripeCipher>,
+): Pick<Scheme, 'describe' | 'pieceBytes' | 'piecesFor' | 'dispersal' | 'codec'> {
+  return {
+    describe: (layout): SchemeDescription => ({
+      roles: systematicRoles(layout, 'encrypted'),
+      readers: 'Only someone who unlocks the vault.',
+      safeFrom: layout.k + layout.r,
+      smallReadPieces: 1,
+    }),
+    pieceBytes: (layout, chunkBytes) => dataPieceBytes(layout, chunkBytes) + TAG_BYTES,
+    piecesFor: dataPiecesIn,
+    dispersal: reedSolomonCode,
+
+    async codec(core, layout, secrets) {
+      const cipher = await cipherFor(core, secrets);
+      const code = reedSolomonCode(core, layout);
+      return {
+        async encode(chunk, plain, pieces) {
+          await Promise.all(
+            splitChunk(layout, plain).map((data, i) =>
+              cipher.seal(nonceOf(layout, chunk, i), data, at(pieces, i)),
+            ),
+          );
+          code.encode(pieces, pieces);
+        },
+
+        async decode(chunk, range, pieces, target) {
+          const wanted = dataPiecesIn(layout, range);
+          const opened = await Promise.all(
+            code
+              .recover(pieces, wanted)
+              .map((sealed, i) => cipher.open(nonceOf(layout, chunk, at(wanted, i)), sealed)),
+          );
+          if (!opened.every((data) => data !== undefined)) {
+            throw new StrewError('damaged', `Chunk ${chunk} does not decrypt: its tag is wrong.`);
+          }
+          joinRange(opened, range, target);
+        },
+      };
+    },
+  };
+}
+
+export function systematicRoles({ k, r }: Layout, data: PieceRole): PieceRole[] {
+  return [...Array<PieceRole>(k).fill(data), ...Array<PieceRole>(r).fill('parity')];
+}
+
+/** Counts the data pieces of the stripe. The key is the stripe's alone, so none repeats. */
+function nonceOf({ k }: Layout, chunk: number, piece: number): Bytes {
+  const nonce = new Uint8Array(NONCE_BYTES);
+  new DataView(nonce.buffer).setUint32(NONCE_BYTES - 4, chunk * k + piece);
+  return nonce;
+}

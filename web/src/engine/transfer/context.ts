@@ -1,0 +1,46 @@
+import { LRUCache } from 'lru-cache';
+import type { Roster } from '../providers/roster.ts';
+import { Budget } from '../util/budget.ts';
+import { type Bytes, MIB } from '../util/bytes.ts';
+import { BufferPool } from './buffer-pool.ts';
+import type { CoderPool } from './coder-pool.ts';
+
+/** Data and packs of all stripes in flight: three default stripes, or four that are being sent. */
+const STRIPE_BUDGET_BYTES = 120 * MIB;
+/** Packs still on their way to slow providers after their stripe has reached its threshold. */
+const STRAGGLER_BUDGET_BYTES = 48 * MIB;
+const HEAD_CACHE_BYTES = 4 * MIB;
+
+/** Something stored that failed its check. The operation that met it may still have succeeded. */
+export interface Problem {
+  kind: 'pack' | 'root' | 'record';
+  /** Where the bad copy is, when it is one provider's. */
+  provider?: string;
+  message: string;
+}
+
+/** What all transfers of one open vault share. */
+export class TransferContext {
+  readonly roster: Roster;
+  readonly coders: CoderPool;
+  readonly report: (problem: Problem) => void;
+  readonly memory = new Budget(STRIPE_BUDGET_BYTES);
+  readonly stragglers = new Budget(STRAGGLER_BUDGET_BYTES);
+  readonly buffers = new BufferPool(STRIPE_BUDGET_BYTES);
+  /** Checked heads of packs, by hash. */
+  readonly heads = new LRUCache<string, Bytes>({
+    maxSize: HEAD_CACHE_BYTES,
+    sizeCalculation: (head) => head.length,
+  });
+
+  constructor(roster: Roster, coders: CoderPool, report: (problem: Problem) => void) {
+    this.roster = roster;
+    this.coders = coders;
+    this.report = report;
+  }
+
+  /** Gives the pooled buffers back to the system, unless another transfer is running. */
+  trim(): void {
+    if (this.memory.used === 0) this.buffers.clear();
+  }
+}

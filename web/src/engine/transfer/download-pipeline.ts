@@ -1,0 +1,64 @@
+import { StrewError } from '../errors.ts';
+import type { ByteRange } from '../providers/provider.ts';
+import { mapAhead } from '../util/async.ts';
+import type { Bytes } from '../util/bytes.ts';
+import type { TransferContext } from './context.ts';
+import type { OnReceived } from './pack-fetch.ts';
+import type { ReadMode } from './read-plan.ts';
+import type { Extent, Stripe } from './stripe.ts';
+import { StripeReader } from './stripe-reader.ts';
+
+/** One stripe is consumed while one is decoded and one arrives. */
+const STRIPES_AHEAD = 3;
+
+export interface DownloadOptions {
+  mode?: ReadMode | undefined;
+  signal?: AbortSignal | undefined;
+  /** Bytes of packs as they arrive, with the provider's label. */
+  onReceived?: OnReceived | undefined;
+}
+
+/** The bytes of the extents, in order. Each yielded buffer is the consumer's to keep. */
+export async function* downloadExtents(
+  context: TransferContext,
+  extents: Iterable<Extent>,
+  findStripe: (id: string) => Promise<Stripe>,
+  { mode = 'hedged', signal, onReceived }: DownloadOptions,
+): AsyncGenerator<Bytes> {
+  try {
+    yield* mapAhead(joinNeighbours(extents), STRIPES_AHEAD, signal, async (extent, signal) => {
+      const stripe = await findStripe(extent.stripe);
+      if (extent.offset + extent.length > stripe.length) {
+        throw new StrewError('damaged', 'The catalog points past the end of a stripe.');
+      }
+      return new StripeReader(context, stripe, extent, { mode, signal, onReceived }).read();
+    });
+  } finally {
+    context.trim();
+  }
+}
+
+/** The extents that hold a range of the bytes that `extents` hold. */
+export function* sliceExtents(extents: Iterable<Extent>, range: ByteRange): Generator<Extent> {
+  let start = 0;
+  for (const extent of extents) {
+    const from = Math.max(0, range.offset - start);
+    const to = Math.min(extent.length, range.offset + range.length - start);
+    if (from < to) yield { stripe: extent.stripe, offset: extent.offset + from, length: to - from };
+    start += extent.length;
+  }
+}
+
+/** Small files that were stored side by side are then read with one request a provider. */
+function* joinNeighbours(extents: Iterable<Extent>): Generator<Extent> {
+  let run: Extent | undefined;
+  for (const extent of extents) {
+    if (run?.stripe === extent.stripe && run.offset + run.length === extent.offset) {
+      run.length += extent.length;
+    } else {
+      if (run) yield run;
+      run = { ...extent };
+    }
+  }
+  if (run) yield run;
+}

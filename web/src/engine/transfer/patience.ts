@@ -1,0 +1,52 @@
+import { TooFewProvidersError } from '../errors.ts';
+import { onAbort } from '../util/abort.ts';
+import { Wakeup } from '../util/async.ts';
+
+const FIRST_DELAY_MS = 250;
+const LONGEST_DELAY_MS = 2000;
+const IMPATIENT_TRIES = 3;
+
+/** Tries a step again while too few providers answer: a few times, or until they are back. */
+export class Patience {
+  readonly #endless: boolean;
+  readonly #shortfalls = new Map<object, TooFewProvidersError>();
+  readonly #nudge = new Wakeup();
+
+  constructor(endless: boolean) {
+    this.#endless = endless;
+  }
+
+  /** Why some step is held up now. */
+  get shortfall(): TooFewProvidersError | undefined {
+    return this.#shortfalls.values().next().value;
+  }
+
+  async retry<Result>(
+    signal: AbortSignal | undefined,
+    step: (attempt: number) => Promise<Result>,
+  ): Promise<Result> {
+    const key = {};
+    const unlink = onAbort(signal, () => this.retryNow());
+    try {
+      for (let attempt = 0; ; attempt++) {
+        signal?.throwIfAborted();
+        try {
+          return await step(attempt);
+        } catch (error) {
+          signal?.throwIfAborted();
+          const mayRetry = this.#endless || attempt + 1 < IMPATIENT_TRIES;
+          if (!(error instanceof TooFewProvidersError && mayRetry)) throw error;
+          this.#shortfalls.set(key, error);
+        }
+        await this.#nudge.wait(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** attempt));
+      }
+    } finally {
+      this.#shortfalls.delete(key);
+      unlink();
+    }
+  }
+
+  retryNow(): void {
+    this.#nudge.wake();
+  }
+}

@@ -1,0 +1,53 @@
+import { type Bytes, MIB } from '../util/bytes.ts';
+
+export interface FileSource {
+  type: 'file';
+  /** Where it goes in the vault. */
+  path: string;
+  size: number;
+  /** Milliseconds since 1970. */
+  modified: number;
+  /** Fills all of `target`. Throws if it cannot, or if the file has changed. */
+  read(offset: number, target: Bytes): Promise<void>;
+}
+
+/** Needed for a folder that holds no file; the others follow from their files' paths. */
+export interface FolderSource {
+  type: 'folder';
+  path: string;
+}
+
+export type Source = FileSource | FolderSource;
+
+const READ_BYTES = MIB;
+
+export function blobSource(path: string, blob: Blob, modified = Date.now()): FileSource {
+  return {
+    type: 'file',
+    path,
+    size: blob.size,
+    modified,
+    async read(offset, target) {
+      const slice = blob.slice(offset, offset + target.length);
+      const filled = await (target.length > READ_BYTES ? streamInto : copyInto)(slice, target);
+      if (filled < target.length) throw new Error('it has become shorter');
+    },
+  };
+}
+
+async function copyInto(blob: Blob, target: Bytes): Promise<number> {
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  target.set(bytes);
+  return bytes.length;
+}
+
+/** Streams, so that a stripe's worth of data needs no second buffer of that size. */
+async function streamInto(blob: Blob, target: Bytes): Promise<number> {
+  const reader = blob.stream().getReader();
+  let filled = 0;
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
+    target.set(next.value, filled);
+    filled += next.value.length;
+  }
+  return filled;
+}

@@ -1,0 +1,189 @@
+import { ProviderError, TooFewProvidersError } from '../errors.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { EncodedStripe } from '../schemes/packs.ts';
+import { type AbortScope, abortScope } from '../util/abort.ts';
+import { Wakeup } from '../util/async.ts';
+import type { Budget } from '../util/budget.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { at, sum } from '../util/lists.ts';
+import type { TransferContext } from './context.ts';
+import type { Placement } from './placement.ts';
+import type { PlacedPack, Stripe } from './stripe.ts';
+
+/** `bytes` is negative when a request fails, and what it sent no longer counts. */
+export type OnSent = (providerId: string, bytes: number) => void;
+
+interface OutgoingPack extends PlacedPack {
+  member: string;
+  /** Undefined once the buffer is back in the pool. */
+  bytes: Bytes | undefined;
+  /** The budget that `bytes` is counted in. */
+  budget: Budget;
+  sentBytes: number;
+  request: AbortScope | undefined;
+}
+
+/** Sends the packs of one stripe. It owns their buffers, and their part of the memory budget. */
+export class StripeSender {
+  readonly #context: TransferContext;
+  readonly #encoded: EncodedStripe;
+  readonly #packs: OutgoingPack[];
+  readonly #packBytes: number;
+  readonly #spares: string[];
+  readonly #onSent: OnSent;
+  readonly #changed = new Wakeup();
+  #isFinishing = false;
+  #defect: { error: unknown } | undefined;
+
+  constructor(
+    context: TransferContext,
+    stripe: EncodedStripe,
+    packs: readonly Bytes[],
+    placement: Placement,
+    onSent: OnSent,
+  ) {
+    this.#context = context;
+    this.#encoded = stripe;
+    this.#packBytes = at(packs, 0).length;
+    this.#spares = placement.spares;
+    this.#onSent = onSent;
+    this.#packs = packs.map((bytes, index) => ({
+      hash: at(stripe.packs, index).hash,
+      holders: [],
+      tried: [],
+      member: at(placement.members, index),
+      bytes,
+      budget: context.memory,
+      sentBytes: 0,
+      request: undefined,
+    }));
+  }
+
+  /** The stripe with its placement so far. */
+  get stripe(): Stripe {
+    const packs = this.#packs.map(({ hash, holders, tried }) => ({
+      hash,
+      holders: [...holders],
+      tried: tried.filter((id) => !holders.includes(id)),
+    }));
+    return { ...this.#encoded, packs };
+  }
+
+  get storedCount(): number {
+    return this.#packs.filter(({ holders }) => holders.length > 0).length;
+  }
+
+  get isSending(): boolean {
+    return this.#packs.some(({ request }) => request);
+  }
+
+  /** Bytes of data that count as sent, by how far the leading `threshold` packs have come. */
+  dataBytesSent(threshold: number): number {
+    const leading = this.#packs.map(({ sentBytes }) => sentBytes).sort((a, b) => b - a);
+    const fraction = sum(leading.slice(0, threshold)) / (threshold * this.#packBytes);
+    return fraction * this.#encoded.length;
+  }
+
+  /**
+   * Sends every pack that is neither stored nor on its way, and resolves once `threshold()` are
+   * stored. It may be called again after a `TooFewProvidersError`; `insist` then tries even the
+   * providers that are down.
+   */
+  async reach(threshold: () => number, insist: boolean, signal: AbortSignal): Promise<void> {
+    for (const pack of this.#packs) {
+      if (pack.holders.length === 0 && !pack.request) void this.#send(pack, insist, signal);
+    }
+    while (this.storedCount < threshold()) {
+      signal.throwIfAborted();
+      if (this.#defect) throw this.#defect.error;
+      const failed = this.#packs.filter(({ holders, request }) => holders.length === 0 && !request);
+      const possible = this.#packs.length - failed.length;
+      if (possible < threshold()) {
+        const missing = this.#context.roster.problemsOf(failed.map(({ member }) => member));
+        throw new TooFewProvidersError('Storing', threshold(), possible, missing);
+      }
+      await this.#changed.wait();
+    }
+  }
+
+  /** Makes `reach` look at the threshold again. */
+  recheck(): void {
+    this.#changed.wake();
+  }
+
+  /**
+   * Lets the packs still on their way go on, counted as stragglers. Those that do not fit that
+   * budget are dropped or, with `keepAll`, stay in the main one and so hold up later stripes.
+   */
+  async finish(keepAll: boolean): Promise<void> {
+    this.#isFinishing = true;
+    const { stragglers } = this.#context;
+    for (const pack of this.#packs) {
+      if (!pack.request) {
+        this.#release(pack);
+      } else if (stragglers.tryAcquire(this.#packBytes)) {
+        pack.budget.release(this.#packBytes);
+        pack.budget = stragglers;
+      } else if (!keepAll) {
+        pack.request.abort();
+      }
+    }
+    while (this.isSending) await this.#changed.wait();
+  }
+
+  async #send(pack: OutgoingPack, insist: boolean, signal: AbortSignal): Promise<void> {
+    const request = abortScope(signal);
+    pack.request = request;
+    try {
+      await this.#sendToAnyone(pack, insist, request.signal);
+    } catch (error) {
+      if (!request.signal.aborted) this.#defect = { error };
+    }
+    request.abort();
+    pack.request = undefined;
+    if (pack.holders.length > 0 || this.#isFinishing) this.#release(pack);
+    this.#changed.wake();
+  }
+
+  async #sendToAnyone(pack: OutgoingPack, insist: boolean, signal: AbortSignal): Promise<void> {
+    const { roster } = this.#context;
+    if (insist) for (const provider of roster.providers) void roster.identify(provider);
+    for (const id of [pack.member, ...this.#spares]) {
+      const provider = await roster.find(id);
+      if (!provider || (provider.isDown && !insist)) continue;
+      // Two packs of a stripe never meet at one provider, even if it seemed to refuse the first.
+      if (this.#packs.some((other) => other !== pack && other.tried.includes(id))) continue;
+      if (!pack.tried.includes(id)) pack.tried.push(id);
+      if (await this.#put(pack, id, provider, signal)) return;
+    }
+  }
+
+  async #put(
+    pack: OutgoingPack,
+    id: string,
+    provider: TrackedProvider,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const onProgress = (sentBytes: number): void => {
+      this.#onSent(id, sentBytes - pack.sentBytes);
+      pack.sentBytes = sentBytes;
+    };
+    try {
+      await provider.put(`packs/${pack.hash}`, pack.bytes as Bytes, { signal, onProgress });
+    } catch (error) {
+      onProgress(0);
+      if (error instanceof ProviderError) return false;
+      throw error;
+    }
+    onProgress(this.#packBytes);
+    pack.holders.push(id);
+    return true;
+  }
+
+  #release(pack: OutgoingPack): void {
+    if (!pack.bytes) return;
+    this.#context.buffers.give(pack.bytes);
+    pack.bytes = undefined;
+    pack.budget.release(this.#packBytes);
+  }
+}

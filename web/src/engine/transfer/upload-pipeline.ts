@@ -1,0 +1,152 @@
+import { messageOf } from '../errors.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { pieceCount } from '../schemes/scheme.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
+import { forEachAhead, mapAhead } from '../util/async.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { range, sum } from '../util/lists.ts';
+import { moveEncodeJob } from './coder.ts';
+import type { TransferContext } from './context.ts';
+import type { Patience } from './patience.ts';
+import { placeStripe } from './placement.ts';
+import type { FileSource } from './source.ts';
+import { type FilePart, planStripes, type StripePlan } from './stripe-plan.ts';
+import { StripeSender } from './stripe-sender.ts';
+
+/** The memory budget is the tighter limit for large stripes; this one is for small ones. */
+const STRIPES_AT_ONCE = 8;
+/** Opening a file costs a round trip to another process, which small files should overlap. */
+const FILE_READS_AT_ONCE = 16;
+
+export interface PipelineSettings {
+  coding: Coding;
+  /** How many packs make a stripe stored. */
+  threshold: number;
+  /** Wait for slow providers, rather than drop their packs. */
+  keepAllPacks: boolean;
+  patience: Patience;
+  /** Also ends the packs that are still on their way after the last stripe. */
+  signal: AbortSignal;
+}
+
+export interface SentStripe {
+  sender: StripeSender;
+  parts: FilePart[];
+}
+
+/** Reads, encodes and sends stripes, with all three overlapped. It knows nothing of the catalog. */
+export class UploadPipeline {
+  /** Files that could not be read, and why. */
+  readonly unreadable = new Map<FileSource, string>();
+  /** Bytes of packs, by provider id. */
+  readonly sentBytes = new Map<string, number>();
+  readonly #context: TransferContext;
+  readonly #settings: PipelineSettings;
+  readonly #scope: AbortScope;
+  readonly #belowThreshold = new Set<StripeSender>();
+  readonly #finishing = new Set<Promise<void>>();
+  #storedDataBytes = 0;
+  /** Starts anywhere, or small uploads would all land on the first group. */
+  #turn = Math.floor(Math.random() * 2 ** 16);
+
+  constructor(context: TransferContext, settings: PipelineSettings) {
+    this.#context = context;
+    this.#scope = abortScope(settings.signal);
+    this.#settings = { ...settings, signal: this.#scope.signal };
+  }
+
+  get threshold(): number {
+    return this.#settings.threshold;
+  }
+
+  set threshold(threshold: number) {
+    this.#settings.threshold = threshold;
+    for (const sender of this.#belowThreshold) sender.recheck();
+  }
+
+  get dataBytesSent(): number {
+    const partial = [...this.#belowThreshold].map((sender) => sender.dataBytesSent(this.threshold));
+    return Math.round(this.#storedDataBytes + sum(partial));
+  }
+
+  /** Yields each stripe, in order, once it has reached the threshold. */
+  run(files: Iterable<FileSource>): AsyncGenerator<SentStripe> {
+    const { coding, signal } = this.#settings;
+    const stripeBytes = StripeShape.full(coding).length;
+    const plans = planStripes(files, stripeBytes, (file) => this.unreadable.has(file));
+    return mapAhead(plans, STRIPES_AT_ONCE, signal, async (plan, loop) => {
+      // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
+      const unlink = onAbort(loop, () => this.#scope.abort(loop.reason));
+      try {
+        const sender = await this.#encode(plan);
+        await this.#send(sender, plan);
+        return { sender, parts: plan.parts };
+      } finally {
+        unlink();
+      }
+    });
+  }
+
+  /** Resolves once no pack is on its way. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#finishing);
+    this.#scope.abort();
+    this.#context.trim();
+  }
+
+  async #encode(plan: StripePlan): Promise<StripeSender> {
+    const { memory, buffers, coders, roster } = this.#context;
+    const { coding, signal } = this.#settings;
+    const { packBytes, storedBytes } = new StripeShape(coding, plan.length);
+    const placement = placeStripe(roster.ids, pieceCount(coding), this.#turn++);
+    await memory.acquire(plan.length + storedBytes, signal);
+    try {
+      const plain = buffers.take(plan.length);
+      await this.#read(plan, plain);
+      const result = await coders.run(signal, (coder) => {
+        const packs = range(0, pieceCount(coding)).map(() => buffers.take(packBytes));
+        return coder.encode(moveEncodeJob({ coding, plain, packs }));
+      });
+      buffers.give(result.plain);
+      return new StripeSender(this.#context, result.stripe, result.packs, placement, (id, bytes) =>
+        this.sentBytes.set(id, (this.sentBytes.get(id) ?? 0) + bytes),
+      );
+    } catch (error) {
+      memory.release(storedBytes);
+      throw error;
+    } finally {
+      memory.release(plan.length);
+    }
+  }
+
+  #read({ parts }: StripePlan, plain: Bytes): Promise<void> {
+    return forEachAhead(parts, FILE_READS_AT_ONCE, this.#settings.signal, async (part) => {
+      const target = plain.subarray(part.offset, part.offset + part.length);
+      try {
+        await part.file.read(part.fileOffset, target);
+      } catch (error) {
+        this.unreadable.set(part.file, messageOf(error));
+        // The buffer is reused, and still holds another stripe's data.
+        target.fill(0);
+      }
+    });
+  }
+
+  async #send(sender: StripeSender, plan: StripePlan): Promise<void> {
+    const { patience, keepAllPacks, signal } = this.#settings;
+    this.#belowThreshold.add(sender);
+    try {
+      await patience.retry(signal, (attempt) =>
+        sender.reach(() => this.threshold, attempt > 0, signal),
+      );
+      this.#storedDataBytes += plan.length;
+    } finally {
+      this.#belowThreshold.delete(sender);
+      const finishing = sender.finish(keepAllPacks).then(() => {
+        this.#finishing.delete(finishing);
+      });
+      this.#finishing.add(finishing);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+const callbacksOf = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls back on a later abort, until the returned function is called. All callbacks share one
+ * listener: Node prints a leak warning past ten, and one signal here has a hundred requests.
+ */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (!signal) return () => {};
+  const callbacks = callbacksOf.get(signal) ?? new Set();
+  if (!callbacksOf.has(signal)) {
+    callbacksOf.set(signal, callbacks);
+    signal.addEventListener('abort', () => {
+      for (const each of callbacks) each();
+    });
+  }
+  callbacks.add(callback);
+  return () => callbacks.delete(callback);
+}
+
+export interface AbortScope {
+  readonly signal: AbortSignal;
+  /** Aborts the scope and lets go of its parents, so every scope must end with it. */
+  abort(reason?: unknown): void;
+}
+
+/** A signal that follows its parents. `AbortSignal.any` leaks under a long-lived one in Node 20. */
+export function abortScope(...parents: (AbortSignal | undefined)[]): AbortScope {
+  const controller = new AbortController();
+  const unlinks = parents.map((parent) => onAbort(parent, () => abort(parent?.reason)));
+  const abort = (reason?: unknown): void => {
+    for (const unlink of unlinks) unlink();
+    controller.abort(reason);
+  };
+  const aborted = parents.find((parent) => parent?.aborted);
+  if (aborted) abort(aborted.reason);
+  return { signal: controller.signal, abort };
+}

@@ -1,0 +1,38 @@
+/** The integers from `start` up to, but not including, `end`. */
+export function range(start: number, end: number): number[] {
+  return Array.from({ length: Math.max(0, end - start) }, (_, i) => start + i);
+}
+
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+/** The middle value, or the lower of the middle two; undefined for none. */
+export function median(values: readonly number[]): number | undefined {
+  return values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
+}
+
+/** An element that the caller knows to be there. */
+export function at<Item>(items: ArrayLike<Item | undefined>, index: number): Item {
+  const item = items[index];
+  if (item === undefined) throw new RangeError(`No element at index ${index}.`);
+  return item;
+}
+
+export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  if (!map.has(key)) map.set(key, create());
+  return map.get(key) as Value;
+}
+
+/** Subsets of `size` indexes below `count`; all those within the first m come before any other. */
+export function* subsets(count: number, size: number): Generator<number[]> {
+  if (size === 0) {
+    yield [];
+    return;
+  }
+  for (let last = size - 1; last < count; last++) {
+    for (const earlier of subsets(last, size - 1)) yield [...earlier, last];
+  }
+}

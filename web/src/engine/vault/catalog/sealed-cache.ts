@@ -1,0 +1,45 @@
+import { StrewError } from '../../errors.ts';
+import { parseJson } from '../../format/fields.ts';
+import type { Cache } from '../../platform.ts';
+import { type Bytes, toHex, utf8 } from '../../util/bytes.ts';
+import { seal, sign, unseal, type VaultKeys } from '../keys.ts';
+
+const TAG_BYTES = 16;
+
+/** JSON values in a cache that shows neither them nor any path to someone without the vault key. */
+export class SealedCache {
+  readonly raw: Cache;
+  readonly #keys: VaultKeys;
+
+  constructor(raw: Cache, keys: VaultKeys) {
+    this.raw = raw;
+    this.#keys = keys;
+  }
+
+  /** Stands for a path in a key. */
+  async tag(path: string): Promise<string> {
+    // As JSON, because UTF-8 would give all unpaired surrogates one spelling.
+    return toHex(
+      (await sign(this.#keys.cacheTag, utf8(JSON.stringify(path)))).subarray(0, TAG_BYTES),
+    );
+  }
+
+  /** An entry for `raw.write`. */
+  async entry(key: string, value: unknown): Promise<[string, Bytes]> {
+    return [key, await seal(this.#keys.cache, utf8(key), utf8(JSON.stringify(value)))];
+  }
+
+  async values<Value>(prefix: string): Promise<Value[]> {
+    return Promise.all(
+      (await this.raw.scan(prefix)).map(async ([key, sealed]) => {
+        const plain = await unseal(this.#keys.cache, utf8(key), sealed);
+        if (plain) return parseJson(plain) as Value;
+        throw new StrewError(
+          'damaged',
+          'This device’s cache of the catalog is damaged. Delete it (the cache folder, or the ' +
+            'site’s data); the providers hold everything.',
+        );
+      }),
+    );
+  }
+}

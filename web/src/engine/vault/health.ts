@@ -1,0 +1,41 @@
+import type { Roster } from '../providers/roster.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import type { FileVersion } from './catalog/record.ts';
+
+/** By the catalog and the providers' latest answers. No pack is read for it. */
+export interface FileHealth {
+  coding: Coding;
+  /** Further providers that it can lose now. Below 0 it cannot be read until some return. */
+  survivesNow: number;
+  /** The same if every provider answered. Below `coding.r`, some packs were never stored. */
+  survivesAtBest: number;
+}
+
+/** Undefined for an empty file, which has no packs and lasts as long as the vault. */
+export async function healthOf(
+  file: FileVersion,
+  findStripe: (id: string) => Promise<Stripe>,
+  roster: Roster,
+): Promise<FileHealth | undefined> {
+  let health: FileHealth | undefined;
+  for (const extent of file.extents) {
+    const stripe = await findStripe(extent.stripe);
+    const { scheme, k, r, z } = stripe;
+    const spare = (counts: (id: string) => boolean): number =>
+      stripe.packs.filter(({ holders }) => holders.some(counts)).length - piecesNeeded(stripe);
+    health = {
+      coding: { scheme, k, r, z },
+      survivesNow: Math.min(
+        health?.survivesNow ?? r,
+        spare((id) => roster.isUsable(id)),
+      ),
+      survivesAtBest: Math.min(
+        health?.survivesAtBest ?? r,
+        spare(() => true),
+      ),
+    };
+  }
+  return health;
+}

@@ -1,0 +1,177 @@
+import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
+import { NO_ROOT, unlisted } from '../providers/roster.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { KeySharing } from '../schemes/key-shares.ts';
+import { type Bytes, fromHex } from '../util/bytes.ts';
+import { at, getOrAdd, subsets } from '../util/lists.ts';
+import { deriveKeys, type VaultKeys } from './keys.ts';
+import { type Charter, charterText, type Root } from './root.ts';
+import type { RootSurvey } from './root-survey.ts';
+import type { Session } from './session.ts';
+import { isWholeSecret, openSecret, wrappingKeyOf } from './vault-secret.ts';
+
+/** Enough for any two forged shares among a hundred, or any three among thirty-seven. */
+const MAX_SUBSETS = 10_000;
+const OPENING = 'Opening the vault';
+
+export interface Credentials {
+  /** The vault's id, from a recovery kit. */
+  vault?: string | undefined;
+  /** A vault that turns out to be keyless is refused: a provider may have swapped it. */
+  passphrase?: string | undefined;
+  /** Asked only when the vault needs a passphrase and none was given. */
+  askPassphrase?: (() => Promise<string>) | undefined;
+}
+
+export interface Unlocked {
+  vaultKey: Bytes;
+  keys: VaultKeys;
+  charter: Charter;
+}
+
+/** The roots that agree on one charter, at most one from each provider. */
+type Faction = Map<TrackedProvider, Root>;
+
+export async function unlock(
+  session: Session,
+  surveys: readonly RootSurvey[],
+  credentials: Credentials,
+): Promise<Unlocked> {
+  const factions = factionsOf(surveys, credentials.vault);
+  const largest = factions[0];
+  if (!largest) throw whyNoVault(session, surveys, credentials);
+  // One provider can forge a faction, so only the largest one's failure is worth reporting.
+  let failure: unknown;
+  for (const faction of factions.toSorted(
+    (a, b) => charterOf(b).generation - charterOf(a).generation,
+  )) {
+    try {
+      return await unlockFaction(session, surveys, faction, credentials);
+    } catch (error) {
+      if (!(error instanceof StrewError)) throw error;
+      if (faction === largest) failure = error;
+    }
+  }
+  throw failure;
+}
+
+/** Whether more answers could add nothing that opening needs. */
+export function hasEnoughRoots(surveys: readonly RootSurvey[], providerCount: number): boolean {
+  const [largest] = factionsOf(surveys, undefined);
+  return !!largest && largest.size >= charterOf(largest).k && largest.size > providerCount / 2;
+}
+
+/** Largest first, and only those of the wanted vault, or else of the one that most roots name. */
+function factionsOf(surveys: readonly RootSurvey[], vault: string | undefined): Faction[] {
+  const byCharter = new Map<string, Faction>();
+  for (const { provider, roots } of surveys) {
+    for (const root of roots)
+      getOrAdd(byCharter, charterText(root), () => new Map()).set(provider, root);
+  }
+  const factions = [...byCharter.values()].sort(
+    (a, b) => b.size - a.size || charterOf(b).generation - charterOf(a).generation,
+  );
+  const wanted = vault ?? (factions[0] && charterOf(factions[0]).vault);
+  return factions.filter((faction) => charterOf(faction).vault === wanted);
+}
+
+function charterOf(faction: Faction): Charter {
+  const { vault, generation, k, r, providers, passphrase, provisional } = at(
+    [...faction.values()],
+    0,
+  );
+  return { vault, generation, k, r, providers, passphrase, provisional };
+}
+
+async function unlockFaction(
+  session: Session,
+  surveys: readonly RootSurvey[],
+  faction: Faction,
+  credentials: Credentials,
+): Promise<Unlocked> {
+  const charter = charterOf(faction);
+  if (!charter.passphrase && credentials.passphrase !== undefined) {
+    throw new StrewError(
+      'passphrase',
+      'A passphrase was given, but this vault is keyless. If it should have one, do not trust it.',
+    );
+  }
+  const distinct = new Set([...faction.values()].map(({ provider }) => provider)).size;
+  if (distinct < charter.k) {
+    const outsiders = session.providers.filter((provider) => !faction.has(provider));
+    throw new TooFewProvidersError(OPENING, charter.k, distinct, [
+      ...outsiders.map((provider) => problemOf(provider, surveys)),
+      ...unlisted(charter.providers.length - outsiders.length - distinct),
+    ]);
+  }
+  let wrappingKey: CryptoKey | undefined;
+  for await (const secret of wholeSecrets(session, charter, [...faction.values()])) {
+    if (charter.passphrase && !wrappingKey) {
+      const passphrase = credentials.passphrase ?? (await credentials.askPassphrase?.());
+      if (passphrase === undefined)
+        throw new StrewError('passphrase', 'This vault needs its passphrase.');
+      wrappingKey = await wrappingKeyOf(session.coders, passphrase, charter.passphrase);
+    }
+    const vaultKey = await openSecret(secret, charter.vault, wrappingKey);
+    const keys = vaultKey && (await deriveKeys(vaultKey));
+    if (vaultKey && keys?.id === charter.vault) return { vaultKey, keys, charter };
+    // Fewer than k providers cannot forge a checksum, so other shares would give the same secret.
+    if (charter.k > 1) break;
+  }
+  if (wrappingKey) throw new StrewError('passphrase', 'The passphrase is wrong.');
+  const holders = [...faction.keys()].map(({ label }) => label).join(', ');
+  throw new StrewError(
+    'damaged',
+    `The vault’s roots are damaged: no ${charter.k} of the key shares at ${holders} fit together.`,
+  );
+}
+
+async function* wholeSecrets(
+  session: Session,
+  { k, providers }: Charter,
+  roots: readonly Root[],
+): AsyncGenerator<Bytes> {
+  let tries = 0;
+  for (const subset of subsets(roots.length, k)) {
+    if (++tries > MAX_SUBSETS) return;
+    const shares: Bytes[] = [];
+    for (const { provider, share } of subset.map((i) => at(roots, i))) {
+      shares[providers.indexOf(provider)] = fromHex(share);
+    }
+    if (shares.filter(Boolean).length < k) continue;
+    const secret = new KeySharing(session.platform.core, k, providers.length).combine(shares);
+    if (await isWholeSecret(secret)) yield secret;
+  }
+}
+
+function problemOf(provider: TrackedProvider, surveys: readonly RootSurvey[]): ProviderProblem {
+  const survey = surveys.find((it) => it.provider === provider);
+  if (!survey) return provider.problem();
+  return provider.problem(survey.rejections.length > 0 ? 'its root is damaged' : NO_ROOT);
+}
+
+function whyNoVault(
+  { providers }: Session,
+  surveys: readonly RootSurvey[],
+  { vault }: Credentials,
+): StrewError {
+  const rejections = surveys.flatMap((survey) => survey.rejections);
+  const newer = rejections.find(({ code }) => code === 'newer-format');
+  if (newer) return newer;
+  if (surveys.some(({ roots }) => roots.length > 0)) {
+    return new StrewError('not-found', `These providers hold another vault than ${vault}.`);
+  }
+  if (surveys.length === providers.length && rejections.length === 0) {
+    return new StrewError(
+      'not-found',
+      'These providers hold no vault. Create one with "strew init".',
+    );
+  }
+  const causes = providers
+    .map((provider) => problemOf(provider, surveys))
+    .map(({ provider, cause }) => `${provider}: ${cause}`);
+  return new StrewError(
+    rejections.length > 0 ? 'damaged' : 'too-few-providers',
+    `No provider could supply the vault’s root. ${causes.join('; ')}.`,
+  );
+}

@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { createVault, type ProviderConfig, StrewError } from '../../../../web/src/engine/index.ts';
+import { startTryOut } from '../../app/try-out.ts';
+import { MemoryCache } from '../../platform/memory-cache.ts';
+import { createNodePlatform } from '../../platform/node-platform.ts';
+import { untilAborted } from '../interruption.ts';
+import { note, printLines } from '../output.ts';
+
+/** dist/app, as seen from this file's place in dist/node. */
+const APP_FOLDER = fileURLToPath(new URL('../../../../../app', import.meta.url));
+
+export interface UpOptions {
+  data: string;
+  port: number;
+  count?: number;
+}
+
+export async function up(options: UpOptions, signal: AbortSignal): Promise<void> {
+  const tryOut = await startTryOut({ ...options, appFolder: APP_FOLDER, prepareVault });
+  note('Strew is running. Open this address in your browser:');
+  printLines([tryOut.url]);
+  note(`Its storage nodes all live on this computer, in ${options.data}.`);
+  note(`The command line reaches them with --providers ${join(options.data, 'providers.json')}`);
+  note('Press Ctrl-C to stop.');
+  await untilAborted(signal);
+  await tryOut.close();
+}
+
+/** It takes no signal: cut short, it could leave some nodes with a root and others without. */
+async function prepareVault(providers: ProviderConfig[]): Promise<void> {
+  const platform = await createNodePlatform(async () => new MemoryCache());
+  try {
+    const vault = await createVault(platform, { providers }, { provisional: true });
+    await vault.close();
+  } catch (error) {
+    if (!(error instanceof StrewError && error.code === 'exists')) throw error;
+  }
+}

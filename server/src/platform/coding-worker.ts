@@ -1,0 +1,8 @@
+import { parentPort } from 'node:worker_threads';
+import { expose } from 'comlink';
+import { createCoder } from '../../../web/src/engine/transfer/coder.ts';
+import { loadNodeCore } from './node-core.ts';
+import { portEndpoint } from './port-endpoint.ts';
+
+if (!parentPort) throw new Error('This module only runs as a worker thread.');
+expose(createCoder(loadNodeCore()), portEndpoint(parentPort));

@@ -1,0 +1,18 @@
+import type { Bytes, Cache } from '../../../web/src/engine/index.ts';
+
+/** A cache that lasts as long as the vault is open. */
+export class MemoryCache implements Cache {
+  readonly #entries = new Map<string, Bytes>();
+
+  async write(entries: readonly (readonly [string, Bytes])[]): Promise<void> {
+    for (const [key, value] of entries) this.#entries.set(key, value);
+  }
+
+  async scan(prefix: string): Promise<[string, Bytes][]> {
+    return [...this.#entries].filter(([key]) => key.startsWith(prefix));
+  }
+
+  async close(): Promise<void> {
+    this.#entries.clear();
+  }
+}

@@ -1,0 +1,38 @@
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { wrap } from 'comlink';
+import {
+  type Coder,
+  type CodingWorker,
+  connectOverHttp,
+  type Platform,
+} from '../../../web/src/engine/index.ts';
+import { FolderProvider } from './folder-provider.ts';
+import { loadNodeCore } from './node-core.ts';
+import { portEndpoint } from './port-endpoint.ts';
+
+/** The engine's memory budget holds about this many stripes, so more workers would sit idle. */
+const MAX_WORKERS = 4;
+
+/** The workers run built JavaScript, so this works from dist/ and not from the sources. */
+export async function createNodePlatform(openCache: Platform['openCache']): Promise<Platform> {
+  return {
+    core: await loadNodeCore(),
+    workerCount: Math.min(availableParallelism(), MAX_WORKERS),
+    startWorker,
+    openCache,
+    connect: (config) =>
+      config.type === 'folder' ? new FolderProvider(config.path) : connectOverHttp(config),
+  };
+}
+
+function startWorker(onCrash: (error: Error) => void): CodingWorker {
+  const worker = new Worker(new URL('./coding-worker.js', import.meta.url));
+  const onExit = (code: number): void =>
+    onCrash(new Error(`A coding worker ended with exit code ${code}.`));
+  worker.on('error', onCrash).on('exit', onExit);
+  return {
+    coder: wrap<Coder>(portEndpoint(worker)),
+    stop: () => void worker.off('exit', onExit).terminate(),
+  };
+}

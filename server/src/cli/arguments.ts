@@ -10,3 +10,18 @@ export function nonEmpty(text: string): string {
   if (text !== '') return text;
   throw new InvalidArgumentError('It must not be empty.');
 }
+
+/** Both ends count. Without `last`, it runs to the end of the file. */
+export interface TypedRange {
+  first: number;
+  last: number | undefined;
+}
+
+export function typedRange(text: string): TypedRange {
+  const [, first, last] = /^(\d+)-(\d*)$/.exec(text) ?? [];
+  if (!first) throw new InvalidArgumentError('It must look like 0-1023, or 1024- for the rest.');
+  if (last && Number(last) < Number(first)) {
+    throw new InvalidArgumentError('Its last byte comes before its first.');
+  }
+  return { first: Number(first), last: last ? Number(last) : undefined };
+}

@@ -1,22 +1,62 @@
-import { Command } from 'commander';
-import { messageOf } from '../../../web/src/engine/errors.ts';
-import { nonEmpty, wholeNumber } from './arguments.ts';
-import { up } from './commands/up.ts';
-import { watchForInterruption } from './interruption.ts';
-import { note } from './output.ts';
+import { CommanderError } from 'commander';
+import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
+import { PartlyDone } from './failures.ts';
+import { Interrupted, watchForInterruption } from './interruption.ts';
+import { flushNotes, note, printResult, writeOutput } from './output.ts';
+import { buildProgram } from './program.ts';
+
+const FAILED = 1;
+const MISUSED = 2;
+
+interface Failure {
+  code: string;
+  message: string;
+  exitCode: number;
+}
 
 const signal = watchForInterruption();
-const program = new Command('strew');
-program
-  .command('up')
-  .option('--data <DIR>', 'where the nodes keep their data', nonEmpty, './strew-data')
-  .option('--port <P>', 'the app’s port', wholeNumber, 7400)
-  .option('--count <N>', 'the number of nodes', wholeNumber)
-  .action((options) => up(options, signal));
-try {
-  await program.parseAsync();
-} catch (error) {
-  note(`strew: ${messageOf(error)}`);
-  process.exitCode = 1;
+const program = buildProgram(signal);
+
+// A write that fails says so to its caller. Without a listener it would also crash the process.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+process.on('uncaughtException', (error) => void report(error).then(exit));
+
+await exit(await program.parseAsync().then(() => 0, report));
+
+/** Returns the exit code. */
+async function report(error: unknown): Promise<number> {
+  if (error instanceof CommanderError && error.exitCode === 0) {
+    // The help or the version, which may still be on its way down a pipe.
+    return writeOutput('').then(() => 0, report);
+  }
+  // However the engine words an abort, the cause is the signal.
+  const { code, message, exitCode } = describe(signal.aborted ? signal.reason : error);
+  note(`strew: ${message}`);
+  if (program.opts().json && !(error instanceof PartlyDone)) {
+    await printResult({ json: true }, { error: { code, message } }, []).catch(() => {});
+  }
+  return exitCode;
 }
-process.exit();
+
+function describe(error: unknown): Failure {
+  const message = messageOf(error);
+  if (error instanceof CommanderError) {
+    return { code: 'usage', message: describeMisuse(error), exitCode: MISUSED };
+  }
+  if (error instanceof Interrupted) return { code: 'cancelled', message, exitCode: error.exitCode };
+  return { code: error instanceof StrewError ? error.code : 'failed', message, exitCode: FAILED };
+}
+
+function describeMisuse({ code, message }: CommanderError): string {
+  if (code === 'commander.help') return 'Name one of these commands.';
+  const text = message.replace(/^error: /, '').replace(/\n\((Did you mean .*)\)$/, '. $1');
+  const sentence = text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? '' : '.');
+  const command = program.commands.find((it) => it.name() === program.args[0]);
+  return `${sentence} See "strew ${command ? `${command.name()} ` : ''}--help".`;
+}
+
+/** Explicit, because idle connections would keep the process alive for seconds more. */
+async function exit(code: number): Promise<never> {
+  await flushNotes();
+  process.exit(code);
+}

@@ -5,7 +5,7 @@ import { startTryOut } from '../../app/try-out.ts';
 import { MemoryCache } from '../../platform/memory-cache.ts';
 import { createNodePlatform } from '../../platform/node-platform.ts';
 import { untilAborted } from '../interruption.ts';
-import { note, printLines } from '../output.ts';
+import { note, printResult } from '../output.ts';
 
 /** dist/app, as seen from this file's place in dist/node. */
 const APP_FOLDER = fileURLToPath(new URL('../../../../../app', import.meta.url));
@@ -14,17 +14,30 @@ export interface UpOptions {
   data: string;
   port: number;
   count?: number;
+  json?: boolean;
+  signal: AbortSignal;
 }
 
-export async function up(options: UpOptions, signal: AbortSignal): Promise<void> {
-  const tryOut = await startTryOut({ ...options, appFolder: APP_FOLDER, prepareVault });
-  note('Strew is running. Open this address in your browser:');
-  printLines([tryOut.url]);
-  note(`Its storage nodes all live on this computer, in ${options.data}.`);
-  note(`The command line reaches them with --providers ${join(options.data, 'providers.json')}`);
-  note('Press Ctrl-C to stop.');
-  await untilAborted(signal);
-  await tryOut.close();
+export async function up(options: UpOptions): Promise<void> {
+  const { data, port, count } = options;
+  const { url, close } = await startTryOut({
+    data,
+    port,
+    count,
+    appFolder: APP_FOLDER,
+    prepareVault,
+  });
+  try {
+    const providers = join(data, 'providers.json');
+    note('Strew is running. Open this address in your browser:');
+    await printResult(options, { url, providers }, [url]);
+    note(`Its storage nodes all live on this computer, in ${data}.`);
+    note(`The command line reaches them with --providers ${providers}`);
+    note('Press Ctrl-C to stop.');
+    await untilAborted(options.signal);
+  } finally {
+    await close();
+  }
 }
 
 /** It takes no signal: cut short, it could leave some nodes with a root and others without. */

@@ -1,0 +1,26 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Cache } from '../../../web/src/engine/index.ts';
+import { quote } from '../../../web/src/engine/util/text.ts';
+import { DiskCache } from '../platform/disk-cache.ts';
+import { MemoryCache } from '../platform/memory-cache.ts';
+import { causeOf } from './failures.ts';
+import { warn } from './output.ts';
+
+/** A cache only saves time, so a folder that cannot hold one must not keep anyone from a vault. */
+export async function openCache(given: string | undefined, name: string): Promise<Cache> {
+  const folder = given ?? join(userCacheFolder(), 'strew');
+  try {
+    return await DiskCache.open(folder, name);
+  } catch (error) {
+    warn(`Cannot keep a cache in ${quote(folder)}: ${causeOf(error)}. Going on without one.`);
+    return new MemoryCache();
+  }
+}
+
+function userCacheFolder(): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  if (XDG_CACHE_HOME) return XDG_CACHE_HOME;
+  if (process.platform === 'win32' && LOCALAPPDATA) return LOCALAPPDATA;
+  return join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+}

@@ -1,0 +1,28 @@
+import {
+  type Coding,
+  describeCoding,
+  formatLayout,
+  pieceCount,
+} from '../../../web/src/engine/index.ts';
+import { count, formatBytes } from '../../../web/src/engine/util/text.ts';
+
+export function formatCoding(coding: Coding): string {
+  return `${coding.scheme}, ${formatLayout(coding)}`;
+}
+
+/** Completes "It survives …". */
+export function formatLosses(losses: number): string {
+  return losses < 1 ? 'no loss of a provider' : `the loss of any ${count(losses, 'provider')}`;
+}
+
+/** Indented lines, to go under a heading. */
+export function explainCoding(coding: Coding): string[] {
+  const { storageFactor, readers, smallReadBytes } = describeCoding(coding);
+  const providers = count(pieceCount(coding), 'provider');
+  return [
+    `  Stores:        ${Number(storageFactor.toFixed(2))}× the data, on ${providers}`,
+    `  Survives:      ${formatLosses(coding.r)}`,
+    `  Who can read:  ${readers}`,
+    `  A small read:  fetches ${formatBytes(smallReadBytes)}`,
+  ];
+}

@@ -1,0 +1,134 @@
+import {
+  type ByteRange,
+  type Bytes,
+  type Entry,
+  type FileEntry,
+  type FolderEntry,
+  type ReadMode,
+  StrewError,
+  type Vault,
+} from '../../../../web/src/engine/index.ts';
+import { sum } from '../../../../web/src/engine/util/lists.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import type { TypedRange } from '../arguments.ts';
+import { failingAs } from '../failures.ts';
+import { isStandardOutput, restoreFile } from '../local/restore-file.ts';
+import { restoreFolder } from '../local/restore-folder.ts';
+import { printResult, writeOutput } from '../output.ts';
+import { type Progress, withProgress } from '../progress.ts';
+import {
+  entriesBelow,
+  type VaultOptions,
+  warnOfAbsentProviders,
+  withVault,
+} from '../vault-access.ts';
+
+export interface GetOptions extends VaultOptions {
+  range?: TypedRange;
+  mode: ReadMode;
+}
+
+interface Restored {
+  target: string;
+  files: number;
+  bytes: number;
+}
+
+export async function get(path: string, target: string, options: GetOptions): Promise<void> {
+  const isStreamed = await isStandardOutput(target);
+  if (isStreamed && options.json) {
+    throw new StrewError('invalid', 'The file and --json cannot both go to standard output.');
+  }
+  await withVault(options, async (vault) => {
+    const entry = await vault.get(path);
+    if (isStreamed) {
+      await streamFile(vault, asFile(entry, 'go to standard output'), options);
+      warnOfAbsentProviders(vault);
+      return;
+    }
+    const restoring =
+      entry.type === 'folder' && !options.range
+        ? getFolder(vault, entry, target, options)
+        : getFile(vault, asFile(entry, 'be read with --range'), target, options);
+    const restored = await restoring.catch(failingAs(`Cannot write to ${quote(target)}`));
+    warnOfAbsentProviders(vault);
+    const { files, bytes } = restored;
+    await printResult(options, { path: entry.path, ...restored }, [
+      `Wrote ${quote(restored.target)}: ${count(files, 'file')}, ${formatBytes(bytes)}.`,
+    ]);
+  });
+}
+
+function asFile(entry: Entry, purpose: string): FileEntry {
+  if (entry.type === 'file') return entry;
+  const path = quote(entry.path || '/');
+  throw new StrewError('invalid', `${path} is a folder, and only a file can ${purpose}.`);
+}
+
+async function streamFile(vault: Vault, file: FileEntry, options: GetOptions): Promise<void> {
+  const { bytes, progress } = readFile(vault, file, options);
+  const copy = async (): Promise<void> => {
+    for await (const part of bytes) if (!(await writeOutput(part))) return;
+  };
+  // A bar would draw over the file's own text.
+  await (process.stdout.isTTY ? copy() : withProgress(() => progress, copy));
+}
+
+async function getFile(
+  vault: Vault,
+  file: FileEntry,
+  target: string,
+  options: GetOptions,
+): Promise<Restored> {
+  const { bytes, progress } = readFile(vault, file, options);
+  const modified = options.range ? undefined : file.modified;
+  const written = await withProgress(
+    () => progress,
+    () => restoreFile(target, file.name, { bytes, modified }),
+  );
+  return { target: written, files: 1, bytes: progress.doneBytes };
+}
+
+async function getFolder(
+  vault: Vault,
+  folder: FolderEntry,
+  target: string,
+  { mode, signal }: GetOptions,
+): Promise<Restored> {
+  const entries = await entriesBelow(vault, folder);
+  const sizes = entries.flatMap((entry) => (entry.type === 'file' ? entry.size : []));
+  const progress = { doneBytes: 0, totalBytes: sum(sizes) };
+  const readAll = (files: readonly FileEntry[]): AsyncGenerator<Bytes> =>
+    counted(vault.readAll(files, { mode, signal }), progress);
+  await withProgress(
+    () => progress,
+    () => restoreFolder(target, { path: folder.path, entries, readAll }, signal),
+  );
+  return { target, files: sizes.length, bytes: progress.doneBytes };
+}
+
+function readFile(
+  vault: Vault,
+  file: FileEntry,
+  { range: typed, mode, signal }: GetOptions,
+): { bytes: AsyncGenerator<Bytes>; progress: Progress } {
+  const range = typed && rangeWithin(file, typed);
+  const progress = { doneBytes: 0, totalBytes: range?.length ?? file.size };
+  return { bytes: counted(vault.read(file, { range, mode, signal }), progress), progress };
+}
+
+/** As in HTTP: the last byte is clamped to the file, and the first must be in it. */
+function rangeWithin({ path, size }: FileEntry, { first, last = size }: TypedRange): ByteRange {
+  if (first < size) return { offset: first, length: Math.min(last + 1, size) - first };
+  throw new StrewError(
+    'invalid',
+    `The range starts at byte ${first}, past the end of ${quote(path)} (${count(size, 'byte')}).`,
+  );
+}
+
+async function* counted(bytes: AsyncIterable<Bytes>, progress: Progress): AsyncGenerator<Bytes> {
+  for await (const part of bytes) {
+    progress.doneBytes += part.length;
+    yield part;
+  }
+}

@@ -1,0 +1,68 @@
+import {
+  chooseVaultCoding,
+  createVault,
+  type ProvidersFile,
+} from '../../../../web/src/engine/index.ts';
+import { count, quote } from '../../../../web/src/engine/util/text.ts';
+import { createPrivateFolder } from '../../storage/files.ts';
+import { formatCoding, formatLosses } from '../coding-text.ts';
+import { failingAs } from '../failures.ts';
+import { describeKitFile, writeKitFile } from '../kit-file.ts';
+import { printResult, warn } from '../output.ts';
+import { chooseNewPassphrase, passphraseFromEnvironment } from '../passphrase.ts';
+import { loadProvidersFile } from '../providers-file.ts';
+import { platformFor, type VaultOptions, warnOfProblem } from '../vault-access.ts';
+
+export interface InitOptions extends VaultOptions {
+  keyless?: boolean;
+  k?: number;
+  r?: number;
+  kit?: string;
+}
+
+export async function init(options: InitOptions): Promise<void> {
+  const { keyless = false, kit } = options;
+  const file = await loadProvidersFile(options.providers);
+  const providers = file.providers.length;
+  const coding = chooseVaultCoding(providers, keyless, options);
+  let id = '';
+  const makeKit = async (): Promise<string> => {
+    const created = await create(file, options);
+    id = created.id;
+    return created.kit;
+  };
+  await (kit === undefined ? makeKit() : writeKitFile(kit, makeKit));
+  if (keyless && passphraseFromEnvironment() !== undefined) {
+    warn(
+      'Unset STREW_PASSPHRASE to use this vault. Given a passphrase, Strew refuses a keyless one.',
+    );
+  }
+  await printResult(options, { vault: id, keyless, providers, coding, kit }, [
+    `Created a vault on ${count(providers, 'provider')} (${formatCoding(coding)}).`,
+    `It survives ${formatLosses(coding.r)}.`,
+    keyless
+      ? `It is keyless: any ${coding.k} providers together can open it.`
+      : 'Nobody can open it without the passphrase, and nobody can reset that.',
+    kit === undefined ? 'Save its recovery kit with "strew kit FILE".' : describeKitFile(kit),
+  ]);
+}
+
+async function create(
+  file: ProvidersFile,
+  options: InitOptions,
+): Promise<{ id: string; kit: string }> {
+  const { k, r, keyless, signal } = options;
+  const passphrase = keyless ? undefined : await chooseNewPassphrase(signal);
+  for (const config of file.providers) {
+    if (config.type !== 'folder') continue;
+    await createPrivateFolder(config.path).catch(
+      failingAs(`Cannot create the folder ${quote(config.path)}`),
+    );
+  }
+  const platform = await platformFor(options);
+  signal.throwIfAborted();
+  // It gets no signal: cut short, it could leave some providers with a root and others without.
+  const vault = await createVault(platform, file, { k, r, passphrase, onProblem: warnOfProblem });
+  await vault.close();
+  return { id: vault.id, kit: vault.recoveryKit() };
+}

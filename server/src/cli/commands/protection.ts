@@ -1,0 +1,25 @@
+import { type CodingWish, describeCoding } from '../../../../web/src/engine/index.ts';
+import { explainCoding, formatCoding } from '../coding-text.ts';
+import { printResult } from '../output.ts';
+import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+
+export interface ProtectionOptions extends VaultOptions, CodingWish {}
+
+export function protection(options: ProtectionOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const { scheme, k, r, z } = options;
+    if ([scheme, k, r, z].some((value) => value !== undefined)) {
+      await vault.setCoding({ scheme, k, r, z });
+      await vault.settled();
+    }
+    const { coding, keyless } = vault;
+    warnOfAbsentProviders(vault);
+    await printResult(options, { coding, keyless, ...describeCoding(coding) }, [
+      `New files use ${formatCoding(coding)}.`,
+      ...explainCoding(coding),
+      ...(keyless
+        ? [`The vault is keyless: any ${vault.k} providers together can open it all.`]
+        : []),
+    ]);
+  });
+}

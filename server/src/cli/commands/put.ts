@@ -1,0 +1,132 @@
+import { stat } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
+import {
+  type CodingWish,
+  cleanPath,
+  joinPath,
+  pieceCount,
+  piecesNeeded,
+  StrewError,
+  TooFewProvidersError,
+  type Upload,
+  type Vault,
+} from '../../../../web/src/engine/index.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { formatCoding, formatLosses } from '../coding-text.ts';
+import { failingAs, PartlyDone } from '../failures.ts';
+import { fileSource } from '../local/file-source.ts';
+import { type Scan, SPECIAL_FILE, scanFolder } from '../local/scan.ts';
+import { printResult, warn } from '../output.ts';
+import { type Progress, withProgress } from '../progress.ts';
+import {
+  listFaults,
+  type VaultOptions,
+  warnOfAbsentProviders,
+  withVault,
+} from '../vault-access.ts';
+
+export interface PutOptions extends VaultOptions, CodingWish {
+  threshold?: number;
+}
+
+export async function put(
+  source: string,
+  typedPath: string | undefined,
+  options: PutOptions,
+): Promise<void> {
+  const { scheme, k, r, z, threshold, signal } = options;
+  const unreadable = failingAs(`Cannot read ${quote(source)}`);
+  // Before the passphrase is asked for, so that a mistyped SOURCE shows at once.
+  const isFolder = (await stat(source).catch(unreadable)).isDirectory();
+  const path = destinationOf(source, typedPath, isFolder);
+  await withVault(options, async (vault) => {
+    const coding = vault.chooseCoding({ scheme, k, r, z });
+    const scanning = isFolder ? scanFolder(source, path, signal) : scanFile(source, path);
+    const scan = await scanning.catch(unreadable);
+    const upload = vault.upload(scan.sources, { ...coding, threshold, keepAllPacks: true });
+    const survives = await withProgress(
+      () => progressOf(upload),
+      () => finish(vault, upload),
+    );
+    signal.throwIfAborted();
+    const { storedFiles: files, storedBytes: bytes, skipped: refused } = upload.progress();
+    const whole = refused.find((it) => it.path === path);
+    if (whole) throw cannotStore(source, path, whole.cause);
+    const skipped = [...scan.skipped, ...refused];
+    for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
+    if (survives < coding.r) warnOfWeakness(vault, upload, survives);
+    else warnOfAbsentProviders(vault);
+    await printResult(options, { path, files, bytes, coding, survives, skipped }, [
+      `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
+        `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
+    ]);
+    if (skipped.length > 0) {
+      throw new PartlyDone(
+        `Skipped ${count(skipped.length, 'entry', 'entries')}; stored the rest.`,
+      );
+    }
+  });
+}
+
+function destinationOf(source: string, typedPath: string | undefined, isFolder: boolean): string {
+  const path = cleanPath(typedPath ?? '');
+  const goesInside = !typedPath || typedPath.endsWith('/') || (path === '' && !isFolder);
+  return goesInside ? cleanPath(joinPath(path, basename(resolve(source)))) : path;
+}
+
+async function scanFile(source: string, path: string): Promise<Scan> {
+  const stats = await stat(source, { bigint: true });
+  if (!stats.isFile()) throw cannotStore(source, path, SPECIAL_FILE);
+  return { sources: [fileSource(source, path, stats)], skipped: [] };
+}
+
+function cannotStore(source: string, path: string, cause: string): StrewError {
+  return new StrewError('invalid', `Cannot store ${quote(source)} as ${quote(path)}: ${cause}.`);
+}
+
+function progressOf(upload: Upload): Progress {
+  const { sentBytes, totalBytes } = upload.progress();
+  return { doneBytes: sentBytes, totalBytes };
+}
+
+/** Returns how many losses the files survive. */
+async function finish(vault: Vault, upload: Upload): Promise<number> {
+  try {
+    await upload.done;
+  } catch (error) {
+    throw error instanceof TooFewProvidersError ? withAdvice(error, vault, upload) : error;
+  }
+  return upload.settled;
+}
+
+function withAdvice(error: TooFewProvidersError, vault: Vault, upload: Upload): StrewError {
+  const spare = error.available - piecesNeeded(upload.coding);
+  // No threshold helps when it is the catalog that lacks providers.
+  if (spare < 0 || error.available >= upload.threshold || vault.readOnly) return error;
+  return new StrewError(
+    error.code,
+    `${error.message} With --threshold ${error.available} it can be stored now, and survives ` +
+      `${formatLosses(spare)}.`,
+    { cause: error },
+  );
+}
+
+function warnOfWeakness(vault: Vault, upload: Upload, survives: number): void {
+  const sent = upload.progress().providers.map(({ sentBytes }) => sentBytes);
+  // A provider that refused a pack and then took the record has no fault left to show.
+  const allTakePart = pieceCount(upload.coding) === vault.limits.providers;
+  const lacking = vault.providers.flatMap(({ label, fault }, i) => {
+    if (fault) return { label, fault };
+    const isShort = allTakePart && (sent[i] ?? 0) < Math.max(...sent);
+    return isShort ? { label, fault: 'it did not take every pack' } : [];
+  });
+  const unlisted = vault.limits.providers - vault.providers.length;
+  if (unlisted > 0) {
+    lacking.push({ label: count(unlisted, 'provider'), fault: 'not in the providers file' });
+  }
+  const missing = lacking.length > 0 ? ` Missing: ${listFaults(lacking)}.` : '';
+  warn(
+    `What was stored survives ${formatLosses(survives)}, though its layout allows for ` +
+      `${upload.coding.r}.${missing}`,
+  );
+}

@@ -1,0 +1,23 @@
+import { describeCoding, SECRET_SCHEMES } from '../../../../web/src/engine/index.ts';
+import { chooseCoding } from '../../../../web/src/engine/schemes/layouts.ts';
+import { explainCoding, formatCoding } from '../coding-text.ts';
+import { printResult } from '../output.ts';
+
+const USUAL_PROVIDERS = 6;
+
+export function schemes(options: { json?: boolean }): Promise<void> {
+  const listed = SECRET_SCHEMES.map(({ id, title, summary }) => {
+    const coding = chooseCoding(id, {}, { providers: USUAL_PROVIDERS });
+    return { id, title, summary, coding, ...describeCoding(coding) };
+  });
+  const lines = listed.flatMap(({ title, summary, coding }) => [
+    '',
+    `${formatCoding(coding)}: ${title}`,
+    `  ${summary}`,
+    ...explainCoding(coding),
+  ]);
+  return printResult(options, { schemes: listed }, [
+    `Each scheme, with its default layout on ${USUAL_PROVIDERS} providers:`,
+    ...lines,
+  ]);
+}

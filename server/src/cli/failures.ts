@@ -1,0 +1,29 @@
+import { getSystemErrorMap } from 'node:util';
+import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
+import { errnoOf } from '../storage/files.ts';
+
+/** A failure after the result was printed, so that JSON output needs no second document. */
+export class PartlyDone extends Error {
+  override name = 'PartlyDone';
+}
+
+/** "permission denied", without the code, call and path that Node adds. */
+export function causeOf(error: unknown): string {
+  const errno = (error as NodeJS.ErrnoException | undefined)?.errno;
+  return (errno !== undefined && getSystemErrorMap().get(errno)?.[1]) || messageOf(error);
+}
+
+/** Words a system error as "`what`: cause." Any other error stays as it is. */
+export function systemFailure(what: string, cause: unknown): unknown {
+  const errno = errnoOf(cause);
+  if (errno === undefined) return cause;
+  const code = errno === 'ENOENT' ? 'not-found' : 'invalid';
+  return new StrewError(code, `${what}: ${causeOf(cause)}.`, { cause });
+}
+
+/** `systemFailure`, for `catch`. */
+export function failingAs(what: string): (error: unknown) => never {
+  return (error) => {
+    throw systemFailure(what, error);
+  };
+}

@@ -1,0 +1,27 @@
+import { open, rm } from 'node:fs/promises';
+import { StrewError } from '../../../web/src/engine/errors.ts';
+import { quote } from '../../../web/src/engine/util/text.ts';
+import { errnoOf } from '../storage/files.ts';
+import { failingAs, systemFailure } from './failures.ts';
+
+/** Claims the file before `makeKit` runs, so that a bad path shows before a vault is created. */
+export async function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
+  const what = `Cannot write the recovery kit to ${quote(path)}`;
+  const file = await open(path, 'wx', 0o600).catch((error) => {
+    if (errnoOf(error) !== 'EEXIST') throw systemFailure(what, error);
+    throw new StrewError('exists', `${what}: it already exists. Name a new file.`);
+  });
+  try {
+    await file.writeFile(await makeKit()).catch(failingAs(what));
+    await file.sync();
+    await file.close();
+  } catch (error) {
+    await file.close();
+    await rm(path, { force: true });
+    throw error;
+  }
+}
+
+export function describeKitFile(path: string): string {
+  return `The recovery kit is in ${quote(path)}. Keep it safe: it holds every provider’s credentials.`;
+}

@@ -1,0 +1,57 @@
+import { randomBytes } from 'node:crypto';
+import { open, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Bytes } from '../../../../web/src/engine/index.ts';
+import { uninterrupted } from '../interruption.ts';
+
+export interface NewFile {
+  bytes: AsyncIterable<Bytes>;
+  /** Milliseconds since 1970. By default, now. */
+  modified?: number | undefined;
+  /** The permissions of the file that this one is to replace. */
+  replacesMode?: number | undefined;
+}
+
+/**
+ * Gives `task` an unused path in `folder`, and deletes whatever it leaves there. The name owes
+ * nothing to the target's, which may be as long as a name can be.
+ */
+export async function withDraft(
+  folder: string,
+  task: (draft: string) => Promise<void>,
+): Promise<void> {
+  const draft = join(folder, `.strew-${randomBytes(8).toString('hex')}.part`);
+  try {
+    await task(draft);
+  } finally {
+    await uninterrupted(() => rm(draft, { recursive: true, force: true }));
+  }
+}
+
+/** Fails with EEXIST rather than write over a file or through a link. */
+export async function createFile(
+  path: string,
+  { bytes, modified, replacesMode }: NewFile,
+): Promise<void> {
+  const file = await open(path, 'wx', replacesMode);
+  try {
+    for await (const part of bytes) await file.appendFile(part);
+    if (modified !== undefined) await file.utimes(new Date(), asSeconds(modified));
+    if (replacesMode !== undefined) {
+      // The umask has had its say at `open`. Some file systems have no permissions to set.
+      await file.chmod(replacesMode).catch(() => {});
+      // Or a crash after the rename could lose the old file and the new.
+      await file.sync();
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+/**
+ * Text, because Node takes a negative number for "now". Half a microsecond more, because it
+ * truncates, and would turn .123 into .122999.
+ */
+function asSeconds(milliseconds: number): string {
+  return String(milliseconds / 1000 + 5e-7);
+}

@@ -1,0 +1,54 @@
+import { type BigIntStats, constants } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import type { Bytes, FileSource } from '../../../../web/src/engine/index.ts';
+import { causeOf } from '../failures.ts';
+
+/** A pipe that has taken the file's place must not block the opening. */
+const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
+
+/** The file as it was when `listed` was taken. Any later state fails to read. */
+export function fileSource(localPath: string, path: string, listed: BigIntStats): FileSource {
+  const stamp = stampOf(listed);
+  return {
+    type: 'file',
+    path,
+    size: Number(listed.size),
+    modified: Number(listed.mtimeMs),
+    read: (offset, target) =>
+      readUnchanged(localPath, stamp, offset, target).catch((cause) => {
+        throw new Error(causeOf(cause), { cause });
+      }),
+  };
+}
+
+async function readUnchanged(
+  localPath: string,
+  stamp: string,
+  offset: number,
+  target: Bytes,
+): Promise<void> {
+  const file = await open(localPath, READ_FLAGS);
+  try {
+    const isFilled = await fill(file, offset, target);
+    // After the read, so that a write which overlapped it shows.
+    if (!isFilled || stampOf(await file.stat({ bigint: true })) !== stamp) {
+      throw new Error('it changed while it was being read');
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+async function fill(file: FileHandle, offset: number, target: Bytes): Promise<boolean> {
+  for (let filled = 0; filled < target.length; ) {
+    const { bytesRead } = await file.read(target, filled, target.length - filled, offset + filled);
+    if (bytesRead === 0) return false;
+    filled += bytesRead;
+  }
+  return true;
+}
+
+/** The change time gives away a writer that puts the modification time back. */
+function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return `${ino} ${size} ${mtimeNs} ${ctimeNs}`;
+}

@@ -1,0 +1,99 @@
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import {
+  ByteSplitter,
+  type Bytes,
+  type Entry,
+  type FileEntry,
+  StrewError,
+} from '../../../../web/src/engine/index.ts';
+import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { quote } from '../../../../web/src/engine/util/text.ts';
+import { errnoOf, ignoring } from '../../storage/files.ts';
+import { systemFailure } from '../failures.ts';
+import { uninterrupted } from '../interruption.ts';
+import { createFile, withDraft } from './drafts.ts';
+import { pathInside } from './safe-path.ts';
+
+export interface StoredFolder {
+  /** In the vault. */
+  path: string;
+  /** Everything below it, each folder before its contents. */
+  entries: readonly Entry[];
+  readAll(files: readonly FileEntry[]): AsyncGenerator<Bytes>;
+}
+
+/** Makes `target`, which is absent or an empty folder, into the whole stored folder or nothing. */
+export async function restoreFolder(
+  target: string,
+  folder: StoredFolder,
+  signal: AbortSignal,
+): Promise<void> {
+  const present = await readdir(target).catch(ignoring('ENOENT'));
+  if (present?.length) {
+    throw new StrewError('exists', `${quote(target)} is not empty. Name a new or empty folder.`);
+  }
+  // An empty folder is filled, not replaced: it may be a mount point, or a shell's current folder.
+  await withDraft(present ? target : dirname(target), async (draft) => {
+    await mkdir(draft);
+    await writeEntries(draft, folder, signal);
+    await uninterrupted(() => (present ? moveContents(draft, target) : rename(draft, target)));
+  });
+}
+
+async function writeEntries(
+  draft: string,
+  { path, entries, readAll }: StoredFolder,
+  signal: AbortSignal,
+): Promise<void> {
+  const prefixLength = path === '' ? 0 : path.length + 1;
+  const create = async (entry: Entry, make: (localPath: string) => Promise<void>) => {
+    signal.throwIfAborted();
+    await make(pathInside(draft, entry.path.slice(prefixLength))).catch((error) => {
+      throw whyNotCreated(entry, error);
+    });
+  };
+  for (const entry of entries) {
+    if (entry.type === 'folder') await create(entry, (localPath) => mkdir(localPath));
+  }
+  const files = inStorageOrder(entries.filter((entry) => entry.type === 'file'));
+  const splitter = new ByteSplitter(readAll(files));
+  try {
+    for (const file of files) {
+      const bytes = splitter.take(file.size);
+      await create(file, (localPath) => createFile(localPath, { bytes, modified: file.modified }));
+    }
+  } finally {
+    await splitter.close();
+  }
+}
+
+/** Files that share a stripe come together and in its order, so that one request serves them all. */
+export function inStorageOrder(files: readonly FileEntry[]): FileEntry[] {
+  const byStripe = new Map<string | undefined, FileEntry[]>();
+  for (const file of files) getOrAdd(byStripe, file.extents[0]?.stripe, () => []).push(file);
+  const offsetOf = ({ extents }: FileEntry): number => extents[0]?.offset ?? 0;
+  return [...byStripe.values()].flatMap((group) => group.sort((a, b) => offsetOf(a) - offsetOf(b)));
+}
+
+function whyNotCreated({ path }: Entry, error: unknown): unknown {
+  if (errnoOf(error) !== 'EEXIST') return systemFailure(`Cannot restore ${quote(path)}`, error);
+  return new StrewError(
+    'exists',
+    `Cannot restore ${quote(path)}: this file system takes it and another stored name for the ` +
+      'same. Get the two one by one.',
+  );
+}
+
+async function moveContents(from: string, to: string): Promise<void> {
+  const moved: string[] = [];
+  try {
+    for (const name of await readdir(from)) {
+      await rename(join(from, name), join(to, name));
+      moved.push(name);
+    }
+  } catch (error) {
+    for (const name of moved) await rm(join(to, name), { recursive: true, force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,40 @@
+import { StrewError } from '../../../web/src/engine/errors.ts';
+import { Interrupted } from './interruption.ts';
+
+export function passphraseFromEnvironment(): string | undefined {
+  return process.env.STREW_PASSPHRASE || undefined;
+}
+
+export function askPassphrase(signal: AbortSignal): Promise<string> {
+  requireTerminal('This vault needs its passphrase. Set STREW_PASSPHRASE, or run in a terminal.');
+  return prompt('Passphrase:', signal);
+}
+
+export async function chooseNewPassphrase(signal: AbortSignal): Promise<string> {
+  const given = passphraseFromEnvironment();
+  if (given !== undefined) return given;
+  requireTerminal(
+    'A new vault needs a passphrase. Set STREW_PASSPHRASE, run in a terminal, or use --keyless.',
+  );
+  const passphrase = await prompt('New passphrase:', signal);
+  if ((await prompt('The same again:', signal)).normalize() === passphrase.normalize()) {
+    return passphrase;
+  }
+  throw new StrewError('passphrase', 'The two passphrases differ. No vault was created.');
+}
+
+function requireTerminal(otherwise: string): void {
+  if (!process.stdin.isTTY) throw new StrewError('passphrase', otherwise);
+}
+
+async function prompt(message: string, signal: AbortSignal): Promise<string> {
+  const { default: password } = await import('@inquirer/password');
+  const validate = (text: string): true | string => text !== '' || 'It must not be empty.';
+  try {
+    return await password({ message, validate }, { output: process.stderr, signal });
+  } catch (error) {
+    // The prompt reads Ctrl-C as a key, so no signal arrives.
+    const wasCancelled = error instanceof Error && error.name === 'ExitPromptError';
+    throw wasCancelled ? new Interrupted('SIGINT') : error;
+  }
+}

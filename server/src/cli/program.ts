@@ -1,0 +1,193 @@
+import { createRequire } from 'node:module';
+import { Command, Option } from 'commander';
+import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
+import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
+
+// Each command's code is loaded when it runs, so that `ls` does not wait for a web server to load.
+
+/** As seen from this file's place in dist/node. */
+const PACKAGE_FILE = '../../../../../package.json';
+
+/** A failure, and also --help, ends in a thrown error; nothing here exits. */
+export function buildProgram(signal: AbortSignal): Command {
+  const program = new Command('strew')
+    .description(
+      'Keeps files on several providers, so that none can read them and some may vanish.',
+    )
+    .version(createRequire(import.meta.url)(PACKAGE_FILE).version)
+    .option(
+      '--providers <FILE>',
+      'a providers file or recovery kit (default: $STREW_PROVIDERS, or ./strew-data/providers.json)',
+      nonEmpty,
+    )
+    .option('--cache <DIR>', 'where to cache the catalog (default: your cache folder)', nonEmpty)
+    .option('--json', 'print the result as one JSON document')
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .addHelpText('after', '\nA passphrase comes from $STREW_PASSPHRASE, or else from a prompt.')
+    .addHelpText(
+      'after',
+      examples('up', 'put ~/Photos', 'ls Photos', 'get Photos ./restored', 'help put'),
+    );
+  const optionsOf = <Options>(command: Command): Options =>
+    ({ ...command.optsWithGlobals(), signal }) as Options;
+  addServerCommands(program.commandsGroup('Servers:'), optionsOf);
+  addFileCommands(program.commandsGroup('Files:'), optionsOf);
+  addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
+  return program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show help for a command');
+}
+
+/** Commander's parsers, declared below, are what give the options their types. */
+type OptionsOf = <Options>(command: Command) => Options;
+
+function addServerCommands(program: Command, optionsOf: OptionsOf): void {
+  const up = program
+    .command('up')
+    .summary('run the web app and local storage nodes')
+    .description(
+      'Runs the web app and storage nodes on this computer, with a keyless vault to try out. ' +
+        'Prints the app’s URL, and writes DIR/providers.json for the other commands.',
+    )
+    .option('--data <DIR>', 'where the nodes keep their data', nonEmpty, './strew-data')
+    .option('--port <P>', 'the app’s port; the nodes take the next ones', wholeNumber, 7400)
+    .option('--count <N>', 'the number of nodes (default: as many as DIR has, or 6)', wholeNumber)
+    .addHelpText('after', examples('up', 'up --data ~/strew-16 --port 8400 --count 16'));
+  up.action(async () => (await import('./commands/up.ts')).up(optionsOf(up)));
+
+  const provider = program
+    .command('provider')
+    .summary('run one storage node')
+    .description('Runs one storage node. It speaks plain HTTP: put TLS in front of a public one.')
+    .requiredOption('--data <DIR>', 'where the node keeps its data', nonEmpty)
+    .option('--port <P>', 'the port; 0 picks a free one', wholeNumber, 7401)
+    .option('--host <H>', 'the address to listen on', nonEmpty, '127.0.0.1')
+    .option('--token <TOKEN>', 'what clients must show (default: $STREW_TOKEN, or DIR/token)')
+    .addHelpText('after', examples('provider --data /mnt/disk1/strew --port 7411'));
+  provider.action(async () =>
+    (await import('./commands/provider.ts')).provider(optionsOf(provider)),
+  );
+}
+
+function addFileCommands(program: Command, optionsOf: OptionsOf): void {
+  const put = withCodingOptions(vaultCommand(program, 'put'))
+    .summary('store a file or a folder')
+    .description(
+      'Stores SOURCE as PATH. Entries that cannot be stored are listed, the rest is stored, and ' +
+        'the exit code is 1.',
+    )
+    .argument('<SOURCE>', 'a file or a folder', nonEmpty)
+    .argument('[PATH]', 'its path in the vault; ending in "/", its folder (default: its own name)')
+    .option(
+      '--threshold <W>',
+      'providers that must take the data (default: n − r + 1)',
+      wholeNumber,
+    )
+    .addHelpText(
+      'after',
+      examples('put ~/Photos', 'put tax.pdf papers/2025/', 'put will.pdf --scheme shamir --z 2'),
+    );
+  put.action(async (source: string, path: string | undefined) =>
+    (await import('./commands/put.ts')).put(source, path, optionsOf(put)),
+  );
+
+  const get = vaultCommand(program, 'get')
+    .summary('restore a file or a folder')
+    .description(
+      'Restores PATH as TARGET, whole or not at all. A file replaces a file, or goes inside a ' +
+        'folder. A folder needs a TARGET that is new or empty.',
+    )
+    .argument('<PATH>', 'a file or a folder in the vault')
+    .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
+    .option('--range <FIRST-LAST>', 'only these bytes, from 0 and with both ends', typedRange)
+    .addOption(
+      new Option('--mode <MODE>', 'which providers to ask').choices(READ_MODES).default('hedged'),
+    )
+    .addHelpText(
+      'after',
+      examples('get Photos ./restored', 'get papers/tax.pdf .', 'get big.log - --range 0-1023'),
+    );
+  get.action(async (path: string, target: string) =>
+    (await import('./commands/get.ts')).get(path, target, optionsOf(get)),
+  );
+
+  const ls = vaultCommand(program, 'ls')
+    .summary('list a folder')
+    .description('Lists a folder of the vault: size, modification time and name.')
+    .argument('[PATH]', 'a folder or a file (default: the top folder)')
+    .option('-R, --recursive', 'list everything below it, by full path')
+    .addHelpText('after', examples('ls', 'ls Photos --recursive --json'));
+  ls.action(async (path: string | undefined) =>
+    (await import('./commands/ls.ts')).ls(path, optionsOf(ls)),
+  );
+
+  const rm = vaultCommand(program, 'rm')
+    .summary('remove a file or a folder')
+    .description('Removes a file with all its versions, or a folder with everything in it.')
+    .argument('<PATH>', 'a file or a folder in the vault')
+    .addHelpText('after', examples('rm papers/tax.pdf'));
+  rm.action(async (path: string) => (await import('./commands/rm.ts')).rm(path, optionsOf(rm)));
+}
+
+function addVaultCommands(program: Command, optionsOf: OptionsOf): void {
+  const init = vaultCommand(program, 'init')
+    .summary('create a vault')
+    .description('Creates a vault on providers that hold none. All of them must answer.')
+    .option('--keyless', 'use no passphrase: any k providers together can open the vault')
+    .option('--k <K>', 'providers needed to read (default: 4, or what fits)', wholeNumber)
+    .option('--r <R>', 'providers that may be lost (default: 2, or what fits)', wholeNumber)
+    .option('--kit <FILE>', 'write the recovery kit to this new file', nonEmpty)
+    .addHelpText(
+      'after',
+      examples('init --providers providers.json --kit kit.json', 'init --keyless --k 3 --r 3'),
+    );
+  init.action(async () => (await import('./commands/init.ts')).init(optionsOf(init)));
+
+  const kit = vaultCommand(program, 'kit')
+    .summary('save the recovery kit')
+    .description(
+      'Saves the recovery kit: the vault’s id, its providers and their credentials. Any command ' +
+        'takes it as --providers.',
+    )
+    .argument('[FILE]', 'a new file (default: standard output)', nonEmpty)
+    .addHelpText('after', examples('kit /media/usb/strew-kit.json'));
+  kit.action(async (file: string | undefined) =>
+    (await import('./commands/kit.ts')).kit(file, optionsOf(kit)),
+  );
+
+  const protection = withCodingOptions(vaultCommand(program, 'protection'))
+    .summary('show or set the scheme and layout for new files')
+    .description(
+      'Shows the vault’s default, or sets it for every device. Stored files keep theirs.',
+    )
+    .addHelpText('after', examples('protection', 'protection --scheme secure-raid --k 2 --z 2'));
+  protection.action(async () =>
+    (await import('./commands/protection.ts')).protection(optionsOf(protection)),
+  );
+
+  const schemes = program
+    .command('schemes')
+    .summary('list the schemes')
+    .description('Lists the schemes: what each stores, survives and reveals. It needs no vault.')
+    .addHelpText('after', examples('schemes', 'schemes --json'));
+  schemes.action(async () => (await import('./commands/schemes.ts')).schemes(optionsOf(schemes)));
+}
+
+function vaultCommand(program: Command, name: string): Command {
+  return program.command(name).configureHelp({ showGlobalOptions: true });
+}
+
+function withCodingOptions(command: Command): Command {
+  return command
+    .option('--scheme <ID>', 'one that "strew schemes" lists')
+    .option('--k <K>', 'data pieces', wholeNumber)
+    .option('--r <R>', 'providers that may be lost', wholeNumber)
+    .option(
+      '--z <Z>',
+      'providers that may collude and learn nothing (secret sharing)',
+      wholeNumber,
+    );
+}
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  strew ${line}`).join('\n')}`;
+}

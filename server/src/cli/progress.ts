@@ -1,0 +1,56 @@
+import { SingleBar } from 'cli-progress';
+import { formatBytes, formatDuration } from '../../../web/src/engine/util/text.ts';
+import { isAnimated } from './output.ts';
+
+const SAMPLE_EVERY_MS = 200;
+/** Ten seconds: data moves a stripe at a time, and a shorter view makes the speed jump. */
+const SAMPLES_KEPT = 50;
+
+export interface Progress {
+  doneBytes: number;
+  totalBytes: number;
+}
+
+/** Shows a bar on standard error while `task` runs, if that is a terminal. */
+export async function withProgress<Result>(
+  measure: () => Progress,
+  task: () => Promise<Result>,
+): Promise<Result> {
+  if (!isAnimated()) return task();
+  const bar = new SingleBar({
+    format: '[{bar}] {percentage}%  {figures}',
+    barsize: 20,
+    clearOnComplete: true,
+    forceRedraw: true,
+    // This cuts long lines. The default changes a terminal mode, which a kill would leave set.
+    linewrap: true,
+  });
+  const samples = [{ time: performance.now(), doneBytes: 0 }];
+  bar.start(1, 0, { figures: '' });
+  const timer = setInterval(() => {
+    const { doneBytes, totalBytes } = measure();
+    const time = performance.now();
+    const [oldest = { time: 0, doneBytes: 0 }] = samples;
+    if (samples.push({ time, doneBytes }) > SAMPLES_KEPT) samples.shift();
+    const speed = (1000 * (doneBytes - oldest.doneBytes)) / (time - oldest.time);
+    const figures = describeProgress({ doneBytes, totalBytes }, speed);
+    bar.update(totalBytes === 0 ? 0 : doneBytes / totalBytes, { figures });
+  }, SAMPLE_EVERY_MS);
+  try {
+    return await task();
+  } finally {
+    clearInterval(timer);
+    bar.stop();
+  }
+}
+
+export function describeProgress(
+  { doneBytes, totalBytes }: Progress,
+  bytesPerSecond: number,
+): string {
+  const amount = `${formatBytes(doneBytes)} of ${formatBytes(totalBytes)}`;
+  if (doneBytes >= totalBytes) return `${amount}, finishing`;
+  if (bytesPerSecond <= 0) return amount;
+  const left = formatDuration((totalBytes - doneBytes) / bytesPerSecond);
+  return `${amount}, ${formatBytes(bytesPerSecond)}/s, ${left} left`;
+}

@@ -1,0 +1,44 @@
+import { createReadStream } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import {
+  type ProviderConfig,
+  type ProvidersFile,
+  parseProvidersFile,
+  StrewError,
+} from '../../../web/src/engine/index.ts';
+import { MAX_PROVIDERS_FILE_BYTES } from '../../../web/src/engine/providers/config.ts';
+import { quote } from '../../../web/src/engine/util/text.ts';
+import { errnoOf } from '../storage/files.ts';
+import { systemFailure } from './failures.ts';
+
+const TRY_OUT_FILE = './strew-data/providers.json';
+
+/** Folder paths come back absolute, so that a recovery kit works from anywhere. */
+export async function loadProvidersFile(given: string | undefined): Promise<ProvidersFile> {
+  const path = given ?? (process.env.STREW_PROVIDERS || TRY_OUT_FILE);
+  const file = parseProvidersFile(await read(path));
+  return { ...file, providers: file.providers.map((config) => anchored(config, dirname(path))) };
+}
+
+async function read(path: string): Promise<Uint8Array> {
+  try {
+    // One byte past the limit is enough for the parser to refuse a huge file.
+    return await buffer(createReadStream(path, { end: MAX_PROVIDERS_FILE_BYTES }));
+  } catch (error) {
+    if (errnoOf(error) !== 'ENOENT') {
+      throw systemFailure(`Cannot read the providers file ${quote(path)}`, error);
+    }
+    throw new StrewError(
+      'not-found',
+      `There is no providers file ${quote(path)}. Name one with --providers, or run "strew up".`,
+    );
+  }
+}
+
+function anchored(config: ProviderConfig, folder: string): ProviderConfig {
+  if (config.type !== 'folder') return config;
+  const path = config.path.replace(/^~(?=\/|$)/, () => homedir());
+  return { ...config, path: resolve(folder, path) };
+}

@@ -10,7 +10,7 @@ export const aesRs: Scheme<'aes-rs'> = {
   leastK: 1,
   keyHolder: 'catalog',
 
-  ...encryptThenCode(async (_core, { key: rawKey, associatedData }) => {
+  ...encryptThenCode('aes-gcm', async (_core, { key: rawKey, associatedData }) => {
     const { subtle } = crypto;
     const key = await subtle.importKey('raw', rawKey, 'AES-GCM', false, ['encrypt', 'decrypt']);
     const gcm = { name: 'AES-GCM', additionalData: associatedData };

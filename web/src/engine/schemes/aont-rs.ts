@@ -31,6 +31,13 @@ export const aontRs: Scheme<'aont-rs'> = {
   pieceBytes,
   piecesFor: () => undefined,
   dispersal: reedSolomonCode,
+  work(layout, chunkBytes) {
+    const callBytes = layout.k * pieceBytes(layout, chunkBytes) - KEY_BYTES;
+    return [
+      { primitive: 'aes-ctr', calls: 1, callBytes },
+      { primitive: 'sha-256', calls: 1, callBytes },
+    ];
+  },
 
   async codec(core, layout) {
     const code = reedSolomonCode(core, layout);

@@ -10,7 +10,7 @@ export const chachaRs: Scheme<'chacha-rs'> = {
   leastK: 1,
   keyHolder: 'catalog',
 
-  ...encryptThenCode(async (core, { key, associatedData }) => ({
+  ...encryptThenCode('chacha20-poly1305', async (core, { key, associatedData }) => ({
     async seal(nonce, plain, sealed) {
       core.chachaSeal(key, nonce, associatedData, plain, sealed);
     },

@@ -6,6 +6,8 @@ import { type Layout, pieceCount, type Scheme } from './scheme.ts';
 /** Each piece needs its own non-zero point of GF(2^8). */
 export const MAX_PIECES = 255;
 const PREFERRED = { k: 4, r: 2, z: 2 };
+/** Among equals, storage is given up before secrecy, and secrecy before losses. */
+const GIVING_ORDER = ['k', 'z', 'r'] as const;
 
 export interface LayoutLimits {
   providers: number;
@@ -51,13 +53,28 @@ export function chooseCoding(
     r: wish.r ?? defaults.r ?? PREFERRED.r,
     z: wish.z ?? (scheme.family === 'secret-sharing' ? defaults.z || PREFERRED.z : 0),
   };
-  const completed = nearestLayout(scheme, wanted, limits, wish);
-  if (completed) return { scheme: scheme.id, ...completed };
-  const nearest = nearestLayout(scheme, wanted, limits, {});
-  throw new LayoutError(
-    whyImpossible(scheme, wanted, limits),
-    nearest && { scheme: scheme.id, ...nearest },
-  );
+  const bounds = boundsOf(scheme, limits);
+  const most = Math.min(limits.providers, MAX_PIECES);
+  const start = layoutOf((name) => clamp(Math.round(wanted[name]) || 0, bounds[name]));
+  const smallest = layoutOf((name) => wish[name] ?? bounds[name][0]);
+  const isKOpen = wish.k === undefined;
+
+  const reason = whyNotAllowed(scheme, smallest, limits) ?? whyTooMany(smallest, wanted, most);
+  if (!reason) return { scheme: scheme.id, ...shrink(start, smallest, most, isKOpen) };
+  const least = layoutOf((name) => bounds[name][0]);
+  const nearest =
+    pieceCount(least) <= most
+      ? { scheme: scheme.id, ...shrink(start, least, most, isKOpen) }
+      : undefined;
+  throw new LayoutError(reason, nearest);
+}
+
+function layoutOf(value: (name: keyof Layout) => number): Layout {
+  return { k: value('k'), r: value('r'), z: value('z') };
+}
+
+function clamp(value: number, [least, most]: [number, number]): number {
+  return Math.min(most, Math.max(least, value));
 }
 
 function boundsOf(scheme: Scheme, limits: LayoutLimits): Record<keyof Layout, [number, number]> {
@@ -68,35 +85,26 @@ function boundsOf(scheme: Scheme, limits: LayoutLimits): Record<keyof Layout, [n
   };
 }
 
-/** Shrinks k first, which costs storage, and only then gives up secrecy and losses in turn. */
-function nearestLayout(
-  scheme: Scheme,
-  wanted: Layout,
-  limits: LayoutLimits,
-  fixed: Partial<Layout>,
-): Layout | undefined {
-  const bounds = boundsOf(scheme, limits);
-  const layout = { ...wanted };
-  for (const name of ['k', 'r', 'z'] as const) {
-    const [least, most] = bounds[name];
-    layout[name] = Math.min(most, Math.max(least, Math.round(wanted[name]) || 0));
-    if (fixed[name] !== undefined && layout[name] !== fixed[name]) return undefined;
-  }
-  while (pieceCount(layout) > Math.min(limits.providers, MAX_PIECES)) {
-    const order = layout.z >= layout.r ? (['k', 'z', 'r'] as const) : (['k', 'r', 'z'] as const);
-    const name = order.find((it) => fixed[it] === undefined && layout[it] > bounds[it][0]);
-    if (!name) return undefined;
-    layout[name] -= 1;
+/**
+ * Down to `most` pieces, and no number below its `floor`. A k that nobody asked for gives way
+ * first, which costs only storage. Otherwise the largest number does, so that 10-of-16 on six
+ * providers becomes 3-of-6 and not six copies.
+ */
+function shrink(start: Layout, floor: Layout, most: number, isKOpen: boolean): Layout {
+  const layout = { ...start };
+  while (pieceCount(layout) > most) {
+    const spare = GIVING_ORDER.filter((name) => layout[name] > floor[name]);
+    const largest = spare.reduce((a, b) => (layout[b] > layout[a] ? b : a));
+    layout[isKOpen && spare.includes('k') ? 'k' : largest] -= 1;
   }
   return layout;
 }
 
-function whyImpossible(scheme: Scheme, wanted: Layout, limits: LayoutLimits): string {
-  const { k, r, z } = wanted;
-  for (const [name, value] of Object.entries(wanted)) {
-    if (!Number.isInteger(value) || value < 0) {
-      return `${name} must be a whole number, 0 or more, not ${value}.`;
-    }
+function whyNotAllowed(scheme: Scheme, layout: Layout, limits: LayoutLimits): string | undefined {
+  const { k, r, z } = layout;
+  for (const [name, value] of Object.entries(layout)) {
+    if (!Number.isInteger(value)) return `${name} must be a whole number, not ${value}.`;
+    if (value < 0 && name !== 'k') return `${name} must be 0 or more, not ${value}.`;
   }
   if (k < 1) return 'k must be at least 1: it is the number of data pieces.';
   if (limits.leastK && k < limits.leastK.k) return limits.leastK.reason;
@@ -107,9 +115,15 @@ function whyImpossible(scheme: Scheme, wanted: Layout, limits: LayoutLimits): st
   if (r > (limits.maxR ?? r)) {
     return `r = ${r} is more than the vault’s own r = ${limits.maxR}, which no file can outlast.`;
   }
-  const pieces = `${formatLayout(wanted)} makes ${pieceCount(wanted)} pieces`;
-  return pieceCount(wanted) > MAX_PIECES
-    ? `${pieces}, and the most is ${MAX_PIECES}.`
-    : `${pieces}, each for a provider of its own, but there ${limits.providers === 1 ? 'is' : 'are'} ` +
-        `only ${count(limits.providers, 'provider')}.`;
+  return undefined;
+}
+
+/** `smallest` has what the wish states, and the least of what it leaves open. */
+function whyTooMany(smallest: Layout, wanted: Layout, most: number): string | undefined {
+  if (pieceCount(smallest) <= most) return undefined;
+  const even = pieceCount(smallest) < pieceCount(wanted) ? 'Even ' : '';
+  const pieces = `${even}${formatLayout(smallest)} makes ${count(pieceCount(smallest), 'piece')}`;
+  if (most === MAX_PIECES) return `${pieces}, and the most is ${MAX_PIECES}.`;
+  const providers = `${most === 1 ? 'is' : 'are'} only ${count(most, 'provider')}`;
+  return `${pieces}, each for a provider of its own, but there ${providers}.`;
 }

@@ -22,5 +22,6 @@ export const rs: Scheme<'rs'> = {
   pieceBytes: dataPieceBytes,
   piecesFor: dataPiecesIn,
   dispersal: reedSolomonCode,
+  work: () => [],
   codec: async (core, layout) => plainCodec(reedSolomonCode(core, layout), layout),
 };

@@ -56,6 +56,15 @@ export interface SchemeDescription {
   smallReadPieces: number;
 }
 
+/** The costly steps of encoding, apart from the dispersal. */
+export type Primitive = 'aes-gcm' | 'aes-ctr' | 'chacha20-poly1305' | 'sha-256' | 'random';
+
+export interface PrimitiveCalls {
+  primitive: Primitive;
+  calls: number;
+  callBytes: number;
+}
+
 export interface Scheme<Id extends string = string> {
   readonly id: Id;
   /** The scheme's number in a pack's header. */
@@ -76,5 +85,7 @@ export interface Scheme<Id extends string = string> {
   piecesFor(layout: Layout, range: ChunkRange): number[] | undefined;
   /** The linear step that makes the n pieces. It rebuilds a lost piece without any key. */
   dispersal(core: Core, layout: Layout): LinearCode;
+  /** What encoding one chunk asks of each primitive, keys aside. It bounds the scheme's speed. */
+  work(layout: Layout, chunkBytes: number): PrimitiveCalls[];
   codec(core: Core, layout: Layout, secrets: StripeSecrets): Promise<ChunkCodec>;
 }

@@ -4,6 +4,7 @@ import { at, range } from '../util/lists.ts';
 import { dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './parts/data-pieces.ts';
 import { LinearCode } from './parts/linear-code.ts';
 import { cellOf, inverse, matrixOf, product, submatrix } from './parts/matrix.ts';
+import { randomWork } from './parts/plain-codec.ts';
 import {
   type ChunkRange,
   type Layout,
@@ -37,6 +38,7 @@ export const secureRaid: Scheme<'secure-raid'> = {
   pieceBytes: dataPieceBytes,
   piecesFor,
   dispersal: (core, layout) => codesOf(core, layout).both,
+  work: randomWork,
 
   async codec(core, layout) {
     const { masking, outer, both } = codesOf(core, layout);

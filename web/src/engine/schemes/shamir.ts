@@ -1,6 +1,6 @@
 import { polynomialCode } from './parts/codes.ts';
 import { dataPieceBytes } from './parts/data-pieces.ts';
-import { plainCodec } from './parts/plain-codec.ts';
+import { plainCodec, randomWork } from './parts/plain-codec.ts';
 import { type Layout, type PieceRole, pieceCount, piecesNeeded, type Scheme } from './scheme.ts';
 
 /** Ramp Shamir: the data are a polynomial's k lowest coefficients, and the z above are random. */
@@ -22,6 +22,7 @@ export const shamir: Scheme<'shamir'> = {
   pieceBytes: dataPieceBytes,
   piecesFor: () => undefined,
   dispersal: polynomialCode,
+  work: randomWork,
   codec: async (core, layout) => plainCodec(polynomialCode(core, layout), layout),
 };
 

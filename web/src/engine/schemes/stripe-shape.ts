@@ -66,6 +66,7 @@ export class StripeShape {
   }
 
   partsOf({ offset, length }: ByteRange): ChunkPart[] {
+    if (length === 0) return [];
     const first = Math.floor(offset / this.#fullChunkBytes);
     const end = Math.ceil((offset + length) / this.#fullChunkBytes);
     return range(first, end).map((chunk) => {

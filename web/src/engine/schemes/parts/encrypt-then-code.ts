@@ -2,7 +2,14 @@ import type { Core } from '../../core/core.ts';
 import { StrewError } from '../../errors.ts';
 import type { Bytes } from '../../util/bytes.ts';
 import { at } from '../../util/lists.ts';
-import type { Layout, PieceRole, Scheme, SchemeDescription, StripeSecrets } from '../scheme.ts';
+import type {
+  Layout,
+  PieceRole,
+  Primitive,
+  Scheme,
+  SchemeDescription,
+  StripeSecrets,
+} from '../scheme.ts';
 import { reedSolomonCode } from './codes.ts';
 import { dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './data-pieces.ts';
 
@@ -18,8 +25,9 @@ export interface StripeCipher {
 
 /** Seals each data piece on its own, so that one piece serves a small read, then adds parity. */
 export function encryptThenCode(
+  primitive: Primitive,
   cipherFor: (core: Core, secrets: StripeSecrets) => Promise<StripeCipher>,
-): Pick<Scheme, 'describe' | 'pieceBytes' | 'piecesFor' | 'dispersal' | 'codec'> {
+): Pick<Scheme, 'describe' | 'pieceBytes' | 'piecesFor' | 'dispersal' | 'work' | 'codec'> {
   return {
     describe: (layout): SchemeDescription => ({
       roles: systematicRoles(layout, 'encrypted'),
@@ -30,6 +38,9 @@ export function encryptThenCode(
     pieceBytes: (layout, chunkBytes) => dataPieceBytes(layout, chunkBytes) + TAG_BYTES,
     piecesFor: dataPiecesIn,
     dispersal: reedSolomonCode,
+    work: (layout, chunkBytes) => [
+      { primitive, calls: layout.k, callBytes: dataPieceBytes(layout, chunkBytes) },
+    ],
 
     async codec(core, layout, secrets) {
       const cipher = await cipherFor(core, secrets);

@@ -27,12 +27,14 @@ export class LinearCode {
     this.generator = generator;
   }
 
+  /** What `encode` gives the kernel: the generator, less the rows that repeat an input. */
+  get kernelMatrix(): Matrix {
+    return this.#encoding.matrix;
+  }
+
   /** An input may already be in place, as the very same view in `pieces`. */
   encode(inputs: readonly Bytes[], pieces: readonly Bytes[]): void {
-    const combination = getOrAdd(this.#combinations, 'encode', () =>
-      takeApart(this.generator, range(0, this.generator.columns)),
-    );
-    this.#apply(combination, inputs, (row) => at(pieces, row)).forEach((result, row) => {
+    this.#apply(this.#encoding, inputs, (row) => at(pieces, row)).forEach((result, row) => {
       if (result !== pieces[row]) at(pieces, row).set(result);
     });
   }
@@ -49,6 +51,12 @@ export class LinearCode {
       product(this.#core, row, decoding),
     );
     return at(rebuilt, 0);
+  }
+
+  get #encoding(): Combination {
+    return getOrAdd(this.#combinations, 'encode', () =>
+      takeApart(this.generator, range(0, this.generator.columns)),
+    );
   }
 
   #solve(pieces: Pieces, goal: string, rowsFrom: (decoding: Matrix) => Matrix): Bytes[] {

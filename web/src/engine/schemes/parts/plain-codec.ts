@@ -1,5 +1,5 @@
 import { type Bytes, fillRandom } from '../../util/bytes.ts';
-import type { ChunkCodec, Layout } from '../scheme.ts';
+import type { ChunkCodec, Layout, PrimitiveCalls } from '../scheme.ts';
 import { cut, dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './data-pieces.ts';
 import type { LinearCode } from './linear-code.ts';
 
@@ -17,4 +17,10 @@ export function plainCodec(code: LinearCode, layout: Layout): ChunkCodec {
       joinRange(code.recover(pieces, dataPiecesIn(layout, range)), range, target);
     },
   };
+}
+
+/** Drawing the z random pieces of a chunk. */
+export function randomWork(layout: Layout, chunkBytes: number): PrimitiveCalls[] {
+  if (layout.z === 0) return [];
+  return [{ primitive: 'random', calls: layout.z, callBytes: dataPieceBytes(layout, chunkBytes) }];
 }

@@ -1,0 +1,10 @@
+import type { CoreBuild } from '../../web/src/engine/core/core.ts';
+import { loadCore } from '../../web/src/engine/core/load.ts';
+import { type Outcomes, runVector } from '../../web/src/engine/schemes/testing/vectors/run.ts';
+import type { Vector } from '../../web/src/engine/schemes/testing/vectors/vector.ts';
+
+declare global {
+  var runVectorOn: (build: CoreBuild, vector: Vector) => Promise<Outcomes>;
+}
+
+globalThis.runVectorOn = async (build, vector) => runVector(await loadCore(build), vector);

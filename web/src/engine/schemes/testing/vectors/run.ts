@@ -1,0 +1,75 @@
+// Runs in Node and in browsers.
+
+import type { Core } from '../../../core/core.ts';
+import { StrewError } from '../../../errors.ts';
+import { type Bytes, fromHex, toHex } from '../../../util/bytes.ts';
+import { at } from '../../../util/lists.ts';
+import { decodeStripe, isHeadOf, type PackPart, rebuildPack } from '../../packs.ts';
+import { StripeShape } from '../../stripe-shape.ts';
+import type { Read, Stage, Vector } from './vector.ts';
+
+/** For each check of a vector, by name: the bytes that came out, or the stage that refused. */
+export type Outcomes = Record<string, string>;
+
+export function expectedOutcomes(vector: Vector): Outcomes {
+  const reads = vector.reads.map(({ name, range, failsAt }) => [
+    name,
+    failsAt ?? toHex(fromHex(vector.lastChunk).subarray(range?.from, range?.to)),
+  ]);
+  const rebuilds = rebuildable(vector).map((index) => {
+    const { head, lastSpan } = at(vector.packs, index);
+    return [`rebuilding pack ${index}`, head + lastSpan];
+  });
+  return Object.fromEntries([...reads, ...rebuilds]);
+}
+
+export async function runVector(core: Core, vector: Vector): Promise<Outcomes> {
+  const outcomes: Outcomes = {};
+  for (const read of vector.reads) outcomes[read.name] = await runRead(core, vector, read);
+  for (const lost of rebuildable(vector)) {
+    const packs = [...vector.packs.keys()].filter((index) => index !== lost);
+    const pack = await rebuildPack(core, vector.stripe, partsOf(vector, { packs }), lost);
+    outcomes[`rebuilding pack ${lost}`] = toHex(pack);
+  }
+  return outcomes;
+}
+
+/** Only a stripe of one chunk has its packs here whole. */
+function rebuildable({ stripe, packs }: Vector): number[] {
+  return new StripeShape(stripe, stripe.length).chunkCount === 1 ? [...packs.keys()] : [];
+}
+
+async function runRead(core: Core, vector: Vector, read: Read): Promise<string> {
+  const { stripe } = vector;
+  const chunkBytes = vector.lastChunk.length / 2;
+  const { from, to } = read.range ?? { from: 0, to: chunkBytes };
+  const parts = partsOf(vector, read);
+  const target: Bytes = new Uint8Array(to - from);
+  try {
+    const offset = stripe.length - chunkBytes + from;
+    const { decoded, badSpans } = await decodeStripe(core, stripe, parts, offset, target);
+    if (decoded) return toHex(target);
+    const bad = badSpans[0] && at(parts, badSpans[0].part);
+    if (!bad) return 'too-few-pieces' satisfies Stage;
+    return ((await isHeadOf(stripe, bad.index, bad.head)) ? 'span' : 'head') satisfies Stage;
+  } catch (error) {
+    const isDamage = error instanceof StrewError && error.code === 'damaged';
+    const stage = isDamage && /its (tag|canary) is wrong/.exec(error.message)?.[1];
+    if (stage) return stage;
+    throw error;
+  }
+}
+
+function partsOf(
+  vector: Vector,
+  { packs, heads = [], damage }: Pick<Read, 'packs' | 'heads' | 'damage'>,
+): PackPart[] {
+  const endChunk = new StripeShape(vector.stripe, vector.stripe.length).chunkCount;
+  return [...packs, ...heads].map((index, position) => {
+    const { head, lastSpan } = { ...at(vector.packs, index), ...(position === 0 && damage) };
+    const hasSpan = position < packs.length;
+    const firstChunk = hasSpan ? endChunk - 1 : endChunk;
+    const spans = fromHex(hasSpan ? lastSpan : '');
+    return { index, head: fromHex(head), firstChunk, endChunk, spans };
+  });
+}

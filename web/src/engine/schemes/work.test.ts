@@ -1,0 +1,45 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { testCore } from '../testing/core.ts';
+import { range } from '../util/lists.ts';
+import { SCHEMES } from './registry.ts';
+import { pieceCount } from './scheme.ts';
+import { encodePieces } from './stripe-codec.ts';
+import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
+import { codingOf, noise } from './testing/stripes.ts';
+
+const core = await testCore();
+const LONGEST_KEY_BYTES = 32;
+
+afterEach(() => vi.restoreAllMocks());
+
+// The benchmark's bound comes from these declarations, so one that overstates would flatter it.
+test.each(SCHEMES)('$id does exactly the work that it declares', async (scheme) => {
+  const coding = codingOf(scheme, 8, 2, 2);
+  const plain = noise(coding.k * DATA_PIECE_BYTES);
+  const { packBytes } = new StripeShape(coding, plain.length);
+  const packs = range(0, pieceCount(coding)).map(() => new Uint8Array(packBytes));
+  const { kernelMatrix } = scheme.dispersal(core, coding);
+  const encrypt = vi.spyOn(crypto.subtle, 'encrypt').mock;
+  const digest = vi.spyOn(crypto.subtle, 'digest').mock;
+  const random = vi.spyOn(crypto, 'getRandomValues').mock;
+  const seal = vi.spyOn(core, 'chachaSeal').mock;
+  const multiply = vi.spyOn(core, 'multiply').mock;
+
+  await encodePieces(core, coding, plain, packs);
+
+  const call = (primitive: string, bytes: number) => [primitive.toLowerCase(), bytes];
+  const made = [
+    ...encrypt.calls.map(([cipher, , data]) => call((cipher as Algorithm).name, data.byteLength)),
+    ...digest.calls.map(([hash, data]) => call(hash as string, data.byteLength)),
+    ...seal.calls.map(([, , , data]) => call('chacha20-poly1305', data.length)),
+    ...random.calls
+      .filter(([target]) => target.byteLength > LONGEST_KEY_BYTES)
+      .map(([target]) => call('random', target.byteLength)),
+  ];
+  const declared = scheme
+    .work(coding, plain.length)
+    .flatMap(({ primitive, calls, callBytes }) => Array(calls).fill([primitive, callBytes]));
+  expect(made).toEqual(declared);
+  const onPieces = multiply.calls.filter(([, [input]]) => (input?.length ?? 0) >= DATA_PIECE_BYTES);
+  expect(onPieces.map(([matrix]) => matrix)).toEqual([kernelMatrix]);
+});

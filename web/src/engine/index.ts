@@ -23,6 +23,7 @@ export type { CodingWorker } from './transfer/coder-pool.ts';
 export type { Problem } from './transfer/context.ts';
 export { READ_MODES, type ReadMode } from './transfer/read-plan.ts';
 export { blobSource, type FileSource, type FolderSource, type Source } from './transfer/source.ts';
+export { type Limit, StageClock } from './transfer/stage-clock.ts';
 export type { Bytes } from './util/bytes.ts';
 export type { Entry, FileEntry, FolderEntry } from './vault/catalog/entries.ts';
 export type { FileVersion } from './vault/catalog/record.ts';

@@ -1,6 +1,11 @@
 import type { ProviderProblem } from '../errors.ts';
+import { Wakeup } from '../util/async.ts';
 import { getOrAdd } from '../util/lists.ts';
 import type { TrackedProvider } from './tracked.ts';
+
+export const NO_ROOT = 'it holds no sound root of this vault';
+/** How long work waits to learn whether a provider that was down is back. */
+const REVIVAL_WAIT_MS = 1000;
 
 /** Reads a provider's id from its root; undefined when it has no sound root of this vault. */
 export type Identify = (provider: TrackedProvider) => Promise<string | undefined>;
@@ -12,7 +17,8 @@ export class Roster {
   /** In the order of the providers file, which may lack some. */
   readonly providers: readonly TrackedProvider[];
   readonly #identify: Identify;
-  readonly #identifying = new Map<TrackedProvider, Promise<void>>();
+  readonly #inquiries = new Map<TrackedProvider, { startedAt: number; done: Promise<void> }>();
+  readonly #inquiryEnded = new Wakeup();
   readonly #rootless = new Set<TrackedProvider>();
 
   constructor(ids: readonly string[], providers: readonly TrackedProvider[], identify: Identify) {
@@ -25,35 +31,30 @@ export class Roster {
     return this.providers.find((provider) => provider.id === id);
   }
 
-  /** As `get`, but waits for a provider that is still answering for the first time. */
-  async find(id: string): Promise<TrackedProvider | undefined> {
-    while (!this.get(id)) {
-      const hopeful = [...this.#identifying].filter(([provider]) => !provider.isDown);
-      if (hopeful.length === 0) break;
-      await Promise.race(hopeful.map(([, identifying]) => identifying));
-    }
-    return this.get(id);
-  }
-
   isUsable(id: string): boolean {
     const provider = this.get(id);
     return provider !== undefined && !provider.fault;
   }
 
+  /** The provider, unless it is down or unknown and a brief inquiry does not change that. */
+  async reach(id: string): Promise<TrackedProvider | undefined> {
+    const ready = (): TrackedProvider | undefined =>
+      this.get(id)?.isDown ? undefined : this.get(id);
+    if (ready()) return ready();
+    const known = this.get(id);
+    const suspects = known ? [known] : this.providers.filter((it) => it.id === undefined);
+    for (const provider of suspects) void this.#inquire(provider);
+    while (!ready()) {
+      const waitMs = Math.max(0, ...suspects.map((provider) => this.#patienceFor(provider)));
+      if (waitMs === 0) break;
+      await this.#inquiryEnded.wait(waitMs);
+    }
+    return ready();
+  }
+
   /** Learns the provider's id, if that is still open. A failure stays in its `fault`. */
   async identify(provider: TrackedProvider): Promise<void> {
-    if (provider.id !== undefined) return;
-    await getOrAdd(this.#identifying, provider, async () => {
-      try {
-        const id = await this.#identify(provider);
-        if (id !== undefined && !this.get(id)) provider.id = id;
-        else this.#rootless.add(provider);
-      } catch {
-        this.#rootless.delete(provider);
-      } finally {
-        this.#identifying.delete(provider);
-      }
-    });
+    if (provider.id === undefined) await this.#inquire(provider);
   }
 
   /** Why a provider cannot be used now; undefined when it can. */
@@ -63,16 +64,47 @@ export class Roster {
   }
 
   /** Names the providers with these ids. One that was never identified may be any such address. */
-  problemsOf(ids: readonly string[]): ProviderProblem[] {
-    const known = ids.flatMap((id) => this.get(id) ?? []);
-    const unknownCount = ids.length - known.length;
-    const strangers = unknownCount > 0 ? this.providers.filter(({ id }) => id === undefined) : [];
-    const problems = [...known, ...strangers].map((it) => it.problem(this.causeFor(it)));
-    return [...problems, ...unlisted(unknownCount - strangers.length)];
+  problemsOf(
+    ids: readonly string[],
+    causeOf?: (id: string) => string | undefined,
+  ): ProviderProblem[] {
+    const unknownCount = ids.filter((id) => !this.get(id)).length;
+    const named = this.providers.filter(({ id }) => (id ? ids.includes(id) : unknownCount > 0));
+    return [
+      ...named.map((it) => it.problem((it.id && causeOf?.(it.id)) || this.causeFor(it))),
+      ...unlisted(ids.length - named.length),
+    ];
+  }
+
+  #inquire(provider: TrackedProvider): Promise<void> {
+    const inquire = async (): Promise<void> => {
+      await (provider.id === undefined ? this.#learnId(provider) : provider.probe());
+      this.#inquiries.delete(provider);
+      this.#inquiryEnded.wake();
+    };
+    return getOrAdd(this.#inquiries, provider, () => ({
+      startedAt: performance.now(),
+      done: inquire(),
+    })).done;
+  }
+
+  /** One that has not failed yet is merely slow, and is waited for until it does. */
+  #patienceFor(provider: TrackedProvider): number {
+    const inquiry = this.#inquiries.get(provider);
+    if (!inquiry) return 0;
+    return REVIVAL_WAIT_MS - (provider.isDown ? performance.now() - inquiry.startedAt : 0);
+  }
+
+  async #learnId(provider: TrackedProvider): Promise<void> {
+    try {
+      const id = await this.#identify(provider);
+      if (id !== undefined && !this.get(id)) provider.id = id;
+      else this.#rootless.add(provider);
+    } catch {
+      this.#rootless.delete(provider);
+    }
   }
 }
-
-export const NO_ROOT = 'it holds no sound root of this vault';
 
 export function unlisted(count: number): ProviderProblem[] {
   return count > 0 ? [{ provider: `${count} more`, cause: 'not in the providers file' }] : [];

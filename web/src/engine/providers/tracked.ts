@@ -6,13 +6,13 @@ import { Budget } from '../util/budget.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
 import type { ByteRange, GetOptions, Provider, RequestOptions } from './provider.ts';
 import { SpeedMeter } from './speed-meter.ts';
+import { StallWatch } from './stall-watch.ts';
 
-/** Time-outs measure silence, not duration, so that a slow link still finishes. */
-export const DEFAULT_STALL_MS = 30_000;
+const DEFAULT_STALL_MS = 30_000;
 const RETRY_DELAYS_MS = [50, 250];
 const FAILURES_UNTIL_DOWN = RETRY_DELAYS_MS.length + 1;
 /** One pack travels while the other awaits its reply. More would only delay the first. */
-const PACK_PUTS_AT_ONCE = 2;
+export const PACK_PUTS_AT_ONCE = 2;
 /** Smaller reads measure the round trip, not the speed. */
 const LEAST_METERED_BYTES = 256 * KIB;
 const LAG_REMEMBERED_MS = 30_000;
@@ -71,12 +71,11 @@ export class TrackedProvider {
 
   async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
     const send = (): Promise<void> =>
-      this.#retry(options, (watched) => this.#provider.put(name, bytes, watched));
+      this.#retry(options, (watched) => this.#provider.put(name, bytes, watched), bytes.length);
     if (splitName(name).kind !== 'packs') return send();
-    const wasDown = this.isDown;
     return this.#packPuts.run(1, options.signal, () => {
       // Each pack queued behind a stalled one would otherwise wait out a stall of its own.
-      if (this.isDown && !wasDown) throw this.#fault;
+      if (this.isDown) throw this.#fault;
       return send();
     });
   }
@@ -127,13 +126,22 @@ export class TrackedProvider {
     return this.#retry(options, (watched) => this.#provider.delete(name, watched));
   }
 
+  /** Whether it answers a small request now. */
+  probe(): Promise<boolean> {
+    return this.#attempt({}, (watched) => this.#provider.list('roots', undefined, watched)).then(
+      () => true,
+      () => false,
+    );
+  }
+
   async #retry<Result>(
     options: RequestOptions,
     request: (watched: RequestOptions) => Promise<Result>,
+    bodyBytes = 0,
   ): Promise<Result> {
     for (const delay of RETRY_DELAYS_MS) {
       try {
-        return await this.#attempt(options, request);
+        return await this.#attempt(options, request, bodyBytes);
       } catch (error) {
         // A node answers 'corrupt' to a put that was damaged on its way.
         const mayPass =
@@ -142,23 +150,27 @@ export class TrackedProvider {
       }
       await sleep(delay, options.signal);
     }
-    return this.#attempt(options, request);
+    return this.#attempt(options, request, bodyBytes);
   }
 
   async #attempt<Result>(
     options: RequestOptions,
     request: (watched: RequestOptions) => Promise<Result>,
+    bodyBytes = 0,
   ): Promise<Result> {
-    const { stallMs = DEFAULT_STALL_MS } = this.#options;
     const scope = abortScope(this.#options.signal, options.signal);
-    let progressAt = performance.now();
     let stalled = false;
-    const watchdog = setInterval(() => {
-      stalled = performance.now() - progressAt > stallMs;
-      if (stalled) scope.abort(new ProviderError('transient', 'it stopped answering'));
-    }, stallMs / 4);
+    const watch = new StallWatch({
+      stallMs: this.#options.stallMs ?? DEFAULT_STALL_MS,
+      bodyBytes,
+      probe: () => this.probe(),
+      onStall() {
+        stalled = true;
+        scope.abort(new ProviderError('transient', 'it stopped answering'));
+      },
+    });
     const onProgress = (bytes: number): void => {
-      progressAt = performance.now();
+      watch.noteProgress();
       options.onProgress?.(bytes);
     };
     try {
@@ -170,7 +182,7 @@ export class TrackedProvider {
       if (error instanceof ProviderError) this.#noteFailure(error, stalled);
       throw error;
     } finally {
-      clearInterval(watchdog);
+      watch.stop();
       scope.abort();
     }
   }

@@ -5,17 +5,20 @@ import type { Bytes } from '../util/bytes.ts';
 import type { TransferContext } from './context.ts';
 import type { OnReceived } from './pack-fetch.ts';
 import type { ReadMode } from './read-plan.ts';
+import { StageClock } from './stage-clock.ts';
 import type { Extent, Stripe } from './stripe.ts';
 import { StripeReader } from './stripe-reader.ts';
 
 /** One stripe is consumed while one is decoded and one arrives. */
-const STRIPES_AHEAD = 3;
+export const STRIPES_AHEAD = 3;
 
 export interface DownloadOptions {
   mode?: ReadMode | undefined;
   signal?: AbortSignal | undefined;
   /** Bytes of packs as they arrive, with the provider's label. */
   onReceived?: OnReceived | undefined;
+  /** Its `limit` tells, at any time, what holds the download back. */
+  clock?: StageClock | undefined;
 }
 
 /** The bytes of the extents, in order. Each yielded buffer is the consumer's to keep. */
@@ -23,17 +26,27 @@ export async function* downloadExtents(
   context: TransferContext,
   extents: Iterable<Extent>,
   findStripe: (id: string) => Promise<Stripe>,
-  { mode = 'hedged', signal, onReceived }: DownloadOptions,
+  { mode = 'hedged', signal, onReceived, clock = new StageClock() }: DownloadOptions,
 ): AsyncGenerator<Bytes> {
+  const read = async (extent: Extent, signal: AbortSignal): Promise<Bytes> => {
+    const stripe = await findStripe(extent.stripe);
+    if (extent.offset + extent.length > stripe.length) {
+      throw new StrewError('damaged', 'The catalog points past the end of a stripe.');
+    }
+    const ticket = clock.ticket();
+    const reader = new StripeReader(context, stripe, extent, { mode, signal, onReceived, ticket });
+    return reader.read().finally(ticket.leave);
+  };
+  // While the consumer is busy, every stripe that was read ahead waits for it.
+  const consumer = clock.ticket(STRIPES_AHEAD);
   try {
-    yield* mapAhead(joinNeighbours(extents), STRIPES_AHEAD, signal, async (extent, signal) => {
-      const stripe = await findStripe(extent.stripe);
-      if (extent.offset + extent.length > stripe.length) {
-        throw new StrewError('damaged', 'The catalog points past the end of a stripe.');
-      }
-      return new StripeReader(context, stripe, extent, { mode, signal, onReceived }).read();
-    });
+    for await (const bytes of mapAhead(joinNeighbours(extents), STRIPES_AHEAD, signal, read)) {
+      consumer.move('files');
+      yield bytes;
+      consumer.leave();
+    }
   } finally {
+    consumer.leave();
     context.trim();
   }
 }

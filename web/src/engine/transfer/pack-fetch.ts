@@ -13,8 +13,8 @@ import type { Stripe } from './stripe.ts';
 const LEAST_LAG_MS = 200;
 /** A fetch lags when the rest of it would take this many times a whole fetch from the others. */
 const LAG_FACTOR = 2;
-/** With nothing to compare it with, a fetch lags when it has been silent for this long. */
-const SILENCE_MS = 1500;
+/** With nothing to compare it with, a fetch lags when it is silent, or still needs, this long. */
+const LONG_MS = 1500;
 
 export const DAMAGED = 'its pack is damaged';
 
@@ -71,7 +71,7 @@ export class PackFetch {
   isOutrunBy(others: readonly PackFetch[]): boolean {
     const now = performance.now();
     if (now - this.#startedAt < LEAST_LAG_MS) return false;
-    if (now - this.#progressAt > SILENCE_MS) return true;
+    if (now - this.#progressAt > LONG_MS) return true;
     const usualMs = median(
       others
         .filter((other) => other.#received > 0)
@@ -79,7 +79,7 @@ export class PackFetch {
     );
     const elapsedMs = now - this.#startedAt;
     const remainingMs = this.#received > 0 ? this.#projectedMs(now) - elapsedMs : elapsedMs;
-    return usualMs !== undefined && remainingMs > LAG_FACTOR * usualMs;
+    return remainingMs > (usualMs === undefined ? LONG_MS : LAG_FACTOR * usualMs);
   }
 
   get #length(): number {

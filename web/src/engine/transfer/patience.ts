@@ -4,12 +4,14 @@ import { Wakeup } from '../util/async.ts';
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 2000;
+/** A try that has not failed after this long is moving data again. */
+const RECOVERED_AFTER_MS = 2000;
 const IMPATIENT_TRIES = 3;
 
 /** Tries a step again while too few providers answer: a few times, or until they are back. */
 export class Patience {
   readonly #endless: boolean;
-  readonly #shortfalls = new Map<object, TooFewProvidersError>();
+  readonly #shortfalls = new Map<object, { error: TooFewProvidersError; holdsUntil: number }>();
   readonly #nudge = new Wakeup();
 
   constructor(endless: boolean) {
@@ -18,7 +20,8 @@ export class Patience {
 
   /** Why some step is held up now. */
   get shortfall(): TooFewProvidersError | undefined {
-    return this.#shortfalls.values().next().value;
+    const now = performance.now();
+    return [...this.#shortfalls.values()].find(({ holdsUntil }) => holdsUntil > now)?.error;
   }
 
   async retry<Result>(
@@ -30,15 +33,19 @@ export class Patience {
     try {
       for (let attempt = 0; ; attempt++) {
         signal?.throwIfAborted();
+        const delayMs = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** attempt);
         try {
           return await step(attempt);
         } catch (error) {
           signal?.throwIfAborted();
           const mayRetry = this.#endless || attempt + 1 < IMPATIENT_TRIES;
           if (!(error instanceof TooFewProvidersError && mayRetry)) throw error;
-          this.#shortfalls.set(key, error);
+          this.#shortfalls.set(key, {
+            error,
+            holdsUntil: performance.now() + delayMs + RECOVERED_AFTER_MS,
+          });
         }
-        await this.#nudge.wait(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** attempt));
+        await this.#nudge.wait(delayMs);
       }
     } finally {
       this.#shortfalls.delete(key);

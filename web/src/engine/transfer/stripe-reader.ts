@@ -1,4 +1,4 @@
-import { type ProviderProblem, TooFewProvidersError } from '../errors.ts';
+import { TooFewProvidersError } from '../errors.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import type { PackPart } from '../schemes/packs.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
@@ -11,6 +11,7 @@ import type { TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';
 import { Patience } from './patience.ts';
 import { type Copy, HEAD, type Need, planAsks, type ReadMode, rankCopies } from './read-plan.ts';
+import type { StageTicket } from './stage-clock.ts';
 import type { Stripe } from './stripe.ts';
 
 const LAG_CHECK_MS = 50;
@@ -18,6 +19,7 @@ const LAG_CHECK_MS = 50;
 export interface StripeReadOptions {
   mode: ReadMode;
   signal: AbortSignal;
+  ticket: StageTicket;
   onReceived?: OnReceived | undefined;
 }
 
@@ -79,6 +81,7 @@ export class StripeReader {
     for (;;) {
       await this.#fetchEnough();
       await this.#cancelPending();
+      this.#options.ticket.move('coding');
       const bytes = await this.#decode();
       if (bytes) return bytes;
     }
@@ -93,8 +96,17 @@ export class StripeReader {
       if (mode === 'hedged') this.#markLagging();
       this.#askFor(unmet);
       if ([...this.#fetches].every((fetch) => fetch.part)) throw this.#shortfall(at(unmet, 0));
+      this.#options.ticket.move('network', this.#laggard());
       await this.#changed.wait(mode === 'hedged' ? LAG_CHECK_MS : undefined);
     }
+  }
+
+  /** A provider that the read is waiting for, after most others have finished. */
+  #laggard(): string | undefined {
+    const pending = [...this.#fetches].filter((fetch) => !fetch.part);
+    return 2 * pending.length <= this.#fetches.size
+      ? pending.at(-1)?.copy.provider.label
+      : undefined;
   }
 
   #isMet(need: Need): boolean {
@@ -153,8 +165,8 @@ export class StripeReader {
     if (fetch.failure) {
       copy.failure = fetch.failure;
       const { fault, message } = fetch.failure;
-      if (fault === 'corrupt' || (fault === 'absent' && copy.confirmed))
-        this.#report(copy, message);
+      const isLost = fault === 'corrupt' || (fault === 'absent' && copy.confirmed);
+      if (isLost) this.#report(copy, message);
     }
     this.#changed.wake();
   }
@@ -212,13 +224,10 @@ export class StripeReader {
     const sound = new Set(this.#packsWith(chunk, () => true));
     const lacking = this.#stripe.packs.filter((_, index) => !sound.has(index));
     const ids = lacking.flatMap(({ holders, tried }) => (holders.length > 0 ? holders : tried));
-    const missing: ProviderProblem[] = [
-      ...ids.flatMap((id) => {
-        const copy = this.#copies.get(id);
-        return copy?.provider.problem(copy.failure?.message ?? DAMAGED) ?? [];
-      }),
-      ...this.#context.roster.problemsOf(ids.filter((id) => !this.#copies.has(id))),
-    ];
+    const missing = this.#context.roster.problemsOf(ids, (id) => {
+      const copy = this.#copies.get(id);
+      return copy && (copy.failure?.message ?? DAMAGED);
+    });
     const unsent = lacking.filter(({ holders, tried }) => holders.length + tried.length === 0);
     if (unsent.length > 0) {
       missing.push({ provider: `${unsent.length} more`, cause: 'down when the file was stored' });

@@ -8,6 +8,7 @@ import type { Bytes } from '../util/bytes.ts';
 import { at, sum } from '../util/lists.ts';
 import type { TransferContext } from './context.ts';
 import type { Placement } from './placement.ts';
+import type { StageTicket } from './stage-clock.ts';
 import type { PlacedPack, Stripe } from './stripe.ts';
 
 /** `bytes` is negative when a request fails, and what it sent no longer counts. */
@@ -73,6 +74,14 @@ export class StripeSender {
     return this.#packs.filter(({ holders }) => holders.length > 0).length;
   }
 
+  /** A provider that the stripe is waiting for, after most others have finished. */
+  get #laggard(): string | undefined {
+    const waiting = this.#packs.filter(({ request }) => request);
+    if (2 * this.storedCount < this.#packs.length) return undefined;
+    const [next] = waiting.sort((a, b) => b.sentBytes - a.sentBytes);
+    return this.#context.roster.get(next?.tried.at(-1) ?? '')?.label;
+  }
+
   get isSending(): boolean {
     return this.#packs.some(({ request }) => request);
   }
@@ -86,22 +95,20 @@ export class StripeSender {
 
   /**
    * Sends every pack that is neither stored nor on its way, and resolves once `threshold()` are
-   * stored. It may be called again after a `TooFewProvidersError`; `insist` then tries even the
-   * providers that are down.
+   * stored. It may be called again after a `TooFewProvidersError`.
    */
-  async reach(threshold: () => number, insist: boolean, signal: AbortSignal): Promise<void> {
-    for (const pack of this.#packs) {
-      if (pack.holders.length === 0 && !pack.request) void this.#send(pack, insist, signal);
-    }
+  async reach(threshold: () => number, ticket: StageTicket, signal: AbortSignal): Promise<void> {
+    this.#sendIdlePacks(signal);
     while (this.storedCount < threshold()) {
       signal.throwIfAborted();
       if (this.#defect) throw this.#defect.error;
-      const failed = this.#packs.filter(({ holders, request }) => holders.length === 0 && !request);
+      const failed = this.#idlePacks;
       const possible = this.#packs.length - failed.length;
       if (possible < threshold()) {
         const missing = this.#context.roster.problemsOf(failed.map(({ member }) => member));
         throw new TooFewProvidersError('Storing', threshold(), possible, missing);
       }
+      ticket.move('network', this.#laggard);
       await this.#changed.wait();
     }
   }
@@ -112,11 +119,12 @@ export class StripeSender {
   }
 
   /**
-   * Lets the packs still on their way go on, counted as stragglers. Those that do not fit that
-   * budget are dropped or, with `keepAll`, stay in the main one and so hold up later stripes.
+   * Gives failed packs a last try, and lets all that are on their way go on as stragglers. Those
+   * past that budget are dropped or, with `keepAll`, stay in the main one and hold up later stripes.
    */
-  async finish(keepAll: boolean): Promise<void> {
+  async finish(keepAll: boolean, signal: AbortSignal): Promise<void> {
     this.#isFinishing = true;
+    if (!signal.aborted && !this.#defect) this.#sendIdlePacks(signal);
     const { stragglers } = this.#context;
     for (const pack of this.#packs) {
       if (!pack.request) {
@@ -131,11 +139,19 @@ export class StripeSender {
     while (this.isSending) await this.#changed.wait();
   }
 
-  async #send(pack: OutgoingPack, insist: boolean, signal: AbortSignal): Promise<void> {
+  get #idlePacks(): OutgoingPack[] {
+    return this.#packs.filter(({ holders, request }) => holders.length === 0 && !request);
+  }
+
+  #sendIdlePacks(signal: AbortSignal): void {
+    for (const pack of this.#idlePacks) void this.#send(pack, signal);
+  }
+
+  async #send(pack: OutgoingPack, signal: AbortSignal): Promise<void> {
     const request = abortScope(signal);
     pack.request = request;
     try {
-      await this.#sendToAnyone(pack, insist, request.signal);
+      await this.#sendToAnyone(pack, request.signal);
     } catch (error) {
       if (!request.signal.aborted) this.#defect = { error };
     }
@@ -145,12 +161,11 @@ export class StripeSender {
     this.#changed.wake();
   }
 
-  async #sendToAnyone(pack: OutgoingPack, insist: boolean, signal: AbortSignal): Promise<void> {
-    const { roster } = this.#context;
-    if (insist) for (const provider of roster.providers) void roster.identify(provider);
+  async #sendToAnyone(pack: OutgoingPack, signal: AbortSignal): Promise<void> {
     for (const id of [pack.member, ...this.#spares]) {
-      const provider = await roster.find(id);
-      if (!provider || (provider.isDown && !insist)) continue;
+      const provider = await this.#context.roster.reach(id);
+      signal.throwIfAborted();
+      if (!provider) continue;
       // Two packs of a stripe never meet at one provider, even if it seemed to refuse the first.
       if (this.#packs.some((other) => other !== pack && other.tried.includes(id))) continue;
       if (!pack.tried.includes(id)) pack.tried.push(id);

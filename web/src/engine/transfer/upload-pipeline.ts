@@ -11,11 +11,12 @@ import type { TransferContext } from './context.ts';
 import type { Patience } from './patience.ts';
 import { placeStripe } from './placement.ts';
 import type { FileSource } from './source.ts';
+import { StageClock, type StageTicket } from './stage-clock.ts';
 import { type FilePart, planStripes, type StripePlan } from './stripe-plan.ts';
 import { StripeSender } from './stripe-sender.ts';
 
 /** The memory budget is the tighter limit for large stripes; this one is for small ones. */
-const STRIPES_AT_ONCE = 8;
+export const STRIPES_AT_ONCE = 8;
 /** Opening a file costs a round trip to another process, which small files should overlap. */
 const FILE_READS_AT_ONCE = 16;
 
@@ -41,6 +42,7 @@ export class UploadPipeline {
   readonly unreadable = new Map<FileSource, string>();
   /** Bytes of packs, by provider id. */
   readonly sentBytes = new Map<string, number>();
+  readonly clock = new StageClock();
   readonly #context: TransferContext;
   readonly #settings: PipelineSettings;
   readonly #scope: AbortScope;
@@ -78,11 +80,13 @@ export class UploadPipeline {
     return mapAhead(plans, STRIPES_AT_ONCE, signal, async (plan, loop) => {
       // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
       const unlink = onAbort(loop, () => this.#scope.abort(loop.reason));
+      const ticket = this.clock.ticket();
       try {
-        const sender = await this.#encode(plan);
-        await this.#send(sender, plan);
+        const sender = await this.#encode(plan, ticket);
+        await this.#send(sender, plan, ticket);
         return { sender, parts: plan.parts };
       } finally {
+        ticket.leave();
         unlink();
       }
     });
@@ -95,7 +99,7 @@ export class UploadPipeline {
     this.#context.trim();
   }
 
-  async #encode(plan: StripePlan): Promise<StripeSender> {
+  async #encode(plan: StripePlan, ticket: StageTicket): Promise<StripeSender> {
     const { memory, buffers, coders, roster } = this.#context;
     const { coding, signal } = this.#settings;
     const { packBytes, storedBytes } = new StripeShape(coding, plan.length);
@@ -103,7 +107,9 @@ export class UploadPipeline {
     await memory.acquire(plan.length + storedBytes, signal);
     try {
       const plain = buffers.take(plan.length);
+      ticket.move('files');
       await this.#read(plan, plain);
+      ticket.move('coding');
       const result = await coders.run(signal, (coder) => {
         const packs = range(0, pieceCount(coding)).map(() => buffers.take(packBytes));
         return coder.encode(moveEncodeJob({ coding, plain, packs }));
@@ -133,17 +139,15 @@ export class UploadPipeline {
     });
   }
 
-  async #send(sender: StripeSender, plan: StripePlan): Promise<void> {
+  async #send(sender: StripeSender, plan: StripePlan, ticket: StageTicket): Promise<void> {
     const { patience, keepAllPacks, signal } = this.#settings;
     this.#belowThreshold.add(sender);
     try {
-      await patience.retry(signal, (attempt) =>
-        sender.reach(() => this.threshold, attempt > 0, signal),
-      );
+      await patience.retry(signal, () => sender.reach(() => this.threshold, ticket, signal));
       this.#storedDataBytes += plan.length;
     } finally {
       this.#belowThreshold.delete(sender);
-      const finishing = sender.finish(keepAllPacks).then(() => {
+      const finishing = sender.finish(keepAllPacks, signal).then(() => {
         this.#finishing.delete(finishing);
       });
       this.#finishing.add(finishing);

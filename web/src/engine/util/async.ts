@@ -81,21 +81,26 @@ export async function gather<Result>(
   tasks: readonly Promise<Result>[],
   isEnough: (results: Result[]) => boolean,
   graceMs: number,
+  signal: AbortSignal,
 ): Promise<(Result | undefined)[]> {
   const results: (Result | undefined)[] = tasks.map(() => undefined);
   const changed = new Wakeup();
+  const unlink = onAbort(signal, () => changed.wake());
   let unsettled = tasks.length;
   tasks.forEach(async (task, i) => {
     results[i] = await task.catch(() => undefined);
     unsettled -= 1;
     changed.wake();
   });
-  while (unsettled > 0 && !isEnough(results.filter((result) => result !== undefined))) {
-    await changed.wait();
+  let deadline: number | undefined;
+  while (unsettled > 0 && !signal.aborted) {
+    if (isEnough(results.filter((result) => result !== undefined))) {
+      deadline ??= performance.now() + graceMs;
+      if (performance.now() >= deadline) break;
+    }
+    await changed.wait(deadline && deadline - performance.now());
   }
-  const deadline = performance.now() + graceMs;
-  while (unsettled > 0 && performance.now() < deadline) {
-    await changed.wait(deadline - performance.now());
-  }
+  unlink();
+  signal.throwIfAborted();
   return [...results];
 }

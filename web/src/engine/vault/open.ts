@@ -22,8 +22,8 @@ export function openVault(
       session.providers.map(surveyRoots),
       (surveys) => hasEnoughRoots(surveys, session.providers.length),
       STRAGGLER_GRACE_MS,
+      session.signal,
     );
-    session.signal.throwIfAborted();
     const surveys = answers.filter((survey) => survey !== undefined);
     const unlocked = await unlock(session, surveys, { ...options, vault: file.vault });
     return assembleVault(session, unlocked, surveys);

@@ -5,6 +5,7 @@ import { StripeShape } from '../schemes/stripe-shape.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import { Patience } from '../transfer/patience.ts';
 import type { FileSource, Source } from '../transfer/source.ts';
+import type { Limit } from '../transfer/stage-clock.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';
 import { sum } from '../util/lists.ts';
@@ -45,6 +46,8 @@ export interface UploadProgress {
   providers: { label: string; sentBytes: number }[];
   /** Why the upload is held up now. */
   paused: TooFewProvidersError | undefined;
+  /** What sets its pace now. */
+  limit: Limit | undefined;
 }
 
 export interface UploadParts {
@@ -132,6 +135,7 @@ export class Upload {
         sentBytes: this.#pipeline.sentBytes.get(id) ?? 0,
       })),
       paused: this.#patience.shortfall,
+      limit: this.#pipeline.clock.limit,
     };
   }
 

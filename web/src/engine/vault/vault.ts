@@ -14,6 +14,7 @@ import {
 import { Patience } from '../transfer/patience.ts';
 import type { Source } from '../transfer/source.ts';
 import type { Extent } from '../transfer/stripe.ts';
+import { abortScope } from '../util/abort.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { quote } from '../util/text.ts';
 import { Batch } from './catalog/batch.ts';
@@ -241,7 +242,15 @@ export class Vault {
     return this.#log.commit(changes, new Patience(false), this.#session.signal);
   }
 
-  #download(extents: Iterable<Extent>, options: DownloadOptions): AsyncGenerator<Bytes> {
-    return downloadExtents(this.#context, extents, (id) => this.#index.stripe(id), options);
+  async *#download(extents: Iterable<Extent>, options: DownloadOptions): AsyncGenerator<Bytes> {
+    const { signal, abort } = abortScope(this.#session.signal, options.signal);
+    try {
+      yield* downloadExtents(this.#context, extents, (id) => this.#index.stripe(id), {
+        ...options,
+        signal,
+      });
+    } finally {
+      abort();
+    }
   }
 }

@@ -53,8 +53,8 @@ export class CatalogLog {
       roster.providers.map((provider) => this.#list(provider, signal)),
       (providers) => providers.length >= this.quorum,
       STRAGGLER_GRACE_MS,
+      signal,
     );
-    signal.throwIfAborted();
     this.#listedBy = listings.filter((provider) => provider !== undefined);
     const unread = [...this.#holders.keys()].filter(
       (hash) => !index.links.has(hash) && !this.#rejected.has(hash),
@@ -159,8 +159,8 @@ export class CatalogLog {
     const holders = this.#holdersOf(hash);
     const { roster } = this.#parts;
     const copies = roster.ids.map(async (id) => {
-      const provider = await roster.find(id);
-      if (!provider || provider.isDown || holders.has(provider)) return;
+      const provider = await roster.reach(id);
+      if (!provider || holders.has(provider)) return;
       await provider.put(`records/${hash}`, sealed);
       holders.add(provider);
     });
@@ -168,7 +168,7 @@ export class CatalogLog {
       this.#copying.delete(copying),
     );
     this.#copying.add(copying);
-    await gather(copies, () => holders.size >= this.quorum || signal.aborted, 0);
+    await gather(copies, () => holders.size >= this.quorum, 0, signal);
     if (holders.size < this.quorum) throw this.#tooFew([...holders]);
   }
 

@@ -1,0 +1,101 @@
+import { createCipheriv, createHash } from 'node:crypto';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { startTestNodes } from '../../../../server/src/testing/nodes.ts';
+import { blobSource, connectOverHttp, createCoder, createVault, openVault } from '../index.ts';
+import { testCore } from './core.ts';
+import { FaultyProvider } from './faulty-provider.ts';
+
+/** Real nodes, and ways to open a vault on them as several devices would. Ends with the test. */
+export async function startRig(count = 6) {
+  const { nodes, configs, close } = await startTestNodes(count);
+  const core = await testCore();
+  const providers = configs.map((config) => new FaultyProvider(connectOverHttp(config)));
+  const file = { providers: configs };
+  const vaults = [];
+  onTestFinished(async () => {
+    await Promise.all(vaults.map((vault) => vault.close()));
+    await close();
+  });
+  const platformWith = (cache) => ({
+    core,
+    workerCount: 2,
+    startWorker: () => ({ coder: createCoder(Promise.resolve(core)), stop() {} }),
+    openCache: async () => ({
+      write: async (entries) => entries.forEach(([key, value]) => void cache.set(key, value)),
+      scan: async (prefix) => [...cache].filter(([key]) => key.startsWith(prefix)),
+      close: async () => {},
+    }),
+    connect: (config) =>
+      providers[configs.findIndex(({ url }) => url === config.url)] ?? connectOverHttp(config),
+  });
+  const entryPoint =
+    (make) =>
+    async ({ cache = new Map(), providersFile = file, ...options } = {}) => {
+      const vault = await make(platformWith(cache), providersFile, options);
+      vaults.push(vault);
+      return vault;
+    };
+  return {
+    nodes,
+    providers,
+    file,
+    create: entryPoint(createVault),
+    /** Without a `cache`, as a new device. */
+    open: entryPoint(openVault),
+    stop: (...indexes) => Promise.all(indexes.map((index) => nodes[index].stop())),
+    start: (...indexes) => Promise.all(indexes.map((index) => nodes[index].start())),
+    forgetRequests: () => providers.forEach((provider) => void provider.requests.splice(0)),
+    /** The paths of one node's objects of a kind. */
+    async objects(index, kind) {
+      const folder = join(nodes[index].data, kind);
+      const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
+        () => [],
+      );
+      return entries.filter((it) => it.isFile()).map((it) => join(it.parentPath, it.name));
+    },
+  };
+}
+
+export function seededBytes(length, seed = length) {
+  const key = createHash('sha256').update(String(seed)).digest();
+  const stream = createCipheriv('aes-256-ctr', key, Buffer.alloc(16));
+  return new Uint8Array(stream.update(Buffer.alloc(length)));
+}
+
+export function sourcesOf(files) {
+  return Object.entries(files).map(([path, bytes]) => blobSource(path, new Blob([bytes]), 1e12));
+}
+
+/** Stores `{path: bytes or text}` on every provider that answers. */
+export async function store(vault, files, options = {}) {
+  const upload = vault.upload(sourcesOf(files), { keepAllPacks: true, ...options });
+  const outcome = await upload.done;
+  return { ...outcome, survives: await upload.settled };
+}
+
+export async function collect(stream) {
+  const parts = [];
+  for await (const part of stream) parts.push(part);
+  return Buffer.concat(parts);
+}
+
+export async function fetchFile(vault, path, options) {
+  return collect(vault.read(await vault.get(path), options));
+}
+
+/** Deep equality is far too slow for megabytes. */
+export function digest(bytes) {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+export async function flipBit(path, offset) {
+  const bytes = await readFile(path);
+  bytes[offset < 0 ? bytes.length + offset : offset] ^= 1;
+  await writeFile(path, bytes);
+}
+
+export async function namesIn(vault, path = '') {
+  return (await vault.list({ path })).map(({ name }) => name);
+}

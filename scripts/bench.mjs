@@ -1,19 +1,16 @@
 // npm run bench -- SUITE [--quick] [--json FILE]
 
-import { spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
+import { exitOnFailure, ROOT, runTool } from './run.mjs';
 import { setUp } from './setup.mjs';
 
-const ROOT = fileURLToPath(new URL('..', import.meta.url));
+await exitOnFailure(setUp);
 
-await setUp();
-
-// By path, because tsx may have been installed only just now.
-const tsx = `${ROOT}node_modules/tsx/dist/cli.mjs`;
-const { status } = spawnSync(
-  process.execPath,
-  [tsx, `${ROOT}bench/main.ts`, ...process.argv.slice(2)],
+try {
   // npm runs scripts in the package's folder, but a relative --json means the user's.
-  { cwd: process.env.INIT_CWD, stdio: 'inherit' },
-);
-process.exitCode = status ?? 1;
+  const cwd = process.env.INIT_CWD ?? ROOT;
+  runTool('tsx', 'tsx', [join(ROOT, 'bench/main.ts'), ...process.argv.slice(2)], { cwd });
+} catch {
+  // The benchmark has printed the cause.
+  process.exitCode = 1;
+}

@@ -6,6 +6,8 @@ import { Type } from 'typebox';
 import { messageOf } from '../../../web/src/engine/errors.ts';
 import { bearerCheck } from '../storage/bearer.ts';
 import type { LocalNode } from '../storage/local-node.ts';
+import { LinkShape } from './shaping/link-shape.ts';
+import { Shaper } from './shaping/shaper.ts';
 
 export interface TryOutApiOptions {
   secret: string;
@@ -51,5 +53,19 @@ export const tryOutApi: FastifyPluginAsyncTypebox<TryOutApiOptions> = async (
       return reply.code(409).send({ message: messageOf(error) });
     }
     return state();
+  });
+
+  // The lab's emulated link has ports of its own, so that it never slows the drive.
+  let starting: Promise<Shaper> | undefined;
+  server.addHook('onClose', async () => (await starting)?.close());
+  server.put('/api/try-out/link', { schema: { body: LinkShape } }, async (request, reply) => {
+    starting ??= Shaper.start(state().providers);
+    const shaper = await starting;
+    try {
+      shaper.setShape(request.body);
+    } catch (error) {
+      return reply.code(400).send({ message: messageOf(error) });
+    }
+    return { providers: shaper.providers };
   });
 };

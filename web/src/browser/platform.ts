@@ -1,0 +1,41 @@
+import { wrap } from 'comlink';
+import type { CoreBuild } from '../engine/core/core.ts';
+import { detectBuild, loadCore } from '../engine/core/load.ts';
+import { connectOverHttp, type Platform } from '../engine/platform.ts';
+import type { Coder } from '../engine/transfer/coder.ts';
+import type { CodingWorker } from '../engine/transfer/coder-pool.ts';
+import { openCache } from './cache.ts';
+
+/** The engine's memory budget keeps no more stripes than this in flight. */
+const MOST_WORKERS = 4;
+
+export interface BrowserPlatformOptions {
+  /** By default the fastest that this browser runs. */
+  build?: CoreBuild | undefined;
+  workerCount?: number | undefined;
+}
+
+export async function createBrowserPlatform(
+  options: BrowserPlatformOptions = {},
+): Promise<Platform> {
+  const build = options.build ?? (await detectBuild());
+  return {
+    core: await loadCore(build),
+    workerCount: options.workerCount ?? Math.min(MOST_WORKERS, navigator.hardwareConcurrency || 1),
+    startWorker: (onCrash) => startWorker(build, onCrash),
+    openCache,
+    connect: connectOverHttp,
+  };
+}
+
+function startWorker(build: CoreBuild, onCrash: (error: Error) => void): CodingWorker {
+  const worker = new Worker(new URL('../workers/coding-worker.ts', import.meta.url), {
+    type: 'module',
+    name: build,
+  });
+  worker.addEventListener('error', ({ message }) => {
+    const cause = message || 'its code could not be loaded';
+    onCrash(new Error(`A coding worker stopped: ${cause}. Try again, or reload the page.`));
+  });
+  return { coder: wrap<Coder>(worker), stop: () => worker.terminate() };
+}

@@ -1,0 +1,104 @@
+import { onAbort } from '../../engine/util/abort.ts';
+import type { Bytes } from '../../engine/util/bytes.ts';
+import type {
+  PageMessage,
+  SaveEvent,
+  SaveOffer,
+  WorkerMessage,
+} from '../../workers/save-protocol.ts';
+
+/**
+ * The worker answers only the frames below this path, and never controls the page. So requests to
+ * providers do not pass through it, and a hard reload, which leaves no controller, changes nothing.
+ */
+const SCOPE = 'save/';
+/** Firefox ends a service worker that has had no event for 30 s, even in mid-download. */
+const PING_MS = 5000;
+const START_TIMEOUT_MS = 20_000;
+/** The browser may still be reading the last bytes when the worker has closed the stream. */
+const LINGER_MS = 60_000;
+
+/** Undefined where service workers are missing or refused. */
+export async function findSaveWorker(): Promise<ServiceWorker | undefined> {
+  try {
+    const { serviceWorker } = navigator;
+    // Registering fetches the script, which need not be reachable once it is installed.
+    const { installing, waiting, active } =
+      (await serviceWorker.getRegistration(SCOPE).then(ifOurs)) ??
+      (await serviceWorker.register('save-worker.js', { scope: SCOPE }));
+    const worker = installing ?? waiting ?? active;
+    while (worker && worker.state !== 'activated' && worker.state !== 'redundant') {
+      await new Promise((resolve) =>
+        worker.addEventListener('statechange', resolve, { once: true }),
+      );
+    }
+    return worker?.state === 'activated' ? worker : (active ?? undefined);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Sends a buffer only when the browser asks for one, so memory stays flat at any size. */
+export async function saveThroughWorker(
+  worker: ServiceWorker,
+  file: Omit<SaveOffer, 'url'>,
+  chunks: AsyncIterator<Bytes>,
+  signal: AbortSignal,
+): Promise<void> {
+  signal.throwIfAborted();
+  const url = new URL(SCOPE + crypto.randomUUID(), document.baseURI).href;
+  const { port1: port, port2: workerPort } = new MessageChannel();
+  const frame = Object.assign(document.createElement('iframe'), { hidden: true, src: url });
+  const ping = (): void => worker.postMessage('ping' satisfies WorkerMessage);
+  const pings = setInterval(ping, PING_MS);
+  const abort = (): void => port.postMessage('abort' satisfies PageMessage);
+  const sendNext = async (): Promise<void> => {
+    const next = await chunks.next();
+    if (next.done) port.postMessage('end' satisfies PageMessage);
+    else port.postMessage(next.value satisfies PageMessage, [next.value.buffer]);
+    // A hidden tab's timers may fire only once a minute.
+    ping();
+  };
+  let startTimer: ReturnType<typeof setTimeout> | undefined;
+  let unlink = (): void => {};
+  addEventListener('pagehide', abort);
+  try {
+    await new Promise<void>((resolve, reject) => {
+      unlink = onAbort(signal, () => reject(signal.reason));
+      startTimer = setTimeout(
+        () => reject(new Error('The browser did not start the download. Reload and try again.')),
+        START_TIMEOUT_MS,
+      );
+      const handlers: Record<SaveEvent, () => void> = {
+        ready: () => document.body.append(frame),
+        pull() {
+          clearTimeout(startTimer);
+          sendNext().catch(reject);
+        },
+        saved: resolve,
+        cancelled: () => reject(new DOMException('Cancelled in the browser.', 'AbortError')),
+        'wrong-size': () => reject(new Error('The download came out at the wrong size.')),
+      };
+      port.onmessage = ({ data }: MessageEvent<SaveEvent>) => handlers[data]();
+      worker.postMessage({ url, ...file } satisfies WorkerMessage, [workerPort]);
+    });
+  } catch (error) {
+    abort();
+    throw error;
+  } finally {
+    port.onmessage = null;
+    unlink();
+    clearTimeout(startTimer);
+    removeEventListener('pagehide', abort);
+    setTimeout(() => {
+      clearInterval(pings);
+      frame.remove();
+      port.close();
+    }, LINGER_MS);
+  }
+}
+
+/** Another app on this origin may have a worker whose scope includes ours. */
+function ifOurs(registration?: ServiceWorkerRegistration): ServiceWorkerRegistration | undefined {
+  return registration?.scope === new URL(SCOPE, document.baseURI).href ? registration : undefined;
+}

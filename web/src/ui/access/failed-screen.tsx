@@ -1,0 +1,46 @@
+import { CloudOff } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { StrewError } from '../../engine/index.ts';
+import { Cause } from '../parts/cause.tsx';
+import { Screen } from '../parts/screen.tsx';
+import { ProviderList } from '../providers/provider-list.tsx';
+import type { Access } from './access.ts';
+
+const RETRY_MS = 5000;
+
+export function FailedScreen({ access, error }: { access: Access; error: unknown }): ReactNode {
+  const { nodes } = access;
+  const isShort = error instanceof StrewError && error.code === 'too-few-providers';
+  // Each failure is a new error, so the wait starts when an attempt has ended.
+  useEffect(() => {
+    if (!(error instanceof StrewError && error.code === 'too-few-providers')) return;
+    const timer = setTimeout(access.retry, RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [access, error]);
+  return (
+    <Screen
+      icon={CloudOff}
+      title={isShort ? 'Too few providers answer' : 'The vault cannot be opened'}
+    >
+      <div className="stack" role="alert">
+        <Cause error={error} />
+        {isShort && <p>The vault opens by itself when enough of them are back.</p>}
+      </div>
+      {nodes && (
+        <ProviderList
+          providers={nodes.labels.map((label) => ({ label, fault: undefined }))}
+          nodes={nodes}
+          onSwitched={access.retry}
+        />
+      )}
+      <div className="actions">
+        <button type="button" className="button primary" onClick={access.retry}>
+          Try again
+        </button>
+        <button type="button" className="button" onClick={access.leave}>
+          Open another vault
+        </button>
+      </div>
+    </Screen>
+  );
+}

@@ -1,0 +1,30 @@
+import type { ReactNode } from 'react';
+import { DriveView } from '../drive/drive-view.tsx';
+import { useStore } from '../state/store.ts';
+import type { Access } from './access.ts';
+import { FailedScreen } from './failed-screen.tsx';
+import { PassphraseScreen } from './passphrase-screen.tsx';
+import { WelcomeScreen } from './welcome-screen.tsx';
+
+/** The drive, or whatever still stands between the user and it. */
+export function VaultView({ access }: { access: Access }): ReactNode {
+  const stage = useStore(access.stage);
+  switch (stage.name) {
+    case 'opening':
+      return (
+        <p className="opening" role="status">
+          Opening your vault…
+        </p>
+      );
+    case 'welcome':
+      return <WelcomeScreen access={access} isSecretRefused={stage.isSecretRefused} />;
+    case 'passphrase':
+      return (
+        <PassphraseScreen access={access} refusal={stage.refusal} isChecking={stage.isChecking} />
+      );
+    case 'failed':
+      return <FailedScreen access={access} error={stage.error} />;
+    case 'open':
+      return <DriveView drive={stage.drive} />;
+  }
+}

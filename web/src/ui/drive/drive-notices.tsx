@@ -1,0 +1,56 @@
+import { type ReactNode, useState } from 'react';
+import type { Problem } from '../../engine/index.ts';
+import { count } from '../../engine/util/text.ts';
+import { Cause } from '../parts/cause.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useStore } from '../state/store.ts';
+import { withoutAddresses } from '../words.ts';
+import type { Drive } from './drive.ts';
+
+export function DriveNotices({ drive }: { drive: Drive }): ReactNode {
+  const { readOnly, problems, refreshError } = useStore(drive.state);
+  const [dismissed, setDismissed] = useState(0);
+  return (
+    <>
+      {readOnly && (
+        <Notice tone="warn" title="The vault is read-only until more providers answer">
+          <Cause error={readOnly} />
+        </Notice>
+      )}
+      {refreshError !== undefined && (
+        <Notice tone="bad" title="The list of files may be out of date">
+          <Cause error={refreshError} />
+        </Notice>
+      )}
+      {problems.length > dismissed && (
+        <Damage problems={problems} onDismiss={() => setDismissed(problems.length)} />
+      )}
+    </>
+  );
+}
+
+function Damage({ problems, onDismiss }: { problems: Problem[]; onDismiss(): void }): ReactNode {
+  const providers = new Set(problems.flatMap(({ provider }) => provider ?? []));
+  const names = new Intl.ListFormat('en-GB').format([...providers].map(withoutAddresses));
+  const hasGaps = problems.some(({ provider }) => provider === undefined);
+  return (
+    <Notice
+      tone={hasGaps ? 'warn' : 'info'}
+      title={names ? `Damaged or missing data at ${names}` : 'Part of the catalog is missing'}
+      dismiss={{ label: 'Dismiss this notice', onClick: onDismiss }}
+    >
+      <p>
+        Strew checks everything it reads, and uses the other providers in place of a bad copy.
+        {hasGaps && ' Some files may be missing from the list, or out of date.'}
+      </p>
+      <details>
+        <summary>{count(problems.length, 'finding')}</summary>
+        <ul className="findings">
+          {problems.map(({ message }) => (
+            <li key={message}>{withoutAddresses(message)}</li>
+          ))}
+        </ul>
+      </details>
+    </Notice>
+  );
+}

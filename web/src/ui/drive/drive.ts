@@ -1,0 +1,136 @@
+import type { Picked } from '../../browser/picked-files.ts';
+import {
+  type Coding,
+  type CoreBuild,
+  type Entry,
+  type Problem,
+  type ProviderStatus,
+  READ_MODES,
+  type ReadMode,
+  type TooFewProvidersError,
+  type Vault,
+} from '../../engine/index.ts';
+import type { LocalNodes } from '../providers/local-nodes.ts';
+import { recall, remember } from '../state/remembered.ts';
+import { Store } from '../state/store.ts';
+import { DownloadTransfer } from '../transfers/download-transfer.ts';
+import { Transfers } from '../transfers/transfers.ts';
+import { UploadTransfer } from '../transfers/upload-transfer.ts';
+import { Survey } from './survey.ts';
+
+const REFRESH_MS = 10_000;
+
+export interface DriveState {
+  providers: ProviderStatus[];
+  readOnly: TooFewProvidersError | undefined;
+  problems: Problem[];
+  coding: Coding;
+  refreshError: unknown;
+  /** Replaced when the files or their health may have changed. */
+  survey: Survey;
+}
+
+/** An open vault as the page uses it. React reads its stores, and never touches a file's bytes. */
+export class Drive {
+  readonly vault: Vault;
+  readonly build: CoreBuild;
+  readonly nodes: LocalNodes | undefined;
+  readonly state: Store<DriveState>;
+  readonly transfers = new Transfers(() => this.look());
+  /** Replaces the vault's coding for one upload. */
+  readonly nextCoding = new Store<Coding | undefined>(undefined);
+  readonly readMode = new Store<ReadMode>(
+    READ_MODES.find((mode) => mode === recall('read-mode')) ?? 'hedged',
+  );
+  readonly #closing = new AbortController();
+  #fingerprint = '';
+  #refreshes = 0;
+  #refreshError: unknown;
+
+  constructor(vault: Vault, build: CoreBuild, nodes: LocalNodes | undefined) {
+    this.vault = vault;
+    this.build = build;
+    this.nodes = nodes;
+    this.#fingerprint = this.#takeFingerprint();
+    this.state = new Store(this.#takeState());
+    this.#watch();
+  }
+
+  /** Shows what the engine knows now. It costs next to nothing when that has not changed. */
+  look(): void {
+    const fingerprint = this.#takeFingerprint();
+    if (fingerprint === this.#fingerprint || this.#closing.signal.aborted) return;
+    this.#fingerprint = fingerprint;
+    this.state.set(this.#takeState());
+  }
+
+  readonly refresh = async (): Promise<void> => {
+    this.#refreshes += 1;
+    this.#refreshError = await this.vault.refresh().catch((error) => error);
+    this.#refreshes -= 1;
+    this.look();
+  };
+
+  upload(picked: Picked[], folder: string): void {
+    const coding = this.nextCoding.get() ?? this.vault.coding;
+    this.nextCoding.set(undefined);
+    this.transfers.start(
+      () => new UploadTransfer(this.vault, { picked, folder, coding }, this.transfers.uploadTurns),
+    );
+  }
+
+  download(entry: Entry): void {
+    this.transfers.start(() => new DownloadTransfer(this.vault, entry, this.readMode.get()));
+  }
+
+  async remove(entry: Entry): Promise<void> {
+    await this.vault.remove(entry).finally(() => this.look());
+  }
+
+  async setCoding(coding: Coding): Promise<void> {
+    await this.vault.setCoding(coding).finally(() => this.look());
+    this.nextCoding.set(undefined);
+  }
+
+  setReadMode(mode: ReadMode): void {
+    remember('read-mode', mode, 'device');
+    this.readMode.set(mode);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.transfers.cancelAll();
+    void this.vault.close();
+  }
+
+  /** Other tabs and devices change the vault too, and providers come and go. */
+  #watch(): void {
+    const { signal } = this.#closing;
+    const refreshIfSeen = (): void => {
+      if (document.hidden || this.#refreshes > 0) return;
+      void this.refresh();
+      void this.nodes?.refresh();
+    };
+    const timer = setInterval(refreshIfSeen, REFRESH_MS);
+    signal.addEventListener('abort', () => clearInterval(timer));
+    for (const type of ['focus', 'online', 'visibilitychange']) {
+      addEventListener(type, refreshIfSeen, { signal });
+    }
+    const warn = (event: Event): void => {
+      if (this.transfers.isBusy) event.preventDefault();
+    };
+    addEventListener('beforeunload', warn, { signal });
+  }
+
+  #takeFingerprint(): string {
+    const { revision, providers, readOnly, problems } = this.vault;
+    const errors = [readOnly, this.#refreshError].map(String);
+    return JSON.stringify([revision, providers, problems.length, errors]);
+  }
+
+  #takeState(): DriveState {
+    const { providers, readOnly, problems, coding } = this.vault;
+    const survey = new Survey(this.vault);
+    return { providers, readOnly, problems, coding, refreshError: this.#refreshError, survey };
+  }
+}

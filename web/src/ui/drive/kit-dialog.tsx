@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react';
+import { saveFromMemory } from '../../browser/saving/save.ts';
+import type { Vault } from '../../engine/index.ts';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+
+export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void }): ReactNode {
+  const saveKit = (): void => {
+    saveFromMemory('strew-recovery-kit.json', [vault.recoveryKit()]);
+    onClose();
+  };
+  return (
+    <Dialog
+      title="Your recovery kit"
+      onClose={onClose}
+      actions={
+        <button type="button" className="button primary" onClick={saveKit}>
+          Save the file
+        </button>
+      }
+    >
+      <p>
+        This small file holds the address and the credentials of every provider. It opens your vault
+        in any browser, even after this device is lost or its site data is cleared.
+      </p>
+      <Notice tone="warn" title="Keep it as you would a password">
+        <p>
+          {vault.keyless
+            ? 'This vault has no passphrase. Whoever has the kit and can reach the providers can read, change and delete every file.'
+            : 'It grants what all providers together have. Its holder can delete everything, try to guess your passphrase, and read the files whose protection does not rest on it. The passphrase is not in the kit, and you need both.'}
+        </p>
+      </Notice>
+    </Dialog>
+  );
+}

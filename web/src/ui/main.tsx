@@ -1,0 +1,25 @@
+import './shell/theme.css';
+import './shell/base.css';
+import './parts/controls.css';
+import { createRoot } from 'react-dom/client';
+import { Access } from './access/access.ts';
+import { App } from './shell/app.tsx';
+import { InsecureScreen } from './shell/insecure-screen.tsx';
+import { Shell } from './shell/shell.tsx';
+
+// A file dropped where nothing takes it would replace the page.
+for (const type of ['dragover', 'drop'] as const) {
+  addEventListener(type, (event) => {
+    if (event.dataTransfer?.types.includes('Files')) event.preventDefault();
+  });
+}
+
+createRoot(document.getElementById('app') as HTMLElement).render(
+  isSecureContext ? (
+    <App access={new Access()} />
+  ) : (
+    <Shell>
+      <InsecureScreen />
+    </Shell>
+  ),
+);

@@ -1,0 +1,32 @@
+import type { LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+
+interface Props {
+  icon: LucideIcon;
+  label: string;
+  picks?: 'file' | 'files' | 'folder';
+  isPrimary?: boolean;
+  onFiles(files: File[]): void;
+}
+
+/** A real file input that looks like a button. */
+export function FileButton({ icon: Icon, label, picks, isPrimary, onFiles }: Props): ReactNode {
+  return (
+    <label className={isPrimary ? 'button primary' : 'button'}>
+      <Icon size={16} />
+      {label}
+      <input
+        type="file"
+        className="unseen"
+        multiple={picks === 'files'}
+        {...(picks === 'folder' && { webkitdirectory: '' })}
+        onChange={({ target }) => {
+          const files = [...(target.files ?? [])];
+          // Otherwise picking the same file again would fire no event.
+          target.value = '';
+          if (files.length > 0) onFiles(files);
+        }}
+      />
+    </label>
+  );
+}

@@ -1,0 +1,37 @@
+import type { ReactNode } from 'react';
+import { type Coding, describeCoding, type Vault } from '../../engine/index.ts';
+import { count, formatBytes } from '../../engine/util/text.ts';
+import { formatFactor } from '../words.ts';
+import { SharePicture } from './share-picture.tsx';
+
+export function CodingFacts({ vault, coding }: { vault: Vault; coding: Coding }): ReactNode {
+  const { roles, storageFactor, readers, smallReadPieces, smallReadBytes } = describeCoding(coding);
+  return (
+    <>
+      <SharePicture roles={roles} />
+      <dl className="coding-facts">
+        <dt>Space</dt>
+        <dd>
+          {formatFactor(storageFactor)} the size: 1 GB takes {formatBytes(1e9 * storageFactor)} in
+          all.
+        </dd>
+        <dt>May fail</dt>
+        <dd>
+          {coding.r === 0
+            ? 'None. Losing one provider loses the file.'
+            : `Any ${coding.r} of the ${roles.length} providers that hold a share.`}
+        </dd>
+        <dt>Who could read it</dt>
+        <dd>
+          {readers}
+          {vault.keyless &&
+            ` This vault has no passphrase, so any ${vault.k} providers together can open everything in it.`}
+        </dd>
+        <dt>A small read</dt>
+        <dd>
+          Fetches {formatBytes(smallReadBytes)} from {count(smallReadPieces, 'provider')}.
+        </dd>
+      </dl>
+    </>
+  );
+}

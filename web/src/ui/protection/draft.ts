@@ -1,0 +1,39 @@
+import {
+  type Coding,
+  type CodingWish,
+  type Layout,
+  LayoutError,
+  type SchemeId,
+  type Vault,
+} from '../../engine/index.ts';
+
+/** A coding as it stands in the picker's fields, which may be empty or impossible. */
+export type Draft = { scheme: SchemeId } & Record<keyof Layout, string>;
+
+export type Verdict =
+  | { coding: Coding; reason?: undefined }
+  | { coding?: undefined; reason: string; nearest: Coding | undefined };
+
+export function draftOf({ scheme, k, r, z }: Coding): Draft {
+  return { scheme, k: String(k), r: String(r), z: String(z) };
+}
+
+export function judgeWish(vault: Vault, wish: CodingWish): Verdict {
+  try {
+    return { coding: vault.chooseCoding(wish) };
+  } catch (error) {
+    if (!(error instanceof LayoutError)) throw error;
+    return { reason: error.reason, nearest: error.nearest };
+  }
+}
+
+export function judgeDraft(vault: Vault, { scheme, ...fields }: Draft): Verdict {
+  const empty = Object.entries(fields).find(([, text]) => text === '');
+  if (empty) return { reason: `Enter a number for ${empty[0]}.`, nearest: undefined };
+  return judgeWish(vault, {
+    scheme,
+    k: Number(fields.k),
+    r: Number(fields.r),
+    z: Number(fields.z),
+  });
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { type Layout, schemeById } from '../../engine/index.ts';
+import type { Draft } from './draft.ts';
+
+const MEANINGS: Record<keyof Layout, string> = {
+  k: 'Data shares',
+  r: 'May be lost',
+  z: 'May collude',
+};
+
+interface Props {
+  draft: Draft;
+  providers: number;
+  onChange(draft: Draft): void;
+}
+
+export function LayoutFields({ draft, providers, onChange }: Props): ReactNode {
+  const takesZ = schemeById(draft.scheme).family === 'secret-sharing';
+  const names: (keyof Layout)[] = takesZ ? ['k', 'r', 'z'] : ['k', 'r'];
+  return (
+    <details className="layout-fields">
+      <summary>Set the layout yourself</summary>
+      <div>
+        {names.map((name) => (
+          <label key={name} className="field">
+            {MEANINGS[name]} ({name})
+            <input
+              type="number"
+              inputMode="numeric"
+              min={0}
+              value={draft[name]}
+              onChange={({ target }) => onChange({ ...draft, [name]: target.value })}
+            />
+          </label>
+        ))}
+      </div>
+      <small>
+        {names.join(' + ')} is the number of shares. Each needs its own provider, and you have{' '}
+        {providers}.
+      </small>
+    </details>
+  );
+}

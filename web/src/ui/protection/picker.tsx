@@ -1,0 +1,88 @@
+import './picker.css';
+import { type ReactNode, useState } from 'react';
+import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { Cause } from '../parts/cause.tsx';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useAction } from '../state/use-action.ts';
+import { CodingFacts } from './coding-facts.tsx';
+import { draftOf, judgeDraft } from './draft.ts';
+import { LayoutFields } from './layout-fields.tsx';
+import { SchemeChoices } from './scheme-choices.tsx';
+
+export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): ReactNode {
+  const { vault } = drive;
+  const [draft, setDraft] = useState(() => draftOf(drive.nextCoding.get() ?? vault.coding));
+  const { isBusy, error, run } = useAction();
+  const verdict = judgeDraft(vault, draft);
+  const { coding } = verdict;
+  const scheme = schemeById(draft.scheme);
+  const adopt = (chosen: Coding): void => setDraft(draftOf(chosen));
+  const actions = (
+    <>
+      <button
+        type="button"
+        className="button"
+        disabled={!coding || isBusy}
+        onClick={() => {
+          drive.nextCoding.set(coding);
+          onClose();
+        }}
+      >
+        Use for the next upload only
+      </button>
+      <button
+        type="button"
+        className="button primary"
+        disabled={!coding || isBusy}
+        onClick={() => coding && run(() => drive.setCoding(coding).then(onClose))}
+      >
+        {isBusy ? 'Saving…' : 'Use for all new files'}
+      </button>
+    </>
+  );
+  return (
+    <Dialog title="How should new files be protected?" isWide actions={actions} onClose={onClose}>
+      <div className="picker">
+        <SchemeChoices vault={vault} chosen={draft.scheme} onChoose={adopt} />
+        <div className="picker-detail">
+          <div>
+            <h3>{scheme.title}</h3>
+            <p>{scheme.summary}</p>
+          </div>
+          {verdict.coding ? (
+            <CodingFacts vault={vault} coding={verdict.coding} />
+          ) : (
+            <Refusal {...verdict} onAdopt={adopt} />
+          )}
+          <LayoutFields draft={draft} providers={vault.limits.providers} onChange={setDraft} />
+        </div>
+      </div>
+      {error !== undefined && (
+        <Notice tone="bad" title="The choice could not be saved">
+          <Cause error={error} />
+        </Notice>
+      )}
+    </Dialog>
+  );
+}
+
+interface RefusalProps {
+  reason: string;
+  nearest: Coding | undefined;
+  onAdopt(coding: Coding): void;
+}
+
+function Refusal({ reason, nearest, onAdopt }: RefusalProps): ReactNode {
+  return (
+    <Notice tone="bad" title="This layout cannot work">
+      <p>{reason}</p>
+      {nearest && (
+        <button type="button" className="button small" onClick={() => onAdopt(nearest)}>
+          Use the nearest: {formatLayout(nearest)}
+        </button>
+      )}
+    </Notice>
+  );
+}

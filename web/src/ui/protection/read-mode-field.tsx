@@ -1,0 +1,46 @@
+import { type ReactNode, useId } from 'react';
+import { READ_MODES, type ReadMode } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { useStore } from '../state/store.ts';
+
+const WORDS: Record<ReadMode, { name: string; effect: string }> = {
+  hedged: {
+    name: 'The fastest providers (hedged)',
+    effect: 'Asks one more when one of them lags. Best for most.',
+  },
+  plain: {
+    name: 'The first providers (plain)',
+    effect: 'Fetches the least, but waits for a slow provider.',
+  },
+  greedy: {
+    name: 'All providers at once (greedy)',
+    effect: 'Uses the first shares to arrive. Costs more traffic.',
+  },
+  degraded: {
+    name: 'The last providers (degraded)',
+    effect: 'Reads as if the first ones were lost, to try out recovery.',
+  },
+};
+
+export function ReadModeField({ drive }: { drive: Drive }): ReactNode {
+  const mode = useStore(drive.readMode);
+  const id = useId();
+  return (
+    <div className="field read-mode">
+      <label htmlFor={id}>Read from</label>
+      <select
+        id={id}
+        value={mode}
+        aria-describedby={`${id}-effect`}
+        onChange={({ target }) => drive.setReadMode(target.value as ReadMode)}
+      >
+        {READ_MODES.map((it) => (
+          <option key={it} value={it}>
+            {WORDS[it].name}
+          </option>
+        ))}
+      </select>
+      <small id={`${id}-effect`}>{WORDS[mode].effect}</small>
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+import type { ReactNode } from 'react';
+import {
+  type Coding,
+  describeCoding,
+  type SchemeId,
+  SECRET_SCHEMES,
+  type Vault,
+} from '../../engine/index.ts';
+import type { Scheme } from '../../engine/schemes/scheme.ts';
+import { formatFactor } from '../words.ts';
+import { judgeWish } from './draft.ts';
+
+interface Props {
+  vault: Vault;
+  chosen: SchemeId;
+  onChoose(coding: Coding): void;
+}
+
+function groupOf({ family, keyHolder }: Scheme): string {
+  if (family === 'secret-sharing') return 'Hidden by randomness, with no key at all';
+  return keyHolder === 'catalog'
+    ? 'Encrypted, with the key in your vault'
+    : 'Encrypted, with the key spread over the shares';
+}
+
+export function SchemeChoices({ vault, chosen, onChoose }: Props): ReactNode {
+  return (
+    <div className="scheme-choices">
+      {[...new Set(SECRET_SCHEMES.map(groupOf))].map((group) => (
+        <fieldset key={group}>
+          <legend>{group}</legend>
+          {SECRET_SCHEMES.filter((scheme) => groupOf(scheme) === group).map(({ id, title }) => {
+            const { coding } = judgeWish(vault, { scheme: id });
+            return (
+              <label key={id} className="scheme-choice">
+                <input
+                  type="radio"
+                  name="scheme"
+                  checked={id === chosen}
+                  disabled={!coding}
+                  onChange={() => coding && onChoose(coding)}
+                />
+                <span>
+                  <strong>{title}</strong>
+                  <small>
+                    {coding
+                      ? `Stores ${formatFactor(describeCoding(coding).storageFactor)} · ${coding.r} may fail`
+                      : 'Needs more providers'}
+                  </small>
+                </span>
+                <code>{id}</code>
+              </label>
+            );
+          })}
+        </fieldset>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import { Laptop } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Drive } from '../drive/drive.ts';
+import { useStore } from '../state/store.ts';
+import { ProviderList } from './provider-list.tsx';
+import { SafetySummary } from './safety-summary.tsx';
+
+export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
+  const state = useStore(drive.state);
+  const { providers } = state;
+  const online = providers.filter(({ fault }) => !fault).length;
+  return (
+    <section className="card side-card" aria-label="Providers">
+      <div className="card-heading">
+        <h2>Providers</h2>
+        <span>
+          {online} of {providers.length} online
+        </span>
+      </div>
+      <SafetySummary state={state} online={online} neededToOpen={drive.vault.k} />
+      <ProviderList providers={providers} nodes={drive.nodes} onSwitched={drive.refresh} />
+      {drive.nodes && (
+        <p className="try-out-note">
+          <Laptop size={16} />
+          <span>
+            This is a try-out: these {providers.length} providers all live on this computer, so they
+            are no backup. Switch some off to see what happens.
+          </span>
+        </p>
+      )}
+    </section>
+  );
+}

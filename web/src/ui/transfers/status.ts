@@ -1,0 +1,50 @@
+import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
+import { lossOf } from '../words.ts';
+import type { Transfer, TransferView } from './transfer.ts';
+
+export interface Status {
+  /** Changes seldom, so a screen reader may announce it. */
+  headline: string;
+  details: string[];
+}
+
+export function describeStatus(direction: Transfer['direction'], view: TransferView): Status {
+  const { totalBytes, totalFiles = 0, storedFiles = 0 } = view;
+  const kept = storedFiles > 0 ? [`${count(storedFiles, 'file')} already stored`] : [];
+  switch (view.phase) {
+    case 'finding':
+      return { headline: 'Looking for files', details: [`${count(totalFiles, 'file')} so far`] };
+    case 'queued':
+      return { headline: 'Waiting for its turn', details: [count(totalFiles, 'file')] };
+    case 'running':
+      if (view.pause) return { headline: 'Paused', details: movement(view) };
+      return {
+        headline: direction === 'up' ? 'Uploading' : 'Downloading',
+        details: movement(view),
+      };
+    case 'finishing':
+      return { headline: 'Stored', details: ['sending the last spare shares'] };
+    case 'done':
+      if (direction === 'down') return { headline: 'Saved', details: [formatBytes(totalBytes)] };
+      if (storedFiles === 0 && view.skipped?.length) return { headline: 'Not stored', details: [] };
+      return { headline: 'Stored', details: outcome(view) };
+    case 'cancelled':
+      return { headline: 'Cancelled', details: kept };
+    case 'failed':
+      return { headline: 'Failed', details: kept };
+  }
+}
+
+function movement({ totalBytes, doneBytes, bytesPerSecond }: TransferView): string[] {
+  if (totalBytes === 0) return [];
+  const amount = `${formatBytes(doneBytes)} of ${formatBytes(totalBytes)}`;
+  if (!bytesPerSecond) return [amount];
+  const secondsLeft = (totalBytes - doneBytes) / bytesPerSecond;
+  return [amount, `${formatBytes(bytesPerSecond)}/s`, `${formatDuration(secondsLeft)} left`];
+}
+
+function outcome({ storedFiles = 0, totalBytes, survives }: TransferView): string[] {
+  const amount = [count(storedFiles, 'file'), formatBytes(totalBytes)];
+  if (survives === undefined) return amount;
+  return [...amount, `survives ${survives > 0 ? lossOf(survives) : 'no further loss'}`];
+}

@@ -1,3 +1,4 @@
+import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { open, type RootDatabase } from 'lmdb';
 import type { Bytes, Cache } from '../../../web/src/engine/index.ts';
@@ -6,17 +7,22 @@ import { createPrivateFolder } from '../storage/files.ts';
 /** Sorts after every ASCII character. */
 const PAST_ASCII = '\x80';
 
+type Database = RootDatabase<Uint8Array, string>;
+
 /** An LMDB database, which several processes may use at once. */
 export class DiskCache implements Cache {
-  readonly #database: RootDatabase<Uint8Array, string>;
+  readonly #database: Database;
 
   static async open(folder: string, name: string): Promise<DiskCache> {
     const path = join(folder, name);
-    await createPrivateFolder(path);
-    return new DiskCache(open({ path, noSubdir: false, encoding: 'binary' }));
+    const database = await openDatabase(path);
+    if (await isWhole(database, path)) return new DiskCache(database);
+    await database.close();
+    await rm(path, { recursive: true, force: true });
+    return new DiskCache(await openDatabase(path));
   }
 
-  private constructor(database: RootDatabase<Uint8Array, string>) {
+  private constructor(database: Database) {
     this.#database = database;
   }
 
@@ -36,4 +42,18 @@ export class DiskCache implements Cache {
   close(): Promise<void> {
     return this.#database.close();
   }
+}
+
+async function openDatabase(path: string): Promise<Database> {
+  await createPrivateFolder(path);
+  return open({ path, noSubdir: false, encoding: 'binary' });
+}
+
+/** LMDB maps its file into memory, so reading one that was cut short would kill the process. */
+async function isWhole(database: Database, path: string): Promise<boolean> {
+  const { lastPageNumber, pageSize } = database.getStats() as {
+    lastPageNumber: number;
+    pageSize: number;
+  };
+  return (await stat(join(path, 'data.mdb'))).size >= (lastPageNumber + 1) * pageSize;
 }

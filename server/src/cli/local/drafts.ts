@@ -53,5 +53,5 @@ export async function createFile(
  * truncates, and would turn .123 into .122999.
  */
 function asSeconds(milliseconds: number): string {
-  return String(milliseconds / 1000 + 5e-7);
+  return String(milliseconds / 1000 + Math.sign(milliseconds) * 5e-7);
 }

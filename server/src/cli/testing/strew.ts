@@ -1,0 +1,103 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, vi } from 'vitest';
+
+export const STREW_BIN = fileURLToPath(new URL('../../../bin/strew.js', import.meta.url));
+
+export interface Outcome {
+  code: number | null;
+  bytes: Buffer;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Running {
+  child: ChildProcessWithoutNullStreams;
+  ended: Promise<Outcome>;
+  /** The first line of standard output, once it is there. */
+  firstLine(): Promise<string>;
+  stop(signal?: NodeJS.Signals): Promise<Outcome>;
+}
+
+/** The built command, run in a folder that also holds its cache, with no setting of the user's. */
+export class Strew {
+  readonly folder: string;
+  readonly #env: NodeJS.ProcessEnv;
+
+  constructor(folder: string, env: NodeJS.ProcessEnv = {}) {
+    this.folder = folder;
+    this.#env = env;
+  }
+
+  path(...names: string[]): string {
+    return join(this.folder, ...names);
+  }
+
+  with(env: NodeJS.ProcessEnv): Strew {
+    return new Strew(this.folder, { ...this.#env, ...env });
+  }
+
+  start(...args: string[]): Running {
+    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('STREW_'));
+    const env = { ...Object.fromEntries(inherited), XDG_CACHE_HOME: this.path('cache') };
+    const child = spawn(process.execPath, [STREW_BIN, ...args], {
+      cwd: this.folder,
+      env: { ...env, ...this.#env },
+    });
+    const output: Buffer[] = [];
+    let stderr = '';
+    child.stdout.on('data', (part) => output.push(part));
+    child.stderr.setEncoding('utf8').on('data', (part) => (stderr += part));
+    const ended = once(child, 'close').then(([code]) => {
+      const bytes = Buffer.concat(output);
+      return { code, bytes, stdout: bytes.toString(), stderr };
+    });
+    const stop = (signal: NodeJS.Signals = 'SIGINT'): Promise<Outcome> => {
+      child.kill(signal);
+      return ended;
+    };
+    onTestFinished(async () => void (await stop('SIGKILL')));
+    const firstLine = (): Promise<string> =>
+      eventually(() => {
+        const text = Buffer.concat(output).toString();
+        expect(text, stderr).toContain('\n');
+        return text.slice(0, text.indexOf('\n'));
+      });
+    return { child, ended, firstLine, stop };
+  }
+
+  run(...args: string[]): Promise<Outcome> {
+    return this.start(...args).ended;
+  }
+
+  async ok(...args: string[]): Promise<Outcome> {
+    const outcome = await this.run(...args);
+    expect(outcome.code, outcome.stderr).toBe(0);
+    return outcome;
+  }
+
+  async json<Result = Record<string, unknown>>(...args: string[]): Promise<Result> {
+    return JSON.parse((await this.ok(...args, '--json')).stdout);
+  }
+
+  /** Expects a failure with nothing but its one line, and returns that. */
+  async fails(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.run(...args);
+    expect(stderr).toMatch(/^strew: [^\n]+\n$/);
+    expect(code).toBeGreaterThan(0);
+    expect(stdout).toBe('');
+    return stderr;
+  }
+
+  /** Every path in the vault. */
+  async stored(): Promise<string[]> {
+    const { entries } = await this.json<{ entries: { path: string }[] }>('ls', '--recursive');
+    return entries.map(({ path }) => path);
+  }
+}
+
+export function eventually<Result>(check: () => Result | Promise<Result>): Promise<Result> {
+  return vi.waitFor(check, { timeout: 30_000, interval: 10 });
+}

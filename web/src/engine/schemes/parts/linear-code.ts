@@ -34,9 +34,12 @@ export class LinearCode {
 
   /** An input may already be in place, as the very same view in `pieces`. */
   encode(inputs: readonly Bytes[], pieces: readonly Bytes[]): void {
-    this.#apply(this.#encoding, inputs, (row) => at(pieces, row)).forEach((result, row) => {
-      if (result !== pieces[row]) at(pieces, row).set(result);
+    // Copies first: they then fetch and store at once, and the kernel finds its inputs cached.
+    this.#encoding.repeats.forEach((input, row) => {
+      const repeated = input === undefined ? undefined : at(inputs, input);
+      if (repeated && repeated !== pieces[row]) at(pieces, row).set(repeated);
     });
+    this.#apply(this.#encoding, inputs, (row) => at(pieces, row));
   }
 
   /** The wanted inputs: views of `pieces`, or of scratch space that the next call overwrites. */

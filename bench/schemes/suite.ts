@@ -1,0 +1,158 @@
+import type { Page } from '@playwright/test';
+import { type Coding, SCHEMES, type SchemeId } from '../../web/src/engine/schemes/registry.ts';
+import type { Scheme } from '../../web/src/engine/schemes/scheme.ts';
+import { KIB, MIB } from '../../web/src/engine/util/bytes.ts';
+import { at } from '../../web/src/engine/util/lists.ts';
+import { boundSpeed } from '../../web/src/lab/measure/bound.ts';
+import type { Workload } from '../../web/src/lab/measure/workload.ts';
+import type { Timing } from '../harness/interleave.ts';
+import type { Measurements, Result } from '../harness/report.ts';
+import { servePage } from '../harness/serve-page.ts';
+import { megabytesPerSecond, pairedRatio, summarize } from '../harness/statistics.ts';
+import type { Suite } from '../harness/suite.ts';
+import type { Timed } from './worker.ts';
+
+const EVERY_K = [2, 4, 8, 16, 32];
+const BOUND_K = 8;
+const BOUND_TARGET = 0.75;
+/** The size of the objects that Shor et al. measured. */
+const OBJECT_BYTES = 4 * MIB;
+/** A piece, and a chunk at k = 8. */
+const CALL_SIZES = [64 * KIB, 512 * KIB];
+
+interface Timings {
+  sweep: Timing;
+  bound: Timing;
+}
+
+const FULL: Timings = {
+  sweep: { rounds: 5, sampleMs: 12, warmUpMs: 20 },
+  bound: { rounds: 15, sampleMs: 25, warmUpMs: 100 },
+};
+const QUICK: Timings = {
+  sweep: { rounds: 1, sampleMs: 4, warmUpMs: 0 },
+  bound: { rounds: 3, sampleMs: 10, warmUpMs: 0 },
+};
+
+/** Each gives its own results and ratios. */
+const PARTS: ((page: Page, timings: Timings) => Promise<Measurements>)[] = [
+  measureOperations,
+  measurePrimitives,
+  measureBounds,
+];
+
+export const schemesSuite: Suite = {
+  summary: 'every scheme in one worker, against the bound that its primitives set',
+  targets: Object.fromEntries(
+    [...SCHEMES.map(({ id }) => camelCase(id)), 'worst'].map((name) => [
+      `${name}EncodeVsBound`,
+      BOUND_TARGET,
+    ]),
+  ),
+
+  async run({ quick, browser }) {
+    const served = await servePage(new URL('.', import.meta.url));
+    try {
+      const page = await browser.newPage();
+      await page.goto(served.url);
+      const all: Measurements = { results: [], ratios: {} };
+      for (const measure of PARTS) {
+        const { results, ratios } = await measure(page, quick ? QUICK : FULL);
+        all.results.push(...results);
+        Object.assign(all.ratios, ratios);
+      }
+      return all;
+    } finally {
+      await served.close();
+    }
+  },
+};
+
+async function measureOperations(page: Page, { sweep }: Timings): Promise<Measurements> {
+  const results: Result[] = [];
+  for (const coding of SCHEMES.flatMap((scheme) => EVERY_K.map((k) => codingOf(scheme, k)))) {
+    const series = await page.evaluate(
+      (job) => schemesBench.operations(job.coding, job.bytes, job.timing),
+      { coding, bytes: OBJECT_BYTES, timing: sweep },
+    );
+    for (const { operation: name, hashing, ...timed } of series) {
+      const parameters = { ...coding, hashing, bytes: timed.bytes };
+      const figure = name === 'random-read' ? latencyOf(timed) : speedOf(speedsOf(timed));
+      results.push({ name, parameters, ...figure });
+    }
+  }
+  return { results, ratios: {} };
+}
+
+async function measurePrimitives(page: Page, { sweep }: Timings): Promise<Measurements> {
+  const results: Result[] = [];
+  for (const callBytes of CALL_SIZES) {
+    const series = await page.evaluate(
+      (job) => schemesBench.primitives(job.callBytes, job.bytes, job.timing),
+      { callBytes, bytes: OBJECT_BYTES, timing: sweep },
+    );
+    for (const { primitive, ...timed } of series) {
+      const parameters = { primitive, callBytes };
+      results.push({ name: 'primitive', parameters, ...speedOf(speedsOf(timed)) });
+    }
+  }
+  return { results, ratios: {} };
+}
+
+/** The kernel's term is `Core.multiply`, copies included; in the resident bound it has none. */
+async function measureBounds(page: Page, { bound: timing }: Timings): Promise<Measurements> {
+  const results: Result[] = [];
+  const versus: Record<string, number> = {};
+  const versusResident: Record<string, number> = {};
+  for (const scheme of SCHEMES) {
+    const coding = codingOf(scheme, BOUND_K);
+    const { encode, terms, residentKernel } = await page.evaluate(
+      (job) => schemesBench.againstBound(job.coding, job.timing),
+      { coding, timing },
+    );
+    const residentTerms = terms.map((term) =>
+      term.primitive === 'kernel' ? { ...term, ...residentKernel } : term,
+    );
+    const [speeds, bounds] = [speedsOf(encode), boundsOf(terms)];
+    const report = (name: string, samples: number[], more: Result['parameters'] = {}) =>
+      results.push({ name, parameters: { ...coding, ...more }, ...speedOf(samples) });
+    report('stripe-encode', speeds, { hashing: false, bytes: encode.bytes });
+    report('bound', bounds);
+    for (const { primitive, callBytes, ...timed } of terms) {
+      report('bound-term', speedsOf(timed), { primitive, callBytes });
+    }
+    report('resident-kernel', speedsOf(residentKernel));
+    const name = camelCase(scheme.id);
+    versus[`${name}EncodeVsBound`] = pairedRatio(speeds, bounds);
+    versusResident[`${name}EncodeVsResidentBound`] = pairedRatio(speeds, boundsOf(residentTerms));
+  }
+  const worstEncodeVsBound = Math.min(...Object.values(versus));
+  return { results, ratios: { ...versus, worstEncodeVsBound, ...versusResident } };
+}
+
+/** One bound for each round. */
+function boundsOf(terms: (Timed<Workload> & { bytesPerUserByte: number })[]): number[] {
+  return at(terms, 0).times.map((_, round) =>
+    boundSpeed(terms.map((term) => ({ ...term, speed: at(speedsOf(term), round) }))),
+  );
+}
+
+function codingOf({ id, family }: Scheme<SchemeId>, k: number): Coding {
+  return { scheme: id, k, r: 2, z: family === 'secret-sharing' ? 2 : 0 };
+}
+
+function speedsOf({ bytes, times }: Timed<Workload>): number[] {
+  return times.map((ms) => megabytesPerSecond(bytes, ms));
+}
+
+function speedOf(speeds: number[]) {
+  return { ...summarize(speeds), unit: 'MB/s' };
+}
+
+function latencyOf({ times }: Timed<Workload>) {
+  return { ...summarize(times), unit: 'ms' };
+}
+
+function camelCase(id: string): string {
+  return id.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+}

@@ -1,7 +1,7 @@
 import type { Core, Matrix } from '../core/core.ts';
 import { type Bytes, fillRandom } from '../util/bytes.ts';
 import { at, range } from '../util/lists.ts';
-import { dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './parts/data-pieces.ts';
+import { dataPieceBytes, dataPiecesIn, recoverRange, splitChunk } from './parts/data-pieces.ts';
 import { LinearCode } from './parts/linear-code.ts';
 import { cellOf, inverse, matrixOf, product, submatrix } from './parts/matrix.ts';
 import { randomWork } from './parts/plain-codec.ts';
@@ -55,7 +55,7 @@ export const secureRaid: Scheme<'secure-raid'> = {
         outer.recover(pieces, wanted).forEach((piece, i) => {
           mended[at(wanted, i)] = piece;
         });
-        joinRange(masking.recover(mended, dataPiecesIn(layout, range)), range, target);
+        recoverRange(masking, layout, range, mended, target);
       },
     };
   },

@@ -1,6 +1,7 @@
 import type { Bytes } from '../../util/bytes.ts';
 import { range } from '../../util/lists.ts';
 import type { ChunkRange, Layout } from '../scheme.ts';
+import type { LinearCode, Pieces } from './linear-code.ts';
 
 // A chunk is cut into k equal data pieces, and zeros fill whatever it leaves over.
 
@@ -27,13 +28,36 @@ export function dataPiecesIn(layout: Layout, { chunkBytes, from, to }: ChunkRang
   return range(Math.floor(from / length), Math.ceil(to / length));
 }
 
-/** Copies a range out of the data pieces that it touches. */
-export function joinRange(pieces: readonly Bytes[], { from }: ChunkRange, target: Bytes): void {
+/** Copies a range out of the data pieces that it touches, but for those already in `homes`. */
+export function joinRange(
+  pieces: readonly Bytes[],
+  { from }: ChunkRange,
+  target: Bytes,
+  homes: Pieces = [],
+): void {
   let filled = 0;
-  for (const piece of pieces) {
-    const start = filled === 0 ? from % piece.length : 0;
+  for (const [i, piece] of pieces.entries()) {
+    const start = i === 0 ? from % piece.length : 0;
     const part = piece.subarray(start, start + target.length - filled);
-    target.set(part, filled);
+    if (piece !== homes[i]) target.set(part, filled);
     filled += part.length;
   }
+}
+
+/** Decodes a range of a code's first k inputs. Whole pieces need no scratch space and no copy. */
+export function recoverRange(
+  code: LinearCode,
+  layout: Layout,
+  chunkRange: ChunkRange,
+  pieces: Pieces,
+  target: Bytes,
+): void {
+  const length = dataPieceBytes(layout, chunkRange.chunkBytes);
+  const wanted = dataPiecesIn(layout, chunkRange);
+  const homes = wanted.map((index) => {
+    const start = index * length - chunkRange.from;
+    const isWhole = start >= 0 && start + length <= target.length;
+    return isWhole ? target.subarray(start, start + length) : undefined;
+  });
+  joinRange(code.recover(pieces, wanted, homes), chunkRange, target, homes);
 }

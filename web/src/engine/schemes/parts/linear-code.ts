@@ -42,9 +42,13 @@ export class LinearCode {
     this.#apply(this.#encoding, inputs, (row) => at(pieces, row));
   }
 
-  /** The wanted inputs: views of `pieces`, or of scratch space that the next call overwrites. */
-  recover(pieces: Pieces, wanted: readonly number[]): Bytes[] {
-    return this.#solve(pieces, `inputs ${wanted}`, (decoding) => submatrix(decoding, wanted));
+  /**
+   * The wanted inputs: views of `pieces`, or of scratch space that the next call overwrites. One
+   * that must be computed goes straight to its place in `homes`, if it has one.
+   */
+  recover(pieces: Pieces, wanted: readonly number[], homes: Pieces = []): Bytes[] {
+    const rowsFrom = (decoding: Matrix) => submatrix(decoding, wanted);
+    return this.#solve(pieces, `inputs ${wanted}`, rowsFrom, homes);
   }
 
   /** One lost piece, in a view that lasts until the next call. */
@@ -62,7 +66,12 @@ export class LinearCode {
     );
   }
 
-  #solve(pieces: Pieces, goal: string, rowsFrom: (decoding: Matrix) => Matrix): Bytes[] {
+  #solve(
+    pieces: Pieces,
+    goal: string,
+    rowsFrom: (decoding: Matrix) => Matrix,
+    homes: Pieces = [],
+  ): Bytes[] {
     const indexes = range(0, this.generator.rows);
     const present = indexes.filter((index) => pieces[index]);
     const combination = getOrAdd(this.#combinations, `${goal} from ${present}`, () => {
@@ -72,17 +81,20 @@ export class LinearCode {
       return takeApart(rowsFrom(inverse(this.#core, submatrix(this.generator, basis))), basis);
     });
     const { length } = at(pieces, at(present, 0));
-    const scratchBytes = length * combination.computedRows.length;
+    const scratchBytes = length * combination.computedRows.filter((row) => !homes[row]).length;
     if (this.#scratch.length < scratchBytes) this.#scratch = new Uint8Array(scratchBytes);
-    return this.#apply(combination, pieces, (_, i) =>
-      this.#scratch.subarray(i * length, (i + 1) * length),
-    );
+    let used = 0;
+    const takeScratch = () => {
+      used += length;
+      return this.#scratch.subarray(used - length, used);
+    };
+    return this.#apply(combination, pieces, (row) => homes[row] ?? takeScratch());
   }
 
   #apply(
     { repeats, computedRows, usedInputs, matrix }: Combination,
     inputs: Pieces,
-    outputFor: (row: number, position: number) => Bytes,
+    outputFor: (row: number) => Bytes,
   ): Bytes[] {
     const outputs = computedRows.map(outputFor);
     if (outputs.length > 0) {

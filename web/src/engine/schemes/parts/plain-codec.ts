@@ -1,6 +1,6 @@
 import { type Bytes, fillRandom } from '../../util/bytes.ts';
 import type { ChunkCodec, Layout, PrimitiveCalls } from '../scheme.ts';
-import { cut, dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './data-pieces.ts';
+import { cut, dataPieceBytes, recoverRange, splitChunk } from './data-pieces.ts';
 import type { LinearCode } from './linear-code.ts';
 
 /** Disperses the k data pieces, followed by z random ones, with no cipher. */
@@ -14,7 +14,7 @@ export function plainCodec(code: LinearCode, layout: Layout): ChunkCodec {
     },
 
     async decode(_chunk, range, pieces, target) {
-      joinRange(code.recover(pieces, dataPiecesIn(layout, range)), range, target);
+      recoverRange(code, layout, range, pieces, target);
     },
   };
 }

@@ -15,27 +15,30 @@ import type { Timed } from './worker.ts';
 const EVERY_K = [2, 4, 8, 16, 32];
 const BOUND_K = 8;
 const BOUND_TARGET = 0.75;
-/** The size of the objects that Shor et al. measured. */
-const OBJECT_BYTES = 4 * MIB;
 /** A piece, and a chunk at k = 8. */
 const CALL_SIZES = [64 * KIB, 512 * KIB];
 
-interface Timings {
+interface Effort {
+  /** The data in one run of a sweep. The bound is always taken on a full stripe. */
+  objectBytes: number;
   sweep: Timing;
   bound: Timing;
 }
 
-const FULL: Timings = {
+const FULL: Effort = {
+  // The size that Shor et al. measured.
+  objectBytes: 4 * MIB,
   sweep: { rounds: 5, sampleMs: 12, warmUpMs: 20 },
-  bound: { rounds: 15, sampleMs: 25, warmUpMs: 100 },
+  bound: { rounds: 21, sampleMs: 25, warmUpMs: 100 },
 };
-const QUICK: Timings = {
+const QUICK: Effort = {
+  objectBytes: 2 * MIB,
   sweep: { rounds: 1, sampleMs: 4, warmUpMs: 0 },
   bound: { rounds: 3, sampleMs: 10, warmUpMs: 0 },
 };
 
 /** Each gives its own results and ratios. */
-const PARTS: ((page: Page, timings: Timings) => Promise<Measurements>)[] = [
+const PARTS: ((page: Page, effort: Effort) => Promise<Measurements>)[] = [
   measureOperations,
   measurePrimitives,
   measureBounds,
@@ -68,12 +71,15 @@ export const schemesSuite: Suite = {
   },
 };
 
-async function measureOperations(page: Page, { sweep }: Timings): Promise<Measurements> {
+async function measureOperations(
+  page: Page,
+  { objectBytes, sweep }: Effort,
+): Promise<Measurements> {
   const results: Result[] = [];
   for (const coding of SCHEMES.flatMap((scheme) => EVERY_K.map((k) => codingOf(scheme, k)))) {
     const series = await page.evaluate(
       (job) => schemesBench.operations(job.coding, job.bytes, job.timing),
-      { coding, bytes: OBJECT_BYTES, timing: sweep },
+      { coding, bytes: objectBytes, timing: sweep },
     );
     for (const { operation: name, hashing, ...timed } of series) {
       const parameters = { ...coding, hashing, bytes: timed.bytes };
@@ -84,12 +90,15 @@ async function measureOperations(page: Page, { sweep }: Timings): Promise<Measur
   return { results, ratios: {} };
 }
 
-async function measurePrimitives(page: Page, { sweep }: Timings): Promise<Measurements> {
+async function measurePrimitives(
+  page: Page,
+  { objectBytes, sweep }: Effort,
+): Promise<Measurements> {
   const results: Result[] = [];
   for (const callBytes of CALL_SIZES) {
     const series = await page.evaluate(
       (job) => schemesBench.primitives(job.callBytes, job.bytes, job.timing),
-      { callBytes, bytes: OBJECT_BYTES, timing: sweep },
+      { callBytes, bytes: objectBytes, timing: sweep },
     );
     for (const { primitive, ...timed } of series) {
       const parameters = { primitive, callBytes };
@@ -100,7 +109,7 @@ async function measurePrimitives(page: Page, { sweep }: Timings): Promise<Measur
 }
 
 /** The kernel's term is `Core.multiply`, copies included; in the resident bound it has none. */
-async function measureBounds(page: Page, { bound: timing }: Timings): Promise<Measurements> {
+async function measureBounds(page: Page, { bound: timing }: Effort): Promise<Measurements> {
   const results: Result[] = [];
   const versus: Record<string, number> = {};
   const versusResident: Record<string, number> = {};

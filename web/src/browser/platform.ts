@@ -7,7 +7,7 @@ import type { CodingWorker } from '../engine/transfer/coder-pool.ts';
 import { openCache } from './cache.ts';
 
 /** The engine's memory budget keeps no more stripes than this in flight. */
-const MOST_WORKERS = 4;
+const MOST_WORKERS = 3;
 
 export interface BrowserPlatformOptions {
   /** By default the fastest that this browser runs. */

@@ -8,8 +8,13 @@ export interface SaveOffer {
   size: number;
 }
 
-/** Any event keeps a service worker alive; traffic on a port does not. */
-export type WorkerMessage = SaveOffer | 'ping';
+/**
+ * The URL of a running download. Any event keeps a service worker alive; traffic on a port does
+ * not. A worker that was stopped all the same has lost the download, and sends the URL back.
+ */
+export type Ping = string;
+
+export type WorkerMessage = SaveOffer | Ping;
 
 /** The page answers each 'pull' with one of these, and may send 'abort' at any time. */
 export type PageMessage = Uint8Array<ArrayBuffer> | 'end' | 'abort';

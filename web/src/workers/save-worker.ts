@@ -15,11 +15,17 @@ interface Scope {
 
 const scope = self as unknown as Scope;
 const offers = new Map<string, { offer: SaveOffer; port: MessagePort }>();
+const everOffered = new Set<string>();
 
 scope.addEventListener('install', () => void scope.skipWaiting());
 
-scope.addEventListener('message', ({ data, ports: [port] }) => {
-  if (data === 'ping' || !port) return;
+scope.addEventListener('message', ({ data, ports: [port], source }) => {
+  if (typeof data === 'string') {
+    if (!everOffered.has(data)) source?.postMessage(data);
+    return;
+  }
+  if (!port) return;
+  everOffered.add(data.url);
   offers.set(data.url, { offer: data, port });
   // Before the download has begun, the only message is 'abort'.
   port.onmessage = () => offers.delete(data.url);

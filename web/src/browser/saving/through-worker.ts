@@ -1,4 +1,3 @@
-import { onAbort } from '../../engine/util/abort.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
 import type {
   PageMessage,
@@ -26,13 +25,13 @@ export async function findSaveWorker(): Promise<ServiceWorker | undefined> {
     const { installing, waiting, active } =
       (await serviceWorker.getRegistration(SCOPE).then(ifOurs)) ??
       (await serviceWorker.register('save-worker.js', { scope: SCOPE }));
-    const worker = installing ?? waiting ?? active;
+    const worker = active ?? waiting ?? installing;
     while (worker && worker.state !== 'activated' && worker.state !== 'redundant') {
       await new Promise((resolve) =>
         worker.addEventListener('statechange', resolve, { once: true }),
       );
     }
-    return worker?.state === 'activated' ? worker : (active ?? undefined);
+    return worker?.state === 'activated' ? worker : undefined;
   } catch {
     return undefined;
   }
@@ -49,7 +48,7 @@ export async function saveThroughWorker(
   const url = new URL(SCOPE + crypto.randomUUID(), document.baseURI).href;
   const { port1: port, port2: workerPort } = new MessageChannel();
   const frame = Object.assign(document.createElement('iframe'), { hidden: true, src: url });
-  const ping = (): void => worker.postMessage('ping' satisfies WorkerMessage);
+  const ping = (): void => worker.postMessage(url satisfies WorkerMessage);
   const pings = setInterval(ping, PING_MS);
   const abort = (): void => port.postMessage('abort' satisfies PageMessage);
   const sendNext = async (): Promise<void> => {
@@ -60,11 +59,19 @@ export async function saveThroughWorker(
     ping();
   };
   let startTimer: ReturnType<typeof setTimeout> | undefined;
-  let unlink = (): void => {};
-  addEventListener('pagehide', abort);
+  const listening = new AbortController();
+  const whileSaving = { signal: listening.signal };
+  addEventListener('pagehide', abort, whileSaving);
   try {
     await new Promise<void>((resolve, reject) => {
-      unlink = onAbort(signal, () => reject(signal.reason));
+      signal.addEventListener('abort', () => reject(signal.reason), whileSaving);
+      const lose = (): void =>
+        reject(new Error('The browser broke the download off. Delete the file, and try again.'));
+      worker.addEventListener('statechange', lose, whileSaving);
+      const onEcho = ({ data }: MessageEvent): void => {
+        if (data === url) lose();
+      };
+      navigator.serviceWorker.addEventListener('message', onEcho, whileSaving);
       startTimer = setTimeout(
         () => reject(new Error('The browser did not start the download. Reload and try again.')),
         START_TIMEOUT_MS,
@@ -87,9 +94,8 @@ export async function saveThroughWorker(
     throw error;
   } finally {
     port.onmessage = null;
-    unlink();
+    listening.abort();
     clearTimeout(startTimer);
-    removeEventListener('pagehide', abort);
     setTimeout(() => {
       clearInterval(pings);
       frame.remove();

@@ -1,6 +1,6 @@
 import { CloudOff } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { StrewError } from '../../engine/index.ts';
+import { StrewError, TooFewProvidersError } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Screen } from '../parts/screen.tsx';
 import { ProviderList } from '../providers/provider-list.tsx';
@@ -10,6 +10,7 @@ const RETRY_MS = 5000;
 
 export function FailedScreen({ access, error }: { access: Access; error: unknown }): ReactNode {
   const { nodes } = access;
+  const missing = error instanceof TooFewProvidersError ? error.missing : [];
   const isShort = error instanceof StrewError && error.code === 'too-few-providers';
   // Each failure is a new error, so the wait starts when an attempt has ended.
   useEffect(() => {
@@ -28,7 +29,10 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
       </div>
       {nodes && (
         <ProviderList
-          providers={nodes.labels.map((label) => ({ label, fault: undefined }))}
+          providers={nodes.labels.map((label) => ({
+            label,
+            fault: missing.find((it) => it.provider === label)?.cause,
+          }))}
           nodes={nodes}
           onSwitched={access.retry}
         />

@@ -30,10 +30,8 @@ export function DriveView({ drive }: { drive: Drive }): ReactNode {
       <div className="drive-side">
         <ProvidersCard drive={drive} />
         <ProtectionCard drive={drive} />
-        <p className="drive-build">
-          Coded in this browser by the {BUILD_NAMES[drive.build]} kernel.
-        </p>
       </div>
+      <p className="drive-build">Coded in this browser by the {BUILD_NAMES[drive.build]} kernel</p>
       <DropOverlay folder={folder} onDrop={upload} />
     </div>
   );

@@ -23,6 +23,7 @@ export const FileRow = memo(function FileRow(props: Props): ReactNode {
   const { value: totals } = useLoaded(useCallback(() => survey.totalsOf(entry), [survey, entry]));
   const bytes = entry.type === 'file' ? entry.size : totals?.bytes;
   const size = bytes === undefined ? '' : formatBytes(bytes);
+  const health = totals && <HealthBadge totals={totals} />;
   const name = <bdi title={entry.name}>{entry.name}</bdi>;
   return (
     <tr aria-rowindex={rowIndex}>
@@ -32,8 +33,9 @@ export const FileRow = memo(function FileRow(props: Props): ReactNode {
           <div className="entry-text">
             {entry.type === 'folder' ? <a href={linkWith('folder', entry.path)}>{name}</a> : name}
             <small>
-              <span className="entry-size">{size}</span>
               {entry.type === 'folder' && totals && count(totals.files, 'file')}
+              <span className="narrow-only">{size}</span>
+              <span className="narrow-only">{health}</span>
             </small>
           </div>
         </div>
@@ -41,7 +43,7 @@ export const FileRow = memo(function FileRow(props: Props): ReactNode {
       <td className="column-size">{size}</td>
       <td className="column-modified">{formatTime(entry.modified)}</td>
       <td className="column-scheme">{totals && schemeOf(totals)}</td>
-      <td className="column-health">{totals && <HealthBadge totals={totals} />}</td>
+      <td className="column-health">{health}</td>
       <td className="column-actions">
         <button
           type="button"

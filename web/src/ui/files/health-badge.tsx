@@ -15,7 +15,7 @@ export function HealthBadge({
     return (
       <span className="badge tone-bad" title={`Needs ${count(-survivesNow, 'more provider')}`}>
         <ShieldX size={14} />
-        Unavailable
+        Too few shares
       </span>
     );
   }

@@ -6,7 +6,7 @@ import { useStore } from '../state/store.ts';
 const WORDS: Record<ReadMode, { name: string; effect: string }> = {
   hedged: {
     name: 'The fastest providers (hedged)',
-    effect: 'Asks one more when one of them lags. Best for most.',
+    effect: 'Asks one more when one of them lags.',
   },
   plain: {
     name: 'The first providers (plain)',

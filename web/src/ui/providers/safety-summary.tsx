@@ -36,7 +36,7 @@ function judge(
   const ofFiles = survivesNow === Infinity ? state.coding.r : survivesNow;
   // A file is no use without the vault's key, which is shared out too.
   const spare = Math.min(ofFiles, online - neededToOpen);
-  if (spare < 0) return ['bad', `Some files need ${count(-spare, 'more provider')} to be read`];
+  if (spare < 0) return ['bad', `Reading every file needs ${count(-spare, 'more provider')}`];
   if (spare === 0) return ['warn', 'Your files can be read, but some survive no further loss'];
   const isWhole = !isWeakened && online === state.providers.length;
   if (isWhole) return ['good', `Your files survive ${lossOf(spare)}`];

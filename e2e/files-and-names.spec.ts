@@ -1,0 +1,147 @@
+import { randomBytes } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { digest, digestTree, KIB, MIB, type Tree, unzip, writeTree } from './support/files.ts';
+import { expect, test } from './support/test.ts';
+
+function numberedFiles(amount: number, folder: string): Tree {
+  const paths = Array.from({ length: amount }, (_, i) => `${folder}/file ${i + 1}.txt`);
+  return Object.fromEntries(paths.map((path) => [path, path]));
+}
+
+test('folders of 101 and of 10,000 files arrive whole', async ({ drive, page, scratch }) => {
+  test.slow();
+  const tree = { ...numberedFiles(101, 'few'), ...numberedFiles(10_000, 'many') };
+  const folder = writeTree(join(scratch, 'All'), tree);
+  await drive.drop(folder);
+  await drive.finish(200_000);
+  const restored = unzip(await (await drive.download('All')).path(), join(scratch, 'restored'));
+  expect(digestTree(join(restored, 'All'))).toEqual(digestTree(folder));
+
+  await page.getByRole('link', { name: 'All', exact: true }).click();
+  await page.getByRole('link', { name: 'many' }).click();
+  await expect(page.getByRole('table')).toHaveAttribute('aria-rowcount', '10001');
+  await expect(page.getByRole('row').nth(2)).toContainText('file 2.txt');
+  expect(await page.getByRole('row').count()).toBeLessThan(50);
+  await page.getByRole('table').hover({ position: { x: 200, y: 100 } });
+  await page.mouse.wheel(0, 10_000 * 60);
+  expect(await drive.digestOf('file 10000.txt')).toBe(digest('many/file 10000.txt'));
+});
+
+test('a 0-byte file and an empty folder come back, and progress is never NaN', async ({
+  drive,
+  page,
+  scratch,
+}) => {
+  const folder = writeTree(join(scratch, 'Hollow'), { 'nothing.txt': '', empty: null });
+  // The pause keeps the running state on the page for long enough to be read.
+  await drive.switchNodes([1, 2], false);
+  await drive.drop(folder);
+  await expect(drive.transfer).toContainText('Paused');
+  await expect(drive.transfer).not.toContainText(/NaN|Infinity/);
+  await expect(drive.transfer.getByRole('progressbar')).toHaveAttribute('value', '0');
+  await drive.switchNodes([1, 2], true);
+  await drive.finish();
+
+  const restored = unzip(await (await drive.download('Hollow')).path(), join(scratch, 'restored'));
+  expect(digestTree(join(restored, 'Hollow'))).toEqual(digestTree(folder));
+  await page.getByRole('link', { name: 'Hollow' }).click();
+  expect(await drive.digestOf('nothing.txt')).toBe(digest(''));
+  await page.getByRole('link', { name: 'empty' }).click();
+  await expect(drive.files).toContainText('This folder is empty');
+});
+
+test('sizes around a piece, a chunk and a stripe come back', async ({ drive, makeFile }) => {
+  for (const size of [64 * KIB, 256 * KIB, 16 * MIB].flatMap((it) => [it - 1, it, it + 1])) {
+    const bytes = randomBytes(size);
+    // One at a time, so that each file starts a stripe.
+    await drive.store(makeFile(`${size}.bin`, bytes));
+    expect(await drive.digestOf(`${size}.bin`), `${size} bytes`).toBe(digest(bytes));
+  }
+});
+
+test('odd names stay text, and survive a drop and a ZIP', async ({ drive, page, scratch }) => {
+  const savedAs: Record<string, string | RegExp> = {
+    '\u00fc.txt': '\u00fc.txt',
+    'u\u0308.txt': /^(u\u0308|\u00fc)\.txt$/,
+    'c%20?.txt': /^c%20.\.txt$/,
+    'it\'s "quoted"; (really).txt': /^it's .quoted.; \(really\)\.txt$/,
+    '🎉 party.txt': '🎉 party.txt',
+    'שלום עולם.txt': 'שלום עולם.txt',
+    'invoice\u202etxt.bin': 'invoice_txt.bin',
+    'line\nbreak.txt': 'line_break.txt',
+    '<script>alert(1)<img src=x>.html': /^.script.alert\(1\).img src=x.\.html$/,
+  };
+  const names = Object.keys(savedAs);
+  const folder = writeTree(join(scratch, 'a#b&c'), Object.fromEntries(names.map((it) => [it, it])));
+  await drive.drop(folder);
+  await drive.finish();
+  const restored = unzip(await (await drive.download('a#b&c')).path(), join(scratch, 'restored'));
+  expect(digestTree(join(restored, 'a#b&c'))).toEqual(digestTree(folder));
+
+  await page.getByRole('link', { name: 'a#b&c' }).click();
+  await page.reload();
+  const shown = page.locator('td bdi');
+  await expect(shown).toHaveCount(names.length);
+  const shownNames = await shown.allTextContents();
+  expect(shownNames.toSorted()).toEqual(names.toSorted());
+  for (const [index, name] of shownNames.entries()) {
+    const download = await drive.download(
+      page.getByRole('button', { name: /^Download/ }).nth(index),
+    );
+    expect(download.suggestedFilename()).toMatch(savedAs[name] as string | RegExp);
+    expect(await (await download.createReadStream()).toArray()).toEqual([Buffer.from(name)]);
+  }
+});
+
+test('a name that climbs out of its folder cannot do so in a ZIP', async ({
+  drive,
+  page,
+  scratch,
+  tryOut,
+  makeFile,
+}) => {
+  await tryOut.run('put', makeFile('plain', 'text'), 'Box/..\\..\\outside.txt');
+  await page.reload();
+  await page.getByLabel('Add files').setInputFiles({
+    name: '../above.txt',
+    mimeType: 'text/plain',
+    buffer: Buffer.from('text'),
+  });
+  await expect(drive.transfer).toContainText('../above.txt: it has ".." as a name');
+  const restored = unzip(await (await drive.download('Box')).path(), join(scratch, 'restored'));
+  expect(Object.keys(digestTree(restored)).sort()).toEqual(['Box', 'Box/__\\__\\outside.txt']);
+});
+
+test('a file that cannot be read is listed, and the others are stored', async ({
+  drive,
+  page,
+  scratch,
+}) => {
+  const folder = writeTree(join(scratch, 'Work'), { 'kept.txt': 'kept', 'gone.txt': 'gone' });
+  await drive.switchNodes([1, 2], false);
+  await page.getByLabel('Add folder').setInputFiles(folder);
+  await expect(drive.transfer).toContainText('Paused');
+  rmSync(join(folder, 'gone.txt'));
+  await drive.switchNodes([1, 2], true);
+  await expect(drive.transfer).toContainText(/1 item could not be stored.*Work\/gone\.txt/);
+  await page.getByRole('link', { name: 'Work' }).click();
+  expect(await drive.digestOf('kept.txt')).toBe(digest('kept'));
+  await expect(drive.downloadButton('gone.txt')).toHaveCount(0);
+});
+
+test('removing asks first, and works from the keyboard', async ({ drive, page, makeFile }) => {
+  await drive.store([makeFile('old.txt', 'old'), makeFile('new.txt', 'new')]);
+  const remove = page.getByRole('button', { name: 'Remove old.txt' });
+  await remove.press('Enter');
+  await expect(drive.dialog).toContainText('old.txt');
+  await page.keyboard.press('Escape');
+  await expect(remove).toBeFocused();
+  await remove.press('Enter');
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await expect(drive.dialog).toBeHidden();
+  await page.reload();
+  await expect(drive.downloadButton('new.txt')).toBeVisible();
+  await expect(drive.downloadButton('old.txt')).toHaveCount(0);
+});

@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import type { Page } from '@playwright/test';
+import { expectAccessible } from './support/axe.ts';
+import { DrivePage } from './support/drive-page.ts';
+import { digest, writeTree } from './support/files.ts';
+import { expect, test } from './support/test.ts';
+
+async function expectToFitPhone(page: Page): Promise<void> {
+  await page.setViewportSize({ width: 360, height: 740 });
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+}
+
+test('no state of the drive has a serious axe finding', async ({
+  drive,
+  page,
+  scratch,
+  makeFile,
+}) => {
+  await expectAccessible(page);
+  const longName = `${'a long name '.repeat(15)}.txt`;
+  await drive.drop(writeTree(join(scratch, 'Folder'), { 'a.txt': 'a' }), makeFile(longName, 'b'));
+  await expect(drive.row(longName)).toBeVisible();
+  await drive.openPicker();
+  await page.getByText('Set the layout yourself').click();
+  await expectAccessible(page);
+  await page.keyboard.press('Escape');
+
+  await drive.switchNodes([1, 2, 3], false);
+  await drive.downloadButton(longName).click();
+  await drive.pick(makeFile('waiting.txt', 'c'));
+  await expect(drive.transfer).toContainText('Paused');
+  await expectToFitPhone(page);
+  await expectAccessible(page);
+});
+
+test('the first screen loads under 300 KB compressed', async ({ page, tryOut }) => {
+  const bodies: Promise<Buffer>[] = [];
+  page.on('response', (response) => {
+    if (response.url().startsWith(`${tryOut.origin}/assets/`)) bodies.push(response.body());
+  });
+  await new DrivePage(page).open(tryOut.url);
+  const sizes = (await Promise.all(bodies)).map((body) => gzipSync(body).length);
+  expect(sizes.length).toBeGreaterThanOrEqual(3);
+  expect(sizes.reduce((total, size) => total + size)).toBeLessThan(300_000);
+});
+
+test.describe('on 37 providers', () => {
+  test.use({ nodeCount: 37 });
+
+  test('each has a switch, and a file spreads over all', async ({ drive, page, makeFile }) => {
+    await expect(page.getByRole('switch')).toHaveCount(37);
+    await drive.openPicker();
+    await page.getByRole('radio', { name: 'Secure RAID' }).check();
+    await page.getByText('Set the layout yourself').click();
+    await page.getByLabel('(k)').fill('33');
+    await page.getByRole('button', { name: 'Use for all new files' }).click();
+    await expect(drive.dialog).toBeHidden();
+    const text = 'wide '.repeat(100_000);
+    await drive.store(makeFile('wide.txt', text));
+    await drive.switchNodes([3, 37], false);
+    await expect(drive.row('wide.txt')).toContainText('No more losses');
+    expect(await drive.digestOf('wide.txt')).toBe(digest(text));
+    await expectToFitPhone(page);
+  });
+});

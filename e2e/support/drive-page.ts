@@ -1,0 +1,89 @@
+import { type Download, expect, type Locator, type Page } from '@playwright/test';
+import { digestFile } from './files.ts';
+
+/** The app, driven as a person would. */
+export class DrivePage {
+  readonly page: Page;
+  readonly files: Locator;
+  readonly providers: Locator;
+  readonly dialog: Locator;
+  /** The newest one. */
+  readonly transfer: Locator;
+
+  constructor(page: Page) {
+    this.page = page;
+    this.files = page.getByRole('region', { name: 'Files' });
+    this.providers = page.getByRole('region', { name: 'Providers' });
+    this.dialog = page.getByRole('dialog');
+    this.transfer = page.locator('.transfer').first();
+  }
+
+  async open(url: string): Promise<void> {
+    await this.page.goto(url);
+    await expect(this.files).toBeVisible();
+  }
+
+  async openKit(origin: string, kit: string): Promise<void> {
+    await this.page.goto(origin);
+    await this.page.getByLabel('Open a recovery kit').setInputFiles(kit);
+  }
+
+  /** Starts an upload. */
+  async pick(paths: string | string[]): Promise<void> {
+    await this.page.getByLabel('Add files').setInputFiles(paths);
+  }
+
+  /** Starts an upload with a real drag from the file system. Chromium only. */
+  async drop(...files: string[]): Promise<void> {
+    const devTools = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
+      // On the header, since the whole page takes drops.
+      await devTools.send('Input.dispatchDragEvent', { type, x: 400, y: 30, data });
+    }
+    await devTools.detach();
+  }
+
+  /** Waits until every transfer is done, and clears their list. */
+  async finish(timeout?: number): Promise<void> {
+    await expect(this.transfer).toHaveAttribute('data-phase', 'done', { timeout });
+    await expect(this.page.locator('.transfer:not([data-phase=done])')).toHaveCount(0);
+    await this.page.getByRole('button', { name: 'Clear finished' }).click();
+  }
+
+  async store(paths: string | string[]): Promise<void> {
+    await this.pick(paths);
+    await this.finish();
+  }
+
+  downloadButton(name: string): Locator {
+    return this.page.getByRole('button', { name: `Download ${name}`, exact: true });
+  }
+
+  row(name: string): Locator {
+    return this.page.getByRole('row').filter({ has: this.downloadButton(name) });
+  }
+
+  async download(name: string | Locator): Promise<Download> {
+    const started = this.page.waitForEvent('download');
+    await (typeof name === 'string' ? this.downloadButton(name) : name).click();
+    return started;
+  }
+
+  async digestOf(name: string | Locator): Promise<string> {
+    return digestFile(await (await this.download(name)).path());
+  }
+
+  async switchNodes(numbers: number[], isOn: boolean): Promise<void> {
+    for (const number of numbers) {
+      const switched = this.page.waitForResponse(`**/api/try-out/nodes/${number - 1}`);
+      await this.page.getByRole('switch', { name: `Node ${number}`, exact: true }).setChecked(isOn);
+      expect((await switched).ok()).toBe(true);
+    }
+  }
+
+  async openPicker(): Promise<void> {
+    await this.page.getByRole('button', { name: 'Change protection' }).click();
+    await expect(this.dialog).toBeVisible();
+  }
+}

@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { NodeEntry } from './strew.ts';
+
+const SLICE_BYTES = 64 * 1024;
+
+/** A loopback proxy in front of each node, whose speed a test can change at any time. */
+export class SlowLinks {
+  /** For each connection, in each direction. */
+  bytesPerSecond = Infinity;
+  bytesMoved = 0;
+  readonly #servers: Server[] = [];
+  readonly #sockets = new Set<Socket>();
+
+  /** Writes a providers file that reaches the nodes through these links. */
+  async open(nodes: NodeEntry[], providersFile: string): Promise<void> {
+    const providers: NodeEntry[] = [];
+    for (const node of nodes) {
+      const server = createServer((client) => this.#relay(client, Number(new URL(node.url).port)));
+      this.#servers.push(server);
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      const { port } = server.address() as AddressInfo;
+      providers.push({ ...node, url: `http://127.0.0.1:${port}` });
+    }
+    await writeFile(providersFile, JSON.stringify({ providers }));
+  }
+
+  close(): void {
+    for (const server of this.#servers) server.close();
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #relay(client: Socket, port: number): void {
+    const node = connect(port, '127.0.0.1');
+    this.#sockets.add(client).add(node);
+    const pace = (source: AsyncIterable<Buffer>) => this.#pace(source);
+    Promise.all([pipeline(client, pace, node), pipeline(node, pace, client)]).catch(() => {
+      client.destroy();
+      node.destroy();
+    });
+  }
+
+  async *#pace(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const data of source) {
+      for (let at = 0; at < data.length; at += SLICE_BYTES) {
+        const slice = data.subarray(at, at + SLICE_BYTES);
+        const delay = (1000 * slice.length) / this.bytesPerSecond;
+        if (delay >= 1) await sleep(delay);
+        this.bytesMoved += slice.length;
+        yield slice;
+      }
+    }
+  }
+}

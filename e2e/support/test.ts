@@ -1,0 +1,76 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test as base, expect } from '@playwright/test';
+import { DrivePage } from './drive-page.ts';
+import { writeTree } from './files.ts';
+import { SlowLinks } from './slow-links.ts';
+import { TryOut } from './strew.ts';
+
+interface Fixtures {
+  nodeCount: number;
+  scratch: string;
+  /** Writes a file in the scratch folder, and gives its path. */
+  makeFile(name: string, content: Uint8Array | string): string;
+  tryOut: TryOut;
+  /** The app, open at the printed URL. */
+  drive: DrivePage;
+  /** The app, open on a providers file that leads through links which can be slowed. */
+  slow: { drive: DrivePage; links: SlowLinks };
+}
+
+/** Each test has a vault of its own, and fails on any page error or breach of the CSP. */
+export const test = base.extend<Fixtures>({
+  nodeCount: [6, { option: true }],
+
+  context: async ({ context }, use) => {
+    const faults: string[] = [];
+    context.on('weberror', (fault) => {
+      const { message, stack } = fault.error();
+      // Firefox reports a request to a stopped node this way, though the page has handled it.
+      if (!message.includes('CORS request did not succeed')) faults.push(stack || message);
+    });
+    await context.addInitScript(() => {
+      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {
+        throw new Error(`The CSP’s ${violatedDirective} blocked ${blockedURI}`);
+      });
+    });
+    await use(context);
+    expect(faults).toEqual([]);
+  },
+
+  scratch: async ({ browserName }, use) => {
+    const folder = await mkdtemp(join(tmpdir(), `strew-${browserName}-`));
+    await use(folder);
+    await rm(folder, { recursive: true, force: true });
+  },
+
+  makeFile: async ({ scratch }, use) => {
+    await use((name, content) => join(writeTree(join(scratch, 'in'), { [name]: content }), name));
+  },
+
+  tryOut: async ({ scratch, nodeCount }, use) => {
+    const tryOut = await TryOut.start(join(scratch, 'data'), nodeCount);
+    await use(tryOut);
+    await tryOut.stop();
+  },
+
+  drive: async ({ page, tryOut }, use) => {
+    const drive = new DrivePage(page);
+    await drive.open(tryOut.url);
+    await use(drive);
+  },
+
+  slow: async ({ page, tryOut, scratch }, use) => {
+    const links = new SlowLinks();
+    const providersFile = join(scratch, 'slow-providers.json');
+    await links.open(tryOut.nodes, providersFile);
+    const drive = new DrivePage(page);
+    await drive.openKit(tryOut.origin, providersFile);
+    await expect(drive.files).toBeVisible();
+    await use({ drive, links });
+    links.close();
+  },
+});
+
+export { expect };

@@ -1,0 +1,43 @@
+import { defineConfig, type Project } from '@playwright/test';
+import { chromiumLaunchOptions } from './bench/harness/chromium.ts';
+import { findFirefox, firefoxLaunchOptions } from './e2e/support/firefox.ts';
+import { OTHER_HOST } from './e2e/support/hosts.ts';
+
+const FIREFOX_TESTS = '**/firefox.spec.ts';
+
+const projects: Project[] = [
+  {
+    name: 'chromium',
+    testIgnore: FIREFOX_TESTS,
+    use: {
+      launchOptions: chromiumLaunchOptions([`--host-resolver-rules=MAP ${OTHER_HOST} 127.0.0.1`]),
+    },
+  },
+];
+
+const firefox = findFirefox();
+if (firefox) {
+  projects.push({
+    name: 'firefox',
+    testMatch: FIREFOX_TESTS,
+    use: {
+      browserName: 'firefox',
+      // This channel drives a stock Firefox, rather than Playwright's own build.
+      channel: 'moz-firefox',
+      launchOptions: firefoxLaunchOptions(firefox),
+    },
+  });
+}
+
+/** The tests run the built app and command line: run "npm run setup" first. */
+export default defineConfig({
+  testDir: 'e2e',
+  testMatch: '**/*.spec.ts',
+  workers: 1,
+  forbidOnly: Boolean(process.env.CI),
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  reporter: 'list',
+  use: { screenshot: 'only-on-failure' },
+  projects,
+});

@@ -1,5 +1,5 @@
 import { blobSource, joinPath, messageOf, type Skipped, type Source } from '../engine/index.ts';
-import { forEachAhead } from '../engine/util/async.ts';
+import { nextTask } from './next-task.ts';
 
 /** Each entry costs a round trip to the browser's own process. */
 const FILES_OPENED_AT_ONCE = 32;
@@ -31,7 +31,7 @@ export async function findSources(
     found.sources.push(blobSource(path, file, file.lastModified));
   };
   const folders: FileSystemDirectoryEntry[] = [];
-  await forEachAhead(picked, FILES_OPENED_AT_ONCE, signal, async (item) => {
+  const add = async (item: Picked): Promise<void> => {
     if (item instanceof File) {
       addFile(joinPath(folder, item.webkitRelativePath || item.name), item);
     } else if (item.isDirectory) {
@@ -43,7 +43,13 @@ export async function findSources(
         (error) => found.unreadable.push({ path, cause: messageOf(error) }),
       );
     }
-  });
+  };
+  for (let start = 0; start < picked.length; start += FILES_OPENED_AT_ONCE) {
+    signal.throwIfAborted();
+    await Promise.all(picked.slice(start, start + FILES_OPENED_AT_ONCE).map(add));
+    // Chromium runs answers that keep coming as one task: seconds long, for 10,000 files.
+    await nextTask();
+  }
   for (const entry of folders) {
     const path = joinPath(folder, entry.name);
     const children = await childrenOf(entry, signal).catch((error) => {

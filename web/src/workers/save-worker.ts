@@ -66,6 +66,7 @@ function bodyFrom(port: MessagePort, size: number): ReadableStream<Uint8Array> {
           controller.close();
           tell(port, 'saved');
         } else {
+          // Spent chunks are left to the collector. Detaching them made Chromium keep them all.
           controller.enqueue(data);
         }
         onAnswer();

@@ -1,5 +1,5 @@
+import { nextTask } from '../../browser/next-task.ts';
 import type { Entry, FileEntry, SchemeId, Vault } from '../../engine/index.ts';
-import { sleep } from '../../engine/util/async.ts';
 import { getOrAdd } from '../../engine/util/lists.ts';
 
 /** After this many files, the page gets its thread back. */
@@ -58,7 +58,7 @@ export class Survey {
   }
 
   async #totalsOfFile(file: FileEntry): Promise<Totals> {
-    if (++this.#filesSeen % FILES_PER_TASK === 0) await sleep(0);
+    if (++this.#filesSeen % FILES_PER_TASK === 0) await nextTask();
     const health = await this.#vault.health(file);
     return {
       files: 1,

@@ -1,6 +1,5 @@
-import { accessSync, constants } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { type Browser, chromium, type LaunchOptions } from '@playwright/test';
+import { findProgram } from './find-program.ts';
 
 const PROGRAM_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 
@@ -14,16 +13,13 @@ const NO_BACKGROUND_NETWORKING = [
   '--no-pings',
 ];
 
-/** The program that STREW_CHROMIUM names, or else the first Chromium on PATH. */
+/** From STREW_CHROMIUM, from PATH, where installers put it, or Playwright's own download. */
 export function findChromium(env: NodeJS.ProcessEnv = process.env): string | undefined {
-  const chosen = env.STREW_CHROMIUM;
-  if (chosen) {
-    if (isExecutable(chosen)) return chosen;
-    throw new Error(`STREW_CHROMIUM is "${chosen}", which is not the path of a program.`);
-  }
-  const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
-  const candidates = PROGRAM_NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  return candidates.find(isExecutable);
+  return findProgram(env, 'STREW_CHROMIUM', PROGRAM_NAMES, [
+    '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+    'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
+    chromium.executablePath(),
+  ]);
 }
 
 /** Throws when there is no Chromium. */
@@ -37,13 +33,4 @@ export function chromiumLaunchOptions(extraArguments: string[] = []): LaunchOpti
 
 export function launchChromium(extraArguments: string[] = []): Promise<Browser> {
   return chromium.launch(chromiumLaunchOptions(extraArguments));
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -21,6 +21,13 @@ export interface Report extends Measurements {
   environment: Record<string, string | number | boolean>;
 }
 
+export function combine(parts: readonly Measurements[]): Measurements {
+  return {
+    results: parts.flatMap(({ results }) => results),
+    ratios: Object.assign({}, ...parts.map(({ ratios }) => ratios)),
+  };
+}
+
 export function describeEnvironment(browser: Browser, quick: boolean): Report['environment'] {
   return {
     date: new Date().toISOString(),

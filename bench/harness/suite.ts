@@ -8,10 +8,12 @@ export interface SuiteContext {
   browser: Browser;
 }
 
+/** A plain number is the least that a ratio should be. */
+export type Target = number | { atMost: number };
+
 export interface Suite {
   /** One line, for the usage text. */
   summary: string;
-  /** The least that each ratio should be. */
-  targets: Record<string, number>;
+  targets: Record<string, Target>;
   run(context: SuiteContext): Promise<Measurements>;
 }

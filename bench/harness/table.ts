@@ -1,15 +1,16 @@
 import type { Measurements, Result } from './report.ts';
+import type { Target } from './suite.ts';
 
 const figures = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
 /** The results, then each ratio with its target. */
 export function formatTables(
   { results, ratios }: Measurements,
-  targets: Record<string, number>,
+  targets: Record<string, Target>,
 ): string {
   const ratioRows = Object.entries(ratios).map(([name, value]) => [
     name,
-    value.toFixed(2),
+    value.toFixed(3),
     verdict(value, targets[name]),
   ]);
   return `${align(results.map(resultRow), 2)}\n\n${align(ratioRows, 1)}`;
@@ -21,9 +22,13 @@ function resultRow({ name, parameters, value, unit, spread }: Result): string[] 
   return [name, settings.join(' '), figures.format(value), unit, variation];
 }
 
-function verdict(value: number, target: number | undefined): string {
+function verdict(value: number, target: Target | undefined): string {
   if (target === undefined) return '';
-  return `${value >= target ? 'meets' : 'MISSES'} its target of ${target}`;
+  const [isMet, words] =
+    typeof target === 'number'
+      ? [value >= target, `${target} or more`]
+      : [value <= target.atMost, `${target.atMost} or less`];
+  return `${isMet ? 'meets' : 'MISSES'} its target of ${words}`;
 }
 
 function align(rows: string[][], numberColumn: number): string {

@@ -6,10 +6,11 @@ import { at } from '../../web/src/engine/util/lists.ts';
 import { boundSpeed } from '../../web/src/lab/measure/bound.ts';
 import type { Workload } from '../../web/src/lab/measure/workload.ts';
 import type { Timing } from '../harness/interleave.ts';
-import type { Measurements, Result } from '../harness/report.ts';
+import { combine, type Measurements, type Result } from '../harness/report.ts';
 import { servePage } from '../harness/serve-page.ts';
 import { megabytesPerSecond, pairedRatio, summarize } from '../harness/statistics.ts';
 import type { Suite } from '../harness/suite.ts';
+import { measureHedgedRead } from './hedged-read.ts';
 import type { Timed } from './worker.ts';
 
 const EVERY_K = [2, 4, 8, 16, 32];
@@ -23,6 +24,7 @@ interface Effort {
   objectBytes: number;
   sweep: Timing;
   bound: Timing;
+  hedged: { bytes: number; rounds: number };
 }
 
 const FULL: Effort = {
@@ -30,41 +32,39 @@ const FULL: Effort = {
   objectBytes: 4 * MIB,
   sweep: { rounds: 5, sampleMs: 12, warmUpMs: 20 },
   bound: { rounds: 21, sampleMs: 25, warmUpMs: 100 },
+  hedged: { bytes: 256 * MIB, rounds: 3 },
 };
 const QUICK: Effort = {
   objectBytes: 2 * MIB,
   sweep: { rounds: 1, sampleMs: 4, warmUpMs: 0 },
   bound: { rounds: 3, sampleMs: 10, warmUpMs: 0 },
+  hedged: { bytes: 128 * MIB, rounds: 1 },
 };
 
-/** Each gives its own results and ratios. */
-const PARTS: ((page: Page, effort: Effort) => Promise<Measurements>)[] = [
-  measureOperations,
-  measurePrimitives,
-  measureBounds,
-];
-
 export const schemesSuite: Suite = {
-  summary: 'every scheme in one worker, against the bound that its primitives set',
-  targets: Object.fromEntries(
-    [...SCHEMES.map(({ id }) => camelCase(id)), 'worst'].map((name) => [
-      `${name}EncodeVsBound`,
-      BOUND_TARGET,
-    ]),
-  ),
+  summary: 'every scheme in one worker, against the bound that its primitives set; hedged reads',
+  targets: {
+    ...Object.fromEntries(
+      [...SCHEMES.map(({ id }) => camelCase(id)), 'worst'].map((name) => [
+        `${name}EncodeVsBound`,
+        BOUND_TARGET,
+      ]),
+    ),
+    hedgedVsHealthy: 0.85,
+  },
 
   async run({ quick, browser }) {
+    const effort = quick ? QUICK : FULL;
     const served = await servePage(new URL('.', import.meta.url));
     try {
       const page = await browser.newPage();
       await page.goto(served.url);
-      const all: Measurements = { results: [], ratios: {} };
-      for (const measure of PARTS) {
-        const { results, ratios } = await measure(page, quick ? QUICK : FULL);
-        all.results.push(...results);
-        Object.assign(all.ratios, ratios);
-      }
-      return all;
+      return combine([
+        await measureOperations(page, effort),
+        await measurePrimitives(page, effort),
+        await measureBounds(page, effort),
+        await measureHedgedRead(browser, effort.hedged.bytes, effort.hedged.rounds),
+      ]);
     } finally {
       await served.close();
     }

@@ -1,6 +1,5 @@
-import { accessSync, constants } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import type { LaunchOptions } from '@playwright/test';
+import { findProgram } from '../../bench/harness/find-program.ts';
 
 const PROGRAM_NAMES = ['firefox-esr', 'firefox'];
 
@@ -21,25 +20,9 @@ const NO_BACKGROUND_NETWORKING = {
 
 /** The program that STREW_FIREFOX names, or else the first Firefox on PATH. */
 export function findFirefox(env: NodeJS.ProcessEnv = process.env): string | undefined {
-  const chosen = env.STREW_FIREFOX;
-  if (chosen) {
-    if (isExecutable(chosen)) return chosen;
-    throw new Error(`STREW_FIREFOX is "${chosen}", which is not the path of a program.`);
-  }
-  const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
-  const candidates = PROGRAM_NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  return candidates.find(isExecutable);
+  return findProgram(env, 'STREW_FIREFOX', PROGRAM_NAMES);
 }
 
 export function firefoxLaunchOptions(executablePath: string): LaunchOptions {
   return { executablePath, firefoxUserPrefs: NO_BACKGROUND_NETWORKING };
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

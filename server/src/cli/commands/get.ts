@@ -99,7 +99,7 @@ async function getFolder(
   const sizes = entries.flatMap((entry) => (entry.type === 'file' ? entry.size : []));
   const progress = { doneBytes: 0, totalBytes: sum(sizes) };
   const readAll = (files: readonly FileEntry[]): AsyncGenerator<Bytes> =>
-    counted(vault.readAll(files, { mode, signal }), progress);
+    counted(vault.readAll(files, { mode, signal, reuseBuffers: true }), progress);
   await withProgress(
     () => progress,
     () => restoreFolder(target, { path: folder.path, entries, readAll }, signal),
@@ -114,7 +114,10 @@ function readFile(
 ): { bytes: AsyncGenerator<Bytes>; progress: Progress } {
   const range = typed && rangeWithin(file, typed);
   const progress = { doneBytes: 0, totalBytes: range?.length ?? file.size };
-  return { bytes: counted(vault.read(file, { range, mode, signal }), progress), progress };
+  return {
+    bytes: counted(vault.read(file, { range, mode, signal, reuseBuffers: true }), progress),
+    progress,
+  };
 }
 
 /** As in HTTP: the last byte is clamped to the file, and the first must be in it. */

@@ -1,7 +1,6 @@
-import { createWriteStream, fstatSync, type Stats } from 'node:fs';
-import { realpath, rename, stat } from 'node:fs/promises';
+import { fstatSync, type Stats } from 'node:fs';
+import { realpath, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, sep } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import { quote } from '../../../../web/src/engine/util/text.ts';
 import { ignoring } from '../../storage/files.ts';
@@ -28,7 +27,7 @@ export async function restoreFile(target: string, name: string, file: NewFile): 
   const existing = await statIfPresent(path);
   if (existing?.isDirectory()) throw new StrewError('exists', `${quote(path)} is a folder.`);
   if (existing && !existing.isFile()) {
-    await pipeline(file.bytes, createWriteStream(path));
+    await writeFile(path, file.bytes);
     return path;
   }
   // A link that the user named is followed. One that a stored name happens to match is replaced.

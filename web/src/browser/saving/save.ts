@@ -1,8 +1,10 @@
-import type { Bytes } from '../../engine/util/bytes.ts';
+import { type Bytes, KIB } from '../../engine/util/bytes.ts';
 import { formatBytes } from '../../engine/util/text.ts';
 import { safeFileName } from './names.ts';
 import { findSaveWorker, saveThroughWorker } from './through-worker.ts';
 
+/** The browser copies each message to another process. Much larger ones cost fresh pages there. */
+const MESSAGE_BYTES = 512 * KIB;
 const MOST_BYTES_IN_MEMORY = 250_000_000;
 /** Nothing tells when a browser has finished with a Blob's address. */
 const BLOB_URL_LIFE_MS = 60_000;
@@ -10,7 +12,7 @@ const BLOB_URL_LIFE_MS = 60_000;
 export interface Content {
   name: string;
   size: number;
-  /** Each buffer is given away: it may be empty once the next one is asked for. */
+  /** Each buffer need only last until the next one is asked for. */
   chunks: AsyncGenerator<Bytes>;
 }
 
@@ -26,12 +28,12 @@ export async function save({ name, size, chunks }: Content, options: SaveOptions
     const worker = await findSaveWorker();
     if (!worker && size > MOST_BYTES_IN_MEMORY) throw tooLargeForMemory(size);
     // Content that cannot be read at all fails here, before the browser has made a file for it.
-    const counted = count(await chunks.next(), chunks, options);
+    const messages = inMessages(await chunks.next(), chunks, options);
     if (worker) {
-      await saveThroughWorker(worker, { name: safeFileName(name), size }, counted, options.signal);
+      await saveThroughWorker(worker, { name: safeFileName(name), size }, messages, options.signal);
     } else {
       const parts: Blob[] = [];
-      for await (const chunk of counted) parts.push(new Blob([chunk]));
+      for await (const chunk of messages) parts.push(new Blob([chunk]));
       saveFromMemory(name, parts);
     }
   } finally {
@@ -48,17 +50,29 @@ export function saveFromMemory(name: string, parts: BlobPart[]): void {
   setTimeout(() => URL.revokeObjectURL(link.href), BLOB_URL_LIFE_MS);
 }
 
-async function* count(
+/** Copies parts of any size into buffers of their own, which can be given away. */
+async function* inMessages(
   next: IteratorResult<Bytes>,
-  rest: AsyncGenerator<Bytes>,
+  parts: AsyncGenerator<Bytes>,
   { signal, onProgress }: SaveOptions,
 ): AsyncGenerator<Bytes> {
-  for (let bytes = 0; !next.done; next = await rest.next()) {
-    signal.throwIfAborted();
-    bytes += next.value.length;
-    onProgress(bytes);
-    yield next.value;
+  let message = new Uint8Array(MESSAGE_BYTES);
+  let total = 0;
+  for (; !next.done; next = await parts.next()) {
+    for (let rest = next.value; rest.length > 0; ) {
+      signal.throwIfAborted();
+      const filled = total % MESSAGE_BYTES;
+      const part = rest.subarray(0, MESSAGE_BYTES - filled);
+      message.set(part, filled);
+      rest = rest.subarray(part.length);
+      total += part.length;
+      onProgress(total);
+      if (total % MESSAGE_BYTES > 0) continue;
+      yield message;
+      message = new Uint8Array(MESSAGE_BYTES);
+    }
   }
+  if (total % MESSAGE_BYTES > 0) yield message.subarray(0, total % MESSAGE_BYTES);
 }
 
 function tooLargeForMemory(size: number): Error {

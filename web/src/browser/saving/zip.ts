@@ -8,6 +8,7 @@ import {
   type Vault,
 } from '../../engine/index.ts';
 import { MIB } from '../../engine/util/bytes.ts';
+import { borrowParts } from '../../engine/util/streams.ts';
 import { safeZipPath } from './names.ts';
 import type { Content } from './save.ts';
 
@@ -43,7 +44,7 @@ export async function zipFolder(
       for (const item of fileItems) yield { ...item, input: inSlices(splitter.take(item.size)) };
     }
     try {
-      yield* regroup(makeZip(items()).getReader());
+      yield* borrowParts(makeZip(items()) as ReadableStream<Bytes>);
     } finally {
       await splitter.close();
     }
@@ -64,23 +65,4 @@ async function* inSlices(parts: AsyncIterable<Bytes>): AsyncGenerator<Bytes> {
   for await (const part of parts) {
     for (let at = 0; at < part.length; at += CHUNK_BYTES) yield part.subarray(at, at + CHUNK_BYTES);
   }
-}
-
-/** Copies tiny headers and shared views into buffers of their own, which can be given away. */
-async function* regroup(reader: ReadableStreamDefaultReader<Uint8Array>): AsyncGenerator<Bytes> {
-  let chunk = new Uint8Array(CHUNK_BYTES);
-  let filled = 0;
-  for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    for (let rest = next.value; rest.length > 0; ) {
-      const part = rest.subarray(0, CHUNK_BYTES - filled);
-      chunk.set(part, filled);
-      filled += part.length;
-      rest = rest.subarray(part.length);
-      if (filled < CHUNK_BYTES) continue;
-      yield chunk;
-      chunk = new Uint8Array(CHUNK_BYTES);
-      filled = 0;
-    }
-  }
-  if (filled > 0) yield chunk.subarray(0, filled);
 }

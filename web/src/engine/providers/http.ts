@@ -1,5 +1,6 @@
 import { ProviderError } from '../errors.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
+import { borrowParts } from '../util/streams.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 
 const UPLOAD_SLICE_BYTES = 256 * KIB;
@@ -39,30 +40,29 @@ export async function readBody(
   maxBytes: number,
   { into, signal, onProgress }: GetOptions = {},
 ): Promise<Bytes> {
-  const reader = response.body?.getReader();
-  if (!reader) return new Uint8Array(0);
+  if (!response.body) return new Uint8Array(0);
+  const declared = declaredLength(response);
+  if (declared !== undefined && declared > maxBytes) {
+    discardBody(response);
+    throw tooLong();
+  }
+  const target = into?.subarray(0, maxBytes) ?? new Uint8Array(declared ?? maxBytes);
+  let filled = 0;
   try {
-    const declared = declaredLength(response);
-    if (declared !== undefined && declared > maxBytes) throw tooLong();
-    const target = into?.subarray(0, maxBytes) ?? new Uint8Array(declared ?? maxBytes);
-    let filled = 0;
-    // Not a BYOB reader: that would detach the caller's buffer.
-    for (;;) {
-      const { done, value } = await reader.read().catch((cause) => {
-        signal?.throwIfAborted();
-        throw new ProviderError('transient', 'the connection broke', { cause });
-      });
+    for await (const part of borrowParts(response.body)) {
       signal?.throwIfAborted();
-      if (done) return target.subarray(0, filled);
-      if (filled + value.length > target.length) throw tooLong();
-      target.set(value, filled);
-      filled += value.length;
+      if (filled + part.length > target.length) throw tooLong();
+      target.set(part, filled);
+      filled += part.length;
       onProgress?.(filled);
     }
-  } catch (error) {
-    reader.cancel().catch(() => {});
-    throw error;
+  } catch (cause) {
+    signal?.throwIfAborted();
+    if (cause instanceof ProviderError) throw cause;
+    throw new ProviderError('transient', 'the connection broke', { cause });
   }
+  signal?.throwIfAborted();
+  return target.subarray(0, filled);
 }
 
 export async function readText(

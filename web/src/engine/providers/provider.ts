@@ -8,7 +8,10 @@ export interface RequestOptions {
 }
 
 export interface GetOptions extends RequestOptions {
-  /** At least `length` bytes to read into, which saves an allocation. The result is a view of it. */
+  /**
+   * At least `length` bytes to read into, which saves an allocation. The result is a view of it,
+   * and nothing is written to it once the call has ended.
+   */
   into?: Bytes;
 }
 

@@ -1,4 +1,5 @@
 import { type Bytes, KIB } from '../util/bytes.ts';
+import { collectSoon } from '../util/collector.ts';
 
 const LEAST_POOLED_BYTES = 256 * KIB;
 
@@ -35,7 +36,10 @@ export class BufferPool {
   }
 
   clear(): void {
+    if (this.#freeBytes === 0) return;
     this.#free = [];
     this.#freeBytes = 0;
+    // The more a thread held at its last collection, the more it must grow before the next.
+    collectSoon(4 * this.#capacityBytes);
   }
 }

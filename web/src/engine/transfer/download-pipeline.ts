@@ -19,14 +19,16 @@ export interface DownloadOptions {
   onReceived?: OnReceived | undefined;
   /** Its `limit` tells, at any time, what holds the download back. */
   clock?: StageClock | undefined;
+  /** Faster and leaner, for a consumer that is done with each buffer when it asks for the next. */
+  reuseBuffers?: boolean | undefined;
 }
 
-/** The bytes of the extents, in order. Each yielded buffer is the consumer's to keep. */
+/** The bytes of the extents, in order. */
 export async function* downloadExtents(
   context: TransferContext,
   extents: Iterable<Extent>,
   findStripe: (id: string) => Promise<Stripe>,
-  { mode = 'hedged', signal, onReceived, clock = new StageClock() }: DownloadOptions,
+  { mode = 'hedged', signal, onReceived, clock = new StageClock(), reuseBuffers }: DownloadOptions,
 ): AsyncGenerator<Bytes> {
   const read = async (extent: Extent, signal: AbortSignal): Promise<Bytes> => {
     const stripe = await findStripe(extent.stripe);
@@ -34,7 +36,13 @@ export async function* downloadExtents(
       throw new StrewError('damaged', 'The catalog points past the end of a stripe.');
     }
     const ticket = clock.ticket();
-    const reader = new StripeReader(context, stripe, extent, { mode, signal, onReceived, ticket });
+    const reader = new StripeReader(context, stripe, extent, {
+      mode,
+      signal,
+      onReceived,
+      ticket,
+      reuseBuffers,
+    });
     return reader.read().finally(ticket.leave);
   };
   // While the consumer is busy, every stripe that was read ahead waits for it.
@@ -44,6 +52,7 @@ export async function* downloadExtents(
       consumer.move('files');
       yield bytes;
       consumer.leave();
+      if (reuseBuffers) context.buffers.give(bytes);
     }
   } finally {
     consumer.leave();

@@ -130,10 +130,18 @@ export class PackFetch {
       request.received = received;
       this.#progressAt = performance.now();
     };
-    // A failed request keeps its buffer from the pool, in case a late write still lands in it.
-    const into = this.#context.buffers.take(range.length);
-    const { signal } = this.#scope;
-    return provider.getRange(`packs/${hash}`, range, { into, signal, onProgress });
+    const { buffers } = this.#context;
+    const into = buffers.take(range.length);
+    try {
+      return await provider.getRange(`packs/${hash}`, range, {
+        into,
+        signal: this.#scope.signal,
+        onProgress,
+      });
+    } catch (error) {
+      buffers.give(into);
+      throw error;
+    }
   }
 }
 

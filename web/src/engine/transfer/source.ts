@@ -1,4 +1,5 @@
 import { type Bytes, MIB } from '../util/bytes.ts';
+import { borrowParts } from '../util/streams.ts';
 
 export interface FileSource {
   type: 'file';
@@ -43,11 +44,10 @@ async function copyInto(blob: Blob, target: Bytes): Promise<number> {
 
 /** Streams, so that a stripe's worth of data needs no second buffer of that size. */
 async function streamInto(blob: Blob, target: Bytes): Promise<number> {
-  const reader = blob.stream().getReader();
   let filled = 0;
-  for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    target.set(next.value, filled);
-    filled += next.value.length;
+  for await (const part of borrowParts(blob.stream())) {
+    target.set(part, filled);
+    filled += part.length;
   }
   return filled;
 }

@@ -20,6 +20,8 @@ export interface StripeReadOptions {
   mode: ReadMode;
   signal: AbortSignal;
   ticket: StageTicket;
+  /** The result then comes from the pool, and may hold other data beyond its own bytes. */
+  reuseBuffers?: boolean | undefined;
   onReceived?: OnReceived | undefined;
 }
 
@@ -55,7 +57,6 @@ export class StripeReader {
     }
   }
 
-  /** The range's bytes, in a buffer that is the caller's to keep. */
   read(): Promise<Bytes> {
     const { memory, buffers } = this.#context;
     const { signal } = this.#options;
@@ -192,14 +193,17 @@ export class StripeReader {
 
   /** Undefined when bad spans left too little; they are then marked, for others to replace. */
   async #decode(): Promise<Bytes | undefined> {
+    const { coders, buffers } = this.#context;
+    const { signal, reuseBuffers } = this.#options;
+    const { offset, length } = this.#range;
     const arrived = [...this.#fetches].filter((fetch) => fetch.part);
-    const result = await this.#context.coders.run(this.#options.signal, (coder) =>
+    const result = await coders.run(signal, (coder) =>
       coder.decode(
         moveDecodeJob({
           stripe: this.#stripe,
           parts: arrived.map((fetch) => fetch.part as PackPart),
-          offset: this.#range.offset,
-          target: new Uint8Array(this.#range.length),
+          offset,
+          target: reuseBuffers ? buffers.take(length) : new Uint8Array(length),
         }),
       ),
     );

@@ -189,7 +189,7 @@ export class Vault {
     return new Upload(parts, sources, this.chooseCoding(options), options);
   }
 
-  /** The file's verified bytes, in buffers that are the caller's to keep. */
+  /** The file's verified bytes, in buffers that the caller may keep unless it lets them be reused. */
   read(file: FileVersion, { range, ...options }: ReadOptions = {}): AsyncGenerator<Bytes> {
     if (!range) return this.#download(file.extents, options);
     const { offset, length } = range;

@@ -60,7 +60,8 @@ export class DownloadTransfer extends Transfer {
     const packsRead = this.#mode === 'greedy' ? pieceCount(coding) : piecesNeeded(coding);
     this.#dataPerPackByte = coding.k / packsRead;
     if (entry.type === 'file') {
-      return { name: entry.name, size: entry.size, chunks: this.#vault.read(entry, options) };
+      const chunks = this.#vault.read(entry, { ...options, reuseBuffers: true });
+      return { name: entry.name, size: entry.size, chunks };
     }
     const { zipFolder } = await import('../../browser/saving/zip.ts');
     return zipFolder(this.#vault, entry, options);

@@ -1,0 +1,28 @@
+import { MIB } from '../../web/src/engine/util/bytes.ts';
+import { combine } from '../harness/report.ts';
+import type { Suite } from '../harness/suite.ts';
+import { measureMemory } from './memory.ts';
+import { measureOverhead } from './overhead.ts';
+import { measureSpeed } from './speed.ts';
+
+const FULL = { bytes: 512 * MIB, rounds: 5, files: 10_000, small: 500 * MIB, large: 5120 * MIB };
+const QUICK = { bytes: 128 * MIB, rounds: 1, files: 1000, small: 128 * MIB, large: 512 * MIB };
+
+export const transferSuite: Suite = {
+  summary: 'real uploads and downloads through the page: speed, overhead and memory',
+  targets: {
+    uploadVsCeiling: 0.7,
+    storedVsData: { atMost: 1.53 },
+    smallFilesStoredVsData: { atMost: 1.53 },
+    largeVsSmallPeakMemory: { atMost: 1.25 },
+  },
+
+  async run({ quick, browser }) {
+    const { bytes, rounds, files, small, large } = quick ? QUICK : FULL;
+    return combine([
+      await measureSpeed(browser, bytes, rounds),
+      await measureOverhead(browser, files, bytes),
+      await measureMemory(small, large),
+    ]);
+  },
+};

@@ -1,0 +1,19 @@
+import { MIB } from './bytes.ts';
+
+/** How far buffers must grow before V8 looks for dead ones. */
+const BALLAST_BYTES = 64 * MIB;
+
+const held: ArrayBuffer[] = [];
+
+/**
+ * Brings this thread's next garbage collection forward. WebCrypto results and Blobs cannot be
+ * freed by hand, and a thread with a small heap otherwise keeps a hundred megabytes of them. The
+ * ballast is never touched, so it takes address space but no memory.
+ */
+export function collectSoon(ballastBytes = BALLAST_BYTES): void {
+  try {
+    held[0] = new ArrayBuffer(ballastBytes);
+  } catch {
+    // With so little address space left, the collector is at work already.
+  }
+}

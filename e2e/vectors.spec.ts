@@ -2,8 +2,8 @@ import { expect, test } from '@playwright/test';
 import { type ServedPage, servePage } from '../bench/harness/serve-page.ts';
 import { CORE_BUILDS } from '../web/src/engine/core/core.ts';
 import { SCHEMES } from '../web/src/engine/schemes/registry.ts';
-import { loadVectors } from '../web/src/engine/schemes/testing/vectors/load.ts';
-import { expectedOutcomes } from '../web/src/engine/schemes/testing/vectors/run.ts';
+import { loadVectors } from '../web/testing/vectors/load.ts';
+import { expectedOutcomes } from '../web/testing/vectors/run.ts';
 
 let served: ServedPage;
 

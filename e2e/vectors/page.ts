@@ -1,7 +1,7 @@
 import type { CoreBuild } from '../../web/src/engine/core/core.ts';
 import { loadCore } from '../../web/src/engine/core/load.ts';
-import { type Outcomes, runVector } from '../../web/src/engine/schemes/testing/vectors/run.ts';
-import type { Vector } from '../../web/src/engine/schemes/testing/vectors/vector.ts';
+import { type Outcomes, runVector } from '../../web/testing/vectors/run.ts';
+import type { Vector } from '../../web/testing/vectors/vector.ts';
 
 declare global {
   var runVectorOn: (build: CoreBuild, vector: Vector) => Promise<Outcomes>;

@@ -1,10 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import jerasure from '../../../testing/kernel/jerasure-vectors.json' with { type: 'json' };
+import {
+  identity,
+  matrixOf,
+  referenceMultiply,
+  rowsOf,
+} from '../../../testing/kernel/reference.ts';
 import { type Bytes, fromHex, toHex } from '../util/bytes.ts';
 import { CORE_BUILDS, type Matrix } from './core.ts';
-import jerasure from './testing/jerasure-vectors.json' with { type: 'json' };
-import { identity, matrixOf, referenceMultiply, rowsOf } from './testing/reference.ts';
 
 /** The same bytes for the same seed, so that a failure can be repeated. */
 function noise(length: number, seed: number): Bytes {

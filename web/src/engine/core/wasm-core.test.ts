@@ -1,10 +1,15 @@
 import { createCipheriv } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import jerasure from '../../../testing/kernel/jerasure-vectors.json' with { type: 'json' };
+import {
+  identity,
+  matrixOf,
+  referenceMultiply,
+  rowsOf,
+} from '../../../testing/kernel/reference.ts';
 import { type Bytes, fromHex, randomBytes, toHex, utf8 } from '../util/bytes.ts';
 import { CORE_BUILDS, type Matrix } from './core.ts';
-import jerasure from './testing/jerasure-vectors.json' with { type: 'json' };
-import { identity, matrixOf, referenceMultiply, rowsOf } from './testing/reference.ts';
 
 /** RFC 8439, section 2.8.2. */
 const RFC_8439 = {

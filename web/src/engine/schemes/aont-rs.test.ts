@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import { flipBit, TestStripe } from '../../../testing/stripes.ts';
 import { at, range } from '../util/lists.ts';
 import { decodePieces } from './stripe-codec.ts';
-import { flipBit, TestStripe } from './testing/stripes.ts';
 
 const core = await testCore();
 

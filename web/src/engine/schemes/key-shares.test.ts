@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import { noise } from '../../../testing/stripes.ts';
 import { range, subsets } from '../util/lists.ts';
 import { KeySharing } from './key-shares.ts';
-import { noise } from './testing/stripes.ts';
 
 const core = await testCore();
 const secret = noise(32);

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import { SEED, TestStripe } from '../../../testing/stripes.ts';
 import { chooseCoding, LayoutError, type LayoutLimits } from './layouts.ts';
 import { type Coding, SCHEMES, schemeById } from './registry.ts';
 import { type Layout, pieceCount } from './scheme.ts';
-import { SEED, TestStripe } from './testing/stripes.ts';
 
 const core = await testCore();
 const KEYLESS = { k: 2, reason: 'A keyless vault needs k of 2 or more.' };

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import { codingOf, flipBit, isSame, SEED, TestStripe } from '../../../testing/stripes.ts';
 import { at, range } from '../util/lists.ts';
 import { decodeStripe, type PackPart, rebuildPack } from './packs.ts';
 import { SCHEMES } from './registry.ts';
 import { DATA_PIECE_BYTES } from './stripe-shape.ts';
-import { codingOf, flipBit, isSame, SEED, TestStripe } from './testing/stripes.ts';
 
 const core = await testCore();
 const CHUNKS = 3;

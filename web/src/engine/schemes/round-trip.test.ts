@@ -1,12 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { testCore } from '../testing/core.ts';
-import { at, range, subsets } from '../util/lists.ts';
-import { describeCoding } from './describe.ts';
-import { encodeStripe, rebuildPack } from './packs.ts';
-import { type Coding, SCHEMES, type SchemeId } from './registry.ts';
-import { type Layout, pieceCount, piecesNeeded } from './scheme.ts';
-import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
+import { testCore } from '../../../testing/core.ts';
 import {
   anyLength,
   anySmallCoding,
@@ -15,7 +9,13 @@ import {
   noise,
   SEED,
   TestStripe,
-} from './testing/stripes.ts';
+} from '../../../testing/stripes.ts';
+import { at, range, subsets } from '../util/lists.ts';
+import { describeCoding } from './describe.ts';
+import { encodeStripe, rebuildPack } from './packs.ts';
+import { type Coding, SCHEMES, type SchemeId } from './registry.ts';
+import { type Layout, pieceCount, piecesNeeded } from './scheme.ts';
+import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
 
 const core = await testCore();
 

@@ -1,15 +1,15 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { rowsOf } from '../core/testing/reference.ts';
+import { testCore } from '../../../testing/core.ts';
+import { rowsOf } from '../../../testing/kernel/reference.ts';
+import { combine, type Rows, rank, unitRow } from '../../../testing/linear-algebra.ts';
+import { codingOf, noise } from '../../../testing/stripes.ts';
 import { STRIPE_ID_BYTES } from '../format/pack.ts';
-import { testCore } from '../testing/core.ts';
 import { at, range, subsets } from '../util/lists.ts';
 import { KeySharing } from './key-shares.ts';
 import { type Coding, SECRET_SCHEMES } from './registry.ts';
 import { type Layout, pieceCount } from './scheme.ts';
 import { encodePieces } from './stripe-codec.ts';
 import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
-import { combine, type Rows, rank, unitRow } from './testing/linear-algebra.ts';
-import { codingOf, noise } from './testing/stripes.ts';
 
 // Pieces are (data columns) × data + (key columns) × random pieces. When z rows of the key columns
 // have rank z, those z pieces are uniformly random, whatever the data.

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { testCore } from '../../../testing/core.ts';
+import { TestStripe } from '../../../testing/stripes.ts';
 import { decodePackHead } from '../format/pack.ts';
-import { testCore } from '../testing/core.ts';
 import { sum } from '../util/lists.ts';
 import type { Coding } from './registry.ts';
-import { TestStripe } from './testing/stripes.ts';
 
 // Section 4 of Resch and Plank's "AONT-RS" (FAST 2011) stores 4,096 bytes as 10-of-16.
 

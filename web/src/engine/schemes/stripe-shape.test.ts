@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { anyLength, anySmallCoding, codingOf, SEED } from '../../../testing/stripes.ts';
 import { MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
 import { describeCoding } from './describe.ts';
 import { SCHEMES } from './registry.ts';
 import { pieceCount } from './scheme.ts';
 import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
-import { anyLength, anySmallCoding, codingOf, SEED } from './testing/stripes.ts';
 
 describe.each(SCHEMES)('$id', (scheme) => {
   const z = scheme.family === 'secret-sharing' ? 1 : 0;

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { testCore } from '../../../testing/core.ts';
+import { decodeIndependently } from '../../../testing/vectors/independent-decoder.ts';
+import { loadVectors } from '../../../testing/vectors/load.ts';
+import { expectedOutcomes, runVector } from '../../../testing/vectors/run.ts';
 import { CORE_BUILDS } from '../core/core.ts';
-import { testCore } from '../testing/core.ts';
 import { subsets } from '../util/lists.ts';
 import { SCHEMES } from './registry.ts';
 import { piecesNeeded } from './scheme.ts';
-import { decodeIndependently } from './testing/vectors/independent-decoder.ts';
-import { loadVectors } from './testing/vectors/load.ts';
-import { expectedOutcomes, runVector } from './testing/vectors/run.ts';
 
 describe.each(SCHEMES)('$id', ({ id, family }) => {
   const vectors = loadVectors(id);

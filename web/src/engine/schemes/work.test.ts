@@ -1,11 +1,11 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { testCore } from '../testing/core.ts';
+import { testCore } from '../../../testing/core.ts';
+import { codingOf, noise } from '../../../testing/stripes.ts';
 import { range } from '../util/lists.ts';
 import { SCHEMES } from './registry.ts';
 import { pieceCount } from './scheme.ts';
 import { encodePieces } from './stripe-codec.ts';
 import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
-import { codingOf, noise } from './testing/stripes.ts';
 
 const core = await testCore();
 const LONGEST_KEY_BYTES = 32;

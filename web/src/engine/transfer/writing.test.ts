@@ -1,7 +1,5 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { ProviderError } from '../errors.ts';
-import { decodePackHead } from '../format/pack.ts';
 import {
   digest,
   fetchFile,
@@ -10,7 +8,9 @@ import {
   sourcesOf,
   startRig,
   store,
-} from '../testing/rig.ts';
+} from '../../../testing/rig.ts';
+import { ProviderError } from '../errors.ts';
+import { decodePackHead } from '../format/pack.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range } from '../util/lists.ts';
 import { placeStripe } from './placement.ts';

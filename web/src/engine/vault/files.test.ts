@@ -1,7 +1,6 @@
 import { stat } from 'node:fs/promises';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ByteSplitter, blobSource, SECRET_SCHEMES } from '../index.ts';
 import {
   collect,
   digest,
@@ -11,7 +10,8 @@ import {
   sourcesOf,
   startRig,
   store,
-} from '../testing/rig.ts';
+} from '../../../testing/rig.ts';
+import { ByteSplitter, blobSource, SECRET_SCHEMES } from '../index.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
 

@@ -1,9 +1,9 @@
 import { readFile, rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { plantObject } from '../../../../server/src/testing/objects.ts';
+import { fetchFile, flipBit, startRig, store } from '../../../testing/rig.ts';
 import { hashOf } from '../format/names.ts';
 import { parseProvidersFile } from '../index.ts';
-import { fetchFile, flipBit, startRig, store } from '../testing/rig.ts';
 import { utf8 } from '../util/bytes.ts';
 import { range } from '../util/lists.ts';
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { testCore } from '../../../testing/core.ts';
+import { codingOf, noise } from '../../../testing/stripes.ts';
 import type { Core } from '../../engine/core/core.ts';
 import { SCHEMES } from '../../engine/schemes/registry.ts';
 import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { codingOf, noise } from '../../engine/schemes/testing/stripes.ts';
-import { testCore } from '../../engine/testing/core.ts';
 import { boundSpeed, boundTerms } from './bound.ts';
 import { SCHEME_OPERATIONS, SMALL_READ_BYTES, schemeWorkload } from './scheme-workloads.ts';
 

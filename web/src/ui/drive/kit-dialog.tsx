@@ -24,11 +24,18 @@ export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void })
         in any browser, even after this device is lost or its site data is cleared.
       </p>
       <Notice tone="warn" title="Keep it as you would a password">
-        <p>
-          {vault.keyless
-            ? 'This vault has no passphrase. Whoever has the kit and can reach the providers can read, change and delete every file.'
-            : 'It grants what all providers together have. Its holder can delete everything, try to guess your passphrase, and read the files whose protection does not rest on it. The passphrase is not in the kit, and you need both.'}
-        </p>
+        {vault.keyless ? (
+          <p>
+            This vault has no passphrase. Whoever has the kit and can reach the providers can read,
+            change and delete every file.
+          </p>
+        ) : (
+          <p>
+            It grants what all providers together have. Its holder can delete everything, try to
+            guess your passphrase, and read the files whose protection does not rest on it. The
+            passphrase is not in the kit, and you need both.
+          </p>
+        )}
       </Notice>
     </Dialog>
   );

@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { plantObject, randomObject } from '../../../../../server/src/testing/objects.ts';
-import { collect, fetchFile, flipBit, namesIn, startRig, store } from '../../testing/rig.ts';
+import { collect, fetchFile, flipBit, namesIn, startRig, store } from '../../../../testing/rig.ts';
 import { concatBytes, fromHex, randomBytes, utf8 } from '../../util/bytes.ts';
 import { range } from '../../util/lists.ts';
 import { deriveKeys, seal } from '../keys.ts';

@@ -2,14 +2,14 @@
 // It never replaces a file. A vector that stops passing means that stored data no longer opens.
 
 import { existsSync, writeFileSync } from 'node:fs';
-import { hashOf } from '../../../format/names.ts';
-import { decodePackHead, encodePackHead, PACK_HEADER_BYTES } from '../../../format/pack.ts';
-import { testCore } from '../../../testing/core.ts';
-import { fromHex, sha256, toHex } from '../../../util/bytes.ts';
-import { at, range } from '../../../util/lists.ts';
-import { type Coding, SCHEMES, type SchemeId } from '../../registry.ts';
-import { pieceCount, piecesNeeded, type Scheme } from '../../scheme.ts';
-import { DATA_PIECE_BYTES } from '../../stripe-shape.ts';
+import { hashOf } from '../../src/engine/format/names.ts';
+import { decodePackHead, encodePackHead, PACK_HEADER_BYTES } from '../../src/engine/format/pack.ts';
+import { type Coding, SCHEMES, type SchemeId } from '../../src/engine/schemes/registry.ts';
+import { pieceCount, piecesNeeded, type Scheme } from '../../src/engine/schemes/scheme.ts';
+import { DATA_PIECE_BYTES } from '../../src/engine/schemes/stripe-shape.ts';
+import { fromHex, sha256, toHex } from '../../src/engine/util/bytes.ts';
+import { at, range } from '../../src/engine/util/lists.ts';
+import { testCore } from '../core.ts';
 import { codingOf, flipBit, TestStripe } from '../stripes.ts';
 import { vectorFile } from './load.ts';
 import type { Read, Stage, Vector } from './vector.ts';

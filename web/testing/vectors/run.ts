@@ -1,11 +1,16 @@
 // Runs in Node and in browsers.
 
-import type { Core } from '../../../core/core.ts';
-import { StrewError } from '../../../errors.ts';
-import { type Bytes, fromHex, toHex } from '../../../util/bytes.ts';
-import { at } from '../../../util/lists.ts';
-import { decodeStripe, isHeadOf, type PackPart, rebuildPack } from '../../packs.ts';
-import { StripeShape } from '../../stripe-shape.ts';
+import type { Core } from '../../src/engine/core/core.ts';
+import { StrewError } from '../../src/engine/errors.ts';
+import {
+  decodeStripe,
+  isHeadOf,
+  type PackPart,
+  rebuildPack,
+} from '../../src/engine/schemes/packs.ts';
+import { StripeShape } from '../../src/engine/schemes/stripe-shape.ts';
+import { type Bytes, fromHex, toHex } from '../../src/engine/util/bytes.ts';
+import { at } from '../../src/engine/util/lists.ts';
 import type { Read, Stage, Vector } from './vector.ts';
 
 /** For each check of a vector, by name: the bytes that came out, or the stage that refused. */

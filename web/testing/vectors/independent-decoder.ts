@@ -3,10 +3,10 @@
 
 import { deepStrictEqual } from 'node:assert';
 import { createDecipheriv, createHash, type DecipherGCM } from 'node:crypto';
-import jerasure from '../../../core/testing/jerasure-vectors.json' with { type: 'json' };
-import { at, range } from '../../../util/lists.ts';
-import type { EncodedStripe } from '../../packs.ts';
-import type { SchemeId } from '../../registry.ts';
+import type { EncodedStripe } from '../../src/engine/schemes/packs.ts';
+import type { SchemeId } from '../../src/engine/schemes/registry.ts';
+import { at, range } from '../../src/engine/util/lists.ts';
+import jerasure from '../kernel/jerasure-vectors.json' with { type: 'json' };
 import {
   combine,
   interpolationRow,

@@ -1,12 +1,17 @@
 import { createCipheriv, createHash } from 'node:crypto';
 import fc from 'fast-check';
-import type { Core } from '../../core/core.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at, range } from '../../util/lists.ts';
-import { decodeStripe, type EncodedStripe, encodeStripe, type PackPart } from '../packs.ts';
-import type { Coding, SchemeId } from '../registry.ts';
-import { pieceCount, type Scheme } from '../scheme.ts';
-import { DATA_PIECE_BYTES, StripeShape } from '../stripe-shape.ts';
+import type { Core } from '../src/engine/core/core.ts';
+import {
+  decodeStripe,
+  type EncodedStripe,
+  encodeStripe,
+  type PackPart,
+} from '../src/engine/schemes/packs.ts';
+import type { Coding, SchemeId } from '../src/engine/schemes/registry.ts';
+import { pieceCount, type Scheme } from '../src/engine/schemes/scheme.ts';
+import { DATA_PIECE_BYTES, StripeShape } from '../src/engine/schemes/stripe-shape.ts';
+import type { Bytes } from '../src/engine/util/bytes.ts';
+import { at, range } from '../src/engine/util/lists.ts';
 
 export const SEED = 2026;
 

@@ -1,7 +1,7 @@
 // Elimination over the reference field, sharing nothing with the schemes or the Rust core.
 
-import { times } from '../../core/testing/reference.ts';
-import { at, range } from '../../util/lists.ts';
+import { at, range } from '../src/engine/util/lists.ts';
+import { times } from './kernel/reference.ts';
 
 export type Rows = number[][];
 

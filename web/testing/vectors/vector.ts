@@ -1,4 +1,4 @@
-import type { EncodedStripe } from '../../packs.ts';
+import type { EncodedStripe } from '../../src/engine/schemes/packs.ts';
 
 // The shape of the JSON files in this folder. All bytes are in hexadecimal.
 

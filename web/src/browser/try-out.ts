@@ -5,6 +5,17 @@ export interface TryOutState {
   running: boolean[];
 }
 
+/** In 10^6 bits a second. Null is unlimited. */
+interface Rates {
+  upMbit: number | null;
+  downMbit: number | null;
+}
+
+/** An emulated link: rates that all providers share, and a lane for each node, in order. */
+export interface LinkShape extends Rates {
+  providers: (Rates & { roundTripMs: number })[];
+}
+
 /** The server is there, but not for this link. */
 export class SecretRefusedError extends Error {
   override name = 'SecretRefusedError';
@@ -29,7 +40,13 @@ export class TryOutServer {
     });
   }
 
-  async #ask(path: string, request: RequestInit): Promise<TryOutState> {
+  /** Gives the nodes' addresses behind the emulated link. Their usual ones are never slowed. */
+  readonly shapeLink = async (shape: LinkShape): Promise<ProviderConfig[]> => {
+    const request = { method: 'PUT', body: JSON.stringify(shape) };
+    return (await this.#ask<Pick<TryOutState, 'providers'>>('api/try-out/link', request)).providers;
+  };
+
+  async #ask<Reply = TryOutState>(path: string, request: RequestInit): Promise<Reply> {
     // A mangled link may hold characters that no header can; a real secret is left as it is.
     const authorization = `Bearer ${encodeURI(this.#secret)}`;
     const headers = { authorization, 'content-type': 'application/json' };

@@ -1,0 +1,100 @@
+import type { Coding } from '../../engine/schemes/registry.ts';
+import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
+import { sum } from '../../engine/util/lists.ts';
+import {
+  type Bottleneck,
+  type DeviceCoding,
+  type DeviceResult,
+  LIMITS,
+  type LinkResult,
+} from '../report.ts';
+import type { Operation } from '../settings.ts';
+
+// The speed of a transfer so long that its start and its end no longer count.
+
+export type Streaming = Exclude<Operation, 'random-read'>;
+
+/** Rates that nothing limits, or that are unknown, are `Infinity`. */
+export interface Conditions {
+  coding: Coding;
+  operation: Streaming;
+  /** MB/s of all the workers together. */
+  codingSpeed: number;
+  /** MB/s at which coding alone would keep every core of the machine busy. */
+  processorSpeed: number;
+  linkMbit: number;
+  stackMbit: number;
+  /** Each provider's own limit, in the vault's order. */
+  providerMbit: number[];
+}
+
+/** Without a link, only coding limits. */
+export function conditionsOf(
+  device: DeviceResult,
+  speeds: DeviceCoding,
+  link: LinkResult | undefined,
+  operation: Streaming,
+): Conditions {
+  const work = { write: speeds.encode, read: speeds.decode, 'greedy-read': speeds.degradedDecode };
+  const { oneWorker, allWorkers } = work[operation];
+  const direction = operation === 'write' ? link?.up : link?.down;
+  return {
+    coding: speeds.coding,
+    operation,
+    codingSpeed: allWorkers.value,
+    processorSpeed: Math.max(
+      allWorkers.value,
+      oneWorker.value * device.slowdown * device.parallelism,
+    ),
+    linkMbit: direction?.linkMbit ?? Infinity,
+    stackMbit: direction?.stackMbit ?? Infinity,
+    providerMbit: direction?.providers.map(({ limitMbit }) => limitMbit ?? Infinity) ?? [],
+  };
+}
+
+/** The same conditions on a device that codes faster or slower, with the same network stack. */
+export function withCodingSpeed(conditions: Conditions, codingSpeed: number): Conditions {
+  const processorSpeed = Math.max(conditions.processorSpeed, codingSpeed);
+  return { ...conditions, codingSpeed, processorSpeed };
+}
+
+/** Mbit on the wire for each MB of data. */
+export function wireMbitPerMegabyte(coding: Coding, operation: Streaming): number {
+  return (8 * (operation === 'read' ? piecesNeeded(coding) : pieceCount(coding))) / coding.k;
+}
+
+/** The bandwidth above which coding, and no longer the link, is the limit. */
+export function tippingPointMbit({ coding, operation, codingSpeed }: Conditions): number {
+  return codingSpeed * wireMbitPerMegabyte(coding, operation);
+}
+
+/** The MB/s that each part would allow if all the others were infinitely fast. */
+export function ceilingsOf(conditions: Conditions): Record<Bottleneck, number> {
+  const { coding, operation } = conditions;
+  const packMbit = pacingProviderMbit(conditions);
+  const wire = wireMbitPerMegabyte(coding, operation);
+  return {
+    coding: conditions.codingSpeed,
+    link: conditions.linkMbit / wire,
+    stack: conditions.stackMbit / wire,
+    provider: (packMbit * coding.k) / 8,
+  };
+}
+
+/** Coding and the network stack run on the same cores, so together they are slower than either. */
+export function steadyState(conditions: Conditions): { speed: number; bottleneck: Bottleneck } {
+  const ceilings = ceilingsOf(conditions);
+  const shared = 1 / sum([1 / conditions.processorSpeed, 1 / ceilings.stack]);
+  const lowest = LIMITS.reduce((a, b) => (ceilings[b] < ceilings[a] ? b : a));
+  if (ceilings[lowest] <= shared) return { speed: ceilings[lowest], bottleneck: lowest };
+  return { speed: shared, bottleneck: ceilings.coding < ceilings.stack ? 'coding' : 'stack' };
+}
+
+/** The provider whose pack a stripe has to wait for. */
+function pacingProviderMbit({ coding, operation, providerMbit }: Conditions): number {
+  const members = providerMbit.slice(0, pieceCount(coding));
+  const needed = piecesNeeded(coding);
+  if (operation === 'write') return Math.min(...members);
+  if (operation === 'read') return Math.min(...members.slice(0, needed));
+  return members.toSorted((a, b) => (a === b ? 0 : a > b ? -1 : 1))[needed - 1] ?? Infinity;
+}

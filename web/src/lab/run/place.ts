@@ -1,0 +1,14 @@
+import type { LinkShape } from '../../browser/try-out.ts';
+import type { ProviderConfig } from '../../engine/providers/config.ts';
+import type { LayoutLimits } from '../../engine/schemes/layouts.ts';
+import type { Layout } from '../../engine/schemes/scheme.ts';
+
+/** The providers that the lab may use. It stores only random packs there, and deletes them. */
+export interface LabPlace {
+  providers: readonly ProviderConfig[];
+  limits: LayoutLimits;
+  /** The vault's own k and r, for settings that leave the layout open. */
+  layout: Partial<Layout>;
+  /** Only in try-out mode. Sets the emulated link, and gives the providers' addresses behind it. */
+  shapeLink: ((shape: LinkShape) => Promise<ProviderConfig[]>) | undefined;
+}

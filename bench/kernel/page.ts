@@ -1,8 +1,8 @@
 import { CORE_BUILDS } from '../../web/src/engine/core/core.ts';
 import { detectBuild, loadCore } from '../../web/src/engine/core/load.ts';
 import { equalBytes, MIB, randomBytes } from '../../web/src/engine/util/bytes.ts';
-import { interleave, type Timing } from '../harness/interleave.ts';
-import { megabytesPerSecond } from '../harness/statistics.ts';
+import { interleave, type Timing } from '../../web/src/lab/measure/interleave.ts';
+import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
 import type { Coder, Layout } from './coder.ts';
 import { siaCoder } from './sia-coder.ts';
 import { copyingCoder, residentCoder, withoutOnes } from './strew-coders.ts';

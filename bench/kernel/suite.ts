@@ -1,7 +1,7 @@
-import type { Timing } from '../harness/interleave.ts';
+import type { Timing } from '../../web/src/lab/measure/interleave.ts';
+import { geometricMean, pairedRatio, summarize } from '../../web/src/lab/measure/statistics.ts';
 import type { Result } from '../harness/report.ts';
 import { servePage } from '../harness/serve-page.ts';
-import { geometricMean, pairedRatio, summarize } from '../harness/statistics.ts';
 import type { Suite } from '../harness/suite.ts';
 import { buildSiaPeer } from '../peers/sia/build.ts';
 import type { Layout } from './coder.ts';

@@ -3,8 +3,12 @@ import { join } from 'node:path';
 import type { Browser } from '@playwright/test';
 import { DrivePage } from '../../e2e/support/drive-page.ts';
 import type { TryOut } from '../../e2e/support/strew.ts';
+import {
+  megabytesPerSecond,
+  pairedRatio,
+  summarize,
+} from '../../web/src/lab/measure/statistics.ts';
 import type { Measurements } from '../harness/report.ts';
-import { megabytesPerSecond, pairedRatio, summarize } from '../harness/statistics.ts';
 import { timeDownload, withWorkbench, writeSample } from '../harness/workbench.ts';
 
 /** Slow enough that the providers set the pace, not the machine. */

@@ -4,11 +4,15 @@ import type { Scheme } from '../../web/src/engine/schemes/scheme.ts';
 import { KIB, MIB } from '../../web/src/engine/util/bytes.ts';
 import { at } from '../../web/src/engine/util/lists.ts';
 import { boundSpeed } from '../../web/src/lab/measure/bound.ts';
+import type { Timing } from '../../web/src/lab/measure/interleave.ts';
+import {
+  megabytesPerSecond,
+  pairedRatio,
+  summarize,
+} from '../../web/src/lab/measure/statistics.ts';
 import type { Workload } from '../../web/src/lab/measure/workload.ts';
-import type { Timing } from '../harness/interleave.ts';
 import { combine, type Measurements, type Result } from '../harness/report.ts';
 import { servePage } from '../harness/serve-page.ts';
-import { megabytesPerSecond, pairedRatio, summarize } from '../harness/statistics.ts';
 import type { Suite } from '../harness/suite.ts';
 import { measureHedgedRead } from './hedged-read.ts';
 import type { Timed } from './worker.ts';

@@ -5,10 +5,10 @@ import { StripeShape } from '../../web/src/engine/schemes/stripe-shape.ts';
 import { randomBytes } from '../../web/src/engine/util/bytes.ts';
 import { at } from '../../web/src/engine/util/lists.ts';
 import { boundTerms } from '../../web/src/lab/measure/bound.ts';
+import { interleave, type Timing } from '../../web/src/lab/measure/interleave.ts';
 import { MEASURABLES, primitiveWorkload } from '../../web/src/lab/measure/primitive-workloads.ts';
 import { SCHEME_OPERATIONS, schemeWorkload } from '../../web/src/lab/measure/scheme-workloads.ts';
 import type { Workload } from '../../web/src/lab/measure/workload.ts';
-import { interleave, type Timing } from '../harness/interleave.ts';
 import { residentKernel } from './resident-kernel.ts';
 
 /** A workload's description, with the milliseconds that one run took in each round. */

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import type { Browser, CDPSession, Page } from '@playwright/test';
 import { sum } from '../../web/src/engine/util/lists.ts';
+import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
 import { launchChromium } from '../harness/chromium.ts';
 import type { Measurements, Result } from '../harness/report.ts';
-import { megabytesPerSecond } from '../harness/statistics.ts';
 import {
   openDrive,
   timeDownload,

@@ -1,7 +1,11 @@
 import type { Browser } from '@playwright/test';
+import {
+  megabytesPerSecond,
+  pairedRatio,
+  summarize,
+} from '../../web/src/lab/measure/statistics.ts';
 import { bundleScript } from '../harness/bundle-script.ts';
 import type { Measurements } from '../harness/report.ts';
-import { megabytesPerSecond, pairedRatio, summarize } from '../harness/statistics.ts';
 import {
   openDrive,
   timeDownload,

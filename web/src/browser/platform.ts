@@ -21,7 +21,7 @@ export async function createBrowserPlatform(
   const build = options.build ?? (await detectBuild());
   return {
     core: await loadCore(build),
-    workerCount: options.workerCount ?? Math.min(MOST_WORKERS, navigator.hardwareConcurrency || 1),
+    workerCount: options.workerCount ?? usualWorkerCount(),
     startWorker: (onCrash) => startWorker(build, onCrash),
     openCache,
     connect: connectOverHttp,
@@ -33,9 +33,17 @@ function startWorker(build: CoreBuild, onCrash: (error: Error) => void): CodingW
     type: 'module',
     name: build,
   });
+  onWorkerCrash(worker, onCrash);
+  return { coder: wrap<Coder>(worker), stop: () => worker.terminate() };
+}
+
+export function onWorkerCrash(worker: Worker, onCrash: (error: Error) => void): void {
   worker.addEventListener('error', ({ message }) => {
     const cause = message || 'its code could not be loaded';
     onCrash(new Error(`A coding worker stopped: ${cause}. Try again, or reload the page.`));
   });
-  return { coder: wrap<Coder>(worker), stop: () => worker.terminate() };
+}
+
+export function usualWorkerCount(): number {
+  return Math.min(MOST_WORKERS, navigator.hardwareConcurrency || 1);
 }

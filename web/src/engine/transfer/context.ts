@@ -6,7 +6,7 @@ import { BufferPool } from './buffer-pool.ts';
 import type { CoderPool } from './coder-pool.ts';
 
 /** Data and packs of all stripes in flight: three default stripes, or four that are being sent. */
-const STRIPE_BUDGET_BYTES = 120 * MIB;
+export const STRIPE_BUDGET_BYTES = 120 * MIB;
 /** Packs still on their way to slow providers after their stripe has reached its threshold. */
 const STRAGGLER_BUDGET_BYTES = 48 * MIB;
 const HEAD_CACHE_BYTES = 4 * MIB;

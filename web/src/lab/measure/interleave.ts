@@ -1,4 +1,5 @@
-// Runs in pages and workers as well as in Node.
+/** Browsers round their clocks, so a short task may seem to take no time. */
+const CLOCK_STEP_MS = 0.05;
 
 export interface Timing {
   rounds: number;
@@ -36,4 +37,10 @@ async function timeCalls(task: Task, atLeastMs: number): Promise<number> {
     const elapsed = performance.now() - start;
     if (elapsed >= atLeastMs) return elapsed / calls;
   }
+}
+
+export async function timeOnce(task: Task): Promise<number> {
+  const start = performance.now();
+  await task();
+  return Math.max(CLOCK_STEP_MS, performance.now() - start);
 }

@@ -1,0 +1,35 @@
+import type { Coding } from '../../engine/schemes/registry.ts';
+import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { KIB, MIB } from '../../engine/util/bytes.ts';
+
+const LEAST_BYTES = 4 * KIB;
+const MOST_BYTES = 512 * MIB;
+/** A transfer at this share of the steady speed is long enough to show it. */
+const NEAR_STEADY = 0.8;
+
+/**
+ * The smallest size that should take `milliseconds`, or up to twice that if it then comes near the
+ * `steadySpeed` (MB/s) of a long transfer. Sizes are few, so that reads can share their files.
+ */
+export function chooseSize(
+  coding: Coding,
+  milliseconds: number,
+  steadySpeed: number,
+  predictMs: (bytes: number) => number,
+): number {
+  let chosen = LEAST_BYTES;
+  for (chosen of sizeLadder(StripeShape.full(coding).length)) {
+    const predicted = predictMs(chosen);
+    const isSteady = chosen / 1000 / predicted >= NEAR_STEADY * steadySpeed;
+    if (predicted >= (isSteady ? 1 : 2) * milliseconds) break;
+  }
+  return chosen;
+}
+
+/** Steps of about √2: parts of a stripe, and then whole stripes. */
+function* sizeLadder(stripeBytes: number): Generator<number> {
+  for (let bytes = LEAST_BYTES; 1.5 * bytes < stripeBytes; bytes *= 2) yield* [bytes, 1.5 * bytes];
+  for (let count = 1; count * stripeBytes <= MOST_BYTES; count = Math.ceil(count * 1.3)) {
+    yield count * stripeBytes;
+  }
+}

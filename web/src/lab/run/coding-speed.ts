@@ -1,0 +1,110 @@
+import type { Coding } from '../../engine/schemes/registry.ts';
+import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { randomBytes } from '../../engine/util/bytes.ts';
+import { at, range } from '../../engine/util/lists.ts';
+import { figureOf, speedFigure } from '../measure/figure.ts';
+import { interleave, type Task, timeOnce } from '../measure/interleave.ts';
+import type { CodingSpeed, DeviceCoding, Figure } from '../report.ts';
+import {
+  encodeJob,
+  encodeOnce,
+  type RepeatedJob,
+  smallDecodeJob,
+  wholeDecodeJob,
+} from './coding-jobs.ts';
+import type { Crew } from './crew.ts';
+
+// Microbenchmarks of a crew's workers, through the calls that transfers make. No provider is used.
+
+const ROUNDS = 3;
+const SMALL_READS = 15;
+const CALIBRATION = { rounds: 5, sampleMs: 0, warmUpMs: 0 };
+
+/** A whole stripe, as in a transfer; or a quarter, which is quicker but kinder to the cache. */
+export function jobBytes(coding: Coding, isThorough: boolean): number {
+  const { chunkCount } = StripeShape.full(coding);
+  return Math.ceil(chunkCount / (isThorough ? 1 : 4)) * coding.k * DATA_PIECE_BYTES;
+}
+
+export async function measureCoding(
+  crew: Crew,
+  coding: Coding,
+  bytes: number,
+): Promise<DeviceCoding> {
+  const encoded = await encodeOnce(crew, coding, randomBytes(bytes));
+  const forEachWorker = <Job>(make: () => Job): Job[] => range(0, crew.setUp.workers).map(make);
+  const decodeFrom = async (firstPack: number): Promise<CodingSpeed> => {
+    const jobs = forEachWorker(() => wholeDecodeJob(crew, encoded, firstPack));
+    return speedOf(jobs, bytes, at(jobs, 0).check);
+  };
+  const small = smallDecodeJob(crew, encoded);
+  await small.run();
+  small.check();
+  return {
+    coding,
+    decode: await decodeFrom(0),
+    degradedDecode: await decodeFrom(coding.r),
+    encode: await speedOf(
+      forEachWorker(() => encodeJob(crew, coding, encoded.plain)),
+      bytes,
+    ),
+    randomReadMs: figureOf(await timesOf(small.run, SMALL_READS)),
+  };
+}
+
+/** MB/s with each number of workers encoding at once. */
+export async function measureScaling(
+  crew: Crew,
+  coding: Coding,
+  counts: readonly number[],
+): Promise<{ workers: number; speed: Figure }[]> {
+  const data = randomBytes(jobBytes(coding, false));
+  const jobs = range(0, Math.max(...counts)).map(() => encodeJob(crew, coding, data));
+  const tasks = counts.map((count) => together(jobs.slice(0, count)));
+  const times = await interleave(tasks, { rounds: 5, sampleMs: 30, warmUpMs: 60 });
+  return counts.map((workers, i) => ({
+    workers,
+    speed: speedFigure(workers * data.length, at(times, i)),
+  }));
+}
+
+/** How many times longer one fixed loop takes in the worker when slowed, by the page's clock. */
+export async function calibrate(crew: Crew): Promise<Figure> {
+  const times = await interleave(
+    [() => crew.run((it) => it.plainLoop()), () => crew.run((it) => it.slowedLoop())],
+    CALIBRATION,
+  );
+  return figureOf(at(times, 1).map((slowed, round) => slowed / at(at(times, 0), round)));
+}
+
+async function speedOf(
+  jobs: readonly RepeatedJob[],
+  bytes: number,
+  check?: () => void,
+): Promise<CodingSpeed> {
+  const first = at(jobs, 0);
+  await together(jobs)();
+  check?.();
+  const [cold, one, all]: [number[], number[], number[]] = [[], [], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    first.chill();
+    cold.push(await timeOnce(first.run));
+    one.push(await timeOnce(first.run));
+    if (jobs.length > 1) all.push(await timeOnce(together(jobs)));
+  }
+  return {
+    oneWorker: speedFigure(bytes, one),
+    allWorkers: speedFigure(jobs.length * bytes, jobs.length > 1 ? all : one),
+    cold: speedFigure(bytes, cold),
+  };
+}
+
+function together(jobs: readonly RepeatedJob[]): () => Promise<unknown> {
+  return () => Promise.all(jobs.map((job) => job.run()));
+}
+
+async function timesOf(task: Task, count: number): Promise<number[]> {
+  const times = [];
+  for (let i = 0; i < count; i++) times.push(await timeOnce(task));
+  return times;
+}

@@ -1,0 +1,48 @@
+import { wrap } from 'comlink';
+import { onWorkerCrash } from '../../browser/platform.ts';
+import { CoderPool, type CodingWorker } from '../../engine/transfer/coder-pool.ts';
+import type { LabWorker } from '../../workers/lab-worker.ts';
+import type { WorkerSetUp } from '../emulation/devices.ts';
+
+/** The workers of one device class. */
+export class Crew {
+  readonly setUp: WorkerSetUp;
+  readonly pool: CoderPool;
+  readonly #signal: AbortSignal;
+
+  /** They stop when the signal aborts, which also ends the jobs that they are in. */
+  constructor(setUp: WorkerSetUp, signal: AbortSignal) {
+    this.setUp = setUp;
+    this.#signal = signal;
+    this.pool = new CoderPool(setUp.workers, (onCrash) => startWorker(setUp, onCrash));
+    signal.addEventListener('abort', this.close);
+  }
+
+  /** On the first worker that is free. */
+  run<Result>(job: (worker: LabWorker) => Promise<Result>): Promise<Result> {
+    return this.pool.run(this.#signal, (coder) => job(coder as LabWorker));
+  }
+
+  readonly close = (): void => {
+    this.#signal.removeEventListener('abort', this.close);
+    this.pool.close();
+  };
+}
+
+export async function withCrew<Result>(
+  setUp: WorkerSetUp,
+  signal: AbortSignal,
+  task: (crew: Crew) => Promise<Result>,
+): Promise<Result> {
+  const crew = new Crew(setUp, signal);
+  return task(crew).finally(crew.close);
+}
+
+function startWorker(setUp: WorkerSetUp, onCrash: (error: Error) => void): CodingWorker {
+  const worker = new Worker(new URL('../../workers/lab-worker.ts', import.meta.url), {
+    type: 'module',
+    name: JSON.stringify(setUp),
+  });
+  onWorkerCrash(worker, onCrash);
+  return { coder: wrap<LabWorker>(worker), stop: () => worker.terminate() };
+}

@@ -1,0 +1,100 @@
+import { messageOf } from '../../engine/errors.ts';
+import type { Coding } from '../../engine/schemes/registry.ts';
+import { at } from '../../engine/util/lists.ts';
+import { DEVICE_CLASSES } from '../emulation/devices.ts';
+import { LINK_CLASSES } from '../emulation/links.ts';
+import { wireMbitPerMegabyte } from '../model/ceilings.ts';
+import type { DeviceResult, LinkResult } from '../report.ts';
+import { measureCell } from './cells.ts';
+import type { Crew } from './crew.ts';
+import type { Journal } from './journal.ts';
+import { Links } from './links.ts';
+import type { LabPlace } from './place.ts';
+import { stepSeconds } from './plan.ts';
+import type { Litter } from './route.ts';
+import { Shelf } from './shelf.ts';
+import { Transfers } from './transfers.ts';
+
+/** Storing a file to read may take this many times as long as a timed transfer. */
+const STORING_FACTOR = 2;
+
+/** The part of a run that needs providers: link probes, and then real transfers. */
+export class Grid {
+  readonly #journal: Journal;
+  readonly #litter: Litter;
+  readonly #links: Links;
+  /** This device as it is, for whatever is not timed. */
+  readonly #crew: Crew;
+  readonly #hasLocalNodes: boolean;
+  #unshaped: LinkResult | undefined;
+
+  constructor(journal: Journal, place: LabPlace, litter: Litter, crew: Crew) {
+    this.#journal = journal;
+    this.#litter = litter;
+    this.#crew = crew;
+    this.#hasLocalNodes = place.shapeLink !== undefined;
+    this.#links = new Links(place, journal.report.settings, litter, crew, journal.signal);
+  }
+
+  /** A provider that fails leaves the run with coding alone, and a note that names it. */
+  async probeLinks(): Promise<void> {
+    const journal = this.#journal;
+    const { settings } = journal.report;
+    try {
+      const others = settings.links.filter((id) => id !== 'unshaped');
+      for (const id of ['unshaped' as const, ...others]) {
+        const seconds = stepSeconds(settings).link * (id === others[0] ? 2 : 1);
+        const step = id === 'unshaped' ? 'Your providers' : `Link: ${LINK_CLASSES[id].label}`;
+        const link = await journal.step(step, seconds, () => this.#links.probe(id));
+        this.#unshaped ??= link;
+        if (!settings.links.includes(id)) continue;
+        const inOrder = (a: LinkResult, b: LinkResult): number =>
+          settings.links.indexOf(a.id) - settings.links.indexOf(b.id);
+        journal.record({ links: [...journal.report.links, link].sort(inOrder) });
+      }
+    } catch (error) {
+      journal.signal.throwIfAborted();
+      journal.note(`The providers could not be measured. ${messageOf(error)}`);
+    }
+  }
+
+  shelfFor(coding: Coding): Shelf {
+    const { signal } = this.#journal;
+    return new Shelf(coding, new Transfers(this.#links.direct, this.#crew, coding, signal));
+  }
+
+  /** Every operation over every link, with the coding that `device` has measured last. */
+  async measure(device: DeviceResult, crew: Crew, shelf: Shelf): Promise<void> {
+    const journal = this.#journal;
+    const { settings, links } = journal.report;
+    const speeds = at(device.codings, device.codings.length - 1);
+    const { coding } = speeds;
+    for (const link of links) {
+      const route = await this.#links.open(link.id);
+      const setting = {
+        settings,
+        device,
+        speeds,
+        link,
+        shelf,
+        mostReadBytes: this.#mostReadBytes(coding),
+        startTransfers: () => new Transfers(route, crew, coding, journal.signal),
+      };
+      const where = `${DEVICE_CLASSES[device.id].label}, ${LINK_CLASSES[link.id].label}`;
+      for (const operation of settings.operations) {
+        const step = `${coding.scheme} ${operation.replace('-', ' ')}: ${where}`;
+        const cell = await journal.step(step, stepSeconds(settings).cell, () =>
+          measureCell(setting, operation),
+        );
+        journal.record({ cells: [...journal.report.cells, cell] });
+        await this.#litter.sweep(shelf.packNames);
+      }
+    }
+  }
+
+  #mostReadBytes(coding: Coding): number {
+    if (this.#hasLocalNodes || !this.#unshaped) return Infinity;
+    const megabytes = this.#unshaped.up.totalMbit / wireMbitPerMegabyte(coding, 'write');
+    return Math.ceil(1e6 * megabytes * STORING_FACTOR * this.#journal.report.settings.seconds);
+  }
+}

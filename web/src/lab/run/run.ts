@@ -1,0 +1,103 @@
+import { usualWorkerCount } from '../../browser/platform.ts';
+import { CORE_BUILDS } from '../../engine/core/core.ts';
+import { detectBuild } from '../../engine/core/load.ts';
+import type { Coding } from '../../engine/schemes/registry.ts';
+import { abortScope } from '../../engine/util/abort.ts';
+import { at } from '../../engine/util/lists.ts';
+import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/devices.ts';
+import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
+import type { LabSettings } from '../settings.ts';
+import { calibrate, jobBytes, measureCoding } from './coding-speed.ts';
+import { Crew } from './crew.ts';
+import { describeEnvironment } from './environment.ts';
+import { Grid } from './grid.ts';
+import { Journal, type RunOptions } from './journal.ts';
+import type { LabPlace } from './place.ts';
+import { isThorough, planLab, stepSeconds } from './plan.ts';
+import { Litter } from './route.ts';
+import { surveyDevice } from './survey.ts';
+
+const HIDDEN_NOTE = 'The tab was hidden for part of the run. Browsers slow such tabs down.';
+
+/** However it ends, it first stops its workers and deletes the packs that it stored. */
+export async function runLab(
+  wish: LabSettings,
+  place: LabPlace | undefined,
+  options: RunOptions,
+): Promise<LabReport> {
+  const { settings, codings, seconds } = planLab(wish, place);
+  const environment = describeEnvironment(await detectBuild());
+  const { signal, abort } = abortScope(options.signal);
+  const empty = { survey: null, devices: [], links: [], cells: [], notes: [] };
+  const journal = new Journal(
+    { format: REPORT_FORMAT, version: REPORT_VERSION, environment, settings, ...empty },
+    seconds,
+    { ...options, signal },
+  );
+  const noteIfHidden = (): void => (document.hidden ? journal.note(HIDDEN_NOTE) : undefined);
+  document.addEventListener('visibilitychange', noteIfHidden, { signal });
+  const litter = new Litter(place?.providers ?? []);
+  try {
+    const own = new Crew(
+      { workers: usualWorkerCount(), build: environment.build, slowdown: 1 },
+      signal,
+    );
+    const parallelism = await surveyDevice(journal, own);
+    const grid =
+      place && settings.links.length > 0 ? new Grid(journal, place, litter, own) : undefined;
+    await grid?.probeLinks();
+    const crews = settings.devices.map((id) => new Crew(setUpFor(id, own.setUp, settings), signal));
+    await describeDevices(journal, crews, parallelism);
+    for (const coding of codings) await measureScheme(journal, coding, crews, grid);
+  } catch (error) {
+    options.signal.throwIfAborted();
+    throw error;
+  } finally {
+    abort();
+    journal.note(...(await litter.sweep()));
+  }
+  return journal.report;
+}
+
+/** A class gets a plainer build than its own if this browser has no better. */
+function setUpFor(id: DeviceId, own: WorkerSetUp, { workers }: LabSettings): WorkerSetUp {
+  const wanted = DEVICE_CLASSES[id].emulation ?? own;
+  const plainest = Math.max(...[wanted, own].map(({ build }) => CORE_BUILDS.indexOf(build)));
+  return { ...wanted, workers: workers ?? wanted.workers, build: at(CORE_BUILDS, plainest) };
+}
+
+async function describeDevices(
+  journal: Journal,
+  crews: Crew[],
+  parallelism: number,
+): Promise<void> {
+  const devices: DeviceResult[] = [];
+  for (const [index, id] of journal.report.settings.devices.entries()) {
+    const crew = at(crews, index);
+    const calibration = crew.setUp.slowdown > 1 ? await calibrate(crew) : null;
+    const emulated = DEVICE_CLASSES[id].emulation !== undefined;
+    devices.push({ id, emulated, ...crew.setUp, calibration, parallelism, codings: [] });
+  }
+  journal.record({ devices });
+}
+
+/** Each device's transfers follow its microbenchmarks at once, as a machine's speed drifts. */
+async function measureScheme(
+  journal: Journal,
+  coding: Coding,
+  crews: readonly Crew[],
+  grid: Grid | undefined,
+): Promise<void> {
+  const { settings } = journal.report;
+  const shelf = grid?.shelfFor(coding);
+  for (const [index, crew] of crews.entries()) {
+    const before = at(journal.report.devices, index);
+    const step = `${coding.scheme} coding: ${DEVICE_CLASSES[before.id].label}`;
+    const speeds = await journal.step(step, stepSeconds(settings).coding(before.id), () =>
+      measureCoding(crew, coding, jobBytes(coding, isThorough(settings))),
+    );
+    const device = { ...before, codings: [...before.codings, speeds] };
+    journal.record({ devices: journal.report.devices.with(index, device) });
+    if (shelf) await grid?.measure(device, crew, shelf);
+  }
+}

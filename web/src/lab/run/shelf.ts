@@ -1,0 +1,51 @@
+import type { ObjectName } from '../../engine/format/names.ts';
+import type { Coding } from '../../engine/schemes/registry.ts';
+import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import type { Stripe } from '../../engine/transfer/stripe.ts';
+import { type Bytes, randomBytes } from '../../engine/util/bytes.ts';
+import { checkBytes } from '../measure/workload.ts';
+import { type Transfers, wholeOf } from './transfers.ts';
+
+/** Stored files of one coding, for timed reads. Each was read back and compared, untimed. */
+export class Shelf {
+  /** What every stripe holds, up to its length. */
+  readonly pattern: Bytes;
+  readonly #transfers: Transfers;
+  readonly #stripes: Stripe[] = [];
+
+  constructor(coding: Coding, transfers: Transfers) {
+    this.pattern = randomBytes(StripeShape.full(coding).length);
+    this.#transfers = transfers;
+  }
+
+  get packNames(): Set<ObjectName> {
+    const packs = this.#stripes.flatMap(({ packs }) => packs);
+    return new Set(packs.map(({ hash }) => `packs/${hash}` as const));
+  }
+
+  /** The heads of its packs, as a reader would know them after its first read. */
+  get heads(): Iterable<[hash: string, head: Bytes]> {
+    return this.#transfers.context.heads.entries();
+  }
+
+  /** Files share their stripes, and only the missing ones are stored. */
+  async file(bytes: number): Promise<Stripe[]> {
+    const full = this.pattern.length;
+    const rest = bytes % full;
+    return [
+      ...(await this.#take(full, Math.floor(bytes / full))),
+      ...(await this.#take(rest, rest > 0 ? 1 : 0)),
+    ];
+  }
+
+  async #take(length: number, count: number): Promise<Stripe[]> {
+    const ready = this.#stripes.filter((stripe) => stripe.length === length).slice(0, count);
+    if (ready.length === count) return ready;
+    const added = await this.#transfers.write(this.pattern, (count - ready.length) * length);
+    await this.#transfers.read(added, wholeOf(added), 'plain', (bytes) =>
+      checkBytes('A read', bytes, this.pattern.subarray(0, length)),
+    );
+    this.#stripes.push(...added);
+    return [...ready, ...added];
+  }
+}

@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { DEVICE_TEST } from '../settings.ts';
+import { planLab } from './plan.ts';
+
+const REAL = { providers: Array(6).fill({}), layout: { k: 4, r: 2 }, shapeLink: undefined };
+
+test('each scheme gets the nearest layout to the vault’s', () => {
+  const { codings } = planLab({ ...DEVICE_TEST, schemes: ['shamir', 'aes-rs'] }, REAL);
+  expect(codings).toEqual([
+    { scheme: 'aes-rs', k: 4, r: 2, z: 0 },
+    { scheme: 'shamir', k: 2, r: 2, z: 2 },
+  ]);
+});
+
+test('coding alone takes any layout, and needs no vault', () => {
+  const wish = { ...DEVICE_TEST, links: [], schemes: ['aes-rs', 'shamir'], k: 32, r: 2, z: 1 };
+  expect(planLab(wish, undefined).codings.map(({ k, z }) => [k, z])).toEqual([
+    [32, 0],
+    [32, 1],
+  ]);
+});
+
+test.each([
+  [{ links: ['100'] }, REAL, 'only in try-out mode'],
+  [{}, undefined, 'Open a vault'],
+  [{ k: 8 }, REAL, /^aes-rs: .* only 6 providers/],
+  [{ k: 2.5 }, REAL, 'k must be a whole number'],
+  [{ repeats: Number.NaN }, REAL, 'Repeats must be from 1 to 20'],
+  [{ schemes: [] }, REAL, 'Choose at least one scheme'],
+])('%j is refused', (change, place, message) => {
+  expect(() => planLab({ ...DEVICE_TEST, ...change }, place)).toThrow(message);
+});

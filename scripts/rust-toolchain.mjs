@@ -2,15 +2,15 @@
 
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { condaPrefix, tryCondaInstall, tryInstaller } from './conda.mjs';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
 
 /** The `rust-version` of bench/peers/sia, the higher of our crates' two. */
 const MIN_MINOR_VERSION = 90;
 const CONDA_VERSION = '1.96.0';
-const CONDA_PREFIX = join(homedir(), '.cache', 'strew', `rust-${CONDA_VERSION}`);
+const CONDA_PREFIX = condaPrefix(`rust-${CONDA_VERSION}`);
 
 /**
  * The environment to run cargo in, or undefined when there is no usable toolchain. With
@@ -29,8 +29,7 @@ export function findRust({ install = false } = {}) {
     tryInstaller('rustup', ['target', 'add', WASM_TARGET]);
     if (compilesWasm(onPath)) return onPath;
   }
-  tryInstaller('micromamba', [
-    ...['create', '--yes', '--quiet', '--prefix', CONDA_PREFIX, '--channel', 'conda-forge'],
+  tryCondaInstall(CONDA_PREFIX, [
     `rust=${CONDA_VERSION}`,
     `rust-std-${WASM_TARGET}=${CONDA_VERSION}`,
   ]);
@@ -71,9 +70,4 @@ function isRecentRust(env) {
 function compilesWasm(env) {
   const libraries = askRustc(env, '--print', 'target-libdir', '--target', WASM_TARGET);
   return libraries !== undefined && existsSync(libraries) && isRecentRust(env);
-}
-
-/** The caller looks at the result; an installer that is absent or fails just leaves none. */
-function tryInstaller(command, args) {
-  spawnSync(command, args, { stdio: ['ignore', 'inherit', 'inherit'] });
 }

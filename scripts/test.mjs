@@ -1,6 +1,7 @@
 // Every check, after any set-up that it needs. With CI set, a missing tool is a failure.
 
 import { buildWasm, checkRust, findRust, pkgIsFresh } from './build-wasm.mjs';
+import { findGarage } from './garage.mjs';
 import { exitOnFailure, runTool } from './run.mjs';
 import { setUp } from './setup.mjs';
 
@@ -23,6 +24,11 @@ function testRust() {
   checkRust(rust);
   // The later steps then test what the sources give, whatever was committed.
   if (isCi) buildWasm(rust);
+}
+
+function prepareGarage() {
+  if (findGarage({ install: true })) return;
+  skip('the tests that need an S3 bucket', 'Install micromamba, or put Garage 2 on PATH.');
 }
 
 async function testInBrowsers() {
@@ -53,6 +59,7 @@ await exitOnFailure(async () => {
     runTool('@biomejs/biome', 'biome', ['ci', '--error-on-warnings']),
   );
   await step('Types', () => runTool('typescript', 'tsc', ['--project', 'tsconfig.json']));
+  await step('Garage', prepareGarage);
   await step('Vitest', () => runTool('vitest', 'vitest', ['run']));
   await step('Playwright', testInBrowsers);
   console.log(['', 'Everything that ran has passed.', ...skipped].join('\n'));

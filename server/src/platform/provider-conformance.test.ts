@@ -1,43 +1,45 @@
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../../../web/src/engine/format/names.ts';
-import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
-import type { Provider } from '../../../web/src/engine/providers/provider.ts';
+import { forEachAhead } from '../../../web/src/engine/util/async.ts';
 import { concatBytes, KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
-import {
-  objectPath,
-  plantObject,
-  randomObject,
-  randomPack,
-  storedFiles,
-  withFlippedBit,
-} from '../testing/objects.ts';
-import { scratchFolder, scratchNode } from '../testing/scratch.ts';
-import { FolderProvider } from './folder-provider.ts';
+import { at } from '../../../web/src/engine/util/lists.ts';
+import { LACKS_GARAGE } from '../testing/garage.ts';
+import { randomObject, randomPack, storedFiles, withFlippedBit } from '../testing/objects.ts';
+import { garageBuckets, scratchPrefixIn } from '../testing/scratch-bucket.ts';
+import { bucketSubject, folderSubject, nodeSubject } from '../testing/subjects.ts';
+
+/** A providers file with a bucket to try in Garage's place. See docs/providers.md. */
+const OTHER_SERVICE = process.env.STREW_TEST_BUCKET;
+const garageBucket = garageBuckets();
+
+const ON_DISK = [
+  { type: 'node', create: nodeSubject },
+  { type: 'folder', create: folderSubject },
+];
+const SUBJECTS = [
+  ...ON_DISK,
+  {
+    type: 's3',
+    create: async () =>
+      bucketSubject(await (OTHER_SERVICE ? scratchPrefixIn(OTHER_SERVICE) : garageBucket())),
+  },
+];
 
 const WHOLE = { offset: 0, length: MAX_OBJECT_BYTES.packs };
 const FULL_SPANS = Array<number>(64).fill(64 * KIB + 16);
-
-const SUBJECTS: Record<string, () => Promise<{ provider: Provider; folder: string }>> = {
-  async node() {
-    const node = await scratchNode();
-    return { provider: new NodeProvider(node.config), folder: node.data };
-  },
-  async folder() {
-    const folder = await scratchFolder();
-    return { provider: new FolderProvider(folder), folder };
-  },
-};
 
 function expectBytes(actual: Uint8Array, expected: Uint8Array): void {
   expect(actual.length).toBe(expected.length);
   expect(Buffer.compare(actual, expected)).toBe(0);
 }
 
-describe.each(Object.entries(SUBJECTS))('the %s provider', (_type, create) => {
+describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
+  beforeEach(({ skip }) => skip(type === 's3' && LACKS_GARAGE && !OTHER_SERVICE));
+
   test('stores each kind, at the documented path', async () => {
-    const { provider, folder } = await create();
+    const { provider, peek } = await create();
     for (const { name, bytes } of [
       await randomPack(FULL_SPANS),
       await randomObject('records', MIB + 1),
@@ -46,7 +48,7 @@ describe.each(Object.entries(SUBJECTS))('the %s provider', (_type, create) => {
     ]) {
       await provider.put(name, bytes);
       expectBytes(await provider.get(name, WHOLE), bytes);
-      expectBytes(await readFile(objectPath(folder, name)), bytes);
+      expectBytes(await peek(name), bytes);
     }
   });
 
@@ -100,6 +102,89 @@ describe.each(Object.entries(SUBJECTS))('the %s provider', (_type, create) => {
     expect(await provider.list('packs', undefined)).toEqual({ names: [], more: false });
   });
 
+  test('refuses an object over the limit of its kind', async () => {
+    const { provider } = await create();
+    const { name, bytes } = await randomObject('records', MAX_OBJECT_BYTES.records + 1);
+    await expect(provider.put(name, bytes)).rejects.toMatchObject({
+      fault: 'permanent',
+      message: expect.stringContaining('too large'),
+    });
+  });
+
+  test('mends a damaged copy', async () => {
+    const { provider, plant } = await create();
+    const { name, bytes } = await randomPack([1000, 1000]);
+    await plant({ name, bytes: withFlippedBit(bytes, 500) });
+    await provider.put(name, bytes);
+    expectBytes(await provider.get(name, WHOLE), bytes);
+  });
+
+  test('takes many puts and gets at once, of one name and of several', async () => {
+    const { provider, contents } = await create();
+    const packs = await Promise.all(Array.from({ length: 8 }, () => randomPack([MIB, 300 * KIB])));
+    await Promise.all(
+      [...packs, ...packs, ...packs].map(async ({ name, bytes }) => {
+        await provider.put(name, bytes);
+        expectBytes(await provider.get(name, WHOLE), bytes);
+      }),
+    );
+    expect(await contents()).toHaveLength(packs.length);
+  });
+
+  test('lists one kind in order, page by page, passing over strays', async () => {
+    const { provider, plant, plantStrays } = await create();
+    const records = await Promise.all(
+      Array.from({ length: 1050 }, () => randomObject('records', 16)),
+    );
+    await forEachAhead([...records, await randomPack([1])], 8, undefined, plant);
+    const names = records.map(({ name }) => name).sort();
+    await plantStrays(at(names, 0));
+
+    const first = await provider.list('records', undefined);
+    const { length } = first.names;
+    expect(length).toBeLessThanOrEqual(1000);
+    expect(first).toEqual({ names: names.slice(0, length), more: true });
+    await provider.delete(at(names, length - 1));
+    const second = await provider.list('records', names[length - 1]);
+    expect(second).toEqual({ names: names.slice(length), more: false });
+  });
+
+  test('refuses a name that leads out of its folder', async () => {
+    const { provider, contents } = await create();
+    const { name, bytes } = await randomObject('records', 1);
+    await provider.put(name, bytes);
+    const escaping: ObjectName = 'records/../strew-store.json';
+    const refused = { fault: 'permanent' };
+    await expect(provider.get(escaping, WHOLE)).rejects.toMatchObject(refused);
+    await expect(provider.put(escaping, bytes)).rejects.toMatchObject(refused);
+    await expect(provider.delete(escaping)).rejects.toMatchObject(refused);
+    expect(await contents()).toHaveLength(1);
+    expectBytes(await provider.get(name, WHOLE), bytes);
+  });
+
+  test("fails with the signal's reason, before a request and during one", async () => {
+    const { provider, contents } = await create();
+    const { name, bytes } = await randomPack(FULL_SPANS);
+    const reason = new Error('cancelled');
+    const aborted = { signal: AbortSignal.abort(reason) };
+    const abortMidway = () => {
+      const controller = new AbortController();
+      return { signal: controller.signal, onProgress: () => controller.abort(reason) };
+    };
+    await expect(provider.put(name, bytes, aborted)).rejects.toBe(reason);
+    await expect(provider.put(name, bytes, abortMidway())).rejects.toBe(reason);
+    await expect.poll(contents).toEqual([]);
+
+    await provider.put(name, bytes);
+    await expect(provider.get(name, WHOLE, aborted)).rejects.toBe(reason);
+    await expect(provider.get(name, WHOLE, abortMidway())).rejects.toBe(reason);
+    await expect(provider.list('packs', undefined, aborted)).rejects.toBe(reason);
+    await expect(provider.delete(name, aborted)).rejects.toBe(reason);
+    expectBytes(await provider.get(name, WHOLE), bytes);
+  });
+});
+
+describe.for(ON_DISK)('the $type provider, which has a folder,', ({ create }) => {
   test('refuses bytes that do not match their name, and keeps none of them', async () => {
     const { provider, folder } = await create();
     for (const { name, bytes } of [await randomPack(FULL_SPANS), await randomObject('roots', 99)]) {
@@ -116,84 +201,11 @@ describe.each(Object.entries(SUBJECTS))('the %s provider', (_type, create) => {
     expect(await storedFiles(folder)).toEqual([]);
   });
 
-  test('refuses an object over the limit of its kind', async () => {
+  test('never spoils a good copy', async () => {
     const { provider } = await create();
-    const { name, bytes } = await randomObject('records', MAX_OBJECT_BYTES.records + 1);
-    await expect(provider.put(name, bytes)).rejects.toMatchObject({
-      fault: 'permanent',
-      message: expect.stringContaining('too large'),
-    });
-  });
-
-  test('mends a damaged copy, and never spoils a good one', async () => {
-    const { provider, folder } = await create();
     const { name, bytes } = await randomPack([1000, 1000]);
-    await plantObject(folder, { name, bytes: withFlippedBit(bytes, 500) });
     await provider.put(name, bytes);
     await expect(provider.put(name, bytes.subarray(0, 500))).rejects.toThrow();
-    expectBytes(await provider.get(name, WHOLE), bytes);
-  });
-
-  test('takes many puts and gets at once, of one name and of several', async () => {
-    const { provider, folder } = await create();
-    const packs = await Promise.all(Array.from({ length: 8 }, () => randomPack([MIB, 300 * KIB])));
-    await Promise.all(
-      [...packs, ...packs, ...packs].map(async ({ name, bytes }) => {
-        await provider.put(name, bytes);
-        expectBytes(await provider.get(name, WHOLE), bytes);
-      }),
-    );
-    expect(await storedFiles(folder)).toHaveLength(packs.length);
-  });
-
-  test('lists one kind in order, page by page, passing over stray files', async () => {
-    const { provider, folder } = await create();
-    const records = await Promise.all(
-      Array.from({ length: 2000 }, () => randomObject('records', 16)),
-    );
-    for (const object of [...records, await randomPack([1])]) await plantObject(folder, object);
-    const names = records.map(({ name }) => name).sort();
-    await writeFile(join(folder, 'records', '.DS_Store'), '');
-    await writeFile(`${objectPath(folder, names[0] as ObjectName)}.bak`, '');
-    await writeFile(join(dirname(objectPath(folder, names[0] as ObjectName)), 'f'.repeat(64)), '');
-
-    const first = await provider.list('records', undefined);
-    expect(first).toEqual({ names: names.slice(0, 1000), more: true });
-    await provider.delete(names[999] as ObjectName);
-    const second = await provider.list('records', names[999]);
-    expect(second).toEqual({ names: names.slice(1000), more: false });
-  });
-
-  test('refuses a name that leads out of its folder', async () => {
-    const { provider, folder } = await create();
-    const { name, bytes } = await randomObject('records', 1);
-    await provider.put(name, bytes);
-    const escaping: ObjectName = 'records/../strew-store.json';
-    const refused = { fault: 'permanent' };
-    await expect(provider.get(escaping, WHOLE)).rejects.toMatchObject(refused);
-    await expect(provider.put(escaping, bytes)).rejects.toMatchObject(refused);
-    await expect(provider.delete(escaping)).rejects.toMatchObject(refused);
-    expect(await readFile(join(folder, 'strew-store.json'), 'utf8')).toBe('{"layout":1}\n');
-  });
-
-  test("fails with the signal's reason, before a request and during one", async () => {
-    const { provider, folder } = await create();
-    const { name, bytes } = await randomPack(FULL_SPANS);
-    const reason = new Error('cancelled');
-    const aborted = { signal: AbortSignal.abort(reason) };
-    const abortMidway = () => {
-      const controller = new AbortController();
-      return { signal: controller.signal, onProgress: () => controller.abort(reason) };
-    };
-    await expect(provider.put(name, bytes, aborted)).rejects.toBe(reason);
-    await expect(provider.put(name, bytes, abortMidway())).rejects.toBe(reason);
-    await expect.poll(() => storedFiles(folder)).toEqual([]);
-
-    await provider.put(name, bytes);
-    await expect(provider.get(name, WHOLE, aborted)).rejects.toBe(reason);
-    await expect(provider.get(name, WHOLE, abortMidway())).rejects.toBe(reason);
-    await expect(provider.list('packs', undefined, aborted)).rejects.toBe(reason);
-    await expect(provider.delete(name, aborted)).rejects.toBe(reason);
     expectBytes(await provider.get(name, WHOLE), bytes);
   });
 

@@ -3,6 +3,7 @@ import { StrewError } from './errors.ts';
 import type { ProviderConfig } from './providers/config.ts';
 import { NodeProvider } from './providers/node.ts';
 import type { Provider } from './providers/provider.ts';
+import { S3Provider } from './providers/s3.ts';
 import type { StartWorker } from './transfer/coder-pool.ts';
 import type { Bytes } from './util/bytes.ts';
 
@@ -29,6 +30,7 @@ export interface Platform {
 /** Connects the provider types that work everywhere. */
 export function connectOverHttp(config: ProviderConfig): Provider {
   if (config.type === 'node') return new NodeProvider(config);
+  if (config.type === 's3') return new S3Provider(config);
   throw new StrewError(
     'invalid',
     `The folder provider ${config.path} can only be used from the command line.`,

@@ -12,9 +12,17 @@ import {
 const TOKEN = 'hunter2';
 const NODE = { type: 'node', url: 'http://127.0.0.1:7401', token: TOKEN } as const;
 const FOLDER = { type: 'folder', path: '/mnt/dïsk/strew' } as const;
+const BUCKET = {
+  type: 's3',
+  endpoint: 'https://s3.example.com',
+  bucket: 'files',
+  region: 'eu-1',
+  accessKeyId: 'GK1',
+  secretAccessKey: TOKEN,
+} as const;
 const KIT: ProvidersFile = {
   vault: '0123456789abcdef'.repeat(2),
-  providers: [{ ...NODE, name: 'Node 1' }, FOLDER],
+  providers: [{ ...NODE, name: 'Node 1' }, FOLDER, BUCKET],
 };
 
 const listing = (...providers: unknown[]) => JSON.stringify({ providers });
@@ -47,6 +55,7 @@ test('tidies what was pasted', () => {
       { ...NODE, url: 'https://Example.com:443/strew/' },
       { type: 'folder', path: `${FOLDER.path}/` },
       { type: 'folder', path: '/' },
+      { ...BUCKET, endpoint: ` ${BUCKET.endpoint}/`, bucket: 's3://files/ ', prefix: ' /a//b/' },
     ),
   );
   expect(providers).toEqual([
@@ -54,6 +63,7 @@ test('tidies what was pasted', () => {
     { ...NODE, url: 'https://example.com/strew' },
     FOLDER,
     { type: 'folder', path: '/' },
+    { ...BUCKET, prefix: 'a/b' },
   ]);
 });
 
@@ -84,8 +94,19 @@ test.each<[string, string | Uint8Array]>([
   ['"vault" must be 32 hex digits', JSON.stringify({ ...KIT, vault: TOKEN })],
   ['provider 2 must be a JSON object', listing(NODE, TOKEN)],
   [
-    '"type" of provider 2 must be one of the supported types: "node", "folder"',
-    listing(NODE, { type: 's3', secretAccessKey: TOKEN }),
+    '"type" of provider 2 must be one of the supported types: "node", "s3", "folder"',
+    listing(NODE, { type: 'ftp', password: TOKEN }),
+  ],
+  ['"region" of provider 1 is missing', listing({ ...BUCKET, region: undefined })],
+  ['"bucket" of provider 1 must be a bucket’s name', listing({ ...BUCKET, bucket: 'a/../b' })],
+  ['"prefix" of provider 1 must be folder names', listing({ ...BUCKET, prefix: 'a/../b' })],
+  [
+    '"secretAccessKey" of provider 1 must be',
+    listing({ ...BUCKET, secretAccessKey: `${TOKEN} 2` }),
+  ],
+  [
+    `"bucket" of provider 2 is the same as provider 1's`,
+    listing(BUCKET, { ...BUCKET, endpoint: `${BUCKET.endpoint}/files`, prefix: 'other' }),
   ],
   ['"token" of provider 1 is missing', listing({ ...NODE, token: undefined })],
   ['"token" of provider 1 is empty', listing({ ...NODE, token: ' ' })],
@@ -114,16 +135,30 @@ test.each<[string, string | Uint8Array]>([
 });
 
 test('any value in any field gives a file or a one-line error of ours', () => {
-  const field = fc.constantFrom('type', 'url', 'token', 'path', 'name');
+  const field = fc.constantFrom(
+    'type',
+    'url',
+    'token',
+    'path',
+    'name',
+    'endpoint',
+    'bucket',
+    'prefix',
+  );
   fc.assert(
-    fc.property(fc.constantFrom(NODE, FOLDER), field, fc.jsonValue(), (entry, key, value) => {
-      try {
-        parseProvidersFile(listing({ ...entry, [key]: value }));
-      } catch (error) {
-        expect(error).toBeInstanceOf(StrewError);
-        expect(String(error)).toMatch(/^.* of provider 1 .*$/);
-      }
-    }),
+    fc.property(
+      fc.constantFrom(NODE, FOLDER, BUCKET),
+      field,
+      fc.jsonValue(),
+      (entry, key, value) => {
+        try {
+          parseProvidersFile(listing({ ...entry, [key]: value }));
+        } catch (error) {
+          expect(error).toBeInstanceOf(StrewError);
+          expect(String(error)).toMatch(/^.* of provider 1 .*$/);
+        }
+      },
+    ),
     { numRuns: 1000 },
   );
 });
@@ -131,5 +166,6 @@ test('any value in any field gives a file or a one-line error of ours', () => {
 test('describes a provider by name and address', () => {
   expect(describeProvider({ ...NODE, name: 'Node 1' })).toBe('Node 1 (http://127.0.0.1:7401)');
   expect(describeProvider(NODE)).toBe(NODE.url);
+  expect(describeProvider({ ...BUCKET, prefix: 'a' })).toBe('https://s3.example.com/files/a');
   expect(describeProvider(FOLDER)).toBe(FOLDER.path);
 });

@@ -3,8 +3,21 @@ import { newerFormat, StrewError } from '../errors.ts';
 import { MIB, utf8 } from '../util/bytes.ts';
 import { TOKEN_PATTERN } from './node-protocol.ts';
 
+export interface S3Config {
+  type: 's3';
+  endpoint: string;
+  bucket: string;
+  region: string;
+  accessKeyId: string;
+  secretAccessKey: string;
+  /** A folder in the bucket, with no slash at either end. */
+  prefix?: string;
+  name?: string;
+}
+
 export type ProviderConfig =
   | { type: 'node'; url: string; token: string; name?: string }
+  | S3Config
   | { type: 'folder'; path: string; name?: string };
 
 /** With `vault`, the vault's id, this is a recovery kit. */
@@ -18,6 +31,7 @@ export const MAX_PROVIDERS_FILE_BYTES = MIB;
 
 const FILE_VERSION = 1;
 const MAX_NAME_LENGTH = 100;
+const MAX_PREFIX_LENGTH = 200;
 const ONE_LINE = /^[^\p{Cc}\p{Zl}\p{Zp}]*$/u;
 
 // Every check has its own message, because valibot's quote the value, which may be a token.
@@ -61,9 +75,49 @@ const Path = v.pipe(
   v.transform((path) => (/^([a-z]:)?\/+$/i.test(path) ? path : withoutTrailingSlashes(path))),
 );
 
+const Bucket = v.pipe(
+  Text,
+  v.trim(),
+  v.transform((text) => withoutTrailingSlashes(text.replace(/^s3:\/\//i, ''))),
+  v.nonEmpty('is empty'),
+  v.regex(/^[a-z0-9][\w.-]{1,254}$/i, 'must be a bucket’s name alone, such as "my-files"'),
+);
+
+const Region = v.pipe(
+  Text,
+  v.trim(),
+  v.nonEmpty('is empty'),
+  v.regex(/^[\w.-]{1,64}$/, 'must be a region’s code, such as "eu-central-1"'),
+);
+
+const Prefix = v.pipe(
+  Text,
+  v.trim(),
+  v.maxLength(MAX_PREFIX_LENGTH, `is longer than ${MAX_PREFIX_LENGTH} characters`),
+  v.transform((text) => text.split('/').filter(Boolean)),
+  v.check(
+    (names) => names.every((name) => /^\w[\w.-]*$/.test(name)),
+    'must be folder names made of letters, digits, "-", "_" and inner dots',
+  ),
+  v.transform((names) => names.join('/')),
+);
+
 const ENTRY_SCHEMAS = [
   v.object(
     { type: v.literal('node'), url: Url, token: Token, name: v.optional(Name) },
+    'is missing',
+  ),
+  v.object(
+    {
+      type: v.literal('s3'),
+      endpoint: Url,
+      bucket: Bucket,
+      region: Region,
+      accessKeyId: Token,
+      secretAccessKey: Token,
+      prefix: v.optional(Prefix),
+      name: v.optional(Name),
+    },
     'is missing',
   ),
   v.object({ type: v.literal('folder'), path: Path, name: v.optional(Name) }, 'is missing'),
@@ -104,14 +158,36 @@ export function parseProvidersFile(input: string | Uint8Array): ProvidersFile {
   return vault === undefined ? { providers } : { vault, providers };
 }
 
+/** Tidies one provider as it was typed, or says what is wrong with each of its fields. */
+export function parseProvider(
+  typed: Record<string, string>,
+): { config: ProviderConfig } | { problems: Record<string, string> } {
+  const result = v.safeParse(Entry, typed, { abortPipeEarly: true });
+  if (result.success) return { config: result.output };
+  const problems = result.issues.map(({ path, message }) => [path?.[0].key, message]);
+  return { problems: Object.fromEntries(problems) };
+}
+
 export function formatProvidersFile({ vault, providers }: ProvidersFile): string {
   return `${JSON.stringify({ version: FILE_VERSION, vault, providers }, null, 2)}\n`;
 }
 
 /** Names a provider to a person. It never includes a credential. */
 export function describeProvider(config: ProviderConfig): string {
-  const address = config.type === 'node' ? config.url : config.path;
+  const address = addressOf(config);
   return config.name ? `${config.name} (${address})` : address;
+}
+
+export function addressOf(config: ProviderConfig): string {
+  if (config.type === 'node') return config.url;
+  if (config.type === 'folder') return config.path;
+  return config.prefix ? `${bucketUrl(config)}/${config.prefix}` : bucketUrl(config);
+}
+
+/** Some consoles show the endpoint with the bucket's name already at its end. */
+export function bucketUrl({ endpoint, bucket }: S3Config): string {
+  const hasBucket = new URL(endpoint).pathname.endsWith(`/${bucket}`);
+  return hasBucket ? endpoint : `${endpoint}/${bucket}`;
 }
 
 function decodeText(input: string | Uint8Array): string {
@@ -156,14 +232,18 @@ function refuseRepeats(providers: ProviderConfig[]): void {
   providers.forEach((config, index) => {
     const first = addresses.indexOf(comparableAddress(config));
     if (first === index) return;
-    const field = config.type === 'node' ? 'url' : 'path';
+    const field = { node: 'url', s3: 'bucket', folder: 'path' }[config.type];
     throw invalid(`"${field}" of provider ${index + 1} is the same as provider ${first + 1}'s`);
   });
 }
 
 /** Catches the common second spellings. Only its root tells for sure which provider is which. */
-function comparableAddress(config: ProviderConfig): string {
-  if (config.type === 'node') return config.url.replace(/\/\/localhost(?=[:/]|$)/, '//127.0.0.1');
+export function comparableAddress(config: ProviderConfig): string {
+  if (config.type !== 'folder') {
+    // Two folders of one bucket are lost together, so they are one provider.
+    const url = config.type === 'node' ? config.url : bucketUrl(config);
+    return url.replace(/\/\/localhost(?=[:/]|$)/, '//127.0.0.1');
+  }
   const parts = config.path.split('/').filter((part) => part !== '' && part !== '.');
   return (config.path.startsWith('/') ? '/' : './') + parts.join('/');
 }

@@ -12,6 +12,8 @@ export interface HttpRequest {
   method: string;
   url: string;
   headers: Record<string, string>;
+  /** For `send` only. */
+  init?: Pick<RequestInit, 'cache' | 'mode'>;
 }
 
 /** Sends a request with at most a short body. The caller reads or discards the reply's body. */
@@ -20,7 +22,8 @@ export function send(
   body: string | undefined,
   { signal }: RequestOptions = {},
 ): Promise<Response> {
-  return fetchOnce(request.url, { method: request.method, headers: request.headers, body, signal });
+  const { url, method, headers, init } = request;
+  return fetchOnce(url, { ...init, method, headers, body, signal });
 }
 
 /** Sends `bytes`, reporting progress. The reply's body is expected to be short. */

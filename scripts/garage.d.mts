@@ -1,0 +1,1 @@
+export function findGarage(options?: { install?: boolean }): string | undefined;

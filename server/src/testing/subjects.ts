@@ -1,0 +1,65 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { ObjectName } from '../../../web/src/engine/format/names.ts';
+import type { S3Config } from '../../../web/src/engine/providers/config.ts';
+import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
+import type { Provider } from '../../../web/src/engine/providers/provider.ts';
+import { S3Provider } from '../../../web/src/engine/providers/s3.ts';
+import { FolderProvider } from '../platform/folder-provider.ts';
+import { keysIn, putKey, readKey } from './bucket.ts';
+import { objectPath, plantObject, storedFiles, type TestObject } from './objects.ts';
+import { scratchFolder, scratchNode } from './scratch.ts';
+
+/** A provider for the conformance suite, with a way to its storage that goes behind its back. */
+export interface Subject {
+  provider: Provider;
+  /** What lies at the object's documented place. */
+  peek(name: ObjectName): Promise<Uint8Array>;
+  plant(object: TestObject): Promise<void>;
+  /** Things that are no objects, next to this one. */
+  plantStrays(beside: ObjectName): Promise<void>;
+  /** One entry for each object or draft. */
+  contents(): Promise<string[]>;
+}
+
+type DiskSubject = Subject & { folder: string };
+
+export async function nodeSubject(): Promise<DiskSubject> {
+  const node = await scratchNode();
+  return diskSubject(new NodeProvider(node.config), node.data);
+}
+
+export async function folderSubject(): Promise<DiskSubject> {
+  const folder = await scratchFolder();
+  return diskSubject(new FolderProvider(folder), folder);
+}
+
+export function bucketSubject(config: S3Config): Subject {
+  return {
+    provider: new S3Provider(config),
+    peek: (name) => readKey(config, name),
+    plant: ({ name, bytes }) => putKey(config, name, bytes),
+    async plantStrays(beside) {
+      for (const key of ['records/.DS_Store', `${beside}.bak`, 'records/0/notes']) {
+        await putKey(config, key, new Uint8Array(1));
+      }
+    },
+    contents: () => keysIn(config),
+  };
+}
+
+function diskSubject(provider: Provider, folder: string): DiskSubject {
+  return {
+    provider,
+    folder,
+    peek: (name) => readFile(objectPath(folder, name)),
+    plant: (object) => plantObject(folder, object),
+    async plantStrays(beside) {
+      const path = objectPath(folder, beside);
+      await writeFile(join(folder, 'records', '.DS_Store'), '');
+      await writeFile(`${path}.bak`, '');
+      await writeFile(join(dirname(path), 'f'.repeat(64)), '');
+    },
+    contents: () => storedFiles(folder),
+  };
+}

@@ -1,0 +1,127 @@
+import { AwsV4Signer } from 'aws4fetch';
+import { ProviderError } from '../errors.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { bucketUrl, type S3Config } from './config.ts';
+import { discardBody, type HttpRequest, readText, send, upload } from './http.ts';
+import type { RequestOptions } from './provider.ts';
+import { errorFor, S3Refusal } from './s3-replies.ts';
+
+const SIGNATURE_LIFE_MS = 15 * 60_000;
+/** A signature this near to either end of its life may be what a service refused. */
+const DOUBT_MS = 60_000;
+/** Signatures live for seven days at most, so one covers a clock that is three days off. */
+const GREATEST_SKEW_MS = 3 * 24 * 3_600_000;
+
+export interface S3Request {
+  method: 'GET' | 'PUT' | 'DELETE';
+  /** In full. Without one, the request is about the bucket. */
+  key?: string;
+  query?: Record<string, string>;
+  headers?: Record<string, string>;
+  body?: Bytes;
+}
+
+/**
+ * Sends requests to one bucket, signed by the service's own clock. The signature is in the URL,
+ * because a browser then needs no preflight for a read.
+ */
+export class S3Client {
+  readonly #config: S3Config;
+  readonly #signingKeys = new Map<string, ArrayBuffer>();
+  #clockOffsetMs: number | undefined;
+
+  constructor(config: S3Config) {
+    this.#config = config;
+  }
+
+  /** The service's clock less this device's. Undefined until a reply has shown its `Date`. */
+  get clockOffsetMs(): number | undefined {
+    return this.#clockOffsetMs;
+  }
+
+  /** A reply with a 2xx status. The only retry is for a signature that was out of date. */
+  async send(request: S3Request, options: RequestOptions): Promise<Response> {
+    const signedAt = this.#now();
+    try {
+      return await this.#sendSigned(request, signedAt, SIGNATURE_LIFE_MS, options);
+    } catch (error) {
+      if (!(error instanceof ProviderError) || error.fault === 'absent') throw error;
+      if (this.#isCurrent(signedAt)) await this.#askTimeAfter(error, options);
+      if (this.#isCurrent(signedAt)) throw error;
+      return this.#sendSigned(request, this.#now(), SIGNATURE_LIFE_MS, options);
+    }
+  }
+
+  #now(): number {
+    return Date.now() + (this.#clockOffsetMs ?? 0);
+  }
+
+  #isCurrent(signedAt: number): boolean {
+    const age = this.#now() - signedAt;
+    return age > -DOUBT_MS && age < SIGNATURE_LIFE_MS - DOUBT_MS;
+  }
+
+  /**
+   * A page cannot read the `Date` of Garage's refusals, nor anything of R2's. So this asks for a
+   * short listing, under a signature that spans days, and takes the time from that reply.
+   */
+  async #askTimeAfter(error: ProviderError, { signal }: RequestOptions): Promise<void> {
+    const isAboutTime = error instanceof S3Refusal && error.reason === 'clock';
+    const isUnexplained = !(error instanceof S3Refusal) && error.fault === 'transient';
+    if (!isAboutTime && !isUnexplained) return;
+    const { prefix } = this.#config;
+    const query = { 'list-type': '2', 'max-keys': '1', prefix: prefix ? `${prefix}/` : '' };
+    const from = Date.now() - GREATEST_SKEW_MS;
+    try {
+      const request = { method: 'GET', query } as const;
+      discardBody(await this.#sendSigned(request, from, 2 * GREATEST_SKEW_MS, { signal }));
+    } catch (deeper) {
+      signal?.throwIfAborted();
+      // Services check the time first, so a wrong key shows only now.
+      if (isAboutTime && deeper instanceof S3Refusal) throw deeper;
+    }
+  }
+
+  async #sendSigned(
+    request: S3Request,
+    signedAt: number,
+    lifeMs: number,
+    options: RequestOptions,
+  ): Promise<Response> {
+    const signed = await this.#sign(request, signedAt, lifeMs);
+    const response = await (request.body
+      ? upload(signed, request.body, options)
+      : send(signed, undefined, options));
+    const serverTime = Date.parse(response.headers.get('date') ?? '');
+    // Four-digit years only: a signature has no room for more.
+    if (serverTime > 0 && serverTime < Date.UTC(9999, 0)) {
+      this.#clockOffsetMs = serverTime - Date.now();
+    }
+    if (response.ok) return response;
+    const { signal } = options;
+    const text = await readText(response, { signal }).catch((error) => {
+      if (error instanceof ProviderError && error.fault === 'corrupt') return '';
+      throw error;
+    });
+    throw errorFor(response.status, text, this.#config.accessKeyId);
+  }
+
+  async #sign(request: S3Request, signedAt: number, lifeMs: number): Promise<HttpRequest> {
+    const { method, key, query, headers = {} } = request;
+    const { accessKeyId, secretAccessKey, region } = this.#config;
+    const search = new URLSearchParams({ ...query, 'X-Amz-Expires': String(lifeMs / 1000) });
+    const { url } = await new AwsV4Signer({
+      method,
+      url: `${bucketUrl(this.#config)}${key ? `/${key}` : ''}?${search}`,
+      service: 's3',
+      region,
+      accessKeyId,
+      secretAccessKey,
+      signQuery: true,
+      datetime: new Date(signedAt).toISOString().replace(/[:-]|\.\d+/g, ''),
+      cache: this.#signingKeys,
+    }).sign();
+    // With its cache in use, a browser runs the reads of one URL one after another.
+    return { method, url: url.href, headers, init: { cache: 'no-store' } };
+  }
+}

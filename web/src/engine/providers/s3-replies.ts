@@ -1,0 +1,114 @@
+import { XMLParser } from 'fast-xml-parser';
+import * as v from 'valibot';
+import { ProviderError, type ProviderFault } from '../errors.ts';
+import { isTransientStatus, tidyUntrustedText } from './http.ts';
+
+/** Services differ in their codes, so a refusal is matched by "Code: Message". The first wins. */
+const REASONS = {
+  absent: { fault: 'absent', cause: 'no such object', sign: /^NoSuchKey:/ },
+  'past-end': { fault: 'permanent', cause: 'the range is past the end', sign: /^InvalidRange:/ },
+  'no-bucket': { fault: 'permanent', cause: 'there is no such bucket', sign: /^NoSuchBucket:/ },
+  clock: {
+    fault: 'transient',
+    cause: 'it finds this device’s clock wrong',
+    sign: /^(RequestTimeTooSkewed|ExpiredRequest):|has expired|not (yet valid|valid yet)|too old/,
+  },
+  region: {
+    fault: 'permanent',
+    cause: 'the region is wrong',
+    sign: /^Authorization\w+:.*(region|scope)|^InvalidRegion:/,
+  },
+  credentials: {
+    fault: 'permanent',
+    cause: 'the access key was refused',
+    sign: /^(InvalidAccessKeyId|SignatureDoesNotMatch|Unauthorized):|Invalid signature|No such key:/,
+  },
+  full: { fault: 'permanent', cause: 'it is full', sign: /quota|StorageFull|cap exceeded/i },
+  denied: { fault: 'permanent', cause: 'the access key may not do that', sign: /^AccessDenied:/ },
+  busy: { fault: 'transient', cause: 'it is busy', sign: /^(SlowDown|RequestTimeout):/ },
+} satisfies Record<string, { fault: ProviderFault; cause: string; sign: RegExp }>;
+
+export type S3Reason = keyof typeof REASONS;
+
+/** A bucket's own "no", as opposed to a failure on the way to it. */
+export class S3Refusal extends ProviderError {
+  readonly reason: S3Reason | undefined;
+  /** The bucket's region, where the service names it. */
+  readonly region: string | undefined;
+
+  constructor(fault: ProviderFault, message: string, reason?: S3Reason, region?: string) {
+    super(fault, message);
+    this.reason = reason;
+    this.region = region;
+  }
+}
+
+export interface KeyPage {
+  keys: string[];
+  /** Undefined on the last page. */
+  next: string | undefined;
+}
+
+const parser = new XMLParser({ parseTagValue: false, isArray: (tag) => tag === 'Contents' });
+
+const ErrorReply = v.object({
+  Error: v.object({
+    Code: v.string(),
+    Message: v.optional(v.string(), ''),
+    Region: v.fallback(v.optional(v.pipe(v.string(), v.regex(/^[\w.-]{1,64}$/))), undefined),
+  }),
+});
+
+const ListReply = v.object({
+  ListBucketResult: v.object({
+    Contents: v.optional(v.array(v.object({ Key: v.string() })), []),
+    IsTruncated: v.picklist(['true', 'false']),
+    NextContinuationToken: v.optional(v.string()),
+  }),
+});
+
+/** What an unwanted reply means. Services quote the key's id, which must not reach a log. */
+export function errorFor(status: number, text: string, accessKeyId: string): ProviderError {
+  const fault = isTransientStatus(status) ? 'transient' : 'permanent';
+  const reply = v.safeParse(ErrorReply, parseXml(text));
+  if (!reply.success) {
+    const cause = fault === 'transient' ? 'not available' : 'not an S3 service';
+    return new ProviderError(fault, `${cause} (HTTP ${status})`);
+  }
+  const { Code, Message, Region } = reply.output.Error;
+  const words = tidyUntrustedText(`${Code}: ${Message}`.replaceAll(accessKeyId, '…'));
+  const reason = (Object.keys(REASONS) as S3Reason[]).find((it) => REASONS[it].sign.test(words));
+  if (reason === 'absent' && status === 404) {
+    return new S3Refusal('absent', REASONS.absent.cause, reason);
+  }
+  const isThrottled = status === 429 || status === 503;
+  if (!reason || reason === 'absent' || isThrottled) {
+    return new S3Refusal(fault, `${isThrottled ? REASONS.busy.cause : 'it refused'} (${words})`);
+  }
+  const known = REASONS[reason];
+  return new S3Refusal(known.fault, `${known.cause} (${words})`, reason, Region);
+}
+
+export function parseKeyPage(text: string): KeyPage {
+  const reply = v.safeParse(ListReply, parseXml(text));
+  if (!reply.success) throw senselessList();
+  const { Contents, IsTruncated, NextContinuationToken } = reply.output.ListBucketResult;
+  if (IsTruncated === 'true' && !NextContinuationToken) throw senselessList();
+  const next = IsTruncated === 'true' ? NextContinuationToken : undefined;
+  return { keys: Contents.map(({ Key }) => Key), next };
+}
+
+export function senselessList(): ProviderError {
+  return new ProviderError('corrupt', 'it sent a list that makes no sense');
+}
+
+function parseXml(text: string): unknown {
+  // No service defines entities, and they could blow a short reply up.
+  if (text.includes('<!DOCTYPE')) return undefined;
+  try {
+    // Validated, or a listing that was cut short would pass for a whole one.
+    return parser.parse(text, true);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,142 @@
+import { ProviderError } from '../errors.ts';
+import {
+  isObjectName,
+  MAX_OBJECT_BYTES,
+  type ObjectKind,
+  type ObjectName,
+  splitName,
+} from '../format/names.ts';
+import { Budget } from '../util/budget.ts';
+import { type Bytes, MIB } from '../util/bytes.ts';
+import { getOrAdd } from '../util/lists.ts';
+import type { S3Config } from './config.ts';
+import { discardBody, readBody, readText } from './http.ts';
+import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
+import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import { S3Client } from './s3-client.ts';
+import { parseKeyPage, S3Refusal, senselessList } from './s3-replies.ts';
+
+/** A thousand entries with the longest keys that S3 allows. */
+const MAX_PAGE_BYTES = 2 * MIB;
+const MAX_PAGES_AT_ONCE = 1000;
+/**
+ * A browser has six connections a host, and several buckets may share a host. Two stay free, or a
+ * request that waits behind slow uploads would be taken for a stalled provider.
+ */
+const PUTS_A_HOST = typeof XMLHttpRequest === 'undefined' ? Number.POSITIVE_INFINITY : 4;
+const putsByHost = new Map<string, Budget>();
+
+/** A bucket at an S3 service. It cannot check bytes against their name, as a node does. */
+export class S3Provider implements Provider {
+  readonly #client: S3Client;
+  readonly #prefix: string;
+  readonly #puts: Budget;
+
+  constructor(config: S3Config) {
+    this.#client = new S3Client(config);
+    this.#prefix = config.prefix ? `${config.prefix}/` : '';
+    this.#puts = getOrAdd(putsByHost, new URL(config.endpoint).host, () => new Budget(PUTS_A_HOST));
+  }
+
+  /** The service's clock less this device's. Undefined until a reply has shown its `Date`. */
+  get clockOffsetMs(): number | undefined {
+    return this.#client.clockOffsetMs;
+  }
+
+  async put(name: ObjectName, body: Bytes, options: RequestOptions = {}): Promise<void> {
+    const key = this.#keyOf(name);
+    if (body.length > MAX_OBJECT_BYTES[splitName(name).kind]) throw new Refusal('too-large');
+    const response = await this.#puts.run(1, options.signal, () =>
+      this.#client.send({ method: 'PUT', key, body }, options),
+    );
+    discardBody(response);
+    // Any web server may answer 200.
+    if (!response.headers.has('etag')) throw new HiddenHeaderError('ETag');
+  }
+
+  async get(name: ObjectName, range: ByteRange, options: GetOptions = {}): Promise<Bytes> {
+    const key = this.#keyOf(name);
+    const { offset } = range;
+    const length = Math.min(range.length, MAX_OBJECT_BYTES[splitName(name).kind]);
+    // HTTP has no empty range, and an absent object must still be told from one that is there.
+    const headers = { range: `bytes=${offset}-${offset + Math.max(length, 1) - 1}` };
+    const response = await this.#client
+      .send({ method: 'GET', key, headers }, options)
+      .catch(passing('past-end'));
+    if (!response || length === 0) {
+      if (response) discardBody(response);
+      return new Uint8Array(0);
+    }
+    if (!startsAt(response, offset)) {
+      discardBody(response);
+      throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
+    }
+    return readBody(response, length, options);
+  }
+
+  /**
+   * Goes on to further pages while it has found only strangers' keys. From a service that lists
+   * out of order it takes all pages, since asking again after the greatest name would skip some.
+   */
+  async list(
+    kind: ObjectKind,
+    after: ObjectName | undefined,
+    options: RequestOptions = {},
+  ): Promise<ListPage> {
+    const belongs = (name: string): name is ObjectName =>
+      isObjectName(name) && splitName(name).kind === kind && name > (after ?? '');
+    const names = new Set<ObjectName>();
+    let from: Record<string, string> = after ? { 'start-after': this.#keyOf(after) } : {};
+    let isInOrder = true;
+    for (let pages = 0; pages < MAX_PAGES_AT_ONCE; pages++) {
+      const prefix = `${this.#prefix}${kind}/`;
+      const query = { 'list-type': '2', 'max-keys': String(MAX_PAGE_NAMES), prefix, ...from };
+      const response = await this.#client.send({ method: 'GET', query }, options);
+      const { keys, next } = parseKeyPage(await readText(response, options, MAX_PAGE_BYTES));
+      if (!keys.every((key) => key.startsWith(prefix))) throw senselessList();
+      const found = keys.map((key) => key.slice(this.#prefix.length)).filter(belongs);
+      isInOrder &&= found.every((name, i) => name > (found[i - 1] ?? ''));
+      for (const name of found) names.add(name);
+      if (!next || (isInOrder && names.size > 0)) return { names: [...names].sort(), more: !!next };
+      from = { 'continuation-token': next };
+    }
+    throw new ProviderError('permanent', 'its listing never ends');
+  }
+
+  async delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
+    const response = await this.#client
+      .send({ method: 'DELETE', key: this.#keyOf(name) }, options)
+      .catch(passing('absent'));
+    if (!response) return;
+    discardBody(response);
+    if (response.status !== 204) {
+      throw new ProviderError('permanent', `not an S3 service (HTTP ${response.status})`);
+    }
+  }
+
+  /** Every key has the same depth, so none is ever the folder of another. */
+  #keyOf(name: ObjectName): string {
+    if (!isObjectName(name)) throw new Refusal('bad-request', 'that is no object’s name');
+    return this.#prefix + name;
+  }
+}
+
+/** In a page, this means that the bucket's CORS rule does not expose the header. */
+export class HiddenHeaderError extends ProviderError {
+  constructor(header: string) {
+    super('permanent', `its reply shows no ${header} header`);
+  }
+}
+
+function passing(reason: S3Refusal['reason']): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof S3Refusal && error.reason === reason) return undefined;
+    throw error;
+  };
+}
+
+/** A CORS rule may hide `Content-Range`. The caller's hashes then catch a wrong range. */
+function startsAt({ status, headers }: Response, offset: number): boolean {
+  if (status !== 206) return status === 200 && offset === 0;
+  return headers.get('content-range')?.startsWith(`bytes ${offset}-`) ?? true;
+}

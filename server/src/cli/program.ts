@@ -142,6 +142,16 @@ function addVaultCommands(program: Command, optionsOf: OptionsOf): void {
     );
   init.action(async () => (await import('./commands/init.ts')).init(optionsOf(init)));
 
+  const probe = vaultCommand(program, 'probe')
+    .summary('test each provider')
+    .description(
+      'Tests each provider with a small object that it then deletes, and says how to fix what ' +
+        'fails. It needs no vault.',
+    )
+    .option('--origin <URL>', 'also test that the web app at this address may use them', nonEmpty)
+    .addHelpText('after', examples('probe', 'probe --origin https://drive.example.com'));
+  probe.action(async () => (await import('./commands/probe.ts')).probe(optionsOf(probe)));
+
   const kit = vaultCommand(program, 'kit')
     .summary('save the recovery kit')
     .description(

@@ -21,10 +21,12 @@ export async function createNodePlatform(openCache: Platform['openCache']): Prom
     workerCount: Math.min(availableParallelism(), MAX_WORKERS),
     startWorker,
     openCache,
-    connect: (config) =>
-      config.type === 'folder' ? new FolderProvider(config.path) : connectOverHttp(config),
+    connect,
   };
 }
+
+export const connect: Platform['connect'] = (config) =>
+  config.type === 'folder' ? new FolderProvider(config.path) : connectOverHttp(config);
 
 function startWorker(onCrash: (error: Error) => void): CodingWorker {
   const worker = new Worker(new URL('./coding-worker.js', import.meta.url));

@@ -1,6 +1,11 @@
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
-import { createServer, type RequestListener } from 'node:http';
+import {
+  createServer,
+  type IncomingMessage,
+  type RequestListener,
+  request as send,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -33,4 +38,30 @@ export async function scratchServer(
   onTestFinished(close);
   const bound = (server.address() as AddressInfo).port;
   return { url: `http://127.0.0.1:${bound}`, port: bound, close };
+}
+
+interface ProxyFaults {
+  onRequest?(request: IncomingMessage): void;
+  /** Whether to break the connection in place of a reply. */
+  drops?(status: number): boolean;
+}
+
+/** A second address for a loopback server. It notes the URL of each request. */
+export async function scratchProxy(
+  target: string,
+  { onRequest, drops }: ProxyFaults = {},
+): Promise<{ url: string; requests: string[] }> {
+  const requests: string[] = [];
+  const { url } = await scratchServer((request, response) => {
+    const { method, headers, url: path = '' } = request;
+    requests.push(path);
+    onRequest?.(request);
+    const onward = send(target, { path, method, headers }, (reply) => {
+      const status = reply.statusCode as number;
+      if (drops?.(status)) response.destroy();
+      else reply.pipe(response.writeHead(status, reply.headers));
+    });
+    request.pipe(onward.on('error', () => response.destroy()));
+  });
+  return { url, requests };
 }

@@ -11,7 +11,15 @@ export {
   TooFewProvidersError,
 } from './errors.ts';
 export { type Cache, connectOverHttp, type Platform } from './platform.ts';
-export { type ProviderConfig, type ProvidersFile, parseProvidersFile } from './providers/config.ts';
+export {
+  describeProvider,
+  type ProviderConfig,
+  type ProvidersFile,
+  parseProvidersFile,
+  type S3Config,
+} from './providers/config.ts';
+export { type ProbeOptions, probeProvider } from './providers/probe/probe.ts';
+export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './providers/probe/report.ts';
 export type { ByteRange, Provider } from './providers/provider.ts';
 export { type CodingFacts, describeCoding } from './schemes/describe.ts';
 export { formatLayout, LayoutError } from './schemes/layouts.ts';

@@ -13,8 +13,11 @@ export interface HttpRequest {
   url: string;
   headers: Record<string, string>;
   /** For `send` only. */
-  init?: Pick<RequestInit, 'cache' | 'mode'>;
+  init?: Pick<RequestInit, 'cache'>;
 }
+
+/** No reply came, or none that a page may see. */
+export class UnreachableError extends ProviderError {}
 
 /** Sends a request with at most a short body. The caller reads or discards the reply's body. */
 export function send(
@@ -211,7 +214,7 @@ function unreachable(cause?: unknown): ProviderError {
   if (reason && 'code' in reason && /CERT|UNABLE_TO_VERIFY/.test(String(reason.code))) {
     return new ProviderError('permanent', 'its TLS certificate is not trusted', { cause });
   }
-  return new ProviderError('transient', 'not reachable', { cause });
+  return new UnreachableError('transient', 'not reachable', { cause });
 }
 
 function redirected(): ProviderError {

@@ -2,7 +2,7 @@ import { AwsV4Signer } from 'aws4fetch';
 import { ProviderError } from '../errors.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { bucketUrl, type S3Config } from './config.ts';
-import { discardBody, type HttpRequest, readText, send, upload } from './http.ts';
+import { discardBody, type HttpRequest, readText, send, UnreachableError, upload } from './http.ts';
 import type { RequestOptions } from './provider.ts';
 import { errorFor, S3Refusal } from './s3-replies.ts';
 
@@ -52,6 +52,20 @@ export class S3Client {
     }
   }
 
+  /** For the reply's headers. Its signature spans days, so it passes whatever the clock says. */
+  async sendShortListing(
+    headers: Record<string, string>,
+    options: RequestOptions,
+  ): Promise<Response> {
+    const { prefix } = this.#config;
+    const query = { 'list-type': '2', 'max-keys': '1', prefix: prefix ? `${prefix}/` : '' };
+    const from = Date.now() - GREATEST_SKEW_MS;
+    const request = { method: 'GET', query, headers } as const;
+    const response = await this.#sendSigned(request, from, 2 * GREATEST_SKEW_MS, options);
+    discardBody(response);
+    return response;
+  }
+
   #now(): number {
     return Date.now() + (this.#clockOffsetMs ?? 0);
   }
@@ -62,19 +76,14 @@ export class S3Client {
   }
 
   /**
-   * A page cannot read the `Date` of Garage's refusals, nor anything of R2's. So this asks for a
-   * short listing, under a signature that spans days, and takes the time from that reply.
+   * A page cannot read the `Date` of Garage's refusals, nor anything of R2's. So this takes the
+   * time from a reply that is no refusal.
    */
   async #askTimeAfter(error: ProviderError, { signal }: RequestOptions): Promise<void> {
     const isAboutTime = error instanceof S3Refusal && error.reason === 'clock';
-    const isUnexplained = !(error instanceof S3Refusal) && error.fault === 'transient';
-    if (!isAboutTime && !isUnexplained) return;
-    const { prefix } = this.#config;
-    const query = { 'list-type': '2', 'max-keys': '1', prefix: prefix ? `${prefix}/` : '' };
-    const from = Date.now() - GREATEST_SKEW_MS;
+    if (!isAboutTime && !(error instanceof UnreachableError)) return;
     try {
-      const request = { method: 'GET', query } as const;
-      discardBody(await this.#sendSigned(request, from, 2 * GREATEST_SKEW_MS, { signal }));
+      await this.sendShortListing({}, { signal });
     } catch (deeper) {
       signal?.throwIfAborted();
       // Services check the time first, so a wrong key shows only now.

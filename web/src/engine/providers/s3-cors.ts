@@ -1,10 +1,12 @@
+export const EXPOSED_HEADERS = ['ETag', 'Content-Range', 'Date'];
+
 /** The rule that lets a page use a bucket. Browsers refuse Garage's reply to a rule of two origins. */
 export function corsRuleFor(origin: string): Record<string, string[] | number> {
   return {
     AllowedOrigins: [origin],
     AllowedMethods: ['GET', 'PUT', 'DELETE'],
     AllowedHeaders: ['range', 'content-type'],
-    ExposeHeaders: ['ETag', 'Content-Range', 'Date'],
+    ExposeHeaders: EXPOSED_HEADERS,
     MaxAgeSeconds: 3600,
   };
 }

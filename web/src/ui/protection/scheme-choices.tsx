@@ -32,7 +32,7 @@ export function SchemeChoices({ vault, chosen, onChoose }: Props): ReactNode {
           {SECRET_SCHEMES.filter((scheme) => groupOf(scheme) === group).map(({ id, title }) => {
             const { coding } = judgeWish(vault, { scheme: id });
             return (
-              <label key={id} className="scheme-choice">
+              <label key={id} className="choice">
                 <input
                   type="radio"
                   name="scheme"

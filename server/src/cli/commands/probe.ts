@@ -1,0 +1,64 @@
+import pLimit from 'p-limit';
+import {
+  CHECK_TITLES,
+  describeProvider,
+  type ProbeCheck,
+  type ProbeReport,
+  probeProvider,
+  StrewError,
+} from '../../../../web/src/engine/index.ts';
+import { count, quote } from '../../../../web/src/engine/util/text.ts';
+import { PartlyDone } from '../failures.ts';
+import { printResult } from '../output.ts';
+import { loadProvidersFile } from '../providers-file.ts';
+import { platformFor, type VaultOptions } from '../vault-access.ts';
+
+export interface ProbeCommandOptions extends VaultOptions {
+  origin?: string;
+}
+
+const PROBES_AT_ONCE = 6;
+const MARKS: Record<ProbeCheck['state'], string> = {
+  passed: 'ok     ',
+  warning: 'warning',
+  failed: 'FAILED ',
+  skipped: 'skipped',
+};
+
+export async function probe(options: ProbeCommandOptions): Promise<void> {
+  const { signal } = options;
+  const origin = options.origin === undefined ? undefined : originOf(options.origin);
+  const { providers } = await loadProvidersFile(options.providers);
+  const platform = await platformFor(options);
+  const reports = await pLimit(PROBES_AT_ONCE).map(providers, async (config, i) => ({
+    provider: describeProvider(config),
+    ...(await probeProvider(platform, config, { others: providers.slice(0, i), origin, signal })),
+  }));
+  await printResult(options, { providers: reports }, reports.flatMap(linesOf));
+  const failed = reports.filter(({ ok }) => !ok).length;
+  if (failed > 0) {
+    throw new PartlyDone(`${failed} of ${count(reports.length, 'provider')} failed a check.`);
+  }
+}
+
+function originOf(typed: string): string {
+  if (/^https?:\/\//i.test(typed.trim()) && URL.canParse(typed)) return new URL(typed).origin;
+  throw new StrewError(
+    'invalid',
+    `--origin must be the app’s address, such as https://drive.example.com, not ${quote(typed)}.`,
+  );
+}
+
+function linesOf({ provider, access, checks }: ProbeReport & { provider: string }): string[] {
+  const details = ({ check, state, cause, fix, paste }: ProbeCheck): string[] => [
+    `  ${MARKS[state]}  ${CHECK_TITLES[check]}`,
+    ...[cause, fix, ...(paste?.split('\n') ?? [])].flatMap((line) =>
+      line ? `           ${line}` : [],
+    ),
+  ];
+  if (checks.every(({ state }) => state === 'passed')) {
+    return [`${provider}: all ${checks.length} checks passed`];
+  }
+  const limit = access && access !== 'full' ? ` ${access} access` : '';
+  return [`${provider}:${limit}`, ...checks.flatMap(details)];
+}

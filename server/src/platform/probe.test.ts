@@ -1,0 +1,158 @@
+import { symlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import {
+  type ProbeOptions,
+  type ProbeReport,
+  type ProviderConfig,
+  probeProvider,
+} from '../../../web/src/engine/index.ts';
+import { pageObstacle } from '../../../web/src/engine/providers/probe/diagnosis.ts';
+import { keysIn, setCors } from '../testing/bucket.ts';
+import { LACKS_GARAGE } from '../testing/garage.ts';
+import { randomObject, storedFiles } from '../testing/objects.ts';
+import { scratchFolder, scratchNode, scratchProxy, scratchServer } from '../testing/scratch.ts';
+import { garageBuckets } from '../testing/scratch-bucket.ts';
+import { connect } from './node-platform.ts';
+
+const ORIGIN = 'https://drive.example.com';
+const newBucket = garageBuckets();
+
+const probe = (config: ProviderConfig, options?: ProbeOptions): Promise<ProbeReport> =>
+  probeProvider({ connect }, config, options);
+
+const statesOf = ({ checks }: ProbeReport): string =>
+  checks.map(({ check, state }) => (state === 'passed' ? check : `${check}:${state}`)).join(' ');
+
+/** The first failure, as "check: cause fix". */
+function failureOf({ ok, checks }: ProbeReport): string {
+  const { check, cause, fix } = checks.find(({ state }) => state === 'failed') ?? {};
+  expect(ok).toBe(false);
+  return `${check}: ${cause} ${fix}`;
+}
+
+test('a node and a folder pass, and are left as they were', async () => {
+  const [node, path] = [await scratchNode(), await scratchFolder()];
+  const report = await probe(node.config, { origin: ORIGIN, others: [{ type: 'folder', path }] });
+  expect(report).toMatchObject({ ok: true, access: 'full', holdsVault: false });
+  expect(statesOf(report)).toBe('reach cors credentials write read distinct delete');
+  expect(statesOf(await probe({ type: 'folder', path }))).toBe('reach write read delete');
+  expect([...(await storedFiles(node.data)), ...(await storedFiles(path))]).toEqual([]);
+
+  const { name, bytes } = await randomObject('roots', 10);
+  await connect(node.config).put(name, bytes);
+  expect(await probe(node.config)).toMatchObject({ ok: true, holdsVault: true });
+});
+
+test('each way of not getting in has its own fix', async () => {
+  const node = await scratchNode();
+  const at = (url: string): ProviderConfig => ({ ...node.config, url });
+  const wrongToken = await probe({ ...node.config, token: 'wrong' });
+  expect(statesOf(wrongToken)).toBe(
+    'reach credentials:failed write:skipped read:skipped delete:skipped',
+  );
+  expect(failureOf(wrongToken)).toContain('Copy the token again');
+  expect(failureOf(await probe(at((await scratchServer()).url)))).toMatch(
+    /^reach: Not a Strew node.*Check the address/,
+  );
+  const silent = await scratchServer(() => {});
+  expect(failureOf(await probe(at(silent.url), { timeoutMs: 50 }))).toContain('answer in time');
+  await node.stop();
+  expect(failureOf(await probe(node.config))).toMatch(/^reach: Not reachable.*is running/);
+  const path = join(await scratchFolder(), 'unmounted');
+  expect(failureOf(await probe({ type: 'folder', path }))).toMatch(/^reach: .*Mount its disk/);
+});
+
+test('an HTTPS page may use plain HTTP on loopback only', () => {
+  expect(pageObstacle('http://nas.example:7401', ORIGIN)?.fix).toContain('https://');
+  expect(pageObstacle('http://127.0.0.1:7401', ORIGIN)).toBeUndefined();
+  expect(pageObstacle('http://nas.example:7401', 'http://localhost:7400')).toBeUndefined();
+});
+
+test('a node or a folder is recognised under a second address', async () => {
+  const [node, folder] = [await scratchNode(), await scratchFolder()];
+  await symlink(node.data, join(folder, 'link'));
+  const others = [(await scratchNode()).config, { ...node.config, name: 'Attic' }];
+  for (const twin of [
+    node.config,
+    { ...node.config, url: (await scratchProxy(node.config.url)).url },
+    { type: 'folder', path: join(folder, 'link') } as const,
+  ]) {
+    expect(failureOf(await probe(twin, { others }))).toMatch(/^distinct: .*same provider as Attic/);
+  }
+  expect(await storedFiles(node.data)).toEqual([]);
+});
+
+test('a probe that is cancelled still deletes its object', async () => {
+  const node = await scratchNode();
+  const cancel = new AbortController();
+  const { url } = await scratchProxy(node.config.url, {
+    onRequest: (request) => request.url === '/v1/read' && cancel.abort(new Error('cancelled')),
+  });
+  const probing = probe({ ...node.config, url }, { signal: cancel.signal });
+  await expect(probing).rejects.toThrow('cancelled');
+  expect(await storedFiles(node.data)).toEqual([]);
+});
+
+describe.skipIf(LACKS_GARAGE)('a bucket', () => {
+  test('without CORS gets a rule, and passes once that is pasted', async () => {
+    const bucket = await newBucket();
+    const before = await probe(bucket, { origin: ORIGIN });
+    expect(statesOf(before)).toBe('reach cors:failed credentials clock write read delete');
+    const [rule] = JSON.parse(before.checks[1]?.paste ?? '');
+    for (const flaw of [
+      { ExposeHeaders: ['ETag'] },
+      { AllowedMethods: ['GET', 'PUT'] },
+      { AllowedOrigins: [ORIGIN, 'https://other.example.com'] },
+    ]) {
+      await setCors(bucket, [{ ...rule, ...flaw }]);
+      expect(failureOf(await probe(bucket, { origin: ORIGIN }))).toMatch(/^cors: /);
+    }
+    await setCors(bucket, [rule]);
+    expect(await probe(bucket, { origin: ORIGIN })).toMatchObject({ ok: true, access: 'full' });
+    expect(await keysIn(bucket)).toEqual([]);
+  });
+
+  test.each([
+    [{ bucket: 'nowhere' }, /^reach: .*Create the bucket "nowhere"/],
+    [{ region: 'us-east-1' }, /^credentials: .*Set the region to "garage"/],
+    [{ secretAccessKey: 'wrong' }, /^credentials: .*Copy the access key/],
+    [{ accessKeyId: 'GKwrong' }, /^credentials: .*Copy the access key/],
+  ])('with %j names the fix', async (mistake, fix) => {
+    expect(failureOf(await probe({ ...(await newBucket()), ...mistake }))).toMatch(fix);
+  });
+
+  test('that is full, or whose key only reads, fails at the write', async () => {
+    const full = await probe(await newBucket({ maxBytes: 1 }));
+    expect(failureOf(full)).toMatch(/^write: It is full.*Raise the bucket’s quota/);
+    expect(full.access).toBeUndefined();
+    const readOnly = await probe(await newBucket({ write: false }));
+    expect(failureOf(readOnly)).toMatch(/^write: .*s3:PutObject/);
+    expect(readOnly.access).toBe('read-only');
+  });
+
+  test('behind a proxy that drops Range fails at the read', async () => {
+    const bucket = await newBucket();
+    const { url } = await scratchProxy(bucket.endpoint, {
+      onRequest: ({ headers }) => delete headers.range,
+    });
+    expect(failureOf(await probe({ ...bucket, endpoint: url }))).toMatch(/^read: .*proxy/);
+  });
+
+  test('works with a clock that is an hour off, and says so', async () => {
+    const bucket = await newBucket();
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() - 3_600_000, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const report = await probe(bucket);
+    expect(statesOf(report)).toBe('reach credentials clock:warning write read delete');
+    expect(report.checks[2]?.cause).toContain('1 h 0 min behind');
+    expect(report.ok).toBe(true);
+  });
+
+  test('is recognised under a second address and another prefix', async () => {
+    const bucket = await newBucket();
+    const twin = { ...bucket, endpoint: (await scratchProxy(bucket.endpoint)).url, prefix: 'b' };
+    expect(failureOf(await probe(twin, { others: [bucket] }))).toMatch(/^distinct: /);
+    expect(await probe(twin, { others: [await newBucket()] })).toMatchObject({ ok: true });
+  });
+});

@@ -1,0 +1,230 @@
+import { ProviderError } from '../../errors.ts';
+import type { ObjectName } from '../../format/names.ts';
+import type { Platform } from '../../platform.ts';
+import { abortScope } from '../../util/abort.ts';
+import { type Bytes, equalBytes } from '../../util/bytes.ts';
+import { addressOf, comparableAddress, describeProvider, type ProviderConfig } from '../config.ts';
+import { UnreachableError } from '../http.ts';
+import type { Provider, RequestOptions } from '../provider.ts';
+import { HiddenHeaderError, S3Provider } from '../s3.ts';
+import { allowsOrigin, answersAtAll } from './cors.ts';
+import { clockFinding, corsFinding, diagnose, isForbidden, pageObstacle } from './diagnosis.ts';
+import type { CheckName, Finding, ProbeCheck, ProbeReport } from './report.ts';
+import { CHECK_TITLES } from './report.ts';
+import { testPackFor } from './test-pack.ts';
+
+const TIMEOUT_MS = 15_000;
+const NOTABLE_SKEW_MS = 60_000;
+const RANGE = { offset: 40, length: 50 };
+
+export interface ProbeOptions {
+  /** The vault's other providers. This one must be none of them, under whatever address. */
+  others?: readonly ProviderConfig[] | undefined;
+  /** Outside a browser: the origin of a page that should be able to use the provider. */
+  origin?: string | undefined;
+  /** For each request. */
+  timeoutMs?: number | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** Tries all that a vault asks of a provider, with one small object that it then deletes. */
+export function probeProvider(
+  platform: Pick<Platform, 'connect'>,
+  config: ProviderConfig,
+  options: ProbeOptions = {},
+): Promise<ProbeReport> {
+  return new Probe(platform, config, options).run();
+}
+
+class Probe {
+  readonly #platform: Pick<Platform, 'connect'>;
+  readonly #config: ProviderConfig;
+  readonly #options: ProbeOptions;
+  readonly #provider: Provider;
+  /** Undefined outside a browser. */
+  readonly #pageOrigin: string | undefined = globalThis.location?.origin;
+  readonly #checks = new Map<CheckName, ProbeCheck>();
+  readonly #forbidden = new Set<CheckName>();
+  #holdsVault = false;
+
+  constructor(platform: Pick<Platform, 'connect'>, config: ProviderConfig, options: ProbeOptions) {
+    this.#platform = platform;
+    this.#config = config;
+    this.#options = options;
+    this.#provider = platform.connect(config);
+  }
+
+  async run(): Promise<ProbeReport> {
+    const address = comparableAddress(this.#config);
+    const namesake = this.#options.others?.find((it) => comparableAddress(it) === address);
+    if (namesake) this.#failAsTwinOf(namesake);
+    else if (await this.#connect()) await this.#exercise();
+    this.#options.signal?.throwIfAborted();
+
+    const checks = (Object.keys(CHECK_TITLES) as CheckName[])
+      .filter((check) => this.#checks.get(check)?.state === 'failed' || this.#applies(check))
+      .map((check): ProbeCheck => this.#checks.get(check) ?? { check, state: 'skipped' });
+    const ok = checks.every(({ state }) => state !== 'failed');
+    return { ok, access: this.#access(), holdsVault: this.#holdsVault, checks };
+  }
+
+  #applies(check: CheckName): boolean {
+    const { type } = this.#config;
+    if (check === 'cors') return type !== 'folder' && !!(this.#pageOrigin ?? this.#options.origin);
+    if (check === 'credentials') return type !== 'folder';
+    if (check === 'distinct') return !!this.#options.others?.length;
+    return check !== 'clock' || type === 's3';
+  }
+
+  #access(): ProbeReport['access'] {
+    if (this.#forbidden.has('write')) return 'read-only';
+    if (this.#checks.get('write')?.state !== 'passed') return undefined;
+    if (this.#forbidden.has('delete')) return 'append-only';
+    return this.#checks.get('delete')?.state === 'passed' ? 'full' : undefined;
+  }
+
+  /** One listing shows whether it is there, takes the credentials, and agrees on the time. */
+  async #connect(): Promise<boolean> {
+    const page = this.#pageOrigin;
+    const obstacle = page && pageObstacle(addressOf(this.#config), page);
+    if (obstacle) return this.#fail(obstacle);
+    const isListed = await this.#attempt('reach', async (request) => {
+      this.#holdsVault = (await this.#provider.list('roots', undefined, request)).names.length > 0;
+    });
+    if (!this.#checks.has('reach')) this.#pass('reach');
+    if (!isListed) return false;
+    this.#pass('credentials');
+
+    if (this.#provider instanceof S3Provider) {
+      const offsetMs = this.#provider.clockOffsetMs;
+      if (offsetMs === undefined) {
+        if (page) return this.#fail(corsFinding(this.#config, page, false));
+      } else if (Math.abs(offsetMs) < NOTABLE_SKEW_MS) this.#pass('clock');
+      else this.#checks.set('clock', { ...clockFinding(offsetMs), state: 'warning' });
+    }
+    const { origin } = this.#options;
+    if (page) this.#pass('cors');
+    else if (origin && this.#applies('cors')) {
+      await this.#attempt('cors', async (request) => {
+        if (await allowsOrigin(this.#config, origin, request)) return;
+        this.#fail(corsFinding(this.#config, origin, false));
+      });
+    }
+    return true;
+  }
+
+  async #exercise(): Promise<void> {
+    const { name, bytes } = await testPackFor(this.#config);
+    try {
+      if (await this.#attempt('write', (request) => this.#provider.put(name, bytes, request))) {
+        await this.#attempt('read', (request) => this.#read(name, bytes, request));
+        await this.#findTwin(name);
+      }
+    } finally {
+      // Also after a cancellation, or a write that failed: the object may have arrived.
+      await this.#attempt('delete', (request) => this.#delete(name, request), true);
+    }
+  }
+
+  async #read(name: ObjectName, bytes: Bytes, request: RequestOptions): Promise<void> {
+    const wanted = bytes.subarray(RANGE.offset, RANGE.offset + RANGE.length);
+    if (equalBytes(await this.#provider.get(name, RANGE, request), wanted)) return;
+    throw new ProviderError('corrupt', 'it gave back other bytes than were written');
+  }
+
+  async #delete(name: ObjectName, request: RequestOptions): Promise<void> {
+    await this.#provider.delete(name, request);
+    if (!(await holds(this.#provider, name, request))) return;
+    throw new ProviderError('permanent', 'the object is still there after it was deleted');
+  }
+
+  /** The test object shows at any other address that leads to the same store. */
+  async #findTwin(name: ObjectName): Promise<void> {
+    const mine = this.#config;
+    const others = this.#options.others ?? [];
+    const found = await Promise.all(
+      others.map((other) => {
+        const isSameName =
+          other.type === 's3' && mine.type === 's3' && other.bucket === mine.bucket;
+        const there = this.#platform.connect(
+          isSameName ? { ...other, prefix: mine.prefix } : other,
+        );
+        return this.#timed((request) => holds(there, name, request), this.#options.signal);
+      }),
+    );
+    const twin = others[found.indexOf(true)];
+    if (twin) this.#failAsTwinOf(twin);
+    else this.#pass('distinct');
+  }
+
+  /** Whether `task` ran without a provider's failure. */
+  async #attempt(
+    check: CheckName,
+    task: (request: RequestOptions) => Promise<void>,
+    ignoresCancel = false,
+  ): Promise<boolean> {
+    try {
+      await this.#timed(task, ignoresCancel ? undefined : this.#options.signal);
+      if (!this.#checks.has(check)) this.#pass(check);
+      return true;
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      if (isForbidden(error)) this.#forbidden.add(check);
+      const cors = await this.#blameCors(check, error);
+      return this.#fail(cors ?? diagnose(this.#config, check, error));
+    }
+  }
+
+  /** To a page, a provider that forbids it looks the same as one that is not there. */
+  async #blameCors(check: CheckName, error: ProviderError): Promise<Finding | undefined> {
+    const page = this.#pageOrigin;
+    if (!page) return undefined;
+    if (error instanceof HiddenHeaderError) return corsFinding(this.#config, page, false);
+    if (!(error instanceof UnreachableError)) return undefined;
+    const url = addressOf(this.#config);
+    const isThere = await this.#timed((it) => answersAtAll(url, it), this.#options.signal);
+    return isThere ? corsFinding(this.#config, page, check === 'reach') : undefined;
+  }
+
+  async #timed<Result>(
+    task: (request: RequestOptions) => Promise<Result>,
+    parent: AbortSignal | undefined,
+  ): Promise<Result> {
+    const { signal, abort } = abortScope(parent);
+    const timer = setTimeout(
+      () => abort(new ProviderError('transient', 'it did not answer in time')),
+      this.#options.timeoutMs ?? TIMEOUT_MS,
+    );
+    try {
+      return await task({ signal });
+    } finally {
+      clearTimeout(timer);
+      abort();
+    }
+  }
+
+  #pass(check: CheckName): void {
+    this.#checks.set(check, { check, state: 'passed' });
+  }
+
+  #fail(finding: Finding): false {
+    this.#checks.set(finding.check, { ...finding, state: 'failed' });
+    return false;
+  }
+
+  #failAsTwinOf(twin: ProviderConfig): void {
+    this.#fail({
+      check: 'distinct',
+      cause: `It is the same provider as ${describeProvider(twin)}.`,
+      fix: 'List each provider once: two shares in one place are lost, or read, together.',
+    });
+  }
+}
+
+/** False also when it cannot be asked. */
+function holds(provider: Provider, name: ObjectName, request: RequestOptions): Promise<boolean> {
+  return provider.get(name, { offset: 0, length: 1 }, request).then(
+    () => true,
+    () => false,
+  );
+}

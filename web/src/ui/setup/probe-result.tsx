@@ -1,0 +1,65 @@
+import { Check, Copy, Minus, TriangleAlert, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { CHECK_TITLES, type ProbeReport } from '../../engine/index.ts';
+import { Notice } from '../parts/notice.tsx';
+
+const STATES = {
+  passed: { icon: Check, tone: 'good' },
+  warning: { icon: TriangleAlert, tone: 'warn' },
+  failed: { icon: X, tone: 'bad' },
+  skipped: { icon: Minus, tone: 'plain' },
+} as const;
+
+/** Every check at a glance, and the fix for each that failed. */
+export function ProbeResult({ report: { checks, access } }: { report: ProbeReport }): ReactNode {
+  const failures = checks.filter(({ state }) => state === 'failed');
+  // Limited credentials fail several checks for one reason.
+  const isLimited = access === 'read-only' || access === 'append-only';
+  return (
+    <div className="probe-result">
+      <ul className="actions" aria-label="Checks">
+        {checks.map(({ check, state }) => {
+          const { icon: Icon, tone } = STATES[state];
+          return (
+            <li key={check} className={`badge tone-${tone}`}>
+              <Icon size={13} />
+              {CHECK_TITLES[check]}
+              <span className="unseen">: {state}</span>
+            </li>
+          );
+        })}
+      </ul>
+      {isLimited ? (
+        <Notice tone="bad" title={`These credentials are ${access}`}>
+          <p>A vault needs to write and to delete.</p>
+          <p>{[...new Set(failures.map(({ fix }) => fix))].join(' ')}</p>
+        </Notice>
+      ) : (
+        failures.map(({ check, cause = '', fix, paste }) => (
+          <Notice key={check} tone="bad" title={cause}>
+            <p>{fix}</p>
+            {paste && <Paste text={paste} />}
+          </Notice>
+        ))
+      )}
+    </div>
+  );
+}
+
+function Paste({ text }: { text: string }): ReactNode {
+  const [label, setLabel] = useState('Copy');
+  const copy = (): Promise<void> =>
+    navigator.clipboard.writeText(text).then(
+      () => setLabel('Copied'),
+      () => setLabel('Select the text to copy it'),
+    );
+  return (
+    <>
+      <pre className="paste">{text}</pre>
+      <button type="button" className="button small" onClick={copy}>
+        <Copy size={14} />
+        {label}
+      </button>
+    </>
+  );
+}

@@ -1,0 +1,149 @@
+import './provider-form.css';
+import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import {
+  connectOverHttp,
+  messageOf,
+  type ProbeReport,
+  type ProviderConfig,
+  probeProvider,
+} from '../../engine/index.ts';
+import { parseProvider } from '../../engine/providers/config.ts';
+import { Notice } from '../parts/notice.tsx';
+import { useAction } from '../state/use-action.ts';
+import { ProbeResult } from './probe-result.tsx';
+import { PROVIDER_TYPES, type ProviderField, type ProviderType } from './provider-fields.ts';
+
+interface Props {
+  /** The new provider must be none of these, under whatever address. */
+  taken: readonly ProviderConfig[];
+  submitLabel?: string;
+  /** Called once every check has passed. What it throws is shown; otherwise the form is emptied. */
+  onAdd(config: ProviderConfig, report: ProbeReport): void | Promise<void>;
+}
+
+/** Takes one provider's address and credentials, and probes it. */
+export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Props): ReactNode {
+  const [type, setType] = useState<ProviderType>('s3');
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const [problems, setProblems] = useState<Record<string, string>>({});
+  const [failed, setFailed] = useState<ProbeReport>();
+  const { isBusy, error, run } = useAction();
+  const probing = useRef<AbortController>(undefined);
+  const group = useId();
+  useEffect(() => () => probing.current?.abort(), []);
+  const { fields } = PROVIDER_TYPES[type];
+
+  const testAndAdd = async (): Promise<void> => {
+    const entries = fields
+      .map((field) => ({ ...field, text: typed[field.name] ?? '' }))
+      .filter(({ text, isOptional }) => !isOptional || text.trim() !== '')
+      .map(({ name, text }) => [name, text]);
+    const parsed = parseProvider({ ...Object.fromEntries(entries), type });
+    setFailed(undefined);
+    setProblems('problems' in parsed ? parsed.problems : {});
+    if ('problems' in parsed) return;
+    probing.current = new AbortController();
+    const { signal } = probing.current;
+    const platform = { connect: connectOverHttp };
+    const report = await probeProvider(platform, parsed.config, { others: taken, signal });
+    if (!report.ok) return setFailed(report);
+    await onAdd(parsed.config, report);
+    setTyped({});
+  };
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    if (!isBusy) void run(testAndAdd);
+  };
+
+  return (
+    <form className="provider-form" autoComplete="off" aria-busy={isBusy} onSubmit={submit}>
+      <fieldset className="choices">
+        <legend className="unseen">Type of provider</legend>
+        {Object.entries(PROVIDER_TYPES).map(([id, { title, examples }]) => (
+          <label key={id} className="choice">
+            <input
+              type="radio"
+              name={group}
+              checked={id === type}
+              disabled={isBusy}
+              onChange={() => {
+                setType(id as ProviderType);
+                setFailed(undefined);
+              }}
+            />
+            <span>
+              <strong>{title}</strong>
+              <small>{examples}</small>
+            </span>
+          </label>
+        ))}
+      </fieldset>
+      <div className="field-grid">
+        {fields.map((field) => (
+          <Field
+            key={field.name}
+            field={field}
+            text={typed[field.name] ?? ''}
+            problem={problems[field.name]}
+            isBusy={isBusy}
+            onChange={(text) => setTyped({ ...typed, [field.name]: text })}
+          />
+        ))}
+      </div>
+      {failed && <ProbeResult report={failed} />}
+      {error !== undefined && (
+        <Notice tone="bad" title="It was not added">
+          <p>{messageOf(error)}</p>
+        </Notice>
+      )}
+      <div className="actions">
+        <button type="submit" className="button" aria-disabled={isBusy}>
+          {isBusy ? 'Testing…' : submitLabel}
+        </button>
+        <small>The test writes one tiny object, reads it back and deletes it.</small>
+      </div>
+    </form>
+  );
+}
+
+interface FieldProps {
+  field: ProviderField;
+  text: string;
+  problem: string | undefined;
+  isBusy: boolean;
+  onChange(text: string): void;
+}
+
+function Field({ field, text, problem, isBusy, onChange }: FieldProps): ReactNode {
+  const { label, example, hint, isOptional, isSecret } = field;
+  const id = useId();
+  const note = problem ? `${label} ${problem}.` : hint;
+  return (
+    <div className="field">
+      <label htmlFor={id}>
+        {label}
+        {isOptional && <small> (optional)</small>}
+      </label>
+      {/* Masked by style: a browser would offer to keep what a password field holds. */}
+      <input
+        id={id}
+        className={isSecret ? 'masked' : undefined}
+        value={text}
+        placeholder={example}
+        required={!isOptional}
+        readOnly={isBusy}
+        autoComplete="off"
+        autoCapitalize="none"
+        spellCheck={false}
+        aria-invalid={problem !== undefined}
+        aria-describedby={note && `${id}-note`}
+        onChange={({ target }) => onChange(target.value)}
+      />
+      {note && (
+        <small id={`${id}-note`} className={problem && 'text-bad'} role={problem && 'alert'}>
+          {note}
+        </small>
+      )}
+    </div>
+  );
+}

@@ -5,10 +5,10 @@ import {
   type ProviderConfig,
 } from '../../../web/src/engine/providers/config.ts';
 import { keepSecret } from '../storage/bearer.ts';
+import { inDataFolder } from '../storage/data-folder.ts';
 import { createPrivateFolder, replaceFile } from '../storage/files.ts';
 import { checkPort, LOOPBACK, listen, MAX_PORT } from '../storage/listen.ts';
 import { LocalNode } from '../storage/local-node.ts';
-import { inDataFolder } from '../storage/start-node.ts';
 import { buildAppServer } from './app-server.ts';
 import { claimFolder } from './folder-claim.ts';
 import { checkCount, chooseCount, commitToCount, nodeFolder } from './node-count.ts';

@@ -5,6 +5,25 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, 0 or more.');
 }
 
+export function numberFrom(least: number, most?: number): (text: string) => number {
+  return (text) => {
+    const value = /^\d{1,15}$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= least && value <= (most ?? value)) return value;
+    const bounds = most === undefined ? `${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`It must be a whole number, ${bounds}.`);
+  };
+}
+
+/** "50GB" is in powers of 1000, and "50GiB" in powers of 1024. */
+export function byteSize(text: string): number {
+  const [, amount, prefix, binary] =
+    /^(\d+(?:\.\d+)?) ?(?:([kmgtp])(i?))?b?$/i.exec(text.trim()) ?? [];
+  const power = prefix ? 'kmgtp'.indexOf(prefix.toLowerCase()) + 1 : 0;
+  const bytes = Math.round(Number(amount) * (binary ? 1024 : 1000) ** power);
+  if (Number.isSafeInteger(bytes)) return bytes;
+  throw new InvalidArgumentError('It must be a size such as 500MB or 1.5TiB, below 9PB.');
+}
+
 /** An unset shell variable must not come to mean the current folder. */
 export function nonEmpty(text: string): string {
   if (text !== '') return text;

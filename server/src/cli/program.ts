@@ -2,6 +2,8 @@ import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
 import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
+import { examples, type OptionsOf } from './command-parts.ts';
+import { addProviderCommands } from './provider-program.ts';
 
 // Each command's code is loaded when it runs, so that `ls` does not wait for a web server to load.
 
@@ -37,9 +39,6 @@ export function buildProgram(signal: AbortSignal): Command {
   return program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show help for a command');
 }
 
-/** Commander's parsers, declared below, are what give the options their types. */
-type OptionsOf = <Options>(command: Command) => Options;
-
 function addServerCommands(program: Command, optionsOf: OptionsOf): void {
   const up = program
     .command('up')
@@ -54,18 +53,7 @@ function addServerCommands(program: Command, optionsOf: OptionsOf): void {
     .addHelpText('after', examples('up', 'up --data ~/strew-16 --port 8400 --count 16'));
   up.action(async () => (await import('./commands/up.ts')).up(optionsOf(up)));
 
-  const provider = program
-    .command('provider')
-    .summary('run one storage node')
-    .description('Runs one storage node. It speaks plain HTTP: put TLS in front of a public one.')
-    .requiredOption('--data <DIR>', 'where the node keeps its data', nonEmpty)
-    .option('--port <P>', 'the port; 0 picks a free one', wholeNumber, 7401)
-    .option('--host <H>', 'the address to listen on', nonEmpty, '127.0.0.1')
-    .option('--token <TOKEN>', 'what clients must show (default: $STREW_TOKEN, or DIR/token)')
-    .addHelpText('after', examples('provider --data /mnt/disk1/strew --port 7411'));
-  provider.action(async () =>
-    (await import('./commands/provider.ts')).provider(optionsOf(provider)),
-  );
+  addProviderCommands(program, optionsOf);
 }
 
 function addFileCommands(program: Command, optionsOf: OptionsOf): void {
@@ -196,8 +184,4 @@ function withCodingOptions(command: Command): Command {
       'providers that may collude and learn nothing (secret sharing)',
       wholeNumber,
     );
-}
-
-function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  strew ${line}`).join('\n')}`;
 }

@@ -9,8 +9,8 @@ import type {
   RequestOptions,
 } from '../../../web/src/engine/providers/provider.ts';
 import { type Bytes, MIB } from '../../../web/src/engine/util/bytes.ts';
+import { FolderStore } from '../storage/folder-store.ts';
 import { checkSize } from '../storage/object-check.ts';
-import { ObjectStore } from '../storage/object-store.ts';
 
 /** How much moves between reports of progress, and so between chances to abort. */
 const SLICE_BYTES = MIB;
@@ -20,10 +20,10 @@ const SLICE_BYTES = MIB;
  * one may be a disk that is not mounted.
  */
 export class FolderProvider implements Provider {
-  readonly #store: ObjectStore;
+  readonly #store: FolderStore;
 
   constructor(path: string) {
-    this.#store = new ObjectStore(path);
+    this.#store = new FolderStore(path);
   }
 
   async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {

@@ -17,11 +17,15 @@ export async function keepSecret(path: string): Promise<string> {
 export function bearerCheck(secret: string): (header: string | undefined) => boolean {
   const expected = sha256(secret);
   return (header) => {
-    const offered = /^bearer +(\S+)$/i.exec(header ?? '')?.[1];
+    const offered = offeredToken(header);
     return offered !== undefined && timingSafeEqual(sha256(offered), expected);
   };
 }
 
-function sha256(text: string): Buffer {
+export function offeredToken(authorization: string | undefined): string | undefined {
+  return /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+}
+
+export function sha256(text: string): Buffer {
   return createHash('sha256').update(text).digest();
 }

@@ -79,11 +79,14 @@ function takeOver(reply: FastifyReply, contentLength: number): ServerResponse {
 /** Resolves when the kernel has the bytes, so that their buffer is free again. */
 function write(response: ServerResponse, bytes: Uint8Array): Promise<void> {
   return new Promise((resolve, reject) => {
-    // Node never calls back for a write to a socket that has just been destroyed.
+    // Node never calls back for a write to a socket that has been destroyed. The socket is watched
+    // and not the response, which hears nothing while it waits behind a pipelined one.
+    const { socket } = response.req;
     const onClose = () => reject(new Error('The client has gone.'));
-    response.once('close', onClose);
+    if (socket.destroyed) return onClose();
+    socket.once('close', onClose);
     response.write(bytes, (error) => {
-      response.off('close', onClose);
+      socket.off('close', onClose);
       if (error) reject(error);
       else resolve();
     });

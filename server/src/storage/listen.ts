@@ -1,4 +1,5 @@
 import { type AddressInfo, isIPv6 } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
 import type { FastifyInstance } from 'fastify';
 import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
 import { errnoOf } from './files.ts';
@@ -22,7 +23,8 @@ export async function listen(server: FastifyInstance, host: string, port: number
     throw new StrewError('invalid', explain(cause, host, port), { cause });
   }
   const bound = server.server.address() as AddressInfo;
-  return `http://${hostInUrl(host)}:${bound.port}`;
+  const scheme = server.server instanceof TlsServer ? 'https' : 'http';
+  return `${scheme}://${hostInUrl(host)}:${bound.port}`;
 }
 
 function hostInUrl(host: string): string {

@@ -19,24 +19,33 @@ export interface ObjectCheck {
   finish(): void;
 }
 
-export function startCheck(name: ObjectName): ObjectCheck {
+export function startCheck(name: ObjectName, maxBytes?: number): ObjectCheck {
   const { kind, hash } = splitName(name);
   const content = kind === 'packs' ? new PackCheck(hash) : wholeHashCheck(hash);
+  const limit = sizeLimit(name, maxBytes);
   let total = 0;
   return {
     update(chunk) {
       total += chunk.length;
-      checkSize(name, total);
+      if (total > limit) throw tooLarge(name, limit);
       content.update(chunk);
     },
     finish: () => content.finish(),
   };
 }
 
-export function checkSize(name: ObjectName, bytes: number): void {
-  const { kind } = splitName(name);
-  const limit = MAX_OBJECT_BYTES[kind];
-  if (bytes > limit) throw new Refusal('too-large', `${kind} hold at most ${limit} bytes`);
+export function checkSize(name: ObjectName, bytes: number, maxBytes?: number): void {
+  const limit = sizeLimit(name, maxBytes);
+  if (bytes > limit) throw tooLarge(name, limit);
+}
+
+/** The format's limit for the object's kind, or an operator's `maxBytes` where that is lower. */
+export function sizeLimit(name: ObjectName, maxBytes = Number.POSITIVE_INFINITY): number {
+  return Math.min(MAX_OBJECT_BYTES[splitName(name).kind], maxBytes);
+}
+
+function tooLarge(name: ObjectName, limit: number): Refusal {
+  return new Refusal('too-large', `${splitName(name).kind} hold at most ${limit} bytes`);
 }
 
 function wholeHashCheck(expected: string): ObjectCheck {

@@ -1,13 +1,16 @@
-import { join } from 'node:path';
-import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
-import { Refusal, TOKEN_PATTERN } from '../../../web/src/engine/providers/node-protocol.ts';
-import { keepSecret } from './bearer.ts';
-import { createPrivateFolder, errnoOf } from './files.ts';
+import type { Server as TlsServer } from 'node:tls';
+import { StrewError } from '../../../web/src/engine/errors.ts';
+import { TOKEN_PATTERN } from '../../../web/src/engine/providers/node-protocol.ts';
+import { parseOrigin } from './access/admission.ts';
+import { Gatekeeper } from './access/gatekeeper.ts';
+import { keepFileToken } from './access/tokens.ts';
+import { inDataFolder, prepareDataFolder } from './data-folder.ts';
+import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import { checkPort, LOOPBACK, listen } from './listen.ts';
 import { buildNodeServer } from './node-server.ts';
-import { ObjectStore } from './object-store.ts';
-
-const TOKEN_FILE = 'token';
+import { openStorage } from './open-storage.ts';
+import { NodeLog } from './operation/log.ts';
+import { followRenewals, loadTls, type TlsFiles } from './operation/tls.ts';
 
 export interface NodeOptions {
   /** Created if it is missing. */
@@ -15,48 +18,62 @@ export interface NodeOptions {
   /** 0 picks a free one. */
   port: number;
   host?: string;
-  /** By default a random one, kept in the data folder. */
+  /** For the default tenant. By default a random one, kept in the data folder. */
   token?: string;
+  tls?: TlsFiles;
+  /** The web pages that may call the node. By default, any. */
+  origins?: string[];
+  limits?: Partial<Limits>;
+  /** By default the node is silent. */
+  log?: NodeLog;
 }
 
 export interface RunningNode {
   url: string;
+  /** The given token or the one in the token file. Empty if the node has only issued ones. */
   token: string;
-  /** Cuts every connection. A put that was not acknowledged leaves the whole object or nothing. */
+  /**
+   * Turns new requests away, gives those under way `graceMs` to finish, and cuts every connection.
+   * A put that was not acknowledged leaves the whole object or nothing.
+   */
+  stop(graceMs: number): Promise<void>;
+  /** Stops at once. */
   close(): Promise<void>;
 }
 
 export async function startNode(options: NodeOptions): Promise<RunningNode> {
-  const { data, port } = options;
+  const { data, port, log = new NodeLog() } = options;
   checkPort(port);
   if (options.token !== undefined && !TOKEN_PATTERN.test(options.token)) {
     throw new StrewError('invalid', 'A token is 1 to 1024 ASCII characters, with no spaces.');
   }
-  const store = new ObjectStore(data);
-  const token = await inDataFolder(data, async () => {
-    await createPrivateFolder(data);
-    await store.prepare();
-    return options.token ?? keepSecret(join(data, TOKEN_FILE));
+  const limits = { ...DEFAULT_LIMITS, ...options.limits };
+  const origins = options.origins?.map(parseOrigin);
+  const tls = options.tls && (await loadTls(options.tls));
+  const { token, ...parts } = await inDataFolder(data, async () => {
+    await prepareDataFolder(data);
+    const storage = await openStorage(data, limits.objectBytes);
+    const gatekeeper = new Gatekeeper(data, storage, options.token);
+    await gatekeeper.open();
+    return { storage, gatekeeper, token: options.token ?? (await keepFileToken(data)) ?? '' };
   });
-  const server = buildNodeServer(store, token);
+  const { server, traffic } = buildNodeServer({ ...parts, data, limits, origins, tls, log });
   // An empty host would mean every interface.
   const url = await listen(server, options.host || LOOPBACK, port);
-  return { url, token, close: () => server.close() };
-}
+  const stopFollowing =
+    options.tls &&
+    tls &&
+    followRenewals(server.server as unknown as TlsServer, options.tls, tls, log);
 
-/** Runs start-up work, and words a failure of the disk so that it names the folder. */
-export async function inDataFolder<T>(data: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (cause) {
-    const errno = errnoOf(cause);
-    if (errno === undefined && !(cause instanceof Refusal)) throw cause;
-    const isNewer = cause instanceof Refusal && cause.refusal === 'newer-format';
-    const reason = errno === 'EEXIST' ? 'it is a file' : messageOf(cause);
-    throw new StrewError(
-      isNewer ? 'newer-format' : 'invalid',
-      `Cannot keep data in ${data}: ${reason}.`,
-      { cause },
-    );
-  }
+  const close = async () => {
+    stopFollowing?.();
+    await server.close();
+  };
+  const stop = async (graceMs: number) => {
+    log.event('info', 'stopping', { requests: traffic.inFlight });
+    const cut = await traffic.drain(graceMs);
+    await close();
+    log.event('info', 'stopped', { requestsCut: cut });
+  };
+  return { url, token, stop, close };
 }

@@ -7,7 +7,7 @@ import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
 import { errnoOf, ignoring, readOrCreateFile, readTextIfPresent, syncFolder } from './files.ts';
 
 const LAYOUT_VERSION = 1;
-const MARKER_FILE = 'strew-store.json';
+export const MARKER_FILE = 'strew-store.json';
 const DRAFTS_FOLDER = 'tmp';
 const DRAFT_ENDING = '.strew-draft';
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;

@@ -1,13 +1,32 @@
 import { join } from 'node:path';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { sleep } from '../../../../web/src/engine/util/async.ts';
+import { TOKEN_FILE } from '../../storage/access/tokens.ts';
+import { NodeLog } from '../../storage/operation/log.ts';
+import type { LogLevel } from '../../storage/operation/log-levels.ts';
+import type { TlsFiles } from '../../storage/operation/tls.ts';
 import { startNode } from '../../storage/start-node.ts';
-import { untilAborted } from '../interruption.ts';
-import { note, printResult } from '../output.ts';
+import { uninterrupted, untilAborted } from '../interruption.ts';
+import { note, printResult, warn } from '../output.ts';
+
+/** After the grace period, for deleting drafts. A disk that hangs gets no longer than this. */
+const TIDYING_MS = 5000;
+const LOOPBACK_HOST = /^(127\.[\d.]+|::1|localhost)$/;
 
 export interface ProviderOptions {
   data: string;
   port: number;
   host: string;
   token?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  origin?: string[];
+  rate: number;
+  concurrency: number;
+  maxObject: number;
+  /** In seconds. */
+  grace: number;
+  log: LogLevel;
   json?: boolean;
   signal: AbortSignal;
 }
@@ -15,19 +34,45 @@ export interface ProviderOptions {
 export async function provider(options: ProviderOptions): Promise<void> {
   const { data, port, host } = options;
   const token = options.token ?? (process.env.STREW_TOKEN || undefined);
-  const { url, close } = await startNode({ data, port, host, token });
+  const tls = tlsFilesOf(options);
+  const node = await startNode({
+    data,
+    port,
+    host,
+    token,
+    tls,
+    origins: options.origin,
+    limits: {
+      requestsPerSecond: options.rate,
+      requestsAtOnce: options.concurrency,
+      objectBytes: options.maxObject,
+    },
+    log: new NodeLog(options.log),
+  });
   try {
     // The token itself is never printed: a server's output ends up in logs.
-    const tokenFile = token === undefined ? join(data, 'token') : undefined;
+    const { url } = node;
+    const tokenFile = token === undefined && node.token ? join(data, TOKEN_FILE) : undefined;
+    const source = token ? 'the one you gave' : 'one from "strew provider token add"';
     note(`A storage node is keeping its data in ${data}, and listening at:`);
     await printResult(options, { url, tokenFile }, [url]);
     note(
-      `Its entry for a providers file, where TOKEN is ${tokenFile ? `the text in ${tokenFile}` : 'the one you gave'}:`,
+      `Its entry for a providers file, where TOKEN is ${tokenFile ? `the text in ${tokenFile}` : source}:`,
     );
     note(`  { "type": "node", "url": "${url}", "token": "TOKEN" }`);
+    if (!tls && !LOOPBACK_HOST.test(host)) {
+      warn('Tokens cross the network in the clear. Add --tls-cert and --tls-key, or a TLS proxy.');
+    }
     note('Press Ctrl-C to stop.');
     await untilAborted(options.signal);
   } finally {
-    await close();
+    const graceMs = options.grace * 1000;
+    await uninterrupted(() => Promise.race([node.stop(graceMs), sleep(graceMs + TIDYING_MS)]));
   }
+}
+
+function tlsFilesOf({ tlsCert: cert, tlsKey: key }: ProviderOptions): TlsFiles | undefined {
+  if (cert && key) return { cert, key };
+  if (!cert && !key) return undefined;
+  throw new StrewError('invalid', 'TLS needs both --tls-cert and --tls-key.');
 }

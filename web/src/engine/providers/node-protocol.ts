@@ -16,13 +16,17 @@ export const NODE_PATHS = {
 export const NAME_HEADER = 'strew-name';
 /** On every reply, so that another web server's 200 or 404 is never taken for a node's. */
 export const NODE_HEADER = 'strew-node';
+/** How long a node wants to be left alone after `too-many-requests`. */
+export const RETRY_AFTER_SECONDS = 1;
 export const MAX_PAGE_NAMES = 1000;
 /** What a header can carry unchanged. */
 export const TOKEN_PATTERN = /^[!-~]{1,1024}$/;
 
-const REFUSALS = {
+export const REFUSALS = {
   'bad-request': { status: 400, fault: 'permanent', cause: 'the request was refused' },
   'bad-token': { status: 401, fault: 'permanent', cause: 'the token was refused' },
+  'not-allowed': { status: 403, fault: 'permanent', cause: 'the token does not allow that' },
+  'bad-origin': { status: 403, fault: 'permanent', cause: 'it does not serve this web page' },
   'not-writable': { status: 403, fault: 'permanent', cause: 'its folder cannot be written' },
   'not-readable': { status: 403, fault: 'permanent', cause: 'its folder cannot be read' },
   'no-such-object': { status: 404, fault: 'absent', cause: 'no such object' },
@@ -30,9 +34,12 @@ const REFUSALS = {
   'newer-format': { status: 409, fault: 'permanent', cause: 'a newer Strew is needed' },
   'too-large': { status: 413, fault: 'permanent', cause: 'the object is too large' },
   'wrong-bytes': { status: 422, fault: 'corrupt', cause: 'the bytes do not match their name' },
+  'too-many-requests': { status: 429, fault: 'transient', cause: 'it gets too many requests' },
   failed: { status: 500, fault: 'transient', cause: 'its storage failed' },
   'folder-missing': { status: 503, fault: 'transient', cause: 'its folder is missing' },
+  stopping: { status: 503, fault: 'transient', cause: 'it is shutting down' },
   'disk-full': { status: 507, fault: 'permanent', cause: 'its disk is full' },
+  'over-quota': { status: 507, fault: 'permanent', cause: 'your quota there is full' },
 } satisfies Record<string, { status: number; fault: ProviderFault; cause: string }>;
 
 export type RefusalCode = keyof typeof REFUSALS;

@@ -1,0 +1,62 @@
+import { count, formatBytes } from '../../../../web/src/engine/util/text.ts';
+import { listTenants, removeTenant, untilInEffect } from '../../storage/access/admin.ts';
+import { addTenant, setQuota, type Tenant } from '../../storage/access/tenants.ts';
+import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { note, printResult } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+
+export interface TenantOptions extends NodeFolderOptions {
+  quota?: number | 'none';
+  deleteData?: boolean;
+}
+
+export async function add(name: string, options: TenantOptions): Promise<void> {
+  const { data } = options;
+  const tenant = await withNodeFolder(data, 'create', () =>
+    addTenant(data, name, quotaOf(options)),
+  );
+  await printResult(options, toJson(tenant), [
+    `Added tenant ${name}, with ${quotaInWords(tenant)}.`,
+  ]);
+  note(`Give it a token with: strew provider token add --data ${data} --tenant ${name}`);
+}
+
+export async function set(name: string, options: TenantOptions): Promise<void> {
+  const { data } = options;
+  const tenant = await withNodeFolder(data, 'change', () => setQuota(data, name, quotaOf(options)));
+  await untilInEffect();
+  await printResult(options, toJson(tenant), [`Tenant ${name} now has ${quotaInWords(tenant)}.`]);
+}
+
+export async function list(options: TenantOptions): Promise<void> {
+  const tenants = await withNodeFolder(options.data, 'read', () => listTenants(options.data));
+  const rows = tenants.map(({ name, objects, bytes, quota }) => [
+    name,
+    String(objects),
+    formatBytes(bytes),
+    quota === undefined ? 'none' : formatBytes(quota),
+  ]);
+  const result = tenants.map((it) => ({ ...toJson(it), objects: it.objects, usedBytes: it.bytes }));
+  const table = alignColumns([['TENANT', 'OBJECTS', 'USED', 'QUOTA'], ...rows], [1, 2]);
+  await printResult(options, { tenants: result }, table);
+}
+
+export async function remove(name: string, options: TenantOptions): Promise<void> {
+  const { data } = options;
+  const { objects } = await withNodeFolder(data, 'change', () => removeTenant(data, name, options));
+  await printResult(options, { name, deletedObjects: objects }, [
+    `Removed tenant ${name}, with its tokens and ${count(objects, 'object')}.`,
+  ]);
+}
+
+function quotaOf({ quota }: TenantOptions): number | undefined {
+  return quota === 'none' ? undefined : quota;
+}
+
+function quotaInWords({ quota }: Tenant): string {
+  return quota === undefined ? 'no quota' : `a quota of ${formatBytes(quota)}`;
+}
+
+function toJson({ name, quota }: Tenant): object {
+  return { name, quotaBytes: quota ?? null };
+}

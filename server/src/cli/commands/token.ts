@@ -1,0 +1,63 @@
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { listTokens, untilInEffect } from '../../storage/access/admin.ts';
+import type { Access } from '../../storage/access/levels.ts';
+import { DEFAULT_TENANT, getTenant } from '../../storage/access/tenants.ts';
+import { type Grant, issueToken, revokeToken } from '../../storage/access/tokens.ts';
+import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { note, printResult, warn } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+
+export interface AddTokenOptions extends NodeFolderOptions {
+  access: Access;
+  tenant?: string;
+  label?: string;
+}
+
+export async function add(options: AddTokenOptions): Promise<void> {
+  const { data, access, label, tenant: name = DEFAULT_TENANT } = options;
+  if (access === 'metrics' && options.tenant !== undefined) {
+    throw new StrewError('invalid', 'Metrics cover every tenant, so leave --tenant out.');
+  }
+  const use = name === DEFAULT_TENANT ? 'create' : 'change';
+  const { token, grant } = await withNodeFolder(data, use, async () => {
+    const tenant = access === 'metrics' ? undefined : await getTenant(data, name);
+    return issueToken(data, { access, tenant, label });
+  });
+  await untilInEffect();
+  const scope = grant.tenant ? `${access} access to tenant ${name}` : 'access to the metrics';
+  note(`Token ${grant.id} has ${scope}. Only its hash is kept, so copy it now:`);
+  await printResult(options, { ...toJson(grant), token }, [token]);
+}
+
+export async function list(options: NodeFolderOptions): Promise<void> {
+  const { data } = options;
+  const { grants, damaged } = await withNodeFolder(data, 'read', () => listTokens(data));
+  for (const id of damaged)
+    warn(`The file of token ${id} is damaged, so it is refused. Revoke it.`);
+  const rows = grants.map(({ id, tenant, access, created, label }) => [
+    id,
+    tenant?.name ?? '-',
+    access,
+    created?.slice(0, 10) ?? '-',
+    label ?? '-',
+  ]);
+  const table = alignColumns([['ID', 'TENANT', 'ACCESS', 'CREATED', 'LABEL'], ...rows]);
+  await printResult(options, { tokens: grants.map(toJson) }, table);
+}
+
+export async function revoke(idOrToken: string, options: NodeFolderOptions): Promise<void> {
+  const { data } = options;
+  const id = await withNodeFolder(data, 'change', () => revokeToken(data, idOrToken.trim()));
+  await untilInEffect();
+  await printResult(options, { id }, [`Revoked token ${id}.`]);
+}
+
+function toJson({ id, tenant, access, created, label }: Grant): object {
+  return {
+    id,
+    tenant: tenant?.name ?? null,
+    access,
+    created: created ?? null,
+    label: label ?? null,
+  };
+}

@@ -1,0 +1,49 @@
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { StrewError } from '../../../web/src/engine/errors.ts';
+import { quote } from '../../../web/src/engine/util/text.ts';
+import { inDataFolder, prepareDataFolder } from '../storage/data-folder.ts';
+import { ignoring, readTextIfPresent } from '../storage/files.ts';
+import { FolderStore } from '../storage/folder-store.ts';
+import { MARKER_FILE } from '../storage/store-folder.ts';
+import { note } from './output.ts';
+
+export interface NodeFolderOptions {
+  data: string;
+  json?: boolean;
+  signal: AbortSignal;
+}
+
+type Use = 'read' | 'change' | 'create';
+
+/** Runs an operator's command on a node's data folder. Only `create` may make a new one. */
+export function withNodeFolder<T>(data: string, use: Use, work: () => Promise<T>): Promise<T> {
+  return inDataFolder(data, async () => {
+    if (use !== 'read') await refuseRootInOthersFolder(data);
+    if (
+      (await readTextIfPresent(join(data, MARKER_FILE)).catch(ignoring('ENOTDIR'))) !== undefined
+    ) {
+      await new FolderStore(data).checkPresent();
+    } else if (use === 'create') {
+      await prepareDataFolder(data);
+      note(`Started a new node's data folder in ${data}.`);
+    } else {
+      throw new StrewError(
+        'not-found',
+        `${quote(data)} is not a node's data folder. Check --data.`,
+      );
+    }
+    return work();
+  });
+}
+
+/** The files would be root's alone, and the node could not read them. */
+async function refuseRootInOthersFolder(data: string): Promise<void> {
+  const owner = (await stat(data).catch(ignoring('ENOENT')))?.uid ?? 0;
+  if (process.getuid?.() !== 0 || owner === 0) return;
+  throw new StrewError(
+    'invalid',
+    `${quote(data)} belongs to user ${owner}, who could not read what root writes there. ` +
+      `Run this as that user: sudo -u '#${owner}' strew …`,
+  );
+}

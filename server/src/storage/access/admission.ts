@@ -1,0 +1,84 @@
+import cors from '@fastify/cors';
+import rateLimit, { normalizeIP } from '@fastify/rate-limit';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import {
+  NAME_HEADER,
+  NODE_HEADER,
+  Refusal,
+} from '../../../../web/src/engine/providers/node-protocol.ts';
+import { quote } from '../../../../web/src/engine/util/text.ts';
+import type { Described } from '../operation/openapi.ts';
+import type { Gatekeeper } from './gatekeeper.ts';
+import { type Action, LEVELS } from './levels.ts';
+
+const PREFLIGHT_MAX_AGE_SECONDS = 24 * 60 * 60;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** What the token must allow. */
+    needs?: Action | 'nothing';
+    described?: Described;
+  }
+}
+
+/** An origin as browsers spell it. A pasted address may have a path, which is dropped. */
+export function parseOrigin(text: string): string {
+  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.host.includes('*')) return url.origin;
+  throw new StrewError(
+    'invalid',
+    `${quote(text)} is not an origin. Give each in full, such as https://drive.example.org.`,
+  );
+}
+
+/** With no list, any page may ask: a token guards the node, and no browser attaches one unasked. */
+export function admitOrigins(server: FastifyInstance, origins: string[] | undefined): void {
+  server.addHook('onRequest', async ({ method, headers }, reply) => {
+    if (origins && headers.origin !== undefined && !origins.includes(headers.origin)) {
+      throw new Refusal('bad-origin', 'its operator can add the page with --origin');
+    }
+    if (method === 'OPTIONS' && headers['access-control-request-private-network'] === 'true') {
+      reply.header('access-control-allow-private-network', 'true');
+    }
+  });
+  server.register(cors, {
+    origin: origins ?? '*',
+    methods: ['GET', 'PUT', 'POST'],
+    allowedHeaders: ['authorization', 'content-type', NAME_HEADER],
+    exposedHeaders: [NODE_HEADER],
+    maxAge: PREFLIGHT_MAX_AGE_SECONDS,
+  });
+}
+
+/** Lets a request reach its route only with a token that allows it, and within that token's rate. */
+export function admitTokens(
+  server: FastifyInstance,
+  gatekeeper: Gatekeeper,
+  requestsPerSecond: number,
+): void {
+  // Strangers have their own counters, so that no number of them can push out a token's.
+  const settings = { max: requestsPerSecond, timeWindow: 1000 };
+  const keyGenerator = ({ exchange }: FastifyRequest) =>
+    exchange.grant?.id ?? normalizeIP(exchange.address ?? '');
+  server.register(rateLimit, { global: false }).after(() => {
+    const countToken = server.createRateLimit({ ...settings, keyGenerator });
+    const countStranger = server.createRateLimit({ ...settings, keyGenerator });
+
+    server.addHook('onRequest', async (request) => {
+      const { needs } = request.routeOptions.config;
+      const authorization = needs === 'nothing' ? undefined : request.headers.authorization;
+      const grant = await gatekeeper.identify(authorization);
+      request.exchange.grant = grant;
+      const count = await (grant ? countToken : countStranger)(request);
+      if (!count.isAllowed && count.isExceeded) {
+        throw new Refusal('too-many-requests', `the limit is ${requestsPerSecond} a second`);
+      }
+      if (needs === 'nothing') return;
+      if (!grant) throw new Refusal('bad-token');
+      if (needs === undefined) throw new Refusal('no-such-route');
+      const { allows, inWords } = LEVELS[grant.access];
+      if (!allows.includes(needs)) throw new Refusal('not-allowed', inWords);
+    });
+  });
+}

@@ -1,0 +1,130 @@
+import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
+import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { offeredToken } from '../bearer.ts';
+import { onDisk } from '../disk-refusal.ts';
+import { FolderStore } from '../folder-store.ts';
+import type { ObjectStore, Storage } from '../object-store.ts';
+import { recent } from '../recent.ts';
+import { Quota } from './quota.ts';
+import { findTenant, type Tenant, tenantNames } from './tenants.ts';
+import {
+  FILE_TOKEN_ID,
+  type Grant,
+  hashToken,
+  issuedHashes,
+  ownersGrant,
+  readFileToken,
+  readGrant,
+} from './tokens.ts';
+
+/** A running node acts on no token or quota that it read longer ago than this. */
+export const SETTINGS_MAX_AGE_MS = 500;
+
+const GIVEN_TOKEN_ID = 'given';
+
+/** A tenant as a running node holds it. Reads go to `store`, and changes through `quota`. */
+export interface Account {
+  tenant: Tenant;
+  store: ObjectStore;
+  quota: Quota;
+}
+
+/** Tells from the data folder whose a token is. However many ask, it reads that twice a second. */
+export class Gatekeeper {
+  readonly #data: string;
+  readonly #folder: FolderStore;
+  readonly #storage: Storage;
+  readonly #givenHash: string | undefined;
+  /** By hash. Each file is read once, when its token is first shown. */
+  #issued = new Map<string, Grant | undefined>();
+  readonly #fileTokenHash = recent(SETTINGS_MAX_AGE_MS, () => this.#rereadTokens());
+  readonly #accountReaders = new Map<string, () => Promise<Account | undefined>>();
+
+  /** A `givenToken` stands in for the one in the token file. */
+  constructor(data: string, storage: Storage, givenToken?: string) {
+    this.#data = data;
+    this.#folder = new FolderStore(data);
+    this.#storage = storage;
+    this.#givenHash = givenToken && hashToken(givenToken);
+  }
+
+  /** From now on, a data folder that has lost its marker counts as missing. */
+  async open(): Promise<void> {
+    await this.checkPresent();
+    for (const { store } of await this.accounts()) {
+      // One tenant's broken folder must not keep the others out. Its requests will say why.
+      await store.prepare().catch(() => {});
+    }
+  }
+
+  checkPresent(): Promise<void> {
+    return this.#folder.checkPresent();
+  }
+
+  /** Only hashes are compared, so the time that this takes tells nothing of any token. */
+  async identify(authorization: string | undefined): Promise<Grant | undefined> {
+    const token = offeredToken(authorization);
+    if (token === undefined) return undefined;
+    const hash = hashToken(token);
+    if (hash === this.#givenHash) return ownersGrant(GIVEN_TOKEN_ID);
+    if (hash === (await this.#fileTokenHash())) return ownersGrant(FILE_TOKEN_ID);
+    const issued = this.#issued;
+    if (issued.has(hash) && !issued.get(hash)) {
+      issued.set(hash, await onDisk('not-readable', () => readGrant(this.#data, hash)));
+    }
+    return issued.get(hash);
+  }
+
+  async accountOf({ tenant }: Grant): Promise<Account> {
+    if (!tenant) throw new Refusal('bad-token');
+    const account = await this.#account(tenant.name);
+    // Removing a tenant revokes its tokens first, so this is a folder that has gone astray.
+    if (!account) throw new Refusal('folder-missing');
+    if (account.tenant.id !== tenant.id) throw new Refusal('bad-token');
+    return account;
+  }
+
+  /** All that can be read. */
+  async accounts(): Promise<Account[]> {
+    const accounts: Account[] = [];
+    for (const name of await tenantNames(this.#data).catch(() => [])) {
+      const account = await this.#account(name).catch(() => undefined);
+      if (account) accounts.push(account);
+    }
+    return accounts;
+  }
+
+  #account(name: string): Promise<Account | undefined> {
+    return getOrAdd(this.#accountReaders, name, () => this.#newAccountReader(name))();
+  }
+
+  #newAccountReader(name: string): () => Promise<Account | undefined> {
+    let account: Account | undefined;
+    return recent(SETTINGS_MAX_AGE_MS, async () => {
+      const tenant = await onDisk('not-readable', () => findTenant(this.#data, name));
+      if (!tenant) return undefined;
+      // The default tenant needs no file, so a missing disk would look like a lifted quota.
+      if (tenant.quota !== account?.tenant.quota) await this.checkPresent();
+      if (account?.tenant.id !== tenant.id) {
+        const store = this.#storage.storeOf(name);
+        account = { tenant, store, quota: new Quota(store) };
+      }
+      account.tenant = tenant;
+      account.quota.limit = tenant.quota;
+      return account;
+    });
+  }
+
+  async #rereadTokens(): Promise<string | undefined> {
+    const [hashes, fileToken] = await onDisk('not-readable', () =>
+      Promise.all([
+        issuedHashes(this.#data),
+        this.#givenHash ? undefined : readFileToken(this.#data),
+      ]),
+    );
+    // A missing disk has not revoked anything.
+    if (hashes.length === 0 && fileToken === undefined) await this.checkPresent();
+    this.#issued = new Map(hashes.map((hash) => [hash, this.#issued.get(hash)]));
+    return fileToken && hashToken(fileToken);
+  }
+}

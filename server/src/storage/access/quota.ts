@@ -1,0 +1,170 @@
+import { type ObjectName, splitName } from '../../../../web/src/engine/format/names.ts';
+import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
+import { Budget } from '../../../../web/src/engine/util/budget.ts';
+import { KIB, MIB } from '../../../../web/src/engine/util/bytes.ts';
+import { getOrAdd, sum } from '../../../../web/src/engine/util/lists.ts';
+import { formatBytes } from '../../../../web/src/engine/util/text.ts';
+import { headroomOf } from '../headroom.ts';
+import { sizeLimit } from '../object-check.ts';
+import type { Chunks, ObjectStore } from '../object-store.ts';
+
+/** A disk block. Otherwise empty objects would be free, and could use up a disk's inodes. */
+const LEAST_CHARGE_BYTES = 4 * KIB;
+/** How far puts that are still arriving may reach beyond the quota. */
+export const DRAFT_ALLOWANCE_BYTES = 256 * MIB;
+const LEAST_RECOUNT_INTERVAL_MS = 60_000;
+/** Counting holds up the tenant's writes, so it may take only this share of the time. */
+const MAX_COUNTING_SHARE = 1 / 20;
+const WHOLE_GATE = Number.MAX_SAFE_INTEGER;
+
+export interface Usage {
+  objects: number;
+  bytes: number;
+}
+
+interface Tally {
+  bytes: number;
+  /** From then on, a put is refused only after a fresh count. Files may have gone by other ways. */
+  doubtedAt: number;
+}
+
+export async function measureUsage(store: ObjectStore): Promise<Usage> {
+  const usage = { objects: 0, bytes: 0 };
+  for await (const sizes of store.sizes()) {
+    usage.objects += sizes.length;
+    usage.bytes += sum(sizes.map(chargeFor));
+  }
+  return usage;
+}
+
+/**
+ * Puts and deletes for one tenant, within its quota. The usage is never written down: it is counted
+ * from the store when first needed, so no crash can leave it wrong, and a put costs no extra sync.
+ */
+export class Quota {
+  /** In bytes. Without one, nothing is counted. */
+  limit: number | undefined;
+  readonly #store: ObjectStore;
+  /** Each change takes a part of it, and a count takes the whole. */
+  readonly #gate = new Budget(WHOLE_GATE);
+  readonly #turns = new Map<ObjectName, Budget>();
+  #tally: Tally | undefined;
+  #draftBytes = 0;
+
+  constructor(store: ObjectStore) {
+    this.#store = store;
+  }
+
+  /** Returns the size that arrived, which is what counts. `declaredSize` allows an early refusal. */
+  async put(name: ObjectName, chunks: Chunks, declaredSize: number | undefined): Promise<number> {
+    const expected = declaredSize ?? sizeLimit(name);
+    if (this.limit !== undefined) {
+      await this.#withRoom(name, declaredSize ?? 0, async () => {});
+      const free = Math.max(0, (this.limit ?? 0) - (this.#tally?.bytes ?? 0));
+      if (this.#draftBytes + expected > free + DRAFT_ALLOWANCE_BYTES) {
+        throw new Refusal('too-many-requests', 'more is arriving than the quota has room for');
+      }
+    }
+    this.#draftBytes += expected;
+    try {
+      let arrived = 0;
+      await this.#store.put(name, chunks, (size, publish) => {
+        arrived = size;
+        return this.#withRoom(name, size, (growth) => this.#book(growth, publish));
+      });
+      return arrived;
+    } finally {
+      this.#draftBytes -= expected;
+    }
+  }
+
+  delete(name: ObjectName): Promise<void> {
+    return this.#inTurn(name, async () => {
+      const size = this.#keptTally() && (await this.#store.sizeOf(name));
+      await this.#book(-chargeFor(size), () => this.#store.delete(name));
+    });
+  }
+
+  async usedBytes(): Promise<number> {
+    return (this.#keptTally() ?? (await this.#count())).bytes;
+  }
+
+  /** Runs `change` in the same tick as the check that found room for it. */
+  async #withRoom(
+    name: ObjectName,
+    size: number,
+    change: (growth: number) => Promise<void>,
+  ): Promise<void> {
+    const attempt = async (): Promise<'done' | 'count first'> => {
+      const { limit } = this;
+      const tally = this.#keptTally();
+      let growth = 0;
+      if (limit !== undefined) {
+        if (!tally) return 'count first';
+        growth = chargeFor(size) - chargeFor(await this.#store.sizeOf(name));
+        if (this.#tally !== tally) return 'count first';
+        const ceiling = splitName(name).kind === 'packs' ? limit - headroomOf(limit) : limit;
+        if (growth > 0 && tally.bytes + growth > ceiling) {
+          if (performance.now() < tally.doubtedAt) throw overQuota(tally.bytes, limit, growth);
+          this.#tally = undefined;
+          return 'count first';
+        }
+      }
+      await change(growth);
+      return 'done';
+    };
+    while ((await this.#inTurn(name, attempt)) === 'count first') await this.#count();
+  }
+
+  /** The tally errs on the high side while a change is under way, and after one has failed. */
+  async #book(growth: number, change: () => Promise<void>): Promise<void> {
+    const tally = this.#tally;
+    if (!tally) return change();
+    tally.bytes += Math.max(0, growth);
+    try {
+      await change();
+    } catch (error) {
+      tally.doubtedAt = 0;
+      throw error;
+    }
+    tally.bytes += Math.min(0, growth);
+  }
+
+  #keptTally(): Tally | undefined {
+    if (this.limit === undefined) this.#tally = undefined;
+    return this.#tally;
+  }
+
+  #count(): Promise<Tally> {
+    return this.#gate.run(WHOLE_GATE, undefined, async () => {
+      if (this.#tally) return this.#tally;
+      const startedAt = performance.now();
+      const { bytes } = await measureUsage(this.#store);
+      const now = performance.now();
+      const interval = Math.max(LEAST_RECOUNT_INTERVAL_MS, (now - startedAt) / MAX_COUNTING_SHARE);
+      this.#tally = { bytes, doubtedAt: now + interval };
+      return this.#tally;
+    });
+  }
+
+  /** One change to a name at a time, so that each sees the size that the one before has left. */
+  #inTurn<T>(name: ObjectName, change: () => Promise<T>): Promise<T> {
+    return this.#gate.run(1, undefined, async () => {
+      const turn = getOrAdd(this.#turns, name, () => new Budget(1));
+      try {
+        return await turn.run(1, undefined, change);
+      } finally {
+        if (turn.used === 0 && this.#turns.get(name) === turn) this.#turns.delete(name);
+      }
+    });
+  }
+}
+
+function chargeFor(size: number | undefined): number {
+  return size === undefined ? 0 : Math.max(size, LEAST_CHARGE_BYTES);
+}
+
+function overQuota(used: number, limit: number, growth: number): Refusal {
+  const usage = `${formatBytes(used)} of ${formatBytes(limit)} is used`;
+  return new Refusal('over-quota', `${usage}, and ${formatBytes(growth)} more does not fit`);
+}

@@ -1,0 +1,16 @@
+import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
+
+export interface Limits {
+  /** For each token, and for each address that shows none. */
+  requestsPerSecond: number;
+  /** For each token. */
+  requestsAtOnce: number;
+  objectBytes: number;
+}
+
+/** More than one process can serve, so that they stop only a client that has run wild. */
+export const DEFAULT_LIMITS: Limits = {
+  requestsPerSecond: 50_000,
+  requestsAtOnce: 1024,
+  objectBytes: MAX_OBJECT_BYTES.packs,
+};

@@ -6,7 +6,7 @@ import {
   decodeStripe,
   isHeadOf,
   type PackPart,
-  rebuildPack,
+  rebuildPacks,
 } from '../../src/engine/schemes/packs.ts';
 import { StripeShape } from '../../src/engine/schemes/stripe-shape.ts';
 import { type Bytes, fromHex, toHex } from '../../src/engine/util/bytes.ts';
@@ -33,8 +33,8 @@ export async function runVector(core: Core, vector: Vector): Promise<Outcomes> {
   for (const read of vector.reads) outcomes[read.name] = await runRead(core, vector, read);
   for (const lost of rebuildable(vector)) {
     const packs = [...vector.packs.keys()].filter((index) => index !== lost);
-    const pack = await rebuildPack(core, vector.stripe, partsOf(vector, { packs }), lost);
-    outcomes[`rebuilding pack ${lost}`] = toHex(pack);
+    const rebuilt = await rebuildPacks(core, vector.stripe, partsOf(vector, { packs }), [lost]);
+    outcomes[`rebuilding pack ${lost}`] = rebuilt.map(toHex).join();
   }
   return outcomes;
 }

@@ -41,6 +41,8 @@ export interface Provider {
     after: ObjectName | undefined,
     options?: RequestOptions,
   ): Promise<ListPage>;
+  /** Whether the stored bytes match their name, for a store that can tell without sending them. */
+  check?(name: ObjectName, options?: RequestOptions): Promise<boolean>;
   /** Deleting an absent object succeeds. */
   delete(name: ObjectName, options?: RequestOptions): Promise<void>;
 }

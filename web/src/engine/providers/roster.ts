@@ -1,4 +1,4 @@
-import type { ProviderProblem } from '../errors.ts';
+import { type ProviderProblem, StrewError } from '../errors.ts';
 import { Wakeup } from '../util/async.ts';
 import { getOrAdd } from '../util/lists.ts';
 import type { TrackedProvider } from './tracked.ts';
@@ -7,24 +7,32 @@ export const NO_ROOT = 'it holds no sound root of this vault';
 /** How long work waits to learn whether a provider that was down is back. */
 const REVIVAL_WAIT_MS = 1000;
 
-/** Reads a provider's id from its root; undefined when it has no sound root of this vault. */
-export type Identify = (provider: TrackedProvider) => Promise<string | undefined>;
+/** Reads a provider's roots, and then sets its id or unseats it. It rejects if that has no answer. */
+export type Identify = (provider: TrackedProvider) => Promise<unknown>;
 
 /** Joins the vault's provider ids to the addresses that the user gave, in whatever order. */
 export class Roster {
-  /** In the vault's own order. */
-  readonly ids: readonly string[];
+  /** In the vault's own order. They change with the vault's generation, as `losses` may. */
+  ids: readonly string[];
+  /** The vault's r. */
+  losses = 0;
   /** In the order of the providers file, which may lack some. */
   readonly providers: readonly TrackedProvider[];
   readonly #identify: Identify;
   readonly #inquiries = new Map<TrackedProvider, { startedAt: number; done: Promise<void> }>();
   readonly #inquiryEnded = new Wakeup();
-  readonly #rootless = new Set<TrackedProvider>();
+  /** Why a provider that answers has no id. */
+  readonly #unseated = new Map<TrackedProvider, string>();
 
   constructor(ids: readonly string[], providers: readonly TrackedProvider[], identify: Identify) {
     this.ids = ids;
     this.providers = providers;
     this.#identify = identify;
+  }
+
+  /** Providers that must hold a record for it to be committed. */
+  get quorum(): number {
+    return quorumOf(this.ids.length, this.losses);
   }
 
   get(id: string): TrackedProvider | undefined {
@@ -57,10 +65,21 @@ export class Roster {
     if (provider.id === undefined) await this.#inquire(provider);
   }
 
+  /** Looks at the provider's roots again, which is how a new generation or a wiped disk shows. */
+  async review(provider: TrackedProvider): Promise<void> {
+    if (provider.id === undefined) await this.#inquire(provider);
+    else await this.#identify(provider);
+  }
+
+  unseat(provider: TrackedProvider, cause: string): void {
+    provider.id = undefined;
+    this.#unseated.set(provider, cause);
+  }
+
   /** Why a provider cannot be used now; undefined when it can. */
   causeFor(provider: TrackedProvider): string | undefined {
     if (provider.id !== undefined || provider.fault) return provider.fault?.message;
-    return this.#rootless.has(provider) ? NO_ROOT : provider.problem().cause;
+    return this.#unseated.get(provider) ?? provider.problem().cause;
   }
 
   /** Names the providers with these ids. One that was never identified may be any such address. */
@@ -97,15 +116,25 @@ export class Roster {
 
   async #learnId(provider: TrackedProvider): Promise<void> {
     try {
-      const id = await this.#identify(provider);
-      if (id !== undefined && !this.get(id)) provider.id = id;
-      else this.#rootless.add(provider);
+      await this.#identify(provider);
     } catch {
-      this.#rootless.delete(provider);
+      this.#unseated.delete(provider);
     }
   }
 }
 
 export function unlisted(count: number): ProviderProblem[] {
   return count > 0 ? [{ provider: `${count} more`, cause: 'not in the providers file' }] : [];
+}
+
+/** A majority, and more than the vault may lose. */
+export function quorumOf(providers: number, losses: number): number {
+  return Math.max(Math.floor(providers / 2) + 1, losses + 1);
+}
+
+export function listedTwice(one: string, other: string): StrewError {
+  return new StrewError(
+    'invalid',
+    `${one} and ${other} are the same provider. List each provider once.`,
+  );
 }

@@ -101,7 +101,20 @@ export class TrackedProvider {
 
   getWhole(name: ObjectName, options: RequestOptions = {}): Promise<Bytes> {
     const range = { offset: 0, length: MAX_OBJECT_BYTES[splitName(name).kind] };
-    return this.#retry(options, (watched) => this.#provider.get(name, range, watched));
+    return this.getPatiently(name, range, options);
+  }
+
+  /** With retries, for a caller that wants this provider's copy and no other. */
+  getPatiently(name: ObjectName, range: ByteRange, options: GetOptions): Promise<Bytes> {
+    return this.#retry(options, (watched) =>
+      this.#provider.get(name, range, { ...options, ...watched }),
+    );
+  }
+
+  /** Whether it finds its own copy sound; undefined from a provider that cannot tell. */
+  async check(name: ObjectName, options: RequestOptions): Promise<boolean | undefined> {
+    const check = this.#provider.check?.bind(this.#provider);
+    return check && this.#retry(options, (watched) => check(name, watched));
   }
 
   /** The complete listing, or a failure: never a part of it. */

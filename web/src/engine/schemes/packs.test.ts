@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { testCore } from '../../../testing/core.ts';
 import { codingOf, flipBit, isSame, SEED, TestStripe } from '../../../testing/stripes.ts';
 import { at, range } from '../util/lists.ts';
-import { decodeStripe, type PackPart, rebuildPack } from './packs.ts';
+import { decodeStripe, type PackPart, rebuildPacks } from './packs.ts';
 import { SCHEMES } from './registry.ts';
 import { DATA_PIECE_BYTES } from './stripe-shape.ts';
 
@@ -80,15 +80,17 @@ describe.each(SCHEMES)('$id', async (scheme) => {
         i < CHUNKS ? { ...part, spans: flipBit(part.spans, 8 * startOf(i)) } : part,
       );
     expect(isSame(await encoded.read(parts), encoded.plain)).toBe(true);
-    expect(isSame(await rebuildPack(core, stripe, parts, 0), at(encoded.packs, 0))).toBe(true);
+    expect(isSame(at(await rebuildPacks(core, stripe, parts, [0]), 0), at(encoded.packs, 0))).toBe(
+      true,
+    );
   });
 
   test('no pack is rebuilt from too few, or under a name that it does not have', async () => {
-    await expect(rebuildPack(core, stripe, encoded.parts(indexes.slice(2)), 0)).rejects.toThrow(
+    await expect(rebuildPacks(core, stripe, encoded.parts(indexes.slice(2)), [0])).rejects.toThrow(
       'Too few sound packs',
     );
     const renamed = { ...stripe, packs: stripe.packs.with(0, { hash: '0'.repeat(64) }) };
-    await expect(rebuildPack(core, renamed, encoded.parts(indexes.slice(1)), 0)).rejects.toThrow(
+    await expect(rebuildPacks(core, renamed, encoded.parts(indexes.slice(1)), [0])).rejects.toThrow(
       'does not match its name',
     );
   });

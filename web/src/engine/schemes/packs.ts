@@ -67,23 +67,34 @@ export async function decodeStripe(
   return { decoded, badSpans };
 }
 
-/** The lost pack `index`, byte for byte, from n − r others. */
-export async function rebuildPack(
+export async function findBadSpans(
+  stripe: EncodedStripe,
+  parts: readonly PackPart[],
+): Promise<BadSpan[]> {
+  return (await verify(stripe, parts)).badSpans;
+}
+
+/** The lost packs `indexes`, byte for byte, from n − r others. */
+export async function rebuildPacks(
   core: Core,
   stripe: EncodedStripe,
   parts: readonly PackPart[],
-  index: number,
-): Promise<Bytes> {
+  indexes: readonly number[],
+): Promise<Bytes[]> {
   const { source } = await verify(stripe, parts);
   if (!isEnough(stripe, source, 0, stripe.length)) {
-    throw new StrewError('damaged', `Too few sound packs are left to rebuild pack ${index}.`);
+    throw new StrewError('damaged', 'Too few sound packs are left to rebuild another.');
   }
-  const pack = new Uint8Array(new StripeShape(stripe, stripe.length).packBytes);
-  const extra = rebuildPieces(core, stripe, source, index, pack);
-  if ((await writeHead(stripe, index, extra, pack)) !== at(stripe.packs, index).hash) {
-    throw new StrewError('damaged', `The rebuilt pack ${index} does not match its name.`);
+  const packs: Bytes[] = [];
+  for (const index of indexes) {
+    const pack = new Uint8Array(new StripeShape(stripe, stripe.length).packBytes);
+    const extra = rebuildPieces(core, stripe, source, index, pack);
+    if ((await writeHead(stripe, index, extra, pack)) !== at(stripe.packs, index).hash) {
+      throw new StrewError('damaged', `The rebuilt pack ${index} does not match its name.`);
+    }
+    packs.push(pack);
   }
-  return pack;
+  return packs;
 }
 
 export async function isHeadOf(

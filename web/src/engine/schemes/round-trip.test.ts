@@ -12,7 +12,7 @@ import {
 } from '../../../testing/stripes.ts';
 import { at, range, subsets } from '../util/lists.ts';
 import { describeCoding } from './describe.ts';
-import { encodeStripe, rebuildPack } from './packs.ts';
+import { encodeStripe, rebuildPacks } from './packs.ts';
 import { type Coding, SCHEMES, type SchemeId } from './registry.ts';
 import { type Layout, pieceCount, piecesNeeded } from './scheme.ts';
 import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
@@ -126,7 +126,7 @@ describe.each(SCHEMES)('$id', (scheme) => {
         const encoded = await TestStripe.encode(core, coding, length);
         const keyless = { ...encoded.stripe, key: undefined };
         for (const lost of encoded.indexes.filter((index) => !survivors.includes(index))) {
-          const pack = await rebuildPack(core, keyless, encoded.parts(survivors), lost);
+          const [pack] = await rebuildPacks(core, keyless, encoded.parts(survivors), [lost]);
           expect(isSame(pack, at(encoded.packs, lost))).toBe(true);
         }
       }),

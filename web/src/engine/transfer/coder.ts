@@ -5,7 +5,9 @@ import {
   decodeStripe,
   type EncodedStripe,
   encodeStripe,
+  findBadSpans,
   type PackPart,
+  rebuildPacks,
 } from '../schemes/packs.ts';
 import type { Coding } from '../schemes/registry.ts';
 import type { Bytes } from '../util/bytes.ts';
@@ -20,9 +22,12 @@ export interface EncodeJob {
   packs: Bytes[];
 }
 
-export interface DecodeJob {
+export interface PartsJob {
   stripe: EncodedStripe;
   parts: PackPart[];
+}
+
+export interface DecodeJob extends PartsJob {
   offset: number;
   target: Bytes;
 }
@@ -31,6 +36,8 @@ export interface DecodeJob {
 export interface Coder {
   encode(job: EncodeJob): Promise<EncodeJob & { stripe: EncodedStripe }>;
   decode(job: DecodeJob): Promise<DecodeJob & { decoded: boolean; badSpans: BadSpan[] }>;
+  check(job: PartsJob): Promise<PartsJob & { badSpans: BadSpan[] }>;
+  rebuild(job: PartsJob & { indexes: number[] }): Promise<PartsJob & { packs: Bytes[] }>;
   stretch(passphrase: Bytes, salt: Bytes, parameters: Argon2Parameters): Promise<Bytes>;
 }
 
@@ -53,6 +60,15 @@ export function createCoder(loading: Promise<Core>): Coder {
       );
       return moveDecodeJob({ ...job, ...outcome });
     },
+    async check(job) {
+      collectSoon();
+      return moveParts({ ...job, badSpans: await findBadSpans(job.stripe, job.parts) });
+    },
+    async rebuild(job) {
+      collectSoon();
+      const packs = await rebuildPacks(await loading, job.stripe, job.parts, job.indexes);
+      return moveParts({ ...job, packs }, packs);
+    },
     async stretch(passphrase, salt, parameters) {
       return (await loading).argon2id(passphrase, salt, parameters);
     },
@@ -64,5 +80,13 @@ export function moveEncodeJob<Job extends EncodeJob>(job: Job): Job {
 }
 
 export function moveDecodeJob<Job extends DecodeJob>(job: Job): Job {
-  return transfer(job, [job.target.buffer, ...job.parts.map((part) => part.spans.buffer)]);
+  return moveParts(job, [job.target]);
+}
+
+export function moveParts<Job extends PartsJob>(job: Job, others: readonly Bytes[] = []): Job {
+  const views = [...others, ...job.parts.map(({ spans }) => spans)];
+  return transfer(
+    job,
+    views.map(({ buffer }) => buffer),
+  );
 }

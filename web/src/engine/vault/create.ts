@@ -1,22 +1,21 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
-import { PROVIDER_ID_BYTES } from '../format/fields.ts';
-import { hashOf, type ObjectName } from '../format/names.ts';
 import type { Platform } from '../platform.ts';
 import type { ProvidersFile } from '../providers/config.ts';
+import { listedTwice } from '../providers/roster.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
-import { KeySharing } from '../schemes/key-shares.ts';
 import { chooseCoding } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME } from '../schemes/registry.ts';
-import { randomBytes, toHex } from '../util/bytes.ts';
+import { randomBytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
+import { newProviderId, rootsOf, shareAfresh } from './generation.ts';
 import { deriveKeys, VAULT_KEY_BYTES } from './keys.ts';
-import { assembleVault, listedTwice, withSession } from './open.ts';
-import { encodeRoot } from './root.ts';
+import { assembleVault, withSession } from './open.ts';
+import { addressTag } from './root.ts';
 import { type RootSurvey, surveyRoots } from './root-survey.ts';
 import { Session, type SessionOptions } from './session.ts';
 import { type Unlocked, unlock } from './unlock.ts';
 import type { Vault } from './vault.ts';
-import { makeSecret, newStretching, wrappingKeyOf } from './vault-secret.ts';
+import { protectKey } from './vault-secret.ts';
 
 export interface CreateOptions extends SessionOptions {
   /** Without one the vault is keyless: any k providers together open it. */
@@ -51,19 +50,20 @@ export async function createVault(
     const replaced = await claim(session, before, provisional);
     const vaultKey = replaced?.vaultKey ?? randomBytes(VAULT_KEY_BYTES);
     const keys = await deriveKeys(vaultKey);
-    const charter = {
+    const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
+    const generation = shareAfresh(platform.core, secret, {
       vault: keys.id,
       generation: (replaced?.charter.generation ?? 0) + 1,
       k,
       r,
-      providers: before.map(
-        ({ roots }) => roots[0]?.provider ?? toHex(randomBytes(PROVIDER_ID_BYTES)),
-      ),
-      passphrase: passphrase === undefined ? null : newStretching(),
+      providers: before.map(({ roots }) => roots[0]?.provider ?? newProviderId()),
+      addresses: await Promise.all(session.configs.map((config) => addressTag(keys, config))),
+      retired: [],
+      passphrase: stretching,
       provisional,
-    };
-    const unlocked = { vaultKey, keys, charter };
-    const after = await writeRoots(session, unlocked, passphrase, before);
+    });
+    const unlocked = { vaultKey, keys, ...generation };
+    const after = await writeRoots(session, unlocked, before);
     return assembleVault(session, unlocked, after);
   });
 }
@@ -92,21 +92,10 @@ async function claim(
 /** Shares the key out afresh, and only then deletes the roots that were there before. */
 async function writeRoots(
   session: Session,
-  { vaultKey, keys, charter }: Unlocked,
-  passphrase: string | undefined,
+  unlocked: Unlocked,
   before: readonly RootSurvey[],
 ): Promise<RootSurvey[]> {
-  const wrappingKey = charter.passphrase
-    ? await wrappingKeyOf(session.coders, passphrase as string, charter.passphrase)
-    : undefined;
-  const sharing = new KeySharing(session.platform.core, charter.k, charter.providers.length);
-  const shares = sharing.share(await makeSecret(vaultKey, keys.id, wrappingKey));
-  const roots = await Promise.all(
-    charter.providers.map(async (id, i) => {
-      const bytes = await encodeRoot(keys, charter, id, at(shares, i));
-      return { bytes, name: `roots/${await hashOf(bytes)}` as ObjectName };
-    }),
-  );
+  const roots = await rootsOf(session.platform.core, unlocked.keys, unlocked);
   try {
     await onEveryProvider(session, (provider, i) =>
       provider.put(at(roots, i).name, at(roots, i).bytes),

@@ -33,7 +33,7 @@ export async function healthOf(
       ),
       survivesAtBest: Math.min(
         health?.survivesAtBest ?? r,
-        spare(() => true),
+        spare((id) => roster.ids.includes(id)),
       ),
     };
   }

@@ -3,21 +3,31 @@ import { hashOf, type ObjectName, splitName } from '../format/names.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { decodeRoot, type Root } from './root.ts';
 
-/** A provider has one root, or two while a generation is being replaced. */
-const MAX_ROOTS = 16;
+/** A provider has one root, and a few more while changes of the vault are unfinished. */
+const MAX_ROOTS = 64;
+
+export interface NamedRoot extends Root {
+  name: ObjectName;
+}
 
 /** The roots at one provider. None of them is authenticated yet. */
 export interface RootSurvey {
   provider: TrackedProvider;
   names: ObjectName[];
-  roots: Root[];
+  roots: NamedRoot[];
   /** Why the other names gave no root. */
-  rejections: StrewError[];
+  rejections: { name: ObjectName; error: StrewError }[];
 }
 
 /** Throws when the provider cannot be reached, which is not the same as having no root. */
 export async function surveyRoots(provider: TrackedProvider): Promise<RootSurvey> {
-  const names = await provider.listAll('roots');
+  return readRoots(provider, await provider.listAll('roots'));
+}
+
+export async function readRoots(
+  provider: TrackedProvider,
+  names: ObjectName[],
+): Promise<RootSurvey> {
   const survey: RootSurvey = { provider, names, roots: [], rejections: [] };
   for (const name of names.slice(0, MAX_ROOTS)) {
     try {
@@ -25,11 +35,12 @@ export async function surveyRoots(provider: TrackedProvider): Promise<RootSurvey
       if ((await hashOf(bytes)) !== splitName(name).hash) {
         throw new StrewError('damaged', 'it does not match its name');
       }
-      survey.roots.push(decodeRoot(bytes));
+      survey.roots.push({ ...decodeRoot(bytes), name });
     } catch (error) {
       const isUnreachable = error instanceof ProviderError && error.fault !== 'absent';
       if (isUnreachable || !(error instanceof StrewError)) throw error;
-      survey.rejections.push(error);
+      // One that went between the listing and the read was deleted by a change, and is no damage.
+      if (!(error instanceof ProviderError)) survey.rejections.push({ name, error });
     }
   }
   return survey;

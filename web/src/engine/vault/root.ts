@@ -9,12 +9,18 @@ import {
   parseJson,
   VAULT_ID_BYTES,
 } from '../format/fields.ts';
+import { hashOf, type ObjectName } from '../format/names.ts';
+import { comparableAddress, type ProviderConfig } from '../providers/config.ts';
 import { MAX_PIECES } from '../schemes/layouts.ts';
 import { type Bytes, fromHex, KIB, toHex, utf8 } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
 import { isSigned, sign, type VaultKeys } from './keys.ts';
 
 const ROOT_VERSION = 1;
 export const SALT_BYTES = 16;
+export const NONCE_BYTES = 8;
+const TAG_BYTES = 8;
+export const MAX_RETIRED = 255;
 /** The secret is a key and a checksum; a passphrase adds a nonce and a tag. */
 const SHARE_BYTES = { keyless: 48, passphrase: 76 };
 
@@ -22,14 +28,26 @@ export interface Stretching extends Argon2Parameters {
   salt: string;
 }
 
+export interface Member {
+  id: string;
+  /** From `addressTag`. */
+  address: string;
+}
+
 /** What all roots of one generation say alike. */
 export interface Charter {
   vault: string;
   generation: number;
+  /** Random, so that two sharings which got one generation at the same time never mix. */
+  nonce: string;
   k: number;
   r: number;
   /** Provider ids. The one at position i holds the key share at the point i + 1. */
   providers: string[];
+  /** For each provider, the tag of its address. It is how one that lost its root is recognised. */
+  addresses: string[];
+  /** Former providers. One that returns gets its id back, and with it the history of its packs. */
+  retired: Member[];
   /** Null in a keyless vault. */
   passphrase: Stretching | null;
   /** Made by try-out mode, unasked. Until it holds something, creating a vault takes it over. */
@@ -42,45 +60,54 @@ export interface Root extends Charter {
   mac: string;
 }
 
+/** Bounded, because it is read before anything can vouch for it. */
+export const stretchingSchema = v.object({
+  salt: hex(SALT_BYTES),
+  memoryKiB: integer(8 * KIB, 512 * KIB),
+  iterations: integer(1, 10),
+  parallelism: integer(1, 16),
+});
+
 const rootSchema: v.GenericSchema<unknown, Root> = v.pipe(
   v.object({
     version: v.literal(ROOT_VERSION),
     vault: hex(VAULT_ID_BYTES),
     generation: integer(1),
+    nonce: hex(NONCE_BYTES),
     k: integer(1, MAX_PIECES),
     r: integer(0, MAX_PIECES),
     providers: v.pipe(v.array(hex(PROVIDER_ID_BYTES)), v.maxLength(MAX_PIECES)),
-    // Bounded, because a root is read before anything can vouch for it.
-    passphrase: v.nullable(
-      v.object({
-        salt: hex(SALT_BYTES),
-        memoryKiB: integer(8 * KIB, 512 * KIB),
-        iterations: integer(1, 10),
-        parallelism: integer(1, 16),
-      }),
+    addresses: v.array(hex(TAG_BYTES)),
+    retired: v.pipe(
+      v.array(v.object({ id: hex(PROVIDER_ID_BYTES), address: hex(TAG_BYTES) })),
+      v.maxLength(MAX_RETIRED),
     ),
+    passphrase: v.nullable(stretchingSchema),
     provisional: v.boolean(),
     provider: hex(PROVIDER_ID_BYTES),
     share: v.union([hex(SHARE_BYTES.keyless), hex(SHARE_BYTES.passphrase)]),
     mac: hex(32),
   }),
   v.check(
-    ({ k, r, providers, provider, passphrase, share }) =>
+    ({ k, r, providers, addresses, provider, passphrase, share }) =>
       k + r <= providers.length &&
+      addresses.length === providers.length &&
       providers.includes(provider) &&
       share.length === 2 * (passphrase ? SHARE_BYTES.passphrase : SHARE_BYTES.keyless),
   ),
 );
 
+/** The same bytes every time, so that a root which is made again mends its damaged copy. */
 export async function encodeRoot(
   keys: VaultKeys,
   charter: Charter,
   provider: string,
   share: Bytes,
-): Promise<Bytes> {
-  const unsigned = { version: ROOT_VERSION, ...charter, provider, share: toHex(share) };
+): Promise<{ name: ObjectName; bytes: Bytes }> {
+  const unsigned = { version: ROOT_VERSION, ...charterOf(charter), provider, share: toHex(share) };
   const mac = toHex(await sign(keys.root, signedBytes(unsigned)));
-  return utf8(`${JSON.stringify({ ...unsigned, mac })}\n`);
+  const bytes = utf8(`${JSON.stringify({ ...unsigned, mac })}\n`);
+  return { name: `roots/${await hashOf(bytes)}`, bytes };
 }
 
 export function decodeRoot(bytes: Bytes): Root {
@@ -95,13 +122,43 @@ export function isAuthentic(keys: VaultKeys, root: Root): Promise<boolean> {
   return isSigned(keys.root, fromHex(root.mac), signedBytes(root));
 }
 
+/** The charter alone, with its fields in the order that roots are written in. */
+export function charterOf(root: Charter): Charter {
+  const { vault, generation, nonce, k, r, providers, addresses, passphrase: p, provisional } = root;
+  const retired = root.retired.map(({ id, address }) => ({ id, address }));
+  const passphrase = p && {
+    salt: p.salt,
+    memoryKiB: p.memoryKiB,
+    iterations: p.iterations,
+    parallelism: p.parallelism,
+  };
+  return { vault, generation, nonce, k, r, providers, addresses, retired, passphrase, provisional };
+}
+
 /** Equal for two roots exactly when their charters are. */
 export function charterText(charter: Charter): string {
-  const { vault, generation, k, r, providers, passphrase: p, provisional } = charter;
-  const stretching = p ? [p.salt, p.memoryKiB, p.iterations, p.parallelism].join() : 'keyless';
-  return [ROOT_VERSION, vault, generation, k, r, providers.join(), stretching, provisional].join(
-    ' ',
-  );
+  const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = charter;
+  return [
+    ...[ROOT_VERSION, vault, generation, nonce, k, r, providers.join(), addresses.join()],
+    charter.retired.flatMap(({ id, address }) => [id, address]).join(),
+    p ? [p.salt, p.memoryKiB, p.iterations, p.parallelism].join() : 'keyless',
+    charter.provisional,
+  ].join(' ');
+}
+
+/** Oldest first; 0 for the roots of one sharing. */
+export function byGeneration(a: Charter, b: Charter): number {
+  return a.generation - b.generation || Number(a.nonce > b.nonce) - Number(a.nonce < b.nonce);
+}
+
+export function membersOf({ providers, addresses }: Charter): Member[] {
+  return providers.map((id, i) => ({ id, address: at(addresses, i) }));
+}
+
+/** Stands for an address in a root, where the other providers must not read it. */
+export async function addressTag(keys: VaultKeys, config: ProviderConfig): Promise<string> {
+  const mac = await sign(keys.root, utf8(`address ${comparableAddress(config)}`));
+  return toHex(mac.subarray(0, TAG_BYTES));
 }
 
 function signedBytes(root: Omit<Root, 'mac'>): Bytes {

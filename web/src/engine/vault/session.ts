@@ -21,42 +21,58 @@ export interface SessionOptions {
 /** The connections and workers behind one vault, from before it is unlocked until it is closed. */
 export class Session {
   readonly platform: Platform;
-  readonly configs: readonly ProviderConfig[];
-  readonly providers: readonly TrackedProvider[];
+  /** In the order of the providers file. Changing the vault's providers changes it in place. */
+  readonly providers: TrackedProvider[] = [];
   readonly coders: CoderPool;
   readonly signal: AbortSignal;
   readonly close: () => void;
   readonly #problems = new Map<string, Problem>();
-  readonly #onProblem: SessionOptions['onProblem'];
+  readonly #configs = new WeakMap<TrackedProvider, ProviderConfig>();
+  readonly #options: SessionOptions;
 
   constructor(platform: Platform, configs: readonly ProviderConfig[], options: SessionOptions) {
-    const connected = configs.map((config) => ({ config, provider: platform.connect(config) }));
     const { signal, abort } = abortScope(options.signal);
     this.platform = platform;
-    this.configs = configs;
     this.signal = signal;
-    this.#onProblem = options.onProblem;
+    this.#options = options;
     this.coders = new CoderPool(platform.workerCount, platform.startWorker);
-    this.providers = connected.map(
-      ({ config, provider }) =>
-        new TrackedProvider(provider, describeProvider(config), {
-          signal,
-          stallMs: options.stallMs,
-        }),
-    );
     this.close = () => {
       abort();
       this.coders.close();
     };
+    this.providers.push(...configs.map((config) => this.connect(config)));
+  }
+
+  get configs(): ProviderConfig[] {
+    return this.providers.map((provider) => this.configOf(provider));
+  }
+
+  /** The provider is not yet one of `providers`. */
+  connect(config: ProviderConfig): TrackedProvider {
+    const provider = new TrackedProvider(this.platform.connect(config), describeProvider(config), {
+      signal: this.signal,
+      stallMs: this.#options.stallMs,
+    });
+    this.#configs.set(provider, config);
+    return provider;
+  }
+
+  configOf(provider: TrackedProvider): ProviderConfig {
+    return this.#configs.get(provider) as ProviderConfig;
   }
 
   get problems(): Problem[] {
     return [...this.#problems.values()];
   }
 
+  /** After a repair. Damage that is still there is reported again when it is met. */
+  forgetProblems(): void {
+    this.#problems.clear();
+  }
+
   readonly report = (problem: Problem): void => {
     if (this.#problems.has(problem.message) || this.#problems.size >= MAX_PROBLEMS) return;
     this.#problems.set(problem.message, problem);
-    this.#onProblem?.(problem);
+    this.#options.onProblem?.(problem);
   };
 }

@@ -2,10 +2,11 @@ import { type ProviderProblem, StrewError, TooFewProvidersError } from '../error
 import { NO_ROOT, unlisted } from '../providers/roster.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { KeySharing } from '../schemes/key-shares.ts';
-import { type Bytes, fromHex } from '../util/bytes.ts';
+import type { Bytes } from '../util/bytes.ts';
 import { at, getOrAdd, subsets } from '../util/lists.ts';
+import { type Generation, sharesIn } from './generation.ts';
 import { deriveKeys, type VaultKeys } from './keys.ts';
-import { type Charter, charterText, type Root } from './root.ts';
+import { byGeneration, type Charter, charterOf, charterText, type Root } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 import type { Session } from './session.ts';
 import { isWholeSecret, openSecret, wrappingKeyOf } from './vault-secret.ts';
@@ -23,10 +24,9 @@ export interface Credentials {
   askPassphrase?: (() => Promise<string>) | undefined;
 }
 
-export interface Unlocked {
+export interface Unlocked extends Generation {
   vaultKey: Bytes;
   keys: VaultKeys;
-  charter: Charter;
 }
 
 /** The roots that agree on one charter, at most one from each provider. */
@@ -42,8 +42,8 @@ export async function unlock(
   if (!largest) throw whyNoVault(session, surveys, credentials);
   // One provider can forge a faction, so only the largest one's failure is worth reporting.
   let failure: unknown;
-  for (const faction of factions.toSorted(
-    (a, b) => charterOf(b).generation - charterOf(a).generation,
+  for (const faction of factions.toSorted((a, b) =>
+    byGeneration(commonCharter(b), commonCharter(a)),
   )) {
     try {
       return await unlockFaction(session, surveys, faction, credentials);
@@ -58,7 +58,7 @@ export async function unlock(
 /** Whether more answers could add nothing that opening needs. */
 export function hasEnoughRoots(surveys: readonly RootSurvey[], providerCount: number): boolean {
   const [largest] = factionsOf(surveys, undefined);
-  return !!largest && largest.size >= charterOf(largest).k && largest.size > providerCount / 2;
+  return !!largest && largest.size >= commonCharter(largest).k && largest.size > providerCount / 2;
 }
 
 /** Largest first, and only those of the wanted vault, or else of the one that most roots name. */
@@ -69,18 +69,14 @@ function factionsOf(surveys: readonly RootSurvey[], vault: string | undefined): 
       getOrAdd(byCharter, charterText(root), () => new Map()).set(provider, root);
   }
   const factions = [...byCharter.values()].sort(
-    (a, b) => b.size - a.size || charterOf(b).generation - charterOf(a).generation,
+    (a, b) => b.size - a.size || commonCharter(b).generation - commonCharter(a).generation,
   );
-  const wanted = vault ?? (factions[0] && charterOf(factions[0]).vault);
-  return factions.filter((faction) => charterOf(faction).vault === wanted);
+  const wanted = vault ?? (factions[0] && commonCharter(factions[0]).vault);
+  return factions.filter((faction) => commonCharter(faction).vault === wanted);
 }
 
-function charterOf(faction: Faction): Charter {
-  const { vault, generation, k, r, providers, passphrase, provisional } = at(
-    [...faction.values()],
-    0,
-  );
-  return { vault, generation, k, r, providers, passphrase, provisional };
+function commonCharter(faction: Faction): Charter {
+  return charterOf(at([...faction.values()], 0));
 }
 
 async function unlockFaction(
@@ -89,7 +85,7 @@ async function unlockFaction(
   faction: Faction,
   credentials: Credentials,
 ): Promise<Unlocked> {
-  const charter = charterOf(faction);
+  const charter = commonCharter(faction);
   if (!charter.passphrase && credentials.passphrase !== undefined) {
     throw new StrewError(
       'passphrase',
@@ -105,7 +101,7 @@ async function unlockFaction(
     ]);
   }
   let wrappingKey: CryptoKey | undefined;
-  for await (const secret of wholeSecrets(session, charter, [...faction.values()])) {
+  for await (const { secret, shares } of wholeSecrets(session, charter, [...faction.values()])) {
     if (charter.passphrase && !wrappingKey) {
       const passphrase = credentials.passphrase ?? (await credentials.askPassphrase?.());
       if (passphrase === undefined)
@@ -114,7 +110,7 @@ async function unlockFaction(
     }
     const vaultKey = await openSecret(secret, charter.vault, wrappingKey);
     const keys = vaultKey && (await deriveKeys(vaultKey));
-    if (vaultKey && keys?.id === charter.vault) return { vaultKey, keys, charter };
+    if (vaultKey && keys?.id === charter.vault) return { vaultKey, keys, charter, shares };
     // Fewer than k providers cannot forge a checksum, so other shares would give the same secret.
     if (charter.k > 1) break;
   }
@@ -130,17 +126,14 @@ async function* wholeSecrets(
   session: Session,
   { k, providers }: Charter,
   roots: readonly Root[],
-): AsyncGenerator<Bytes> {
+): AsyncGenerator<{ secret: Bytes; shares: Bytes[] }> {
   let tries = 0;
   for (const subset of subsets(roots.length, k)) {
     if (++tries > MAX_SUBSETS) return;
-    const shares: Bytes[] = [];
-    for (const { provider, share } of subset.map((i) => at(roots, i))) {
-      shares[providers.indexOf(provider)] = fromHex(share);
-    }
+    const shares = sharesIn(subset.map((i) => at(roots, i)));
     if (shares.filter(Boolean).length < k) continue;
     const secret = new KeySharing(session.platform.core, k, providers.length).combine(shares);
-    if (await isWholeSecret(secret)) yield secret;
+    if (await isWholeSecret(secret)) yield { secret, shares };
   }
 }
 
@@ -155,7 +148,7 @@ function whyNoVault(
   surveys: readonly RootSurvey[],
   { vault }: Credentials,
 ): StrewError {
-  const rejections = surveys.flatMap((survey) => survey.rejections);
+  const rejections = surveys.flatMap((survey) => survey.rejections.map(({ error }) => error));
   const newer = rejections.find(({ code }) => code === 'newer-format');
   if (newer) return newer;
   if (surveys.some(({ roots }) => roots.length > 0)) {

@@ -42,13 +42,21 @@ export async function wrappingKeyOf(
   return importSealingKey(key);
 }
 
-export async function makeSecret(
+/** Without a passphrase, the secret of a keyless vault. */
+export async function protectKey(
+  coders: CoderPool,
   vaultKey: Bytes,
   vaultId: string,
-  wrappingKey: CryptoKey | undefined,
-): Promise<Bytes> {
-  const body = wrappingKey ? await seal(wrappingKey, fromHex(vaultId), vaultKey) : vaultKey;
-  return concatBytes(body, await checksumOf(body));
+  passphrase: string | undefined,
+): Promise<{ secret: Bytes; stretching: Stretching | null }> {
+  let body = vaultKey;
+  let stretching: Stretching | null = null;
+  if (passphrase !== undefined) {
+    stretching = newStretching();
+    const wrappingKey = await wrappingKeyOf(coders, passphrase, stretching);
+    body = await seal(wrappingKey, fromHex(vaultId), vaultKey);
+  }
+  return { secret: concatBytes(body, await checksumOf(body)), stretching };
 }
 
 export async function isWholeSecret(secret: Bytes): Promise<boolean> {

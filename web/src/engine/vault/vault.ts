@@ -1,7 +1,6 @@
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
 import { formatProvidersFile } from '../providers/config.ts';
 import type { ByteRange } from '../providers/provider.ts';
-import type { Roster } from '../providers/roster.ts';
 import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import type { Layout } from '../schemes/scheme.ts';
@@ -25,8 +24,8 @@ import { type Changes, type FileVersion, noChanges } from './catalog/record.ts';
 import { SealedCache } from './catalog/sealed-cache.ts';
 import { findEntry, walkFolder } from './catalog/tree.ts';
 import { type FileHealth, healthOf } from './health.ts';
+import type { RootKeeper } from './root-keeper.ts';
 import type { Session } from './session.ts';
-import type { Unlocked } from './unlock.ts';
 import { Upload, type UploadOptions } from './upload.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
@@ -49,24 +48,20 @@ export interface ProviderStatus {
 /** An unlocked vault. `openVault` and `createVault` make one. */
 export class Vault {
   readonly id: string;
-  /** The providers that it takes to unlock it. */
-  readonly k: number;
-  /** The providers that it can lose. */
-  readonly r: number;
-  readonly keyless: boolean;
   readonly #session: Session;
+  readonly #roots: RootKeeper;
   readonly #context: TransferContext;
   readonly #cache: SealedCache;
   readonly #index: CatalogIndex;
   readonly #log: CatalogLog;
 
   /** @internal */
-  static async load(session: Session, unlocked: Unlocked, roster: Roster): Promise<Vault> {
-    const { keys } = unlocked;
+  static async load(session: Session, roots: RootKeeper): Promise<Vault> {
+    const { keys } = roots;
     const raw = await session.platform.openCache(`${keys.id}-v${INDEX_VERSION}`);
     try {
       const cache = new SealedCache(raw, keys);
-      const vault = new Vault(session, unlocked, roster, cache, await CatalogIndex.load(cache));
+      const vault = new Vault(session, roots, cache, await CatalogIndex.load(cache));
       await vault.refresh();
       return vault;
     } catch (error) {
@@ -77,21 +72,33 @@ export class Vault {
 
   private constructor(
     session: Session,
-    { keys, charter }: Unlocked,
-    roster: Roster,
+    roots: RootKeeper,
     cache: SealedCache,
     index: CatalogIndex,
   ) {
     const { report } = session;
+    const { keys, roster } = roots;
     this.id = keys.id;
-    this.k = charter.k;
-    this.r = charter.r;
-    this.keyless = !charter.passphrase;
+    this.#roots = roots;
     this.#session = session;
     this.#context = new TransferContext(roster, session.coders, report);
     this.#cache = cache;
     this.#index = index;
-    this.#log = new CatalogLog({ keys, roster, index, losses: charter.r, report });
+    this.#log = new CatalogLog({ keys, roster, index, report });
+  }
+
+  /** The providers that it takes to unlock it. */
+  get k(): number {
+    return this.#roots.charter.k;
+  }
+
+  /** The providers that it can lose. */
+  get r(): number {
+    return this.#roots.charter.r;
+  }
+
+  get keyless(): boolean {
+    return !this.#roots.charter.passphrase;
   }
 
   /** In the order of the providers file. */
@@ -126,7 +133,7 @@ export class Vault {
 
   /** A providers file that names this vault. It holds every provider's credentials. */
   recoveryKit(): string {
-    return formatProvidersFile({ vault: this.id, providers: [...this.#session.configs] });
+    return formatProvidersFile({ vault: this.id, providers: this.#session.configs });
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */

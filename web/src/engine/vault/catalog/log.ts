@@ -19,15 +19,11 @@ export interface LogParts {
   keys: VaultKeys;
   roster: Roster;
   index: CatalogIndex;
-  /** The vault's r. */
-  losses: number;
   report(problem: Problem): void;
 }
 
 /** Keeps the index and the providers' copies of the catalog's records in step. */
 export class CatalogLog {
-  /** Providers that must hold a record for it to be committed. */
-  readonly quorum: number;
   readonly #parts: LogParts;
   /** For each record, the providers that are known to hold it. */
   readonly #holders = new Map<string, Set<TrackedProvider>>();
@@ -38,7 +34,10 @@ export class CatalogLog {
 
   constructor(parts: LogParts) {
     this.#parts = parts;
-    this.quorum = Math.max(Math.floor(parts.roster.ids.length / 2) + 1, parts.losses + 1);
+  }
+
+  get quorum(): number {
+    return this.#parts.roster.quorum;
   }
 
   /** Why the vault is read-only, as of the last sync; undefined when it is not. */
@@ -99,7 +98,7 @@ export class CatalogLog {
   }
 
   async #list(provider: TrackedProvider, signal: AbortSignal): Promise<TrackedProvider> {
-    await this.#parts.roster.identify(provider);
+    await this.#parts.roster.review(provider);
     if (provider.id === undefined) throw new ProviderError('transient', 'not identified');
     const heldBefore = [...this.#holders].filter(([, holders]) => holders.has(provider));
     const names = await provider.listAll('records', { signal });

@@ -1,0 +1,189 @@
+import type { ObjectName } from '../format/names.ts';
+import { listedTwice, NO_ROOT, Roster } from '../providers/roster.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { gather } from '../util/async.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { type Generation, generationInForce } from './generation.ts';
+import type { VaultKeys } from './keys.ts';
+import { addressTag, byGeneration, type Charter, isAuthentic } from './root.ts';
+import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
+import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
+import type { Unlocked } from './unlock.ts';
+
+export const RETIRED = 'it was retired from this vault, so the recovery kit is out of date';
+const OUTRUN = 'the vault has other providers now; open it with its newest recovery kit';
+
+/** What one provider held when it last answered. */
+export interface Holding {
+  names: ObjectName[];
+  /** Authentic ones, oldest first. */
+  roots: NamedRoot[];
+  damaged: ObjectName[];
+  /** Set, in words, if it has a root that is another vault's or a later Strew's. */
+  foreign?: string;
+  /** The tag of the address that it answered at. */
+  address: string;
+}
+
+/** Follows an open vault's roots: which generation is in force, and which provider has which id. */
+export class RootKeeper {
+  readonly keys: VaultKeys;
+  readonly vaultKey: Bytes;
+  readonly roster: Roster;
+  /** Of the passphrase that was typed on this device; undefined if it took none. */
+  provenSalt: string | undefined;
+  readonly #session: Session;
+  readonly #holdings = new Map<TrackedProvider, Holding>();
+  /** Lets a slow look that was overtaken by a later one be ignored. */
+  readonly #lookedAt = new WeakMap<TrackedProvider, number>();
+  #looks = 0;
+  #generation: Generation;
+
+  static async load(
+    session: Session,
+    unlocked: Unlocked,
+    surveys: readonly RootSurvey[],
+  ): Promise<RootKeeper> {
+    const keeper = new RootKeeper(session, unlocked);
+    const seen = new Map<string, TrackedProvider>();
+    for (const survey of surveys) {
+      const holding = await keeper.examine(survey);
+      keeper.#holdings.set(survey.provider, holding);
+      const id = holding.roots.at(-1)?.provider;
+      const twin = id && seen.get(id);
+      if (twin) throw listedTwice(twin.label, survey.provider.label);
+      if (id) seen.set(id, survey.provider);
+    }
+    keeper.#settle();
+    for (const [provider, holding] of keeper.#holdings) keeper.#reportDamage(provider, holding);
+    return keeper;
+  }
+
+  private constructor(session: Session, { keys, vaultKey, charter, shares }: Unlocked) {
+    this.keys = keys;
+    this.vaultKey = vaultKey;
+    this.provenSalt = charter.passphrase?.salt;
+    this.#session = session;
+    this.#generation = { charter, shares };
+    this.roster = new Roster(charter.providers, session.providers, (it) => this.#review(it));
+  }
+
+  get generation(): Generation {
+    return this.#generation;
+  }
+
+  get charter(): Charter {
+    return this.#generation.charter;
+  }
+
+  /** Reads every root again. The result has the providers that answered. */
+  async survey(signal: AbortSignal): Promise<Map<TrackedProvider, Holding>> {
+    const providers = [...this.#session.providers];
+    const looks = providers.map((provider) => this.#look(provider, true));
+    const holdings = await gather(looks, () => false, 0, signal);
+    this.#settle();
+    return new Map(providers.flatMap((it, i) => (holdings[i] ? [[it, holdings[i]] as const] : [])));
+  }
+
+  async examine({ provider, names, roots, rejections }: RootSurvey): Promise<Holding> {
+    const address = await addressTag(this.keys, this.#session.configOf(provider));
+    const holding: Holding = { names, roots: [], damaged: [], address };
+    for (const { name, error } of rejections) {
+      if (error.code === 'newer-format') holding.foreign = 'its root has a newer format';
+      else holding.damaged.push(name);
+    }
+    for (const root of roots.toSorted(byGeneration)) {
+      if (await isAuthentic(this.keys, root)) holding.roots.push(root);
+      else if (root.vault === this.keys.id) holding.damaged.push(root.name);
+      else holding.foreign = 'it holds a root of another vault';
+    }
+    return holding;
+  }
+
+  isRetired(provider: TrackedProvider): boolean {
+    const holding = this.#holdings.get(provider);
+    return holding !== undefined && this.#whyNoMember(holding) === RETIRED;
+  }
+
+  async #review(provider: TrackedProvider): Promise<void> {
+    const before = this.#holdings.get(provider);
+    const holding = await this.#look(provider, false);
+    if (holding !== before && holding.roots.some((root) => this.#isLater(root))) {
+      // Whether a later generation is in force shows only in the roots of several providers.
+      await gather(
+        this.#session.providers.map((other) => this.#look(other, false)),
+        (holdings) => holdings.length >= this.roster.quorum,
+        STRAGGLER_GRACE_MS,
+        this.#session.signal,
+      );
+    }
+    this.#settle();
+    if (holding !== before) this.#reportDamage(provider, holding);
+  }
+
+  async #look(provider: TrackedProvider, readAgain: boolean): Promise<Holding> {
+    const turn = ++this.#looks;
+    const names = await provider.listAll('roots');
+    const known = this.#holdings.get(provider);
+    if (known && !readAgain && known.names.join() === names.join()) return known;
+    const holding = await this.examine(await readRoots(provider, names));
+    if (turn > (this.#lookedAt.get(provider) ?? 0)) {
+      this.#lookedAt.set(provider, turn);
+      this.#holdings.set(provider, holding);
+    }
+    return holding;
+  }
+
+  #isLater(charter: Charter): boolean {
+    return byGeneration(charter, this.charter) > 0;
+  }
+
+  /** Moves on to the generation in force, never back, and gives each provider its id or none. */
+  #settle(): void {
+    for (const provider of this.#holdings.keys()) {
+      if (!this.#session.providers.includes(provider)) this.#holdings.delete(provider);
+    }
+    const roots = [...this.#holdings.values()].flatMap((holding) => holding.roots);
+    this.#generation =
+      generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
+    const { roster, charter } = this;
+    roster.ids = charter.providers;
+    roster.losses = charter.r;
+    const movedOn = [...this.#holdings.values()].filter(
+      ({ roots: [oldest] }) =>
+        oldest && this.#isLater(oldest) && charter.providers.includes(oldest.provider),
+    );
+    for (const [provider, holding] of this.#holdings) {
+      // A root that decays while the vault is open does not change who its provider is.
+      const id = holding.roots.at(-1)?.provider ?? (holding.damaged[0] && provider.id);
+      const twin = id === undefined ? undefined : roster.get(id);
+      if (movedOn.length > charter.r && movedOn.includes(holding)) {
+        roster.unseat(provider, OUTRUN);
+      } else if (twin && twin !== provider) {
+        roster.unseat(provider, `it is the same provider as ${twin.label}`);
+      } else if (id && charter.providers.includes(id)) {
+        provider.id = id;
+      } else {
+        roster.unseat(provider, this.#whyNoMember(holding));
+      }
+    }
+  }
+
+  #whyNoMember({ roots, address, foreign }: Holding): string {
+    const { retired, addresses } = this.charter;
+    const id = roots.at(-1)?.provider;
+    const isRetired = retired.some((it) => (id ? it.id === id : it.address === address));
+    if (isRetired && (id || !addresses.includes(address))) return RETIRED;
+    if (id) return 'it was not fully added to this vault';
+    return foreign ?? NO_ROOT;
+  }
+
+  #reportDamage({ label }: TrackedProvider, holding: Holding): void {
+    const complain = (cause: string): void =>
+      this.#session.report({ kind: 'root', provider: label, message: `${label}: ${cause}.` });
+    if (this.#whyNoMember(holding) === RETIRED) complain(RETIRED);
+    else if (holding.names.length === 0) complain('its root is missing');
+    if (holding.damaged.length > 0) complain('its root is damaged');
+    if (holding.foreign) complain(holding.foreign);
+  }
+}

@@ -15,6 +15,8 @@ export class FaultyProvider implements Provider {
   bytesPerSecond = Number.POSITIVE_INFINITY;
   /** A silence before a pack is stored, as when a proxy has swallowed its body. */
   putDelayMs = 0;
+  /** Off, it is like a bucket, which cannot hash its own objects. */
+  checks = true;
   requests: { verb: string; name: string; bytes: number }[] = [];
   readonly #inner: Provider;
 
@@ -38,6 +40,15 @@ export class FaultyProvider implements Provider {
     const bytes = await this.#inner.get(name, range, { ...options, onProgress: undefined });
     await this.#pace(request, bytes.length, options);
     return bytes;
+  }
+
+  /** Undefined where the provider inside cannot check, or when `checks` is off. */
+  get check() {
+    if (!this.checks || !this.#inner.check) return undefined;
+    return async (name, options = {}) => {
+      await this.#admit('check', name, options);
+      return this.#inner.check(name, options);
+    };
   }
 
   async list(kind, after, options = {}) {

@@ -11,6 +11,7 @@ import type {
 import { type Bytes, MIB } from '../../../web/src/engine/util/bytes.ts';
 import { FolderStore } from '../storage/folder-store.ts';
 import { checkSize } from '../storage/object-check.ts';
+import { isStoredSound } from '../storage/stored-check.ts';
 
 /** How much moves between reports of progress, and so between chances to abort. */
 const SLICE_BYTES = MIB;
@@ -40,6 +41,11 @@ export class FolderProvider implements Provider {
       for (const slice of slices(bytes, options)) await reader.fill(slice);
       return bytes;
     });
+  }
+
+  async check(name: ObjectName, { signal }: RequestOptions = {}): Promise<boolean> {
+    signal?.throwIfAborted();
+    return isStoredSound(this.#store, name);
   }
 
   async list(

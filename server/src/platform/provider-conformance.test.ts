@@ -201,6 +201,18 @@ describe.for(ON_DISK)('the $type provider, which has a folder,', ({ create }) =>
     expect(await storedFiles(folder)).toEqual([]);
   });
 
+  test('checks its own copy', async () => {
+    const { provider, plant } = await create();
+    const { name, bytes } = await randomPack([300 * KIB, 7]);
+    await expect(provider.check(name)).rejects.toMatchObject({ fault: 'absent' });
+    await provider.put(name, bytes);
+    expect(await provider.check(name)).toBe(true);
+    for (const spoilt of [withFlippedBit(bytes, bytes.length - 1), bytes.subarray(0, 150 * KIB)]) {
+      await plant({ name, bytes: spoilt });
+      expect(await provider.check(name)).toBe(false);
+    }
+  });
+
   test('never spoils a good copy', async () => {
     const { provider } = await create();
     const { name, bytes } = await randomPack([1000, 1000]);

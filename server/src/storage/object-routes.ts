@@ -18,6 +18,7 @@ import { receiveBody, sendRange } from './bodies.ts';
 import type { Limits } from './limits.ts';
 import { checkSize } from './object-check.ts';
 import { OCTETS } from './operation/openapi.ts';
+import { isStoredSound } from './stored-check.ts';
 
 const Name = Type.Unsafe<ObjectName>(Type.String({ pattern: OBJECT_NAME_PATTERN.source }));
 const ByteCount = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
@@ -51,6 +52,20 @@ const READ = {
   },
 } as const;
 
+const Verdict = Type.Object(
+  { sound: Type.Boolean() },
+  { description: 'Whether the stored bytes still match the name.' },
+);
+
+const CHECK = {
+  schema: {
+    operationId: 'check',
+    summary: 'Hash an object where it lies',
+    body: Type.Object({ name: Name }),
+  },
+  config: { needs: 'read', described: { replies: { 200: Verdict } } },
+} as const;
+
 const Page = Type.Object(
   { names: Type.Array(Name), more: Type.Boolean() },
   { description: 'In ascending order. While `more` is true, ask again after the last name.' },
@@ -77,7 +92,7 @@ const DELETE = {
   },
 } as const;
 
-/** Put, read, list and delete. The token alone selects the tenant; no request can name one. */
+/** Put, read, check, list and delete. The token alone selects the tenant; no request can name one. */
 export const objectRoutes: FastifyPluginAsyncTypebox<{
   gatekeeper: Gatekeeper;
   limits: Limits;
@@ -126,6 +141,12 @@ export const objectRoutes: FastifyPluginAsyncTypebox<{
         exchange.bytesOut = reader.length;
       }),
     );
+  });
+
+  server.post(NODE_PATHS.check, CHECK, async (request) => {
+    const { name } = request.body;
+    request.exchange.object = name;
+    return { sound: await serve(request, ({ store }) => isStoredSound(store, name)) };
   });
 
   server.post(NODE_PATHS.list, LIST, async (request) => {

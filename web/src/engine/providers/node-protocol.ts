@@ -9,6 +9,7 @@ import { ProviderError, type ProviderFault } from '../errors.ts';
 export const NODE_PATHS = {
   put: '/v1/object',
   read: '/v1/read',
+  check: '/v1/check',
   list: '/v1/list',
   delete: '/v1/delete',
 } as const;

@@ -36,6 +36,8 @@ const PageReply = v.pipe(
   v.object({ names: v.pipe(v.array(v.string()), v.maxLength(MAX_PAGE_NAMES)), more: v.boolean() }),
 );
 
+const CheckReply = v.pipe(v.string(), v.parseJson(), v.object({ sound: v.boolean() }));
+
 const RefusalReply = v.pipe(
   v.string(),
   v.parseJson(),
@@ -70,6 +72,14 @@ export class NodeProvider implements Provider {
     );
     await expectStatus(response, 200, options);
     return readBody(response, length, options);
+  }
+
+  async check(name: ObjectName, options: RequestOptions = {}): Promise<boolean> {
+    const response = await this.#post(NODE_PATHS.check, { name }, options);
+    await expectStatus(response, 200, options);
+    const reply = v.safeParse(CheckReply, await readText(response, options));
+    if (reply.success) return reply.output.sound;
+    throw new ProviderError('corrupt', 'it sent a reply that makes no sense');
   }
 
   async list(

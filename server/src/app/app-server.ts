@@ -3,27 +3,11 @@ import { join, resolve, sep } from 'node:path';
 import helmet from '@fastify/helmet';
 import staticFiles from '@fastify/static';
 import Fastify, { type FastifyInstance } from 'fastify';
+import { CONTENT_SECURITY_POLICY } from '../../../web/content-security-policy.ts';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 
 /** The build puts a hash of its content in the name of every file here, and in no other. */
 const HASHED_FOLDER = 'assets';
-
-const CONTENT_SECURITY_POLICY = {
-  defaultSrc: ["'none'"],
-  scriptSrc: ["'self'", "'wasm-unsafe-eval'"],
-  workerSrc: ["'self'"],
-  styleSrc: ["'self'"],
-  fontSrc: ["'self'"],
-  manifestSrc: ["'self'"],
-  imgSrc: ["'self'", 'data:', 'blob:'],
-  // Providers are wherever the user has put them.
-  connectSrc: ["'self'", 'http:', 'https:'],
-  // A download is a frame that the service worker answers.
-  frameSrc: ["'self'"],
-  frameAncestors: ["'self'"],
-  baseUri: ["'none'"],
-  formAction: ["'none'"],
-};
 
 /**
  * Serves the built web app, not yet listening. An unknown path is a 404, never index.html: a
@@ -36,7 +20,7 @@ export function buildAppServer(appFolder: string): FastifyInstance {
   }
   const server = Fastify({ forceCloseConnections: true });
   server.register(helmet, {
-    contentSecurityPolicy: { useDefaults: false, directives: CONTENT_SECURITY_POLICY },
+    contentSecurityPolicy: { useDefaults: false, directives: { ...CONTENT_SECURITY_POLICY, 'frame-ancestors': ["'self'"] } },
     // This server speaks plain HTTP. Whatever adds TLS in front of it decides on HSTS.
     strictTransportSecurity: false,
   });

@@ -4,6 +4,7 @@ import './parts/controls.css';
 import { createRoot } from 'react-dom/client';
 import { Access } from './access/access.ts';
 import { App } from './shell/app.tsx';
+import { FramedScreen } from './shell/framed-screen.tsx';
 import { InsecureScreen } from './shell/insecure-screen.tsx';
 import { Shell } from './shell/shell.tsx';
 
@@ -14,12 +15,14 @@ for (const type of ['dragover', 'drop'] as const) {
   });
 }
 
+const Obstacle = (!isSecureContext && InsecureScreen) || (window.top !== window && FramedScreen);
+
 createRoot(document.getElementById('app') as HTMLElement).render(
-  isSecureContext ? (
-    <App access={new Access()} />
-  ) : (
+  Obstacle ? (
     <Shell>
-      <InsecureScreen />
+      <Obstacle />
     </Shell>
+  ) : (
+    <App access={new Access()} />
   ),
 );

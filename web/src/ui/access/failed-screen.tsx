@@ -41,7 +41,7 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
         <button type="button" className="button primary" onClick={access.retry}>
           Try again
         </button>
-        <button type="button" className="button" onClick={access.leave}>
+        <button type="button" className="button" onClick={access.chooseAnother}>
           Open another vault
         </button>
       </div>

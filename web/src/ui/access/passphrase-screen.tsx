@@ -44,11 +44,17 @@ export function PassphraseScreen({ access, refusal, isChecking }: Props): ReactN
             {refusal}
           </p>
         )}
+        {refusal && access.remembersVault && (
+          <small>
+            If it was changed on another device, this browser needs the old one once more, or the
+            recovery kit.
+          </small>
+        )}
         <div className="actions">
           <button type="submit" className="button primary" disabled={isChecking}>
             {isChecking ? 'Unlocking…' : 'Unlock'}
           </button>
-          <button type="button" className="button" onClick={access.leave}>
+          <button type="button" className="button" onClick={access.chooseAnother}>
             Open another vault
           </button>
         </div>

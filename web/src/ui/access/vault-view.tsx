@@ -1,14 +1,27 @@
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { DriveView } from '../drive/drive-view.tsx';
+import { KitStep } from '../setup/kit-step.tsx';
+import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import type { Access } from './access.ts';
 import { FailedScreen } from './failed-screen.tsx';
 import { PassphraseScreen } from './passphrase-screen.tsx';
 import { WelcomeScreen } from './welcome-screen.tsx';
 
+const SetupView = lazy(async () => ({
+  default: (await import('../setup/setup-view.tsx')).SetupView,
+}));
+
 /** The drive, or whatever still stands between the user and it. */
 export function VaultView({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
+  if (useAddressPart('setup')) {
+    return (
+      <Suspense>
+        <SetupView access={access} />
+      </Suspense>
+    );
+  }
   switch (stage.name) {
     case 'opening':
       return (
@@ -24,6 +37,8 @@ export function VaultView({ access }: { access: Access }): ReactNode {
       );
     case 'failed':
       return <FailedScreen access={access} error={stage.error} />;
+    case 'created':
+      return <KitStep vault={stage.drive.vault} mishap={stage.mishap} onDone={access.enter} />;
     case 'open':
       return <DriveView drive={stage.drive} />;
   }

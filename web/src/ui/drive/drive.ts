@@ -10,6 +10,7 @@ import {
   type TooFewProvidersError,
   type Vault,
 } from '../../engine/index.ts';
+import type { KeptKit } from '../access/kept-kit.ts';
 import type { LocalNodes } from '../providers/local-nodes.ts';
 import { recall, remember } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
@@ -35,6 +36,7 @@ export class Drive {
   readonly vault: Vault;
   readonly build: CoreBuild;
   readonly nodes: LocalNodes | undefined;
+  readonly keptKit: KeptKit;
   readonly state: Store<DriveState>;
   readonly transfers = new Transfers(() => this.look());
   /** Replaces the vault's coding for one upload. */
@@ -47,10 +49,11 @@ export class Drive {
   #refreshes = 0;
   #refreshError: unknown;
 
-  constructor(vault: Vault, build: CoreBuild, nodes: LocalNodes | undefined) {
+  constructor(vault: Vault, build: CoreBuild, nodes: LocalNodes | undefined, keptKit: KeptKit) {
     this.vault = vault;
     this.build = build;
     this.nodes = nodes;
+    this.keptKit = keptKit;
     this.#fingerprint = this.#takeFingerprint();
     this.state = new Store(this.#takeState());
     this.#watch();

@@ -5,8 +5,8 @@ import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 
 export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void }): ReactNode {
-  const saveKit = (): void => {
-    saveFromMemory('strew-recovery-kit.json', [vault.recoveryKit()]);
+  const save = (): void => {
+    saveKit(vault);
     onClose();
   };
   return (
@@ -14,11 +14,22 @@ export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void })
       title="Your recovery kit"
       onClose={onClose}
       actions={
-        <button type="button" className="button primary" onClick={saveKit}>
+        <button type="button" className="button primary" onClick={save}>
           Save the file
         </button>
       }
     >
+      <KitExplanation vault={vault} />
+    </Dialog>
+  );
+}
+
+export function saveKit(vault: Vault): void {
+  saveFromMemory('strew-recovery-kit.json', [vault.recoveryKit()]);
+}
+
+export function KitExplanation({ vault }: { vault: Vault }): ReactNode {
+  return (<>
       <p>
         This small file holds the address and the credentials of every provider. It opens your vault
         in any browser, even after this device is lost or its site data is cleared.
@@ -37,6 +48,5 @@ export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void })
           </p>
         )}
       </Notice>
-    </Dialog>
-  );
+</>);
 }

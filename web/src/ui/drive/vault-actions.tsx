@@ -1,11 +1,15 @@
-import { FileKey, LogOut } from 'lucide-react';
+import { FileKey, LockKeyhole, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { Access } from '../access/access.ts';
 import { Dialog } from '../parts/dialog.tsx';
+import { useStore } from '../state/store.ts';
 import type { Drive } from './drive.ts';
 import { KitDialog } from './kit-dialog.tsx';
 
-export function VaultActions({ drive, onLeave }: { drive: Drive; onLeave(): void }): ReactNode {
-  const [dialog, setDialog] = useState<'kit' | 'leave'>();
+export function VaultActions({ drive, access }: { drive: Drive; access: Access }): ReactNode {
+  const [dialog, setDialog] = useState<'kit' | 'lock' | 'leave'>();
+  // The vault may gain or lose its passphrase while it is open.
+  useStore(drive.state);
   const close = (): void => setDialog(undefined);
   return (
     <>
@@ -13,6 +17,17 @@ export function VaultActions({ drive, onLeave }: { drive: Drive; onLeave(): void
         <FileKey size={16} />
         Save recovery kit
       </button>
+      {!drive.vault.keyless && (
+        <button
+          type="button"
+          className="icon-button"
+          aria-label="Lock vault"
+          title="Lock vault"
+          onClick={() => (drive.transfers.isBusy ? setDialog('lock') : access.lock())}
+        >
+          <LockKeyhole size={18} />
+        </button>
+      )}
       {!drive.nodes && (
         <button
           type="button"
@@ -25,12 +40,25 @@ export function VaultActions({ drive, onLeave }: { drive: Drive; onLeave(): void
         </button>
       )}
       {dialog === 'kit' && <KitDialog vault={drive.vault} onClose={close} />}
+      {dialog === 'lock' && (
+        <Dialog
+          title="Lock the vault now?"
+          onClose={close}
+          actions={
+            <button type="button" className="button primary" onClick={access.lock}>
+              Stop and lock
+            </button>
+          }
+        >
+          <p>Transfers are still running, and locking stops them.</p>
+        </Dialog>
+      )}
       {dialog === 'leave' && (
         <Dialog
           title="Close the vault?"
           onClose={close}
           actions={
-            <button type="button" className="button primary" onClick={onLeave}>
+            <button type="button" className="button primary" onClick={access.leave}>
               Close and forget
             </button>
           }

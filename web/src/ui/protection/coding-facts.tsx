@@ -4,7 +4,12 @@ import { count, formatBytes } from '../../engine/util/text.ts';
 import { formatFactor } from '../words.ts';
 import { SharePicture } from './share-picture.tsx';
 
-export function CodingFacts({ vault, coding }: { vault: Vault; coding: Coding }): ReactNode {
+interface Props {
+  vault: Pick<Vault, 'k' | 'keyless'>;
+  coding: Coding;
+}
+
+export function CodingFacts({ vault, coding }: Props): ReactNode {
   const { roles, storageFactor, readers, smallReadPieces, smallReadBytes } = describeCoding(coding);
   return (
     <>

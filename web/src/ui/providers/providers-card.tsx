@@ -1,6 +1,7 @@
 import { Laptop } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Drive } from '../drive/drive.ts';
+import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { ProviderList } from './provider-list.tsx';
 import { SafetySummary } from './safety-summary.tsx';
@@ -27,6 +28,11 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
             are no backup. Switch some off to see what happens.
           </span>
         </p>
+      )}
+      {drive.nodes && (
+        <a className="button" href={linkWith('setup', 'new')}>
+          Set up a real vault
+        </a>
       )}
     </section>
   );

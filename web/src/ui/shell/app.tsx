@@ -16,7 +16,7 @@ export function App({ access }: { access: Access }): ReactNode {
   }, [access]);
   return (
     <Shell
-      actions={stage.name === 'open' && <VaultActions drive={stage.drive} onLeave={access.leave} />}
+      actions={stage.name === 'open' && <VaultActions drive={stage.drive} access={access} />}
     >
       <VaultView access={access} />
     </Shell>

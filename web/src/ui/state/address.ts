@@ -1,8 +1,33 @@
 import { useSyncExternalStore } from 'react';
+import { randomBytes, toHex } from '../../engine/util/bytes.ts';
+import { getOrAdd } from '../../engine/util/lists.ts';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder';
+type AddressPart = 'secret' | 'folder' | 'setup';
+
+/** The browser's history keeps addresses, so a passphrase vault's folders go by random aliases. */
+const aliases = { byFolder: new Map<string, string>(), folders: new Map<string, string>() };
+let isConcealing = (): boolean => false;
+
+export function concealFoldersWhile(condition: () => boolean): void {
+  isConcealing = condition;
+}
+
+export function forgetFolderAliases(): void {
+  aliases.byFolder.clear();
+  aliases.folders.clear();
+}
+
+function aliasOf(folder: string): string {
+  const alias = getOrAdd(aliases.byFolder, folder, () => toHex(randomBytes(8)));
+  aliases.folders.set(alias, folder);
+  return alias;
+}
+
+export function clearAddress(): void {
+  history.replaceState(null, '', location.pathname);
+}
 
 function parts(): URLSearchParams {
   return new URLSearchParams(location.hash.slice(1));
@@ -15,7 +40,8 @@ export function onAddressChange(listener: () => void): () => void {
 
 /** Empty when the address has no such part. */
 export function readAddressPart(name: AddressPart): string {
-  return parts().get(name) ?? '';
+  const value = parts().get(name) ?? '';
+  return name === 'folder' && isConcealing() ? (aliases.folders.get(value) ?? '') : value;
 }
 
 export function useAddressPart(name: AddressPart): string {
@@ -26,6 +52,6 @@ export function useAddressPart(name: AddressPart): string {
 export function linkWith(name: AddressPart, value: string): string {
   const changed = parts();
   if (value === '') changed.delete(name);
-  else changed.set(name, value);
+  else changed.set(name, name === 'folder' && isConcealing() ? aliasOf(value) : value);
   return `#${changed}`;
 }

@@ -1,5 +1,5 @@
 type Key = 'kit' | 'read-mode';
-type Lifetime = 'tab' | 'device';
+export type Lifetime = 'tab' | 'device';
 
 /** A browser may refuse storage altogether. Strew then only asks again. */
 function withStorage<Result>(
@@ -13,9 +13,17 @@ function withStorage<Result>(
   }
 }
 
+function read(key: Key, lifetime: Lifetime): string | undefined {
+  return withStorage(lifetime, (storage) => storage.getItem(`strew-${key}`)) ?? undefined;
+}
+
 export function recall(key: Key): string | undefined {
-  const read = (storage: Storage) => storage.getItem(`strew-${key}`);
-  return withStorage('tab', read) ?? withStorage('device', read) ?? undefined;
+  return read(key, lifetimeOf(key));
+}
+
+/** Where `recall` looks. */
+export function lifetimeOf(key: Key): Lifetime {
+  return read(key, 'tab') === undefined ? 'device' : 'tab';
 }
 
 export function remember(key: Key, value: string, lifetime: Lifetime): void {

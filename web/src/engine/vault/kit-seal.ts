@@ -1,0 +1,79 @@
+import * as v from 'valibot';
+import { StrewError } from '../errors.ts';
+import type { Platform } from '../platform.ts';
+import { MAX_PROVIDERS_FILE_BYTES } from '../providers/config.ts';
+import { CoderPool } from '../transfer/coder-pool.ts';
+import { fromHex, toHex, utf8 } from '../util/bytes.ts';
+import { seal, unseal } from './keys.ts';
+import { type Stretching, stretchingSchema } from './root.ts';
+import { newStretching, wrappingKeyOf } from './vault-secret.ts';
+
+const PURPOSE = utf8('strew sealed kit');
+
+const SealedKit = v.pipe(
+  v.string(),
+  v.maxLength(3 * MAX_PROVIDERS_FILE_BYTES),
+  v.parseJson(),
+  v.object({
+    stretching: stretchingSchema,
+    sealed: v.pipe(
+      v.string(),
+      v.regex(/^[0-9a-f]+$/),
+      v.check((hex) => hex.length % 2 === 0),
+    ),
+  }),
+);
+
+type Workers = Pick<Platform, 'startWorker'>;
+
+/** Whether `text` came from `KitSeal.seal`, sound or not. */
+export function isSealedKit(text: string): boolean {
+  return text.startsWith('{"stretching":');
+}
+
+/** Seals a recovery kit under a passphrase, for keeping on a device. It holds a key, not the phrase. */
+export class KitSeal {
+  readonly #key: CryptoKey;
+  readonly #stretching: Stretching;
+
+  static async create(
+    platform: Workers,
+    passphrase: string,
+    stretching = newStretching(),
+  ): Promise<KitSeal> {
+    const coders = new CoderPool(1, platform.startWorker);
+    try {
+      return new KitSeal(await wrappingKeyOf(coders, passphrase, stretching), stretching);
+    } finally {
+      coders.close();
+    }
+  }
+
+  static async open(
+    platform: Workers,
+    text: string,
+    passphrase: string,
+  ): Promise<{ kit: Uint8Array; seal: KitSeal }> {
+    const parsed = v.safeParse(SealedKit, text);
+    if (!parsed.success) {
+      throw new StrewError(
+        'damaged',
+        'This device’s copy of the recovery kit is damaged. Open the vault from the kit’s file.',
+      );
+    }
+    const opener = await KitSeal.create(platform, passphrase, parsed.output.stretching);
+    const kit = await unseal(opener.#key, PURPOSE, fromHex(parsed.output.sealed));
+    if (!kit) throw new StrewError('passphrase', 'The passphrase is wrong.');
+    return { kit, seal: opener };
+  }
+
+  private constructor(key: CryptoKey, stretching: Stretching) {
+    this.#key = key;
+    this.#stretching = stretching;
+  }
+
+  async seal(kit: string): Promise<string> {
+    const sealed = toHex(await seal(this.#key, PURPOSE, utf8(kit)));
+    return JSON.stringify({ stretching: this.#stretching, sealed });
+  }
+}

@@ -1,0 +1,20 @@
+import type { ReactNode } from 'react';
+import type { Lifetime } from '../state/remembered.ts';
+
+interface Props {
+  keepOn: Lifetime;
+  onChange(keepOn: Lifetime): void;
+}
+
+export function RememberField({ keepOn, onChange }: Props): ReactNode {
+  return (
+    <label className="check">
+      <input
+        type="checkbox"
+        checked={keepOn === 'device'}
+        onChange={({ target }) => onChange(target.checked ? 'device' : 'tab')}
+      />
+      Remember it on this device
+    </label>
+  );
+}

@@ -1,0 +1,47 @@
+import { FileKey } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Vault } from '../../engine/index.ts';
+import { KitExplanation, saveKit } from '../drive/kit-dialog.tsx';
+import { Cause } from '../parts/cause.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useLeaveWarning } from '../state/use-leave-warning.ts';
+import { Step } from './step.tsx';
+
+interface Props {
+  vault: Vault;
+  mishap: unknown;
+  onDone(): void;
+}
+
+export function KitStep({ vault, mishap, onDone }: Props): ReactNode {
+  const [isSaved, setSaved] = useState(false);
+  useLeaveWarning(!isSaved);
+  const save = (): void => {
+    saveKit(vault);
+    setSaved(true);
+  };
+  return (
+    <Step name="Recovery kit" title="Your vault is ready. Now save its kit">
+      <KitExplanation vault={vault} />
+      {mishap !== undefined && (
+        <Notice tone="bad" title="The scheme was not set. Choose it again under Protection">
+          <Cause error={mishap} />
+        </Notice>
+      )}
+      <div className="actions setup-actions">
+        <button type="button" className={isSaved ? 'button' : 'button primary'} onClick={save}>
+          <FileKey size={16} />
+          Save the recovery kit
+        </button>
+        <button
+          type="button"
+          className={isSaved ? 'button primary' : 'button'}
+          disabled={!isSaved}
+          onClick={onDone}
+        >
+          Go to my files
+        </button>
+      </div>
+    </Step>
+  );
+}

@@ -1,0 +1,130 @@
+import { type FormEvent, type ReactNode, useState } from 'react';
+import type { NewVault } from '../access/access.ts';
+import { RememberField } from '../access/remember-field.tsx';
+import { Cause } from '../parts/cause.tsx';
+import { Notice } from '../parts/notice.tsx';
+import type { Lifetime } from '../state/remembered.ts';
+import { useAction } from '../state/use-action.ts';
+import { Step } from './step.tsx';
+
+const SHORT_PASSPHRASE = 12;
+
+interface Props {
+  k: number;
+  replacesKit: boolean;
+  onBack(): void;
+  onCreate(choices: Pick<NewVault, 'passphrase' | 'keepOn'>): Promise<void>;
+}
+
+export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): ReactNode {
+  const [isKeyless, setKeyless] = useState(false);
+  const [passphrase, setPassphrase] = useState('');
+  const [repeated, setRepeated] = useState('');
+  const [keepOn, setKeepOn] = useState<Lifetime>('tab');
+  const { isBusy, error, run } = useAction();
+  const create = async (): Promise<void> => {
+    if (!isKeyless && passphrase.normalize() !== repeated.normalize()) {
+      throw new Error('The two passphrases differ. Type them again.');
+    }
+    await onCreate({ passphrase: isKeyless ? undefined : passphrase, keepOn });
+  };
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    void run(create);
+  };
+  return (
+    <Step name="Passphrase" title="What should open it?">
+      <form onSubmit={submit}>
+        <fieldset className="choices" disabled={isBusy}>
+          <legend className="unseen">What opens the vault</legend>
+          <label className="choice">
+            <input type="radio" name="opener" checked={!isKeyless} onChange={() => setKeyless(false)} />
+            <span>
+              <strong>The kit and a passphrase</strong>
+              <small>
+                Even all providers together cannot open the vault. Nobody can reset a forgotten
+                passphrase.
+              </small>
+            </span>
+          </label>
+          <label className="choice">
+            <input
+              type="radio"
+              name="opener"
+              checked={isKeyless}
+              disabled={k < 2}
+              onChange={() => setKeyless(true)}
+            />
+            <span>
+              <strong>The kit alone (keyless)</strong>
+              <small>
+                {k < 2
+                  ? 'Needs k of 2 or more, or each provider alone could open the vault.'
+                  : `Nothing to forget. But any ${k} providers together, or whoever finds the kit, can read everything.`}
+              </small>
+            </span>
+          </label>
+        </fieldset>
+        {!isKeyless && (
+          <div className="field-grid">
+            <SecretField label="New passphrase" value={passphrase} onChange={setPassphrase} />
+            <SecretField label="The same again" value={repeated} onChange={setRepeated} />
+          </div>
+        )}
+        {!isKeyless && repeated !== '' && [...passphrase].length < SHORT_PASSPHRASE && (
+          <Notice tone="warn" title="That passphrase is short">
+            <p>Whoever finds the kit can guess at it without limit. Use five or six random words.</p>
+          </Notice>
+        )}
+        <div>
+          <RememberField keepOn={keepOn} onChange={setKeepOn} />
+          <small>
+            {isKeyless
+              ? 'Anyone who uses this browser can then open the vault.'
+              : 'The kit is kept sealed, so you need only the passphrase here.'}{' '}
+            Otherwise it is forgotten when this tab closes.
+          </small>
+        </div>
+        {replacesKit && (
+          <Notice tone="warn" title="This browser will forget the vault that it remembers now">
+            <p>Make sure that you have that vault’s recovery kit.</p>
+          </Notice>
+        )}
+        {error !== undefined && (
+          <Notice tone="bad" title="The vault was not created">
+            <Cause error={error} />
+          </Notice>
+        )}
+        <div className="actions setup-actions">
+          <button type="button" className="button" disabled={isBusy} onClick={onBack}>
+            Back
+          </button>
+          <button type="submit" className="button primary" disabled={isBusy}>
+            {isBusy ? 'Creating…' : 'Create the vault'}
+          </button>
+        </div>
+      </form>
+    </Step>
+  );
+}
+
+interface SecretProps {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+}
+
+function SecretField({ label, value, onChange }: SecretProps): ReactNode {
+  return (
+    <label className="field">
+      {label}
+      <input
+        type="password"
+        autoComplete="new-password"
+        required
+        value={value}
+        onChange={({ target }) => onChange(target.value)}
+      />
+    </label>
+  );
+}

@@ -1,0 +1,85 @@
+import { CircleCheck, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { describeProvider, type ProbeReport, type ProviderConfig } from '../../engine/index.ts';
+import { addressOf, MAX_PROVIDERS } from '../../engine/providers/config.ts';
+import { Notice } from '../parts/notice.tsx';
+import { ProviderForm } from './provider-form.tsx';
+import { Step, StepActions, type StepMoves } from './step.tsx';
+
+const LEAST_PROVIDERS = 2;
+
+export interface Added {
+  config: ProviderConfig;
+  report: ProbeReport;
+}
+
+interface Props extends StepMoves {
+  added: Added[];
+  onChange(change: (added: Added[]) => Added[]): void;
+}
+
+export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
+  const configs = added.map(({ config }) => config);
+  const hosts = configs.map((config) => new URL(addressOf(config)).hostname);
+  const sharedHost = hosts.find((host, i) => hosts.indexOf(host) !== i);
+  const add = (config: ProviderConfig, report: ProbeReport): void => {
+    if (report.holdsVault) {
+      const other = config.type === 's3' ? 'another folder in the bucket' : 'another tenant’s token';
+      throw new Error(
+        `It already holds a vault. Open that one from its recovery kit, or enter ${other}.`,
+      );
+    }
+    onChange((before) => [...before, { config, report }]);
+  };
+  return (
+    <Step name="Providers" title="Where should your files live?">
+      <p>
+        Each provider gets one unreadable share of every file. Add at least two. With three, one may
+        vanish; with six, two may, for only half as much space again.
+      </p>
+      {added.length > 0 && (
+        <ul className="added-providers" aria-label="Added providers" aria-live="polite">
+          {added.map((it) => (
+            <AddedRow
+              key={addressOf(it.config)}
+              {...it}
+              onRemove={() => onChange((before) => before.filter((other) => other !== it))}
+            />
+          ))}
+        </ul>
+      )}
+      {sharedHost && (
+        <Notice tone="warn" title={`Several of these are at ${sharedHost}`}>
+          <p>They may fail together, and whoever runs that host holds all their shares.</p>
+        </Notice>
+      )}
+      {added.length < MAX_PROVIDERS && <ProviderForm taken={configs} onAdd={add} />}
+      <StepActions {...moves} backLabel="Cancel" canGoOn={added.length >= LEAST_PROVIDERS} />
+    </Step>
+  );
+}
+
+function AddedRow({ config, report, onRemove }: Added & { onRemove(): void }): ReactNode {
+  const warning = report.checks.find(({ state }) => state === 'warning');
+  const outcome = warning
+    ? `${warning.cause} ${warning.fix}`
+    : `All ${report.checks.length} checks passed`;
+  return (
+    <li>
+      <CircleCheck size={18} />
+      <span>
+        <bdi>{describeProvider(config)}</bdi>
+        <small>{outcome}</small>
+      </span>
+      <button
+        type="button"
+        className="icon-button"
+        aria-label={`Remove ${describeProvider(config)}`}
+        title="Remove"
+        onClick={onRemove}
+      >
+        <Trash2 size={16} />
+      </button>
+    </li>
+  );
+}

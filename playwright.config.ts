@@ -1,7 +1,7 @@
 import { defineConfig, type Project } from '@playwright/test';
 import { chromiumLaunchOptions } from './bench/harness/chromium.ts';
 import { findFirefox, firefoxLaunchOptions } from './e2e/support/firefox.ts';
-import { OTHER_HOST } from './e2e/support/hosts.ts';
+import { RESOLVE_OTHER_HOST } from './e2e/support/hosts.ts';
 
 const FIREFOX_TESTS = '**/firefox.spec.ts';
 
@@ -10,7 +10,7 @@ const projects: Project[] = [
     name: 'chromium',
     testIgnore: FIREFOX_TESTS,
     use: {
-      launchOptions: chromiumLaunchOptions([`--host-resolver-rules=MAP ${OTHER_HOST} 127.0.0.1`]),
+      launchOptions: chromiumLaunchOptions([RESOLVE_OTHER_HOST]),
     },
   },
 ];

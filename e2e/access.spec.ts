@@ -1,14 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import staticFiles from '@fastify/static';
-import Fastify from 'fastify';
-import { startNode } from '../server/src/storage/start-node.ts';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest } from './support/files.ts';
 import { OTHER_HOST } from './support/hosts.ts';
-import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
 test('a missing or wrong secret, or plain HTTP, gets an explanation', async ({ page, tryOut }) => {
@@ -65,41 +60,4 @@ test('the recovery kit restores everything once site data is cleared', async ({
     await expect(drive.downloadButton('will.txt')).toBeVisible();
     await new DrivePage(await context.newPage()).open(tryOut.origin);
   });
-});
-
-test('a passphrase vault opens from the app as static files', async ({
-  page,
-  scratch,
-  makeFile,
-}) => {
-  const nodes = await Promise.all(
-    ['a', 'b', 'c'].map((name) => startNode({ data: join(scratch, name), port: 0 })),
-  );
-  const root = fileURLToPath(new URL('../dist/app', import.meta.url));
-  const host = Fastify({ forceCloseConnections: true });
-  host.register(staticFiles, { root, prefix: '/apps/strew/' });
-  try {
-    const providers = nodes.map(({ url, token }) => ({ type: 'node', url, token }));
-    const kit = makeFile('providers.json', JSON.stringify({ providers }));
-    const where = ['--providers', kit, '--cache', join(scratch, 'cache')];
-    await runStrew(['init', '--k', '2', '--r', '1', ...where], {
-      STREW_PASSPHRASE: 'gr\u00fcn tea',
-    });
-    const drive = new DrivePage(page);
-    await drive.openKit(`${await host.listen({ host: '127.0.0.1', port: 0 })}/apps/strew/`, kit);
-
-    const passphrase = page.getByLabel('Passphrase');
-    await passphrase.fill('black tea');
-    await passphrase.press('Enter');
-    await expect(page.getByRole('alert')).toHaveText('The passphrase is wrong.');
-    await expectAccessible(page);
-    await passphrase.fill('gru\u0308n tea');
-    await passphrase.press('Enter');
-    await drive.store(makeFile('diary.txt', 'Dear diary'));
-    const download = await drive.download('diary.txt');
-    expect(download.url()).toContain('/apps/strew/save/');
-    expect(readFileSync(await download.path(), 'utf8')).toBe('Dear diary');
-  } finally {
-    await Promise.all([host, ...nodes].map((server) => server.close()));
-  }
 });

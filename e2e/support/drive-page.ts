@@ -28,6 +28,11 @@ export class DrivePage {
     await this.page.getByLabel('Open a recovery kit').setInputFiles(kit);
   }
 
+  async unlock(passphrase: string): Promise<void> {
+    await this.page.getByLabel('Passphrase', { exact: true }).fill(passphrase);
+    await this.page.getByRole('button', { name: 'Unlock', exact: true }).click();
+  }
+
   /** Starts an upload. */
   async pick(paths: string | string[]): Promise<void> {
     await this.page.getByLabel('Add files').setInputFiles(paths);

@@ -2,6 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
+import { LocalNode } from '../../server/src/storage/local-node.ts';
+import { type Garage, LACKS_GARAGE, startGarage } from '../../server/src/testing/garage.ts';
 import { DrivePage } from './drive-page.ts';
 import { writeTree } from './files.ts';
 import { SlowLinks } from './slow-links.ts';
@@ -13,6 +15,10 @@ interface Fixtures {
   /** Writes a file in the scratch folder, and gives its path. */
   makeFile(name: string, content: Uint8Array | string): string;
   tryOut: TryOut;
+  /** Starts a node that belongs to no vault. */
+  spareNode(): Promise<LocalNode>;
+  /** Skips the test where Garage is not installed. */
+  garage: Garage;
   /** The app, open at the printed URL. */
   drive: DrivePage;
   /** The app, open on a providers file that leads through links which can be slowed. */
@@ -53,6 +59,25 @@ export const test = base.extend<Fixtures>({
     const tryOut = await TryOut.start(join(scratch, 'data'), nodeCount);
     await use(tryOut);
     await tryOut.stop();
+  },
+
+  spareNode: async ({ scratch }, use) => {
+    const nodes: LocalNode[] = [];
+    await use(async () => {
+      const name = `Spare ${nodes.length + 1}`;
+      const node = await LocalNode.launch(name, join(scratch, name), 0);
+      nodes.push(node);
+      return node;
+    });
+    await Promise.all(nodes.map((node) => node.stop()));
+  },
+
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
+  garage: async ({}, use, { skip }) => {
+    skip(LACKS_GARAGE, 'Garage is not installed.');
+    const garage = await startGarage();
+    await use(garage);
+    await garage.close();
   },
 
   drive: async ({ page, tryOut }, use) => {

@@ -20,7 +20,10 @@ export function buildAppServer(appFolder: string): FastifyInstance {
   }
   const server = Fastify({ forceCloseConnections: true });
   server.register(helmet, {
-    contentSecurityPolicy: { useDefaults: false, directives: { ...CONTENT_SECURITY_POLICY, 'frame-ancestors': ["'self'"] } },
+    contentSecurityPolicy: {
+      useDefaults: false,
+      directives: { ...CONTENT_SECURITY_POLICY, 'frame-ancestors': ["'self'"] },
+    },
     // This server speaks plain HTTP. Whatever adds TLS in front of it decides on HSTS.
     strictTransportSecurity: false,
   });

@@ -1,10 +1,10 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { SECRET_SCHEMES } from '../../../web/src/engine/index.ts';
-import { scratchFolder } from '../testing/scratch.ts';
+import { scratchFolder, scratchNode } from '../testing/scratch.ts';
 import { Strew } from './testing/strew.ts';
 import { writeTree } from './testing/trees.ts';
-import { strewWithFolders, vaultOnFolders } from './testing/vaults.ts';
+import { strewWith, strewWithFolders, vaultOnFolders } from './testing/vaults.ts';
 
 test('a passphrase vault opens with its passphrase alone, in either spelling', async () => {
   const strew = await strewWithFolders();
@@ -15,6 +15,22 @@ test('a passphrase vault opens with its passphrase alone, in either spelling', a
   expect(await withPassphrase('grun').fails('ls')).toContain('The passphrase is wrong');
   expect(await strew.fails('ls')).toContain('STREW_PASSPHRASE');
   expect(await strew.fails('init', '--keyless')).toContain('already holds a vault');
+  // With no terminal, asking for a passphrase first would fail with another message.
+  expect(await strew.fails('init')).toContain('already holds a vault');
+});
+
+test('probe names each failure with its fix, and needs no vault', async () => {
+  const [good, bad] = [await scratchNode(), await scratchNode()];
+  const strew = await strewWith([good.config, { ...bad.config, token: 'hunter2' }]);
+  const { code, stdout, stderr } = await strew.run('probe', '--origin', 'https://a.example/app/');
+  expect([code, stderr]).toEqual([1, 'strew: 1 of 2 providers failed a check.\n']);
+  expect(stdout).toContain(`${good.config.url}): all 6 checks passed`);
+  expect(stdout).toMatch(/FAILED +Credentials\s+The token was refused.\s+Copy the token again/);
+  expect(stdout).not.toContain('hunter2');
+  expect(await (await strewWith([good.config])).json('probe')).toMatchObject({
+    providers: [{ ok: true, access: 'full' }],
+  });
+  expect(await strew.fails('probe', '--origin', 'a.example')).toContain('--origin must be');
 });
 
 test('an impossible layout is refused before anything is asked, created or sent', async () => {

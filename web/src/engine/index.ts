@@ -35,7 +35,7 @@ export { type Limit, StageClock } from './transfer/stage-clock.ts';
 export type { Bytes } from './util/bytes.ts';
 export type { Entry, FileEntry, FolderEntry } from './vault/catalog/entries.ts';
 export type { FileVersion } from './vault/catalog/record.ts';
-export { type CreateOptions, chooseVaultCoding, createVault } from './vault/create.ts';
+export { type CreateOptions, checkUnused, chooseVaultCoding, createVault } from './vault/create.ts';
 export type { FileHealth } from './vault/health.ts';
 export { type OpenOptions, openVault } from './vault/open.ts';
 export { cleanPath, joinPath, splitPath } from './vault/paths.ts';

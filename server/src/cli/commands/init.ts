@@ -1,4 +1,5 @@
 import {
+  checkUnused,
   chooseVaultCoding,
   createVault,
   type ProvidersFile,
@@ -52,7 +53,6 @@ async function create(
   options: InitOptions,
 ): Promise<{ id: string; kit: string }> {
   const { k, r, keyless, signal } = options;
-  const passphrase = keyless ? undefined : await chooseNewPassphrase(signal);
   for (const config of file.providers) {
     if (config.type !== 'folder') continue;
     await createPrivateFolder(config.path).catch(
@@ -60,6 +60,9 @@ async function create(
     );
   }
   const platform = await platformFor(options);
+  // Nobody should make up a passphrase only to hear that it has no use.
+  if (!keyless) await checkUnused(platform, file, { signal });
+  const passphrase = keyless ? undefined : await chooseNewPassphrase(signal);
   signal.throwIfAborted();
   // It gets no signal: cut short, it could leave some providers with a root and others without.
   const vault = await createVault(platform, file, { k, r, passphrase, onProblem: warnOfProblem });

@@ -68,6 +68,20 @@ export async function createVault(
   });
 }
 
+/** Throws what `createVault` would about these providers, and changes nothing. */
+export async function checkUnused(
+  platform: Platform,
+  file: ProvidersFile,
+  options: SessionOptions = {},
+): Promise<void> {
+  const session = new Session(platform, file.providers, options);
+  try {
+    await claim(session, await onEveryProvider(session, surveyRoots), false);
+  } finally {
+    session.close();
+  }
+}
+
 /** Refuses providers that are in use. Returns the empty provisional vault on them, if any. */
 async function claim(
   session: Session,

@@ -29,7 +29,8 @@ export function saveKit(vault: Vault): void {
 }
 
 export function KitExplanation({ vault }: { vault: Vault }): ReactNode {
-  return (<>
+  return (
+    <>
       <p>
         This small file holds the address and the credentials of every provider. It opens your vault
         in any browser, even after this device is lost or its site data is cleared.
@@ -48,5 +49,6 @@ export function KitExplanation({ vault }: { vault: Vault }): ReactNode {
           </p>
         )}
       </Notice>
-</>);
+    </>
+  );
 }

@@ -38,7 +38,12 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
         <fieldset className="choices" disabled={isBusy}>
           <legend className="unseen">What opens the vault</legend>
           <label className="choice">
-            <input type="radio" name="opener" checked={!isKeyless} onChange={() => setKeyless(false)} />
+            <input
+              type="radio"
+              name="opener"
+              checked={!isKeyless}
+              onChange={() => setKeyless(false)}
+            />
             <span>
               <strong>The kit and a passphrase</strong>
               <small>
@@ -73,7 +78,9 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
         )}
         {!isKeyless && repeated !== '' && [...passphrase].length < SHORT_PASSPHRASE && (
           <Notice tone="warn" title="That passphrase is short">
-            <p>Whoever finds the kit can guess at it without limit. Use five or six random words.</p>
+            <p>
+              Whoever finds the kit can guess at it without limit. Use five or six random words.
+            </p>
           </Notice>
         )}
         <div>

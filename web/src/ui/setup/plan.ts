@@ -1,9 +1,4 @@
-import {
-  type Coding,
-  chooseVaultCoding,
-  LayoutError,
-  type SchemeId,
-} from '../../engine/index.ts';
+import { type Coding, chooseVaultCoding, LayoutError, type SchemeId } from '../../engine/index.ts';
 import { chooseCoding } from '../../engine/schemes/layouts.ts';
 
 /** The new vault's k and r, and the scheme for its files. */

@@ -24,7 +24,8 @@ export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
   const sharedHost = hosts.find((host, i) => hosts.indexOf(host) !== i);
   const add = (config: ProviderConfig, report: ProbeReport): void => {
     if (report.holdsVault) {
-      const other = config.type === 's3' ? 'another folder in the bucket' : 'another tenant’s token';
+      const other =
+        config.type === 's3' ? 'another folder in the bucket' : 'another tenant’s token';
       throw new Error(
         `It already holds a vault. Open that one from its recovery kit, or enter ${other}.`,
       );

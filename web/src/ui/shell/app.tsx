@@ -15,9 +15,7 @@ export function App({ access }: { access: Access }): ReactNode {
     return onAddressChange(follow);
   }, [access]);
   return (
-    <Shell
-      actions={stage.name === 'open' && <VaultActions drive={stage.drive} access={access} />}
-    >
+    <Shell actions={stage.name === 'open' && <VaultActions drive={stage.drive} access={access} />}>
       <VaultView access={access} />
     </Shell>
   );

@@ -87,7 +87,7 @@ function bucketFix(config: S3Config, during: CheckName, error: S3Refusal): Remed
     case 'credentials':
       return ['credentials', 'Copy the access key’s id and its secret again, or create a new key.'];
     case 'clock':
-      return ['clock', 'Set this device’s clock, and let the bucket’s CORS rule expose Date.'];
+      return ['clock', 'Set this device’s clock: it is too far off to be corrected.'];
     case 'full':
       return [during, 'Raise the bucket’s quota, or free some space in it.'];
     case 'denied':

@@ -7,6 +7,7 @@ import { addressOf, comparableAddress, describeProvider, type ProviderConfig } f
 import { UnreachableError } from '../http.ts';
 import type { Provider, RequestOptions } from '../provider.ts';
 import { HiddenHeaderError, S3Provider } from '../s3.ts';
+import { S3Refusal } from '../s3-replies.ts';
 import { allowsOrigin, answersAtAll } from './cors.ts';
 import { clockFinding, corsFinding, diagnose, isForbidden, pageObstacle } from './diagnosis.ts';
 import type { CheckName, Finding, ProbeCheck, ProbeReport } from './report.ts';
@@ -179,7 +180,11 @@ class Probe {
   async #blameCors(check: CheckName, error: ProviderError): Promise<Finding | undefined> {
     const page = this.#pageOrigin;
     if (!page) return undefined;
-    if (error instanceof HiddenHeaderError) return corsFinding(this.#config, page, false);
+    // The provider corrects a wrong clock, unless it is kept from seeing the service's.
+    const isClockHidden = error instanceof S3Refusal && error.reason === 'clock';
+    if (isClockHidden || error instanceof HiddenHeaderError) {
+      return corsFinding(this.#config, page, false);
+    }
     if (!(error instanceof UnreachableError)) return undefined;
     const url = addressOf(this.#config);
     const isThere = await this.#timed((it) => answersAtAll(url, it), this.#options.signal);

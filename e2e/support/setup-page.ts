@@ -1,0 +1,52 @@
+import { expect, type Locator, type Page } from '@playwright/test';
+import { addressOf, type ProviderConfig } from '../../web/src/engine/providers/config.ts';
+import { PROVIDER_TYPES } from '../../web/src/ui/setup/provider-fields.ts';
+
+type Remote = Exclude<ProviderConfig, { type: 'folder' }>;
+
+/** The set-up flow, driven as a person would. */
+export class SetupPage {
+  readonly page: Page;
+  readonly added: Locator;
+  readonly alert: Locator;
+
+  constructor(page: Page) {
+    this.page = page;
+    this.added = page.getByRole('list', { name: 'Added providers' }).getByRole('listitem');
+    this.alert = page.getByRole('alert');
+  }
+
+  press(name: string): Promise<void> {
+    return this.page.getByRole('button', { name, exact: true }).click();
+  }
+
+  /** Pastes carelessly: with spaces around each value, and a slash after an address. */
+  async submit(config: Remote): Promise<void> {
+    const { title, fields } = PROVIDER_TYPES[config.type];
+    await this.page.getByRole('radio', { name: title }).check();
+    const values: Record<string, string | undefined> = { ...config };
+    for (const { name, label, isOptional } of fields) {
+      const value = values[name] ?? '';
+      await this.page
+        .getByLabel(isOptional ? `${label} (optional)` : label, { exact: true })
+        .fill(` ${value}${value.startsWith('http') ? '/' : ''} `);
+    }
+    await this.press('Test and add');
+  }
+
+  async add(config: Remote): Promise<void> {
+    await this.submit(config);
+    await expect(this.added.last()).toContainText(addressOf(config));
+  }
+
+  /** Creates the vault, and gives the path of its saved kit. */
+  async finish(): Promise<string> {
+    await this.press('Create the vault');
+    await expect(this.page.getByRole('button', { name: 'Go to my files' })).toBeDisabled();
+    const saving = this.page.waitForEvent('download');
+    await this.press('Save the recovery kit');
+    const kit = await (await saving).path();
+    await this.press('Go to my files');
+    return kit;
+  }
+}

@@ -18,7 +18,7 @@ const S3_ACTIONS: Partial<Record<CheckName, string>> = {
 /** Whether the credentials are known, but do not go so far. */
 export function isForbidden(error: ProviderError): boolean {
   if (error instanceof S3Refusal) return error.reason === 'denied';
-  return error instanceof Refusal && (error.refusal as string) === 'not-allowed';
+  return error instanceof Refusal && error.refusal === 'not-allowed';
 }
 
 /** For a failure during the check `during`. */
@@ -101,7 +101,7 @@ function bucketFix(config: S3Config, during: CheckName, error: S3Refusal): Remed
 }
 
 function storeFix(config: ProviderConfig, during: CheckName, error: Refusal): Remedy | undefined {
-  switch (error.refusal as string) {
+  switch (error.refusal) {
     case 'bad-token':
       return [
         'credentials',

@@ -18,6 +18,11 @@ export function addProviderCommands(program: Command, optionsOf: OptionsOf): voi
     .option('--port <P>', 'the port; 0 picks a free one', wholeNumber, 7401)
     .option('--host <H>', 'the address to listen on', nonEmpty, '127.0.0.1')
     .option('--token <TOKEN>', 'for the default tenant (default: $STREW_TOKEN, or DIR/token)')
+    .option(
+      '--bucket <FILE>',
+      'keep objects in the one s3 provider of this providers file',
+      nonEmpty,
+    )
     .option('--tls-cert <FILE>', 'serve HTTPS with this PEM certificate chain', nonEmpty)
     .option('--tls-key <FILE>', 'its PEM private key', nonEmpty)
     .option('--origin <URL...>', 'the only web pages that may call it (default: any)')

@@ -1,4 +1,4 @@
-import { type FileHandle, open, readdir, rename, rm, stat, unlink } from 'node:fs/promises';
+import { open, readdir, rename, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import {
   isObjectName,
@@ -11,6 +11,7 @@ import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
 import type { ByteRange, ListPage } from '../../../web/src/engine/providers/provider.ts';
 import { type Denial, onDisk } from './disk-refusal.ts';
 import { writeDraft } from './draft.ts';
+import { openRange } from './file-range.ts';
 import { errnoOf, ignoring, syncFolder } from './files.ts';
 import { DiskHeadroom } from './headroom.ts';
 import type { Chunks, ObjectStore, PublishGuard, RangeReader } from './object-store.ts';
@@ -160,22 +161,6 @@ export class FolderStore implements ObjectStore {
       return work();
     });
   }
-}
-
-async function openRange(file: FileHandle, { offset, length }: ByteRange): Promise<RangeReader> {
-  const { size } = await file.stat();
-  let position = offset;
-  return {
-    length: Math.max(0, Math.min(length, size - offset)),
-    async fill(target) {
-      for (let filled = 0; filled < target.length; ) {
-        const { bytesRead } = await file.read(target, filled, target.length - filled, position);
-        if (bytesRead === 0) throw new Refusal('failed', 'the file shrank while it was read');
-        filled += bytesRead;
-        position += bytesRead;
-      }
-    },
-  };
 }
 
 async function take<Item>(items: AsyncIterator<Item>, count: number): Promise<Item[]> {

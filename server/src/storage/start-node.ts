@@ -1,9 +1,11 @@
 import type { Server as TlsServer } from 'node:tls';
 import { StrewError } from '../../../web/src/engine/errors.ts';
+import type { S3Config } from '../../../web/src/engine/providers/config.ts';
 import { TOKEN_PATTERN } from '../../../web/src/engine/providers/node-protocol.ts';
 import { parseOrigin } from './access/admission.ts';
 import { Gatekeeper } from './access/gatekeeper.ts';
 import { keepFileToken } from './access/tokens.ts';
+import { adoptBucket } from './bucket/bucket-file.ts';
 import { inDataFolder, prepareDataFolder } from './data-folder.ts';
 import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import { checkPort, LOOPBACK, listen } from './listen.ts';
@@ -20,6 +22,8 @@ export interface NodeOptions {
   host?: string;
   /** For the default tenant. By default a random one, kept in the data folder. */
   token?: string;
+  /** Keeps the objects there, on this and every later start. */
+  bucket?: S3Config;
   tls?: TlsFiles;
   /** The web pages that may call the node. By default, any. */
   origins?: string[];
@@ -52,6 +56,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const tls = options.tls && (await loadTls(options.tls));
   const { token, ...parts } = await inDataFolder(data, async () => {
     await prepareDataFolder(data);
+    if (options.bucket) await adoptBucket(data, options.bucket);
     const storage = await openStorage(data, limits.objectBytes);
     const gatekeeper = new Gatekeeper(data, storage, options.token);
     await gatekeeper.open();

@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { addressOf, type S3Config } from '../../../../web/src/engine/providers/config.ts';
 import { sleep } from '../../../../web/src/engine/util/async.ts';
 import { TOKEN_FILE } from '../../storage/access/tokens.ts';
+import { savedBucket } from '../../storage/bucket/bucket-file.ts';
 import { NodeLog } from '../../storage/operation/log.ts';
 import type { LogLevel } from '../../storage/operation/log-levels.ts';
 import type { TlsFiles } from '../../storage/operation/tls.ts';
 import { startNode } from '../../storage/start-node.ts';
 import { uninterrupted, untilAborted } from '../interruption.ts';
 import { note, printResult, warn } from '../output.ts';
+import { loadProvidersFile } from '../providers-file.ts';
 
 /** After the grace period, for deleting drafts. A disk that hangs gets no longer than this. */
 const TIDYING_MS = 5000;
@@ -18,6 +21,7 @@ export interface ProviderOptions {
   port: number;
   host: string;
   token?: string;
+  bucket?: string;
   tlsCert?: string;
   tlsKey?: string;
   origin?: string[];
@@ -40,6 +44,7 @@ export async function provider(options: ProviderOptions): Promise<void> {
     port,
     host,
     token,
+    bucket: options.bucket === undefined ? undefined : await loadBucket(options.bucket),
     tls,
     origins: options.origin,
     limits: {
@@ -54,7 +59,10 @@ export async function provider(options: ProviderOptions): Promise<void> {
     const { url } = node;
     const tokenFile = token === undefined && node.token ? join(data, TOKEN_FILE) : undefined;
     const source = token ? 'the one you gave' : 'one from "strew provider token add"';
-    note(`A storage node is keeping its data in ${data}, and listening at:`);
+    const bucket = await savedBucket(data);
+    note(
+      `A storage node is keeping its data in ${bucket ? addressOf(bucket) : data}, and listening at:`,
+    );
     await printResult(options, { url, tokenFile }, [url]);
     note(
       `Its entry for a providers file, where TOKEN is ${tokenFile ? `the text in ${tokenFile}` : source}:`,
@@ -69,6 +77,12 @@ export async function provider(options: ProviderOptions): Promise<void> {
     const graceMs = options.grace * 1000;
     await uninterrupted(() => Promise.race([node.stop(graceMs), sleep(graceMs + TIDYING_MS)]));
   }
+}
+
+async function loadBucket(path: string): Promise<S3Config> {
+  const { providers } = await loadProvidersFile(path);
+  if (providers.length === 1 && providers[0]?.type === 's3') return providers[0];
+  throw new StrewError('invalid', '--bucket takes a providers file with one entry, of type "s3".');
 }
 
 function tlsFilesOf({ tlsCert: cert, tlsKey: key }: ProviderOptions): TlsFiles | undefined {

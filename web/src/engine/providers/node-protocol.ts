@@ -37,6 +37,7 @@ export const REFUSALS = {
   'wrong-bytes': { status: 422, fault: 'corrupt', cause: 'the bytes do not match their name' },
   'too-many-requests': { status: 429, fault: 'transient', cause: 'it gets too many requests' },
   failed: { status: 500, fault: 'transient', cause: 'its storage failed' },
+  'bucket-failed': { status: 502, fault: 'transient', cause: 'its bucket failed' },
   'folder-missing': { status: 503, fault: 'transient', cause: 'its folder is missing' },
   stopping: { status: 503, fault: 'transient', cause: 'it is shutting down' },
   'disk-full': { status: 507, fault: 'permanent', cause: 'its disk is full' },
@@ -62,4 +63,8 @@ export class Refusal extends ProviderError {
     this.status = status;
     this.detail = detail;
   }
+}
+
+export function isRateLimit(error: unknown): error is Refusal {
+  return error instanceof Refusal && error.refusal === 'too-many-requests';
 }

@@ -45,6 +45,8 @@ export class S3Refusal extends ProviderError {
 
 export interface KeyPage {
   keys: string[];
+  /** One for each key; NaN where the service gives none. */
+  sizes: number[];
   /** Undefined on the last page. */
   next: string | undefined;
 }
@@ -61,7 +63,7 @@ const ErrorReply = v.object({
 
 const ListReply = v.object({
   ListBucketResult: v.object({
-    Contents: v.optional(v.array(v.object({ Key: v.string() })), []),
+    Contents: v.optional(v.array(v.object({ Key: v.string(), Size: v.optional(v.string()) })), []),
     IsTruncated: v.picklist(['true', 'false']),
     NextContinuationToken: v.optional(v.string()),
   }),
@@ -95,7 +97,11 @@ export function parseKeyPage(text: string): KeyPage {
   const { Contents, IsTruncated, NextContinuationToken } = reply.output.ListBucketResult;
   if (IsTruncated === 'true' && !NextContinuationToken) throw senselessList();
   const next = IsTruncated === 'true' ? NextContinuationToken : undefined;
-  return { keys: Contents.map(({ Key }) => Key), next };
+  return {
+    keys: Contents.map(({ Key }) => Key),
+    sizes: Contents.map(({ Size }) => Number(Size)),
+    next,
+  };
 }
 
 export function senselessList(): ProviderError {

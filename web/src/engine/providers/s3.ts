@@ -14,7 +14,7 @@ import { discardBody, readBody, readText } from './http.ts';
 import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
 import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { S3Client } from './s3-client.ts';
-import { parseKeyPage, S3Refusal, senselessList } from './s3-replies.ts';
+import { type KeyPage, parseKeyPage, S3Refusal, senselessList } from './s3-replies.ts';
 
 /** A thousand entries with the longest keys that S3 allows. */
 const MAX_PAGE_BYTES = 2 * MIB;
@@ -55,9 +55,18 @@ export class S3Provider implements Provider {
   }
 
   async get(name: ObjectName, range: ByteRange, options: GetOptions = {}): Promise<Bytes> {
-    const key = this.#keyOf(name);
-    const { offset } = range;
     const length = Math.min(range.length, MAX_OBJECT_BYTES[splitName(name).kind]);
+    const response = await this.openRange(name, { offset: range.offset, length }, options);
+    return response ? readBody(response, length, options) : new Uint8Array(0);
+  }
+
+  /** The reply with its body unread, or undefined where the range holds nothing of the object. */
+  async openRange(
+    name: ObjectName,
+    { offset, length }: ByteRange,
+    options: RequestOptions,
+  ): Promise<Response | undefined> {
+    const key = this.#keyOf(name);
     // HTTP has no empty range, and an absent object must still be told from one that is there.
     const headers = { range: `bytes=${offset}-${offset + Math.max(length, 1) - 1}` };
     const response = await this.#client
@@ -65,13 +74,13 @@ export class S3Provider implements Provider {
       .catch(passing('past-end'));
     if (!response || length === 0) {
       if (response) discardBody(response);
-      return new Uint8Array(0);
+      return undefined;
     }
     if (!startsAt(response, offset)) {
       discardBody(response);
       throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
     }
-    return readBody(response, length, options);
+    return response;
   }
 
   /**
@@ -90,10 +99,7 @@ export class S3Provider implements Provider {
     let isInOrder = true;
     for (let pages = 0; pages < MAX_PAGES_AT_ONCE; pages++) {
       const prefix = `${this.#prefix}${kind}/`;
-      const query = { 'list-type': '2', 'max-keys': String(MAX_PAGE_NAMES), prefix, ...from };
-      const response = await this.#client.send({ method: 'GET', query }, options);
-      const { keys, next } = parseKeyPage(await readText(response, options, MAX_PAGE_BYTES));
-      if (!keys.every((key) => key.startsWith(prefix))) throw senselessList();
+      const { keys, next } = await this.#page(prefix, from, options);
       const found = keys.map((key) => key.slice(this.#prefix.length)).filter(belongs);
       isInOrder &&= found.every((name, i) => name > (found[i - 1] ?? ''));
       for (const name of found) names.add(name);
@@ -101,6 +107,20 @@ export class S3Provider implements Provider {
       from = { 'continuation-token': next };
     }
     throw new ProviderError('permanent', 'its listing never ends');
+  }
+
+  /** The sizes of a kind's objects, a page at a time. `next` asks for the page that follows. */
+  async listSizes(
+    kind: ObjectKind,
+    next: string | undefined,
+    options: RequestOptions,
+  ): Promise<{ sizes: number[]; next: string | undefined }> {
+    const from: Record<string, string> = next ? { 'continuation-token': next } : {};
+    const page = await this.#page(`${this.#prefix}${kind}/`, from, options);
+    const isObject = page.keys.map((key) => isObjectName(key.slice(this.#prefix.length)));
+    const sizes = page.sizes.filter((_, index) => isObject[index]);
+    if (!sizes.every(Number.isSafeInteger)) throw senselessList();
+    return { sizes, next: page.next };
   }
 
   async delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
@@ -112,6 +132,18 @@ export class S3Provider implements Provider {
     if (response.status !== 204) {
       throw new ProviderError('permanent', `not an S3 service (HTTP ${response.status})`);
     }
+  }
+
+  async #page(
+    prefix: string,
+    from: Record<string, string>,
+    options: RequestOptions,
+  ): Promise<KeyPage> {
+    const query = { 'list-type': '2', 'max-keys': String(MAX_PAGE_NAMES), prefix, ...from };
+    const response = await this.#client.send({ method: 'GET', query }, options);
+    const page = parseKeyPage(await readText(response, options, MAX_PAGE_BYTES));
+    if (!page.keys.every((key) => key.startsWith(prefix))) throw senselessList();
+    return page;
   }
 
   /** Every key has the same depth, so none is ever the folder of another. */

@@ -4,6 +4,7 @@ import { abortScope } from '../util/abort.ts';
 import { sleep } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
+import { isRateLimit, RETRY_AFTER_SECONDS } from './node-protocol.ts';
 import type { ByteRange, GetOptions, Provider, RequestOptions } from './provider.ts';
 import { SpeedMeter } from './speed-meter.ts';
 import { StallWatch } from './stall-watch.ts';
@@ -35,6 +36,7 @@ export class TrackedProvider {
   readonly #reads = new SpeedMeter();
   #fault: ProviderError | undefined;
   #failuresInARow = 0;
+  #answeredAt = Number.NEGATIVE_INFINITY;
   #laggedAt = Number.NEGATIVE_INFINITY;
 
   constructor(provider: Provider, label: string, options: TrackedOptions) {
@@ -166,7 +168,29 @@ export class TrackedProvider {
     return this.#attempt(options, request, bodyBytes);
   }
 
+  /** A node's rate limit only slows a request down, for as long as any request gets through. */
   async #attempt<Result>(
+    options: RequestOptions,
+    request: (watched: RequestOptions) => Promise<Result>,
+    bodyBytes = 0,
+  ): Promise<Result> {
+    const startedAt = performance.now();
+    for (;;) {
+      try {
+        return await this.#send(options, request, bodyBytes);
+      } catch (error) {
+        if (!isRateLimit(error)) throw error;
+        const refusedForMs = performance.now() - Math.max(startedAt, this.#answeredAt);
+        if (refusedForMs > (this.#options.stallMs ?? DEFAULT_STALL_MS)) {
+          this.#noteFailure(error, true);
+          throw error;
+        }
+      }
+      await sleep(RETRY_AFTER_SECONDS * 1000, options.signal);
+    }
+  }
+
+  async #send<Result>(
     options: RequestOptions,
     request: (watched: RequestOptions) => Promise<Result>,
     bodyBytes = 0,
@@ -192,7 +216,7 @@ export class TrackedProvider {
       this.#noteAnswer();
       return result;
     } catch (error) {
-      if (error instanceof ProviderError) this.#noteFailure(error, stalled);
+      if (error instanceof ProviderError && !isRateLimit(error)) this.#noteFailure(error, stalled);
       throw error;
     } finally {
       watch.stop();
@@ -201,6 +225,7 @@ export class TrackedProvider {
   }
 
   #noteAnswer(): void {
+    this.#answeredAt = performance.now();
     this.#fault = undefined;
     this.#failuresInARow = 0;
   }

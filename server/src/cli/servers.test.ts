@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { cp, readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { STREW_BIN } from '../testing/node-process.ts';
 import { scratchFolder, scratchServer } from '../testing/scratch.ts';
-import { STREW_BIN, Strew } from './testing/strew.ts';
+import { Strew } from './testing/strew.ts';
 import { writeTree } from './testing/trees.ts';
 
 test('up serves the app and a ready vault, stops on a signal, and keeps its data', async () => {

@@ -8,7 +8,12 @@ import { at } from '../../../web/src/engine/util/lists.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { randomObject, randomPack, storedFiles, withFlippedBit } from '../testing/objects.ts';
 import { garageBuckets, scratchPrefixIn } from '../testing/scratch-bucket.ts';
-import { bucketSubject, folderSubject, nodeSubject } from '../testing/subjects.ts';
+import {
+  bucketSubject,
+  folderSubject,
+  nodeOnBucketSubject,
+  nodeSubject,
+} from '../testing/subjects.ts';
 
 /** A providers file with a bucket to try in Garage's place. See docs/providers.md. */
 const OTHER_SERVICE = process.env.STREW_TEST_BUCKET;
@@ -20,6 +25,7 @@ const ON_DISK = [
 ];
 const SUBJECTS = [
   ...ON_DISK,
+  { type: 'node on a bucket', create: async () => nodeOnBucketSubject(await garageBucket()) },
   {
     type: 's3',
     create: async () =>
@@ -36,7 +42,8 @@ function expectBytes(actual: Uint8Array, expected: Uint8Array): void {
 }
 
 describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
-  beforeEach(({ skip }) => skip(type === 's3' && LACKS_GARAGE && !OTHER_SERVICE));
+  const needsGarage = type === 'node on a bucket' || (type === 's3' && !OTHER_SERVICE);
+  beforeEach(({ skip }) => skip(needsGarage && LACKS_GARAGE));
 
   test('stores each kind, at the documented path', async () => {
     const { provider, peek } = await create();

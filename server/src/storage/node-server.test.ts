@@ -1,14 +1,11 @@
-import { once } from 'node:events';
 import { type FileHandle, open, readFile, rm, stat } from 'node:fs/promises';
-import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { json, text } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
 import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
 import { MIB } from '../../../web/src/engine/util/bytes.ts';
-import type { TestNode } from '../testing/nodes.ts';
 import {
   objectPath,
   plantObject,
@@ -17,34 +14,9 @@ import {
   storedFiles,
 } from '../testing/objects.ts';
 import { scratchNode } from '../testing/scratch.ts';
+import { post, replyTo, startPut } from '../testing/shared-node.ts';
 
 const SOME_NAME = `records/${'a'.repeat(64)}`;
-
-function post({ config }: TestNode, path: string, body: unknown): Promise<Response> {
-  return fetch(config.url + path, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${config.token}`, 'content-type': 'application/json' },
-    body: typeof body === 'string' ? body : JSON.stringify(body),
-  });
-}
-
-/** A put whose body the test writes by hand. Without `length` it is chunked. */
-function startPut({ config }: TestNode, name: string, length?: number): ClientRequest {
-  const put = request(`${config.url}/v1/object`, {
-    method: 'PUT',
-    headers: { authorization: `Bearer ${config.token}`, 'strew-name': name },
-  });
-  if (length !== undefined) put.setHeader('content-length', length);
-  // These puts are cut off on purpose.
-  put.on('error', () => {}).flushHeaders();
-  onTestFinished(() => void put.destroy());
-  return put;
-}
-
-async function replyTo(put: ClientRequest): Promise<[number | undefined, unknown]> {
-  const [response] = (await once(put, 'response')) as [IncomingMessage];
-  return [response.statusCode, await json(response)];
-}
 
 /** The methods of every open file, for tests that need the disk to misbehave. */
 async function fileMethods(): Promise<FileHandle> {
@@ -116,13 +88,13 @@ describe('requests', () => {
     ['/v1/list', { kind: 'packs', limit: 1001 }],
     ['/v1/delete', null],
   ])('%s refuses %j', async (path, body) => {
-    const response = await post(await scratchNode(), path, body);
+    const response = await post((await scratchNode()).config, path, body);
     expect([response.status, (await response.json()).error]).toEqual([400, 'bad-request']);
   });
 
   test('refuses an overlong JSON body', async () => {
     const response = await post(
-      await scratchNode(),
+      (await scratchNode()).config,
       '/v1/list',
       `${' '.repeat(MIB)}{"kind":"packs"}`,
     );
@@ -132,8 +104,12 @@ describe('requests', () => {
   test('tells an unknown address from an absent object', async () => {
     const node = await scratchNode();
     const query = { name: SOME_NAME, offset: 0, length: 1 };
-    expect(await (await post(node, '/v1/read', query)).json()).toEqual({ error: 'no-such-object' });
-    expect(await (await post(node, '/v2/read', query)).json()).toEqual({ error: 'no-such-route' });
+    expect(await (await post(node.config, '/v1/read', query)).json()).toEqual({
+      error: 'no-such-object',
+    });
+    expect(await (await post(node.config, '/v2/read', query)).json()).toEqual({
+      error: 'no-such-route',
+    });
   });
 
   test('gives pages of the size asked for', async () => {
@@ -142,7 +118,7 @@ describe('requests', () => {
     for (const root of roots) await plantObject(node.data, root);
     const names = roots.map(({ name }) => name).sort();
     const page = async (after?: string) =>
-      (await post(node, '/v1/list', { kind: 'roots', after, limit: 2 })).json();
+      (await post(node.config, '/v1/list', { kind: 'roots', after, limit: 2 })).json();
     expect(await page()).toEqual({ names: names.slice(0, 2), more: true });
     expect(await page(names[1])).toEqual({ names: names.slice(2), more: false });
   });
@@ -150,13 +126,13 @@ describe('requests', () => {
 
 describe('puts', () => {
   test('refuses from Content-Length, before any of the body is sent', async () => {
-    const put = startPut(await scratchNode(), SOME_NAME, MAX_OBJECT_BYTES.records + 1);
+    const put = startPut((await scratchNode()).config, SOME_NAME, MAX_OBJECT_BYTES.records + 1);
     expect(await replyTo(put)).toMatchObject([413, { error: 'too-large' }]);
   });
 
   test('refuses a chunked body once it passes the limit', async () => {
     const node = await scratchNode();
-    const put = startPut(node, SOME_NAME);
+    const put = startPut(node.config, SOME_NAME);
     put.write(new Uint8Array(MAX_OBJECT_BYTES.records + 1));
     expect(await replyTo(put)).toMatchObject([413, { error: 'too-large' }]);
     expect(await storedFiles(node.data)).toEqual([]);
@@ -185,7 +161,7 @@ describe('puts', () => {
   test.each(['the client', 'the node'])('leaves nothing when %s stops midway', async (who) => {
     const node = await scratchNode();
     const { name, bytes } = await randomPack([3 * MIB]);
-    const put = startPut(node, name, bytes.length);
+    const put = startPut(node.config, name, bytes.length);
     put.write(bytes.subarray(0, 2 * MIB));
     await expect.poll(() => storedFiles(node.data)).toHaveLength(1);
     expect((await new NodeProvider(node.config).list('packs', undefined)).names).toEqual([]);
@@ -266,7 +242,11 @@ describe('reads', () => {
     const pack = await randomPack([47 * MIB]);
     await plantObject(node.data, pack);
     const read = vi.spyOn(await fileMethods(), 'read');
-    const response = await post(node, '/v1/read', { name: pack.name, offset: 0, length: 48 * MIB });
+    const response = await post(node.config, '/v1/read', {
+      name: pack.name,
+      offset: 0,
+      length: 48 * MIB,
+    });
     await response.body?.cancel();
     const file = read.mock.contexts[0] as FileHandle;
     await expect.poll(() => file.fd).toBe(-1);

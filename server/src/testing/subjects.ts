@@ -9,6 +9,7 @@ import { FolderProvider } from '../platform/folder-provider.ts';
 import { keysIn, putKey, readKey } from './bucket.ts';
 import { objectPath, plantObject, storedFiles, type TestObject } from './objects.ts';
 import { scratchFolder, scratchNode } from './scratch.ts';
+import { sharedNode } from './shared-node.ts';
 
 /** A provider for the conformance suite, with a way to its storage that goes behind its back. */
 export interface Subject {
@@ -46,6 +47,11 @@ export function bucketSubject(config: S3Config): Subject {
     },
     contents: () => keysIn(config),
   };
+}
+
+export async function nodeOnBucketSubject(bucket: S3Config): Promise<Subject> {
+  const { node } = await sharedNode({}, { bucket });
+  return { ...bucketSubject(bucket), provider: new NodeProvider(node) };
 }
 
 function diskSubject(provider: Provider, folder: string): DiskSubject {

@@ -1,10 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, vi } from 'vitest';
-
-export const STREW_BIN = fileURLToPath(new URL('../../../bin/strew.js', import.meta.url));
+import { STREW_BIN } from '../../testing/node-process.ts';
 
 export interface Outcome {
   code: number | null;

@@ -1,0 +1,73 @@
+import { readdir } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { range } from '../../../web/src/engine/util/lists.ts';
+import { digest, seededBytes } from '../../../web/testing/rig.ts';
+import { scratchFolder } from '../testing/scratch.ts';
+import { post, sharedNode } from '../testing/shared-node.ts';
+import { byteSize } from './arguments.ts';
+import { Strew } from './testing/strew.ts';
+import { writeTree } from './testing/trees.ts';
+import { strewWith } from './testing/vaults.ts';
+
+test('an operator adds a tenant and a token to a running node, and revokes it', async () => {
+  const { node, data } = await sharedNode({});
+  const strew = new Strew(await scratchFolder());
+  const admin = (line: string) => ['provider', ...line.split(' '), '--data', data];
+  await strew.ok(...admin('tenant add alice --quota 1.5GB'));
+  const issued = await strew.ok(...admin('token add --tenant alice --access read --label laptop'));
+  const token = issued.stdout.trim();
+  const status = async () => (await post({ ...node, token }, '/v1/list', { kind: 'roots' })).status;
+  expect(await status()).toBe(200);
+
+  const [tenants, tokens] = await Promise.all([
+    strew.json(...admin('tenant list')),
+    strew.ok(...admin('token list')),
+  ]);
+  expect(tenants).toMatchObject({ tenants: [{}, { name: 'alice', quotaBytes: 1.5e9 }] });
+  const [, id] = /^(\w+) +alice +read +[\d-]+ +laptop$/m.exec(tokens.stdout);
+  expect(tokens.stdout + issued.stderr).not.toContain(token);
+  await strew.ok(...admin(`token revoke ${id}`));
+  expect(await status()).toBe(401);
+});
+
+test('mistakes get a cause and change nothing', async () => {
+  const strew = new Strew(await scratchFolder());
+  const mistakes = {
+    'token list': "is not a node's data folder",
+    'tenant add bob --port 1': '--port is only for running a node',
+    '--tls-cert cert.pem': 'needs both',
+    '--rate 0': '1 or more',
+  };
+  await Promise.all(
+    Object.entries(mistakes).map(async ([line, cause]) =>
+      expect(await strew.fails('provider', ...line.split(' '), '--data', 'new')).toContain(cause),
+    ),
+  );
+  expect(await readdir(strew.folder)).toEqual([]);
+});
+
+test('sizes are read in both kinds of unit', () => {
+  const sizes = ['0', '512', '10 kb', '1.5GB', '2TiB', '3M'];
+  expect(sizes.map(byteSize)).toEqual([0, 512, 1e4, 1.5e9, 2 ** 41, 3e6]);
+  for (const text of ['', '-1', '1e3', '1,5GB', 'GB', '10PB']) {
+    expect(() => byteSize(text)).toThrow('must be a size');
+  }
+});
+
+test('when providers are full, put says so, and what was stored stays whole', async () => {
+  const nodes = await Promise.all(
+    range(0, 3).map(() => sharedNode({ user: { tenant: 'user', quota: 400_000 } })),
+  );
+  const strew = await strewWith(
+    nodes.map(({ user: { url, token } }) => ({ type: 'node', url, token })),
+  );
+  const kept = seededBytes(500_000);
+  await writeTree(strew.folder, { kept, more: seededBytes(500_001) });
+  await strew.ok('init', '--keyless', '--k', '2', '--r', '1');
+  await strew.ok('put', 'kept');
+  expect(await strew.fails('put', 'more')).toMatch(
+    /http:\S+ your quota there is full \(2\d\d kB of 400 kB is used/,
+  );
+  expect(digest((await strew.ok('get', 'kept', '-', '--cache', 'new')).bytes)).toBe(digest(kept));
+  await strew.ok('rm', 'kept');
+});

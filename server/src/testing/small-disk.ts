@@ -1,0 +1,22 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { tmpdir } from 'node:os';
+import { onTestFinished } from 'vitest';
+import { scratchFolder } from './scratch.ts';
+
+/** In namespaces of its own, which need no privilege, and leave no mount behind. */
+function mountThen(command: string, folder: string, bytes: number): string[] {
+  const script = `mount -t tmpfs -o size=${bytes} tmpfs "$0" && ${command}`;
+  return ['--user', '--map-root-user', '--mount', 'sh', '-c', script, folder];
+}
+
+export const CAN_MOUNT = spawnSync('unshare', mountThen('true', tmpdir(), 4096)).status === 0;
+
+/** A folder that is a whole, real file system of this size, until the test ends. */
+export async function smallDisk(bytes: number): Promise<string> {
+  const folder = await scratchFolder();
+  const holder = spawn('unshare', mountThen('echo mounted && exec cat', folder, bytes));
+  onTestFinished(() => void holder.stdin.end());
+  await once(holder.stdout, 'data');
+  return `/proc/${holder.pid}/root${folder}`;
+}

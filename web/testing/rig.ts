@@ -31,6 +31,10 @@ export async function startRig(count = 6) {
     openCache: async () => ({
       write: async (entries) => entries.forEach(([key, value]) => void cache.set(key, value)),
       scan: async (prefix) => [...cache].filter(([key]) => key.startsWith(prefix)),
+      async remove(prefixes) {
+        for (const key of cache.keys())
+          if (prefixes.some((it) => key.startsWith(it))) cache.delete(key);
+      },
       close: async () => {},
     }),
     connect: (config) =>

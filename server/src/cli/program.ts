@@ -114,6 +114,23 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     .argument('<PATH>', 'a file or a folder in the vault')
     .addHelpText('after', examples('rm papers/tax.pdf'));
   rm.action(async (path: string) => (await import('./commands/rm.ts')).rm(path, optionsOf(rm)));
+
+  const pending = vaultCommand(program, 'pending')
+    .summary('list or discard unfinished uploads')
+    .description('Lists unfinished uploads, from any device. The same "put" again resumes one.')
+    .option('--discard <ID>', 'give one up; the files that it has stored stay', nonEmpty)
+    .addHelpText('after', examples('pending', 'pending --discard 3fa1c09b'));
+  pending.action(async () => (await import('./commands/pending.ts')).pending(optionsOf(pending)));
+
+  const gc = vaultCommand(program, 'gc')
+    .summary('free the space of removed files')
+    .description(
+      'Deletes the packs that nothing needs, and repacks stripes that are mostly unused. It is ' +
+        'safe beside other devices, and may be stopped at any time.',
+    )
+    .option('--accept-loss', 'give up, for good, what missing catalog records stored')
+    .addHelpText('after', examples('gc', 'gc --json'));
+  gc.action(async () => (await import('./commands/gc.ts')).gc(optionsOf(gc)));
 }
 
 function addVaultCommands(program: Command, optionsOf: OptionsOf): void {

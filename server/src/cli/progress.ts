@@ -11,12 +11,12 @@ export interface Progress {
   totalBytes: number;
 }
 
+/** `fraction` is from 0 to 1. */
+type Show = (fraction: number, figures: string) => void;
+
 /** Shows a bar on standard error while `task` runs, if that is a terminal. */
-export async function withProgress<Result>(
-  measure: () => Progress,
-  task: () => Promise<Result>,
-): Promise<Result> {
-  if (!isAnimated()) return task();
+export async function withStatus<Result>(task: (show: Show) => Promise<Result>): Promise<Result> {
+  if (!isAnimated()) return task(() => {});
   const bar = new SingleBar({
     format: '[{bar}] {percentage}%  {figures}',
     barsize: 20,
@@ -25,23 +25,32 @@ export async function withProgress<Result>(
     // This cuts long lines. The default changes a terminal mode, which a kill would leave set.
     linewrap: true,
   });
-  const samples = [{ time: performance.now(), doneBytes: 0 }];
   bar.start(1, 0, { figures: '' });
-  const timer = setInterval(() => {
-    const { doneBytes, totalBytes } = measure();
-    const time = performance.now();
-    const [oldest = { time: 0, doneBytes: 0 }] = samples;
-    if (samples.push({ time, doneBytes }) > SAMPLES_KEPT) samples.shift();
-    const speed = (1000 * (doneBytes - oldest.doneBytes)) / (time - oldest.time);
-    const figures = describeProgress({ doneBytes, totalBytes }, speed);
-    bar.update(totalBytes === 0 ? 0 : doneBytes / totalBytes, { figures });
-  }, SAMPLE_EVERY_MS);
   try {
-    return await task();
+    return await task((fraction, figures) => bar.update(fraction, { figures }));
   } finally {
-    clearInterval(timer);
     bar.stop();
   }
+}
+
+/** A bar of bytes, with their speed and the time left. */
+export function withProgress<Result>(
+  measure: () => Progress,
+  task: () => Promise<Result>,
+): Promise<Result> {
+  return withStatus((show) => {
+    const samples = [{ time: performance.now(), doneBytes: 0 }];
+    const timer = setInterval(() => {
+      const { doneBytes, totalBytes } = measure();
+      const time = performance.now();
+      const [oldest = { time: 0, doneBytes: 0 }] = samples;
+      if (samples.push({ time, doneBytes }) > SAMPLES_KEPT) samples.shift();
+      const speed = (1000 * (doneBytes - oldest.doneBytes)) / (time - oldest.time);
+      const figures = describeProgress({ doneBytes, totalBytes }, speed);
+      show(totalBytes === 0 ? 0 : doneBytes / totalBytes, figures);
+    }, SAMPLE_EVERY_MS);
+    return task().finally(() => clearInterval(timer));
+  });
 }
 
 export function describeProgress(

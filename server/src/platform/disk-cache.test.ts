@@ -10,7 +10,7 @@ const byte = (value: number) => Uint8Array.of(value);
 test.each([
   ['on disk', async () => DiskCache.open(await scratchFolder(), 'vault')],
   ['in memory', async () => new MemoryCache()],
-])('a cache %s scans exactly the keys with a prefix', async (_, open) => {
+])('a cache %s scans and removes exactly the keys with a prefix', async (_, open) => {
   const cache = await open();
   await cache.write(['a', 'a/', 'a/1', 'a/~', 'a0', 'b/1'].map((key, i) => [key, byte(i)]));
   expect(await cache.scan('a/')).toEqual([
@@ -18,6 +18,8 @@ test.each([
     ['a/1', byte(2)],
     ['a/~', byte(3)],
   ]);
+  await cache.remove(['a/', 'b']);
+  expect((await cache.scan('')).map(([key]) => key)).toEqual(['a', 'a0']);
   await cache.close();
 });
 

@@ -39,6 +39,15 @@ export class DiskCache implements Cache {
     return Array.from(range, ({ key, value }) => [key, new Uint8Array(value)]);
   }
 
+  async remove(prefixes: readonly string[]): Promise<void> {
+    this.#database.transactionSync(() => {
+      for (const prefix of prefixes) {
+        const keys = [...this.#database.getKeys({ start: prefix, end: prefix + PAST_ASCII })];
+        for (const key of keys) this.#database.removeSync(key);
+      }
+    });
+  }
+
   close(): Promise<void> {
     return this.#database.close();
   }

@@ -12,6 +12,12 @@ export class MemoryCache implements Cache {
     return [...this.#entries].filter(([key]) => key.startsWith(prefix));
   }
 
+  async remove(prefixes: readonly string[]): Promise<void> {
+    for (const key of this.#entries.keys()) {
+      if (prefixes.some((prefix) => key.startsWith(prefix))) this.#entries.delete(key);
+    }
+  }
+
   async close(): Promise<void> {
     this.#entries.clear();
   }

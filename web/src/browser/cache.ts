@@ -23,6 +23,13 @@ export async function openCache(name: string): Promise<Cache> {
       for (const [key, value] of inMemory) if (key.startsWith(prefix)) found.set(key, value);
       return [...found].sort(([a], [b]) => (a < b ? -1 : 1));
     },
+    async remove(prefixes) {
+      for (const key of inMemory.keys()) {
+        if (prefixes.some((prefix) => key.startsWith(prefix))) inMemory.delete(key);
+      }
+      // What stays behind only takes room.
+      if (database) await removeFrom(database, prefixes).catch(() => {});
+    },
     async close() {
       database?.close();
     },
@@ -50,8 +57,20 @@ async function writeTo(
   }
 }
 
+async function removeFrom(
+  database: IDBPDatabase<Schema>,
+  prefixes: readonly string[],
+): Promise<void> {
+  const { store, done } = database.transaction('entries', 'readwrite', { durability: 'relaxed' });
+  await Promise.all([done, ...prefixes.map((prefix) => store.delete(rangeOf(prefix)))]);
+}
+
+function rangeOf(prefix: string): IDBKeyRange {
+  return IDBKeyRange.bound(prefix, `${prefix}\uffff`);
+}
+
 async function scanIn(database: IDBPDatabase<Schema>, prefix: string): Promise<[string, Bytes][]> {
-  const range = IDBKeyRange.bound(prefix, `${prefix}\uffff`);
+  const range = rangeOf(prefix);
   try {
     const { store } = database.transaction('entries');
     const [keys, values] = await Promise.all([store.getAllKeys(range), store.getAll(range)]);

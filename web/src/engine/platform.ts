@@ -13,6 +13,8 @@ export interface Cache {
   write(entries: readonly (readonly [key: string, value: Bytes])[]): Promise<void>;
   /** Every entry whose key starts with `prefix`. */
   scan(prefix: string): Promise<[key: string, value: Bytes][]>;
+  /** Deletes every entry whose key starts with one of `prefixes`. */
+  remove(prefixes: readonly string[]): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -7,6 +7,7 @@ import {
   pieceCount,
   piecesNeeded,
   StrewError,
+  splitPath,
   TooFewProvidersError,
   type Upload,
   type Vault,
@@ -43,20 +44,24 @@ export async function put(
     const coding = vault.chooseCoding({ scheme, k, r, z });
     const scanning = isFolder ? scanFolder(source, path, signal) : scanFile(source, path);
     const scan = await scanning.catch(unreadable);
-    const upload = vault.upload(scan.sources, { ...coding, threshold, keepAllPacks: true });
+    const { folder } = splitPath(path);
+    const upload = vault.upload(scan.sources, { ...coding, threshold, folder, keepAllPacks: true });
     const survives = await withProgress(
       () => progressOf(upload),
       () => finish(vault, upload),
     );
     signal.throwIfAborted();
-    const { storedFiles: files, storedBytes: bytes, skipped: refused } = upload.progress();
+    const progress = upload.progress();
+    const { storedFiles: files, storedBytes: bytes, reusedBytes, skipped: refused } = progress;
     const whole = refused.find((it) => it.path === path);
     if (whole) throw cannotStore(source, path, whole.cause);
     const skipped = [...scan.skipped, ...refused];
     for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
     if (survives < coding.r) warnOfWeakness(vault, upload, survives);
     else warnOfAbsentProviders(vault);
-    await printResult(options, { path, files, bytes, coding, survives, skipped }, [
+    const resumed = `Resumed an earlier upload, which had sent ${formatBytes(reusedBytes)}.`;
+    await printResult(options, { path, files, bytes, reusedBytes, coding, survives, skipped }, [
+      ...(reusedBytes > 0 ? [resumed] : []),
       `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
         `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
     ]);

@@ -25,11 +25,18 @@ export interface TrackedOptions {
   stallMs?: number | undefined;
 }
 
+export interface ListOptions extends RequestOptions {
+  after?: ObjectName;
+  before?: string;
+}
+
 /** A provider with retries, stall detection, and a memory of how it has been doing. */
 export class TrackedProvider {
   readonly label: string;
   /** From its root; undefined until that has been read and checked. */
   id: string | undefined;
+  /** How many of its requests have failed. */
+  failures = 0;
   readonly #provider: Provider;
   readonly #options: TrackedOptions;
   readonly #packPuts = new Budget(PACK_PUTS_AT_ONCE);
@@ -119,11 +126,12 @@ export class TrackedProvider {
     return check && this.#retry(options, (watched) => check(name, watched));
   }
 
-  /** The complete listing, or a failure: never a part of it. */
-  async listAll(kind: ObjectKind, options: RequestOptions = {}): Promise<ObjectName[]> {
+  /** The complete listing, or that of the names between two bounds; never a part of that. */
+  async listAll(kind: ObjectKind, options: ListOptions = {}): Promise<ObjectName[]> {
+    const { before } = options;
     const names: ObjectName[] = [];
     for (;;) {
-      const after = names.at(-1);
+      const after = names.at(-1) ?? options.after;
       const page = await this.#retry(options, async (watched) => {
         const listed = await this.#provider.list(kind, after, watched);
         const advances = (listed.names.at(-1) ?? '') > (after ?? '');
@@ -133,6 +141,7 @@ export class TrackedProvider {
         return listed;
       });
       names.push(...page.names);
+      if (before && (names.at(-1) ?? '') >= before) return names.filter((name) => name < before);
       if (!page.more) return names;
     }
   }
@@ -236,6 +245,7 @@ export class TrackedProvider {
       return;
     }
     this.#fault = error;
+    this.failures += 1;
     this.#failuresInARow += stalled || error.fault === 'permanent' ? FAILURES_UNTIL_DOWN : 1;
   }
 }

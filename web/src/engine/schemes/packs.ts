@@ -53,6 +53,31 @@ export async function encodeStripe(
   return { ...identity, packs: names };
 }
 
+/** Whether `isEncodingOf` can tell: it takes the key, and a scheme that adds nothing random. */
+export function isRepeatable(stripe: StripeIdentity): boolean {
+  return stripe.key !== undefined;
+}
+
+/** Whether the stripe holds exactly `plain`. It needs no pack, since their names commit to it. */
+export async function isEncodingOf(
+  core: Core,
+  stripe: EncodedStripe,
+  plain: Bytes,
+  scratch: readonly Bytes[],
+): Promise<boolean> {
+  try {
+    const { extras } = await encodePieces(core, stripe, plain, scratch, stripe);
+    for (const index of range(0, stripe.k)) {
+      const hash = await writeHead(stripe, index, at(extras, index), at(scratch, index));
+      if (hash !== at(stripe.packs, index).hash) return false;
+    }
+    return true;
+  } finally {
+    // If the data differs, these bytes beside the stored ones would give both away.
+    for (const pack of scratch) pack.fill(0);
+  }
+}
+
 /** Fills `target` from `offset` on, unless bad spans leave some chunk short of pieces. */
 export async function decodeStripe(
   core: Core,

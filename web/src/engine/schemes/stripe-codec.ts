@@ -30,18 +30,24 @@ export function viewOf(bytes: Bytes, { offset, length }: ByteRange): Bytes {
   return bytes.subarray(offset, offset + length);
 }
 
-/** Fills the spans of the n `packs`, under an id and a key that are new at every call. */
+/**
+ * Fills the spans of the n `packs`, under an id and a key that are new at every call. With those
+ * of an `earlier` stripe the packs are only for comparing, and must not leave this thread.
+ */
 export async function encodePieces(
   core: Core,
   { scheme, k, r, z }: Coding,
   plain: Bytes,
   packs: readonly Bytes[],
+  earlier?: StripeIdentity,
 ): Promise<{ identity: StripeIdentity; extras: Bytes[] }> {
-  const id = toHex(randomBytes(STRIPE_ID_BYTES));
+  const id = earlier?.id ?? toHex(randomBytes(STRIPE_ID_BYTES));
   const identity: StripeIdentity = { id, scheme, k, r, z, length: plain.length };
   const shape = new StripeShape(identity, plain.length);
   const { keyHolder } = shape.scheme;
-  const key = randomBytes(keyHolder === 'none' ? 0 : STRIPE_KEY_BYTES);
+  const key = earlier?.key
+    ? fromHex(earlier.key)
+    : randomBytes(keyHolder === 'none' ? 0 : STRIPE_KEY_BYTES);
   const codec = await codecOf(core, shape, id, key);
   for (const chunk of range(0, shape.chunkCount)) {
     const span = shape.spans(chunk);

@@ -6,6 +6,7 @@ import {
   type EncodedStripe,
   encodeStripe,
   findBadSpans,
+  isEncodingOf,
   type PackPart,
   rebuildPacks,
 } from '../schemes/packs.ts';
@@ -22,6 +23,10 @@ export interface EncodeJob {
   packs: Bytes[];
 }
 
+export interface CompareJob extends EncodeJob {
+  coding: EncodedStripe;
+}
+
 export interface PartsJob {
   stripe: EncodedStripe;
   parts: PackPart[];
@@ -35,6 +40,8 @@ export interface DecodeJob extends PartsJob {
 /** The work that a coding worker does, one job at a time. */
 export interface Coder {
   encode(job: EncodeJob): Promise<EncodeJob & { stripe: EncodedStripe }>;
+  /** Whether `coding` is the stripe of this very data. The packs are scratch space. */
+  compare(job: CompareJob): Promise<CompareJob & { isSame: boolean }>;
   decode(job: DecodeJob): Promise<DecodeJob & { decoded: boolean; badSpans: BadSpan[] }>;
   check(job: PartsJob): Promise<PartsJob & { badSpans: BadSpan[] }>;
   rebuild(job: PartsJob & { indexes: number[] }): Promise<PartsJob & { packs: Bytes[] }>;
@@ -48,6 +55,11 @@ export function createCoder(loading: Promise<Core>): Coder {
       collectSoon();
       const stripe = await encodeStripe(await loading, job.coding, job.plain, job.packs);
       return moveEncodeJob({ ...job, stripe });
+    },
+    async compare(job) {
+      collectSoon();
+      const isSame = await isEncodingOf(await loading, job.coding, job.plain, job.packs);
+      return moveEncodeJob({ ...job, isSame });
     },
     async decode(job) {
       collectSoon();

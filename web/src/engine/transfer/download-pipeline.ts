@@ -1,8 +1,9 @@
 import { StrewError } from '../errors.ts';
 import type { ByteRange } from '../providers/provider.ts';
-import { mapAhead } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import type { TransferContext } from './context.ts';
+import { type Many, mapAhead } from '../util/async.ts';
+import { type Bytes, concatBytes } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import type { Problem, TransferContext } from './context.ts';
 import type { OnReceived } from './pack-fetch.ts';
 import type { ReadMode } from './read-plan.ts';
 import { StageClock } from './stage-clock.ts';
@@ -17,6 +18,8 @@ export interface DownloadOptions {
   signal?: AbortSignal | undefined;
   /** Bytes of packs as they arrive, with the provider's label. */
   onReceived?: OnReceived | undefined;
+  /** Takes the bad packs that are met, in the context's place. */
+  onProblem?: ((problem: Problem) => void) | undefined;
   /** Its `limit` tells, at any time, what holds the download back. */
   clock?: StageClock | undefined;
   /** Faster and leaner, for a consumer that is done with each buffer when it asks for the next. */
@@ -26,10 +29,12 @@ export interface DownloadOptions {
 /** The bytes of the extents, in order. */
 export async function* downloadExtents(
   context: TransferContext,
-  extents: Iterable<Extent>,
+  extents: Many<Extent>,
   findStripe: (id: string) => Promise<Stripe>,
-  { mode = 'hedged', signal, onReceived, clock = new StageClock(), reuseBuffers }: DownloadOptions,
+  options: DownloadOptions,
 ): AsyncGenerator<Bytes> {
+  const { mode = 'hedged', signal, onReceived, onProblem, reuseBuffers } = options;
+  const { clock = new StageClock() } = options;
   const read = async (extent: Extent, signal: AbortSignal): Promise<Bytes> => {
     const stripe = await findStripe(extent.stripe);
     if (extent.offset + extent.length > stripe.length) {
@@ -40,6 +45,7 @@ export async function* downloadExtents(
       mode,
       signal,
       onReceived,
+      onProblem,
       ticket,
       reuseBuffers,
     });
@@ -60,21 +66,36 @@ export async function* downloadExtents(
   }
 }
 
+/** As `downloadExtents`, for no more than memory can hold. */
+export async function readExtents(...args: Parameters<typeof downloadExtents>): Promise<Bytes> {
+  const parts: Bytes[] = [];
+  for await (const part of downloadExtents(...args)) parts.push(part);
+  return parts.length === 1 ? at(parts, 0) : concatBytes(...parts);
+}
+
+export function wholeOf(stripes: readonly Stripe[]): Extent[] {
+  return stripes.map(({ id, length }) => ({ stripe: id, offset: 0, length }));
+}
+
 /** The extents that hold a range of the bytes that `extents` hold. */
-export function* sliceExtents(extents: Iterable<Extent>, range: ByteRange): Generator<Extent> {
+export async function* sliceExtents(
+  extents: Many<Extent>,
+  range: ByteRange,
+): AsyncGenerator<Extent> {
   let start = 0;
-  for (const extent of extents) {
+  for await (const extent of extents) {
     const from = Math.max(0, range.offset - start);
     const to = Math.min(extent.length, range.offset + range.length - start);
     if (from < to) yield { stripe: extent.stripe, offset: extent.offset + from, length: to - from };
     start += extent.length;
+    if (start > range.offset + range.length) return;
   }
 }
 
 /** Small files that were stored side by side are then read with one request a provider. */
-function* joinNeighbours(extents: Iterable<Extent>): Generator<Extent> {
+async function* joinNeighbours(extents: Many<Extent>): AsyncGenerator<Extent> {
   let run: Extent | undefined;
-  for (const extent of extents) {
+  for await (const extent of extents) {
     if (run?.stripe === extent.stripe && run.offset + run.length === extent.offset) {
       run.length += extent.length;
     } else {

@@ -7,7 +7,7 @@ import { Wakeup } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { moveDecodeJob } from './coder.ts';
-import type { TransferContext } from './context.ts';
+import type { Problem, TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';
 import { Patience } from './patience.ts';
 import { type Copy, HEAD, type Need, planAsks, type ReadMode, rankCopies } from './read-plan.ts';
@@ -23,6 +23,7 @@ export interface StripeReadOptions {
   /** The result then comes from the pool, and may hold other data beyond its own bytes. */
   reuseBuffers?: boolean | undefined;
   onReceived?: OnReceived | undefined;
+  onProblem?: ((problem: Problem) => void) | undefined;
 }
 
 /** Reads one range of one stripe, and replaces whatever is missing, damaged or slow. */
@@ -221,7 +222,8 @@ export class StripeReader {
   #report({ provider, index }: Copy, cause: string): void {
     const name = at(this.#stripe.packs, index).hash.slice(0, 12);
     const message = `${provider.label}: ${cause} (${name}).`;
-    this.#context.report({ kind: 'pack', provider: provider.label, message });
+    const report = this.#options.onProblem ?? this.#context.report;
+    report({ kind: 'pack', provider: provider.label, message });
   }
 
   #shortfall({ chunk }: Need): TooFewProvidersError {

@@ -22,6 +22,8 @@ interface OutgoingPack extends PlacedPack {
   budget: Budget;
   sentBytes: number;
   request: AbortScope | undefined;
+  /** Whether the request has met a provider that fails. */
+  isTroubled(): boolean;
 }
 
 /** Sends the packs of one stripe. It owns their buffers, and their part of the memory budget. */
@@ -57,6 +59,7 @@ export class StripeSender {
       budget: context.memory,
       sentBytes: 0,
       request: undefined,
+      isTroubled: () => false,
     }));
   }
 
@@ -99,7 +102,7 @@ export class StripeSender {
    */
   async reach(threshold: () => number, ticket: StageTicket, signal: AbortSignal): Promise<void> {
     this.#sendIdlePacks(signal);
-    while (this.storedCount < threshold()) {
+    while (this.storedCount < threshold() || this.#isSeekingSpare) {
       signal.throwIfAborted();
       if (this.#defect) throw this.#defect.error;
       const failed = this.#idlePacks;
@@ -124,6 +127,10 @@ export class StripeSender {
    */
   async finish(keepAll: boolean, signal: AbortSignal): Promise<void> {
     this.#isFinishing = true;
+    // The catalog may state the stripe from now on, and a repair must know where packs may land.
+    for (const { holders, tried, member } of this.#packs) {
+      if (holders.length === 0 && !tried.includes(member)) tried.push(member);
+    }
     if (!signal.aborted && !this.#defect) this.#sendIdlePacks(signal);
     const { stragglers } = this.#context;
     for (const pack of this.#packs) {
@@ -137,6 +144,11 @@ export class StripeSender {
       }
     }
     while (this.isSending) await this.#changed.wait();
+  }
+
+  /** Worth waiting for, since no pack turns to a spare once the stripe is finishing. */
+  get #isSeekingSpare(): boolean {
+    return this.#spares.length > 0 && this.#packs.some((it) => it.request && it.isTroubled());
   }
 
   get #idlePacks(): OutgoingPack[] {
@@ -163,9 +175,13 @@ export class StripeSender {
 
   async #sendToAnyone(pack: OutgoingPack, signal: AbortSignal): Promise<void> {
     for (const id of [pack.member, ...this.#spares]) {
+      if (this.#isFinishing && !pack.tried.includes(id)) continue;
+      pack.isTroubled = () => true;
       const provider = await this.#context.roster.reach(id);
       signal.throwIfAborted();
-      if (!provider) continue;
+      if (!provider || (this.#isFinishing && !pack.tried.includes(id))) continue;
+      const { failures } = provider;
+      pack.isTroubled = () => id !== pack.member || provider.failures > failures;
       // Two packs of a stripe never meet at one provider, even if it seemed to refuse the first.
       if (this.#packs.some((other) => other !== pack && other.tried.includes(id))) continue;
       if (!pack.tried.includes(id)) pack.tried.push(id);

@@ -13,13 +13,13 @@ import type { Patience } from './patience.ts';
 import { placeStripe } from './placement.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
-import { type FilePart, planStripes, type StripePlan } from './stripe-plan.ts';
+import { type FilePart, planStripes, type RangesOf, type StripePlan } from './stripe-plan.ts';
 import { StripeSender } from './stripe-sender.ts';
 
 /** The memory budget is the tighter limit for large stripes; this one is for small ones. */
 export const STRIPES_AT_ONCE = 8;
 /** Opening a file costs a round trip to another process, which small files should overlap. */
-const FILE_READS_AT_ONCE = 16;
+export const FILE_READS_AT_ONCE = 16;
 
 export interface PipelineSettings {
   coding: Coding;
@@ -28,6 +28,8 @@ export interface PipelineSettings {
   /** Wait for slow providers, rather than drop their packs. */
   keepAllPacks: boolean;
   patience: Patience;
+  /** Makes stripes smaller than the coding allows. */
+  stripeBytes?: number | undefined;
   /** Also ends the packs that are still on their way after the last stripe. */
   signal: AbortSignal;
 }
@@ -35,6 +37,17 @@ export interface PipelineSettings {
 export interface SentStripe {
   sender: StripeSender;
   parts: FilePart[];
+}
+
+export interface RunOptions {
+  /** By default, all of each file. */
+  rangesOf?: RangesOf;
+  /** Ends this run with its unfinished stripes. The last packs of finished ones go on. */
+  stop?: AbortSignal;
+}
+
+export function stripeBytesOf(coding: Coding, mostBytes = Number.POSITIVE_INFINITY): number {
+  return Math.min(mostBytes, StripeShape.full(coding).length);
 }
 
 /** Reads, encodes and sends stripes, with all three overlapped. It knows nothing of the catalog. */
@@ -74,18 +87,27 @@ export class UploadPipeline {
   }
 
   /** Yields each stripe, in order, once it has reached the threshold. */
-  run(files: Iterable<FileSource>): AsyncGenerator<SentStripe> {
-    const { coding, signal } = this.#settings;
-    const stripeBytes = StripeShape.full(coding).length;
-    const plans = planStripes(files, stripeBytes, (file) => this.unreadable.has(file));
-    return mapAhead(plans, STRIPES_AT_ONCE, signal, async (plan, loop) => {
+  run(files: Iterable<FileSource>, options: RunOptions = {}): AsyncGenerator<SentStripe> {
+    const { coding, stripeBytes, signal } = this.#settings;
+    const isDropped = (file: FileSource): boolean => this.unreadable.has(file);
+    const plans = planStripes(
+      files,
+      stripeBytesOf(coding, stripeBytes),
+      isDropped,
+      options.rangesOf,
+    );
+    return mapAhead(plans, STRIPES_AT_ONCE, options.stop ?? signal, async (plan, loop) => {
       // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
-      const unlink = onAbort(loop, () => this.#scope.abort(loop.reason));
+      const scope = abortScope(signal);
+      const unlink = onAbort(loop, () => scope.abort(loop.reason));
       const ticket = this.clock.ticket();
       try {
-        const sender = await this.#encode(plan, ticket);
-        await this.#send(sender, plan, ticket);
+        const sender = await this.#encode(plan, ticket, scope.signal);
+        await this.#send(sender, plan, ticket, scope);
         return { sender, parts: plan.parts };
+      } catch (error) {
+        scope.abort();
+        throw error;
       } finally {
         ticket.leave();
         unlink();
@@ -100,16 +122,16 @@ export class UploadPipeline {
     this.#context.trim();
   }
 
-  async #encode(plan: StripePlan, ticket: StageTicket): Promise<StripeSender> {
+  async #encode(plan: StripePlan, ticket: StageTicket, signal: AbortSignal): Promise<StripeSender> {
     const { memory, buffers, coders, roster } = this.#context;
-    const { coding, signal } = this.#settings;
+    const { coding } = this.#settings;
     const { packBytes, storedBytes } = new StripeShape(coding, plan.length);
     const placement = placeStripe(roster.ids, pieceCount(coding), this.#turn++);
     await memory.acquire(plan.length + storedBytes, signal);
     try {
       const plain = buffers.take(plan.length);
       ticket.move('files');
-      await this.#read(plan, plain);
+      await this.#read(plan, plain, signal);
       ticket.move('coding');
       const result = await coders.run(signal, (coder) => {
         const packs = range(0, pieceCount(coding)).map(() => buffers.take(packBytes));
@@ -129,8 +151,8 @@ export class UploadPipeline {
     }
   }
 
-  #read({ parts }: StripePlan, plain: Bytes): Promise<void> {
-    return forEachAhead(parts, FILE_READS_AT_ONCE, this.#settings.signal, async (part) => {
+  #read({ parts }: StripePlan, plain: Bytes, signal: AbortSignal): Promise<void> {
+    return forEachAhead(parts, FILE_READS_AT_ONCE, signal, async (part) => {
       const target = plain.subarray(part.offset, part.offset + part.length);
       try {
         await part.file.read(part.fileOffset, target);
@@ -142,8 +164,14 @@ export class UploadPipeline {
     });
   }
 
-  async #send(sender: StripeSender, plan: StripePlan, ticket: StageTicket): Promise<void> {
-    const { patience, keepAllPacks, signal } = this.#settings;
+  async #send(
+    sender: StripeSender,
+    plan: StripePlan,
+    ticket: StageTicket,
+    scope: AbortScope,
+  ): Promise<void> {
+    const { patience, keepAllPacks } = this.#settings;
+    const { signal } = scope;
     this.#belowThreshold.add(sender);
     try {
       await patience.retry(signal, () => sender.reach(() => this.threshold, ticket, signal));
@@ -152,6 +180,7 @@ export class UploadPipeline {
       this.#belowThreshold.delete(sender);
       const finishing = sender.finish(keepAllPacks, signal).then(() => {
         this.#finishing.delete(finishing);
+        scope.abort();
       });
       this.#finishing.add(finishing);
     }

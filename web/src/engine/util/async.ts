@@ -1,5 +1,7 @@
 import { abortScope, onAbort } from './abort.ts';
 
+export type Many<Item> = Iterable<Item> | AsyncIterable<Item>;
+
 export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -40,7 +42,7 @@ export class Wakeup {
  * early, the tasks still running are aborted and awaited, so that their buffers are free again.
  */
 export async function* mapAhead<Item, Result>(
-  items: Iterable<Item> | AsyncIterable<Item>,
+  items: Many<Item>,
   limit: number,
   signal: AbortSignal | undefined,
   task: (item: Item, signal: AbortSignal) => Promise<Result>,
@@ -65,7 +67,7 @@ export async function* mapAhead<Item, Result>(
 
 /** Runs `task` on every item, `limit` at a time, and stops at the first failure. */
 export async function forEachAhead<Item>(
-  items: Iterable<Item>,
+  items: Many<Item>,
   limit: number,
   signal: AbortSignal | undefined,
   task: (item: Item, signal: AbortSignal) => Promise<void>,

@@ -37,7 +37,9 @@ export function concatBytes(...parts: Uint8Array[]): Bytes {
 
 /** Not constant-time: for hashes of public bytes, not for secrets. */
 export function equalBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, i) => byte === b[i]);
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
 }
 
 export function fillRandom(target: Bytes): Bytes {

@@ -36,3 +36,18 @@ export function* subsets(count: number, size: number): Generator<number[]> {
     for (const earlier of subsets(last, size - 1)) yield [...earlier, last];
   }
 }
+
+/** The first index at which `isPast` holds, in a list where it holds from there on. */
+export function firstIndex<Item>(items: readonly Item[], isPast: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isPast(at(items, middle))) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export function* chunksOf<Item>(items: readonly Item[], size: number): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

@@ -2,7 +2,6 @@ import type { Roster } from '../providers/roster.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
-import type { FileVersion } from './catalog/record.ts';
 
 /** By the catalog and the providers' latest answers. No pack is read for it. */
 export interface FileHealth {
@@ -15,13 +14,11 @@ export interface FileHealth {
 
 /** Undefined for an empty file, which has no packs and lasts as long as the vault. */
 export async function healthOf(
-  file: FileVersion,
-  findStripe: (id: string) => Promise<Stripe>,
+  stripes: AsyncIterable<Stripe>,
   roster: Roster,
 ): Promise<FileHealth | undefined> {
   let health: FileHealth | undefined;
-  for (const extent of file.extents) {
-    const stripe = await findStripe(extent.stripe);
+  for await (const stripe of stripes) {
     const { scheme, k, r, z } = stripe;
     const spare = (counts: (id: string) => boolean): number =>
       stripe.packs.filter(({ holders }) => holders.some(counts)).length - piecesNeeded(stripe);

@@ -15,8 +15,6 @@ export interface VaultKeys {
   record: CryptoKey;
   /** Seals the values of this device's cache. */
   cache: CryptoKey;
-  /** Hides the paths in that cache's keys. */
-  cacheTag: CryptoKey;
 }
 
 export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
@@ -33,7 +31,6 @@ export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
     root: await subtle.deriveKey(hkdf('root'), base, HMAC, false, ['sign', 'verify']),
     record: await subtle.deriveKey(hkdf('record'), base, GCM, false, ['encrypt', 'decrypt']),
     cache: await subtle.deriveKey(hkdf('cache'), base, GCM, false, ['encrypt', 'decrypt']),
-    cacheTag: await subtle.deriveKey(hkdf('cache tag'), base, HMAC, false, ['sign']),
   };
 }
 

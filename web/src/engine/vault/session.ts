@@ -4,6 +4,7 @@ import { TrackedProvider } from '../providers/tracked.ts';
 import { CoderPool } from '../transfer/coder-pool.ts';
 import type { Problem } from '../transfer/context.ts';
 import { abortScope } from '../util/abort.ts';
+import { DEFAULT_TUNING, type Tuning } from './tuning.ts';
 
 /** How long a step that has enough answers still waits for the remaining providers. */
 export const STRAGGLER_GRACE_MS = 1000;
@@ -16,6 +17,7 @@ export interface SessionOptions {
   onProblem?: ((problem: Problem) => void) | undefined;
   /** How long a request may make no progress before its provider counts as failed. */
   stallMs?: number | undefined;
+  tuning?: Partial<Tuning> | undefined;
 }
 
 /** The connections and workers behind one vault, from before it is unlocked until it is closed. */
@@ -25,6 +27,7 @@ export class Session {
   readonly providers: TrackedProvider[] = [];
   readonly coders: CoderPool;
   readonly signal: AbortSignal;
+  readonly tuning: Tuning;
   readonly close: () => void;
   readonly #problems = new Map<string, Problem>();
   readonly #configs = new WeakMap<TrackedProvider, ProviderConfig>();
@@ -35,6 +38,7 @@ export class Session {
     this.platform = platform;
     this.signal = signal;
     this.#options = options;
+    this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
     this.coders = new CoderPool(platform.workerCount, platform.startWorker);
     this.close = () => {
       abort();

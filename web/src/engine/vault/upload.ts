@@ -1,23 +1,24 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
+import type { ByteRange } from '../providers/provider.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import { Patience } from '../transfer/patience.ts';
 import type { FileSource, Source } from '../transfer/source.ts';
 import type { Limit } from '../transfer/stage-clock.ts';
+import { storeBytes } from '../transfer/store-bytes.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';
 import { sum } from '../util/lists.ts';
-import { formatBytes } from '../util/text.ts';
-import type { CatalogIndex } from './catalog/catalog-index.ts';
-import type { CatalogLog } from './catalog/log.ts';
+import { PauseGate } from '../util/pause-gate.ts';
+import type { Catalog } from './catalog/catalog.ts';
+import type { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { findClash } from './catalog/tree.ts';
 import { whyInvalid } from './paths.ts';
-import { UploadRecorder } from './upload-recorder.ts';
-
-/** A file's extents must fit one record. By default this allows 7 TiB. */
-const MAX_STRIPES_PER_FILE = 480_000;
+import { discardPending, labelOf, type PendingUpload } from './uploading/pending.ts';
+import { UploadRecorder } from './uploading/recorder.ts';
+import { findPredecessors, reuseFinished } from './uploading/resume.ts';
 
 export interface UploadOptions {
   /** The write threshold: how many of a stripe's n packs make it stored. Default n − r + 1. */
@@ -26,6 +27,9 @@ export interface UploadOptions {
   pauseWhenShort?: boolean | undefined;
   /** Go at the slowest provider's pace, rather than drop packs that fall far behind. */
   keepAllPacks?: boolean | undefined;
+  /** The vault's folder that the sources go into. It only labels the upload, should that stop. */
+  folder?: string | undefined;
+  /** Stops the upload. Unlike `cancel`, it leaves the finished stripes to be resumed. */
   signal?: AbortSignal | undefined;
 }
 
@@ -37,6 +41,8 @@ export interface Skipped {
 export interface UploadProgress {
   totalBytes: number;
   sentBytes: number;
+  /** Those of `sentBytes` that an earlier upload had sent. */
+  reusedBytes: number;
   totalFiles: number;
   /** Files whose record is committed. */
   storedFiles: number;
@@ -44,6 +50,8 @@ export interface UploadProgress {
   skipped: Skipped[];
   /** Bytes of packs sent to each provider, in the order of the providers file. */
   providers: { label: string; sentBytes: number }[];
+  /** Whether `pause` holds it. */
+  isHeld: boolean;
   /** Why the upload is held up now. */
   paused: TooFewProvidersError | undefined;
   /** What sets its pace now. */
@@ -52,12 +60,15 @@ export interface UploadProgress {
 
 export interface UploadParts {
   context: TransferContext;
-  index: CatalogIndex;
-  log: CatalogLog;
+  catalog: Catalog;
+  snapshots: SnapshotMaker;
   closing: AbortSignal;
 }
 
-/** An upload under way. Files that it has stored stay stored, however it ends. */
+/**
+ * An upload under way. Files that it has stored stay stored, however it ends. It resumes any
+ * unfinished upload of the same paths.
+ */
 export class Upload {
   readonly coding: Coding;
   /** Resolves once every file is stored or skipped. */
@@ -75,6 +86,11 @@ export class Upload {
   readonly #refused = new Map<Source, string>();
   readonly #files: FileSource[];
   readonly #totalBytes: number;
+  readonly #gate = new PauseGate();
+  /** What to add to the pipeline's count, which has stripes that were given up and lacks reused ones. */
+  #sentBefore = 0;
+  #reusedBytes = 0;
+  #isCancelled = false;
 
   constructor(
     parts: UploadParts,
@@ -91,16 +107,29 @@ export class Upload {
     this.#files = sources.filter((source) => source.type === 'file');
     this.#totalBytes = sum(this.#files.map(({ size }) => size));
     const { signal } = this.#scope;
+    const writing = { patience: this.#patience, signal };
     this.#pipeline = new UploadPipeline(parts.context, {
       coding,
       threshold,
       keepAllPacks: options.keepAllPacks ?? false,
       patience: this.#patience,
+      stripeBytes: parts.catalog.tuning.stripeBytes,
       signal,
     });
-    this.#recorder = new UploadRecorder(parts.log, this.#patience, signal);
+    this.#recorder = new UploadRecorder({
+      catalog: parts.catalog,
+      options: writing,
+      label: labelOf(sources, options.folder ?? '', coding),
+      storeList: (bytes) =>
+        storeBytes(parts.context, bytes, { coding, threshold: this.threshold, ...writing }),
+    });
     this.done = this.#run(sources);
     this.settled = this.#settle();
+  }
+
+  /** Its id among the vault's pending uploads. */
+  get id(): string {
+    return this.#recorder.id;
   }
 
   get threshold(): number {
@@ -114,8 +143,18 @@ export class Upload {
     this.#patience.retryNow();
   }
 
-  /** `done` then rejects with an AbortError. */
+  /** Stops sending at once, and frees the memory. The stripes in flight are sent again later. */
+  pause(): void {
+    this.#gate.pause();
+  }
+
+  resume(): void {
+    this.#gate.resume();
+  }
+
+  /** `done` then rejects with an AbortError, and unfinished files are left to the collector. */
   cancel(): void {
+    this.#isCancelled = true;
     this.#scope.abort();
   }
 
@@ -125,7 +164,8 @@ export class Upload {
     const totalBytes = this.#totalBytes - sum(skippedFiles.map(({ size }) => size));
     return {
       totalBytes,
-      sentBytes: Math.min(totalBytes, this.#pipeline.dataBytesSent),
+      sentBytes: Math.min(totalBytes, this.#sentBefore + this.#pipeline.dataBytesSent),
+      reusedBytes: this.#reusedBytes,
       totalFiles: this.#files.length - skippedFiles.length,
       storedFiles: this.#recorder.storedFiles,
       storedBytes: this.#recorder.storedBytes,
@@ -134,6 +174,7 @@ export class Upload {
         label,
         sentBytes: this.#pipeline.sentBytes.get(id) ?? 0,
       })),
+      isHeld: this.#gate.isPaused,
       paused: this.#patience.shortfall,
       limit: this.#pipeline.clock.limit,
     };
@@ -141,49 +182,93 @@ export class Upload {
 
   async #run(sources: readonly Source[]): Promise<UploadProgress> {
     const { signal } = this.#scope;
+    const recorder = this.#recorder;
     await this.#patience.retry(signal, () => this.#checkProviders());
-    const withData: FileSource[] = [];
-    const maxFileBytes = MAX_STRIPES_PER_FILE * StripeShape.full(this.coding).length;
+    const { related, replaced } = await findPredecessors(this.#parts.catalog, sources);
+    recorder.continueFrom(replaced);
     for (const source of sources) {
       signal.throwIfAborted();
-      const cause = await this.#whyRefused(source, maxFileBytes);
+      const cause =
+        whyInvalid(source.path) ?? (await findClash(this.#parts.catalog, source.path, source.type));
       if (cause) this.#refused.set(source, cause);
-      else if (source.type === 'file' && source.size > 0) withData.push(source);
-      else await this.#recorder.addEmpty(source);
+      else if (source.type === 'file') recorder.addFile(source);
+      else await recorder.addFolder(source.path);
     }
-    for await (const stripe of this.#pipeline.run(withData)) {
-      await this.#recorder.addStripe(stripe, (file) => !this.#pipeline.unreadable.has(file));
-    }
-    await this.#recorder.finish();
+    await this.#reuse(related);
+    await recorder.recordWhole();
+    do {
+      await this.#gate.run(signal, (stop) => this.#send(stop));
+      await recorder.conclude();
+    } while (recorder.drafts.size > 0);
     return this.progress();
   }
 
   /** Sends nothing while it could not be stored anyway. */
   async #checkProviders(): Promise<void> {
-    const { log, context } = this.#parts;
-    await log.sync(this.#scope.signal);
-    const missing = context.roster.ids.filter((id) => !context.roster.isUsable(id));
-    const usable = context.roster.ids.length - missing.length;
-    if (usable < this.threshold && this.threshold >= log.quorum) {
-      const problems = context.roster.problemsOf(missing);
-      throw new TooFewProvidersError('Storing', this.threshold, usable, problems);
+    const { catalog } = this.#parts;
+    const { roster } = catalog;
+    await catalog.sync(this.#scope.signal);
+    const missing = roster.ids.filter((id) => !roster.isUsable(id));
+    const usable = roster.ids.length - missing.length;
+    if (usable < this.threshold && this.threshold >= roster.quorum) {
+      throw new TooFewProvidersError('Storing', this.threshold, usable, roster.problemsOf(missing));
     }
-    if (log.shortfall) throw log.shortfall;
+    if (catalog.shortfall) throw catalog.shortfall;
   }
 
-  async #whyRefused(source: Source, maxFileBytes: number): Promise<string | undefined> {
-    if (source.type === 'file' && source.size > maxFileBytes) {
-      return `it is larger than ${formatBytes(maxFileBytes)}, the limit for this layout`;
+  async #reuse(uploads: readonly PendingUpload[]): Promise<void> {
+    const { coding, threshold } = this;
+    const recorder = this.#recorder;
+    const onReused = (stripe: Stripe, bytes: number): void => {
+      recorder.placements.count(stripe);
+      recorder.placedBytes += bytes;
+      this.#reusedBytes += bytes;
+      this.#sentBefore += bytes;
+    };
+    const { signal } = this.#scope;
+    const resumption = { ...this.#parts, coding, threshold, signal, onReused };
+    await reuseFinished(resumption, uploads, recorder.drafts);
+  }
+
+  /** Sends whatever the drafts lack. */
+  async #send(stop: AbortSignal): Promise<void> {
+    const pipeline = this.#pipeline;
+    const recorder = this.#recorder;
+    const gaps = new Map([...recorder.drafts].map(([file, draft]) => [file, draft.gaps]));
+    const recount = (): void => {
+      for (const file of pipeline.unreadable.keys()) recorder.drop(file);
+      this.#sentBefore = recorder.placedBytes - pipeline.dataBytesSent;
+    };
+    recount();
+    try {
+      const rangesOf = (file: FileSource): ByteRange[] => gaps.get(file) ?? [];
+      for await (const stripe of pipeline.run(gaps.keys(), { rangesOf, stop })) {
+        for (const { file } of stripe.parts) if (pipeline.unreadable.has(file)) recorder.drop(file);
+        await recorder.addStripe(stripe);
+        await this.#parts.snapshots.makeIfDue(this.#scope.signal, true);
+      }
+    } finally {
+      recount();
     }
-    return whyInvalid(source.path) ?? findClash(this.#parts.index, source.path, source.type);
   }
 
   async #settle(): Promise<number> {
-    await this.done.catch(() => {});
+    const { catalog, snapshots, closing } = this.#parts;
+    const { signal } = this.#scope;
+    const isDone = await this.done.then(
+      () => true,
+      () => false,
+    );
     await this.#pipeline.settled();
-    const fewestPacks = await this.#recorder.recordLatePacks();
-    await this.#parts.log.settled();
+    // Neither failure loses anything: late packs are found as "tried", and notes expire.
+    if (!signal.aborted) await this.#recorder.recordLatePacks().catch(() => {});
+    if (this.#isCancelled && !isDone) {
+      await discardPending(catalog, [this.id], { signal: closing }).catch(() => {});
+    }
+    await catalog.settled();
+    if (isDone) await snapshots.makeIfDue(signal);
     this.#scope.abort();
+    const { fewestPacks } = this.#recorder.placements;
     return Math.min(fewestPacks, pieceCount(this.coding)) - piecesNeeded(this.coding);
   }
 }

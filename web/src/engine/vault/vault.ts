@@ -1,32 +1,36 @@
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
+import type { Cache } from '../platform.ts';
 import { formatProvidersFile } from '../providers/config.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import type { Layout } from '../schemes/scheme.ts';
 import { type Problem, TransferContext } from '../transfer/context.ts';
-import {
-  type DownloadOptions,
-  downloadExtents,
-  sliceExtents,
-} from '../transfer/download-pipeline.ts';
-import { Patience } from '../transfer/patience.ts';
+import type { DownloadOptions } from '../transfer/download-pipeline.ts';
 import type { Source } from '../transfer/source.ts';
-import type { Extent } from '../transfer/stripe.ts';
 import { abortScope } from '../util/abort.ts';
 import type { Bytes } from '../util/bytes.ts';
+import { sum } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
-import { Batch } from './catalog/batch.ts';
-import { CatalogIndex, INDEX_VERSION } from './catalog/catalog-index.ts';
+import { batchesOf } from './catalog/batch.ts';
+import { Catalog } from './catalog/catalog.ts';
+import type { Changes, FileVersion } from './catalog/changes.ts';
 import type { Entry, FolderEntry } from './catalog/entries.ts';
-import { CatalogLog } from './catalog/log.ts';
-import { type Changes, type FileVersion, noChanges } from './catalog/record.ts';
-import { SealedCache } from './catalog/sealed-cache.ts';
-import { findEntry, walkFolder } from './catalog/tree.ts';
+import { CACHE_VERSION } from './catalog/local-store.ts';
+import { SnapshotMaker } from './catalog/snapshot-maker.ts';
+import { findEntry, listFolder, walkFolder } from './catalog/tree.ts';
+import { downloadVersions } from './download.ts';
 import { type FileHealth, healthOf } from './health.ts';
 import type { RootKeeper } from './root-keeper.ts';
 import type { Session } from './session.ts';
+import {
+  Collector,
+  type CollectorParts,
+  type GcOptions,
+  type GcReport,
+} from './space/collector.ts';
 import { Upload, type UploadOptions } from './upload.ts';
+import { discardPending, listPending, type PendingUpload } from './uploading/pending.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
 export interface CodingWish extends Partial<Layout> {
@@ -51,21 +55,21 @@ export class Vault {
   readonly #session: Session;
   readonly #roots: RootKeeper;
   readonly #context: TransferContext;
-  readonly #cache: SealedCache;
-  readonly #index: CatalogIndex;
-  readonly #log: CatalogLog;
+  readonly #cache: Cache;
+  readonly #catalog: Catalog;
+  readonly #snapshots: SnapshotMaker;
 
   /** @internal */
   static async load(session: Session, roots: RootKeeper): Promise<Vault> {
     const { keys } = roots;
-    const raw = await session.platform.openCache(`${keys.id}-v${INDEX_VERSION}`);
+    const cache = await session.platform.openCache(`${keys.id}-v${CACHE_VERSION}`);
     try {
-      const cache = new SealedCache(raw, keys);
-      const vault = new Vault(session, roots, cache, await CatalogIndex.load(cache));
-      await vault.refresh();
-      return vault;
+      const context = new TransferContext(roots.roster, session.coders, session.report);
+      const { signal, tuning } = session;
+      const catalog = await Catalog.open({ keys, cache, context, tuning, signal });
+      return new Vault(session, roots, cache, context, catalog);
     } catch (error) {
-      await raw.close();
+      await cache.close();
       throw error;
     }
   }
@@ -73,18 +77,18 @@ export class Vault {
   private constructor(
     session: Session,
     roots: RootKeeper,
-    cache: SealedCache,
-    index: CatalogIndex,
+    cache: Cache,
+    context: TransferContext,
+    catalog: Catalog,
   ) {
-    const { report } = session;
-    const { keys, roster } = roots;
+    const { keys } = roots;
     this.id = keys.id;
     this.#roots = roots;
     this.#session = session;
-    this.#context = new TransferContext(roster, session.coders, report);
+    this.#context = context;
     this.#cache = cache;
-    this.#index = index;
-    this.#log = new CatalogLog({ keys, roster, index, report });
+    this.#catalog = catalog;
+    this.#snapshots = new SnapshotMaker(catalog, context, () => this.k);
   }
 
   /** The providers that it takes to unlock it. */
@@ -109,7 +113,7 @@ export class Vault {
 
   /** Why nothing can be changed now; undefined when it can. */
   get readOnly(): TooFewProvidersError | undefined {
-    return this.#log.shortfall;
+    return this.#catalog.shortfall;
   }
 
   /** The damage that has been met since the vault was opened. */
@@ -119,12 +123,14 @@ export class Vault {
 
   /** Grows whenever the catalog changes. */
   get revision(): number {
-    return this.#index.links.size;
+    return this.#catalog.revision;
   }
 
   /** What uploads use unless they say otherwise. */
   get coding(): Coding {
-    return this.#index.coding ?? { scheme: DEFAULT_SCHEME, k: this.k, r: this.r, z: 0 };
+    return (
+      this.#catalog.view.choice?.coding ?? { scheme: DEFAULT_SCHEME, k: this.k, r: this.r, z: 0 }
+    );
   }
 
   get limits(): LayoutLimits {
@@ -138,11 +144,11 @@ export class Vault {
 
   /** Reads what other devices have changed, and learns which providers answer. */
   refresh(): Promise<void> {
-    return this.#log.sync(this.#session.signal);
+    return this.#catalog.sync(this.#session.signal);
   }
 
   find(path: string): Promise<Entry | undefined> {
-    return findEntry(this.#index, path);
+    return findEntry(this.#catalog, path);
   }
 
   /** As `find`, but a missing path is an error. */
@@ -156,16 +162,16 @@ export class Vault {
 
   /** Folders first, then files, by name. */
   async list(folder: Pick<FolderEntry, 'path'> = { path: '' }): Promise<Entry[]> {
-    return (await this.#index.listing(folder.path)).entries;
+    return (await listFolder(this.#catalog, folder.path)).entries;
   }
 
   /** Everything below a folder, each folder before its contents. */
   walk(folder: FolderEntry): AsyncGenerator<Entry> {
-    return walkFolder(this.#index, folder);
+    return walkFolder(this.#catalog, folder);
   }
 
   health(file: FileVersion): Promise<FileHealth | undefined> {
-    return healthOf(file, (id) => this.#index.stripe(id), this.#context.roster);
+    return healthOf(this.#catalog.stripesOf(file), this.#context.roster);
   }
 
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
@@ -186,20 +192,39 @@ export class Vault {
   async setCoding(wish: Omit<CodingWish, 'allowBaseline'>): Promise<void> {
     const coding = this.chooseCoding({ ...wish, allowBaseline: false });
     await this.refresh();
-    await this.#commit({ ...noChanges(), coding });
+    await this.#commit([{ coding }]);
   }
 
   /** A file that is there already gets a new version. Bad options throw before anything is sent. */
   upload(sources: readonly Source[], options: UploadOptions & CodingWish = {}): Upload {
-    const closing = this.#session.signal;
-    const parts = { context: this.#context, index: this.#index, log: this.#log, closing };
+    const parts = { ...this.#parts, closing: this.#session.signal };
     return new Upload(parts, sources, this.chooseCoding(options), options);
+  }
+
+  /** Uploads that have not ended, newest first. Uploading the same paths again resumes one. */
+  pendingUploads(): Promise<PendingUpload[]> {
+    return listPending(this.#catalog);
+  }
+
+  /** Gives up a pending upload's unfinished files. Those that it has stored stay. */
+  async discardUpload(id: string): Promise<void> {
+    await this.refresh();
+    await discardPending(this.#catalog, [id], { signal: this.#session.signal });
+  }
+
+  /** Deletes the packs that nothing needs, and repacks stripes that are mostly dead. */
+  async gc(options: GcOptions = {}): Promise<GcReport> {
+    const { signal, abort } = abortScope(this.#session.signal, options.signal);
+    try {
+      return await new Collector(this.#parts, options, signal).run();
+    } finally {
+      abort();
+    }
   }
 
   /** The file's verified bytes, in buffers that the caller may keep unless it lets them be reused. */
   read(file: FileVersion, { range, ...options }: ReadOptions = {}): AsyncGenerator<Bytes> {
-    if (!range) return this.#download(file.extents, options);
-    const { offset, length } = range;
+    const { offset, length } = range ?? { offset: 0, length: file.size };
     const isSound = [offset, length].every((value) => Number.isSafeInteger(value) && value >= 0);
     if (!isSound || offset + length > file.size) {
       throw new StrewError(
@@ -207,15 +232,13 @@ export class Vault {
         `${length} bytes from offset ${offset} are not within the file’s ${file.size} bytes.`,
       );
     }
-    return this.#download(sliceExtents(file.extents, range), options);
+    return this.#download([file], { offset, length }, options);
   }
 
   /** The bytes of several files, end to end. It is quickest in the order that they were stored in. */
   readAll(files: readonly FileVersion[], options: DownloadOptions = {}): AsyncGenerator<Bytes> {
-    return this.#download(
-      files.flatMap(({ extents }) => extents),
-      options,
-    );
+    const length = sum(files.map(({ size }) => size));
+    return this.#download(files, { offset: 0, length }, options);
   }
 
   /** Removes a file with its versions, or a folder with all in it. Returns the number of files. */
@@ -224,35 +247,43 @@ export class Vault {
     const entries: Entry[] = [entry];
     if (entry.type === 'folder') for await (const inner of this.walk(entry)) entries.push(inner);
     await this.refresh();
-    const batch = new Batch();
     // Contents before their folder, so that a removal that is cut short hides nothing.
-    for (const { path, type, records } of entries.toReversed()) {
-      if (batch.isFull) await this.#commit(batch.take());
-      batch.add('removals', { path, type, records });
-    }
-    await this.#commit(batch.take());
+    const removals = entries
+      .toReversed()
+      .map(({ path, type, records }) => ({ path, type, records }));
+    await this.#commit(batchesOf('removals', removals));
     return entries.filter(({ type }) => type === 'file').length;
   }
 
   /** Resolves once every committed record has also reached the slower providers. */
   settled(): Promise<void> {
-    return this.#log.settled();
+    return this.#catalog.settled();
   }
 
   /** Cancels whatever is running, and stops the workers. */
   async close(): Promise<void> {
     this.#session.close();
-    await this.#cache.raw.close();
+    await this.#cache.close();
   }
 
-  #commit(changes: Changes): Promise<void> {
-    return this.#log.commit(changes, new Patience(false), this.#session.signal);
+  get #parts(): CollectorParts {
+    return { catalog: this.#catalog, context: this.#context, snapshots: this.#snapshots };
   }
 
-  async *#download(extents: Iterable<Extent>, options: DownloadOptions): AsyncGenerator<Bytes> {
+  async #commit(records: Iterable<Partial<Changes>>): Promise<void> {
+    const { signal } = this.#session;
+    for (const changes of records) await this.#catalog.commit(changes, { signal });
+    await this.#snapshots.makeIfDue(signal);
+  }
+
+  async *#download(
+    versions: readonly FileVersion[],
+    range: ByteRange,
+    options: DownloadOptions,
+  ): AsyncGenerator<Bytes> {
     const { signal, abort } = abortScope(this.#session.signal, options.signal);
     try {
-      yield* downloadExtents(this.#context, extents, (id) => this.#index.stripe(id), {
+      yield* downloadVersions(this.#catalog, this.#context, versions, range, {
         ...options,
         signal,
       });

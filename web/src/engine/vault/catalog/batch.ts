@@ -1,10 +1,8 @@
 import { KIB } from '../../util/bytes.ts';
-import { type Changes, noChanges } from './record.ts';
+import { type Changes, type Lists, noChanges } from './changes.ts';
 
 /** Some four thousand files: few requests, and still a short task for a page's thread. */
-const FULL_CHARACTERS = 512 * KIB;
-
-type ListName = 'stripes' | 'files' | 'folders' | 'removals';
+const FULL_CHARACTERS = 640 * KIB;
 
 /** Gathers changes until they are worth a record. */
 export class Batch {
@@ -19,7 +17,7 @@ export class Batch {
     return this.#characters >= FULL_CHARACTERS;
   }
 
-  add<List extends ListName>(list: List, change: Changes[List][number]): void {
+  add<List extends keyof Lists>(list: List, change: Lists[List][number]): void {
     (this.#changes[list] as unknown[]).push(change);
     this.#characters += JSON.stringify(change).length;
   }
@@ -30,4 +28,17 @@ export class Batch {
     this.#characters = 0;
     return changes;
   }
+}
+
+/** The changes, in their order, as records of a handy size. */
+export function* batchesOf<List extends keyof Lists>(
+  list: List,
+  changes: Iterable<Lists[List][number]>,
+): Generator<Changes> {
+  const batch = new Batch();
+  for (const change of changes) {
+    batch.add(list, change);
+    if (batch.isFull) yield batch.take();
+  }
+  if (!batch.isEmpty) yield batch.take();
 }

@@ -1,108 +1,89 @@
 import { LRUCache } from 'lru-cache';
-import { StrewError } from '../../errors.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { mapAhead } from '../../util/async.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
-import { byPosition, Listing, type Position, type Segment, splitIntoSegments } from './entries.ts';
-import type { CatalogRecord } from './record.ts';
-import type { SealedCache } from './sealed-cache.ts';
+import { Budget } from '../../util/budget.ts';
+import type { KnownRecord } from './known-record.ts';
+import { byKey } from './rows.ts';
+import { anyCovers, type CatalogData, Snapshot } from './snapshot.ts';
+import { View } from './view.ts';
 
-/** Part of the cache's name: a new layout starts a new cache, and fills it from the providers. */
-export const INDEX_VERSION = 1;
-const LISTINGS_KEPT = 64;
-const STRIPES_KEPT = 1024;
-const SEALS_AT_ONCE = 32;
+const COVERED_REMEMBERED = 10_000;
 
-/** A record's place in the log. */
-export interface Link extends Position {
-  parents: string[];
-  coding?: Coding | undefined;
-}
-
-/**
- * The merged catalog, kept in this device's cache. Every key ends in the hash of the record that
- * wrote it, so nothing is ever updated, and tabs or processes share the cache with no lock.
- */
+/** Merges records into the current view, and lets go of those that a snapshot covers. */
 export class CatalogIndex {
-  readonly links: Map<string, Link>;
-  readonly #cache: SealedCache;
-  readonly #listings = new LRUCache<string, Promise<Listing>>({ max: LISTINGS_KEPT });
-  readonly #stripes = new LRUCache<string, Promise<Stripe>>({ max: STRIPES_KEPT });
+  view: View;
+  readonly #data: CatalogData;
+  readonly #covered = new LRUCache<string, true>({ max: COVERED_REMEMBERED });
+  readonly #turn = new Budget(1);
 
-  static async load(cache: SealedCache): Promise<CatalogIndex> {
-    return new CatalogIndex(cache, await cache.values<Link>('link/'));
+  constructor(data: CatalogData) {
+    this.#data = data;
+    this.view = new View(data);
   }
 
-  private constructor(cache: SealedCache, links: readonly Link[]) {
-    this.#cache = cache;
-    this.links = new Map(links.map((link) => [link.hash, link]));
+  /** Whether the view is known to hold what this record says. */
+  has(hash: string): boolean {
+    return this.view.records.has(hash) || this.#covered.has(hash);
   }
 
-  /** The default that was chosen last, if any was. */
-  get coding(): Coding | undefined {
-    const choices = [...this.links.values()].filter(({ coding }) => coding);
-    return choices.sort(byPosition).at(-1)?.coding;
+  /** Asks the snapshots, so that the record itself need not be fetched. */
+  async isCovered(hash: string): Promise<boolean> {
+    const isCovered = await anyCovers(this.view.snapshots, hash);
+    if (isCovered) this.#covered.set(hash, true);
+    return isCovered;
   }
 
-  async add(hash: string, record: CatalogRecord, sealed: Bytes): Promise<void> {
-    const cache = this.#cache;
-    const link = { hash, depth: record.depth, parents: record.parents, coding: record.coding };
-    const segments = splitIntoSegments(hash, record);
-    const entries = await Promise.all([
-      cache.entry(`link/${hash}`, link),
-      ...record.stripes.map((stripe) => cache.entry(`stripe/${stripe.id}/${hash}`, stripe)),
-    ]);
-    const sealing = mapAhead(segments, SEALS_AT_ONCE, undefined, async ([folder, segment]) =>
-      cache.entry(`folder/${await cache.tag(folder)}/${hash}`, segment),
-    );
-    for await (const entry of sealing) entries.push(entry);
-    await cache.raw.write([...entries, [`record/${hash}`, sealed]]);
-    this.links.set(hash, link);
-    for (const folder of segments.keys()) this.#listings.delete(folder);
-    for (const { id } of record.stripes) this.#stripes.delete(id);
-  }
-
-  /** A known record, as the providers hold it. */
-  async sealedRecord(hash: string): Promise<Bytes> {
-    return at(await this.#cache.raw.scan(`record/${hash}`), 0)[1];
-  }
-
-  listing(folder: string): Promise<Listing> {
-    return remember(this.#listings, folder, async () => {
-      const prefix = `folder/${await this.#cache.tag(folder)}/`;
-      return new Listing(folder, await this.#cache.values<Segment>(prefix));
+  /** It may have to read pages. If that fails, the view stays as it was. */
+  add(records: readonly KnownRecord[], cached: readonly KnownRecord[] = []): Promise<void> {
+    return this.#turn.run(1, undefined, async () => {
+      const offered = new Map([...cached, ...records].map((it) => [it.hash, it]));
+      const added = [...offered.values()].filter(({ hash }) => !this.has(hash));
+      if (added.length === 0) return;
+      const before = this.view;
+      const all = [...before.records.values(), ...added];
+      const hasNewSnapshot = added.some(({ record }) => record.snapshot);
+      const snapshots = hasNewSnapshot
+        ? await this.#chooseSnapshots(all)
+        : before.snapshots.map(({ known }) => new Snapshot(known, all, this.#data));
+      const covered = new Set<KnownRecord>();
+      for (const it of hasNewSnapshot ? all : added) {
+        if (await anyCovers(snapshots, it.hash, it.depth)) covered.add(it);
+      }
+      const kept = new Map(all.flatMap((it) => (covered.has(it) ? [] : [[it.hash, it] as const])));
+      const fresh = added.filter((it) => !covered.has(it));
+      const tail = hasNewSnapshot
+        ? [...kept.values()].flatMap(({ rows }) => rows)
+        : before.tail.concat(fresh.flatMap(({ rows }) => rows));
+      const gaps: string[] = [];
+      for (const parent of new Set([...before.gaps, ...fresh.flatMap((it) => it.record.parents)])) {
+        if (offered.has(parent) || this.has(parent)) continue;
+        if (!(await anyCovers(snapshots, parent))) gaps.push(parent);
+      }
+      await this.#data.store.replace(
+        fresh.filter((it) => !cached.includes(it)),
+        [...covered],
+      );
+      this.view = new View(this.#data, {
+        records: kept,
+        snapshots: snapshots.map(
+          ({ known }) => new Snapshot(known, [...kept.values()], this.#data),
+        ),
+        tail: tail.sort(byKey),
+        gaps,
+      });
+      for (const { hash } of covered) this.#covered.set(hash, true);
     });
   }
 
-  stripe(id: string): Promise<Stripe> {
-    return remember(this.#stripes, id, async () => {
-      const statements = await this.#cache.values<Stripe>(`stripe/${id}/`);
-      if (statements.length > 0) return statements.reduce(mergePlacements);
-      throw new StrewError('damaged', 'The catalog record that places this file’s data is lost.');
-    });
+  /**
+   * A snapshot gives way to one that covers its proposal. That one covers more records, so in this
+   * order no page is read of a snapshot that has given way, and that may have been collected.
+   */
+  async #chooseSnapshots(records: readonly KnownRecord[]): Promise<Snapshot[]> {
+    const candidates = records
+      .filter(({ record }) => record.snapshot)
+      .map((known) => new Snapshot(known, records, this.#data))
+      .sort((a, b) => b.root.covers - a.root.covers);
+    const chosen: Snapshot[] = [];
+    for (const it of candidates) if (!(await anyCovers(chosen, it.root.proposal))) chosen.push(it);
+    return chosen;
   }
-}
-
-function remember<Value>(
-  memo: LRUCache<string, Promise<Value>>,
-  key: string,
-  load: () => Promise<Value>,
-): Promise<Value> {
-  const known = memo.get(key);
-  if (known) return known;
-  const loading = load();
-  memo.set(key, loading);
-  loading.catch(() => memo.delete(key));
-  return loading;
-}
-
-function mergePlacements(one: Stripe, other: Stripe): Stripe {
-  const packs = one.packs.map((pack, i) => {
-    const holders = new Set([...pack.holders, ...at(other.packs, i).holders]);
-    const tried = new Set([...pack.tried, ...at(other.packs, i).tried]);
-    return { ...pack, holders: [...holders], tried: [...tried].filter((id) => !holders.has(id)) };
-  });
-  return { ...one, packs };
 }

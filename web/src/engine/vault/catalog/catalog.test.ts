@@ -6,7 +6,8 @@ import { collect, fetchFile, flipBit, namesIn, startRig, store } from '../../../
 import { concatBytes, fromHex, randomBytes, utf8 } from '../../util/bytes.ts';
 import { range } from '../../util/lists.ts';
 import { deriveKeys, seal } from '../keys.ts';
-import { noChanges, openRecord, sealRecord } from './record.ts';
+import { noChanges } from './changes.ts';
+import { openRecord, sealRecord } from './record.ts';
 
 const EVERY_NODE = range(0, 6);
 

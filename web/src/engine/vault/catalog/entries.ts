@@ -1,6 +1,6 @@
-import { getOrAdd } from '../../util/lists.ts';
-import { joinPath, splitPath } from '../paths.ts';
-import type { CatalogRecord, EntryType, FileVersion } from './record.ts';
+import { splitPath } from '../paths.ts';
+import { byPosition, type FileVersion } from './changes.ts';
+import type { FileRow, FolderRow } from './rows.ts';
 
 interface EntryBase {
   name: string;
@@ -24,73 +24,16 @@ export interface FolderEntry extends EntryBase {
 
 export type Entry = FileEntry | FolderEntry;
 
-/** A record's place in the order that all devices agree on. */
-export interface Position {
-  hash: string;
-  depth: number;
-}
-
-/** What one record does to the entries of one folder. */
-export interface Segment extends Position {
-  time: number;
-  files: (FileVersion & { name: string })[];
-  folders: string[];
-  removals: { name: string; type: EntryType; records: string[] }[];
-}
-
-export function byPosition(a: Position, b: Position): number {
-  return a.depth - b.depth || (a.hash < b.hash ? -1 : 1);
-}
-
-/** By the folder's path. Whatever is stored also states every folder above it. */
-export function splitIntoSegments(hash: string, record: CatalogRecord): Map<string, Segment> {
-  const { depth, time } = record;
-  const segments = new Map<string, Segment>();
-  const segmentOf = (folder: string): Segment =>
-    getOrAdd(segments, folder, () => ({ hash, depth, time, files: [], folders: [], removals: [] }));
-  const stated = new Set(['']);
-  const stateFolder = (path: string): void => {
-    if (stated.has(path)) return;
-    stated.add(path);
-    const { folder, name } = splitPath(path);
-    segmentOf(folder).folders.push(name);
-    stateFolder(folder);
-  };
-  for (const path of record.folders) stateFolder(path);
-  for (const { path, ...version } of record.files) {
-    const { folder, name } = splitPath(path);
-    segmentOf(folder).files.push({ name, ...version });
-    stateFolder(folder);
-  }
-  for (const { path, ...removal } of record.removals) {
-    const { folder, name } = splitPath(path);
-    segmentOf(folder).removals.push({ name, ...removal });
-  }
-  return segments;
-}
-
 /** The entries of one folder. A file and a subfolder that were made at once can share a name. */
 export class Listing {
   readonly files = new Map<string, FileEntry>();
   readonly folders = new Map<string, FolderEntry>();
 
-  /** The result is the same whatever order the segments come in. */
-  constructor(folder: string, segments: readonly Segment[]) {
-    const removed = new Set<string>();
-    for (const { type, name, records } of segments.flatMap(({ removals }) => removals)) {
-      for (const record of records) removed.add(`${type}/${record}/${name}`);
-    }
-    for (const { hash, time, files, folders } of segments.toSorted(byPosition)) {
-      for (const name of folders) {
-        if (removed.has(`folder/${hash}/${name}`)) continue;
-        const records = this.folders.get(name)?.records ?? [];
-        records.push(hash);
-        const path = joinPath(folder, name);
-        this.folders.set(name, { type: 'folder', name, path, modified: time, records });
-      }
-      for (const { name, ...version } of files) {
-        if (!removed.has(`file/${hash}/${name}`)) this.#addFile(folder, name, hash, version);
-      }
+  constructor(rows: readonly (FileRow | FolderRow)[]) {
+    for (const row of rows.toSorted(byPosition).reverse()) {
+      const { name } = splitPath(row.path);
+      if (row.type === 'file') this.#addFile(name, row);
+      else this.#addFolder(name, row);
     }
   }
 
@@ -100,18 +43,18 @@ export class Listing {
     return [...[...this.folders.values()].sort(byName), ...[...this.files.values()].sort(byName)];
   }
 
-  #addFile(folder: string, name: string, record: string, version: FileVersion): void {
-    const previous = this.files.get(name);
-    const { records = [], earlier = [] } = previous ?? {};
-    records.push(record);
-    if (previous) {
-      earlier.unshift({
-        size: previous.size,
-        modified: previous.modified,
-        extents: previous.extents,
-      });
+  #addFolder(name: string, { path, hash, time }: FolderRow): void {
+    const newer = this.folders.get(name);
+    if (newer) newer.records.push(hash);
+    else this.folders.set(name, { type: 'folder', name, path, modified: time, records: [hash] });
+  }
+
+  #addFile(name: string, { path, hash, versions }: FileRow): void {
+    for (const version of versions.toReversed()) {
+      const newer = this.files.get(name);
+      if (newer) newer.earlier.push(version);
+      else this.files.set(name, { type: 'file', name, path, ...version, earlier: [], records: [] });
     }
-    const path = joinPath(folder, name);
-    this.files.set(name, { type: 'file', name, path, ...version, earlier, records });
+    this.files.get(name)?.records.push(hash);
   }
 }

@@ -1,12 +1,10 @@
 import { StrewError } from '../../errors.ts';
 import { parseJson } from '../../format/fields.ts';
 import type { Cache } from '../../platform.ts';
-import { type Bytes, toHex, utf8 } from '../../util/bytes.ts';
-import { seal, sign, unseal, type VaultKeys } from '../keys.ts';
+import { type Bytes, utf8 } from '../../util/bytes.ts';
+import { seal, unseal, type VaultKeys } from '../keys.ts';
 
-const TAG_BYTES = 16;
-
-/** JSON values in a cache that shows neither them nor any path to someone without the vault key. */
+/** JSON values in a cache that does not show them to someone without the vault key. */
 export class SealedCache {
   readonly raw: Cache;
   readonly #keys: VaultKeys;
@@ -14,14 +12,6 @@ export class SealedCache {
   constructor(raw: Cache, keys: VaultKeys) {
     this.raw = raw;
     this.#keys = keys;
-  }
-
-  /** Stands for a path in a key. */
-  async tag(path: string): Promise<string> {
-    // As JSON, because UTF-8 would give all unpaired surrogates one spelling.
-    return toHex(
-      (await sign(this.#keys.cacheTag, utf8(JSON.stringify(path)))).subarray(0, TAG_BYTES),
-    );
   }
 
   /** An entry for `raw.write`. */

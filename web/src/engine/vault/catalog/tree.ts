@@ -1,19 +1,23 @@
 import { StrewError } from '../../errors.ts';
 import { quote } from '../../util/text.ts';
 import { cleanPath, joinPath } from '../paths.ts';
-import type { CatalogIndex } from './catalog-index.ts';
+import type { Catalog } from './catalog.ts';
+import type { EntryType } from './changes.ts';
 import type { Entry, FolderEntry, Listing } from './entries.ts';
-import type { EntryType } from './record.ts';
 
 const TOP: FolderEntry = { type: 'folder', name: '', path: '', modified: 0, records: [] };
 
+export function listFolder(catalog: Catalog, path: string): Promise<Listing> {
+  return catalog.read((view) => view.listing(path));
+}
+
 /** Finds a typed path. Each name matches as it is spelled or, failing that, in Unicode's NFC. */
-export async function findEntry(index: CatalogIndex, typed: string): Promise<Entry | undefined> {
+export async function findEntry(catalog: Catalog, typed: string): Promise<Entry | undefined> {
   const path = cleanPath(typed);
   let entry: Entry | undefined = TOP;
   for (const name of path === '' ? [] : path.split('/')) {
     if (entry?.type !== 'folder') return undefined;
-    entry = matchName(await index.listing(entry.path), name);
+    entry = matchName(await listFolder(catalog, entry.path), name);
   }
   return entry;
 }
@@ -32,23 +36,23 @@ function matchName(listing: Listing, name: string): Entry | undefined {
 }
 
 /** Everything below a folder, each folder before its contents. */
-export async function* walkFolder(index: CatalogIndex, folder: FolderEntry): AsyncGenerator<Entry> {
-  for (const entry of (await index.listing(folder.path)).entries) {
+export async function* walkFolder(catalog: Catalog, folder: FolderEntry): AsyncGenerator<Entry> {
+  for (const entry of (await listFolder(catalog, folder.path)).entries) {
     yield entry;
-    if (entry.type === 'folder') yield* walkFolder(index, entry);
+    if (entry.type === 'folder') yield* walkFolder(catalog, entry);
   }
 }
 
 /** Why storing at a valid path would set a file against a folder; undefined when it would not. */
 export async function findClash(
-  index: CatalogIndex,
+  catalog: Catalog,
   path: string,
   type: EntryType,
 ): Promise<string | undefined> {
   const names = path.split('/');
   let folder = '';
   for (const [depth, name] of names.entries()) {
-    const { files, folders } = await index.listing(folder);
+    const { files, folders } = await listFolder(catalog, folder);
     folder = joinPath(folder, name);
     if (type === 'file' && depth === names.length - 1) {
       return folders.has(name) ? 'the vault has a folder of that name' : undefined;

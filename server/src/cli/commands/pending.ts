@@ -1,0 +1,42 @@
+import { joinPath, type PendingUpload, StrewError } from '../../../../web/src/engine/index.ts';
+import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { printResult } from '../output.ts';
+import { type VaultOptions, withVault } from '../vault-access.ts';
+
+const SHORT_ID_DIGITS = 8;
+
+export interface PendingOptions extends VaultOptions {
+  discard?: string;
+}
+
+export function pending(options: PendingOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const uploads = await vault.pendingUploads();
+    const { discard } = options;
+    if (discard === undefined) {
+      const lines = uploads.length > 0 ? uploads.map(lineOf) : ['No upload is unfinished.'];
+      return printResult(options, { uploads }, lines);
+    }
+    const [upload, other] = uploads.filter(({ id }) => id.startsWith(discard));
+    if (!upload || other) {
+      throw new StrewError(
+        'not-found',
+        `${quote(discard)} is not the id of one unfinished upload. "strew pending" lists them.`,
+      );
+    }
+    await vault.discardUpload(upload.id);
+    await vault.settled();
+    await printResult(options, { discarded: upload }, [
+      `Discarded the upload of ${pathsOf(upload)}. "strew gc" frees its space.`,
+    ]);
+  });
+}
+
+function lineOf(upload: PendingUpload): string {
+  const amount = `${formatBytes(upload.doneBytes)} of ${formatBytes(upload.totalBytes)}`;
+  return `${upload.id.slice(0, SHORT_ID_DIGITS)}  ${amount}  ${pathsOf(upload)}`;
+}
+
+function pathsOf({ folder, names }: PendingUpload): string {
+  return names.map((name) => quote(joinPath(folder, name))).join(', ');
+}

@@ -1,0 +1,75 @@
+import { StrewError } from '../errors.ts';
+import { isRepeatable } from '../schemes/packs.ts';
+import { pieceCount } from '../schemes/scheme.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import { forEachAhead } from '../util/async.ts';
+import { type Bytes, equalBytes } from '../util/bytes.ts';
+import { range, sum } from '../util/lists.ts';
+import { moveEncodeJob } from './coder.ts';
+import type { TransferContext } from './context.ts';
+import { readExtents, wholeOf } from './download-pipeline.ts';
+import type { Stripe } from './stripe.ts';
+import type { FilePart } from './stripe-plan.ts';
+import { FILE_READS_AT_ONCE } from './upload-pipeline.ts';
+
+/**
+ * The parts whose files still have the bytes that the stripe holds for them. No two may overlap.
+ * Where it can, it encodes them again and compares the packs' names, and so fetches nothing.
+ */
+export async function unchangedParts(
+  context: TransferContext,
+  stripe: Stripe,
+  parts: readonly FilePart[],
+  signal: AbortSignal,
+): Promise<readonly FilePart[]> {
+  const fillsStripe = sum(parts.map(({ length }) => length)) === stripe.length;
+  if (fillsStripe && isRepeatable(stripe)) {
+    if (await encodesAlike(context, stripe, parts, signal)) return parts;
+    if (parts.length === 1) return [];
+  }
+  const stored = await readExtents(context, wholeOf([stripe]), async () => stripe, {
+    signal,
+  }).catch((error) => {
+    if (!(error instanceof StrewError)) throw error;
+  });
+  if (!stored) return [];
+  const plain = context.buffers.take(stripe.length);
+  const unchanged = (await readParts(parts, plain, signal)).filter(({ offset, length }) =>
+    equalBytes(plain.subarray(offset, offset + length), stored.subarray(offset, offset + length)),
+  );
+  context.buffers.give(plain);
+  return unchanged;
+}
+
+function encodesAlike(
+  { memory, buffers, coders }: TransferContext,
+  stripe: Stripe,
+  parts: readonly FilePart[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { packBytes, storedBytes } = new StripeShape(stripe, stripe.length);
+  return memory.run(stripe.length + storedBytes, signal, async () => {
+    const plain = buffers.take(stripe.length);
+    if ((await readParts(parts, plain, signal)).length < parts.length) return false;
+    const result = await coders.run(signal, (coder) => {
+      const packs = range(0, pieceCount(stripe)).map(() => buffers.take(packBytes));
+      return coder.compare(moveEncodeJob({ coding: stripe, plain, packs }));
+    });
+    for (const buffer of [result.plain, ...result.packs]) buffers.give(buffer);
+    return result.isSame;
+  });
+}
+
+/** Gives the parts that could be read. */
+async function readParts(
+  parts: readonly FilePart[],
+  plain: Bytes,
+  signal: AbortSignal,
+): Promise<FilePart[]> {
+  const failed = new Set<FilePart>();
+  await forEachAhead(parts, FILE_READS_AT_ONCE, signal, async (part) => {
+    const target = plain.subarray(part.offset, part.offset + part.length);
+    await part.file.read(part.fileOffset, target).catch(() => failed.add(part));
+  });
+  return parts.filter((part) => !failed.has(part));
+}

@@ -1,0 +1,33 @@
+import type { Bytes } from '../util/bytes.ts';
+import type { TransferContext } from './context.ts';
+import { Patience } from './patience.ts';
+import type { FileSource } from './source.ts';
+import type { Stripe } from './stripe.ts';
+import type { StripeSender } from './stripe-sender.ts';
+import { type PipelineSettings, UploadPipeline } from './upload-pipeline.ts';
+
+type Settings = Pick<PipelineSettings, 'coding' | 'threshold' | 'signal'> &
+  Partial<Pick<PipelineSettings, 'patience'>>;
+
+/** Stores the bytes in stripes of their own, and gives those once no pack is on its way. */
+export async function storeBytes(
+  context: TransferContext,
+  bytes: Bytes,
+  { patience = new Patience(false), ...settings }: Settings,
+): Promise<Stripe[]> {
+  const source: FileSource = {
+    type: 'file',
+    path: '',
+    size: bytes.length,
+    modified: 0,
+    read: async (offset, target) => target.set(bytes.subarray(offset, offset + target.length)),
+  };
+  const pipeline = new UploadPipeline(context, { ...settings, patience, keepAllPacks: true });
+  const senders: StripeSender[] = [];
+  try {
+    for await (const { sender } of pipeline.run([source])) senders.push(sender);
+  } finally {
+    await pipeline.settled();
+  }
+  return senders.map(({ stripe }) => stripe);
+}

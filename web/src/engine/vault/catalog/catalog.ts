@@ -1,0 +1,237 @@
+import type { TooFewProvidersError } from '../../errors.ts';
+import { hashOf } from '../../format/names.ts';
+import type { Cache } from '../../platform.ts';
+import type { Roster } from '../../providers/roster.ts';
+import { TransferContext } from '../../transfer/context.ts';
+import { Patience } from '../../transfer/patience.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import type { VaultKeys } from '../keys.ts';
+import { STRAGGLER_GRACE_MS } from '../session.ts';
+import type { Tuning } from '../tuning.ts';
+import { batchesOf } from './batch.ts';
+import { CatalogIndex } from './catalog-index.ts';
+import { byPosition, type Changes, type FileVersion, noChanges, type Removal } from './changes.ts';
+import { RecordCopies } from './copies.ts';
+import { type CopyCheck, type CopyCheckOptions, checkCopies } from './copy-upkeep.ts';
+import { type KnownRecord, knownRecord } from './known-record.ts';
+import { LocalStore } from './local-store.ts';
+import { stripesOf } from './locate.ts';
+import { clampTime, sealRecord } from './record.ts';
+import { isUnreadable, type Reading, RecordReader } from './record-reader.ts';
+import { neededStripes } from './references.ts';
+import { type FolderRow, foldersOf, KEYS } from './rows.ts';
+import type { View } from './view.ts';
+
+const WRITING = 'Changing the vault';
+const MOST_FRESH_STARTS = 8;
+
+export interface CatalogParts {
+  keys: VaultKeys;
+  cache: Cache;
+  context: TransferContext;
+  tuning: Tuning;
+  /** Ends when the vault closes. */
+  signal: AbortSignal;
+}
+
+export interface WriteOptions {
+  signal: AbortSignal;
+  /** By default, a few tries. */
+  patience?: Patience | undefined;
+  /** Asks for more providers than the quorum. `task` starts the error's sentence. */
+  demand?: { task: string; providers(): number } | undefined;
+}
+
+/** The vault's catalog: its current view, and the commits and rereads that move it on. */
+export class Catalog {
+  readonly roster: Roster;
+  readonly tuning: Tuning;
+  readonly index: CatalogIndex;
+  readonly copies: RecordCopies;
+  readonly reader: RecordReader;
+  readonly #keys: VaultKeys;
+  readonly #closing: AbortSignal;
+  #reading: Reading = { listers: [], unreadable: [] };
+  #revision = 0;
+  #revisedView: View;
+
+  static async open(parts: CatalogParts): Promise<Catalog> {
+    const store = new LocalStore(parts.cache, parts.keys);
+    const catalog = new Catalog(parts, store);
+    catalog.reader.cached = await store.records();
+    await catalog.sync(parts.signal);
+    return catalog;
+  }
+
+  private constructor({ keys, context, tuning, signal }: CatalogParts, store: LocalStore) {
+    const { roster, coders, report } = context;
+    this.roster = roster;
+    this.tuning = tuning;
+    this.#keys = keys;
+    this.#closing = signal;
+    // Pages are small, and must not queue behind the stripes of an upload that is held up.
+    const ownContext = new TransferContext(roster, coders, report);
+    this.index = new CatalogIndex({ store, context: ownContext, signal });
+    this.copies = new RecordCopies(roster);
+    this.reader = new RecordReader({ keys, index: this.index, copies: this.copies, report });
+    this.#revisedView = this.view;
+  }
+
+  get view(): View {
+    return this.index.view;
+  }
+
+  /** Grows when the catalog changes, except by the progress notes of this device's uploads. */
+  get revision(): number {
+    if (this.#revisedView !== this.view) this.#revision += 1;
+    this.#revisedView = this.view;
+    return this.#revision;
+  }
+
+  /** Why the vault is read-only, as of the last sync; undefined when it is not. */
+  get shortfall(): TooFewProvidersError | undefined {
+    const { listers } = this.#reading;
+    const { quorum } = this.roster;
+    return listers.length < quorum ? this.copies.tooFew(WRITING, quorum, listers) : undefined;
+  }
+
+  /** Records that are known to exist, and cannot be read. */
+  get missing(): string[] {
+    const unreadable = this.#reading.unreadable.filter((hash) => !this.index.has(hash));
+    return [...new Set([...this.view.gaps, ...unreadable])];
+  }
+
+  /** Reads the records that this device lacks, from whichever providers answer. */
+  async sync(signal: AbortSignal): Promise<void> {
+    const rigour = { needed: this.roster.quorum, graceMs: STRAGGLER_GRACE_MS, steady: false };
+    this.#reading = await this.reader.read(rigour, signal);
+  }
+
+  /** A sync that sees every record which was committed before it began, or fails. */
+  reread({ signal, patience = new Patience(false), demand }: WriteOptions): Promise<void> {
+    const needed = (): number => demand?.providers() ?? this.roster.quorum;
+    return patience.retry(signal, async (attempt) => {
+      const graceMs = attempt > 0 ? STRAGGLER_GRACE_MS : 0;
+      const reading = await this.reader.read({ needed: needed(), graceMs, steady: true }, signal);
+      this.#reading = reading;
+      if (reading.listers.length >= needed()) return;
+      throw this.copies.tooFew(demand?.task ?? WRITING, needed(), reading.listers);
+    });
+  }
+
+  /** Gives the record's hash once it is committed, with all the records that it builds on. */
+  async commit(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
+    const { signal, patience = new Patience(false) } = options;
+    const stated = { ...noChanges(), ...changes };
+    const [view, replaced] = await patience.retry(signal, () =>
+      this.read(async (view) => [view, await replacedFolders(view, stated)] as const),
+    );
+    const removals = [...stated.removals, ...replaced];
+    const record = { ...view.lineage, time: clampTime(Date.now()), ...stated, removals };
+    // Sealed once: a second sealing would have another name, and add every file twice.
+    const sealed = await sealRecord(this.#keys, record);
+    const known = knownRecord(await hashOf(sealed), record, sealed);
+    await this.spread(options, known);
+    const isQuiet = record.pending && record.files.length === 0 && this.#revisedView === this.view;
+    const before = this.view.records.size;
+    await patience.retry(signal, () => this.read(() => this.index.add([known])));
+    if (isQuiet && this.view.records.size === before + 1) this.#revisedView = this.view;
+    return known.hash;
+  }
+
+  /** Brings the records of the view that it gives to enough providers, and then `last`. */
+  spread(options: WriteOptions, ...last: KnownRecord[]): Promise<View> {
+    const { signal, patience = new Patience(false), demand } = options;
+    const needed = (): number => demand?.providers() ?? this.roster.quorum;
+    return patience.retry(signal, async (attempt) => {
+      if (attempt > 0 || this.shortfall) await this.sync(signal);
+      if (this.shortfall) throw this.shortfall;
+      const { view } = this;
+      for (const known of [...[...view.records.values()].sort(byPosition), ...last]) {
+        await this.copies.spread(known, needed, demand?.task ?? WRITING, signal);
+      }
+      return view;
+    });
+  }
+
+  /**
+   * In this order: of two devices that each do this, at least one then sees the other's record.
+   * All safety beside the collector rests on that.
+   */
+  async commitThenReread(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
+    const hash = await this.commit(changes, options);
+    await this.reread(options);
+    return hash;
+  }
+
+  /** Runs `task` on the current view, and again on a later one if its data has gone meanwhile. */
+  async read<Result>(task: (view: View) => Promise<Result>): Promise<Result> {
+    for (let starts = 1; ; starts++) {
+      const { view } = this;
+      try {
+        return await task(view);
+      } catch (error) {
+        if (!(await this.mayStartAfresh(view, error, starts))) throw error;
+      }
+    }
+  }
+
+  /** Whether a failure to read by `view` may be because that was out of date. */
+  async mayStartAfresh(view: View, error: unknown, starts: number): Promise<boolean> {
+    if (!isUnreadable(error) || starts >= MOST_FRESH_STARTS) return false;
+    await this.sync(this.#closing);
+    return this.view !== view;
+  }
+
+  /** With its merged placement. Undefined once the collector has swept it. */
+  stripe(id: string): Promise<Stripe | undefined> {
+    return this.read(async (view) => (await view.stripeRow(id)).stripe);
+  }
+
+  /** The stripes that reading a version takes now. One may come more than once. */
+  async *stripesOf(version: FileVersion): AsyncGenerator<Stripe> {
+    for (let starts = 1; ; starts++) {
+      const { view } = this;
+      try {
+        return yield* stripesOf(view, version);
+      } catch (error) {
+        if (!(await this.mayStartAfresh(view, error, starts))) throw error;
+      }
+    }
+  }
+
+  /** Each stripe that a version, an unfinished upload or a snapshot needs, once. */
+  neededStripes(signal: AbortSignal): AsyncGenerator<Stripe> {
+    return neededStripes(this, signal);
+  }
+
+  /**
+   * Commits new placements, and rereads. A placement is no reference, so it revives nothing, and
+   * the collector keeps a pack by its name, wherever it is.
+   */
+  async restate(stripes: readonly Stripe[], signal: AbortSignal): Promise<void> {
+    for (const changes of batchesOf('stripes', stripes)) await this.commit(changes, { signal });
+    await this.reread({ signal });
+  }
+
+  /** The state of the records at each provider that answers. */
+  checkCopies(options: CopyCheckOptions): Promise<CopyCheck[]> {
+    return checkCopies(this, options);
+  }
+
+  /** Resolves once no copy of a record is on its way. */
+  settled(): Promise<void> {
+    return this.copies.settled();
+  }
+}
+
+/** A record that states a folder cancels the statements before it, so that they do not pile up. */
+async function replacedFolders(view: View, changes: Changes): Promise<Removal[]> {
+  const removals: Removal[] = [];
+  for (const path of foldersOf(changes)) {
+    const rows = await view.rows<FolderRow>(KEYS.entry(path, 'folder'));
+    if (rows.length > 0)
+      removals.push({ path, type: 'folder', records: rows.map((it) => it.hash) });
+  }
+  return removals;
+}

@@ -1,0 +1,146 @@
+import type { Coding } from '../../schemes/registry.ts';
+import type { Extent, Stripe } from '../../transfer/stripe.ts';
+
+// What a record can say. docs/format.md defines each field.
+
+export type EntryType = 'file' | 'folder';
+
+export interface FileVersion {
+  size: number;
+  /** Milliseconds since 1970. */
+  modified: number;
+  extents: Extent[];
+  /** `extents` then hold not the file, but the list of its extents. */
+  indirect?: true | undefined;
+}
+
+/** Removes the versions that its writer had seen, so that one written meanwhile survives. */
+export interface Removal {
+  path: string;
+  type: EntryType;
+  /** The records that added those versions. */
+  records: string[];
+}
+
+/** What an upload set out to store. */
+export interface UploadLabel {
+  /** The vault's folder that it stores into. */
+  folder: string;
+  /** The first few names that it puts there. */
+  names: string[];
+  coding: Coding;
+  totalFiles: number;
+  totalBytes: number;
+}
+
+/** Bytes of an unfinished file, from `fileOffset` on. */
+export interface PendingPart extends Extent {
+  path: string;
+  size: number;
+  fileOffset: number;
+}
+
+/** An upload's progress. It keeps its stripes from the collector until it is released. */
+export interface PendingNote extends UploadLabel {
+  upload: string;
+  doneBytes: number;
+  stripes: string[];
+  parts: PendingPart[];
+}
+
+/** Ends the notes of an upload that these records made. */
+export interface Release {
+  upload: string;
+  records: string[];
+}
+
+/** Says that ranges of the stripe `from` have a copy in the stripe `to`. */
+export interface Move {
+  from: string;
+  to: string;
+  /** In ascending order, and apart. */
+  ranges: [offset: number, length: number, newOffset: number][];
+}
+
+/** A stripe only ever goes down this list. */
+export const FATES = [
+  /** No new reference may rely on it. */
+  'condemned',
+  /** Its packs may be deleted. */
+  'swept',
+  /** Nothing leads through its moves either. */
+  'forgotten',
+] as const;
+export type Fate = (typeof FATES)[number];
+
+export interface Verdict {
+  stripe: string;
+  fate: Fate;
+}
+
+/** A page's first key, and where the page lies in its snapshot's data. */
+export type PageLink = [firstKey: string, offset: number, length: number];
+
+/** A record's place in the order that all devices agree on. */
+export interface Position {
+  hash: string;
+  depth: number;
+}
+
+export interface SnapshotRoot {
+  /** The record that proposed it, which it covers too. */
+  proposal: string;
+  /** End to end, these stripes hold its pages. */
+  stripes: string[];
+  pages: PageLink[];
+  /** How many records it covers, and how many rows it has. */
+  covers: number;
+  rows: number;
+  /** The last default that a covered record chose. */
+  choice?: (Position & { coding: Coding }) | undefined;
+}
+
+export interface Lists {
+  /** A stripe may be stated again, when more providers have come to hold its packs. */
+  stripes: Stripe[];
+  files: (FileVersion & { path: string })[];
+  folders: string[];
+  removals: Removal[];
+  releases: Release[];
+  moves: Move[];
+  verdicts: Verdict[];
+}
+
+export interface Changes extends Lists {
+  /** The vault's default from now on. */
+  coding?: Coding | undefined;
+  pending?: PendingNote | undefined;
+  /** Its `stripes` hold the pages of a snapshot that may follow. */
+  proposal?: true | undefined;
+  snapshot?: SnapshotRoot | undefined;
+}
+
+export interface CatalogRecord extends Changes {
+  /** The newest records that its writer had seen. */
+  parents: string[];
+  /** One more than the deepest record seen. It orders versions, with no clock. */
+  depth: number;
+  /** The writer's clock. No safety depends on it. */
+  time: number;
+}
+
+export function noChanges(): Changes {
+  return {
+    stripes: [],
+    files: [],
+    folders: [],
+    removals: [],
+    releases: [],
+    moves: [],
+    verdicts: [],
+  };
+}
+
+export function byPosition(a: Position, b: Position): number {
+  return a.depth - b.depth || (a.hash < b.hash ? -1 : 1);
+}

@@ -1,0 +1,113 @@
+import { ProviderError, TooFewProvidersError } from '../../errors.ts';
+import { hashOf, splitName } from '../../format/names.ts';
+import type { Roster } from '../../providers/roster.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { gather } from '../../util/async.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import type { KnownRecord } from './known-record.ts';
+
+const MOST_RELISTINGS = 8;
+
+/** Why a provider gave no sound copy of a record. */
+export type Miss = 'absent' | 'damaged' | 'unreachable';
+
+/** Knows which provider holds which of the catalog's records, and moves their bytes. */
+export class RecordCopies {
+  readonly roster: Roster;
+  readonly #held = new Map<TrackedProvider, Set<string>>();
+  readonly #copying = new Set<Promise<unknown>>();
+
+  constructor(roster: Roster) {
+    this.roster = roster;
+  }
+
+  /** As of its last listing, and what has been put since. */
+  heldBy(provider: TrackedProvider): Set<string> {
+    return getOrAdd(this.#held, provider, () => new Set());
+  }
+
+  holdersOf(hash: string): TrackedProvider[] {
+    return this.roster.providers.filter((it) => it.id !== undefined && this.heldBy(it).has(hash));
+  }
+
+  /**
+   * A listing takes time, so it can miss both a record that is deleted and the snapshot that was
+   * put just before. A `steady` one is therefore repeated until no name has vanished.
+   */
+  async list(provider: TrackedProvider, steady: boolean, signal: AbortSignal): Promise<string[]> {
+    await this.roster.review(provider);
+    if (provider.id === undefined) throw new ProviderError('transient', 'not identified');
+    let hashes = await this.#listOnce(provider, signal);
+    for (let tries = 0; steady; tries++) {
+      if (tries === MOST_RELISTINGS) throw new ProviderError('transient', 'its listing wavers');
+      const earlier = [...hashes];
+      hashes = await this.#listOnce(provider, signal);
+      if (earlier.every((hash) => hashes.has(hash))) break;
+    }
+    return [...hashes];
+  }
+
+  async fetch(provider: TrackedProvider, hash: string, signal: AbortSignal): Promise<Bytes | Miss> {
+    let miss: Miss = 'damaged';
+    try {
+      const bytes = await provider.getWhole(`records/${hash}`, { signal });
+      if ((await hashOf(bytes)) === hash) return bytes;
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      if (error.fault === 'absent') miss = 'absent';
+      else if (error.fault !== 'corrupt') return 'unreachable';
+    }
+    this.heldBy(provider).delete(hash);
+    return miss;
+  }
+
+  async put(provider: TrackedProvider, { hash, sealed }: KnownRecord): Promise<void> {
+    await provider.put(`records/${hash}`, sealed);
+    this.heldBy(provider).add(hash);
+  }
+
+  /** Resolves once `needed()` providers hold it. Copies to the others may still be on their way. */
+  async spread(
+    known: KnownRecord,
+    needed: () => number,
+    task: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    // Counted apart from `heldBy`: a copy that a snapshot replaces at once has still arrived.
+    const holders = new Set(this.holdersOf(known.hash));
+    if (holders.size >= needed()) return;
+    const copies = this.roster.ids.map(async (id) => {
+      const provider = await this.roster.reach(id);
+      if (!provider || holders.has(provider)) return;
+      await this.put(provider, known);
+      holders.add(provider);
+    });
+    const copying: Promise<unknown> = Promise.allSettled(copies).then(() =>
+      this.#copying.delete(copying),
+    );
+    this.#copying.add(copying);
+    await gather(copies, () => holders.size >= needed(), 0, signal);
+    if (holders.size < needed()) throw this.tooFew(task, needed(), [...holders]);
+  }
+
+  /** Resolves once no copy is on its way. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#copying);
+  }
+
+  tooFew(task: string, needed: number, usable: readonly TrackedProvider[]): TooFewProvidersError {
+    const missing = this.roster.ids.filter((id) => !usable.some((provider) => provider.id === id));
+    return new TooFewProvidersError(task, needed, usable.length, this.roster.problemsOf(missing));
+  }
+
+  async #listOnce(provider: TrackedProvider, signal: AbortSignal): Promise<Set<string>> {
+    const held = this.heldBy(provider);
+    const before = [...held];
+    const names = await provider.listAll('records', { signal });
+    const hashes = new Set(names.map((name) => splitName(name).hash));
+    for (const hash of before) if (!hashes.has(hash)) held.delete(hash);
+    for (const hash of hashes) held.add(hash);
+    return hashes;
+  }
+}

@@ -1,0 +1,114 @@
+import { ProviderError } from '../../errors.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { forEachAhead, gather } from '../../util/async.ts';
+import { STRAGGLER_GRACE_MS } from '../session.ts';
+import type { Catalog } from './catalog.ts';
+import { byPosition } from './changes.ts';
+import type { KnownRecord } from './known-record.ts';
+import { anyCovers } from './snapshot.ts';
+
+const REQUESTS_AT_ONCE = 4;
+
+export interface CopyCheckOptions {
+  /** Reads every copy, rather than trust the listings. */
+  deep?: boolean | undefined;
+  /** Puts a sound copy wherever one is missing or damaged. */
+  mend?: boolean | undefined;
+  signal: AbortSignal;
+}
+
+export interface CopyCheck {
+  provider: TrackedProvider;
+  /** As they were found. */
+  missing: number;
+  damaged: number;
+  mended: number;
+}
+
+export async function checkCopies(
+  catalog: Catalog,
+  options: CopyCheckOptions,
+): Promise<CopyCheck[]> {
+  const { signal } = options;
+  await catalog.sync(signal);
+  const records = [...catalog.view.records.values()].sort(byPosition);
+  const looks = catalog.roster.providers.map((it) => lookAt(catalog, it, records, options));
+  const findings = await gather(looks, () => false, 0, signal);
+  // A snapshot may have replaced records meanwhile, and those are not missing.
+  if (findings.some((it) => it?.bad.size)) await catalog.sync(signal);
+  const checks = findings
+    .filter((it) => it !== undefined)
+    .map(async ({ provider, bad }) => {
+      const check = { provider, missing: 0, damaged: 0, mended: 0 };
+      let takesPuts = options.mend;
+      for (const known of records) {
+        const state = catalog.view.records.has(known.hash) && bad.get(known);
+        if (!state) continue;
+        check[state] += 1;
+        takesPuts &&= await succeeds(catalog.copies.put(provider, known));
+        if (takesPuts) check.mended += 1;
+      }
+      return check;
+    });
+  return Promise.all(checks);
+}
+
+async function lookAt(
+  { copies, reader }: Catalog,
+  provider: TrackedProvider,
+  records: readonly KnownRecord[],
+  { deep, signal }: CopyCheckOptions,
+): Promise<{ provider: TrackedProvider; bad: Map<KnownRecord, 'missing' | 'damaged'> }> {
+  const listed = new Set(await copies.list(provider, false, signal));
+  const bad = new Map<KnownRecord, 'missing' | 'damaged'>();
+  await forEachAhead(records, REQUESTS_AT_ONCE, signal, async (known) => {
+    const { hash } = known;
+    const copy = listed.has(hash) ? deep && (await copies.fetch(provider, hash, signal)) : 'absent';
+    if (copy === 'unreachable') throw new ProviderError('transient', 'not reachable');
+    if (copy === 'absent') bad.set(known, 'missing');
+    if (copy !== 'damaged') return;
+    bad.set(known, 'damaged');
+    reader.report(hash, `is damaged at ${provider.label}`, provider.label);
+  });
+  return { provider, bad };
+}
+
+/**
+ * Deletes the records that the snapshots cover. A provider gets the snapshots first, so whoever
+ * held a record goes on holding it in one form or the other.
+ */
+export async function deleteCovered(catalog: Catalog, signal: AbortSignal): Promise<void> {
+  const { copies, roster, view } = catalog;
+  if (view.snapshots.length === 0) return;
+  for (const { known } of view.snapshots) {
+    await copies.spread(known, () => roster.quorum, 'Replacing old records', signal);
+  }
+  const tidy = async (provider: TrackedProvider): Promise<true> => {
+    const held = copies.heldBy(provider);
+    for (const { known } of view.snapshots) {
+      if (!held.has(known.hash)) await copies.put(provider, known);
+    }
+    const others = [...held].filter((hash) => !view.records.has(hash));
+    await forEachAhead(others, REQUESTS_AT_ONCE, signal, async (hash) => {
+      if (!(await anyCovers(view.snapshots, hash))) return;
+      await provider.delete(`records/${hash}`, { signal });
+      held.delete(hash);
+    });
+    return true;
+  };
+  const providers = roster.providers.filter((it) => it.id !== undefined && !it.isDown);
+  // One that fails, or may not delete, keeps records that readers then skip.
+  const isEnough = (done: unknown[]): boolean => done.length >= roster.quorum;
+  await gather(providers.map(tidy), isEnough, STRAGGLER_GRACE_MS, signal);
+}
+
+/** Whether a request to a provider succeeded. Any other failure is thrown. */
+export function succeeds(request: Promise<unknown>): Promise<boolean> {
+  return request.then(
+    () => true,
+    (error) => {
+      if (error instanceof ProviderError) return false;
+      throw error;
+    },
+  );
+}

@@ -1,0 +1,18 @@
+import type { Bytes } from '../../util/bytes.ts';
+import type { CatalogRecord, Position } from './changes.ts';
+import { type Keyed, rowsOf } from './rows.ts';
+
+/** A record that this device has read or written, and that no snapshot covers yet. */
+export interface KnownRecord extends Position {
+  record: CatalogRecord;
+  /** As the providers hold it. */
+  sealed: Bytes;
+  rows: Keyed[];
+  /** The length of its JSON. */
+  characters: number;
+}
+
+export function knownRecord(hash: string, record: CatalogRecord, sealed: Bytes): KnownRecord {
+  const characters = JSON.stringify(record).length;
+  return { hash, depth: record.depth, record, sealed, rows: rowsOf(hash, record), characters };
+}

@@ -1,0 +1,88 @@
+import { LRUCache } from 'lru-cache';
+import { StrewError } from '../../errors.ts';
+import { hashOf } from '../../format/names.ts';
+import type { Cache } from '../../platform.ts';
+import { type Bytes, utf8 } from '../../util/bytes.ts';
+import { seal, unseal, type VaultKeys } from '../keys.ts';
+import type { PageLink } from './changes.ts';
+import { type KnownRecord, knownRecord } from './known-record.ts';
+import { openRecord, unpackJson } from './record.ts';
+import { type Keyed, keyed } from './rows.ts';
+import { pageSchema } from './schemas.ts';
+
+/** Part of the cache's name: a new layout starts a new cache, and fills it from the providers. */
+export const CACHE_VERSION = 2;
+const PAGES_IN_MEMORY = 64;
+
+export interface LoadedPage {
+  rows: Keyed[];
+  pages: PageLink[];
+}
+
+/**
+ * This device's copies of records and of snapshots' pages, all sealed. A key only ever has one
+ * value, and whatever is missing or damaged is fetched again, so tabs share it with no lock.
+ */
+export class LocalStore {
+  readonly #cache: Cache;
+  readonly #keys: VaultKeys;
+  readonly #pages = new LRUCache<string, Promise<LoadedPage>>({ max: PAGES_IN_MEMORY });
+
+  constructor(cache: Cache, keys: VaultKeys) {
+    this.#cache = cache;
+    this.#keys = keys;
+  }
+
+  async records(): Promise<KnownRecord[]> {
+    const known: KnownRecord[] = [];
+    for (const [, sealed] of await this.#cache.scan('record/')) {
+      const record = await openRecord(this.#keys, sealed).catch(() => undefined);
+      if (record) known.push(knownRecord(await hashOf(sealed), record, sealed));
+    }
+    return known;
+  }
+
+  /** In this order, so that another tab finds each record or the snapshot that covers it. */
+  async replace(added: readonly KnownRecord[], covered: readonly KnownRecord[]): Promise<void> {
+    if (added.length > 0) {
+      await this.#cache.write(added.map(({ hash, sealed }) => [`record/${hash}`, sealed]));
+    }
+    if (covered.length > 0) {
+      await this.#cache.remove(covered.flatMap(({ hash }) => [`record/${hash}`, `page/${hash}/`]));
+    }
+  }
+
+  page(snapshot: string, offset: number, fetch: () => Promise<Bytes>): Promise<LoadedPage> {
+    const key = `page/${snapshot}/${offset}/`;
+    return remember(this.#pages, key, async () => {
+      const packed = await this.#packedPage(key, fetch);
+      const page = await unpackJson(pageSchema, packed).catch(({ message }: Error) => {
+        throw new StrewError('damaged', `A page of the catalog is damaged: ${message}.`);
+      });
+      return { rows: page.rows.map(keyed), pages: page.pages };
+    });
+  }
+
+  async #packedPage(key: string, fetch: () => Promise<Bytes>): Promise<Bytes> {
+    const [entry] = await this.#cache.scan(key);
+    const cached = entry && (await unseal(this.#keys.cache, utf8(key), entry[1]));
+    if (cached) return cached;
+    const packed = await fetch();
+    await this.#cache.write([[key, await seal(this.#keys.cache, utf8(key), packed)]]);
+    return packed;
+  }
+}
+
+/** Loads a value once, unless that fails. */
+export function remember<Value>(
+  memo: LRUCache<string, Promise<Value>>,
+  key: string,
+  load: () => Promise<Value>,
+): Promise<Value> {
+  const known = memo.get(key);
+  if (known) return known;
+  const loading = load();
+  memo.set(key, loading);
+  loading.catch(() => memo.delete(key));
+  return loading;
+}

@@ -1,0 +1,110 @@
+import { StrewError } from '../../errors.ts';
+import { STRIPE_ID_BYTES } from '../../format/pack.ts';
+import type { TransferContext } from '../../transfer/context.ts';
+import { type DownloadOptions, downloadExtents } from '../../transfer/download-pipeline.ts';
+import type { Extent, Stripe } from '../../transfer/stripe.ts';
+import type { Many } from '../../util/async.ts';
+import { type Bytes, concatBytes, fromHex, toHex } from '../../util/bytes.ts';
+import { firstIndex } from '../../util/lists.ts';
+import type { FileVersion } from './changes.ts';
+import { isSwept, type StripeRow } from './rows.ts';
+import type { View } from './view.ts';
+
+// From a file's version to the stripes that hold its bytes now: through its list of extents, if
+// that is stored as data, and through the moves that repacking has made.
+
+const LISTED_EXTENT_BYTES = STRIPE_ID_BYTES + 8;
+
+/** One copy of an extent's bytes. */
+export interface Place {
+  extent: Extent;
+  row: StripeRow;
+}
+
+/** Every copy that moves lead to, and last the extent itself. */
+export async function placesOf(view: View, extent: Extent): Promise<Place[]> {
+  const row = await view.stripeRow(extent.stripe);
+  const places: Place[] = [];
+  for (const { to, ranges } of row.moves) {
+    const range = ranges[firstIndex(ranges, ([offset]) => offset > extent.offset) - 1];
+    if (!range || extent.offset + extent.length > range[0] + range[1]) continue;
+    const offset = range[2] + extent.offset - range[0];
+    places.push(...(await placesOf(view, { stripe: to, offset, length: extent.length })));
+  }
+  return [...places, { extent, row }];
+}
+
+/** The first that is not condemned or, failing that, the first that is not swept. */
+export function bestOf(places: readonly Place[]): Place | undefined {
+  const stored = places.filter(({ row }) => row.stripe);
+  return stored.find(({ row }) => !row.fate) ?? stored[0];
+}
+
+export function areAllSwept(places: readonly Place[]): boolean {
+  return places.every(({ row }) => isSwept(row.fate));
+}
+
+/** The bytes of extents, from wherever they are now. */
+export function downloadLocated(
+  view: View,
+  context: TransferContext,
+  extents: Many<Extent>,
+  options: DownloadOptions,
+): AsyncGenerator<Bytes> {
+  async function* located(): AsyncGenerator<Extent> {
+    for await (const extent of extents) yield (await locate(view, extent)).extent;
+  }
+  const findStripe = async (id: string): Promise<Stripe> =>
+    (await view.stripeRow(id)).stripe as Stripe;
+  return downloadExtents(context, located(), findStripe, options);
+}
+
+/** The extents that a version was stored as. */
+export async function* extentsOf(view: View, version: FileVersion): AsyncGenerator<Extent> {
+  if (!version.indirect) return yield* version.extents;
+  const { context, signal } = view.data;
+  let rest: Bytes = new Uint8Array(0);
+  let size = 0;
+  for await (const part of downloadLocated(view, context, version.extents, { signal })) {
+    rest = concatBytes(rest, part);
+    for (; rest.length >= LISTED_EXTENT_BYTES; rest = rest.subarray(LISTED_EXTENT_BYTES)) {
+      const numbers = new DataView(rest.buffer, rest.byteOffset + STRIPE_ID_BYTES);
+      const stripe = toHex(rest.subarray(0, STRIPE_ID_BYTES));
+      const extent = { stripe, offset: numbers.getUint32(0), length: numbers.getUint32(4) };
+      size += extent.length;
+      yield extent;
+    }
+  }
+  if (size === version.size) return;
+  throw new StrewError('damaged', 'The list of this file’s parts does not add up to its size.');
+}
+
+export function encodeExtents(extents: readonly Extent[]): Bytes {
+  const bytes = new Uint8Array(extents.length * LISTED_EXTENT_BYTES);
+  const numbers = new DataView(bytes.buffer, STRIPE_ID_BYTES);
+  extents.forEach(({ stripe, offset, length }, i) => {
+    bytes.set(fromHex(stripe), i * LISTED_EXTENT_BYTES);
+    numbers.setUint32(i * LISTED_EXTENT_BYTES, offset);
+    numbers.setUint32(i * LISTED_EXTENT_BYTES + 4, length);
+  });
+  return bytes;
+}
+
+export async function* stripesOf(view: View, version: FileVersion): AsyncGenerator<Stripe> {
+  const lists = version.indirect ? [version.extents, extentsOf(view, version)] : [version.extents];
+  for (const list of lists) {
+    for await (const extent of list) yield (await locate(view, extent)).row.stripe as Stripe;
+  }
+}
+
+async function locate(view: View, extent: Extent): Promise<Place> {
+  const places = await placesOf(view, extent);
+  const best = bestOf(places);
+  if (best) return best;
+  throw new StrewError(
+    'damaged',
+    areAllSwept(places)
+      ? 'This file’s data has been freed: the file was removed, or its upload never finished.'
+      : 'The catalog record that places this file’s data is lost.',
+  );
+}

@@ -1,0 +1,129 @@
+import type { ByteRange } from '../../providers/provider.ts';
+import type { Extent, Stripe } from '../../transfer/stripe.ts';
+import { getOrAdd, range } from '../../util/lists.ts';
+import type { Catalog } from './catalog.ts';
+import type { FileVersion, Removal } from './changes.ts';
+import { areAllSwept, bestOf, extentsOf, placesOf } from './locate.ts';
+import { type FileRow, type FolderRow, KEYS, type PendingRow } from './rows.ts';
+import type { View } from './view.ts';
+
+const PREFIX_DIGITS = 4;
+
+/** The hexadecimal names from `start` up to `end`. Memory holds one slice of a vault at a time. */
+export interface Slice {
+  start: string;
+  end: string;
+}
+
+export function slicesOf({ view, tuning }: Catalog): Slice[] {
+  const prefixes = 16 ** PREFIX_DIGITS;
+  const count = Math.min(prefixes, Math.ceil((view.rowCount + 1) / tuning.sliceRows));
+  const bound = (i: number): string =>
+    i === count
+      ? 'g'
+      : Math.floor((i * prefixes) / count)
+          .toString(16)
+          .padStart(PREFIX_DIGITS, '0');
+  return range(0, count).map((i) => ({ start: bound(i), end: bound(i + 1) }));
+}
+
+export function isIn({ start, end }: Slice, name: string): boolean {
+  return name >= start && name < end;
+}
+
+/** What one view refers to, among the stripes that are asked about. */
+export class References {
+  /** Their packs must stay. */
+  readonly needed = new Set<string>();
+  /** Needed as a whole, by an unfinished upload or a snapshot. */
+  readonly pinned = new Set<string>();
+  /** What files read of each stripe. */
+  readonly live = new Map<string, ByteRange[]>();
+  /** Some file's extents lead to them or through their moves. */
+  readonly reached = new Set<string>();
+  /** Versions whose data was swept before they were committed. None was ever reported as stored. */
+  readonly stillborn: Removal[] = [];
+  readonly #view: View;
+  readonly #isAsked: (stripe: string) => boolean;
+
+  static async find(
+    view: View,
+    isAsked: (stripe: string) => boolean,
+    signal: AbortSignal,
+  ): Promise<References> {
+    const found = new References(view, isAsked);
+    for (const { root } of view.snapshots) found.#pin(root.stripes);
+    for (const { record } of view.records.values()) {
+      if (record.proposal) found.#pin(record.stripes.map(({ id }) => id));
+    }
+    for await (const { note } of view.scan<PendingRow>(KEYS.pending())) found.#pin(note.stripes);
+    for await (const row of view.scan<FileRow | FolderRow>(KEYS.entries)) {
+      signal.throwIfAborted();
+      if (row.type === 'folder') continue;
+      let isAnyWhole = false;
+      for (const version of row.versions) if (await found.#follow(version)) isAnyWhole = true;
+      if (!isAnyWhole) found.stillborn.push({ path: row.path, type: 'file', records: [row.hash] });
+    }
+    return found;
+  }
+
+  private constructor(view: View, isAsked: (stripe: string) => boolean) {
+    this.#view = view;
+    this.#isAsked = isAsked;
+  }
+
+  #pin(stripes: readonly string[]): void {
+    for (const id of stripes.filter(this.#isAsked)) {
+      this.pinned.add(id);
+      this.needed.add(id);
+    }
+  }
+
+  /** False if some of its data is swept. */
+  async #follow(version: FileVersion): Promise<boolean> {
+    let isWhole = true;
+    for (const extent of version.extents) if (!(await this.#mark(extent))) isWhole = false;
+    if (!version.indirect || !isWhole) return isWhole;
+    for await (const extent of extentsOf(this.#view, version)) {
+      if (!(await this.#mark(extent))) isWhole = false;
+    }
+    return isWhole;
+  }
+
+  async #mark(extent: Extent): Promise<boolean> {
+    const places = await placesOf(this.#view, extent);
+    const best = bestOf(places);
+    for (const place of places) {
+      const { id, stripe } = place.row;
+      if (!this.#isAsked(id)) continue;
+      this.reached.add(id);
+      // A condemned copy cannot stand in for the others: another collector may rely on those.
+      if (stripe && (place === best || best?.row.fate)) this.needed.add(id);
+      if (place === best) this.#addLive(place.extent);
+    }
+    return !areAllSwept(places);
+  }
+
+  #addLive({ stripe, offset, length }: Extent): void {
+    const ranges = getOrAdd(this.live, stripe, () => []);
+    const last = ranges.at(-1);
+    if (last && last.offset + last.length === offset) last.length += length;
+    else ranges.push({ offset, length });
+  }
+}
+
+export async function* neededStripes(
+  catalog: Catalog,
+  signal: AbortSignal,
+): AsyncGenerator<Stripe> {
+  for (const slice of slicesOf(catalog)) {
+    const { needed } = await catalog.read((view) =>
+      References.find(view, (id) => isIn(slice, id), signal),
+    );
+    for (const id of [...needed].sort()) {
+      signal.throwIfAborted();
+      const stripe = await catalog.stripe(id);
+      if (stripe) yield stripe;
+    }
+  }
+}

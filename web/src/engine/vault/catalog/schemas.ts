@@ -1,0 +1,131 @@
+import * as v from 'valibot';
+import { hex, integer, PROVIDER_ID_BYTES } from '../../format/fields.ts';
+import { STRIPE_ID_BYTES } from '../../format/pack.ts';
+import { MAX_PIECES } from '../../schemes/layouts.ts';
+import { SCHEMES } from '../../schemes/registry.ts';
+import { pieceCount } from '../../schemes/scheme.ts';
+import { STRIPE_KEY_BYTES, StripeShape } from '../../schemes/stripe-shape.ts';
+import { sum } from '../../util/lists.ts';
+import { whyInvalid } from '../paths.ts';
+import { type CatalogRecord, FATES, type FileVersion } from './changes.ts';
+import type { Page } from './rows.ts';
+
+/** The range of a JavaScript date. */
+export const MAX_TIME = 8.64e15;
+export const UPLOAD_ID_BYTES = 16;
+
+const hash = hex(32);
+const stripeId = hex(STRIPE_ID_BYTES);
+const uploadId = hex(UPLOAD_ID_BYTES);
+const depth = integer(1);
+const time = integer(-MAX_TIME, MAX_TIME);
+const providerIds = v.pipe(v.array(hex(PROVIDER_ID_BYTES)), v.maxLength(MAX_PIECES));
+const path = v.pipe(
+  v.string(),
+  v.check((text) => whyInvalid(text) === undefined),
+);
+const coding = v.object({
+  scheme: v.picklist(SCHEMES.map(({ id }) => id)),
+  k: integer(1, MAX_PIECES),
+  r: integer(0, MAX_PIECES),
+  z: integer(0, MAX_PIECES),
+});
+
+const stripe = v.pipe(
+  v.object({
+    id: stripeId,
+    ...coding.entries,
+    length: integer(1),
+    key: v.optional(hex(STRIPE_KEY_BYTES)),
+    packs: v.pipe(
+      v.array(v.object({ hash, holders: providerIds, tried: providerIds })),
+      v.maxLength(MAX_PIECES),
+    ),
+  }),
+  v.check((it) => it.packs.length === pieceCount(it) && it.length <= StripeShape.full(it).length),
+);
+
+const extent = v.object({ stripe: stripeId, offset: integer(0), length: integer(1) });
+const versionFields = {
+  size: integer(0),
+  modified: time,
+  extents: v.array(extent),
+  indirect: v.optional(v.literal(true)),
+};
+const addsUp = ({ size, extents, indirect }: FileVersion): boolean =>
+  indirect || size === sum(extents.map(({ length }) => length));
+const version = v.pipe(
+  v.object(versionFields),
+  v.check((it) => addsUp(it)),
+);
+const file = v.pipe(
+  v.object({ path, ...versionFields }),
+  v.check((it) => addsUp(it)),
+);
+
+const note = v.object({
+  upload: uploadId,
+  folder: v.union([v.literal(''), path]),
+  names: v.array(path),
+  coding,
+  totalFiles: integer(0),
+  totalBytes: integer(0),
+  doneBytes: integer(0),
+  stripes: v.array(stripeId),
+  parts: v.array(v.object({ path, size: integer(1), fileOffset: integer(0), ...extent.entries })),
+});
+
+const move = v.object({
+  from: stripeId,
+  to: stripeId,
+  ranges: v.array(v.strictTuple([integer(0), integer(1), integer(0)])),
+});
+const fate = v.picklist(FATES);
+const pageLinks = v.array(v.strictTuple([v.string(), integer(0), integer(1)]));
+
+export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
+  parents: v.array(hash),
+  depth,
+  time,
+  stripes: v.array(stripe),
+  files: v.array(file),
+  folders: v.array(path),
+  removals: v.array(
+    v.object({ path, type: v.picklist(['file', 'folder']), records: v.array(hash) }),
+  ),
+  releases: v.array(v.object({ upload: uploadId, records: v.array(hash) })),
+  moves: v.array(move),
+  verdicts: v.array(v.object({ stripe: stripeId, fate })),
+  coding: v.optional(coding),
+  pending: v.optional(note),
+  proposal: v.optional(v.literal(true)),
+  snapshot: v.optional(
+    v.object({
+      proposal: hash,
+      stripes: v.array(stripeId),
+      pages: pageLinks,
+      covers: integer(1),
+      rows: integer(0),
+      choice: v.optional(v.object({ hash, depth, coding })),
+    }),
+  ),
+});
+
+const row = v.variant('type', [
+  v.object({ type: v.literal('file'), hash, depth, path, versions: v.array(version) }),
+  v.object({ type: v.literal('folder'), hash, depth, path, time }),
+  v.object({ type: v.literal('pending'), hash, depth, time, note }),
+  v.object({
+    type: v.literal('stripe'),
+    id: stripeId,
+    stripe: v.optional(stripe),
+    moves: v.array(move),
+    fate: v.optional(fate),
+  }),
+  v.object({ type: v.literal('covered'), hash }),
+]);
+
+export const pageSchema: v.GenericSchema<unknown, Page> = v.object({
+  rows: v.array(row),
+  pages: pageLinks,
+});

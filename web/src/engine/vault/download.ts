@@ -1,0 +1,56 @@
+import type { ByteRange } from '../providers/provider.ts';
+import type { Problem, TransferContext } from '../transfer/context.ts';
+import { type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
+import type { Extent } from '../transfer/stripe.ts';
+import type { Bytes } from '../util/bytes.ts';
+import type { Catalog } from './catalog/catalog.ts';
+import type { FileVersion } from './catalog/changes.ts';
+import { downloadLocated, extentsOf } from './catalog/locate.ts';
+import type { View } from './catalog/view.ts';
+
+const MOST_PROBLEMS = 1000;
+
+/**
+ * A range of the versions' bytes, end to end. If a collector repacks them meanwhile, it reads the
+ * catalog again and goes on from their new place.
+ */
+export async function* downloadVersions(
+  catalog: Catalog,
+  context: TransferContext,
+  versions: readonly FileVersion[],
+  { offset, length }: ByteRange,
+  options: DownloadOptions,
+): AsyncGenerator<Bytes> {
+  let problems: Problem[] = [];
+  const onProblem = (problem: Problem): void => {
+    if (problems.length < MOST_PROBLEMS) problems.push(problem);
+  };
+  try {
+    for (let starts = 1, done = 0; ; starts++) {
+      const { view } = catalog;
+      const rest = { offset: offset + done, length: length - done };
+      const extents = sliceExtents(allExtents(view, versions), rest);
+      try {
+        for await (const bytes of downloadLocated(view, context, extents, {
+          ...options,
+          onProblem,
+        })) {
+          done += bytes.length;
+          starts = 1;
+          yield bytes;
+        }
+        return;
+      } catch (error) {
+        if (!(await catalog.mayStartAfresh(view, error, starts))) throw error;
+        // Packs that were collected are no damage.
+        problems = [];
+      }
+    }
+  } finally {
+    for (const problem of problems) (options.onProblem ?? context.report)(problem);
+  }
+}
+
+async function* allExtents(view: View, versions: readonly FileVersion[]): AsyncGenerator<Extent> {
+  for (const version of versions) yield* extentsOf(view, version);
+}

@@ -1,0 +1,191 @@
+import { messageOf, TooFewProvidersError } from '../../errors.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { StripeShape } from '../../schemes/stripe-shape.ts';
+import type { TransferContext } from '../../transfer/context.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import { forEachAhead } from '../../util/async.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import { batchesOf } from '../catalog/batch.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { deleteCovered, succeeds } from '../catalog/copy-upkeep.ts';
+import { isIn, References, type Slice, slicesOf } from '../catalog/references.ts';
+import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
+import { discardPending, listPending } from '../uploading/pending.ts';
+import { checkComplete, collectorOptions, judge } from './judge.ts';
+import { findOrphans, type PackCopy } from './orphans.ts';
+import { planRepacking, repack } from './repack.ts';
+
+export const PENDING_DAYS = 30;
+const DAY_MS = 86_400_000;
+const DELETES_AT_ONCE = 4;
+
+export interface GcReport {
+  /** Bytes of deleted packs, less those of the packs that repacking wrote. */
+  freedBytes: number;
+  deletedPacks: number;
+  repackedStripes: number;
+  expiredUploads: number;
+  /** What could not be done this time, each as a sentence. The next run tries again. */
+  left: string[];
+}
+
+export interface GcProgress extends GcReport {
+  step: 'looking' | 'deleting' | 'repacking';
+  /** Packs or stripes of this step. Both are 0 while it is looking. */
+  done: number;
+  total: number;
+}
+
+export interface GcOptions {
+  /** Gives up, for good, whatever the catalog's missing records stored. */
+  acceptLoss?: boolean | undefined;
+  onProgress?: ((progress: GcProgress) => void) | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface CollectorParts {
+  catalog: Catalog;
+  context: TransferContext;
+  snapshots: SnapshotMaker;
+}
+
+/** One run of the garbage collector. It may be stopped at any step, and takes no lock. */
+export class Collector {
+  readonly #parts: CollectorParts;
+  readonly #options: GcOptions;
+  readonly #signal: AbortSignal;
+  readonly #counts = { freedBytes: 0, deletedPacks: 0, repackedStripes: 0, expiredUploads: 0 };
+  readonly #left = new Set<string>();
+
+  constructor(parts: CollectorParts, options: GcOptions, signal: AbortSignal) {
+    this.#parts = parts;
+    this.#options = options;
+    this.#signal = signal;
+  }
+
+  async run(): Promise<GcReport> {
+    const { catalog, snapshots } = this.#parts;
+    const signal = this.#signal;
+    this.#show('looking');
+    await catalog.reread(collectorOptions(catalog, signal));
+    if (this.#options.acceptLoss && catalog.missing.length > 0) await snapshots.make(signal, true);
+    checkComplete(catalog);
+    await this.#expireUploads();
+    await snapshots.makeIfDue(signal);
+    for (const slice of slicesOf(catalog)) await this.#collect(slice);
+    await snapshots.makeIfDue(signal);
+    await deleteCovered(catalog, signal);
+    await catalog.settled();
+    return this.#report;
+  }
+
+  get #report(): GcReport {
+    const freedBytes = Math.max(0, this.#counts.freedBytes);
+    return { ...this.#counts, freedBytes, left: [...this.#left] };
+  }
+
+  #show(step: GcProgress['step'], done = 0, total = 0): void {
+    this.#options.onProgress?.({ ...this.#report, step, done, total });
+  }
+
+  /** A wrong clock costs such an upload its progress, and no more. */
+  async #expireUploads(): Promise<void> {
+    const { catalog } = this.#parts;
+    const expired = (await listPending(catalog))
+      .filter(({ time }) => Date.now() - time > PENDING_DAYS * DAY_MS)
+      .map(({ id }) => id);
+    await discardPending(catalog, expired, { signal: this.#signal });
+    this.#counts.expiredUploads = expired.length;
+  }
+
+  /** Deleting comes before repacking, which needs room. */
+  async #collect(slice: Slice): Promise<void> {
+    const { catalog } = this.#parts;
+    const signal = this.#signal;
+    this.#show('looking');
+    const orphans = await findOrphans(catalog, slice, signal, (it) => this.#leaveAt(it));
+    const { found, suspects } = await catalog.read(async (view) => {
+      const found = await References.find(view, (id) => isIn(slice, id), signal);
+      const suspects = new Set<string>();
+      for await (const { id, stripe, moves } of view.scan<StripeRow>(KEYS.stripe())) {
+        if (!isIn(slice, id) || found.needed.has(id)) continue;
+        if (stripe || (moves.length > 0 && !found.reached.has(id))) suspects.add(id);
+      }
+      for (const id of new Set(orphans.flatMap(({ stripe }) => stripe ?? []))) {
+        if (!(await view.stripeRow(id)).stripe) suspects.add(id);
+      }
+      return { found, suspects };
+    });
+    checkComplete(catalog);
+    for (const changes of batchesOf('removals', found.stillborn)) {
+      await catalog.commit(changes, { signal });
+    }
+    const swept = await judge(catalog, suspects, signal);
+    const unwanted = orphans.filter(({ stripe }) => stripe === undefined || swept.has(stripe));
+    await this.#delete([...this.#copiesOf(swept), ...unwanted]);
+    const moved = await this.#repack(found);
+    await this.#delete(this.#copiesOf(await judge(catalog, moved, signal)));
+  }
+
+  /** Gives the stripes that have been copied. */
+  async #repack(found: References): Promise<Set<string>> {
+    const { catalog, context } = this.#parts;
+    const groups = await planRepacking(catalog, found);
+    const total = groups.flat().length;
+    const moved = new Set<string>();
+    for (const group of groups) {
+      this.#show('repacking', moved.size, total);
+      try {
+        this.#counts.freedBytes -= await repack(catalog, context, group, this.#signal);
+      } catch (error) {
+        if (!(error instanceof TooFewProvidersError)) throw error;
+        this.#left.add(`Some partly used space was not repacked. ${messageOf(error)}`);
+        // A stripe that cannot be read holds up only its group; a full provider holds up all.
+        if (error.needed === group[0]?.stripe.packs.length) break;
+        continue;
+      }
+      for (const { stripe } of group) moved.add(stripe.id);
+      this.#counts.repackedStripes += group.length;
+    }
+    return moved;
+  }
+
+  #copiesOf(swept: ReadonlyMap<string, Stripe | undefined>): PackCopy[] {
+    const { roster } = this.#parts.catalog;
+    return [...swept.values()].flatMap((stripe) => {
+      if (!stripe) return [];
+      const { packBytes } = new StripeShape(stripe, stripe.length);
+      return stripe.packs.flatMap(({ hash, holders, tried }) =>
+        [...holders, ...tried].flatMap((id) => {
+          const provider = roster.get(id);
+          const bytes = holders.includes(id) ? packBytes : 0;
+          return provider ? { provider, name: `packs/${hash}` as const, bytes } : [];
+        }),
+      );
+    });
+  }
+
+  /** What stays at a provider that fails is found there by the next run, as an orphan. */
+  async #delete(copies: readonly PackCopy[]): Promise<void> {
+    const signal = this.#signal;
+    const byProvider = new Map<TrackedProvider, Map<string, PackCopy>>();
+    for (const copy of copies)
+      getOrAdd(byProvider, copy.provider, () => new Map()).set(copy.name, copy);
+    let done = 0;
+    const deleteAll = async ([provider, packs]: [TrackedProvider, Map<string, PackCopy>]) => {
+      const deleting = forEachAhead(packs.values(), DELETES_AT_ONCE, signal, async (copy) => {
+        await provider.delete(copy.name, { signal });
+        this.#counts.deletedPacks += Math.sign(copy.bytes);
+        this.#counts.freedBytes += copy.bytes;
+        this.#show('deleting', ++done, copies.length);
+      });
+      if (!(await succeeds(deleting))) this.#leaveAt(provider);
+    };
+    await Promise.all([...byProvider].map(deleteAll));
+  }
+
+  #leaveAt(provider: TrackedProvider): void {
+    this.#left.add(`Unused packs may remain at ${provider.label}: ${provider.problem().cause}.`);
+  }
+}

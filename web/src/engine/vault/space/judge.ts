@@ -1,0 +1,81 @@
+import { StrewError } from '../../errors.ts';
+import type { Roster } from '../../providers/roster.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import { count } from '../../util/text.ts';
+import { batchesOf } from '../catalog/batch.ts';
+import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
+import type { Verdict } from '../catalog/changes.ts';
+import { References } from '../catalog/references.ts';
+import type { View } from '../catalog/view.ts';
+
+const MOST_REREADS = 20;
+
+/**
+ * How many providers a collector commits to and rereads from. They share more than r with any
+ * writer's quorum, so r that lose or withhold records cannot hide the two from each other.
+ */
+export function collectorQuorum({ ids, quorum, losses }: Roster): number {
+  return Math.max(quorum, ids.length - quorum + losses + 1);
+}
+
+export function collectorOptions({ roster }: Catalog, signal: AbortSignal): WriteOptions {
+  return { signal, demand: { task: 'Freeing space', providers: () => collectorQuorum(roster) } };
+}
+
+/** The packs of files that a missing record stored would look like garbage. */
+export function checkComplete({ missing }: Catalog): void {
+  if (missing.length === 0) return;
+  throw new StrewError(
+    'damaged',
+    `Nothing more is freed while the catalog lacks ${count(missing.length, 'record')}. Bring all ` +
+      'providers back, or repair from a device that has used the vault. If that cannot be done, ' +
+      '"strew gc --accept-loss" gives up what those records stored.',
+  );
+}
+
+/**
+ * Condemns the stripes, then rereads, and sweeps those that nothing needs. Their packs may be
+ * deleted once it returns. The result has each swept stripe, with its placement if that is known.
+ */
+export async function judge(
+  catalog: Catalog,
+  suspects: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<Map<string, Stripe | undefined>> {
+  const swept = new Map<string, Stripe | undefined>();
+  if (suspects.size === 0) return swept;
+  const options = collectorOptions(catalog, signal);
+  const commit = async (verdicts: Verdict[]): Promise<void> => {
+    for (const changes of batchesOf('verdicts', verdicts)) await catalog.commit(changes, options);
+  };
+  await commit([...suspects].map((stripe) => ({ stripe, fate: 'condemned' })));
+  const verdicts = await catalog.read(async () => {
+    const view = await rereadUntilMovesAreFirm(catalog, options);
+    const { needed, reached } = await References.find(view, (id) => suspects.has(id), signal);
+    swept.clear();
+    for (const id of suspects)
+      if (!needed.has(id)) swept.set(id, (await view.stripeRow(id)).stripe);
+    return [...swept.keys()].map(
+      (stripe): Verdict => ({ stripe, fate: reached.has(stripe) ? 'swept' : 'forgotten' }),
+    );
+  });
+  // Before any pack goes, so that a reader can always tell which of two copies is still there.
+  await commit(verdicts);
+  return swept;
+}
+
+/**
+ * A move lets its source be swept, so it must be committed before the reread that finds its target
+ * uncondemned. One that the reread itself turned up may still be on its way, unseen by others.
+ */
+async function rereadUntilMovesAreFirm(catalog: Catalog, options: WriteOptions): Promise<View> {
+  for (let tries = 0; tries < MOST_REREADS; tries++) {
+    const firm = await catalog.spread(options);
+    await catalog.reread(options);
+    checkComplete(catalog);
+    const { view } = catalog;
+    const news = [...view.records.values()].filter(({ hash }) => !firm.records.has(hash));
+    if (!news.some(({ record }) => record.snapshot || record.moves.length > 0)) return view;
+  }
+  throw new StrewError('invalid', 'Another device is freeing space. Try again when it is done.');
+}

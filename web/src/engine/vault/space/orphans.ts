@@ -1,0 +1,92 @@
+import { ProviderError, StrewError } from '../../errors.ts';
+import { hashOf, type ObjectName, splitName } from '../../format/names.ts';
+import { decodePackHead, measurePackHead } from '../../format/pack.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { forEachAhead, gather } from '../../util/async.ts';
+import { type Bytes, KIB } from '../../util/bytes.ts';
+import { sum } from '../../util/lists.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { isIn, type Slice } from '../catalog/references.ts';
+import { KEYS, type StripeRow } from '../catalog/rows.ts';
+
+const HEADS_AT_ONCE = 4;
+/** Holds the head of any pack that a full stripe of 64 chunks has. */
+const USUAL_HEAD_BYTES = 4 * KIB;
+
+/** One provider's copy of a pack. */
+export interface PackCopy {
+  provider: TrackedProvider;
+  name: ObjectName;
+  /** Zero where that is not known. */
+  bytes: number;
+}
+
+export interface Orphan extends PackCopy {
+  /** Undefined when its head is damaged, so that it is of no use to any stripe. */
+  stripe: string | undefined;
+}
+
+/** The packs of a slice that no stripe in the catalog names. Some may belong to running uploads. */
+export async function findOrphans(
+  catalog: Catalog,
+  slice: Slice,
+  signal: AbortSignal,
+  onUnreachable: (provider: TrackedProvider) => void,
+): Promise<Orphan[]> {
+  const providers = catalog.roster.providers.filter(({ id }) => id !== undefined);
+  const bounds = {
+    after: `packs/${slice.start.padEnd(64, '0')}` as const,
+    before: `packs/${slice.end}`,
+  };
+  const lists = providers.map((provider) => provider.listAll('packs', { ...bounds, signal }));
+  const listings = await gather(lists, () => false, 0, signal);
+  // After the listings, so that fewer packs of running uploads are taken for orphans.
+  await catalog.sync(signal);
+  const named = await catalog.read(async (view) => {
+    const hashes = new Set<string>();
+    for await (const { stripe } of view.scan<StripeRow>(KEYS.stripe())) {
+      for (const { hash } of stripe?.packs ?? []) if (isIn(slice, hash)) hashes.add(hash);
+    }
+    return hashes;
+  });
+  const orphans: Orphan[] = [];
+  const identifyAll = async (provider: TrackedProvider, i: number): Promise<void> => {
+    const names = listings[i]?.filter((name) => !named.has(splitName(name).hash));
+    if (!names) return onUnreachable(provider);
+    await forEachAhead(names, HEADS_AT_ONCE, signal, async (name) => {
+      const orphan = await identify(provider, name, signal);
+      if (orphan) orphans.push(orphan);
+    }).catch((error) => {
+      if (!(error instanceof ProviderError)) throw error;
+      onUnreachable(provider);
+    });
+  };
+  await Promise.all(providers.map(identifyAll));
+  return orphans;
+}
+
+/** Undefined for a pack that has gone, or that a later Strew wrote. */
+async function identify(
+  provider: TrackedProvider,
+  name: ObjectName,
+  signal: AbortSignal,
+): Promise<Orphan | undefined> {
+  const start = (length: number): Promise<Bytes> =>
+    provider.getRange(name, { offset: 0, length }, { signal });
+  try {
+    const first = await start(USUAL_HEAD_BYTES);
+    const headBytes = measurePackHead(first);
+    const head = headBytes > first.length ? await start(headBytes) : first.subarray(0, headBytes);
+    if ((await hashOf(head)) === splitName(name).hash) {
+      const { stripeId, spans } = decodePackHead(head);
+      const bytes = headBytes + sum(spans.map(({ length }) => length));
+      return { provider, name, bytes, stripe: stripeId };
+    }
+  } catch (error) {
+    if (!(error instanceof StrewError)) throw error;
+    const fault = error instanceof ProviderError ? error.fault : error.code;
+    if (fault === 'absent' || fault === 'newer-format') return undefined;
+    if (fault !== 'corrupt' && fault !== 'damaged') throw error;
+  }
+  return { provider, name, bytes: 0, stripe: undefined };
+}

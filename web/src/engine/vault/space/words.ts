@@ -1,0 +1,22 @@
+import { count, formatBytes } from '../../util/text.ts';
+import { type GcProgress, type GcReport, PENDING_DAYS } from './collector.ts';
+
+// The page and the command line say the same.
+
+export function describeGcStep({ step, done, total }: GcProgress): string {
+  if (step === 'looking') return 'Looking for unused data';
+  return step === 'deleting'
+    ? `Deleting: ${done} of ${count(total, 'pack')}`
+    : `Repacking: ${done} of ${count(total, 'stripe')}`;
+}
+
+export function describeFreed(report: GcReport): string {
+  const { freedBytes, deletedPacks, repackedStripes, expiredUploads } = report;
+  const repacked = repackedStripes > 0 ? `, repacked ${count(repackedStripes, 'stripe')}` : '';
+  const freed =
+    deletedPacks + repackedStripes === 0
+      ? 'Nothing was freed.'
+      : `Freed ${formatBytes(freedBytes)} at the providers: deleted ${count(deletedPacks, 'pack')}${repacked}.`;
+  if (expiredUploads === 0) return freed;
+  return `${freed} Discarded ${count(expiredUploads, 'upload')} left unfinished for ${PENDING_DAYS} days.`;
+}

@@ -1,0 +1,25 @@
+import { KIB } from '../util/bytes.ts';
+
+/** Sizes that are no part of the format. With small ones, a small vault takes every path. */
+export interface Tuning {
+  /** Caps a stripe's data below what its coding allows. */
+  stripeBytes: number;
+  /** A file with more extents has their list stored as data. */
+  inlineExtents: number;
+  /** A snapshot's page ends once it has this much JSON. */
+  pageCharacters: number;
+  /** A snapshot is due when this many records, or this much JSON, lie outside the last one. */
+  tailRecords: number;
+  tailCharacters: number;
+  /** The collector holds what this many rows of the catalog refer to in memory at a time. */
+  sliceRows: number;
+}
+
+export const DEFAULT_TUNING: Tuning = {
+  stripeBytes: Number.POSITIVE_INFINITY,
+  inlineExtents: 1024,
+  pageCharacters: 128 * KIB,
+  tailRecords: 64,
+  tailCharacters: 512 * KIB,
+  sliceRows: 100_000,
+};

@@ -1,0 +1,87 @@
+import { StrewError } from '../../errors.ts';
+import type { Coding } from '../../schemes/registry.ts';
+import type { Source } from '../../transfer/source.ts';
+import { chunksOf, getOrAdd, sum } from '../../util/lists.ts';
+import { quote } from '../../util/text.ts';
+import { batchesOf } from '../catalog/batch.ts';
+import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
+import { byPosition, type Release, type UploadLabel } from '../catalog/changes.ts';
+import { KEYS, type PendingRow } from '../catalog/rows.ts';
+import { whyInvalid } from '../paths.ts';
+
+const RECORDS_PER_RELEASE = 1000;
+/** Every note repeats them. */
+const MOST_NAMES = 8;
+
+/** An upload that has stored some stripes and not ended: here, on another device, or nowhere now. */
+export interface PendingUpload extends UploadLabel {
+  id: string;
+  doneBytes: number;
+  /** When it last made progress, by its own device's clock. */
+  time: number;
+}
+
+export function labelOf(sources: readonly Source[], folder: string, coding: Coding): UploadLabel {
+  const prefix = folder === '' ? '' : `${folder}/`;
+  const names = new Set<string>();
+  for (const { path } of sources.filter((it) => whyInvalid(it.path) === undefined)) {
+    if (!path.startsWith(prefix)) {
+      throw new StrewError('invalid', `${quote(path)} is not in the folder ${quote(folder)}.`);
+    }
+    names.add(path.slice(prefix.length).split('/', 1).join());
+  }
+  const sizes = sources.flatMap((source) => (source.type === 'file' ? source.size : []));
+  const totals = { totalFiles: sizes.length, totalBytes: sum(sizes) };
+  return { folder, names: [...names].sort().slice(0, MOST_NAMES), coding, ...totals };
+}
+
+/** Newest first. */
+export async function listPending(catalog: Catalog): Promise<PendingUpload[]> {
+  const latest = await catalog.read(async (view) => {
+    const rows = new Map<string, PendingRow>();
+    for await (const row of view.scan<PendingRow>(KEYS.pending())) {
+      const { upload } = row.note;
+      if (
+        byPosition(
+          getOrAdd(rows, upload, () => row),
+          row,
+        ) < 0
+      )
+        rows.set(upload, row);
+    }
+    return [...rows.values()];
+  });
+  return latest
+    .sort(byPosition)
+    .reverse()
+    .map(({ time, note: { upload, stripes: _, parts: __, ...rest } }) => ({
+      id: upload,
+      time,
+      ...rest,
+    }));
+}
+
+export function notesOf(catalog: Catalog, upload: string): Promise<PendingRow[]> {
+  return catalog.read((view) => view.rows<PendingRow>(KEYS.pending(upload)));
+}
+
+/** What ends the notes that these uploads have made so far. */
+export async function releasesOf(catalog: Catalog, uploads: Iterable<string>): Promise<Release[]> {
+  const releases: Release[] = [];
+  for (const upload of uploads) {
+    const hashes = (await notesOf(catalog, upload)).map(({ hash }) => hash);
+    for (const records of chunksOf(hashes, RECORDS_PER_RELEASE)) releases.push({ upload, records });
+  }
+  return releases;
+}
+
+/** Leaves their stripes to the collector. One that is still running stores again what it loses. */
+export async function discardPending(
+  catalog: Catalog,
+  uploads: readonly string[],
+  options: WriteOptions,
+): Promise<void> {
+  for (const changes of batchesOf('releases', await releasesOf(catalog, uploads))) {
+    await catalog.commit(changes, options);
+  }
+}

@@ -1,0 +1,221 @@
+import { wholeOf } from '../../transfer/download-pipeline.ts';
+import type { FileSource } from '../../transfer/source.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import type { SentStripe } from '../../transfer/upload-pipeline.ts';
+import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
+import { Batch } from '../catalog/batch.ts';
+import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
+import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
+import { encodeExtents } from '../catalog/locate.ts';
+import { clampTime } from '../catalog/record.ts';
+import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
+import { Draft } from './draft.ts';
+import { releasesOf } from './pending.ts';
+import { Placements } from './placements.ts';
+
+export interface RecorderParts {
+  catalog: Catalog;
+  options: WriteOptions;
+  label: UploadLabel;
+  /** Stores the list of a file's extents. */
+  storeList(bytes: Bytes): Promise<Stripe[]>;
+}
+
+/**
+ * Turns an upload's finished stripes into records.
+ *
+ * A stripe is noted as pending first, and a file is committed only after a reread has found none
+ * of its stripes condemned, so that no device shows a file whose packs a collector took on their
+ * way. A note can be discarded at any time, though. So a file counts as stored only after another
+ * reread, which follows its own record.
+ */
+export class UploadRecorder {
+  id = toHex(randomBytes(UPLOAD_ID_BYTES));
+  storedFiles = 0;
+  storedBytes = 0;
+  /** Bytes in finished stripes that are not known to be condemned. */
+  placedBytes = 0;
+  /** The files that are not stored yet, in their order. */
+  readonly drafts = new Map<FileSource, Draft>();
+  readonly placements = new Placements();
+  readonly #parts: RecorderParts;
+  readonly #batch = new Batch();
+  #replaced: readonly string[] = [];
+  readonly #batched: Draft[] = [];
+  /** Recorded, and waiting for a reread. */
+  readonly #unconfirmed: Draft[] = [];
+
+  constructor(parts: RecorderParts) {
+    this.#parts = parts;
+  }
+
+  /** Goes on under the id of the first of these uploads. All of them end with this one. */
+  continueFrom(uploads: readonly string[]): void {
+    this.id = uploads[0] ?? this.id;
+    this.#replaced = uploads;
+  }
+
+  addFile(file: FileSource): void {
+    this.drafts.set(file, new Draft(file));
+  }
+
+  async addFolder(path: string): Promise<void> {
+    this.#batch.add('folders', path);
+    if (this.#batch.isFull) await this.#commitBatch();
+  }
+
+  /** For a file that cannot be read any more. */
+  drop(file: FileSource): void {
+    const draft = this.drafts.get(file);
+    if (!draft) return;
+    this.drafts.delete(file);
+    this.placedBytes -= draft.placedBytes;
+    this.#removeReplaced(draft);
+  }
+
+  async addStripe({ sender, parts }: SentStripe): Promise<void> {
+    const { catalog, options } = this.#parts;
+    const stripe = sender.stripe.id;
+    const finished = new Set<Draft>();
+    const noted: PendingPart[] = [];
+    for (const { file, ...part } of parts) {
+      const draft = this.drafts.get(file);
+      if (!draft) continue;
+      draft.place({ stripe, ...part });
+      this.placedBytes += part.length;
+      if (draft.isWhole) finished.add(draft);
+      // A file that lies within one stripe gets its own record next.
+      if (part.length < file.size)
+        noted.push({ path: file.path, size: file.size, stripe, ...part });
+    }
+    this.placements.follow(sender);
+    const note = this.#note([stripe], noted, this.placements.takeNews());
+    if (finished.size === 0 && this.#unconfirmed.length === 0) {
+      await catalog.commit(note, options);
+      return;
+    }
+    await this.#commitThenConfirm(note);
+    await this.#record([...finished]);
+    // The last files share their record with the upload's end.
+    const isLast = this.#batched.length === this.drafts.size;
+    if (!isLast && !this.#batch.isEmpty) await this.#commitBatch();
+  }
+
+  /** Records the files that needed no stripe from this upload: empty ones, and resumed ones. */
+  async recordWhole(): Promise<void> {
+    const waiting = new Set([...this.#batched, ...this.#unconfirmed]);
+    await this.#record([...this.drafts.values()].filter((it) => it.isWhole && !waiting.has(it)));
+  }
+
+  /** Once nothing is left to send. Drafts that remain afterwards have parts to send again. */
+  async conclude(): Promise<void> {
+    await this.recordWhole();
+    if (this.#batched.length + this.#unconfirmed.length === this.drafts.size) {
+      for (const release of await releasesOf(
+        this.#parts.catalog,
+        new Set([this.id, ...this.#replaced]),
+      )) {
+        if (this.#batch.isFull) await this.#commitBatch();
+        this.#batch.add('releases', release);
+      }
+    }
+    if (this.#batch.isEmpty && this.#batched.length + this.#unconfirmed.length === 0) return;
+    await this.#commitThenConfirm(this.#takeBatch(), this.#batched.splice(0));
+  }
+
+  /** Once no pack is on its way. Without this record late packs are still found, as "tried". */
+  async recordLatePacks(): Promise<void> {
+    const { catalog, options } = this.#parts;
+    const stripes = this.placements.takeNews();
+    if (stripes.length > 0) await catalog.commit({ stripes }, { signal: options.signal });
+  }
+
+  #note(held: string[], parts: PendingPart[], stripes: Stripe[]): Partial<Changes> {
+    const progress = { upload: this.id, doneBytes: this.placedBytes, stripes: held, parts };
+    return { stripes, pending: { ...this.#parts.label, ...progress } };
+  }
+
+  async #record(drafts: readonly Draft[]): Promise<void> {
+    for (const draft of await this.#sound(drafts)) {
+      if (!draft.isRecorded) {
+        if (!(await this.#storeLongList(draft))) continue;
+        const { path, size, modified } = draft.file;
+        const where = draft.list
+          ? { extents: draft.list, indirect: true as const }
+          : { extents: draft.extents };
+        this.#batch.add('files', { path, size, modified: clampTime(modified), ...where });
+        this.#removeReplaced(draft);
+      }
+      this.#batched.push(draft);
+      if (this.#batch.isFull) await this.#commitBatch();
+    }
+  }
+
+  /** False if some of the file has been condemned meanwhile. */
+  async #storeLongList(draft: Draft): Promise<boolean> {
+    const { extents } = draft;
+    if (extents.length <= this.#parts.catalog.tuning.inlineExtents) return true;
+    const stripes = await this.#parts.storeList(encodeExtents(extents));
+    for (const stripe of stripes) this.placements.count(stripe);
+    draft.list = wholeOf(stripes);
+    await this.#commitThenConfirm(
+      this.#note(
+        stripes.map(({ id }) => id),
+        [],
+        stripes,
+      ),
+    );
+    return (await this.#sound([draft])).length > 0;
+  }
+
+  #removeReplaced(draft: Draft): void {
+    if (!draft.replaces) return;
+    this.#batch.add('removals', { path: draft.file.path, type: 'file', records: [draft.replaces] });
+    draft.replaces = undefined;
+  }
+
+  #takeBatch(): Changes {
+    return { ...this.#batch.take(), stripes: this.placements.takeNews() };
+  }
+
+  async #commitBatch(): Promise<void> {
+    const { catalog, options } = this.#parts;
+    this.#markRecorded(this.#batched.splice(0), await catalog.commit(this.#takeBatch(), options));
+  }
+
+  #markRecorded(drafts: readonly Draft[], record: string): void {
+    for (const draft of drafts) {
+      if (!draft.isRecorded) draft.record = record;
+      draft.isRecorded = true;
+      this.#unconfirmed.push(draft);
+    }
+  }
+
+  async #commitThenConfirm(changes: Partial<Changes>, drafts: Draft[] = []): Promise<void> {
+    const { catalog, options } = this.#parts;
+    this.#markRecorded(drafts, await catalog.commitThenReread(changes, options));
+    for (const { file } of await this.#sound(this.#unconfirmed.splice(0))) {
+      this.drafts.delete(file);
+      this.storedFiles += 1;
+      this.storedBytes += file.size;
+    }
+  }
+
+  /** Those that rely on no condemned stripe. The others lose the parts that do. */
+  async #sound(drafts: readonly Draft[]): Promise<Draft[]> {
+    const { catalog } = this.#parts;
+    const condemned = new Set<string>();
+    for (const id of new Set(drafts.flatMap(({ stripes }) => stripes))) {
+      if ((await catalog.read((view) => view.stripeRow(id))).fate) condemned.add(id);
+    }
+    // By path, because removing one version removes all that its record has for that path.
+    const hit = drafts.filter(({ stripes }) => stripes.some((id) => condemned.has(id)));
+    const paths = new Set(hit.map(({ file }) => file.path));
+    for (const draft of drafts.filter(({ file }) => paths.has(file.path))) {
+      this.placedBytes -= draft.placedBytes;
+      draft.unplace(condemned);
+      this.placedBytes += draft.placedBytes;
+    }
+    return drafts.filter(({ file }) => !paths.has(file.path));
+  }
+}

@@ -1,0 +1,136 @@
+import type { Coding } from '../../schemes/registry.ts';
+import { unchangedParts } from '../../transfer/compare.ts';
+import type { TransferContext } from '../../transfer/context.ts';
+import type { Source } from '../../transfer/source.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import type { FilePart } from '../../transfer/stripe-plan.ts';
+import { forEachAhead } from '../../util/async.ts';
+import { firstIndex, getOrAdd } from '../../util/lists.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { byPosition, type PendingPart } from '../catalog/changes.ts';
+import { extentsOf } from '../catalog/locate.ts';
+import { clampTime } from '../catalog/record.ts';
+import type { View } from '../catalog/view.ts';
+import { joinPath, splitPath } from '../paths.ts';
+import type { Draft, PlacedPart } from './draft.ts';
+import { listPending, notesOf, type PendingUpload } from './pending.ts';
+
+const STRIPES_AT_ONCE = 3;
+
+export interface Predecessors {
+  /** Unfinished uploads of some of the same paths. */
+  related: PendingUpload[];
+  /** The ids of those that have nothing else to store. */
+  replaced: string[];
+}
+
+export async function findPredecessors(
+  catalog: Catalog,
+  sources: readonly Source[],
+): Promise<Predecessors> {
+  const isChosen = (path: string): boolean =>
+    sources.some((it) => it.path === path || it.path.startsWith(`${path}/`));
+  const found: Predecessors = { related: [], replaced: [] };
+  for (const upload of await listPending(catalog)) {
+    const chosen = upload.names.filter((name) => isChosen(joinPath(upload.folder, name)));
+    if (chosen.length > 0) found.related.push(upload);
+    if (chosen.length === upload.names.length) found.replaced.push(upload.id);
+  }
+  return found;
+}
+
+export interface Resumption {
+  catalog: Catalog;
+  context: TransferContext;
+  coding: Coding;
+  threshold: number;
+  signal: AbortSignal;
+  /** Called for each finished stripe that is used again, with the bytes that it saves. */
+  onReused(stripe: Stripe, bytes: number): void;
+}
+
+/** Gives the drafts the parts that earlier uploads finished, where the bytes are still the same. */
+export async function reuseFinished(
+  resumption: Resumption,
+  uploads: readonly PendingUpload[],
+  drafts: ReadonlyMap<unknown, Draft>,
+): Promise<void> {
+  const { catalog, context, signal } = resumption;
+  const rows = (await Promise.all(uploads.map(({ id }) => notesOf(catalog, id)))).flat();
+  const notes = rows.sort(byPosition).map(({ note }) => note);
+  const held = new Set(notes.flatMap(({ stripes }) => stripes));
+  if (held.size === 0) return;
+  const noted = new Map<string, PendingPart[]>();
+  for (const part of notes.flatMap(({ parts }) => parts).reverse()) {
+    getOrAdd(noted, part.path, () => []).push(part);
+  }
+
+  const offers = new Map<string, FilePart[]>();
+  const stored: Draft[] = [];
+  const seen = new Set<string>();
+  for (const draft of drafts.values()) {
+    const { file } = draft;
+    if (seen.has(file.path)) continue;
+    seen.add(file.path);
+    const version = await catalog.read((view) => storedVersion(view, draft, held));
+    if (version?.modified === clampTime(file.modified)) stored.push(draft);
+    const parts =
+      version?.parts ?? (noted.get(file.path) ?? []).filter((it) => it.size === file.size);
+    for (const { stripe, fileOffset, offset, length } of withoutOverlaps(parts)) {
+      getOrAdd(offers, stripe, () => []).push({ file, fileOffset, offset, length });
+    }
+  }
+
+  await forEachAhead(offers, STRIPES_AT_ONCE, signal, async ([id, parts]) => {
+    const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
+    if (!stripe || fate || !isFit(stripe, resumption)) return;
+    let bytes = 0;
+    for (const { file, ...part } of await unchangedParts(context, stripe, parts, signal)) {
+      drafts.get(file)?.place({ stripe: id, ...part });
+      bytes += part.length;
+    }
+    if (bytes > 0) resumption.onReused(stripe, bytes);
+  });
+  for (const draft of stored) draft.isRecorded = draft.isWhole;
+}
+
+/** The current version at the draft's path, if one of the unfinished uploads stored it. */
+async function storedVersion(
+  view: View,
+  { file }: Draft,
+  held: ReadonlySet<string>,
+): Promise<{ modified: number; parts: PlacedPart[] } | undefined> {
+  const { folder, name } = splitPath(file.path);
+  const version = (await view.listing(folder)).files.get(name);
+  if (version?.size !== file.size) return undefined;
+  if (!version.extents.every(({ stripe }) => held.has(stripe))) return undefined;
+  for (const { stripe } of version.extents) {
+    if (version.indirect && (await view.stripeRow(stripe)).fate) return undefined;
+  }
+  const parts: PlacedPart[] = [];
+  let fileOffset = 0;
+  for await (const extent of extentsOf(view, version)) {
+    parts.push({ ...extent, fileOffset });
+    fileOffset += extent.length;
+  }
+  return { modified: version.modified, parts };
+}
+
+/** Of two that overlap, the earlier in the list stays. */
+function withoutOverlaps(parts: readonly PlacedPart[]): PlacedPart[] {
+  const kept: PlacedPart[] = [];
+  for (const part of parts) {
+    const next = firstIndex(kept, (it) => it.fileOffset + it.length > part.fileOffset);
+    const room = kept[next]?.fileOffset ?? Number.POSITIVE_INFINITY;
+    if (part.fileOffset + part.length <= room) kept.splice(next, 0, part);
+  }
+  return kept;
+}
+
+function isFit(stripe: Stripe, { coding, threshold, catalog }: Resumption): boolean {
+  const fields = ['scheme', 'k', 'r', 'z'] as const;
+  const packs = stripe.packs.filter(({ holders }) =>
+    holders.some((id) => catalog.roster.ids.includes(id)),
+  );
+  return fields.every((it) => stripe[it] === coding[it]) && packs.length >= threshold;
+}

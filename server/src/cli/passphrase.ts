@@ -10,17 +10,20 @@ export function askPassphrase(signal: AbortSignal): Promise<string> {
   return prompt('Passphrase:', signal);
 }
 
-export async function chooseNewPassphrase(signal: AbortSignal): Promise<string> {
-  const given = passphraseFromEnvironment();
-  if (given !== undefined) return given;
+export async function chooseNewPassphrase(
+  signal: AbortSignal,
+  variable = 'STREW_PASSPHRASE',
+): Promise<string> {
+  const given = process.env[variable];
+  if (given) return given;
   requireTerminal(
-    'A new vault needs a passphrase. Set STREW_PASSPHRASE, run in a terminal, or use --keyless.',
+    `The vault needs a new passphrase. Set ${variable}, run in a terminal, or use --keyless.`,
   );
   const passphrase = await prompt('New passphrase:', signal);
   if ((await prompt('The same again:', signal)).normalize() === passphrase.normalize()) {
     return passphrase;
   }
-  throw new StrewError('passphrase', 'The two passphrases differ. No vault was created.');
+  throw new StrewError('passphrase', 'The two passphrases differ. Nothing was changed.');
 }
 
 function requireTerminal(otherwise: string): void {

@@ -2,8 +2,9 @@ import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
 import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
-import { examples, type OptionsOf } from './command-parts.ts';
+import { examples, type OptionsOf, vaultCommand, withCopiesOption } from './command-parts.ts';
 import { addProviderCommands } from './provider-program.ts';
+import { addUpkeepCommands } from './upkeep-program.ts';
 
 // Each command's code is loaded when it runs, so that `ls` does not wait for a web server to load.
 
@@ -36,6 +37,7 @@ export function buildProgram(signal: AbortSignal): Command {
   addServerCommands(program.commandsGroup('Servers:'), optionsOf);
   addFileCommands(program.commandsGroup('Files:'), optionsOf);
   addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
+  addUpkeepCommands(program.commandsGroup('Upkeep:'), optionsOf);
   return program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show help for a command');
 }
 
@@ -78,7 +80,7 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     (await import('./commands/put.ts')).put(source, path, optionsOf(put)),
   );
 
-  const get = vaultCommand(program, 'get')
+  const get = withCopiesOption(vaultCommand(program, 'get'))
     .summary('restore a file or a folder')
     .description(
       'Restores PATH as TARGET, whole or not at all. A file replaces a file, or goes inside a ' +
@@ -87,6 +89,7 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     .argument('<PATH>', 'a file or a folder in the vault')
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
     .option('--range <FIRST-LAST>', 'only these bytes, from 0 and with both ends', typedRange)
+    .option('--partial', 'verify first, and leave out a folder’s files that cannot be read')
     .addOption(
       new Option('--mode <MODE>', 'which providers to ask').choices(READ_MODES).default('hedged'),
     )
@@ -98,7 +101,7 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     (await import('./commands/get.ts')).get(path, target, optionsOf(get)),
   );
 
-  const ls = vaultCommand(program, 'ls')
+  const ls = withCopiesOption(vaultCommand(program, 'ls'))
     .summary('list a folder')
     .description('Lists a folder of the vault: size, modification time and name.')
     .argument('[PATH]', 'a folder or a file (default: the top folder)')
@@ -185,10 +188,6 @@ function addVaultCommands(program: Command, optionsOf: OptionsOf): void {
     .description('Lists the schemes: what each stores, survives and reveals. It needs no vault.')
     .addHelpText('after', examples('schemes', 'schemes --json'));
   schemes.action(async () => (await import('./commands/schemes.ts')).schemes(optionsOf(schemes)));
-}
-
-function vaultCommand(program: Command, name: string): Command {
-  return program.command(name).configureHelp({ showGlobalOptions: true });
 }
 
 function withCodingOptions(command: Command): Command {

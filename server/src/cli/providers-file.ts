@@ -15,9 +15,13 @@ import { systemFailure } from './failures.ts';
 
 const TRY_OUT_FILE = './strew-data/providers.json';
 
+export function providersPath(given: string | undefined): string {
+  return given ?? (process.env.STREW_PROVIDERS || TRY_OUT_FILE);
+}
+
 /** Folder paths come back absolute, so that a recovery kit works from anywhere. */
 export async function loadProvidersFile(given: string | undefined): Promise<ProvidersFile> {
-  const path = given ?? (process.env.STREW_PROVIDERS || TRY_OUT_FILE);
+  const path = providersPath(given);
   const file = parseProvidersFile(await read(path));
   return { ...file, providers: file.providers.map((config) => anchored(config, dirname(path))) };
 }

@@ -1,14 +1,21 @@
 import {
+  type Coding,
+  type CodingWish,
   type Entry,
   type FolderEntry,
   openVault,
   type Platform,
   type Problem,
   type ProviderStatus,
+  StrewError,
   type Vault,
 } from '../../../web/src/engine/index.ts';
+import { count } from '../../../web/src/engine/util/text.ts';
+import { MemoryCache } from '../platform/memory-cache.ts';
 import { createNodePlatform } from '../platform/node-platform.ts';
 import { openCache } from './cache-folder.ts';
+import { formatCoding, formatLosses } from './coding-text.ts';
+import { findCopies } from './copies.ts';
 import { warn } from './output.ts';
 import { askPassphrase, passphraseFromEnvironment } from './passphrase.ts';
 import { loadProvidersFile } from './providers-file.ts';
@@ -18,11 +25,16 @@ export interface VaultOptions {
   providers?: string;
   cache?: string;
   json?: boolean;
+  /** Folders with copies of providers' data, in place of a providers file. */
+  from?: string[];
+  /** For a command whose own result tells of damage. */
+  quiet?: boolean;
   signal: AbortSignal;
 }
 
-export function platformFor({ cache }: VaultOptions): Promise<Platform> {
-  return createNodePlatform((name) => openCache(cache, name));
+export function platformFor({ cache, from }: VaultOptions): Promise<Platform> {
+  // The cache may know of files that are newer than the copies.
+  return createNodePlatform(async (name) => (from ? new MemoryCache() : openCache(cache, name)));
 }
 
 /** Opens the vault for the length of `task`. */
@@ -31,20 +43,35 @@ export async function withVault(
   task: (vault: Vault) => Promise<void>,
 ): Promise<void> {
   const { signal } = options;
-  const file = await loadProvidersFile(options.providers);
+  const file = await (options.from
+    ? findCopies(options.from)
+    : loadProvidersFile(options.providers));
   let answer: Promise<string> | undefined;
   const vault = await openVault(await platformFor(options), file, {
     signal,
     passphrase: passphraseFromEnvironment(),
     // Roots that disagree make the engine ask once for each version.
     askPassphrase: () => (answer ??= askPassphrase(signal)),
-    onProblem: warnOfProblem,
+    onProblem: options.quiet ? undefined : warnOfProblem,
   });
   try {
     await task(vault);
   } finally {
     await vault.close();
   }
+}
+
+/** As `vault.chooseCoding`, but r never gives way unasked to make room for the rest of a wish. */
+export function chooseAskedCoding(vault: Vault, wish: CodingWish): Coding {
+  const coding = vault.chooseCoding(wish);
+  const usual = vault.coding.r;
+  if (wish.r !== undefined || coding.r >= usual) return coding;
+  throw new StrewError(
+    'invalid',
+    `On ${count(vault.limits.providers, 'provider')} that leaves ${formatCoding(coding)}, which ` +
+      `survives ${formatLosses(coding.r)}, where this vault’s files survive ${usual}. ` +
+      `Add --r ${coding.r} to accept that.`,
+  );
 }
 
 export function warnOfProblem({ message }: Problem): void {

@@ -3,6 +3,7 @@ import {
   type Bytes,
   type Entry,
   type FileEntry,
+  type FileReport,
   type FolderEntry,
   type ReadMode,
   StrewError,
@@ -11,11 +12,12 @@ import {
 import { sum } from '../../../../web/src/engine/util/lists.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
 import type { TypedRange } from '../arguments.ts';
-import { failingAs } from '../failures.ts';
+import { failingAs, PartlyDone } from '../failures.ts';
 import { isStandardOutput, restoreFile } from '../local/restore-file.ts';
 import { restoreFolder } from '../local/restore-folder.ts';
-import { printResult, writeOutput } from '../output.ts';
+import { printResult, warn, writeOutput } from '../output.ts';
 import { type Progress, withProgress } from '../progress.ts';
+import { withUpkeepProgress } from '../upkeep-progress.ts';
 import {
   entriesBelow,
   type VaultOptions,
@@ -26,12 +28,15 @@ import {
 export interface GetOptions extends VaultOptions {
   range?: TypedRange;
   mode: ReadMode;
+  partial?: boolean;
 }
 
 interface Restored {
   target: string;
   files: number;
   bytes: number;
+  /** With --partial, the files that were left out. */
+  skipped?: string[] | undefined;
 }
 
 export async function get(path: string, target: string, options: GetOptions): Promise<void> {
@@ -52,10 +57,14 @@ export async function get(path: string, target: string, options: GetOptions): Pr
         : getFile(vault, asFile(entry, 'be read with --range'), target, options);
     const restored = await restoring.catch(failingAs(`Cannot write to ${quote(target)}`));
     warnOfAbsentProviders(vault);
-    const { files, bytes } = restored;
+    const { files, bytes, skipped = [] } = restored;
+    for (const path of skipped) warn(`Left out ${quote(path)}: too few sound packs.`);
     await printResult(options, { path: entry.path, ...restored }, [
       `Wrote ${quote(restored.target)}: ${count(files, 'file')}, ${formatBytes(bytes)}.`,
     ]);
+    if (skipped.length > 0) {
+      throw new PartlyDone(`Left out ${count(skipped.length, 'file')}; restored the rest.`);
+    }
   });
 }
 
@@ -93,9 +102,12 @@ async function getFolder(
   vault: Vault,
   folder: FolderEntry,
   target: string,
-  { mode, signal }: GetOptions,
+  { mode, partial, signal }: GetOptions,
 ): Promise<Restored> {
-  const entries = await entriesBelow(vault, folder);
+  const lost = partial ? await unreadableFiles(vault, signal) : new Set();
+  const all = await entriesBelow(vault, folder);
+  const entries = all.filter((entry) => entry.type === 'folder' || !lost.has(entry.path));
+  const skipped = all.flatMap(({ type, path }) => (type === 'file' && lost.has(path) ? path : []));
   const sizes = entries.flatMap((entry) => (entry.type === 'file' ? entry.size : []));
   const progress = { doneBytes: 0, totalBytes: sum(sizes) };
   const readAll = (files: readonly FileEntry[]): AsyncGenerator<Bytes> =>
@@ -104,7 +116,21 @@ async function getFolder(
     () => progress,
     () => restoreFolder(target, { path: folder.path, entries, readAll }, signal),
   );
-  return { target, files: sizes.length, bytes: progress.doneBytes };
+  return {
+    target,
+    files: sizes.length,
+    bytes: progress.doneBytes,
+    skipped: partial ? skipped : undefined,
+  };
+}
+
+async function unreadableFiles(vault: Vault, signal: AbortSignal): Promise<Set<string>> {
+  const paths = new Set<string>();
+  const onFile = ({ path, survives }: FileReport): void => {
+    if (survives < 0) paths.add(path);
+  };
+  await withUpkeepProgress((onProgress) => vault.verify({ signal, onProgress, onFile }));
+  return paths;
 }
 
 function readFile(

@@ -1,7 +1,12 @@
 import { type CodingWish, describeCoding } from '../../../../web/src/engine/index.ts';
 import { explainCoding, formatCoding } from '../coding-text.ts';
 import { printResult } from '../output.ts';
-import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+import {
+  chooseAskedCoding,
+  type VaultOptions,
+  warnOfAbsentProviders,
+  withVault,
+} from '../vault-access.ts';
 
 export interface ProtectionOptions extends VaultOptions, CodingWish {}
 
@@ -9,7 +14,7 @@ export function protection(options: ProtectionOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const { scheme, k, r, z } = options;
     if ([scheme, k, r, z].some((value) => value !== undefined)) {
-      await vault.setCoding({ scheme, k, r, z });
+      await vault.setCoding(chooseAskedCoding(vault, { scheme, k, r, z }));
       await vault.settled();
     }
     const { coding, keyless } = vault;

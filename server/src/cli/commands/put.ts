@@ -20,6 +20,7 @@ import { type Scan, SPECIAL_FILE, scanFolder } from '../local/scan.ts';
 import { printResult, warn } from '../output.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import {
+  chooseAskedCoding,
   listFaults,
   type VaultOptions,
   warnOfAbsentProviders,
@@ -41,7 +42,7 @@ export async function put(
   const isFolder = (await stat(source).catch(unreadable)).isDirectory();
   const path = destinationOf(source, typedPath, isFolder);
   await withVault(options, async (vault) => {
-    const coding = vault.chooseCoding({ scheme, k, r, z });
+    const coding = chooseAskedCoding(vault, { scheme, k, r, z });
     const scanning = isFolder ? scanFolder(source, path, signal) : scanFile(source, path);
     const scan = await scanning.catch(unreadable);
     const { folder } = splitPath(path);

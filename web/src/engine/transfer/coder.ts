@@ -73,7 +73,8 @@ export function createCoder(loading: Promise<Core>): Coder {
       return moveDecodeJob({ ...job, ...outcome });
     },
     async check(job) {
-      collectSoon();
+      // A sample is one span, and a quick verify has thousands.
+      if (job.parts.some(({ firstChunk, endChunk }) => endChunk - firstChunk > 1)) collectSoon();
       return moveParts({ ...job, badSpans: await findBadSpans(job.stripe, job.parts) });
     },
     async rebuild(job) {

@@ -2,13 +2,14 @@ import type { Roster } from '../providers/roster.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
+import type { Findings } from './upkeep/findings.ts';
 
-/** By the catalog and the providers' latest answers. No pack is read for it. */
+/** By the catalog, the providers' latest answers and this device's findings. No pack is read for it. */
 export interface FileHealth {
   coding: Coding;
   /** Further providers that it can lose now. Below 0 it cannot be read until some return. */
   survivesNow: number;
-  /** The same if every provider answered. Below `coding.r`, some packs were never stored. */
+  /** The same if every provider answered. Below `coding.r`, some packs need repair. */
   survivesAtBest: number;
 }
 
@@ -16,12 +17,16 @@ export interface FileHealth {
 export async function healthOf(
   stripes: AsyncIterable<Stripe>,
   roster: Roster,
+  findings: Findings,
 ): Promise<FileHealth | undefined> {
   let health: FileHealth | undefined;
   for await (const stripe of stripes) {
     const { scheme, k, r, z } = stripe;
+    const flaws = await findings.of(stripe.id);
+    const isThere = (id: string): boolean => (flaws[id] ?? 'unknown') === 'unknown';
     const spare = (counts: (id: string) => boolean): number =>
-      stripe.packs.filter(({ holders }) => holders.some(counts)).length - piecesNeeded(stripe);
+      stripe.packs.filter(({ holders }) => holders.filter(isThere).some(counts)).length -
+      piecesNeeded(stripe);
     health = {
       coding: { scheme, k, r, z },
       survivesNow: Math.min(

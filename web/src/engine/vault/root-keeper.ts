@@ -3,6 +3,7 @@ import { listedTwice, NO_ROOT, Roster } from '../providers/roster.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { gather } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
+import { getOrAdd } from '../util/lists.ts';
 import { type Generation, generationInForce } from './generation.ts';
 import type { VaultKeys } from './keys.ts';
 import { addressTag, byGeneration, type Charter, isAuthentic } from './root.ts';
@@ -34,6 +35,7 @@ export class RootKeeper {
   provenSalt: string | undefined;
   readonly #session: Session;
   readonly #holdings = new Map<TrackedProvider, Holding>();
+  readonly #addresses = new Map<TrackedProvider, Promise<string>>();
   /** Lets a slow look that was overtaken by a later one be ignored. */
   readonly #lookedAt = new WeakMap<TrackedProvider, number>();
   #looks = 0;
@@ -86,18 +88,26 @@ export class RootKeeper {
   }
 
   async examine({ provider, names, roots, rejections }: RootSurvey): Promise<Holding> {
-    const address = await addressTag(this.keys, this.#session.configOf(provider));
+    const address = await this.addressOf(provider);
     const holding: Holding = { names, roots: [], damaged: [], address };
     for (const { name, error } of rejections) {
       if (error.code === 'newer-format') holding.foreign = 'its root has a newer format';
       else holding.damaged.push(name);
     }
     for (const root of roots.toSorted(byGeneration)) {
-      if (await isAuthentic(this.keys, root)) holding.roots.push(root);
+      const isKnown = this.#holdings.get(provider)?.roots.some(({ name }) => name === root.name);
+      if (isKnown || (await isAuthentic(this.keys, root))) holding.roots.push(root);
       else if (root.vault === this.keys.id) holding.damaged.push(root.name);
       else holding.foreign = 'it holds a root of another vault';
     }
     return holding;
+  }
+
+  /** As a tag. */
+  addressOf(provider: TrackedProvider): Promise<string> {
+    return getOrAdd(this.#addresses, provider, () =>
+      addressTag(this.keys, this.#session.configOf(provider)),
+    );
   }
 
   isRetired(provider: TrackedProvider): boolean {

@@ -29,6 +29,12 @@ import {
   type GcOptions,
   type GcReport,
 } from './space/collector.ts';
+import { Findings } from './upkeep/findings.ts';
+import type { UpkeepOptions } from './upkeep/parts.ts';
+import type { ChangeOptions, ChangeReport, ProviderWish } from './upkeep/provider-changes.ts';
+import type { RepairOptions, RepairReport } from './upkeep/repair.ts';
+import { Upkeep } from './upkeep/upkeep.ts';
+import type { VerifyOptions, VerifyReport } from './upkeep/verify.ts';
 import { Upload, type UploadOptions } from './upload.ts';
 import { discardPending, listPending, type PendingUpload } from './uploading/pending.ts';
 
@@ -58,6 +64,8 @@ export class Vault {
   readonly #cache: Cache;
   readonly #catalog: Catalog;
   readonly #snapshots: SnapshotMaker;
+  readonly #findings: Findings;
+  readonly #upkeep: Upkeep;
 
   /** @internal */
   static async load(session: Session, roots: RootKeeper): Promise<Vault> {
@@ -89,6 +97,8 @@ export class Vault {
     this.#cache = cache;
     this.#catalog = catalog;
     this.#snapshots = new SnapshotMaker(catalog, context, () => this.k);
+    this.#findings = new Findings(cache, keys);
+    this.#upkeep = new Upkeep({ session, roots, context, catalog, findings: this.#findings }, this);
   }
 
   /** The providers that it takes to unlock it. */
@@ -121,9 +131,9 @@ export class Vault {
     return this.#session.problems;
   }
 
-  /** Grows whenever the catalog changes. */
+  /** Grows whenever the catalog, the roots or what is known of the packs changes. */
   get revision(): number {
-    return this.#catalog.revision;
+    return this.#catalog.revision + this.#roots.charter.generation + this.#findings.revision;
   }
 
   /** What uploads use unless they say otherwise. */
@@ -171,7 +181,7 @@ export class Vault {
   }
 
   health(file: FileVersion): Promise<FileHealth | undefined> {
-    return healthOf(this.#catalog.stripesOf(file), this.#context.roster);
+    return healthOf(this.#catalog.stripesOf(file), this.#context.roster, this.#findings);
   }
 
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
@@ -220,6 +230,26 @@ export class Vault {
     } finally {
       abort();
     }
+  }
+
+  /** Checks what the providers hold, and changes none of it. */
+  verify(options: VerifyOptions = {}): Promise<VerifyReport> {
+    return this.#upkeep.verify(options);
+  }
+
+  /** Mends roots, records and packs. What it cannot mend is in the report, and is no error. */
+  repair(options: RepairOptions = {}): Promise<RepairReport> {
+    return this.#upkeep.repair(options);
+  }
+
+  /** Adds a provider, retires one, or replaces one by doing both. The recovery kit changes. */
+  changeProviders(change: ProviderWish, options: ChangeOptions = {}): Promise<ChangeReport> {
+    return this.#upkeep.changeProviders(change, options);
+  }
+
+  /** Without a passphrase, the vault becomes keyless. Every provider must answer. */
+  changePassphrase(passphrase: string | undefined, options: UpkeepOptions = {}): Promise<void> {
+    return this.#upkeep.changePassphrase(passphrase, options);
   }
 
   /** The file's verified bytes, in buffers that the caller may keep unless it lets them be reused. */

@@ -5,7 +5,7 @@ import type { Catalog } from './catalog.ts';
 import type { EntryType } from './changes.ts';
 import type { Entry, FolderEntry, Listing } from './entries.ts';
 
-const TOP: FolderEntry = { type: 'folder', name: '', path: '', modified: 0, records: [] };
+export const TOP: FolderEntry = { type: 'folder', name: '', path: '', modified: 0, records: [] };
 
 export function listFolder(catalog: Catalog, path: string): Promise<Listing> {
   return catalog.read((view) => view.listing(path));

@@ -1,0 +1,21 @@
+import { describeMending } from '../../../../web/src/engine/vault/upkeep/words.ts';
+import { PartlyDone } from '../failures.ts';
+import { printResult } from '../output.ts';
+import { withUpkeepProgress } from '../upkeep-progress.ts';
+import { type VaultOptions, withVault } from '../vault-access.ts';
+
+export interface RepairOptions extends VaultOptions {
+  quick?: boolean;
+}
+
+export function repair(options: RepairOptions): Promise<void> {
+  const { quick, signal } = options;
+  return withVault({ ...options, quiet: true }, async (vault) => {
+    const report = await withUpkeepProgress((onProgress) =>
+      vault.repair({ quick, signal, onProgress }),
+    );
+    await printResult(options, report, [describeMending(report), ...report.remaining]);
+    const [first] = report.remaining;
+    if (first) throw new PartlyDone(`The vault is still degraded. ${first}`);
+  });
+}

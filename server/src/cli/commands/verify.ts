@@ -1,0 +1,82 @@
+import type { FileReport, VerifyReport } from '../../../../web/src/engine/index.ts';
+import { count, formatBytes } from '../../../../web/src/engine/util/text.ts';
+import {
+  describeFindings,
+  describeSurvival,
+} from '../../../../web/src/engine/vault/upkeep/words.ts';
+import { PartlyDone } from '../failures.ts';
+import { printResult } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+import { withUpkeepProgress } from '../upkeep-progress.ts';
+import { type VaultOptions, withVault } from '../vault-access.ts';
+
+const WEAKEST_SHOWN = 10;
+
+export interface VerifyOptions extends VaultOptions {
+  quick?: boolean;
+  files?: boolean;
+}
+
+export function verify(options: VerifyOptions): Promise<void> {
+  const { quick, json, signal } = options;
+  return withVault({ ...options, quiet: true }, async (vault) => {
+    const all: FileReport[] = [];
+    const onFile = async (file: FileReport): Promise<void> => {
+      if (json) all.push(file);
+      else await printResult({}, file, [lineFor(file)]);
+    };
+    const report = await withUpkeepProgress((onProgress) =>
+      vault.verify({
+        depth: quick ? 'quick' : 'full',
+        signal,
+        onProgress,
+        onFile: options.files ? onFile : undefined,
+      }),
+    );
+    const value = options.files ? { ...report, files: { ...report.files, all } } : report;
+    await printResult(options, value, describe(report, !options.files));
+    if (report.verdict === 'damaged') {
+      throw new PartlyDone(`The vault is damaged.${options.from ? '' : ' Run "strew repair".'}`);
+    }
+    if (report.verdict === 'unknown') {
+      const unknown = report.providers.filter(({ verdict }) => verdict === 'unknown').length;
+      throw new PartlyDone(
+        `No damage was found, but ${count(unknown, 'provider')} could not be checked.`,
+      );
+    }
+  });
+}
+
+function describe(report: VerifyReport, listsWeakest: boolean): string[] {
+  const { providers, outsiders, files, stripes, downloadedBytes } = report;
+  const quick = report.depth === 'quick';
+  const rows = providers.map((it) => [it.id, it.label, it.verdict, describeFindings(it)]);
+  const weakest = listsWeakest ? files.weakest.slice(0, WEAKEST_SHOWN) : [];
+  const more = listsWeakest ? files.weakened - weakest.length : 0;
+  return [
+    `${quick ? 'Sampled' : 'Read'} ${count(stripes, 'stripe')} (${formatBytes(downloadedBytes)}).`,
+    'Providers:',
+    ...indented(alignColumns(rows)),
+    ...indented(
+      outsiders.map(({ label, cause }) => `${label} is not known to be one of them: ${cause}`),
+    ),
+    ...(files.total > 0 ? ['Files, by the losses that they survive:'] : []),
+    ...indented(
+      files.bySurvival.map((it) => `${describeSurvival(it.survives)}: ${count(it.files, 'file')}`),
+    ),
+    ...(weakest.length > 0 ? ['Weakest:'] : []),
+    ...indented(weakest.map(lineFor)),
+    ...indented(more > 0 ? [`and ${count(more, 'more file')}; --files lists all`] : []),
+    ...report.faults,
+    ...report.notes,
+    ...(report.verdict === 'sound' ? [quick ? 'The sample is sound.' : 'The vault is sound.'] : []),
+  ];
+}
+
+function lineFor({ path, survives }: FileReport): string {
+  return `${describeSurvival(survives)}  ${path}`;
+}
+
+function indented(lines: readonly string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}

@@ -1,0 +1,18 @@
+import type { UpkeepProgress } from '../../../web/src/engine/index.ts';
+import { STAGE_WORDS } from '../../../web/src/engine/vault/upkeep/words.ts';
+import { describeProgress, withStatus } from './progress.ts';
+
+export function withUpkeepProgress<Result>(
+  task: (onProgress: (progress: UpkeepProgress) => void) => Promise<Result>,
+): Promise<Result> {
+  let startedAt = 0;
+  return withStatus((show) =>
+    task((progress) => {
+      const { stage, doneBytes, totalBytes } = progress;
+      if (doneBytes === 0) startedAt = performance.now();
+      if (totalBytes === 0) return show(0, STAGE_WORDS[stage]);
+      const speed = (1000 * doneBytes) / Math.max(1, performance.now() - startedAt);
+      show(doneBytes / totalBytes, `${STAGE_WORDS[stage]}: ${describeProgress(progress, speed)}`);
+    }),
+  );
+}

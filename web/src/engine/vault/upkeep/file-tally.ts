@@ -1,0 +1,81 @@
+import { piecesNeeded } from '../../schemes/scheme.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import type { Entry, FileEntry } from '../catalog/entries.ts';
+import type { Muster } from './muster.ts';
+import type { Run, UpkeepParts } from './parts.ts';
+
+const MOST_LISTED = 1000;
+
+export interface FileReport {
+  path: string;
+  /** Further providers that it can lose. Below 0 it cannot be read now. */
+  survives: number;
+  /** What its layout allows for. */
+  r: number;
+}
+
+export interface FileTally {
+  total: number;
+  /** Weakest first. */
+  bySurvival: { survives: number; files: number }[];
+  /** Files that survive fewer losses than their layout allows for. */
+  weakened: number;
+  /** Up to a thousand of those, weakest first. */
+  weakest: FileReport[];
+}
+
+interface TallyOptions {
+  entries: AsyncIterable<Entry>;
+  keySurvives: number;
+  onFile: ((file: FileReport) => void | Promise<void>) | undefined;
+}
+
+/** By the findings that checking the packs has left. */
+export async function tallyFiles(
+  { catalog, findings }: UpkeepParts,
+  { signal }: Run,
+  muster: Muster,
+  { entries, keySurvives, onFile }: TallyOptions,
+): Promise<FileTally> {
+  const usable = new Set<string>();
+  for (const { id } of muster.seats) {
+    if ((await muster.reach(id))?.id === id) usable.add(id);
+  }
+  const spareOf = async (stripe: Stripe): Promise<number> => {
+    const flaws = await findings.of(stripe.id);
+    const isSound = (id: string): boolean => usable.has(id) && !flaws[id];
+    return (
+      stripe.packs.filter(({ holders }) => holders.some(isSound)).length - piecesNeeded(stripe)
+    );
+  };
+  const reportOn = async (file: FileEntry): Promise<FileReport> => {
+    const report = { path: file.path, survives: keySurvives, r: muster.charter.r };
+    for await (const stripe of catalog.stripesOf(file)) {
+      report.survives = Math.min(report.survives, await spareOf(stripe));
+      report.r = Math.min(report.r, stripe.r);
+    }
+    return { ...report, survives: Math.min(report.survives, report.r) };
+  };
+
+  const counts = new Map<number, number>();
+  const tally: FileTally = { total: 0, bySurvival: [], weakened: 0, weakest: [] };
+  const keepWeakest = (): void => {
+    tally.weakest = tally.weakest.sort((a, b) => a.survives - b.survives).slice(0, MOST_LISTED);
+  };
+  for await (const entry of entries) {
+    signal.throwIfAborted();
+    if (entry.type !== 'file') continue;
+    const report = await reportOn(entry);
+    await onFile?.(report);
+    tally.total += 1;
+    counts.set(report.survives, (counts.get(report.survives) ?? 0) + 1);
+    if (report.survives >= report.r) continue;
+    tally.weakened += 1;
+    if (tally.weakest.push(report) >= 2 * MOST_LISTED) keepWeakest();
+  }
+  keepWeakest();
+  tally.bySurvival = [...counts]
+    .map(([survives, files]) => ({ survives, files }))
+    .sort((a, b) => a.survives - b.survives);
+  return tally;
+}

@@ -1,0 +1,44 @@
+import type { Stripe } from '../../transfer/stripe.ts';
+import { at } from '../../util/lists.ts';
+
+// A provider that has held one pack of a stripe never gets another.
+
+/** Whether the catalog allows this provider pack `index`. */
+export function mayHold(stripe: Stripe, index: number, id: string): boolean {
+  if (at(stripe.packs, index).holders.includes(id)) return true;
+  return stripe.packs.every(
+    ({ holders, tried }, other) => other === index || !(holders.includes(id) || tried.includes(id)),
+  );
+}
+
+/**
+ * The providers among `ids` that pack `index` may go to, best first: where it has been, then
+ * `favourite`. The rest rotate by stripe, the same on every device, so that two repairs agree.
+ */
+export function homesFor(
+  stripe: Stripe,
+  index: number,
+  ids: readonly string[],
+  favourite?: string,
+): string[] {
+  const { holders, tried } = at(stripe.packs, index);
+  const start = Number.parseInt(stripe.id.slice(0, 4), 16) % ids.length;
+  const order = [...holders, ...tried, favourite ?? '', ...ids.slice(start), ...ids];
+  return [...new Set(order)].filter((id) => ids.includes(id) && mayHold(stripe, index, id));
+}
+
+/** The stripe with one more provider stated for a pack. */
+export function stating(
+  stripe: Stripe,
+  index: number,
+  as: 'holders' | 'tried',
+  id: string,
+): Stripe {
+  const pack = at(stripe.packs, index);
+  if (pack.holders.includes(id) || pack[as].includes(id)) return stripe;
+  const tried = pack.tried.filter((other) => other !== id);
+  return {
+    ...stripe,
+    packs: stripe.packs.with(index, { ...pack, tried, [as]: [...pack[as], id] }),
+  };
+}

@@ -1,0 +1,109 @@
+import type { ProviderProblem } from '../../errors.ts';
+import type { ObjectName } from '../../format/names.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import type { CopyState } from '../../transfer/pack-copies.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { at, getOrAdd } from '../../util/lists.ts';
+import { type Generation, rootsOf } from '../generation.ts';
+import { type Charter, membersOf } from '../root.ts';
+import type { Holding } from '../root-keeper.ts';
+import type { UpkeepParts } from './parts.ts';
+
+export const UNLISTED = 'not in the providers file';
+
+/** One of the vault's provider ids, and who answers for it. */
+export interface Seat {
+  id: string;
+  label: string;
+  /** Undefined when the providers file has none that is known to be this one. */
+  provider: TrackedProvider | undefined;
+  /** Undefined when it did not answer. */
+  holding: Holding | undefined;
+  /** The root that it should hold. */
+  root: { name: ObjectName; bytes: Bytes };
+  rootState: CopyState;
+}
+
+/** Who is who among the providers, from a fresh reading of every root. */
+export class Muster {
+  readonly generation: Generation;
+  readonly seats: Seat[];
+  /** Every provider that answered, with a seat or without. */
+  readonly holdings: ReadonlyMap<TrackedProvider, Holding>;
+  /** In the providers file, and not known to be any of the vault's providers. */
+  readonly outsiders: TrackedProvider[];
+  readonly #probes = new Map<TrackedProvider, Promise<boolean>>();
+
+  static async take({ session, roots: keeper }: UpkeepParts, signal: AbortSignal): Promise<Muster> {
+    const holdings = await keeper.survey(signal);
+    const { charter, generation, keys, roster } = keeper;
+    const roots = await rootsOf(session.platform.core, keys, generation);
+    const rootless = new Map<TrackedProvider, string>();
+    for (const provider of session.providers) {
+      const holding = holdings.get(provider);
+      if (provider.id !== undefined || holding?.foreign || holding?.roots.length) continue;
+      rootless.set(provider, await keeper.addressOf(provider));
+    }
+    // Never by elimination: a wrong guess would send a provider a second pack of a stripe.
+    const recognise = (
+      isIt: (provider: TrackedProvider) => unknown,
+    ): TrackedProvider | undefined => {
+      const provider = [...rootless.keys()].find(isIt);
+      if (provider) rootless.delete(provider);
+      return provider;
+    };
+    const byRoot = charter.providers.map(
+      (id, i) =>
+        roster.get(id) ?? recognise((it) => holdings.get(it)?.damaged.includes(at(roots, i).name)),
+    );
+    const seats = membersOf(charter).map(({ id, address }, i): Seat => {
+      const provider = byRoot[i] ?? recognise((it) => rootless.get(it) === address);
+      const holding = provider && holdings.get(provider);
+      const root = at(roots, i);
+      const label = provider?.label ?? `Provider ${id}`;
+      return { id, label, provider, holding, root, rootState: stateOf(root.name, holding) };
+    });
+    const outsiders = session.providers.filter((it) => !seats.some((seat) => seat.provider === it));
+    return new Muster(generation, seats, holdings, outsiders);
+  }
+
+  private constructor(
+    generation: Generation,
+    seats: Seat[],
+    holdings: Muster['holdings'],
+    outsiders: TrackedProvider[],
+  ) {
+    this.generation = generation;
+    this.seats = seats;
+    this.holdings = holdings;
+    this.outsiders = outsiders;
+  }
+
+  get charter(): Charter {
+    return this.generation.charter;
+  }
+
+  seat(id: string): Seat | undefined {
+    return this.seats.find((seat) => seat.id === id);
+  }
+
+  /** Undefined for one that is down. It is not waited for again, or each stripe would. */
+  async reach(id: string): Promise<TrackedProvider | undefined> {
+    const { provider, holding } = this.seat(id) ?? {};
+    if (!provider || !holding) return undefined;
+    if (!provider.isDown) return provider;
+    if (!(await getOrAdd(this.#probes, provider, () => provider.probe()))) return undefined;
+    this.#probes.delete(provider);
+    return provider;
+  }
+}
+
+export function problemAt({ label, provider }: Seat): ProviderProblem {
+  return { provider: label, cause: provider ? (provider.fault?.message ?? 'it failed') : UNLISTED };
+}
+
+function stateOf(name: ObjectName, holding: Holding | undefined): CopyState {
+  if (!holding) return 'unknown';
+  if (holding.damaged.length > 0) return 'damaged';
+  return holding.names.includes(name) ? 'sound' : 'missing';
+}

@@ -1,0 +1,64 @@
+import { StrewError } from '../../errors.ts';
+import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../../providers/config.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { newProviderId } from '../generation.ts';
+import type { Charter, Member } from '../root.ts';
+import { surveyRoots } from '../root-survey.ts';
+import type { Muster } from './muster.ts';
+import type { UpkeepParts } from './parts.ts';
+import { naming } from './root-upkeep.ts';
+
+export interface Newcomer extends Member {
+  provider: TrackedProvider;
+  /** Of this vault, from earlier. */
+  roots: Charter[];
+  /** The entry of the providers file that has its address, and that it takes the place of. */
+  listed: TrackedProvider | undefined;
+}
+
+/** Refuses a provider that the vault has already, or that holds anything but its own past. */
+export async function vetNewcomer(
+  { session, roots }: UpkeepParts,
+  muster: Muster,
+  config: ProviderConfig,
+): Promise<Newcomer> {
+  const provider = session.connect(config);
+  const listed = session.providers.find(
+    (it) => comparableAddress(session.configOf(it)) === comparableAddress(config),
+  );
+  const refuseIfSeated = (seat: Muster['seats'][number] | undefined): void => {
+    if (!seat?.provider) return;
+    const same = seat.label === provider.label ? '' : `, as ${seat.label}`;
+    throw new StrewError(
+      'exists',
+      `${provider.label} is already one of the vault’s providers${same}. A provider counts once.`,
+    );
+  };
+  refuseIfSeated(listed && muster.seats.find((seat) => seat.provider === listed));
+
+  const holding = await roots.examine(await surveyRoots(provider).catch(naming(provider)));
+  const { address } = holding;
+  const { retired, providers } = muster.charter;
+  // With a root of this vault, it is what an earlier attempt left, or a provider that returns.
+  const knownId =
+    holding.roots.at(-1)?.provider ?? retired.findLast((it) => it.address === address)?.id;
+  refuseIfSeated(knownId === undefined ? undefined : muster.seat(knownId));
+  if (holding.foreign || (knownId === undefined && !(await isEmpty(provider, holding.names)))) {
+    throw new StrewError(
+      'exists',
+      `${provider.label} already holds a vault’s data. A new provider must be empty.`,
+    );
+  }
+  if (providers.length >= MAX_PROVIDERS && !providers.includes(knownId ?? '')) {
+    throw new StrewError('invalid', `A vault has at most ${MAX_PROVIDERS} providers.`);
+  }
+  return { id: knownId ?? newProviderId(), address, provider, roots: holding.roots, listed };
+}
+
+async function isEmpty(provider: TrackedProvider, roots: readonly string[]): Promise<boolean> {
+  if (roots.length > 0) return false;
+  for (const kind of ['records', 'packs'] as const) {
+    if ((await provider.listAll(kind).catch(naming(provider))).length > 0) return false;
+  }
+  return true;
+}

@@ -1,0 +1,190 @@
+import { ProviderError, type ProviderProblem } from '../../errors.ts';
+import { StripeShape } from '../../schemes/stripe-shape.ts';
+import { PackCopies, type PackCopy } from '../../transfer/pack-copies.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import { StripeRebuilder } from '../../transfer/stripe-rebuilder.ts';
+import { forEachAhead, mapAhead } from '../../util/async.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { at } from '../../util/lists.ts';
+import { count } from '../../util/text.ts';
+import { mayHold, stating } from './homes.ts';
+import {
+  type MendPlan,
+  type MendTerms,
+  NO_SPARE,
+  planMending,
+  TOO_FEW_PACKS,
+} from './mend-plan.ts';
+import type { Run, UpkeepParts } from './parts.ts';
+
+/** Stripes whose new placements share a record: a gigabyte of data. */
+const STRIPES_PER_RECORD = 64;
+/** A browser has six connections to a host. */
+const PLANS_AT_ONCE = 5;
+const STRIPES_AT_ONCE = 3;
+
+/** Goes through every needed stripe, and gives each pack that lacks a sound copy a new one. */
+export class PackMender {
+  mended = 0;
+  readonly #parts: UpkeepParts;
+  readonly #run: Run;
+  readonly #terms: MendTerms;
+  readonly #refusals = new Map<string, ProviderProblem>();
+  /** The number of packs that each cause leaves lacking. */
+  readonly #obstacles = new Map<string, number>();
+
+  constructor(parts: UpkeepParts, run: Run, terms: MendTerms) {
+    this.#parts = parts;
+    this.#run = run;
+    this.#terms = terms;
+  }
+
+  /** Sentences; none when every pack has a sound copy. */
+  get obstacles(): string[] {
+    return [...this.#obstacles].map(([cause, packs]) => `${cause} (${count(packs, 'pack')}).`);
+  }
+
+  async mendAll(): Promise<void> {
+    const { catalog } = this.#parts;
+    const { signal } = this.#run;
+    await this.#run.beginWalk(this.#terms.onlyLeaver ? 'moving' : 'mending', catalog);
+    const batch: Job[] = [];
+    const jobs = mapAhead(catalog.neededStripes(signal), PLANS_AT_ONCE, signal, (stripe, signal) =>
+      this.#plan(stripe, signal),
+    );
+    for await (const job of jobs) {
+      const isSettled = job.plan.stripe === job.stated && job.plan.targets.length === 0;
+      if (isSettled && job.plan.obstacles.length === 0) await this.#finish(job);
+      else if (batch.push(job) >= STRIPES_PER_RECORD) await this.#mendBatch(batch.splice(0));
+    }
+    await this.#mendBatch(batch);
+  }
+
+  async #plan(stated: Stripe, signal: AbortSignal): Promise<Job> {
+    const { context, findings } = this.#parts;
+    const copies = new PackCopies(context, stated, { signal, onReceived: this.#run.onReceived });
+    const known = await findings.read(stated.id);
+    return { stated, plan: await planMending(stated, copies, known, this.#refusals, this.#terms) };
+  }
+
+  async #mendBatch(jobs: readonly Job[]): Promise<void> {
+    if (jobs.length === 0) return;
+    const { signal } = this.#run;
+    // A provider is stated as tried before it is sent anything. So neither a crash nor a second
+    // repair, which rereads as this one does, can give it another pack of the stripe.
+    await this.#state(jobs);
+    const refused = new Set<Job>();
+    await forEachAhead(jobs, STRIPES_AT_ONCE, signal, async (job, signal) => {
+      if (await this.#mend(job, signal)) await this.#finish(job);
+      else refused.add(job);
+    });
+    await this.#state(jobs);
+    const again: Job[] = [];
+    for (const { plan } of refused) {
+      await this.#parts.findings.note(plan.stripe.id, plan.flaws);
+      again.push(await this.#plan(plan.stripe, signal));
+    }
+    await this.#mendBatch(again);
+  }
+
+  async #state(jobs: readonly Job[]): Promise<void> {
+    const { catalog } = this.#parts;
+    const { signal } = this.#run;
+    const changed = jobs.filter(({ stated, plan }) => plan.stripe !== stated);
+    if (changed.length > 0)
+      await catalog.restate(
+        changed.map(({ plan }) => plan.stripe),
+        signal,
+      );
+    else await catalog.sync(signal);
+    for (const job of changed) job.stated = job.plan.stripe;
+  }
+
+  /** False if a provider refused a pack, which may then go to another. */
+  async #mend({ plan }: Job, signal: AbortSignal): Promise<boolean> {
+    const { catalog, context } = this.#parts;
+    const stripe = await catalog.stripe(plan.stripe.id);
+    if (!stripe) {
+      plan.obstacles = [];
+      return true;
+    }
+    if (plan.targets.some(({ id }) => this.#refusals.has(id))) return false;
+    const targets = plan.targets.filter(({ index, id }) => mayHold(stripe, index, id));
+    plan.obstacles.push(...plan.targets.slice(targets.length).map(() => NO_SPARE));
+    if (targets.length === 0) return true;
+    const { storedBytes } = new StripeShape(stripe, stripe.length);
+    return context.memory.run(storedBytes, signal, async () => {
+      const packs = await this.#make(plan, targets, signal);
+      if (!packs) {
+        plan.obstacles.push(...targets.map(() => TOO_FEW_PACKS));
+        return true;
+      }
+      const sendings = targets.map((target, i) => this.#send(plan, target, at(packs, i), signal));
+      return (await Promise.all(sendings)).every(Boolean);
+    });
+  }
+
+  /** Adds to `targets` the sources that it finds bad, since their packs cost nothing more. */
+  async #make(
+    plan: MendPlan,
+    targets: PackCopy[],
+    signal: AbortSignal,
+  ): Promise<Bytes[] | undefined> {
+    const { stripe, sources } = plan;
+    const leaver = this.#terms.leaver?.id;
+    const options = { signal, onReceived: this.#run.onReceived };
+    const rebuilder = new StripeRebuilder(this.#parts.context, stripe, sources, options);
+    try {
+      const [first] = sources;
+      const isMove =
+        targets.length === 1 && first?.id === leaver && first?.index === targets[0]?.index;
+      const copy = isMove && first && (await rebuilder.copy(first));
+      if (copy) return [copy];
+      const isEnough = await rebuilder.gather();
+      for (const source of rebuilder.badSources) {
+        if (source.id === leaver || targets.some(({ index }) => index === source.index)) continue;
+        if (!at(stripe.packs, source.index).holders.includes(source.id)) continue;
+        plan.flaws = { ...plan.flaws, [source.id]: 'damaged' };
+        if (isEnough && !this.#refusals.has(source.id)) targets.push(source);
+      }
+      return isEnough ? await rebuilder.rebuild(targets.map(({ index }) => index)) : undefined;
+    } finally {
+      rebuilder.release();
+    }
+  }
+
+  async #send(
+    plan: MendPlan,
+    target: PackCopy,
+    pack: Bytes,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { index, id, provider } = target;
+    try {
+      await provider.put(`packs/${at(plan.stripe.packs, index).hash}`, pack, { signal });
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      this.#refusals.set(id, provider.problem(error.message));
+      return false;
+    }
+    const { [id]: _mended, ...flaws } = plan.flaws;
+    plan.flaws = flaws;
+    plan.stripe = stating(plan.stripe, index, 'holders', id);
+    this.mended += 1;
+    return true;
+  }
+
+  async #finish({ plan }: Job): Promise<void> {
+    await this.#parts.findings.note(plan.stripe.id, plan.flaws);
+    for (const cause of plan.obstacles) {
+      this.#obstacles.set(cause, (this.#obstacles.get(cause) ?? 0) + 1);
+    }
+    this.#run.advance(plan.stripe.length);
+  }
+}
+
+interface Job {
+  /** The placement that the catalog has. */
+  stated: Stripe;
+  plan: MendPlan;
+}

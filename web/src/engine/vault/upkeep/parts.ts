@@ -1,0 +1,63 @@
+import type { TransferContext } from '../../transfer/context.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { RootKeeper } from '../root-keeper.ts';
+import type { Session } from '../session.ts';
+import type { Findings } from './findings.ts';
+
+/** What verifying, repairing and changing a vault work with. */
+export interface UpkeepParts {
+  session: Session;
+  roots: RootKeeper;
+  context: TransferContext;
+  catalog: Catalog;
+  findings: Findings;
+}
+
+export interface UpkeepProgress {
+  stage: 'roots' | 'records' | 'checking' | 'mending' | 'moving' | 'files';
+  /** Of the vault's data, not of its packs. Both are 0 in stages that do not go through it. */
+  doneBytes: number;
+  totalBytes: number;
+}
+
+export interface UpkeepOptions {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: UpkeepProgress) => void) | undefined;
+}
+
+/** One piece of upkeep under way. */
+export class Run {
+  readonly signal: AbortSignal;
+  /** Bytes of packs. */
+  downloadedBytes = 0;
+  readonly #onProgress: UpkeepOptions['onProgress'];
+  #progress: UpkeepProgress = { stage: 'roots', doneBytes: 0, totalBytes: 0 };
+
+  constructor(signal: AbortSignal, onProgress: UpkeepOptions['onProgress']) {
+    this.signal = signal;
+    this.#onProgress = onProgress;
+  }
+
+  begin(stage: UpkeepProgress['stage'], totalBytes = 0): void {
+    this.#progress = { stage, doneBytes: 0, totalBytes };
+    this.advance(0);
+  }
+
+  /** Begins a stage that goes through every stripe. */
+  async beginWalk(stage: UpkeepProgress['stage'], catalog: Catalog): Promise<void> {
+    let totalBytes = 0;
+    for await (const { length } of catalog.neededStripes(this.signal)) totalBytes += length;
+    this.begin(stage, totalBytes);
+  }
+
+  advance(bytes: number): void {
+    this.signal.throwIfAborted();
+    const { stage, doneBytes, totalBytes } = this.#progress;
+    this.#progress = { stage, doneBytes: Math.min(totalBytes, doneBytes + bytes), totalBytes };
+    this.#onProgress?.(this.#progress);
+  }
+
+  readonly onReceived = (bytes: number): void => {
+    this.downloadedBytes += bytes;
+  };
+}

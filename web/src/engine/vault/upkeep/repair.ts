@@ -1,0 +1,81 @@
+import { count } from '../../util/text.ts';
+import type { MendTerms } from './mend-plan.ts';
+import { type Muster, problemAt } from './muster.ts';
+import { PackMender } from './pack-mender.ts';
+import type { Run, UpkeepOptions, UpkeepParts } from './parts.ts';
+import { mendRoots } from './root-upkeep.ts';
+
+export interface RepairOptions extends UpkeepOptions {
+  /** Does not ask providers to hash their packs, nor read their records. */
+  quick?: boolean | undefined;
+}
+
+export interface RepairReport {
+  mended: { roots: number; records: number; packs: number };
+  /** Bytes of packs. */
+  downloadedBytes: number;
+  /** What is still wrong, in sentences. Empty when the vault is whole, as far as repair can see. */
+  remaining: string[];
+}
+
+export async function repair(
+  parts: UpkeepParts,
+  run: Run,
+  quick: boolean,
+  terms: Pick<MendTerms, 'leaver' | 'favourite'> = {},
+): Promise<RepairReport> {
+  const { muster, roots, records, obstacles } = await mendCatalog(parts, run, !quick);
+  const mender = new PackMender(parts, run, {
+    ...terms,
+    muster,
+    scrutiny: quick ? 'length' : 'provider',
+  });
+  await mender.mendAll();
+  await parts.catalog.settled();
+  const ofPacks = mender.obstacles;
+  const absent = muster.seats
+    .filter(({ holding, label }) => !holding && !ofPacks.some((it) => it.startsWith(`${label}:`)))
+    .map(problemAt)
+    .map(({ provider, cause }) => `${provider}: ${cause}.`);
+  parts.session.forgetProblems();
+  await parts.catalog.sync(run.signal);
+  return {
+    mended: { roots, records, packs: mender.mended },
+    downloadedBytes: run.downloadedBytes,
+    remaining: [...absent, ...ofPacks, ...obstacles, ...catalogGaps(parts)],
+  };
+}
+
+/** Roots, and then records. Throws when too few providers answer for anything more to be safe. */
+export async function mendCatalog(
+  parts: UpkeepParts,
+  run: Run,
+  deep: boolean,
+): Promise<{ muster: Muster; roots: number; records: number; obstacles: string[] }> {
+  const { catalog } = parts;
+  const { signal } = run;
+  run.begin('roots');
+  const { muster, mended: roots, obstacles } = await mendRoots(parts, signal);
+  run.begin('records');
+  await catalog.sync(signal);
+  let records = 0;
+  for (const { provider, missing, damaged, mended } of await catalog.checkCopies({
+    deep,
+    mend: true,
+    signal,
+  })) {
+    records += mended;
+    const left = missing + damaged - mended;
+    if (left > 0)
+      obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}.`);
+  }
+  if (catalog.shortfall) throw catalog.shortfall;
+  return { muster, roots, records, obstacles };
+}
+
+/** Records that no provider has. */
+export function catalogGaps({ session }: UpkeepParts): string[] {
+  return session.problems.flatMap(({ kind, provider, message }) =>
+    kind === 'record' && !provider ? message : [],
+  );
+}

@@ -1,0 +1,70 @@
+import { StrewError } from '../../errors.ts';
+import { addressOf } from '../../providers/config.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { formatLayout } from '../../schemes/layouts.ts';
+import type { Coding } from '../../schemes/registry.ts';
+import { pieceCount } from '../../schemes/scheme.ts';
+import { count, quote } from '../../util/text.ts';
+import { homesFor } from './homes.ts';
+import type { Muster, Seat } from './muster.ts';
+import type { Run, UpkeepParts } from './parts.ts';
+
+const INSTEAD = 'Replace it instead, or add a provider first.';
+
+/** A provider of the vault, or else an entry of the providers file that is none. */
+export type Leaver = { seat: Seat } | { outsider: TrackedProvider };
+
+/** `wanted` is a provider's id, name, address or label. */
+export function findLeaver({ session }: UpkeepParts, muster: Muster, wanted: string): Leaver {
+  const isMeant = (provider: TrackedProvider | undefined): boolean => {
+    const config = provider && session.configOf(provider);
+    const spellings = config ? [provider.label, config.name, addressOf(config)] : [];
+    return spellings.includes(wanted) || spellings.includes(wanted.trim().replace(/\/$/, ''));
+  };
+  const [match, ...others] = [
+    ...muster.seats
+      .filter((it) => it.id === wanted || isMeant(it.provider))
+      .map((seat) => ({ seat })),
+    ...muster.outsiders.filter(isMeant).map((outsider) => ({ outsider })),
+  ];
+  if (match && others.length === 0) return match;
+  const all = muster.seats.map(({ id, label, provider }) => (provider ? `${id} is ${label}` : id));
+  throw new StrewError(
+    match ? 'invalid' : 'not-found',
+    `${match ? 'More than one' : 'No'} provider is called ${quote(wanted)}. Give its address or ` +
+      `its id: ${all.join('; ')}.`,
+  );
+}
+
+/** Throws, with the reason, unless the providers `staying` can do all that the vault needs. */
+export async function checkRetirement(
+  { catalog }: UpkeepParts,
+  { signal }: Run,
+  { charter }: Muster,
+  { id, label }: Seat,
+  staying: readonly string[],
+  coding: Coding,
+): Promise<void> {
+  const refuse = (reason: string): StrewError =>
+    new StrewError('invalid', `${label} cannot be retired: ${reason}`);
+  const demand = (what: string, layout: Coding, advice: string): void => {
+    if (pieceCount(layout) <= staying.length) return;
+    const needs = `${formatLayout(layout)}, which takes ${count(pieceCount(layout), 'provider')}`;
+    throw refuse(`${what} ${needs}, and ${staying.length} would be left. ${advice}`);
+  };
+  demand(
+    'the vault’s key is shared with',
+    { ...coding, k: charter.k, r: charter.r, z: 0 },
+    INSTEAD,
+  );
+  demand('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
+  for await (const stripe of catalog.neededStripes(signal)) {
+    demand('some files are stored with', stripe, INSTEAD);
+    const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
+    if (index < 0 || homesFor(stripe, index, staying).length > 0) continue;
+    throw refuse(
+      'every other provider has held another pack of some of its stripes, and none may get two. ' +
+        'Replace it with a provider that the vault has never had.',
+    );
+  }
+}

@@ -1,0 +1,120 @@
+import { onTestFinished } from 'vitest';
+import { MemoryCache } from '../../server/src/platform/memory-cache.ts';
+import { decodePackHead } from '../src/engine/format/pack.ts';
+import { createCoder, createVault, openVault, ProviderError } from '../src/engine/index.ts';
+import { testCore } from './core.ts';
+
+const CHEAP_ARGON2 = { memoryKiB: 8, iterations: 1, parallelism: 1 };
+
+export function configOf(name: string) {
+  return { type: 'folder', path: `/${name}`, name };
+}
+
+/** Providers in memory, for tests that need hundreds of states. It refuses to break rule 7. */
+export class MemoryWorld {
+  /** The names of providers that do not answer. */
+  down = new Set<string>();
+  /** Runs before each put or delete takes effect. It may wait, or throw. */
+  beforeChange = async (_provider: string, _verb: string, _name: string) => {};
+  #objects = new Map<string, Map<string, Uint8Array>>();
+  /** By provider and stripe: the index of the pack that it has ever been sent. */
+  #sent = new Map<string, number>();
+
+  /** What a crash at this moment would leave. */
+  copy(): MemoryWorld {
+    const world = new MemoryWorld();
+    world.down = new Set(this.down);
+    world.#objects = new Map([...this.#objects].map(([name, held]) => [name, new Map(held)]));
+    world.#sent = new Map(this.#sent);
+    return world;
+  }
+
+  objectsAt(provider: string) {
+    if (!this.#objects.has(provider)) this.#objects.set(provider, new Map());
+    return this.#objects.get(provider);
+  }
+
+  names(provider: string, kind: string): string[] {
+    return [...this.objectsAt(provider).keys()].filter((name) => name.startsWith(kind)).sort();
+  }
+
+  create(file, options = {}) {
+    return this.#enter(createVault, file, options);
+  }
+
+  /** As a new device. */
+  open(file, options = {}) {
+    return this.#enter(openVault, file, options);
+  }
+
+  async #enter(make, file, { cache = new MemoryCache(), ...options }) {
+    const core = await testCore();
+    const coder = createCoder(Promise.resolve(core));
+    const stretch = (passphrase, salt) => coder.stretch(passphrase, salt, CHEAP_ARGON2);
+    const platform = {
+      core,
+      workerCount: 2,
+      startWorker: () => ({ coder: { ...coder, stretch }, stop() {} }),
+      openCache: async () => cache,
+      connect: ({ name }) => this.#connect(name),
+    };
+    const vault = await make(platform, file, options);
+    onTestFinished(() => vault.close());
+    return vault;
+  }
+
+  #connect(provider: string) {
+    const objects = () => {
+      if (this.down.has(provider)) throw new ProviderError('permanent', 'not reachable');
+      return this.objectsAt(provider);
+    };
+    return {
+      put: async (name, bytes) => {
+        objects();
+        await this.beforeChange(provider, 'put', name);
+        if (name.startsWith('packs/')) this.#noteSent(provider, decodePackHead(bytes));
+        objects().set(name, bytes.slice());
+      },
+      async get(name, { offset, length }) {
+        const bytes = objects().get(name);
+        if (!bytes) throw new ProviderError('absent', 'no such object');
+        return bytes.slice(offset, offset + length);
+      },
+      list: async (kind) => objects() && { names: this.names(provider, kind), more: false },
+      delete: async (name) => {
+        objects();
+        await this.beforeChange(provider, 'delete', name);
+        objects().delete(name);
+      },
+    };
+  }
+
+  #noteSent(provider: string, { stripeId, index }): void {
+    const key = `${provider} ${stripeId}`;
+    if ((this.#sent.get(key) ?? index) !== index) {
+      throw new Error(`${provider} was sent a second pack of one stripe.`);
+    }
+    this.#sent.set(key, index);
+  }
+}
+
+/** The state before each request of `task` that changes a provider, and then the final one. */
+export async function statesDuring<Extra>(
+  world: MemoryWorld,
+  task: () => Promise<unknown>,
+  extra: () => Extra = () => undefined,
+): Promise<{ world: MemoryWorld; extra: Extra }[]> {
+  const states = [];
+  const take = () => void states.push({ world: world.copy(), extra: extra() });
+  let turn = Promise.resolve();
+  // One at a time, or requests that start together would all see the same state.
+  world.beforeChange = () => {
+    turn = turn.then(() => new Promise((resolve) => setImmediate(resolve))).then(take);
+    return turn;
+  };
+  await task();
+  await turn;
+  world.beforeChange = async () => {};
+  take();
+  return states;
+}

@@ -6,11 +6,13 @@ import { describeEnvironment, writeReport } from './harness/report.ts';
 import type { Suite } from './harness/suite.ts';
 import { formatTables } from './harness/table.ts';
 import { kernelSuite } from './kernel/suite.ts';
+import { nodeSuite } from './node/suite.ts';
 import { schemesSuite } from './schemes/suite.ts';
 import { transferSuite } from './transfer/suite.ts';
 
 const SUITES = {
   kernel: kernelSuite,
+  node: nodeSuite,
   schemes: schemesSuite,
   transfer: transferSuite,
 } satisfies Record<string, Suite>;

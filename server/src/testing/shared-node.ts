@@ -4,11 +4,8 @@ import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
 import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
-import type { Access } from '../storage/access/levels.ts';
-import { addTenant, DEFAULT_TENANT, getTenant } from '../storage/access/tenants.ts';
-import { issueToken } from '../storage/access/tokens.ts';
-import { prepareDataFolder } from '../storage/data-folder.ts';
 import { type NodeOptions, startNode } from '../storage/start-node.ts';
+import { enrol, type Holders } from './enrol.ts';
 import { scratchFolder } from './scratch.ts';
 
 export const WHOLE = { offset: 0, length: MAX_OBJECT_BYTES.packs };
@@ -20,28 +17,6 @@ export interface Address {
 
 export interface Client extends Address {
   provider: NodeProvider;
-}
-
-/** The tokens to issue, each under the name that the test knows it by. */
-export type Holders<Name extends string> = Record<
-  Name,
-  { tenant?: string; quota?: number; access?: Access }
->;
-
-/** Adds the holders' tenants to a data folder, and returns their tokens. */
-export async function enrol<Name extends string>(
-  data: string,
-  holders: Holders<Name>,
-): Promise<Record<Name, string>> {
-  await prepareDataFolder(data);
-  const tokens = {} as Record<Name, string>;
-  for (const holder of Object.keys(holders) as Name[]) {
-    const { tenant: name = DEFAULT_TENANT, quota, access = 'full' } = holders[holder];
-    const tenant = await getTenant(data, name).catch(() => addTenant(data, name, quota));
-    const grant = { access, tenant: access === 'metrics' ? undefined : tenant };
-    tokens[holder] = (await issueToken(data, grant)).token;
-  }
-  return tokens;
 }
 
 /** A node with tenants and tokens, until the test ends. */

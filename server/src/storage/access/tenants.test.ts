@@ -2,6 +2,7 @@ import { cp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { FolderProvider } from '../../platform/folder-provider.ts';
+import { enrol } from '../../testing/enrol.ts';
 import { LACKS_GARAGE } from '../../testing/garage.ts';
 import { randomObject, randomPack, withFlippedBit } from '../../testing/objects.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
@@ -9,7 +10,6 @@ import { garageBuckets } from '../../testing/scratch-bucket.ts';
 import {
   type Client,
   clientOf,
-  enrol,
   post,
   replyTo,
   sharedNode,
@@ -46,6 +46,7 @@ describe.for(['disk', 'bucket'])('on a %s', (kind) => {
     };
     const bobsView = async () => [
       await seen(await post(bob, '/v1/read', { name, ...WHOLE, tenant: 'alice' })),
+      await seen(await post(bob, '/v1/check', { name })),
       await seen(await post(bob, '/v1/list', { kind: 'packs' })),
       await seen(await post(bob, '/v1/delete', { name })),
       await replyTo(startPut(bob, name).end(withFlippedBit(fits.bytes, 999))),
@@ -55,7 +56,7 @@ describe.for(['disk', 'bucket'])('on a %s', (kind) => {
     ];
 
     const alone = await bobsView();
-    expect(alone.map(([status]) => status)).toEqual([404, 200, 204, 422, 204, 507, 204]);
+    expect(alone.map(([status]) => status)).toEqual([404, 404, 200, 204, 422, 204, 507, 204]);
     for (const { provider } of [alice, owner]) {
       for (const pack of [fits, overflows]) await provider.put(pack.name, pack.bytes);
     }

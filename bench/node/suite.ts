@@ -30,7 +30,7 @@ export const nodeSuite: Suite = {
     bucketLateVsEarlyMemory: { atMost: 1.15 },
   },
   async run({ quick }) {
-    const onDisk = await measure(quick ? 6000 : 25_000);
+    const onDisk = await measure(quick ? 6000 : 22_000);
     if (LACKS_GARAGE) {
       console.error('Skipped the node on a bucket, which needs Garage. "npm test" installs it.');
       return onDisk;

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
 import { offeredToken } from '../bearer.ts';
@@ -21,6 +22,8 @@ import {
 export const SETTINGS_MAX_AGE_MS = 500;
 
 const GIVEN_TOKEN_ID = 'given';
+/** On a busy node each read waits its turn, so one after another they would take seconds. */
+const ACCOUNTS_AT_ONCE = 64;
 
 /** A tenant as a running node holds it. Reads go to `store`, and changes through `quota`. */
 export interface Account {
@@ -51,10 +54,12 @@ export class Gatekeeper {
   /** From now on, a data folder that has lost its marker counts as missing. */
   async open(): Promise<void> {
     await this.checkPresent();
-    for (const { store } of await this.accounts()) {
-      // One tenant's broken folder must not keep the others out. Its requests will say why.
-      await store.prepare().catch(() => {});
-    }
+    // One tenant's broken folder must not keep the others out. Its requests will say why.
+    const accounts = await this.accounts();
+    for (const { store } of accounts) await store.prepare().catch(() => {});
+    // A head start on the count that each tenant's first put would wait for.
+    const limited = accounts.filter(({ quota }) => quota.limit !== undefined);
+    void pLimit(1).map(limited, ({ quota }) => quota.usedBytes().catch(() => {}));
   }
 
   checkPresent(): Promise<void> {
@@ -86,12 +91,11 @@ export class Gatekeeper {
 
   /** All that can be read. */
   async accounts(): Promise<Account[]> {
-    const accounts: Account[] = [];
-    for (const name of await tenantNames(this.#data).catch(() => [])) {
-      const account = await this.#account(name).catch(() => undefined);
-      if (account) accounts.push(account);
-    }
-    return accounts;
+    const names = await tenantNames(this.#data).catch(() => []);
+    const accounts = await pLimit(ACCOUNTS_AT_ONCE).map(names, (name) =>
+      this.#account(name).catch(() => undefined),
+    );
+    return accounts.filter((account) => account !== undefined);
   }
 
   #account(name: string): Promise<Account | undefined> {

@@ -1,6 +1,6 @@
 import { ProviderError, type ProviderFault } from '../errors.ts';
 
-// What a storage node and its clients agree on. See docs/node.md.
+// What a storage node and its clients agree on. See docs/node-api.md.
 
 /**
  * The URLs are fixed because browsers cache preflights by full URL, and reads are POSTs because

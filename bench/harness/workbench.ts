@@ -9,6 +9,8 @@ import { DrivePage } from '../../e2e/support/drive-page.ts';
 import { TryOut } from '../../e2e/support/strew.ts';
 import { MIB } from '../../web/src/engine/util/bytes.ts';
 
+import { newUserPage } from './user-page.ts';
+
 const NO_TIMEOUT = { timeout: 0 };
 
 export interface Workbench {
@@ -57,7 +59,7 @@ export async function writeSample(folder: string, bytes: number): Promise<Sample
 }
 
 export async function openDrive(browser: Browser, url: string): Promise<DrivePage> {
-  const drive = new DrivePage(await browser.newPage());
+  const drive = new DrivePage(await newUserPage(browser));
   await drive.open(url);
   return drive;
 }

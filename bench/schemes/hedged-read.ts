@@ -9,6 +9,7 @@ import {
   summarize,
 } from '../../web/src/lab/measure/statistics.ts';
 import type { Measurements } from '../harness/report.ts';
+import { newUserPage } from '../harness/user-page.ts';
 import { timeDownload, withWorkbench, writeSample } from '../harness/workbench.ts';
 
 /** Slow enough that the providers set the pace, not the machine. */
@@ -29,7 +30,7 @@ export function measureHedgedRead(
       const kit = join(scratch, 'shaped.json');
       await writeFile(kit, await shapeProviders(tryOut, slowIndex));
       // A new page knows nothing of the providers, so finding the slow one is part of the time.
-      const drive = new DrivePage(await browser.newPage());
+      const drive = new DrivePage(await newUserPage(browser));
       await drive.openKit(tryOut.origin, kit);
       const milliseconds = await timeDownload(drive, file);
       await drive.page.close();

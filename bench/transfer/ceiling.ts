@@ -5,7 +5,7 @@ import { NodeProvider } from '../../web/src/engine/providers/node.ts';
 import { NAME_HEADER, NODE_PATHS } from '../../web/src/engine/providers/node-protocol.ts';
 import { forEachAhead } from '../../web/src/engine/util/async.ts';
 
-/** At each node. More or fewer were no faster. */
+/** At each node, as in a real upload. */
 const REQUESTS_AT_ONCE = 2;
 const WHOLE = { offset: 0, length: 2 ** 30 };
 

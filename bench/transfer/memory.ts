@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { Browser, CDPSession, Page } from '@playwright/test';
+import type { Browser } from '@playwright/test';
 import { sum } from '../../web/src/engine/util/lists.ts';
 import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
 import { launchChromium } from '../harness/chromium.ts';
@@ -36,7 +36,6 @@ function roundTrip(bytes: number): Promise<{ results: Result[]; tab: number }> {
     const browser = await launchChromium();
     try {
       const drive = await openDrive(browser, tryOut.url);
-      await stopRecordingBodies(drive.page);
       const uploadMs = await timeUpload(drive, () => drive.pick(file.path));
       const afterUpload = await peakMegabytes(browser);
       const downloadMs = await timeDownload(drive, file);
@@ -63,18 +62,8 @@ function roundTrip(bytes: number): Promise<{ results: Result[]; tab: number }> {
 }
 
 /**
- * Playwright switches on the debugger's network log, which keeps the last 200 MB of responses in
- * the tab. It has no option against that, so this reaches into its pinned version.
- */
-async function stopRecordingBodies(page: Page): Promise<void> {
-  type Inner = { delegate: { _mainFrameSession: { _client: Pick<CDPSession, 'send'> } } };
-  const { _connection } = page as unknown as { _connection: { toImpl(page: Page): Inner } };
-  await _connection.toImpl(page).delegate._mainFrameSession._client.send('Network.disable');
-}
-
-/**
  * Peak resident sets. The tab is the largest renderer, and holds the page and all its workers.
- * Chromium's main process is reported too, because Blobs live there.
+ * Chromium's main process is reported too, because files and downloads pass through it.
  */
 async function peakMegabytes(browser: Browser): Promise<Peaks> {
   const session = await browser.newBrowserCDPSession();

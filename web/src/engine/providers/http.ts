@@ -1,5 +1,6 @@
 import { ProviderError } from '../errors.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
+import { collectSoon } from '../util/collector.ts';
 import { borrowParts } from '../util/streams.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 
@@ -31,7 +32,7 @@ export function upload(
 ): Promise<Response> {
   return typeof XMLHttpRequest === 'undefined'
     ? uploadStream(request, bytes, options)
-    : uploadBlob(request, bytes, options);
+    : uploadWithXhr(request, bytes, options);
 }
 
 /** Reads a body of at most `maxBytes`, and fails as soon as it proves to be longer. */
@@ -144,11 +145,8 @@ async function uploadStream(
   }
 }
 
-/**
- * In browsers only XMLHttpRequest reports upload progress. The body is a Blob because Chromium
- * sends an ArrayBuffer ten times slower while a debugger is attached.
- */
-async function uploadBlob(
+/** In browsers only XMLHttpRequest reports upload progress. */
+async function uploadWithXhr(
   { method, url, headers }: HttpRequest,
   bytes: Bytes,
   { signal, onProgress }: RequestOptions,
@@ -172,7 +170,7 @@ async function uploadBlob(
       xhr.onerror = () => reject(unreachable());
       // The browser aborts too, when the page is stopped.
       xhr.onabort = () => reject(signal?.aborted ? signal.reason : unreachable());
-      xhr.send(new Blob([bytes]));
+      xhr.send(xhrBodyOf(bytes));
     });
   } finally {
     signal?.removeEventListener('abort', abort);
@@ -181,6 +179,17 @@ async function uploadBlob(
   // header when the origin changes. The reply is from elsewhere, so it acknowledges nothing.
   if (xhr.responseURL !== new URL(url).href) throw redirected();
   return responseOf(xhr);
+}
+
+/**
+ * A Blob takes a detour through the browser's main process, and a third more time. But the tools
+ * that automate browsers log every other kind of body, which makes that ten times slower.
+ */
+function xhrBodyOf(bytes: Bytes): Bytes | Blob {
+  if (!navigator.webdriver) return bytes;
+  // A Blob holds its copy until it is collected.
+  collectSoon(2 * bytes.length);
+  return new Blob([bytes]);
 }
 
 function responseOf(xhr: XMLHttpRequest): Response {

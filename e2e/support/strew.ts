@@ -17,7 +17,7 @@ export interface NodeEntry {
 
 /** Runs a vault command to its end, and gives its output. */
 export async function runStrew(args: string[], env: NodeJS.ProcessEnv = {}): Promise<string> {
-  const options = { env: { ...process.env, ...env } };
+  const options = { env: { ...process.env, ...env }, maxBuffer: Number.POSITIVE_INFINITY };
   return (await promisify(execFile)(process.execPath, [PROGRAM, ...args], options)).stdout;
 }
 

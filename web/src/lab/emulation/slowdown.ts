@@ -1,18 +1,29 @@
 import { sleep } from '../../engine/util/async.ts';
 
 /**
- * Makes a job take `slowdown` times as long as it did. DevTools' CPU throttling does not reach
- * workers. The worker sleeps rather than spins, so that it takes no core from the local nodes,
- * which a slow device would not share with its providers.
+ * Makes a worker's jobs take `factor` times as long. DevTools' CPU throttling does not reach workers.
+ *
+ * A real slow device shares no core with its providers, as this one does with the local nodes. So
+ * the worker sleeps rather than spins, and by the quickest that a job of the kind has run: time that
+ * the nodes took from it would otherwise be multiplied too.
  */
-export async function slowDown<Result>(
-  slowdown: number,
-  job: () => Result | Promise<Result>,
-): Promise<Result> {
-  const start = performance.now();
-  const result = await job();
-  if (slowdown > 1) await sleep((slowdown - 1) * (performance.now() - start));
-  return result;
+export class Slowdown {
+  readonly #factor: number;
+  readonly #quickestMs = new Map<string, number>();
+
+  constructor(factor: number) {
+    this.#factor = factor;
+  }
+
+  /** Jobs of one `kind` do the same work. */
+  async run<Result>(kind: string, job: () => Result | Promise<Result>): Promise<Result> {
+    const start = performance.now();
+    const result = await job();
+    const quickestMs = Math.min(performance.now() - start, this.#quickestMs.get(kind) ?? Infinity);
+    this.#quickestMs.set(kind, quickestMs);
+    if (this.#factor > 1) await sleep((this.#factor - 1) * quickestMs);
+    return result;
+  }
 }
 
 const CALIBRATION_STEPS = 10_000_000;

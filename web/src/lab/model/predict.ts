@@ -50,6 +50,7 @@ class Play {
   readonly #scene: Scene;
   readonly #memory = new Resource(STRIPE_BUDGET_BYTES);
   readonly #requests = new Resource(1);
+  readonly #pageThread = new Resource(1);
   readonly #workers: Resource;
   readonly #puts: Resource[];
   /** Sets of output buffers that earlier stripes have given back. */
@@ -63,7 +64,7 @@ class Play {
     this.simulation = new Simulation({
       cores: device.parallelism,
       link: bytesPerMs(direction.linkMbit),
-      stack: bytesPerMs(direction.stackMbit),
+      stack: stackAfterHandOver(scene),
       providers: direction.providers.map(({ limitMbit }) => bytesPerMs(limitMbit)),
     });
   }
@@ -113,21 +114,24 @@ class Play {
     }
   }
 
-  /** A slowed worker computes at full speed, and then sleeps in proportion. */
+  /** A slowed worker computes at full speed, and then sleeps. */
   *#code(bytes: number, { oneWorker, cold }: CodingSpeed): Process {
     const { slowdown } = this.#scene.device;
     yield* this.#workers.take();
     const speed = this.#warmBuffers > 0 ? oneWorker : cold;
     this.#warmBuffers = Math.max(0, this.#warmBuffers - 1);
-    const start = this.simulation.now;
-    yield { kind: 'compute', left: bytes / 1000 / speed.value / slowdown };
-    yield delay((slowdown - 1) * (this.simulation.now - start));
+    const asleepMs = (bytes / 1000 / oneWorker.value) * (1 - 1 / slowdown);
+    yield { kind: 'compute', left: Math.max(0, bytes / 1000 / speed.value - asleepMs) };
+    yield delay(asleepMs);
     this.#workers.give();
   }
 
   *#put(provider: number, bytes: number): Process {
     const turns = at(this.#puts, provider);
     yield* turns.take();
+    yield* this.#pageThread.take();
+    yield { kind: 'compute', left: bytes / bytesPerMs(this.#scene.direction.handOverMbit) };
+    this.#pageThread.give();
     yield* this.#startRequest();
     yield { kind: 'flow', left: bytes, provider };
     yield this.#roundTrip(provider);
@@ -162,6 +166,13 @@ class Play {
     const { providers, requestMs } = this.#scene.direction;
     return delay(at(providers, provider).latencyMs.value - requestMs);
   }
+}
+
+/** The page copies a pack all at once. The rest of the stack's work is spread over its sending. */
+function stackAfterHandOver({ device, direction }: Scene): number {
+  const whole = 1 / bytesPerMs(direction.stackMbit);
+  const handOver = 1 / bytesPerMs(direction.handOverMbit) / device.parallelism;
+  return 1 / Math.max(0, whole - handOver);
 }
 
 function delay(milliseconds: number): Work {

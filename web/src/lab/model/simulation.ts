@@ -37,10 +37,6 @@ export class Simulation {
     this.#capacities = capacities;
   }
 
-  get now(): number {
-    return this.#now;
-  }
-
   /** Returns whether it has ended. */
   spawn(process: Process): () => boolean {
     const running = { process, waitsFor: () => true };

@@ -16,12 +16,14 @@ import type { Crew } from './crew.ts';
 
 // Microbenchmarks of a crew's workers, through the calls that transfers make. No provider is used.
 
-const ROUNDS = 3;
+const ROUNDS = { thorough: 5, brief: 3 };
+/** Workers that waited for each other after every job would leave cores idle. */
+const JOBS_IN_A_ROW = 4;
 const SMALL_READS = 15;
 const CALIBRATION = { rounds: 5, sampleMs: 0, warmUpMs: 0 };
 
 /** A whole stripe, as in a transfer; or a quarter, which is quicker but kinder to the cache. */
-export function jobBytes(coding: Coding, isThorough: boolean): number {
+function jobBytes(coding: Coding, isThorough: boolean): number {
   const { chunkCount } = StripeShape.full(coding);
   return Math.ceil(chunkCount / (isThorough ? 1 : 4)) * coding.k * DATA_PIECE_BYTES;
 }
@@ -29,13 +31,15 @@ export function jobBytes(coding: Coding, isThorough: boolean): number {
 export async function measureCoding(
   crew: Crew,
   coding: Coding,
-  bytes: number,
+  isThorough: boolean,
 ): Promise<DeviceCoding> {
+  const bytes = jobBytes(coding, isThorough);
+  const effort = { bytes, rounds: isThorough ? ROUNDS.thorough : ROUNDS.brief };
   const encoded = await encodeOnce(crew, coding, randomBytes(bytes));
   const forEachWorker = <Job>(make: () => Job): Job[] => range(0, crew.setUp.workers).map(make);
   const decodeFrom = async (firstPack: number): Promise<CodingSpeed> => {
     const jobs = forEachWorker(() => wholeDecodeJob(crew, encoded, firstPack));
-    return speedOf(jobs, bytes, at(jobs, 0).check);
+    return speedOf(jobs, effort, at(jobs, 0).check);
   };
   const small = smallDecodeJob(crew, encoded);
   await small.run();
@@ -46,7 +50,7 @@ export async function measureCoding(
     degradedDecode: await decodeFrom(coding.r),
     encode: await speedOf(
       forEachWorker(() => encodeJob(crew, coding, encoded.plain)),
-      bytes,
+      effort,
     ),
     randomReadMs: figureOf(await timesOf(small.run, SMALL_READS)),
   };
@@ -60,11 +64,11 @@ export async function measureScaling(
 ): Promise<{ workers: number; speed: Figure }[]> {
   const data = randomBytes(jobBytes(coding, false));
   const jobs = range(0, Math.max(...counts)).map(() => encodeJob(crew, coding, data));
-  const tasks = counts.map((count) => together(jobs.slice(0, count)));
-  const times = await interleave(tasks, { rounds: 5, sampleMs: 30, warmUpMs: 60 });
+  const tasks = counts.map((count) => together(jobs.slice(0, count), JOBS_IN_A_ROW));
+  const times = await interleave(tasks, { rounds: 5, sampleMs: 0, warmUpMs: 60 });
   return counts.map((workers, i) => ({
     workers,
-    speed: speedFigure(workers * data.length, at(times, i)),
+    speed: speedFigure(workers * JOBS_IN_A_ROW * data.length, at(times, i)),
   }));
 }
 
@@ -79,14 +83,14 @@ export async function calibrate(crew: Crew): Promise<Figure> {
 
 async function speedOf(
   jobs: readonly RepeatedJob[],
-  bytes: number,
+  { bytes, rounds }: { bytes: number; rounds: number },
   check?: () => void,
 ): Promise<CodingSpeed> {
   const first = at(jobs, 0);
   await together(jobs)();
   check?.();
   const [cold, one, all]: [number[], number[], number[]] = [[], [], []];
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     first.chill();
     cold.push(await timeOnce(first.run));
     one.push(await timeOnce(first.run));
@@ -99,8 +103,8 @@ async function speedOf(
   };
 }
 
-function together(jobs: readonly RepeatedJob[]): () => Promise<unknown> {
-  return () => Promise.all(jobs.map((job) => job.run()));
+function together(jobs: readonly RepeatedJob[], inARow = 1): () => Promise<unknown> {
+  return () => Promise.all(jobs.map((job) => timesOf(job.run, inARow)));
 }
 
 async function timesOf(task: Task, count: number): Promise<number[]> {

@@ -36,6 +36,7 @@ interface Rates {
   /** Bytes a millisecond. */
   each: number[];
   total: number;
+  handOver: number;
 }
 
 /** Finds the latencies and rates in one direction, and whose limits those rates are. */
@@ -53,42 +54,34 @@ export async function probeDirection(
   }
   const each = labels.map((_, i) => toMbit(median(samples.map((it) => at(it.each, i)))));
   const total = toMbit(median(samples.map((it) => it.total)));
-  const describe = (limits: (number | null)[]) =>
-    labels.map((label, i) => ({
+  const handOver = Math.max(...samples.map((it) => it.handOver));
+  const describe = (limits: (number | null)[]) => ({
+    totalMbit: total,
+    linkMbit: null,
+    stackMbit: stackMbit === 'unknown' ? total : stackMbit,
+    handOverMbit: Number.isFinite(handOver) ? toMbit(handOver) : null,
+    requestMs,
+    providers: labels.map((label, i) => ({
       label,
       mbit: at(each, i),
       limitMbit: limits[i] ?? null,
       latencyMs: at(latencies, i),
-    }));
-  if (stackMbit === 'unknown') {
-    return {
-      totalMbit: total,
-      linkMbit: null,
-      stackMbit: total,
-      requestMs,
-      providers: describe([]),
-    };
-  }
+    })),
+  });
+  if (stackMbit === 'unknown') return describe([]);
 
   const best = Math.max(...each);
   const aloneBytes = (Math.min(total, 3 * best) * 125 * busyMs) / 2;
-  const alone = toMbit(
-    (await move(each.map((_, i) => (i === each.indexOf(best) ? aloneBytes : 0)))).total,
-  );
+  const onlyBest = each.map((_, i) => (i === each.indexOf(best) ? aloneBytes : 0));
+  const alone = toMbit((await move(onlyBest)).total);
   if (alone < GAIN_WHEN_ALONE * best && best < total / GAIN_WHEN_ALONE) {
-    return {
-      totalMbit: sum(each),
-      linkMbit: null,
-      stackMbit,
-      requestMs,
-      providers: describe(each),
-    };
+    return { ...describe(each), totalMbit: sum(each) };
   }
   const limits = each.map((mbit) => {
     if (mbit < SLOW_SHARE * median(each)) return mbit;
     return alone < NEAR * total ? alone : null;
   });
-  return { totalMbit: total, linkMbit: total, stackMbit, requestMs, providers: describe(limits) };
+  return { ...describe(limits), linkMbit: total };
 }
 
 async function probeLatency(
@@ -138,23 +131,32 @@ async function moveAtOnce(
   sizes: readonly number[],
 ): Promise<Rates> {
   const plans = await Promise.all(sizes.map((size, index) => requestsFor(traffic, index, size)));
-  const start = performance.now();
+  let handOverMs = 0;
   const moved = await Promise.all(
     plans.map(async (lanes, index) => {
-      let bytes = 0;
+      let [bytes, start] = [0, Infinity];
       const repeat = async (request: Request): Promise<void> => {
         do {
           bytes += request.bytes;
-          await request.send();
+          const { endedAt, milliseconds } = await request.send();
+          start = Math.min(start, endedAt);
+          handOverMs += milliseconds;
         } while (bytes + request.bytes / 2 < at(sizes, index));
       };
       await Promise.all(lanes.map(repeat));
-      return { bytes, ms: Math.max(1, performance.now() - start - at(latencies, index).value) };
+      return { bytes, start, end: performance.now() - at(latencies, index).value };
     }),
   );
+  const rateOf = (parts: typeof moved): number =>
+    sum(parts.map(({ bytes }) => bytes)) /
+    Math.max(
+      1,
+      Math.max(...parts.map(({ end }) => end)) - Math.min(...parts.map(({ start }) => start)),
+    );
   return {
-    each: moved.map(({ bytes, ms }) => bytes / ms),
-    total: sum(moved.map(({ bytes }) => bytes)) / Math.max(...moved.map(({ ms }) => ms)),
+    each: moved.map((part) => rateOf([part])),
+    total: rateOf(moved),
+    handOver: sum(moved.map(({ bytes }) => bytes)) / handOverMs,
   };
 }
 

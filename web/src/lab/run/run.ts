@@ -7,7 +7,7 @@ import { at } from '../../engine/util/lists.ts';
 import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/devices.ts';
 import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
 import type { LabSettings } from '../settings.ts';
-import { calibrate, jobBytes, measureCoding } from './coding-speed.ts';
+import { calibrate, measureCoding } from './coding-speed.ts';
 import { Crew } from './crew.ts';
 import { describeEnvironment } from './environment.ts';
 import { Grid } from './grid.ts';
@@ -94,7 +94,7 @@ async function measureScheme(
     const before = at(journal.report.devices, index);
     const step = `${coding.scheme} coding: ${DEVICE_CLASSES[before.id].label}`;
     const speeds = await journal.step(step, stepSeconds(settings).coding(before.id), () =>
-      measureCoding(crew, coding, jobBytes(coding, isThorough(settings))),
+      measureCoding(crew, coding, isThorough(settings)),
     );
     const device = { ...before, codings: [...before.codings, speeds] };
     journal.record({ devices: journal.report.devices.with(index, device) });

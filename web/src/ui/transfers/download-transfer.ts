@@ -4,6 +4,7 @@ import {
   pieceCount,
   piecesNeeded,
   type ReadMode,
+  StageClock,
   type Vault,
 } from '../../engine/index.ts';
 import { sum } from '../../engine/util/lists.ts';
@@ -16,6 +17,7 @@ export class DownloadTransfer extends Transfer {
   readonly #entry: Entry;
   readonly #mode: ReadMode;
   readonly #received = new Map<string, number>();
+  readonly #clock = new StageClock();
   #totalBytes = 0;
   #savedBytes = 0;
   #dataPerPackByte = 1;
@@ -46,14 +48,14 @@ export class DownloadTransfer extends Transfer {
     // Bytes are saved a stripe at a time, which on a slow link is too seldom to show movement.
     const arrivedBytes = sum(providers.map(({ bytes }) => bytes)) * this.#dataPerPackByte;
     const doneBytes = Math.min(this.#totalBytes, Math.max(this.#savedBytes, arrivedBytes));
-    return { totalBytes: this.#totalBytes, doneBytes, providers };
+    return { totalBytes: this.#totalBytes, doneBytes, providers, limit: this.#clock.limit };
   }
 
   async #content(signal: AbortSignal): Promise<Content> {
     const onReceived = (label: string, bytes: number): void => {
       this.#received.set(label, (this.#received.get(label) ?? 0) + bytes);
     };
-    const options = { mode: this.#mode, signal, onReceived };
+    const options = { mode: this.#mode, signal, onReceived, clock: this.#clock };
     const entry = this.#entry;
     const health = entry.type === 'file' ? await this.#vault.health(entry) : undefined;
     const coding = health?.coding ?? this.#vault.coding;

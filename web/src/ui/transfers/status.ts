@@ -1,5 +1,6 @@
+import type { Limit } from '../../engine/index.ts';
 import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
-import { lossOf } from '../words.ts';
+import { lossOf, withoutAddresses } from '../words.ts';
 import type { Transfer, TransferView } from './transfer.ts';
 
 export interface Status {
@@ -20,7 +21,7 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
       if (view.pause) return { headline: 'Paused', details: movement(view) };
       return {
         headline: direction === 'up' ? 'Uploading' : 'Downloading',
-        details: movement(view),
+        details: [...movement(view), ...(view.limit ? [limitedBy(view.limit, direction)] : [])],
       };
     case 'finishing':
       return { headline: 'Stored', details: ['sending the last spare shares'] };
@@ -41,6 +42,15 @@ function movement({ totalBytes, doneBytes, bytesPerSecond }: TransferView): stri
   if (!bytesPerSecond) return [amount];
   const secondsLeft = (totalBytes - doneBytes) / bytesPerSecond;
   return [amount, `${formatBytes(bytesPerSecond)}/s`, `${formatDuration(secondsLeft)} left`];
+}
+
+function limitedBy({ stage, provider }: Limit, direction: Transfer['direction']): string {
+  const causes: Record<Limit['stage'], string> = {
+    files: direction === 'up' ? 'reading the files' : 'saving the file',
+    coding: 'coding on this device',
+    network: provider ? `${withoutAddresses(provider)}, the slowest provider` : 'the network',
+  };
+  return `limited by ${causes[stage]}`;
 }
 
 function outcome({ storedFiles = 0, totalBytes, survives }: TransferView): string[] {

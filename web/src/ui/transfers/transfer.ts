@@ -1,4 +1,4 @@
-import type { Skipped, TooFewProvidersError } from '../../engine/index.ts';
+import type { Limit, Skipped, TooFewProvidersError } from '../../engine/index.ts';
 import { Store } from '../state/store.ts';
 import { Speedometer } from './speedometer.ts';
 
@@ -23,6 +23,7 @@ export interface Progress {
   totalBytes: number;
   doneBytes: number;
   providers: { label: string; bytes: number }[];
+  limit?: Limit | undefined;
   totalFiles?: number;
   storedFiles?: number;
   skipped?: Skipped[];

@@ -67,6 +67,7 @@ export class UploadTransfer extends Transfer {
       totalBytes: progress.totalBytes,
       doneBytes: progress.sentBytes,
       providers: progress.providers.map(({ label, sentBytes }) => ({ label, bytes: sentBytes })),
+      limit: progress.limit,
       totalFiles: progress.totalFiles,
       storedFiles: progress.storedFiles,
       skipped: [...unreadable, ...progress.skipped],

@@ -1,4 +1,11 @@
+import type { CoreBuild } from '../engine/index.ts';
 import { count } from '../engine/util/text.ts';
+
+export const BUILD_NAMES: Record<CoreBuild, string> = {
+  'relaxed-simd': 'relaxed SIMD',
+  simd: 'SIMD',
+  scalar: 'scalar',
+};
 
 /** The engine writes "Attic (https://…)". In a sentence the name is enough. */
 export function withoutAddresses(text: string): string {

@@ -1,21 +1,16 @@
 import './drive.css';
 import { type ReactNode, useCallback } from 'react';
 import type { Picked } from '../../browser/picked-files.ts';
-import { type CoreBuild, cleanPath } from '../../engine/index.ts';
+import { cleanPath } from '../../engine/index.ts';
 import { DropOverlay } from '../files/drop-overlay.tsx';
 import { FilesCard } from '../files/files-card.tsx';
 import { ProtectionCard } from '../protection/protection-card.tsx';
 import { ProvidersCard } from '../providers/providers-card.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { TransfersCard } from '../transfers/transfers-card.tsx';
+import { BUILD_NAMES } from '../words.ts';
 import type { Drive } from './drive.ts';
 import { DriveNotices } from './drive-notices.tsx';
-
-const BUILD_NAMES: Record<CoreBuild, string> = {
-  'relaxed-simd': 'relaxed SIMD',
-  simd: 'SIMD',
-  scalar: 'scalar',
-};
 
 export function DriveView({ drive }: { drive: Drive }): ReactNode {
   const folder = folderIn(useAddressPart('folder'));

@@ -56,6 +56,11 @@ export class Drive {
     this.#watch();
   }
 
+  /** Aborts when the vault is closed. */
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
   /** Shows what the engine knows now. It costs next to nothing when that has not changed. */
   look(): void {
     const fingerprint = this.#takeFingerprint();

@@ -3,7 +3,7 @@ import { READ_MODES, type ReadMode } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
 import { useStore } from '../state/store.ts';
 
-const WORDS: Record<ReadMode, { name: string; effect: string }> = {
+export const READ_MODE_WORDS: Record<ReadMode, { name: string; effect: string }> = {
   hedged: {
     name: 'The fastest providers (hedged)',
     effect: 'Asks one more when one of them lags.',
@@ -36,11 +36,11 @@ export function ReadModeField({ drive }: { drive: Drive }): ReactNode {
       >
         {READ_MODES.map((it) => (
           <option key={it} value={it}>
-            {WORDS[it].name}
+            {READ_MODE_WORDS[it].name}
           </option>
         ))}
       </select>
-      <small id={`${id}-effect`}>{WORDS[mode].effect}</small>
+      <small id={`${id}-effect`}>{READ_MODE_WORDS[mode].effect}</small>
     </div>
   );
 }

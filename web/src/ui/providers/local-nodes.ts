@@ -6,6 +6,7 @@ import { Store } from '../state/store.ts';
 export class LocalNodes {
   readonly labels: string[];
   readonly running: Store<readonly boolean[]>;
+  readonly shapeLink: TryOutServer['shapeLink'];
   readonly #server: TryOutServer;
   /** One request at a time, so that a late answer cannot undo a newer switch. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -13,6 +14,7 @@ export class LocalNodes {
 
   constructor(server: TryOutServer, { providers, running }: TryOutState) {
     this.#server = server;
+    this.shapeLink = server.shapeLink;
     this.labels = providers.map(describeProvider);
     this.running = new Store<readonly boolean[]>(running);
   }

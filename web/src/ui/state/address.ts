@@ -2,7 +2,7 @@ import { useSyncExternalStore } from 'react';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder';
+type AddressPart = 'secret' | 'folder' | 'view';
 
 function parts(): URLSearchParams {
   return new URLSearchParams(location.hash.slice(1));
@@ -28,4 +28,9 @@ export function linkWith(name: AddressPart, value: string): string {
   if (value === '') changed.delete(name);
   else changed.set(name, value);
   return `#${changed}`;
+}
+
+/** Follows the other parts too, so that the link never goes back to an earlier one. */
+export function useLinkWith(name: AddressPart, value: string): string {
+  return useSyncExternalStore(onAddressChange, () => linkWith(name, value));
 }

@@ -1,0 +1,39 @@
+import './lab.css';
+import { type ReactNode, useState } from 'react';
+import type { Access } from '../../ui/access/access.ts';
+import { CrashGuard } from '../../ui/shell/crash-guard.tsx';
+import { useStore } from '../../ui/state/store.ts';
+import { Lab } from './lab.ts';
+import { CompareCard } from './results/compare-card.tsx';
+import { ResultView } from './results/result-view.tsx';
+import { TestCard } from './run/test-card.tsx';
+
+const lab = new Lab();
+
+export function LabView({ access }: { access: Access }): ReactNode {
+  const stage = useStore(access.stage);
+  const drive = stage.name === 'open' ? stage.drive : undefined;
+  const { phase } = useStore(lab.state);
+  const results = useStore(lab.library.results);
+  const viewedId = useStore(lab.library.viewedId);
+  const viewed = results.find(({ id }) => id === viewedId) ?? results[0];
+  const [choice, setChoice] = useState({});
+  return (
+    <div className="lab" data-phase={phase}>
+      <TestCard lab={lab} drive={drive} isOpening={stage.name === 'opening'} />
+      {/* No chart is on the page during a run: drawing one would take the processor from it. */}
+      {phase === 'idle' && viewed && (
+        <CrashGuard key={`${viewed.id} ${results.length}`}>
+          <ResultView
+            library={lab.library}
+            result={viewed}
+            drive={drive}
+            choice={choice}
+            onChoose={setChoice}
+          />
+        </CrashGuard>
+      )}
+      {phase === 'idle' && <CompareCard library={lab.library} viewed={viewed} choice={choice} />}
+    </div>
+  );
+}

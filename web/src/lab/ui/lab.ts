@@ -1,0 +1,107 @@
+import { parseProvidersFile } from '../../engine/index.ts';
+import type { Drive } from '../../ui/drive/drive.ts';
+import { Store } from '../../ui/state/store.ts';
+import type { LabReport } from '../report.ts';
+import type { LabPlace } from '../run/place.ts';
+import { planLab } from '../run/plan.ts';
+import { runLab } from '../run/run.ts';
+import type { LabSettings } from '../settings.ts';
+import { Library } from './library.ts';
+import type { Draft } from './run/draft.ts';
+import { PARTIAL_NOTE } from './words.ts';
+
+/** Drawing takes the processor that is being measured, so progress is shown only this often. */
+const TICK_MS = 500;
+const TRANSFER_NOTE = 'A transfer ran at the same time, so the speeds are too low.';
+
+export type RunState =
+  | { phase: 'idle'; error?: unknown; wasCancelled?: boolean }
+  | { phase: 'running' | 'cleaning'; fraction: number; step: string; secondsLeft: number };
+
+export function placeOf({ vault, nodes }: Drive): LabPlace {
+  return {
+    providers: parseProvidersFile(vault.recoveryKit()).providers,
+    limits: vault.limits,
+    layout: { k: vault.k, r: vault.r },
+    shapeLink: nodes?.shapeLink,
+  };
+}
+
+/** All that the lab holds. It lives outside React, so a look at the files loses none of it. */
+export class Lab {
+  readonly state = new Store<RunState>({ phase: 'idle' });
+  readonly library = new Library();
+  /** Undefined until the user changes a control. */
+  readonly draft = new Store<Draft | undefined>(undefined);
+  #cancelling = new AbortController();
+
+  /** Never rejects: the outcome is in `state` and in the library. */
+  async run(settings: LabSettings, drive: Drive | undefined): Promise<void> {
+    if (this.state.get().phase !== 'idle') return;
+    this.#cancelling = new AbortController();
+    const { signal } = this.#cancelling;
+    const watching = new AbortController();
+    const notes = new Set<string>();
+    let report: LabReport | undefined;
+    let outcome: RunState = { phase: 'idle' };
+    try {
+      const place = drive && placeOf(drive);
+      const onProgress = this.#showProgress(
+        planLab(settings, place).seconds,
+        watching.signal,
+        () => {
+          if (drive?.transfers.isBusy) notes.add(TRANSFER_NOTE);
+        },
+      );
+      addEventListener('beforeunload', (event) => event.preventDefault(), watching);
+      drive?.closing.addEventListener('abort', this.cancel, watching);
+      const onReport = (partial: LabReport): void => {
+        report = partial;
+      };
+      report = await runLab(settings, place, { signal, onProgress, onReport });
+    } catch (error) {
+      notes.add(PARTIAL_NOTE);
+      outcome = signal.aborted ? { phase: 'idle', wasCancelled: true } : { phase: 'idle', error };
+    }
+    watching.abort();
+    if (report && hasFindings(report)) {
+      this.library.setOwn({ ...report, notes: [...notes, ...report.notes] });
+    }
+    this.state.set(outcome);
+  }
+
+  readonly cancel = (): void => {
+    this.#cancelling.abort();
+    const state = this.state.get();
+    if (state.phase === 'running') this.state.set({ ...state, phase: 'cleaning' });
+  };
+
+  /** Gives the function that takes the run's progress. */
+  #showProgress(plannedSeconds: number, until: AbortSignal, onTick: () => void) {
+    const startedAt = performance.now();
+    const elapsed = (): number => (performance.now() - startedAt) / 1000;
+    let latest = { fraction: 0, step: 'Starting' };
+    let totalSeconds = plannedSeconds;
+    const tick = (): void => {
+      onTick();
+      if (this.#cancelling.signal.aborted) return;
+      this.state.set({ phase: 'running', ...latest, secondsLeft: totalSeconds - elapsed() });
+    };
+    const timer = setInterval(tick, TICK_MS);
+    until.addEventListener('abort', () => clearInterval(timer));
+    tick();
+    return (progress: typeof latest): void => {
+      latest = progress;
+      // The plan's guess gives way to the real pace as the run goes on.
+      totalSeconds =
+        elapsed() +
+        (1 - progress.fraction) * (elapsed() + (1 - progress.fraction) * plannedSeconds);
+    };
+  }
+}
+
+/** A run that stopped before it found anything must not replace an earlier result. */
+function hasFindings({ survey, links, devices, notes }: LabReport): boolean {
+  const lists = [links, notes, ...devices.map(({ codings }) => codings)];
+  return survey !== null || lists.some((list) => list.length > 0);
+}

@@ -1,0 +1,52 @@
+import { Store } from '../../ui/state/store.ts';
+import type { LabReport } from '../report.ts';
+
+export interface Result {
+  id: string;
+  report: LabReport;
+  /** The file that it was loaded from. Undefined for the run made in this tab. */
+  file: string | undefined;
+}
+
+/** The last run of this tab, and the exports that it is compared with. */
+export class Library {
+  readonly results = new Store<readonly Result[]>([]);
+  readonly viewedId = new Store<string | undefined>(undefined);
+  /** What the user called this device, for its later runs too. */
+  #ownName: string | undefined;
+
+  setOwn(measured: LabReport): void {
+    const report = named(measured, this.#ownName ?? measured.environment.name);
+    const own = { id: crypto.randomUUID(), report, file: undefined };
+    this.results.set([own, ...this.results.get().filter(({ file }) => file !== undefined)]);
+    this.viewedId.set(own.id);
+  }
+
+  /** False if the same run is here already, under the same name. */
+  add(report: LabReport, file: string): boolean {
+    const { name, date } = report.environment;
+    const results = this.results.get();
+    if (results.some(({ report: { environment: it } }) => it.name === name && it.date === date)) {
+      return false;
+    }
+    this.results.set([...results, { id: crypto.randomUUID(), report, file }]);
+    return true;
+  }
+
+  remove(id: string): void {
+    this.results.set(this.results.get().filter((result) => result.id !== id));
+  }
+
+  rename({ id, file }: Result, name: string): void {
+    if (file === undefined) this.#ownName = name;
+    this.results.set(
+      this.results
+        .get()
+        .map((it) => (it.id === id ? { ...it, report: named(it.report, name) } : it)),
+    );
+  }
+}
+
+function named(report: LabReport, name: string): LabReport {
+  return { ...report, environment: { ...report.environment, name } };
+}

@@ -1,0 +1,126 @@
+import './advice.css';
+import { Check } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { type Coding, describeCoding } from '../../../engine/index.ts';
+import type { Drive } from '../../../ui/drive/drive.ts';
+import { Cause } from '../../../ui/parts/cause.tsx';
+import { Notice } from '../../../ui/parts/notice.tsx';
+import { useStore } from '../../../ui/state/store.ts';
+import { useAction } from '../../../ui/state/use-action.ts';
+import { formatFactor, lossOf } from '../../../ui/words.ts';
+import { adviceSentence, advise, WISHES, type Wish } from '../../model/advice.ts';
+import { NumberField } from '../fields.tsx';
+import type { Focus } from '../focus.ts';
+import { parseNumber } from '../run/draft.ts';
+import { codingName, WISH_WORDS } from '../words.ts';
+
+const DIRECTIONS = [
+  ['up', 'Upload (Mbit/s)'],
+  ['down', 'Download (Mbit/s)'],
+] as const;
+
+/** `drive` is given only if the advice can be applied to it. */
+export function AdviceCard({
+  focus,
+  drive,
+}: {
+  focus: Focus;
+  drive: Drive | undefined;
+}): ReactNode {
+  const { device, link } = focus;
+  const [wish, setWish] = useState<Wish>('vault-key');
+  const [typed, setTyped] = useState({ up: '', down: '' });
+  const [upMbit, downMbit] = [rateIn(typed.up), rateIn(typed.down)];
+  const isWrong = (text: string): boolean => text.trim() !== '' && rateIn(text) === undefined;
+  const question = { wish, device, link, upMbit, downMbit, limits: drive?.vault.limits };
+  const advice = advise(question);
+  return (
+    <section className="card lab-card advice" aria-label="Advice">
+      <div className="advice-answer">
+        <div>
+          <p className="advice-sentence" role="status">
+            {advice
+              ? adviceSentence(advice, question)
+              : `This run measured no such scheme${drive ? ' in a layout that fits your vault' : ''}. “Test this device” measures them all.`}
+          </p>
+          {advice && <p>{consequences(advice.coding, drive)}</p>}
+        </div>
+        {advice && drive && <ApplyButton drive={drive} coding={advice.coding} />}
+      </div>
+      <div className="advice-question">
+        <fieldset className="wishes">
+          <legend>Your wish for secrecy</legend>
+          {WISHES.map((it) => (
+            <label key={it}>
+              <input type="radio" name="wish" checked={it === wish} onChange={() => setWish(it)} />
+              {WISH_WORDS[it].name}
+              <small>{WISH_WORDS[it].effect}</small>
+            </label>
+          ))}
+        </fieldset>
+        <fieldset className="bandwidth">
+          <legend>{link ? 'Try another bandwidth' : 'Your bandwidth'}</legend>
+          {DIRECTIONS.map(([direction, label]) => (
+            <NumberField
+              key={direction}
+              label={label}
+              placeholder={link ? 'As measured' : 'Unknown'}
+              isInvalid={isWrong(typed[direction])}
+              value={typed[direction]}
+              onChange={(text) => setTyped({ ...typed, [direction]: text })}
+            />
+          ))}
+          {Object.values(typed).some(isWrong) && (
+            <small className="text-bad" role="alert">
+              Type a number above 0, such as 20.
+            </small>
+          )}
+        </fieldset>
+      </div>
+    </section>
+  );
+}
+
+function ApplyButton({ drive, coding }: { drive: Drive; coding: Coding }): ReactNode {
+  const isInUse = codingName(useStore(drive.state).coding) === codingName(coding);
+  const { isBusy, error, run } = useAction();
+  if (isInUse) {
+    return (
+      <span className="badge tone-good" role="status">
+        <Check size={14} />
+        In use for new files
+      </span>
+    );
+  }
+  return (
+    <>
+      <button
+        type="button"
+        className="button primary"
+        disabled={isBusy}
+        onClick={() => run(() => drive.setCoding(coding))}
+      >
+        {isBusy ? 'Saving…' : 'Use for all new files'}
+      </button>
+      {error !== undefined && (
+        <Notice tone="bad" title="The choice could not be saved">
+          <Cause error={error} />
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function consequences(coding: Coding, drive: Drive | undefined): string {
+  const factor = formatFactor(describeCoding(coding).storageFactor);
+  const losses = coding.r > 0 ? lossOf(coding.r) : 'no loss of a provider';
+  const keyless = drive?.vault.keyless
+    ? ` This vault has no passphrase, so any ${drive.vault.k} providers together can open everything in it.`
+    : '';
+  return `Files take ${factor} their size, and survive ${losses}.${keyless}`;
+}
+
+function rateIn(text: string): number | undefined {
+  const rate = parseNumber(text) ?? 0;
+  return rate > 0 && Number.isFinite(rate) ? rate : undefined;
+}

@@ -1,0 +1,38 @@
+import type { ReactNode } from 'react';
+import { count } from '../../../engine/util/text.ts';
+import { Notice } from '../../../ui/parts/notice.tsx';
+import { BUILD_NAMES, withoutAddresses } from '../../../ui/words.ts';
+import type { LabReport } from '../../report.ts';
+import { formatDate, PARTIAL_NOTE, reportName } from '../words.ts';
+
+export function ResultHeading({
+  report,
+  file,
+}: {
+  report: LabReport;
+  file?: string | undefined;
+}): ReactNode {
+  const { date, cores, build } = report.environment;
+  const notes = [...new Set(report.notes.map(withoutAddresses))];
+  const facts = [formatDate(date), count(cores, 'core'), `${BUILD_NAMES[build]} kernel`];
+  return (
+    <>
+      <div className="result-heading">
+        <h2>
+          Results for <bdi>{reportName(report)}</bdi>
+        </h2>
+        <small>{[...facts, ...(file ? [`loaded from ${file}`] : [])].join(' · ')}</small>
+      </div>
+      {notes.length > 0 && (
+        <Notice
+          tone="warn"
+          title={notes.includes(PARTIAL_NOTE) ? 'Partial results' : 'About these results'}
+        >
+          {notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+import { MIB } from '../../../engine/util/bytes.ts';
+import type { LabSettings } from '../../settings.ts';
+
+export const NUMBER_FIELDS = [
+  'k',
+  'r',
+  'z',
+  'workers',
+  'roundTripMs',
+  'bytes',
+  'seconds',
+  'repeats',
+] as const;
+export type NumberName = (typeof NUMBER_FIELDS)[number];
+
+/** The settings as they are typed. `bytes` is in MiB, and an empty field stands for null. */
+export type Draft = Omit<LabSettings, NumberName> & Record<NumberName, string>;
+
+export function draftOf(settings: LabSettings): Draft {
+  const typed = { ...settings, bytes: settings.bytes && settings.bytes / MIB };
+  return { ...settings, ...eachNumber((name) => String(typed[name] ?? '')) };
+}
+
+/** Unchecked: `planLab` says what is wrong with it. */
+export function wishOf(draft: Draft): unknown {
+  const numbers = eachNumber((name) => parseNumber(draft[name]) ?? null);
+  return { ...draft, ...numbers, bytes: numbers.bytes && Math.round(numbers.bytes * MIB) };
+}
+
+/** Undefined for an empty field. Some phones' keypads have only a decimal comma. */
+export function parseNumber(text: string): number | undefined {
+  if (text.trim() === '') return undefined;
+  // "1,000" could be either, and so is no number.
+  return Number(text.replace(/,(?!\d{3}\s*$)/, '.'));
+}
+
+function eachNumber<Value>(make: (name: NumberName) => Value): Record<NumberName, Value> {
+  const entries = NUMBER_FIELDS.map((name) => [name, make(name)]);
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,74 @@
+import './run.css';
+import { Gauge } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Drive } from '../../../ui/drive/drive.ts';
+import { Cause } from '../../../ui/parts/cause.tsx';
+import { Notice } from '../../../ui/parts/notice.tsx';
+import { useLinkWith } from '../../../ui/state/address.ts';
+import { useStore } from '../../../ui/state/store.ts';
+import { DEVICE_TEST } from '../../settings.ts';
+import { Disclosure } from '../disclosure.tsx';
+import type { Lab } from '../lab.ts';
+import { Controls } from './controls.tsx';
+import { RunProgress } from './run-progress.tsx';
+import { TransferWarning } from './transfer-warning.tsx';
+
+interface Props {
+  lab: Lab;
+  drive: Drive | undefined;
+  /** A run that started now would leave the providers out. */
+  isOpening: boolean;
+}
+
+export function TestCard({ lab, drive, isOpening }: Props): ReactNode {
+  const state = useStore(lab.state);
+  const filesLink = useLinkWith('view', '');
+  const test = drive ? DEVICE_TEST : { ...DEVICE_TEST, links: [] };
+  return (
+    <section className="card lab-card" aria-label="Test">
+      <div className="lab-heading">
+        <div>
+          <h1>What limits your transfers?</h1>
+          <p>
+            {drive
+              ? 'In about half a minute, the lab times every scheme on this device and the way to each provider. It stores only random test data, and deletes it again.'
+              : 'The lab times every scheme on this device, and shows the bandwidth from which the device, not the link, holds a transfer back.'}
+          </p>
+        </div>
+        {state.phase === 'idle' && (
+          <button
+            type="button"
+            className="button primary"
+            disabled={isOpening}
+            onClick={() => lab.run(test, drive)}
+          >
+            <Gauge size={16} />
+            Test this device
+          </button>
+        )}
+      </div>
+      {!drive && !isOpening && (
+        <Notice tone="info" title="No vault is open, so only coding is measured">
+          <p>
+            To measure your link and your providers too, <a href={filesLink}>open a vault</a> first.
+          </p>
+        </Notice>
+      )}
+      {drive && <TransferWarning transfers={drive.transfers} />}
+      {state.phase !== 'idle' && <RunProgress state={state} onCancel={lab.cancel} />}
+      {state.phase === 'idle' && state.wasCancelled && (
+        <Notice tone="info" title="The run was cancelled" />
+      )}
+      {state.phase === 'idle' && state.error !== undefined && (
+        <Notice tone="bad" title="The run could not be finished">
+          <Cause error={state.error} />
+        </Notice>
+      )}
+      {state.phase === 'idle' && !isOpening && (
+        <Disclosure title="Custom run" hint="Schemes, layouts, emulated devices and links">
+          <Controls lab={lab} drive={drive} defaults={test} />
+        </Disclosure>
+      )}
+    </section>
+  );
+}

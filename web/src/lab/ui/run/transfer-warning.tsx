@@ -1,0 +1,25 @@
+import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
+import { Notice } from '../../../ui/parts/notice.tsx';
+import { useStore } from '../../../ui/state/store.ts';
+import type { Transfers } from '../../../ui/transfers/transfers.ts';
+
+export function TransferWarning({ transfers }: { transfers: Transfers }): ReactNode {
+  const list = useStore(transfers.list);
+  const subscribe = useCallback(
+    (listener: () => void) => {
+      const stops = list.map(({ transfer }) => transfer.view.subscribe(listener));
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
+    [list],
+  );
+  if (!useSyncExternalStore(subscribe, () => transfers.isBusy)) return null;
+  return (
+    <Notice tone="warn" title="A transfer is running">
+      <p>
+        It shares the processor and the link with a test, so the figures will be off until it ends.
+      </p>
+    </Notice>
+  );
+}

@@ -1,0 +1,68 @@
+import type { Coding } from '../../engine/index.ts';
+import { DEVICE_CLASSES, type DeviceId } from '../emulation/devices.ts';
+import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
+import type { Wish } from '../model/advice.ts';
+import type { Figure, LabReport } from '../report.ts';
+import type { Operation } from '../settings.ts';
+
+/** It is one of the report's notes, so every export carries it. */
+export const PARTIAL_NOTE = 'The run stopped early, so these results are partial.';
+
+export const OPERATION_NAMES: Record<Operation, string> = {
+  write: 'Upload',
+  read: 'Download',
+  'greedy-read': 'Greedy download',
+  'random-read': 'Random read',
+};
+
+export const WISH_WORDS: Record<Wish, { name: string; effect: string }> = {
+  'vault-key': {
+    name: 'Only with the vault’s key',
+    effect: 'Only whoever unlocks the vault can read.',
+  },
+  'no-key': { name: 'No key to keep', effect: 'Any k providers together can read.' },
+  'secret-sharing': {
+    name: 'Secret sharing',
+    effect: 'No cipher. Up to z providers learn nothing.',
+  },
+};
+
+const THREE_DIGITS = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
+const DATE = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+
+export function formatNumber(value: number | null | undefined): string {
+  return typeof value === 'number' && Number.isFinite(value) ? THREE_DIGITS.format(value) : '–';
+}
+
+/** The median, and half the interquartile range. */
+export function formatFigure({ value, spread, samples }: Figure): string {
+  return samples > 1 ? `${formatNumber(value)} ±${Math.round(50 * spread)}%` : formatNumber(value);
+}
+
+export function formatDeviation(value: number, from: number): string {
+  const percent = (100 * (value / from - 1)).toFixed(1);
+  return `${value < from ? percent.replace('-', '−') : `+${percent}`}%`;
+}
+
+export function formatDate(timestamp: string): string {
+  const time = Date.parse(timestamp);
+  return Number.isNaN(time) ? timestamp : DATE.format(time);
+}
+
+export function codingName({ scheme, k, r, z }: Coding): string {
+  return `${scheme} ${z > 0 ? `${k}+${r}+${z}` : `${k}+${r}`}`;
+}
+
+export function reportName({ environment }: LabReport): string {
+  return environment.name.trim() || 'Unnamed device';
+}
+
+export function deviceName(report: LabReport, id: DeviceId): string {
+  const { label, emulation } = DEVICE_CLASSES[id];
+  return emulation ? `${label} (emulated)` : reportName(report);
+}
+
+export function linkName(id: LinkId): string {
+  const { label, shape } = LINK_CLASSES[id];
+  return shape ? `${label} (emulated)` : label;
+}

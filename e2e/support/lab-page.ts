@@ -92,18 +92,17 @@ export class LabPage {
 
   /** Loads files, given by name and content. */
   async load(files: Record<string, string>): Promise<void> {
-    await this.page
-      .getByLabel('Load exports')
-      .setInputFiles(
-        Object.entries(files).map(([name, text]) => ({
-          name,
-          mimeType: 'application/json',
-          buffer: Buffer.from(text),
-        })),
-      );
+    await this.page.getByLabel('Load exports').setInputFiles(
+      Object.entries(files).map(([name, text]) => ({
+        name,
+        mimeType: 'application/json',
+        buffer: Buffer.from(text),
+      })),
+    );
   }
 
   async openDetails(): Promise<void> {
+    await this.page.locator('.lab-details').waitFor();
     for (const summary of await this.page.locator('.lab-details summary').all())
       await summary.click();
   }

@@ -1,5 +1,5 @@
 import './lab.css';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Access } from '../../ui/access/access.ts';
 import { CrashGuard } from '../../ui/shell/crash-guard.tsx';
 import { useStore } from '../../ui/state/store.ts';
@@ -17,7 +17,7 @@ export function LabView({ access }: { access: Access }): ReactNode {
   const results = useStore(lab.library.results);
   const viewedId = useStore(lab.library.viewedId);
   const viewed = results.find(({ id }) => id === viewedId) ?? results[0];
-  const [choice, setChoice] = useState({});
+  const choice = useStore(lab.choice);
   return (
     <div className="lab" data-phase={phase}>
       <TestCard lab={lab} drive={drive} isOpening={stage.name === 'opening'} />
@@ -29,7 +29,7 @@ export function LabView({ access }: { access: Access }): ReactNode {
             result={viewed}
             drive={drive}
             choice={choice}
-            onChoose={setChoice}
+            onChoose={(chosen) => lab.choice.set(chosen)}
           />
         </CrashGuard>
       )}

@@ -6,6 +6,7 @@ import type { LabPlace } from '../run/place.ts';
 import { planLab } from '../run/plan.ts';
 import { runLab } from '../run/run.ts';
 import type { LabSettings } from '../settings.ts';
+import type { Choice } from './focus.ts';
 import { Library } from './library.ts';
 import type { Draft } from './run/draft.ts';
 import { PARTIAL_NOTE } from './words.ts';
@@ -33,6 +34,7 @@ export class Lab {
   readonly library = new Library();
   /** Undefined until the user changes a control. */
   readonly draft = new Store<Draft | undefined>(undefined);
+  readonly choice = new Store<Choice>({});
   #cancelling = new AbortController();
 
   /** Never rejects: the outcome is in `state` and in the library. */
@@ -93,9 +95,8 @@ export class Lab {
     return (progress: typeof latest): void => {
       latest = progress;
       // The plan's guess gives way to the real pace as the run goes on.
-      totalSeconds =
-        elapsed() +
-        (1 - progress.fraction) * (elapsed() + (1 - progress.fraction) * plannedSeconds);
+      const rest = 1 - progress.fraction;
+      totalSeconds = elapsed() + rest * (elapsed() + rest * plannedSeconds);
     };
   }
 }

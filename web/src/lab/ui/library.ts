@@ -22,13 +22,16 @@ export class Library {
     this.viewedId.set(own.id);
   }
 
-  /** False if the same run is here already, under the same name. */
-  add(report: LabReport, file: string): boolean {
-    const { name, date } = report.environment;
+  /** False if the run is here already. A name that is taken gets the file's added to it. */
+  add(loaded: LabReport, file: string): boolean {
+    const { name, date } = loaded.environment;
+    const longName = `${name.slice(0, 80)} (${file})`;
     const results = this.results.get();
-    if (results.some(({ report: { environment: it } }) => it.name === name && it.date === date)) {
-      return false;
-    }
+    const namesakes = results
+      .map(({ report }) => report.environment)
+      .filter((other) => other.name === name || other.name === longName);
+    if (namesakes.some((other) => other.date === date)) return false;
+    const report = namesakes.length > 0 ? named(loaded, longName) : loaded;
     this.results.set([...results, { id: crypto.randomUUID(), report, file }]);
     return true;
   }

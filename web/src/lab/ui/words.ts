@@ -18,12 +18,12 @@ export const OPERATION_NAMES: Record<Operation, string> = {
 export const WISH_WORDS: Record<Wish, { name: string; effect: string }> = {
   'vault-key': {
     name: 'Only with the vault’s key',
-    effect: 'Only whoever unlocks the vault can read.',
+    effect: 'Whoever unlocks the vault can read.',
   },
   'no-key': { name: 'No key to keep', effect: 'Any k providers together can read.' },
   'secret-sharing': {
     name: 'Secret sharing',
-    effect: 'No cipher. Up to z providers learn nothing.',
+    effect: 'Up to z providers learn nothing.',
   },
 };
 

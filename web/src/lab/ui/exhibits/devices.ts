@@ -58,14 +58,16 @@ function slowdownTable(report: LabReport): Table {
     isEmulated: report.devices.some(({ emulated }) => emulated),
     columns: ['Device', 'Kernel', 'Workers', 'Set', 'Calibrated', 'Difference'],
     textColumns: 2,
-    rows: report.devices.map(({ id, build, workers, slowdown, calibration }) => [
-      deviceName(report, id),
-      BUILD_NAMES[build],
-      String(workers),
-      formatFactor(slowdown),
-      calibration ? formatFigure(calibration) : '–',
-      calibration ? formatDeviation(calibration.value, slowdown) : '–',
-    ]),
+    rows: report.devices
+      .filter(({ emulated }) => emulated)
+      .map(({ id, build, workers, slowdown, calibration }) => [
+        deviceName(report, id),
+        BUILD_NAMES[build],
+        String(workers),
+        formatFactor(slowdown),
+        calibration ? formatFigure(calibration) : '–',
+        calibration ? formatDeviation(calibration.value, slowdown) : '–',
+      ]),
   };
 }
 

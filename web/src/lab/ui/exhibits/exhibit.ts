@@ -5,7 +5,8 @@ import type { PlotOptions, SymbolName } from '@observablehq/plot';
 export interface Series {
   label: string;
   colour: string;
-  symbol: SymbolName;
+  /** None for an area. */
+  symbol?: SymbolName;
 }
 
 interface Captioned {
@@ -18,7 +19,7 @@ interface Captioned {
 export interface Chart extends Captioned {
   /** For the legend. Marks name a series by its label. */
   series?: Series[];
-  plot(width: number): PlotOptions;
+  plot(): PlotOptions;
 }
 
 export interface Table extends Captioned {

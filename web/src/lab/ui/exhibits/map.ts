@@ -38,7 +38,6 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
     series: LIMITS.map((limit) => ({
       label: nameOf(limit),
       colour: `var(--limit-${limit})`,
-      symbol: 'square',
     })),
     plot: () => ({
       height: MAIN_HEIGHT,
@@ -49,6 +48,7 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
           x: 'mbit',
           y1: 'from',
           y2: 'to',
+          z: 'limit',
           fill: ({ limit }) => nameOf(limit),
         }),
         cornerNames(conditions, x, y),

@@ -62,7 +62,9 @@ export function buildingBlocks({ primitives, kernels, scaling }: Survey): Chart[
     bars(
       'Primitives',
       'One worker. Every scheme is made of some of these. ± is half the interquartile range.',
-      primitives.map(({ primitive, speed }) => ({ label: primitive, figure: speed })),
+      primitives
+        .toSorted((a, b) => a.speed.value - b.speed.value)
+        .map(({ primitive, speed }) => ({ label: primitive, figure: speed })),
     ),
     bars(
       'Scaling with workers',

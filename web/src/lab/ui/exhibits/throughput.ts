@@ -1,5 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { capitalised } from '../../../ui/words.ts';
+import type { LinkId } from '../../emulation/links.ts';
 import { LIMIT_WORDS } from '../../model/advice.ts';
 import { conditionsOf, steadyState, tippingPointMbit } from '../../model/ceilings.ts';
 import { bandwidthOf, type Focus, isEmulated } from '../focus.ts';
@@ -27,7 +28,7 @@ export function throughputChart(focus: Focus): Chart {
       y: steadyState({ ...conditions, linkMbit }).speed,
     })),
   );
-  const measured = ` Marks are measured${points.some((it) => it.isEmulated) ? ', and hollow where emulated' : ''}. Test transfers are short, so they sit somewhat below the lines.`;
+  const measured = ` Marks are measured${points.some((it) => it.isEmulated) ? ', and hollow where emulated' : ''}. Test transfers are short, so they tend to sit somewhat below the lines.`;
   return {
     title: `${OPERATION_NAMES[operation]} speed by bandwidth: ${deviceName(report, device.id)}`,
     caption: `Lines are predicted, for a long transfer.${points.length > 0 ? measured : ''} Schemes with the same layout share one line while the link limits them.`,
@@ -47,11 +48,14 @@ export function throughputChart(focus: Focus): Chart {
 }
 
 function measuredPoints({ report, device, link, operation }: Focus) {
-  return report.cells.flatMap((cell) => {
+  const cells = report.cells.filter((it) => it.device === device.id && it.operation === operation);
+  const hasSlowProvider = (id: LinkId | undefined): boolean =>
+    cells.some((cell) => cell.link === id && cell.bottleneck === 'provider');
+  return cells.flatMap((cell) => {
     const over = report.links.find(({ id }) => id === cell.link);
-    if (!over || cell.device !== device.id || cell.operation !== operation) return [];
-    // The curves know only the chosen link's providers, and not another link's slow ones.
-    if (over !== link && cell.bottleneck === 'provider') return [];
+    // The curves are for the chosen link's providers, so slow ones cannot be mixed with others.
+    const isComparable = over === link || !(hasSlowProvider(over?.id) || hasSlowProvider(link?.id));
+    if (!over || !isComparable) return [];
     return {
       series: cell.coding.scheme,
       x: bandwidthOf(over, operation),

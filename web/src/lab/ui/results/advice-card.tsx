@@ -2,13 +2,14 @@ import './advice.css';
 import { Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Coding, describeCoding } from '../../../engine/index.ts';
+import { DEFAULT_SCHEME, schemeById } from '../../../engine/schemes/registry.ts';
 import type { Drive } from '../../../ui/drive/drive.ts';
 import { Cause } from '../../../ui/parts/cause.tsx';
 import { Notice } from '../../../ui/parts/notice.tsx';
 import { useStore } from '../../../ui/state/store.ts';
 import { useAction } from '../../../ui/state/use-action.ts';
 import { formatFactor, lossOf } from '../../../ui/words.ts';
-import { adviceSentence, advise, WISHES, type Wish } from '../../model/advice.ts';
+import { adviceSentence, advise, WISHES, wishMetBy } from '../../model/advice.ts';
 import { NumberField } from '../fields.tsx';
 import type { Focus } from '../focus.ts';
 import { parseNumber } from '../run/draft.ts';
@@ -28,7 +29,9 @@ export function AdviceCard({
   drive: Drive | undefined;
 }): ReactNode {
   const { device, link } = focus;
-  const [wish, setWish] = useState<Wish>('vault-key');
+  const [wish, setWish] = useState(
+    () => wishMetBy(schemeById(drive?.vault.coding.scheme ?? DEFAULT_SCHEME)) ?? WISHES[0],
+  );
   const [typed, setTyped] = useState({ up: '', down: '' });
   const [upMbit, downMbit] = [rateIn(typed.up), rateIn(typed.down)];
   const isWrong = (text: string): boolean => text.trim() !== '' && rateIn(text) === undefined;
@@ -44,6 +47,12 @@ export function AdviceCard({
               : `This run measured no such scheme${drive ? ' in a layout that fits your vault' : ''}. “Test this device” measures them all.`}
           </p>
           {advice && <p>{consequences(advice.coding, drive)}</p>}
+          {drive?.nodes && link?.emulated === false && (
+            <p>
+              The try-out’s providers are on this computer. Type your own bandwidth to see what a
+              real link would give.
+            </p>
+          )}
         </div>
         {advice && drive && <ApplyButton drive={drive} coding={advice.coding} />}
       </div>

@@ -1,0 +1,55 @@
+import { Store } from '../../ui/state/store.ts';
+import type { LabReport } from '../report.ts';
+
+export interface Result {
+  id: string;
+  report: LabReport;
+  /** The file that it was loaded from. Undefined for the run made in this tab. */
+  file: string | undefined;
+}
+
+/** The last run of this tab, and the exports that it is compared with. */
+export class Library {
+  readonly results = new Store<readonly Result[]>([]);
+  readonly viewedId = new Store<string | undefined>(undefined);
+  /** What the user called this device, for its later runs too. */
+  #ownName: string | undefined;
+
+  setOwn(measured: LabReport): void {
+    const report = named(measured, this.#ownName ?? measured.environment.name);
+    const own = { id: crypto.randomUUID(), report, file: undefined };
+    this.results.set([own, ...this.results.get().filter(({ file }) => file !== undefined)]);
+    this.viewedId.set(own.id);
+  }
+
+  /** False if the run is here already. A name that is taken gets the file's added to it. */
+  add(loaded: LabReport, file: string): boolean {
+    const { name, date } = loaded.environment;
+    const longName = `${name.slice(0, 80)} (${file})`;
+    const results = this.results.get();
+    const namesakes = results
+      .map(({ report }) => report.environment)
+      .filter((other) => other.name === name || other.name === longName);
+    if (namesakes.some((other) => other.date === date)) return false;
+    const report = namesakes.length > 0 ? named(loaded, longName) : loaded;
+    this.results.set([...results, { id: crypto.randomUUID(), report, file }]);
+    return true;
+  }
+
+  remove(id: string): void {
+    this.results.set(this.results.get().filter((result) => result.id !== id));
+  }
+
+  rename({ id, file }: Result, name: string): void {
+    if (file === undefined) this.#ownName = name;
+    this.results.set(
+      this.results
+        .get()
+        .map((it) => (it.id === id ? { ...it, report: named(it.report, name) } : it)),
+    );
+  }
+}
+
+function named(report: LabReport, name: string): LabReport {
+  return { ...report, environment: { ...report.environment, name } };
+}

@@ -2,17 +2,19 @@ import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { messageOf } from '../web/src/engine/errors.ts';
 import { launchChromium } from './harness/chromium.ts';
-import { describeEnvironment, writeReport } from './harness/report.ts';
+import { describeEnvironment, type Report, writeOutput } from './harness/report.ts';
 import type { Suite } from './harness/suite.ts';
 import { formatTables } from './harness/table.ts';
 import { kernelSuite } from './kernel/suite.ts';
 import { schemesSuite } from './schemes/suite.ts';
 import { transferSuite } from './transfer/suite.ts';
+import { wanSuite } from './wan/suite.ts';
 
 const SUITES = {
   kernel: kernelSuite,
   schemes: schemesSuite,
   transfer: transferSuite,
+  wan: wanSuite,
 } satisfies Record<string, Suite>;
 
 interface Options {
@@ -26,10 +28,12 @@ async function runSuite(name: keyof typeof SUITES, { quick = false, json }: Opti
   const browser = await launchChromium();
   try {
     const environment = describeEnvironment(browser, quick);
-    const measurements = await suite.run({ quick, browser });
+    const attach = (ending: string, text: string): Promise<void> =>
+      writeOutput(path.replace(/(\.json)?$/, ending), text);
+    const measurements = await suite.run({ quick, browser, attach });
     console.log(formatTables(measurements, suite.targets));
-    await writeReport({ environment, ...measurements }, path);
-    console.log(`\nWrote ${path}`);
+    const report: Report = { environment, ...measurements };
+    await writeOutput(path, `${JSON.stringify(report, null, 2)}\n`);
   } finally {
     await browser.close();
   }

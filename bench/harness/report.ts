@@ -41,7 +41,8 @@ export function describeEnvironment(browser: Browser, quick: boolean): Report['e
   };
 }
 
-export async function writeReport(report: Report, path: string): Promise<void> {
+export async function writeOutput(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, `${JSON.stringify(report, null, 2)}\n`);
+  await writeFile(path, text);
+  console.log(`Wrote ${path}`);
 }

@@ -6,6 +6,8 @@ export interface SuiteContext {
   quick: boolean;
   /** Closed by the harness. */
   browser: Browser;
+  /** Writes a further file beside the JSON report, with `ending` in place of its ".json". */
+  attach(ending: string, text: string): Promise<void>;
 }
 
 /** A plain number is the least that a ratio should be. */

@@ -3,6 +3,7 @@ import { loadCore } from '../engine/core/load.ts';
 import type { Coding } from '../engine/schemes/registry.ts';
 import { piecesNeeded } from '../engine/schemes/scheme.ts';
 import { createCoder, type DecodeJob, type EncodeJob } from '../engine/transfer/coder.ts';
+import { type Bytes, MIB } from '../engine/util/bytes.ts';
 import type { WorkerSetUp } from '../lab/emulation/devices.ts';
 import { calibrationLoop, Slowdown } from '../lab/emulation/slowdown.ts';
 import { timeKernels, timePrimitives, timeScheme } from '../lab/measure/worker-tasks.ts';
@@ -17,10 +18,10 @@ const slowed = new Slowdown(slowdown);
 const labWorker = {
   ...coder,
   encode: (job: EncodeJob) =>
-    slowed.run(`encode ${job.coding.scheme} ${job.plain.length}`, () => coder.encode(job)),
-  decode: (job: DecodeJob) => slowed.run(kindOfDecoding(job), () => coder.decode(job)),
+    runSlowed(`encode ${job.coding.scheme}`, job.plain, () => coder.encode(job)),
+  decode: (job: DecodeJob) => runSlowed(kindOfDecoding(job), job.target, () => coder.decode(job)),
   plainLoop: async () => calibrationLoop(),
-  slowedLoop: () => slowed.run('loop', calibrationLoop),
+  slowedLoop: () => slowed.run('loop', 1, calibrationLoop),
   timePrimitives: async () => timePrimitives(await loading),
   timeKernels: async () => timeKernels(await loading),
   timeScheme: async (coding: Coding) => timeScheme(await loading, coding),
@@ -30,7 +31,16 @@ export type LabWorker = typeof labWorker;
 
 expose(labWorker);
 
-function kindOfDecoding({ stripe, parts, target }: DecodeJob): string {
+/** A small job's time is mostly its fixed costs, and too short for the clock to scale it up. */
+function runSlowed<Result>(
+  kind: string,
+  { length }: Bytes,
+  job: () => Promise<Result>,
+): Promise<Result> {
+  return slowed.run(length < MIB ? `${kind}, ${length} bytes` : kind, length, job);
+}
+
+function kindOfDecoding({ stripe, parts }: DecodeJob): string {
   const spares = parts.filter(({ index }) => index >= piecesNeeded(stripe));
-  return `decode ${stripe.scheme} ${target.length} from ${parts.length} with ${spares.length}`;
+  return `decode ${stripe.scheme} from ${parts.length} with ${spares.length}`;
 }

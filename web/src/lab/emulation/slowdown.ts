@@ -9,19 +9,24 @@ import { sleep } from '../../engine/util/async.ts';
  */
 export class Slowdown {
   readonly #factor: number;
-  readonly #quickestMs = new Map<string, number>();
+  readonly #quickestMsPerUnit = new Map<string, number>();
 
   constructor(factor: number) {
     this.#factor = factor;
   }
 
-  /** Jobs of one `kind` do the same work. */
-  async run<Result>(kind: string, job: () => Result | Promise<Result>): Promise<Result> {
+  /** Jobs of one `kind` do the same work for each unit of their `size`. */
+  async run<Result>(
+    kind: string,
+    size: number,
+    job: () => Result | Promise<Result>,
+  ): Promise<Result> {
     const start = performance.now();
     const result = await job();
-    const quickestMs = Math.min(performance.now() - start, this.#quickestMs.get(kind) ?? Infinity);
-    this.#quickestMs.set(kind, quickestMs);
-    if (this.#factor > 1) await sleep((this.#factor - 1) * quickestMs);
+    const taken = (performance.now() - start) / size;
+    const quickest = Math.min(taken, this.#quickestMsPerUnit.get(kind) ?? taken);
+    this.#quickestMsPerUnit.set(kind, quickest);
+    if (this.#factor > 1) await sleep((this.#factor - 1) * quickest * size);
     return result;
   }
 }

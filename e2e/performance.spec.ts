@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { withoutNetworkLog } from '../bench/harness/user-page.ts';
+import { gridFigures } from '../bench/wan/figures.ts';
+import { describeCoding } from '../web/src/engine/schemes/describe.ts';
+import { StripeShape } from '../web/src/engine/schemes/stripe-shape.ts';
+import { DEVICE_TEST, OPERATIONS } from '../web/src/lab/settings.ts';
+import { DrivePage } from './support/drive-page.ts';
+import { digest, KIB, MIB } from './support/files.ts';
+import { LabPage } from './support/lab-page.ts';
+import { expect, test } from './support/test.ts';
+
+// A busy machine only makes things slower, so these check counts and upper limits, never speeds.
+
+const BYTES = MIB;
+const LINK_MBIT = 20;
+
+test('the WAN benchmark’s harness moves the right bytes, no faster than its link', async ({
+  page,
+  tryOut,
+}) => {
+  await withoutNetworkLog(page);
+  const lab = new LabPage(page);
+  await lab.open(tryOut.url);
+  await lab.run({
+    ...DEVICE_TEST,
+    survey: false,
+    schemes: ['aes-rs', 'secure-raid'],
+    devices: ['laptop'],
+    links: ['20'],
+    operations: [...OPERATIONS],
+    bytes: BYTES,
+  });
+  const report = await lab.exportJson();
+
+  expect(report.notes).toEqual([]);
+  expect(report.cells).toHaveLength(8);
+  for (const { operation, coding, bytes, wireBytes, speed, emulated } of report.cells) {
+    const shape = new StripeShape(coding, BYTES);
+    const needed = (coding.k + coding.z) * shape.packBytes;
+    const perSmallRead = describeCoding(coding).smallReadPieces * shape.spans(0).length;
+    const [least, most] = {
+      write: [shape.storedBytes, shape.storedBytes],
+      read: [needed, needed],
+      'greedy-read': [needed + 1, shape.storedBytes],
+      'random-read': Array(2).fill((bytes / (4 * KIB)) * perSmallRead),
+    }[operation];
+    expect(wireBytes, `${coding.scheme} ${operation}`).toBeGreaterThanOrEqual(least);
+    expect(wireBytes, `${coding.scheme} ${operation}`).toBeLessThanOrEqual(most);
+    expect((8 * speed.value * wireBytes) / bytes).toBeLessThan(LINK_MBIT);
+    expect(emulated).toBe(true);
+  }
+
+  const { results, ratios } = gridFigures(report);
+  expect(results.filter(({ name }) => name === 'probe')).toHaveLength(2);
+  expect(Object.values(ratios).every(Number.isFinite)).toBe(true);
+  expect(ratios.cellsBelowTippingPoint).toBe(2);
+  expect(await lab.exportHtml()).toContain('<svg');
+});
+
+test('packs go up as plain bytes where nothing logs them', async ({ page, tryOut, makeFile }) => {
+  await withoutNetworkLog(page);
+  await page.addInitScript(() => {
+    const { send } = XMLHttpRequest.prototype;
+    XMLHttpRequest.prototype.send = function (body) {
+      if (body instanceof Blob) throw new Error('A pack was sent as a Blob.');
+      send.call(this, body);
+    };
+  });
+  const drive = new DrivePage(page);
+  await drive.open(tryOut.url);
+  const content = randomBytes(40 * MIB);
+  await drive.pick(makeFile('film.mp4', content));
+  await drive.finish();
+  expect(await drive.digestOf('film.mp4')).toBe(digest(content));
+});

@@ -41,10 +41,13 @@ export class LabPage {
     await named('readMode').selectOption(draft.readMode);
     for (const name of NUMBER_FIELDS) await named(name).fill(draft[name]);
     for (const name of ['schemes', 'devices', 'links', 'operations'] as const) {
-      const chosen: string[] = draft[name];
-      for (const box of await named(name).all()) {
-        await box.setChecked(chosen.includes((await box.getAttribute('value')) ?? ''));
-      }
+      const toToggle = await named(name).evaluateAll(
+        (boxes: HTMLInputElement[], chosen: string[]) =>
+          boxes.filter((box) => box.checked !== chosen.includes(box.value)).map((box) => box.value),
+        draft[name],
+      );
+      for (const value of toToggle)
+        await this.controls.locator(`[name=${name}][value="${value}"]`).click();
     }
   }
 

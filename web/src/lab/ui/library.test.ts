@@ -15,7 +15,7 @@ test('two devices of one name are told apart, and neither is loaded twice', () =
   const library = new Library();
   const added = [first, second, first, second].map((report) => library.add(report, 'b.json'));
   expect(added).toEqual([true, true, false, false]);
-  expect(namesIn(library)).toEqual(['Laptop', 'Laptop (b.json)']);
+  expect(namesIn(library)).toEqual(['Laptop', 'Laptop (2)']);
 });
 
 test('a new run replaces the last, and keeps the device’s name and the loaded exports', () => {

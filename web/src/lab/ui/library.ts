@@ -22,17 +22,17 @@ export class Library {
     this.viewedId.set(own.id);
   }
 
-  /** False if the run is here already. A name that is taken gets the file's added to it. */
+  /** False if the run is here already. A name that is taken gets a number. */
   add(loaded: LabReport, file: string): boolean {
     const { name, date } = loaded.environment;
-    const longName = `${name.slice(0, 80)} (${file})`;
     const results = this.results.get();
-    const namesakes = results
-      .map(({ report }) => report.environment)
-      .filter((other) => other.name === name || other.name === longName);
-    if (namesakes.some((other) => other.date === date)) return false;
-    const report = namesakes.length > 0 ? named(loaded, longName) : loaded;
-    this.results.set([...results, { id: crypto.randomUUID(), report, file }]);
+    const others = results.map(({ report }) => report.environment);
+    const isNamesake = (other: string): boolean => other === name || other.startsWith(`${name} (`);
+    if (others.some((other) => other.date === date && isNamesake(other.name))) return false;
+    const taken = new Set(others.map((other) => other.name));
+    let free = name;
+    for (let number = 2; taken.has(free); number++) free = `${name} (${number})`;
+    this.results.set([...results, { id: crypto.randomUUID(), report: named(loaded, free), file }]);
     return true;
   }
 

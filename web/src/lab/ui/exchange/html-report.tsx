@@ -16,7 +16,7 @@ import { throughputChart } from '../exhibits/throughput.ts';
 import { type Choice, type Focus, focusOn, measuredDevices, STREAMING } from '../focus.ts';
 import labCss from '../lab.css?inline';
 import { ResultHeading } from '../results/result-heading.tsx';
-import { reportName, WISH_WORDS } from '../words.ts';
+import { deviceName, linkName, reportName, WISH_WORDS } from '../words.ts';
 
 const CHART_WIDTH = 600;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
@@ -91,7 +91,7 @@ function bottleneckSections(
   ];
 }
 
-function AllAdvice({ focus: { device, link } }: { focus: Focus }): ReactNode {
+function AllAdvice({ focus: { report, device, link } }: { focus: Focus }): ReactNode {
   const lines = WISHES.flatMap((wish) => {
     const question = { wish, device, link };
     const advice = advise(question);
@@ -105,7 +105,10 @@ function AllAdvice({ focus: { device, link } }: { focus: Focus }): ReactNode {
   if (lines.length === 0) return null;
   return (
     <section className="card lab-card">
-      <h2>Advice</h2>
+      <h2>
+        Advice for {deviceName(report, device.id)}
+        {link && `, link “${linkName(link.id)}”`}
+      </h2>
       {lines}
     </section>
   );

@@ -1,7 +1,12 @@
 import * as Plot from '@observablehq/plot';
 import { capitalised } from '../../../ui/words.ts';
 import { LIMIT_WORDS } from '../../model/advice.ts';
-import { type Conditions, conditionsOf, tippingPointMbit } from '../../model/ceilings.ts';
+import {
+  type Conditions,
+  conditionsOf,
+  tippingPointMbit,
+  withCodingSpeed,
+} from '../../model/ceilings.ts';
 import { type Bottleneck, type LabReport, LIMITS } from '../../report.ts';
 import { bandwidthOf, type Focus, focusOn, isEmulated, measuredDevices } from '../focus.ts';
 import { codingName, deviceName, formatNumber, linkName, OPERATION_NAMES } from '../words.ts';
@@ -30,10 +35,10 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
   const rates = pins.flatMap((pin) => [pin.tippingMbit, pin.link?.mbit ?? pin.tippingMbit]);
   const x = logDomain([3, 3000, ...rates], 3);
   const y = logDomain([10, 300, ...pins.map(({ speed }) => speed)], 4);
-  const dot = link ? `, and the dot is at the link “${linkName(link.id)}”` : '';
+  const dot = link ? ` The dot is at the measured link, “${linkName(link.id)}”.` : '';
   return {
     title: `Bottleneck map: ${OPERATION_NAMES[operation].toLowerCase()} with ${codingName(speeds.coding)}`,
-    caption: `The colour says what limits a long transfer. Each line is a device. The diamond is its tipping point, where coding only just keeps up with the link${dot}.${others.length > 0 ? ' Other results have their dot at their own link.' : ''}`,
+    caption: `The colour says what limits a long transfer. Each solid line is a device, and the diamond its tipping point: past it, coding could not fill the link.${dot}${others.length > 0 ? ' Other results have their dot at their own link.' : ''}`,
     isEmulated: pins.some((pin) => pin.isEmulated),
     series: LIMITS.map((limit) => ({
       label: nameOf(limit),
@@ -41,7 +46,7 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
     })),
     plot: () => ({
       height: MAIN_HEIGHT,
-      x: { ...logAxis('Bandwidth (Mbit/s)', x), grid: false },
+      x: { ...logAxis('Bandwidth (Mbit/s)', x), grid: false, clamp: false },
       y: { ...logAxis('Device’s coding speed (MB/s)', y), grid: false },
       marks: [
         Plot.areaY(bandsOf(conditions, x, y), {
@@ -51,6 +56,7 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
           z: 'limit',
           fill: ({ limit }) => nameOf(limit),
         }),
+        tippingLine(conditions, y),
         cornerNames(conditions, x, y),
         pinMarks(pins, y),
       ],
@@ -87,6 +93,16 @@ function pinsOf(focus: Focus, others: LabReport[]): Pin[] {
   });
 }
 
+function tippingLine(conditions: Conditions, speeds: Domain): Plot.Markish {
+  const ends = speeds.map((speed) => [tippingPointMbit(withCodingSpeed(conditions, speed)), speed]);
+  return Plot.line(ends, {
+    strokeWidth: 1,
+    strokeOpacity: 0.4,
+    strokeDasharray: '3 4',
+    clip: true,
+  });
+}
+
 /** Each region reaches a corner, and is named there for those who cannot tell the colours apart. */
 function cornerNames(
   conditions: Conditions,
@@ -95,8 +111,8 @@ function cornerNames(
 ): Plot.Markish {
   const corners = [
     { frameAnchor: 'bottom-right', dx: -8, dy: -8, limit: limitAt(conditions, right, bottom) },
-    { frameAnchor: 'top-right', dx: -8, dy: 8, limit: limitAt(conditions, right, top) },
     { frameAnchor: 'top-left', dx: 8, dy: 8, limit: limitAt(conditions, left, top) },
+    { frameAnchor: 'top-right', dx: -8, dy: 8, limit: limitAt(conditions, right, top) },
   ] as const;
   return corners
     .filter((corner) => corner === corners.find(({ limit }) => limit === corner.limit))
@@ -122,7 +138,7 @@ function pinMarks(pins: Pin[], [bottom, top]: Domain): Plot.Markish {
     frameAnchor: 'left',
     dx: 8,
     lineWidth: 22,
-    textOverflow: 'ellipsis-middle',
+    textOverflow: 'ellipsis',
   } as const;
   return [
     Plot.ruleY(pins, { y: 'speed', strokeOpacity: (pin: Pin) => (pin.isFocus ? 1 : 0.35) }),

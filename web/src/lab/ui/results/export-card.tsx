@@ -27,7 +27,7 @@ export function ExportCard({ report, others, choice, onRename }: Props): ReactNo
       <div className="lab-heading">
         <div>
           <h2>Keep these results</h2>
-          <p>They last only until this tab is closed. JSON can be loaded again, on any device.</p>
+          <p>Closing or reloading this tab loses them. JSON can be loaded again, on any device.</p>
         </div>
       </div>
       <div className="actions lab-export">

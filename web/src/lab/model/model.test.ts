@@ -122,9 +122,9 @@ describe('the simulation', () => {
   });
 });
 
-test('a size takes the wanted time, or up to twice that to come near the steady speed', () => {
+test('a size takes the wanted time, or up to four times that to come near the steady speed', () => {
   const atOneMegabyte = (startMs) => chooseSize(AES, 1000, 1, (bytes) => startMs + bytes / 1000);
   expect(atOneMegabyte(0)).toBe(MIB);
-  expect(atOneMegabyte(300)).toBe(1.5 * MIB);
-  expect(atOneMegabyte(1900)).toBe(MIB / 8);
+  expect(atOneMegabyte(500)).toBe(1.5 * MIB);
+  expect(atOneMegabyte(3900)).toBe(MIB / 8);
 });

@@ -5,10 +5,11 @@ import { KIB, MIB } from '../../engine/util/bytes.ts';
 const LEAST_BYTES = 4 * KIB;
 const MOST_BYTES = 512 * MIB;
 /** A transfer at this share of the steady speed is long enough to show it. */
-const NEAR_STEADY = 0.8;
+const NEAR_STEADY = 0.75;
+const MOST_EXTENSION = 4;
 
 /**
- * The smallest size that should take `milliseconds`, or up to twice that if it then comes near the
+ * The smallest size that should take `milliseconds`, or a few times that if it then comes near the
  * `steadySpeed` (MB/s) of a long transfer. Sizes are few, so that reads can share their files.
  */
 export function chooseSize(
@@ -21,7 +22,7 @@ export function chooseSize(
   for (chosen of sizeLadder(StripeShape.full(coding).length)) {
     const predicted = predictMs(chosen);
     const isSteady = chosen / 1000 / predicted >= NEAR_STEADY * steadySpeed;
-    if (predicted >= (isSteady ? 1 : 2) * milliseconds) break;
+    if (predicted >= (isSteady ? 1 : MOST_EXTENSION) * milliseconds) break;
   }
   return chosen;
 }

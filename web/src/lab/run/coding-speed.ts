@@ -16,30 +16,36 @@ import type { Crew } from './crew.ts';
 
 // Microbenchmarks of a crew's workers, through the calls that transfers make. No provider is used.
 
-const ROUNDS = { thorough: 5, brief: 3 };
+/** A whole stripe is what a transfer codes. A part is quicker, but kinder to the cache. */
+const EFFORTS = {
+  thorough: { ofStripe: 1, rounds: 5 },
+  brief: { ofStripe: 1 / 4, rounds: 3 },
+  least: { ofStripe: 1 / 16, rounds: 3 },
+};
+export type Effort = keyof typeof EFFORTS;
+
 /** Workers that waited for each other after every job would leave cores idle. */
 const JOBS_IN_A_ROW = 4;
 const SMALL_READS = 15;
 const CALIBRATION = { rounds: 5, sampleMs: 0, warmUpMs: 0 };
 
-/** A whole stripe, as in a transfer; or a quarter, which is quicker but kinder to the cache. */
-function jobBytes(coding: Coding, isThorough: boolean): number {
+function jobBytes(coding: Coding, effort: Effort): number {
   const { chunkCount } = StripeShape.full(coding);
-  return Math.ceil(chunkCount / (isThorough ? 1 : 4)) * coding.k * DATA_PIECE_BYTES;
+  return Math.ceil(chunkCount * EFFORTS[effort].ofStripe) * coding.k * DATA_PIECE_BYTES;
 }
 
 export async function measureCoding(
   crew: Crew,
   coding: Coding,
-  isThorough: boolean,
+  effort: Effort,
 ): Promise<DeviceCoding> {
-  const bytes = jobBytes(coding, isThorough);
-  const effort = { bytes, rounds: isThorough ? ROUNDS.thorough : ROUNDS.brief };
+  const bytes = jobBytes(coding, effort);
+  const size = { bytes, rounds: EFFORTS[effort].rounds };
   const encoded = await encodeOnce(crew, coding, randomBytes(bytes));
   const forEachWorker = <Job>(make: () => Job): Job[] => range(0, crew.setUp.workers).map(make);
   const decodeFrom = async (firstPack: number): Promise<CodingSpeed> => {
     const jobs = forEachWorker(() => wholeDecodeJob(crew, encoded, firstPack));
-    return speedOf(jobs, effort, at(jobs, 0).check);
+    return speedOf(jobs, size, at(jobs, 0).check);
   };
   const small = smallDecodeJob(crew, encoded);
   await small.run();
@@ -50,7 +56,7 @@ export async function measureCoding(
     degradedDecode: await decodeFrom(coding.r),
     encode: await speedOf(
       forEachWorker(() => encodeJob(crew, coding, encoded.plain)),
-      effort,
+      size,
     ),
     randomReadMs: figureOf(await timesOf(small.run, SMALL_READS)),
   };
@@ -62,7 +68,7 @@ export async function measureScaling(
   coding: Coding,
   counts: readonly number[],
 ): Promise<{ workers: number; speed: Figure }[]> {
-  const data = randomBytes(jobBytes(coding, false));
+  const data = randomBytes(jobBytes(coding, 'brief'));
   const jobs = range(0, Math.max(...counts)).map(() => encodeJob(crew, coding, data));
   const tasks = counts.map((count) => together(jobs.slice(0, count), JOBS_IN_A_ROW));
   const times = await interleave(tasks, { rounds: 5, sampleMs: 0, warmUpMs: 60 });

@@ -7,7 +7,7 @@ import { at } from '../../engine/util/lists.ts';
 import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/devices.ts';
 import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
 import type { LabSettings } from '../settings.ts';
-import { calibrate, measureCoding } from './coding-speed.ts';
+import { calibrate, type Effort, measureCoding } from './coding-speed.ts';
 import { Crew } from './crew.ts';
 import { describeEnvironment } from './environment.ts';
 import { Grid } from './grid.ts';
@@ -42,13 +42,15 @@ export async function runLab(
       { workers: usualWorkerCount(), build: environment.build, slowdown: 1 },
       signal,
     );
-    const parallelism = await surveyDevice(journal, own);
+    const { parallelism, isSlow } = await surveyDevice(journal, own);
     const grid =
       place && settings.links.length > 0 ? new Grid(journal, place, litter, own) : undefined;
     await grid?.probeLinks();
     const crews = settings.devices.map((id) => new Crew(setUpFor(id, own.setUp, settings), signal));
     await describeDevices(journal, crews, parallelism);
-    for (const coding of codings) await measureScheme(journal, coding, crews, grid);
+    const quick = isSlow ? 'least' : 'brief';
+    const effort = isThorough(settings) ? 'thorough' : quick;
+    for (const coding of codings) await measureScheme(journal, coding, effort, crews, grid);
   } catch (error) {
     options.signal.throwIfAborted();
     throw error;
@@ -85,6 +87,7 @@ async function describeDevices(
 async function measureScheme(
   journal: Journal,
   coding: Coding,
+  effort: Effort,
   crews: readonly Crew[],
   grid: Grid | undefined,
 ): Promise<void> {
@@ -94,7 +97,7 @@ async function measureScheme(
     const before = at(journal.report.devices, index);
     const step = `${coding.scheme} coding: ${DEVICE_CLASSES[before.id].label}`;
     const speeds = await journal.step(step, stepSeconds(settings).coding(before.id), () =>
-      measureCoding(crew, coding, isThorough(settings)),
+      measureCoding(crew, coding, effort),
     );
     const device = { ...before, codings: [...before.codings, speeds] };
     journal.record({ devices: journal.report.devices.with(index, device) });

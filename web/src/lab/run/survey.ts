@@ -10,8 +10,18 @@ import { SURVEY_K, stepSeconds } from './plan.ts';
 const MOST_WORKERS = 8;
 const DEFAULT_CODING = { scheme: DEFAULT_SCHEME, k: 4, r: 2, z: 0 };
 
-/** Measures this device as it is. Returns how many workers it runs at full speed at once. */
-export async function surveyDevice(journal: Journal, crew: Crew): Promise<number> {
+/** MB/s of one worker. Below it, fewer and smaller jobs keep a test from taking minutes. */
+const SLOW_DEVICE_SPEED = 120;
+const SLOW_DEVICE_K = [2, 8, 32];
+
+export interface Host {
+  /** How many workers it runs at full speed at once. */
+  parallelism: number;
+  isSlow: boolean;
+}
+
+/** Measures this device as it is. */
+export async function surveyDevice(journal: Journal, crew: Crew): Promise<Host> {
   const { settings, environment } = journal.report;
   const { surveyPart, schemeByK } = stepSeconds(settings);
   const most = Math.min(MOST_WORKERS, environment.cores + 1);
@@ -21,6 +31,8 @@ export async function surveyDevice(journal: Journal, crew: Crew): Promise<number
       measureScaling(wide, DEFAULT_CODING, counts),
     ),
   );
+  const oneWorker = at(scaling, 0).speed.value;
+  const isSlow = oneWorker < SLOW_DEVICE_SPEED;
   if (settings.survey) {
     const primitives = await journal.step('Ciphers, hashes and random numbers', surveyPart, () =>
       crew.run((worker) => worker.timePrimitives()),
@@ -30,7 +42,7 @@ export async function surveyDevice(journal: Journal, crew: Crew): Promise<number
     );
     const byK: Survey['byK'] = [];
     for (const id of settings.schemes) {
-      for (const k of SURVEY_K) {
+      for (const k of isSlow ? SLOW_DEVICE_K : SURVEY_K) {
         const coding = chooseCoding(id, { k, r: 2 }, { providers: MAX_PIECES }, { z: 2 });
         const time = () => crew.run((worker) => worker.timeScheme(coding));
         byK.push(await journal.step(`${id} at k = ${k}`, schemeByK, time));
@@ -38,5 +50,5 @@ export async function surveyDevice(journal: Journal, crew: Crew): Promise<number
     }
     journal.record({ survey: { primitives, kernels, scaling, byK } });
   }
-  return Math.max(...scaling.map(({ speed }) => speed.value)) / at(scaling, 0).speed.value;
+  return { parallelism: Math.max(...scaling.map(({ speed }) => speed.value)) / oneWorker, isSlow };
 }

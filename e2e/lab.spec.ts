@@ -24,6 +24,8 @@ test('"Test this device" ends with advice that one click applies', async ({
   page,
   tryOut,
 }) => {
+  // On a busy machine the half minute of measuring takes twice as long.
+  test.slow();
   const lab = new LabPage(page);
   await goTo(page, 'Lab');
   await lab.testButton.click();

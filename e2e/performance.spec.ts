@@ -1,11 +1,8 @@
-import { randomBytes } from 'node:crypto';
-import { withoutNetworkLog } from '../bench/harness/user-page.ts';
 import { gridFigures } from '../bench/wan/figures.ts';
 import { describeCoding } from '../web/src/engine/schemes/describe.ts';
 import { StripeShape } from '../web/src/engine/schemes/stripe-shape.ts';
 import { DEVICE_TEST, OPERATIONS } from '../web/src/lab/settings.ts';
-import { DrivePage } from './support/drive-page.ts';
-import { digest, KIB, MIB } from './support/files.ts';
+import { KIB, MIB } from './support/files.ts';
 import { LabPage } from './support/lab-page.ts';
 import { expect, test } from './support/test.ts';
 
@@ -18,7 +15,7 @@ test('the WAN benchmark’s harness moves the right bytes, no faster than its li
   page,
   tryOut,
 }) => {
-  await withoutNetworkLog(page);
+  test.slow();
   const lab = new LabPage(page);
   await lab.open(tryOut.url);
   await lab.run({
@@ -55,21 +52,4 @@ test('the WAN benchmark’s harness moves the right bytes, no faster than its li
   expect(Object.values(ratios).every(Number.isFinite)).toBe(true);
   expect(ratios.cellsBelowTippingPoint).toBe(2);
   expect(await lab.exportHtml()).toContain('<svg');
-});
-
-test('packs go up as plain bytes where nothing logs them', async ({ page, tryOut, makeFile }) => {
-  await withoutNetworkLog(page);
-  await page.addInitScript(() => {
-    const { send } = XMLHttpRequest.prototype;
-    XMLHttpRequest.prototype.send = function (body) {
-      if (body instanceof Blob) throw new Error('A pack was sent as a Blob.');
-      send.call(this, body);
-    };
-  });
-  const drive = new DrivePage(page);
-  await drive.open(tryOut.url);
-  const content = randomBytes(40 * MIB);
-  await drive.pick(makeFile('film.mp4', content));
-  await drive.finish();
-  expect(await drive.digestOf('film.mp4')).toBe(digest(content));
 });

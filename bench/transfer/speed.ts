@@ -44,6 +44,10 @@ export function measureSpeed(
         'download-ceiling',
         await page.evaluate((some) => strewCeiling.download(some), dataNodes),
       );
+      note(
+        'upload-of-ready-bytes',
+        await page.evaluate((all) => strewCeiling.uploadBytes(all), nodes),
+      );
       note('upload-ceiling-without-debugger', await timeUnattendedCeiling(script, bench));
       await page.evaluate((all) => strewCeiling.deletePacks(all), nodes);
       await page.close();
@@ -59,6 +63,7 @@ export function measureSpeed(
       })),
       ratios: {
         uploadVsCeiling: ratio('upload', 'upload-ceiling'),
+        uploadVsReadyBytes: ratio('upload', 'upload-of-ready-bytes'),
         downloadVsCeiling: ratio('download', 'download-ceiling'),
         ceilingVsNoDebugger: ratio('upload-ceiling', 'upload-ceiling-without-debugger'),
       },

@@ -101,7 +101,7 @@ const DirectionSchema = v.object({
   providers: v.array(
     v.object({
       label: Text,
-      /** Its part of `totalMbit`. */
+      /** Its part of `totalMbit`: an equal one, unless its own limit held it back. */
       mbit: Positive,
       /** Its own limit. Null if something else held the probe back first. */
       limitMbit: v.nullable(Positive),

@@ -1,6 +1,5 @@
 import { ProviderError } from '../errors.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
-import { collectSoon } from '../util/collector.ts';
 import { borrowParts } from '../util/streams.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 
@@ -32,7 +31,7 @@ export function upload(
 ): Promise<Response> {
   return typeof XMLHttpRequest === 'undefined'
     ? uploadStream(request, bytes, options)
-    : uploadWithXhr(request, bytes, options);
+    : uploadBlob(request, bytes, options);
 }
 
 /** Reads a body of at most `maxBytes`, and fails as soon as it proves to be longer. */
@@ -145,8 +144,12 @@ async function uploadStream(
   }
 }
 
-/** In browsers only XMLHttpRequest reports upload progress. */
-async function uploadWithXhr(
+/**
+ * In browsers only XMLHttpRequest reports upload progress. The body is a Blob because Chromium
+ * sends an ArrayBuffer ten times slower while a debugger is attached. Without one it is a little
+ * quicker, but its copies add 100 MB to the tab.
+ */
+async function uploadBlob(
   { method, url, headers }: HttpRequest,
   bytes: Bytes,
   { signal, onProgress }: RequestOptions,
@@ -170,7 +173,7 @@ async function uploadWithXhr(
       xhr.onerror = () => reject(unreachable());
       // The browser aborts too, when the page is stopped.
       xhr.onabort = () => reject(signal?.aborted ? signal.reason : unreachable());
-      xhr.send(xhrBodyOf(bytes));
+      xhr.send(new Blob([bytes]));
     });
   } finally {
     signal?.removeEventListener('abort', abort);
@@ -179,17 +182,6 @@ async function uploadWithXhr(
   // header when the origin changes. The reply is from elsewhere, so it acknowledges nothing.
   if (xhr.responseURL !== new URL(url).href) throw redirected();
   return responseOf(xhr);
-}
-
-/**
- * A Blob takes a detour through the browser's main process, and a third more time. But the tools
- * that automate browsers log every other kind of body, which makes that ten times slower.
- */
-function xhrBodyOf(bytes: Bytes): Bytes | Blob {
-  if (!navigator.webdriver) return bytes;
-  // A Blob holds its copy until it is collected.
-  collectSoon(2 * bytes.length);
-  return new Blob([bytes]);
 }
 
 function responseOf(xhr: XMLHttpRequest): Response {

@@ -1,4 +1,3 @@
-import { discard } from '../util/collector.ts';
 import { encryptThenCode } from './parts/encrypt-then-code.ts';
 import type { Scheme } from './scheme.ts';
 
@@ -17,9 +16,7 @@ export const aesRs: Scheme<'aes-rs'> = {
     const gcm = { name: 'AES-GCM', additionalData: associatedData };
     return {
       async seal(iv, plain, sealed) {
-        const result = new Uint8Array(await subtle.encrypt({ ...gcm, iv }, key, plain));
-        sealed.set(result);
-        discard(result);
+        sealed.set(new Uint8Array(await subtle.encrypt({ ...gcm, iv }, key, plain)));
       },
       open: (iv, sealed) =>
         subtle.decrypt({ ...gcm, iv }, key, sealed).then(

@@ -1,6 +1,5 @@
 import { StrewError } from '../errors.ts';
 import { type Bytes, equalBytes, randomBytes, sha256, utf8 } from '../util/bytes.ts';
-import { discard } from '../util/collector.ts';
 import { at, range } from '../util/lists.ts';
 import { reedSolomonCode } from './parts/codes.ts';
 import { systematicRoles } from './parts/encrypt-then-code.ts';
@@ -60,7 +59,6 @@ export const aontRs: Scheme<'aont-rs'> = {
         for (const i of range(0, layout.k)) {
           at(pieces, i).set(ciphertext.subarray(i * length, (i + 1) * length));
         }
-        discard(ciphertext);
         at(pieces, layout.k - 1).set(difference, length - KEY_BYTES);
         code.encode(pieces, pieces);
       },
@@ -77,7 +75,6 @@ export const aontRs: Scheme<'aont-rs'> = {
           throw new StrewError('damaged', `Chunk ${chunk} does not decrypt: its canary is wrong.`);
         }
         target.set(padded.subarray(from, to));
-        discard(padded);
       },
     };
   },

@@ -9,7 +9,7 @@ import {
 } from '../schemes/packs.ts';
 import type { Coding } from '../schemes/registry.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { CAN_DISCARD, collectSoon } from '../util/collector.ts';
+import { collectSoon } from '../util/collector.ts';
 
 // Large buffers are moved to a worker and back, never copied. A move empties the sender's views,
 // so each result returns the job's buffers, and the caller goes on with those.
@@ -38,12 +38,12 @@ export interface Coder {
 export function createCoder(loading: Promise<Core>): Coder {
   return {
     async encode(job) {
-      if (!CAN_DISCARD) collectSoon();
+      collectSoon();
       const stripe = await encodeStripe(await loading, job.coding, job.plain, job.packs);
       return moveEncodeJob({ ...job, stripe });
     },
     async decode(job) {
-      if (!CAN_DISCARD) collectSoon();
+      collectSoon();
       const outcome = await decodeStripe(
         await loading,
         job.stripe,

@@ -5,6 +5,7 @@ import { StripeShape } from '../schemes/stripe-shape.ts';
 import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
 import { forEachAhead, mapAhead } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
+import { collectSoon } from '../util/collector.ts';
 import { range, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
@@ -115,6 +116,8 @@ export class UploadPipeline {
         return coder.encode(moveEncodeJob({ coding, plain, packs }));
       });
       buffers.give(result.plain);
+      // A browser sends each pack as a Blob, which holds a copy until it is collected.
+      collectSoon();
       return new StripeSender(this.#context, result.stripe, result.packs, placement, (id, bytes) =>
         this.sentBytes.set(id, (this.sentBytes.get(id) ?? 0) + bytes),
       );

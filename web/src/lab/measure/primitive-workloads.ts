@@ -3,7 +3,6 @@ import { cut } from '../../engine/schemes/parts/data-pieces.ts';
 import { TAG_BYTES } from '../../engine/schemes/parts/encrypt-then-code.ts';
 import type { Primitive } from '../../engine/schemes/scheme.ts';
 import { type Bytes, fillRandom, randomBytes, sha256 } from '../../engine/util/bytes.ts';
-import { discard } from '../../engine/util/collector.ts';
 import { range } from '../../engine/util/lists.ts';
 import { checkBytes, type Workload } from './workload.ts';
 
@@ -41,9 +40,9 @@ const PREPARE: Record<Measurable, Prepare> = {
     return () => fillRandom(target);
   },
   async 'aes-ctr-keystream'(_core, callBytes) {
+    const encrypt = await webCipher(CTR, callBytes);
     const [zeros, target] = [new Uint8Array(callBytes), new Uint8Array(callBytes)];
-    const encrypt = await webCipher(CTR, callBytes, target);
-    return () => encrypt(zeros);
+    return async () => target.set(new Uint8Array(await encrypt(zeros)));
   },
   async copy(_core, callBytes) {
     const target = new Uint8Array(callBytes);
@@ -101,8 +100,7 @@ function batchesOf(data: Bytes, callBytes: number, atOnce: number): Bytes[][] {
   );
 }
 
-/** Each result is freed at once, as the schemes do, after a copy to `target` if there is one. */
-async function webCipher(algorithm: Algorithm, callBytes: number, target?: Bytes) {
+async function webCipher(algorithm: Algorithm, callBytes: number) {
   const { subtle } = crypto;
   const key = await subtle.importKey('raw', randomBytes(32), algorithm.name, false, [
     'encrypt',
@@ -112,9 +110,5 @@ async function webCipher(algorithm: Algorithm, callBytes: number, target?: Bytes
   const sample = randomBytes(callBytes);
   const opened = await subtle.decrypt(algorithm, key, await encrypt(sample));
   checkBytes(algorithm.name, new Uint8Array(opened), sample);
-  return async (input: Bytes): Promise<void> => {
-    const result = new Uint8Array(await encrypt(input));
-    target?.set(result);
-    discard(result);
-  };
+  return encrypt;
 }

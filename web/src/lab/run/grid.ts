@@ -44,7 +44,8 @@ export class Grid {
       const others = settings.links.filter((id) => id !== 'unshaped');
       for (const id of ['unshaped' as const, ...others]) {
         const seconds = stepSeconds(settings).link * (id === others[0] ? 2 : 1);
-        const step = id === 'unshaped' ? 'Your providers' : `Link: ${LINK_CLASSES[id].label}`;
+        const step =
+          id === 'unshaped' ? 'Your providers' : `Emulated link: ${LINK_CLASSES[id].label}`;
         const link = await journal.step(step, seconds, () => this.#links.probe(id));
         this.#unshaped ??= link;
         if (!settings.links.includes(id)) continue;
@@ -80,7 +81,8 @@ export class Grid {
         mostReadBytes: this.#mostReadBytes(coding),
         startTransfers: () => new Transfers(route, crew, coding, journal.signal),
       };
-      const where = `${DEVICE_CLASSES[device.id].label}, ${LINK_CLASSES[link.id].label}`;
+      const labels = `${DEVICE_CLASSES[device.id].label}, ${LINK_CLASSES[link.id].label}`;
+      const where = device.emulated || link.emulated ? `${labels} (emulated)` : labels;
       for (const operation of settings.operations) {
         const step = `${coding.scheme} ${operation.replace('-', ' ')}: ${where}`;
         const cell = await journal.step(step, stepSeconds(settings).cell, () =>

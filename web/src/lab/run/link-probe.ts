@@ -55,6 +55,13 @@ export async function probeDirection(
   const each = labels.map((_, i) => toMbit(median(samples.map((it) => at(it.each, i)))));
   const total = toMbit(median(samples.map((it) => it.total)));
   const handOver = Math.max(...samples.map((it) => it.handOver));
+  // Those without a limit of their own differ only in whose requests happened to go first.
+  const partsWith = (limits: (number | null)[]): number[] => {
+    const isSlow = each.map((mbit, i) => limits[i] === mbit);
+    const left = total - sum(each.filter((_, i) => isSlow[i]));
+    const share = left / isSlow.filter((it) => !it).length;
+    return each.map((mbit, i) => (isSlow[i] || share <= 0 ? mbit : share));
+  };
   const describe = (limits: (number | null)[]) => ({
     totalMbit: total,
     linkMbit: null,
@@ -63,7 +70,7 @@ export async function probeDirection(
     requestMs,
     providers: labels.map((label, i) => ({
       label,
-      mbit: at(each, i),
+      mbit: at(partsWith(limits), i),
       limitMbit: limits[i] ?? null,
       latencyMs: at(latencies, i),
     })),

@@ -95,7 +95,8 @@ async function measureScheme(
   const shelf = grid?.shelfFor(coding);
   for (const [index, crew] of crews.entries()) {
     const before = at(journal.report.devices, index);
-    const step = `${coding.scheme} coding: ${DEVICE_CLASSES[before.id].label}`;
+    const where = DEVICE_CLASSES[before.id].label + (before.emulated ? ' (emulated)' : '');
+    const step = `${coding.scheme} coding: ${where}`;
     const speeds = await journal.step(step, stepSeconds(settings).coding(before.id), () =>
       measureCoding(crew, coding, effort),
     );

@@ -1,7 +1,6 @@
 import type { Core } from '../../core/core.ts';
 import { StrewError } from '../../errors.ts';
 import type { Bytes } from '../../util/bytes.ts';
-import { discard } from '../../util/collector.ts';
 import { at } from '../../util/lists.ts';
 import type {
   Layout,
@@ -20,7 +19,7 @@ const NONCE_BYTES = 12;
 /** An authenticated cipher, bound to one stripe's key and associated data. */
 export interface StripeCipher {
   seal(nonce: Bytes, plain: Bytes, sealed: Bytes): Promise<void>;
-  /** In a buffer of its own; undefined when the tag does not match. */
+  /** Undefined when the tag does not match. */
   open(nonce: Bytes, sealed: Bytes): Promise<Bytes | undefined>;
 }
 
@@ -67,7 +66,6 @@ export function encryptThenCode(
             throw new StrewError('damaged', `Chunk ${chunk} does not decrypt: its tag is wrong.`);
           }
           joinRange(opened, range, target);
-          opened.forEach(discard);
         },
       };
     },

@@ -94,8 +94,6 @@ const DirectionSchema = v.object({
   linkMbit: v.nullable(Positive),
   /** What the browser and local nodes manage with no link between them. Null with no local nodes. */
   stackMbit: v.nullable(Positive),
-  /** How fast the page's thread hands packs to the browser: a part of the stack's work. */
-  handOverMbit: v.nullable(Positive),
   /** What each further request adds when several start at once. */
   requestMs: Amount,
   providers: v.array(

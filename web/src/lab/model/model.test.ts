@@ -39,7 +39,7 @@ function sceneOf({
       degradedDecode: speed,
       randomReadMs: figure(1),
     },
-    direction: { linkMbit, stackMbit, handOverMbit: null, requestMs: 0, providers },
+    direction: { linkMbit, stackMbit, requestMs: 0, providers },
   };
 }
 

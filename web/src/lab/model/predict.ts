@@ -50,7 +50,6 @@ class Play {
   readonly #scene: Scene;
   readonly #memory = new Resource(STRIPE_BUDGET_BYTES);
   readonly #requests = new Resource(1);
-  readonly #pageThread = new Resource(1);
   readonly #workers: Resource;
   readonly #puts: Resource[];
   /** Sets of output buffers that earlier stripes have given back. */
@@ -64,7 +63,7 @@ class Play {
     this.simulation = new Simulation({
       cores: device.parallelism,
       link: bytesPerMs(direction.linkMbit),
-      stack: stackAfterHandOver(scene),
+      stack: bytesPerMs(direction.stackMbit),
       providers: direction.providers.map(({ limitMbit }) => bytesPerMs(limitMbit)),
     });
   }
@@ -129,9 +128,6 @@ class Play {
   *#put(provider: number, bytes: number): Process {
     const turns = at(this.#puts, provider);
     yield* turns.take();
-    yield* this.#pageThread.take();
-    yield { kind: 'compute', left: bytes / bytesPerMs(this.#scene.direction.handOverMbit) };
-    this.#pageThread.give();
     yield* this.#startRequest();
     yield { kind: 'flow', left: bytes, provider };
     yield this.#roundTrip(provider);
@@ -166,13 +162,6 @@ class Play {
     const { providers, requestMs } = this.#scene.direction;
     return delay(at(providers, provider).latencyMs.value - requestMs);
   }
-}
-
-/** The page copies a pack all at once. The rest of the stack's work is spread over its sending. */
-function stackAfterHandOver({ device, direction }: Scene): number {
-  const whole = 1 / bytesPerMs(direction.stackMbit);
-  const handOver = 1 / bytesPerMs(direction.handOverMbit) / device.parallelism;
-  return 1 / Math.max(0, whole - handOver);
 }
 
 function delay(milliseconds: number): Work {

@@ -36,7 +36,6 @@ interface Rates {
   /** Bytes a millisecond. */
   each: number[];
   total: number;
-  handOver: number;
 }
 
 /** Finds the latencies and rates in one direction, and whose limits those rates are. */
@@ -54,7 +53,6 @@ export async function probeDirection(
   }
   const each = labels.map((_, i) => toMbit(median(samples.map((it) => at(it.each, i)))));
   const total = toMbit(median(samples.map((it) => it.total)));
-  const handOver = Math.max(...samples.map((it) => it.handOver));
   // Those without a limit of their own differ only in whose requests happened to go first.
   const partsWith = (limits: (number | null)[]): number[] => {
     const isSlow = each.map((mbit, i) => limits[i] === mbit);
@@ -66,7 +64,6 @@ export async function probeDirection(
     totalMbit: total,
     linkMbit: null,
     stackMbit: stackMbit === 'unknown' ? total : stackMbit,
-    handOverMbit: Number.isFinite(handOver) ? toMbit(handOver) : null,
     requestMs,
     providers: labels.map((label, i) => ({
       label,
@@ -138,32 +135,23 @@ async function moveAtOnce(
   sizes: readonly number[],
 ): Promise<Rates> {
   const plans = await Promise.all(sizes.map((size, index) => requestsFor(traffic, index, size)));
-  let handOverMs = 0;
+  const start = performance.now();
   const moved = await Promise.all(
     plans.map(async (lanes, index) => {
-      let [bytes, start] = [0, Infinity];
+      let bytes = 0;
       const repeat = async (request: Request): Promise<void> => {
         do {
           bytes += request.bytes;
-          const { endedAt, milliseconds } = await request.send();
-          start = Math.min(start, endedAt);
-          handOverMs += milliseconds;
+          await request.send();
         } while (bytes + request.bytes / 2 < at(sizes, index));
       };
       await Promise.all(lanes.map(repeat));
-      return { bytes, start, end: performance.now() - at(latencies, index).value };
+      return { bytes, ms: Math.max(1, performance.now() - start - at(latencies, index).value) };
     }),
   );
-  const rateOf = (parts: typeof moved): number =>
-    sum(parts.map(({ bytes }) => bytes)) /
-    Math.max(
-      1,
-      Math.max(...parts.map(({ end }) => end)) - Math.min(...parts.map(({ start }) => start)),
-    );
   return {
-    each: moved.map((part) => rateOf([part])),
-    total: rateOf(moved),
-    handOver: sum(moved.map(({ bytes }) => bytes)) / handOverMs,
+    each: moved.map(({ bytes, ms }) => bytes / ms),
+    total: sum(moved.map(({ bytes }) => bytes)) / Math.max(...moved.map(({ ms }) => ms)),
   };
 }
 

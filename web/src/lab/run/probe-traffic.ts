@@ -1,6 +1,5 @@
 import { messageOf } from '../../engine/errors.ts';
 import type { ObjectName } from '../../engine/format/names.ts';
-import type { Provider } from '../../engine/providers/provider.ts';
 import { TrackedProvider } from '../../engine/providers/tracked.ts';
 import { type Bytes, KIB, MIB, randomBytes } from '../../engine/util/bytes.ts';
 import { at, getOrAdd } from '../../engine/util/lists.ts';
@@ -17,13 +16,7 @@ const ONE_PACK = { scheme: 'rs', k: 1, r: 0, z: 0 } as const;
 /** It can be sent again and again, but not twice at once. */
 export interface Request {
   bytes: number;
-  send(): Promise<HandOver>;
-}
-
-/** When the browser took a request, and how long the page's thread spent giving it the body. */
-export interface HandOver {
-  endedAt: number;
-  milliseconds: number;
+  send(): Promise<unknown>;
 }
 
 /** Readies a request of about `bytes`. Those that will run at once have different `lane`s. */
@@ -40,22 +33,11 @@ export function uploads(route: Route, crew: Crew, signal: AbortSignal): Traffic 
     // Eight sizes to an octave, so that providers of like speed share their packs.
     const size = Math.round(2 ** (Math.round(8 * Math.log2(bytes)) / 8));
     const pack = await getOrAdd(packs, `${size} ${lane}`, () => makePack(crew, size));
-    const { provider, label } = at(route, index);
-    const handOver = { endedAt: 0, milliseconds: 0 };
-    const timed: Provider = Object.create(provider);
-    timed.put = (...request) => {
-      const start = performance.now();
-      const putting = provider.put(...request);
-      handOver.endedAt = performance.now();
-      handOver.milliseconds = handOver.endedAt - start;
-      return putting;
+    const provider = watched(route, index, signal);
+    return {
+      bytes: pack.bytes.length,
+      send: () => blame(provider, provider.put(pack.name, pack.bytes)),
     };
-    const tracked = new TrackedProvider(timed, label, { signal });
-    const send = async (): Promise<HandOver> => {
-      await blame(tracked, tracked.put(pack.name, pack.bytes));
-      return { ...handOver };
-    };
-    return { bytes: pack.bytes.length, send };
   };
 }
 
@@ -71,12 +53,7 @@ export function downloads(route: Route, held: readonly ProbePack[], signal: Abor
       const { length } = await provider.getRange(name, range, { into });
       if (length !== range.length) throw new Error('it sent less than was asked for');
     };
-    const send = async (): Promise<HandOver> => {
-      const endedAt = performance.now();
-      await blame(provider, get());
-      return { endedAt, milliseconds: 0 };
-    };
-    return { bytes: range.length, send };
+    return { bytes: range.length, send: () => blame(provider, get()) };
   };
 }
 

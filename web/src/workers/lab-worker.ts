@@ -1,9 +1,11 @@
 import { expose } from 'comlink';
 import { loadCore } from '../engine/core/load.ts';
 import type { Coding } from '../engine/schemes/registry.ts';
+import { piecesNeeded } from '../engine/schemes/scheme.ts';
 import { createCoder, type DecodeJob, type EncodeJob } from '../engine/transfer/coder.ts';
+import { type Bytes, MIB } from '../engine/util/bytes.ts';
 import type { WorkerSetUp } from '../lab/emulation/devices.ts';
-import { calibrationLoop, slowDown } from '../lab/emulation/slowdown.ts';
+import { calibrationLoop, Slowdown } from '../lab/emulation/slowdown.ts';
 import { timeKernels, timePrimitives, timeScheme } from '../lab/measure/worker-tasks.ts';
 
 // A coding worker that can be slowed, and can time things. Its name holds its set-up.
@@ -11,13 +13,15 @@ import { timeKernels, timePrimitives, timeScheme } from '../lab/measure/worker-t
 const { build, slowdown }: WorkerSetUp = JSON.parse(self.name);
 const loading = loadCore(build);
 const coder = createCoder(loading);
+const slowed = new Slowdown(slowdown);
 
 const labWorker = {
   ...coder,
-  encode: (job: EncodeJob) => slowDown(slowdown, () => coder.encode(job)),
-  decode: (job: DecodeJob) => slowDown(slowdown, () => coder.decode(job)),
+  encode: (job: EncodeJob) =>
+    runSlowed(`encode ${job.coding.scheme}`, job.plain, () => coder.encode(job)),
+  decode: (job: DecodeJob) => runSlowed(kindOfDecoding(job), job.target, () => coder.decode(job)),
   plainLoop: async () => calibrationLoop(),
-  slowedLoop: () => slowDown(slowdown, calibrationLoop),
+  slowedLoop: () => slowed.run('loop', 1, calibrationLoop),
   timePrimitives: async () => timePrimitives(await loading),
   timeKernels: async () => timeKernels(await loading),
   timeScheme: async (coding: Coding) => timeScheme(await loading, coding),
@@ -26,3 +30,17 @@ const labWorker = {
 export type LabWorker = typeof labWorker;
 
 expose(labWorker);
+
+/** A small job's time is mostly its fixed costs, and too short for the clock to scale it up. */
+function runSlowed<Result>(
+  kind: string,
+  { length }: Bytes,
+  job: () => Promise<Result>,
+): Promise<Result> {
+  return slowed.run(length < MIB ? `${kind}, ${length} bytes` : kind, length, job);
+}
+
+function kindOfDecoding({ stripe, parts }: DecodeJob): string {
+  const spares = parts.filter(({ index }) => index >= piecesNeeded(stripe));
+  return `decode ${stripe.scheme} from ${parts.length} with ${spares.length}`;
+}

@@ -7,8 +7,8 @@ const held: ArrayBuffer[] = [];
 
 /**
  * Brings this thread's next garbage collection forward. WebCrypto results and Blobs cannot be
- * freed by hand, and a thread with a small heap otherwise keeps a hundred megabytes of them. The
- * ballast is never touched, so it takes address space but no memory.
+ * freed by hand, not even by detaching them, and a thread with a small heap otherwise keeps a
+ * hundred megabytes of them. The ballast is never touched, so it takes address space but no memory.
  */
 export function collectSoon(ballastBytes = BALLAST_BYTES): void {
   try {

@@ -113,15 +113,15 @@ class Play {
     }
   }
 
-  /** A slowed worker computes at full speed, and then sleeps in proportion. */
+  /** A slowed worker computes at full speed, and then sleeps. */
   *#code(bytes: number, { oneWorker, cold }: CodingSpeed): Process {
     const { slowdown } = this.#scene.device;
     yield* this.#workers.take();
     const speed = this.#warmBuffers > 0 ? oneWorker : cold;
     this.#warmBuffers = Math.max(0, this.#warmBuffers - 1);
-    const start = this.simulation.now;
-    yield { kind: 'compute', left: bytes / 1000 / speed.value / slowdown };
-    yield delay((slowdown - 1) * (this.simulation.now - start));
+    const asleepMs = (bytes / 1000 / oneWorker.value) * (1 - 1 / slowdown);
+    yield { kind: 'compute', left: Math.max(0, bytes / 1000 / speed.value - asleepMs) };
+    yield delay(asleepMs);
     this.#workers.give();
   }
 

@@ -53,42 +53,39 @@ export async function probeDirection(
   }
   const each = labels.map((_, i) => toMbit(median(samples.map((it) => at(it.each, i)))));
   const total = toMbit(median(samples.map((it) => it.total)));
-  const describe = (limits: (number | null)[]) =>
-    labels.map((label, i) => ({
+  // Those without a limit of their own differ only in whose requests happened to go first.
+  const partsWith = (limits: (number | null)[]): number[] => {
+    const isSlow = each.map((mbit, i) => limits[i] === mbit);
+    const left = total - sum(each.filter((_, i) => isSlow[i]));
+    const share = left / isSlow.filter((it) => !it).length;
+    return each.map((mbit, i) => (isSlow[i] || share <= 0 ? mbit : share));
+  };
+  const describe = (limits: (number | null)[]) => ({
+    totalMbit: total,
+    linkMbit: null,
+    stackMbit: stackMbit === 'unknown' ? total : stackMbit,
+    requestMs,
+    providers: labels.map((label, i) => ({
       label,
-      mbit: at(each, i),
+      mbit: at(partsWith(limits), i),
       limitMbit: limits[i] ?? null,
       latencyMs: at(latencies, i),
-    }));
-  if (stackMbit === 'unknown') {
-    return {
-      totalMbit: total,
-      linkMbit: null,
-      stackMbit: total,
-      requestMs,
-      providers: describe([]),
-    };
-  }
+    })),
+  });
+  if (stackMbit === 'unknown') return describe([]);
 
   const best = Math.max(...each);
   const aloneBytes = (Math.min(total, 3 * best) * 125 * busyMs) / 2;
-  const alone = toMbit(
-    (await move(each.map((_, i) => (i === each.indexOf(best) ? aloneBytes : 0)))).total,
-  );
+  const onlyBest = each.map((_, i) => (i === each.indexOf(best) ? aloneBytes : 0));
+  const alone = toMbit((await move(onlyBest)).total);
   if (alone < GAIN_WHEN_ALONE * best && best < total / GAIN_WHEN_ALONE) {
-    return {
-      totalMbit: sum(each),
-      linkMbit: null,
-      stackMbit,
-      requestMs,
-      providers: describe(each),
-    };
+    return { ...describe(each), totalMbit: sum(each) };
   }
   const limits = each.map((mbit) => {
     if (mbit < SLOW_SHARE * median(each)) return mbit;
     return alone < NEAR * total ? alone : null;
   });
-  return { totalMbit: total, linkMbit: total, stackMbit, requestMs, providers: describe(limits) };
+  return { ...describe(limits), linkMbit: total };
 }
 
 async function probeLatency(

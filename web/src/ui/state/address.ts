@@ -4,7 +4,7 @@ import { getOrAdd } from '../../engine/util/lists.ts';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder' | 'setup';
+type AddressPart = 'secret' | 'folder' | 'setup' | 'view';
 
 /** The browser's history keeps addresses, so a passphrase vault's folders go by random aliases. */
 const aliases = { byFolder: new Map<string, string>(), folders: new Map<string, string>() };
@@ -54,4 +54,9 @@ export function linkWith(name: AddressPart, value: string): string {
   if (value === '') changed.delete(name);
   else changed.set(name, name === 'folder' && isConcealing() ? aliasOf(value) : value);
   return `#${changed}`;
+}
+
+/** Follows the other parts too, so that the link never goes back to an earlier one. */
+export function useLinkWith(name: AddressPart, value: string): string {
+  return useSyncExternalStore(onAddressChange, () => linkWith(name, value));
 }

@@ -16,6 +16,8 @@ const RAMP_MS = 100;
 const RAMP_GROWTH = 16;
 const MOST_RAMP_ROUNDS = 6;
 const LANES = 3;
+/** The link is idle until the browser has taken in a body. Many at once would all be late. */
+const LANE_GAP_MS = 40;
 /** A provider that gains this much by being alone was held back by something shared. */
 const GAIN_WHEN_ALONE = 1.3;
 /** Below this part of an equal share, a provider is slow of itself. */
@@ -139,7 +141,8 @@ async function moveAtOnce(
   const moved = await Promise.all(
     plans.map(async (lanes, index) => {
       let bytes = 0;
-      const repeat = async (request: Request): Promise<void> => {
+      const repeat = async (request: Request, lane: number): Promise<void> => {
+        if (lane > 0) await sleep(lane * LANE_GAP_MS);
         do {
           bytes += request.bytes;
           await request.send();

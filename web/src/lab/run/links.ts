@@ -14,6 +14,10 @@ const OPEN_LANE = { upMbit: null, downMbit: null, roundTripMs: 0 };
 /** Each provider gets this much of its upload time in one pack, to be downloaded. */
 const HELD_MS = 1000;
 
+/** The stack's speed wavers, so it gets several tries. A link's is steady, but slow to get going. */
+const STACK_PROBE = { thorough: { busyMs: 1000, rounds: 3 }, brief: { busyMs: 600, rounds: 1 } };
+const LINK_PROBE = { thorough: { busyMs: 4000, rounds: 1 }, brief: { busyMs: 1200, rounds: 1 } };
+
 type Stacks = Record<'up' | 'down', ProbeOptions['stackMbit']>;
 
 /** Sets up the links of one run, and probes them. */
@@ -76,10 +80,10 @@ export class Links {
   async #probeRoute(route: Route, stacks: Stacks) {
     const [crew, signal] = [this.#crew, this.#signal];
     const thorough = isThorough(this.#settings);
+    const effort = stacks.up === 'unknown' ? STACK_PROBE : LINK_PROBE;
     const options = {
       labels: route.map(({ label }) => label),
-      busyMs: thorough ? 1000 : 600,
-      rounds: thorough ? 3 : 1,
+      ...(thorough ? effort.thorough : effort.brief),
     };
     const up = await probeDirection(uploads(route, crew, signal), {
       ...options,

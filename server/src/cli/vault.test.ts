@@ -30,7 +30,7 @@ test('probe names each failure with its fix, and needs no vault', async () => {
   expect(await (await strewWith([good.config])).json('probe')).toMatchObject({
     providers: [{ ok: true, access: 'full' }],
   });
-  expect(await strew.fails('probe', '--origin', 'a.example')).toContain('--origin must be');
+  expect(await strew.fails('probe', '--origin', 'a.example')).toContain('is not an origin');
 });
 
 test('an impossible layout is refused before anything is asked, created or sent', async () => {

@@ -8,6 +8,10 @@ import {
   probeProvider,
 } from '../../../web/src/engine/index.ts';
 import { pageObstacle } from '../../../web/src/engine/providers/probe/diagnosis.ts';
+import type { Access } from '../storage/access/levels.ts';
+import { DEFAULT_TENANT, getTenant } from '../storage/access/tenants.ts';
+import { issueToken } from '../storage/access/tokens.ts';
+import { startNode } from '../storage/start-node.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { randomObject, storedFiles } from '../testing/objects.ts';
@@ -61,6 +65,35 @@ test('each way of not getting in has its own fix', async () => {
   expect(failureOf(await probe(node.config))).toMatch(/^reach: Not reachable.*is running/);
   const path = join(await scratchFolder(), 'unmounted');
   expect(failureOf(await probe({ type: 'folder', path }))).toMatch(/^reach: .*Mount its disk/);
+});
+
+test('read and append-only tokens are told apart', async () => {
+  const node = await scratchNode();
+  const tenant = await getTenant(node.data, DEFAULT_TENANT);
+  const probeWith = async (access: Access): Promise<ProbeReport> =>
+    probe({ ...node.config, token: (await issueToken(node.data, { access, tenant })).token });
+  const reading = await probeWith('read');
+  expect(reading.access).toBe('read-only');
+  expect(failureOf(reading)).toMatch(/^write: .*token with full access/);
+  expect(failureOf(await probeWith('metrics'))).toMatch(/^credentials: /);
+
+  await probeWith('append');
+  const appending = await probeWith('append');
+  expect(appending.access).toBe('append-only');
+  expect(statesOf(appending)).toBe('reach credentials write read delete:failed');
+  const packs = async () => (await connect(node.config).list('packs', undefined)).names;
+  expect(await packs()).toHaveLength(1);
+  expect((await probeWith('full')).access).toBe('full');
+  expect(await packs()).toEqual([]);
+});
+
+test('a node that serves other pages gets the option to add', async () => {
+  const node = await startNode({ data: await scratchFolder(), port: 0, origins: [ORIGIN] });
+  onTestFinished(node.close);
+  const config = { type: 'node', url: node.url, token: node.token } as const;
+  expect(await probe(config, { origin: ORIGIN })).toMatchObject({ ok: true });
+  const { checks } = await probe(config, { origin: 'https://other.example' });
+  expect(checks[1]).toMatchObject({ state: 'failed', paste: '--origin https://other.example' });
 });
 
 test('an HTTPS page may use plain HTTP on loopback only', () => {

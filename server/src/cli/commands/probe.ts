@@ -5,9 +5,9 @@ import {
   type ProbeCheck,
   type ProbeReport,
   probeProvider,
-  StrewError,
 } from '../../../../web/src/engine/index.ts';
-import { count, quote } from '../../../../web/src/engine/util/text.ts';
+import { count } from '../../../../web/src/engine/util/text.ts';
+import { parseOrigin } from '../../storage/access/admission.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult } from '../output.ts';
 import { loadProvidersFile } from '../providers-file.ts';
@@ -27,7 +27,7 @@ const MARKS: Record<ProbeCheck['state'], string> = {
 
 export async function probe(options: ProbeCommandOptions): Promise<void> {
   const { signal } = options;
-  const origin = options.origin === undefined ? undefined : originOf(options.origin);
+  const origin = options.origin === undefined ? undefined : parseOrigin(options.origin);
   const { providers } = await loadProvidersFile(options.providers);
   const platform = await platformFor(options);
   const reports = await pLimit(PROBES_AT_ONCE).map(providers, async (config, i) => ({
@@ -39,14 +39,6 @@ export async function probe(options: ProbeCommandOptions): Promise<void> {
   if (failed > 0) {
     throw new PartlyDone(`${failed} of ${count(reports.length, 'provider')} failed a check.`);
   }
-}
-
-function originOf(typed: string): string {
-  if (/^https?:\/\//i.test(typed.trim()) && URL.canParse(typed)) return new URL(typed).origin;
-  throw new StrewError(
-    'invalid',
-    `--origin must be the app’s address, such as https://drive.example.com, not ${quote(typed)}.`,
-  );
 }
 
 function linesOf({ provider, access, checks }: ProbeReport & { provider: string }): string[] {

@@ -75,6 +75,11 @@ export function pageObstacle(url: string, origin: string): Finding | undefined {
 
 type Remedy = [CheckName, string];
 
+/** A provider that denies the first request has been reached. */
+function deniedCheck(during: CheckName): CheckName {
+  return during === 'reach' ? 'credentials' : during;
+}
+
 function bucketFix(config: S3Config, during: CheckName, error: S3Refusal): Remedy | undefined {
   switch (error.reason) {
     case 'no-bucket':
@@ -92,7 +97,7 @@ function bucketFix(config: S3Config, during: CheckName, error: S3Refusal): Remed
       return [during, 'Raise the bucket’s quota, or free some space in it.'];
     case 'denied':
       return [
-        during === 'reach' ? 'credentials' : during,
+        deniedCheck(during),
         `Allow this key to ${S3_ACTIONS[during]}.`,
       ];
     default:
@@ -108,9 +113,9 @@ function storeFix(config: ProviderConfig, during: CheckName, error: Refusal): Re
         'Copy the token again. If it was revoked, create a new one on the node.',
       ];
     case 'not-allowed':
-      return [during, 'Create a token with full access on the node, and use that.'];
+      return [deniedCheck(during), 'Use a token with full access: "strew provider token add" issues one.'];
     case 'over-quota':
-      return [during, 'Raise the tenant’s quota on the node.'];
+      return [during, 'Raise the quota on the node, with "strew provider tenant set".'];
     case 'disk-full':
       return [during, 'Free some space on its disk.'];
     case 'not-readable':

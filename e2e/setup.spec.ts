@@ -66,7 +66,7 @@ test('a passphrase vault on nodes and buckets, from set-up to a new device', asy
   await setup.press('Create the vault');
   await expect(setup.alert).toContainText('The two passphrases differ');
   await page.getByLabel('The same again').fill(PASSPHRASE);
-  await page.getByLabel('Remember it on this device').check();
+  await page.getByLabel('Remember the kit on this device').check();
   const kit = await setup.finish();
 
   const scan = randomBytes(3 * MIB);

@@ -8,7 +8,8 @@ import {
   probeProvider,
 } from '../../../web/src/engine/index.ts';
 import { pageObstacle } from '../../../web/src/engine/providers/probe/diagnosis.ts';
-import type { Access } from '../storage/access/levels.ts';
+import { untilInEffect } from '../storage/access/admin.ts';
+import { ACCESS_LEVELS, type Access } from '../storage/access/levels.ts';
 import { DEFAULT_TENANT, getTenant } from '../storage/access/tenants.ts';
 import { issueToken } from '../storage/access/tokens.ts';
 import { startNode } from '../storage/start-node.ts';
@@ -70,8 +71,13 @@ test('each way of not getting in has its own fix', async () => {
 test('read and append-only tokens are told apart', async () => {
   const node = await scratchNode();
   const tenant = await getTenant(node.data, DEFAULT_TENANT);
-  const probeWith = async (access: Access): Promise<ProbeReport> =>
-    probe({ ...node.config, token: (await issueToken(node.data, { access, tenant })).token });
+  const tokens = new Map<Access, string>();
+  for (const access of ACCESS_LEVELS) {
+    tokens.set(access, (await issueToken(node.data, { access, tenant })).token);
+  }
+  await untilInEffect();
+  const probeWith = (access: Access): Promise<ProbeReport> =>
+    probe({ ...node.config, token: tokens.get(access) ?? '' });
   const reading = await probeWith('read');
   expect(reading.access).toBe('read-only');
   expect(failureOf(reading)).toMatch(/^write: .*token with full access/);

@@ -2,11 +2,12 @@ import type { ReactNode } from 'react';
 import type { Lifetime } from '../state/remembered.ts';
 
 interface Props {
+  label: string;
   keepOn: Lifetime;
   onChange(keepOn: Lifetime): void;
 }
 
-export function RememberField({ keepOn, onChange }: Props): ReactNode {
+export function RememberField({ label, keepOn, onChange }: Props): ReactNode {
   return (
     <label className="check">
       <input
@@ -14,7 +15,7 @@ export function RememberField({ keepOn, onChange }: Props): ReactNode {
         checked={keepOn === 'device'}
         onChange={({ target }) => onChange(target.checked ? 'device' : 'tab')}
       />
-      Remember it on this device
+      {label}
     </label>
   );
 }

@@ -62,7 +62,7 @@ export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
       <section>
         <h2>Have a recovery kit?</h2>
         <p>It is read here in the browser. A providers file works too.</p>
-        <RememberField keepOn={keepOn} onChange={setKeepOn} />
+        <RememberField label="Remember it on this device" keepOn={keepOn} onChange={setKeepOn} />
         <FileButton icon={FileKey} label="Open a recovery kit" isPrimary onFiles={open} />
         {refusal && (
           <Notice tone="bad" title="That is not a recovery kit">

@@ -2,6 +2,7 @@ import { FileKey, LockKeyhole, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Access } from '../access/access.ts';
 import { Dialog } from '../parts/dialog.tsx';
+import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import type { Drive } from './drive.ts';
 import { KitDialog } from './kit-dialog.tsx';
@@ -10,12 +11,14 @@ export function VaultActions({ drive, access }: { drive: Drive; access: Access }
   const [dialog, setDialog] = useState<'kit' | 'lock' | 'leave'>();
   // The vault may gain or lose its passphrase while it is open.
   useStore(drive.state);
+  // They would pass for the new vault's.
+  if (useAddressPart('setup')) return null;
   const close = (): void => setDialog(undefined);
   return (
     <>
       <button type="button" className="button" onClick={() => setDialog('kit')}>
         <FileKey size={16} />
-        Save recovery kit
+        <span className="unseen-on-phones">Save recovery kit</span>
       </button>
       {!drive.vault.keyless && (
         <button

@@ -34,6 +34,7 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
   };
   return (
     <Step name="Passphrase" title="What should open it?">
+      <p>Next you get a recovery kit: a small file that leads any device to your providers.</p>
       <form onSubmit={submit}>
         <fieldset className="choices" disabled={isBusy}>
           <legend className="unseen">What opens the vault</legend>
@@ -84,7 +85,7 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
           </Notice>
         )}
         <div>
-          <RememberField keepOn={keepOn} onChange={setKeepOn} />
+          <RememberField label="Remember the kit on this device" keepOn={keepOn} onChange={setKeepOn} />
           <small>
             {isKeyless
               ? 'Anyone who uses this browser can then open the vault.'

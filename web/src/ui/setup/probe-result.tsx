@@ -16,7 +16,7 @@ export function ProbeResult({ report: { checks, access } }: { report: ProbeRepor
   // Limited credentials fail several checks for one reason.
   const isLimited = access === 'read-only' || access === 'append-only';
   return (
-    <div className="probe-result">
+    <div className="probe-result" ref={bringIntoView}>
       <ul className="actions" aria-label="Checks">
         {checks.map(({ check, state }) => {
           const { icon: Icon, tone } = STATES[state];
@@ -44,6 +44,10 @@ export function ProbeResult({ report: { checks, access } }: { report: ProbeRepor
       )}
     </div>
   );
+}
+
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
 }
 
 function Paste({ text }: { text: string }): ReactNode {

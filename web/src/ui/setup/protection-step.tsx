@@ -24,8 +24,7 @@ export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: 
   return (
     <Step name="Protection" title="How much should it survive?">
       <p>
-        The two numbers are the vault’s for good. The scheme can be changed at any time, for new
-        files.
+        Both numbers hold for the life of the vault. The scheme can be changed later, for new files.
       </p>
       <div className="field-grid">
         <label className="field">

@@ -24,7 +24,6 @@ interface Props {
 /** Takes one provider's address and credentials, and probes it. */
 export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Props): ReactNode {
   const [type, setType] = useState<ProviderType>('s3');
-  const [typed, setTyped] = useState<Record<string, string>>({});
   const [problems, setProblems] = useState<Record<string, string>>({});
   const [failed, setFailed] = useState<ProbeReport>();
   const { isBusy, error, run } = useAction();
@@ -33,9 +32,10 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
   useEffect(() => () => probing.current?.abort(), []);
   const { fields } = PROVIDER_TYPES[type];
 
-  const testAndAdd = async (): Promise<void> => {
+  const testAndAdd = async (form: HTMLFormElement): Promise<void> => {
+    const typed = new FormData(form);
     const entries = fields
-      .map((field) => ({ ...field, text: typed[field.name] ?? '' }))
+      .map((field) => ({ ...field, text: String(typed.get(field.name)) }))
       .filter(({ text, isOptional }) => !isOptional || text.trim() !== '')
       .map(({ name, text }) => [name, text]);
     const parsed = parseProvider({ ...Object.fromEntries(entries), type });
@@ -48,11 +48,11 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
     const report = await probeProvider(platform, parsed.config, { others: taken, signal });
     if (!report.ok) return setFailed(report);
     await onAdd(parsed.config, report);
-    setTyped({});
+    for (const { name } of fields) (form.elements.namedItem(name) as HTMLInputElement).value = '';
   };
-  const submit = (event: FormEvent): void => {
+  const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    if (!isBusy) void run(testAndAdd);
+    if (!isBusy) void run(() => testAndAdd(event.currentTarget));
   };
 
   return (
@@ -69,6 +69,7 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
               onChange={() => {
                 setType(id as ProviderType);
                 setFailed(undefined);
+                setProblems({});
               }}
             />
             <span>
@@ -83,12 +84,16 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
           <Field
             key={field.name}
             field={field}
-            text={typed[field.name] ?? ''}
             problem={problems[field.name]}
             isBusy={isBusy}
-            onChange={(text) => setTyped({ ...typed, [field.name]: text })}
           />
         ))}
+      </div>
+      <div className="actions">
+        <button type="submit" className="button" aria-disabled={isBusy}>
+          {isBusy ? 'Testing…' : submitLabel}
+        </button>
+        <small>The test writes one tiny object, reads it back and deletes it.</small>
       </div>
       {failed && <ProbeResult report={failed} />}
       {error !== undefined && (
@@ -96,26 +101,18 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
           <p>{messageOf(error)}</p>
         </Notice>
       )}
-      <div className="actions">
-        <button type="submit" className="button" aria-disabled={isBusy}>
-          {isBusy ? 'Testing…' : submitLabel}
-        </button>
-        <small>The test writes one tiny object, reads it back and deletes it.</small>
-      </div>
     </form>
   );
 }
 
 interface FieldProps {
   field: ProviderField;
-  text: string;
   problem: string | undefined;
   isBusy: boolean;
-  onChange(text: string): void;
 }
 
-function Field({ field, text, problem, isBusy, onChange }: FieldProps): ReactNode {
-  const { label, example, hint, isOptional, isSecret } = field;
+function Field({ field, problem, isBusy }: FieldProps): ReactNode {
+  const { name, label, example, hint, isOptional, isSecret } = field;
   const id = useId();
   const note = problem ? `${label} ${problem}.` : hint;
   return (
@@ -128,7 +125,7 @@ function Field({ field, text, problem, isBusy, onChange }: FieldProps): ReactNod
       <input
         id={id}
         className={isSecret ? 'masked' : undefined}
-        value={text}
+        name={name}
         placeholder={example}
         required={!isOptional}
         readOnly={isBusy}
@@ -137,7 +134,6 @@ function Field({ field, text, problem, isBusy, onChange }: FieldProps): ReactNod
         spellCheck={false}
         aria-invalid={problem !== undefined}
         aria-describedby={note && `${id}-note`}
-        onChange={({ target }) => onChange(target.value)}
       />
       {note && (
         <small id={`${id}-note`} className={problem && 'text-bad'} role={problem && 'alert'}>

@@ -35,8 +35,8 @@ export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
   return (
     <Step name="Providers" title="Where should your files live?">
       <p>
-        Each provider gets one unreadable share of every file. Add at least two. With three, one may
-        vanish; with six, two may, for only half as much space again.
+        Each provider gets one unreadable share of every file. Add at least two. At 1.5× the space,
+        three survive the loss of any one, and six the loss of any two.
       </p>
       {added.length > 0 && (
         <ul className="added-providers" aria-label="Added providers" aria-live="polite">
@@ -64,7 +64,7 @@ function AddedRow({ config, report, onRemove }: Added & { onRemove(): void }): R
   const warning = report.checks.find(({ state }) => state === 'warning');
   const outcome = warning
     ? `${warning.cause} ${warning.fix}`
-    : `All ${report.checks.length} checks passed`;
+    : 'All checks passed';
   return (
     <li>
       <CircleCheck size={18} />

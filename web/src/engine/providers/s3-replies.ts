@@ -1,4 +1,3 @@
-import { XMLParser } from 'fast-xml-parser';
 import * as v from 'valibot';
 import { ProviderError, type ProviderFault } from '../errors.ts';
 import { isTransientStatus, tidyUntrustedText } from './http.ts';
@@ -51,8 +50,6 @@ export interface KeyPage {
   next: string | undefined;
 }
 
-const parser = new XMLParser({ parseTagValue: false, isArray: (tag) => tag === 'Contents' });
-
 const ErrorReply = v.object({
   Error: v.object({
     Code: v.string(),
@@ -70,9 +67,13 @@ const ListReply = v.object({
 });
 
 /** What an unwanted reply means. Services quote the key's id, which must not reach a log. */
-export function errorFor(status: number, text: string, accessKeyId: string): ProviderError {
+export async function errorFor(
+  status: number,
+  text: string,
+  accessKeyId: string,
+): Promise<ProviderError> {
   const fault = isTransientStatus(status) ? 'transient' : 'permanent';
-  const reply = v.safeParse(ErrorReply, parseXml(text));
+  const reply = v.safeParse(ErrorReply, await parseXml(text));
   if (!reply.success) {
     const cause = fault === 'transient' ? 'not available' : 'not an S3 service';
     return new ProviderError(fault, `${cause} (HTTP ${status})`);
@@ -91,8 +92,8 @@ export function errorFor(status: number, text: string, accessKeyId: string): Pro
   return new S3Refusal(known.fault, `${known.cause} (${words})`, reason, Region);
 }
 
-export function parseKeyPage(text: string): KeyPage {
-  const reply = v.safeParse(ListReply, parseXml(text));
+export async function parseKeyPage(text: string): Promise<KeyPage> {
+  const reply = v.safeParse(ListReply, await parseXml(text));
   if (!reply.success) throw senselessList();
   const { Contents, IsTruncated, NextContinuationToken } = reply.output.ListBucketResult;
   if (IsTruncated === 'true' && !NextContinuationToken) throw senselessList();
@@ -108,9 +109,15 @@ export function senselessList(): ProviderError {
   return new ProviderError('corrupt', 'it sent a list that makes no sense');
 }
 
-function parseXml(text: string): unknown {
+async function parseXml(text: string): Promise<unknown> {
   // No service defines entities, and they could blow a short reply up.
   if (text.includes('<!DOCTYPE')) return undefined;
+  // Loaded on demand, to keep it off the app's first screen.
+  const { parser } = await import('./s3-xml.ts').catch((cause) => {
+    throw new ProviderError('transient', 'a part of Strew did not load: reload the page', {
+      cause,
+    });
+  });
   try {
     // Validated, or a listing that was cut short would pass for a whole one.
     return parser.parse(text, true);

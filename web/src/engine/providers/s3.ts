@@ -141,7 +141,7 @@ export class S3Provider implements Provider {
   ): Promise<KeyPage> {
     const query = { 'list-type': '2', 'max-keys': String(MAX_PAGE_NAMES), prefix, ...from };
     const response = await this.#client.send({ method: 'GET', query }, options);
-    const page = parseKeyPage(await readText(response, options, MAX_PAGE_BYTES));
+    const page = await parseKeyPage(await readText(response, options, MAX_PAGE_BYTES));
     if (!page.keys.every((key) => key.startsWith(prefix))) throw senselessList();
     return page;
   }

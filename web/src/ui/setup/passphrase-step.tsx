@@ -85,7 +85,11 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
           </Notice>
         )}
         <div>
-          <RememberField label="Remember the kit on this device" keepOn={keepOn} onChange={setKeepOn} />
+          <RememberField
+            label="Remember the kit on this device"
+            keepOn={keepOn}
+            onChange={setKeepOn}
+          />
           <small>
             {isKeyless
               ? 'Anyone who uses this browser can then open the vault.'

@@ -81,12 +81,7 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
       </fieldset>
       <div className="field-grid">
         {fields.map((field) => (
-          <Field
-            key={field.name}
-            field={field}
-            problem={problems[field.name]}
-            isBusy={isBusy}
-          />
+          <Field key={field.name} field={field} problem={problems[field.name]} isBusy={isBusy} />
         ))}
       </div>
       <div className="actions">

@@ -62,9 +62,7 @@ export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
 
 function AddedRow({ config, report, onRemove }: Added & { onRemove(): void }): ReactNode {
   const warning = report.checks.find(({ state }) => state === 'warning');
-  const outcome = warning
-    ? `${warning.cause} ${warning.fix}`
-    : 'All checks passed';
+  const outcome = warning ? `${warning.cause} ${warning.fix}` : 'All checks passed';
   return (
     <li>
       <CircleCheck size={18} />

@@ -96,10 +96,7 @@ function bucketFix(config: S3Config, during: CheckName, error: S3Refusal): Remed
     case 'full':
       return [during, 'Raise the bucket’s quota, or free some space in it.'];
     case 'denied':
-      return [
-        deniedCheck(during),
-        `Allow this key to ${S3_ACTIONS[during]}.`,
-      ];
+      return [deniedCheck(during), `Allow this key to ${S3_ACTIONS[during]}.`];
     default:
       return undefined;
   }
@@ -113,7 +110,10 @@ function storeFix(config: ProviderConfig, during: CheckName, error: Refusal): Re
         'Copy the token again. If it was revoked, create a new one on the node.',
       ];
     case 'not-allowed':
-      return [deniedCheck(during), 'Use a token with full access: "strew provider token add" issues one.'];
+      return [
+        deniedCheck(during),
+        'Use a token with full access: "strew provider token add" issues one.',
+      ];
     case 'over-quota':
       return [during, 'Raise the quota on the node, with "strew provider tenant set".'];
     case 'disk-full':

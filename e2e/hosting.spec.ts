@@ -78,6 +78,18 @@ test('a passphrase vault works from static files below a sub-path', async ({
   expect(readFileSync(await download.path(), 'utf8')).toBe('Dear diary');
   await drive.openPicker();
   expect(missing).toEqual([]);
+
+  await test.step('the sealed kit follows a passphrase that was changed elsewhere', async () => {
+    const passphrases = { STREW_PASSPHRASE: 'gr\u00fcn tea', STREW_NEW_PASSPHRASE: 'oolong' };
+    await runStrew(['passphrase', ...where], passphrases);
+    await page.reload();
+    await drive.unlock(passphrases.STREW_PASSPHRASE);
+    await expect(page.getByRole('alert')).toContainText('changed on another device');
+    await drive.unlock('oolong');
+    await page.getByRole('button', { name: 'Lock vault' }).click();
+    await drive.unlock('oolong');
+    await expect(drive.downloadButton('diary.txt')).toBeVisible();
+  });
 });
 
 test('the policy travels with the files, and a frame is declined', async ({ browser, site }) => {

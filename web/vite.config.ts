@@ -31,6 +31,8 @@ export default defineConfig({
     rolldownOptions: {
       input: { index: here('index.html'), 'save-worker': here('src/workers/save-worker.ts') },
       output: {
+        // React is half of the first screen, and stays cached when the app is updated.
+        codeSplitting: { groups: [{ name: 'react', test: /node_modules[\\/]react(-dom)?[\\/]/ }] },
         // A service worker needs one lasting address, above the paths that it answers.
         entryFileNames: ({ name }) =>
           name === 'save-worker' ? '[name].js' : 'assets/[name]-[hash].js',

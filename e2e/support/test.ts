@@ -33,8 +33,8 @@ export const test = base.extend<Fixtures>({
     const faults: string[] = [];
     context.on('weberror', (fault) => {
       const { message, stack } = fault.error();
-      // Firefox reports a request to a stopped node this way, though the page has handled it.
-      if (!message.includes('CORS request did not succeed')) faults.push(stack || message);
+      // Firefox reports a request to a stopped node or a bucket without CORS this way, though the page has handled it.
+      if (!message.includes('Cross-Origin Request Blocked')) faults.push(stack || message);
     });
     await context.addInitScript(() => {
       addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {

@@ -34,7 +34,7 @@ export const test = base.extend<Fixtures>({
     context.on('weberror', (fault) => {
       const { message, stack } = fault.error();
       // Firefox reports a request to a stopped node or a bucket without CORS this way, though the page has handled it.
-      if (!message.includes('Cross-Origin Request Blocked')) faults.push(stack || message);
+      if (!message.includes('The Same Origin Policy disallows')) faults.push(stack || message);
     });
     await context.addInitScript(() => {
       addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {

@@ -41,10 +41,11 @@ export class NodeLog {
     }
     const skipped = logsAll ? 0 : this.#skippedBefore(`${refusal.refusal} ${grant?.id}`);
     if (skipped === undefined) return;
+    const isOurFault = status >= 500 && !['over-quota', 'stopping'].includes(refusal.refusal);
     // The details of a client's own mistake could quote what it sent.
-    const cause = status >= 500 && refusal.cause ? messageOf(refusal.cause) : undefined;
+    const cause = isOurFault && refusal.cause ? messageOf(refusal.cause) : undefined;
     const fields = { ...fieldsOf(exchange), cause, skipped: skipped || undefined };
-    this.#logger[status >= 500 ? 'error' : 'warn'](fields, 'refused');
+    this.#logger[isOurFault ? 'error' : 'warn'](fields, 'refused');
   }
 
   /** How many lines of this kind were left out since the last; undefined to leave this one out. */

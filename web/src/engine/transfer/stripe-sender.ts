@@ -22,6 +22,8 @@ interface OutgoingPack extends PlacedPack {
   budget: Budget;
   sentBytes: number;
   request: AbortScope | undefined;
+  /** Why its member did not take it. A full provider answers other requests, and so seems well. */
+  cause?: string | undefined;
   /** Whether the request has met a provider that fails. */
   isTroubled(): boolean;
 }
@@ -108,7 +110,8 @@ export class StripeSender {
       const failed = this.#idlePacks;
       const possible = this.#packs.length - failed.length;
       if (possible < threshold()) {
-        const missing = this.#context.roster.problemsOf(failed.map(({ member }) => member));
+        const causes = new Map(failed.map(({ member, cause }) => [member, cause]));
+        const missing = this.#context.roster.problemsOf([...causes.keys()], (id) => causes.get(id));
         throw new TooFewProvidersError('Storing', threshold(), possible, missing);
       }
       ticket.move('network', this.#laggard);
@@ -162,6 +165,7 @@ export class StripeSender {
   async #send(pack: OutgoingPack, signal: AbortSignal): Promise<void> {
     const request = abortScope(signal);
     pack.request = request;
+    pack.cause = undefined;
     try {
       await this.#sendToAnyone(pack, request.signal);
     } catch (error) {
@@ -203,8 +207,9 @@ export class StripeSender {
       await provider.put(`packs/${pack.hash}`, pack.bytes as Bytes, { signal, onProgress });
     } catch (error) {
       onProgress(0);
-      if (error instanceof ProviderError) return false;
-      throw error;
+      if (!(error instanceof ProviderError)) throw error;
+      if (id === pack.member) pack.cause = error.message;
+      return false;
     }
     onProgress(this.#packBytes);
     pack.holders.push(id);

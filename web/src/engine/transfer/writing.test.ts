@@ -52,6 +52,20 @@ describe('the write threshold', () => {
     expect(await packCounts(rig)).toEqual([0, 0, 0, 0, 0, 0]);
   });
 
+  test('a full provider is called full, though it has answered other requests since', async () => {
+    const rig = await startRig();
+    const vault = await rig.create();
+    const [first, second] = rig.providers;
+    first.fails = packPuts;
+    first.failure = new ProviderError('permanent', 'its disk is full');
+    second.put = async () => {
+      await eventually(() => first.requests.some((it) => packPuts(it.verb, it.name))).toBe(true);
+      await vault.refresh();
+      throw first.failure;
+    };
+    await expect(store(vault, { file: 'text' })).rejects.toThrow(/Node 1 [^;]*disk is full; Node 2/);
+  });
+
   test('a paused upload goes on when the threshold is lowered', async () => {
     const rig = await startRig();
     const vault = await rig.create();

@@ -63,7 +63,9 @@ describe('the write threshold', () => {
       await vault.refresh();
       throw first.failure;
     };
-    await expect(store(vault, { file: 'text' })).rejects.toThrow(/Node 1 [^;]*disk is full; Node 2/);
+    await expect(store(vault, { file: 'text' })).rejects.toThrow(
+      /Node 1 [^;]*disk is full; Node 2/,
+    );
   });
 
   test('a paused upload goes on when the threshold is lowered', async () => {

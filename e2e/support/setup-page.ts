@@ -21,7 +21,7 @@ export class SetupPage {
   }
 
   /** Pastes carelessly: with spaces around each value, and a slash after an address. */
-  async submit(config: Remote): Promise<void> {
+  async submit(config: Remote, button = 'Test and add'): Promise<void> {
     const { title, fields } = PROVIDER_TYPES[config.type];
     await this.page.getByRole('radio', { name: title }).check();
     const values: Record<string, string | undefined> = { ...config };
@@ -31,7 +31,7 @@ export class SetupPage {
         .getByLabel(isOptional ? `${label} (optional)` : label, { exact: true })
         .fill(` ${value}${value.startsWith('http') ? '/' : ''} `);
     }
-    await this.press('Test and add');
+    await this.press(button);
   }
 
   async add(config: Remote): Promise<void> {

@@ -1,5 +1,5 @@
 import './drive.css';
-import { type ReactNode, useCallback } from 'react';
+import { lazy, type ReactNode, Suspense, useCallback } from 'react';
 import type { Picked } from '../../browser/picked-files.ts';
 import { cleanPath } from '../../engine/index.ts';
 import { DropOverlay } from '../files/drop-overlay.tsx';
@@ -12,7 +12,20 @@ import { BUILD_NAMES } from '../words.ts';
 import type { Drive } from './drive.ts';
 import { DriveNotices } from './drive-notices.tsx';
 
+const HealthView = lazy(async () => ({
+  default: (await import('../health/health-view.tsx')).HealthView,
+}));
+
 export function DriveView({ drive }: { drive: Drive }): ReactNode {
+  if (useAddressPart('view') !== 'health') return <FilesView drive={drive} />;
+  return (
+    <Suspense fallback={<p className="opening">Loading…</p>}>
+      <HealthView drive={drive} />
+    </Suspense>
+  );
+}
+
+function FilesView({ drive }: { drive: Drive }): ReactNode {
   const folder = folderIn(useAddressPart('folder'));
   const upload = useCallback((picked: Picked[]) => drive.upload(picked, folder), [drive, folder]);
   return (

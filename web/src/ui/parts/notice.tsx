@@ -1,8 +1,8 @@
 import './notice.css';
-import { CircleAlert, Info, TriangleAlert, X } from 'lucide-react';
+import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 
-const ICONS = { info: Info, warn: TriangleAlert, bad: CircleAlert };
+const ICONS = { good: CircleCheck, info: Info, warn: TriangleAlert, bad: CircleAlert };
 
 interface Props {
   tone: keyof typeof ICONS;

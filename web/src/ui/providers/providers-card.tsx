@@ -1,4 +1,4 @@
-import { Laptop } from 'lucide-react';
+import { HeartPulse, Laptop } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { linkWith } from '../state/address.ts';
@@ -20,6 +20,10 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
       </div>
       <SafetySummary state={state} online={online} neededToOpen={drive.vault.k} />
       <ProviderList providers={providers} nodes={drive.nodes} onSwitched={drive.refresh} />
+      <a className="button small" href={linkWith('view', 'health')}>
+        <HeartPulse size={16} />
+        Health and repair
+      </a>
       {drive.nodes && (
         <p className="try-out-note">
           <Laptop size={16} />

@@ -5,9 +5,8 @@ import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
 import type { Lifetime } from '../state/remembered.ts';
 import { useAction } from '../state/use-action.ts';
+import { useNewPassphrase } from './new-passphrase.tsx';
 import { Step } from './step.tsx';
-
-const SHORT_PASSPHRASE = 12;
 
 interface Props {
   k: number;
@@ -18,16 +17,11 @@ interface Props {
 
 export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): ReactNode {
   const [isKeyless, setKeyless] = useState(false);
-  const [passphrase, setPassphrase] = useState('');
-  const [repeated, setRepeated] = useState('');
+  const { fields, take } = useNewPassphrase();
   const [keepOn, setKeepOn] = useState<Lifetime>('tab');
   const { isBusy, error, run } = useAction();
-  const create = async (): Promise<void> => {
-    if (!isKeyless && passphrase.normalize() !== repeated.normalize()) {
-      throw new Error('The two passphrases differ. Type them again.');
-    }
-    await onCreate({ passphrase: isKeyless ? undefined : passphrase, keepOn });
-  };
+  const create = async (): Promise<void> =>
+    onCreate({ passphrase: isKeyless ? undefined : take(), keepOn });
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     void run(create);
@@ -71,19 +65,7 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
             </span>
           </label>
         </fieldset>
-        {!isKeyless && (
-          <div className="field-grid">
-            <SecretField label="New passphrase" value={passphrase} onChange={setPassphrase} />
-            <SecretField label="The same again" value={repeated} onChange={setRepeated} />
-          </div>
-        )}
-        {!isKeyless && repeated !== '' && [...passphrase].length < SHORT_PASSPHRASE && (
-          <Notice tone="warn" title="That passphrase is short">
-            <p>
-              Whoever finds the kit can guess at it without limit. Use five or six random words.
-            </p>
-          </Notice>
-        )}
+        {!isKeyless && fields}
         <div>
           <RememberField
             label="Remember the kit on this device"
@@ -117,26 +99,5 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
         </div>
       </form>
     </Step>
-  );
-}
-
-interface SecretProps {
-  label: string;
-  value: string;
-  onChange(value: string): void;
-}
-
-function SecretField({ label, value, onChange }: SecretProps): ReactNode {
-  return (
-    <label className="field">
-      {label}
-      <input
-        type="password"
-        autoComplete="new-password"
-        required
-        value={value}
-        onChange={({ target }) => onChange(target.value)}
-      />
-    </label>
   );
 }

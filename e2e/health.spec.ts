@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { flipBits } from '../server/src/cli/testing/trees.ts';
+import { expectAccessible } from './support/axe.ts';
+import { DrivePage } from './support/drive-page.ts';
+import { digest, MIB } from './support/files.ts';
+import { SetupPage } from './support/setup-page.ts';
+import { runStrew } from './support/strew.ts';
+import { expect, test } from './support/test.ts';
+
+const PASSPHRASE = 'seven quiet herons fishing';
+
+test('damage shows on the health page and is repaired, and a provider is replaced', async ({
+  page,
+  tryOut,
+  spareNode,
+  makeFile,
+  scratch,
+}) => {
+  const content = randomBytes(MIB);
+  await tryOut.run('put', makeFile('tax.pdf', content));
+  const drive = new DrivePage(page);
+  const form = new SetupPage(page);
+  const folderOf = (node: number): string => join(tryOut.data, `node-${node}`);
+  const row = (name: string) => drive.providers.getByRole('listitem').filter({ hasText: name });
+  const checks = page.getByRole('region', { name: 'Verify and repair' });
+  const survival = page.getByRole('region', { name: 'Files by the losses they survive' });
+  await drive.openKit(tryOut.origin, join(tryOut.data, 'providers.json'));
+  await page.getByRole('link', { name: 'Health and repair' }).click();
+  await expect(survival).toContainText('2 more losses');
+
+  await test.step('one node is wiped, and a bit flips at another', async () => {
+    for (const kind of ['roots', 'records', 'packs'])
+      await rm(join(folderOf(2), kind), { recursive: true });
+    await flipBits(folderOf(5), 'packs');
+    await form.press('Verify everything');
+    await expect(checks).toContainText('Damage was found');
+    await expect(row('Node 2')).toContainText(/Root missing.*1 pack missing/);
+    await expect(row('Node 5')).toContainText('1 pack damaged');
+    await expect(survival).toContainText('No further loss');
+    await expectAccessible(page);
+  });
+
+  await test.step('a repair is cancelled, and then goes through', async () => {
+    await page.route('**/v1/check', () => {});
+    await form.press('Repair');
+    await expect(checks).toContainText('Checking and mending packs');
+    await form.press('Cancel');
+    await expect(checks).toContainText('Repairing was cancelled');
+    await page.unroute('**/v1/check');
+    await form.press('Repair');
+    await expect(checks).toContainText('Mended 2 packs');
+    await expect(survival).toContainText('2 more losses');
+  });
+
+  await test.step('retiring is refused, and replacing works', async () => {
+    await form.press('Retire Node 3');
+    await form.press('Retire');
+    await expect(form.alert).toContainText('takes 6 providers, and 5 would be left');
+    await form.press('Replace Node 3');
+    await form.submit((await spareNode()).config, 'Test and replace');
+    await expect(checks).toContainText('The provider was replaced');
+    await expect(row('Spare 1')).toContainText('Holds 1 pack');
+    await expect(row('Node 3')).toHaveCount(0);
+  });
+
+  await form.press('Set a passphrase');
+  for (const label of ['New passphrase', 'The same again'])
+    await page.getByLabel(label, { exact: true }).fill(PASSPHRASE);
+  await form.press('Set the passphrase');
+  await expect(checks).toContainText('The new passphrase is set');
+  const saving = page.waitForEvent('download');
+  await form.press('Save the new kit');
+  const options = ['--providers', await (await saving).path(), '--cache', join(scratch, 'cache')];
+  expect(await runStrew(['verify', ...options], { STREW_PASSPHRASE: PASSPHRASE })).toContain(
+    'is sound',
+  );
+
+  // Only four are left, and the browser must have kept the new one.
+  for (const node of [1, 3, 4]) await rm(folderOf(node), { recursive: true });
+  await page.getByRole('link', { name: 'Back to files' }).click();
+  await page.reload();
+  await drive.unlock(PASSPHRASE);
+  expect(await drive.digestOf('tax.pdf')).toBe(digest(content));
+});

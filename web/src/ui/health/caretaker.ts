@@ -1,0 +1,134 @@
+import type {
+  ProviderWish,
+  UpkeepOptions,
+  UpkeepProgress,
+  VerifyReport,
+} from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { Store } from '../state/store.ts';
+import { Speedometer } from '../transfers/speedometer.ts';
+import { afterChange, afterRepair, afterVerify, type Outcome } from './outcomes.ts';
+
+/** Thousands of small stripes may pass in a second. */
+const REDRAW_MS = 100;
+const caretakers = new WeakMap<Drive, Caretaker>();
+
+export interface Task extends UpkeepProgress {
+  title: string;
+  bytesPerSecond: number | undefined;
+  cancel(): void;
+}
+
+/** Runs one drive's verifying, repairing and changes. They go on when the health page is left. */
+export class Caretaker {
+  /** The latest that is known. */
+  readonly report = new Store<VerifyReport | undefined>(undefined);
+  readonly task = new Store<Task | undefined>(undefined);
+  readonly outcome = new Store<Outcome | undefined>(undefined);
+  /** Whether the recovery kit has changed since the user last saved it. */
+  readonly isKitStale = new Store(false);
+  readonly #drive: Drive;
+  #glancing: AbortController | undefined;
+
+  static of(drive: Drive): Caretaker {
+    const caretaker = caretakers.get(drive) ?? new Caretaker(drive);
+    caretakers.set(drive, caretaker);
+    return caretaker;
+  }
+
+  private constructor(drive: Drive) {
+    this.#drive = drive;
+    const warn = (event: Event): void => {
+      if (this.task.get() || this.isKitStale.get()) event.preventDefault();
+    };
+    addEventListener('beforeunload', warn, { signal: drive.closing });
+  }
+
+  /** Brings the report up to date without reading any pack. */
+  async glance(): Promise<void> {
+    if (this.task.get()) return;
+    this.#glancing?.abort();
+    this.#glancing = new AbortController();
+    const { signal } = this.#glancing;
+    try {
+      this.report.set(await this.#drive.vault.verify({ depth: 'known', signal }));
+    } catch (error) {
+      if (signal.aborted || this.outcome.get()) return;
+      this.outcome.set({ tone: 'bad', title: 'The vault’s health is not known', error });
+    }
+  }
+
+  verify(depth: 'full' | 'quick'): Promise<void> {
+    return this.#run(depth === 'full' ? 'Verifying' : 'Checking a sample', async (options) => {
+      const report = await this.#drive.vault.verify({ ...options, depth });
+      this.report.set(report);
+      return afterVerify(report);
+    });
+  }
+
+  async repair(): Promise<void> {
+    await this.#run('Repairing', async (options) =>
+      afterRepair(await this.#drive.vault.repair(options)),
+    );
+    await this.glance();
+  }
+
+  async changeProviders(title: string, change: ProviderWish): Promise<void> {
+    const keepKit = (): Promise<void> => {
+      this.isKitStale.set(true);
+      return this.#drive.keptKit.renew();
+    };
+    await this.#run(title, async (options) =>
+      afterChange(change, await this.#drive.vault.changeProviders(change, { ...options, keepKit })),
+    );
+    await this.glance();
+  }
+
+  /** Throws, so that the dialog can show why and keep what was typed. */
+  async changePassphrase(passphrase: string | undefined): Promise<void> {
+    const { vault, keptKit } = this.#drive;
+    this.#glancing?.abort();
+    try {
+      await vault.changePassphrase(passphrase);
+      await keptKit.renew(passphrase);
+    } finally {
+      this.#drive.look();
+      void this.glance();
+    }
+    this.isKitStale.set(true);
+    const title =
+      passphrase === undefined ? 'The vault is keyless now' : 'The new passphrase is set';
+    this.outcome.set({ tone: 'good', title });
+  }
+
+  async #run(title: string, work: (options: UpkeepOptions) => Promise<Outcome>): Promise<void> {
+    if (this.task.get()) return;
+    this.#glancing?.abort();
+    const controller = new AbortController();
+    const speedometer = new Speedometer();
+    let drawnAt = 0;
+    const onProgress = (progress: UpkeepProgress): void => {
+      if (progress.doneBytes === 0) speedometer.reset();
+      else if (performance.now() - drawnAt < REDRAW_MS) return;
+      drawnAt = performance.now();
+      const bytesPerSecond = speedometer.measure(progress.doneBytes);
+      this.task.set({ ...progress, title, bytesPerSecond, cancel: () => controller.abort() });
+    };
+    this.outcome.set(undefined);
+    onProgress({ stage: 'roots', doneBytes: 0, totalBytes: 0 });
+    const { signal } = controller;
+    const outcome = await work({ signal, onProgress }).catch(
+      (error): Outcome =>
+        signal.aborted
+          ? {
+              tone: 'info',
+              title: `${title} was cancelled`,
+              lines: ['Nothing is lost. What was done stays done.'],
+            }
+          : { tone: 'bad', title: `${title} did not finish`, error },
+    );
+    this.outcome.set(outcome);
+    this.task.set(undefined);
+    this.#drive.look();
+  }
+}

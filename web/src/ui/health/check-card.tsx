@@ -1,0 +1,110 @@
+import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { VerifyReport } from '../../engine/index.ts';
+import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
+import { STAGE_WORDS } from '../../engine/vault/upkeep/words.ts';
+import { Cause } from '../parts/cause.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useStore } from '../state/store.ts';
+import { lossOf, withoutAddresses } from '../words.ts';
+import type { Caretaker, Task } from './caretaker.ts';
+
+const ICONS = { good: ShieldCheck, warn: ShieldAlert, bad: ShieldX };
+
+interface Props {
+  caretaker: Caretaker;
+  report: VerifyReport | undefined;
+}
+
+export function CheckCard({ caretaker, report }: Props): ReactNode {
+  const task = useStore(caretaker.task);
+  const outcome = useStore(caretaker.outcome);
+  const isDamaged = report?.verdict === 'damaged';
+  const button = (label: string, isPrimary: boolean, start: () => Promise<void>): ReactNode => (
+    <button
+      type="button"
+      className={isPrimary ? 'button primary' : 'button'}
+      disabled={!!task}
+      onClick={start}
+    >
+      {label}
+    </button>
+  );
+  const remarks = [...(report?.faults ?? []), ...(report?.notes ?? [])];
+  return (
+    <section className="card side-card" aria-label="Verify and repair">
+      {report ? (
+        <Headline report={report} />
+      ) : (
+        <p className="safety tone-plain">Asking the providers…</p>
+      )}
+      {remarks
+        .filter((it) => !outcome?.lines?.includes(it))
+        .map((it) => (
+          <p key={it}>{withoutAddresses(it)}</p>
+        ))}
+      <div className="actions">
+        {button('Verify everything', !isDamaged, () => caretaker.verify('full'))}
+        {button('Check a sample', false, () => caretaker.verify('quick'))}
+        {button('Repair', isDamaged, () => caretaker.repair())}
+      </div>
+      <small>
+        Verifying downloads every pack and changes nothing. Repair downloads only what it needs to
+        rebuild. Your files stay readable meanwhile.
+      </small>
+      {task && <TaskProgress task={task} />}
+      {outcome && (
+        <Notice tone={outcome.tone} title={outcome.title}>
+          {outcome.lines?.map((line) => (
+            <p key={line}>{withoutAddresses(line)}</p>
+          ))}
+          {outcome.error !== undefined && <Cause error={outcome.error} />}
+        </Notice>
+      )}
+    </section>
+  );
+}
+
+function Headline({ report }: { report: VerifyReport }): ReactNode {
+  const [tone, text] = judge(report);
+  const Icon = ICONS[tone];
+  return (
+    <p className={`safety tone-${tone}`}>
+      <Icon size={22} />
+      {text}
+    </p>
+  );
+}
+
+function judge({ verdict, files, keySurvives }: VerifyReport): [keyof typeof ICONS, string] {
+  const unreadable = files.bySurvival.filter(({ survives }) => survives < 0);
+  const lost = unreadable.reduce((sum, it) => sum + it.files, 0);
+  if (lost > 0) return ['bad', `${count(lost, 'file')} cannot be read in full now`];
+  const spare = files.bySurvival[0]?.survives ?? keySurvives;
+  if (spare < 0) return ['bad', 'Too few providers answer to open the vault again'];
+  const survival = spare > 0 ? lossOf(spare) : 'no further loss';
+  if (verdict === 'sound') return [spare > 0 ? 'good' : 'warn', `Your files survive ${survival}`];
+  return ['warn', `Degraded: the weakest file survives ${survival}`];
+}
+
+function TaskProgress({ task }: { task: Task }): ReactNode {
+  const { title, stage, doneBytes, totalBytes, bytesPerSecond } = task;
+  const details = [
+    STAGE_WORDS[stage],
+    totalBytes > 0 && `${formatBytes(doneBytes)} of ${formatBytes(totalBytes)}`,
+    bytesPerSecond && `${formatBytes(bytesPerSecond)}/s`,
+    bytesPerSecond && `${formatDuration((totalBytes - doneBytes) / bytesPerSecond)} left`,
+  ];
+  return (
+    <div className="transfer health-task">
+      <div className="transfer-text">
+        <span role="status">{title}</span>
+        <p>{details.filter(Boolean).join(' · ')}</p>
+      </div>
+      <button type="button" className="button small" onClick={task.cancel}>
+        Cancel
+      </button>
+      <progress aria-label="Progress" value={totalBytes > 0 ? doneBytes / totalBytes : 0} />
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+import { Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { VerifyReport } from '../../engine/index.ts';
+import { describeFindings } from '../../engine/vault/upkeep/words.ts';
+import type { Drive } from '../drive/drive.ts';
+import { useStore } from '../state/store.ts';
+import { capitalised, withoutAddresses } from '../words.ts';
+import type { Caretaker } from './caretaker.ts';
+import { type Intent, ProviderDialog } from './provider-dialog.tsx';
+
+const BADGES = {
+  sound: ['good', 'Sound'],
+  unchecked: ['good', 'Online'],
+  damaged: ['bad', 'Damaged'],
+  unknown: ['warn', 'Unknown'],
+  outsider: ['plain', 'Not in use'],
+} as const;
+
+interface Props {
+  drive: Drive;
+  caretaker: Caretaker;
+  report: VerifyReport | undefined;
+}
+
+export function ProviderHealth({ drive, caretaker, report }: Props): ReactNode {
+  const isBusy = useStore(caretaker.task) !== undefined;
+  const [intent, setIntent] = useState<Intent>();
+  // The try-out's link always leads to the same nodes, so a change would not outlast a reload.
+  const isFixed = drive.nodes !== undefined;
+  const action = (text: string, label: string, onClick: () => void): ReactNode =>
+    !isFixed && (
+      <button
+        type="button"
+        className="button small"
+        aria-label={`${text} ${withoutAddresses(label)}`}
+        disabled={isBusy}
+        onClick={onClick}
+      >
+        {text}
+      </button>
+    );
+  return (
+    <section className="card side-card" aria-label="Providers">
+      <div className="card-heading">
+        <h2>Providers</h2>
+        {!isFixed && (
+          <button
+            type="button"
+            className="button small"
+            disabled={isBusy}
+            onClick={() => setIntent({ kind: 'add' })}
+          >
+            <Plus size={16} />
+            Add a provider
+          </button>
+        )}
+      </div>
+      <ul className="health-providers">
+        {report?.providers.map((provider) => {
+          const { id, label, verdict } = provider;
+          const badge = verdict === 'sound' && report.depth === 'known' ? 'unchecked' : verdict;
+          return (
+            <Row key={id} label={label} badge={badge} details={describeFindings(provider)}>
+              {action('Replace', label, () => setIntent({ kind: 'replace', id, label }))}
+              {action('Retire', label, () => setIntent({ kind: 'retire', id, label }))}
+            </Row>
+          );
+        })}
+        {report?.outsiders.map(({ label, cause }) => (
+          <Row key={label} label={label} badge="outsider" details={cause}>
+            {action(
+              'Forget',
+              label,
+              () => void caretaker.changeProviders('Forgetting it', { retire: label }),
+            )}
+          </Row>
+        ))}
+      </ul>
+      {isFixed && (
+        <small>
+          The try-out’s link always leads to these nodes. To add, replace or retire providers, save
+          the recovery kit and open the vault from it.
+        </small>
+      )}
+      {intent && (
+        <ProviderDialog
+          drive={drive}
+          caretaker={caretaker}
+          intent={intent}
+          onClose={() => setIntent(undefined)}
+        />
+      )}
+    </section>
+  );
+}
+
+interface RowProps {
+  label: string;
+  badge: keyof typeof BADGES;
+  details: string;
+  children: ReactNode;
+}
+
+function Row({ label, badge, details, children }: RowProps): ReactNode {
+  const [tone, text] = BADGES[badge];
+  return (
+    <li>
+      <div>
+        <bdi title={label}>{withoutAddresses(label)}</bdi>
+        <span className={`badge tone-${tone}`}>{text}</span>
+        <small>{capitalised(details)}</small>
+      </div>
+      <div className="actions">{children}</div>
+    </li>
+  );
+}

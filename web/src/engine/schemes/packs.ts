@@ -165,7 +165,7 @@ async function verify(
       const { offset, length } = shape.spans(chunk);
       const piece = viewOf(spans, { offset: offset - start, length });
       const expected = head?.spans[chunk]?.sha256;
-      if (expected && equalBytes(await sha256(piece), expected)) {
+      if (expected && piece.length === length && equalBytes(await sha256(piece), expected)) {
         getOrAdd(sound, chunk, () => [])[index] = piece;
       } else {
         badSpans.push({ part, chunk });

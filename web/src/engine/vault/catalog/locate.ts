@@ -22,14 +22,22 @@ export interface Place {
 }
 
 /** Every copy that moves lead to, and last the extent itself. */
-export async function placesOf(view: View, extent: Extent): Promise<Place[]> {
+export async function placesOf(
+  view: View,
+  extent: Extent,
+  via: readonly string[] = [],
+): Promise<Place[]> {
+  if (via.includes(extent.stripe)) {
+    throw new StrewError('damaged', 'The catalog moves this file’s data round in a circle.');
+  }
   const row = await view.stripeRow(extent.stripe);
   const places: Place[] = [];
   for (const { to, ranges } of row.moves) {
     const range = ranges[firstIndex(ranges, ([offset]) => offset > extent.offset) - 1];
     if (!range || extent.offset + extent.length > range[0] + range[1]) continue;
     const offset = range[2] + extent.offset - range[0];
-    places.push(...(await placesOf(view, { stripe: to, offset, length: extent.length })));
+    const copy = { stripe: to, offset, length: extent.length };
+    places.push(...(await placesOf(view, copy, [...via, extent.stripe])));
   }
   return [...places, { extent, row }];
 }

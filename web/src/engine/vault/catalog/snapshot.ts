@@ -4,7 +4,7 @@ import { readExtents, sliceExtents, wholeOf } from '../../transfer/download-pipe
 import type { Stripe } from '../../transfer/stripe.ts';
 import { mapAhead } from '../../util/async.ts';
 import type { Bytes } from '../../util/bytes.ts';
-import { firstIndex } from '../../util/lists.ts';
+import { at, firstIndex } from '../../util/lists.ts';
 import type { PageLink, SnapshotRoot } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { LoadedPage, LocalStore } from './local-store.ts';
@@ -44,10 +44,20 @@ export class Snapshot {
 
   /** The rows whose keys start with `prefix`, in order. */
   scan(prefix: string): AsyncGenerator<Keyed> {
-    return this.#scanBelow(this.root.pages, prefix);
+    return this.#scanBelow(this.root.pages, prefix, -1, Infinity);
   }
 
-  async *#scanBelow(links: readonly PageLink[], prefix: string): AsyncGenerator<Keyed> {
+  /** A page lies after all that it leads to, so the links' offsets rise between these two. */
+  async *#scanBelow(
+    links: readonly PageLink[],
+    prefix: string,
+    after: number,
+    before: number,
+  ): AsyncGenerator<Keyed> {
+    const offsets = [after, ...links.map(([, offset]) => offset), before];
+    if (offsets.some((offset, i) => i > 0 && offset <= at(offsets, i - 1))) {
+      throw new StrewError('damaged', 'The pages of the catalog’s snapshot do not form a tree.');
+    }
     const start = Math.max(0, firstIndex(links, ([key]) => key > prefix) - 1);
     const end = firstIndex(links, ([key]) => key > prefix && !key.startsWith(prefix));
     const wanted = links.slice(start, end);
@@ -55,9 +65,12 @@ export class Snapshot {
       this.#data.store.page(this.known.hash, link[1], () => this.#fetch(link));
     const pages =
       wanted.length > 1 ? mapAhead(wanted, PAGES_AHEAD, undefined, load) : wanted.map(load);
+    let i = start;
     for await (const page of pages) {
       yield* withPrefix(page.rows, prefix);
-      if (page.pages.length > 0) yield* this.#scanBelow(page.pages, prefix);
+      if (page.pages.length > 0)
+        yield* this.#scanBelow(page.pages, prefix, at(offsets, i), at(offsets, i + 1));
+      i += 1;
     }
   }
 

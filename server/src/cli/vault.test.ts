@@ -44,6 +44,8 @@ test('an impossible layout is refused before anything is asked, created or sent'
   const put = (...args: string[]) => strew.fails('put', 'providers.json', ...args);
   expect(await put('--k', '0')).toContain('nearest layout');
   expect(await put('--k', '255', '--r', '2')).toContain('nearest layout');
+  expect(await put('--k', '5', '--r', '2')).toContain('only 6 providers');
+  expect(await put('--k', '6')).toMatch(/survives no loss.*--r 0/);
   expect(await put('--z', '1')).toContain('takes no z');
   expect(await put('--scheme', 'rs')).toContain('only for benchmarks');
   expect(await put('--scheme', 'rot13')).toContain('aes-rs');

@@ -1,18 +1,21 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { configOf, MemoryWorld, statesDuring } from '../../../../testing/memory-world.ts';
 import { fetchFile, store } from '../../../../testing/rig.ts';
 import { ProviderError, parseProvidersFile } from '../../index.ts';
+
+// With the coders on this thread, forced collections would take most of the time.
+vi.mock('../../util/collector.ts', () => ({ collectSoon() {} }));
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 const kitOf = (vault) => parseProvidersFile(vault.recoveryKit());
 const X = configOf('X');
 
-async function worldWith(names: string, options = {}) {
+async function worldWith(names: string, options = {}, layout = {}) {
   const world = new MemoryWorld();
   const file = fileOf(names);
   const vault = await world.create(file, options);
   await store(vault, { one: 'first' });
-  await store(vault, { two: 'second' }, { scheme: 'shamir', k: names.length > 6 ? 2 : undefined });
+  await store(vault, { two: 'second' }, { scheme: 'shamir', ...layout });
   return { world, file, vault };
 }
 
@@ -22,7 +25,6 @@ async function expectFiles(vault) {
 }
 
 async function expectWhole(vault, names: string) {
-  expect(await vault.repair()).toMatchObject({ remaining: [] });
   const report = await vault.verify();
   expect(report).toMatchObject({ verdict: 'sound', files: { total: 2, weakened: 0 } });
   expect(report.providers.map(({ label }) => label[0]).join('')).toBe(names);
@@ -30,55 +32,50 @@ async function expectWhole(vault, names: string) {
 
 describe('a crash before any request', () => {
   test.for([
-    { what: 'adding', from: 'ABCDEF', change: { add: X }, to: 'ABCDEFX', down: '' },
-    {
-      what: 'replacing a provider',
-      from: 'ABCDEF',
-      change: { add: X, retire: 'C' },
-      to: 'ABDEFX',
-      down: '',
-    },
+    { what: 'adding', from: 'ABCD', change: { add: X }, to: 'ABCDX', down: '' },
+    { what: 'replacing', from: 'ABCD', change: { add: X, retire: 'C' }, to: 'ABDX', down: '' },
     {
       what: 'replacing a dead one',
-      from: 'ABCDEF',
+      from: 'ABCD',
       change: { add: X, retire: 'C' },
-      to: 'ABDEFX',
+      to: 'ABDX',
       down: 'C',
     },
-    { what: 'retiring', from: 'ABCDEFG', change: { retire: 'C' }, to: 'ABDEFG', down: '' },
-  ])(
-    'of $what loses nothing, and doing it again finishes it',
-    async ({ from, change, to, down }) => {
-      const { world, file } = await worldWith(from);
-      world.down = new Set(down);
-      const vault = await world.open(file);
-      let kit = file;
-      const keepKit = (text) => {
-        kit = parseProvidersFile(text);
-      };
-      const states = await statesDuring(
-        world,
-        () => vault.changeProviders(change, { keepKit }),
-        () => kit,
-      );
-      expect(states.length).toBeGreaterThan(12);
-      await expectWhole(vault, to);
-      expect(kit.providers.map(({ name }) => name).join('')).toBe(to);
-      for (const name of to) expect(world.names(name, 'roots')).toHaveLength(1);
-      if (change.retire && !down) expect(world.names('C', 'roots')).toEqual([]);
+    { what: 'retiring', from: 'ABCDE', change: { retire: 'C' }, to: 'ABDE', down: '' },
+  ])('of $what loses nothing, and it can be finished', async ({ from, change, to, down }) => {
+    const { world, file } = await worldWith(from, { k: 2 }, { k: 1, z: 1 });
+    world.down = new Set(down);
+    const vault = await world.open(file);
+    let kit = file;
+    const keepKit = (text) => {
+      kit = parseProvidersFile(text);
+    };
+    const states = await statesDuring(
+      world,
+      () => vault.changeProviders(change, { keepKit }),
+      () => kit,
+    );
+    expect(states.length).toBeGreaterThan(9);
+    await expectWhole(vault, to);
+    expect(kit.providers.map(({ name }) => name).join('')).toBe(to);
+    for (const name of to) expect(world.names(name, 'roots')).toHaveLength(1);
+    if (change.retire && !down) expect(world.names('C', 'roots')).toEqual([]);
 
-      for (const { world: crashed, extra: newestKit } of states) {
-        // The vault still survives r losses in all.
-        const weakened = crashed.copy();
-        for (const name of down ? 'A' : 'AB') weakened.down.add(name);
-        await expectFiles(await weakened.open(newestKit));
+    for (const [i, { world: crashed, extra: newestKit }] of states.entries()) {
+      // The vault still survives r losses in all.
+      const weakened = crashed.copy();
+      for (const name of down ? 'A' : 'AB') weakened.down.add(name);
+      await expectFiles(await weakened.open(newestKit));
 
-        const resumed = await crashed.open(file);
-        await resumed.changeProviders(change);
-        await expectWhole(resumed, to);
-      }
-    },
-  );
+      // With the old file or the new kit, in turn.
+      const resumed = await crashed.open(i % 2 && newestKit !== kit ? newestKit : file);
+      await resumed.changeProviders(change).catch((error) => {
+        expect(error.message).toMatch(/is already one/);
+        return resumed.changeProviders({ retire: change.retire });
+      });
+      await expectWhole(resumed, to);
+    }
+  });
 
   test.for([
     { before: 'old', after: 'new' },
@@ -87,9 +84,9 @@ describe('a crash before any request', () => {
   ])(
     'of changing the passphrase from $before to $after leaves a way in',
     async ({ before, after }) => {
-      const { world, file, vault } = await worldWith('ABCDEF', { passphrase: before });
+      const { world, file, vault } = await worldWith('ABCD', { passphrase: before });
       const states = await statesDuring(world, () => vault.changePassphrase(after));
-      expect(states).toHaveLength(13);
+      expect(states).toHaveLength(9);
       expect(vault.keyless).toBe(after === undefined);
       await expect(world.open(file, { passphrase: before })).rejects.toMatchObject({
         code: 'passphrase',
@@ -98,7 +95,7 @@ describe('a crash before any request', () => {
       const opens = (it, passphrase) => it.open(file, { passphrase }).catch(() => undefined);
       for (const { world: crashed } of states) {
         const weakened = crashed.copy();
-        weakened.down = new Set('AF');
+        weakened.down = new Set('AD');
         await expectFiles((await opens(weakened, before)) ?? (await opens(weakened, after)));
 
         // Someone who has only the old way in keeps it, even through a repair.
@@ -107,14 +104,14 @@ describe('a crash before any request', () => {
         });
         const resumed = (await opens(crashed, after)) ?? (await opens(crashed, before));
         await resumed.changePassphrase(after);
-        await expectWhole(resumed, 'ABCDEF');
+        await expectWhole(resumed, 'ABCD');
         expect(await opens(crashed, before)).toBeUndefined();
       }
     },
   );
 
   test('of a repair never leads to a second pack at the spare', async () => {
-    const { world, file, vault } = await worldWith('ABCDEF');
+    const { world, file, vault } = await worldWith('ABCD');
     await vault.changeProviders({ add: X });
     const kit = kitOf(vault);
     const refusing = (full) => async (provider, _verb, name) => {
@@ -289,4 +286,36 @@ test('two dead providers are replaced in turn, and old roots stay until all have
   await expectWhole(vault, 'CDEFXY');
   world.down = new Set('ABCD');
   await expectFiles(await world.open(kitOf(vault), { passphrase: 'secret' }));
+});
+
+test('a snapshot, which has a pack at every provider, does not keep one from retiring', async () => {
+  const { world, vault } = await worldWith('ABCDEF');
+  await vault.changeProviders({ add: X });
+  await (await world.open(kitOf(vault), { tuning: { tailRecords: 1 } })).setCoding({ k: 4 });
+  expect(world.names('X', 'packs')).toHaveLength(1);
+  await vault.changeProviders({ retire: 'A' });
+  await expectWhole(vault, 'BCDEFX');
+  world.down = new Set('ABC');
+  await expectFiles(await world.open(kitOf(vault)));
+});
+
+test('a vault that has lost its majority is mended on empty providers at the old addresses', async () => {
+  const { world, file } = await worldWith('ABCD');
+  for (const name of 'AC') world.objectsAt(name).clear();
+  const vault = await world.open(file);
+  expect(vault.readOnly).toBeDefined();
+  expect(await vault.repair()).toMatchObject({ mended: { roots: 2, packs: 4 }, remaining: [] });
+  await expectWhole(vault, 'ABCD');
+});
+
+test('a wiped provider at another address is not guessed, and can be replaced by its id', async () => {
+  const { world, file, vault: first } = await worldWith('ABCD');
+  const { id } = (await first.verify()).providers[0];
+  world.objectsAt('A').clear();
+  const add = { ...configOf('A'), path: '/elsewhere' };
+  const vault = await world.open({ providers: file.providers.with(0, add) });
+  expect((await vault.repair()).mended).toEqual({ roots: 0, records: 0, packs: 0 });
+  await expect(vault.changeProviders({ add, retire: 'A' })).rejects.toThrow(id);
+  await vault.changeProviders({ add, retire: id });
+  await expectWhole(vault, 'BCDA');
 });

@@ -1,3 +1,4 @@
+import { piecesNeeded } from '../../schemes/scheme.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { at } from '../../util/lists.ts';
 
@@ -25,6 +26,15 @@ export function homesFor(
   const start = Number.parseInt(stripe.id.slice(0, 4), 16) % ids.length;
   const order = [...holders, ...tried, favourite ?? '', ...ids.slice(start), ...ids];
   return [...new Set(order)].filter((id) => ids.includes(id) && mayHold(stripe, index, id));
+}
+
+/**
+ * Whether the stripe survives the vault's r losses among `ids` alone. A snapshot has a pack for
+ * every provider, so it can do without the pack of one that retires.
+ */
+export function hasSurplus(stripe: Stripe, ids: readonly string[], losses: number): boolean {
+  const held = stripe.packs.filter(({ holders }) => holders.some((id) => ids.includes(id)));
+  return held.length - piecesNeeded(stripe) >= losses;
 }
 
 /** The stripe with one more provider stated for a pack. */

@@ -4,7 +4,7 @@ import { piecesNeeded } from '../../schemes/scheme.ts';
 import type { PackCopies, PackCopy, Scrutiny } from '../../transfer/pack-copies.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import type { Flaws } from './findings.ts';
-import { homesFor, stating } from './homes.ts';
+import { hasSurplus, homesFor, stating } from './homes.ts';
 import { type Muster, problemAt, type Seat } from './muster.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
 
@@ -62,6 +62,10 @@ export async function planMending(
   );
   plan.flaws = flawsIn(surveys.flat(), known);
   plan.sources = rankSources(surveys.flat());
+  const staying = muster.charter.providers.filter(stays);
+  const canSpare =
+    hasSurplus(stripe, staying, muster.charter.r) &&
+    surveys.filter((it) => it.some(isSound)).length >= piecesNeeded(stripe);
   if (leaver?.provider && !leaver.provider.isDown && leaversIndex >= 0) {
     plan.sources.unshift({ index: leaversIndex, id: leaver.id, provider: leaver.provider });
   }
@@ -73,9 +77,8 @@ export async function planMending(
     if (sound || !concerns(index)) continue;
     // An unreachable holder is unknown, not empty. Only retiring it gives its packs to others.
     const silent = sightings.find(({ isHolder, state }) => isHolder && state === 'unknown');
-    const homes = silent
-      ? [silent.id]
-      : homesFor(plan.stripe, index, muster.charter.providers.filter(stays), favourite);
+    const homes = silent ? [silent.id] : homesFor(plan.stripe, index, staying, favourite);
+    if (homes.length === 0 && canSpare) continue;
     const target = silent ? undefined : await firstWilling(muster, index, homes, refusals);
     const canBeMade =
       available.size >= piecesNeeded(stripe) || (index === leaversIndex && available.has(index));

@@ -3,6 +3,7 @@ import type { PlacedPack, Stripe } from '../../transfer/stripe.ts';
 import { getOrAdd } from '../../util/lists.ts';
 import { count } from '../../util/text.ts';
 import type { Flaws } from './findings.ts';
+import { hasSurplus } from './homes.ts';
 import type { Muster } from './muster.ts';
 import type { Run, UpkeepParts } from './parts.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
@@ -29,7 +30,7 @@ export class PackCensus {
 
   get faults(): string[] {
     if (this.#unplaced === 0) return [];
-    return [`No provider holds ${count(this.#unplaced, 'pack')} that an upload could not store.`];
+    return [`No provider of this vault has taken ${count(this.#unplaced, 'pack')}.`];
   }
 
   packsAt(id: string): Record<CopyState, number> {
@@ -55,7 +56,7 @@ export class PackCensus {
     );
     if (!(await this.#wasCollected(stripe, surveys.flat(), signal))) {
       this.stripes += 1;
-      for (const sightings of surveys) this.#count(sightings);
+      for (const sightings of surveys) this.#count(stripe, sightings);
       if (this.#depth !== 'known') await findings.note(stripe.id, flawsIn(surveys.flat(), known));
     }
     this.#run.advance(stripe.length);
@@ -66,10 +67,11 @@ export class PackCensus {
   }
 
   /** A pack with one sound copy is whole, whatever has become of others. */
-  #count(sightings: readonly Sighting[]): void {
+  #count(stripe: Stripe, sightings: readonly Sighting[]): void {
+    const { providers, r } = this.#muster.charter;
     const sound = sightings.filter(isSound);
     const counted = sound.length > 0 ? sound : sightings.filter(({ isHolder }) => isHolder);
-    if (counted.length === 0) this.#unplaced += 1;
+    if (counted.length === 0 && !hasSurplus(stripe, providers, r)) this.#unplaced += 1;
     for (const { id, state } of counted) this.packsAt(id)[state] += 1;
   }
 

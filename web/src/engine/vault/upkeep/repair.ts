@@ -73,9 +73,10 @@ export async function mendCatalog(
   return { muster, roots, records, obstacles };
 }
 
-/** Records that no provider has. */
-export function catalogGaps({ session }: UpkeepParts): string[] {
-  return session.problems.flatMap(({ kind, provider, message }) =>
-    kind === 'record' && !provider ? message : [],
-  );
+export function catalogGaps({ catalog }: UpkeepParts): string[] {
+  if (catalog.missing.length === 0) return [];
+  return [
+    `No provider within reach has a sound copy of ${count(catalog.missing.length, 'catalog record')}, ` +
+      'so files may be missing or out of date. Repair from a device that used the vault lately.',
+  ];
 }

@@ -5,7 +5,7 @@ import { formatLayout } from '../../schemes/layouts.ts';
 import type { Coding } from '../../schemes/registry.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
 import { count, quote } from '../../util/text.ts';
-import { homesFor } from './homes.ts';
+import { hasSurplus, homesFor } from './homes.ts';
 import type { Muster, Seat } from './muster.ts';
 import type { Run, UpkeepParts } from './parts.ts';
 
@@ -59,6 +59,7 @@ export async function checkRetirement(
   );
   demand('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
   for await (const stripe of catalog.neededStripes(signal)) {
+    if (hasSurplus(stripe, staying, charter.r)) continue;
     demand('some files are stored with', stripe, INSTEAD);
     const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
     if (index < 0 || homesFor(stripe, index, staying).length > 0) continue;

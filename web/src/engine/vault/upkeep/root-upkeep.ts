@@ -12,7 +12,7 @@ import type { UpkeepParts } from './parts.ts';
 // No root of a generation in force is ever taken back, and none is deleted until every provider
 // holds its root of a later one. So whatever is cut short, one generation can still be opened.
 
-export const CHANGING = 'Changing the vault';
+const CHANGING = 'Changing the vault';
 const TWO_PASSPHRASES =
   'A change of passphrase was cut short, and the vault still opens the old way. Open it the new ' +
   'way and repair it, or change the passphrase again.';
@@ -126,6 +126,7 @@ export async function publish(
     if (available < needed) throw new TooFewProvidersError(CHANGING, needed, available, missing);
   };
   demand(absent);
+  await surveyForRivals(parts, before.charter, seen, signal);
   if (newcomer) await put(newcomer.provider, roots.length - 1).catch(naming(newcomer.provider));
   const failures = await Promise.all(
     staying.map(async (seat) => {
@@ -138,22 +139,30 @@ export async function publish(
     }),
   );
   // Of two devices that change the vault at once, at least one sees the other's roots here.
-  const after = await parts.roots.survey(signal);
-  const isRival = (root: Charter): boolean =>
-    root.generation > before.charter.generation &&
-    [charter, ...seen].every((known) => byGeneration(root, known) !== 0);
-  if ([...after.values()].some(({ roots }) => roots.some(isRival))) {
-    throw new StrewError(
-      'exists',
-      'Another device changed the vault at the same time. Nothing is lost: see which change holds, ' +
-        'and make the other again.',
-    );
-  }
+  const after = await surveyForRivals(parts, before.charter, [charter, ...seen], signal);
   const silent = staying.filter(({ provider }) => !provider || !after.has(provider)).map(problemAt);
   demand([...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values()]);
   if (byGeneration(parts.roots.charter, charter) !== 0) {
     throw new StrewError('provider', 'The providers did not keep their new roots. Try again.');
   }
+}
+
+/** Throws if there is a generation after `base` that is none of those `known`. */
+async function surveyForRivals(
+  { roots: keeper }: UpkeepParts,
+  base: Charter,
+  known: readonly Charter[],
+  signal: AbortSignal,
+): Promise<Muster['holdings']> {
+  const holdings = await keeper.survey(signal);
+  const isRival = (root: Charter): boolean =>
+    root.generation > base.generation && known.every((it) => byGeneration(root, it) !== 0);
+  if (![...holdings.values()].some(({ roots }) => roots.some(isRival))) return holdings;
+  throw new StrewError(
+    'exists',
+    'Another device changed the vault at the same time. Nothing is lost: see which change holds, ' +
+      'and make the other again.',
+  );
 }
 
 /** For `catch`: a provider's error has the cause alone. */

@@ -1,0 +1,96 @@
+import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { SECRET_SCHEMES } from '../../../web/src/engine/index.ts';
+import { digest, seededBytes, startRig, store } from '../../../web/testing/rig.ts';
+import { scratchFolder } from '../testing/scratch.ts';
+import { Strew } from './testing/strew.ts';
+import { describeTree, flipBits, hashFile, writeTree } from './testing/trees.ts';
+import { vaultOnFolders } from './testing/vaults.ts';
+
+test('with every server stopped, copies of any k nodes’ folders restore every scheme', async () => {
+  const rig = await startRig();
+  // So that some of the catalog is in a snapshot, which lies in packs too.
+  const vault = await rig.create({ passphrase: 'secret', tuning: { tailRecords: 4 } });
+  const files = SECRET_SCHEMES.map(({ id }) => ({ id, bytes: seededBytes(300_000, id) }));
+  for (const { id, bytes } of files) await store(vault, { [`by/${id}`]: bytes }, { scheme: id });
+  await vault.close();
+  await rig.stop(0, 1, 2, 3, 4, 5);
+  const strew = new Strew(await scratchFolder(), { STREW_PASSPHRASE: 'secret' });
+  const copy = (index, ...to) => cp(rig.nodes[index].data, strew.path(...to), { recursive: true });
+
+  for (const subset of ['0123', '2345', '0145']) {
+    for (const index of subset) await copy(index, subset, `node ${index}`);
+    const before = await describeTree(strew.path(subset));
+    await strew.ok('get', '/', `from-${subset}`, '--from', subset);
+    for (const { id, bytes } of files) {
+      expect(await hashFile(strew.path(`from-${subset}`, 'by', id))).toBe(digest(bytes));
+    }
+    expect(await describeTree(strew.path(subset))).toEqual(before);
+  }
+
+  const three = ['0123/node 0', '0123/node 3', '2345/node 5'].flatMap((it) => ['--from', it]);
+  expect(await strew.fails('ls', ...three)).toMatch(/needs 4 providers, but only 3/);
+  expect(await strew.fails('ls', '--from', 'from-0123')).toMatch(/no provider’s data/);
+});
+
+test('verify finds damage and repair mends it; a restore can leave out what is lost', async () => {
+  const strew = await vaultOnFolders();
+  await writeTree(strew.folder, { 'a\nb': 1000, later: 1000 });
+  await strew.ok('put', 'a\nb');
+  await flipBits(strew.path('disk-2'), 'packs');
+  await rm(strew.path('disk-5'), { recursive: true });
+  const damaged = await strew.run('verify');
+  expect(damaged.code).toBe(1);
+  expect(damaged.stdout).toMatch(
+    /disk-2 +damaged +1 pack damaged\n.*disk-5 +unknown +its folder is missing/s,
+  );
+  expect(damaged.stdout).toContain('no further loss  a\\nb');
+
+  const degraded = await strew.run('repair', '--json');
+  expect(degraded.stderr).toMatch(/^strew: The vault is still degraded.*disk-5.*\n$/);
+  expect(JSON.parse(degraded.stdout).mended.packs).toBe(1);
+  await mkdir(strew.path('disk-5'));
+  await strew.ok('repair');
+  const { files } = await strew.json('verify', '--quick', '--files');
+  expect(files.all).toEqual([{ path: 'a\nb', survives: 2, r: 2 }]);
+
+  for (const disk of ['disk-1', 'disk-2', 'disk-3']) await flipBits(strew.path(disk), 'packs');
+  await strew.ok('put', 'later');
+  const partial = await strew.run('get', '/', 'out', '--from', '.', '--partial');
+  expect(partial).toMatchObject({ code: 1, stderr: expect.stringContaining('Left out "a\\nb"') });
+  expect(Object.keys(await describeTree(strew.path('out')))).toEqual(['later']);
+});
+
+test('providers and the passphrase change, and the kit follows', async () => {
+  const strew = await vaultOnFolders();
+  await writeTree(strew.folder, {
+    file: 1000,
+    precious: 'not a kit',
+    'disk-7/': '',
+    'disk-8/': '',
+  });
+  await strew.ok('put', 'file');
+  await rm(strew.path('disk-3'), { recursive: true });
+  expect(await strew.fails('add-provider', 'disk-7', '--kit', 'precious')).toMatch(
+    /already exists/,
+  );
+  const refused = await strew.run('retire-provider', 'disk-3', '--kit', 'kit.json');
+  expect(refused.stderr).toMatch(/cannot be retired.*Replace it instead/);
+  await expect(stat(strew.path('kit.json'))).rejects.toThrow('ENOENT');
+
+  await strew.ok('replace-provider', 'disk-3', 'disk-7', '--kit', 'kit.json');
+  expect((await stat(strew.path('kit.json'))).mode & 0o777).toBe(0o600);
+  const renewed = strew.with({ STREW_PROVIDERS: 'kit.json' });
+  await writeFile(
+    strew.path('new.json'),
+    JSON.stringify({ providers: [{ type: 'folder', path: 'disk-8' }] }),
+  );
+  await renewed.ok('add-provider', 'new.json', '--kit', 'kit.json');
+  expect((await readFile(strew.path('kit.json'), 'utf8')).match(/disk-\d/g).join()).toBe(
+    'disk-1,disk-2,disk-4,disk-5,disk-6,disk-7,disk-8',
+  );
+
+  await renewed.with({ STREW_NEW_PASSPHRASE: 'secret' }).ok('passphrase');
+  expect(await renewed.fails('ls')).toMatch(/needs its passphrase/);
+  await renewed.with({ STREW_PASSPHRASE: 'secret' }).ok('verify');
+});

@@ -6,12 +6,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeEntry } from './strew.ts';
 
 const SLICE_BYTES = 64 * 1024;
+/** A record or a listing is no longer than this. */
+const SMALL_BYTES = 8 * 1024;
 
 /** A loopback proxy in front of each node, whose speed a test can change at any time. */
 export class SlowLinks {
   /** For each connection, in each direction. */
   bytesPerSecond = Infinity;
   bytesMoved = 0;
+  /** Once so many bytes of large bodies have passed, the rest of them is swallowed. */
+  largeBytesLeft = Infinity;
   readonly #servers: Server[] = [];
   readonly #sockets = new Set<Socket>();
 
@@ -45,6 +49,10 @@ export class SlowLinks {
 
   async *#pace(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const data of source) {
+      if (data.length > SMALL_BYTES) {
+        this.largeBytesLeft -= data.length;
+        if (this.largeBytesLeft < 0) continue;
+      }
       for (let at = 0; at < data.length; at += SLICE_BYTES) {
         const slice = data.subarray(at, at + SLICE_BYTES);
         const delay = (1000 * slice.length) / this.bytesPerSecond;

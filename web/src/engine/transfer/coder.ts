@@ -12,7 +12,7 @@ import {
 } from '../schemes/packs.ts';
 import type { Coding } from '../schemes/registry.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { collectSoon } from '../util/collector.ts';
+import { collectSoonFor } from '../util/collector.ts';
 
 // Large buffers are moved to a worker and back, never copied. A move empties the sender's views,
 // so each result returns the job's buffers, and the caller goes on with those.
@@ -52,17 +52,17 @@ export interface Coder {
 export function createCoder(loading: Promise<Core>): Coder {
   return {
     async encode(job) {
-      collectSoon();
+      collectSoonFor(job.plain.length);
       const stripe = await encodeStripe(await loading, job.coding, job.plain, job.packs);
       return moveEncodeJob({ ...job, stripe });
     },
     async compare(job) {
-      collectSoon();
+      collectSoonFor(job.plain.length);
       const isSame = await isEncodingOf(await loading, job.coding, job.plain, job.packs);
       return moveEncodeJob({ ...job, isSame });
     },
     async decode(job) {
-      collectSoon();
+      collectSoonFor(job.target.length);
       const outcome = await decodeStripe(
         await loading,
         job.stripe,
@@ -74,11 +74,12 @@ export function createCoder(loading: Promise<Core>): Coder {
     },
     async check(job) {
       // A sample is one span, and a quick verify has thousands.
-      if (job.parts.some(({ firstChunk, endChunk }) => endChunk - firstChunk > 1)) collectSoon();
+      if (job.parts.some(({ firstChunk, endChunk }) => endChunk - firstChunk > 1))
+        collectSoonFor(job.stripe.length);
       return moveParts({ ...job, badSpans: await findBadSpans(job.stripe, job.parts) });
     },
     async rebuild(job) {
-      collectSoon();
+      collectSoonFor(job.stripe.length);
       const packs = await rebuildPacks(await loading, job.stripe, job.parts, job.indexes);
       return moveParts({ ...job, packs }, packs);
     },

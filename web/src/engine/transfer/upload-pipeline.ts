@@ -5,7 +5,7 @@ import { StripeShape } from '../schemes/stripe-shape.ts';
 import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
 import { forEachAhead, mapAhead } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { collectSoon } from '../util/collector.ts';
+import { collectSoonFor } from '../util/collector.ts';
 import { range, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
@@ -139,7 +139,7 @@ export class UploadPipeline {
       });
       buffers.give(result.plain);
       // A browser sends each pack as a Blob, which holds a copy until it is collected.
-      collectSoon();
+      collectSoonFor(plan.length);
       return new StripeSender(this.#context, result.stripe, result.packs, placement, (id, bytes) =>
         this.sentBytes.set(id, (this.sentBytes.get(id) ?? 0) + bytes),
       );

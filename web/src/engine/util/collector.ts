@@ -1,7 +1,10 @@
-import { MIB } from './bytes.ts';
+import { KIB, MIB } from './bytes.ts';
 
 /** How far buffers must grow before V8 looks for dead ones. */
 const BALLAST_BYTES = 64 * MIB;
+
+/** Less garbage than this is not worth a collection. */
+const LEAST_GARBAGE_BYTES = 256 * KIB;
 
 const held: ArrayBuffer[] = [];
 
@@ -16,4 +19,9 @@ export function collectSoon(ballastBytes = BALLAST_BYTES): void {
   } catch {
     // With so little address space left, the collector is at work already.
   }
+}
+
+/** For work on `bytes` of data, unless that is as little as a page of the catalog. */
+export function collectSoonFor(bytes: number): void {
+  if (bytes >= LEAST_GARBAGE_BYTES) collectSoon();
 }

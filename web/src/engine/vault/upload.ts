@@ -16,7 +16,7 @@ import type { Catalog } from './catalog/catalog.ts';
 import type { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { findClash } from './catalog/tree.ts';
 import { whyInvalid } from './paths.ts';
-import { discardPending, labelOf, type PendingUpload } from './uploading/pending.ts';
+import { discardUpload, labelOf, type PendingUpload } from './uploading/pending.ts';
 import { UploadRecorder } from './uploading/recorder.ts';
 import { findPredecessors, reuseFinished } from './uploading/resume.ts';
 
@@ -263,7 +263,9 @@ export class Upload {
     // Neither failure loses anything: late packs are found as "tried", and notes expire.
     if (!signal.aborted) await this.#recorder.recordLatePacks().catch(() => {});
     if (this.#isCancelled && !isDone) {
-      await discardPending(catalog, [this.id], { signal: closing }).catch(() => {});
+      // A note may have been on its way.
+      await catalog.settled();
+      await discardUpload(catalog, this.id, closing).catch(() => {});
     }
     await catalog.settled();
     if (isDone) await snapshots.makeIfDue(signal);

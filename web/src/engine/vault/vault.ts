@@ -36,7 +36,7 @@ import type { RepairOptions, RepairReport } from './upkeep/repair.ts';
 import { Upkeep } from './upkeep/upkeep.ts';
 import type { VerifyOptions, VerifyReport } from './upkeep/verify.ts';
 import { Upload, type UploadOptions } from './upload.ts';
-import { discardPending, listPending, type PendingUpload } from './uploading/pending.ts';
+import { discardUpload, listPending, type PendingUpload } from './uploading/pending.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
 export interface CodingWish extends Partial<Layout> {
@@ -96,7 +96,7 @@ export class Vault {
     this.#context = context;
     this.#cache = cache;
     this.#catalog = catalog;
-    this.#snapshots = new SnapshotMaker(catalog, context, () => this.k);
+    this.#snapshots = new SnapshotMaker(catalog, () => this.k);
     this.#findings = new Findings(cache, keys);
     this.#upkeep = new Upkeep({ session, roots, context, catalog, findings: this.#findings }, this);
   }
@@ -217,9 +217,8 @@ export class Vault {
   }
 
   /** Gives up a pending upload's unfinished files. Those that it has stored stay. */
-  async discardUpload(id: string): Promise<void> {
-    await this.refresh();
-    await discardPending(this.#catalog, [id], { signal: this.#session.signal });
+  discardUpload(id: string): Promise<void> {
+    return discardUpload(this.#catalog, id, this.#session.signal);
   }
 
   /** Deletes the packs that nothing needs, and repacks stripes that are mostly dead. */

@@ -8,6 +8,7 @@ import { ProtectionCard } from '../protection/protection-card.tsx';
 import { ProvidersCard } from '../providers/providers-card.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { TransfersCard } from '../transfers/transfers-card.tsx';
+import { UnfinishedCard } from '../transfers/unfinished-card.tsx';
 import { BUILD_NAMES } from '../words.ts';
 import type { Drive } from './drive.ts';
 import { DriveNotices } from './drive-notices.tsx';
@@ -33,6 +34,7 @@ function FilesView({ drive }: { drive: Drive }): ReactNode {
       <div className="drive-main">
         <DriveNotices drive={drive} />
         <FilesCard drive={drive} folder={folder} onPicked={upload} />
+        <UnfinishedCard drive={drive} />
         <TransfersCard transfers={drive.transfers} />
       </div>
       <div className="drive-side">

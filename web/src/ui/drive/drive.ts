@@ -79,9 +79,9 @@ export class Drive {
     this.look();
   };
 
-  upload(picked: Picked[], folder: string): void {
-    const coding = this.nextCoding.get() ?? this.vault.coding;
-    this.nextCoding.set(undefined);
+  upload(picked: Picked[], folder: string, resumed?: Coding): void {
+    const coding = resumed ?? this.nextCoding.get() ?? this.vault.coding;
+    if (!resumed) this.nextCoding.set(undefined);
     this.transfers.start(
       () => new UploadTransfer(this.vault, { picked, folder, coding }, this.transfers.uploadTurns),
     );

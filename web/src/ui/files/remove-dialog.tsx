@@ -35,7 +35,8 @@ export function RemoveDialog({ drive, entry, onClose }: Props): ReactNode {
     >
       <p>
         {entry.type === 'folder' ? 'The folder and everything in it leave' : 'The file leaves'} the
-        vault, on every device. This cannot be undone.
+        vault, on every device. This cannot be undone. “Free space”, under Health, then deletes its
+        data from the providers.
       </p>
       {error !== undefined && (
         <Notice tone="bad" title="It could not be removed">

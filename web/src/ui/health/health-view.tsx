@@ -4,6 +4,7 @@ import { type ReactNode, useEffect } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { saveKit } from '../drive/kit-dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
+import { FreeSpace } from '../space/free-space.tsx';
 import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { Caretaker } from './caretaker.ts';
@@ -50,6 +51,7 @@ export function HealthView({ drive }: { drive: Drive }): ReactNode {
         </div>
         <div className="health-column">
           <SurvivalCard files={report?.files} />
+          <FreeSpace drive={drive} />
           <PassphraseCard drive={drive} caretaker={caretaker} />
         </div>
       </div>

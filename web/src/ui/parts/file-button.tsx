@@ -6,13 +6,15 @@ interface Props {
   label: string;
   picks?: 'file' | 'files' | 'folder';
   isPrimary?: boolean;
+  isSmall?: boolean;
   onFiles(files: File[]): void;
 }
 
 /** A real file input that looks like a button. */
-export function FileButton({ icon: Icon, label, picks, isPrimary, onFiles }: Props): ReactNode {
+export function FileButton(props: Props): ReactNode {
+  const { icon: Icon, label, picks, isPrimary, isSmall, onFiles } = props;
   return (
-    <label className={isPrimary ? 'button primary' : 'button'}>
+    <label className={`button${isPrimary ? ' primary' : ''}${isSmall ? ' small' : ''}`}>
       <Icon size={16} />
       {label}
       <input

@@ -18,7 +18,7 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
     case 'queued':
       return { headline: 'Waiting for its turn', details: [count(totalFiles, 'file')] };
     case 'running':
-      if (view.pause) return { headline: 'Paused', details: movement(view) };
+      if (view.pause || view.hold?.isOn) return { headline: 'Paused', details: movement(view) };
       return {
         headline: direction === 'up' ? 'Uploading' : 'Downloading',
         details: [...movement(view), ...(view.limit ? [limitedBy(view.limit, direction)] : [])],

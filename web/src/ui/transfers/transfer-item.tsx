@@ -13,7 +13,7 @@ import type { ListedTransfer } from './transfers.ts';
 
 export function TransferItem({ transfer, retry, dismiss }: ListedTransfer): ReactNode {
   const view = useStore(transfer.view);
-  const { phase, totalBytes, doneBytes, pause, skipped = [], error } = view;
+  const { phase, totalBytes, doneBytes, pause, hold, skipped = [], error } = view;
   const { headline, details } = describeStatus(transfer.direction, view);
   return (
     <li className="transfer" data-direction={transfer.direction} data-phase={phase}>
@@ -29,6 +29,11 @@ export function TransferItem({ transfer, retry, dismiss }: ListedTransfer): Reac
         {(phase === 'failed' || phase === 'cancelled') && (
           <button type="button" className="button small" onClick={retry}>
             Try again
+          </button>
+        )}
+        {phase === 'running' && hold && (
+          <button type="button" className="button small" onClick={hold.toggle}>
+            {hold.isOn ? 'Resume' : 'Pause'}
           </button>
         )}
         {isOver(phase) ? (
@@ -74,11 +79,12 @@ function Failure({ error }: { error: unknown }): ReactNode {
 }
 
 function StatusIcon(props: { direction: Transfer['direction']; view: TransferView }): ReactNode {
-  const { phase, pause, skipped = [] } = props.view;
+  const { phase, pause, hold, skipped = [] } = props.view;
   let [Icon, tone] = [props.direction === 'up' ? ArrowUp : ArrowDown, 'accent'];
   if (phase === 'done') [Icon, tone] = skipped.length ? [CircleAlert, 'warn'] : [Check, 'good'];
   else if (phase === 'failed') [Icon, tone] = [CircleAlert, 'bad'];
   else if (phase === 'cancelled') [Icon, tone] = [Ban, 'plain'];
+  else if (hold?.isOn) [Icon, tone] = [Pause, 'plain'];
   else if (pause) [Icon, tone] = [Pause, 'warn'];
   return (
     <span className={`transfer-icon tone-${tone}`}>

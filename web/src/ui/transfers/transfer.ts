@@ -28,6 +28,10 @@ export interface Progress {
   storedFiles?: number;
   skipped?: Skipped[];
   pause?: Pause | undefined;
+  /** For a transfer that the user can pause. */
+  hold?: { isOn: boolean; toggle(): void } | undefined;
+  /** An upload's id among the vault's pending ones. */
+  uploadId?: string | undefined;
   /** Losses that a finished upload survives. */
   survives?: number | undefined;
 }
@@ -81,7 +85,7 @@ export abstract class Transfer {
 
   sample(phase = this.phase, error?: unknown): void {
     const progress = this.progress();
-    const isMoving = phase === 'running' && !progress.pause;
+    const isMoving = phase === 'running' && !progress.pause && !progress.hold?.isOn;
     if (!isMoving) this.#speedometer.reset();
     const bytesPerSecond = isMoving ? this.#speedometer.measure(progress.doneBytes) : undefined;
     this.view.set({ ...progress, phase, bytesPerSecond, error });

@@ -6,6 +6,7 @@ import {
   type Upload,
   type Vault,
 } from '../../engine/index.ts';
+import { onAbort } from '../../engine/util/abort.ts';
 import type { Budget } from '../../engine/util/budget.ts';
 import { count } from '../../engine/util/text.ts';
 import { type Pause, type Progress, Transfer } from './transfer.ts';
@@ -43,9 +44,11 @@ export class UploadTransfer extends Transfer {
     });
     const storing = this.#turns.run(1, signal, async () => {
       await finding;
-      const options = { ...coding, signal, pauseWhenShort: true };
+      const options = { ...coding, folder, pauseWhenShort: true };
+      signal.throwIfAborted();
       const upload = this.#vault.upload(this.#found.sources, options);
       this.#upload = upload;
+      onAbort(signal, () => upload.cancel());
       this.sample('running');
       await upload.done;
       return upload;
@@ -72,9 +75,17 @@ export class UploadTransfer extends Transfer {
       storedFiles: progress.storedFiles,
       skipped: [...unreadable, ...progress.skipped],
       pause: progress.paused && this.#pauseFor(this.#upload, progress.paused),
+      hold: { isOn: progress.isHeld, toggle: this.#togglePause },
+      uploadId: this.#upload.id,
       survives: progress.storedBytes > 0 ? this.#survives : undefined,
     };
   }
+
+  readonly #togglePause = (): void => {
+    if (this.#upload?.progress().isHeld) this.#upload.resume();
+    else this.#upload?.pause();
+    this.sample();
+  };
 
   #pauseFor(upload: Upload, shortfall: TooFewProvidersError): Pause {
     const threshold = shortfall.available;
@@ -88,10 +99,15 @@ export class UploadTransfer extends Transfer {
   }
 }
 
-function titleOf(picked: readonly Picked[]): string {
-  const names = new Set(
+/** What they are called in the folder that they go into. */
+export function namesOf(picked: readonly Picked[]): Set<string> {
+  return new Set(
     picked.map((it) => (it instanceof File && it.webkitRelativePath.split('/')[0]) || it.name),
   );
+}
+
+function titleOf(picked: readonly Picked[]): string {
+  const names = namesOf(picked);
   const [first] = names;
   return names.size === 1 && first ? first : count(names.size, 'item');
 }

@@ -28,9 +28,9 @@ export class SnapshotMaker {
   /** After a failure, the next try waits until the tail has grown. */
   #leastLoad = 1;
 
-  constructor(catalog: Catalog, context: TransferContext, vaultK: () => number) {
+  constructor(catalog: Catalog, vaultK: () => number) {
     this.#catalog = catalog;
-    this.#context = context;
+    this.#context = catalog.view.data.context;
     this.#vaultK = vaultK;
   }
 

@@ -85,3 +85,12 @@ export async function discardPending(
     await catalog.commit(changes, options);
   }
 }
+
+export async function discardUpload(
+  catalog: Catalog,
+  id: string,
+  signal: AbortSignal,
+): Promise<void> {
+  await catalog.sync(signal);
+  await discardPending(catalog, [id], { signal });
+}

@@ -1,0 +1,109 @@
+import './transfers.css';
+import { FolderUp, History, Upload } from 'lucide-react';
+import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
+import type { PendingUpload } from '../../engine/index.ts';
+import { count, formatBytes } from '../../engine/util/text.ts';
+import type { Drive } from '../drive/drive.ts';
+import { Cause } from '../parts/cause.tsx';
+import { FileButton } from '../parts/file-button.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useStore } from '../state/store.ts';
+import { useAction } from '../state/use-action.ts';
+import { useLoaded } from '../state/use-loaded.ts';
+import type { Transfers } from './transfers.ts';
+import { namesOf } from './upload-transfer.ts';
+
+const when = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+/** The vault's pending uploads, apart from those that this tab lists as its own transfers. */
+export function UnfinishedCard({ drive }: { drive: Drive }): ReactNode {
+  const state = useStore(drive.state);
+  const ownIds = useOwnUploadIds(drive.transfers);
+  const { value: uploads = [] } = useLoaded(
+    // biome-ignore lint/correctness/useExhaustiveDependencies: the state changes with the catalog
+    useCallback(async () => {
+      return (await drive.vault.pendingUploads()).filter(({ id }) => !ownIds.includes(id));
+    }, [drive, state, ownIds]),
+  );
+  if (uploads.length === 0) return null;
+  return (
+    <section className="transfers unfinished card" aria-label="Unfinished uploads">
+      <div className="card-heading">
+        <h2>Unfinished uploads</h2>
+      </div>
+      <p>
+        These stopped, or are still running elsewhere. To resume one, choose the same files again.
+        What has arrived is not sent twice.
+      </p>
+      <ul className="transfer-list">
+        {uploads.map((upload) => (
+          <UnfinishedItem key={upload.id} drive={drive} upload={upload} />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function UnfinishedItem({ drive, upload }: { drive: Drive; upload: PendingUpload }): ReactNode {
+  const { id, names, folder, coding, totalFiles, totalBytes, doneBytes, time } = upload;
+  const { isBusy, error, run } = useAction();
+  const resume = (files: File[]): Promise<void> =>
+    run(async () => {
+      const chosen = namesOf(files);
+      if (names.some((name) => chosen.has(name))) return drive.upload(files, folder, coding);
+      throw new Error(`That is not what this upload was storing. Choose “${names[0]}”.`);
+    });
+  const discard = (): Promise<void> =>
+    run(() => drive.vault.discardUpload(id).finally(() => drive.look()));
+  return (
+    <li className="unfinished-upload">
+      <span className="transfer-icon tone-warn">
+        <History size={16} />
+      </span>
+      <div className="transfer-text">
+        <bdi>{names.join(', ')}</bdi>
+        <p>
+          {formatBytes(doneBytes)} of {formatBytes(totalBytes)} · {count(totalFiles, 'file')}
+          {folder && (
+            <>
+              {' · in '}
+              <bdi>{folder}</bdi>
+            </>
+          )}
+          {` · ${when.format(time)}`}
+        </p>
+      </div>
+      <div className="actions">
+        <FileButton icon={Upload} label="Choose files" picks="files" isSmall onFiles={resume} />
+        <FileButton icon={FolderUp} label="Choose folder" picks="folder" isSmall onFiles={resume} />
+        <button type="button" className="button small" disabled={isBusy} onClick={discard}>
+          Discard
+        </button>
+      </div>
+      {error !== undefined && (
+        <div className="transfer-more">
+          <Notice tone="bad" title="The upload is still unfinished">
+            <Cause error={error} />
+          </Notice>
+        </div>
+      )}
+    </li>
+  );
+}
+
+/** Joined into one string, which changes only when they do. */
+function useOwnUploadIds(transfers: Transfers): string {
+  const list = useStore(transfers.list);
+  const subscribe = useCallback(
+    (onChange: () => void) => {
+      const ends = list.map(({ transfer }) => transfer.view.subscribe(onChange));
+      return () => {
+        for (const end of ends) end();
+      };
+    },
+    [list],
+  );
+  return useSyncExternalStore(subscribe, () =>
+    list.map(({ transfer }) => transfer.view.get().uploadId).join(),
+  );
+}

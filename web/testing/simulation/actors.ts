@@ -1,0 +1,103 @@
+import type { FileSource, Vault } from '../../src/engine/index.ts';
+import { range } from '../../src/engine/util/lists.ts';
+import type { SentFile } from './ledger.ts';
+import type { Device, Stage } from './stage.ts';
+
+const FOLDERS = ['', 'a/', 'a/b/'];
+
+export async function write(stage: Stage, device: Device, turns: number): Promise<void> {
+  const { world, ledger } = stage;
+  const { random } = world;
+  for (const turn of range(0, turns)) {
+    await idle(stage);
+    if (turn > 0 && random.chance(0.5)) {
+      const { path } = random.pick(ledger.files);
+      const target = random.chance(0.15) ? 'a/b' : path;
+      await stage.attempt(device, (vault) => ledger.remove(vault, target));
+      continue;
+    }
+    const folder = random.pick(FOLDERS);
+    const names = new Set(range(0, random.between(2, 3)).map(() => `f${random.between(1, 9)}`));
+    let files = [...names].map((name) => {
+      const size = random.pick([0, 80, 80, 200, 200, 600, 600, 2100]);
+      return ledger.add(folder + name, random.fill(new Uint8Array(size)), ledger.files.length);
+    });
+    for (let tries = 0; tries < 2; tries++) {
+      if (await stage.attempt(device, (vault) => upload(stage, vault, files))) break;
+      // Before the next try a file may change, in neither its size nor its time.
+      files = files.map(({ path, bytes, modified }) => {
+        const copy = bytes.slice();
+        if (copy.length > 0 && random.chance(0.3)) copy[random.between(0, copy.length - 1)] ^= 1;
+        return ledger.add(path, copy, modified);
+      });
+    }
+  }
+}
+
+async function upload(stage: Stage, vault: Vault, files: readonly SentFile[]): Promise<void> {
+  const { world } = stage;
+  const { random } = world;
+  const scheme = random.chance(0.15) ? 'aont-rs' : 'aes-rs';
+  // A file survives as many losses as it has packs beyond k.
+  const threshold = stage.layout.k + Math.max(1, stage.faulty);
+  const upload = vault.upload(files.map(sourceOf), { scheme, threshold, pauseWhenShort: false });
+  if (random.chance(0.15)) {
+    world.schedule(world.current, random.between(10, 200), () => {
+      upload.pause();
+      world.schedule(world.current, random.between(1, 2000), () => upload.resume());
+    });
+  }
+  if (random.chance(0.05))
+    world.schedule(world.current, random.between(10, 300), () => upload.cancel());
+  const { storedFiles, reusedBytes } = await upload.done;
+  if (storedFiles !== files.length) throw new Error('An upload ended without all its files.');
+  for (const file of files) file.isAcknowledged = true;
+  stage.count('files acknowledged', files.length);
+  stage.count('uploads resumed', Math.sign(reusedBytes));
+  await upload.settled;
+}
+
+function sourceOf({ path, bytes, modified }: SentFile): FileSource {
+  return {
+    type: 'file',
+    path,
+    size: bytes.length,
+    modified,
+    read: async (offset, target) => target.set(bytes.subarray(offset, offset + target.length)),
+  };
+}
+
+export async function collect(stage: Stage, device: Device, turns: number): Promise<void> {
+  for (const _ of range(0, turns)) {
+    await idle(stage, 1500);
+    await stage.attempt(device, async (vault) => {
+      const report = await vault.gc();
+      stage.count('packs deleted', report.deletedPacks);
+      stage.count('stripes repacked', report.repackedStripes);
+      stage.count('uploads expired', report.expiredUploads);
+    });
+  }
+}
+
+export async function repair(stage: Stage, device: Device): Promise<void> {
+  await idle(stage, 4000);
+  await stage.attempt(device, async (vault) => {
+    await vault.repair();
+    stage.count('repairs');
+  });
+}
+
+/** Opens the vault, and reads a while later by what it knew then. */
+export async function read(stage: Stage, device: Device): Promise<void> {
+  const { world, ledger } = stage;
+  await idle(stage, 3000);
+  await stage.attempt(device, async (vault) => {
+    await world.wait(world.current, world.random.between(1, 5000));
+    const owed = ledger.files.filter((it) => it.isAcknowledged && !it.mayBeRemoved);
+    if (owed.length > 0) await ledger.checkOne(vault, world.random.pick(owed));
+  });
+}
+
+function idle({ world }: Stage, mostMs = 800): Promise<void> {
+  return world.wait(world.nature, world.random.between(1, mostMs));
+}

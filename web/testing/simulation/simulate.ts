@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import type { Core } from '../../src/engine/core/core.ts';
+import { messageOf } from '../../src/engine/errors.ts';
+import { collect, read, repair, write } from './actors.ts';
+import { CALM, type Mishaps } from './link.ts';
+import { Random } from './random.ts';
+import { installRuntime } from './runtime.ts';
+import { type Device, Stage, YEAR_MS } from './stage.ts';
+import { World } from './world.ts';
+
+export interface Outcome {
+  seed: number;
+  /** What went wrong; undefined when every check held. */
+  violation: string | undefined;
+  counts: Record<string, number>;
+  /** Of the names that the providers end up with. A seed always gives the same. */
+  fingerprint: string;
+}
+
+/** One hostile run of the real engine. Runs must not overlap, since each replaces the runtime. */
+export async function simulate(core: Core, seed: number): Promise<Outcome> {
+  const world = new World(new Random(seed));
+  const stage = new Stage(world, core);
+  const restore = installRuntime(world);
+  let violation: string | undefined;
+  try {
+    await world.run(play(stage));
+  } catch (error) {
+    violation = process.env.STREW_STACKS ? (error as Error).stack : messageOf(error);
+  } finally {
+    restore();
+  }
+  stage.count('events', world.events);
+  for (const store of stage.stores) stage.count('covered records deleted', store.deletedRecords);
+  const names = stage.stores.map(({ objects }) => [...objects.keys()]);
+  const fingerprint = createHash('sha256').update(JSON.stringify(names)).digest('hex');
+  return { seed, violation, counts: stage.counts, fingerprint };
+}
+
+async function play(stage: Stage): Promise<void> {
+  const { random } = stage.world;
+  const mishaps: Mishaps = {
+    crash: random.pick([0, 0.002, 0.006]),
+    pause: random.pick([0.002, 0.008]),
+    failure: random.pick([0, 0, 0.1]),
+    delay: random.pick([0, 0.01]),
+  };
+  // A collector whose clock is years ahead takes every running upload for expired.
+  const device = (name: string): Device =>
+    stage.device(name, mishaps, random.pick([-YEAR_MS, 0, YEAR_MS]));
+  const collector = (): Device => stage.device('collector', mishaps, random.pick([0, 2 * YEAR_MS]));
+  const writer = device('writer');
+  await stage.begin();
+  // Most runs are short, which tries more races for the time. The long ones build up more history.
+  const isLong = random.chance(0.12);
+  const extra = isLong ? 0.7 : 0.12;
+  await Promise.all([
+    write(stage, writer, isLong ? 5 : random.between(1, 2)),
+    (isLong || random.chance(0.5)) && write(stage, device('second writer'), isLong ? 2 : 1),
+    collect(stage, collector(), isLong ? 3 : 1),
+    random.chance(extra) && collect(stage, collector(), 1),
+    random.chance(extra) && repair(stage, device('repairer')),
+    random.chance(extra) && read(stage, stage.device('reader', { ...CALM, pause: mishaps.pause })),
+  ]);
+  stage.calmDown();
+  // Long enough for every request that is still on its way.
+  await stage.world.wait(stage.world.nature, 60_000);
+  await audit(stage, random.chance(0.3) ? writer : stage.device('new device'));
+}
+
+async function audit(stage: Stage, device: Device): Promise<void> {
+  const { ledger, stores } = stage;
+  const vault = await stage.open({ ...device, clockSkewMs: 5 * YEAR_MS });
+  const mayCollect = stage.world.random.chance(0.2) && vault.providers.every((it) => !it.fault);
+  if (mayCollect && stage.faulty === 0) {
+    // The second run takes what a snapshot at the end of the first has replaced.
+    for (let runs = 1; (await vault.gc()).deletedPacks > 0; runs++) {
+      if (runs > 6) throw new Error('The collector never comes to an end.');
+    }
+  }
+  const unreadable = await ledger.checkAll(vault);
+  stage.count('unacknowledged versions that do not read', unreadable);
+  if (stores.some(({ breaches }) => breaches.length > 0)) {
+    throw new Error('A provider was given two packs of one stripe.');
+  }
+  if (mayCollect && stage.faulty === 0 && unreadable > 0) {
+    throw new Error('A version that does not read has outlasted the collector.');
+  }
+}

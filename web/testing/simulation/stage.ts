@@ -1,0 +1,142 @@
+import { MemoryCache } from '../../../server/src/platform/memory-cache.ts';
+import type { Core } from '../../src/engine/core/core.ts';
+import {
+  createCoder,
+  createVault,
+  openVault,
+  type Platform,
+  StrewError,
+  type Vault,
+} from '../../src/engine/index.ts';
+import { range } from '../../src/engine/util/lists.ts';
+import type { Tuning } from '../../src/engine/vault/tuning.ts';
+import { Ledger } from './ledger.ts';
+import { CALM, linkTo, type Mishaps } from './link.ts';
+import { Store, VICES } from './store.ts';
+import { Process, type World } from './world.ts';
+
+export const YEAR_MS = 365 * 86_400_000;
+/** Fewer providers make a cheaper run, so those come more often. The last has a spare. */
+const LAYOUTS = [
+  ...range(0, 6).map(() => ({ providers: 3, k: 2, r: 1 })),
+  { providers: 4, k: 2, r: 2 },
+  { providers: 4, k: 3, r: 1 },
+  { providers: 6, k: 4, r: 2 },
+  { providers: 4, k: 2, r: 1 },
+];
+
+/** A computer. Its cache outlasts its processes. */
+export interface Device {
+  name: string;
+  clockSkewMs: number;
+  mishaps: Mishaps;
+  cache: MemoryCache;
+  running?: { process: Process; vault?: Vault } | undefined;
+}
+
+/** One seed's vault, providers and devices. */
+export class Stage {
+  readonly world: World;
+  readonly ledger = new Ledger();
+  readonly layout: (typeof LAYOUTS)[number];
+  readonly stores: Store[];
+  readonly faulty: number;
+  /** How often each thing happened, which shows what the seeds really exercise. */
+  readonly counts: Record<string, number> = {};
+  readonly #core: Core;
+  readonly #tuning: Tuning;
+  #isCalm = false;
+
+  constructor(world: World, core: Core) {
+    const { random } = world;
+    this.world = world;
+    this.#core = core;
+    this.layout = random.pick(LAYOUTS);
+    this.faulty = Math.min(this.layout.r, random.between(0, 3));
+    const pageNames = random.pick([5, 1000, 1000, 1000]);
+    this.stores = range(0, this.layout.providers).map(() => new Store(random, pageNames));
+    this.#tuning = {
+      stripeBytes: 1000,
+      inlineExtents: random.pick([1, 1024, 1024]),
+      pageCharacters: random.pick([1000, 4000, 100_000]),
+      tailRecords: random.pick([4, 8, 16]),
+      tailCharacters: 100_000,
+      sliceRows: random.pick([20, 1000, 1000, 1000]),
+    };
+  }
+
+  count(what: string, amount = 1): void {
+    this.counts[what] = (this.counts[what] ?? 0) + amount;
+  }
+
+  device(name: string, mishaps: Mishaps = CALM, clockSkewMs = 0): Device {
+    const cache = new MemoryCache();
+    // Closing a vault would empty it.
+    cache.close = async () => {};
+    return { name, clockSkewMs, mishaps, cache };
+  }
+
+  /** Creates the vault, and then turns up to r providers bad. */
+  async begin(): Promise<void> {
+    const { random } = this.world;
+    await this.#start(this.device('founder'), new Process('founder'), createVault);
+    const first = random.between(0, this.stores.length - 1);
+    for (const i of range(first, first + this.faulty)) {
+      const store = this.stores[i % this.stores.length] as Store;
+      store.vice = random.pick(VICES);
+      store.viceRate = random.pick([0.1, 0.5, 1]);
+    }
+  }
+
+  /** No more mishaps. Bad providers stay bad. */
+  calmDown(): void {
+    this.#isCalm = true;
+  }
+
+  /** Runs `task` in the device's process, or a new one. False if that crashed, or the task failed. */
+  async attempt(device: Device, task: (vault: Vault) => Promise<unknown>): Promise<boolean> {
+    device.running ??= { process: new Process(device.name, device.clockSkewMs) };
+    const { running } = device;
+    const work = async (): Promise<boolean> => {
+      await this.world.wait(running.process, 1);
+      running.vault ??= await this.#start(device, running.process, openVault);
+      await task(running.vault);
+      return true;
+    };
+    const crash = running.process.crashed.then(() => false);
+    const isDone = await Promise.race([work(), crash]).catch((error) => {
+      const isExpected = error instanceof StrewError || error.name === 'AbortError';
+      if (!isExpected) throw error;
+      this.count(
+        `failure: ${error.code === 'too-few-providers' ? error.code : error.message.slice(0, 40)}`,
+      );
+      return false;
+    });
+    if (running.process.isDead) {
+      this.count('crashes');
+      device.running = undefined;
+    }
+    return isDone;
+  }
+
+  /** Opens the vault in a new process, and lets every failure through. */
+  open(device: Device): Promise<Vault> {
+    return this.#start(device, new Process(device.name, device.clockSkewMs), openVault);
+  }
+
+  async #start(device: Device, process: Process, enter: typeof createVault): Promise<Vault> {
+    await this.world.wait(process, 1);
+    const core = this.#core;
+    const mishaps = (): Mishaps => (this.#isCalm ? CALM : device.mishaps);
+    const platform: Platform = {
+      core,
+      workerCount: 2,
+      startWorker: () => ({ coder: createCoder(Promise.resolve(core)), stop() {} }),
+      openCache: async () => device.cache,
+      connect: ({ path }) => linkTo(this.stores[Number(path)], this.world, process, mishaps),
+    };
+    const providers = this.stores.map((_, i) => ({ type: 'folder' as const, path: String(i) }));
+    const { k, r } = this.layout;
+    return enter(platform, { providers }, { k, r, tuning: this.#tuning, stallMs: Infinity });
+  }
+}

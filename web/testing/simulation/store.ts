@@ -1,0 +1,72 @@
+import { ProviderError } from '../../src/engine/errors.ts';
+import type { ObjectKind, ObjectName } from '../../src/engine/format/names.ts';
+import { decodePackHead } from '../../src/engine/format/pack.ts';
+import type { ByteRange, ListPage } from '../../src/engine/providers/provider.ts';
+import type { Bytes } from '../../src/engine/util/bytes.ts';
+import type { Random } from './random.ts';
+
+export const VICES = ['loses', 'damages', 'withholds'] as const;
+
+/** A provider's objects. With a vice, it mistreats a share of them and says nothing. */
+export class Store {
+  readonly objects = new Map<ObjectName, Bytes>();
+  vice: (typeof VICES)[number] | undefined;
+  viceRate = 0;
+  deletedRecords = 0;
+  /** Breaches of the rule that a provider gets at most one pack of a stripe. */
+  readonly breaches: string[] = [];
+  readonly #random: Random;
+  /** Small pages let a listing straddle other requests. */
+  readonly #pageNames: number;
+  readonly #packOfStripe = new Map<string, ObjectName>();
+
+  constructor(random: Random, pageNames: number) {
+    this.#random = random;
+    this.#pageNames = pageNames;
+  }
+
+  put(name: ObjectName, bytes: Bytes): void {
+    if (name.startsWith('packs/')) {
+      const { stripeId } = decodePackHead(bytes);
+      if ((this.#packOfStripe.get(stripeId) ?? name) !== name) this.breaches.push(stripeId);
+      this.#packOfStripe.set(stripeId, name);
+    }
+    this.objects.set(name, bytes);
+    if (!this.vice) return;
+    const older = this.#random.pick([...this.objects.keys()]);
+    for (const victim of [name, older]) this.#mistreat(victim);
+  }
+
+  get(name: ObjectName, { offset, length }: ByteRange): Bytes {
+    const bytes = this.objects.get(name);
+    if (!bytes || this.#does('withholds', name))
+      throw new ProviderError('absent', 'no such object');
+    return bytes.slice(offset, offset + length);
+  }
+
+  delete(name: ObjectName): void {
+    if (this.objects.delete(name) && name.startsWith('records/')) this.deletedRecords += 1;
+  }
+
+  list(kind: ObjectKind, after: string = ''): ListPage {
+    const names = [...this.objects.keys()]
+      .filter((name) => name.startsWith(kind) && name > after && !this.#does('withholds', name))
+      .sort();
+    const most = kind === 'records' ? this.#pageNames : 1000;
+    return { names: names.slice(0, most), more: names.length > most };
+  }
+
+  #mistreat(name: ObjectName): void {
+    if (this.#does('loses', name)) this.objects.delete(name);
+    const bytes = this.#does('damages', name) && this.objects.get(name)?.slice();
+    if (!bytes) return;
+    bytes[this.#random.between(0, bytes.length - 1)] ^= 1;
+    this.objects.set(name, bytes);
+  }
+
+  /** Roots suffer seldom: a provider without one drops out, and is then harmless. */
+  #does(vice: Store['vice'], name: ObjectName): boolean {
+    if (this.vice !== vice) return false;
+    return this.#random.chance(name.startsWith('roots/') ? this.viceRate / 50 : this.viceRate);
+  }
+}

@@ -1,0 +1,67 @@
+import { createServer, request } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { MIB } from '../../../web/src/engine/util/bytes.ts';
+import { startTestNodes } from '../testing/nodes.ts';
+import { eventually } from './testing/strew.ts';
+import { hash, hashFile, objectFiles, writeTree } from './testing/trees.ts';
+import { strewWith } from './testing/vaults.ts';
+
+/** At k = 2, a stripe holds 8 MiB, and each of its packs a little over 4. */
+const STRIPE_BYTES = 8 * MIB;
+const LEAST_PACK_BYTES = MIB;
+
+/** A loopback proxy before a node. It counts the bytes of packs, and lets `records` more through. */
+async function meter(config) {
+  const gauge = { packBytes: 0, records: Number.POSITIVE_INFINITY };
+  const server = createServer((incoming, outgoing) => {
+    const bytes = Number(incoming.headers['content-length'] ?? 0);
+    if (bytes > LEAST_PACK_BYTES) gauge.packBytes += bytes;
+    else if (incoming.method === 'PUT' && gauge.records-- <= 0) return;
+    const { method, headers, url } = incoming;
+    const onward = request(config.url + url, { method, headers }, (answer) => {
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    });
+    incoming.pipe(onward.on('error', () => outgoing.destroy()));
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => server.close().closeAllConnections());
+  return { gauge, config: { ...config, url: `http://127.0.0.1:${server.address().port}` } };
+}
+
+test('put resumes after kill -9 at 60%, and gc frees what rm and a discarded upload leave', async () => {
+  const { nodes, configs, close } = await startTestNodes(3);
+  onTestFinished(close);
+  const meters = await Promise.all(configs.map(meter));
+  const strew = await strewWith(meters.map(({ config }) => config));
+  const allow = (records) => {
+    for (const { gauge } of meters) Object.assign(gauge, { packBytes: 0, records });
+  };
+  await strew.ok('init', '--keyless', '--k', '2', '--r', '1');
+  await writeTree(strew.folder, { big: 5 * STRIPE_BYTES });
+  const killAfter = async (stripes, path) => {
+    allow(stripes);
+    const put = strew.start('put', 'big', path);
+    // It notes one stripe at a time, so the note that is held back follows those that are committed.
+    await eventually(() => expect(meters.every(({ gauge }) => gauge.records < 0)).toBe(true));
+    await put.stop('SIGKILL');
+    allow(Number.POSITIVE_INFINITY);
+  };
+
+  await killAfter(3, 'dir/big');
+  const resumed = await strew.json('put', 'big', 'dir/big', '--cache', 'elsewhere');
+  expect(resumed).toMatchObject({ reusedBytes: 3 * STRIPE_BYTES, survives: 1 });
+  for (const { gauge } of meters) expect(gauge.packBytes).toBeLessThan(1.01 * STRIPE_BYTES);
+  expect(hash((await strew.ok('get', 'dir/big', '-')).bytes)).toBe(
+    await hashFile(strew.path('big')),
+  );
+
+  await killAfter(1, 'copy');
+  const { stdout } = await strew.ok('pending');
+  expect(stdout).toMatch(/^[0-9a-f]{8} {2}8\.39 MB of 41\.9 MB {2}"copy"\n$/);
+  await strew.ok('pending', '--discard', stdout.slice(0, 8));
+  await strew.ok('rm', 'dir');
+  expect((await strew.ok('gc')).stdout).toMatch(
+    /^Freed [\d.]+ MB at the providers: deleted \d+ packs/,
+  );
+  for (const { data } of nodes) expect(await objectFiles(data, 'packs')).toEqual([]);
+}, 180_000);

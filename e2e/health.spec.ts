@@ -38,6 +38,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await expect(checks).toContainText('Damage was found');
     await expect(row('Node 2')).toContainText(/Root missing.*1 pack missing/);
     await expect(row('Node 5')).toContainText('1 pack damaged');
+    await expect(row('Node 1')).toContainText('Sound');
     await expect(survival).toContainText('No further loss');
     await expectAccessible(page);
   });

@@ -3,6 +3,7 @@ import type { Problem } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
+import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
 import type { Drive } from './drive.ts';
@@ -51,6 +52,9 @@ function Damage({ problems, onDismiss }: { problems: Problem[]; onDismiss(): voi
           ))}
         </ul>
       </details>
+      <a className="button small" href={linkWith('view', 'health')}>
+        Check and mend it
+      </a>
     </Notice>
   );
 }

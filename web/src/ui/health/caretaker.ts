@@ -29,6 +29,8 @@ export class Caretaker {
   readonly isKitStale = new Store(false);
   readonly #drive: Drive;
   #glancing: AbortController | undefined;
+  /** The vault as a verify left it. Until it changes, a glance could only tell less. */
+  #verified: string | undefined;
 
   static of(drive: Drive): Caretaker {
     const caretaker = caretakers.get(drive) ?? new Caretaker(drive);
@@ -46,7 +48,7 @@ export class Caretaker {
 
   /** Brings the report up to date without reading any pack. */
   async glance(): Promise<void> {
-    if (this.task.get()) return;
+    if (this.task.get() || this.#verified === this.#fingerprint) return;
     this.#glancing?.abort();
     this.#glancing = new AbortController();
     const { signal } = this.#glancing;
@@ -62,6 +64,7 @@ export class Caretaker {
     return this.#run(depth === 'full' ? 'Verifying' : 'Checking a sample', async (options) => {
       const report = await this.#drive.vault.verify({ ...options, depth });
       this.report.set(report);
+      this.#verified = this.#fingerprint;
       return afterVerify(report);
     });
   }
@@ -101,6 +104,11 @@ export class Caretaker {
     this.outcome.set({ tone: 'good', title });
   }
 
+  get #fingerprint(): string {
+    const { revision, providers } = this.#drive.vault;
+    return JSON.stringify([revision, providers]);
+  }
+
   async #run(title: string, work: (options: UpkeepOptions) => Promise<Outcome>): Promise<void> {
     if (this.task.get()) return;
     this.#glancing?.abort();
@@ -115,6 +123,7 @@ export class Caretaker {
       this.task.set({ ...progress, title, bytesPerSecond, cancel: () => controller.abort() });
     };
     this.outcome.set(undefined);
+    this.#verified = undefined;
     onProgress({ stage: 'roots', doneBytes: 0, totalBytes: 0 });
     const { signal } = controller;
     const outcome = await work({ signal, onProgress }).catch(

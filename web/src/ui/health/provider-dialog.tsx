@@ -54,8 +54,8 @@ export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): Re
       <p>
         {isAdding
           ? 'It takes a share of new files, and stands in when another provider cannot. Stored files stay where they are.'
-          : 'The new provider gets the old one’s packs, which are rebuilt from the others if it is gone. Your files stay readable.'}{' '}
-        It must be empty.
+          : 'Its packs are copied over, or rebuilt from the others if it is gone. Your files stay readable.'}{' '}
+        The new provider must be empty.
       </p>
       <ProviderForm
         taken={providers.filter((config) => members?.includes(describeProvider(config)))}

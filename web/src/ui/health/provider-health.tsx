@@ -76,6 +76,9 @@ export function ProviderHealth({ drive, caretaker, report }: Props): ReactNode {
           </Row>
         ))}
       </ul>
+      <small>
+        A provider’s packs are its shares of your data. Its root is its share of the vault’s key.
+      </small>
       {isFixed && (
         <small>
           The try-out’s link always leads to these nodes. To add, replace or retire providers, save

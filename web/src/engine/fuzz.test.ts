@@ -21,10 +21,11 @@ import { deriveKeys, seal, unseal } from './vault/keys.ts';
 import { decodeRoot, encodeRoot } from './vault/root.ts';
 
 // With the coders on this thread, forced collections would take most of the time.
-vi.mock('./util/collector.ts', () => ({ collectSoon() {} }));
+vi.mock('./util/collector.ts');
 
 /** Multiplies the number of cases, for a longer run by hand. */
 const SCALE = Number(process.env.STREW_FUZZ ?? 1);
+vi.setConfig({ testTimeout: 120_000 * SCALE });
 const CASES_AT_ONCE = 30;
 const NAMES = [...'ABCD'];
 const FILE = { providers: NAMES.map(configOf) };

@@ -4,7 +4,7 @@ import { fetchFile, store } from '../../../../testing/rig.ts';
 import { ProviderError, parseProvidersFile } from '../../index.ts';
 
 // With the coders on this thread, forced collections would take most of the time.
-vi.mock('../../util/collector.ts', () => ({ collectSoon() {} }));
+vi.mock('../../util/collector.ts');
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 const kitOf = (vault) => parseProvidersFile(vault.recoveryKit());

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { messageOf } from '../web/src/engine/errors.ts';
+import { catalogSuite } from './catalog/suite.ts';
 import { launchChromium } from './harness/chromium.ts';
 import { describeEnvironment, type Report, writeOutput } from './harness/report.ts';
 import type { Suite } from './harness/suite.ts';
@@ -12,6 +13,7 @@ import { transferSuite } from './transfer/suite.ts';
 import { wanSuite } from './wan/suite.ts';
 
 const SUITES = {
+  catalog: catalogSuite,
   kernel: kernelSuite,
   node: nodeSuite,
   schemes: schemesSuite,

@@ -1,0 +1,60 @@
+import { randomFillSync } from 'node:crypto';
+import type { TryOut } from '../../e2e/support/strew.ts';
+import { MemoryCache } from '../../server/src/platform/memory-cache.ts';
+import { loadNodeCore } from '../../server/src/platform/node-core.ts';
+import {
+  connectOverHttp,
+  createCoder,
+  type FileSource,
+  openVault,
+  type Vault,
+} from '../../web/src/engine/index.ts';
+import { range } from '../../web/src/engine/util/lists.ts';
+
+export const TOP_FOLDERS = 20;
+const FILES_PER_FOLDER = 50;
+const FILE_BYTES = 100;
+/** The last files come in uploads too small for a snapshot, so that records lie on top of it. */
+const LATE_UPLOADS = 10;
+
+/** With an empty cache, and the coding done on this thread. */
+export async function openCold(tryOut: TryOut): Promise<Vault> {
+  const core = await loading;
+  const platform = {
+    core,
+    workerCount: 1,
+    startWorker: () => ({ coder: createCoder(loading), stop() {} }),
+    openCache: async () => new MemoryCache(),
+    connect: connectOverHttp,
+  };
+  return openVault(platform, { providers: tryOut.nodes });
+}
+
+const loading = loadNodeCore();
+
+/** By ordinary uploads. Every vault has the same top folder, and a larger one has more below it. */
+export async function fillVault(tryOut: TryOut, files: number): Promise<void> {
+  const vault = await openCold(tryOut);
+  try {
+    const lateFrom = files - LATE_UPLOADS * FILES_PER_FOLDER;
+    const starts = [0, ...range(0, LATE_UPLOADS).map((i) => lateFrom + i * FILES_PER_FOLDER)];
+    for (const [i, start] of starts.entries()) {
+      const upload = vault.upload(range(start, starts[i + 1] ?? files).map(sourceOf));
+      await upload.done;
+      await upload.settled;
+    }
+  } finally {
+    await vault.close();
+  }
+}
+
+function sourceOf(index: number): FileSource {
+  const folder = Math.floor(index / FILES_PER_FOLDER);
+  return {
+    type: 'file',
+    path: `project-${folder % TOP_FOLDERS}/album-${folder}/IMG_${index}.jpg`,
+    size: FILE_BYTES,
+    modified: 1.7e12 + ((index * 7_919_993) % 3e10),
+    read: async (_offset, target) => void randomFillSync(target),
+  };
+}

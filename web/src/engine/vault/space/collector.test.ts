@@ -163,3 +163,16 @@ test.each([
     await later.gc();
   },
 );
+
+test('a stray pack whose head cannot be read is never deleted uncondemned', async () => {
+  const rig = await startRig();
+  const vault = await rig.create({ tuning });
+  const pack = await randomPack([5000]);
+  pack.bytes[20] ^= 1;
+  await plantObject(rig.nodes[1].data, pack);
+  expect(await vault.gc()).toMatchObject({
+    deletedPacks: 0,
+    left: [expect.stringContaining('its head is damaged')],
+  });
+  expect(await packBytesHeld(rig)).toBe(pack.bytes.length);
+});

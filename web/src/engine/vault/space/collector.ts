@@ -122,7 +122,13 @@ export class Collector {
       await catalog.commit(changes, { signal });
     }
     const swept = await judge(catalog, suspects, signal);
-    const unwanted = orphans.filter(({ stripe }) => stripe === undefined || swept.has(stripe));
+    // Without its stripe a pack cannot be condemned, and it may be a sound one that was misread.
+    for (const { provider } of orphans.filter(({ stripe }) => stripe === undefined)) {
+      this.#left.add(
+        `${provider.label} keeps a pack that no record names, as its head is damaged.`,
+      );
+    }
+    const unwanted = orphans.filter(({ stripe }) => stripe !== undefined && swept.has(stripe));
     await this.#delete([...this.#copiesOf(swept), ...unwanted]);
     const moved = await this.#repack(found);
     await this.#delete(this.#copiesOf(await judge(catalog, moved, signal)));

@@ -2,7 +2,7 @@ import { StrewError } from '../../errors.ts';
 import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../../providers/config.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import { newProviderId } from '../generation.ts';
-import type { Charter, Member } from '../root.ts';
+import { type Charter, type Member, membersOf } from '../root.ts';
 import { surveyRoots } from '../root-survey.ts';
 import type { Muster } from './muster.ts';
 import type { UpkeepParts } from './parts.ts';
@@ -40,8 +40,10 @@ export async function vetNewcomer(
   const { address } = holding;
   const { retired, providers } = muster.charter;
   // With a root of this vault, it is what an earlier attempt left, or a provider that returns.
+  // One that was wiped keeps its id too, so that it never gets another pack of a stripe.
+  const known = [...retired, ...membersOf(muster.charter)];
   const knownId =
-    holding.roots.at(-1)?.provider ?? retired.findLast((it) => it.address === address)?.id;
+    holding.roots.at(-1)?.provider ?? known.findLast((it) => it.address === address)?.id;
   refuseIfSeated(knownId === undefined ? undefined : muster.seat(knownId));
   if (holding.foreign || (knownId === undefined && !(await isEmpty(provider, holding.names)))) {
     throw new StrewError(

@@ -91,12 +91,12 @@ export class PackMender {
     const { catalog } = this.#parts;
     const { signal } = this.#run;
     const changed = jobs.filter(({ stated, plan }) => plan.stripe !== stated);
-    if (changed.length > 0)
-      await catalog.restate(
-        changed.map(({ plan }) => plan.stripe),
-        signal,
-      );
-    else await catalog.sync(signal);
+    // A claim that another repair left half committed must be committed before it is acted on.
+    if (changed.length === 0) await catalog.spread({ signal });
+    await catalog.restate(
+      changed.map(({ plan }) => plan.stripe),
+      signal,
+    );
     for (const job of changed) job.stated = job.plan.stripe;
   }
 

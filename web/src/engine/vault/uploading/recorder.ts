@@ -64,13 +64,15 @@ export class UploadRecorder {
     if (this.#batch.isFull) await this.#commitBatch();
   }
 
-  /** For a file that cannot be read any more. */
+  /**
+   * For a file that cannot be read any more. A version that it has recorded stays: another upload
+   * may have adopted it, and the collector removes it if its data is gone.
+   */
   drop(file: FileSource): void {
     const draft = this.drafts.get(file);
     if (!draft) return;
     this.drafts.delete(file);
     this.placedBytes -= draft.placedBytes;
-    this.#removeReplaced(draft);
   }
 
   async addStripe({ sender, parts }: SentStripe): Promise<void> {

@@ -28,7 +28,7 @@ export async function findCopies(folders: readonly string[]): Promise<ProvidersF
 async function storesIn(folder: string, depth: number): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const names = entries.filter((it) => !it.isFile()).map(({ name }) => name);
-  if (names.includes('roots')) return [folder];
+  if (names.includes('roots') && (await holdsFiles(join(folder, 'roots')))) return [folder];
   const stores: string[] = [];
   for (const name of depth > 0 ? names.sort() : []) {
     if (OBJECT_KINDS.some((kind) => kind === name)) continue;
@@ -36,4 +36,11 @@ async function storesIn(folder: string, depth: number): Promise<string[]> {
     stores.push(...(await storesIn(join(folder, name), depth - 1).catch(() => [])));
   }
   return stores;
+}
+
+/** A node whose vaults are all its tenants' may have an empty "roots" of its own. */
+async function holdsFiles(folder: string): Promise<boolean> {
+  return (await readdir(folder, { recursive: true, withFileTypes: true })).some((it) =>
+    it.isFile(),
+  );
 }

@@ -20,9 +20,6 @@ import { secretOf, sharesIn } from './vault/generation.ts';
 import { deriveKeys, seal, unseal } from './vault/keys.ts';
 import { decodeRoot, encodeRoot } from './vault/root.ts';
 
-// With the coders on this thread, forced collections would take most of the time.
-vi.mock('./util/collector.ts');
-
 /** Multiplies the number of cases, for a longer run by hand. */
 const SCALE = Number(process.env.STREW_FUZZ ?? 1);
 vi.setConfig({ testTimeout: 120_000 * SCALE });
@@ -46,7 +43,7 @@ async function fuzz(name: string, cases: number, attempt: (mutator: Mutator) => 
   };
   // Together, so that the pauses between the tries of a failing read overlap.
   for (let first = 0; first < cases * SCALE; first += CASES_AT_ONCE) {
-    await Promise.all(range(first, first + CASES_AT_ONCE).map(run));
+    await Promise.all(range(first, Math.min(first + CASES_AT_ONCE, cases * SCALE)).map(run));
   }
   expect([...outcomes].sort()).toEqual(['accepted', 'refused']);
 }
@@ -69,9 +66,13 @@ async function richVault() {
   await vault.gc();
   await vault.setCoding({ scheme: 'shamir', k: 1, z: 1 });
   await vault.settled();
+  return { world, ...(await keysIn(world)) };
+}
+
+async function keysIn(world) {
   const roots = NAMES.map((it) => decodeRoot(world.objectsAt(it).get(world.names(it, 'roots')[0])));
   const secret = secretOf(core, { charter: roots[0], shares: sharesIn(roots) });
-  return { world, roots, keys: await deriveKeys(secret.slice(0, 32)) };
+  return { roots, keys: await deriveKeys(secret.slice(0, 32)) };
 }
 
 async function replaceObject(world, provider: string, old: string, bytes: Uint8Array) {
@@ -221,6 +222,31 @@ test('a snapshot’s page, under a valid seal', async () => {
   const [key] = pages[0];
   const loop = { rows: [], pages: [['', offsetIn([key]), 1]] };
   await expect(withPage(key, loop)).rejects.toMatchObject({ code: 'damaged' });
+});
+
+test('a stripe that is stated with another scheme, layout or key than it has', async () => {
+  const world = new MemoryWorld();
+  await store(await world.create(FILE, { k: 2, r: 1 }), { file: seededBytes(90) });
+  const { keys } = await keysIn(world);
+  const layouts = [{}, { k: 1, z: 1 }];
+  const lies = SCHEMES.flatMap(({ id: scheme }) =>
+    layouts.flatMap((layout) => [
+      { scheme, ...layout },
+      { scheme, ...layout, key: undefined },
+    ]),
+  );
+  let turn = 0;
+  await fuzz('stripe', lies.length, async () => {
+    const lie = lies[turn++ % lies.length];
+    const altered = world.copy();
+    for (const name of world.names('A', 'records')) {
+      const record = await openRecord(keys, world.objectsAt('A').get(name));
+      const stripes = record.stripes.map((it) => ({ ...it, ...lie }));
+      const bytes = await sealRecord(keys, { ...record, stripes });
+      for (const provider of NAMES) await replaceObject(altered, provider, name, bytes);
+    }
+    await useVault(altered);
+  });
 });
 
 test('moves that go round in a circle', async () => {

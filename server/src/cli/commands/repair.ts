@@ -1,6 +1,6 @@
 import { describeMending } from '../../../../web/src/engine/vault/upkeep/words.ts';
 import { PartlyDone } from '../failures.ts';
-import { printResult } from '../output.ts';
+import { printResult, warn } from '../output.ts';
 import { withUpkeepProgress } from '../upkeep-progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
@@ -14,8 +14,9 @@ export function repair(options: RepairOptions): Promise<void> {
     const report = await withUpkeepProgress((onProgress) =>
       vault.repair({ quick, signal, onProgress }),
     );
-    await printResult(options, report, [describeMending(report), ...report.remaining]);
-    const [first] = report.remaining;
+    await printResult(options, report, [describeMending(report)]);
+    const [first, ...others] = report.remaining;
+    for (const sentence of others) warn(sentence);
     if (first) throw new PartlyDone(`The vault is still degraded. ${first}`);
   });
 }

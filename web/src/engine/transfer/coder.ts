@@ -13,6 +13,7 @@ import {
 import type { Coding } from '../schemes/registry.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { collectSoonFor } from '../util/collector.ts';
+import { sum } from '../util/lists.ts';
 
 // Large buffers are moved to a worker and back, never copied. A move empties the sender's views,
 // so each result returns the job's buffers, and the caller goes on with those.
@@ -73,9 +74,7 @@ export function createCoder(loading: Promise<Core>): Coder {
       return moveDecodeJob({ ...job, ...outcome });
     },
     async check(job) {
-      // A sample is one span, and a quick verify has thousands.
-      if (job.parts.some(({ firstChunk, endChunk }) => endChunk - firstChunk > 1))
-        collectSoonFor(job.stripe.length);
+      collectSoonFor(sum(job.parts.map(({ spans }) => spans.length)));
       return moveParts({ ...job, badSpans: await findBadSpans(job.stripe, job.parts) });
     },
     async rebuild(job) {

@@ -59,7 +59,14 @@ export class LocalStore {
       const page = await unpackJson(pageSchema, packed).catch(({ message }: Error) => {
         throw new StrewError('damaged', `A page of the catalog is damaged: ${message}.`);
       });
-      return { rows: page.rows.map(keyed), pages: page.pages };
+      const rows = page.rows.map(keyed);
+      if (rows.some(({ key }, i) => key < (rows[i - 1]?.key ?? ''))) {
+        throw new StrewError(
+          'damaged',
+          'A page of the catalog is damaged: its rows are out of order.',
+        );
+      }
+      return { rows, pages: page.pages };
     });
   }
 

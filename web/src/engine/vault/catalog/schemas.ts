@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { hex, integer, PROVIDER_ID_BYTES } from '../../format/fields.ts';
 import { STRIPE_ID_BYTES } from '../../format/pack.ts';
 import { MAX_PIECES } from '../../schemes/layouts.ts';
-import { SCHEMES } from '../../schemes/registry.ts';
+import { SCHEMES, schemeById } from '../../schemes/registry.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
 import { STRIPE_KEY_BYTES, StripeShape } from '../../schemes/stripe-shape.ts';
 import { sum } from '../../util/lists.ts';
@@ -43,6 +43,7 @@ const stripe = v.pipe(
     ),
   }),
   v.check((it) => it.packs.length === pieceCount(it) && it.length <= StripeShape.full(it).length),
+  v.check(({ scheme, key }) => key !== undefined || schemeById(scheme).keyHolder !== 'catalog'),
 );
 
 const extent = v.object({ stripe: stripeId, offset: integer(0), length: integer(1) });

@@ -1,10 +1,7 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { configOf, MemoryWorld, statesDuring } from '../../../../testing/memory-world.ts';
 import { fetchFile, store } from '../../../../testing/rig.ts';
 import { ProviderError, parseProvidersFile } from '../../index.ts';
-
-// With the coders on this thread, forced collections would take most of the time.
-vi.mock('../../util/collector.ts');
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 const kitOf = (vault) => parseProvidersFile(vault.recoveryKit());

@@ -90,6 +90,8 @@ export class Stage {
 
   /** No more mishaps. Bad providers stay bad. */
   calmDown(): void {
+    // Or a collection's own few records would make a snapshot, and so garbage, every time.
+    this.#tuning.tailRecords = 64;
     this.#isCalm = true;
   }
 

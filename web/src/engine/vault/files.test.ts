@@ -72,7 +72,7 @@ describe('sizes', () => {
     const upload = vault.upload(sources);
     expect((await upload.done).storedFiles).toBe(10_000);
     await upload.settled;
-    expect(sum(rig.providers.map(({ requests }) => requests.length))).toBeLessThan(250);
+    expect(sum(rig.providers.map(({ requests }) => requests.length))).toBeLessThan(170);
     expect((await storedBytes(rig)) / all.length).toBeLessThanOrEqual(1.53);
 
     const other = await rig.open();

@@ -1,4 +1,5 @@
 import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { wholeOf } from '../../engine/transfer/download-pipeline.ts';
 import type { ReadMode } from '../../engine/transfer/read-plan.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
 import { at, sum } from '../../engine/util/lists.ts';
@@ -20,7 +21,7 @@ import { smallReadOffsets } from '../model/small-reads.ts';
 import type { Bottleneck, Cell, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import type { LabSettings, Operation } from '../settings.ts';
 import type { Shelf } from './shelf.ts';
-import { type Transfers, wholeOf } from './transfers.ts';
+import type { Transfers } from './transfers.ts';
 
 const SMALL_READS = { least: 4, most: 48 };
 /** Of each stripe, while the clock runs. The shelf has compared all of it before. */

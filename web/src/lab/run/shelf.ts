@@ -1,10 +1,11 @@
 import type { ObjectName } from '../../engine/format/names.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
 import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { wholeOf } from '../../engine/transfer/download-pipeline.ts';
 import type { Stripe } from '../../engine/transfer/stripe.ts';
 import { type Bytes, randomBytes } from '../../engine/util/bytes.ts';
 import { checkBytes } from '../measure/workload.ts';
-import { type Transfers, wholeOf } from './transfers.ts';
+import type { Transfers } from './transfers.ts';
 
 /** Stored files of one coding, for timed reads. Each was read back and compared, untimed. */
 export class Shelf {

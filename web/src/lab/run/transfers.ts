@@ -78,7 +78,3 @@ export class Transfers {
       take(bytes);
   }
 }
-
-export function wholeOf(stripes: readonly Stripe[]): Extent[] {
-  return stripes.map(({ id, length }) => ({ stripe: id, offset: 0, length }));
-}

@@ -18,6 +18,8 @@ import { View } from './view.ts';
 const TAIL_CHARACTERS_PER_ROW = 4;
 /** An upload under way puts up with this many times the usual tail, to keep its speed. */
 const BUSY_FACTOR = 16;
+/** A snapshot costs some hundred requests, and a vault this small opens quickly without one. */
+const FIRST_FACTOR = 4;
 
 /** Makes a snapshot whenever enough records have gathered, and deletes those that it covers. */
 export class SnapshotMaker {
@@ -80,9 +82,10 @@ export class SnapshotMaker {
     const { view, tuning } = this.#catalog;
     const tail = [...view.records.values()].filter(({ record }) => !record.snapshot);
     const characters = sum(tail.map((it) => it.characters));
+    const least = tuning.tailCharacters * (view.snapshots.length === 0 ? FIRST_FACTOR : 1);
     return Math.max(
       tail.length / tuning.tailRecords,
-      characters / Math.max(tuning.tailCharacters, TAIL_CHARACTERS_PER_ROW * view.rowCount),
+      characters / Math.max(least, TAIL_CHARACTERS_PER_ROW * view.rowCount),
     );
   }
 

@@ -205,14 +205,16 @@ describe('more providers than n', () => {
 
   test('every layout of the papers works on 37 providers, with r of its own lost', async () => {
     const rig = await startRig(37);
-    const vault = await rig.create({ k: 10, r: 6 });
+    // A snapshot's packs go to every provider, and would be counted too.
+    const vault = await rig.create({ k: 10, r: 6, tuning: { tailRecords: Infinity } });
+    // The schemes take turns here. Their own tests run each of them in every layout.
+    const ciphers = ['aes-rs', 'chacha-rs', 'ssms', 'aont-rs'];
+    const sharings = ['shamir', 'secure-raid'];
     const codings = [
-      ...[2, 4, 8, 16, 32].flatMap((k) =>
+      ...[2, 4, 8, 16, 32].flatMap((k, turn) =>
         [1, 2].flatMap((r) => [
-          ...['aes-rs', 'chacha-rs', 'ssms', 'aont-rs'].map((scheme) => ({ scheme, k, r })),
-          ...['shamir', 'secure-raid'].flatMap((scheme) =>
-            [1, 2].map((z) => ({ scheme, k, r, z })),
-          ),
+          { scheme: ciphers[(2 * turn + r) % 4], k, r },
+          ...[1, 2].map((z) => ({ scheme: sharings[(turn + r + z) % 2], k, r, z })),
         ]),
       ),
       { scheme: 'aont-rs', k: 10, r: 6 },

@@ -18,9 +18,9 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
   tryOut,
   makeFile,
 }) => {
-  const file = makeFile('big.bin', randomBytes(40 * MIB));
-  // The nodes get most of the packs, and never all.
-  links.largeBytesLeft = 0.8 * 1.5 * 40 * MIB;
+  const file = makeFile('big.bin', randomBytes(80 * MIB));
+  // The nodes never get all ten stripes. Eight may go in any order, but a ninth follows the first.
+  links.largeBytesLeft = 8.5 * 1.5 * 8 * MIB;
   await drive.pick(file);
   const doneBytes = async (): Promise<number> =>
     JSON.parse(await tryOut.run('pending', '--json')).uploads[0]?.doneBytes ?? 0;
@@ -32,14 +32,14 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
   page.once('dialog', (dialog) => dialog.accept());
   await page.reload();
   const unfinished = page.getByRole('region', { name: 'Unfinished uploads' });
-  await expect(unfinished).toContainText(/big\.bin[\d.]+ MB of 41\.9 MB/);
+  await expect(unfinished).toContainText(/big\.bin[\d.]+ MB of 83\.9 MB/);
   await unfinished.getByLabel('Choose files').setInputFiles(makeFile('other.bin', 'x'));
   await expect(unfinished).toContainText('Choose “big.bin”');
   links.largeBytesLeft = Infinity;
   links.bytesMoved = 0;
   await unfinished.getByLabel('Choose files').setInputFiles(file);
   await drive.finish();
-  expect(links.bytesMoved).toBeLessThan(1.55 * (40 * MIB - kept));
+  expect(links.bytesMoved).toBeLessThan(1.55 * (80 * MIB - kept));
   await expect(unfinished).toHaveCount(0);
   expect(await drive.digestOf('big.bin')).toBe(digestFile(file));
 });

@@ -44,6 +44,9 @@ scope.addEventListener('fetch', (event) => {
   );
 });
 
+/** Never touched: it brings the next collection forward, as the engine's `collectSoon` does. */
+const ballast: ArrayBuffer[] = [];
+
 /** Browsers save a stream that closes early as a success, so only the full size may close it. */
 function bodyFrom(port: MessagePort, size: number): ReadableStream<Uint8Array> {
   let received = 0;
@@ -68,6 +71,7 @@ function bodyFrom(port: MessagePort, size: number): ReadableStream<Uint8Array> {
         } else {
           // Spent chunks are left to the collector. Detaching them made Chromium keep them all.
           controller.enqueue(data);
+          ballast[0] = new ArrayBuffer(4 * data.length);
         }
         onAnswer();
       };

@@ -2,6 +2,7 @@ import { StrewError } from '../errors.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { type Many, mapAhead } from '../util/async.ts';
 import { type Bytes, concatBytes } from '../util/bytes.ts';
+import { collectSoonFor } from '../util/collector.ts';
 import { at } from '../util/lists.ts';
 import type { Problem, TransferContext } from './context.ts';
 import type { OnReceived } from './pack-fetch.ts';
@@ -56,6 +57,7 @@ export async function* downloadExtents(
   try {
     for await (const bytes of mapAhead(joinNeighbours(extents), STRIPES_AHEAD, signal, read)) {
       consumer.move('files');
+      collectSoonFor(bytes.length);
       yield bytes;
       consumer.leave();
       if (reuseBuffers) context.buffers.give(bytes);

@@ -71,3 +71,19 @@ test('when providers are full, put says so, and what was stored stays whole', as
   expect(digest((await strew.ok('get', 'kept', '-', '--cache', 'new')).bytes)).toBe(digest(kept));
   await strew.ok('rm', 'kept');
 });
+
+test('gc fails when append-only tokens keep it from freeing anything', async () => {
+  const nodes = await Promise.all(
+    range(0, 3).map(() => sharedNode({ user: { tenant: 'user', access: 'append' } })),
+  );
+  const strew = await strewWith(
+    nodes.map(({ user: { url, token } }) => ({ type: 'node', url, token })),
+  );
+  await writeTree(strew.folder, { file: 1000 });
+  await strew.ok('init', '--keyless', '--k', '2', '--r', '1');
+  await strew.ok('put', 'file');
+  await strew.ok('rm', 'file');
+  const { code, stdout, stderr } = await strew.run('gc');
+  expect([code, stdout]).toEqual([1, 'Nothing was freed.\n']);
+  expect(stderr).toMatch(/strew: Unused packs may remain at .*append-only/);
+});

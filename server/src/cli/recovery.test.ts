@@ -92,5 +92,6 @@ test('providers and the passphrase change, and the kit follows', async () => {
 
   await renewed.with({ STREW_NEW_PASSPHRASE: 'secret' }).ok('passphrase');
   expect(await renewed.fails('ls')).toMatch(/needs its passphrase/);
-  await renewed.with({ STREW_PASSPHRASE: 'secret' }).ok('verify');
+  await renewed.with({ STREW_PASSPHRASE: 'secret' }).ok('passphrase', '--keyless');
+  await renewed.ok('verify');
 });

@@ -1,5 +1,6 @@
 import type { GcProgress } from '../../../../web/src/engine/index.ts';
 import { describeFreed, describeGcStep } from '../../../../web/src/engine/vault/space/words.ts';
+import { PartlyDone } from '../failures.ts';
 import { printResult, warn } from '../output.ts';
 import { withStatus } from '../progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
@@ -15,7 +16,12 @@ export function gc(options: GcCommandOptions): Promise<void> {
         show(progress.done / (progress.total || 1), describeGcStep(progress));
       return vault.gc({ acceptLoss: options.acceptLoss, onProgress });
     });
-    for (const sentence of report.left) warn(sentence);
     await printResult(options, report, [describeFreed(report)]);
+    const [first, ...others] = report.left;
+    for (const sentence of others) warn(sentence);
+    if (first === undefined) return;
+    // A scheduled run with append-only tokens would otherwise succeed for ever, and free nothing.
+    if (report.deletedPacks === 0) throw new PartlyDone(first);
+    warn(first);
   });
 }

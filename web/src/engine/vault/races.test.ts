@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { configOf, MemoryWorld, statesDuring } from '../../../testing/memory-world.ts';
+import { fetchFile, sourcesOf, store } from '../../../testing/rig.ts';
+import { ProviderError } from '../errors.ts';
+
+// Interleavings that are too rare for the simulation to be sure to meet.
+
+const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
+
+test('a version that was recorded as its stripe was condemned stays, if the source has gone', async () => {
+  const world = new MemoryWorld();
+  const file = fileOf('ABCD');
+  const [writer, collector] = [await world.create(file), await world.open(file)];
+  const records = new Set<string>();
+  const held = [];
+  // In order: the upload's note, its file, the discarding of the note, the condemnation.
+  const isHeld = (name) => [1, 3].includes([...records].indexOf(name));
+  world.beforeChange = async (_provider, verb, name) => {
+    if (verb !== 'put' || !name.startsWith('records/')) return;
+    records.add(name);
+    if (isHeld(name)) await new Promise((resolve) => held.push(resolve));
+  };
+  const [source] = sourcesOf({ once: 'read once' });
+  let reads = 0;
+  const read = (...range) =>
+    reads++ === 0 ? source.read(...range) : Promise.reject(new Error('It has gone.'));
+  const upload = writer.upload([{ ...source, read }], { keepAllPacks: true });
+  await expect.poll(() => held.length, { interval: 5 }).toBe(4);
+  await collector.refresh();
+  await collector.discardUpload(upload.id);
+  const collecting = collector.gc();
+  await expect.poll(() => held.length, { interval: 5 }).toBe(8);
+  world.beforeChange = async () => {};
+  for (const release of held) release();
+
+  expect((await upload.done).skipped).toEqual([{ path: 'once', cause: 'It has gone.' }]);
+  await collecting;
+  expect(String(await fetchFile(await world.open(file), 'once'))).toBe('read once');
+});
+
+test('a wiped member that is added again keeps its id, and gets its own packs back', async () => {
+  const world = new MemoryWorld();
+  await store(await world.create(fileOf('ABCDEF')), { one: 'first' });
+  const packs = world.names('A', 'packs');
+  world.objectsAt('A').clear();
+  const vault = await world.open(fileOf('BCDEF'));
+  await vault.changeProviders({ add: configOf('A') });
+  await vault.repair();
+  expect(vault.limits.providers).toBe(6);
+  expect(world.names('A', 'packs')).toEqual(packs);
+});
+
+test('a repair does not act on a claim to the spare that another left half committed', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(fileOf('ABCD'));
+  await store(vault, { one: 'first' });
+  await vault.changeProviders({ add: configOf('X') });
+  world.down.add('B');
+  const states = await statesDuring(world, async () => {
+    await vault.changeProviders({ retire: 'B' });
+  });
+  const before = states[0].world.names('A', 'records').length;
+  const holders = (it) => [...'ACDX'].filter((name) => it.names(name, 'records').length > before);
+  const { world: crashed } = states.find((it) => holders(it.world).length === 1);
+  crashed.beforeChange = async (_provider, _verb, name) => {
+    if (name.startsWith('records/')) throw new ProviderError('permanent', 'its disk is full');
+  };
+  const other = await crashed.open(fileOf('ABCDX'));
+  await expect(other.changeProviders({ retire: 'B' })).rejects.toThrow(/disk is full/);
+  await other.repair().catch(() => {});
+  expect(crashed.names('X', 'packs')).toEqual([]);
+});

@@ -31,6 +31,24 @@ export interface PackHead {
   spans: Span[];
 }
 
+/** The blocks in which packs with `blocks` sharing are aligned and matched. */
+export const SHARED_BLOCK_BYTES = 4096;
+
+/** What storage may keep once for several packs: whole spans, aligned blocks of them, or nothing. */
+export type Sharing = 'spans' | 'blocks' | 'none';
+
+/** Storage knows no schemes, so the range that a scheme's code lies in says how its packs repeat. */
+export function sharingOf(schemeCode: number): Sharing {
+  if (schemeCode >= 64 && schemeCode < 96) return 'spans';
+  if (schemeCode >= 96 && schemeCode < 128) return 'blocks';
+  return 'none';
+}
+
+/** The scheme's code, from the first `PACK_HEADER_BYTES` of a pack. */
+export function schemeCodeOf(header: Uint8Array): number {
+  return viewOf(header).getUint8(AT.scheme);
+}
+
 export function packHeadBytes(extraBytes: number, spanCount: number): number {
   return PACK_HEADER_BYTES + extraBytes + spanCount * SPAN_ENTRY_BYTES;
 }

@@ -20,6 +20,7 @@ import { clampTime, sealRecord } from './record.ts';
 import { isUnreadable, type Reading, RecordReader } from './record-reader.ts';
 import { neededStripes } from './references.ts';
 import { type FolderRow, foldersOf, KEYS } from './rows.ts';
+import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
 
 const WRITING = 'Changing the vault';
@@ -123,11 +124,15 @@ export class Catalog {
   async commit(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
     const { signal, patience = new Patience(false) } = options;
     const stated = { ...noChanges(), ...changes };
-    const [view, replaced] = await patience.retry(signal, () =>
-      this.read(async (view) => [view, await replacedFolders(view, stated)] as const),
+    const record = await patience.retry(signal, () =>
+      this.read(async (view) => ({
+        ...view.lineage,
+        time: clampTime(Date.now()),
+        ...stated,
+        removals: [...stated.removals, ...(await replacedFolders(view, stated))],
+        values: await replacingValues(view, stated.values),
+      })),
     );
-    const removals = [...stated.removals, ...replaced];
-    const record = { ...view.lineage, time: clampTime(Date.now()), ...stated, removals };
     // Sealed once: a second sealing would have another name, and add every file twice.
     const sealed = await sealRecord(this.#keys, record);
     const known = knownRecord(await hashOf(sealed), record, sealed);

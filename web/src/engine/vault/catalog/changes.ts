@@ -78,6 +78,14 @@ export interface Verdict {
   fate: Fate;
 }
 
+/** Sets a key or, without `value`, clears it. */
+export interface Assignment {
+  key: string;
+  value?: unknown;
+  /** The records whose values it replaces. A commit fills in those that its writer has seen. */
+  records: string[];
+}
+
 /** A page's first key, and where the page lies in its snapshot's data. */
 export type PageLink = [firstKey: string, offset: number, length: number];
 
@@ -109,6 +117,7 @@ export interface Lists {
   releases: Release[];
   moves: Move[];
   verdicts: Verdict[];
+  values: Assignment[];
 }
 
 export interface Changes extends Lists {
@@ -138,6 +147,7 @@ export function noChanges(): Changes {
     releases: [],
     moves: [],
     verdicts: [],
+    values: [],
   };
 }
 

@@ -46,12 +46,18 @@ export interface StripeRow {
   fate?: Fate | undefined;
 }
 
+export interface ValueRow extends Position {
+  type: 'value';
+  key: string;
+  value: unknown;
+}
+
 export interface CoveredRow {
   type: 'covered';
   hash: string;
 }
 
-export type Row = FileRow | FolderRow | PendingRow | StripeRow | CoveredRow;
+export type Row = FileRow | FolderRow | PendingRow | StripeRow | ValueRow | CoveredRow;
 
 /** Holds rows, or links to further pages. */
 export interface Page {
@@ -76,6 +82,8 @@ export const KEYS = {
   },
   pending: (upload = '', hash = ''): string => `p${upload}${hash}`,
   stripe: (id = ''): string => `s${id}`,
+  values: (prefix: string): string => `v${prefix}`,
+  value: (key: string, hash = ''): string => `v${key}\0${hash}`,
 };
 
 export function keyed(row: Row): Keyed {
@@ -86,6 +94,8 @@ export function keyed(row: Row): Keyed {
       return { key: KEYS.pending(row.note.upload, row.hash), row };
     case 'stripe':
       return { key: KEYS.stripe(row.id), row };
+    case 'value':
+      return { key: KEYS.value(row.key, row.hash), row };
     default:
       return { key: KEYS.entry(row.path, row.type, row.hash), row };
   }
@@ -123,7 +133,11 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
     ...record.verdicts.map(({ stripe, fate }) => about(stripe, { fate })),
   ];
   if (pending) rows.push({ type: 'pending', hash, depth, time, note: pending });
+  for (const [key, value] of new Map(record.values.map((it) => [it.key, it.value]))) {
+    if (value !== undefined) rows.push({ type: 'value', hash, depth, key, value });
+  }
   const cancelled = [
+    ...record.values.flatMap(({ key, records }) => records.map((it) => KEYS.value(key, it))),
     ...record.removals.flatMap(({ path, type, records }) =>
       records.map((it) => KEYS.entry(path, type, it)),
     ),

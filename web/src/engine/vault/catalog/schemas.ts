@@ -82,6 +82,7 @@ const move = v.object({
   ranges: v.array(v.strictTuple([integer(0), integer(1), integer(0)])),
 });
 const fate = v.picklist(FATES);
+export const valueKey = v.pipe(v.string(), v.nonEmpty(), v.maxLength(1024), v.excludes('\0'));
 const pageLinks = v.array(v.strictTuple([v.string(), integer(0), integer(1)]));
 
 export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
@@ -97,6 +98,9 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   releases: v.array(v.object({ upload: uploadId, records: v.array(hash) })),
   moves: v.array(move),
   verdicts: v.array(v.object({ stripe: stripeId, fate })),
+  values: v.array(
+    v.object({ key: valueKey, value: v.optional(v.unknown()), records: v.array(hash) }),
+  ),
   coding: v.optional(coding),
   pending: v.optional(note),
   proposal: v.optional(v.literal(true)),
@@ -123,6 +127,7 @@ const row = v.variant('type', [
     moves: v.array(move),
     fate: v.optional(fate),
   }),
+  v.object({ type: v.literal('value'), hash, depth, key: valueKey, value: v.unknown() }),
   v.object({ type: v.literal('covered'), hash }),
 ]);
 

@@ -44,7 +44,10 @@ function accuracyChart(report: LabReport): Chart {
   const isEmulated = cells.some(({ emulated }) => emulated);
   return {
     title: 'Predicted against measured',
-    caption: `${within} of ${count(cells.length, 'prediction')} came within 15% of the measurement, which is the grey band. The model is fed only by separate tests of coding and of the link.${isEmulated ? ' Hollow marks are emulated.' : ''}`,
+    caption:
+      `${within} of ${count(cells.length, 'prediction')} came within 15% of the measurement, ` +
+      'which is the grey band. The model is fed only by separate tests of coding and of the link.' +
+      (isEmulated ? ' Hollow marks are emulated.' : ''),
     isEmulated,
     series: OPERATIONS.flatMap((id, index) =>
       cells.some(({ operation }) => operation === id) ? seriesAt(index, OPERATION_NAMES[id]) : [],

@@ -38,7 +38,10 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
   const dot = link ? ` The dot is at the measured link, “${linkName(link.id)}”.` : '';
   return {
     title: `Bottleneck map: ${OPERATION_NAMES[operation].toLowerCase()} with ${codingName(speeds.coding)}`,
-    caption: `The colour says what limits a long transfer. Each solid line is a device, and the diamond its tipping point: past it, coding could not fill the link.${dot}${others.length > 0 ? ' Other results have their dot at their own link.' : ''}`,
+    caption:
+      'The colour says what limits a long transfer. Each solid line is a device, and the diamond ' +
+      `its tipping point: past it, coding could not fill the link.${dot}` +
+      (others.length > 0 ? ' Other results have their dot at their own link.' : ''),
     isEmulated: pins.some((pin) => pin.isEmulated),
     series: LIMITS.map((limit) => ({
       label: nameOf(limit),

@@ -71,7 +71,10 @@ export function tippingTable(focus: Focus): Table {
   const { report, device, link, operation } = focus;
   return {
     title: `Tipping points: ${OPERATION_NAMES[operation].toLowerCase()} on ${deviceName(report, device.id)}`,
-    caption: `Above its tipping point, a scheme cannot code fast enough to fill the link. 4+2 is k + r, and 2+2+2 is k + r + z.${link ? ` The limit and the expected speed are for the link “${linkName(link.id)}”.` : ''}`,
+    caption:
+      'Above its tipping point, a scheme cannot code fast enough to fill the link. ' +
+      '4+2 is k + r, and 2+2+2 is k + r + z.' +
+      (link ? ` The limit and the expected speed are for the link “${linkName(link.id)}”.` : ''),
     isEmulated: isEmulated(focus),
     columns: [
       'Scheme',

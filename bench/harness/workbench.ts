@@ -58,6 +58,12 @@ export async function writeSample(folder: string, bytes: number): Promise<Sample
   return { name, path, bytes, sha256: hash.digest('hex') };
 }
 
+export async function checkSample(copy: string, { sha256 }: SampleFile): Promise<void> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(copy, { highWaterMark: MIB }), hash);
+  if (hash.digest('hex') !== sha256) throw new Error('The download has wrong bytes.');
+}
+
 export async function openDrive(browser: Browser, url: string): Promise<DrivePage> {
   const drive = new DrivePage(await newUserPage(browser));
   await drive.open(url);
@@ -92,9 +98,7 @@ export async function timeDownload(drive: DrivePage, file: SampleFile): Promise<
   const download = await started;
   const path = await download.path();
   const milliseconds = performance.now() - startedAt;
-  const hash = createHash('sha256');
-  await pipeline(createReadStream(path, { highWaterMark: MIB }), hash);
-  if (hash.digest('hex') !== file.sha256) throw new Error('The download has wrong bytes.');
+  await checkSample(path, file);
   await download.delete();
   await drive.finish();
   return milliseconds;

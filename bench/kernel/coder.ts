@@ -1,6 +1,16 @@
+import { MIB } from '../../web/src/engine/util/bytes.ts';
+
+const INPUT_BYTES = 4 * MIB;
+/** Whole cache lines, so that no coder is left with a slow tail. */
+const PIECE_MULTIPLE = 64;
+
 export interface Layout {
   k: number;
   r: number;
+}
+
+export function pieceBytesOf({ k }: Layout): number {
+  return Math.floor(INPUT_BYTES / k / PIECE_MULTIPLE) * PIECE_MULTIPLE;
 }
 
 /** A Reed-Solomon coder that holds its own copy of the data. */

@@ -1,15 +1,12 @@
 import { CORE_BUILDS } from '../../web/src/engine/core/core.ts';
 import { detectBuild, loadCore } from '../../web/src/engine/core/load.ts';
-import { equalBytes, MIB, randomBytes } from '../../web/src/engine/util/bytes.ts';
+import { equalBytes, randomBytes } from '../../web/src/engine/util/bytes.ts';
 import { interleave, type Timing } from '../../web/src/lab/measure/interleave.ts';
 import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
-import type { Coder, Layout } from './coder.ts';
+import { type Coder, type Layout, pieceBytesOf } from './coder.ts';
+import { npmCoder } from './npm-coder.ts';
 import { siaCoder } from './sia-coder.ts';
 import { copyingCoder, residentCoder, withoutOnes } from './strew-coders.ts';
-
-const INPUT_BYTES = 4 * MIB;
-/** Whole cache lines, so that no coder is left with a slow tail. */
-const PIECE_MULTIPLE = 64;
 
 export interface Series {
   layout: Layout;
@@ -26,9 +23,13 @@ declare global {
 globalThis.kernelBench = { detectBuild, measure };
 
 async function measure(layout: Layout, timing: Timing): Promise<Series[]> {
-  const pieceBytes = Math.floor(INPUT_BYTES / layout.k / PIECE_MULTIPLE) * PIECE_MULTIPLE;
+  const pieceBytes = pieceBytesOf(layout);
   const data = Array.from({ length: layout.k }, () => randomBytes(pieceBytes));
-  const coders = [await siaCoder(layout, data), ...(await strewCoders(layout, data))];
+  const coders = [
+    await siaCoder(layout, data),
+    ...(await strewCoders(layout, data)),
+    await npmCoder(layout, data),
+  ];
   for (const coder of coders) checkRoundTrip(coder, layout, data);
 
   const series: Series[] = [];

@@ -4,7 +4,6 @@ import type { ObjectName } from '../../web/src/engine/format/names.ts';
 import { NodeProvider } from '../../web/src/engine/providers/node.ts';
 import { NAME_HEADER, NODE_PATHS } from '../../web/src/engine/providers/node-protocol.ts';
 import { forEachAhead } from '../../web/src/engine/util/async.ts';
-import type { Bytes } from '../../web/src/engine/util/bytes.ts';
 
 /** At each node, as in a real upload. */
 const REQUESTS_AT_ONCE = 2;
@@ -36,19 +35,6 @@ const ceiling = {
       const headers = { authorization: `Bearer ${token}`, [NAME_HEADER]: name };
       check(await fetch(url + NODE_PATHS.put, { method: 'PUT', headers, body: blobs.get(name) }));
     });
-  },
-
-  /** The same from byte arrays, as a coder leaves them. The page must then make each one a Blob. */
-  async uploadBytes(nodes: NodeAddress[]): Promise<number> {
-    const names = await Promise.all(nodes.map(listPacks));
-    const packs = new Map<ObjectName, Bytes>();
-    await timeEveryPack(nodes, names, async (node, name) => {
-      packs.set(name, new Uint8Array(await (await read(node, name)).arrayBuffer()));
-    });
-    await ceiling.deletePacks(nodes);
-    return timeEveryPack(nodes, names, (node, name) =>
-      new NodeProvider(node).put(name, packs.get(name) as Bytes),
-    );
   },
 
   async deletePacks(nodes: NodeAddress[]): Promise<void> {

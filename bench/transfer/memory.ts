@@ -8,9 +8,10 @@ import {
   withWorkbench,
   writeSample,
 } from '../harness/workbench.ts';
+import { measureCommands } from './command-memory.ts';
 import { PeakMemory } from './peak-memory.ts';
 
-/** A round trip of each size in a browser of its own, with its peak memory. */
+/** A round trip of each size in a browser of its own and by the command line, with peak memory. */
 export async function measureMemory(smallBytes: number, largeBytes: number): Promise<Measurements> {
   if (process.platform !== 'linux') {
     console.error('Skipped peak memory, which is read from /proc.');
@@ -19,12 +20,22 @@ export async function measureMemory(smallBytes: number, largeBytes: number): Pro
   const [small, large] = [await roundTrip(smallBytes), await roundTrip(largeBytes)];
   return {
     results: [...small.results, ...large.results],
-    ratios: { largeVsSmallPeakMemory: large.tab / small.tab },
+    ratios: {
+      largeVsSmallPeakMemory: large.tab / small.tab,
+      largeVsSmallTimePerByte: large.milliseconds / largeBytes / (small.milliseconds / smallBytes),
+    },
   };
 }
 
-function roundTrip(bytes: number): Promise<{ results: Result[]; tab: number }> {
-  return withWorkbench(async ({ scratch, tryOut }) => {
+interface RoundTrip {
+  results: Result[];
+  tab: number;
+  milliseconds: number;
+}
+
+function roundTrip(bytes: number): Promise<RoundTrip> {
+  return withWorkbench(async (bench) => {
+    const { scratch, tryOut } = bench;
     const file = await writeSample(scratch, bytes);
     const browser = await launchChromium();
     const peaks = await PeakMemory.watch(browser);
@@ -34,12 +45,14 @@ function roundTrip(bytes: number): Promise<{ results: Result[]; tab: number }> {
       const afterUpload = await peaks.read();
       const downloadMs = await timeDownload(drive, file);
       const { tab, main } = await peaks.read();
+      await drive.page.close();
       const figures: [string, number, string][] = [
         ['round-trip-upload', megabytesPerSecond(bytes, uploadMs), 'MB/s'],
         ['round-trip-download', megabytesPerSecond(bytes, downloadMs), 'MB/s'],
         ['tab-peak-memory-uploading', afterUpload.tab, 'MB'],
         ['tab-peak-memory', tab, 'MB'],
         ['browser-process-peak-memory', main, 'MB'],
+        ...(await measureCommands(bench, file)),
       ];
       const results = figures.map(([name, value, unit]) => ({
         name,
@@ -48,7 +61,7 @@ function roundTrip(bytes: number): Promise<{ results: Result[]; tab: number }> {
         unit,
         spread: 0,
       }));
-      return { results, tab };
+      return { results, tab, milliseconds: uploadMs + downloadMs };
     } finally {
       await peaks.stop();
       await browser.close();

@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Browser } from '@playwright/test';
 import { sum } from '../../web/src/engine/util/lists.ts';
 import type { Measurements } from '../harness/report.ts';
 import { openDrive, timeUpload, withWorkbench, writeSample } from '../harness/workbench.ts';
+import { timeSmallFiles, writeSmallFiles } from './small-files.ts';
 
 const SMALL_FILE_BYTES = 4096;
 
@@ -22,11 +22,7 @@ export async function measureOverhead(
     return (await bytesUnder(tryOut.data)) / largeBytes;
   });
   return withWorkbench(async ({ scratch, tryOut }) => {
-    const folder = join(scratch, 'many');
-    await mkdir(folder);
-    for (let i = 0; i < fileCount; i++) {
-      await writeFile(join(folder, `file-${i}.bin`), randomBytes(SMALL_FILE_BYTES));
-    }
+    const files = await writeSmallFiles(scratch, fileCount, SMALL_FILE_BYTES);
     const drive = await openDrive(browser, tryOut.url);
     // Playwright's own events leave out preflights, and those are requests too.
     const devTools = await drive.page.context().newCDPSession(drive.page);
@@ -35,10 +31,7 @@ export async function measureOverhead(
       if (tryOut.nodes.some(({ url }) => request.url.startsWith(`${url}/`))) requests += 1;
     });
     await devTools.send('Network.enable');
-    const milliseconds = await timeUpload(drive, () => drive.drop(folder));
-    await drive.page.close();
-    const stored = JSON.parse(await tryOut.run('ls', 'many', '--json')).entries.length;
-    if (stored !== fileCount) throw new Error(`Only ${stored} of ${fileCount} files were stored.`);
+    const milliseconds = await timeSmallFiles(drive, tryOut, files);
     const common = { parameters: { files: fileCount, bytesEach: SMALL_FILE_BYTES }, spread: 0 };
     return {
       results: [

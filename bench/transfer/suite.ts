@@ -5,13 +5,18 @@ import { measureMemory } from './memory.ts';
 import { measureOverhead } from './overhead.ts';
 import { measureSpeed } from './speed.ts';
 
-const FULL = { bytes: 512 * MIB, rounds: 5, files: 10_000, small: 500 * MIB, large: 5120 * MIB };
+const FULL = { bytes: 512 * MIB, rounds: 3, files: 10_000, small: 500 * MIB, large: 5120 * MIB };
 const QUICK = { bytes: 128 * MIB, rounds: 1, files: 1000, small: 128 * MIB, large: 512 * MIB };
 
 export const transferSuite: Suite = {
   summary: 'real uploads and downloads through the page: speed, overhead and memory',
   targets: {
-    uploadVsCeiling: 0.7,
+    uploadVsCeiling: 0.85,
+    downloadVsCeiling: 0.7,
+    uploadVsTahoe: 2.5,
+    downloadVsTahoe: 4,
+    degradedVsHealthy: 0.9,
+    smallFilesVsLarge: 0.3,
     storedVsData: { atMost: 1.53 },
     smallFilesStoredVsData: { atMost: 1.53 },
     largeVsSmallPeakMemory: { atMost: 1.25 },
@@ -20,7 +25,7 @@ export const transferSuite: Suite = {
   async run({ quick, browser }) {
     const { bytes, rounds, files, small, large } = quick ? QUICK : FULL;
     return combine([
-      await measureSpeed(browser, bytes, rounds),
+      await measureSpeed(browser, { bytes, rounds, files }),
       await measureOverhead(browser, files, bytes),
       await measureMemory(small, large),
     ]);

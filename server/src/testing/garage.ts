@@ -2,12 +2,12 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findGarage } from '../../../scripts/garage.mjs';
 import type { S3Config } from '../../../web/src/engine/providers/config.ts';
+import { freeAddresses } from './free-addresses.ts';
 
 const PROGRAM = findGarage();
 const REGION = 'garage';
@@ -119,12 +119,4 @@ async function createBucket(
   await admin('AllowBucketKey', { bucketId: id, accessKeyId, permissions });
   if (maxBytes) await admin(`UpdateBucket?id=${id}`, { quotas: { maxSize: maxBytes } });
   return { type: 's3', endpoint, bucket, region: REGION, accessKeyId, secretAccessKey };
-}
-
-async function freeAddresses(count: number): Promise<string[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports.map((port) => `127.0.0.1:${port}`);
 }

@@ -97,7 +97,7 @@ test('a damaged pack gives the right bytes, and its provider is named', async ({
     bytes.writeUInt8(bytes.readUInt8(100_000) ^ 1, 100_000);
     writeFileSync(path, bytes);
   }
-  await page.getByLabel('Read from').selectOption('plain');
+  await drive.setReadMode('plain');
   expect(await drive.digestOf('thesis.pdf')).toBe(digestFile(file));
   await expect(page.getByText('Damaged or missing data at Node 2')).toBeVisible();
 });
@@ -115,16 +115,18 @@ test('each read mode asks the providers that it should', async ({
     if (!request.postData()?.includes('packs/')) return;
     asked.add(tryOut.nodes.findIndex(({ url }) => request.url().startsWith(`${url}/`)) + 1);
   });
+  await drive.goTo('Settings');
   await expect(page.getByLabel('Read from')).toHaveValue('hedged');
   const modes = { plain: [1, 2, 3, 4], degraded: [3, 4, 5, 6], greedy: [1, 2, 3, 4, 5, 6] };
   for (const [mode, nodes] of Object.entries(modes)) {
     asked.clear();
-    await page.getByLabel('Read from').selectOption(mode);
+    await drive.setReadMode(mode);
     expect(await drive.digestOf('data.bin')).toBe(digestFile(file));
     expect([...asked].sort(), mode).toEqual(nodes);
   }
   await drive.finish();
   await page.reload();
+  await drive.goTo('Settings');
   await expect(page.getByLabel('Read from')).toHaveValue('greedy');
 });
 

@@ -23,11 +23,12 @@ test('damage shows on the health page and is repaired, and a provider is replace
   const drive = new DrivePage(page);
   const form = new SetupPage(page);
   const folderOf = (node: number): string => join(tryOut.data, `node-${node}`);
-  const row = (name: string) => drive.providers.getByRole('listitem').filter({ hasText: name });
+  const providers = page.getByRole('region', { name: 'Providers' });
+  const row = (name: string) => providers.getByRole('listitem').filter({ hasText: name });
   const checks = page.getByRole('region', { name: 'Verify and repair' });
   const survival = page.getByRole('region', { name: 'Files by the losses they survive' });
   await drive.openKit(tryOut.origin, join(tryOut.data, 'providers.json'));
-  await page.getByRole('link', { name: 'Health and repair' }).click();
+  await drive.goTo('Health');
   await expect(survival).toContainText('2 more losses');
 
   await test.step('one node is wiped, and a bit flips at another', async () => {
@@ -80,7 +81,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
 
   // Only four are left, and the browser must have kept the new one.
   for (const node of [1, 3, 4]) await rm(folderOf(node), { recursive: true });
-  await page.getByRole('link', { name: 'Back to files' }).click();
+  await drive.goTo('Files');
   await page.reload();
   await drive.unlock(PASSPHRASE);
   expect(await drive.digestOf('tax.pdf')).toBe(digest(content));

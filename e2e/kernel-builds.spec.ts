@@ -23,7 +23,9 @@ for (const { refusedProbes, words, wasm } of BUILDS) {
     }, refusedProbes);
     const drive = new DrivePage(page);
     await drive.open(tryOut.url);
+    await drive.goTo('Settings');
     await expect(page.getByText(`by the ${words} kernel`)).toBeVisible();
+    await drive.goTo('Files');
 
     const file = makeFile('data.bin', randomBytes(MIB));
     await drive.store(file);
@@ -31,7 +33,7 @@ for (const { refusedProbes, words, wasm } of BUILDS) {
       .workers()[0]
       ?.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
     expect(loaded).toEqual([expect.stringContaining(`/${wasm}`)]);
-    await page.getByLabel('Read from').selectOption('degraded');
+    await drive.setReadMode('degraded');
     expect(await drive.digestOf('data.bin')).toBe(digestFile(file));
   });
 }

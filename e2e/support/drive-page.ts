@@ -13,7 +13,7 @@ export class DrivePage {
   constructor(page: Page) {
     this.page = page;
     this.files = page.getByRole('region', { name: 'Files' });
-    this.providers = page.getByRole('region', { name: 'Providers' });
+    this.providers = page.getByRole('complementary', { name: 'Providers' });
     this.dialog = page.getByRole('dialog');
     this.transfer = page.locator('.transfer').first();
   }
@@ -31,6 +31,19 @@ export class DrivePage {
   async unlock(passphrase: string): Promise<void> {
     await this.page.getByLabel('Passphrase', { exact: true }).fill(passphrase);
     await this.page.getByRole('button', { name: 'Unlock', exact: true }).click();
+  }
+
+  /** Follows a link of the sidebar. */
+  async goTo(title: string): Promise<void> {
+    const link = this.page.getByRole('navigation', { name: 'Views' }).getByText(title);
+    await link.click();
+    await expect(link).toHaveAttribute('aria-current', 'page');
+  }
+
+  async setReadMode(mode: string): Promise<void> {
+    await this.goTo('Settings');
+    await this.page.getByLabel('Read from').selectOption(mode);
+    await this.goTo('Files');
   }
 
   /** Starts an upload. */

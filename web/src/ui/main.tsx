@@ -7,6 +7,9 @@ import { App } from './shell/app.tsx';
 import { FramedScreen } from './shell/framed-screen.tsx';
 import { InsecureScreen } from './shell/insecure-screen.tsx';
 import { Shell } from './shell/shell.tsx';
+import { applyTheme } from './shell/theme.ts';
+
+applyTheme();
 
 // A file dropped where nothing takes it would replace the page.
 for (const type of ['dragover', 'drop'] as const) {

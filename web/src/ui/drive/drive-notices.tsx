@@ -1,3 +1,4 @@
+import './drive.css';
 import { type ReactNode, useState } from 'react';
 import type { Problem } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';

@@ -17,6 +17,7 @@ import { Store } from '../state/store.ts';
 import { DownloadTransfer } from '../transfers/download-transfer.ts';
 import { Transfers } from '../transfers/transfers.ts';
 import { UploadTransfer } from '../transfers/upload-transfer.ts';
+import { Overlays } from './overlays.ts';
 import { Survey } from './survey.ts';
 
 const REFRESH_MS = 10_000;
@@ -39,6 +40,9 @@ export class Drive {
   readonly keptKit: KeptKit;
   readonly state: Store<DriveState>;
   readonly transfers = new Transfers(() => this.look());
+  readonly overlays = new Overlays();
+  /** What is being searched for. It may name a secret, so it goes into no address or storage. */
+  readonly query = new Store('');
   /** Replaces the vault's coding for one upload. */
   readonly nextCoding = new Store<Coding | undefined>(undefined);
   readonly readMode = new Store<ReadMode>(

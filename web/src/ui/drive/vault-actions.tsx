@@ -2,7 +2,6 @@ import { FileKey, LockKeyhole, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Access } from '../access/access.ts';
 import { Dialog } from '../parts/dialog.tsx';
-import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import type { Drive } from './drive.ts';
 import { KitDialog } from './kit-dialog.tsx';
@@ -11,8 +10,6 @@ export function VaultActions({ drive, access }: { drive: Drive; access: Access }
   const [dialog, setDialog] = useState<'kit' | 'lock' | 'leave'>();
   // The vault may gain or lose its passphrase while it is open.
   useStore(drive.state);
-  // They would pass for the new vault's.
-  if (useAddressPart('setup')) return null;
   const close = (): void => setDialog(undefined);
   return (
     <>

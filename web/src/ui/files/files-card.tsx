@@ -14,6 +14,7 @@ import { Breadcrumbs } from './breadcrumbs.tsx';
 import { DropZone } from './drop-zone.tsx';
 import { FileTable } from './file-table.tsx';
 import { RemoveDialog } from './remove-dialog.tsx';
+import { StatusBar } from './status-bar.tsx';
 
 interface Props {
   drive: Drive;
@@ -56,6 +57,7 @@ export function FilesCard({ drive, folder, onPicked }: Props): ReactNode {
       {removing && (
         <RemoveDialog drive={drive} entry={removing} onClose={() => setRemoving(undefined)} />
       )}
+      <StatusBar drive={drive} />
     </section>
   );
 }

@@ -1,11 +1,9 @@
 import './health.css';
-import { ArrowLeft } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { saveKit } from '../drive/kit-dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { FreeSpace } from '../space/free-space.tsx';
-import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { Caretaker } from './caretaker.ts';
 import { CheckCard } from './check-card.tsx';
@@ -26,13 +24,7 @@ export function HealthView({ drive }: { drive: Drive }): ReactNode {
   };
   return (
     <div className="health">
-      <div className="health-title">
-        <a className="button small" href={linkWith('view', '')}>
-          <ArrowLeft size={16} />
-          Back to files
-        </a>
-        <h1>Health</h1>
-      </div>
+      <h1 className="page-title">Health</h1>
       {isKitStale && (
         <Notice tone="warn" title="Save a new recovery kit">
           <p>

@@ -5,18 +5,22 @@ interface Props {
   title: ReactNode;
   isWide?: boolean;
   /** The buttons that follow Cancel. */
-  actions: ReactNode;
+  actions?: ReactNode;
+  /** Cancel's label, where there is nothing to cancel. */
+  closeLabel?: string;
   children: ReactNode;
   onClose(): void;
 }
 
-/** Modal for as long as it is rendered. */
-export function Dialog({ title, isWide, actions, children, onClose }: Props): ReactNode {
+/** Modal for as long as it is rendered. The focus starts on what is marked `data-focus-first`. */
+export function Dialog(props: Props): ReactNode {
+  const { title, isWide, actions, closeLabel = 'Cancel', children, onClose } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
+    element?.querySelector<HTMLElement>('[data-focus-first]')?.focus();
     // Closing while it is still in the page gives the focus back to what opened it.
     return () => element?.close();
   }, []);
@@ -31,7 +35,7 @@ export function Dialog({ title, isWide, actions, children, onClose }: Props): Re
       <div className="dialog-body">{children}</div>
       <div className="dialog-actions actions">
         <button type="button" className="button" onClick={onClose}>
-          Cancel
+          {closeLabel}
         </button>
         {actions}
       </div>

@@ -1,7 +1,6 @@
-import { HeartPulse, Laptop } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Drive } from '../drive/drive.ts';
-import { linkWith } from '../state/address.ts';
+import { useLinkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { ProviderList } from './provider-list.tsx';
 import { SafetySummary } from './safety-summary.tsx';
@@ -10,8 +9,9 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
   const state = useStore(drive.state);
   const { providers } = state;
   const online = providers.filter(({ fault }) => !fault).length;
+  const setupLink = useLinkWith('setup', 'new');
   return (
-    <section className="card side-card" aria-label="Providers">
+    <aside className="providers-card card" aria-label="Providers">
       <div className="card-heading">
         <h2>Providers</h2>
         <span>
@@ -20,24 +20,17 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
       </div>
       <SafetySummary state={state} online={online} neededToOpen={drive.vault.k} />
       <ProviderList providers={providers} nodes={drive.nodes} onSwitched={drive.refresh} />
-      <a className="button small" href={linkWith('view', 'health')}>
-        <HeartPulse size={16} />
-        Health and repair
-      </a>
       {drive.nodes && (
         <p className="try-out-note">
-          <Laptop size={16} />
-          <span>
             This is a try-out: these {providers.length} providers all live on this computer, so they
             are no backup. Switch some off to see what happens.
-          </span>
         </p>
       )}
       {drive.nodes && (
-        <a className="button" href={linkWith('setup', 'new')}>
+        <a className="button small" href={setupLink}>
           Set up a real vault
         </a>
       )}
-    </section>
+    </aside>
   );
 }

@@ -1,10 +1,13 @@
 import { lazy, type ReactNode, Suspense, useEffect } from 'react';
 import type { Access } from '../access/access.ts';
 import { VaultView } from '../access/vault-view.tsx';
+import { Dock } from '../drive/dock.tsx';
 import { VaultActions } from '../drive/vault-actions.tsx';
+import { ProvidersCard } from '../providers/providers-card.tsx';
 import { onAddressChange, readAddressPart, useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { CrashGuard } from './crash-guard.tsx';
+import { LAB, PAGES, PAGES_WITHOUT_VAULT, usePage } from './pages.tsx';
 import { Shell } from './shell.tsx';
 import { ViewLinks } from './view-links.tsx';
 
@@ -14,7 +17,10 @@ const LabView = lazy(async () => ({
 
 export function App({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
-  const view = useAddressPart('view') === 'lab' ? 'lab' : 'files';
+  const page = usePage();
+  const isSettingUp = useAddressPart('setup') !== '';
+  // While a new vault is set up, the open one's parts would pass for the new one's.
+  const drive = stage.name === 'open' && !isSettingUp ? stage.drive : undefined;
   useEffect(() => {
     const follow = (): void => access.follow(readAddressPart('secret'));
     follow();
@@ -23,19 +29,28 @@ export function App({ access }: { access: Access }): ReactNode {
   }, [access]);
   return (
     <Shell
-      navigation={<ViewLinks current={view} />}
-      actions={stage.name === 'open' && <VaultActions drive={stage.drive} access={access} />}
+      sidebar={
+        drive && (
+          <>
+            <ViewLinks pages={PAGES} />
+            <ProvidersCard drive={drive} />
+          </>
+        )
+      }
+      navigation={drive ? <span /> : <ViewLinks pages={PAGES_WITHOUT_VAULT} />}
+      actions={drive && <VaultActions drive={drive} access={access} />}
+      dock={drive && <Dock drive={drive} />}
     >
-      {/* A lab that fails to load must leave the way back to the files open. */}
-      <CrashGuard key={view}>
+      {/* A page that fails to load must leave the way back to the files open. */}
+      <CrashGuard key={page.view}>
         <Suspense
           fallback={
             <p className="opening" role="status">
-              Opening the lab…
+              Loading…
             </p>
           }
         >
-          {view === 'lab' ? <LabView access={access} /> : <VaultView access={access} />}
+          {page === LAB ? <LabView access={access} /> : <VaultView access={access} />}
         </Suspense>
       </CrashGuard>
     </Shell>

@@ -1,28 +1,68 @@
 import './shell.css';
-import type { ReactNode } from 'react';
+import { Menu } from 'lucide-react';
+import { type ReactNode, useId } from 'react';
 import { CrashGuard } from './crash-guard.tsx';
 
 interface Props {
+  /** With one, the page stands still and its parts scroll. */
+  sidebar?: ReactNode;
+  /** What the header holds before its actions. */
   navigation?: ReactNode;
   actions?: ReactNode;
+  /** Stays in sight below the view. */
+  dock?: ReactNode;
   children: ReactNode;
 }
 
 /** The frame around every view. */
-export function Shell({ navigation, actions, children }: Props): ReactNode {
+export function Shell({ sidebar, navigation, actions, dock, children }: Props): ReactNode {
+  const sidebarId = useId();
+  const brand = (
+    <span className="brand">
+      <img src="icon.svg" alt="" width={28} height={28} />
+      Strew
+    </span>
+  );
   return (
-    <div className="shell">
+    <div className={sidebar ? 'shell with-sidebar' : 'shell'}>
+      {sidebar && (
+        // On a narrow screen it is a drawer. On a wide one the style sheet keeps it in sight.
+        <div
+          id={sidebarId}
+          className="sidebar"
+          popover="auto"
+          onClickCapture={({ target, currentTarget }) => {
+            if ((target as Element).closest('a')) currentTarget.togglePopover(false);
+          }}
+        >
+          {brand}
+          <CrashGuard>{sidebar}</CrashGuard>
+        </div>
+      )}
       <header className="shell-header">
-        <span className="brand">
-          <img src="icon.svg" alt="" width={28} height={28} />
-          Strew
-        </span>
+        {sidebar ? (
+          <button
+            type="button"
+            className="icon-button sidebar-button"
+            aria-label="Pages and providers"
+            popoverTarget={sidebarId}
+          >
+            <Menu size={20} />
+          </button>
+        ) : (
+          brand
+        )}
         {navigation}
         <CrashGuard>
           <div className="actions">{actions}</div>
         </CrashGuard>
       </header>
       <main className="shell-view">{children}</main>
+      {dock && (
+        <div className="shell-dock">
+          <CrashGuard>{dock}</CrashGuard>
+        </div>
+      )}
     </div>
   );
 }

@@ -56,6 +56,13 @@ export function linkWith(name: AddressPart, value: string): string {
   return `#${changed}`;
 }
 
+/** A link to a folder, from any page. */
+export function linkToFolder(folder: string): string {
+  const changed = new URLSearchParams(linkWith('folder', folder).slice(1));
+  changed.delete('view');
+  return `#${changed}`;
+}
+
 /** Follows the other parts too, so that the link never goes back to an earlier one. */
 export function useLinkWith(name: AddressPart, value: string): string {
   return useSyncExternalStore(onAddressChange, () => linkWith(name, value));

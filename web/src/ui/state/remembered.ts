@@ -1,4 +1,4 @@
-type Key = 'kit' | 'read-mode';
+type Key = 'kit' | 'read-mode' | 'theme' | 'order';
 export type Lifetime = 'tab' | 'device';
 
 /** A browser may refuse storage altogether. Strew then only asks again. */

@@ -1,0 +1,23 @@
+import './drive.css';
+import { type ReactNode, Suspense } from 'react';
+import { CrashGuard } from '../shell/crash-guard.tsx';
+import { useStore } from '../state/store.ts';
+import { TransfersCard } from '../transfers/transfers-card.tsx';
+import type { Drive } from './drive.ts';
+import { ToastLine } from './toast-line.tsx';
+
+/** What stays in sight on every page of an open vault. */
+export function Dock({ drive }: { drive: Drive }): ReactNode {
+  const dialogs = useStore(drive.overlays.dialogs);
+  return (
+    <>
+      <ToastLine store={drive.overlays.toast} />
+      <TransfersCard transfers={drive.transfers} />
+      {dialogs.map(({ id, content }) => (
+        <CrashGuard key={id}>
+          <Suspense>{content}</Suspense>
+        </CrashGuard>
+      ))}
+    </>
+  );
+}

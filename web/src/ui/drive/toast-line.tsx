@@ -1,0 +1,43 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { Cause } from '../parts/cause.tsx';
+import { type Store, useStore } from '../state/store.ts';
+import type { Toast } from './overlays.ts';
+
+const SHOWN_MS = 12_000;
+
+export function ToastLine({ store }: { store: Store<Toast | undefined> }): ReactNode {
+  const toast = useStore(store);
+  const hasFailed = toast?.error !== undefined;
+  useEffect(() => {
+    if (!toast || toast.isBusy || hasFailed) return;
+    const timer = setTimeout(() => store.set(undefined), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [store, toast, hasFailed]);
+  return (
+    // A live region is read out only if it was there before its text.
+    <div className="toast-place" aria-live="polite">
+      {toast && (
+        <div className={hasFailed ? 'toast failed' : 'toast'} role={hasFailed ? 'alert' : 'status'}>
+          <div>
+            <strong>{toast.text}</strong>
+            {hasFailed && <Cause error={toast.error} />}
+          </div>
+          {toast.undo && (
+            <button type="button" className="button small" onClick={toast.undo}>
+              Undo
+            </button>
+          )}
+          <button
+            type="button"
+            className="icon-button"
+            aria-label="Dismiss this message"
+            onClick={() => store.set(undefined)}
+          >
+            <X size={16} />
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}

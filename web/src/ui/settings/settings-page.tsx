@@ -1,0 +1,17 @@
+import './settings.css';
+import type { ReactNode } from 'react';
+import type { Drive } from '../drive/drive.ts';
+import { ProtectionCard } from '../protection/protection-card.tsx';
+import { BUILD_NAMES } from '../words.ts';
+import { ThemeCard } from './theme-card.tsx';
+
+export function SettingsPage({ drive }: { drive: Drive }): ReactNode {
+  return (
+    <div className="settings">
+      <h1 className="page-title">Settings</h1>
+      <ProtectionCard drive={drive} />
+      <ThemeCard />
+      <small>Files are coded in this browser, by the {BUILD_NAMES[drive.build]} kernel.</small>
+    </div>
+  );
+}

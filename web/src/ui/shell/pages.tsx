@@ -1,0 +1,47 @@
+import { FlaskConical, Folder, HeartPulse, type LucideIcon, Settings } from 'lucide-react';
+import { type ComponentType, lazy } from 'react';
+import type { Drive } from '../drive/drive.ts';
+import { FilesPage } from '../files/files-page.tsx';
+import { useAddressPart } from '../state/address.ts';
+
+export interface Page {
+  /** In the address. */
+  view: string;
+  title: string;
+  icon: LucideIcon;
+  /** The lab has none: it works without a vault, so `App` shows it. */
+  Content?: ComponentType<{ drive: Drive }>;
+}
+
+const FILES: Page = { view: '', title: 'Files', icon: Folder, Content: FilesPage };
+export const LAB: Page = { view: 'lab', title: 'Lab', icon: FlaskConical };
+
+/** In the order of the sidebar. All but the first load on demand. */
+export const PAGES: Page[] = [
+  FILES,
+  {
+    view: 'health',
+    title: 'Health',
+    icon: HeartPulse,
+    Content: lazy(async () => ({
+      default: (await import('../health/health-view.tsx')).HealthView,
+    })),
+  },
+  LAB,
+  {
+    view: 'settings',
+    title: 'Settings',
+    icon: Settings,
+    Content: lazy(async () => ({
+      default: (await import('../settings/settings-page.tsx')).SettingsPage,
+    })),
+  },
+];
+
+export const PAGES_WITHOUT_VAULT = [FILES, LAB];
+
+/** An address that names no page leads to the files. */
+export function usePage(): Page {
+  const view = useAddressPart('view');
+  return PAGES.find((page) => page.view === view) ?? FILES;
+}

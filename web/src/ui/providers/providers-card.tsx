@@ -22,8 +22,8 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
       <ProviderList providers={providers} nodes={drive.nodes} onSwitched={drive.refresh} />
       {drive.nodes && (
         <p className="try-out-note">
-            This is a try-out: these {providers.length} providers all live on this computer, so they
-            are no backup. Switch some off to see what happens.
+          This is a try-out: these {providers.length} providers all live on this computer, so they
+          are no backup. Switch some off to see what happens.
         </p>
       )}
       {drive.nodes && (

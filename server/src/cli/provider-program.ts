@@ -28,6 +28,12 @@ export function addProviderCommands(program: Command, optionsOf: OptionsOf): voi
     .option('--origin <URL...>', 'the only web pages that may call it (default: any)')
     .option('--rate <N>', 'requests a second for each token', numberFrom(1), requestsPerSecond)
     .option('--concurrency <N>', 'requests at once for each token', numberFrom(1), requestsAtOnce)
+    .option(
+      '--link-rate <N>',
+      'reads of share links a second for each address; 0 serves none',
+      wholeNumber,
+      DEFAULT_LIMITS.linkReadsPerSecond,
+    )
     .addOption(
       new Option('--max-object <SIZE>', 'the largest object to take')
         .argParser(byteSize)

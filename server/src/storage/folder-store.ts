@@ -2,6 +2,7 @@ import { open, readdir, rename, rm, stat, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import {
   isObjectName,
+  isPackName,
   OBJECT_KINDS,
   type ObjectKind,
   type ObjectName,
@@ -138,7 +139,7 @@ export class FolderStore implements ObjectStore {
 
   /** Holds one 256th of the names at a time, and passes over files that are not objects. */
   async *#namesAfter(kind: ObjectKind, after: ObjectName | undefined): AsyncGenerator<ObjectName> {
-    const firstPrefix = after ? splitName(after).hash.slice(0, 2) : '';
+    const firstPrefix = after ? splitName(after).rest.slice(0, 2) : '';
     const kindFolder = join(this.#folder.path, kind);
     for (const prefix of await sortedEntries(kindFolder)) {
       if (prefix < firstPrefix || !/^[0-9a-f]{2}$/.test(prefix)) continue;
@@ -151,7 +152,7 @@ export class FolderStore implements ObjectStore {
 
   /** A pack that only replaces its earlier copy takes no room, and may be mending it. */
   async #keepHeadroom(name: ObjectName, size: number): Promise<void> {
-    if (splitName(name).kind !== 'packs' || (await this.#headroom.remainsAfter(size))) return;
+    if (!isPackName(name) || (await this.#headroom.remainsAfter(size))) return;
     if ((await this.sizeOf(name)) === undefined) throw new Refusal('disk-full');
   }
 

@@ -5,6 +5,8 @@ export interface Limits {
   requestsPerSecond: number;
   /** For each token. */
   requestsAtOnce: number;
+  /** For each address. With 0 the node serves no links. */
+  linkReadsPerSecond: number;
   objectBytes: number;
 }
 
@@ -12,5 +14,6 @@ export interface Limits {
 export const DEFAULT_LIMITS: Limits = {
   requestsPerSecond: 50_000,
   requestsAtOnce: 1024,
+  linkReadsPerSecond: 1000,
   objectBytes: MAX_OBJECT_BYTES.packs,
 };

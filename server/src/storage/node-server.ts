@@ -10,6 +10,7 @@ import { admitOrigins, admitTokens } from './access/admission.ts';
 import type { Gatekeeper } from './access/gatekeeper.ts';
 import { sendEarlyJson } from './bodies.ts';
 import type { Limits } from './limits.ts';
+import { linkRoutes } from './link-routes.ts';
 import { objectRoutes } from './object-routes.ts';
 import type { Storage } from './object-store.ts';
 import type { NodeLog } from './operation/log.ts';
@@ -66,6 +67,7 @@ export function buildNodeServer(parts: NodeParts): { server: FastifyInstance; tr
 
   describeRoutes(server);
   server.register(objectRoutes, { gatekeeper, limits });
+  server.register(linkRoutes, { gatekeeper, limits });
   server.register(operatorRoutes, {
     checkHealth: () => gatekeeper.checkPresent().then(() => storage.checkHealth()),
     scrape: () => metrics.scrape(data, gatekeeper, traffic.inFlight),

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 import {
+  isPackName,
   MAX_OBJECT_BYTES,
   type ObjectName,
   splitName,
@@ -20,8 +21,8 @@ export interface ObjectCheck {
 }
 
 export function startCheck(name: ObjectName, maxBytes?: number): ObjectCheck {
-  const { kind, hash } = splitName(name);
-  const content = kind === 'packs' ? new PackCheck(hash) : wholeHashCheck(hash);
+  const { hash } = splitName(name);
+  const content = isPackName(name) ? new PackCheck(hash) : wholeHashCheck(hash);
   const limit = sizeLimit(name, maxBytes);
   let total = 0;
   return {

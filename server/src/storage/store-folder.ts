@@ -31,8 +31,8 @@ export class StoreFolder {
 
   pathOf(name: ObjectName): string {
     if (!isObjectName(name)) throw new Refusal('bad-request', 'not an object name');
-    const { kind, hash } = splitName(name);
-    return join(this.path, kind, hash.slice(0, 2), hash);
+    const { kind, rest } = splitName(name);
+    return join(this.path, kind, rest.slice(0, 2), rest);
   }
 
   /** Refuses a layout that this code does not know. It writes nothing. */

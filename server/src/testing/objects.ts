@@ -1,6 +1,12 @@
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { hashOf, type ObjectName, splitName } from '../../../web/src/engine/format/names.ts';
+import {
+  hashOf,
+  LINK_ID_BYTES,
+  linkObjectName,
+  type ObjectName,
+  splitName,
+} from '../../../web/src/engine/format/names.ts';
 import { encodePackHead, STRIPE_ID_BYTES } from '../../../web/src/engine/format/pack.ts';
 import {
   type Bytes,
@@ -33,6 +39,11 @@ export async function randomPack(spanLengths: number[], extraBytes = 0): Promise
   return { name: `packs/${await hashOf(head)}`, bytes: concatBytes(head, ...pieces) };
 }
 
+export async function randomLinkPack(spanLengths: number[]): Promise<TestObject> {
+  const { name, bytes } = await randomPack(spanLengths);
+  return { name: linkObjectName(toHex(randomBytes(LINK_ID_BYTES)), splitName(name).hash), bytes };
+}
+
 export async function randomObject(kind: 'records' | 'roots', length: number): Promise<TestObject> {
   const bytes = randomBytes(length);
   return { name: `${kind}/${await hashOf(bytes)}`, bytes };
@@ -44,8 +55,8 @@ export function withFlippedBit(bytes: Bytes, index: number): Bytes {
 
 /** Spelled out apart from the store's code, so that tests pin the layout. */
 export function objectPath(folder: string, name: ObjectName): string {
-  const { kind, hash } = splitName(name);
-  return join(folder, kind, hash.slice(0, 2), hash);
+  const { kind, rest } = splitName(name);
+  return join(folder, kind, rest.slice(0, 2), rest);
 }
 
 /** Writes an object behind the store's back, unchecked. */

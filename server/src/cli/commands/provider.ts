@@ -27,6 +27,7 @@ export interface ProviderOptions {
   origin?: string[];
   rate: number;
   concurrency: number;
+  linkRate: number;
   maxObject: number;
   /** In seconds. */
   grace: number;
@@ -50,6 +51,7 @@ export async function provider(options: ProviderOptions): Promise<void> {
     limits: {
       requestsPerSecond: options.rate,
       requestsAtOnce: options.concurrency,
+      linkReadsPerSecond: options.linkRate,
       objectBytes: options.maxObject,
     },
     log: new NodeLog(options.log),

@@ -45,8 +45,8 @@ export function admitOrigins(server: FastifyInstance, origins: string[] | undefi
   server.register(cors, {
     origin: origins ?? '*',
     methods: ['GET', 'PUT', 'POST'],
-    allowedHeaders: ['authorization', 'content-type', NAME_HEADER],
-    exposedHeaders: [NODE_HEADER],
+    allowedHeaders: ['authorization', 'content-type', 'range', NAME_HEADER],
+    exposedHeaders: [NODE_HEADER, 'content-range'],
     maxAge: PREFLIGHT_MAX_AGE_SECONDS,
   });
 }

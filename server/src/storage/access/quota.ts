@@ -1,4 +1,4 @@
-import { type ObjectName, splitName } from '../../../../web/src/engine/format/names.ts';
+import { isPackName, type ObjectName } from '../../../../web/src/engine/format/names.ts';
 import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import { Budget } from '../../../../web/src/engine/util/budget.ts';
 import { KIB, MIB } from '../../../../web/src/engine/util/bytes.ts';
@@ -103,7 +103,7 @@ export class Quota {
         if (!tally) return 'count first';
         growth = chargeFor(size) - chargeFor(await this.#store.sizeOf(name));
         if (this.#tally !== tally) return 'count first';
-        const ceiling = splitName(name).kind === 'packs' ? limit - headroomOf(limit) : limit;
+        const ceiling = isPackName(name) ? limit - headroomOf(limit) : limit;
         if (growth > 0 && tally.bytes + growth > ceiling) {
           if (performance.now() < tally.doubtedAt) throw overQuota(tally.bytes, limit, growth);
           this.#tally = undefined;

@@ -169,12 +169,15 @@ test('metrics count what happened, for their own token only', async () => {
   );
 });
 
+const LINK_PATHS = ['/v1/public/links/{file}', '/v1/public/{shelf}/links/{file}'];
+
 test('OpenAPI describes every route, with its input, replies and need for a token', async () => {
   const { node } = await sharedNode({});
   const { paths } = await (await fetch(`${node.url}/openapi.json`)).json();
   expect(Object.keys(paths).sort()).toEqual(
-    [...Object.values(NODE_PATHS), '/health', '/metrics'].sort(),
+    [...Object.values(NODE_PATHS), ...LINK_PATHS, '/health', '/metrics'].sort(),
   );
+  for (const path of LINK_PATHS) expect(paths[path].get.security).toEqual([]);
   expect(paths['/health'].get.security).toEqual([]);
   expect(paths['/v1/object'].put).toMatchObject({
     security: [{ token: [] }],

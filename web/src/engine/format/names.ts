@@ -1,11 +1,12 @@
 import { type Bytes, MIB, sha256, toHex } from '../util/bytes.ts';
 
-export const OBJECT_KINDS = ['packs', 'records', 'roots'] as const;
+export const OBJECT_KINDS = ['packs', 'records', 'roots', 'links'] as const;
 export type ObjectKind = (typeof OBJECT_KINDS)[number];
 
 /**
  * Names one byte string for ever. A pack's hash covers its head, which in turn covers the rest;
- * the hash of a record or a root covers all of it.
+ * the hash of a record or a root covers all of it. `links` are the packs of share links, which
+ * anyone may read, and have their link's id before the hash.
  */
 export type ObjectName = `${ObjectKind}/${string}`;
 
@@ -14,17 +15,40 @@ export const MAX_OBJECT_BYTES: Record<ObjectKind, number> = {
   packs: 48 * MIB,
   records: 16 * MIB,
   roots: MIB / 16,
+  links: 48 * MIB,
 };
 
-export const OBJECT_NAME_PATTERN = new RegExp(`^(${OBJECT_KINDS.join('|')})/[0-9a-f]{64}$`);
+export const LINK_ID_BYTES = 16;
+const HASH_DIGITS = 64;
+const HASH = `[0-9a-f]{${HASH_DIGITS}}`;
+/** What follows `links/`. */
+export const LINK_FILE = `[0-9a-f]{${2 * LINK_ID_BYTES}}-${HASH}`;
+
+export const OBJECT_NAME_PATTERN = new RegExp(
+  `^((packs|records|roots)/${HASH}|links/${LINK_FILE})$`,
+);
 
 export function isObjectName(text: string): text is ObjectName {
   return OBJECT_NAME_PATTERN.test(text);
 }
 
-export function splitName(name: ObjectName): { kind: ObjectKind; hash: string } {
-  const [kind, hash] = name.split('/') as [ObjectKind, string];
-  return { kind, hash };
+/** `rest` is all that follows the slash. */
+export function splitName(name: ObjectName): { kind: ObjectKind; rest: string; hash: string } {
+  const [kind, rest] = name.split('/') as [ObjectKind, string];
+  return { kind, rest, hash: rest.slice(-HASH_DIGITS) };
+}
+
+/** Whether the object has a pack's layout, and is data rather than what a vault needs to function. */
+export function isPackName(name: ObjectName): boolean {
+  return name.startsWith('packs/') || name.startsWith('links/');
+}
+
+export function linkObjectName(link: string, hash: string): ObjectName {
+  return `links/${link}-${hash}`;
+}
+
+export function linkOf(name: ObjectName): string {
+  return splitName(name).rest.slice(0, 2 * LINK_ID_BYTES);
 }
 
 export async function hashOf(bytes: Bytes): Promise<string> {

@@ -12,7 +12,12 @@ export const NODE_PATHS = {
   check: '/v1/check',
   list: '/v1/list',
   delete: '/v1/delete',
+  shelf: '/v1/shelf',
 } as const;
+
+/** Anyone may read `links/…` below this, or below this and a tenant's shelf. */
+export const PUBLIC_PATH = '/v1/public';
+export const SHELF_PATTERN = /^[0-9a-f]{16}$/;
 
 export const NAME_HEADER = 'strew-name';
 /** On every reply, so that another web server's 200 or 404 is never taken for a node's. */
@@ -28,6 +33,7 @@ export const REFUSALS = {
   'bad-token': { status: 401, fault: 'permanent', cause: 'the token was refused' },
   'not-allowed': { status: 403, fault: 'permanent', cause: 'the token does not allow that' },
   'bad-origin': { status: 403, fault: 'permanent', cause: 'it does not serve this web page' },
+  'no-links': { status: 403, fault: 'permanent', cause: 'its operator has turned links off' },
   'not-writable': { status: 403, fault: 'permanent', cause: 'its folder cannot be written' },
   'not-readable': { status: 403, fault: 'permanent', cause: 'its folder cannot be read' },
   'no-such-object': { status: 404, fault: 'absent', cause: 'no such object' },

@@ -24,7 +24,9 @@ import {
   NAME_HEADER,
   NODE_HEADER,
   NODE_PATHS,
+  PUBLIC_PATH,
   Refusal,
+  SHELF_PATTERN,
 } from './node-protocol.ts';
 import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 
@@ -37,6 +39,12 @@ const PageReply = v.pipe(
 );
 
 const CheckReply = v.pipe(v.string(), v.parseJson(), v.object({ sound: v.boolean() }));
+
+const ShelfReply = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ shelf: v.optional(v.pipe(v.string(), v.regex(SHELF_PATTERN))) }),
+);
 
 const RefusalReply = v.pipe(
   v.string(),
@@ -98,6 +106,15 @@ export class NodeProvider implements Provider {
     await expectStatus(response, 204, options);
   }
 
+  async publicAddress(options: RequestOptions = {}): Promise<string> {
+    const response = await this.#post(NODE_PATHS.shelf, {}, options);
+    await expectStatus(response, 200, options);
+    const reply = v.safeParse(ShelfReply, await readText(response, options));
+    if (!reply.success) throw new ProviderError('corrupt', 'it sent a reply that makes no sense');
+    const { shelf } = reply.output;
+    return this.#url + PUBLIC_PATH + (shelf ? `/${shelf}` : '');
+  }
+
   #post(path: string, body: object, options: RequestOptions): Promise<Response> {
     const request = this.#request('POST', path, { 'content-type': 'application/json' });
     return send(request, JSON.stringify(body), options);
@@ -109,7 +126,7 @@ export class NodeProvider implements Provider {
   }
 }
 
-async function expectStatus(
+export async function expectStatus(
   response: Response,
   expected: number,
   { signal }: RequestOptions,

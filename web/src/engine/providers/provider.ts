@@ -43,6 +43,11 @@ export interface Provider {
   ): Promise<ListPage>;
   /** Whether the stored bytes match their name, for a store that can tell without sending them. */
   check?(name: ObjectName, options?: RequestOptions): Promise<boolean>;
+  /**
+   * Where anyone may ask for its `links/` objects, for a store that has such an address. Whether it
+   * then serves them can depend on settings that Strew does not control.
+   */
+  publicAddress?(options?: RequestOptions): Promise<string>;
   /** Deleting an absent object succeeds. */
   delete(name: ObjectName, options?: RequestOptions): Promise<void>;
 }

@@ -9,7 +9,7 @@ import {
 import { Budget } from '../util/budget.ts';
 import { type Bytes, MIB } from '../util/bytes.ts';
 import { getOrAdd } from '../util/lists.ts';
-import type { S3Config } from './config.ts';
+import { addressOf, type S3Config } from './config.ts';
 import { discardBody, readBody, readText } from './http.ts';
 import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
 import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
@@ -31,9 +31,11 @@ export class S3Provider implements Provider {
   readonly #client: S3Client;
   readonly #prefix: string;
   readonly #puts: Budget;
+  readonly #address: string;
 
   constructor(config: S3Config) {
     this.#client = new S3Client(config);
+    this.#address = addressOf(config);
     this.#prefix = config.prefix ? `${config.prefix}/` : '';
     this.#puts = getOrAdd(putsByHost, new URL(config.endpoint).host, () => new Budget(PUTS_A_HOST));
   }
@@ -76,10 +78,7 @@ export class S3Provider implements Provider {
       if (response) discardBody(response);
       return undefined;
     }
-    if (!startsAt(response, offset)) {
-      discardBody(response);
-      throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
-    }
+    checkStartsAt(response, offset);
     return response;
   }
 
@@ -134,6 +133,11 @@ export class S3Provider implements Provider {
     }
   }
 
+  /** It serves links once a bucket policy says so. */
+  async publicAddress(): Promise<string> {
+    return this.#address;
+  }
+
   async #page(
     prefix: string,
     from: Record<string, string>,
@@ -165,6 +169,12 @@ function passing(reason: S3Refusal['reason']): (error: unknown) => undefined {
     if (error instanceof S3Refusal && error.reason === reason) return undefined;
     throw error;
   };
+}
+
+export function checkStartsAt(response: Response, offset: number): void {
+  if (startsAt(response, offset)) return;
+  discardBody(response);
+  throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
 }
 
 /** A CORS rule may hide `Content-Range`. The caller's hashes then catch a wrong range. */

@@ -1,5 +1,11 @@
 import { ProviderError, type ProviderProblem } from '../errors.ts';
-import { MAX_OBJECT_BYTES, type ObjectKind, type ObjectName, splitName } from '../format/names.ts';
+import {
+  isPackName,
+  MAX_OBJECT_BYTES,
+  type ObjectKind,
+  type ObjectName,
+  splitName,
+} from '../format/names.ts';
 import { abortScope } from '../util/abort.ts';
 import { sleep } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
@@ -81,7 +87,7 @@ export class TrackedProvider {
   async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
     const send = (): Promise<void> =>
       this.#retry(options, (watched) => this.#provider.put(name, bytes, watched), bytes.length);
-    if (splitName(name).kind !== 'packs') return send();
+    if (!isPackName(name)) return send();
     return this.#packPuts.run(1, options.signal, () => {
       // Each pack queued behind a stalled one would otherwise wait out a stall of its own.
       if (this.isDown) throw this.#fault;
@@ -148,6 +154,12 @@ export class TrackedProvider {
 
   delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
     return this.#retry(options, (watched) => this.#provider.delete(name, watched));
+  }
+
+  /** Undefined for a provider that cannot serve links. */
+  async publicAddress(options: RequestOptions): Promise<string | undefined> {
+    const ask = this.#provider.publicAddress?.bind(this.#provider);
+    return ask && this.#retry(options, ask);
   }
 
   /** Whether it answers a small request now. */

@@ -20,7 +20,9 @@ const TO_STDERR = { stdio: ['ignore', 2, 2] };
 
 export async function setUp() {
   checkNodeVersion();
-  whenChanged('node_modules/.strew-installed', ['package-lock.json'], install);
+  // As "prepare", this also runs at the end of npm's own install, and in a clone that a git URL names.
+  const isInstalling = ['install', 'ci'].includes(process.env.npm_command);
+  if (!isInstalling) whenChanged('node_modules/.strew-installed', ['package-lock.json'], install);
   if (!pkgIsFresh()) rebuildWasm();
   whenChanged('dist/.strew-built', BUILD_INPUTS, build);
 }
@@ -48,6 +50,8 @@ function rebuildWasm() {
 
 function build() {
   console.error('Building…');
+  // tsc would leave the output of sources that have gone, and a package would ship it.
+  fs.rmSync(join(ROOT, 'dist', 'node'), { recursive: true, force: true });
   runTool('typescript', 'tsc', ['--project', 'tsconfig.node.json'], TO_STDERR);
   const config = ['--config', 'web/vite.config.ts', '--logLevel', 'warn'];
   runTool('vite', 'vite', ['build', ...config], TO_STDERR);

@@ -16,9 +16,13 @@ export interface NodeEntry {
 }
 
 /** Runs a vault command to its end, and gives its output. */
-export async function runStrew(args: string[], env: NodeJS.ProcessEnv = {}): Promise<string> {
+export async function runStrew(
+  args: string[],
+  env: NodeJS.ProcessEnv = {},
+  program = PROGRAM,
+): Promise<string> {
   const options = { env: { ...process.env, ...env }, maxBuffer: Number.POSITIVE_INFINITY };
-  return (await promisify(execFile)(process.execPath, [PROGRAM, ...args], options)).stdout;
+  return (await promisify(execFile)(process.execPath, [program, ...args], options)).stdout;
 }
 
 /** A real "strew up" process, with its own nodes and vault. */
@@ -28,9 +32,10 @@ export class TryOut {
   readonly data: string;
   readonly nodes: NodeEntry[];
   readonly #process: ChildProcess;
+  readonly #program: string;
 
-  static async start(data: string, count: number): Promise<TryOut> {
-    const args = [PROGRAM, 'up', '--data', data, '--port', '0', '--count', String(count)];
+  static async start(data: string, count: number, program = PROGRAM): Promise<TryOut> {
+    const args = [program, 'up', '--data', data, '--port', '0', '--count', String(count)];
     const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'] });
     let complaints = '';
     child.stderr.on('data', (text) => {
@@ -40,16 +45,23 @@ export class TryOut {
       const url = /http:\S+#secret=\S+/.exec(line)?.[0];
       if (!url) continue;
       const { providers } = JSON.parse(await readFile(join(data, 'providers.json'), 'utf8'));
-      return new TryOut(url, data, providers, child);
+      return new TryOut(url, data, providers, child, program);
     }
     throw new Error(`"strew up" printed no URL. ${complaints}`);
   }
 
-  private constructor(url: string, data: string, nodes: NodeEntry[], child: ChildProcess) {
+  private constructor(
+    url: string,
+    data: string,
+    nodes: NodeEntry[],
+    child: ChildProcess,
+    program: string,
+  ) {
     this.url = url;
     this.data = data;
     this.nodes = nodes;
     this.#process = child;
+    this.#program = program;
   }
 
   get origin(): string {
@@ -59,7 +71,8 @@ export class TryOut {
   /** A vault command on this vault, as from another device. */
   run(...args: string[]): Promise<string> {
     const providers = join(this.data, 'providers.json');
-    return runStrew([...args, '--providers', providers, '--cache', `${this.data}-cache`]);
+    const vault = ['--providers', providers, '--cache', `${this.data}-cache`];
+    return runStrew([...args, ...vault], {}, this.#program);
   }
 
   async stop(): Promise<void> {

@@ -1,0 +1,71 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { DrivePage } from './support/drive-page.ts';
+import { digest } from './support/files.ts';
+import { TryOut } from './support/strew.ts';
+import { expect, test } from './support/test.ts';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const QUIET = ['--no-audit', '--no-fund', '--prefer-offline'];
+
+async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
+  return (await promisify(execFile)(command, args, { cwd })).stdout;
+}
+
+/** Each gives what to pass to "npm install". */
+const ORIGINS: Record<string, (scratch: string) => Promise<string>> = {
+  async 'npm pack'(scratch) {
+    const output = await run(ROOT, 'npm', 'pack', '--json', '--pack-destination', scratch);
+    return join(scratch, JSON.parse(output)[0].filename);
+  },
+
+  /** Of the files as they are now, committed or not, with nothing built. */
+  async 'a git URL'(scratch) {
+    const repository = join(scratch, 'repository');
+    const listing = await run(ROOT, 'git', 'ls-files', '-coz', '--exclude-standard');
+    for (const path of listing.split('\0').filter((it) => it && existsSync(join(ROOT, it)))) {
+      await cp(join(ROOT, path), join(repository, path));
+    }
+    const author = ['-c', 'user.name=test', '-c', 'user.email=test@localhost'];
+    await run(repository, 'git', 'init', '--quiet');
+    await run(repository, 'git', 'add', '--all');
+    await run(repository, 'git', ...author, 'commit', '--quiet', '--no-gpg-sign', '-m', 'Copy');
+    return `git+${pathToFileURL(repository)}`;
+  },
+};
+
+for (const [origin, prepare] of Object.entries(ORIGINS)) {
+  test(`installed from ${origin}, it serves the app and a file makes the round trip`, async ({
+    page,
+    scratch,
+    makeFile,
+  }) => {
+    test.slow();
+    const project = join(scratch, 'project');
+    await mkdir(project);
+    await writeFile(join(project, 'package.json'), '{}');
+    await run(project, 'npm', 'install', ...QUIET, await prepare(scratch));
+
+    const program = join(project, 'node_modules', '.bin', 'strew');
+    const tryOut = await TryOut.start(join(scratch, 'data'), 6, program);
+    try {
+      const content = randomBytes(300_000);
+      const drive = new DrivePage(page);
+      await drive.open(tryOut.url);
+      await drive.store(makeFile('sample.bin', content));
+      expect(await drive.digestOf('sample.bin')).toBe(digest(content));
+      await tryOut.run('verify');
+    } finally {
+      await tryOut.stop();
+    }
+    const probe = `console.log(typeof (await import('strew/engine')).openVault)`;
+    expect(await run(project, process.execPath, '--input-type=module', '-e', probe)).toBe(
+      'function\n',
+    );
+  });
+}

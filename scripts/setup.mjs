@@ -11,7 +11,7 @@ const BUILD_INPUTS = [
   'package-lock.json',
   'tsconfig.json',
   'tsconfig.node.json',
-  'server/src',
+  'server',
   'wasm-core/pkg',
   'web',
 ];
@@ -53,8 +53,9 @@ function build() {
   // tsc would leave the output of sources that have gone, and a package would ship it.
   fs.rmSync(join(ROOT, 'dist', 'node'), { recursive: true, force: true });
   runTool('typescript', 'tsc', ['--project', 'tsconfig.node.json'], TO_STDERR);
-  const config = ['--config', 'web/vite.config.ts', '--logLevel', 'warn'];
-  runTool('vite', 'vite', ['build', ...config], TO_STDERR);
+  for (const config of ['server/vite.config.ts', 'web/vite.config.ts']) {
+    runTool('vite', 'vite', ['build', '--config', config, '--logLevel', 'warn'], TO_STDERR);
+  }
 }
 
 function whenChanged(stamp, inputs, task) {

@@ -8,16 +8,13 @@ import { addUpkeepCommands } from './upkeep-program.ts';
 
 // Each command's code is loaded when it runs, so that `ls` does not wait for a web server to load.
 
-/** As seen from this file's place in dist/node. */
-const PACKAGE_FILE = '../../../../../package.json';
-
 /** A failure, and also --help, ends in a thrown error; nothing here exits. */
 export function buildProgram(signal: AbortSignal): Command {
   const program = new Command('strew')
     .description(
       'Keeps files on several providers, so that none can read them and some may vanish.',
     )
-    .version(createRequire(import.meta.url)(PACKAGE_FILE).version)
+    .version(createRequire(import.meta.url)('#package').version)
     .option(
       '--providers <FILE>',
       'a providers file or recovery kit (default: $STREW_PROVIDERS, or ./strew-data/providers.json)',

@@ -9,12 +9,13 @@ import {
 } from '../../../web/src/engine/index.ts';
 import { FolderProvider } from './folder-provider.ts';
 import { loadNodeCore } from './node-core.ts';
+import { packageFile } from './package-files.ts';
 import { portEndpoint } from './port-endpoint.ts';
 
 /** The engine's memory budget holds about this many stripes, so more workers would sit idle. */
 const MAX_WORKERS = 4;
 
-/** The workers run built JavaScript, so this works from dist/ and not from the sources. */
+/** The workers run built JavaScript, so this needs "npm run setup" first. */
 export async function createNodePlatform(openCache: Platform['openCache']): Promise<Platform> {
   return {
     core: await loadNodeCore(),
@@ -29,7 +30,7 @@ export const connect: Platform['connect'] = (config) =>
   config.type === 'folder' ? new FolderProvider(config.path) : connectOverHttp(config);
 
 function startWorker(onCrash: (error: Error) => void): CodingWorker {
-  const worker = new Worker(new URL('./coding-worker.js', import.meta.url));
+  const worker = new Worker(packageFile('#coding-worker'));
   const onExit = (code: number): void =>
     onCrash(new Error(`A coding worker ended with exit code ${code}.`));
   worker.on('error', onCrash).on('exit', onExit);

@@ -1,14 +1,11 @@
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { dirname, join } from 'node:path';
 import { createVault, type ProviderConfig, StrewError } from '../../../../web/src/engine/index.ts';
 import { startTryOut } from '../../app/try-out.ts';
 import { MemoryCache } from '../../platform/memory-cache.ts';
 import { createNodePlatform } from '../../platform/node-platform.ts';
+import { packageFile } from '../../platform/package-files.ts';
 import { untilAborted } from '../interruption.ts';
 import { note, printResult } from '../output.ts';
-
-/** dist/app, as seen from this file's place in dist/node. */
-const APP_FOLDER = fileURLToPath(new URL('../../../../../app', import.meta.url));
 
 export interface UpOptions {
   data: string;
@@ -24,7 +21,7 @@ export async function up(options: UpOptions): Promise<void> {
     data,
     port,
     count,
-    appFolder: APP_FOLDER,
+    appFolder: dirname(packageFile('#app')),
     prepareVault,
   });
   try {

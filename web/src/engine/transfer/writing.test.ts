@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
+import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
 import {
   digest,
   fetchFile,
@@ -204,9 +205,12 @@ describe('more providers than n', () => {
   });
 
   test('every layout of the papers works on 37 providers, with r of its own lost', async () => {
-    const rig = await startRig(37);
+    // In memory, as each of its records and listings would otherwise be 37 requests.
+    const world = new MemoryWorld();
+    const names = range(0, 37).map(String);
     // A snapshot's packs go to every provider, and would be counted too.
-    const vault = await rig.create({ k: 10, r: 6, tuning: { tailRecords: Infinity } });
+    const options = { k: 10, r: 6, tuning: { tailRecords: Infinity } };
+    const vault = await world.create({ providers: names.map(configOf) }, options);
     // The schemes take turns here. Their own tests run each of them in every layout.
     const ciphers = ['aes-rs', 'chacha-rs', 'ssms', 'aont-rs'];
     const sharings = ['shamir', 'secure-raid'];
@@ -224,16 +228,22 @@ describe('more providers than n', () => {
     ];
     const bytes = seededBytes(70_001);
     for (const coding of codings) {
-      rig.forgetRequests();
+      const used = new Set<string>();
+      world.beforeChange = async (provider, verb, name) => {
+        if (packPuts(verb, name)) used.add(provider);
+      };
       await store(vault, { file: bytes }, coding);
-      const used = rig.providers.filter((it) =>
-        it.requests.some(({ verb, name }) => packPuts(verb, name)),
-      );
-      expect(used).toHaveLength(coding.k + coding.r + (coding.z ?? 0));
-      const lost = used.slice(0, coding.r);
-      for (const provider of lost) provider.fails = () => true;
+      expect(used.size).toBe(coding.k + coding.r + (coding.z ?? 0));
+      world.down = new Set([...used].slice(0, coding.r));
       expect(digest(await fetchFile(vault, 'file')), JSON.stringify(coding)).toBe(digest(bytes));
-      for (const provider of lost) provider.fails = () => false;
+      world.down.clear();
     }
-  }, 180_000);
+  });
+
+  test('the widest of them works on 36 real nodes, with two stopped', async () => {
+    const rig = await startRig(36);
+    await store(await rig.create(), { file: BYTES }, { scheme: 'secure-raid', k: 32, r: 2, z: 2 });
+    await rig.stop(3, 20);
+    await expectStored(rig);
+  });
 });

@@ -1,0 +1,21 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vite';
+
+const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+/** The command is bundled, because loading hundreds of modules would be a third of the time of an `ls`. */
+export default defineConfig({
+  root: here('.'),
+  // These are hundreds of modules themselves, or mostly unused.
+  ssr: { noExternal: ['typebox', '@fastify/type-provider-typebox', 'valibot', 'fast-xml-parser'] },
+  build: {
+    ssr: true,
+    outDir: here('../dist/cli'),
+    emptyOutDir: true,
+    license: { fileName: 'licenses.md' },
+    rolldownOptions: {
+      input: [here('src/cli/main.ts'), here('src/platform/coding-worker.ts')],
+      external: [/^#wasm\//],
+    },
+  },
+});

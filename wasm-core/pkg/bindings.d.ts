@@ -15,6 +15,22 @@ export class Area {
 }
 
 /**
+ * Cuts chunks of a quarter of the average at least, and of twice the average at most.
+ */
+export class Chunker {
+    free(): void;
+    [Symbol.dispose](): void;
+    /**
+     * The length of the chunk that starts at `start`, in data that ends at `end`.
+     */
+    cut(area: Area, start: number, end: number): number;
+    /**
+     * `gear` is 256 big-endian numbers. The crate's own seed would key the table with only 64 bits.
+     */
+    constructor(gear: Uint8Array | number[], average: number);
+}
+
+/**
  * A matrix, made ready to multiply by.
  */
 export class Kernel {
@@ -87,6 +103,7 @@ export type InitInput = RequestInfo | URL | Response | BufferSource | WebAssembl
 export interface InitOutput {
     readonly memory: WebAssembly.Memory;
     readonly __wbg_area_free: (a: number, b: number) => void;
+    readonly __wbg_chunker_free: (a: number, b: number) => void;
     readonly __wbg_kernel_free: (a: number, b: number) => void;
     readonly __wbg_matrix_free: (a: number, b: number) => void;
     readonly area_address: (a: number) => number;
@@ -94,6 +111,8 @@ export interface InitOutput {
     readonly argon2id: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number, number, number];
     readonly chachaOpen: (a: number, b: number, c: number, d: number, e: number, f: number, g: number, h: number) => [number, number, number];
     readonly chachaSeal: (a: number, b: number, c: number, d: number, e: number, f: number, g: number, h: number) => [number, number];
+    readonly chunker_cut: (a: number, b: number, c: number, d: number) => [number, number, number];
+    readonly chunker_new: (a: number, b: number, c: number) => [number, number, number];
     readonly kernel_multiply: (a: number, b: number, c: number) => [number, number];
     readonly kernel_new: (a: number) => number;
     readonly matrix_cells: (a: number) => [number, number];

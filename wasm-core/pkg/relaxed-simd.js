@@ -35,6 +35,55 @@ export class Area {
 if (Symbol.dispose) Area.prototype[Symbol.dispose] = Area.prototype.free;
 
 /**
+ * Cuts chunks of a quarter of the average at least, and of twice the average at most.
+ */
+export class Chunker {
+    __destroy_into_raw() {
+        const ptr = this.__wbg_ptr;
+        this.__wbg_ptr = 0;
+        ChunkerFinalization.unregister(this);
+        return ptr;
+    }
+    free() {
+        const ptr = this.__destroy_into_raw();
+        wasm.__wbg_chunker_free(ptr, 0);
+    }
+    /**
+     * The length of the chunk that starts at `start`, in data that ends at `end`.
+     * @param {Area} area
+     * @param {number} start
+     * @param {number} end
+     * @returns {number}
+     */
+    cut(area, start, end) {
+        _assertClass(area, Area);
+        const ret = wasm.chunker_cut(this.__wbg_ptr, area.__wbg_ptr, start, end);
+        if (ret[2]) {
+            throw takeFromExternrefTable0(ret[1]);
+        }
+        return ret[0] >>> 0;
+    }
+    /**
+     * `gear` is 256 big-endian numbers. The crate's own seed would key the table with only 64 bits.
+     * @param {Uint8Array | number[]} gear
+     * @param {number} average
+     */
+    constructor(gear, average) {
+        const val2 = +average;
+        const ptr0 = passArray8ToWasm0(gear, wasm.__wbindgen_malloc);
+        const len0 = WASM_VECTOR_LEN;
+        const ret = wasm.chunker_new(ptr0, len0, val2);
+        if (ret[2]) {
+            throw takeFromExternrefTable0(ret[1]);
+        }
+        this.__wbg_ptr = ret[0];
+        ChunkerFinalization.register(this, this.__wbg_ptr, this);
+        return this;
+    }
+}
+if (Symbol.dispose) Chunker.prototype[Symbol.dispose] = Chunker.prototype.free;
+
+/**
  * A matrix, made ready to multiply by.
  */
 export class Kernel {
@@ -317,6 +366,9 @@ function __wbg_get_imports() {
 const AreaFinalization = (typeof FinalizationRegistry === 'undefined')
     ? { register: () => {}, unregister: () => {} }
     : new FinalizationRegistry(ptr => wasm.__wbg_area_free(ptr, 1));
+const ChunkerFinalization = (typeof FinalizationRegistry === 'undefined')
+    ? { register: () => {}, unregister: () => {} }
+    : new FinalizationRegistry(ptr => wasm.__wbg_chunker_free(ptr, 1));
 const KernelFinalization = (typeof FinalizationRegistry === 'undefined')
     ? { register: () => {}, unregister: () => {} }
     : new FinalizationRegistry(ptr => wasm.__wbg_kernel_free(ptr, 1));

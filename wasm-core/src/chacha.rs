@@ -4,7 +4,7 @@ use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit, Nonce, Tag};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::area::Area;
-use crate::error::{Error, Result};
+use crate::error::{Result, exactly};
 
 const KEY_BYTES: usize = 32;
 const NONCE_BYTES: usize = 12;
@@ -48,14 +48,6 @@ fn prepare(key: &[u8], nonce: &[u8]) -> Result<(ChaCha20Poly1305, Nonce)> {
     let key = exactly::<KEY_BYTES>("key", key)?;
     let nonce = exactly::<NONCE_BYTES>("nonce", nonce)?;
     Ok((ChaCha20Poly1305::new(key.into()), (*nonce).into()))
-}
-
-fn exactly<'a, const N: usize>(what: &'static str, bytes: &'a [u8]) -> Result<&'a [u8; N]> {
-    bytes.try_into().map_err(|_| Error::Length {
-        what,
-        expected: N,
-        actual: bytes.len(),
-    })
 }
 
 fn split_record(area: &mut Area, plain_bytes: usize) -> Result<(&mut [u8], &mut Tag)> {

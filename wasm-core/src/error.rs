@@ -25,6 +25,8 @@ pub enum Error {
         expected: usize,
         actual: usize,
     },
+    #[error("the average chunk must be a power of two from 1 KiB to 1 MiB, not {0} bytes")]
+    AverageChunk(usize),
     #[error("Argon2id: {0}")]
     Argon2(argon2::Error),
 }
@@ -33,4 +35,12 @@ impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
         JsError::from(error).into()
     }
+}
+
+pub fn exactly<'a, const N: usize>(what: &'static str, bytes: &'a [u8]) -> Result<&'a [u8; N]> {
+    bytes.try_into().map_err(|_| Error::Length {
+        what,
+        expected: N,
+        actual: bytes.len(),
+    })
 }

@@ -4,6 +4,9 @@ import type { Bytes } from '../util/bytes.ts';
 export const CORE_BUILDS = ['relaxed-simd', 'simd', 'scalar'] as const;
 export type CoreBuild = (typeof CORE_BUILDS)[number];
 
+/** A chunker's table: 256 numbers of 64 bits. */
+export const GEAR_BYTES = 2048;
+
 /** A matrix over GF(2^8), row by row. */
 export interface Matrix {
   readonly rows: number;
@@ -35,6 +38,11 @@ export interface Core {
   chachaSeal(key: Bytes, nonce: Bytes, associated: Bytes, plain: Bytes, sealed: Bytes): void;
   /** False, with `plain` untouched, when the tag does not match. */
   chachaOpen(key: Bytes, nonce: Bytes, associated: Bytes, sealed: Bytes, plain: Bytes): boolean;
+  /**
+   * The lengths of FastCDC's chunks, from a quarter of `averageBytes` to twice as much. If more
+   * data follows (`isOpen`), it leaves over less than the longest chunk. `gear` must never change.
+   */
+  cutChunks(gear: Bytes, averageBytes: number, data: Uint8Array, isOpen: boolean): number[];
   /** 32 bytes of Argon2id, version 0x13. */
   argon2id(passphrase: Bytes, salt: Bytes, parameters: Argon2Parameters): Bytes;
 }

@@ -1,6 +1,7 @@
 import type { Bindings, Matrix as RustMatrix } from '#wasm/index.js';
 import type { Bytes } from '../util/bytes.ts';
 import type { Argon2Parameters, Core, CoreBuild, Matrix } from './core.ts';
+import { Cutter } from './cutter.ts';
 import { Multiplier } from './multiplier.ts';
 import { Staging } from './staging.ts';
 
@@ -12,12 +13,14 @@ export class WasmCore implements Core {
   readonly #bindings: Bindings;
   readonly #staging: Staging;
   readonly #multiplier: Multiplier;
+  readonly #cutter: Cutter;
 
   constructor(build: CoreBuild, bindings: Bindings, memory: WebAssembly.Memory) {
     this.build = build;
     this.#bindings = bindings;
     this.#staging = new Staging(bindings, memory);
     this.#multiplier = new Multiplier(bindings, this.#staging);
+    this.#cutter = new Cutter(bindings, this.#staging);
   }
 
   multiply(matrix: Matrix, inputs: readonly Uint8Array[], outputs: readonly Uint8Array[]): void {
@@ -57,6 +60,10 @@ export class WasmCore implements Core {
     if (!this.#bindings.chachaOpen(key, nonce, associated, area, plain.length)) return false;
     plain.set(this.#staging.view.subarray(0, plain.length));
     return true;
+  }
+
+  cutChunks(gear: Bytes, averageBytes: number, data: Uint8Array, isOpen: boolean): number[] {
+    return this.#cutter.cut(gear, averageBytes, data, isOpen);
   }
 
   argon2id(passphrase: Bytes, salt: Bytes, parameters: Argon2Parameters): Bytes {

@@ -1,6 +1,7 @@
 import { createCipheriv, createHash } from 'node:crypto';
 import fc from 'fast-check';
 import type { Core } from '../src/engine/core/core.ts';
+import { Fingerprinter } from '../src/engine/schemes/chunking.ts';
 import {
   decodeStripe,
   type EncodedStripe,
@@ -9,8 +10,9 @@ import {
 } from '../src/engine/schemes/packs.ts';
 import type { Coding, SchemeId } from '../src/engine/schemes/registry.ts';
 import { pieceCount, type Scheme } from '../src/engine/schemes/scheme.ts';
+import type { EncodingPlan } from '../src/engine/schemes/stripe-codec.ts';
 import { DATA_PIECE_BYTES, StripeShape } from '../src/engine/schemes/stripe-shape.ts';
-import type { Bytes } from '../src/engine/util/bytes.ts';
+import { type Bytes, concatBytes, randomBytes, toHex } from '../src/engine/util/bytes.ts';
 import { at, range } from '../src/engine/util/lists.ts';
 
 export const SEED = 2026;
@@ -71,9 +73,26 @@ export class TestStripe {
     this.indexes = range(0, packs.length);
   }
 
-  static async encode(core: Core, coding: Coding, length: number): Promise<TestStripe> {
-    const plain = noise(length);
-    const { packBytes } = new StripeShape(coding, length);
+  static encode(core: Core, plan: EncodingPlan, length: number): Promise<TestStripe> {
+    return TestStripe.#encode(core, plan, noise(length));
+  }
+
+  /** These chunks and the list of their fingerprints, by default in a zone of their own. */
+  static async encodeChunks(
+    core: Core,
+    coding: Coding,
+    chunks: readonly Bytes[],
+    zoneKey = randomBytes(32),
+  ): Promise<TestStripe> {
+    const fingerprinter = await Fingerprinter.of(zoneKey);
+    const list = concatBytes(...(await Promise.all(chunks.map((it) => fingerprinter.take(it)))));
+    const lengths = [...chunks, list].map(({ length }) => length);
+    const plan = { ...coding, zoneKey: toHex(zoneKey), chunks: lengths };
+    return TestStripe.#encode(core, plan, concatBytes(...chunks, list));
+  }
+
+  static async #encode(core: Core, coding: EncodingPlan, plain: Bytes): Promise<TestStripe> {
+    const { packBytes } = new StripeShape(coding, plain.length);
     // Never blank, like the buffers that an upload reuses.
     const packs = range(0, pieceCount(coding)).map(() => new Uint8Array(packBytes).fill(0xa5));
     return new TestStripe(core, plain, packs, await encodeStripe(core, coding, plain, packs));

@@ -10,9 +10,9 @@ import { DATA_PIECE_BYTES } from '../../src/engine/schemes/stripe-shape.ts';
 import { fromHex, sha256, toHex } from '../../src/engine/util/bytes.ts';
 import { at, range } from '../../src/engine/util/lists.ts';
 import { testCore } from '../core.ts';
-import { codingOf, flipBit, TestStripe } from '../stripes.ts';
+import { codingOf, flipBit, noise, TestStripe } from '../stripes.ts';
 import { vectorFile } from './load.ts';
-import type { Read, Stage, Vector } from './vector.ts';
+import { ownCheckOf, type Read, type Stage, type Vector } from './vector.ts';
 
 const core = await testCore();
 
@@ -27,17 +27,21 @@ async function vectorsOf(scheme: Scheme<SchemeId>): Promise<Vector[]> {
   const short = await encode('one short chunk', sixPacks, 101);
   short.reads.push(...brokenReads(short));
   const long = await encode('the third chunk of three', narrow, 4 * DATA_PIECE_BYTES + 21);
-  const stage = ownCheckOf(scheme, narrow);
-  return [short, long, ...(stage ? [await forge(narrow, stage)] : [])];
-}
-
-function ownCheckOf(scheme: Scheme, coding: Coding): Stage | undefined {
-  if (scheme.family !== 'encryption') return undefined;
-  return scheme.describe(coding).smallReadPieces === 1 ? 'tag' : 'canary';
+  const vectors = [short, long];
+  if (scheme.family === 'encryption') vectors.push(await forge(narrow, ownCheckOf(scheme.id)));
+  if (scheme.deduplication === 'chunks') {
+    const listed = await TestStripe.encodeChunks(core, sixPacks, [noise(5000), noise(3)]);
+    vectors.push(vectorOf('the fingerprints of two listed chunks', listed));
+  }
+  return vectors;
 }
 
 async function encode(name: string, coding: Coding, length: number): Promise<Vector> {
-  const encoded = await TestStripe.encode(core, coding, length);
+  return vectorOf(name, await TestStripe.encode(core, coding, length));
+}
+
+function vectorOf(name: string, encoded: TestStripe): Vector {
+  const { coding, length } = encoded.shape;
   const { shape, indexes } = encoded;
   const last = shape.chunkCount - 1;
   const { offset } = shape.chunk(last);

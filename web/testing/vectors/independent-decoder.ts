@@ -2,7 +2,7 @@
 // matrices that Jerasure itself printed. It uses no code of the schemes, the format or the core.
 
 import { deepStrictEqual } from 'node:assert';
-import { createDecipheriv, createHash, type DecipherGCM } from 'node:crypto';
+import { createDecipheriv, createHash, createHmac, type DecipherGCM } from 'node:crypto';
 import type { EncodedStripe } from '../../src/engine/schemes/packs.ts';
 import type { SchemeId } from '../../src/engine/schemes/registry.ts';
 import { at, range } from '../../src/engine/util/lists.ts';
@@ -19,6 +19,8 @@ import type { Vector } from './vector.ts';
 
 interface Chunk extends EncodedStripe {
   number: number;
+  /** Its own bytes, less any padding. */
+  chunkBytes: number;
   /** The stripe's id, the scheme's number and the layout. */
   associatedData: Buffer;
   /** Solves `generator × inputs = pieces`, or the same for the heads' extra bytes. */
@@ -29,9 +31,10 @@ const SCHEMES: Record<SchemeId, { code: number; decode(chunk: Chunk): Uint8Array
   'aes-rs': { code: 1, decode: (chunk) => open(chunk, 'aes-256-gcm', hex(chunk.key)) },
   'chacha-rs': { code: 2, decode: (chunk) => open(chunk, 'chacha20-poly1305', hex(chunk.key)) },
   ssms: { code: 3, decode: (chunk) => open(chunk, 'aes-256-gcm', sharedKey(chunk)) },
-  'aont-rs': { code: 4, decode: (chunk) => [openPackage(Buffer.concat(dataPieces(chunk)))] },
+  'aont-rs': { code: 4, decode: (chunk) => [openWithCanary(chunk)] },
   shamir: { code: 5, decode: lowCoefficients },
   'secure-raid': { code: 6, decode: unmask },
+  'caont-rs': { code: 64, decode: (chunk) => [openConvergent(chunk)] },
   rs: { code: 128, decode: dataPieces },
   ida: { code: 129, decode: lowCoefficients },
 };
@@ -41,12 +44,14 @@ export function decodeIndependently(vector: Vector, indexes: readonly number[]):
   const { stripe } = vector;
   const { code, decode } = SCHEMES[stripe.scheme];
   const layout = Buffer.of(code, stripe.k, stripe.r, stripe.z);
-  const number = Math.ceil(stripe.length / (stripe.k * 65_536)) - 1;
+  const number = (stripe.chunks?.length ?? Math.ceil(stripe.length / (stripe.k * 65_536))) - 1;
+  const length = stripe.chunks?.at(-1) ?? stripe.length - number * stripe.k * 65_536;
   const packs = indexes.map((index) => parsePack(vector, index, layout, number + 1));
   const padded = Buffer.concat(
     decode({
       ...stripe,
       number,
+      chunkBytes: length,
       associatedData: Buffer.concat([hex(stripe.id), layout]),
       inputs: (generator, of = 'piece') =>
         solve(
@@ -55,7 +60,6 @@ export function decodeIndependently(vector: Vector, indexes: readonly number[]):
         ),
     }),
   );
-  const length = stripe.length - number * stripe.k * 65_536;
   deepStrictEqual(padded.subarray(length), Buffer.alloc(padded.length - length));
   return padded.toString('hex', 0, length);
 }
@@ -94,10 +98,23 @@ function sharedKey({ k, r, inputs }: Chunk): Uint8Array {
   return at(inputs(powerRows(k + r, k), 'extra'), 0);
 }
 
-function openPackage(whole: Buffer): Buffer {
+function openPackage(chunk: Chunk): { key: Buffer; plain: Buffer } {
+  const whole = Buffer.concat(dataPieces(chunk));
   const ciphertext = whole.subarray(0, -32);
   const key = Buffer.from(combine([1, 1], [whole.subarray(-32), sha256(ciphertext)]));
   const plain = createDecipheriv('aes-256-ctr', key, Buffer.alloc(16)).update(ciphertext);
+  return { key, plain };
+}
+
+function openConvergent(chunk: Chunk): Buffer {
+  const { key, plain } = openPackage(chunk);
+  const mac = createHmac('sha256', hex(chunk.zoneKey)).update(plain.subarray(0, chunk.chunkBytes));
+  deepStrictEqual(mac.digest(), key, 'The fingerprint is wrong.');
+  return plain;
+}
+
+function openWithCanary(chunk: Chunk): Buffer {
+  const { plain } = openPackage(chunk);
   deepStrictEqual(plain.subarray(-16).toString(), 'strew aont-rs v1');
   return plain.subarray(0, -16);
 }

@@ -59,7 +59,7 @@ async function runRead(core: Core, vector: Vector, read: Read): Promise<string> 
     return ((await isHeadOf(stripe, bad.index, bad.head)) ? 'span' : 'head') satisfies Stage;
   } catch (error) {
     const isDamage = error instanceof StrewError && error.code === 'damaged';
-    const stage = isDamage && /its (tag|canary) is wrong/.exec(error.message)?.[1];
+    const stage = isDamage && /its (tag|canary|fingerprint) is wrong/.exec(error.message)?.[1];
     if (stage) return stage;
     throw error;
   }

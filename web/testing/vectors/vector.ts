@@ -1,8 +1,18 @@
 import type { EncodedStripe } from '../../src/engine/schemes/packs.ts';
+import type { SchemeId } from '../../src/engine/schemes/registry.ts';
 
 // The shape of the JSON files in this folder. All bytes are in hexadecimal.
 
-export type Stage = 'head' | 'span' | 'tag' | 'canary' | 'too-few-pieces';
+export type Stage = 'head' | 'span' | 'tag' | 'canary' | 'fingerprint' | 'too-few-pieces';
+
+/** What an encrypting scheme notices by itself, when all hashes match. */
+export function ownCheckOf(scheme: SchemeId): Stage {
+  const others: Partial<Record<SchemeId, Stage>> = {
+    'aont-rs': 'canary',
+    'caont-rs': 'fingerprint',
+  };
+  return others[scheme] ?? 'tag';
+}
 
 export interface StoredPack {
   head: string;

@@ -4,9 +4,9 @@ import { hashOf } from '../format/names.ts';
 import { decodePackHead, encodePackHead } from '../format/pack.ts';
 import { type Bytes, equalBytes, sha256 } from '../util/bytes.ts';
 import { at, getOrAdd, range } from '../util/lists.ts';
-import type { Coding } from './registry.ts';
 import {
   decodePieces,
+  type EncodingPlan,
   encodePieces,
   type PieceSource,
   rebuildPieces,
@@ -41,11 +41,11 @@ export interface BadSpan {
 /** Overwrites the n `packs`, each of the stripe's `packBytes`. */
 export async function encodeStripe(
   core: Core,
-  coding: Coding,
+  plan: EncodingPlan,
   plain: Bytes,
   packs: readonly Bytes[],
 ): Promise<EncodedStripe> {
-  const { identity, extras } = await encodePieces(core, coding, plain, packs);
+  const { identity, extras } = await encodePieces(core, plan, plain, packs);
   const names: { hash: string }[] = [];
   for (const [index, pack] of packs.entries()) {
     names.push({ hash: await writeHead(identity, index, at(extras, index), pack) });
@@ -160,7 +160,7 @@ async function verify(
   for (const [part, { index, head: headBytes, firstChunk, endChunk, spans }] of parts.entries()) {
     const head = (await isHeadOf(stripe, index, headBytes)) ? decodePackHead(headBytes) : undefined;
     if (head) extras[index] = head.extra;
-    const start = shape.spans(firstChunk).offset;
+    const start = shape.spans(firstChunk, endChunk).offset;
     await mapSpans(range(firstChunk, endChunk), async (chunk) => {
       const { offset, length } = shape.spans(chunk);
       const piece = viewOf(spans, { offset: offset - start, length });

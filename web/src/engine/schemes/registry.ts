@@ -2,6 +2,7 @@ import { StrewError } from '../errors.ts';
 import { quote } from '../util/text.ts';
 import { aesRs } from './aes-rs.ts';
 import { aontRs } from './aont-rs.ts';
+import { caontRs } from './caont-rs.ts';
 import { chachaRs } from './chacha-rs.ts';
 import { ida } from './ida.ts';
 import { rs } from './rs.ts';
@@ -10,7 +11,7 @@ import { secureRaid } from './secure-raid.ts';
 import { shamir } from './shamir.ts';
 import { ssms } from './ssms.ts';
 
-const ALL = [aesRs, chachaRs, ssms, aontRs, shamir, secureRaid, rs, ida] as const;
+const ALL = [aesRs, chachaRs, ssms, aontRs, shamir, secureRaid, caontRs, rs, ida] as const;
 
 export type SchemeId = (typeof ALL)[number]['id'];
 

@@ -24,6 +24,7 @@ const SMALL_READ_PIECES: Record<SchemeId, (layout: Layout) => number> = {
   'chacha-rs': () => 1,
   ssms: () => 1,
   'aont-rs': ({ k }) => k,
+  'caont-rs': ({ k }) => k,
   shamir: ({ k, z }) => k + z,
   'secure-raid': ({ z }) => z + 1,
   rs: () => 1,

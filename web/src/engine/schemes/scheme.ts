@@ -29,8 +29,15 @@ export interface ChunkRange {
 }
 
 export interface StripeSecrets {
-  /** Random, and used for this stripe alone. Empty when the scheme's `keyHolder` is 'none'. */
+  /**
+   * Random, and used for this stripe alone; but in a deduplicating scheme the vault's outer key.
+   * Empty when the scheme's `keyHolder` is 'none'.
+   */
   key: Bytes;
+  /** Empty unless the scheme deduplicates. */
+  zoneKey: Bytes;
+  /** Those of the first chunks, end to end, where they are known before the encoding. */
+  fingerprints?: Bytes | undefined;
   /** The stripe's id, scheme and layout. */
   associatedData: Bytes;
 }
@@ -57,7 +64,8 @@ export interface SchemeDescription {
 }
 
 /** The costly steps of encoding, apart from the dispersal. */
-export type Primitive = 'aes-gcm' | 'aes-ctr' | 'chacha20-poly1305' | 'sha-256' | 'random';
+export type Primitive =
+  'aes-gcm' | 'aes-ctr' | 'chacha20-poly1305' | 'sha-256' | 'hmac-sha-256' | 'random';
 
 export interface PrimitiveCalls {
   primitive: Primitive;
@@ -78,6 +86,11 @@ export interface Scheme<Id extends string = string> {
   readonly leastK: number;
   /** Where the stripe's key is kept: in the catalog, or as Shamir shares in the packs. */
   readonly keyHolder: 'catalog' | 'packs' | 'none';
+  /**
+   * Equal data makes equal pieces within a zone. With 'chunks' the client cuts files by their
+   * content, and skips what its vault holds. With 'blocks' only the storage side deduplicates.
+   */
+  readonly deduplication?: 'chunks' | 'blocks';
 
   describe(layout: Layout): SchemeDescription;
   pieceBytes(layout: Layout, chunkBytes: number): number;

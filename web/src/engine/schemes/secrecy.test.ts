@@ -91,7 +91,9 @@ describe('secure RAID built on Jerasure’s matrix', () => {
   });
 });
 
-test.each(SECRET_SCHEMES)('$id: equal data never make equal pieces', async (scheme) => {
+const RANDOMISED = SECRET_SCHEMES.filter(({ deduplication }) => !deduplication);
+
+test.each(RANDOMISED)('$id: equal data never make equal pieces', async (scheme) => {
   const coding = codingOf(scheme, 2, 1, 1);
   const plain = new Uint8Array(3 * coding.k * DATA_PIECE_BYTES);
   const shape = new StripeShape(coding, plain.length);

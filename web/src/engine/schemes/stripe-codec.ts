@@ -6,18 +6,24 @@ import { range } from '../util/lists.ts';
 import { KeySharing } from './key-shares.ts';
 import type { Pieces } from './parts/linear-code.ts';
 import type { Coding } from './registry.ts';
-import { type ChunkCodec, pieceCount } from './scheme.ts';
-import { STRIPE_KEY_BYTES, StripeShape } from './stripe-shape.ts';
+import { type ChunkCodec, pieceCount, type StripeSecrets } from './scheme.ts';
+import { type Cutting, STRIPE_KEY_BYTES, StripeShape } from './stripe-shape.ts';
 
 // A stripe's data to and from its pieces. Hashing and checking them is the job of packs.ts.
 
+/** How one stripe is to be encoded. A key that the scheme takes and the plan lacks is made at random. */
+export interface EncodingPlan extends Cutting {
+  /** Hexadecimal; only for schemes that keep the key in the catalog. */
+  key?: string | undefined;
+  /** Hexadecimal; only for schemes that deduplicate. */
+  zoneKey?: string | undefined;
+}
+
 /** With the pieces, all that it takes to decode a stripe. */
-export interface StripeIdentity extends Coding {
+export interface StripeIdentity extends EncodingPlan {
   id: string;
   /** Bytes of data. */
   length: number;
-  /** Hexadecimal; only for schemes that keep the key in the catalog. */
-  key?: string | undefined;
 }
 
 export interface PieceSource {
@@ -31,30 +37,35 @@ export function viewOf(bytes: Bytes, { offset, length }: ByteRange): Bytes {
 }
 
 /**
- * Fills the spans of the n `packs`, under an id and a key that are new at every call. With those
+ * Fills the spans of the n `packs`, under an id that is new at every call. With the id and the key
  * of an `earlier` stripe the packs are only for comparing, and must not leave this thread.
  */
 export async function encodePieces(
   core: Core,
-  { scheme, k, r, z }: Coding,
+  plan: EncodingPlan,
   plain: Bytes,
   packs: readonly Bytes[],
   earlier?: StripeIdentity,
 ): Promise<{ identity: StripeIdentity; extras: Bytes[] }> {
   const id = earlier?.id ?? toHex(randomBytes(STRIPE_ID_BYTES));
+  const { scheme, k, r, z, chunks } = plan;
   const identity: StripeIdentity = { id, scheme, k, r, z, length: plain.length };
+  if (chunks) identity.chunks = chunks;
   const shape = new StripeShape(identity, plain.length);
-  const { keyHolder } = shape.scheme;
-  const key = earlier?.key
-    ? fromHex(earlier.key)
-    : randomBytes(keyHolder === 'none' ? 0 : STRIPE_KEY_BYTES);
-  const codec = await codecOf(core, shape, id, key);
+  const { keyHolder, deduplication } = shape.scheme;
+  // Only a scheme that is made for it may use one key for several stripes.
+  const givenKey = earlier?.key ?? (deduplication && plan.key);
+  const key = keyOf(keyHolder !== 'none', givenKey);
+  const zoneKey = keyOf(deduplication !== undefined, plan.zoneKey);
+  const fingerprints = chunks && plain.subarray(shape.fileBytes);
+  const codec = await codecOf(core, shape, id, { key, zoneKey, fingerprints });
   for (const chunk of range(0, shape.chunkCount)) {
     const span = shape.spans(chunk);
     const pieces = packs.map((pack) => viewOf(pack, span));
     await codec.encode(chunk, viewOf(plain, shape.chunk(chunk)), pieces);
   }
   if (keyHolder === 'catalog') identity.key = toHex(key);
+  if (deduplication) identity.zoneKey = toHex(zoneKey);
   const extras =
     keyHolder === 'packs'
       ? keySharingOf(core, identity).share(key)
@@ -75,7 +86,10 @@ export async function decodePieces(
     shape.scheme.keyHolder === 'packs'
       ? keySharingOf(core, stripe).combine(source.extras)
       : fromHex(stripe.key ?? '');
-  const codec = await codecOf(core, shape, stripe.id, key);
+  const codec = await codecOf(core, shape, stripe.id, {
+    key,
+    zoneKey: fromHex(stripe.zoneKey ?? ''),
+  });
   let filled = 0;
   for (const part of shape.partsOf({ offset, length: target.length })) {
     const end = filled + part.to - part.from;
@@ -102,10 +116,20 @@ export function rebuildPieces(
     : new Uint8Array(0);
 }
 
-function codecOf(core: Core, shape: StripeShape, id: string, key: Bytes): Promise<ChunkCodec> {
+function keyOf(isTaken: boolean, given: string | undefined): Bytes {
+  if (!isTaken) return new Uint8Array(0);
+  return given ? fromHex(given) : randomBytes(STRIPE_KEY_BYTES);
+}
+
+function codecOf(
+  core: Core,
+  shape: StripeShape,
+  id: string,
+  secrets: Omit<StripeSecrets, 'associatedData'>,
+): Promise<ChunkCodec> {
   const { k, r, z } = shape.coding;
   const associatedData = concatBytes(fromHex(id), Uint8Array.of(shape.scheme.code, k, r, z));
-  return shape.scheme.codec(core, { k, r, z }, { key, associatedData });
+  return shape.scheme.codec(core, { k, r, z }, { ...secrets, associatedData });
 }
 
 function keySharingOf(core: Core, coding: Coding): KeySharing {

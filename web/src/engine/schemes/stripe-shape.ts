@@ -2,7 +2,8 @@ import { MAX_OBJECT_BYTES } from '../format/names.ts';
 import { packHeadBytes } from '../format/pack.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { KIB } from '../util/bytes.ts';
-import { range } from '../util/lists.ts';
+import { at, firstIndex, range, sum } from '../util/lists.ts';
+import { FINGERPRINT_BYTES } from './chunking.ts';
 import { type Coding, schemeById } from './registry.ts';
 import { type ChunkRange, pieceCount, piecesNeeded, type Scheme } from './scheme.ts';
 
@@ -10,7 +11,18 @@ export const DATA_PIECE_BYTES = 64 * KIB;
 export const STRIPE_KEY_BYTES = 32;
 /** Packs of 4 MiB: browsers send much smaller requests at half the speed. */
 const MAX_CHUNKS = 64;
-const MAX_STORED_BYTES = MAX_OBJECT_BYTES.packs;
+/** Of content-defined chunks. A small read fetches heads, which grow with their number. */
+export const MAX_LISTED_CHUNKS = 2048;
+export const MAX_STORED_BYTES = MAX_OBJECT_BYTES.packs;
+
+/** A coding, and where one stripe is cut. */
+export interface Cutting extends Coding {
+  /**
+   * The lengths of its chunks, if the content decided them. The last chunk then holds no file, but
+   * the fingerprints of the others.
+   */
+  chunks?: number[] | undefined;
+}
 
 /** The part of one chunk that a read wants. */
 export interface ChunkPart extends ChunkRange {
@@ -27,21 +39,35 @@ export class StripeShape {
   readonly chunkCount: number;
   readonly headBytes: number;
   readonly packBytes: number;
+  /** The bytes of its data that files can lie in. */
+  readonly fileBytes: number;
+  /** Where each chunk starts in the data, and each span in a pack; and then where the last ends. */
+  readonly #chunkStarts = [0];
+  readonly #spanStarts: number[];
+  readonly #isListed: boolean;
 
-  constructor(coding: Coding, length: number) {
-    this.coding = coding;
-    this.scheme = schemeById(coding.scheme);
+  constructor(cutting: Cutting, length: number) {
+    const { scheme, k, r, z, chunks = evenChunks(cutting, length) } = cutting;
+    this.coding = { scheme, k, r, z };
+    this.scheme = schemeById(scheme);
     this.length = length;
-    this.chunkCount = Math.ceil(length / this.#fullChunkBytes);
+    this.chunkCount = chunks.length;
+    this.#isListed = cutting.chunks !== undefined;
+    this.fileBytes = length - (cutting.chunks?.at(-1) ?? 0);
     const keyShareBytes = this.scheme.keyHolder === 'packs' ? STRIPE_KEY_BYTES : 0;
     this.headBytes = packHeadBytes(keyShareBytes, this.chunkCount);
-    this.packBytes = this.headBytes + this.spans(0, this.chunkCount).length;
+    this.#spanStarts = [this.headBytes];
+    for (const [i, chunkBytes] of chunks.entries()) {
+      this.#chunkStarts.push(at(this.#chunkStarts, i) + chunkBytes);
+      this.#spanStarts.push(at(this.#spanStarts, i) + this.scheme.pieceBytes(cutting, chunkBytes));
+    }
+    this.packBytes = at(this.#spanStarts, this.chunkCount);
   }
 
   /** The largest stripe of a coding. */
-  static full(coding: Coding): StripeShape {
+  static full({ scheme, k, r, z }: Coding): StripeShape {
     for (let chunks = MAX_CHUNKS; ; chunks--) {
-      const shape = new StripeShape(coding, chunks * coding.k * DATA_PIECE_BYTES);
+      const shape = new StripeShape({ scheme, k, r, z }, chunks * k * DATA_PIECE_BYTES);
       if (shape.storedBytes <= MAX_STORED_BYTES) return shape;
     }
   }
@@ -52,24 +78,31 @@ export class StripeShape {
 
   /** Where a chunk lies in the stripe's data. */
   chunk(chunk: number): ByteRange {
-    const offset = chunk * this.#fullChunkBytes;
-    return { offset, length: Math.min(this.#fullChunkBytes, this.length - offset) };
+    return between(this.#chunkStarts, chunk, chunk + 1);
   }
 
   /** Where the pieces of the chunks from `first` up to `end` lie in a pack. */
   spans(first: number, end = first + 1): ByteRange {
-    const stride = this.scheme.pieceBytes(this.coding, this.#fullChunkBytes);
-    const offset = this.headBytes + first * stride;
-    if (end <= first) return { offset, length: 0 };
-    const lastBytes = this.scheme.pieceBytes(this.coding, this.chunk(end - 1).length);
-    return { offset, length: (end - 1 - first) * stride + lastBytes };
+    return between(this.#spanStarts, first, Math.max(first, end));
+  }
+
+  /** The chunks that a range of the data touches. */
+  chunksIn({ offset, length }: ByteRange): number[] {
+    if (length === 0) return [];
+    const first = firstIndex(this.#chunkStarts, (start) => start > offset) - 1;
+    const end = firstIndex(this.#chunkStarts, (start) => start >= offset + length);
+    return range(first, end);
+  }
+
+  /** What must be copied for a range, if the copy is to deduplicate as the original does. */
+  widen(wanted: ByteRange): ByteRange {
+    if (!this.#isListed) return wanted;
+    const chunks = this.chunksIn(wanted);
+    return between(this.#chunkStarts, at(chunks, 0), at(chunks, 0) + chunks.length);
   }
 
   partsOf({ offset, length }: ByteRange): ChunkPart[] {
-    if (length === 0) return [];
-    const first = Math.floor(offset / this.#fullChunkBytes);
-    const end = Math.ceil((offset + length) / this.#fullChunkBytes);
-    return range(first, end).map((chunk) => {
+    return this.chunksIn({ offset, length }).map((chunk) => {
       const whole = this.chunk(chunk);
       const part = {
         chunkBytes: whole.length,
@@ -87,8 +120,26 @@ export class StripeShape {
     if (shortcut?.every(has)) return true;
     return range(0, pieceCount(this.coding)).filter(has).length >= piecesNeeded(this.coding);
   }
+}
 
-  get #fullChunkBytes(): number {
-    return this.coding.k * DATA_PIECE_BYTES;
-  }
+/** Whether the chunks that a stripe lists, if it lists any, can be its own. */
+export function isCutSoundly(cutting: Cutting, length: number): boolean {
+  const { scheme, chunks } = cutting;
+  if (!chunks) return true;
+  return (
+    schemeById(scheme).deduplication === 'chunks' &&
+    sum(chunks) === length &&
+    chunks.at(-1) === (chunks.length - 1) * FINGERPRINT_BYTES &&
+    new StripeShape(cutting, length).storedBytes <= MAX_STORED_BYTES
+  );
+}
+
+function evenChunks({ k }: Coding, length: number): number[] {
+  const size = k * DATA_PIECE_BYTES;
+  return range(0, Math.ceil(length / size)).map((i) => Math.min(size, length - i * size));
+}
+
+function between(starts: readonly number[], first: number, end: number): ByteRange {
+  const offset = at(starts, first);
+  return { offset, length: at(starts, end) - offset };
 }

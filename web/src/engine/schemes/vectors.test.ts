@@ -3,6 +3,7 @@ import { testCore } from '../../../testing/core.ts';
 import { decodeIndependently } from '../../../testing/vectors/independent-decoder.ts';
 import { loadVectors } from '../../../testing/vectors/load.ts';
 import { expectedOutcomes, runVector } from '../../../testing/vectors/run.ts';
+import { ownCheckOf } from '../../../testing/vectors/vector.ts';
 import { CORE_BUILDS } from '../core/core.ts';
 import { subsets } from '../util/lists.ts';
 import { SCHEMES } from './registry.ts';
@@ -20,7 +21,7 @@ describe.each(SCHEMES)('$id', ({ id, family }) => {
 
   test('they reach every stage that can refuse', () => {
     const stages = new Set(vectors.flatMap(({ reads }) => reads.map(({ failsAt }) => failsAt)));
-    const own = family === 'encryption' ? [id === 'aont-rs' ? 'canary' : 'tag'] : [];
+    const own = family === 'encryption' ? [ownCheckOf(id)] : [];
     expect(stages).toEqual(new Set([undefined, 'head', 'span', 'too-few-pieces', ...own]));
   });
 
@@ -30,7 +31,7 @@ describe.each(SCHEMES)('$id', ({ id, family }) => {
       for (const indexes of subsets(vector.packs.length, piecesNeeded(vector.stripe))) {
         const decode = () => decodeIndependently(vector, indexes);
         if (isSound) expect(decode()).toBe(vector.lastChunk);
-        else expect(decode).toThrow(/authenticate|strew aont-rs v1/);
+        else expect(decode).toThrow(/authenticate|strew aont-rs v1|fingerprint/);
       }
     }
   });

@@ -20,6 +20,7 @@ test.each(SCHEMES)('$id does exactly the work that it declares', async (scheme) 
   const packs = range(0, pieceCount(coding)).map(() => new Uint8Array(packBytes));
   const { kernelMatrix } = scheme.dispersal(core, coding);
   const encrypt = vi.spyOn(crypto.subtle, 'encrypt').mock;
+  const sign = vi.spyOn(crypto.subtle, 'sign').mock;
   const digest = vi.spyOn(crypto.subtle, 'digest').mock;
   const random = vi.spyOn(crypto, 'getRandomValues').mock;
   const seal = vi.spyOn(core, 'chachaSeal').mock;
@@ -29,6 +30,7 @@ test.each(SCHEMES)('$id does exactly the work that it declares', async (scheme) 
 
   const call = (primitive: string, bytes: number) => [primitive.toLowerCase(), bytes];
   const made = [
+    ...sign.calls.map(([, , data]) => call('hmac-sha-256', data.byteLength)),
     ...encrypt.calls.map(([cipher, , data]) => call((cipher as Algorithm).name, data.byteLength)),
     ...digest.calls.map(([hash, data]) => call(hash as string, data.byteLength)),
     ...seal.calls.map(([, , , data]) => call('chacha20-poly1305', data.length)),

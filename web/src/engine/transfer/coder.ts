@@ -1,5 +1,6 @@
 import { transfer } from 'comlink';
 import type { Argon2Parameters, Core } from '../core/core.ts';
+import { type Chunking, type Scan, type Segment, scanChunks } from '../schemes/chunking.ts';
 import {
   type BadSpan,
   decodeStripe,
@@ -10,7 +11,7 @@ import {
   type PackPart,
   rebuildPacks,
 } from '../schemes/packs.ts';
-import type { Coding } from '../schemes/registry.ts';
+import type { EncodingPlan } from '../schemes/stripe-codec.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { collectSoonFor } from '../util/collector.ts';
 import { sum } from '../util/lists.ts';
@@ -19,13 +20,20 @@ import { sum } from '../util/lists.ts';
 // so each result returns the job's buffers, and the caller goes on with those.
 
 export interface EncodeJob {
-  coding: Coding;
+  coding: EncodingPlan;
   plain: Bytes;
   packs: Bytes[];
 }
 
 export interface CompareJob extends EncodeJob {
   coding: EncodedStripe;
+}
+
+export interface ScanJob {
+  zoneKey: Bytes;
+  chunking: Chunking;
+  data: Bytes;
+  segments: Segment[];
 }
 
 export interface PartsJob {
@@ -40,6 +48,7 @@ export interface DecodeJob extends PartsJob {
 
 /** The work that a coding worker does, one job at a time. */
 export interface Coder {
+  scan(job: ScanJob): Promise<ScanJob & Scan>;
   encode(job: EncodeJob): Promise<EncodeJob & { stripe: EncodedStripe }>;
   /** Whether `coding` is the stripe of this very data. The packs are scratch space. */
   compare(job: CompareJob): Promise<CompareJob & { isSame: boolean }>;
@@ -52,6 +61,12 @@ export interface Coder {
 /** A worker exposes this with comlink. It also works as it is, on the calling thread. */
 export function createCoder(loading: Promise<Core>): Coder {
   return {
+    async scan(job) {
+      const { zoneKey, chunking, data, segments } = job;
+      collectSoonFor(data.length);
+      const scan = await scanChunks(await loading, zoneKey, chunking, data, segments);
+      return moveScanJob({ ...job, ...scan });
+    },
     async encode(job) {
       collectSoonFor(job.plain.length);
       const stripe = await encodeStripe(await loading, job.coding, job.plain, job.packs);
@@ -86,6 +101,10 @@ export function createCoder(loading: Promise<Core>): Coder {
       return (await loading).argon2id(passphrase, salt, parameters);
     },
   };
+}
+
+export function moveScanJob<Job extends ScanJob>(job: Job): Job {
+  return transfer(job, [job.data.buffer]);
 }
 
 export function moveEncodeJob<Job extends EncodeJob>(job: Job): Job {

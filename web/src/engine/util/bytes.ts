@@ -56,3 +56,11 @@ export function randomBytes(length: number): Bytes {
 export async function sha256(bytes: Bytes): Promise<Bytes> {
   return new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
 }
+
+/** HKDF-SHA-256, with an empty salt. */
+export async function deriveBytes(secret: Bytes, info: string, length = 32): Promise<Bytes> {
+  const { subtle } = crypto;
+  const base = await subtle.importKey('raw', secret, 'HKDF', false, ['deriveBits']);
+  const hkdf = { name: 'HKDF', hash: 'SHA-256', salt: new Uint8Array(0), info: utf8(info) };
+  return new Uint8Array(await subtle.deriveBits(hkdf, base, 8 * length));
+}

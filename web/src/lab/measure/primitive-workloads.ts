@@ -1,4 +1,5 @@
 import type { Core, Matrix } from '../../engine/core/core.ts';
+import { Fingerprinter } from '../../engine/schemes/chunking.ts';
 import { cut } from '../../engine/schemes/parts/data-pieces.ts';
 import { TAG_BYTES } from '../../engine/schemes/parts/encrypt-then-code.ts';
 import type { Primitive } from '../../engine/schemes/scheme.ts';
@@ -35,6 +36,10 @@ const PREPARE: Record<Measurable, Prepare> = {
     return seal;
   },
   'sha-256': async () => sha256,
+  async 'hmac-sha-256'() {
+    const fingerprinter = await Fingerprinter.of(randomBytes(32));
+    return (input) => fingerprinter.take(input);
+  },
   async random(_core, callBytes) {
     const target = new Uint8Array(callBytes);
     return () => fillRandom(target);

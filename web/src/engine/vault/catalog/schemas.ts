@@ -4,7 +4,12 @@ import { STRIPE_ID_BYTES } from '../../format/pack.ts';
 import { MAX_PIECES } from '../../schemes/layouts.ts';
 import { SCHEMES, schemeById } from '../../schemes/registry.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
-import { STRIPE_KEY_BYTES, StripeShape } from '../../schemes/stripe-shape.ts';
+import {
+  isCutSoundly,
+  MAX_LISTED_CHUNKS,
+  STRIPE_KEY_BYTES,
+  StripeShape,
+} from '../../schemes/stripe-shape.ts';
 import { sum } from '../../util/lists.ts';
 import { whyInvalid } from '../paths.ts';
 import { type CatalogRecord, FATES, type FileVersion } from './changes.ts';
@@ -37,6 +42,8 @@ const stripe = v.pipe(
     ...coding.entries,
     length: integer(1),
     key: v.optional(hex(STRIPE_KEY_BYTES)),
+    zoneKey: v.optional(hex(STRIPE_KEY_BYTES)),
+    chunks: v.optional(v.pipe(v.array(integer(1)), v.maxLength(MAX_LISTED_CHUNKS))),
     packs: v.pipe(
       v.array(v.object({ hash, holders: providerIds, tried: providerIds })),
       v.maxLength(MAX_PIECES),
@@ -44,6 +51,8 @@ const stripe = v.pipe(
   }),
   v.check((it) => it.packs.length === pieceCount(it) && it.length <= StripeShape.full(it).length),
   v.check(({ scheme, key }) => key !== undefined || schemeById(scheme).keyHolder !== 'catalog'),
+  v.check(({ scheme, zoneKey }) => !zoneKey === !schemeById(scheme).deduplication),
+  v.check((it) => isCutSoundly(it, it.length)),
 );
 
 const extent = v.object({ stripe: stripeId, offset: integer(0), length: integer(1) });

@@ -1,0 +1,57 @@
+import { StrewError } from '../errors.ts';
+import { FINGERPRINT_BYTES, Fingerprinter } from './chunking.ts';
+import {
+  describePackages,
+  Packager,
+  packagePieceBytes,
+  packageWork,
+} from './parts/all-or-nothing.ts';
+import { reedSolomonCode } from './parts/codes.ts';
+import type { Scheme } from './scheme.ts';
+
+const NO_ENDING = new Uint8Array(0);
+
+/** CDStore's convergent dispersal: a chunk's key is its fingerprint, so equal chunks make equal pieces. */
+export const caontRs: Scheme<'caont-rs'> = {
+  id: 'caont-rs',
+  code: 64,
+  title: 'Deduplicating all-or-nothing (CDStore)',
+  summary:
+    'Cuts files by their content, and sends only the parts that the vault does not hold yet.',
+  family: 'encryption',
+  leastK: 2,
+  keyHolder: 'none',
+  deduplication: 'chunks',
+
+  describe: describePackages,
+  pieceBytes: packagePieceBytes,
+  piecesFor: () => undefined,
+  dispersal: reedSolomonCode,
+  work: (layout, chunkBytes) => [
+    { primitive: 'hmac-sha-256', calls: 1, callBytes: chunkBytes },
+    ...packageWork(layout, chunkBytes),
+  ],
+
+  async codec(core, layout, { zoneKey, fingerprints }) {
+    const packager = new Packager(core, layout);
+    const fingerprinter = await Fingerprinter.of(zoneKey);
+    return {
+      async encode(chunk, plain, pieces) {
+        const start = chunk * FINGERPRINT_BYTES;
+        const listed = fingerprints?.subarray(start, start + FINGERPRINT_BYTES);
+        const key = listed?.length ? listed : await fingerprinter.take(plain);
+        await packager.seal(key, plain, NO_ENDING, pieces);
+      },
+
+      async decode(chunk, { chunkBytes, from, to }, pieces, target) {
+        const { key, padded } = await packager.open(pieces);
+        const isPadded = padded.subarray(chunkBytes).every((byte) => byte === 0);
+        if (!isPadded || !(await fingerprinter.matches(key, padded.subarray(0, chunkBytes)))) {
+          const message = `Chunk ${chunk} does not decrypt: its fingerprint is wrong.`;
+          throw new StrewError('damaged', message);
+        }
+        target.set(padded.subarray(from, to));
+      },
+    };
+  },
+};

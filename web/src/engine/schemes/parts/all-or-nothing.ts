@@ -1,0 +1,89 @@
+import type { Core } from '../../core/core.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { sha256 } from '../../util/bytes.ts';
+import { at, range } from '../../util/lists.ts';
+import type { Layout, PrimitiveCalls, SchemeDescription } from '../scheme.ts';
+import { reedSolomonCode } from './codes.ts';
+import { systematicRoles } from './encrypt-then-code.ts';
+import type { LinearCode, Pieces } from './linear-code.ts';
+
+// A package is a padded chunk under AES-CTR, then the key ⊕ the SHA-256 of that ciphertext.
+
+export const PACKAGE_KEY_BYTES = 32;
+/** Someone with k − 1 pieces could try every value of a shorter last one. */
+const LEAST_PIECE_BYTES = 32;
+/** Each key encrypts one plaintext, so the counter can start at zero. */
+const CTR = { name: 'AES-CTR', counter: new Uint8Array(16), length: 64 };
+
+export function describePackages(layout: Layout): SchemeDescription {
+  return {
+    roles: systematicRoles(layout, 'encrypted'),
+    readers: `Any ${layout.k} providers together, even without the passphrase.`,
+    safeFrom: layout.k - 1,
+    smallReadPieces: layout.k,
+  };
+}
+
+export function packagePieceBytes({ k }: Layout, contentBytes: number): number {
+  return Math.max(LEAST_PIECE_BYTES, Math.ceil((contentBytes + PACKAGE_KEY_BYTES) / k));
+}
+
+export function packageWork(layout: Layout, contentBytes: number): PrimitiveCalls[] {
+  const callBytes = layout.k * packagePieceBytes(layout, contentBytes) - PACKAGE_KEY_BYTES;
+  return [
+    { primitive: 'aes-ctr', calls: 1, callBytes },
+    { primitive: 'sha-256', calls: 1, callBytes },
+  ];
+}
+
+/** Makes and opens packages, one call at a time. */
+export class Packager {
+  readonly #k: number;
+  readonly #code: LinearCode;
+  #buffer: Bytes = new Uint8Array(0);
+
+  constructor(core: Core, layout: Layout) {
+    this.#k = layout.k;
+    this.#code = reedSolomonCode(core, layout);
+  }
+
+  /** Overwrites all n `pieces`. Zeros between `plain` and `ending` make the package fill k of them. */
+  async seal(key: Bytes, plain: Bytes, ending: Bytes, pieces: Bytes[]): Promise<void> {
+    const { length } = at(pieces, 0);
+    const padded = this.#scratch(this.#k * length - PACKAGE_KEY_BYTES);
+    padded.set(plain);
+    padded.fill(0, plain.length).set(ending, padded.length - ending.length);
+    const ciphertext = await applyKeystream(key, padded);
+    const difference = xor(key, await sha256(ciphertext));
+    for (let i = 0; i < this.#k; i++) {
+      at(pieces, i).set(ciphertext.subarray(i * length, (i + 1) * length));
+    }
+    at(pieces, this.#k - 1).set(difference, length - PACKAGE_KEY_BYTES);
+    this.#code.encode(pieces, pieces);
+  }
+
+  /** Nothing in the result has been checked. */
+  async open(pieces: Pieces): Promise<{ key: Bytes; padded: Bytes }> {
+    const data = this.#code.recover(pieces, range(0, this.#k));
+    const whole = this.#scratch(this.#k * at(data, 0).length);
+    for (const [i, piece] of data.entries()) whole.set(piece, i * piece.length);
+    const ciphertext = whole.subarray(0, -PACKAGE_KEY_BYTES);
+    const key = xor(whole.subarray(-PACKAGE_KEY_BYTES), await sha256(ciphertext));
+    return { key, padded: await applyKeystream(key, ciphertext) };
+  }
+
+  #scratch(length: number): Bytes {
+    if (this.#buffer.length < length) this.#buffer = new Uint8Array(length);
+    return this.#buffer.subarray(0, length);
+  }
+}
+
+/** In counter mode, encrypting and decrypting are the same. */
+async function applyKeystream(rawKey: Bytes, bytes: Bytes): Promise<Bytes> {
+  const key = await crypto.subtle.importKey('raw', rawKey, CTR.name, false, ['encrypt']);
+  return new Uint8Array(await crypto.subtle.encrypt(CTR, key, bytes));
+}
+
+function xor(a: Bytes, b: Bytes): Bytes {
+  return a.map((byte, i) => byte ^ at(b, i));
+}

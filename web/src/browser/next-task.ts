@@ -9,3 +9,15 @@ export function nextTask(): Promise<void> {
     port2.postMessage(undefined);
   });
 }
+
+/** Well under what a person notices, also when the collector joins in. */
+const SLICE_MS = 12;
+
+/** Await the function in a long loop: whenever its time is up, the page gets a turn. */
+export function timeSlices(): () => Promise<void> | undefined {
+  let endsAt = performance.now() + SLICE_MS;
+  const startNext = (): void => {
+    endsAt = performance.now() + SLICE_MS;
+  };
+  return () => (performance.now() < endsAt ? undefined : nextTask().then(startNext));
+}

@@ -1,5 +1,6 @@
 import { type Bytes, KIB } from '../../engine/util/bytes.ts';
 import { formatBytes } from '../../engine/util/text.ts';
+import { timeSlices } from '../next-task.ts';
 import { safeFileName } from './names.ts';
 import { findSaveWorker, saveThroughWorker } from './through-worker.ts';
 
@@ -58,8 +59,10 @@ async function* inMessages(
 ): AsyncGenerator<Bytes> {
   let message = new Uint8Array(MESSAGE_BYTES);
   let total = 0;
+  const breathe = timeSlices();
   for (; !next.done; next = await parts.next()) {
     for (let rest = next.value; rest.length > 0; ) {
+      await breathe();
       signal.throwIfAborted();
       const filled = total % MESSAGE_BYTES;
       const part = rest.subarray(0, MESSAGE_BYTES - filled);

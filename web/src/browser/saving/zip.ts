@@ -1,68 +1,77 @@
-import { makeZip, predictLength } from 'client-zip';
-import {
-  ByteSplitter,
-  type Bytes,
-  type FileEntry,
-  type FolderEntry,
-  type ReadOptions,
-  type Vault,
-} from '../../engine/index.ts';
-import { MIB } from '../../engine/util/bytes.ts';
-import { borrowParts } from '../../engine/util/streams.ts';
+import crc32 from 'crc-32';
+import { ByteSplitter } from '../../engine/transfer/byte-splitter.ts';
+import { type Bytes, MIB } from '../../engine/util/bytes.ts';
+import { timeSlices } from '../next-task.ts';
+import type { Archive } from '../readable-file.ts';
 import { safeZipPath } from './names.ts';
 import type { Content } from './save.ts';
+import {
+  centralHeader,
+  dataDescriptor,
+  ending,
+  localHeader,
+  type ZipEntry,
+} from './zip-records.ts';
 
-const CHUNK_BYTES = 2 * MIB;
-/** The ZIP format knows no earlier year. */
-const EARLIEST_TIME = new Date(1980, 0, 1).getTime();
+/** The checksum runs on the page's thread, which a whole stripe at once would hold up. */
+const CHECKSUM_BYTES = MIB;
 
-/** A folder with all in it, as a ZIP that is made while it is read. */
-export async function zipFolder(
-  vault: Vault,
-  top: FolderEntry,
-  options: Omit<ReadOptions, 'range'>,
+/** A ZIP that is made while it is read. `data` is the bytes of the files, end to end. */
+export async function zipContent(
+  archive: Omit<Archive, 'read'>,
+  data: AsyncGenerator<Bytes>,
+  signal: AbortSignal,
 ): Promise<Content> {
-  const folders = [top];
-  const files: FileEntry[] = [];
-  for await (const entry of vault.walk(top)) {
-    options.signal?.throwIfAborted();
-    if (entry.type === 'file') files.push(entry);
-    else folders.push(entry);
-  }
-  files.sort(byPlaceInStripes);
-  const describe = ({ path, modified }: FileEntry | FolderEntry) => ({
-    name: safeZipPath(top.name + path.slice(top.path.length)),
-    lastModified: new Date(Math.max(modified, EARLIEST_TIME)),
-  });
-  const folderItems = folders.map(describe);
-  const fileItems = files.map((file) => ({ ...describe(file), size: file.size }));
+  const breathe = timeSlices();
+  const entries: ZipEntry[] = [];
+  const takeName = uniqueNames();
+  let offset = 0;
+  let centralBytes = 0;
+  const add = (name: string, size: number, modified: number): Promise<void> | undefined => {
+    signal.throwIfAborted();
+    const entry = { name, size, modified, offset, crc: 0 };
+    entries.push(entry);
+    offset += localHeader(entry).length + size + dataDescriptor(entry).length;
+    centralBytes += centralHeader(entry).length;
+    return breathe();
+  };
+  for (const { path, modified } of archive.folders) await add(`${takeName(path)}/`, 0, modified);
+  for (const { path, size, modified } of archive.files) await add(takeName(path), size, modified);
+  const end = ending(entries.length, offset, centralBytes);
 
   async function* chunks(): AsyncGenerator<Bytes> {
-    const splitter = new ByteSplitter(vault.readAll(files, options));
-    function* items() {
-      yield* folderItems;
-      for (const item of fileItems) yield { ...item, input: inSlices(splitter.take(item.size)) };
-    }
+    const splitter = new ByteSplitter(data);
     try {
-      yield* borrowParts(makeZip(items()) as ReadableStream<Bytes>);
+      for (const entry of entries) {
+        yield localHeader(entry);
+        for await (const part of splitter.take(entry.size)) {
+          for (let at = 0; at < part.length; at += CHECKSUM_BYTES) {
+            const slice = part.subarray(at, at + CHECKSUM_BYTES);
+            entry.crc = crc32.buf(slice, entry.crc) >>> 0;
+            yield slice;
+          }
+        }
+        yield dataDescriptor(entry);
+      }
+      for (const entry of entries) yield centralHeader(entry);
+      yield end;
     } finally {
       await splitter.close();
     }
   }
-  const size = Number(predictLength([...folderItems, ...fileItems]));
-  return { name: `${top.name}.zip`, size, chunks: chunks() };
+  return { name: archive.name, size: offset + centralBytes + end.length, chunks: chunks() };
 }
 
-/** Neighbours in a stripe are then fetched together. */
-function byPlaceInStripes({ extents: [a] }: FileEntry, { extents: [b] }: FileEntry): number {
-  if (!a || !b) return Number(!a) - Number(!b);
-  if (a.stripe === b.stripe) return a.offset - b.offset;
-  return a.stripe < b.stripe ? -1 : 1;
-}
-
-/** The checksum runs on the page's thread, which a whole stripe at once would hold up. */
-async function* inSlices(parts: AsyncIterable<Bytes>): AsyncGenerator<Bytes> {
-  for await (const part of parts) {
-    for (let at = 0; at < part.length; at += CHUNK_BYTES) yield part.subarray(at, at + CHUNK_BYTES);
-  }
+/** A file can have a folder's name in a vault, and two names can be the same once they are safe. */
+function uniqueNames(): (path: string) => string {
+  const taken = new Set<string>();
+  return (path) => {
+    const wanted = safeZipPath(path);
+    let name = wanted;
+    for (let copy = 2; taken.has(name); copy++) {
+      name = wanted.replace(/(?<=[^/])(\.[^./]+)?$/, ` (${copy})$1`);
+    }
+    taken.add(name);
+    return name;
+  };
 }

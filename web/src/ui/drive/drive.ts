@@ -18,6 +18,7 @@ import { DownloadTransfer } from '../transfers/download-transfer.ts';
 import { Transfers } from '../transfers/transfers.ts';
 import { UploadTransfer } from '../transfers/upload-transfer.ts';
 import { Overlays } from './overlays.ts';
+import { VaultDownload } from '../transfers/vault-download.ts';
 import { Survey } from './survey.ts';
 
 const REFRESH_MS = 10_000;
@@ -86,13 +87,16 @@ export class Drive {
   upload(picked: Picked[], folder: string, resumed?: Coding): void {
     const coding = resumed ?? this.nextCoding.get() ?? this.vault.coding;
     if (!resumed) this.nextCoding.set(undefined);
-    this.transfers.start(
-      () => new UploadTransfer(this.vault, { picked, folder, coding }, this.transfers.uploadTurns),
-    );
+    this.transfers.start(() => new UploadTransfer(this.vault, { picked, folder, coding }));
   }
 
-  download(entry: Entry): void {
-    this.transfers.start(() => new DownloadTransfer(this.vault, entry, this.readMode.get()));
+  /** One file as it is, and anything else as a ZIP. */
+  download(selection: Entry | readonly Entry[], zipName?: string): void {
+    const entries = [selection].flat();
+    this.transfers.start(
+      () =>
+        new DownloadTransfer(new VaultDownload(this.vault, entries, this.readMode.get(), zipName)),
+    );
   }
 
   async remove(entry: Entry): Promise<void> {
@@ -128,10 +132,6 @@ export class Drive {
     for (const type of ['focus', 'online', 'visibilitychange']) {
       addEventListener(type, refreshIfSeen, { signal });
     }
-    const warn = (event: Event): void => {
-      if (this.transfers.isBusy) event.preventDefault();
-    };
-    addEventListener('beforeunload', warn, { signal });
   }
 
   #takeFingerprint(): string {

@@ -1,37 +1,30 @@
+import type { ReadRange } from '../../browser/readable-file.ts';
 import { type Content, save } from '../../browser/saving/save.ts';
-import {
-  type Entry,
-  pieceCount,
-  piecesNeeded,
-  type ReadMode,
-  StageClock,
-  type Vault,
-} from '../../engine/index.ts';
+import { type AbortScope, abortScope } from '../../engine/util/abort.ts';
+import type { Bytes } from '../../engine/util/bytes.ts';
 import { sum } from '../../engine/util/lists.ts';
+import type { Download } from './downloads.ts';
 import { type Progress, Transfer } from './transfer.ts';
 
 export class DownloadTransfer extends Transfer {
   readonly direction = 'down';
   readonly title: string;
-  readonly #vault: Vault;
-  readonly #entry: Entry;
-  readonly #mode: ReadMode;
-  readonly #received = new Map<string, number>();
-  readonly #clock = new StageClock();
-  #totalBytes = 0;
+  readonly #download: Download;
+  #reading: AbortScope | undefined;
+  #totalBytes: number;
   #savedBytes = 0;
-  #dataPerPackByte = 1;
 
-  constructor(vault: Vault, entry: Entry, mode: ReadMode) {
+  constructor(download: Download) {
     super();
-    this.title = entry.type === 'folder' ? `${entry.name}.zip` : entry.name;
-    this.#vault = vault;
-    this.#entry = entry;
-    this.#mode = mode;
+    this.title = download.name;
+    this.#download = download;
+    this.#totalBytes = download.size ?? 0;
   }
 
   protected async perform(signal: AbortSignal): Promise<void> {
+    this.joinQueue();
     this.sample('running');
+    await this.turn.untilRunning(signal);
     const content = await this.#content(signal);
     this.#totalBytes = content.size;
     const onProgress = (bytes: number): void => {
@@ -40,32 +33,50 @@ export class DownloadTransfer extends Transfer {
     await save(content, { signal, onProgress });
   }
 
+  protected override onTurnChange(): void {
+    if (this.turn.state !== 'running') this.#reading?.abort();
+  }
+
   protected progress(): Progress {
-    const providers = this.#vault.providers.map(({ label }) => ({
-      label,
-      bytes: this.#received.get(label) ?? 0,
-    }));
+    const { providers = [], limit, arrivedBytes = 0 } = this.#download.traffic?.() ?? {};
     // Bytes are saved a stripe at a time, which on a slow link is too seldom to show movement.
-    const arrivedBytes = sum(providers.map(({ bytes }) => bytes)) * this.#dataPerPackByte;
     const doneBytes = Math.min(this.#totalBytes, Math.max(this.#savedBytes, arrivedBytes));
-    return { totalBytes: this.#totalBytes, doneBytes, providers, limit: this.#clock.limit };
+    return { totalBytes: this.#totalBytes, doneBytes, providers, limit };
   }
 
   async #content(signal: AbortSignal): Promise<Content> {
-    const onReceived = (label: string, bytes: number): void => {
-      this.#received.set(label, (this.#received.get(label) ?? 0) + bytes);
-    };
-    const options = { mode: this.#mode, signal, onReceived, clock: this.#clock };
-    const entry = this.#entry;
-    const health = entry.type === 'file' ? await this.#vault.health(entry) : undefined;
-    const coding = health?.coding ?? this.#vault.coding;
-    const packsRead = this.#mode === 'greedy' ? pieceCount(coding) : piecesNeeded(coding);
-    this.#dataPerPackByte = coding.k / packsRead;
-    if (entry.type === 'file') {
-      const chunks = this.#vault.read(entry, { ...options, reuseBuffers: true });
-      return { name: entry.name, size: entry.size, chunks };
+    const source = await this.#download.open(signal);
+    const read: ReadRange = (range, stop) => source.read(range, stop);
+    if (!('files' in source)) {
+      return {
+        name: source.name,
+        size: source.size,
+        chunks: this.#read(read, source.size, signal),
+      };
     }
-    const { zipFolder } = await import('../../browser/saving/zip.ts');
-    return zipFolder(this.#vault, entry, options);
+    const { zipContent } = await import('../../browser/saving/zip.ts');
+    const dataBytes = sum(source.files.map(({ size }) => size));
+    return zipContent(source, this.#read(read, dataBytes, signal), signal);
+  }
+
+  /** A pause ends the read with all that it had fetched ahead, and resuming starts another. */
+  async *#read(read: ReadRange, size: number, signal: AbortSignal): AsyncGenerator<Bytes> {
+    for (let offset = 0; offset < size; ) {
+      await this.turn.untilRunning(signal);
+      const scope = abortScope(signal);
+      this.#reading = scope;
+      try {
+        for await (const bytes of read({ offset, length: size - offset }, scope.signal)) {
+          offset += bytes.length;
+          yield bytes;
+          scope.signal.throwIfAborted();
+        }
+        return;
+      } catch (error) {
+        if (signal.aborted || !scope.signal.aborted) throw error;
+      } finally {
+        scope.abort();
+      }
+    }
   }
 }

@@ -16,9 +16,11 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
     case 'finding':
       return { headline: 'Looking for files', details: [`${count(totalFiles, 'file')} so far`] };
     case 'queued':
-      return { headline: 'Waiting for its turn', details: [count(totalFiles, 'file')] };
+      return { headline: 'Waiting for its turn', details: movement(view) };
+    case 'paused':
+      return { headline: 'Paused', details: movement(view) };
     case 'running':
-      if (view.pause || view.hold?.isOn) return { headline: 'Paused', details: movement(view) };
+      if (view.pause) return { headline: 'Paused', details: movement(view) };
       return {
         headline: direction === 'up' ? 'Uploading' : 'Downloading',
         details: [...movement(view), ...(view.limit ? [limitedBy(view.limit, direction)] : [])],
@@ -38,6 +40,7 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
 
 function movement({ totalBytes, doneBytes, bytesPerSecond }: TransferView): string[] {
   if (totalBytes === 0) return [];
+  if (doneBytes === 0) return [formatBytes(totalBytes)];
   const amount = `${formatBytes(doneBytes)} of ${formatBytes(totalBytes)}`;
   if (!bytesPerSecond) return [amount];
   const secondsLeft = (totalBytes - doneBytes) / bytesPerSecond;

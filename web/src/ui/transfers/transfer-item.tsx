@@ -1,5 +1,16 @@
-import { ArrowDown, ArrowUp, Ban, Check, CircleAlert, Pause, X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import {
+  ArrowDown,
+  ArrowUp,
+  Ban,
+  Check,
+  CircleAlert,
+  Clock,
+  Pause,
+  Play,
+  RotateCw,
+  X,
+} from 'lucide-react';
+import { memo, type ReactNode } from 'react';
 import { TooFewProvidersError } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -9,11 +20,14 @@ import { ProviderParts } from './provider-parts.tsx';
 import { SkippedList } from './skipped-list.tsx';
 import { describeStatus } from './status.ts';
 import { isOver, type Transfer, type TransferView } from './transfer.ts';
+import { TransferButton } from './transfer-button.tsx';
 import type { ListedTransfer } from './transfers.ts';
 
-export function TransferItem({ transfer, retry, dismiss }: ListedTransfer): ReactNode {
+/** Memoised, because the panel around it is drawn again at every sample of any transfer. */
+export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer): ReactNode => {
   const view = useStore(transfer.view);
-  const { phase, totalBytes, doneBytes, pause, hold, skipped = [], error } = view;
+  const { phase, totalBytes, doneBytes, pause, canPause, skipped = [], error } = view;
+  const isPaused = phase === 'paused';
   const { headline, details } = describeStatus(transfer.direction, view);
   return (
     <li className="transfer" data-direction={transfer.direction} data-phase={phase}>
@@ -27,29 +41,28 @@ export function TransferItem({ transfer, retry, dismiss }: ListedTransfer): Reac
       </div>
       <div className="actions">
         {(phase === 'failed' || phase === 'cancelled') && (
-          <button type="button" className="button small" onClick={retry}>
-            Try again
-          </button>
+          <TransferButton icon={RotateCw} label="Try again" onClick={retry} />
         )}
-        {phase === 'running' && hold && (
-          <button type="button" className="button small" onClick={hold.toggle}>
-            {hold.isOn ? 'Resume' : 'Pause'}
-          </button>
+        {canPause && (
+          <TransferButton
+            icon={isPaused ? Play : Pause}
+            label={isPaused ? 'Resume' : 'Pause'}
+            onClick={() => transfer.setPaused(!isPaused)}
+          />
         )}
-        {isOver(phase) ? (
-          <button type="button" className="icon-button" aria-label="Dismiss" onClick={dismiss}>
-            <X size={16} />
-          </button>
-        ) : (
-          <button type="button" className="button small" onClick={transfer.cancel}>
-            {phase === 'finishing' ? 'Skip the rest' : 'Cancel'}
-          </button>
-        )}
+        <TransferButton
+          icon={isOver(phase) ? X : Ban}
+          label={isOver(phase) ? 'Dismiss' : phase === 'finishing' ? 'Skip the rest' : 'Cancel'}
+          onClick={isOver(phase) ? dismiss : transfer.cancel}
+        />
       </div>
-      {phase === 'running' && (
+      {(phase === 'running' || isPaused) && (
         <div className="transfer-more">
           <progress aria-label="Progress" value={totalBytes > 0 ? doneBytes / totalBytes : 0} />
-          {pause ? <PauseNotice pause={pause} /> : <ProviderParts providers={view.providers} />}
+          {!isPaused && pause && <PauseNotice pause={pause} />}
+          {!isPaused && !pause && view.providers.length > 0 && (
+            <ProviderParts providers={view.providers} />
+          )}
         </div>
       )}
       {phase === 'failed' && (
@@ -64,7 +77,7 @@ export function TransferItem({ transfer, retry, dismiss }: ListedTransfer): Reac
       )}
     </li>
   );
-}
+});
 
 function Failure({ error }: { error: unknown }): ReactNode {
   const isShort = error instanceof TooFewProvidersError;
@@ -79,12 +92,13 @@ function Failure({ error }: { error: unknown }): ReactNode {
 }
 
 function StatusIcon(props: { direction: Transfer['direction']; view: TransferView }): ReactNode {
-  const { phase, pause, hold, skipped = [] } = props.view;
+  const { phase, pause, skipped = [] } = props.view;
   let [Icon, tone] = [props.direction === 'up' ? ArrowUp : ArrowDown, 'accent'];
   if (phase === 'done') [Icon, tone] = skipped.length ? [CircleAlert, 'warn'] : [Check, 'good'];
   else if (phase === 'failed') [Icon, tone] = [CircleAlert, 'bad'];
   else if (phase === 'cancelled') [Icon, tone] = [Ban, 'plain'];
-  else if (hold?.isOn) [Icon, tone] = [Pause, 'plain'];
+  else if (phase === 'paused') [Icon, tone] = [Pause, 'plain'];
+  else if (phase === 'queued') [Icon, tone] = [Clock, 'plain'];
   else if (pause) [Icon, tone] = [Pause, 'warn'];
   return (
     <span className={`transfer-icon tone-${tone}`}>

@@ -1,5 +1,6 @@
 import type { Limit, Skipped, TooFewProvidersError } from '../../engine/index.ts';
 import { Store } from '../state/store.ts';
+import { type Queue, Turn } from './queue.ts';
 import { Speedometer } from './speedometer.ts';
 
 export type Phase =
@@ -7,6 +8,8 @@ export type Phase =
   | 'finding'
   | 'queued'
   | 'running'
+  /** By the user. */
+  | 'paused'
   /** Stored, with the shares beyond the write threshold still on their way. */
   | 'finishing'
   | 'done'
@@ -28,8 +31,6 @@ export interface Progress {
   storedFiles?: number;
   skipped?: Skipped[];
   pause?: Pause | undefined;
-  /** For a transfer that the user can pause. */
-  hold?: { isOn: boolean; toggle(): void } | undefined;
   /** An upload's id among the vault's pending ones. */
   uploadId?: string | undefined;
   /** Losses that a finished upload survives. */
@@ -38,9 +39,12 @@ export interface Progress {
 
 export interface TransferView extends Progress {
   phase: Phase;
+  canPause: boolean;
   bytesPerSecond: number | undefined;
   error: unknown;
 }
+
+const PHASES_IN_QUEUE = { waiting: 'queued', running: 'running', paused: 'paused' } as const;
 
 export function isOver(phase: Phase): boolean {
   return phase === 'done' || phase === 'cancelled' || phase === 'failed';
@@ -53,14 +57,23 @@ export abstract class Transfer {
   readonly id = crypto.randomUUID();
   readonly view = new Store<TransferView>({
     phase: 'queued',
+    canPause: false,
     totalBytes: 0,
     doneBytes: 0,
     providers: [],
     bytesPerSecond: undefined,
     error: undefined,
   });
+  protected readonly turn = new Turn(() => {
+    this.onTurnChange();
+    this.sample();
+  });
   readonly #cancelling = new AbortController();
   readonly #speedometer = new Speedometer();
+  #queue: Queue | undefined;
+  #isInQueue = false;
+  /** How far the work is, whether or not it has its turn. */
+  #stage: Phase = 'queued';
 
   protected abstract perform(signal: AbortSignal): Promise<void>;
   protected abstract progress(): Progress;
@@ -70,12 +83,15 @@ export abstract class Transfer {
   }
 
   /** Never rejects: the outcome is in the view. */
-  async run(): Promise<void> {
+  async run(queue: Queue): Promise<void> {
+    this.#queue = queue;
     try {
       await this.perform(this.#cancelling.signal);
+      this.leaveQueue();
       this.sample('done');
     } catch (error) {
       const isCancelled = error instanceof DOMException && error.name === 'AbortError';
+      this.leaveQueue();
       this.sample(isCancelled ? 'cancelled' : 'failed', error);
       this.cancel();
     }
@@ -83,11 +99,32 @@ export abstract class Transfer {
 
   readonly cancel = (): void => this.#cancelling.abort();
 
-  sample(phase = this.phase, error?: unknown): void {
+  setPaused(isPaused: boolean): void {
+    this.#queue?.setPaused(this.turn, isPaused);
+  }
+
+  sample(stage = this.#stage, error = this.view.get().error): void {
+    this.#stage = stage;
+    const canPause = this.#isInQueue && stage !== 'finding';
+    const phase = canPause ? PHASES_IN_QUEUE[this.turn.state] : stage;
     const progress = this.progress();
-    const isMoving = phase === 'running' && !progress.pause && !progress.hold?.isOn;
+    const isMoving = phase === 'running' && !progress.pause;
     if (!isMoving) this.#speedometer.reset();
     const bytesPerSecond = isMoving ? this.#speedometer.measure(progress.doneBytes) : undefined;
-    this.view.set({ ...progress, phase, bytesPerSecond, error });
+    this.view.set({ ...progress, phase, canPause, bytesPerSecond, error });
   }
+
+  /** A transfer that never joins runs at once, and cannot be paused. */
+  protected joinQueue(): void {
+    this.#isInQueue = true;
+    this.#queue?.join(this.turn);
+  }
+
+  protected leaveQueue(): void {
+    this.#isInQueue = false;
+    this.#queue?.leave(this.turn);
+  }
+
+  /** The work must stop at once when `turn` is no longer running. */
+  protected onTurnChange(): void {}
 }

@@ -1,8 +1,11 @@
-import { Budget } from '../../engine/util/budget.ts';
 import { Store } from '../state/store.ts';
+import { Queue } from './queue.ts';
+import { type Summary, summarise } from './summary.ts';
 import { isOver, type Transfer } from './transfer.ts';
 
 const SAMPLE_MS = 330;
+/** More would only share the same link. A second download lets a small one past a large one. */
+const MOST_RUNNING = { up: 1, down: 2 };
 
 export interface ListedTransfer {
   transfer: Transfer;
@@ -10,19 +13,25 @@ export interface ListedTransfer {
   dismiss(): void;
 }
 
-/** The transfers of one drive, newest first. */
+/** The transfers of one page, newest first. While any is unfinished, the browser asks before leaving. */
 export class Transfers {
   readonly list = new Store<readonly ListedTransfer[]>([]);
-  /** Uploads run one after another: side by side they would only share the same link. */
-  readonly uploadTurns = new Budget(1);
-  readonly #onSample: () => void;
+  readonly summary = new Store<Summary>(summarise([], []));
+  readonly #queues = { up: new Queue(MOST_RUNNING.up), down: new Queue(MOST_RUNNING.down) };
+  readonly #onSample: (() => void) | undefined;
+  /** Those since the page was last idle. Overall progress counts them, so that it never jumps back. */
+  #batch: Transfer[] = [];
 
-  constructor(onSample: () => void) {
+  constructor(onSample?: () => void) {
     this.#onSample = onSample;
   }
 
   get isBusy(): boolean {
-    return this.list.get().some(({ transfer }) => !isOver(transfer.phase));
+    return this.#unfinished.length > 0;
+  }
+
+  get #unfinished(): Transfer[] {
+    return this.#batch.filter(({ phase }) => !isOver(phase));
   }
 
   /** `create` is called again for each retry. */
@@ -33,10 +42,20 @@ export class Transfers {
       dismiss();
       this.start(create);
     };
+    this.#batch = this.isBusy ? [...this.#batch, transfer] : [transfer];
     this.list.set([{ transfer, retry, dismiss }, ...this.list.get()]);
-    const unsubscribe = transfer.view.subscribe(this.#onSample);
-    const timer = setInterval(() => transfer.phase !== 'queued' && transfer.sample(), SAMPLE_MS);
-    void transfer.run().then(() => {
+    this.#summarise();
+    const unsubscribe = transfer.view.subscribe(() => {
+      this.#summarise();
+      this.#onSample?.();
+    });
+    const timer = setInterval(() => {
+      if (transfer.phase !== 'queued' && transfer.phase !== 'paused') transfer.sample();
+    }, SAMPLE_MS);
+    const warn = (event: Event): void => event.preventDefault();
+    addEventListener('beforeunload', warn);
+    void transfer.run(this.#queues[transfer.direction]).then(() => {
+      removeEventListener('beforeunload', warn);
       clearInterval(timer);
       unsubscribe();
     });
@@ -44,11 +63,28 @@ export class Transfers {
 
   readonly clearFinished = (): void => this.#keep(({ phase }) => !isOver(phase));
 
-  cancelAll(): void {
-    for (const { transfer } of this.list.get()) transfer.cancel();
-  }
+  readonly cancelAll = (): void => {
+    for (const transfer of this.#unfinished) transfer.cancel();
+  };
+
+  readonly pauseAll = (): void => {
+    // Those that wait go first, or they would start as the running ones make way.
+    const waiting = this.#unfinished.filter(({ phase }) => phase === 'queued');
+    for (const transfer of [...waiting, ...this.#unfinished]) transfer.setPaused(true);
+  };
+
+  readonly resumeAll = (): void => {
+    for (const transfer of this.#unfinished) transfer.setPaused(false);
+  };
 
   #keep(isKept: (transfer: Transfer) => boolean): void {
     this.list.set(this.list.get().filter(({ transfer }) => isKept(transfer)));
+    this.#summarise();
+  }
+
+  #summarise(): void {
+    const listed = this.list.get().map(({ transfer }) => transfer.view.get());
+    const batch = this.#batch.map(({ view }) => view.get());
+    this.summary.set(summarise(listed, batch));
   }
 }

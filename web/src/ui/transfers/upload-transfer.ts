@@ -4,10 +4,11 @@ import {
   piecesNeeded,
   type TooFewProvidersError,
   type Upload,
+  type UploadOptions,
   type Vault,
 } from '../../engine/index.ts';
 import { onAbort } from '../../engine/util/abort.ts';
-import type { Budget } from '../../engine/util/budget.ts';
+import { sum } from '../../engine/util/lists.ts';
 import { count } from '../../engine/util/text.ts';
 import { type Pause, type Progress, Transfer } from './transfer.ts';
 
@@ -15,6 +16,7 @@ export interface UploadRequest {
   picked: Picked[];
   folder: string;
   coding: Coding;
+  uploadOptions?: UploadOptions | undefined;
 }
 
 export class UploadTransfer extends Transfer {
@@ -22,48 +24,50 @@ export class UploadTransfer extends Transfer {
   readonly title: string;
   readonly #vault: Vault;
   readonly #request: UploadRequest;
-  readonly #turns: Budget;
   readonly #found: Found = { sources: [], unreadable: [] };
   #upload: Upload | undefined;
   #survives: number | undefined;
 
-  constructor(vault: Vault, request: UploadRequest, turns: Budget) {
+  constructor(vault: Vault, request: UploadRequest) {
     super();
     this.title = titleOf(request.picked);
     this.#vault = vault;
     this.#request = request;
-    this.#turns = turns;
   }
 
   protected async perform(signal: AbortSignal): Promise<void> {
-    const { picked, folder, coding } = this.#request;
+    const { picked, folder, coding, uploadOptions } = this.#request;
     this.sample('finding');
-    // The turn is taken first, so that uploads keep the order in which they were asked for.
-    const finding = findSources(picked, folder, this.#found, signal).then(() => {
-      this.sample('queued');
-    });
-    const storing = this.#turns.run(1, signal, async () => {
-      await finding;
-      const options = { ...coding, folder, pauseWhenShort: true };
-      signal.throwIfAborted();
-      const upload = this.#vault.upload(this.#found.sources, options);
-      this.#upload = upload;
-      onAbort(signal, () => upload.cancel());
-      this.sample('running');
+    // The place is taken first, so that uploads keep the order in which they were asked for.
+    this.joinQueue();
+    await findSources(picked, folder, this.#found, signal);
+    this.sample('running');
+    await this.turn.untilRunning(signal);
+    const options = { ...uploadOptions, ...coding, folder, pauseWhenShort: true };
+    const upload = this.#vault.upload(this.#found.sources, options);
+    this.#upload = upload;
+    const unlink = onAbort(signal, () => upload.cancel());
+    try {
       await upload.done;
-      return upload;
-    });
-    await Promise.allSettled([finding, storing]);
-    const upload = await storing;
-    this.sample('finishing');
-    this.#survives = await upload.settled;
+      this.leaveQueue();
+      this.sample('finishing');
+      this.#survives = await upload.settled;
+    } finally {
+      // An upload that has failed is not cancelled, so that the next try resumes it.
+      unlink();
+    }
+  }
+
+  protected override onTurnChange(): void {
+    if (this.turn.state === 'running') this.#upload?.resume();
+    else this.#upload?.pause();
   }
 
   protected progress(): Progress {
     const { sources, unreadable } = this.#found;
     if (!this.#upload) {
-      const totalFiles = sources.filter(({ type }) => type === 'file').length;
-      return { totalBytes: 0, doneBytes: 0, providers: [], totalFiles };
+      const sizes = sources.flatMap((source) => (source.type === 'file' ? source.size : []));
+      return { totalBytes: sum(sizes), doneBytes: 0, providers: [], totalFiles: sizes.length };
     }
     const progress = this.#upload.progress();
     return {
@@ -75,17 +79,10 @@ export class UploadTransfer extends Transfer {
       storedFiles: progress.storedFiles,
       skipped: [...unreadable, ...progress.skipped],
       pause: progress.paused && this.#pauseFor(this.#upload, progress.paused),
-      hold: { isOn: progress.isHeld, toggle: this.#togglePause },
       uploadId: this.#upload.id,
       survives: progress.storedBytes > 0 ? this.#survives : undefined,
     };
   }
-
-  readonly #togglePause = (): void => {
-    if (this.#upload?.progress().isHeld) this.#upload.resume();
-    else this.#upload?.pause();
-    this.sample();
-  };
 
   #pauseFor(upload: Upload, shortfall: TooFewProvidersError): Pause {
     const threshold = shortfall.available;

@@ -1,0 +1,70 @@
+import type { ByteRange, Bytes } from '../engine/index.ts';
+
+/** Each buffer need only last until the next one is asked for. */
+export type ReadRange = (range: ByteRange, signal: AbortSignal) => AsyncIterable<Bytes>;
+
+/** All that previews and downloads know of a file, whether it is in a vault or behind a link. */
+export interface ReadableFile {
+  name: string;
+  size: number;
+  read: ReadRange;
+}
+
+export interface ArchivedFolder {
+  path: string;
+  /** Milliseconds since 1970. */
+  modified: number;
+}
+
+export interface ArchivedFile extends ArchivedFolder {
+  size: number;
+}
+
+/** What goes into a ZIP. */
+export interface Archive {
+  /** Ends in ".zip". */
+  name: string;
+  folders: readonly ArchivedFolder[];
+  files: readonly ArchivedFile[];
+  /** Of the files end to end, so that small ones can be fetched together. */
+  read: ReadRange;
+}
+
+/** Reads files end to end, one at a time. */
+export function joinFiles(files: readonly ReadableFile[]): ReadRange {
+  return async function* (range, signal) {
+    for (const part of partsOf(files, range)) yield* part.file.read(part.range, signal);
+  };
+}
+
+/** Where a range of files that lie end to end falls in each of them. */
+export function* partsOf<File extends { size: number }>(
+  files: readonly File[],
+  { offset, length }: ByteRange,
+): Generator<{ file: File; range: ByteRange }> {
+  let start = 0;
+  for (const file of files) {
+    const from = Math.max(0, offset - start);
+    const to = Math.min(file.size, offset + length - start);
+    if (from < to) yield { file, range: { offset: from, length: to - from } };
+    start += file.size;
+  }
+}
+
+/** A range in a buffer of its own, which can be given away. It ends early where the file does. */
+export async function readBytes(
+  file: ReadableFile,
+  { offset, length }: ByteRange,
+  signal: AbortSignal,
+): Promise<Bytes> {
+  const bytes = new Uint8Array(Math.max(0, Math.min(length, file.size - offset)));
+  if (bytes.length === 0) return bytes;
+  let filled = 0;
+  for await (const part of file.read({ offset, length: bytes.length }, signal)) {
+    bytes.set(part, filled);
+    filled += part.length;
+  }
+  if (filled < bytes.length)
+    throw new Error(`The file ended ${bytes.length - filled} bytes early.`);
+  return bytes;
+}

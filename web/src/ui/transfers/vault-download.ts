@@ -1,0 +1,121 @@
+import { timeSlices } from '../../browser/next-task.ts';
+import { type Archive, partsOf, type ReadableFile } from '../../browser/readable-file.ts';
+import {
+  type ByteRange,
+  type Bytes,
+  type Entry,
+  type FileEntry,
+  pieceCount,
+  piecesNeeded,
+  type ReadMode,
+  StageClock,
+  splitPath,
+  type Vault,
+} from '../../engine/index.ts';
+import type { Download, Traffic } from './downloads.ts';
+
+/** One file as it is, or any other selection as a ZIP. */
+export class VaultDownload implements Download {
+  readonly name: string;
+  readonly size: number | undefined;
+  readonly #vault: Vault;
+  readonly #entries: readonly Entry[];
+  readonly #loneFile: FileEntry | undefined;
+  readonly #mode: ReadMode;
+  readonly #received = new Map<string, number>();
+  readonly #clock = new StageClock();
+  #arrivedBytes = 0;
+
+  constructor(vault: Vault, entries: readonly Entry[], mode: ReadMode, zipName?: string) {
+    const lone = entries.length === 1 ? entries[0] : undefined;
+    this.#loneFile = lone?.type === 'file' ? lone : undefined;
+    const stem = zipName || lone?.name || splitPath(sharedFolderOf(entries)).name || 'Strew';
+    this.name = this.#loneFile?.name ?? `${stem.replace(/\.zip$/i, '')}.zip`;
+    this.size = this.#loneFile?.size;
+    this.#vault = vault;
+    this.#entries = entries;
+    this.#mode = mode;
+  }
+
+  async open(signal: AbortSignal): Promise<ReadableFile | Archive> {
+    const { name } = this;
+    const file = this.#loneFile;
+    if (file) return { name, size: file.size, read: (...args) => this.#read([file], ...args) };
+    const found = await this.#findAll(signal);
+    const shared = sharedFolderOf(this.#entries);
+    const pathOf = ({ path }: Entry): string => (shared ? path.slice(shared.length + 1) : path);
+    const folders = found.filter(({ type, path }) => type === 'folder' && path !== '');
+    const files = found.filter((entry) => entry.type === 'file').sort(byPlaceInStripes);
+    return {
+      name,
+      folders: folders.map((it) => ({ path: pathOf(it), modified: it.modified })),
+      files: files.map((it) => ({ path: pathOf(it), modified: it.modified, size: it.size })),
+      read: (...args) => this.#read(files, ...args),
+    };
+  }
+
+  traffic(): Traffic {
+    const providers = this.#vault.providers.map(({ label }) => ({
+      label,
+      bytes: this.#received.get(label) ?? 0,
+    }));
+    return { providers, limit: this.#clock.limit, arrivedBytes: this.#arrivedBytes };
+  }
+
+  /** Each entry once, although search results can hold both a folder and what is in it. */
+  async #findAll(signal: AbortSignal): Promise<Entry[]> {
+    const found = new Map<string, Entry>();
+    const breathe = timeSlices();
+    for (const top of this.#entries) {
+      found.set(`${top.type} ${top.path}`, top);
+      for await (const entry of top.type === 'folder' ? this.#vault.walk(top) : []) {
+        signal.throwIfAborted();
+        found.set(`${entry.type} ${entry.path}`, entry);
+        await breathe();
+      }
+    }
+    return [...found.values()];
+  }
+
+  /** A download only ever reads from some place to the end. */
+  async *#read(files: FileEntry[], range: ByteRange, signal: AbortSignal): AsyncGenerator<Bytes> {
+    const [first, ...rest] = partsOf(files, range);
+    if (!first) return;
+    const coding = (await this.#vault.health(first.file))?.coding ?? this.#vault.coding;
+    const packsRead = this.#mode === 'greedy' ? pieceCount(coding) : piecesNeeded(coding);
+    this.#arrivedBytes = range.offset;
+    const onReceived = (label: string, bytes: number): void => {
+      this.#received.set(label, (this.#received.get(label) ?? 0) + bytes);
+      this.#arrivedBytes += (bytes * coding.k) / packsRead;
+    };
+    const options = {
+      mode: this.#mode,
+      signal,
+      onReceived,
+      clock: this.#clock,
+      reuseBuffers: true,
+    };
+    const whole = rest.map(({ file }) => file);
+    if (first.range.offset === 0) whole.unshift(first.file);
+    else yield* this.#vault.read(first.file, { ...options, range: first.range });
+    if (whole.length > 0) yield* this.#vault.readAll(whole, options);
+  }
+}
+
+/** The deepest folder that holds them all. Paths in the ZIP start there. */
+function sharedFolderOf(entries: readonly Entry[]): string {
+  let shared = entries[0]?.path.split('/').slice(0, -1) ?? [];
+  for (const { path } of entries) {
+    const names = path.split('/').slice(0, -1);
+    const differs = shared.findIndex((name, depth) => name !== names[depth]);
+    if (differs >= 0) shared = shared.slice(0, differs);
+  }
+  return shared.join('/');
+}
+
+/** Neighbours in a stripe are then fetched together. */
+function byPlaceInStripes({ extents: [a] }: FileEntry, { extents: [b] }: FileEntry): number {
+  if (!a || !b) return Number(!a) - Number(!b);
+  if (a.stripe === b.stripe) return a.offset - b.offset;
+  return a.stripe < b.stripe ? -1 : 1;
+}

@@ -2,7 +2,7 @@ import './drive.css';
 import { type ReactNode, Suspense } from 'react';
 import { CrashGuard } from '../shell/crash-guard.tsx';
 import { useStore } from '../state/store.ts';
-import { TransfersCard } from '../transfers/transfers-card.tsx';
+import { TransferPanel } from '../transfers/transfer-panel.tsx';
 import type { Drive } from './drive.ts';
 import { ToastLine } from './toast-line.tsx';
 
@@ -12,7 +12,7 @@ export function Dock({ drive }: { drive: Drive }): ReactNode {
   return (
     <>
       <ToastLine store={drive.overlays.toast} />
-      <TransfersCard transfers={drive.transfers} />
+      <TransferPanel transfers={drive.transfers} />
       {dialogs.map(({ id, content }) => (
         <CrashGuard key={id}>
           <Suspense>{content}</Suspense>

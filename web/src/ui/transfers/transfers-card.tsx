@@ -1,1 +1,0 @@
-export { TransferPanel as TransfersCard } from './transfer-panel.tsx';

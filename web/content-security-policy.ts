@@ -7,6 +7,8 @@ export const CONTENT_SECURITY_POLICY: Record<string, string[]> = {
   'font-src': ["'self'"],
   'manifest-src': ["'self'"],
   'img-src': ["'self'", 'data:', 'blob:'],
+  // Audio and video come from the service worker, or from memory where there is none.
+  'media-src': ["'self'", 'blob:'],
   // Providers are wherever the user has put them.
   'connect-src': ["'self'", 'http:', 'https:'],
   // A download is a frame that the service worker answers.

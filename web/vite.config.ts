@@ -1,6 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import react from '@vitejs/plugin-react';
 import { defineConfig, type Plugin } from 'vite';
+import { compressedCopies } from './build/compressed-copies.ts';
+import { pdfFiles } from './build/pdf-files.ts';
+import { shellList } from './build/shell-list.ts';
 import { CONTENT_SECURITY_POLICY } from './content-security-policy.ts';
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
@@ -21,21 +24,27 @@ const policyInPage: Plugin = {
 export default defineConfig({
   root: here('.'),
   base: './',
-  plugins: [react(), policyInPage],
+  plugins: [react(), policyInPage, pdfFiles, shellList, compressedCopies],
   worker: { format: 'es' },
   build: {
     outDir: here('../dist/app'),
     emptyOutDir: true,
     // The content security policy lets no WebAssembly be fetched from a data: URL.
     assetsInlineLimit: 0,
+    // The PDF reader, which is loaded on demand, is the largest.
+    chunkSizeWarningLimit: 600,
+    reportCompressedSize: false,
     rolldownOptions: {
-      input: { index: here('index.html'), 'save-worker': here('src/workers/save-worker.ts') },
+      input: {
+        index: here('index.html'),
+        'save-worker': here('src/workers/save-worker.ts'),
+        'service-worker': here('src/workers/service-worker.ts'),
+      },
       output: {
         // React is half of the first screen, and stays cached when the app is updated.
         codeSplitting: { groups: [{ name: 'react', test: /node_modules[\\/]react(-dom)?[\\/]/ }] },
         // A service worker needs one lasting address, above the paths that it answers.
-        entryFileNames: ({ name }) =>
-          name === 'save-worker' ? '[name].js' : 'assets/[name]-[hash].js',
+        entryFileNames: ({ name }) => (name === 'index' ? 'assets/[name]-[hash].js' : '[name].js'),
       },
     },
   },

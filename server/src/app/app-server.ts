@@ -6,7 +6,7 @@ import Fastify, { type FastifyInstance } from 'fastify';
 import { CONTENT_SECURITY_POLICY } from '../../../web/content-security-policy.ts';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 
-/** The build puts a hash of its content in the name of every file here, and in no other. */
+/** The build puts a hash or a version in the path of every file here, and in no other. */
 const HASHED_FOLDER = 'assets';
 
 /**
@@ -32,7 +32,10 @@ export function buildAppServer(appFolder: string): FastifyInstance {
     root,
     dotfiles: 'ignore',
     cacheControl: false,
+    // The build leaves a .gz beside each file that gains from it.
+    preCompressed: true,
     setHeaders(response, path) {
+      response.setHeader('vary', 'accept-encoding');
       const isHashed = path.startsWith(hashedPrefix);
       response.setHeader('cache-control', isHashed ? 'max-age=31536000, immutable' : 'no-cache');
     },

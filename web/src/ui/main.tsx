@@ -2,12 +2,15 @@ import './shell/theme.css';
 import './shell/base.css';
 import './parts/controls.css';
 import { createRoot } from 'react-dom/client';
+import { keepShell } from '../browser/service-workers.ts';
 import { Access } from './access/access.ts';
 import { App } from './shell/app.tsx';
 import { FramedScreen } from './shell/framed-screen.tsx';
 import { InsecureScreen } from './shell/insecure-screen.tsx';
 import { Shell } from './shell/shell.tsx';
 import { applyTheme } from './shell/theme.ts';
+
+const KEEP_SHELL_AFTER_MS = 10_000;
 
 applyTheme();
 
@@ -29,3 +32,9 @@ createRoot(document.getElementById('app') as HTMLElement).render(
     <App access={new Access()} />
   ),
 );
+
+// Not at once: the first screen and what the user came for go first.
+if (!Obstacle) {
+  setTimeout(keepShell, KEEP_SHELL_AFTER_MS);
+  addEventListener('appinstalled', keepShell);
+}

@@ -5,10 +5,11 @@ import type {
   SaveOffer,
   WorkerMessage,
 } from '../../workers/save-protocol.ts';
+import { findWorker } from '../service-workers.ts';
 
 /**
- * The worker answers only the frames below this path, and never controls the page. So requests to
- * providers do not pass through it, and a hard reload, which leaves no controller, changes nothing.
+ * The worker answers only the frames below this path, and never controls the page. So a hard
+ * reload, which leaves no controller, changes nothing.
  */
 const SCOPE = 'save/';
 /** Firefox ends a service worker that has had no event for 30 s, even in mid-download. */
@@ -18,23 +19,8 @@ const START_TIMEOUT_MS = 20_000;
 const LINGER_MS = 60_000;
 
 /** Undefined where service workers are missing or refused. */
-export async function findSaveWorker(): Promise<ServiceWorker | undefined> {
-  try {
-    const { serviceWorker } = navigator;
-    // Registering fetches the script, which need not be reachable once it is installed.
-    const { installing, waiting, active } =
-      (await serviceWorker.getRegistration(SCOPE).then(ifOurs)) ??
-      (await serviceWorker.register('save-worker.js', { scope: SCOPE }));
-    const worker = active ?? waiting ?? installing;
-    while (worker && worker.state !== 'activated' && worker.state !== 'redundant') {
-      await new Promise((resolve) =>
-        worker.addEventListener('statechange', resolve, { once: true }),
-      );
-    }
-    return worker?.state === 'activated' ? worker : undefined;
-  } catch {
-    return undefined;
-  }
+export function findSaveWorker(): Promise<ServiceWorker | undefined> {
+  return findWorker('save-worker.js', SCOPE);
 }
 
 /** Sends a buffer only when the browser asks for one, so memory stays flat at any size. */
@@ -102,9 +88,4 @@ export async function saveThroughWorker(
       port.close();
     }, LINGER_MS);
   }
-}
-
-/** Another app on this origin may have a worker whose scope includes ours. */
-function ifOurs(registration?: ServiceWorkerRegistration): ServiceWorkerRegistration | undefined {
-  return registration?.scope === new URL(SCOPE, document.baseURI).href ? registration : undefined;
 }

@@ -13,6 +13,7 @@ import {
 import { memo, type ReactNode } from 'react';
 import { TooFewProvidersError } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
+import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
 import { PauseNotice } from './pause-notice.tsx';
@@ -20,7 +21,6 @@ import { ProviderParts } from './provider-parts.tsx';
 import { SkippedList } from './skipped-list.tsx';
 import { describeStatus } from './status.ts';
 import { isOver, type Transfer, type TransferView } from './transfer.ts';
-import { TransferButton } from './transfer-button.tsx';
 import type { ListedTransfer } from './transfers.ts';
 
 /** Memoised, because the panel around it is drawn again at every sample of any transfer. */
@@ -41,16 +41,16 @@ export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer):
       </div>
       <div className="actions">
         {(phase === 'failed' || phase === 'cancelled') && (
-          <TransferButton icon={RotateCw} label="Try again" onClick={retry} />
+          <IconButton icon={RotateCw} label="Try again" onClick={retry} />
         )}
         {canPause && (
-          <TransferButton
+          <IconButton
             icon={isPaused ? Play : Pause}
             label={isPaused ? 'Resume' : 'Pause'}
             onClick={() => transfer.setPaused(!isPaused)}
           />
         )}
-        <TransferButton
+        <IconButton
           icon={isOver(phase) ? X : Ban}
           label={isOver(phase) ? 'Dismiss' : phase === 'finishing' ? 'Skip the rest' : 'Cancel'}
           onClick={isOver(phase) ? dismiss : transfer.cancel}

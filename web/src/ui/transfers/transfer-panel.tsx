@@ -1,8 +1,8 @@
 import './transfers.css';
 import { Ban, ChevronDown, ChevronUp, Pause, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { IconButton } from '../parts/icon-button.tsx';
 import { useStore } from '../state/store.ts';
-import { TransferButton } from './transfer-button.tsx';
 import { TransferItem } from './transfer-item.tsx';
 import type { Transfers } from './transfers.ts';
 
@@ -27,15 +27,15 @@ export function TransferPanel({ transfers }: { transfers: Transfers }): ReactNod
           )}
           {actsOnAll && (
             <>
-              <TransferButton
+              <IconButton
                 icon={isAllPaused ? Play : Pause}
                 label={isAllPaused ? 'Resume all' : 'Pause all'}
                 onClick={isAllPaused ? transfers.resumeAll : transfers.pauseAll}
               />
-              <TransferButton icon={Ban} label="Cancel all" onClick={transfers.cancelAll} />
+              <IconButton icon={Ban} label="Cancel all" onClick={transfers.cancelAll} />
             </>
           )}
-          <TransferButton
+          <IconButton
             icon={isOpen ? ChevronDown : ChevronUp}
             label={isOpen ? 'Collapse the panel' : 'Expand the panel'}
             onClick={() => setIsOpen(!isOpen)}

@@ -4,16 +4,18 @@ import type { ReactNode } from 'react';
 interface Props {
   icon: LucideIcon;
   label: string;
-  onClick(): void;
+  /** Without one the button is off, but can keep the focus. */
+  onClick: (() => void) | undefined;
 }
 
-export function TransferButton({ icon: Icon, label, onClick }: Props): ReactNode {
+export function IconButton({ icon: Icon, label, onClick }: Props): ReactNode {
   return (
     <button
       type="button"
       className="icon-button"
       aria-label={label}
       title={label}
+      aria-disabled={onClick ? undefined : true}
       onClick={onClick}
     >
       <Icon size={16} />

@@ -1,0 +1,54 @@
+import type { Command } from '../workers/service/protocol.ts';
+
+const CLAIM_TIMEOUT_MS = 10_000;
+
+/** Installs it if need be. Undefined where service workers are missing or refused. */
+export async function findWorker(
+  script: string,
+  scope: string,
+): Promise<ServiceWorker | undefined> {
+  // Another worker on this origin may have a scope that includes this one.
+  const ifOurs = (found?: ServiceWorkerRegistration): ServiceWorkerRegistration | undefined =>
+    found?.scope === new URL(scope, document.baseURI).href ? found : undefined;
+  try {
+    const { serviceWorker } = navigator;
+    // Registering fetches the script, which need not be reachable once it is installed.
+    const { installing, waiting, active } =
+      (await serviceWorker.getRegistration(scope).then(ifOurs)) ??
+      (await serviceWorker.register(script, { scope }));
+    const worker = active ?? waiting ?? installing;
+    while (worker && worker.state !== 'activated' && worker.state !== 'redundant') {
+      await new Promise((resolve) =>
+        worker.addEventListener('statechange', resolve, { once: true }),
+      );
+    }
+    return worker?.state === 'activated' ? worker : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Has a copy of the app's own files kept, so that it opens offline. */
+export async function keepShell(): Promise<void> {
+  await command('keep-shell');
+}
+
+/** Whether this page's requests now pass through the app's service worker. */
+export async function comeUnderControl(): Promise<boolean> {
+  const worker = await command('claim');
+  if (!worker) return false;
+  const { serviceWorker } = navigator;
+  const isControlled = (): boolean => serviceWorker.controller?.scriptURL === worker.scriptURL;
+  if (isControlled()) return true;
+  await new Promise((resolve) => {
+    serviceWorker.addEventListener('controllerchange', resolve, { once: true });
+    setTimeout(resolve, CLAIM_TIMEOUT_MS);
+  });
+  return isControlled();
+}
+
+async function command(word: Command): Promise<ServiceWorker | undefined> {
+  const worker = await findWorker('service-worker.js', './');
+  worker?.postMessage(word);
+  return worker;
+}

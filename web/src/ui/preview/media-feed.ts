@@ -1,0 +1,75 @@
+import { type ReadableFile, readBytes } from '../../browser/readable-file.ts';
+import { sleep } from '../../engine/util/async.ts';
+import { type Bytes, KIB, MIB } from '../../engine/util/bytes.ts';
+import type { RangeAsk } from '../../workers/service/protocol.ts';
+
+/** Answers start small after a jump, so that the picture comes soon, and grow while they come fast. */
+const SLICE_BYTES = { least: 256 * KIB, most: 4 * MIB };
+const SLICE_MS = { growBelow: 1000, shrinkAbove: 4000 };
+/** Left alone, a browser reads a minute or more ahead. */
+const SECONDS_AHEAD = { paused: 2, playing: 10 };
+/** Firefox ends a service worker whose request waits 30 s. A crumb then keeps the player content. */
+const MOST_WAIT_MS = 20_000;
+const CRUMB_BYTES = 32 * KIB;
+const POLL_MS = 100;
+const HAVE_FUTURE_DATA = 3;
+
+export type Player = Pick<
+  HTMLMediaElement,
+  'buffered' | 'currentTime' | 'paused' | 'playbackRate' | 'readyState' | 'seeking'
+>;
+
+/** Answers a player's range requests, a slice at a time, and no further ahead than it needs. */
+export class MediaFeed {
+  readonly #file: ReadableFile;
+  readonly #player: Player;
+  #sliceBytes = SLICE_BYTES.least;
+  #nextOffset = 0;
+  #asks = 0;
+
+  constructor(file: ReadableFile, player: Player) {
+    this.#file = file;
+    this.#player = player;
+  }
+
+  async answer(ask: Omit<RangeAsk, 'mediaUrl'>, signal: AbortSignal): Promise<Bytes> {
+    const { offset } = ask;
+    const number = ++this.#asks;
+    const read = (most: number): Promise<Bytes> =>
+      readBytes(this.#file, { offset, length: Math.min(most, ask.length) }, signal);
+    // A player that is further on after a jump has given this request up.
+    const isOvertaken = (): boolean => number !== this.#asks;
+    const deadline = performance.now() + MOST_WAIT_MS;
+    while (this.#hasEnough()) {
+      await sleep(POLL_MS, signal);
+      if (isOvertaken() || this.#player.seeking || performance.now() > deadline) {
+        return read(CRUMB_BYTES);
+      }
+    }
+    if (offset !== this.#nextOffset) this.#sliceBytes = SLICE_BYTES.least;
+    const startedAt = performance.now();
+    const bytes = await read(this.#sliceBytes);
+    if (!isOvertaken()) this.#adapt(offset + bytes.length, performance.now() - startedAt);
+    return bytes;
+  }
+
+  #adapt(nextOffset: number, tookMs: number): void {
+    this.#nextOffset = nextOffset;
+    if (tookMs < SLICE_MS.growBelow) {
+      this.#sliceBytes = Math.min(SLICE_BYTES.most, 2 * this.#sliceBytes);
+    } else if (tookMs > SLICE_MS.shrinkAbove) {
+      this.#sliceBytes = Math.max(SLICE_BYTES.least, this.#sliceBytes / 2);
+    }
+  }
+
+  #hasEnough(): boolean {
+    const { buffered, currentTime, paused, playbackRate, readyState, seeking } = this.#player;
+    if (seeking || readyState < HAVE_FUTURE_DATA) return false;
+    const until =
+      currentTime + (paused ? SECONDS_AHEAD.paused : SECONDS_AHEAD.playing * playbackRate);
+    for (let i = 0; i < buffered.length; i++) {
+      if (buffered.start(i) <= currentTime && buffered.end(i) >= until) return true;
+    }
+    return false;
+  }
+}

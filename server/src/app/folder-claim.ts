@@ -44,7 +44,7 @@ async function dismissOrYield(data: string, name: string): Promise<void> {
   const isLive =
     Number(pid) === process.pid
       ? heldByThisProcess.has(name)
-      : processExists(Number(pid)) && (await isFromThisBoot(path));
+      : await isClaimantRunning(Number(pid), path);
   if (!isLive) return rm(path, { force: true });
   const where = port === '0' ? '' : ` and port ${port}`;
   throw new StrewError(
@@ -53,6 +53,11 @@ async function dismissOrYield(data: string, name: string): Promise<void> {
       'Stop it first, or choose another --data and --port. ' +
       `If that process is not Strew, delete ${join(data, CLAIMS_FOLDER)}.`,
   );
+}
+
+/** Whether the process that wrote the file at `path` is still there. */
+export async function isClaimantRunning(pid: number, path: string): Promise<boolean> {
+  return processExists(pid) && (await isFromThisBoot(path));
 }
 
 function processExists(pid: number): boolean {

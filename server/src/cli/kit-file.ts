@@ -1,19 +1,30 @@
 import { open, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 import { quote } from '../../../web/src/engine/util/text.ts';
-import { errnoOf } from '../storage/files.ts';
+import { errnoOf, ignoring, syncFolder } from '../storage/files.ts';
 import { failingAs, systemFailure } from './failures.ts';
 
 /** Claims the file before `makeKit` runs, so that a bad path shows before a vault is created. */
-export async function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
-  const what = `Cannot write the recovery kit to ${quote(path)}`;
+export function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
+  return writeSecretFile(path, 'the recovery kit', makeKit);
+}
+
+/** A new file that only this user can read, and that is on the disk when this resolves. */
+export async function writeSecretFile(
+  path: string,
+  content: string,
+  makeText: () => Promise<string>,
+): Promise<void> {
+  const what = `Cannot write ${content} to ${quote(path)}`;
   const file = await open(path, 'wx', 0o600).catch((error) => {
     if (errnoOf(error) !== 'EEXIST') throw systemFailure(what, error);
     throw new StrewError('exists', `${what}: it already exists. Name a new file.`);
   });
   try {
-    await file.writeFile(await makeKit()).catch(failingAs(what));
+    await file.writeFile(await makeText()).catch(failingAs(what));
     await file.sync();
+    await syncFolder(dirname(path)).catch(ignoring('EACCES'));
     await file.close();
   } catch (error) {
     await file.close();

@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
 import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
 import { examples, type OptionsOf, vaultCommand, withCopiesOption } from './command-parts.ts';
+import { addMirrorCommands } from './mirror/program.ts';
 import { addProviderCommands } from './provider-program.ts';
 import { addUpkeepCommands } from './upkeep-program.ts';
 
@@ -35,6 +36,7 @@ export function buildProgram(signal: AbortSignal): Command {
   addFileCommands(program.commandsGroup('Files:'), optionsOf);
   addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
   addUpkeepCommands(program.commandsGroup('Upkeep:'), optionsOf);
+  addMirrorCommands(program.commandsGroup('Mirrors:'), optionsOf);
   return program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show help for a command');
 }
 

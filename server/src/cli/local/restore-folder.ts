@@ -24,10 +24,18 @@ export interface StoredFolder {
 }
 
 /** Makes `target`, which is absent or an empty folder, into the whole stored folder or nothing. */
-export async function restoreFolder(
+export function restoreFolder(
   target: string,
   folder: StoredFolder,
   signal: AbortSignal,
+): Promise<void> {
+  return fillFolder(target, (draft) => writeEntries(draft, folder, signal));
+}
+
+/** The same, with whatever `write` puts into the folder that it is given. */
+export async function fillFolder(
+  target: string,
+  write: (draft: string) => Promise<void>,
 ): Promise<void> {
   const present = await readdir(target).catch(ignoring('ENOENT'));
   if (present?.length) {
@@ -36,7 +44,7 @@ export async function restoreFolder(
   // An empty folder is filled, not replaced: it may be a mount point, or a shell's current folder.
   await withDraft(present ? target : dirname(target), async (draft) => {
     await mkdir(draft);
-    await writeEntries(draft, folder, signal);
+    await write(draft);
     await uninterrupted(() => (present ? moveContents(draft, target) : rename(draft, target)));
   });
 }

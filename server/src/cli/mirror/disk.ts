@@ -1,0 +1,62 @@
+import { createCipheriv, createHmac, createSecretKey } from 'node:crypto';
+import { constants } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
+import { type BlockStore, MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
+import type { BlockPrimitives } from '../../../../web/src/engine/schemes/parts/lamassu-blocks.ts';
+
+const ZERO_COUNTER = new Uint8Array(16);
+const FLAGS = {
+  // A pipe that has taken the file's place must not block the opening.
+  read: constants.O_RDONLY | constants.O_NONBLOCK,
+  // The storage is not trusted, and a link there could lead to any file on this computer.
+  write: constants.O_RDWR | constants.O_NONBLOCK | constants.O_NOFOLLOW,
+};
+
+/** Node's WebCrypto sends each call to another thread, which takes longer than a block does. */
+export const NODE_PRIMITIVES: BlockPrimitives = {
+  async hmacSha256(rawKey) {
+    const key = createSecretKey(rawKey);
+    return async (data) => createHmac('sha256', key).update(data).digest();
+  },
+  async aesCtr(key, input, output) {
+    output.set(createCipheriv('aes-256-ctr', key, ZERO_COUNTER).update(input));
+  },
+};
+
+export function storeOf(handle: FileHandle): BlockStore {
+  return {
+    length: async () => (await handle.stat()).size,
+    async read(offset, target) {
+      let filled = 0;
+      while (filled < target.length) {
+        const { bytesRead } = await handle.read(target, filled, undefined, offset + filled);
+        if (bytesRead === 0) break;
+        filled += bytesRead;
+      }
+      return filled;
+    },
+    async write(offset, bytes) {
+      for (let done = 0; done < bytes.length; ) {
+        done += (await handle.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+      }
+    },
+    truncate: (length) => handle.truncate(length),
+    sync: () => handle.datasync(),
+  };
+}
+
+/** Opens the mirror for the length of `task`. A writer must hold its lock. */
+export async function withMirror<Result>(
+  path: string,
+  access: keyof typeof FLAGS,
+  keyring: Keyring,
+  task: (file: MirrorFile) => Promise<Result>,
+): Promise<Result> {
+  const handle = await open(path, FLAGS[access]);
+  try {
+    return await task(await MirrorFile.open(storeOf(handle), keyring));
+  } finally {
+    await handle.close();
+  }
+}

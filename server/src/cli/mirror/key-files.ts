@@ -1,0 +1,103 @@
+import { createReadStream } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import {
+  formatKeyFile,
+  type KeyFile,
+  type Keyring,
+  keyringOf,
+  type MirrorKeys,
+  parseKeyFile,
+} from '../../../../web/src/engine/mirror/keys.ts';
+import { KEY_BYTES } from '../../../../web/src/engine/schemes/parts/lamassu-blocks.ts';
+import { type Bytes, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
+import { quote } from '../../../../web/src/engine/util/text.ts';
+import { failingAs } from '../failures.ts';
+import { writeSecretFile } from '../kit-file.ts';
+import { printResult } from '../output.ts';
+import type { VaultOptions } from '../vault-access.ts';
+import { NODE_PRIMITIVES } from './disk.ts';
+
+/** Enough to see that a larger file is no key file. */
+const MOST_BYTES_READ = 4096;
+
+/** What every mirror command is given. */
+export interface KeyOptions {
+  keys?: string[];
+  json?: boolean;
+  signal: AbortSignal;
+}
+
+export interface KeygenOptions extends VaultOptions {
+  join?: string;
+  zone?: boolean;
+}
+
+export async function keygen(path: string, options: KeygenOptions): Promise<void> {
+  await writeKeyFile(path, withNewOuterKey(await chooseInnerKey(options)));
+  await printResult(options, { path }, [
+    `Wrote ${quote(path)}. Keep a copy somewhere safe: without it, nobody can restore your mirrors.`,
+  ]);
+}
+
+export async function share(path: string, options: KeyOptions): Promise<void> {
+  const [{ inner }] = await loadKeys(options);
+  await writeKeyFile(path, { inner });
+  await printResult(options, { path }, [
+    `Wrote the inner key to ${quote(path)}. It opens no mirror, but it does let its holder test ` +
+      'guesses at their content. Team members pass it to "strew mirror keygen --join".',
+  ]);
+}
+
+async function chooseInnerKey({ join }: KeygenOptions): Promise<Bytes> {
+  if (join) return (await readKeyFile(join)).inner;
+  return randomBytes(KEY_BYTES);
+}
+
+export function withNewOuterKey(inner: Bytes): MirrorKeys {
+  return { inner, outer: randomBytes(KEY_BYTES) };
+}
+
+export function keyPaths({ keys }: KeyOptions): [string, ...string[]] {
+  const [first = process.env.STREW_MIRROR_KEYS, ...others] = keys ?? [];
+  if (first) return [first, ...others];
+  throw new StrewError(
+    'invalid',
+    'Name a key file with --keys or $STREW_MIRROR_KEYS. "strew mirror keygen FILE" makes one.',
+  );
+}
+
+export async function loadKeys(options: KeyOptions): Promise<[MirrorKeys, ...MirrorKeys[]]> {
+  const [first, ...others] = keyPaths(options);
+  return [await readKeys(first), ...(await Promise.all(others.map(readKeys)))];
+}
+
+export async function loadKeyring(options: KeyOptions): Promise<Keyring> {
+  return keyringOf(await loadKeys(options), NODE_PRIMITIVES);
+}
+
+export async function readKeys(path: string): Promise<MirrorKeys> {
+  const { inner, outer } = await readKeyFile(path);
+  if (outer) return { inner, outer };
+  throw new StrewError(
+    'invalid',
+    `${quote(path)} has only a team’s inner key. Make your own key file from it with ` +
+      '"strew mirror keygen FILE --join".',
+  );
+}
+
+async function readKeyFile(path: string): Promise<KeyFile> {
+  const content = await text(createReadStream(path, { end: MOST_BYTES_READ })).catch(
+    failingAs(`Cannot read the key file ${quote(path)}`),
+  );
+  try {
+    return parseKeyFile(content);
+  } catch (error) {
+    const { code, message } = error as StrewError;
+    throw new StrewError(code, `${quote(path)}: ${message}`);
+  }
+}
+
+export function writeKeyFile(path: string, keys: KeyFile): Promise<void> {
+  return writeSecretFile(path, 'the keys', async () => formatKeyFile(keys));
+}

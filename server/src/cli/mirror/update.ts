@@ -1,0 +1,91 @@
+import { lstat, mkdir, open, rename, rmdir, stat, unlink } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { storableTime } from '../../../../web/src/engine/mirror/format.ts';
+import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
+import { MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
+import { type UpdateOptions, updateMirror } from '../../../../web/src/engine/mirror/update.ts';
+import type { FileSource } from '../../../../web/src/engine/transfer/source.ts';
+import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { ignoring, syncFolder } from '../../storage/files.ts';
+import { causeOf, failingAs } from '../failures.ts';
+import { pathInside } from '../local/safe-path.ts';
+import { printResult } from '../output.ts';
+import { storeOf, withMirror } from './disk.ts';
+import { type KeyOptions, keyPaths, loadKeyring } from './key-files.ts';
+import { sweepLock, withLock } from './lock.ts';
+import {
+  checkKeys,
+  failingAt,
+  failOnFaults,
+  faultOf,
+  forEachFile,
+  isInside,
+  listTree,
+  placeOf,
+  type Tree,
+  warnOfFaults,
+} from './tree.ts';
+
+import { type MirrorUpdateOptions, Updater } from './updater.ts';
+
+/** `strew mirror SOURCE MIRROR`. */
+export async function update(
+  typedSource: string,
+  typedMirror: string,
+  options: MirrorUpdateOptions,
+): Promise<void> {
+  const keyring = await loadKeyring(options);
+  const source = await listTree(typedSource, options.signal);
+  const top = await mirrorPlace(source, basename(resolve(typedSource)), typedMirror, options).catch(
+    failingAs(`Cannot write to ${quote(typedMirror)}`),
+  );
+  const updater = new Updater(source, top, keyring, options);
+  await (source.isFolder ? updater.updateFolder() : updater.updateFiles().catch(failingAt(top)));
+
+  const { tally } = updater;
+  const files = tally.created + tally.updated + tally.unchanged;
+  const kinds = (['created', 'updated', 'unchanged', 'deleted'] as const)
+    .filter((kind) => tally[kind] > 0)
+    .map((kind) => `${tally[kind].toLocaleString('en-US')} ${kind}`);
+  warnOfFaults(source);
+  await printResult(options, { mirror: top, files, ...tally, faults: source.faults }, [
+    `Mirrored ${count(files, 'file')}, ${formatBytes(tally.bytes)}, to ${quote(top)}` +
+      `${kinds.length > 0 ? `: ${kinds.join(', ')}` : ''}.`,
+    `Wrote ${count(tally.dataBlocks, 'data block')} and ` +
+      `${count(tally.metadataBlocks, 'metadata block')}.`,
+    ...(tally.kept > 0
+      ? [`Kept ${count(tally.kept, 'file')} that the source lacks; --delete removes such files.`]
+      : []),
+  ]);
+  failOnFaults(source, 'could not be mirrored; the rest is up to date.');
+}
+
+/** A file goes inside a folder that is there. The mirror's own parent must exist: it may be a mount. */
+async function mirrorPlace(
+  source: Tree,
+  name: string,
+  typed: string,
+  options: KeyOptions,
+): Promise<string> {
+  const place = await placeOf(typed);
+  const stats = await stat(place).catch(ignoring('ENOENT'));
+  if (source.isFolder && stats && !stats.isDirectory()) {
+    throw new StrewError('exists', `${quote(typed)} is a file, and the source is a folder.`);
+  }
+  if (!source.isFolder && !stats?.isDirectory() && typed.endsWith('/')) {
+    throw new StrewError('not-found', `There is no folder ${quote(typed)}.`);
+  }
+  const top = !source.isFolder && stats?.isDirectory() ? join(place, name) : place;
+  if (isInside(top, source.top) || isInside(source.top, top)) {
+    throw new StrewError('invalid', 'The source and the mirror must not be inside one another.');
+  }
+  for (const path of keyPaths(options)) {
+    if (isInside(await placeOf(path), top)) {
+      throw new StrewError('invalid', 'The key file is inside the mirror. Keep it somewhere else.');
+    }
+  }
+  return top;
+}
+

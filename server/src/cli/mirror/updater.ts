@@ -1,0 +1,233 @@
+import { lstat, mkdir, open, rename, rmdir, stat, unlink } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { storableTime } from '../../../../web/src/engine/mirror/format.ts';
+import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
+import { MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
+import { type UpdateOptions, updateMirror } from '../../../../web/src/engine/mirror/update.ts';
+import type { FileSource } from '../../../../web/src/engine/transfer/source.ts';
+import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { ignoring, syncFolder } from '../../storage/files.ts';
+import { causeOf, failingAs } from '../failures.ts';
+import { pathInside } from '../local/safe-path.ts';
+import { printResult } from '../output.ts';
+import { storeOf, withMirror } from './disk.ts';
+import { type KeyOptions, keyPaths, loadKeyring } from './key-files.ts';
+import { sweepLock, withLock } from './lock.ts';
+import {
+  checkKeys,
+  failingAt,
+  failOnFaults,
+  faultOf,
+  forEachFile,
+  isInside,
+  listTree,
+  placeOf,
+  type Tree,
+  warnOfFaults,
+} from './tree.ts';
+
+export interface MirrorUpdateOptions extends KeyOptions {
+  reserved: number;
+  quick?: boolean;
+  repair?: boolean;
+  delete?: boolean;
+}
+
+/** Brings the mirror at `top` up to date with a tree. */
+export class Updater {
+  readonly tally = {
+    created: 0, updated: 0, unchanged: 0, deleted: 0, kept: 0, bytes: 0, dataBlocks: 0, metadataBlocks: 0,
+  };
+  readonly #source: Tree;
+  readonly #top: string;
+  readonly #keyring: Keyring;
+  readonly #options: MirrorUpdateOptions;
+  /** Folders with new or removed entries, to be synced at the end. */
+  readonly #changedFolders = new Set<string>();
+
+  constructor(source: Tree, top: string, keyring: Keyring, options: MirrorUpdateOptions) {
+    this.#source = source;
+    this.#top = top;
+    this.#keyring = keyring;
+    this.#options = options;
+  }
+
+  async updateFolder(): Promise<void> {
+    const source = this.#source;
+    if (this.#options.delete && source.files.length + source.folders.length === 0) {
+      throw new StrewError('invalid', 'The source is empty, so --delete would remove everything.');
+    }
+    await this.#makeFolder(this.#top).catch(failingAs(`Cannot create ${quote(this.#top)}`));
+    const mirror = await listTree(this.#top, this.#options.signal);
+    await checkKeys(mirror, this.#keyring);
+    for (const lock of mirror.locks) await sweepLock(join(this.#top, lock));
+    await this.#dealWithExtras(mirror);
+    const failed = new Set<string>();
+    for (const path of source.folders) {
+      try {
+        if (!isBelowAny(path, failed)) await this.#makeFolder(pathInside(this.#top, path));
+      } catch (error) {
+        failed.add(path);
+        source.faults.push(faultOf(path, error));
+      }
+    }
+    source.files = source.files.filter(({ path }) => !isBelowAny(path, failed));
+    await this.updateFiles();
+  }
+
+  async updateFiles(): Promise<void> {
+    const { signal, repair } = this.#options;
+    // Some file systems take names that differ only in case or in Unicode form for the same.
+    const alike = new Map<string, FileSource[]>();
+    const foldedPath = ({ path }: FileSource): string => path.normalize().toLowerCase();
+    for (const file of this.#source.files) getOrAdd(alike, foldedPath(file), () => []).push(file);
+    const task = async (file: FileSource, onProgress: (bytes: number) => void): Promise<void> => {
+      const group = alike.get(foldedPath(file)) ?? [];
+      await this.#checkDistinct(file, group.slice(0, group.indexOf(file)));
+      await this.#updateFile(file, { signal, repair, onProgress });
+      this.tally.bytes += file.size;
+    };
+    await forEachFile(this.#source, signal, task, alike.values());
+    for (const folder of this.#changedFolders) await syncFolder(folder).catch(ignoring('ENOENT'));
+  }
+
+  async #updateFile(file: FileSource, options: UpdateOptions): Promise<void> {
+    const path = this.#pathOf(file);
+    const source = { ...file, read: sayingWhose(file) };
+    if (this.#options.quick && (await this.#seemsUnchanged(path, file))) {
+      this.tally.unchanged += 1;
+      return;
+    }
+    await withLock(path, async (draft) => {
+      const existing = await lstat(path).catch(ignoring('ENOENT'));
+      if (existing && !existing.isFile()) {
+        throw new StrewError('exists', 'The mirror has something other than a file in its place.');
+      }
+      const written = existing && (await this.#updateInPlace(path, source, options));
+      const { data, metadata } = written ?? (await this.#create(path, draft, source, options));
+      this.tally[!existing ? 'created' : metadata > 0 ? 'updated' : 'unchanged'] += 1;
+      this.tally.dataBlocks += data;
+      this.tally.metadataBlocks += metadata;
+    });
+  }
+
+  /** Undefined when a repair has to start afresh, because the first block is lost. */
+  async #updateInPlace(
+    path: string,
+    source: FileSource,
+    options: UpdateOptions,
+  ): Promise<MirrorFile['written'] | undefined> {
+    try {
+      return await withMirror(path, 'write', this.#keyring, async (mirror) => {
+        await updateMirror(mirror, source, options);
+        return mirror.written;
+      });
+    } catch (error) {
+      if (!(error instanceof StrewError && error.code === 'damaged')) throw error;
+      if (options.repair) return undefined;
+      throw new StrewError('damaged', `${error.message} With --repair, the source mends it.`);
+    }
+  }
+
+  async #create(
+    path: string,
+    draft: string,
+    source: FileSource,
+    options: UpdateOptions,
+  ): Promise<MirrorFile['written']> {
+    const handle = await open(draft, 'wx+');
+    // Nobody reads a draft, so one sync at the end does for all the phases.
+    const store = { ...storeOf(handle), sync: async () => {} };
+    const mirror = MirrorFile.create(store, this.#keyring, this.#options.reserved);
+    try {
+      await updateMirror(mirror, source, options);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await rename(draft, path);
+    this.#changedFolders.add(dirname(path));
+    return { ...mirror.written, metadata: mirror.geometry.segmentCount(source.size) };
+  }
+
+  #seemsUnchanged(path: string, { size, modified }: FileSource): Promise<boolean> {
+    return withMirror(path, 'read', this.#keyring, async ({ summary }) => {
+      const isSame = summary.size === size && summary.modified === storableTime(modified);
+      return isSame && summary.state === 'settled';
+    }).catch(() => false);
+  }
+
+  async #checkDistinct(file: FileSource, earlier: readonly FileSource[]): Promise<void> {
+    const inodeOf = async (it: FileSource) =>
+      (await lstat(this.#pathOf(it), { bigint: true }).catch(ignoring('ENOENT')))?.ino;
+    for (const other of earlier) {
+      const inode = await inodeOf(file);
+      if (inode === undefined || inode !== (await inodeOf(other))) continue;
+      throw new StrewError('exists', `The mirror’s file system takes it for ${quote(other.path)}.`);
+    }
+  }
+
+  /** What the source lacks. An entry that could not be read is not lacking. */
+  async #dealWithExtras(mirror: Tree): Promise<void> {
+    const { files, folders, faults } = this.#source;
+    const unknown = new Set(faults.map(({ path }) => path));
+    const lacking = (paths: string[], present: string[]): string[] => {
+      const known = new Set(present);
+      return paths.filter((path) => !known.has(path) && !isBelowAny(path, unknown));
+    };
+    const pathsOf = (list: FileSource[]): string[] => list.map(({ path }) => path);
+    const extraFiles = lacking(pathsOf(mirror.files), pathsOf(files));
+    if (!this.#options.delete) {
+      this.tally.kept = extraFiles.length;
+      return;
+    }
+    for (const path of extraFiles) {
+      this.#options.signal.throwIfAborted();
+      await this.#delete(join(this.#top, path)).catch((error) => {
+        faults.push({ path, cause: `Not deleted. ${faultOf(path, error).cause}` });
+      });
+    }
+    for (const path of lacking(mirror.folders, folders).reverse()) {
+      // One that is not empty has a file that was just reported.
+      await rmdir(join(this.#top, path)).catch(() => {});
+      this.#changedFolders.add(dirname(join(this.#top, path)));
+    }
+  }
+
+  /** Only what opens under these keys: a mistyped MIRROR must not cost anyone's files. */
+  async #delete(path: string): Promise<void> {
+    await withMirror(path, 'read', this.#keyring, async () => {});
+    await withLock(path, () => unlink(path));
+    this.#changedFolders.add(dirname(path));
+    this.tally.deleted += 1;
+  }
+
+  async #makeFolder(path: string): Promise<void> {
+    const existing = await lstat(path).catch(ignoring('ENOENT'));
+    if (existing?.isDirectory()) return;
+    if (existing) {
+      throw new StrewError('exists', 'The mirror has something other than a folder in its place.');
+    }
+    await mkdir(path);
+    this.#changedFolders.add(dirname(path));
+  }
+
+  #pathOf({ path }: FileSource): string {
+    return path === '' ? this.#top : pathInside(this.#top, path);
+  }
+}
+
+/** Or among them. */
+function isBelowAny(path: string, folders: ReadonlySet<string>): boolean {
+  return path !== '.' && (folders.has(path) || isBelowAny(dirname(path), folders));
+}
+
+/** "Permission denied" alone would not say on which side. */
+function sayingWhose({ read }: FileSource): FileSource['read'] {
+  return (offset, target) =>
+    read(offset, target).catch((cause) => {
+      throw new StrewError('invalid', `Cannot read the source: ${causeOf(cause)}.`, { cause });
+    });
+}

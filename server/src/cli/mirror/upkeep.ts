@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { type Keyring, keyringOf } from '../../../../web/src/engine/mirror/keys.ts';
+import type { MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
+import { checkMirror, type MirrorOptions } from '../../../../web/src/engine/mirror/read.ts';
+import { recoverMirror, rekeyMirror } from '../../../../web/src/engine/mirror/upkeep.ts';
+import { equalBytes } from '../../../../web/src/engine/util/bytes.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { failingAs } from '../failures.ts';
+import { printResult } from '../output.ts';
+import { NODE_PRIMITIVES, withMirror } from './disk.ts';
+import {
+  type KeyOptions,
+  loadKeyring,
+  loadKeys,
+  readKeys,
+  withNewOuterKey,
+  writeKeyFile,
+} from './key-files.ts';
+import { withLock } from './lock.ts';
+import { warnOfUnfinished } from './restore.ts';
+import {
+  checkKeys,
+  failingAt,
+  failOnFaults,
+  forEachFile,
+  isInside,
+  listTree,
+  placeOf,
+  type Tree,
+  warnOfFaults,
+} from './tree.ts';
+
+export async function check(
+  typed: string,
+  options: KeyOptions & { metadataOnly?: boolean },
+): Promise<void> {
+  const { signal } = options;
+  const depth = options.metadataOnly ? 'metadata' : 'full';
+  const [keyring, tree] = [await loadKeyring(options), await listTree(typed, signal)];
+  await checkKeys(tree, keyring);
+  const tally = await visit(tree, 'read', keyring, signal, async (mirror, path, walking) => {
+    const causes = await checkMirror(mirror, depth, walking);
+    tree.faults.push(...causes.map((cause) => ({ path, cause })));
+  });
+  const { faults } = tree;
+  const what = depth === 'full' ? 'every block' : 'the metadata';
+  warnOfUnfinished(tally.unfinished);
+  await printResult(options, { depth, ...tally, faults }, [
+    `Checked ${what} of ${count(tally.files, 'file')}, ${formatBytes(tally.bytes)}.`,
+    ...faults.map(({ path, cause }) => `${quote(path)}: ${cause}`),
+    ...(faults.length === 0 ? ['No damage was found.'] : []),
+  ]);
+  failOnFaults(tree, 'failed the check. An update with --repair mends damage from the source.');
+}
+
+export async function recover(typed: string, options: KeyOptions): Promise<void> {
+  const { signal } = options;
+  const [keyring, tree] = [await loadKeyring(options), await listTree(typed, signal)];
+  await checkKeys(tree, keyring);
+  let blocks = 0;
+  const tally = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {
+    const doubtful = await recoverMirror(mirror, walking);
+    blocks += doubtful;
+  });
+  warnOfFaults(tree);
+  warnOfUnfinished(tally.unfinished);
+  await printResult(options, { ...tally, blocks, faults: tree.faults }, [
+    `Looked at ${count(tally.files, 'file')}, and settled ${count(blocks, 'block')} in doubt.`,
+  ]);
+  failOnFaults(tree, 'could not be recovered.');
+}
+
+export async function rekey(typed: string, options: KeyOptions & { to: string }): Promise<void> {
+  const { to, signal } = options;
+  const [old, tree] = [await loadKeys(options), await listTree(typed, signal)];
+  if (isInside(await placeOf(to).catch(failingAs(`Cannot use ${quote(to)}`)), tree.top)) {
+    throw new StrewError('invalid', 'The new key file must not be inside the mirror.');
+  }
+  const existing = await readKeys(to).catch((error) => {
+    if (!(error instanceof StrewError && error.code === 'not-found')) throw error;
+  });
+  const next = existing ?? withNewOuterKey(old[0].inner);
+  if (old.every(({ outer }) => equalBytes(outer, next.outer))) {
+    throw new StrewError('invalid', `${quote(to)} has the same outer key. Name a new file.`);
+  }
+  const keyring = await keyringOf([next, ...old], NODE_PRIMITIVES);
+  await checkKeys(tree, keyring);
+  if (!existing) await writeKeyFile(to, next);
+  let metadataBlocks = 0;
+  const { files } = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {
+    await rekeyMirror(mirror, walking);
+    metadataBlocks += mirror.written.metadata;
+  });
+  warnOfFaults(tree);
+  await printResult(options, { keys: to, files, metadataBlocks, faults: tree.faults }, [
+    `${count(files, 'file is', 'files are')} under the outer key in ${quote(to)}. ` +
+      `Wrote ${count(metadataBlocks, 'metadata block')}.`,
+  ]);
+  failOnFaults(tree, 'may still need the old key. Keep both key files until this succeeds.');
+}
+
+async function visit(
+  tree: Tree,
+  access: 'read' | 'write',
+  keyring: Keyring,
+  signal: AbortSignal,
+  task: (mirror: MirrorFile, path: string, options: MirrorOptions) => Promise<void>,
+): Promise<{ files: number; bytes: number; unfinished: string[] }> {
+  const tally = { files: 0, bytes: 0, unfinished: [] as string[] };
+  await forEachFile(tree, signal, (file, onProgress) => {
+    const path = join(tree.top, file.path);
+    const work = () =>
+      withMirror(path, access, keyring, async (mirror) => {
+        await task(mirror, file.path || path, { signal, onProgress });
+        tally.files += 1;
+        tally.bytes += mirror.summary.size;
+        if (mirror.summary.state !== 'settled') tally.unfinished.push(file.path || path);
+      });
+    return access === 'write' ? withLock(path, work) : work();
+  }).catch(failingAt(tree.top));
+  return tally;
+}

@@ -3,7 +3,11 @@ import { NODE_PRIMITIVES } from '../../server/src/cli/mirror/disk.ts';
 import { type Keyring, keyringOf, type MirrorKeys } from '../src/engine/mirror/keys.ts';
 import { type BlockStore, MirrorFile } from '../src/engine/mirror/mirror-file.ts';
 import { readMirror } from '../src/engine/mirror/read.ts';
-import { type MirrorSource, type UpdateOptions, updateMirror } from '../src/engine/mirror/update.ts';
+import {
+  type MirrorSource,
+  type UpdateOptions,
+  updateMirror,
+} from '../src/engine/mirror/update.ts';
 import { seededBytes } from './rig.ts';
 
 export const BLOCK = 4096;
@@ -108,7 +112,11 @@ export function distinctBlocks(...files: Uint8Array[]): Set<string> {
   const hashes = new Set<string>();
   for (const file of files) {
     for (let at = 0; at < file.length; at += BLOCK) {
-      hashes.add(createHash('sha256').update(file.subarray(at, at + BLOCK)).digest('base64'));
+      hashes.add(
+        createHash('sha256')
+          .update(file.subarray(at, at + BLOCK))
+          .digest('base64'),
+      );
     }
   }
   return hashes;

@@ -74,9 +74,7 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .option('--metadata-only', 'read only the metadata blocks, under 1% of a large file')
     .addHelpText('after', examples('mirror check /mnt/nas/vms --metadata-only --keys keys.json'));
-  check.action(async (path: string) =>
-    (await import('./upkeep.ts')).check(path, optionsOf(check)),
-  );
+  check.action(async (path: string) => (await import('./upkeep.ts')).check(path, optionsOf(check)));
 
   const recover = withKeys(mirror.command('recover'))
     .summary('tidy up after a crash, without the source')
@@ -124,9 +122,7 @@ function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .requiredOption('--to <FILE>', 'the new key file, which is made if it is not there', nonEmpty)
     .addHelpText('after', examples('mirror rekey /mnt/nas/vms --keys keys.json --to new.json'));
-  rekey.action(async (path: string) =>
-    (await import('./upkeep.ts')).rekey(path, optionsOf(rekey)),
-  );
+  rekey.action(async (path: string) => (await import('./upkeep.ts')).rekey(path, optionsOf(rekey)));
 }
 
 function withKeys(command: Command): Command {

@@ -1,26 +1,14 @@
-import { lstat, mkdir, open, rename, rmdir, stat, unlink } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { stat } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { storableTime } from '../../../../web/src/engine/mirror/format.ts';
-import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
-import { MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
-import { type UpdateOptions, updateMirror } from '../../../../web/src/engine/mirror/update.ts';
-import type { FileSource } from '../../../../web/src/engine/transfer/source.ts';
-import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
-import { ignoring, syncFolder } from '../../storage/files.ts';
-import { causeOf, failingAs } from '../failures.ts';
-import { pathInside } from '../local/safe-path.ts';
+import { ignoring } from '../../storage/files.ts';
+import { failingAs } from '../failures.ts';
 import { printResult } from '../output.ts';
-import { storeOf, withMirror } from './disk.ts';
 import { type KeyOptions, keyPaths, loadKeyring } from './key-files.ts';
-import { sweepLock, withLock } from './lock.ts';
 import {
-  checkKeys,
   failingAt,
   failOnFaults,
-  faultOf,
-  forEachFile,
   isInside,
   listTree,
   placeOf,
@@ -88,4 +76,3 @@ async function mirrorPlace(
   }
   return top;
 }
-

@@ -1,5 +1,5 @@
-import { lstat, mkdir, open, rename, rmdir, stat, unlink } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { lstat, mkdir, open, rename, rmdir, unlink } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import { storableTime } from '../../../../web/src/engine/mirror/format.ts';
 import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
@@ -7,26 +7,14 @@ import { MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
 import { type UpdateOptions, updateMirror } from '../../../../web/src/engine/mirror/update.ts';
 import type { FileSource } from '../../../../web/src/engine/transfer/source.ts';
 import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
-import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { quote } from '../../../../web/src/engine/util/text.ts';
 import { ignoring, syncFolder } from '../../storage/files.ts';
 import { causeOf, failingAs } from '../failures.ts';
 import { pathInside } from '../local/safe-path.ts';
-import { printResult } from '../output.ts';
 import { storeOf, withMirror } from './disk.ts';
-import { type KeyOptions, keyPaths, loadKeyring } from './key-files.ts';
+import type { KeyOptions } from './key-files.ts';
 import { sweepLock, withLock } from './lock.ts';
-import {
-  checkKeys,
-  failingAt,
-  failOnFaults,
-  faultOf,
-  forEachFile,
-  isInside,
-  listTree,
-  placeOf,
-  type Tree,
-  warnOfFaults,
-} from './tree.ts';
+import { checkKeys, faultOf, forEachFile, listTree, type Tree } from './tree.ts';
 
 export interface MirrorUpdateOptions extends KeyOptions {
   reserved: number;
@@ -38,7 +26,14 @@ export interface MirrorUpdateOptions extends KeyOptions {
 /** Brings the mirror at `top` up to date with a tree. */
 export class Updater {
   readonly tally = {
-    created: 0, updated: 0, unchanged: 0, deleted: 0, kept: 0, bytes: 0, dataBlocks: 0, metadataBlocks: 0,
+    created: 0,
+    updated: 0,
+    unchanged: 0,
+    deleted: 0,
+    kept: 0,
+    bytes: 0,
+    dataBlocks: 0,
+    metadataBlocks: 0,
   };
   readonly #source: Tree;
   readonly #top: string;

@@ -72,7 +72,14 @@ export class MirrorFile {
     this.#id = header.id;
     this.#firstTable = this.geometry.emptyTable();
     const { innerId } = keyring;
-    this.#summary = { state: 'updating', size: 0, nextSize: 0, modified: 0, innerId, mark: NO_MARK };
+    this.#summary = {
+      state: 'updating',
+      size: 0,
+      nextSize: 0,
+      modified: 0,
+      innerId,
+      mark: NO_MARK,
+    };
   }
 
   /** A mirror of nothing yet, for an empty store. Its first update writes it. */

@@ -93,12 +93,15 @@ test('one inner key shares every data block, and another shares none', async () 
   expect([...distinctBlocks(plain)].filter((hash) => own.has(hash))).toEqual([]);
 });
 
-test.each([0.1, 0.5])('at redundancy %d it deduplicates to within 2%% of plain data', async (it) => {
-  const data = redundantBytes(8 * 116, BLOCK, it);
-  const ratio = distinctBlocks(await mirrorOf(data, keys)).size / distinctBlocks(data).size;
-  expect(ratio).toBeGreaterThan(1);
-  expect(ratio).toBeLessThan(1.02);
-});
+test.each([0.1, 0.5])(
+  'at redundancy %d it deduplicates to within 2%% of plain data',
+  async (it) => {
+    const data = redundantBytes(8 * 116, BLOCK, it);
+    const ratio = distinctBlocks(await mirrorOf(data, keys)).size / distinctBlocks(data).size;
+    expect(ratio).toBeGreaterThan(1);
+    expect(ratio).toBeLessThan(1.02);
+  },
+);
 
 test('the full check finds a bad data block, which the other does not read', async () => {
   const bad = flipped(stored, SEGMENT + 3 * BLOCK + 9);

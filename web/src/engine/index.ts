@@ -34,8 +34,17 @@ export { blobSource, type FileSource, type FolderSource, type Source } from './t
 export { type Limit, StageClock } from './transfer/stage-clock.ts';
 export type { Bytes } from './util/bytes.ts';
 export type { FileVersion } from './vault/catalog/changes.ts';
-export type { Entry, FileEntry, FolderEntry } from './vault/catalog/entries.ts';
+export type { Entry, FileEntry, FolderEntry, Version } from './vault/catalog/entries.ts';
 export { type CreateOptions, checkUnused, chooseVaultCoding, createVault } from './vault/create.ts';
+export type { Clash, ClashChoice, OnClash } from './vault/files/clash.ts';
+export type { FileDetails, ShareDetails } from './vault/files/details.ts';
+export type { EditOptions, EditProgress } from './vault/files/edit.ts';
+export type { MoveOptions, MoveReport } from './vault/files/move.ts';
+export type { MoveRequest } from './vault/files/move-plan.ts';
+export type { Retention } from './vault/files/retention.ts';
+export type { SearchOptions } from './vault/files/search.ts';
+export type { Totals } from './vault/files/totals.ts';
+export type { TrashItem } from './vault/files/trash.ts';
 export type { FileHealth } from './vault/health.ts';
 export { type OpenOptions, openVault } from './vault/open.ts';
 export { cleanPath, joinPath, splitPath } from './vault/paths.ts';

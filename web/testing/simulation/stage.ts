@@ -62,6 +62,7 @@ export class Stage {
       tailRecords: random.pick([4, 8, 16]),
       tailCharacters: 100_000,
       sliceRows: random.pick([20, 1000, 1000, 1000]),
+      sliceMs: Infinity,
     };
   }
 

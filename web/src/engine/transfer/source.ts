@@ -12,10 +12,12 @@ export interface FileSource {
   read(offset: number, target: Bytes): Promise<void>;
 }
 
-/** Needed for a folder that holds no file; the others follow from their files' paths. */
+/** Needed for a folder's time, or if it holds no file. Others follow from their files' paths. */
 export interface FolderSource {
   type: 'folder';
   path: string;
+  /** Without it, a folder keeps the time that it has, or gets the time of the upload. */
+  modified?: number | undefined;
 }
 
 export type Source = FileSource | FolderSource;

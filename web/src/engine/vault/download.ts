@@ -1,14 +1,44 @@
+import { StrewError } from '../errors.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import type { Problem, TransferContext } from '../transfer/context.ts';
 import { type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
 import type { Extent } from '../transfer/stripe.ts';
 import type { Bytes } from '../util/bytes.ts';
+import { sum } from '../util/lists.ts';
 import type { Catalog } from './catalog/catalog.ts';
 import type { FileVersion } from './catalog/changes.ts';
 import { downloadLocated, extentsOf } from './catalog/locate.ts';
 import type { View } from './catalog/view.ts';
+import type { VaultParts } from './parts.ts';
 
 const MOST_PROBLEMS = 1000;
+
+/** Without a range, all the bytes. A range that is not within them throws at once. */
+export function readRange(
+  parts: VaultParts,
+  versions: readonly FileVersion[],
+  range: ByteRange | undefined,
+  options: DownloadOptions,
+): AsyncGenerator<Bytes> {
+  const size = sum(versions.map((version) => version.size));
+  const { offset, length } = range ?? { offset: 0, length: size };
+  const isSound = [offset, length].every((value) => Number.isSafeInteger(value) && value >= 0);
+  if (!isSound || offset + length > size) {
+    throw new StrewError(
+      'invalid',
+      `${length} bytes from offset ${offset} are not within the file’s ${size} bytes.`,
+    );
+  }
+  return parts.stream(options.signal, (signal) =>
+    downloadVersions(
+      parts.catalog,
+      parts.context,
+      versions,
+      { offset, length },
+      { ...options, signal },
+    ),
+  );
+}
 
 /**
  * A range of the versions' bytes, end to end. If a collector repacks them meanwhile, it reads the

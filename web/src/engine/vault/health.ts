@@ -2,6 +2,7 @@ import type { Roster } from '../providers/roster.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
+import type { Many } from '../util/async.ts';
 import type { Findings } from './upkeep/findings.ts';
 
 /** By the catalog, the providers' latest answers and this device's findings. No pack is read for it. */
@@ -15,7 +16,7 @@ export interface FileHealth {
 
 /** Undefined for an empty file, which has no packs and lasts as long as the vault. */
 export async function healthOf(
-  stripes: AsyncIterable<Stripe>,
+  stripes: Many<Stripe>,
   roster: Roster,
   findings: Findings,
 ): Promise<FileHealth | undefined> {

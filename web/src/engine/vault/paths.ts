@@ -4,7 +4,13 @@ import { quote } from '../util/text.ts';
 
 // A path is names joined by "/", spelled exactly as given. The top folder's path is "".
 
-const MAX_NAME_BYTES = 1024;
+/** The folder that holds the trash's bins. No user's path can name it. */
+export const TRASH = '.';
+export const BIN_ID_BYTES = 8;
+const BIN = /^\.\/[0-9a-f]{16}$/;
+const IN_BIN = /^\.\/[0-9a-f]{16}\//;
+
+export const MAX_NAME_BYTES = 1024;
 const MAX_PATH_BYTES = 8192;
 const MAX_DEPTH = 256;
 
@@ -20,6 +26,27 @@ export function whyInvalid(path: string): string | undefined {
     if (isLonger(name, MAX_NAME_BYTES)) return `it has a name longer than ${MAX_NAME_BYTES} bytes`;
   }
   return undefined;
+}
+
+/** As `whyInvalid`, but it also admits a bin of the trash, and the paths below one. */
+export function whyUnstorable(path: string): string | undefined {
+  return BIN.test(path) ? undefined : whyInvalid(path.replace(IN_BIN, ''));
+}
+
+export function isTrashed(path: string): boolean {
+  return path.startsWith(`${TRASH}/`);
+}
+
+/** Whether `path` is `folder` or lies below it. */
+export function isWithin(path: string, folder: string): boolean {
+  return folder === '' || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** The folders above a path, nearest first, without the top. */
+export function* foldersAbove(path: string): Generator<string> {
+  for (let above = splitPath(path).folder; above !== ''; above = splitPath(above).folder) {
+    yield above;
+  }
 }
 
 /** A path as a person types it: spare slashes and "." mean nothing, and ".." is refused. */

@@ -1,4 +1,5 @@
 import { KIB } from '../util/bytes.ts';
+import { SLICE_MS } from '../util/pace.ts';
 
 /** Sizes that are no part of the format. With small ones, a small vault takes every path. */
 export interface Tuning {
@@ -13,6 +14,8 @@ export interface Tuning {
   tailCharacters: number;
   /** The collector holds what this many rows of the catalog refer to in memory at a time. */
   sliceRows: number;
+  /** Going through the catalog gives up the thread after this long. */
+  sliceMs: number;
 }
 
 export const DEFAULT_TUNING: Tuning = {
@@ -22,4 +25,5 @@ export const DEFAULT_TUNING: Tuning = {
   tailRecords: 64,
   tailCharacters: 512 * KIB,
   sliceRows: 100_000,
+  sliceMs: SLICE_MS,
 };

@@ -192,7 +192,7 @@ export class Upload {
         whyInvalid(source.path) ?? (await findClash(this.#parts.catalog, source.path, source.type));
       if (cause) this.#refused.set(source, cause);
       else if (source.type === 'file') recorder.addFile(source);
-      else await recorder.addFolder(source.path);
+      else await recorder.addFolder(source);
     }
     await this.#reuse(related);
     await recorder.recordWhole();

@@ -1,5 +1,4 @@
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import type { Cache } from '../platform.ts';
 import { formatProvidersFile } from '../providers/config.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
@@ -8,28 +7,29 @@ import type { Layout } from '../schemes/scheme.ts';
 import { type Problem, TransferContext } from '../transfer/context.ts';
 import type { DownloadOptions } from '../transfer/download-pipeline.ts';
 import type { Source } from '../transfer/source.ts';
-import { abortScope } from '../util/abort.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { sum } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
-import { batchesOf } from './catalog/batch.ts';
 import { Catalog } from './catalog/catalog.ts';
-import type { Changes, FileVersion } from './catalog/changes.ts';
-import type { Entry, FolderEntry } from './catalog/entries.ts';
+import type { FileVersion } from './catalog/changes.ts';
+import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
 import { CACHE_VERSION } from './catalog/local-store.ts';
-import { SnapshotMaker } from './catalog/snapshot-maker.ts';
-import { findEntry, listFolder, walkFolder } from './catalog/tree.ts';
-import { downloadVersions } from './download.ts';
+import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
+import { readRange } from './download.ts';
+import { Clashes } from './files/clashes.ts';
+import { detailsOf, type FileDetails } from './files/details.ts';
+import type { EditOptions } from './files/edit.ts';
+import { type MoveOptions, type MoveReport, makeFolder, move, rename } from './files/move.ts';
+import type { MoveRequest } from './files/move-plan.ts';
+import { removeEntries } from './files/removal.ts';
+import { RetentionSetting } from './files/retention.ts';
+import { type SearchOptions, search } from './files/search.ts';
+import { Totaller, type Totals } from './files/totals.ts';
+import { Trash } from './files/trash.ts';
+import { Versions } from './files/versions.ts';
 import { type FileHealth, healthOf } from './health.ts';
+import { VaultParts } from './parts.ts';
 import type { RootKeeper } from './root-keeper.ts';
 import type { Session } from './session.ts';
-import {
-  Collector,
-  type CollectorParts,
-  type GcOptions,
-  type GcReport,
-} from './space/collector.ts';
-import { Findings } from './upkeep/findings.ts';
+import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
 import type { UpkeepOptions } from './upkeep/parts.ts';
 import type { ChangeOptions, ChangeReport, ProviderWish } from './upkeep/provider-changes.ts';
 import type { RepairOptions, RepairReport } from './upkeep/repair.ts';
@@ -58,13 +58,12 @@ export interface ProviderStatus {
 /** An unlocked vault. `openVault` and `createVault` make one. */
 export class Vault {
   readonly id: string;
-  readonly #session: Session;
-  readonly #roots: RootKeeper;
-  readonly #context: TransferContext;
-  readonly #cache: Cache;
-  readonly #catalog: Catalog;
-  readonly #snapshots: SnapshotMaker;
-  readonly #findings: Findings;
+  readonly versions: Versions;
+  readonly trash: Trash;
+  readonly retention: RetentionSetting;
+  readonly clashes: Clashes;
+  readonly #parts: VaultParts;
+  readonly #totals: Totaller;
   readonly #upkeep: Upkeep;
 
   /** @internal */
@@ -75,90 +74,91 @@ export class Vault {
       const context = new TransferContext(roots.roster, session.coders, session.report);
       const { signal, tuning } = session;
       const catalog = await Catalog.open({ keys, cache, context, tuning, signal });
-      return new Vault(session, roots, cache, context, catalog);
+      return new Vault(new VaultParts(session, roots, cache, context, catalog));
     } catch (error) {
       await cache.close();
       throw error;
     }
   }
 
-  private constructor(
-    session: Session,
-    roots: RootKeeper,
-    cache: Cache,
-    context: TransferContext,
-    catalog: Catalog,
-  ) {
-    const { keys } = roots;
-    this.id = keys.id;
-    this.#roots = roots;
-    this.#session = session;
-    this.#context = context;
-    this.#cache = cache;
-    this.#catalog = catalog;
-    this.#snapshots = new SnapshotMaker(catalog, () => this.k);
-    this.#findings = new Findings(cache, keys);
-    this.#upkeep = new Upkeep({ session, roots, context, catalog, findings: this.#findings }, this);
+  private constructor(parts: VaultParts) {
+    this.id = parts.keys.id;
+    this.versions = new Versions(parts);
+    this.trash = new Trash(parts);
+    this.retention = new RetentionSetting(parts);
+    this.clashes = new Clashes(parts);
+    this.#parts = parts;
+    this.#totals = new Totaller(parts);
+    this.#upkeep = new Upkeep(parts, this);
   }
 
   /** The providers that it takes to unlock it. */
   get k(): number {
-    return this.#roots.charter.k;
+    return this.#parts.roots.charter.k;
   }
 
   /** The providers that it can lose. */
   get r(): number {
-    return this.#roots.charter.r;
+    return this.#parts.roots.charter.r;
   }
 
   get keyless(): boolean {
-    return !this.#roots.charter.passphrase;
+    return !this.#parts.roots.charter.passphrase;
   }
 
   /** In the order of the providers file. */
   get providers(): ProviderStatus[] {
-    const { roster } = this.#context;
+    const { roster } = this.#parts.context;
     return roster.providers.map((it) => ({ label: it.label, fault: roster.causeFor(it) }));
   }
 
   /** Why nothing can be changed now; undefined when it can. */
   get readOnly(): TooFewProvidersError | undefined {
-    return this.#catalog.shortfall;
+    return this.#parts.catalog.shortfall;
   }
 
   /** The damage that has been met since the vault was opened. */
   get problems(): Problem[] {
-    return this.#session.problems;
+    return this.#parts.session.problems;
   }
 
   /** Grows whenever the catalog, the roots or what is known of the packs changes. */
   get revision(): number {
-    return this.#catalog.revision + this.#roots.charter.generation + this.#findings.revision;
+    return (
+      this.#parts.catalog.revision +
+      this.#parts.roots.charter.generation +
+      this.#parts.findings.revision
+    );
   }
 
   /** What uploads use unless they say otherwise. */
   get coding(): Coding {
     return (
-      this.#catalog.view.choice?.coding ?? { scheme: DEFAULT_SCHEME, k: this.k, r: this.r, z: 0 }
+      this.#parts.catalog.view.choice?.coding ?? {
+        scheme: DEFAULT_SCHEME,
+        k: this.k,
+        r: this.r,
+        z: 0,
+      }
     );
   }
 
   get limits(): LayoutLimits {
-    return { providers: this.#context.roster.ids.length, maxR: this.r };
+    return { providers: this.#parts.context.roster.ids.length, maxR: this.r };
   }
 
   /** A providers file that names this vault. It holds every provider's credentials. */
   recoveryKit(): string {
-    return formatProvidersFile({ vault: this.id, providers: this.#session.configs });
+    return formatProvidersFile({ vault: this.id, providers: this.#parts.session.configs });
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */
   refresh(): Promise<void> {
-    return this.#catalog.sync(this.#session.signal);
+    return this.#parts.catalog.sync(this.#parts.session.signal);
   }
 
   find(path: string): Promise<Entry | undefined> {
-    return findEntry(this.#catalog, path);
+    return findEntry(this.#parts.catalog, path);
   }
 
   /** As `find`, but a missing path is an error. */
@@ -167,21 +167,41 @@ export class Vault {
     if (entry) return entry;
     const hasGaps = this.problems.some(({ kind, provider }) => kind === 'record' && !provider);
     const doubt = hasGaps ? ' A catalog record is damaged or missing, and may have held it.' : '';
-    throw new StrewError('not-found', `There is no ${quote(path)} in the vault.${doubt}`);
+    throw notFound(path, doubt);
   }
 
   /** Folders first, then files, by name. */
   async list(folder: Pick<FolderEntry, 'path'> = { path: '' }): Promise<Entry[]> {
-    return (await listFolder(this.#catalog, folder.path)).entries;
+    return (await listFolder(this.#parts.catalog, folder.path)).entries;
   }
 
   /** Everything below a folder, each folder before its contents. */
-  walk(folder: FolderEntry): AsyncGenerator<Entry> {
-    return walkFolder(this.#catalog, folder);
+  walk(folder: Pick<FolderEntry, 'path'> = { path: '' }): AsyncGenerator<Entry> {
+    return walkFolder(this.#parts.catalog, folder);
+  }
+
+  /** Entries whose names hold every word of `text`, in any case and with any accents. */
+  search(text: string, options: SearchOptions = {}): AsyncGenerator<Entry> {
+    const parts = this.#parts;
+    return parts.stream(options.signal, (signal) => search(parts.catalog, text, options, signal));
+  }
+
+  /** The first call for a folder goes through the whole catalog. Later ones are quick. */
+  totals(entry: FileEntry | Pick<FolderEntry, 'type' | 'path'>): Promise<Totals> {
+    return this.#totals.of(entry);
+  }
+
+  /** Where each share lies. Undefined for an empty file, which has none. */
+  details(file: FileVersion): Promise<FileDetails | undefined> {
+    return detailsOf(this.#parts, file);
   }
 
   health(file: FileVersion): Promise<FileHealth | undefined> {
-    return healthOf(this.#catalog.stripesOf(file), this.#context.roster, this.#findings);
+    return healthOf(
+      this.#parts.catalog.stripesOf(file),
+      this.#parts.context.roster,
+      this.#parts.findings,
+    );
   }
 
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
@@ -202,33 +222,29 @@ export class Vault {
   async setCoding(wish: Omit<CodingWish, 'allowBaseline'>): Promise<void> {
     const coding = this.chooseCoding({ ...wish, allowBaseline: false });
     await this.refresh();
-    await this.#commit([{ coding }]);
+    await this.#parts.commit([{ coding }]);
   }
 
   /** A file that is there already gets a new version. Bad options throw before anything is sent. */
   upload(sources: readonly Source[], options: UploadOptions & CodingWish = {}): Upload {
-    const parts = { ...this.#parts, closing: this.#session.signal };
+    const parts = { ...this.#parts, closing: this.#parts.session.signal };
     return new Upload(parts, sources, this.chooseCoding(options), options);
   }
 
   /** Uploads that have not ended, newest first. Uploading the same paths again resumes one. */
   pendingUploads(): Promise<PendingUpload[]> {
-    return listPending(this.#catalog);
+    return listPending(this.#parts.catalog);
   }
 
   /** Gives up a pending upload's unfinished files. Those that it has stored stay. */
   discardUpload(id: string): Promise<void> {
-    return discardUpload(this.#catalog, id, this.#session.signal);
+    return discardUpload(this.#parts.catalog, id, this.#parts.session.signal);
   }
 
-  /** Deletes the packs that nothing needs, and repacks stripes that are mostly dead. */
-  async gc(options: GcOptions = {}): Promise<GcReport> {
-    const { signal, abort } = abortScope(this.#session.signal, options.signal);
-    try {
-      return await new Collector(this.#parts, options, signal).run();
-    } finally {
-      abort();
-    }
+  /** Applies the retention, deletes the packs that nothing needs, and repacks mostly dead stripes. */
+  gc(options: GcOptions = {}): Promise<GcReport> {
+    const parts = this.#parts;
+    return parts.run(options.signal, (signal) => new Collector(parts, options, signal).run());
   }
 
   /** Checks what the providers hold, and changes none of it. */
@@ -253,71 +269,49 @@ export class Vault {
 
   /** The file's verified bytes, in buffers that the caller may keep unless it lets them be reused. */
   read(file: FileVersion, { range, ...options }: ReadOptions = {}): AsyncGenerator<Bytes> {
-    const { offset, length } = range ?? { offset: 0, length: file.size };
-    const isSound = [offset, length].every((value) => Number.isSafeInteger(value) && value >= 0);
-    if (!isSound || offset + length > file.size) {
-      throw new StrewError(
-        'invalid',
-        `${length} bytes from offset ${offset} are not within the file’s ${file.size} bytes.`,
-      );
-    }
-    return this.#download([file], { offset, length }, options);
+    return readRange(this.#parts, [file], range, options);
   }
 
   /** The bytes of several files, end to end. It is quickest in the order that they were stored in. */
-  readAll(files: readonly FileVersion[], options: DownloadOptions = {}): AsyncGenerator<Bytes> {
-    const length = sum(files.map(({ size }) => size));
-    return this.#download(files, { offset: 0, length }, options);
+  readAll(
+    files: readonly FileVersion[],
+    { range, ...options }: ReadOptions = {},
+  ): AsyncGenerator<Bytes> {
+    return readRange(this.#parts, files, range, options);
   }
 
-  /** Removes a file with its versions, or a folder with all in it. Returns the number of files. */
-  async remove(entry: Entry): Promise<number> {
-    if (entry.path === '') throw new StrewError('invalid', 'The top folder cannot be removed.');
-    const entries: Entry[] = [entry];
-    if (entry.type === 'folder') for await (const inner of this.walk(entry)) entries.push(inner);
-    await this.refresh();
-    // Contents before their folder, so that a removal that is cut short hides nothing.
-    const removals = entries
-      .toReversed()
-      .map(({ path, type, records }) => ({ path, type, records }));
-    await this.#commit(batchesOf('removals', removals));
-    return entries.filter(({ type }) => type === 'file').length;
+  /** Makes the folders above it too. A name that is taken is an 'exists' error. */
+  makeFolder(path: string, options: EditOptions = {}): Promise<FolderEntry> {
+    return makeFolder(this.#parts, path, options);
+  }
+
+  /** A name that is taken is an 'exists' error. */
+  rename(
+    entry: Pick<Entry, 'path' | 'type'>,
+    name: string,
+    options: EditOptions = {},
+  ): Promise<Entry> {
+    return rename(this.#parts, entry, name, options);
+  }
+
+  /** Files keep their versions and times, and no data is sent. */
+  move(moves: readonly MoveRequest[], options: MoveOptions = {}): Promise<MoveReport> {
+    return move(this.#parts, moves, options);
+  }
+
+  /** Removes a file with its versions, or a folder with all in it, for good. Counts the files. */
+  remove(entry: Entry, options: EditOptions = {}): Promise<number> {
+    return removeEntries(this.#parts, [entry], options);
   }
 
   /** Resolves once every committed record has also reached the slower providers. */
   settled(): Promise<void> {
-    return this.#catalog.settled();
+    return this.#parts.catalog.settled();
   }
 
   /** Cancels whatever is running, and stops the workers. */
   async close(): Promise<void> {
-    this.#session.close();
-    await this.#cache.close();
-  }
-
-  get #parts(): CollectorParts {
-    return { catalog: this.#catalog, context: this.#context, snapshots: this.#snapshots };
-  }
-
-  async #commit(records: Iterable<Partial<Changes>>): Promise<void> {
-    const { signal } = this.#session;
-    for (const changes of records) await this.#catalog.commit(changes, { signal });
-    await this.#snapshots.makeIfDue(signal);
-  }
-
-  async *#download(
-    versions: readonly FileVersion[],
-    range: ByteRange,
-    options: DownloadOptions,
-  ): AsyncGenerator<Bytes> {
-    const { signal, abort } = abortScope(this.#session.signal, options.signal);
-    try {
-      yield* downloadVersions(this.#catalog, this.#context, versions, range, {
-        ...options,
-        signal,
-      });
-    } finally {
-      abort();
-    }
+    this.#parts.session.close();
+    await this.#parts.cache.close();
   }
 }

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { Budget } from '../../util/budget.ts';
+import { at } from '../../util/lists.ts';
 import type { KnownRecord } from './known-record.ts';
 import { byKey } from './rows.ts';
 import { anyCovers, type CatalogData, Snapshot } from './snapshot.ts';
@@ -7,16 +8,26 @@ import { View } from './view.ts';
 
 const COVERED_REMEMBERED = 10_000;
 
+/** The records by which the view has moved on; undefined if a snapshot holds others as well. */
+export type News = readonly KnownRecord[] | undefined;
+
 /** Merges records into the current view, and lets go of those that a snapshot covers. */
 export class CatalogIndex {
   view: View;
   readonly #data: CatalogData;
   readonly #covered = new LRUCache<string, true>({ max: COVERED_REMEMBERED });
+  readonly #watchers = new Set<(news: News) => void>();
   readonly #turn = new Budget(1);
 
   constructor(data: CatalogData) {
     this.#data = data;
     this.view = new View(data);
+  }
+
+  /** Calls back whenever `view` changes, until the returned function is called. */
+  watch(watcher: (news: News) => void): () => void {
+    this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
   }
 
   /** Whether the view is known to hold what this record says. */
@@ -70,6 +81,10 @@ export class CatalogIndex {
         gaps,
       });
       for (const { hash } of covered) this.#covered.set(hash, true);
+      const news =
+        !hasNewSnapshot || coversOnlyKnown(before, snapshots, covered) ? fresh : undefined;
+      if (news) this.view.listings.inherit(before.listings, news);
+      for (const watcher of this.#watchers) watcher(news);
     });
   }
 
@@ -86,4 +101,15 @@ export class CatalogIndex {
     for (const it of candidates) if (!(await anyCovers(chosen, it.root.proposal))) chosen.push(it);
     return chosen;
   }
+}
+
+/** Whether the snapshots that are in force now say nothing that `before` did not. */
+function coversOnlyKnown(
+  before: View,
+  snapshots: readonly Snapshot[],
+  covered: ReadonlySet<KnownRecord>,
+): boolean {
+  if (snapshots.length !== 1 || before.snapshots.length > 1) return false;
+  const gained = at(snapshots, 0).root.covers - (before.snapshots[0]?.root.covers ?? 0);
+  return gained === covered.size && [...covered].every(({ hash }) => before.records.has(hash));
 }

@@ -154,7 +154,7 @@ describe('bad records', () => {
       openRecord(keys, await sealRecord(keys, { ...base, ...changes }));
     expect((await open({ files: [file] })).files).toEqual([file]);
     await expect(open({ files: [{ ...file, path: '../a' }] })).rejects.toThrow(/files.0.path/);
-    await expect(open({ folders: ['/etc'] })).rejects.toThrow(/folders.0/);
+    await expect(open({ folders: [{ path: '/etc' }] })).rejects.toThrow(/folders.0/);
     await expect(open({ files: [{ ...file, size: 1 }] })).rejects.toMatchObject({
       code: 'damaged',
     });

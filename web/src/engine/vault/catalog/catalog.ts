@@ -5,12 +5,19 @@ import type { Roster } from '../../providers/roster.ts';
 import { TransferContext } from '../../transfer/context.ts';
 import { Patience } from '../../transfer/patience.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
+import { type Breathe, timeSlices } from '../../util/pace.ts';
 import type { VaultKeys } from '../keys.ts';
 import { STRAGGLER_GRACE_MS } from '../session.ts';
 import type { Tuning } from '../tuning.ts';
 import { batchesOf } from './batch.ts';
 import { CatalogIndex } from './catalog-index.ts';
-import { byPosition, type Changes, type FileVersion, noChanges, type Removal } from './changes.ts';
+import {
+  byPosition,
+  type Changes,
+  type FileVersion,
+  type FolderStatement,
+  noChanges,
+} from './changes.ts';
 import { RecordCopies } from './copies.ts';
 import { type CopyCheck, type CopyCheckOptions, checkCopies } from './copy-upkeep.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
@@ -47,6 +54,7 @@ export interface WriteOptions {
 export class Catalog {
   readonly roster: Roster;
   readonly tuning: Tuning;
+  readonly breathe: Breathe;
   readonly index: CatalogIndex;
   readonly copies: RecordCopies;
   readonly reader: RecordReader;
@@ -68,11 +76,12 @@ export class Catalog {
     const { roster, coders, report } = context;
     this.roster = roster;
     this.tuning = tuning;
+    this.breathe = timeSlices(tuning.sliceMs);
     this.#keys = keys;
     this.#closing = signal;
     // Pages are small, and must not queue behind the stripes of an upload that is held up.
     const ownContext = new TransferContext(roster, coders, report);
-    this.index = new CatalogIndex({ store, context: ownContext, signal });
+    this.index = new CatalogIndex({ store, context: ownContext, breathe: this.breathe, signal });
     this.copies = new RecordCopies(roster);
     this.reader = new RecordReader({ keys, index: this.index, copies: this.copies, report });
     this.#revisedView = this.view;
@@ -129,7 +138,7 @@ export class Catalog {
         ...view.lineage,
         time: clampTime(Date.now()),
         ...stated,
-        removals: [...stated.removals, ...(await replacedFolders(view, stated))],
+        ...(await restatingFolders(view, stated)),
         values: await replacingValues(view, stated.values),
       })),
     );
@@ -230,13 +239,22 @@ export class Catalog {
   }
 }
 
-/** A record that states a folder cancels the statements before it, so that they do not pile up. */
-async function replacedFolders(view: View, changes: Changes): Promise<Removal[]> {
-  const removals: Removal[] = [];
-  for (const path of foldersOf(changes)) {
+/**
+ * A record that states a folder cancels the statements before it, so that they do not pile up, and
+ * keeps what the last of them said.
+ */
+async function restatingFolders(
+  view: View,
+  changes: Changes,
+): Promise<Pick<Changes, 'folders' | 'removals'>> {
+  const folders: FolderStatement[] = [];
+  const removals = [...changes.removals];
+  for (const { path, modified, origin } of foldersOf(changes)) {
     const rows = await view.rows<FolderRow>(KEYS.entry(path, 'folder'));
-    if (rows.length > 0)
-      removals.push({ path, type: 'folder', records: rows.map((it) => it.hash) });
+    const last = rows.sort(byPosition).at(-1);
+    const time = modified === undefined ? last?.modified : clampTime(modified);
+    folders.push({ path, modified: time, origin: origin ?? last?.origin });
+    if (last) removals.push({ path, type: 'folder', records: rows.map(({ hash }) => hash) });
   }
-  return removals;
+  return { folders, removals };
 }

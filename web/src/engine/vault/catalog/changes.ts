@@ -14,11 +14,27 @@ export interface FileVersion {
   indirect?: true | undefined;
 }
 
+/** What a version keeps when it moves. Both are milliseconds since 1970. */
+export interface VersionTimes {
+  /** When it was uploaded. By default, its record's time. */
+  stored?: number | undefined;
+  /** When it came above the version before it, if that was later: by a restore, or by a move. */
+  placed?: number | undefined;
+}
+
+export interface FolderStatement {
+  path: string;
+  /** Without it, a commit keeps the time that the folder has. */
+  modified?: number | undefined;
+  /** Of a bin in the trash: the folder that its entries came from. */
+  origin?: string | undefined;
+}
+
 /** Removes the versions that its writer had seen, so that one written meanwhile survives. */
 export interface Removal {
   path: string;
   type: EntryType;
-  /** The records that added those versions. */
+  /** The ids of their rows. See `rowId`. */
   records: string[];
 }
 
@@ -111,8 +127,8 @@ export interface SnapshotRoot {
 export interface Lists {
   /** A stripe may be stated again, when more providers have come to hold its packs. */
   stripes: Stripe[];
-  files: (FileVersion & { path: string })[];
-  folders: string[];
+  files: (FileVersion & VersionTimes & { path: string })[];
+  folders: FolderStatement[];
   removals: Removal[];
   releases: Release[];
   moves: Move[];

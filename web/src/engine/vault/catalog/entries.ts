@@ -1,60 +1,105 @@
 import { splitPath } from '../paths.ts';
 import { byPosition, type FileVersion } from './changes.ts';
-import type { FileRow, FolderRow } from './rows.ts';
+import type { PageUse } from './local-store.ts';
+import { type FileRow, type FolderRow, rowId } from './rows.ts';
+import type { View } from './view.ts';
 
 interface EntryBase {
   name: string;
   path: string;
-  /** The records whose versions make up this entry. */
+  /**
+   * The ids of the rows that make up this entry.
+   * @internal
+   */
   records: string[];
 }
 
-/** A file, as its newest version. */
-export interface FileEntry extends EntryBase, FileVersion {
+/** One version of a file. */
+export interface Version extends FileVersion {
+  /** Tells it from the file's other versions. It changes when the file moves. */
+  id: string;
+  /** When it was uploaded, in milliseconds since 1970. */
+  stored: number;
+  /**
+   * When it came above the version before it, if that was later.
+   * @internal
+   */
+  placed?: number | undefined;
+}
+
+/** A file, as its current version. */
+export interface FileEntry extends EntryBase, Version {
   type: 'file';
   /** Versions that it replaced or that were written at the same time, newest first. */
-  earlier: FileVersion[];
+  earlier: readonly Version[];
 }
 
 export interface FolderEntry extends EntryBase {
   type: 'folder';
-  /** When something was last stored in it. */
+  /** The time that it was uploaded with or, failing that, when it was made. */
   modified: number;
+  /**
+   * Of a bin in the trash: the folder that its entries came from.
+   * @internal
+   */
+  origin?: string | undefined;
 }
 
 export type Entry = FileEntry | FolderEntry;
 
-/** The entries of one folder. A file and a subfolder that were made at once can share a name. */
-export class Listing {
-  readonly files = new Map<string, FileEntry>();
-  readonly folders = new Map<string, FolderEntry>();
+type EntryRow = FileRow | FolderRow;
 
-  constructor(rows: readonly (FileRow | FolderRow)[]) {
-    for (const row of rows.toSorted(byPosition).reverse()) {
-      const { name } = splitPath(row.path);
-      if (row.type === 'file') this.#addFile(name, row);
-      else this.#addFolder(name, row);
+const NONE: readonly Version[] = Object.freeze([]);
+
+/** The entries whose keys start with `prefix`, in the order of those, some hundreds at a time. */
+export async function* scanEntries(
+  view: View,
+  prefix: string,
+  use: PageUse,
+): AsyncGenerator<Entry[]> {
+  let open: EntryRow[] = [];
+  for await (const rows of view.batches<EntryRow>(prefix, use)) {
+    const entries: Entry[] = [];
+    for (const row of rows) {
+      const [first] = open;
+      if (first && (first.path !== row.path || first.type !== row.type)) {
+        entries.push(entryOf(open));
+        open = [];
+      }
+      open.push(row);
     }
+    yield entries;
   }
+  if (open.length > 0) yield [entryOf(open)];
+}
 
-  /** Folders, then files, each in code point order. */
-  get entries(): Entry[] {
-    const byName = (a: Entry, b: Entry): number => (a.name < b.name ? -1 : 1);
-    return [...[...this.folders.values()].sort(byName), ...[...this.files.values()].sort(byName)];
-  }
+/** Newest first, without what belongs to the file as a whole. */
+export function versionsOf(file: FileEntry): Version[] {
+  const { type: _type, name: _name, path: _path, records: _records, earlier, ...current } = file;
+  return [current, ...earlier];
+}
 
-  #addFolder(name: string, { path, hash, time }: FolderRow): void {
-    const newer = this.folders.get(name);
-    if (newer) newer.records.push(hash);
-    else this.folders.set(name, { type: 'folder', name, path, modified: time, records: [hash] });
+function entryOf(rows: EntryRow[]): Entry {
+  const [newest, ...older] = rows.sort(newestFirst) as [EntryRow, ...EntryRow[]];
+  const { path } = newest;
+  const { name } = splitPath(path);
+  const records = rows.map(rowId);
+  if (newest.type === 'folder') {
+    const { modified, origin } = newest;
+    return { type: 'folder', name, path, modified, origin, records };
   }
+  const earlier = older.length === 0 ? NONE : (older as FileRow[]).map(versionOf);
+  return { type: 'file', name, path, earlier, records, ...versionOf(newest) };
+}
 
-  #addFile(name: string, { path, hash, versions }: FileRow): void {
-    for (const version of versions.toReversed()) {
-      const newer = this.files.get(name);
-      if (newer) newer.earlier.push(version);
-      else this.files.set(name, { type: 'file', name, path, ...version, earlier: [], records: [] });
-    }
-    this.files.get(name)?.records.push(hash);
-  }
+/** Every field is there, so that a version spread over its file replaces the current one whole. */
+function versionOf(row: FileRow): Version {
+  const { version, stored, placed } = row;
+  return { id: rowId(row), stored, placed, indirect: undefined, ...version };
+}
+
+function newestFirst(a: EntryRow, b: EntryRow): number {
+  if (a.type === 'file' && b.type === 'file' && a.hash === b.hash)
+    return (b.nth ?? 0) - (a.nth ?? 0);
+  return byPosition(b, a);
 }

@@ -14,6 +14,9 @@ import { pageSchema } from './schemas.ts';
 export const CACHE_VERSION = 2;
 const PAGES_IN_MEMORY = 64;
 
+/** A pass over much of the catalog reads each page `once`, and so leaves none in memory. */
+export type PageUse = 'once' | 'often';
+
 export interface LoadedPage {
   rows: Keyed[];
   pages: PageLink[];
@@ -52,9 +55,14 @@ export class LocalStore {
     }
   }
 
-  page(snapshot: string, offset: number, fetch: () => Promise<Bytes>): Promise<LoadedPage> {
+  page(
+    snapshot: string,
+    offset: number,
+    use: PageUse,
+    fetch: () => Promise<Bytes>,
+  ): Promise<LoadedPage> {
     const key = `page/${snapshot}/${offset}/`;
-    return remember(this.#pages, key, async () => {
+    const load = async (): Promise<LoadedPage> => {
       const packed = await this.#packedPage(key, fetch);
       const page = await unpackJson(pageSchema, packed).catch(({ message }: Error) => {
         throw new StrewError('damaged', `A page of the catalog is damaged: ${message}.`);
@@ -67,7 +75,8 @@ export class LocalStore {
         );
       }
       return { rows, pages: page.pages };
-    });
+    };
+    return use === 'often' ? remember(this.#pages, key, load) : (this.#pages.peek(key) ?? load());
   }
 
   async #packedPage(key: string, fetch: () => Promise<Bytes>): Promise<Bytes> {

@@ -4,7 +4,7 @@ import { getOrAdd, range } from '../../util/lists.ts';
 import type { Catalog } from './catalog.ts';
 import type { FileVersion, Removal } from './changes.ts';
 import { areAllSwept, bestOf, extentsOf, placesOf } from './locate.ts';
-import { type FileRow, type FolderRow, KEYS, type PendingRow } from './rows.ts';
+import { type FileRow, type FolderRow, KEYS, type PendingRow, rowId } from './rows.ts';
 import type { View } from './view.ts';
 
 const PREFIX_DIGITS = 4;
@@ -57,12 +57,12 @@ export class References {
       if (record.proposal) found.#pin(record.stripes.map(({ id }) => id));
     }
     for await (const { note } of view.scan<PendingRow>(KEYS.pending())) found.#pin(note.stripes);
-    for await (const row of view.scan<FileRow | FolderRow>(KEYS.entries)) {
+    for await (const rows of view.batches<FileRow | FolderRow>(KEYS.entries, 'once')) {
       signal.throwIfAborted();
-      if (row.type === 'folder') continue;
-      let isAnyWhole = false;
-      for (const version of row.versions) if (await found.#follow(version)) isAnyWhole = true;
-      if (!isAnyWhole) found.stillborn.push({ path: row.path, type: 'file', records: [row.hash] });
+      for (const row of rows) {
+        if (row.type === 'folder' || (await found.#follow(row.version))) continue;
+        found.stillborn.push({ path: row.path, type: 'file', records: [rowId(row)] });
+      }
     }
     return found;
   }

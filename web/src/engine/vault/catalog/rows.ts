@@ -1,6 +1,5 @@
 import type { Stripe } from '../../transfer/stripe.ts';
-import { getOrAdd } from '../../util/lists.ts';
-import { splitPath } from '../paths.ts';
+import { foldersAbove, splitPath, TRASH } from '../paths.ts';
 import {
   type CatalogRecord,
   type Changes,
@@ -8,26 +7,30 @@ import {
   FATES,
   type Fate,
   type FileVersion,
+  type FolderStatement,
   type Move,
   type PageLink,
   type PendingNote,
   type Position,
+  type VersionTimes,
 } from './changes.ts';
 
 // The merged catalog is a list of rows, sorted by key. Records add and cancel rows, and a snapshot
 // holds those that are left.
 
-/** The versions of one path that one record added, oldest first. */
-export interface FileRow extends Position {
+/** One version of a file. */
+export interface FileRow extends Position, VersionTimes {
   type: 'file';
   path: string;
-  versions: FileVersion[];
+  /** How many versions of this path come before it in its record, unless none does. */
+  nth?: number | undefined;
+  stored: number;
+  version: FileVersion;
 }
 
-export interface FolderRow extends Position {
+export interface FolderRow extends Position, FolderStatement {
   type: 'folder';
-  path: string;
-  time: number;
+  modified: number;
 }
 
 export interface PendingRow extends Position {
@@ -76,15 +79,31 @@ export const KEYS = {
   covered: (hash: string): string => `c${hash}`,
   entries: 'e',
   inFolder: (folder: string): string => `e${folder}\0`,
-  entry(path: string, type: EntryType, hash = ''): string {
+  /** The entries of all the folders below one, which is not the top. */
+  belowFolder: (folder: string): string => `e${folder}/`,
+  entry(path: string, type: EntryType | '' = '', id = ''): string {
     const { folder, name } = splitPath(path);
-    return `e${folder}\0${name}\0${type}${hash}`;
+    return `e${folder}\0${name}\0${type}${id}`;
   },
   pending: (upload = '', hash = ''): string => `p${upload}${hash}`,
   stripe: (id = ''): string => `s${id}`,
   values: (prefix: string): string => `v${prefix}`,
   value: (key: string, hash = ''): string => `v${key}\0${hash}`,
 };
+
+/** Where the entry that a key belongs to lies; undefined for other keys. */
+export function placeOfKey(
+  key: string,
+): { folder: string; name: string; isFile: boolean } | undefined {
+  if (!key.startsWith(KEYS.entries)) return undefined;
+  const [folder = '', name = '', rest = ''] = key.slice(KEYS.entries.length).split('\0');
+  return { folder, name, isFile: rest.startsWith('file') };
+}
+
+/** Tells apart the rows of one path and type. */
+export function rowId({ hash, nth }: { hash: string; nth?: number | undefined }): string {
+  return nth ? `${hash}.${nth}` : hash;
+}
 
 export function keyed(row: Row): Keyed {
   switch (row.type) {
@@ -97,7 +116,7 @@ export function keyed(row: Row): Keyed {
     case 'value':
       return { key: KEYS.value(row.key, row.hash), row };
     default:
-      return { key: KEYS.entry(row.path, row.type, row.hash), row };
+      return { key: KEYS.entry(row.path, row.type, rowId(row)), row };
   }
 }
 
@@ -106,19 +125,34 @@ export function byKey(a: Keyed, b: Keyed): number {
 }
 
 /** Whatever is stored also states every folder above it. */
-export function foldersOf({ files, folders }: Pick<Changes, 'files' | 'folders'>): Set<string> {
-  const stated = new Set<string>();
-  for (let path of [...folders, ...files.map((file) => splitPath(file.path).folder)]) {
-    for (; path !== '' && !stated.has(path); path = splitPath(path).folder) stated.add(path);
+export function foldersOf({
+  files,
+  folders,
+}: Pick<Changes, 'files' | 'folders'>): FolderStatement[] {
+  const stated = new Map(folders.map((it) => [it.path, it]));
+  const followed = new Set([TRASH]);
+  for (const { path } of [...folders, ...files]) {
+    for (const above of foldersAbove(path)) {
+      if (followed.has(above)) break;
+      followed.add(above);
+      if (!stated.has(above)) stated.set(above, { path: above });
+    }
   }
-  return stated;
+  return [...stated.values()];
 }
 
 /** Sorted by key. */
 export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
   const { depth, time, pending } = record;
-  const files = new Map<string, FileVersion[]>();
-  for (const { path, ...version } of record.files) getOrAdd(files, path, () => []).push(version);
+  const counts = new Map<string, number>();
+  const fileRows = record.files.map(({ path, stored = time, placed, ...version }): Row => {
+    const nth = counts.get(path);
+    counts.set(path, (nth ?? 0) + 1);
+    return { type: 'file', hash, depth, path, nth, stored, placed, version };
+  });
+  const folderRows = foldersOf(record).map(
+    ({ modified = time, ...folder }): Row => ({ type: 'folder', hash, depth, modified, ...folder }),
+  );
   const about = (id: string, facts: Partial<StripeRow>): Row => ({
     type: 'stripe',
     id,
@@ -126,8 +160,8 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
     ...facts,
   });
   const rows: Row[] = [
-    ...[...files].map(([path, versions]): Row => ({ type: 'file', hash, depth, path, versions })),
-    ...[...foldersOf(record)].map((path): Row => ({ type: 'folder', hash, depth, path, time })),
+    ...fileRows,
+    ...folderRows,
     ...record.stripes.map((stripe) => about(stripe.id, { stripe })),
     ...record.moves.map((move) => about(move.from, { moves: [move] })),
     ...record.verdicts.map(({ stripe, fate }) => about(stripe, { fate })),

@@ -11,7 +11,7 @@ import {
   StripeShape,
 } from '../../schemes/stripe-shape.ts';
 import { sum } from '../../util/lists.ts';
-import { whyInvalid } from '../paths.ts';
+import { whyInvalid, whyUnstorable } from '../paths.ts';
 import { type CatalogRecord, FATES, type FileVersion } from './changes.ts';
 import type { Page } from './rows.ts';
 
@@ -29,6 +29,12 @@ const path = v.pipe(
   v.string(),
   v.check((text) => whyInvalid(text) === undefined),
 );
+const entryPath = v.pipe(
+  v.string(),
+  v.check((text) => whyUnstorable(text) === undefined),
+);
+const folderPath = v.union([v.literal(''), path]);
+const rowId = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}(\.[1-9]\d*)?$/));
 const coding = v.object({
   scheme: v.picklist(SCHEMES.map(({ id }) => id)),
   k: integer(1, MAX_PIECES),
@@ -69,13 +75,18 @@ const version = v.pipe(
   v.check((it) => addsUp(it)),
 );
 const file = v.pipe(
-  v.object({ path, ...versionFields }),
+  v.object({
+    path: entryPath,
+    ...versionFields,
+    stored: v.optional(time),
+    placed: v.optional(time),
+  }),
   v.check((it) => addsUp(it)),
 );
 
 const note = v.object({
   upload: uploadId,
-  folder: v.union([v.literal(''), path]),
+  folder: folderPath,
   names: v.array(path),
   coding,
   totalFiles: integer(0),
@@ -100,9 +111,11 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   time,
   stripes: v.array(stripe),
   files: v.array(file),
-  folders: v.array(path),
+  folders: v.array(
+    v.object({ path: entryPath, modified: v.optional(time), origin: v.optional(folderPath) }),
+  ),
   removals: v.array(
-    v.object({ path, type: v.picklist(['file', 'folder']), records: v.array(hash) }),
+    v.object({ path: entryPath, type: v.picklist(['file', 'folder']), records: v.array(rowId) }),
   ),
   releases: v.array(v.object({ upload: uploadId, records: v.array(hash) })),
   moves: v.array(move),
@@ -126,8 +139,24 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
 });
 
 const row = v.variant('type', [
-  v.object({ type: v.literal('file'), hash, depth, path, versions: v.array(version) }),
-  v.object({ type: v.literal('folder'), hash, depth, path, time }),
+  v.object({
+    type: v.literal('file'),
+    hash,
+    depth,
+    path: entryPath,
+    nth: v.optional(integer(1)),
+    stored: time,
+    placed: v.optional(time),
+    version,
+  }),
+  v.object({
+    type: v.literal('folder'),
+    hash,
+    depth,
+    path: entryPath,
+    modified: time,
+    origin: v.optional(folderPath),
+  }),
   v.object({ type: v.literal('pending'), hash, depth, time, note }),
   v.object({
     type: v.literal('stripe'),

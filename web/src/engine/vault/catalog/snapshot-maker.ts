@@ -157,5 +157,8 @@ function rowsWithCoverage(view: View, forsaken: readonly string[]): AsyncGenerat
   const covered = [...view.records.keys(), ...proposals, ...forsaken].map((hash) =>
     keyed({ type: 'covered', hash }),
   );
-  return new View(view.data, { ...view, tail: view.tail.concat(covered).sort(byKey) }).scan('');
+  return new View(view.data, { ...view, tail: view.tail.concat(covered).sort(byKey) }).scan(
+    '',
+    'once',
+  );
 }

@@ -5,9 +5,10 @@ import type { Stripe } from '../../transfer/stripe.ts';
 import { mapAhead } from '../../util/async.ts';
 import type { Bytes } from '../../util/bytes.ts';
 import { at, firstIndex } from '../../util/lists.ts';
+import type { Breathe } from '../../util/pace.ts';
 import type { PageLink, SnapshotRoot } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
-import type { LoadedPage, LocalStore } from './local-store.ts';
+import type { LoadedPage, LocalStore, PageUse } from './local-store.ts';
 import { KEYS, type Keyed, mergePlacements } from './rows.ts';
 
 const PAGES_AHEAD = 4;
@@ -16,6 +17,7 @@ const PAGES_AHEAD = 4;
 export interface CatalogData {
   store: LocalStore;
   context: TransferContext;
+  breathe: Breathe;
   signal: AbortSignal;
 }
 
@@ -38,22 +40,23 @@ export class Snapshot {
   async covers(hash: string, depth = 0): Promise<boolean> {
     if (hash === this.root.proposal) return true;
     if (depth >= this.known.depth) return false;
-    for await (const _ of this.scan(KEYS.covered(hash))) return true;
+    for await (const _ of this.scan(KEYS.covered(hash), 'often')) return true;
     return false;
   }
 
-  /** The rows whose keys start with `prefix`, in order. */
-  scan(prefix: string): AsyncGenerator<Keyed> {
-    return this.#scanBelow(this.root.pages, prefix, -1, Infinity);
+  /** The rows whose keys start with `prefix`, in order, a page's at a time. */
+  scan(prefix: string, use: PageUse): AsyncGenerator<Keyed[]> {
+    return this.#scanBelow(this.root.pages, prefix, use, -1, Infinity);
   }
 
   /** A page lies after all that it leads to, so the links' offsets rise between these two. */
   async *#scanBelow(
     links: readonly PageLink[],
     prefix: string,
+    use: PageUse,
     after: number,
     before: number,
-  ): AsyncGenerator<Keyed> {
+  ): AsyncGenerator<Keyed[]> {
     const offsets = [after, ...links.map(([, offset]) => offset), before];
     if (offsets.some((offset, i) => i > 0 && offset <= at(offsets, i - 1))) {
       throw new StrewError('damaged', 'The pages of the catalog’s snapshot do not form a tree.');
@@ -62,14 +65,15 @@ export class Snapshot {
     const end = firstIndex(links, ([key]) => key > prefix && !key.startsWith(prefix));
     const wanted = links.slice(start, end);
     const load = (link: PageLink): Promise<LoadedPage> =>
-      this.#data.store.page(this.known.hash, link[1], () => this.#fetch(link));
+      this.#data.store.page(this.known.hash, link[1], use, () => this.#fetch(link));
     const pages =
       wanted.length > 1 ? mapAhead(wanted, PAGES_AHEAD, undefined, load) : wanted.map(load);
     let i = start;
     for await (const page of pages) {
-      yield* withPrefix(page.rows, prefix);
+      const rows = withPrefix(page.rows, prefix);
+      if (rows.length > 0) yield rows;
       if (page.pages.length > 0)
-        yield* this.#scanBelow(page.pages, prefix, at(offsets, i), at(offsets, i + 1));
+        yield* this.#scanBelow(page.pages, prefix, use, at(offsets, i), at(offsets, i + 1));
       i += 1;
     }
   }

@@ -1,32 +1,54 @@
 import { StrewError } from '../../errors.ts';
 import { quote } from '../../util/text.ts';
-import { cleanPath, joinPath } from '../paths.ts';
+import { cleanPath, joinPath, splitPath } from '../paths.ts';
 import type { Catalog } from './catalog.ts';
 import type { EntryType } from './changes.ts';
-import type { Entry, FolderEntry, Listing } from './entries.ts';
+import type { Entry, FolderEntry } from './entries.ts';
+import type { Listing } from './listing.ts';
 
 export const TOP: FolderEntry = { type: 'folder', name: '', path: '', modified: 0, records: [] };
 
 export function listFolder(catalog: Catalog, path: string): Promise<Listing> {
-  return catalog.read((view) => view.listing(path));
+  return catalog.read((view) => view.listings.of(path));
 }
 
-/** Finds a typed path. Each name matches as it is spelled or, failing that, in Unicode's NFC. */
-export async function findEntry(catalog: Catalog, typed: string): Promise<Entry | undefined> {
+/**
+ * Finds a typed path. Each name matches as it is spelled or, failing that, in Unicode's NFC. Where
+ * a folder and a file share the name, it gives the folder unless `type` says otherwise.
+ */
+export async function findEntry(
+  catalog: Catalog,
+  typed: string,
+  type?: EntryType,
+): Promise<Entry | undefined> {
   const path = cleanPath(typed);
+  const names = path === '' ? [] : path.split('/');
   let entry: Entry | undefined = TOP;
-  for (const name of path === '' ? [] : path.split('/')) {
+  for (const [depth, name] of names.entries()) {
     if (entry?.type !== 'folder') return undefined;
-    entry = matchName(await listFolder(catalog, entry.path), name);
+    const wanted = depth === names.length - 1 ? type : 'folder';
+    entry = matchName(await listFolder(catalog, entry.path), name, wanted);
   }
   return entry;
 }
 
-function matchName(listing: Listing, name: string): Entry | undefined {
-  const exact = listing.folders.get(name) ?? listing.files.get(name);
+/** What an entry has become: the one at exactly its path, and of its type. */
+export async function findAgain<Found extends Entry>(
+  catalog: Catalog,
+  { path, type }: Pick<Found, 'path' | 'type'>,
+): Promise<Found | undefined> {
+  const { folder, name } = splitPath(path);
+  return (await listFolder(catalog, folder)).get(name, type) as Found | undefined;
+}
+
+export function notFound(path: string, doubt = ''): StrewError {
+  return new StrewError('not-found', `There is no ${quote(path)} in the vault.${doubt}`);
+}
+
+export function matchName(listing: Listing, name: string, type?: EntryType): Entry | undefined {
+  const exact = listing.get(name, type);
   if (exact) return exact;
-  const normal = name.normalize('NFC');
-  const matches = listing.entries.filter((entry) => entry.name.normalize('NFC') === normal);
+  const matches = listing.spellings(name).filter((entry) => entry.type === (type ?? entry.type));
   if (matches.length <= 1) return matches[0];
   throw new StrewError(
     'invalid',
@@ -36,9 +58,13 @@ function matchName(listing: Listing, name: string): Entry | undefined {
 }
 
 /** Everything below a folder, each folder before its contents. */
-export async function* walkFolder(catalog: Catalog, folder: FolderEntry): AsyncGenerator<Entry> {
+export async function* walkFolder(
+  catalog: Catalog,
+  folder: Pick<FolderEntry, 'path'>,
+): AsyncGenerator<Entry> {
   for (const entry of (await listFolder(catalog, folder.path)).entries) {
     yield entry;
+    await catalog.breathe();
     if (entry.type === 'folder') yield* walkFolder(catalog, entry);
   }
 }
@@ -49,16 +75,17 @@ export async function findClash(
   path: string,
   type: EntryType,
 ): Promise<string | undefined> {
+  await catalog.breathe();
   const names = path.split('/');
   let folder = '';
   for (const [depth, name] of names.entries()) {
-    const { files, folders } = await listFolder(catalog, folder);
+    const listing = await listFolder(catalog, folder);
+    const isFolder = listing.get(name, 'folder') !== undefined;
     folder = joinPath(folder, name);
     if (type === 'file' && depth === names.length - 1) {
-      return folders.has(name) ? 'the vault has a folder of that name' : undefined;
+      return isFolder ? 'the vault has a folder of that name' : undefined;
     }
-    if (!folders.has(name))
-      return files.has(name) ? `${quote(folder)} is a file in the vault` : undefined;
+    if (!isFolder) return listing.get(name) ? `${quote(folder)} is a file in the vault` : undefined;
   }
   return undefined;
 }

@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { at, sum } from '../../util/lists.ts';
 import { byPosition, type SnapshotRoot } from './changes.ts';
-import { Listing } from './entries.ts';
 import type { KnownRecord } from './known-record.ts';
-import { remember } from './local-store.ts';
-import { KEYS, type Keyed, mergeRows, type Row, type StripeRow } from './rows.ts';
+import { Listings } from './listings.ts';
+import { type PageUse, remember } from './local-store.ts';
+import { inStep, mergeByKey, runsOf } from './merge.ts';
+import { KEYS, type Keyed, type Row, type StripeRow } from './rows.ts';
 import { anyCovers, type CatalogData, type Snapshot, withPrefix } from './snapshot.ts';
 
-const LISTINGS_KEPT = 64;
 const STRIPES_KEPT = 1024;
 
 export interface ViewParts {
@@ -28,7 +28,7 @@ export class View implements ViewParts {
   readonly snapshots: ViewParts['snapshots'];
   readonly tail: ViewParts['tail'];
   readonly gaps: ViewParts['gaps'];
-  readonly #listings = new LRUCache<string, Promise<Listing>>({ max: LISTINGS_KEPT });
+  readonly listings: Listings = new Listings(this);
   readonly #stripes = new LRUCache<string, Promise<StripeRow>>({ max: STRIPES_KEPT });
 
   constructor(data: CatalogData, parts?: ViewParts) {
@@ -64,47 +64,31 @@ export class View implements ViewParts {
   }
 
   /** The rows whose keys start with `prefix`, in order. The prefix decides their type. */
-  async *scan<Found extends Row = Row>(prefix: string): AsyncGenerator<Found> {
-    const sources: (Iterator<Keyed> | AsyncIterator<Keyed>)[] = [
-      ...this.snapshots.map((snapshot) => snapshot.scan(prefix)),
-      withPrefix(this.tail, prefix).values(),
+  async *scan<Found extends Row = Row>(prefix: string, use?: PageUse): AsyncGenerator<Found> {
+    for await (const rows of this.batches<Found>(prefix, use)) yield* rows;
+  }
+
+  /** As `scan`, some hundreds at a time, which is several times as quick. */
+  async *batches<Found extends Row>(
+    prefix: string,
+    use: PageUse = 'often',
+  ): AsyncGenerator<Found[]> {
+    const sources = [
+      ...this.snapshots.map((snapshot) => snapshot.scan(prefix, use)),
+      runsOf(withPrefix(this.tail, prefix)),
     ];
-    try {
-      const heads: (Keyed | undefined)[] = [];
-      for (const source of sources) heads.push((await source.next()).value);
-      for (let least = leastOf(heads); least; least = leastOf(heads)) {
-        const lacking = this.snapshots.filter((_, i) => heads[i]?.key !== least.key);
-        let { row } = least;
-        for (let i = 0; i < sources.length; i++) {
-          for (let head = heads[i]; head?.key === least.key; head = heads[i]) {
-            if (head !== least) row = mergeRows(row, head.row);
-            heads[i] = (await at(sources, i).next()).value;
-          }
-        }
-        const isDisputed = lacking.length > 0 && lacking.length < this.snapshots.length;
-        // A snapshot that covers a row's record, and lacks the row, has seen it cancelled.
-        if (row && 'depth' in row && isDisputed) {
-          if (await anyCovers(lacking, row.hash, row.depth)) continue;
-        }
-        if (row) yield row as Found;
-      }
-    } finally {
-      for (const source of sources) await source.return?.();
+    for await (const parts of inStep(sources)) {
+      let merged = mergeByKey(parts);
+      if (this.snapshots.length > 1) merged = await this.#settle(merged, parts);
+      yield merged.flatMap(({ row }) => (row as Found | undefined) ?? []);
+      await this.data.breathe();
     }
   }
 
   async rows<Found extends Row>(prefix: string): Promise<Found[]> {
-    const rows: Found[] = [];
-    for await (const row of this.scan<Found>(prefix)) rows.push(row);
-    return rows;
-  }
-
-  listing(folder: string): Promise<Listing> {
-    return remember(
-      this.#listings,
-      folder,
-      async () => new Listing(await this.rows(KEYS.inFolder(folder))),
-    );
+    const batches: Found[][] = [];
+    for await (const rows of this.batches<Found>(prefix)) batches.push(rows);
+    return batches.flat();
   }
 
   /** Also for a stripe that no record mentions. */
@@ -114,8 +98,18 @@ export class View implements ViewParts {
       return row ?? { type: 'stripe', id, moves: [] };
     });
   }
-}
 
-function leastOf(heads: readonly (Keyed | undefined)[]): Keyed | undefined {
-  return heads.reduce((least, head) => (head && !(least && least.key <= head.key) ? head : least));
+  /** A snapshot that covers a row's record, and lacks the row, has seen it cancelled. */
+  async #settle(merged: readonly Keyed[], parts: readonly Keyed[][]): Promise<Keyed[]> {
+    const keys = parts.map((part) => new Set(part.map(({ key }) => key)));
+    const standing: Keyed[] = [];
+    for (const { key, row } of merged) {
+      const lacking = this.snapshots.filter((_, i) => !at(keys, i).has(key));
+      const isDisputed = row && 'depth' in row && lacking.length < this.snapshots.length;
+      if (!isDisputed || !(await anyCovers(lacking, row.hash, row.depth))) {
+        standing.push({ key, row });
+      }
+    }
+    return standing;
+  }
 }

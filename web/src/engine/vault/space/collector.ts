@@ -11,6 +11,7 @@ import { deleteCovered, succeeds } from '../catalog/copy-upkeep.ts';
 import { isIn, References, type Slice, slicesOf } from '../catalog/references.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
+import { applyRetention, type Expired } from '../files/expiry.ts';
 import { discardPending, listPending } from '../uploading/pending.ts';
 import { checkComplete, collectorOptions, judge } from './judge.ts';
 import { findOrphans, type PackCopy } from './orphans.ts';
@@ -20,7 +21,7 @@ export const PENDING_DAYS = 30;
 const DAY_MS = 86_400_000;
 const DELETES_AT_ONCE = 4;
 
-export interface GcReport {
+export interface GcReport extends Expired {
   /** Bytes of deleted packs, less those of the packs that repacking wrote. */
   freedBytes: number;
   deletedPacks: number;
@@ -55,7 +56,14 @@ export class Collector {
   readonly #parts: CollectorParts;
   readonly #options: GcOptions;
   readonly #signal: AbortSignal;
-  readonly #counts = { freedBytes: 0, deletedPacks: 0, repackedStripes: 0, expiredUploads: 0 };
+  readonly #counts = {
+    freedBytes: 0,
+    deletedPacks: 0,
+    repackedStripes: 0,
+    expiredUploads: 0,
+    expiredTrash: 0,
+    expiredVersions: 0,
+  };
   readonly #left = new Set<string>();
 
   constructor(parts: CollectorParts, options: GcOptions, signal: AbortSignal) {
@@ -72,6 +80,7 @@ export class Collector {
     if (this.#options.acceptLoss && catalog.missing.length > 0) await snapshots.make(signal, true);
     checkComplete(catalog);
     await this.#expireUploads();
+    Object.assign(this.#counts, await applyRetention(catalog, signal));
     await snapshots.makeIfDue(signal);
     for (const slice of slicesOf(catalog)) await this.#collect(slice);
     await snapshots.makeIfDue(signal);

@@ -4,7 +4,7 @@ import type { Stripe } from '../../transfer/stripe.ts';
 import { count } from '../../util/text.ts';
 import { batchesOf } from '../catalog/batch.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import type { Verdict } from '../catalog/changes.ts';
+import type { CatalogRecord, Verdict } from '../catalog/changes.ts';
 import { References } from '../catalog/references.ts';
 import type { View } from '../catalog/view.ts';
 
@@ -67,6 +67,7 @@ export async function judge(
 /**
  * A move lets its source be swept, so it must be committed before the reread that finds its target
  * uncondemned. One that the reread itself turned up may still be on its way, unseen by others.
+ * So must a file's removal be, or a device that moves that file could miss both it and the verdict.
  */
 async function rereadUntilMovesAreFirm(catalog: Catalog, options: WriteOptions): Promise<View> {
   for (let tries = 0; tries < MOST_REREADS; tries++) {
@@ -75,7 +76,14 @@ async function rereadUntilMovesAreFirm(catalog: Catalog, options: WriteOptions):
     checkComplete(catalog);
     const { view } = catalog;
     const news = [...view.records.values()].filter(({ hash }) => !firm.records.has(hash));
-    if (!news.some(({ record }) => record.snapshot || record.moves.length > 0)) return view;
+    if (!news.some(({ record }) => mayFreeData(record))) return view;
   }
-  throw new StrewError('invalid', 'Another device is freeing space. Try again when it is done.');
+  throw new StrewError(
+    'invalid',
+    'Another device keeps moving or deleting data. Try again when it is done.',
+  );
+}
+
+function mayFreeData({ snapshot, moves, removals }: CatalogRecord): boolean {
+  return snapshot !== undefined || moves.length > 0 || removals.some(({ type }) => type === 'file');
 }

@@ -12,11 +12,19 @@ export function describeGcStep({ step, done, total }: GcProgress): string {
 
 export function describeFreed(report: GcReport): string {
   const { freedBytes, deletedPacks, repackedStripes, expiredUploads } = report;
+  const { expiredTrash, expiredVersions } = report;
   const repacked = repackedStripes > 0 ? `, repacked ${count(repackedStripes, 'stripe')}` : '';
   const freed =
     deletedPacks + repackedStripes === 0
       ? 'Nothing was freed.'
       : `Freed ${formatBytes(freedBytes)} at the providers: deleted ${count(deletedPacks, 'pack')}${repacked}.`;
-  if (expiredUploads === 0) return freed;
-  return `${freed} Discarded ${count(expiredUploads, 'upload')} left unfinished for ${PENDING_DAYS} days.`;
+  return [
+    freed,
+    expiredTrash > 0 && `Deleted ${count(expiredTrash, 'expired item')} from the trash.`,
+    expiredVersions > 0 && `Deleted ${count(expiredVersions, 'expired version')}.`,
+    expiredUploads > 0 &&
+      `Discarded ${count(expiredUploads, 'upload')} left unfinished for ${PENDING_DAYS} days.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }

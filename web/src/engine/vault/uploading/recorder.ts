@@ -1,5 +1,5 @@
 import { wholeOf } from '../../transfer/download-pipeline.ts';
-import type { FileSource } from '../../transfer/source.ts';
+import type { FileSource, FolderSource } from '../../transfer/source.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import type { SentStripe } from '../../transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
@@ -59,8 +59,8 @@ export class UploadRecorder {
     this.drafts.set(file, new Draft(file));
   }
 
-  async addFolder(path: string): Promise<void> {
-    this.#batch.add('folders', path);
+  async addFolder({ path, modified }: FolderSource): Promise<void> {
+    this.#batch.add('folders', { path, modified });
     if (this.#batch.isFull) await this.#commitBatch();
   }
 

@@ -101,8 +101,8 @@ async function storedVersion(
   held: ReadonlySet<string>,
 ): Promise<{ modified: number; parts: PlacedPart[] } | undefined> {
   const { folder, name } = splitPath(file.path);
-  const version = (await view.listing(folder)).files.get(name);
-  if (version?.size !== file.size) return undefined;
+  const version = (await view.listings.of(folder)).get(name, 'file');
+  if (version?.type !== 'file' || version.size !== file.size) return undefined;
   if (!version.extents.every(({ stripe }) => held.has(stripe))) return undefined;
   for (const { stripe } of version.extents) {
     if (version.indirect && (await view.stripeRow(stripe)).fate) return undefined;

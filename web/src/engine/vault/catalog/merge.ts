@@ -1,0 +1,48 @@
+import { at, firstIndex } from '../../util/lists.ts';
+import { byKey, type Keyed, mergeRows } from './rows.ts';
+
+const RUN_ROWS = 1000;
+
+/** Gives sorted rows in runs. No run is empty, and none parts the rows of one key. */
+type Runs = Iterator<Keyed[]> | AsyncIterator<Keyed[]>;
+
+export function* runsOf(rows: readonly Keyed[]): Generator<Keyed[]> {
+  for (let start = 0, end = 0; start < rows.length; start = end) {
+    end = Math.min(rows.length, start + RUN_ROWS);
+    while (rows[end]?.key === at(rows, end - 1).key) end += 1;
+    yield rows.slice(start, end);
+  }
+}
+
+/** Each step has what every source holds of one range of keys. */
+export async function* inStep(sources: readonly Runs[]): AsyncGenerator<Keyed[][]> {
+  const runs: Keyed[][] = sources.map(() => []);
+  try {
+    for (;;) {
+      for (const [i, source] of sources.entries()) {
+        if (at(runs, i).length === 0) runs[i] = (await source.next()).value ?? [];
+      }
+      const [last] = runs.flatMap((run) => run.slice(-1)).sort(byKey);
+      if (!last) return;
+      yield runs.map((run) =>
+        run.splice(
+          0,
+          firstIndex(run, ({ key }) => key > last.key),
+        ),
+      );
+    }
+  } finally {
+    for (const source of sources) await source.return?.();
+  }
+}
+
+/** One for each key, in order. */
+export function mergeByKey(parts: readonly Keyed[][]): Keyed[] {
+  const merged: Keyed[] = [];
+  for (const next of parts.flat().sort(byKey)) {
+    const last = merged.at(-1);
+    if (last?.key !== next.key) merged.push(next);
+    else merged[merged.length - 1] = { key: next.key, row: mergeRows(last.row, next.row) };
+  }
+  return merged;
+}

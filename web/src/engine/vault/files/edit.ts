@@ -1,0 +1,180 @@
+import { StrewError } from '../../errors.ts';
+import type { Extent } from '../../transfer/stripe.ts';
+import { quote } from '../../util/text.ts';
+import { Batch } from '../catalog/batch.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { News } from '../catalog/catalog-index.ts';
+import type { Fate, FileVersion, FolderStatement, Removal } from '../catalog/changes.ts';
+import type { Version } from '../catalog/entries.ts';
+import { areAllSwept, extentsOf, placesOf } from '../catalog/locate.ts';
+import { rowId } from '../catalog/rows.ts';
+import type { View } from '../catalog/view.ts';
+import type { VaultParts } from '../parts.ts';
+import { whyUnstorable } from '../paths.ts';
+
+export interface EditProgress {
+  /** Files and folders. */
+  done: number;
+  total: number;
+}
+
+export interface EditOptions {
+  /** Stops it between two files. What has been done by then stays done. */
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: EditProgress) => void) | undefined;
+}
+
+interface Carried {
+  from: string;
+  to: string;
+  /** Oldest first. */
+  versions: readonly Version[];
+}
+
+/**
+ * One change to the tree, as records of a handy size. A version leaves its old path and reaches its
+ * new one in the same record, so no view lacks it, and the collector can take its data only if
+ * another device removes it meanwhile. A reread after each record shows whether one did.
+ */
+export class Edit {
+  readonly catalog: Catalog;
+  readonly signal: AbortSignal;
+  /** New paths of files that another device removed meanwhile, and whose data may be freed. */
+  readonly doubtful: string[] = [];
+  total = 0;
+  readonly #parts: VaultParts;
+  readonly #onProgress: EditOptions['onProgress'];
+  readonly #batch = new Batch();
+  readonly #carried: Carried[] = [];
+  readonly #news: News[] = [];
+  /** The files of which others have removed versions since this began. Undefined for any. */
+  #contested: Set<string> | undefined = new Set();
+  #done = 0;
+
+  /** In its turn, and on a catalog that is up to date. */
+  static run<Result>(
+    parts: VaultParts,
+    options: EditOptions,
+    task: (edit: Edit) => Promise<Result>,
+  ): Promise<Result> {
+    const { catalog, snapshots } = parts;
+    return parts.run(options.signal, (signal) =>
+      parts.edits.run(1, signal, async () => {
+        await catalog.sync(signal);
+        if (catalog.shortfall) throw catalog.shortfall;
+        const edit = new Edit(parts, signal, options.onProgress);
+        const unwatch = catalog.index.watch((news) => edit.#news.push(news));
+        try {
+          const result = await task(edit);
+          await edit.flush();
+          await snapshots.makeIfDue(signal);
+          return result;
+        } finally {
+          unwatch();
+        }
+      }),
+    );
+  }
+
+  private constructor(
+    parts: VaultParts,
+    signal: AbortSignal,
+    onProgress: EditOptions['onProgress'],
+  ) {
+    this.catalog = parts.catalog;
+    this.signal = signal;
+    this.#parts = parts;
+    this.#onProgress = onProgress;
+  }
+
+  addFolder(folder: FolderStatement): void {
+    checkStorable(folder.path);
+    this.#batch.add('folders', folder);
+  }
+
+  /** Puts versions, oldest first, above any that `to` has, and takes them from `from`. */
+  carry(from: string, to: string, versions: readonly Version[]): void {
+    checkStorable(to);
+    for (const { id: _, ...version } of versions)
+      this.#batch.add('files', { path: to, ...version });
+    this.remove({ path: from, type: 'file', records: versions.map(({ id }) => id) });
+    this.#carried.push({ from, to, versions });
+  }
+
+  remove({ path, type, records }: Removal): void {
+    this.#batch.add('removals', { path, type, records });
+  }
+
+  /** Counts one entry as done. Only here may a record end. */
+  async step(): Promise<void> {
+    this.signal.throwIfAborted();
+    this.#done += 1;
+    if (!this.#batch.isFull) return this.catalog.breathe();
+    await this.flush();
+    await this.#parts.snapshots.makeIfDue(this.signal, true);
+  }
+
+  async flush(): Promise<void> {
+    if (this.#batch.isEmpty) return;
+    const { catalog, signal } = this;
+    const carried = this.#carried.splice(0);
+    const changes = this.#batch.take();
+    const hash = await (carried.length > 0
+      ? catalog.commitThenReread(changes, { signal })
+      : catalog.commit(changes, { signal }));
+    this.#noteRivals(hash);
+    await this.#confirm(carried, hash);
+    this.#onProgress?.({ done: this.#done, total: Math.max(this.#done, this.total) });
+  }
+
+  #noteRivals(own: string): void {
+    for (const news of this.#news.splice(0)) {
+      if (!news) this.#contested = undefined;
+      for (const { hash, record } of news ?? []) {
+        if (hash === own) continue;
+        for (const { path, type } of record.removals)
+          if (type === 'file') this.#contested?.add(path);
+      }
+    }
+  }
+
+  async #confirm(carried: readonly Carried[], hash: string): Promise<void> {
+    const counts = new Map<string, number>();
+    const removals: Removal[] = [];
+    for (const { from, to, versions } of carried) {
+      const first = counts.get(to) ?? 0;
+      counts.set(to, first + versions.length);
+      if (this.#contested?.has(from) === false) continue;
+      const records: string[] = [];
+      let fate: Fate | undefined;
+      for (const [i, version] of versions.entries()) {
+        fate = await this.catalog.read((view) => fateOf(view, version));
+        if (fate === 'swept') records.push(rowId({ hash, nth: first + i }));
+      }
+      // By the current version alone: the earlier ones may have come to the end of their retention.
+      if (fate) this.doubtful.push(to);
+      if (records.length > 0) removals.push({ path: to, type: 'file', records });
+    }
+    if (removals.length > 0) await this.catalog.commit({ removals }, { signal: this.signal });
+  }
+}
+
+/** Readers would ignore a whole record for one such path. */
+export function checkStorable(path: string): void {
+  const fault = whyUnstorable(path);
+  if (fault) throw new StrewError('invalid', `The path ${quote(path)} cannot be used: ${fault}.`);
+}
+
+/** 'swept' if some of its data is gone, and 'condemned' if a collector may yet take or lose some. */
+async function fateOf(view: View, version: FileVersion): Promise<Fate | undefined> {
+  let fate: Fate | undefined;
+  const isLeft = async (extent: Extent): Promise<boolean> => {
+    const places = await placesOf(view, extent);
+    if (places.some(({ row }) => row.fate)) fate = 'condemned';
+    return !areAllSwept(places);
+  };
+  for (const extent of version.extents) if (!(await isLeft(extent))) return 'swept';
+  if (!version.indirect) return fate;
+  for await (const extent of extentsOf(view, version)) if (!(await isLeft(extent))) return 'swept';
+  return fate;
+}

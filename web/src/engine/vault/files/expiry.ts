@@ -1,0 +1,77 @@
+import { at, sum } from '../../util/lists.ts';
+import { batchesOf } from '../catalog/batch.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Removal } from '../catalog/changes.ts';
+import { type FileEntry, scanEntries, versionsOf } from '../catalog/entries.ts';
+import { stripesOf } from '../catalog/locate.ts';
+import { isUnreadable } from '../catalog/record-reader.ts';
+import { KEYS } from '../catalog/rows.ts';
+import { listFolder } from '../catalog/tree.ts';
+import type { View } from '../catalog/view.ts';
+import { removalsOf } from './removal.ts';
+import { endOf, retentionOf } from './retention.ts';
+import { binsOf } from './trash.ts';
+
+export interface Expired {
+  /** Items of the trash, and earlier versions, that had outlasted their retention. */
+  expiredTrash: number;
+  expiredVersions: number;
+}
+
+type IsOver = (start: number) => boolean;
+
+/** Deletes what has outlasted the vault's retention. It never touches a file's current version. */
+export async function applyRetention(catalog: Catalog, signal: AbortSignal): Promise<Expired> {
+  const { trashDays, versionDays } = await retentionOf(catalog);
+  const now = Date.now();
+  const isOverAfter =
+    (days: number | null): IsOver =>
+    (start) =>
+      days === 0 || now >= (endOf(start, days) ?? Infinity);
+  const commit = async (removals: readonly Removal[]): Promise<void> => {
+    for (const changes of batchesOf('removals', removals))
+      await catalog.commit(changes, { signal });
+  };
+  const bins = (await binsOf(catalog)).filter(({ modified }) => isOverAfter(trashDays)(modified));
+  let expiredTrash = 0;
+  for (const { path } of bins) expiredTrash += (await listFolder(catalog, path)).size;
+  await commit(await removalsOf(catalog, bins, signal));
+  if (versionDays === null) return { expiredTrash, expiredVersions: 0 };
+  const versions = await catalog.read((view) =>
+    findOldVersions(view, isOverAfter(versionDays), signal),
+  );
+  await commit(versions);
+  return { expiredTrash, expiredVersions: sum(versions.map(({ records }) => records.length)) };
+}
+
+async function findOldVersions(
+  view: View,
+  isOver: IsOver,
+  signal: AbortSignal,
+): Promise<Removal[]> {
+  const removals: Removal[] = [];
+  for await (const entries of scanEntries(view, KEYS.entries, 'once')) {
+    signal.throwIfAborted();
+    for (const file of entries) {
+      if (file.type !== 'file' || file.earlier.length === 0) continue;
+      const times = versionsOf(file).map(({ stored, placed }) => placed ?? stored);
+      const old = file.earlier.filter((_, i) => isOver(Math.max(at(times, i), at(times, i + 1))));
+      if (old.length > 0 && (await isFirm(view, file))) {
+        removals.push({ path: file.path, type: 'file', records: old.map(({ id }) => id) });
+      }
+    }
+  }
+  return removals;
+}
+
+/** The current version may be that of an upload which lost its data to a collector. */
+async function isFirm(view: View, file: FileEntry): Promise<boolean> {
+  try {
+    for await (const { id } of stripesOf(view, file))
+      if ((await view.stripeRow(id)).fate) return false;
+    return true;
+  } catch (error) {
+    if (isUnreadable(error)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,121 @@
+import { getOrAdd } from '../../util/lists.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { News } from '../catalog/catalog-index.ts';
+import { type Entry, type FileEntry, scanEntries } from '../catalog/entries.ts';
+import { stripesOf } from '../catalog/locate.ts';
+import { isUnreadable } from '../catalog/record-reader.ts';
+import { KEYS, placeOfKey } from '../catalog/rows.ts';
+import type { View } from '../catalog/view.ts';
+import { splitPath } from '../paths.ts';
+
+/** The current versions of the files that lie right in one folder. */
+export interface FolderCount {
+  files: number;
+  bytes: number;
+  /** The ids of the stripes that hold them now. */
+  stripes: Set<string>;
+  /** Whether it cannot be told where one of them lies. */
+  hasLost: boolean;
+}
+
+/**
+ * A count for every folder that holds a file. The first takes one pass over the catalog, which
+ * keeps none of its pages or entries. After that, only folders that have changed are counted again.
+ */
+export class FolderCensus {
+  readonly #catalog: Catalog;
+  #counts = new Map<string, FolderCount>();
+  /** Undefined when any may be. */
+  #outdated: Set<string> | undefined;
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
+    catalog.index.watch((news) => this.#note(news));
+  }
+
+  /** One call at a time. */
+  async take(): Promise<ReadonlyMap<string, FolderCount>> {
+    const outdated = this.#outdated;
+    this.#outdated = new Set();
+    try {
+      await this.#catalog.read((view) =>
+        outdated ? this.#recount(view, outdated) : this.#countAll(view),
+      );
+    } catch (error) {
+      this.#outdated = undefined;
+      throw error;
+    }
+    return this.#counts;
+  }
+
+  /** For when providers have come back. */
+  doubtLosses(): void {
+    for (const [folder, { hasLost }] of this.#counts) if (hasLost) this.#outdated?.add(folder);
+  }
+
+  #note(news: News): void {
+    const hasRepacked = news?.some(
+      ({ record }) => record.moves.length + record.verdicts.length > 0,
+    );
+    if (!news || hasRepacked) this.#outdated = undefined;
+    if (!news || !this.#outdated) return;
+    for (const { key } of news.flatMap(({ rows }) => rows)) {
+      const place = placeOfKey(key);
+      if (place?.isFile) this.#outdated.add(place.folder);
+    }
+  }
+
+  async #countAll(view: View): Promise<void> {
+    this.#counts = new Map();
+    await this.#count(view, scanEntries(view, KEYS.entries, 'once'));
+  }
+
+  async #recount(view: View, folders: ReadonlySet<string>): Promise<void> {
+    for (const folder of [...folders].sort()) {
+      this.#counts.delete(folder);
+      const batches = view.listings.has(folder)
+        ? [(await view.listings.of(folder)).files]
+        : scanEntries(view, KEYS.inFolder(folder), 'often');
+      await this.#count(view, batches);
+    }
+  }
+
+  async #count(view: View, batches: AsyncIterable<Entry[]> | Entry[][]): Promise<void> {
+    const empty = (): FolderCount => ({ files: 0, bytes: 0, stripes: new Set(), hasLost: false });
+    /** Stripes that are known to be where their extents say, by id. */
+    const unmoved = new Map<string, string>();
+    for await (const entries of batches) {
+      for (const file of entries) {
+        if (file.type !== 'file') continue;
+        const count = getOrAdd(this.#counts, splitPath(file.path).folder, empty);
+        count.files += 1;
+        count.bytes += file.size;
+        if (file.indirect || !file.extents.every(({ stripe }) => unmoved.has(stripe))) {
+          await locate(view, file, count, unmoved);
+        } else {
+          // The one string for each id, not a copy for each folder.
+          for (const { stripe } of file.extents) count.stripes.add(unmoved.get(stripe) ?? stripe);
+        }
+        if (count.files % 1000 === 0) await view.data.breathe();
+      }
+    }
+  }
+}
+
+async function locate(
+  view: View,
+  file: FileEntry,
+  count: FolderCount,
+  unmoved: Map<string, string>,
+): Promise<void> {
+  try {
+    for await (const { id } of stripesOf(view, file)) {
+      count.stripes.add(id);
+      if (!unmoved.has(id) && (await view.stripeRow(id)).moves.length === 0) unmoved.set(id, id);
+    }
+  } catch (error) {
+    if (!isUnreadable(error)) throw error;
+    count.hasLost = true;
+  }
+  await view.data.breathe();
+}

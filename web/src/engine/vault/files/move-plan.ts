@@ -1,0 +1,142 @@
+import { StrewError } from '../../errors.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import { quote } from '../../util/text.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { EntryType } from '../catalog/changes.ts';
+import type { Entry } from '../catalog/entries.ts';
+import { findEntry, listFolder, matchName, notFound } from '../catalog/tree.ts';
+import { cleanPath, foldersAbove, joinPath, splitPath } from '../paths.ts';
+import { choose, type OnClash } from './clash.ts';
+import { Names } from './names.ts';
+
+export interface MoveRequest {
+  from: string;
+  /** The whole new path. Folders above it are made as needed. */
+  to: string;
+  /** Needed only where a file and a folder share a name. */
+  type?: EntryType | undefined;
+}
+
+/** An entry, and the path that it wants. */
+export interface Wish {
+  entry: Entry;
+  /** What reports call it. */
+  from: string;
+  to: string;
+}
+
+export interface Step extends Wish {
+  /** Whether it joins an entry that is there. */
+  isMerged: boolean;
+}
+
+export interface MovePlan {
+  steps: Step[];
+  skipped: string[];
+}
+
+/** Finds the entries, and refuses what cannot be done. */
+export async function wishesOf(catalog: Catalog, moves: readonly MoveRequest[]): Promise<Wish[]> {
+  const wishes: Wish[] = [];
+  const folders = new Map<string, Promise<string>>();
+  for (const { from, to, type } of moves) {
+    const entry = await findEntry(catalog, from, type);
+    if (!entry) throw notFound(from);
+    if (entry.path === '') throw new StrewError('invalid', 'The top folder cannot be moved.');
+    const { folder, name } = splitPath(cleanPath(to));
+    if (name === '')
+      throw new StrewError('invalid', `${quote(from)} needs a name at its new place.`);
+    const spelled = await getOrAdd(folders, folder, () => spellFolder(catalog, folder, refuseFile));
+    const path = joinPath(spelled, name);
+    if (path !== entry.path) wishes.push({ entry, from: entry.path, to: path });
+    await catalog.breathe();
+  }
+  const leaving = foldersIn(wishes);
+  for (const { to } of wishes) {
+    const own = [...foldersAbove(to)].find((above) => leaving.has(above));
+    if (own)
+      throw new StrewError('invalid', `The folder ${quote(own)} cannot be moved into itself.`);
+  }
+  return outermost(wishes);
+}
+
+/** Each entry once, and none that goes along with a folder above it. */
+export function outermost<Item extends { entry: Entry }>(items: readonly Item[]): Item[] {
+  const folders = foldersIn(items);
+  const seen = { file: new Set<string>(), folder: new Set<string>() };
+  return items.filter(({ entry: { path, type } }) => {
+    if (seen[type].has(path)) return false;
+    seen[type].add(path);
+    return folders.size === 0 || ![...foldersAbove(path)].some((above) => folders.has(above));
+  });
+}
+
+/** A folder's path as the vault spells it, as far as it exists. `onFile` gives a name to use instead. */
+export async function spellFolder(
+  catalog: Catalog,
+  path: string,
+  onFile: (file: Entry, names: Names) => string,
+): Promise<string> {
+  let spelled = '';
+  for (const name of path === '' ? [] : path.split('/')) {
+    const listing = await listFolder(catalog, spelled);
+    const entry = matchName(listing, name, 'folder') ?? matchName(listing, name);
+    const next = entry?.type === 'file' ? onFile(entry, new Names(listing)) : entry?.name;
+    spelled = joinPath(spelled, next ?? name);
+  }
+  return spelled;
+}
+
+export function refuseFile({ path }: Entry): never {
+  throw new StrewError('exists', `${quote(path)} is a file in the vault, not a folder.`);
+}
+
+/** Settles every clash. It changes nothing. */
+export async function planMoves(
+  catalog: Catalog,
+  wishes: readonly Wish[],
+  onClash: OnClash | undefined,
+): Promise<MovePlan> {
+  const names = new Map<string, Names>();
+  /** Nothing may merge into what is leaving, or into a folder that something is leaving. */
+  const unsteady = new Set<string>();
+  for (const { entry, to } of wishes) {
+    const { folder, name } = splitPath(to);
+    if (!names.has(folder)) names.set(folder, new Names(await listFolder(catalog, folder)));
+    names.get(folder)?.expect(name);
+    for (const path of [entry.path, ...foldersAbove(entry.path)]) unsteady.add(path);
+    await catalog.breathe();
+  }
+  const plan: MovePlan = { steps: [], skipped: [] };
+  const arrived = new Map<string, Entry>();
+  for (const wish of wishes) {
+    await catalog.breathe();
+    const { entry, from, to } = wish;
+    const { type } = entry;
+    const { folder, name } = splitPath(to);
+    const there = names.get(folder) as Names;
+    const existing = arrived.get(to) ?? there.occupant(name, type);
+    // An entry runs into itself when only the spelling of its name changes.
+    if (!existing || (existing.path === entry.path && existing.type === type)) {
+      arrived.set(to, { ...entry, name, path: to });
+      plan.steps.push({ ...wish, isMerged: false });
+      continue;
+    }
+    const canMerge = existing.type === type && !unsteady.has(existing.path);
+    const choice = choose(onClash, { path: to, type, existing, canMerge });
+    if (choice === 'skip') plan.skipped.push(from);
+    else if (choice === 'new-version')
+      plan.steps.push({ ...wish, to: existing.path, isMerged: true });
+    else
+      plan.steps.push({
+        ...wish,
+        to: joinPath(folder, there.takeFree(name, type)),
+        isMerged: false,
+      });
+  }
+  return plan;
+}
+
+function foldersIn(items: readonly { entry: Entry }[]): Set<string> {
+  return new Set(items.flatMap(({ entry }) => (entry.type === 'folder' ? entry.path : [])));
+}

@@ -1,0 +1,147 @@
+import { StrewError } from '../../errors.ts';
+import { quote } from '../../util/text.ts';
+import type { EntryType } from '../catalog/changes.ts';
+import { type Entry, type FolderEntry, versionsOf } from '../catalog/entries.ts';
+import { clampTime } from '../catalog/record.ts';
+import { findAgain, listFolder, matchName, notFound, walkFolder } from '../catalog/tree.ts';
+import type { VaultParts } from '../parts.ts';
+import { cleanPath, joinPath, splitPath, whyInvalid } from '../paths.ts';
+import { alreadyThere, type OnClash } from './clash.ts';
+import { checkStorable, Edit, type EditOptions } from './edit.ts';
+import {
+  type MovePlan,
+  type MoveRequest,
+  planMoves,
+  refuseFile,
+  spellFolder,
+  wishesOf,
+} from './move-plan.ts';
+import { Names } from './names.ts';
+
+export interface MoveOptions extends EditOptions {
+  /** Without it, a clash is an 'exists' error, and nothing moves. */
+  onClash?: OnClash | undefined;
+}
+
+export interface MoveReport {
+  /** One that `isMerged` has joined an entry that was there, so moving it back would not undo that. */
+  moved: { from: string; to: string; type: EntryType; isMerged: boolean }[];
+  skipped: string[];
+  /** Files that another device deleted at the same time. Their data may have been freed. */
+  doubtful: string[];
+}
+
+export function move(
+  parts: VaultParts,
+  moves: readonly MoveRequest[],
+  options: MoveOptions,
+): Promise<MoveReport> {
+  return Edit.run(parts, options, async (edit) => {
+    const wishes = await wishesOf(parts.catalog, moves);
+    return carryOut(edit, await planMoves(parts.catalog, wishes, options.onClash));
+  });
+}
+
+export async function rename(
+  parts: VaultParts,
+  { path, type }: Pick<Entry, 'path' | 'type'>,
+  name: string,
+  options: EditOptions,
+): Promise<Entry> {
+  const fault = name.includes('/') ? 'it holds a "/"' : whyInvalid(name);
+  if (fault) throw new StrewError('invalid', `The name ${quote(name)} cannot be used: ${fault}.`);
+  const to = joinPath(splitPath(path).folder, name);
+  const { moved } = await move(parts, [{ from: path, to, type }], {
+    ...options,
+    onClash: undefined,
+  });
+  const renamed = await findAgain(parts.catalog, { path: moved[0]?.to ?? to, type });
+  if (!renamed) throw notFound(path, ' Another device has just moved or deleted it.');
+  return renamed;
+}
+
+export function makeFolder(
+  parts: VaultParts,
+  typed: string,
+  options: EditOptions,
+): Promise<FolderEntry> {
+  const { catalog } = parts;
+  return Edit.run(parts, options, async (edit) => {
+    const { folder, name } = splitPath(cleanPath(typed));
+    if (name === '') throw new StrewError('invalid', 'A folder needs a name.');
+    const above = await spellFolder(catalog, folder, refuseFile);
+    const existing = matchName(await listFolder(catalog, above), name);
+    if (existing) throw alreadyThere(existing.type, existing.path);
+    const path = joinPath(above, name);
+    edit.addFolder({ path });
+    await edit.flush();
+    const made = await findAgain<FolderEntry>(catalog, { path, type: 'folder' });
+    if (!made) throw notFound(path, ' Another device has just moved or deleted it.');
+    return made;
+  });
+}
+
+/** Nothing moves if any path would get too long. */
+export async function carryOut(edit: Edit, { steps, skipped }: MovePlan): Promise<MoveReport> {
+  for (const { entry, to } of steps) {
+    checkStorable(to);
+    edit.total += 1;
+    if (entry.type === 'file') continue;
+    for await (const { path } of walkFolder(edit.catalog, entry)) {
+      edit.signal.throwIfAborted();
+      checkStorable(to + path.slice(entry.path.length));
+      edit.total += 1;
+    }
+  }
+  for (const { entry, to, isMerged } of steps) {
+    // What it merges with may have arrived in this record.
+    if (isMerged && entry.type === 'folder') await edit.flush();
+    await carry(edit, entry, to, isMerged);
+  }
+  await edit.flush();
+  const moved = steps.map(({ entry, from, to, isMerged }) => ({
+    from,
+    to,
+    type: entry.type,
+    isMerged,
+  }));
+  return { moved, skipped, doubtful: edit.doubtful };
+}
+
+async function carry(edit: Edit, entry: Entry, to: string, isMerged: boolean): Promise<void> {
+  if (entry.type === 'folder') {
+    await carryFolder(edit, entry, to, isMerged);
+  } else {
+    const versions = versionsOf(entry).reverse();
+    const placed = clampTime(Date.now());
+    edit.carry(
+      entry.path,
+      to,
+      versions.map((it, i) => (isMerged && i === 0 ? { ...it, placed } : it)),
+    );
+  }
+  await edit.step();
+}
+
+/**
+ * The old folder goes last, so a move that is cut short hides nothing. Only the statements of it that
+ * are older than its listing go, so a file that is stored there meanwhile keeps its folder.
+ */
+async function carryFolder(
+  edit: Edit,
+  folder: FolderEntry,
+  to: string,
+  isMerged: boolean,
+): Promise<void> {
+  const { entries } = await listFolder(edit.catalog, folder.path);
+  const there = isMerged ? new Names(await listFolder(edit.catalog, to)) : undefined;
+  if (there) for (const { name } of entries) there.expect(name);
+  else edit.addFolder({ path: to, modified: folder.modified });
+  for (const entry of entries) {
+    const { name, type } = entry;
+    const isJoined = there?.listing.get(name, type) !== undefined;
+    const free = !isJoined && there?.listing.get(name) ? there.takeFree(name, type) : name;
+    await carry(edit, entry, joinPath(to, free), isJoined);
+  }
+  edit.remove(folder);
+}

@@ -1,0 +1,170 @@
+import { StrewError } from '../../errors.ts';
+import { randomBytes, toHex } from '../../util/bytes.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import { quote } from '../../util/text.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Entry, FolderEntry } from '../catalog/entries.ts';
+import { clampTime } from '../catalog/record.ts';
+import { findAgain, listFolder, notFound } from '../catalog/tree.ts';
+import type { VaultParts } from '../parts.ts';
+import { BIN_ID_BYTES, isTrashed, joinPath, splitPath, TRASH } from '../paths.ts';
+import { Edit, type EditOptions } from './edit.ts';
+import { carryOut, type MoveOptions, type MoveReport } from './move.ts';
+import { outermost, planMoves, spellFolder, type Wish } from './move-plan.ts';
+import { removeEntries } from './removal.ts';
+import { endOf, retentionOf } from './retention.ts';
+
+// The trash is a folder of bins. A bin holds what was trashed from one folder at one time.
+
+export interface TrashItem {
+  id: string;
+  /** Where it was. */
+  path: string;
+  /** As it lies in the trash. It can be listed and read like any other. */
+  entry: Entry;
+  /** Milliseconds since 1970. */
+  trashed: number;
+  /** From then on a collection deletes it. Undefined if the trash is kept for ever. */
+  expires: number | undefined;
+}
+
+/** Files and folders that keep their space, and can come back, until they are deleted. */
+export class Trash {
+  readonly #parts: VaultParts;
+
+  /** @internal */
+  constructor(parts: VaultParts) {
+    this.#parts = parts;
+  }
+
+  /** Moves files with their versions, and folders with all in them, to the trash. */
+  add(
+    entries: readonly Pick<Entry, 'path' | 'type'>[],
+    options: EditOptions = {},
+  ): Promise<TrashItem[]> {
+    const { catalog } = this.#parts;
+    return Edit.run(this.#parts, options, async (edit) => {
+      const found: { entry: Entry }[] = [];
+      for (const { path, type } of entries) {
+        if (path === '') throw new StrewError('invalid', 'The top folder cannot go to the trash.');
+        const entry = isTrashed(path) ? undefined : await findAgain(catalog, { path, type });
+        if (!entry) throw notFound(path);
+        found.push({ entry });
+        await catalog.breathe();
+      }
+      const modified = clampTime(Date.now());
+      const bins = new Map<string, string>();
+      const steps = outermost(found).map(({ entry }) => {
+        const origin = splitPath(entry.path).folder;
+        const bin = getOrAdd(bins, origin, () => joinPath(TRASH, toHex(randomBytes(BIN_ID_BYTES))));
+        return { entry, from: entry.path, to: joinPath(bin, entry.name), isMerged: false };
+      });
+      for (const [origin, path] of bins) {
+        edit.addFolder({ path, modified, origin });
+        await edit.step();
+      }
+      edit.total = bins.size;
+      await carryOut(edit, { steps, skipped: [] });
+      const filled = new Set(bins.values());
+      return this.#itemsOf((await binsOf(catalog)).filter(({ path }) => filled.has(path)));
+    });
+  }
+
+  /** Newest first. */
+  async list(): Promise<TrashItem[]> {
+    return this.#itemsOf(await binsOf(this.#parts.catalog));
+  }
+
+  /** Puts items back where they were, and makes any folder above them that has gone. */
+  restore(items: readonly TrashItem[], options: MoveOptions = {}): Promise<MoveReport> {
+    const { catalog } = this.#parts;
+    return Edit.run(this.#parts, options, async (edit) => {
+      const wishes = await restoringWishes(catalog, items);
+      const bins = await binsEmptiedOf(catalog, items);
+      const plan = await planMoves(catalog, wishes, options.onClash);
+      const report = await carryOut(edit, plan);
+      for (const bin of bins) {
+        if ((await listFolder(catalog, bin.path)).size === 0) edit.remove(bin);
+        await edit.step();
+      }
+      return report;
+    });
+  }
+
+  /** Deletes items for good. A collection then frees their space. Gives the number of files. */
+  async delete(items: readonly TrashItem[], options: EditOptions = {}): Promise<number> {
+    const stray = items.find(({ entry }) => !isTrashed(entry.path));
+    if (stray) throw notInTrash(stray);
+    const bins = await binsEmptiedOf(this.#parts.catalog, items);
+    const entries = outermost([...bins.map((entry) => ({ entry })), ...items]);
+    return removeEntries(
+      this.#parts,
+      entries.map(({ entry }) => entry),
+      options,
+    );
+  }
+
+  /** Deletes for good what `list` gives now. Gives the number of files. */
+  async empty(options: EditOptions = {}): Promise<number> {
+    return removeEntries(this.#parts, await binsOf(this.#parts.catalog), options);
+  }
+
+  async #itemsOf(bins: readonly FolderEntry[]): Promise<TrashItem[]> {
+    const { catalog } = this.#parts;
+    const { trashDays } = await retentionOf(catalog);
+    const items: TrashItem[] = [];
+    for (const { path, origin = '', modified: trashed } of bins) {
+      const expires = endOf(trashed, trashDays);
+      for (const entry of (await listFolder(catalog, path)).entries) {
+        const id = entry.path.slice(TRASH.length + 1) + (entry.type === 'folder' ? '/' : '');
+        items.push({ id, path: joinPath(origin, entry.name), entry, trashed, expires });
+        await catalog.breathe();
+      }
+    }
+    return items.sort((a, b) => b.trashed - a.trashed);
+  }
+}
+
+export async function binsOf(catalog: Catalog): Promise<FolderEntry[]> {
+  return (await listFolder(catalog, TRASH)).folders;
+}
+
+/** Oldest first, so that of two from one path the later can become the current version. */
+export async function restoringWishes(
+  catalog: Catalog,
+  items: readonly TrashItem[],
+): Promise<Wish[]> {
+  const wishes: Wish[] = [];
+  const folders = new Map<string, Promise<string>>();
+  for (const item of items.toSorted((a, b) => a.trashed - b.trashed)) {
+    const entry = isTrashed(item.entry.path) ? await findAgain(catalog, item.entry) : undefined;
+    if (!entry) throw notInTrash(item);
+    const { folder, name } = splitPath(item.path);
+    // A file may have taken a folder's name, and must not keep the item in the trash for ever.
+    const above = await getOrAdd(folders, folder, () =>
+      spellFolder(catalog, folder, (file, names) => names.takeFree(file.name, 'folder')),
+    );
+    wishes.push({ entry, from: item.path, to: joinPath(above, name) });
+    await catalog.breathe();
+  }
+  return outermost(wishes);
+}
+
+/** The bins that hold nothing but these items. */
+async function binsEmptiedOf(
+  catalog: Catalog,
+  items: readonly TrashItem[],
+): Promise<FolderEntry[]> {
+  const leaving = new Set(items.map(({ entry }) => `${entry.type} ${entry.path}`));
+  const paths = new Set(items.map(({ entry }) => splitPath(entry.path).folder));
+  const emptied: FolderEntry[] = [];
+  for (const bin of (await binsOf(catalog)).filter(({ path }) => paths.has(path))) {
+    const { entries } = await listFolder(catalog, bin.path);
+    if (entries.every(({ type, path }) => leaving.has(`${type} ${path}`))) emptied.push(bin);
+  }
+  return emptied;
+}
+
+function notInTrash({ path }: TrashItem): StrewError {
+  return new StrewError('not-found', `${quote(path)} is no longer in the trash.`);
+}

@@ -1,0 +1,76 @@
+import type { Cache } from '../platform.ts';
+import type { TransferContext } from '../transfer/context.ts';
+import { abortScope } from '../util/abort.ts';
+import { Budget } from '../util/budget.ts';
+import type { Catalog } from './catalog/catalog.ts';
+import type { Changes } from './catalog/changes.ts';
+import { SnapshotMaker } from './catalog/snapshot-maker.ts';
+import type { VaultKeys } from './keys.ts';
+import type { RootKeeper } from './root-keeper.ts';
+import type { Session } from './session.ts';
+import { Findings } from './upkeep/findings.ts';
+
+/** What the parts of one open vault share. */
+export class VaultParts {
+  readonly session: Session;
+  readonly roots: RootKeeper;
+  readonly keys: VaultKeys;
+  readonly cache: Cache;
+  readonly context: TransferContext;
+  readonly catalog: Catalog;
+  readonly snapshots: SnapshotMaker;
+  readonly findings: Findings;
+  /** Changes to the tree take turns, so that each sees what the one before it did. */
+  readonly edits = new Budget(1);
+
+  constructor(
+    session: Session,
+    roots: RootKeeper,
+    cache: Cache,
+    context: TransferContext,
+    catalog: Catalog,
+  ) {
+    this.session = session;
+    this.roots = roots;
+    this.keys = roots.keys;
+    this.cache = cache;
+    this.context = context;
+    this.catalog = catalog;
+    this.snapshots = new SnapshotMaker(catalog, () => roots.charter.k);
+    this.findings = new Findings(cache, roots.keys);
+  }
+
+  /** The task's signal ends with the caller's, with the vault, and with the task. */
+  async run<Result>(
+    signal: AbortSignal | undefined,
+    task: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const scope = abortScope(this.session.signal, signal);
+    try {
+      return await task(scope.signal);
+    } finally {
+      scope.abort();
+    }
+  }
+
+  /** As `run`, for a task that gives a stream. */
+  async *stream<Item>(
+    signal: AbortSignal | undefined,
+    task: (signal: AbortSignal) => AsyncIterable<Item>,
+  ): AsyncGenerator<Item> {
+    const scope = abortScope(this.session.signal, signal);
+    try {
+      yield* task(scope.signal);
+    } finally {
+      scope.abort();
+    }
+  }
+
+  /** Commits the records in their order, and makes a snapshot if one is due. */
+  commit(records: Iterable<Partial<Changes>>, signal?: AbortSignal): Promise<void> {
+    return this.run(signal, async (signal) => {
+      for (const changes of records) await this.catalog.commit(changes, { signal });
+      await this.snapshots.makeIfDue(signal);
+    });
+  }
+}

@@ -6,6 +6,7 @@ import { Type } from 'typebox';
 import { messageOf } from '../../../web/src/engine/errors.ts';
 import { bearerCheck } from '../storage/bearer.ts';
 import type { LocalNode } from '../storage/local-node.ts';
+import { measureSpace } from '../storage/space.ts';
 import { LinkShape } from './shaping/link-shape.ts';
 import { Shaper } from './shaping/shaper.ts';
 
@@ -43,6 +44,13 @@ export const tryOutApi: FastifyPluginAsyncTypebox<TryOutApiOptions> = async (
   });
 
   server.get('/api/try-out', async () => state());
+
+  // Here the user is the nodes' operator, and may see what deduplication has saved.
+  server.get('/api/try-out/space', async () => ({
+    nodes: await Promise.all(
+      nodes.map(async ({ config, data }) => ({ name: config.name, ...(await measureSpace(data)) })),
+    ),
+  }));
 
   server.put('/api/try-out/nodes/:index', { schema: switchSchema }, async (request, reply) => {
     const node = nodes[Number(request.params.index)];

@@ -12,7 +12,7 @@ export function addProviderCommands(program: Command, optionsOf: OptionsOf): voi
   const { requestsPerSecond, requestsAtOnce, objectBytes } = DEFAULT_LIMITS;
   const provider = program
     .command('provider')
-    .summary('run one storage node, or manage its tenants and tokens')
+    .summary('run one storage node, or manage its tenants, tokens and space')
     .description('Runs one storage node. The commands below manage one, also while it runs.')
     .requiredOption('--data <DIR>', 'where the node keeps its data', nonEmpty)
     .option('--port <P>', 'the port; 0 picks a free one', wholeNumber, 7401)
@@ -58,6 +58,7 @@ export function addProviderCommands(program: Command, optionsOf: OptionsOf): voi
         'provider --data DIR --host :: --tls-cert chain.pem --tls-key key.pem',
         'provider tenant add alice --quota 50GB --data DIR',
         'provider token add --tenant alice --data DIR',
+        'provider usage --data DIR',
       ),
     );
   provider.action(async () =>
@@ -65,6 +66,7 @@ export function addProviderCommands(program: Command, optionsOf: OptionsOf): voi
   );
   addTenantCommands(provider.command('tenant').summary('add, list and remove tenants'), optionsOf);
   addTokenCommands(provider.command('token').summary('issue, list and revoke tokens'), optionsOf);
+  addSpaceCommands(provider, optionsOf);
 }
 
 function addTenantCommands(tenant: Command, optionsOf: OptionsOf): void {
@@ -82,6 +84,15 @@ function addTenantCommands(tenant: Command, optionsOf: OptionsOf): void {
 
   const list = adminCommand(tenant, 'list', 'list the tenants, with what they use');
   list.action(async () => (await code()).list(optionsOf(list)));
+
+  const copy = adminCommand(
+    tenant,
+    'export <NAME> <TARGET>',
+    'copy a tenant’s objects to a folder',
+  );
+  copy.action(async (name: string, target: string) =>
+    (await code()).exportTo(name, target, optionsOf(copy)),
+  );
 
   const remove = adminCommand(tenant, 'remove <NAME>', 'remove a tenant and its tokens');
   remove.option('--delete-data', 'destroy its objects too; needed if it has any');
@@ -103,6 +114,20 @@ function addTokenCommands(token: Command, optionsOf: OptionsOf): void {
 
   const revoke = adminCommand(token, 'revoke <ID>', 'revoke a token, by its id or by itself');
   revoke.action(async (id: string) => (await code()).revoke(id, optionsOf(revoke)));
+}
+
+function addSpaceCommands(provider: Command, optionsOf: OptionsOf): void {
+  const summaries = {
+    usage: 'show logical and physical bytes, by tenant and in all',
+    reclaim: 'free all space that deleted packs still take',
+    reindex: 'rebuild the index of deduplicated spans',
+  };
+  for (const name of ['usage', 'reclaim', 'reindex'] as const) {
+    const command = adminCommand(provider, name, summaries[name]);
+    command.action(async () =>
+      (await import('./commands/node-space.ts'))[name](optionsOf(command)),
+    );
+  }
 }
 
 function adminCommand(parent: Command, nameAndArguments: string, description: string): Command {

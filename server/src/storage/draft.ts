@@ -2,20 +2,20 @@ import type { FileHandle } from 'node:fs/promises';
 import type { ObjectName } from '../../../web/src/engine/format/names.ts';
 import { MIB } from '../../../web/src/engine/util/bytes.ts';
 import { writeAll } from './files.ts';
-import { startCheck } from './object-check.ts';
+import { type CheckedPack, startCheck } from './object-check.ts';
 import type { Chunks } from './object-store.ts';
 
 // Sockets deliver 64 KiB at a time, and each write costs a trip to the thread pool.
 const WRITE_BATCH_BYTES = MIB;
 const WRITE_BATCH_CHUNKS = 1024;
 
-/** Checks the chunks against the name as they go into the file. Returns their size. */
+/** Checks the chunks against the name as they go into the file. */
 export async function writeDraft(
   file: FileHandle,
   name: ObjectName,
   chunks: Chunks,
   maxBytes?: number,
-): Promise<number> {
+): Promise<{ size: number; pack: CheckedPack | undefined }> {
   const check = startCheck(name, maxBytes);
   let written = 0;
   let batch: Uint8Array[] = [];
@@ -31,7 +31,7 @@ export async function writeDraft(
       batchBytes = 0;
     }
   }
-  check.finish();
+  const pack = check.finish();
   if (batchBytes > 0) await writeAll(file, batch);
-  return written + batchBytes;
+  return { size: written + batchBytes, pack };
 }

@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { type FileHandle, link, mkdir, open, readFile, rename, rm } from 'node:fs/promises';
+import {
+  type FileHandle,
+  link,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+} from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 
 // File operations that survive a crash, and another process doing the same.
@@ -14,6 +24,41 @@ export function ignoring(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
     if (!codes.includes(errnoOf(error) ?? '')) throw error;
   };
+}
+
+/** For `catch`: the same for every system error. */
+export function ignoringSystemErrors(error: unknown): undefined {
+  if (errnoOf(error) === undefined) throw error;
+}
+
+export async function exists(path: string): Promise<boolean> {
+  return (await stat(path).catch(ignoring('ENOENT', 'ENOTDIR'))) !== undefined;
+}
+
+/** None for a folder that is missing. */
+export async function sortedEntries(folder: string): Promise<string[]> {
+  const entries = await readdir(folder).catch(ignoring('ENOENT'));
+  return entries?.sort() ?? [];
+}
+
+/** Returns how much of `target` it filled: all of it, unless the file ends first. */
+export async function readAt(
+  file: FileHandle,
+  target: Uint8Array,
+  position: number,
+): Promise<number> {
+  let filled = 0;
+  while (filled < target.length) {
+    const { bytesRead } = await file.read(
+      target,
+      filled,
+      target.length - filled,
+      position + filled,
+    );
+    if (bytesRead === 0) break;
+    filled += bytesRead;
+  }
+  return filled;
 }
 
 export function readTextIfPresent(path: string): Promise<string | undefined> {
@@ -51,6 +96,21 @@ export async function writeAll(file: FileHandle, chunks: Uint8Array[]): Promise<
   }
 }
 
+/** Creates a file, and makes its bytes durable. */
+export async function writeSynced(
+  path: string,
+  chunks: Uint8Array[],
+  mode?: number,
+): Promise<void> {
+  const file = await open(path, 'wx', mode);
+  try {
+    await writeAll(file, chunks);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
 /** Readers see the old text or the new, never a part. */
 export function replaceFile(path: string, text: string, mode: number): Promise<void> {
   return publish(path, text, mode, (draft) => rename(draft, path));
@@ -78,14 +138,8 @@ async function publish(
   putInPlace: (draft: string) => Promise<void>,
 ): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
-  const file = await open(draft, 'wx', mode);
   try {
-    try {
-      await file.writeFile(text);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
+    await writeSynced(draft, [Buffer.from(text)], mode);
     await putInPlace(draft);
   } finally {
     await rm(draft, { force: true });

@@ -1,5 +1,5 @@
-import { open, readdir, rename, rm, stat, unlink } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { open, rename, rm, stat, unlink } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import {
   isObjectName,
   isPackName,
@@ -13,9 +13,15 @@ import type { ByteRange, ListPage } from '../../../web/src/engine/providers/prov
 import { type Denial, onDisk } from './disk-refusal.ts';
 import { writeDraft } from './draft.ts';
 import { openRange } from './file-range.ts';
-import { errnoOf, ignoring, syncFolder } from './files.ts';
+import { errnoOf, exists, ignoring, sortedEntries, syncFolder } from './files.ts';
 import { DiskHeadroom } from './headroom.ts';
-import type { Chunks, ObjectStore, PublishGuard, RangeReader } from './object-store.ts';
+import type { CheckedPack } from './object-check.ts';
+import type { Chunks, ObjectSize, ObjectStore, PublishGuard, RangeReader } from './object-store.ts';
+import { isShareable } from './shared/intake.ts';
+import { ListReader } from './shared/list-reader.ts';
+import { LIST_ENDING, withList } from './shared/pack-list.ts';
+import { SharedFolder } from './shared/shared-folder.ts';
+import type { PackSharing } from './shared/sharing.ts';
 import { StoreFolder } from './store-folder.ts';
 
 /** Enough to keep the thread pool busy, and too few to hold other requests up behind them. */
@@ -24,13 +30,17 @@ const SIZES_AT_ONCE = 32;
 /**
  * Objects in a folder, for the storage node and the `folder` provider alike. Several processes
  * may share the folder. It never creates the folder itself, and reading writes nothing.
+ *
+ * It reads packs that a node has deduplicated, and makes such packs only if it is given `sharing`.
  */
 export class FolderStore implements ObjectStore {
   readonly #folder: StoreFolder;
   readonly #headroom: DiskHeadroom;
   readonly #maxObjectBytes: number | undefined;
+  readonly #sharing: PackSharing | undefined;
 
-  constructor(path: string, maxObjectBytes?: number) {
+  constructor(path: string, maxObjectBytes?: number, sharing?: PackSharing) {
+    this.#sharing = sharing;
     this.#folder = new StoreFolder(path);
     this.#headroom = new DiskHeadroom(path);
     this.#maxObjectBytes = maxObjectBytes;
@@ -55,13 +65,16 @@ export class FolderStore implements ObjectStore {
       const draft = this.#folder.newDraftPath();
       const file = await this.#folder.createIn(draft, () => open(draft, 'wx'));
       const write = async () => {
-        const size = await writeDraft(file, name, chunks, this.#maxObjectBytes);
-        await file.sync();
-        return size;
+        const { size, pack } = await writeDraft(file, name, chunks, this.#maxObjectBytes);
+        const toShare = this.#sharing && pack && mayHaveList(name) && isShareable(pack);
+        // A draft that goes into containers need never reach the disk.
+        if (!toShare) await file.sync();
+        return { size, toShare: toShare ? pack : undefined };
       };
-      const publish = () => this.#folder.createIn(path, () => rename(draft, path));
       try {
-        const size = await write().finally(() => file.close());
+        const { size, toShare } = await write().finally(() => file.close());
+        const publish = () =>
+          toShare ? this.#share(toShare, draft, path) : this.#putInPlace(draft, path);
         await this.#keepHeadroom(name, size);
         await (guard ? guard(size, publish) : publish());
       } catch (error) {
@@ -78,16 +91,18 @@ export class FolderStore implements ObjectStore {
     use: (reader: RangeReader) => Promise<T>,
   ): Promise<T> {
     return this.#attempt('not-readable', async () => {
-      const file = await open(this.#folder.pathOf(name), 'r').catch(ignoring('ENOENT'));
-      if (!file) {
-        await this.#folder.checkPresent();
-        throw new Refusal('no-such-object');
-      }
-      try {
-        return await use(await openRange(file, range));
-      } finally {
-        await file.close();
-      }
+      const path = this.#folder.pathOf(name);
+      const file = await open(path, 'r').catch(ignoring('ENOENT'));
+      if (file)
+        return openRange(file, range)
+          .then(use)
+          .finally(() => file.close());
+      const shared = await withList(path + LIST_ENDING, async (list, listFile) => ({
+        result: await use(await ListReader.open(this.#folder.path, list, listFile, range)),
+      }));
+      if (shared) return shared.result;
+      await this.#folder.checkPresent();
+      throw new Refusal('no-such-object');
     });
   }
 
@@ -107,45 +122,78 @@ export class FolderStore implements ObjectStore {
   delete(name: ObjectName): Promise<void> {
     return this.#attempt('not-writable', async () => {
       const path = this.#folder.pathOf(name);
+      const hadList = mayHaveList(name) && (await exists(path + LIST_ENDING));
+      if (hadList) await this.#deleteList(path + LIST_ENDING);
       try {
         await unlink(path);
       } catch (error) {
         if (errnoOf(error) !== 'ENOENT') throw error;
-        return this.#folder.checkPresent();
+        if (!hadList) return this.#folder.checkPresent();
       }
       await syncFolder(dirname(path));
     });
   }
 
-  sizeOf(name: ObjectName): Promise<number | undefined> {
-    return this.#attempt('not-readable', async () => {
-      const file = await stat(this.#folder.pathOf(name)).catch(ignoring('ENOENT'));
-      return file?.size;
-    });
+  async sizeOf(name: ObjectName): Promise<number | undefined> {
+    return (await this.#measure(name))?.bytes;
   }
 
-  async *sizes(): AsyncGenerator<number[]> {
+  async *sizes(): AsyncGenerator<ObjectSize[]> {
     for (const kind of OBJECT_KINDS) {
       const names = this.#namesAfter(kind, undefined);
       for (;;) {
         const batch = await this.#attempt('not-readable', () => take(names, SIZES_AT_ONCE));
         if (batch.length === 0) break;
-        const sizes = await Promise.all(batch.map((name) => this.sizeOf(name)));
+        const sizes = await Promise.all(batch.map((name) => this.#measure(name)));
         yield sizes.filter((size) => size !== undefined);
       }
     }
     await this.checkPresent();
   }
 
+  #measure(name: ObjectName): Promise<ObjectSize | undefined> {
+    return this.#attempt('not-readable', async () => {
+      const [path, { kind }] = [this.#folder.pathOf(name), splitName(name)];
+      const whole = await stat(path).catch(ignoring('ENOENT'));
+      if (whole) return { kind, bytes: whole.size, ownBytes: whole.size };
+      return withList(path + LIST_ENDING, async (list, file) => {
+        const { size } = await file.stat();
+        return { kind, bytes: list?.size ?? size, ownBytes: size };
+      });
+    });
+  }
+
+  /** A whole copy hides a list, so a pack that is whole already stays so. */
+  async #share(pack: CheckedPack, draft: string, path: string): Promise<void> {
+    const arrival = { pack, draft, folder: this.#folder, listPath: path + LIST_ENDING };
+    if (!(await exists(path)) && (await this.#sharing?.store(arrival))) return unlink(draft);
+    const file = await open(draft, 'r+');
+    await file.sync().finally(() => file.close());
+    await this.#putInPlace(draft, path);
+  }
+
+  #putInPlace(draft: string, path: string): Promise<void> {
+    return this.#folder.createIn(path, () => rename(draft, path));
+  }
+
+  async #deleteList(path: string): Promise<void> {
+    if (this.#sharing) return this.#sharing.deleteList(path);
+    const shared = await SharedFolder.serving(this.#folder.path);
+    await (shared ? shared.deleteListUnseen(path) : rm(path, { force: true }));
+  }
+
   /** Holds one 256th of the names at a time, and passes over files that are not objects. */
   async *#namesAfter(kind: ObjectKind, after: ObjectName | undefined): AsyncGenerator<ObjectName> {
     const firstPrefix = after ? splitName(after).rest.slice(0, 2) : '';
     const kindFolder = join(this.#folder.path, kind);
+    let last: string = after ?? '';
     for (const prefix of await sortedEntries(kindFolder)) {
       if (prefix < firstPrefix || !/^[0-9a-f]{2}$/.test(prefix)) continue;
-      for (const hash of await sortedEntries(join(kindFolder, prefix))) {
-        const name = `${kind}/${hash}`;
-        if (isObjectName(name) && hash.startsWith(prefix) && name > (after ?? '')) yield name;
+      for (const file of await sortedEntries(join(kindFolder, prefix))) {
+        const name = `${kind}/${basename(file, LIST_ENDING)}`;
+        if (!isObjectName(name) || !file.startsWith(prefix) || name <= last) continue;
+        last = name;
+        yield name;
       }
     }
   }
@@ -164,6 +212,10 @@ export class FolderStore implements ObjectStore {
   }
 }
 
+function mayHaveList(name: ObjectName): boolean {
+  return splitName(name).kind === 'packs';
+}
+
 async function take<Item>(items: AsyncIterator<Item>, count: number): Promise<Item[]> {
   const taken: Item[] = [];
   while (taken.length < count) {
@@ -172,9 +224,4 @@ async function take<Item>(items: AsyncIterator<Item>, count: number): Promise<It
     taken.push(next.value);
   }
   return taken;
-}
-
-async function sortedEntries(folder: string): Promise<string[]> {
-  const entries = await readdir(folder).catch(ignoring('ENOENT'));
-  return entries?.sort() ?? [];
 }

@@ -19,6 +19,7 @@ import { describeRoutes } from './operation/openapi.ts';
 import { operatorRoutes } from './operation/routes.ts';
 import type { TlsIdentity } from './operation/tls.ts';
 import { Traffic } from './operation/traffic.ts';
+import type { Sharing } from './shared/sharing.ts';
 
 const MAX_JSON_BYTES = 4 * KIB;
 /** Measures silence, not duration, so a slow link can take as long as it needs. */
@@ -27,6 +28,7 @@ const IDLE_TIMEOUT_MS = 5 * 60 * 1000;
 export interface NodeParts {
   data: string;
   storage: Storage;
+  sharing: Sharing;
   gatekeeper: Gatekeeper;
   limits: Limits;
   origins: string[] | undefined;
@@ -36,7 +38,7 @@ export interface NodeParts {
 
 /** The storage node's HTTP interface, not yet listening. */
 export function buildNodeServer(parts: NodeParts): { server: FastifyInstance; traffic: Traffic } {
-  const { data, storage, gatekeeper, limits, log } = parts;
+  const { storage, gatekeeper, limits, log } = parts;
   // Fastify's own logger stays off, because it quotes URLs.
   const server: FastifyInstance = Fastify({
     bodyLimit: MAX_JSON_BYTES,
@@ -70,7 +72,7 @@ export function buildNodeServer(parts: NodeParts): { server: FastifyInstance; tr
   server.register(linkRoutes, { gatekeeper, limits });
   server.register(operatorRoutes, {
     checkHealth: () => gatekeeper.checkPresent().then(() => storage.checkHealth()),
-    scrape: () => metrics.scrape(data, gatekeeper, traffic.inFlight),
+    scrape: () => metrics.scrape(parts, traffic.inFlight),
     contentType: metrics.contentType,
   });
   return { server, traffic };

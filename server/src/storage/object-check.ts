@@ -11,13 +11,22 @@ import {
   measurePackHead,
   PACK_HEADER_BYTES,
   type Span,
+  schemeCodeOf,
 } from '../../../web/src/engine/format/pack.ts';
 import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
 
 /** Checks a stream of bytes against its name. Both methods throw a `Refusal` at the first fault. */
 export interface ObjectCheck {
   update(chunk: Uint8Array): void;
-  finish(): void;
+  /** For a pack, returns what it has found to be true of it. */
+  finish(): CheckedPack | undefined;
+}
+
+/** Each span's hash has been computed from its bytes, and is no longer just the sender's word. */
+export interface CheckedPack {
+  head: Uint8Array;
+  schemeCode: number;
+  spans: Span[];
 }
 
 export function startCheck(name: ObjectName, maxBytes?: number): ObjectCheck {
@@ -55,6 +64,7 @@ function wholeHashCheck(expected: string): ObjectCheck {
     update: (chunk) => hash.update(chunk),
     finish() {
       if (hash.digest('hex') !== expected) throw new Refusal('wrong-bytes');
+      return undefined;
     },
   };
 }
@@ -81,10 +91,11 @@ class PackCheck implements ObjectCheck {
     if (this.#spans) this.#takeSpans(this.#spans, rest);
   }
 
-  finish(): void {
+  finish(): CheckedPack {
     if (this.#spanIndex !== this.#spans?.length) {
       throw new Refusal('wrong-bytes', 'the pack is cut short');
     }
+    return { head: this.#head, schemeCode: schemeCodeOf(this.#head), spans: this.#spans };
   }
 
   /** Returns the bytes that it had no use for. */

@@ -13,6 +13,14 @@ export interface RangeReader {
 /** Has the last word on a put whose bytes are all in and checked: it calls `publish`, or throws. */
 export type PublishGuard = (size: number, publish: () => Promise<void>) => Promise<void>;
 
+export interface ObjectSize {
+  kind: ObjectKind;
+  /** As it was put. */
+  bytes: number;
+  /** What it takes apart from shared spans. For the operator's reports only. */
+  ownBytes: number;
+}
+
 /**
  * One tenant's objects. A failure comes out as a `Refusal`.
  *
@@ -34,7 +42,7 @@ export interface ObjectStore {
   /** Undefined for an absent object. */
   sizeOf(name: ObjectName): Promise<number | undefined>;
   /** The size of every object, a batch at a time. */
-  sizes(): AsyncIterable<number[]>;
+  sizes(): AsyncIterable<ObjectSize[]>;
 }
 
 /** Where a node keeps the objects of all its tenants. */

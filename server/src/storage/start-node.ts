@@ -13,6 +13,7 @@ import { buildNodeServer } from './node-server.ts';
 import { openStorage } from './open-storage.ts';
 import { NodeLog } from './operation/log.ts';
 import { followRenewals, loadTls, type TlsFiles } from './operation/tls.ts';
+import { Sharing } from './shared/sharing.ts';
 
 export interface NodeOptions {
   /** Created if it is missing. */
@@ -54,17 +55,27 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
   const origins = options.origins?.map(parseOrigin);
   const tls = options.tls && (await loadTls(options.tls));
+  const sharing = new Sharing(data, log);
   const { token, ...parts } = await inDataFolder(data, async () => {
     await prepareDataFolder(data);
     if (options.bucket) await adoptBucket(data, options.bucket);
-    const storage = await openStorage(data, limits.objectBytes);
+    const storage = await openStorage(data, limits.objectBytes, sharing);
     const gatekeeper = new Gatekeeper(data, storage, options.token);
     await gatekeeper.open();
     return { storage, gatekeeper, token: options.token ?? (await keepFileToken(data)) ?? '' };
   });
-  const { server, traffic } = buildNodeServer({ ...parts, data, limits, origins, tls, log });
+  const { server, traffic } = buildNodeServer({
+    ...parts,
+    sharing,
+    data,
+    limits,
+    origins,
+    tls,
+    log,
+  });
   // An empty host would mean every interface.
   const url = await listen(server, options.host || LOOPBACK, port);
+  await sharing.start();
   const stopFollowing =
     options.tls &&
     tls &&
@@ -73,6 +84,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const close = async () => {
     stopFollowing?.();
     await server.close();
+    await sharing.close();
   };
   const stop = async (graceMs: number) => {
     log.event('info', 'stopping', { requests: traffic.inFlight });

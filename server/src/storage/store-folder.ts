@@ -8,6 +8,7 @@ import { errnoOf, ignoring, readOrCreateFile, readTextIfPresent, syncFolder } fr
 
 const LAYOUT_VERSION = 1;
 export const MARKER_FILE = 'strew-store.json';
+export const TENANTS_FOLDER = 'tenants';
 const DRAFTS_FOLDER = 'tmp';
 const DRAFT_ENDING = '.strew-draft';
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;

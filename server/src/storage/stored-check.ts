@@ -11,12 +11,12 @@ import type { ObjectStore } from './object-store.ts';
 const SLICE_BYTES = 256 * KIB;
 
 /** Whether a stored object would still pass the check that it passed when it was put. */
-export function isStoredSound(
+export async function isStoredSound(
   store: Pick<ObjectStore, 'read'>,
   name: ObjectName,
 ): Promise<boolean> {
   const range = { offset: 0, length: MAX_OBJECT_BYTES[splitName(name).kind] };
-  return store.read(name, range, async (reader) => {
+  const checking = store.read(name, range, async (reader) => {
     const check = startCheck(name);
     const buffer = Buffer.allocUnsafe(Math.min(SLICE_BYTES, reader.length));
     for (let left = reader.length; left > 0; left -= buffer.length) {
@@ -25,6 +25,10 @@ export function isStoredSound(
       if (!passes(() => check.update(slice))) return false;
     }
     return passes(() => check.finish());
+  });
+  return checking.catch((error) => {
+    if (error instanceof Refusal && error.refusal === 'wrong-bytes') return false;
+    throw error;
   });
 }
 

@@ -22,10 +22,18 @@ export interface TestObject {
 }
 
 /** A well-formed pack of random spans. */
-export async function randomPack(spanLengths: number[], extraBytes = 0): Promise<TestObject> {
-  const pieces = spanLengths.map(randomBytes);
+export function randomPack(spanLengths: number[], extraBytes = 0): Promise<TestObject> {
+  return packOf(1, spanLengths.map(randomBytes), extraBytes);
+}
+
+/** A new stripe's pack with these spans. */
+export async function packOf(
+  schemeCode: number,
+  pieces: Bytes[],
+  extraBytes = 0,
+): Promise<TestObject> {
   const head = encodePackHead({
-    schemeCode: 1,
+    schemeCode,
     k: 4,
     r: 2,
     z: 0,

@@ -1,8 +1,17 @@
+import { resolve, sep } from 'node:path';
+import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
 import { count, formatBytes } from '../../../../web/src/engine/util/text.ts';
-import { listTenants, removeTenant, untilInEffect } from '../../storage/access/admin.ts';
+import {
+  exportTenant,
+  listTenants,
+  removeTenant,
+  untilInEffect,
+} from '../../storage/access/admin.ts';
 import { addTenant, setQuota, type Tenant } from '../../storage/access/tenants.ts';
+import { runChore } from '../../storage/shared/chores.ts';
+import { PartlyDone } from '../failures.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
-import { note, printResult } from '../output.ts';
+import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 
 export interface TenantOptions extends NodeFolderOptions {
@@ -44,9 +53,34 @@ export async function list(options: TenantOptions): Promise<void> {
 export async function remove(name: string, options: TenantOptions): Promise<void> {
   const { data } = options;
   const { objects } = await withNodeFolder(data, 'change', () => removeTenant(data, name, options));
+  await runChore(data, 'reclaim', options).catch((error) => {
+    options.signal.throwIfAborted();
+    warn(`Its deduplicated data is still on the disk. ${messageOf(error)}`);
+  });
   await printResult(options, { name, deletedObjects: objects }, [
     `Removed tenant ${name}, with its tokens and ${count(objects, 'object')}.`,
   ]);
+}
+
+export async function exportTo(
+  name: string,
+  target: string,
+  options: TenantOptions,
+): Promise<void> {
+  const { data, signal } = options;
+  if ((resolve(target) + sep).startsWith(resolve(data) + sep)) {
+    throw new StrewError('invalid', 'The target must lie outside the node’s data folder.');
+  }
+  const { objects, damaged } = await withNodeFolder(data, 'read', () =>
+    exportTenant(data, name, target, signal),
+  );
+  await printResult(options, { name, objects, damaged }, [
+    `Copied ${count(objects, 'object')} of tenant ${name} to ${target}.`,
+    ...damaged.map((object) => `Damaged, and left out: ${object}`),
+  ]);
+  if (damaged.length > 0) {
+    throw new PartlyDone(`${count(damaged.length, 'object')} could not be copied.`);
+  }
 }
 
 function quotaOf({ quota }: TenantOptions): number | undefined {

@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import { quote } from '../../../../web/src/engine/util/text.ts';
-import { isClaimantRunning } from '../../app/folder-claim.ts';
+import { isClaimantRunning } from '../../storage/claim.ts';
 import { ignoring } from '../../storage/files.ts';
 import { uninterrupted } from '../interruption.ts';
 

@@ -1,10 +1,18 @@
 import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { OBJECT_KINDS } from '../../../../web/src/engine/format/names.ts';
-import { MAX_PAGE_NAMES } from '../../../../web/src/engine/providers/node-protocol.ts';
+import {
+  MAX_OBJECT_BYTES,
+  OBJECT_KINDS,
+  type ObjectName,
+} from '../../../../web/src/engine/format/names.ts';
+import { MAX_PAGE_NAMES, Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import { forEachAhead, sleep } from '../../../../web/src/engine/util/async.ts';
+import { MIB } from '../../../../web/src/engine/util/bytes.ts';
 import { count, quote } from '../../../../web/src/engine/util/text.ts';
-import type { ObjectStore } from '../object-store.ts';
+import { prepareDataFolder } from '../data-folder.ts';
+import { FolderStore } from '../folder-store.ts';
+import type { ObjectStore, RangeReader } from '../object-store.ts';
 import { openStorage } from '../open-storage.ts';
+import { SharedFolder } from '../shared/shared-folder.ts';
 import { SETTINGS_MAX_AGE_MS } from './gatekeeper.ts';
 import { measureUsage, type Usage } from './quota.ts';
 import {
@@ -29,6 +37,7 @@ import {
 // An operator's tasks that span tenants, tokens and objects. A node may be running meanwhile.
 
 const DELETES_AT_ONCE = 16;
+const COPIES_AT_ONCE = 4;
 
 /** Resolves when every node on the folder acts on what was changed before the call. */
 export function untilInEffect(): Promise<void> {
@@ -87,16 +96,51 @@ export async function removeTenant(
   await untilInEffect();
   // Again, because the tenant could still write until now.
   const usage = await measure();
-  await deleteObjects(store, signal);
+  await forEachAhead(namesIn(store), DELETES_AT_ONCE, signal, (it) => store.delete(it));
+  await new SharedFolder(data).removeUser(name);
   await deleteTenantFolder(data, name);
   return usage;
 }
 
-async function deleteObjects(store: ObjectStore, signal: AbortSignal | undefined): Promise<void> {
+/** Copies a tenant's objects, whole and checked, into a folder that then needs no other. */
+export async function exportTenant(
+  data: string,
+  name: string,
+  target: string,
+  signal?: AbortSignal,
+): Promise<{ objects: number; damaged: ObjectName[] }> {
+  await getTenant(data, name);
+  const source = (await openStorage(data)).storeOf(name);
+  await prepareDataFolder(target);
+  const copy = new FolderStore(target);
+  const result = { objects: 0, damaged: [] as ObjectName[] };
+  const whole = { offset: 0, length: MAX_OBJECT_BYTES.packs };
+  await forEachAhead(namesIn(source), COPIES_AT_ONCE, signal, async (object) => {
+    try {
+      await source.read(object, whole, (reader) => copy.put(object, chunksOf(reader)));
+      result.objects += 1;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.fault === 'corrupt') result.damaged.push(object);
+      else if (error.fault !== 'absent') throw error;
+    }
+  });
+  return result;
+}
+
+async function* chunksOf(reader: RangeReader): AsyncGenerator<Uint8Array> {
+  for (let left = reader.length; left > 0; left -= MIB) {
+    const chunk = Buffer.allocUnsafe(Math.min(left, MIB));
+    await reader.fill(chunk);
+    yield chunk;
+  }
+}
+
+async function* namesIn(store: ObjectStore): AsyncGenerator<ObjectName> {
   for (const kind of OBJECT_KINDS) {
     let page = await store.list(kind, undefined, MAX_PAGE_NAMES);
     while (page.names.length > 0) {
-      await forEachAhead(page.names, DELETES_AT_ONCE, signal, (name) => store.delete(name));
+      yield* page.names;
       page = await store.list(kind, page.names.at(-1), MAX_PAGE_NAMES);
     }
   }

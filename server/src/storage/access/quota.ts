@@ -32,7 +32,7 @@ export async function measureUsage(store: ObjectStore): Promise<Usage> {
   const usage = { objects: 0, bytes: 0 };
   for await (const sizes of store.sizes()) {
     usage.objects += sizes.length;
-    usage.bytes += sum(sizes.map(chargeFor));
+    usage.bytes += sum(sizes.map(({ bytes }) => chargeFor(bytes)));
   }
   return usage;
 }

@@ -14,12 +14,12 @@ import {
   syncFolder,
 } from '../files.ts';
 import { FolderStore } from '../folder-store.ts';
+import { TENANTS_FOLDER } from '../store-folder.ts';
 
 // A tenant is a folder with a settings file in it.
 
 /** Always there. Its folder is the data folder itself. */
 export const DEFAULT_TENANT = 'default';
-export const TENANTS_FOLDER = 'tenants';
 /** One spelling of each name, also on a file system that ignores case. */
 export const TENANT_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 

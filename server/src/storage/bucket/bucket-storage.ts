@@ -3,9 +3,10 @@ import { S3Provider } from '../../../../web/src/engine/providers/s3.ts';
 import { BufferPool } from '../../../../web/src/engine/transfer/buffer-pool.ts';
 import { Budget } from '../../../../web/src/engine/util/budget.ts';
 import { MIB } from '../../../../web/src/engine/util/bytes.ts';
-import { DEFAULT_TENANT, TENANTS_FOLDER, tenantFolder } from '../access/tenants.ts';
+import { DEFAULT_TENANT, tenantFolder } from '../access/tenants.ts';
 import type { ObjectStore, Storage } from '../object-store.ts';
 import { recent } from '../recent.ts';
+import { TENANTS_FOLDER } from '../store-folder.ts';
 import { askBucket } from './bucket-call.ts';
 import { BucketStore, type UploadMemory } from './bucket-store.ts';
 

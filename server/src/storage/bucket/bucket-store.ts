@@ -14,7 +14,13 @@ import { onDisk } from '../disk-refusal.ts';
 import { writeDraft } from '../draft.ts';
 import { openRange } from '../file-range.ts';
 import { sizeLimit } from '../object-check.ts';
-import type { Chunks, ObjectStore, PublishGuard, RangeReader } from '../object-store.ts';
+import type {
+  Chunks,
+  ObjectSize,
+  ObjectStore,
+  PublishGuard,
+  RangeReader,
+} from '../object-store.ts';
 import { StoreFolder } from '../store-folder.ts';
 import { askBucket } from './bucket-call.ts';
 
@@ -52,7 +58,7 @@ export class BucketStore implements ObjectStore {
       try {
         // Without a name it lasts while it is open, so not even a crash leaves it behind.
         await unlink(draft);
-        const size = await writeDraft(file, name, chunks, this.#maxObjectBytes);
+        const { size } = await writeDraft(file, name, chunks, this.#maxObjectBytes);
         const publish = () => this.#upload(name, file, size);
         await (guard ? guard(size, publish) : publish());
       } finally {
@@ -122,12 +128,12 @@ export class BucketStore implements ObjectStore {
     }
   }
 
-  async *sizes(): AsyncGenerator<number[]> {
+  async *sizes(): AsyncGenerator<ObjectSize[]> {
     for (const kind of OBJECT_KINDS) {
       let next: string | undefined;
       do {
         const page = await askBucket((options) => this.#bucket.listSizes(kind, next, options));
-        yield page.sizes;
+        yield page.sizes.map((bytes) => ({ kind, bytes, ownBytes: bytes }));
         next = page.next;
       } while (next);
     }

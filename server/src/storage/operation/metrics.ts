@@ -1,12 +1,19 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Gatekeeper } from '../access/gatekeeper.ts';
 import { diskSpace } from '../headroom.ts';
+import type { Sharing } from '../shared/sharing.ts';
 import type { FinishedExchange } from './exchange.ts';
 
 const SECONDS_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
 
 /** Started by the first scrape, because its monitors cost a little and never stop. */
 let processRegistry: Registry | undefined;
+
+interface Watched {
+  data: string;
+  gatekeeper: Gatekeeper;
+  sharing: Sharing;
+}
 
 /** One node's figures, in Prometheus's text format. No label takes its value from a request. */
 export class Metrics {
@@ -31,6 +38,7 @@ export class Metrics {
   readonly #used = this.#gauge('tenant_used_bytes', 'Usage of a tenant with a quota.', ['tenant']);
   readonly #quota = this.#gauge('tenant_quota_bytes', 'The quota of a tenant.', ['tenant']);
   readonly #disk = this.#gauge('disk_bytes', 'The disk of the data folder.', ['space']);
+  readonly #shared = this.#gauge('shared_bytes', 'Deduplicated spans.', ['tenant', 'measure']);
 
   exchange(exchange: FinishedExchange): void {
     const { route, status, refusal, bytesIn, bytesOut } = exchange;
@@ -43,7 +51,7 @@ export class Metrics {
   }
 
   /** A figure that cannot be had now is left out, so that a failing disk hides no other. */
-  async scrape(data: string, gatekeeper: Gatekeeper, inFlight: number): Promise<string> {
+  async scrape({ data, gatekeeper, sharing }: Watched, inFlight: number): Promise<string> {
     if (!processRegistry) {
       processRegistry = new Registry();
       collectDefaultMetrics({ register: processRegistry });
@@ -57,7 +65,13 @@ export class Metrics {
         })),
     );
     const disk = await diskSpace(data).catch(() => ({}));
-    for (const gauge of [this.#used, this.#quota, this.#disk]) gauge.reset();
+    const shares = await sharing.shares().catch(() => undefined);
+    for (const gauge of [this.#used, this.#quota, this.#disk, this.#shared]) gauge.reset();
+    for (const { tenant, referencedBytes, apportionedBytes } of shares?.tenants ?? []) {
+      this.#shared.set({ tenant, measure: 'logical' }, referencedBytes);
+      this.#shared.set({ tenant, measure: 'physical' }, apportionedBytes);
+    }
+    if (shares) this.#shared.set({ tenant: '', measure: 'physical' }, shares.unreferencedBytes);
     for (const { tenant, used } of usages) {
       this.#quota.set({ tenant: tenant.name }, tenant.quota ?? 0);
       if (used !== undefined) this.#used.set({ tenant: tenant.name }, used);

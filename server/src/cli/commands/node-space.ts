@@ -1,0 +1,86 @@
+import { messageOf } from '../../../../web/src/engine/errors.ts';
+import { sum } from '../../../../web/src/engine/util/lists.ts';
+import { formatBytes } from '../../../../web/src/engine/util/text.ts';
+import { type ChoreOptions, runChore } from '../../storage/shared/chores.ts';
+import type { Shares } from '../../storage/shared/shares.ts';
+import { measureSpace, type NodeSpace } from '../../storage/space.ts';
+import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { note, printResult, warn } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+
+export async function usage(options: NodeFolderOptions): Promise<void> {
+  const { data, signal } = options;
+  const space = await withNodeFolder(data, 'read', () => measureSpace(data, signal));
+  // This part needs the index, which a read-only copy cannot open.
+  const shares = await withNodeFolder(data, 'change', () =>
+    runChore(data, 'shares', { signal }),
+  ).catch((error) => {
+    signal.throwIfAborted();
+    warn(`Physical bytes by tenant are not known. ${messageOf(error)}`);
+    return undefined;
+  });
+  const report = reportOf(space, shares);
+  const shown = (bytes: number | null) => (bytes === null ? '?' : formatBytes(bytes));
+  const rows = [...report.tenants, { ...report, name: 'in all', soleBytes: undefined }].map(
+    (it) => [
+      it.name,
+      String(it.objects),
+      shown(it.logicalBytes),
+      shown(it.physicalBytes),
+      it.physicalBytes ? `${(it.logicalBytes / it.physicalBytes).toFixed(2)}×` : '-',
+      it.soleBytes === undefined ? '' : shown(it.soleBytes),
+    ],
+  );
+  const heading = ['TENANT', 'OBJECTS', 'LOGICAL', 'PHYSICAL', 'RATIO', 'UNSHARED'];
+  await printResult(options, report, [
+    ...alignColumns([heading, ...rows], [1, 2, 3, 4]).map((line) => line.trimEnd()),
+    `The index takes ${shown(report.indexBytes)} more.`,
+    ...(report.reclaimableBytes
+      ? [`"strew provider reclaim" would free ${shown(report.reclaimableBytes)}.`]
+      : []),
+  ]);
+}
+
+export async function reclaim(options: NodeFolderOptions): Promise<void> {
+  const { data } = options;
+  const result = await withNodeFolder(data, 'change', () =>
+    runChore(data, 'reclaim', choreOptions(options)),
+  );
+  await printResult(options, result, [`Freed ${formatBytes(result.freedBytes)}.`]);
+}
+
+export async function reindex(options: NodeFolderOptions): Promise<void> {
+  const { data } = options;
+  const { tenants, unreferencedBytes } = await withNodeFolder(data, 'change', () =>
+    runChore(data, 'reindex', choreOptions(options)),
+  );
+  const indexedBytes = unreferencedBytes + sum(tenants.map((it) => it.apportionedBytes));
+  await printResult(options, { indexedBytes }, [
+    `Rebuilt the index, for ${formatBytes(indexedBytes)} of deduplicated data.`,
+  ]);
+}
+
+function choreOptions({ signal }: NodeFolderOptions): ChoreOptions {
+  return { signal, onAsking: ({ pid }) => note(`Waiting for the running node (process ${pid})…`) };
+}
+
+function reportOf(space: NodeSpace, shares: Shares | undefined) {
+  const tenants = space.tenants.map(({ name, objects, receivedBytes, ownBytes }) => {
+    const share = shares?.tenants.find(({ tenant }) => tenant === name);
+    return {
+      name,
+      objects,
+      logicalBytes: receivedBytes,
+      physicalBytes: shares ? ownBytes + (share?.apportionedBytes ?? 0) : null,
+      soleBytes: shares ? ownBytes + (share?.soleBytes ?? 0) : null,
+    };
+  });
+  return {
+    objects: space.objects,
+    logicalBytes: space.receivedBytes,
+    physicalBytes: space.physicalBytes,
+    indexBytes: space.indexBytes,
+    reclaimableBytes: shares?.unreferencedBytes ?? null,
+    tenants,
+  };
+}

@@ -1,0 +1,131 @@
+import { dirname } from 'node:path';
+import type { LimitFunction } from 'p-limit';
+import { mapAhead } from '../../../../web/src/engine/util/async.ts';
+import { chunksOf } from '../../../../web/src/engine/util/lists.ts';
+import { ignoringSystemErrors, syncFolder } from '../files.ts';
+import { openEmpty, openSealed, seal } from './index-file.ts';
+import { listFolders, runsIn } from './list-folders.ts';
+import type { Run } from './pack-list.ts';
+import type { SharedFolder } from './shared-folder.ts';
+import { type IndexedSpan, SpanIndex } from './span-index.ts';
+
+/** In one transaction, which holds up the process while it lasts. */
+const CONTAINERS_AT_ONCE = 8;
+
+/** Keeps the index in step with the files, and rebuilds it from them while puts and deletes go on. */
+export class Ledger {
+  readonly #shared: SharedFolder;
+  /** Lists change only inside it. */
+  readonly #inTurn: LimitFunction;
+  readonly #onFailure: (error: unknown) => void;
+  #index: SpanIndex | undefined;
+  #hasPlaces = false;
+  #hasCounts = false;
+  #doubts = 0;
+  /** Folders that a count has yet to read, and whose changes it will find by itself. */
+  #uncounted = new Set<string>();
+
+  constructor(shared: SharedFolder, inTurn: LimitFunction, onFailure: (error: unknown) => void) {
+    this.#shared = shared;
+    this.#inTurn = inTurn;
+    this.#onFailure = onFailure;
+  }
+
+  /** It may be part way through a rebuild. */
+  get index(): SpanIndex | undefined {
+    return this.#index?.isUsable ? this.#index : undefined;
+  }
+
+  get needsRebuild(): boolean {
+    return !this.index || !this.#hasPlaces;
+  }
+
+  get isComplete(): boolean {
+    return !this.needsRebuild && this.#hasCounts;
+  }
+
+  /** Takes up the index that the last keeper left, if that can be trusted. */
+  open(): Promise<void> {
+    return this.#inTurn(async () => {
+      const database = await openSealed(this.#shared.indexPath);
+      this.#index = database && new SpanIndex(database, this.#onFailure);
+      this.#hasPlaces = this.#hasCounts = database !== undefined;
+    }).catch(this.#onFailure);
+  }
+
+  /** To be called in turn, together with the change itself. */
+  noteChange(
+    tenant: string,
+    listPath: string,
+    before: readonly Run[],
+    after: readonly Run[],
+  ): void {
+    if (this.#uncounted.has(dirname(listPath))) return;
+    this.#index?.refer(tenant, after, 1);
+    this.#index?.refer(tenant, before, -1);
+  }
+
+  doubtCounts(): void {
+    this.#hasCounts = false;
+    this.#doubts += 1;
+  }
+
+  /** Starts an empty index, and enters every container. The counts are then still to be made. */
+  async rebuildPlaces(signal: AbortSignal): Promise<void> {
+    const index = await this.#inTurn(async () => {
+      this.#hasPlaces = this.#hasCounts = false;
+      await this.#index?.close();
+      this.#index = undefined;
+      this.#index = new SpanIndex(await openEmpty(this.#shared.indexPath), this.#onFailure);
+      return this.#index;
+    });
+    for await (const ids of this.#shared.containerIds()) {
+      // After a crash, a container may be there but not yet durable. No pack may build on that.
+      await syncFolder(dirname(this.#shared.containerPath(ids[0] as string)));
+      for (const some of chunksOf(ids, CONTAINERS_AT_ONCE)) {
+        const tables: [string, IndexedSpan[]][] = [];
+        const reading = mapAhead(some, some.length, signal, (id) => this.#readTable(id));
+        for await (const table of reading) tables.push(table);
+        index.add(tables);
+      }
+    }
+    this.#hasPlaces = true;
+  }
+
+  async recount(signal: AbortSignal): Promise<void> {
+    const doubts = this.#doubts;
+    const folders = await this.#inTurn(async () => {
+      this.#hasCounts = false;
+      this.#index?.clearReferences();
+      const all = await listFolders(this.#shared);
+      this.#uncounted = new Set(all.map(({ path }) => path));
+      return all;
+    });
+    for (const folder of folders) {
+      signal.throwIfAborted();
+      await this.#inTurn(async () => {
+        for await (const runs of runsIn(folder, signal)) this.#index?.refer(folder.tenant, runs, 1);
+        this.#uncounted.delete(folder.path);
+      });
+    }
+    this.#hasCounts = doubts === this.#doubts;
+  }
+
+  async close(maySeal: boolean): Promise<void> {
+    const isWorthKeeping = maySeal && this.isComplete;
+    await this.#index?.close();
+    if (isWorthKeeping) await seal(this.#shared.indexPath);
+  }
+
+  /** A damaged container is entered with no spans, so that it is deleted once no list names it. */
+  async #readTable(id: string): Promise<[string, IndexedSpan[]]> {
+    const spans = await this.#shared
+      .withContainer(id, async (container) => {
+        if (!container) return undefined;
+        const fingerprintOf = await container.readFingerprints();
+        return container.entries.map((it) => ({ ...it, fingerprint: fingerprintOf(it.slot) }));
+      })
+      .catch(ignoringSystemErrors);
+    return [id, spans ?? []];
+  }
+}

@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { readdir, realpath, rename, rm, unlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
+import {
+  createPrivateFolder,
+  exists,
+  ignoring,
+  ignoringSystemErrors,
+  readOrCreateFile,
+  sortedEntries,
+  syncFolder,
+  writeSynced,
+} from '../files.ts';
+import { StoreFolder, TENANTS_FOLDER } from '../store-folder.ts';
+import { CONTAINER_ID, Container, encodeContainer, type SlotContent } from './container.ts';
+
+const CHANGE_NOTE = 'changed';
+
+/** The layout of DIR/shared, which holds what a node's tenants have in common. */
+export class SharedFolder {
+  readonly data: string;
+  readonly path: string;
+  readonly indexPath: string;
+  readonly choresPath: string;
+  readonly #containersPath: string;
+  readonly #draftsPath: string;
+  readonly #usersPath: string;
+  readonly #store: StoreFolder;
+
+  /** The one that serves a tenant's folder: inside it, or else in the data folder above it. */
+  static async serving(store: string): Promise<SharedFolder | undefined> {
+    const within = async (folder: string) => {
+      const shared = new SharedFolder(folder);
+      return (await shared.exists()) ? shared : undefined;
+    };
+    const above = (folder: string) =>
+      basename(dirname(folder)) === TENANTS_FOLDER ? within(dirname(dirname(folder))) : undefined;
+    return (await within(store)) ?? (await above(store)) ?? above(await realpath(store));
+  }
+
+  constructor(data: string) {
+    this.#store = new StoreFolder(data);
+    this.data = this.#store.path;
+    this.path = join(this.data, 'shared');
+    this.indexPath = join(this.path, 'index');
+    this.choresPath = join(this.path, 'chores');
+    this.#containersPath = join(this.path, 'containers');
+    this.#draftsPath = join(this.path, 'tmp');
+    this.#usersPath = join(this.path, 'users');
+  }
+
+  exists(): Promise<boolean> {
+    return exists(this.#containersPath);
+  }
+
+  async create(): Promise<void> {
+    await this.#store.checkPresent();
+    const folders = [this.choresPath, this.#draftsPath, this.#usersPath, this.#containersPath];
+    for (const folder of folders) await createPrivateFolder(folder);
+  }
+
+  /** Only for the process that holds the claim. */
+  async deleteDrafts(): Promise<void> {
+    for (const name of await sortedEntries(this.#draftsPath)) {
+      await rm(join(this.#draftsPath, name), { force: true });
+    }
+  }
+
+  containerPath(id: string): string {
+    return join(this.#containersPath, id.slice(0, 2), id);
+  }
+
+  withContainer<T>(id: string, work: (container: Container | undefined) => Promise<T>): Promise<T> {
+    return Container.use(this.containerPath(id), id, work);
+  }
+
+  /** Durably, in place of any earlier one. `isAllowed` has the last word, by throwing. */
+  async writeContainer(
+    id: string,
+    contents: readonly SlotContent[],
+    isAllowed?: () => Promise<void>,
+  ): Promise<void> {
+    const [draft, path] = [join(this.#draftsPath, randomUUID()), this.containerPath(id)];
+    try {
+      await writeSynced(draft, encodeContainer(id, contents));
+      await isAllowed?.();
+      await this.#store.createIn(path, () => rename(draft, path));
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
+    await syncFolder(dirname(path));
+  }
+
+  /** The ids of all containers, one folder's at a time. */
+  async *containerIds(): AsyncGenerator<string[]> {
+    for (const prefix of await sortedEntries(this.#containersPath)) {
+      if (!/^[0-9a-f]{2}$/.test(prefix)) continue;
+      const names = await sortedEntries(join(this.#containersPath, prefix));
+      const ids = names.filter((name) => CONTAINER_ID.test(name) && name.startsWith(prefix));
+      if (ids.length > 0) yield ids;
+    }
+  }
+
+  /** For a process that is not the keeper, and leaves it a note. Without that only space is lost. */
+  async deleteListUnseen(listPath: string): Promise<void> {
+    await rm(listPath, { force: true });
+    await writeFile(join(this.choresPath, CHANGE_NOTE), '').catch(ignoringSystemErrors);
+  }
+
+  /** Whether a list was deleted unseen since the last call. */
+  async takeChangeNote(): Promise<boolean> {
+    const taking = unlink(join(this.choresPath, CHANGE_NOTE)).then(() => true);
+    return (await taking.catch(ignoring('ENOENT'))) ?? false;
+  }
+
+  /** Notes that a tenant has lists, so that its folder is missed if it ever goes astray. */
+  async addUser(tenant: string): Promise<void> {
+    await readOrCreateFile(this.userPath(tenant), '', 0o600);
+  }
+
+  async removeUser(tenant: string): Promise<void> {
+    await rm(this.userPath(tenant), { force: true });
+    await syncFolder(this.#usersPath).catch(ignoring('ENOENT'));
+  }
+
+  users(): Promise<string[]> {
+    return readdir(this.#usersPath);
+  }
+
+  userPath(tenant: string): string {
+    return join(this.#usersPath, tenant);
+  }
+}
+
+export function sharedFolderMissing(): Refusal {
+  return new Refusal('folder-missing', 'this pack needs the folder "shared" of the node’s data');
+}

@@ -1,4 +1,5 @@
-import { blobSource, joinPath, messageOf, type Skipped, type Source } from '../engine/index.ts';
+import { joinPath, messageOf, type Skipped, type Source } from '../engine/index.ts';
+import { fileSource } from './file-source.ts';
 import { nextTask } from './next-task.ts';
 
 /** Each entry costs a round trip to the browser's own process. */
@@ -28,7 +29,7 @@ export async function findSources(
   signal: AbortSignal,
 ): Promise<void> {
   const addFile = (path: string, file: File): void => {
-    found.sources.push(blobSource(path, file, file.lastModified));
+    found.sources.push(fileSource(path, file));
   };
   const folders: FileSystemDirectoryEntry[] = [];
   const add = async (item: Picked): Promise<void> => {

@@ -1,0 +1,95 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { joinFiles, type ReadableFile, readBytes } from '../../browser/readable-file.ts';
+import { sleep } from '../../engine/util/async.ts';
+import { type Bytes, concatBytes, KIB, MIB, utf8 } from '../../engine/util/bytes.ts';
+import { decodeText } from './decode-text.ts';
+import { formatOf } from './kinds.ts';
+import { MediaFeed } from './media-feed.ts';
+
+const NEVER = new AbortController().signal;
+
+function fileOf(bytes: Bytes): ReadableFile {
+  return {
+    name: 'file',
+    size: bytes.length,
+    async *read({ offset, length }) {
+      yield bytes.subarray(offset, offset + length);
+    },
+  };
+}
+
+test('any range of joined files has their bytes, and ends where they do', async () => {
+  const contents = fc.array(fc.uint8Array({ maxLength: 6 }), { maxLength: 6 });
+  const property = fc.asyncProperty(
+    contents,
+    fc.nat(40),
+    fc.nat(40),
+    async (parts, offset, length) => {
+      const whole = concatBytes(...parts);
+      const read = joinFiles(parts.map((part) => fileOf(part as Bytes)));
+      const bytes = await readBytes(
+        { name: 'all', size: whole.length, read },
+        { offset, length },
+        NEVER,
+      );
+      expect(bytes).toEqual(whole.slice(offset, offset + length));
+    },
+  );
+  await fc.assert(property, { seed: 1 });
+});
+
+test('a name chooses the viewer, and a page is only ever text', () => {
+  const names = [
+    'a.JPG',
+    'b.tar.pdf',
+    'c.mp3',
+    'd.mov',
+    'e.html',
+    'f.xhtml',
+    'png',
+    'g.constructor',
+  ];
+  expect(names.map((name) => formatOf(name).kind).join(' ')).toBe(
+    'image pdf audio video text text text text',
+  );
+});
+
+test('text is told from other bytes, in the encodings that people have', () => {
+  const text = 'grün\r\n\t€';
+  const utf16 = Buffer.from(`\ufeff${text}`, 'utf16le');
+  expect(decodeText(utf8(`\ufeff${text}`), true)).toBe(text);
+  expect(decodeText(utf16, true)).toBe(text);
+  expect(decodeText(utf16.swap16(), true)).toBe(text);
+  expect(decodeText(Buffer.from('grün', 'latin1'), true)).toBe('grün');
+  expect(decodeText(utf8(text).subarray(0, -1), false)).toBe(text.slice(0, -1));
+  expect(decodeText(utf8('PK\x03\x04'), true)).toBeUndefined();
+});
+
+test('a player gets growing slices, small ones after a jump, and none while it has enough', async () => {
+  const buffered = { length: 0, start: () => 0, end: () => 5 };
+  const player = {
+    buffered,
+    currentTime: 0,
+    paused: true,
+    playbackRate: 1,
+    readyState: 4,
+    seeking: false,
+  };
+  const feed = new MediaFeed(fileOf(new Uint8Array(8 * MIB)), player);
+  const ask = async (offset: number, length = Infinity): Promise<number> =>
+    (await feed.answer({ offset, length }, NEVER)).length / KIB;
+  expect([await ask(0), await ask(256 * KIB), await ask(768 * KIB)]).toEqual([256, 512, 1024]);
+  expect([await ask(4 * MIB), await ask(0, KIB), await ask(8 * MIB)]).toEqual([256, 1, 0]);
+
+  buffered.length = 1;
+  const held = ask(MIB);
+  expect(await Promise.race([held, sleep(250)])).toBeUndefined();
+  player.paused = false;
+  expect(await held).toBe(256);
+
+  player.paused = true;
+  const givenUp = ask(2 * MIB);
+  player.seeking = true;
+  expect(await givenUp).toBe(32);
+});

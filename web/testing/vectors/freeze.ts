@@ -7,7 +7,7 @@ import { decodePackHead, encodePackHead, PACK_HEADER_BYTES } from '../../src/eng
 import { type Coding, SCHEMES, type SchemeId } from '../../src/engine/schemes/registry.ts';
 import { pieceCount, piecesNeeded, type Scheme } from '../../src/engine/schemes/scheme.ts';
 import { DATA_PIECE_BYTES } from '../../src/engine/schemes/stripe-shape.ts';
-import { fromHex, sha256, toHex } from '../../src/engine/util/bytes.ts';
+import { fromHex, MIB, sha256, toHex } from '../../src/engine/util/bytes.ts';
 import { at, range } from '../../src/engine/util/lists.ts';
 import { testCore } from '../core.ts';
 import { codingOf, flipBit, noise, TestStripe } from '../stripes.ts';
@@ -26,7 +26,9 @@ async function vectorsOf(scheme: Scheme<SchemeId>): Promise<Vector[]> {
   const narrow = codingOf(scheme, 2, 2, 1);
   const short = await encode('one short chunk', sixPacks, 101);
   short.reads.push(...brokenReads(short));
-  const long = await encode('the third chunk of three', narrow, 4 * DATA_PIECE_BYTES + 21);
+  const long = scheme.blocks
+    ? await encode('two blocks with keys in a later metadata block', narrow, 2 * MIB + 8192 + 21)
+    : await encode('the third chunk of three', narrow, 4 * DATA_PIECE_BYTES + 21);
   const vectors = [short, long];
   if (scheme.family === 'encryption') vectors.push(await forge(narrow, ownCheckOf(scheme.id)));
   if (scheme.deduplication === 'chunks') {
@@ -50,7 +52,7 @@ function vectorOf(name: string, encoded: TestStripe): Vector {
     shortcut = lastPacks,
     from,
     to,
-  } = at(shape.partsOf({ offset: length - 3, length: 2 }), 0);
+  } = at(shape.partsOf({ offset: length - 3, length: 2 }), shape.metadataChunks);
   const keyShares = shape.scheme.keyHolder === 'packs' ? { heads: lastPacks } : {};
   return {
     name,
@@ -58,7 +60,8 @@ function vectorOf(name: string, encoded: TestStripe): Vector {
     lastChunk: toHex(encoded.plain.subarray(offset)),
     packs: indexes.map((index) => {
       const { head, spans } = encoded.part(index, last);
-      return { head: toHex(head), lastSpan: toHex(spans) };
+      const metadataSpan = shape.scheme.blocks && toHex(encoded.part(index, 0, 1).spans);
+      return { head: toHex(head), metadataSpan, lastSpan: toHex(spans) };
     }),
     reads: [
       { name: 'the first packs', packs: range(0, piecesNeeded(coding)) },
@@ -92,10 +95,10 @@ async function forge(coding: Coding, failsAt: Stage): Promise<Vector> {
   core.multiply(code, pieces.slice(0, coding.k), pieces.slice(coding.k));
   const names: { hash: string }[] = [];
   for (const [index, piece] of pieces.entries()) {
-    const spans = [{ length: piece.length, sha256: await sha256(piece) }];
     const sound = decodePackHead(fromHex(at(vector.packs, index).head));
+    const spans = sound.spans.with(-1, { length: piece.length, sha256: await sha256(piece) });
     const head = encodePackHead({ ...sound, spans });
-    vector.packs[index] = { head: toHex(head), lastSpan: toHex(piece) };
+    vector.packs[index] = { ...vector.packs[index], head: toHex(head), lastSpan: toHex(piece) };
     names.push({ hash: await hashOf(head) });
   }
   const reads = [

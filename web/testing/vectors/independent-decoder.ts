@@ -23,8 +23,8 @@ interface Chunk extends EncodedStripe {
   chunkBytes: number;
   /** The stripe's id, the scheme's number and the layout. */
   associatedData: Buffer;
-  /** Solves `generator × inputs = pieces`, or the same for the heads' extra bytes. */
-  inputs(generator: Rows, of?: 'piece' | 'extra'): Uint8Array[];
+  /** Solves `generator × inputs = pieces`, or the same for the extra bytes or the metadata spans. */
+  inputs(generator: Rows, of?: 'piece' | 'extra' | 'metadata'): Uint8Array[];
 }
 
 const SCHEMES: Record<SchemeId, { code: number; decode(chunk: Chunk): Uint8Array[] }> = {
@@ -35,6 +35,7 @@ const SCHEMES: Record<SchemeId, { code: number; decode(chunk: Chunk): Uint8Array
   shamir: { code: 5, decode: lowCoefficients },
   'secure-raid': { code: 6, decode: unmask },
   'caont-rs': { code: 64, decode: (chunk) => [openConvergent(chunk)] },
+  lamassu: { code: 96, decode: openBlocks },
   rs: { code: 128, decode: dataPieces },
   ida: { code: 129, decode: lowCoefficients },
 };
@@ -46,7 +47,8 @@ export function decodeIndependently(vector: Vector, indexes: readonly number[]):
   const layout = Buffer.of(code, stripe.k, stripe.r, stripe.z);
   const number = (stripe.chunks?.length ?? Math.ceil(stripe.length / (stripe.k * 65_536))) - 1;
   const length = stripe.chunks?.at(-1) ?? stripe.length - number * stripe.k * 65_536;
-  const packs = indexes.map((index) => parsePack(vector, index, layout, number + 1));
+  const spans = number + (stripe.scheme === 'lamassu' ? 2 : 1);
+  const packs = indexes.map((index) => parsePack(vector, index, layout, spans));
   const padded = Buffer.concat(
     decode({
       ...stripe,
@@ -76,12 +78,19 @@ function parsePack({ stripe, packs }: Vector, index: number, layout: Buffer, spa
   const lastEntry = table + 36 * (spans - 1);
   deepStrictEqual(head.readUInt32BE(lastEntry), piece.length);
   deepStrictEqual(head.subarray(lastEntry + 4), sha256(piece));
-  return { piece, extra: head.subarray(32, table) };
+  const metadata = hex(at(packs, index).metadataSpan);
+  if (stripe.scheme === 'lamassu') {
+    deepStrictEqual(head.length % 4096, 0);
+    deepStrictEqual(head.subarray(32, table), Buffer.alloc(table - 32));
+    deepStrictEqual(head.readUInt32BE(table), metadata.length);
+    deepStrictEqual(head.subarray(table + 4, table + 36), sha256(metadata));
+  }
+  return { piece, metadata, extra: head.subarray(32, table) };
 }
 
-function dataPieces({ k, r, inputs }: Chunk): Uint8Array[] {
+function dataPieces({ k, r, inputs }: Chunk, of?: 'metadata'): Uint8Array[] {
   const printed = jerasure.cases.filter((layout) => layout.k === k && layout.r === r);
-  return inputs([...range(0, k).map((i) => unitRow(k, i)), ...at(printed, 0).matrix]);
+  return inputs([...range(0, k).map((i) => unitRow(k, i)), ...at(printed, 0).matrix], of);
 }
 
 function open(chunk: Chunk, algorithm: string, key: Uint8Array): Uint8Array[] {
@@ -110,6 +119,42 @@ function openConvergent(chunk: Chunk): Buffer {
   const { key, plain } = openPackage(chunk);
   const mac = createHmac('sha256', hex(chunk.zoneKey)).update(plain.subarray(0, chunk.chunkBytes));
   deepStrictEqual(mac.digest(), key, 'The fingerprint is wrong.');
+  return plain;
+}
+
+function openBlocks(chunk: Chunk): Buffer[] {
+  const joined = (spans: Uint8Array[]): Buffer[] =>
+    range(0, at(spans, 0).length / 4096).map((i) =>
+      Buffer.concat(spans.map((span) => span.subarray(4096 * i, 4096 * (i + 1)))),
+    );
+  const keys = joined(dataPieces(chunk, 'metadata')).flatMap((block, position) => {
+    const body = openMetadata(hex(chunk.key), hex(chunk.id), chunk.associatedData, position, block);
+    return range(0, 128 * chunk.k - 1).map((i) => body.subarray(32 * i, 32 * (i + 1)));
+  });
+  return joined(dataPieces(chunk)).map((block, i) =>
+    openBlock(hex(chunk.zoneKey), at(keys, 16 * chunk.number + i), block),
+  );
+}
+
+export function openMetadata(
+  outerKey: Buffer,
+  id: Buffer,
+  header: Buffer,
+  position: number,
+  sealed: Buffer,
+): Buffer {
+  const key = createHmac('sha256', outerKey).update('strew metadata').update(id).digest();
+  const place = Buffer.alloc(8);
+  place.writeBigUInt64BE(BigInt(position));
+  const cipher = createDecipheriv('aes-256-gcm', key, sealed.subarray(0, 12));
+  cipher.setAAD(Buffer.concat([header, place])).setAuthTag(sealed.subarray(-16));
+  return Buffer.concat([cipher.update(sealed.subarray(12, -16)), cipher.final()]);
+}
+
+export function openBlock(innerKey: Buffer, key: Buffer, block: Buffer): Buffer {
+  const plain = createDecipheriv('aes-256-ctr', key, Buffer.alloc(16)).update(block);
+  const mac = createHmac('sha256', innerKey).update(plain).digest();
+  deepStrictEqual(mac, key, 'The fingerprint is wrong.');
   return plain;
 }
 

@@ -22,8 +22,8 @@ export function expectedOutcomes(vector: Vector): Outcomes {
     failsAt ?? toHex(fromHex(vector.lastChunk).subarray(range?.from, range?.to)),
   ]);
   const rebuilds = rebuildable(vector).map((index) => {
-    const { head, lastSpan } = at(vector.packs, index);
-    return [`rebuilding pack ${index}`, head + lastSpan];
+    const { head, metadataSpan = '', lastSpan } = at(vector.packs, index);
+    return [`rebuilding pack ${index}`, head + metadataSpan + lastSpan];
   });
   return Object.fromEntries([...reads, ...rebuilds]);
 }
@@ -39,9 +39,10 @@ export async function runVector(core: Core, vector: Vector): Promise<Outcomes> {
   return outcomes;
 }
 
-/** Only a stripe of one chunk has its packs here whole. */
+/** Only a stripe of one chunk of data has its packs here whole. */
 function rebuildable({ stripe, packs }: Vector): number[] {
-  return new StripeShape(stripe, stripe.length).chunkCount === 1 ? [...packs.keys()] : [];
+  const { chunkCount, metadataChunks } = new StripeShape(stripe, stripe.length);
+  return chunkCount - metadataChunks === 1 ? [...packs.keys()] : [];
 }
 
 async function runRead(core: Core, vector: Vector, read: Read): Promise<string> {
@@ -70,11 +71,16 @@ function partsOf(
   { packs, heads = [], damage }: Pick<Read, 'packs' | 'heads' | 'damage'>,
 ): PackPart[] {
   const endChunk = new StripeShape(vector.stripe, vector.stripe.length).chunkCount;
-  return [...packs, ...heads].map((index, position) => {
-    const { head, lastSpan } = { ...at(vector.packs, index), ...(position === 0 && damage) };
+  return [...packs, ...heads].flatMap((index, position) => {
+    const { head, metadataSpan, lastSpan } = {
+      ...at(vector.packs, index),
+      ...(position === 0 && damage),
+    };
     const hasSpan = position < packs.length;
     const firstChunk = hasSpan ? endChunk - 1 : endChunk;
     const spans = fromHex(hasSpan ? lastSpan : '');
-    return { index, head: fromHex(head), firstChunk, endChunk, spans };
+    const part = { index, head: fromHex(head), firstChunk, endChunk, spans };
+    if (!metadataSpan) return [part];
+    return [part, { ...part, firstChunk: 0, endChunk: 1, spans: fromHex(metadataSpan) }];
   });
 }

@@ -10,12 +10,15 @@ export function ownCheckOf(scheme: SchemeId): Stage {
   const others: Partial<Record<SchemeId, Stage>> = {
     'aont-rs': 'canary',
     'caont-rs': 'fingerprint',
+    lamassu: 'fingerprint',
   };
   return others[scheme] ?? 'tag';
 }
 
 export interface StoredPack {
   head: string;
+  /** The piece of chunk 0, in a scheme that keeps metadata blocks there. */
+  metadataSpan?: string;
   /** The piece of the stripe's last chunk. Earlier pieces, of 64 KiB each, are left out. */
   lastSpan: string;
 }

@@ -1,17 +1,13 @@
 import { newerFormat, StrewError } from '../errors.ts';
-import {
-  blocksOf,
-  KEY_BYTES,
-  SEAL_BYTES,
-  STORAGE_BLOCK_BYTES,
-} from '../schemes/parts/lamassu-blocks.ts';
+import { SHARED_BLOCK_BYTES } from '../format/pack.ts';
+import { blocksOf, KEY_BYTES, SEAL_BYTES } from '../schemes/parts/lamassu-blocks.ts';
 import { type Bytes, equalBytes, utf8 } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 
 // A mirror is a row of segments: a metadata block, then the data blocks whose keys it holds.
 // See docs/mirror.md.
 
-export const BLOCK_BYTES = STORAGE_BLOCK_BYTES;
+export const BLOCK_BYTES = SHARED_BLOCK_BYTES;
 export const HEADER_BYTES = 32;
 export const MIRROR_ID_BYTES = 16;
 export const KEY_ID_BYTES = 8;

@@ -4,7 +4,7 @@ import { DATA_PIECE_BYTES } from './stripe-shape.ts';
 
 /** What a person needs to know to choose a coding. */
 export interface CodingFacts extends SchemeDescription {
-  /** Stored bytes over data bytes, for large files. Tags and hashes add about 0.1%. */
+  /** Stored bytes over data bytes, for large files. Tags, hashes and keys add 0.1% to 1%. */
   storageFactor: number;
   /** What is fetched to read one byte. */
   smallReadBytes: number;

@@ -8,16 +8,17 @@ import { SCHEMES } from './registry.ts';
 import { DATA_PIECE_BYTES } from './stripe-shape.ts';
 
 const core = await testCore();
-const CHUNKS = 3;
-const LENGTH = (CHUNKS - 1) * 2 * DATA_PIECE_BYTES + 99;
+const DATA_CHUNKS = 3;
+const LENGTH = (DATA_CHUNKS - 1) * 2 * DATA_PIECE_BYTES + 99;
 const runs = { seed: SEED, numRuns: 12 };
 
 describe.each(SCHEMES)('$id', async (scheme) => {
   const coding = codingOf(scheme, 2, 1, 1);
   const encoded = await TestStripe.encode(core, coding, LENGTH);
   const { stripe, shape, indexes } = encoded;
+  const { chunkCount } = shape;
   const anyIndex = fc.constantFrom(...indexes);
-  const anyChunk = fc.nat(CHUNKS - 1);
+  const anyChunk = fc.nat(chunkCount - 1);
   const startOf = (chunk: number) => shape.spans(chunk).offset - shape.headBytes;
 
   /** With a spare pack the data come back; without one, nothing is written. */
@@ -50,7 +51,7 @@ describe.each(SCHEMES)('$id', async (scheme) => {
     await fc.assert(
       fc.asyncProperty(anyIndex, fc.nat(8 * shape.headBytes - 1), async (index, bit) => {
         const part = encoded.part(index);
-        await expectNamed({ ...part, head: flipBit(part.head, bit) }, range(0, CHUNKS));
+        await expectNamed({ ...part, head: flipBit(part.head, bit) }, range(0, chunkCount));
       }),
       runs,
     );
@@ -61,7 +62,10 @@ describe.each(SCHEMES)('$id', async (scheme) => {
       fc.asyncProperty(anyIndex, anyChunk, fc.nat(), async (index, chunk, position) => {
         const part = encoded.part(index);
         const end = startOf(chunk) + (position % shape.spans(chunk).length);
-        await expectNamed({ ...part, spans: part.spans.subarray(0, end) }, range(chunk, CHUNKS));
+        await expectNamed(
+          { ...part, spans: part.spans.subarray(0, end) },
+          range(chunk, chunkCount),
+        );
       }),
       runs,
     );
@@ -69,15 +73,15 @@ describe.each(SCHEMES)('$id', async (scheme) => {
 
   test('a sound pack of another place or stripe is refused', async () => {
     const other = await TestStripe.encode(core, coding, LENGTH);
-    await expectNamed({ ...encoded.part(1), index: 0 }, range(0, CHUNKS));
-    await expectNamed(other.part(0), range(0, CHUNKS));
+    await expectNamed({ ...encoded.part(1), index: 0 }, range(0, chunkCount));
+    await expectNamed(other.part(0), range(0, chunkCount));
   });
 
   test('damage to more than r packs is survived when it is in different chunks', async () => {
     const parts = encoded
       .parts(indexes)
       .map((part, i) =>
-        i < CHUNKS ? { ...part, spans: flipBit(part.spans, 8 * startOf(i)) } : part,
+        i < chunkCount ? { ...part, spans: flipBit(part.spans, 8 * startOf(i)) } : part,
       );
     expect(isSame(await encoded.read(parts), encoded.plain)).toBe(true);
     expect(isSame(at(await rebuildPacks(core, stripe, parts, [0]), 0), at(encoded.packs, 0))).toBe(

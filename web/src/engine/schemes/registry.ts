@@ -5,13 +5,14 @@ import { aontRs } from './aont-rs.ts';
 import { caontRs } from './caont-rs.ts';
 import { chachaRs } from './chacha-rs.ts';
 import { ida } from './ida.ts';
+import { lamassu } from './lamassu.ts';
 import { rs } from './rs.ts';
 import type { Layout, Scheme } from './scheme.ts';
 import { secureRaid } from './secure-raid.ts';
 import { shamir } from './shamir.ts';
 import { ssms } from './ssms.ts';
 
-const ALL = [aesRs, chachaRs, ssms, aontRs, shamir, secureRaid, caontRs, rs, ida] as const;
+const ALL = [aesRs, chachaRs, ssms, aontRs, shamir, secureRaid, caontRs, lamassu, rs, ida] as const;
 
 export type SchemeId = (typeof ALL)[number]['id'];
 

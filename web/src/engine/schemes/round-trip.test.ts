@@ -25,6 +25,7 @@ const SMALL_READ_PIECES: Record<SchemeId, (layout: Layout) => number> = {
   ssms: () => 1,
   'aont-rs': ({ k }) => k,
   'caont-rs': ({ k }) => k,
+  lamassu: ({ k }) => k,
   shamir: ({ k, z }) => k + z,
   'secure-raid': ({ z }) => z + 1,
   rs: () => 1,
@@ -106,7 +107,7 @@ describe.each(SCHEMES)('$id', (scheme) => {
         });
         const documented = SMALL_READ_PIECES[scheme.id](coding);
         const counts = parts.map(({ shortcut }) => shortcut?.length ?? piecesNeeded(coding));
-        expect(counts).toEqual([documented]);
+        expect(counts).toEqual(scheme.blocks ? [documented, documented] : [documented]);
         expect(describeCoding(coding).smallReadPieces).toBe(documented);
       }),
       runs,
@@ -196,7 +197,9 @@ describe.each(SCHEMES)('$id', (scheme) => {
     const names = all.flatMap(({ stripe }) => stripe.packs.map(({ hash }) => hash));
     expect(distinct(names)).toBe(names.length);
     // Less the tag, which the stripe's id alone would change.
-    const pieces = all.map((encoded) => String(encoded.part(1).spans.subarray(0, 32)));
+    const pieces = all.map((encoded) =>
+      String(encoded.part(1, encoded.shape.metadataChunks).spans.subarray(0, 32)),
+    );
     expect(distinct(pieces)).toBe(scheme.family === 'baseline' ? 1 : 20);
   });
 });

@@ -73,6 +73,16 @@ export interface PrimitiveCalls {
   callBytes: number;
 }
 
+/**
+ * Of a scheme whose pieces stay aligned to the storage's blocks. Its chunk 0 holds no data, but the
+ * keys of the others: that one is encoded last, and decoded first in every read.
+ */
+export interface BlockStructure {
+  /** Each file starts at a multiple of this in a stripe, and zeros fill the gaps. */
+  blockBytes(layout: Layout): number;
+  metadataPieceBytes(layout: Layout, stripeBytes: number): number;
+}
+
 export interface Scheme<Id extends string = string> {
   readonly id: Id;
   /** The scheme's number in a pack's header. */
@@ -91,6 +101,7 @@ export interface Scheme<Id extends string = string> {
    * content, and skips what its vault holds. With 'blocks' only the storage side deduplicates.
    */
   readonly deduplication?: 'chunks' | 'blocks';
+  readonly blocks?: BlockStructure;
 
   describe(layout: Layout): SchemeDescription;
   pieceBytes(layout: Layout, chunkBytes: number): number;

@@ -1,5 +1,5 @@
 import type { Core } from '../core/core.ts';
-import { STRIPE_ID_BYTES } from '../format/pack.ts';
+import { packHeadBytes, STRIPE_ID_BYTES } from '../format/pack.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { type Bytes, concatBytes, fromHex, randomBytes, toHex } from '../util/bytes.ts';
 import { range } from '../util/lists.ts';
@@ -59,7 +59,8 @@ export async function encodePieces(
   const zoneKey = keyOf(deduplication !== undefined, plan.zoneKey);
   const fingerprints = chunks && plain.subarray(shape.fileBytes);
   const codec = await codecOf(core, shape, id, { key, zoneKey, fingerprints });
-  for (const chunk of range(0, shape.chunkCount)) {
+  const { metadataChunks, chunkCount } = shape;
+  for (const chunk of [...range(metadataChunks, chunkCount), ...range(0, metadataChunks)]) {
     const span = shape.spans(chunk);
     const pieces = packs.map((pack) => viewOf(pack, span));
     await codec.encode(chunk, viewOf(plain, shape.chunk(chunk)), pieces);
@@ -69,7 +70,7 @@ export async function encodePieces(
   const extras =
     keyHolder === 'packs'
       ? keySharingOf(core, identity).share(key)
-      : packs.map(() => new Uint8Array(0));
+      : packs.map(() => paddingOf(shape));
   return { identity, extras };
 }
 
@@ -113,7 +114,12 @@ export function rebuildPieces(
   }
   return shape.scheme.keyHolder === 'packs'
     ? keySharingOf(core, stripe).rebuild(source.extras, index)
-    : new Uint8Array(0);
+    : paddingOf(shape);
+}
+
+/** The zeros that align a head; none in most schemes. */
+function paddingOf({ headBytes, chunkCount }: StripeShape): Bytes {
+  return new Uint8Array(headBytes - packHeadBytes(0, chunkCount));
 }
 
 function keyOf(isTaken: boolean, given: string | undefined): Bytes {

@@ -20,17 +20,21 @@ describe.each(SCHEMES)('$id', (scheme) => {
       const full = StripeShape.full(coding);
       const longer = new StripeShape(coding, full.length + coding.k * DATA_PIECE_BYTES);
       expect(full.storedBytes).toBeLessThanOrEqual(48 * MIB);
-      expect(full.chunkCount).toBeLessThanOrEqual(64);
-      expect(full.chunkCount === 64 || longer.storedBytes > 48 * MIB).toBe(true);
+      const chunks = full.chunkCount - full.metadataChunks;
+      expect(chunks).toBeLessThanOrEqual(64);
+      expect(chunks === 64 || longer.storedBytes > 48 * MIB).toBe(true);
     }
   });
 
-  test('a full stripe takes the described storage, to within 0.15%', () => {
+  test('a full stripe takes the described storage, to within 0.15% and its keys', () => {
     for (const coding of everyWidth) {
       const full = StripeShape.full(coding);
       const { storageFactor, roles } = describeCoding(coding);
       expect(full.storedBytes / full.length / storageFactor).toBeGreaterThan(1);
-      expect(full.storedBytes / full.length / storageFactor).toBeLessThan(1.0015);
+      // An aligned head takes a block, and the keys one for each 127 k blocks of data or part thereof.
+      const blocks = full.length / coding.k / 4096;
+      const aligning = scheme.blocks ? (1 + Math.ceil(blocks / 127 / coding.k)) / blocks : 0;
+      expect(full.storedBytes / full.length / storageFactor).toBeLessThan(1.0015 + aligning);
       expect(roles).toHaveLength(pieceCount(coding));
     }
   });

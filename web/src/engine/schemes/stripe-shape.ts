@@ -1,8 +1,8 @@
 import { MAX_OBJECT_BYTES } from '../format/names.ts';
-import { packHeadBytes } from '../format/pack.ts';
+import { packHeadBytes, SHARED_BLOCK_BYTES } from '../format/pack.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { KIB } from '../util/bytes.ts';
-import { at, firstIndex, range, sum } from '../util/lists.ts';
+import { at, firstIndex, range, roundUp, sum } from '../util/lists.ts';
 import { FINGERPRINT_BYTES } from './chunking.ts';
 import { type Coding, schemeById } from './registry.ts';
 import { type ChunkRange, pieceCount, piecesNeeded, type Scheme } from './scheme.ts';
@@ -37,6 +37,8 @@ export class StripeShape {
   readonly scheme: Scheme;
   readonly length: number;
   readonly chunkCount: number;
+  /** The chunks before the first that holds data. */
+  readonly metadataChunks: number;
   readonly headBytes: number;
   readonly packBytes: number;
   /** The bytes of its data that files can lie in. */
@@ -47,19 +49,27 @@ export class StripeShape {
   readonly #isListed: boolean;
 
   constructor(cutting: Cutting, length: number) {
-    const { scheme, k, r, z, chunks = evenChunks(cutting, length) } = cutting;
+    const { scheme, k, r, z, chunks: dataChunks = evenChunks(cutting, length) } = cutting;
     this.coding = { scheme, k, r, z };
     this.scheme = schemeById(scheme);
     this.length = length;
+    const { blocks } = this.scheme;
+    const chunks = blocks ? [0, ...dataChunks] : dataChunks;
     this.chunkCount = chunks.length;
+    this.metadataChunks = chunks.length - dataChunks.length;
     this.#isListed = cutting.chunks !== undefined;
     this.fileBytes = length - (cutting.chunks?.at(-1) ?? 0);
     const keyShareBytes = this.scheme.keyHolder === 'packs' ? STRIPE_KEY_BYTES : 0;
-    this.headBytes = packHeadBytes(keyShareBytes, this.chunkCount);
+    const headBytes = packHeadBytes(keyShareBytes, this.chunkCount);
+    this.headBytes = blocks ? roundUp(headBytes, SHARED_BLOCK_BYTES) : headBytes;
     this.#spanStarts = [this.headBytes];
     for (const [i, chunkBytes] of chunks.entries()) {
       this.#chunkStarts.push(at(this.#chunkStarts, i) + chunkBytes);
-      this.#spanStarts.push(at(this.#spanStarts, i) + this.scheme.pieceBytes(cutting, chunkBytes));
+      const pieceBytes =
+        blocks && i === 0
+          ? blocks.metadataPieceBytes(cutting, length)
+          : this.scheme.pieceBytes(cutting, chunkBytes);
+      this.#spanStarts.push(at(this.#spanStarts, i) + pieceBytes);
     }
     this.packBytes = at(this.#spanStarts, this.chunkCount);
   }
@@ -96,13 +106,23 @@ export class StripeShape {
 
   /** What must be copied for a range, if the copy is to deduplicate as the original does. */
   widen(wanted: ByteRange): ByteRange {
-    if (!this.#isListed) return wanted;
+    if (!this.#isListed) {
+      const block = blockBytesOf(this.coding);
+      const offset = wanted.offset - (wanted.offset % block);
+      const end = Math.min(this.length, roundUp(wanted.offset + wanted.length, block));
+      return { offset, length: end - offset };
+    }
     const chunks = this.chunksIn(wanted);
     return between(this.#chunkStarts, at(chunks, 0), at(chunks, 0) + chunks.length);
   }
 
+  /** In the order of decoding. A part of a metadata chunk has no bytes. */
   partsOf({ offset, length }: ByteRange): ChunkPart[] {
-    return this.chunksIn({ offset, length }).map((chunk) => {
+    if (length === 0) return [];
+    const keys = range(0, this.metadataChunks).map(
+      (chunk): ChunkPart => ({ chunk, chunkBytes: 0, from: 0, to: 0, shortcut: undefined }),
+    );
+    const data = this.chunksIn({ offset, length }).map((chunk) => {
       const whole = this.chunk(chunk);
       const part = {
         chunkBytes: whole.length,
@@ -113,6 +133,7 @@ export class StripeShape {
       const isShortcut = pieces && pieces.length < piecesNeeded(this.coding);
       return { ...part, chunk, shortcut: isShortcut ? pieces : undefined };
     });
+    return [...keys, ...data];
   }
 
   /** Whether the pieces that `has` admits are enough to decode a part. */
@@ -120,6 +141,11 @@ export class StripeShape {
     if (shortcut?.every(has)) return true;
     return range(0, pieceCount(this.coding)).filter(has).length >= piecesNeeded(this.coding);
   }
+}
+
+/** In a stripe, each file starts at a multiple of this. */
+export function blockBytesOf(coding: Coding): number {
+  return schemeById(coding.scheme).blocks?.blockBytes(coding) ?? 1;
 }
 
 /** Whether the chunks that a stripe lists, if it lists any, can be its own. */

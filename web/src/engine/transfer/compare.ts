@@ -9,7 +9,7 @@ import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { readExtents, wholeOf } from './download-pipeline.ts';
 import type { Stripe } from './stripe.ts';
-import type { FilePart } from './stripe-plan.ts';
+import { clearGaps, type FilePart } from './stripe-plan.ts';
 import { FILE_READS_AT_ONCE } from './upload-pipeline.ts';
 
 /**
@@ -22,7 +22,8 @@ export async function unchangedParts(
   parts: readonly FilePart[],
   signal: AbortSignal,
 ): Promise<readonly FilePart[]> {
-  const fillsStripe = sum(parts.map(({ length }) => length)) === stripe.length;
+  const shape = new StripeShape(stripe, stripe.length);
+  const fillsStripe = sum(parts.map((part) => shape.widen(part).length)) === stripe.length;
   if (fillsStripe && isRepeatable(stripe)) {
     if (await encodesAlike(context, stripe, parts, signal)) return parts;
     if (parts.length === 1) return [];
@@ -67,6 +68,7 @@ async function readParts(
   signal: AbortSignal,
 ): Promise<FilePart[]> {
   const failed = new Set<FilePart>();
+  clearGaps(parts, plain);
   await forEachAhead(parts, FILE_READS_AT_ONCE, signal, async (part) => {
     const target = plain.subarray(part.offset, part.offset + part.length);
     await part.file.read(part.fileOffset, target).catch(() => failed.add(part));

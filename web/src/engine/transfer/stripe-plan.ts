@@ -1,4 +1,6 @@
 import type { ByteRange } from '../providers/provider.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { roundUp, sum } from '../util/lists.ts';
 import type { FileSource } from './source.ts';
 
 /** `length` bytes of a file, from `fileOffset`, that go to `offset` in a stripe. */
@@ -17,10 +19,13 @@ export interface StripePlan {
 /** The parts of a file that are to be sent, in order. */
 export type RangesOf = (file: FileSource) => readonly ByteRange[];
 
-/** Lays files end to end and cuts them into stripes. Files that `isDropped` take no more room. */
+/**
+ * Lays files end to end, each from a multiple of `blockBytes`, and cuts them into stripes. Files
+ * that `isDropped` take no more room.
+ */
 export function* planStripes(
   files: Iterable<FileSource>,
-  stripeBytes: number,
+  { stripeBytes, blockBytes }: { stripeBytes: number; blockBytes: number },
   isDropped: (file: FileSource) => boolean,
   rangesOf: RangesOf = ({ size }) => [{ offset: 0, length: size }],
 ): Generator<StripePlan> {
@@ -29,11 +34,12 @@ export function* planStripes(
     for (const range of rangesOf(file)) {
       const end = range.offset + range.length;
       for (let fileOffset = range.offset; fileOffset < end && !isDropped(file); ) {
-        const length = Math.min(end - fileOffset, stripeBytes - plan.length);
-        plan.parts.push({ file, fileOffset, offset: plan.length, length });
-        plan.length += length;
+        const offset = roundUp(plan.length, blockBytes);
+        const length = Math.min(end - fileOffset, stripeBytes - offset);
+        plan.parts.push({ file, fileOffset, offset, length });
+        plan.length = offset + length;
         fileOffset += length;
-        if (plan.length === stripeBytes) {
+        if (roundUp(plan.length, blockBytes) === stripeBytes) {
           yield plan;
           plan = { length: 0, parts: [] };
         }
@@ -41,4 +47,9 @@ export function* planStripes(
     }
   }
   if (plan.length > 0) yield plan;
+}
+
+/** Before the parts are read into `plain`: a pooled buffer still holds another stripe's data. */
+export function clearGaps(parts: readonly FilePart[], plain: Bytes): void {
+  if (sum(parts.map(({ length }) => length)) < plain.length) plain.fill(0);
 }

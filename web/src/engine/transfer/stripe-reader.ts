@@ -5,7 +5,7 @@ import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
 import { Wakeup } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import { at, sum } from '../util/lists.ts';
 import { moveDecodeJob } from './coder.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';
@@ -62,7 +62,7 @@ export class StripeReader {
     const { memory, buffers } = this.#context;
     const { signal } = this.#options;
     const chunks = this.#needs.map(({ chunk }) => chunk).filter((chunk) => chunk !== HEAD);
-    const spanBytes = this.#shape.spans(at(chunks, 0), at(chunks, 0) + chunks.length).length;
+    const spanBytes = sum(chunks.map((chunk) => this.#shape.spans(chunk).length));
     const mostBytes = this.#range.length + spanBytes * pieceCount(this.#stripe);
     return memory.run(mostBytes, signal, async () => {
       try {

@@ -1,19 +1,25 @@
 import { messageOf } from '../errors.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
+import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
 import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
 import { forEachAhead, mapAhead } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { collectSoonFor } from '../util/collector.ts';
-import { range, sum } from '../util/lists.ts';
+import { range, roundUp, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import type { Patience } from './patience.ts';
 import { placeStripe } from './placement.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
-import { type FilePart, planStripes, type RangesOf, type StripePlan } from './stripe-plan.ts';
+import {
+  clearGaps,
+  type FilePart,
+  planStripes,
+  type RangesOf,
+  type StripePlan,
+} from './stripe-plan.ts';
 import { StripeSender } from './stripe-sender.ts';
 
 /** The memory budget is the tighter limit for large stripes; this one is for small ones. */
@@ -47,7 +53,7 @@ export interface RunOptions {
 }
 
 export function stripeBytesOf(coding: Coding, mostBytes = Number.POSITIVE_INFINITY): number {
-  return Math.min(mostBytes, StripeShape.full(coding).length);
+  return Math.min(roundUp(mostBytes, blockBytesOf(coding)), StripeShape.full(coding).length);
 }
 
 /** Reads, encodes and sends stripes, with all three overlapped. It knows nothing of the catalog. */
@@ -92,7 +98,7 @@ export class UploadPipeline {
     const isDropped = (file: FileSource): boolean => this.unreadable.has(file);
     const plans = planStripes(
       files,
-      stripeBytesOf(coding, stripeBytes),
+      { stripeBytes: stripeBytesOf(coding, stripeBytes), blockBytes: blockBytesOf(coding) },
       isDropped,
       options.rangesOf,
     );
@@ -152,6 +158,7 @@ export class UploadPipeline {
   }
 
   #read({ parts }: StripePlan, plain: Bytes, signal: AbortSignal): Promise<void> {
+    clearGaps(parts, plain);
     return forEachAhead(parts, FILE_READS_AT_ONCE, signal, async (part) => {
       const target = plain.subarray(part.offset, part.offset + part.length);
       try {

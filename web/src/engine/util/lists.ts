@@ -9,6 +9,10 @@ export function sum(values: Iterable<number>): number {
   return total;
 }
 
+export function roundUp(value: number, unit: number): number {
+  return Math.ceil(value / unit) * unit;
+}
+
 /** The middle value, or the lower of the middle two; undefined for none. */
 export function median(values: readonly number[]): number | undefined {
   return values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];

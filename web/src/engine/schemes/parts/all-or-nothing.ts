@@ -5,6 +5,7 @@ import { at, range } from '../../util/lists.ts';
 import type { Layout, PrimitiveCalls, SchemeDescription } from '../scheme.ts';
 import { reedSolomonCode } from './codes.ts';
 import { systematicRoles } from './encrypt-then-code.ts';
+import { applyKeystream } from './keystream.ts';
 import type { LinearCode, Pieces } from './linear-code.ts';
 
 // A package is a padded chunk under AES-CTR, then the key ⊕ the SHA-256 of that ciphertext.
@@ -12,8 +13,6 @@ import type { LinearCode, Pieces } from './linear-code.ts';
 export const PACKAGE_KEY_BYTES = 32;
 /** Someone with k − 1 pieces could try every value of a shorter last one. */
 const LEAST_PIECE_BYTES = 32;
-/** Each key encrypts one plaintext, so the counter can start at zero. */
-const CTR = { name: 'AES-CTR', counter: new Uint8Array(16), length: 64 };
 
 export function describePackages(layout: Layout): SchemeDescription {
   return {
@@ -76,12 +75,6 @@ export class Packager {
     if (this.#buffer.length < length) this.#buffer = new Uint8Array(length);
     return this.#buffer.subarray(0, length);
   }
-}
-
-/** In counter mode, encrypting and decrypting are the same. */
-async function applyKeystream(rawKey: Bytes, bytes: Bytes): Promise<Bytes> {
-  const key = await crypto.subtle.importKey('raw', rawKey, CTR.name, false, ['encrypt']);
-  return new Uint8Array(await crypto.subtle.encrypt(CTR, key, bytes));
 }
 
 function xor(a: Bytes, b: Bytes): Bytes {

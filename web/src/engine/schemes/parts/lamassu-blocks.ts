@@ -1,10 +1,9 @@
-import { type Bytes, concatBytes, equalBytes, KIB, randomBytes, utf8 } from '../../util/bytes.ts';
+import { type Bytes, concatBytes, equalBytes, randomBytes, utf8 } from '../../util/bytes.ts';
+import { applyKeystream } from './keystream.ts';
 
 // Lamassu's two tiers, for the scheme and for mirrors alike. A data block is encrypted under a key
 // that follows from its content, so equal blocks stay equal. Metadata blocks hold those keys.
 
-/** What deduplicating storage compares. */
-export const STORAGE_BLOCK_BYTES = 4 * KIB;
 /** Of the inner key, the outer key and each block's key. */
 export const KEY_BYTES = 32;
 export const NONCE_BYTES = 12;
@@ -24,11 +23,7 @@ export const WEB_PRIMITIVES: BlockPrimitives = {
     const key = await crypto.subtle.importKey('raw', rawKey, algorithm, false, ['sign']);
     return async (data) => new Uint8Array(await crypto.subtle.sign('HMAC', key, data));
   },
-  async aesCtr(rawKey, input, output) {
-    const key = await crypto.subtle.importKey('raw', rawKey, 'AES-CTR', false, ['encrypt']);
-    const counter = { name: 'AES-CTR', counter: new Uint8Array(16), length: 64 };
-    output.set(new Uint8Array(await crypto.subtle.encrypt(counter, key, input)));
-  },
+  aesCtr: async (key, input, output) => output.set(await applyKeystream(key, input)),
 };
 
 /** The data blocks of everyone who shares an inner key. */
@@ -52,19 +47,9 @@ export class DataBlocks {
 
   /** Whether the block and the key belong together. Only then is `plain` of any use. */
   async open(key: Bytes, stored: Bytes, plain: Bytes): Promise<boolean> {
-    await decryptBlock(key, stored, plain, this.#primitives);
+    await this.#primitives.aesCtr(key, stored, plain);
     return equalBytes(await this.keyOf(plain), key);
   }
-}
-
-/** For a block that is already known to be sound. It takes no inner key. */
-export function decryptBlock(
-  key: Bytes,
-  stored: Bytes,
-  plain: Bytes,
-  primitives = WEB_PRIMITIVES,
-): Promise<void> {
-  return primitives.aesCtr(key, stored, plain);
 }
 
 /** The metadata blocks of one stripe or one mirror. Each opens only at its own place there. */
@@ -111,9 +96,9 @@ function gcm(header: Bytes, position: number, iv: Bytes): AesGcmParams {
   return { name: 'AES-GCM', iv, additionalData };
 }
 
-/** `bytes` holds a whole number of them. */
+/** Views of the whole blocks in `bytes`. */
 export function blocksOf(bytes: Bytes, blockBytes: number): Bytes[] {
-  return Array.from({ length: bytes.length / blockBytes }, (_, i) =>
+  return Array.from({ length: Math.floor(bytes.length / blockBytes) }, (_, i) =>
     bytes.subarray(i * blockBytes, (i + 1) * blockBytes),
   );
 }

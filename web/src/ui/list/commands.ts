@@ -1,0 +1,29 @@
+import type { LucideIcon } from 'lucide-react';
+import type { Drive } from '../drive/drive.ts';
+
+/** An item of a menu or a button of a bar. */
+export interface Command {
+  label: string;
+  icon: LucideIcon;
+  /** Keys that run it, as in keys.ts. Menus show the first. */
+  keys?: string[];
+  isDanger?: boolean;
+  /** A menu draws a line above it. */
+  startsGroup?: boolean;
+  run(): void;
+}
+
+/** Something to do with a selection. It appears in the action bar and in the context menu. */
+export interface Action<Item> extends Omit<Command, 'run'> {
+  /** Whether it is offered for these items, of which there is at least one. */
+  fits?(items: Item[], drive: Drive): boolean;
+  /** Keeps it out of the bar, for want of room. */
+  isInMenuOnly?: boolean;
+  run(drive: Drive, items: Item[]): void;
+}
+
+export function commandsFor<Item>(actions: Action<Item>[], drive: Drive, items: Item[]): Command[] {
+  return actions
+    .filter(({ fits }) => items.length > 0 && (fits?.(items, drive) ?? true))
+    .map((action) => ({ ...action, run: () => action.run(drive, items) }));
+}

@@ -1,0 +1,68 @@
+import { ArrowDown, ArrowUp } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Compare, Order } from './order.ts';
+import type { List } from './use-list.ts';
+
+export interface Column<Item> {
+  /** Its cells have the class `column-ID`. */
+  id: string;
+  title: string;
+  /** Without one, the list cannot be sorted by it. */
+  compare?: Compare<Item>;
+}
+
+export interface HeadProps<Item> {
+  list: List<Item>;
+  columns: Column<Item>[];
+  order: Order;
+  onOrder(order: Order): void;
+}
+
+/** Names start from A, and numbers from the largest. The same column again turns the order round. */
+export function nextOrder(order: Order, by: string): Order {
+  return { by, isDescending: order.by === by ? !order.isDescending : by !== 'name' };
+}
+
+export function GridHead<Item>({ list, columns, order, onOrder }: HeadProps<Item>): ReactNode {
+  const isAll = list.selected.length === list.items.length;
+  const Arrow = order.isDescending ? ArrowDown : ArrowUp;
+  const direction = order.isDescending ? 'descending' : 'ascending';
+  return (
+    <thead>
+      <tr aria-rowindex={1}>
+        <th className="column-check">
+          <label>
+            <input
+              type="checkbox"
+              aria-label="Select all"
+              checked={isAll}
+              ref={(box) => {
+                if (box) box.indeterminate = !isAll && list.selected.length > 0;
+              }}
+              onChange={isAll ? list.clear : list.selectAll}
+            />
+          </label>
+        </th>
+        {columns.map(({ id, title, compare }) => (
+          <th
+            key={id}
+            className={`column-${id}`}
+            aria-sort={order.by === id ? direction : undefined}
+          >
+            {compare ? (
+              <button type="button" onClick={() => onOrder(nextOrder(order, id))}>
+                {title}
+                {order.by === id && <Arrow size={13} />}
+              </button>
+            ) : (
+              title
+            )}
+          </th>
+        ))}
+        <th className="column-actions">
+          <span className="unseen">Actions</span>
+        </th>
+      </tr>
+    </thead>
+  );
+}

@@ -1,0 +1,35 @@
+import { EllipsisVertical } from 'lucide-react';
+import { lazy, type ReactNode } from 'react';
+import type { Overlays } from '../drive/overlays.ts';
+import type { Command } from './commands.ts';
+
+const Menu = lazy(async () => ({ default: (await import('./menu.tsx')).Menu }));
+
+export function showMenu(overlays: Overlays, anchor: DOMRect, commands: Command[]): void {
+  if (commands.length === 0) return;
+  const opener = document.activeElement as HTMLElement;
+  overlays.show((close) => (
+    <Menu anchor={anchor} commands={commands} opener={opener} onClose={close} />
+  ));
+}
+
+interface Props {
+  label: string;
+  overlays: Overlays;
+  commands: Command[];
+}
+
+export function MenuButton({ label, overlays, commands }: Props): ReactNode {
+  return (
+    <button
+      type="button"
+      className="icon-button"
+      aria-label={label}
+      title={label}
+      aria-haspopup="menu"
+      onClick={(event) => showMenu(overlays, event.currentTarget.getBoundingClientRect(), commands)}
+    >
+      <EllipsisVertical size={18} />
+    </button>
+  );
+}

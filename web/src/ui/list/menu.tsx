@@ -1,0 +1,62 @@
+import './menu.css';
+import { Content, Item, Portal, Root, Separator, Trigger } from '@radix-ui/react-dropdown-menu';
+import { Fragment, type ReactNode } from 'react';
+import type { Command } from './commands.ts';
+import { labelOfKey } from './keys.ts';
+
+export interface MenuProps {
+  /** At a point, or below a box. */
+  anchor: DOMRect;
+  commands: Command[];
+  /** Gets the focus back. */
+  opener: HTMLElement;
+  onClose(): void;
+}
+
+export function Menu({ anchor, commands, opener, onClose }: MenuProps): ReactNode {
+  const { left, top, width, height } = anchor;
+  const leave = (): void => opener.focus({ preventScroll: true });
+  return (
+    // A modal menu would write a style element, which the content security policy forbids.
+    <Root open modal={false} onOpenChange={onClose}>
+      <Trigger
+        className="menu-anchor"
+        aria-label="Actions"
+        tabIndex={-1}
+        style={{ left, top, width, height }}
+      />
+      <Portal>
+        <Content
+          className="menu"
+          loop
+          side={width === 0 ? 'right' : 'bottom'}
+          align={width === 0 ? 'start' : 'end'}
+          sideOffset={2}
+          collisionPadding={8}
+          onEscapeKeyDown={leave}
+          onCloseAutoFocus={(event) => event.preventDefault()}
+          onContextMenu={(event) => event.preventDefault()}
+        >
+          {commands.map(({ label, icon: Icon, keys, isDanger, startsGroup, run }, index) => (
+            <Fragment key={label}>
+              {startsGroup && index > 0 && <Separator className="menu-line" />}
+              <Item
+                className={isDanger ? 'menu-item text-bad' : 'menu-item'}
+                textValue={label}
+                onSelect={() => {
+                  // First, so that a dialog which opens now gives the focus back there too.
+                  leave();
+                  run();
+                }}
+              >
+                <Icon size={16} />
+                {label}
+                {keys?.[0] && <span aria-hidden="true">{labelOfKey(keys[0])}</span>}
+              </Item>
+            </Fragment>
+          ))}
+        </Content>
+      </Portal>
+    </Root>
+  );
+}

@@ -24,3 +24,22 @@ export function capitalised(text: string): string {
 export function formatFactor(factor: number): string {
   return `${Number(factor.toFixed(2))}×`;
 }
+
+const times = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+/** A file system can report a time that no Date holds. */
+export function formatTime(milliseconds: number): string {
+  const date = new Date(milliseconds);
+  return Number.isNaN(date.getTime()) ? '–' : times.format(date);
+}
+
+/** Within a sentence: shortened, and isolated so that its direction cannot reorder the rest. */
+export function quoted(name: string): string {
+  const letters = [...name];
+  return `“\u2068${letters.length > 60 ? `${letters.slice(0, 60).join('')}…` : name}\u2069”`;
+}
+
+/** One by its name, and several by their number. */
+export function nameOrCount(items: readonly { name: string }[]): string {
+  return items.length === 1 && items[0] ? quoted(items[0].name) : count(items.length, 'item');
+}

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { onAbort } from '../../engine/util/abort.ts';
 import { Store } from '../state/store.ts';
 
 export interface Toast {
@@ -6,11 +7,11 @@ export interface Toast {
   /** Makes it an alert, which stays until it is dismissed. */
   error?: unknown;
   /** Keeps it in sight until the next one. */
-  isBusy?: boolean;
-  undo?(): void;
+  cancel?: (() => void) | undefined;
+  undo?: (() => void) | undefined;
 }
 
-/** What lies over the page: dialogs, and one line on what has just happened. */
+/** What lies over the page: dialogs, menus, and one line on what has just happened. */
 export class Overlays {
   readonly dialogs = new Store<readonly { id: string; content: ReactNode }[]>([]);
   readonly toast = new Store<Toast | undefined>(undefined);
@@ -20,14 +21,19 @@ export class Overlays {
     void this.ask((answer) => render(() => answer(undefined)));
   }
 
-  ask<Answer>(render: (answer: (given: Answer) => void) => ReactNode): Promise<Answer> {
+  /** Undefined when there is no answer, as when `signal` takes the question back. */
+  ask<Answer>(
+    render: (answer: (given: Answer | undefined) => void) => ReactNode,
+    signal?: AbortSignal,
+  ): Promise<Answer | undefined> {
     return new Promise((resolve) => {
       const id = crypto.randomUUID();
-      const content = render((given) => {
+      const answer = (given: Answer | undefined): void => {
         this.dialogs.set(this.dialogs.get().filter((dialog) => dialog.id !== id));
         resolve(given);
-      });
-      this.dialogs.set([...this.dialogs.get(), { id, content }]);
+      };
+      this.dialogs.set([...this.dialogs.get(), { id, content: render(answer) }]);
+      if (signal) onAbort(signal, () => answer(undefined));
     });
   }
 }

@@ -2,6 +2,8 @@ import { X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Cause } from '../parts/cause.tsx';
 import { type Store, useStore } from '../state/store.ts';
+import { useCommandKeys } from '../list/keys.ts';
+import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import type { Toast } from './overlays.ts';
 
 const SHOWN_MS = 12_000;
@@ -10,10 +12,12 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
   const toast = useStore(store);
   const hasFailed = toast?.error !== undefined;
   useEffect(() => {
-    if (!toast || toast.isBusy || hasFailed) return;
+    if (!toast || toast.cancel || hasFailed) return;
     const timer = setTimeout(() => store.set(undefined), SHOWN_MS);
     return () => clearTimeout(timer);
   }, [store, toast, hasFailed]);
+  useLeaveWarning(toast?.cancel !== undefined);
+  useCommandKeys(toast?.undo ? [{ keys: ['Mod+Z'], run: toast.undo }] : []);
   return (
     // A live region is read out only if it was there before its text.
     <div className="toast-place" aria-live="polite">
@@ -28,6 +32,11 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
               Undo
             </button>
           )}
+          {toast.cancel ? (
+            <button type="button" className="button small" onClick={toast.cancel}>
+              Stop
+            </button>
+          ) : (
           <button
             type="button"
             className="icon-button"
@@ -35,7 +44,7 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
             onClick={() => store.set(undefined)}
           >
             <X size={16} />
-          </button>
+          </button>)}
         </div>
       )}
     </div>

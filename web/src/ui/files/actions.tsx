@@ -1,22 +1,96 @@
-import { Download, type LucideIcon } from 'lucide-react';
-import type { Entry } from '../../engine/index.ts';
+import { Download, FolderInput, FolderOpen, History, Info, Pencil, Trash2 } from 'lucide-react';
+import { lazy } from 'react';
+import type { Entry, FileEntry } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
+import type { Action } from '../list/commands.ts';
+import { NameDialog } from '../organise/name-dialog.tsx';
+import { goToEntry, goToFolder, outermost } from './places.ts';
 
-/** Something to do with the selection. It appears in the action bar and in the context menu. */
-export interface FileAction {
-  label: string;
-  icon: LucideIcon;
-  /** Whether it is offered for these entries, of which there is at least one. */
-  fits?(entries: Entry[]): boolean;
-  run(drive: Drive, entries: Entry[]): void;
-}
+const MoveDialog = lazy(async () => ({
+  default: (await import('../organise/move-dialog.tsx')).MoveDialog,
+}));
+const VersionsDialog = lazy(async () => ({
+  default: (await import('../details/versions-dialog.tsx')).VersionsDialog,
+}));
 
-export const FILE_ACTIONS: FileAction[] = [
+const isOne = (entries: Entry[]): boolean => entries.length === 1;
+const isOneFile = (entries: Entry[]): boolean => isOne(entries) && entries[0]?.type === 'file';
+
+export const DOWNLOAD: Action<Entry> = {
+  label: 'Download',
+  icon: Download,
+  keys: ['Mod+S'],
+  run: (drive, entries) => drive.download(outermost(entries)),
+};
+
+/** In the order of the menu. */
+export const FILE_ACTIONS: Action<Entry>[] = [
+  DOWNLOAD,
   {
-    label: 'Download',
-    icon: Download,
-    run(drive, entries) {
-      for (const entry of entries) drive.download(entry);
-    },
+    label: 'Show in its folder',
+    icon: FolderOpen,
+    isInMenuOnly: true,
+    fits: (entries, drive) => isOne(entries) && drive.query.get().trim() !== '',
+    run: (drive, [entry]) => entry && goToEntry(drive, entry),
+  },
+  {
+    label: 'Rename',
+    icon: Pencil,
+    keys: ['F2'],
+    startsGroup: true,
+    fits: isOne,
+    run: (drive, [entry]) => entry && askForName(drive, entry),
+  },
+  {
+    label: 'Move to…',
+    icon: FolderInput,
+    keys: ['Alt+M'],
+    run: (drive, entries) =>
+      drive.overlays.show((close) => (
+        <MoveDialog drive={drive} entries={entries} onClose={close} />
+      )),
+  },
+  {
+    label: 'Versions',
+    icon: History,
+    isInMenuOnly: true,
+    fits: isOneFile,
+    run: (drive, [file]) => showVersions(drive, file as FileEntry),
+  },
+  {
+    label: 'Details',
+    icon: Info,
+    isInMenuOnly: true,
+    run: (drive) => drive.showsDetails.set(true),
+  },
+  {
+    label: 'Move to trash',
+    icon: Trash2,
+    keys: ['Delete', 'Mod+Backspace'],
+    startsGroup: true,
+    isDanger: true,
+    run: (drive, entries) => drive.organiser.trash(entries),
   },
 ];
+
+export function openEntry(drive: Drive, entry: Entry): void {
+  if (entry.type === 'folder') goToFolder(drive, entry.path);
+  else (FILE_ACTIONS.find(({ label }) => label === 'Preview') ?? DOWNLOAD).run(drive, [entry]);
+}
+
+export function showVersions(drive: Drive, file: FileEntry): void {
+  drive.overlays.show((close) => <VersionsDialog drive={drive} file={file} onClose={close} />);
+}
+
+function askForName(drive: Drive, entry: Entry): void {
+  drive.overlays.show((close) => (
+    <NameDialog
+      title={`Rename the ${entry.type}`}
+      verb="Rename"
+      initial={entry.name}
+      isFile={entry.type === 'file'}
+      onName={(name) => drive.organiser.rename(entry, name)}
+      onClose={close}
+    />
+  ));
+}

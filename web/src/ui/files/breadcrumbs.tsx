@@ -1,13 +1,16 @@
-import { ChevronRight } from 'lucide-react';
+import { ChevronRight, Ellipsis, Folder } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { linkWith } from '../state/address.ts';
+import type { Drive } from '../drive/drive.ts';
+import { MenuButton } from '../list/menu-button.tsx';
+import { linkToFolder } from '../state/address.ts';
+import { goToFolder, nameOfFolder, trailTo } from './places.ts';
 
-export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
-  const names = folder === '' ? [] : folder.split('/');
-  const above = names.map((_, depth) => ({
-    name: names[depth - 1] ?? 'All files',
-    path: names.slice(0, depth).join('/'),
-  }));
+/** The top folder and this many of the nearest are links. Those between are in a menu. */
+const NEAREST = 2;
+
+export function Breadcrumbs({ drive, folder }: { drive: Drive; folder: string }): ReactNode {
+  const [top, ...between] = trailTo(folder).slice(0, -1);
+  const nearest = between.splice(-NEAREST);
   const heading = useRef<HTMLHeadingElement>(null);
   const shownFolder = useRef(folder);
   useEffect(() => {
@@ -15,18 +18,35 @@ export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
     if (shownFolder.current !== folder) heading.current?.focus();
     shownFolder.current = folder;
   }, [folder]);
+  const crumb = (path: string): ReactNode => (
+    <span key={path} className="crumb">
+      <a href={linkToFolder(path)} data-folder={path} draggable={false}>
+        <bdi>{nameOfFolder(path)}</bdi>
+      </a>
+      <ChevronRight size={16} />
+    </span>
+  );
   return (
     <nav className="breadcrumbs" aria-label="Breadcrumbs">
-      {above.map(({ name, path }) => (
-        <span key={path}>
-          <a href={linkWith('folder', path)}>
-            <bdi>{name}</bdi>
-          </a>
+      {top !== undefined && crumb(top)}
+      {between.length > 0 && (
+        <span className="crumb">
+          <MenuButton
+            label="Folders between"
+            icon={Ellipsis}
+            overlays={drive.overlays}
+            commands={between.map((path) => ({
+              label: nameOfFolder(path),
+              icon: Folder,
+              run: () => goToFolder(drive, path),
+            }))}
+          />
           <ChevronRight size={16} />
         </span>
-      ))}
+      )}
+      {nearest.map(crumb)}
       <h1 ref={heading} tabIndex={-1}>
-        <bdi>{names.at(-1) ?? 'All files'}</bdi>
+        <bdi>{nameOfFolder(folder)}</bdi>
       </h1>
     </nav>
   );

@@ -1,9 +1,11 @@
 import {
   File,
   FileArchive,
+  FileCode,
   FileImage,
   FileMusic,
   FilePlay,
+  FileSpreadsheet,
   FileText,
   Folder,
   type LucideIcon,
@@ -11,18 +13,23 @@ import {
 import type { ReactNode } from 'react';
 import type { Entry } from '../../engine/index.ts';
 
-const ICONS: [RegExp, LucideIcon][] = [
-  [/\.(avif|gif|heic|jpe?g|png|svg|tiff?|webp)$/i, FileImage],
-  [/\.(avi|m4v|mkv|mov|mp4|webm)$/i, FilePlay],
-  [/\.(aac|flac|m4a|mp3|ogg|opus|wav)$/i, FileMusic],
-  [/\.(7z|bz2|gz|rar|tar|xz|zip|zst)$/i, FileArchive],
-  [/\.(csv|docx?|md|od[st]|pdf|rtf|txt|xlsx?)$/i, FileText],
+const KINDS: [RegExp, LucideIcon, tone: string][] = [
+  [/\.(avif|gif|heic|jpe?g|png|svg|tiff?|webp)$/i, FileImage, 'warn'],
+  [/\.(avi|m4v|mkv|mov|mp4|webm)$/i, FilePlay, 'bad'],
+  [/\.(aac|flac|m4a|mp3|ogg|opus|wav)$/i, FileMusic, 'info'],
+  [/\.(7z|bz2|gz|rar|tar|xz|zip|zst)$/i, FileArchive, 'plain'],
+  [/\.(csv|ods|tsv|xlsx?)$/i, FileSpreadsheet, 'good'],
+  [/\.pdf$/i, FileText, 'bad'],
+  [/\.(docx?|md|odt|rtf|txt)$/i, FileText, 'info'],
+  [/\.(c|css|go|html?|java|jsx?|json|py|rs|sh|toml|tsx?|xml|ya?ml)$/i, FileCode, 'plain'],
 ];
 
-export function EntryIcon({ entry: { type, name } }: { entry: Entry }): ReactNode {
-  const Icon = type === 'folder' ? Folder : (ICONS.find(([it]) => it.test(name))?.[1] ?? File);
+export function EntryIcon({ entry }: { entry: Pick<Entry, 'type' | 'name'> }): ReactNode {
+  const { type, name } = entry;
+  const [, Icon = File, tone = 'plain'] =
+    type === 'folder' ? [undefined, Folder, 'accent'] : (KINDS.find(([it]) => it.test(name)) ?? []);
   return (
-    <span className={`entry-icon ${type}`}>
+    <span className={`entry-icon ${type} tone-${tone}`}>
       <Icon size={18} />
     </span>
   );

@@ -1,63 +1,73 @@
-import './files.css';
-import { FolderUp, Upload } from 'lucide-react';
-import { type ReactNode, useCallback, useState } from 'react';
-import type { Picked } from '../../browser/picked-files.ts';
-import type { Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import '../list/list.css';
+import type { ReactNode } from 'react';
+import { count } from '../../engine/util/text.ts';
+import { Grid } from '../list/grid.tsx';
+import { LoadingList } from '../list/placeholders.tsx';
 import { Cause } from '../parts/cause.tsx';
-import { FileButton } from '../parts/file-button.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { NextUploadNotice } from '../protection/next-upload-notice.tsx';
 import { useStore } from '../state/store.ts';
-import { useLoaded } from '../state/use-loaded.ts';
-import { Breadcrumbs } from './breadcrumbs.tsx';
-import { DropZone } from './drop-zone.tsx';
-import { FileTable } from './file-table.tsx';
-import { RemoveDialog } from './remove-dialog.tsx';
+import { DOWNLOAD, FILE_ACTIONS, openEntry } from './actions.tsx';
+import { startDragging } from './dragging.ts';
+import { EmptyListing } from './empty-listing.tsx';
+import { EntryCells } from './entry-cells.tsx';
+import { FilesBar } from './files-bar.tsx';
+import { keyOfEntry } from './places.ts';
 import { StatusBar } from './status-bar.tsx';
+import { type FolderView, useFolderCommands } from './use-folder-commands.tsx';
+import { COLUMNS, type Listing } from './use-listing.ts';
 
-interface Props {
-  drive: Drive;
-  folder: string;
-  onPicked(picked: Picked[]): void;
-}
+type Props = FolderView & { isSearching: boolean; listing: Listing | undefined; error: unknown };
 
-export function FilesCard({ drive, folder, onPicked }: Props): ReactNode {
+export function FilesCard({ isSearching, listing, error, ...view }: Props): ReactNode {
+  const { drive, list } = view;
   const { survey } = useStore(drive.state);
-  const { value: listing, error } = useLoaded(
-    useCallback(async () => ({ folder, entries: await survey.list(folder) }), [survey, folder]),
-  );
-  const [removing, setRemoving] = useState<Entry>();
-  const download = useCallback((entry: Entry) => drive.download(entry), [drive]);
+  const busy = useStore(drive.organiser.busy);
+  const commands = useFolderCommands(view);
   return (
-    <section className="files card" aria-label="Files">
-      <div className="files-bar">
-        <Breadcrumbs folder={folder} />
-        <div className="actions">
-          <FileButton icon={FolderUp} label="Add folder" picks="folder" onFiles={onPicked} />
-          <FileButton icon={Upload} label="Add files" picks="files" isPrimary onFiles={onPicked} />
-        </div>
-      </div>
+    <section className="files list-card card" aria-label="Files">
+      <FilesBar {...view} commands={commands} isSearching={isSearching} />
       <NextUploadNotice drive={drive} />
       {error !== undefined && (
-        <Notice tone="bad" title="This folder cannot be listed">
+        <Notice tone="bad" title={isSearching ? 'The search failed' : 'This folder cannot be listed'}>
           <Cause error={error} />
+          <p>It is tried again when a provider comes back.</p>
         </Notice>
       )}
-      {listing?.entries.length === 0 && <DropZone isTop={listing.folder === ''} />}
+      {!listing && error === undefined && (
+        <LoadingList text={isSearching ? 'Searching…' : 'Loading the folder…'} />
+      )}
+      {listing?.entries.length === 0 && <EmptyListing listing={listing} />}
       {listing && listing.entries.length > 0 && (
-        <FileTable
-          key={listing.folder}
-          entries={listing.entries}
-          survey={survey}
-          onDownload={download}
-          onRemove={setRemoving}
+        <Grid
+          key={`${listing.folder}\0${listing.query}`}
+          {...view}
+          label="Files and folders"
+          columns={COLUMNS}
+          actions={FILE_ACTIONS}
+          quick={DOWNLOAD}
+          backgroundCommands={commands.all}
+          nameOf={({ name }) => name}
+          cellsOf={(entry) => <EntryCells entry={entry} survey={survey} showsFolder={isSearching} />}
+          attributesOf={(entry, index) => ({
+            draggable: true,
+            'aria-busy': busy.has(keyOfEntry(entry)),
+            'data-folder': entry.type === 'folder' ? entry.path : undefined,
+            onDragStart({ dataTransfer }) {
+              if (!list.has(entry)) list.pick(index, 'only');
+              startDragging(dataTransfer, list.has(entry) ? list.selected : [entry]);
+            },
+          })}
+          onOpen={(entry) => openEntry(drive, entry)}
         />
       )}
-      {removing && (
-        <RemoveDialog drive={drive} entry={removing} onClose={() => setRemoving(undefined)} />
-      )}
-      <StatusBar drive={drive} />
+      <StatusBar drive={drive}>{listing && summaryOf(listing)}</StatusBar>
     </section>
   );
+}
+
+function summaryOf({ query, entries, isCutShort }: Listing): string {
+  if (!query) return count(entries.length, 'item');
+  const matches = count(entries.length, 'match', 'matches');
+  return isCutShort ? `The first ${matches}. Add a word to find fewer.` : matches;
 }

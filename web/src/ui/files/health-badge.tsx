@@ -7,7 +7,7 @@ import { lossOf } from '../words.ts';
 export function HealthBadge({
   totals: { survivesNow, isWeakened },
 }: {
-  totals: Totals;
+  totals: Pick<Totals, 'survivesNow' | 'isWeakened'>;
 }): ReactNode {
   if (survivesNow === Infinity)
     return <span title="Empty, so it lasts as long as the vault">–</span>;

@@ -1,26 +1,13 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Compare, Order } from './order.ts';
+import { type Column, nextOrder, type Order } from './order.ts';
 import type { List } from './use-list.ts';
-
-export interface Column<Item> {
-  /** Its cells have the class `column-ID`. */
-  id: string;
-  title: string;
-  /** Without one, the list cannot be sorted by it. */
-  compare?: Compare<Item>;
-}
 
 export interface HeadProps<Item> {
   list: List<Item>;
   columns: Column<Item>[];
   order: Order;
   onOrder(order: Order): void;
-}
-
-/** Names start from A, and numbers from the largest. The same column again turns the order round. */
-export function nextOrder(order: Order, by: string): Order {
-  return { by, isDescending: order.by === by ? !order.isDescending : by !== 'name' };
 }
 
 export function GridHead<Item>({ list, columns, order, onOrder }: HeadProps<Item>): ReactNode {

@@ -21,8 +21,9 @@ import { useViewport, viewportOf } from './use-viewport.ts';
 interface Props<Item> extends HeadProps<Item> {
   label: string;
   drive: Drive;
-  /** The first also gets a button in every row. */
-  actions: [Action<Item>, ...Action<Item>[]];
+  actions: Action<Item>[];
+  /** Gets a button in every row. */
+  quick: Action<Item>;
   /** The menu of the space below the rows. */
   backgroundCommands?: Command[];
   nameOf(item: Item): string;
@@ -37,7 +38,7 @@ interface Props<Item> extends HeadProps<Item> {
  * stays on the table, which points to the row that the keyboard is on.
  */
 export function Grid<Item>(props: Props<Item>): ReactNode {
-  const { label, drive, list, actions, nameOf, onOpen } = props;
+  const { label, drive, list, actions, quick, nameOf, onOpen } = props;
   const { items, cursor, cursorKey, selected } = list;
   const scroller = useRef<HTMLDivElement>(null);
   const table = useRef<HTMLTableElement>(null);
@@ -45,7 +46,6 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
   const cursorId = useId();
   const viewport = useViewport(scroller);
   const { first, end, pixelsAbove, pixelsBelow } = windowOf(items.length, viewport);
-  const [quick] = actions;
 
   const reveal = (index: number): void => {
     const element = scroller.current as HTMLElement;

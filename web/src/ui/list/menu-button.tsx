@@ -1,4 +1,4 @@
-import { EllipsisVertical } from 'lucide-react';
+import { EllipsisVertical, type LucideIcon } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import type { Overlays } from '../drive/overlays.ts';
 import type { Command } from './commands.ts';
@@ -15,11 +15,13 @@ export function showMenu(overlays: Overlays, anchor: DOMRect, commands: Command[
 
 interface Props {
   label: string;
+  icon?: LucideIcon;
   overlays: Overlays;
   commands: Command[];
 }
 
-export function MenuButton({ label, overlays, commands }: Props): ReactNode {
+export function MenuButton(props: Props): ReactNode {
+  const { label, icon: Icon = EllipsisVertical, overlays, commands } = props;
   return (
     <button
       type="button"
@@ -29,7 +31,7 @@ export function MenuButton({ label, overlays, commands }: Props): ReactNode {
       aria-haspopup="menu"
       onClick={(event) => showMenu(overlays, event.currentTarget.getBoundingClientRect(), commands)}
     >
-      <EllipsisVertical size={18} />
+      <Icon size={18} />
     </button>
   );
 }

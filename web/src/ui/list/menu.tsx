@@ -38,7 +38,8 @@ export function Menu({ anchor, commands, opener, onClose }: MenuProps): ReactNod
           onContextMenu={(event) => event.preventDefault()}
         >
           {commands.map(({ label, icon: Icon, keys, isDanger, startsGroup, run }, index) => (
-            <Fragment key={label}>
+            // biome-ignore lint/suspicious/noArrayIndexKey: folders can share a label, and the list never changes
+            <Fragment key={index}>
               {startsGroup && index > 0 && <Separator className="menu-line" />}
               <Item
                 className={isDanger ? 'menu-item text-bad' : 'menu-item'}
@@ -50,7 +51,7 @@ export function Menu({ anchor, commands, opener, onClose }: MenuProps): ReactNod
                 }}
               >
                 <Icon size={16} />
-                {label}
+                <bdi>{label}</bdi>
                 {keys?.[0] && <span aria-hidden="true">{labelOfKey(keys[0])}</span>}
               </Item>
             </Fragment>

@@ -6,6 +6,14 @@ const SLICE_MS = 12;
 
 export type Compare<Item> = (a: Item, b: Item) => number;
 
+export interface Column<Item> {
+  /** Its cells have the class `column-ID`. */
+  id: string;
+  title: string;
+  /** Without one, the list cannot be sorted by it. */
+  compare?: Compare<Item>;
+}
+
 export interface Order {
   /** A column's id. */
   by: string;
@@ -14,6 +22,19 @@ export interface Order {
 
 /** "2" before "10", and "a" beside "A". */
 export const compareNames = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/** Names start from A, and numbers from the largest. The same column again turns the order round. */
+export function nextOrder(order: Order, by: string): Order {
+  return { by, isDescending: order.by === by ? !order.isDescending : by !== 'name' };
+}
+
+/** The first column breaks ties. */
+export function comparisonFor<Item>(columns: Column<Item>[], order: Order): Compare<Item> {
+  const chosen = columns.find(({ id }) => id === order.by)?.compare;
+  const first = columns[0]?.compare;
+  const sign = order.isDescending ? -1 : 1;
+  return (a, b) => sign * (chosen?.(a, b) ?? 0) || (first?.(a, b) ?? 0);
+}
 
 /** A stable merge sort that keeps giving the page its thread back: 100,000 names take a second. */
 export async function sortInSlices<Item>(

@@ -1,7 +1,8 @@
 import type { LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { ReactNode, Ref } from 'react';
 
 interface Props {
+  ref?: Ref<HTMLInputElement>;
   icon: LucideIcon;
   label: string;
   picks?: 'file' | 'files' | 'folder';
@@ -12,12 +13,13 @@ interface Props {
 
 /** A real file input that looks like a button. */
 export function FileButton(props: Props): ReactNode {
-  const { icon: Icon, label, picks, isPrimary, isSmall, onFiles } = props;
+  const { ref, icon: Icon, label, picks, isPrimary, isSmall, onFiles } = props;
   return (
     <label className={`button${isPrimary ? ' primary' : ''}${isSmall ? ' small' : ''}`}>
       <Icon size={16} />
-      {label}
+      <span>{label}</span>
       <input
+        ref={ref}
         type="file"
         className="unseen"
         multiple={picks === 'files'}

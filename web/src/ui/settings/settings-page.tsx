@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { ProtectionCard } from '../protection/protection-card.tsx';
 import { BUILD_NAMES } from '../words.ts';
+import { RetentionCard } from './retention-card.tsx';
 import { ThemeCard } from './theme-card.tsx';
 
 export function SettingsPage({ drive }: { drive: Drive }): ReactNode {
@@ -10,6 +11,7 @@ export function SettingsPage({ drive }: { drive: Drive }): ReactNode {
     <div className="settings">
       <h1 className="page-title">Settings</h1>
       <ProtectionCard drive={drive} />
+      <RetentionCard drive={drive} />
       <ThemeCard />
       <small>Files are coded in this browser, by the {BUILD_NAMES[drive.build]} kernel.</small>
     </div>

@@ -3,6 +3,7 @@ import type { Access } from '../access/access.ts';
 import { VaultView } from '../access/vault-view.tsx';
 import { Dock } from '../drive/dock.tsx';
 import { VaultActions } from '../drive/vault-actions.tsx';
+import { SearchField } from '../files/search-field.tsx';
 import { ProvidersCard } from '../providers/providers-card.tsx';
 import { onAddressChange, readAddressPart, useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
@@ -32,12 +33,12 @@ export function App({ access }: { access: Access }): ReactNode {
       sidebar={
         drive && (
           <>
-            <ViewLinks pages={PAGES} />
+            <ViewLinks pages={PAGES} onFollow={() => drive.query.set('')} />
             <ProvidersCard drive={drive} />
           </>
         )
       }
-      navigation={drive ? <span /> : <ViewLinks pages={PAGES_WITHOUT_VAULT} />}
+      navigation={drive ? <SearchField drive={drive} /> : <ViewLinks pages={PAGES_WITHOUT_VAULT} />}
       actions={drive && <VaultActions drive={drive} access={access} />}
       dock={drive && <Dock drive={drive} />}
     >

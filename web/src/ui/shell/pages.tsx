@@ -1,4 +1,4 @@
-import { FlaskConical, Folder, HeartPulse, type LucideIcon, Settings } from 'lucide-react';
+import { FlaskConical, Folder, HeartPulse, type LucideIcon, Settings, Trash2 } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { FilesPage } from '../files/files-page.tsx';
@@ -19,6 +19,12 @@ export const LAB: Page = { view: 'lab', title: 'Lab', icon: FlaskConical };
 /** In the order of the sidebar. All but the first load on demand. */
 export const PAGES: Page[] = [
   FILES,
+  {
+    view: 'trash',
+    title: 'Trash',
+    icon: Trash2,
+    Content: lazy(async () => ({ default: (await import('../trash/trash-page.tsx')).TrashPage })),
+  },
   {
     view: 'health',
     title: 'Health',

@@ -1,0 +1,98 @@
+import './versions.css';
+import { Download, Trash2 } from 'lucide-react';
+import { type ReactNode, useCallback } from 'react';
+import { type FileEntry, splitPath, type Version } from '../../engine/index.ts';
+import { formatBytes } from '../../engine/util/text.ts';
+import type { Drive } from '../drive/drive.ts';
+import { Cause } from '../parts/cause.tsx';
+import { confirm } from '../parts/confirm.tsx';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useAction } from '../state/use-action.ts';
+import { useCurrent } from '../state/use-current.ts';
+import { RetentionField } from '../trash/retention-field.tsx';
+import { formatTime, quoted } from '../words.ts';
+
+interface Props {
+  drive: Drive;
+  file: FileEntry;
+  onClose(): void;
+}
+
+export function VersionsDialog({ drive, file: opened, onClose }: Props): ReactNode {
+  const { vault, overlays } = drive;
+  const find = useCallback(async () => {
+    const entries = await vault.list({ path: splitPath(opened.path).folder });
+    return entries.find((it): it is FileEntry => it.type === 'file' && it.name === opened.name);
+  }, [vault, opened]);
+  const file = useCurrent(find, drive.state).value ?? opened;
+  const { isBusy, error, run } = useAction();
+  const change = (work: () => Promise<unknown>): void => {
+    if (!isBusy) void run(() => work().then(() => drive.look()));
+  };
+  const remove = async (version: Version): Promise<void> => {
+    const title = `Delete the version of ${formatTime(version.modified)}?`;
+    if (await confirm(overlays, title, 'Delete for good', 'This cannot be undone.')) {
+      change(() => vault.versions.delete(file, version));
+    }
+  };
+  return (
+    <Dialog title={`Versions of ${quoted(file.name)}`} closeLabel="Close" onClose={onClose}>
+      {error !== undefined && (
+        <Notice tone="bad" title="Nothing was changed">
+          <Cause error={error} />
+        </Notice>
+      )}
+      <ul className="versions" aria-label="Versions" aria-busy={isBusy}>
+        {[file, ...file.earlier].map((version, index) => (
+          <li key={version.id}>
+            <div>
+              <strong>{formatTime(version.modified)}</strong>
+              <small>
+                {formatBytes(version.size)} · stored {formatTime(version.stored)}
+              </small>
+            </div>
+            {index === 0 ? (
+              <span className="badge tone-accent">Current</span>
+            ) : (
+              <>
+                <button
+                  type="button"
+                  className="button small"
+                  aria-disabled={isBusy}
+                  onClick={() => change(() => vault.versions.restore(file, version))}
+                >
+                  Restore
+                </button>
+                <button
+                  type="button"
+                  className="icon-button"
+                  aria-label="Delete this version"
+                  title="Delete this version"
+                  onClick={() => remove(version)}
+                >
+                  <Trash2 size={17} />
+                </button>
+              </>
+            )}
+            <button
+              type="button"
+              className="icon-button"
+              aria-label="Download this version"
+              title="Download this version"
+              onClick={() => drive.download([{ ...file, ...version }])}
+            >
+              <Download size={17} />
+            </button>
+          </li>
+        ))}
+      </ul>
+      <small>
+        {file.earlier.length === 0
+          ? 'Add a file of the same name, and this one stays as an earlier version.'
+          : 'Restoring a version makes it the current one, and keeps all the others.'}
+      </small>
+      <RetentionField drive={drive} of="versionDays" />
+    </Dialog>
+  );
+}

@@ -1,0 +1,86 @@
+import { useEffect, useEffectEvent, useState } from 'react';
+import { type Picked, takeDropped } from '../../browser/picked-files.ts';
+import type { Entry } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { isClaimed } from '../list/keys.ts';
+import { nameOrCount } from '../words.ts';
+import { canMoveInto } from './places.ts';
+
+// Whatever is marked data-folder="PATH" takes dropped files, and entries that are dragged to it.
+
+/** The drag itself carries no names, since other programs can read it. */
+const ENTRIES_TYPE = 'application/x-strew-entries';
+let dragged: Entry[] = [];
+
+export function startDragging(data: DataTransfer, entries: Entry[]): void {
+  dragged = entries;
+  data.setData(ENTRIES_TYPE, 'entries');
+  data.effectAllowed = 'move';
+  const label = document.createElement('div');
+  label.className = 'drag-label';
+  label.textContent = nameOrCount(entries);
+  document.body.append(label);
+  data.setDragImage(label, 0, 0);
+  setTimeout(() => label.remove());
+}
+
+/**
+ * Takes files that are dropped or pasted anywhere on the page, and moves entries that are dropped
+ * on a folder. Returns the folder that hovering files would go into.
+ */
+export function useDropping(drive: Drive, folder: string): string | undefined {
+  const [hovered, setHovered] = useState<string>();
+  const shownFolder = useEffectEvent(() => folder);
+  useEffect(() => {
+    const listening = new AbortController();
+    const { signal } = listening;
+    let marked: HTMLElement | undefined;
+    // The next element is entered before the last is left, so leaving this one leaves the page.
+    let entered: EventTarget | null = null;
+    const mark = (element: HTMLElement | undefined, into: string | undefined): void => {
+      if (element !== marked) marked?.removeAttribute('data-drop-target');
+      element?.toggleAttribute('data-drop-target', true);
+      marked = element;
+      setHovered(into);
+    };
+    const upload = (picked: Picked[], into: string): void => {
+      if (picked.length > 0) drive.upload(picked, into);
+    };
+    const follow = (event: DragEvent): void => {
+      const { dataTransfer: data, target, type } = event;
+      const spot = target instanceof Element ? target.closest<HTMLElement>('[data-folder]') : null;
+      const into = spot?.dataset.folder;
+      if (type === 'dragenter') entered = target;
+      if (data?.types.includes(ENTRIES_TYPE)) {
+        const fits = spot && into !== undefined && canMoveInto(dragged, into);
+        mark(fits ? spot : undefined, undefined);
+        if (fits) event.preventDefault();
+        if (fits && type === 'drop') drive.organiser.moveInto(dragged, into);
+      } else if (data?.types.includes('Files') && !document.querySelector('dialog[open]')) {
+        mark(spot ?? undefined, into ?? shownFolder());
+        if (type === 'drop') upload(takeDropped(data), into ?? shownFolder());
+      }
+      if (type === 'drop') end();
+    };
+    const end = (): void => {
+      dragged = [];
+      mark(undefined, undefined);
+    };
+    const leave = ({ target }: DragEvent): void => {
+      if (target === entered) mark(undefined, undefined);
+    };
+    const paste = (event: ClipboardEvent): void => {
+      if (!event.clipboardData?.types.includes('Files') || isClaimed(event)) return;
+      event.preventDefault();
+      upload(takeDropped(event.clipboardData), shownFolder());
+    };
+    for (const type of ['dragenter', 'dragover', 'drop'] as const) {
+      addEventListener(type, follow, { signal });
+    }
+    addEventListener('dragleave', leave, { signal });
+    addEventListener('dragend', end, { signal });
+    addEventListener('paste', paste, { signal });
+    return () => listening.abort();
+  }, [drive]);
+  return hovered;
+}

@@ -1,0 +1,87 @@
+import './entry.css';
+import { memo, type ReactNode, useCallback } from 'react';
+import { type Entry, splitPath } from '../../engine/index.ts';
+import { count, formatBytes } from '../../engine/util/text.ts';
+import type { Survey, Totals } from '../drive/survey.ts';
+import { linkToFolder } from '../state/address.ts';
+import { useLoaded } from '../state/use-loaded.ts';
+import { formatTime } from '../words.ts';
+import { EntryIcon } from './entry-icon.tsx';
+import { HealthBadge } from './health-badge.tsx';
+import { TOP_NAME } from './places.ts';
+
+interface Props {
+  entry: Entry;
+  survey: Survey;
+  /** As among search results. */
+  showsFolder: boolean;
+}
+
+export function useTotals(survey: Survey, entry: Entry): { totals?: Totals; size: string } {
+  const { value: totals } = useLoaded(useCallback(() => survey.totalsOf(entry), [survey, entry]));
+  const bytes = entry.type === 'file' ? entry.size : totals?.bytes;
+  return { totals, size: bytes === undefined ? '' : formatBytes(bytes) };
+}
+
+export const EntryCells = memo(function EntryCells(props: Props): ReactNode {
+  const { entry, survey, showsFolder } = props;
+  const { totals, size } = useTotals(survey, entry);
+  const health = totals && <HealthBadge totals={totals} />;
+  const name = <bdi title={entry.name}>{entry.name}</bdi>;
+  return (
+    <>
+      <NameCell
+        entry={entry}
+        name={
+          entry.type === 'folder' ? (
+            <a href={linkToFolder(entry.path)} tabIndex={-1} draggable={false} data-opens>
+              {name}
+            </a>
+          ) : (
+            <span data-opens>{name}</span>
+          )
+        }
+      >
+        {showsFolder && <Whereabouts path={entry.path} />}
+        {entry.type === 'folder' && totals && <span>{count(totals.files, 'file')}</span>}
+        {entry.type === 'file' && entry.earlier.length > 0 && (
+          <span>{count(entry.earlier.length + 1, 'version')}</span>
+        )}
+        <span className="narrow-only">{size}</span>
+        <span className="narrow-only">{health}</span>
+      </NameCell>
+      <td className="column-size">{size}</td>
+      <td className="column-modified">{formatTime(entry.modified)}</td>
+      <td className="column-scheme">{totals && schemeOf(totals)}</td>
+      <td className="column-health">{health}</td>
+    </>
+  );
+});
+
+/** The children go in small print below the name. */
+export function NameCell(props: { entry: Entry; name: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <td className="column-name">
+      <div className="entry">
+        <EntryIcon entry={props.entry} />
+        <div className="entry-text">
+          {props.name}
+          <small>{props.children}</small>
+        </div>
+      </div>
+    </td>
+  );
+}
+
+export function Whereabouts({ path }: { path: string }): ReactNode {
+  const folder = splitPath(path).folder || TOP_NAME;
+  return (
+    <span className="whereabouts" dir="auto" title={folder}>
+      {folder}
+    </span>
+  );
+}
+
+function schemeOf({ schemes }: Totals): string {
+  return schemes.size > 1 ? 'mixed' : ([...schemes][0] ?? '–');
+}

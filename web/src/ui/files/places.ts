@@ -1,0 +1,53 @@
+import { type Entry, splitPath } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { linkToFolder } from '../state/address.ts';
+
+export const TOP_NAME = 'All files';
+
+type Place = Pick<Entry, 'type' | 'path'>;
+
+/** A file and a folder that were made at once on two devices can share a path. */
+export function keyOfEntry({ type, path }: Place): string {
+  return type === 'folder' ? `${path}/` : path;
+}
+
+export function nameOfFolder(path: string): string {
+  return splitPath(path).name || TOP_NAME;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === '' || `${path}/`.startsWith(`${folder}/`);
+}
+
+/** The folders from the top one down to this. */
+export function trailTo(folder: string): string[] {
+  return folder === '' ? [''] : [...trailTo(splitPath(folder).folder), folder];
+}
+
+/** Whether moving them there would change something, and put no folder into itself. */
+export function canMoveInto(entries: readonly Place[], folder: string): boolean {
+  return (
+    entries.some(({ path }) => splitPath(path).folder !== folder) &&
+    !entries.some(({ type, path }) => type === 'folder' && isWithin(folder, path))
+  );
+}
+
+/** A search can find a folder and what is in it. The folder takes those along. */
+export function outermost<Item extends Place>(entries: readonly Item[]): Item[] {
+  const folders = new Set(entries.filter(({ type }) => type === 'folder').map(({ path }) => path));
+  if (folders.size === 0) return [...entries];
+  const isInner = ({ path }: Item): boolean =>
+    trailTo(splitPath(path).folder).some((above) => folders.has(above));
+  return entries.filter((entry) => !isInner(entry));
+}
+
+export function goToFolder(drive: Drive, folder: string): void {
+  drive.query.set('');
+  location.hash = linkToFolder(folder);
+}
+
+/** Opens its folder, and selects it there. */
+export function goToEntry(drive: Drive, entry: Place): void {
+  drive.spotlight.set(entry);
+  goToFolder(drive, splitPath(entry.path).folder);
+}

@@ -1,0 +1,67 @@
+import { ArrowDownUp, CheckCheck, FolderPlus, FolderUp, Info, Keyboard, Upload } from 'lucide-react';
+import { lazy, type RefObject, useRef } from 'react';
+import type { Entry } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import type { Command } from '../list/commands.ts';
+import { useCommandKeys } from '../list/keys.ts';
+import { nextOrder, type Order } from '../list/order.ts';
+import type { List } from '../list/use-list.ts';
+import { askForNewFolder } from '../organise/new-folder.tsx';
+import { goToEntry } from './places.ts';
+import { COLUMNS } from './use-listing.ts';
+
+const ShortcutsDialog = lazy(async () => ({
+  default: (await import('./shortcuts-dialog.tsx')).ShortcutsDialog,
+}));
+
+export interface FolderView {
+  drive: Drive;
+  folder: string;
+  list: List<Entry>;
+  order: Order;
+  onOrder(order: Order): void;
+}
+
+export interface FolderCommands {
+  /** For the folder's menu. */
+  all: Command[];
+  newFolder(): void;
+  toggleDetails(): void;
+  filesInput: RefObject<HTMLInputElement | null>;
+  folderInput: RefObject<HTMLInputElement | null>;
+}
+
+/** What can be done whatever is selected. Their keys work while the folder shows. */
+export function useFolderCommands(view: FolderView): FolderCommands {
+  const { drive, folder, list, order, onOrder } = view;
+  const filesInput = useRef<HTMLInputElement>(null);
+  const folderInput = useRef<HTMLInputElement>(null);
+  const newFolder = (): void => askForNewFolder(drive, folder, (made) => goToEntry(drive, made));
+  const toggleDetails = (): void => drive.showsDetails.set(!drive.showsDetails.get());
+  const goUp = (): void => {
+    if (drive.query.get() !== '') drive.query.set('');
+    else if (folder !== '') goToEntry(drive, { type: 'folder', path: folder });
+  };
+  const sorting = COLUMNS.filter(({ compare }) => compare).map(({ id, title }, index) => ({
+    label: `Sort by ${title.toLowerCase()}${order.by === id ? ', in reverse' : ''}`,
+    icon: ArrowDownUp,
+    startsGroup: index === 0,
+    run: () => onOrder(nextOrder(order, id)),
+  }));
+  const all: Command[] = [
+    { label: 'Add files', icon: Upload, keys: ['Alt+U'], run: () => filesInput.current?.click() },
+    { label: 'Add folder', icon: FolderUp, run: () => folderInput.current?.click() },
+    { label: 'New folder', icon: FolderPlus, keys: ['Alt+N'], run: newFolder },
+    ...sorting,
+    { label: 'Select all', icon: CheckCheck, startsGroup: true, run: list.selectAll },
+    { label: 'Details', icon: Info, keys: ['Alt+I'], run: toggleDetails },
+    {
+      label: 'Keyboard shortcuts',
+      icon: Keyboard,
+      keys: ['?'],
+      run: () => drive.overlays.show((close) => <ShortcutsDialog onClose={close} />),
+    },
+  ];
+  useCommandKeys([...all, { keys: ['Backspace', 'Alt+ArrowUp'], run: goUp }]);
+  return { all, newFolder, toggleDetails, filesInput, folderInput };
+}

@@ -1,0 +1,94 @@
+import { type ReactNode, useId, useState } from 'react';
+import { type Clash, splitPath } from '../../engine/index.ts';
+import { count, formatBytes } from '../../engine/util/text.ts';
+import { keyOfEntry, nameOfFolder } from '../files/places.ts';
+import { Dialog } from '../parts/dialog.tsx';
+import { formatTime, quoted } from '../words.ts';
+
+export type Choice = 'new-version' | 'keep-both' | 'skip';
+/** By the key of the place that is wanted. */
+export type Choices = ReadonlyMap<string, Choice>;
+
+interface Props {
+  clashes: Clash[];
+  onAnswer(choices: Choices | undefined): void;
+}
+
+function optionsFor({ type, canMerge }: Clash): [Choice, string, string][] {
+  const merging: [Choice, string, string] =
+    type === 'folder'
+      ? ['new-version', 'Merge the folders', 'Files of the same name become new versions.']
+      : ['new-version', 'New version', 'What is there now stays, as an earlier version.'];
+  return [
+    ...(canMerge ? [merging] : []),
+    ['keep-both', 'Keep both', 'This one gets a number added to its name.'],
+    ['skip', 'Skip', 'What is there now is left as it is.'],
+  ];
+}
+
+/** Asks about one clash after another. */
+export function ClashDialog({ clashes, onAnswer }: Props): ReactNode {
+  const [{ open, choices }, setState] = useState({ open: clashes, choices: new Map() as Choices });
+  const [wish, setWish] = useState<Choice>('new-version');
+  const [isForAll, setForAll] = useState(false);
+  const form = useId();
+  const clash = open[0] as Clash;
+  const { existing } = clash;
+  const choice = wish === 'new-version' && !clash.canMerge ? 'keep-both' : wish;
+  const decide = (): void => {
+    const isSettled = (it: Clash): boolean =>
+      it === clash || (isForAll && (it.canMerge || choice !== 'new-version'));
+    const made = new Map(choices);
+    for (const it of open.filter(isSettled)) made.set(keyOfEntry(it), choice);
+    const rest = open.filter((it) => !isSettled(it));
+    if (rest.length === 0) onAnswer(made);
+    else setState({ open: rest, choices: made });
+  };
+  return (
+    <Dialog
+      title={<span aria-live="polite">{quoted(existing.name)} is already there</span>}
+      onClose={() => onAnswer(undefined)}
+      actions={
+        <button type="submit" form={form} className="button primary">
+          Continue
+        </button>
+      }
+    >
+      <p>
+        {quoted(nameOfFolder(splitPath(existing.path).folder))} has a {existing.type} of this name
+        {existing.type === 'file' &&
+          `: ${formatBytes(existing.size)}, modified ${formatTime(existing.modified)}`}
+        .
+      </p>
+      <form
+        id={form}
+        className="stack tight"
+        onSubmit={(event) => {
+          event.preventDefault();
+          decide();
+        }}
+      >
+        {optionsFor(clash).map(([value, title, effect]) => (
+          <label key={value} className="choice">
+            <input
+              type="radio"
+              name="choice"
+              checked={value === choice}
+              onChange={() => setWish(value)}
+            />
+            <span>
+              <strong>{title}</strong>
+              <small>{effect}</small>
+            </span>
+          </label>
+        ))}
+        {open.length > 1 && (
+          <label className="check">
+            <input type="checkbox" checked={isForAll} onChange={() => setForAll(!isForAll)} />
+            Apply to all {count(open.length, 'clash', 'clashes')}
+          </label>
+        )}
+      </form>
+    </Dialog>
+  );
+}

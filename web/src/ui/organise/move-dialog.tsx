@@ -1,0 +1,124 @@
+import './move-dialog.css';
+import { ArrowLeft, ChevronRight, Folder, FolderPlus } from 'lucide-react';
+import { type ReactNode, useCallback, useRef, useState } from 'react';
+import { type Entry, splitPath } from '../../engine/index.ts';
+import { count } from '../../engine/util/text.ts';
+import type { Drive } from '../drive/drive.ts';
+import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
+import { compareNames, sortInSlices } from '../list/order.ts';
+import { Cause } from '../parts/cause.tsx';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useCurrent } from '../state/use-current.ts';
+import { nameOrCount } from '../words.ts';
+import { askForNewFolder } from './new-folder.tsx';
+
+const MOST_SHOWN = 200;
+const MOST_WITHOUT_FILTER = 12;
+
+interface Props {
+  drive: Drive;
+  entries: Entry[];
+  onClose(): void;
+}
+
+/** Moving without dragging: walk to a folder, and leave them there. */
+export function MoveDialog({ drive, entries, onClose }: Props): ReactNode {
+  const [folder, setFolder] = useState(() => splitPath(entries[0]?.path ?? '').folder);
+  const [filter, setFilter] = useState('');
+  const heading = useRef<HTMLHeadingElement>(null);
+  const load = useCallback(
+    async (signal: AbortSignal) => {
+      const moving = new Set(entries.map(keyOfEntry));
+      const all = await drive.vault.list({ path: folder });
+      const inner = all.filter((it) => it.type === 'folder' && !moving.has(keyOfEntry(it)));
+      const sorted = await sortInSlices(inner, (a, b) => compareNames(a.name, b.name), signal);
+      return { folder, inner: sorted };
+    },
+    [drive, entries, folder],
+  );
+  const { value, error } = useCurrent(load, drive.state);
+  const inner = value?.folder === folder ? value.inner : undefined;
+  const matches = inner?.filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()));
+  const enter = (path: string): void => {
+    setFolder(path);
+    setFilter('');
+    heading.current?.focus();
+  };
+  return (
+    <Dialog
+      title={`Move ${nameOrCount(entries)}`}
+      onClose={onClose}
+      actions={
+        <button
+          type="button"
+          className="button primary"
+          disabled={!canMoveInto(entries, folder)}
+          onClick={() => {
+            onClose();
+            drive.organiser.moveInto(entries, folder);
+          }}
+        >
+          Move here
+        </button>
+      }
+    >
+      <div className="move-place">
+        {folder !== '' && (
+          <button
+            type="button"
+            className="icon-button"
+            aria-label="Up one folder"
+            title="Up one folder"
+            onClick={() => enter(splitPath(folder).folder)}
+          >
+            <ArrowLeft size={17} />
+          </button>
+        )}
+        <h3 ref={heading} tabIndex={-1} data-focus-first title={trailTo(folder).map(nameOfFolder).join(' › ')}>
+          <bdi>{nameOfFolder(folder)}</bdi>
+        </h3>
+        <button
+          type="button"
+          className="button small"
+          onClick={() => askForNewFolder(drive, folder, ({ path }) => enter(path))}
+        >
+          <FolderPlus size={16} />
+          New folder
+        </button>
+      </div>
+      {inner && inner.length > MOST_WITHOUT_FILTER && (
+        <label className="field">
+          <span className="unseen">Filter the folders</span>
+          <input
+            placeholder="Filter the folders"
+            autoComplete="off"
+            value={filter}
+            onChange={({ target }) => setFilter(target.value)}
+          />
+        </label>
+      )}
+      {error !== undefined && (
+        <Notice tone="bad" title="This folder cannot be listed">
+          <Cause error={error} />
+        </Notice>
+      )}
+      <ul className="move-folders" aria-label="Folders">
+        {matches?.slice(0, MOST_SHOWN).map(({ name, path }) => (
+          <li key={path}>
+            <button type="button" onClick={() => enter(path)}>
+              <Folder size={18} />
+              <bdi>{name}</bdi>
+              <ChevronRight size={16} />
+            </button>
+          </li>
+        ))}
+        {!matches && error === undefined && <li className="remark">Loading…</li>}
+        {matches?.length === 0 && <li className="remark">No folders here</li>}
+        {matches && matches.length > MOST_SHOWN && (
+          <li className="remark">Filter to see {count(matches.length - MOST_SHOWN, 'other')}</li>
+        )}
+      </ul>
+    </Dialog>
+  );
+}

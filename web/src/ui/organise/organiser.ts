@@ -1,0 +1,176 @@
+import {
+  type Entry,
+  joinPath,
+  type MoveReport,
+  splitPath,
+  type TrashItem,
+} from '../../engine/index.ts';
+import { abortScope } from '../../engine/util/abort.ts';
+import { count } from '../../engine/util/text.ts';
+import type { Drive } from '../drive/drive.ts';
+import type { Toast } from '../drive/overlays.ts';
+import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
+import { Store } from '../state/store.ts';
+import { nameOrCount, quoted } from '../words.ts';
+import { askAboutClashes } from './clashes.tsx';
+
+interface Move {
+  from: string;
+  to: string;
+  type: Entry['type'];
+}
+
+interface Options {
+  signal: AbortSignal;
+  onProgress(progress: { done: number; total: number }): void;
+}
+
+interface Job {
+  /** As in "Moving…". */
+  doing: string;
+  failure: string;
+  entries: readonly Pick<Entry, 'type' | 'path'>[];
+  /** Gives what to say afterwards. */
+  work(options: Options): Promise<Toast>;
+}
+
+/** Moves, trashes and restores. It asks about clashes, says what it did, and offers to undo that. */
+export class Organiser {
+  /** The keys of the entries that are being changed. */
+  readonly busy = new Store<ReadonlySet<string>>(new Set());
+  readonly #drive: Drive;
+  #queue: Promise<void> = Promise.resolve();
+
+  constructor(drive: Drive) {
+    this.#drive = drive;
+  }
+
+  moveInto(entries: Entry[], folder: string): void {
+    const moves = outermost(entries)
+      .map(({ path, name, type }) => ({ from: path, to: joinPath(folder, name), type }))
+      .filter(({ from, to }) => from !== to);
+    this.#move(moves, (what) => `Moved ${what} to ${quoted(nameOfFolder(folder))}`, true);
+  }
+
+  /** The name's own dialog shows the errors, so this throws them. */
+  async rename(entry: Entry, name: string): Promise<void> {
+    const drive = this.#drive;
+    const renamed = await drive.vault.rename(entry, name);
+    drive.spotlight.set(renamed);
+    drive.look();
+    const back = { from: renamed.path, to: entry.path, type: entry.type };
+    drive.overlays.toast.set({
+      text: `Renamed to ${quoted(name)}`,
+      undo: () => this.#move([back], (what) => `Renamed back to ${what}`, false),
+    });
+  }
+
+  trash(chosen: Entry[]): void {
+    const entries = outermost(chosen);
+    this.#start({
+      doing: 'Moving to the trash',
+      failure: `${nameOrCount(entries)} could not be moved to the trash`,
+      entries,
+      work: async (options) => {
+        const items = await this.#drive.vault.trash.add(entries, options);
+        const text = `Moved ${nameOrCount(entries)} to the trash`;
+        return { text, undo: () => this.restore(items) };
+      },
+    });
+  }
+
+  restore(items: TrashItem[]): void {
+    const { vault, overlays } = this.#drive;
+    const entries = items.map(({ entry }) => entry);
+    this.#start({
+      doing: 'Restoring',
+      failure: `${nameOrCount(entries)} could not be restored`,
+      entries,
+      work: async (options) => {
+        const clashes = await vault.clashes.ofRestore(items);
+        const onClash = await askAboutClashes(overlays, clashes, options.signal);
+        const report = await vault.trash.restore(items, { ...options, onClash });
+        return describe(report, (what) => `Restored ${what}`);
+      },
+    });
+  }
+
+  deleteForGood(items: TrashItem[]): void {
+    const entries = items.map(({ entry }) => entry);
+    this.#start({
+      doing: 'Deleting',
+      failure: `${nameOrCount(entries)} could not be deleted`,
+      entries,
+      work: async (options) => {
+        await this.#drive.vault.trash.delete(items, options);
+        return { text: `Deleted ${nameOrCount(entries)} for good` };
+      },
+    });
+  }
+
+  #move(moves: Move[], say: (what: string) => string, offersUndo: boolean): void {
+    const { vault, overlays } = this.#drive;
+    const entries = moves.map(({ from, type }) => ({ ...splitPath(from), path: from, type }));
+    this.#start({
+      doing: 'Moving',
+      failure: `${nameOrCount(entries)} could not be moved`,
+      entries,
+      work: async (options) => {
+        const clashes = await vault.clashes.ofMove(moves);
+        const onClash = await askAboutClashes(overlays, clashes, options.signal);
+        const report = await vault.move(moves, { ...options, onClash });
+        const { moved } = report;
+        const back = moved.map(({ from, to, type }) => ({ from: to, to: from, type }));
+        // Moving a merged one back would take along what was there before.
+        const canUndo = offersUndo && moved.length > 0 && !moved.some((it) => it.isMerged);
+        const undo = (): void => this.#move(back, (what) => `Moved ${what} back`, false);
+        return { ...describe(report, say), undo: canUndo ? undo : undefined };
+      },
+    });
+  }
+
+  /** Jobs take turns. A key that is pressed twice starts one. */
+  #start(job: Job): void {
+    const keys = job.entries.map(keyOfEntry);
+    if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return;
+    this.busy.set(new Set([...this.busy.get(), ...keys]));
+    this.#queue = this.#queue.then(async () => {
+      const outcome = await this.#perform(job);
+      const rest = new Set(this.busy.get());
+      for (const key of keys) rest.delete(key);
+      this.#drive.look();
+      this.busy.set(rest);
+      this.#drive.overlays.toast.set(outcome);
+    });
+  }
+
+  async #perform({ doing, failure, work }: Job): Promise<Toast | undefined> {
+    const { signal, abort } = abortScope(this.#drive.closing);
+    const show = (text: string): void =>
+      this.#drive.overlays.toast.set({ text, cancel: () => abort() });
+    const onProgress: Options['onProgress'] = ({ done, total }) => {
+      if (done > 0 && done < total) show(`${doing}… ${Math.floor((100 * done) / total)}%`);
+    };
+    show(`${doing}…`);
+    try {
+      return await work({ signal, onProgress });
+    } catch (error) {
+      if (signal.aborted) return { text: 'Cancelled. What was done before that stays.' };
+      const isDeclined = error instanceof DOMException && error.name === 'AbortError';
+      return isDeclined ? undefined : { text: failure, error };
+    } finally {
+      abort();
+    }
+  }
+}
+
+function describe({ moved, skipped, doubtful }: MoveReport, say: (what: string) => string): Toast {
+  const skips = count(skipped.length, 'item');
+  if (moved.length === 0) return { text: `Skipped ${skips}` };
+  const done = say(nameOrCount(moved.map(({ to }) => splitPath(to))));
+  const text = skipped.length > 0 ? `${done}, and skipped ${skips}` : done;
+  if (doubtful.length === 0) return { text };
+  const what = nameOrCount(doubtful.map(splitPath));
+  const doubt = `Another device deleted ${what} for good at the same time. Verify the vault under Health.`;
+  return { text, error: new Error(doubt) };
+}

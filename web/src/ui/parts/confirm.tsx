@@ -1,0 +1,25 @@
+import type { Overlays } from '../drive/overlays.ts';
+import { Dialog } from './dialog.tsx';
+
+/** Asks before something that cannot be undone. */
+export async function confirm(
+  overlays: Overlays,
+  title: string,
+  verb: string,
+  effect: string,
+): Promise<boolean> {
+  const isSure = await overlays.ask<boolean>((answer) => (
+    <Dialog
+      title={title}
+      onClose={() => answer(false)}
+      actions={
+        <button type="button" className="button danger" onClick={() => answer(true)}>
+          {verb}
+        </button>
+      }
+    >
+      <p>{effect}</p>
+    </Dialog>
+  ));
+  return isSure === true;
+}

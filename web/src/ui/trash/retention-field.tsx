@@ -1,0 +1,55 @@
+import './retention.css';
+import { type ReactNode, useCallback, useId, useState } from 'react';
+import { messageOf } from '../../engine/index.ts';
+import { count } from '../../engine/util/text.ts';
+import type { Drive } from '../drive/drive.ts';
+import { useAction } from '../state/use-action.ts';
+import { useCurrent } from '../state/use-current.ts';
+import { withoutAddresses } from '../words.ts';
+
+const LABELS = { trashDays: 'Keep the trash for', versionDays: 'Keep earlier versions for' };
+const USUAL_DAYS = [7, 30, 90, 180, 365];
+
+/** A setting of the vault, so it holds on every device. */
+export function RetentionField({ drive, of }: { drive: Drive; of: keyof typeof LABELS }): ReactNode {
+  const { retention } = drive.vault;
+  const { value: stored } = useCurrent(
+    useCallback(() => retention.get(), [retention]),
+    drive.state,
+  );
+  const [wish, setWish] = useState<{ days: number | null }>();
+  const { error, run } = useAction();
+  const id = useId();
+  const days = wish ? wish.days : stored?.[of];
+  // The command line can set any number.
+  const options = [...new Set([...USUAL_DAYS, days ?? []].flat())].sort((a, b) => a - b);
+  const choose = async (chosen: number | null): Promise<void> => {
+    const mine = { days: chosen };
+    setWish(mine);
+    await run(() => retention.set({ [of]: chosen }).then(() => drive.look()));
+    setWish((latest) => (latest === mine ? undefined : latest));
+  };
+  return (
+    <div className="field retention">
+      <label htmlFor={id}>{LABELS[of]}</label>
+      <select
+        id={id}
+        value={days ?? ''}
+        disabled={days === undefined}
+        onChange={({ target }) => choose(target.value === '' ? null : Number(target.value))}
+      >
+        {options.map((it) => (
+          <option key={it} value={it}>
+            {count(it, 'day')}
+          </option>
+        ))}
+        <option value="">{days === undefined ? '…' : 'ever'}</option>
+      </select>
+      {error !== undefined && (
+        <small className="text-bad" role="alert">
+          {withoutAddresses(messageOf(error))}
+        </small>
+      )}
+    </div>
+  );
+}

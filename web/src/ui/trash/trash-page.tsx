@@ -1,0 +1,152 @@
+import { ArchiveRestore, Trash2 } from 'lucide-react';
+import { memo, type ReactNode, useCallback, useState } from 'react';
+import type { TrashItem } from '../../engine/index.ts';
+import { count } from '../../engine/util/text.ts';
+import type { Drive } from '../drive/drive.ts';
+import { DriveNotices } from '../drive/drive-notices.tsx';
+import type { Survey } from '../drive/survey.ts';
+import { NameCell, useTotals, Whereabouts } from '../files/entry-cells.tsx';
+import { keyOfEntry } from '../files/places.ts';
+import { ActionBar } from '../list/action-bar.tsx';
+import type { Action } from '../list/commands.ts';
+import { Grid } from '../list/grid.tsx';
+import { type Column, compareNames, comparisonFor, type Order, sortInSlices } from '../list/order.ts';
+import { EmptyList, LoadingList } from '../list/placeholders.tsx';
+import { useList } from '../list/use-list.ts';
+import { Cause } from '../parts/cause.tsx';
+import { confirm } from '../parts/confirm.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useLinkWith } from '../state/address.ts';
+import { useStore } from '../state/store.ts';
+import { useCurrent } from '../state/use-current.ts';
+import { formatTime, nameOrCount } from '../words.ts';
+import { RetentionField } from './retention-field.tsx';
+
+const DAY_MS = 86_400_000;
+const NO_ITEMS: TrashItem[] = [];
+
+const sizeOf = ({ entry }: TrashItem): number => (entry.type === 'file' ? entry.size : 0);
+const idOf = ({ id }: TrashItem): string => id;
+
+const COLUMNS: Column<TrashItem>[] = [
+  { id: 'name', title: 'Name', compare: (a, b) => compareNames(a.entry.name, b.entry.name) },
+  { id: 'size', title: 'Size', compare: (a, b) => sizeOf(a) - sizeOf(b) },
+  { id: 'trashed', title: 'Trashed', compare: (a, b) => a.trashed - b.trashed },
+  { id: 'expires', title: 'Kept for' },
+];
+
+const RESTORE: Action<TrashItem> = {
+  label: 'Restore',
+  icon: ArchiveRestore,
+  run: (drive, items) => drive.organiser.restore(items),
+};
+const ACTIONS: Action<TrashItem>[] = [
+  RESTORE,
+  {
+    label: 'Delete for good',
+    icon: Trash2,
+    keys: ['Delete', 'Mod+Backspace'],
+    isDanger: true,
+    run: deleteIfSure,
+  },
+];
+
+async function deleteIfSure(drive: Drive, items: TrashItem[]): Promise<void> {
+  const title = `Delete ${nameOrCount(items.map(({ entry }) => entry))} for good?`;
+  const effect = 'Every version goes too, on every device. This cannot be undone.';
+  if (await confirm(drive.overlays, title, 'Delete for good', effect)) {
+    drive.organiser.deleteForGood(items);
+  }
+}
+
+export function TrashPage({ drive }: { drive: Drive }): ReactNode {
+  const { survey } = useStore(drive.state);
+  const busy = useStore(drive.organiser.busy);
+  const [order, setOrder] = useState<Order>({ by: 'trashed', isDescending: true });
+  const load = useCallback(
+    async (signal: AbortSignal) =>
+      sortInSlices(await drive.vault.trash.list(), comparisonFor(COLUMNS, order), signal),
+    [drive, order],
+  );
+  const { value: items, error } = useCurrent(load, drive.state);
+  const list = useList(items ?? NO_ITEMS, idOf, '');
+  const healthLink = useLinkWith('view', 'health');
+  return (
+    <>
+      <DriveNotices drive={drive} />
+      <section className="list-card card" aria-label="Trash">
+        <div className="list-bar">
+          <h1>Trash</h1>
+          <ActionBar drive={drive} list={list} actions={ACTIONS} />
+          <button
+            type="button"
+            className="button keeps-words"
+            disabled={!items?.length}
+            // What is listed, not what another device has put there since.
+            onClick={() => items && deleteIfSure(drive, items)}
+          >
+            Empty the trash
+          </button>
+        </div>
+        <div className="trash-rule">
+          <RetentionField drive={drive} of="trashDays" />
+          <small>
+            Older items are deleted the next time you <a href={healthLink}>free space</a>.
+          </small>
+        </div>
+        {error !== undefined && (
+          <Notice tone="bad" title="The trash cannot be listed">
+            <Cause error={error} />
+          </Notice>
+        )}
+        {!items && error === undefined && <LoadingList text="Loading the trash…" />}
+        {items?.length === 0 && (
+          <EmptyList icon={Trash2} title="The trash is empty">
+            <p>What you delete waits here, with its versions, so that you can restore it.</p>
+          </EmptyList>
+        )}
+        {items && items.length > 0 && (
+          <Grid
+            label="Items in the trash"
+            drive={drive}
+            list={list}
+            columns={COLUMNS}
+            order={order}
+            onOrder={setOrder}
+            actions={ACTIONS}
+            quick={RESTORE}
+            nameOf={({ entry }) => entry.name}
+            cellsOf={(item) => <TrashCells item={item} survey={survey} />}
+            attributesOf={({ entry }) => ({ 'aria-busy': busy.has(keyOfEntry(entry)) })}
+            onOpen={() => drive.overlays.toast.set({ text: 'Restore it first, to open it' })}
+          />
+        )}
+        <div className="status-bar">
+          <span role="status">{items && count(items.length, 'item')}</span>
+        </div>
+      </section>
+    </>
+  );
+}
+
+const TrashCells = memo(function TrashCells(props: { item: TrashItem; survey: Survey }): ReactNode {
+  const { entry, path, trashed, expires } = props.item;
+  const { size } = useTotals(props.survey, entry);
+  return (
+    <>
+      <NameCell entry={entry} name={<bdi title={entry.name}>{entry.name}</bdi>}>
+        <Whereabouts path={path} />
+        <span className="narrow-only">{size}</span>
+      </NameCell>
+      <td className="column-size">{size}</td>
+      <td className="column-trashed">{formatTime(trashed)}</td>
+      <td className="column-expires">{timeLeft(expires)}</td>
+    </>
+  );
+});
+
+function timeLeft(expires: number | undefined): string {
+  if (expires === undefined) return 'Ever';
+  const days = Math.ceil((expires - Date.now()) / DAY_MS);
+  return days > 0 ? count(days, 'more day') : 'Until space is freed';
+}

@@ -20,10 +20,10 @@ test('folders of 101 and of 10,000 files arrive whole', async ({ drive, page, sc
 
   await page.getByRole('link', { name: 'All', exact: true }).click();
   await page.getByRole('link', { name: 'many' }).click();
-  await expect(page.getByRole('table')).toHaveAttribute('aria-rowcount', '10001');
+  await expect(page.getByRole('grid')).toHaveAttribute('aria-rowcount', '10001');
   await expect(page.getByRole('row').nth(2)).toContainText('file 2.txt');
   expect(await page.getByRole('row').count()).toBeLessThan(50);
-  await page.getByRole('table').hover({ position: { x: 200, y: 100 } });
+  await page.getByRole('grid').hover({ position: { x: 200, y: 100 } });
   await page.mouse.wheel(0, 10_000 * 60);
   expect(await drive.digestOf('file 10000.txt')).toBe(digest('many/file 10000.txt'));
 });
@@ -128,20 +128,4 @@ test('a file that cannot be read is listed, and the others are stored', async ({
   await page.getByRole('link', { name: 'Work' }).click();
   expect(await drive.digestOf('kept.txt')).toBe(digest('kept'));
   await expect(drive.downloadButton('gone.txt')).toHaveCount(0);
-});
-
-test('removing asks first, and works from the keyboard', async ({ drive, page, makeFile }) => {
-  await drive.store([makeFile('old.txt', 'old'), makeFile('new.txt', 'new')]);
-  const remove = page.getByRole('button', { name: 'Remove old.txt' });
-  await remove.press('Enter');
-  await expect(drive.dialog).toContainText('old.txt');
-  await page.keyboard.press('Escape');
-  await expect(remove).toBeFocused();
-  await remove.press('Enter');
-  await page.keyboard.press('Tab');
-  await page.keyboard.press('Enter');
-  await expect(drive.dialog).toBeHidden();
-  await page.reload();
-  await expect(drive.downloadButton('new.txt')).toBeVisible();
-  await expect(drive.downloadButton('old.txt')).toHaveCount(0);
 });

@@ -7,6 +7,9 @@ export class DrivePage {
   readonly files: Locator;
   readonly providers: Locator;
   readonly dialog: Locator;
+  /** Of the rows in sight. */
+  readonly names: Locator;
+  readonly selected: Locator;
   /** The newest one. */
   readonly transfer: Locator;
 
@@ -14,6 +17,8 @@ export class DrivePage {
     this.page = page;
     this.files = page.getByRole('region', { name: 'Files' });
     this.providers = page.getByRole('complementary', { name: 'Providers' });
+    this.names = page.locator('td bdi');
+    this.selected = page.locator('[aria-selected=true] bdi');
     this.dialog = page.getByRole('dialog');
     this.transfer = page.locator('.transfer').first();
   }
@@ -53,11 +58,16 @@ export class DrivePage {
 
   /** Starts an upload with a real drag from the file system. Chromium only. */
   async drop(...files: string[]): Promise<void> {
+    // On the header, since the whole page takes drops.
+    await this.dropOn(this.page.getByRole('banner'), ...files);
+  }
+
+  async dropOn(target: Locator, ...files: string[]): Promise<void> {
+    const { x = 0, y = 0 } = (await target.boundingBox()) ?? {};
     const devTools = await this.page.context().newCDPSession(this.page);
     const data = { items: [], files, dragOperationsMask: 1 };
     for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
-      // On the header, since the whole page takes drops.
-      await devTools.send('Input.dispatchDragEvent', { type, x: 400, y: 30, data });
+      await devTools.send('Input.dispatchDragEvent', { type, x: x + 5, y: y + 5, data });
     }
     await devTools.detach();
   }
@@ -80,6 +90,30 @@ export class DrivePage {
 
   row(name: string): Locator {
     return this.page.getByRole('row').filter({ has: this.downloadButton(name) });
+  }
+
+  async press(button: string): Promise<void> {
+    await this.page.getByRole('button', { name: button, exact: true }).click();
+  }
+
+  async select(name: string, ...modifiers: ('Shift' | 'Control')[]): Promise<void> {
+    await this.row(name).locator('.column-size').click({ modifiers });
+  }
+
+  /** From the row's own menu. */
+  async choose(name: string, action: string): Promise<void> {
+    await this.press(`Actions for ${name}`);
+    await this.page.getByRole('menuitem', { name: action, exact: true }).click();
+  }
+
+  async answerName(name: string): Promise<void> {
+    await this.dialog.getByRole('textbox').fill(name);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async answerClash(choice: string): Promise<void> {
+    await this.dialog.getByRole('radio', { name: choice }).check();
+    await this.press('Continue');
   }
 
   async download(name: string | Locator): Promise<Download> {

@@ -11,6 +11,8 @@ import {
   type Vault,
 } from '../../engine/index.ts';
 import type { KeptKit } from '../access/kept-kit.ts';
+import { clashSettler } from '../organise/clashes.tsx';
+import { Organiser } from '../organise/organiser.ts';
 import type { LocalNodes } from '../providers/local-nodes.ts';
 import { recall, remember } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
@@ -44,6 +46,10 @@ export class Drive {
   readonly overlays = new Overlays();
   /** What is being searched for. It may name a secret, so it goes into no address or storage. */
   readonly query = new Store('');
+  readonly organiser = new Organiser(this);
+  /** An entry to select as soon as the list has it. */
+  readonly spotlight = new Store<Pick<Entry, 'type' | 'path'> | undefined>(undefined);
+  readonly showsDetails = new Store(false);
   /** Replaces the vault's coding for one upload. */
   readonly nextCoding = new Store<Coding | undefined>(undefined);
   readonly readMode = new Store<ReadMode>(
@@ -87,7 +93,9 @@ export class Drive {
   upload(picked: Picked[], folder: string, resumed?: Coding): void {
     const coding = resumed ?? this.nextCoding.get() ?? this.vault.coding;
     if (!resumed) this.nextCoding.set(undefined);
-    this.transfers.start(() => new UploadTransfer(this.vault, { picked, folder, coding }));
+    // What a resumed upload finds in its way, it has stored itself.
+    const settle = resumed ? undefined : clashSettler(this.vault, this.overlays);
+    this.transfers.start(() => new UploadTransfer(this.vault, { picked, folder, coding, settle }));
   }
 
   /** One file as it is, and anything else as a ZIP. */
@@ -97,10 +105,6 @@ export class Drive {
       () =>
         new DownloadTransfer(new VaultDownload(this.vault, entries, this.readMode.get(), zipName)),
     );
-  }
-
-  async remove(entry: Entry): Promise<void> {
-    await this.vault.remove(entry).finally(() => this.look());
   }
 
   async setCoding(coding: Coding): Promise<void> {

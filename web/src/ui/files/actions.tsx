@@ -1,4 +1,4 @@
-import { Download, FolderInput, FolderOpen, History, Info, Pencil, Trash2 } from 'lucide-react';
+import { Download, Eye, FolderInput, FolderOpen, History, Info, Pencil, Trash2 } from 'lucide-react';
 import { lazy } from 'react';
 import type { Entry, FileEntry } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
@@ -8,6 +8,9 @@ import { goToEntry, goToFolder, outermost } from './places.ts';
 
 const MoveDialog = lazy(async () => ({
   default: (await import('../organise/move-dialog.tsx')).MoveDialog,
+}));
+const DrivePreview = lazy(async () => ({
+  default: (await import('../preview/drive-preview.tsx')).DrivePreview,
 }));
 const VersionsDialog = lazy(async () => ({
   default: (await import('../details/versions-dialog.tsx')).VersionsDialog,
@@ -25,6 +28,13 @@ export const DOWNLOAD: Action<Entry> = {
 
 /** In the order of the menu. */
 export const FILE_ACTIONS: Action<Entry>[] = [
+  {
+    label: 'Open',
+    icon: Eye,
+    isInMenuOnly: true,
+    fits: isOne,
+    run: (drive, [entry], listed) => entry && openEntry(drive, entry, listed),
+  },
   DOWNLOAD,
   {
     label: 'Show in its folder',
@@ -73,13 +83,26 @@ export const FILE_ACTIONS: Action<Entry>[] = [
   },
 ];
 
-export function openEntry(drive: Drive, entry: Entry): void {
+export function openEntry(drive: Drive, entry: Entry, listed: readonly Entry[]): void {
   if (entry.type === 'folder') goToFolder(drive, entry.path);
-  else (FILE_ACTIONS.find(({ label }) => label === 'Preview') ?? DOWNLOAD).run(drive, [entry]);
+  else showPreview(drive, entry, listed);
 }
 
 export function showVersions(drive: Drive, file: FileEntry): void {
   drive.overlays.show((close) => <VersionsDialog drive={drive} file={file} onClose={close} />);
+}
+
+function showPreview(drive: Drive, file: FileEntry, listed: readonly Entry[]): void {
+  const files = listed.filter((entry) => entry.type === 'file');
+  drive.overlays.show((close) => (
+    <DrivePreview
+      drive={drive}
+      files={files}
+      index={files.indexOf(file)}
+      onMove={(index) => drive.spotlight.set(files[index])}
+      onClose={close}
+    />
+  ));
 }
 
 function askForName(drive: Drive, entry: Entry): void {

@@ -58,7 +58,7 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
               startDragging(dataTransfer, list.has(entry) ? list.selected : [entry]);
             },
           })}
-          onOpen={(entry) => openEntry(drive, entry)}
+          onOpen={(entry) => openEntry(drive, entry, list.items)}
         />
       )}
       <StatusBar drive={drive}>{listing && summaryOf(listing)}</StatusBar>

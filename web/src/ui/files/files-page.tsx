@@ -27,9 +27,6 @@ export function FilesPage({ drive }: { drive: Drive }): ReactNode {
   const { listing, error } = useListing(drive, folder, query, order);
   const list = useList(listing?.entries ?? NO_ENTRIES, keyOfEntry, `${folder}\0${query}`);
   useSpotlight(drive, list);
-  useEffect(() => {
-    drive.shownEntries = list.items;
-  }, [drive, list.items]);
   return (
     <>
       <DriveNotices drive={drive} />

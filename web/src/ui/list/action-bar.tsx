@@ -14,7 +14,7 @@ interface Props<Item> {
 
 /** What can be done with the selection, while there is one. */
 export function ActionBar<Item>({ drive, list, actions }: Props<Item>): ReactNode {
-  const { selected, clear } = list;
+  const { items, selected, clear } = list;
   if (selected.length === 0) return null;
   const inBar = actions.filter(({ isInMenuOnly }) => !isInMenuOnly);
   return (
@@ -29,7 +29,7 @@ export function ActionBar<Item>({ drive, list, actions }: Props<Item>): ReactNod
         <X size={17} />
       </button>
       <strong>{selected.length.toLocaleString('en-US')} selected</strong>
-      {commandsFor(inBar, drive, selected).map(({ label, icon: Icon, keys, run }) => (
+      {commandsFor(inBar, drive, selected, items).map(({ label, icon: Icon, keys, run }) => (
         <button
           key={label}
           type="button"
@@ -45,7 +45,7 @@ export function ActionBar<Item>({ drive, list, actions }: Props<Item>): ReactNod
         <MenuButton
           label="More actions"
           overlays={drive.overlays}
-          commands={commandsFor(actions, drive, selected)}
+          commands={commandsFor(actions, drive, selected, items)}
         />
       )}
     </fieldset>

@@ -19,11 +19,12 @@ export interface Action<Item> extends Omit<Command, 'run'> {
   fits?(items: Item[], drive: Drive): boolean;
   /** Keeps it out of the bar, for want of room. */
   isInMenuOnly?: boolean;
-  run(drive: Drive, items: Item[]): void;
+  /** `listed` are all the rows, in their order. */
+  run(drive: Drive, items: Item[], listed: readonly Item[]): void;
 }
 
-export function commandsFor<Item>(actions: Action<Item>[], drive: Drive, items: Item[]): Command[] {
+export function commandsFor<Item>(actions: Action<Item>[], drive: Drive, items: Item[], listed: readonly Item[]): Command[] {
   return actions
     .filter(({ fits }) => items.length > 0 && (fits?.(items, drive) ?? true))
-    .map((action) => ({ ...action, run: () => action.run(drive, items) }));
+    .map((action) => ({ ...action, run: () => action.run(drive, items, listed) }));
 }

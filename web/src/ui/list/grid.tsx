@@ -57,10 +57,10 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
   const showRowMenu = (index: number, anchor: DOMRect): void => {
     const item = items[index] as Item;
     if (!list.has(item)) list.pick(index, 'only');
-    const commands = commandsFor(actions, drive, list.has(item) ? selected : [item]);
+    const commands = commandsFor(actions, drive, list.has(item) ? selected : [item], items);
     showMenu(drive.overlays, anchor, commands);
   };
-  useCommandKeys(commandsFor(actions, drive, selected));
+  useCommandKeys(commandsFor(actions, drive, selected, items));
   useGridKeys({
     list,
     grid: table.current,
@@ -168,7 +168,7 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
                     tabIndex={-1}
                     aria-label={`${quick.label} ${name}`}
                     title={quick.label}
-                    onClick={() => quick.run(drive, [item])}
+                    onClick={() => quick.run(drive, [item], items)}
                   >
                     <quick.icon size={17} />
                   </button>

@@ -1,8 +1,7 @@
-import { nextTask } from '../../browser/next-task.ts';
 import { chunksOf } from '../../engine/util/lists.ts';
+import { timeSlices } from '../../engine/util/pace.ts';
 
 const RUN_LENGTH = 512;
-const SLICE_MS = 12;
 
 export type Compare<Item> = (a: Item, b: Item) => number;
 
@@ -42,12 +41,10 @@ export async function sortInSlices<Item>(
   compare: Compare<Item>,
   signal: AbortSignal,
 ): Promise<Item[]> {
-  let sliceEnd = performance.now() + SLICE_MS;
+  const slice = timeSlices();
   const rest = async (): Promise<void> => {
-    if (performance.now() < sliceEnd) return;
-    await nextTask();
+    await slice();
     signal.throwIfAborted();
-    sliceEnd = performance.now() + SLICE_MS;
   };
   const merge = async (left: Item[], right: Item[]): Promise<Item[]> => {
     const merged: Item[] = [];

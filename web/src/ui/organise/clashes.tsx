@@ -1,5 +1,5 @@
 import { lazy } from 'react';
-import type { Clash } from '../../engine/index.ts';
+import type { Clash, Source, Vault } from '../../engine/index.ts';
 import type { Overlays } from '../drive/overlays.ts';
 import { keyOfEntry } from '../files/places.ts';
 import type { Choice, Choices } from './clash-dialog.tsx';
@@ -26,5 +26,28 @@ export async function askAboutClashes(
   return (clash) => {
     const choice = choices.get(keyOfEntry(clash)) ?? 'keep-both';
     return choice === 'new-version' && !clash.canMerge ? 'keep-both' : choice;
+  };
+}
+
+/** For one upload. A retry keeps the first try's answers, and so takes up what that has stored. */
+export function clashSettler(
+  vault: Vault,
+  overlays: Overlays,
+): (sources: Source[], signal: AbortSignal) => Promise<Source[]> {
+  /** Where each path goes. Undefined for those that are skipped. */
+  const settled = new Map<string, string | undefined>();
+  return async (sources, signal) => {
+    const items = sources
+      .filter(({ path }) => !settled.has(path))
+      .map(({ path, type }) => ({ path, type, given: path }));
+    const clashes = await vault.clashes.ofUpload(items);
+    const onClash = await askAboutClashes(overlays, clashes, signal);
+    const kept = clashes.length === 0 ? items : await vault.clashes.resolve(items, onClash);
+    for (const { given } of items) settled.set(given, undefined);
+    for (const { given, path } of kept) settled.set(given, path);
+    return sources.flatMap((source) => {
+      const path = settled.get(source.path);
+      return path === undefined ? [] : { ...source, path };
+    });
   };
 }

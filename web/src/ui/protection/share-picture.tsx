@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { PieceRole } from '../../engine/index.ts';
 import { range } from '../../engine/util/lists.ts';
 
-const ROLES: Record<PieceRole, { icon: LucideIcon; words: string }> = {
+export const ROLES: Record<PieceRole, { icon: LucideIcon; words: string }> = {
   plain: { icon: Eye, words: 'readable' },
   encrypted: { icon: Lock, words: 'encrypted' },
   random: { icon: Dices, words: 'random' },

@@ -4,7 +4,7 @@ import {
   piecesNeeded,
   type TooFewProvidersError,
   type Upload,
-  type UploadOptions,
+  type Source,
   type Vault,
 } from '../../engine/index.ts';
 import { onAbort } from '../../engine/util/abort.ts';
@@ -16,7 +16,8 @@ export interface UploadRequest {
   picked: Picked[];
   folder: string;
   coding: Coding;
-  uploadOptions?: UploadOptions | undefined;
+  /** Leaves out or renames those whose names are taken. */
+  settle?: ((sources: Source[], signal: AbortSignal) => Promise<Source[]>) | undefined;
 }
 
 export class UploadTransfer extends Transfer {
@@ -36,14 +37,15 @@ export class UploadTransfer extends Transfer {
   }
 
   protected async perform(signal: AbortSignal): Promise<void> {
-    const { picked, folder, coding, uploadOptions } = this.#request;
+    const { picked, folder, coding, settle } = this.#request;
     this.sample('finding');
     // The place is taken first, so that uploads keep the order in which they were asked for.
     this.joinQueue();
     await findSources(picked, folder, this.#found, signal);
+    if (settle) this.#found.sources = await settle(this.#found.sources, signal);
     this.sample('running');
     await this.turn.untilRunning(signal);
-    const options = { ...uploadOptions, ...coding, folder, pauseWhenShort: true };
+    const options = { ...coding, folder, pauseWhenShort: true };
     const upload = this.#vault.upload(this.#found.sources, options);
     this.#upload = upload;
     const unlink = onAbort(signal, () => upload.cancel());

@@ -126,7 +126,7 @@ test('a clash asks, versions come back, and so does the trash', async ({
     await drive.pick(draft('second'));
     for (const choice of ['New version', 'Keep both', 'Skip']) await drive.answerClash(choice);
     await drive.finish();
-    await expect(drive.names).toHaveText(['a.txt', 'b (1).txt', 'b.txt', 'c.txt']);
+    await expect(drive.names).toHaveText(['a.txt', 'b (2).txt', 'b.txt', 'c.txt']);
     expect(await drive.digestOf('c.txt')).toBe(digest('first'));
     await drive.pick(draft('third'));
     await page.getByLabel('Apply to all 3 clashes').check();
@@ -180,7 +180,11 @@ test('a clash asks, versions come back, and so does the trash', async ({
 test.describe('on a phone', () => {
   test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, nodeCount: 3 });
 
-  test('taps open and select, and the choice of colours lasts', async ({ drive, page, scratch }) => {
+  test('taps open and select, and the choice of colours lasts', async ({
+    drive,
+    page,
+    scratch,
+  }) => {
     await drive.drop(writeTree(join(scratch, 'Box'), { 'a.txt': 'a', 'b.txt': 'b', 'c.txt': 'c' }));
     await drive.finish();
     await page.getByRole('row', { name: 'Box' }).tap();

@@ -51,7 +51,12 @@ export function DetailsPanel({ drive, folder, selected }: Props): ReactNode {
           <EntryIcon entry={subject} />
         )}
         <h2>{isMany ? count(selected.length, 'item') : <bdi>{subject.name}</bdi>}</h2>
-        <button type="button" className="icon-button" aria-label="Close the details" onClick={close}>
+        <button
+          type="button"
+          className="icon-button"
+          aria-label="Close the details"
+          onClick={close}
+        >
           <X size={17} />
         </button>
       </div>

@@ -21,7 +21,10 @@ const TONES = { stored: 'good', unreachable: 'warn', missing: 'bad', damaged: 'b
 
 /** A file's scheme, its health, and where each share lives. */
 export function Shares({ drive, file }: { drive: Drive; file: FileEntry }): ReactNode {
-  const load = useCallback(async () => ({ details: await drive.vault.details(file) }), [drive, file]);
+  const load = useCallback(
+    async () => ({ details: await drive.vault.details(file) }),
+    [drive, file],
+  );
   const { value, error } = useCurrent(load, drive.state);
   if (error !== undefined) {
     return (
@@ -31,7 +34,8 @@ export function Shares({ drive, file }: { drive: Drive; file: FileEntry }): Reac
     );
   }
   if (!value) return <small>Looking up its shares…</small>;
-  if (!value.details) return <small>An empty file has no shares, and lasts as long as the vault.</small>;
+  if (!value.details)
+    return <small>An empty file has no shares, and lasts as long as the vault.</small>;
   const { health, stripes, shares } = value.details;
   const { coding, survivesNow, survivesAtBest } = health;
   const { roles, storageFactor } = describeCoding(coding);

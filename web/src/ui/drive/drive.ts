@@ -19,8 +19,8 @@ import { Store } from '../state/store.ts';
 import { DownloadTransfer } from '../transfers/download-transfer.ts';
 import { Transfers } from '../transfers/transfers.ts';
 import { UploadTransfer } from '../transfers/upload-transfer.ts';
-import { Overlays } from './overlays.ts';
 import { VaultDownload } from '../transfers/vault-download.ts';
+import { Overlays } from './overlays.ts';
 import { Survey } from './survey.ts';
 
 const REFRESH_MS = 10_000;

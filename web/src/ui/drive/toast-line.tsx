@@ -1,8 +1,8 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { useCommandKeys } from '../list/keys.ts';
 import { Cause } from '../parts/cause.tsx';
 import { type Store, useStore } from '../state/store.ts';
-import { useCommandKeys } from '../list/keys.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import type { Toast } from './overlays.ts';
 
@@ -37,14 +37,15 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
               Stop
             </button>
           ) : (
-          <button
-            type="button"
-            className="icon-button"
-            aria-label="Dismiss this message"
-            onClick={() => store.set(undefined)}
-          >
-            <X size={16} />
-          </button>)}
+            <button
+              type="button"
+              className="icon-button"
+              aria-label="Dismiss this message"
+              onClick={() => store.set(undefined)}
+            >
+              <X size={16} />
+            </button>
+          )}
         </div>
       )}
     </div>

@@ -1,4 +1,13 @@
-import { Download, Eye, FolderInput, FolderOpen, History, Info, Pencil, Trash2 } from 'lucide-react';
+import {
+  Download,
+  Eye,
+  FolderInput,
+  FolderOpen,
+  History,
+  Info,
+  Pencil,
+  Trash2,
+} from 'lucide-react';
 import { lazy } from 'react';
 import type { Entry, FileEntry } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';

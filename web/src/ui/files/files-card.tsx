@@ -29,7 +29,10 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
       <FilesBar {...view} commands={commands} isSearching={isSearching} />
       <NextUploadNotice drive={drive} />
       {error !== undefined && (
-        <Notice tone="bad" title={isSearching ? 'The search failed' : 'This folder cannot be listed'}>
+        <Notice
+          tone="bad"
+          title={isSearching ? 'The search failed' : 'This folder cannot be listed'}
+        >
           <Cause error={error} />
           <p>It is tried again when a provider comes back.</p>
         </Notice>
@@ -48,7 +51,9 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
           quick={DOWNLOAD}
           backgroundCommands={commands.all}
           nameOf={({ name }) => name}
-          cellsOf={(entry) => <EntryCells entry={entry} survey={survey} showsFolder={isSearching} />}
+          cellsOf={(entry) => (
+            <EntryCells entry={entry} survey={survey} showsFolder={isSearching} />
+          )}
           attributesOf={(entry, index) => ({
             draggable: true,
             'aria-busy': busy.has(keyOfEntry(entry)),

@@ -1,4 +1,12 @@
-import { ArrowDownUp, CheckCheck, FolderPlus, FolderUp, Info, Keyboard, Upload } from 'lucide-react';
+import {
+  ArrowDownUp,
+  CheckCheck,
+  FolderPlus,
+  FolderUp,
+  Info,
+  Keyboard,
+  Upload,
+} from 'lucide-react';
 import { lazy, type RefObject, useRef } from 'react';
 import type { Entry } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';

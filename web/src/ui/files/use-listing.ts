@@ -2,7 +2,13 @@ import { useCallback, useState } from 'react';
 import type { Entry } from '../../engine/index.ts';
 import { sleep } from '../../engine/util/async.ts';
 import type { Drive } from '../drive/drive.ts';
-import { type Column, compareNames, comparisonFor, type Order, sortInSlices } from '../list/order.ts';
+import {
+  type Column,
+  compareNames,
+  comparisonFor,
+  type Order,
+  sortInSlices,
+} from '../list/order.ts';
 import { recall, remember } from '../state/remembered.ts';
 import { useCurrent } from '../state/use-current.ts';
 
@@ -56,7 +62,8 @@ export function useListing(
       let found: Entry[] = [];
       if (query) {
         await sleep(TYPING_MS, signal);
-        for await (const it of vault.search(query, { limit: MOST_FOUND + 1, signal })) found.push(it);
+        for await (const it of vault.search(query, { limit: MOST_FOUND + 1, signal }))
+          found.push(it);
       } else {
         found = await vault.list({ path: folder });
       }

@@ -23,7 +23,12 @@ export interface Action<Item> extends Omit<Command, 'run'> {
   run(drive: Drive, items: Item[], listed: readonly Item[]): void;
 }
 
-export function commandsFor<Item>(actions: Action<Item>[], drive: Drive, items: Item[], listed: readonly Item[]): Command[] {
+export function commandsFor<Item>(
+  actions: Action<Item>[],
+  drive: Drive,
+  items: Item[],
+  listed: readonly Item[],
+): Command[] {
   return actions
     .filter(({ fits }) => items.length > 0 && (fits?.(items, drive) ?? true))
     .map((action) => ({ ...action, run: () => action.run(drive, items, listed) }));

@@ -8,16 +8,16 @@ import { type Gesture, NOTHING, select } from './selection.ts';
 const { signal } = new AbortController();
 
 describe('selecting', () => {
-  const after = (...steps: [number, Gesture][]): string =>
+  const selectedBy = (...steps: [number, Gesture][]): string =>
     [...steps.reduce((now, step) => select(now, [...'abcdef'], String, ...step), NOTHING).keys]
       .sort()
       .join('');
 
   test('a range swings around its anchor, and Ctrl adds to what is there', () => {
-    expect(after([2, 'only'], [4, 'range'])).toBe('cde');
-    expect(after([2, 'only'], [4, 'range'], [0, 'range'])).toBe('abc');
-    expect(after([0, 'only'], [3, 'toggle'], [5, 'add-range'], [4, 'toggle'])).toBe('adf');
-    expect(after([1, 'only'], [1, 'only'], [3, 'point'])).toBe('b');
+    expect(selectedBy([2, 'only'], [4, 'range'])).toBe('cde');
+    expect(selectedBy([2, 'only'], [4, 'range'], [0, 'range'])).toBe('abc');
+    expect(selectedBy([0, 'only'], [3, 'toggle'], [5, 'add-range'], [4, 'toggle'])).toBe('adf');
+    expect(selectedBy([1, 'only'], [1, 'only'], [3, 'point'])).toBe('b');
   });
 
   test('a range whose anchor has gone starts anew', () => {

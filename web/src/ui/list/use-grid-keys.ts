@@ -65,7 +65,8 @@ export function useGridKeys<Item>(target: Target<Item>): void {
     if (place !== undefined) goTo(place, gestureOf(event));
     else if (key === 'Mod+A') list.selectAll();
     else if (key === 'Escape' && list.selected.length > 0) list.clear();
-    else if (focused !== grid && focused !== document.body && focused.tagName !== 'H1') return false;
+    else if (focused !== grid && focused !== document.body && focused.tagName !== 'H1')
+      return false;
     else if (key === 'Enter' && item) target.open(item);
     else if ((key === 'Shift+F10' || key === 'ContextMenu') && item) target.showMenu(cursor);
     else if (event.key === ' ' && !isSpelling(event.timeStamp)) list.pick(cursor, 'toggle');

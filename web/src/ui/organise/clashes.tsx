@@ -40,9 +40,10 @@ export function clashSettler(
     const items = sources
       .filter(({ path }) => !settled.has(path))
       .map(({ path, type }) => ({ path, type, given: path }));
-    const clashes = await vault.clashes.ofUpload(items);
+    const clashes = await vault.clashes.ofUpload(items, { signal });
     const onClash = await askAboutClashes(overlays, clashes, signal);
-    const kept = clashes.length === 0 ? items : await vault.clashes.resolve(items, onClash);
+    const kept =
+      clashes.length === 0 ? items : await vault.clashes.resolve(items, onClash, { signal });
     for (const { given } of items) settled.set(given, undefined);
     for (const { given, path } of kept) settled.set(given, path);
     return sources.flatMap((source) => {

@@ -75,7 +75,12 @@ export function MoveDialog({ drive, entries, onClose }: Props): ReactNode {
             <ArrowLeft size={17} />
           </button>
         )}
-        <h3 ref={heading} tabIndex={-1} data-focus-first title={trailTo(folder).map(nameOfFolder).join(' › ')}>
+        <h3
+          ref={heading}
+          tabIndex={-1}
+          data-focus-first
+          title={trailTo(folder).map(nameOfFolder).join(' › ')}
+        >
           <bdi>{nameOfFolder(folder)}</bdi>
         </h3>
         <button

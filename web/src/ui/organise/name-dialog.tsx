@@ -68,4 +68,3 @@ export function NameDialog(props: Props): ReactNode {
     </Dialog>
   );
 }
-

@@ -2,9 +2,9 @@ import { type Found, findSources, type Picked } from '../../browser/picked-files
 import {
   type Coding,
   piecesNeeded,
+  type Source,
   type TooFewProvidersError,
   type Upload,
-  type Source,
   type Vault,
 } from '../../engine/index.ts';
 import { onAbort } from '../../engine/util/abort.ts';

@@ -11,7 +11,13 @@ const LABELS = { trashDays: 'Keep the trash for', versionDays: 'Keep earlier ver
 const USUAL_DAYS = [7, 30, 90, 180, 365];
 
 /** A setting of the vault, so it holds on every device. */
-export function RetentionField({ drive, of }: { drive: Drive; of: keyof typeof LABELS }): ReactNode {
+export function RetentionField({
+  drive,
+  of,
+}: {
+  drive: Drive;
+  of: keyof typeof LABELS;
+}): ReactNode {
   const { retention } = drive.vault;
   const { value: stored } = useCurrent(
     useCallback(() => retention.get(), [retention]),

@@ -10,7 +10,13 @@ import { keyOfEntry } from '../files/places.ts';
 import { ActionBar } from '../list/action-bar.tsx';
 import type { Action } from '../list/commands.ts';
 import { Grid } from '../list/grid.tsx';
-import { type Column, compareNames, comparisonFor, type Order, sortInSlices } from '../list/order.ts';
+import {
+  type Column,
+  compareNames,
+  comparisonFor,
+  type Order,
+  sortInSlices,
+} from '../list/order.ts';
 import { EmptyList, LoadingList } from '../list/placeholders.tsx';
 import { useList } from '../list/use-list.ts';
 import { Cause } from '../parts/cause.tsx';

@@ -161,7 +161,7 @@ test('a clash asks, versions come back, and so does the trash', async ({
   await test.step('the trash restores, deletes for good, and keeps its setting', async () => {
     await drive.goTo('Trash');
     await expect(drive.names).toHaveCount(4);
-    await page.getByLabel('Keep the trash for').selectOption('7 days');
+    await page.getByLabel('Keep the trash').selectOption('for 7 days');
     await expect(page.getByRole('row').nth(1)).toContainText('7 more days');
     await expectAccessible(page);
     await drive.press('Restore a.txt');

@@ -103,7 +103,7 @@ test('a name that climbs out of its folder cannot do so in a ZIP', async ({
 }) => {
   await tryOut.run('put', makeFile('plain', 'text'), 'Box/..\\..\\outside.txt');
   await page.reload();
-  await page.getByLabel('Add files').setInputFiles({
+  await page.getByLabel('Upload files').setInputFiles({
     name: '../above.txt',
     mimeType: 'text/plain',
     buffer: Buffer.from('text'),
@@ -120,7 +120,7 @@ test('a file that cannot be read is listed, and the others are stored', async ({
 }) => {
   const folder = writeTree(join(scratch, 'Work'), { 'kept.txt': 'kept', 'gone.txt': 'gone' });
   await drive.switchNodes([1, 2], false);
-  await page.getByLabel('Add folder').setInputFiles(folder);
+  await page.getByLabel('Upload folder').setInputFiles(folder);
   await expect(drive.transfer).toContainText('Paused');
   rmSync(join(folder, 'gone.txt'));
   await drive.switchNodes([1, 2], true);

@@ -24,7 +24,7 @@ test('an upload shows its progress, and works again after a cancel', async ({
   await page.getByRole('button', { name: 'Cancel' }).click();
   await expect(drive.transfer).toContainText('Cancelled');
   await expect(drive.downloadButton('big.bin')).toHaveCount(0);
-  await expect(page.getByLabel('Add files')).toHaveValue('');
+  await expect(page.getByLabel('Upload files')).toHaveValue('');
   links.bytesPerSecond = Infinity;
   await drive.pick(file);
   expect(await drive.digestOf('big.bin')).toBe(digestFile(file));

@@ -53,7 +53,7 @@ export class DrivePage {
 
   /** Starts an upload. */
   async pick(paths: string | string[]): Promise<void> {
-    await this.page.getByLabel('Add files').setInputFiles(paths);
+    await this.page.getByLabel('Upload files').setInputFiles(paths);
   }
 
   /** Starts an upload with a real drag from the file system. Chromium only. */

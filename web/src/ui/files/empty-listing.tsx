@@ -26,7 +26,7 @@ export function EmptyListing({ listing }: { listing: Listing }): ReactNode {
   if (listing.folder) {
     return (
       <EmptyList icon={CloudUpload} title="This folder is empty" takesDrops>
-        <p>Add files, or drop or paste them anywhere on the page.</p>
+        <p>Upload files, or drop or paste them anywhere on the page.</p>
       </EmptyList>
     );
   }

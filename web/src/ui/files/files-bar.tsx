@@ -24,14 +24,14 @@ export function FilesBar({ drive, folder, list, commands, isSearching }: Props):
       <FileButton
         ref={commands.folderInput}
         icon={FolderUp}
-        label="Add folder"
+        label="Upload folder"
         picks="folder"
         onFiles={upload}
       />
       <FileButton
         ref={commands.filesInput}
         icon={Upload}
-        label="Add files"
+        label="Upload files"
         picks="files"
         isPrimary
         onFiles={upload}

@@ -27,7 +27,7 @@ const GROUPS: Record<string, Shortcut[]> = {
     keys ? [[label, ...keys]] : [],
   ),
   'In the folder': [
-    ['Add files', 'Alt+U'],
+    ['Upload files', 'Alt+U'],
     ['Upload what was copied', 'Mod+V'],
     ['New folder', 'Alt+N'],
     ['Show or hide the details', 'Alt+I'],

@@ -57,8 +57,13 @@ export function useFolderCommands(view: FolderView): FolderCommands {
     run: () => onOrder(nextOrder(order, id)),
   }));
   const all: Command[] = [
-    { label: 'Add files', icon: Upload, keys: ['Alt+U'], run: () => filesInput.current?.click() },
-    { label: 'Add folder', icon: FolderUp, run: () => folderInput.current?.click() },
+    {
+      label: 'Upload files',
+      icon: Upload,
+      keys: ['Alt+U'],
+      run: () => filesInput.current?.click(),
+    },
+    { label: 'Upload folder', icon: FolderUp, run: () => folderInput.current?.click() },
     { label: 'New folder', icon: FolderPlus, keys: ['Alt+N'], run: newFolder },
     ...sorting,
     { label: 'Select all', icon: CheckCheck, startsGroup: true, run: list.selectAll },

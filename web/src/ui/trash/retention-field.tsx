@@ -7,7 +7,7 @@ import { useAction } from '../state/use-action.ts';
 import { useCurrent } from '../state/use-current.ts';
 import { withoutAddresses } from '../words.ts';
 
-const LABELS = { trashDays: 'Keep the trash for', versionDays: 'Keep earlier versions for' };
+const LABELS = { trashDays: 'Keep the trash', versionDays: 'Keep earlier versions' };
 const USUAL_DAYS = [7, 30, 90, 180, 365];
 
 /** A setting of the vault, so it holds on every device. */
@@ -46,10 +46,10 @@ export function RetentionField({
       >
         {options.map((it) => (
           <option key={it} value={it}>
-            {count(it, 'day')}
+            for {count(it, 'day')}
           </option>
         ))}
-        <option value="">{days === undefined ? '…' : 'ever'}</option>
+        <option value="">{days === undefined ? '…' : 'for ever'}</option>
       </select>
       {error !== undefined && (
         <small className="text-bad" role="alert">

@@ -38,7 +38,7 @@ const COLUMNS: Column<TrashItem>[] = [
   { id: 'name', title: 'Name', compare: (a, b) => compareNames(a.entry.name, b.entry.name) },
   { id: 'size', title: 'Size', compare: (a, b) => sizeOf(a) - sizeOf(b) },
   { id: 'trashed', title: 'Trashed', compare: (a, b) => a.trashed - b.trashed },
-  { id: 'expires', title: 'Kept for' },
+  { id: 'expires', title: 'Kept' },
 ];
 
 const RESTORE: Action<TrashItem> = {
@@ -152,7 +152,7 @@ const TrashCells = memo(function TrashCells(props: { item: TrashItem; survey: Su
 });
 
 function timeLeft(expires: number | undefined): string {
-  if (expires === undefined) return 'Ever';
+  if (expires === undefined) return 'For ever';
   const days = Math.ceil((expires - Date.now()) / DAY_MS);
   return days > 0 ? count(days, 'more day') : 'Until space is freed';
 }

@@ -4,6 +4,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
 import { type BlockStore, MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
 import type { BlockPrimitives } from '../../../../web/src/engine/schemes/parts/lamassu-blocks.ts';
+import { failingAs } from '../failures.ts';
 
 const ZERO_COUNTER = new Uint8Array(16);
 const FLAGS = {
@@ -30,7 +31,9 @@ export function storeOf(handle: FileHandle): BlockStore {
     async read(offset, target) {
       let filled = 0;
       while (filled < target.length) {
-        const { bytesRead } = await handle.read(target, filled, undefined, offset + filled);
+        const { bytesRead } = await handle
+          .read(target, filled, undefined, offset + filled)
+          .catch(failingAs('Cannot read the mirror'));
         if (bytesRead === 0) break;
         filled += bytesRead;
       }
@@ -53,7 +56,7 @@ export async function withMirror<Result>(
   keyring: Keyring,
   task: (file: MirrorFile) => Promise<Result>,
 ): Promise<Result> {
-  const handle = await open(path, FLAGS[access]);
+  const handle = await open(path, FLAGS[access]).catch(failingAs('Cannot open the mirror'));
   try {
     return await task(await MirrorFile.open(storeOf(handle), keyring));
   } finally {

@@ -108,7 +108,10 @@ class Restorer {
       this.#read('', onProgress, async (file) => {
         this.restored.target = await restoreFile(target, basename(top), file);
       }).catch((error) => {
-        throw error instanceof StrewError && error.code === 'damaged' ? named(top, error) : error;
+        // The target's own failures name it already.
+        const isMirrors =
+          error instanceof StrewError && !['exists', 'not-found'].includes(error.code);
+        throw isMirrors ? named(top, error) : error;
       }),
     );
   }

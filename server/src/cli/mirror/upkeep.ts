@@ -37,7 +37,7 @@ export async function check(
 ): Promise<void> {
   const { signal } = options;
   const depth = options.metadataOnly ? 'metadata' : 'full';
-  const [keyring, tree] = [await loadKeyring(options), await listTree(typed, signal)];
+  const [keyring, tree] = [await loadKeyring(options), await listMirror(typed, signal)];
   await checkKeys(tree, keyring);
   const tally = await visit(tree, 'read', keyring, signal, async (mirror, path, walking) => {
     const causes = await checkMirror(mirror, depth, walking);
@@ -56,7 +56,7 @@ export async function check(
 
 export async function recover(typed: string, options: KeyOptions): Promise<void> {
   const { signal } = options;
-  const [keyring, tree] = [await loadKeyring(options), await listTree(typed, signal)];
+  const [keyring, tree] = [await loadKeyring(options), await listMirror(typed, signal)];
   await checkKeys(tree, keyring);
   let blocks = 0;
   const tally = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {
@@ -73,7 +73,7 @@ export async function recover(typed: string, options: KeyOptions): Promise<void>
 
 export async function rekey(typed: string, options: KeyOptions & { to: string }): Promise<void> {
   const { to, signal } = options;
-  const [old, tree] = [await loadKeys(options), await listTree(typed, signal)];
+  const [old, tree] = [await loadKeys(options), await listMirror(typed, signal)];
   if (isInside(await placeOf(to).catch(failingAs(`Cannot use ${quote(to)}`)), tree.top)) {
     throw new StrewError('invalid', 'The new key file must not be inside the mirror.');
   }
@@ -98,6 +98,13 @@ export async function rekey(typed: string, options: KeyOptions & { to: string })
       `Wrote ${count(metadataBlocks, 'metadata block')}.`,
   ]);
   failOnFaults(tree, 'may still need the old key. Keep both key files until this succeeds.');
+}
+
+/** An empty folder is more likely storage that is not mounted than a mirror that is in order. */
+async function listMirror(typed: string, signal: AbortSignal): Promise<Tree> {
+  const tree = await listTree(typed, signal);
+  if (tree.files.length + tree.folders.length + tree.faults.length > 0) return tree;
+  throw new StrewError('not-found', `${quote(typed)} is empty, and holds no mirror.`);
 }
 
 async function visit(

@@ -134,7 +134,7 @@ test.each([
     async () => withSegment((await updated(stored, edit, keys)).store.bytes),
     'different versions',
   ],
-  ['a cut between segments', async () => stored.subarray(0, 2 * SEGMENT), 'bytes are missing'],
+  ['a cut between segments', async () => stored.subarray(0, 2 * SEGMENT), 'bytes too short'],
 ])('both checks find %s, and a repair mends it', async (_, damage, fault) => {
   const bad = await damage();
   expect(await faultsOf(bad, 'metadata')).toContain(fault);

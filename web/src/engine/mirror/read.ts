@@ -39,6 +39,12 @@ export async function checkMirror(
   return faults;
 }
 
+/** The fault of a mirror that ends before its last block. */
+export async function shortfallOf(file: MirrorFile): Promise<StrewError | undefined> {
+  const missing = file.geometry.storedBytes(file.summary.size) - (await file.store.length());
+  return missing > 0 ? damaged(`it is ${count(missing, 'byte')} too short`) : undefined;
+}
+
 async function* walk(
   file: MirrorFile,
   depth: CheckDepth,
@@ -46,9 +52,9 @@ async function* walk(
 ): AsyncGenerator<Bytes | StrewError> {
   const { geometry } = file;
   const { state, size, mark } = file.summary;
-  const missingBytes = geometry.storedBytes(size) - (await file.store.length());
-  if (missingBytes > 0) {
-    yield damaged(`its last ${count(missingBytes, 'byte')} are missing`);
+  const shortfall = await shortfallOf(file);
+  if (shortfall) {
+    yield shortfall;
     return;
   }
   const buffer = new Uint8Array(depth === 'full' ? geometry.blocksIn(0, size) * BLOCK_BYTES : 0);

@@ -1,7 +1,7 @@
 import { StrewError } from '../errors.ts';
-import { blocksOf } from '../schemes/parts/lamassu-blocks.ts';
+import { blocksOf, KEY_BYTES } from '../schemes/parts/lamassu-blocks.ts';
 import type { FileSource } from '../transfer/source.ts';
-import { type Bytes, equalBytes, MIB } from '../util/bytes.ts';
+import { type Bytes, concatBytes, equalBytes, MIB } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { type BlockChange, commit, type SegmentChange } from './commit.ts';
 import { BLOCK_BYTES, ignoringDamage, MARK_BYTES, storableTime } from './format.ts';
@@ -74,7 +74,9 @@ class Update {
     const { keys, isStale } = await this.#storedKeys(index);
     const plain = await this.#readSource(index);
     const blocks = blocksOf(plain, BLOCK_BYTES);
-    const newKeys = await Promise.all(blocks.map(keyring.blocks.keyOf));
+    // In one buffer: many small ones that wait in a batch are slow to be collected.
+    const joined = concatBytes(...(await Promise.all(blocks.map(keyring.blocks.keyOf))));
+    const newKeys = blocksOf(joined, KEY_BYTES);
     await this.#digest.add(newKeys);
 
     const kept = Math.min(blocks.length, geometry.blocksIn(index, this.#oldSize));

@@ -1,7 +1,7 @@
 import { equalBytes } from '../util/bytes.ts';
 import { BLOCK_BYTES, damaged, ignoringDamage, NO_KEY } from './format.ts';
 import type { MirrorFile } from './mirror-file.ts';
-import type { MirrorOptions } from './read.ts';
+import { type MirrorOptions, shortfallOf } from './read.ts';
 
 /**
  * Ends the commits that a crash cut short, each block keeping the content that it has, and drops
@@ -41,9 +41,14 @@ export async function rekeyMirror(file: MirrorFile, options: MirrorOptions = {})
   const { geometry, keyring, summary } = file;
   // What a killed process wrote may not be on the disk yet, and the size may depend on it.
   if (summary.state !== 'settled') await file.store.sync();
+  const present = Math.ceil((await file.store.length()) / geometry.metadataOffset(1));
   let lost = 0;
-  // The first block goes last, so that the old key alone still says that a change is under way.
-  for (let index = geometry.segmentCount(summary.size) - 1; index >= 0; index--) {
+  // The first block goes last: the old key alone then tells that a change is under way.
+  for (
+    let index = Math.min(present, geometry.segmentCount(summary.size)) - 1;
+    index >= 0;
+    index--
+  ) {
     options.signal?.throwIfAborted();
     const segment = await file.readSegment(index).catch(ignoringDamage);
     if (!segment) lost += 1;
@@ -52,6 +57,8 @@ export async function rekeyMirror(file: MirrorFile, options: MirrorOptions = {})
   }
   await file.store.sync();
   if (lost > 0) throw damaged(`${lost} of its metadata blocks could not be opened`);
+  const shortfall = await shortfallOf(file);
+  if (shortfall) throw shortfall;
   // Segments past the end would stay under the old key.
   await trim(file);
 }

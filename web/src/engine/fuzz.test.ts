@@ -123,10 +123,14 @@ describe('a pack', () => {
     const { headBytes, chunkCount } = encoded.shape;
     await fuzz(`pack ${scheme.id}`, 90, async (mutator) => {
       const index = mutator.below(2);
-      const bytes = mutator.bytes(
-        encoded.packs[index],
-        mutator.pick([32, headBytes, headBytes + 20]),
-      );
+      // The header, the whole head, or the table's last entry and the first bytes after it.
+      const [from, span] = mutator.pick([
+        [0, 32],
+        [0, headBytes],
+        [headBytes - 36, 56],
+      ]);
+      const pack = encoded.packs[index];
+      const bytes = concatBytes(pack.subarray(0, from), mutator.bytes(pack.subarray(from), span));
       const [head, spans] = [bytes.slice(0, headBytes), bytes.slice(headBytes)];
       // The table too, so that altered pieces reach the scheme.
       for (const chunk of range(0, spans.length > 0 ? chunkCount : 0)) {

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Browser } from '@playwright/test';
+import { type Browser, expect } from '@playwright/test';
 import type { DrivePage } from '../../e2e/support/drive-page.ts';
 import { StripeShape } from '../../web/src/engine/schemes/stripe-shape.ts';
 import {
@@ -109,15 +109,32 @@ async function timeLargeFile(
   note('download', await timeDownload(drive, file));
   // The degraded download is not the page's first, so the one that it is set against is not either.
   note('download-again', await timeDownload(drive, file));
-  await drive.switchNodes(LOST_NODES, false);
+  await switchLostNodes(drive, nodes, false);
   note('download-two-nodes-gone', await timeDownload(drive, file));
-  await drive.switchNodes(LOST_NODES, true);
+  await switchLostNodes(drive, nodes, true);
   await timeCeilings(drive, nodes, 'ceiling', note);
   const stripe = StripeShape.full(CODING);
   const bare = await startBareNodes(nodes.length, file.bytes / stripe.length, stripe.packBytes);
   await timeCeilings(drive, bare.nodes, 'bare', note).finally(bare.close);
   await drive.page.close();
   note('upload-ceiling-without-debugger', await timeUnattendedCeiling(script, bench));
+}
+
+/** It asks the nodes themselves, because the page's requests are not logged here. */
+async function switchLostNodes(
+  { page }: DrivePage,
+  nodes: NodeAddress[],
+  isOn: boolean,
+): Promise<void> {
+  for (const number of LOST_NODES) {
+    await page.getByRole('switch', { name: `Node ${number}`, exact: true }).setChecked(isOn);
+    const answers = (): Promise<boolean> =>
+      fetch(`${nodes[number - 1]?.url}/health`).then(
+        ({ ok }) => ok,
+        () => false,
+      );
+    await expect.poll(answers).toBe(isOn);
+  }
 }
 
 async function timeCeilings(

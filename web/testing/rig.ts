@@ -30,6 +30,7 @@ export async function startRig(count = 6) {
     startWorker: () => ({ coder: createCoder(Promise.resolve(core)), stop() {} }),
     openCache: async () => ({
       write: async (entries) => entries.forEach(([key, value]) => void cache.set(key, value)),
+      read: async (keys) => keys.map((key) => cache.get(key)),
       scan: async (prefix) => [...cache].filter(([key]) => key.startsWith(prefix)),
       async remove(prefixes) {
         for (const key of cache.keys())

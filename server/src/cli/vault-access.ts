@@ -8,6 +8,7 @@ import {
   type Problem,
   type ProviderStatus,
   StrewError,
+  schemeById,
   type Vault,
 } from '../../../web/src/engine/index.ts';
 import { count } from '../../../web/src/engine/util/text.ts';
@@ -65,7 +66,8 @@ export async function withVault(
 export function chooseAskedCoding(vault: Vault, wish: CodingWish): Coding {
   const coding = vault.chooseCoding(wish);
   const usual = vault.coding.r;
-  if (wish.r !== undefined || coding.r >= usual) return coding;
+  const isZones = schemeById(coding.scheme).deduplication !== undefined;
+  if (wish.r !== undefined || coding.r >= usual || isZones) return coding;
   throw new StrewError(
     'invalid',
     `On ${count(vault.limits.providers, 'provider')} that leaves ${formatCoding(coding)}, which ` +

@@ -32,6 +32,14 @@ export class DiskCache implements Cache {
     });
   }
 
+  async read(keys: readonly string[]): Promise<(Bytes | undefined)[]> {
+    this.#database.resetReadTxn();
+    return keys.map((key) => {
+      const value = this.#database.get(key);
+      return value && new Uint8Array(value);
+    });
+  }
+
   async scan(prefix: string): Promise<[string, Bytes][]> {
     // Otherwise a snapshot from earlier in this tick would hide what another process has written.
     this.#database.resetReadTxn();

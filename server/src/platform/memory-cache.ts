@@ -8,6 +8,10 @@ export class MemoryCache implements Cache {
     for (const [key, value] of entries) this.#entries.set(key, value);
   }
 
+  async read(keys: readonly string[]): Promise<(Bytes | undefined)[]> {
+    return keys.map((key) => this.#entries.get(key));
+  }
+
   async scan(prefix: string): Promise<[string, Bytes][]> {
     return [...this.#entries].filter(([key]) => key.startsWith(prefix));
   }

@@ -18,6 +18,11 @@ export async function openCache(name: string): Promise<Cache> {
         else inMemory.set(key, value);
       }
     },
+    async read(keys) {
+      const stored =
+        database && keys.length > 0 ? await readIn(database, keys).catch(() => []) : [];
+      return keys.map((key, i) => inMemory.get(key) ?? stored[i]);
+    },
     async scan(prefix) {
       const found = new Map(database && (await scanIn(database, prefix)));
       for (const [key, value] of inMemory) if (key.startsWith(prefix)) found.set(key, value);
@@ -55,6 +60,14 @@ async function writeTo(
   } catch {
     return false;
   }
+}
+
+async function readIn(
+  database: IDBPDatabase<Schema>,
+  keys: readonly string[],
+): Promise<(Bytes | undefined)[]> {
+  const { store } = database.transaction('entries');
+  return Promise.all(keys.map((key) => store.get(key)));
 }
 
 async function removeFrom(

@@ -21,6 +21,12 @@ export {
 export { type ProbeOptions, probeProvider } from './providers/probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './providers/probe/report.ts';
 export type { ByteRange, Provider } from './providers/provider.ts';
+export {
+  CHUNK_SIZES,
+  type Chunking,
+  DEFAULT_CHUNKING,
+  describeChunking,
+} from './schemes/chunking.ts';
 export { type CodingFacts, describeCoding } from './schemes/describe.ts';
 export { formatLayout, LayoutError } from './schemes/layouts.ts';
 export { type Coding, type SchemeId, SECRET_SCHEMES, schemeById } from './schemes/registry.ts';
@@ -49,6 +55,7 @@ export type { FileHealth } from './vault/health.ts';
 export { type OpenOptions, openVault } from './vault/open.ts';
 export { cleanPath, joinPath, splitPath } from './vault/paths.ts';
 export type { GcOptions, GcProgress, GcReport } from './vault/space/collector.ts';
+export type { Sizes, Usage } from './vault/space/usage.ts';
 export type { FileReport, FileTally } from './vault/upkeep/file-tally.ts';
 export type { UpkeepOptions, UpkeepProgress } from './vault/upkeep/parts.ts';
 export type { ChangeOptions, ChangeReport, ProviderWish } from './vault/upkeep/provider-changes.ts';
@@ -57,3 +64,5 @@ export type { ProviderReport, VerifyOptions, VerifyReport } from './vault/upkeep
 export type { Skipped, Upload, UploadOptions, UploadProgress } from './vault/upload.ts';
 export type { PendingUpload } from './vault/uploading/pending.ts';
 export type { CodingWish, ProviderStatus, ReadOptions, Vault } from './vault/vault.ts';
+export { MAX_ZONE_FILE_BYTES } from './vault/zones/zone-file.ts';
+export type { ZoneImportOptions, ZoneInfo, Zones, ZoneWish } from './vault/zones/zones.ts';

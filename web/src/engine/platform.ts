@@ -11,6 +11,8 @@ import type { Bytes } from './util/bytes.ts';
 export interface Cache {
   /** All or nothing. */
   write(entries: readonly (readonly [key: string, value: Bytes])[]): Promise<void>;
+  /** The value of each key, or undefined. */
+  read(keys: readonly string[]): Promise<(Bytes | undefined)[]>;
   /** Every entry whose key starts with `prefix`. */
   scan(prefix: string): Promise<[key: string, value: Bytes][]>;
   /** Deletes every entry whose key starts with one of `prefixes`. */

@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { FINGERPRINT_BYTES, Fingerprinter } from './chunking.ts';
+import { Fingerprinter, fingerprintAt } from './chunking.ts';
 import {
   describePackages,
   Packager,
@@ -37,8 +37,7 @@ export const caontRs: Scheme<'caont-rs'> = {
     const fingerprinter = await Fingerprinter.of(zoneKey);
     return {
       async encode(chunk, plain, pieces) {
-        const start = chunk * FINGERPRINT_BYTES;
-        const listed = fingerprints?.subarray(start, start + FINGERPRINT_BYTES);
+        const listed = fingerprints && fingerprintAt(fingerprints, chunk);
         const key = listed?.length ? listed : await fingerprinter.take(plain);
         await packager.seal(key, plain, NO_ENDING, pieces);
       },

@@ -39,6 +39,10 @@ export function describeChunking({ averageBytes, fixed }: Chunking): string {
     : `content-defined, about ${size} KiB (${size / 4} to ${size * 2} KiB)`;
 }
 
+export function fingerprintAt(list: Bytes, chunk: number): Bytes {
+  return list.subarray(chunk * FINGERPRINT_BYTES, (chunk + 1) * FINGERPRINT_BYTES);
+}
+
 /** HMAC-SHA-256 under a zone key. */
 export class Fingerprinter {
   readonly #key: CryptoKey;

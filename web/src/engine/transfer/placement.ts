@@ -2,9 +2,21 @@ import { at, range } from '../util/lists.ts';
 
 export interface Placement {
   /** The provider for each pack. */
-  members: string[];
+  members: readonly string[];
   /** Stand-ins for unreachable members, in the order to try them. */
   spares: string[];
+}
+
+/** What a deduplicating scheme takes from its zone. */
+export interface Zoning {
+  zoneKey: string;
+  /** The vault's outer key. */
+  key: string | undefined;
+  /**
+   * Piece i of every chunk goes to member i, and never to a spare: one that stood in for two
+   * members in turn could come to hold two pieces of one chunk.
+   */
+  members: readonly string[];
 }
 
 /**

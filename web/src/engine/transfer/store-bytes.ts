@@ -1,19 +1,24 @@
 import type { Bytes } from '../util/bytes.ts';
 import type { TransferContext } from './context.ts';
 import { Patience } from './patience.ts';
+import type { Zoning } from './placement.ts';
 import type { FileSource } from './source.ts';
 import type { Stripe } from './stripe.ts';
 import type { StripeSender } from './stripe-sender.ts';
 import { type PipelineSettings, UploadPipeline } from './upload-pipeline.ts';
 
 type Settings = Pick<PipelineSettings, 'coding' | 'threshold' | 'signal'> &
-  Partial<Pick<PipelineSettings, 'patience'>>;
+  Partial<Pick<PipelineSettings, 'patience'>> & {
+    zoning?: Zoning | undefined;
+    /** Makes the bytes one stripe of these chunks, and takes their buffer. */
+    chunks?: number[] | undefined;
+  };
 
 /** Stores the bytes in stripes of their own, and gives those once no pack is on its way. */
 export async function storeBytes(
   context: TransferContext,
   bytes: Bytes,
-  { patience = new Patience(false), ...settings }: Settings,
+  { patience = new Patience(false), zoning, chunks, ...settings }: Settings,
 ): Promise<Stripe[]> {
   const source: FileSource = {
     type: 'file',
@@ -24,8 +29,14 @@ export async function storeBytes(
   };
   const pipeline = new UploadPipeline(context, { ...settings, patience, keepAllPacks: true });
   const senders: StripeSender[] = [];
+  const sendings = chunks
+    ? pipeline.send(
+        () => [{ length: bytes.length, parts: [], filled: { plain: bytes, chunks } }].values(),
+        { zoning },
+      )
+    : pipeline.run([source], { zoning });
   try {
-    for await (const { sender } of pipeline.run([source])) senders.push(sender);
+    for await (const { sender } of sendings) senders.push(sender);
   } finally {
     await pipeline.settled();
   }

@@ -14,6 +14,8 @@ export interface FilePart {
 export interface StripePlan {
   length: number;
   parts: FilePart[];
+  /** Its data, and the lengths of its chunks, if it was gathered from files that were cut. */
+  filled?: { plain: Bytes; chunks: number[] } | undefined;
 }
 
 /** The parts of a file that are to be sent, in order. */

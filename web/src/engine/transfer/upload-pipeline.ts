@@ -4,13 +4,14 @@ import { pieceCount } from '../schemes/scheme.ts';
 import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
 import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
 import { forEachAhead, mapAhead } from '../util/async.ts';
+import { Budget } from '../util/budget.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { collectSoonFor } from '../util/collector.ts';
 import { range, roundUp, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import type { Patience } from './patience.ts';
-import { placeStripe } from './placement.ts';
+import { placeStripe, type Zoning } from './placement.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
 import {
@@ -43,6 +44,8 @@ export interface PipelineSettings {
 export interface SentStripe {
   sender: StripeSender;
   parts: FilePart[];
+  /** The bytes of files that it holds. Parts that repeat a chunk count once. */
+  dataBytes: number;
 }
 
 export interface RunOptions {
@@ -50,7 +53,11 @@ export interface RunOptions {
   rangesOf?: RangesOf;
   /** Ends this run with its unfinished stripes. The last packs of finished ones go on. */
   stop?: AbortSignal;
+  /** For a deduplicating scheme. */
+  zoning?: Zoning | undefined;
 }
+
+export type PlanSource = (signal: AbortSignal) => Iterator<StripePlan> | AsyncIterator<StripePlan>;
 
 export function stripeBytesOf(coding: Coding, mostBytes = Number.POSITIVE_INFINITY): number {
   return Math.min(roundUp(mostBytes, blockBytesOf(coding)), StripeShape.full(coding).length);
@@ -94,7 +101,7 @@ export class UploadPipeline {
 
   /** Yields each stripe, in order, once it has reached the threshold. */
   run(files: Iterable<FileSource>, options: RunOptions = {}): AsyncGenerator<SentStripe> {
-    const { coding, stripeBytes, signal } = this.#settings;
+    const { coding, stripeBytes } = this.#settings;
     const isDropped = (file: FileSource): boolean => this.unreadable.has(file);
     const plans = planStripes(
       files,
@@ -102,23 +109,39 @@ export class UploadPipeline {
       isDropped,
       options.rangesOf,
     );
-    return mapAhead(plans, STRIPES_AT_ONCE, options.stop ?? signal, async (plan, loop) => {
-      // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
-      const scope = abortScope(signal);
-      const unlink = onAbort(loop, () => scope.abort(loop.reason));
-      const ticket = this.clock.ticket();
-      try {
-        const sender = await this.#encode(plan, ticket, scope.signal);
-        await this.#send(sender, plan, ticket, scope);
-        return { sender, parts: plan.parts };
-      } catch (error) {
-        scope.abort();
-        throw error;
-      } finally {
-        ticket.leave();
-        unlink();
+    return this.send(() => plans, options);
+  }
+
+  /** As `run`. A plan is asked for only once the one before it has its place in the memory budget. */
+  async *send(source: PlanSource, options: RunOptions = {}): AsyncGenerator<SentStripe> {
+    const { coding, signal } = this.#settings;
+    const queue = new Budget(1);
+    let plans: ReturnType<PlanSource> | undefined;
+    const admitNext = async (loop: AbortSignal): Promise<StripePlan | undefined> => {
+      plans ??= source(loop);
+      const { done, value: plan } = await plans.next();
+      if (done) return undefined;
+      const { storedBytes } = shapeOf(coding, plan);
+      await this.#context.memory.acquire(plan.length + storedBytes, loop);
+      return plan;
+    };
+    const sendings = mapAhead(
+      forever(),
+      STRIPES_AT_ONCE,
+      options.stop ?? signal,
+      async (_, loop) => {
+        const plan = await queue.run(1, loop, () => admitNext(loop));
+        return plan && this.#store(plan, options.zoning, loop);
+      },
+    );
+    try {
+      for await (const sent of sendings) {
+        if (!sent) return;
+        yield sent;
       }
-    });
+    } finally {
+      await plans?.return?.();
+    }
   }
 
   /** Resolves once no pack is on its way. */
@@ -128,16 +151,49 @@ export class UploadPipeline {
     this.#context.trim();
   }
 
-  async #encode(plan: StripePlan, ticket: StageTicket, signal: AbortSignal): Promise<StripeSender> {
-    const { memory, buffers, coders, roster } = this.#context;
-    const { coding } = this.#settings;
-    const { packBytes, storedBytes } = new StripeShape(coding, plan.length);
-    const placement = placeStripe(roster.ids, pieceCount(coding), this.#turn++);
-    await memory.acquire(plan.length + storedBytes, signal);
+  async #store(
+    plan: StripePlan,
+    zoning: Zoning | undefined,
+    loop: AbortSignal,
+  ): Promise<SentStripe> {
+    // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
+    const scope = abortScope(this.#settings.signal);
+    const unlink = onAbort(loop, () => scope.abort(loop.reason));
+    const ticket = this.clock.ticket();
     try {
-      const plain = buffers.take(plan.length);
+      const sender = await this.#encode(plan, zoning, ticket, scope.signal);
+      await this.#send(sender, plan, ticket, scope);
+      const dataBytes = plan.filled
+        ? shapeOf(this.#settings.coding, plan).fileBytes
+        : sum(plan.parts.map(({ length }) => length));
+      return { sender, parts: plan.parts, dataBytes };
+    } catch (error) {
+      scope.abort();
+      throw error;
+    } finally {
+      ticket.leave();
+      unlink();
+    }
+  }
+
+  /** The plan's data and packs have their place in the memory budget. */
+  async #encode(
+    plan: StripePlan,
+    zoning: Zoning | undefined,
+    ticket: StageTicket,
+    signal: AbortSignal,
+  ): Promise<StripeSender> {
+    const { memory, buffers, coders, roster } = this.#context;
+    const { packBytes, storedBytes } = shapeOf(this.#settings.coding, plan);
+    const { zoneKey, key } = zoning ?? {};
+    const coding = { ...this.#settings.coding, zoneKey, key, chunks: plan.filled?.chunks };
+    const placement = zoning
+      ? { members: zoning.members, spares: [] }
+      : placeStripe(roster.ids, pieceCount(coding), this.#turn++);
+    try {
+      const plain = plan.filled?.plain ?? buffers.take(plan.length);
       ticket.move('files');
-      await this.#read(plan, plain, signal);
+      if (!plan.filled) await this.read(plan, plain, signal);
       ticket.move('coding');
       const result = await coders.run(signal, (coder) => {
         const packs = range(0, pieceCount(coding)).map(() => buffers.take(packBytes));
@@ -157,7 +213,8 @@ export class UploadPipeline {
     }
   }
 
-  #read({ parts }: StripePlan, plain: Bytes, signal: AbortSignal): Promise<void> {
+  /** A file that cannot be read leaves zeros, and is noted in `unreadable`. */
+  read({ parts }: StripePlan, plain: Bytes, signal: AbortSignal): Promise<void> {
     clearGaps(parts, plain);
     return forEachAhead(parts, FILE_READS_AT_ONCE, signal, async (part) => {
       const target = plain.subarray(part.offset, part.offset + part.length);
@@ -192,4 +249,12 @@ export class UploadPipeline {
       this.#finishing.add(finishing);
     }
   }
+}
+
+function shapeOf(coding: Coding, { length, filled }: StripePlan): StripeShape {
+  return new StripeShape({ ...coding, chunks: filled?.chunks }, length);
+}
+
+function* forever(): Generator<undefined> {
+  for (;;) yield;
 }

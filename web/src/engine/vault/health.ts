@@ -23,22 +23,26 @@ export async function healthOf(
   let health: FileHealth | undefined;
   for await (const stripe of stripes) {
     const { scheme, k, r, z } = stripe;
-    const flaws = await findings.of(stripe.id);
-    const isThere = (id: string): boolean => (flaws[id] ?? 'unknown') === 'unknown';
-    const spare = (counts: (id: string) => boolean): number =>
-      stripe.packs.filter(({ holders }) => holders.filter(isThere).some(counts)).length -
-      piecesNeeded(stripe);
+    const spare = async (counts: (id: string) => boolean): Promise<number> =>
+      (await soundPacksOf(stripe, findings, counts)) - piecesNeeded(stripe);
+    const now = await spare((id) => roster.isUsable(id));
+    const atBest = await spare((id) => roster.ids.includes(id));
     health = {
       coding: { scheme, k, r, z },
-      survivesNow: Math.min(
-        health?.survivesNow ?? r,
-        spare((id) => roster.isUsable(id)),
-      ),
-      survivesAtBest: Math.min(
-        health?.survivesAtBest ?? r,
-        spare((id) => roster.ids.includes(id)),
-      ),
+      survivesNow: Math.min(health?.survivesNow ?? r, now),
+      survivesAtBest: Math.min(health?.survivesAtBest ?? r, atBest),
     };
   }
   return health;
+}
+
+/** The packs at a provider that `counts`, less those that were found missing or damaged. */
+export async function soundPacksOf(
+  { id, packs }: Stripe,
+  findings: Findings,
+  counts: (provider: string) => boolean,
+): Promise<number> {
+  const flaws = await findings.of(id);
+  const isThere = (provider: string): boolean => (flaws[provider] ?? 'unknown') === 'unknown';
+  return packs.filter(({ holders }) => holders.filter(isThere).some(counts)).length;
 }

@@ -1,5 +1,5 @@
 import { VAULT_ID_BYTES } from '../format/fields.ts';
-import { type Bytes, concatBytes, randomBytes, toHex, utf8 } from '../util/bytes.ts';
+import { type Bytes, concatBytes, deriveBytes, randomBytes, toHex, utf8 } from '../util/bytes.ts';
 
 export const VAULT_KEY_BYTES = 32;
 const NONCE_BYTES = 12;
@@ -15,6 +15,10 @@ export interface VaultKeys {
   record: CryptoKey;
   /** Seals the values of this device's cache. */
   cache: CryptoKey;
+  /** The secret of the vault's default zone. */
+  zone: Bytes;
+  /** Seals Lamassu's metadata blocks. */
+  outer: Bytes;
 }
 
 export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
@@ -31,6 +35,8 @@ export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
     root: await subtle.deriveKey(hkdf('root'), base, HMAC, false, ['sign', 'verify']),
     record: await subtle.deriveKey(hkdf('record'), base, GCM, false, ['encrypt', 'decrypt']),
     cache: await subtle.deriveKey(hkdf('cache'), base, GCM, false, ['encrypt', 'decrypt']),
+    zone: await deriveBytes(vaultKey, 'strew default zone'),
+    outer: await deriveBytes(vaultKey, 'strew outer'),
   };
 }
 

@@ -1,26 +1,27 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
-import type { ByteRange } from '../providers/provider.ts';
-import type { Coding } from '../schemes/registry.ts';
+import { type Chunking, checkChunking } from '../schemes/chunking.ts';
+import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import type { TransferContext } from '../transfer/context.ts';
 import { Patience } from '../transfer/patience.ts';
 import type { FileSource, Source } from '../transfer/source.ts';
 import type { Limit } from '../transfer/stage-clock.ts';
 import { storeBytes } from '../transfer/store-bytes.ts';
-import type { Stripe } from '../transfer/stripe.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';
 import { sum } from '../util/lists.ts';
 import { PauseGate } from '../util/pause-gate.ts';
-import type { Catalog } from './catalog/catalog.ts';
-import type { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { findClash } from './catalog/tree.ts';
+import type { VaultParts } from './parts.ts';
 import { whyInvalid } from './paths.ts';
-import { discardUpload, labelOf, type PendingUpload } from './uploading/pending.ts';
+import { type ByteCounts, Dispatcher } from './uploading/dispatcher.ts';
+import { discardUpload, labelOf } from './uploading/pending.ts';
 import { UploadRecorder } from './uploading/recorder.ts';
-import { findPredecessors, reuseFinished } from './uploading/resume.ts';
+import { findPredecessors } from './uploading/resume.ts';
+import type { Zones } from './zones/zones.ts';
 
 export interface UploadOptions {
+  /** Only for a scheme that cuts files by their content. Default: the zone's. */
+  chunking?: Chunking | undefined;
   /** The write threshold: how many of a stripe's n packs make it stored. Default n − r + 1. */
   threshold?: number | undefined;
   /** With too few providers, wait for them or for a lower threshold, rather than fail. */
@@ -38,11 +39,8 @@ export interface Skipped {
   cause: string;
 }
 
-export interface UploadProgress {
+export interface UploadProgress extends ByteCounts {
   totalBytes: number;
-  sentBytes: number;
-  /** Those of `sentBytes` that an earlier upload had sent. */
-  reusedBytes: number;
   totalFiles: number;
   /** Files whose record is committed. */
   storedFiles: number;
@@ -58,13 +56,6 @@ export interface UploadProgress {
   limit: Limit | undefined;
 }
 
-export interface UploadParts {
-  context: TransferContext;
-  catalog: Catalog;
-  snapshots: SnapshotMaker;
-  closing: AbortSignal;
-}
-
 /**
  * An upload under way. Files that it has stored stay stored, however it ends. It resumes any
  * unfinished upload of the same paths.
@@ -78,31 +69,33 @@ export class Upload {
    * given up. Its value is how many losses the weakest of the upload's stripes survives.
    */
   readonly settled: Promise<number>;
-  readonly #parts: UploadParts;
+  readonly #parts: VaultParts;
+  readonly #zones: Zones;
   readonly #scope: AbortScope;
   readonly #patience: Patience;
   readonly #pipeline: UploadPipeline;
   readonly #recorder: UploadRecorder;
+  readonly #dispatcher: Dispatcher;
   readonly #refused = new Map<Source, string>();
   readonly #files: FileSource[];
   readonly #totalBytes: number;
   readonly #gate = new PauseGate();
-  /** What to add to the pipeline's count, which has stripes that were given up and lacks reused ones. */
-  #sentBefore = 0;
-  #reusedBytes = 0;
   #isCancelled = false;
 
   constructor(
-    parts: UploadParts,
+    parts: VaultParts,
+    zones: Zones,
     sources: readonly Source[],
     coding: Coding,
     options: UploadOptions,
   ) {
     const threshold = options.threshold ?? Math.min(piecesNeeded(coding) + 1, pieceCount(coding));
     checkThreshold(coding, threshold);
+    const chunking = options.chunking && checkChunkingFor(coding, options.chunking);
     this.coding = coding;
+    this.#zones = zones;
     this.#parts = parts;
-    this.#scope = abortScope(parts.closing, options.signal);
+    this.#scope = abortScope(parts.session.signal, options.signal);
     this.#patience = new Patience(options.pauseWhenShort ?? false);
     this.#files = sources.filter((source) => source.type === 'file');
     this.#totalBytes = sum(this.#files.map(({ size }) => size));
@@ -121,7 +114,20 @@ export class Upload {
       options: writing,
       label: labelOf(sources, options.folder ?? '', coding),
       storeList: (bytes) =>
-        storeBytes(parts.context, bytes, { coding, threshold: this.threshold, ...writing }),
+        storeBytes(parts.context, bytes, {
+          coding: listCodingFor(coding),
+          threshold: this.threshold,
+          ...writing,
+        }),
+    });
+    const [pipeline, recorder] = [this.#pipeline, this.#recorder];
+    this.#dispatcher = new Dispatcher({
+      vault: parts,
+      pipeline,
+      recorder,
+      coding,
+      chunking,
+      signal,
     });
     this.done = this.#run(sources);
     this.settled = this.#settle();
@@ -164,8 +170,7 @@ export class Upload {
     const totalBytes = this.#totalBytes - sum(skippedFiles.map(({ size }) => size));
     return {
       totalBytes,
-      sentBytes: Math.min(totalBytes, this.#sentBefore + this.#pipeline.dataBytesSent),
-      reusedBytes: this.#reusedBytes,
+      ...this.#dispatcher.counts(totalBytes),
       totalFiles: this.#files.length - skippedFiles.length,
       storedFiles: this.#recorder.storedFiles,
       storedBytes: this.#recorder.storedBytes,
@@ -194,10 +199,10 @@ export class Upload {
       else if (source.type === 'file') recorder.addFile(source);
       else await recorder.addFolder(source);
     }
-    await this.#reuse(related);
+    await this.#dispatcher.resume(related);
     await recorder.recordWhole();
     do {
-      await this.#gate.run(signal, (stop) => this.#send(stop));
+      await this.#gate.run(signal, (stop) => this.#dispatcher.send(stop));
       await recorder.conclude();
     } while (recorder.drafts.size > 0);
     return this.progress();
@@ -207,53 +212,22 @@ export class Upload {
   async #checkProviders(): Promise<void> {
     const { catalog } = this.#parts;
     const { roster } = catalog;
-    await catalog.sync(this.#scope.signal);
-    const missing = roster.ids.filter((id) => !roster.isUsable(id));
-    const usable = roster.ids.length - missing.length;
+    const { signal } = this.#scope;
+    await catalog.sync(signal);
+    if (schemeById(this.coding.scheme).deduplication && !catalog.shortfall) {
+      this.#dispatcher.zone = await this.#zones.use(this.coding, { signal });
+    }
+    const ids = this.#dispatcher.zone?.members ?? roster.ids;
+    const missing = ids.filter((id) => !roster.isUsable(id));
+    const usable = ids.length - missing.length;
     if (usable < this.threshold && this.threshold >= roster.quorum) {
       throw new TooFewProvidersError('Storing', this.threshold, usable, roster.problemsOf(missing));
     }
     if (catalog.shortfall) throw catalog.shortfall;
   }
 
-  async #reuse(uploads: readonly PendingUpload[]): Promise<void> {
-    const { coding, threshold } = this;
-    const recorder = this.#recorder;
-    const onReused = (stripe: Stripe, bytes: number): void => {
-      recorder.placements.count(stripe);
-      recorder.placedBytes += bytes;
-      this.#reusedBytes += bytes;
-      this.#sentBefore += bytes;
-    };
-    const { signal } = this.#scope;
-    const resumption = { ...this.#parts, coding, threshold, signal, onReused };
-    await reuseFinished(resumption, uploads, recorder.drafts);
-  }
-
-  /** Sends whatever the drafts lack. */
-  async #send(stop: AbortSignal): Promise<void> {
-    const pipeline = this.#pipeline;
-    const recorder = this.#recorder;
-    const gaps = new Map([...recorder.drafts].map(([file, draft]) => [file, draft.gaps]));
-    const recount = (): void => {
-      for (const file of pipeline.unreadable.keys()) recorder.drop(file);
-      this.#sentBefore = recorder.placedBytes - pipeline.dataBytesSent;
-    };
-    recount();
-    try {
-      const rangesOf = (file: FileSource): ByteRange[] => gaps.get(file) ?? [];
-      for await (const stripe of pipeline.run(gaps.keys(), { rangesOf, stop })) {
-        for (const { file } of stripe.parts) if (pipeline.unreadable.has(file)) recorder.drop(file);
-        await recorder.addStripe(stripe);
-        await this.#parts.snapshots.makeIfDue(this.#scope.signal, true);
-      }
-    } finally {
-      recount();
-    }
-  }
-
   async #settle(): Promise<number> {
-    const { catalog, snapshots, closing } = this.#parts;
+    const { catalog, snapshots, session } = this.#parts;
     const { signal } = this.#scope;
     const isDone = await this.done.then(
       () => true,
@@ -265,7 +239,7 @@ export class Upload {
     if (this.#isCancelled && !isDone) {
       // A note may have been on its way.
       await catalog.settled();
-      await discardUpload(catalog, this.id, closing).catch(() => {});
+      await discardUpload(catalog, this.id, session.signal).catch(() => {});
     }
     await catalog.settled();
     if (isDone) await snapshots.makeIfDue(signal);
@@ -273,6 +247,19 @@ export class Upload {
     const { fewestPacks } = this.#recorder.placements;
     return Math.min(fewestPacks, pieceCount(this.coding)) - piecesNeeded(this.coding);
   }
+}
+
+/** A list of extents would deduplicate against nothing. */
+function listCodingFor(coding: Coding): Coding {
+  return schemeById(coding.scheme).deduplication ? { ...coding, scheme: DEFAULT_SCHEME } : coding;
+}
+
+function checkChunkingFor({ scheme }: Coding, chunking: Chunking): Chunking {
+  if (schemeById(scheme).deduplication === 'chunks') return checkChunking(chunking);
+  throw new StrewError(
+    'invalid',
+    `${scheme} does not cut files by their content, so it takes no chunk size.`,
+  );
 }
 
 function checkThreshold(coding: Coding, threshold: number): void {

@@ -30,6 +30,7 @@ import { VaultParts } from './parts.ts';
 import type { RootKeeper } from './root-keeper.ts';
 import type { Session } from './session.ts';
 import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
+import { type Usage, usageOf } from './space/usage.ts';
 import type { UpkeepOptions } from './upkeep/parts.ts';
 import type { ChangeOptions, ChangeReport, ProviderWish } from './upkeep/provider-changes.ts';
 import type { RepairOptions, RepairReport } from './upkeep/repair.ts';
@@ -37,6 +38,7 @@ import { Upkeep } from './upkeep/upkeep.ts';
 import type { VerifyOptions, VerifyReport } from './upkeep/verify.ts';
 import { Upload, type UploadOptions } from './upload.ts';
 import { discardUpload, listPending, type PendingUpload } from './uploading/pending.ts';
+import { Zones } from './zones/zones.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
 export interface CodingWish extends Partial<Layout> {
@@ -62,6 +64,7 @@ export class Vault {
   readonly trash: Trash;
   readonly retention: RetentionSetting;
   readonly clashes: Clashes;
+  readonly zones: Zones;
   readonly #parts: VaultParts;
   readonly #totals: Totaller;
   readonly #upkeep: Upkeep;
@@ -74,7 +77,9 @@ export class Vault {
       const context = new TransferContext(roots.roster, session.coders, session.report);
       const { signal, tuning } = session;
       const catalog = await Catalog.open({ keys, cache, context, tuning, signal });
-      return new Vault(new VaultParts(session, roots, cache, context, catalog));
+      const vault = new Vault(new VaultParts(session, roots, cache, context, catalog));
+      await vault.zones.remember();
+      return vault;
     } catch (error) {
       await cache.close();
       throw error;
@@ -87,6 +92,7 @@ export class Vault {
     this.trash = new Trash(parts);
     this.retention = new RetentionSetting(parts);
     this.clashes = new Clashes(parts);
+    this.zones = new Zones(parts);
     this.#parts = parts;
     this.#totals = new Totaller(parts);
     this.#upkeep = new Upkeep(parts, this);
@@ -133,14 +139,9 @@ export class Vault {
 
   /** What uploads use unless they say otherwise. */
   get coding(): Coding {
-    return (
-      this.#parts.catalog.view.choice?.coding ?? {
-        scheme: DEFAULT_SCHEME,
-        k: this.k,
-        r: this.r,
-        z: 0,
-      }
-    );
+    const chosen = this.#parts.catalog.view.choice?.coding;
+    if (!chosen) return { scheme: DEFAULT_SCHEME, k: this.k, r: this.r, z: 0 };
+    return schemeById(chosen.scheme).deduplication ? { ...chosen, ...this.zones.layout } : chosen;
   }
 
   get limits(): LayoutLimits {
@@ -153,8 +154,9 @@ export class Vault {
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */
-  refresh(): Promise<void> {
-    return this.#parts.catalog.sync(this.#parts.session.signal);
+  async refresh(): Promise<void> {
+    await this.#parts.catalog.sync(this.#parts.session.signal);
+    await this.zones.remember();
   }
 
   find(path: string): Promise<Entry | undefined> {
@@ -207,8 +209,9 @@ export class Vault {
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
   chooseCoding({ scheme, k, r, z, allowBaseline }: CodingWish): Coding {
     const defaults = this.coding;
-    const id = scheme ?? defaults.scheme;
-    if (schemeById(id).family === 'baseline' && !allowBaseline) {
+    const { id, family, deduplication } = schemeById(scheme ?? defaults.scheme);
+    if (deduplication) return this.zones.codingFor(id, { k, r, z });
+    if (family === 'baseline' && !allowBaseline) {
       throw new StrewError(
         'invalid',
         `${id} lets providers read the data. It is only for benchmarks.`,
@@ -227,8 +230,7 @@ export class Vault {
 
   /** A file that is there already gets a new version. Bad options throw before anything is sent. */
   upload(sources: readonly Source[], options: UploadOptions & CodingWish = {}): Upload {
-    const parts = { ...this.#parts, closing: this.#parts.session.signal };
-    return new Upload(parts, sources, this.chooseCoding(options), options);
+    return new Upload(this.#parts, this.zones, sources, this.chooseCoding(options), options);
   }
 
   /** Uploads that have not ended, newest first. Uploading the same paths again resumes one. */
@@ -245,6 +247,11 @@ export class Vault {
   gc(options: GcOptions = {}): Promise<GcReport> {
     const parts = this.#parts;
     return parts.run(options.signal, (signal) => new Collector(parts, options, signal).run());
+  }
+
+  /** The sizes of what the vault stores, before and after deduplication. It reads the whole catalog. */
+  usage({ signal }: { signal?: AbortSignal | undefined } = {}): Promise<Usage> {
+    return this.#parts.run(signal, (signal) => usageOf(this.#parts.catalog, signal));
   }
 
   /** Checks what the providers hold, and changes none of it. */

@@ -1,6 +1,7 @@
 import type { ByteRange } from '../../providers/provider.ts';
 import type { Extent, Stripe } from '../../transfer/stripe.ts';
 import { getOrAdd, range } from '../../util/lists.ts';
+import { addRange } from '../../util/ranges.ts';
 import type { Catalog } from './catalog.ts';
 import type { FileVersion, Removal } from './changes.ts';
 import { areAllSwept, bestOf, extentsOf, placesOf } from './locate.ts';
@@ -37,8 +38,10 @@ export class References {
   readonly needed = new Set<string>();
   /** Needed as a whole, by an unfinished upload or a snapshot. */
   readonly pinned = new Set<string>();
-  /** What files read of each stripe. */
+  /** What files read of each stripe, ascending and apart. */
   readonly live = new Map<string, ByteRange[]>();
+  /** How many bytes of versions lie in each stripe. What two versions share counts twice. */
+  readonly fileBytes = new Map<string, number>();
   /** Some file's extents lead to them or through their moves. */
   readonly reached = new Set<string>();
   /** Versions whose data was swept before they were committed. None was ever reported as stored. */
@@ -82,15 +85,17 @@ export class References {
   /** False if some of its data is swept. */
   async #follow(version: FileVersion): Promise<boolean> {
     let isWhole = true;
-    for (const extent of version.extents) if (!(await this.#mark(extent))) isWhole = false;
+    for (const extent of version.extents) {
+      if (!(await this.#mark(extent, !version.indirect))) isWhole = false;
+    }
     if (!version.indirect || !isWhole) return isWhole;
     for await (const extent of extentsOf(this.#view, version)) {
-      if (!(await this.#mark(extent))) isWhole = false;
+      if (!(await this.#mark(extent, true))) isWhole = false;
     }
     return isWhole;
   }
 
-  async #mark(extent: Extent): Promise<boolean> {
+  async #mark(extent: Extent, isFileData: boolean): Promise<boolean> {
     const places = await placesOf(this.#view, extent);
     const best = bestOf(places);
     for (const place of places) {
@@ -99,16 +104,14 @@ export class References {
       this.reached.add(id);
       // A condemned copy cannot stand in for the others: another collector may rely on those.
       if (stripe && (place === best || best?.row.fate)) this.needed.add(id);
-      if (place === best) this.#addLive(place.extent);
+      if (place !== best) continue;
+      addRange(
+        getOrAdd(this.live, id, () => []),
+        place.extent,
+      );
+      if (isFileData) this.fileBytes.set(id, (this.fileBytes.get(id) ?? 0) + extent.length);
     }
     return !areAllSwept(places);
-  }
-
-  #addLive({ stripe, offset, length }: Extent): void {
-    const ranges = getOrAdd(this.live, stripe, () => []);
-    const last = ranges.at(-1);
-    if (last && last.offset + last.length === offset) last.length += length;
-    else ranges.push({ offset, length });
   }
 }
 

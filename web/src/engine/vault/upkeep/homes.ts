@@ -1,6 +1,7 @@
 import { piecesNeeded } from '../../schemes/scheme.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { at } from '../../util/lists.ts';
+import type { Seats } from '../zones/seats.ts';
 
 // A provider that has held one pack of a stripe never gets another.
 
@@ -15,16 +16,20 @@ export function mayHold(stripe: Stripe, index: number, id: string): boolean {
 /**
  * The providers among `ids` that pack `index` may go to, best first: where it has been, then
  * `favourite`. The rest rotate by stripe, the same on every device, so that two repairs agree.
+ * A pack of a zone has only its seat to go to.
  */
 export function homesFor(
   stripe: Stripe,
   index: number,
   ids: readonly string[],
-  favourite?: string,
+  { favourite, seats }: { favourite?: string | undefined; seats: Seats },
 ): string[] {
   const { holders, tried } = at(stripe.packs, index);
   const start = Number.parseInt(stripe.id.slice(0, 4), 16) % ids.length;
-  const order = [...holders, ...tried, favourite ?? '', ...ids.slice(start), ...ids];
+  const others = stripe.zoneKey
+    ? [seats.get(stripe.zoneKey)?.[index] ?? '']
+    : [favourite ?? '', ...ids.slice(start), ...ids];
+  const order = [...holders, ...tried, ...others];
   return [...new Set(order)].filter((id) => ids.includes(id) && mayHold(stripe, index, id));
 }
 

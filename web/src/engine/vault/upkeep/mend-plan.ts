@@ -3,6 +3,7 @@ import type { TrackedProvider } from '../../providers/tracked.ts';
 import { piecesNeeded } from '../../schemes/scheme.ts';
 import type { PackCopies, PackCopy, Scrutiny } from '../../transfer/pack-copies.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
+import type { Seats } from '../zones/seats.ts';
 import type { Flaws } from './findings.ts';
 import { hasSurplus, homesFor, stating } from './homes.ts';
 import { type Muster, problemAt, type Seat } from './muster.ts';
@@ -43,6 +44,7 @@ export async function planMending(
   known: Flaws,
   refusals: ReadonlyMap<string, ProviderProblem>,
   { muster, scrutiny, leaver, onlyLeaver, favourite }: MendTerms,
+  seats: Seats,
 ): Promise<MendPlan> {
   const stays = (id: string): boolean => id !== leaver?.id;
   const leaversIndex = stripe.packs.findIndex(({ holders }) => !holders.every(stays));
@@ -77,7 +79,9 @@ export async function planMending(
     if (sound || !concerns(index)) continue;
     // An unreachable holder is unknown, not empty. Only retiring it gives its packs to others.
     const silent = sightings.find(({ isHolder, state }) => isHolder && state === 'unknown');
-    const homes = silent ? [silent.id] : homesFor(plan.stripe, index, staying, favourite);
+    const homes = silent
+      ? [silent.id]
+      : homesFor(plan.stripe, index, staying, { favourite, seats });
     if (homes.length === 0 && canSpare) continue;
     const target = silent ? undefined : await firstWilling(muster, index, homes, refusals);
     const canBeMade =

@@ -7,6 +7,7 @@ import { forEachAhead, mapAhead } from '../../util/async.ts';
 import type { Bytes } from '../../util/bytes.ts';
 import { at } from '../../util/lists.ts';
 import { count } from '../../util/text.ts';
+import { handOverSeats, type Seats, seatsOf, successionIn } from '../zones/seats.ts';
 import { mayHold, stating } from './homes.ts';
 import {
   type MendPlan,
@@ -32,6 +33,7 @@ export class PackMender {
   readonly #refusals = new Map<string, ProviderProblem>();
   /** The number of packs that each cause leaves lacking. */
   readonly #obstacles = new Map<string, number>();
+  #seats: Seats = new Map();
 
   constructor(parts: UpkeepParts, run: Run, terms: MendTerms) {
     this.#parts = parts;
@@ -47,6 +49,9 @@ export class PackMender {
   async mendAll(): Promise<void> {
     const { catalog } = this.#parts;
     const { signal } = this.#run;
+    const { muster, leaver, favourite } = this.#terms;
+    await handOverSeats(catalog, successionIn(muster.charter, leaver?.id, favourite), signal);
+    this.#seats = await seatsOf(catalog);
     await this.#run.beginWalk(this.#terms.onlyLeaver ? 'moving' : 'mending', catalog);
     const batch: Job[] = [];
     const jobs = mapAhead(catalog.neededStripes(signal), PLANS_AT_ONCE, signal, (stripe, signal) =>
@@ -64,7 +69,8 @@ export class PackMender {
     const { context, findings } = this.#parts;
     const copies = new PackCopies(context, stated, { signal, onReceived: this.#run.onReceived });
     const known = await findings.read(stated.id);
-    return { stated, plan: await planMending(stated, copies, known, this.#refusals, this.#terms) };
+    const plan = await planMending(stated, copies, known, this.#refusals, this.#terms, this.#seats);
+    return { stated, plan };
   }
 
   async #mendBatch(jobs: readonly Job[]): Promise<void> {

@@ -5,6 +5,7 @@ import { formatLayout } from '../../schemes/layouts.ts';
 import type { Coding } from '../../schemes/registry.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
 import { count, quote } from '../../util/text.ts';
+import { seatsOf } from '../zones/seats.ts';
 import { hasSurplus, homesFor } from './homes.ts';
 import type { Muster, Seat } from './muster.ts';
 import type { Run, UpkeepParts } from './parts.ts';
@@ -58,11 +59,12 @@ export async function checkRetirement(
     INSTEAD,
   );
   demand('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
+  const seats = await seatsOf(catalog, { staying, gone: [id] });
   for await (const stripe of catalog.neededStripes(signal)) {
     if (hasSurplus(stripe, staying, charter.r)) continue;
     demand('some files are stored with', stripe, INSTEAD);
     const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
-    if (index < 0 || homesFor(stripe, index, staying).length > 0) continue;
+    if (index < 0 || homesFor(stripe, index, staying, { seats }).length > 0) continue;
     throw refuse(
       'every other provider has held another pack of some of its stripes, and none may get two. ' +
         'Replace it with a provider that the vault has never had.',

@@ -18,6 +18,8 @@ export class Draft {
   replaces: string | undefined;
   /** Its record, until a reread has shown that it stands. */
   record: string | undefined;
+  /** The extents of a version that an interrupted upload recorded. If they come out again, it stays. */
+  earlier: Extent[] | undefined;
   #parts: PlacedPart[] = [];
   #placedBytes = 0;
 
@@ -34,7 +36,9 @@ export class Draft {
   }
 
   get extents(): Extent[] {
-    return this.#inOrder().map(({ stripe, offset, length }) => ({ stripe, offset, length }));
+    const parts: PlacedPart[] = [];
+    for (const part of this.#inOrder()) append(parts, part);
+    return parts.map(({ stripe, offset, length }) => ({ stripe, offset, length }));
   }
 
   get stripes(): string[] {
@@ -54,8 +58,9 @@ export class Draft {
 
   /** It must overlap no other. */
   place(part: PlacedPart): void {
-    this.#parts.push(part);
+    append(this.#parts, part);
     this.#placedBytes += part.length;
+    if (this.earlier && this.isWhole) this.isRecorded = areSameExtents(this.extents, this.earlier);
   }
 
   /** Gives up whatever lies in these stripes, and the version that refers to them. */
@@ -63,6 +68,7 @@ export class Draft {
     this.#parts = this.#parts.filter(({ stripe }) => !stripes.has(stripe));
     this.#placedBytes = sum(this.#parts.map(({ length }) => length));
     this.list = undefined;
+    this.earlier = undefined;
     this.isRecorded = false;
     this.replaces ??= this.record;
     this.record = undefined;
@@ -71,4 +77,23 @@ export class Draft {
   #inOrder(): PlacedPart[] {
     return this.#parts.sort((a, b) => a.fileOffset - b.fileOffset);
   }
+}
+
+export function areSameExtents(some: readonly Extent[], others: readonly Extent[]): boolean {
+  const fields = ['stripe', 'offset', 'length'] as const;
+  return (
+    some.length === others.length &&
+    some.every((extent, i) => fields.every((field) => extent[field] === others[i]?.[field]))
+  );
+}
+
+/** Chunks that follow each other in both file and stripe make one part. */
+function append(parts: PlacedPart[], part: PlacedPart): void {
+  const last = parts.at(-1);
+  const isNext =
+    last?.stripe === part.stripe &&
+    last.offset + last.length === part.offset &&
+    last.fileOffset + last.length === part.fileOffset;
+  if (isNext) last.length += part.length;
+  else parts.push({ ...part });
 }

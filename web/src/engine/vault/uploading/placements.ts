@@ -5,6 +5,7 @@ import type { StripeSender } from '../../transfer/stripe-sender.ts';
 export class Placements {
   /** Stripes whose placement is not final in the catalog, with the packs that it states. */
   readonly #open = new Map<StripeSender, number>();
+  readonly #followed = new Set<string>();
   #fewestPacks = Number.POSITIVE_INFINITY;
 
   /** The fewest packs that any stripe has stored. */
@@ -14,6 +15,12 @@ export class Placements {
 
   follow(sender: StripeSender): void {
     this.#open.set(sender, 0);
+    this.#followed.add(sender.stripe.id);
+  }
+
+  /** For a stripe that the upload relies on. It may be one of its own, and still on its way. */
+  countHeld(stripe: Stripe): void {
+    if (!this.#followed.has(stripe.id)) this.count(stripe);
   }
 
   /** For a stripe that no pack is on its way to. */

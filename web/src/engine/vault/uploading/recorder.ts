@@ -1,6 +1,7 @@
 import { wholeOf } from '../../transfer/download-pipeline.ts';
 import type { FileSource, FolderSource } from '../../transfer/source.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
+import type { FilePart } from '../../transfer/stripe-plan.ts';
 import type { SentStripe } from '../../transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
 import { Batch } from '../catalog/batch.ts';
@@ -9,9 +10,10 @@ import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
 import { encodeExtents } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
 import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
-import { Draft } from './draft.ts';
+import { Draft, type PlacedPart } from './draft.ts';
 import { releasesOf } from './pending.ts';
 import { Placements } from './placements.ts';
+import { listOfSameExtents } from './resume.ts';
 
 export interface RecorderParts {
   catalog: Catalog;
@@ -44,6 +46,10 @@ export class UploadRecorder {
   readonly #batched: Draft[] = [];
   /** Recorded, and waiting for a reread. */
   readonly #unconfirmed: Draft[] = [];
+  /** Stripes that the vault had before, which drafts rely on and no note keeps yet. */
+  readonly #borrowed = new Set<string>();
+  /** Whole, and waiting for the next note and its reread. */
+  readonly #finished = new Set<Draft>();
 
   constructor(parts: RecorderParts) {
     this.#parts = parts;
@@ -72,39 +78,44 @@ export class UploadRecorder {
     const draft = this.drafts.get(file);
     if (!draft) return;
     this.drafts.delete(file);
+    this.#finished.delete(draft);
     this.placedBytes -= draft.placedBytes;
+  }
+
+  /** For a part whose bytes a stripe of the catalog holds already. */
+  addHeld(stripe: Stripe, { file, ...part }: FilePart): void {
+    if (!this.#place(file, { stripe: stripe.id, ...part })) return;
+    if (!this.#borrowed.has(stripe.id)) this.placements.countHeld(stripe);
+    this.#borrowed.add(stripe.id);
   }
 
   async addStripe({ sender, parts }: SentStripe): Promise<void> {
     const { catalog, options } = this.#parts;
-    const stripe = sender.stripe.id;
-    const finished = new Set<Draft>();
+    const { id: stripe, chunks } = sender.stripe;
     const noted: PendingPart[] = [];
     for (const { file, ...part } of parts) {
-      const draft = this.drafts.get(file);
-      if (!draft) continue;
-      draft.place({ stripe, ...part });
-      this.placedBytes += part.length;
-      if (draft.isWhole) finished.add(draft);
-      // A file that lies within one stripe gets its own record next.
-      if (part.length < file.size)
+      if (!this.#place(file, { stripe, ...part })) continue;
+      // A file that lies within one stripe gets its own record next, and chunks are found by content.
+      if (part.length < file.size && !chunks)
         noted.push({ path: file.path, size: file.size, stripe, ...part });
     }
     this.placements.follow(sender);
+    const finished = drain(this.#finished);
     const note = this.#note([stripe], noted, this.placements.takeNews());
-    if (finished.size === 0 && this.#unconfirmed.length === 0) {
+    if (finished.length === 0 && this.#unconfirmed.length === 0) {
       await catalog.commit(note, options);
       return;
     }
     await this.#commitThenConfirm(note);
-    await this.#record([...finished]);
+    await this.#record(finished);
     // The last files share their record with the upload's end.
     const isLast = this.#batched.length === this.drafts.size;
     if (!isLast && !this.#batch.isEmpty) await this.#commitBatch();
   }
 
-  /** Records the files that needed no stripe from this upload: empty ones, and resumed ones. */
+  /** Records the files that needed no stripe from this upload: empty, resumed and duplicate ones. */
   async recordWhole(): Promise<void> {
+    if (drain(this.#finished).length > 0) await this.#commitThenConfirm(this.#note([], [], []));
     const waiting = new Set([...this.#batched, ...this.#unconfirmed]);
     await this.#record([...this.drafts.values()].filter((it) => it.isWhole && !waiting.has(it)));
   }
@@ -132,7 +143,18 @@ export class UploadRecorder {
     if (stripes.length > 0) await catalog.commit({ stripes }, { signal: options.signal });
   }
 
-  #note(held: string[], parts: PendingPart[], stripes: Stripe[]): Partial<Changes> {
+  /** False for a file that has been dropped. */
+  #place(file: FileSource, part: PlacedPart): boolean {
+    const draft = this.drafts.get(file);
+    if (!draft) return false;
+    draft.place(part);
+    this.placedBytes += part.length;
+    if (draft.isWhole) this.#finished.add(draft);
+    return true;
+  }
+
+  #note(own: string[], parts: PendingPart[], stripes: Stripe[]): Partial<Changes> {
+    const held = [...own, ...drain(this.#borrowed)];
     const progress = { upload: this.id, doneBytes: this.placedBytes, stripes: held, parts };
     return { stripes, pending: { ...this.#parts.label, ...progress } };
   }
@@ -157,16 +179,12 @@ export class UploadRecorder {
   async #storeLongList(draft: Draft): Promise<boolean> {
     const { extents } = draft;
     if (extents.length <= this.#parts.catalog.tuning.inlineExtents) return true;
-    const stripes = await this.#parts.storeList(encodeExtents(extents));
+    const stored = await this.#parts.catalog.read((view) => listOfSameExtents(view, draft));
+    const stripes = stored ? [] : await this.#parts.storeList(encodeExtents(extents));
     for (const stripe of stripes) this.placements.count(stripe);
-    draft.list = wholeOf(stripes);
-    await this.#commitThenConfirm(
-      this.#note(
-        stripes.map(({ id }) => id),
-        [],
-        stripes,
-      ),
-    );
+    draft.list = stored ?? wholeOf(stripes);
+    const held = draft.list.map(({ stripe }) => stripe);
+    await this.#commitThenConfirm(this.#note(held, [], stripes));
     return (await this.#sound([draft])).length > 0;
   }
 
@@ -220,4 +238,10 @@ export class UploadRecorder {
     }
     return drafts.filter(({ file }) => !paths.has(file.path));
   }
+}
+
+function drain<Item>(items: Set<Item>): Item[] {
+  const taken = [...items];
+  items.clear();
+  return taken;
 }

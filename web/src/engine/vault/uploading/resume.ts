@@ -1,18 +1,24 @@
+import { StrewError } from '../../errors.ts';
 import type { Coding } from '../../schemes/registry.ts';
 import { unchangedParts } from '../../transfer/compare.ts';
 import type { TransferContext } from '../../transfer/context.ts';
-import type { Source } from '../../transfer/source.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
+import type { FileSource, Source } from '../../transfer/source.ts';
+import type { Extent, Stripe } from '../../transfer/stripe.ts';
 import type { FilePart } from '../../transfer/stripe-plan.ts';
 import { forEachAhead } from '../../util/async.ts';
 import { firstIndex, getOrAdd } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
-import { byPosition, type PendingPart } from '../catalog/changes.ts';
+import {
+  byPosition,
+  type FileVersion,
+  type PendingNote,
+  type PendingPart,
+} from '../catalog/changes.ts';
 import { extentsOf } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
 import type { View } from '../catalog/view.ts';
 import { joinPath, splitPath } from '../paths.ts';
-import type { Draft, PlacedPart } from './draft.ts';
+import { areSameExtents, type Draft, type PlacedPart } from './draft.ts';
 import { listPending, notesOf, type PendingUpload } from './pending.ts';
 
 const STRIPES_AT_ONCE = 3;
@@ -56,8 +62,7 @@ export async function reuseFinished(
   drafts: ReadonlyMap<unknown, Draft>,
 ): Promise<void> {
   const { catalog, context, signal } = resumption;
-  const rows = (await Promise.all(uploads.map(({ id }) => notesOf(catalog, id)))).flat();
-  const notes = rows.sort(byPosition).map(({ note }) => note);
+  const notes = await notesIn(catalog, uploads);
   const held = new Set(notes.flatMap(({ stripes }) => stripes));
   if (held.size === 0) return;
   const noted = new Map<string, PendingPart[]>();
@@ -67,11 +72,8 @@ export async function reuseFinished(
 
   const offers = new Map<string, FilePart[]>();
   const stored: Draft[] = [];
-  const seen = new Set<string>();
-  for (const draft of drafts.values()) {
+  for (const draft of firstOfEachPath(drafts)) {
     const { file } = draft;
-    if (seen.has(file.path)) continue;
-    seen.add(file.path);
     const version = await catalog.read((view) => storedVersion(view, draft, held));
     if (version?.modified === clampTime(file.modified)) stored.push(draft);
     const parts =
@@ -94,19 +96,50 @@ export async function reuseFinished(
   for (const draft of stored) draft.isRecorded = draft.isWhole;
 }
 
+/**
+ * For an upload that finds its chunks by itself: keeps it from recording a second time the files
+ * that earlier uploads finished. Gives the stripes that those relied on.
+ */
+export async function adoptFinished(
+  catalog: Catalog,
+  uploads: readonly PendingUpload[],
+  drafts: ReadonlyMap<unknown, Draft>,
+): Promise<Set<string>> {
+  const held = new Set((await notesIn(catalog, uploads)).flatMap(({ stripes }) => stripes));
+  for (const draft of held.size > 0 ? firstOfEachPath(drafts) : []) {
+    const version = await catalog.read((view) => storedVersion(view, draft, held));
+    if (version?.modified !== clampTime(draft.file.modified)) continue;
+    draft.earlier = version.parts;
+    draft.isRecorded = draft.isWhole;
+  }
+  return held;
+}
+
+/** Oldest first. */
+async function notesIn(
+  catalog: Catalog,
+  uploads: readonly PendingUpload[],
+): Promise<PendingNote[]> {
+  const rows = (await Promise.all(uploads.map(({ id }) => notesOf(catalog, id)))).flat();
+  return rows.sort(byPosition).map(({ note }) => note);
+}
+
+function* firstOfEachPath(drafts: ReadonlyMap<unknown, Draft>): Generator<Draft> {
+  const seen = new Set<string>();
+  for (const draft of drafts.values()) {
+    if (!seen.has(draft.file.path)) yield draft;
+    seen.add(draft.file.path);
+  }
+}
+
 /** The current version at the draft's path, if one of the unfinished uploads stored it. */
 async function storedVersion(
   view: View,
   { file }: Draft,
   held: ReadonlySet<string>,
 ): Promise<{ modified: number; parts: PlacedPart[] } | undefined> {
-  const { folder, name } = splitPath(file.path);
-  const version = (await view.listings.of(folder)).get(name, 'file');
-  if (version?.type !== 'file' || version.size !== file.size) return undefined;
-  if (!version.extents.every(({ stripe }) => held.has(stripe))) return undefined;
-  for (const { stripe } of version.extents) {
-    if (version.indirect && (await view.stripeRow(stripe)).fate) return undefined;
-  }
+  const version = await comparableVersion(view, file);
+  if (!version?.extents.every(({ stripe }) => held.has(stripe))) return undefined;
   const parts: PlacedPart[] = [];
   let fileOffset = 0;
   for await (const extent of extentsOf(view, version)) {
@@ -114,6 +147,32 @@ async function storedVersion(
     fileOffset += extent.length;
   }
   return { modified: version.modified, parts };
+}
+
+/** Where the current version at the draft's path has its list of extents, if that is the draft's too. */
+export async function listOfSameExtents(view: View, draft: Draft): Promise<Extent[] | undefined> {
+  const version = await comparableVersion(view, draft.file);
+  if (!version?.indirect) return undefined;
+  const listed: Extent[] = [];
+  try {
+    for await (const extent of extentsOf(view, version)) listed.push(extent);
+  } catch (error) {
+    // A version that is damaged must not keep a new one from being stored.
+    if (!(error instanceof StrewError)) throw error;
+    return undefined;
+  }
+  return areSameExtents(listed, draft.extents) ? version.extents : undefined;
+}
+
+/** The current version at the file's path, if it has that size and no list that is condemned. */
+async function comparableVersion(view: View, file: FileSource): Promise<FileVersion | undefined> {
+  const { folder, name } = splitPath(file.path);
+  const version = (await view.listings.of(folder)).get(name, 'file');
+  if (version?.type !== 'file' || version.size !== file.size) return undefined;
+  for (const { stripe } of version.indirect ? version.extents : []) {
+    if ((await view.stripeRow(stripe)).fate) return undefined;
+  }
+  return version;
 }
 
 /** Of two that overlap, the earlier in the list stays. */

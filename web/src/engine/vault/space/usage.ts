@@ -1,0 +1,78 @@
+import type { SchemeId } from '../../schemes/registry.ts';
+import { pieceCount } from '../../schemes/scheme.ts';
+import { StripeShape } from '../../schemes/stripe-shape.ts';
+import { getOrAdd, sum } from '../../util/lists.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { isIn, References, slicesOf } from '../catalog/references.ts';
+import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import type { View } from '../catalog/view.ts';
+
+/** CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant. */
+export interface Sizes {
+  /** Every version of every file, those in the trash too. */
+  logicalBytes: number;
+  /** Their pieces on all providers, if nothing were deduplicated: n / k times as much. */
+  logicalShareBytes: number;
+  /** The same with each stored chunk counted once: what had to be sent for those files. */
+  transferredBytes: number;
+  /** All the vault's packs: also heads, tags, the catalog's pages, and what a collection would free. */
+  heldBytes: number;
+}
+
+export interface Usage extends Sizes {
+  /** Those that any pack is stored with. */
+  schemes: (Sizes & { scheme: SchemeId })[];
+  /** In the order of the providers file. */
+  providers: { label: string; heldBytes: number }[];
+}
+
+const FIELDS = ['logicalBytes', 'logicalShareBytes', 'transferredBytes', 'heldBytes'] as const;
+
+/** From the catalog alone. It reads all of that, a slice at a time. */
+export function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Usage> {
+  return catalog.read(async (view) => {
+    const bySchemes = new Map<SchemeId, Sizes>();
+    const held = new Map<string | undefined, number>();
+    for await (const { stripe, logicalBytes, liveBytes } of stripesWithUse(catalog, view, signal)) {
+      const sizes = getOrAdd(bySchemes, stripe.scheme, () => sizesOf(() => 0));
+      const factor = pieceCount(stripe) / stripe.k;
+      sizes.logicalBytes += logicalBytes;
+      sizes.logicalShareBytes += logicalBytes * factor;
+      sizes.transferredBytes += liveBytes * factor;
+      const { packBytes } = new StripeShape(stripe, stripe.length);
+      for (const id of stripe.packs.flatMap(({ holders }) => holders)) {
+        if (!catalog.roster.ids.includes(id)) continue;
+        sizes.heldBytes += packBytes;
+        held.set(id, (held.get(id) ?? 0) + packBytes);
+      }
+    }
+    const schemes = [...bySchemes]
+      .map(([scheme, sizes]) => ({ scheme, ...sizesOf((field) => Math.round(sizes[field])) }))
+      .sort((a, b) => b.logicalBytes - a.logicalBytes);
+    return {
+      ...sizesOf((field) => sum(schemes.map((sizes) => sizes[field]))),
+      schemes,
+      providers: catalog.roster.providers.map(({ id, label }) => ({
+        label,
+        heldBytes: held.get(id) ?? 0,
+      })),
+    };
+  });
+}
+
+async function* stripesWithUse(catalog: Catalog, view: View, signal: AbortSignal) {
+  for (const slice of slicesOf(catalog)) {
+    const { live, fileBytes } = await References.find(view, (id) => isIn(slice, id), signal);
+    for await (const { id, stripe } of view.scan<StripeRow>(KEYS.stripe())) {
+      if (!stripe || !isIn(slice, id)) continue;
+      const logicalBytes = fileBytes.get(id) ?? 0;
+      const liveBytes = sum((live.get(id) ?? []).map(({ length }) => length));
+      // Lists of extents are live too, and are no file's data.
+      yield { stripe, logicalBytes, liveBytes: Math.min(logicalBytes, liveBytes) };
+    }
+  }
+}
+
+function sizesOf(value: (field: keyof Sizes) => number): Sizes {
+  return Object.fromEntries(FIELDS.map((field) => [field, value(field)])) as unknown as Sizes;
+}

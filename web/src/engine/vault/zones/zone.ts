@@ -1,0 +1,71 @@
+import * as v from 'valibot';
+import { hex, integer, PROVIDER_ID_BYTES } from '../../format/fields.ts';
+import { CHUNK_SIZES } from '../../schemes/chunking.ts';
+import { MAX_PIECES } from '../../schemes/layouts.ts';
+import { type Bytes, concatBytes, deriveBytes, fromHex, toHex } from '../../util/bytes.ts';
+
+export const ZONE_VERSION = 1;
+export const ZONE_SECRET_BYTES = 32;
+const ZONE_ID_BYTES = 8;
+
+/** What all vaults of one zone agree on. Every field but `chunking` goes into its keys. */
+export const zoneFields = {
+  version: v.literal(ZONE_VERSION),
+  secret: hex(ZONE_SECRET_BYTES),
+  k: integer(1, MAX_PIECES),
+  r: integer(0, MAX_PIECES),
+  chunking: v.object({ averageBytes: v.picklist(CHUNK_SIZES), fixed: v.boolean() }),
+};
+
+/** A seat is the zone's provider i. It keeps its id when another provider takes it over. */
+export const seatId = hex(PROVIDER_ID_BYTES);
+
+export const zoneSchema = v.pipe(
+  v.object({
+    ...zoneFields,
+    origin: v.picklist(['default', 'created', 'imported']),
+    seats: v.array(
+      v.object({
+        id: seatId,
+        /** This vault's ids for the providers that have had the seat. The last has it now. */
+        holders: v.pipe(v.array(hex(PROVIDER_ID_BYTES)), v.minLength(1)),
+      }),
+    ),
+  }),
+  v.check(({ k, r, seats }) => seats.length === k + r),
+);
+
+/** A zone, as one vault knows it. */
+export type Zone = v.InferOutput<typeof zoneSchema>;
+
+type Definition = Pick<Zone, 'secret' | 'k' | 'r'> & { seats: readonly { id: string }[] };
+
+/** From the whole zone, so that no chunk is ever dispersed under two layouts or orders. */
+export function zoneKeyOf({ secret, k, r, seats }: Definition, purpose: string): Promise<Bytes> {
+  const ids = seats.map(({ id }) => fromHex(id));
+  const whole = concatBytes(fromHex(secret), Uint8Array.of(k, r), ...ids);
+  return deriveBytes(whole, `strew zone ${purpose}`);
+}
+
+/** Tells zones apart, and gives nothing away. */
+export async function zoneIdOf(zone: Definition): Promise<string> {
+  return toHex((await zoneKeyOf(zone, 'id')).subarray(0, ZONE_ID_BYTES));
+}
+
+/** The provider that takes each piece now. */
+export function membersOf({ seats }: Zone): string[] {
+  return seats.map(({ holders }) => holders.at(-1) as string);
+}
+
+/** Whoever had one seat may hold its piece of any chunk, and so never gets another. */
+export function maySit({ seats }: Zone, index: number, provider: string): boolean {
+  return seats.every(({ holders }, other) => other === index || !holders.includes(provider));
+}
+
+export function seating(zone: Zone, index: number, provider: string): Zone {
+  const seats = zone.seats.map(({ id, holders }, i) => ({
+    id,
+    holders: i === index ? [...holders.filter((it) => it !== provider), provider] : holders,
+  }));
+  return { ...zone, seats };
+}

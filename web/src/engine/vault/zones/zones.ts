@@ -1,0 +1,238 @@
+import * as v from 'valibot';
+import { StrewError } from '../../errors.ts';
+import { type Chunking, checkChunking, DEFAULT_CHUNKING } from '../../schemes/chunking.ts';
+import { chooseCoding, formatLayout, LayoutError } from '../../schemes/layouts.ts';
+import { type Coding, DEFAULT_SCHEME, schemeById } from '../../schemes/registry.ts';
+import type { Layout } from '../../schemes/scheme.ts';
+import type { Zoning } from '../../transfer/placement.ts';
+import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
+import { at } from '../../util/lists.ts';
+import type { WriteOptions } from '../catalog/catalog.ts';
+import { ValueTable } from '../catalog/values.ts';
+import type { VaultParts } from '../parts.ts';
+import { addressedProviders, matchProviders } from './matching.ts';
+import { afterSuccession, storedZones, successionIn, ZONES } from './seats.ts';
+import {
+  maySit,
+  membersOf,
+  seating,
+  ZONE_SECRET_BYTES,
+  ZONE_VERSION,
+  type Zone,
+  zoneIdOf,
+  zoneKeyOf,
+} from './zone.ts';
+import { formatZoneFile, parseZoneFile } from './zone-file.ts';
+
+/** The id of the zone that was chosen last. */
+const CHOSEN = new ValueTable('zone', v.string());
+
+export interface ZoneInfo {
+  /** The same in every vault of the zone, and no secret. */
+  id: string;
+  k: number;
+  r: number;
+  /** What uploads use unless they say otherwise. */
+  chunking: Chunking;
+  origin: 'default' | 'created' | 'imported';
+  /** Piece i goes to provider i. One that the providers file lacks has no label, and its id as address. */
+  providers: { address: string; label: string | undefined }[];
+}
+
+export interface ZoneWish extends Partial<Pick<Layout, 'k' | 'r'>> {
+  chunking?: Chunking | undefined;
+}
+
+export interface ZoneImportOptions {
+  /** For a provider's address in the file, the address or name that this vault has for it. */
+  map?: Readonly<Record<string, string>> | undefined;
+}
+
+/** What an upload needs of the zone. */
+export interface ZoneInUse extends Zoning {
+  id: string;
+  chunking: Chunking;
+}
+
+/** The zone that new files of the deduplicating schemes go to. Stored files keep their own. */
+export class Zones {
+  readonly #parts: VaultParts;
+  #lastRead: Zone | undefined;
+
+  /** @internal */
+  constructor(parts: VaultParts) {
+    this.#parts = parts;
+  }
+
+  /** As of the last time that the vault was opened or refreshed, or its zone used. */
+  get layout(): Layout {
+    const { k, r } = this.#lastRead ?? this.#parts.roots.charter;
+    return { k, r, z: 0 };
+  }
+
+  async current(): Promise<ZoneInfo> {
+    return this.#describe((await this.#read()).zone);
+  }
+
+  /** The text of a zone file. Whoever has it, and one provider's data, can test guesses at a chunk. */
+  async export(): Promise<string> {
+    const zone = await this.#refreshThenKeep();
+    const { providers } = await this.#describe(zone);
+    if (providers.some(({ label }) => label === undefined)) {
+      throw new StrewError(
+        'invalid',
+        'The zone cannot be exported: one of its providers is retired, or not in the providers file.',
+      );
+    }
+    const { version, secret, k, r, chunking, seats } = zone;
+    const listed = seats.map(({ id }, i) => ({ id, address: at(providers, i).address }));
+    return formatZoneFile({ version, secret, k, r, chunking, providers: listed });
+  }
+
+  /** Joins the zone of a file. This vault must have all of its providers. */
+  async import(text: string, { map = {} }: ZoneImportOptions = {}): Promise<ZoneInfo> {
+    const file = parseZoneFile(text);
+    const { catalog, session, roots } = this.#parts;
+    await catalog.sync(session.signal);
+    if (file.r > roots.charter.r) {
+      throw new StrewError(
+        'invalid',
+        `The zone has r = ${file.r}, more than this vault’s r = ${roots.charter.r}, which no file can outlast.`,
+      );
+    }
+    const own = await addressedProviders(this.#parts);
+    const members = matchProviders(file, own, map);
+    const { providers, ...fields } = file;
+    const seats = providers.map(({ id }, i) => ({ id, holders: [at(members, i)] }));
+    const offered: Zone = { ...fields, origin: 'imported', seats };
+    const known = (await storedZones(catalog)).get(await zoneIdOf(offered));
+    let zone = known ? { ...known, chunking: file.chunking } : offered;
+    for (const [index, member] of members.entries()) {
+      if (!maySit(zone, index, member)) {
+        throw new StrewError(
+          'invalid',
+          `${own.get(member)?.label} has had another place in this zone, and none may get two pieces of a chunk.`,
+        );
+      }
+      zone = seating(zone, index, member);
+    }
+    return this.#choose(zone);
+  }
+
+  /** Starts a zone with a new secret, on the vault's first k + r providers. Nothing deduplicates against the old one. */
+  async create({ k, r, chunking }: ZoneWish = {}): Promise<ZoneInfo> {
+    const { catalog, session, roots } = this.#parts;
+    await catalog.sync(session.signal);
+    const { charter } = roots;
+    const limits = { providers: charter.providers.length, maxR: charter.r };
+    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limits, charter);
+    const zone = this.#found('created', randomBytes(ZONE_SECRET_BYTES), layout);
+    const kept = chunking ?? (await this.#read()).zone.chunking;
+    return this.#choose({ ...zone, chunking: checkChunking(kept) });
+  }
+
+  /** Files that are cut in different ways share next to nothing. */
+  async setChunking(chunking: Chunking): Promise<ZoneInfo> {
+    const checked = checkChunking(chunking);
+    await this.#parts.catalog.sync(this.#parts.session.signal);
+    return this.#choose({ ...(await this.#read()).zone, chunking: checked });
+  }
+
+  /** 32 bytes that every vault of the zone derives alike, for a use outside the vault. */
+  async key(purpose: string): Promise<Bytes> {
+    return zoneKeyOf(await this.#refreshThenKeep(), purpose);
+  }
+
+  /** The vault's own key for Lamassu's metadata. Other vaults of the zone do not have it. */
+  get outerKey(): Bytes {
+    return this.#parts.keys.outer.slice();
+  }
+
+  /** @internal Never rejects: an upload reads the zone again. */
+  async remember(): Promise<void> {
+    await this.#read().catch(() => {});
+  }
+
+  /** @internal */
+  codingFor(scheme: Coding['scheme'], wish: Partial<Layout>): Coding {
+    const coding = { scheme, ...this.layout };
+    const advice = 'For another layout, start a new zone.';
+    if (coding.k < schemeById(scheme).leastK) {
+      const reason = `With the zone’s k = ${coding.k}, one provider alone could read ${scheme} data.`;
+      throw new StrewError('invalid', `${reason} ${advice}`);
+    }
+    const fields = ['k', 'r', 'z'] as const;
+    if (fields.every((it) => (wish[it] ?? coding[it]) === coding[it])) return coding;
+    throw new LayoutError(
+      `${scheme} always uses the layout of the vault’s zone. ${advice}`,
+      coding,
+    );
+  }
+
+  /** @internal After a sync. */
+  async use(coding: Coding, options: WriteOptions): Promise<ZoneInUse> {
+    const zone = await this.#keep(options);
+    if (zone.k !== coding.k || zone.r !== coding.r) {
+      const change = `Another device has changed the vault’s zone to ${formatLayout(this.layout)}.`;
+      throw new StrewError('invalid', `${change} Try again.`);
+    }
+    return {
+      id: await zoneIdOf(zone),
+      chunking: zone.chunking,
+      zoneKey: toHex(await zoneKeyOf(zone, coding.scheme)),
+      key: toHex(this.#parts.keys.outer),
+      members: membersOf(zone),
+    };
+  }
+
+  async #read(): Promise<{ zone: Zone; isStored: boolean }> {
+    const { catalog, roots, keys } = this.#parts;
+    const chosen = await catalog.read((view) => CHOSEN.get(view));
+    const zones = await storedZones(catalog);
+    const stored =
+      zones.get(chosen ?? '') ?? [...zones.values()].find(({ origin }) => origin === 'default');
+    const before = stored ?? this.#found('default', keys.zone, roots.charter);
+    const zone = afterSuccession(before, successionIn(roots.charter));
+    this.#lastRead = zone;
+    return { zone, isStored: zone === stored };
+  }
+
+  /** The default zone follows the vault's providers until its first use, and is fixed from then on. */
+  async #keep(options: WriteOptions): Promise<Zone> {
+    const { zone, isStored } = await this.#read();
+    if (isStored) return zone;
+    // It chooses nothing, so it cannot undo an import that this device has not seen.
+    await this.#parts.catalog.commit({ values: [ZONES.set(zone, await zoneIdOf(zone))] }, options);
+    return zone;
+  }
+
+  async #refreshThenKeep(): Promise<Zone> {
+    const { signal } = this.#parts.session;
+    await this.#parts.catalog.sync(signal);
+    return this.#keep({ signal });
+  }
+
+  async #choose(zone: Zone): Promise<ZoneInfo> {
+    const id = await zoneIdOf(zone);
+    await this.#parts.commit([{ values: [ZONES.set(zone, id), CHOSEN.set(id)] }]);
+    return this.current();
+  }
+
+  #found(origin: Zone['origin'], secret: Bytes, { k, r }: Pick<Layout, 'k' | 'r'>): Zone {
+    const seats = this.#parts.roots.charter.providers
+      .slice(0, k + r)
+      .map((id) => ({ id, holders: [id] }));
+    const chunking = DEFAULT_CHUNKING;
+    return { version: ZONE_VERSION, secret: toHex(secret), k, r, chunking, origin, seats };
+  }
+
+  async #describe(zone: Zone): Promise<ZoneInfo> {
+    const { k, r, chunking, origin } = zone;
+    const own = await addressedProviders(this.#parts);
+    const providers = membersOf(zone).map((id) => ({
+      address: own.get(id)?.address ?? id,
+      label: own.get(id)?.label,
+    }));
+    return { id: await zoneIdOf(zone), k, r, chunking, origin, providers };
+  }
+}

@@ -21,6 +21,9 @@ const TARGET = join(CRATE, 'target');
 const HASH_FILE = 'sources.sha256';
 const SOURCES = ['Cargo.toml', 'Cargo.lock', 'src', 'bindgen'];
 
+/** One folder for all builds, so that the macros, which take most of the time, compile once. */
+const WASM_ARGUMENTS = ['--quiet', '--locked', '--target', WASM_TARGET, '--target-dir', TARGET];
+
 /** The target features of each build. */
 const BUILDS = {
   'relaxed-simd': '+simd128,+relaxed-simd',
@@ -46,8 +49,8 @@ export function buildWasm(rust) {
   const remappings = pathRemappings(rust);
   for (const build of Object.keys(BUILDS)) {
     const flags = [featureFlag(build), ...remappings];
-    cargo(rust, CRATE, ['build', '--release', ...wasmArguments(build)], flags);
-    const module = join(TARGET, build, WASM_TARGET, 'release', 'strew_core.wasm');
+    cargo(rust, CRATE, ['build', '--release', ...WASM_ARGUMENTS], flags);
+    const module = join(TARGET, WASM_TARGET, 'release', 'strew_core.wasm');
     const bindgen = ['run', '--quiet', '--locked', '--package', 'strew-bindgen'];
     cargo(rust, CRATE, [...bindgen, '--', module, draft, build]);
     fs.rmSync(join(draft, `${build}_bg.wasm.d.ts`));
@@ -80,18 +83,13 @@ export function checkRust(rust) {
     ...strictly,
   ]);
   for (const build of Object.keys(BUILDS)) {
-    cargo(rust, CRATE, ['clippy', ...wasmArguments(build), ...strictly], [featureFlag(build)]);
+    cargo(rust, CRATE, ['clippy', ...WASM_ARGUMENTS, ...strictly], [featureFlag(build)]);
   }
   cargo(rust, CRATE, ['test', '--quiet', '--locked']);
 }
 
 function featureFlag(build) {
   return `-Ctarget-feature=${BUILDS[build]}`;
-}
-
-/** A folder for each build: in a shared one, each would recompile the others' dependencies. */
-function wasmArguments(build) {
-  return ['--quiet', '--locked', '--target', WASM_TARGET, '--target-dir', join(TARGET, build)];
 }
 
 /** Panic messages hold source paths, which must not tell where the build ran. */

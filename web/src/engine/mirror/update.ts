@@ -150,7 +150,7 @@ class Update {
   async #commitEdge(): Promise<void> {
     if (!this.#edge) return;
     await this.#begin();
-    await this.#file.store.sync();
+    // The commit's first sync also covers all that the next size relies on.
     const mark = at(this.#edge.blocks, 0).key.slice(0, MARK_BYTES);
     await this.#file.writeSummary({ state: 'resizing', nextSize: this.#source.size, mark });
     await commit(this.#file, [this.#edge], this.#options.signal);

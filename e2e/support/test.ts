@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { test as base, expect } from '@playwright/test';
+import { type BrowserContext, test as base, expect } from '@playwright/test';
 import { LocalNode } from '../../server/src/storage/local-node.ts';
 import { type Garage, LACKS_GARAGE, startGarage } from '../../server/src/testing/garage.ts';
 import { DrivePage } from './drive-page.ts';
@@ -25,22 +25,28 @@ interface Fixtures {
   slow: { drive: DrivePage; links: SlowLinks };
 }
 
+/** Gathers page errors and breaches of the CSP. */
+export async function watchForFaults(context: BrowserContext): Promise<string[]> {
+  const faults: string[] = [];
+  context.on('weberror', (fault) => {
+    const { message, stack } = fault.error();
+    // Firefox reports a request to a stopped node or a bucket without CORS this way, though the page has handled it.
+    if (!message.includes('The Same Origin Policy disallows')) faults.push(stack || message);
+  });
+  await context.addInitScript(() => {
+    addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {
+      throw new Error(`The CSP’s ${violatedDirective} blocked ${blockedURI}`);
+    });
+  });
+  return faults;
+}
+
 /** Each test has a vault of its own, and fails on any page error or breach of the CSP. */
 export const test = base.extend<Fixtures>({
   nodeCount: [6, { option: true }],
 
   context: async ({ context }, use) => {
-    const faults: string[] = [];
-    context.on('weberror', (fault) => {
-      const { message, stack } = fault.error();
-      // Firefox reports a request to a stopped node or a bucket without CORS this way, though the page has handled it.
-      if (!message.includes('The Same Origin Policy disallows')) faults.push(stack || message);
-    });
-    await context.addInitScript(() => {
-      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {
-        throw new Error(`The CSP’s ${violatedDirective} blocked ${blockedURI}`);
-      });
-    });
+    const faults = await watchForFaults(context);
     await use(context);
     expect(faults).toEqual([]);
   },

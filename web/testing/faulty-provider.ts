@@ -51,6 +51,10 @@ export class FaultyProvider implements Provider {
     };
   }
 
+  async publicAddress(options = {}) {
+    return this.#inner.publicAddress?.(options);
+  }
+
   async list(kind, after, options = {}) {
     await this.#admit('list', kind, options);
     return this.#inner.list(kind, after, options);

@@ -52,6 +52,8 @@ export async function startRig(count = 6) {
     nodes,
     providers,
     file,
+    /** Enough to open a link. */
+    platform: platformWith(new Map()),
     create: entryPoint(createVault),
     /** Without a `cache`, as a new device. */
     open: entryPoint(openVault),

@@ -67,7 +67,8 @@ export async function startTryOut(options: TryOutOptions): Promise<TryOut> {
       nodes.push(await LocalNode.launch(`Node ${number}`, nodeFolder(data, number), nodePort));
     }
     const providers = nodes.map((node) => node.config);
-    await replaceFile(join(data, PROVIDERS_FILE), formatProvidersFile({ providers }), 0o600);
+    const file = formatProvidersFile({ app: `${origin}/`, providers });
+    await replaceFile(join(data, PROVIDERS_FILE), file, 0o600);
     await commitToCount(data, count, () => options.prepareVault(providers));
     announceVault();
     return `${origin}/#secret=${encodeURIComponent(secret)}`;

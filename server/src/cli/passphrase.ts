@@ -19,11 +19,30 @@ export async function chooseNewPassphrase(
   requireTerminal(
     `The vault needs a new passphrase. Set ${variable}, run in a terminal, or use --keyless.`,
   );
-  const passphrase = await prompt('New passphrase:', signal);
-  if ((await prompt('The same again:', signal)).normalize() === passphrase.normalize()) {
-    return passphrase;
-  }
-  throw new StrewError('passphrase', 'The two passphrases differ. Nothing was changed.');
+  return promptTwice('passphrase', signal);
+}
+
+export async function askLinkPassword(signal: AbortSignal): Promise<string> {
+  const given = process.env.STREW_LINK_PASSWORD;
+  if (given) return given;
+  requireTerminal('This link needs its password. Set STREW_LINK_PASSWORD, or run in a terminal.');
+  return prompt('Password:', signal);
+}
+
+export async function chooseLinkPassword(
+  signal: AbortSignal,
+  isWanted: boolean,
+): Promise<string | undefined> {
+  const given = process.env.STREW_LINK_PASSWORD || undefined;
+  if (given || !isWanted) return given;
+  requireTerminal('The link needs a password. Set STREW_LINK_PASSWORD, or run in a terminal.');
+  return promptTwice('password', signal);
+}
+
+async function promptTwice(what: string, signal: AbortSignal): Promise<string> {
+  const secret = await prompt(`New ${what}:`, signal);
+  if ((await prompt('The same again:', signal)).normalize() === secret.normalize()) return secret;
+  throw new StrewError('passphrase', `The two ${what}s differ. Nothing was changed.`);
 }
 
 function requireTerminal(otherwise: string): void {

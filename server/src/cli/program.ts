@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
 import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
 import { examples, type OptionsOf, vaultCommand, withCopiesOption } from './command-parts.ts';
+import { addLinkCommands } from './link-program.ts';
 import { addMirrorCommands } from './mirror/program.ts';
 import { addProviderCommands } from './provider-program.ts';
 import { addUpkeepCommands } from './upkeep-program.ts';
@@ -34,6 +35,7 @@ export function buildProgram(signal: AbortSignal): Command {
     ({ ...command.optsWithGlobals(), signal }) as Options;
   addServerCommands(program.commandsGroup('Servers:'), optionsOf);
   addFileCommands(program.commandsGroup('Files:'), optionsOf);
+  addLinkCommands(program.commandsGroup('Files:'), optionsOf);
   addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
   addUpkeepCommands(program.commandsGroup('Upkeep:'), optionsOf);
   addMirrorCommands(program.commandsGroup('Mirrors:'), optionsOf);

@@ -1,4 +1,5 @@
 import { SingleBar } from 'cli-progress';
+import type { Bytes } from '../../../web/src/engine/util/bytes.ts';
 import { formatBytes, formatDuration } from '../../../web/src/engine/util/text.ts';
 import { isAnimated } from './output.ts';
 
@@ -62,4 +63,15 @@ export function describeProgress(
   if (bytesPerSecond <= 0) return amount;
   const left = formatDuration((totalBytes - doneBytes) / bytesPerSecond);
   return `${amount}, ${formatBytes(bytesPerSecond)}/s, ${left} left`;
+}
+
+/** Adds the bytes to `progress` as they pass. */
+export async function* counted(
+  bytes: AsyncIterable<Bytes>,
+  progress: Progress,
+): AsyncGenerator<Bytes> {
+  for await (const part of bytes) {
+    progress.doneBytes += part.length;
+    yield part;
+  }
 }

@@ -2,11 +2,18 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../../../web/src/engine/format/names.ts';
+import { PublicProvider } from '../../../web/src/engine/providers/public.ts';
 import { forEachAhead } from '../../../web/src/engine/util/async.ts';
 import { concatBytes, KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
 import { at } from '../../../web/src/engine/util/lists.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
-import { randomObject, randomPack, storedFiles, withFlippedBit } from '../testing/objects.ts';
+import {
+  randomLinkPack,
+  randomObject,
+  randomPack,
+  storedFiles,
+  withFlippedBit,
+} from '../testing/objects.ts';
 import { garageBuckets, scratchPrefixIn } from '../testing/scratch-bucket.ts';
 import {
   bucketSubject,
@@ -49,6 +56,7 @@ describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
     const { provider, peek } = await create();
     for (const { name, bytes } of [
       await randomPack(FULL_SPANS),
+      await randomLinkPack([100, 100]),
       await randomObject('records', MIB + 1),
       await randomObject('records', 0),
       await randomObject('roots', MAX_OBJECT_BYTES.roots),
@@ -116,6 +124,38 @@ describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
       fault: 'permanent',
       message: expect.stringContaining('too large'),
     });
+  });
+
+  test('keeps link objects apart, in order, and shows a stranger no more than those', async () => {
+    const { provider } = await create();
+    const links = await Promise.all([1, 2, 3].map(() => randomLinkPack([50])));
+    const root = await randomObject('roots', 50);
+    for (const { name, bytes } of [...links, root]) await provider.put(name, bytes);
+    const [first, ...rest] = links.map(({ name }) => name).sort();
+    expect(await provider.list('links', first)).toEqual({ names: rest, more: false });
+    expect((await provider.list('packs', undefined)).names).toEqual([]);
+
+    const address = await provider.publicAddress?.();
+    expect(address === undefined).toBe(type === 'folder');
+    if (address === undefined) return;
+    const stranger = new PublicProvider(address);
+    await expect(stranger.get(root.name, WHOLE)).rejects.toMatchObject({ fault: 'permanent' });
+    // A bucket serves nothing until its owner says so.
+    if (type === 's3') return;
+    const { name, bytes } = at(links, 0);
+    for (const [offset, length] of [
+      [0, 1],
+      [7, 999],
+      [5, 0],
+      [999, 1],
+    ] as const) {
+      expectBytes(
+        await stranger.get(name, { offset, length }),
+        bytes.slice(offset, offset + length),
+      );
+    }
+    await provider.delete(name);
+    await expect(stranger.get(name, WHOLE)).rejects.toMatchObject({ fault: 'absent' });
   });
 
   test('mends a damaged copy', async () => {

@@ -43,7 +43,9 @@ describe('access', () => {
       const response = await fetch(url + path, { method, headers: { authorization } });
       expect([response.status, await response.json()]).toEqual([401, { error: 'bad-token' }]);
       expect(response.headers.get('access-control-allow-origin')).toBe('*');
-      expect(response.headers.get('access-control-expose-headers')).toBe('strew-node');
+      expect(response.headers.get('access-control-expose-headers')).toBe(
+        'strew-node, content-range',
+      );
     }
   });
 
@@ -67,7 +69,7 @@ describe('access', () => {
     expect(Object.fromEntries(response.headers)).toMatchObject({
       'access-control-allow-origin': '*',
       'access-control-allow-methods': expect.stringContaining('PUT'),
-      'access-control-allow-headers': 'authorization, content-type, strew-name',
+      'access-control-allow-headers': 'authorization, content-type, range, strew-name',
       'access-control-allow-private-network': 'true',
       'access-control-max-age': '86400',
     });

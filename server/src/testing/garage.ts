@@ -25,6 +25,8 @@ export interface BucketOptions {
 export interface Garage {
   /** A new, empty bucket with a key of its own, and no CORS rule. */
   createBucket(options?: BucketOptions): Promise<S3Config>;
+  /** Publishes a whole bucket at the web endpoint, which tells buckets apart by the Host header. */
+  publish(bucket: S3Config, enabled?: boolean): Promise<{ url: string; host: string }>;
   /** Stops the server and deletes its data. */
   close(): Promise<void>;
 }
@@ -35,7 +37,7 @@ type Admin = <Reply>(call: string, body?: object) => Promise<Reply>;
 export async function startGarage(): Promise<Garage> {
   if (!PROGRAM) throw new Error('Garage is not installed. "npm test" installs it.');
   const folder = await mkdtemp(join(tmpdir(), 'strew-garage-'));
-  const [rpc, s3, adminPort] = await freeAddresses(3);
+  const [rpc, s3, web, adminPort] = await freeAddresses(4);
   const secret = randomBytes(32).toString('hex');
   const settings = join(folder, 'garage.toml');
   await writeFile(
@@ -48,6 +50,7 @@ export async function startGarage(): Promise<Garage> {
      rpc_public_addr = "${rpc}"
      rpc_secret = "${secret}"
      s3_api = { api_bind_addr = "${s3}", s3_region = "${REGION}" }
+     s3_web = { bind_addr = "${web}", root_domain = ".web.test" }
      admin = { api_bind_addr = "${adminPort}", admin_token = "${secret}" }`,
   );
   const server = spawn(PROGRAM, ['--config', settings, 'server'], {
@@ -75,7 +78,16 @@ export async function startGarage(): Promise<Garage> {
     await close();
     throw new Error(`Garage did not start. ${log}`, { cause });
   }
-  return { createBucket: (options) => createBucket(admin, `http://${s3}`, options), close };
+  return {
+    createBucket: (options) => createBucket(admin, `http://${s3}`, options),
+    async publish({ bucket }, enabled = true) {
+      const { id } = await admin<{ id: string }>(`GetBucketInfo?globalAlias=${bucket}`);
+      const websiteAccess = { enabled, indexDocument: enabled ? 'index.html' : undefined };
+      await admin(`UpdateBucket?id=${id}`, { websiteAccess });
+      return { url: `http://${web}`, host: `${bucket}.web.test` };
+    },
+    close,
+  };
 }
 
 function adminAt(url: string, token: string): Admin {

@@ -5,8 +5,10 @@ export type ErrorCode =
   | 'not-found'
   /** Something is already there, and would be lost. */
   | 'exists'
-  /** The vault needs a passphrase, or another one. */
+  /** The vault needs a passphrase, or a link its password, or another one. */
   | 'passphrase'
+  /** A share link's copy has been deleted. */
+  | 'revoked'
   /** Too few providers can supply or take the data. */
   | 'too-few-providers'
   /** Stored bytes fail their check. */

@@ -30,6 +30,8 @@ import { openRecord, packJson, sealRecord, unpackJson } from './vault/catalog/re
 import { pageSchema } from './vault/catalog/schemas.ts';
 import { secretOf, sharesIn } from './vault/generation.ts';
 import { deriveKeys, seal, unseal } from './vault/keys.ts';
+import { linkCoding, openManifest, sealManifest, stretchingIn } from './vault/links/manifest.ts';
+import { formatLinkUrl, parseLinkUrl } from './vault/links/ticket.ts';
 import { decodeRoot, encodeRoot } from './vault/root.ts';
 
 /** Multiplies the number of cases, for a longer run by hand. */
@@ -322,4 +324,42 @@ test('a recovery kit', async () => {
     parseProvidersFile(mutator.below(2) ? bytes : mutator.bytes(bytes));
   });
   expect(() => parseProvidersFile('['.repeat(MIB / 2) + ']'.repeat(MIB / 2))).toThrow(StrewError);
+});
+
+test('a link’s URL, altered and given a checksum to match', async () => {
+  const addresses = ['https://a.example/v1/public', 'https://b.example/v1/public', 'http://c/d'];
+  const ticket = { secret: seededBytes(16), manifest: 'ab'.repeat(32), k: 2, addresses };
+  const sound = Buffer.from((await formatLinkUrl('', ticket)).slice('#link='.length), 'base64url');
+  await fuzz('ticket', 600, async (mutator) => {
+    const body = mutator.bytes(sound.subarray(4));
+    const bytes = concatBytes(
+      sound.subarray(0, 1),
+      fromHex(await hashOf(body)).subarray(0, 3),
+      body,
+    );
+    await parseLinkUrl(`#link=${Buffer.from(bytes).toString('base64url')}`);
+  });
+});
+
+test('a link’s manifest, past its seal', async () => {
+  const [id, key, hash] = ['01'.repeat(16), seededBytes(32), 'ab'.repeat(32)];
+  const manifest = {
+    type: 'folder',
+    name: 'top',
+    created: 0,
+    folders: [{ path: 'a', modified: 1 }],
+    files: [{ path: 'a/b', size: 5, modified: 2 }],
+    stripes: [{ id, key: hash, length: 5, packs: [hash, hash] }],
+  };
+  await fuzz('manifest', 300, async (mutator) => {
+    const { bytes } = await sealManifest(id, key, undefined, mutator.json(manifest));
+    const { extra: terms, spans } = decodePackHead(bytes);
+    await openManifest(
+      id,
+      key,
+      { terms, sealed: bytes.subarray(-spans[0].length) },
+      linkCoding(1, 2),
+    );
+    stretchingIn(id, mutator.bytes(fromHex('01000100000301')));
+  });
 });

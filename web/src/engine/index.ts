@@ -52,6 +52,17 @@ export type { SearchOptions } from './vault/files/search.ts';
 export type { Totals } from './vault/files/totals.ts';
 export type { TrashItem } from './vault/files/trash.ts';
 export type { FileHealth } from './vault/health.ts';
+export type { LinkHost, LinkPlan } from './vault/links/hosts.ts';
+export type { Link, Links } from './vault/links/links.ts';
+export type { CreateLinkOptions, LinkProgress } from './vault/links/make-link.ts';
+export { type OpenLinkOptions, openLink } from './vault/links/open-link.ts';
+export type { Revocation } from './vault/links/revocation.ts';
+export type {
+  SharedEntry,
+  SharedFile,
+  SharedFiles,
+  SharedFolder,
+} from './vault/links/shared-files.ts';
 export { type OpenOptions, openVault } from './vault/open.ts';
 export { cleanPath, joinPath, splitPath } from './vault/paths.ts';
 export type { GcOptions, GcProgress, GcReport } from './vault/space/collector.ts';

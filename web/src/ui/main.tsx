@@ -3,8 +3,7 @@ import './shell/base.css';
 import './parts/controls.css';
 import { createRoot } from 'react-dom/client';
 import { keepShell } from '../browser/service-workers.ts';
-import { Access } from './access/access.ts';
-import { App } from './shell/app.tsx';
+import { Entrance } from './shell/entrance.tsx';
 import { FramedScreen } from './shell/framed-screen.tsx';
 import { InsecureScreen } from './shell/insecure-screen.tsx';
 import { Shell } from './shell/shell.tsx';
@@ -29,7 +28,7 @@ createRoot(document.getElementById('app') as HTMLElement).render(
       <Obstacle />
     </Shell>
   ) : (
-    <App access={new Access()} />
+    <Entrance />
   ),
 );
 

@@ -11,12 +11,13 @@ import {
 } from '../../../../web/src/engine/index.ts';
 import { sum } from '../../../../web/src/engine/util/lists.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { inStorageOrder } from '../../../../web/src/engine/vault/download.ts';
 import type { TypedRange } from '../arguments.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { isStandardOutput, restoreFile } from '../local/restore-file.ts';
 import { restoreFolder } from '../local/restore-folder.ts';
 import { printResult, warn, writeOutput } from '../output.ts';
-import { type Progress, withProgress } from '../progress.ts';
+import { counted, type Progress, withProgress } from '../progress.ts';
 import { withUpkeepProgress } from '../upkeep-progress.ts';
 import {
   entriesBelow,
@@ -106,9 +107,10 @@ async function getFolder(
 ): Promise<Restored> {
   const lost = partial ? await unreadableFiles(vault, signal) : new Set();
   const all = await entriesBelow(vault, folder);
-  const entries = all.filter((entry) => entry.type === 'folder' || !lost.has(entry.path));
+  const files = all.filter((entry) => entry.type === 'file').filter(({ path }) => !lost.has(path));
+  const entries = [...all.filter((entry) => entry.type === 'folder'), ...inStorageOrder(files)];
   const skipped = all.flatMap(({ type, path }) => (type === 'file' && lost.has(path) ? path : []));
-  const sizes = entries.flatMap((entry) => (entry.type === 'file' ? entry.size : []));
+  const sizes = files.map(({ size }) => size);
   const progress = { doneBytes: 0, totalBytes: sum(sizes) };
   const readAll = (files: readonly FileEntry[]): AsyncGenerator<Bytes> =>
     counted(vault.readAll(files, { mode, signal, reuseBuffers: true }), progress);
@@ -153,11 +155,4 @@ function rangeWithin({ path, size }: FileEntry, { first, last = size }: TypedRan
     'invalid',
     `The range starts at byte ${first}, past the end of ${quote(path)} (${count(size, 'byte')}).`,
   );
-}
-
-async function* counted(bytes: AsyncIterable<Bytes>, progress: Progress): AsyncGenerator<Bytes> {
-  for await (const part of bytes) {
-    progress.doneBytes += part.length;
-    yield part;
-  }
 }

@@ -1,16 +1,13 @@
 import type { Entry, Vault } from '../../../../web/src/engine/index.ts';
 import { formatBytes } from '../../../../web/src/engine/util/text.ts';
 import { printResult } from '../output.ts';
-import { alignColumns } from '../terminal-text.ts';
+import { alignColumns, LOCAL_TIME } from '../terminal-text.ts';
 import {
   entriesBelow,
   type VaultOptions,
   warnOfAbsentProviders,
   withVault,
 } from '../vault-access.ts';
-
-/** Sweden writes 2025-01-31 14:05. */
-const LOCAL_TIME = new Intl.DateTimeFormat('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
 
 export interface LsOptions extends VaultOptions {
   recursive?: boolean;

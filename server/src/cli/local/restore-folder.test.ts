@@ -2,8 +2,9 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { FileEntry } from '../../../../web/src/engine/index.ts';
+import { inStorageOrder } from '../../../../web/src/engine/vault/download.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
-import { inStorageOrder, restoreFolder } from './restore-folder.ts';
+import { restoreFolder } from './restore-folder.ts';
 import { pathInside } from './safe-path.ts';
 
 function file(path: string, stripe = 'A', offset = 0): FileEntry {

@@ -1,13 +1,6 @@
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import {
-  ByteSplitter,
-  type Bytes,
-  type Entry,
-  type FileEntry,
-  StrewError,
-} from '../../../../web/src/engine/index.ts';
-import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { ByteSplitter, type Bytes, StrewError } from '../../../../web/src/engine/index.ts';
 import { quote } from '../../../../web/src/engine/util/text.ts';
 import { errnoOf, ignoring } from '../../storage/files.ts';
 import { systemFailure } from '../failures.ts';
@@ -15,18 +8,27 @@ import { uninterrupted } from '../interruption.ts';
 import { createFile, withDraft } from './drafts.ts';
 import { pathInside } from './safe-path.ts';
 
-export interface StoredFolder {
-  /** In the vault. */
+interface StoredFile {
+  type: 'file';
   path: string;
-  /** Everything below it, each folder before its contents. */
-  entries: readonly Entry[];
-  readAll(files: readonly FileEntry[]): AsyncGenerator<Bytes>;
+  size: number;
+  modified: number;
+}
+
+type Entry = Pick<StoredFile, 'path'>;
+
+export interface StoredFolder<File extends StoredFile> {
+  /** In the vault or the link. */
+  path: string;
+  /** Everything below it, each folder before its contents, and the files in the order to read them. */
+  entries: readonly (File | { type: 'folder'; path: string })[];
+  readAll(files: readonly File[]): AsyncGenerator<Bytes>;
 }
 
 /** Makes `target`, which is absent or an empty folder, into the whole stored folder or nothing. */
-export function restoreFolder(
+export function restoreFolder<File extends StoredFile>(
   target: string,
-  folder: StoredFolder,
+  folder: StoredFolder<File>,
   signal: AbortSignal,
 ): Promise<void> {
   return fillFolder(target, (draft) => writeEntries(draft, folder, signal));
@@ -49,9 +51,9 @@ export async function fillFolder(
   });
 }
 
-async function writeEntries(
+async function writeEntries<File extends StoredFile>(
   draft: string,
-  { path, entries, readAll }: StoredFolder,
+  { path, entries, readAll }: StoredFolder<File>,
   signal: AbortSignal,
 ): Promise<void> {
   const prefixLength = path === '' ? 0 : path.length + 1;
@@ -64,7 +66,7 @@ async function writeEntries(
   for (const entry of entries) {
     if (entry.type === 'folder') await create(entry, (localPath) => mkdir(localPath));
   }
-  const files = inStorageOrder(entries.filter((entry) => entry.type === 'file'));
+  const files = entries.filter((entry): entry is File => entry.type === 'file');
   const splitter = new ByteSplitter(readAll(files));
   try {
     for (const file of files) {
@@ -74,14 +76,6 @@ async function writeEntries(
   } finally {
     await splitter.close();
   }
-}
-
-/** Files that share a stripe come together and in its order, so that one request serves them all. */
-export function inStorageOrder(files: readonly FileEntry[]): FileEntry[] {
-  const byStripe = new Map<string | undefined, FileEntry[]>();
-  for (const file of files) getOrAdd(byStripe, file.extents[0]?.stripe, () => []).push(file);
-  const offsetOf = ({ extents }: FileEntry): number => extents[0]?.offset ?? 0;
-  return [...byStripe.values()].flatMap((group) => group.sort((a, b) => offsetOf(a) - offsetOf(b)));
 }
 
 function whyNotCreated({ path }: Entry, error: unknown): unknown {

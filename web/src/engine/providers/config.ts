@@ -23,6 +23,8 @@ export type ProviderConfig =
 /** With `vault`, the vault's id, this is a recovery kit. */
 export interface ProvidersFile {
   vault?: string;
+  /** Where the web app is served, for the links that the command line makes. */
+  app?: string;
   providers: ProviderConfig[];
 }
 
@@ -135,6 +137,7 @@ const FileSchema = v.object(
     vault: v.optional(
       v.pipe(Text, v.trim(), v.toLowerCase(), v.regex(/^[0-9a-f]{32}$/, 'must be 32 hex digits')),
     ),
+    app: v.optional(v.pipe(Text, v.trim(), Line)),
     providers: v.pipe(
       v.array(Entry, 'must be a list'),
       v.nonEmpty('is empty'),
@@ -153,9 +156,9 @@ export function parseProvidersFile(input: string | Uint8Array): ProvidersFile {
   if (v.is(NewerFile, json)) throw newerFormat('The providers file', json.version);
   const result = v.safeParse(FileSchema, json, { abortEarly: true });
   if (!result.success) throw invalid(describeIssue(result.issues[0]));
-  const { vault, providers } = result.output;
+  const { vault, app, providers } = result.output;
   refuseRepeats(providers);
-  return vault === undefined ? { providers } : { vault, providers };
+  return { ...(vault && { vault }), ...(app && { app }), providers };
 }
 
 /** Tidies one provider as it was typed, or says what is wrong with each of its fields. */
@@ -168,8 +171,8 @@ export function parseProvider(
   return { problems: Object.fromEntries(problems) };
 }
 
-export function formatProvidersFile({ vault, providers }: ProvidersFile): string {
-  return `${JSON.stringify({ version: FILE_VERSION, vault, providers }, null, 2)}\n`;
+export function formatProvidersFile({ vault, app, providers }: ProvidersFile): string {
+  return `${JSON.stringify({ version: FILE_VERSION, vault, app, providers }, null, 2)}\n`;
 }
 
 /** Names a provider to a person. It never includes a credential. */

@@ -4,7 +4,7 @@ import type { Problem, TransferContext } from '../transfer/context.ts';
 import { type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
 import type { Extent } from '../transfer/stripe.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { sum } from '../util/lists.ts';
+import { getOrAdd, sum } from '../util/lists.ts';
 import type { Catalog } from './catalog/catalog.ts';
 import type { FileVersion } from './catalog/changes.ts';
 import { downloadLocated, extentsOf } from './catalog/locate.ts';
@@ -83,4 +83,12 @@ export async function* downloadVersions(
 
 async function* allExtents(view: View, versions: readonly FileVersion[]): AsyncGenerator<Extent> {
   for (const version of versions) yield* extentsOf(view, version);
+}
+
+/** Files that share a stripe come together and in its order, so that one request serves them all. */
+export function inStorageOrder<File extends FileVersion>(files: readonly File[]): File[] {
+  const byStripe = new Map<string | undefined, File[]>();
+  for (const file of files) getOrAdd(byStripe, file.extents[0]?.stripe, () => []).push(file);
+  const offsetOf = ({ extents }: File): number => extents[0]?.offset ?? 0;
+  return [...byStripe.values()].flatMap((group) => group.sort((a, b) => offsetOf(a) - offsetOf(b)));
 }

@@ -26,6 +26,7 @@ import { Totaller, type Totals } from './files/totals.ts';
 import { Trash } from './files/trash.ts';
 import { Versions } from './files/versions.ts';
 import { type FileHealth, healthOf } from './health.ts';
+import { Links } from './links/links.ts';
 import { VaultParts } from './parts.ts';
 import type { RootKeeper } from './root-keeper.ts';
 import type { Session } from './session.ts';
@@ -65,6 +66,7 @@ export class Vault {
   readonly retention: RetentionSetting;
   readonly clashes: Clashes;
   readonly zones: Zones;
+  readonly links: Links;
   readonly #parts: VaultParts;
   readonly #totals: Totaller;
   readonly #upkeep: Upkeep;
@@ -93,6 +95,7 @@ export class Vault {
     this.retention = new RetentionSetting(parts);
     this.clashes = new Clashes(parts);
     this.zones = new Zones(parts);
+    this.links = new Links(parts);
     this.#parts = parts;
     this.#totals = new Totaller(parts);
     this.#upkeep = new Upkeep(parts, this);

@@ -5,6 +5,7 @@ import {
   FolderOpen,
   History,
   Info,
+  Link2,
   Pencil,
   Trash2,
 } from 'lucide-react';
@@ -20,6 +21,9 @@ const MoveDialog = lazy(async () => ({
 }));
 const DrivePreview = lazy(async () => ({
   default: (await import('../preview/drive-preview.tsx')).DrivePreview,
+}));
+const ShareDialog = lazy(async () => ({
+  default: (await import('../links/share-dialog.tsx')).ShareDialog,
 }));
 const VersionsDialog = lazy(async () => ({
   default: (await import('../details/versions-dialog.tsx')).VersionsDialog,
@@ -45,6 +49,14 @@ export const FILE_ACTIONS: Action<Entry>[] = [
     run: (drive, [entry], listed) => entry && openEntry(drive, entry, listed),
   },
   DOWNLOAD,
+  {
+    label: 'Share',
+    icon: Link2,
+    fits: isOne,
+    run: (drive, [entry]) =>
+      entry &&
+      drive.overlays.show((close) => <ShareDialog drive={drive} entry={entry} onClose={close} />),
+  },
   {
     label: 'Show in its folder',
     icon: FolderOpen,

@@ -1,3 +1,4 @@
+import './entry.css';
 import {
   File,
   FileArchive,

@@ -1,6 +1,7 @@
-import { Check, Copy, Minus, TriangleAlert, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Check, Minus, TriangleAlert, X } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { CHECK_TITLES, type ProbeReport } from '../../engine/index.ts';
+import { CopyButton } from '../parts/copy-button.tsx';
 import { Notice } from '../parts/notice.tsx';
 
 const STATES = {
@@ -51,19 +52,10 @@ function bringIntoView(element: HTMLElement | null): void {
 }
 
 function Paste({ text }: { text: string }): ReactNode {
-  const [label, setLabel] = useState('Copy');
-  const copy = (): Promise<void> =>
-    navigator.clipboard.writeText(text).then(
-      () => setLabel('Copied'),
-      () => setLabel('Select the text to copy it'),
-    );
   return (
     <>
       <pre className="paste">{text}</pre>
-      <button type="button" className="button small" onClick={copy}>
-        <Copy size={14} />
-        {label}
-      </button>
+      <CopyButton text={text} />
     </>
   );
 }

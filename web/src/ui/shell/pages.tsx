@@ -1,4 +1,12 @@
-import { FlaskConical, Folder, HeartPulse, type LucideIcon, Settings, Trash2 } from 'lucide-react';
+import {
+  FlaskConical,
+  Folder,
+  HeartPulse,
+  Link2,
+  type LucideIcon,
+  Settings,
+  Trash2,
+} from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { FilesPage } from '../files/files-page.tsx';
@@ -19,6 +27,12 @@ export const LAB: Page = { view: 'lab', title: 'Lab', icon: FlaskConical };
 /** In the order of the sidebar. All but the first load on demand. */
 export const PAGES: Page[] = [
   FILES,
+  {
+    view: 'links',
+    title: 'Shared links',
+    icon: Link2,
+    Content: lazy(async () => ({ default: (await import('../links/links-page.tsx')).LinksPage })),
+  },
   {
     view: 'trash',
     title: 'Trash',

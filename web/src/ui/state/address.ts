@@ -4,7 +4,7 @@ import { getOrAdd } from '../../engine/util/lists.ts';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder' | 'setup' | 'view';
+type AddressPart = 'secret' | 'folder' | 'setup' | 'view' | 'link';
 
 /** The browser's history keeps addresses, so a passphrase vault's folders go by random aliases. */
 const aliases = { byFolder: new Map<string, string>(), folders: new Map<string, string>() };

@@ -12,6 +12,7 @@ import { isIn, References, type Slice, slicesOf } from '../catalog/references.ts
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
 import { applyRetention, type Expired } from '../files/expiry.ts';
+import { finishRevocations } from '../links/revocation.ts';
 import { discardPending, listPending } from '../uploading/pending.ts';
 import { checkComplete, collectorOptions, judge } from './judge.ts';
 import { findOrphans, type PackCopy } from './orphans.ts';
@@ -78,6 +79,7 @@ export class Collector {
     this.#show('looking');
     await catalog.reread(collectorOptions(catalog, signal));
     if (this.#options.acceptLoss && catalog.missing.length > 0) await snapshots.make(signal, true);
+    await this.#finishRevocations();
     checkComplete(catalog);
     await this.#expireUploads();
     Object.assign(this.#counts, await applyRetention(catalog, signal));
@@ -96,6 +98,13 @@ export class Collector {
 
   #show(step: GcProgress['step'], done = 0, total = 0): void {
     this.#options.onProgress?.({ ...this.#report, step, done, total });
+  }
+
+  async #finishRevocations(): Promise<void> {
+    const { deleted, freedBytes, left } = await finishRevocations(this.#parts, this.#signal);
+    this.#counts.deletedPacks += deleted;
+    this.#counts.freedBytes += freedBytes;
+    for (const sentence of left) this.#left.add(sentence);
   }
 
   /** A wrong clock costs such an upload its progress, and no more. */

@@ -3,6 +3,7 @@ import { formatProvidersFile, type ProviderConfig } from '../../providers/config
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import type { Coding } from '../../schemes/registry.ts';
 import { secretOf } from '../generation.ts';
+import { withdrawLinks } from '../links/revocation.ts';
 import { type Charter, MAX_RETIRED, type Member, membersOf } from '../root.ts';
 import { type Muster, type Seat, UNLISTED } from './muster.ts';
 import { type Newcomer, vetNewcomer } from './newcomer.ts';
@@ -139,6 +140,7 @@ export class ProviderChange {
       members.filter((it) => it.id !== id),
       retired.slice(-MAX_RETIRED),
     );
+    if (leaver.provider) await withdrawLinks(parts, leaver.provider, this.#run.signal);
     // This also moves what was stored on it after the first pass.
     const { mended, remaining } = await repair(parts, this.#run, true, terms);
     return { packs: mover.mended + mended.packs, remaining };

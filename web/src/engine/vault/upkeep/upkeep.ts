@@ -3,6 +3,7 @@ import { abortScope } from '../../util/abort.ts';
 import { Budget } from '../../util/budget.ts';
 import type { Entry, FolderEntry } from '../catalog/entries.ts';
 import { TOP } from '../catalog/tree.ts';
+import { repairLinks, verifyLinks } from '../links/link-upkeep.ts';
 import { Run, type UpkeepOptions, type UpkeepParts } from './parts.ts';
 import { changePassphrase } from './passphrase-change.ts';
 import {
@@ -32,13 +33,17 @@ export class Upkeep {
   }
 
   verify(options: VerifyOptions): Promise<VerifyReport> {
-    return this.#inTurn(options, (run) =>
-      verify(this.#parts, run, () => this.#view.walk(TOP), options),
-    );
+    return this.#inTurn(options, async (run) => {
+      const report = await verify(this.#parts, run, () => this.#view.walk(TOP), options);
+      return verifyLinks(this.#parts, run, report);
+    });
   }
 
   repair(options: RepairOptions): Promise<RepairReport> {
-    return this.#inTurn(options, (run) => repair(this.#parts, run, options.quick ?? false));
+    return this.#inTurn(options, async (run) => {
+      const { quick = false } = options;
+      return repairLinks(this.#parts, run, quick, await repair(this.#parts, run, quick));
+    });
   }
 
   changeProviders(change: ProviderWish, options: ChangeOptions): Promise<ChangeReport> {

@@ -1,0 +1,168 @@
+import {
+  type Link,
+  type LinkHost,
+  type LinkPlan,
+  StrewError,
+} from '../../../../web/src/engine/index.ts';
+import { abortScope, onAbort } from '../../../../web/src/engine/util/abort.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { linkIdOf } from '../../../../web/src/engine/vault/links/link-keys.ts';
+import { parseLinkUrl } from '../../../../web/src/engine/vault/links/ticket.ts';
+import {
+  describePlan,
+  describeRevocation,
+  REACH_WARNINGS,
+} from '../../../../web/src/engine/vault/links/words.ts';
+import { PartlyDone } from '../failures.ts';
+import { note, printResult, warn } from '../output.ts';
+import { chooseLinkPassword } from '../passphrase.ts';
+import { withProgress } from '../progress.ts';
+import { loadProvidersFile } from '../providers-file.ts';
+import { alignColumns, LOCAL_TIME } from '../terminal-text.ts';
+import { type VaultOptions, withVault } from '../vault-access.ts';
+
+const SHORT_ID_DIGITS = 8;
+const TRY_OUT_APP = 'http://127.0.0.1:7400/';
+
+export interface LinkOptions extends VaultOptions {
+  app?: string;
+  password?: boolean;
+}
+
+export async function create(path: string, options: LinkOptions): Promise<void> {
+  const { signal } = options;
+  const app = await appAddress(options);
+  // Once the copy has begun, Ctrl-C leaves the vault open, so that the copy can be deleted again.
+  const open = abortScope();
+  const keepOpen = onAbort(signal, () => open.abort(signal.reason));
+  await withVault({ ...options, signal: open.signal }, async (vault) => {
+    const entry = await vault.get(path);
+    const plan = await vault.links.plan(app);
+    for (const line of plan.hosts.filter(({ advice }) => advice).flatMap(linesOf)) note(line);
+    if (plan.chosen.length === 0) throw new StrewError('too-few-providers', describePlan(plan));
+    const password = await chooseLinkPassword(signal, options.password === true);
+    keepOpen();
+    let progress = { doneBytes: 0, totalBytes: 0 };
+    const link = await withProgress(
+      () => progress,
+      () =>
+        vault.links.create(entry, {
+          app,
+          password,
+          plan,
+          signal,
+          onProgress: (now) => (progress = now),
+        }),
+    );
+    await vault.settled();
+    await printResult(options, { ...toJson(link), reach: plan.reach }, [link.url]);
+    const lock = link.hasPassword ? 'with a password' : 'with no password';
+    note(`Link ${shortId(link)} holds ${amountOf(link)}, ${lock}. ${describePlan(plan)}`);
+    if (plan.reach !== 'anywhere') warn(REACH_WARNINGS[plan.reach]);
+  });
+}
+
+export function ls(options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const links = await vault.links.list();
+    const rows = alignColumns(
+      links.map((it) => [shortId(it), LOCAL_TIME.format(it.created), amountOf(it), it.path || '/']),
+    );
+    const lines = links.flatMap((link, i) => [rows[i] ?? '', `  ${stateOf(link)}`]);
+    await printResult(
+      options,
+      { links: links.map(toJson) },
+      links.length ? lines : ['Nothing is shared.'],
+    );
+  });
+}
+
+export async function revoke(which: string, options: VaultOptions): Promise<void> {
+  const isUrl = which.includes('#');
+  const start = isUrl ? await linkIdOf((await parseLinkUrl(which)).secret) : which;
+  await withVault(options, async (vault) => {
+    const [link, other] = (await vault.links.list()).filter(({ id }) => id.startsWith(start));
+    if (!link || other) {
+      const what = isUrl ? 'That URL' : quote(which);
+      throw new StrewError(
+        'not-found',
+        `${what} is not one of the links that "strew link ls" lists.`,
+      );
+    }
+    const revocation = await vault.links.revoke(link.id);
+    await vault.settled();
+    const isDone = revocation.waitingFor.length === 0;
+    const words = describeRevocation(revocation);
+    await printResult(
+      options,
+      { id: link.id, path: link.path, ...revocation },
+      isDone ? [words] : [],
+    );
+    if (!isDone) throw new PartlyDone(`${words} "strew gc" or "strew repair" finishes it later.`);
+  });
+}
+
+export async function check(options: LinkOptions): Promise<void> {
+  const app = await appAddress(options);
+  await withVault(options, async (vault) => {
+    const plan = await vault.links.plan(app);
+    const canShare = plan.chosen.length > 0;
+    await printResult(options, planToJson(plan), [
+      ...plan.hosts.flatMap(linesOf),
+      ...(canShare ? [describePlan(plan)] : []),
+    ]);
+    if (!canShare) throw new PartlyDone(describePlan(plan));
+    if (plan.reach !== 'anywhere') warn(REACH_WARNINGS[plan.reach]);
+  });
+}
+
+export function publicUrl(provider: string, url: string, options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const publicUrl = url === 'none' ? undefined : url;
+    await vault.links.setPublicUrl(provider, publicUrl);
+    await vault.settled();
+    await printResult(options, { provider, publicUrl }, ['Saved. "strew link check" tries it.']);
+  });
+}
+
+async function appAddress({ app, providers }: LinkOptions): Promise<string> {
+  const known = app || process.env.STREW_APP || (await loadProvidersFile(providers)).app;
+  if (!known) note(`Links will open at ${TRY_OUT_APP}. Say where your web app is with --app.`);
+  return known || TRY_OUT_APP;
+}
+
+function linesOf({ label, address, advice, isBucket }: LinkHost): string[] {
+  const { cause = '', fix, paste } = advice ?? {};
+  const command =
+    isBucket && !address && fix ? 'To give a public URL: strew link public-url BUCKET URL' : '';
+  const details = [fix, ...(paste?.split('\n') ?? []), command].filter(Boolean);
+  return [
+    `${label} ${address ? 'serves' : 'does not serve'} links. ${cause}`.trim(),
+    ...details.map((line) => `  ${line}`),
+  ];
+}
+
+function stateOf({ state, url, hasPassword, waitingFor, survives }: Link): string {
+  if (state === 'unfinished')
+    return 'Unfinished. Unless it is being made now, revoke it to free its space.';
+  if (state === 'revoked') return `Revoked, but not yet deleted at ${waitingFor.join(', ')}.`;
+  if (survives < 0)
+    return 'Too many of its providers have left the vault. Revoke it, and share again.';
+  return `${url}${hasPassword ? '  (needs its password)' : ''}`;
+}
+
+function shortId({ id }: Link): string {
+  return id.slice(0, SHORT_ID_DIGITS);
+}
+
+function amountOf({ files, bytes }: Link): string {
+  return `${count(files, 'file')}, ${formatBytes(bytes)}`;
+}
+
+function toJson(link: Link): object {
+  return { ...link, created: new Date(link.created).toISOString() };
+}
+
+function planToJson({ hosts, chosen, ...rest }: LinkPlan): object {
+  return { ...rest, providers: hosts.map((host) => ({ ...host, chosen: chosen.includes(host) })) };
+}

@@ -1,0 +1,41 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { writeTree } from '../../../e2e/support/files.ts';
+import { scratchFolder } from '../testing/scratch.ts';
+import { Strew } from './testing/strew.ts';
+import { vaultOnFolders, vaultOnNodes } from './testing/vaults.ts';
+
+test('a folder is shared, fetched with no vault, and revoked', async () => {
+  const { strew, nodes } = await vaultOnNodes();
+  writeTree(strew.path('trip'), { 'notes.txt': 'Pack the tent.', 'day 1/.profile': 'sand' });
+  await strew.ok('put', 'trip');
+  const { stdout, stderr } = await strew.ok(
+    'link',
+    'create',
+    'trip',
+    '--app',
+    'http://127.0.0.1:9/#secret=s',
+  );
+  const url = stdout.trim();
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:9\/#link=[\w-]+$/);
+  expect(stderr).toContain('only on this computer');
+  expect((await strew.ok('link', 'ls')).stdout).toContain(url);
+
+  const stranger = new Strew(await scratchFolder());
+  await nodes[0].stop();
+  await stranger.ok('link', 'get', url);
+  expect(await readFile(stranger.path('trip/day 1/.profile'), 'utf8')).toBe('sand');
+  await writeFile(stranger.path('notes.txt'), 'mine');
+  expect(await stranger.fails('link', 'get', url, '.', '--path', 'notes.txt')).toContain(
+    'is there already',
+  );
+
+  expect(await strew.fails('link', 'revoke', url)).toMatch(/no longer opens.*Node 1/);
+  expect(await stranger.fails('link', 'get', url, 'again')).toContain('revoked');
+});
+
+test('folders say that they cannot serve links', async () => {
+  const { code, stdout } = await (await vaultOnFolders()).run('link', 'check');
+  expect(code).toBe(1);
+  expect(stdout).toContain('A folder cannot serve links.');
+});

@@ -1,0 +1,137 @@
+import { ProviderError, StrewError } from '../../errors.ts';
+import { StripeShape } from '../../schemes/stripe-shape.ts';
+import type { TransferContext } from '../../transfer/context.ts';
+import {
+  PackCopies,
+  type PackCopy,
+  type Scrutiny,
+  stateAfter,
+} from '../../transfer/pack-copies.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import { StripeRebuilder } from '../../transfer/stripe-rebuilder.ts';
+import { type Bytes, equalBytes, fromHex } from '../../util/bytes.ts';
+import { at } from '../../util/lists.ts';
+import { count, quote } from '../../util/text.ts';
+import type { Run, UpkeepParts } from '../upkeep/parts.ts';
+import { linkCoding, openManifest, stripeOf } from './manifest.ts';
+import { ownersContext } from './owners-context.ts';
+import { plainPack } from './plain-pack.ts';
+import { fetchManifest, lookFor } from './presence.ts';
+import { type LinkRecord, readLinks } from './records.ts';
+
+export interface AuditTerms {
+  scrutiny: Scrutiny;
+  mend: boolean;
+}
+
+/** Looks at the copy of every live link. Gives the objects that it mended, and what is still wrong. */
+export async function auditLinks(
+  parts: UpkeepParts,
+  run: Run,
+  terms: AuditTerms,
+): Promise<{ mended: number; flaws: string[] }> {
+  const { records, revoked } = await readLinks(parts.catalog);
+  const report = { mended: 0, flaws: [] as string[] };
+  for (const [id, record] of records) {
+    if (!record.ready || revoked.has(id)) continue;
+    const audit = new Audit(ownersContext(parts, id, record, run.signal), run, terms);
+    const link = `The link to ${quote(record.path)}`;
+    try {
+      await audit.check(id, record, record.ready);
+      const advice = terms.mend ? 'Revoke it, and share again.' : 'A repair mends that.';
+      if (audit.flawed > 0) {
+        report.flaws.push(`${link} has ${count(audit.flawed, 'lost or damaged pack')}. ${advice}`);
+      }
+    } catch (error) {
+      if (!(error instanceof StrewError)) throw error;
+      report.flaws.push(`${link} could not be checked. ${error.message}`);
+    }
+    report.mended += audit.mended;
+  }
+  return report;
+}
+
+/** One link's copy. A pack is only ever put back where the URL expects it. */
+class Audit {
+  mended = 0;
+  /** Objects that a provider is known to lack. One that does not answer lacks none. */
+  flawed = 0;
+  readonly #context: TransferContext;
+  readonly #terms: AuditTerms;
+  readonly #options: Pick<Run, 'signal' | 'onReceived'>;
+  readonly #copies: PackCopy[];
+
+  constructor(context: TransferContext, { signal, onReceived }: Run, terms: AuditTerms) {
+    this.#context = context;
+    this.#terms = terms;
+    this.#options = { signal, onReceived };
+    this.#copies = context.roster.providers.map((provider) => {
+      const id = provider.id as string;
+      return { index: Number(id), id, provider };
+    });
+  }
+
+  async check(
+    id: string,
+    { k, providers }: LinkRecord,
+    { manifest: hash, key }: NonNullable<LinkRecord['ready']>,
+  ): Promise<void> {
+    const { signal } = this.#options;
+    const { providers: members } = this.#context.roster;
+    const seen = await lookFor(members, { manifest: hash, k: Math.min(k, members.length) }, signal);
+    const fetched = await fetchManifest(seen, signal);
+    const coding = linkCoding(k, providers.length);
+    const manifest = await openManifest(id, fromHex(key), fetched, coding);
+    if (!manifest) throw new StrewError('damaged', 'Its key does not open it.');
+    for (const stripe of manifest.stripes) await this.#checkStripe(stripeOf(coding, stripe));
+    const { bytes } = await plainPack(id, fetched.terms, fetched.sealed);
+    await Promise.all(this.#answering.map((copy) => this.#checkManifest(copy, hash, bytes)));
+  }
+
+  get #answering(): PackCopy[] {
+    return this.#copies.filter(({ provider }) => !provider.isDown);
+  }
+
+  async #checkManifest(copy: PackCopy, hash: string, bytes: Bytes): Promise<void> {
+    const range = { offset: 0, length: bytes.length };
+    const state = await copy.provider
+      .getPatiently(`packs/${hash}`, range, this.#options)
+      .then((held) => (equalBytes(held, bytes) ? 'sound' : 'damaged'), stateAfter);
+    if (state === 'sound' || state === 'unknown') return;
+    this.flawed += 1;
+    if (this.#terms.mend) await this.#put(copy, hash, bytes);
+  }
+
+  async #checkStripe(stripe: Stripe): Promise<void> {
+    const packs = new PackCopies(this.#context, stripe, this.#options);
+    const copies = this.#answering;
+    const states = await Promise.all(copies.map((it) => packs.inspect(it, this.#terms.scrutiny)));
+    const lost = copies.filter((_, i) => states[i] === 'missing' || states[i] === 'damaged');
+    this.flawed += lost.length;
+    if (lost.length === 0 || !this.#terms.mend) return;
+    const sources = copies.filter((_, i) => states[i] === 'sound');
+    const { storedBytes } = new StripeShape(stripe, stripe.length);
+    await this.#context.memory.run(storedBytes, this.#options.signal, async () => {
+      const rebuilder = new StripeRebuilder(this.#context, stripe, sources, this.#options);
+      try {
+        if (!(await rebuilder.gather())) return;
+        const rebuilt = await rebuilder.rebuild(lost.map(({ index }) => index));
+        await Promise.all(
+          lost.map((copy, i) => this.#put(copy, at(stripe.packs, copy.index).hash, at(rebuilt, i))),
+        );
+      } finally {
+        rebuilder.release();
+      }
+    });
+  }
+
+  async #put({ provider }: PackCopy, hash: string, bytes: Bytes): Promise<void> {
+    try {
+      await provider.put(`packs/${hash}`, bytes, this.#options);
+      this.flawed -= 1;
+      this.mended += 1;
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import { linkObjectName, type ObjectName, splitName } from '../../format/names.ts';
+import type { Provider } from '../../providers/provider.ts';
+import { Roster } from '../../providers/roster.ts';
+import { type TrackedOptions, TrackedProvider } from '../../providers/tracked.ts';
+import type { CoderPool } from '../../transfer/coder-pool.ts';
+import { type Problem, TransferContext } from '../../transfer/context.ts';
+
+/** One of a link's n providers. */
+export interface Holder {
+  provider: Provider;
+  label: string;
+}
+
+export interface LinkContextOptions extends TrackedOptions {
+  coders: CoderPool;
+  report?: ((problem: Problem) => void) | undefined;
+}
+
+/**
+ * Lets the vault's pipelines work on a link's copy. It has a memory budget of its own: making a
+ * link reads the vault while it holds stripes, and on one budget each would wait for the other.
+ */
+export function linkContext(
+  link: string,
+  holders: readonly (Holder | undefined)[],
+  { coders, report = () => {}, ...options }: LinkContextOptions,
+): TransferContext {
+  const providers = holders.flatMap((holder, index) => {
+    if (!holder) return [];
+    const tracked = new TrackedProvider(underLink(link, holder.provider), holder.label, options);
+    tracked.id = String(index);
+    return [tracked];
+  });
+  const ids = holders.map((_, index) => String(index));
+  return new TransferContext(new Roster(ids, providers, async () => {}), coders, report);
+}
+
+/** What the pipelines call `packs/…` is one of the link's objects. */
+function underLink(link: string, provider: Provider): Provider {
+  const renamed = (name: ObjectName): ObjectName => {
+    const { kind, hash } = splitName(name);
+    return kind === 'packs' ? linkObjectName(link, hash) : name;
+  };
+  const check = provider.check?.bind(provider);
+  return {
+    put: (name, bytes, options) => provider.put(renamed(name), bytes, options),
+    get: (name, range, options) => provider.get(renamed(name), range, options),
+    list: (kind, after, options) => provider.list(kind, after, options),
+    delete: (name, options) => provider.delete(renamed(name), options),
+    check: check && ((name, options) => check(renamed(name), options)),
+  };
+}

@@ -1,0 +1,46 @@
+import type { Run, UpkeepParts } from '../upkeep/parts.ts';
+import type { RepairReport } from '../upkeep/repair.ts';
+import type { VerifyReport } from '../upkeep/verify.ts';
+import type { AuditTerms } from './audit.ts';
+import { finishRevocations } from './revocation.ts';
+
+/** A link is a copy, so its damage is a note and leaves the vault's verdict as it is. */
+export async function verifyLinks(
+  parts: UpkeepParts,
+  run: Run,
+  report: VerifyReport,
+): Promise<VerifyReport> {
+  const scrutiny = report.depth === 'full' ? 'whole' : 'sample';
+  const { flaws } = await audit(parts, run, { scrutiny, mend: false });
+  return { ...report, downloadedBytes: run.downloadedBytes, notes: [...report.notes, ...flaws] };
+}
+
+export async function repairLinks(
+  parts: UpkeepParts,
+  run: Run,
+  quick: boolean,
+  report: RepairReport,
+): Promise<RepairReport> {
+  const { mended, flaws } = await audit(parts, run, {
+    scrutiny: quick ? 'length' : 'provider',
+    mend: true,
+  });
+  // What was put back may be of a link that another device revoked meanwhile.
+  if (mended > 0) await parts.catalog.reread({ signal: run.signal });
+  const { left } = await finishRevocations(parts, run.signal);
+  await parts.catalog.settled();
+  return {
+    mended: { ...report.mended, packs: report.mended.packs + mended },
+    downloadedBytes: run.downloadedBytes,
+    remaining: [...report.remaining, ...flaws, ...left],
+  };
+}
+
+/** Loaded on demand, to keep it off the app's first screen. */
+async function audit(
+  parts: UpkeepParts,
+  run: Run,
+  terms: AuditTerms,
+): Promise<{ mended: number; flaws: string[] }> {
+  return (await import('./audit.ts')).auditLinks(parts, run, terms);
+}

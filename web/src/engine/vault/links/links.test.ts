@@ -1,0 +1,202 @@
+import { rm } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { collect, digest, flipBit, seededBytes, startRig, store } from '../../../../testing/rig.ts';
+import { openLink } from '../../index.ts';
+import { MIB } from '../../util/bytes.ts';
+import { range } from '../../util/lists.ts';
+import { parseLinkUrl } from './ticket.ts';
+
+const app = 'https://drive.example.org/strew/';
+const FILES = {
+  'trip/film.mp4': seededBytes(300_000),
+  'trip/empty': '',
+  'trip/días/a#b <i>.txt': 'text',
+};
+
+async function sharing(files = FILES, { nodes = 6, ...vaultOptions } = {}) {
+  const rig = await startRig(nodes);
+  const vault = await rig.create(vaultOptions);
+  await store(vault, files);
+  const visit = async (url, options) => {
+    const shared = await openLink(rig.platform, url, options);
+    onTestFinished(shared.close);
+    return shared;
+  };
+  return {
+    rig,
+    vault,
+    visit,
+    share: async (options) => vault.links.create(await vault.get('trip'), { app, ...options }),
+    held: async () =>
+      (await Promise.all(range(0, nodes).map((i) => rig.objects(i, 'links')))).flat(),
+    async expectWhole(url, options) {
+      const shared = await visit(url, options);
+      for (const [path, content] of Object.entries(files)) {
+        const file = shared.find(path.slice('trip/'.length));
+        expect(digest(await collect(shared.read([file])))).toBe(digest(content));
+      }
+      return shared;
+    },
+  };
+}
+
+test('a link outlives its files, a collection and r providers, and ends when it is revoked', async () => {
+  const big = seededBytes(9 * MIB + 5);
+  const { rig, vault, share, visit, held, expectWhole } = await sharing(
+    { ...FILES, 'trip/big': big },
+    { nodes: 4, k: 2, r: 2 },
+  );
+  await store(vault, { 'private.txt': 'not shared' });
+  await vault.makeFolder('trip/nothing');
+  const onProgress = vi.fn();
+  const { id, url } = await share({ onProgress });
+  expect(onProgress).toHaveBeenLastCalledWith({
+    doneBytes: 9 * MIB + 300_009,
+    totalBytes: 9 * MIB + 300_009,
+  });
+  expect(url).toMatch(/^https:\/\/drive\.example\.org\/strew\/#link=[\w-]{90,135}$/);
+  expect((await parseLinkUrl(url)).addresses).toEqual(
+    rig.file.providers.map((it) => `${it.url}/v1/public`),
+  );
+
+  await vault.remove(await vault.get('trip'));
+  await vault.gc();
+  await rig.stop(0, 2);
+  const shared = await expectWhole(url);
+  expect(shared.missing).toHaveLength(2);
+  expect(
+    shared
+      .list()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(['big', 'días', 'empty', 'film.mp4', 'nothing']);
+  const across = { offset: 7 * MIB, length: 1.5 * MIB };
+  const part = await collect(shared.read([shared.find('big')], { range: across }));
+  expect(digest(part)).toBe(digest(big.subarray(7 * MIB, 8.5 * MIB)));
+
+  await rig.stop(1);
+  await expect(visit(url)).rejects.toMatchObject({
+    code: 'too-few-providers',
+    needed: 2,
+    available: 1,
+  });
+  await rig.start(0, 1, 2);
+  const other = await rig.open();
+  expect(await other.links.list()).toMatchObject([
+    { id, url, path: 'trip', files: 4, state: 'live', survives: 2 },
+  ]);
+  expect(await other.links.revoke(id)).toEqual({ waitingFor: [], mayStillOpen: false });
+  expect(await held()).toEqual([]);
+  expect(await other.links.list()).toEqual([]);
+  await expect(visit(url)).rejects.toMatchObject({ code: 'revoked' });
+  await expect(collect(shared.read([shared.find('big')]))).rejects.toMatchObject({
+    code: 'revoked',
+  });
+});
+
+test('the password is needed, in either spelling', async () => {
+  const { share, visit, expectWhole } = await sharing(FILES, { nodes: 3 });
+  const { url } = await share({ password: 'gr\u00fcn' });
+  await expect(visit(url)).rejects.toMatchObject({ code: 'passphrase' });
+  await expect(visit(url, { password: 'grun' })).rejects.toThrow('The password is wrong.');
+  await expectWhole(url, { password: 'gru\u0308n' });
+});
+
+test('a revocation names the provider that was away, and a collection finishes it', async () => {
+  const { rig, vault, share, visit, held, expectWhole } = await sharing();
+  const [dead, kept] = [await share(), await share()];
+  await rig.stop(3);
+  expect(await vault.links.revoke(dead.id)).toEqual({
+    waitingFor: [{ provider: expect.stringContaining('Node 4'), cause: 'not reachable' }],
+    mayStillOpen: false,
+  });
+  expect((await vault.gc()).left.join()).toContain('may still hold a part of the revoked link');
+  await rig.start(3);
+  await expect(visit(dead.url)).rejects.toMatchObject({ code: 'revoked' });
+
+  const other = await rig.open();
+  expect((await other.links.list()).map(({ state }) => state).sort()).toEqual(['live', 'revoked']);
+  expect((await other.gc()).freedBytes).toBeGreaterThan(75_000);
+  expect((await held()).filter((path) => !basename(path).startsWith(kept.id))).toEqual([]);
+  expect(await other.links.list()).toMatchObject([{ id: kept.id }]);
+  await expectWhole(kept.url);
+});
+
+test('neither a cancel, a crash, an unreadable file nor a revocation halfway leaves a stray copy', async () => {
+  const { rig, vault, share, held } = await sharing(FILES, { nodes: 3 });
+  /** Runs `step` once the link's first object is stored. */
+  const midway = (step) => {
+    const [provider] = rig.providers;
+    const put = provider.put.bind(provider);
+    const spy = vi.spyOn(provider, 'put').mockImplementation(async (name, ...rest) => {
+      await put(name, ...rest);
+      if (!name.startsWith('links/')) return;
+      spy.mockRestore();
+      await step();
+    });
+  };
+  const cancelling = new AbortController();
+  midway(() => cancelling.abort());
+  await expect(share({ signal: cancelling.signal })).rejects.toMatchObject({ name: 'AbortError' });
+  expect(await vault.links.list()).toEqual([]);
+
+  const other = await rig.open();
+  midway(async () => {
+    await other.refresh();
+    await other.links.revoke((await other.links.list())[0].id);
+  });
+  await expect(share()).rejects.toThrow();
+  expect(await vault.links.list()).toEqual([]);
+
+  midway(() => other.close());
+  await expect(other.links.create(await other.get('trip'), { app })).rejects.toThrow();
+  await vault.refresh();
+  const [unfinished] = await vault.links.list();
+  expect(unfinished).toMatchObject({ state: 'unfinished', url: undefined });
+  expect(await held()).not.toEqual([]);
+  await vault.links.revoke(unfinished.id);
+
+  for (const i of [0, 1, 2]) for (const path of await rig.objects(i, 'packs')) await rm(path);
+  await expect(share()).rejects.toThrow('Reading needs');
+  await vault.gc();
+  expect(await vault.links.list()).toEqual([]);
+  expect(await held()).toEqual([]);
+});
+
+test('damage is read around, noted by verify and mended by repair', async () => {
+  const { rig, vault, share, held, expectWhole } = await sharing();
+  const { url } = await share();
+  const before = await held();
+  for (const path of await rig.objects(0, 'links')) await flipBit(path, -1);
+  for (const path of await rig.objects(1, 'links')) await rm(path);
+  const onProblem = vi.fn();
+  await expectWhole(url, { onProblem });
+  expect(onProblem).toHaveBeenCalledWith(
+    expect.objectContaining({ message: expect.stringContaining('damaged') }),
+  );
+
+  expect(await vault.verify()).toMatchObject({
+    verdict: 'sound',
+    notes: [expect.stringContaining('4 lost or damaged packs')],
+  });
+  expect(await vault.repair()).toMatchObject({ mended: { packs: 4 }, remaining: [] });
+  expect(await held()).toEqual(before);
+  await rig.stop(4, 5);
+  await expectWhole(url);
+});
+
+test('a link uses the providers that can serve it, and one that leaves takes nothing along', async () => {
+  const { rig, vault, share, expectWhole } = await sharing(FILES, { k: 3, r: 2 });
+  await rig.stop(0, 1);
+  const plan = await vault.links.plan(app);
+  expect(plan).toMatchObject({ k: 2, r: 2, reach: 'computer', chosen: { length: 4 } });
+  expect(plan.hosts[0].advice.cause).toContain('not reachable');
+  const { url } = await share();
+  await rig.start(0, 1);
+
+  await vault.changeProviders({ retire: 'Node 6' });
+  expect(await rig.objects(5, 'links')).toEqual([]);
+  expect(await vault.links.list()).toMatchObject([{ survives: 1 }]);
+  await expectWhole(url);
+});

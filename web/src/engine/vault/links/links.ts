@@ -1,0 +1,127 @@
+import { StrewError } from '../../errors.ts';
+import { addressOf } from '../../providers/config.ts';
+import { quote } from '../../util/text.ts';
+import type { Entry } from '../catalog/entries.ts';
+import type { VaultParts } from '../parts.ts';
+import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
+import type { LinkPlan } from './hosts.ts';
+import type { CreateLinkOptions } from './make-link.ts';
+import { type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
+import { type Revocation, revokeLink } from './revocation.ts';
+
+/** A share link, as its owner sees it. */
+export interface Link {
+  id: string;
+  /** Where the file or folder was when it was copied. */
+  path: string;
+  type: 'file' | 'folder';
+  created: number;
+  files: number;
+  bytes: number;
+  hasPassword: boolean;
+  /** Unfinished: being made, or cut short. Revoked: some provider has yet to delete its part. */
+  state: 'live' | 'unfinished' | 'revoked';
+  /** Of a live one. */
+  url: string | undefined;
+  /** How many of its providers it can lose. Each that has left the vault takes one off. */
+  survives: number;
+  /** Of a revoked one: the labels of those providers. */
+  waitingFor: string[];
+}
+
+interface Abortable {
+  signal?: AbortSignal | undefined;
+}
+
+/** A vault's share links. Each is a copy, which later changes to its files do not reach. */
+export class Links {
+  readonly #parts: VaultParts;
+
+  /** @internal */
+  constructor(parts: VaultParts) {
+    this.#parts = parts;
+  }
+
+  /** Finds out which providers can serve a link that opens at `app`, and what to set on the others. */
+  plan(app: string, { signal }: Abortable = {}): Promise<LinkPlan> {
+    return this.#parts.run(signal, async (signal) => {
+      const { planLink } = await import('./hosts.ts');
+      return planLink(this.#parts, cleanAppAddress(app), signal);
+    });
+  }
+
+  create(entry: Entry, options: CreateLinkOptions): Promise<Link & { url: string }> {
+    return this.#parts.run(options.signal, async (signal) => {
+      // Loaded on demand, to keep it off the app's first screen.
+      const { makeLink } = await import('./make-link.ts');
+      const { id, record } = await makeLink(this.#parts, entry, options, signal);
+      return this.#describe(id, record, undefined) as Link & { url: string };
+    });
+  }
+
+  /** Newest first. A revoked link is listed until all of its copy is gone. */
+  async list(): Promise<Link[]> {
+    const { records, revoked } = await readLinks(this.#parts.catalog);
+    const links = [...records].map(([id, record]) => this.#describe(id, record, revoked.get(id)));
+    return links.sort((a, b) => b.created - a.created);
+  }
+
+  /** Deletes the copy. For a link that is revoked already, it tries the remaining providers again. */
+  revoke(id: string, { signal }: Abortable = {}): Promise<Revocation> {
+    const { catalog } = this.#parts;
+    return this.#parts.run(signal, async (signal) => {
+      await catalog.sync(signal);
+      const { records, revoked } = await readLinks(catalog);
+      const record = records.get(id);
+      const providers = revoked.get(id) ?? record?.providers ?? [];
+      if (record) return revokeLink(this.#parts, id, { ...record, providers }, signal);
+      if (revoked.has(id)) return { waitingFor: [], mayStillOpen: false };
+      throw new StrewError('not-found', `There is no link ${quote(id)} in the vault.`);
+    });
+  }
+
+  /**
+   * For every device: the address at which a bucket's top folder is published, or none.
+   * `provider` is its id, name or address.
+   */
+  async setPublicUrl(provider: string, typed: string | undefined): Promise<void> {
+    const { session, catalog } = this.#parts;
+    const url = typed && cleanAppAddress(typed).replace(/\/+$/, '');
+    const fault = url && whyUnfitAddress(url);
+    if (fault) throw new StrewError('invalid', `The public URL ${fault}.`);
+    await catalog.sync(session.signal);
+    const [bucket, other] = session.providers.filter((it) => {
+      const config = session.configOf(it);
+      const names =
+        config.type === 's3' ? [it.id, config.name, config.bucket, addressOf(config)] : [];
+      return names.includes(provider);
+    });
+    if (!bucket?.id || other) {
+      throw new StrewError(
+        'not-found',
+        `${quote(provider)} is not one bucket that is within reach.`,
+      );
+    }
+    const value = url ? PUBLIC_URLS.set(url, bucket.id) : PUBLIC_URLS.clear(bucket.id);
+    await catalog.commit({ values: [value] }, { signal: session.signal });
+  }
+
+  #describe(id: string, record: LinkRecord, waitingFor: string[] | undefined): Link {
+    const { roster } = this.#parts.context;
+    const { path, type, created, files, bytes, password, k, providers, ready } = record;
+    const members = (ids: string[]): string[] => ids.filter((it) => roster.ids.includes(it));
+    return {
+      id,
+      path,
+      type,
+      created,
+      files,
+      bytes,
+      hasPassword: password,
+      state: waitingFor ? 'revoked' : ready ? 'live' : 'unfinished',
+      url: waitingFor ? undefined : ready?.url,
+      survives: members(providers).length - k,
+      waitingFor: roster.problemsOf(members(waitingFor ?? [])).map(({ provider }) => provider),
+    };
+  }
+}

@@ -1,0 +1,152 @@
+import * as v from 'valibot';
+import type { Argon2Parameters } from '../../core/core.ts';
+import { messageOf, newerFormat, StrewError } from '../../errors.ts';
+import { checkFields, hex, integer, parseJson } from '../../format/fields.ts';
+import { STRIPE_ID_BYTES } from '../../format/pack.ts';
+import type { Coding } from '../../schemes/registry.ts';
+import { pieceCount } from '../../schemes/scheme.ts';
+import { STRIPE_KEY_BYTES } from '../../schemes/stripe-shape.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import { stripeBytesOf } from '../../transfer/upload-pipeline.ts';
+import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../../util/bytes.ts';
+import { deflate, inflate } from '../../util/deflate.ts';
+import { sum } from '../../util/lists.ts';
+import { MAX_TIME } from '../catalog/schemas.ts';
+import { importSealingKey, seal, unseal } from '../keys.ts';
+import { splitPath, whyInvalid } from '../paths.ts';
+import { stretchingSchema } from '../root.ts';
+import { type PlainPack, plainPack } from './plain-pack.ts';
+
+const MANIFEST_VERSION = 1;
+export const MAX_LINK_ENTRIES = 200_000;
+export const MAX_MANIFEST_JSON_BYTES = 64 * MIB;
+/** A version, and with a password the three numbers of Argon2id. */
+const TERMS_BYTES = { open: 1, locked: 7 };
+
+/** What a link holds. Its files lie end to end in its stripes, in the order of both lists. */
+export interface Manifest {
+  type: 'file' | 'folder';
+  name: string;
+  created: number;
+  /** Below the shared folder, each after the one that holds it. */
+  folders: { path: string; modified: number }[];
+  files: { path: string; size: number; modified: number }[];
+  stripes: { id: string; key: string; length: number; packs: string[] }[];
+}
+
+const time = integer(-MAX_TIME, MAX_TIME);
+const path = v.pipe(
+  v.string(),
+  v.check((text) => whyInvalid(text) === undefined),
+);
+/** The length comes first, so that a huge list is refused before it is gone through. */
+const listOf = <Item>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unknown, Item[]> =>
+  v.pipe(
+    v.unknown(),
+    v.check((list) => Array.isArray(list) && list.length <= MAX_LINK_ENTRIES),
+    v.array(item),
+  );
+
+const manifestSchema: v.GenericSchema<unknown, Manifest> = v.object({
+  type: v.picklist(['file', 'folder']),
+  name: v.pipe(path, v.excludes('/')),
+  created: time,
+  folders: listOf(v.object({ path, modified: time })),
+  files: listOf(v.object({ path, size: integer(0), modified: time })),
+  stripes: listOf(
+    v.object({
+      id: hex(STRIPE_ID_BYTES),
+      key: hex(STRIPE_KEY_BYTES),
+      length: integer(1),
+      packs: listOf(hex(32)),
+    }),
+  ),
+});
+
+export function linkCoding(k: number, providers: number): Coding {
+  return { scheme: 'aes-rs', k, r: providers - k, z: 0 };
+}
+
+/** In a link's own roster, a provider's id is its position. */
+export function stripeOf(coding: Coding, { packs, ...rest }: Manifest['stripes'][number]): Stripe {
+  const placed = packs.map((hash, index) => ({ hash, holders: [String(index)], tried: [] }));
+  return { ...coding, ...rest, packs: placed };
+}
+
+export async function sealManifest(
+  link: string,
+  key: Bytes,
+  stretching: Argon2Parameters | undefined,
+  manifest: Manifest,
+): Promise<PlainPack> {
+  const terms = new Uint8Array(stretching ? TERMS_BYTES.locked : TERMS_BYTES.open);
+  terms[0] = MANIFEST_VERSION;
+  if (stretching) {
+    new DataView(terms.buffer).setUint32(1, stretching.memoryKiB);
+    terms.set([stretching.iterations, stretching.parallelism], 5);
+  }
+  const body = await deflate(utf8(JSON.stringify(manifest)));
+  const sealed = await seal(await importSealingKey(key), concatBytes(fromHex(link), terms), body);
+  return plainPack(link, terms, sealed);
+}
+
+/** How the password is stretched, from the extra bytes of the manifest's pack; undefined for none. */
+export function stretchingIn(link: string, terms: Bytes): Argon2Parameters | undefined {
+  const [version = 0, , , , , iterations, parallelism] = terms;
+  if (version > MANIFEST_VERSION) throw newerFormat('The link’s list of files', version);
+  if (version === MANIFEST_VERSION && terms.length === TERMS_BYTES.open) return undefined;
+  if (version !== MANIFEST_VERSION || terms.length !== TERMS_BYTES.locked) {
+    throw damagedManifest('its header is not valid');
+  }
+  const memoryKiB = new DataView(terms.buffer, terms.byteOffset).getUint32(1);
+  const stretching = { salt: link, memoryKiB, iterations, parallelism };
+  if (v.is(stretchingSchema, stretching)) return stretching;
+  throw damagedManifest('its password settings are out of bounds');
+}
+
+/** Undefined when the key is wrong. Anyone can make a link, so nothing in it is taken on trust. */
+export async function openManifest(
+  link: string,
+  key: Bytes,
+  { terms, sealed }: { terms: Bytes; sealed: Bytes },
+  coding: Coding,
+): Promise<Manifest | undefined> {
+  const body = await unseal(await importSealingKey(key), concatBytes(fromHex(link), terms), sealed);
+  if (!body) return undefined;
+  const json = await inflate(body, MAX_MANIFEST_JSON_BYTES).catch(() => {
+    throw damagedManifest('it does not unpack within its limit');
+  });
+  try {
+    const manifest = checkFields(manifestSchema, parseJson(json));
+    checkTree(manifest);
+    checkStripes(manifest, coding);
+    return manifest;
+  } catch (error) {
+    throw damagedManifest(messageOf(error));
+  }
+}
+
+function checkTree({ type, name, folders, files }: Manifest): void {
+  const known = { folders: new Set(['']), files: new Set<string>() };
+  const admit = (path: string, paths: Set<string>): void => {
+    if (!known.folders.has(splitPath(path).folder)) throw new Error('a folder is missing');
+    if (paths.has(path)) throw new Error('a path is there twice');
+    paths.add(path);
+  };
+  for (const { path } of folders) admit(path, known.folders);
+  for (const { path } of files) admit(path, known.files);
+  const isOneFile = folders.length === 0 && files.length === 1 && known.files.has(name);
+  if (type === 'file' && !isOneFile) throw new Error('it is not one file');
+}
+
+function checkStripes({ files, stripes }: Manifest, coding: Coding): void {
+  const longest = stripeBytesOf(coding);
+  const fit = stripes.every((it) => it.packs.length === pieceCount(coding) && it.length <= longest);
+  const areDistinct = new Set(stripes.map(({ id }) => id)).size === stripes.length;
+  const addUp = sum(files.map(({ size }) => size)) === sum(stripes.map(({ length }) => length));
+  if (!fit || !areDistinct || !addUp) throw new Error('its stripes do not fit its files');
+}
+
+export function damagedManifest(reason: string): StrewError {
+  return new StrewError('damaged', `The link’s list of files is damaged: ${reason}.`);
+}

@@ -1,0 +1,23 @@
+import type { TransferContext } from '../../transfer/context.ts';
+import type { UpkeepParts } from '../upkeep/parts.ts';
+import { linkContext } from './link-context.ts';
+import type { LinkRecord } from './records.ts';
+
+/** A link's copy, reached with the vault's credentials. Providers that have left are not in it. */
+export function ownersContext(
+  { session, context }: Pick<UpkeepParts, 'session' | 'context'>,
+  id: string,
+  { providers }: LinkRecord,
+  signal: AbortSignal,
+): TransferContext {
+  const holders = providers.map((providerId) => {
+    const member = context.roster.get(providerId);
+    return (
+      member && {
+        provider: session.platform.connect(session.configOf(member)),
+        label: member.label,
+      }
+    );
+  });
+  return linkContext(id, holders, { coders: session.coders, signal });
+}

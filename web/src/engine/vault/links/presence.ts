@@ -1,0 +1,153 @@
+import { ProviderError, StrewError, TooFewProvidersError } from '../../errors.ts';
+import { hashOf, type ObjectName } from '../../format/names.ts';
+import { decodePackHead, measurePackHead, type Span } from '../../format/pack.ts';
+import { UnreachableError } from '../../providers/http.ts';
+import { PublicRefusal } from '../../providers/public.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { abortScope } from '../../util/abort.ts';
+import { gather } from '../../util/async.ts';
+import { type Bytes, equalBytes, KIB, sha256 } from '../../util/bytes.ts';
+import { damagedManifest } from './manifest.ts';
+import { beacon } from './plain-pack.ts';
+
+/** Most manifests are shorter, and then one request to each provider is all it takes. */
+const FIRST_READ = { offset: 0, length: 16 * KIB };
+const GRACE_MS = 300;
+
+/** What one provider has of a link's manifest. */
+export type Sighting = { provider: TrackedProvider } & (
+  | { state: 'held'; start: Bytes }
+  | { state: 'gone' | 'damaged' | 'unknown'; cause: string }
+);
+
+export interface SealedManifest {
+  terms: Bytes;
+  sealed: Bytes;
+}
+
+/** Asks every provider for the manifest, until it is clear whether the link can be read. */
+export async function lookFor(
+  providers: readonly TrackedProvider[],
+  { manifest, k }: { manifest: string; k: number },
+  signal: AbortSignal,
+): Promise<Sighting[]> {
+  const scope = abortScope(signal);
+  const isClear = (seen: Sighting[]): boolean =>
+    countOf(seen, 'held') >= k || countOf(seen, 'gone') > providers.length - k;
+  try {
+    const looks = providers.map((provider) => lookAt(provider, manifest, scope.signal));
+    const seen = await gather(looks, isClear, GRACE_MS, signal);
+    return providers.map(
+      (provider, i) => seen[i] ?? { provider, state: 'unknown', cause: 'slow to answer' },
+    );
+  } finally {
+    scope.abort();
+  }
+}
+
+/** Revoked means that more providers say so than the link may lose. Silence never counts. */
+export function whyUnreadable(seen: readonly Sighting[], k: number): StrewError | undefined {
+  if (countOf(seen, 'gone') > seen.length - k) {
+    return new StrewError('revoked', 'This link was revoked: its providers no longer hold it.');
+  }
+  const present = countOf(seen, 'held') + countOf(seen, 'damaged');
+  if (present >= k) return undefined;
+  const missing = seen.flatMap((it) => (it.state === 'held' ? [] : it.provider.problem(it.cause)));
+  return new TooFewProvidersError('Opening the link', k, present, missing);
+}
+
+export function countOf(seen: readonly Sighting[], state: Sighting['state']): number {
+  return seen.filter((it) => it.state === state).length;
+}
+
+/** The extra bytes of the manifest's head, which are known before the rest is fetched. */
+export function termsOf(seen: readonly Sighting[]): Bytes {
+  const held = seen.find((it) => it.state === 'held');
+  if (!held) throw damagedManifest('no provider has a sound copy');
+  return decodePackHead(held.start).extra;
+}
+
+/** From the first provider whose copy is sound. */
+export async function fetchManifest(
+  seen: readonly Sighting[],
+  signal: AbortSignal,
+): Promise<SealedManifest> {
+  let failure: ProviderError | undefined;
+  for (const { provider, start } of seen.filter((it) => it.state === 'held')) {
+    const { extra: terms, spans } = decodePackHead(start);
+    if (spans.length !== 1) throw damagedManifest('its header is not valid');
+    try {
+      const sealed = await restOf(provider, start, spans[0] as Span, signal);
+      if (sealed) return { terms, sealed };
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      failure = error;
+    }
+  }
+  if (!failure) throw damagedManifest('no provider has a sound copy');
+  const message = `The link’s list of files cannot be fetched: ${failure.message}.`;
+  throw new StrewError('too-few-providers', message);
+}
+
+async function restOf(
+  provider: TrackedProvider,
+  start: Bytes,
+  { length, sha256: expected }: Span,
+  signal: AbortSignal,
+): Promise<Bytes | undefined> {
+  const offset = measurePackHead(start);
+  const name: ObjectName = `packs/${await hashOf(start.subarray(0, offset))}`;
+  const span =
+    offset + length <= start.length
+      ? start.subarray(offset, offset + length)
+      : await provider.getPatiently(name, { offset, length }, { signal });
+  return equalBytes(await sha256(span), expected) ? span : undefined;
+}
+
+async function lookAt(
+  provider: TrackedProvider,
+  hash: string,
+  signal: AbortSignal,
+): Promise<Sighting> {
+  const read = (): Promise<Bytes> => provider.getPatiently(`packs/${hash}`, FIRST_READ, { signal });
+  try {
+    const start = await read().catch(async (error) => {
+      if (!isAmbiguous(error) || !(await servesBeacon(provider, signal))) throw error;
+      // Again, in case it was away just now.
+      return read().catch((again) => {
+        throw isAmbiguous(again) ? new ProviderError('absent', again.message) : again;
+      });
+    });
+    if (await startsWithHead(start, hash)) return { provider, state: 'held', start };
+    return { provider, state: 'damaged', cause: 'its copy is damaged' };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    return error.fault === 'absent'
+      ? { provider, state: 'gone', cause: 'it no longer holds the link' }
+      : { provider, state: 'unknown', cause: error.message };
+  }
+}
+
+/** A refusal without CORS headers looks to a page like no reply at all. */
+function isAmbiguous(error: unknown): error is ProviderError {
+  return error instanceof PublicRefusal || error instanceof UnreachableError;
+}
+
+export async function servesBeacon(
+  provider: TrackedProvider,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { name, bytes } = await beacon();
+  return provider.getRange(name, { offset: 0, length: bytes.length }, { signal }).then(
+    (served) => equalBytes(served, bytes),
+    () => false,
+  );
+}
+
+async function startsWithHead(bytes: Bytes, hash: string): Promise<boolean> {
+  try {
+    return (await hashOf(bytes.subarray(0, measurePackHead(bytes)))) === hash;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,62 @@
+import * as v from 'valibot';
+import { newerFormat } from '../../errors.ts';
+import { hex, integer, PROVIDER_ID_BYTES } from '../../format/fields.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { MAX_TIME } from '../catalog/schemas.ts';
+import { ValueTable } from '../catalog/values.ts';
+import { MANIFEST_KEY_BYTES } from './link-keys.ts';
+
+export const RECORD_VERSION = 1;
+
+const providerIds = v.array(hex(PROVIDER_ID_BYTES));
+
+const recordSchema = v.object({
+  version: v.literal(RECORD_VERSION),
+  path: v.string(),
+  type: v.picklist(['file', 'folder']),
+  created: integer(-MAX_TIME, MAX_TIME),
+  files: integer(0),
+  bytes: integer(0),
+  password: v.boolean(),
+  k: integer(1),
+  /** The one at position i holds pack i of every stripe. */
+  providers: providerIds,
+  /** There once the whole copy is stored. */
+  ready: v.optional(v.object({ url: v.string(), manifest: hex(32), key: hex(MANIFEST_KEY_BYTES) })),
+});
+
+export type LinkRecord = v.InferOutput<typeof recordSchema>;
+
+const newerRecord = v.object({ version: integer(RECORD_VERSION + 1) });
+
+/** By the link's id, from before its first object is written until its last is deleted. */
+export const LINKS = new ValueTable('link/', v.union([recordSchema, newerRecord]));
+
+/**
+ * By the link's id, for ever. Only such a mark lets anyone delete a link's objects. It has a key of
+ * its own, so that a device which is still making the link cannot overwrite it.
+ */
+export const REVOCATIONS = new ValueTable('link-revoked/', v.object({ waitingFor: providerIds }));
+
+/** By a bucket's provider id: another address that serves the whole bucket to anyone. */
+export const PUBLIC_URLS = new ValueTable('link-host/', v.string());
+
+export interface KnownLinks {
+  records: Map<string, LinkRecord>;
+  /** For each revoked link, the providers that may still hold some of it. */
+  revoked: Map<string, string[]>;
+}
+
+export function readLinks(catalog: Catalog): Promise<KnownLinks> {
+  return catalog.read(async (view) => {
+    const known: KnownLinks = { records: new Map(), revoked: new Map() };
+    for await (const [id, record] of LINKS.list(view)) {
+      if (!('path' in record)) throw newerFormat('A link', record.version);
+      known.records.set(id, record);
+    }
+    for await (const [id, { waitingFor }] of REVOCATIONS.list(view)) {
+      known.revoked.set(id, waitingFor);
+    }
+    return known;
+  });
+}

@@ -1,0 +1,160 @@
+import { ProviderError, type ProviderProblem } from '../../errors.ts';
+import { linkObjectName, linkOf, type ObjectName } from '../../format/names.ts';
+import { decodePackHead, measurePackHead } from '../../format/pack.ts';
+import type { Roster } from '../../providers/roster.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { forEachAhead } from '../../util/async.ts';
+import { sum } from '../../util/lists.ts';
+import { quote } from '../../util/text.ts';
+import type { Assignment } from '../catalog/changes.ts';
+import type { UpkeepParts } from '../upkeep/parts.ts';
+import { LINKS, type LinkRecord, REVOCATIONS, readLinks } from './records.ts';
+
+const DELETES_AT_ONCE = 4;
+const MOST_HEAD_BYTES = 4096;
+const LOWEST_HASH = '0'.repeat(64);
+
+type Parts = Pick<UpkeepParts, 'catalog' | 'context'>;
+
+export interface Revocation {
+  /** Providers that may still hold a part of the copy. A collection or a repair tries them again. */
+  waitingFor: ProviderProblem[];
+  /** Whether those are enough to serve the link. */
+  mayStillOpen: boolean;
+}
+
+/** The mark comes first, so that whoever collects or repairs next can finish the job. */
+export async function revokeLink(
+  parts: Parts,
+  id: string,
+  record: LinkRecord,
+  signal: AbortSignal,
+): Promise<Revocation> {
+  const { catalog, context } = parts;
+  const mark = REVOCATIONS.set({ waitingFor: record.providers }, id);
+  await catalog.commit({ values: [mark] }, { signal });
+  const failures = await atEach(context.roster, record.providers, async (provider) => {
+    // Without its manifest the link is closed there, however long the packs take.
+    if (record.ready) await provider.delete(linkObjectName(id, record.ready.manifest), { signal });
+    const bounds = { after: linkObjectName(id, LOWEST_HASH), before: linkObjectName(id, 'g') };
+    await deleteAll(provider, await provider.listAll('links', { ...bounds, signal }), signal);
+  });
+  const waitingFor = [...failures.keys()];
+  await catalog.commit({ values: settling(id, waitingFor) }, { signal });
+  return {
+    waitingFor: context.roster.problemsOf(waitingFor, (it) => failures.get(it)),
+    mayStillOpen: waitingFor.length >= record.k,
+  };
+}
+
+/**
+ * Deletes all that is left of revoked links, also what a put in flight stored after its link's own
+ * deletion. Gives the objects that it deleted, and in sentences what is still to do.
+ */
+export async function finishRevocations(
+  { catalog, context: { roster } }: Parts,
+  signal: AbortSignal,
+): Promise<{ deleted: number; freedBytes: number; left: string[] }> {
+  const { records, revoked } = await readLinks(catalog);
+  if (revoked.size === 0) return { deleted: 0, freedBytes: 0, left: [] };
+  let [deleted, freedBytes] = [0, 0];
+  const failures = await atEach(roster, roster.ids, async (provider) => {
+    const names = await provider.listAll('links', { signal });
+    const dead = names.filter((name) => revoked.has(linkOf(name)));
+    await forEachAhead(dead, DELETES_AT_ONCE, signal, async (name, signal) => {
+      const size = await sizeOf(provider, name, signal);
+      await provider.delete(name, { signal });
+      deleted += 1;
+      freedBytes += size;
+    });
+  });
+  const values: Assignment[] = [];
+  const left: string[] = [];
+  for (const [id, { path }] of records) {
+    const before = revoked.get(id);
+    if (!before) continue;
+    const waitingFor = before.filter((it) => failures.has(it));
+    if (waitingFor.length === 0 || waitingFor.length < before.length) {
+      values.push(...settling(id, waitingFor));
+    }
+    for (const { provider, cause } of roster.problemsOf(waitingFor, (it) => failures.get(it))) {
+      left.push(
+        `${provider} may still hold a part of the revoked link to ${quote(path)}: ${cause}.`,
+      );
+    }
+  }
+  if (values.length > 0) await catalog.commit({ values }, { signal });
+  return { deleted, freedBytes, left };
+}
+
+/** Once a provider has left the vault, nobody could revoke what it serves. So that goes with it. */
+export async function withdrawLinks(
+  { catalog }: Parts,
+  leaver: TrackedProvider,
+  signal: AbortSignal,
+): Promise<void> {
+  const { records, revoked } = await readLinks(catalog);
+  if (records.size + revoked.size === 0) return;
+  await causeOfFailure(async () => {
+    const names = await leaver.listAll('links', { signal });
+    const own = names.filter((name) => records.has(linkOf(name)) || revoked.has(linkOf(name)));
+    await deleteAll(leaver, own, signal);
+  });
+}
+
+/** By its head, and 0 where that cannot be read. */
+async function sizeOf(
+  provider: TrackedProvider,
+  name: ObjectName,
+  signal: AbortSignal,
+): Promise<number> {
+  try {
+    const start = await provider.getRange(name, { offset: 0, length: MOST_HEAD_BYTES }, { signal });
+    return measurePackHead(start) + sum(decodePackHead(start).spans.map(({ length }) => length));
+  } catch {
+    return 0;
+  }
+}
+
+function settling(id: string, waitingFor: string[]): Assignment[] {
+  const mark = REVOCATIONS.set({ waitingFor }, id);
+  return waitingFor.length > 0 ? [mark] : [mark, LINKS.clear(id)];
+}
+
+/** The ids at which the task failed, each with the cause if it has its own. Former ones are left out. */
+async function atEach(
+  roster: Roster,
+  ids: readonly string[],
+  task: (provider: TrackedProvider) => Promise<void>,
+): Promise<Map<string, string | undefined>> {
+  const failures = new Map<string, string | undefined>();
+  const members = ids.filter((id) => roster.ids.includes(id));
+  await Promise.all(
+    members.map(async (id) => {
+      const provider = await roster.reach(id);
+      const cause = provider && (await causeOfFailure(() => task(provider)));
+      if (!provider || cause) failures.set(id, cause);
+    }),
+  );
+  return failures;
+}
+
+async function causeOfFailure(task: () => Promise<void>): Promise<string | undefined> {
+  try {
+    await task();
+    return undefined;
+  } catch (error) {
+    if (error instanceof ProviderError) return error.message;
+    throw error;
+  }
+}
+
+function deleteAll(
+  provider: TrackedProvider,
+  names: readonly ObjectName[],
+  signal: AbortSignal,
+): Promise<void> {
+  return forEachAhead(names, DELETES_AT_ONCE, signal, (name, signal) =>
+    provider.delete(name, { signal }),
+  );
+}

@@ -1,0 +1,122 @@
+import { newerFormat, StrewError } from '../../errors.ts';
+import {
+  type Bytes,
+  concatBytes,
+  equalBytes,
+  fromHex,
+  sha256,
+  toHex,
+  utf8,
+} from '../../util/bytes.ts';
+import { MAX_ADDRESS_LENGTH, whyUnfitAddress } from './addresses.ts';
+
+const TICKET_VERSION = 1;
+export const SECRET_BYTES = 16;
+const HASH_BYTES = 32;
+const CHECKSUM_BYTES = 3;
+const AT = { checksum: 1, k: 4, secret: 5, manifest: 21, addresses: 53 };
+const MAX_ADDRESSES = 255;
+const MAX_TICKET_LENGTH = 90_000;
+/** What the first address is compared with. */
+const USUAL_ADDRESS = 'https:///v1/public';
+const MARKER = '#link=';
+
+/** All that a link's URL holds. */
+export interface Ticket {
+  secret: Bytes;
+  /** The hash that names the manifest. */
+  manifest: string;
+  /** How many of the addresses it takes to read. */
+  k: number;
+  /** The one at position i serves pack i of every stripe. */
+  addresses: string[];
+}
+
+/** `app` is where the web app is served. */
+export async function formatLinkUrl(app: string, ticket: Ticket): Promise<string> {
+  const { k, secret, manifest, addresses } = ticket;
+  const body = concatBytes(Uint8Array.of(k), secret, fromHex(manifest), packAddresses(addresses));
+  const bytes = concatBytes(Uint8Array.of(TICKET_VERSION), await checksumOf(body), body);
+  const text = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
+  return app + MARKER + text.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+}
+
+/** Only the fragment counts, so a link opens in any copy of the app. */
+export async function parseLinkUrl(url: string): Promise<Ticket> {
+  const start = url.indexOf(MARKER);
+  if (start < 0)
+    throw new StrewError('invalid', `That is not a Strew link: it has no "${MARKER}".`);
+  const bytes = fromBase64Url(url.slice(start + MARKER.length));
+  const [version = 0] = bytes;
+  const body = bytes.subarray(AT.k);
+  // Later versions keep the checksum, so that a typing mistake is never taken for one.
+  if (!equalBytes(await checksumOf(body), bytes.subarray(AT.checksum, AT.k))) throw incomplete();
+  if (version > TICKET_VERSION) throw newerFormat('The link', version);
+  if (version !== TICKET_VERSION || bytes.length <= AT.addresses) throw incomplete();
+  const addresses = unpackAddresses(bytes.subarray(AT.addresses));
+  const [k = 0] = body;
+  if (k < 1 || k > addresses.length) throw unusable('it lists too few providers');
+  if (new Set(addresses).size < addresses.length) throw unusable('it lists a provider twice');
+  for (const address of addresses) {
+    const fault = whyUnfitAddress(address);
+    if (fault) throw unusable(`one of its addresses ${fault}`);
+  }
+  const manifest = toHex(bytes.subarray(AT.manifest, AT.manifest + HASH_BYTES));
+  return { k, secret: bytes.slice(AT.secret, AT.manifest), manifest, addresses };
+}
+
+/** A mail program may have broken the line, and a sentence may have ended right after it. */
+function fromBase64Url(text: string): Bytes {
+  if (text.length > MAX_TICKET_LENGTH) throw unusable('it is far too long');
+  const [digits = ''] = /^[\w-]*/.exec(text.replace(/\s|%20|%0[AD]/gi, '')) ?? [];
+  if (digits.length % 4 === 1) throw incomplete();
+  const binary = atob(digits.replaceAll('-', '+').replaceAll('_', '/'));
+  return Uint8Array.from(binary, (character) => character.charCodeAt(0));
+}
+
+async function checksumOf(body: Bytes): Promise<Bytes> {
+  return (await sha256(body)).subarray(0, CHECKSUM_BYTES);
+}
+
+/** Each as its length, how much of its start and end are the previous one's, and the rest. */
+function packAddresses(addresses: readonly string[]): Bytes {
+  const parts = addresses.map((address, index) => {
+    const previous = addresses[index - 1] ?? USUAL_ADDRESS;
+    const most = Math.min(address.length, previous.length);
+    let [start, end] = [0, 0];
+    while (start < most && address[start] === previous[start]) start++;
+    while (start + end < most && address.at(-1 - end) === previous.at(-1 - end)) end++;
+    const middle = utf8(address.slice(start, address.length - end));
+    return concatBytes(Uint8Array.of(address.length, start, end), middle);
+  });
+  // The final zero also makes the URL end in a letter, which no chat program trims.
+  return concatBytes(...parts, Uint8Array.of(0));
+}
+
+function unpackAddresses(bytes: Bytes): string[] {
+  const addresses: string[] = [];
+  let position = 0;
+  while (bytes[position] !== 0) {
+    const [length = 0, start = 0, end = MAX_ADDRESS_LENGTH] = bytes.subarray(position);
+    const previous = addresses.at(-1) ?? USUAL_ADDRESS;
+    const next = position + 3 + length - start - end;
+    const fits = start + end <= Math.min(length, previous.length) && next < bytes.length;
+    if (!fits || addresses.length === MAX_ADDRESSES) throw unusable('its addresses are damaged');
+    const middle = String.fromCharCode(...bytes.subarray(position + 3, next));
+    addresses.push(previous.slice(0, start) + middle + previous.slice(previous.length - end));
+    position = next;
+  }
+  if (position !== bytes.length - 1) throw unusable('its addresses are damaged');
+  return addresses;
+}
+
+function incomplete(): StrewError {
+  return new StrewError(
+    'invalid',
+    'The link is incomplete or mistyped. Copy all of it, or ask its sender for it again.',
+  );
+}
+
+function unusable(reason: string): StrewError {
+  return new StrewError('invalid', `The link cannot be used: ${reason}.`);
+}

@@ -1,0 +1,30 @@
+import { count } from '../../util/text.ts';
+import type { Reach } from './addresses.ts';
+import type { LinkPlan } from './hosts.ts';
+import type { Revocation } from './revocation.ts';
+
+// What the page and the command line both say.
+
+export const REACH_WARNINGS: Record<Exclude<Reach, 'anywhere'>, string> = {
+  computer:
+    'The link works only on this computer, in any browser or profile, because the app or its ' +
+    'providers have addresses that reach no further.',
+  network: 'The link works only on this local network, where the app or its providers are.',
+};
+
+export function describePlan({ hosts, chosen, r }: LinkPlan): string {
+  if (chosen.length > 0) {
+    const losses = r === 0 ? 'needs them all' : `survives the loss of any ${r}`;
+    return `It is served by ${count(chosen.length, 'provider')}, and ${losses}.`;
+  }
+  const able = hosts.filter(({ address }) => address).length;
+  return `A link needs ${count(r + 1, 'provider')} that can serve it, and this vault has ${able || 'none'}.`;
+}
+
+export function describeRevocation({ waitingFor, mayStillOpen }: Revocation): string {
+  if (waitingFor.length === 0) return 'The link is revoked, and its copy is deleted.';
+  const list = waitingFor.map(({ provider, cause }) => `${provider}: ${cause}`).join('; ');
+  return mayStillOpen
+    ? `The link may still open, because too many providers have not deleted their part: ${list}.`
+    : `The link no longer opens, but a part of its copy is not deleted yet: ${list}.`;
+}

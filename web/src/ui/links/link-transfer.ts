@@ -1,0 +1,43 @@
+import type { Entry, Link, LinkPlan, LinkProgress } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { type Progress, Transfer } from '../transfers/transfer.ts';
+import { appAddress } from './app-address.ts';
+
+export interface LinkRequest {
+  entry: Entry;
+  password: string | undefined;
+  /** Left out on a retry, when other providers may be the ones that answer. */
+  plan: LinkPlan | undefined;
+}
+
+/** Making a link's copy, in the transfer panel, so that it can outlast its dialog. */
+export class LinkTransfer extends Transfer {
+  readonly direction = 'up';
+  readonly title: string;
+  link: (Link & { url: string }) | undefined;
+  readonly #drive: Drive;
+  readonly #request: LinkRequest;
+  #progress: LinkProgress = { doneBytes: 0, totalBytes: 0 };
+
+  constructor(drive: Drive, request: LinkRequest) {
+    super();
+    this.title = `Link to ${request.entry.name}`;
+    this.#drive = drive;
+    this.#request = request;
+  }
+
+  protected async perform(signal: AbortSignal): Promise<void> {
+    const { entry, password, plan } = this.#request;
+    this.sample('running');
+    const onProgress = (progress: LinkProgress): void => {
+      this.#progress = progress;
+    };
+    const options = { app: appAddress(), password, plan, signal, onProgress };
+    this.link = await this.#drive.vault.links.create(entry, options);
+  }
+
+  protected progress(): Progress {
+    const { files: storedFiles = 0, survives } = this.link ?? {};
+    return { ...this.#progress, providers: [], storedFiles, survives };
+  }
+}

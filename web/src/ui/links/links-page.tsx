@@ -1,0 +1,176 @@
+import './links.css';
+import { Link2, LockKeyhole } from 'lucide-react';
+import { type ReactNode, useCallback, useState } from 'react';
+import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
+import { count, formatBytes } from '../../engine/util/text.ts';
+import { describeRevocation } from '../../engine/vault/links/words.ts';
+import type { Drive } from '../drive/drive.ts';
+import { EntryIcon } from '../files/entry-icon.tsx';
+import { EmptyList } from '../list/placeholders.tsx';
+import { Cause } from '../parts/cause.tsx';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { useAction } from '../state/use-action.ts';
+import { useCurrent } from '../state/use-current.ts';
+import { formatTime, lossOf, quoted, withoutAddresses } from '../words.ts';
+import { LinkField } from './link-field.tsx';
+
+const ACTIONS = { live: 'Revoke', unfinished: 'Delete', revoked: 'Try again' };
+
+export function LinksPage({ drive }: { drive: Drive }): ReactNode {
+  const load = useCallback(() => drive.vault.links.list(), [drive]);
+  const { value: links, error } = useCurrent(load, drive.state);
+  const [chosen, setChosen] = useState<Link>();
+  const [outcome, setOutcome] = useState<Revocation>();
+  return (
+    <div className="links-page">
+      <h1 className="page-title">Shared links</h1>
+      {outcome && <Outcome revocation={outcome} onDismiss={() => setOutcome(undefined)} />}
+      {error !== undefined && (
+        <Notice tone="bad" title="The links cannot be listed">
+          <Cause error={error} />
+        </Notice>
+      )}
+      {links?.length === 0 && (
+        <div className="card links-empty">
+          <EmptyList icon={Link2} title="Nothing is shared">
+            <p>
+              Select a file or a folder, and choose Share. Its link will be here until you revoke
+              it.
+            </p>
+          </EmptyList>
+        </div>
+      )}
+      {links && links.length > 0 && (
+        <ul className="card link-list" aria-label="Links">
+          {links.map((link) => (
+            <LinkItem key={link.id} link={link} onRevoke={() => setChosen(link)} />
+          ))}
+        </ul>
+      )}
+      {chosen && (
+        <RevokeDialog
+          drive={drive}
+          link={chosen}
+          onRevoked={setOutcome}
+          onClose={() => setChosen(undefined)}
+        />
+      )}
+    </div>
+  );
+}
+
+function nameOf({ path }: Link): string {
+  return splitPath(path).name || 'All files';
+}
+
+function LinkItem({ link, onRevoke }: { link: Link; onRevoke(): void }): ReactNode {
+  const { type, path, files, bytes, created, state, url, hasPassword } = link;
+  const name = nameOf(link);
+  const facts = [
+    type === 'folder' && count(files, 'file'),
+    formatBytes(bytes),
+    `shared ${formatTime(created)}`,
+  ];
+  return (
+    <li>
+      <EntryIcon entry={{ type, name }} />
+      <div className="link-about">
+        <strong title={path}>
+          <bdi>{name}</bdi>
+        </strong>
+        <small>{facts.filter(Boolean).join(' · ')}</small>
+      </div>
+      {hasPassword && (
+        <span className="badge tone-accent">
+          <LockKeyhole size={12} />
+          <span className="unseen-on-phones">Password</span>
+        </span>
+      )}
+      <button
+        type="button"
+        className="button small"
+        aria-label={`${ACTIONS[state]}: ${name}`}
+        onClick={onRevoke}
+      >
+        {ACTIONS[state]}
+      </button>
+      <div className="link-more">
+        {url && <LinkField url={url} />}
+        <small>{standingOf(link)}</small>
+      </div>
+    </li>
+  );
+}
+
+function standingOf({ state, survives, waitingFor }: Link): string {
+  if (state === 'unfinished')
+    return 'Unfinished. Unless it is being made now, delete it to free its space.';
+  if (state === 'revoked') {
+    return `Revoked, but not yet deleted at ${waitingFor.map(withoutAddresses).join(', ')}.`;
+  }
+  if (survives < 0)
+    return 'Too many of its providers have left the vault. Revoke it, and share again.';
+  return survives === 0 ? 'It needs all of its providers.' : `Survives ${lossOf(survives)}.`;
+}
+
+function Outcome({
+  revocation,
+  onDismiss,
+}: {
+  revocation: Revocation;
+  onDismiss(): void;
+}): ReactNode {
+  const dismiss = { label: 'Dismiss', onClick: onDismiss };
+  const words = withoutAddresses(describeRevocation(revocation));
+  if (revocation.waitingFor.length === 0)
+    return <Notice tone="good" title={words} dismiss={dismiss} />;
+  return (
+    <Notice tone={revocation.mayStillOpen ? 'bad' : 'warn'} title={words} dismiss={dismiss}>
+      <p>Try again when they are back. A repair, or freeing space, also finishes it.</p>
+    </Notice>
+  );
+}
+
+interface RevokeProps {
+  drive: Drive;
+  link: Link;
+  onRevoked(revocation: Revocation): void;
+  onClose(): void;
+}
+
+function RevokeDialog({ drive, link, onRevoked, onClose }: RevokeProps): ReactNode {
+  const { isBusy, error, run } = useAction();
+  const revoke = async (): Promise<void> => {
+    onRevoked(await drive.vault.links.revoke(link.id).finally(() => drive.look()));
+    onClose();
+  };
+  const isLive = link.state === 'live';
+  return (
+    <Dialog
+      title={`${isLive ? 'Revoke the link to' : 'Delete the link’s copy of'} ${quoted(nameOf(link))}?`}
+      onClose={onClose}
+      actions={
+        <button
+          type="button"
+          className="button danger"
+          disabled={isBusy}
+          onClick={() => run(revoke)}
+        >
+          {isBusy ? 'Deleting…' : isLive ? 'Revoke' : 'Delete'}
+        </button>
+      }
+    >
+      <p>
+        {isLive &&
+          'The link stops working for good, though people keep what they have downloaded. '}
+        Your own {link.type} stays as it is.
+      </p>
+      {error !== undefined && (
+        <Notice tone="bad" title="The link is not revoked">
+          <Cause error={error} />
+        </Notice>
+      )}
+    </Dialog>
+  );
+}

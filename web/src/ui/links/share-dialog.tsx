@@ -1,0 +1,221 @@
+import './links.css';
+import { type ReactNode, useCallback, useEffect, useId, useState } from 'react';
+import type { Entry, LinkPlan } from '../../engine/index.ts';
+import { count } from '../../engine/util/text.ts';
+import { describePlan, REACH_WARNINGS } from '../../engine/vault/links/words.ts';
+import type { Drive } from '../drive/drive.ts';
+import { Cause } from '../parts/cause.tsx';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { linkWith } from '../state/address.ts';
+import { useStore } from '../state/store.ts';
+import { useLoaded } from '../state/use-loaded.ts';
+import { describeStatus } from '../transfers/status.ts';
+import { quoted } from '../words.ts';
+import { appAddress } from './app-address.ts';
+import { HostAdvice } from './host-advice.tsx';
+import { LinkField } from './link-field.tsx';
+import { LinkTransfer } from './link-transfer.ts';
+
+interface Props {
+  drive: Drive;
+  entry: Entry;
+  onClose(): void;
+}
+
+interface Started {
+  transfer: LinkTransfer;
+  plan: LinkPlan;
+}
+
+export function ShareDialog(props: Props): ReactNode {
+  const [started, setStarted] = useState<Started>();
+  return started ? (
+    <Making {...props} {...started} onBack={() => setStarted(undefined)} />
+  ) : (
+    <Choosing {...props} onStart={setStarted} />
+  );
+}
+
+function Choosing({
+  drive,
+  entry,
+  onClose,
+  onStart,
+}: Props & { onStart(started: Started): void }): ReactNode {
+  const { links } = drive.vault;
+  const [planning, setPlanning] = useState(() => links.plan(appAddress()));
+  const { value: plan, error } = useLoaded(useCallback(() => planning, [planning]));
+  const { value: all = [] } = useLoaded(useCallback(() => links.list(), [links]));
+  const earlier = all.filter(({ path, state }) => path === entry.path && state === 'live').length;
+  const [password, setPassword] = useState('');
+  const [isShown, setShown] = useState(false);
+  const formId = useId();
+  const isPossible = plan !== undefined && plan.chosen.length > 0;
+
+  const start = (): void => {
+    if (!isPossible) return;
+    let isFirst = true;
+    drive.transfers.start(() => {
+      const request = { entry, password: password || undefined, plan: isFirst ? plan : undefined };
+      const transfer = new LinkTransfer(drive, request);
+      if (isFirst) onStart({ transfer, plan });
+      isFirst = false;
+      return transfer;
+    });
+  };
+  return (
+    <Dialog
+      title={`Share ${quoted(entry.name)}`}
+      onClose={onClose}
+      actions={
+        <button type="submit" form={formId} className="button primary" disabled={!isPossible}>
+          Create link
+        </button>
+      }
+    >
+      <p>
+        Anyone with the link can view and download a copy of this {entry.type} as it is now. They
+        need no account, and see nothing else of yours.
+      </p>
+      {earlier > 0 && (
+        <p>
+          It has {count(earlier, 'link')} already, in{' '}
+          <a className="text-link" href={linkWith('view', 'links')} onClick={onClose}>
+            Shared links
+          </a>
+          .
+        </p>
+      )}
+      <form
+        id={formId}
+        className="link-password"
+        onSubmit={(event) => {
+          event.preventDefault();
+          start();
+        }}
+      >
+        <label className="field">
+          Password (optional)
+          <input
+            type={isShown ? 'text' : 'password'}
+            autoComplete="off"
+            data-focus-first
+            maxLength={256}
+            value={password}
+            onChange={({ target }) => setPassword(target.value)}
+          />
+        </label>
+        <label className="check">
+          <input type="checkbox" checked={isShown} onChange={() => setShown(!isShown)} />
+          Show it
+        </label>
+      </form>
+      {error !== undefined && (
+        <Notice tone="bad" title="The providers could not be checked">
+          <Cause error={error} />
+        </Notice>
+      )}
+      {!plan && error === undefined && <small role="status">Checking the providers…</small>}
+      {plan && !isPossible && <Notice tone="bad" title={describePlan(plan)} />}
+      {isPossible && <ReachNotice plan={plan} />}
+      {plan && (
+        <HostAdvice
+          drive={drive}
+          plan={plan}
+          onCheckAgain={() => setPlanning(links.plan(appAddress()))}
+        />
+      )}
+    </Dialog>
+  );
+}
+
+function Making({
+  drive,
+  entry,
+  transfer,
+  plan,
+  onBack,
+  onClose,
+}: Props & Started & { onBack(): void }): ReactNode {
+  const view = useStore(transfer.view);
+  const { phase, doneBytes, totalBytes, error } = view;
+  const link = phase === 'done' ? transfer.link : undefined;
+  const isOver = phase === 'done' || phase === 'failed';
+  // The dialog tells the outcome, so the panel need not.
+  useEffect(() => {
+    if (isOver)
+      drive.transfers.list
+        .get()
+        .find((it) => it.transfer === transfer)
+        ?.dismiss();
+  }, [drive, transfer, isOver]);
+  const title = `Share ${quoted(entry.name)}`;
+
+  if (link) {
+    return (
+      <Dialog title={title} closeLabel="Done" onClose={onClose}>
+        <LinkField url={link.url} isNew />
+        <p role="status">
+          The link is ready. {describePlan(plan)}{' '}
+          {link.hasPassword && 'Send the password by another way: Strew cannot show it again.'}
+        </p>
+        <ReachNotice plan={plan} />
+        <small>
+          Changing or deleting the {entry.type} leaves the link as it is. To end it, revoke it in
+          Shared links.
+        </small>
+      </Dialog>
+    );
+  }
+  if (phase === 'failed') {
+    const again = (
+      <button type="button" className="button primary" onClick={onBack}>
+        Try again
+      </button>
+    );
+    return (
+      <Dialog title={title} closeLabel="Close" actions={again} onClose={onClose}>
+        <Notice tone="bad" title="No link was made">
+          <Cause error={error} />
+        </Notice>
+      </Dialog>
+    );
+  }
+  const cancel = (): void => {
+    transfer.cancel();
+    onClose();
+  };
+  return (
+    <Dialog
+      title={title}
+      closeLabel="Continue in the background"
+      onClose={onClose}
+      actions={
+        <button type="button" className="button" onClick={cancel}>
+          Cancel
+        </button>
+      }
+    >
+      <p role="status">Encrypting a copy under a key of its own…</p>
+      <progress
+        className="link-progress"
+        aria-label="Copying"
+        value={totalBytes ? doneBytes / totalBytes : undefined}
+      />
+      <small>
+        {describeStatus('up', view).details.join(' · ') || 'Starting'}. The link will also be in
+        Shared links.
+      </small>
+    </Dialog>
+  );
+}
+
+function ReachNotice({ plan: { reach } }: { plan: LinkPlan }): ReactNode {
+  if (reach === 'anywhere') return null;
+  return (
+    <Notice tone="info" title={`For this ${reach} only`}>
+      <p>{REACH_WARNINGS[reach]}</p>
+    </Notice>
+  );
+}

@@ -1,0 +1,150 @@
+import { useWindowVirtualizer } from '@tanstack/react-virtual';
+import { ChevronRight, Download } from 'lucide-react';
+import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { formatBytes } from '../../engine/util/text.ts';
+import type { SharedEntry, SharedFiles } from '../../engine/vault/links/shared-files.ts';
+import { EntryIcon } from '../files/entry-icon.tsx';
+import { compareNames } from '../list/order.ts';
+import { IconButton } from '../parts/icon-button.tsx';
+import { Preview } from '../preview/preview.tsx';
+import { formatTime } from '../words.ts';
+import type { Visit } from './visit.ts';
+
+const ROW_PIXELS = 48;
+
+export function SharedFolderView({
+  visit,
+  shared,
+}: {
+  visit: Visit;
+  shared: SharedFiles;
+}): ReactNode {
+  const [folder, goTo] = useFolder(shared);
+  const [previewed, setPreviewed] = useState(-1);
+  const entries = useMemo(() => shared.list(folder).toSorted(foldersFirst), [shared, folder]);
+  const files = useMemo(() => entries.filter((entry) => entry.type === 'file'), [entries]);
+  const place = useRef<HTMLElement>(null);
+  const file = files[previewed];
+  const open = (entry: SharedEntry): void => {
+    if (entry.type === 'file') {
+      setPreviewed(files.indexOf(entry));
+      return;
+    }
+    goTo(entry.path);
+    // The button that had the focus is about to go.
+    place.current?.focus();
+  };
+  const download = (entry: SharedEntry): void =>
+    entry.type === 'file' ? visit.downloadFile(shared, entry) : visit.downloadFolder(shared, entry);
+  const names = folder === '' ? [] : folder.split('/');
+  const trail = [shared.name, ...names].map((name, i) => ({
+    name,
+    path: names.slice(0, i).join('/'),
+  }));
+  return (
+    <section className="card shared-folder" aria-label="Files">
+      <nav ref={place} aria-label="Folder" tabIndex={-1}>
+        {trail.map(({ name, path }) => (
+          <Fragment key={path}>
+            {path !== '' && <ChevronRight size={14} />}
+            <button
+              type="button"
+              aria-current={path === folder && 'location'}
+              onClick={() => goTo(path)}
+            >
+              <bdi>{name}</bdi>
+            </button>
+          </Fragment>
+        ))}
+      </nav>
+      {entries.length === 0 ? (
+        <p className="shared-empty">This folder is empty.</p>
+      ) : (
+        <Rows key={folder} entries={entries} onOpen={open} onDownload={download} />
+      )}
+      {file && (
+        <Preview
+          file={visit.readable(shared, file)}
+          place={{ index: previewed, count: files.length }}
+          onPrevious={previewed > 0 ? () => setPreviewed(previewed - 1) : undefined}
+          onNext={previewed + 1 < files.length ? () => setPreviewed(previewed + 1) : undefined}
+          onDownload={() => download(file)}
+          onClose={() => setPreviewed(-1)}
+        />
+      )}
+    </section>
+  );
+}
+
+interface RowsProps {
+  entries: readonly SharedEntry[];
+  onOpen(entry: SharedEntry): void;
+  onDownload(entry: SharedEntry): void;
+}
+
+function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
+  // The overscan also covers the heading above the list.
+  const rows = useWindowVirtualizer({
+    count: entries.length,
+    estimateSize: () => ROW_PIXELS,
+    overscan: 16,
+  });
+  return (
+    <ul style={{ height: rows.getTotalSize() }}>
+      {rows.getVirtualItems().map(({ index, start }) => {
+        const entry = entries[index] as SharedEntry;
+        return (
+          <li
+            key={index}
+            style={{ top: start, height: ROW_PIXELS }}
+            aria-posinset={index + 1}
+            aria-setsize={entries.length}
+          >
+            <button
+              type="button"
+              className="shared-name"
+              title={entry.name}
+              onClick={() => onOpen(entry)}
+            >
+              <EntryIcon entry={entry} />
+              <bdi>{entry.name}</bdi>
+            </button>
+            <small className="shared-time">{formatTime(entry.modified)}</small>
+            <small className="shared-size">
+              {entry.type === 'file' && formatBytes(entry.size)}
+            </small>
+            <IconButton
+              icon={Download}
+              label={`Download ${entry.name}`}
+              onClick={() => onDownload(entry)}
+            />
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+function foldersFirst(a: SharedEntry, b: SharedEntry): number {
+  return a.type === b.type ? compareNames(a.name, b.name) : a.type === 'folder' ? -1 : 1;
+}
+
+/** Back and Forward work, while the address stays the link and the history learns no name. */
+function useFolder({ entries }: SharedFiles): [string, (path: string) => void] {
+  const [position, setPosition] = useState<unknown>(history.state);
+  useEffect(() => {
+    const follow = (): void => setPosition(history.state);
+    addEventListener('popstate', follow);
+    return () => removeEventListener('popstate', follow);
+  }, []);
+  const entry = typeof position === 'number' ? entries[position] : undefined;
+  const folder = entry?.type === 'folder' ? entry.path : '';
+  const goTo = (path: string): void => {
+    if (path === folder) return;
+    const next = entries.findIndex((it) => it.type === 'folder' && it.path === path);
+    history.pushState(next, '');
+    setPosition(next);
+    scrollTo(0, 0);
+  };
+  return [folder, goTo];
+}

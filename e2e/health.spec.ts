@@ -67,6 +67,18 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await expect(row('Node 3')).toHaveCount(0);
   });
 
+  await test.step('a provider is added, and freeing space is cancelled', async () => {
+    await form.press('Add a provider');
+    await form.submit((await spareNode()).config, 'Test and add');
+    await expect(checks).toContainText('The provider was added');
+    await expect(row('Spare 2')).toBeVisible();
+    await page.route('**/v1/list', () => {});
+    await form.press('Free space now');
+    await form.press('Cancel');
+    await expect(page.getByRole('region', { name: 'Free space' })).toContainText('Cancelled');
+    await page.unroute('**/v1/list');
+  });
+
   await form.press('Set a passphrase');
   for (const label of ['New passphrase', 'The same again'])
     await page.getByLabel(label, { exact: true }).fill(PASSPHRASE);
@@ -79,10 +91,15 @@ test('damage shows on the health page and is repaired, and a provider is replace
     'is sound',
   );
 
-  // Only four are left, and the browser must have kept the new one.
+  await page.reload();
+  await drive.unlock(PASSPHRASE);
+  await form.press('Remove it');
+  await form.press('Remove the passphrase');
+  await expect(checks).toContainText('The vault is keyless now');
+
+  // Only four packs are left, and the browser must have kept the provider of one.
   for (const node of [1, 3, 4]) await rm(folderOf(node), { recursive: true });
   await drive.goTo('Files');
   await page.reload();
-  await drive.unlock(PASSPHRASE);
   expect(await drive.digestOf('tax.pdf')).toBe(digest(content));
 });

@@ -19,7 +19,7 @@ const firefox = findFirefox();
 if (firefox) {
   projects.push({
     name: 'firefox',
-    testMatch: FIREFOX_TESTS,
+    testMatch: [FIREFOX_TESTS, '**/previews.spec.ts'],
     use: {
       browserName: 'firefox',
       // This channel drives a stock Firefox, rather than Playwright's own build.

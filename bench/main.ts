@@ -8,6 +8,7 @@ import type { Suite } from './harness/suite.ts';
 import { formatTables } from './harness/table.ts';
 import { kernelSuite } from './kernel/suite.ts';
 import { nodeSuite } from './node/suite.ts';
+import { pageSuite } from './page/suite.ts';
 import { schemesSuite } from './schemes/suite.ts';
 import { transferSuite } from './transfer/suite.ts';
 import { wanSuite } from './wan/suite.ts';
@@ -16,6 +17,7 @@ const SUITES = {
   catalog: catalogSuite,
   kernel: kernelSuite,
   node: nodeSuite,
+  page: pageSuite,
   schemes: schemesSuite,
   transfer: transferSuite,
   wan: wanSuite,

@@ -1,13 +1,17 @@
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { chromium, type Page } from '@playwright/test';
+import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
 import { setCors } from '../server/src/testing/bucket.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digestFile, MIB } from './support/files.ts';
 import { SetupPage } from './support/setup-page.ts';
+import { SlowLinks } from './support/slow-links.ts';
 import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
 /** Firefox ends a service worker that has had no event for 30 s. */
-const LONGER_THAN_IDLE_LIMIT_MS = 36_000;
+const LONGER_THAN_IDLE_LIMIT_MS = 32_000;
 
 test('files of 256 KB and of 0 bytes make the round trip', async ({ drive, makeFile }) => {
   const files = [makeFile('small.bin', randomBytes(256_000)), makeFile('empty.bin', '')];
@@ -39,19 +43,40 @@ test('a vault on buckets works, with the CORS rule that the page gives', async (
   expect(await drive.digestOf('photo.bin')).toBe(digestFile(file));
 });
 
-test('a download that lasts over 30 s arrives whole', async ({
-  slow: { drive, links },
+test('a download of over a minute, slow and then paused, arrives in Firefox and Chromium', async ({
   page,
+  tryOut,
+  scratch,
   makeFile,
 }) => {
   test.slow();
-  const file = makeFile('long.bin', randomBytes(80 * MIB));
-  await drive.store(file);
-  links.bytesPerSecond = 3_000_000;
-  const download = await drive.download('long.bin');
-  links.bytesPerSecond = 20_000;
-  await page.waitForTimeout(LONGER_THAN_IDLE_LIMIT_MS);
-  await expect(drive.transfer).toContainText('Downloading');
-  links.bytesPerSecond = Infinity;
-  expect(digestFile(await download.path())).toBe(digestFile(file));
+  const file = makeFile('long.bin', randomBytes(66 * MIB));
+  await tryOut.run('put', file, 'long.bin');
+  const downloadSlowly = async (tab: Page, name: string): Promise<void> => {
+    const links = new SlowLinks();
+    try {
+      const drive = await links.openDrive(tab, tryOut, join(scratch, `${name}.json`));
+      links.bytesPerSecond = 3_000_000;
+      const download = await drive.download('long.bin');
+      links.bytesPerSecond = 20_000;
+      await tab.waitForTimeout(LONGER_THAN_IDLE_LIMIT_MS);
+      await expect(drive.transfer, name).toContainText('Downloading');
+      await drive.transfer.getByRole('button', { name: 'Pause' }).click();
+      links.bytesPerSecond = Infinity;
+      await tab.waitForTimeout(1000);
+      const movedBefore = links.bytesMoved;
+      await tab.waitForTimeout(LONGER_THAN_IDLE_LIMIT_MS);
+      expect(links.bytesMoved - movedBefore, name).toBeLessThan(MIB / 4);
+      await drive.transfer.getByRole('button', { name: 'Resume' }).click();
+      expect(digestFile(await download.path()), name).toBe(digestFile(file));
+    } finally {
+      links.close();
+    }
+  };
+  // Side by side, so that the minute is waited once.
+  const other = await chromium.launch({ ...chromiumLaunchOptions(), channel: undefined });
+  await Promise.all([
+    downloadSlowly(page, 'Firefox'),
+    downloadSlowly(await other.newPage(), 'Chromium'),
+  ]).finally(() => other.close());
 });

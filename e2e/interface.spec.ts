@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import type { Page } from '@playwright/test';
+import { sum } from '../web/src/engine/util/lists.ts';
+import { watchAppFiles } from './support/app-files.ts';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest, writeTree } from './support/files.ts';
@@ -34,15 +35,18 @@ test('no state of the drive has a serious axe finding', async ({
   await expectAccessible(page);
 });
 
-test('the first screen loads under 300 KB compressed', async ({ page, tryOut }) => {
-  const bodies: Promise<Buffer>[] = [];
-  page.on('response', (response) => {
-    if (response.url().startsWith(`${tryOut.origin}/assets/`)) bodies.push(response.body());
-  });
-  await new DrivePage(page).open(tryOut.url);
-  const sizes = (await Promise.all(bodies)).map((body) => gzipSync(body).length);
-  expect(sizes.length).toBeGreaterThanOrEqual(3);
-  expect(sizes.reduce((total, size) => total + size)).toBeLessThan(300_000);
+test('the first screen is served in under 300 KB', async ({ page, tryOut, makeFile }) => {
+  const fetched = watchAppFiles(page, tryOut.origin);
+  const drive = new DrivePage(page);
+  await drive.open(tryOut.url);
+  // A vault with a snapshot needs a coding worker for its list, and an upload loads the same one.
+  await drive.store(makeFile('note.txt', 'a'));
+  const sizes = await fetched();
+  const paths = [...sizes.keys()].join(' ');
+  expect(paths).toMatch(/\.wasm/);
+  expect(paths).toMatch(/coding-worker/);
+  expect(paths).not.toMatch(/lab-|pdf|health-view|setup-view/);
+  expect(sum([...sizes.values()])).toBeLessThan(300_000);
 });
 
 test.describe('on 37 providers', () => {

@@ -26,7 +26,7 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
     JSON.parse(await tryOut.run('pending', '--json')).uploads[0]?.doneBytes ?? 0;
   await expect.poll(doneBytes).toBeGreaterThan(0);
   await page.getByRole('button', { name: 'Pause' }).click();
-  await expect(drive.transfer).toContainText(/Paused.*Resume/);
+  await expect(drive.transfer).toHaveAttribute('data-phase', 'paused');
   const kept = await doneBytes();
 
   page.once('dialog', (dialog) => dialog.accept());

@@ -3,7 +3,9 @@ import { writeFile } from 'node:fs/promises';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { NodeEntry } from './strew.ts';
+import { expect, type Page } from '@playwright/test';
+import { DrivePage } from './drive-page.ts';
+import type { NodeEntry, TryOut } from './strew.ts';
 
 const SLICE_BYTES = 64 * 1024;
 /** A record or a listing is no longer than this. */
@@ -30,6 +32,15 @@ export class SlowLinks {
       providers.push({ ...node, url: `http://127.0.0.1:${port}` });
     }
     await writeFile(providersFile, JSON.stringify({ providers }));
+  }
+
+  /** The app, open on the try-out vault through these links. */
+  async openDrive(page: Page, tryOut: TryOut, providersFile: string): Promise<DrivePage> {
+    await this.open(tryOut.nodes, providersFile);
+    const drive = new DrivePage(page);
+    await drive.openKit(tryOut.origin, providersFile);
+    await expect(drive.files).toBeVisible();
+    return drive;
   }
 
   close(): void {

@@ -94,11 +94,7 @@ export const test = base.extend<Fixtures>({
 
   slow: async ({ page, tryOut, scratch }, use) => {
     const links = new SlowLinks();
-    const providersFile = join(scratch, 'slow-providers.json');
-    await links.open(tryOut.nodes, providersFile);
-    const drive = new DrivePage(page);
-    await drive.openKit(tryOut.origin, providersFile);
-    await expect(drive.files).toBeVisible();
+    const drive = await links.openDrive(page, tryOut, join(scratch, 'slow-providers.json'));
     await use({ drive, links });
     links.close();
   },

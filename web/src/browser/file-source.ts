@@ -1,6 +1,6 @@
 import { type Bytes, blobSource, type FileSource } from '../engine/index.ts';
 import { equalBytes, KIB, randomBytes } from '../engine/util/bytes.ts';
-import { nextTask } from './next-task.ts';
+import { nextTask } from '../engine/util/pace.ts';
 
 const SMALL_BYTES = 128 * KIB;
 /** Follows each file in a joint read. A file that has changed its length would shift its neighbours. */

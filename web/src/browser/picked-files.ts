@@ -1,6 +1,6 @@
 import { joinPath, messageOf, type Skipped, type Source } from '../engine/index.ts';
+import { nextTask } from '../engine/util/pace.ts';
 import { fileSource } from './file-source.ts';
-import { nextTask } from './next-task.ts';
 
 /** Each entry costs a round trip to the browser's own process. */
 const FILES_OPENED_AT_ONCE = 32;

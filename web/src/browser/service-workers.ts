@@ -1,12 +1,18 @@
 import type { Command } from '../workers/service/protocol.ts';
 
+/**
+ * The download worker answers only the frames below this path, and never controls the page. So a
+ * hard reload, which leaves no controller, changes nothing for it.
+ */
+export const SAVE_SCOPE = 'save/';
 const CLAIM_TIMEOUT_MS = 10_000;
 
+export function findSaveWorker(): Promise<ServiceWorker | undefined> {
+  return findWorker('save-worker.js', SAVE_SCOPE);
+}
+
 /** Installs it if need be. Undefined where service workers are missing or refused. */
-export async function findWorker(
-  script: string,
-  scope: string,
-): Promise<ServiceWorker | undefined> {
+async function findWorker(script: string, scope: string): Promise<ServiceWorker | undefined> {
   // Another worker on this origin may have a scope that includes this one.
   const ifOurs = (found?: ServiceWorkerRegistration): ServiceWorkerRegistration | undefined =>
     found?.scope === new URL(scope, document.baseURI).href ? found : undefined;
@@ -31,6 +37,8 @@ export async function findWorker(
 /** Has a copy of the app's own files kept, so that it opens offline. */
 export async function keepShell(): Promise<void> {
   await command('keep-shell');
+  // Installing it takes the host, and downloads should not.
+  await findSaveWorker();
 }
 
 /** Whether this page's requests now pass through the app's service worker. */

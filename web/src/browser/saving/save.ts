@@ -1,8 +1,9 @@
 import { type Bytes, KIB } from '../../engine/util/bytes.ts';
+import { timeSlices } from '../../engine/util/pace.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import { timeSlices } from '../next-task.ts';
+import { findSaveWorker } from '../service-workers.ts';
 import { safeFileName } from './names.ts';
-import { findSaveWorker, saveThroughWorker } from './through-worker.ts';
+import { saveThroughWorker } from './through-worker.ts';
 
 /** The browser copies each message to another process. Much larger ones cost fresh pages there. */
 const MESSAGE_BYTES = 512 * KIB;

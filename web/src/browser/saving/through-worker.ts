@@ -5,23 +5,13 @@ import type {
   SaveOffer,
   WorkerMessage,
 } from '../../workers/save-protocol.ts';
-import { findWorker } from '../service-workers.ts';
+import { SAVE_SCOPE } from '../service-workers.ts';
 
-/**
- * The worker answers only the frames below this path, and never controls the page. So a hard
- * reload, which leaves no controller, changes nothing.
- */
-const SCOPE = 'save/';
 /** Firefox ends a service worker that has had no event for 30 s, even in mid-download. */
 const PING_MS = 5000;
 const START_TIMEOUT_MS = 20_000;
 /** The browser may still be reading the last bytes when the worker has closed the stream. */
 const LINGER_MS = 60_000;
-
-/** Undefined where service workers are missing or refused. */
-export function findSaveWorker(): Promise<ServiceWorker | undefined> {
-  return findWorker('save-worker.js', SCOPE);
-}
 
 /** Sends a buffer only when the browser asks for one, so memory stays flat at any size. */
 export async function saveThroughWorker(
@@ -31,7 +21,7 @@ export async function saveThroughWorker(
   signal: AbortSignal,
 ): Promise<void> {
   signal.throwIfAborted();
-  const url = new URL(SCOPE + crypto.randomUUID(), document.baseURI).href;
+  const url = new URL(SAVE_SCOPE + crypto.randomUUID(), document.baseURI).href;
   const { port1: port, port2: workerPort } = new MessageChannel();
   const frame = Object.assign(document.createElement('iframe'), { hidden: true, src: url });
   const ping = (): void => worker.postMessage(url satisfies WorkerMessage);

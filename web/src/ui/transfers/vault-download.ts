@@ -1,4 +1,3 @@
-import { timeSlices } from '../../browser/next-task.ts';
 import { type Archive, partsOf, type ReadableFile } from '../../browser/readable-file.ts';
 import {
   type ByteRange,
@@ -12,6 +11,7 @@ import {
   splitPath,
   type Vault,
 } from '../../engine/index.ts';
+import { timeSlices } from '../../engine/util/pace.ts';
 import type { Download, Traffic } from './downloads.ts';
 
 /** One file as it is, or any other selection as a ZIP. */

@@ -1,0 +1,96 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { chromium, type Page } from '@playwright/test';
+import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
+import { buildAppServer } from '../server/src/app/app-server.ts';
+import { LOOPBACK, listen } from '../server/src/storage/listen.ts';
+import { DrivePage } from './support/drive-page.ts';
+import { digest } from './support/files.ts';
+import { wavSound } from './support/media.ts';
+import { PreviewPage } from './support/preview-page.ts';
+import { runStrew } from './support/strew.ts';
+import { expect, test } from './support/test.ts';
+
+const APP = new URL('../dist/app', import.meta.url);
+
+function cachedPaths(page: Page): Promise<string[]> {
+  return page.evaluate(async () => {
+    const all = (await caches.keys()).map(async (name) => (await caches.open(name)).keys());
+    return (await Promise.all(all))
+      .flat()
+      .map(({ url }) => new URL(url).pathname.slice(1))
+      .sort();
+  });
+}
+
+test('the app can be installed, opens without its host, and never comes back stale', async ({
+  scratch,
+  spareNode,
+  makeFile,
+}) => {
+  const app = join(scratch, 'app');
+  cpSync(APP, app, { recursive: true, filter: (path) => !path.includes('pdfjs-') });
+  const host = buildAppServer(app);
+  let isDown = false;
+  host.addHook('onRequest', async ({ socket }, reply) => {
+    if (!isDown) return;
+    reply.hijack();
+    socket.destroy();
+  });
+  let pagesServed = 0;
+  host.addHook('onResponse', async ({ url }) => {
+    if (url === '/') pagesServed += 1;
+  });
+  const origin = await listen(host, LOOPBACK, 0);
+  // A private window, which the usual context is, installs nothing.
+  const profile = await chromium.launchPersistentContext(
+    join(scratch, 'profile'),
+    chromiumLaunchOptions(),
+  );
+  try {
+    const nodes = [await spareNode(), await spareNode()];
+    const kit = makeFile('kit.json', JSON.stringify({ providers: nodes.map((it) => it.config) }));
+    await runStrew(['init', '--keyless', '--providers', kit, '--cache', join(scratch, 'cache')]);
+    const page = await profile.newPage();
+    const drive = new DrivePage(page);
+    const devTools = await profile.newCDPSession(page);
+    await drive.openKit(origin, kit);
+    expect(await devTools.send('Page.getInstallabilityErrors')).toEqual({
+      installabilityErrors: [],
+    });
+    await page.evaluate(() => dispatchEvent(new Event('appinstalled')));
+    const listed = Object.keys(JSON.parse(readFileSync(join(app, 'shell.json'), 'utf8'))).sort();
+    await expect.poll(() => cachedPaths(page)).toEqual(listed);
+
+    await test.step('with the host down, the drive works, and none of its data is cached', async () => {
+      isDown = true;
+      await devTools.send('Network.clearBrowserCache');
+      await page.reload();
+      await drive.store(makeFile('voice.wav', wavSound(1)));
+      const preview = new PreviewPage(page);
+      await preview.open('voice.wav');
+      await expect(preview.player).toHaveJSProperty('duration', 1);
+      await preview.close();
+      expect(await drive.digestOf('voice.wav')).toBe(digest(wavSound(1)));
+      expect(await cachedPaths(page)).toEqual(listed);
+    });
+
+    await test.step('an update shows at once, and one that is half deployed is not kept', async () => {
+      isDown = false;
+      const index = join(app, 'index.html');
+      writeFileSync(index, readFileSync(index, 'utf8').replace('<html', '<html data-build="new"'));
+      await page.reload();
+      await expect(page.locator('html')).toHaveAttribute('data-build', 'new');
+      await expect.poll(() => cachedPaths(page)).toEqual([]);
+      pagesServed = 0;
+      await page.evaluate(() => dispatchEvent(new Event('appinstalled')));
+      // The page is fetched last, and no longer has the hash in the list.
+      await expect.poll(() => pagesServed).toBeGreaterThan(0);
+      isDown = true;
+      await expect(page.reload()).rejects.toThrow('ERR_FAILED');
+    });
+  } finally {
+    await profile.close();
+    await host.close();
+  }
+});

@@ -1,1 +1,0 @@
-export { nextTask, timeSlices } from '../engine/util/pace.ts';

@@ -68,7 +68,7 @@ test('each kind of file is shown, and none runs a script in the app’s origin',
   if (browserName === 'chromium') await expectAccessible(page);
   await preview.dialog.getByLabel('Page').fill('30');
   await page.keyboard.press('Enter');
-  await expect(preview.dialog.getByText('Page 30')).toBeInViewport();
+  await expect(preview.dialog.getByRole('listitem').filter({ hasText: 'Page 30' })).toBeInViewport();
   expect(await preview.dialog.locator('canvas').count()).toBeLessThan(5);
 
   await preview.next('6.wav');
@@ -112,14 +112,10 @@ test('locking the vault ends the address of a preview', async ({
   browserName,
   tryOut,
   scratch,
+  makeFile,
 }) => {
   test.skip(browserName !== 'chromium', 'The page does this, and the same in every browser.');
   const passphrase = 'green tea';
-  await tryOut.run(
-    'put',
-    writeTree(join(scratch, 'in'), { '1.png': PICTURE, '2.wav': wavSound(1) }),
-    '/',
-  );
   const where = [
     '--providers',
     join(tryOut.data, 'providers.json'),
@@ -130,8 +126,9 @@ test('locking the vault ends the address of a preview', async ({
   const drive = new DrivePage(page);
   const preview = new PreviewPage(page);
   await page.goto(tryOut.url);
-  for (const name of ['1.png', '2.wav']) {
+  for (const [name, content] of Object.entries({ '1.png': PICTURE, '2.wav': wavSound(1) })) {
     await drive.unlock(passphrase);
+    await drive.store(makeFile(name, content));
     await preview.open(name);
     const shown = preview.dialog.locator('[src]');
     const url = (await shown.getAttribute('src')) ?? '';

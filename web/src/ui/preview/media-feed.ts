@@ -5,6 +5,8 @@ import type { RangeAsk } from '../../workers/service/protocol.ts';
 
 /** Answers start small after a jump, so that the picture comes soon, and grow while they come fast. */
 const SLICE_BYTES = { least: 256 * KIB, most: 4 * MIB };
+/** Of playing time. A player takes a slice whole, so a longer one would only overshoot. */
+const MOST_SLICE_SECONDS = 2;
 const SLICE_MS = { growBelow: 1000, shrinkAbove: 4000 };
 /** Left alone, a browser reads a minute or more ahead. */
 const SECONDS_AHEAD = { paused: 2, playing: 10 };
@@ -16,7 +18,7 @@ const HAVE_FUTURE_DATA = 3;
 
 export type Player = Pick<
   HTMLMediaElement,
-  'buffered' | 'currentTime' | 'paused' | 'playbackRate' | 'readyState' | 'seeking'
+  'buffered' | 'currentTime' | 'duration' | 'paused' | 'playbackRate' | 'readyState' | 'seeking'
 >;
 
 /** Answers a player's range requests, a slice at a time, and no further ahead than it needs. */
@@ -55,11 +57,12 @@ export class MediaFeed {
 
   #adapt(nextOffset: number, tookMs: number): void {
     this.#nextOffset = nextOffset;
-    if (tookMs < SLICE_MS.growBelow) {
-      this.#sliceBytes = Math.min(SLICE_BYTES.most, 2 * this.#sliceBytes);
-    } else if (tookMs > SLICE_MS.shrinkAbove) {
-      this.#sliceBytes = Math.max(SLICE_BYTES.least, this.#sliceBytes / 2);
-    }
+    const growth = tookMs < SLICE_MS.growBelow ? 2 : tookMs > SLICE_MS.shrinkAbove ? 0.5 : 1;
+    const { duration, playbackRate } = this.#player;
+    // The duration is not known until the file's index has come, which can itself be megabytes.
+    const playing = (MOST_SLICE_SECONDS * playbackRate * this.#file.size) / duration || Infinity;
+    const wanted = Math.min(growth * this.#sliceBytes, playing, SLICE_BYTES.most);
+    this.#sliceBytes = Math.max(SLICE_BYTES.least, Math.floor(wanted));
   }
 
   #hasEnough(): boolean {

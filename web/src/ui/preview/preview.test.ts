@@ -71,6 +71,7 @@ test('a player gets growing slices, small ones after a jump, and none while it h
   const player = {
     buffered,
     currentTime: 0,
+    duration: 16,
     paused: true,
     playbackRate: 1,
     readyState: 4,
@@ -80,6 +81,7 @@ test('a player gets growing slices, small ones after a jump, and none while it h
   const ask = async (offset: number, length = Infinity): Promise<number> =>
     (await feed.answer({ offset, length }, NEVER)).length / KIB;
   expect([await ask(0), await ask(256 * KIB), await ask(768 * KIB)]).toEqual([256, 512, 1024]);
+  expect(await ask(1792 * KIB), 'two seconds').toBe(1024);
   expect([await ask(4 * MIB), await ask(0, KIB), await ask(8 * MIB)]).toEqual([256, 1, 0]);
 
   buffered.length = 1;

@@ -47,5 +47,5 @@ export async function serveMedia({ request, clientId }: FetchEvent): Promise<Res
 
 function gone(): Response {
   const text = 'This address works only inside the preview that it was made for.';
-  return new Response(text, { status: 404, headers: INERT });
+  return new Response(text, { status: 404 });
 }

@@ -55,6 +55,7 @@ test('the app can be installed, opens without its host, and never comes back sta
     const drive = new DrivePage(page);
     const devTools = await profile.newCDPSession(page);
     await drive.openKit(origin, kit);
+    await expect(drive.files).toBeVisible();
     expect(await devTools.send('Page.getInstallabilityErrors')).toEqual({
       installabilityErrors: [],
     });
@@ -82,6 +83,7 @@ test('the app can be installed, opens without its host, and never comes back sta
       await page.reload();
       await expect(page.locator('html')).toHaveAttribute('data-build', 'new');
       await expect.poll(() => cachedPaths(page)).toEqual([]);
+      await expect(drive.files).toBeVisible();
       pagesServed = 0;
       await page.evaluate(() => dispatchEvent(new Event('appinstalled')));
       // The page is fetched last, and no longer has the hash in the list.

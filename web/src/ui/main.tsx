@@ -2,14 +2,11 @@ import './shell/theme.css';
 import './shell/base.css';
 import './parts/controls.css';
 import { createRoot } from 'react-dom/client';
-import { keepShell } from '../browser/service-workers.ts';
 import { Entrance } from './shell/entrance.tsx';
 import { FramedScreen } from './shell/framed-screen.tsx';
 import { InsecureScreen } from './shell/insecure-screen.tsx';
 import { Shell } from './shell/shell.tsx';
 import { applyTheme } from './shell/theme.ts';
-
-const KEEP_SHELL_AFTER_MS = 10_000;
 
 applyTheme();
 
@@ -31,9 +28,3 @@ createRoot(document.getElementById('app') as HTMLElement).render(
     <Entrance />
   ),
 );
-
-// Not at once: the first screen and what the user came for go first.
-if (!Obstacle) {
-  setTimeout(keepShell, KEEP_SHELL_AFTER_MS);
-  addEventListener('appinstalled', keepShell);
-}

@@ -7,6 +7,7 @@ import { SearchField } from '../files/search-field.tsx';
 import { ProvidersCard } from '../providers/providers-card.tsx';
 import { onAddressChange, readAddressPart, useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
+import { useOfflineCopy } from '../state/use-offline-copy.ts';
 import { CrashGuard } from './crash-guard.tsx';
 import { LAB, PAGES, PAGES_WITHOUT_VAULT, usePage } from './pages.tsx';
 import { Shell } from './shell.tsx';
@@ -18,6 +19,7 @@ const LabView = lazy(async () => ({
 
 export function App({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
+  useOfflineCopy(stage.name === 'opening');
   const page = usePage();
   const isSettingUp = useAddressPart('setup') !== '';
   // While a new vault is set up, the open one's parts would pass for the new one's.

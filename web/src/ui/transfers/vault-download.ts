@@ -77,9 +77,8 @@ export class VaultDownload implements Download {
     return [...found.values()];
   }
 
-  /** A download only ever reads from some place to the end. */
   async *#read(files: FileEntry[], range: ByteRange, signal: AbortSignal): AsyncGenerator<Bytes> {
-    const [first, ...rest] = partsOf(files, range);
+    const [first] = partsOf(files, range);
     if (!first) return;
     const coding = (await this.#vault.health(first.file))?.coding ?? this.#vault.coding;
     const packsRead = this.#mode === 'greedy' ? pieceCount(coding) : piecesNeeded(coding);
@@ -95,10 +94,7 @@ export class VaultDownload implements Download {
       clock: this.#clock,
       reuseBuffers: true,
     };
-    const whole = rest.map(({ file }) => file);
-    if (first.range.offset === 0) whole.unshift(first.file);
-    else yield* this.#vault.read(first.file, { ...options, range: first.range });
-    if (whole.length > 0) yield* this.#vault.readAll(whole, options);
+    yield* this.#vault.readAll(files, { ...options, range });
   }
 }
 

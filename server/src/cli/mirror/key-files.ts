@@ -49,9 +49,16 @@ export async function share(path: string, options: KeyOptions): Promise<void> {
   ]);
 }
 
-async function chooseInnerKey({ join }: KeygenOptions): Promise<Bytes> {
-  if (join) return (await readKeyFile(join)).inner;
-  return randomBytes(KEY_BYTES);
+async function chooseInnerKey(options: KeygenOptions): Promise<Bytes> {
+  if (options.join) return (await readKeyFile(options.join)).inner;
+  let inner = randomBytes(KEY_BYTES);
+  if (options.zone) {
+    const { withVault } = await import('../vault-access.ts');
+    await withVault(options, async (vault) => {
+      inner = await vault.zones.key('mirror');
+    });
+  }
+  return inner;
 }
 
 export function withNewOuterKey(inner: Bytes): MirrorKeys {

@@ -5,6 +5,7 @@ import { BLOCK, distinctBlocks } from '../../../../web/testing/mirrors.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
 import { eventually, Strew } from '../testing/strew.ts';
 import { describeTree, hashFile, writeTree } from '../testing/trees.ts';
+import { vaultOnFolders } from '../testing/vaults.ts';
 import { withLock } from './lock.ts';
 
 async function strewWithKeys(): Promise<Strew> {
@@ -76,6 +77,17 @@ test('a team shares blocks but not access, and a new outer key shuts the old one
   );
   const { bytes } = await strew.ok('mirror', 'restore', 'nas/plain', '-', '--keys', 'new.json');
   expect(bytes.equals(await readFile(strew.path('plain')))).toBe(true);
+});
+
+test('keys from one vault’s zone have the same inner key', async () => {
+  const strew = await vaultOnFolders();
+  const keygen = async (name: string) => {
+    await strew.ok('mirror', 'keygen', name, '--zone');
+    return JSON.parse(await readFile(strew.path(name), 'utf8'));
+  };
+  const [first, second] = [await keygen('first.json'), await keygen('second.json')];
+  expect(second.inner).toBe(first.inner);
+  expect(second.outer).not.toBe(first.outer);
 });
 
 test('it writes over nothing that is not its own', async () => {

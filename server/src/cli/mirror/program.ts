@@ -4,7 +4,7 @@ import {
   MAX_RESERVED_SLOTS,
 } from '../../../../web/src/engine/mirror/format.ts';
 import { nonEmpty, numberFrom } from '../arguments.ts';
-import { examples, type OptionsOf } from '../command-parts.ts';
+import { examples, type OptionsOf, vaultCommand } from '../command-parts.ts';
 
 const MIRROR = 'a mirrored file, or a folder of them';
 
@@ -90,8 +90,7 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
 }
 
 function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
-  const keygen = mirror
-    .command('keygen')
+  const keygen = vaultCommand(mirror, 'keygen')
     .summary('make a key file')
     .description(
       'Makes an inner key and an outer key. Mirrors under one inner key deduplicate against each ' +
@@ -99,7 +98,11 @@ function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
     )
     .argument('<FILE>', 'a new file', nonEmpty)
     .option('--join <FILE>', 'take the inner key that a team member has shared', nonEmpty)
-    .addHelpText('after', examples('mirror keygen keys.json --join team.json'));
+    .addOption(new Option('--zone', 'derive the inner key from a vault’s zone').conflicts('join'))
+    .addHelpText(
+      'after',
+      examples('mirror keygen keys.json', 'mirror keygen keys.json --join team.json'),
+    );
   keygen.action(async (path: string) =>
     (await import('./key-files.ts')).keygen(path, optionsOf(keygen)),
   );

@@ -94,7 +94,7 @@ test('one inner key shares every data block, and another shares none', async () 
 });
 
 test.each([0.1, 0.5])(
-  'at redundancy %d it deduplicates to within 2%% of plain data',
+  'at redundancy %d it deduplicates to within 2 percent of plain data',
   async (it) => {
     const data = redundantBytes(8 * 116, BLOCK, it);
     const ratio = distinctBlocks(await mirrorOf(data, keys)).size / distinctBlocks(data).size;

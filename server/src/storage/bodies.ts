@@ -3,31 +3,36 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
-import { MIB } from '../../../web/src/engine/util/bytes.ts';
 import type { RangeReader } from './object-store.ts';
+import { giveBuffer, takeBuffer } from './spare-buffers.ts';
 
-// Moves object bytes between sockets and the store, with no copy beyond the kernel's.
+// Moves object bytes between sockets and the store.
 
 const MAX_QUEUED_CHUNKS = 16;
 const MAX_DISCARDED_BYTES = 2 * MAX_OBJECT_BYTES.packs;
-const READ_BUFFER_BYTES = MIB;
-const MAX_SPARE_BUFFERS = 16;
 
-/** Reused, because the page faults of a fresh buffer cost more than the read that fills it. */
-const spareBuffers: Buffer[] = [];
+/** A buffer that is moved to a closed port is freed at once. */
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
 
 /**
  * The chunks as the socket delivered them. The stream's own iterator would join them, which is a
  * copy, and would destroy the socket on an early exit, before a refusal could be sent.
+ *
+ * Each is freed when the next is asked for. Left to V8, every 40 MB cost a full collection.
  */
 export async function* receiveBody(request: IncomingMessage): AsyncGenerator<Uint8Array> {
   if (request.destroyed) throw new Error('The client has gone.');
   const options = { close: ['end', 'close'], highWaterMark: MAX_QUEUED_CHUNKS };
-  for await (const [chunk] of on(request, 'data', options)) yield chunk;
+  for await (const [chunk] of on(request, 'data', options)) {
+    yield chunk;
+    const ownsBuffer = chunk.length === chunk.buffer.byteLength;
+    if (ownsBuffer) nowhere.postMessage(null, [chunk.buffer]);
+  }
 }
 
 export async function sendRange(reply: FastifyReply, reader: RangeReader): Promise<void> {
-  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
+  const buffer = takeBuffer();
   let left = reader.length;
   const readPart = async () => {
     const part = buffer.subarray(0, Math.min(left, buffer.length));
@@ -47,7 +52,7 @@ export async function sendRange(reply: FastifyReply, reader: RangeReader): Promi
     throw error;
   }
   response.end();
-  if (spareBuffers.length < MAX_SPARE_BUFFERS) spareBuffers.push(buffer);
+  giveBuffer(buffer);
 }
 
 /**

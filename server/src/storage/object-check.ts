@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash, hash as hashOnce } from 'node:crypto';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 import {
   isPackName,
@@ -54,6 +54,11 @@ export function sizeLimit(name: ObjectName, maxBytes = Number.POSITIVE_INFINITY)
   return Math.min(MAX_OBJECT_BYTES[splitName(name).kind], maxBytes);
 }
 
+/** SHA-256. By way of a string it takes half the time for 2 KiB, since it allocates no buffer. */
+export function fingerprintOf(bytes: Uint8Array): Buffer {
+  return Buffer.from(hashOnce('sha256', bytes, 'binary'), 'binary');
+}
+
 function tooLarge(name: ObjectName, limit: number): Refusal {
   return new Refusal('too-large', `${splitName(name).kind} hold at most ${limit} bytes`);
 }
@@ -79,7 +84,8 @@ class PackCheck implements ObjectCheck {
   #spans: Span[] | undefined;
   #spanIndex = 0;
   #spanFilled = 0;
-  #spanHash = createHash('sha256');
+  /** Only while a span is part way in. */
+  #spanHash: Hash | undefined;
 
   constructor(expectedHeadHash: string) {
     this.#expectedHeadHash = expectedHeadHash;
@@ -125,13 +131,16 @@ class PackCheck implements ObjectCheck {
     for (let span = spans[this.#spanIndex]; span; span = spans[++this.#spanIndex]) {
       const part = rest.subarray(0, span.length - this.#spanFilled);
       rest = rest.subarray(part.length);
-      this.#spanHash.update(part);
       this.#spanFilled += part.length;
-      if (this.#spanFilled < span.length) return;
-      if (!this.#spanHash.digest().equals(span.sha256)) {
+      if (this.#spanFilled < span.length) {
+        this.#spanHash = (this.#spanHash ?? createHash('sha256')).update(part);
+        return;
+      }
+      const sha256 = this.#spanHash?.update(part).digest() ?? fingerprintOf(part);
+      if (!sha256.equals(span.sha256)) {
         throw new Refusal('wrong-bytes', `span ${this.#spanIndex} has another hash`);
       }
-      this.#spanHash = createHash('sha256');
+      this.#spanHash = undefined;
       this.#spanFilled = 0;
     }
     if (rest.length > 0) throw new Refusal('wrong-bytes', 'the pack runs on past its last span');

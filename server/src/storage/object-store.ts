@@ -31,7 +31,7 @@ export interface ObjectStore {
   /** Notes that the store is there, and deletes what a crash left half written. */
   prepare(): Promise<void>;
   /**
-   * Resolves once the object is checked and durable. The chunks must not change until then.
+   * Resolves once the object is checked and durable. A chunk need last only until the next is asked for.
    * An earlier copy is replaced only by bytes that have passed the check.
    */
   put(name: ObjectName, chunks: Chunks, guard?: PublishGuard): Promise<void>;

@@ -4,11 +4,9 @@ import {
   splitName,
 } from '../../../web/src/engine/format/names.ts';
 import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
-import { KIB } from '../../../web/src/engine/util/bytes.ts';
 import { startCheck } from './object-check.ts';
 import type { ObjectStore } from './object-store.ts';
-
-const SLICE_BYTES = 256 * KIB;
+import { slicesOf } from './spare-buffers.ts';
 
 /** Whether a stored object would still pass the check that it passed when it was put. */
 export async function isStoredSound(
@@ -18,10 +16,7 @@ export async function isStoredSound(
   const range = { offset: 0, length: MAX_OBJECT_BYTES[splitName(name).kind] };
   const checking = store.read(name, range, async (reader) => {
     const check = startCheck(name);
-    const buffer = Buffer.allocUnsafe(Math.min(SLICE_BYTES, reader.length));
-    for (let left = reader.length; left > 0; left -= buffer.length) {
-      const slice = buffer.subarray(0, Math.min(left, buffer.length));
-      await reader.fill(slice);
+    for await (const slice of slicesOf(reader)) {
       if (!passes(() => check.update(slice))) return false;
     }
     return passes(() => check.finish());

@@ -6,13 +6,13 @@ import {
 } from '../../../../web/src/engine/format/names.ts';
 import { MAX_PAGE_NAMES, Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import { forEachAhead, sleep } from '../../../../web/src/engine/util/async.ts';
-import { MIB } from '../../../../web/src/engine/util/bytes.ts';
 import { count, quote } from '../../../../web/src/engine/util/text.ts';
 import { prepareDataFolder } from '../data-folder.ts';
 import { FolderStore } from '../folder-store.ts';
-import type { ObjectStore, RangeReader } from '../object-store.ts';
+import type { ObjectStore } from '../object-store.ts';
 import { openStorage } from '../open-storage.ts';
 import { SharedFolder } from '../shared/shared-folder.ts';
+import { slicesOf } from '../spare-buffers.ts';
 import { SETTINGS_MAX_AGE_MS } from './gatekeeper.ts';
 import { measureUsage, type Usage } from './quota.ts';
 import {
@@ -117,7 +117,7 @@ export async function exportTenant(
   const whole = { offset: 0, length: MAX_OBJECT_BYTES.packs };
   await forEachAhead(namesIn(source), COPIES_AT_ONCE, signal, async (object) => {
     try {
-      await source.read(object, whole, (reader) => copy.put(object, chunksOf(reader)));
+      await source.read(object, whole, (reader) => copy.put(object, slicesOf(reader)));
       result.objects += 1;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -126,14 +126,6 @@ export async function exportTenant(
     }
   });
   return result;
-}
-
-async function* chunksOf(reader: RangeReader): AsyncGenerator<Uint8Array> {
-  for (let left = reader.length; left > 0; left -= MIB) {
-    const chunk = Buffer.allocUnsafe(Math.min(left, MIB));
-    await reader.fill(chunk);
-    yield chunk;
-  }
 }
 
 async function* namesIn(store: ObjectStore): AsyncGenerator<ObjectName> {

@@ -102,14 +102,14 @@ async function sortOut(id: string, container: Container, parts: CompactionParts)
   const dead = container.entries.filter(({ slot }) => !marks.has(id, slot));
   const isWorthIt = dead.length > 0 && bytesOf(dead) >= leastWaste * bytesOf(container.entries);
   if (marks.hasAny(id) && !isWorthIt) return undefined;
-  const fingerprintOf = await container.readFingerprints();
+  const fingerprintAt = await container.readFingerprints();
   const spans = await container.readSpans(live, scratch);
   return {
     kept: live.map(({ slot }, i) => ({
       slot,
-      fingerprint: fingerprintOf(slot),
+      fingerprint: fingerprintAt(slot),
       bytes: at(spans, i),
     })),
-    dropped: dead.map(({ slot, length }) => ({ slot, length, fingerprint: fingerprintOf(slot) })),
+    dropped: dead.map(({ slot, length }) => ({ slot, length, fingerprint: fingerprintAt(slot) })),
   };
 }

@@ -1,9 +1,8 @@
-import { hash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { SHARED_BLOCK_BYTES, sharingOf } from '../../../../web/src/engine/format/pack.ts';
 import { at, getOrAdd, range, sum } from '../../../../web/src/engine/util/lists.ts';
 import { ignoringSystemErrors } from '../files.ts';
-import type { CheckedPack } from '../object-check.ts';
+import { type CheckedPack, fingerprintOf } from '../object-check.ts';
 import {
   type Container,
   type Entry,
@@ -83,7 +82,7 @@ export class Intake {
     const spans = cuts.map(({ length, sha256 }) => {
       const span = bytes.subarray(offset, offset + length);
       offset += length;
-      const fingerprint = sha256 ? Buffer.from(sha256) : hash('sha256', span, 'buffer');
+      const fingerprint = sha256 ? Buffer.from(sha256) : fingerprintOf(span);
       return getOrAdd(distinct, fingerprint.toString('latin1'), () => ({
         fingerprint,
         bytes: span,
@@ -122,8 +121,8 @@ export class Intake {
 
     // Mending in place mends every pack that shares the span. The container, not the index, must
     // say that the slot is this span's.
-    const fingerprintOf = await container.readFingerprints();
-    const damaged = differing.filter((it) => fingerprintOf(it.slot).equals(spanOf(it).fingerprint));
+    const fingerprintAt = await container.readFingerprints();
+    const damaged = differing.filter((it) => fingerprintAt(it.slot).equals(spanOf(it).fingerprint));
     const file = await open(this.#shared.containerPath(id), 'r+');
     try {
       for (const entry of damaged) {

@@ -5,6 +5,7 @@ import { at } from '../../../../web/src/engine/util/lists.ts';
 import { type Claim, type Rival, tryClaim } from '../claim.ts';
 import { readAt, writeSynced } from '../files.ts';
 import type { CheckedPack } from '../object-check.ts';
+import { newFileBuffer } from '../spare-buffers.ts';
 import type { StoreFolder } from '../store-folder.ts';
 import { compact, Marks, markFromLists } from './compaction.ts';
 import { MAX_CONTAINER_BYTES } from './container.ts';
@@ -34,8 +35,8 @@ export class Keeper {
   readonly #claim: Claim;
   readonly #inTurn = pLimit(1);
   /** Used in turn, so that memory is the same for any number of puts. */
-  readonly #arrived = Buffer.allocUnsafeSlow(MAX_CONTAINER_BYTES);
-  readonly #scratch = Buffer.allocUnsafeSlow(MAX_CONTAINER_BYTES);
+  readonly #arrived = newFileBuffer(MAX_CONTAINER_BYTES);
+  readonly #scratch = newFileBuffer(MAX_CONTAINER_BYTES);
   /** The places of puts whose lists are not there yet. */
   readonly #underWay = new Set<Run[]>();
   #marks: Marks | undefined;

@@ -122,8 +122,8 @@ export class Ledger {
     const spans = await this.#shared
       .withContainer(id, async (container) => {
         if (!container) return undefined;
-        const fingerprintOf = await container.readFingerprints();
-        return container.entries.map((it) => ({ ...it, fingerprint: fingerprintOf(it.slot) }));
+        const fingerprintAt = await container.readFingerprints();
+        return container.entries.map((it) => ({ ...it, fingerprint: fingerprintAt(it.slot) }));
       })
       .catch(ignoringSystemErrors);
     return [id, spans ?? []];

@@ -45,7 +45,8 @@ export async function tryClaim(parent: string, port = 0): Promise<Claim | Rival>
     await writeFile(join(folder, ours), '');
     const rival = await findRival(folder, inode, ours);
     if (rival) await release();
-    return rival ?? { isHeld: () => exists(join(folder, ours)), release };
+    const isHeld = async () => (await exists(join(folder, ours))) && heldByThisProcess.has(ours);
+    return rival ?? { isHeld, release };
   } catch (error) {
     await release();
     throw error;

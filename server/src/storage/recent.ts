@@ -1,3 +1,7 @@
+import { setTimeout } from 'node:timers/promises';
+
+const COSTLY = { shareOfTime: 1 / 20, patienceMs: 2000 };
+
 /** Shares what `load` gives until it is `maxAgeMs` old. A failure is not remembered. */
 export function recent<T>(maxAgeMs: number, load: () => Promise<T>): () => Promise<T> {
   let latest: { value: Promise<T>; until: number } | undefined;
@@ -9,5 +13,23 @@ export function recent<T>(maxAgeMs: number, load: () => Promise<T>): () => Promi
     });
     latest = loading;
     return loading.value;
+  };
+}
+
+/** For a figure that can take long: `load` gets a bounded share of the time, and nobody waits long. */
+export function costly<T>(load: () => Promise<T>): () => Promise<T | undefined> {
+  let latest: T | undefined;
+  let dueAt = 0;
+  const refresh = async () => {
+    const startedAt = performance.now();
+    dueAt = Number.POSITIVE_INFINITY;
+    latest = await load().catch(() => undefined);
+    dueAt = startedAt + (performance.now() - startedAt) / COSTLY.shareOfTime;
+  };
+  return async () => {
+    if (performance.now() >= dueAt) {
+      await Promise.race([refresh(), setTimeout(COSTLY.patienceMs, undefined, { ref: false })]);
+    }
+    return latest;
   };
 }

@@ -8,7 +8,9 @@ import {
   untilInEffect,
 } from '../../storage/access/admin.ts';
 import { addTenant, setQuota, type Tenant } from '../../storage/access/tenants.ts';
+import { exists } from '../../storage/files.ts';
 import { runChore } from '../../storage/shared/chores.ts';
+import { SharedFolder } from '../../storage/shared/shared-folder.ts';
 import { PartlyDone } from '../failures.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';
@@ -52,10 +54,11 @@ export async function list(options: TenantOptions): Promise<void> {
 
 export async function remove(name: string, options: TenantOptions): Promise<void> {
   const { data } = options;
-  const { objects } = await withNodeFolder(data, 'change', () => removeTenant(data, name, options));
-  await runChore(data, 'reclaim', options).catch((error) => {
-    options.signal.throwIfAborted();
-    warn(`Its deduplicated data is still on the disk. ${messageOf(error)}`);
+  const { objects } = await withNodeFolder(data, 'change', async () => {
+    const hasSpans = await exists(new SharedFolder(data).userPath(name));
+    const usage = await removeTenant(data, name, options);
+    if (hasSpans) await reclaimOrWarn(options);
+    return usage;
   });
   await printResult(options, { name, deletedObjects: objects }, [
     `Removed tenant ${name}, with its tokens and ${count(objects, 'object')}.`,
@@ -81,6 +84,13 @@ export async function exportTo(
   if (damaged.length > 0) {
     throw new PartlyDone(`${count(damaged.length, 'object')} could not be copied.`);
   }
+}
+
+async function reclaimOrWarn({ data, signal }: TenantOptions): Promise<void> {
+  await runChore(data, 'reclaim', { signal }).catch((error) => {
+    signal.throwIfAborted();
+    warn(`Its deduplicated data is still on the disk. ${messageOf(error)}`);
+  });
 }
 
 function quotaOf({ quota }: TenantOptions): number | undefined {

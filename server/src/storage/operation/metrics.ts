@@ -65,7 +65,7 @@ export class Metrics {
         })),
     );
     const disk = await diskSpace(data).catch(() => ({}));
-    const shares = await sharing.shares().catch(() => undefined);
+    const shares = await sharing.shares();
     for (const gauge of [this.#used, this.#quota, this.#disk, this.#shared]) gauge.reset();
     for (const { tenant, referencedBytes, apportionedBytes } of shares?.tenants ?? []) {
       this.#shared.set({ tenant, measure: 'logical' }, referencedBytes);

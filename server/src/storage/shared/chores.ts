@@ -37,7 +37,8 @@ export async function runChore<Name extends Chore>(
   { signal = new AbortController().signal, onAsking }: ChoreOptions = {},
 ): Promise<ChoreResults[Name]> {
   const shared = new SharedFolder(data);
-  if (chore !== 'reindex' && !(await shared.exists())) {
+  if (chore === 'reindex') await shared.create();
+  else if (!(await shared.exists())) {
     return (chore === 'reclaim' ? { freedBytes: 0 } : NOTHING_SHARED) as ChoreResults[Name];
   }
   const request = join(shared.choresPath, `${randomUUID()}.${chore}`);

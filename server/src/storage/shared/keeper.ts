@@ -47,7 +47,7 @@ export class Keeper {
     shared: SharedFolder,
     onIndexFailure: (error: unknown) => void,
   ): Promise<Keeper | Rival> {
-    await shared.create();
+    await shared.prepare();
     const claim = await tryClaim(shared.path);
     if ('pid' in claim) return claim;
     const keeper = new Keeper(shared, claim, onIndexFailure);
@@ -118,18 +118,22 @@ export class Keeper {
     return freedBytes;
   }
 
+  hasClaim(): Promise<boolean> {
+    return this.#claim.isHeld().catch(() => false);
+  }
+
   async checkClaim(): Promise<void> {
-    if (await this.#claim.isHeld()) return;
+    if (await this.hasClaim()) return;
     throw new StrewError(
       'invalid',
       `${this.shared.path} is missing, or another process has taken it over.`,
     );
   }
 
-  /** Once all other calls have settled. */
-  async close(): Promise<void> {
+  /** Once all other calls have settled, or the claim is lost and they can only fail. */
+  async close({ mayKeepIndex = true } = {}): Promise<void> {
     try {
-      await this.ledger.close(await this.#claim.isHeld());
+      await this.ledger.close(mayKeepIndex && (await this.hasClaim()));
     } finally {
       await this.#claim.release();
     }

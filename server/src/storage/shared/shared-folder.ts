@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, realpath, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { StrewError } from '../../../../web/src/engine/errors.ts';
 import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import {
   createPrivateFolder,
@@ -54,9 +55,18 @@ export class SharedFolder {
     return exists(this.#containersPath);
   }
 
+  /** One that is there without its containers may be a bare mount point, and would hide new ones. */
+  async prepare(): Promise<void> {
+    if ((await exists(this.path)) && !(await this.exists())) {
+      const advice = 'If they are lost for good, run "strew provider reindex".';
+      throw new StrewError('not-found', `${this.path} has no containers. ${advice}`);
+    }
+    await this.create();
+  }
+
   async create(): Promise<void> {
     await this.#store.checkPresent();
-    const folders = [this.choresPath, this.#draftsPath, this.#usersPath, this.#containersPath];
+    const folders = [this.#containersPath, this.choresPath, this.#draftsPath, this.#usersPath];
     for (const folder of folders) await createPrivateFolder(folder);
   }
 

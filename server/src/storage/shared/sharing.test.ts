@@ -1,4 +1,4 @@
-import { cp, open, readdir, readFile, rename, rm, stat, truncate } from 'node:fs/promises';
+import { cp, mkdir, open, readdir, readFile, rename, rm, stat, truncate } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { concatBytes, KIB, MIB, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
@@ -131,6 +131,11 @@ test('a lost container costs only its own spans, and a lost folder is not damage
   await expect(alice.provider.check(pack.name)).rejects.toMatchObject({
     refusal: 'folder-missing',
   });
+  // As a bare mount point, it must get no new containers.
+  await mkdir(join(data, 'shared'));
+  const restarted = await sharedNode(ALICE_AND_BOB, { data });
+  await expectWhole(restarted.alice, [await putSpans(restarted.alice, kept)]);
+  expect(await readdir(join(data, 'shared'))).toEqual([]);
 });
 
 test('a container, then its list, is durable before the put is acknowledged', async () => {

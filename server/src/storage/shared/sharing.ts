@@ -2,19 +2,20 @@ import { setTimeout } from 'node:timers/promises';
 import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
 import { Wakeup } from '../../../../web/src/engine/util/async.ts';
 import type { NodeLog } from '../operation/log.ts';
-import { recent } from '../recent.ts';
+import { costly } from '../recent.ts';
 import { answerRequests } from './chores.ts';
 import { type Arrival, Keeper } from './keeper.ts';
 import { SharedFolder } from './shared-folder.ts';
 import { type Shares, sumShares } from './shares.ts';
 import { completeIndex, heedChangeNote, reclaimRoutinely } from './upkeep.ts';
 
-const TICK_MS = 250;
+const TICK_MS = 500;
 /** After a round of upkeep the node rests this many times as long, within these bounds. */
 const REST = { factor: 10, leastMs: 1000, afterFailureMs: 5000, mostMs: 10 * 60_000 };
 /** Puts wait this long for a rebuild, and then go on with what it has found. Clients allow 30 s. */
 const REBUILD_PATIENCE_MS = 10_000;
-const SHARES_MAX_AGE_MS = 10_000;
+/** Whoever took the claim from us cannot see our process, nor we theirs. This lets them finish. */
+const YIELD_MS = 60_000;
 const REPEAT_WARNING_MS = 10 * 60_000;
 
 /** What a tenant's store asks of the node. */
@@ -39,6 +40,7 @@ export class Sharing {
   #tending: Promise<void> | undefined;
   #restUntil = 0;
   #patientUntil = 0;
+  #yieldUntil = 0;
 
   constructor(data: string, log: NodeLog) {
     this.#shared = new SharedFolder(data);
@@ -46,7 +48,7 @@ export class Sharing {
   }
 
   /** Undefined while the index is not complete. */
-  readonly shares = recent(SHARES_MAX_AGE_MS, async (): Promise<Shares | undefined> => {
+  readonly shares = costly(async (): Promise<Shares | undefined> => {
     const ledger = this.#keeper?.ledger;
     return ledger?.isComplete && ledger.index
       ? sumShares(ledger.index.uses(this.#stopping.signal))
@@ -92,7 +94,7 @@ export class Sharing {
   }
 
   async #keeperNow(): Promise<Keeper | undefined> {
-    if (this.#stopping.signal.aborted) return undefined;
+    if (this.#stopping.signal.aborted || performance.now() < this.#yieldUntil) return undefined;
     if (this.#keeper) return this.#keeper;
     this.#claiming ??= this.#claim().finally(() => {
       this.#claiming = undefined;
@@ -119,11 +121,22 @@ export class Sharing {
   async #tend(): Promise<void> {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const keeper = await this.#keeperNow();
-      if (keeper && performance.now() >= this.#restUntil) await this.#round(keeper, signal);
-      if (keeper) await this.#attempt('chore failed', () => answerRequests(keeper, signal));
+      await this.#attempt('chore failed', () => this.#tick(signal));
       await setTimeout(TICK_MS, undefined, { signal, ref: false }).catch(() => {});
     }
+  }
+
+  async #tick(signal: AbortSignal): Promise<void> {
+    const keeper = this.#keeper ?? ((await this.#shared.exists()) && (await this.#keeperNow()));
+    if (!keeper) return;
+    if (!(await keeper.hasClaim())) {
+      this.#keeper = undefined;
+      this.#yieldUntil = performance.now() + YIELD_MS;
+      this.#warn('storing packs whole', `${this.#shared.path} is missing, or was taken over.`);
+      return keeper.close({ mayKeepIndex: false });
+    }
+    if (performance.now() >= this.#restUntil) await this.#round(keeper, signal);
+    await answerRequests(keeper, signal);
   }
 
   async #round(keeper: Keeper, signal: AbortSignal): Promise<void> {

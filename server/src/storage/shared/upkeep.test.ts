@@ -217,3 +217,12 @@ test('a second node on a folder stores packs whole, and a node on a copy shares 
   await putSpans((await sharedNode(ALICE_AND_BOB, { data: copy })).bob, spans);
   expect((await physicalBytes(copy)) - (await physicalBytes(data))).toBeLessThan(KIB);
 });
+
+test('a keeper that has lost its claim neither shares nor deletes', async () => {
+  const rig = await keeperRig();
+  await rig.store.delete((await putSpans(rig, randomSpans(1))).name);
+  await rm(join(rig.data, 'shared/running'), { recursive: true });
+  await expect(putSpans(rig, randomSpans(1))).rejects.toThrow('taken it over');
+  await expect(CHORES.reclaim(rig.keeper, signal)).rejects.toThrow('taken it over');
+  expect(await containerPaths(rig.data)).toHaveLength(1);
+});

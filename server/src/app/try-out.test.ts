@@ -13,6 +13,7 @@ import type { NodeConfig } from '../storage/local-node.ts';
 import { scratchAppFolder } from '../testing/app-folder.ts';
 import { randomObject } from '../testing/objects.ts';
 import { scratchFolder, scratchServer } from '../testing/scratch.ts';
+import { putSpans, randomSpans } from '../testing/shared-packs.ts';
 import { startTryOut, type TryOutOptions } from './try-out.ts';
 
 async function start(options: Partial<TryOutOptions> = {}) {
@@ -100,6 +101,20 @@ test('keeps its link, its ports, its tokens and its data across a restart', asyn
   expect(second.url).toBe(first.url);
   expect(second.providers).toEqual(first.providers);
   expect((await listRoots(second.providers[1])).names).toHaveLength(1);
+});
+
+test('tells the holder of its secret, and no tenant, what each node holds', async () => {
+  const { origin, secret, providers } = await start({ count: 2 });
+  const config = providers[1] as NodeConfig;
+  const spans = randomSpans(1, 100_000);
+  const { bytes } = await putSpans({ provider: new NodeProvider(config) }, [...spans, ...spans]);
+  const ask = (token: string) =>
+    fetch(`${origin}/api/try-out/space`, { headers: { authorization: `Bearer ${token}` } });
+  expect((await ask(config.token)).status).toBe(401);
+  expect((await (await ask(secret)).json()).nodes).toMatchObject([
+    { name: 'Node 1', receivedBytes: 0, physicalBytes: 0 },
+    { name: 'Node 2', receivedBytes: bytes.length, physicalBytes: expect.closeTo(100_000, -3) },
+  ]);
 });
 
 test('really stops a node, and starts it once however often it is asked', async () => {

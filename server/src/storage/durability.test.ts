@@ -4,14 +4,15 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { ObjectName } from '../../../web/src/engine/format/names.ts';
 import { KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
 import { at, range } from '../../../web/src/engine/util/lists.ts';
-import { digest, seededBytes } from '../../../web/testing/rig.ts';
+import { seededBytes } from '../../../web/testing/rig.ts';
 import { enrol } from '../testing/enrol.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { spawnNode } from '../testing/node-process.ts';
 import { randomObject, randomPack, storedFiles, type TestObject } from '../testing/objects.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { garageBuckets } from '../testing/scratch-bucket.ts';
-import { clientOf, replyTo, startPut, WHOLE } from '../testing/shared-node.ts';
+import { clientOf, replyTo, startPut } from '../testing/shared-node.ts';
+import { expectWhole } from '../testing/shared-packs.ts';
 import { CAN_MOUNT, smallDisk } from '../testing/small-disk.ts';
 import { listTenants } from './access/admin.ts';
 import { adoptBucket } from './bucket/bucket-file.ts';
@@ -25,14 +26,6 @@ async function start(data: string, token: string, wrapper?: string[]) {
   const node = await spawnNode(['--data', data], wrapper);
   onTestFinished(async () => void (await node.stop('SIGKILL')));
   return { ...node, ...clientOf({ url: node.url, token }) };
-}
-
-type Started = Awaited<ReturnType<typeof start>>;
-
-async function expectWhole({ provider }: Started, objects: Iterable<TestObject>): Promise<void> {
-  for (const { name, bytes } of objects) {
-    expect(digest(await provider.get(name, WHOLE))).toBe(digest(bytes));
-  }
 }
 
 test.for(['disk', 'bucket'])(

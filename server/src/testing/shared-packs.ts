@@ -1,4 +1,4 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { packHeadBytes } from '../../../web/src/engine/format/pack.ts';
@@ -49,11 +49,4 @@ export async function containerPaths(data: string): Promise<string[]> {
   const folder = join(data, 'shared', 'containers');
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
   return entries.filter((it) => it.isFile()).map((it) => join(it.parentPath, it.name));
-}
-
-/** A negative index counts from the end. */
-export async function flipBitIn(path: string, index: number): Promise<void> {
-  const bytes = await readFile(path);
-  bytes[index < 0 ? bytes.length + index : index] ^= 1;
-  await writeFile(path, bytes);
 }

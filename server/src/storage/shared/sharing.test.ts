@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { concatBytes, KIB, MIB, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
 import { at } from '../../../../web/src/engine/util/lists.ts';
-import { digest } from '../../../../web/testing/rig.ts';
+import { digest, flipBit } from '../../../../web/testing/rig.ts';
 import { FolderProvider } from '../../platform/folder-provider.ts';
 import { objectPath, packOf } from '../../testing/objects.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
@@ -13,7 +13,6 @@ import {
   blockPack,
   containerPaths,
   expectWhole,
-  flipBitIn,
   physicalBytes,
   putSpans,
   randomSpans,
@@ -90,12 +89,12 @@ test('blocks are matched wherever they lie in a span, and other packs stay whole
 test('a check notices every kind of damage, and putting the pack again mends it', async () => {
   const { alice, bob, data } = await sharedNode(ALICE_AND_BOB);
   const damages: [(container: string, list: string) => Promise<void>, mendsBob: boolean][] = [
-    [(container) => flipBitIn(container, -20 * KIB), true],
+    [(container) => flipBit(container, -20 * KIB), true],
     [(container) => truncate(container, 30 * KIB), true],
-    [(container) => flipBitIn(container, 15), false],
+    [(container) => flipBit(container, 15), false],
     [(container) => rm(container), false],
-    [(_, list) => flipBitIn(list, 25), true],
-    [(_, list) => flipBitIn(list, -1), true],
+    [(_, list) => flipBit(list, 25), true],
+    [(_, list) => flipBit(list, -1), true],
     [(_, list) => truncate(list, 0), true],
   ];
   for (const [damage, mendsBob] of damages) {
@@ -192,6 +191,6 @@ test('a copy is read with no server and no index, and an export needs no other f
   await provider.delete(hers.name);
   expect((await provider.list('packs', undefined)).names).toEqual([]);
 
-  await flipBitIn(at(await containerPaths(copy), 0), -1);
+  await flipBit(at(await containerPaths(copy), 0), -1);
   expect(await exportTenant(copy, 'alice', lone)).toEqual({ objects: 0, damaged: [hers.name] });
 });

@@ -48,7 +48,7 @@ export async function fillVault(tryOut: TryOut, files: number): Promise<void> {
   }
 }
 
-function sourceOf(index: number): FileSource {
+export function sourceOf(index: number): FileSource {
   const folder = Math.floor(index / FILES_PER_FOLDER);
   return {
     type: 'file',

@@ -8,6 +8,7 @@ import { showVersions } from '../files/actions.tsx';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { HealthBadge } from '../files/health-badge.tsx';
 import { keyOfEntry, nameOfFolder, outermost, TOP_NAME } from '../files/places.ts';
+import { IconButton } from '../parts/icon-button.tsx';
 import { useStore } from '../state/store.ts';
 import { useCurrent } from '../state/use-current.ts';
 import { useLoaded } from '../state/use-loaded.ts';
@@ -51,14 +52,7 @@ export function DetailsPanel({ drive, folder, selected }: Props): ReactNode {
           <EntryIcon entry={subject} />
         )}
         <h2>{isMany ? count(selected.length, 'item') : <bdi>{subject.name}</bdi>}</h2>
-        <button
-          type="button"
-          className="icon-button"
-          aria-label="Close the details"
-          onClick={close}
-        >
-          <X size={17} />
-        </button>
+        <IconButton icon={X} label="Close the details" onClick={close} />
       </div>
       {isMany && <ManyFacts drive={drive} entries={selected} />}
       {!isMany && first?.type === 'file' && (

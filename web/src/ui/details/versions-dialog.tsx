@@ -7,6 +7,7 @@ import type { Drive } from '../drive/drive.ts';
 import { Cause } from '../parts/cause.tsx';
 import { confirm } from '../parts/confirm.tsx';
 import { Dialog } from '../parts/dialog.tsx';
+import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
 import { useCurrent } from '../state/use-current.ts';
@@ -64,26 +65,18 @@ export function VersionsDialog({ drive, file: opened, onClose }: Props): ReactNo
                 >
                   Restore
                 </button>
-                <button
-                  type="button"
-                  className="icon-button"
-                  aria-label="Delete this version"
-                  title="Delete this version"
+                <IconButton
+                  icon={Trash2}
+                  label="Delete this version"
                   onClick={() => remove(version)}
-                >
-                  <Trash2 size={17} />
-                </button>
+                />
               </>
             )}
-            <button
-              type="button"
-              className="icon-button"
-              aria-label="Download this version"
-              title="Download this version"
+            <IconButton
+              icon={Download}
+              label="Download this version"
               onClick={() => drive.download([{ ...file, ...version }])}
-            >
-              <Download size={17} />
-            </button>
+            />
           </li>
         ))}
       </ul>

@@ -90,6 +90,12 @@ export class Drive {
     this.look();
   };
 
+  /** Has every part of the page load again what it shows. */
+  readonly reload = async (): Promise<void> => {
+    await this.refresh();
+    this.state.set(this.#takeState());
+  };
+
   upload(picked: Picked[], folder: string, resumed?: Coding): void {
     const coding = resumed ?? this.nextCoding.get() ?? this.vault.coding;
     if (!resumed) this.nextCoding.set(undefined);

@@ -2,6 +2,7 @@ import { X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { useCommandKeys } from '../list/keys.ts';
 import { Cause } from '../parts/cause.tsx';
+import { IconButton } from '../parts/icon-button.tsx';
 import { type Store, useStore } from '../state/store.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import type { Toast } from './overlays.ts';
@@ -37,14 +38,11 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
               Stop
             </button>
           ) : (
-            <button
-              type="button"
-              className="icon-button"
-              aria-label="Dismiss this message"
+            <IconButton
+              icon={X}
+              label="Dismiss this message"
               onClick={() => store.set(undefined)}
-            >
-              <X size={16} />
-            </button>
+            />
           )}
         </div>
       )}

@@ -44,11 +44,11 @@ export const EntryCells = memo(function EntryCells(props: Props): ReactNode {
       >
         {showsFolder && <Whereabouts path={entry.path} />}
         {entry.type === 'folder' && totals && <span>{count(totals.files, 'file')}</span>}
-        {entry.type === 'file' && entry.earlier.length > 0 && (
+        {entry.type === 'file' && entry.earlier.length > 0 && !showsFolder && (
           <span>{count(entry.earlier.length + 1, 'version')}</span>
         )}
         <span className="narrow-only">{size}</span>
-        <span className="narrow-only">{health}</span>
+        <span className="narrow-health">{health}</span>
       </NameCell>
       <td className="column-size">{size}</td>
       <td className="column-modified">{formatTime(entry.modified)}</td>

@@ -34,7 +34,9 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
           title={isSearching ? 'The search failed' : 'This folder cannot be listed'}
         >
           <Cause error={error} />
-          <p>It is tried again when a provider comes back.</p>
+          <button type="button" className="button small" onClick={drive.reload}>
+            Try again
+          </button>
         </Notice>
       )}
       {!listing && error === undefined && (
@@ -74,5 +76,5 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
 function summaryOf({ query, entries, isCutShort }: Listing): string {
   if (!query) return count(entries.length, 'item');
   const matches = count(entries.length, 'match', 'matches');
-  return isCutShort ? `The first ${matches}. Add a word to find fewer.` : matches;
+  return isCutShort ? `The first ${matches}. Add a word to narrow them down.` : matches;
 }

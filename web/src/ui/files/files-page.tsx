@@ -1,9 +1,9 @@
 import './files.css';
-import { lazy, type ReactNode, Suspense, useEffect, useEffectEvent } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { cleanPath, type Entry } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
-import { type List, useList } from '../list/use-list.ts';
+import { useList } from '../list/use-list.ts';
 import { CrashGuard } from '../shell/crash-guard.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
@@ -12,6 +12,7 @@ import { DropOverlay } from './drop-overlay.tsx';
 import { FilesCard } from './files-card.tsx';
 import { keyOfEntry } from './places.ts';
 import { useListing, useOrder } from './use-listing.ts';
+import { useSpotlight } from './use-spotlight.ts';
 
 const DetailsPanel = lazy(async () => ({
   default: (await import('../details/details-panel.tsx')).DetailsPanel,
@@ -26,7 +27,7 @@ export function FilesPage({ drive }: { drive: Drive }): ReactNode {
   const [order, setOrder] = useOrder();
   const { listing, error } = useListing(drive, folder, query, order);
   const list = useList(listing?.entries ?? NO_ENTRIES, keyOfEntry, `${folder}\0${query}`);
-  useSpotlight(drive, list);
+  useSpotlight(drive, folder, list);
   return (
     <>
       <DriveNotices drive={drive} />
@@ -53,20 +54,6 @@ export function FilesPage({ drive }: { drive: Drive }): ReactNode {
       <DropOverlay drive={drive} folder={folder} />
     </>
   );
-}
-
-/** Selects the entry that the drive points out, once the list has it. */
-function useSpotlight(drive: Drive, list: List<Entry>): void {
-  const wanted = useStore(drive.spotlight);
-  const pick = useEffectEvent((index: number) => list.pick(index, 'only'));
-  useEffect(() => {
-    if (!wanted) return;
-    const key = keyOfEntry(wanted);
-    const index = list.items.findIndex((entry) => keyOfEntry(entry) === key);
-    if (index === -1) return;
-    drive.spotlight.set(undefined);
-    pick(index);
-  }, [drive, list.items, wanted]);
 }
 
 /** An address that names no possible folder leads to the top one. */

@@ -3,6 +3,7 @@ import { Search, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { Drive } from '../drive/drive.ts';
 import { useCommandKeys } from '../list/keys.ts';
+import { IconButton } from '../parts/icon-button.tsx';
 import { linkWith, onAddressChange, readAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 
@@ -47,17 +48,14 @@ export function SearchField({ drive: { query } }: { drive: Drive }): ReactNode {
         }}
       />
       {text !== '' && (
-        <button
-          type="button"
-          className="icon-button"
-          aria-label="Clear the search"
+        <IconButton
+          icon={X}
+          label="Clear the search"
           onClick={() => {
             query.set('');
             field.current?.focus();
           }}
-        >
-          <X size={16} />
-        </button>
+        />
       )}
     </search>
   );

@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Drive } from '../drive/drive.ts';
+import { IconButton } from '../parts/icon-button.tsx';
 import { type Action, commandsFor } from './commands.ts';
 import { labelOfKey } from './keys.ts';
 import { MenuButton } from './menu-button.tsx';
@@ -19,15 +20,7 @@ export function ActionBar<Item>({ drive, list, actions }: Props<Item>): ReactNod
   const inBar = actions.filter(({ isInMenuOnly }) => !isInMenuOnly);
   return (
     <fieldset className="action-bar" aria-label="Selection">
-      <button
-        type="button"
-        className="icon-button"
-        aria-label="Clear the selection"
-        title="Clear the selection"
-        onClick={clear}
-      >
-        <X size={17} />
-      </button>
+      <IconButton icon={X} label="Clear the selection" onClick={clear} />
       <strong>{selected.length.toLocaleString('en-US')} selected</strong>
       {commandsFor(inBar, drive, selected, items).map(({ label, icon: Icon, keys, run }) => (
         <button

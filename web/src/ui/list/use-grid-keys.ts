@@ -61,7 +61,7 @@ export function useGridKeys<Item>(target: Target<Item>): void {
     };
     const place = event.altKey ? undefined : places[event.key];
     const item = items[cursor];
-    if (focused.closest('aside, .sidebar, .shell-dock')) return false;
+    if (focused.closest('aside, .shell-dock, :popover-open')) return false;
     if (place !== undefined) goTo(place, gestureOf(event));
     else if (key === 'Mod+A') list.selectAll();
     else if (key === 'Escape' && list.selected.length > 0) list.clear();

@@ -8,6 +8,7 @@ import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.
 import { compareNames, sortInSlices } from '../list/order.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Dialog } from '../parts/dialog.tsx';
+import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useCurrent } from '../state/use-current.ts';
 import { nameOrCount } from '../words.ts';
@@ -65,15 +66,11 @@ export function MoveDialog({ drive, entries, onClose }: Props): ReactNode {
     >
       <div className="move-place">
         {folder !== '' && (
-          <button
-            type="button"
-            className="icon-button"
-            aria-label="Up one folder"
-            title="Up one folder"
+          <IconButton
+            icon={ArrowLeft}
+            label="Up one folder"
             onClick={() => enter(splitPath(folder).folder)}
-          >
-            <ArrowLeft size={17} />
-          </button>
+          />
         )}
         <h3
           ref={heading}

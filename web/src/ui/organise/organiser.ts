@@ -2,6 +2,8 @@ import {
   type Entry,
   joinPath,
   type MoveReport,
+  type MoveRequest,
+  StrewError,
   splitPath,
   type TrashItem,
 } from '../../engine/index.ts';
@@ -14,11 +16,7 @@ import { Store } from '../state/store.ts';
 import { nameOrCount, quoted } from '../words.ts';
 import { askAboutClashes } from './clashes.tsx';
 
-interface Move {
-  from: string;
-  to: string;
-  type: Entry['type'];
-}
+type Move = MoveRequest & Pick<Entry, 'type'>;
 
 interface Options {
   signal: AbortSignal;
@@ -31,7 +29,7 @@ interface Job {
   failure: string;
   entries: readonly Pick<Entry, 'type' | 'path'>[];
   /** Gives what to say afterwards. */
-  work(options: Options): Promise<Toast>;
+  work(options: Options): Promise<Toast | undefined>;
 }
 
 /** Moves, trashes and restores. It asks about clashes, says what it did, and offers to undo that. */
@@ -52,16 +50,34 @@ export class Organiser {
     this.#move(moves, (what) => `Moved ${what} to ${quoted(nameOfFolder(folder))}`, true);
   }
 
-  /** The name's own dialog shows the errors, so this throws them. */
-  async rename(entry: Entry, name: string): Promise<void> {
-    const drive = this.#drive;
-    const renamed = await drive.vault.rename(entry, name);
-    drive.spotlight.set(renamed);
-    drive.look();
-    const back = { from: renamed.path, to: entry.path, type: entry.type };
-    drive.overlays.toast.set({
-      text: `Renamed to ${quoted(name)}`,
-      undo: () => this.#move([back], (what) => `Renamed back to ${what}`, false),
+  /** Rejects if the name cannot be used, for its dialog to say. Resolves once the work is under way. */
+  rename(entry: Entry, name: string): Promise<void> {
+    const { vault, spotlight } = this.#drive;
+    return new Promise((accept, refuse) => {
+      const work: Job['work'] = async ({ signal, onProgress: show }) => {
+        const onProgress: typeof show = (progress) => {
+          if (progress.done > 0) accept();
+          show(progress);
+        };
+        try {
+          const renamed = await vault.rename(entry, name, { signal, onProgress });
+          spotlight.set(renamed);
+          const back = { from: renamed.path, to: entry.path, type: entry.type };
+          const undo = (): void => this.#move([back], (what) => `Renamed back to ${what}`, false);
+          return { text: `Renamed to ${quoted(name)}`, undo };
+        } catch (error) {
+          if (!(error instanceof StrewError) || !['exists', 'invalid'].includes(error.code))
+            throw error;
+          refuse(error);
+          return undefined;
+        } finally {
+          accept();
+        }
+      };
+      const failure = `${quoted(entry.name)} could not be renamed`;
+      if (!this.#start({ doing: 'Renaming', failure, entries: [entry], work })) {
+        refuse(new Error('It is still being moved.'));
+      }
     });
   }
 
@@ -130,9 +146,9 @@ export class Organiser {
   }
 
   /** Jobs take turns. A key that is pressed twice starts one. */
-  #start(job: Job): void {
+  #start(job: Job): boolean {
     const keys = job.entries.map(keyOfEntry);
-    if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return;
+    if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return false;
     this.busy.set(new Set([...this.busy.get(), ...keys]));
     this.#queue = this.#queue.then(async () => {
       const outcome = await this.#perform(job);
@@ -142,6 +158,7 @@ export class Organiser {
       this.busy.set(rest);
       this.#drive.overlays.toast.set(outcome);
     });
+    return true;
   }
 
   async #perform({ doing, failure, work }: Job): Promise<Toast | undefined> {

@@ -1,7 +1,9 @@
 import './shell.css';
 import { Menu } from 'lucide-react';
-import { type ReactNode, useId } from 'react';
+import type { ReactNode } from 'react';
 import { CrashGuard } from './crash-guard.tsx';
+
+export const SIDEBAR_ID = 'sidebar';
 
 interface Props {
   /** With one, the page stands still and its parts scroll. */
@@ -16,7 +18,6 @@ interface Props {
 
 /** The frame around every view. */
 export function Shell({ sidebar, navigation, actions, dock, children }: Props): ReactNode {
-  const sidebarId = useId();
   const brand = (
     <span className="brand">
       <img src="icon.svg" alt="" width={28} height={28} />
@@ -28,7 +29,7 @@ export function Shell({ sidebar, navigation, actions, dock, children }: Props): 
       {sidebar && (
         // On a narrow screen it is a drawer. On a wide one the style sheet keeps it in sight.
         <div
-          id={sidebarId}
+          id={SIDEBAR_ID}
           className="sidebar"
           popover="auto"
           onClickCapture={({ target, currentTarget }) => {
@@ -45,7 +46,7 @@ export function Shell({ sidebar, navigation, actions, dock, children }: Props): 
             type="button"
             className="icon-button sidebar-button"
             aria-label="Pages and providers"
-            popoverTarget={sidebarId}
+            popoverTarget={SIDEBAR_ID}
           >
             <Menu size={20} />
           </button>

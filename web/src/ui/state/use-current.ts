@@ -32,6 +32,7 @@ export function useCurrent<Value>(
       }
       isRunning = false;
     };
+    setCurrent((last) => ('error' in last ? {} : last));
     void run();
     const unsubscribe = changes.subscribe(run);
     return () => {

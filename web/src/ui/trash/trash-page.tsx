@@ -59,7 +59,8 @@ const ACTIONS: Action<TrashItem>[] = [
 
 async function deleteIfSure(drive: Drive, items: TrashItem[]): Promise<void> {
   const title = `Delete ${nameOrCount(items.map(({ entry }) => entry))} for good?`;
-  const effect = 'Every version goes too, on every device. This cannot be undone.';
+  const effect =
+    'Every version goes too, on every device. This cannot be undone. “Free space”, under Health, then gives the room back.';
   if (await confirm(drive.overlays, title, 'Delete for good', effect)) {
     drive.organiser.deleteForGood(items);
   }
@@ -103,6 +104,9 @@ export function TrashPage({ drive }: { drive: Drive }): ReactNode {
         {error !== undefined && (
           <Notice tone="bad" title="The trash cannot be listed">
             <Cause error={error} />
+            <button type="button" className="button small" onClick={drive.reload}>
+              Try again
+            </button>
           </Notice>
         )}
         {!items && error === undefined && <LoadingList text="Loading the trash…" />}

@@ -97,7 +97,7 @@ export class DrivePage {
   }
 
   async select(name: string, ...modifiers: ('Shift' | 'Control')[]): Promise<void> {
-    await this.row(name).locator('.column-size').click({ modifiers });
+    await this.row(name).locator('.column-modified').click({ modifiers });
   }
 
   /** From the row's own menu. */

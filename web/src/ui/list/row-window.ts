@@ -5,7 +5,7 @@ export const ROW_PIXELS = 48;
  * screen's own. A longer list scrolls within this many slots, and skips rows as it goes.
  */
 const MOST_SLOTS = 150_000;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 6;
 
 /** The part of the scroller that rows show in. */
 export interface Viewport {

@@ -4,23 +4,43 @@ import type { Viewport } from './row-window.ts';
 
 /** As in grid.css. The head stays in place, and hides what scrolls under it. */
 const HEAD_PIXELS = 34;
+const REST_MS = 120;
 
 export function viewportOf({ scrollTop, clientHeight }: HTMLElement): Viewport {
   return { top: scrollTop, height: Math.max(0, clientHeight - HEAD_PIXELS) };
 }
 
-export function useViewport(scroller: RefObject<HTMLElement | null>): Viewport {
-  const [viewport, setViewport] = useState<Viewport>({ top: 0, height: 0 });
+/** `isLeaping` while frame after frame shows all new rows, as when the scroll bar is dragged. */
+export function useViewport(
+  scroller: RefObject<HTMLElement | null>,
+): Viewport & { isLeaping: boolean } {
+  const [viewport, setViewport] = useState({ top: 0, height: 0, isLeaping: false });
   useLayoutEffect(() => {
     const element = scroller.current as HTMLElement;
-    const measure = (): void => setViewport(viewportOf(element));
-    // Within the frame, or a drag of the scroll bar would show blank rows.
-    const follow = (): void => flushSync(measure);
+    let [lastTop, leaps] = [0, 0];
+    let resting: ReturnType<typeof setTimeout> | undefined;
+    const measure = (): void => setViewport({ ...viewportOf(element), isLeaping: leaps > 1 });
+    const rest = (): void => {
+      leaps = 0;
+      measure();
+    };
+    const follow = (): void => {
+      const { top, height } = viewportOf(element);
+      if (Math.abs(top - lastTop) > 1.5 * height) {
+        leaps += 1;
+        clearTimeout(resting);
+        resting = setTimeout(rest, REST_MS);
+      }
+      lastTop = top;
+      // Within the frame, which would otherwise show blank rows.
+      flushSync(measure);
+    };
     const observer = new ResizeObserver(measure);
     measure();
     observer.observe(element);
     element.addEventListener('scroll', follow, { passive: true });
     return () => {
+      clearTimeout(resting);
       observer.disconnect();
       element.removeEventListener('scroll', follow);
     };

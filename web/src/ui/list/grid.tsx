@@ -62,7 +62,9 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
       );
     }
     const id = index === cursor ? cursorId : undefined;
-    return <GridRow key={`/${list.keyOf(item)}`} rows={props} index={index} id={id} press={press} />;
+    return (
+      <GridRow key={`/${list.keyOf(item)}`} rows={props} index={index} id={id} press={press} />
+    );
   };
 
   return (

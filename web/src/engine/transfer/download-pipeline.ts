@@ -1,10 +1,12 @@
 import { StrewError } from '../errors.ts';
 import type { ByteRange } from '../providers/provider.ts';
-import { type Many, mapAhead } from '../util/async.ts';
+import { viewOf } from '../schemes/stripe-codec.ts';
+import { forEachAhead, type Many, mapAhead } from '../util/async.ts';
 import { type Bytes, concatBytes } from '../util/bytes.ts';
 import { collectSoonFor } from '../util/collector.ts';
-import { at } from '../util/lists.ts';
+import { at, sum } from '../util/lists.ts';
 import type { Problem, TransferContext } from './context.ts';
+import { batchExtents, planGathering } from './extent-batches.ts';
 import type { OnReceived } from './pack-fetch.ts';
 import type { ReadMode } from './read-plan.ts';
 import { StageClock } from './stage-clock.ts';
@@ -13,6 +15,8 @@ import { StripeReader } from './stripe-reader.ts';
 
 /** One stripe is consumed while one is decoded and one arrives. */
 export const STRIPES_AHEAD = 3;
+/** For one batch of small extents. A browser has six connections to a host. */
+const READS_AT_ONCE = 3;
 
 export interface DownloadOptions {
   mode?: ReadMode | undefined;
@@ -52,10 +56,21 @@ export async function* downloadExtents(
     });
     return reader.read().finally(ticket.leave);
   };
+  const gather = async (batch: Extent[], signal: AbortSignal): Promise<Bytes> => {
+    if (batch.length === 1) return read(at(batch, 0), signal);
+    const length = sum(batch.map((it) => it.length));
+    const whole = reuseBuffers ? context.buffers.take(length) : new Uint8Array(length);
+    await forEachAhead(planGathering(batch), READS_AT_ONCE, signal, async (gathering, signal) => {
+      const bytes = await read(gathering.extent, signal);
+      for (const { from, to } of gathering.copies) whole.set(viewOf(bytes, from), to);
+      if (reuseBuffers) context.buffers.give(bytes);
+    });
+    return whole;
+  };
   // While the consumer is busy, every stripe that was read ahead waits for it.
   const consumer = clock.ticket(STRIPES_AHEAD);
   try {
-    for await (const bytes of mapAhead(joinNeighbours(extents), STRIPES_AHEAD, signal, read)) {
+    for await (const bytes of mapAhead(batchExtents(extents), STRIPES_AHEAD, signal, gather)) {
       consumer.move('files');
       collectSoonFor(bytes.length);
       yield bytes;
@@ -92,18 +107,4 @@ export async function* sliceExtents(
     start += extent.length;
     if (start > range.offset + range.length) return;
   }
-}
-
-/** Small files that were stored side by side are then read with one request a provider. */
-async function* joinNeighbours(extents: Many<Extent>): AsyncGenerator<Extent> {
-  let run: Extent | undefined;
-  for await (const extent of extents) {
-    if (run?.stripe === extent.stripe && run.offset + run.length === extent.offset) {
-      run.length += extent.length;
-    } else {
-      if (run) yield run;
-      run = { ...extent };
-    }
-  }
-  if (run) yield run;
 }

@@ -7,6 +7,7 @@ import { addLinkCommands } from './link-program.ts';
 import { addMirrorCommands } from './mirror/program.ts';
 import { addProviderCommands } from './provider-program.ts';
 import { addUpkeepCommands } from './upkeep-program.ts';
+import { addZoneCommands, withChunkingOptions } from './zone-program.ts';
 
 // Each command's code is loaded when it runs, so that `ls` does not wait for a web server to load.
 
@@ -37,6 +38,7 @@ export function buildProgram(signal: AbortSignal): Command {
   addFileCommands(program.commandsGroup('Files:'), optionsOf);
   addLinkCommands(program.commandsGroup('Files:'), optionsOf);
   addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
+  addZoneCommands(program.commandsGroup('Deduplication:'), optionsOf);
   addUpkeepCommands(program.commandsGroup('Upkeep:'), optionsOf);
   addMirrorCommands(program.commandsGroup('Mirrors:'), optionsOf);
   return program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show help for a command');
@@ -60,7 +62,7 @@ function addServerCommands(program: Command, optionsOf: OptionsOf): void {
 }
 
 function addFileCommands(program: Command, optionsOf: OptionsOf): void {
-  const put = withCodingOptions(vaultCommand(program, 'put'))
+  const put = withChunkingOptions(withCodingOptions(vaultCommand(program, 'put')))
     .summary('store a file or a folder')
     .description(
       'Stores SOURCE as PATH. Entries that cannot be stored are listed, the rest is stored, and ' +
@@ -75,7 +77,12 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     )
     .addHelpText(
       'after',
-      examples('put ~/Photos', 'put tax.pdf papers/2025/', 'put will.pdf --scheme shamir --z 2'),
+      examples(
+        'put ~/Photos',
+        'put tax.pdf papers/2025/',
+        'put will.pdf --scheme shamir --z 2',
+        'put backup.tar --scheme caont-rs',
+      ),
     );
   put.action(async (source: string, path: string | undefined) =>
     (await import('./commands/put.ts')).put(source, path, optionsOf(put)),

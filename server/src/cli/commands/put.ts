@@ -1,18 +1,22 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import {
+  type Coding,
   type CodingWish,
   cleanPath,
   joinPath,
   pieceCount,
   piecesNeeded,
   StrewError,
+  schemeById,
   splitPath,
   TooFewProvidersError,
   type Upload,
+  type UploadProgress,
   type Vault,
 } from '../../../../web/src/engine/index.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { askedChunking, type ChunkingOptions } from '../chunking-choice.ts';
 import { formatCoding, formatLosses } from '../coding-text.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { fileSource } from '../local/file-source.ts';
@@ -27,7 +31,7 @@ import {
   withVault,
 } from '../vault-access.ts';
 
-export interface PutOptions extends VaultOptions, CodingWish {
+export interface PutOptions extends VaultOptions, CodingWish, ChunkingOptions {
   threshold?: number;
 }
 
@@ -43,10 +47,17 @@ export async function put(
   const path = destinationOf(source, typedPath, isFolder);
   await withVault(options, async (vault) => {
     const coding = chooseAskedCoding(vault, { scheme, k, r, z });
+    const chunking = await askedChunking(vault, options);
     const scanning = isFolder ? scanFolder(source, path, signal) : scanFile(source, path);
     const scan = await scanning.catch(unreadable);
     const { folder } = splitPath(path);
-    const upload = vault.upload(scan.sources, { ...coding, threshold, folder, keepAllPacks: true });
+    const upload = vault.upload(scan.sources, {
+      ...coding,
+      chunking,
+      threshold,
+      folder,
+      keepAllPacks: true,
+    });
     const survives = await withProgress(
       () => progressOf(upload),
       () => finish(vault, upload),
@@ -61,17 +72,40 @@ export async function put(
     if (survives < coding.r) warnOfWeakness(vault, upload, survives);
     else warnOfAbsentProviders(vault);
     const resumed = `Resumed an earlier upload, which had sent ${formatBytes(reusedBytes)}.`;
-    await printResult(options, { path, files, bytes, reusedBytes, coding, survives, skipped }, [
-      ...(reusedBytes > 0 ? [resumed] : []),
-      `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
-        `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
-    ]);
+    const { newBytes, duplicateBytes } = progress;
+    await printResult(
+      options,
+      { path, files, bytes, newBytes, duplicateBytes, reusedBytes, coding, survives, skipped },
+      [
+        ...(reusedBytes > 0 ? [resumed] : []),
+        `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
+          `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
+        ...describeNews(coding, progress),
+      ],
+    );
     if (skipped.length > 0) {
       throw new PartlyDone(
         `Skipped ${count(skipped.length, 'entry', 'entries')}; stored the rest.`,
       );
     }
   });
+}
+
+function describeNews(
+  { scheme }: Coding,
+  { newBytes, duplicateBytes, totalBytes }: UploadProgress,
+): string[] {
+  const { deduplication } = schemeById(scheme);
+  if (deduplication === 'blocks') {
+    return [
+      `All ${formatBytes(newBytes)} was sent. Storage that deduplicates keeps equal blocks once.`,
+    ];
+  }
+  if (!deduplication || totalBytes === 0) return [];
+  const percent = Number(((100 * newBytes) / totalBytes).toPrecision(3));
+  return [
+    `New: ${formatBytes(newBytes)} (${percent}%). Already in the vault: ${formatBytes(duplicateBytes)}.`,
+  ];
 }
 
 function destinationOf(source: string, typedPath: string | undefined, isFolder: boolean): string {

@@ -1,0 +1,46 @@
+import type { Sizes } from '../../../../web/src/engine/index.ts';
+import { formatBytes } from '../../../../web/src/engine/util/text.ts';
+import { printResult } from '../output.ts';
+import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+
+const COLUMNS: [field: keyof Sizes, title: string, meaning: string][] = [
+  ['logicalBytes', 'Logical data', 'every version of every file, and the trash'],
+  ['logicalShareBytes', 'Logical shares', 'their pieces, if nothing were deduplicated'],
+  ['transferredBytes', 'Transferred', 'their pieces, with each stored chunk counted once'],
+  ['heldBytes', 'Held', 'all packs, with what "strew gc" would free'],
+];
+const NAME_WIDTH = 16;
+
+export function usage(options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const sizes = await vault.usage({ signal: options.signal });
+    const { logicalShareBytes, transferredBytes, schemes, providers } = sizes;
+    const saved = logicalShareBytes - transferredBytes;
+    const percent = ((100 * saved) / logicalShareBytes).toFixed(1);
+    const row = (name: string, cells: string[]): string =>
+      name.padEnd(NAME_WIDTH) + cells.map((cell) => cell.padStart(NAME_WIDTH)).join('');
+    const byScheme = [
+      row(
+        '',
+        COLUMNS.map(([, title]) => title),
+      ),
+      ...schemes.map((it) =>
+        row(
+          it.scheme,
+          COLUMNS.map(([field]) => formatBytes(it[field])),
+        ),
+      ),
+    ];
+    warnOfAbsentProviders(vault);
+    await printResult(options, sizes, [
+      ...COLUMNS.map(
+        ([field, title, meaning]) =>
+          `${title.padEnd(NAME_WIDTH)}${formatBytes(sizes[field]).padStart(8)}  ${meaning}`,
+      ),
+      ...(saved > 0 ? ['', `Deduplication saves ${formatBytes(saved)} (${percent}%).`] : []),
+      ...(schemes.length > 1 ? ['', ...byScheme] : []),
+      '',
+      ...providers.map(({ label, heldBytes }) => `${formatBytes(heldBytes).padStart(8)}  ${label}`),
+    ]);
+  });
+}

@@ -363,3 +363,30 @@ test('a link’s manifest, past its seal', async () => {
     stretchingIn(id, mutator.bytes(fromHex('01000100000301')));
   });
 });
+
+test('a zone file, and a stripe that lists other chunks than it has', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(FILE, { k: 2, r: 1 });
+  const file = JSON.parse(await vault.zones.export());
+  const files = { one: seededBytes(90), two: seededBytes(50) };
+  await store(vault, files, { scheme: 'caont-rs' });
+  await fuzz('zone file', 60, async (mutator) => {
+    const other = await world.copy().open(FILE);
+    await other.zones.import(JSON.stringify(mutator.json(file)));
+  });
+  const { keys } = await keysIn(world);
+  const cuts = [[90, 50, 64], [50, 90, 64], [140, 32, 32], [172, 32], [90, 50], [], undefined];
+  let turn = 0;
+  await fuzz('chunks', cuts.length, async () => {
+    const chunks = cuts[turn++ % cuts.length];
+    const altered = world.copy();
+    for (const name of world.names('A', 'records')) {
+      const record = await openRecord(keys, world.objectsAt('A').get(name));
+      const stripes = record.stripes.map((stripe) => ({ ...stripe, chunks }));
+      const bytes = await sealRecord(keys, { ...record, stripes });
+      for (const provider of NAMES) await replaceObject(altered, provider, name, bytes);
+    }
+    const opened = await altered.open(FILE);
+    expect(await collect(opened.read(await opened.get('one')))).toEqual(Buffer.from(files.one));
+  });
+});

@@ -18,10 +18,9 @@ export async function write(stage: Stage, device: Device, turns: number): Promis
     }
     const folder = random.pick(FOLDERS);
     const names = new Set(range(0, random.between(2, 3)).map(() => `f${random.between(1, 9)}`));
-    let files = [...names].map((name) => {
-      const size = random.pick([0, 80, 80, 200, 200, 600, 600, 2100]);
-      return ledger.add(folder + name, random.fill(new Uint8Array(size)), ledger.files.length);
-    });
+    let files = [...names].map((name) =>
+      ledger.add(folder + name, stage.habit.content(), ledger.files.length),
+    );
     for (let tries = 0; tries < 2; tries++) {
       if (await stage.attempt(device, (vault) => upload(stage, vault, files))) break;
       // Before the next try a file may change, in neither its size nor its time.
@@ -34,13 +33,28 @@ export async function write(stage: Stage, device: Device, turns: number): Promis
   }
 }
 
+/** Stores files and removes most of them, and leaves their stripes for later uploads to find. */
+export async function leaveGarbage(stage: Stage, device: Device): Promise<void> {
+  const { ledger, habit, world } = stage;
+  const files = range(0, 3).map((i) => ledger.add(`old${i}`, habit.content(), ledger.files.length));
+  await stage.attempt(device, async (vault) => {
+    await upload(stage, vault, files);
+    for (const { path } of files.slice(world.random.between(0, 1)))
+      await ledger.remove(vault, path);
+  });
+}
+
 async function upload(stage: Stage, vault: Vault, files: readonly SentFile[]): Promise<void> {
   const { world } = stage;
   const { random } = world;
-  const scheme = random.chance(0.15) ? 'aont-rs' : 'aes-rs';
   // A file survives as many losses as it has packs beyond k.
   const threshold = stage.layout.k + Math.max(1, stage.faulty);
-  const upload = vault.upload(files.map(sourceOf), { scheme, threshold, pauseWhenShort: false });
+  const options = stage.habit.options();
+  const upload = vault.upload(files.map(sourceOf), {
+    ...options,
+    threshold,
+    pauseWhenShort: false,
+  });
   if (random.chance(0.15)) {
     world.schedule(world.current, random.between(10, 200), () => {
       upload.pause();
@@ -49,11 +63,13 @@ async function upload(stage: Stage, vault: Vault, files: readonly SentFile[]): P
   }
   if (random.chance(0.05))
     world.schedule(world.current, random.between(10, 300), () => upload.cancel());
-  const { storedFiles, reusedBytes } = await upload.done;
+  const { storedFiles, reusedBytes, duplicateBytes } = await upload.done;
   if (storedFiles !== files.length) throw new Error('An upload ended without all its files.');
   for (const file of files) file.isAcknowledged = true;
   stage.count('files acknowledged', files.length);
   stage.count('uploads resumed', Math.sign(reusedBytes));
+  stage.count('uploads deduplicated', Math.sign(duplicateBytes));
+  stage.count(`uploads with ${options.scheme}`);
   await upload.settled;
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Core } from '../../src/engine/core/core.ts';
 import { messageOf } from '../../src/engine/errors.ts';
-import { collect, read, repair, write } from './actors.ts';
+import { collect, leaveGarbage, read, repair, write } from './actors.ts';
 import { CALM, type Mishaps } from './link.ts';
 import { Random } from './random.ts';
 import { installRuntime } from './runtime.ts';
@@ -51,6 +51,7 @@ async function play(stage: Stage): Promise<void> {
   const collector = (): Device => stage.device('collector', mishaps, random.pick([0, 2 * YEAR_MS]));
   const writer = device('writer');
   await stage.begin();
+  if (stage.habit.startsWithGarbage) await leaveGarbage(stage, stage.device('predecessor'));
   // Most runs are short, which tries more races for the time. The long ones build up more history.
   const isLong = random.chance(0.12);
   const extra = isLong ? 0.7 : 0.12;
@@ -81,7 +82,7 @@ async function audit(stage: Stage, device: Device): Promise<void> {
   const unreadable = await ledger.checkAll(vault);
   stage.count('unacknowledged versions that do not read', unreadable);
   if (stores.some(({ breaches }) => breaches.length > 0)) {
-    throw new Error('A provider was given two packs of one stripe.');
+    throw new Error('A provider was given two packs of one stripe, or two seats of the zone.');
   }
   if (mayCollect && stage.faulty === 0 && unreadable > 0) {
     throw new Error('A version that does not read has outlasted the collector.');

@@ -16,7 +16,13 @@ test('every acknowledged file reads back whole, whatever the seed', async () => 
   }
   const hazards = ['crashes', 'packs deleted', 'stripes repacked', 'repairs', 'uploads expired'];
   expect([...seen]).toEqual(
-    expect.arrayContaining([...hazards, 'uploads resumed', 'covered records deleted']),
+    expect.arrayContaining([
+      ...hazards,
+      'uploads resumed',
+      'covered records deleted',
+      'uploads deduplicated',
+      'uploads with lamassu',
+    ]),
   );
 }, 240_000);
 

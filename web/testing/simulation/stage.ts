@@ -10,6 +10,7 @@ import {
 } from '../../src/engine/index.ts';
 import { range } from '../../src/engine/util/lists.ts';
 import type { Tuning } from '../../src/engine/vault/tuning.ts';
+import { type Habit, pickHabit } from './habits.ts';
 import { Ledger } from './ledger.ts';
 import { CALM, linkTo, type Mishaps } from './link.ts';
 import { Store, VICES } from './store.ts';
@@ -39,6 +40,7 @@ export class Stage {
   readonly world: World;
   readonly ledger = new Ledger();
   readonly layout: (typeof LAYOUTS)[number];
+  readonly habit: Habit;
   readonly stores: Store[];
   readonly faulty: number;
   /** How often each thing happened, which shows what the seeds really exercise. */
@@ -52,11 +54,12 @@ export class Stage {
     this.world = world;
     this.#core = core;
     this.layout = random.pick(LAYOUTS);
+    this.habit = pickHabit(random);
     this.faulty = Math.min(this.layout.r, random.between(0, 3));
     const pageNames = random.pick([5, 1000, 1000, 1000]);
     this.stores = range(0, this.layout.providers).map(() => new Store(random, pageNames));
     this.#tuning = {
-      stripeBytes: 1000,
+      stripeBytes: this.habit.stripeBytes,
       inlineExtents: random.pick([1, 1024, 1024]),
       pageCharacters: random.pick([1000, 4000, 100_000]),
       tailRecords: random.pick([4, 8, 16]),

@@ -1,6 +1,6 @@
 import { ProviderError } from '../../src/engine/errors.ts';
 import type { ObjectKind, ObjectName } from '../../src/engine/format/names.ts';
-import { decodePackHead } from '../../src/engine/format/pack.ts';
+import { decodePackHead, sharingOf } from '../../src/engine/format/pack.ts';
 import type { ByteRange, ListPage } from '../../src/engine/providers/provider.ts';
 import type { Bytes } from '../../src/engine/util/bytes.ts';
 import type { Random } from './random.ts';
@@ -13,12 +13,13 @@ export class Store {
   vice: (typeof VICES)[number] | undefined;
   viceRate = 0;
   deletedRecords = 0;
-  /** Breaches of the rule that a provider gets at most one pack of a stripe. */
+  /** Breaches of the rule that a provider gets at most one pack of a stripe, and one piece of a chunk. */
   readonly breaches: string[] = [];
   readonly #random: Random;
   /** Small pages let a listing straddle other requests. */
   readonly #pageNames: number;
   readonly #packOfStripe = new Map<string, ObjectName>();
+  #seat: number | undefined;
 
   constructor(random: Random, pageNames: number) {
     this.#random = random;
@@ -27,7 +28,11 @@ export class Store {
 
   put(name: ObjectName, bytes: Bytes): void {
     if (name.startsWith('packs/')) {
-      const { stripeId } = decodePackHead(bytes);
+      const { stripeId, schemeCode, index } = decodePackHead(bytes);
+      if (sharingOf(schemeCode) !== 'none') {
+        this.#seat ??= index;
+        if (this.#seat !== index) this.breaches.push(stripeId);
+      }
       if ((this.#packOfStripe.get(stripeId) ?? name) !== name) this.breaches.push(stripeId);
       this.#packOfStripe.set(stripeId, name);
     }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
 import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, sourcesOf, store } from '../../../../testing/rig.ts';
@@ -250,4 +250,19 @@ describe('freeing space', () => {
     await expectFiles(await world.open(FILE), { file: BYTES });
     expect((await vault.get('file')).earlier).toEqual([]);
   });
+});
+
+test('a file that goes back and forth between stripes is read with few requests', async () => {
+  const { world, vault } = await begin({});
+  const options = { scheme: 'caont-rs', chunking: { averageBytes: 4 * KIB, fixed: true } };
+  await store(vault, { first: BYTES }, options);
+  const file = BYTES.map((byte, i) => (i % (8 * KIB) === 0 ? ~byte : byte));
+  await store(vault, { file }, options);
+  expect((await vault.get('file')).extents.length).toBeGreaterThan(100);
+  const get = vi.spyOn(world.objectsAt('a'), 'get');
+  await expectFiles(vault, { file });
+  expect(get.mock.calls.length).toBeLessThanOrEqual(4);
+  const wanted = { offset: 5000, length: 99_999 };
+  const part = await fetchFile(vault, 'file', { range: wanted });
+  expect(digest(part)).toBe(digest(file.subarray(5000, 104_999)));
 });

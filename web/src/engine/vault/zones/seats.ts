@@ -1,12 +1,26 @@
+import * as v from 'valibot';
+import { newerFormat } from '../../errors.ts';
+import { integer } from '../../format/fields.ts';
 import { SCHEMES } from '../../schemes/registry.ts';
 import { toHex } from '../../util/bytes.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { ValueTable } from '../catalog/values.ts';
 import type { Charter } from '../root.ts';
-import { maySit, membersOf, seating, type Zone, zoneKeyOf, zoneSchema } from './zone.ts';
+import {
+  maySit,
+  membersOf,
+  seating,
+  ZONE_VERSION,
+  type Zone,
+  zoneKeyOf,
+  zoneSchema,
+} from './zone.ts';
 
 /** Every zone that the vault has used, by id. Stripes of earlier ones still need their seats. */
-export const ZONES = new ValueTable<Zone>('zones/', zoneSchema);
+export const ZONES = new ValueTable<Zone | { version: number }>(
+  'zones/',
+  v.union([zoneSchema, v.object({ version: integer(ZONE_VERSION + 1) })]),
+);
 
 /** For each zone key, the provider that takes each piece. */
 export type Seats = ReadonlyMap<string, readonly string[]>;
@@ -32,7 +46,10 @@ export function successionIn(
 export function storedZones(catalog: Catalog): Promise<Map<string, Zone>> {
   return catalog.read(async (view) => {
     const zones = new Map<string, Zone>();
-    for await (const [id, zone] of ZONES.list(view)) zones.set(id, zone);
+    for await (const [id, zone] of ZONES.list(view)) {
+      if (!('seats' in zone)) throw newerFormat('A zone of this vault', zone.version);
+      zones.set(id, zone);
+    }
     return zones;
   });
 }

@@ -8,8 +8,8 @@ const SLICE_BYTES = { least: 256 * KIB, most: 4 * MIB };
 /** Of playing time. A player takes a slice whole, so a longer one would only overshoot. */
 const MOST_SLICE_SECONDS = 2;
 const SLICE_MS = { growBelow: 1000, shrinkAbove: 4000 };
-/** Left alone, a browser reads a minute or more ahead. */
-const SECONDS_AHEAD = { paused: 2, playing: 10 };
+/** A browser would read up to a minute ahead of any jump. Here that grows with the time watched since. */
+const SECONDS_AHEAD = { least: 2, most: 60 };
 /** Firefox ends a service worker whose request waits 30 s. A crumb then keeps the player content. */
 const MOST_WAIT_MS = 20_000;
 const CRUMB_BYTES = 32 * KIB;
@@ -18,7 +18,7 @@ const HAVE_FUTURE_DATA = 3;
 
 export type Player = Pick<
   HTMLMediaElement,
-  'buffered' | 'currentTime' | 'duration' | 'paused' | 'playbackRate' | 'readyState' | 'seeking'
+  'buffered' | 'currentTime' | 'duration' | 'playbackRate' | 'played' | 'readyState' | 'seeking'
 >;
 
 /** Answers a player's range requests, a slice at a time, and no further ahead than it needs. */
@@ -39,7 +39,7 @@ export class MediaFeed {
     const number = ++this.#asks;
     const read = (most: number): Promise<Bytes> =>
       readBytes(this.#file, { offset, length: Math.min(most, ask.length) }, signal);
-    // A player that is further on after a jump has given this request up.
+    // A player that has jumped has given up its earlier request, and nothing says so.
     const isOvertaken = (): boolean => number !== this.#asks;
     const deadline = performance.now() + MOST_WAIT_MS;
     while (this.#hasEnough()) {
@@ -66,13 +66,18 @@ export class MediaFeed {
   }
 
   #hasEnough(): boolean {
-    const { buffered, currentTime, paused, playbackRate, readyState, seeking } = this.#player;
+    const { buffered, currentTime, playbackRate, played, readyState, seeking } = this.#player;
     if (seeking || readyState < HAVE_FUTURE_DATA) return false;
-    const until =
-      currentTime + (paused ? SECONDS_AHEAD.paused : SECONDS_AHEAD.playing * playbackRate);
-    for (let i = 0; i < buffered.length; i++) {
-      if (buffered.start(i) <= currentTime && buffered.end(i) >= until) return true;
-    }
-    return false;
+    const watched = currentTime - stretchAround(currentTime, played).start;
+    const wanted = Math.min(SECONDS_AHEAD.most, SECONDS_AHEAD.least * playbackRate + watched);
+    return stretchAround(currentTime, buffered).end >= currentTime + wanted;
   }
+}
+
+function stretchAround(time: number, ranges: TimeRanges): { start: number; end: number } {
+  for (let i = 0; i < ranges.length; i++) {
+    const [start, end] = [ranges.start(i), ranges.end(i)];
+    if (start <= time && time <= end) return { start, end };
+  }
+  return { start: time, end: time };
 }

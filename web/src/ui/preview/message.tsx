@@ -1,5 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
+import { stageOf } from './viewer.ts';
 
 interface Props {
   icon: LucideIcon;
@@ -9,8 +10,16 @@ interface Props {
 
 /** Stands where the file would be shown. */
 export function Message({ icon: Icon, title, children }: Props): ReactNode {
+  const message = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const element = message.current;
+    // Or the focus would go with the button that was pressed, and the preview's keys with it.
+    return () => {
+      if (element?.matches(':focus-within')) stageOf(element).focus();
+    };
+  }, []);
   return (
-    <div className="preview-message">
+    <div ref={message} className="preview-message">
       <span className="emblem">
         <Icon size={26} />
       </span>

@@ -1,5 +1,6 @@
 import { type PDFDocumentProxy, TextLayer } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { memo, type ReactNode, useEffect, useRef, useState } from 'react';
+import { stageOf } from './viewer.ts';
 
 /** Phones refuse a much larger canvas. */
 const MOST_PIXELS = 12_000_000;
@@ -23,7 +24,7 @@ export const PdfPage = memo(({ pdf, number, width, likelyShape }: Props): ReactN
     const element = sheet.current as HTMLDivElement;
     const observer = new IntersectionObserver(
       (changes) => setIsNear(changes.at(-1)?.isIntersecting ?? false),
-      { root: element.closest('.preview-stage'), rootMargin: '100% 0px' },
+      { root: stageOf(element), rootMargin: '100% 0px' },
     );
     observer.observe(element);
     return () => observer.disconnect();

@@ -8,7 +8,7 @@ import { Loading } from './loading.tsx';
 import { openPdf, type PasswordAsk } from './pdf-document.ts';
 import { PdfPage } from './pdf-page.tsx';
 import { PdfPassword } from './pdf-password.tsx';
-import { Unshowable, useOpened, type ViewerProps } from './viewer.ts';
+import { stageOf, Unshowable, useOpened, type ViewerProps } from './viewer.ts';
 
 const MOST_PAGES = 20_000;
 const MOST_FITTED_WIDTH = 900;
@@ -105,9 +105,4 @@ function Pages({ pdf, likelyShape }: { pdf: PDFDocumentProxy; likelyShape: numbe
       </div>
     </>
   );
-}
-
-/** What scrolls. */
-function stageOf(element: HTMLElement): HTMLElement {
-  return element.closest('.preview-stage') as HTMLElement;
 }

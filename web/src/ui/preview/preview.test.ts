@@ -72,7 +72,7 @@ test('a player gets growing slices, small ones after a jump, and none while it h
     buffered,
     currentTime: 0,
     duration: 16,
-    paused: true,
+    played: { length: 1, start: () => 0, end: () => 2 },
     playbackRate: 1,
     readyState: 4,
     seeking: false,
@@ -87,10 +87,10 @@ test('a player gets growing slices, small ones after a jump, and none while it h
   buffered.length = 1;
   const held = ask(MIB);
   expect(await Promise.race([held, sleep(250)])).toBeUndefined();
-  player.paused = false;
+  player.currentTime = 2;
   expect(await held).toBe(256);
 
-  player.paused = true;
+  player.currentTime = 0;
   const givenUp = ask(2 * MIB);
   player.seeking = true;
   expect(await givenUp).toBe(32);

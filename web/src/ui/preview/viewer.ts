@@ -46,3 +46,8 @@ export function useOpened<Value>(
   }, [open, onError]);
   return value;
 }
+
+/** What scrolls around a viewer. */
+export function stageOf(element: HTMLElement): HTMLElement {
+  return element.closest('.preview-stage') as HTMLElement;
+}

@@ -7,9 +7,13 @@ import { MemoryCache } from '../platform/memory-cache.ts';
 import { causeOf } from './failures.ts';
 import { warn } from './output.ts';
 
+export function cacheFolder(given: string | undefined): string {
+  return given ?? join(userCacheFolder(), 'strew');
+}
+
 /** A cache only saves time, so a folder that cannot hold one must not keep anyone from a vault. */
 export async function openCache(given: string | undefined, name: string): Promise<Cache> {
-  const folder = given ?? join(userCacheFolder(), 'strew');
+  const folder = cacheFolder(given);
   try {
     return await DiskCache.open(folder, name);
   } catch (error) {

@@ -1,5 +1,6 @@
-import type { Command } from 'commander';
-import { nonEmpty } from './arguments.ts';
+import { type Command, Option } from 'commander';
+import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
+import { nonEmpty, typedRange } from './arguments.ts';
 
 /** Commander's parsers are what give the options their types. */
 export type OptionsOf = <Options>(command: Command) => Options;
@@ -19,4 +20,12 @@ export function withCopiesOption(command: Command): Command {
     'read copies of providers’ data in DIR or below it, with no server (may be repeated)',
     (folder: string, earlier: string[] = []) => [...earlier, nonEmpty(folder)],
   );
+}
+
+export function withReadOptions(command: Command): Command {
+  return command
+    .option('--range <FIRST-LAST>', 'only these bytes, from 0 and with both ends', typedRange)
+    .addOption(
+      new Option('--mode <MODE>', 'which providers to ask').choices(READ_MODES).default('hedged'),
+    );
 }

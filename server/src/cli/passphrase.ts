@@ -1,3 +1,5 @@
+import { openSync } from 'node:fs';
+import { ReadStream } from 'node:tty';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 import { Interrupted } from './interruption.ts';
 
@@ -5,7 +7,9 @@ export function passphraseFromEnvironment(): string | undefined {
   return process.env.STREW_PASSPHRASE || undefined;
 }
 
-export function askPassphrase(signal: AbortSignal): Promise<string> {
+export async function askPassphrase(signal: AbortSignal): Promise<string> {
+  const keyboard = openKeyboardBesidePipe();
+  if (keyboard) return prompt('Passphrase:', signal, keyboard).finally(() => keyboard.destroy());
   requireTerminal('This vault needs its passphrase. Set STREW_PASSPHRASE, or run in a terminal.');
   return prompt('Passphrase:', signal);
 }
@@ -49,11 +53,21 @@ function requireTerminal(otherwise: string): void {
   if (!process.stdin.isTTY) throw new StrewError('passphrase', otherwise);
 }
 
-async function prompt(message: string, signal: AbortSignal): Promise<string> {
+/** The terminal of a command whose standard input is its data, as in "tar c . | strew put - x". */
+function openKeyboardBesidePipe(): ReadStream | undefined {
+  if (process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  try {
+    return new ReadStream(openSync('/dev/tty', 'r'));
+  } catch {
+    return undefined;
+  }
+}
+
+async function prompt(message: string, signal: AbortSignal, input?: ReadStream): Promise<string> {
   const { default: password } = await import('@inquirer/password');
   const validate = (text: string): true | string => text !== '' || 'It must not be empty.';
   try {
-    return await password({ message, validate }, { output: process.stderr, signal });
+    return await password({ message, validate }, { input, output: process.stderr, signal });
   } catch (error) {
     // The prompt reads Ctrl-C as a key, so no signal arrives.
     const wasCancelled = error instanceof Error && error.name === 'ExitPromptError';

@@ -1,8 +1,14 @@
 import { createRequire } from 'node:module';
-import { Command, Option } from 'commander';
-import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
-import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
-import { examples, type OptionsOf, vaultCommand, withCopiesOption } from './command-parts.ts';
+import { Command } from 'commander';
+import { nonEmpty, wholeNumber } from './arguments.ts';
+import {
+  examples,
+  type OptionsOf,
+  vaultCommand,
+  withCopiesOption,
+  withReadOptions,
+} from './command-parts.ts';
+import { addDriveCommands, clashOption } from './drive-program.ts';
 import { addLinkCommands } from './link-program.ts';
 import { addMirrorCommands } from './mirror/program.ts';
 import { addProviderCommands } from './provider-program.ts';
@@ -37,6 +43,7 @@ export function buildProgram(signal: AbortSignal): Command {
   addServerCommands(program.commandsGroup('Servers:'), optionsOf);
   addFileCommands(program.commandsGroup('Files:'), optionsOf);
   addLinkCommands(program.commandsGroup('Files:'), optionsOf);
+  addDriveCommands(program.commandsGroup('Organising:'), optionsOf);
   addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
   addZoneCommands(program.commandsGroup('Deduplication:'), optionsOf);
   addUpkeepCommands(program.commandsGroup('Upkeep:'), optionsOf);
@@ -68,18 +75,20 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
       'Stores SOURCE as PATH. Entries that cannot be stored are listed, the rest is stored, and ' +
         'the exit code is 1.',
     )
-    .argument('<SOURCE>', 'a file or a folder', nonEmpty)
+    .argument('<SOURCE>', 'a file or a folder; "-" is standard input', nonEmpty)
     .argument('[PATH]', 'its path in the vault; ending in "/", its folder (default: its own name)')
     .option(
       '--threshold <W>',
       'providers that must take the data (default: n − r + 1)',
       wholeNumber,
     )
+    .addOption(clashOption('a file gets a new version'))
     .addHelpText(
       'after',
       examples(
         'put ~/Photos',
         'put tax.pdf papers/2025/',
+        'put - backups/db.sql < dump',
         'put will.pdf --scheme shamir --z 2',
         'put backup.tar --scheme caont-rs',
       ),
@@ -88,7 +97,7 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     (await import('./commands/put.ts')).put(source, path, optionsOf(put)),
   );
 
-  const get = withCopiesOption(vaultCommand(program, 'get'))
+  const get = withReadOptions(withCopiesOption(vaultCommand(program, 'get')))
     .summary('restore a file or a folder')
     .description(
       'Restores PATH as TARGET, whole or not at all. A file replaces a file, or goes inside a ' +
@@ -96,11 +105,7 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
     )
     .argument('<PATH>', 'a file or a folder in the vault')
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
-    .option('--range <FIRST-LAST>', 'only these bytes, from 0 and with both ends', typedRange)
     .option('--partial', 'verify first, and leave out a folder’s files that cannot be read')
-    .addOption(
-      new Option('--mode <MODE>', 'which providers to ask').choices(READ_MODES).default('hedged'),
-    )
     .addHelpText(
       'after',
       examples('get Photos ./restored', 'get papers/tax.pdf .', 'get big.log - --range 0-1023'),
@@ -121,9 +126,12 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
 
   const rm = vaultCommand(program, 'rm')
     .summary('remove a file or a folder')
-    .description('Removes a file with all its versions, or a folder with everything in it.')
+    .description(
+      'Removes a file with all its versions, or a folder with everything in it, for good.',
+    )
     .argument('<PATH>', 'a file or a folder in the vault')
-    .addHelpText('after', examples('rm papers/tax.pdf'));
+    .option('--trash', 'move it to the trash instead')
+    .addHelpText('after', examples('rm papers/tax.pdf', 'rm Photos --trash'));
   rm.action(async (path: string) => (await import('./commands/rm.ts')).rm(path, optionsOf(rm)));
 
   const pending = vaultCommand(program, 'pending')
@@ -136,8 +144,8 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
   const gc = vaultCommand(program, 'gc')
     .summary('free the space of removed files')
     .description(
-      'Deletes the packs that nothing needs, and repacks stripes that are mostly unused. It is ' +
-        'safe beside other devices, and may be stopped at any time.',
+      'Removes what has outlasted its retention, deletes the packs that nothing needs, and repacks ' +
+        'stripes that are mostly unused. It is safe beside other devices, and may be stopped at any time.',
     )
     .option('--accept-loss', 'give up, for good, what missing catalog records stored')
     .addHelpText('after', examples('gc', 'gc --json'));

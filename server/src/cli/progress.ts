@@ -13,7 +13,7 @@ export interface Progress {
 }
 
 /** `fraction` is from 0 to 1. */
-type Show = (fraction: number, figures: string) => void;
+export type Show = (fraction: number, figures: string) => void;
 
 /** Shows a bar on standard error while `task` runs, if that is a terminal. */
 export async function withStatus<Result>(task: (show: Show) => Promise<Result>): Promise<Result> {

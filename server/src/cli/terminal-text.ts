@@ -2,12 +2,6 @@
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Cs}\p{Bidi_Control}]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
-/** Sweden writes 2025-01-31 14:05. */
-export const LOCAL_TIME = new Intl.DateTimeFormat('sv-SE', {
-  dateStyle: 'short',
-  timeStyle: 'short',
-});
-
 /** One line that a terminal shows rather than obeys. The escapes are JSON's. */
 export function printable(text: string): string {
   return text.replace(

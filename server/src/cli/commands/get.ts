@@ -14,6 +14,7 @@ import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.
 import { inStorageOrder } from '../../../../web/src/engine/vault/download.ts';
 import type { TypedRange } from '../arguments.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
+import { setModified } from '../local/drafts.ts';
 import { isStandardOutput, restoreFile } from '../local/restore-file.ts';
 import { restoreFolder } from '../local/restore-folder.ts';
 import { printResult, warn, writeOutput } from '../output.ts';
@@ -40,13 +41,21 @@ interface Restored {
   skipped?: string[] | undefined;
 }
 
-export async function get(path: string, target: string, options: GetOptions): Promise<void> {
+export function get(path: string, target: string, options: GetOptions): Promise<void> {
+  return getEntry(target, options, (vault) => vault.get(path));
+}
+
+export async function getEntry(
+  target: string,
+  options: GetOptions,
+  find: (vault: Vault) => Promise<Entry>,
+): Promise<void> {
   const isStreamed = await isStandardOutput(target);
   if (isStreamed && options.json) {
     throw new StrewError('invalid', 'The file and --json cannot both go to standard output.');
   }
   await withVault(options, async (vault) => {
-    const entry = await vault.get(path);
+    const entry = await find(vault);
     if (isStreamed) {
       await streamFile(vault, asFile(entry, 'go to standard output'), options);
       warnOfAbsentProviders(vault);
@@ -118,6 +127,8 @@ async function getFolder(
     () => progress,
     () => restoreFolder(target, { path: folder.path, entries, readAll }, signal),
   );
+  // A target that was there may be someone else's, such as a mount point.
+  if (folder.path !== '') await setModified(target, folder.modified).catch(() => {});
   return {
     target,
     files: sizes.length,

@@ -9,6 +9,7 @@ import {
 } from '../../../../web/src/engine/index.ts';
 import { sum } from '../../../../web/src/engine/util/lists.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { localTime } from '../entry-text.ts';
 import { failingAs } from '../failures.ts';
 import { targetFor } from '../local/link-target.ts';
 import { isStandardOutput, restoreFile } from '../local/restore-file.ts';
@@ -16,7 +17,7 @@ import { restoreFolder } from '../local/restore-folder.ts';
 import { printResult, warn, writeOutput } from '../output.ts';
 import { askLinkPassword } from '../passphrase.ts';
 import { counted, withProgress } from '../progress.ts';
-import { alignColumns, LOCAL_TIME } from '../terminal-text.ts';
+import { alignColumns } from '../terminal-text.ts';
 import { platformFor, type VaultOptions, warnOfProblem } from '../vault-access.ts';
 
 export interface LinkGetOptions extends VaultOptions {
@@ -75,8 +76,8 @@ export function ls(url: string, options: VaultOptions): Promise<void> {
       .map((it) => ({ ...it, size: it.type === 'file' ? it.size : undefined, offset: undefined }));
     const rows = entries.map(({ size, modified, path }) =>
       size === undefined
-        ? ['-', LOCAL_TIME.format(modified), `${path}/`]
-        : [formatBytes(size), LOCAL_TIME.format(modified), path],
+        ? ['-', localTime(modified), `${path}/`]
+        : [formatBytes(size), localTime(modified), path],
     );
     const listed = entries.map((it) => ({ ...it, modified: new Date(it.modified).toISOString() }));
     await printResult(options, { name, type, entries: listed }, alignColumns(rows, [0]));

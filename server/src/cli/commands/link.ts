@@ -13,15 +13,15 @@ import {
   describeRevocation,
   REACH_WARNINGS,
 } from '../../../../web/src/engine/vault/links/words.ts';
+import { localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
 import { PartlyDone } from '../failures.ts';
 import { note, printResult, warn } from '../output.ts';
 import { chooseLinkPassword } from '../passphrase.ts';
 import { withProgress } from '../progress.ts';
 import { loadProvidersFile } from '../providers-file.ts';
-import { alignColumns, LOCAL_TIME } from '../terminal-text.ts';
+import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-const SHORT_ID_DIGITS = 8;
 const TRY_OUT_APP = 'http://127.0.0.1:7400/';
 
 export interface LinkOptions extends VaultOptions {
@@ -66,7 +66,7 @@ export function ls(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const links = await vault.links.list();
     const rows = alignColumns(
-      links.map((it) => [shortId(it), LOCAL_TIME.format(it.created), amountOf(it), it.path || '/']),
+      links.map((it) => [shortId(it), localTime(it.created), amountOf(it), it.path || '/']),
     );
     const lines = links.flatMap((link, i) => [rows[i] ?? '', `  ${stateOf(link)}`]);
     await printResult(

@@ -1,7 +1,6 @@
 import type { Entry, Vault } from '../../../../web/src/engine/index.ts';
-import { formatBytes } from '../../../../web/src/engine/util/text.ts';
+import { entryJson, entryLines } from '../entry-text.ts';
 import { printResult } from '../output.ts';
-import { alignColumns, LOCAL_TIME } from '../terminal-text.ts';
 import {
   entriesBelow,
   type VaultOptions,
@@ -18,24 +17,13 @@ export function ls(path: string | undefined, options: LsOptions): Promise<void> 
     const { recursive = false } = options;
     const top = await vault.get(path ?? '');
     const entries = await entriesAt(vault, top, recursive);
-    const rows = entries.map((entry) => [
-      entry.type === 'file' ? formatBytes(entry.size) : '-',
-      LOCAL_TIME.format(entry.modified),
-      (recursive ? entry.path : entry.name) + (entry.type === 'folder' ? '/' : ''),
-    ]);
     warnOfAbsentProviders(vault);
-    const result = { path: top.path, entries: entries.map(toJson) };
-    await printResult(options, result, alignColumns(rows, [0]));
+    const result = { path: top.path, entries: entries.map(entryJson) };
+    await printResult(options, result, entryLines(entries, recursive ? 'path' : 'name'));
   });
 }
 
 async function entriesAt(vault: Vault, top: Entry, recursive: boolean): Promise<Entry[]> {
   if (top.type === 'file') return [top];
   return recursive ? entriesBelow(vault, top) : vault.list(top);
-}
-
-function toJson(entry: Entry): object {
-  const { type, name, path } = entry;
-  const size = entry.type === 'file' ? entry.size : undefined;
-  return { type, name, path, size, modified: new Date(entry.modified).toISOString() };
 }

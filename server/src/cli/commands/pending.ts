@@ -1,9 +1,8 @@
 import { joinPath, type PendingUpload, StrewError } from '../../../../web/src/engine/index.ts';
 import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { SHORT_ID_DIGITS } from '../entry-text.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
-
-const SHORT_ID_DIGITS = 8;
 
 export interface PendingOptions extends VaultOptions {
   discard?: string;

@@ -1,12 +1,15 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import {
+  type Chunking,
+  type ClashChoice,
   type Coding,
   type CodingWish,
   cleanPath,
   joinPath,
   pieceCount,
   piecesNeeded,
+  type Source,
   StrewError,
   schemeById,
   splitPath,
@@ -16,11 +19,14 @@ import {
   type Vault,
 } from '../../../../web/src/engine/index.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { cacheFolder } from '../cache-folder.ts';
 import { askedChunking, type ChunkingOptions } from '../chunking-choice.ts';
 import { formatCoding, formatLosses } from '../coding-text.ts';
+import { refuseClash } from '../editing.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { fileSource } from '../local/file-source.ts';
 import { type Scan, SPECIAL_FILE, scanFolder } from '../local/scan.ts';
+import { withSpool } from '../local/spool.ts';
 import { printResult, warn } from '../output.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import {
@@ -33,6 +39,22 @@ import {
 
 export interface PutOptions extends VaultOptions, CodingWish, ChunkingOptions {
   threshold?: number;
+  onClash?: ClashChoice;
+}
+
+interface Method {
+  coding: Coding;
+  chunking: Chunking | undefined;
+}
+
+/** What is to be stored, once its clashes are settled. */
+interface Plan extends Scan {
+  /** As it was typed. */
+  source: string;
+  /** What it becomes. */
+  path: string;
+  /** The paths that were taken. */
+  clashes: string[];
 }
 
 export async function put(
@@ -40,55 +62,124 @@ export async function put(
   typedPath: string | undefined,
   options: PutOptions,
 ): Promise<void> {
-  const { scheme, k, r, z, threshold, signal } = options;
+  if (source === '-') return putInput(typedPath, options);
   const unreadable = failingAs(`Cannot read ${quote(source)}`);
   // Before the passphrase is asked for, so that a mistyped SOURCE shows at once.
   const isFolder = (await stat(source).catch(unreadable)).isDirectory();
   const path = destinationOf(source, typedPath, isFolder);
   await withVault(options, async (vault) => {
-    const coding = chooseAskedCoding(vault, { scheme, k, r, z });
-    const chunking = await askedChunking(vault, options);
-    const scanning = isFolder ? scanFolder(source, path, signal) : scanFile(source, path);
+    const method = await methodFor(vault, options);
+    const scanning = isFolder ? scanFolder(source, path, options.signal) : scanFile(source, path);
     const scan = await scanning.catch(unreadable);
-    const { folder } = splitPath(path);
-    const upload = vault.upload(scan.sources, {
-      ...coding,
-      chunking,
-      threshold,
-      folder,
-      keepAllPacks: true,
-    });
-    const survives = await withProgress(
-      () => progressOf(upload),
-      () => finish(vault, upload),
-    );
-    signal.throwIfAborted();
-    const progress = upload.progress();
-    const { storedFiles: files, storedBytes: bytes, reusedBytes, skipped: refused } = progress;
-    const whole = refused.find((it) => it.path === path);
-    if (whole) throw cannotStore(source, path, whole.cause);
-    const skipped = [...scan.skipped, ...refused];
-    for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
-    if (survives < coding.r) warnOfWeakness(vault, upload, survives);
-    else warnOfAbsentProviders(vault);
-    const resumed = `Resumed an earlier upload, which had sent ${formatBytes(reusedBytes)}.`;
-    const { newBytes, duplicateBytes } = progress;
-    await printResult(
-      options,
-      { path, files, bytes, newBytes, duplicateBytes, reusedBytes, coding, survives, skipped },
-      [
-        ...(reusedBytes > 0 ? [resumed] : []),
-        `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
-          `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
-        ...describeNews(coding, progress),
-      ],
-    );
-    if (skipped.length > 0) {
-      throw new PartlyDone(
-        `Skipped ${count(skipped.length, 'entry', 'entries')}; stored the rest.`,
-      );
-    }
+    const settled = await settleClashes(vault, scan.sources, options);
+    const top = path === '' ? path : (settled.sources[0]?.path ?? path);
+    await store(vault, method, { ...scan, ...settled, source, path: top }, options);
   });
+}
+
+async function putInput(typedPath: string | undefined, options: PutOptions): Promise<void> {
+  const wanted = cleanPath(typedPath ?? '');
+  if (wanted === '' || typedPath?.endsWith('/')) {
+    throw new StrewError(
+      'invalid',
+      'Standard input needs a PATH with a name, such as "dumps/db.sql".',
+    );
+  }
+  await withVault(options, async (vault) => {
+    const method = await methodFor(vault, options);
+    // Before any is read, since a pipe cannot give its data twice.
+    if (vault.readOnly) throw vault.readOnly;
+    const arrival = { type: 'file' as const, path: wanted };
+    const [obstacle] = (await vault.clashes.ofUpload([arrival])).filter((it) => !it.canMerge);
+    if (obstacle && !options.onClash) refuseClash(obstacle);
+    const { sources, clashes } = await settleClashes(vault, [arrival], options);
+    const { path } = sources[0] ?? arrival;
+    const plan = { source: '-', path, clashes, skipped: [] };
+    if (sources.length === 0) return store(vault, method, { ...plan, sources: [] }, options);
+    await withSpool(cacheFolder(options.cache), options.signal, (spool) =>
+      store(vault, method, { ...plan, sources: [spool.sourceAt(path)] }, options),
+    );
+  });
+}
+
+async function methodFor(vault: Vault, options: PutOptions): Promise<Method> {
+  const { scheme, k, r, z } = options;
+  const coding = chooseAskedCoding(vault, { scheme, k, r, z });
+  return { coding, chunking: await askedChunking(vault, options) };
+}
+
+async function settleClashes<Item extends Pick<Source, 'path' | 'type'>>(
+  vault: Vault,
+  sources: Item[],
+  { onClash }: PutOptions,
+): Promise<{ sources: Item[]; clashes: string[] }> {
+  const clashes: string[] = [];
+  if (!onClash) return { sources, clashes };
+  const settled = await vault.clashes.resolve(sources, ({ path }) => {
+    clashes.push(path);
+    return onClash;
+  });
+  return { sources: settled, clashes };
+}
+
+async function store(
+  vault: Vault,
+  { coding, chunking }: Method,
+  plan: Plan,
+  options: PutOptions,
+): Promise<void> {
+  const { source, path, clashes } = plan;
+  const { threshold, onClash, signal } = options;
+  const { folder } = splitPath(path);
+  const upload = vault.upload(plan.sources, {
+    ...coding,
+    chunking,
+    threshold,
+    folder,
+    keepAllPacks: true,
+  });
+  const survives = await withProgress(
+    () => progressOf(upload),
+    () => finish(vault, upload),
+  );
+  signal.throwIfAborted();
+  const progress = upload.progress();
+  const { storedFiles: files, storedBytes: bytes, reusedBytes, skipped: refused } = progress;
+  const whole = refused.find((it) => it.path === path);
+  if (whole) throw cannotStore(source, path, whole.cause);
+  const skipped = [...plan.skipped, ...refused];
+  for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
+  if (survives < coding.r) warnOfWeakness(vault, upload, survives);
+  else warnOfAbsentProviders(vault);
+  const lines = [
+    reusedBytes > 0 && `Resumed an earlier upload, which had sent ${formatBytes(reusedBytes)}.`,
+    clashes.length > 0 && `The vault had ${count(clashes.length, 'name')} already: ${onClash}.`,
+    plan.sources.length === 0 && clashes.length > 0
+      ? 'Stored nothing.'
+      : `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
+        `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
+    ...describeNews(coding, progress),
+  ];
+  const { newBytes, duplicateBytes } = progress;
+  const result = {
+    path,
+    files,
+    bytes,
+    newBytes,
+    duplicateBytes,
+    reusedBytes,
+    coding,
+    survives,
+    skipped,
+  };
+  await printResult(
+    options,
+    { ...result, ...(onClash && { clashes }) },
+    lines.filter((it) => it !== false),
+  );
+  if (skipped.length > 0) {
+    throw new PartlyDone(`Skipped ${count(skipped.length, 'entry', 'entries')}; stored the rest.`);
+  }
 }
 
 function describeNews(

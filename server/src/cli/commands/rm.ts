@@ -1,13 +1,18 @@
 import { count, quote } from '../../../../web/src/engine/util/text.ts';
+import { edit } from '../editing.ts';
 import { printResult } from '../output.ts';
-import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+import { type VaultOptions, withVault } from '../vault-access.ts';
+import { addToTrash } from './trash.ts';
 
-export function rm(path: string, options: VaultOptions): Promise<void> {
+export interface RmOptions extends VaultOptions {
+  trash?: boolean;
+}
+
+export function rm(path: string, options: RmOptions): Promise<void> {
+  if (options.trash) return addToTrash([path], options);
   return withVault(options, async (vault) => {
     const entry = await vault.get(path);
-    const files = await vault.remove(entry);
-    await vault.settled();
-    warnOfAbsentProviders(vault);
+    const files = await edit(vault, (it) => vault.remove(entry, it));
     const contents = entry.type === 'folder' ? `, with ${count(files, 'file')}` : '';
     await printResult(options, { path: entry.path, files }, [
       `Removed ${quote(entry.path)}${contents}.`,

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { open, rm } from 'node:fs/promises';
+import { open, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Bytes } from '../../../../web/src/engine/index.ts';
 import { uninterrupted } from '../interruption.ts';
@@ -16,13 +16,13 @@ export interface NewFile {
  * Gives `task` an unused path in `folder`, and deletes whatever it leaves there. The name owes
  * nothing to the target's, which may be as long as a name can be.
  */
-export async function withDraft(
+export async function withDraft<Result>(
   folder: string,
-  task: (draft: string) => Promise<void>,
-): Promise<void> {
+  task: (draft: string) => Promise<Result>,
+): Promise<Result> {
   const draft = join(folder, `.strew-${randomBytes(8).toString('hex')}.part`);
   try {
-    await task(draft);
+    return await task(draft);
   } finally {
     await uninterrupted(() => rm(draft, { recursive: true, force: true }));
   }
@@ -46,6 +46,10 @@ export async function createFile(
   } finally {
     await file.close();
   }
+}
+
+export function setModified(path: string, modified: number): Promise<void> {
+  return utimes(path, new Date(), asSeconds(modified));
 }
 
 /**

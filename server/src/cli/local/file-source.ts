@@ -39,7 +39,8 @@ async function readUnchanged(
   }
 }
 
-async function fill(file: FileHandle, offset: number, target: Bytes): Promise<boolean> {
+/** False if the file ends first. */
+export async function fill(file: FileHandle, offset: number, target: Bytes): Promise<boolean> {
   for (let filled = 0; filled < target.length; ) {
     const { bytesRead } = await file.read(target, filled, target.length - filled, offset + filled);
     if (bytesRead === 0) return false;

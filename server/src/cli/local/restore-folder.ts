@@ -5,7 +5,7 @@ import { quote } from '../../../../web/src/engine/util/text.ts';
 import { errnoOf, ignoring } from '../../storage/files.ts';
 import { systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
-import { createFile, withDraft } from './drafts.ts';
+import { createFile, setModified, withDraft } from './drafts.ts';
 import { pathInside } from './safe-path.ts';
 
 interface StoredFile {
@@ -21,7 +21,7 @@ export interface StoredFolder<File extends StoredFile> {
   /** In the vault or the link. */
   path: string;
   /** Everything below it, each folder before its contents, and the files in the order to read them. */
-  entries: readonly (File | { type: 'folder'; path: string })[];
+  entries: readonly (File | { type: 'folder'; path: string; modified: number })[];
   readAll(files: readonly File[]): AsyncGenerator<Bytes>;
 }
 
@@ -75,6 +75,10 @@ async function writeEntries<File extends StoredFile>(
     }
   } finally {
     await splitter.close();
+  }
+  // Last, because whatever is made in a folder changes its time.
+  for (const entry of entries) {
+    if (entry.type === 'folder') await create(entry, (it) => setModified(it, entry.modified));
   }
 }
 

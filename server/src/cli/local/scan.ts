@@ -23,7 +23,8 @@ interface Place {
   path: string;
 }
 
-type Finding = Place & ({ stats: BigIntStats } | { cause: string });
+type Found = Place & { stats: BigIntStats };
+type Finding = Found | (Place & { cause: string });
 
 /** Lists a folder that is to become `path`. It throws only if that folder itself is unreadable. */
 export async function scanFolder(
@@ -32,13 +33,15 @@ export async function scanFolder(
   signal: AbortSignal,
 ): Promise<Scan> {
   const scan: Scan = { sources: [], skipped: [] };
-  await addFolder(scan, { localPath, path }, signal);
+  const stats = await stat(localPath, { bigint: true });
+  await addFolder(scan, { localPath, path, stats }, signal);
   return scan;
 }
 
-async function addFolder(scan: Scan, folder: Place, signal: AbortSignal): Promise<void> {
+async function addFolder(scan: Scan, folder: Found, signal: AbortSignal): Promise<void> {
   const entries = await readdir(folder.localPath, { withFileTypes: true, encoding: 'buffer' });
-  if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path });
+  const modified = Number(folder.stats.mtimeMs);
+  if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path, modified });
   const findings: Finding[] = [];
   const examining = mapAhead(entries, STATS_AT_ONCE, signal, (entry) => examine(folder, entry));
   for await (const finding of examining) findings.push(finding);

@@ -1,0 +1,60 @@
+import type { FileEntry, FolderEntry, Vault } from '../../../../web/src/engine/index.ts';
+import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { formatCoding, formatLosses } from '../coding-text.ts';
+import { entryJson, isoTime, localTime } from '../entry-text.ts';
+import { printResult } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+import { type VaultOptions, withVault } from '../vault-access.ts';
+
+type Described = [json: object, lines: string[]];
+
+export function info(path: string | undefined, options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const entry = await vault.get(path ?? '');
+    const [json, lines] = await (entry.type === 'file'
+      ? ofFile(vault, entry)
+      : ofFolder(vault, entry));
+    await printResult(options, { ...entryJson(entry), ...json }, lines);
+  });
+}
+
+async function ofFile(vault: Vault, file: FileEntry): Promise<Described> {
+  const details = await vault.details(file);
+  const versions = 1 + file.earlier.length;
+  const json = { stored: isoTime(file.stored), versions, ...details };
+  const summary =
+    `${quote(file.path)}: ${formatBytes(file.size)}, modified ${localTime(file.modified)}, ` +
+    `stored ${localTime(file.stored)}, ${count(versions, 'version')}.`;
+  if (!details) return [json, [summary, 'It is empty, so it has no shares.']];
+  const { coding, survivesNow } = details.health;
+  const rows = details.shares.map(({ index, role, provider = '-', state, packs }) => [
+    `share ${index + 1}`,
+    role,
+    count(packs, 'pack'),
+    state,
+    provider,
+  ]);
+  return [
+    json,
+    [summary, `${formatCoding(coding)}. ${survival(survivesNow)}`, ...alignColumns(rows)],
+  ];
+}
+
+async function ofFolder(vault: Vault, folder: FolderEntry): Promise<Described> {
+  const { files, bytes, schemes, survivesNow } = await vault.totals(folder);
+  const hasPacks = Number.isFinite(survivesNow);
+  const summary = `${quote(folder.path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)}`;
+  return [
+    { files, bytes, schemes: [...schemes], survivesNow: hasPacks ? survivesNow : undefined },
+    [
+      hasPacks
+        ? `${summary} (${[...schemes].join(', ')}). ${survival(survivesNow)}`
+        : `${summary}.`,
+    ],
+  ];
+}
+
+function survival(survivesNow: number): string {
+  if (survivesNow >= 0) return `It survives ${formatLosses(survivesNow)} now.`;
+  return `Reading all of it needs ${count(-survivesNow, 'more provider')}.`;
+}

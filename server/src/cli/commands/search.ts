@@ -1,0 +1,25 @@
+import type { Entry } from '../../../../web/src/engine/index.ts';
+import { count } from '../../../../web/src/engine/util/text.ts';
+import { entryJson, entryLines } from '../entry-text.ts';
+import { note, printResult, warn } from '../output.ts';
+import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+
+export interface SearchCommandOptions extends VaultOptions {
+  in?: string;
+  limit: number;
+}
+
+export function search(words: readonly string[], options: SearchCommandOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const { limit } = options;
+    const entries: Entry[] = [];
+    const found = vault.search(words.join(' '), { folder: options.in, limit: limit + 1 });
+    for await (const entry of found) entries.push(entry);
+    const hasMore = entries.splice(limit).length > 0;
+    warnOfAbsentProviders(vault);
+    const result = { entries: entries.map(entryJson), hasMore };
+    await printResult(options, result, entryLines(entries, 'path'));
+    if (hasMore) warn(`Stopped after ${count(limit, 'match', 'matches')}. Raise --limit for more.`);
+    if (entries.length === 0 && !options.json) note('No name matches.');
+  });
+}

@@ -1,0 +1,111 @@
+import {
+  type ClashChoice,
+  cleanPath,
+  type Entry,
+  StrewError,
+  type TrashItem,
+  type Vault,
+} from '../../../../web/src/engine/index.ts';
+import { count, quote } from '../../../../web/src/engine/util/text.ts';
+import { edit, printMoves, refuseClash } from '../editing.ts';
+import { isoTime, localTime, SHORT_ID_DIGITS, sizeText, withSlash } from '../entry-text.ts';
+import { printResult } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+
+const FREEING = '"strew gc" frees the space.';
+
+export interface TrashOptions extends VaultOptions {
+  id?: string;
+  onClash?: ClashChoice;
+}
+
+export function addToTrash(paths: readonly string[], options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const entries: Entry[] = [];
+    for (const path of paths) entries.push(await vault.get(path));
+    const items = await edit(vault, (it) => vault.trash.add(entries, it));
+    const lines = items.map(({ path }) => `Moved ${quote(path)} to the trash.`);
+    await printResult(options, { items: items.map(toJson) }, lines);
+  });
+}
+
+export function listTrash(options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const items = await vault.trash.list();
+    const rows = items.map(({ id, entry, trashed, expires, path }) => [
+      id.slice(0, SHORT_ID_DIGITS),
+      sizeText(entry),
+      localTime(trashed),
+      expires === undefined ? 'never' : localTime(expires),
+      withSlash(path, entry),
+    ]);
+    warnOfAbsentProviders(vault);
+    const table = alignColumns([['ID', 'SIZE', 'TRASHED', 'EXPIRES', 'PATH'], ...rows], [1]);
+    const lines = items.length > 0 ? table : ['The trash is empty.'];
+    await printResult(options, { items: items.map(toJson) }, lines);
+  });
+}
+
+export function restoreFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const { id, onClash = refuseClash } = options;
+    const items = await findItems(vault, paths, id, (matches) => matches.slice(0, 1));
+    const report = await edit(vault, (it) => vault.trash.restore(items, { ...it, onClash }));
+    await printMoves(options, 'Restored', report);
+  });
+}
+
+export function removeFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const items = await findItems(vault, paths, options.id, (matches, path) => {
+      if (matches.length === 1) return matches;
+      const cause = `The trash has ${matches.length} items from ${quote(path)}.`;
+      throw new StrewError('invalid', `${cause} Choose one with --id.`);
+    });
+    const files = await edit(vault, (it) => vault.trash.delete(items, it));
+    await printResult(options, { items: items.map(toJson), files }, [
+      `Removed ${count(items.length, 'item')}, with ${count(files, 'file')}. ${FREEING}`,
+    ]);
+  });
+}
+
+export function emptyTrash(options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const files = await edit(vault, (it) => vault.trash.empty(it));
+    await printResult(options, { files }, [
+      `Emptied the trash of ${count(files, 'file')}. ${FREEING}`,
+    ]);
+  });
+}
+
+/** `pick` chooses among the items from one path, which come newest first. */
+async function findItems(
+  vault: Vault,
+  paths: readonly string[],
+  id: string | undefined,
+  pick: (matches: TrashItem[], path: string) => TrashItem[],
+): Promise<TrashItem[]> {
+  if (paths.length === 0 && !id) throw new StrewError('invalid', 'Name a path, or give --id.');
+  const items = (await vault.trash.list()).filter(
+    (item) => !id || item.id === id || item.id.slice(0, SHORT_ID_DIGITS) === id,
+  );
+  const missing = (what: string): StrewError =>
+    new StrewError('not-found', `The trash has nothing ${what}. "strew trash ls" lists it.`);
+  if (id && items.length === 0) throw missing(`with the id ${quote(id)}`);
+  if (paths.length === 0) return items;
+  return paths.flatMap((typed) => {
+    const path = cleanPath(typed);
+    const exact = items.filter((item) => item.path === path);
+    const matches =
+      exact.length > 0 ? exact : items.filter((item) => item.path.normalize() === path.normalize());
+    if (matches.length === 0) throw missing(`from ${quote(typed)}`);
+    return pick(matches, typed);
+  });
+}
+
+function toJson({ id, path, entry, trashed, expires }: TrashItem): object {
+  const size = entry.type === 'file' ? entry.size : undefined;
+  const end = expires === undefined ? null : isoTime(expires);
+  return { id, type: entry.type, path, size, trashed: isoTime(trashed), expires: end };
+}

@@ -1,0 +1,87 @@
+import {
+  type FileEntry,
+  StrewError,
+  type Vault,
+  type Version,
+} from '../../../../web/src/engine/index.ts';
+import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { edit } from '../editing.ts';
+import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
+import { printResult } from '../output.ts';
+import { alignColumns } from '../terminal-text.ts';
+import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
+import { type GetOptions, getEntry } from './get.ts';
+
+export function listVersions(path: string, options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const file = await fileAt(vault, path);
+    const versions = [file, ...file.earlier];
+    const rows = versions.map((version, i) => [
+      shortId(version),
+      formatBytes(version.size),
+      localTime(version.stored),
+      localTime(version.modified) + (i === 0 ? '  current' : ''),
+    ]);
+    warnOfAbsentProviders(vault);
+    const lines = alignColumns([['ID', 'SIZE', 'STORED', 'MODIFIED'], ...rows], [1]);
+    await printResult(options, { path: file.path, versions: versions.map(toJson) }, lines);
+  });
+}
+
+export function getVersion(
+  path: string,
+  id: string,
+  target: string,
+  options: GetOptions,
+): Promise<void> {
+  return getEntry(target, options, async (vault) => {
+    const file = await fileAt(vault, path);
+    return { ...file, ...versionOf(file, id) };
+  });
+}
+
+export function restoreVersion(path: string, id: string, options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const file = await fileAt(vault, path);
+    await edit(vault, (it) => vault.versions.restore(file, versionOf(file, id), it));
+    const current = await fileAt(vault, file.path);
+    await printResult(options, { path: file.path, current: toJson(current) }, [
+      `${quote(file.path)} is now the version stored ${localTime(current.stored)}.`,
+    ]);
+  });
+}
+
+export function removeVersion(path: string, id: string, options: VaultOptions): Promise<void> {
+  return withVault(options, async (vault) => {
+    const file = await fileAt(vault, path);
+    const version = versionOf(file, id);
+    await edit(vault, (it) => vault.versions.delete(file, version, it));
+    await printResult(options, { path: file.path, removed: toJson(version) }, [
+      `Removed the version of ${quote(file.path)} stored ${localTime(version.stored)}.`,
+    ]);
+  });
+}
+
+async function fileAt(vault: Vault, path: string): Promise<FileEntry> {
+  const entry = await vault.get(path);
+  if (entry.type === 'file') return entry;
+  throw new StrewError('invalid', `${quote(path)} is a folder, and only a file has versions.`);
+}
+
+function versionOf(file: FileEntry, id: string): Version {
+  const version = [file, ...file.earlier].find((it) => it.id === id || shortId(it) === id);
+  if (version) return version;
+  throw new StrewError(
+    'not-found',
+    `${quote(file.path)} has no version ${quote(id)}. "strew versions" lists them.`,
+  );
+}
+
+/** Versions that one record added differ only after the point. */
+function shortId({ id }: Version): string {
+  return id.replace(/^[0-9a-f]+/, (hash) => hash.slice(0, SHORT_ID_DIGITS));
+}
+
+function toJson({ id, size, stored, modified }: Version): object {
+  return { id, size, stored: isoTime(stored), modified: isoTime(modified) };
+}

@@ -1,0 +1,56 @@
+import {
+  type Clash,
+  type EditOptions,
+  type MoveReport,
+  StrewError,
+  type Vault,
+} from '../../../web/src/engine/index.ts';
+import { count, quote } from '../../../web/src/engine/util/text.ts';
+import { PartlyDone } from './failures.ts';
+import { printResult, warn } from './output.ts';
+import { withStatus } from './progress.ts';
+import { type VaultOptions, warnOfAbsentProviders } from './vault-access.ts';
+
+/** Runs a change under a progress bar, and waits until every provider that answers has it. */
+export async function edit<Result>(
+  vault: Vault,
+  change: (options: EditOptions) => Promise<Result>,
+): Promise<Result> {
+  const result = await withStatus((show) =>
+    change({
+      onProgress: ({ done, total }) =>
+        show(done / (total || 1), `${done} of ${count(total, 'entry', 'entries')}`),
+    }),
+  );
+  await vault.settled();
+  warnOfAbsentProviders(vault);
+  return result;
+}
+
+/** For a command without --on-clash. */
+export function refuseClash({ path, existing }: Clash): never {
+  throw new StrewError(
+    'exists',
+    `There is already a ${existing.type} ${quote(path)}, so nothing was changed. Choose with --on-clash.`,
+  );
+}
+
+export async function printMoves(
+  options: VaultOptions,
+  verb: 'Moved' | 'Restored',
+  report: MoveReport,
+): Promise<void> {
+  const { moved, skipped, doubtful } = report;
+  const lines = moved.map(({ from, to, type, isMerged }) => {
+    const merged = type === 'file' ? ', as its new version' : ', merging the two';
+    return `${verb} ${quote(from)}${from === to ? '' : ` to ${quote(to)}`}${isMerged ? merged : ''}.`;
+  });
+  for (const path of skipped) lines.push(`Skipped ${quote(path)}: its name is taken.`);
+  await printResult(options, report, lines.length > 0 ? lines : ['It is there already.']);
+  for (const path of doubtful) warn(`${quote(path)} may be lost.`);
+  if (doubtful.length > 0) {
+    throw new PartlyDone(
+      `Another device deleted ${count(doubtful.length, 'file')} at the same time.`,
+    );
+  }
+}

@@ -1,0 +1,37 @@
+import type { Entry } from '../../../web/src/engine/index.ts';
+import { formatBytes } from '../../../web/src/engine/util/text.ts';
+import { alignColumns } from './terminal-text.ts';
+
+/** Enough digits of an id to tell it from the few others in its list. */
+export const SHORT_ID_DIGITS = 8;
+
+/** Sweden writes 2025-01-31 14:05. */
+const LOCAL_TIME = new Intl.DateTimeFormat('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+
+export function localTime(milliseconds: number): string {
+  return LOCAL_TIME.format(milliseconds);
+}
+
+export function isoTime(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
+export function sizeText(entry: Entry): string {
+  return entry.type === 'file' ? formatBytes(entry.size) : '-';
+}
+
+export function withSlash(name: string, { type }: Entry): string {
+  return type === 'folder' ? `${name}/` : name;
+}
+
+/** Size, time and name, or whole path. */
+export function entryLines(entries: readonly Entry[], by: 'name' | 'path'): string[] {
+  const rows = entries.map((it) => [sizeText(it), localTime(it.modified), withSlash(it[by], it)]);
+  return alignColumns(rows, [0]);
+}
+
+export function entryJson(entry: Entry): object {
+  const { type, name, path } = entry;
+  const size = entry.type === 'file' ? entry.size : undefined;
+  return { type, name, path, size, modified: isoTime(entry.modified) };
+}

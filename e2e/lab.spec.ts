@@ -51,7 +51,7 @@ test('"Test this device" ends with advice that one click applies', async ({
   await expect(page.locator('.chart').getByRole('img')).toHaveCount(13);
   await expect(
     page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
-  ).toHaveCount(1 + 6 * 3);
+  ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
   await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
   await page.setViewportSize({ width: 360, height: 740 });
   await expectAccessible(page);

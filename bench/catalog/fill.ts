@@ -1,15 +1,8 @@
 import { randomFillSync } from 'node:crypto';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { MemoryCache } from '../../server/src/platform/memory-cache.ts';
-import { loadNodeCore } from '../../server/src/platform/node-core.ts';
-import {
-  connectOverHttp,
-  createCoder,
-  type FileSource,
-  openVault,
-  type Vault,
-} from '../../web/src/engine/index.ts';
+import { type FileSource, openVault, type Vault } from '../../web/src/engine/index.ts';
 import { range } from '../../web/src/engine/util/lists.ts';
+import { inlinePlatform } from '../harness/inline-platform.ts';
 
 export const TOP_FOLDERS = 20;
 const FILES_PER_FOLDER = 50;
@@ -17,20 +10,9 @@ const FILE_BYTES = 100;
 /** The last files come in uploads too small for a snapshot, so that records lie on top of it. */
 const LATE_UPLOADS = 10;
 
-/** With an empty cache, and the coding done on this thread. */
 export async function openCold(tryOut: TryOut): Promise<Vault> {
-  const core = await loading;
-  const platform = {
-    core,
-    workerCount: 1,
-    startWorker: () => ({ coder: createCoder(loading), stop() {} }),
-    openCache: async () => new MemoryCache(),
-    connect: connectOverHttp,
-  };
-  return openVault(platform, { providers: tryOut.nodes });
+  return openVault(await inlinePlatform(), { providers: tryOut.nodes });
 }
-
-const loading = loadNodeCore();
 
 /** By ordinary uploads. Every vault has the same top folder, and a larger one has more below it. */
 export async function fillVault(tryOut: TryOut, files: number): Promise<void> {

@@ -46,3 +46,13 @@ export async function writeOutput(path: string, text: string): Promise<void> {
   await writeFile(path, text);
   console.log(`Wrote ${path}`);
 }
+
+/** A figure that is counted, and so has no spread. */
+export function exactly(
+  name: string,
+  parameters: Result['parameters'],
+  value: number,
+  unit: string,
+): Result {
+  return { name, parameters, value, unit, spread: 0 };
+}

@@ -9,6 +9,7 @@ import {
   summarize,
 } from '../../web/src/lab/measure/statistics.ts';
 import type { Measurements } from '../harness/report.ts';
+import { shapeLink } from '../harness/shape-link.ts';
 import { newUserPage } from '../harness/user-page.ts';
 import { timeDownload, withWorkbench, writeSample } from '../harness/workbench.ts';
 
@@ -54,18 +55,11 @@ export function measureHedgedRead(
 }
 
 /** Returns a providers file with the shaped addresses. */
-async function shapeProviders(tryOut: TryOut, slowIndex: number | undefined): Promise<string> {
+function shapeProviders(tryOut: TryOut, slowIndex: number | undefined): Promise<string> {
   const providers = tryOut.nodes.map((_, index) => ({
     upMbit: null,
     downMbit: PROVIDER_MBIT / (index === slowIndex ? SLOWDOWN : 1),
     roundTripMs: ROUND_TRIP_MS,
   }));
-  const secret = new URLSearchParams(new URL(tryOut.url).hash.slice(1)).get('secret');
-  const response = await fetch(`${tryOut.origin}/api/try-out/link`, {
-    method: 'PUT',
-    headers: { authorization: `Bearer ${secret}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ upMbit: null, downMbit: null, providers }),
-  });
-  if (!response.ok) throw new Error(`The link could not be shaped: ${await response.text()}`);
-  return response.text();
+  return shapeLink(tryOut, { upMbit: null, downMbit: null, providers });
 }

@@ -2,6 +2,7 @@ import { builds } from '#wasm/index.js';
 import type { Core } from '../../web/src/engine/core/core.ts';
 import type { StripeShape } from '../../web/src/engine/schemes/stripe-shape.ts';
 import { randomBytes } from '../../web/src/engine/util/bytes.ts';
+import { meanChunkOf } from '../../web/src/lab/measure/bound.ts';
 import type { Workload } from '../../web/src/lab/measure/workload.ts';
 
 /**
@@ -13,15 +14,15 @@ export async function residentKernel(core: Core, shape: StripeShape): Promise<Wo
   // The core is loaded, so this only returns its instance.
   const { memory } = await bindings.default({ module_or_path: url });
   const { rows, columns, cells } = shape.scheme.dispersal(core, shape.coding).kernelMatrix;
-  const pieceBytes = shape.spans(0).length;
+  const { chunkCount, pieceBytes } = meanChunkOf(shape);
   const stride = bindings.strideFor(pieceBytes);
   const kernel = new bindings.Kernel(new bindings.Matrix(rows, columns, cells));
   const area = new bindings.Area((columns + rows) * stride);
   new Uint8Array(memory.buffer, area.address()).set(randomBytes(columns * stride));
   return {
-    bytes: shape.chunkCount * shape.coding.k * pieceBytes,
+    bytes: chunkCount * shape.coding.k * pieceBytes,
     run() {
-      for (let chunk = 0; chunk < shape.chunkCount; chunk++) kernel.multiply(area, pieceBytes);
+      for (let chunk = 0; chunk < chunkCount; chunk++) kernel.multiply(area, pieceBytes);
     },
   };
 }

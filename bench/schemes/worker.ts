@@ -7,7 +7,11 @@ import { at } from '../../web/src/engine/util/lists.ts';
 import { boundTerms } from '../../web/src/lab/measure/bound.ts';
 import { interleave, type Timing } from '../../web/src/lab/measure/interleave.ts';
 import { MEASURABLES, primitiveWorkload } from '../../web/src/lab/measure/primitive-workloads.ts';
-import { SCHEME_OPERATIONS, schemeWorkload } from '../../web/src/lab/measure/scheme-workloads.ts';
+import {
+  SCHEME_OPERATIONS,
+  sampleOf,
+  schemeWorkload,
+} from '../../web/src/lab/measure/scheme-workloads.ts';
 import type { Workload } from '../../web/src/lab/measure/workload.ts';
 import { residentKernel } from './resident-kernel.ts';
 
@@ -43,8 +47,8 @@ const bench = {
   /** A full stripe's encoding, in turns with each of its primitives. */
   async againstBound(coding: Coding, timing: Timing) {
     const core = await loading;
-    const shape = StripeShape.full(coding);
-    const plain = randomBytes(shape.length);
+    const plain = randomBytes(StripeShape.full(coding).length);
+    const { shape } = await sampleOf(core, coding, plain);
     const encode = await schemeWorkload(core, 'encode', { coding, plain, hashing: false });
     const terms = await boundTerms(core, shape);
     const all = await time([encode, await residentKernel(core, shape), ...terms], timing);

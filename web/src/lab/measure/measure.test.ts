@@ -5,7 +5,12 @@ import type { Core } from '../../engine/core/core.ts';
 import { SCHEMES } from '../../engine/schemes/registry.ts';
 import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
 import { boundSpeed, boundTerms } from './bound.ts';
-import { SCHEME_OPERATIONS, SMALL_READ_BYTES, schemeWorkload } from './scheme-workloads.ts';
+import {
+  SCHEME_OPERATIONS,
+  SMALL_READ_BYTES,
+  sampleOf,
+  schemeWorkload,
+} from './scheme-workloads.ts';
 
 const core = await testCore();
 const plain = noise(5 * DATA_PIECE_BYTES);
@@ -32,6 +37,21 @@ test.each(['encode', 'degraded-decode'] as const)(
     await expect(schemeWorkload(idle, operation, setting)).rejects.toThrow('wrong bytes');
   },
 );
+
+test('content-defined chunks are measured at their real size, with the chunker', async () => {
+  const coding = { scheme: 'caont-rs', k: 4, r: 2, z: 0 } as const;
+  const { shape } = await sampleOf(core, coding, noise(32 * DATA_PIECE_BYTES));
+  const terms = await boundTerms(core, shape);
+  expect(terms.map(({ primitive }) => primitive)).toEqual([
+    'chunker',
+    'hmac-sha-256',
+    'aes-ctr',
+    'sha-256',
+    'kernel',
+  ]);
+  for (const { bytesPerUserByte } of terms) expect(bytesPerUserByte).toBeCloseTo(1, 2);
+  expect(terms[1]?.callBytes).toBeLessThan(2 * DATA_PIECE_BYTES);
+});
 
 test('a bound counts each primitive by the bytes that it handles', async () => {
   const coding = { scheme: 'secure-raid', k: 8, r: 2, z: 2 } as const;

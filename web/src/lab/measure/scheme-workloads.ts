@@ -1,16 +1,25 @@
 import type { Core } from '../../engine/core/core.ts';
 import { decodePackHead } from '../../engine/format/pack.ts';
+import { type Scan, scanChunks } from '../../engine/schemes/chunking.ts';
 import { decodeStripe, type EncodedStripe, encodeStripe } from '../../engine/schemes/packs.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
+import { piecesNeeded } from '../../engine/schemes/scheme.ts';
 import { decodePieces, encodePieces, viewOf } from '../../engine/schemes/stripe-codec.ts';
-import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import type { StripeShape } from '../../engine/schemes/stripe-shape.ts';
 import { type Bytes, KIB } from '../../engine/util/bytes.ts';
 import { at, range } from '../../engine/util/lists.ts';
+import {
+  blankPacks,
+  fetchedParts,
+  SAMPLE_ZONE,
+  type SampleStripe,
+  sampleStripe,
+} from './sample-stripe.ts';
 import { checkBytes, type Workload } from './workload.ts';
 
 export const SCHEME_OPERATIONS = ['encode', 'decode', 'degraded-decode', 'random-read'] as const;
 /**
+ * - encode: with the cutting and fingerprinting, where the content decides the chunks.
  * - decode: from the first n − r packs.
  * - degraded-decode: from the last n − r, as if the first r were lost.
  * - random-read: `SMALL_READ_BYTES` from one place after another, from only the pieces needed.
@@ -49,9 +58,9 @@ export async function schemeWorkload(
 ): Promise<Workload> {
   if (operation === 'encode') return encodeWorkload(core, setting);
   const { coding, plain, hashing } = setting;
-  const shape = new StripeShape(coding, plain.length);
+  const { plan, shape, plain: whole } = await sampleOf(core, coding, plain);
   const packs = blankPacks(shape);
-  const encoded = { stripe: await encodeStripe(core, coding, plain, packs), shape, packs };
+  const encoded = { stripe: await encodeStripe(core, plan, whole, packs), shape, packs };
   const reads =
     operation === 'random-read'
       ? range(0, SMALL_READ_PLACES).map(() => smallRead(shape))
@@ -68,10 +77,16 @@ export async function schemeWorkload(
 
 async function encodeWorkload(core: Core, setting: SchemeSetting): Promise<Workload> {
   const { coding, plain, hashing } = setting;
-  const shape = new StripeShape(coding, plain.length);
+  const { plan, shape, plain: whole } = await sampleOf(core, coding, plain);
   const packs = blankPacks(shape);
-  const hashed = () => encodeStripe(core, coding, plain, packs);
-  const bare = () => encodePieces(core, coding, plain, packs);
+  const scanned = async (): Promise<Bytes> => {
+    if (!plan.chunks) return whole;
+    const data = whole.subarray(0, plain.length);
+    whole.set((await scan(core, data)).fingerprints, plain.length);
+    return whole;
+  };
+  const hashed = async () => encodeStripe(core, plan, await scanned(), packs);
+  const bare = async () => encodePieces(core, plan, await scanned(), packs);
   // From the last packs, so that the parity is checked too.
   const read = wholeRead(shape, coding.r);
   if (hashing) {
@@ -85,17 +100,21 @@ async function encodeWorkload(core: Core, setting: SchemeSetting): Promise<Workl
   return { bytes: plain.length, run: hashing ? hashed : bare };
 }
 
-function blankPacks(shape: StripeShape): Bytes[] {
-  return range(0, pieceCount(shape.coding)).map(() => new Uint8Array(shape.packBytes));
+export function sampleOf(core: Core, coding: Coding, data: Bytes): Promise<SampleStripe> {
+  return sampleStripe(coding, data, () => scan(core, data));
 }
 
-function wholeRead({ coding, length }: StripeShape, firstPack: number): Read {
+function scan(core: Core, data: Bytes): Promise<Scan> {
+  return scanChunks(core, SAMPLE_ZONE.zoneKey, SAMPLE_ZONE.chunking, data);
+}
+
+function wholeRead({ coding, fileBytes }: StripeShape, firstPack: number): Read {
   const indexes = range(firstPack, firstPack + piecesNeeded(coding));
-  return { offset: 0, target: new Uint8Array(length), indexes };
+  return { offset: 0, target: new Uint8Array(fileBytes), indexes };
 }
 
 function smallRead(shape: StripeShape): Read {
-  const places = Math.floor(shape.length / SMALL_READ_BYTES);
+  const places = Math.floor(shape.fileBytes / SMALL_READ_BYTES);
   const offset = Math.floor(Math.random() * places) * SMALL_READ_BYTES;
   const indexes = shape
     .partsOf({ offset, length: SMALL_READ_BYTES })
@@ -105,18 +124,7 @@ function smallRead(shape: StripeShape): Read {
 
 function verifiedRun(core: Core, { stripe, shape, packs }: Encoded, read: Read) {
   const { offset, target, indexes } = read;
-  const chunks = shape.partsOf({ offset, length: target.length });
-  const part = (index: number, firstChunk: number, endChunk: number) => {
-    const pack = at(packs, index);
-    const spans = viewOf(pack, shape.spans(firstChunk, endChunk));
-    return { index, head: pack.subarray(0, shape.headBytes), firstChunk, endChunk, spans };
-  };
-  const { chunk } = at(chunks, 0);
-  const parts = indexes.map((index) => part(index, chunk, chunk + chunks.length));
-  if (shape.scheme.keyHolder === 'packs') {
-    const others = [...packs.keys()].filter((index) => !indexes.includes(index));
-    parts.push(...others.slice(0, stripe.k - indexes.length).map((index) => part(index, 0, 0)));
-  }
+  const parts = fetchedParts(shape, packs, { offset, length: target.length }, indexes);
   return () => decodeStripe(core, stripe, parts, offset, target);
 }
 

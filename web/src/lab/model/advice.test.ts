@@ -26,6 +26,8 @@ test('each scheme meets one wish, and a baseline none', () => {
     'aont-rs': 'no-key',
     shamir: 'secret-sharing',
     'secure-raid': 'secret-sharing',
+    'caont-rs': 'deduplication',
+    lamassu: 'deduplication',
     rs: undefined,
     ida: undefined,
   });
@@ -42,6 +44,14 @@ test('near ties go to the default scheme, or else to the cheaper small read', ()
     'aes-rs',
   );
   expect(schemeFor({ ...slow, wish: 'no-key' })).toBe('ssms');
+});
+
+test('a deduplicating scheme is advised only to those who wish for one', () => {
+  const both = deviceWith({ 'aes-rs': 20, 'aont-rs': 20, lamassu: 90, 'caont-rs': 50 });
+  expect(schemeFor({ ...fast, device: both })).toBe('aes-rs');
+  expect(schemeFor({ ...fast, device: both, wish: 'no-key' })).toBe('aont-rs');
+  expect(schemeFor({ ...fast, device: both, wish: 'deduplication' })).toBe('lamassu');
+  expect(schemeFor({ ...slow, device: both, wish: 'deduplication' })).toBe('caont-rs');
 });
 
 test('the sentence names scheme, layout, speeds and limits', () => {

@@ -11,8 +11,11 @@ import { formatBytes } from '../../engine/util/text.ts';
 import type { Bottleneck, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import { conditionsOf, steadyState } from './ceilings.ts';
 
-export const WISHES = ['vault-key', 'no-key', 'secret-sharing'] as const;
-/** Who may be able to read a file: whoever unlocks the vault, any k providers, or more than z. */
+export const WISHES = ['vault-key', 'no-key', 'secret-sharing', 'deduplication'] as const;
+/**
+ * Who may be able to read a file: whoever unlocks the vault, any k providers, or more than z.
+ * Deduplication shows providers which parts are equal, so speed alone never leads to it.
+ */
 export type Wish = (typeof WISHES)[number];
 
 /** Speeds within this share of the best differ by no more than two runs of the test do. */
@@ -43,8 +46,9 @@ export interface Advice {
 }
 
 /** Undefined for a baseline, which hides nothing. */
-export function wishMetBy({ family, keyHolder }: Scheme): Wish | undefined {
+export function wishMetBy({ family, keyHolder, deduplication }: Scheme): Wish | undefined {
   if (family === 'baseline') return undefined;
+  if (deduplication) return 'deduplication';
   if (family === 'secret-sharing') return 'secret-sharing';
   return keyHolder === 'catalog' ? 'vault-key' : 'no-key';
 }
@@ -61,6 +65,8 @@ export function advise(question: Question): Advice | undefined {
   const smallRead = ({ coding }: Advice): number => describeCoding(coding).smallReadPieces;
   return (
     near.find(({ coding }) => coding.scheme === DEFAULT_SCHEME) ??
+    // The speeds are for new data, and only this kind sends nothing for the rest.
+    near.find(({ coding }) => schemeById(coding.scheme).deduplication === 'chunks') ??
     near.toSorted((a, b) => smallRead(a) - smallRead(b))[0]
   );
 }

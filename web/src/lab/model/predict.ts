@@ -5,10 +5,11 @@ import { STRIPE_BUDGET_BYTES } from '../../engine/transfer/context.ts';
 import { STRIPES_AHEAD } from '../../engine/transfer/download-pipeline.ts';
 import type { ReadMode } from '../../engine/transfer/read-plan.ts';
 import { STRIPES_AT_ONCE } from '../../engine/transfer/upload-pipeline.ts';
-import { at, range } from '../../engine/util/lists.ts';
+import { at, range, sum } from '../../engine/util/lists.ts';
+import { fullStripeBytes } from '../measure/sample-stripe.ts';
 import type { CodingSpeed, DeviceCoding, DeviceResult, DirectionResult } from '../report.ts';
 import { type Process, Resource, Simulation, type Work } from './simulation.ts';
-import { packsForSmallRead } from './small-reads.ts';
+import { packsForSmallRead, rangesForSmallRead } from './small-reads.ts';
 
 // How long a transfer of a given size takes: the engine's pipelines, with its own limits on what is
 // in flight, played out on the figures of microbenchmarks and link probes. Nothing here is fitted.
@@ -71,7 +72,7 @@ class Play {
   stripes(bytes: number, atOnce: number, each: (shape: StripeShape) => Process): number {
     const { simulation } = this;
     const { coding } = this.#scene.speeds;
-    const full = StripeShape.full(coding).length;
+    const full = fullStripeBytes(coding);
     function* inOrder(): Process {
       const ended: (() => boolean)[] = [];
       for (let offset = 0; offset < bytes; offset += full) {
@@ -107,8 +108,9 @@ class Play {
 
   *smallReads(shape: StripeShape, offsets: readonly number[]): Process {
     for (const offset of offsets) {
-      const packs = packsForSmallRead(shape, offset);
-      yield* this.#fetch(packs, packs.length, shape.spans(0).length);
+      const ranges = rangesForSmallRead(shape, offset);
+      const asked = packsForSmallRead(shape, offset).flatMap((pack) => ranges.map(() => pack));
+      yield* this.#fetch(asked, asked.length, sum(ranges) / ranges.length);
       yield delay(this.#scene.speeds.randomReadMs.value);
     }
   }

@@ -1,6 +1,6 @@
 import type { Coding } from '../../engine/schemes/registry.ts';
-import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
 import { KIB, MIB } from '../../engine/util/bytes.ts';
+import { fullStripeBytes } from '../measure/sample-stripe.ts';
 
 const LEAST_BYTES = 4 * KIB;
 const MOST_BYTES = 512 * MIB;
@@ -19,7 +19,7 @@ export function chooseSize(
   predictMs: (bytes: number) => number,
 ): number {
   let chosen = LEAST_BYTES;
-  for (chosen of sizeLadder(StripeShape.full(coding).length)) {
+  for (chosen of sizeLadder(fullStripeBytes(coding))) {
     const predicted = predictMs(chosen);
     const isSteady = chosen / 1000 / predicted >= NEAR_STEADY * steadySpeed;
     if (predicted >= (isSteady ? 1 : MOST_EXTENSION) * milliseconds) break;

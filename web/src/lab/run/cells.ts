@@ -1,5 +1,4 @@
 import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { wholeOf } from '../../engine/transfer/download-pipeline.ts';
 import type { ReadMode } from '../../engine/transfer/read-plan.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
 import { at, sum } from '../../engine/util/lists.ts';
@@ -21,7 +20,7 @@ import { smallReadOffsets } from '../model/small-reads.ts';
 import type { Bottleneck, Cell, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import type { LabSettings, Operation } from '../settings.ts';
 import type { Shelf } from './shelf.ts';
-import type { Transfers } from './transfers.ts';
+import { dataOf, type Transfers } from './transfers.ts';
 
 const SMALL_READS = { least: 4, most: 48 };
 /** Of each stripe, while the clock runs. The shelf has compared all of it before. */
@@ -89,7 +88,7 @@ function writeTrial({ settings, device, speeds, link, shelf }: CellSetting): Tri
     bytes,
     predictedMs: predict(bytes),
     bottleneck,
-    run: async (transfers) => [await timeOnce(() => transfers.write(shelf.pattern, bytes))],
+    run: async (transfers) => [await timeOnce(() => transfers.writeNew(shelf.pattern, bytes))],
   };
 }
 
@@ -108,7 +107,7 @@ async function readTrial(setting: CellSetting, mode: ReadMode): Promise<Trial> {
       checkBytes('A read', part.subarray(from), shelf.pattern.subarray(from, part.length));
     };
     const milliseconds = await timeOnce(() =>
-      transfers.read(stripes, wholeOf(stripes), mode, take),
+      transfers.read(stripes, stripes.map(dataOf), mode, take),
     );
     if (received !== bytes) throw new Error(`A read gave ${received} of ${bytes} bytes.`);
     return [milliseconds];
@@ -118,8 +117,9 @@ async function readTrial(setting: CellSetting, mode: ReadMode): Promise<Trial> {
 
 async function smallReadTrial(setting: CellSetting): Promise<Trial> {
   const { settings, speeds, shelf } = setting;
-  const shape = new StripeShape(speeds.coding, speeds.coding.k * DATA_PIECE_BYTES);
-  const stripes = await shelf.file(shape.length);
+  const stripes = await shelf.file(speeds.coding.k * DATA_PIECE_BYTES);
+  const stripe = at(stripes, 0);
+  const shape = new StripeShape(stripe, stripe.length);
   const predict = (count: number): number =>
     predictSmallReads(downward(setting), shape, smallReadOffsets(shape, count));
   const rounds = Math.floor((500 * settings.seconds) / predict(SMALL_READS.least));
@@ -128,7 +128,7 @@ async function smallReadTrial(setting: CellSetting): Promise<Trial> {
     for (const [hash, head] of shelf.heads) transfers.context.heads.set(hash, head);
     const times = [];
     for (const offset of smallReadOffsets(shape, count)) {
-      const extent = { stripe: at(stripes, 0).id, offset, length: SMALL_READ_BYTES };
+      const extent = { stripe: stripe.id, offset, length: SMALL_READ_BYTES };
       const expected = shelf.pattern.subarray(offset, offset + SMALL_READ_BYTES);
       const take = (part: Bytes): void => checkBytes('A random read', part, expected);
       times.push(await timeOnce(() => transfers.read(stripes, [extent], 'plain', take)));

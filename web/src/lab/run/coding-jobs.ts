@@ -1,11 +1,17 @@
+import type { Scan } from '../../engine/schemes/chunking.ts';
 import type { EncodedStripe } from '../../engine/schemes/packs.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { viewOf } from '../../engine/schemes/stripe-codec.ts';
-import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { type DecodeJob, moveDecodeJob, moveEncodeJob } from '../../engine/transfer/coder.ts';
+import { piecesNeeded } from '../../engine/schemes/scheme.ts';
+import { moveDecodeJob, moveEncodeJob, moveScanJob } from '../../engine/transfer/coder.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
-import { at, range } from '../../engine/util/lists.ts';
+import { range } from '../../engine/util/lists.ts';
+import {
+  blankPacks,
+  fetchedParts,
+  SAMPLE_ZONE,
+  type SampleStripe,
+  sampleStripe,
+} from '../measure/sample-stripe.ts';
 import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 import { checkBytes } from '../measure/workload.ts';
 import { packsForSmallRead } from '../model/small-reads.ts';
@@ -18,48 +24,47 @@ export interface RepeatedJob {
   chill(): void;
 }
 
-export interface Encoded {
+export interface Encoded extends SampleStripe {
   stripe: EncodedStripe;
-  plain: Bytes;
   packs: Bytes[];
 }
 
-/** It takes `plain`, and gives it back in the result. */
-export function encodeOnce(crew: Crew, coding: Coding, plain: Bytes): Promise<Encoded> {
-  const packs = blankPacks(coding, plain.length);
-  return crew.run((worker) => worker.encode(moveEncodeJob({ coding, plain, packs })));
+export async function encodeOnce(crew: Crew, coding: Coding, data: Bytes): Promise<Encoded> {
+  const sample = await sampleStripe(coding, data, () => scan(crew, data.slice()));
+  const job = { coding: sample.plan, plain: sample.plain.slice(), packs: blankPacks(sample.shape) };
+  const { stripe, packs } = await crew.run((worker) => worker.encode(moveEncodeJob(job)));
+  return { ...sample, stripe, packs };
 }
 
-export function encodeJob(crew: Crew, coding: Coding, data: Bytes): RepeatedJob {
-  let job = { coding, plain: data.slice(), packs: blankPacks(coding, data.length) };
+/** Where the content decides the chunks, a worker first has to find them. */
+export function encodeJob(crew: Crew, { plan, shape, plain }: SampleStripe): RepeatedJob {
+  let job = { coding: plan, plain: plain.slice(), packs: blankPacks(shape) };
+  let data = plan.chunks && plain.slice(0, shape.fileBytes);
   return {
     async run() {
+      if (data) ({ data } = await scan(crew, data));
       job = await crew.run((worker) => worker.encode(moveEncodeJob(job)));
     },
     chill() {
-      job.packs = blankPacks(coding, data.length);
+      job.packs = blankPacks(shape);
     },
   };
 }
 
+/** It takes `data`, and gives it back in the result. */
+function scan(crew: Crew, data: Bytes): Promise<Scan & { data: Bytes }> {
+  const segments = [{ length: data.length, isOpen: false }];
+  return crew.run((worker) => worker.scan(moveScanJob({ ...SAMPLE_ZONE, data, segments })));
+}
+
 /** All of a stripe, from the n − r packs that begin with `firstPack`. */
 export function wholeDecodeJob(crew: Crew, encoded: Encoded, firstPack: number): CheckedJob {
-  const { stripe } = encoded;
-  const { chunkCount } = new StripeShape(stripe, stripe.length);
-  const indexes = range(firstPack, firstPack + piecesNeeded(stripe));
-  const parts = indexes.map((index) => partOf(encoded, index, chunkCount));
-  return decodeJob(crew, encoded, parts, stripe.length);
+  const indexes = range(firstPack, firstPack + piecesNeeded(encoded.stripe));
+  return decodeJob(crew, encoded, indexes, encoded.shape.fileBytes);
 }
 
 export function smallDecodeJob(crew: Crew, encoded: Encoded): CheckedJob {
-  const { stripe } = encoded;
-  const shape = new StripeShape(stripe, stripe.length);
-  const indexes = packsForSmallRead(shape, 0);
-  const keyHolders = shape.scheme.keyHolder === 'packs' ? range(0, stripe.k) : [];
-  const parts = [...new Set([...indexes, ...keyHolders])].map((index) =>
-    partOf(encoded, index, indexes.includes(index) ? 1 : 0),
-  );
-  return decodeJob(crew, encoded, parts, SMALL_READ_BYTES);
+  return decodeJob(crew, encoded, packsForSmallRead(encoded.shape, 0), SMALL_READ_BYTES);
 }
 
 export interface CheckedJob extends RepeatedJob {
@@ -69,10 +74,16 @@ export interface CheckedJob extends RepeatedJob {
 
 function decodeJob(
   crew: Crew,
-  { stripe, plain }: Encoded,
-  parts: DecodeJob['parts'],
+  { stripe, shape, plain, packs }: Encoded,
+  indexes: readonly number[],
   length: number,
 ): CheckedJob {
+  // Copies, since each job moves its buffers to a worker.
+  const parts = fetchedParts(shape, packs, { offset: 0, length }, indexes).map((part) => ({
+    ...part,
+    head: part.head.slice(),
+    spans: part.spans.slice(),
+  }));
   let job = { stripe, parts, offset: 0, target: new Uint8Array(length) };
   return {
     async run() {
@@ -83,16 +94,4 @@ function decodeJob(
     },
     check: () => checkBytes(`${stripe.scheme} decode`, job.target, plain.subarray(0, length)),
   };
-}
-
-function partOf({ stripe, packs }: Encoded, index: number, endChunk: number) {
-  const shape = new StripeShape(stripe, stripe.length);
-  const pack = at(packs, index);
-  const spans = viewOf(pack, shape.spans(0, endChunk)).slice();
-  return { index, head: pack.slice(0, shape.headBytes), firstChunk: 0, endChunk, spans };
-}
-
-function blankPacks(coding: Coding, dataBytes: number): Bytes[] {
-  const { packBytes } = new StripeShape(coding, dataBytes);
-  return range(0, pieceCount(coding)).map(() => new Uint8Array(packBytes));
 }

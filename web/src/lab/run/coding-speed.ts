@@ -30,8 +30,9 @@ const SMALL_READS = 15;
 const CALIBRATION = { rounds: 5, sampleMs: 0, warmUpMs: 0 };
 
 function jobBytes(coding: Coding, effort: Effort): number {
-  const { chunkCount } = StripeShape.full(coding);
-  return Math.ceil(chunkCount * EFFORTS[effort].ofStripe) * coding.k * DATA_PIECE_BYTES;
+  const rowBytes = coding.k * DATA_PIECE_BYTES;
+  const rows = StripeShape.full(coding).length / rowBytes;
+  return Math.ceil(rows * EFFORTS[effort].ofStripe) * rowBytes;
 }
 
 export async function measureCoding(
@@ -55,7 +56,7 @@ export async function measureCoding(
     decode: await decodeFrom(0),
     degradedDecode: await decodeFrom(coding.r),
     encode: await speedOf(
-      forEachWorker(() => encodeJob(crew, coding, encoded.plain)),
+      forEachWorker(() => encodeJob(crew, encoded)),
       size,
     ),
     randomReadMs: figureOf(await timesOf(small.run, SMALL_READS)),
@@ -69,7 +70,8 @@ export async function measureScaling(
   counts: readonly number[],
 ): Promise<{ workers: number; speed: Figure }[]> {
   const data = randomBytes(jobBytes(coding, 'brief'));
-  const jobs = range(0, Math.max(...counts)).map(() => encodeJob(crew, coding, data));
+  const sample = await encodeOnce(crew, coding, data);
+  const jobs = range(0, Math.max(...counts)).map(() => encodeJob(crew, sample));
   const tasks = counts.map((count) => together(jobs.slice(0, count), JOBS_IN_A_ROW));
   const times = await interleave(tasks, { rounds: 5, sampleMs: 0, warmUpMs: 60 });
   return counts.map((workers, i) => ({

@@ -1,11 +1,10 @@
 import type { ObjectName } from '../../engine/format/names.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
-import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { wholeOf } from '../../engine/transfer/download-pipeline.ts';
 import type { Stripe } from '../../engine/transfer/stripe.ts';
 import { type Bytes, randomBytes } from '../../engine/util/bytes.ts';
+import { fullStripeBytes } from '../measure/sample-stripe.ts';
 import { checkBytes } from '../measure/workload.ts';
-import type { Transfers } from './transfers.ts';
+import { dataOf, type Transfers } from './transfers.ts';
 
 /** Stored files of one coding, for timed reads. Each was read back and compared, untimed. */
 export class Shelf {
@@ -15,7 +14,7 @@ export class Shelf {
   readonly #stripes: Stripe[] = [];
 
   constructor(coding: Coding, transfers: Transfers) {
-    this.pattern = randomBytes(StripeShape.full(coding).length);
+    this.pattern = randomBytes(fullStripeBytes(coding));
     this.#transfers = transfers;
   }
 
@@ -40,10 +39,12 @@ export class Shelf {
   }
 
   async #take(length: number, count: number): Promise<Stripe[]> {
-    const ready = this.#stripes.filter((stripe) => stripe.length === length).slice(0, count);
+    const ready = this.#stripes
+      .filter((stripe) => dataOf(stripe).length === length)
+      .slice(0, count);
     if (ready.length === count) return ready;
     const added = await this.#transfers.write(this.pattern, (count - ready.length) * length);
-    await this.#transfers.read(added, wholeOf(added), 'plain', (bytes) =>
+    await this.#transfers.read(added, added.map(dataOf), 'plain', (bytes) =>
       checkBytes('A read', bytes, this.pattern.subarray(0, length)),
     );
     this.#stripes.push(...added);

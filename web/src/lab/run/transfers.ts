@@ -1,18 +1,29 @@
+import { SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
 import { Roster } from '../../engine/providers/roster.ts';
 import { TrackedProvider } from '../../engine/providers/tracked.ts';
+import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
 import { pieceCount } from '../../engine/schemes/scheme.ts';
+import { MAX_LISTED_CHUNKS, StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { moveScanJob } from '../../engine/transfer/coder.ts';
 import { TransferContext } from '../../engine/transfer/context.ts';
 import { downloadExtents } from '../../engine/transfer/download-pipeline.ts';
 import { Patience } from '../../engine/transfer/patience.ts';
 import type { ReadMode } from '../../engine/transfer/read-plan.ts';
 import type { FileSource } from '../../engine/transfer/source.ts';
 import type { Extent, Stripe } from '../../engine/transfer/stripe.ts';
+import type { StripePlan } from '../../engine/transfer/stripe-plan.ts';
 import { UploadPipeline } from '../../engine/transfer/upload-pipeline.ts';
-import type { Bytes } from '../../engine/util/bytes.ts';
+import { type Bytes, randomBytes, toHex } from '../../engine/util/bytes.ts';
 import { sum } from '../../engine/util/lists.ts';
+import { isCutByContent, SAMPLE_ZONE } from '../measure/sample-stripe.ts';
 import type { Crew } from './crew.ts';
 import type { Route } from './route.ts';
+
+/** All of a stripe but its list of fingerprints. */
+export function dataOf(stripe: Stripe): Extent {
+  return { stripe: stripe.id, offset: 0, length: new StripeShape(stripe, stripe.length).fileBytes };
+}
 
 /** The drive's own pipelines on the first n providers, with data from memory and no catalog. */
 export class Transfers {
@@ -36,13 +47,34 @@ export class Transfers {
   }
 
   /** Resolves once all n packs of every stripe are stored. Each stripe begins as `pattern` does. */
-  async write(pattern: Bytes, size: number): Promise<Stripe[]> {
+  write(pattern: Bytes, size: number): Promise<Stripe[]> {
+    return this.#write(size, pattern.length, (target) => {
+      target.set(pattern.subarray(0, target.length));
+    });
+  }
+
+  /** The same with a mark in every block, so that no node can keep two stripes as one. */
+  writeNew(pattern: Bytes, size: number): Promise<Stripe[]> {
+    return this.#write(size, pattern.length, (target) => {
+      target.set(pattern.subarray(0, target.length));
+      const mark = randomBytes(8);
+      for (let offset = 0; offset + mark.length <= target.length; offset += SHARED_BLOCK_BYTES) {
+        target.set(mark, offset);
+      }
+    });
+  }
+
+  async #write(
+    size: number,
+    stripeBytes: number,
+    fill: (target: Bytes) => void,
+  ): Promise<Stripe[]> {
     const file: FileSource = {
       type: 'file',
       path: 'lab',
       size,
       modified: 0,
-      read: async (_offset, target) => target.set(pattern.subarray(0, target.length)),
+      read: async (_offset, target) => fill(target),
     };
     const pipeline = new UploadPipeline(this.context, {
       coding: this.#coding,
@@ -52,13 +84,41 @@ export class Transfers {
       signal: this.#signal,
     });
     const stripes: Stripe[] = [];
+    const zoning = {
+      zoneKey: toHex(SAMPLE_ZONE.zoneKey),
+      key: undefined,
+      members: this.context.roster.ids,
+    };
+    const sent = isCutByContent(this.#coding)
+      ? pipeline.send((signal) => this.#cut(file, stripeBytes, signal), { zoning })
+      : pipeline.run([file]);
     try {
-      for await (const { sender } of pipeline.run([file])) stripes.push(sender.stripe);
+      for await (const { sender } of sent) stripes.push(sender.stripe);
     } finally {
       await pipeline.settled();
     }
     this.wireBytes += sum(pipeline.sentBytes.values());
     return stripes;
+  }
+
+  /** Cuts and fingerprints a stripe at a time, as for a vault that holds none of the chunks. */
+  async *#cut(
+    file: FileSource,
+    stripeBytes: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<StripePlan> {
+    const { buffers, coders } = this.context;
+    for (let offset = 0; offset < file.size; offset += stripeBytes) {
+      const length = Math.min(stripeBytes, file.size - offset);
+      const data = buffers.take(length + MAX_LISTED_CHUNKS * FINGERPRINT_BYTES);
+      await file.read(offset, data.subarray(0, length));
+      const job = { ...SAMPLE_ZONE, data, segments: [{ length, isOpen: false }] };
+      const scan = await coders.run(signal, (coder) => coder.scan(moveScanJob(job)));
+      const plain = scan.data.subarray(0, length + scan.fingerprints.length);
+      plain.set(scan.fingerprints, length);
+      const chunks = [...scan.lengths.flat(), scan.fingerprints.length];
+      yield { length: plain.length, parts: [], filled: { plain, chunks } };
+    }
   }
 
   /** Gives the bytes of each of `extents` to `take`, which may not keep them. */

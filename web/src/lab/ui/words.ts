@@ -25,6 +25,7 @@ export const WISH_WORDS: Record<Wish, { name: string; effect: string }> = {
     name: 'Secret sharing',
     effect: 'Up to z providers learn nothing.',
   },
+  deduplication: { name: 'Store repeats once', effect: 'Providers see which parts are equal.' },
 };
 
 const THREE_DIGITS = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });

@@ -15,6 +15,8 @@ const SYMBOLS = [
   'cross',
   'wye',
   'hexagon',
+  'triangle2',
+  'square2',
 ] as const;
 /** No real figure lies outside. It keeps the axes finite for whatever a loaded file holds. */
 const FARTHEST = 1e9;

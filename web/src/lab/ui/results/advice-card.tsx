@@ -4,15 +4,16 @@ import { type ReactNode, useState } from 'react';
 import { type Coding, describeCoding } from '../../../engine/index.ts';
 import { DEFAULT_SCHEME, schemeById } from '../../../engine/schemes/registry.ts';
 import type { Drive } from '../../../ui/drive/drive.ts';
+import { parseNumber } from '../../../ui/parse-number.ts';
 import { Cause } from '../../../ui/parts/cause.tsx';
 import { Notice } from '../../../ui/parts/notice.tsx';
+import { describeDeduplication } from '../../../ui/protection/deduplication-words.ts';
 import { useStore } from '../../../ui/state/store.ts';
 import { useAction } from '../../../ui/state/use-action.ts';
 import { formatFactor, lossOf } from '../../../ui/words.ts';
 import { adviceSentence, advise, WISHES, wishMetBy } from '../../model/advice.ts';
 import { NumberField } from '../fields.tsx';
 import type { Focus } from '../focus.ts';
-import { parseNumber } from '../run/draft.ts';
 import { codingName, WISH_WORDS } from '../words.ts';
 
 const DIRECTIONS = [
@@ -126,7 +127,9 @@ function consequences(coding: Coding, drive: Drive | undefined): string {
   const keyless = drive?.vault.keyless
     ? ` This vault has no passphrase, so any ${drive.vault.k} providers together can open everything in it.`
     : '';
-  return `Files take ${factor} their size, and survive ${losses}.${keyless}`;
+  const repeats = describeDeduplication(schemeById(coding.scheme));
+  const saving = repeats ? ` That is for new data. ${repeats}` : '';
+  return `Files take ${factor} their size, and survive ${losses}.${saving}${keyless}`;
 }
 
 function rateIn(text: string): number | undefined {

@@ -1,4 +1,5 @@
 import { MIB } from '../../../engine/util/bytes.ts';
+import { parseNumber } from '../../../ui/parse-number.ts';
 import type { LabSettings } from '../../settings.ts';
 
 export const NUMBER_FIELDS = [
@@ -25,13 +26,6 @@ export function draftOf(settings: LabSettings): Draft {
 export function wishOf(draft: Draft): unknown {
   const numbers = eachNumber((name) => parseNumber(draft[name]) ?? null);
   return { ...draft, ...numbers, bytes: numbers.bytes && Math.round(numbers.bytes * MIB) };
-}
-
-/** Undefined for an empty field. Some phones' keypads have only a decimal comma. */
-export function parseNumber(text: string): number | undefined {
-  if (text.trim() === '') return undefined;
-  // "1,000" could be either, and so is no number.
-  return Number(text.replace(/,(?!\d{3}\s*$)/, '.'));
 }
 
 function eachNumber<Value>(make: (name: NumberName) => Value): Record<NumberName, Value> {

@@ -1,0 +1,16 @@
+import { MemoryCache } from '../../server/src/platform/memory-cache.ts';
+import { loadNodeCore } from '../../server/src/platform/node-core.ts';
+import { connectOverHttp, createCoder, type Platform } from '../../web/src/engine/index.ts';
+
+const loading = loadNodeCore();
+
+/** With an empty cache, and the coding done on this thread. */
+export async function inlinePlatform(connect = connectOverHttp): Promise<Platform> {
+  return {
+    core: await loading,
+    workerCount: 1,
+    startWorker: () => ({ coder: createCoder(loading), stop() {} }),
+    openCache: async () => new MemoryCache(),
+    connect,
+  };
+}

@@ -16,6 +16,12 @@ export interface LinkShape extends Rates {
   providers: (Rates & { roundTripMs: number })[];
 }
 
+/** What a node holds for all its tenants: its packs as they were put, and on its disk. */
+export interface NodeSpace {
+  name: string;
+  packs: { receivedBytes: number; physicalBytes: number };
+}
+
 /** The server is there, but not for this link. */
 export class SecretRefusedError extends Error {
   override name = 'SecretRefusedError';
@@ -45,6 +51,9 @@ export class TryOutServer {
     const request = { method: 'PUT', body: JSON.stringify(shape) };
     return (await this.#ask<Pick<TryOutState, 'providers'>>('api/try-out/link', request)).providers;
   };
+
+  readonly measureSpace = async (): Promise<NodeSpace[]> =>
+    (await this.#ask<{ nodes: NodeSpace[] }>('api/try-out/space', { method: 'GET' })).nodes;
 
   async #ask<Reply = TryOutState>(path: string, request: RequestInit): Promise<Reply> {
     // A mangled link may hold characters that no header can; a real secret is left as it is.

@@ -1,6 +1,7 @@
 import { createBrowserPlatform } from '../../browser/platform.ts';
 import { SecretRefusedError, TryOutServer } from '../../browser/try-out.ts';
 import {
+  type Chunking,
   type Coding,
   type CreateOptions,
   createVault,
@@ -31,6 +32,7 @@ export type Stage =
 export interface NewVault extends Pick<CreateOptions, 'k' | 'r' | 'passphrase'> {
   file: ProvidersFile;
   coding: Coding;
+  chunking?: Chunking | undefined;
   keepOn: Lifetime;
 }
 
@@ -86,15 +88,18 @@ export class Access {
   }
 
   /** If this throws, no vault was created, and the one that was open still is. */
-  async create({ file, coding, keepOn, ...options }: NewVault): Promise<void> {
+  async create({ file, coding, chunking, keepOn, ...options }: NewVault): Promise<void> {
     const platform = await this.#loadPlatform();
     const { passphrase } = options;
     const seal = passphrase === undefined ? undefined : await KitSeal.create(platform, passphrase);
     const vault = await createVault(platform, file, { ...options, onProblem: this.#look });
     const keptKit = new KeptKit(platform, vault, keepOn, seal);
     await keptKit.renew();
-    const isDefault = coding.scheme === vault.coding.scheme;
-    const mishap = isDefault ? undefined : await vault.setCoding(coding).catch((error) => error);
+    const protect = async (): Promise<void> => {
+      if (chunking) await vault.zones.setChunking(chunking);
+      if (coding.scheme !== vault.coding.scheme) await vault.setCoding(coding);
+    };
+    const mishap = await protect().catch((error) => error);
     this.#reset();
     clearAddress();
     const drive = new Drive(vault, platform.core.build, undefined, keptKit);

@@ -8,6 +8,7 @@ import {
   READ_MODES,
   type ReadMode,
   type TooFewProvidersError,
+  type UploadOptions,
   type Vault,
 } from '../../engine/index.ts';
 import type { KeptKit } from '../access/kept-kit.ts';
@@ -51,7 +52,9 @@ export class Drive {
   readonly spotlight = new Store<Pick<Entry, 'type' | 'path'> | undefined>(undefined);
   readonly showsDetails = new Store(false);
   /** Replaces the vault's coding for one upload. */
-  readonly nextCoding = new Store<Coding | undefined>(undefined);
+  readonly nextCoding = new Store<(Coding & Pick<UploadOptions, 'chunking'>) | undefined>(
+    undefined,
+  );
   readonly readMode = new Store<ReadMode>(
     READ_MODES.find((mode) => mode === recall('read-mode')) ?? 'hedged',
   );

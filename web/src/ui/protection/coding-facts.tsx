@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import { type Coding, describeCoding, type Vault } from '../../engine/index.ts';
+import { type Coding, describeCoding, schemeById, type Vault } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
 import { formatFactor } from '../words.ts';
+import { describeDeduplication, WHAT_DEDUPLICATION_SHOWS } from './deduplication-words.ts';
 import { SharePicture } from './share-picture.tsx';
 
 interface Props {
@@ -11,15 +12,27 @@ interface Props {
 
 export function CodingFacts({ vault, coding }: Props): ReactNode {
   const { roles, storageFactor, readers, smallReadPieces, smallReadBytes } = describeCoding(coding);
+  const scheme = schemeById(coding.scheme);
+  const repeats = describeDeduplication(scheme);
+  const fetched =
+    scheme.deduplication === 'chunks' ? 'a chunk or two' : formatBytes(smallReadBytes);
   return (
     <>
       <SharePicture roles={roles} />
       <dl className="coding-facts">
         <dt>Space</dt>
         <dd>
-          {formatFactor(storageFactor)} the size: 1 GB takes {formatBytes(1e9 * storageFactor)} in
-          all.
+          {formatFactor(storageFactor)} the size: 1 GB{repeats && ' of new data'} takes{' '}
+          {formatBytes(1e9 * storageFactor)} in all.
         </dd>
+        {repeats && (
+          <>
+            <dt>Repeats</dt>
+            <dd>{repeats}</dd>
+            <dt>What shows</dt>
+            <dd>{WHAT_DEDUPLICATION_SHOWS}</dd>
+          </>
+        )}
         <dt>May fail</dt>
         <dd>
           {coding.r === 0
@@ -34,7 +47,7 @@ export function CodingFacts({ vault, coding }: Props): ReactNode {
         </dd>
         <dt>A small read</dt>
         <dd>
-          Fetches {formatBytes(smallReadBytes)} from {count(smallReadPieces, 'provider')}.
+          Fetches {fetched} from {count(smallReadPieces, 'provider')}.
         </dd>
       </dl>
     </>

@@ -4,6 +4,7 @@ import {
   type Layout,
   LayoutError,
   type SchemeId,
+  StrewError,
   type Vault,
 } from '../../engine/index.ts';
 
@@ -22,8 +23,9 @@ export function judgeWish(vault: Vault, wish: CodingWish): Verdict {
   try {
     return { coding: vault.chooseCoding(wish) };
   } catch (error) {
-    if (!(error instanceof LayoutError)) throw error;
-    return { reason: error.reason, nearest: error.nearest };
+    if (error instanceof LayoutError) return { reason: error.reason, nearest: error.nearest };
+    if (error instanceof StrewError) return { reason: error.message, nearest: undefined };
+    throw error;
   }
 }
 

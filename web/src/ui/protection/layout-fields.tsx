@@ -15,7 +15,16 @@ interface Props {
 }
 
 export function LayoutFields({ draft, providers, onChange }: Props): ReactNode {
-  const takesZ = schemeById(draft.scheme).family === 'secret-sharing';
+  const { family, deduplication } = schemeById(draft.scheme);
+  if (deduplication) {
+    return (
+      <small className="layout-fields">
+        The vault’s zone fixes the layout at k = {draft.k}, r = {draft.r}, so that equal data always
+        makes equal shares. The Storage page shows the zone.
+      </small>
+    );
+  }
+  const takesZ = family === 'secret-sharing';
   const names: (keyof Layout)[] = takesZ ? ['k', 'r', 'z'] : ['k', 'r'];
   return (
     <details className="layout-fields">

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatLayout, schemeById } from '../../engine/index.ts';
+import { describeChunking, formatLayout, schemeById } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
@@ -16,7 +16,11 @@ export function NextUploadNotice({ drive }: { drive: Drive }): ReactNode {
         onClick: () => drive.nextCoding.set(undefined),
       }}
     >
-      <p>With {formatLayout(coding)}. After that, the vault’s own protection applies again.</p>
+      <p>
+        With {formatLayout(coding)}
+        {coding.chunking && ` (chunks: ${describeChunking(coding.chunking)})`}. After that, the
+        vault’s own protection applies again.
+      </p>
     </Notice>
   );
 }

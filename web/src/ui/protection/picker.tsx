@@ -1,11 +1,14 @@
 import './picker.css';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
+import type { Chunking } from '../../engine/index.ts';
 import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
+import { useLoaded } from '../state/use-loaded.ts';
+import { ChunkingFields } from './chunking-fields.tsx';
 import { CodingFacts } from './coding-facts.tsx';
 import { draftOf, judgeDraft } from './draft.ts';
 import { LayoutFields } from './layout-fields.tsx';
@@ -19,6 +22,16 @@ export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): R
   const { coding } = verdict;
   const scheme = schemeById(draft.scheme);
   const adopt = (chosen: Coding): void => setDraft(draftOf(chosen));
+  const zone = useLoaded(useCallback(() => vault.zones.current(), [vault]));
+  const [changed, setChanged] = useState<Chunking | undefined>(drive.nextCoding.get()?.chunking);
+  const isChunked = scheme.deduplication === 'chunks';
+  const chunking = isChunked ? changed : undefined;
+  const shownChunking = isChunked ? (changed ?? zone.value?.chunking) : undefined;
+  const save = async (chosen: Coding): Promise<void> => {
+    if (chunking) await vault.zones.setChunking(chunking);
+    await drive.setCoding(chosen);
+    onClose();
+  };
   const actions = (
     <>
       <button
@@ -26,7 +39,7 @@ export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): R
         className="button"
         disabled={!coding || isBusy}
         onClick={() => {
-          drive.nextCoding.set(coding);
+          drive.nextCoding.set(coding && { ...coding, chunking });
           onClose();
         }}
       >
@@ -36,7 +49,7 @@ export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): R
         type="button"
         className="button primary"
         disabled={!coding || isBusy}
-        onClick={() => coding && run(() => drive.setCoding(coding).then(onClose))}
+        onClick={() => coding && run(() => save(coding))}
       >
         {isBusy ? 'Saving…' : 'Use for all new files'}
       </button>
@@ -56,6 +69,7 @@ export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): R
           ) : (
             <Refusal {...verdict} onAdopt={adopt} />
           )}
+          {shownChunking && <ChunkingFields chunking={shownChunking} onChange={setChanged} />}
           <LayoutFields draft={draft} providers={vault.limits.providers} onChange={setDraft} />
         </div>
       </div>

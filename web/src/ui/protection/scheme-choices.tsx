@@ -16,7 +16,8 @@ interface Props {
   onChoose(coding: Coding): void;
 }
 
-function groupOf({ family, keyHolder }: Scheme): string {
+function groupOf({ family, keyHolder, deduplication }: Scheme): string {
+  if (deduplication) return 'Encrypted, with repeats stored once';
   if (family === 'secret-sharing') return 'Hidden by randomness, with no key at all';
   return keyHolder === 'catalog'
     ? 'Encrypted, with the key in your vault'
@@ -29,29 +30,32 @@ export function SchemeChoices({ vault, chosen, onChoose }: Props): ReactNode {
       {[...new Set(SECRET_SCHEMES.map(groupOf))].map((group) => (
         <fieldset key={group}>
           <legend>{group}</legend>
-          {SECRET_SCHEMES.filter((scheme) => groupOf(scheme) === group).map(({ id, title }) => {
-            const { coding } = judgeWish(vault, { scheme: id });
-            return (
-              <label key={id} className="choice">
-                <input
-                  type="radio"
-                  name="scheme"
-                  checked={id === chosen}
-                  disabled={!coding}
-                  onChange={() => coding && onChoose(coding)}
-                />
-                <span>
-                  <strong>{title}</strong>
-                  <small>
-                    {coding
-                      ? `Stores ${formatFactor(describeCoding(coding).storageFactor)} · ${coding.r} may fail`
-                      : 'Needs more providers'}
-                  </small>
-                </span>
-                <code>{id}</code>
-              </label>
-            );
-          })}
+          {SECRET_SCHEMES.filter((scheme) => groupOf(scheme) === group).map(
+            ({ id, title, deduplication }) => {
+              const { coding } = judgeWish(vault, { scheme: id });
+              const unfit = deduplication ? 'Needs a zone with a larger k' : 'Needs more providers';
+              return (
+                <label key={id} className="choice">
+                  <input
+                    type="radio"
+                    name="scheme"
+                    checked={id === chosen}
+                    disabled={!coding}
+                    onChange={() => coding && onChoose(coding)}
+                  />
+                  <span>
+                    <strong>{title}</strong>
+                    <small>
+                      {coding
+                        ? `Stores ${formatFactor(describeCoding(coding).storageFactor)} · ${coding.r} may fail`
+                        : unfit}
+                    </small>
+                  </span>
+                  <code>{id}</code>
+                </label>
+              );
+            },
+          )}
         </fieldset>
       ))}
     </div>

@@ -7,6 +7,7 @@ export class LocalNodes {
   readonly labels: string[];
   readonly running: Store<readonly boolean[]>;
   readonly shapeLink: TryOutServer['shapeLink'];
+  readonly measureSpace: TryOutServer['measureSpace'];
   readonly #server: TryOutServer;
   /** One request at a time, so that a late answer cannot undo a newer switch. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -15,6 +16,7 @@ export class LocalNodes {
   constructor(server: TryOutServer, { providers, running }: TryOutState) {
     this.#server = server;
     this.shapeLink = server.shapeLink;
+    this.measureSpace = server.measureSpace;
     this.labels = providers.map(describeProvider);
     this.running = new Store<readonly boolean[]>(running);
   }

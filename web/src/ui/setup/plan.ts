@@ -1,4 +1,11 @@
-import { type Coding, chooseVaultCoding, LayoutError, type SchemeId } from '../../engine/index.ts';
+import type { Chunking } from '../../engine/index.ts';
+import {
+  type Coding,
+  chooseVaultCoding,
+  LayoutError,
+  type SchemeId,
+  schemeById,
+} from '../../engine/index.ts';
 import { chooseCoding } from '../../engine/schemes/layouts.ts';
 
 /** The new vault's k and r, and the scheme for its files. */
@@ -6,6 +13,8 @@ export interface Plan {
   k: number;
   r: number;
   scheme: SchemeId;
+  /** For the vault's zone, where it is not to be the default. */
+  chunking?: Chunking | undefined;
 }
 
 /** What is left open is chosen so that the vault could be keyless, where that leaves a spare. */
@@ -15,10 +24,12 @@ export function planFor(providers: number, r?: number): Plan {
   return { scheme, k: layout.k, r: layout.r };
 }
 
-/** Undefined when the scheme does not fit so few providers. */
+/** Undefined when the scheme does not fit so few providers, or so small a k. */
 export function codingOf(providers: number, { k, r, scheme }: Plan): Coding | undefined {
   try {
-    return chooseCoding(scheme, { r }, { providers, maxR: r }, { k });
+    // A deduplicating scheme takes the zone's layout, and a new vault's zone has the vault's own.
+    const wish = schemeById(scheme).deduplication ? { k, r } : { r };
+    return chooseCoding(scheme, wish, { providers, maxR: r }, { k });
   } catch (error) {
     if (error instanceof LayoutError) return undefined;
     throw error;

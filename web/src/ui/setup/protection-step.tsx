@@ -1,9 +1,16 @@
 import '../protection/picker.css';
 import type { ReactNode } from 'react';
-import { type Coding, type SchemeId, SECRET_SCHEMES, schemeById } from '../../engine/index.ts';
+import {
+  type Coding,
+  DEFAULT_CHUNKING,
+  type SchemeId,
+  SECRET_SCHEMES,
+  schemeById,
+} from '../../engine/index.ts';
 import { range } from '../../engine/util/lists.ts';
 import { count } from '../../engine/util/text.ts';
 import { Notice } from '../parts/notice.tsx';
+import { ChunkingFields } from '../protection/chunking-fields.tsx';
 import { CodingFacts } from '../protection/coding-facts.tsx';
 import { codingOf, type Plan, planFor } from './plan.ts';
 import { Step, StepActions, type StepMoves } from './step.tsx';
@@ -16,9 +23,9 @@ interface Props extends StepMoves {
 }
 
 export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: Props): ReactNode {
-  const { k, r, scheme } = plan;
+  const { k, r, scheme, chunking } = plan;
   const changeLayout = (next: Plan): void => {
-    const sameScheme = { ...next, scheme };
+    const sameScheme = { ...next, scheme, chunking };
     onChange(codingOf(providers, sameScheme) ? sameScheme : next);
   };
   return (
@@ -62,11 +69,13 @@ export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: 
           value={scheme}
           onChange={({ target }) => onChange({ ...plan, scheme: target.value as SchemeId })}
         >
-          {SECRET_SCHEMES.map(({ id, title }) => {
+          {SECRET_SCHEMES.map(({ id, title, deduplication }) => {
             const fits = codingOf(providers, { ...plan, scheme: id }) !== undefined;
             return (
               <option key={id} value={id} disabled={!fits}>
-                {fits ? title : `${title} (needs more providers)`}
+                {fits
+                  ? title
+                  : `${title} (needs ${deduplication ? 'a larger k' : 'more providers'})`}
               </option>
             );
           })}
@@ -75,6 +84,12 @@ export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: 
       <div className="picker-detail">
         <p>{schemeById(scheme).summary}</p>
         <CodingFacts vault={{ k, keyless: false }} coding={coding} />
+        {schemeById(scheme).deduplication === 'chunks' && (
+          <ChunkingFields
+            chunking={chunking ?? DEFAULT_CHUNKING}
+            onChange={(chosen) => onChange({ ...plan, chunking: chosen })}
+          />
+        )}
       </div>
       {r === 0 && (
         <Notice tone="warn" title="Losing one provider could lose everything">

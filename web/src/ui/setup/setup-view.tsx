@@ -45,13 +45,14 @@ export function SetupView({ access }: { access: Access }): ReactNode {
       />
     );
   }
+  const { k, r, chunking } = plan;
   return (
     <PassphraseStep
-      k={plan.k}
+      k={k}
       replacesKit={access.remembersVault}
       onBack={() => setStep('Protection')}
       onCreate={(choices) =>
-        access.create({ file: { providers }, k: plan.k, r: plan.r, coding, ...choices })
+        access.create({ file: { providers }, k, r, coding, chunking, ...choices })
       }
     />
   );

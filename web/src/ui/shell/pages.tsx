@@ -1,6 +1,7 @@
 import {
   FlaskConical,
   Folder,
+  HardDrive,
   HeartPulse,
   Link2,
   type LucideIcon,
@@ -38,6 +39,14 @@ export const PAGES: Page[] = [
     title: 'Trash',
     icon: Trash2,
     Content: lazy(async () => ({ default: (await import('../trash/trash-page.tsx')).TrashPage })),
+  },
+  {
+    view: 'storage',
+    title: 'Storage',
+    icon: HardDrive,
+    Content: lazy(async () => ({
+      default: (await import('../storage/storage-page.tsx')).StoragePage,
+    })),
   },
   {
     view: 'health',

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Store } from './store.ts';
 
-interface Current<Value> {
+export interface Current<Value> {
   value?: Value;
   error?: unknown;
 }

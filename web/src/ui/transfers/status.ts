@@ -23,7 +23,11 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
       if (view.pause) return { headline: 'Paused', details: movement(view) };
       return {
         headline: direction === 'up' ? 'Uploading' : 'Downloading',
-        details: [...movement(view), ...(view.limit ? [limitedBy(view.limit, direction)] : [])],
+        details: [
+          ...movement(view),
+          ...novelty(view),
+          ...(view.limit ? [limitedBy(view.limit, direction)] : []),
+        ],
       };
     case 'finishing':
       return { headline: 'Stored', details: ['sending the last spare shares'] };
@@ -56,8 +60,17 @@ function limitedBy({ stage, provider }: Limit, direction: Transfer['direction'])
   return `limited by ${causes[stage]}`;
 }
 
-function outcome({ storedFiles = 0, totalBytes, survives }: TransferView): string[] {
-  const amount = [count(storedFiles, 'file'), formatBytes(totalBytes)];
+function novelty({ phase, doneBytes, newBytes, isLeftToStorage }: TransferView): string[] {
+  if (doneBytes === 0) return [];
+  if (isLeftToStorage && phase === 'done') return ['all sent, for storage to deduplicate'];
+  if (newBytes === undefined) return [];
+  if (newBytes === 0) return ['nothing new'];
+  return [newBytes < doneBytes ? `${formatBytes(newBytes)} new` : 'all new'];
+}
+
+function outcome(view: TransferView): string[] {
+  const { storedFiles = 0, totalBytes, survives } = view;
+  const amount = [count(storedFiles, 'file'), formatBytes(totalBytes), ...novelty(view)];
   if (survives === undefined) return amount;
   return [...amount, `survives ${survives > 0 ? lossOf(survives) : 'no further loss'}`];
 }

@@ -27,6 +27,10 @@ export interface Progress {
   doneBytes: number;
   providers: { label: string; bytes: number }[];
   limit?: Limit | undefined;
+  /** Of `doneBytes`, those that the vault did not hold. Only where a scheme can skip any. */
+  newBytes?: number | undefined;
+  /** Only the providers deduplicate it, and they tell nobody what they found. */
+  isLeftToStorage?: boolean;
   totalFiles?: number;
   storedFiles?: number;
   skipped?: Skipped[];

@@ -3,6 +3,7 @@ import {
   type Coding,
   piecesNeeded,
   type Source,
+  schemeById,
   type TooFewProvidersError,
   type Upload,
   type Vault,
@@ -72,9 +73,12 @@ export class UploadTransfer extends Transfer {
       return { totalBytes: sum(sizes), doneBytes: 0, providers: [], totalFiles: sizes.length };
     }
     const progress = this.#upload.progress();
+    const { deduplication } = schemeById(this.#upload.coding.scheme);
     return {
       totalBytes: progress.totalBytes,
       doneBytes: progress.sentBytes,
+      newBytes: deduplication === 'chunks' ? progress.newBytes : undefined,
+      isLeftToStorage: deduplication === 'blocks',
       providers: progress.providers.map(({ label, sentBytes }) => ({ label, bytes: sentBytes })),
       limit: progress.limit,
       totalFiles: progress.totalFiles,

@@ -18,7 +18,7 @@ import type { References } from '../catalog/references.ts';
 import { seatsOf } from '../zones/seats.ts';
 
 /** A stripe is repacked when less than this share of it is in use. */
-const LEAST_LIVE_SHARE = 0.5;
+export const LEAST_LIVE_SHARE = 0.5;
 /** Bounds a move: smaller gaps than a stripe divided by this are copied along. */
 const MOST_RANGES = 4096;
 /** Bounds the record of one new stripe. */

@@ -1,0 +1,45 @@
+import './storage.css';
+import { type ReactNode, useCallback } from 'react';
+import type { CostInputs } from '../../cost/inputs.ts';
+import { schemeById, type Usage, type ZoneInfo } from '../../engine/index.ts';
+import { KIB } from '../../engine/util/bytes.ts';
+import type { Drive } from '../drive/drive.ts';
+import { useCurrent } from '../state/use-current.ts';
+import { CostCard } from './cost-card.tsx';
+import { SizesCard } from './sizes-card.tsx';
+import { ZoneCard } from './zone-card.tsx';
+
+export function StoragePage({ drive }: { drive: Drive }): ReactNode {
+  const { vault, nodes, state } = drive;
+  const loadUsage = useCallback((signal: AbortSignal) => vault.usage({ signal }), [vault]);
+  const loadSpaces = useCallback(async () => (await nodes?.measureSpace()) ?? [], [nodes]);
+  const loadZone = useCallback(() => vault.zones.current(), [vault]);
+  const usage = useCurrent(loadUsage, state);
+  const spaces = useCurrent(loadSpaces, state);
+  const zone = useCurrent(loadZone, state);
+  return (
+    <div className="storage">
+      <h1 className="page-title">Storage</h1>
+      <div className="storage-columns">
+        <SizesCard usage={usage} spaces={nodes && spaces} />
+        <ZoneCard drive={drive} zone={zone} />
+      </div>
+      <CostCard ofVault={{ ...layoutOf(zone.value), ...ratioOf(usage.value) }} />
+    </div>
+  );
+}
+
+function layoutOf(zone: ZoneInfo | undefined): Partial<CostInputs> {
+  if (!zone) return {};
+  return { providers: zone.k + zone.r, r: zone.r, chunkKiB: zone.chunking.averageBytes / KIB };
+}
+
+/** Of the vault's own deduplication. What nodes find beyond that is not known to it. */
+function ratioOf(usage: Usage | undefined): Partial<CostInputs> {
+  const chunked = usage?.schemes.find(
+    ({ scheme }) => schemeById(scheme).deduplication === 'chunks',
+  );
+  if (!chunked?.transferredBytes) return {};
+  const ratio = chunked.logicalShareBytes / chunked.transferredBytes;
+  return { ratio: Math.max(1, Number(ratio.toPrecision(3))) };
+}

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { messageOf } from '../web/src/engine/errors.ts';
 import { catalogSuite } from './catalog/suite.ts';
+import { dedupSuite } from './dedup/suite.ts';
 import { folderSuite } from './folder/suite.ts';
 import { launchChromium } from './harness/chromium.ts';
 import { describeEnvironment, type Report, writeOutput } from './harness/report.ts';
@@ -17,6 +18,7 @@ import { wanSuite } from './wan/suite.ts';
 const SUITES = {
   catalog: catalogSuite,
   folder: folderSuite,
+  dedup: dedupSuite,
   kernel: kernelSuite,
   node: nodeSuite,
   page: pageSuite,

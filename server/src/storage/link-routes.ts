@@ -81,7 +81,7 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
     const accounts = await gatekeeper.accounts();
     return new Map(accounts.map((account) => [shelfOf(account.tenant), account]));
   });
-  const underWay = new Set<FastifyRequest>();
+  const underWay = new Map<FastifyRequest, string>();
 
   function checkServing(): void {
     if (linkReadsPerSecond === 0) throw new Refusal('no-links');
@@ -94,11 +94,11 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
       throw new Refusal('too-many-requests', `the limit is ${linkReadsPerSecond} a second`);
     }
     const address = addressOf(request);
-    const own = [...underWay].filter((other) => addressOf(other) === address);
+    const own = [...underWay.values()].filter((other) => other === address);
     if (underWay.size >= READS_AT_ONCE || own.length >= READS_AT_ONCE_AN_ADDRESS) {
       throw new Refusal('too-many-requests', 'too many links are being read at once');
     }
-    underWay.add(request);
+    underWay.set(request, address);
     try {
       // Not "no such object": a tenant's folder that has gone astray has revoked nothing.
       const account = (await shelves()).get(shelf);

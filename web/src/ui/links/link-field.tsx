@@ -11,7 +11,7 @@ export function LinkField({ url, isNew }: { url: string; isNew?: boolean }): Rea
         readOnly
         aria-label="Link"
         value={text}
-        onFocus={({ target }) => target.setSelectionRange(0, text.length, 'backward')}
+        onFocus={({ target }) => target.select()}
       />
       <CopyButton text={text} label="Copy link" className={isNew ? 'primary' : ''} />
     </div>
@@ -20,4 +20,6 @@ export function LinkField({ url, isNew }: { url: string; isNew?: boolean }): Rea
 
 function takeFocus(input: HTMLInputElement | null): void {
   input?.focus();
+  // Selecting scrolls to the end, and the start is what people recognise.
+  requestAnimationFrame(() => input?.scrollTo(0, 0));
 }

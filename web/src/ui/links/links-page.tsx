@@ -123,11 +123,13 @@ function Outcome({
 }): ReactNode {
   const dismiss = { label: 'Dismiss', onClick: onDismiss };
   const words = withoutAddresses(describeRevocation(revocation));
-  if (revocation.waitingFor.length === 0)
+  if (revocation.waitingFor.length + revocation.former === 0)
     return <Notice tone="good" title={words} dismiss={dismiss} />;
   return (
     <Notice tone={revocation.mayStillOpen ? 'bad' : 'warn'} title={words} dismiss={dismiss}>
-      <p>Try again when they are back. A repair, or freeing space, also finishes it.</p>
+      {revocation.waitingFor.length > 0 && (
+        <p>Try again when they are back. A repair, or freeing space, also finishes it.</p>
+      )}
     </Notice>
   );
 }

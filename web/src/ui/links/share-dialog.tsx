@@ -99,7 +99,7 @@ function Choosing({
           Password (optional)
           <input
             type={isShown ? 'text' : 'password'}
-            autoComplete="off"
+            autoComplete="new-password"
             data-focus-first
             maxLength={256}
             value={password}
@@ -189,7 +189,7 @@ function Making({
   return (
     <Dialog
       title={title}
-      closeLabel="Continue in the background"
+      closeLabel="Hide"
       onClose={onClose}
       actions={
         <button type="button" className="button" onClick={cancel}>
@@ -204,8 +204,8 @@ function Making({
         value={totalBytes ? doneBytes / totalBytes : undefined}
       />
       <small>
-        {describeStatus('up', view).details.join(' · ') || 'Starting'}. The link will also be in
-        Shared links.
+        {describeStatus('up', view).details.join(' · ') || 'Starting'}. If you hide this, the link
+        will be in Shared links.
       </small>
     </Dialog>
   );

@@ -38,7 +38,9 @@ export async function auditLinks(
     const link = `The link to ${quote(record.path)}`;
     try {
       await audit.check(id, record, record.ready);
-      const advice = terms.mend ? 'Revoke it, and share again.' : 'A repair mends that.';
+      const advice = terms.mend
+        ? 'Repair once all providers answer, or revoke it and share again.'
+        : 'A repair mends that.';
       if (audit.flawed > 0) {
         report.flaws.push(`${link} has ${count(audit.flawed, 'lost or damaged pack')}. ${advice}`);
       }

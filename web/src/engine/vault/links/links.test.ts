@@ -86,7 +86,7 @@ test('a link outlives its files, a collection and r providers, and ends when it 
   expect(await other.links.list()).toMatchObject([
     { id, url, path: 'trip', files: 4, state: 'live', survives: 2 },
   ]);
-  expect(await other.links.revoke(id)).toEqual({ waitingFor: [], mayStillOpen: false });
+  expect(await other.links.revoke(id)).toEqual({ waitingFor: [], former: 0, mayStillOpen: false });
   expect(await held()).toEqual([]);
   expect(await other.links.list()).toEqual([]);
   await expect(visit(url)).rejects.toMatchObject({ code: 'revoked' });
@@ -109,6 +109,7 @@ test('a revocation names the provider that was away, and a collection finishes i
   await rig.stop(3);
   expect(await vault.links.revoke(dead.id)).toEqual({
     waitingFor: [{ provider: expect.stringContaining('Node 4'), cause: 'not reachable' }],
+    former: 0,
     mayStillOpen: false,
   });
   expect((await vault.gc()).left.join()).toContain('may still hold a part of the revoked link');
@@ -192,11 +193,12 @@ test('a link uses the providers that can serve it, and one that leaves takes not
   const plan = await vault.links.plan(app);
   expect(plan).toMatchObject({ k: 2, r: 2, reach: 'computer', chosen: { length: 4 } });
   expect(plan.hosts[0].advice.cause).toContain('not reachable');
-  const { url } = await share();
+  const { id, url } = await share();
   await rig.start(0, 1);
 
   await vault.changeProviders({ retire: 'Node 6' });
   expect(await rig.objects(5, 'links')).toEqual([]);
   expect(await vault.links.list()).toMatchObject([{ survives: 1 }]);
   await expectWhole(url);
+  expect(await vault.links.revoke(id)).toEqual({ waitingFor: [], former: 1, mayStillOpen: false });
 });

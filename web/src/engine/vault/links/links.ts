@@ -73,9 +73,8 @@ export class Links {
       await catalog.sync(signal);
       const { records, revoked } = await readLinks(catalog);
       const record = records.get(id);
-      const providers = revoked.get(id) ?? record?.providers ?? [];
-      if (record) return revokeLink(this.#parts, id, { ...record, providers }, signal);
-      if (revoked.has(id)) return { waitingFor: [], mayStillOpen: false };
+      if (record) return revokeLink(this.#parts, id, record, signal, revoked.get(id));
+      if (revoked.has(id)) return { waitingFor: [], former: 0, mayStillOpen: false };
       throw new StrewError('not-found', `There is no link ${quote(id)} in the vault.`);
     });
   }

@@ -17,7 +17,7 @@ const GRACE_MS = 300;
 /** What one provider has of a link's manifest. */
 export type Sighting = { provider: TrackedProvider } & (
   | { state: 'held'; start: Bytes }
-  | { state: 'gone' | 'damaged' | 'unknown'; cause: string }
+  | { state: 'gone' | 'damaged' | 'unknown' | 'slow'; cause: string }
 );
 
 export interface SealedManifest {
@@ -38,7 +38,7 @@ export async function lookFor(
     const looks = providers.map((provider) => lookAt(provider, manifest, scope.signal));
     const seen = await gather(looks, isClear, GRACE_MS, signal);
     return providers.map(
-      (provider, i) => seen[i] ?? { provider, state: 'unknown', cause: 'slow to answer' },
+      (provider, i) => seen[i] ?? { provider, state: 'slow', cause: 'slow to answer' },
     );
   } finally {
     scope.abort();

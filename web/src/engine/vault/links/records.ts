@@ -55,7 +55,9 @@ export function readLinks(catalog: Catalog): Promise<KnownLinks> {
       known.records.set(id, record);
     }
     for await (const [id, { waitingFor }] of REVOCATIONS.list(view)) {
-      known.revoked.set(id, waitingFor);
+      // A record beside a settled mark is from a device that went on making the link.
+      const providers = known.records.get(id)?.providers ?? [];
+      known.revoked.set(id, waitingFor.length > 0 ? waitingFor : providers);
     }
     return known;
   });

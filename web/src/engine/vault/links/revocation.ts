@@ -19,7 +19,9 @@ type Parts = Pick<UpkeepParts, 'catalog' | 'context'>;
 export interface Revocation {
   /** Providers that may still hold a part of the copy. A collection or a repair tries them again. */
   waitingFor: ProviderProblem[];
-  /** Whether those are enough to serve the link. */
+  /** How many of its providers have left the vault, and so could not be asked. */
+  former: number;
+  /** Whether all those together are enough to serve the link. */
   mayStillOpen: boolean;
 }
 
@@ -29,11 +31,12 @@ export async function revokeLink(
   id: string,
   record: LinkRecord,
   signal: AbortSignal,
+  holders = record.providers,
 ): Promise<Revocation> {
   const { catalog, context } = parts;
-  const mark = REVOCATIONS.set({ waitingFor: record.providers }, id);
+  const mark = REVOCATIONS.set({ waitingFor: holders }, id);
   await catalog.commit({ values: [mark] }, { signal });
-  const failures = await atEach(context.roster, record.providers, async (provider) => {
+  const failures = await atEach(context.roster, holders, async (provider) => {
     // Without its manifest the link is closed there, however long the packs take.
     if (record.ready) await provider.delete(linkObjectName(id, record.ready.manifest), { signal });
     const bounds = { after: linkObjectName(id, LOWEST_HASH), before: linkObjectName(id, 'g') };
@@ -41,9 +44,11 @@ export async function revokeLink(
   });
   const waitingFor = [...failures.keys()];
   await catalog.commit({ values: settling(id, waitingFor) }, { signal });
+  const former = record.providers.filter((it) => !context.roster.ids.includes(it)).length;
   return {
+    former,
     waitingFor: context.roster.problemsOf(waitingFor, (it) => failures.get(it)),
-    mayStillOpen: waitingFor.length >= record.k,
+    mayStillOpen: waitingFor.length + former >= record.k,
   };
 }
 

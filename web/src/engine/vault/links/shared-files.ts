@@ -54,7 +54,7 @@ export class SharedFiles {
   readonly created: number;
   /** Each folder before its contents, and then the files in the order that is quickest to read. */
   readonly entries: readonly SharedEntry[];
-  /** The providers that did not have the link when it was opened, of `providerCount`. */
+  /** The providers that failed to give the link when it was opened, of `providerCount`. */
   readonly missing: readonly ProviderProblem[];
   readonly providerCount: number;
   /** Cancels whatever is running, and stops the workers. */
@@ -72,7 +72,9 @@ export class SharedFiles {
     this.created = manifest.created;
     this.close = opened.close;
     this.providerCount = seen.length;
-    this.missing = seen.flatMap((it) => (it.state === 'held' ? [] : it.provider.problem(it.cause)));
+    this.missing = seen.flatMap((it) =>
+      it.state === 'held' || it.state === 'slow' ? [] : it.provider.problem(it.cause),
+    );
     const coding = linkCoding(ticket.k, seen.length);
     const stripes = manifest.stripes.map((stripe) => stripeOf(coding, stripe));
     this.#stripes = new Row(stripes, ({ length }) => length);

@@ -21,10 +21,15 @@ export function describePlan({ hosts, chosen, r }: LinkPlan): string {
   return `A link needs ${count(r + 1, 'provider')} that can serve it, and this vault has ${able || 'none'}.`;
 }
 
-export function describeRevocation({ waitingFor, mayStillOpen }: Revocation): string {
-  if (waitingFor.length === 0) return 'The link is revoked, and its copy is deleted.';
+export function describeRevocation({ waitingFor, former, mayStillOpen }: Revocation): string {
+  if (waitingFor.length + former === 0) return 'The link is revoked, and its copy is deleted.';
   const list = waitingFor.map(({ provider, cause }) => `${provider}: ${cause}`).join('; ');
-  return mayStillOpen
-    ? `The link may still open, because too many providers have not deleted their part: ${list}.`
-    : `The link no longer opens, but a part of its copy is not deleted yet: ${list}.`;
+  return [
+    mayStillOpen ? 'The link is revoked, but may still open.' : 'The link no longer opens.',
+    list && `A part of its copy is not deleted yet at ${list}.`,
+    former > 0 &&
+      `${former} of its providers left the vault, and kept a part unless they answered at that time.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }

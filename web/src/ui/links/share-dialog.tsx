@@ -90,6 +90,7 @@ function Choosing({
       <form
         id={formId}
         className="link-password"
+        hidden={plan && !isPossible}
         onSubmit={(event) => {
           event.preventDefault();
           start();

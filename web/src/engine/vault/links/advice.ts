@@ -40,8 +40,9 @@ export function isPrivate({ bucket, prefix }: S3Config): Advice {
     cause: 'The bucket does not serve anonymous reads.',
     fix:
       'On AWS or MinIO, add this bucket policy, which opens only the links (AWS must first stop ' +
-      `blocking public policies). Garage ("garage bucket website --allow ${bucket}"), R2 and B2 ` +
-      'can only publish a whole bucket: do that, and give Strew its public URL.',
+      `blocking public policies). On Garage ("garage bucket website --allow ${bucket}") or R2, ` +
+      'publish the bucket and give Strew its public URL. That opens all of it, with its share of ' +
+      'the vault’s key, to whoever learns a name, unless a proxy lets only links/ through.',
     paste: json({ Version: '2012-10-17', Statement: [statement] }),
   };
 }

@@ -14,7 +14,7 @@ export const REACH_WARNINGS: Record<Exclude<Reach, 'anywhere'>, string> = {
 
 export function describePlan({ hosts, chosen, r }: LinkPlan): string {
   if (chosen.length > 0) {
-    const losses = r === 0 ? 'needs them all' : `survives the loss of any ${r}`;
+    const losses = r === 0 ? 'needs them all' : `survives the loss of any ${r === 1 ? 'one' : r}`;
     return `It is served by ${count(chosen.length, 'provider')}, and ${losses}.`;
   }
   const able = hosts.filter(({ address }) => address).length;

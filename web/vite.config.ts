@@ -41,8 +41,14 @@ export default defineConfig({
         'service-worker': here('src/workers/service-worker.ts'),
       },
       output: {
-        // React is half of the first screen, and stays cached when the app is updated.
-        codeSplitting: { groups: [{ name: 'react', test: /node_modules[\\/]react(-dom)?[\\/]/ }] },
+        codeSplitting: {
+          groups: [
+            // React is a third of the first screen, and stays cached when the app is updated.
+            { name: 'react', test: /node_modules[\\/]react(-dom)?[\\/]/ },
+            // What it shares with later pages would otherwise come as dozens of small files.
+            { name: 'app', tags: ['$initial'], test: (id) => !/[\\/]workers[\\/]/.test(id) },
+          ],
+        },
         // A service worker needs one lasting address, above the paths that it answers.
         entryFileNames: ({ name }) => (name === 'index' ? 'assets/[name]-[hash].js' : '[name].js'),
       },

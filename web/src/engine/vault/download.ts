@@ -82,7 +82,10 @@ export async function* downloadVersions(
 }
 
 async function* allExtents(view: View, versions: readonly FileVersion[]): AsyncGenerator<Extent> {
-  for (const version of versions) yield* extentsOf(view, version);
+  for (const version of versions) {
+    await view.data.breathe();
+    yield* extentsOf(view, version);
+  }
 }
 
 /** Files that share a stripe come together and in its order, so that one request serves them all. */

@@ -12,6 +12,7 @@ import {
   type Vault,
 } from '../../engine/index.ts';
 import { timeSlices } from '../../engine/util/pace.ts';
+import { inStorageOrder } from '../../engine/vault/download.ts';
 import type { Download, Traffic } from './downloads.ts';
 
 /** One file as it is, or any other selection as a ZIP. */
@@ -45,7 +46,7 @@ export class VaultDownload implements Download {
     const shared = sharedFolderOf(this.#entries);
     const pathOf = ({ path }: Entry): string => (shared ? path.slice(shared.length + 1) : path);
     const folders = found.filter(({ type, path }) => type === 'folder' && path !== '');
-    const files = found.filter((entry) => entry.type === 'file').sort(byPlaceInStripes);
+    const files = inStorageOrder(found.filter((entry) => entry.type === 'file'));
     return {
       name,
       folders: folders.map((it) => ({ path: pathOf(it), modified: it.modified })),
@@ -107,11 +108,4 @@ function sharedFolderOf(entries: readonly Entry[]): string {
     if (differs >= 0) shared = shared.slice(0, differs);
   }
   return shared.join('/');
-}
-
-/** Neighbours in a stripe are then fetched together. */
-function byPlaceInStripes({ extents: [a] }: FileEntry, { extents: [b] }: FileEntry): number {
-  if (!a || !b) return Number(!a) - Number(!b);
-  if (a.stripe === b.stripe) return a.offset - b.offset;
-  return a.stripe < b.stripe ? -1 : 1;
 }

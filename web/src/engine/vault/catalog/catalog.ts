@@ -142,9 +142,13 @@ export class Catalog {
         values: await replacingValues(view, stated.values),
       })),
     );
+    await this.breathe();
     // Sealed once: a second sealing would have another name, and add every file twice.
     const sealed = await sealRecord(this.#keys, record);
-    const known = knownRecord(await hashOf(sealed), record, sealed);
+    const hash = await hashOf(sealed);
+    await this.breathe();
+    const known = knownRecord(hash, record, sealed);
+    await this.breathe();
     await this.spread(options, known);
     const isQuiet = record.pending && record.files.length === 0 && this.#revisedView === this.view;
     const before = this.view.records.size;

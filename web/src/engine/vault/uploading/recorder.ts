@@ -161,6 +161,7 @@ export class UploadRecorder {
 
   async #record(drafts: readonly Draft[]): Promise<void> {
     for (const draft of await this.#sound(drafts)) {
+      await this.#parts.catalog.breathe();
       if (!draft.isRecorded) {
         if (!(await this.#storeLongList(draft))) continue;
         const { path, size, modified } = draft.file;

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
@@ -40,6 +40,9 @@ async function holding<Result>(
   const ours = `${process.pid}@${THIS_HOST}-${randomUUID()}`;
   const draft = join(folder, DRAFT);
   await mkdir(folder).catch(ignoring('EEXIST'));
+  if (!(await lstat(folder)).isDirectory()) {
+    throw new StrewError('exists', `${quote(folder)} is in the way of its lock.`);
+  }
   try {
     await writeFile(join(folder, ours), '', { flag: 'wx' });
     const others = (await readdir(folder)).filter((name) => name !== ours);

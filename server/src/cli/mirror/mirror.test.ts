@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, readFile, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { BLOCK, distinctBlocks } from '../../../../web/testing/mirrors.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
@@ -24,13 +24,18 @@ test('a tree is mirrored, updated in place, checked, mended and restored', async
   const strew = await strewWithKeys();
   const tree = { 'big.img': 600_000, 'a/ü #1\n.txt': 'text', 'a/none': '', 'b/': '', 'c/gone': 9 };
   await writeTree(strew.path('source'), tree);
+  const text = strew.path('source/a/ü #1\n.txt');
+  await utimes(text, 1e9, 1e9);
   expect(await strew.json('mirror', 'source', 'nas')).toMatchObject({ created: 4, faults: [] });
   const { ino } = await stat(strew.path('nas/big.img'));
 
   await flip(strew.path('source/big.img'), 500_000);
+  // A change that only an update without --quick can see.
+  await flip(text, 0);
+  await utimes(text, 1e9, 1e9);
   await rm(strew.path('source/c'), { recursive: true });
   await writeTree(strew.path('nas'), { 'notes.txt': 'not a mirror, and not ours to delete' });
-  const update = await strew.run('mirror', 'source', 'nas', '--delete', '--json');
+  const update = await strew.run('mirror', 'source', 'nas', '--delete', '--quick', '--json');
   expect(update.code).toBe(1);
   expect(JSON.parse(update.stdout)).toMatchObject({
     updated: 1,
@@ -52,7 +57,7 @@ test('a tree is mirrored, updated in place, checked, mended and restored', async
   expect((await readdir(strew.path('some'))).sort()).toEqual(['a', 'b']);
 
   await flip(strew.path('nas/a/none'), 99);
-  expect(await strew.json('mirror', 'source', 'nas', '--repair')).toMatchObject({ updated: 2 });
+  expect(await strew.json('mirror', 'source', 'nas', '--repair')).toMatchObject({ updated: 3 });
   await strew.ok('mirror', 'restore', 'nas', 'back');
   expect(await describeTree(strew.path('back'))).toEqual(await describeTree(strew.path('source')));
 });
@@ -123,6 +128,7 @@ test('after kill -9 each block is old or new, and the next update finishes', asy
   await eventually(async () => expect((await firstBlock()).equals(old)).toBe(false));
   await running.stop('SIGKILL');
 
+  await strew.ok('mirror', 'recover', 'nas');
   const { bytes } = await strew.ok('mirror', 'restore', 'nas/disk', '-');
   expect(distinctBlocks(...versions, bytes).size).toBe(1400);
   expect(distinctBlocks(bytes).size).toBe(700);

@@ -72,7 +72,7 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
     .summary('look for damage')
     .description('Checks every block against its key. The exit code is 1 if anything is damaged.')
     .argument('<MIRROR>', MIRROR, nonEmpty)
-    .option('--metadata-only', 'read only the metadata blocks, under 1% of a large file')
+    .option('--metadata-only', 'read only the metadata blocks, about 1% of a large file')
     .addHelpText('after', examples('mirror check /mnt/nas/vms --metadata-only --keys keys.json'));
   check.action(async (path: string) => (await import('./upkeep.ts')).check(path, optionsOf(check)));
 

@@ -2,7 +2,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
-import { readMirror } from '../../../../web/src/engine/mirror/read.ts';
+import { type MirrorOptions, readMirror } from '../../../../web/src/engine/mirror/read.ts';
 import { abortScope } from '../../../../web/src/engine/util/abort.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
 import { errnoOf } from '../../storage/files.ts';
@@ -11,7 +11,7 @@ import { createFile, type NewFile } from '../local/drafts.ts';
 import { isStandardOutput, restoreFile } from '../local/restore-file.ts';
 import { fillFolder } from '../local/restore-folder.ts';
 import { pathInside } from '../local/safe-path.ts';
-import { printResult, warn, writeOutput } from '../output.ts';
+import { printResult, writeOutput } from '../output.ts';
 import { withMirror } from './disk.ts';
 import { type KeyOptions, loadKeyring } from './key-files.ts';
 import {
@@ -25,6 +25,7 @@ import {
   placeOf,
   type Tree,
   warnOfFaults,
+  warnOfUnfinished,
 } from './tree.ts';
 
 export interface RestoreOptions extends KeyOptions {
@@ -50,7 +51,7 @@ export async function restore(
   }
   const keyring = await loadKeyring(options);
   const mirror = await listTree(typed, options.signal);
-  await checkKeys(mirror, keyring);
+  await checkKeys(mirror, keyring, options.signal);
   const restorer = new Restorer(mirror, keyring, options, target);
   await (isStreamed ? restorer.stream() : restorer.write()).catch(
     failingAs(`Cannot write to ${quote(target)}`),
@@ -64,15 +65,6 @@ export async function restore(
       `${formatBytes(restored.bytes)}.`,
   ]);
   failOnFaults(mirror, 'had to be left out; the rest is restored.');
-}
-
-export function warnOfUnfinished(paths: readonly string[]): void {
-  for (const path of paths) {
-    warn(
-      `The last update of ${quote(path)} was cut short. Each 4 KiB block is either old or new, ` +
-        'until an update finishes.',
-    );
-  }
 }
 
 class Restorer {
@@ -91,7 +83,7 @@ class Restorer {
   async stream(): Promise<void> {
     const { top, isFolder } = this.#mirror;
     if (isFolder) throw new StrewError('invalid', 'Only a file can go to standard output.');
-    await this.#read('', undefined, async ({ bytes }) => {
+    await this.#read('', { signal: this.#options.signal }, async ({ bytes }) => {
       for await (const part of bytes) if (!(await writeOutput(part))) return;
     }).catch(failingAt(top));
   }
@@ -104,8 +96,9 @@ class Restorer {
       throw new StrewError('invalid', 'That would put plain data in the mirror’s place.');
     }
     if (isFolder) return fillFolder(target, (draft) => this.#writeTree(draft));
-    await forEachFile(this.#mirror, this.#options.signal, (_, onProgress) =>
-      this.#read('', onProgress, async (file) => {
+    const { signal } = this.#options;
+    await forEachFile(this.#mirror, signal, (_, onProgress) =>
+      this.#read('', { signal, onProgress }, async (file) => {
         this.restored.target = await restoreFile(target, basename(top), file);
       }).catch((error) => {
         // The target's own failures name it already.
@@ -128,7 +121,9 @@ class Restorer {
     for (const path of folders) await mkdir(pathInside(draft, path));
     await forEachFile(this.#mirror, scope.signal, async ({ path }, onProgress) => {
       try {
-        await this.#read(path, onProgress, (file) => createWhole(pathInside(draft, path), file));
+        await this.#read(path, { signal: scope.signal, onProgress }, (file) =>
+          createWhole(pathInside(draft, path), file),
+        );
       } catch (error) {
         stopUnlessPartial(path, error);
         throw error;
@@ -140,13 +135,13 @@ class Restorer {
 
   #read(
     path: string,
-    onProgress: ((bytes: number) => void) | undefined,
+    options: MirrorOptions,
     consume: (file: NewFile) => Promise<void>,
   ): Promise<void> {
     const { top } = this.#mirror;
     return withMirror(join(top, path), 'read', this.#keyring, async (mirror) => {
       const { state, size, modified } = mirror.summary;
-      const bytes = readMirror(mirror, { signal: this.#options.signal, onProgress });
+      const bytes = readMirror(mirror, options);
       // A mix of two versions must not pass for the older one.
       await consume({ bytes, modified: state === 'settled' ? modified : undefined });
       this.restored.files += 1;

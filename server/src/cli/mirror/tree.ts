@@ -65,13 +65,19 @@ export function isInside(path: string, folder: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
 }
 
-/** One wrong key should be one error, and not one for each file. */
-export async function checkKeys({ top, files: [first] }: Tree, keyring: Keyring): Promise<void> {
-  if (!first) return;
-  const path = join(top, first.path);
-  await withMirror(path, 'read', keyring, async () => {}).catch((error) => {
-    if (error instanceof OtherKeyError) throw named(path, error);
-  });
+/** Fails if the keys are wrong for the tree as a whole, which should be one error and not many. */
+export async function checkKeys(tree: Tree, keyring: Keyring, signal: AbortSignal): Promise<void> {
+  let refusal: StrewError | undefined;
+  for (const file of tree.files) {
+    signal.throwIfAborted();
+    const path = join(tree.top, file.path);
+    try {
+      return await withMirror(path, 'read', keyring, async () => {});
+    } catch (error) {
+      if (error instanceof OtherKeyError) refusal ??= named(path, error);
+    }
+  }
+  if (refusal) throw refusal;
 }
 
 export type FileTask = (file: FileSource, onProgress: (bytes: number) => void) => Promise<void>;
@@ -128,6 +134,15 @@ export function failingAt(path: string): (error: unknown) => never {
 
 export function warnOfFaults({ faults }: Tree): void {
   for (const { path, cause } of faults) warn(`${quote(path)}: ${cause}`);
+}
+
+export function warnOfUnfinished(paths: readonly string[]): void {
+  for (const path of paths) {
+    warn(
+      `The last update of ${quote(path)} was cut short. Each 4 KiB block is either old or new, ` +
+        'until an update finishes.',
+    );
+  }
 }
 
 /** After the result is printed. */

@@ -14,7 +14,7 @@ import { pathInside } from '../local/safe-path.ts';
 import { storeOf, withMirror } from './disk.ts';
 import type { KeyOptions } from './key-files.ts';
 import { sweepLock, withLock } from './lock.ts';
-import { checkKeys, faultOf, forEachFile, listTree, type Tree } from './tree.ts';
+import { checkKeys, faultOf, forEachFile, listTree, type Tree, warnOfUnfinished } from './tree.ts';
 
 export interface MirrorUpdateOptions extends KeyOptions {
   reserved: number;
@@ -56,7 +56,7 @@ export class Updater {
     }
     await this.#makeFolder(this.#top).catch(failingAs(`Cannot create ${quote(this.#top)}`));
     const mirror = await listTree(this.#top, this.#options.signal);
-    await checkKeys(mirror, this.#keyring);
+    await checkKeys(mirror, this.#keyring, this.#options.signal);
     for (const lock of mirror.locks) await sweepLock(join(this.#top, lock));
     await this.#dealWithExtras(mirror);
     const failed = new Set<string>();
@@ -116,7 +116,10 @@ export class Updater {
   ): Promise<MirrorFile['written'] | undefined> {
     try {
       return await withMirror(path, 'write', this.#keyring, async (mirror) => {
-        await updateMirror(mirror, source, options);
+        await updateMirror(mirror, source, options).catch((error) => {
+          if (mirror.summary.state !== 'settled') warnOfUnfinished([path]);
+          throw error;
+        });
         return mirror.written;
       });
     } catch (error) {

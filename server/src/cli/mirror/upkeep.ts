@@ -18,7 +18,6 @@ import {
   writeKeyFile,
 } from './key-files.ts';
 import { withLock } from './lock.ts';
-import { warnOfUnfinished } from './restore.ts';
 import {
   checkKeys,
   failingAt,
@@ -29,6 +28,7 @@ import {
   placeOf,
   type Tree,
   warnOfFaults,
+  warnOfUnfinished,
 } from './tree.ts';
 
 export async function check(
@@ -38,7 +38,7 @@ export async function check(
   const { signal } = options;
   const depth = options.metadataOnly ? 'metadata' : 'full';
   const [keyring, tree] = [await loadKeyring(options), await listMirror(typed, signal)];
-  await checkKeys(tree, keyring);
+  await checkKeys(tree, keyring, signal);
   const tally = await visit(tree, 'read', keyring, signal, async (mirror, path, walking) => {
     const causes = await checkMirror(mirror, depth, walking);
     tree.faults.push(...causes.map((cause) => ({ path, cause })));
@@ -57,7 +57,7 @@ export async function check(
 export async function recover(typed: string, options: KeyOptions): Promise<void> {
   const { signal } = options;
   const [keyring, tree] = [await loadKeyring(options), await listMirror(typed, signal)];
-  await checkKeys(tree, keyring);
+  await checkKeys(tree, keyring, signal);
   let blocks = 0;
   const tally = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {
     const doubtful = await recoverMirror(mirror, walking);
@@ -85,7 +85,7 @@ export async function rekey(typed: string, options: KeyOptions & { to: string })
     throw new StrewError('invalid', `${quote(to)} has the same outer key. Name a new file.`);
   }
   const keyring = await keyringOf([next, ...old], NODE_PRIMITIVES);
-  await checkKeys(tree, keyring);
+  await checkKeys(tree, keyring, signal);
   if (!existing) await writeKeyFile(to, next);
   let metadataBlocks = 0;
   const { files } = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {

@@ -183,11 +183,17 @@ export class MirrorFile {
 
   async #unseal(index: number, block: Bytes): Promise<{ body: Bytes; outer: OuterKey }> {
     const header = block.subarray(0, HEADER_BYTES);
-    const outer = this.keyring.outer.find((it) => equalBytes(this.#headerUnder(it), header));
-    const metadata = outer && (await this.#metadataUnder(outer));
-    const body = await metadata?.open(header, index, block.subarray(HEADER_BYTES));
-    if (outer && body) return { body, outer };
-    if (!outer && this.#isOwnHeader(header)) {
+    const sealed = block.subarray(HEADER_BYTES);
+    let isKeyAtHand = false;
+    for (const outer of this.keyring.outer) {
+      const expected = this.#headerUnder(outer);
+      const body = await (await this.#metadataUnder(outer)).open(expected, index, sealed);
+      const isNamed = equalBytes(expected, header);
+      if (body && isNamed) return { body, outer };
+      // A body that opens shows that it is the key's id which is damaged.
+      isKeyAtHand ||= isNamed || body !== undefined;
+    }
+    if (!isKeyAtHand && this.#isOwnHeader(header)) {
       throw new OtherKeyError(
         index === 0
           ? 'The mirror is under another outer key.'

@@ -127,10 +127,15 @@ const edit = flipped(plain, 70 * BLOCK);
 
 test.each([
   ['a flipped bit', async () => flipped(stored, SEGMENT + 99), 'metadata block 1 fails'],
+  ['one in a key’s id', async () => flipped(stored, SEGMENT + 9), 'metadata block 1 fails'],
   ['a segment from another place', async () => withSegment(stored, 0), 'metadata block 1 fails'],
-  ['one from another file', async () => withSegment(await mirrorOf(plain, keys, 60)), '1 fails'],
   [
-    'one from another version',
+    'a segment from another file',
+    async () => withSegment(await mirrorOf(plain, keys, 60)),
+    '1 fails',
+  ],
+  [
+    'a segment from another version',
     async () => withSegment((await updated(stored, edit, keys)).store.bytes),
     'different versions',
   ],

@@ -12,7 +12,7 @@ export interface MirrorOptions {
   onProgress?: ((bytes: number) => void) | undefined;
 }
 
-/** The full check decrypts every data block and derives its key again. The other reads under 1%. */
+/** The full check decrypts every data block and derives its key again. The other reads about 1%. */
 export type CheckDepth = 'full' | 'metadata';
 
 /** The plain file, each block checked first. A part lasts until the next is asked for. */

@@ -5,13 +5,13 @@ import { at } from '../util/lists.ts';
 import { moveScanJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import type { FileSource } from './source.ts';
-import type { StageTicket } from './stage-clock.ts';
+import type { StageClock } from './stage-clock.ts';
 import { type FilePart, planStripes, type RangesOf, type StripePlan } from './stripe-plan.ts';
 
 /** Files are read and cut this much at a time. Where a window ends has no bearing on any cut. */
 const WINDOW_BYTES = 4 * MIB;
-/** One is cut while the next is read. */
-const WINDOWS_AT_ONCE = 2;
+/** One is looked up while the next is cut and a third is read. */
+const WINDOWS_AT_ONCE = 3;
 
 /** Its `bytes` last until the next batch is asked for. */
 export interface Chunk {
@@ -30,8 +30,15 @@ export interface ScanSettings {
   /** Fills `target` with the window's parts, and notes the files that cannot be read. */
   read(window: StripePlan, target: Bytes, signal: AbortSignal): Promise<void>;
   isUnreadable(file: FileSource): boolean;
-  ticket: StageTicket;
+  clock: StageClock;
   mostWindowBytes: number;
+}
+
+interface ScannedWindow {
+  buffer: Bytes;
+  chunks: Chunk[];
+  /** The end of its last file, if that was too short to be cut for certain. */
+  leftOver: { file: FileSource; bytes: Bytes };
 }
 
 /** The files' chunks in order, a window's worth at a time. */
@@ -40,47 +47,51 @@ export async function* scanFiles(
   settings: ScanSettings,
   signal: AbortSignal,
 ): AsyncGenerator<Chunk[]> {
-  const { context, zoneKey, chunking, rangesOf, isUnreadable, ticket } = settings;
-  const { buffers, coders } = context;
-  // Room before each window for what the last one left over.
-  const margin = longestChunkOf(chunking);
-  const windowBytes = Math.min(WINDOW_BYTES, settings.mostWindowBytes);
-  const plans = planStripes(
-    files,
-    { stripeBytes: windowBytes, blockBytes: 1 },
-    isUnreadable,
-    rangesOf,
-  );
-  const windows = mapAhead(plans, WINDOWS_AT_ONCE, signal, async (plan, signal) => {
-    const buffer = buffers.take(margin + plan.length);
-    await settings.read(plan, buffer.subarray(margin), signal);
-    return { parts: plan.parts, buffer };
+  const { context, rangesOf, isUnreadable, mostWindowBytes } = settings;
+  const sizes = { stripeBytes: Math.min(WINDOW_BYTES, mostWindowBytes), blockBytes: 1 };
+  const plans = planStripes(files, sizes, isUnreadable, rangesOf);
+  let last: Promise<ScannedWindow> | undefined;
+  const windows = mapAhead(plans, WINDOWS_AT_ONCE, signal, (plan, signal) => {
+    last = scanWindow(plan, last, settings, signal);
+    return last;
   });
-  const isOpen = ({ file, fileOffset, length }: FilePart): boolean =>
-    !rangesOf(file).some((range) => range.offset + range.length === fileOffset + length);
-  let leftOver: { file: FileSource; bytes: Bytes } | undefined;
+  for await (const { buffer, chunks } of windows) {
+    yield chunks.filter(({ file }) => !isUnreadable(file));
+    context.buffers.give(buffer);
+  }
+}
+
+async function scanWindow(
+  plan: StripePlan,
+  previous: Promise<ScannedWindow> | undefined,
+  { context, zoneKey, chunking, rangesOf, read, clock }: ScanSettings,
+  signal: AbortSignal,
+): Promise<ScannedWindow> {
+  const { parts } = plan;
+  const { file, fileOffset, length } = at(parts, parts.length - 1);
+  const isOpen = !rangesOf(file).some((it) => it.offset + it.length === fileOffset + length);
+  // Room for what the previous window leaves over.
+  const margin = longestChunkOf(chunking);
+  const buffer = context.buffers.take(margin + plan.length);
+  const ticket = clock.ticket();
   try {
     ticket.move('files');
-    for await (const { parts, buffer } of windows) {
-      // The rest of a file that could not be read never comes.
-      const carried = leftOver?.file === at(parts, 0).file ? leftOver.bytes : new Uint8Array(0);
-      const data = buffer.subarray(margin - carried.length);
-      data.set(carried);
-      const segments = parts.map((part, i) => ({
-        length: part.length + (i === 0 ? carried.length : 0),
-        isOpen: i === parts.length - 1 && isOpen(part),
-      }));
-      ticket.move('coding');
-      const scan = await coders.run(signal, (coder) =>
-        coder.scan(moveScanJob({ zoneKey, chunking, data, segments })),
-      );
-      ticket.leave();
-      const { chunks, cutBytes } = chunksIn(scan, parts, carried.length);
-      leftOver = { file: at(parts, parts.length - 1).file, bytes: scan.data.slice(cutBytes) };
-      yield chunks.filter(({ file }) => !isUnreadable(file));
-      buffers.give(scan.data);
-      ticket.move('files');
-    }
+    await read(plan, buffer.subarray(margin), signal);
+    ticket.move('coding');
+    const { leftOver } = (await previous) ?? {};
+    // The rest of a file that could not be read never comes.
+    const carried = leftOver?.file === at(parts, 0).file ? leftOver.bytes : new Uint8Array(0);
+    const data = buffer.subarray(margin - carried.length);
+    data.set(carried);
+    const segments = parts.map((part, i) => ({
+      length: part.length + (i === 0 ? carried.length : 0),
+      isOpen: isOpen && i === parts.length - 1,
+    }));
+    const scan = await context.coders.run(signal, (coder) =>
+      coder.scan(moveScanJob({ zoneKey, chunking, data, segments })),
+    );
+    const { chunks, cutBytes } = chunksIn(scan, parts, carried.length);
+    return { buffer: scan.data, chunks, leftOver: { file, bytes: scan.data.slice(cutBytes) } };
   } finally {
     ticket.leave();
   }

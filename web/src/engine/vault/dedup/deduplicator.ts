@@ -124,7 +124,7 @@ export class Deduplicator {
       zoneKey: fromHex(zoneKey),
       read: pipeline.read.bind(pipeline),
       isUnreadable: (file: FileSource) => pipeline.unreadable.has(file),
-      ticket: pipeline.clock.ticket(),
+      clock: pipeline.clock,
       mostWindowBytes: tuning.stripeBytes,
     };
     return scanFiles(files, settings, signal);

@@ -1,12 +1,16 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { writeTree } from '../../../e2e/support/files.ts';
+import { startTestNodes } from '../testing/nodes.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { Strew } from './testing/strew.ts';
-import { vaultOnFolders, vaultOnNodes } from './testing/vaults.ts';
+import { strewWith } from './testing/vaults.ts';
 
 test('a folder is shared, fetched with no vault, and revoked', async () => {
-  const { strew, nodes } = await vaultOnNodes();
+  const { nodes, configs, close } = await startTestNodes(3);
+  onTestFinished(close);
+  const strew = await strewWith([...configs, { type: 'folder', path: 'disk' }]);
+  await strew.ok('init', '--keyless', '--k', '3', '--r', '1');
   writeTree(strew.path('trip'), { 'notes.txt': 'Pack the tent.', 'day 1/.profile': 'sand' });
   await strew.ok('put', 'trip');
   const { stdout, stderr } = await strew.ok(
@@ -18,6 +22,7 @@ test('a folder is shared, fetched with no vault, and revoked', async () => {
   );
   const url = stdout.trim();
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:9\/#link=[\w-]+$/);
+  expect(stderr).toContain('A folder cannot serve links.');
   expect(stderr).toContain('only on this computer');
   expect((await strew.ok('link', 'ls')).stdout).toContain(url);
 
@@ -32,10 +37,4 @@ test('a folder is shared, fetched with no vault, and revoked', async () => {
 
   expect(await strew.fails('link', 'revoke', url)).toMatch(/no longer opens.*Node 1/);
   expect(await stranger.fails('link', 'get', url, 'again')).toContain('revoked');
-});
-
-test('folders say that they cannot serve links', async () => {
-  const { code, stdout } = await (await vaultOnFolders()).run('link', 'check');
-  expect(code).toBe(1);
-  expect(stdout).toContain('A folder cannot serve links.');
 });

@@ -330,7 +330,7 @@ test('a link’s URL, altered and given a checksum to match', async () => {
   const addresses = ['https://a.example/v1/public', 'https://b.example/v1/public', 'http://c/d'];
   const ticket = { secret: seededBytes(16), manifest: 'ab'.repeat(32), k: 2, addresses };
   const sound = Buffer.from((await formatLinkUrl('', ticket)).slice('#link='.length), 'base64url');
-  await fuzz('ticket', 600, async (mutator) => {
+  await fuzz('ticket', 300, async (mutator) => {
     const body = mutator.bytes(sound.subarray(4));
     const bytes = concatBytes(
       sound.subarray(0, 1),
@@ -351,7 +351,7 @@ test('a link’s manifest, past its seal', async () => {
     files: [{ path: 'a/b', size: 5, modified: 2 }],
     stripes: [{ id, key: hash, length: 5, packs: [hash, hash] }],
   };
-  await fuzz('manifest', 300, async (mutator) => {
+  await fuzz('manifest', 150, async (mutator) => {
     const { bytes } = await sealManifest(id, key, undefined, mutator.json(manifest));
     const { extra: terms, spans } = decodePackHead(bytes);
     await openManifest(

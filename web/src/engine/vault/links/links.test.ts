@@ -104,7 +104,11 @@ test('the password is needed, in either spelling', async () => {
 });
 
 test('a revocation names the provider that was away, and a collection finishes it', async () => {
-  const { rig, vault, share, visit, held, expectWhole } = await sharing();
+  const { rig, vault, share, visit, held, expectWhole } = await sharing(FILES, {
+    nodes: 4,
+    k: 3,
+    r: 1,
+  });
   const [dead, kept] = [await share(), await share()];
   await rig.stop(3);
   expect(await vault.links.revoke(dead.id)).toEqual({
@@ -118,7 +122,7 @@ test('a revocation names the provider that was away, and a collection finishes i
 
   const other = await rig.open();
   expect((await other.links.list()).map(({ state }) => state).sort()).toEqual(['live', 'revoked']);
-  expect((await other.gc()).freedBytes).toBeGreaterThan(75_000);
+  expect((await other.gc()).freedBytes).toBeGreaterThan(100_000);
   expect((await held()).filter((path) => !basename(path).startsWith(kept.id))).toEqual([]);
   expect(await other.links.list()).toMatchObject([{ id: kept.id }]);
   await expectWhole(kept.url);
@@ -166,7 +170,7 @@ test('neither a cancel, a crash, an unreadable file nor a revocation halfway lea
 });
 
 test('damage is read around, noted by verify and mended by repair', async () => {
-  const { rig, vault, share, held, expectWhole } = await sharing();
+  const { rig, vault, share, held, expectWhole } = await sharing(FILES, { nodes: 4, k: 2, r: 2 });
   const { url } = await share();
   const before = await held();
   for (const path of await rig.objects(0, 'links')) await flipBit(path, -1);
@@ -183,7 +187,7 @@ test('damage is read around, noted by verify and mended by repair', async () => 
   });
   expect(await vault.repair()).toMatchObject({ mended: { packs: 4 }, remaining: [] });
   expect(await held()).toEqual(before);
-  await rig.stop(4, 5);
+  await rig.stop(2, 3);
   await expectWhole(url);
 });
 

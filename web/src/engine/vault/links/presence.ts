@@ -37,12 +37,15 @@ export async function lookFor(
   try {
     const looks = providers.map((provider) => lookAt(provider, manifest, scope.signal));
     const seen = await gather(looks, isClear, GRACE_MS, signal);
-    return providers.map(
-      (provider, i) => seen[i] ?? { provider, state: 'slow', cause: 'slow to answer' },
-    );
+    return providers.map((provider, i) => seen[i] ?? undecided(provider));
   } finally {
     scope.abort();
   }
+}
+
+/** One that is still being tried again has failed already. */
+function undecided(provider: TrackedProvider): Sighting {
+  return { provider, state: provider.fault ? 'unknown' : 'slow', cause: provider.problem().cause };
 }
 
 /** Revoked means that more providers say so than the link may lose. Silence never counts. */

@@ -125,6 +125,7 @@ test('a clash asks, versions come back, and so does the trash', async ({
   await test.step('each clash gets its own answer, or one for all', async () => {
     await drive.pick(draft('second'));
     for (const choice of ['New version', 'Keep both', 'Skip']) await drive.answerClash(choice);
+    await expect(drive.transfer).toContainText(/2 files.*1 other skipped/);
     await drive.finish();
     await expect(drive.names).toHaveText(['a.txt', 'b (2).txt', 'b.txt', 'c.txt']);
     expect(await drive.digestOf('c.txt')).toBe(digest('first'));

@@ -5,12 +5,10 @@ import { MenuButton } from '../list/menu-button.tsx';
 import { linkToFolder } from '../state/address.ts';
 import { goToFolder, nameOfFolder, trailTo } from './places.ts';
 
-/** The top folder and this many of the nearest are links. Those between are in a menu. */
-const NEAREST = 2;
-
+/** Deep down, the top folder and the nearest are links, and those between are in a menu. */
 export function Breadcrumbs({ drive, folder }: { drive: Drive; folder: string }): ReactNode {
   const [top, ...between] = trailTo(folder).slice(0, -1);
-  const nearest = between.splice(-NEAREST);
+  const nearest = between.splice(between.length > 2 ? -1 : 0);
   const heading = useRef<HTMLHeadingElement>(null);
   const shownFolder = useRef(folder);
   useEffect(() => {
@@ -20,7 +18,7 @@ export function Breadcrumbs({ drive, folder }: { drive: Drive; folder: string })
   }, [folder]);
   const crumb = (path: string): ReactNode => (
     <span key={path} className="crumb">
-      <a href={linkToFolder(path)} data-folder={path} draggable={false}>
+      <a href={linkToFolder(path)} title={nameOfFolder(path)} data-folder={path} draggable={false}>
         <bdi>{nameOfFolder(path)}</bdi>
       </a>
       <ChevronRight size={16} />

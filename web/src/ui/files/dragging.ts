@@ -78,6 +78,8 @@ export function useDropping(drive: Drive, folder: string): string | undefined {
       addEventListener(type, follow, { signal });
     }
     addEventListener('dragleave', leave, { signal });
+    // It comes only between drags. A row that has scrolled away is never told that it was left.
+    addEventListener('pointermove', () => mark(undefined, undefined), { signal });
     addEventListener('dragend', end, { signal });
     addEventListener('paste', paste, { signal });
     return () => listening.abort();

@@ -1,25 +1,22 @@
 import { FolderPlus, FolderUp, PanelRight, Upload } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ActionBar } from '../list/action-bar.tsx';
 import { MenuButton } from '../list/menu-button.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { useStore } from '../state/store.ts';
-import { FILE_ACTIONS } from './actions.tsx';
 import { Breadcrumbs } from './breadcrumbs.tsx';
 import type { FolderCommands, FolderView } from './use-folder-commands.tsx';
 
 type Props = FolderView & { commands: FolderCommands; isSearching: boolean };
 
-export function FilesBar({ drive, folder, list, commands, isSearching }: Props): ReactNode {
+export function FilesBar({ drive, folder, commands, isSearching }: Props): ReactNode {
   const showsDetails = useStore(drive.showsDetails);
   const upload = (files: File[]): void => drive.upload(files, folder);
   return (
     <div className="list-bar">
       {isSearching ? <h1>Search results</h1> : <Breadcrumbs drive={drive} folder={folder} />}
-      <ActionBar drive={drive} list={list} actions={FILE_ACTIONS} />
       <button type="button" className="button" title="New folder" onClick={commands.newFolder}>
         <FolderPlus size={16} />
-        <span>New folder</span>
+        New folder
       </button>
       <FileButton
         ref={commands.folderInput}

@@ -37,7 +37,11 @@ export function GridHead<Item>({ list, columns, order, onOrder }: HeadProps<Item
             aria-sort={order.by === id ? direction : undefined}
           >
             {compare ? (
-              <button type="button" onClick={() => onOrder(nextOrder(order, id))}>
+              <button
+                type="button"
+                disabled={list.selected.length > 0}
+                onClick={() => onOrder(nextOrder(order, id))}
+              >
                 {title}
                 {order.by === id && <Arrow size={13} />}
               </button>

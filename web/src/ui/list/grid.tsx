@@ -1,5 +1,6 @@
 import './grid.css';
 import { type ReactNode, useEffectEvent, useId, useLayoutEffect, useRef, useState } from 'react';
+import { ActionBar } from './action-bar.tsx';
 import { type Command, commandsFor } from './commands.ts';
 import { GridHead, type HeadProps } from './grid-head.tsx';
 import { GridRow, type Press, type Rows, showRowMenu } from './grid-row.tsx';
@@ -68,40 +69,43 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
   };
 
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: Esc and the list's own menu button do the same
-    <div
-      className="grid-scroller"
-      ref={scroller}
-      onPointerDown={({ pointerType }) => {
-        press.isTouch = pointerType === 'touch';
-      }}
-      onClick={({ target }) => target === scroller.current && list.clear()}
-      onContextMenu={(event) => {
-        event.preventDefault();
-        if (event.target !== scroller.current) return;
-        const anchor = new DOMRect(event.clientX, event.clientY);
-        showMenu(drive.overlays, anchor, props.backgroundCommands ?? []);
-      }}
-    >
-      <table
-        ref={table}
-        className="grid"
-        // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: ARIA's own pattern for a table to select in
-        role="grid"
-        tabIndex={0}
-        aria-label={label}
-        aria-multiselectable
-        aria-rowcount={items.length + 1}
-        aria-activedescendant={hasCursorRow ? cursorId : undefined}
-        onFocus={({ target, currentTarget }) => {
-          if (target.closest('tbody')) currentTarget.focus({ preventScroll: true });
+    <div className="grid-frame">
+      <ActionBar {...props} />
+      {/* biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: Esc and the list's own menu button do the same */}
+      <div
+        className="grid-scroller"
+        ref={scroller}
+        onPointerDown={({ pointerType }) => {
+          press.isTouch = pointerType === 'touch';
+        }}
+        onClick={({ target }) => target === scroller.current && list.clear()}
+        onContextMenu={(event) => {
+          event.preventDefault();
+          if (event.target !== scroller.current) return;
+          const anchor = new DOMRect(event.clientX, event.clientY);
+          showMenu(drive.overlays, anchor, props.backgroundCommands ?? []);
         }}
       >
-        <GridHead {...props} />
-        <tbody style={{ paddingTop: pixelsAbove, paddingBottom: pixelsBelow }}>
-          {items.slice(first, end).map(rowOf)}
-        </tbody>
-      </table>
+        <table
+          ref={table}
+          className="grid"
+          // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: ARIA's own pattern for a table to select in
+          role="grid"
+          tabIndex={0}
+          aria-label={label}
+          aria-multiselectable
+          aria-rowcount={items.length + 1}
+          aria-activedescendant={hasCursorRow ? cursorId : undefined}
+          onFocus={({ target, currentTarget }) => {
+            if (target.closest('tbody')) currentTarget.focus({ preventScroll: true });
+          }}
+        >
+          <GridHead {...props} />
+          <tbody style={{ paddingTop: pixelsAbove, paddingBottom: pixelsBelow }}>
+            {items.slice(first, end).map(rowOf)}
+          </tbody>
+        </table>
+      </div>
     </div>
   );
 }

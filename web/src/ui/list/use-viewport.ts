@@ -3,7 +3,7 @@ import { flushSync } from 'react-dom';
 import type { Viewport } from './row-window.ts';
 
 /** As in grid.css. The head stays in place, and hides what scrolls under it. */
-const HEAD_PIXELS = 34;
+const HEAD_PIXELS = 40;
 const REST_MS = 120;
 
 export function viewportOf({ scrollTop, clientHeight }: HTMLElement): Viewport {

@@ -15,9 +15,12 @@ interface Props {
 export function FileButton(props: Props): ReactNode {
   const { ref, icon: Icon, label, picks, isPrimary, isSmall, onFiles } = props;
   return (
-    <label className={`button${isPrimary ? ' primary' : ''}${isSmall ? ' small' : ''}`}>
+    <label
+      title={label}
+      className={`button${isPrimary ? ' primary' : ''}${isSmall ? ' small' : ''}`}
+    >
       <Icon size={16} />
-      <span>{label}</span>
+      {label}
       <input
         ref={ref}
         type="file"

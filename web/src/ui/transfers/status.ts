@@ -34,6 +34,7 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
     case 'done':
       if (direction === 'down') return { headline: 'Saved', details: [formatBytes(totalBytes)] };
       if (storedFiles === 0 && view.skipped?.length) return { headline: 'Not stored', details: [] };
+      if (storedFiles === 0 && view.leftOut) return { headline: 'Skipped', details: [] };
       return { headline: 'Stored', details: outcome(view) };
     case 'cancelled':
       return { headline: 'Cancelled', details: kept };
@@ -69,8 +70,9 @@ function novelty({ phase, doneBytes, newBytes, isLeftToStorage }: TransferView):
 }
 
 function outcome(view: TransferView): string[] {
-  const { storedFiles = 0, totalBytes, survives } = view;
+  const { storedFiles = 0, totalBytes, survives, leftOut } = view;
   const amount = [count(storedFiles, 'file'), formatBytes(totalBytes), ...novelty(view)];
+  if (leftOut) amount.push(`${count(leftOut, 'other')} skipped`);
   if (survives === undefined) return amount;
   return [...amount, `survives ${survives > 0 ? lossOf(survives) : 'no further loss'}`];
 }

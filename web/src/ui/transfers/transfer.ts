@@ -34,6 +34,8 @@ export interface Progress {
   totalFiles?: number;
   storedFiles?: number;
   skipped?: Skipped[];
+  /** What the user chose to skip, since its name was taken. */
+  leftOut?: number;
   pause?: Pause | undefined;
   /** An upload's id among the vault's pending ones. */
   uploadId?: string | undefined;

@@ -29,6 +29,7 @@ export class UploadTransfer extends Transfer {
   readonly #found: Found = { sources: [], unreadable: [] };
   #upload: Upload | undefined;
   #survives: number | undefined;
+  #leftOut = 0;
 
   constructor(vault: Vault, request: UploadRequest) {
     super();
@@ -43,7 +44,9 @@ export class UploadTransfer extends Transfer {
     // The place is taken first, so that uploads keep the order in which they were asked for.
     this.joinQueue();
     await findSources(picked, folder, this.#found, signal);
-    if (settle) this.#found.sources = await settle(this.#found.sources, signal);
+    const { sources } = this.#found;
+    if (settle) this.#found.sources = await settle(sources, signal);
+    this.#leftOut = sources.length - this.#found.sources.length;
     this.sample('running');
     await this.turn.untilRunning(signal);
     const options = { ...coding, folder, pauseWhenShort: true };
@@ -84,6 +87,7 @@ export class UploadTransfer extends Transfer {
       totalFiles: progress.totalFiles,
       storedFiles: progress.storedFiles,
       skipped: [...unreadable, ...progress.skipped],
+      leftOut: this.#leftOut,
       pause: progress.paused && this.#pauseFor(this.#upload, progress.paused),
       uploadId: this.#upload.id,
       survives: progress.storedBytes > 0 ? this.#survives : undefined,

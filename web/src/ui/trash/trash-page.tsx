@@ -7,7 +7,6 @@ import { DriveNotices } from '../drive/drive-notices.tsx';
 import type { Survey } from '../drive/survey.ts';
 import { NameCell, useTotals, Whereabouts } from '../files/entry-cells.tsx';
 import { keyOfEntry } from '../files/places.ts';
-import { ActionBar } from '../list/action-bar.tsx';
 import type { Action } from '../list/commands.ts';
 import { Grid } from '../list/grid.tsx';
 import {
@@ -84,10 +83,9 @@ export function TrashPage({ drive }: { drive: Drive }): ReactNode {
       <section className="list-card card" aria-label="Trash">
         <div className="list-bar">
           <h1>Trash</h1>
-          <ActionBar drive={drive} list={list} actions={ACTIONS} />
           <button
             type="button"
-            className="button keeps-words"
+            className="button"
             disabled={!items?.length}
             // What is listed, not what another device has put there since.
             onClick={() => items && deleteIfSure(drive, items)}

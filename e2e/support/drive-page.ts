@@ -89,7 +89,8 @@ export class DrivePage {
   }
 
   row(name: string): Locator {
-    return this.page.getByRole('row').filter({ has: this.downloadButton(name) });
+    const menu = this.page.getByRole('button', { name: `Actions for ${name}`, exact: true });
+    return this.page.getByRole('row').filter({ has: menu });
   }
 
   async press(button: string): Promise<void> {

@@ -5,11 +5,11 @@ import { adoptBucket } from '../../server/src/storage/bucket/bucket-file.ts';
 import { enrol } from '../../server/src/testing/enrol.ts';
 import { LACKS_GARAGE, startGarage } from '../../server/src/testing/garage.ts';
 import { spawnNode } from '../../server/src/testing/node-process.ts';
-import { randomPack } from '../../server/src/testing/objects.ts';
+import { packOf } from '../../server/src/testing/objects.ts';
 import type { S3Config } from '../../web/src/engine/providers/config.ts';
 import { NodeProvider } from '../../web/src/engine/providers/node.ts';
 import { sleep } from '../../web/src/engine/util/async.ts';
-import { KIB, MIB } from '../../web/src/engine/util/bytes.ts';
+import { KIB, MIB, randomBytes } from '../../web/src/engine/util/bytes.ts';
 import { range, sum } from '../../web/src/engine/util/lists.ts';
 import { median, megabytesPerSecond, quantile } from '../../web/src/lab/measure/statistics.ts';
 import { combine, type Measurements } from '../harness/report.ts';
@@ -20,24 +20,31 @@ const CLIENTS = 50;
 /** From a small file's pack to a full one. */
 const SPAN_COUNTS = [1, 1, 4, 4, 16, 16, 32, 32, 64, 64, 64, 64];
 const SAMPLE_EVERY_MS = 200;
+const SCHEME_CODES = { disk: 1, containers: 64, bucket: 1 };
 
 export const nodeSuite: Suite = {
   summary: 'one node process under 50 clients: errors, memory and speed',
   targets: {
     diskErrors: { atMost: 0 },
     diskLateVsEarlyMemory: { atMost: 1.15 },
+    containersErrors: { atMost: 0 },
+    containersLateVsEarlyMemory: { atMost: 1.15 },
     bucketErrors: { atMost: 0 },
     bucketLateVsEarlyMemory: { atMost: 1.15 },
   },
   async run({ quick }) {
-    const onDisk = await measure(quick ? 6000 : 22_000);
+    const onDisk = combine([
+      await measure('disk', quick ? 6000 : 22_000),
+      await measure('containers', quick ? 6000 : 22_000),
+    ]);
     if (LACKS_GARAGE) {
       console.error('Skipped the node on a bucket, which needs Garage. "npm test" installs it.');
       return onDisk;
     }
     const garage = await startGarage();
     try {
-      return combine([onDisk, await measure(quick ? 6000 : 20_000, await garage.createBucket())]);
+      const bucket = await garage.createBucket();
+      return combine([onDisk, await measure('bucket', quick ? 6000 : 20_000, bucket)]);
     } finally {
       await garage.close();
     }
@@ -45,9 +52,18 @@ export const nodeSuite: Suite = {
 };
 
 /** Each client is a tenant with a quota, which is the most work that a node can have. */
-async function measure(durationMs: number, bucket?: S3Config): Promise<Measurements> {
+async function measure(
+  storage: keyof typeof SCHEME_CODES,
+  durationMs: number,
+  bucket?: S3Config,
+): Promise<Measurements> {
   const packs = await Promise.all(
-    SPAN_COUNTS.map((spans) => randomPack(Array<number>(spans).fill(64 * KIB + 16))),
+    SPAN_COUNTS.map((spans) =>
+      packOf(
+        SCHEME_CODES[storage],
+        range(0, spans).map(() => randomBytes(64 * KIB + 16)),
+      ),
+    ),
   );
   const data = await mkdtemp(join(tmpdir(), 'strew-bench-'));
   try {
@@ -69,7 +85,7 @@ async function measure(durationMs: number, bucket?: S3Config): Promise<Measureme
         ...clients.map((client) => client.runUntil(deadline)),
       ]);
       const elapsedMs = performance.now() - startedAt;
-      return summarize(bucket ? 'bucket' : 'disk', tally, elapsedMs, idle, memory);
+      return summarize(storage, tally, elapsedMs, idle, memory);
     } finally {
       await stop('SIGTERM');
     }
@@ -101,7 +117,7 @@ function summarize(
   idle: number,
   memory: number[],
 ): Measurements {
-  for (const error of new Set(errors)) console.error(`On a ${storage}, ${error}`);
+  for (const error of new Set(errors)) console.error(`${storage}: ${error}`);
   // The first quarter is the warm-up.
   const quarter = Math.ceil(memory.length / 4);
   const [early, late] = [

@@ -7,7 +7,7 @@ import {
 import { MAX_PAGE_NAMES, Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import { forEachAhead, sleep } from '../../../../web/src/engine/util/async.ts';
 import { count, quote } from '../../../../web/src/engine/util/text.ts';
-import { prepareDataFolder } from '../data-folder.ts';
+import { inDataFolder, prepareDataFolder } from '../data-folder.ts';
 import { FolderStore } from '../folder-store.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { openStorage } from '../open-storage.ts';
@@ -111,7 +111,7 @@ export async function exportTenant(
 ): Promise<{ objects: number; damaged: ObjectName[] }> {
   await getTenant(data, name);
   const source = (await openStorage(data)).storeOf(name);
-  await prepareDataFolder(target);
+  await inDataFolder(target, () => prepareDataFolder(target));
   const copy = new FolderStore(target);
   const result = { objects: 0, damaged: [] as ObjectName[] };
   const whole = { offset: 0, length: MAX_OBJECT_BYTES.packs };
@@ -122,7 +122,9 @@ export async function exportTenant(
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (error.fault === 'corrupt') result.damaged.push(object);
-      else if (error.fault !== 'absent') throw error;
+      else if (error.fault !== 'absent') {
+        throw new StrewError('invalid', `Cannot copy ${object} to ${target}: ${error.message}.`);
+      }
     }
   });
   return result;

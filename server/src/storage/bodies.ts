@@ -4,7 +4,7 @@ import { finished } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
 import type { RangeReader } from './object-store.ts';
-import { giveBuffer, takeBuffer } from './spare-buffers.ts';
+import { fileBuffers } from './spare-buffers.ts';
 
 // Moves object bytes between sockets and the store.
 
@@ -32,7 +32,7 @@ export async function* receiveBody(request: IncomingMessage): AsyncGenerator<Uin
 }
 
 export async function sendRange(reply: FastifyReply, reader: RangeReader): Promise<void> {
-  const buffer = takeBuffer();
+  const buffer = fileBuffers.take();
   let left = reader.length;
   const readPart = async () => {
     const part = buffer.subarray(0, Math.min(left, buffer.length));
@@ -52,7 +52,7 @@ export async function sendRange(reply: FastifyReply, reader: RangeReader): Promi
     throw error;
   }
   response.end();
-  giveBuffer(buffer);
+  fileBuffers.give(buffer);
 }
 
 /**

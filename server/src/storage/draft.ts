@@ -3,7 +3,7 @@ import type { ObjectName } from '../../../web/src/engine/format/names.ts';
 import { writeAll } from './files.ts';
 import { type CheckedPack, startCheck } from './object-check.ts';
 import type { Chunks } from './object-store.ts';
-import { giveBuffer, takeBuffer } from './spare-buffers.ts';
+import { fileBuffers } from './spare-buffers.ts';
 
 /** Checks the chunks against the name as they go into the file. It keeps none of them. */
 export async function writeDraft(
@@ -13,7 +13,7 @@ export async function writeDraft(
   maxBytes?: number,
 ): Promise<{ size: number; pack: CheckedPack | undefined }> {
   const check = startCheck(name, maxBytes);
-  const batch = takeBuffer();
+  const batch = fileBuffers.take();
   let [size, filled] = [0, 0];
   try {
     for await (const chunk of chunks) {
@@ -32,6 +32,6 @@ export async function writeDraft(
     if (filled > 0) await writeAll(file, [batch.subarray(0, filled)]);
     return { size, pack };
   } finally {
-    giveBuffer(batch);
+    fileBuffers.give(batch);
   }
 }

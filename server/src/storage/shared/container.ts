@@ -3,6 +3,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { MIB } from '../../../../web/src/engine/util/bytes.ts';
 import { at, firstIndex } from '../../../../web/src/engine/util/lists.ts';
 import { ignoring, readAt } from '../files.ts';
+import { SpareBuffers } from '../spare-buffers.ts';
 import { encodePreamble, readPreamble } from './preamble.ts';
 
 // A container is a table of slots, their spans' fingerprints, then the spans. A span keeps its
@@ -31,6 +32,14 @@ export interface Entry {
   /** In the file. */
   offset: number;
   length: number;
+}
+
+const spanBuffers = new SpareBuffers(MAX_CONTAINER_BYTES, 8);
+
+/** Lends room for all of a container's spans. */
+export async function withSpanBuffer<T>(work: (buffer: Buffer) => Promise<T>): Promise<T> {
+  const buffer = spanBuffers.take();
+  return work(buffer).finally(() => spanBuffers.give(buffer));
 }
 
 /** Random, so that no id comes back even if the index and every container are lost. */

@@ -10,9 +10,10 @@ import {
   MAX_SLOTS,
   newContainerId,
   type Place,
+  withSpanBuffer,
 } from './container.ts';
+import type { Ledger } from './ledger.ts';
 import type { SharedFolder } from './shared-folder.ts';
-import type { SpanIndex } from './span-index.ts';
 
 // Finds or makes a place for each span of a pack that has passed its check.
 
@@ -30,8 +31,12 @@ export interface Batch {
 }
 
 interface Incoming {
+  /** The fingerprint, for maps. */
+  key: string;
   fingerprint: Uint8Array;
   bytes: Buffer;
+  /** The container that was last looked in. */
+  triedIn?: string;
   place?: Place;
 }
 
@@ -62,17 +67,16 @@ function cutsOf({ schemeCode, spans }: CheckedPack): Cut[] {
   }));
 }
 
-/** Takes one batch at a time, so that two tenants who send a span together store it once. */
+/** Several batches may be under way. A span that two of them bring is still stored once. */
 export class Intake {
   readonly #shared: SharedFolder;
-  readonly #index: SpanIndex;
-  readonly #scratch: Buffer;
+  readonly #ledger: Pick<Ledger, 'index'>;
+  /** For each container that is being written, the keys of its spans. */
+  readonly #writing = new Map<Promise<void>, Set<string>>();
 
-  /** `scratch` has room for a container's spans. */
-  constructor(shared: SharedFolder, index: SpanIndex, scratch: Buffer) {
+  constructor(shared: SharedFolder, ledger: Pick<Ledger, 'index'>) {
     this.#shared = shared;
-    this.#index = index;
-    this.#scratch = scratch;
+    this.#ledger = ledger;
   }
 
   /** A durable place for each of the cuts, which `bytes` holds end to end. */
@@ -83,25 +87,47 @@ export class Intake {
       const span = bytes.subarray(offset, offset + length);
       offset += length;
       const fingerprint = sha256 ? Buffer.from(sha256) : fingerprintOf(span);
-      return getOrAdd(distinct, fingerprint.toString('latin1'), () => ({
-        fingerprint,
-        bytes: span,
-      }));
+      const key = fingerprint.toString('latin1');
+      return getOrAdd(distinct, key, () => ({ key, fingerprint, bytes: span }));
     });
-
-    const leads = new Map<string, Map<number, Incoming>>();
-    for (const span of distinct.values()) {
-      const lead = this.#index.find(span.fingerprint);
-      if (lead) getOrAdd(leads, lead.container, () => new Map()).set(lead.slot, span);
+    for (
+      let left = [...distinct.values()];
+      left.length > 0;
+      left = left.filter((it) => !it.place)
+    ) {
+      await this.#advance(left);
     }
+    return spans.map(({ place }) => place as Place);
+  }
+
+  /** It chooses without yielding, so that no other batch starts on the same spans meanwhile. */
+  async #advance(spans: Incoming[]): Promise<void> {
+    const leads = this.#newLeads(spans);
     for (const [id, bySlot] of leads) {
       // The spans of a container that the disk cannot read or mend are stored anew.
       await this.#shared
         .withContainer(id, async (container) => container && this.#follow(id, container, bySlot))
         .catch(ignoringSystemErrors);
     }
-    await this.#store([...distinct.values()].filter(({ place }) => !place));
-    return spans.map(({ place }) => place as Place);
+    if (leads.size > 0) return;
+    for (const [writing, keys] of this.#writing) {
+      if (spans.some(({ key }) => keys.has(key))) return writing.catch(() => {});
+    }
+    const writing: Promise<void> = this.#store(spans).finally(() => this.#writing.delete(writing));
+    this.#writing.set(writing, new Set(spans.map(({ key }) => key)));
+    return writing;
+  }
+
+  /** By container, then by slot. */
+  #newLeads(spans: Incoming[]): Map<string, Map<number, Incoming>> {
+    const leads = new Map<string, Map<number, Incoming>>();
+    for (const span of spans) {
+      const lead = this.#ledger.index?.find(span.fingerprint);
+      if (!lead || lead.container === span.triedIn) continue;
+      span.triedIn = lead.container;
+      getOrAdd(leads, lead.container, () => new Map()).set(lead.slot, span);
+    }
+    return leads;
   }
 
   /** Shares only a span whose stored bytes are the ones that arrived, or have been made so. */
@@ -110,13 +136,15 @@ export class Intake {
     const entries = container.entries.filter(
       ({ slot, length }) => bySlot.get(slot)?.bytes.length === length,
     );
-    const stored = await container.readSpans(entries, this.#scratch);
     const differing: Entry[] = [];
-    for (const [i, entry] of entries.entries()) {
-      const span = spanOf(entry);
-      if (span.bytes.equals(at(stored, i))) span.place = { container: id, slot: entry.slot };
-      else differing.push(entry);
-    }
+    await withSpanBuffer(async (buffer) => {
+      const stored = await container.readSpans(entries, buffer);
+      for (const [i, entry] of entries.entries()) {
+        const span = spanOf(entry);
+        if (span.bytes.equals(at(stored, i))) span.place = { container: id, slot: entry.slot };
+        else differing.push(entry);
+      }
+    });
     if (differing.length === 0) return;
 
     // Mending in place mends every pack that shares the span. The container, not the index, must
@@ -148,7 +176,7 @@ export class Intake {
       return { slot, fingerprint, bytes, length: bytes.length };
     });
     await this.#shared.writeContainer(id, contents);
-    this.#index.add([[id, contents]]);
+    this.#ledger.index?.add([[id, contents]]);
     spans.forEach((span, slot) => {
       span.place = { container: id, slot };
     });

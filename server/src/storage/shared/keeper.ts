@@ -1,18 +1,22 @@
 import { open, rename, rm } from 'node:fs/promises';
-import pLimit from 'p-limit';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import { at } from '../../../../web/src/engine/util/lists.ts';
 import { type Claim, type Rival, tryClaim } from '../claim.ts';
 import { readAt, writeSynced } from '../files.ts';
 import type { CheckedPack } from '../object-check.ts';
-import { newFileBuffer } from '../spare-buffers.ts';
 import type { StoreFolder } from '../store-folder.ts';
 import { compact, Marks, markFromLists } from './compaction.ts';
-import { MAX_CONTAINER_BYTES } from './container.ts';
+import { withSpanBuffer } from './container.ts';
+import { Gate } from './gate.ts';
 import { type Batch, batchesOf, Intake } from './intake.ts';
 import { Ledger } from './ledger.ts';
-import { appendToRuns, encodeList, type Run, readRuns } from './pack-list.ts';
+import { appendToRuns, encodeList, type Run } from './pack-list.ts';
 import type { SharedFolder } from './shared-folder.ts';
+
+/** Each takes up to 8 MiB. Other puts wait in their drafts, so memory is the same for any number. */
+const BATCHES_AT_ONCE = 4;
+/** How long compaction holds puts up before they get their turn. */
+const COMPACTION_TURN_MS = 250;
 
 /** A pack that has passed its check, and lies in a draft. */
 export interface Arrival {
@@ -33,10 +37,9 @@ export class Keeper {
   readonly shared: SharedFolder;
   readonly ledger: Ledger;
   readonly #claim: Claim;
-  readonly #inTurn = pLimit(1);
-  /** Used in turn, so that memory is the same for any number of puts. */
-  readonly #arrived = newFileBuffer(MAX_CONTAINER_BYTES);
-  readonly #scratch = newFileBuffer(MAX_CONTAINER_BYTES);
+  readonly #intake: Intake;
+  /** Puts use containers together, and compaction changes them alone. */
+  readonly #containers = new Gate(BATCHES_AT_ONCE);
   /** The places of puts whose lists are not there yet. */
   readonly #underWay = new Set<Run[]>();
   #marks: Marks | undefined;
@@ -60,7 +63,8 @@ export class Keeper {
   private constructor(shared: SharedFolder, claim: Claim, onFailure: (error: unknown) => void) {
     this.shared = shared;
     this.#claim = claim;
-    this.ledger = new Ledger(shared, this.#inTurn, onFailure);
+    this.ledger = new Ledger(shared, onFailure);
+    this.#intake = new Intake(shared, this.ledger);
   }
 
   /** The list is in place when this resolves. The caller syncs its folder. */
@@ -71,7 +75,9 @@ export class Keeper {
     try {
       await this.checkClaim();
       await this.shared.addUser(tenant);
-      for (const batch of batchesOf(pack)) await this.#inTurn(() => this.#take(draft, batch, runs));
+      for (const batch of batchesOf(pack)) {
+        await this.#containers.together(() => this.#take(draft, batch, runs));
+      }
       await writeSynced(listDraft, encodeList(listPath, pack.head, runs));
       await this.#changeList(tenant, listPath, runs, () =>
         folder.createIn(listPath, () => rename(listDraft, listPath)),
@@ -98,19 +104,24 @@ export class Keeper {
     this.#marks = marks;
     for (const runs of this.#underWay) marks.mark(runs);
     const checkClaim = () => this.checkClaim();
-    const parts = { shared: this.shared, marks, leastWaste, scratch: this.#scratch, checkClaim };
     let freedBytes = 0;
+    const compactSome = async (left: string[], scratch: Buffer) => {
+      const parts = { shared: this.shared, marks, leastWaste, scratch, checkClaim };
+      const until = performance.now() + COMPACTION_TURN_MS;
+      do {
+        const id = left.pop() as string;
+        const done = await compact(id, parts);
+        if (done) this.ledger.index?.remove(id, done.dropped, done.isDeleted);
+        freedBytes += done?.freedBytes ?? 0;
+      } while (left.length > 0 && performance.now() < until);
+    };
     try {
       await markFromLists(this.shared, marks, signal);
       // Deleting comes first, because on a full disk it makes the room that rewriting needs.
-      const inOrder = ids.toSorted((a, b) => Number(marks.hasAny(a)) - Number(marks.hasAny(b)));
-      for (const id of inOrder) {
+      const left = ids.toSorted((a, b) => Number(marks.hasAny(b)) - Number(marks.hasAny(a)));
+      while (left.length > 0) {
         signal.throwIfAborted();
-        await this.#inTurn(async () => {
-          const done = await compact(id, parts);
-          if (done) this.ledger.index?.remove(id, done.dropped, done.isDeleted);
-          freedBytes += done?.freedBytes ?? 0;
-        });
+        await this.#containers.alone(() => withSpanBuffer((buffer) => compactSome(left, buffer)));
       }
     } finally {
       this.#marks = undefined;
@@ -139,26 +150,20 @@ export class Keeper {
     }
   }
 
-  async #take(draft: string, { offset, length, cuts }: Batch, runs: Run[]): Promise<void> {
-    const { index } = this.ledger;
-    if (!index) throw new StrewError('invalid', 'There is no index until it has been rebuilt.');
-    const bytes = this.#arrived.subarray(0, length);
-    const file = await open(draft, 'r');
-    const filled = await readAt(file, bytes, offset).finally(() => file.close());
-    if (filled < length) throw new StrewError('damaged', 'A draft was cut short.');
-    const places = await new Intake(this.shared, index, this.#scratch).place(cuts, bytes);
-    for (const [i, place] of places.entries()) appendToRuns(runs, place, at(cuts, i).length);
-    this.#marks?.mark(runs);
+  #take(draft: string, { offset, length, cuts }: Batch, runs: Run[]): Promise<void> {
+    return withSpanBuffer(async (buffer) => {
+      if (!this.ledger.index) throw new StrewError('invalid', 'The index is yet to be rebuilt.');
+      const bytes = buffer.subarray(0, length);
+      const file = await open(draft, 'r');
+      const filled = await readAt(file, bytes, offset).finally(() => file.close());
+      if (filled < length) throw new StrewError('damaged', 'A draft was cut short.');
+      const places = await this.#intake.place(cuts, bytes);
+      for (const [i, place] of places.entries()) appendToRuns(runs, place, at(cuts, i).length);
+      this.#marks?.mark(runs);
+    });
   }
 
-  #changeList(tenant: string, path: string, runs: Run[], change: () => Promise<void>) {
-    return this.#inTurn(async () => {
-      // A list that cannot be read can still be replaced or deleted, but not counted off.
-      const before = await readRuns(path).catch(() => 'damaged' as const);
-      await change();
-      if (before === 'damaged') this.ledger.doubtCounts();
-      else this.ledger.noteChange(tenant, path, before, runs);
-      this.mayHaveWaste ||= before === 'damaged' || before.length > 0;
-    });
+  async #changeList(tenant: string, path: string, runs: Run[], change: () => Promise<void>) {
+    if (await this.ledger.changeList(tenant, path, runs, change)) this.mayHaveWaste = true;
   }
 }

@@ -1,22 +1,23 @@
 import { dirname } from 'node:path';
-import type { LimitFunction } from 'p-limit';
 import { mapAhead } from '../../../../web/src/engine/util/async.ts';
 import { chunksOf } from '../../../../web/src/engine/util/lists.ts';
 import { ignoringSystemErrors, syncFolder } from '../files.ts';
+import { Gate } from './gate.ts';
 import { openEmpty, openSealed, seal } from './index-file.ts';
 import { listFolders, runsIn } from './list-folders.ts';
-import type { Run } from './pack-list.ts';
+import { type Run, readRuns } from './pack-list.ts';
 import type { SharedFolder } from './shared-folder.ts';
 import { type IndexedSpan, SpanIndex } from './span-index.ts';
 
 /** In one transaction, which holds up the process while it lasts. */
 const CONTAINERS_AT_ONCE = 8;
+const CHANGES_AT_ONCE = 32;
 
 /** Keeps the index in step with the files, and rebuilds it from them while puts and deletes go on. */
 export class Ledger {
   readonly #shared: SharedFolder;
-  /** Lists change only inside it. */
-  readonly #inTurn: LimitFunction;
+  /** Lists change together, and are counted alone. */
+  readonly #lists = new Gate(CHANGES_AT_ONCE);
   readonly #onFailure: (error: unknown) => void;
   #index: SpanIndex | undefined;
   #hasPlaces = false;
@@ -25,9 +26,8 @@ export class Ledger {
   /** Folders that a count has yet to read, and whose changes it will find by itself. */
   #uncounted = new Set<string>();
 
-  constructor(shared: SharedFolder, inTurn: LimitFunction, onFailure: (error: unknown) => void) {
+  constructor(shared: SharedFolder, onFailure: (error: unknown) => void) {
     this.#shared = shared;
-    this.#inTurn = inTurn;
     this.#onFailure = onFailure;
   }
 
@@ -46,23 +46,37 @@ export class Ledger {
 
   /** Takes up the index that the last keeper left, if that can be trusted. */
   open(): Promise<void> {
-    return this.#inTurn(async () => {
-      const database = await openSealed(this.#shared.indexPath);
-      this.#index = database && new SpanIndex(database, this.#onFailure);
-      this.#hasPlaces = this.#hasCounts = database !== undefined;
-    }).catch(this.#onFailure);
+    return this.#lists
+      .alone(async () => {
+        const database = await openSealed(this.#shared.indexPath);
+        this.#index = database && new SpanIndex(database, this.#onFailure);
+        this.#hasPlaces = this.#hasCounts = database !== undefined;
+      })
+      .catch(this.#onFailure);
   }
 
-  /** To be called in turn, together with the change itself. */
-  noteChange(
+  /**
+   * Runs `change`, which gives a list these runs or deletes it; one at a time for each list.
+   * Returns whether the list may have named any spans before.
+   */
+  changeList(
     tenant: string,
-    listPath: string,
-    before: readonly Run[],
-    after: readonly Run[],
-  ): void {
-    if (this.#uncounted.has(dirname(listPath))) return;
-    this.#index?.refer(tenant, after, 1);
-    this.#index?.refer(tenant, before, -1);
+    path: string,
+    runs: readonly Run[],
+    change: () => Promise<void>,
+  ): Promise<boolean> {
+    return this.#lists.together(async () => {
+      // A list that cannot be read can still be replaced or deleted, but not counted off.
+      const before = await readRuns(path).catch(() => 'damaged' as const);
+      await change();
+      if (before === 'damaged') {
+        this.doubtCounts();
+      } else if (!this.#uncounted.has(dirname(path))) {
+        this.#index?.refer(tenant, runs, 1);
+        this.#index?.refer(tenant, before, -1);
+      }
+      return before === 'damaged' || before.length > 0;
+    });
   }
 
   doubtCounts(): void {
@@ -72,7 +86,7 @@ export class Ledger {
 
   /** Starts an empty index, and enters every container. The counts are then still to be made. */
   async rebuildPlaces(signal: AbortSignal): Promise<void> {
-    const index = await this.#inTurn(async () => {
+    const index = await this.#lists.alone(async () => {
       this.#hasPlaces = this.#hasCounts = false;
       await this.#index?.close();
       this.#index = undefined;
@@ -94,7 +108,7 @@ export class Ledger {
 
   async recount(signal: AbortSignal): Promise<void> {
     const doubts = this.#doubts;
-    const folders = await this.#inTurn(async () => {
+    const folders = await this.#lists.alone(async () => {
       this.#hasCounts = false;
       this.#index?.clearReferences();
       const all = await listFolders(this.#shared);
@@ -103,7 +117,7 @@ export class Ledger {
     });
     for (const folder of folders) {
       signal.throwIfAborted();
-      await this.#inTurn(async () => {
+      await this.#lists.alone(async () => {
         for await (const runs of runsIn(folder, signal)) this.#index?.refer(folder.tenant, runs, 1);
         this.#uncounted.delete(folder.path);
       });

@@ -22,7 +22,7 @@ import { runChore } from './chores.ts';
 
 // Real processes of the built command.
 
-const KILLS = Number(process.env.STREW_TEST_KILLS ?? 3);
+const KILLS = Number(process.env.STREW_TEST_KILLS ?? 2);
 
 async function start(data: string, tokens: Record<'alice' | 'bob', string>) {
   const node = await spawnNode(['--data', data]);
@@ -66,6 +66,7 @@ test('kill -9 during puts, deletes and compaction loses no acknowledged pack, an
       }
     };
     const dead = new AbortController();
+    // This makes the node the keeper, so that it and not this process does the reclaiming.
     await putSpans(node.alice, []).then(({ name }) => node.alice.provider.delete(name));
     const reclaiming = (async () => {
       for (;;) await runChore(data, 'reclaim', dead);

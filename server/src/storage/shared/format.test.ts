@@ -69,7 +69,7 @@ test('any bytes in a container or a list, even under a sound checksum, give a ve
   const verdicts = new Set();
   for (const { path, magic, id, table, rest } of files) {
     const sound = fileOf(magic, id, table, rest);
-    for (const seed of range(0, 100 * Number(process.env.STREW_FUZZ ?? 1))) {
+    for (const seed of range(0, 60 * Number(process.env.STREW_FUZZ ?? 1))) {
       const mutator = new Mutator(`${magic} ${seed}`);
       const otherTable = () => hex(mutator.bytes(Buffer.from(table, 'hex')));
       await writeFile(

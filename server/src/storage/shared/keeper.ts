@@ -98,19 +98,23 @@ export class Keeper {
     return this.#changeList(tenant, listPath, [], () => rm(listPath, { force: true }));
   }
 
-  /** Compacts those of the containers that are worth it, and returns the bytes freed. One at a time. */
+  /** Compacts those of the containers that are worth it, and returns the bytes freed. Sweeps must not overlap. */
   async sweep(ids: readonly string[], leastWaste: number, signal: AbortSignal): Promise<number> {
     const marks = new Marks(ids);
     this.#marks = marks;
     for (const runs of this.#underWay) marks.mark(runs);
     const checkClaim = () => this.checkClaim();
     let freedBytes = 0;
+    let failure: unknown;
     const compactSome = async (left: string[], scratch: Buffer) => {
       const parts = { shared: this.shared, marks, leastWaste, scratch, checkClaim };
       const until = performance.now() + COMPACTION_TURN_MS;
       do {
         const id = left.pop() as string;
-        const done = await compact(id, parts);
+        // One that cannot be read must not keep all the others.
+        const done = await compact(id, parts).catch((error): undefined => {
+          failure ??= error;
+        });
         if (done) this.ledger.index?.remove(id, done.dropped, done.isDeleted);
         freedBytes += done?.freedBytes ?? 0;
       } while (left.length > 0 && performance.now() < until);
@@ -126,6 +130,7 @@ export class Keeper {
     } finally {
       this.#marks = undefined;
     }
+    if (failure) throw failure;
     return freedBytes;
   }
 
@@ -152,7 +157,9 @@ export class Keeper {
 
   #take(draft: string, { offset, length, cuts }: Batch, runs: Run[]): Promise<void> {
     return withSpanBuffer(async (buffer) => {
-      if (!this.ledger.index) throw new StrewError('invalid', 'The index is yet to be rebuilt.');
+      if (!(await this.ledger.hasIndex())) {
+        throw new StrewError('invalid', 'The index is yet to be rebuilt.');
+      }
       const bytes = buffer.subarray(0, length);
       const file = await open(draft, 'r');
       const filled = await readAt(file, bytes, offset).finally(() => file.close());

@@ -36,6 +36,11 @@ export class Ledger {
     return this.#index?.isUsable ? this.#index : undefined;
   }
 
+  /** Waits out the moment in which a rebuild changes one index for another. */
+  async hasIndex(): Promise<boolean> {
+    return (this.index ?? (await this.#lists.together(async () => this.index))) !== undefined;
+  }
+
   get needsRebuild(): boolean {
     return !this.index || !this.#hasPlaces;
   }

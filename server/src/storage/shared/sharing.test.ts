@@ -97,6 +97,7 @@ test('a check notices every kind of damage, and putting the pack again mends it'
     [(_, list) => flipBit(list, -1), true],
     [(_, list) => truncate(list, 0), true],
   ];
+  const mended = { alice: [], bob: [] };
   for (const [damage, mendsBob] of damages) {
     const spans = randomSpans(4);
     const older = await containerPaths(data).catch(() => []);
@@ -109,10 +110,12 @@ test('a check notices every kind of damage, and putting the pack again mends it'
     expect(await alice.provider.check(hers.name)).toBe(true);
     expect(await bob.provider.check(his.name)).toBe(mendsBob);
     await bob.provider.put(his.name, his.bytes);
-    await runChore(data, 'reclaim');
-    await expectWhole(alice, [hers]);
-    await expectWhole(bob, [his]);
+    mended.alice.push(hers);
+    mended.bob.push(his);
   }
+  await runChore(data, 'reclaim');
+  await expectWhole(alice, mended.alice);
+  await expectWhole(bob, mended.bob);
   expect(await containerPaths(data)).toHaveLength(damages.length);
 });
 

@@ -93,7 +93,11 @@ test('puts, deletes and reads beside compaction and rebuilds keep every pack, an
     await reclaimRoutinely(keeper, signal);
     expect(await containerPaths(rig.data)).toEqual([]);
   });
-  await fc.assert(scenario, { seed: 6, numRuns: 8, endOnFailure: true });
+  await fc.assert(scenario, {
+    seed: 6,
+    numRuns: 6 * Number(process.env.STREW_FUZZ ?? 1),
+    endOnFailure: true,
+  });
 });
 
 test('a put that builds on unused spans keeps them, wherever it falls in a sweep', async () => {

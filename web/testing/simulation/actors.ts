@@ -1,6 +1,6 @@
-import type { FileSource, Vault } from '../../src/engine/index.ts';
+import type { FileSource, MoveReport, Vault } from '../../src/engine/index.ts';
 import { range } from '../../src/engine/util/lists.ts';
-import type { SentFile } from './ledger.ts';
+import { isOwed, type SentFile } from './ledger.ts';
 import type { Device, Stage } from './stage.ts';
 
 const FOLDERS = ['', 'a/', 'a/b/'];
@@ -31,6 +31,51 @@ export async function write(stage: Stage, device: Device, turns: number): Promis
       });
     }
   }
+}
+
+/** A writer that moves, trashes and restores what it and others have stored. */
+export async function organise(stage: Stage, device: Device, turns: number): Promise<void> {
+  const { world, ledger } = stage;
+  const { random } = world;
+  for (const _ of range(0, turns)) {
+    await idle(stage, 300);
+    await stage.attempt(device, async (vault) => {
+      await vault.refresh();
+      const [item] = await vault.trash.list();
+      if (item && random.chance(0.7))
+        return tally(stage, 'restores', await ledger.restore(vault, item));
+      const entries = [];
+      for await (const entry of vault.walk()) entries.push(entry);
+      if (entries.length === 0) return;
+      const entry = random.pick(entries);
+      if (random.chance(0.5))
+        return stage.count('trashings', (await ledger.trash(vault, entry)).length);
+      const folder = entry.path.startsWith('c') ? 'a' : 'c';
+      const to =
+        entry.type === 'folder' ? folder : `${random.pick(FOLDERS)}f${random.between(1, 9)}`;
+      tally(stage, 'moves', await ledger.move(vault, entry.path, to));
+    });
+  }
+}
+
+function tally(stage: Stage, what: string, { moved, doubtful }: MoveReport): void {
+  stage.count(what, moved.length);
+  stage.count(`${what} that a deletion overtook`, doubtful.length);
+}
+
+/** Leaves a file in the trash, which then either expires at the next collection or never. */
+export async function leaveTrash(stage: Stage, device: Device): Promise<void> {
+  const { ledger, habit, world } = stage;
+  const files = ['f1', 'a/b/f2'].map((path) =>
+    ledger.add(path, habit.content(), ledger.files.length),
+  );
+  const trashDays = world.random.pick([0, 0, null]);
+  await stage.attempt(device, async (vault) => {
+    await vault.retention.set({ trashDays });
+    ledger.keepsTrash = trashDays === null;
+    await upload(stage, vault, files);
+    await ledger.trash(vault, await vault.get('f1'));
+  });
 }
 
 /** Stores files and removes most of them, and leaves their stripes for later uploads to find. */
@@ -91,6 +136,7 @@ export async function collect(stage: Stage, device: Device, turns: number): Prom
       stage.count('packs deleted', report.deletedPacks);
       stage.count('stripes repacked', report.repackedStripes);
       stage.count('uploads expired', report.expiredUploads);
+      stage.count('trash expired', report.expiredTrash);
     });
   }
 }
@@ -109,7 +155,7 @@ export async function read(stage: Stage, device: Device): Promise<void> {
   await idle(stage, 3000);
   await stage.attempt(device, async (vault) => {
     await world.wait(world.current, world.random.between(1, 5000));
-    const owed = ledger.files.filter((it) => it.isAcknowledged && !it.mayBeRemoved);
+    const owed = ledger.files.filter(isOwed);
     if (owed.length > 0) await ledger.checkOne(vault, world.random.pick(owed));
   });
 }

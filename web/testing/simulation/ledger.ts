@@ -1,13 +1,32 @@
-import { messageOf, type Vault } from '../../src/engine/index.ts';
-import type { FileEntry } from '../../src/engine/vault/catalog/entries.ts';
+import {
+  type Entry,
+  type FileEntry,
+  type MoveReport,
+  messageOf,
+  type TrashItem,
+  type Vault,
+} from '../../src/engine/index.ts';
 
 export interface SentFile {
   path: string;
   bytes: Uint8Array;
   modified: number;
   isAcknowledged: boolean;
-  /** Someone set out to remove its path after its upload began. */
+  /** Its path, and those that someone set out to move it to. */
+  places: Set<string>;
+  /** Someone set out to remove one of its places after its upload began. */
   mayBeRemoved: boolean;
+  /** It may be in a trash that collectors empty. */
+  mayExpire: boolean;
+  /** How often someone set out to trash it. */
+  trashings: number;
+}
+
+/** What something that is under way may do to a file. */
+type Effect = (file: SentFile) => void;
+
+export function isOwed({ isAcknowledged, mayBeRemoved, mayExpire }: SentFile): boolean {
+  return isAcknowledged && !mayBeRemoved && !mayExpire;
 }
 
 /** What the users have done and been told, against which a vault is checked. */
@@ -15,25 +34,72 @@ export class Ledger {
   readonly files: SentFile[] = [];
   /** The records whose versions of a path are known to be removed. */
   readonly #removed: { path: string; record: string }[] = [];
-  readonly #removing = new Set<{ path: string }>();
+  readonly #underWay = new Set<Effect>();
+  /** Whether the vault is known to keep its trash for ever. */
+  keepsTrash = false;
 
   add(path: string, bytes: Uint8Array, modified: number): SentFile {
-    const mayBeRemoved = [...this.#removing].some((it) => isAt(path, it.path));
-    const file = { path, bytes, modified, isAcknowledged: false, mayBeRemoved };
+    const fate = { isAcknowledged: false, mayBeRemoved: false, mayExpire: false, trashings: 0 };
+    const file = { path, bytes, modified, places: new Set([path]), ...fate };
     this.files.push(file);
+    this.#applyEffects();
     return file;
   }
 
   async remove(vault: Vault, path: string): Promise<void> {
     const entry = await vault.find(path);
     if (!entry) return;
-    const removal = { path };
+    const effect: Effect = (file) => {
+      file.mayBeRemoved ||= mayBeAt(file, path);
+    };
     // A file's removal takes the versions in its entry, but a folder's looks for more.
-    if (entry.type === 'folder') this.#removing.add(removal);
-    for (const file of this.files) if (isAt(file.path, path)) file.mayBeRemoved = true;
-    await vault.remove(entry).finally(() => this.#removing.delete(removal));
-    if (entry.type === 'file')
-      this.#removed.push(...entry.records.map((record) => ({ path, record })));
+    if (entry.type === 'folder')
+      return void (await this.#during(effect, () => vault.remove(entry)));
+    this.files.forEach(effect);
+    await vault.remove(entry);
+    this.#removed.push(...entry.records.map((record) => ({ path, record })));
+  }
+
+  move(vault: Vault, from: string, to: string): Promise<MoveReport> {
+    const effect: Effect = ({ places }) => {
+      for (const place of [...places])
+        if (isAt(place, from)) places.add(to + place.slice(from.length));
+    };
+    return this.#during(effect, () => vault.move([{ from, to }], { onClash: 'new-version' }));
+  }
+
+  trash(vault: Vault, entry: Entry): Promise<TrashItem[]> {
+    const effect: Effect = (file) => {
+      if (!mayBeAt(file, entry.path)) return;
+      file.trashings += 1;
+      file.mayExpire = !this.keepsTrash;
+    };
+    return this.#during(effect, () => vault.trash.add([entry]));
+  }
+
+  /** A file that is reported as restored is owed again, though a collector was expiring it. */
+  async restore(vault: Vault, item: TrashItem): Promise<MoveReport> {
+    const { entry } = item;
+    const twins = this.files.filter(
+      (it) => entry.type === 'file' && it.modified === entry.modified,
+    );
+    const [file] = twins.length === 1 && this.#underWay.size === 0 ? twins : [];
+    const trashings = file?.trashings;
+    const report = await vault.trash.restore([item], { onClash: 'new-version' });
+    if (file && file.trashings === trashings && report.doubtful.length === 0)
+      file.mayExpire = false;
+    return report;
+  }
+
+  async #during<Result>(effect: Effect, task: () => Promise<Result>): Promise<Result> {
+    this.#underWay.add(effect);
+    this.#applyEffects();
+    return task().finally(() => this.#underWay.delete(effect));
+  }
+
+  /** Once for each, since one may bring a file to where another takes it from. */
+  #applyEffects(): void {
+    for (const _ of this.#underWay) for (const effect of this.#underWay) this.files.forEach(effect);
   }
 
   /** Of a vault that has heard from every provider. Gives the versions that cannot be read. */
@@ -45,9 +111,9 @@ export class Ledger {
     for (const { path, record } of this.#removed) {
       if (entries.get(path)?.records.includes(record)) throw new Error(`${path} has come back.`);
     }
-    const owed = new Set(this.files.filter((it) => it.isAcknowledged && !it.mayBeRemoved));
+    const owed = new Set(this.files.filter(isOwed));
     const failures: string[] = [];
-    for (const entry of entries.values()) {
+    for (const entry of [...entries.values(), ...(await filesInTrash(vault))]) {
       for (const version of [entry, ...entry.earlier]) {
         const outcome = await this.#read(vault, entry.path, version);
         if (typeof outcome === 'string') failures.push(`${entry.path}: ${outcome}`);
@@ -66,8 +132,8 @@ export class Ledger {
     const outcome = await this.#read(vault, file.path, entry);
     // A version that was never acknowledged may have lost its packs to a collector.
     if (typeof outcome !== 'string' || outcome.includes('has been freed')) return;
-    const isOwed = entry.modified === file.modified && !file.mayBeRemoved;
-    if (isOwed) throw new Error(`The acknowledged file ${file.path} does not read: ${outcome}`);
+    if (entry.modified === file.modified && isOwed(file))
+      throw new Error(`The acknowledged file ${file.path} does not read: ${outcome}`);
   }
 
   /** The files that it equals, or why it cannot be read. */
@@ -79,10 +145,25 @@ export class Ledger {
       return messageOf(error);
     }
     const bytes = Buffer.concat(parts);
-    const equal = this.files.filter((file) => file.path === path && bytes.equals(file.bytes));
+    const equal = this.files.filter((file) => file.places.has(path) && bytes.equals(file.bytes));
     if (equal.length === 0) throw new Error(`${path} has bytes that nobody stored.`);
     return equal;
   }
+}
+
+/** Each under the path that it had. */
+async function filesInTrash(vault: Vault): Promise<FileEntry[]> {
+  const files: FileEntry[] = [];
+  for (const { path, entry } of await vault.trash.list()) {
+    for await (const it of entry.type === 'file' ? [entry] : vault.walk(entry)) {
+      if (it.type === 'file') files.push({ ...it, path: path + it.path.slice(entry.path.length) });
+    }
+  }
+  return files;
+}
+
+function mayBeAt({ places }: SentFile, path: string): boolean {
+  return [...places].some((place) => isAt(place, path));
 }
 
 function isAt(path: string, place: string): boolean {

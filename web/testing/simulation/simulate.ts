@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Core } from '../../src/engine/core/core.ts';
 import { messageOf } from '../../src/engine/errors.ts';
-import { collect, leaveGarbage, read, repair, write } from './actors.ts';
+import { collect, leaveGarbage, leaveTrash, organise, read, repair, write } from './actors.ts';
 import { CALM, type Mishaps } from './link.ts';
 import { Random } from './random.ts';
 import { installRuntime } from './runtime.ts';
@@ -52,12 +52,16 @@ async function play(stage: Stage): Promise<void> {
   const writer = device('writer');
   await stage.begin();
   if (stage.habit.startsWithGarbage) await leaveGarbage(stage, stage.device('predecessor'));
+  const isOrganised = random.chance(0.25);
+  if (isOrganised) await leaveTrash(stage, stage.device('predecessor'));
   // Most runs are short, which tries more races for the time. The long ones build up more history.
   const isLong = random.chance(0.12);
   const extra = isLong ? 0.7 : 0.12;
   await Promise.all([
     write(stage, writer, isLong ? 5 : random.between(1, 2)),
     (isLong || random.chance(0.5)) && write(stage, device('second writer'), isLong ? 2 : 1),
+    isOrganised && organise(stage, device('organiser'), isLong ? 4 : 2),
+    isOrganised && random.chance(0.3) && organise(stage, device('second organiser'), 2),
     collect(stage, collector(), isLong ? 3 : 1),
     random.chance(extra) && collect(stage, collector(), 1),
     random.chance(extra) && repair(stage, device('repairer')),

@@ -19,6 +19,10 @@ test('every acknowledged file reads back whole, whatever the seed', async () => 
     expect.arrayContaining([
       ...hazards,
       'uploads resumed',
+      'moves',
+      'trashings',
+      'restores',
+      'trash expired',
       'covered records deleted',
       'uploads deduplicated',
       'uploads with lamassu',

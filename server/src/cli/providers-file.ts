@@ -1,15 +1,14 @@
 import { createReadStream } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import {
-  type ProviderConfig,
   type ProvidersFile,
   parseProvidersFile,
   StrewError,
 } from '../../../web/src/engine/index.ts';
 import { MAX_PROVIDERS_FILE_BYTES } from '../../../web/src/engine/providers/config.ts';
 import { quote } from '../../../web/src/engine/util/text.ts';
+import { withFoldersFrom } from '../platform/folder-paths.ts';
 import { errnoOf } from '../storage/files.ts';
 import { systemFailure } from './failures.ts';
 
@@ -23,7 +22,7 @@ export function providersPath(given: string | undefined): string {
 export async function loadProvidersFile(given: string | undefined): Promise<ProvidersFile> {
   const path = providersPath(given);
   const file = parseProvidersFile(await read(path));
-  return { ...file, providers: file.providers.map((config) => anchored(config, dirname(path))) };
+  return withFoldersFrom(dirname(path), file);
 }
 
 async function read(path: string): Promise<Uint8Array> {
@@ -39,10 +38,4 @@ async function read(path: string): Promise<Uint8Array> {
       `There is no providers file ${quote(path)}. Name one with --providers, or run "strew up".`,
     );
   }
-}
-
-function anchored(config: ProviderConfig, folder: string): ProviderConfig {
-  if (config.type !== 'folder') return config;
-  const path = config.path.replace(/^~(?=\/|$)/, () => homedir());
-  return { ...config, path: resolve(folder, path) };
 }

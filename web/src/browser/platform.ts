@@ -29,7 +29,8 @@ export async function createBrowserPlatform(
 }
 
 function startWorker(build: CoreBuild, onCrash: (error: Error) => void): CodingWorker {
-  const worker = new Worker(new URL('../workers/coding-worker.ts', import.meta.url), {
+  // By its name in the package, where users' bundlers look for it. Vite finds the source by it too.
+  const worker = new Worker(new URL('../workers/coding-worker.js', import.meta.url), {
     type: 'module',
     name: build,
   });

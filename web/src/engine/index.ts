@@ -1,4 +1,4 @@
-// The engine's public names: "strew/engine".
+// What the page and the command line use of the engine. The package's own API is in api/.
 
 export type { CoreBuild } from './core/core.ts';
 export { detectBuild, loadCore } from './core/load.ts';

@@ -58,8 +58,11 @@ export class Versions {
   async #findEarlier(file: FileName, { id }: VersionName): Promise<Version | undefined> {
     const versions = await this.list(file);
     const index = versions.findIndex((it) => it.id === id);
-    if (index < 0)
-      throw new StrewError('not-found', `${quote(file.path)} has no such version now.`);
+    if (index < 0) throw noSuchVersion(file.path);
     return index === 0 ? undefined : versions[index];
   }
+}
+
+export function noSuchVersion(path: string): StrewError {
+  return new StrewError('not-found', `${quote(path)} has no such version now.`);
 }

@@ -1,0 +1,79 @@
+import { StrewError } from '../errors.ts';
+import type { Platform } from '../platform.ts';
+import { type ProvidersFile, parseProvidersFile } from '../providers/config.ts';
+import { createVault } from '../vault/create.ts';
+import { openLink } from '../vault/links/open-link.ts';
+import { type OpenOptions as EngineOptions, openVault } from '../vault/open.ts';
+import { publicLink } from './public-link.ts';
+import { publicVault } from './public-vault.ts';
+import type { CreateVault, OpenLink, OpenVault } from './signatures.ts';
+import type { CreateOptions, Files, LinkOptions, OpenOptions, Providers, Vault } from './types.ts';
+
+/** What differs between Node and a page. */
+export interface Runtime {
+  platform(cache: string | undefined): Promise<Platform>;
+  /** Readies the providers for a vault that `isNew`, or for one that is there. */
+  prepare?(file: ProvidersFile, isNew: boolean): Promise<ProvidersFile>;
+}
+
+interface EntryPoints {
+  openVault: OpenVault;
+  createVault: CreateVault;
+  openLink: OpenLink;
+}
+
+export function entryPointsFor(runtime: Runtime): EntryPoints {
+  return {
+    openVault: (providers, options = {}) => openVaultIn(runtime, providers, options),
+    createVault: (providers, options = {}) => createVaultIn(runtime, providers, options),
+    openLink: (url, options = {}) => openLinkIn(runtime, url, options),
+  };
+}
+
+async function openVaultIn(
+  runtime: Runtime,
+  providers: Providers,
+  options: OpenOptions,
+): Promise<Vault> {
+  const file = await fileOf(runtime, providers, false);
+  const platform = await runtime.platform(options.cache);
+  return publicVault(await openVault(platform, file, engineOptions(options)));
+}
+
+async function createVaultIn(
+  runtime: Runtime,
+  providers: Providers,
+  options: CreateOptions,
+): Promise<Vault> {
+  const { passphrase, keyless = false, k, r } = options;
+  // An unset environment variable must not make a vault that k providers can open.
+  if (keyless ? passphrase !== undefined : !passphrase) {
+    throw new StrewError('invalid', 'A new vault needs either a passphrase or "keyless: true".');
+  }
+  const file = await fileOf(runtime, providers, true);
+  const platform = await runtime.platform(options.cache);
+  return publicVault(await createVault(platform, file, { ...engineOptions(options), k, r }));
+}
+
+async function openLinkIn(
+  runtime: Runtime,
+  url: string,
+  { password, signal }: LinkOptions,
+): Promise<Files> {
+  return publicLink(await openLink(await runtime.platform(undefined), url, { password, signal }));
+}
+
+async function fileOf(
+  runtime: Runtime,
+  providers: Providers,
+  isNew: boolean,
+): Promise<ProvidersFile> {
+  const file = parseProvidersFile(
+    typeof providers === 'string' ? providers : JSON.stringify(providers ?? {}),
+  );
+  return (await runtime.prepare?.(file, isNew)) ?? file;
+}
+
+function engineOptions({ passphrase, signal, onWarning }: OpenOptions): EngineOptions {
+  return { passphrase, signal, onProblem: ({ message }) => onWarning?.(message) };
+}

@@ -1,0 +1,53 @@
+import { StrewError } from '../errors.ts';
+import type { Source } from '../transfer/source.ts';
+import type { Vault } from '../vault/vault.ts';
+import type { UploadOptions, UploadReport } from './types.ts';
+
+const PROGRESS_EVERY_MS = 250;
+
+export async function upload(
+  vault: Vault,
+  given: readonly Source[],
+  { scheme, k, r, z, threshold, onClash, onProgress, signal }: UploadOptions,
+): Promise<UploadReport> {
+  checkSources(given);
+  if (onClash) await vault.refresh();
+  const sources = onClash ? await vault.clashes.resolve(given, onClash, { signal }) : given;
+  const running = vault.upload(sources, { scheme, k, r, z, threshold, signal, keepAllPacks: true });
+  const show = (): void => {
+    const { sentBytes, totalBytes } = running.progress();
+    onProgress?.({ doneBytes: sentBytes, totalBytes });
+  };
+  const timer = setInterval(show, PROGRESS_EVERY_MS);
+  try {
+    const { storedBytes, skipped } = await running.done;
+    const survives = await running.settled;
+    show();
+    const failed = new Set(skipped.map(({ path }) => path));
+    const paths = sources.flatMap(({ type, path }) =>
+      type === 'file' && !failed.has(path) ? path : [],
+    );
+    return { paths, bytes: storedBytes, survives, failed: skipped };
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+/** A script has no compiler to do this, and a record with a size of 1.5 could never be read. */
+function checkSources(sources: readonly Source[]): void {
+  if (!Array.isArray(sources)) throw new StrewError('invalid', 'The sources must be an array.');
+  const index = sources.findIndex((source) => !isSource(source));
+  if (index < 0) return;
+  throw new StrewError(
+    'invalid',
+    `Source ${index} needs a type and a path, and a file also a whole size, modified and read.`,
+  );
+}
+
+function isSource(source: Source | undefined): boolean {
+  if (typeof source?.path !== 'string') return false;
+  if (source.type === 'folder') return true;
+  const { type, size, modified, read } = source;
+  const isSized = Number.isSafeInteger(size) && size >= 0;
+  return type === 'file' && isSized && Number.isFinite(modified) && typeof read === 'function';
+}

@@ -1,0 +1,180 @@
+import { StrewError } from '../errors.ts';
+import { at } from '../util/lists.ts';
+import { quote } from '../util/text.ts';
+import type { FileEntry } from '../vault/catalog/entries.ts';
+import type { MoveReport } from '../vault/files/move.ts';
+import type { TrashItem } from '../vault/files/trash.ts';
+import { noSuchVersion } from '../vault/files/versions.ts';
+import type { Link } from '../vault/links/links.ts';
+import { cleanPath } from '../vault/paths.ts';
+import type { Vault } from '../vault/vault.ts';
+import { upload } from './public-upload.ts';
+import { ofType, publicEntries, publicEntry } from './reading.ts';
+import type * as Public from './types.ts';
+
+// Options and results are copied field by field, so that scripts can come to rely on nothing else.
+
+export function publicVault(vault: Vault): Public.Vault {
+  return {
+    id: vault.id,
+    recoveryKit: () => vault.recoveryKit(),
+    refresh: () => vault.refresh(),
+    ...reading(vault),
+    ...changing(vault),
+    ...upkeep(vault),
+    versions: versions(vault),
+    trash: trash(vault),
+    retention: {
+      get: () => vault.retention.get(),
+      set: async (retention) => void (await change(vault, () => vault.retention.set(retention))),
+    },
+    links: links(vault),
+  };
+}
+
+function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
+  return {
+    async find(path) {
+      const entry = await vault.find(path);
+      return entry && publicEntry(entry);
+    },
+    list: async (folder = '') =>
+      (await vault.list(ofType('folder', await vault.get(folder)))).map(publicEntry),
+    async *walk(folder = '') {
+      yield* publicEntries(vault.walk(ofType('folder', await vault.get(folder))));
+    },
+    search: (text, { folder, limit, signal } = {}) =>
+      publicEntries(vault.search(text, { folder, limit, signal })),
+    async *read(path, { range, signal } = {}) {
+      yield* vault.read(await fileAt(vault, path), { range, signal });
+    },
+    close: () => vault.close(),
+  };
+}
+
+function changing(vault: Vault): Pick<Public.Vault, 'upload' | 'makeFolder' | 'move' | 'remove'> {
+  return {
+    upload: (sources, options = {}) => upload(vault, sources, options),
+    async makeFolder(path, { signal } = {}) {
+      await change(vault, () => vault.makeFolder(path, { signal }));
+    },
+    async move(from, to, { onClash, signal } = {}) {
+      const report = await change(vault, () => vault.move([{ from, to }], { onClash, signal }));
+      return report.skipped.length > 0 ? undefined : (newPathIn(report) ?? cleanPath(to));
+    },
+    async remove(path, { signal } = {}) {
+      await change(vault, async () => vault.remove(await vault.get(path), { signal }));
+    },
+  };
+}
+
+function versions(vault: Vault): Public.Vault['versions'] {
+  const listOf = async (path: string) => vault.versions.list(await fileAt(vault, path));
+  return {
+    list: async (path) =>
+      (await listOf(path)).map(({ id, size, modified, stored }) => ({
+        id,
+        size,
+        modified,
+        stored,
+      })),
+    async *read(path, id, { range, signal } = {}) {
+      const version = (await listOf(path)).find((it) => it.id === id);
+      if (!version) throw noSuchVersion(path);
+      yield* vault.read(version, { range, signal });
+    },
+    restore: (path, id, { signal } = {}) =>
+      change(vault, async () =>
+        vault.versions.restore(await fileAt(vault, path), { id }, { signal }),
+      ),
+    remove: (path, id, { signal } = {}) =>
+      change(vault, async () =>
+        vault.versions.delete(await fileAt(vault, path), { id }, { signal }),
+      ),
+  };
+}
+
+function trash(vault: Vault): Public.Vault['trash'] {
+  const itemsWith = async (id: string): Promise<TrashItem[]> => {
+    const items = (await vault.trash.list()).filter((item) => item.id === id);
+    if (items.length > 0) return items;
+    throw new StrewError('not-found', `The trash has no item ${quote(id)}.`);
+  };
+  return {
+    add: (path, { signal } = {}) =>
+      change(vault, async () =>
+        publicItem(at(await vault.trash.add([await vault.get(path)], { signal }), 0)),
+      ),
+    list: async () => (await vault.trash.list()).map(publicItem),
+    restore: (id, { onClash, signal } = {}) =>
+      change(vault, async () =>
+        newPathIn(await vault.trash.restore(await itemsWith(id), { onClash, signal })),
+      ),
+    async remove(id, { signal } = {}) {
+      await change(vault, async () => vault.trash.delete(await itemsWith(id), { signal }));
+    },
+    async empty({ signal } = {}) {
+      await change(vault, () => vault.trash.empty({ signal }));
+    },
+  };
+}
+
+function links(vault: Vault): Public.Vault['links'] {
+  return {
+    create: (path, { app, password, signal }) =>
+      change(vault, async () => {
+        const link = await vault.links.create(await vault.get(path), { app, password, signal });
+        return { ...publicLinkOf(link), url: link.url };
+      }),
+    list: async () => (await vault.links.list()).map(publicLinkOf),
+    async revoke(id, { signal } = {}) {
+      const { mayStillOpen } = await change(vault, () => vault.links.revoke(id, { signal }));
+      return { mayStillOpen };
+    },
+  };
+}
+
+function upkeep(vault: Vault): Pick<Public.Vault, 'verify' | 'repair' | 'gc'> {
+  return {
+    async verify({ quick, signal } = {}) {
+      const depth = quick ? 'quick' : 'full';
+      const { verdict, keySurvives, files } = await vault.verify({ depth, signal });
+      return {
+        verdict,
+        survives: Math.min(keySurvives, files.bySurvival[0]?.survives ?? Infinity),
+      };
+    },
+    async repair({ signal } = {}) {
+      return { remaining: (await vault.repair({ signal })).remaining };
+    },
+    async gc({ signal } = {}) {
+      const { freedBytes, left } = await vault.gc({ signal });
+      return { freedBytes, remaining: left };
+    },
+  };
+}
+
+/** A path means what it holds now, and a script may close the vault as soon as this resolves. */
+async function change<Result>(vault: Vault, task: () => Promise<Result>): Promise<Result> {
+  await vault.refresh();
+  const result = await task();
+  await vault.settled();
+  return result;
+}
+
+async function fileAt(vault: Vault, path: string): Promise<FileEntry> {
+  return ofType('file', await vault.get(path));
+}
+
+function newPathIn({ moved, doubtful: [lost] }: MoveReport): string | undefined {
+  if (lost === undefined) return moved[0]?.to;
+  throw new StrewError('not-found', `Another device deleted ${quote(lost)} at the same time.`);
+}
+
+function publicItem({ id, entry, path, trashed, expires }: TrashItem): Public.TrashItem {
+  return { id, type: entry.type, path, trashed, expires: expires ?? null };
+}
+
+function publicLinkOf({ id, path, created, url }: Link): Public.Link {
+  return { id, path, created, url: url ?? null };
+}

@@ -1,0 +1,24 @@
+import { StrewError } from '../errors.ts';
+import { quote } from '../util/text.ts';
+import type { Entry } from './types.ts';
+
+/** A copy with the promised fields and no others. */
+export function publicEntry(entry: Entry): Entry {
+  const { name, path, modified } = entry;
+  if (entry.type === 'folder') return { type: 'folder', name, path, modified };
+  return { type: 'file', name, path, size: entry.size, modified };
+}
+
+export async function* publicEntries(
+  entries: Iterable<Entry> | AsyncIterable<Entry>,
+): AsyncGenerator<Entry> {
+  for await (const entry of entries) yield publicEntry(entry);
+}
+
+export function ofType<Found extends Entry, Type extends Entry['type']>(
+  type: Type,
+  entry: Found,
+): Extract<Found, { type: Type }> {
+  if (entry.type === type) return entry as Extract<Found, { type: Type }>;
+  throw new StrewError('invalid', `${quote(entry.path || '/')} is a ${entry.type}, not a ${type}.`);
+}

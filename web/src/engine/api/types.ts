@@ -1,0 +1,201 @@
+// The types of "strew/engine". Each name and field here is a promise to scripts, so they are stated
+// apart from the engine's own, which may change. Times are milliseconds since 1970.
+
+import type { ProvidersFile } from '../providers/config.ts';
+import type { Source } from '../transfer/source.ts';
+
+export type { ErrorCode } from '../errors.ts';
+export type { ProviderConfig, ProvidersFile } from '../providers/config.ts';
+export type { FileSource, FolderSource, Source } from '../transfer/source.ts';
+
+/** A providers file or a recovery kit: its text, or what that parses to. */
+export type Providers = string | ProvidersFile;
+
+export interface Abortable {
+  signal?: AbortSignal | undefined;
+}
+
+/** Its `signal` ends everything that the vault is doing. */
+export interface OpenOptions extends Abortable {
+  /** A keyless vault is refused if one is given. */
+  passphrase?: string | undefined;
+  /** In Node, a folder for the catalog's cache, which is otherwise in memory. A page uses IndexedDB. */
+  cache?: string | undefined;
+  /** Told of each damaged or missing pack, root or record that is met. */
+  onWarning?: ((message: string) => void) | undefined;
+}
+
+export interface CreateOptions extends OpenOptions {
+  /** In place of a passphrase: any k providers together can then open the vault. */
+  keyless?: boolean | undefined;
+  /** The providers that it takes to read, and those that may be lost. By default 4 and 2, or what fits. */
+  k?: number | undefined;
+  r?: number | undefined;
+}
+
+export interface FileEntry {
+  type: 'file';
+  name: string;
+  path: string;
+  size: number;
+  modified: number;
+}
+
+export interface FolderEntry {
+  type: 'folder';
+  name: string;
+  path: string;
+  modified: number;
+}
+
+export type Entry = FileEntry | FolderEntry;
+
+export interface ClashOptions extends Abortable {
+  /** What to do when the name is taken. 'new-version' merges two folders. */
+  onClash?: 'keep-both' | 'new-version' | 'skip' | undefined;
+}
+
+/** Without `onClash`, a file that is there gets a new version. */
+export interface UploadOptions extends ClashOptions {
+  /** What is left out comes from the vault's default. */
+  scheme?: string | undefined;
+  k?: number | undefined;
+  r?: number | undefined;
+  z?: number | undefined;
+  /** How many providers must take the data. By default n − r + 1. */
+  threshold?: number | undefined;
+  /** Called a few times a second, and at the end. */
+  onProgress?: ((progress: { doneBytes: number; totalBytes: number }) => void) | undefined;
+}
+
+export interface UploadReport {
+  /** Where each stored file is, in the order of the sources. */
+  paths: string[];
+  bytes: number;
+  /** How many providers the weakest of them can lose. */
+  survives: number;
+  /** Sources that could not be read or stored. The others are stored. */
+  failed: { path: string; cause: string }[];
+}
+
+export interface ReadOptions extends Abortable {
+  range?: { offset: number; length: number } | undefined;
+}
+
+export interface Version {
+  /** It changes when the file is moved, or the version restored. */
+  id: string;
+  size: number;
+  modified: number;
+  /** When it was uploaded. */
+  stored: number;
+}
+
+export interface TrashItem {
+  id: string;
+  type: 'file' | 'folder';
+  /** Where it was. */
+  path: string;
+  trashed: number;
+  /** From then on `gc` deletes it. */
+  expires: number | null;
+}
+
+/** After how many days `gc` deletes things for good. With null it never does. */
+export interface Retention {
+  trashDays: number | null;
+  versionDays: number | null;
+}
+
+export interface Link {
+  id: string;
+  /** Of what was copied. */
+  path: string;
+  created: number;
+  /** Null for a link that is unfinished, or whose revoking is. */
+  url: string | null;
+}
+
+/** Files to list and read: a vault's, or a link's. A path is names joined by "/", and the top is "". */
+export interface Files {
+  find(path: string): Promise<Entry | undefined>;
+  /** Folders first, then files, by name. */
+  list(folder?: string): Promise<Entry[]>;
+  /** Everything below a folder, each folder before its contents. */
+  walk(folder?: string): AsyncGenerator<Entry>;
+  /** A file's verified bytes, in buffers that the caller may keep. */
+  read(path: string, options?: ReadOptions): AsyncGenerator<Uint8Array<ArrayBuffer>>;
+  /** Cancels whatever is running, and stops the workers. */
+  close(): Promise<void>;
+}
+
+export interface Vault extends Files {
+  readonly id: string;
+  /** A providers file that names this vault. It holds every provider's credentials. */
+  recoveryKit(): string;
+  /** Reads what other devices have changed. Every change does this first. */
+  refresh(): Promise<void>;
+  /** Entries whose names hold every word of `text`, in any case and with any accents. */
+  search(
+    text: string,
+    options?: Abortable & { folder?: string | undefined; limit?: number | undefined },
+  ): AsyncGenerator<Entry>;
+  /** Resolves once every provider that answers has its share. The same call resumes one that stopped. */
+  upload(sources: readonly Source[], options?: UploadOptions): Promise<UploadReport>;
+  makeFolder(path: string, options?: Abortable): Promise<void>;
+  /** `to` is the whole new path. Gives the path that it has now, or undefined if it was skipped. */
+  move(from: string, to: string, options?: ClashOptions): Promise<string | undefined>;
+  /** Removes a file with its versions, or a folder with all in it, for good. */
+  remove(path: string, options?: Abortable): Promise<void>;
+
+  readonly versions: {
+    /** Newest first. The first is the current one. */
+    list(path: string): Promise<Version[]>;
+    read(path: string, id: string, options?: ReadOptions): AsyncGenerator<Uint8Array<ArrayBuffer>>;
+    /** Makes it the current one, and keeps the others. */
+    restore(path: string, id: string, options?: Abortable): Promise<void>;
+    /** Removes an earlier one for good. */
+    remove(path: string, id: string, options?: Abortable): Promise<void>;
+  };
+
+  readonly trash: {
+    add(path: string, options?: Abortable): Promise<TrashItem>;
+    /** Newest first. */
+    list(): Promise<TrashItem[]>;
+    /** Gives the path that it has now, or undefined if it was skipped. */
+    restore(id: string, options?: ClashOptions): Promise<string | undefined>;
+    remove(id: string, options?: Abortable): Promise<void>;
+    empty(options?: Abortable): Promise<void>;
+  };
+
+  readonly retention: {
+    get(): Promise<Retention>;
+    /** For every device. What is left out stays as it is. */
+    set(retention: Partial<Retention>): Promise<void>;
+  };
+
+  readonly links: {
+    /** Copies a file or a folder for whoever has the URL. `app` is where the web app is served. */
+    create(
+      path: string,
+      options: Abortable & { app: string; password?: string | undefined },
+    ): Promise<Link & { url: string }>;
+    /** Newest first. */
+    list(): Promise<Link[]>;
+    /** Deletes the copy. It `mayStillOpen` while too many providers that hold it are out of reach. */
+    revoke(id: string, options?: Abortable): Promise<{ mayStillOpen: boolean }>;
+  };
+
+  /** Reads everything or, with `quick`, a sample. It `survives` so many further lost providers. */
+  verify(
+    options?: Abortable & { quick?: boolean | undefined },
+  ): Promise<{ verdict: 'sound' | 'damaged' | 'unknown'; survives: number }>;
+  /** Mends what is missing or damaged. `remaining` says, in sentences, what it could not. */
+  repair(options?: Abortable): Promise<{ remaining: string[] }>;
+  /** Applies the retention, and frees the space that nothing needs. */
+  gc(options?: Abortable): Promise<{ freedBytes: number; remaining: string[] }>;
+}
+
+export interface LinkOptions extends Abortable {
+  password?: string | undefined;
+}

@@ -12,6 +12,7 @@ import { expect, test } from './support/test.ts';
 
 /** Firefox ends a service worker that has had no event for 30 s. */
 const LONGER_THAN_IDLE_LIMIT_MS = 32_000;
+const DRAIN_MS = 4000;
 
 test('files of 256 KB and of 0 bytes make the round trip', async ({ drive, makeFile }) => {
   const files = [makeFile('small.bin', randomBytes(256_000)), makeFile('empty.bin', '')];
@@ -63,9 +64,10 @@ test('a download of over a minute, slow and then paused, arrives in Firefox and 
       await expect(drive.transfer, name).toContainText('Downloading');
       await drive.transfer.getByRole('button', { name: 'Pause' }).click();
       links.bytesPerSecond = Infinity;
-      await tab.waitForTimeout(1000);
+      // The links still let out the slices that they were holding back.
+      await tab.waitForTimeout(DRAIN_MS);
       const movedBefore = links.bytesMoved;
-      await tab.waitForTimeout(LONGER_THAN_IDLE_LIMIT_MS);
+      await tab.waitForTimeout(LONGER_THAN_IDLE_LIMIT_MS - DRAIN_MS);
       expect(links.bytesMoved - movedBefore, name).toBeLessThan(MIB / 4);
       await drive.transfer.getByRole('button', { name: 'Resume' }).click();
       expect(digestFile(await download.path()), name).toBe(digestFile(file));

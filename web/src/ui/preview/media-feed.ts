@@ -13,6 +13,8 @@ const SECONDS_AHEAD = { least: 2, most: 60 };
 /** Firefox ends a service worker whose request waits 30 s. A crumb then keeps the player content. */
 const MOST_WAIT_MS = 20_000;
 const CRUMB_BYTES = 32 * KIB;
+/** The end of a file, where its index may be. */
+const INDEX_SHARE = 0.01;
 const POLL_MS = 100;
 const HAVE_FUTURE_DATA = 3;
 
@@ -37,32 +39,39 @@ export class MediaFeed {
   async answer(ask: Omit<RangeAsk, 'mediaUrl'>, signal: AbortSignal): Promise<Bytes> {
     const { offset } = ask;
     const number = ++this.#asks;
-    const read = (most: number): Promise<Bytes> =>
-      readBytes(this.#file, { offset, length: Math.min(most, ask.length) }, signal);
+    const readsOn = offset === this.#nextOffset;
+    if (!readsOn) this.#sliceBytes = SLICE_BYTES.least;
     // A player that has jumped has given up its earlier request, and nothing says so.
     const isOvertaken = (): boolean => number !== this.#asks;
-    const deadline = performance.now() + MOST_WAIT_MS;
-    while (this.#hasEnough()) {
-      await sleep(POLL_MS, signal);
-      if (isOvertaken() || this.#player.seeking || performance.now() > deadline) {
-        return read(CRUMB_BYTES);
-      }
-    }
-    if (offset !== this.#nextOffset) this.#sliceBytes = SLICE_BYTES.least;
+    // Chromium drops a film's index for good if the user jumps while it is still waiting for it.
+    const mayWait = readsOn && offset < (1 - INDEX_SHARE) * this.#file.size;
+    const isWanted = !mayWait || (await this.#untilWanted(isOvertaken, signal));
+    const length = Math.min(ask.length, isWanted ? this.#sliceBytes : CRUMB_BYTES);
     const startedAt = performance.now();
-    const bytes = await read(this.#sliceBytes);
-    if (!isOvertaken()) this.#adapt(offset + bytes.length, performance.now() - startedAt);
+    const bytes = await readBytes(this.#file, { offset, length }, signal);
+    if (isOvertaken()) return bytes;
+    this.#nextOffset = offset + bytes.length;
+    if (isWanted) this.#adapt(performance.now() - startedAt);
     return bytes;
   }
 
-  #adapt(nextOffset: number, tookMs: number): void {
-    this.#nextOffset = nextOffset;
+  /** False if the wait ends for another reason than that the player runs low. */
+  async #untilWanted(isOvertaken: () => boolean, signal: AbortSignal): Promise<boolean> {
+    const deadline = performance.now() + MOST_WAIT_MS;
+    while (this.#hasEnough()) {
+      await sleep(POLL_MS, signal);
+      if (isOvertaken() || this.#player.seeking || performance.now() > deadline) return false;
+    }
+    return true;
+  }
+
+  #adapt(tookMs: number): void {
     const growth = tookMs < SLICE_MS.growBelow ? 2 : tookMs > SLICE_MS.shrinkAbove ? 0.5 : 1;
     const { duration, playbackRate } = this.#player;
     // The duration is not known until the file's index has come, which can itself be megabytes.
     const playing = (MOST_SLICE_SECONDS * playbackRate * this.#file.size) / duration || Infinity;
     const wanted = Math.min(growth * this.#sliceBytes, playing, SLICE_BYTES.most);
-    this.#sliceBytes = Math.max(SLICE_BYTES.least, Math.floor(wanted));
+    this.#sliceBytes = SLICE_BYTES.least * Math.max(1, Math.floor(wanted / SLICE_BYTES.least));
   }
 
   #hasEnough(): boolean {

@@ -4,6 +4,8 @@ import { Loading } from './loading.tsx';
 import { mediaUrl } from './media-url.ts';
 import { Unshowable, useOpened, type ViewerProps } from './viewer.ts';
 
+const FIRST_JUMP_SECONDS = 0.001;
+
 export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
   const player = useRef<HTMLVideoElement>(null);
   const [isReady, setIsReady] = useState(false);
@@ -22,6 +24,14 @@ export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
     ),
     onError,
   );
+  // Chromium reads such a file's index at the first jump. If a second one interrupts that, it does
+  // without, and reads all up to each place. So the first is made here, before the controls show.
+  const readsIndexLate = /webm|matroska/.test(type);
+  const onMetadata = (element: HTMLMediaElement): void => {
+    const canJump = Number.isFinite(element.duration) && element.seekable.length > 0;
+    if (readsIndexLate && canJump) element.currentTime = FIRST_JUMP_SECONDS;
+    else setIsReady(true);
+  };
   const Player = type.startsWith('audio/') ? 'audio' : 'video';
   return (
     <>
@@ -40,8 +50,9 @@ export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
           // The player's own download would save the first slice.
           controlsList="nodownload"
           playsInline
-          preload="metadata"
-          onLoadedMetadata={() => setIsReady(true)}
+          preload={readsIndexLate ? 'auto' : 'metadata'}
+          onLoadedMetadata={({ currentTarget }) => onMetadata(currentTarget)}
+          onSeeked={() => setIsReady(true)}
           onError={() => onError(new Unshowable(`This browser cannot play this ${Player}`))}
         />
       </div>

@@ -85,13 +85,14 @@ test('a player gets growing slices, small ones after a jump, and none while it h
   expect([await ask(4 * MIB), await ask(0, KIB), await ask(8 * MIB)]).toEqual([256, 1, 0]);
 
   buffered.length = 1;
-  const held = ask(MIB);
+  expect(await ask(MIB), 'a new place is never kept waiting').toBe(256);
+  const held = ask(1280 * KIB);
   expect(await Promise.race([held, sleep(250)])).toBeUndefined();
   player.currentTime = 2;
-  expect(await held).toBe(256);
+  expect(await held).toBe(512);
 
   player.currentTime = 0;
-  const givenUp = ask(2 * MIB);
+  const givenUp = ask(1792 * KIB);
   player.seeking = true;
   expect(await givenUp).toBe(32);
 });

@@ -2,6 +2,7 @@ import type { Run, UpkeepParts } from '../upkeep/parts.ts';
 import type { RepairReport } from '../upkeep/repair.ts';
 import type { VerifyReport } from '../upkeep/verify.ts';
 import type { AuditTerms } from './audit.ts';
+import { readLinks } from './records.ts';
 import { finishRevocations } from './revocation.ts';
 
 /** A link is a copy, so its damage is a note and leaves the vault's verdict as it is. */
@@ -42,5 +43,6 @@ async function audit(
   run: Run,
   terms: AuditTerms,
 ): Promise<{ mended: number; flaws: string[] }> {
+  if ((await readLinks(parts.catalog)).records.size === 0) return { mended: 0, flaws: [] };
   return (await import('./audit.ts')).auditLinks(parts, run, terms);
 }

@@ -10,10 +10,6 @@ export class Survey {
     this.#vault = vault;
   }
 
-  list(path: string): Promise<Entry[]> {
-    return this.#vault.list({ path });
-  }
-
   totalsOf(entry: Entry): Promise<Totals> {
     return this.#vault.totals(entry);
   }

@@ -38,7 +38,7 @@ export const catalogSuite: Suite = {
         );
         const peaks =
           process.platform === 'linux' ? [await peaksOf(small), await peaksOf(large)] : [];
-        const largePeak = peaks[1]?.[0]?.value;
+        const largePeak = peaks[1]?.at(-1)?.value;
         return {
           results: [...page.results, ...engine.results, ...peaks.flat()],
           ratios: {

@@ -12,6 +12,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     restoreMocks: true,
+    unstubGlobals: true,
     projects: [
       // Loading the engine and the node afresh for each file would take minutes in all.
       {

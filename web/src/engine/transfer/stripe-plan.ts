@@ -9,6 +9,23 @@ export interface FilePart {
   fileOffset: number;
   offset: number;
   length: number;
+  /** How often in a row the file has these same bytes, if more than once. */
+  times?: number | undefined;
+}
+
+type Repeatable = Omit<FilePart, 'file'>;
+
+/** How much of its file a part covers. */
+export function fileBytesOf({ length, times = 1 }: Pick<FilePart, 'length' | 'times'>): number {
+  return length * times;
+}
+
+/** Lets `last` stand for a part of the same file and stripe too, if that only repeats it. */
+export function absorbRepeat(last: Repeatable, part: Repeatable): boolean {
+  const isSame = last.offset === part.offset && last.length === part.length;
+  if (!isSame || last.fileOffset + fileBytesOf(last) !== part.fileOffset) return false;
+  last.times = (last.times ?? 1) + (part.times ?? 1);
+  return true;
 }
 
 export interface StripePlan {

@@ -1,10 +1,11 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
 import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, sourcesOf, store } from '../../../../testing/rig.ts';
 import { decodePackHead } from '../../format/pack.ts';
 import { concatBytes, KIB, MIB, toHex } from '../../util/bytes.ts';
 import { range, sum } from '../../util/lists.ts';
+import { Draft } from '../uploading/draft.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const FILE = { providers: NAMES.map(configOf) };
@@ -130,6 +131,21 @@ describe('storing again', () => {
     });
     expect(bytesIn(world, 'packs')).toBe(packs);
     await expectFiles(vault, { file });
+  });
+
+  test('a run of one chunk takes the memory of one, and reads back', async () => {
+    const { vault } = await begin({ tuning: { inlineExtents: 4, stripeBytes: 100 * KIB } });
+    const zeros = new Uint8Array(400 * KIB);
+    const image = concatBytes(zeros, BYTES.subarray(0, 200 * KIB), zeros, Uint8Array.of(1));
+    const options = { scheme: 'caont-rs', chunking: { averageBytes: 4 * KIB, fixed: true } };
+    const place = vi.spyOn(Draft.prototype, 'place');
+    onTestFinished(() => place.mockRestore());
+    expect(await store(vault, { image }, options)).toMatchObject({ newBytes: 204 * KIB + 1 });
+    expect(place.mock.calls[0][0]).toMatchObject({ length: 4 * KIB, times: 100 });
+    expect(await store(vault, { again: image }, options)).toMatchObject({ newBytes: 0 });
+    // It names a stripe for each part that it keeps.
+    for (const draft of new Set(place.mock.contexts)) expect(draft.stripes.length).toBeLessThan(12);
+    await expectFiles(vault, { image, again: image });
   });
 
   test('a file that cannot be read is skipped, and spoils no chunk of its neighbours', async () => {

@@ -8,7 +8,12 @@ import { ChunkList } from '../../transfer/chunked-stripe.ts';
 import type { TransferContext } from '../../transfer/context.ts';
 import type { FileSource } from '../../transfer/source.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
-import type { FilePart, RangesOf, StripePlan } from '../../transfer/stripe-plan.ts';
+import {
+  absorbRepeat,
+  type FilePart,
+  type RangesOf,
+  type StripePlan,
+} from '../../transfer/stripe-plan.ts';
 import type { SentStripe, UploadPipeline } from '../../transfer/upload-pipeline.ts';
 import { stripeBytesOf } from '../../transfer/upload-pipeline.ts';
 import { type Bytes, concatBytes, fromHex, toHex } from '../../util/bytes.ts';
@@ -134,7 +139,7 @@ export class Deduplicator {
     this.skippedBytes += part.length;
     if ('id' in stripe) this.#parts.onHeld(stripe, part);
     else if (stripe.stored) this.#parts.onHeld(stripe.stored, part);
-    else stripe.parts.push(part);
+    else addPart(stripe.parts, part);
   }
 
   /** Between two look-ups, so that each chunk is found in the index or here. */
@@ -145,6 +150,12 @@ export class Deduplicator {
       this.#outgoing.delete(stripe);
     }
   }
+}
+
+/** The zeros of a disk image are millions of one chunk. */
+function addPart(parts: FilePart[], part: FilePart): void {
+  const last = parts.at(-1);
+  if (last?.file !== part.file || !absorbRepeat(last, part)) parts.push(part);
 }
 
 function partOf({ file, fileOffset, bytes }: Chunk, offset: number): FilePart {

@@ -1,11 +1,10 @@
 import type { ByteRange } from '../../providers/provider.ts';
 import type { FileSource } from '../../transfer/source.ts';
 import type { Extent } from '../../transfer/stripe.ts';
+import { absorbRepeat, type FilePart, fileBytesOf } from '../../transfer/stripe-plan.ts';
 import { sum } from '../../util/lists.ts';
 
-export interface PlacedPart extends Extent {
-  fileOffset: number;
-}
+export interface PlacedPart extends Extent, Omit<FilePart, 'file'> {}
 
 /** A file on its way into the vault: which of its bytes are in finished stripes. */
 export class Draft {
@@ -35,10 +34,20 @@ export class Draft {
     return this.#placedBytes === this.file.size;
   }
 
-  get extents(): Extent[] {
-    const parts: PlacedPart[] = [];
-    for (const part of this.#inOrder()) append(parts, part);
-    return parts.map(({ stripe, offset, length }) => ({ stripe, offset, length }));
+  /** Of a whole draft. One at a time, since a part that repeats is an extent each time. */
+  *extents(): Generator<Extent> {
+    let open: Extent | undefined;
+    for (const { stripe, offset, length, times = 1 } of this.#inOrder()) {
+      for (let i = 0; i < times; i++) {
+        if (open?.stripe === stripe && open.offset + open.length === offset) {
+          open.length += length;
+          continue;
+        }
+        if (open) yield open;
+        open = { stripe, offset, length };
+      }
+    }
+    if (open) yield open;
   }
 
   get stripes(): string[] {
@@ -51,7 +60,7 @@ export class Draft {
     let offset = 0;
     for (const part of [...this.#inOrder(), { fileOffset: this.file.size, length: 0 }]) {
       if (part.fileOffset > offset) gaps.push({ offset, length: part.fileOffset - offset });
-      offset = part.fileOffset + part.length;
+      offset = part.fileOffset + fileBytesOf(part);
     }
     return gaps;
   }
@@ -59,14 +68,17 @@ export class Draft {
   /** It must overlap no other. */
   place(part: PlacedPart): void {
     append(this.#parts, part);
-    this.#placedBytes += part.length;
-    if (this.earlier && this.isWhole) this.isRecorded = areSameExtents(this.extents, this.earlier);
+    this.#placedBytes += fileBytesOf(part);
+    if (!this.earlier || !this.isWhole) return;
+    const extents = this.extents();
+    // Both add up to the file's size, so neither has any left over.
+    this.isRecorded = this.earlier.every((it) => isSameExtent(it, extents.next().value));
   }
 
   /** Gives up whatever lies in these stripes, and the version that refers to them. */
   unplace(stripes: ReadonlySet<string>): void {
     this.#parts = this.#parts.filter(({ stripe }) => !stripes.has(stripe));
-    this.#placedBytes = sum(this.#parts.map(({ length }) => length));
+    this.#placedBytes = sum(this.#parts.map(fileBytesOf));
     this.list = undefined;
     this.earlier = undefined;
     this.isRecorded = false;
@@ -79,19 +91,17 @@ export class Draft {
   }
 }
 
-export function areSameExtents(some: readonly Extent[], others: readonly Extent[]): boolean {
-  const fields = ['stripe', 'offset', 'length'] as const;
-  return (
-    some.length === others.length &&
-    some.every((extent, i) => fields.every((field) => extent[field] === others[i]?.[field]))
-  );
+export function isSameExtent(one: Extent, other: Extent | undefined): boolean {
+  return (['stripe', 'offset', 'length'] as const).every((field) => one[field] === other?.[field]);
 }
 
-/** Chunks that follow each other in both file and stripe make one part. */
+/** Chunks that follow each other in both file and stripe make one part, and so do repeats of one. */
 function append(parts: PlacedPart[], part: PlacedPart): void {
   const last = parts.at(-1);
+  if (last?.stripe === part.stripe && absorbRepeat(last, part)) return;
   const isNext =
     last?.stripe === part.stripe &&
+    !(last.times || part.times) &&
     last.offset + last.length === part.offset &&
     last.fileOffset + last.length === part.fileOffset;
   if (isNext) last.length += part.length;

@@ -1,9 +1,10 @@
 import { wholeOf } from '../../transfer/download-pipeline.ts';
 import type { FileSource, FolderSource } from '../../transfer/source.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
-import type { FilePart } from '../../transfer/stripe-plan.ts';
+import { type FilePart, fileBytesOf } from '../../transfer/stripe-plan.ts';
 import type { SentStripe } from '../../transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
+import { chunksOf } from '../../util/lists.ts';
 import { Batch } from '../catalog/batch.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
@@ -14,6 +15,9 @@ import { Draft, type PlacedPart } from './draft.ts';
 import { releasesOf } from './pending.ts';
 import { Placements } from './placements.ts';
 import { listOfSameExtents } from './resume.ts';
+
+/** A long list is stored this much at a time: 6 MiB. */
+const EXTENTS_AT_ONCE = 2 ** 18;
 
 export interface RecorderParts {
   catalog: Catalog;
@@ -148,7 +152,7 @@ export class UploadRecorder {
     const draft = this.drafts.get(file);
     if (!draft) return false;
     draft.place(part);
-    this.placedBytes += part.length;
+    this.placedBytes += fileBytesOf(part);
     if (draft.isWhole) this.#finished.add(draft);
     return true;
   }
@@ -167,7 +171,7 @@ export class UploadRecorder {
         const { path, size, modified } = draft.file;
         const where = draft.list
           ? { extents: draft.list, indirect: true as const }
-          : { extents: draft.extents };
+          : { extents: [...draft.extents()] };
         this.#batch.add('files', { path, size, modified: clampTime(modified), ...where });
         this.#removeReplaced(draft);
       }
@@ -178,10 +182,14 @@ export class UploadRecorder {
 
   /** False if some of the file has been condemned meanwhile. */
   async #storeLongList(draft: Draft): Promise<boolean> {
-    const { extents } = draft;
-    if (extents.length <= this.#parts.catalog.tuning.inlineExtents) return true;
-    const stored = await this.#parts.catalog.read((view) => listOfSameExtents(view, draft));
-    const stripes = stored ? [] : await this.#parts.storeList(encodeExtents(extents));
+    const { catalog } = this.#parts;
+    const [, beyondInline] = chunksOf(draft.extents(), catalog.tuning.inlineExtents);
+    if (!beyondInline) return true;
+    const stored = await catalog.read((view) => listOfSameExtents(view, draft));
+    const stripes: Stripe[] = [];
+    for (const extents of stored ? [] : chunksOf(draft.extents(), EXTENTS_AT_ONCE)) {
+      stripes.push(...(await this.#parts.storeList(encodeExtents(extents))));
+    }
     for (const stripe of stripes) this.placements.count(stripe);
     draft.list = stored ?? wholeOf(stripes);
     const held = draft.list.map(({ stripe }) => stripe);

@@ -18,7 +18,7 @@ import { extentsOf } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
 import type { View } from '../catalog/view.ts';
 import { joinPath, splitPath } from '../paths.ts';
-import { areSameExtents, type Draft, type PlacedPart } from './draft.ts';
+import { type Draft, isSameExtent, type PlacedPart } from './draft.ts';
 import { listPending, notesOf, type PendingUpload } from './pending.ts';
 
 const STRIPES_AT_ONCE = 3;
@@ -153,15 +153,17 @@ async function storedVersion(
 export async function listOfSameExtents(view: View, draft: Draft): Promise<Extent[] | undefined> {
   const version = await comparableVersion(view, draft.file);
   if (!version?.indirect) return undefined;
-  const listed: Extent[] = [];
+  const extents = draft.extents();
   try {
-    for await (const extent of extentsOf(view, version)) listed.push(extent);
+    for await (const extent of extentsOf(view, version)) {
+      if (!isSameExtent(extent, extents.next().value)) return undefined;
+    }
   } catch (error) {
     // A version that is damaged must not keep a new one from being stored.
     if (!(error instanceof StrewError)) throw error;
     return undefined;
   }
-  return areSameExtents(listed, draft.extents) ? version.extents : undefined;
+  return extents.next().done ? version.extents : undefined;
 }
 
 /** The current version at the file's path, if it has that size and no list that is condemned. */

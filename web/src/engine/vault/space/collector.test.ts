@@ -9,6 +9,7 @@ import {
   flipBit,
   namesIn,
   seededBytes,
+  sourcesOf,
   startRig,
   store,
 } from '../../../../testing/rig.ts';
@@ -110,7 +111,8 @@ describe('beside an upload', () => {
       rig,
       (verb, name) => isRecordPut(verb, name) && records.add(name).size > 1,
     );
-    const storing = store(writer, { file: 'precious' }, { threshold: 6 });
+    const sources = ['draft', 'precious'].flatMap((file) => sourcesOf({ file }));
+    const storing = writer.upload(sources, { threshold: 6 }).done;
     await hold.reached;
     hold.passOthers();
     expect((await collector.gc()).deletedPacks).toBe(0);
@@ -120,7 +122,7 @@ describe('beside an upload', () => {
     await storing;
     const other = await rig.open();
     expect(String(await fetchFile(other, 'file'))).toBe('precious');
-    expect(await other.get('file')).toMatchObject({ earlier: [] });
+    expect(await other.get('file')).toMatchObject({ earlier: [{ size: 'draft'.length }] });
   });
 });
 

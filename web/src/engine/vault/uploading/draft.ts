@@ -13,9 +13,9 @@ export class Draft {
   list: Extent[] | undefined;
   /** Whether the catalog has a version of exactly these parts. */
   isRecorded = false;
-  /** The record of a version that this upload committed, and then found condemned. */
+  /** The id of a version that this upload committed, and then found condemned. */
   replaces: string | undefined;
-  /** Its record, until a reread has shown that it stands. */
+  /** Its version's id, until a reread has shown that it stands. */
   record: string | undefined;
   /** The extents of a version that an interrupted upload recorded. If they come out again, it stays. */
   earlier: Extent[] | undefined;

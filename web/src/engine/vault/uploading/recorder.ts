@@ -10,6 +10,7 @@ import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
 import { encodeExtents } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
+import { rowId } from '../catalog/rows.ts';
 import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
 import { Draft, type PlacedPart } from './draft.ts';
 import { releasesOf } from './pending.ts';
@@ -212,9 +213,14 @@ export class UploadRecorder {
     this.#markRecorded(this.#batched.splice(0), await catalog.commit(this.#takeBatch(), options));
   }
 
-  #markRecorded(drafts: readonly Draft[], record: string): void {
+  #markRecorded(drafts: readonly Draft[], hash: string): void {
+    const counts = new Map<string, number>();
     for (const draft of drafts) {
-      if (!draft.isRecorded) draft.record = record;
+      if (!draft.isRecorded) {
+        const nth = counts.get(draft.file.path) ?? 0;
+        counts.set(draft.file.path, nth + 1);
+        draft.record = rowId({ hash, nth });
+      }
       draft.isRecorded = true;
       this.#unconfirmed.push(draft);
     }
@@ -237,7 +243,7 @@ export class UploadRecorder {
     for (const id of new Set(drafts.flatMap(({ stripes }) => stripes))) {
       if ((await catalog.read((view) => view.stripeRow(id))).fate) condemned.add(id);
     }
-    // By path, because removing one version removes all that its record has for that path.
+    // By path, so that the versions of one path are recorded again in their order.
     const hit = drafts.filter(({ stripes }) => stripes.some((id) => condemned.has(id)));
     const paths = new Set(hit.map(({ file }) => file.path));
     for (const draft of drafts.filter(({ file }) => paths.has(file.path))) {

@@ -191,7 +191,7 @@ export class Vault {
     return parts.stream(options.signal, (signal) => search(parts.catalog, text, options, signal));
   }
 
-  /** The first call for a folder goes through the whole catalog. Later ones are quick. */
+  /** Of a file, or of all the files below a folder. */
   totals(entry: FileEntry | Pick<FolderEntry, 'type' | 'path'>): Promise<Totals> {
     return this.#totals.of(entry);
   }

@@ -98,7 +98,7 @@ function versionOf(row: FileRow): Version {
   return { id: rowId(row), stored, placed, indirect: undefined, ...version };
 }
 
-function newestFirst(a: EntryRow, b: EntryRow): number {
+export function newestFirst(a: EntryRow, b: EntryRow): number {
   if (a.type === 'file' && b.type === 'file' && a.hash === b.hash)
     return (b.nth ?? 0) - (a.nth ?? 0);
   return byPosition(b, a);

@@ -55,12 +55,24 @@ export interface ValueRow extends Position {
   value: unknown;
 }
 
+/** Adds up the current versions right in one folder, as its snapshot has them. */
+export interface TallyRow {
+  type: 'tally';
+  folder: string;
+  files: number;
+  bytes: number;
+  /** Those that their `extents` name. */
+  stripes: string[];
+  /** Some of them are `indirect`, and so lie in further stripes. */
+  indirect?: true | undefined;
+}
+
 export interface CoveredRow {
   type: 'covered';
   hash: string;
 }
 
-export type Row = FileRow | FolderRow | PendingRow | StripeRow | ValueRow | CoveredRow;
+export type Row = FileRow | FolderRow | PendingRow | StripeRow | ValueRow | TallyRow | CoveredRow;
 
 /** Holds rows, or links to further pages. */
 export interface Page {
@@ -87,6 +99,7 @@ export const KEYS = {
   },
   pending: (upload = '', hash = ''): string => `p${upload}${hash}`,
   stripe: (id = ''): string => `s${id}`,
+  tally: (folder = ''): string => `z${folder}`,
   values: (prefix: string): string => `v${prefix}`,
   value: (key: string, hash = ''): string => `v${key}\0${hash}`,
 };
@@ -113,6 +126,8 @@ export function keyed(row: Row): Keyed {
       return { key: KEYS.pending(row.note.upload, row.hash), row };
     case 'stripe':
       return { key: KEYS.stripe(row.id), row };
+    case 'tally':
+      return { key: KEYS.tally(row.folder), row };
     case 'value':
       return { key: KEYS.value(row.key, row.hash), row };
     default:

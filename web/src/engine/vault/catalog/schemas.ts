@@ -166,6 +166,14 @@ const row = v.variant('type', [
     fate: v.optional(fate),
   }),
   v.object({ type: v.literal('value'), hash, depth, key: valueKey, value: v.unknown() }),
+  v.object({
+    type: v.literal('tally'),
+    folder: v.union([v.literal(''), entryPath]),
+    files: integer(1),
+    bytes: integer(0),
+    stripes: v.array(stripeId),
+    indirect: v.optional(v.literal(true)),
+  }),
   v.object({ type: v.literal('covered'), hash }),
 ]);
 

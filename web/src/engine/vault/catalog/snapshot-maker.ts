@@ -12,6 +12,7 @@ import type { Catalog } from './catalog.ts';
 import { deleteCovered } from './copy-upkeep.ts';
 import { PageWriter } from './page-writer.ts';
 import { byKey, keyed, type Row } from './rows.ts';
+import { withTallies } from './tally.ts';
 import { View } from './view.ts';
 
 /** A snapshot rewrites the whole catalog, so in a large vault more may gather before the next. */
@@ -63,7 +64,11 @@ export class SnapshotMaker {
     const { view, missing } = catalog;
     if (missing.length > 0 && !forsake) return false;
     const stripes: Stripe[] = [];
-    const tree = await this.#writePages(rowsWithCoverage(view, missing), stripes, signal);
+    const tree = await this.#writePages(
+      withTallies(rowsWithCoverage(view, missing)),
+      stripes,
+      signal,
+    );
     // As for any writer: the proposal refers to the stripes, and the reread shows if it was in time.
     const proposal = await catalog.commitThenReread({ stripes, proposal: true }, { signal });
     for (const { id } of stripes) {

@@ -4,9 +4,12 @@ import type { News } from '../catalog/catalog-index.ts';
 import { type Entry, type FileEntry, scanEntries } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
 import { isUnreadable } from '../catalog/record-reader.ts';
-import { KEYS, placeOfKey } from '../catalog/rows.ts';
+import { KEYS, type Keyed, placeOfKey, type StripeRow, type TallyRow } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
 import { splitPath } from '../paths.ts';
+
+/** Past this many folders, one pass that keeps no page takes less memory than counting each. */
+const MOST_RECOUNTS = 500;
 
 /** The current versions of the files that lie right in one folder. */
 export interface FolderCount {
@@ -19,8 +22,8 @@ export interface FolderCount {
 }
 
 /**
- * A count for every folder that holds a file. The first takes one pass over the catalog, which
- * keeps none of its pages or entries. After that, only folders that have changed are counted again.
+ * A count for every folder that holds a file. It starts from the snapshot's tallies, and goes through
+ * the files only of folders that have changed since, or of which a tally does not tell enough.
  */
 export class FolderCensus {
   readonly #catalog: Catalog;
@@ -59,15 +62,36 @@ export class FolderCensus {
     );
     if (!news || hasRepacked) this.#outdated = undefined;
     if (!news || !this.#outdated) return;
-    for (const { key } of news.flatMap(({ rows }) => rows)) {
-      const place = placeOfKey(key);
-      if (place?.isFile) this.#outdated.add(place.folder);
-    }
+    for (const folder of foldersChangedBy(news.flatMap(({ rows }) => rows)))
+      this.#outdated.add(folder);
   }
 
   async #countAll(view: View): Promise<void> {
     this.#counts = new Map();
+    if (view.snapshots.length === 1) {
+      const outdated = await this.#readTallies(view);
+      if (outdated.size <= MOST_RECOUNTS) return this.#recount(view, outdated);
+      this.#counts = new Map();
+    }
     await this.#count(view, scanEntries(view, KEYS.entries, 'once'));
+  }
+
+  /** Gives the folders for which they do not hold. */
+  async #readTallies(view: View): Promise<Set<string>> {
+    const outdated = new Set(foldersChangedBy(view.tail));
+    const unmoved = new Map<string, string>();
+    for await (const rows of view.batches<StripeRow>(KEYS.stripe(), 'once')) {
+      for (const { id, stripe, moves } of rows)
+        if (stripe && moves.length === 0) unmoved.set(id, id);
+    }
+    for await (const rows of view.batches<TallyRow>(KEYS.tally(), 'once')) {
+      for (const { folder, files, bytes, indirect, stripes: ids } of rows) {
+        const stripes = new Set(ids.flatMap((id) => unmoved.get(id) ?? []));
+        if (indirect || stripes.size < ids.length) outdated.add(folder);
+        else this.#counts.set(folder, { files, bytes, stripes, hasLost: false });
+      }
+    }
+    return outdated;
   }
 
   async #recount(view: View, folders: ReadonlySet<string>): Promise<void> {
@@ -99,6 +123,13 @@ export class FolderCensus {
         if (count.files % 1000 === 0) await view.data.breathe();
       }
     }
+  }
+}
+
+function* foldersChangedBy(rows: readonly Keyed[]): Generator<string> {
+  for (const { key } of rows) {
+    const place = placeOfKey(key);
+    if (place?.isFile) yield place.folder;
   }
 }
 

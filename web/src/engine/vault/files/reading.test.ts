@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { startDrive } from '../../../../testing/drive.ts';
+import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
+import { startDrive, THREE } from '../../../../testing/drive.ts';
 import { namesIn, store } from '../../../../testing/rig.ts';
 import { range } from '../../util/lists.ts';
 
@@ -88,4 +89,21 @@ test('totals and details follow uploads, repacking, other devices and lost provi
   expect(await totalsOf('a/b')).toMatchObject({ survivesNow: 0 });
   await vault.repair();
   expect(await totalsOf('a/b')).toMatchObject({ survivesNow: 1, isWeakened: false });
+});
+
+test('a new device adds up folders from the snapshot’s tallies, without their files’ pages', async () => {
+  const files = Object.fromEntries(range(0, 200).map((i) => [`d${i % 2}/file-${i}`, 'x']));
+  const { world, vault } = await startDrive(files, { tuning });
+  await store(vault, { 'd0/file-0': 'longer' });
+  await store(await world.open(THREE), { 'late/f': 'yy' });
+  const cache = new MemoryCache();
+  const other = await world.open(THREE, { cache });
+  expect(await other.totals({ type: 'folder', path: '' })).toMatchObject({
+    files: 201,
+    bytes: 207,
+    survivesNow: 1,
+  });
+  const read = (await cache.scan('page/')).length;
+  await found(other, 'nothing');
+  expect(read).toBeLessThan((await cache.scan('page/')).length / 3);
 });

@@ -102,8 +102,7 @@ export class Drive {
   upload(picked: Picked[], folder: string, resumed?: Coding): void {
     const coding = resumed ?? this.nextCoding.get() ?? this.vault.coding;
     if (!resumed) this.nextCoding.set(undefined);
-    // What a resumed upload finds in its way, it has stored itself.
-    const settle = resumed ? undefined : clashSettler(this.vault, this.overlays);
+    const settle = clashSettler(this.vault, this.overlays, resumed !== undefined);
     this.transfers.start(() => new UploadTransfer(this.vault, { picked, folder, coding, settle }));
   }
 

@@ -1,5 +1,5 @@
 import { lazy } from 'react';
-import type { Clash, Source, Vault } from '../../engine/index.ts';
+import type { Clash, Entry, Source, Vault } from '../../engine/index.ts';
 import type { Overlays } from '../drive/overlays.ts';
 import { keyOfEntry } from '../files/places.ts';
 import type { Choice, Choices } from './clash-dialog.tsx';
@@ -29,26 +29,47 @@ export async function askAboutClashes(
   };
 }
 
-/** For one upload. A retry keeps the first try's answers, and so takes up what that has stored. */
+/**
+ * For one upload, which may ask again: after waiting in the queue, and at each retry. The answers
+ * hold, so it asks only about what is new. What the upload has stored itself is no clash.
+ */
 export function clashSettler(
   vault: Vault,
   overlays: Overlays,
+  isResumed: boolean,
 ): (sources: Source[], signal: AbortSignal) => Promise<Source[]> {
   /** Where each path goes. Undefined for those that are skipped. */
   const settled = new Map<string, string | undefined>();
+  /** The files that get a new version. */
+  const replaced = new Set<string>();
   return async (sources, signal) => {
-    const items = sources
-      .filter(({ path }) => !settled.has(path))
-      .map(({ path, type }) => ({ path, type, given: path }));
+    const placed = (): { path: string; type: Source['type']; source: Source }[] =>
+      sources.flatMap((source) => {
+        const path = settled.has(source.path) ? settled.get(source.path) : source.path;
+        return path === undefined ? [] : { path, type: source.type, source };
+      });
+    const items = placed();
+    const mayHaveStored = isResumed || settled.size > 0;
+    const own = new Map(mayHaveStored ? items.map(({ path, source }) => [path, source]) : []);
+    const isKnown = ({ path, existing, canMerge }: Clash): boolean =>
+      canMerge && (replaced.has(existing.path) || looksStored(own.get(path), existing));
     const clashes = await vault.clashes.ofUpload(items, { signal });
-    const onClash = await askAboutClashes(overlays, clashes, signal);
+    const open = clashes.filter((clash) => !isKnown(clash));
+    const answerTo = await askAboutClashes(overlays, open, signal);
+    const onClash = (clash: Clash): Choice => {
+      const choice = isKnown(clash) ? 'new-version' : answerTo(clash);
+      if (choice === 'new-version') replaced.add(clash.existing.path);
+      return choice;
+    };
     const kept =
       clashes.length === 0 ? items : await vault.clashes.resolve(items, onClash, { signal });
-    for (const { given } of items) settled.set(given, undefined);
-    for (const { given, path } of kept) settled.set(given, path);
-    return sources.flatMap((source) => {
-      const path = settled.get(source.path);
-      return path === undefined ? [] : { ...source, path };
-    });
+    for (const { source } of items) settled.set(source.path, undefined);
+    for (const { source, path } of kept) settled.set(source.path, path);
+    return placed().map(({ source, path }) => ({ ...source, path }));
   };
+}
+
+function looksStored(source: Source | undefined, existing: Entry): boolean {
+  if (source?.type !== 'file' || existing.type !== 'file') return false;
+  return source.size === existing.size && source.modified === existing.modified;
 }

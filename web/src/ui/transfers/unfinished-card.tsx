@@ -49,8 +49,10 @@ function UnfinishedItem({ drive, upload }: { drive: Drive; upload: PendingUpload
   const { isBusy, error, run } = useAction();
   const resume = (files: File[]): Promise<void> =>
     run(async () => {
-      const chosen = namesOf(files);
-      if (names.some((name) => chosen.has(name))) return drive.upload(files, folder, coding);
+      const chosen = new Set([...namesOf(files)].map(withoutNumber));
+      if (names.some((name) => chosen.has(withoutNumber(name)))) {
+        return drive.upload(files, folder, coding);
+      }
       throw new Error(`That is not what this upload was storing. Choose “${names[0]}”.`);
     });
   const discard = (): Promise<void> =>
@@ -89,6 +91,11 @@ function UnfinishedItem({ drive, upload }: { drive: Drive; upload: PendingUpload
       )}
     </li>
   );
+}
+
+/** "Keep both" stores a file under another name than it has on the disk. */
+function withoutNumber(name: string): string {
+  return name.replace(/ \(\d+\)/g, '');
 }
 
 /** Joined into one string, which changes only when they do. */

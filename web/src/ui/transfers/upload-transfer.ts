@@ -45,10 +45,14 @@ export class UploadTransfer extends Transfer {
     this.joinQueue();
     await findSources(picked, folder, this.#found, signal);
     const { sources } = this.#found;
-    if (settle) this.#found.sources = await settle(sources, signal);
-    this.#leftOut = sources.length - this.#found.sources.length;
-    this.sample('running');
-    await this.turn.untilRunning(signal);
+    // Those ahead in the queue can take names too, so it settles again after a wait.
+    for (let hasTurn = false; !hasTurn; ) {
+      hasTurn = this.turn.state === 'running';
+      if (settle) this.#found.sources = await settle(sources, signal);
+      this.#leftOut = sources.length - this.#found.sources.length;
+      this.sample('running');
+      await this.turn.untilRunning(signal);
+    }
     const options = { ...coding, folder, pauseWhenShort: true };
     const upload = this.#vault.upload(this.#found.sources, options);
     this.#upload = upload;

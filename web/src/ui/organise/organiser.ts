@@ -38,6 +38,8 @@ export class Organiser {
   readonly busy = new Store<ReadonlySet<string>>(new Set());
   readonly #drive: Drive;
   #queue: Promise<void> = Promise.resolve();
+  /** Kept until the queue is empty, since the next job's message would replace it unseen. */
+  #failure: Toast | undefined;
 
   constructor(drive: Drive) {
     this.#drive = drive;
@@ -156,7 +158,9 @@ export class Organiser {
       for (const key of keys) rest.delete(key);
       this.#drive.look();
       this.busy.set(rest);
-      this.#drive.overlays.toast.set(outcome);
+      if (outcome?.error !== undefined) this.#failure ??= outcome;
+      this.#drive.overlays.toast.set(this.#failure ?? outcome);
+      if (rest.size === 0) this.#failure = undefined;
     });
     return true;
   }

@@ -20,14 +20,16 @@ export function SharedFolderView({
   shared: SharedFiles;
 }): ReactNode {
   const [folder, goTo] = useFolder(shared);
-  const [previewed, setPreviewed] = useState(-1);
+  const [previewed, setPreviewed] = useState<SharedEntry>();
   const entries = useMemo(() => shared.list(folder).toSorted(foldersFirst), [shared, folder]);
   const files = useMemo(() => entries.filter((entry) => entry.type === 'file'), [entries]);
   const place = useRef<HTMLElement>(null);
-  const file = files[previewed];
+  // By entry, since Back can change the folder under an open preview.
+  const index = files.findIndex(({ path }) => path === previewed?.path);
+  const file = files[index];
   const open = (entry: SharedEntry): void => {
     if (entry.type === 'file') {
-      setPreviewed(files.indexOf(entry));
+      setPreviewed(entry);
       return;
     }
     goTo(entry.path);
@@ -65,11 +67,11 @@ export function SharedFolderView({
       {file && (
         <Preview
           file={visit.readable(shared, file)}
-          place={{ index: previewed, count: files.length }}
-          onPrevious={previewed > 0 ? () => setPreviewed(previewed - 1) : undefined}
-          onNext={previewed + 1 < files.length ? () => setPreviewed(previewed + 1) : undefined}
+          place={{ index, count: files.length }}
+          onPrevious={index > 0 ? () => setPreviewed(files[index - 1]) : undefined}
+          onNext={index + 1 < files.length ? () => setPreviewed(files[index + 1]) : undefined}
           onDownload={() => download(file)}
-          onClose={() => setPreviewed(-1)}
+          onClose={() => setPreviewed(undefined)}
         />
       )}
     </section>

@@ -28,7 +28,7 @@ export function addLinkCommands(program: Command, optionsOf: OptionsOf): void {
   const create = vaultCommand(link, 'create')
     .summary('share a file or a folder')
     .description('Copies PATH as it is now, and prints the link’s URL.')
-    .argument('<PATH>', 'a file or a folder in the vault')
+    .argument('<PATH>', 'a file or a folder in the vault; "/" is all of it', nonEmpty)
     .option('--password', 'ask for a password that readers will need too')
     .option('--app <URL>', APP_HELP, nonEmpty);
   create.action(async (path: string) => (await owner()).create(path, optionsOf(create)));

@@ -13,6 +13,8 @@ test('a folder is shared, fetched with no vault, and revoked', async () => {
   await strew.ok('init', '--keyless', '--k', '3', '--r', '1');
   writeTree(strew.path('trip'), { 'notes.txt': 'Pack the tent.', 'day 1/.profile': 'sand' });
   await strew.ok('put', 'trip');
+  // An unset shell variable must not share the whole vault.
+  expect(await strew.fails('link', 'create', '')).toContain('empty');
   const { stdout, stderr } = await strew.ok(
     'link',
     'create',

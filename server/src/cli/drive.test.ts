@@ -47,6 +47,10 @@ test('a file is put twice, moved, found, rolled back, trashed and restored', asy
   expect(await strew.json('gc')).toMatchObject({ expiredTrash: 1, expiredVersions: 1 });
   const { versions, shares } = await strew.json('info', plan);
   expect([versions, shares.length]).toEqual([1, 6]);
+
+  await strew.ok('mkdir', 'spare');
+  const { items } = await strew.json('trash', 'add', 'old', 'spare');
+  expect(await strew.fails('trash', 'rm', '--id', items[0].id.slice(0, 8))).toContain('2 items');
 });
 
 test('standard input is stored whole, and is never on disk in the clear', async () => {

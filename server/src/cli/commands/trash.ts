@@ -63,6 +63,11 @@ export function removeFromTrash(paths: readonly string[], options: TrashOptions)
       const cause = `The trash has ${matches.length} items from ${quote(path)}.`;
       throw new StrewError('invalid', `${cause} Choose one with --id.`);
     });
+    // What was trashed together shares its short id, so one row's id would take the others along.
+    if (paths.length === 0 && items.length > 1) {
+      const cause = `${items.length} items in the trash have the id ${quote(options.id ?? '')}.`;
+      throw new StrewError('invalid', `${cause} Name the paths to remove as well.`);
+    }
     const files = await edit(vault, (it) => vault.trash.delete(items, it));
     await printResult(options, { items: items.map(toJson), files }, [
       `Removed ${count(items.length, 'item')}, with ${count(files, 'file')}. ${FREEING}`,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { contentsOf } from '../../../testing/drive.ts';
 import { configOf, MemoryWorld, statesDuring } from '../../../testing/memory-world.ts';
 import { fetchFile, sourcesOf, store } from '../../../testing/rig.ts';
 import { ProviderError } from '../errors.ts';
@@ -7,7 +8,8 @@ import { ProviderError } from '../errors.ts';
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 
-test('a version that was recorded as its stripe was condemned stays, if the source has gone', async () => {
+/** Uploads "once", whose stripe is condemned as its version is recorded. `readAgain` is its source from then on. */
+async function uploadCondemned(readAgain) {
   const world = new MemoryWorld();
   const file = fileOf('ABCD');
   const [writer, collector] = [await world.create(file), await world.open(file)];
@@ -23,7 +25,9 @@ test('a version that was recorded as its stripe was condemned stays, if the sour
   const [source] = sourcesOf({ once: 'read once' });
   let reads = 0;
   const read = (...range) =>
-    reads++ === 0 ? source.read(...range) : Promise.reject(new Error('It has gone.'));
+    reads++ === 0
+      ? source.read(...range)
+      : collecting.then(() => readAgain({ world, collector, upload }));
   const upload = writer.upload([{ ...source, read }], { keepAllPacks: true });
   await expect.poll(() => held.length, { interval: 5 }).toBe(4);
   await collector.refresh();
@@ -35,7 +39,64 @@ test('a version that was recorded as its stripe was condemned stays, if the sour
 
   expect((await upload.done).skipped).toEqual([{ path: 'once', cause: 'It has gone.' }]);
   await collecting;
-  expect(String(await fetchFile(await world.open(file), 'once'))).toBe('read once');
+  return world.open(file);
+}
+
+test('a version that was recorded as its stripe was condemned stays, if the source has gone', async () => {
+  const vault = await uploadCondemned(() => Promise.reject(new Error('It has gone.')));
+  expect(String(await fetchFile(vault, 'once'))).toBe('read once');
+});
+
+test('it also stays if the version that should replace it loses its data', async () => {
+  let reads = 0;
+  const vault = await uploadCondemned(async ({ world, collector, upload }) => {
+    if (reads++ > 0) throw new Error('It has gone.');
+    const records = new Set<string>();
+    let sweeping: Promise<unknown> | undefined;
+    // The new stripe's note comes first, and then the file.
+    world.beforeChange = async (_provider, _verb, name) => {
+      if (!name.startsWith('records/') || [...records.add(name)][1] !== name) return;
+      sweeping ??= collector
+        .refresh()
+        .then(() => collector.discardUpload(upload.id))
+        .then(() => collector.gc());
+      await sweeping;
+    };
+    return new TextEncoder().encode('read once');
+  });
+  await vault.gc();
+  expect(await contentsOf(vault)).toEqual({ once: 'read once' });
+});
+
+test('a version does not expire under a restore whose data another collector takes', async () => {
+  const world = new MemoryWorld();
+  const file = fileOf('ABCDEF');
+  const vault = await world.create(file);
+  for (const f of ['old', 'new']) await store(vault, { f });
+  await vault.retention.set({ versionDays: 0 });
+  const [seeing, blind] = [await world.open(file), await world.open(file)];
+  // The restore's record reaches A alone, from its writer and then from the collector that sees it.
+  let restoreRecord: string | undefined;
+  const held = [];
+  world.beforeChange = async (provider, _verb, name) => {
+    restoreRecord ??= name;
+    if (name === restoreRecord && provider !== 'A')
+      await new Promise((resolve) => held.push(resolve));
+  };
+  const entry = await vault.get('f');
+  const restoring = vault.versions.restore(entry, entry.earlier[0]).catch(String);
+  await expect.poll(() => held.length, { interval: 5 }).toBe(5);
+  const collecting = seeing.gc();
+  await expect.poll(() => held.length, { interval: 5 }).toBe(10);
+  world.down.add('A');
+  await blind.gc();
+  world.down.clear();
+  world.beforeChange = async () => {};
+  for (const release of held) release();
+
+  expect(await restoring).toMatch('has just deleted');
+  await collecting;
+  expect(await contentsOf(await world.open(file))).toEqual({ f: 'new' });
 });
 
 test('a wiped member that is added again keeps its id, and gets its own packs back', async () => {

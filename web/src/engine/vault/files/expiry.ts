@@ -1,13 +1,14 @@
 import { at, sum } from '../../util/lists.ts';
 import { batchesOf } from '../catalog/batch.ts';
 import type { Catalog } from '../catalog/catalog.ts';
-import type { Removal } from '../catalog/changes.ts';
-import { type FileEntry, scanEntries, versionsOf } from '../catalog/entries.ts';
+import type { FileVersion, Removal } from '../catalog/changes.ts';
+import { scanEntries, versionsOf } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
 import { isUnreadable } from '../catalog/record-reader.ts';
 import { KEYS } from '../catalog/rows.ts';
 import { listFolder } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
+import { checkComplete, collectorOptions } from '../space/judge.ts';
 import { removalsOf } from './removal.ts';
 import { endOf, retentionOf } from './retention.ts';
 import { binsOf } from './trash.ts';
@@ -16,6 +17,12 @@ export interface Expired {
   /** Items of the trash, and earlier versions, that had outlasted their retention. */
   expiredTrash: number;
   expiredVersions: number;
+}
+
+/** Earlier versions that may go, as long as `current` is sure to stay. */
+interface Outlived {
+  removal: Removal;
+  current: FileVersion;
 }
 
 type IsOver = (start: number) => boolean;
@@ -37,9 +44,10 @@ export async function applyRetention(catalog: Catalog, signal: AbortSignal): Pro
   for (const { path } of bins) expiredTrash += (await listFolder(catalog, path)).size;
   await commit(await removalsOf(catalog, bins, signal));
   if (versionDays === null) return { expiredTrash, expiredVersions: 0 };
-  const versions = await catalog.read((view) =>
+  const outlived = await catalog.read((view) =>
     findOldVersions(view, isOverAfter(versionDays), signal),
   );
+  const versions = await confirmOutlived(catalog, outlived, signal);
   await commit(versions);
   return { expiredTrash, expiredVersions: sum(versions.map(({ records }) => records.length)) };
 }
@@ -48,26 +56,48 @@ async function findOldVersions(
   view: View,
   isOver: IsOver,
   signal: AbortSignal,
-): Promise<Removal[]> {
-  const removals: Removal[] = [];
+): Promise<Outlived[]> {
+  const outlived: Outlived[] = [];
   for await (const entries of scanEntries(view, KEYS.entries, 'once')) {
     signal.throwIfAborted();
     for (const file of entries) {
       if (file.type !== 'file' || file.earlier.length === 0) continue;
       const times = versionsOf(file).map(({ stored, placed }) => placed ?? stored);
       const old = file.earlier.filter((_, i) => isOver(Math.max(at(times, i), at(times, i + 1))));
-      if (old.length > 0 && (await isFirm(view, file))) {
-        removals.push({ path: file.path, type: 'file', records: old.map(({ id }) => id) });
-      }
+      if (old.length === 0) continue;
+      const removal: Removal = { path: file.path, type: 'file', records: old.map(({ id }) => id) };
+      outlived.push({ removal, current: at(versionsOf(file), 0) });
     }
+  }
+  return outlived;
+}
+
+/**
+ * The record of a current version may still be on its way, unseen by a collector that is taking its
+ * data. So it is committed first: that collector then sees it, or the reread shows the verdict.
+ */
+async function confirmOutlived(
+  catalog: Catalog,
+  outlived: readonly Outlived[],
+  signal: AbortSignal,
+): Promise<Removal[]> {
+  if (outlived.length === 0) return [];
+  const options = collectorOptions(catalog, signal);
+  await catalog.spread(options);
+  await catalog.reread(options);
+  checkComplete(catalog);
+  const removals: Removal[] = [];
+  for (const { removal, current } of outlived) {
+    signal.throwIfAborted();
+    if (await isFirm(catalog.view, current)) removals.push(removal);
   }
   return removals;
 }
 
-/** The current version may be that of an upload which lost its data to a collector. */
-async function isFirm(view: View, file: FileEntry): Promise<boolean> {
+/** The current version may be that of an upload or a restore which lost its data to a collector. */
+async function isFirm(view: View, version: FileVersion): Promise<boolean> {
   try {
-    for await (const { id } of stripesOf(view, file))
+    for await (const { id } of stripesOf(view, version))
       if ((await view.stripeRow(id)).fate) return false;
     return true;
   } catch (error) {

@@ -15,7 +15,7 @@ import { addRange } from '../../util/ranges.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Move } from '../catalog/changes.ts';
 import type { References } from '../catalog/references.ts';
-import { seatsOf } from '../zones/seats.ts';
+import { confirmedSeats } from '../zones/seats.ts';
 
 /** A stripe is repacked when less than this share of it is in use. */
 export const LEAST_LIVE_SHARE = 0.5;
@@ -92,7 +92,7 @@ export async function repack(
   const stripes = await storeBytes(context, bytes, {
     coding,
     threshold: pieceCount(coding),
-    zoning: await zoningOf(catalog, first),
+    zoning: await zoningOf(catalog, first, signal),
     chunks: fingerprints && [...chunkLengthsOf(group), fingerprints.length],
     signal,
   });
@@ -148,9 +148,10 @@ async function fingerprintsOf(
 async function zoningOf(
   catalog: Catalog,
   { zoneKey, key, packs }: Stripe,
+  signal: AbortSignal,
 ): Promise<Zoning | undefined> {
   if (!zoneKey) return undefined;
-  const seats = (await seatsOf(catalog)).get(zoneKey);
+  const seats = (await confirmedSeats(catalog, signal)).get(zoneKey);
   const members = seats ?? packs.map(({ holders, tried }) => holders[0] ?? tried[0] ?? '');
   return { zoneKey, key, members };
 }

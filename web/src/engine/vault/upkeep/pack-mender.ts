@@ -7,7 +7,7 @@ import { forEachAhead, mapAhead } from '../../util/async.ts';
 import type { Bytes } from '../../util/bytes.ts';
 import { at } from '../../util/lists.ts';
 import { count } from '../../util/text.ts';
-import { handOverSeats, type Seats, seatsOf, successionIn } from '../zones/seats.ts';
+import { handOverSeats, type Seats, successionIn } from '../zones/seats.ts';
 import { mayHold, stating } from './homes.ts';
 import {
   type MendPlan,
@@ -50,8 +50,8 @@ export class PackMender {
     const { catalog } = this.#parts;
     const { signal } = this.#run;
     const { muster, leaver, favourite } = this.#terms;
-    await handOverSeats(catalog, successionIn(muster.charter, leaver?.id, favourite), signal);
-    this.#seats = await seatsOf(catalog);
+    const succession = successionIn(muster.charter, leaver?.id, favourite);
+    this.#seats = await handOverSeats(catalog, succession, signal);
     await this.#run.beginWalk(this.#terms.onlyLeaver ? 'moving' : 'mending', catalog);
     const batch: Job[] = [];
     const jobs = mapAhead(catalog.neededStripes(signal), PLANS_AT_ONCE, signal, (stripe, signal) =>

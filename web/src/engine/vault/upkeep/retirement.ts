@@ -5,7 +5,7 @@ import { formatLayout } from '../../schemes/layouts.ts';
 import type { Coding } from '../../schemes/registry.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
 import { count, quote } from '../../util/text.ts';
-import { seatsOf } from '../zones/seats.ts';
+import { seatsAfter } from '../zones/seats.ts';
 import { hasSurplus, homesFor } from './homes.ts';
 import type { Muster, Seat } from './muster.ts';
 import type { Run, UpkeepParts } from './parts.ts';
@@ -59,7 +59,7 @@ export async function checkRetirement(
     INSTEAD,
   );
   demand('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
-  const seats = await seatsOf(catalog, { staying, gone: [id] });
+  const seats = await seatsAfter(catalog, { staying, gone: [id] });
   for await (const stripe of catalog.neededStripes(signal)) {
     if (hasSurplus(stripe, staying, charter.r)) continue;
     demand('some files are stored with', stripe, INSTEAD);

@@ -13,8 +13,8 @@ export class Draft {
   list: Extent[] | undefined;
   /** Whether the catalog has a version of exactly these parts. */
   isRecorded = false;
-  /** The id of a version that this upload committed, and then found condemned. */
-  replaces: string | undefined;
+  /** The ids of versions that this upload committed, and then found condemned. */
+  readonly replaces: string[] = [];
   /** Its version's id, until a reread has shown that it stands. */
   record: string | undefined;
   /** The extents of a version that an interrupted upload recorded. If they come out again, it stays. */
@@ -82,7 +82,7 @@ export class Draft {
     this.list = undefined;
     this.earlier = undefined;
     this.isRecorded = false;
-    this.replaces ??= this.record;
+    if (this.record) this.replaces.push(this.record);
     this.record = undefined;
   }
 

@@ -5,7 +5,7 @@ import { type FilePart, fileBytesOf } from '../../transfer/stripe-plan.ts';
 import type { SentStripe } from '../../transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
 import { chunksOf } from '../../util/lists.ts';
-import { Batch } from '../catalog/batch.ts';
+import { Batch, batchesOf } from '../catalog/batch.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
 import { encodeExtents } from '../catalog/locate.ts';
@@ -174,7 +174,6 @@ export class UploadRecorder {
           ? { extents: draft.list, indirect: true as const }
           : { extents: [...draft.extents()] };
         this.#batch.add('files', { path, size, modified: clampTime(modified), ...where });
-        this.#removeReplaced(draft);
       }
       this.#batched.push(draft);
       if (this.#batch.isFull) await this.#commitBatch();
@@ -198,10 +197,13 @@ export class UploadRecorder {
     return (await this.#sound([draft])).length > 0;
   }
 
-  #removeReplaced(draft: Draft): void {
-    if (!draft.replaces) return;
-    this.#batch.add('removals', { path: draft.file.path, type: 'file', records: [draft.replaces] });
-    draft.replaces = undefined;
+  /** Only once their successors stand: one of these may be the last sound version of its file. */
+  async #removeReplaced(drafts: readonly Draft[]): Promise<void> {
+    const { catalog, options } = this.#parts;
+    const removals = drafts
+      .filter(({ replaces }) => replaces.length > 0)
+      .map(({ file, replaces }) => ({ path: file.path, type: 'file' as const, records: replaces }));
+    for (const changes of batchesOf('removals', removals)) await catalog.commit(changes, options);
   }
 
   #takeBatch(): Changes {
@@ -229,7 +231,9 @@ export class UploadRecorder {
   async #commitThenConfirm(changes: Partial<Changes>, drafts: Draft[] = []): Promise<void> {
     const { catalog, options } = this.#parts;
     this.#markRecorded(drafts, await catalog.commitThenReread(changes, options));
-    for (const { file } of await this.#sound(this.#unconfirmed.splice(0))) {
+    const stored = await this.#sound(this.#unconfirmed.splice(0));
+    await this.#removeReplaced(stored);
+    for (const { file } of stored) {
       this.drafts.delete(file);
       this.storedFiles += 1;
       this.storedBytes += file.size;

@@ -24,19 +24,19 @@ export const zoneSchema = v.pipe(
   v.object({
     ...zoneFields,
     origin: v.picklist(['default', 'created', 'imported']),
-    seats: v.array(
-      v.object({
-        id: seatId,
-        /** This vault's ids for the providers that have had the seat. The last has it now. */
-        holders: v.pipe(v.array(hex(PROVIDER_ID_BYTES)), v.minLength(1)),
-      }),
-    ),
+    /** `holder` is this vault's id for the provider that has the seat now. */
+    seats: v.array(v.object({ id: seatId, holder: hex(PROVIDER_ID_BYTES) })),
   }),
   v.check(({ k, r, seats }) => seats.length === k + r),
 );
 
+export type StoredZone = v.InferOutput<typeof zoneSchema>;
+
 /** A zone, as one vault knows it. */
-export type Zone = v.InferOutput<typeof zoneSchema>;
+export interface Zone extends Omit<StoredZone, 'seats'> {
+  /** `holders` are all who were ever given the seat. The last has it now. */
+  seats: { id: string; holders: string[] }[];
+}
 
 type Definition = Pick<Zone, 'secret' | 'k' | 'r'> & { seats: readonly { id: string }[] };
 

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { beforeNextRecord } from '../../../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, store } from '../../../../testing/rig.ts';
 import { decodePackHead } from '../../format/pack.ts';
-import { parseProvidersFile } from '../../index.ts';
+import { ProviderError, parseProvidersFile } from '../../index.ts';
 import { KIB, toHex } from '../../util/bytes.ts';
 import { zoneIdOf, zoneKeyOf } from './zone.ts';
 
@@ -152,4 +153,41 @@ test('a new zone has its own layout, and one with k = 1 is not for caont-rs', as
   await expect(storing()).rejects.toThrow(/Another device has changed the vault’s zone/);
   await storing();
   await expectFile(stale);
+});
+
+test('a seat is remembered, though a change made at the same time undoes its handing over', async () => {
+  const { world, vault } = await member('ABCDE');
+  const scheme = 'lamassu';
+  await store(vault, { file: BYTES }, { scheme });
+  const other = await world.open(fileOf('ABCDE'));
+  beforeNextRecord(world, async () => {
+    // The second is deeper than the held record, and so holds.
+    for (const fixed of [true, false])
+      await other.zones.setChunking({ averageBytes: 8 * KIB, fixed });
+    world.beforeChange = async (_provider, _verb, name) => {
+      if (name.startsWith('roots/')) throw new ProviderError('permanent', 'its disk is full');
+    };
+  });
+  await expect(vault.changeProviders({ retire: 'A' })).rejects.toThrow(/disk is full/);
+  world.beforeChange = async () => {};
+  expect(piecesIn(world, 'D')).toEqual(['0']);
+  await other.remove(await other.get('file'));
+  await other.changeProviders({ retire: 'B' });
+  await store(other, { file: BYTES }, { scheme });
+  expect(piecesIn(world, 'DE')).toEqual(['0', '1']);
+});
+
+test('a spare that two retirements choose at once gets the pieces of one seat at most', async () => {
+  const { world, vault } = await member('ABCDEF');
+  const scheme = 'lamassu';
+  await store(vault, { file: BYTES }, { scheme });
+  const other = await world.open(fileOf('ABCDEF'));
+  beforeNextRecord(world, () => other.changeProviders({ retire: 'B' }));
+  await expect(vault.changeProviders({ retire: 'A' })).rejects.toThrow(
+    /different place in the zone/,
+  );
+  await vault.changeProviders({ retire: 'A' });
+  await store(vault, { copy: BYTES }, { scheme });
+  expect(piecesIn(world, 'EFCD')).toEqual(['0', '1', '2', '1']);
+  await expectFile(vault);
 });

@@ -11,7 +11,14 @@ import type { WriteOptions } from '../catalog/catalog.ts';
 import { ValueTable } from '../catalog/values.ts';
 import type { VaultParts } from '../parts.ts';
 import { addressedProviders, matchProviders } from './matching.ts';
-import { afterSuccession, storedZones, successionIn, ZONES } from './seats.ts';
+import {
+  afterSuccession,
+  confirmClaims,
+  NOBODY,
+  storedZones,
+  successionIn,
+  zoneValues,
+} from './seats.ts';
 import {
   maySit,
   membersOf,
@@ -176,12 +183,21 @@ export class Zones {
       const change = `Another device has changed the vault’s zone to ${formatLayout(this.layout)}.`;
       throw new StrewError('invalid', `${change} Try again.`);
     }
+    const confirmed = await confirmClaims(this.#parts.catalog, options);
+    const members = await confirmed(zone);
+    if (members.includes(NOBODY)) {
+      throw new StrewError(
+        'invalid',
+        'Two devices gave one provider different places in the zone, so it can have neither. ' +
+          'Add a provider, or start a new zone.',
+      );
+    }
     return {
       id: await zoneIdOf(zone),
       chunking: zone.chunking,
       zoneKey: toHex(await zoneKeyOf(zone, coding.scheme)),
       key: toHex(this.#parts.keys.outer),
-      members: membersOf(zone),
+      members,
     };
   }
 
@@ -202,7 +218,7 @@ export class Zones {
     const { zone, isStored } = await this.#read();
     if (isStored) return zone;
     // It chooses nothing, so it cannot undo an import that this device has not seen.
-    await this.#parts.catalog.commit({ values: [ZONES.set(zone, await zoneIdOf(zone))] }, options);
+    await this.#parts.catalog.commit({ values: zoneValues(await zoneIdOf(zone), zone) }, options);
     return zone;
   }
 
@@ -214,7 +230,7 @@ export class Zones {
 
   async #choose(zone: Zone): Promise<ZoneInfo> {
     const id = await zoneIdOf(zone);
-    await this.#parts.commit([{ values: [ZONES.set(zone, id), CHOSEN.set(id)] }]);
+    await this.#parts.commit([{ values: [...zoneValues(id, zone), CHOSEN.set(id)] }]);
     return this.current();
   }
 

@@ -35,7 +35,7 @@ export async function measureLongTasks(
     return { results, path: await (await started).path() };
   };
 
-  const input = await page.getByLabel('Add files').elementHandle();
+  const input = await page.getByLabel('Upload files').elementHandle();
   const up = await watch(drive, { transfer: 'upload', bytes }, () =>
     input?.setInputFiles(large.path),
   );

@@ -82,7 +82,7 @@ test('a small change costs little, and the storage page shows it', async ({
     const estimator = page.getByRole('region', { name: 'Cost estimator' });
     const single = estimator.getByRole('listitem').filter({ hasText: 'A single cloud' });
     await page.getByRole('button', { name: 'The CDStore paper' }).click();
-    await expect(estimator).toContainText(/Strew saves (6[7-9]|7[0-3])% over a single cloud/);
+    await expect(estimator).toContainText(/CDStore saves (6[7-9]|7[0-3])% here/);
     await expect(single).toContainText('$12,5');
     await page.getByLabel('Retention').fill('13');
     await expect(single).toContainText('$6,3');

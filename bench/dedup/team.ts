@@ -1,5 +1,7 @@
+import { setTimeout } from 'node:timers/promises';
 import type { TryOut } from '../../e2e/support/strew.ts';
 import { nodeFolder } from '../../server/src/app/node-count.ts';
+import { SETTINGS_MAX_AGE_MS } from '../../server/src/storage/access/gatekeeper.ts';
 import { measureSpace } from '../../server/src/storage/space.ts';
 import { enrol } from '../../server/src/testing/enrol.ts';
 import { schemeCodeOf, sharingOf } from '../../web/src/engine/format/pack.ts';
@@ -40,7 +42,11 @@ export class Team {
     return withWorkbench(async ({ tryOut }) => {
       const team = new Team(tryOut);
       try {
-        for (const user of range(0, users)) await team.#admit(`user-${user}`);
+        const members = [];
+        for (const user of range(0, users)) members.push(await team.#enrol(`user-${user}`));
+        // A running node takes this long to notice new tokens.
+        await setTimeout(2 * SETTINGS_MAX_AGE_MS);
+        for (const providers of members) await team.#admit(providers);
         return await task(team);
       } finally {
         await Promise.all(team.#vaults.map((vault) => vault.close()));
@@ -98,13 +104,16 @@ export class Team {
     return this.#tryOut.nodes.map((_, i) => nodeFolder(this.#tryOut.data, i + 1));
   }
 
-  async #admit(tenant: string): Promise<void> {
-    const providers = await Promise.all(
+  #enrol(tenant: string): Promise<ProviderConfig[]> {
+    return Promise.all(
       this.#tryOut.nodes.map(async (node, i) => ({
         ...node,
         ...(await enrol(at(this.#folders, i), { token: { tenant } })),
       })),
     );
+  }
+
+  async #admit(providers: ProviderConfig[]): Promise<void> {
     const vault = await createVault(await inlinePlatform(this.#connect), { providers });
     this.#vaults.push(vault);
     if (vault !== this.vault(0)) await vault.zones.import(await this.vault(0).zones.export());

@@ -19,8 +19,7 @@ export function LayoutFields({ draft, providers, onChange }: Props): ReactNode {
   if (deduplication) {
     return (
       <small className="layout-fields">
-        The vault’s zone fixes the layout at k = {draft.k}, r = {draft.r}, so that equal data always
-        makes equal shares. The Storage page shows the zone.
+        The vault’s zone fixes the layout at k = {draft.k}, r = {draft.r}.
       </small>
     );
   }

@@ -32,7 +32,9 @@ export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNo
       <div className="storage-heading">
         <div>
           <h2>Cost estimator</h2>
-          <p>What weekly backups would cost a month. The prices are examples: enter your own.</p>
+          <p>
+            What weekly backups would cost a month, against a single cloud. The prices are examples.
+          </p>
         </div>
         <div className="actions">
           {Object.entries(presets).map(([name, preset]) => (
@@ -78,10 +80,10 @@ function PaperNote(): ReactNode {
   const { paperSaving, paperMetadata, saving, savingWithoutUpkeep, bill } = compareWithPaper();
   const [ours, theirs, bare] = [saving, paperSaving, savingWithoutUpkeep].map(formatPercent);
   return (
-    <Notice tone="info" title={`Strew saves ${ours} over a single cloud, and the paper ${theirs}`}>
+    <Notice tone="info" title={`CDStore saves ${ours} here, and ${theirs} in its paper`}>
       <p>
-        Two differences nearly cancel. The paper pays about {formatDollars(paperMetadata)} a month
-        for storage beyond the shares, such as file recipes, where Strew’s metadata costs{' '}
+        Two differences happen to cancel. The paper pays about {formatDollars(paperMetadata)} a
+        month for storage beyond the shares, such as file recipes, where Strew’s metadata costs{' '}
         {formatDollars(bill.items.metadata)}. But the paper never frees the space of expired
         backups, which costs Strew {formatDollars(bill.items.upkeep)}. Without that upkeep Strew
         would save {bare}.

@@ -6,7 +6,7 @@ import {
   type Estimate,
   savingOf,
 } from '../../cost/estimate.ts';
-import { formatLayout, schemeById } from '../../engine/index.ts';
+import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
 import { Figures } from './figures.tsx';
 import { formatDollars, formatSaving } from './money.ts';
@@ -27,12 +27,17 @@ interface Row {
   bill: Bill | undefined;
 }
 
+function noteOn(coding: Coding): string {
+  const isInPlaceOnly = schemeById(coding.scheme).deduplication === 'blocks';
+  return `${formatLayout(coding)}${isInPlaceOnly ? ', if the data changes in place' : ''}`;
+}
+
 /** The single cloud first, and then the schemes from the cheapest. */
 function rowsOf({ singleCloud, schemes }: Estimate): Row[] {
   const rows = schemes.map((it) => ({
     id: it.scheme,
     title: schemeById(it.scheme).title,
-    note: it.coding ? formatLayout(it.coding) : it.reason,
+    note: it.coding ? noteOn(it.coding) : it.reason,
     bill: it.bill,
   }));
   const price = ({ bill }: Row): number => bill?.total ?? Number.MAX_VALUE;

@@ -8,7 +8,7 @@ import { FetchError, fetchReleases } from './releases.ts';
 import { type Files, Team, type UploadWish } from './team.ts';
 import { WeeklyUsers } from './weekly-users.ts';
 
-export const METHODS = {
+const METHODS = {
   CaontRs: { scheme: 'caont-rs' },
   CaontRs8KiB: { scheme: 'caont-rs', chunking: { averageBytes: 8 * KIB, fixed: false } },
   CaontRsFixed: { scheme: 'caont-rs', chunking: { averageBytes: 64 * KIB, fixed: true } },

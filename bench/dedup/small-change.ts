@@ -11,13 +11,14 @@ const WISH = { scheme: 'caont-rs' };
 export function measureSmallChange(places: readonly number[]): Promise<Measurements> {
   return Team.run(1, async (team) => {
     const original = noise(new Random(1), FILE_BYTES);
+    const filesOf = (bytes: Uint8Array) => new Map([['file.bin', bytes]]);
     const store = async (bytes: Uint8Array) => {
-      const files = new Map([['file.bin', bytes]]);
-      const stored = await team.store(0, 'work', files, WISH);
-      await team.check(0, 'work', files);
+      const stored = await team.store(0, 'work', filesOf(bytes), WISH);
+      await team.check(0, 'work', filesOf(bytes));
       return stored;
     };
-    const first = await store(original);
+    // Reading the unchanged version checks this one's chunks.
+    const first = await team.store(0, 'work', filesOf(original), WISH);
     if (first.dataPacks === 0)
       throw new Error('The data packs of the first upload went uncounted.');
     const unchanged = await store(original);

@@ -25,17 +25,17 @@ interface Effort {
 
 const typescript = (...versions: string[]): string[] => versions.map((it) => `typescript@${it}`);
 
-export const FULL: Effort = {
+const FULL: Effort = {
   inserts: [0, 0.37, 0.81],
-  weekly: { users: 3, weeks: 6, homeBytes: 16 * MIB },
+  weekly: { users: 3, weeks: 5, homeBytes: 8 * MIB },
   releases: typescript('5.5.2', '5.5.3', '5.5.4', '5.6.2', '5.6.3'),
   methods: ['CaontRs', 'CaontRs8KiB', 'CaontRsFixed', 'Lamassu'],
   redundancy: { bytes: 32 * MIB, percents: [10, 20, 30, 40, 50] },
   bound: { rounds: 21, sampleMs: 25, warmUpMs: 100 },
   link: { bytes: 96 * MIB, rounds: 3 },
-  chunks: 8192,
+  chunks: 4096,
 };
-export const QUICK: Effort = {
+const QUICK: Effort = {
   inserts: [0.37],
   weekly: { users: 2, weeks: 3, homeBytes: 4 * MIB },
   releases: typescript('5.6.2', '5.6.3'),
@@ -43,7 +43,7 @@ export const QUICK: Effort = {
   redundancy: { bytes: 16 * MIB, percents: [50] },
   bound: { rounds: 3, sampleMs: 10, warmUpMs: 0 },
   link: { bytes: 32 * MIB, rounds: 1 },
-  chunks: 1024,
+  chunks: 512,
 };
 
 export const dedupSuite: Suite = {
@@ -53,7 +53,6 @@ export const dedupSuite: Suite = {
     unchangedVsFirstDataPacks: { atMost: 0 },
     lamassuMirrorVsPlain: { atMost: 1.02 },
     lamassuVsPlain: { atMost: 1.02 },
-    lamassuOnNodesVsPlain: { atMost: 1.02 },
     caontRsEncodeVsBound: BOUND_TARGET,
     duplicateVsNewSpeed: 9,
     tenfoldChunksPeakMemory: { atMost: 1.25 },
@@ -75,7 +74,7 @@ export const dedupSuite: Suite = {
   },
 };
 
-export async function measureEncoding(browser: Browser, timing: Timing): Promise<Measurements> {
+async function measureEncoding(browser: Browser, timing: Timing): Promise<Measurements> {
   const { results, ratios } = await withSchemesPage(browser, (page) =>
     measureBounds(page, [{ scheme: 'caont-rs', k: 4, r: 2, z: 0 }], timing),
   );

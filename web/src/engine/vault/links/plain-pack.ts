@@ -1,9 +1,7 @@
-import { hashOf, LINK_ID_BYTES, linkObjectName, type ObjectName } from '../../format/names.ts';
-import { encodePackHead } from '../../format/pack.ts';
-import { type Bytes, concatBytes, sha256, utf8 } from '../../util/bytes.ts';
+import { LINK_ID_BYTES, linkObjectName, type ObjectName } from '../../format/names.ts';
+import { encodePlainPack } from '../../format/plain-pack.ts';
+import { type Bytes, utf8 } from '../../util/bytes.ts';
 
-/** The code of `rs`, whose one piece at k = 1 is the data itself. */
-const SCHEME_CODE = 128;
 const BEACON_LINK = '00'.repeat(LINK_ID_BYTES);
 const BEACON_TEXT = 'Strew reads this to learn whether links are served here.';
 
@@ -15,18 +13,8 @@ export interface PlainPack {
 
 /** Every link object has a pack's layout, so that a node checks them all in one way. */
 export async function plainPack(link: string, extra: Bytes, span: Bytes): Promise<PlainPack> {
-  const head = encodePackHead({
-    schemeCode: SCHEME_CODE,
-    k: 1,
-    r: 0,
-    z: 0,
-    index: 0,
-    stripeId: link,
-    extra,
-    spans: [{ length: span.length, sha256: await sha256(span) }],
-  });
-  const hash = await hashOf(head);
-  return { hash, name: linkObjectName(link, hash), bytes: concatBytes(head, span) };
+  const { hash, bytes } = await encodePlainPack(link, extra, span);
+  return { hash, name: linkObjectName(link, hash), bytes };
 }
 
 /**

@@ -21,7 +21,8 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
   const file = makeFile('big.bin', randomBytes(80 * MIB));
   // The nodes never get all ten stripes. Eight may go in any order, but a ninth follows the first.
   links.largeBytesLeft = 8.5 * 1.5 * 8 * MIB;
-  await drive.pick(file);
+  const files = [makeFile('a-note.txt', 'It is stored before the reload.'), file];
+  await drive.pick(files);
   const doneBytes = async (): Promise<number> =>
     JSON.parse(await tryOut.run('pending', '--json')).uploads[0]?.doneBytes ?? 0;
   await expect.poll(doneBytes).toBeGreaterThan(0);
@@ -34,11 +35,13 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
   const unfinished = page.getByRole('region', { name: 'Unfinished uploads' });
   await expect(unfinished).toContainText(/big\.bin[\d.]+ MB of 83\.9 MB/);
   await unfinished.getByLabel('Choose files').setInputFiles(makeFile('other.bin', 'x'));
-  await expect(unfinished).toContainText('Choose “big.bin”');
+  await expect(unfinished).toContainText('Choose “a-note.txt”');
   links.largeBytesLeft = Infinity;
   links.bytesMoved = 0;
-  await unfinished.getByLabel('Choose files').setInputFiles(file);
-  await drive.finish();
+  // As any other upload: it must not ask about the file that it has stored itself.
+  await expect(drive.row('a-note.txt')).toBeVisible();
+  await drive.store(files);
+  await expect(drive.row('a-note.txt')).not.toContainText('versions');
   expect(links.bytesMoved).toBeLessThan(1.55 * (80 * MIB - kept));
   await expect(unfinished).toHaveCount(0);
   expect(await drive.digestOf('big.bin')).toBe(digestFile(file));

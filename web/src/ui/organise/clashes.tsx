@@ -1,5 +1,6 @@
 import { lazy } from 'react';
 import type { Clash, Entry, Source, Vault } from '../../engine/index.ts';
+import { chosenNames } from '../../engine/vault/uploading/pending.ts';
 import type { Overlays } from '../drive/overlays.ts';
 import { keyOfEntry } from '../files/places.ts';
 import type { Choice, Choices } from './clash-dialog.tsx';
@@ -49,7 +50,7 @@ export function clashSettler(
         return path === undefined ? [] : { path, type: source.type, source };
       });
     const items = placed();
-    const mayHaveStored = isResumed || settled.size > 0;
+    const mayHaveStored = isResumed || settled.size > 0 || (await resumesAny(vault, sources));
     const own = new Map(mayHaveStored ? items.map(({ path, source }) => [path, source]) : []);
     const isKnown = ({ path, existing, canMerge }: Clash): boolean =>
       canMerge && (replaced.has(existing.path) || looksStored(own.get(path), existing));
@@ -67,6 +68,11 @@ export function clashSettler(
     for (const { source, path } of kept) settled.set(source.path, path);
     return placed().map(({ source, path }) => ({ ...source, path }));
   };
+}
+
+/** Dropping the same files again resumes an unfinished upload too. */
+async function resumesAny(vault: Vault, sources: Source[]): Promise<boolean> {
+  return (await vault.pendingUploads()).some((upload) => chosenNames(upload, sources).length > 0);
 }
 
 function looksStored(source: Source | undefined, existing: Entry): boolean {

@@ -3,6 +3,7 @@ import { type ReactNode, useCallback } from 'react';
 import { count } from '../../engine/util/text.ts';
 import type { DriveState } from '../drive/drive.ts';
 import type { Totals } from '../drive/survey.ts';
+import { useLinkWith } from '../state/address.ts';
 import { useLoaded } from '../state/use-loaded.ts';
 import { lossOf } from '../words.ts';
 
@@ -18,13 +19,23 @@ interface Props {
 export function SafetySummary(props: Props): ReactNode {
   const { survey } = props.state;
   const { value: totals } = useLoaded(useCallback(() => survey.totalsBelow(''), [survey]));
+  const health = useLinkWith('view', 'health');
   if (!totals) return <p className="safety tone-plain">Checking your files…</p>;
   const [tone, text] = judge(totals, props);
   const Icon = ICONS[tone];
+  // With every provider online, only a repair will make them whole again.
+  const needsRepair = totals.isWeakened && props.online === props.state.providers.length;
   return (
     <p className={`safety tone-${tone}`} role="status">
       <Icon size={22} />
-      {text}
+      <span>
+        {text}
+        {needsRepair && (
+          <>
+            . <a href={health}>Repair them</a>
+          </>
+        )}
+      </span>
     </p>
   );
 }

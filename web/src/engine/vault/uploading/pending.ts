@@ -7,7 +7,7 @@ import { batchesOf } from '../catalog/batch.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import { byPosition, type Release, type UploadLabel } from '../catalog/changes.ts';
 import { KEYS, type PendingRow } from '../catalog/rows.ts';
-import { whyInvalid } from '../paths.ts';
+import { joinPath, whyInvalid } from '../paths.ts';
 
 const RECORDS_PER_RELEASE = 1000;
 /** Every note repeats them. */
@@ -93,4 +93,14 @@ export async function discardUpload(
 ): Promise<void> {
   await catalog.sync(signal);
   await discardPending(catalog, [id], { signal });
+}
+
+/** The upload's names that `sources` store too. */
+export function chosenNames(
+  { folder, names }: PendingUpload,
+  sources: readonly Source[],
+): string[] {
+  const isChosen = (path: string): boolean =>
+    sources.some((it) => it.path === path || it.path.startsWith(`${path}/`));
+  return names.filter((name) => isChosen(joinPath(folder, name)));
 }

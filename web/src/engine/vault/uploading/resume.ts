@@ -17,9 +17,9 @@ import {
 import { extentsOf } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
 import type { View } from '../catalog/view.ts';
-import { joinPath, splitPath } from '../paths.ts';
+import { splitPath } from '../paths.ts';
 import { type Draft, isSameExtent, type PlacedPart } from './draft.ts';
-import { listPending, notesOf, type PendingUpload } from './pending.ts';
+import { chosenNames, listPending, notesOf, type PendingUpload } from './pending.ts';
 
 const STRIPES_AT_ONCE = 3;
 
@@ -34,11 +34,9 @@ export async function findPredecessors(
   catalog: Catalog,
   sources: readonly Source[],
 ): Promise<Predecessors> {
-  const isChosen = (path: string): boolean =>
-    sources.some((it) => it.path === path || it.path.startsWith(`${path}/`));
   const found: Predecessors = { related: [], replaced: [] };
   for (const upload of await listPending(catalog)) {
-    const chosen = upload.names.filter((name) => isChosen(joinPath(upload.folder, name)));
+    const chosen = chosenNames(upload, sources);
     if (chosen.length > 0) found.related.push(upload);
     if (chosen.length === upload.names.length) found.replaced.push(upload.id);
   }

@@ -68,7 +68,9 @@ test('each kind of file is shown, and none runs a script in the app’s origin',
   if (browserName === 'chromium') await expectAccessible(page);
   await preview.dialog.getByLabel('Page').fill('30');
   await page.keyboard.press('Enter');
-  await expect(preview.dialog.getByRole('listitem').filter({ hasText: 'Page 30' })).toBeInViewport();
+  await expect(
+    preview.dialog.getByRole('listitem').filter({ hasText: 'Page 30' }),
+  ).toBeInViewport();
   expect(await preview.dialog.locator('canvas').count()).toBeLessThan(5);
 
   await preview.next('6.wav');

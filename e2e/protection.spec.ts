@@ -17,7 +17,9 @@ test('every scheme stores through the picker, and reads with two nodes off', asy
     await page.getByRole('button', { name: 'Use for the next upload only' }).click();
     await expect(drive.files).toContainText(`Next upload only: ${title}`);
     await drive.store(makeFile(`${id}.bin`, bytes));
-    await expect(drive.row(`${id}.bin`).getByRole('gridcell', { name: id, exact: true })).toBeVisible();
+    await expect(
+      drive.row(`${id}.bin`).getByRole('gridcell', { name: id, exact: true }),
+    ).toBeVisible();
   }
   await expect(drive.files).not.toContainText('Next upload only');
   await drive.store(makeFile('after.bin', bytes));

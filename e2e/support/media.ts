@@ -18,7 +18,10 @@ export async function webmFilm(
   const red = await vp8Frame(page, FILM_COLOURS.firstHalf);
   const blue = await vp8Frame(page, FILM_COLOURS.secondHalf);
   const cluster = (second: number): Buffer => {
-    const frame = Buffer.concat([second < seconds / 2 ? red : blue], bytesASecond / FRAMES_A_SECOND);
+    const frame = Buffer.concat(
+      [second < seconds / 2 ? red : blue],
+      bytesASecond / FRAMES_A_SECOND,
+    );
     const blocks = Array.from({ length: FRAMES_A_SECOND }, (_, i) => {
       const trackTimeAndKeyFlag = Buffer.from([0x81, 0, 0, 0x80]);
       trackTimeAndKeyFlag.writeInt16BE((1000 * i) / FRAMES_A_SECOND, 1);
@@ -57,7 +60,12 @@ async function vp8Frame(page: Page, colour: string): Promise<Buffer> {
   const url = await page.evaluate(
     ({ fillStyle, ...size }) => {
       const canvas = Object.assign(document.createElement('canvas'), size);
-      Object.assign(canvas.getContext('2d') as CanvasRenderingContext2D, { fillStyle }).fillRect(0, 0, size.width, size.height);
+      Object.assign(canvas.getContext('2d') as CanvasRenderingContext2D, { fillStyle }).fillRect(
+        0,
+        0,
+        size.width,
+        size.height,
+      );
       return canvas.toDataURL('image/webp', 0.8);
     },
     { fillStyle: colour, width: WIDTH, height: HEIGHT },
@@ -88,7 +96,14 @@ export function wavSound(seconds: number): Buffer {
   const samples = Buffer.alloc(8000 * seconds).map((_, i) => 128 + 20 * Math.sin(i / 3));
   const words = (...values: number[]): Buffer => Buffer.from(Uint32Array.from(values).buffer);
   const format = words(16, 0x0001_0001, 8000, 8000, 0x0008_0001);
-  const parts = ['RIFF', words(36 + samples.length), 'WAVEfmt ', format, 'data', words(samples.length)];
+  const parts = [
+    'RIFF',
+    words(36 + samples.length),
+    'WAVEfmt ',
+    format,
+    'data',
+    words(samples.length),
+  ];
   return Buffer.concat([...parts.map((part) => Buffer.from(part)), samples]);
 }
 

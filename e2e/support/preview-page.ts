@@ -50,6 +50,8 @@ export function colourOf(picture: Locator): Promise<string> {
     context.drawImage(source, 0, 0, 9, 9);
     const levels = [...context.getImageData(4, 4, 1, 1).data.subarray(0, 3)];
     const most = Math.max(...levels);
-    return (most - Math.min(...levels) > 100 && ['red', 'green', 'blue'][levels.indexOf(most)]) || 'grey';
+    return (
+      (most - Math.min(...levels) > 100 && ['red', 'green', 'blue'][levels.indexOf(most)]) || 'grey'
+    );
   });
 }

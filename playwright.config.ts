@@ -19,7 +19,8 @@ const firefox = findFirefox();
 if (firefox) {
   projects.push({
     name: 'firefox',
-    testMatch: [FIREFOX_TESTS, '**/previews.spec.ts'],
+    // Its own file, and the tests elsewhere that carry this tag.
+    grep: /firefox\.spec|@firefox/,
     use: {
       browserName: 'firefox',
       // This channel drives a stock Firefox, rather than Playwright's own build.

@@ -9,13 +9,11 @@ import { colourOf, PreviewPage } from './support/preview-page.ts';
 import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
-// Runs in Firefox too.
-
 const PICTURE = readFileSync(new URL('../web/public/icon-192.png', import.meta.url));
 const SCRIPT = '<script>localStorage.ran = "yes"</script>';
 const FILM_SECONDS = 400;
 
-test('each kind of file is shown, and none runs a script in the app’s origin', async ({
+test('each kind of file is shown, and none runs a script in the app’s origin @firefox', async ({
   slow: { drive, links },
   page,
   browser,
@@ -111,12 +109,10 @@ test('each kind of file is shown, and none runs a script in the app’s origin',
 
 test('locking the vault ends the address of a preview', async ({
   page,
-  browserName,
   tryOut,
   scratch,
   makeFile,
 }) => {
-  test.skip(browserName !== 'chromium', 'The page does this, and the same in every browser.');
   const passphrase = 'green tea';
   const where = [
     '--providers',

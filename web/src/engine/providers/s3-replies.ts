@@ -22,6 +22,12 @@ const REASONS = {
     cause: 'the access key was refused',
     sign: /^(InvalidAccessKeyId|SignatureDoesNotMatch|Unauthorized):|Invalid signature|No such key:/,
   },
+  // B2 limits a day's downloads with much the same words as it limits storage.
+  capped: {
+    fault: 'permanent',
+    cause: 'its daily cap is used up',
+    sign: /transaction.*cap exceeded/i,
+  },
   full: { fault: 'permanent', cause: 'it is full', sign: /quota|StorageFull|cap exceeded/i },
   denied: { fault: 'permanent', cause: 'the access key may not do that', sign: /^AccessDenied:/ },
   busy: { fault: 'transient', cause: 'it is busy', sign: /^(SlowDown|RequestTimeout):/ },

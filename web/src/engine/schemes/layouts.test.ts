@@ -84,7 +84,7 @@ test('a default is never blamed', () => {
 
 test('an unknown scheme is refused with the known ones, less the baselines', () => {
   expect(() => chooseCoding('rot13', {}, { providers: 6 })).toThrow(
-    'Choose one of aes-rs, chacha-rs, ssms, aont-rs, shamir, secure-raid.',
+    'Choose one of aes-rs, chacha-rs, ssms, aont-rs, shamir, secure-raid, caont-rs, lamassu.',
   );
 });
 
@@ -115,7 +115,7 @@ describe('any wish', () => {
       '0 or more': r < 0 || z < 0,
       'k must be at least 1': k < 1,
       keyless: limits.leastK !== undefined && k < 2,
-      'one provider alone': ['ssms', 'aont-rs'].includes(scheme) && k < 2,
+      'one provider alone': ['ssms', 'aont-rs', 'caont-rs'].includes(scheme) && k < 2,
       'unless z is at least 1': sharesSecret && z < 1,
       'takes no z': !sharesSecret && z > 0,
       'vault’s own r': r > (limits.maxR ?? Infinity),

@@ -1,3 +1,4 @@
+import { StrewError } from '../errors.ts';
 import { Budget } from '../util/budget.ts';
 import type { Coder } from './coder.ts';
 
@@ -37,7 +38,7 @@ export class CoderPool {
       try {
         return await new Promise<Result>((resolve, reject) => {
           slot.failJob = reject;
-          job(slot.worker.coder).then(resolve, reject);
+          job(slot.worker.coder).then(resolve, (error) => reject(revived(error)));
         });
       } finally {
         slot.failJob = undefined;
@@ -65,4 +66,12 @@ export class CoderPool {
 
 function closedError(): Error {
   return new DOMException('The vault is closed.', 'AbortError');
+}
+
+/** An error loses its class on the way from a worker. A job's own errors are all about damage. */
+function revived(error: unknown): unknown {
+  const isOurs = error instanceof Error && error.name === 'StrewError';
+  return isOurs && !(error instanceof StrewError)
+    ? new StrewError('damaged', error.message)
+    : error;
 }

@@ -45,7 +45,7 @@ export async function createVault(
 ): Promise<Vault> {
   const { passphrase, provisional = false } = options;
   const { k, r } = chooseVaultCoding(file.providers.length, passphrase === undefined, options);
-  return withSession(new Session(platform, file.providers, options), async (session) => {
+  return withSession(new Session(platform, file, options), async (session) => {
     const before = await onEveryProvider(session, surveyRoots);
     const replaced = await claim(session, before, provisional);
     const vaultKey = replaced?.vaultKey ?? randomBytes(VAULT_KEY_BYTES);
@@ -74,7 +74,7 @@ export async function checkUnused(
   file: ProvidersFile,
   options: SessionOptions = {},
 ): Promise<void> {
-  const session = new Session(platform, file.providers, options);
+  const session = new Session(platform, file, options);
   try {
     await claim(session, await onEveryProvider(session, surveyRoots), false);
   } finally {

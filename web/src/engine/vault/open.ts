@@ -15,7 +15,7 @@ export function openVault(
   file: ProvidersFile,
   options: OpenOptions = {},
 ): Promise<Vault> {
-  return withSession(new Session(platform, file.providers, options), async (session) => {
+  return withSession(new Session(platform, file, options), async (session) => {
     const answers = await gather(
       session.providers.map(surveyRoots),
       (surveys) => hasEnoughRoots(surveys, session.providers.length),

@@ -104,10 +104,11 @@ test('a wiped member that is added again keeps its id, and gets its own packs ba
   await store(await world.create(fileOf('ABCDEF')), { one: 'first' });
   const packs = world.names('A', 'packs');
   world.objectsAt('A').clear();
-  const vault = await world.open(fileOf('BCDEF'));
+  const vault = await world.open({ ...fileOf('BCDEF'), app: 'https://drive.example/' });
   await vault.changeProviders({ add: configOf('A') });
   await vault.repair();
   expect(vault.limits.providers).toBe(6);
+  expect(JSON.parse(vault.recoveryKit()).app).toBe('https://drive.example/');
   expect(world.names('A', 'packs')).toEqual(packs);
 });
 

@@ -1,5 +1,10 @@
 import type { Platform } from '../platform.ts';
-import { describeProvider, type ProviderConfig } from '../providers/config.ts';
+import {
+  describeProvider,
+  formatProvidersFile,
+  type ProviderConfig,
+  type ProvidersFile,
+} from '../providers/config.ts';
 import { TrackedProvider } from '../providers/tracked.ts';
 import { CoderPool } from '../transfer/coder-pool.ts';
 import type { Problem } from '../transfer/context.ts';
@@ -32,23 +37,30 @@ export class Session {
   readonly #problems = new Map<string, Problem>();
   readonly #configs = new WeakMap<TrackedProvider, ProviderConfig>();
   readonly #options: SessionOptions;
+  readonly #app: string | undefined;
 
-  constructor(platform: Platform, configs: readonly ProviderConfig[], options: SessionOptions) {
+  constructor(platform: Platform, file: ProvidersFile, options: SessionOptions) {
     const { signal, abort } = abortScope(options.signal);
     this.platform = platform;
     this.signal = signal;
     this.#options = options;
+    this.#app = file.app;
     this.tuning = { ...DEFAULT_TUNING, ...options.tuning };
     this.coders = new CoderPool(platform.workerCount, platform.startWorker);
     this.close = () => {
       abort();
       this.coders.close();
     };
-    this.providers.push(...configs.map((config) => this.connect(config)));
+    this.providers.push(...file.providers.map((config) => this.connect(config)));
   }
 
   get configs(): ProviderConfig[] {
     return this.providers.map((provider) => this.configOf(provider));
+  }
+
+  /** The providers file as it stands now, as the recovery kit of `vault`. */
+  kitOf(vault: string): string {
+    return formatProvidersFile({ vault, app: this.#app, providers: this.configs });
   }
 
   /** The provider is not yet one of `providers`. */

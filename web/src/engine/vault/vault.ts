@@ -1,5 +1,4 @@
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import { formatProvidersFile } from '../providers/config.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
@@ -153,7 +152,7 @@ export class Vault {
 
   /** A providers file that names this vault. It holds every provider's credentials. */
   recoveryKit(): string {
-    return formatProvidersFile({ vault: this.id, providers: this.#parts.session.configs });
+    return this.#parts.session.kitOf(this.id);
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */

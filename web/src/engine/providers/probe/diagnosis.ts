@@ -93,6 +93,8 @@ function bucketFix(config: S3Config, during: CheckName, error: S3Refusal): Remed
       return ['credentials', 'Copy the access key’s id and its secret again, or create a new key.'];
     case 'clock':
       return ['clock', 'Set this device’s clock: it is too far off to be corrected.'];
+    case 'capped':
+      return [during, 'Raise the account’s cap, or wait until tomorrow.'];
     case 'full':
       return [during, 'Raise the bucket’s quota, or free some space in it.'];
     case 'denied':
@@ -150,7 +152,9 @@ function generalFix(config: ProviderConfig, during: CheckName, error: ProviderEr
   if (during === 'reach') {
     return [
       during,
-      `Check ${address}. Then check that the server is running, that its certificate is valid, and that no firewall or browser prompt is in the way.`,
+      `Check ${address}. Then check that the server is running, that its certificate is valid, ` +
+        'and that no firewall or browser prompt is in the way. Safari lets no HTTPS page use a ' +
+        'plain HTTP address, even on this computer.',
     ];
   }
   return [

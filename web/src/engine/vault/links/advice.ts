@@ -41,7 +41,8 @@ export function isPrivate({ bucket, prefix }: S3Config): Advice {
     fix:
       'On AWS or MinIO, add this bucket policy, which opens only the links (AWS must first stop ' +
       `blocking public policies). On Garage ("garage bucket website --allow ${bucket}") or R2, ` +
-      'publish the bucket and give Strew its public URL. That opens all of it, with its share of ' +
+      'publish the bucket and give Strew its public URL. On B2, make the bucket public. ' +
+      'That opens all of it, with its share of ' +
       'the vault’s key, to whoever learns a name, unless a proxy lets only links/ through.',
     paste: json({ Version: '2012-10-17', Statement: [statement] }),
   };

@@ -1,5 +1,5 @@
 import { StrewError } from '../../errors.ts';
-import { formatProvidersFile, type ProviderConfig } from '../../providers/config.ts';
+import type { ProviderConfig } from '../../providers/config.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import type { Coding } from '../../schemes/registry.ts';
 import { secretOf } from '../generation.ts';
@@ -168,9 +168,7 @@ export class ProviderChange {
     const { session, roots } = this.#parts;
     const before = session.providers.splice(0, Infinity, ...providers);
     try {
-      await this.#keepKit?.(
-        formatProvidersFile({ vault: roots.keys.id, providers: session.configs }),
-      );
+      await this.#keepKit?.(session.kitOf(roots.keys.id));
     } catch (error) {
       session.providers.splice(0, Infinity, ...before);
       throw error;

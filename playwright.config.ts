@@ -17,7 +17,8 @@ const projects: Project[] = [
 
 const firefox = findFirefox();
 if (firefox) {
-  projects.push({
+  // First, so that other tests run during its minute of waiting.
+  projects.unshift({
     name: 'firefox',
     // Its own file, and the tests elsewhere that carry this tag.
     grep: /firefox\.spec|@firefox/,

@@ -1,6 +1,7 @@
 import { MIB } from '../../web/src/engine/util/bytes.ts';
 import { combine } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';
+import { measureFirstByte } from './first-byte.ts';
 import { measureMemory } from './memory.ts';
 import { measureOverhead } from './overhead.ts';
 import { measureSpeed } from './speed.ts';
@@ -17,6 +18,7 @@ export const transferSuite: Suite = {
     downloadVsTahoe: 4,
     degradedVsHealthy: 0.9,
     smallFilesVsLarge: 0.3,
+    firstByteRoundTrips: { atMost: 3 },
     storedVsData: { atMost: 1.53 },
     smallFilesStoredVsData: { atMost: 1.53 },
     largeVsSmallPeakMemory: { atMost: 1.25 },
@@ -26,6 +28,7 @@ export const transferSuite: Suite = {
     const { bytes, rounds, files, small, large } = quick ? QUICK : FULL;
     return combine([
       await measureSpeed(browser, { bytes, rounds, files }),
+      await measureFirstByte(browser),
       await measureOverhead(browser, files, bytes),
       await measureMemory(small, large),
     ]);

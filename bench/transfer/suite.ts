@@ -26,11 +26,18 @@ export const transferSuite: Suite = {
 
   async run({ quick, browser }) {
     const { bytes, rounds, files, small, large } = quick ? QUICK : FULL;
-    return combine([
-      await measureSpeed(browser, { bytes, rounds, files }),
-      await measureFirstByte(browser),
-      await measureOverhead(browser, files, bytes),
-      await measureMemory(small, large),
-    ]);
+    const parts = {
+      speed: () => measureSpeed(browser, { bytes, rounds, files }),
+      'the first byte': () => measureFirstByte(browser),
+      overhead: () => measureOverhead(browser, files, bytes),
+      memory: () => measureMemory(small, large),
+    };
+    const measured = [];
+    for (const [name, measure] of Object.entries(parts)) {
+      // The whole takes a quarter of an hour.
+      console.error(`Measuring ${name}…`);
+      measured.push(await measure());
+    }
+    return combine(measured);
   },
 };

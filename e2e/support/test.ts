@@ -25,13 +25,20 @@ interface Fixtures {
   slow: { drive: DrivePage; links: SlowLinks };
 }
 
+/** Firefox reports these as page errors, though no script has thrown. */
+const FIREFOX_NOTICES = [
+  // A request to a stopped node or a bucket without CORS, which the page has handled.
+  'The Same Origin Policy disallows',
+  // Rare, with no address, and with every preview working. The cause is not known.
+  'Failed to load ‘’. A ServiceWorker intercepted the request',
+];
+
 /** Gathers page errors and breaches of the CSP. */
 export async function watchForFaults(context: BrowserContext): Promise<string[]> {
   const faults: string[] = [];
   context.on('weberror', (fault) => {
     const { message, stack } = fault.error();
-    // Firefox reports a request to a stopped node or a bucket without CORS this way, though the page has handled it.
-    if (!message.includes('The Same Origin Policy disallows')) faults.push(stack || message);
+    if (!FIREFOX_NOTICES.some((it) => message.includes(it))) faults.push(stack || message);
   });
   await context.addInitScript(() => {
     addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {

@@ -41,6 +41,20 @@ export class MemoryWorld {
     return [...this.objectsAt(provider).keys()].filter((name) => name.startsWith(kind)).sort();
   }
 
+  /** Takes one stripe's packs away from some providers. Gives a function that puts them back. */
+  hidePacks(stripe: string, providers: string[]): () => void {
+    const hidden = providers.flatMap((provider) => {
+      const held = this.objectsAt(provider);
+      return this.names(provider, 'packs')
+        .map((name) => ({ held, name, bytes: held.get(name) }))
+        .filter(({ bytes }) => decodePackHead(bytes).stripeId === stripe);
+    });
+    for (const { held, name } of hidden) held.delete(name);
+    return () => {
+      for (const { held, name, bytes } of hidden) held.set(name, bytes);
+    };
+  }
+
   create(file, options = {}) {
     return this.#enter(createVault, file, options);
   }

@@ -147,7 +147,7 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
       'Removes what has outlasted its retention, deletes the packs that nothing needs, and repacks ' +
         'stripes that are mostly unused. It is safe beside other devices, and may be stopped at any time.',
     )
-    .option('--accept-loss', 'give up, for good, what missing catalog records stored')
+    .option('--accept-loss', 'give up, for good, the lost data that keeps space from being freed')
     .addHelpText('after', examples('gc', 'gc --json'));
   gc.action(async () => (await import('./commands/gc.ts')).gc(optionsOf(gc)));
 }

@@ -1,4 +1,4 @@
-import type { GcProgress, GcReport } from '../../../../web/src/engine/index.ts';
+import type { GcProgress, GcReport, UnreadableFile } from '../../../../web/src/engine/index.ts';
 import { describeFreed, describeGcStep } from '../../../../web/src/engine/vault/space/words.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult, warn } from '../output.ts';
@@ -14,14 +14,19 @@ export function gc(options: GcCommandOptions): Promise<void> {
     const report = await withStatus((show) => {
       const onProgress = (progress: GcProgress): void =>
         show(progress.done / (progress.total || 1), describeGcStep(progress));
-      return vault.gc({ acceptLoss: options.acceptLoss, onProgress });
+      const { acceptLoss = false } = options;
+      return vault.gc({ acceptLoss, giveUp: () => acceptLoss, onProgress });
     });
     await printResult(options, toJson(report), [describeFreed(report)]);
     const [first, ...others] = report.left;
     for (const sentence of others) warn(sentence);
     if (first === undefined) return;
+    if (report.unreadableFiles[0]?.isLost) {
+      throw new PartlyDone(`${first} "strew gc --accept-loss" deletes it for good.`);
+    }
+    const isDamaged = report.unreadableFiles.length + report.unreadableStripes > 0;
     // A scheduled run with append-only tokens would otherwise succeed for ever, and free nothing.
-    if (report.deletedPacks === 0) throw new PartlyDone(first);
+    if (isDamaged || report.deletedPacks === 0) throw new PartlyDone(first);
     warn(first);
   });
 }
@@ -37,5 +42,11 @@ function toJson(report: GcReport): object {
     expiredVersions,
     expiredUploads,
     remaining,
+    unreadableFiles: report.unreadableFiles.map(fileToJson),
+    givenUpFiles: report.givenUpFiles.map(fileToJson),
   };
+}
+
+function fileToJson({ path, version, isCurrent, isTrashed }: UnreadableFile): object {
+  return { path, version, current: isCurrent, trashed: isTrashed };
 }

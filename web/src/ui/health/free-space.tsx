@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
-import type { GcProgress } from '../../engine/index.ts';
+import { type GcProgress, LossNotAcceptedError, type UnreadableFile } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import { describeFreed, describeGcStep } from '../../engine/vault/space/words.ts';
+import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/vault/space/words.ts';
 import type { Drive } from '../drive/drive.ts';
+import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import { SpaceJob, type SpaceState } from './space-job.ts';
+import { type AcceptedLoss, SpaceJob, type SpaceState } from './space-job.ts';
 import { TaskLine } from './task-line.tsx';
 
 /** A card of the health page. */
@@ -21,12 +22,12 @@ export function FreeSpace({ drive }: { drive: Drive }): ReactNode {
         Removed files and cancelled uploads take room at your providers until you free it. Other
         devices can go on working meanwhile.
       </p>
-      <Outcome state={state} />
+      <Outcome drive={drive} state={state} />
       {state.phase === 'running' ? (
         <Running progress={state.progress} onCancel={job.cancel} />
       ) : (
         <div className="actions">
-          <button type="button" className="button" onClick={job.start}>
+          <button type="button" className="button" onClick={() => job.start()}>
             Free space now
           </button>
         </div>
@@ -53,24 +54,65 @@ function Running(props: { progress: GcProgress | undefined; onCancel(): void }):
   );
 }
 
-function Outcome({ state }: { state: SpaceState }): ReactNode {
+function Outcome({ drive, state }: { drive: Drive; state: SpaceState }): ReactNode {
   if (state.phase === 'idle' || state.phase === 'running') return null;
   if (state.phase === 'failed') {
-    return <FailureNotice title="Space could not be freed" error={state.error} />;
+    const { error } = state;
+    if (!(error instanceof LossNotAcceptedError)) {
+      return <FailureNotice title="Space could not be freed" error={error} />;
+    }
+    return (
+      <Notice tone="bad" title="Space could not be freed">
+        <p>{withoutAddresses(error.reason)}</p>
+        <GiveUp
+          drive={drive}
+          effect={`This gives up ${withoutAddresses(error.loss)}.`}
+          accepted={{ acceptLoss: true }}
+        />
+      </Notice>
+    );
   }
   const { phase, report } = state;
-  const left = report?.left ?? [];
+  const { left = [], unreadableFiles = [], unreadableStripes = 0 } = report ?? {};
+  const lost = unreadableFiles.filter(({ isLost }) => isLost);
   const isWhole = phase === 'done' && left.length === 0;
-  const title = phase === 'cancelled' ? 'Cancelled' : 'Some is left';
+  const isDamaged = unreadableFiles.length + unreadableStripes > 0;
+  const title = isDamaged
+    ? 'Damaged data is in the way'
+    : `${phase === 'cancelled' ? 'Cancelled' : 'Some is left'}. The next run does the rest`;
   return (
-    <Notice
-      tone={isWhole ? 'info' : 'warn'}
-      title={isWhole ? 'Done' : `${title}. The next run does the rest`}
-    >
+    <Notice tone={isWhole ? 'info' : 'warn'} title={isWhole ? 'Done' : title}>
       {report && <p>{describeFreed(report)}</p>}
       {left.map((sentence) => (
         <p key={sentence}>{withoutAddresses(sentence)}</p>
       ))}
+      {lost.length > 0 && (
+        <GiveUp
+          drive={drive}
+          effect={describeGivingUp(lost)}
+          accepted={{ giveUp: (file) => lost.some((it) => isSameVersion(it, file)) }}
+        />
+      )}
     </Notice>
   );
+}
+
+function GiveUp(props: { drive: Drive; effect: string; accepted: AcceptedLoss }): ReactNode {
+  const { drive, effect, accepted } = props;
+  const ask = async (): Promise<void> => {
+    const warning = `${effect} This cannot be undone, even if the missing data turns up again.`;
+    if (await confirm(drive.overlays, 'Give up what is lost?', 'Give up for good', warning)) {
+      await SpaceJob.of(drive).start(accepted);
+    }
+  };
+  return (
+    <button type="button" className="button small" onClick={ask}>
+      Give up what is lost…
+    </button>
+  );
+}
+
+/** The files of one record share a version id. */
+function isSameVersion({ removal: a }: UnreadableFile, { removal: b }: UnreadableFile): boolean {
+  return a.path === b.path && a.records[0] === b.records[0];
 }

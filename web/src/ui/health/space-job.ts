@@ -1,4 +1,4 @@
-import type { GcProgress, GcReport } from '../../engine/index.ts';
+import type { GcOptions, GcProgress, GcReport } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Store } from '../state/store.ts';
 
@@ -7,6 +7,8 @@ export type SpaceState =
   | { phase: 'running'; progress: GcProgress | undefined }
   | { phase: 'done' | 'cancelled'; report: GcReport | undefined }
   | { phase: 'failed'; error: unknown };
+
+export type AcceptedLoss = Pick<GcOptions, 'acceptLoss' | 'giveUp'>;
 
 const jobs = new WeakMap<Drive, SpaceJob>();
 
@@ -26,7 +28,7 @@ export class SpaceJob {
     this.#drive = drive;
   }
 
-  readonly start = async (): Promise<void> => {
+  readonly start = async (accepted: AcceptedLoss = {}): Promise<void> => {
     this.#cancelling = new AbortController();
     const { signal } = this.#cancelling;
     let latest: GcProgress | undefined;
@@ -36,7 +38,7 @@ export class SpaceJob {
       if (isRunning) this.state.set({ phase: 'running', progress });
     };
     this.state.set({ phase: 'running', progress: undefined });
-    const outcome = await this.#drive.vault.gc({ signal, onProgress }).then(
+    const outcome = await this.#drive.vault.gc({ ...accepted, signal, onProgress }).then(
       (report): SpaceState => ({ phase: 'done', report }),
       (error): SpaceState =>
         signal.aborted ? { phase: 'cancelled', report: latest } : { phase: 'failed', error },

@@ -3,7 +3,7 @@ import type { Extent, Stripe } from '../../transfer/stripe.ts';
 import { getOrAdd, range } from '../../util/lists.ts';
 import { addRange } from '../../util/ranges.ts';
 import type { Catalog } from './catalog.ts';
-import type { FileVersion, Removal } from './changes.ts';
+import type { Removal } from './changes.ts';
 import { areAllSwept, bestOf, extentRunsOf, placesOf } from './locate.ts';
 import { isUnreadable } from './record-reader.ts';
 import {
@@ -54,7 +54,9 @@ export class References {
   readonly reached = new Set<string>();
   /** Versions whose data was swept before they were committed. None was ever reported as stored. */
   readonly stillborn: Removal[] = [];
-  readonly #view: View;
+  /** Versions whose list of extents cannot be read. While there is one, every stripe is pinned. */
+  readonly unreadable: { row: FileRow; error: unknown }[] = [];
+  readonly view: View;
   readonly #isAsked: (stripe: string) => boolean;
 
   static async find(
@@ -71,15 +73,29 @@ export class References {
     for await (const rows of view.batches<FileRow | FolderRow>(KEYS.entries, 'once')) {
       signal.throwIfAborted();
       for (const row of rows) {
-        if (row.type === 'folder' || (await found.#follow(row.version))) continue;
+        if (row.type === 'folder' || (await found.#follow(row))) continue;
         found.stillborn.push({ path: row.path, type: 'file', records: [rowId(row)] });
       }
     }
+    if (found.unreadable.length > 0) await found.#pinAll();
     return found;
   }
 
+  /** As `find`, on the current view. An unreadable list may have moved, so it syncs and looks again. */
+  static async read(
+    catalog: Catalog,
+    isAsked: (stripe: string) => boolean,
+    signal: AbortSignal,
+  ): Promise<References> {
+    for (let starts = 1; ; starts++) {
+      const found = await catalog.read((view) => References.find(view, isAsked, signal));
+      const [first] = found.unreadable;
+      if (!first || !(await catalog.mayStartAfresh(found.view, first.error, starts))) return found;
+    }
+  }
+
   private constructor(view: View, isAsked: (stripe: string) => boolean) {
-    this.#view = view;
+    this.view = view;
     this.#isAsked = isAsked;
   }
 
@@ -90,22 +106,36 @@ export class References {
     }
   }
 
+  /** Any stripe may hold the data of a version whose list cannot be read, and any move lead to it. */
+  async #pinAll(): Promise<void> {
+    for await (const { id, stripe, moves } of this.view.scan<StripeRow>(KEYS.stripe(), 'once')) {
+      if (stripe) this.#pin([id]);
+      if ((stripe || moves.length > 0) && this.#isAsked(id)) this.reached.add(id);
+    }
+  }
+
   /** False if some of its data is swept. */
-  async #follow(version: FileVersion): Promise<boolean> {
+  async #follow(row: FileRow): Promise<boolean> {
+    const { version } = row;
     let isWhole = true;
     for (const extent of version.extents) {
       if (!(await this.#mark(extent, version.indirect ? 0 : 1))) isWhole = false;
     }
     if (!version.indirect || !isWhole) return isWhole;
-    for await (const { times, ...extent } of extentRunsOf(this.#view, version)) {
-      if (!(await this.#mark(extent, times))) isWhole = false;
+    try {
+      for await (const { times, ...extent } of extentRunsOf(this.view, version)) {
+        if (!(await this.#mark(extent, times))) isWhole = false;
+      }
+    } catch (error) {
+      if (!isUnreadable(error)) throw error;
+      this.unreadable.push({ row, error });
     }
     return isWhole;
   }
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */
   async #mark(extent: Extent, times: number): Promise<boolean> {
-    const places = await placesOf(this.#view, extent);
+    const places = await placesOf(this.view, extent);
     const best = bestOf(places);
     for (const place of places) {
       const { id, stripe } = place.row;
@@ -133,25 +163,11 @@ export async function* neededStripes(
   signal: AbortSignal,
 ): AsyncGenerator<Stripe> {
   for (const slice of slicesOf(catalog)) {
-    const isAsked = (id: string): boolean => isIn(slice, id);
-    const needed = await catalog
-      .read(async (view) => [...(await References.find(view, isAsked, signal)).needed])
-      .catch((error) => {
-        if (!isUnreadable(error)) throw error;
-        return catalog.read((view) => unsweptStripes(view, isAsked));
-      });
-    for (const id of needed.sort()) {
+    const { needed } = await References.read(catalog, (id) => isIn(slice, id), signal);
+    for (const id of [...needed].sort()) {
       signal.throwIfAborted();
       const stripe = await catalog.stripe(id);
       if (stripe) yield stripe;
     }
   }
-}
-
-async function unsweptStripes(view: View, isAsked: (stripe: string) => boolean): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const { id, stripe } of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
-    if (stripe && isAsked(id)) ids.push(id);
-  }
-  return ids;
 }

@@ -7,6 +7,7 @@ import type { News } from '../catalog/catalog-index.ts';
 import type { Fate, FileVersion, FolderStatement, Removal } from '../catalog/changes.ts';
 import type { Version } from '../catalog/entries.ts';
 import { areAllSwept, extentRunsOf, placesOf } from '../catalog/locate.ts';
+import { isUnreadable } from '../catalog/record-reader.ts';
 import { rowId } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
 import type { VaultParts } from '../parts.ts';
@@ -148,7 +149,13 @@ export class Edit {
       const records: string[] = [];
       let fate: Fate | undefined;
       for (const [i, version] of versions.entries()) {
-        fate = await this.catalog.read((view) => fateOf(view, version));
+        fate = await this.catalog
+          .read((view) => fateOf(view, version))
+          .catch((error): Fate => {
+            // A file whose list of extents is lost must still move, above all to the trash.
+            if (isUnreadable(error)) return 'condemned';
+            throw error;
+          });
         if (fate === 'swept') records.push(rowId({ hash, nth: first + i }));
       }
       // By the current version alone: the earlier ones may have come to the end of their retention.

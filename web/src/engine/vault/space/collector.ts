@@ -1,10 +1,11 @@
-import { messageOf, TooFewProvidersError } from '../../errors.ts';
+import { messageOf, ProviderError, TooFewProvidersError } from '../../errors.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import { StripeShape } from '../../schemes/stripe-shape.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { forEachAhead } from '../../util/async.ts';
+import { randomBytes, toHex } from '../../util/bytes.ts';
 import { getOrAdd } from '../../util/lists.ts';
-import { deleteCovered, succeeds } from '../catalog/copy-upkeep.ts';
+import { deleteCovered } from '../catalog/copy-upkeep.ts';
 import { isIn, References, type Slice, slicesOf } from '../catalog/references.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import { DAY_MS, earliestNow } from '../clock.ts';
@@ -13,11 +14,13 @@ import { finishRevocations } from '../links/revocation.ts';
 import type { VaultParts } from '../parts.ts';
 import { discardPending, listPending } from '../uploading/pending.ts';
 import { checkComplete, collectorOptions, judge } from './judge.ts';
-import { findOrphans, type PackCopy } from './orphans.ts';
-import { planRepacking, repack } from './repack.ts';
+import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
+import { gatherGroup, planRepacking, type Remnant, repack } from './repack.ts';
+import { describeUnreadable, type UnreadableFile, unreadableFilesOf } from './unreadable.ts';
 
 export const PENDING_DAYS = 30;
 const DELETES_AT_ONCE = 4;
+const HASH_BYTES = 32;
 
 export interface GcReport extends Expired {
   /** Bytes of deleted packs, less those of the packs that repacking wrote. */
@@ -27,6 +30,12 @@ export interface GcReport extends Expired {
   expiredUploads: number;
   /** What could not be done this time, each as a sentence. The next run tries again. */
   left: string[];
+  /** While there is one, no stripe is deleted or repacked. `left` names them too. */
+  unreadableFiles: UnreadableFile[];
+  /** Those that this run removed, as `giveUp` allowed. */
+  givenUpFiles: UnreadableFile[];
+  /** Stripes that were due for repacking, and could not be read. */
+  unreadableStripes: number;
 }
 
 export interface GcProgress extends GcReport {
@@ -39,6 +48,8 @@ export interface GcProgress extends GcReport {
 export interface GcOptions {
   /** Gives up, for good, whatever the catalog's missing records stored. */
   acceptLoss?: boolean | undefined;
+  /** Whether to remove, for good, a version whose list of extents is lost. */
+  giveUp?: ((file: UnreadableFile) => boolean) | undefined;
   onProgress?: ((progress: GcProgress) => void) | undefined;
   signal?: AbortSignal | undefined;
 }
@@ -55,8 +66,11 @@ export class Collector {
     expiredUploads: 0,
     expiredTrash: 0,
     expiredVersions: 0,
+    unreadableStripes: 0,
   };
   readonly #left = new Set<string>();
+  #unreadableFiles: UnreadableFile[] = [];
+  readonly #givenUpFiles: UnreadableFile[] = [];
 
   constructor(parts: VaultParts, options: GcOptions, signal: AbortSignal) {
     this.#parts = parts;
@@ -84,7 +98,13 @@ export class Collector {
 
   get #report(): GcReport {
     const freedBytes = Math.max(0, this.#counts.freedBytes);
-    return { ...this.#counts, freedBytes, left: [...this.#left] };
+    return {
+      ...this.#counts,
+      freedBytes,
+      left: [...this.#unreadableFiles.map(describeUnreadable), ...this.#left],
+      unreadableFiles: this.#unreadableFiles,
+      givenUpFiles: [...this.#givenUpFiles],
+    };
   }
 
   #show(step: GcProgress['step'], done = 0, total = 0): void {
@@ -114,18 +134,10 @@ export class Collector {
     const { catalog } = this.#parts;
     const signal = this.#signal;
     this.#show('looking');
-    const orphans = await findOrphans(catalog, slice, signal, (it) => this.#leaveAt(it));
-    const { found, suspects } = await catalog.read(async (view) => {
-      const found = await References.find(view, (id) => isIn(slice, id), signal);
-      const suspects = new Set<string>();
-      for await (const { id, stripe, moves } of view.scan<StripeRow>(KEYS.stripe())) {
-        if (!isIn(slice, id) || found.needed.has(id)) continue;
-        if (stripe || (moves.length > 0 && !found.reached.has(id))) suspects.add(id);
-      }
-      for (const id of new Set(orphans.flatMap(({ stripe }) => stripe ?? []))) {
-        if (!(await view.stripeRow(id)).stripe) suspects.add(id);
-      }
-      return { found, suspects };
+    const orphans = await findOrphans(catalog, slice, signal, (...it) => this.#leaveAt(...it));
+    const { found, suspects } = await catalog.read(async () => {
+      const found = await this.#findReferences(slice);
+      return { found, suspects: await suspectsIn(slice, found, orphans) };
     });
     checkComplete(catalog);
     await catalog.commitAll('removals', found.stillborn, { signal });
@@ -142,27 +154,79 @@ export class Collector {
     await this.#delete(this.#copiesOf(await judge(catalog, moved, signal)));
   }
 
+  /** After removing the versions that the user gives up. */
+  async #findReferences(slice: Slice): Promise<References> {
+    const { catalog } = this.#parts;
+    const signal = this.#signal;
+    for (;;) {
+      const found = await References.read(catalog, (id) => isIn(slice, id), signal);
+      this.#unreadableFiles = await unreadableFilesOf(catalog, found, signal);
+      const lost = this.#unreadableFiles.filter((it) => it.isLost && this.#options.giveUp?.(it));
+      if (lost.length === 0) return found;
+      await catalog.commitAll(
+        'removals',
+        lost.map(({ removal }) => removal),
+        { signal },
+      );
+      this.#givenUpFiles.push(...lost);
+    }
+  }
+
   /** Gives the stripes that have been copied. */
   async #repack(found: References): Promise<Set<string>> {
-    const { catalog, context } = this.#parts;
-    const groups = await planRepacking(catalog, found);
-    const total = groups.flat().length;
+    const codings = await planRepacking(this.#parts.catalog, found);
+    const total = codings.flat(2).length;
     const moved = new Set<string>();
-    for (const group of groups) {
-      this.#show('repacking', moved.size, total);
-      try {
-        this.#counts.freedBytes -= await repack(catalog, context, group, this.#signal);
-      } catch (error) {
-        if (!(error instanceof TooFewProvidersError)) throw error;
-        this.#left.add(`Some partly used space was not repacked. ${messageOf(error)}`);
-        // A stripe that cannot be read holds up only its group; a full provider holds up all.
-        if (error.needed === group[0]?.stripe.packs.length) break;
-        continue;
+    if (total === 0 || (await this.#isDeletingRefused())) return moved;
+    for (const groups of codings) {
+      for (const group of groups) {
+        this.#show('repacking', moved.size, total);
+        try {
+          for (const { stripe } of await this.#repackGroup(group)) moved.add(stripe.id);
+        } catch (error) {
+          this.#signal.throwIfAborted();
+          this.#left.add(`Some partly used space was not repacked. ${messageOf(error)}`);
+          // A provider that is full or down would refuse the other groups of this coding too.
+          if (error instanceof TooFewProvidersError) break;
+        }
       }
-      for (const { stripe } of group) moved.add(stripe.id);
-      this.#counts.repackedStripes += group.length;
     }
     return moved;
+  }
+
+  /** Gives those that it copied. */
+  async #repackGroup(group: readonly Remnant[]): Promise<Remnant[]> {
+    const { catalog, context } = this.#parts;
+    const gathered = await gatherGroup(context, group, this.#signal, (error) => {
+      this.#counts.unreadableStripes += 1;
+      this.#left.add(
+        'A partly used stripe cannot be read, and was not repacked. Verify the vault to see which ' +
+          `files it holds. ${messageOf(error)}`,
+      );
+    });
+    if (gathered.remnants.length === 0) return [];
+    this.#counts.freedBytes -= await repack(catalog, context, gathered, this.#signal);
+    this.#counts.repackedStripes += gathered.remnants.length;
+    return gathered.remnants;
+  }
+
+  /**
+   * With append-only credentials, repacking would only add data. It finds out by deleting a pack
+   * that does not exist, at one provider after another until one allows it.
+   */
+  async #isDeletingRefused(): Promise<boolean> {
+    const name = `packs/${toHex(randomBytes(HASH_BYTES))}` as const;
+    const refusals = new Map<TrackedProvider, unknown>();
+    for (const provider of this.#parts.catalog.roster.providers.filter(({ id }) => id)) {
+      try {
+        await provider.delete(name, { signal: this.#signal });
+        return false;
+      } catch (error) {
+        refusals.set(provider, error);
+      }
+    }
+    for (const [provider, error] of refusals) this.#leaveAt(provider, error);
+    return true;
   }
 
   #copiesOf(swept: ReadonlyMap<string, Stripe | undefined>): PackCopy[] {
@@ -194,12 +258,31 @@ export class Collector {
         this.#counts.freedBytes += copy.bytes;
         this.#show('deleting', ++done, copies.length);
       });
-      if (!(await succeeds(deleting))) this.#leaveAt(provider);
+      await deleting.catch((error) => this.#leaveAt(provider, error));
     };
     await Promise.all([...byProvider].map(deleteAll));
   }
 
-  #leaveAt(provider: TrackedProvider): void {
-    this.#left.add(`Unused packs may remain at ${provider.label}: ${provider.problem().cause}.`);
+  /** The cause comes from the error: any later request that succeeds clears the provider's fault. */
+  #leaveAt(provider: TrackedProvider, error: unknown): void {
+    if (!(error instanceof ProviderError)) throw error;
+    this.#left.add(`Unused packs may remain at ${provider.label}: ${error.message}.`);
   }
+}
+
+async function suspectsIn(
+  slice: Slice,
+  found: References,
+  orphans: readonly Orphan[],
+): Promise<Set<string>> {
+  const { view } = found;
+  const suspects = new Set<string>();
+  for await (const { id, stripe, moves } of view.scan<StripeRow>(KEYS.stripe())) {
+    if (!isIn(slice, id) || found.needed.has(id)) continue;
+    if (stripe || (moves.length > 0 && !found.reached.has(id))) suspects.add(id);
+  }
+  for (const id of new Set(orphans.flatMap(({ stripe }) => stripe ?? []))) {
+    if (!(await view.stripeRow(id)).stripe) suspects.add(id);
+  }
+  return suspects;
 }

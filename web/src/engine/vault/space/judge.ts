@@ -13,14 +13,31 @@ export function collectorOptions({ roster }: Catalog, signal: AbortSignal): Writ
   return { signal, demand: collectorDemand(roster) };
 }
 
+/** A collection has stopped, and goes on only if the user gives something up with `acceptLoss`. */
+export class LossNotAcceptedError extends StrewError {
+  override name = 'LossNotAcceptedError';
+  /** Why it stopped, and what to try first, in sentences. */
+  readonly reason: string;
+  /** Completes "gives up …". */
+  readonly loss: string;
+
+  constructor(reason: string, loss: string) {
+    super(
+      'damaged',
+      `${reason} If that cannot be done, "strew gc --accept-loss" gives up ${loss}.`,
+    );
+    this.reason = reason;
+    this.loss = loss;
+  }
+}
+
 /** The packs of files that a missing record stored would look like garbage. */
 export function checkComplete({ missing }: Catalog): void {
   if (missing.length === 0) return;
-  throw new StrewError(
-    'damaged',
+  throw new LossNotAcceptedError(
     `Nothing more is freed while the catalog lacks ${count(missing.length, 'record')}. Bring all ` +
-      'providers back, or repair from a device that has used the vault. If that cannot be done, ' +
-      '"strew gc --accept-loss" gives up what those records stored.',
+      'providers back, or repair from a device that has used the vault.',
+    'the files and changes that the missing records stored',
   );
 }
 

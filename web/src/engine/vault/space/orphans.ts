@@ -2,7 +2,7 @@ import { ProviderError, StrewError } from '../../errors.ts';
 import { hashOf, type ObjectName, splitName } from '../../format/names.ts';
 import { decodePackHead, measurePackHead } from '../../format/pack.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
-import { forEachAhead, gather } from '../../util/async.ts';
+import { forEachAhead } from '../../util/async.ts';
 import { type Bytes, KIB } from '../../util/bytes.ts';
 import { sum } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
@@ -31,15 +31,22 @@ export async function findOrphans(
   catalog: Catalog,
   slice: Slice,
   signal: AbortSignal,
-  onUnreachable: (provider: TrackedProvider) => void,
+  onUnreachable: (provider: TrackedProvider, error: ProviderError) => void,
 ): Promise<Orphan[]> {
   const providers = catalog.roster.providers.filter(({ id }) => id !== undefined);
   const bounds = {
     after: `packs/${slice.start.padEnd(64, '0')}` as const,
     before: `packs/${slice.end}`,
   };
-  const lists = providers.map((provider) => provider.listAll('packs', { ...bounds, signal }));
-  const listings = await gather(lists, () => false, 0, signal);
+  const reportAt =
+    (provider: TrackedProvider) =>
+    (error: unknown): undefined => {
+      if (!(error instanceof ProviderError)) throw error;
+      onUnreachable(provider, error);
+    };
+  const listings = await Promise.all(
+    providers.map((it) => it.listAll('packs', { ...bounds, signal }).catch(reportAt(it))),
+  );
   // After the listings, so that fewer packs of running uploads are taken for orphans.
   await catalog.sync(signal);
   const named = await catalog.read(async (view) => {
@@ -52,14 +59,10 @@ export async function findOrphans(
   const orphans: Orphan[] = [];
   const identifyAll = async (provider: TrackedProvider, i: number): Promise<void> => {
     const names = listings[i]?.filter((name) => !named.has(splitName(name).hash));
-    if (!names) return onUnreachable(provider);
-    await forEachAhead(names, HEADS_AT_ONCE, signal, async (name) => {
+    await forEachAhead(names ?? [], HEADS_AT_ONCE, signal, async (name) => {
       const orphan = await identify(provider, name, signal);
       if (orphan) orphans.push(orphan);
-    }).catch((error) => {
-      if (!(error instanceof ProviderError)) throw error;
-      onUnreachable(provider);
-    });
+    }).catch(reportAt(provider));
   };
   await Promise.all(providers.map(identifyAll));
   return orphans;

@@ -1,5 +1,5 @@
 import type { ByteRange } from '../../providers/provider.ts';
-import { fingerprintAt } from '../../schemes/chunking.ts';
+import { FINGERPRINT_BYTES, fingerprintAt } from '../../schemes/chunking.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
 import { blockBytesOf, StripeShape } from '../../schemes/stripe-shape.ts';
 import { ChunkList, readFingerprints } from '../../transfer/chunked-stripe.ts';
@@ -14,6 +14,7 @@ import { at, getOrAdd, roundUp, sum } from '../../util/lists.ts';
 import { addRange } from '../../util/ranges.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Move } from '../catalog/changes.ts';
+import { isUnreadable } from '../catalog/record-reader.ts';
 import type { References } from '../catalog/references.ts';
 import { confirmedSeats } from '../zones/seats.ts';
 
@@ -32,8 +33,8 @@ export interface Remnant {
   bytes: number;
 }
 
-/** The stripes that are worth repacking, in groups that each fit one new stripe of their coding. */
-export async function planRepacking(catalog: Catalog, found: References): Promise<Remnant[][]> {
+/** The stripes that are worth repacking: for each coding, groups that each fit one new stripe. */
+export async function planRepacking(catalog: Catalog, found: References): Promise<Remnant[][][]> {
   const byCoding = new Map<string, Remnant[][]>();
   for (const [id, live] of found.live) {
     const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
@@ -51,59 +52,105 @@ export async function planRepacking(catalog: Catalog, found: References): Promis
     if (fits) groups.pop();
     groups.push(fits ? grown : grown.slice(-1));
   }
-  return [...byCoding.values()].flat();
+  return [...byCoding.values()];
+}
+
+/** A group's live data, laid out as its new stripe. */
+export interface Gathered {
+  /** Those that could be read. */
+  remnants: Remnant[];
+  moves: Omit<Move, 'to'>[];
+  bytes: Bytes;
+}
+
+/** Reads a group. A stripe that cannot be read goes to `onUnreadable`, and is left out. */
+export async function gatherGroup(
+  context: TransferContext,
+  group: readonly Remnant[],
+  signal: AbortSignal,
+  onUnreadable: (error: unknown) => void,
+): Promise<Gathered> {
+  const listBytes = at(group, 0).stripe.chunks ? fingerprintBytesOf(group) : 0;
+  const bytes = new Uint8Array(sum(group.map((it) => it.bytes)) + listBytes);
+  const remnants: Remnant[] = [];
+  const moves: Gathered['moves'] = [];
+  const fingerprints: Bytes[] = [];
+  let filled = 0;
+  for (const remnant of group) {
+    const read = await readRemnant(context, remnant, signal).catch((error) => {
+      if (!isUnreadable(error)) throw error;
+      onUnreadable(error);
+    });
+    if (!read) continue;
+    const ranges: Move['ranges'] = [];
+    for (const [i, { offset, length }] of remnant.ranges.entries()) {
+      bytes.set(at(read.parts, i), filled);
+      ranges.push([offset, length, filled]);
+      filled += length;
+    }
+    filled = roundUp(filled, blockBytesOf(remnant.stripe));
+    remnants.push(remnant);
+    moves.push({ from: remnant.stripe.id, ranges });
+    fingerprints.push(read.fingerprints);
+  }
+  const list = concatBytes(...fingerprints);
+  bytes.set(list, filled);
+  return { remnants, moves, bytes: bytes.subarray(0, filled + list.length) };
 }
 
 /**
- * Copies a group into a new stripe, on all n providers, and commits the moves. It needs no reread:
- * a move only adds a copy, and the old one is swept only if the new one is then uncondemned.
+ * Stores what was gathered as a new stripe, on all n providers, and commits the moves. It needs no
+ * reread: a move only adds a copy, and the old one is swept only if the new one is then uncondemned.
  * Gives the bytes of the new packs.
  */
 export async function repack(
   catalog: Catalog,
   context: TransferContext,
-  group: readonly Remnant[],
+  { remnants, moves, bytes }: Gathered,
   signal: AbortSignal,
 ): Promise<number> {
-  const { stripe: first } = at(group, 0);
-  const fingerprints = first.chunks && (await fingerprintsOf(context, group, signal));
-  const dataBytes = sum(group.map((it) => it.bytes));
-  const bytes = new Uint8Array(dataBytes + (fingerprints?.length ?? 0));
-  if (fingerprints) bytes.set(fingerprints, dataBytes);
-  const copied: Omit<Move, 'to'>[] = [];
-  let filled = 0;
-  for (const { stripe, ranges } of group) {
-    const { offset: start } = at(ranges, 0);
-    const last = at(ranges, ranges.length - 1);
-    const span = { stripe: stripe.id, offset: start, length: last.offset + last.length - start };
-    // Another collector may have got there first, and damage is for a verification to report.
-    const old = await readExtents(context, [span], async () => stripe, { signal, onProblem() {} });
-    const moved: Move['ranges'] = [];
-    for (const { offset, length } of ranges) {
-      bytes.set(old.subarray(offset - start, offset - start + length), filled);
-      moved.push([offset, length, filled]);
-      filled += length;
-    }
-    filled = roundUp(filled, blockBytesOf(stripe));
-    copied.push({ from: stripe.id, ranges: moved });
-  }
+  const { stripe: first } = at(remnants, 0);
   const { scheme, k, r, z } = first;
   const coding = { scheme, k, r, z };
+  // Storing listed chunks transfers the buffer to a worker, and `bytes.length` is 0 afterwards.
+  const { length } = bytes;
   const stripes = await storeBytes(context, bytes, {
     coding,
     threshold: pieceCount(coding),
     zoning: await zoningOf(catalog, first, signal),
-    chunks: fingerprints && [...chunkLengthsOf(group), fingerprints.length],
+    chunks: first.chunks && [...chunkLengthsOf(remnants), fingerprintBytesOf(remnants)],
     signal,
   });
   const copy = at(stripes, 0);
   // The moves would lead past its end, and the old stripes then be deleted.
-  if (copy.length !== bytes.length) throw new RangeError('A repacked group must fill one stripe.');
+  if (copy.length !== length) throw new RangeError('A repacked group must fill one stripe.');
   await catalog.commit(
-    { stripes, moves: copied.map((move) => ({ ...move, to: copy.id })) },
+    { stripes, moves: moves.map((move) => ({ ...move, to: copy.id })) },
     { signal },
   );
   return new StripeShape(copy, copy.length).storedBytes;
+}
+
+/** The bytes of each of its ranges, and the fingerprints of its kept chunks if it lists any. */
+async function readRemnant(
+  context: TransferContext,
+  remnant: Remnant,
+  signal: AbortSignal,
+): Promise<{ parts: Bytes[]; fingerprints: Bytes }> {
+  const { stripe, ranges } = remnant;
+  const { offset: start } = at(ranges, 0);
+  const last = at(ranges, ranges.length - 1);
+  const span = { stripe: stripe.id, offset: start, length: last.offset + last.length - start };
+  // Another collector may have got there first, and damage is for a verification to report.
+  const old = await readExtents(context, [span], async () => stripe, { signal, onProblem() {} });
+  const list = stripe.chunks && (await readFingerprints(context, stripe, signal));
+  const kept = list ? keptChunksOf(remnant).map((chunk) => fingerprintAt(list, chunk)) : [];
+  return {
+    parts: ranges.map(({ offset, length }) =>
+      old.subarray(offset - start, offset - start + length),
+    ),
+    fingerprints: concatBytes(...kept),
+  };
 }
 
 function fitsOneStripe(group: readonly Remnant[], mostBytes: number): boolean {
@@ -134,17 +181,8 @@ function chunkLengthsOf(group: readonly Remnant[]): number[] {
   return group.flatMap((it) => keptChunksOf(it).map((chunk) => at(it.stripe.chunks ?? [], chunk)));
 }
 
-async function fingerprintsOf(
-  context: TransferContext,
-  group: readonly Remnant[],
-  signal: AbortSignal,
-): Promise<Bytes> {
-  const kept: Bytes[] = [];
-  for (const remnant of group) {
-    const list = await readFingerprints(context, remnant.stripe, signal);
-    kept.push(...keptChunksOf(remnant).map((chunk) => fingerprintAt(list, chunk)));
-  }
-  return concatBytes(...kept);
+function fingerprintBytesOf(group: readonly Remnant[]): number {
+  return chunkLengthsOf(group).length * FINGERPRINT_BYTES;
 }
 
 async function zoningOf(

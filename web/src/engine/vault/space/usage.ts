@@ -11,7 +11,7 @@ import { readLinks } from '../links/records.ts';
 
 /** CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant. */
 export interface Sizes {
-  /** Every version of every file, those in the trash too. */
+  /** Every version of every file, those in the trash too, as far as its extents can be read. */
   logicalBytes: number;
   /** Their pieces on all providers, if nothing were deduplicated: n / k times as much. */
   logicalShareBytes: number;
@@ -74,7 +74,11 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
 
 async function* stripesWithUse(catalog: Catalog, view: View, signal: AbortSignal) {
   for (const slice of slicesOf(catalog)) {
-    const { live, fileBytes } = await References.find(view, (id) => isIn(slice, id), signal);
+    const found = await References.find(view, (id) => isIn(slice, id), signal);
+    const { live, fileBytes } = found;
+    const [first] = found.unreadable;
+    // The list may only have been repacked. Throwing makes `catalog.read` start again.
+    if (first && (await catalog.mayStartAfresh(view, first.error, 1))) throw first.error;
     for await (const { id, stripe } of view.scan<StripeRow>(KEYS.stripe())) {
       if (!stripe || !isIn(slice, id)) continue;
       const logicalBytes = fileBytes.get(id) ?? 0;

@@ -1,5 +1,6 @@
 import { count, formatBytes } from '../../util/text.ts';
 import { type GcProgress, type GcReport, PENDING_DAYS } from './collector.ts';
+import { nameOf, type UnreadableFile } from './unreadable.ts';
 
 // The page and the command line say the same.
 
@@ -20,6 +21,7 @@ export function describeFreed(report: GcReport): string {
       : `Freed ${formatBytes(freedBytes)} at the providers: deleted ${count(deletedPacks, 'pack')}${repacked}.`;
   return [
     freed,
+    ...report.givenUpFiles.map((file) => `Gave up ${nameOf(file)}.`),
     expiredTrash > 0 && `Deleted ${count(expiredTrash, 'expired item')} from the trash.`,
     expiredVersions > 0 && `Deleted ${count(expiredVersions, 'expired version')}.`,
     expiredUploads > 0 &&
@@ -27,4 +29,9 @@ export function describeFreed(report: GcReport): string {
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+export function describeGivingUp(files: readonly UnreadableFile[]): string {
+  const names = new Intl.ListFormat('en-GB').format(files.map(nameOf));
+  return `This deletes ${names}. Other versions of the same path stay.`;
 }

@@ -47,6 +47,8 @@ test('damage shows on the health page and is repaired, and a provider is replace
   await test.step('a repair is cancelled, and then goes through', async () => {
     await page.route('**/v1/check', () => {});
     await form.press('Repair');
+    await expect(page.getByRole('dialog')).toContainText('Node 2 is empty');
+    await form.press('Refill and repair');
     await expect(checks).toContainText('Checking and mending packs');
     await form.press('Cancel');
     await expect(checks).toContainText('Repairing was cancelled');

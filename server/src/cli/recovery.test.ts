@@ -50,7 +50,10 @@ test('verify finds damage and repair mends it; a restore can leave out what is l
   expect(degraded.stderr).toMatch(/^strew: The vault is still degraded.*disk-5.*\n$/);
   expect(JSON.parse(degraded.stdout).mendedPacks).toBe(1);
   await mkdir(strew.path('disk-5'));
-  await strew.ok('repair');
+  const unmounted = await strew.run('repair');
+  expect(unmounted).toMatchObject({ code: 1, stderr: expect.stringMatching(/disk-5.*--refill/) });
+  expect(await describeTree(strew.path('disk-5'))).toEqual({});
+  await strew.ok('repair', '--refill');
   const { allFiles } = await strew.json('verify', '--quick', '--files');
   expect(allFiles).toEqual([{ path: 'a\nb', survives: 2, r: 2 }]);
 

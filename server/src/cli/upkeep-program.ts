@@ -26,7 +26,8 @@ export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void 
         'is still degraded.',
     )
     .option('--quick', 'mend only what is missing, cut short, or already found by verify')
-    .addHelpText('after', examples('repair'));
+    .option('--refill', 'also fill a provider that is wholly empty, such as a new disk')
+    .addHelpText('after', examples('repair', 'repair --refill'));
   repair.action(async () => (await import('./commands/repair.ts')).repair(optionsOf(repair)));
 
   const change = async (command: Command, what: { add?: string; retire?: string }): Promise<void> =>

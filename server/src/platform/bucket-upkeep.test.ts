@@ -24,7 +24,10 @@ test.skipIf(LACKS_GARAGE)('verify, repair and gc work on buckets beside nodes', 
 
   const { providers } = await vault.verify();
   expect(providers.map(({ verdict }) => verdict)).toEqual(['sound', 'sound', 'damaged', 'damaged']);
-  expect(await vault.repair()).toMatchObject({ mended: { roots: 1, packs: 2 }, remaining: [] });
+  expect(await vault.repair({ refill: true })).toMatchObject({
+    mended: { roots: 1, packs: 2 },
+    remaining: [],
+  });
   const onlyBuckets = await rig.open({ providersFile: { providers: buckets } });
   expect(digest(await fetchFile(onlyBuckets, 'file'))).toBe(digest(bytes));
 

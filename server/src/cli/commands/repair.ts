@@ -6,21 +6,22 @@ import { type VaultOptions, withVault } from '../vault-access.ts';
 
 export interface RepairOptions extends VaultOptions {
   quick?: boolean;
+  refill?: boolean;
 }
 
 export function repair(options: RepairOptions): Promise<void> {
-  const { quick, signal } = options;
+  const { quick, refill, signal } = options;
   return withVault({ ...options, quiet: true }, async (vault) => {
     const report = await withUpkeepProgress((onProgress) =>
-      vault.repair({ quick, signal, onProgress }),
+      vault.repair({ quick, refill, signal, onProgress }),
     );
-    const { mended, downloadedBytes, remaining } = report;
+    const { mended, downloadedBytes, remaining, empty } = report;
     const counts = {
       mendedRoots: mended.roots,
       mendedRecords: mended.records,
       mendedPacks: mended.packs,
     };
-    await printResult(options, { ...counts, downloadedBytes, remaining }, [
+    await printResult(options, { ...counts, downloadedBytes, remaining, empty }, [
       describeMending(report),
     ]);
     const [first, ...others] = remaining;

@@ -148,8 +148,8 @@ function upkeep(vault: Vault): Pick<Public.Vault, 'verify' | 'repair' | 'gc'> {
       const report = await vault.verify({ depth: quick ? 'quick' : 'full', signal });
       return { verdict: report.verdict, survives: survivalOf(report) };
     },
-    async repair({ quick, signal } = {}) {
-      return { remaining: (await vault.repair({ quick, signal })).remaining };
+    async repair({ quick, refill, signal } = {}) {
+      return { remaining: (await vault.repair({ quick, refill, signal })).remaining };
     },
     async gc({ signal } = {}) {
       const { freedBytes, left } = await vault.gc({ signal });

@@ -190,8 +190,13 @@ export interface Vault extends Files {
   verify(
     options?: Abortable & { quick?: boolean | undefined },
   ): Promise<{ verdict: 'sound' | 'damaged' | 'unknown'; survives: number }>;
-  /** Mends what is missing or damaged. `remaining` says, in sentences, what it could not. */
-  repair(options?: Abortable & { quick?: boolean | undefined }): Promise<{ remaining: string[] }>;
+  /**
+   * Mends what is missing or damaged. `remaining` says, in sentences, what it could not. A wholly
+   * empty provider may be a disk that is not mounted, and is filled only with `refill`.
+   */
+  repair(
+    options?: Abortable & { quick?: boolean | undefined; refill?: boolean | undefined },
+  ): Promise<{ remaining: string[] }>;
   /** Applies the retention, and frees the space that nothing needs. */
   gc(options?: Abortable): Promise<{ freedBytes: number; remaining: string[] }>;
 }

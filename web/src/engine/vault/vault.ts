@@ -28,6 +28,7 @@ import { Links } from './links/links.ts';
 import type { VaultParts } from './parts.ts';
 import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
 import { type Usage, usageOf } from './space/usage.ts';
+import { Muster } from './upkeep/muster.ts';
 import { changePassphrase } from './upkeep/passphrase-change.ts';
 import {
   type ChangeOptions,
@@ -228,7 +229,16 @@ export class Vault {
     const parts = this.#parts;
     const { quick = false } = options;
     return parts.upkeep(options, async (run) =>
-      repairLinks(parts, run, quick, await repair(parts, run, quick)),
+      repairLinks(parts, run, quick, await repair(parts, run, options)),
+    );
+  }
+
+  /** The labels of the providers that answer and hold nothing at all. `repair` leaves them alone. */
+  emptyProviders(options: UpkeepOptions = {}): Promise<string[]> {
+    const parts = this.#parts;
+    return parts.upkeep(
+      options,
+      async ({ signal }) => (await Muster.forWriting(parts, signal)).empty,
     );
   }
 

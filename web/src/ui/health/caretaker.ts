@@ -8,6 +8,7 @@ import type { Drive } from '../drive/drive.ts';
 import { Store } from '../state/store.ts';
 import { Speedometer } from '../transfers/speedometer.ts';
 import { afterChange, afterRepair, afterVerify, type Outcome } from './outcomes.ts';
+import { askToRefill } from './refill-dialog.tsx';
 
 /** Thousands of small stripes may pass in a second. */
 const REDRAW_MS = 100;
@@ -70,9 +71,13 @@ export class Caretaker {
   }
 
   async repair(): Promise<void> {
-    await this.#run('Repairing', async (options) =>
-      afterRepair(await this.#drive.vault.repair(options)),
-    );
+    const { vault, overlays } = this.#drive;
+    await this.#run('Repairing', async (options) => {
+      const empty = await vault.emptyProviders(options);
+      const refill = empty.length > 0 && (await askToRefill(overlays, empty, options.signal));
+      if (refill === undefined) return undefined;
+      return afterRepair(await vault.repair({ ...options, refill }));
+    });
     await this.glance();
   }
 
@@ -109,7 +114,10 @@ export class Caretaker {
     return JSON.stringify([revision, providers]);
   }
 
-  async #run(title: string, work: (options: UpkeepOptions) => Promise<Outcome>): Promise<void> {
+  async #run(
+    title: string,
+    work: (options: UpkeepOptions) => Promise<Outcome | undefined>,
+  ): Promise<void> {
     if (this.task.get()) return;
     this.#glancing?.abort();
     const controller = new AbortController();

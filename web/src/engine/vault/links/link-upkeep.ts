@@ -32,6 +32,7 @@ export async function repairLinks(
   const { left } = await finishRevocations(parts, run.signal);
   await parts.catalog.settled();
   return {
+    ...report,
     mended: { ...report.mended, packs: report.mended.packs + mended },
     downloadedBytes: run.downloadedBytes,
     remaining: [...report.remaining, ...flaws, ...left],

@@ -301,7 +301,10 @@ test('a vault that has lost its majority is mended on empty providers at the old
   for (const name of 'AC') world.objectsAt(name).clear();
   const vault = await world.open(file);
   expect(vault.readOnly).toBeDefined();
-  expect(await vault.repair()).toMatchObject({ mended: { roots: 2, packs: 4 }, remaining: [] });
+  expect(await vault.repair({ refill: true })).toMatchObject({
+    mended: { roots: 2, packs: 4 },
+    remaining: [],
+  });
   await expectWhole(vault, 'ABCD');
 });
 
@@ -311,7 +314,7 @@ test('a wiped provider at another address is not guessed, and can be replaced by
   world.objectsAt('A').clear();
   const add = { ...configOf('A'), path: '/elsewhere' };
   const vault = await world.open({ providers: file.providers.with(0, add) });
-  expect((await vault.repair()).mended).toEqual({ roots: 0, records: 0, packs: 0 });
+  expect((await vault.repair({ refill: true })).mended).toEqual({ roots: 0, records: 0, packs: 0 });
   await expect(vault.changeProviders({ add, retire: 'A' })).rejects.toThrow(id);
   await vault.changeProviders({ add, retire: id });
   await expectWhole(vault, 'BCDA');

@@ -122,6 +122,8 @@ function whyNoHome(
   refusals: ReadonlyMap<string, ProviderProblem>,
 ): string {
   if (id === undefined) return NO_SPARE;
-  const { provider, cause } = refusals.get(id) ?? problemAt(muster.seat(id) as Seat);
+  const seat = muster.seat(id) as Seat;
+  const { provider, cause } = refusals.get(id) ?? problemAt(seat);
+  if (seat.isEmpty) return `${provider}: ${cause}`;
   return `${provider}: ${cause}. Put that right and repair again, or replace the provider`;
 }

@@ -1,4 +1,4 @@
-import type { ProviderProblem } from '../../errors.ts';
+import { ProviderError, type ProviderProblem } from '../../errors.ts';
 import type { ObjectName } from '../../format/names.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import type { CopyState } from '../../transfer/pack-copies.ts';
@@ -10,6 +10,9 @@ import { type Charter, membersOf } from '../root.ts';
 import type { Holding } from '../root-keeper.ts';
 
 export const UNLISTED = 'not in the providers file';
+const EMPTY =
+  'it is empty, so its disk may not be mounted. Mount it, or if its data is lost, refill it ' +
+  '(repair --refill)';
 
 /** One of the vault's provider ids, and who answers for it. */
 export interface Seat {
@@ -22,6 +25,8 @@ export interface Seat {
   /** The root that it should hold. */
   root: { name: ObjectName; bytes: Bytes };
   rootState: CopyState;
+  /** Set by `forWriting` for a provider that answers and holds nothing at all. */
+  isEmpty?: boolean;
 }
 
 /** Who is who among the providers, from a fresh reading of every root. */
@@ -67,6 +72,29 @@ export class Muster {
     return new Muster(generation, seats, holdings, outsiders);
   }
 
+  /**
+   * As `take`, but a provider that holds nothing at all counts as one that did not answer: it may
+   * be a mount point without its disk. `mayFill` says which of those the user has asked to fill.
+   */
+  static async forWriting(
+    parts: VaultParts,
+    signal: AbortSignal,
+    mayFill: (id: string) => boolean = () => false,
+  ): Promise<Muster> {
+    const { generation, seats, holdings, outsiders } = await Muster.take(parts, signal);
+    const checked = seats.map(async (seat): Promise<Seat> => {
+      if (!seat.provider || seat.holding?.names.length !== 0 || mayFill(seat.id)) return seat;
+      const silent: Seat = { ...seat, holding: undefined, rootState: 'unknown' };
+      try {
+        return (await holdsData(seat.provider, signal)) ? seat : { ...silent, isEmpty: true };
+      } catch (error) {
+        if (!(error instanceof ProviderError)) throw error;
+        return silent;
+      }
+    });
+    return new Muster(generation, await Promise.all(checked), holdings, outsiders);
+  }
+
   private constructor(
     generation: Generation,
     seats: Seat[],
@@ -81,6 +109,11 @@ export class Muster {
 
   get charter(): Charter {
     return this.generation.charter;
+  }
+
+  /** The labels of the providers that `forWriting` found empty. */
+  get empty(): string[] {
+    return this.seats.filter(({ isEmpty }) => isEmpty).map(({ label }) => label);
   }
 
   seat(id: string): Seat | undefined {
@@ -98,7 +131,16 @@ export class Muster {
   }
 }
 
-export function problemAt({ label, provider }: Seat): ProviderProblem {
+/** Whether it has any record or pack. */
+export async function holdsData(provider: TrackedProvider, signal: AbortSignal): Promise<boolean> {
+  for (const kind of ['records', 'packs'] as const) {
+    if ((await provider.listAll(kind, { signal })).length > 0) return true;
+  }
+  return false;
+}
+
+export function problemAt({ label, provider, isEmpty }: Seat): ProviderProblem {
+  if (isEmpty) return { provider: label, cause: EMPTY };
   return { provider: label, cause: provider ? (provider.fault?.message ?? 'it failed') : UNLISTED };
 }
 

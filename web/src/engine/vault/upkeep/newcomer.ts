@@ -5,7 +5,7 @@ import { newProviderId } from '../generation.ts';
 import type { VaultParts } from '../parts.ts';
 import { type Charter, type Member, membersOf } from '../root.ts';
 import { surveyRoots } from '../root-survey.ts';
-import type { Muster } from './muster.ts';
+import { holdsData, type Muster } from './muster.ts';
 import { naming } from './root-upkeep.ts';
 
 export interface Newcomer extends Member {
@@ -21,6 +21,7 @@ export async function vetNewcomer(
   { session, roots }: VaultParts,
   muster: Muster,
   config: ProviderConfig,
+  signal: AbortSignal,
 ): Promise<Newcomer> {
   const provider = session.connect(config);
   const listed = session.providers.find(
@@ -29,9 +30,12 @@ export async function vetNewcomer(
   const refuseIfSeated = (seat: Muster['seats'][number] | undefined): void => {
     if (!seat?.provider) return;
     const same = seat.label === provider.label ? '' : `, as ${seat.label}`;
+    const advice = seat.isEmpty
+      ? 'If its data is lost, refill it (repair --refill).'
+      : 'A provider counts once.';
     throw new StrewError(
       'exists',
-      `${provider.label} is already one of the vault’s providers${same}. A provider counts once.`,
+      `${provider.label} is already one of the vault’s providers${same}. ${advice}`,
     );
   };
   refuseIfSeated(listed && muster.seats.find((seat) => seat.provider === listed));
@@ -45,7 +49,9 @@ export async function vetNewcomer(
   const knownId =
     holding.roots.at(-1)?.provider ?? known.findLast((it) => it.address === address)?.id;
   refuseIfSeated(knownId === undefined ? undefined : muster.seat(knownId));
-  if (holding.foreign || (knownId === undefined && !(await isEmpty(provider, holding.names)))) {
+  const isUsed = async (): Promise<boolean> =>
+    holding.names.length > 0 || holdsData(provider, signal).catch(naming(provider));
+  if (holding.foreign || (knownId === undefined && (await isUsed()))) {
     throw new StrewError(
       'exists',
       `${provider.label} already holds a vault’s data. A new provider must be empty.`,
@@ -55,12 +61,4 @@ export async function vetNewcomer(
     throw new StrewError('invalid', `A vault has at most ${MAX_PROVIDERS} providers.`);
   }
   return { id: knownId ?? newProviderId(), address, provider, roots: holding.roots, listed };
-}
-
-async function isEmpty(provider: TrackedProvider, roots: readonly string[]): Promise<boolean> {
-  if (roots.length > 0) return false;
-  for (const kind of ['records', 'packs'] as const) {
-    if ((await provider.listAll(kind).catch(naming(provider))).length > 0) return false;
-  }
-  return true;
 }

@@ -6,10 +6,10 @@ import { secretOf } from '../generation.ts';
 import { withdrawLinks } from '../links/revocation.ts';
 import type { VaultParts } from '../parts.ts';
 import { type Charter, MAX_RETIRED, type Member, membersOf } from '../root.ts';
-import { type Muster, type Seat, UNLISTED } from './muster.ts';
+import { Muster, type Seat, UNLISTED } from './muster.ts';
 import { type Newcomer, vetNewcomer } from './newcomer.ts';
 import { PackMender } from './pack-mender.ts';
-import { mendCatalog, repair } from './repair.ts';
+import { mendCatalog, repair, shortfallOf } from './repair.ts';
 import { checkRetirement, findLeaver } from './retirement.ts';
 import { publish } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
@@ -53,9 +53,14 @@ export class ProviderChange {
   /** `coding` gives the vault's default. Whatever can be refused is refused before any change. */
   async make({ add, retire }: ProviderWish, coding: () => Coding): Promise<ChangeReport> {
     const parts = this.#parts;
-    let { muster, obstacles } = await mendCatalog(parts, this.#run, false);
+    const { signal } = this.#run;
+    this.#run.begin('roots');
+    let muster = await Muster.forWriting(parts, signal);
+    await parts.catalog.sync(signal);
+    const shortfall = shortfallOf(parts, muster);
+    if (shortfall) throw shortfall;
     const leaver = retire === undefined ? undefined : findLeaver(parts, muster, retire);
-    const newcomer = add && (await vetNewcomer(parts, muster, add));
+    const newcomer = add && (await vetNewcomer(parts, muster, add, signal));
     const seat = leaver && 'seat' in leaver ? leaver.seat : undefined;
     if (seat) {
       const ids = new Set([...muster.charter.providers, ...(newcomer ? [newcomer.id] : [])]);
@@ -65,6 +70,8 @@ export class ProviderChange {
       this.#checkOutsider(muster, leaver.outsider, newcomer);
     }
 
+    let obstacles: string[];
+    ({ muster, obstacles } = await mendCatalog(parts, this.#run));
     if (newcomer) ({ muster, obstacles } = await this.#admit(muster, newcomer));
     const report = seat
       ? await this.#retire(muster, seat, newcomer?.id)
@@ -101,7 +108,7 @@ export class ProviderChange {
         newcomer,
       );
     }
-    return mendCatalog(this.#parts, this.#run, false);
+    return mendCatalog(this.#parts, this.#run, { mayFill: (it) => it === id });
   }
 
   async #retire(
@@ -127,7 +134,7 @@ export class ProviderChange {
       );
     }
     // Moving may have taken hours, in which other devices went on writing and changing.
-    const { muster } = await mendCatalog(parts, this.#run, false);
+    const { muster } = await mendCatalog(parts, this.#run);
     if (muster.charter.providers.join() !== before.charter.providers.join()) {
       throw new StrewError(
         'exists',
@@ -143,7 +150,7 @@ export class ProviderChange {
     );
     if (leaver.provider) await withdrawLinks(parts, leaver.provider, this.#run.signal);
     // This also moves what was stored on it after the first pass.
-    const { mended, remaining } = await repair(parts, this.#run, true, terms);
+    const { mended, remaining } = await repair(parts, this.#run, { quick: true }, terms);
     return { packs: mover.mended + mended.packs, remaining };
   }
 

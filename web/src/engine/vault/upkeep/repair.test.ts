@@ -165,7 +165,7 @@ describe('repair', () => {
     const report = await vault.verify();
     expect(report.providers[3]).toMatchObject({ root: 'missing', packs: { missing: 1 } });
     expect(report.keySurvives).toBe(0);
-    const { result, bytes } = await packBytesDuring(rig, () => vault.repair());
+    const { result, bytes } = await packBytesDuring(rig, () => vault.repair({ refill: true }));
     expect(result).toMatchObject({ mended: { roots: 2, packs: 2 }, remaining: [] });
     expect(bytes).toBe(4 * packBytes);
     expect(await contents()).toEqual(before);

@@ -1,15 +1,18 @@
+import { TooFewProvidersError } from '../../errors.ts';
 import { count } from '../../util/text.ts';
 import { checkCopies } from '../catalog/copy-upkeep.ts';
 import type { VaultParts } from '../parts.ts';
 import type { MendTerms } from './mend-plan.ts';
 import { type Muster, problemAt } from './muster.ts';
 import { PackMender } from './pack-mender.ts';
-import { mendRoots } from './root-upkeep.ts';
+import { CHANGING, mendRoots } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
 
 export interface RepairOptions extends UpkeepOptions {
   /** Does not ask providers to hash their packs, nor read their records. */
   quick?: boolean | undefined;
+  /** Also fills providers that hold nothing at all, which may be disks that are not mounted. */
+  refill?: boolean | undefined;
 }
 
 export interface RepairReport {
@@ -18,15 +21,20 @@ export interface RepairReport {
   downloadedBytes: number;
   /** What is still wrong, in sentences. Empty when the vault is whole, as far as repair can see. */
   remaining: string[];
+  /** The labels of the wholly empty providers, which only `refill` fills. */
+  empty: string[];
 }
 
 export async function repair(
   parts: VaultParts,
   run: Run,
-  quick: boolean,
+  { quick, refill = false }: Pick<RepairOptions, 'quick' | 'refill'>,
   terms: Pick<MendTerms, 'leaver' | 'favourite'> = {},
 ): Promise<RepairReport> {
-  const { muster, roots, records, obstacles } = await mendCatalog(parts, run, !quick);
+  const { muster, roots, records, obstacles } = await mendCatalog(parts, run, {
+    deep: !quick,
+    mayFill: () => refill,
+  });
   const mender = new PackMender(parts, run, {
     ...terms,
     muster,
@@ -45,6 +53,7 @@ export async function repair(
     mended: { roots, records, packs: mender.mended },
     downloadedBytes: run.downloadedBytes,
     remaining: [...absent, ...ofPacks, ...obstacles, ...catalogGaps(parts)],
+    empty: muster.empty,
   };
 }
 
@@ -52,12 +61,12 @@ export async function repair(
 export async function mendCatalog(
   parts: VaultParts,
   run: Run,
-  deep: boolean,
+  { deep = false, mayFill }: { deep?: boolean; mayFill?: (id: string) => boolean } = {},
 ): Promise<{ muster: Muster; roots: number; records: number; obstacles: string[] }> {
   const { catalog } = parts;
   const { signal } = run;
   run.begin('roots');
-  const { muster, mended: roots, obstacles } = await mendRoots(parts, signal);
+  const { muster, mended: roots, obstacles } = await mendRoots(parts, signal, mayFill);
   run.begin('records');
   await catalog.sync(signal);
   let records = 0;
@@ -68,8 +77,22 @@ export async function mendCatalog(
     if (left > 0)
       obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}.`);
   }
-  if (catalog.shortfall) throw catalog.shortfall;
+  const shortfall = shortfallOf(parts, muster);
+  if (shortfall) throw shortfall;
   return { muster, roots, records, obstacles };
+}
+
+/** Why the vault is read-only as of the last sync, with the empty providers named as such. */
+export function shortfallOf(
+  { catalog: { shortfall } }: VaultParts,
+  { seats }: Muster,
+): TooFewProvidersError | undefined {
+  if (!shortfall) return undefined;
+  const missing = shortfall.missing.map((problem) => {
+    const seat = seats.find(({ isEmpty, label }) => isEmpty && label === problem.provider);
+    return seat ? problemAt(seat) : problem;
+  });
+  return new TooFewProvidersError(CHANGING, shortfall.needed, shortfall.available, missing);
 }
 
 export function catalogGaps({ catalog }: VaultParts): string[] {

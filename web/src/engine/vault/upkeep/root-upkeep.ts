@@ -12,7 +12,7 @@ import { Muster, problemAt } from './muster.ts';
 // No root of a generation in force is ever taken back, and none is deleted until every provider
 // holds its root of a later one. So whatever is cut short, one generation can still be opened.
 
-const CHANGING = 'Changing the vault';
+export const CHANGING = 'Changing the vault';
 const TWO_PASSPHRASES =
   'A change of passphrase was cut short, and the vault still opens the old way. Open it the new ' +
   'way and repair it, or change the passphrase again.';
@@ -24,9 +24,16 @@ export interface RootOutcome {
   obstacles: string[];
 }
 
-/** Puts back missing and damaged roots, and finishes a change that was cut short. */
-export async function mendRoots(parts: VaultParts, signal: AbortSignal): Promise<RootOutcome> {
-  let muster = await Muster.take(parts, signal);
+/**
+ * Puts back missing and damaged roots, and finishes a change that was cut short. A wholly empty
+ * provider gets its root only if `mayFill` says so of its id.
+ */
+export async function mendRoots(
+  parts: VaultParts,
+  signal: AbortSignal,
+  mayFill?: (id: string) => boolean,
+): Promise<RootOutcome> {
+  let muster = await Muster.forWriting(parts, signal, mayFill);
   const obstacles: string[] = [];
   const attempt = async (
     provider: TrackedProvider,
@@ -55,7 +62,7 @@ export async function mendRoots(parts: VaultParts, signal: AbortSignal): Promise
     });
   });
   const mended = (await Promise.all(restorations)).filter(Boolean).length;
-  if (restorations.length > 0) muster = await Muster.take(parts, signal);
+  if (restorations.length > 0) muster = await Muster.forWriting(parts, signal, mayFill);
   if (oldRootsOf(muster).length === 0) return { muster, mended, obstacles };
   if (
     muster.seats.every(({ holding, root }) => holding?.roots.some((it) => it.name === root.name))
@@ -68,7 +75,7 @@ export async function mendRoots(parts: VaultParts, signal: AbortSignal): Promise
     await Promise.all(
       spent.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
     );
-    muster = await Muster.take(parts, signal);
+    muster = await Muster.forWriting(parts, signal, mayFill);
   }
   return { muster, mended, obstacles: [...new Set([...obstacles, ...describeOldRoots(muster)])] };
 }

@@ -22,7 +22,7 @@ export async function completeResumed(
       if (stripe) yield stripe;
     }
   }
-  const terms = { muster: await Muster.take(parts, signal), scrutiny: 'length' as const };
+  const terms = { muster: await Muster.forWriting(parts, signal), scrutiny: 'length' as const };
   await new PackMender(parts, new Run(signal, undefined), terms).mend(stripes());
   for await (const stripe of stripes()) placements.countResumed(stripe);
 }

@@ -1,9 +1,11 @@
 import { open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { StrewError } from '../../../web/src/engine/errors.ts';
+import type { Vault } from '../../../web/src/engine/index.ts';
 import { quote } from '../../../web/src/engine/util/text.ts';
 import { errnoOf, ignoring, syncFolder } from '../storage/files.ts';
 import { failingAs, systemFailure } from './failures.ts';
+import { warn } from './output.ts';
 
 /** Claims the file before `makeKit` runs, so that a bad path shows before a vault is created. */
 export function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
@@ -31,6 +33,15 @@ export async function writeSecretFile(
     await rm(path, { force: true });
     throw error;
   }
+}
+
+export function warnOfOutdatedKit({ outdatedKit }: Vault): void {
+  if (!outdatedKit) return;
+  const otherwise =
+    outdatedKit.lacks > 0
+      ? 'add what it lacks to this file'
+      : 'take what is retired out of this file';
+  warn(`${outdatedKit.message} Give --providers the newest kit, or ${otherwise}.`);
 }
 
 export function describeKitFile(path: string): string {

@@ -14,6 +14,7 @@ import { MemoryCache } from '../platform/memory-cache.ts';
 import { createNodePlatform } from '../platform/node-platform.ts';
 import { openCache } from './cache-folder.ts';
 import { findCopies } from './copies.ts';
+import { warnOfOutdatedKit } from './kit-file.ts';
 import { warn } from './output.ts';
 import { askPassphrase, passphraseFromEnvironment } from './passphrase.ts';
 import { loadProvidersFile } from './providers-file.ts';
@@ -52,6 +53,7 @@ export async function withVault(
     askPassphrase: () => (answer ??= askPassphrase(signal)),
     onProblem: options.quiet ? undefined : warnOfProblem,
   });
+  if (!options.from) warnOfOutdatedKit(vault);
   try {
     await task(vault);
   } finally {

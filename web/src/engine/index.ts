@@ -46,6 +46,7 @@ export { openLink } from './vault/links/open-link.ts';
 export type { Revocation } from './vault/links/revocation.ts';
 export type { SharedEntry, SharedFile, SharedFiles } from './vault/links/shared-files.ts';
 export { openVault } from './vault/open.ts';
+export { KitInDoubtError, type OutdatedKit } from './vault/outdated-kit.ts';
 export { cleanPath, joinPath, splitPath } from './vault/paths.ts';
 export type { GcOptions, GcProgress, GcReport } from './vault/space/collector.ts';
 export { LossNotAcceptedError } from './vault/space/judge.ts';

@@ -44,7 +44,9 @@ async function openVaultIn(
 ): Promise<Vault> {
   const file = await fileOf(runtime, providers, false);
   const platform = await runtime.platform(options.cache);
-  return publicVault(await openVault(platform, file, engineOptions(options)));
+  const vault = await openVault(platform, file, engineOptions(options));
+  if (vault.outdatedKit) options.onWarning?.(`${vault.outdatedKit.message} Open the newest kit.`);
+  return publicVault(vault);
 }
 
 async function createVaultIn(

@@ -19,6 +19,9 @@ export function publicVault(vault: Vault): Public.Vault {
   return {
     id: vault.id,
     recoveryKit: () => vault.recoveryKit(),
+    get outdatedKit() {
+      return vault.outdatedKit?.message;
+    },
     refresh: () => vault.refresh(),
     ...reading(vault),
     ...changing(vault),

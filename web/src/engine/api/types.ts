@@ -21,7 +21,7 @@ export interface OpenOptions extends Abortable {
   passphrase?: string | undefined;
   /** In Node, a folder for the catalog's cache, which is otherwise in memory. A page uses IndexedDB. */
   cache?: string | undefined;
-  /** Told of each damaged or missing pack, root or record that is met. */
+  /** Told of each damaged or missing pack, root or record that is met, and of an outdated kit. */
   onWarning?: ((message: string) => void) | undefined;
 }
 
@@ -133,6 +133,8 @@ export interface Vault extends Files {
   readonly id: string;
   /** A providers file that names this vault. It holds every provider's credentials. */
   recoveryKit(): string;
+  /** Says how the kit in use differs from the vault's providers. Undefined when it does not. */
+  readonly outdatedKit: string | undefined;
   /** Reads what other devices have changed. Every change does this first. */
   refresh(): Promise<void>;
   /** Entries whose names hold every word of `text`, in any case and with any accents. */

@@ -3,9 +3,9 @@ import { listedTwice, NO_ROOT, Roster } from '../providers/roster.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { gather } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
 import { type Generation, generationInForce } from './generation.ts';
 import type { VaultKeys } from './keys.ts';
+import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
 import { addressTag, byGeneration, type Charter, isAuthentic } from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
@@ -35,7 +35,7 @@ export class RootKeeper {
   provenSalt: string | undefined;
   readonly #session: Session;
   readonly #holdings = new Map<TrackedProvider, Holding>();
-  readonly #addresses = new Map<TrackedProvider, Promise<string>>();
+  readonly #addresses = new WeakMap<TrackedProvider, string>();
   /** Lets a slow look that was overtaken by a later one be ignored. */
   readonly #lookedAt = new WeakMap<TrackedProvider, number>();
   #looks = 0;
@@ -47,6 +47,7 @@ export class RootKeeper {
     surveys: readonly RootSurvey[],
   ): Promise<RootKeeper> {
     const keeper = new RootKeeper(session, unlocked);
+    await Promise.all(session.providers.map((provider) => keeper.addressOf(provider)));
     const seen = new Map<string, TrackedProvider>();
     for (const survey of surveys) {
       const holding = await keeper.examine(survey);
@@ -78,6 +79,23 @@ export class RootKeeper {
     return this.#generation.charter;
   }
 
+  /** Later than `charter` when the providers have moved on, and the kit has too few of them to follow. */
+  get newestCharter(): Charter {
+    // A provider's older roots are deleted only once the later generation is in force.
+    const oldest = [...this.#holdings.values()].flatMap(({ roots }) => roots[0] ?? []);
+    return oldest.sort(byGeneration).findLast((it) => this.#isLater(it)) ?? this.charter;
+  }
+
+  get outdatedKit(): OutdatedKit | undefined {
+    const entries = this.#session.providers.map((provider) => this.entryOf(provider));
+    return compareKit(this.newestCharter, entries);
+  }
+
+  entryOf(provider: TrackedProvider): KitEntry {
+    const id = provider.id ?? this.#holdings.get(provider)?.roots.at(-1)?.provider;
+    return { label: provider.label, id, address: this.#addresses.get(provider) };
+  }
+
   /** Reads every root again. The result has the providers that answered. */
   async survey(signal: AbortSignal): Promise<Map<TrackedProvider, Holding>> {
     const providers = [...this.#session.providers];
@@ -104,10 +122,12 @@ export class RootKeeper {
   }
 
   /** As a tag. */
-  addressOf(provider: TrackedProvider): Promise<string> {
-    return getOrAdd(this.#addresses, provider, () =>
-      addressTag(this.keys, this.#session.configOf(provider)),
-    );
+  async addressOf(provider: TrackedProvider): Promise<string> {
+    const address =
+      this.#addresses.get(provider) ??
+      (await addressTag(this.keys, this.#session.configOf(provider)));
+    this.#addresses.set(provider, address);
+    return address;
   }
 
   isRetired(provider: TrackedProvider): boolean {
@@ -118,7 +138,9 @@ export class RootKeeper {
   async #review(provider: TrackedProvider): Promise<void> {
     const before = this.#holdings.get(provider);
     const holding = await this.#look(provider, false);
-    if (holding !== before && holding.roots.some((root) => this.#isLater(root))) {
+    // A provider that is retired loses its root, and must not be taken for a wiped one.
+    const hasLostRoot = holding.names.length === 0 && before !== undefined;
+    if (holding !== before && (hasLostRoot || holding.roots.some((root) => this.#isLater(root)))) {
       // Whether a later generation is in force shows only in the roots of several providers.
       await gather(
         this.#session.providers.map((other) => this.#look(other, false)),
@@ -191,8 +213,9 @@ export class RootKeeper {
   #reportDamage({ label }: TrackedProvider, holding: Holding): void {
     const complain = (cause: string): void =>
       this.#session.report({ kind: 'root', provider: label, message: `${label}: ${cause}.` });
-    if (this.#whyNoMember(holding) === RETIRED) complain(RETIRED);
-    else if (holding.names.length === 0) complain('its root is missing');
+    // That is no damage, and `outdatedKit` tells of it.
+    if (this.#whyNoMember(holding) === RETIRED) return;
+    if (holding.names.length === 0) complain('its root is missing');
     if (holding.damaged.length > 0) complain('its root is damaged');
     if (holding.foreign) complain(holding.foreign);
   }

@@ -6,6 +6,7 @@ import type { Bytes } from '../util/bytes.ts';
 import { at, getOrAdd, subsets } from '../util/lists.ts';
 import { type Generation, sharesIn } from './generation.ts';
 import { deriveKeys, type VaultKeys } from './keys.ts';
+import { KitInDoubtError } from './outdated-kit.ts';
 import {
   byGeneration,
   type Charter,
@@ -102,7 +103,15 @@ async function unlockFaction(
   const distinct = new Set([...faction.values()].map(({ provider }) => provider)).size;
   if (distinct < charter.k) {
     const outsiders = session.providers.filter((provider) => !faction.has(provider));
-    throw new TooFewProvidersError(OPENING, charter.k, distinct, [
+    const hasChanged = surveys
+      .flatMap(({ roots }) => roots)
+      .some(
+        ({ vault, generation, retired, providers }) =>
+          vault === charter.vault &&
+          (retired.length > 0 || (generation > 1 && providers.length > session.providers.length)),
+      );
+    const Shortfall = hasChanged ? KitInDoubtError : TooFewProvidersError;
+    throw new Shortfall(OPENING, charter.k, distinct, [
       ...outsiders.map((provider) => problemOf(provider, surveys)),
       ...unlisted(charter.providers.length - outsiders.length - distinct),
     ]);
@@ -183,7 +192,10 @@ function whyNoVault(
   if (surveys.length === providers.length && rejections.length === 0) {
     return new StrewError(
       'not-found',
-      'These providers hold no vault. Create one with "strew init".',
+      vault === undefined
+        ? 'These providers hold no vault. Create one with "strew init".'
+        : 'These providers hold no vault. If they were replaced, this recovery kit is out of date: ' +
+            'open the newest one. If they are disks, see that they are mounted.',
     );
   }
   const causes = providers

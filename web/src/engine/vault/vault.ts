@@ -1,4 +1,5 @@
 import type { TooFewProvidersError } from '../errors.ts';
+import type { ProvidersFile } from '../providers/config.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import type { LayoutLimits } from '../schemes/layouts.ts';
 import type { Coding } from '../schemes/registry.ts';
@@ -23,8 +24,10 @@ import { Totaller, type Totals } from './files/totals.ts';
 import { Trash } from './files/trash.ts';
 import { Versions } from './files/versions.ts';
 import { type FileHealth, healthOf } from './health.ts';
+import { adoptKit } from './kit-update.ts';
 import { repairLinks, verifyLinks } from './links/link-upkeep.ts';
 import { Links } from './links/links.ts';
+import type { OutdatedKit } from './outdated-kit.ts';
 import type { VaultParts } from './parts.ts';
 import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
 import { type Usage, usageOf } from './space/usage.ts';
@@ -126,6 +129,17 @@ export class Vault {
   /** A providers file that names this vault. It holds every provider's credentials. */
   recoveryKit(): string {
     return this.#parts.session.kitOf(this.id);
+  }
+
+  /** How the kit in use differs from the vault's providers; undefined when it does not. */
+  get outdatedKit(): OutdatedKit | undefined {
+    return this.#parts.roots.outdatedKit;
+  }
+
+  /** Goes on with the providers of a newer kit. */
+  adoptKit(file: ProvidersFile): Promise<void> {
+    const { session, roots } = this.#parts;
+    return this.#parts.upkeep({}, ({ signal }) => adoptKit(session, roots, file, signal));
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */

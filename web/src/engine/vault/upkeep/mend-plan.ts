@@ -6,7 +6,7 @@ import type { Stripe } from '../../transfer/stripe.ts';
 import type { Seats } from '../zones/seats.ts';
 import type { Flaws } from './findings.ts';
 import { hasSurplus, homesFor, stating } from './homes.ts';
-import { type Muster, problemAt, type Seat } from './muster.ts';
+import { type Muster, problemAt, type Seat, UNLISTED } from './muster.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
 
 export const TOO_FEW_PACKS =
@@ -121,6 +121,9 @@ function whyNoHome(
   [id]: readonly string[],
   refusals: ReadonlyMap<string, ProviderProblem>,
 ): string {
+  if (id && !muster.seat(id)?.provider) {
+    return `Provider ${id}: ${UNLISTED}. It may be healthy: repair with the newest recovery kit`;
+  }
   if (id === undefined) return NO_SPARE;
   const seat = muster.seat(id) as Seat;
   const { provider, cause } = refusals.get(id) ?? problemAt(seat);

@@ -1,0 +1,52 @@
+import { ProviderError, StrewError } from '../errors.ts';
+import type { ProvidersFile } from '../providers/config.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { type KitEntry, matchEntries } from './outdated-kit.ts';
+import { membersOf } from './root.ts';
+import type { RootKeeper } from './root-keeper.ts';
+import { surveyRoots } from './root-survey.ts';
+import type { Session } from './session.ts';
+
+/** Switches an open vault to a newer kit. One that would lose it a provider changes nothing. */
+export async function adoptKit(
+  session: Session,
+  roots: RootKeeper,
+  file: ProvidersFile,
+  signal: AbortSignal,
+): Promise<void> {
+  if (file.vault !== undefined && file.vault !== roots.keys.id) {
+    throw new StrewError('invalid', 'That is the recovery kit of another vault.');
+  }
+  await roots.survey(signal);
+  const inUse = new Map(session.providers.map((it) => [JSON.stringify(session.configOf(it)), it]));
+  const providers = file.providers.map(
+    (config) => inUse.get(JSON.stringify(config)) ?? session.connect(config),
+  );
+  const entryOf = async (provider: TrackedProvider): Promise<KitEntry> => {
+    if (session.providers.includes(provider)) return roots.entryOf(provider);
+    const { label } = provider;
+    try {
+      const holding = await roots.examine(await surveyRoots(provider));
+      return { label, id: holding.roots.at(-1)?.provider, address: holding.address };
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      return { label, id: undefined, address: await roots.addressOf(provider) };
+    }
+  };
+  const lackedBy = async (listed: readonly TrackedProvider[]): Promise<string[]> => {
+    const entries = await Promise.all(listed.map(entryOf));
+    return matchEntries(membersOf(roots.newestCharter), entries).unmatched.map(({ id }) => id);
+  };
+  const [before, after] = await Promise.all([lackedBy(session.providers), lackedBy(providers)]);
+  if (after.some((id) => !before.includes(id))) {
+    throw new StrewError(
+      'invalid',
+      'That kit lacks providers that the one in use has, so it is no newer. Choose the kit that ' +
+        'was saved after the latest change of providers.',
+    );
+  }
+  signal.throwIfAborted();
+  session.providers.splice(0, Infinity, ...providers);
+  session.forgetProblems();
+  await roots.survey(signal);
+}

@@ -11,7 +11,7 @@ import { sleep } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
 import { isRateLimit, RETRY_AFTER_SECONDS } from './node-protocol.ts';
-import type { ByteRange, GetOptions, Provider, RequestOptions } from './provider.ts';
+import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { SpeedMeter } from './speed-meter.ts';
 import { StallWatch } from './stall-watch.ts';
 
@@ -154,6 +154,11 @@ export class TrackedProvider {
       if (before && (names.at(-1) ?? '') >= before) return names.filter((name) => name < before);
       if (!page.more) return names;
     }
+  }
+
+  /** One page of a listing, for a caller that skips ahead between pages. */
+  listPage(kind: ObjectKind, after: ObjectName, options: RequestOptions): Promise<ListPage> {
+    return this.#retry(options, (watched) => this.#provider.list(kind, after, watched));
   }
 
   delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {

@@ -130,6 +130,11 @@ export class RootKeeper {
     return address;
   }
 
+  /** The authentic roots that the provider held when it last answered. */
+  rootsAt(provider: TrackedProvider): readonly NamedRoot[] {
+    return this.#holdings.get(provider)?.roots ?? [];
+  }
+
   isRetired(provider: TrackedProvider): boolean {
     const holding = this.#holdings.get(provider);
     return holding !== undefined && this.#whyNoMember(holding) === RETIRED;

@@ -24,6 +24,8 @@ export interface CopyCheck {
   missing: number;
   damaged: number;
   mended: number;
+  /** The hashes of the records whose copies were found damaged. */
+  damagedHashes: string[];
 }
 
 /** The state of the records at each provider that answers. */
@@ -41,7 +43,10 @@ export async function checkCopies(
   const checks = findings
     .filter((it) => it !== undefined)
     .map(async ({ provider, bad }) => {
-      const check = { provider, missing: 0, damaged: 0, mended: 0 };
+      const damagedHashes = [...bad].flatMap(([{ hash }, state]) =>
+        state === 'damaged' ? hash : [],
+      );
+      const check = { provider, missing: 0, damaged: 0, mended: 0, damagedHashes };
       let takesPuts = options.mend;
       for (const known of records) {
         const state = catalog.view.records.has(known.hash) && bad.get(known);

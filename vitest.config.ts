@@ -1,8 +1,19 @@
 import { defineConfig } from 'vitest/config';
+import type { Reporter } from 'vitest/node';
 
 const TESTS = ['{web,server,bench}/**/*.test.ts'];
 /** They replace the timers, which would catch whatever an earlier file has left running. */
 const ON_FAKE_TIME = ['bad-links', 'simulation', 'slowdown'].map((name) => `**/${name}.test.ts`);
+
+/** CI runs on Linux with every tool, so a skipped test there is one that no longer checks anything. */
+const failOnSkips: Reporter = {
+  onTestRunEnd(modules) {
+    for (const { fullName } of modules.flatMap((it) => [...it.children.allTests('skipped')])) {
+      console.error(`CI skips nothing, but skipped: ${fullName}`);
+      process.exitCode = 1;
+    }
+  },
+};
 
 export default defineConfig({
   test: {
@@ -11,6 +22,7 @@ export default defineConfig({
     // Tests start real nodes and processes, which a busy two-core machine makes slow.
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    reporters: ['default', ...(process.env.CI ? [failOnSkips] : [])],
     restoreMocks: true,
     unstubGlobals: true,
     projects: [

@@ -12,12 +12,19 @@ import { expect, test } from './support/test.ts';
 const PICTURE = readFileSync(new URL('../web/public/icon-192.png', import.meta.url));
 const SCRIPT = '<script>localStorage.ran = "yes"</script>';
 const FILM_SECONDS = 400;
+/**
+ * Firefox logs this when a player that jumps or closes drops an answer in the middle of its body.
+ * The address is then the answer's own, which is empty. A worker that throws has the request's.
+ */
+const DROPPED_ANSWER =
+  /Failed to load ‘’\. A ServiceWorker intercepted the request and encountered an unexpected error/;
 
 test('each kind of file is shown, and none runs a script in the app’s origin @firefox', async ({
   slow: { drive, links },
   page,
   browser,
   browserName,
+  expectedFaults,
   tryOut,
   scratch,
 }) => {
@@ -71,6 +78,7 @@ test('each kind of file is shown, and none runs a script in the app’s origin @
   ).toBeInViewport();
   expect(await preview.dialog.locator('canvas').count()).toBeLessThan(5);
 
+  if (browserName === 'firefox') expectedFaults.push(DROPPED_ANSWER);
   await preview.next('6.wav');
   await expect(preview.player).toHaveJSProperty('duration', 3);
 

@@ -9,7 +9,7 @@ import { DrivePage } from './support/drive-page.ts';
 import { digest, MIB, writeTree } from './support/files.ts';
 import { OTHER_HOST } from './support/hosts.ts';
 import { SetupPage } from './support/setup-page.ts';
-import { expect, test } from './support/test.ts';
+import { expect, test, watchForFaults } from './support/test.ts';
 
 const PASSPHRASE = 'seven quiet herons fishing';
 
@@ -105,11 +105,13 @@ test('a passphrase vault on nodes and buckets, from set-up to a new device', asy
   await test.step('a new device reads it from the buckets alone', async () => {
     await Promise.all(nodes.map((node) => node.stop()));
     const device = new DrivePage(await browser.newPage());
+    const faults = await watchForFaults(device.page.context());
     await device.openKit(tryOut.origin, kit);
     await device.unlock(PASSPHRASE);
     await device.page.getByRole('link', { name: 'Diagnoses' }).click();
     expect(await device.digestOf('biopsy.bin')).toBe(digest(scan));
     expect(await dumpStorage(device.page)).not.toContain(two.secretAccessKey);
+    expect(faults).toEqual([]);
     await device.page.close();
   });
 });

@@ -114,6 +114,9 @@ function watchLongTasks(): void {
 
 /** 0 when none took more than 50 ms, below which the browser reports nothing. */
 async function takeLongestTask(): Promise<number> {
+  if (!PerformanceObserver.supportedEntryTypes.includes('longtask')) {
+    throw new Error('This browser does not report long tasks.');
+  }
   await new Promise((resolve) => setTimeout(resolve, 200));
   const marks = performance.getEntriesByName('long') as PerformanceMark[];
   performance.clearMarks('long');

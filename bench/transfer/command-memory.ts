@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { STREW_BIN } from '../../server/src/testing/node-process.ts';
 import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
 import { checkSample, type SampleFile, type Workbench } from '../harness/workbench.ts';
-import { peakOf } from './peak-memory.ts';
+import { Peak } from './peak-memory.ts';
 
 const SAMPLE_MS = 50;
 
@@ -40,9 +40,9 @@ async function watch(
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   const exited = once(child, 'exit');
-  let peak = 0;
-  do peak = Math.max(peak, await peakOf(child.pid ?? 0));
+  const peak = new Peak(`"strew ${args[0]}"`);
+  do if (child.pid) await peak.sample(child.pid);
   while (!(await Promise.race([exited, sleep(SAMPLE_MS)])));
   if (child.exitCode !== 0) throw new Error(`"strew ${args[0]}" failed.`);
-  return { milliseconds: performance.now() - startedAt, peak };
+  return { milliseconds: performance.now() - startedAt, peak: peak.value };
 }

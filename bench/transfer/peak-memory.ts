@@ -14,9 +14,10 @@ interface Peaks {
 export class PeakMemory {
   readonly #session: CDPSession;
   readonly #timer = setInterval(() => {
-    this.#reading = this.read();
+    this.#reading = this.#sample();
   }, SAMPLE_MS);
-  readonly #peaks: Peaks = { tab: 0, main: 0 };
+  readonly #tab = new Peak('the tab');
+  readonly #main = new Peak('the browser');
   #reading: Promise<unknown> | undefined;
 
   static async watch(browser: Browser): Promise<PeakMemory> {
@@ -28,14 +29,16 @@ export class PeakMemory {
   }
 
   async read(): Promise<Peaks> {
+    await this.#sample();
+    return { tab: this.#tab.value, main: this.#main.value };
+  }
+
+  async #sample(): Promise<void> {
     const { processInfo } = await this.#session.send('SystemInfo.getProcessInfo');
     for (const { type, id } of processInfo) {
-      if (type !== 'renderer' && type !== 'browser') continue;
-      const name = type === 'renderer' ? 'tab' : 'main';
-      const peak = await peakOf(id);
-      this.#peaks[name] = Math.max(this.#peaks[name], peak);
+      if (type === 'renderer') await this.#tab.sample(id);
+      if (type === 'browser') await this.#main.sample(id);
     }
-    return { ...this.#peaks };
   }
 
   async stop(): Promise<void> {
@@ -44,8 +47,32 @@ export class PeakMemory {
   }
 }
 
-/** Zero for a process that has just ended. */
-export async function peakOf(pid: number): Promise<number> {
-  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '');
-  return (Number(/^VmHWM:\s*(\d+) kB/m.exec(status)?.[1] ?? 0) * 1024) / 1e6;
+/** In MB. Undefined for a process that has just ended, and where there is no /proc. */
+async function peakOf(pid: number): Promise<number | undefined> {
+  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch((error) => {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return '';
+    throw error;
+  });
+  const kibibytes = /^VmHWM:\s*(\d+) kB/m.exec(status)?.[1];
+  return kibibytes === undefined ? undefined : (Number(kibibytes) * 1024) / 1e6;
+}
+
+/** The greatest of one process's samples. Without any, there is no figure to report. */
+export class Peak {
+  readonly #subject: string;
+  #value: number | undefined;
+
+  constructor(subject: string) {
+    this.#subject = subject;
+  }
+
+  async sample(pid: number): Promise<void> {
+    const peak = await peakOf(pid);
+    if (peak !== undefined) this.#value = Math.max(this.#value ?? peak, peak);
+  }
+
+  get value(): number {
+    if (this.#value !== undefined) return this.#value;
+    throw new Error(`The memory of ${this.#subject} could not be read from /proc.`);
+  }
 }

@@ -11,7 +11,9 @@ function isPredicted({ predictedSpeed, speed }: Cell): boolean {
 export function gridFigures(report: LabReport): Measurements {
   const { cells, devices } = report;
   const shareOf = (some: Cell[]): number => some.filter(isPredicted).length / some.length;
-  const slowed = devices.filter(({ calibration }) => calibration);
+  const slowdowns = devices.flatMap(({ calibration, slowdown }) =>
+    calibration ? calibration.value / slowdown : [],
+  );
   const probes = probeResults(report);
   const sides = sidesOfTippingPoint(report);
   return {
@@ -22,11 +24,11 @@ export function gridFigures(report: LabReport): Measurements {
       cellsBelowTippingPoint: sides.filter((side) => side < 1).length,
       cellsAboveTippingPoint: sides.filter((side) => side > 1).length,
       worstShapedRateError: worstError(
-        probes.map(({ value, parameters }) => value / Number(parameters.shapedMbit ?? value)),
+        probes.flatMap(({ value, parameters: { shapedMbit } }) =>
+          shapedMbit ? value / Number(shapedMbit) : [],
+        ),
       ),
-      worstSlowdownError: worstError(
-        slowed.map((it) => (it.calibration?.value ?? 0) / it.slowdown),
-      ),
+      worstSlowdownError: worstError(slowdowns),
     },
   };
 }
@@ -87,6 +89,8 @@ function sidesOfTippingPoint({ cells, devices, links }: LabReport): number[] {
   });
 }
 
+/** NaN, which meets no target, when nothing was measured. */
 function worstError(ratios: readonly number[]): number {
-  return Math.max(0, ...ratios.map((ratio) => Math.abs(ratio - 1)));
+  if (ratios.length === 0) return Number.NaN;
+  return Math.max(...ratios.map((ratio) => Math.abs(ratio - 1)));
 }

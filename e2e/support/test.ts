@@ -10,6 +10,8 @@ import { SlowLinks } from './slow-links.ts';
 import { TryOut } from './strew.ts';
 
 interface Fixtures {
+  /** Page errors that this test brings about, and that do not fail it. */
+  expectedFaults: RegExp[];
   nodeCount: number;
   scratch: string;
   /** Writes a file in the scratch folder, and gives its path. */
@@ -25,20 +27,16 @@ interface Fixtures {
   slow: { drive: DrivePage; links: SlowLinks };
 }
 
-/** Firefox reports these as page errors, though no script has thrown. */
-const FIREFOX_NOTICES = [
-  // A request to a stopped node or a bucket without CORS, which the page has handled.
-  'The Same Origin Policy disallows',
-  // Rare, with no address, and with every preview working. The cause is not known.
-  'Failed to load ‘’. A ServiceWorker intercepted the request',
-];
+/** Firefox's console entry for a request to a stopped node, whose rejection the page has handled. */
+const REFUSED_REQUEST = /^Cross-Origin Request Blocked: The Same Origin Policy disallows reading/;
 
 /** Gathers page errors and breaches of the CSP. */
 export async function watchForFaults(context: BrowserContext): Promise<string[]> {
   const faults: string[] = [];
   context.on('weberror', (fault) => {
-    const { message, stack } = fault.error();
-    if (!FIREFOX_NOTICES.some((it) => message.includes(it))) faults.push(stack || message);
+    const { name, message, stack } = fault.error();
+    const text = `${name}: ${message}`;
+    if (!REFUSED_REQUEST.test(text)) faults.push(stack?.includes(message) ? stack : text);
   });
   await context.addInitScript(() => {
     addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) => {
@@ -52,10 +50,13 @@ export async function watchForFaults(context: BrowserContext): Promise<string[]>
 export const test = base.extend<Fixtures>({
   nodeCount: [6, { option: true }],
 
-  context: async ({ context }, use) => {
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
+  expectedFaults: ({}, use) => use([]),
+
+  context: async ({ context, expectedFaults }, use) => {
     const faults = await watchForFaults(context);
     await use(context);
-    expect(faults).toEqual([]);
+    expect(faults.filter((fault) => !expectedFaults.some((it) => it.test(fault)))).toEqual([]);
   },
 
   scratch: async ({ browserName }, use) => {

@@ -64,7 +64,7 @@ export async function startRig(count = 6) {
     async objects(index, kind) {
       const folder = join(nodes[index].data, kind);
       const entries = await readdir(folder, { recursive: true, withFileTypes: true }).catch(
-        () => [],
+        (error) => (error.code === 'ENOENT' ? [] : Promise.reject(error)),
       );
       return entries.filter((it) => it.isFile()).map((it) => join(it.parentPath, it.name));
     },

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { MIB } from '../../../web/src/engine/util/bytes.ts';
 import { range } from '../../../web/src/engine/util/lists.ts';
 import { scratchFolder } from '../testing/scratch.ts';
-import { CAN_MOUNT, smallDisk } from '../testing/small-disk.ts';
+import { LACKS_SMALL_DISK, smallDisk } from '../testing/small-disk.ts';
 import { DiskCache } from './disk-cache.ts';
 import { MemoryCache } from './memory-cache.ts';
 
@@ -35,7 +35,7 @@ test('a write that fails stores nothing, and one that succeeds outlasts the cach
     ['lost', byte(2)],
     ['too long'.repeat(1000), byte(3)],
   ]);
-  await expect(failing).rejects.toThrow();
+  await expect(failing).rejects.toThrow(/key size/i);
   await cache.close();
   const reopened = await DiskCache.open(folder, 'vault');
   expect(await reopened.scan('')).toEqual([['kept', byte(1)]]);
@@ -79,7 +79,7 @@ test('damage that shows only in use fails that run, and no later one', async () 
   await expectEmpty(folder);
 });
 
-test.skipIf(!CAN_MOUNT)('a full disk is named, and kills no process', async () => {
+test.skipIf(LACKS_SMALL_DISK)('a full disk is named, and kills no process', async () => {
   const folder = await smallDisk(MIB);
   const cache = await DiskCache.open(folder, 'vault');
   await expect(cache.write([['large', new Uint8Array(2 * MIB)]])).rejects.toThrow('The cache in');

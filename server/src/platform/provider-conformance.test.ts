@@ -264,7 +264,9 @@ describe.for(ON_DISK)('the $type provider, which has a folder,', ({ create }) =>
     const { provider } = await create();
     const { name, bytes } = await randomPack([1000, 1000]);
     await provider.put(name, bytes);
-    await expect(provider.put(name, bytes.subarray(0, 500))).rejects.toThrow();
+    await expect(provider.put(name, bytes.subarray(0, 500))).rejects.toMatchObject({
+      code: 'provider',
+    });
     expectBytes(await provider.get(name, WHOLE), bytes);
   });
 

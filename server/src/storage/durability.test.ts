@@ -13,7 +13,7 @@ import { scratchFolder } from '../testing/scratch.ts';
 import { garageBuckets } from '../testing/scratch-bucket.ts';
 import { clientOf, replyTo, startPut } from '../testing/shared-node.ts';
 import { expectWhole } from '../testing/shared-packs.ts';
-import { CAN_MOUNT, smallDisk } from '../testing/small-disk.ts';
+import { LACKS_SMALL_DISK, smallDisk } from '../testing/small-disk.ts';
 import { listTenants } from './access/admin.ts';
 import { adoptBucket } from './bucket/bucket-file.ts';
 
@@ -79,42 +79,45 @@ test.for(['disk', 'bucket'])(
   },
 );
 
-test.skipIf(!CAN_MOUNT)('a really full disk loses nothing, and can be freed again', async () => {
-  const data = await smallDisk(16 * MIB);
-  const { user } = await enrol(data, { user: {} });
-  let node = await start(data, user);
-  const stored: TestObject[] = [];
-  const store = async (object: TestObject) => {
-    await node.provider.put(object.name, object.bytes);
-    stored.push(object);
-  };
-  const isFull = { fault: 'permanent', message: 'its disk is full' };
-  for (const size of [3 * MIB, 300 * KIB]) {
-    const fill = async () => {
-      for (;;) await store(await randomPack([size]));
+test.skipIf(LACKS_SMALL_DISK)(
+  'a really full disk loses nothing, and can be freed again',
+  async () => {
+    const data = await smallDisk(16 * MIB);
+    const { user } = await enrol(data, { user: {} });
+    let node = await start(data, user);
+    const stored: TestObject[] = [];
+    const store = async (object: TestObject) => {
+      await node.provider.put(object.name, object.bytes);
+      stored.push(object);
     };
-    for (const writer of await Promise.allSettled(range(0, 4).map(fill))) {
-      expect(writer).toMatchObject({ reason: isFull });
+    const isFull = { fault: 'permanent', message: 'its disk is full' };
+    for (const size of [3 * MIB, 300 * KIB]) {
+      const fill = async () => {
+        for (;;) await store(await randomPack([size]));
+      };
+      for (const writer of await Promise.allSettled(range(0, 4).map(fill))) {
+        expect(writer).toMatchObject({ reason: isFull });
+      }
     }
-  }
-  expect(stored.length).toBeGreaterThan(3);
-  await store(await randomObject('records', 100 * KIB));
+    expect(stored.length).toBeGreaterThan(3);
+    await store(await randomObject('records', 100 * KIB));
 
-  const othersFile = await open(join(data, 'not-ours'), 'w');
-  await expect(othersFile.writeFile(new Uint8Array(16 * MIB))).rejects.toThrow('ENOSPC');
-  await othersFile.close();
-  for (const again of stored.slice()) await expect(store(again)).rejects.toMatchObject(isFull);
-  expect(node.log()).toContain('"error":"disk-full"');
+    const othersFile = await open(join(data, 'not-ours'), 'w');
+    await expect(othersFile.writeFile(new Uint8Array(16 * MIB))).rejects.toThrow('ENOSPC');
+    await othersFile.close();
+    for (const again of stored.slice()) await expect(store(again)).rejects.toMatchObject(isFull);
+    expect(node.log()).toContain('"error":"disk-full"');
 
-  await node.stop('SIGKILL');
-  node = await start(data, user);
-  await expectWhole(node, stored);
-  expect(await storedFiles(data)).toHaveLength(stored.length + 1);
-  await rm(join(data, 'not-ours'));
-  for (const { name } of stored.splice(0, 3)) await node.provider.delete(name);
-  await store(await randomPack([300 * KIB]));
-  await expectWhole(node, stored);
-});
+    await node.stop('SIGKILL');
+    node = await start(data, user);
+    await expectWhole(node, stored);
+    expect(await storedFiles(data)).toHaveLength(stored.length + 1);
+    await rm(join(data, 'not-ours'));
+    for (const { name } of stored.splice(0, 3)) await node.provider.delete(name);
+    await store(await randomPack([300 * KIB]));
+    await expectWhole(node, stored);
+  },
+);
 
 test.skipIf(process.platform === 'win32')(
   'a limit on file size, which cuts a write short as a full disk does, loses nothing',

@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { tmpdir } from 'node:os';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { scratchFolder } from './scratch.ts';
 
@@ -10,13 +11,15 @@ function mountThen(command: string, folder: string, bytes: number): string[] {
   return ['--user', '--map-root-user', '--mount', 'sh', '-c', script, folder];
 }
 
-export const CAN_MOUNT = spawnSync('unshare', mountThen('true', tmpdir(), 4096)).status === 0;
+/** For `skipIf`. In CI nothing is skipped, so the tests fail there instead. */
+export const LACKS_SMALL_DISK =
+  !process.env.CI && spawnSync('unshare', mountThen('true', tmpdir(), 4096)).status !== 0;
 
 /** A folder that is a whole, real file system of this size, until the test ends. */
 export async function smallDisk(bytes: number): Promise<string> {
   const folder = await scratchFolder();
   const holder = spawn('unshare', mountThen('echo mounted && exec cat', folder, bytes));
   onTestFinished(() => void holder.stdin.end());
-  await once(holder.stdout, 'data');
-  return `/proc/${holder.pid}/root${folder}`;
+  for await (const _ of createInterface(holder.stdout)) return `/proc/${holder.pid}/root${folder}`;
+  throw new Error(`A small disk needs unprivileged user namespaces. ${await text(holder.stderr)}`);
 }

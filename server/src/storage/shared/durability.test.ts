@@ -17,7 +17,7 @@ import {
   randomSpans,
   spanPack,
 } from '../../testing/shared-packs.ts';
-import { CAN_MOUNT, smallDisk } from '../../testing/small-disk.ts';
+import { LACKS_SMALL_DISK, smallDisk } from '../../testing/small-disk.ts';
 import { runChore } from './chores.ts';
 
 // Real processes of the built command.
@@ -96,7 +96,7 @@ test('kill -9 during puts, deletes and compaction loses no acknowledged pack, an
   }
 });
 
-test.skipIf(!CAN_MOUNT)(
+test.skipIf(LACKS_SMALL_DISK)(
   'a full disk loses no shared pack, hides who holds what, and is freed by deleting',
   async () => {
     const data = await smallDisk(16 * MIB);

@@ -100,7 +100,7 @@ test('a check notices every kind of damage, and putting the pack again mends it'
   const mended = { alice: [], bob: [] };
   for (const [damage, mendsBob] of damages) {
     const spans = randomSpans(4);
-    const older = await containerPaths(data).catch(() => []);
+    const older = mended.alice.length > 0 ? await containerPaths(data) : [];
     const [hers, his] = [await putSpans(alice, spans), await putSpans(bob, spans)];
     const container = (await containerPaths(data)).find((path) => !older.includes(path));
     await damage(container, listOf(data, 'alice', hers.name));

@@ -135,7 +135,7 @@ test('a repair does not act on a claim to the spare that another left half commi
   };
   const other = await crashed.open(fileOf('ABCDX'));
   await expect(other.changeProviders({ retire: 'B' })).rejects.toThrow(/disk is full/);
-  await other.repair().catch(() => {});
+  await expect(other.repair()).rejects.toThrow(/disk is full/);
   expect(crashed.names('X', 'packs')).toEqual([]);
 });
 

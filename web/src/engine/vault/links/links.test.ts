@@ -151,11 +151,13 @@ test('neither a cancel, a crash, an unreadable file nor a revocation halfway lea
     await other.refresh();
     await other.links.revoke((await other.links.list())[0].id);
   });
-  await expect(share()).rejects.toThrow();
+  await expect(share()).rejects.toThrow('revoked while it was being made');
   expect(await vault.links.list()).toEqual([]);
 
   midway(() => other.close());
-  await expect(other.links.create(await other.get('trip'), { app })).rejects.toThrow();
+  await expect(other.links.create(await other.get('trip'), { app })).rejects.toMatchObject({
+    name: 'AbortError',
+  });
   await vault.refresh();
   const [unfinished] = await vault.links.list();
   expect(unfinished).toMatchObject({ state: 'unfinished', url: undefined });

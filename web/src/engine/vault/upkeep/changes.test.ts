@@ -89,7 +89,8 @@ describe('a crash before any request', () => {
         code: 'passphrase',
       });
 
-      const opens = (it, passphrase) => it.open(file, { passphrase }).catch(() => undefined);
+      const opens = (it, passphrase) =>
+        it.open(file, { passphrase }).catch((error) => void expect(error.code).toBe('passphrase'));
       for (const { world: crashed } of states) {
         const weakened = crashed.copy();
         weakened.down = new Set('AD');
@@ -195,7 +196,14 @@ describe('other devices', () => {
     const { world, vault } = await worldWith('ABCDEF');
     await vault.changeProviders({ add: X });
     const devices = await Promise.all([...'AB'].map(() => world.open(kitOf(vault))));
-    await Promise.allSettled(devices.map((it, i) => it.changeProviders({ retire: 'AB'[i] })));
+    const outcomes = await Promise.allSettled(
+      devices.map((it, i) => it.changeProviders({ retire: 'AB'[i] })),
+    );
+    // The one spare cannot take the packs of both.
+    const refusals = outcomes.flatMap(({ reason }) => reason?.message ?? []);
+    expect(refusals).not.toEqual([]);
+    for (const refusal of refusals)
+      expect(refusal).toMatch(/is still one of the vault’s providers/);
     expect(world.names('X', 'packs').length).toBeLessThanOrEqual(2);
     await expectFiles(await world.open(kitOf(vault)));
   });

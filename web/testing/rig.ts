@@ -46,6 +46,8 @@ export async function startRig(count = 6) {
     async ({ cache = new Map(), providersFile = file, ...options } = {}) => {
       const vault = await make(platformWith(cache), providersFile, options);
       vaults.push(vault);
+      // Creating sends a small pack, which tests of uploads must not count.
+      if (make === createVault) for (const it of providers) it.requests.splice(0);
       return vault;
     };
   return {

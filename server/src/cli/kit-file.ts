@@ -1,4 +1,4 @@
-import { open, rm } from 'node:fs/promises';
+import { lstat, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { StrewError } from '../../../web/src/engine/errors.ts';
 import type { Vault } from '../../../web/src/engine/index.ts';
@@ -8,7 +8,10 @@ import { failingAs, systemFailure } from './failures.ts';
 import { warn } from './output.ts';
 
 /** Claims the file before `makeKit` runs, so that a bad path shows before a vault is created. */
-export function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
+export async function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
+  // An empty file is the claim of a command that was killed. Any failure here shows again below.
+  const claim = await lstat(path).catch(() => undefined);
+  if (claim?.isFile() && claim.size === 0) await rm(path).catch(() => {});
   return writeSecretFile(path, 'the recovery kit', makeKit);
 }
 

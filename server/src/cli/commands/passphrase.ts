@@ -1,6 +1,16 @@
+import {
+  describeUnchanged,
+  StrewError,
+  UnfinishedChangeError,
+  type Vault,
+} from '../../../../web/src/engine/index.ts';
+import { onAbort } from '../../../../web/src/engine/util/abort.ts';
 import { printResult, warn } from '../output.ts';
 import { chooseNewPassphrase, passphraseFromEnvironment } from '../passphrase.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
+
+/** How long a change may go on after Ctrl-C. It leaves time to say how far it got. */
+const FINISHING_MS = 2000;
 
 export interface PassphraseOptions extends VaultOptions {
   keyless?: boolean;
@@ -8,9 +18,16 @@ export interface PassphraseOptions extends VaultOptions {
 
 export function passphrase(options: PassphraseOptions): Promise<void> {
   const { keyless = false, signal } = options;
-  return withVault(options, async (vault) => {
+  const closing = new AbortController();
+  let isChanging = false;
+  onAbort(signal, () => {
+    setTimeout(() => closing.abort(signal.reason), isChanging ? FINISHING_MS : 0);
+  });
+  return withVault({ ...options, signal: closing.signal }, async (vault) => {
     const chosen = keyless ? undefined : await chooseNewPassphrase(signal, 'STREW_NEW_PASSPHRASE');
-    await vault.changePassphrase(chosen, { signal });
+    isChanging = true;
+    await change(vault, chosen, signal);
+    if (signal.aborted) warn('It was too late to cancel.');
     if (passphraseFromEnvironment() !== undefined) {
       warn(`STREW_PASSPHRASE is out of date now: ${keyless ? 'unset' : 'change'} it.`);
     }
@@ -18,7 +35,25 @@ export function passphrase(options: PassphraseOptions): Promise<void> {
       keyless
         ? `The vault is keyless now: any ${vault.k} providers together, or the kit alone, can open it.`
         : 'The vault has its new passphrase. Nobody can reset that.',
-      'Save a new recovery kit with "strew kit FILE", and discard any note of the old passphrase.',
+      'The recovery kit stays the same.',
     ]);
   });
+}
+
+/** Every way of failing says which passphrase holds. */
+async function change(
+  vault: Vault,
+  chosen: string | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  try {
+    await vault.changePassphrase(chosen, { signal });
+  } catch (error) {
+    const isUnfinished = error instanceof UnfinishedChangeError;
+    const statement = isUnfinished ? error.message : describeUnchanged(vault.keyless);
+    // After a signal, the command's last line says only that it was cancelled.
+    if (signal.aborted) warn(statement);
+    if (isUnfinished || !(error instanceof StrewError)) throw error;
+    throw new StrewError(error.code, `${error.message} ${statement}`, { cause: error });
+  }
 }

@@ -1,4 +1,5 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
+import type { ObjectName } from '../format/names.ts';
 import type { Platform } from '../platform.ts';
 import type { ProvidersFile } from '../providers/config.ts';
 import { listedTwice } from '../providers/roster.ts';
@@ -13,6 +14,13 @@ import { assembleVault, withSession } from './open.ts';
 import { addressTag } from './root.ts';
 import { type RootSurvey, surveyRoots } from './root-survey.ts';
 import { Session, type SessionOptions } from './session.ts';
+import {
+  classify,
+  clearMarkers,
+  type Found,
+  isMarkedUnfinished,
+  markUnfinished,
+} from './unfinished.ts';
 import { type Unlocked, unlock } from './unlock.ts';
 import type { Vault } from './vault.ts';
 import { protectKey } from './vault-secret.ts';
@@ -24,6 +32,15 @@ export interface CreateOptions extends SessionOptions {
   r?: number | undefined;
   /** Marks a vault that nobody asked for. While it is empty, creating another takes it over. */
   provisional?: boolean | undefined;
+  /** Awaited while the creation can still be run again, so that no crash leaves a vault without a kit. */
+  keepKit?: ((vault: Vault) => void | Promise<void>) | undefined;
+}
+
+interface Terms {
+  k: number;
+  r: number;
+  passphrase: string | undefined;
+  provisional: boolean;
 }
 
 /** The layout that a new vault would get. Throws a `LayoutError` for one that cannot work. */
@@ -37,7 +54,10 @@ export function chooseVaultCoding(
   return chooseCoding(DEFAULT_SCHEME, { k: wish.k, r: wish.r }, limits);
 }
 
-/** Creates a vault on providers that hold none, all of which must answer. Close it when done. */
+/**
+ * Creates a vault on providers that hold none, all of which must answer. If it is cut off, the same
+ * call finishes it. Close the vault when done.
+ */
 export async function createVault(
   platform: Platform,
   file: ProvidersFile,
@@ -45,26 +65,28 @@ export async function createVault(
 ): Promise<Vault> {
   const { passphrase, provisional = false } = options;
   const { k, r } = chooseVaultCoding(file.providers.length, passphrase === undefined, options);
+  const terms = { k, r, passphrase, provisional };
   return withSession(new Session(platform, file, options), async (session) => {
     const before = await onEveryProvider(session, surveyRoots);
-    const replaced = await claim(session, before, provisional);
-    const vaultKey = replaced?.vaultKey ?? randomBytes(VAULT_KEY_BYTES);
-    const keys = await deriveKeys(vaultKey);
-    const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
-    const generation = shareAfresh(platform.core, secret, {
-      vault: keys.id,
-      generation: (replaced?.charter.generation ?? 0) + 1,
-      k,
-      r,
-      providers: before.map(({ roots }) => roots[0]?.provider ?? newProviderId()),
-      addresses: await Promise.all(session.configs.map((config) => addressTag(keys, config))),
-      retired: [],
-      passphrase: stretching,
-      provisional,
+    const found = await claim(session, before, provisional);
+    const unlocked =
+      found.state === 'written'
+        ? await resume(session, found.surveys, terms)
+        : await shareKey(session, before, found, terms);
+    const after = await onEveryProvider(session, async (provider, i) => {
+      const kept = found.state === 'written' ? at(found.surveys, i).names : [];
+      for (const name of at(before, i).names) if (!kept.includes(name)) await provider.delete(name);
+      return surveyRoots(provider);
     });
-    const unlocked = { vaultKey, keys, ...generation };
-    const after = await writeRoots(session, unlocked, before);
-    return assembleVault(session, unlocked, after);
+    const vault = await assembleVault(session, unlocked, after);
+    try {
+      await options.keepKit?.(vault);
+      await clearMarkers(session.providers);
+      return vault;
+    } catch (error) {
+      await vault.close();
+      throw error;
+    }
   });
 }
 
@@ -82,55 +104,109 @@ export async function checkUnused(
   }
 }
 
-/** Refuses providers that are in use. Returns the empty provisional vault on them, if any. */
+/** Refuses providers that are in use. */
 async function claim(
   session: Session,
   surveys: readonly RootSurvey[],
   provisional: boolean,
-): Promise<Unlocked | undefined> {
+): Promise<Found> {
   const records = await onEveryProvider(session, (provider) => provider.listAll('records'));
   const used = surveys.find(({ names }, i) => names.length + at(records, i).length > 0);
-  if (!used) return undefined;
-  const isUntouched = ({ roots }: RootSurvey, i: number): boolean =>
-    roots.length === 1 && at(roots, 0).provisional && at(records, i).length === 0;
-  if (provisional || !surveys.every(isUntouched)) {
-    throw new StrewError(
-      'exists',
-      `${used.provider.label} already holds a vault. A new one needs providers that hold none.`,
-    );
-  }
-  // It keeps its key, so that a page which has it open goes on writing readable records.
-  return unlock(session, surveys, {});
+  if (!used) return { state: 'unused' };
+  const isEmpty = records.every((names) => names.length === 0);
+  const found =
+    isEmpty && classify(surveys, await onEveryProvider(session, isMarkedUnfinished), provisional);
+  if (found) return found;
+  throw new StrewError(
+    'exists',
+    `${used.provider.label} already holds a vault. Open that one, or choose providers that hold none.`,
+  );
 }
 
-/** Shares the key out afresh, and only then deletes the roots that were there before. */
-async function writeRoots(
+/** Opens a vault whose roots all arrived, if it is the one that is asked for again. */
+async function resume(
   session: Session,
-  unlocked: Unlocked,
+  surveys: readonly RootSurvey[],
+  { k, r, passphrase }: Terms,
+): Promise<Unlocked> {
+  const root = at(at(surveys, 0).roots, 0);
+  const refusal = new StrewError(
+    'exists',
+    `${at(surveys, 0).provider.label} already holds a vault, whose creation was cut off at its ` +
+      `last step. To finish it, create it again with k = ${root.k}, r = ${root.r} and ` +
+      `${root.passphrase ? 'the same passphrase' : 'no passphrase'}.`,
+  );
+  if (root.k !== k || root.r !== r) throw refusal;
+  return unlock(session, surveys, { passphrase }).catch((error) => {
+    throw error instanceof StrewError && error.code === 'passphrase' ? refusal : error;
+  });
+}
+
+/** Writes the roots of a new vault. It deletes none that were there before. */
+async function shareKey(
+  session: Session,
   before: readonly RootSurvey[],
-): Promise<RootSurvey[]> {
-  const roots = await rootsOf(session.platform.core, unlocked.keys, unlocked);
+  found: Found,
+  { k, r, passphrase, provisional }: Terms,
+): Promise<Unlocked> {
+  const replaced = found.state === 'provisional' ? found.surveys : undefined;
+  // It keeps its key, so that a page which has it open goes on writing readable records.
+  const vaultKey = replaced
+    ? (await unlock(session, replaced, {})).vaultKey
+    : randomBytes(VAULT_KEY_BYTES);
+  const keys = await deriveKeys(vaultKey);
+  const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
+  const earlier = before.flatMap(({ roots }) => roots).filter(({ vault }) => vault === keys.id);
+  const generation = shareAfresh(session.platform.core, secret, {
+    vault: keys.id,
+    generation: Math.max(0, ...earlier.map((root) => root.generation)) + 1,
+    k,
+    r,
+    providers: before.map((_, i) => replaced?.[i]?.roots[0]?.provider ?? newProviderId()),
+    addresses: await Promise.all(session.configs.map((config) => addressTag(keys, config))),
+    retired: [],
+    passphrase: stretching,
+    provisional,
+  });
+  const roots = await rootsOf(session.platform.core, keys, generation);
+  let isWriting = false;
   try {
+    await onEveryProvider(session, markUnfinished);
+    isWriting = true;
     await onEveryProvider(session, (provider, i) =>
       provider.put(at(roots, i).name, at(roots, i).bytes),
     );
-    // Two addresses may lead to one store, which shows only now, as a second new root.
-    const listings = await onEveryProvider(session, (provider) => provider.listAll('roots'));
-    listings.forEach((names, i) => {
-      const twin = roots.findIndex(({ name }, other) => other !== i && names.includes(name));
-      if (twin >= 0)
-        throw listedTwice(at(before, i).provider.label, at(before, twin).provider.label);
-      if (names.length > at(before, i).names.length + 1) {
-        throw new StrewError('exists', 'Another vault is being created on these providers.');
-      }
-    });
+    await checkAlone(session, before, roots);
   } catch (error) {
-    await Promise.allSettled(session.providers.map((it, i) => it.delete(at(roots, i).name)));
+    const deletions = await Promise.allSettled(
+      isWriting ? session.providers.map((it, i) => it.delete(at(roots, i).name)) : [],
+    );
+    // The markers stay for as long as any root may.
+    const wasBare = before.every(({ names }) => names.length === 0);
+    if (wasBare && deletions.every(({ status }) => status === 'fulfilled')) {
+      await clearMarkers(session.providers.filter(({ fault }) => isWriting || !fault));
+    }
     throw error;
   }
-  return onEveryProvider(session, async (provider, i) => {
-    for (const name of at(before, i).names) await provider.delete(name);
-    return surveyRoots(provider);
+  return { vaultKey, keys, ...generation };
+}
+
+/** Throws if a provider has gained any root but its own. */
+async function checkAlone(
+  session: Session,
+  before: readonly RootSurvey[],
+  roots: readonly { name: ObjectName }[],
+): Promise<void> {
+  const listings = await onEveryProvider(session, (provider) => provider.listAll('roots'));
+  listings.forEach((names, i) => {
+    const { provider, names: earlier } = at(before, i);
+    // Two addresses may lead to one store, which shows only now, as a second new root.
+    const twin = roots.findIndex(({ name }, other) => other !== i && names.includes(name));
+    if (twin >= 0) throw listedTwice(provider.label, at(before, twin).provider.label);
+    const { name: own } = at(roots, i);
+    if (names.some((name) => name !== own && !earlier.includes(name))) {
+      throw new StrewError('exists', 'Another vault is being created on these providers.');
+    }
   });
 }
 

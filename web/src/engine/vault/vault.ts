@@ -32,7 +32,7 @@ import type { VaultParts } from './parts.ts';
 import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
 import { type Usage, usageOf } from './space/usage.ts';
 import { Muster } from './upkeep/muster.ts';
-import { changePassphrase } from './upkeep/passphrase-change.ts';
+import { changePassphrase, confirmPassphrase } from './upkeep/passphrase-change.ts';
 import {
   type ChangeOptions,
   type ChangeReport,
@@ -93,6 +93,12 @@ export class Vault {
 
   get keyless(): boolean {
     return !this.#parts.roots.charter.passphrase;
+  }
+
+  /** Tells the vault's passphrases apart: the one in force, and the one typed here. Not secret. */
+  get passphraseIds(): { current: string | undefined; typed: string | undefined } {
+    const { charter, provenSalt } = this.#parts.roots;
+    return { current: charter.passphrase?.salt, typed: provenSalt };
   }
 
   /** In the order of the providers file. */
@@ -266,6 +272,11 @@ export class Vault {
   /** Without a passphrase, the vault becomes keyless. Every provider must answer. */
   changePassphrase(passphrase: string | undefined, options: UpkeepOptions = {}): Promise<void> {
     return this.#parts.upkeep(options, (run) => changePassphrase(this.#parts, run, passphrase));
+  }
+
+  /** Throws unless this is the passphrase in force. */
+  confirmPassphrase(passphrase: string): Promise<void> {
+    return confirmPassphrase(this.#parts, passphrase);
   }
 
   /** The file's verified bytes, in buffers that the caller may keep unless it lets them be reused. */

@@ -1,11 +1,31 @@
 import { StrewError, TooFewProvidersError } from '../../errors.ts';
+import { secretOf } from '../generation.ts';
 import type { VaultParts } from '../parts.ts';
-import { protectKey } from '../vault-secret.ts';
+import { openSecret, protectKey, wrappingKeyOf } from '../vault-secret.ts';
 import { problemAt } from './muster.ts';
 import { describeOldRoots, mendRoots, publish } from './root-upkeep.ts';
 import type { Run } from './run.ts';
 
-/** Without a passphrase, the vault becomes keyless. */
+/** A change of passphrase that stopped halfway. After any other error, nothing has changed. */
+export class UnfinishedChangeError extends StrewError {
+  override name = 'UnfinishedChangeError';
+  /** The way in that is sure to work. The other may work too. */
+  readonly holds: 'old' | 'new';
+
+  constructor(holds: 'old' | 'new', message: string, cause?: unknown) {
+    super('provider', message, { cause });
+    this.holds = holds;
+  }
+}
+
+/** What to tell after a change that was cancelled or refused in time. */
+export function describeUnchanged(isKeyless: boolean): string {
+  return isKeyless
+    ? 'Nothing was changed: the vault still has no passphrase.'
+    : 'Nothing was changed: the old passphrase still holds.';
+}
+
+/** Without a passphrase, the vault becomes keyless. Once roots are written, a cancel is ignored. */
 export async function changePassphrase(
   parts: VaultParts,
   run: Run,
@@ -33,29 +53,49 @@ export async function changePassphrase(
       absent,
     );
   }
+  run.signal.throwIfAborted();
+
+  const ways = {
+    old: roots.provenSalt ? 'with the old passphrase' : 'without a passphrase',
+    new: stretching ? 'with the new passphrase' : 'without a passphrase',
+  };
+  const unfinished = (holds: 'old' | 'new', why: string, cause?: unknown): StrewError =>
+    new UnfinishedChangeError(
+      holds,
+      `The change is unfinished. The vault opens ${ways[holds]}, and may also open ` +
+        `${ways[holds === 'old' ? 'new' : 'old']}. Make the change again to finish it. ${why}`.trim(),
+      cause,
+    );
+  const failingAs =
+    (holds: 'old' | 'new') =>
+    (error: unknown): never => {
+      // Which passphrase holds then depends on what the other device did.
+      const isRival = error instanceof StrewError && error.code === 'exists';
+      if (isRival) throw new UnfinishedChangeError(holds, error.message, error);
+      throw unfinished(holds, error instanceof StrewError ? error.message : '', error);
+    };
   // From here on it takes a moment, and stopping halfway would only leave two ways in.
-  try {
-    await publish(parts, muster, { terms: { passphrase: stretching }, secret }, session.signal);
-  } catch (error) {
-    if (!(error instanceof StrewError)) throw error;
-    throw unfinished([error.message], error);
-  }
+  const change = { terms: { passphrase: stretching }, secret };
+  await publish(parts, muster, change, session.signal).catch(failingAs('old'));
   roots.provenSalt = stretching?.salt;
-  const after = await mendRoots(parts, session.signal);
+  const after = await mendRoots(parts, session.signal).catch(failingAs('new'));
   const silent = after.muster.seats.filter(({ holding }) => !holding).map(problemAt);
   if (silent.length + describeOldRoots(after.muster).length > 0) {
-    throw unfinished([
-      ...silent.map((it) => `${it.provider}: ${it.cause}.`),
-      ...after.obstacles.slice(0, 1),
-    ]);
+    const causes = silent.map((it) => `${it.provider}: ${it.cause}.`);
+    throw unfinished('new', causes.join(' ') || (after.obstacles[0] ?? ''));
   }
 }
 
-function unfinished(causes: readonly string[], cause?: unknown): StrewError {
-  return new StrewError(
-    'provider',
-    'The change of passphrase is unfinished, and the vault may open the old way or the new. Keep ' +
-      `both in mind, and make the change again. ${causes.join(' ')}`,
-    { cause },
-  );
+/** For a vault that was open while another device set its passphrase. Throws if this is not it. */
+export async function confirmPassphrase(
+  { session, roots }: VaultParts,
+  passphrase: string,
+): Promise<void> {
+  const { generation } = roots;
+  const { passphrase: stretching, vault } = generation.charter;
+  const key = stretching && (await wrappingKeyOf(session.coders, passphrase, stretching));
+  if (!key || !(await openSecret(secretOf(session.platform.core, generation), vault, key))) {
+    throw new StrewError('passphrase', 'The passphrase is wrong.');
+  }
+  roots.provenSalt = stretching.salt;
 }

@@ -3,7 +3,9 @@ import type { Reporter } from 'vitest/node';
 
 const TESTS = ['{web,server,bench}/**/*.test.ts'];
 /** They replace the timers, which would catch whatever an earlier file has left running. */
-const ON_FAKE_TIME = ['bad-links', 'simulation', 'slowdown'].map((name) => `**/${name}.test.ts`);
+const ON_FAKE_TIME = ['bad-links', 'requester', 'simulation', 'slowdown'].map(
+  (name) => `**/${name}.test.ts`,
+);
 
 /** CI runs on Linux with every tool, so a skipped test there is one that no longer checks anything. */
 const failOnSkips: Reporter = {

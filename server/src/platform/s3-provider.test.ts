@@ -137,6 +137,11 @@ describe('on a service that misbehaves', () => {
     [500, refusal('NoSuchKey'), 'transient', 'it refused'],
     [503, refusal('SlowDown'), 'transient', 'it is busy'],
     [429, refusal('TooManyRequests', 'Request quota reached'), 'transient', 'it is busy'],
+    [507, refusal('XMinioStorageFull'), 'permanent', 'it is full'],
+    [503, refusal('XMinioStorageFull'), 'permanent', 'it is full'],
+    [507, refusal('Odd'), 'permanent', 'it is full'],
+    [507, '<html>Insufficient Storage</html>', 'permanent', 'it is full'],
+    [403, refusal('QuotaExceeded'), 'permanent', 'it is full'],
     [409, refusal('OperationAborted'), 'transient', 'it is busy'],
     [400, refusal('IncompleteBody'), 'transient', 'cut short'],
     [400, refusal('ClientDisconnect'), 'transient', 'cut short'],
@@ -158,7 +163,9 @@ describe('on a service that misbehaves', () => {
   });
 
   test('a key whose id is part of a code does not hide that code', async () => {
-    expect(await errorFor(404, refusal('NoSuchKey'), 'Key')).toMatchObject({ fault: 'absent' });
+    expect(
+      await errorFor(new Response(null, { status: 404 }), refusal('NoSuchKey'), 'Key'),
+    ).toMatchObject({ fault: 'absent' });
   });
 
   test('a listing that is taken for a missing object is unknown, not empty', async () => {

@@ -44,7 +44,7 @@ describe('access', () => {
       expect([response.status, await response.json()]).toEqual([401, { error: 'bad-token' }]);
       expect(response.headers.get('access-control-allow-origin')).toBe('*');
       expect(response.headers.get('access-control-expose-headers')).toBe(
-        'strew-node, content-range, date',
+        'strew-node, content-range, date, retry-after',
       );
     }
   });

@@ -4,6 +4,7 @@ import {
   createServer,
   type IncomingMessage,
   type RequestListener,
+  type ServerResponse,
   request as send,
 } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -42,6 +43,8 @@ export async function scratchServer(
 
 interface ProxyFaults {
   onRequest?(request: IncomingMessage): void;
+  /** Whether it has answered in the server's place. */
+  intercept?(request: IncomingMessage, response: ServerResponse): boolean;
   /** Whether to break the connection in place of a reply. */
   drops?(status: number): boolean;
 }
@@ -49,13 +52,14 @@ interface ProxyFaults {
 /** A second address for a loopback server. It notes the URL of each request. */
 export async function scratchProxy(
   target: string,
-  { onRequest, drops }: ProxyFaults = {},
+  { onRequest, intercept, drops }: ProxyFaults = {},
 ): Promise<{ url: string; requests: string[] }> {
   const requests: string[] = [];
   const { url } = await scratchServer((request, response) => {
     const { method, headers, url: path = '' } = request;
     requests.push(path);
     onRequest?.(request);
+    if (intercept?.(request, response)) return;
     const onward = send(target, { path, method, headers }, (reply) => {
       const status = reply.statusCode as number;
       if (drops?.(status)) response.destroy();

@@ -46,7 +46,7 @@ export function admitOrigins(server: FastifyInstance, origins: string[] | undefi
     origin: origins ?? '*',
     methods: ['GET', 'PUT', 'POST'],
     allowedHeaders: ['authorization', 'content-type', 'range', NAME_HEADER],
-    exposedHeaders: [NODE_HEADER, 'content-range', 'date'],
+    exposedHeaders: [NODE_HEADER, 'content-range', 'date', 'retry-after'],
     maxAge: PREFLIGHT_MAX_AGE_SECONDS,
   });
 }

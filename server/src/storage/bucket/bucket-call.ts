@@ -1,4 +1,4 @@
-import { ProviderError } from '../../../../web/src/engine/errors.ts';
+import { BusyError } from '../../../../web/src/engine/providers/backoff.ts';
 import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
 import type { RequestOptions } from '../../../../web/src/engine/providers/provider.ts';
 import { S3Refusal } from '../../../../web/src/engine/providers/s3-replies.ts';
@@ -22,10 +22,10 @@ export async function askBucket<T>(
     stallMs: STALL_MS,
     bodyBytes,
     probe: async () => true,
-    onStall: () => request.abort(new ProviderError('transient', 'it stopped answering')),
+    onStall: (error) => request.abort(error),
   });
   try {
-    return await call({ signal: request.signal, onProgress: () => watch.noteProgress() });
+    return await call({ signal: request.signal, onProgress: (bytes) => watch.noteProgress(bytes) });
   } catch (cause) {
     throw refusalFor(cause);
   } finally {
@@ -38,5 +38,7 @@ function refusalFor(cause: unknown): Refusal {
   const reason = cause instanceof S3Refusal ? cause.reason : undefined;
   if (reason === 'absent') return new Refusal('no-such-object');
   if (reason === 'full') return new Refusal('disk-full', 'the bucket takes no more', { cause });
+  if (cause instanceof BusyError)
+    return new Refusal('too-many-requests', 'its bucket is busy', { cause });
   return new Refusal('bucket-failed', 'its operator’s log has the cause', { cause });
 }

@@ -1,11 +1,13 @@
 import { ProviderError } from '../errors.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
 import { borrowParts } from '../util/streams.ts';
+import { BusyError } from './backoff.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 
 const UPLOAD_SLICE_BYTES = 256 * KIB;
 const MAX_TEXT_BYTES = 16 * KIB;
 const MAX_QUOTED_CHARACTERS = 120;
+export const IS_BROWSER = typeof XMLHttpRequest !== 'undefined';
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
 export interface HttpRequest {
@@ -35,9 +37,7 @@ export function upload(
   bytes: Bytes,
   options: RequestOptions = {},
 ): Promise<Response> {
-  return typeof XMLHttpRequest === 'undefined'
-    ? uploadStream(request, bytes, options)
-    : uploadBlob(request, bytes, options);
+  return IS_BROWSER ? uploadBlob(request, bytes, options) : uploadStream(request, bytes, options);
 }
 
 /** Reads a body of at most `maxBytes`, and fails as soon as it proves to be longer. */
@@ -89,6 +89,28 @@ export function discardBody(response: Response): void {
 /** Whether a status means "not now" rather than "no". */
 export function isTransientStatus(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
+}
+
+export function isBusyStatus(status: number): boolean {
+  return status === 429 || status === 503;
+}
+
+/** What a reply means by its status alone. Undefined for a plain "no", which the caller words. */
+export function errorForStatus(response: Response): ProviderError | undefined {
+  const { status } = response;
+  if (status === 507) return new ProviderError('permanent', `it is full (HTTP ${status})`);
+  if (isBusyStatus(status)) return new BusyError(`it is busy (HTTP ${status})`, response);
+  if (!isTransientStatus(status)) return undefined;
+  return new ProviderError('transient', `not available (HTTP ${status})`);
+}
+
+/** Whether a page gets a reply from there, though it may not read it. Only browsers hide replies. */
+export async function answersUnseen(url: string, { signal }: RequestOptions): Promise<boolean> {
+  if (!IS_BROWSER) return false;
+  return fetch(url, { mode: 'no-cors', cache: 'no-store', credentials: 'omit', signal }).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** A provider's own words, made fit for one line of a terminal or a page. */

@@ -70,7 +70,3 @@ export class Refusal extends ProviderError {
     this.detail = detail;
   }
 }
-
-export function isRateLimit(error: unknown): error is Refusal {
-  return error instanceof Refusal && error.refusal === 'too-many-requests';
-}

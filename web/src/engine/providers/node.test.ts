@@ -60,7 +60,8 @@ test.each([
   [200, 'permanent', 'not a Strew node (HTTP 200)'],
   [204, 'permanent', 'not a Strew node (HTTP 204)'],
   [404, 'permanent', 'not a Strew node (HTTP 404)'],
-  [429, 'transient', 'not available (HTTP 429)'],
+  [429, 'transient', 'it is busy (HTTP 429)'],
+  [507, 'permanent', 'it is full (HTTP 507)'],
   [502, 'transient', 'not available (HTTP 502)'],
 ])("another server's %i is neither success nor absence", async (status, fault, message) => {
   const provider = await providerReplying(status, {}, '{"error":"no-such-object"}');

@@ -8,11 +8,13 @@ import {
   splitName,
 } from '../format/names.ts';
 import type { Bytes } from '../util/bytes.ts';
+import { BusyError } from './backoff.ts';
 import { clockOffsetOf } from './clock-offset.ts';
 import {
+  answersUnseen,
   discardBody,
+  errorForStatus,
   type HttpRequest,
-  isTransientStatus,
   readBody,
   readText,
   send,
@@ -118,6 +120,10 @@ export class NodeProvider implements Provider {
     return this.#url + PUBLIC_PATH + (shelf ? `/${shelf}` : '');
   }
 
+  answersUnseen(options: RequestOptions): Promise<boolean> {
+    return answersUnseen(this.#url, options);
+  }
+
   #post(path: string, body: object, options: RequestOptions): Promise<Response> {
     const request = this.#request('POST', path, { 'content-type': 'application/json' });
     return send(request, JSON.stringify(body), options);
@@ -135,11 +141,12 @@ export async function expectStatus(
   { signal }: RequestOptions,
 ): Promise<void> {
   const { status } = response;
-  const fault = isTransientStatus(status) ? 'transient' : 'permanent';
   if (!response.headers.has(NODE_HEADER)) {
     discardBody(response);
-    const cause = fault === 'transient' ? 'not available' : 'not a Strew node';
-    throw new ProviderError(fault, `${cause} (HTTP ${status})`);
+    throw (
+      errorForStatus(response) ??
+      new ProviderError('permanent', `not a Strew node (HTTP ${status})`)
+    );
   }
   if (status === expected) return;
 
@@ -148,9 +155,17 @@ export async function expectStatus(
   if (reply.success && isRefusalCode(reply.output.error)) {
     const { error, detail } = reply.output;
     const refusal = new Refusal(error, detail && tidyUntrustedText(detail));
-    if (refusal.status === status) throw refusal;
+    // A missing folder is a 503 too, but waiting does not bring it back.
+    const isBusy = error === 'too-many-requests' || error === 'stopping';
+    if (refusal.status === status)
+      throw isBusy ? new BusyError(refusal.message, response) : refusal;
   }
-  throw new ProviderError(fault, `it gave an unexpected reply (HTTP ${status})`);
+  const error = errorForStatus(response);
+  if (error instanceof BusyError) throw error;
+  throw new ProviderError(
+    error?.fault ?? 'permanent',
+    `it gave an unexpected reply (HTTP ${status})`,
+  );
 }
 
 /** Every page must move past `after`, or a caller could be kept paging on the spot for ever. */

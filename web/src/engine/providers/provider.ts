@@ -5,12 +5,14 @@ export interface RequestOptions {
   signal?: AbortSignal;
   /** Called with the number of body bytes that this request has moved so far. */
   onProgress?(bytes: number): void;
+  /** Called while the request waits for its turn, whenever one ahead of it ends. */
+  onQueueMoved?(): void;
 }
 
 export interface GetOptions extends RequestOptions {
   /**
    * At least `length` bytes to read into, which saves an allocation. The result is a view of it,
-   * and nothing is written to it once the call has ended.
+   * and nothing is written to it once the call has ended or been aborted.
    */
   into?: Bytes;
 }
@@ -50,6 +52,8 @@ export interface Provider {
    * then serves them can depend on settings that Strew does not control.
    */
   publicAddress?(options?: RequestOptions): Promise<string>;
+  /** In a page, after a request got no reply: whether a server is there, with replies that CORS hides. */
+  answersUnseen?(options: RequestOptions): Promise<boolean>;
   /** Deleting an absent object succeeds. */
   delete(name: ObjectName, options?: RequestOptions): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { ProviderError } from '../errors.ts';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../format/names.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { discardBody, isTransientStatus, readBody, send } from './http.ts';
+import { discardBody, errorForStatus, readBody, send } from './http.ts';
 import { expectStatus } from './node.ts';
 import { NODE_HEADER } from './node-protocol.ts';
 import type { ByteRange, GetOptions, Provider } from './provider.ts';
@@ -71,9 +71,7 @@ async function refuse(response: Response, options: GetOptions): Promise<never> {
   const { status } = response;
   if (response.headers.has(NODE_HEADER)) await expectStatus(response, 206, options);
   discardBody(response);
-  throw isTransientStatus(status)
-    ? new ProviderError('transient', `not available (HTTP ${status})`)
-    : new PublicRefusal(status);
+  throw errorForStatus(response) ?? new PublicRefusal(status);
 }
 
 async function readOnly(): Promise<never> {

@@ -109,7 +109,7 @@ export class S3Client {
       if (error instanceof ProviderError && error.fault === 'corrupt') return '';
       throw error;
     });
-    throw await errorFor(response.status, text, this.#config.accessKeyId);
+    throw await errorFor(response, text, this.#config.accessKeyId);
   }
 
   async #sign(request: S3Request, signedAt: number, lifeMs: number): Promise<HttpRequest> {

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { ProviderError, type ProviderFault } from '../errors.ts';
-import { isTransientStatus, tidyUntrustedText } from './http.ts';
+import { BusyError } from './backoff.ts';
+import { errorForStatus, isBusyStatus, isTransientStatus, tidyUntrustedText } from './http.ts';
 
 /** Services differ in their codes, so a refusal is matched by "Code: Message". The first wins. */
 const REASONS = {
@@ -39,17 +40,21 @@ const REASONS = {
     cause: 'its daily cap is used up',
     sign: /transaction.*cap exceeded/i,
   },
-  full: { fault: 'permanent', cause: 'it is full', sign: /quota|StorageFull|cap exceeded/i },
+  full: {
+    fault: 'permanent',
+    cause: 'it is full',
+    sign: /quota|StorageFull|Insufficient(Storage|Capacity)|cap exceeded/i,
+  },
   denied: { fault: 'permanent', cause: 'the access key may not do that', sign: /^AccessDenied:/ },
   busy: {
     fault: 'transient',
     cause: 'it is busy',
-    sign: /^(SlowDown|RequestTimeout|OperationAborted):/,
+    sign: /^(SlowDown|OperationAborted):/,
   },
   'cut-short': {
     fault: 'transient',
     cause: 'the request was cut short on its way',
-    sign: /^(IncompleteBody|ClientDisconnect):/,
+    sign: /^(IncompleteBody|ClientDisconnect|RequestTimeout):/,
   },
 } satisfies Record<string, { fault: ProviderFault; cause: string; sign: RegExp }>;
 
@@ -94,27 +99,40 @@ const ListReply = v.object({
 
 /** What an unwanted reply means. Services quote the key's id, which must not reach a log. */
 export async function errorFor(
-  status: number,
+  response: Response,
   text: string,
   accessKeyId: string,
 ): Promise<ProviderError> {
-  const fault = isTransientStatus(status) ? 'transient' : 'permanent';
+  const { status } = response;
   const reply = v.safeParse(ErrorReply, await parseXml(text));
   if (!reply.success) {
-    const cause = fault === 'transient' ? 'not available' : 'not an S3 service';
-    return new ProviderError(fault, `${cause} (HTTP ${status})`);
+    return (
+      errorForStatus(response) ??
+      new ProviderError('permanent', `not an S3 service (HTTP ${status})`)
+    );
   }
   const { Code, Message, Region } = reply.output.Error;
   // Before the key's id is taken out: a short one, such as "Key", may be part of the code.
   const said = tidyUntrustedText(`${Code}: ${Message}`);
-  const reason = (Object.keys(REASONS) as S3Reason[]).find((it) => REASONS[it].sign.test(said));
+  const reason =
+    status === 507
+      ? 'full'
+      : (Object.keys(REASONS) as S3Reason[]).find((it) => REASONS[it].sign.test(said));
   const words = tidyUntrustedText(`${Code}: ${Message}`.replaceAll(accessKeyId, '…'));
   if (reason === 'absent' && status === 404) {
     return new S3Refusal('absent', REASONS.absent.cause, reason);
   }
-  const isThrottled = status === 429 || status === 503;
-  if (!reason || reason === 'absent' || isThrottled) {
-    return new S3Refusal(fault, `${isThrottled ? REASONS.busy.cause : 'it refused'} (${words})`);
+  // Rate limits are called quotas too, so only an unmistakable code makes such a reply mean "full".
+  const isThrottled =
+    isBusyStatus(status) && !/Storage(Full|Quota)|BucketQuota|^Insufficient/.test(Code);
+  if (isThrottled || reason === 'busy') {
+    return new BusyError(`${REASONS.busy.cause} (${words})`, response);
+  }
+  if (!reason || reason === 'absent') {
+    return new S3Refusal(
+      isTransientStatus(status) ? 'transient' : 'permanent',
+      `it refused (${words})`,
+    );
   }
   const known = REASONS[reason];
   return new S3Refusal(known.fault, `${known.cause} (${words})`, reason, Region);

@@ -10,7 +10,7 @@ import { Budget } from '../util/budget.ts';
 import { type Bytes, MIB } from '../util/bytes.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { addressOf, type S3Config } from './config.ts';
-import { discardBody, readBody, readText } from './http.ts';
+import { answersUnseen, discardBody, IS_BROWSER, readBody, readText } from './http.ts';
 import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
 import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { S3Client } from './s3-client.ts';
@@ -23,7 +23,7 @@ const MAX_PAGES_AT_ONCE = 1000;
  * A browser has six connections a host, and several buckets may share a host. Two stay free, or a
  * request that waits behind slow uploads would be taken for a stalled provider.
  */
-const PUTS_A_HOST = typeof XMLHttpRequest === 'undefined' ? Number.POSITIVE_INFINITY : 4;
+const PUTS_A_HOST = IS_BROWSER ? 4 : Number.POSITIVE_INFINITY;
 const putsByHost = new Map<string, Budget>();
 
 /** A bucket at an S3 service. It cannot check bytes against their name, as a node does. */
@@ -135,6 +135,10 @@ export class S3Provider implements Provider {
   /** It serves links once a bucket policy says so. */
   async publicAddress(): Promise<string> {
     return this.#address;
+  }
+
+  answersUnseen(options: RequestOptions): Promise<boolean> {
+    return answersUnseen(this.#address, options);
   }
 
   async #page(

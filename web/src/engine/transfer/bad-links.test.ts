@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { collect, digest, fetchFile, seededBytes, startRig, store } from '../../../testing/rig.ts';
-import { ProviderError, TooFewProvidersError } from '../errors.ts';
-import { TrackedProvider } from '../providers/tracked.ts';
+import { TooFewProvidersError } from '../errors.ts';
 import { sleep } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
 import { range } from '../util/lists.ts';
@@ -23,11 +22,8 @@ async function pausesOf(retry, failure) {
   return times.slice(1).map((time, i) => time - times[i]);
 }
 
-test('a request is tried three times, and a held-up step ever more slowly', async () => {
+test('a held-up step is tried ever more slowly', async () => {
   const { signal } = new AbortController();
-  const request = (fail) => new TrackedProvider({ put: fail }, 'A', { signal }).put('roots/x', []);
-  expect(await pausesOf(request, new ProviderError('transient', 'busy'))).toEqual([50, 250]);
-  expect(await pausesOf(request, new ProviderError('permanent', 'refused'))).toEqual([]);
   const step = (fail) => new Patience(true).retry(signal, fail);
   expect(await pausesOf(step, new TooFewProvidersError('Storing', 5, 4, []))).toEqual([
     250, 500, 1000, 2000, 2000, 2000, 2000,

@@ -35,3 +35,25 @@ export function abortScope(...parents: (AbortSignal | undefined)[]): AbortScope 
   if (aborted) abort(aborted.reason);
   return { signal: controller.signal, abort };
 }
+
+/** Time for aborted work to tidy up, such as to delete its draft. */
+const TIDYING_MS = 1000;
+
+/** Settles as `work` does, but rejects soon after an abort that `work` ignores, as a hung disk does. */
+export function abandonOnAbort<Result>(
+  work: Promise<Result>,
+  signal: AbortSignal,
+): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const giveUpSoon = (): void => {
+      timer = setTimeout(() => reject(signal.reason), TIDYING_MS);
+    };
+    const unlink = onAbort(signal, giveUpSoon);
+    if (signal.aborted) giveUpSoon();
+    void work.then(resolve, reject).then(() => {
+      unlink();
+      clearTimeout(timer);
+    });
+  });
+}

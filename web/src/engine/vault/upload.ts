@@ -8,6 +8,7 @@ import type { Limit } from '../transfer/stage-clock.ts';
 import { storeBytes } from '../transfer/store-bytes.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';
+import { gather } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
 import { PauseGate } from '../util/pause-gate.ts';
 import { findClash } from './catalog/tree.ts';
@@ -220,6 +221,16 @@ export class Upload {
       this.#dispatcher.zone = await this.#zones.use(this.coding, { signal });
     }
     const ids = this.#dispatcher.zone?.members ?? roster.ids;
+    // One that has neither answered nor failed yet is busy or slow, and is waited for if needed.
+    const isEnough = (): boolean =>
+      ids.filter((id) => roster.isUsable(id)).length >= this.threshold;
+    if (!isEnough())
+      await gather(
+        ids.map((id) => roster.reach(id)),
+        isEnough,
+        0,
+        signal,
+      );
     const missing = ids.filter((id) => !roster.isUsable(id));
     const usable = ids.length - missing.length;
     if (usable < this.threshold && this.threshold >= roster.quorum) {

@@ -5,14 +5,6 @@ import type { RequestOptions } from '../provider.ts';
 import { S3Client } from '../s3-client.ts';
 import { EXPOSED_HEADERS } from '../s3-cors.ts';
 
-/** A page may not read such a reply, but does learn that one came. */
-export function answersAtAll(url: string, { signal }: RequestOptions): Promise<boolean> {
-  return fetch(url, { mode: 'no-cors', cache: 'no-store', credentials: 'omit', signal }).then(
-    () => true,
-    () => false,
-  );
-}
-
 /** Outside a browser: asks what a browser would ask for a page from `origin`. */
 export async function allowsOrigin(
   config: ProviderConfig,

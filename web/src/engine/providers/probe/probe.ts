@@ -1,14 +1,14 @@
 import { ProviderError } from '../../errors.ts';
 import type { ObjectName } from '../../format/names.ts';
 import type { Platform } from '../../platform.ts';
-import { abortScope } from '../../util/abort.ts';
+import { abandonOnAbort, abortScope } from '../../util/abort.ts';
 import { type Bytes, equalBytes } from '../../util/bytes.ts';
 import { addressOf, comparableAddress, describeProvider, type ProviderConfig } from '../config.ts';
-import { UnreachableError } from '../http.ts';
+import { answersUnseen, UnreachableError } from '../http.ts';
 import type { Provider, RequestOptions } from '../provider.ts';
 import { HiddenHeaderError, S3Provider } from '../s3.ts';
 import { S3Refusal } from '../s3-replies.ts';
-import { allowsOrigin, answersAtAll } from './cors.ts';
+import { allowsOrigin } from './cors.ts';
 import { clockFinding, corsFinding, diagnose, isForbidden, pageObstacle } from './diagnosis.ts';
 import type { CheckName, Finding, ProbeCheck, ProbeReport } from './report.ts';
 import { CHECK_TITLES } from './report.ts';
@@ -150,7 +150,8 @@ class Probe {
         const there = this.#platform.connect(
           isSameName ? { ...other, prefix: mine.prefix } : other,
         );
-        return this.#timed((request) => holds(there, name, request), this.#options.signal);
+        const asking = this.#timed((request) => holds(there, name, request), this.#options.signal);
+        return asking.catch(() => false);
       }),
     );
     const twin = others[found.indexOf(true)];
@@ -187,7 +188,7 @@ class Probe {
     }
     if (!(error instanceof UnreachableError)) return undefined;
     const url = addressOf(this.#config);
-    const isThere = await this.#timed((it) => answersAtAll(url, it), this.#options.signal);
+    const isThere = await this.#timed((it) => answersUnseen(url, it), this.#options.signal);
     return isThere ? corsFinding(this.#config, page, check === 'reach') : undefined;
   }
 
@@ -201,7 +202,7 @@ class Probe {
       this.#options.timeoutMs ?? TIMEOUT_MS,
     );
     try {
-      return await task({ signal });
+      return await abandonOnAbort(task({ signal }), signal);
     } finally {
       clearTimeout(timer);
       abort();

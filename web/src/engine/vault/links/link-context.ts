@@ -1,7 +1,8 @@
 import { linkObjectName, type ObjectName, splitName } from '../../format/names.ts';
 import type { Provider } from '../../providers/provider.ts';
+import type { RequesterOptions } from '../../providers/requester.ts';
 import { Roster } from '../../providers/roster.ts';
-import { type TrackedOptions, TrackedProvider } from '../../providers/tracked.ts';
+import { TrackedProvider } from '../../providers/tracked.ts';
 import type { CoderPool } from '../../transfer/coder-pool.ts';
 import { type Problem, TransferContext } from '../../transfer/context.ts';
 
@@ -11,7 +12,7 @@ export interface Holder {
   label: string;
 }
 
-export interface LinkContextOptions extends TrackedOptions {
+export interface LinkContextOptions extends RequesterOptions {
   coders: CoderPool;
   report?: ((problem: Problem) => void) | undefined;
 }
@@ -47,6 +48,7 @@ function underLink(link: string, provider: Provider): Provider {
     get: (name, range, options) => provider.get(renamed(name), range, options),
     list: (kind, after, options) => provider.list(kind, after, options),
     delete: (name, options) => provider.delete(renamed(name), options),
+    answersUnseen: provider.answersUnseen?.bind(provider),
     check: check && ((name, options) => check(renamed(name), options)),
   };
 }

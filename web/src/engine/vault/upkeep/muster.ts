@@ -125,6 +125,7 @@ export class Muster {
     const { provider, holding } = this.seat(id) ?? {};
     if (!provider || !holding) return undefined;
     if (!provider.isDown) return provider;
+    if (provider.keepsStalling) return undefined;
     if (!(await getOrAdd(this.#probes, provider, () => provider.probe()))) return undefined;
     this.#probes.delete(provider);
     return provider;

@@ -1,0 +1,164 @@
+import { ProviderError } from '../errors.ts';
+import { abandonOnAbort, abortScope } from '../util/abort.ts';
+import { sleep } from '../util/async.ts';
+import { Backoff, BusyError, withJitter } from './backoff.ts';
+import { UnreachableError } from './http.ts';
+import type { Provider, RequestOptions } from './provider.ts';
+import { StallError, StallWatch } from './stall-watch.ts';
+
+const DEFAULT_STALL_MS = 30_000;
+/** Short, so that a provider that is plainly down holds no command up. */
+const RETRY_DELAYS_MS = [100, 300];
+const FAILURES_UNTIL_DOWN = RETRY_DELAYS_MS.length + 1;
+
+export interface RequesterOptions {
+  /** Ends every request, when the vault closes. */
+  signal: AbortSignal;
+  /** How long a request may make no progress. A busy provider gets twice as long. */
+  stallMs?: number | undefined;
+}
+
+export interface ProviderRequest<Result> {
+  /** Such as "put packs". Requests of one kind are throttled together. */
+  kind: string;
+  send(options: RequestOptions): Promise<Result>;
+  bodyBytes?: number;
+}
+
+/** Sends the requests to one provider, with time-outs, retries and back-off, and counts failures. */
+export class Requester {
+  /** Why the latest request failed; undefined once one has succeeded. */
+  fault: ProviderError | undefined;
+  failures = 0;
+  readonly #provider: Provider;
+  readonly #signal: AbortSignal;
+  readonly #stallMs: number;
+  readonly #backoff: Backoff;
+  /** By kind of request: how many in a row have timed out. */
+  readonly #stalls = new Map<string, number>();
+  #failuresInARow = 0;
+  #hasAnswered = false;
+
+  constructor(provider: Provider, { signal, stallMs = DEFAULT_STALL_MS }: RequesterOptions) {
+    this.#provider = provider;
+    this.#signal = signal;
+    this.#stallMs = stallMs;
+    this.#backoff = new Backoff(2 * stallMs);
+  }
+
+  get isDown(): boolean {
+    return this.#failuresInARow >= FAILURES_UNTIL_DOWN;
+  }
+
+  get keepsStalling(): boolean {
+    return [...this.#stalls.values()].some((stalls) => stalls >= FAILURES_UNTIL_DOWN);
+  }
+
+  /** Tries again after a failure that may pass. */
+  async retry<Result>(request: ProviderRequest<Result>, options: RequestOptions): Promise<Result> {
+    for (const delayMs of RETRY_DELAYS_MS) {
+      try {
+        return await this.attempt(request, options);
+      } catch (error) {
+        if (!(error instanceof ProviderError)) throw error;
+        // 'corrupt' is the answer to a put that was damaged on its way, so the provider is up.
+        if (error.fault !== 'corrupt' && (error.fault !== 'transient' || this.isDown)) throw error;
+      }
+      await sleep(withJitter(delayMs), options.signal);
+    }
+    return this.attempt(request, options);
+  }
+
+  /** One try, for which a busy provider is waited out. */
+  async attempt<Result>(
+    request: ProviderRequest<Result>,
+    options: RequestOptions,
+  ): Promise<Result> {
+    const { kind } = request;
+    const { signal, abort } = abortScope(this.#signal, options.signal);
+    try {
+      for (let refusals = 0; ; refusals++) {
+        if (refusals > 0 || this.#backoff.isPaused) await this.#backoff.wait(refusals, signal);
+        try {
+          const result = await this.#send(request, { ...options, signal });
+          this.#noteAnswer(kind);
+          return result;
+        } catch (error) {
+          if (!(error instanceof ProviderError)) throw error;
+          const isBusy = error instanceof BusyError && !this.isDown;
+          if (isBusy && this.#backoff.noteRefusal(kind, error)) continue;
+          this.#noteFailure(kind, error);
+          throw error;
+        }
+      }
+    } finally {
+      abort();
+    }
+  }
+
+  /** The smallest request that every provider takes. */
+  get ping(): ProviderRequest<unknown> {
+    return {
+      kind: 'list roots',
+      send: (options) => this.#provider.list('roots', undefined, options),
+    };
+  }
+
+  async #send<Result>(request: ProviderRequest<Result>, options: RequestOptions): Promise<Result> {
+    const { signal, abort } = abortScope(options.signal);
+    const watch = new StallWatch({
+      stallMs: this.#stallMs,
+      bodyBytes: request.bodyBytes ?? 0,
+      probe: () => this.#showsLife(signal),
+      onStall: abort,
+    });
+    const onProgress = (bytes: number): void => {
+      if (signal.aborted) return;
+      watch.noteProgress(bytes);
+      options.onProgress?.(bytes);
+    };
+    try {
+      signal.throwIfAborted();
+      const watched = { signal, onProgress, onQueueMoved: () => watch.restart() };
+      return await abandonOnAbort(request.send(watched), signal);
+    } catch (error) {
+      // A page cannot read a 503 or 429 that lacks CORS headers, as those of gateways do.
+      const mayBeHidden = error instanceof UnreachableError && this.#hasAnswered && !this.isDown;
+      if (!mayBeHidden || !(await this.#provider.answersUnseen?.({ signal }))) throw error;
+      throw new BusyError('it answers, but the browser hides the reply');
+    } finally {
+      watch.stop();
+      abort();
+    }
+  }
+
+  /** A refusal counts too. */
+  async #showsLife(signal: AbortSignal): Promise<boolean> {
+    if (this.#backoff.isPaused) return true;
+    return this.#send(this.ping, { signal }).then(
+      () => true,
+      (error) => error instanceof BusyError,
+    );
+  }
+
+  #noteAnswer(kind: string): void {
+    this.#backoff.noteSuccess(kind);
+    this.#stalls.delete(kind);
+    this.#hasAnswered = true;
+    this.fault = undefined;
+    this.#failuresInARow = 0;
+  }
+
+  #noteFailure(kind: string, error: ProviderError): void {
+    if (error.fault === 'absent') {
+      this.#noteAnswer(kind);
+      return;
+    }
+    const hasStalled = error instanceof StallError;
+    if (hasStalled) this.#stalls.set(kind, (this.#stalls.get(kind) ?? 0) + 1);
+    this.fault = error;
+    this.failures += 1;
+    const isFinal = hasStalled || error instanceof BusyError || error.fault === 'permanent';
+    this.#failuresInARow += isFinal ? FAILURES_UNTIL_DOWN : 1;
+  }
+}

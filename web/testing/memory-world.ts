@@ -32,6 +32,11 @@ export class MemoryWorld {
     return world;
   }
 
+  /** Puts these providers back as `backup` has them. */
+  restore(backup: MemoryWorld, providers: string[]): void {
+    for (const name of providers) this.#objects.set(name, new Map(backup.objectsAt(name)));
+  }
+
   objectsAt(provider: string) {
     if (!this.#objects.has(provider)) this.#objects.set(provider, new Map());
     return this.#objects.get(provider);

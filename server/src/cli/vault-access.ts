@@ -51,7 +51,11 @@ export async function withVault(
     passphrase: passphraseFromEnvironment(),
     // Roots that disagree make the engine ask once for each version.
     askPassphrase: () => (answer ??= askPassphrase(signal)),
-    onProblem: options.quiet ? undefined : warnOfProblem,
+    fromCopies: options.from !== undefined,
+    onProblem(problem) {
+      // No command's own result tells of changes that the providers have lost.
+      if (!options.quiet || problem.kind === 'rollback') warnOfProblem(problem);
+    },
   });
   if (!options.from) warnOfOutdatedKit(vault);
   try {

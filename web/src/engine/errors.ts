@@ -86,6 +86,11 @@ export function newerFormat(what: string, version: number): StrewError {
   );
 }
 
+/** What reading data ends in when too little of it is left, or it has been moved meanwhile. */
+export function isUnreadable(error: unknown): boolean {
+  return error instanceof StrewError && ['too-few-providers', 'damaged'].includes(error.code);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -15,7 +15,7 @@ const HEAD_CACHE_BYTES = 4 * MIB;
 
 /** Something stored that failed its check. The operation that met it may still have succeeded. */
 export interface Problem {
-  kind: 'pack' | 'root' | 'record';
+  kind: 'pack' | 'root' | 'record' | 'rollback';
   /** Where the bad copy is, when it is one provider's. */
   provider?: string;
   message: string;

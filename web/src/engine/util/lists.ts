@@ -25,7 +25,15 @@ export function at<Item>(items: ArrayLike<Item | undefined>, index: number): Ite
   return item;
 }
 
-export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+export function getOrAdd<Key, Value>(
+  map: {
+    has(key: Key): boolean;
+    get(key: Key): Value | undefined;
+    set(key: Key, value: Value): void;
+  },
+  key: Key,
+  create: () => Value,
+): Value {
   if (!map.has(key)) map.set(key, create());
   return map.get(key) as Value;
 }

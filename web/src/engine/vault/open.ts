@@ -55,8 +55,17 @@ export async function assembleVault(
   const cache = await session.platform.openCache(`${keys.id}-v${CACHE_VERSION}`);
   try {
     const context = new TransferContext(roots.roster, session.coders, session.report);
-    const { signal, tuning } = session;
-    const catalog = await Catalog.open({ keys, cache, context, tuning, signal });
+    const { signal, tuning, fromCopies } = session;
+    const vaultK = (): number => roots.charter.k;
+    const catalog = await Catalog.open({
+      keys,
+      cache,
+      context,
+      tuning,
+      vaultK,
+      fromCopies,
+      signal,
+    });
     const vault = new Vault(new VaultParts(session, roots, cache, context, catalog));
     await vault.zones.remember();
     return vault;

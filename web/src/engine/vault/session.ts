@@ -23,6 +23,8 @@ export interface SessionOptions {
   /** How long a request may make no progress before its provider counts as failed. */
   stallMs?: number | undefined;
   tuning?: Partial<Tuning> | undefined;
+  /** The providers are copies, perhaps of different ages, and no others are to be had. */
+  fromCopies?: boolean | undefined;
 }
 
 /** The connections and workers behind one vault, from before it is unlocked until it is closed. */
@@ -52,6 +54,10 @@ export class Session {
       this.coders.close();
     };
     this.providers.push(...file.providers.map((config) => this.connect(config)));
+  }
+
+  get fromCopies(): boolean {
+    return this.#options.fromCopies ?? false;
   }
 
   get configs(): ProviderConfig[] {

@@ -9,6 +9,7 @@ import type { Source } from '../transfer/source.ts';
 import type { Bytes } from '../util/bytes.ts';
 import type { FileVersion } from './catalog/changes.ts';
 import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
+import type { Rollback } from './catalog/rollback-notice.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
 import { type CodingWish, codingFor, defaultCodingOf, limitsOf } from './coding-choice.ts';
 import { readRange } from './download.ts';
@@ -115,6 +116,16 @@ export class Vault {
   /** The damage that has been met since the vault was opened. */
   get problems(): Problem[] {
     return this.#parts.session.problems;
+  }
+
+  /** What the providers have lost by going back in time; undefined if they have not. */
+  get rollback(): Rollback | undefined {
+    return this.#parts.catalog.notice.current;
+  }
+
+  /** Ends the notice of changes that no provider has any more. */
+  dismissRollback(): Promise<void> {
+    return this.#parts.catalog.notice.dismiss();
   }
 
   /** Grows whenever the catalog, the roots or what is known of the packs changes. */

@@ -2,18 +2,28 @@ import { LRUCache } from 'lru-cache';
 import { Budget } from '../../util/budget.ts';
 import { at } from '../../util/lists.ts';
 import type { KnownRecord } from './known-record.ts';
-import { byKey } from './rows.ts';
-import { anyCovers, type CatalogData, Snapshot } from './snapshot.ts';
+import { anyCovers, type CatalogData } from './snapshot.ts';
 import { View } from './view.ts';
+import { type Draft, extendView } from './view-builder.ts';
 
 const COVERED_REMEMBERED = 10_000;
 
-/** The records by which the view has moved on; undefined if a snapshot holds others as well. */
+/** The records by which the view has moved on; undefined if it has changed in other ways too. */
 export type News = readonly KnownRecord[] | undefined;
 
-/** Merges records into the current view, and lets go of those that a snapshot covers. */
+/** A view that an audit has built afresh. */
+export interface Rebuilt extends Draft {
+  /** Records that the providers no longer have, and that the device forgets too. */
+  dropped: readonly KnownRecord[];
+  /** Whether it differs from the current view by more than new records. */
+  isBreak: boolean;
+}
+
+/** Holds the current view, and keeps the device's cache of records in step with it. */
 export class CatalogIndex {
   view: View;
+  /** From this device's cache. They wait for the providers' records, which may replace them. */
+  cached: readonly KnownRecord[] = [];
   readonly #data: CatalogData;
   readonly #covered = new LRUCache<string, true>({ max: COVERED_REMEMBERED });
   readonly #watchers = new Set<(news: News) => void>();
@@ -30,86 +40,88 @@ export class CatalogIndex {
     return () => this.#watchers.delete(watcher);
   }
 
-  /** Whether the view is known to hold what this record says. */
+  /** Whether the view is known to have taken this record into account. */
   has(hash: string): boolean {
-    return this.view.records.has(hash) || this.#covered.has(hash);
+    return this.view.records.has(hash) || this.view.doubted.has(hash) || this.#covered.has(hash);
   }
 
   /** Asks the snapshots, so that the record itself need not be fetched. */
   async isCovered(hash: string): Promise<boolean> {
-    const isCovered = await anyCovers(this.view.snapshots, hash);
-    if (isCovered) this.#covered.set(hash, true);
+    const { view } = this;
+    const isCovered = await anyCovers(view.snapshots, hash);
+    if (isCovered && view === this.view) this.#covered.set(hash, true);
     return isCovered;
   }
 
-  /** It may have to read pages. If that fails, the view stays as it was. */
-  add(records: readonly KnownRecord[], cached: readonly KnownRecord[] = []): Promise<void> {
+  /**
+   * The view stays as it was if a page cannot be read, or if `accepts` refuses the new one. That is
+   * asked before anything can be built on the new view, and even when there is nothing to add.
+   */
+  add(
+    records: Iterable<KnownRecord>,
+    accepts?: (view: View) => Promise<boolean>,
+  ): Promise<boolean> {
     return this.#turn.run(1, undefined, async () => {
-      const offered = new Map([...cached, ...records].map((it) => [it.hash, it]));
+      const offered = new Map([...this.cached, ...records].map((it) => [it.hash, it]));
       const added = [...offered.values()].filter(({ hash }) => !this.has(hash));
-      if (added.length === 0) return;
-      const before = this.view;
-      const all = [...before.records.values(), ...added];
-      const hasNewSnapshot = added.some(({ record }) => record.snapshot);
-      const snapshots = hasNewSnapshot
-        ? await this.#chooseSnapshots(all)
-        : before.snapshots.map(({ known }) => new Snapshot(known, all, this.#data));
-      const covered = new Set<KnownRecord>();
-      for (const it of hasNewSnapshot ? all : added) {
-        if (await anyCovers(snapshots, it.hash, it.depth)) covered.add(it);
-      }
-      const kept = new Map(all.flatMap((it) => (covered.has(it) ? [] : [[it.hash, it] as const])));
-      const fresh = added.filter((it) => !covered.has(it));
-      const tail = hasNewSnapshot
-        ? [...kept.values()].flatMap(({ rows }) => rows)
-        : before.tail.concat(fresh.flatMap(({ rows }) => rows));
-      const gaps: string[] = [];
-      for (const parent of new Set([...before.gaps, ...fresh.flatMap((it) => it.record.parents)])) {
-        if (offered.has(parent) || this.has(parent)) continue;
-        if (!(await anyCovers(snapshots, parent))) gaps.push(parent);
-      }
-      await this.#data.store.replace(
-        fresh.filter((it) => !cached.includes(it)),
-        [...covered],
-      );
-      this.view = new View(this.#data, {
-        records: kept,
-        snapshots: snapshots.map(
-          ({ known }) => new Snapshot(known, [...kept.values()], this.#data),
-        ),
-        tail: tail.sort(byKey),
-        gaps,
-      });
-      for (const { hash } of covered) this.#covered.set(hash, true);
-      const news =
-        !hasNewSnapshot || coversOnlyKnown(before, snapshots, covered) ? fresh : undefined;
-      if (news) this.view.listings.inherit(before.listings, news);
-      for (const watcher of this.#watchers) watcher(news);
+      const draft =
+        added.length > 0 ? await extendView(this.view, added, (it) => this.has(it)) : undefined;
+      if (accepts && !(await accepts(draft?.view ?? this.view))) return false;
+      if (draft) await this.#publish({ ...draft, dropped: [], isBreak: false });
+      return true;
     });
   }
 
-  /**
-   * A snapshot gives way to one that covers its proposal. That one covers more records, so in this
-   * order no page is read of a snapshot that has given way, and that may have been collected.
-   */
-  async #chooseSnapshots(records: readonly KnownRecord[]): Promise<Snapshot[]> {
-    const candidates = records
-      .filter(({ record }) => record.snapshot)
-      .map((known) => new Snapshot(known, records, this.#data))
-      .sort((a, b) => b.root.covers - a.root.covers);
-    const chosen: Snapshot[] = [];
-    for (const it of candidates) if (!(await anyCovers(chosen, it.root.proposal))) chosen.push(it);
-    return chosen;
+  /** Nothing is added while `build` runs. It gives undefined to leave the view as it is. */
+  rebuild<Result extends Rebuilt | undefined>(
+    signal: AbortSignal,
+    build: () => Promise<Result>,
+    onPublished: (result: Result) => void,
+  ): Promise<Result> {
+    return this.#turn.run(1, signal, async () => {
+      const result = await build();
+      if (result) await this.#publish(result, () => onPublished(result));
+      return result;
+    });
+  }
+
+  async #publish({ view, covered, dropped, isBreak }: Rebuilt, atOnce?: () => void): Promise<void> {
+    const before = this.view;
+    const isNew = ({ hash }: KnownRecord): boolean =>
+      !before.records.has(hash) && !before.doubted.has(hash);
+    const fresh = [...view.records.values(), ...view.doubted.values()].filter(isNew);
+    const cached = new Set(this.cached.map(({ hash }) => hash));
+    await this.#data.store.replace(
+      fresh.filter(({ hash }) => !cached.has(hash)),
+      [...covered, ...dropped],
+    );
+    this.cached = [];
+    if (isBreak) this.#covered.clear();
+    for (const { hash } of covered) this.#covered.set(hash, true);
+    atOnce?.();
+    if (!isBreak && fresh.length === 0 && view.gaps.length === before.gaps.length) return;
+    this.view = view;
+    const news = !isBreak && coversOnlyKnown(before, view, covered) ? fresh : undefined;
+    if (news) view.listings.inherit(before.listings, news);
+    for (const watcher of this.#watchers) watcher(news);
   }
 }
 
 /** Whether the snapshots that are in force now say nothing that `before` did not. */
 function coversOnlyKnown(
   before: View,
-  snapshots: readonly Snapshot[],
-  covered: ReadonlySet<KnownRecord>,
+  { snapshots }: View,
+  covered: readonly KnownRecord[],
 ): boolean {
+  const isOld = (hash: string): boolean =>
+    before.snapshots.some(({ known }) => known.hash === hash);
+  if (
+    snapshots.length === before.snapshots.length &&
+    snapshots.every((it) => isOld(it.known.hash))
+  ) {
+    return true;
+  }
   if (snapshots.length !== 1 || before.snapshots.length > 1) return false;
   const gained = at(snapshots, 0).root.covers - (before.snapshots[0]?.root.covers ?? 0);
-  return gained === covered.size && [...covered].every(({ hash }) => before.records.has(hash));
+  return gained === covered.length && covered.every(({ hash }) => before.records.has(hash));
 }

@@ -1,15 +1,17 @@
-import type { TooFewProvidersError } from '../../errors.ts';
+import { isUnreadable, StrewError, TooFewProvidersError } from '../../errors.ts';
 import { hashOf } from '../../format/names.ts';
 import type { Cache } from '../../platform.ts';
 import type { Roster } from '../../providers/roster.ts';
 import { TransferContext } from '../../transfer/context.ts';
 import { Patience } from '../../transfer/patience.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
+import { getOrAdd } from '../../util/lists.ts';
 import { type Breathe, timeSlices } from '../../util/pace.ts';
 import { latestNow } from '../clock.ts';
 import type { VaultKeys } from '../keys.ts';
 import { STRAGGLER_GRACE_MS } from '../session.ts';
 import type { Tuning } from '../tuning.ts';
+import { Auditor, providersKeepChanging } from './auditor.ts';
 import { Batch } from './batch.ts';
 import { CatalogIndex } from './catalog-index.ts';
 import {
@@ -26,18 +28,25 @@ import { LocalStore } from './local-store.ts';
 import { stripesOf } from './locate.ts';
 import { type Demand, writerDemand } from './quorums.ts';
 import { checkRecord, clampTime, sealRecord } from './record.ts';
-import { isUnreadable, type Reading, RecordReader } from './record-reader.ts';
+import { type Reading, RecordReader } from './record-reader.ts';
+import { RollbackNotice } from './rollback-notice.ts';
 import { type FolderRow, foldersOf, KEYS } from './rows.ts';
+import { anyCovers, type Snapshot } from './snapshot.ts';
 import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
 
 const MOST_FRESH_STARTS = 8;
+/** An older reading is not built on: providers may have been restored from a backup since. */
+const READING_LASTS_MS = 5000;
 
 export interface CatalogParts {
   keys: VaultKeys;
   cache: Cache;
   context: TransferContext;
   tuning: Tuning;
+  vaultK(): number;
+  /** The providers that were given are copies, and all that there are. */
+  fromCopies: boolean;
   /** Ends when the vault closes. */
   signal: AbortSignal;
 }
@@ -58,21 +67,27 @@ export class Catalog {
   readonly index: CatalogIndex;
   readonly copies: RecordCopies;
   readonly reader: RecordReader;
+  readonly auditor: Auditor;
+  readonly notice: RollbackNotice;
   readonly #keys: VaultKeys;
   readonly #closing: AbortSignal;
   #reading: Reading = { listers: [], unreadable: [] };
+  #readAt = 0;
+  /** A view is audited once for all the reads by it that fail. */
+  readonly #audits = new WeakMap<View, Promise<void>>();
   #revision = 0;
   #revisedView: View;
 
   static async open(parts: CatalogParts): Promise<Catalog> {
     const store = new LocalStore(parts.cache, parts.keys);
-    const catalog = new Catalog(parts, store);
-    catalog.reader.cached = await store.records();
+    const catalog = new Catalog(parts, store, await RollbackNotice.load(store));
+    catalog.index.cached = await store.records();
     await catalog.sync(parts.signal);
     return catalog;
   }
 
-  private constructor({ keys, context, tuning, signal }: CatalogParts, store: LocalStore) {
+  private constructor(parts: CatalogParts, store: LocalStore, notice: RollbackNotice) {
+    const { keys, context, tuning, vaultK, fromCopies, signal } = parts;
     const { roster, coders, report } = context;
     this.roster = roster;
     this.tuning = tuning;
@@ -83,7 +98,10 @@ export class Catalog {
     const ownContext = new TransferContext(roster, coders, report);
     this.index = new CatalogIndex({ store, context: ownContext, breathe: this.breathe, signal });
     this.copies = new RecordCopies(roster);
-    this.reader = new RecordReader({ keys, index: this.index, copies: this.copies, report });
+    this.notice = notice;
+    const { index, copies } = this;
+    this.auditor = new Auditor({ index, copies, notice, vaultK, fromCopies });
+    this.reader = new RecordReader({ keys, index, copies, auditor: this.auditor, notice, report });
     this.#revisedView = this.view;
   }
 
@@ -100,20 +118,29 @@ export class Catalog {
 
   /** Why the vault is read-only, as of the last sync; undefined when it is not. */
   get shortfall(): TooFewProvidersError | undefined {
-    return this.copies.shortfallOf(writerDemand(this.roster), this.#reading.listers);
+    return this.#shortfallOf(writerDemand(this.roster), this.#reading);
   }
 
-  /** Records that are known to exist, and cannot be read. */
+  /** Records that are known to exist, and cannot be read or are in doubt. */
   get missing(): string[] {
     const unreadable = this.#reading.unreadable.filter((hash) => !this.index.has(hash));
-    return [...new Set([...this.view.gaps, ...unreadable])];
+    return [...new Set([...this.view.gaps, ...this.view.doubted.keys(), ...unreadable])];
   }
 
-  /** Reads the records that this device lacks, from whichever providers answer. */
-  async sync(signal: AbortSignal): Promise<void> {
+  /** The snapshots in force that the providers were not seen to serve. */
+  get unserved(): Snapshot[] {
+    return this.view.snapshots.filter(({ known }) => !this.#isServed(known));
+  }
+
+  /**
+   * Reads the records that this device lacks, from whichever providers answer. A `thorough` sync
+   * also checks that they can serve all that the view rests on.
+   */
+  async sync(signal: AbortSignal, { thorough = false } = {}): Promise<void> {
     const { wanted } = writerDemand(this.roster);
-    const rigour = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false };
+    const rigour = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false, thorough };
     this.#reading = await this.reader.read(rigour, signal);
+    this.#readAt = Date.now();
   }
 
   /** A sync that sees every record which was committed before it began, or fails. */
@@ -124,7 +151,8 @@ export class Catalog {
       const rigour = { wanted: demand.wanted, graceMs, steady: true };
       const reading = await this.reader.read(rigour, signal);
       this.#reading = reading;
-      const shortfall = this.copies.shortfallOf(demand, reading.listers);
+      this.#readAt = Date.now();
+      const shortfall = this.#shortfallOf(demand, reading);
       if (shortfall) throw shortfall;
     });
   }
@@ -133,15 +161,16 @@ export class Catalog {
   async commit(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
     const { signal, patience = new Patience(false) } = options;
     const stated = { ...noChanges(), ...changes };
-    const record = await patience.retry(signal, () =>
-      this.read(async (view) => ({
+    const record = await patience.retry(signal, async () => {
+      if (this.#isStale) await this.sync(signal);
+      return this.read(async (view) => ({
         ...view.lineage,
         time: latestNow(this.roster),
         ...stated,
         ...(await restatingFolders(view, stated)),
         values: await replacingValues(view, stated.values),
-      })),
-    );
+      }));
+    });
     await this.breathe();
     checkRecord(record);
     await this.breathe();
@@ -152,6 +181,7 @@ export class Catalog {
     const known = knownRecord(hash, record, sealed);
     await this.breathe();
     await this.spread(options, known);
+    this.auditor.trust(known);
     const isQuiet = record.pending && record.files.length === 0 && this.#revisedView === this.view;
     const before = this.view.records.size;
     await patience.retry(signal, () => this.read(() => this.index.add([known])));
@@ -177,13 +207,18 @@ export class Catalog {
   spread(options: WriteOptions, ...last: KnownRecord[]): Promise<View> {
     const { signal, patience = new Patience(false), demand = writerDemand(this.roster) } = options;
     return patience.retry(signal, async (attempt) => {
-      if (attempt > 0 || this.shortfall) await this.sync(signal);
-      if (this.shortfall) throw this.shortfall;
-      const { view } = this;
-      for (const known of [...[...view.records.values()].sort(byPosition), ...last]) {
-        await this.copies.spread(known, demand, signal);
+      for (let starts = 1; starts <= MOST_FRESH_STARTS; starts++) {
+        if (attempt > 0 || starts > 1 || this.shortfall || this.#isStale) await this.sync(signal);
+        if (this.shortfall) throw this.shortfall;
+        const { view } = this;
+        if (!(await this.#spreadView(view, demand, signal))) continue;
+        for (const known of last) {
+          await this.#checkParents(known);
+          await this.copies.spread(known, demand, signal);
+        }
+        return view;
       }
-      return view;
+      throw providersKeepChanging();
     });
   }
 
@@ -213,6 +248,9 @@ export class Catalog {
   async mayStartAfresh(view: View, error: unknown, starts: number): Promise<boolean> {
     if (!isUnreadable(error) || starts >= MOST_FRESH_STARTS) return false;
     await this.sync(this.#closing);
+    if (this.view === view) {
+      await getOrAdd(this.#audits, view, () => this.sync(this.#closing, { thorough: true }));
+    }
     return this.view !== view;
   }
 
@@ -236,6 +274,52 @@ export class Catalog {
   /** Resolves once no copy of a record is on its way. */
   settled(): Promise<void> {
     return this.copies.settled();
+  }
+
+  /** By the calendar, since the steady clock stops while a laptop sleeps. */
+  get #isStale(): boolean {
+    return Math.abs(Date.now() - this.#readAt) > READING_LASTS_MS;
+  }
+
+  #isServed({ hash }: KnownRecord): boolean {
+    return this.auditor.availabilityOf(hash) === 'readable';
+  }
+
+  #shortfallOf(demand: Demand, { listers }: Reading): TooFewProvidersError | undefined {
+    const shortfall = this.copies.shortfallOf(demand, listers);
+    if (shortfall || !this.auditor.isUncertain || this.auditor.acceptsLoss) return shortfall;
+    const { ids } = this.roster;
+    const silent = ids.filter((id) => !listers.some((it) => it.id === id && !it.fault));
+    const task = `Some providers lack the latest catalog. ${demand.task}, while they do,`;
+    const available = ids.length - Math.max(1, silent.length);
+    return new TooFewProvidersError(task, ids.length, available, this.roster.problemsOf(silent));
+  }
+
+  /** False if a listing has meanwhile put one of its records in doubt. */
+  async #spreadView(view: View, demand: Demand, signal: AbortSignal): Promise<boolean> {
+    for (const known of [...view.records.values()].sort(byPosition)) {
+      if (this.copies.holdingOf(known.hash).holders >= demand.wanted()) continue;
+      if (!this.#isServed(known)) continue;
+      const isLeft = !this.view.records.has(known.hash);
+      if (isLeft && (await this.#isTrusted(known.hash))) continue;
+      if (isLeft || this.auditor.isSuspect(known)) return false;
+      await this.copies.spread(known, demand, signal);
+    }
+    return true;
+  }
+
+  async #checkParents({ record }: KnownRecord): Promise<void> {
+    for (const parent of record.parents) {
+      if (await this.#isTrusted(parent)) continue;
+      throw new StrewError(
+        'failed',
+        'The providers lost changes that this one builds on while it was being made. Make it again.',
+      );
+    }
+  }
+
+  #isTrusted(hash: string): Promise<boolean> {
+    return this.read(async (view) => view.records.has(hash) || anyCovers(view.snapshots, hash));
   }
 }
 

@@ -5,6 +5,7 @@ import type { TrackedProvider } from '../../providers/tracked.ts';
 import { gather } from '../../util/async.ts';
 import type { Bytes } from '../../util/bytes.ts';
 import { getOrAdd } from '../../util/lists.ts';
+import type { Holding } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Demand } from './quorums.ts';
 
@@ -17,6 +18,7 @@ export type Miss = 'absent' | 'damaged' | 'unreachable';
 export class RecordCopies {
   readonly roster: Roster;
   readonly #held = new Map<TrackedProvider, Set<string>>();
+  readonly #listed = new WeakSet<TrackedProvider>();
   readonly #copying = new Set<Promise<unknown>>();
 
   constructor(roster: Roster) {
@@ -30,6 +32,15 @@ export class RecordCopies {
 
   holdersOf(hash: string): TrackedProvider[] {
     return this.roster.providers.filter((it) => it.id !== undefined && this.heldBy(it).has(hash));
+  }
+
+  /** A provider that has never been listed counts as neither. */
+  holdingOf(hash: string): Holding {
+    const holders = this.holdersOf(hash);
+    const lackers = this.roster.providers.filter(
+      (it) => it.id !== undefined && this.#listed.has(it) && !holders.includes(it),
+    );
+    return { holders: holders.length, lackers: lackers.length };
   }
 
   /**
@@ -112,6 +123,7 @@ export class RecordCopies {
     const hashes = new Set(names.map((name) => splitName(name).hash));
     for (const hash of before) if (!hashes.has(hash)) held.delete(hash);
     for (const hash of hashes) held.add(hash);
+    this.#listed.add(provider);
     return hashes;
   }
 }

@@ -34,8 +34,11 @@ export async function checkCopies(
   options: CopyCheckOptions,
 ): Promise<CopyCheck[]> {
   const { signal } = options;
-  await catalog.sync(signal);
-  const records = [...catalog.view.records.values()].sort(byPosition);
+  await catalog.sync(signal, { thorough: true });
+  const unserved = catalog.unserved.map(({ known }) => known);
+  const records = [...catalog.view.records.values()]
+    .filter((it) => !unserved.includes(it))
+    .sort(byPosition);
   const looks = catalog.roster.providers.map((it) => lookAt(catalog, it, records, options));
   const findings = await gather(looks, () => false, 0, signal);
   // A snapshot may have replaced records meanwhile, and those are not missing.
@@ -86,7 +89,8 @@ async function lookAt(
  */
 export async function deleteCovered(catalog: Catalog, signal: AbortSignal): Promise<void> {
   const { copies, roster, view } = catalog;
-  if (view.snapshots.length === 0) return;
+  if (view.snapshots.length === 0 || catalog.unserved.length > 0) return;
+  if (view.snapshots.some(({ known }) => catalog.auditor.isSuspect(known))) return;
   const demand = writerDemand(roster, 'Replacing old records');
   for (const { known } of view.snapshots) await copies.spread(known, demand, signal);
   const tidy = async (provider: TrackedProvider): Promise<true> => {

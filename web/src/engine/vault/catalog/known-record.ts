@@ -12,6 +12,11 @@ export interface KnownRecord extends Position {
   characters: number;
 }
 
+/** With the rows that doubt has taken from it. */
+export function wholeRecord(known: KnownRecord): KnownRecord {
+  return { ...known, rows: rowsOf(known.hash, known.record) };
+}
+
 export function knownRecord(hash: string, record: CatalogRecord, sealed: Bytes): KnownRecord {
   const characters = JSON.stringify(record).length;
   return { hash, depth: record.depth, record, sealed, rows: rowsOf(hash, record), characters };

@@ -1,5 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import * as v from 'valibot';
 import { StrewError } from '../../errors.ts';
+import { parseJson } from '../../format/fields.ts';
 import { hashOf } from '../../format/names.ts';
 import type { Cache } from '../../platform.ts';
 import { type Bytes, utf8 } from '../../util/bytes.ts';
@@ -55,6 +57,26 @@ export class LocalStore {
     }
   }
 
+  /** Those of a snapshot's rows that are in the cache, in no order. */
+  async cachedRows(snapshot: string): Promise<Keyed[]> {
+    const pages: Keyed[][] = [];
+    for (const [key, sealed] of await this.#cache.scan(`page/${snapshot}/`)) {
+      const packed = await unseal(this.#keys.cache, utf8(key), sealed);
+      if (packed) pages.push((await unpackJson(pageSchema, packed)).rows.map(keyed));
+    }
+    return pages.flat();
+  }
+
+  async value<Value>(key: string, schema: v.GenericSchema<Value>): Promise<Value | undefined> {
+    const plain = await this.#read(key);
+    return plain && v.parse(schema, parseJson(plain));
+  }
+
+  setValue(key: string, value: unknown): Promise<void> {
+    if (value === undefined) return this.#cache.remove([key]);
+    return this.#write(key, utf8(JSON.stringify(value)));
+  }
+
   page(
     snapshot: string,
     offset: number,
@@ -80,12 +102,20 @@ export class LocalStore {
   }
 
   async #packedPage(key: string, fetch: () => Promise<Bytes>): Promise<Bytes> {
-    const [entry] = await this.#cache.scan(key);
-    const cached = entry && (await unseal(this.#keys.cache, utf8(key), entry[1]));
+    const cached = await this.#read(key);
     if (cached) return cached;
     const packed = await fetch();
-    await this.#cache.write([[key, await seal(this.#keys.cache, utf8(key), packed)]]);
+    await this.#write(key, packed);
     return packed;
+  }
+
+  async #read(key: string): Promise<Bytes | undefined> {
+    const [entry] = await this.#cache.scan(key);
+    return entry && unseal(this.#keys.cache, utf8(key), entry[1]);
+  }
+
+  async #write(key: string, plain: Bytes): Promise<void> {
+    await this.#cache.write([[key, await seal(this.#keys.cache, utf8(key), plain)]]);
   }
 }
 

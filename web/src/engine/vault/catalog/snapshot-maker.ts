@@ -41,7 +41,13 @@ export class SnapshotMaker {
   async makeIfDue(signal: AbortSignal, isBusy = false): Promise<void> {
     while (this.#running) await this.#running;
     const load = this.#load;
-    if (load < this.#leastLoad * (isBusy ? BUSY_FACTOR : 1) || signal.aborted) return;
+    const { view, auditor } = this.#catalog;
+    // The pages of a lost snapshot may be left in this device's cache alone.
+    const isLost = view.snapshots.some(
+      ({ known }) => auditor.availabilityOf(known.hash) === 'lost',
+    );
+    const isDue = isLost || load >= this.#leastLoad * (isBusy ? BUSY_FACTOR : 1);
+    if (!isDue || signal.aborted) return;
     const end = (leastLoad: number): void => {
       this.#leastLoad = leastLoad;
       this.#running = undefined;
@@ -59,7 +65,7 @@ export class SnapshotMaker {
    */
   async make(signal: AbortSignal, forsake = false): Promise<boolean> {
     const catalog = this.#catalog;
-    await catalog.sync(signal);
+    await catalog.sync(signal, { thorough: true });
     if (catalog.shortfall) throw catalog.shortfall;
     const { view, missing } = catalog;
     if (missing.length > 0 && !forsake) return false;
@@ -158,7 +164,9 @@ export class SnapshotMaker {
 
 /** The view's rows, and one for each record that they come from. */
 function rowsWithCoverage(view: View, forsaken: readonly string[]): AsyncGenerator<Row> {
-  const proposals = view.snapshots.map(({ root }) => root.proposal);
+  const proposals = [...view.snapshots.map(({ known }) => known), ...view.doubted.values()].flatMap(
+    ({ record }) => record.snapshot?.proposal ?? [],
+  );
   const covered = [...view.records.keys(), ...proposals, ...forsaken].map((hash) =>
     keyed({ type: 'covered', hash }),
   );

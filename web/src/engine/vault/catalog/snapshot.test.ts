@@ -51,7 +51,8 @@ test('a snapshot replaces the records, and a new device fetches only the pages t
 
   rig.forgetRequests();
   await pathsIn(await rig.open({ cache }));
-  expect(packBytesMoved(rig, 'get')).toBe(0);
+  // One byte from each provider shows that the snapshot is still there.
+  expect(packBytesMoved(rig, 'get')).toBe(4);
 });
 
 test('a device and a provider that were away bring nothing back, and lose nothing', async () => {
@@ -87,11 +88,13 @@ test('two snapshots made at once, each with a removal that the other lacks, merg
   const [one, two] = [await rig.open({ tuning }), await rig.open({ tuning })];
   const [a, b] = [await one.get('a'), await two.get('b')];
   // The first has taken its view when it sends its pages. The second then must not see its removal.
+  const recordHashes = async () => (await objectsOf(rig, 'records')).map((path) => path.slice(-64));
+  const earlier = await recordHashes();
   const hold = holdRequests(rig, isPackPut);
   const first = one.remove(a);
   await hold.reached;
   hold.passOthers();
-  const hidden = new Set((await objectsOf(rig, 'records')).map((path) => path.slice(-64)));
+  const hidden = new Set((await recordHashes()).filter((hash) => !earlier.includes(hash)));
   const lists = rig.providers.map((provider) => provider.list);
   for (const provider of rig.providers) {
     const list = provider.list.bind(provider);

@@ -36,6 +36,11 @@ export class Snapshot {
     this.#data = data;
   }
 
+  /** End to end, they hold its pages. */
+  get stripes(): Stripe[] {
+    return this.root.stripes.map((id) => this.#stripe(id));
+  }
+
   /** With the record's depth, a later one is told without a page. */
   async covers(hash: string, depth = 0): Promise<boolean> {
     if (hash === this.root.proposal) return true;
@@ -80,11 +85,10 @@ export class Snapshot {
 
   async #fetch([, offset, length]: PageLink): Promise<Bytes> {
     const { context, signal } = this.#data;
-    const stripes = this.root.stripes.map((id) => this.#stripe(id));
     const problems: Problem[] = [];
     const bytes = await readExtents(
       context,
-      sliceExtents(wholeOf(stripes), { offset, length }),
+      sliceExtents(wholeOf(this.stripes), { offset, length }),
       async (id) => this.#stripe(id),
       { signal, onProblem: (problem) => problems.push(problem) },
     );

@@ -13,9 +13,14 @@ const STRIPES_KEPT = 1024;
 export interface ViewParts {
   /** Those that no snapshot covers, by hash. The snapshots' own records are among them. */
   records: ReadonlyMap<string, KnownRecord>;
+  /**
+   * Those that rest on data which the providers have lost, or come after one that does. They have
+   * only the rows that still hold. None is spread or built on.
+   */
+  doubted: ReadonlyMap<string, KnownRecord>;
   /** Those in force. Usually one; more when they were made at the same time. */
   snapshots: readonly Snapshot[];
-  /** The rows of `records`, sorted. */
+  /** The rows of `records` and `doubted`, sorted. */
   tail: readonly Keyed[];
   /** Parents that are neither known nor covered. */
   gaps: readonly string[];
@@ -25,6 +30,7 @@ export interface ViewParts {
 export class View implements ViewParts {
   readonly data: CatalogData;
   readonly records: ViewParts['records'];
+  readonly doubted: ViewParts['doubted'];
   readonly snapshots: ViewParts['snapshots'];
   readonly tail: ViewParts['tail'];
   readonly gaps: ViewParts['gaps'];
@@ -34,6 +40,7 @@ export class View implements ViewParts {
   constructor(data: CatalogData, parts?: ViewParts) {
     this.data = data;
     this.records = parts?.records ?? new Map();
+    this.doubted = parts?.doubted ?? new Map();
     this.snapshots = parts?.snapshots ?? [];
     this.tail = parts?.tail ?? [];
     this.gaps = parts?.gaps ?? [];
@@ -57,9 +64,10 @@ export class View implements ViewParts {
   get lineage(): { parents: string[]; depth: number } {
     const known = [...this.records.values()];
     const built = new Set(known.flatMap(({ record }) => record.parents));
+    const seen = [...known, ...this.doubted.values()];
     return {
       parents: known.map(({ hash }) => hash).filter((hash) => !built.has(hash)),
-      depth: known.reduce((deepest, { depth }) => Math.max(deepest, depth), 0) + 1,
+      depth: seen.reduce((deepest, { depth }) => Math.max(deepest, depth), 0) + 1,
     };
   }
 

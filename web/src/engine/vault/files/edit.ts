@@ -1,4 +1,4 @@
-import { StrewError } from '../../errors.ts';
+import { isUnreadable, StrewError } from '../../errors.ts';
 import type { Extent } from '../../transfer/stripe.ts';
 import { quote } from '../../util/text.ts';
 import { Batch } from '../catalog/batch.ts';
@@ -7,7 +7,6 @@ import type { News } from '../catalog/catalog-index.ts';
 import type { Fate, FileVersion, FolderStatement, Removal } from '../catalog/changes.ts';
 import type { Version } from '../catalog/entries.ts';
 import { areAllSwept, extentRunsOf, placesOf } from '../catalog/locate.ts';
-import { isUnreadable } from '../catalog/record-reader.ts';
 import { rowId } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
 import type { VaultParts } from '../parts.ts';

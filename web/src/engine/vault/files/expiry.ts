@@ -3,6 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion, Removal } from '../catalog/changes.ts';
 import { scanEntries, versionsOf } from '../catalog/entries.ts';
 import { KEYS } from '../catalog/rows.ts';
+import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import { listFolder } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
 import { earliestNow } from '../clock.ts';
@@ -82,9 +83,10 @@ async function confirmOutlived(
   await catalog.reread(options);
   checkComplete(catalog);
   const removals: Removal[] = [];
+  const isReadable = readabilityCheck(catalog.view.data.context, signal);
   for (const { removal, current } of outlived) {
     signal.throwIfAborted();
-    if (await isFirm(catalog.view, current)) removals.push(removal);
+    if (await isFirm(catalog.view, current, isReadable)) removals.push(removal);
   }
   return removals;
 }

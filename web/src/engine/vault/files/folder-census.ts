@@ -1,9 +1,9 @@
+import { isUnreadable } from '../../errors.ts';
 import { getOrAdd } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { News } from '../catalog/catalog-index.ts';
 import { type Entry, type FileEntry, scanEntries } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
-import { isUnreadable } from '../catalog/record-reader.ts';
 import { KEYS, type Keyed, placeOfKey, type StripeRow, type TallyRow } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
 import { splitPath } from '../paths.ts';

@@ -1,10 +1,11 @@
-import { StrewError } from '../../errors.ts';
+import { isUnreadable, StrewError } from '../../errors.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
 import { at } from '../../util/lists.ts';
 import { quote } from '../../util/text.ts';
 import type { FileVersion } from '../catalog/changes.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
-import { isUnreadable } from '../catalog/record-reader.ts';
+import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import { findAgain, notFound } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
 import { latestNow } from '../clock.ts';
@@ -60,7 +61,8 @@ export class Versions {
       // The current one's record may still be on its way, unseen by a collector that takes its data.
       await catalog.spread({ signal });
       await catalog.reread({ signal });
-      if (!(await isFirm(catalog.view, current))) {
+      const { view } = catalog;
+      if (!(await isFirm(view, current, readabilityCheck(view.data.context, signal)))) {
         throw new StrewError(
           'damaged',
           `The data of the current version of ${quote(file.path)} may be lost, so the earlier ones ` +
@@ -87,11 +89,19 @@ export function noSuchVersion(path: string): StrewError {
   return new StrewError('not-found', `${quote(path)} has no such version now.`);
 }
 
-/** The current version may be that of an upload or a restore which lost its data to a collector. */
-export async function isFirm(view: View, version: FileVersion): Promise<boolean> {
+/**
+ * The current version may be that of an upload or a restore which lost its data to a collector, or
+ * the providers may have lost that.
+ */
+export async function isFirm(
+  view: View,
+  version: FileVersion,
+  isReadable: (stripe: Stripe) => Promise<boolean>,
+): Promise<boolean> {
   try {
-    for await (const { id } of stripesOf(view, version))
-      if ((await view.stripeRow(id)).fate) return false;
+    for await (const stripe of stripesOf(view, version)) {
+      if ((await view.stripeRow(stripe.id)).fate || !(await isReadable(stripe))) return false;
+    }
     return true;
   } catch (error) {
     if (isUnreadable(error)) return false;

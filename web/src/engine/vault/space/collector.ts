@@ -82,8 +82,10 @@ export class Collector {
     const { catalog, snapshots } = this.#parts;
     const signal = this.#signal;
     this.#show('looking');
+    await catalog.sync(signal, { thorough: true });
+    if (this.#options.acceptLoss) await this.#acceptLoss();
     await catalog.reread(collectorOptions(catalog, signal));
-    if (this.#options.acceptLoss && catalog.missing.length > 0) await snapshots.make(signal, true);
+    if (catalog.unserved.length > 0) await snapshots.makeIfDue(signal);
     await this.#finishRevocations();
     checkComplete(catalog);
     await this.#expireUploads();
@@ -109,6 +111,18 @@ export class Collector {
 
   #show(step: GcProgress['step'], done = 0, total = 0): void {
     this.#options.onProgress?.({ ...this.#report, step, done, total });
+  }
+
+  async #acceptLoss(): Promise<void> {
+    const { catalog, snapshots, session } = this.#parts;
+    catalog.auditor.acceptsLoss = true;
+    try {
+      await catalog.reread(collectorOptions(catalog, this.#signal));
+      if (catalog.missing.length + catalog.unserved.length === 0) return;
+      if (await snapshots.make(this.#signal, true)) session.forgetProblems();
+    } finally {
+      catalog.auditor.acceptsLoss = false;
+    }
   }
 
   async #finishRevocations(): Promise<void> {

@@ -5,6 +5,7 @@ import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { CatalogRecord, Verdict } from '../catalog/changes.ts';
 import { collectorDemand } from '../catalog/quorums.ts';
 import { References } from '../catalog/references.ts';
+import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
 
 const MOST_REREADS = 20;
@@ -32,7 +33,21 @@ export class LossNotAcceptedError extends StrewError {
 }
 
 /** The packs of files that a missing record stored would look like garbage. */
-export function checkComplete({ missing }: Catalog): void {
+export function checkComplete({ missing, view, unserved }: Catalog): void {
+  if (view.doubted.size > 0) {
+    throw new LossNotAcceptedError(
+      'Nothing is freed while providers that went back in time lack the data of later changes. ' +
+        'If there are newer copies of them, bring those back.',
+      'the changes that cannot be read',
+    );
+  }
+  if (unserved.length > 0) {
+    throw new StrewError(
+      'damaged',
+      'Nothing is freed while the providers cannot serve the catalog. Bring all of them back, and ' +
+        'repair from a device that has used the vault.',
+    );
+  }
   if (missing.length === 0) return;
   throw new LossNotAcceptedError(
     `Nothing more is freed while the catalog lacks ${count(missing.length, 'record')}. Bring all ` +
@@ -59,8 +74,12 @@ export async function judge(
     const view = await rereadUntilMovesAreFirm(catalog, options);
     const { needed, reached } = await References.find(view, (id) => suspects.has(id), signal);
     swept.clear();
-    for (const id of suspects)
-      if (!needed.has(id)) swept.set(id, (await view.stripeRow(id)).stripe);
+    const isReadable = readabilityCheck(view.data.context, signal);
+    for (const id of suspects) {
+      const { stripe } = await view.stripeRow(id);
+      const isSoleCopy = stripe && reached.has(id) && !(await hasCopy(view, id, isReadable));
+      if (!needed.has(id) && !isSoleCopy) swept.set(id, stripe);
+    }
     return [...swept.keys()].map(
       (stripe): Verdict => ({ stripe, fate: reached.has(stripe) ? 'swept' : 'forgotten' }),
     );
@@ -88,6 +107,21 @@ async function rereadUntilMovesAreFirm(catalog: Catalog, options: WriteOptions):
     'invalid',
     'Another device keeps moving or deleting data. Try again when it is done.',
   );
+}
+
+/** Whether the providers hold what a stripe was repacked into. The catalog only says that they did. */
+async function hasCopy(
+  view: View,
+  id: string,
+  isReadable: (stripe: Stripe) => Promise<boolean>,
+  via: readonly string[] = [],
+): Promise<boolean> {
+  for (const { to } of (await view.stripeRow(id)).moves) {
+    const { stripe, fate } = await view.stripeRow(to);
+    if (stripe && !fate && (await isReadable(stripe))) return true;
+    if (!via.includes(to) && (await hasCopy(view, to, isReadable, [...via, id]))) return true;
+  }
+  return false;
 }
 
 function mayFreeData({ snapshot, moves, removals }: CatalogRecord): boolean {

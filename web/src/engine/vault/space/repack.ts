@@ -1,3 +1,4 @@
+import { isUnreadable } from '../../errors.ts';
 import type { ByteRange } from '../../providers/provider.ts';
 import { FINGERPRINT_BYTES, fingerprintAt } from '../../schemes/chunking.ts';
 import { pieceCount } from '../../schemes/scheme.ts';
@@ -14,7 +15,6 @@ import { at, getOrAdd, roundUp, sum } from '../../util/lists.ts';
 import { addRange } from '../../util/ranges.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Move } from '../catalog/changes.ts';
-import { isUnreadable } from '../catalog/record-reader.ts';
 import type { References } from '../catalog/references.ts';
 import { confirmedSeats } from '../zones/seats.ts';
 

@@ -1,11 +1,10 @@
-import { messageOf, ProviderError } from '../../errors.ts';
+import { isUnreadable, messageOf, ProviderError } from '../../errors.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { quote } from '../../util/text.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion, Removal } from '../catalog/changes.ts';
 import type { FileEntry } from '../catalog/entries.ts';
 import { extentRunsOf, placesOf } from '../catalog/locate.ts';
-import { isUnreadable } from '../catalog/record-reader.ts';
 import type { References } from '../catalog/references.ts';
 import { rowId } from '../catalog/rows.ts';
 import { findAgain } from '../catalog/tree.ts';

@@ -1,9 +1,8 @@
-import { messageOf } from '../../errors.ts';
+import { isUnreadable, messageOf } from '../../errors.ts';
 import { piecesNeeded } from '../../schemes/scheme.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { quote } from '../../util/text.ts';
 import type { FileEntry } from '../catalog/entries.ts';
-import { isUnreadable } from '../catalog/record-reader.ts';
 import { findAgain, TOP, walkFolder } from '../catalog/tree.ts';
 import { packsHeldApart } from '../health.ts';
 import type { VaultParts } from '../parts.ts';

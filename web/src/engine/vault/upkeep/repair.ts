@@ -79,6 +79,7 @@ export async function mendCatalog(
   }
   const shortfall = shortfallOf(parts, muster);
   if (shortfall) throw shortfall;
+  if (catalog.unserved.length > 0) await parts.snapshots.makeIfDue(signal);
   return { muster, roots, records, obstacles };
 }
 
@@ -96,6 +97,12 @@ export function shortfallOf(
 }
 
 export function catalogGaps({ catalog }: VaultParts): string[] {
+  if (catalog.view.doubted.size > 0) {
+    return [
+      'Changes made after the time that providers went back to cannot be read. Bring back newer ' +
+        'copies of those providers, or give the changes up with "strew gc --accept-loss".',
+    ];
+  }
   if (catalog.missing.length === 0) return [];
   return [
     `No provider within reach has a sound copy of ${count(catalog.missing.length, 'catalog record')}, ` +

@@ -270,7 +270,9 @@ export class UploadRecorder {
     const { catalog } = this.#parts;
     const condemned = new Set<string>();
     for (const id of new Set(drafts.flatMap(({ stripes }) => stripes))) {
-      if ((await catalog.read((view) => view.stripeRow(id))).fate) condemned.add(id);
+      const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
+      // A stripe has no placement once the providers have gone back to before its note.
+      if (fate || !stripe) condemned.add(id);
     }
     // By path, so that the versions of one path are recorded again in their order.
     const hit = drafts.filter(({ stripes }) => stripes.some((id) => condemned.has(id)));

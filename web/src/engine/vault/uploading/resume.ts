@@ -17,6 +17,7 @@ import {
 import { isSameExtent } from '../catalog/extent-list.ts';
 import { extentsOf } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
+import { probeStripe } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
 import { splitPath } from '../paths.ts';
 import type { Draft, EarlierVersion, PlacedPart } from './draft.ts';
@@ -84,6 +85,8 @@ export async function reuseFinished(
   await forEachAhead(offers, STRIPES_AT_ONCE, signal, async ([id, parts]) => {
     const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
     if (!stripe || fate || !isFit(stripe, resumption)) return;
+    // Some schemes compare without reading, and the providers may have lost the stripe since.
+    if ((await probeStripe(context, stripe, { signal })) !== 'readable') return;
     let bytes = 0;
     for (const { file, ...part } of await unchangedParts(context, stripe, parts, signal)) {
       drafts.get(file)?.place({ stripe: id, ...part });

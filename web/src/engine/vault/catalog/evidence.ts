@@ -1,0 +1,34 @@
+import type { Roster } from '../../providers/roster.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import type { KnownRecord } from './known-record.ts';
+import type { Availability } from './stripe-probe.ts';
+
+/** How many providers list a record, and how many have listed their records without it. */
+export interface Holding {
+  holders: number;
+  lackers: number;
+}
+
+/** What the providers have just said. An audit decides by this, and never by the cache. */
+export interface Evidence {
+  roster: Roster;
+  /** The vault's k. */
+  k: number;
+  holdingOf(hash: string): Holding;
+  /** Each stripe is probed once. */
+  probe(stripe: Stripe): Promise<Availability>;
+  /** Whether so many providers have listed their records that one of them has each committed one. */
+  isQuorum: boolean;
+  /** Also looks at what every provider lists. */
+  isThorough: boolean;
+}
+
+/** Whether so many providers lack a record that the packs stored before it may be gone too. */
+export function isUnderheld(
+  { record }: KnownRecord,
+  { holders, lackers }: Holding,
+  { k, roster }: Pick<Evidence, 'k' | 'roster'>,
+): boolean {
+  if (lackers === 0) return false;
+  return holders < k || lackers > roster.losses || record.stripes.some(({ r }) => lackers > r);
+}

@@ -1,0 +1,118 @@
+import { StrewError } from '../../errors.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { forEachAhead, gather } from '../../util/async.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import type { VaultKeys } from '../keys.ts';
+import type { CatalogIndex } from './catalog-index.ts';
+import type { Miss, RecordCopies } from './copies.ts';
+import { type KnownRecord, knownRecord } from './known-record.ts';
+import { openRecord } from './record.ts';
+
+const RECORDS_AT_ONCE = 6;
+/** So many new names are likely to be covered records that a provider has kept. */
+const MANY_RECORDS = 64;
+
+export interface ListingOptions {
+  /** Listings to wait for, and how much longer to wait for the rest. */
+  wanted(): number;
+  graceMs: number;
+  /** Whether something's safety depends on it. */
+  steady: boolean;
+}
+
+export interface FetchParts {
+  keys: VaultKeys;
+  copies: RecordCopies;
+  /** Records whose bytes are sound, but not this vault's. Fetching them again would not help. */
+  rejected: Set<string>;
+  report(hash: string, predicate: string, provider?: string): void;
+}
+
+/** One read of the catalog: the providers' latest listings, and the records fetched so far. */
+export class RecordFetch {
+  readonly signal: AbortSignal;
+  readonly records = new Map<string, KnownRecord>();
+  listers: TrackedProvider[] = [];
+  /** Each listed record, with the providers that list it. */
+  names = new Map<string, TrackedProvider[]>();
+  /** Why a record could not be had from each provider, since the latest listings. */
+  misses = new Map<string, Map<TrackedProvider, Miss>>();
+  /** Listed records that turned out to be absent, for the first time since the latest listings. */
+  vanished: string[] = [];
+  readonly #absent = new Set<string>();
+  readonly #parts: FetchParts;
+
+  constructor(parts: FetchParts, signal: AbortSignal) {
+    this.#parts = parts;
+    this.signal = signal;
+  }
+
+  async list({ wanted, graceMs, steady }: ListingOptions): Promise<void> {
+    const { copies } = this.#parts;
+    const providers = [...copies.roster.providers];
+    const listings = await gather(
+      providers.map((provider) => copies.list(provider, steady, this.signal)),
+      (results) => results.length >= wanted(),
+      graceMs,
+      this.signal,
+    );
+    this.listers = providers.filter(({ id }, i) => id !== undefined && listings[i]);
+    this.names = new Map();
+    this.misses = new Map();
+    this.vanished = [];
+    providers.forEach((provider, i) => {
+      for (const hash of listings[i] ?? []) getOrAdd(this.names, hash, () => []).push(provider);
+    });
+  }
+
+  /** Those of the hashes that have not been fetched, or tried since the latest listings. */
+  untried(hashes: Iterable<string>): string[] {
+    const { rejected } = this.#parts;
+    return [...hashes].filter(
+      (hash) => !this.records.has(hash) && !this.misses.has(hash) && !rejected.has(hash),
+    );
+  }
+
+  /** Skips those that the index has, or that its snapshots cover. */
+  fetchUncovered(hashes: readonly string[], index: CatalogIndex): Promise<void> {
+    const unread = hashes.filter((hash) => !index.has(hash));
+    let asksSnapshots = unread.length > MANY_RECORDS;
+    const giveUp = (): boolean => (asksSnapshots = false);
+    return this.fetch(unread, async (hash) => asksSnapshots && index.isCovered(hash).catch(giveUp));
+  }
+
+  /** A record that nobody listed, such as a parent that arrived late, is asked of every provider. */
+  async fetch(hashes: readonly string[], skip?: (hash: string) => Promise<boolean>): Promise<void> {
+    const { copies, report } = this.#parts;
+    const answering = copies.roster.providers.filter((it) => it.id !== undefined && !it.isDown);
+    await forEachAhead(hashes, RECORDS_AT_ONCE, this.signal, async (hash) => {
+      if (await skip?.(hash)) return;
+      const holders = this.names.get(hash) ?? answering;
+      const causes = new Map<TrackedProvider, Miss>();
+      for (const provider of holders.toSorted((a, b) => Number(!!a.fault) - Number(!!b.fault))) {
+        const copy = await copies.fetch(provider, hash, this.signal);
+        if (typeof copy !== 'string') return this.#open(hash, copy, holders);
+        causes.set(provider, copy);
+        if (copy === 'damaged') report(hash, `is damaged at ${provider.label}`, provider.label);
+      }
+      this.misses.set(hash, causes);
+      const hasVanished = this.names.has(hash) && [...causes.values()].includes('absent');
+      if (!hasVanished || this.#absent.has(hash)) return;
+      this.#absent.add(hash);
+      this.vanished.push(hash);
+    });
+  }
+
+  async #open(hash: string, sealed: Bytes, holders: readonly TrackedProvider[]): Promise<void> {
+    const { keys, rejected, report } = this.#parts;
+    try {
+      this.records.set(hash, knownRecord(hash, await openRecord(keys, sealed), sealed));
+    } catch (error) {
+      if (!(error instanceof StrewError && error.code === 'damaged')) throw error;
+      rejected.add(hash);
+      const labels = holders.map(({ label }) => label).join(', ');
+      report(hash, `at ${labels} is ignored: ${error.message}`);
+    }
+  }
+}

@@ -6,8 +6,15 @@ const here = (path: string): string => fileURLToPath(new URL(path, import.meta.u
 /** The command is bundled, because loading hundreds of modules would be a third of the time of an `ls`. */
 export default defineConfig({
   root: here('.'),
-  // These are hundreds of modules themselves, or mostly unused.
-  ssr: { noExternal: ['typebox', '@fastify/type-provider-typebox', 'valibot', 'fast-xml-parser'] },
+  ssr: {
+    noExternal: [
+      // These are hundreds of modules themselves, or mostly unused.
+      ...['typebox', '@fastify/type-provider-typebox', 'valibot', 'fast-xml-parser'],
+      // Every command loads these.
+      ...['commander', 'cli-progress', 'comlink', 'lru-cache', 'p-limit', 'yocto-queue'],
+      ...['aws4fetch', 'wasm-feature-detect'],
+    ],
+  },
   build: {
     ssr: true,
     outDir: here('../dist/cli'),

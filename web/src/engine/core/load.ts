@@ -27,6 +27,10 @@ export function loadCore(build: CoreBuild, read: ReadWasm = (url) => fetch(url))
 
 async function instantiate(build: CoreBuild, read: ReadWasm): Promise<Core> {
   const { bindings, url } = builds[build];
-  const { memory } = await bindings.default({ module_or_path: await read(url) });
+  const source = await read(url);
+  // The usual entry looks at `Response`, which makes Node load all of fetch, in every thread.
+  const { memory } = ArrayBuffer.isView(source)
+    ? bindings.initSync({ module: await WebAssembly.compile(source) })
+    : await bindings.default({ module_or_path: source });
   return new WasmCore(build, bindings, memory);
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DrivePage } from './support/drive-page.ts';
 import { digestFile, MIB } from './support/files.ts';
@@ -141,11 +141,14 @@ test('without service workers or IndexedDB, small files work and large ones say 
       throw new DOMException('Refused.', 'SecurityError');
     };
   });
+  // Its zeros deduplicate, so next to nothing is sent.
+  const large = makeFile('large.bin', '');
+  truncateSync(large, 251_000_000);
+  await tryOut.run('put', large, '--scheme', 'caont-rs');
   const drive = new DrivePage(page);
   await drive.open(tryOut.url);
   const file = makeFile('small.bin', randomBytes(MIB));
-  await drive.pick([file, makeFile('large.bin', new Uint8Array(251_000_000))]);
-  await drive.finish(60_000);
+  await drive.store(file);
   const download = await drive.download('small.bin');
   expect(download.url()).toMatch(/^blob:/);
   expect(digestFile(await download.path())).toBe(digestFile(file));

@@ -19,12 +19,16 @@ const BUILD_INPUTS = [
 const TO_STDERR = { stdio: ['ignore', 2, 2] };
 
 export async function setUp() {
+  installPackages();
+  if (!pkgIsFresh()) rebuildWasm();
+  whenChanged('dist/.strew-built', BUILD_INPUTS, build);
+}
+
+export function installPackages() {
   checkNodeVersion();
   // As "prepare", this also runs at the end of npm's own install, and in a clone that a git URL names.
   const isInstalling = ['install', 'ci'].includes(process.env.npm_command);
   if (!isInstalling) whenChanged('node_modules/.strew-installed', ['package-lock.json'], install);
-  if (!pkgIsFresh()) rebuildWasm();
-  whenChanged('dist/.strew-built', BUILD_INPUTS, build);
 }
 
 function checkNodeVersion() {

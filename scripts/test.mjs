@@ -1,66 +1,60 @@
 // Every check, after any set-up that it needs. With CI set, a missing tool is a failure.
+//
+//   npm test                    everything
+//   npm test -- prepare         only install and build
+//   npm test -- vitest types    only these steps of test-steps.mjs
 
-import { buildWasm, checkRust, findRust, pkgIsFresh } from './build-wasm.mjs';
-import { findGarage } from './garage.mjs';
-import { exitOnFailure, runTool } from './run.mjs';
-import { setUp } from './setup.mjs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { exitOnFailure } from './run.mjs';
 
-const isCi = Boolean(process.env.CI);
+const STEPS = fileURLToPath(new URL('test-steps.mjs', import.meta.url));
+
+// The steps of a stage run side by side. Many tests wait on timers, disks and browsers, and the
+// others use the processor meanwhile.
+const PREPARATION = [['wasm', 'packages', 'garage'], ['build']];
+const CHECKS = [
+  ['lints', 'types'],
+  ['rust', 'vitest', 'playwright'],
+];
+
 const skipped = [];
 
-function step(title, task) {
-  console.log(`\n== ${title}`);
-  return task();
-}
-
-function skip(what, remedy) {
-  if (isCi) throw new Error(`CI skips nothing, but cannot run ${what}. ${remedy}`);
-  skipped.push(`Skipped ${what}. ${remedy}`);
-}
-
-function testRust() {
-  const rust = findRust({ install: true });
-  if (!rust) return skip('the Rust checks', 'Install Rust: https://rustup.rs.');
-  checkRust(rust);
-  // The later steps then test what the sources give, whatever was committed.
-  if (isCi) buildWasm(rust);
-}
-
-function prepareGarage() {
-  if (findGarage({ install: true })) return;
-  skip('the tests that need an S3 bucket', 'Install micromamba, or put Garage 2 on PATH.');
-}
-
-async function testInBrowsers() {
-  const { tsImport } = await import('tsx/esm/api');
-  const { findChromium } = await tsImport('../bench/harness/chromium.ts', import.meta.url);
-  const { findFirefox } = await tsImport('../e2e/support/firefox.ts', import.meta.url);
-  if (!findChromium()) downloadChromium();
-  if (!findChromium()) return skip('the browser tests', 'Install Chromium, or set STREW_CHROMIUM.');
-  if (!findFirefox()) skip('the Firefox tests', 'Install Firefox, or set STREW_FIREFOX.');
-  runTool('@playwright/test', 'playwright', ['test']);
-}
-
-function downloadChromium() {
-  try {
-    runTool('@playwright/test', 'playwright', ['install', '--no-shell', 'chromium']);
-  } catch {
-    // The caller looks again, and says what it skips.
+/** Whether it passed. Each line of its output starts with its name. */
+async function runStep(name) {
+  const startedAt = performance.now();
+  const child = spawn(process.execPath, [STEPS, name], { stdio: ['ignore', 'pipe', 'pipe'] });
+  for (const stream of [child.stdout, child.stderr]) {
+    createInterface(stream).on('line', (line) => {
+      console.log(`[${name}] ${line}`);
+      if (line.startsWith('Skipped ')) skipped.push(line);
+    });
   }
+  const [code] = await once(child, 'close');
+  const seconds = Math.round((performance.now() - startedAt) / 1000);
+  console.log(`== ${name} ${code === 0 ? 'passed' : 'FAILED'} in ${seconds} s`);
+  return code === 0;
+}
+
+function chooseStages(names) {
+  const all = [...PREPARATION, ...CHECKS];
+  if (names.length === 0) return all;
+  const chosen = names.flatMap((name) => {
+    if (name === 'prepare') return PREPARATION.flat();
+    if (name === 'check') return CHECKS.flat();
+    if (all.flat().includes(name)) return name;
+    throw new Error(`There is no step "${name}". Choose prepare, check, ${all.flat().join(', ')}.`);
+  });
+  return all.map((stage) => stage.filter((name) => chosen.includes(name)));
 }
 
 await exitOnFailure(async () => {
-  if (isCi && !pkgIsFresh()) {
-    throw new Error('wasm-core/pkg is stale. Run "npm run setup", and commit the result.');
+  for (const stage of chooseStages(process.argv.slice(2))) {
+    const passed = await Promise.all(stage.map(runStep));
+    const failed = stage.filter((_, i) => !passed[i]);
+    if (failed.length > 0) throw new Error(`\nFailed: ${failed.join(', ')}.`);
   }
-  await step('Rust', testRust);
-  await step('Set-up', setUp);
-  await step('Format and lints', () =>
-    runTool('@biomejs/biome', 'biome', ['ci', '--error-on-warnings']),
-  );
-  await step('Types', () => runTool('typescript', 'tsc', ['--project', 'tsconfig.json']));
-  await step('Garage', prepareGarage);
-  await step('Vitest', () => runTool('vitest', 'vitest', ['run']));
-  await step('Playwright', testInBrowsers);
   console.log(['', 'Everything that ran has passed.', ...skipped].join('\n'));
 });

@@ -13,6 +13,17 @@ const NO_BACKGROUND_NETWORKING = [
   '--no-pings',
 ];
 
+const DISABLED_FEATURES = [
+  // Each new window would load these as pages, for over a second of processor time.
+  ...['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'],
+  // Chromium takes only the last such list, so it repeats those that Playwright turns off.
+  ...['AimEnabled', 'AutoDeElevate', 'AvoidCorsURLLoaderRestartOnRedirect', 'HttpsUpgrades'],
+  ...['AvoidUnnecessaryBeforeUnloadCheckSync', 'BlockOriginHeaderModificationOnRedirect'],
+  ...['DestroyProfileOnBrowserClose', 'DialMediaRouteProvider', 'GlobalMediaControls'],
+  ...['LensOverlay', 'MediaRouter', 'NetworkTimeServiceQuerying', 'OptimizationHints'],
+  ...['PaintHolding', 'ThirdPartyStoragePartitioning', 'Translate'],
+];
+
 /** From STREW_CHROMIUM, from PATH, where installers put it, or Playwright's own download. */
 export function findChromium(env: NodeJS.ProcessEnv = process.env): string | undefined {
   return findProgram(env, 'STREW_CHROMIUM', PROGRAM_NAMES, [
@@ -28,7 +39,8 @@ export function chromiumLaunchOptions(extraArguments: string[] = []): LaunchOpti
   if (!executablePath) {
     throw new Error('There is no Chromium on PATH. Install it, or set STREW_CHROMIUM to its path.');
   }
-  return { executablePath, args: [...NO_BACKGROUND_NETWORKING, ...extraArguments] };
+  const features = `--disable-features=${DISABLED_FEATURES.join()}`;
+  return { executablePath, args: [...NO_BACKGROUND_NETWORKING, features, ...extraArguments] };
 }
 
 export function launchChromium(extraArguments: string[] = []): Promise<Browser> {

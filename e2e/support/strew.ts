@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { childEnv } from '../../server/src/testing/node-process.ts';
 
 const PROGRAM = fileURLToPath(new URL('../../server/bin/strew.js', import.meta.url));
 
@@ -21,7 +22,7 @@ export async function runStrew(
   env: NodeJS.ProcessEnv = {},
   program = PROGRAM,
 ): Promise<string> {
-  const options = { env: { ...process.env, ...env }, maxBuffer: Number.POSITIVE_INFINITY };
+  const options = { env: { ...childEnv(), ...env }, maxBuffer: Number.POSITIVE_INFINITY };
   return (await promisify(execFile)(process.execPath, [program, ...args], options)).stdout;
 }
 
@@ -36,7 +37,10 @@ export class TryOut {
 
   static async start(data: string, count: number, program = PROGRAM): Promise<TryOut> {
     const args = [program, 'up', '--data', data, '--port', '0', '--count', String(count)];
-    const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(process.execPath, args, {
+      env: childEnv(),
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     let complaints = '';
     child.stderr.on('data', (text) => {
       complaints += text;

@@ -5,6 +5,12 @@ import { fileURLToPath } from 'node:url';
 
 export const STREW_BIN = fileURLToPath(new URL('../../bin/strew.js', import.meta.url));
 
+/** For Strew's processes. Extra certificates make Node parse all its own too, at every start. */
+export function childEnv(): NodeJS.ProcessEnv {
+  const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+  return env;
+}
+
 export interface NodeProcess {
   url: string;
   pid: number;
@@ -18,7 +24,7 @@ export interface NodeProcess {
 export async function spawnNode(args: string[], wrapper: string[] = []): Promise<NodeProcess> {
   const command = [...wrapper, process.execPath, STREW_BIN, 'provider', '--port', '0', ...args];
   const child = spawn(command[0] as string, command.slice(1), {
-    env: { ...process.env, STREW_TOKEN: '' },
+    env: { ...childEnv(), STREW_TOKEN: '' },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   let log = '';

@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { STREW_BIN } from '../../testing/node-process.ts';
+import { childEnv, STREW_BIN } from '../../testing/node-process.ts';
 
 export interface Outcome {
   code: number | null;
@@ -38,7 +38,7 @@ export class Strew {
   }
 
   start(...args: string[]): Running {
-    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('STREW_'));
+    const inherited = Object.entries(childEnv()).filter(([name]) => !name.startsWith('STREW_'));
     const env = { ...Object.fromEntries(inherited), XDG_CACHE_HOME: this.path('cache') };
     const child = spawn(process.execPath, [STREW_BIN, ...args], {
       cwd: this.folder,

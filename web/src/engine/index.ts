@@ -52,6 +52,7 @@ export type { GcOptions, GcProgress, GcReport } from './vault/space/collector.ts
 export { LossNotAcceptedError } from './vault/space/judge.ts';
 export type { UnreadableFile } from './vault/space/unreadable.ts';
 export type { Sizes, Usage } from './vault/space/usage.ts';
+export type { Survival } from './vault/survival.ts';
 export { holdsUnfinishedVault } from './vault/unfinished.ts';
 export type { FileReport, FileTally } from './vault/upkeep/file-tally.ts';
 export { describeUnchanged, UnfinishedChangeError } from './vault/upkeep/passphrase-change.ts';

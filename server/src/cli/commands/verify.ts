@@ -1,9 +1,14 @@
-import { survivalOf } from '../../../../web/src/engine/api/survival.ts';
-import type { FileReport, ProviderReport, VerifyReport } from '../../../../web/src/engine/index.ts';
+import type {
+  FileReport,
+  FileTally,
+  ProviderReport,
+  VerifyReport,
+} from '../../../../web/src/engine/index.ts';
 import { count, formatBytes } from '../../../../web/src/engine/util/text.ts';
 import {
   describeFindings,
   describeSurvival,
+  describeVaultSurvival,
 } from '../../../../web/src/engine/vault/upkeep/words.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult } from '../output.ts';
@@ -68,10 +73,20 @@ function describe(report: VerifyReport, listsWeakest: boolean): string[] {
     ...(weakest.length > 0 ? ['Weakest:'] : []),
     ...indented(weakest.map(lineFor)),
     ...indented(more > 0 ? [`and ${count(more, 'more file')}; --files lists all`] : []),
+    ...weakenedLines('Earlier versions', report.versions),
+    ...weakenedLines('Files in the trash', report.trash),
     ...report.faults,
     ...report.notes,
+    `${describeVaultSurvival(report)}.`,
     ...(report.verdict === 'sound' ? [quick ? 'The sample is sound.' : 'The vault is sound.'] : []),
   ];
+}
+
+function weakenedLines(title: string, { weakened, weakest }: FileTally): string[] {
+  if (weakened === 0) return [];
+  const shown = weakest.slice(0, WEAKEST_SHOWN).map(lineFor);
+  const more = weakened > shown.length ? [`and ${weakened - shown.length} more`] : [];
+  return [`${title} that are weakened:`, ...indented([...shown, ...more])];
 }
 
 function lineFor({ path, survives }: FileReport): string {
@@ -86,18 +101,28 @@ function toJson(report: VerifyReport): object {
   const { verdict, keySurvives, stripes, downloadedBytes, files, faults, notes } = report;
   return {
     verdict,
-    survives: survivalOf(report),
+    survives: report.survives,
+    limitedBy: report.limitedBy,
     keySurvives,
+    catalogSurvives: report.catalogSurvives,
     stripes,
     downloadedBytes,
     providers: report.providers.map(providerJson),
     outsiders: report.outsiders.map(({ label, cause }) => ({ label, cause })),
     faults,
     notes,
-    files: files.total,
-    bySurvival: files.bySurvival.map(({ survives, files }) => ({ survives, files })),
-    weakenedFiles: files.weakened,
-    weakest: files.weakest.map(fileJson),
+    ...tallyJson(files),
+    versions: tallyJson(report.versions),
+    trash: tallyJson(report.trash),
+  };
+}
+
+function tallyJson({ total, bySurvival, weakened, weakest }: FileTally): object {
+  return {
+    files: total,
+    bySurvival: bySurvival.map(({ survives, files }) => ({ survives, files })),
+    weakenedFiles: weakened,
+    weakest: weakest.map(fileJson),
   };
 }
 

@@ -10,7 +10,6 @@ import { cleanPath } from '../vault/paths.ts';
 import type { Vault } from '../vault/vault.ts';
 import { upload } from './public-upload.ts';
 import { ofType, publicEntries, publicEntry } from './reading.ts';
-import { survivalOf } from './survival.ts';
 import type * as Public from './types.ts';
 
 // Options and results are copied field by field, so that scripts can come to rely on nothing else.
@@ -149,7 +148,7 @@ function upkeep(vault: Vault): Pick<Public.Vault, 'verify' | 'repair' | 'gc'> {
   return {
     async verify({ quick, signal } = {}) {
       const report = await vault.verify({ depth: quick ? 'quick' : 'full', signal });
-      return { verdict: report.verdict, survives: survivalOf(report) };
+      return { verdict: report.verdict, survives: report.survives };
     },
     async repair({ quick, refill, signal } = {}) {
       return { remaining: (await vault.repair({ quick, refill, signal })).remaining };

@@ -1,50 +1,69 @@
-import type { Roster } from '../providers/roster.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import type { Many } from '../util/async.ts';
 import type { Findings } from './upkeep/findings.ts';
 
-/** By the catalog, the providers' latest answers and this device's findings. No pack is read for it. */
+/** What has been seen of the providers. Every survival figure is worked out from one of these. */
+export interface Evidence {
+  /** The ids of the vault's providers. */
+  members: readonly string[];
+  /** Those that answer, hold a sound root, and have listed their packs. */
+  counted: ReadonlySet<string>;
+  /** The copies that are missing or damaged. */
+  findings: Findings;
+  /** The losses that the vault's key survives. */
+  key: number;
+  /** The losses that the catalog's records and pages survive, up to the vault's r. */
+  catalog: number;
+  /** No file survives more, since reading one takes the key and the catalog. */
+  ceiling: number;
+  /** Changes whenever the figure of a given stripe may have. */
+  stamp: string;
+}
+
 export interface FileHealth {
   coding: Coding;
   /** Further providers that it can lose now. Below 0 it cannot be read until some return. */
   survivesNow: number;
-  /** The same if every provider answered. Below `coding.r`, some packs need repair. */
+  /** Of its packs alone, if every provider answered. Below `coding.r`, some need repair. */
   survivesAtBest: number;
+}
+
+/** For a key, a record, a stripe or a link: it has `pieces`, each at its own provider. */
+export function lossesSurvived(pieces: number, needed: number): number {
+  return pieces - needed;
 }
 
 /** Undefined for an empty file, which has no packs and lasts as long as the vault. */
 export async function healthOf(
   stripes: Many<Stripe>,
-  roster: Roster,
-  findings: Findings,
+  { members, counted, findings, ceiling }: Evidence,
 ): Promise<FileHealth | undefined> {
   let health: FileHealth | undefined;
   for await (const stripe of stripes) {
     const { scheme, k, r, z } = stripe;
     const spare = async (counts: (id: string) => boolean): Promise<number> =>
-      (await soundPacksOf(stripe, findings, counts)) - piecesNeeded(stripe);
-    const now = await spare((id) => roster.isUsable(id));
-    const atBest = await spare((id) => roster.ids.includes(id));
+      lossesSurvived(await soundPacksOf(stripe, findings, counts), piecesNeeded(stripe));
+    const now = await spare((id) => counted.has(id));
+    const atBest = await spare((id) => members.includes(id));
     health = {
       coding: { scheme, k, r, z },
-      survivesNow: Math.min(health?.survivesNow ?? r, now),
+      survivesNow: Math.min(health?.survivesNow ?? ceiling, now),
       survivesAtBest: Math.min(health?.survivesAtBest ?? r, atBest),
     };
   }
   return health;
 }
 
-/** The packs at a provider that `counts`, less those that were found missing or damaged. */
+/** The packs at a provider that `counts`, less those that were not sound when last looked at. */
 export async function soundPacksOf(
   stripe: Stripe,
   findings: Findings,
   counts: (provider: string) => boolean,
 ): Promise<number> {
   const flaws = await findings.of(stripe.id);
-  const isThere = (provider: string): boolean => (flaws[provider] ?? 'unknown') === 'unknown';
-  return packsHeldApart(stripe, (provider) => isThere(provider) && counts(provider));
+  return packsHeldApart(stripe, (provider) => !flaws[provider] && counts(provider));
 }
 
 /** The packs at a provider that `counts`. Two at one provider are lost together, and count once. */

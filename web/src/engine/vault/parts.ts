@@ -5,10 +5,13 @@ import { Budget } from '../util/budget.ts';
 import type { Catalog } from './catalog/catalog.ts';
 import type { Changes } from './catalog/changes.ts';
 import { SnapshotMaker } from './catalog/snapshot-maker.ts';
+import { Totaller } from './files/totals.ts';
 import type { VaultKeys } from './keys.ts';
+import { LinkInventory } from './links/link-inventory.ts';
 import type { RootKeeper } from './root-keeper.ts';
 import type { Session } from './session.ts';
 import { Findings } from './upkeep/findings.ts';
+import { Inventory } from './upkeep/inventory.ts';
 import { Run, type UpkeepOptions } from './upkeep/run.ts';
 
 /** What the parts of one open vault share. */
@@ -21,6 +24,9 @@ export class VaultParts {
   readonly catalog: Catalog;
   readonly snapshots: SnapshotMaker;
   readonly findings: Findings;
+  readonly inventory: Inventory;
+  readonly linkInventory: LinkInventory;
+  readonly totals: Totaller;
   /** Changes to the tree take turns, so that each sees what the one before it did. */
   readonly edits = new Budget(1);
   readonly #upkeep = new Budget(1);
@@ -40,6 +46,9 @@ export class VaultParts {
     this.catalog = catalog;
     this.snapshots = new SnapshotMaker(catalog, () => roots.charter.k);
     this.findings = new Findings(cache, roots.keys);
+    this.inventory = new Inventory(this);
+    this.linkInventory = new LinkInventory(this);
+    this.totals = new Totaller(this);
   }
 
   /** The task's signal ends with the caller's, with the vault, and with the task. */
@@ -72,7 +81,10 @@ export class VaultParts {
   upkeep<Result>(options: UpkeepOptions, task: (run: Run) => Promise<Result>): Promise<Result> {
     return this.run(options.signal, (signal) =>
       this.#upkeep.run(1, signal, () => task(new Run(signal, options.onProgress))),
-    ).finally(() => this.context.trim());
+    ).finally(() => {
+      this.inventory.expire();
+      this.context.trim();
+    });
   }
 
   /** Commits one record, and makes a snapshot if one is due. */

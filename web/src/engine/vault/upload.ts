@@ -12,8 +12,10 @@ import { gather } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
 import { PauseGate } from '../util/pause-gate.ts';
 import { findClash } from './catalog/tree.ts';
+import { lossesSurvived } from './health.ts';
 import type { VaultParts } from './parts.ts';
 import { whyInvalid } from './paths.ts';
+import { survivalOfUpload } from './survival.ts';
 import { completeResumed } from './uploading/completion.ts';
 import { type ByteCounts, Dispatcher } from './uploading/dispatcher.ts';
 import { discardUpload, labelOf } from './uploading/pending.ts';
@@ -68,7 +70,7 @@ export class Upload {
   readonly done: Promise<UploadProgress>;
   /**
    * Resolves, and never rejects, once the packs beyond the threshold have also arrived or been
-   * given up, those of resumed stripes too. Its value is how many losses the weakest stripe survives.
+   * given up, those of resumed stripes too. Its value is how many losses its files survive now.
    */
   readonly settled: Promise<number>;
   readonly #parts: VaultParts;
@@ -259,8 +261,13 @@ export class Upload {
     }
     await catalog.settled();
     if (isDone) await snapshots.makeIfDue(signal);
+    const packs = Math.min(placements.fewestPacks, pieceCount(this.coding));
+    // When the providers cannot be asked, nothing beyond "it was stored" is claimed.
+    const seen = isDone
+      ? await survivalOfUpload(this.#parts, placements.stripes, signal).catch(() => 0)
+      : 0;
     this.#scope.abort();
-    return Math.min(placements.fewestPacks, pieceCount(this.coding)) - piecesNeeded(this.coding);
+    return Math.min(seen, lossesSurvived(packs, piecesNeeded(this.coding)));
   }
 }
 

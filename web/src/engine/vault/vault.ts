@@ -21,17 +21,18 @@ import type { MoveRequest } from './files/move-plan.ts';
 import { removeEntries } from './files/removal.ts';
 import { RetentionSetting } from './files/retention.ts';
 import { type SearchOptions, search } from './files/search.ts';
-import { Totaller, type Totals } from './files/totals.ts';
+import type { Totals } from './files/totals.ts';
 import { Trash } from './files/trash.ts';
 import { Versions } from './files/versions.ts';
-import { type FileHealth, healthOf } from './health.ts';
+import type { FileHealth } from './health.ts';
 import { adoptKit } from './kit-update.ts';
-import { repairLinks, verifyLinks } from './links/link-upkeep.ts';
+import { repairLinks } from './links/link-upkeep.ts';
 import { Links } from './links/links.ts';
 import type { OutdatedKit } from './outdated-kit.ts';
 import type { VaultParts } from './parts.ts';
 import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
 import { type Usage, usageOf } from './space/usage.ts';
+import { type Survival, survivalOf } from './survival.ts';
 import { Muster } from './upkeep/muster.ts';
 import { changePassphrase, confirmPassphrase } from './upkeep/passphrase-change.ts';
 import {
@@ -67,7 +68,6 @@ export class Vault {
   readonly zones: Zones;
   readonly links: Links;
   readonly #parts: VaultParts;
-  readonly #totals: Totaller;
 
   /** @internal */
   constructor(parts: VaultParts) {
@@ -79,7 +79,6 @@ export class Vault {
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.#parts = parts;
-    this.#totals = new Totaller(parts);
   }
 
   /** The providers that it takes to unlock it. */
@@ -130,8 +129,9 @@ export class Vault {
 
   /** Grows whenever the catalog, the roots or what is known of the packs changes. */
   get revision(): number {
-    const { catalog, roots, findings } = this.#parts;
-    return catalog.revision + roots.charter.generation + findings.revision;
+    const { catalog, roots, findings, inventory, linkInventory } = this.#parts;
+    const seen = findings.revision + inventory.revision + linkInventory.revision;
+    return catalog.revision + roots.charter.generation + seen;
   }
 
   /** What uploads use unless they say otherwise. */
@@ -162,6 +162,7 @@ export class Vault {
   /** Reads what other devices have changed, and learns which providers answer. */
   async refresh(): Promise<void> {
     await this.#parts.catalog.sync(this.#parts.session.signal);
+    this.#parts.inventory.noteRefresh();
     await this.zones.remember();
   }
 
@@ -196,7 +197,7 @@ export class Vault {
 
   /** Of a file, or of all the files below a folder. */
   totals(entry: FileEntry | Pick<FolderEntry, 'type' | 'path'>): Promise<Totals> {
-    return this.#totals.of(entry);
+    return this.#parts.totals.of(entry);
   }
 
   /** Where each share lies. Undefined for an empty file, which has none. */
@@ -204,9 +205,23 @@ export class Vault {
     return detailsOf(this.#parts, file);
   }
 
-  health(file: FileVersion): Promise<FileHealth | undefined> {
-    const { catalog, findings } = this.#parts;
-    return healthOf(catalog.stripesOf(file), catalog.roster, findings);
+  async health(file: FileVersion): Promise<FileHealth | undefined> {
+    return (await this.details(file))?.health;
+  }
+
+  /** By the catalog alone. Undefined for an empty file. */
+  async codingOf(file: FileVersion): Promise<Coding | undefined> {
+    let coding: Coding | undefined;
+    // The last, since a list of extents comes first, and may have another scheme.
+    for await (const { scheme, k, r, z } of this.#parts.catalog.stripesOf(file)) {
+      coding = { scheme, k, r, z };
+    }
+    return coding;
+  }
+
+  /** The figure that `verify` gives, from listings and what this device has found. It reads no pack. */
+  async survival(): Promise<Survival> {
+    return survivalOf(this.#parts, await this.#parts.inventory.ofVault());
   }
 
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
@@ -250,9 +265,7 @@ export class Vault {
   /** Checks what the providers hold, and changes none of it. */
   verify(options: VerifyOptions = {}): Promise<VerifyReport> {
     const parts = this.#parts;
-    return parts.upkeep(options, async (run) =>
-      verifyLinks(parts, run, await verify(parts, run, options)),
-    );
+    return parts.upkeep(options, (run) => verify(parts, run, options));
   }
 
   /** Mends roots, records and packs. What it cannot mend is in the report, and is no error. */

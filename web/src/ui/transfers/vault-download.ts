@@ -85,7 +85,7 @@ export class VaultDownload implements Download {
       return end > range.offset;
     });
     if (!first) return;
-    const coding = (await this.#vault.health(first))?.coding ?? this.#vault.coding;
+    const coding = (await this.#vault.codingOf(first)) ?? this.#vault.coding;
     const packsRead = this.#mode === 'greedy' ? pieceCount(coding) : piecesNeeded(coding);
     this.#arrivedBytes = range.offset;
     const onReceived = (label: string, bytes: number): void => {

@@ -1,9 +1,10 @@
+import type { Roster } from '../../providers/roster.ts';
 import { describeCoding } from '../../schemes/describe.ts';
 import type { PieceRole } from '../../schemes/scheme.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { at, getOrAdd } from '../../util/lists.ts';
 import type { FileVersion } from '../catalog/changes.ts';
-import { type FileHealth, healthOf } from '../health.ts';
+import { type Evidence, type FileHealth, healthOf } from '../health.ts';
 import type { VaultParts } from '../parts.ts';
 
 /** Best first. */
@@ -20,7 +21,7 @@ export interface ShareDetails {
   packs: number;
 }
 
-/** By the catalog, the providers' latest answers and this device's findings. No pack is read for it. */
+/** By the providers' listings and this device's findings. No pack is read for it. */
 export interface FileDetails {
   health: FileHealth;
   /** The stripes that hold some of it. Each has one pack of every share. */
@@ -29,38 +30,44 @@ export interface FileDetails {
   shares: ShareDetails[];
 }
 
+type Parts = Pick<VaultParts, 'session' | 'catalog' | 'inventory'>;
+
 export async function detailsOf(
-  { catalog, findings }: VaultParts,
+  { session, catalog, inventory }: Parts,
   version: FileVersion,
 ): Promise<FileDetails | undefined> {
-  const { roster } = catalog;
-  const seen = new Set<string>();
+  const byId = new Map<string, Stripe>();
+  for await (const stripe of catalog.stripesOf(version)) byId.set(stripe.id, stripe);
+  const stripes = [...byId.values()];
+  if (stripes.length === 0) return undefined;
+  const evidence = await inventory.ofStripes(stripes, session.signal);
+  const health = await healthOf(stripes, evidence);
+  const shares = await sharesOf(stripes, catalog.roster, evidence);
+  return health && { health, stripes: stripes.length, shares };
+}
+
+async function sharesOf(
+  stripes: readonly Stripe[],
+  roster: Roster,
+  { members, counted, findings }: Evidence,
+): Promise<ShareDetails[]> {
   const shares = new Map<string, ShareDetails>();
-  async function* tallied(): AsyncGenerator<Stripe> {
-    for await (const stripe of catalog.stripesOf(version)) {
-      if (seen.has(stripe.id)) continue;
-      seen.add(stripe.id);
-      const flaws = await findings.of(stripe.id);
-      const { roles } = describeCoding(stripe);
-      const stateAt = (id: string): ShareDetails['state'] => {
-        const flaw = flaws[id];
-        if (flaw === 'missing' || flaw === 'damaged') return flaw;
-        return roster.isUsable(id) ? 'stored' : 'unreachable';
-      };
-      const rank = (id: string): number => SHARE_STATES.indexOf(stateAt(id));
-      for (const [index, { holders }] of stripe.packs.entries()) {
-        const [id] = holders
-          .filter((it) => roster.ids.includes(it))
-          .sort((a, b) => rank(a) - rank(b));
-        const state = id === undefined ? 'missing' : stateAt(id);
-        const provider = id === undefined ? undefined : roster.get(id)?.label;
-        const share = { index, role: at(roles, index), provider, state, packs: 0 };
-        getOrAdd(shares, `${index} ${id} ${state}`, () => share).packs += 1;
-      }
-      yield stripe;
+  for (const stripe of stripes) {
+    const flaws = await findings.of(stripe.id);
+    const { roles } = describeCoding(stripe);
+    const stateAt = (id: string): ShareDetails['state'] => {
+      const flaw = flaws[id];
+      if (flaw === 'missing' || flaw === 'damaged') return flaw;
+      return counted.has(id) && !flaw ? 'stored' : 'unreachable';
+    };
+    const rank = (id: string): number => SHARE_STATES.indexOf(stateAt(id));
+    for (const [index, { holders }] of stripe.packs.entries()) {
+      const [id] = holders.filter((it) => members.includes(it)).sort((a, b) => rank(a) - rank(b));
+      const state = id === undefined ? 'missing' : stateAt(id);
+      const provider = id === undefined ? undefined : roster.get(id)?.label;
+      const share = { index, role: at(roles, index), provider, state, packs: 0 };
+      getOrAdd(shares, `${index} ${id} ${state}`, () => share).packs += 1;
     }
   }
-  const health = await healthOf(tallied(), roster, findings);
-  const inOrder = [...shares.values()].sort((a, b) => a.index - b.index);
-  return health && { health, stripes: seen.size, shares: inOrder };
+  return [...shares.values()].sort((a, b) => a.index - b.index);
 }

@@ -2,7 +2,8 @@ import { isUnreadable } from '../../errors.ts';
 import { getOrAdd } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { News } from '../catalog/catalog-index.ts';
-import { type Entry, type FileEntry, scanEntries } from '../catalog/entries.ts';
+import type { FileVersion } from '../catalog/changes.ts';
+import { type Entry, scanEntries } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
 import { KEYS, type Keyed, placeOfKey, type StripeRow, type TallyRow } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
@@ -11,7 +12,7 @@ import { splitPath } from '../paths.ts';
 /** Past this many folders, one pass that keeps no page takes less memory than counting each. */
 const MOST_RECOUNTS = 500;
 
-/** The current versions of the files that lie right in one folder. */
+/** The current versions, or else the earlier ones, of the files that lie right in one folder. */
 export interface FolderCount {
   files: number;
   bytes: number;
@@ -27,11 +28,14 @@ export interface FolderCount {
  */
 export class FolderCensus {
   readonly #catalog: Catalog;
+  readonly #versions: 'current' | 'earlier';
   #counts = new Map<string, FolderCount>();
   /** Undefined when any may be. */
   #outdated: Set<string> | undefined;
 
-  constructor(catalog: Catalog) {
+  /** Tallies tell nothing of earlier versions, so the first count of those reads every entry. */
+  constructor(catalog: Catalog, versions: 'current' | 'earlier') {
+    this.#versions = versions;
     this.#catalog = catalog;
     catalog.index.watch((news) => this.#note(news));
   }
@@ -68,7 +72,7 @@ export class FolderCensus {
 
   async #countAll(view: View): Promise<void> {
     this.#counts = new Map();
-    if (view.snapshots.length === 1) {
+    if (view.snapshots.length === 1 && this.#versions === 'current') {
       const outdated = await this.#readTallies(view);
       if (outdated.size <= MOST_RECOUNTS) return this.#recount(view, outdated);
       this.#counts = new Map();
@@ -111,16 +115,19 @@ export class FolderCensus {
     for await (const entries of batches) {
       for (const file of entries) {
         if (file.type !== 'file') continue;
-        const count = getOrAdd(this.#counts, splitPath(file.path).folder, empty);
-        count.files += 1;
-        count.bytes += file.size;
-        if (file.indirect || !file.extents.every(({ stripe }) => unmoved.has(stripe))) {
-          await locate(view, file, count, unmoved);
-        } else {
-          // The one string for each id, not a copy for each folder.
-          for (const { stripe } of file.extents) count.stripes.add(unmoved.get(stripe) ?? stripe);
+        for (const version of this.#versions === 'current' ? [file] : file.earlier) {
+          const count = getOrAdd(this.#counts, splitPath(file.path).folder, empty);
+          const { size, indirect, extents } = version;
+          count.files += 1;
+          count.bytes += size;
+          if (indirect || !extents.every(({ stripe }) => unmoved.has(stripe))) {
+            await locate(view, version, count, unmoved);
+          } else {
+            // The one string for each id, not a copy for each folder.
+            for (const { stripe } of extents) count.stripes.add(unmoved.get(stripe) ?? stripe);
+          }
+          if (count.files % 1000 === 0) await view.data.breathe();
         }
-        if (count.files % 1000 === 0) await view.data.breathe();
       }
     }
   }
@@ -135,12 +142,12 @@ function* foldersChangedBy(rows: readonly Keyed[]): Generator<string> {
 
 async function locate(
   view: View,
-  file: FileEntry,
+  version: FileVersion,
   count: FolderCount,
   unmoved: Map<string, string>,
 ): Promise<void> {
   try {
-    for await (const { id } of stripesOf(view, file)) {
+    for await (const { id } of stripesOf(view, version)) {
       count.stripes.add(id);
       if (!unmoved.has(id) && (await view.stripeRow(id)).moves.length === 0) unmoved.set(id, id);
     }

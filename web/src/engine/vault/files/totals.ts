@@ -1,8 +1,10 @@
 import type { SchemeId } from '../../schemes/registry.ts';
+import type { Many } from '../../util/async.ts';
 import { Budget } from '../../util/budget.ts';
 import { getOrAdd } from '../../util/lists.ts';
 import type { FileEntry, FolderEntry } from '../catalog/entries.ts';
-import { type FileHealth, healthOf } from '../health.ts';
+import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import { type Evidence, type FileHealth, healthOf } from '../health.ts';
 import type { VaultParts } from '../parts.ts';
 import { foldersAbove, isTrashed } from '../paths.ts';
 import { FolderCensus, type FolderCount } from './folder-census.ts';
@@ -20,19 +22,24 @@ export interface Totals {
 
 type Sum = Totals & { schemes: Set<SchemeId> };
 
+type Parts = Pick<VaultParts, 'session' | 'catalog' | 'inventory'>;
+
 /** Adds up sizes and health. It holds a few numbers for each folder and stripe, and none for a file. */
 export class Totaller {
-  readonly #parts: VaultParts;
-  readonly #census: FolderCensus;
+  readonly #parts: Parts;
+  readonly #current: FolderCensus;
+  readonly #earlier: FolderCensus;
   readonly #turn = new Budget(1);
-  /** By stripe, as of `#conditions`. */
+  /** By stripe, as of the evidence with `#stamp`. */
   readonly #health = new Map<string, FileHealth | undefined>();
-  #conditions = '';
+  #stamp = '';
   #summed: { state: string; sums: ReadonlyMap<string, Sum> } | undefined;
+  #floor: { state: string; survives: number } | undefined;
 
-  constructor(parts: VaultParts) {
+  constructor(parts: Parts) {
     this.#parts = parts;
-    this.#census = new FolderCensus(parts.catalog);
+    this.#current = new FolderCensus(parts.catalog, 'current');
+    this.#earlier = new FolderCensus(parts.catalog, 'earlier');
     parts.catalog.index.watch((news) => {
       if (!news) this.#health.clear();
       for (const { id } of news?.flatMap(({ record }) => record.stripes) ?? [])
@@ -41,33 +48,55 @@ export class Totaller {
   }
 
   async of(entry: FileEntry | Pick<FolderEntry, 'type' | 'path'>): Promise<Totals> {
-    const { catalog, findings, session } = this.#parts;
-    if (entry.type === 'folder') {
-      const sums = await this.#turn.run(1, session.signal, () => this.#sums());
-      return sums.get(entry.path) ?? nothing();
-    }
+    const { catalog, inventory } = this.#parts;
+    const evidence = await inventory.ofVault();
+    if (entry.type === 'folder') return this.ofFolder(entry.path, evidence);
     const sum = { ...nothing(), files: 1, bytes: entry.size };
-    addHealth(sum, await healthOf(catalog.stripesOf(entry), catalog.roster, findings));
+    addHealth(sum, await healthOf(catalog.stripesOf(entry), evidence));
     return sum;
   }
 
-  async #sums(): Promise<ReadonlyMap<string, Sum>> {
-    const { catalog, findings } = this.#parts;
-    const { roster } = catalog;
-    const conditions = `${findings.revision} ${roster.ids.filter((id) => roster.isUsable(id))}`;
-    const state = `${catalog.revision} ${conditions}`;
+  async ofFolder(path: string, evidence: Evidence): Promise<Totals> {
+    return (await this.#inTurn(evidence, () => this.#sums(evidence))).get(path) ?? nothing();
+  }
+
+  /**
+   * Of the earlier versions of all files. Finding them takes a pass over the catalog, so they are
+   * left out when no stripe at all survives fewer than `enough` losses.
+   */
+  ofEarlierVersions(evidence: Evidence, enough: number): Promise<Totals> {
+    return this.#inTurn(evidence, async () => {
+      const sum = nothing();
+      const isWhole = this.#parts.catalog.missing.length === 0;
+      if (isWhole && (await this.#weakestStripe(evidence)) >= enough) return sum;
+      const counts = await this.#earlier.take();
+      const health = await this.#assess(counts, evidence);
+      for (const count of counts.values()) add(sum, sumOf(count, health));
+      return sum;
+    });
+  }
+
+  #inTurn<Result>({ stamp }: Evidence, task: () => Promise<Result>): Promise<Result> {
+    return this.#turn.run(1, this.#parts.session.signal, () => {
+      if (stamp !== this.#stamp) {
+        this.#stamp = stamp;
+        this.#health.clear();
+        this.#current.doubtLosses();
+        this.#earlier.doubtLosses();
+      }
+      return task();
+    });
+  }
+
+  async #sums(evidence: Evidence): Promise<ReadonlyMap<string, Sum>> {
+    const { catalog } = this.#parts;
+    const state = `${catalog.revision} ${evidence.stamp}`;
     if (this.#summed?.state === state) return this.#summed.sums;
-    if (conditions !== this.#conditions) {
-      this.#conditions = conditions;
-      this.#health.clear();
-      this.#census.doubtLosses();
-    }
-    const counts = await this.#census.take();
-    const health = await this.#assess(counts);
+    const counts = await this.#current.take();
+    const health = await this.#assess(counts, evidence);
     const sums = new Map<string, Sum>();
-    for (const [folder, { files, bytes, stripes, hasLost }] of counts) {
-      const own = { ...nothing(), files, bytes, ...(hasLost && LOST) };
-      for (const id of stripes) addHealth(own, health.get(id));
+    for (const [folder, count] of counts) {
+      const own = sumOf(count, health);
       const top = folder === '' || isTrashed(folder) ? [] : [''];
       for (const path of [folder, ...foldersAbove(folder), ...top])
         add(getOrAdd(sums, path, nothing), own);
@@ -77,11 +106,34 @@ export class Totaller {
     return sums;
   }
 
+  /** At most what any stripe survives. It reads every stripe's row only once for each snapshot. */
+  #weakestStripe(evidence: Evidence): Promise<number> {
+    return this.#parts.catalog.read(async (view) => {
+      const weakestOf = async (rows: Many<StripeRow>): Promise<number> => {
+        let least = Infinity;
+        for await (const { stripe } of rows) {
+          const health = stripe && (await healthOf([stripe], evidence));
+          least = Math.min(least, health?.survivesNow ?? least);
+        }
+        return least;
+      };
+      const state = `${evidence.stamp} ${view.snapshots.map(({ known }) => known.hash)}`;
+      if (this.#floor?.state !== state) {
+        const survives = await weakestOf(view.scan<StripeRow>(KEYS.stripe(), 'once'));
+        this.#floor = { state, survives };
+      }
+      const recent = [...view.records.values()].flatMap(({ record }) => record.stripes);
+      const rows = [...new Set(recent.map(({ id }) => id))].sort().map((id) => view.stripeRow(id));
+      return Math.min(this.#floor.survives, await weakestOf(await Promise.all(rows)));
+    });
+  }
+
   /** A copy, which stays whole when news of a stripe comes in. */
   async #assess(
     counts: ReadonlyMap<string, FolderCount>,
+    evidence: Evidence,
   ): Promise<Map<string, FileHealth | undefined>> {
-    const { catalog, findings } = this.#parts;
+    const { catalog } = this.#parts;
     const health = new Map(this.#health);
     const unknown = new Set<string>();
     for (const { stripes } of counts.values()) {
@@ -91,7 +143,7 @@ export class Totaller {
     for (const id of [...unknown].sort()) {
       const { view } = catalog;
       const stripe = await catalog.stripe(id);
-      health.set(id, await healthOf(stripe ? [stripe] : [], catalog.roster, findings));
+      health.set(id, await healthOf(stripe ? [stripe] : [], evidence));
       if (catalog.view === view) this.#health.set(id, health.get(id));
     }
     return health;
@@ -102,6 +154,15 @@ const LOST = { survivesNow: -1, isWeakened: true };
 
 function nothing(): Sum {
   return { files: 0, bytes: 0, schemes: new Set(), survivesNow: Infinity, isWeakened: false };
+}
+
+function sumOf(
+  { files, bytes, stripes, hasLost }: FolderCount,
+  health: ReadonlyMap<string, FileHealth | undefined>,
+): Sum {
+  const sum = { ...nothing(), files, bytes, ...(hasLost && LOST) };
+  for (const id of stripes) addHealth(sum, health.get(id));
+  return sum;
 }
 
 function addHealth(sum: Sum, health: FileHealth | undefined): void {

@@ -2,6 +2,7 @@ import { ProviderError, StrewError } from '../../errors.ts';
 import { StripeShape } from '../../schemes/stripe-shape.ts';
 import type { TransferContext } from '../../transfer/context.ts';
 import {
+  type CopyState,
   PackCopies,
   type PackCopy,
   type Scrutiny,
@@ -10,9 +11,10 @@ import {
 import type { Stripe } from '../../transfer/stripe.ts';
 import { StripeRebuilder } from '../../transfer/stripe-rebuilder.ts';
 import { type Bytes, equalBytes, fromHex } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
+import { at, getOrAdd } from '../../util/lists.ts';
 import { count, quote } from '../../util/text.ts';
 import type { VaultParts } from '../parts.ts';
+import { linkSubject } from '../upkeep/findings.ts';
 import type { Run } from '../upkeep/run.ts';
 import { linkCoding } from './link-coding.ts';
 import { openManifest, stripeOf } from './manifest.ts';
@@ -27,7 +29,7 @@ export interface AuditTerms {
 }
 
 /** Looks at the copy of every live link. Gives the objects that it mended, and what is still wrong. */
-export async function auditLinks(
+export async function auditEach(
   parts: VaultParts,
   run: Run,
   terms: AuditTerms,
@@ -36,20 +38,40 @@ export async function auditLinks(
   const report = { mended: 0, flaws: [] as string[] };
   for (const [id, record] of records) {
     if (!record.ready || revoked.has(id)) continue;
-    const audit = new Audit(ownersContext(parts, id, record, run.signal), run, terms);
+    const isDamaged = Object.keys(await parts.findings.read(linkSubject(id))).length > 0;
+    // A glance could miss damage that is already known, and so clear it.
+    const scrutiny = isDamaged ? 'whole' : terms.scrutiny;
+    const context = ownersContext(parts, id, record, run.signal);
+    const audit = new Audit(context, run, { ...terms, scrutiny });
+    let isComplete = false;
     const link = `The link to ${quote(record.path)}`;
     try {
       await audit.check(id, record, record.ready);
+      isComplete = true;
       const advice = terms.mend
         ? 'Repair once all providers answer, or revoke it and share again.'
         : 'A repair mends that.';
       if (audit.flawed > 0) {
         report.flaws.push(`${link} has ${count(audit.flawed, 'lost or damaged pack')}. ${advice}`);
       }
+      const former = record.providers.filter((it) => !parts.catalog.roster.ids.includes(it));
+      if (former.length > 0 && !terms.mend) {
+        report.flaws.push(
+          `${link} has lost ${count(former.length, 'provider')} that left the vault. ` +
+            'Revoke it and share again.',
+        );
+      }
     } catch (error) {
       if (!(error instanceof StrewError)) throw error;
       report.flaws.push(`${link} could not be checked. ${error.message}`);
     }
+    await parts.findings.update(linkSubject(id), (flaws) => {
+      for (const [index, provider] of record.providers.entries()) {
+        const state = audit.stateAt(index);
+        if (state === 'damaged') flaws[provider] = state;
+        else if (state === 'sound' && isComplete) delete flaws[provider];
+      }
+    });
     report.mended += audit.mended;
   }
   return report;
@@ -64,6 +86,8 @@ class Audit {
   readonly #terms: AuditTerms;
   readonly #options: Pick<Run, 'signal' | 'onReceived'>;
   readonly #copies: PackCopy[];
+  /** What is not sound, by the provider's position and then by the object's hash. */
+  readonly #flaws = new Map<number, Map<string, CopyState>>();
 
   constructor(context: TransferContext, { signal, onReceived }: Run, terms: AuditTerms) {
     this.#context = context;
@@ -92,6 +116,20 @@ class Audit {
     await Promise.all(this.#answering.map((copy) => this.#checkManifest(copy, hash, bytes)));
   }
 
+  /** Of what the provider at this position lists. What it lacks shows in its listing. */
+  stateAt(index: number): CopyState {
+    const states = [...(this.#flaws.get(index)?.values() ?? [])];
+    if (states.includes('damaged')) return 'damaged';
+    const answers = this.#answering.some((copy) => copy.index === index);
+    return answers && !states.includes('unknown') ? 'sound' : 'unknown';
+  }
+
+  #note({ index }: PackCopy, hash: string, state: CopyState): void {
+    const flaws = getOrAdd(this.#flaws, index, () => new Map());
+    if (state === 'sound') flaws.delete(hash);
+    else flaws.set(hash, state);
+  }
+
   get #answering(): PackCopy[] {
     return this.#copies.filter(({ provider }) => !provider.isDown);
   }
@@ -101,6 +139,7 @@ class Audit {
     const state = await copy.provider
       .getPatiently(`packs/${hash}`, range, this.#options)
       .then((held) => (equalBytes(held, bytes) ? 'sound' : 'damaged'), stateAfter);
+    this.#note(copy, hash, state);
     if (state === 'sound' || state === 'unknown') return;
     this.flawed += 1;
     if (this.#terms.mend) await this.#put(copy, hash, bytes);
@@ -110,6 +149,9 @@ class Audit {
     const packs = new PackCopies(this.#context, stripe, this.#options);
     const copies = this.#answering;
     const states = await Promise.all(copies.map((it) => packs.inspect(it, this.#terms.scrutiny)));
+    for (const [i, copy] of copies.entries()) {
+      this.#note(copy, at(stripe.packs, copy.index).hash, at(states, i));
+    }
     const lost = copies.filter((_, i) => states[i] === 'missing' || states[i] === 'damaged');
     this.flawed += lost.length;
     if (lost.length === 0 || !this.#terms.mend) return;
@@ -129,9 +171,10 @@ class Audit {
     });
   }
 
-  async #put({ provider }: PackCopy, hash: string, bytes: Bytes): Promise<void> {
+  async #put(copy: PackCopy, hash: string, bytes: Bytes): Promise<void> {
     try {
-      await provider.put(`packs/${hash}`, bytes, this.#options);
+      await copy.provider.put(`packs/${hash}`, bytes, this.#options);
+      this.#note(copy, hash, 'sound');
       this.flawed -= 1;
       this.mended += 1;
     } catch (error) {

@@ -1,21 +1,9 @@
 import type { VaultParts } from '../parts.ts';
 import type { RepairReport } from '../upkeep/repair.ts';
 import type { Run } from '../upkeep/run.ts';
-import type { VerifyReport } from '../upkeep/verify.ts';
 import type { AuditTerms } from './audit.ts';
 import { readLinks } from './records.ts';
 import { finishRevocations } from './revocation.ts';
-
-/** A link is a copy, so its damage is a note and leaves the vault's verdict as it is. */
-export async function verifyLinks(
-  parts: VaultParts,
-  run: Run,
-  report: VerifyReport,
-): Promise<VerifyReport> {
-  const scrutiny = report.depth === 'full' ? 'whole' : 'sample';
-  const { flaws } = await audit(parts, run, { scrutiny, mend: false });
-  return { ...report, downloadedBytes: run.downloadedBytes, notes: [...report.notes, ...flaws] };
-}
 
 export async function repairLinks(
   parts: VaultParts,
@@ -23,7 +11,7 @@ export async function repairLinks(
   quick: boolean,
   report: RepairReport,
 ): Promise<RepairReport> {
-  const { mended, flaws } = await audit(parts, run, {
+  const { mended, flaws } = await auditLinks(parts, run, {
     scrutiny: quick ? 'length' : 'provider',
     mend: true,
   });
@@ -40,11 +28,11 @@ export async function repairLinks(
 }
 
 /** Loaded on demand, to keep it off the app's first screen. */
-async function audit(
+export async function auditLinks(
   parts: VaultParts,
   run: Run,
   terms: AuditTerms,
 ): Promise<{ mended: number; flaws: string[] }> {
   if ((await readLinks(parts.catalog)).records.size === 0) return { mended: 0, flaws: [] };
-  return (await import('./audit.ts')).auditLinks(parts, run, terms);
+  return (await import('./audit.ts')).auditEach(parts, run, terms);
 }

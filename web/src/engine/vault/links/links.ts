@@ -5,6 +5,7 @@ import type { Entry } from '../catalog/entries.ts';
 import type { VaultParts } from '../parts.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
 import type { LinkPlan } from './hosts.ts';
+import type { LinkSurvival } from './link-inventory.ts';
 import type { CreateLinkOptions } from './make-link.ts';
 import { type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
 import { type Revocation, revokeLink } from './revocation.ts';
@@ -23,7 +24,10 @@ export interface Link {
   state: 'live' | 'unfinished' | 'revoked';
   /** Of a live one. */
   url: string | undefined;
-  /** How many of its providers it can lose. Each that has left the vault takes one off. */
+  /**
+   * How many more of its providers it can lose now. Each that does not answer, lacks a part of the
+   * copy or has left the vault takes one off. Below 0 it may not open, as when it is not live.
+   */
   survives: number;
   /** Of a revoked one: the labels of those providers. */
   waitingFor: string[];
@@ -55,14 +59,18 @@ export class Links {
       // Loaded on demand, to keep it off the app's first screen.
       const { makeLink } = await import('./make-link.ts');
       const { id, record } = await makeLink(this.#parts, entry, options, signal);
-      return this.#describe(id, record, undefined) as Link & { url: string };
+      const survivals = await this.#parts.linkInventory.survivals();
+      return this.#describe(id, record, undefined, survivals.get(id)) as Link & { url: string };
     });
   }
 
   /** Newest first. A revoked link is listed until all of its copy is gone. */
   async list(): Promise<Link[]> {
     const { records, revoked } = await readLinks(this.#parts.catalog);
-    const links = [...records].map(([id, record]) => this.#describe(id, record, revoked.get(id)));
+    const survivals = await this.#parts.linkInventory.survivals();
+    const links = [...records].map(([id, record]) =>
+      this.#describe(id, record, revoked.get(id), survivals.get(id)),
+    );
     return links.sort((a, b) => b.created - a.created);
   }
 
@@ -105,9 +113,14 @@ export class Links {
     await this.#parts.commit({ values: [value] });
   }
 
-  #describe(id: string, record: LinkRecord, waitingFor: string[] | undefined): Link {
+  #describe(
+    id: string,
+    record: LinkRecord,
+    waitingFor: string[] | undefined,
+    survival: LinkSurvival | undefined,
+  ): Link {
     const { roster } = this.#parts.context;
-    const { path, type, created, files, bytes, password, k, providers, ready } = record;
+    const { path, type, created, files, bytes, password, ready } = record;
     const members = (ids: string[]): string[] => ids.filter((it) => roster.ids.includes(it));
     return {
       id,
@@ -119,7 +132,7 @@ export class Links {
       hasPassword: password,
       state: waitingFor ? 'revoked' : ready ? 'live' : 'unfinished',
       url: waitingFor ? undefined : ready?.url,
-      survives: members(providers).length - k,
+      survives: survival?.survives ?? -1,
       waitingFor: roster.problemsOf(members(waitingFor ?? [])).map(({ provider }) => provider),
     };
   }

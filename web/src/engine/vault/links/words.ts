@@ -29,7 +29,16 @@ export function describeTrouble({ state, survives, waitingFor }: Link): string |
   }
   if (state === 'revoked') return `Revoked, but not yet deleted at ${waitingFor.join(', ')}.`;
   if (survives >= 0) return undefined;
-  return 'Too many of its providers have left the vault. Revoke it, and share again.';
+  return (
+    'It may not open: too many of its providers do not answer, lack their part or have left the ' +
+    'vault. Bring them back and repair, or revoke it and share again.'
+  );
+}
+
+/** Of a live link, as it stands now. */
+export function describeStanding({ survives }: Link): string {
+  if (survives <= 0) return 'It survives no further loss.';
+  return `It survives the loss of any ${survives === 1 ? 'one' : survives} of its providers.`;
 }
 
 export function describeRevocation({ waitingFor, former, mayStillOpen }: Revocation): string {

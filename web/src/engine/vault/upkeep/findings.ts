@@ -5,54 +5,93 @@ import type { CopyState } from '../../transfer/pack-copies.ts';
 import { utf8 } from '../../util/bytes.ts';
 import { seal, unseal, type VaultKeys } from '../keys.ts';
 
-const STRIPES_KEPT = 1024;
+const SUBJECTS_KEPT = 1024;
+const PREFIX = 'flaws/';
 
-/** A stripe's copies that were not sound when last looked at, by provider id. */
+/** The copies of a stripe, a record or a link that were not sound when last looked at, by provider id. */
 export type Flaws = Record<string, Exclude<CopyState, 'sound'>>;
 
 /**
- * What this device has found wrong with packs. It lies in the cache, so that a vault full of damage
- * takes no memory, and a later repair need not download every pack to find it again.
+ * What this device has found wrong, by subject: a stripe's id, a `recordSubject` or a `linkSubject`.
+ * It lies in the cache, so that it outlasts a restart, and a later repair need not download every
+ * pack to find it again.
  */
 export class Findings {
   /** Grows with every change. */
   revision = 0;
   readonly #cache: Cache;
   readonly #key: CryptoKey;
-  readonly #recent = new LRUCache<string, Flaws>({ max: STRIPES_KEPT });
+  readonly #recent = new LRUCache<string, Flaws>({ max: SUBJECTS_KEPT });
+  /** The subjects that have flaws, once `reload` has read them. It saves a lookup for all others. */
+  #flawed: Set<string> | undefined;
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#key = keys.cache;
     this.#cache = cache;
   }
 
-  async of(stripeId: string): Promise<Flaws> {
-    const flaws = this.#recent.get(stripeId) ?? (await this.read(stripeId));
-    this.#recent.set(stripeId, flaws);
+  async of(subject: string): Promise<Flaws> {
+    if (this.#flawed?.has(subject) === false) return {};
+    const flaws = this.#recent.get(subject) ?? (await this.read(subject));
+    this.#recent.set(subject, flaws);
     return flaws;
   }
 
   /** As `of`, with what other tabs or processes have noted since. */
-  async read(stripeId: string): Promise<Flaws> {
-    const [entry] = await this.#cache.scan(keyOf(stripeId));
-    const plain = entry && (await unseal(this.#key, utf8(entry[0]), entry[1]));
+  async read(subject: string): Promise<Flaws> {
+    const key = PREFIX + subject;
+    const [sealed] = await this.#cache.read([key]);
+    const plain = sealed && (await unseal(this.#key, utf8(key), sealed));
     return plain ? (parseJson(plain) as Flaws) : {};
   }
 
-  async note(stripeId: string, flaws: Flaws): Promise<void> {
-    const isKnown = JSON.stringify(await this.read(stripeId)) === JSON.stringify(flaws);
-    this.#recent.set(stripeId, flaws);
-    if (isKnown) return;
-    const key = keyOf(stripeId);
-    if (Object.keys(flaws).length === 0) await this.#cache.remove([key]);
-    else
-      await this.#cache.write([
-        [key, await seal(this.#key, utf8(key), utf8(JSON.stringify(flaws)))],
-      ]);
-    this.revision += 1;
+  /** Takes in all that other tabs or processes have noted. */
+  async reload(): Promise<void> {
+    const { revision } = this;
+    const entries = await this.#cache.scan(PREFIX);
+    const [before, now] = [this.#flawed, entries.map(([key]) => key.slice(PREFIX.length))];
+    // The scan may have missed a note that was made meanwhile.
+    this.#flawed = revision === this.revision ? new Set(now) : undefined;
+    this.#recent.clear();
+    if (before && (before.size !== now.length || !now.every((it) => before.has(it)))) {
+      this.revision += 1;
+    }
+  }
+
+  async note(subject: string, flaws: Flaws): Promise<void> {
+    const [held, stored] = [await this.of(subject), await this.read(subject)];
+    const isEmpty = Object.keys(flaws).length === 0;
+    const key = PREFIX + subject;
+    if (!areEqual(stored, flaws)) {
+      const sealed = await seal(this.#key, utf8(key), utf8(JSON.stringify(flaws)));
+      await (isEmpty ? this.#cache.remove([key]) : this.#cache.write([[key, sealed]]));
+    }
+    this.#recent.set(subject, flaws);
+    this.#flawed?.[isEmpty ? 'delete' : 'add'](subject);
+    if (!areEqual(held, flaws)) this.revision += 1;
+  }
+
+  /** `change` edits a copy of the subject's flaws. It may be called twice. */
+  async update(subject: string, change: (flaws: Flaws) => unknown): Promise<void> {
+    const changed = (before: Flaws): Flaws => {
+      const flaws = { ...before };
+      change(flaws);
+      return flaws;
+    };
+    const known = await this.of(subject);
+    if (areEqual(known, changed(known))) return;
+    await this.note(subject, changed(await this.read(subject)));
   }
 }
 
-function keyOf(stripeId: string): string {
-  return `flaws/${stripeId}`;
+export function recordSubject(hash: string): string {
+  return `record-${hash}`;
+}
+
+export function linkSubject(id: string): string {
+  return `link-${id}`;
+}
+
+function areEqual(one: Flaws, other: Flaws): boolean {
+  return Object.keys({ ...one, ...other }).every((id) => one[id] === other[id]);
 }

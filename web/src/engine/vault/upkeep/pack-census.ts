@@ -10,6 +10,15 @@ import type { Run } from './run.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
 import type { VerifyDepth } from './verify.ts';
 
+/** A pack that was listed and cannot be fetched is damaged, or the next listing would clear it. */
+function flawsFound(sightings: readonly Sighting[], known: Flaws): Flaws {
+  const flaws = flawsIn(sightings, known);
+  for (const [id, flaw] of Object.entries(flaws)) {
+    if (flaw === 'missing' && known[id] !== 'missing') flaws[id] = 'damaged';
+  }
+  return flaws;
+}
+
 /** Checks stripes, counts their packs by provider and state, and notes the flaws it finds. */
 export class PackCensus {
   stripes = 0;
@@ -58,7 +67,8 @@ export class PackCensus {
     if (!(await this.#wasCollected(stripe, surveys.flat(), signal))) {
       this.stripes += 1;
       for (const sightings of surveys) this.#count(stripe, sightings);
-      if (this.#depth !== 'known') await findings.note(stripe.id, flawsIn(surveys.flat(), known));
+      if (this.#depth !== 'known')
+        await findings.note(stripe.id, flawsFound(surveys.flat(), known));
     }
     this.#run.advance(stripe.length);
   }

@@ -1,11 +1,15 @@
 import type { CopyState } from '../../transfer/pack-copies.ts';
 import { forEachAhead } from '../../util/async.ts';
-import { checkCopies } from '../catalog/copy-upkeep.ts';
+import { type CopyCheck, checkCopies } from '../catalog/copy-upkeep.ts';
 import { neededStripes } from '../catalog/references.ts';
+import { auditLinks } from '../links/link-upkeep.ts';
 import type { VaultParts } from '../parts.ts';
-import { type FileReport, type FileTally, tallyFiles } from './file-tally.ts';
+import { type Survival, survivalOf } from '../survival.ts';
+import { type FileReport, type Tallies, tallyFiles } from './file-tally.ts';
+import { recordSubject } from './findings.ts';
 import { Muster, problemAt, type Seat } from './muster.ts';
 import { PackCensus } from './pack-census.ts';
+import type { Providers } from './pack-listing.ts';
 import { catalogGaps } from './repair.ts';
 import { describeAbandonedRoots, describeOldRoots } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
@@ -18,7 +22,7 @@ export type VerifyDepth =
   | 'full'
   /** Reads the roots and a sample of each pack, and lists the records. */
   | 'quick'
-  /** As `quick`, but it reads no pack: they count as this device last found them. */
+  /** As `quick`, but it only lists the packs. Damage counts as this device last found it. */
   | 'known';
 
 export interface VerifyOptions extends UpkeepOptions {
@@ -42,7 +46,7 @@ export interface ProviderReport {
   packs: Record<CopyState, number>;
 }
 
-export interface VerifyReport {
+export interface VerifyReport extends Survival, Tallies {
   verdict: Verdict;
   depth: VerifyDepth;
   providers: ProviderReport[];
@@ -53,7 +57,8 @@ export interface VerifyReport {
   downloadedBytes: number;
   /** The further losses that the vault's key survives. No file outlasts it. */
   keySurvives: number;
-  files: FileTally;
+  /** The same for the catalog's records and pages, up to the vault's r. */
+  catalogSurvives: number;
   /** Damage that is no one provider's, in sentences. */
   faults: string[];
   /** Worth knowing, though nothing is damaged. */
@@ -66,23 +71,35 @@ export async function verify(
   run: Run,
   { depth = 'full', onFile }: VerifyOptions,
 ): Promise<VerifyReport> {
-  const { catalog, roots } = parts;
+  const { catalog, roots, inventory } = parts;
   const { signal } = run;
   run.begin('roots');
   const muster = await Muster.take(parts, signal);
   run.begin('records');
   await catalog.sync(signal);
   const records = await checkCopies(catalog, { deep: depth === 'full', mend: false, signal });
+  await noteDamagedRecords(parts, records);
+  await inventory.relist(await reachable(muster), signal);
   const census = new PackCensus(parts, run, muster, depth);
   await run.beginWalk('checking', catalog);
   await forEachAhead(neededStripes(catalog, signal), STRIPES_AT_ONCE, signal, (stripe, signal) =>
     census.add(stripe, signal),
   );
-  const keySurvives =
-    muster.seats.filter(({ holding, root }) => holding?.roots.some((it) => it.name === root.name))
-      .length - muster.charter.k;
+  const links = await auditLinks(parts, run, {
+    scrutiny: depth === 'full' ? 'whole' : 'sample',
+    mend: false,
+  });
   run.begin('files');
-  const { files, misplaced } = await tallyFiles(parts, run, muster, { keySurvives, onFile });
+  // A provider that failed on one pack still counts for the others, if it answers.
+  const failed = [...(await reachable(muster)).values()].filter(({ fault }) => fault);
+  await Promise.all(failed.map((provider) => provider.probe()));
+  const evidence = await inventory.ofVault();
+  const { misplaced, ...tallies } = await tallyFiles(catalog, evidence, {
+    r: muster.charter.r,
+    onFile,
+    signal,
+  });
+  const survival = await survivalOf(parts, evidence);
   const providers = muster.seats.map((seat) =>
     reportOn(
       seat,
@@ -110,11 +127,38 @@ export async function verify(
     })),
     stripes: census.stripes,
     downloadedBytes: run.downloadedBytes,
-    keySurvives,
-    files,
+    ...survival,
+    keySurvives: evidence.key,
+    catalogSurvives: evidence.catalog,
+    ...tallies,
     faults,
-    notes: describeAbandonedRoots(muster),
+    // A link is a copy, so its damage leaves the vault's verdict as it is.
+    notes: [...describeAbandonedRoots(muster), ...links.flaws],
   };
+}
+
+async function noteDamagedRecords(
+  { findings }: VaultParts,
+  checks: readonly CopyCheck[],
+): Promise<void> {
+  for (const { provider, damagedHashes } of checks) {
+    const { id } = provider;
+    if (id === undefined) continue;
+    for (const hash of damagedHashes) {
+      await findings.update(recordSubject(hash), (flaws) => (flaws[id] = 'damaged'));
+    }
+  }
+}
+
+/** With those that have lost their root, so that the report counts their missing packs. */
+async function reachable(muster: Muster): Promise<Providers> {
+  const reached = await Promise.all(
+    muster.seats.map(async ({ id }) => {
+      const provider = await muster.reach(id);
+      return provider ? [[id, provider] as const] : [];
+    }),
+  );
+  return new Map(reached.flat());
 }
 
 function reportOn(

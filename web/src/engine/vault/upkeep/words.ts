@@ -1,4 +1,5 @@
 import { count, formatBytes } from '../../util/text.ts';
+import type { Survival, SurvivalPart } from '../survival.ts';
 import type { RepairReport } from './repair.ts';
 import type { UpkeepProgress } from './run.ts';
 import type { ProviderReport } from './verify.ts';
@@ -34,6 +35,32 @@ export function describeFindings({ root, records, packs, cause }: ProviderReport
 export function describeSurvival(survives: number): string {
   if (survives < 0) return `cannot be read: ${count(-survives, 'share')} short`;
   return survives === 0 ? 'no further loss' : count(survives, 'more loss', 'more losses');
+}
+
+const WEAKEST_PARTS: Record<SurvivalPart, string> = {
+  key: 'the vault’s key',
+  catalog: 'the catalog',
+  files: 'a file',
+  trash: 'a file in the trash',
+  versions: 'an earlier version of a file',
+  links: 'a share link',
+};
+
+/** The vault's figure as a sentence without its full stop. A weakened vault's names the cause. */
+export function describeVaultSurvival({ survives, limitedBy, isWeakened }: Survival): string {
+  const part = WEAKEST_PARTS[limitedBy];
+  if (survives < 0) {
+    if (limitedBy === 'key') return 'Too few providers answer to open the vault again';
+    if (limitedBy === 'files')
+      return `Reading every file needs ${count(-survives, 'more provider')}`;
+    return `Something cannot be read in full now: ${part}`;
+  }
+  const losses = survives === 1 ? 'one provider' : `${survives} providers`;
+  // With a provider away all parts are as weak, and none is worth naming.
+  const cause =
+    isWeakened && !['key', 'files'].includes(limitedBy) ? `. The weakest part is ${part}` : '';
+  if (survives === 0) return `Your files can be read, but some survive no further loss${cause}`;
+  return `Your files ${isWeakened ? 'still ' : ''}survive the loss of any ${losses}${cause}`;
 }
 
 export function describeMending({ mended, downloadedBytes }: RepairReport): string {

@@ -1,0 +1,95 @@
+import { linkObjectName, linkOf } from '../../format/names.ts';
+import type { TrackedProvider } from '../../providers/tracked.ts';
+import { stripeBytesOf } from '../../transfer/stripe-plan.ts';
+import { Budget } from '../../util/budget.ts';
+import { getOrAdd, sum } from '../../util/lists.ts';
+import { lossesSurvived } from '../health.ts';
+import type { VaultParts } from '../parts.ts';
+import { linkSubject } from '../upkeep/findings.ts';
+import { listAtEach, NAMES_PER_PAGE } from '../upkeep/pack-listing.ts';
+import { linkCoding } from './link-coding.ts';
+import { type LinkRecord, readLinks } from './records.ts';
+
+type Parts = Pick<VaultParts, 'session' | 'catalog' | 'findings' | 'inventory'>;
+type LiveLinks = ReadonlyMap<string, LinkRecord>;
+/** For each provider that answered, the links of which it lists every object. */
+type Whole = ReadonlyMap<string, ReadonlySet<string>>;
+
+export interface LinkSurvival {
+  survives: number;
+  /** What it was made to survive. */
+  r: number;
+}
+
+/** Finds out which providers hold their whole part of each live link, by listing it. */
+export class LinkInventory {
+  /** Grows when a listing shows something else than the one before. */
+  revision = 0;
+  readonly #parts: Parts;
+  readonly #turn = new Budget(1);
+  #last: { state: string; whole: Whole } | undefined;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** By the id of each live link. Of the providers, only those `among` count, if it is given. */
+  async survivals(among?: ReadonlySet<string>): Promise<Map<string, LinkSurvival>> {
+    const { catalog, findings, session } = this.#parts;
+    const { records, revoked } = await readLinks(catalog);
+    const live = new Map([...records].filter(([id, { ready }]) => ready && !revoked.has(id)));
+    const survivals = new Map<string, LinkSurvival>();
+    if (live.size === 0) return survivals;
+    const whole = await this.#turn.run(1, session.signal, () => this.#list(live));
+    for (const [link, { k, providers }] of live) {
+      const flaws = await findings.of(linkSubject(link));
+      const sound = providers.filter(
+        (id) => whole.get(id)?.has(link) && !flaws[id] && (among?.has(id) ?? true),
+      );
+      survivals.set(link, { survives: lossesSurvived(sound.length, k), r: providers.length - k });
+    }
+    return survivals;
+  }
+
+  async #list(live: LiveLinks): Promise<Whole> {
+    const { inventory, session } = this.#parts;
+    const { present, epoch } = inventory;
+    const state = `${epoch} ${[...present.keys()]} ${[...live.keys()]}`;
+    if (this.#last?.state === state) return this.#last.whole;
+    const pages = Math.ceil(sum([...live.values()].map(objectsOf)) / NAMES_PER_PAGE);
+    const options = { patient: false, signal: session.signal };
+    const whole = await listAtEach(present, pages, options, (_, provider, signal) =>
+      wholeAt(provider, live, signal),
+    );
+    if (this.#last && summaryOf(this.#last.whole) !== summaryOf(whole)) this.revision += 1;
+    this.#last = { state, whole };
+    return whole;
+  }
+}
+
+function summaryOf(whole: Whole): string {
+  return [...whole].map(([id, links]) => `${id}: ${[...links]}`).join();
+}
+
+/** Only the manifest names a link's packs, so they are counted, which saves fetching it. */
+async function wholeAt(
+  provider: TrackedProvider,
+  live: LiveLinks,
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const names = new Map<string, string[]>();
+  for (const name of await provider.listAll('links', { signal })) {
+    getOrAdd(names, linkOf(name), () => []).push(name);
+  }
+  const whole = [...live].filter(([id, record]) => {
+    const held = names.get(id) ?? [];
+    const manifest = linkObjectName(id, record.ready?.manifest ?? '');
+    return held.includes(manifest) && held.length >= objectsOf(record);
+  });
+  return new Set(whole.map(([id]) => id));
+}
+
+/** What each of its providers holds: a pack of every stripe, and the manifest. */
+function objectsOf({ bytes, k, providers }: LinkRecord): number {
+  return Math.ceil(bytes / stripeBytesOf(linkCoding(k, providers.length))) + 1;
+}

@@ -1,0 +1,200 @@
+import { piecesNeeded } from '../../schemes/scheme.ts';
+import type { Stripe } from '../../transfer/stripe.ts';
+import { Budget } from '../../util/budget.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import { KEYS, mergePlacements, type StripeRow } from '../catalog/rows.ts';
+import { type Evidence, lossesSurvived, soundPacksOf } from '../health.ts';
+import type { VaultParts } from '../parts.ts';
+import { byGeneration } from '../root.ts';
+import { recordSubject } from './findings.ts';
+import { type ListingOptions, listPacks, NAMES_PER_PAGE, type Providers } from './pack-listing.ts';
+
+/** A stripe takes about as much memory as this many of the catalog's other rows. */
+const ROWS_PER_STRIPE = 4;
+
+type Parts = Pick<VaultParts, 'session' | 'roots' | 'catalog' | 'findings'>;
+
+/**
+ * Finds out what the providers hold, by listing it. The catalog only says what they were once sent,
+ * so a provider counts towards no survival figure until it has been listed.
+ */
+export class Inventory {
+  /** Grows whenever the last listing goes out of date. */
+  epoch = 0;
+  /** Grows when a listing shows other providers, key shares or records than the one before. */
+  revision = 0;
+  readonly #parts: Parts;
+  readonly #turn = new Budget(1);
+  #last: { epoch: number; asked: Set<string>; listed: Set<string> } | undefined;
+  #refreshesLeft = 0;
+  #summary: string | undefined;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** The providers that a new device could use now: they answer, and a sound root says who they are. */
+  get present(): Providers {
+    const { roster } = this.#parts.catalog;
+    return new Map(
+      roster.ids.flatMap((id) => {
+        const provider = roster.get(id);
+        const hasRoot = provider && this.#parts.roots.rootsAt(provider).length > 0;
+        return hasRoot && roster.isUsable(id) ? [[id, provider] as const] : [];
+      }),
+    );
+  }
+
+  /** The next figure lists again. */
+  expire(): void {
+    this.epoch += 1;
+  }
+
+  /** A listing lasts for as many refreshes as it has pages, so a refresh costs the same in any vault. */
+  noteRefresh(): void {
+    this.#refreshesLeft -= 1;
+    if (this.#refreshesLeft <= 0) this.expire();
+  }
+
+  /** For any stripe of the vault. It lists every pack, unless the last listing still holds. */
+  ofVault(): Promise<Evidence> {
+    const { signal } = this.#parts.session;
+    return this.#turn.run(1, signal, async () => {
+      const evidence = await this.#evidence(
+        this.#stillListed() ?? (await this.#listAll(this.present, { patient: false, signal })),
+      );
+      const summary = `${evidence.ceiling} ${evidence.catalog} ${[...evidence.counted]}`;
+      if (summary !== (this.#summary ?? summary)) this.revision += 1;
+      this.#summary = summary;
+      return evidence;
+    });
+  }
+
+  /** Lists every pack now, and waits for each of these providers. */
+  async relist(providers: Providers, signal: AbortSignal): Promise<void> {
+    this.expire();
+    await this.#turn.run(1, signal, () => this.#listAll(providers, { patient: true, signal }));
+  }
+
+  /** For these stripes only, unless the last listing of every pack still holds. */
+  async ofStripes(stripes: readonly Stripe[], signal: AbortSignal): Promise<Evidence> {
+    const listed = this.#stillListed();
+    return listed ? this.#evidence(listed) : this.listOnly(stripes, signal);
+  }
+
+  /** Lists the packs of these stripes and of the catalog's pages, and takes all others on trust. */
+  async listOnly(stripes: readonly Stripe[], signal: AbortSignal): Promise<Evidence> {
+    const all = [...stripes, ...this.#pageStripes];
+    const options = { patient: false, signal };
+    const { listed, isAnyMissing } = await listPacks(
+      all,
+      this.present,
+      this.#parts.findings,
+      options,
+    );
+    await this.#recheckCatalog(listed, isAnyMissing, signal);
+    return this.#evidence(new Set(listed.keys()));
+  }
+
+  /** Undefined if a listing is due. A provider that was away may be back with less than it had. */
+  #stillListed(): ReadonlySet<string> | undefined {
+    if (this.#last?.epoch !== this.epoch) return undefined;
+    const { asked, listed } = this.#last;
+    const { present } = this;
+    for (const id of asked) if (!present.has(id)) asked.delete(id);
+    if (asked.size === present.size) return listed;
+    this.expire();
+    return undefined;
+  }
+
+  async #listAll(providers: Providers, options: ListingOptions): Promise<ReadonlySet<string>> {
+    const { catalog, findings } = this.#parts;
+    const { epoch } = this;
+    await findings.reload();
+    let [listed, isAnyMissing, total] = [providers, false, 0];
+    const list = async (stripes: readonly Stripe[]): Promise<void> => {
+      const result = await listPacks(stripes, listed, findings, options);
+      listed = result.listed;
+      isAnyMissing ||= result.isAnyMissing;
+      total += stripes.length;
+    };
+    await catalog.read(async (view) => {
+      const batch: Stripe[] = [];
+      for await (const { stripe } of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
+        if (stripe && batch.push(stripe) * ROWS_PER_STRIPE >= catalog.tuning.sliceRows) {
+          await list(batch.splice(0));
+        }
+      }
+      await list(batch);
+    });
+    await this.#recheckCatalog(listed, isAnyMissing, options.signal);
+    this.#last = { epoch, asked: new Set(providers.keys()), listed: new Set(listed.keys()) };
+    this.#refreshesLeft = Math.ceil(total / NAMES_PER_PAGE);
+    return this.#last.listed;
+  }
+
+  /** Reads again the copies of records that were found damaged, which a repair may have replaced. */
+  async #recheckCatalog(
+    providers: Providers,
+    isAnyMissing: boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { catalog, findings } = this.#parts;
+    // Another device may have collected those packs, and that is no loss.
+    if (isAnyMissing) await catalog.sync(signal);
+    for (const hash of catalog.view.records.keys()) {
+      for (const id of Object.keys(await findings.of(recordSubject(hash)))) {
+        const provider = providers.get(id);
+        const copy = provider && (await catalog.copies.fetch(provider, hash, signal));
+        if (typeof copy !== 'object') continue;
+        await findings.update(recordSubject(hash), (flaws) => delete flaws[id]);
+      }
+    }
+  }
+
+  /** The stripes of the snapshots' pages, as the records beside them place them. */
+  get #pageStripes(): Stripe[] {
+    const { records, snapshots } = this.#parts.catalog.view;
+    const ids = new Set(snapshots.flatMap(({ root }) => root.stripes));
+    const statements = new Map<string, Stripe[]>();
+    for (const stripe of [...records.values()].flatMap(({ record }) => record.stripes)) {
+      if (ids.has(stripe.id)) getOrAdd(statements, stripe.id, () => []).push(stripe);
+    }
+    return [...statements.values()].map((alike) => alike.reduce(mergePlacements));
+  }
+
+  async #evidence(listed: ReadonlySet<string>): Promise<Evidence> {
+    const { roots, catalog, findings } = this.#parts;
+    const { charter } = roots;
+    const providers = [...this.present].filter(([id]) => listed.has(id));
+    const counted = new Set(providers.map(([id]) => id));
+    const counts = (id: string): boolean => counted.has(id);
+    const shares = providers.filter(([, provider]) =>
+      roots.rootsAt(provider).some((root) => byGeneration(root, charter) === 0),
+    );
+    const key = lossesSurvived(shares.length, charter.k);
+    let ofCatalog = charter.r;
+    for (const hash of catalog.view.records.keys()) {
+      const flaws = await findings.of(recordSubject(hash));
+      const copies = providers.filter(
+        ([id, provider]) => catalog.copies.heldBy(provider).has(hash) && !flaws[id],
+      );
+      ofCatalog = Math.min(ofCatalog, lossesSurvived(copies.length, 1));
+    }
+    for (const stripe of this.#pageStripes) {
+      const packs = await soundPacksOf(stripe, findings, counts);
+      ofCatalog = Math.min(ofCatalog, lossesSurvived(packs, piecesNeeded(stripe)));
+    }
+    // A file that this device can still look up is not unreadable for the catalog's sake.
+    const ceiling = Math.min(key, Math.max(0, ofCatalog));
+    return {
+      members: charter.providers,
+      counted,
+      findings,
+      key,
+      catalog: catalog.missing.length > 0 ? Math.min(-1, ofCatalog) : ofCatalog,
+      ceiling,
+      stamp: `${findings.revision} ${ceiling} ${[...counted]}`,
+    };
+  }
+}

@@ -91,7 +91,7 @@ test('a passphrase vault on nodes and buckets, from set-up to a new device', asy
     const other = new DrivePage(await context.newPage());
     await other.page.goto(tryOut.origin);
     await other.unlock('not the passphrase');
-    await expect(other.page.getByRole('alert')).toHaveText('The passphrase is wrong.');
+    await expect(other.page.getByRole('alert')).toContainText('The passphrase is wrong');
     await other.unlock(PASSPHRASE);
     await other.page.getByRole('button', { name: 'Lock vault' }).click();
     await expect(page.getByRole('heading', { name: 'Unlock your vault' })).toBeVisible();

@@ -84,6 +84,11 @@ test('providers and the passphrase change, and the kit follows', async () => {
   await strew.ok('replace-provider', 'disk-3', 'disk-7', '--kit', 'kit.json');
   expect((await stat(strew.path('kit.json'))).mode & 0o777).toBe(0o600);
   const renewed = strew.with({ STREW_PROVIDERS: 'kit.json' });
+  const outdated = await strew.run('repair');
+  expect(outdated.stderr).toMatch(
+    /kit is out of date: it lacks 1 .* 6 providers, and lists .*disk-3/,
+  );
+  expect(outdated.stdout + outdated.stderr).not.toMatch(/replace/i);
   await writeFile(
     strew.path('new.json'),
     JSON.stringify({ providers: [{ type: 'folder', path: 'disk-8' }] }),

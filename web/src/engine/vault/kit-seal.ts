@@ -40,8 +40,9 @@ export function isSealedKit(text: string): boolean {
 
 /** Seals a recovery kit under a passphrase, for keeping on a device. It holds a key, not the phrase. */
 export class KitSeal {
-  readonly #key: CryptoKey;
-  readonly #stretching: Stretching;
+  /** It cannot be exported, but can be sent to another tab. */
+  readonly key: CryptoKey;
+  readonly stretching: Stretching;
 
   static async create(
     platform: Workers,
@@ -72,22 +73,22 @@ export class KitSeal {
       throw newerFormat('This device’s copy of the recovery kit', parsed.output.version);
     }
     const opener = await KitSeal.create(platform, passphrase, parsed.output.stretching);
-    const kit = await unseal(opener.#key, PURPOSE, fromHex(parsed.output.sealed));
+    const kit = await unseal(opener.key, PURPOSE, fromHex(parsed.output.sealed));
     if (!kit) throw new StrewError('passphrase', 'The passphrase is wrong.');
     return { kit, seal: opener };
   }
 
-  private constructor(key: CryptoKey, stretching: Stretching) {
-    this.#key = key;
-    this.#stretching = stretching;
+  constructor(key: CryptoKey, stretching: Stretching) {
+    this.key = key;
+    this.stretching = stretching;
   }
 
   async seal(kit: string): Promise<string> {
-    const sealed = toHex(await seal(this.#key, PURPOSE, utf8(kit)));
+    const sealed = toHex(await seal(this.key, PURPOSE, utf8(kit)));
     return JSON.stringify({
       format: FORMAT,
       version: VERSION,
-      stretching: this.#stretching,
+      stretching: this.stretching,
       sealed,
     });
   }

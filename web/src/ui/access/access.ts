@@ -15,19 +15,18 @@ import {
 import { isSealedKit, KitSeal } from '../../engine/vault/kit-seal.ts';
 import { Drive } from '../drive/drive.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
-import { clearAddress, concealFoldersWhile, forgetFolderAliases } from '../state/address.ts';
-import { forget, type Lifetime, lifetimeOf, recall } from '../state/remembered.ts';
+import {
+  clearAddress,
+  concealFoldersWhile,
+  forgetFolderAliases,
+  readAddressPart,
+} from '../state/address.ts';
+import type { Lifetime } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
 import { KeptKit } from './kept-kit.ts';
-
-export type Stage =
-  | { name: 'opening' }
-  | { name: 'welcome'; isSecretRefused: boolean }
-  | { name: 'passphrase'; refusal: string | undefined; isChecking: boolean }
-  | { name: 'failed'; error: unknown }
-  /** Its recovery kit is still to be saved. `mishap` is why its scheme could not be set. */
-  | { name: 'created'; drive: Drive; mishap: unknown }
-  | { name: 'open'; drive: Drive };
+import { forgetKit, forgetKitsOf, recallKit, type StoredKit } from './kit-storage.ts';
+import type { Locked, Stage } from './stage.ts';
+import { listenToOtherTabs, type TabMessage, tellOtherTabs } from './tabs.ts';
 
 export interface NewVault extends Pick<CreateOptions, 'k' | 'r' | 'passphrase'> {
   file: ProvidersFile;
@@ -36,36 +35,39 @@ export interface NewVault extends Pick<CreateOptions, 'k' | 'r' | 'passphrase'> 
   keepOn: Lifetime;
 }
 
-const OUTDATED_PASSPHRASE =
-  'That was the passphrase, but it has since been changed on another device. Enter the new one.';
+const WELCOME = { name: 'welcome', isSecretRefused: false } as const;
+const LOCKED = { name: 'passphrase', isChecking: false } as const;
 
 /** The way into a vault: by the try-out link's secret, by a recovery kit, or by creating it. */
 export class Access {
   readonly stage = new Store<Stage>({ name: 'opening' });
   /** Only in try-out mode. */
   nodes: LocalNodes | undefined;
-  /** Carries the id of a vault that another tab has locked. */
-  readonly #locks = new BroadcastChannel('strew-lock');
   #secret: string | undefined;
   #kit: ProvidersFile | undefined;
+  /** Set while the kit that is tried is the browser's own. */
+  #stored: StoredKit | undefined;
   #keepKitOn: Lifetime | undefined;
   #platform: Platform | undefined;
   #attempt = new AbortController();
 
   constructor() {
-    this.#locks.onmessage = ({ data }) => {
-      if (this.#drive?.vault.id === data) this.#lockHere();
-    };
+    listenToOtherTabs((message) => this.#hear(message));
     concealFoldersWhile(() => this.#drive?.vault.keyless === false);
   }
 
   get remembersVault(): boolean {
-    return recall('kit') !== undefined;
+    return recallKit() !== undefined;
   }
 
   get #drive(): Drive | undefined {
     const stage = this.stage.get();
     return 'drive' in stage ? stage.drive : undefined;
+  }
+
+  /** Of the vault that is open, or that this tab is trying to open. */
+  get #vaultId(): string | undefined {
+    return this.#drive?.vault.id ?? this.#kit?.vault ?? this.#stored?.notes?.vault;
   }
 
   /** Starts afresh, unless this is the secret in use. Without one, a remembered kit is tried. */
@@ -76,9 +78,7 @@ export class Access {
     void this.retry();
   }
 
-  /** Throws at once if this is no providers file. */
-  openKit(bytes: Uint8Array, keepOn: Lifetime): void {
-    const kit = parseProvidersFile(bytes);
+  openKit(kit: ProvidersFile, keepOn: Lifetime): void {
     this.#reset();
     this.#kit = kit;
     this.#keepKitOn = keepOn;
@@ -87,21 +87,32 @@ export class Access {
     void this.retry();
   }
 
-  /** If this throws, no vault was created, and the one that was open still is. */
+  /** In place of the kit that did not get through. That of another vault replaces nothing. */
+  readonly openKitInstead = (kit: ProvidersFile): void => {
+    const isOther = kit.vault !== undefined && kit.vault !== (this.#vaultId ?? kit.vault);
+    this.openKit(kit, isOther ? 'tab' : (this.#keepKitOn ?? 'tab'));
+  };
+
+  /** If this throws, the vault that was open still is, and the same call can be made again. */
   async create({ file, coding, chunking, keepOn, ...options }: NewVault): Promise<void> {
     const platform = await this.#loadPlatform();
     const { passphrase } = options;
     const seal = passphrase === undefined ? undefined : await KitSeal.create(platform, passphrase);
-    const vault = await createVault(platform, file, { ...options, onProblem: this.#look });
-    const keptKit = new KeptKit(platform, vault, keepOn, seal);
-    await keptKit.renew();
+    let keptKit!: KeptKit;
+    const keepKit = async (created: Vault): Promise<void> => {
+      // The open vault must not store its own kit in the new one's place.
+      this.#drive?.keptKit.close();
+      keptKit = await KeptKit.keep(platform, created, { lifetime: keepOn, seal, isNew: true });
+      // From here on a reload leads to the new vault, and asks for its kit to be saved.
+      clearAddress();
+    };
+    const vault = await createVault(platform, file, { ...options, keepKit, onProblem: this.#look });
     const protect = async (): Promise<void> => {
       if (chunking) await vault.zones.setChunking(chunking);
       if (coding.scheme !== vault.coding.scheme) await vault.setCoding(coding);
     };
     const mishap = await protect().catch((error) => error);
     this.#reset();
-    clearAddress();
     const drive = new Drive(vault, platform.core.build, undefined, keptKit);
     this.stage.set({ name: 'created', drive, mishap });
   }
@@ -112,15 +123,16 @@ export class Access {
   };
 
   async unlock(passphrase: string): Promise<void> {
-    this.stage.set({ name: 'passphrase', refusal: undefined, isChecking: true });
+    this.stage.set({ ...(this.stage.get() as Locked), refusal: undefined, isChecking: true });
     await this.#try(passphrase);
   }
 
   readonly retry = (): Promise<void> => this.#try(undefined);
 
-  /** Closes a passphrase vault in every tab, and keeps only its sealed kit. */
+  /** Closes a passphrase vault in every tab, and keeps only its stored kit. */
   readonly lock = (): void => {
-    this.#locks.postMessage(this.#drive?.vault.id);
+    const vault = this.#vaultId;
+    if (vault) tellOtherTabs({ type: 'lock', vault });
     this.#lockHere();
   };
 
@@ -128,16 +140,40 @@ export class Access {
   readonly chooseAnother = (): void => {
     this.#reset();
     clearAddress();
-    this.stage.set({ name: 'welcome', isSecretRefused: false });
+    this.stage.set({ ...WELCOME });
   };
 
-  /** Closes the vault, and forgets its kit. */
+  /** Closes the open vault, or else the remembered one, in every tab, and forgets its kit. */
   readonly leave = (): void => {
-    forget('kit');
+    const stored = this.#drive ? undefined : recallKit();
+    const vault = this.#drive?.vault.id ?? stored?.notes?.vault;
+    if (stored) forgetKit(stored.lifetime);
+    if (vault) {
+      forgetKitsOf(vault);
+      tellOtherTabs({ type: 'close', vault });
+    }
     this.chooseAnother();
   };
 
   readonly #look = (): void => this.#drive?.look();
+
+  #hear(message: TabMessage): void {
+    const drive = this.#drive;
+    const isThisVault = message.vault === this.#vaultId;
+    if (message.type === 'kit') {
+      // What it could not follow shows as a notice, as a change on another device does.
+      void drive?.keptKit.hear(message).then(drive.refresh, drive.refresh);
+    } else if (message.type === 'lock') {
+      if (drive && isThisVault) this.#lockHere();
+    } else {
+      forgetKitsOf(message.vault);
+      if (!isThisVault && this.stage.get().name !== 'welcome') return;
+      this.#reset();
+      // Clearing the address would discard what has been typed for a new vault.
+      if (readAddressPart('setup') === '') clearAddress();
+      this.stage.set({ ...WELCOME });
+    }
+  }
 
   #lockHere(): void {
     const secret = this.#secret;
@@ -150,7 +186,7 @@ export class Access {
     this.#drive?.close();
     this.#attempt.abort();
     this.#secret = '';
-    this.#kit = this.#keepKitOn = this.nodes = undefined;
+    this.#kit = this.#stored = this.#keepKitOn = this.nodes = undefined;
     this.stage.set({ name: 'opening' });
     forgetFolderAliases();
   }
@@ -160,45 +196,78 @@ export class Access {
     this.#attempt.abort();
     this.#attempt = new AbortController();
     const { signal } = this.#attempt;
-    const stage = await this.#open(passphrase, signal).catch((error) =>
-      stageAfter(error, passphrase !== undefined),
-    );
+    const stage = await this.#open(passphrase, signal).catch(stageAfter);
     if (!signal.aborted) this.stage.set(stage);
     else if (stage.name === 'open') stage.drive.close();
   }
 
   async #open(passphrase: string | undefined, signal: AbortSignal): Promise<Stage> {
-    const seal = this.#secret || this.#kit ? undefined : await this.#recall(passphrase, signal);
+    const recalled = this.#secret || this.#kit ? {} : await this.#recall(passphrase, signal);
+    if ('name' in recalled) return recalled;
     const file = this.#secret ? await this.#askServer(this.#secret, signal) : this.#kit;
-    if (!file) return { name: 'welcome', isSecretRefused: false };
+    if (!file) return WELCOME;
     const platform = await this.#loadPlatform();
+    const [stored, lifetime] = [this.#stored, this.#keepKitOn];
+    const open = (typed: string | undefined): Promise<Vault> =>
+      openVault(platform, file, { passphrase: typed, signal, onProblem: this.#look });
     let vault: Vault | undefined;
     try {
-      vault = await openVault(platform, file, { passphrase, signal, onProblem: this.#look });
+      vault = await open(passphrase).catch((error): Promise<Vault> => {
+        // A stored kit names its vault, so providers cannot pass off a keyless one of their own.
+        if (!stored || passphrase === undefined || !isAboutPassphrase(error)) throw error;
+        return open(undefined).catch(() => Promise.reject(error));
+      });
+      const isUnlocked = passphrase !== undefined && vault.passphraseIds.typed !== undefined;
+      const hasLostPassphrase = !isUnlocked && passphrase !== undefined;
+      const seal =
+        isUnlocked && lifetime
+          ? (recalled.seal ?? (await KitSeal.create(platform, passphrase)))
+          : undefined;
       signal.throwIfAborted();
-      const keptKit = new KeptKit(platform, vault, this.#keepKitOn, seal);
-      await keptKit.renew(seal ? undefined : passphrase);
+      const entry = { lifetime, seal, stored, hasLostPassphrase };
+      const keptKit = await KeptKit.keep(platform, vault, entry);
       return { name: 'open', drive: new Drive(vault, platform.core.build, this.nodes, keptKit) };
     } catch (error) {
       await vault?.close();
-      if (!seal || !isAboutPassphrase(error)) throw error;
-      throw new StrewError('passphrase', OUTDATED_PASSPHRASE);
+      if (!isAboutPassphrase(error)) throw error;
+      if (recalled.seal) return { ...LOCKED, news: 'changed' };
+      const refusal = passphrase === undefined ? undefined : error.message;
+      return {
+        ...LOCKED,
+        refusal,
+        news: stored && !isSealedKit(stored.text) ? 'added' : undefined,
+      };
     }
   }
 
-  /** Takes up the remembered kit, if any. Returns its seal, if it had one. */
-  async #recall(passphrase: string | undefined, signal: AbortSignal): Promise<KitSeal | undefined> {
-    const text = recall('kit');
-    if (text === undefined) return undefined;
-    let opened: { kit: string | Uint8Array; seal?: KitSeal } = { kit: text };
-    if (isSealedKit(text)) {
-      if (passphrase === undefined) throw new StrewError('passphrase', 'The vault is locked.');
-      opened = await KitSeal.open(await this.#loadPlatform(), text, passphrase);
+  /** Takes up the remembered kit, if any. Gives its seal, or the stage at which it stays sealed. */
+  async #recall(
+    passphrase: string | undefined,
+    signal: AbortSignal,
+  ): Promise<{ seal?: KitSeal | undefined } | Locked> {
+    const stored = recallKit();
+    this.#stored = stored;
+    this.#keepKitOn = stored?.lifetime;
+    if (!stored) return {};
+    let opened: { kit: string | Uint8Array; seal?: KitSeal } = { kit: stored.text };
+    if (isSealedKit(stored.text)) {
+      const news = stored.notes?.isPassphraseChanged ? 'seal-outdated' : 'unknown';
+      if (passphrase === undefined) return { ...LOCKED, news };
+      try {
+        opened = await KitSeal.open(await this.#loadPlatform(), stored.text, passphrase);
+      } catch (error) {
+        if (!isAboutPassphrase(error)) throw error;
+        // Without the kit, no provider can be asked what the passphrase is now.
+        const isKnown = news === 'seal-outdated';
+        const refusal = isKnown
+          ? 'That is not the earlier passphrase.'
+          : 'The passphrase is wrong, or newer than this browser’s copy of the kit.';
+        return { ...LOCKED, refusal, news: isKnown ? news : 'maybe-changed' };
+      }
       signal.throwIfAborted();
     }
     this.#kit = parseProvidersFile(opened.kit);
-    this.#keepKitOn = lifetimeOf('kit');
-    return opened.seal;
+    return { seal: opened.seal };
   }
 
   async #loadPlatform(): Promise<Platform> {
@@ -220,12 +289,7 @@ function isAboutPassphrase(error: unknown): error is StrewError {
   return error instanceof StrewError && error.code === 'passphrase';
 }
 
-function stageAfter(error: unknown, hadPassphrase: boolean): Stage {
+function stageAfter(error: unknown): Stage {
   if (error instanceof SecretRefusedError) return { name: 'welcome', isSecretRefused: true };
-  if (!isAboutPassphrase(error)) return { name: 'failed', error };
-  return {
-    name: 'passphrase',
-    refusal: hadPassphrase ? error.message : undefined,
-    isChecking: false,
-  };
+  return { name: 'failed', error };
 }

@@ -1,10 +1,12 @@
 import { CloudOff } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { StrewError, TooFewProvidersError } from '../../engine/index.ts';
+import { KitInDoubtError, StrewError, TooFewProvidersError } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
+import { Notice } from '../parts/notice.tsx';
 import { Screen } from '../parts/screen.tsx';
 import { ProviderList } from '../providers/provider-list.tsx';
 import type { Access } from './access.ts';
+import { KitButton } from './kit-button.tsx';
 
 const RETRY_MS = 5000;
 
@@ -27,6 +29,12 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
         <Cause error={error} />
         {isShort && <p>The vault opens by itself when enough of them are back.</p>}
       </div>
+      {error instanceof KitInDoubtError && (
+        <Notice tone="info" title="Is this the newest kit?">
+          <p>{KitInDoubtError.ADVICE}</p>
+          <KitButton label="Open the newest kit" isSmall onKit={access.openKitInstead} />
+        </Notice>
+      )}
       {nodes && (
         <ProviderList
           providers={nodes.labels.map((label) => ({

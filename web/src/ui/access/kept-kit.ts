@@ -1,32 +1,203 @@
-import type { Platform, Vault } from '../../engine/index.ts';
+import { saveFromMemory } from '../../browser/saving/save.ts';
+import {
+  type Platform,
+  type ProvidersFile,
+  parseProvidersFile,
+  StrewError,
+  UnfinishedChangeError,
+  type Vault,
+} from '../../engine/index.ts';
+import { Budget } from '../../engine/util/budget.ts';
 import { KitSeal } from '../../engine/vault/kit-seal.ts';
-import { forget, type Lifetime, remember } from '../state/remembered.ts';
+import type { Lifetime } from '../state/remembered.ts';
+import { Store } from '../state/store.ts';
+import { forgetKit, type KitNotes, readKit, type StoredKit, storeKit } from './kit-storage.ts';
+import { type KitMessage, tellOtherTabs } from './tabs.ts';
 
-/** The browser's copy of an open vault's recovery kit. With a passphrase it is only ever sealed. */
+/** How a vault was opened. */
+export interface Entry {
+  /** Without one nothing is kept, as in try-out mode. */
+  lifetime: Lifetime | undefined;
+  /** Made from the passphrase that opened the vault. */
+  seal: KitSeal | undefined;
+  /** Set if the kit came from the browser, and not from a file. */
+  stored?: StoredKit | undefined;
+  isNew?: boolean;
+  hasLostPassphrase?: boolean;
+}
+
+/** The browser's copy of an open vault's recovery kit, sealed if the vault's passphrase is known. */
 export class KeptKit {
+  /** Why the user has still to save the kit as a file. */
+  readonly unsaved = new Store<KitNotes['unsaved']>(undefined);
+  /** What has happened to the passphrase, other than in this tab. */
+  readonly passphraseNews = new Store<'changed' | 'removed' | undefined>(undefined);
   readonly #platform: Platform;
   readonly #vault: Vault;
-  readonly #lifetime: Lifetime | undefined;
+  readonly #isKept: boolean;
+  /** Sealing takes a moment, and an earlier kit must not be stored over a later one. */
+  readonly #turns = new Budget(1);
   #seal: KitSeal | undefined;
+  /** Of the passphrase that `#seal` was made from. */
+  #passphraseId: string | undefined;
+  /** What this tab last read or stored. */
+  #text: string | undefined;
+  #isChangingPassphrase = false;
+  #isClosed = false;
 
-  /** Without a lifetime nothing is kept, as in try-out mode. */
-  constructor(platform: Platform, vault: Vault, lifetime: Lifetime | undefined, seal?: KitSeal) {
-    this.#platform = platform;
-    this.#vault = vault;
-    this.#lifetime = lifetime;
-    this.#seal = seal;
+  static async keep(platform: Platform, vault: Vault, entry: Entry): Promise<KeptKit> {
+    const kept = new KeptKit(platform, vault, entry);
+    await kept.#store(entry.lifetime === 'device' && !entry.stored);
+    kept.#announce(false);
+    kept.followPassphrase();
+    return kept;
   }
 
-  /** Stores the kit as it is now. Call it when the providers or the passphrase have changed. */
-  async renew(newPassphrase?: string): Promise<void> {
-    if (!this.#lifetime) return;
-    if (newPassphrase !== undefined) {
-      this.#seal = await KitSeal.create(this.#platform, newPassphrase);
+  private constructor(platform: Platform, vault: Vault, entry: Entry) {
+    this.#platform = platform;
+    this.#vault = vault;
+    this.#isKept = entry.lifetime !== undefined;
+    this.#seal = entry.seal;
+    this.#passphraseId = vault.passphraseIds.typed;
+    this.#text = entry.stored?.text;
+    const notes = (entry.stored ?? readKit('device'))?.notes;
+    // A current kit that was opened from a file has evidently been saved.
+    const mayBeUnsaved = notes?.vault === vault.id && (entry.stored || vault.outdatedKit);
+    if (entry.isNew) this.unsaved.set('created');
+    else if (mayBeUnsaved) this.unsaved.set(notes.unsaved);
+    if (entry.hasLostPassphrase) this.passphraseNews.set('removed');
+  }
+
+  /** Gives the user the kit as a file. */
+  readonly save = (): void => {
+    saveFromMemory('strew-recovery-kit.json', [this.#vault.recoveryKit()]);
+    if (!this.#vault.outdatedKit?.lacks) void this.#update(undefined);
+  };
+
+  /** Call it when this tab has changed the providers. */
+  readonly renew = (): Promise<void> => this.#update('changed');
+
+  /** Goes on with a newer kit that the user has. */
+  async adopt(file: ProvidersFile): Promise<void> {
+    await this.#vault.adoptKit(file);
+    await this.#update(undefined);
+  }
+
+  async changePassphrase(passphrase: string | undefined, signal: AbortSignal): Promise<void> {
+    this.#isChangingPassphrase = true;
+    try {
+      await this.#vault.changePassphrase(passphrase, { signal });
+      await this.#reseal(passphrase);
+    } catch (error) {
+      const isInForce = error instanceof UnfinishedChangeError && error.holds === 'new';
+      if (isInForce) await this.#reseal(passphrase);
+      throw error;
+    } finally {
+      this.#isChangingPassphrase = false;
+      this.followPassphrase();
     }
-    const kit = this.#vault.recoveryKit();
-    const text = this.#vault.keyless ? kit : await this.#seal?.seal(kit);
-    // Another device gave the vault a passphrase, which this one has not been told.
-    if (text === undefined) forget('kit');
-    else remember('kit', text, this.#lifetime);
+  }
+
+  /** Takes the passphrase that was set elsewhere. Throws if this is not it. */
+  async confirmPassphrase(passphrase: string): Promise<void> {
+    await this.#vault.confirmPassphrase(passphrase);
+    await this.#reseal(passphrase);
+  }
+
+  /** Call it whenever the vault may have changed. */
+  followPassphrase(): void {
+    const { current } = this.#vault.passphraseIds;
+    if (!this.#isKept || this.#isChangingPassphrase || current === this.#passphraseId) return;
+    const news = current === undefined ? 'removed' : 'changed';
+    // The kit must not stay behind a passphrase that its owner is now free to forget.
+    if (news === 'removed') this.#seal = this.#passphraseId = undefined;
+    else if (this.passphraseNews.get() === news) return;
+    this.passphraseNews.set(news);
+    void this.#store();
+  }
+
+  /** Follows another tab. One with another vault may have taken the device's place for a kit. */
+  async hear({ vault, kit, seal, saving }: KitMessage): Promise<void> {
+    if (!this.#isKept) return;
+    const before = this.#seal;
+    if (vault === this.#vault.id) {
+      if (saving) this.unsaved.set(saving.unsaved);
+      if (kit !== undefined && kit !== this.#vault.recoveryKit()) {
+        await this.#vault.adoptKit(parseProvidersFile(kit)).catch((error) => {
+          // It was no newer.
+          if (!(error instanceof StrewError)) throw error;
+        });
+      }
+      if (seal && seal.passphraseId !== this.#passphraseId) await this.#takeSeal(seal);
+    }
+    const isOnDevice = readKit('device')?.notes?.vault === this.#vault.id;
+    // Otherwise the other tab has just stored on the device what this one would.
+    if (!isOnDevice || kit === undefined || this.#seal !== before) await this.#store();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+  }
+
+  async #takeSeal({ key, stretching, passphraseId }: KitMessage['seal'] & {}): Promise<void> {
+    await this.#vault.refresh();
+    if (passphraseId !== this.#vault.passphraseIds.current) return;
+    this.#seal = new KitSeal(key, stretching);
+    this.#passphraseId = passphraseId;
+    this.passphraseNews.set(undefined);
+  }
+
+  async #reseal(passphrase: string | undefined): Promise<void> {
+    if (!this.#isKept) return;
+    const { typed } = this.#vault.passphraseIds;
+    this.#seal =
+      passphrase === undefined ? undefined : await KitSeal.create(this.#platform, passphrase);
+    this.#passphraseId = typed;
+    this.passphraseNews.set(undefined);
+    await this.#store();
+    this.#announce(false);
+  }
+
+  async #update(unsaved: KitNotes['unsaved']): Promise<void> {
+    this.unsaved.set(unsaved);
+    await this.#store();
+    this.#announce(true);
+  }
+
+  #announce(tellsOfSaving: boolean): void {
+    if (!this.#isKept || this.#isClosed) return;
+    const [vault, seal] = [this.#vault, this.#seal];
+    tellOtherTabs({
+      type: 'kit',
+      vault: vault.id,
+      kit: vault.outdatedKit ? undefined : vault.recoveryKit(),
+      seal: seal && {
+        key: seal.key,
+        stretching: seal.stretching,
+        passphraseId: this.#passphraseId,
+      },
+      saving: tellsOfSaving ? { unsaved: this.unsaved.get() } : undefined,
+    });
+  }
+
+  /** On the device if it has this vault's kit already, or if the user has just asked for that. */
+  #store(claimsDevice = false): Promise<void> {
+    return this.#turns.run(1, undefined, async () => {
+      if (!this.#isKept) return;
+      const vault = this.#vault;
+      const kit = vault.recoveryKit();
+      const text = (await this.#seal?.seal(kit)) ?? kit;
+      if (this.#isClosed) return;
+      const device = readKit('device');
+      const isOurs = device && (device.notes?.vault === vault.id || device.text === this.#text);
+      // What another tab stored may be the only copy of the newest kit.
+      if (isOurs && device.text !== this.#text && vault.outdatedKit) return;
+      const isPassphraseChanged = this.passphraseNews.get() === 'changed';
+      const notes = { vault: vault.id, unsaved: this.unsaved.get(), isPassphraseChanged };
+      const lifetime = isOurs || claimsDevice ? 'device' : 'tab';
+      storeKit({ text, lifetime, notes });
+      if (lifetime === 'device' && readKit('device')?.text === text) forgetKit('tab');
+      this.#text = text;
+    });
   }
 }

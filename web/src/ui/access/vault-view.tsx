@@ -5,6 +5,7 @@ import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import type { Access } from './access.ts';
 import { FailedScreen } from './failed-screen.tsx';
+import { KitNotices } from './kit-notices.tsx';
 import { PassphraseScreen } from './passphrase-screen.tsx';
 import { WelcomeScreen } from './welcome-screen.tsx';
 
@@ -32,14 +33,17 @@ export function VaultView({ access }: { access: Access }): ReactNode {
     case 'welcome':
       return <WelcomeScreen access={access} isSecretRefused={stage.isSecretRefused} />;
     case 'passphrase':
-      return (
-        <PassphraseScreen access={access} refusal={stage.refusal} isChecking={stage.isChecking} />
-      );
+      return <PassphraseScreen access={access} stage={stage} />;
     case 'failed':
       return <FailedScreen access={access} error={stage.error} />;
     case 'created':
-      return <KitStep vault={stage.drive.vault} mishap={stage.mishap} onDone={access.enter} />;
+      return <KitStep drive={stage.drive} mishap={stage.mishap} onDone={access.enter} />;
     case 'open':
-      return <DriveView drive={stage.drive} />;
+      return (
+        <>
+          <KitNotices access={access} drive={stage.drive} />
+          <DriveView drive={stage.drive} />
+        </>
+      );
   }
 }

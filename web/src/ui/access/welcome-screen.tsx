@@ -1,13 +1,10 @@
-import { FileKey, Link2Off, Plus, Vault } from 'lucide-react';
+import { Link2Off, Plus, Vault } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { messageOf } from '../../engine/index.ts';
-import { MAX_PROVIDERS_FILE_BYTES } from '../../engine/providers/config.ts';
-import { FileButton } from '../parts/file-button.tsx';
-import { Notice } from '../parts/notice.tsx';
 import { Screen } from '../parts/screen.tsx';
 import { linkWith } from '../state/address.ts';
 import type { Lifetime } from '../state/remembered.ts';
 import type { Access } from './access.ts';
+import { KitButton } from './kit-button.tsx';
 import { RememberField } from './remember-field.tsx';
 
 interface Props {
@@ -17,17 +14,6 @@ interface Props {
 
 export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
   const [keepOn, setKeepOn] = useState<Lifetime>('tab');
-  const [refusal, setRefusal] = useState<string>();
-  const open = async ([file]: File[]): Promise<void> => {
-    if (!file) return;
-    try {
-      // One byte past the limit is enough to refuse a huge file that was picked by mistake.
-      const bytes = await file.slice(0, MAX_PROVIDERS_FILE_BYTES + 1).arrayBuffer();
-      access.openKit(new Uint8Array(bytes), keepOn);
-    } catch (error) {
-      setRefusal(messageOf(error));
-    }
-  };
   return (
     <Screen
       icon={isSecretRefused ? Link2Off : Vault}
@@ -41,7 +27,10 @@ export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
       {access.remembersVault && !isSecretRefused && (
         <section>
           <h2>This browser remembers a vault</h2>
-          <p>Opening or setting up another takes its place. You then need its kit to come back.</p>
+          <p>
+            Another one that you have it remember takes its place. You then need this one’s kit to
+            come back.
+          </p>
           <div className="actions">
             <button type="button" className="button" onClick={access.retry}>
               Go back to it
@@ -63,12 +52,11 @@ export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
         <h2>Have a recovery kit?</h2>
         <p>It is read here in the browser. A providers file works too.</p>
         <RememberField label="Remember it on this device" keepOn={keepOn} onChange={setKeepOn} />
-        <FileButton icon={FileKey} label="Open a recovery kit" isPrimary onFiles={open} />
-        {refusal && (
-          <Notice tone="bad" title="That is not a recovery kit">
-            <p>{refusal}</p>
-          </Notice>
-        )}
+        <KitButton
+          label="Open a recovery kit"
+          isPrimary
+          onKit={(kit) => access.openKit(kit, keepOn)}
+        />
       </section>
       <section>
         <h2>Starting afresh?</h2>

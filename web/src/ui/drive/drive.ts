@@ -3,6 +3,7 @@ import {
   type Coding,
   type CoreBuild,
   type Entry,
+  type OutdatedKit,
   type Problem,
   type ProviderStatus,
   READ_MODES,
@@ -29,6 +30,7 @@ const REFRESH_MS = 10_000;
 export interface DriveState {
   providers: ProviderStatus[];
   readOnly: TooFewProvidersError | undefined;
+  outdatedKit: OutdatedKit | undefined;
   problems: Problem[];
   coding: Coding;
   refreshError: unknown;
@@ -83,6 +85,7 @@ export class Drive {
     const fingerprint = this.#takeFingerprint();
     if (fingerprint === this.#fingerprint || this.#closing.signal.aborted) return;
     this.#fingerprint = fingerprint;
+    this.keptKit.followPassphrase();
     this.state.set(this.#takeState());
   }
 
@@ -127,6 +130,7 @@ export class Drive {
 
   close(): void {
     this.#closing.abort();
+    this.keptKit.close();
     this.transfers.cancelAll();
     void this.vault.close();
   }
@@ -139,6 +143,10 @@ export class Drive {
       void this.refresh();
       void this.nodes?.refresh();
     };
+    const warnOfUnsavedKit = (event: Event): void => {
+      if (this.keptKit.unsaved.get()) event.preventDefault();
+    };
+    addEventListener('beforeunload', warnOfUnsavedKit, { signal });
     const timer = setInterval(refreshIfSeen, REFRESH_MS);
     signal.addEventListener('abort', () => clearInterval(timer));
     for (const type of ['focus', 'online', 'visibilitychange']) {
@@ -149,12 +157,20 @@ export class Drive {
   #takeFingerprint(): string {
     const { revision, providers, readOnly, problems } = this.vault;
     const errors = [readOnly, this.#refreshError].map(String);
-    return JSON.stringify([revision, providers, problems.length, errors]);
+    return JSON.stringify([revision, providers, problems.length, errors, this.vault.outdatedKit]);
   }
 
   #takeState(): DriveState {
     const { providers, readOnly, problems, coding } = this.vault;
     const survey = new Survey(this.vault);
-    return { providers, readOnly, problems, coding, refreshError: this.#refreshError, survey };
+    return {
+      outdatedKit: this.vault.outdatedKit,
+      providers,
+      readOnly,
+      problems,
+      coding,
+      refreshError: this.#refreshError,
+      survey,
+    };
   }
 }

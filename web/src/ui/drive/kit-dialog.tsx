@@ -1,12 +1,14 @@
 import type { ReactNode } from 'react';
-import { saveFromMemory } from '../../browser/saving/save.ts';
 import type { Vault } from '../../engine/index.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
+import { withoutAddresses } from '../words.ts';
+import type { Drive } from './drive.ts';
 
-export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void }): ReactNode {
+export function KitDialog({ drive, onClose }: { drive: Drive; onClose(): void }): ReactNode {
+  const { vault, keptKit } = drive;
   const save = (): void => {
-    saveKit(vault);
+    keptKit.save();
     onClose();
   };
   return (
@@ -19,13 +21,14 @@ export function KitDialog({ vault, onClose }: { vault: Vault; onClose(): void })
         </button>
       }
     >
+      {vault.outdatedKit && vault.outdatedKit.lacks > 0 && (
+        <Notice tone="bad" title="Do not keep this in place of a newer kit">
+          <p>{withoutAddresses(vault.outdatedKit.message)}</p>
+        </Notice>
+      )}
       <KitExplanation vault={vault} />
     </Dialog>
   );
-}
-
-export function saveKit(vault: Vault): void {
-  saveFromMemory('strew-recovery-kit.json', [vault.recoveryKit()]);
 }
 
 export function KitExplanation({ vault }: { vault: Vault }): ReactNode {

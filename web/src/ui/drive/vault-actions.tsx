@@ -11,7 +11,7 @@ export function VaultActions({ drive, access }: { drive: Drive; access: Access }
   const { vault, overlays, transfers } = drive;
   // The vault may gain or lose its passphrase while it is open.
   useStore(drive.state);
-  const showKit = (): void => overlays.show((close) => <KitDialog vault={vault} onClose={close} />);
+  const showKit = (): void => overlays.show((close) => <KitDialog drive={drive} onClose={close} />);
   const lock = async (): Promise<void> => {
     const effect = 'Transfers are still running, and locking stops them.';
     const isSure =
@@ -20,9 +20,10 @@ export function VaultActions({ drive, access }: { drive: Drive; access: Access }
     if (isSure) access.lock();
   };
   const leave = async (): Promise<void> => {
+    const unsaved = drive.keptKit.unsaved.get() ? ' You have not saved the current one yet.' : '';
     const effect =
-      'This browser forgets the recovery kit, so you need the file to come back. Unfinished ' +
-      'transfers are cancelled.';
+      'It closes in every tab, and unfinished transfers are cancelled. This browser forgets the ' +
+      `recovery kit, so you need the file to come back.${unsaved}`;
     if (await confirm(overlays, 'Close the vault?', 'Close and forget', effect)) access.leave();
   };
   return (

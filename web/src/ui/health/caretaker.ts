@@ -26,8 +26,6 @@ export class Caretaker {
   readonly report = new Store<VerifyReport | undefined>(undefined);
   readonly task = new Store<Task | undefined>(undefined);
   readonly outcome = new Store<Outcome | undefined>(undefined);
-  /** Whether the recovery kit has changed since the user last saved it. */
-  readonly isKitStale = new Store(false);
   readonly #drive: Drive;
   #glancing: AbortController | undefined;
   /** The vault as a verify left it. Until it changes, a glance could only tell less. */
@@ -42,7 +40,7 @@ export class Caretaker {
   private constructor(drive: Drive) {
     this.#drive = drive;
     const warn = (event: Event): void => {
-      if (this.task.get() || this.isKitStale.get()) event.preventDefault();
+      if (this.task.get()) event.preventDefault();
     };
     addEventListener('beforeunload', warn, { signal: drive.closing });
   }
@@ -82,10 +80,7 @@ export class Caretaker {
   }
 
   async changeProviders(title: string, change: ProviderWish): Promise<void> {
-    const keepKit = (): Promise<void> => {
-      this.isKitStale.set(true);
-      return this.#drive.keptKit.renew();
-    };
+    const keepKit = this.#drive.keptKit.renew;
     await this.#run(title, async (options) =>
       afterChange(change, await this.#drive.vault.changeProviders(change, { ...options, keepKit })),
     );
@@ -93,17 +88,14 @@ export class Caretaker {
   }
 
   /** Throws, so that the dialog can show why and keep what was typed. */
-  async changePassphrase(passphrase: string | undefined): Promise<void> {
-    const { vault, keptKit } = this.#drive;
+  async changePassphrase(passphrase: string | undefined, signal: AbortSignal): Promise<void> {
     this.#glancing?.abort();
     try {
-      await vault.changePassphrase(passphrase);
-      await keptKit.renew(passphrase);
+      await this.#drive.keptKit.changePassphrase(passphrase, signal);
     } finally {
       this.#drive.look();
       void this.glance();
     }
-    this.isKitStale.set(true);
     const title =
       passphrase === undefined ? 'The vault is keyless now' : 'The new passphrase is set';
     this.outcome.set({ tone: 'good', title });

@@ -1,11 +1,17 @@
-import { type FormEvent, type ReactNode, useId, useState } from 'react';
+import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { describeUnchanged, UnfinishedChangeError } from '../../engine/index.ts';
+import { onAbort } from '../../engine/util/abort.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useNewPassphrase } from '../setup/new-passphrase.tsx';
 import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
+import { useLeaveWarning } from '../state/use-leave-warning.ts';
+import { withoutAddresses } from '../words.ts';
 import type { Caretaker } from './caretaker.ts';
+
+const UNFINISHED = 'The change stopped halfway';
 
 interface Props {
   drive: Drive;
@@ -43,7 +49,7 @@ export function PassphraseCard({ drive, caretaker }: Props): ReactNode {
       {intent && (
         <PassphraseDialog
           caretaker={caretaker}
-          k={k}
+          drive={drive}
           isRemoval={intent === 'remove'}
           onClose={() => setIntent(undefined)}
         />
@@ -53,22 +59,42 @@ export function PassphraseCard({ drive, caretaker }: Props): ReactNode {
 }
 
 interface DialogProps {
+  drive: Drive;
   caretaker: Caretaker;
-  k: number;
   isRemoval: boolean;
   onClose(): void;
 }
 
-function PassphraseDialog({ caretaker, k, isRemoval, onClose }: DialogProps): ReactNode {
+function PassphraseDialog({ drive, caretaker, isRemoval, onClose }: DialogProps): ReactNode {
+  const { vault, overlays } = drive;
+  const { k } = vault;
   const { fields, take } = useNewPassphrase();
   const { isBusy, error, run } = useAction();
   const form = useId();
+  const closing = useRef<AbortController>(undefined);
+  useLeaveWarning(isBusy);
+  // However the dialog goes away, by Cancel, Escape or Back, that cancels the change.
+  useEffect(() => () => closing.current?.abort(), []);
+  const change = async (): Promise<void> => {
+    const passphrase = isRemoval ? undefined : take();
+    closing.current = new AbortController();
+    const { signal } = closing.current;
+    const progress = { text: 'Cancelling the change of passphrase…' };
+    const stopWatching = onAbort(signal, () => overlays.toast.set(progress));
+    const failure = await caretaker.changePassphrase(passphrase, signal).catch((it) => it);
+    stopWatching();
+    if (!signal.aborted) return failure === undefined ? onClose() : Promise.reject(failure);
+    if (overlays.toast.get() === progress) overlays.toast.set(undefined);
+    const [title, text] = afterCancel(vault.keyless, failure);
+    overlays.show((close) => (
+      <Dialog title={title} closeLabel="Close" onClose={close}>
+        <p>{text}</p>
+      </Dialog>
+    ));
+  };
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    void run(async () => {
-      await caretaker.changePassphrase(isRemoval ? undefined : take());
-      onClose();
-    });
+    void run(change);
   };
   const verb = isRemoval ? 'Remove' : 'Set';
   return (
@@ -94,8 +120,26 @@ function PassphraseDialog({ caretaker, k, isRemoval, onClose }: DialogProps): Re
           Every provider must be online.
         </p>
         {!isRemoval && fields}
-        <FailureNotice title="The change did not go through" error={error} />
+        <FailureNotice
+          title={
+            error instanceof UnfinishedChangeError ? UNFINISHED : describeUnchanged(vault.keyless)
+          }
+          error={error}
+        />
       </form>
     </Dialog>
   );
+}
+
+function afterCancel(isKeyless: boolean, failure: unknown): [title: string, text: string] {
+  if (failure instanceof UnfinishedChangeError) {
+    return [UNFINISHED, withoutAddresses(failure.message)];
+  }
+  if (failure !== undefined) return ['The change was cancelled', describeUnchanged(isKeyless)];
+  return [
+    'It was too late to cancel',
+    isKeyless
+      ? 'The passphrase is removed, and the vault is keyless now.'
+      : 'The new passphrase is set, and only it opens the vault now.',
+  ];
 }

@@ -1,6 +1,7 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
+import { UNLISTED } from '../../engine/vault/upkeep/muster.ts';
 import { describeFindings } from '../../engine/vault/upkeep/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { useStore } from '../state/store.ts';
@@ -15,6 +16,8 @@ const BADGES = {
   unknown: ['warn', 'Unknown'],
   outsider: ['plain', 'Not in use'],
 } as const;
+
+const NOT_IN_KIT = 'This browser’s recovery kit is out of date, and lacks it. It may be healthy.';
 
 interface Props {
   drive: Drive;
@@ -59,6 +62,13 @@ export function ProviderHealth({ drive, caretaker, report }: Props): ReactNode {
         {report?.providers.map((provider) => {
           const { id, label, verdict } = provider;
           const badge = verdict === 'sound' && report.depth === 'known' ? 'unchecked' : verdict;
+          if (drive.vault.outdatedKit?.lacks && provider.cause === UNLISTED) {
+            return (
+              <Row key={id} label={label} badge="unknown" details={NOT_IN_KIT}>
+                {action('Retire', label, () => setIntent({ kind: 'retire', id, label }))}
+              </Row>
+            );
+          }
           return (
             <Row key={id} label={label} badge={badge} details={describeFindings(provider)}>
               {action('Replace', label, () => setIntent({ kind: 'replace', id, label }))}

@@ -1,6 +1,8 @@
 import { type ReactNode, useEffect, useId, useRef } from 'react';
 
 interface Props {
+  /** For a submit button outside the form. */
+  id?: string;
   label: string;
   autoComplete: 'current-password' | 'off';
   isChecking: boolean;
@@ -8,12 +10,12 @@ interface Props {
   refusal: string | undefined;
   onTry(secret: string): void;
   /** The buttons, one of which submits. */
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 /** Asks for a passphrase or a password, and selects it for typing over when it is refused. */
 export function SecretForm(props: Props): ReactNode {
-  const { label, autoComplete, isChecking, refusal, onTry, children } = props;
+  const { id, label, autoComplete, isChecking, refusal, onTry, children } = props;
   const input = useRef<HTMLInputElement>(null);
   const refusalId = useId();
   useEffect(() => {
@@ -23,6 +25,7 @@ export function SecretForm(props: Props): ReactNode {
   }, [isChecking]);
   return (
     <form
+      id={id}
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();

@@ -15,7 +15,7 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
       <div className="card-heading">
         <h2>Providers</h2>
         <span>
-          {online} of {providers.length} online
+          {online} of {Math.max(providers.length, drive.vault.limits.providers)} online
         </span>
       </div>
       <SafetySummary state={state} online={online} neededToOpen={drive.vault.k} />

@@ -1,24 +1,19 @@
 import { FileKey } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import type { Vault } from '../../engine/index.ts';
-import { KitExplanation, saveKit } from '../drive/kit-dialog.tsx';
+import type { ReactNode } from 'react';
+import type { Drive } from '../drive/drive.ts';
+import { KitExplanation } from '../drive/kit-dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
-import { useLeaveWarning } from '../state/use-leave-warning.ts';
+import { useStore } from '../state/store.ts';
 import { Step } from './step.tsx';
 
 interface Props {
-  vault: Vault;
+  drive: Drive;
   mishap: unknown;
   onDone(): void;
 }
 
-export function KitStep({ vault, mishap, onDone }: Props): ReactNode {
-  const [isSaved, setSaved] = useState(false);
-  useLeaveWarning(!isSaved);
-  const save = (): void => {
-    saveKit(vault);
-    setSaved(true);
-  };
+export function KitStep({ drive: { vault, keptKit }, mishap, onDone }: Props): ReactNode {
+  const isSaved = useStore(keptKit.unsaved) === undefined;
   return (
     <Step name="Recovery kit" title="Your vault is ready. Now save its kit">
       <KitExplanation vault={vault} />
@@ -27,7 +22,11 @@ export function KitStep({ vault, mishap, onDone }: Props): ReactNode {
         error={mishap}
       />
       <div className="actions setup-actions">
-        <button type="button" className={isSaved ? 'button' : 'button primary'} onClick={save}>
+        <button
+          type="button"
+          className={isSaved ? 'button' : 'button primary'}
+          onClick={keptKit.save}
+        >
           <FileKey size={16} />
           Save the recovery kit
         </button>

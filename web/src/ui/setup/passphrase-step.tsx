@@ -1,5 +1,7 @@
 import { type FormEvent, type ReactNode, useState } from 'react';
+import { TooFewProvidersError } from '../../engine/index.ts';
 import type { NewVault } from '../access/access.ts';
+import { readKit } from '../access/kit-storage.ts';
 import { RememberField } from '../access/remember-field.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -11,12 +13,11 @@ import { Step } from './step.tsx';
 
 interface Props {
   k: number;
-  replacesKit: boolean;
   onBack(): void;
   onCreate(choices: Pick<NewVault, 'passphrase' | 'keepOn'>): Promise<void>;
 }
 
-export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): ReactNode {
+export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
   const [isKeyless, setKeyless] = useState(false);
   const { fields, take } = useNewPassphrase();
   const [keepOn, setKeepOn] = useState<Lifetime>('tab');
@@ -67,12 +68,17 @@ export function PassphraseStep({ k, replacesKit, onBack, onCreate }: Props): Rea
             Otherwise it is forgotten when this tab closes.
           </small>
         </div>
-        {replacesKit && (
+        {(readKit('tab') ?? readKit(keepOn)) && (
           <Notice tone="warn" title="This browser will forget the vault that it remembers now">
             <p>Make sure that you have that vault’s recovery kit.</p>
           </Notice>
         )}
-        <FailureNotice title="The vault was not created" error={error} />
+        <FailureNotice title="The vault is not ready" error={error} />
+        {error instanceof TooFewProvidersError && (
+          <p>
+            Nothing is lost. Once they answer, create it again, and Strew finishes what it began.
+          </p>
+        )}
         <div className="actions setup-actions">
           <button type="button" className="button" disabled={isBusy} onClick={onBack}>
             Back

@@ -1,6 +1,12 @@
 import { CircleCheck, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeProvider, type ProbeReport, type ProviderConfig } from '../../engine/index.ts';
+import {
+  connectOverHttp,
+  describeProvider,
+  holdsUnfinishedVault,
+  type ProbeReport,
+  type ProviderConfig,
+} from '../../engine/index.ts';
 import { addressOf, MAX_PROVIDERS } from '../../engine/providers/config.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -23,8 +29,8 @@ export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
   const configs = added.map(({ config }) => config);
   const hosts = configs.map((config) => new URL(addressOf(config)).hostname);
   const sharedHost = hosts.find((host, i) => hosts.indexOf(host) !== i);
-  const add = (config: ProviderConfig, report: ProbeReport): void => {
-    if (report.holdsVault) {
+  const add = async (config: ProviderConfig, report: ProbeReport): Promise<void> => {
+    if (report.holdsVault && !(await holdsUnfinishedVault({ connect: connectOverHttp }, config))) {
       const other =
         config.type === 's3' ? 'another folder in the bucket' : 'another tenant’s token';
       throw new Error(

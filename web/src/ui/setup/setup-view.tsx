@@ -49,7 +49,6 @@ export function SetupView({ access }: { access: Access }): ReactNode {
   return (
     <PassphraseStep
       k={k}
-      replacesKit={access.remembersVault}
       onBack={() => setStep('Protection')}
       onCreate={(choices) =>
         access.create({ file: { providers }, k, r, coding, chunking, ...choices })

@@ -1,4 +1,4 @@
-type Key = 'kit' | 'read-mode' | 'theme' | 'order';
+type Key = 'kit' | 'kit-notes' | 'read-mode' | 'theme' | 'order';
 export type Lifetime = 'tab' | 'device';
 
 /** A browser may refuse storage altogether. Strew then only asks again. */
@@ -13,26 +13,14 @@ function withStorage<Result>(
   }
 }
 
-function read(key: Key, lifetime: Lifetime): string | undefined {
+export function recall(key: Key, lifetime: Lifetime = 'device'): string | undefined {
   return withStorage(lifetime, (storage) => storage.getItem(`strew-${key}`)) ?? undefined;
 }
 
-export function recall(key: Key): string | undefined {
-  return read(key, lifetimeOf(key));
-}
-
-/** Where `recall` looks. */
-export function lifetimeOf(key: Key): Lifetime {
-  return read(key, 'tab') === undefined ? 'device' : 'tab';
-}
-
 export function remember(key: Key, value: string, lifetime: Lifetime): void {
-  forget(key);
   withStorage(lifetime, (storage) => storage.setItem(`strew-${key}`, value));
 }
 
-export function forget(key: Key): void {
-  for (const lifetime of ['tab', 'device'] as const) {
-    withStorage(lifetime, (storage) => storage.removeItem(`strew-${key}`));
-  }
+export function forget(key: Key, lifetime: Lifetime): void {
+  withStorage(lifetime, (storage) => storage.removeItem(`strew-${key}`));
 }

@@ -1,0 +1,128 @@
+import '../drive/drive.css';
+import { type ReactNode, useState } from 'react';
+import { messageOf, type OutdatedKit, type ProvidersFile } from '../../engine/index.ts';
+import type { Drive } from '../drive/drive.ts';
+import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
+import { SecretForm } from '../parts/secret-form.tsx';
+import { useStore } from '../state/store.ts';
+import { useAction } from '../state/use-action.ts';
+import { withoutAddresses } from '../words.ts';
+import type { Access } from './access.ts';
+import type { KeptKit } from './kept-kit.ts';
+import { KitButton } from './kit-button.tsx';
+
+/** Above every page of a vault: whatever could keep its owner from opening it next time. */
+export function KitNotices({ access, drive }: { access: Access; drive: Drive }): ReactNode {
+  const { keptKit } = drive;
+  const { outdatedKit } = useStore(drive.state);
+  const unsaved = useStore(keptKit.unsaved);
+  const adopt = async (kit: ProvidersFile): Promise<void> => {
+    // The try-out's switches stand for its own nodes, so its drive cannot take other providers.
+    if (drive.nodes) return access.openKit(kit, 'tab');
+    await keptKit.adopt(kit);
+    await drive.reload();
+    if (drive.vault.outdatedKit) throw new Error('That kit is out of date too.');
+  };
+  return (
+    <div className="kit-notices">
+      {unsaved && !outdatedKit?.lacks ? (
+        <Unsaved isNew={unsaved === 'created'} onSave={keptKit.save} />
+      ) : (
+        outdatedKit && <Outdated outdatedKit={outdatedKit} onKit={adopt} />
+      )}
+      <PassphraseNews keptKit={keptKit} />
+    </div>
+  );
+}
+
+interface OutdatedProps {
+  outdatedKit: OutdatedKit;
+  onKit(kit: ProvidersFile): Promise<void>;
+}
+
+function Outdated({ outdatedKit: { message, lacks }, onKit }: OutdatedProps): ReactNode {
+  return (
+    <Notice tone="warn" title="This browser needs the newest recovery kit">
+      <p>
+        {withoutAddresses(message)}{' '}
+        {lacks > 0
+          ? 'Until it is renewed, what you store here is less well protected. If nobody has a newer kit, add what it lacks under Health.'
+          : 'If nobody has a newer kit, choose Forget for what is retired under Health.'}
+      </p>
+      <KitButton label="Open the newest kit" isPrimary isSmall onKit={onKit} />
+    </Notice>
+  );
+}
+
+function Unsaved({ isNew, onSave }: { isNew: boolean; onSave(): void }): ReactNode {
+  return (
+    <Notice tone="warn" title={isNew ? 'Save your recovery kit' : 'Save a new recovery kit'}>
+      <p>
+        {isNew
+          ? 'Only this browser has it so far. Without it, no other device finds your providers.'
+          : 'The providers have changed, so the kit that you saved is out of date. Keep the new one in its place, and open it on your other devices.'}
+      </p>
+      <button type="button" className="button small primary" onClick={onSave}>
+        {isNew ? 'Save the kit' : 'Save the new kit'}
+      </button>
+    </Notice>
+  );
+}
+
+function PassphraseNews({ keptKit }: { keptKit: KeptKit }): ReactNode {
+  const news = useStore(keptKit.passphraseNews);
+  const [isAsking, setAsking] = useState(false);
+  if (news === undefined) return null;
+  if (news === 'removed') {
+    const onClick = (): void => keptKit.passphraseNews.set(undefined);
+    return (
+      <Notice
+        tone="warn"
+        title="The vault’s passphrase was removed"
+        dismiss={{ label: 'Dismiss this notice', onClick }}
+      >
+        <p>
+          The recovery kit alone opens it now, and so does this browser. You can set a passphrase
+          again under Health.
+        </p>
+      </Notice>
+    );
+  }
+  return (
+    <>
+      <Notice tone="warn" title="The vault has a new passphrase">
+        <p>Enter it once, and this browser seals its copy of the recovery kit with it.</p>
+        <button type="button" className="button small primary" onClick={() => setAsking(true)}>
+          Enter the new passphrase
+        </button>
+      </Notice>
+      {isAsking && <ConfirmDialog keptKit={keptKit} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
+
+function ConfirmDialog({ keptKit, onClose }: { keptKit: KeptKit; onClose(): void }): ReactNode {
+  const { isBusy, error, run } = useAction();
+  const form = 'new-passphrase-form';
+  return (
+    <Dialog
+      title="The new passphrase"
+      onClose={onClose}
+      actions={
+        <button type="submit" form={form} className="button primary" disabled={isBusy}>
+          {isBusy ? 'Checking…' : 'Use it here'}
+        </button>
+      }
+    >
+      <SecretForm
+        id={form}
+        label="Passphrase"
+        autoComplete="current-password"
+        isChecking={isBusy}
+        refusal={error === undefined ? undefined : messageOf(error)}
+        onTry={(passphrase) => void run(() => keptKit.confirmPassphrase(passphrase).then(onClose))}
+      />
+    </Dialog>
+  );
+}

@@ -1,0 +1,29 @@
+import type { Drive } from '../drive/drive.ts';
+
+export interface Locked {
+  name: 'passphrase';
+  refusal?: string | undefined;
+  /** What has become of the passphrase since this browser stored its kit. */
+  news?:
+    | undefined
+    /** It cannot be known while the stored kit is sealed. */
+    | 'unknown'
+    /** The stored kit does not open with what was typed. */
+    | 'maybe-changed'
+    /** The stored kit is known to be sealed with an earlier passphrase. */
+    | 'seal-outdated'
+    /** The stored kit has opened, and the vault wants another passphrase. */
+    | 'changed'
+    | 'added';
+  isChecking: boolean;
+}
+
+/** What stands between the user and the drive. */
+export type Stage =
+  | { name: 'opening' }
+  | { name: 'welcome'; isSecretRefused: boolean }
+  | Locked
+  | { name: 'failed'; error: unknown }
+  /** Its recovery kit is still to be saved. `mishap` is why its scheme could not be set. */
+  | { name: 'created'; drive: Drive; mishap: unknown }
+  | { name: 'open'; drive: Drive };

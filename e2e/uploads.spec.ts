@@ -30,6 +30,23 @@ test('an upload shows its progress, and works again after a cancel', async ({
   expect(await drive.digestOf('big.bin')).toBe(digestFile(file));
 });
 
+test('an upload waits for a slow provider, until the user skips it', async ({
+  slow: { drive, links },
+  page,
+  makeFile,
+}) => {
+  links.slowNode = 3;
+  links.bytesPerSecond = 20_000;
+  await drive.pick(makeFile('big.bin', randomBytes(8 * MIB)));
+  await expect(drive.transfer).toContainText(
+    /Finishing.*Waiting for Node 3.*survive only the loss of any one provider/,
+  );
+  await page.getByRole('button', { name: 'Skip Node 3' }).click();
+  await expect(drive.transfer).toContainText(
+    /Stored.*survives the loss of any one provider.*Node 3: it was skipped/,
+  );
+});
+
 test('an upload pauses when the network drops, and goes on when it returns', async ({
   slow: { drive, links },
   context,

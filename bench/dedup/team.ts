@@ -67,7 +67,7 @@ export class Team {
     const vault = this.vault(user);
     const before = { ...this.#sent };
     const sources = [...files].map(([name, bytes]) => sourceOf(`${folder}/${name}`, bytes));
-    const upload = vault.upload(sources, { ...wish, keepAllPacks: true });
+    const upload = vault.upload(sources, wish);
     const progress = await upload.done;
     if (progress.storedFiles < files.size || (await upload.settled) < upload.coding.r) {
       throw new Error(`The upload of ${folder} fell short.`);

@@ -15,6 +15,8 @@ const SMALL_BYTES = 8 * 1024;
 export class SlowLinks {
   /** For each connection, in each direction. */
   bytesPerSecond = Infinity;
+  /** The only node, counted from 1, that `bytesPerSecond` applies to. By default, all. */
+  slowNode: number | undefined;
   bytesMoved = 0;
   /** Once so many bytes of large bodies have passed, the rest of them is swallowed. */
   largeBytesLeft = Infinity;
@@ -24,8 +26,10 @@ export class SlowLinks {
   /** Writes a providers file that reaches the nodes through these links. */
   async open(nodes: NodeEntry[], providersFile: string): Promise<void> {
     const providers: NodeEntry[] = [];
-    for (const node of nodes) {
-      const server = createServer((client) => this.#relay(client, Number(new URL(node.url).port)));
+    for (const [index, node] of nodes.entries()) {
+      const server = createServer((client) =>
+        this.#relay(client, Number(new URL(node.url).port), index + 1),
+      );
       this.#servers.push(server);
       await once(server.listen(0, '127.0.0.1'), 'listening');
       const { port } = server.address() as AddressInfo;
@@ -48,17 +52,17 @@ export class SlowLinks {
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  #relay(client: Socket, port: number): void {
+  #relay(client: Socket, port: number, number: number): void {
     const node = connect(port, '127.0.0.1');
     this.#sockets.add(client).add(node);
-    const pace = (source: AsyncIterable<Buffer>) => this.#pace(source);
+    const pace = (source: AsyncIterable<Buffer>) => this.#pace(source, number);
     Promise.all([pipeline(client, pace, node), pipeline(node, pace, client)]).catch(() => {
       client.destroy();
       node.destroy();
     });
   }
 
-  async *#pace(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  async *#pace(source: AsyncIterable<Buffer>, number: number): AsyncGenerator<Buffer> {
     let isSwallowing = false;
     for await (const data of source) {
       if (data.length > SMALL_BYTES && !isSwallowing) {
@@ -70,7 +74,7 @@ export class SlowLinks {
       for (let at = 0; at < data.length; at += SLICE_BYTES) {
         const slice = data.subarray(at, at + SLICE_BYTES);
         const delay = (1000 * slice.length) / this.bytesPerSecond;
-        if (delay >= 1) await sleep(delay);
+        if (delay >= 1 && (this.slowNode ?? number) === number) await sleep(delay);
         this.bytesMoved += slice.length;
         yield slice;
       }

@@ -85,7 +85,7 @@ export function sourcesOf(files) {
 
 /** Stores `{path: bytes or text}` on every provider that answers. */
 export async function store(vault, files, options = {}) {
-  const upload = vault.upload(sourcesOf(files), { keepAllPacks: true, ...options });
+  const upload = vault.upload(sourcesOf(files), options);
   const outcome = await upload.done;
   return { ...outcome, survives: await upload.settled };
 }

@@ -48,7 +48,7 @@ export async function store(
   sources: Source[],
   options: UploadOptions & CodingWish = {},
 ) {
-  const upload = vault.upload(sources, { keepAllPacks: true, allowBaseline: true, ...options });
+  const upload = vault.upload(sources, { allowBaseline: true, ...options });
   const outcome = await upload.done;
   await upload.settled;
   if (outcome.skipped.length > 0) throw new Error(JSON.stringify(outcome.skipped));
@@ -127,7 +127,7 @@ async function stopMidway(vault: Vault): Promise<void> {
   };
   const source: Source = { type: 'file', path, size: bytes.length, modified, read };
   const { k, r } = vault.coding;
-  const upload = vault.upload([source], { keepAllPacks: true, threshold: k + r, signal });
+  const upload = vault.upload([source], { threshold: k + r, signal });
   upload.done.catch(() => {});
   while ((await vault.pendingUploads())[0]?.doneBytes !== doneBytes) await setTimeout(50);
   stop.abort();

@@ -1,6 +1,7 @@
 // What the page and the command line use of the engine. The package's own API is in api/.
 
 export type { CoreBuild } from './core/core.ts';
+export type { ProviderProblem } from './errors.ts';
 export { messageOf, ProviderError, StrewError, TooFewProvidersError } from './errors.ts';
 export { type Cache, connectOverHttp, type Platform } from './platform.ts';
 export {

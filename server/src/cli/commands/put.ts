@@ -7,7 +7,6 @@ import {
   type CodingWish,
   cleanPath,
   joinPath,
-  pieceCount,
   piecesNeeded,
   type Source,
   StrewError,
@@ -136,7 +135,6 @@ async function store(
     chunking,
     threshold,
     folder,
-    keepAllPacks: true,
   });
   const survives = await withProgress(
     () => progressOf(upload),
@@ -234,13 +232,11 @@ function withAdvice(error: TooFewProvidersError, vault: Vault, upload: Upload): 
 }
 
 function warnOfWeakness(vault: Vault, upload: Upload, survives: number): void {
-  const sent = upload.progress().providers.map(({ sentBytes }) => sentBytes);
   // A provider that refused a pack and then took the record has no fault left to show.
-  const allTakePart = pieceCount(upload.coding) === vault.limits.providers;
-  const lacking = vault.providers.flatMap(({ label, fault }, i) => {
-    if (fault) return { label, fault };
-    const isShort = allTakePart && (sent[i] ?? 0) < Math.max(...sent);
-    return isShort ? { label, fault: 'it did not take every pack' } : [];
+  const refusals = upload.progress().lacking;
+  const lacking = vault.providers.flatMap(({ label, fault }) => {
+    const cause = fault ?? refusals.find(({ provider }) => provider === label)?.cause;
+    return cause ? { label, fault: cause } : [];
   });
   const unlisted = vault.limits.providers - vault.providers.length;
   if (unlisted > 0) {

@@ -15,7 +15,7 @@ export async function upload(
   if (onClash) await vault.refresh();
   const coding = askedCoding(vault, { scheme, k, r, z }, (r) => `"r: ${r}"`);
   const sources = onClash ? await vault.clashes.resolve(given, onClash, { signal }) : given;
-  const running = vault.upload(sources, { ...coding, threshold, signal, keepAllPacks: true });
+  const running = vault.upload(sources, { ...coding, threshold, signal });
   const show = (): void => {
     const { sentBytes, totalBytes } = running.progress();
     onProgress?.({ doneBytes: sentBytes, totalBytes });

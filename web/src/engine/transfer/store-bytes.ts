@@ -8,7 +8,7 @@ import type { StripeSender } from './stripe-sender.ts';
 import { type PipelineSettings, UploadPipeline } from './upload-pipeline.ts';
 
 type Settings = Pick<PipelineSettings, 'coding' | 'threshold' | 'signal'> &
-  Partial<Pick<PipelineSettings, 'patience'>> & {
+  Partial<Pick<PipelineSettings, 'patience' | 'skipped'>> & {
     zoning?: Zoning | undefined;
     /** Makes the bytes one stripe of these chunks, and takes their buffer. */
     chunks?: number[] | undefined;
@@ -27,7 +27,7 @@ export async function storeBytes(
     modified: 0,
     read: async (offset, target) => target.set(bytes.subarray(offset, offset + target.length)),
   };
-  const pipeline = new UploadPipeline(context, { ...settings, patience, keepAllPacks: true });
+  const pipeline = new UploadPipeline(context, { ...settings, patience });
   const senders: StripeSender[] = [];
   const sendings = chunks
     ? pipeline.send(

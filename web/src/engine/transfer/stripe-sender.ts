@@ -1,7 +1,7 @@
 import { ProviderError, TooFewProvidersError } from '../errors.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { EncodedStripe } from '../schemes/packs.ts';
-import { type AbortScope, abortScope } from '../util/abort.ts';
+import { type AbortScope, abandonOnAbort, abortScope } from '../util/abort.ts';
 import { Wakeup } from '../util/async.ts';
 import type { Budget } from '../util/budget.ts';
 import type { Bytes } from '../util/bytes.ts';
@@ -11,8 +11,19 @@ import type { Placement } from './placement.ts';
 import type { StageTicket } from './stage-clock.ts';
 import type { PlacedPack, Stripe } from './stripe.ts';
 
+export const SKIPPED = 'it was skipped';
+/** A pack that is less late than this is not worth a user's attention. */
+const LEAST_LATE_MS = 2000;
+
 /** `bytes` is negative when a request fails, and what it sent no longer counts. */
 export type OnSent = (providerId: string, bytes: number) => void;
+
+export interface SenderOptions {
+  placement: Placement;
+  /** The ids of providers that are to get no packs. The set may grow. */
+  skipped: ReadonlySet<string>;
+  onSent: OnSent;
+}
 
 interface OutgoingPack extends PlacedPack {
   member: string;
@@ -22,6 +33,8 @@ interface OutgoingPack extends PlacedPack {
   budget: Budget;
   sentBytes: number;
   request: AbortScope | undefined;
+  /** The provider that the request is waiting for now, and a way to move on to the next. */
+  target?: { id: string; scope: AbortScope } | undefined;
   /** Why its member did not take it. A full provider answers other requests, and so seems well. */
   cause?: string | undefined;
   /** Whether the request has met a provider that fails. */
@@ -35,8 +48,12 @@ export class StripeSender {
   readonly #packs: OutgoingPack[];
   readonly #packBytes: number;
   readonly #spares: string[];
+  readonly #skipped: ReadonlySet<string>;
   readonly #onSent: OnSent;
+  readonly #startedAt = performance.now();
   readonly #changed = new Wakeup();
+  /** From then on, packs that are still on their way are late. */
+  #lateAt = Number.POSITIVE_INFINITY;
   #isFinishing = false;
   #defect: { error: unknown } | undefined;
 
@@ -44,13 +61,13 @@ export class StripeSender {
     context: TransferContext,
     stripe: EncodedStripe,
     packs: readonly Bytes[],
-    placement: Placement,
-    onSent: OnSent,
+    { placement, skipped, onSent }: SenderOptions,
   ) {
     this.#context = context;
     this.#encoded = stripe;
     this.#packBytes = at(packs, 0).length;
     this.#spares = placement.spares;
+    this.#skipped = skipped;
     this.#onSent = onSent;
     this.#packs = packs.map((bytes, index) => ({
       hash: at(stripe.packs, index).hash,
@@ -87,6 +104,17 @@ export class StripeSender {
     return this.#context.roster.get(next?.tried.at(-1) ?? '')?.label;
   }
 
+  /** The ids of providers that have taken more than twice as long as half of the others. */
+  get lateProviders(): string[] {
+    if (performance.now() < this.#lateAt) return [];
+    return this.#packs.flatMap(({ target }) => target?.id ?? []);
+  }
+
+  /** For each pack that is neither stored nor on its way: its member's id, and the cause if known. */
+  get unsent(): [id: string, cause: string | undefined][] {
+    return this.#idlePacks.map(({ member, cause }) => [member, cause]);
+  }
+
   get isSending(): boolean {
     return this.#packs.some(({ request }) => request);
   }
@@ -107,10 +135,9 @@ export class StripeSender {
     while (this.storedCount < threshold() || this.#isSeekingSpare) {
       signal.throwIfAborted();
       if (this.#defect) throw this.#defect.error;
-      const failed = this.#idlePacks;
-      const possible = this.#packs.length - failed.length;
+      const possible = this.#packs.length - this.#idlePacks.length;
       if (possible < threshold()) {
-        const causes = new Map(failed.map(({ member, cause }) => [member, cause]));
+        const causes = new Map(this.unsent);
         const missing = this.#context.roster.problemsOf([...causes.keys()], (id) => causes.get(id));
         throw new TooFewProvidersError('Storing', threshold(), possible, missing);
       }
@@ -119,16 +146,19 @@ export class StripeSender {
     }
   }
 
-  /** Makes `reach` look at the threshold again. */
+  /** After a change of the threshold, or of the providers that are skipped. */
   recheck(): void {
+    for (const { target } of this.#packs) {
+      if (target && this.#skipped.has(target.id)) target.scope.abort();
+    }
     this.#changed.wake();
   }
 
   /**
    * Gives failed packs a last try, and lets all that are on their way go on as stragglers. Those
-   * past that budget are dropped or, with `keepAll`, stay in the main one and hold up later stripes.
+   * past that budget stay in the main one, and so hold later stripes to the slowest provider's pace.
    */
-  async finish(keepAll: boolean, signal: AbortSignal): Promise<void> {
+  async finish(signal: AbortSignal): Promise<void> {
     this.#isFinishing = true;
     // The catalog may state the stripe from now on, and a repair must know where packs may land.
     for (const { holders, tried, member } of this.#packs) {
@@ -142,8 +172,6 @@ export class StripeSender {
       } else if (stragglers.tryAcquire(this.#packBytes)) {
         pack.budget.release(this.#packBytes);
         pack.budget = stragglers;
-      } else if (!keepAll) {
-        pack.request.abort();
       }
     }
     while (this.isSending) await this.#changed.wait();
@@ -165,7 +193,6 @@ export class StripeSender {
   async #send(pack: OutgoingPack, signal: AbortSignal): Promise<void> {
     const request = abortScope(signal);
     pack.request = request;
-    pack.cause = undefined;
     try {
       await this.#sendToAnyone(pack, request.signal);
     } catch (error) {
@@ -180,17 +207,32 @@ export class StripeSender {
   async #sendToAnyone(pack: OutgoingPack, signal: AbortSignal): Promise<void> {
     for (const id of [pack.member, ...this.#spares]) {
       if (this.#isFinishing && !pack.tried.includes(id)) continue;
-      pack.isTroubled = () => true;
-      const provider = await this.#context.roster.reach(id);
-      signal.throwIfAborted();
-      if (!provider || (this.#isFinishing && !pack.tried.includes(id))) continue;
-      const { failures } = provider;
-      pack.isTroubled = () => id !== pack.member || provider.failures > failures;
-      // Two packs of a stripe never meet at one provider, even if it seemed to refuse the first.
-      if (this.#packs.some((other) => other !== pack && other.tried.includes(id))) continue;
-      if (!pack.tried.includes(id)) pack.tried.push(id);
-      if (await this.#put(pack, id, provider, signal)) return;
+      const scope = abortScope(signal);
+      pack.target = { id, scope };
+      try {
+        if (!this.#skipped.has(id) && (await this.#sendTo(pack, id, scope.signal))) return;
+      } catch (error) {
+        if (signal.aborted || !scope.signal.aborted) throw error;
+      } finally {
+        scope.abort();
+        pack.target = undefined;
+      }
+      if (id === pack.member && this.#skipped.has(id)) pack.cause = SKIPPED;
     }
+  }
+
+  async #sendTo(pack: OutgoingPack, id: string, signal: AbortSignal): Promise<boolean> {
+    pack.isTroubled = () => true;
+    const provider = await abandonOnAbort(this.#context.roster.reach(id), signal);
+    signal.throwIfAborted();
+    if (id === pack.member) pack.cause ??= this.#context.roster.get(id)?.fault?.message;
+    if (!provider || (this.#isFinishing && !pack.tried.includes(id))) return false;
+    const { failures } = provider;
+    pack.isTroubled = () => id !== pack.member || provider.failures > failures;
+    // Two packs of a stripe never meet at one provider, even if it seemed to refuse the first.
+    if (this.#packs.some((other) => other !== pack && other.tried.includes(id))) return false;
+    if (!pack.tried.includes(id)) pack.tried.push(id);
+    return this.#put(pack, id, provider, signal);
   }
 
   async #put(
@@ -213,6 +255,10 @@ export class StripeSender {
     }
     onProgress(this.#packBytes);
     pack.holders.push(id);
+    if (this.storedCount === Math.ceil(this.#packs.length / 2)) {
+      const now = performance.now();
+      this.#lateAt = now + Math.max(LEAST_LATE_MS, now - this.#startedAt);
+    }
     return true;
   }
 

@@ -31,9 +31,9 @@ export interface PipelineSettings {
   coding: Coding;
   /** How many packs make a stripe stored. */
   threshold: number;
-  /** Wait for slow providers, rather than drop their packs. */
-  keepAllPacks: boolean;
   patience: Patience;
+  /** The ids of providers that are to get no packs. Call `recheck` after adding one. */
+  skipped?: ReadonlySet<string> | undefined;
   /** Makes stripes smaller than the coding allows. */
   stripeBytes?: number | undefined;
   /** Also ends the packs that are still on their way after the last stripe. */
@@ -64,12 +64,14 @@ export class UploadPipeline {
   readonly unreadable = new Map<FileSource, string>();
   /** Bytes of packs, by provider id. */
   readonly sentBytes = new Map<string, number>();
+  /** The ids of providers that a finished stripe lacks a pack at, with the cause if it is known. */
+  readonly lacking = new Map<string, string | undefined>();
   readonly clock = new StageClock();
   readonly #context: TransferContext;
   readonly #settings: PipelineSettings;
   readonly #scope: AbortScope;
   readonly #belowThreshold = new Set<StripeSender>();
-  readonly #finishing = new Set<Promise<void>>();
+  readonly #finishing = new Map<StripeSender, Promise<void>>();
   #storedDataBytes = 0;
   /** Starts anywhere, or small uploads would all land on the first group. */
   #turn = Math.floor(Math.random() * 2 ** 16);
@@ -86,7 +88,20 @@ export class UploadPipeline {
 
   set threshold(threshold: number) {
     this.#settings.threshold = threshold;
-    for (const sender of this.#belowThreshold) sender.recheck();
+    this.recheck();
+  }
+
+  /** The ids of providers that the upload is waiting for, long after the others have finished. */
+  get lateProviders(): string[] {
+    return [...new Set(this.#senders.flatMap(({ lateProviders }) => lateProviders))];
+  }
+
+  get #senders(): StripeSender[] {
+    return [...this.#belowThreshold, ...this.#finishing.keys()];
+  }
+
+  recheck(): void {
+    for (const sender of this.#senders) sender.recheck();
   }
 
   get dataBytesSent(): number {
@@ -141,7 +156,7 @@ export class UploadPipeline {
 
   /** Resolves once no pack is on its way. */
   async settled(): Promise<void> {
-    await Promise.all(this.#finishing);
+    await Promise.all(this.#finishing.values());
     this.#scope.abort();
     this.#context.trim();
   }
@@ -197,9 +212,11 @@ export class UploadPipeline {
       buffers.give(result.plain);
       // A browser sends each pack as a Blob, which holds a copy until it is collected.
       collectSoonFor(plan.length);
-      return new StripeSender(this.#context, result.stripe, result.packs, placement, (id, bytes) =>
-        this.sentBytes.set(id, (this.sentBytes.get(id) ?? 0) + bytes),
-      );
+      return new StripeSender(this.#context, result.stripe, result.packs, {
+        placement,
+        skipped: this.#settings.skipped ?? new Set(),
+        onSent: (id, bytes) => this.sentBytes.set(id, (this.sentBytes.get(id) ?? 0) + bytes),
+      });
     } catch (error) {
       memory.release(storedBytes);
       throw error;
@@ -221,7 +238,7 @@ export class UploadPipeline {
     ticket: StageTicket,
     scope: AbortScope,
   ): Promise<void> {
-    const { patience, keepAllPacks } = this.#settings;
+    const { patience } = this.#settings;
     const { signal } = scope;
     this.#belowThreshold.add(sender);
     try {
@@ -229,11 +246,14 @@ export class UploadPipeline {
       this.#storedDataBytes += plan.length;
     } finally {
       this.#belowThreshold.delete(sender);
-      const finishing = sender.finish(keepAllPacks, signal).then(() => {
-        this.#finishing.delete(finishing);
+      const finishing = sender.finish(signal).then(() => {
+        this.#finishing.delete(sender);
+        for (const [id, cause] of signal.aborted ? [] : sender.unsent) {
+          this.lacking.set(id, cause ?? this.lacking.get(id));
+        }
         scope.abort();
       });
-      this.#finishing.add(finishing);
+      this.#finishing.set(sender, finishing);
     }
   }
 }

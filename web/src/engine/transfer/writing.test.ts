@@ -69,6 +69,16 @@ describe('the write threshold', () => {
     );
   });
 
+  test('a file that is stored without a full provider names that cause', async () => {
+    const rig = await startRig();
+    const vault = await rig.create();
+    rig.providers[0].fails = packPuts;
+    rig.providers[0].failure = new ProviderError('permanent', 'its disk is full');
+    const upload = vault.upload(sourcesOf({ file: 'text' }));
+    expect(await upload.settled).toBe(1);
+    expect(upload.progress().lacking).toMatchObject([{ cause: 'its disk is full' }]);
+  });
+
   test('a paused upload goes on when the threshold is lowered', async () => {
     const rig = await startRig();
     const vault = await rig.create();
@@ -113,14 +123,41 @@ describe('the write threshold', () => {
     expect((await other.health(await other.get('file'))).survivesAtBest).toBe(2);
   });
 
-  test('packs for a stalled provider are dropped past their budget, and hold nothing up', async () => {
+  test('a slow provider gets every pack, though they outgrow their budget', async () => {
     const rig = await startRig(3);
-    const vault = await rig.create({ passphrase: 'secret', k: 1, r: 2, stallMs: 3_600_000 });
-    rig.providers[2].stalls = packPuts;
-    // More than both budgets together could hold for the stalled provider.
-    const bytes = seededBytes(180 * MIB);
-    expect((await vault.upload(sourcesOf({ file: bytes })).done).storedBytes).toBe(bytes.length);
-    expect(await packCounts(rig)).toEqual([45, 45, 0]);
+    const vault = await rig.create({ passphrase: 'secret', k: 1, r: 2 });
+    const slow = rig.providers[2];
+    const put = slow.put.bind(slow);
+    // It takes nothing until the others have had more than the 48 MiB that stragglers may hold.
+    const isFarBehind = () =>
+      rig.providers[0].requests.filter((it) => packPuts(it.verb, it.name)).length > 15;
+    slow.put = async (name, ...rest) => {
+      if (packPuts('put', name)) await eventually(isFarBehind).toBe(true);
+      return put(name, ...rest);
+    };
+    expect((await store(vault, { file: seededBytes(72 * MIB) })).survives).toBe(2);
+    expect(await packCounts(rig)).toEqual([18, 18, 18]);
+  });
+
+  test('slow providers are waited for until they are skipped, at the stated cost', async () => {
+    const rig = await startRig();
+    const vault = await rig.create({ stallMs: 3_600_000 });
+    rig.providers[1].stalls = rig.providers[4].stalls = packPuts;
+    const upload = vault.upload(sourcesOf({ file: BYTES }));
+    const offers = () => upload.progress().waitingFor;
+    await eventually(offers).toMatchObject([{ survives: 1 }, { survives: 1 }]);
+    upload.skipProvider(offers()[0].id);
+    await eventually(offers).toMatchObject([{ survives: 0 }]);
+    upload.skipProvider(offers()[0].id);
+    expect(await upload.settled).toBe(0);
+    expect(upload.progress().lacking).toEqual(
+      ['Node 2', 'Node 5'].map((name) => ({
+        provider: expect.stringContaining(name),
+        cause: 'it was skipped',
+      })),
+    );
+    expect(() => upload.skipProvider(vault.providers[0].id)).toThrow('could not be read without');
+    await expectStored(rig);
   });
 
   test('a silent put is given time while its provider answers, and given up when it does not', async () => {

@@ -28,7 +28,7 @@ async function uploadCondemned(readAgain) {
     reads++ === 0
       ? source.read(...range)
       : collecting.then(() => readAgain({ world, collector, upload }));
-  const upload = writer.upload([{ ...source, read }], { keepAllPacks: true });
+  const upload = writer.upload([{ ...source, read }]);
   await expect.poll(() => held.length, { interval: 5 }).toBe(4);
   await collector.refresh();
   await collector.discardUpload(upload.id);

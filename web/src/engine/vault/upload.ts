@@ -1,4 +1,4 @@
-import { StrewError, TooFewProvidersError } from '../errors.ts';
+import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import { type Chunking, checkChunking } from '../schemes/chunking.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
@@ -21,6 +21,7 @@ import { type ByteCounts, Dispatcher } from './uploading/dispatcher.ts';
 import { discardUpload, labelOf } from './uploading/pending.ts';
 import { UploadRecorder } from './uploading/recorder.ts';
 import { findPredecessors } from './uploading/resume.ts';
+import { type SkipOffer, Skips } from './uploading/skips.ts';
 import type { Zones } from './zones/zones.ts';
 
 export interface UploadOptions {
@@ -30,8 +31,6 @@ export interface UploadOptions {
   threshold?: number | undefined;
   /** With too few providers, wait for them or for a lower threshold, rather than fail. */
   pauseWhenShort?: boolean | undefined;
-  /** Go at the slowest provider's pace, rather than drop packs that fall far behind. */
-  keepAllPacks?: boolean | undefined;
   /** The vault's folder that the sources go into. It only labels the upload, should that stop. */
   folder?: string | undefined;
   /** Stops the upload. Unlike `cancel`, it leaves the finished stripes to be resumed. */
@@ -52,6 +51,10 @@ export interface UploadProgress extends ByteCounts {
   skipped: Skipped[];
   /** Bytes of packs sent to each provider, in the order of the providers file. */
   providers: { label: string; sentBytes: number }[];
+  /** Slow providers that the upload is waiting for, and could go on without. */
+  waitingFor: SkipOffer[];
+  /** Providers that did not take all of their packs. */
+  lacking: ProviderProblem[];
   /** Whether `pause` holds it. */
   isHeld: boolean;
   /** Why the upload is held up now. */
@@ -84,6 +87,7 @@ export class Upload {
   readonly #files: FileSource[];
   readonly #totalBytes: number;
   readonly #gate = new PauseGate();
+  readonly #skips: Skips;
   #isCancelled = false;
 
   constructor(
@@ -99,6 +103,7 @@ export class Upload {
     const label = labelOf(sources, options.folder ?? '', coding);
     this.coding = coding;
     this.#zones = zones;
+    this.#skips = new Skips(parts.context.roster, coding);
     this.#parts = parts;
     this.#scope = abortScope(parts.session.signal, options.signal);
     this.#patience = new Patience(options.pauseWhenShort ?? false);
@@ -109,7 +114,7 @@ export class Upload {
     this.#pipeline = new UploadPipeline(parts.context, {
       coding,
       threshold,
-      keepAllPacks: options.keepAllPacks ?? false,
+      skipped: this.#skips.ids,
       patience: this.#patience,
       stripeBytes: parts.catalog.tuning.stripeBytes,
       signal,
@@ -122,6 +127,7 @@ export class Upload {
         storeBytes(parts.context, bytes, {
           coding: listCodingFor(coding),
           threshold: this.threshold,
+          skipped: this.#skips.ids,
           ...writing,
         }),
     });
@@ -154,6 +160,12 @@ export class Upload {
     this.#patience.retryNow();
   }
 
+  /** Sends no more packs to the provider with this id, at the cost that `waitingFor` states. */
+  skipProvider(id: string): void {
+    const packs = this.#skips.add(id, this.#pipeline.lacking);
+    this.setThreshold(Math.min(this.threshold, packs));
+  }
+
   /** Stops sending at once, and frees the memory. The stripes in flight are sent again later. */
   pause(): void {
     this.#gate.pause();
@@ -170,6 +182,8 @@ export class Upload {
   }
 
   progress(): UploadProgress {
+    const { roster } = this.#parts.context;
+    const { lacking } = this.#pipeline;
     const skipped = [...this.#refused, ...this.#pipeline.unreadable];
     const skippedFiles = skipped.flatMap(([source]) => (source.type === 'file' ? source : []));
     const totalBytes = this.#totalBytes - sum(skippedFiles.map(({ size }) => size));
@@ -180,10 +194,12 @@ export class Upload {
       storedFiles: this.#recorder.storedFiles,
       storedBytes: this.#recorder.storedBytes,
       skipped: skipped.map(([{ path }, cause]) => ({ path, cause })),
-      providers: this.#parts.context.roster.providers.map(({ id = '', label }) => ({
+      providers: roster.providers.map(({ id = '', label }) => ({
         label,
         sentBytes: this.#pipeline.sentBytes.get(id) ?? 0,
       })),
+      waitingFor: this.#skips.offersFor(this.#pipeline.lateProviders, lacking),
+      lacking: roster.problemsOf([...lacking.keys()], (id) => lacking.get(id)),
       isHeld: this.#gate.isPaused,
       paused: this.#patience.shortfall,
       limit: this.#pipeline.clock.limit,

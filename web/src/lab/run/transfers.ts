@@ -79,7 +79,6 @@ export class Transfers {
     const pipeline = new UploadPipeline(this.context, {
       coding: this.#coding,
       threshold: pieceCount(this.#coding),
-      keepAllPacks: true,
       patience: new Patience(false),
       signal: this.#signal,
     });

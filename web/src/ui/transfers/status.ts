@@ -30,7 +30,7 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
         ],
       };
     case 'finishing':
-      return { headline: 'Stored', details: ['sending the last spare shares'] };
+      return { headline: 'Finishing', details: ['sending the last shares'] };
     case 'done':
       if (direction === 'down') return { headline: 'Saved', details: [formatBytes(totalBytes)] };
       if (storedFiles === 0 && view.skipped?.length) return { headline: 'Not stored', details: [] };

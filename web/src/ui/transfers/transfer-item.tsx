@@ -18,6 +18,7 @@ import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
 import { PauseNotice } from './pause-notice.tsx';
 import { ProviderParts } from './provider-parts.tsx';
+import { LackingNotice, SlowNotice } from './share-notices.tsx';
 import { SkippedList } from './skipped-list.tsx';
 import { describeStatus } from './status.ts';
 import { isOver, type Transfer, type TransferView } from './transfer.ts';
@@ -27,6 +28,7 @@ import type { ListedTransfer } from './transfers.ts';
 export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer): ReactNode => {
   const view = useStore(transfer.view);
   const { phase, totalBytes, doneBytes, pause, canPause, skipped = [], error } = view;
+  const { waitingFor = [], lacking = [] } = view;
   const isPaused = phase === 'paused';
   const { headline, details } = describeStatus(transfer.direction, view);
   return (
@@ -52,7 +54,13 @@ export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer):
         )}
         <IconButton
           icon={isOver(phase) ? X : Ban}
-          label={isOver(phase) ? 'Dismiss' : phase === 'finishing' ? 'Skip the rest' : 'Cancel'}
+          label={
+            isOver(phase)
+              ? 'Dismiss'
+              : phase === 'finishing'
+                ? 'Stop sending: the files then survive fewer losses'
+                : 'Cancel'
+          }
           onClick={isOver(phase) ? dismiss : transfer.cancel}
         />
       </div>
@@ -63,6 +71,17 @@ export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer):
           {!isPaused && !pause && view.providers.length > 0 && (
             <ProviderParts providers={view.providers} />
           )}
+        </div>
+      )}
+      {(phase === 'finishing' || (phase === 'running' && !pause)) &&
+        waitingFor.map((provider) => (
+          <div className="transfer-more" key={provider.label}>
+            <SlowNotice provider={provider} />
+          </div>
+        ))}
+      {phase === 'done' && lacking.length > 0 && (
+        <div className="transfer-more">
+          <LackingNotice lacking={lacking} />
         </div>
       )}
       {phase === 'failed' && (

@@ -1,4 +1,4 @@
-import type { Limit, Skipped, TooFewProvidersError } from '../../engine/index.ts';
+import type { Limit, ProviderProblem, Skipped, TooFewProvidersError } from '../../engine/index.ts';
 import { Store } from '../state/store.ts';
 import { type Queue, Turn } from './queue.ts';
 import { Speedometer } from './speedometer.ts';
@@ -10,7 +10,7 @@ export type Phase =
   | 'running'
   /** By the user. */
   | 'paused'
-  /** Stored, with the shares beyond the write threshold still on their way. */
+  /** Readable, with the shares beyond the write threshold still on their way. */
   | 'finishing'
   | 'done'
   | 'cancelled'
@@ -20,6 +20,14 @@ export interface Pause {
   shortfall: TooFewProvidersError;
   /** Present when a lower write threshold would let the upload go on. */
   lowering?: { threshold: number; survives: number; apply(): void } | undefined;
+}
+
+/** A slow provider that an upload is waiting for. */
+export interface SlowProvider {
+  label: string;
+  /** The losses that the files survive without it. */
+  survives: number;
+  skip(): void;
 }
 
 export interface Progress {
@@ -37,6 +45,9 @@ export interface Progress {
   /** What the user chose to skip, since its name was taken. */
   leftOut?: number;
   pause?: Pause | undefined;
+  waitingFor?: SlowProvider[];
+  /** Providers that did not take all of an upload's shares. */
+  lacking?: ProviderProblem[];
   /** An upload's id among the vault's pending ones. */
   uploadId?: string | undefined;
   /** Losses that a finished upload survives. */

@@ -93,6 +93,12 @@ export class UploadTransfer extends Transfer {
       skipped: [...unreadable, ...progress.skipped],
       leftOut: this.#leftOut,
       pause: progress.paused && this.#pauseFor(this.#upload, progress.paused),
+      waitingFor: progress.waitingFor.map(({ id, label, survives }) => ({
+        label,
+        survives,
+        skip: () => this.#upload?.skipProvider(id),
+      })),
+      lacking: progress.lacking,
       uploadId: this.#upload.id,
       survives: progress.storedBytes > 0 ? this.#survives : undefined,
     };

@@ -123,7 +123,7 @@ async function copy(
   };
   // Every pack, since a link is promised to survive r losses from the start.
   const threshold = pieceCount(coding);
-  const settings = { coding, threshold, keepAllPacks: true, patience: new Patience(false), signal };
+  const settings = { coding, threshold, patience: new Patience(false), signal };
   const pipeline = new UploadPipeline(context, settings);
   const show = (): void =>
     onProgress?.({ doneBytes: pipeline.dataBytesSent, totalBytes: source.size });

@@ -3,6 +3,8 @@ import { constants } from 'node:os';
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** How long cleaning up may take. A write to a pipe that nobody reads never ends. */
 const GRACE_MS = 3000;
+/** The same for `uninterrupted` work, whose disk may be hung. */
+const CLEANUP_GRACE_MS = 15_000;
 
 export class Interrupted extends Error {
   override name = 'Interrupted';
@@ -14,7 +16,8 @@ export class Interrupted extends Error {
   }
 }
 
-let cleanups = 0;
+/** For each piece of `uninterrupted` work: how long after a signal it may go on. */
+const cleanups = new Set<{ graceMs: number }>();
 
 /**
  * Aborts, with an `Interrupted`, on Ctrl-C and its kin. A repeat changes nothing, because npm
@@ -23,25 +26,36 @@ let cleanups = 0;
 export function watchForInterruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of STOP_SIGNALS) {
-    const giveUp = (): void => {
+    const giveUp = (signalledAt: number): void => {
+      const waitedMs = performance.now() - signalledAt;
+      if ([...cleanups].some(({ graceMs }) => graceMs > waitedMs)) return;
       // Not `process.exit`, which waits for file operations that may be what is stuck.
-      if (cleanups === 0) process.removeAllListeners(signal).kill(process.pid, signal);
+      process.removeAllListeners(signal).kill(process.pid, signal);
     };
     process.on(signal, () => {
       controller.abort(new Interrupted(signal));
-      setInterval(giveUp, GRACE_MS);
+      setInterval(giveUp, GRACE_MS, performance.now());
     });
   }
   return controller.signal;
 }
 
+/** Just before the process exits, when no listener can run any more. */
+export function letSignalsKill(): void {
+  for (const signal of STOP_SIGNALS) process.removeAllListeners(signal);
+}
+
 /** Lets work that tidies up outlast the grace period, as deleting a large draft may. */
-export async function uninterrupted<Result>(work: () => Promise<Result>): Promise<Result> {
-  cleanups += 1;
+export async function uninterrupted<Result>(
+  work: () => Promise<Result>,
+  graceMs = CLEANUP_GRACE_MS,
+): Promise<Result> {
+  const cleanup = { graceMs };
+  cleanups.add(cleanup);
   try {
     return await work();
   } finally {
-    cleanups -= 1;
+    cleanups.delete(cleanup);
   }
 }
 

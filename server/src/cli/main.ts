@@ -1,8 +1,9 @@
 import { CommanderError } from 'commander';
 import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
+import { exit } from './exit.ts';
 import { PartlyDone } from './failures.ts';
 import { Interrupted, watchForInterruption } from './interruption.ts';
-import { flushNotes, note, printResult, writeOutput } from './output.ts';
+import { note, printResult, writeOutput } from './output.ts';
 import { buildProgram } from './program.ts';
 
 const FAILED = 1;
@@ -19,9 +20,9 @@ const program = buildProgram(signal);
 
 // A write that fails says so to its caller. Without a listener it would also crash the process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-process.on('uncaughtException', (error) => void report(error).then(exit));
+process.on('uncaughtException', (error) => void report(error).then((code) => exit(code, signal)));
 
-await exit(await program.parseAsync().then(() => 0, report));
+await exit(await program.parseAsync().then(() => 0, report), signal);
 
 /** Returns the exit code. */
 async function report(error: unknown): Promise<number> {
@@ -56,10 +57,4 @@ function describeMisuse({ code, message }: CommanderError): string {
   const sentence = text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? '' : '.');
   const command = program.commands.find((it) => it.name() === program.args[0]);
   return `${sentence} See "strew ${command ? `${command.name()} ` : ''}--help".`;
-}
-
-/** Explicit, because idle connections would keep the process alive for seconds more. */
-async function exit(code: number): Promise<never> {
-  await flushNotes();
-  process.exit(code);
 }

@@ -11,7 +11,10 @@ import type {
 import { type Bytes, MIB } from '../../../web/src/engine/util/bytes.ts';
 import { FolderStore } from '../storage/folder-store.ts';
 import { checkSize } from '../storage/object-check.ts';
+import type { RangeReader } from '../storage/object-store.ts';
+import { slicesOf } from '../storage/spare-buffers.ts';
 import { isStoredSound } from '../storage/stored-check.ts';
+import { inTurn } from './folder-queue.ts';
 
 /** How much moves between reports of progress, and so between chances to abort. */
 const SLICE_BYTES = MIB;
@@ -21,46 +24,59 @@ const SLICE_BYTES = MIB;
  * one may be a disk that is not mounted.
  */
 export class FolderProvider implements Provider {
+  readonly #path: string;
   readonly #store: FolderStore;
 
   constructor(path: string) {
+    this.#path = path;
     this.#store = new FolderStore(path);
   }
 
-  async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
-    options.signal?.throwIfAborted();
-    checkSize(name, bytes.length);
-    await this.#store.put(name, slices(bytes, options));
-  }
-
-  async get(name: ObjectName, range: ByteRange, options: GetOptions = {}): Promise<Bytes> {
-    options.signal?.throwIfAborted();
-    const length = Math.min(range.length, MAX_OBJECT_BYTES[splitName(name).kind]);
-    return this.#store.read(name, { offset: range.offset, length }, async (reader) => {
-      const bytes = options.into?.subarray(0, reader.length) ?? new Uint8Array(reader.length);
-      for (const slice of slices(bytes, options)) await reader.fill(slice);
-      return bytes;
+  put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
+    return inTurn(this.#path, options, () => {
+      checkSize(name, bytes.length);
+      return this.#store.put(name, slices(bytes, options));
     });
   }
 
-  async check(name: ObjectName, { signal }: RequestOptions = {}): Promise<boolean> {
-    signal?.throwIfAborted();
-    return isStoredSound(this.#store, name);
+  get(name: ObjectName, range: ByteRange, options: GetOptions = {}): Promise<Bytes> {
+    return inTurn(this.#path, options, () => {
+      const length = Math.min(range.length, MAX_OBJECT_BYTES[splitName(name).kind]);
+      return this.#store.read(name, { offset: range.offset, length }, (reader) =>
+        readAll(reader, options),
+      );
+    });
   }
 
-  async list(
+  check(name: ObjectName, options: RequestOptions = {}): Promise<boolean> {
+    return inTurn(this.#path, options, () => isStoredSound(this.#store, name));
+  }
+
+  list(
     kind: ObjectKind,
     after: ObjectName | undefined,
-    { signal }: RequestOptions = {},
+    options: RequestOptions = {},
   ): Promise<ListPage> {
-    signal?.throwIfAborted();
-    return this.#store.list(kind, after, MAX_PAGE_NAMES);
+    return inTurn(this.#path, options, () => this.#store.list(kind, after, MAX_PAGE_NAMES));
   }
 
-  async delete(name: ObjectName, { signal }: RequestOptions = {}): Promise<void> {
-    signal?.throwIfAborted();
-    await this.#store.delete(name);
+  delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
+    return inTurn(this.#path, options, () => this.#store.delete(name));
   }
+}
+
+/** Never straight into `into`: a hung read may end long after that has been put to other use. */
+async function readAll(reader: RangeReader, options: GetOptions): Promise<Bytes> {
+  const { into, signal, onProgress } = options;
+  const bytes = into?.subarray(0, reader.length) ?? new Uint8Array(reader.length);
+  let filled = 0;
+  for await (const slice of slicesOf(reader)) {
+    signal?.throwIfAborted();
+    bytes.set(slice, filled);
+    filled += slice.length;
+    onProgress?.(filled);
+  }
+  return bytes;
 }
 
 /** A slice counts as moved when the next one is asked for. */

@@ -19,7 +19,9 @@ export async function openRange(
   { offset, length }: ByteRange,
   uncached?: UncachedFile,
 ): Promise<RangeReader> {
-  const { size } = await file.stat();
+  const stats = await file.stat();
+  if (stats.isFIFO()) throw new Refusal('not-readable', 'a named pipe is in an object’s place');
+  const { size } = stats;
   let position = offset;
   return {
     length: Math.max(0, Math.min(length, size - offset)),

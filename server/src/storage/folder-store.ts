@@ -1,4 +1,4 @@
-import { open, rename, rm, stat, unlink } from 'node:fs/promises';
+import { constants, open, rename, rm, stat, unlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import {
   isObjectName,
@@ -27,6 +27,8 @@ import { UncachedFile } from './uncached-file.ts';
 
 /** Enough to keep the thread pool busy, and too few to hold other requests up behind them. */
 const SIZES_AT_ONCE = 32;
+/** A plain open of a named pipe in an object's place would never return. */
+const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
 
 /**
  * Objects in a folder, for the storage node and the `folder` provider alike. Several processes
@@ -95,7 +97,7 @@ export class FolderStore implements ObjectStore {
   ): Promise<T> {
     return this.#attempt('not-readable', async () => {
       const path = this.#folder.pathOf(name);
-      const file = await open(path, 'r').catch(ignoring('ENOENT'));
+      const file = await open(path, READ_FLAGS).catch(ignoring('ENOENT'));
       if (file) {
         // Anyone may read a link, many times over, so that is left to the cache.
         const uncached = name.startsWith('packs/') ? new UncachedFile(path, 'reading') : undefined;

@@ -77,7 +77,8 @@ export async function provider(options: ProviderOptions): Promise<void> {
     await untilAborted(options.signal);
   } finally {
     const graceMs = options.grace * 1000;
-    await uninterrupted(() => Promise.race([node.stop(graceMs), sleep(graceMs + TIDYING_MS)]));
+    const limitMs = graceMs + TIDYING_MS;
+    await uninterrupted(() => Promise.race([node.stop(graceMs), sleep(limitMs)]), 2 * limitMs);
   }
 }
 

@@ -77,6 +77,7 @@ test('every promised name works, and no other shows', async () => {
     bytes: 5,
     survives: 1,
     failed: [{ path: '..', cause: expect.any(String) }],
+    notCurrent: [],
   });
   expect(progress.at(-1)).toEqual({ doneBytes: 5, totalBytes: 5 });
   const file = { type: 'file', name: 'f', path: 'd/f', size: 3, modified: 5 };

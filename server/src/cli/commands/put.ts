@@ -135,6 +135,7 @@ async function store(
     chunking,
     threshold,
     folder,
+    alwaysCurrent: onClash === 'new-version' || source === '-',
   });
   const survives = await withProgress(
     () => progressOf(upload),
@@ -147,6 +148,8 @@ async function store(
   if (whole) throw cannotStore(source, path, whole.cause);
   const skipped = [...plan.skipped, ...refused];
   for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
+  const { notCurrent } = progress;
+  for (const it of notCurrent) warn(`${quote(it)} is newer in the vault, and stays current there.`);
   if (survives < coding.r) warnOfWeakness(vault, upload, survives);
   else warnOfAbsentProviders(vault);
   const lines = [
@@ -157,13 +160,16 @@ async function store(
       : `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
         `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
     ...describeNews(coding, progress),
+    notCurrent.length > 0 &&
+      `${count(notCurrent.length, 'file')} went in as an earlier version, since the vault has newer ` +
+        'work. "strew versions PATH" lists both; --on-clash new-version makes yours current.',
   ];
   const { newBytes, duplicateBytes } = progress;
   const sizes = { files, bytes, newBytes, duplicateBytes, reusedBytes };
   const failed = skipped.map(({ path, cause }) => ({ path, cause }));
   await printResult(
     options,
-    { path, ...sizes, coding: codingJson(coding), survives, clashes, failed },
+    { path, ...sizes, coding: codingJson(coding), survives, clashes, notCurrent, failed },
     lines.filter((it) => it !== false),
   );
   if (skipped.length > 0) {

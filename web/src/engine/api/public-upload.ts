@@ -15,14 +15,20 @@ export async function upload(
   if (onClash) await vault.refresh();
   const coding = askedCoding(vault, { scheme, k, r, z }, (r) => `"r: ${r}"`);
   const sources = onClash ? await vault.clashes.resolve(given, onClash, { signal }) : given;
-  const running = vault.upload(sources, { ...coding, threshold, signal });
+  const alwaysCurrent = onClash === 'new-version';
+  const running = vault.upload(sources, {
+    ...coding,
+    threshold,
+    signal,
+    alwaysCurrent,
+  });
   const show = (): void => {
     const { sentBytes, totalBytes } = running.progress();
     onProgress?.({ doneBytes: sentBytes, totalBytes });
   };
   const timer = setInterval(show, PROGRESS_EVERY_MS);
   try {
-    const { storedBytes, skipped } = await running.done;
+    const { storedBytes, skipped, notCurrent } = await running.done;
     const survives = await running.settled;
     show();
     const failed = skipped.map(({ path, cause }) => ({ path, cause }));
@@ -30,7 +36,7 @@ export async function upload(
     const paths = sources.flatMap(({ type, path }) =>
       type === 'file' && !failedPaths.has(path) ? path : [],
     );
-    return { paths, bytes: storedBytes, survives, failed };
+    return { paths, bytes: storedBytes, survives, failed, notCurrent: [...notCurrent] };
   } finally {
     clearInterval(timer);
   }

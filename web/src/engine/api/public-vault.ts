@@ -52,7 +52,9 @@ function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
     search: (text, { folder, limit, signal } = {}) =>
       publicEntries(vault.search(text, { folder, limit, signal })),
     async *read(path, { range, signal } = {}) {
-      yield* vault.read(await fileAt(vault, path), { range, signal });
+      const file = await fileAt(vault, path);
+      yield* vault.read(file, { range, signal });
+      if ((range?.length ?? file.size) === file.size) await vault.ancestry.noteFetched([file]);
     },
     close: () => vault.close(),
   };

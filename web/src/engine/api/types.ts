@@ -55,7 +55,7 @@ export interface ClashOptions extends Abortable {
   onClash?: 'keep-both' | 'new-version' | 'skip' | undefined;
 }
 
-/** Without `onClash`, a file that is there gets a new version. */
+/** Without `onClash`, a file that is there gets a new version: the current one, unless it is older. */
 export interface UploadOptions extends ClashOptions {
   /** What is left out comes from the vault's default. A lower r than that must be stated. */
   scheme?: string | undefined;
@@ -76,6 +76,8 @@ export interface UploadReport {
   survives: number;
   /** Sources that could not be read or stored. The others are stored. */
   failed: { path: string; cause: string }[];
+  /** Those of `paths` that are stored as an earlier version, since the vault has newer work. */
+  notCurrent: string[];
 }
 
 export interface ReadOptions extends Abortable {

@@ -15,6 +15,8 @@ export interface VaultKeys {
   record: CryptoKey;
   /** Seals the values of this device's cache. */
   cache: CryptoKey;
+  /** Names the versions that this device's cache remembers. */
+  seen: CryptoKey;
   /** The secret of the vault's default zone. */
   zone: Bytes;
   /** Seals Lamassu's metadata blocks. */
@@ -35,6 +37,7 @@ export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
     root: await subtle.deriveKey(hkdf('root'), base, HMAC, false, ['sign', 'verify']),
     record: await subtle.deriveKey(hkdf('record'), base, GCM, false, ['encrypt', 'decrypt']),
     cache: await subtle.deriveKey(hkdf('cache'), base, GCM, false, ['encrypt', 'decrypt']),
+    seen: await subtle.deriveKey(hkdf('seen versions'), base, HMAC, false, ['sign']),
     zone: await deriveBytes(vaultKey, 'strew default zone'),
     outer: await deriveBytes(vaultKey, 'strew outer'),
   };

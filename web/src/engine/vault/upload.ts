@@ -12,6 +12,7 @@ import { gather } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
 import { PauseGate } from '../util/pause-gate.ts';
 import { findClash } from './catalog/tree.ts';
+import { VersionOrder } from './files/version-order.ts';
 import { lossesSurvived } from './health.ts';
 import type { VaultParts } from './parts.ts';
 import { whyInvalid } from './paths.ts';
@@ -31,6 +32,8 @@ export interface UploadOptions {
   threshold?: number | undefined;
   /** With too few providers, wait for them or for a lower threshold, rather than fail. */
   pauseWhenShort?: boolean | undefined;
+  /** Each file becomes the current version, even where the vault has newer work. */
+  alwaysCurrent?: boolean | undefined;
   /** The vault's folder that the sources go into. It only labels the upload, should that stop. */
   folder?: string | undefined;
   /** Stops the upload. Unlike `cancel`, it leaves the finished stripes to be resumed. */
@@ -49,6 +52,8 @@ export interface UploadProgress extends ByteCounts {
   storedFiles: number;
   storedBytes: number;
   skipped: Skipped[];
+  /** The paths of files that are stored as an earlier version, since the vault has newer work. */
+  notCurrent: readonly string[];
   /** Bytes of packs sent to each provider, in the order of the providers file. */
   providers: { label: string; sentBytes: number }[];
   /** Slow providers that the upload is waiting for, and could go on without. */
@@ -82,6 +87,7 @@ export class Upload {
   readonly #patience: Patience;
   readonly #pipeline: UploadPipeline;
   readonly #recorder: UploadRecorder;
+  readonly #order: VersionOrder;
   readonly #dispatcher: Dispatcher;
   readonly #refused = new Map<Source, string>();
   readonly #files: FileSource[];
@@ -119,7 +125,9 @@ export class Upload {
       stripeBytes: parts.catalog.tuning.stripeBytes,
       signal,
     });
+    this.#order = new VersionOrder(parts, writing, options.alwaysCurrent ?? false);
     this.#recorder = new UploadRecorder({
+      order: this.#order,
       catalog: parts.catalog,
       options: writing,
       label,
@@ -194,6 +202,7 @@ export class Upload {
       storedFiles: this.#recorder.storedFiles,
       storedBytes: this.#recorder.storedBytes,
       skipped: skipped.map(([{ path }, cause]) => ({ path, cause })),
+      notCurrent: this.#order.notCurrent,
       providers: roster.providers.map(({ id = '', label }) => ({
         label,
         sentBytes: this.#pipeline.sentBytes.get(id) ?? 0,

@@ -13,6 +13,7 @@ import type { Rollback } from './catalog/rollback-notice.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
 import { type CodingWish, codingFor, defaultCodingOf, limitsOf } from './coding-choice.ts';
 import { readRange } from './download.ts';
+import { Ancestry } from './files/ancestry.ts';
 import { Clashes } from './files/clashes.ts';
 import { detailsOf, type FileDetails } from './files/details.ts';
 import type { EditOptions } from './files/edit.ts';
@@ -65,6 +66,7 @@ export class Vault {
   readonly trash: Trash;
   readonly retention: RetentionSetting;
   readonly clashes: Clashes;
+  readonly ancestry: Ancestry;
   readonly zones: Zones;
   readonly links: Links;
   readonly #parts: VaultParts;
@@ -76,6 +78,7 @@ export class Vault {
     this.trash = new Trash(parts);
     this.retention = new RetentionSetting(parts);
     this.clashes = new Clashes(parts);
+    this.ancestry = new Ancestry(parts);
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.#parts = parts;

@@ -11,6 +11,8 @@ export type Choices = ReadonlyMap<string, ClashChoice>;
 
 interface Props {
   clashes: Clash[];
+  /** Those at which the vault has newer work. An answer about another never replaces that. */
+  newer: ReadonlySet<Clash>;
   onAnswer(choices: Choices | undefined): void;
 }
 
@@ -27,17 +29,23 @@ function optionsFor({ type, canMerge }: Clash): [ClashChoice, string, string][] 
 }
 
 /** Asks about one clash after another. */
-export function ClashDialog({ clashes, onAnswer }: Props): ReactNode {
+export function ClashDialog({ clashes, newer, onAnswer }: Props): ReactNode {
   const [{ open, choices }, setState] = useState({ open: clashes, choices: new Map() as Choices });
-  const [wish, setWish] = useState<ClashChoice>('new-version');
+  const [wishes, setWishes] = useState<Record<'usual' | 'newer', ClashChoice>>({
+    usual: 'new-version',
+    newer: 'keep-both',
+  });
   const [isForAll, setForAll] = useState(false);
   const form = useId();
   const clash = open[0] as Clash;
   const { existing } = clash;
+  const kind = newer.has(clash) ? 'newer' : 'usual';
+  const wish = wishes[kind];
   const choice = wish === 'new-version' && !clash.canMerge ? 'keep-both' : wish;
   const decide = (): void => {
+    const mayReplace = (it: Clash): boolean => it.canMerge && (kind === 'newer' || !newer.has(it));
     const isSettled = (it: Clash): boolean =>
-      it === clash || (isForAll && (it.canMerge || choice !== 'new-version'));
+      it === clash || (isForAll && (choice !== 'new-version' || mayReplace(it)));
     const made = new Map(choices);
     for (const it of open.filter(isSettled)) made.set(keyOfEntry(it), choice);
     const rest = open.filter((it) => !isSettled(it));
@@ -60,6 +68,11 @@ export function ClashDialog({ clashes, onAnswer }: Props): ReactNode {
           `: ${formatBytes(existing.size)}, modified ${formatTime(existing.modified)}`}
         .
       </p>
+      {kind === 'newer' && (
+        <p>
+          <strong>The one in the vault is newer.</strong> It may have changes that your file lacks.
+        </p>
+      )}
       <form
         id={form}
         className="stack tight"
@@ -75,7 +88,7 @@ export function ClashDialog({ clashes, onAnswer }: Props): ReactNode {
             detail={effect}
             name="choice"
             checked={value === choice}
-            onChange={() => setWish(value)}
+            onChange={() => setWishes({ ...wishes, [kind]: value })}
           />
         ))}
         {open.length > 1 && (

@@ -14,12 +14,13 @@ export async function askAboutClashes(
   overlays: Overlays,
   clashes: Clash[],
   signal: AbortSignal,
+  newer: ReadonlySet<Clash> = new Set(),
 ): Promise<(clash: Clash) => ClashChoice> {
   const choices =
     clashes.length === 0
       ? new Map<string, ClashChoice>()
       : await overlays.ask<Choices>(
-          (answer) => <ClashDialog clashes={clashes} onAnswer={answer} />,
+          (answer) => <ClashDialog clashes={clashes} newer={newer} onAnswer={answer} />,
           signal,
         );
   if (!choices) throw new DOMException('It was cancelled.', 'AbortError');
@@ -56,7 +57,14 @@ export function clashSettler(
       canMerge && (replaced.has(existing.path) || looksStored(own.get(path), existing));
     const clashes = await vault.clashes.ofUpload(items, { signal });
     const open = clashes.filter((clash) => !isKnown(clash));
-    const answerTo = await askAboutClashes(overlays, open, signal);
+    const newer = await withNewerWork(vault, open, items, signal);
+    const answerTo = await askAboutClashes(overlays, open, signal, newer);
+    // The answer is about the version that was shown. One that arrives later stays current.
+    await vault.ancestry.allowReplacing(
+      open.flatMap((it) =>
+        it.existing.type === 'file' && answerTo(it) === 'new-version' ? it.existing : [],
+      ),
+    );
     const onClash = (clash: Clash): ClashChoice => {
       const choice = isKnown(clash) ? 'new-version' : answerTo(clash);
       if (choice === 'new-version') replaced.add(clash.existing.path);
@@ -68,6 +76,24 @@ export function clashSettler(
     for (const { source, path } of kept) settled.set(source.path, path);
     return placed().map(({ source, path }) => ({ ...source, path }));
   };
+}
+
+/** The clashes at which the vault's file holds work that the arriving one lacks. */
+async function withNewerWork(
+  vault: Vault,
+  clashes: readonly Clash[],
+  items: readonly { path: string; source: Source }[],
+  signal: AbortSignal,
+): Promise<Set<Clash>> {
+  const sources = new Map(items.map(({ path, source }) => [path, source]));
+  const newer = new Set<Clash>();
+  for (const clash of clashes) {
+    const { existing } = clash;
+    const source = sources.get(clash.path);
+    if (existing.type !== 'file' || source?.type !== 'file') continue;
+    if (await vault.ancestry.isNewerThan(existing, source, signal)) newer.add(clash);
+  }
+  return newer;
 }
 
 /** Dropping the same files again resumes an unfinished upload too. */

@@ -1,6 +1,6 @@
 import type { Limit } from '../../engine/index.ts';
 import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
-import { lossOf, withoutAddresses } from '../words.ts';
+import { lossOf, quoted, withoutAddresses } from '../words.ts';
 import type { Transfer, TransferView } from './transfer.ts';
 
 export interface Status {
@@ -73,6 +73,12 @@ function outcome(view: TransferView): string[] {
   const { storedFiles = 0, totalBytes, survives, leftOut } = view;
   const amount = [count(storedFiles, 'file'), formatBytes(totalBytes), ...novelty(view)];
   if (leftOut) amount.push(`${count(leftOut, 'other')} skipped`);
+  const [first, ...others] = view.notCurrent ?? [];
+  if (first !== undefined) {
+    const which =
+      others.length > 0 ? `${quoted(first)} and ${count(others.length, 'other')}` : quoted(first);
+    amount.push(`${which} kept under Versions, since the vault has newer work`);
+  }
   if (survives === undefined) return amount;
   return [...amount, `survives ${survives > 0 ? lossOf(survives) : 'no further loss'}`];
 }

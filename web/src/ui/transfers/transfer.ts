@@ -44,6 +44,8 @@ export interface Progress {
   skipped?: Skipped[];
   /** What the user chose to skip, since its name was taken. */
   leftOut?: number;
+  /** The paths of files that are stored as an earlier version, since the vault has newer work. */
+  notCurrent?: readonly string[];
   pause?: Pause | undefined;
   waitingFor?: SlowProvider[];
   /** Providers that did not take all of an upload's shares. */

@@ -92,6 +92,7 @@ export class UploadTransfer extends Transfer {
       storedFiles: progress.storedFiles,
       skipped: [...unreadable, ...progress.skipped],
       leftOut: this.#leftOut,
+      notCurrent: progress.notCurrent,
       pause: progress.paused && this.#pauseFor(this.#upload, progress.paused),
       waitingFor: progress.waitingFor.map(({ id, label, survives }) => ({
         label,

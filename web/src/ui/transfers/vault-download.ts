@@ -11,6 +11,7 @@ import {
   splitPath,
   type Vault,
 } from '../../engine/index.ts';
+import { sum } from '../../engine/util/lists.ts';
 import { timeSlices } from '../../engine/util/pace.ts';
 import { inStorageOrder } from '../../engine/vault/download.ts';
 import type { Download, Traffic } from './downloads.ts';
@@ -100,6 +101,8 @@ export class VaultDownload implements Download {
       reuseBuffers: true,
     };
     yield* this.#vault.readAll(files, { ...options, range });
+    if (range.offset + range.length < sum(files.map(({ size }) => size))) return;
+    await this.#vault.ancestry.noteFetched(files);
   }
 }
 

@@ -172,7 +172,7 @@ export function checkStorable(path: string): void {
 }
 
 /** 'swept' if some of its data is gone, and 'condemned' if a collector may yet take or lose some. */
-async function fateOf(view: View, version: FileVersion): Promise<Fate | undefined> {
+export async function fateOf(view: View, version: FileVersion): Promise<Fate | undefined> {
   let fate: Fate | undefined;
   const isLeft = async (extent: Extent): Promise<boolean> => {
     const places = await placesOf(view, extent);

@@ -11,6 +11,7 @@ import type { View } from '../catalog/view.ts';
 import { latestNow } from '../clock.ts';
 import type { VaultParts } from '../parts.ts';
 import { Edit, type EditOptions } from './edit.ts';
+import { SeenVersions } from './seen-versions.ts';
 
 type FileName = Pick<FileEntry, 'path'>;
 type VersionName = Pick<Version, 'id'>;
@@ -38,7 +39,10 @@ export class Versions {
       if (!earlier) return;
       edit.carry(file.path, file.path, [{ ...earlier, placed: latestNow(edit.catalog.roster) }]);
       await edit.flush();
-      if (edit.doubtful.length === 0) return;
+      if (edit.doubtful.length === 0) {
+        const { cache, keys } = this.#parts;
+        return new SeenVersions(cache, keys).note([{ version: earlier, way: 'fetched' }]);
+      }
       throw new StrewError(
         'not-found',
         `Another device has just deleted that version of ${quote(file.path)}, and its data may be freed.`,

@@ -12,6 +12,7 @@ import { encodeExtentList, foldExtents } from '../catalog/extent-list.ts';
 import { clampTime } from '../catalog/record.ts';
 import { rowId } from '../catalog/rows.ts';
 import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
+import type { VersionOrder } from '../files/version-order.ts';
 import { Draft, type PlacedPart } from './draft.ts';
 import { releasesOf } from './pending.ts';
 import { Placements } from './placements.ts';
@@ -29,6 +30,7 @@ export interface RecorderParts {
   catalog: Catalog;
   options: WriteOptions;
   label: UploadLabel;
+  order: VersionOrder;
   /** Stores the list of a file's extents. */
   storeList(bytes: Bytes): Promise<Stripe[]>;
 }
@@ -152,7 +154,7 @@ export class UploadRecorder {
       }
     }
     if (this.#batch.isEmpty && this.#batched.length + this.#unconfirmed.length === 0) return;
-    await this.#commitThenConfirm(this.#takeBatch(), this.#batched.splice(0));
+    await this.#commitThenConfirm(await this.#takeBatch(), this.#batched.splice(0));
   }
 
   /** Once no pack is on its way. Without this record late packs are still found, as "tried". */
@@ -231,13 +233,16 @@ export class UploadRecorder {
     await catalog.commitAll('removals', removals, options);
   }
 
-  #takeBatch(): Changes {
-    return { ...this.#batch.take(), stripes: this.placements.takeNews() };
+  #takeBatch(): Promise<Changes> {
+    const changes = { ...this.#batch.take(), stripes: this.placements.takeNews() };
+    const added = this.#batched.filter(({ isRecorded }) => !isRecorded).map(({ file }) => file);
+    return this.#parts.order.arrange(changes, added);
   }
 
   async #commitBatch(): Promise<void> {
     const { catalog, options } = this.#parts;
-    this.#markRecorded(this.#batched.splice(0), await catalog.commit(this.#takeBatch(), options));
+    const changes = await this.#takeBatch();
+    this.#markRecorded(this.#batched.splice(0), await catalog.commit(changes, options));
   }
 
   #markRecorded(drafts: readonly Draft[], hash: string): void {
@@ -258,6 +263,7 @@ export class UploadRecorder {
     this.#markRecorded(drafts, await catalog.commitThenReread(changes, options));
     const stored = await this.#sound(this.#unconfirmed.splice(0));
     await this.#removeReplaced(stored);
+    await this.#parts.order.confirm(stored.map(({ file }) => file));
     for (const { file } of stored) {
       this.drafts.delete(file);
       this.storedFiles += 1;

@@ -1,0 +1,110 @@
+import type { FileSource } from '../../transfer/source.ts';
+import { chunksOf } from '../../util/lists.ts';
+import type { FileVersion } from '../catalog/changes.ts';
+import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
+import { clampTime } from '../catalog/record.ts';
+import type { VaultParts } from '../parts.ts';
+import { isSameContent } from './same-content.ts';
+import { identityOf, SeenVersions, type Sighting } from './seen-versions.ts';
+
+const NOTES_AT_ONCE = 2000;
+
+type Seen = Sighting & { version: Version };
+
+/**
+ * Says which is newer, a local file or a stored one. It goes by the version that this device last
+ * stored or fetched, and by modification times only if the file has no such version.
+ */
+export class Ancestry {
+  readonly #parts: VaultParts;
+  readonly #seen: SeenVersions;
+
+  /** @internal */
+  constructor(parts: VaultParts) {
+    this.#parts = parts;
+    this.#seen = new SeenVersions(parts.cache, parts.keys);
+  }
+
+  /** For current versions that the user now has whole. An upload may then replace them. */
+  async noteFetched(files: readonly FileVersion[]): Promise<void> {
+    for (const versions of chunksOf(files, NOTES_AT_ONCE)) {
+      const before = await this.#seen.find(versions);
+      await this.#seen.note(
+        versions.map((version, i) => ({
+          version,
+          way: before[i]?.way === 'stored' ? 'stored' : 'fetched',
+        })),
+      );
+    }
+  }
+
+  /** For versions that the user has agreed to replace. One that comes after them is still safe. */
+  async allowReplacing(files: readonly FileVersion[]): Promise<void> {
+    for (const versions of chunksOf(files, NOTES_AT_ONCE)) {
+      await this.#seen.note(versions.map((version) => ({ version, way: 'stored' })));
+    }
+  }
+
+  /** Whether the file's current version holds work that `source` lacks. */
+  isNewerThan(file: FileEntry, source: FileSource, signal?: AbortSignal): Promise<boolean> {
+    return this.#parts.run(signal, async (signal) => {
+      // A version that cannot be read must not keep its own source from being stored again.
+      const isSame = async (version: FileVersion, other: FileVersion | FileSource) =>
+        (await isSameContent(this.#parts.catalog, version, other, signal)) ??
+        isSameStamp(version, other);
+      const last = await this.#lastSeen(file);
+      let follows: boolean;
+      if (!last) {
+        follows = clampTime(source.modified) >= file.modified;
+      } else if (identityOf(last.version) !== identityOf(file)) {
+        // Another device's upload of a folder adds versions to the files that it left alone, too.
+        follows = await isSame(last.version, file);
+      } else {
+        // The current version may have been fetched to another place, beside an untouched old copy.
+        const original =
+          last.way === 'fetched' && file.earlier.find((it) => isSameStamp(it, source));
+        follows = !original || isSameStamp(file, source) || !(await isSame(original, source));
+      }
+      return !follows && !(await isSame(file, source));
+    });
+  }
+
+  /** Whether `local` is older than `version`, which is one of the file's, and may give way to it. */
+  async isOutdated(
+    local: FileSource,
+    file: FileEntry,
+    version: Version,
+    signal?: AbortSignal,
+  ): Promise<boolean> {
+    const isOlder = local.modified < version.modified;
+    const versions = versionsOf(file);
+    const earlier = versions.slice(versions.findIndex(({ id }) => id === version.id) + 1);
+    const base = (await this.#seenOf(versions)).find(({ way }) => way !== 'stored-behind')?.version;
+    if (!base || !earlier.includes(base)) return isOlder;
+    if (isOlder && local.modified <= base.modified) return true;
+    // It may have been edited since this device had `base`, and then the vault may lack that edit.
+    const copy = (isOlder && earlier.find((it) => isSameStamp(it, local))) || base;
+    return this.#parts.run(
+      signal,
+      async (signal) => (await isSameContent(this.#parts.catalog, copy, local, signal)) === true,
+    );
+  }
+
+  async #lastSeen(file: FileEntry): Promise<Seen | undefined> {
+    // Nothing can have come after a current version, unless a restore or a move put that on top.
+    const [current] = file.placed === undefined ? await this.#seenOf([file]) : [];
+    return current ?? (await this.#seenOf(versionsOf(file)))[0];
+  }
+
+  /** Those that this device has seen, the latest first. */
+  async #seenOf(versions: readonly Version[]): Promise<Seen[]> {
+    const sightings = await this.#seen.find(versions);
+    return versions
+      .flatMap((version, i) => (sightings[i] ? { ...sightings[i], version } : []))
+      .sort((a, b) => b.order - a.order);
+  }
+}
+
+function isSameStamp(version: FileVersion, other: FileVersion | FileSource): boolean {
+  return version.size === other.size && version.modified === clampTime(other.modified);
+}

@@ -1,0 +1,66 @@
+import type { Cache } from '../../platform.ts';
+import { toHex, utf8 } from '../../util/bytes.ts';
+import type { FileVersion } from '../catalog/changes.ts';
+import { sign, type VaultKeys } from '../keys.ts';
+
+const COUNT_KEY = 'seen-count';
+const NAME_BYTES = 16;
+const WAYS = ['stored', 'stored-behind', 'fetched'] as const;
+const decoder = new TextDecoder();
+
+/** 'stored-behind' is stored as a version that is not current. */
+export type Way = (typeof WAYS)[number];
+
+export interface Sighting {
+  way: Way;
+  /** Higher for what this device saw later. */
+  order: number;
+}
+
+/** Tells a version from others. Unlike its id, this stays when it is moved or restored. */
+export function identityOf({ size, modified, extents }: FileVersion): string {
+  const places = extents.map(({ stripe, offset, length }) => `${stripe}+${offset}+${length}`);
+  return `${size} ${modified} ${places.join(' ')}`;
+}
+
+/**
+ * The versions that this device has stored or fetched. It can only be asked about versions that the
+ * catalog has, so one that has vanished from the providers counts for nothing.
+ */
+export class SeenVersions {
+  readonly #cache: Cache;
+  readonly #key: CryptoKey;
+
+  constructor(cache: Cache, keys: VaultKeys) {
+    this.#cache = cache;
+    this.#key = keys.seen;
+  }
+
+  /** One for each version. */
+  async find(versions: readonly FileVersion[]): Promise<(Sighting | undefined)[]> {
+    const keys = await Promise.all(versions.map((version) => this.#keyOf(version)));
+    return (await this.#cache.read(keys)).map((value) => {
+      const [order, name] = value ? decoder.decode(value).split(' ') : [];
+      const way = WAYS.find((it) => it === name);
+      return way && { way, order: Number(order) || 0 };
+    });
+  }
+
+  async note(seen: readonly { version: FileVersion; way: Way }[]): Promise<void> {
+    if (seen.length === 0) return;
+    const [count] = await this.#cache.read([COUNT_KEY]);
+    const first = (Number(decoder.decode(count)) || 0) + 1;
+    const entries = await Promise.all(
+      seen.map(
+        async ({ version, way }, i) =>
+          [await this.#keyOf(version), utf8(`${first + i} ${way}`)] as const,
+      ),
+    );
+    await this.#cache.write([...entries, [COUNT_KEY, utf8(String(first + seen.length))]]);
+  }
+
+  async #keyOf(version: FileVersion): Promise<string> {
+    const name = await sign(this.#key, utf8(identityOf(version)));
+    return `seen/${toHex(name.subarray(0, NAME_BYTES))}`;
+  }
+}

@@ -51,7 +51,9 @@ export function chooseVaultCoding(
 ): Coding {
   const reason = 'A keyless vault needs k of 2 or more, or each provider alone could open it.';
   const limits = keyless ? { providers, leastK: { k: 2, reason } } : { providers };
-  return chooseCoding(DEFAULT_SCHEME, { k: wish.k, r: wish.r }, limits);
+  // Three providers would otherwise get three whole copies: 1+2 stores twice as much as 2+1.
+  const defaults = providers === 3 && wish.k === undefined ? { r: 1 } : {};
+  return chooseCoding(DEFAULT_SCHEME, { k: wish.k, r: wish.r }, limits, defaults);
 }
 
 /**

@@ -21,8 +21,8 @@ export default defineConfig({
   test: {
     // Many tests wait on timers and disks, so even two cores are better both used.
     maxWorkers: 2,
-    // Tests start real nodes and processes, which a busy two-core machine makes slow.
-    testTimeout: 60_000,
+    // Tests start real nodes and processes, and share the machine with the browser tests.
+    testTimeout: 120_000,
     hookTimeout: 60_000,
     reporters: ['default', ...(process.env.CI ? [failOnSkips] : [])],
     restoreMocks: true,

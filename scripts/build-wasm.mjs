@@ -74,14 +74,11 @@ export function checkRust(rust) {
   cargo(rust, CRATE, ['fmt', '--all', '--check']);
   cargo(rust, SIA_PEER, ['fmt', '--check']);
   cargo(rust, SIA_PEER, ['clippy', '--quiet', '--locked', ...strictly]);
-  cargo(rust, CRATE, [
-    'clippy',
-    '--quiet',
-    '--locked',
-    '--workspace',
-    '--all-targets',
-    ...strictly,
-  ]);
+  cargo(rust, CRATE, ['clippy', '--quiet', '--locked', '--all-targets', ...strictly]);
+  // "cargo clippy" would check all of wasm-bindgen again. This takes the libraries from the build.
+  const linting = { ...rust, RUSTC_WORKSPACE_WRAPPER: 'clippy-driver' };
+  const bindgen = ['--package', 'strew-bindgen'];
+  cargo(linting, CRATE, ['rustc', '--quiet', '--locked', ...bindgen, ...strictly]);
   for (const build of Object.keys(BUILDS)) {
     cargo(rust, CRATE, ['clippy', ...WASM_ARGUMENTS, ...strictly], [featureFlag(build)]);
   }

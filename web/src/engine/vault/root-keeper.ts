@@ -9,6 +9,7 @@ import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
 import { addressTag, byGeneration, type Charter, isAuthentic } from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
+import { areSplit, OTHER_HALF } from './split.ts';
 import type { Unlocked } from './unlock.ts';
 
 const RETIRED = 'it was retired from this vault, so the recovery kit is out of date';
@@ -135,11 +136,6 @@ export class RootKeeper {
     return this.#holdings.get(provider)?.roots ?? [];
   }
 
-  isRetired(provider: TrackedProvider): boolean {
-    const holding = this.#holdings.get(provider);
-    return holding !== undefined && this.#whyNoMember(holding) === RETIRED;
-  }
-
   async #review(provider: TrackedProvider): Promise<void> {
     const before = this.#holdings.get(provider);
     const holding = await this.#look(provider, false);
@@ -180,9 +176,11 @@ export class RootKeeper {
     for (const provider of this.#holdings.keys()) {
       if (!this.#session.providers.includes(provider)) this.#holdings.delete(provider);
     }
+    this.#setOtherHalfApart();
     const roots = [...this.#holdings.values()].flatMap((holding) => holding.roots);
     this.#generation =
       generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
+    this.#setOtherHalfApart();
     const { roster, charter } = this;
     roster.ids = charter.providers;
     roster.losses = charter.r;
@@ -206,7 +204,17 @@ export class RootKeeper {
     }
   }
 
+  /** A provider of the other half of a split vault counts as another vault's, and is left alone. */
+  #setOtherHalfApart(): void {
+    for (const holding of this.#holdings.values()) {
+      const newest = holding.roots.at(-1);
+      if (!newest || !areSplit(newest, this.charter)) continue;
+      Object.assign(holding, { roots: [], damaged: [], foreign: OTHER_HALF });
+    }
+  }
+
   #whyNoMember({ roots, address, foreign }: Holding): string {
+    if (foreign === OTHER_HALF) return foreign;
     const { retired, addresses } = this.charter;
     const id = roots.at(-1)?.provider;
     const isRetired = retired.some((it) => (id ? it.id === id : it.address === address));

@@ -1,5 +1,5 @@
 import type { TooFewProvidersError } from '../errors.ts';
-import type { ProvidersFile } from '../providers/config.ts';
+import type { ProviderConfig, ProvidersFile } from '../providers/config.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import type { LayoutLimits } from '../schemes/layouts.ts';
 import type { Coding } from '../schemes/registry.ts';
@@ -34,13 +34,14 @@ import type { VaultParts } from './parts.ts';
 import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
 import { type Usage, usageOf } from './space/usage.ts';
 import { type Survival, survivalOf } from './survival.ts';
+import type { ProviderWish } from './upkeep/change-plan.ts';
 import { Muster } from './upkeep/muster.ts';
+import { addedIds } from './upkeep/newcomer.ts';
 import { changePassphrase, confirmPassphrase } from './upkeep/passphrase-change.ts';
 import {
   type ChangeOptions,
   type ChangeReport,
   ProviderChange,
-  type ProviderWish,
 } from './upkeep/provider-changes.ts';
 import { type RepairOptions, type RepairReport, repair } from './upkeep/repair.ts';
 import type { UpkeepOptions } from './upkeep/run.ts';
@@ -108,6 +109,15 @@ export class Vault {
   get providers(): ProviderStatus[] {
     const { roster } = this.#parts.context;
     return roster.providers.map((it) => ({ label: it.label, fault: roster.causeFor(it) }));
+  }
+
+  /** Providers beyond its k + r. A replacement that stopped part-way has left its new one here. */
+  get spareProviders(): { label: string; id: string; config: ProviderConfig }[] {
+    const { roots, session } = this.#parts;
+    return addedIds(roots.charter).flatMap((id) => {
+      const provider = roots.roster.get(id);
+      return provider ? { id, label: provider.label, config: session.configOf(provider) } : [];
+    });
   }
 
   /** Why nothing can be changed now; undefined when it can. */

@@ -65,11 +65,8 @@ describe('a crash before any request', () => {
       await expectFiles(await weakened.open(newestKit));
 
       // With the old file or the new kit, in turn.
-      const resumed = await crashed.open(i % 2 && newestKit !== kit ? newestKit : file);
-      await resumed.changeProviders(change).catch((error) => {
-        expect(error.message).toMatch(/is already one/);
-        return resumed.changeProviders({ retire: change.retire });
-      });
+      const resumed = await crashed.open(i % 2 && i < states.length - 1 ? newestKit : file);
+      await resumed.changeProviders(change);
       await expectWhole(resumed, to);
     }
   });

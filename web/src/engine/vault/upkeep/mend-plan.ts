@@ -9,8 +9,7 @@ import { hasSurplus, homesFor, stating } from './homes.ts';
 import { type Muster, problemAt, type Seat, UNLISTED } from './muster.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
 
-export const TOO_FEW_PACKS =
-  'Too few sound packs are within reach to rebuild from. Verify the vault to see which files';
+export const TOO_FEW_PACKS = 'Too few sound packs are within reach to rebuild';
 export const NO_SPARE =
   'No provider is free to take what is lacking, as none may hold two packs of a stripe. Add one';
 
@@ -63,6 +62,9 @@ export async function planMending(
     }),
   );
   plan.flaws = flawsIn(surveys.flat(), known);
+  // The leaver is not surveyed, and counts with its flaws for as long as it is a member.
+  const leaversFlaw = leaver && muster.seat(leaver.id) && known[leaver.id];
+  if (leaversFlaw) plan.flaws[leaver.id] = leaversFlaw;
   plan.sources = rankSources(surveys.flat());
   const staying = muster.charter.providers.filter(stays);
   const canSpare =

@@ -8,6 +8,7 @@ import { type Generation, rootsOf } from '../generation.ts';
 import type { VaultParts } from '../parts.ts';
 import { type Charter, membersOf } from '../root.ts';
 import type { Holding } from '../root-keeper.ts';
+import { OTHER_HALF } from '../split.ts';
 
 export const UNLISTED = 'not in the providers file';
 const EMPTY =
@@ -25,6 +26,8 @@ export interface Seat {
   /** The root that it should hold. */
   root: { name: ObjectName; bytes: Bytes };
   rootState: CopyState;
+  /** Why it counts as not answering, though it does. */
+  cause?: string;
   /** Set by `forWriting` for a provider that answers and holds nothing at all. */
   isEmpty?: boolean;
 }
@@ -46,7 +49,8 @@ export class Muster {
     const rootless = new Map<TrackedProvider, string>();
     for (const provider of session.providers) {
       const holding = holdings.get(provider);
-      if (provider.id !== undefined || holding?.foreign || holding?.roots.length) continue;
+      const isForeign = holding?.foreign && holding.foreign !== OTHER_HALF;
+      if (provider.id !== undefined || isForeign || holding?.roots.length) continue;
       rootless.set(provider, await keeper.addressOf(provider));
     }
     // Never by elimination: a wrong guess would send a provider a second pack of a stripe.
@@ -66,6 +70,10 @@ export class Muster {
       const holding = provider && holdings.get(provider);
       const root = at(roots, i);
       const label = provider?.label ?? `Provider ${id}`;
+      if (holding?.foreign === OTHER_HALF) {
+        const cause = OTHER_HALF;
+        return { id, label, provider, holding: undefined, root, rootState: 'unknown', cause };
+      }
       return { id, label, provider, holding, root, rootState: stateOf(root.name, holding) };
     });
     const outsiders = session.providers.filter((it) => !seats.some((seat) => seat.provider === it));
@@ -140,7 +148,8 @@ export async function holdsData(provider: TrackedProvider, signal: AbortSignal):
   return false;
 }
 
-export function problemAt({ label, provider, isEmpty }: Seat): ProviderProblem {
+export function problemAt({ label, provider, isEmpty, cause }: Seat): ProviderProblem {
+  if (cause) return { provider: label, cause };
   if (isEmpty) return { provider: label, cause: EMPTY };
   return { provider: label, cause: provider ? (provider.fault?.message ?? 'it failed') : UNLISTED };
 }

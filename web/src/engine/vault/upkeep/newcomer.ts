@@ -5,7 +5,8 @@ import { newProviderId } from '../generation.ts';
 import type { VaultParts } from '../parts.ts';
 import { type Charter, type Member, membersOf } from '../root.ts';
 import { surveyRoots } from '../root-survey.ts';
-import { holdsData, type Muster } from './muster.ts';
+import { areSplit, OTHER_HALF } from '../split.ts';
+import { holdsData, type Muster, type Seat } from './muster.ts';
 import { naming } from './root-upkeep.ts';
 
 export interface Newcomer extends Member {
@@ -16,19 +17,28 @@ export interface Newcomer extends Member {
   listed: TrackedProvider | undefined;
 }
 
-/** Refuses a provider that the vault has already, or that holds anything but its own past. */
+/** The providers beyond the k + r that a vault needs, once it has been changed. */
+export function addedIds({ generation, providers, k, r }: Charter): string[] {
+  return generation > 1 ? providers.slice(k + r) : [];
+}
+
+/**
+ * Refuses a provider that holds anything but its own past, or that the vault has already, unless
+ * `mayResume` takes it for the work of an earlier try.
+ */
 export async function vetNewcomer(
   { session, roots }: VaultParts,
   muster: Muster,
   config: ProviderConfig,
-  signal: AbortSignal,
+  { mayResume, signal }: { mayResume(seat: Seat): boolean; signal: AbortSignal },
 ): Promise<Newcomer> {
   const provider = session.connect(config);
   const listed = session.providers.find(
     (it) => comparableAddress(session.configOf(it)) === comparableAddress(config),
   );
-  const refuseIfSeated = (seat: Muster['seats'][number] | undefined): void => {
+  const refuseIfSeated = (seat: Seat | undefined): void => {
     if (!seat?.provider) return;
+    if (seat.provider === listed && !seat.isEmpty && mayResume(seat)) return;
     const same = seat.label === provider.label ? '' : `, as ${seat.label}`;
     const advice = seat.isEmpty
       ? 'If its data is lost, refill it (repair --refill).'
@@ -38,9 +48,16 @@ export async function vetNewcomer(
       `${provider.label} is already one of the vault’s providers${same}. ${advice}`,
     );
   };
-  refuseIfSeated(listed && muster.seats.find((seat) => seat.provider === listed));
+  const refuseIfOtherHalf = async (root: Charter | undefined): Promise<void> => {
+    if (!root || !areSplit(root, muster.charter)) return;
+    // With no data, it has only the root of a replacement that never came into force.
+    if (!(await holdsData(provider, signal).catch(naming(provider)))) return;
+    throw new StrewError('exists', `${provider.label} cannot be used: ${OTHER_HALF}.`);
+  };
+  refuseIfSeated(listed && muster.seats.find((seat) => seat.provider === listed && !seat.cause));
 
   const holding = await roots.examine(await surveyRoots(provider).catch(naming(provider)));
+  await refuseIfOtherHalf(holding.roots.at(-1));
   const { address } = holding;
   const { retired, providers } = muster.charter;
   // With a root of this vault, it is what an earlier attempt left, or a provider that returns.

@@ -12,6 +12,7 @@ import { neededStripes } from '../catalog/references.ts';
 import type { VaultParts } from '../parts.ts';
 import { handOverSeats, type Seats, successionIn } from '../zones/seats.ts';
 import { mayHold, stating } from './homes.ts';
+import { filesIn, type LostFile, nameFiles } from './lost-files.ts';
 import {
   type MendPlan,
   type MendTerms,
@@ -36,6 +37,8 @@ export class PackMender {
   readonly #refusals = new Map<string, ProviderProblem>();
   /** The number of packs that each cause leaves lacking. */
   readonly #obstacles = new Map<string, number>();
+  /** The ids of the stripes that have too few sound packs to rebuild from. */
+  readonly #lost = new Set<string>();
   #seats: Seats = new Map();
 
   constructor(parts: VaultParts, run: Run, terms: MendTerms) {
@@ -44,9 +47,16 @@ export class PackMender {
     this.#terms = terms;
   }
 
-  /** Sentences; none when every pack has a sound copy. */
+  /** Sentences on the packs that could be made, but that no provider has taken. */
   get obstacles(): string[] {
     return [...this.#obstacles].map(([cause, packs]) => `${cause} (${count(packs, 'pack')}).`);
+  }
+
+  /** What could not be made. `losses` is in sentences. */
+  async losses(): Promise<{ losses: string[]; lostFiles: LostFile[] }> {
+    const lostFiles = await filesIn(this.#parts.catalog, this.#lost, this.#run.signal);
+    const losses = this.#lost.size > 0 ? [`${TOO_FEW_PACKS} ${nameFiles(lostFiles)}.`] : [];
+    return { losses, lostFiles };
   }
 
   /** Every stripe that the vault needs. */
@@ -156,6 +166,7 @@ export class PackMender {
       if (copy) return [copy];
       const isEnough = await rebuilder.gather();
       for (const source of rebuilder.badSources) {
+        if (source.id === leaver) plan.flaws = { [leaver]: 'damaged', ...plan.flaws };
         if (source.id === leaver || targets.some(({ index }) => index === source.index)) continue;
         if (!at(stripe.packs, source.index).holders.includes(source.id)) continue;
         plan.flaws = { ...plan.flaws, [source.id]: 'damaged' };
@@ -191,7 +202,8 @@ export class PackMender {
   async #finish({ plan }: Job): Promise<void> {
     await this.#parts.findings.note(plan.stripe.id, plan.flaws);
     for (const cause of plan.obstacles) {
-      this.#obstacles.set(cause, (this.#obstacles.get(cause) ?? 0) + 1);
+      if (cause === TOO_FEW_PACKS) this.#lost.add(plan.stripe.id);
+      else this.#obstacles.set(cause, (this.#obstacles.get(cause) ?? 0) + 1);
     }
     this.#run.advance(plan.stripe.length);
   }

@@ -1,24 +1,19 @@
 import { StrewError } from '../../errors.ts';
-import type { ProviderConfig } from '../../providers/config.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import type { Coding } from '../../schemes/registry.ts';
+import { count } from '../../util/text.ts';
 import { secretOf } from '../generation.ts';
 import { withdrawLinks } from '../links/revocation.ts';
 import type { VaultParts } from '../parts.ts';
-import { type Charter, MAX_RETIRED, type Member, membersOf } from '../root.ts';
-import { Muster, type Seat, UNLISTED } from './muster.ts';
-import { type Newcomer, vetNewcomer } from './newcomer.ts';
+import { MAX_RETIRED, membersOf } from '../root.ts';
+import { type ProviderWish, planChange } from './change-plan.ts';
+import type { LostFile } from './lost-files.ts';
+import type { Muster, Seat } from './muster.ts';
+import type { Newcomer } from './newcomer.ts';
 import { PackMender } from './pack-mender.ts';
-import { mendCatalog, repair, shortfallOf } from './repair.ts';
-import { checkRetirement, findLeaver } from './retirement.ts';
+import { type CatalogOutcome, mendCatalog, repair, shortfallOf } from './repair.ts';
 import { publish } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
-
-export interface ProviderWish {
-  add?: ProviderConfig | undefined;
-  /** A provider's id, name, address or label. */
-  retire?: string | undefined;
-}
 
 export interface ChangeOptions extends UpkeepOptions {
   /**
@@ -33,11 +28,14 @@ export interface ChangeReport {
   packs: number;
   /** What a later repair has still to do, in sentences. */
   remaining: string[];
+  /** Up to a thousand of the files that cannot be rebuilt. `remaining` names them too. */
+  lostFiles: LostFile[];
 }
 
 /**
  * Adds a provider, retires one, or both. Each generation differs from the last by one provider, so
  * that any majority of the old and any of the new have one in common, and no record is overlooked.
+ * Each step is skipped if an earlier try has made it, so a change that stopped can be run again.
  */
 export class ProviderChange {
   readonly #parts: VaultParts;
@@ -51,86 +49,83 @@ export class ProviderChange {
   }
 
   /** `coding` gives the vault's default. Whatever can be refused is refused before any change. */
-  async make({ add, retire }: ProviderWish, coding: () => Coding): Promise<ChangeReport> {
+  async make(wish: ProviderWish, coding: () => Coding): Promise<ChangeReport> {
     const parts = this.#parts;
-    const { signal } = this.#run;
-    this.#run.begin('roots');
-    let muster = await Muster.forWriting(parts, signal);
-    await parts.catalog.sync(signal);
-    const shortfall = shortfallOf(parts, muster);
-    if (shortfall) throw shortfall;
-    const leaver = retire === undefined ? undefined : findLeaver(parts, muster, retire);
-    const newcomer = add && (await vetNewcomer(parts, muster, add, signal));
+    const { leaver, newcomer, lacksQuorum, ...plan } = await planChange(
+      parts,
+      this.#run,
+      wish,
+      coding,
+    );
     const seat = leaver && 'seat' in leaver ? leaver.seat : undefined;
-    if (seat) {
-      const ids = new Set([...muster.charter.providers, ...(newcomer ? [newcomer.id] : [])]);
-      const staying = [...ids].filter((id) => id !== seat.id);
-      await checkRetirement(parts, this.#run, muster, seat, staying, coding());
-    } else if (leaver && 'outsider' in leaver) {
-      this.#checkOutsider(muster, leaver.outsider, newcomer);
+    let { muster, obstacles } = lacksQuorum
+      ? { muster: plan.muster, obstacles: [] as string[] }
+      : await mendCatalog(parts, this.#run);
+    if (newcomer) {
+      // No record can be committed before the roots change, so both steps are one generation.
+      const givenUp = lacksQuorum ? seat?.id : undefined;
+      ({ muster, obstacles } = await this.#admit(muster, newcomer, givenUp, lacksQuorum));
     }
-
-    let obstacles: string[];
-    ({ muster, obstacles } = await mendCatalog(parts, this.#run));
-    if (newcomer) ({ muster, obstacles } = await this.#admit(muster, newcomer));
-    const report = seat
-      ? await this.#retire(muster, seat, newcomer?.id)
-      : { packs: 0, remaining: obstacles };
-    if (leaver) await this.#unlist('seat' in leaver ? leaver.seat.provider : leaver.outsider);
+    let report: ChangeReport = { packs: 0, remaining: obstacles, lostFiles: [] };
+    if (leaver) {
+      const entry = 'seat' in leaver ? leaver.seat.provider : leaver.outsider;
+      const id = 'seat' in leaver ? leaver.seat.id : leaver.formerId;
+      const holding = entry && muster.holdings.get(entry);
+      const provider = holding && !holding.foreign && !seat?.isEmpty ? entry : undefined;
+      const moved =
+        seat && !lacksQuorum ? await this.#retire(muster, seat, newcomer?.id, wish.goneForGood) : 0;
+      if (id) report = await this.#finish(muster, { id, provider }, newcomer?.id, moved);
+      await this.#unlist(entry);
+    }
     parts.session.forgetProblems();
     return report;
   }
 
-  /** An entry that is none of the vault's providers can leave the kit, but it has no packs to give. */
-  #checkOutsider(muster: Muster, outsider: TrackedProvider, newcomer: Newcomer | undefined): void {
-    const vacant = muster.seats.filter(({ provider, id }) => !provider && id !== newcomer?.id);
-    if (vacant.length === 0 || this.#parts.roots.isRetired(outsider)) return;
-    throw new StrewError(
-      'invalid',
-      `It is not known which of the vault’s providers ${outsider.label} is. Give the id instead. ` +
-        `These are ${UNLISTED}, or not recognised: ${vacant.map(({ id }) => id).join(', ')}.`,
-    );
-  }
-
-  async #admit(muster: Muster, newcomer: Newcomer): ReturnType<typeof mendCatalog> {
-    const { id, address, provider, listed } = newcomer;
+  async #admit(
+    muster: Muster,
+    newcomer: Newcomer,
+    givenUp: string | undefined,
+    lacksQuorum: boolean,
+  ): Promise<CatalogOutcome> {
+    const { id, provider, listed } = newcomer;
     const { providers } = this.#parts.session;
     const after = listed
       ? providers.with(providers.indexOf(listed), provider)
       : [...providers, provider];
     await this.#list(after);
-    if (!muster.seat(id)) {
-      const retired = muster.charter.retired.filter((it) => it.id !== id);
-      await this.#publish(
-        muster,
-        [...membersOf(muster.charter), { id, address }],
-        retired,
-        newcomer,
-      );
-    }
-    return mendCatalog(this.#parts, this.#run, { mayFill: (it) => it === id });
+    if (!muster.seat(id)) await this.#publish(muster, newcomer, givenUp);
+    return mendCatalog(this.#parts, this.#run, { mayFill: (it) => it === id, lacksQuorum });
   }
 
+  /** Moves its packs, and then takes it out of the roots. Gives the number of packs moved. */
   async #retire(
     before: Muster,
     { id, label }: Seat,
     favourite: string | undefined,
-  ): Promise<ChangeReport> {
+    goneForGood = false,
+  ): Promise<number> {
     const parts = this.#parts;
-    const leaver = { id, provider: await before.reach(id) };
-    const terms = { leaver, favourite };
     const mover = new PackMender(parts, this.#run, {
-      ...terms,
+      leaver: { id, provider: await before.reach(id) },
+      favourite,
       muster: before,
       scrutiny: 'provider',
       onlyLeaver: true,
     });
     await mover.mendAll();
-    if (mover.obstacles.length > 0) {
+    const { losses } = await mover.losses();
+    const blocking = [...mover.obstacles, ...(goneForGood ? [] : losses)];
+    if (blocking.length > 0) {
+      const moved = mover.mended > 0 ? [`Moved ${count(mover.mended, 'other pack')}.`] : [];
+      const wayOn =
+        losses.length > 0 && !goneForGood
+          ? 'Bring back any missing provider or remove those files, and run the change again. Or ' +
+            'run it as gone for good (--gone-for-good), which gives up what is left of them there.'
+          : 'Then run the change again: it goes on from here.';
       throw new StrewError(
         'too-few-providers',
         `${label} is still one of the vault’s providers, because not all of its packs could be ` +
-          `moved. ${mover.obstacles.join(' ')}`,
+          `moved. ${[...blocking, ...moved, wayOn].join(' ')}`,
       );
     }
     // Moving may have taken hours, in which other devices went on writing and changing.
@@ -141,31 +136,48 @@ export class ProviderChange {
         `Another device changed the providers meanwhile. Retire ${label} again.`,
       );
     }
-    const members = membersOf(muster.charter);
-    const retired = [...muster.charter.retired, ...members.filter((it) => it.id === id)];
-    await this.#publish(
-      muster,
-      members.filter((it) => it.id !== id),
-      retired.slice(-MAX_RETIRED),
-    );
-    if (leaver.provider) await withdrawLinks(parts, leaver.provider, this.#run.signal);
-    // This also moves what was stored on it after the first pass.
-    const { mended, remaining } = await repair(parts, this.#run, { quick: true }, terms);
-    return { packs: mover.mended + mended.packs, remaining };
+    await this.#publish(muster, undefined, id);
+    return mover.mended;
   }
 
-  #publish(
+  /** Once the leaver is retired: moves what it still holds, and removes the old roots. */
+  async #finish(
     muster: Muster,
-    members: readonly Member[],
-    retired: Charter['retired'],
-    newcomer?: Newcomer,
-  ): Promise<void> {
+    leaver: { id: string; provider: TrackedProvider | undefined },
+    favourite: string | undefined,
+    moved: number,
+  ): Promise<ChangeReport> {
+    const parts = this.#parts;
+    const shortfall = shortfallOf(parts, muster);
+    if (shortfall) {
+      const waiting =
+        'The vault stays read-only, and its packs are not rebuilt, until more providers are ' +
+        `replaced or come back. ${shortfall.message}`;
+      return { packs: moved, remaining: [waiting], lostFiles: [] };
+    }
+    if (leaver.provider) await withdrawLinks(parts, leaver.provider, this.#run.signal);
+    const terms = { leaver, favourite };
+    const { mended, remaining, lostFiles } = await repair(parts, this.#run, { quick: true }, terms);
+    return { packs: moved + mended.packs, remaining, lostFiles };
+  }
+
+  #publish(muster: Muster, newcomer: Newcomer | undefined, leaver?: string): Promise<void> {
     const { session } = this.#parts;
-    const providers = members.map(({ id }) => id);
-    const terms = { providers, addresses: members.map(({ address }) => address), retired };
+    const before = membersOf(muster.charter);
+    const members = [...before.filter(({ id }) => id !== leaver), ...(newcomer ? [newcomer] : [])];
+    const retired = [
+      ...muster.charter.retired.filter(({ id }) => id !== newcomer?.id),
+      ...before.filter(({ id }) => id === leaver),
+    ];
+    const terms = {
+      providers: members.map(({ id }) => id),
+      addresses: members.map(({ address }) => address),
+      retired: retired.slice(-MAX_RETIRED),
+    };
     const secret = secretOf(session.platform.core, muster.generation);
+    const lacksQuorum = newcomer !== undefined && leaver !== undefined;
     this.#run.begin('roots');
-    return publish(this.#parts, muster, { terms, secret, newcomer }, session.signal);
+    return publish(this.#parts, muster, { terms, secret, newcomer, lacksQuorum }, session.signal);
   }
 
   #unlist(provider: TrackedProvider | undefined): Promise<void> {

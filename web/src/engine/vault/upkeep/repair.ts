@@ -2,10 +2,11 @@ import { TooFewProvidersError } from '../../errors.ts';
 import { count } from '../../util/text.ts';
 import { checkCopies } from '../catalog/copy-upkeep.ts';
 import type { VaultParts } from '../parts.ts';
+import type { LostFile } from './lost-files.ts';
 import type { MendTerms } from './mend-plan.ts';
 import { type Muster, problemAt } from './muster.ts';
 import { PackMender } from './pack-mender.ts';
-import { CHANGING, mendRoots } from './root-upkeep.ts';
+import { CHANGING, describeSplit, mendRoots } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
 
 export interface RepairOptions extends UpkeepOptions {
@@ -23,6 +24,24 @@ export interface RepairReport {
   remaining: string[];
   /** The labels of the wholly empty providers, which only `refill` fills. */
   empty: string[];
+  /** Up to a thousand of the files that cannot be rebuilt. `remaining` names them too. */
+  lostFiles: LostFile[];
+}
+
+export interface CatalogOutcome {
+  muster: Muster;
+  roots: number;
+  records: number;
+  obstacles: string[];
+}
+
+interface CatalogTerms {
+  /** Reads every copy of every record. */
+  deep?: boolean;
+  /** Which wholly empty providers to fill, by id. */
+  mayFill?: (id: string) => boolean;
+  /** Too few providers to commit a record are expected, and no error. */
+  lacksQuorum?: boolean;
 }
 
 export async function repair(
@@ -42,6 +61,7 @@ export async function repair(
   });
   await mender.mendAll();
   await parts.catalog.settled();
+  const { losses, lostFiles } = await mender.losses();
   const ofPacks = mender.obstacles;
   const absent = muster.seats
     .filter(({ holding, label }) => !holding && !ofPacks.some((it) => it.startsWith(`${label}:`)))
@@ -52,7 +72,15 @@ export async function repair(
   return {
     mended: { roots, records, packs: mender.mended },
     downloadedBytes: run.downloadedBytes,
-    remaining: [...absent, ...ofPacks, ...obstacles, ...catalogGaps(parts)],
+    remaining: [
+      ...describeSplit(muster),
+      ...losses,
+      ...absent,
+      ...ofPacks,
+      ...obstacles,
+      ...catalogGaps(parts),
+    ],
+    lostFiles,
     empty: muster.empty,
   };
 }
@@ -61,8 +89,8 @@ export async function repair(
 export async function mendCatalog(
   parts: VaultParts,
   run: Run,
-  { deep = false, mayFill }: { deep?: boolean; mayFill?: (id: string) => boolean } = {},
-): Promise<{ muster: Muster; roots: number; records: number; obstacles: string[] }> {
+  { deep = false, mayFill, lacksQuorum }: CatalogTerms = {},
+): Promise<CatalogOutcome> {
   const { catalog } = parts;
   const { signal } = run;
   run.begin('roots');
@@ -78,8 +106,8 @@ export async function mendCatalog(
       obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}.`);
   }
   const shortfall = shortfallOf(parts, muster);
-  if (shortfall) throw shortfall;
-  if (catalog.unserved.length > 0) await parts.snapshots.makeIfDue(signal);
+  if (shortfall && !lacksQuorum) throw shortfall;
+  if (!shortfall && catalog.unserved.length > 0) await parts.snapshots.makeIfDue(signal);
   return { muster, roots, records, obstacles };
 }
 
@@ -88,7 +116,7 @@ export function shortfallOf(
   { catalog: { shortfall } }: VaultParts,
   { seats }: Muster,
 ): TooFewProvidersError | undefined {
-  if (!shortfall) return undefined;
+  if (!shortfall || !seats.some(({ isEmpty }) => isEmpty)) return shortfall;
   const missing = shortfall.missing.map((problem) => {
     const seat = seats.find(({ isEmpty, label }) => isEmpty && label === problem.provider);
     return seat ? problemAt(seat) : problem;

@@ -14,11 +14,25 @@ import type { Run } from './run.ts';
 
 const INSTEAD = 'Replace it instead, or add a provider first.';
 
-/** A provider of the vault, or else an entry of the providers file that is none. */
-export type Leaver = { seat: Seat } | { outsider: TrackedProvider };
+/**
+ * A provider of the vault, or else an entry of the providers file that is none. That has a
+ * `formerId` if the vault has retired it.
+ */
+export type Leaver = { seat: Seat } | { outsider: TrackedProvider; formerId: string | undefined };
 
 /** `wanted` is a provider's id, name, address or label. */
-export function findLeaver({ session }: VaultParts, muster: Muster, wanted: string): Leaver {
+export async function findLeaver(
+  parts: VaultParts,
+  muster: Muster,
+  wanted: string,
+): Promise<Leaver> {
+  const { session } = parts;
+  const outsiders = await Promise.all(
+    muster.outsiders.map(async (outsider) => ({
+      outsider,
+      formerId: await formerIdOf(parts, muster, outsider),
+    })),
+  );
   const isMeant = (provider: TrackedProvider | undefined): boolean => {
     const config = provider && session.configOf(provider);
     const spellings = config ? [provider.label, config.name, addressOf(config)] : [];
@@ -28,7 +42,7 @@ export function findLeaver({ session }: VaultParts, muster: Muster, wanted: stri
     ...muster.seats
       .filter((it) => it.id === wanted || isMeant(it.provider))
       .map((seat) => ({ seat })),
-    ...muster.outsiders.filter(isMeant).map((outsider) => ({ outsider })),
+    ...outsiders.filter((it) => it.formerId === wanted || isMeant(it.outsider)),
   ];
   if (match && others.length === 0) return match;
   const all = muster.seats.map(({ id, label, provider }) => (provider ? `${id} is ${label}` : id));
@@ -37,6 +51,17 @@ export function findLeaver({ session }: VaultParts, muster: Muster, wanted: stri
     `${match ? 'More than one' : 'No'} provider is called ${quote(wanted)}. Give its address or ` +
       `its id: ${all.join('; ')}.`,
   );
+}
+
+/** The id that a retired provider had: by its root, or without one by its address. */
+export async function formerIdOf(
+  { roots }: VaultParts,
+  { charter, holdings }: Muster,
+  outsider: TrackedProvider,
+): Promise<string | undefined> {
+  const id = holdings.get(outsider)?.roots.at(-1)?.provider;
+  const address = await roots.addressOf(outsider);
+  return charter.retired.findLast((it) => (id ? it.id === id : it.address === address))?.id;
 }
 
 /** Throws, with the reason, unless the providers `staying` can do all that the vault needs. */

@@ -7,6 +7,7 @@ import { at } from '../../util/lists.ts';
 import { rootsOf, shareAfresh } from '../generation.ts';
 import type { VaultParts } from '../parts.ts';
 import { byGeneration, type Charter } from '../root.ts';
+import { OTHER_HALF } from '../split.ts';
 import { Muster, problemAt } from './muster.ts';
 
 // No root of a generation in force is ever taken back, and none is deleted until every provider
@@ -88,6 +89,17 @@ export function describeOldRoots(muster: Muster): string[] {
   return ['The roots from before the last change stay until a repair reaches every provider.'];
 }
 
+/** Empty unless the providers file lists providers of both halves of a vault that was split. */
+export function describeSplit({ holdings }: Muster): string[] {
+  const others = [...holdings].filter(([, { foreign }]) => foreign === OTHER_HALF);
+  if (others.length === 0) return [];
+  return [
+    'The vault was split in two: each half gave up providers of the other as gone for good. The ' +
+      `other half is at ${others.map(([{ label }]) => label).join(', ')}, and is left untouched. ` +
+      'Open it with its own recovery kit, and copy over the files that you want to keep.',
+  ];
+}
+
 /** Empty unless a change was begun and never came into force. Only another change clears that. */
 export function describeAbandonedRoots({ holdings, charter }: Muster): string[] {
   const isAbandoned = (root: Charter): boolean =>
@@ -107,6 +119,8 @@ export async function publish(
     terms: Partial<Charter>;
     secret: Bytes;
     newcomer?: { provider: TrackedProvider; roots: Charter[] } | undefined;
+    /** For giving up a provider: then the k that open the new generation are enough. */
+    lacksQuorum?: boolean;
   },
   signal: AbortSignal,
 ): Promise<void> {
@@ -125,7 +139,8 @@ export async function publish(
   const roots = await rootsOf(core, parts.roots.keys, generation);
   const put = (provider: TrackedProvider, i: number): Promise<void> =>
     provider.put(at(roots, i).name, at(roots, i).bytes, { signal });
-  const needed = Math.max(charter.k, quorumOf(charter.providers.length, charter.r));
+  const quorum = change.lacksQuorum ? 0 : quorumOf(charter.providers.length, charter.r);
+  const needed = Math.max(charter.k, quorum);
   const staying = before.seats.filter(({ id }) => charter.providers.includes(id));
   const absent = staying.filter(({ holding }) => !holding).map(problemAt);
   const demand = (missing: typeof absent): void => {

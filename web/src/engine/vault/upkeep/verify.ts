@@ -11,7 +11,7 @@ import { Muster, problemAt, type Seat } from './muster.ts';
 import { PackCensus } from './pack-census.ts';
 import type { Providers } from './pack-listing.ts';
 import { catalogGaps } from './repair.ts';
-import { describeAbandonedRoots, describeOldRoots } from './root-upkeep.ts';
+import { describeAbandonedRoots, describeOldRoots, describeSplit } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
 
 /** A browser has six connections to a host. */
@@ -111,6 +111,7 @@ export async function verify(
     ...census.faults,
     ...misplaced,
     ...describeOldRoots(muster),
+    ...describeSplit(muster),
     ...catalogGaps(parts),
   ];
   const verdicts = providers.map(({ verdict }) => verdict);

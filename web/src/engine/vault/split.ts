@@ -1,0 +1,23 @@
+import type { Charter } from './root.ts';
+
+export const OTHER_HALF = 'it belongs to the other half of this vault, which was split in two';
+
+/**
+ * Whether two generations lie on different branches, as when two halves of a vault lost sight of
+ * each other and each gave the other up. Along one branch, the later generation knows every
+ * provider of the earlier. An addition that never came into force also names an unknown provider,
+ * but it agrees on who was retired.
+ */
+export function areSplit(one: Charter, other: Charter): boolean {
+  const disagree = one.retired.some(({ id }, i) => (other.retired[i]?.id ?? id) !== id);
+  return disagree && knowsMore(one, other) && knowsMore(other, one);
+}
+
+function knowsMore(one: Charter, other: Charter): boolean {
+  const known = new Set(everyIdOf(other));
+  return everyIdOf(one).some((id) => !known.has(id));
+}
+
+function everyIdOf({ providers, retired }: Charter): string[] {
+  return [...providers, ...retired.map(({ id }) => id)];
+}

@@ -5,6 +5,9 @@ import { examples, type OptionsOf, vaultCommand, withCopiesOption } from './comm
 const OLD = 'a provider’s name, address or id, as "strew verify" shows them';
 const NEW = 'an empty folder, or a providers file that lists one provider';
 const KIT = 'where the new recovery kit goes: a new file, or the providers file in use';
+const GONE =
+  'vouch that OLD is lost and that no other device uses it: it is then given up though too few ' +
+  'providers answer, or some files cannot be rebuilt';
 
 export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void {
   const verify = withCopiesOption(vaultCommand(program, 'verify'))
@@ -21,9 +24,8 @@ export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void 
   const repair = vaultCommand(program, 'repair')
     .summary('mend what is missing or damaged')
     .description(
-      'Mends roots, records and packs. Nodes and folders check their own packs; altered bytes in ' +
-        'a bucket are mended once "strew verify" has found them. The exit code is 1 if the vault ' +
-        'is still degraded.',
+      'Mends roots, records and packs. Nodes and folders check their own packs. A bucket cannot, ' +
+        'so its packs are downloaded. The exit code is 1 if the vault is still degraded.',
     )
     .option('--quick', 'mend only what is missing, cut short, or already found by verify')
     .option('--refill', 'also fill a provider that is wholly empty, such as a new disk')
@@ -44,11 +46,13 @@ export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void 
   const replace = vaultCommand(program, 'replace-provider')
     .summary('put a new provider in the place of another')
     .description(
-      'Adds NEW, copies or rebuilds OLD’s packs there, and retires OLD, which may be gone.',
+      'Adds NEW, copies or rebuilds OLD’s packs there, and retires OLD, which may be gone. If ' +
+        'it stops part-way, run it again.',
     )
     .argument('<OLD>', OLD, nonEmpty)
     .argument('<NEW>', NEW, nonEmpty)
     .requiredOption('--kit <FILE>', KIT, nonEmpty)
+    .option('--gone-for-good', GONE)
     .addHelpText('after', examples('replace-provider "Node 3" bucket.json --kit new-kit.json'));
   replace.action((old: string, added: string) => change(replace, { add: added, retire: old }));
 
@@ -57,6 +61,10 @@ export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void 
     .description('Moves OLD’s packs to the other providers, if they are enough, and retires it.')
     .argument('<OLD>', OLD, nonEmpty)
     .requiredOption('--kit <FILE>', KIT, nonEmpty)
+    .option(
+      '--gone-for-good',
+      'vouch that OLD is lost: retire it though some files cannot be rebuilt',
+    )
     .addHelpText('after', examples('retire-provider /mnt/disk7/strew --kit new-kit.json'));
   retire.action((old: string) => change(retire, { retire: old }));
 

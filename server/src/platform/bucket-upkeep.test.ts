@@ -22,7 +22,8 @@ test.skipIf(LACKS_GARAGE)('verify, repair and gc work on buckets beside nodes', 
   pack[pack.length - 1] ^= 1;
   await damaged.put(name, pack);
 
-  const { providers } = await vault.verify();
+  // On another device, so that the repair has to find the altered byte by itself.
+  const { providers } = await (await rig.open({ providersFile })).verify();
   expect(providers.map(({ verdict }) => verdict)).toEqual(['sound', 'sound', 'damaged', 'damaged']);
   expect(await vault.repair({ refill: true })).toMatchObject({
     mended: { roots: 1, packs: 2 },

@@ -2,7 +2,9 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { type ProviderConfig, StrewError } from '../../../../web/src/engine/index.ts';
 import { count, quote } from '../../../../web/src/engine/util/text.ts';
-import { failingAs } from '../failures.ts';
+import { nameFiles } from '../../../../web/src/engine/vault/upkeep/lost-files.ts';
+import { describeMove, GONE_FOR_GOOD } from '../../../../web/src/engine/vault/upkeep/words.ts';
+import { failingAs, PartlyDone } from '../failures.ts';
 import { describeKitFile } from '../kit-file.ts';
 import { withRenewedKit } from '../kit-renewal.ts';
 import { printResult, warn } from '../output.ts';
@@ -12,34 +14,56 @@ import { type VaultOptions, withVault } from '../vault-access.ts';
 
 export interface ChangeOptions extends VaultOptions {
   kit: string;
+  goneForGood?: boolean;
 }
 
 export async function changeProviders(
   typed: { add?: string; retire?: string },
   options: ChangeOptions,
 ): Promise<void> {
-  const { kit, signal } = options;
+  const { kit, goneForGood, signal } = options;
   const add = typed.add === undefined ? undefined : await loadNewcomer(typed.add);
   await withVault(options, async (vault) => {
     const retire = typed.retire && (await spelledAsListed(typed.retire, options));
     const renewal = { path: kit, inUse: providersPath(options.providers), vault, add };
-    const report = await withRenewedKit(renewal, (keepKit) =>
-      withUpkeepProgress((onProgress) =>
-        vault.changeProviders({ add, retire }, { signal, onProgress, keepKit }),
-      ),
-    );
+    let isKitRenewed = false;
+    const report = await withRenewedKit(renewal, (writeKit) => {
+      const keepKit = async (text: string): Promise<void> => {
+        await writeKit(text);
+        isKitRenewed = true;
+      };
+      return withUpkeepProgress((onProgress) =>
+        vault.changeProviders({ add, retire, goneForGood }, { signal, onProgress, keepKit }),
+      );
+    }).catch((error) => {
+      throw isKitRenewed ? unfinished(error, options) : error;
+    });
     for (const sentence of report.remaining) warn(sentence);
     const providerCount = vault.limits.providers;
-    const { packs: movedPacks, remaining } = report;
-    await printResult(options, { providerCount, kitFile: kit, movedPacks, remaining }, [
+    const { packs: movedPacks, remaining, lostFiles } = report;
+    await printResult(options, { providerCount, kitFile: kit, movedPacks, remaining, lostFiles }, [
+      ...(goneForGood ? [`Gave up ${quote(typed.retire ?? '')}. ${GONE_FOR_GOOD}`] : []),
       `The vault now has ${count(providerCount, 'provider')}.`,
-      ...(retire
-        ? [`Moved ${count(movedPacks, 'pack')}. What is left at the old provider can be erased.`]
-        : []),
+      ...(retire ? [describeMove(report)] : []),
       describeKitFile(kit),
       'Use it as the providers file from now on, on every device, and discard the old kit.',
     ]);
+    if (lostFiles.length > 0) {
+      throw new PartlyDone(
+        `The providers have changed, but ${nameFiles(lostFiles)} cannot be rebuilt.`,
+      );
+    }
   });
+}
+
+/** The vault may by now depend on the new provider, so the user must hear where its kit is. */
+function unfinished(error: unknown, { kit, signal }: ChangeOptions): unknown {
+  const where = `The new recovery kit is in ${quote(kit)}: keep it.`;
+  if (error instanceof StrewError && !signal.aborted) {
+    return new StrewError(error.code, `${error.message} ${where}`, { cause: error });
+  }
+  warn(`The change is unfinished. ${where} Run the same command again to go on.`);
+  return error;
 }
 
 async function loadNewcomer(path: string): Promise<ProviderConfig> {

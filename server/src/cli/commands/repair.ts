@@ -15,14 +15,15 @@ export function repair(options: RepairOptions): Promise<void> {
     const report = await withUpkeepProgress((onProgress) =>
       vault.repair({ quick, refill, signal, onProgress }),
     );
-    const { mended, downloadedBytes, remaining, empty } = report;
+    const { mended, downloadedBytes, remaining, empty, notes, lostFiles } = report;
     const counts = {
       mendedRoots: mended.roots,
       mendedRecords: mended.records,
       mendedPacks: mended.packs,
     };
-    await printResult(options, { ...counts, downloadedBytes, remaining, empty }, [
+    await printResult(options, { ...counts, downloadedBytes, remaining, empty, notes, lostFiles }, [
       describeMending(report),
+      ...notes,
     ]);
     const [first, ...others] = remaining;
     for (const sentence of others) warn(sentence);

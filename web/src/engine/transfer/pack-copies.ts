@@ -19,6 +19,8 @@ export type Scrutiny =
   | 'length'
   /** The provider hashes it, where it can. Elsewhere as `length`. */
   | 'provider'
+  /** The provider hashes it, where it can. Elsewhere as `whole`. */
+  | 'contents'
   /** Its last byte, its head, and one span chosen at random. */
   | 'sample'
   | 'whole';
@@ -92,10 +94,11 @@ export class PackCopies {
     const { signal } = this.#options;
     if (scrutiny === 'whole') return this.#areSound(copy, 0, chunkCount);
     const verdict =
-      scrutiny === 'provider'
+      scrutiny === 'provider' || scrutiny === 'contents'
         ? await copy.provider.check(this.nameOf(copy), { signal })
         : undefined;
     if (verdict !== undefined) return verdict;
+    if (scrutiny === 'contents') return this.#areSound(copy, 0, chunkCount);
     const lastByte = await this.#get(copy, { offset: packBytes - 1, length: 1 });
     if (lastByte.length === 0) return false;
     const chunk = Math.floor(Math.random() * chunkCount);

@@ -26,6 +26,8 @@ export class Caretaker {
   readonly report = new Store<VerifyReport | undefined>(undefined);
   readonly task = new Store<Task | undefined>(undefined);
   readonly outcome = new Store<Outcome | undefined>(undefined);
+  /** The ids of the providers whose replacement or retirement was tried in this tab. */
+  readonly triedToRetire = new Set<string>();
   readonly #drive: Drive;
   #glancing: AbortController | undefined;
   /** The vault as a verify left it. Until it changes, a glance could only tell less. */
@@ -81,6 +83,7 @@ export class Caretaker {
 
   async changeProviders(title: string, change: ProviderWish): Promise<void> {
     const keepKit = this.#drive.keptKit.renew;
+    if (change.retire) this.triedToRetire.add(change.retire);
     await this.#run(title, async (options) =>
       afterChange(change, await this.#drive.vault.changeProviders(change, { ...options, keepKit })),
     );
@@ -132,7 +135,9 @@ export class Caretaker {
           ? {
               tone: 'info',
               title: `${title} was cancelled`,
-              lines: ['Nothing is lost. What was done stays done.'],
+              lines: [
+                'Nothing is lost. What was done stays done, and starting it again goes on from there.',
+              ],
             }
           : { tone: 'bad', title: `${title} did not finish`, error },
     );

@@ -50,8 +50,9 @@ export function CheckCard({ caretaker, report }: Props): ReactNode {
         {button('Repair', isDamaged, () => caretaker.repair())}
       </div>
       <small>
-        Verifying downloads every pack and changes nothing. Repair downloads only what it needs to
-        rebuild. Your files stay readable meanwhile.
+        Verifying downloads every pack and changes nothing. Repair downloads what it needs to
+        rebuild, and the packs in buckets, which cannot check their own. Your files stay readable
+        meanwhile.
       </small>
       {task && <TaskProgress task={task} />}
       {outcome && (

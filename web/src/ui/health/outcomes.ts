@@ -1,6 +1,6 @@
 import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
-import { describeMending } from '../../engine/vault/upkeep/words.ts';
+import { formatBytes } from '../../engine/util/text.ts';
+import { describeMending, describeMove } from '../../engine/vault/upkeep/words.ts';
 
 /** How a task ended, as a notice. */
 export interface Outcome {
@@ -32,25 +32,24 @@ export function afterVerify({ verdict, depth, downloadedBytes }: VerifyReport): 
 }
 
 export function afterRepair(report: RepairReport): Outcome {
-  const lines = [describeMending(report), ...report.remaining];
+  const lines = [describeMending(report), ...report.remaining, ...report.notes];
   if (report.remaining.length > 0)
     return { tone: 'warn', title: 'The vault is still degraded', lines };
   const isIdle = Object.values(report.mended).every((amount) => amount === 0);
   if (!isIdle) return { tone: 'good', title: 'The vault is repaired', lines };
-  const line = 'Nodes check their own packs. Altered bytes in a bucket show only when you verify.';
-  return { tone: 'good', title: 'Nothing needed mending', lines: [line] };
+  return { tone: 'good', title: 'Nothing needed mending', lines: ['Every pack was checked.'] };
 }
 
 export function afterChange(
   { add, retire }: { add?: unknown; retire?: unknown },
-  { packs, remaining }: ChangeReport,
+  report: ChangeReport,
 ): Outcome {
+  const { remaining } = report;
   const tone = remaining.length > 0 ? 'warn' : 'good';
   if (!retire) return { tone, title: 'The provider was added', lines: remaining };
-  const moved = `Moved ${count(packs, 'pack')}. What is left at the old provider can be erased.`;
   return {
     tone,
     title: `The provider was ${add ? 'replaced' : 'retired'}`,
-    lines: [moved, ...remaining],
+    lines: [describeMove(report), ...remaining],
   };
 }

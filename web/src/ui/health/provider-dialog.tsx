@@ -1,8 +1,10 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { type ProviderConfig, parseProvidersFile } from '../../engine/index.ts';
 import { describeProvider } from '../../engine/providers/config.ts';
+import { GONE_FOR_GOOD } from '../../engine/vault/upkeep/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Dialog } from '../parts/dialog.tsx';
+import { Notice } from '../parts/notice.tsx';
 import { ProviderForm } from '../setup/provider-form.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
@@ -18,12 +20,31 @@ interface Props {
 }
 
 export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): ReactNode {
-  const members = useStore(caretaker.report)?.providers.map(({ label }) => label);
+  const members = useStore(caretaker.report)?.providers ?? [];
+  const [goneForGood, setGoneForGood] = useState(false);
+  const retire = 'id' in intent ? intent.id : undefined;
+  const leaver = members.find(({ id }) => id === retire);
   const start = (title: string, add?: ProviderConfig): void => {
-    void caretaker.changeProviders(title, { add, retire: 'id' in intent ? intent.id : undefined });
+    void caretaker.changeProviders(title, { add, retire, goneForGood });
     onClose();
   };
   const name = 'label' in intent && <bdi>{withoutAddresses(intent.label)}</bdi>;
+  const mayBeGone = leaver && (leaver.root !== 'sound' || caretaker.triedToRetire.has(leaver.id));
+  const vouching = mayBeGone && (
+    <div className="field">
+      <label className="check">
+        <input
+          type="checkbox"
+          checked={goneForGood}
+          onChange={() => setGoneForGood(!goneForGood)}
+        />
+        It is gone for good
+      </label>
+      <small>
+        Needed when too few providers answer, or some files cannot be rebuilt. {GONE_FOR_GOOD}
+      </small>
+    </div>
+  );
   if (intent.kind === 'retire') {
     return (
       <Dialog
@@ -39,11 +60,17 @@ export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): Re
           Its packs move to the other providers, and the vault then does without it. If they are too
           few for your files’ protection, nothing changes and Strew says why.
         </p>
+        {vouching}
       </Dialog>
     );
   }
   const { providers } = parseProvidersFile(drive.vault.recoveryKit());
   const isAdding = intent.kind === 'add';
+  const spares = drive.vault.spareProviders.filter(({ id }) => id !== retire);
+  // A spare may be typed again, to go on with a change that stopped after adding it.
+  const taken = members
+    .filter(({ id }) => spares.every((spare) => spare.id !== id))
+    .map(({ label }) => label);
   return (
     <Dialog isWide title={isAdding ? 'Add a provider' : <>Replace {name}</>} onClose={onClose}>
       <p>
@@ -52,8 +79,26 @@ export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): Re
           : 'Its packs are copied over, or rebuilt from the others if it is gone. Your files stay readable.'}{' '}
         The new provider must be empty.
       </p>
+      {vouching}
+      {!isAdding && spares.length > 0 && (
+        <Notice tone="info" title="Did a replacement stop part-way?">
+          <p>Go on with the provider that it added. Packs that have moved are not sent again.</p>
+          <div className="actions">
+            {spares.map(({ id, label, config }) => (
+              <button
+                key={id}
+                type="button"
+                className="button small"
+                onClick={() => start('Replacing', config)}
+              >
+                Go on with <bdi>{withoutAddresses(label)}</bdi>
+              </button>
+            ))}
+          </div>
+        </Notice>
+      )}
       <ProviderForm
-        taken={providers.filter((config) => members?.includes(describeProvider(config)))}
+        taken={providers.filter((config) => taken.includes(describeProvider(config)))}
         submitLabel={isAdding ? 'Test and add' : 'Test and replace'}
         onAdd={(config) => start(isAdding ? 'Adding' : 'Replacing', config)}
       />

@@ -24,6 +24,8 @@ export interface CopyCheck {
   missing: number;
   damaged: number;
   mended: number;
+  /** Why the provider did not take a copy. */
+  refusal?: string | undefined;
   /** The hashes of the records whose copies were found damaged. */
   damagedHashes: string[];
 }
@@ -49,7 +51,7 @@ export async function checkCopies(
       const damagedHashes = [...bad].flatMap(([{ hash }, state]) =>
         state === 'damaged' ? hash : [],
       );
-      const check = { provider, missing: 0, damaged: 0, mended: 0, damagedHashes };
+      const check: CopyCheck = { provider, missing: 0, damaged: 0, mended: 0, damagedHashes };
       let takesPuts = options.mend;
       for (const known of records) {
         const state = catalog.view.records.has(known.hash) && bad.get(known);
@@ -57,6 +59,7 @@ export async function checkCopies(
         check[state] += 1;
         takesPuts &&= await succeeds(catalog.copies.put(provider, known));
         if (takesPuts) check.mended += 1;
+        else if (options.mend) check.refusal ??= provider.fault?.message;
       }
       return check;
     });

@@ -12,7 +12,7 @@ export async function repairLinks(
   report: RepairReport,
 ): Promise<RepairReport> {
   const { mended, flaws } = await auditLinks(parts, run, {
-    scrutiny: quick ? 'length' : 'provider',
+    scrutiny: quick ? 'length' : 'contents',
     mend: true,
   });
   // What was put back may be of a link that another device revoked meanwhile.

@@ -43,8 +43,12 @@ export async function planChange(
   const muster = await Muster.forWriting(parts, signal);
   await parts.catalog.sync(signal);
   const answering = muster.seats.filter(({ holding }) => holding).length;
-  const shortfall = answering < parts.catalog.roster.quorum && shortfallOf(parts, muster);
-  const leaver = retire === undefined ? undefined : await findLeaver(parts, muster, retire);
+  // After a rollback, the catalog may wait for what only the missing providers could hold.
+  const needed = parts.catalog.auditor.isUncertain
+    ? muster.seats.length
+    : parts.catalog.roster.quorum;
+  const shortfall = answering < needed && shortfallOf(parts, muster);
+  const leaver = retire === undefined ? undefined : await findLeaver(parts, muster, retire, add);
   const seat = leaver && 'seat' in leaver ? leaver.seat : undefined;
   if (shortfall && !(goneForGood && leaver)) throw withWayOn(shortfall, muster, seat);
 

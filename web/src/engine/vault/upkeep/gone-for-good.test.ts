@@ -113,6 +113,27 @@ describe('it is refused, and nothing is written,', () => {
   });
 });
 
+test('a dead provider can be given up while the catalog waits for it after a rollback', async () => {
+  const world = new MemoryWorld();
+  const file = fileOf('ABCDEF');
+  const first = await world.create(file);
+  await store(first, { one: 'first' });
+  await first.settled();
+  const backup = world.copy();
+  await store(await world.open(file, { tuning: { tailRecords: 1 } }), { two: 'second' });
+  for (const name of 'BC') {
+    world.objectsAt(name).clear();
+    for (const [key, bytes] of backup.objectsAt(name)) world.objectsAt(name).set(key, bytes);
+  }
+  world.down.add('A');
+  const vault = await world.open(file);
+  const unvouched = { ...givingUp('AX'), goneForGood: false };
+  await expect(vault.changeProviders(unvouched)).rejects.toThrow(/--gone-for-good/);
+  await vault.changeProviders(givingUp('AX'));
+  await store(vault, { three: 'third' });
+  expect(String(await fetchFile(await world.open(kitOf(vault)), 'one'))).toBe('first');
+});
+
 test('providers that were given up and return do not take the vault back', async () => {
   const { world, file, open } = await worldWith(2, 2);
   world.down = new Set('AB');
@@ -154,7 +175,10 @@ test.for([
       const others = sides[own[0] === 'side 0' ? 1 : 0];
       const before = contents(world, others);
       const seesBoth = kit.providers.some(({ name }) => others.includes(name));
-      expect((await vault.verify()).faults.join().includes('split in two')).toBe(seesBoth);
+      const { faults, providers } = await vault.verify();
+      expect(faults.join().includes('split in two')).toBe(seesBoth);
+      if (providers.every(({ root }) => root === 'sound')) await vault.gc();
+      else await expect(vault.gc()).rejects.toMatchObject({ code: 'too-few-providers' });
       if (vault.readOnly) await expect(vault.repair()).rejects.toThrow(/other half/);
       else {
         expect((await vault.repair()).remaining.join().includes('split in two')).toBe(seesBoth);

@@ -52,6 +52,13 @@ export class PackMender {
     return [...this.#obstacles].map(([cause, packs]) => `${cause} (${count(packs, 'pack')}).`);
   }
 
+  /** Sentences on the providers that refused a pack, and that no obstacle names. */
+  get diversions(): string[] {
+    return [...this.#refusals.values()]
+      .filter(({ provider }) => !this.obstacles.some((it) => it.startsWith(`${provider}:`)))
+      .map(({ provider, cause }) => `${provider} refused a pack: ${cause}.`);
+  }
+
   /** What could not be made. `losses` is in sentences. */
   async losses(): Promise<{ losses: string[]; lostFiles: LostFile[] }> {
     const lostFiles = await filesIn(this.#parts.catalog, this.#lost, this.#run.signal);

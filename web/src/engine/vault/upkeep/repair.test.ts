@@ -121,21 +121,28 @@ describe('repair', () => {
     expect(await vault.health(await vault.get('file'))).toMatchObject({ survivesNow: 2 });
   });
 
-  test('where providers cannot check their packs, it mends what verify has found', async () => {
+  test('where providers cannot check their packs, it reads them, and a quick one says that it did not', async () => {
     const { rig, vault, cache, packs, packBytes } = await rigWithFile();
     for (const provider of rig.providers) provider.checks = false;
     await flipBit(packs[5], -9);
-    expect((await packBytesDuring(rig, () => vault.repair())).bytes).toBe(6);
+    expect(await vault.repair()).toMatchObject({ mended: { packs: 1 }, remaining: [], notes: [] });
+    expect((await vault.verify()).verdict).toBe('sound');
+
+    await flipBit(packs[5], -9);
+    expect(await packBytesDuring(rig, () => vault.repair({ quick: true }))).toMatchObject({
+      bytes: 6,
+      result: { mended: { packs: 0 }, notes: [expect.stringContaining('not checked')] },
+    });
     expect((await vault.verify()).verdict).toBe('damaged');
     const later = await rig.open({ cache });
-    const { result, bytes } = await packBytesDuring(rig, () => later.repair());
+    const { result, bytes } = await packBytesDuring(rig, () => later.repair({ quick: true }));
     expect(result.mended.packs).toBe(1);
     expect(bytes).toBe(4 * packBytes + 5);
 
     // A source that turns out to be bad is replaced piece by piece, and mended too.
     await rm(packs[5]);
     await flipBit(packs[0], 100_000);
-    const surprised = await packBytesDuring(rig, () => later.repair());
+    const surprised = await packBytesDuring(rig, () => later.repair({ quick: true }));
     expect(surprised.result.mended.packs).toBe(2);
     expect(surprised.bytes).toBeLessThan(4 * packBytes + 66_000);
     expect((await later.verify()).verdict).toBe('sound');

@@ -9,8 +9,11 @@ import { PackMender } from './pack-mender.ts';
 import { CHANGING, describeSplit, mendRoots } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
 
+const UNCHECKED =
+  'The contents of packs were not checked. A repair without --quick checks them, as verify does.';
+
 export interface RepairOptions extends UpkeepOptions {
-  /** Does not ask providers to hash their packs, nor read their records. */
+  /** Checks only that each pack and record is there, and not what it contains. */
   quick?: boolean | undefined;
   /** Also fills providers that hold nothing at all, which may be disks that are not mounted. */
   refill?: boolean | undefined;
@@ -22,6 +25,8 @@ export interface RepairReport {
   downloadedBytes: number;
   /** What is still wrong, in sentences. Empty when the vault is whole, as far as repair can see. */
   remaining: string[];
+  /** Worth knowing, though it leaves nothing lacking. In sentences. */
+  notes: string[];
   /** The labels of the wholly empty providers, which only `refill` fills. */
   empty: string[];
   /** Up to a thousand of the files that cannot be rebuilt. `remaining` names them too. */
@@ -57,7 +62,7 @@ export async function repair(
   const mender = new PackMender(parts, run, {
     ...terms,
     muster,
-    scrutiny: quick ? 'length' : 'provider',
+    scrutiny: quick ? 'length' : 'contents',
   });
   await mender.mendAll();
   await parts.catalog.settled();
@@ -80,6 +85,7 @@ export async function repair(
       ...obstacles,
       ...catalogGaps(parts),
     ],
+    notes: [...mender.diversions, ...(quick ? [UNCHECKED] : [])],
     lostFiles,
     empty: muster.empty,
   };
@@ -99,11 +105,12 @@ export async function mendCatalog(
   await catalog.sync(signal);
   let records = 0;
   const checks = await checkCopies(catalog, { deep, mend: true, signal });
-  for (const { provider, missing, damaged, mended } of checks) {
+  for (const { provider, missing, damaged, mended, refusal } of checks) {
     records += mended;
     const left = missing + damaged - mended;
-    if (left > 0)
-      obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}.`);
+    if (left === 0) continue;
+    const cause = refusal ? `: ${refusal}` : '';
+    obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}${cause}.`);
   }
   const shortfall = shortfallOf(parts, muster);
   if (shortfall && !lacksQuorum) throw shortfall;

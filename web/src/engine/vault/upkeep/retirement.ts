@@ -1,5 +1,5 @@
 import { StrewError } from '../../errors.ts';
-import { addressOf } from '../../providers/config.ts';
+import { addressOf, comparableAddress, type ProviderConfig } from '../../providers/config.ts';
 import type { TrackedProvider } from '../../providers/tracked.ts';
 import { formatLayout } from '../../schemes/layouts.ts';
 import type { Coding } from '../../schemes/registry.ts';
@@ -20,11 +20,12 @@ const INSTEAD = 'Replace it instead, or add a provider first.';
  */
 export type Leaver = { seat: Seat } | { outsider: TrackedProvider; formerId: string | undefined };
 
-/** `wanted` is a provider's id, name, address or label. */
+/** `wanted` is a provider's id, name, address or label. `successor` is to take its place. */
 export async function findLeaver(
   parts: VaultParts,
   muster: Muster,
   wanted: string,
+  successor: ProviderConfig | undefined,
 ): Promise<Leaver> {
   const { session } = parts;
   const outsiders = await Promise.all(
@@ -38,12 +39,19 @@ export async function findLeaver(
     const spellings = config ? [provider.label, config.name, addressOf(config)] : [];
     return spellings.includes(wanted) || spellings.includes(wanted.trim().replace(/\/$/, ''));
   };
-  const [match, ...others] = [
+  const matches: Leaver[] = [
     ...muster.seats
       .filter((it) => it.id === wanted || isMeant(it.provider))
       .map((seat) => ({ seat })),
     ...outsiders.filter((it) => it.formerId === wanted || isMeant(it.outsider)),
   ];
+  // A successor that an earlier try has added may bear the same name.
+  const isSuccessor = (it: Leaver): boolean => {
+    const provider = 'seat' in it ? it.seat.provider : it.outsider;
+    if (!provider || !successor) return false;
+    return comparableAddress(session.configOf(provider)) === comparableAddress(successor);
+  };
+  const [match, ...others] = matches.filter((it) => matches.length === 1 || !isSuccessor(it));
   if (match && others.length === 0) return match;
   const all = muster.seats.map(({ id, label, provider }) => (provider ? `${id} is ${label}` : id));
   throw new StrewError(

@@ -1,5 +1,6 @@
 import { count, formatBytes } from '../../util/text.ts';
 import type { Survival, SurvivalPart } from '../survival.ts';
+import type { ChangeReport } from './provider-changes.ts';
 import type { RepairReport } from './repair.ts';
 import type { UpkeepProgress } from './run.ts';
 import type { ProviderReport } from './verify.ts';
@@ -61,6 +62,18 @@ export function describeVaultSurvival({ survives, limitedBy, isWeakened }: Survi
     isWeakened && !['key', 'files'].includes(limitedBy) ? `. The weakest part is ${part}` : '';
   if (survives === 0) return `Your files can be read, but some survive no further loss${cause}`;
   return `Your files ${isWeakened ? 'still ' : ''}survive the loss of any ${losses}${cause}`;
+}
+
+/** What the user vouches for by giving a provider up as gone for good. */
+export const GONE_FOR_GOOD =
+  'You vouch that this provider is lost for good, and that no other device still uses it. What ' +
+  'only it holds is given up. If another device goes on with it, the vault splits into two halves ' +
+  'that can never be merged.';
+
+/** After a retirement. The old provider's packs may be needed until the vault is whole. */
+export function describeMove({ packs, remaining }: ChangeReport): string {
+  const when = remaining.length > 0 ? ' once the vault is sound again' : '';
+  return `Moved ${count(packs, 'pack')}. What is left at the old provider can be erased${when}.`;
 }
 
 export function describeMending({ mended, downloadedBytes }: RepairReport): string {

@@ -1,7 +1,7 @@
 import type { FileSource, MoveReport, Vault } from '../../src/engine/index.ts';
 import { range } from '../../src/engine/util/lists.ts';
 import { isOwed, type SentFile } from './ledger.ts';
-import type { Device, Stage } from './stage.ts';
+import { configOf, type Device, type Stage, storeOf } from './stage.ts';
 
 const FOLDERS = ['', 'a/', 'a/b/'];
 
@@ -128,11 +128,11 @@ function sourceOf({ path, bytes, modified }: SentFile): FileSource {
   };
 }
 
-export async function collect(stage: Stage, device: Device, turns: number): Promise<void> {
+export async function collect(stage: Stage, device: Device, turns: number, acceptLoss = false): Promise<void> {
   for (const _ of range(0, turns)) {
     await idle(stage, 1500);
     await stage.attempt(device, async (vault) => {
-      const report = await vault.gc();
+      const report = await vault.gc({ acceptLoss });
       stage.count('packs deleted', report.deletedPacks);
       stage.count('stripes repacked', report.repackedStripes);
       stage.count('uploads expired', report.expiredUploads);
@@ -144,9 +144,44 @@ export async function collect(stage: Stage, device: Device, turns: number): Prom
 export async function repair(stage: Stage, device: Device): Promise<void> {
   await idle(stage, 4000);
   await stage.attempt(device, async (vault) => {
-    await vault.repair();
+    await vault.repair({ refill: true });
     stage.count('repairs');
   });
+}
+
+/** Adds, replaces or retires a provider, or changes the passphrase. It tries again if that fails. */
+export async function administer(stage: Stage, device: Device): Promise<void> {
+  const { random } = stage.world;
+  const { kit } = stage.access;
+  const hasSpare = kit.length > stage.layout.k + stage.layout.r;
+  const what = random.pick(['replaced', 'replaced', hasSpare ? 'retired' : 'added', 'passphrase']);
+  const add = ['added', 'replaced'].includes(what) ? stage.addStore() : undefined;
+  const retire = ['retired', 'replaced'].includes(what) ? random.pick(kit) : undefined;
+  const passphrase = random.pick([undefined, `phrase ${stage.world.now}`, `word ${stage.world.now}`]);
+
+  const changePassphrase = async (vault: Vault): Promise<void> => {
+    stage.access = { ...stage.access, passphrases: [passphrase, ...stage.access.passphrases] };
+    await vault.changePassphrase(passphrase);
+    stage.access = { ...stage.access, passphrases: [passphrase] };
+    stage.count('passphrases changed');
+  };
+  const changeProviders = async (vault: Vault): Promise<void> => {
+    const keepKit = (text: string): void => {
+      stage.access = { ...stage.access, kit: JSON.parse(text).providers.map(storeOf) };
+    };
+    const request = {
+      add: add === undefined ? undefined : configOf(add),
+      retire: retire === undefined ? undefined : configOf(retire).path,
+    };
+    await vault.changeProviders(request, { keepKit });
+    stage.count(`providers ${what}`);
+    // Its owner may now switch it off.
+    if (retire !== undefined) stage.stores[retire].isDown = true;
+  };
+  await idle(stage, 2000);
+  for (let tries = 0; tries < 2; tries++) {
+    if (await stage.attempt(device, what === 'passphrase' ? changePassphrase : changeProviders)) break;
+  }
 }
 
 /** Opens the vault, and reads a while later by what it knew then. */

@@ -33,7 +33,7 @@ export function isOwed({ isAcknowledged, mayBeRemoved, mayExpire }: SentFile): b
 export class Ledger {
   readonly files: SentFile[] = [];
   /** The records whose versions of a path are known to be removed. */
-  readonly #removed: { path: string; record: string }[] = [];
+  #removed: { path: string; record: string }[] = [];
   readonly #underWay = new Set<Effect>();
   /** Whether the vault is known to keep its trash for ever. */
   keepsTrash = false;
@@ -44,6 +44,25 @@ export class Ledger {
     this.files.push(file);
     this.#applyEffects();
     return file;
+  }
+
+  /**
+   * Gives a function that takes the ledger back to now. Files are then owed only if `held` has them,
+   * where that is given. A move is never undone, since a place is only one where a file may be.
+   */
+  backup(): (held?: ReadonlySet<SentFile>) => void {
+    const states = new Map(this.files.map((file) => [file, { ...file }]));
+    const { keepsTrash } = this;
+    const removed = [...this.#removed];
+    return (held) => {
+      for (const file of this.files) {
+        Object.assign(file, states.get(file) ?? { isAcknowledged: false });
+        if (held && !held.has(file)) file.isAcknowledged = false;
+      }
+      this.keepsTrash = keepsTrash;
+      // A removal that most providers lack may have been undone on purpose.
+      this.#removed = held ? [] : removed;
+    };
   }
 
   async remove(vault: Vault, path: string): Promise<void> {
@@ -104,25 +123,31 @@ export class Ledger {
 
   /** Of a vault that has heard from every provider. Gives the versions that cannot be read. */
   async checkAll(vault: Vault): Promise<number> {
+    const { entries, readable, failures } = await this.readAll(vault);
+    for (const { path, record } of this.#removed) {
+      if (entries.get(path)?.records.includes(record)) throw new Error(`${path} has come back.`);
+    }
+    const lost = this.files.find((file) => isOwed(file) && !readable.has(file));
+    if (lost) throw new Error(`The acknowledged file ${lost.path} is lost. ${failures.join(' ')}`);
+    return failures.length;
+  }
+
+  /** Reads every version, in the trash too. */
+  async readAll(vault: Vault) {
     const entries = new Map<string, FileEntry>();
     for await (const entry of vault.walk(await vault.get(''))) {
       if (entry.type === 'file') entries.set(entry.path, entry);
     }
-    for (const { path, record } of this.#removed) {
-      if (entries.get(path)?.records.includes(record)) throw new Error(`${path} has come back.`);
-    }
-    const owed = new Set(this.files.filter(isOwed));
+    const readable = new Set<SentFile>();
     const failures: string[] = [];
     for (const entry of [...entries.values(), ...(await filesInTrash(vault))]) {
       for (const version of [entry, ...entry.earlier]) {
         const outcome = await this.#read(vault, entry.path, version);
         if (typeof outcome === 'string') failures.push(`${entry.path}: ${outcome}`);
-        else for (const file of outcome) owed.delete(file);
+        else for (const file of outcome) readable.add(file);
       }
     }
-    const [lost] = owed;
-    if (lost) throw new Error(`The acknowledged file ${lost.path} is lost. ${failures.join(' ')}`);
-    return failures.length;
+    return { entries, readable, failures };
   }
 
   /** Of a vault that may be out of date, while others write, collect and repair. */

@@ -42,6 +42,7 @@ export function linkTo(
         answer(() => reject(new ProviderError('transient', 'not reachable')));
       const arrive = (): void => {
         try {
+          if (store.isDown) throw new ProviderError('permanent', 'switched off');
           const result = serve();
           if (random.chance(failure / 2)) fail();
           else answer(() => resolve(result));

@@ -1,12 +1,16 @@
 import { createHash } from 'node:crypto';
 import type { Core } from '../../src/engine/core/core.ts';
 import { messageOf } from '../../src/engine/errors.ts';
-import { collect, leaveGarbage, leaveTrash, organise, read, repair, write } from './actors.ts';
+import { playRollback } from './rollback.ts';
+import { checkSurvival } from './survival.ts';
+import { administer, collect, leaveGarbage, leaveTrash, organise, read, repair, write } from './actors.ts';
 import { CALM, type Mishaps } from './link.ts';
 import { Random } from './random.ts';
 import { installRuntime } from './runtime.ts';
 import { type Device, Stage, YEAR_MS } from './stage.ts';
 import { World } from './world.ts';
+
+const PLOTS = ['races', 'races', 'races', 'races', 'changes', 'rollback', 'rollback'] as const;
 
 export interface Outcome {
   seed: number;
@@ -20,11 +24,12 @@ export interface Outcome {
 /** One hostile run of the real engine. Runs must not overlap, since each replaces the runtime. */
 export async function simulate(core: Core, seed: number): Promise<Outcome> {
   const world = new World(new Random(seed));
-  const stage = new Stage(world, core);
+  const plot = world.random.pick(PLOTS);
+  const stage = new Stage(world, core, plot === 'races');
   const restore = installRuntime(world);
   let violation: string | undefined;
   try {
-    await world.run(play(stage));
+    await world.run(play(stage, plot));
   } catch (error) {
     violation = process.env.STREW_STACKS ? (error as Error).stack : messageOf(error);
   } finally {
@@ -37,7 +42,7 @@ export async function simulate(core: Core, seed: number): Promise<Outcome> {
   return { seed, violation, counts: stage.counts, fingerprint };
 }
 
-async function play(stage: Stage): Promise<void> {
+async function play(stage: Stage, plot: (typeof PLOTS)[number]): Promise<void> {
   const { random } = stage.world;
   const mishaps: Mishaps = {
     crash: random.pick([0, 0.002, 0.006]),
@@ -54,6 +59,11 @@ async function play(stage: Stage): Promise<void> {
   if (stage.habit.startsWithGarbage) await leaveGarbage(stage, stage.device('predecessor'));
   const isOrganised = random.chance(0.25);
   if (isOrganised) await leaveTrash(stage, stage.device('predecessor'));
+  if (plot === 'rollback') {
+    const cast = { writer, other: device('other'), owner: device('owner'), isOrganised };
+    if (await playRollback(stage, cast)) await audit(stage, random.pick([writer, cast.other, undefined]));
+    return;
+  }
   // Most runs are short, which tries more races for the time. The long ones build up more history.
   const isLong = random.chance(0.12);
   const extra = isLong ? 0.7 : 0.12;
@@ -62,21 +72,21 @@ async function play(stage: Stage): Promise<void> {
     (isLong || random.chance(0.5)) && write(stage, device('second writer'), isLong ? 2 : 1),
     isOrganised && organise(stage, device('organiser'), isLong ? 4 : 2),
     isOrganised && random.chance(0.3) && organise(stage, device('second organiser'), 2),
+    plot === 'changes' && administer(stage, device('owner')),
     collect(stage, collector(), isLong ? 3 : 1),
     random.chance(extra) && collect(stage, collector(), 1),
     random.chance(extra) && repair(stage, device('repairer')),
     random.chance(extra) && read(stage, stage.device('reader', { ...CALM, pause: mishaps.pause })),
   ]);
-  stage.calmDown();
-  // Long enough for every request that is still on its way.
-  await stage.world.wait(stage.world.nature, 60_000);
-  await audit(stage, random.chance(0.3) ? writer : stage.device('new device'));
+  await audit(stage, random.chance(0.3) ? writer : undefined);
 }
 
-async function audit(stage: Stage, device: Device): Promise<void> {
+async function audit(stage: Stage, device = stage.device('new device')): Promise<void> {
   const { ledger, stores } = stage;
+  stage.calmDown();
+  await stage.settle();
   const vault = await stage.open({ ...device, clockSkewMs: 5 * YEAR_MS });
-  const mayCollect = stage.world.random.chance(0.2) && vault.providers.every((it) => !it.fault);
+  const mayCollect = stage.world.random.chance(0.2) && vault.providers.every((it) => !it.fault) && !stage.hasLostData;
   if (mayCollect && stage.faulty === 0) {
     // The second run takes what a snapshot at the end of the first has replaced.
     for (let runs = 1; (await vault.gc()).deletedPacks > 0; runs++) {
@@ -91,4 +101,5 @@ async function audit(stage: Stage, device: Device): Promise<void> {
   if (mayCollect && stage.faulty === 0 && unreadable > 0) {
     throw new Error('A version that does not read has outlasted the collector.');
   }
+  if (stage.world.random.chance(0.3)) await checkSurvival(stage, vault);
 }

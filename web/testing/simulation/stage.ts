@@ -26,6 +26,24 @@ const LAYOUTS = [
   { providers: 4, k: 2, r: 1 },
 ];
 
+const CHEAP_ARGON2 = { memoryKiB: 8, iterations: 1, parallelism: 1 };
+
+/** What the owner has written down. */
+export interface Access {
+  /** Indexes of stores. */
+  kit: number[];
+  /** Newest first. After a change that did not finish, either may hold. */
+  passphrases: (string | undefined)[];
+}
+
+export function configOf(store: number) {
+  return { type: 'folder' as const, path: `/${store}` };
+}
+
+export function storeOf({ path }: { path: string }): number {
+  return Number(path.slice(1));
+}
+
 /** A computer. Its cache outlasts its processes. */
 export interface Device {
   name: string;
@@ -43,21 +61,27 @@ export class Stage {
   readonly habit: Habit;
   readonly stores: Store[];
   readonly faulty: number;
+  access: Access;
+  /** Providers went back to different moments, so some versions may be beyond repair. */
+  hasLostData = false;
   /** How often each thing happened, which shows what the seeds really exercise. */
   readonly counts: Record<string, number> = {};
   readonly #core: Core;
   readonly #tuning: Tuning;
+  readonly #pageNames: number;
   #isCalm = false;
 
-  constructor(world: World, core: Core) {
+  constructor(world: World, core: Core, hasBadProviders: boolean) {
     const { random } = world;
     this.world = world;
     this.#core = core;
     this.layout = random.pick(LAYOUTS);
     this.habit = pickHabit(random);
-    this.faulty = Math.min(this.layout.r, random.between(0, 3));
-    const pageNames = random.pick([5, 1000, 1000, 1000]);
-    this.stores = range(0, this.layout.providers).map(() => new Store(random, pageNames));
+    this.faulty = hasBadProviders ? Math.min(this.layout.r, random.between(0, 3)) : 0;
+    this.#pageNames = random.pick([5, 1000, 1000, 1000]);
+    this.stores = [];
+    const kit = range(0, this.layout.providers).map(() => this.addStore());
+    this.access = { kit, passphrases: [undefined] };
     this.#tuning = {
       stripeBytes: this.habit.stripeBytes,
       inlineExtents: random.pick([1, 1024, 1024]),
@@ -67,6 +91,11 @@ export class Stage {
       sliceRows: random.pick([20, 1000, 1000, 1000]),
       sliceMs: Infinity,
     };
+  }
+
+  /** Gives its index. */
+  addStore(): number {
+    return this.stores.push(new Store(this.world.random, this.#pageNames)) - 1;
   }
 
   count(what: string, amount = 1): void {
@@ -90,6 +119,11 @@ export class Stage {
       store.vice = random.pick(VICES);
       store.viceRate = random.pick([0.1, 0.5, 1]);
     }
+  }
+
+  /** Waits long enough for every request that is still on its way. */
+  settle(): Promise<void> {
+    return this.world.wait(this.world.nature, 60_000);
   }
 
   /** No more mishaps. Bad providers stay bad. */
@@ -126,23 +160,31 @@ export class Stage {
   }
 
   /** Opens the vault in a new process, and lets every failure through. */
-  open(device: Device): Promise<Vault> {
-    return this.#start(device, new Process(device.name, device.clockSkewMs), openVault);
+  open(device: Device, stores = this.stores): Promise<Vault> {
+    return this.#start(device, new Process(device.name, device.clockSkewMs), openVault, stores);
   }
 
-  async #start(device: Device, process: Process, enter: typeof createVault): Promise<Vault> {
+  async #start(device: Device, process: Process, enter: typeof createVault, stores = this.stores): Promise<Vault> {
     await this.world.wait(process, 1);
     const core = this.#core;
     const mishaps = (): Mishaps => (this.#isCalm ? CALM : device.mishaps);
+    const coder = createCoder(Promise.resolve(core));
+    const stretch = (passphrase, salt) => coder.stretch(passphrase, salt, CHEAP_ARGON2);
     const platform: Platform = {
       core,
       workerCount: 2,
-      startWorker: () => ({ coder: createCoder(Promise.resolve(core)), stop() {} }),
+      startWorker: () => ({ coder: { ...coder, stretch }, stop() {} }),
       openCache: async () => device.cache,
-      connect: ({ path }) => linkTo(this.stores[Number(path)], this.world, process, mishaps),
+      connect: (config) => linkTo(stores[storeOf(config)], this.world, process, mishaps),
     };
-    const providers = this.stores.map((_, i) => ({ type: 'folder' as const, path: String(i) }));
+    const { kit, passphrases } = this.access;
     const { k, r } = this.layout;
-    return enter(platform, { providers }, { k, r, tuning: this.#tuning, stallMs: Infinity });
+    const options = { k, r, tuning: this.#tuning, stallMs: Infinity };
+    const enterWith = ([passphrase, ...others]: Access['passphrases']): Promise<Vault> =>
+      enter(platform, { providers: kit.map(configOf) }, { ...options, passphrase }).catch((error) => {
+        if (error.code !== 'passphrase' || others.length === 0) throw error;
+        return enterWith(others);
+      });
+    return enterWith(passphrases);
   }
 }

@@ -9,7 +9,8 @@ export const VICES = ['loses', 'damages', 'withholds'] as const;
 
 /** A provider's objects. With a vice, it mistreats a share of them and says nothing. */
 export class Store {
-  readonly objects = new Map<ObjectName, Bytes>();
+  objects = new Map<ObjectName, Bytes>();
+  isDown = false;
   vice: (typeof VICES)[number] | undefined;
   viceRate = 0;
   deletedRecords = 0;
@@ -18,12 +19,26 @@ export class Store {
   readonly #random: Random;
   /** Small pages let a listing straddle other requests. */
   readonly #pageNames: number;
-  readonly #packOfStripe = new Map<string, ObjectName>();
+  #packOfStripe = new Map<string, ObjectName>();
   #seat: number | undefined;
 
   constructor(random: Random, pageNames: number) {
     this.#random = random;
     this.#pageNames = pageNames;
+  }
+
+  /** What it holds, and what it has been given, as a store of its own. */
+  backup(): Store {
+    const copy = new Store(this.#random, this.#pageNames);
+    copy.restore(this);
+    return copy;
+  }
+
+  restore(backup: Store): void {
+    this.objects = new Map(backup.objects);
+    this.isDown = backup.isDown;
+    this.#packOfStripe = new Map(backup.#packOfStripe);
+    this.#seat = backup.#seat;
   }
 
   put(name: ObjectName, bytes: Bytes): void {

@@ -1,0 +1,119 @@
+import { StrewError } from '../../src/engine/index.ts';
+import { range } from '../../src/engine/util/lists.ts';
+import { administer, collect, organise, repair, write } from './actors.ts';
+import type { SentFile } from './ledger.ts';
+import type { Access, Device, Stage } from './stage.ts';
+import type { Store } from './store.ts';
+
+/** Devices that keep their caches, and their processes unless those crash. */
+export interface Cast {
+  writer: Device;
+  other: Device;
+  owner: Device;
+  isOrganised: boolean;
+}
+
+/** A backup of every provider. */
+interface Moment {
+  stores: Store[];
+  access: Access;
+  /** Moments of one era have the same providers and passphrase. */
+  era: number;
+  rewindLedger(held?: ReadonlySet<SentFile>): void;
+}
+
+/**
+ * Uses the vault, takes backups, puts some or all providers back, and goes on using it. False if no
+ * k providers are left with one catalog, and so nothing is owed.
+ */
+export async function playRollback(stage: Stage, cast: Cast): Promise<boolean> {
+  const { random } = stage.world;
+  const moments: Moment[] = [];
+  let era = 0;
+  for (const i of range(0, random.between(2, 3))) {
+    const isChanged = i > 0 && random.chance(0.15);
+    await Promise.all([use(stage, cast), isChanged && administer(stage, cast.owner)]);
+    await stage.settle();
+    if (isChanged) era += 1;
+    const stores = stage.stores.map((store) => store.backup());
+    moments.push({ stores, access: stage.access, era, rewindLedger: stage.ledger.backup() });
+  }
+  if (!(await rollBack(stage, moments))) return false;
+  await Promise.all([use(stage, cast), random.chance(0.5) && repair(stage, cast.writer)]);
+  if (random.chance(0.5)) await collect(stage, random.pick([cast.writer, cast.other]), 1, true);
+  return true;
+}
+
+function use(stage: Stage, { writer, other, isOrganised }: Cast): Promise<unknown> {
+  const { random } = stage.world;
+  const deed = random.pick(['collect', 'collect', 'write', 'rest']);
+  return Promise.all([
+    write(stage, writer, random.between(1, 2)),
+    (async () => {
+      if (isOrganised) await organise(stage, other, 1);
+      if (deed === 'write') await write(stage, other, 1);
+      if (deed === 'collect') await collect(stage, other, 1);
+    })(),
+  ]);
+}
+
+async function rollBack(stage: Stage, moments: Moment[]): Promise<boolean> {
+  const { random } = stage.world;
+  const now = moments.at(-1);
+  const earlier = moments.slice(0, -1);
+  const sameEra = earlier.filter(({ era }) => era === now.era);
+  const how = random.pick(['all', 'all', 'one', 'several', 'several', 'each']);
+  const restore = (store: number, moment: Moment): void =>
+    stage.stores[store].restore(moment.stores[store] ?? stage.stores[stage.addStore()]);
+
+  if (how === 'all' || (how !== 'one' && sameEra.length === 0)) {
+    const moment = random.pick(earlier);
+    for (const store of range(0, stage.stores.length)) restore(store, moment);
+    stage.access = moment.access;
+    moment.rewindLedger();
+    stage.count(`rollbacks of all providers${moment.era === now.era ? '' : ', past a change'}`);
+    return true;
+  }
+  const { kit } = now.access;
+  const first = random.between(0, kit.length - 1);
+  const count = { one: 1, several: random.between(2, kit.length - 1), each: kit.length }[how];
+  const ages = kit.map((_, i) =>
+    (i + first) % kit.length < count ? random.pick(how === 'one' ? earlier : sameEra) : now,
+  );
+  for (const [i, store] of kit.entries()) restore(store, ages[i]);
+  const present = moments.filter((it) => ages.includes(it) && it.era === now.era);
+  const held: Set<SentFile>[] = [];
+  for (const moment of present) held.push(...(await heldOf(stage, moment)));
+  if (held.length === 0) {
+    stage.count('rollbacks that left no k providers with one catalog');
+    return false;
+  }
+  present.at(-1).rewindLedger(new Set(held.flatMap((files) => [...files])));
+  stage.hasLostData = true;
+  stage.count(`rollbacks of ${how === 'one' ? 'one provider' : 'several providers'}`);
+  return true;
+}
+
+/**
+ * The files of one moment that the providers still hold together: what can be read with that
+ * moment's records, and no others, from the packs that are left. Nothing if its catalog cannot.
+ */
+async function heldOf(stage: Stage, moment: Moment): Promise<Set<SentFile>[]> {
+  const left = new Set(stage.access.kit.flatMap((i) => [...stage.stores[i].objects.keys()]));
+  const stores = moment.stores.map((then, i) => {
+    const store = then.backup();
+    store.objects = new Map([
+      ...[...then.objects].filter(([name]) => !name.startsWith('packs/') && left.has(name)),
+      ...[...stage.stores[i].objects].filter(([name]) => name.startsWith('packs/')),
+    ]);
+    return store;
+  });
+  try {
+    const vault = await stage.open(stage.device('observer'), stores);
+    const { readable } = await stage.ledger.readAll(vault);
+    return vault.problems.some(({ kind }) => kind === 'record') ? [] : [readable];
+  } catch (error) {
+    if (error instanceof StrewError) return [];
+    throw error;
+  }
+}

@@ -128,7 +128,12 @@ function sourceOf({ path, bytes, modified }: SentFile): FileSource {
   };
 }
 
-export async function collect(stage: Stage, device: Device, turns: number, acceptLoss = false): Promise<void> {
+export async function collect(
+  stage: Stage,
+  device: Device,
+  turns: number,
+  acceptLoss = false,
+): Promise<void> {
   for (const _ of range(0, turns)) {
     await idle(stage, 1500);
     await stage.attempt(device, async (vault) => {
@@ -157,7 +162,11 @@ export async function administer(stage: Stage, device: Device): Promise<void> {
   const what = random.pick(['replaced', 'replaced', hasSpare ? 'retired' : 'added', 'passphrase']);
   const add = ['added', 'replaced'].includes(what) ? stage.addStore() : undefined;
   const retire = ['retired', 'replaced'].includes(what) ? random.pick(kit) : undefined;
-  const passphrase = random.pick([undefined, `phrase ${stage.world.now}`, `word ${stage.world.now}`]);
+  const passphrase = random.pick([
+    undefined,
+    `phrase ${stage.world.now}`,
+    `word ${stage.world.now}`,
+  ]);
 
   const changePassphrase = async (vault: Vault): Promise<void> => {
     stage.access = { ...stage.access, passphrases: [passphrase, ...stage.access.passphrases] };
@@ -180,7 +189,8 @@ export async function administer(stage: Stage, device: Device): Promise<void> {
   };
   await idle(stage, 2000);
   for (let tries = 0; tries < 2; tries++) {
-    if (await stage.attempt(device, what === 'passphrase' ? changePassphrase : changeProviders)) break;
+    if (await stage.attempt(device, what === 'passphrase' ? changePassphrase : changeProviders))
+      break;
   }
 }
 

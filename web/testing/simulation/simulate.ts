@@ -1,13 +1,22 @@
 import { createHash } from 'node:crypto';
 import type { Core } from '../../src/engine/core/core.ts';
 import { messageOf } from '../../src/engine/errors.ts';
-import { playRollback } from './rollback.ts';
-import { checkSurvival } from './survival.ts';
-import { administer, collect, leaveGarbage, leaveTrash, organise, read, repair, write } from './actors.ts';
+import {
+  administer,
+  collect,
+  leaveGarbage,
+  leaveTrash,
+  organise,
+  read,
+  repair,
+  write,
+} from './actors.ts';
 import { CALM, type Mishaps } from './link.ts';
 import { Random } from './random.ts';
+import { playRollback } from './rollback.ts';
 import { installRuntime } from './runtime.ts';
 import { type Device, Stage, YEAR_MS } from './stage.ts';
+import { checkSurvival } from './survival.ts';
 import { World } from './world.ts';
 
 const PLOTS = ['races', 'races', 'races', 'races', 'changes', 'rollback', 'rollback'] as const;
@@ -61,7 +70,8 @@ async function play(stage: Stage, plot: (typeof PLOTS)[number]): Promise<void> {
   if (isOrganised) await leaveTrash(stage, stage.device('predecessor'));
   if (plot === 'rollback') {
     const cast = { writer, other: device('other'), owner: device('owner'), isOrganised };
-    if (await playRollback(stage, cast)) await audit(stage, random.pick([writer, cast.other, undefined]));
+    if (await playRollback(stage, cast))
+      await audit(stage, random.pick([writer, cast.other, undefined]));
     return;
   }
   // Most runs are short, which tries more races for the time. The long ones build up more history.
@@ -86,7 +96,10 @@ async function audit(stage: Stage, device = stage.device('new device')): Promise
   stage.calmDown();
   await stage.settle();
   const vault = await stage.open({ ...device, clockSkewMs: 5 * YEAR_MS });
-  const mayCollect = stage.world.random.chance(0.2) && vault.providers.every((it) => !it.fault) && !stage.hasLostData;
+  const mayCollect =
+    stage.world.random.chance(0.2) &&
+    vault.providers.every((it) => !it.fault) &&
+    !stage.hasLostData;
   if (mayCollect && stage.faulty === 0) {
     // The second run takes what a snapshot at the end of the first has replaced.
     for (let runs = 1; (await vault.gc()).deletedPacks > 0; runs++) {

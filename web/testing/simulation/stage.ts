@@ -164,7 +164,12 @@ export class Stage {
     return this.#start(device, new Process(device.name, device.clockSkewMs), openVault, stores);
   }
 
-  async #start(device: Device, process: Process, enter: typeof createVault, stores = this.stores): Promise<Vault> {
+  async #start(
+    device: Device,
+    process: Process,
+    enter: typeof createVault,
+    stores = this.stores,
+  ): Promise<Vault> {
     await this.world.wait(process, 1);
     const core = this.#core;
     const mishaps = (): Mishaps => (this.#isCalm ? CALM : device.mishaps);
@@ -181,10 +186,12 @@ export class Stage {
     const { k, r } = this.layout;
     const options = { k, r, tuning: this.#tuning, stallMs: Infinity };
     const enterWith = ([passphrase, ...others]: Access['passphrases']): Promise<Vault> =>
-      enter(platform, { providers: kit.map(configOf) }, { ...options, passphrase }).catch((error) => {
-        if (error.code !== 'passphrase' || others.length === 0) throw error;
-        return enterWith(others);
-      });
+      enter(platform, { providers: kit.map(configOf) }, { ...options, passphrase }).catch(
+        (error) => {
+          if (error.code !== 'passphrase' || others.length === 0) throw error;
+          return enterWith(others);
+        },
+      );
     return enterWith(passphrases);
   }
 }

@@ -32,6 +32,7 @@ export { blobSource, type FileSource, type Source } from './transfer/source.ts';
 export { type Limit, StageClock } from './transfer/stage-clock.ts';
 export type { Bytes } from './util/bytes.ts';
 export type { Entry, FileEntry, FolderEntry, Version } from './vault/catalog/entries.ts';
+export type { Rollback } from './vault/catalog/rollback-notice.ts';
 export type { CodingWish } from './vault/coding-choice.ts';
 export { type CreateOptions, checkUnused, chooseVaultCoding, createVault } from './vault/create.ts';
 export type { Clash, ClashChoice } from './vault/files/clash.ts';

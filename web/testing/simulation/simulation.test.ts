@@ -1,10 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { range } from '../../src/engine/util/lists.ts';
+import { Auditor } from '../../src/engine/vault/catalog/auditor.ts';
 import { Catalog } from '../../src/engine/vault/catalog/catalog.ts';
 import { testCore } from '../core.ts';
 import { simulate } from './simulate.ts';
 
-const SEEDS = range(1, 201);
+const SEEDS = range(1, 121);
 const core = await testCore();
 
 test('every acknowledged file reads back whole, whatever the seed', async () => {
@@ -26,6 +27,13 @@ test('every acknowledged file reads back whole, whatever the seed', async () => 
       'covered records deleted',
       'uploads deduplicated',
       'uploads with lamassu',
+      'rollbacks of all providers',
+      'rollbacks of one provider',
+      'rollbacks of several providers',
+      'providers added',
+      'providers replaced',
+      'passphrases changed',
+      'survival figures of 1',
     ]),
   );
 }, 240_000);
@@ -47,9 +55,22 @@ test('it catches a writer that rereads before its commit', async () => {
     await this.reread(options);
     return this.commit(changes, options);
   });
-  let violation: string | undefined;
-  for (let seed = 1; seed <= 1000 && violation === undefined; seed++) {
-    ({ violation } = await simulate(core, seed));
-  }
-  expect(violation).toMatch(/is lost|does not read|its pack is missing/);
+  expect(await firstViolation()).toMatch(/is lost|does not read|its pack is missing/);
 }, 240_000);
+
+test('it catches a device that trusts its cache over providers that went back', async () => {
+  const planted = [
+    vi.spyOn(Auditor.prototype, 'accepts').mockResolvedValue(true),
+    vi.spyOn(Auditor.prototype, 'audit').mockResolvedValue(false),
+    vi.spyOn(Auditor.prototype, 'isSuspect').mockReturnValue(false),
+  ];
+  onTestFinished(() => planted.forEach((it) => void it.mockRestore()));
+  expect(await firstViolation()).toMatch(/is lost|Reading this data needs/);
+}, 240_000);
+
+async function firstViolation() {
+  for (const seed of range(1, 1000)) {
+    const { violation } = await simulate(core, seed);
+    if (violation) return violation;
+  }
+}

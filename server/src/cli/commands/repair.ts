@@ -15,16 +15,20 @@ export function repair(options: RepairOptions): Promise<void> {
     const report = await withUpkeepProgress((onProgress) =>
       vault.repair({ quick, refill, signal, onProgress }),
     );
+    const rolledBackFiles = vault.rollback?.files ?? [];
+    // It has been told once more, and need not come up with every command from now on.
+    await vault.dismissRollback();
     const { mended, downloadedBytes, remaining, empty, notes, lostFiles } = report;
     const counts = {
       mendedRoots: mended.roots,
       mendedRecords: mended.records,
       mendedPacks: mended.packs,
     };
-    await printResult(options, { ...counts, downloadedBytes, remaining, empty, notes, lostFiles }, [
-      describeMending(report),
-      ...notes,
-    ]);
+    await printResult(
+      options,
+      { ...counts, downloadedBytes, remaining, empty, notes, lostFiles, rolledBackFiles },
+      [...rolledBackFiles.map((path) => `Store again: ${path}`), describeMending(report), ...notes],
+    );
     const [first, ...others] = remaining;
     for (const sentence of others) warn(sentence);
     if (first) throw new PartlyDone(`The vault is still degraded. ${first}`);

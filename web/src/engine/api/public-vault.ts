@@ -21,6 +21,11 @@ export function publicVault(vault: Vault): Public.Vault {
     get outdatedKit() {
       return vault.outdatedKit?.message;
     },
+    get rollback() {
+      const { rollback } = vault;
+      return rollback && { message: rollback.message, files: rollback.files };
+    },
+    dismissRollback: () => vault.dismissRollback(),
     refresh: () => vault.refresh(),
     ...reading(vault),
     ...changing(vault),

@@ -137,6 +137,10 @@ export interface Vault extends Files {
   recoveryKit(): string;
   /** Says how the kit in use differs from the vault's providers. Undefined when it does not. */
   readonly outdatedKit: string | undefined;
+  /** Set once providers have gone back in time. `files` are up to 1,000 whose latest state is gone. */
+  readonly rollback: { message: string; files: string[] } | undefined;
+  /** Ends the notice of changes that no provider has any more. */
+  dismissRollback(): Promise<void>;
   /** Reads what other devices have changed. Every change does this first. */
   refresh(): Promise<void>;
   /** Entries whose names hold every word of `text`, in any case and with any accents. */

@@ -14,6 +14,8 @@ import type { Unlocked } from './unlock.ts';
 
 const RETIRED = 'it was retired from this vault, so the recovery kit is out of date';
 const OUTRUN = 'the vault has other providers now; open it with its newest recovery kit';
+const WENT_BACK =
+  'the providers went back to before a change of providers or passphrase; open the vault again, with the kit and passphrase of that time';
 
 /** What one provider held when it last answered. */
 export interface Holding {
@@ -141,7 +143,8 @@ export class RootKeeper {
     const holding = await this.#look(provider, false);
     // A provider that is retired loses its root, and must not be taken for a wiped one.
     const hasLostRoot = holding.names.length === 0 && before !== undefined;
-    if (holding !== before && (hasLostRoot || holding.roots.some((root) => this.#isLater(root)))) {
+    const isOther = this.#isBehind(holding) || holding.roots.some((root) => this.#isLater(root));
+    if (holding !== before && (hasLostRoot || isOther)) {
       // Whether a later generation is in force shows only in the roots of several providers.
       await gather(
         this.#session.providers.map((other) => this.#look(other, false)),
@@ -171,6 +174,10 @@ export class RootKeeper {
     return byGeneration(charter, this.charter) > 0;
   }
 
+  #isBehind({ roots }: Holding): boolean {
+    return roots.length > 0 && roots.every((root) => byGeneration(root, this.charter) < 0);
+  }
+
   /** Moves on to the generation in force, never back, and gives each provider its id or none. */
   #settle(): void {
     for (const provider of this.#holdings.keys()) {
@@ -188,11 +195,17 @@ export class RootKeeper {
       ({ roots: [oldest] }) =>
         oldest && this.#isLater(oldest) && charter.providers.includes(oldest.provider),
     );
+    // The generation in memory must not be spread over providers that were restored to an older one.
+    const hasGoneBack =
+      roots.every((root) => byGeneration(root, charter) < 0) &&
+      generationInForce(roots) !== undefined;
     for (const [provider, holding] of this.#holdings) {
       // A root that decays while the vault is open does not change who its provider is.
       const id = holding.roots.at(-1)?.provider ?? (holding.damaged[0] && provider.id);
       const twin = id === undefined ? undefined : roster.get(id);
-      if (movedOn.length > charter.r && movedOn.includes(holding)) {
+      if (hasGoneBack) {
+        roster.unseat(provider, WENT_BACK);
+      } else if (movedOn.length > charter.r && movedOn.includes(holding)) {
         roster.unseat(provider, OUTRUN);
       } else if (twin && twin !== provider) {
         roster.unseat(provider, `it is the same provider as ${twin.label}`);

@@ -127,7 +127,8 @@ export class Vault {
 
   /** The damage that has been met since the vault was opened. */
   get problems(): Problem[] {
-    return this.#parts.session.problems;
+    const { session, catalog } = this.#parts;
+    return session.problems.filter((it) => !catalog.notice.isOutdated(it));
   }
 
   /** What the providers have lost by going back in time; undefined if they have not. */

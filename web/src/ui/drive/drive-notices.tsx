@@ -9,6 +9,7 @@ import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
 import type { Drive } from './drive.ts';
+import { RollbackNotice } from './rollback-notice.tsx';
 
 export function DriveNotices({ drive }: { drive: Drive }): ReactNode {
   const { readOnly, problems, refreshError } = useStore(drive.state);
@@ -21,6 +22,7 @@ export function DriveNotices({ drive }: { drive: Drive }): ReactNode {
         </Notice>
       )}
       <FailureNotice title="The list of files may be out of date" error={refreshError} />
+      <RollbackNotice drive={drive} />
       {problems.length > dismissed && (
         <Damage problems={problems} onDismiss={() => setDismissed(problems.length)} />
       )}

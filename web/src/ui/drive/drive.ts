@@ -8,6 +8,7 @@ import {
   type ProviderStatus,
   READ_MODES,
   type ReadMode,
+  type Rollback,
   type TooFewProvidersError,
   type UploadOptions,
   type Vault,
@@ -32,6 +33,7 @@ export interface DriveState {
   readOnly: TooFewProvidersError | undefined;
   outdatedKit: OutdatedKit | undefined;
   problems: Problem[];
+  rollback: Rollback | undefined;
   coding: Coding;
   refreshError: unknown;
   /** Replaced when the files or their health may have changed. */
@@ -161,13 +163,15 @@ export class Drive {
   }
 
   #takeState(): DriveState {
-    const { providers, readOnly, problems, coding } = this.vault;
+    const { providers, readOnly, rollback, coding } = this.vault;
+    const problems = this.vault.problems.filter(({ message }) => message !== rollback?.message);
     const survey = new Survey(this.vault);
     return {
       outdatedKit: this.vault.outdatedKit,
       providers,
       readOnly,
       problems,
+      rollback,
       coding,
       refreshError: this.#refreshError,
       survey,

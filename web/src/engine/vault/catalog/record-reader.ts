@@ -96,7 +96,7 @@ export class RecordReader {
     const { index, copies, notice, report } = this.#parts;
     const lost = [...misses].filter(([hash]) => names.has(hash) && !index.has(hash));
     await notice.review(index.view);
-    if (notice.problem) report(notice.problem);
+    notice.announce(report);
     this.#reportLosses(lost.map(([hash]) => hash));
     if (listers.length >= copies.roster.quorum) this.#reportGone();
     return {

@@ -35,6 +35,8 @@ export class RollbackNotice {
   #dropped: Loss | undefined;
   #setAside: Omit<Loss, 'newest'> | undefined;
 
+  readonly #announced = new Set<string>();
+
   static async load(store: LocalStore): Promise<RollbackNotice> {
     const notice = new RollbackNotice(store);
     notice.#dropped = await store.value(CACHE_KEY, lossSchema);
@@ -58,11 +60,16 @@ export class RollbackNotice {
     };
   }
 
-  get problem(): Problem | undefined {
+  /** Whether the problem told of a rollback that has since been undone, accepted or dismissed. */
+  isOutdated({ message }: Problem): boolean {
+    return this.#announced.has(message) && message !== this.current?.message;
+  }
+
+  announce(report: (problem: Problem) => void): void {
     const { current } = this;
-    return (
-      current && { kind: current.isSetAside ? 'record' : 'rollback', message: current.message }
-    );
+    if (!current) return;
+    this.#announced.add(current.message);
+    report({ kind: current.isSetAside ? 'record' : 'rollback', message: current.message });
   }
 
   /** Before the dropped records and their pages leave the cache. */

@@ -199,6 +199,17 @@ test('a snapshot that is left only in a cache is written again from there', asyn
   expect(await contentsOf(await fresh())).toEqual(contents);
 });
 
+test('an open vault does not spread its newer roots over providers that went back', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(SIX, { passphrase: 'old' });
+  await store(vault, OLD);
+  const backup = world.copy();
+  await vault.changePassphrase('new');
+  world.restore(backup, NAMES);
+  await expect(vault.repair()).rejects.toThrow(/went back to before a change/);
+  expect(await contentsOf(await world.open(SIX, { passphrase: 'old' }))).toEqual(OLD);
+});
+
 test('a device changes nothing while too few answer to tell whether a snapshot is lost', async () => {
   const { world, backup, fresh } = await startHistory(SNAPSHOTS.with);
   world.restore(backup, ['a']);

@@ -1,3 +1,4 @@
+import { decodePackHead } from '../../src/engine/format/pack.ts';
 import { StrewError } from '../../src/engine/index.ts';
 import { range } from '../../src/engine/util/lists.ts';
 import { administer, collect, organise, repair, write } from './actors.ts';
@@ -100,11 +101,19 @@ async function rollBack(stage: Stage, moments: Moment[]): Promise<boolean> {
  */
 async function heldOf(stage: Stage, moment: Moment): Promise<Set<SentFile>[]> {
   const left = new Set(stage.access.kit.flatMap((i) => [...stage.stores[i].objects.keys()]));
+  const packs = stage.stores.map(({ objects }) =>
+    [...objects].filter(([name]) => name.startsWith('packs/')),
+  );
+  // A small file may lie in one piece, and read by luck from a stripe that is lost.
+  const stripeOf = ([, bytes]): string => decodePackHead(bytes).stripeId;
+  const stripes = [...new Map(stage.access.kit.flatMap((i) => packs[i]))].map(stripeOf);
+  const isHeld = (pack): boolean =>
+    stripes.filter((id) => id === stripeOf(pack)).length >= stage.layout.k;
   const stores = moment.stores.map((then, i) => {
     const store = then.backup();
     store.objects = new Map([
       ...[...then.objects].filter(([name]) => !name.startsWith('packs/') && left.has(name)),
-      ...[...stage.stores[i].objects].filter(([name]) => name.startsWith('packs/')),
+      ...packs[i].filter(isHeld),
     ]);
     return store;
   });

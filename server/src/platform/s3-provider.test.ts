@@ -4,8 +4,9 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import type { S3Config } from '../../../web/src/engine/providers/config.ts';
 import { S3Provider } from '../../../web/src/engine/providers/s3.ts';
 import { errorFor } from '../../../web/src/engine/providers/s3-replies.ts';
+import { TrackedProvider } from '../../../web/src/engine/providers/tracked.ts';
 import { MIB } from '../../../web/src/engine/util/bytes.ts';
-import { keysIn } from '../testing/bucket.ts';
+import { keysIn, readKey } from '../testing/bucket.ts';
 import { LACKS_GARAGE, S3_DOMAIN } from '../testing/garage.ts';
 import { randomObject, randomPack } from '../testing/objects.ts';
 import { scratchProxy, scratchServer } from '../testing/scratch.ts';
@@ -59,6 +60,23 @@ describe.skipIf(LACKS_GARAGE)('on Garage', () => {
     const provider = new S3Provider({ ...bucket, endpoint: proxy.url });
     setClockOff(-24 * HOUR);
     expect(await provider.list('roots', undefined)).toEqual({ names: [], more: false });
+  });
+
+  test('a body that changes on its way is refused, harms no copy, and is sent again', async () => {
+    const bucket = await newBucket();
+    let faults = 2;
+    const proxy = await scratchProxy(bucket.endpoint, { corrupts: () => faults-- > 0 });
+    const provider = new S3Provider({ ...bucket, endpoint: proxy.url });
+    const { name, bytes } = await randomPack([100_000]);
+    await expect(provider.put(name, bytes)).rejects.toThrow('the bytes changed on their way');
+    expect(await keysIn(bucket)).toEqual([]);
+
+    const { signal } = new AbortController();
+    await new TrackedProvider(provider, 'bucket', { signal }).put(name, bytes);
+    expect(proxy.requests).toHaveLength(3);
+    faults = 1;
+    await expect(provider.put(name, bytes)).rejects.toMatchObject({ fault: 'corrupt' });
+    expect(Buffer.compare(await readKey(bucket, name), bytes)).toBe(0);
   });
 
   test('a full bucket says so, and keeps what it has', async () => {

@@ -1,17 +1,12 @@
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
-import {
-  createServer,
-  type IncomingMessage,
-  type RequestListener,
-  type ServerResponse,
-  request as send,
-} from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { startTestNodes, type TestNode } from './nodes.ts';
+import { forwardTo, type ProxyFaults } from './proxy.ts';
 
 // Things that last until the end of the test that asks for them.
 
@@ -41,31 +36,16 @@ export async function scratchServer(
   return { url: `http://127.0.0.1:${bound}`, port: bound, close };
 }
 
-interface ProxyFaults {
-  onRequest?(request: IncomingMessage): void;
-  /** Whether it has answered in the server's place. */
-  intercept?(request: IncomingMessage, response: ServerResponse): boolean;
-  /** Whether to break the connection in place of a reply. */
-  drops?(status: number): boolean;
-}
-
 /** A second address for a loopback server. It notes the URL of each request. */
 export async function scratchProxy(
   target: string,
-  { onRequest, intercept, drops }: ProxyFaults = {},
+  faults: ProxyFaults = {},
 ): Promise<{ url: string; requests: string[] }> {
   const requests: string[] = [];
+  const forward = forwardTo(target, faults);
   const { url } = await scratchServer((request, response) => {
-    const { method, headers, url: path = '' } = request;
-    requests.push(path);
-    onRequest?.(request);
-    if (intercept?.(request, response)) return;
-    const onward = send(target, { path, method, headers }, (reply) => {
-      const status = reply.statusCode as number;
-      if (drops?.(status)) response.destroy();
-      else reply.pipe(response.writeHead(status, reply.headers));
-    });
-    request.pipe(onward.on('error', () => response.destroy()));
+    requests.push(request.url ?? '');
+    forward(request, response);
   });
   return { url, requests };
 }

@@ -2,6 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { S3Provider } from '../../../../web/src/engine/providers/s3.ts';
+import { TrackedProvider } from '../../../../web/src/engine/providers/tracked.ts';
 import { MIB } from '../../../../web/src/engine/util/bytes.ts';
 import { keysIn } from '../../testing/bucket.ts';
 import { LACKS_GARAGE } from '../../testing/garage.ts';
@@ -81,6 +82,26 @@ describe.skipIf(LACKS_GARAGE)('a node on a bucket', () => {
     }
     isDown = false;
     await provider.put(name, bytes);
+  });
+
+  test('loses no put to a bucket that is busy, or to a body that changes on its way', async () => {
+    const bucket = await newBucket();
+    let puts = 0;
+    const proxy = await scratchProxy(bucket.endpoint, {
+      intercept({ method }, response) {
+        if (method !== 'PUT' || ++puts > 2) return false;
+        response.writeHead(503).end();
+        return true;
+      },
+      corrupts: ({ method }) => method === 'PUT' && puts === 3,
+    });
+    const { node } = await sharedNode({}, { bucket: { ...bucket, endpoint: proxy.url } });
+    const { provider } = clientOf(node);
+    const { name, bytes } = await randomPack([100]);
+    const { signal } = new AbortController();
+    await new TrackedProvider(provider, 'node', { signal }).put(name, bytes);
+    expect(puts).toBe(4);
+    expect(await provider.get(name, WHOLE)).toEqual(bytes);
   });
 
   test('says so when its bucket is full, and gives pages of the size asked for', async () => {

@@ -36,7 +36,15 @@ export async function upload(
     const paths = sources.flatMap(({ type, path }) =>
       type === 'file' && !failedPaths.has(path) ? path : [],
     );
-    return { paths, bytes: storedBytes, survives, failed, notCurrent: [...notCurrent] };
+    const { lacking } = running.progress();
+    return {
+      paths,
+      bytes: storedBytes,
+      survives,
+      failed,
+      notCurrent: [...notCurrent],
+      ...(lacking.length > 0 && { lacking }),
+    };
   } finally {
     clearInterval(timer);
   }

@@ -74,6 +74,8 @@ export interface UploadReport {
   bytes: number;
   /** How many providers the weakest of them can lose. */
   survives: number;
+  /** Present if providers did not take all of their shares, which lowers `survives`. */
+  lacking?: { provider: string; cause: string }[];
   /** Sources that could not be read or stored. The others are stored. */
   failed: { path: string; cause: string }[];
   /** Those of `paths` that are stored as an earlier version, since the vault has newer work. */

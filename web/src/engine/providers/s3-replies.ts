@@ -3,6 +3,8 @@ import { ProviderError, type ProviderFault } from '../errors.ts';
 import { BusyError } from './backoff.ts';
 import { errorForStatus, isBusyStatus, isTransientStatus, tidyUntrustedText } from './http.ts';
 
+export const CHANGED_ON_ITS_WAY = 'the bytes changed on their way';
+
 /** Services differ in their codes, so a refusal is matched by "Code: Message". The first wins. */
 const REASONS = {
   absent: { fault: 'absent', cause: 'no such object', sign: /^NoSuchKey:/ },
@@ -28,7 +30,12 @@ const REASONS = {
     cause: 'it wants the bucket’s name in the host name',
     sign: /^(SecondLevel|PathStyle)DomainForbidden:/,
   },
-  // AWS wants a checksum with each put there. R2 refuses to replace or delete.
+  'bad-digest': {
+    fault: 'corrupt',
+    cause: CHANGED_ON_ITS_WAY,
+    sign: /^(BadDigest|InvalidDigest):/,
+  },
+  // AWS takes no put without a checksum there. R2 refuses to replace or delete.
   locked: {
     fault: 'permanent',
     cause: 'the bucket locks its objects',
@@ -70,6 +77,13 @@ export class S3Refusal extends ProviderError {
     super(fault, message);
     this.reason = reason;
     this.region = region;
+  }
+}
+
+/** In a page, this means that the bucket's CORS rule does not expose the header. */
+export class HiddenHeaderError extends ProviderError {
+  constructor(header: string) {
+    super('permanent', `its reply shows no ${header} header`);
   }
 }
 
@@ -155,15 +169,16 @@ export function senselessList(): ProviderError {
   return new ProviderError('corrupt', 'it sent a list that makes no sense');
 }
 
+/** For `catch`, after importing a module on demand. */
+export function notLoaded(cause: unknown): never {
+  throw new ProviderError('transient', 'a part of Strew did not load: reload the page', { cause });
+}
+
 async function parseXml(text: string): Promise<unknown> {
   // No service defines entities, and they could blow a short reply up.
   if (text.includes('<!DOCTYPE')) return undefined;
   // Loaded on demand, to keep it off the app's first screen.
-  const { parser } = await import('./s3-xml.ts').catch((cause) => {
-    throw new ProviderError('transient', 'a part of Strew did not load: reload the page', {
-      cause,
-    });
-  });
+  const { parser } = await import('./s3-xml.ts').catch(notLoaded);
   try {
     // Validated, or a listing that was cut short would pass for a whole one.
     return parser.parse(text, true);

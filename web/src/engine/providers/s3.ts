@@ -14,6 +14,7 @@ import { answersUnseen, discardBody, IS_BROWSER, readBody, readText } from './ht
 import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
 import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { S3Client } from './s3-client.ts';
+import { CheckedPuts } from './s3-put.ts';
 import { type KeyPage, parseKeyPage, S3Refusal, senselessList } from './s3-replies.ts';
 
 /** A thousand entries with the longest keys that S3 allows. */
@@ -30,14 +31,20 @@ const putsByHost = new Map<string, Budget>();
 export class S3Provider implements Provider {
   readonly #client: S3Client;
   readonly #prefix: string;
-  readonly #puts: Budget;
+  readonly #puts: CheckedPuts;
+  readonly #putSlots: Budget;
   readonly #address: string;
 
   constructor(config: S3Config) {
     this.#client = new S3Client(config);
     this.#address = addressOf(config);
     this.#prefix = config.prefix ? `${config.prefix}/` : '';
-    this.#puts = getOrAdd(putsByHost, new URL(config.endpoint).host, () => new Budget(PUTS_A_HOST));
+    this.#puts = new CheckedPuts(this.#client);
+    this.#putSlots = getOrAdd(
+      putsByHost,
+      new URL(config.endpoint).host,
+      () => new Budget(PUTS_A_HOST),
+    );
   }
 
   /** The service's clock less this device's. Undefined until a reply has shown its `Date`. */
@@ -48,12 +55,7 @@ export class S3Provider implements Provider {
   async put(name: ObjectName, body: Bytes, options: RequestOptions = {}): Promise<void> {
     const key = this.#keyOf(name);
     if (body.length > MAX_OBJECT_BYTES[splitName(name).kind]) throw new Refusal('too-large');
-    const response = await this.#puts.run(1, options.signal, () =>
-      this.#client.send({ method: 'PUT', key, body }, options),
-    );
-    discardBody(response);
-    // Any web server may answer 200.
-    if (!response.headers.has('etag')) throw new HiddenHeaderError('ETag');
+    await this.#putSlots.run(1, options.signal, () => this.#puts.put(key, body, options));
   }
 
   async get(name: ObjectName, range: ByteRange, options: GetOptions = {}): Promise<Bytes> {
@@ -161,13 +163,6 @@ export class S3Provider implements Provider {
   #keyOf(name: ObjectName): string {
     if (!isObjectName(name)) throw new Refusal('bad-request', 'that is no object’s name');
     return this.#prefix + name;
-  }
-}
-
-/** In a page, this means that the bucket's CORS rule does not expose the header. */
-export class HiddenHeaderError extends ProviderError {
-  constructor(header: string) {
-    super('permanent', `its reply shows no ${header} header`);
   }
 }
 

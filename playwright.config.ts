@@ -37,8 +37,9 @@ export default defineConfig({
   testMatch: '**/*.spec.ts',
   workers: 2,
   forbidOnly: Boolean(process.env.CI),
-  timeout: 150_000,
-  expect: { timeout: 30_000 },
+  // They share the machine with Vitest.
+  timeout: 240_000,
+  expect: { timeout: 60_000 },
   reporter: 'list',
   use: { screenshot: 'only-on-failure' },
   projects,

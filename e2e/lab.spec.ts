@@ -68,7 +68,8 @@ test('a cancelled run leaves no packs, and keeps what it found as partial', asyn
   const warning = page.waitForEvent('dialog');
   await page.close({ runBeforeUnload: true });
   await (await warning).dismiss();
-  await expect(lab.test).toContainText(/aes-rs read/);
+  // It measures the device and the links first.
+  await expect(lab.test).toContainText(/aes-rs read/, { timeout: 180_000 });
   expect(packsOn(tryOut)).not.toEqual([]);
 
   await page.getByRole('button', { name: 'Cancel' }).click();

@@ -1,5 +1,6 @@
 import type { FileEntry, FolderEntry, Vault } from '../../../../web/src/engine/index.ts';
 import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { describeVaultSurvival } from '../../../../web/src/engine/vault/upkeep/words.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { entryJson, isoTime, localTime } from '../entry-text.ts';
 import { printResult } from '../output.ts';
@@ -56,14 +57,16 @@ async function ofFolder(vault: Vault, folder: FolderEntry): Promise<Described> {
   const { files, bytes, schemes, survivesNow } = await vault.totals(folder);
   const hasPacks = Number.isFinite(survivesNow);
   const summary = `${quote(folder.path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)}`;
-  return [
-    { files, bytes, schemes: [...schemes], survives: hasPacks ? survivesNow : undefined },
-    [
-      hasPacks
-        ? `${summary} (${[...schemes].join(', ')}). ${survival(survivesNow)}`
-        : `${summary}.`,
-    ],
-  ];
+  const json = { files, bytes, schemes: [...schemes] };
+  const line = hasPacks ? `${summary} (${[...schemes].join(', ')}).` : `${summary}.`;
+  if (folder.path === '') {
+    // The top folder stands for the vault, with its earlier versions, trash and links.
+    const whole = await vault.survival();
+    const { survives, limitedBy } = whole;
+    return [{ ...json, survives, limitedBy }, [`${line} ${describeVaultSurvival(whole)}.`]];
+  }
+  if (!hasPacks) return [{ ...json, survives: undefined }, [line]];
+  return [{ ...json, survives: survivesNow }, [`${line} ${survival(survivesNow)}`]];
 }
 
 function survival(survivesNow: number): string {

@@ -9,8 +9,10 @@ import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.
 import { linkIdOf } from '../../../../web/src/engine/vault/links/link-keys.ts';
 import { parseLinkUrl } from '../../../../web/src/engine/vault/links/ticket.ts';
 import {
+  describeNewLink,
   describePlan,
   describeRevocation,
+  describeStanding,
   describeTrouble,
   REACH_WARNINGS,
 } from '../../../../web/src/engine/vault/links/words.ts';
@@ -58,7 +60,7 @@ export async function create(path: string, options: LinkOptions): Promise<void> 
     await vault.settled();
     await printResult(options, { ...toJson(link), reach: plan.reach }, [link.url]);
     const lock = link.hasPassword ? 'with a password' : 'with no password';
-    note(`Link ${shortId(link)} holds ${amountOf(link)}, ${lock}. ${describePlan(plan)}`);
+    note(`Link ${shortId(link)} holds ${amountOf(link)}, ${lock}. ${describeNewLink(link, plan)}`);
     if (plan.reach !== 'anywhere') warn(REACH_WARNINGS[plan.reach]);
   });
 }
@@ -69,7 +71,10 @@ export function ls(options: VaultOptions): Promise<void> {
     const rows = alignColumns(
       links.map((it) => [shortId(it), localTime(it.created), amountOf(it), it.path || '/']),
     );
-    const lines = links.flatMap((link, i) => [rows[i] ?? '', `  ${stateOf(link)}`]);
+    const lines = links.flatMap((link, i) => [
+      rows[i] ?? '',
+      ...stateOf(link).map((line) => `  ${line}`),
+    ]);
     await printResult(
       options,
       { links: links.map(toJson) },
@@ -146,8 +151,9 @@ function linesOf({ label, address, advice, isBucket }: LinkHost): string[] {
   ];
 }
 
-function stateOf(link: Link): string {
-  return describeTrouble(link) ?? `${link.url}${link.hasPassword ? '  (needs its password)' : ''}`;
+function stateOf(link: Link): string[] {
+  const url = link.url ? [`${link.url}${link.hasPassword ? '  (needs its password)' : ''}`] : [];
+  return [...url, describeTrouble(link) ?? describeStanding(link)];
 }
 
 function shortId({ id }: Link): string {

@@ -96,6 +96,8 @@ export class Drive {
     this.#refreshError = await this.vault.refresh().catch((error) => error);
     this.#refreshes -= 1;
     this.look();
+    // Lost packs show only in listings. Whoever shows the figure also shows why there is none.
+    void Promise.allSettled([this.vault.survival()]).then(() => this.look());
   };
 
   /** Has every part of the page load again what it shows. */

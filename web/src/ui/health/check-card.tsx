@@ -1,16 +1,15 @@
-import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
+import { sum } from '../../engine/util/lists.ts';
 import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
 import { STAGE_WORDS } from '../../engine/vault/upkeep/words.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
+import { SurvivalLine } from '../providers/survival-line.tsx';
 import { useStore } from '../state/store.ts';
-import { lossOf, withoutAddresses } from '../words.ts';
+import { withoutAddresses } from '../words.ts';
 import type { Caretaker, Task } from './caretaker.ts';
 import { TaskLine } from './task-line.tsx';
-
-const ICONS = { good: ShieldCheck, warn: ShieldAlert, bad: ShieldX };
 
 interface Props {
   caretaker: Caretaker;
@@ -68,25 +67,13 @@ export function CheckCard({ caretaker, report }: Props): ReactNode {
 }
 
 function Headline({ report }: { report: VerifyReport }): ReactNode {
-  const [tone, text] = judge(report);
-  const Icon = ICONS[tone];
+  const unreadable = report.files.bySurvival.filter(({ survives }) => survives < 0);
+  const lost = sum(unreadable.map(({ files }) => files));
   return (
-    <p className={`safety tone-${tone}`}>
-      <Icon size={22} />
-      {text}
-    </p>
+    <SurvivalLine survival={report} hasTrouble={report.verdict !== 'sound'}>
+      {lost > 0 && `. ${count(lost, 'file')} cannot be read in full now`}
+    </SurvivalLine>
   );
-}
-
-function judge({ verdict, files, keySurvives }: VerifyReport): [keyof typeof ICONS, string] {
-  const unreadable = files.bySurvival.filter(({ survives }) => survives < 0);
-  const lost = unreadable.reduce((sum, it) => sum + it.files, 0);
-  if (lost > 0) return ['bad', `${count(lost, 'file')} cannot be read in full now`];
-  const spare = files.bySurvival[0]?.survives ?? keySurvives;
-  if (spare < 0) return ['bad', 'Too few providers answer to open the vault again'];
-  const survival = spare > 0 ? lossOf(spare) : 'no further loss';
-  if (verdict === 'sound') return [spare > 0 ? 'good' : 'warn', `Your files survive ${survival}`];
-  return ['warn', `Degraded: the weakest file survives ${survival}`];
 }
 
 function TaskProgress({ task }: { task: Task }): ReactNode {

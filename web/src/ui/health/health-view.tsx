@@ -1,6 +1,7 @@
 import './health.css';
 import { type ReactNode, useEffect } from 'react';
 import type { Drive } from '../drive/drive.ts';
+import { useSurvival } from '../drive/survey.ts';
 import { useStore } from '../state/store.ts';
 import { Caretaker } from './caretaker.ts';
 import { CheckCard } from './check-card.tsx';
@@ -13,8 +14,9 @@ export function HealthView({ drive }: { drive: Drive }): ReactNode {
   const caretaker = Caretaker.of(drive);
   const report = useStore(caretaker.report);
   const faults = JSON.stringify(useStore(drive.state).providers);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it looks again when a provider comes or goes
-  useEffect(() => void caretaker.glance(), [caretaker, faults]);
+  const survival = JSON.stringify(useSurvival(drive).value);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it looks again when a provider or the figure changes
+  useEffect(() => void caretaker.glance(), [caretaker, faults, survival]);
   return (
     <div className="health">
       <h1 className="page-title">Health</h1>
@@ -24,7 +26,7 @@ export function HealthView({ drive }: { drive: Drive }): ReactNode {
           <ProviderHealth drive={drive} caretaker={caretaker} report={report} />
         </div>
         <div className="health-column">
-          <SurvivalCard files={report?.files} />
+          <SurvivalCard report={report} />
           <FreeSpace drive={drive} />
           <PassphraseCard drive={drive} caretaker={caretaker} />
         </div>

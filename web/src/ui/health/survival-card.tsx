@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
-import type { FileTally } from '../../engine/index.ts';
+import type { FileTally, VerifyReport } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
 import { describeSurvival } from '../../engine/vault/upkeep/words.ts';
 import { capitalised } from '../words.ts';
 
-export function SurvivalCard({ files }: { files: FileTally | undefined }): ReactNode {
+export function SurvivalCard({ report }: { report: VerifyReport | undefined }): ReactNode {
+  const files = report?.files;
   const weakened = new Set(files?.weakest.map(({ survives }) => survives));
   const toneOf = (survives: number): string => {
     if (survives < 0) return 'bad';
@@ -26,23 +27,54 @@ export function SurvivalCard({ files }: { files: FileTally | undefined }): React
           </li>
         ))}
       </ul>
-      {files && files.weakened > 0 && (
-        <details>
-          <summary>{count(files.weakened, 'weakened file')}</summary>
-          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-          <ul className="weakest" tabIndex={0} aria-label="Weakened files">
-            {files.weakest.map(({ path, survives }) => (
-              <li key={path}>
-                <bdi>{path}</bdi>
-                <small>{describeSurvival(survives)}</small>
-              </li>
-            ))}
-          </ul>
-          {files.weakened > files.weakest.length && (
-            <small>These are the weakest {count(files.weakest.length, 'file')}.</small>
-          )}
-        </details>
+      {report && (
+        <>
+          <Weakened tally={report.files} noun="file" label="Weakened files" />
+          <Weakened
+            tally={report.versions}
+            noun="earlier version"
+            label="Weakened earlier versions"
+          />
+          <Weakened
+            tally={report.trash}
+            noun="file"
+            place=" in the trash"
+            label="Weakened files in the trash"
+          />
+        </>
       )}
     </section>
+  );
+}
+
+interface WeakenedProps {
+  tally: FileTally;
+  noun: string;
+  place?: string;
+  label: string;
+}
+
+function Weakened({ tally: { weakened, weakest }, noun, place, label }: WeakenedProps): ReactNode {
+  if (weakened === 0) return null;
+  return (
+    <details>
+      <summary>
+        {count(weakened, `weakened ${noun}`)}
+        {place}
+      </summary>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <ul className="weakest" tabIndex={0} aria-label={label}>
+        {weakest.map(({ path, survives }, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a path comes once for each of its versions
+          <li key={index}>
+            <bdi>{path}</bdi>
+            <small>{describeSurvival(survives)}</small>
+          </li>
+        ))}
+      </ul>
+      {weakened > weakest.length && (
+        <small>These are the weakest {count(weakest.length, noun)}.</small>
+      )}
+    </details>
   );
 }

@@ -3,7 +3,11 @@ import { Link2, LockKeyhole } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import { describeRevocation, describeTrouble } from '../../engine/vault/links/words.ts';
+import {
+  describeRevocation,
+  describeStanding,
+  describeTrouble,
+} from '../../engine/vault/links/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { EmptyList } from '../list/placeholders.tsx';
@@ -12,7 +16,7 @@ import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
 import { useCurrent } from '../state/use-current.ts';
-import { formatTime, lossOf, quoted, withoutAddresses } from '../words.ts';
+import { formatTime, quoted, withoutAddresses } from '../words.ts';
 import { LinkField } from './link-field.tsx';
 
 const ACTIONS = { live: 'Revoke', unfinished: 'Revoke', revoked: 'Try again' };
@@ -100,10 +104,7 @@ function LinkItem({ link, onRevoke }: { link: Link; onRevoke(): void }): ReactNo
 }
 
 function standingOf(link: Link): string {
-  const { survives } = link;
-  const trouble = describeTrouble(link);
-  if (trouble) return withoutAddresses(trouble);
-  return survives === 0 ? 'It needs all of its providers.' : `Survives ${lossOf(survives)}.`;
+  return withoutAddresses(describeTrouble(link) ?? describeStanding(link));
 }
 
 function Outcome({

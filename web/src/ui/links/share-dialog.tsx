@@ -2,7 +2,7 @@ import './links.css';
 import { type ReactNode, useCallback, useEffect, useId, useState } from 'react';
 import type { Entry, LinkPlan } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import { describePlan, REACH_WARNINGS } from '../../engine/vault/links/words.ts';
+import { describeNewLink, describePlan, REACH_WARNINGS } from '../../engine/vault/links/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
@@ -154,7 +154,7 @@ function Making({
       <Dialog title={title} closeLabel="Done" onClose={onClose}>
         <LinkField url={link.url} isNew />
         <p role="status">
-          The link is ready. {describePlan(plan)}{' '}
+          The link is ready. {describeNewLink(link, plan)}{' '}
           {link.hasPassword && 'Send the password by another way: Strew cannot show it again.'}
         </p>
         <ReachNotice plan={plan} />

@@ -18,7 +18,7 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
           {online} of {Math.max(providers.length, drive.vault.limits.providers)} online
         </span>
       </div>
-      <SafetySummary state={state} online={online} neededToOpen={drive.vault.k} />
+      <SafetySummary drive={drive} isAllOnline={online === providers.length} />
       <ProviderList providers={providers} nodes={drive.nodes} onSwitched={drive.refresh} />
       {drive.nodes && (
         <p className="try-out-note">

@@ -37,8 +37,15 @@ export function describeTrouble({ state, survives, waitingFor }: Link): string |
 
 /** Of a live link, as it stands now. */
 export function describeStanding({ survives }: Link): string {
-  if (survives <= 0) return 'It survives no further loss.';
-  return `It survives the loss of any ${survives === 1 ? 'one' : survives} of its providers.`;
+  if (survives <= 0) return 'Survives no further loss.';
+  return `Survives the loss of any ${survives === 1 ? 'one provider' : `${survives} providers`}.`;
+}
+
+/** By what its providers hold, which is less than was planned if one has failed meanwhile. */
+export function describeNewLink(link: Link, plan: LinkPlan): string {
+  if (link.survives === plan.r) return describePlan(plan);
+  const standing = describeTrouble(link) ?? describeStanding(link);
+  return `Not all of its ${count(plan.chosen.length, 'provider')} answer now. ${standing}`;
 }
 
 export function describeRevocation({ waitingFor, former, mayStillOpen }: Revocation): string {

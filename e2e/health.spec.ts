@@ -53,6 +53,13 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await form.press('Cancel');
     await expect(checks).toContainText('Repairing was cancelled');
     await page.unroute('**/v1/check');
+    // Node 2 has its root again, but not its pack, and the flipped bit is remembered.
+    await page.reload();
+    await expect(checks).toContainText('some survive no further loss');
+    await expect(row('Node 2')).toContainText('1 pack missing');
+    await expect(page.getByRole('complementary', { name: 'Providers' })).toContainText(
+      'some survive no further loss',
+    );
     await form.press('Repair');
     await expect(checks).toContainText('Mended 2 packs');
     await expect(survival).toContainText('2 more losses');

@@ -19,6 +19,8 @@ export class MemoryWorld {
   slow = new Set<string>();
   /** Runs before each put or delete takes effect. It may wait, or throw. */
   beforeChange = async (_provider: string, _verb: string, _name: string) => {};
+  /** Where strangers read each provider's links, below its name. Without it, none serves any. */
+  publicOrigin: string | undefined;
   #objects = new Map<string, Map<string, Uint8Array>>();
   /** By provider and stripe: the index of the pack that it has ever been sent. */
   #sent = new Map<string, number>();
@@ -107,6 +109,7 @@ export class MemoryWorld {
         if (this.slow.has(provider)) await setTimeout(10);
         return { names: this.names(provider, kind), more: false };
       },
+      publicAddress: this.publicOrigin && (async () => `${this.publicOrigin}/${provider}`),
       delete: async (name) => {
         objects();
         await this.beforeChange(provider, 'delete', name);

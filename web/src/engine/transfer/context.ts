@@ -19,6 +19,13 @@ export interface Problem {
   /** Where the bad copy is, when it is one provider's. */
   provider?: string;
   message: string;
+  /** Set for a pack whose bytes are wrong, by the ids of its stripe and its provider. */
+  damaged?: DamagedPack | undefined;
+}
+
+export interface DamagedPack {
+  stripe: string;
+  provider: string;
 }
 
 /** What all transfers of one open vault share. */

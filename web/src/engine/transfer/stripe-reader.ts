@@ -168,7 +168,7 @@ export class StripeReader {
       copy.failure = fetch.failure;
       const { fault, message } = fetch.failure;
       const isLost = fault === 'corrupt' || (fault === 'absent' && copy.confirmed);
-      if (isLost) this.#report(copy, message);
+      if (isLost) this.#report(copy, message, fault === 'corrupt');
     }
     this.#changed.wake();
   }
@@ -214,16 +214,18 @@ export class StripeReader {
     for (const { part, chunk } of result.badSpans) {
       const { copy } = at(arrived, part);
       copy.badChunks.add(chunk);
-      this.#report(copy, DAMAGED);
+      this.#report(copy, DAMAGED, true);
     }
     return result.decoded ? result.target : undefined;
   }
 
-  #report({ provider, index }: Copy, cause: string): void {
+  #report({ provider, index }: Copy, cause: string, isDamaged: boolean): void {
     const name = at(this.#stripe.packs, index).hash.slice(0, 12);
     const message = `${provider.label}: ${cause} (${name}).`;
     const report = this.#options.onProblem ?? this.#context.report;
-    report({ kind: 'pack', provider: provider.label, message });
+    const { id } = provider;
+    const damaged = isDamaged && id ? { stripe: this.#stripe.id, provider: id } : undefined;
+    report({ kind: 'pack', provider: provider.label, message, damaged });
   }
 
   #shortfall({ chunk }: Need): TooFewProvidersError {

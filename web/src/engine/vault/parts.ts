@@ -46,6 +46,7 @@ export class VaultParts {
     this.catalog = catalog;
     this.snapshots = new SnapshotMaker(catalog, () => roots.charter.k);
     this.findings = new Findings(cache, roots.keys);
+    session.onDamage = (pack) => this.findings.noteDamage(pack);
     this.inventory = new Inventory(this);
     this.linkInventory = new LinkInventory(this);
     this.totals = new Totaller(this);

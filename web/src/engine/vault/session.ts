@@ -7,7 +7,7 @@ import {
 } from '../providers/config.ts';
 import { TrackedProvider } from '../providers/tracked.ts';
 import { CoderPool } from '../transfer/coder-pool.ts';
-import type { Problem } from '../transfer/context.ts';
+import type { DamagedPack, Problem } from '../transfer/context.ts';
 import { abortScope } from '../util/abort.ts';
 import { DEFAULT_TUNING, type Tuning } from './tuning.ts';
 
@@ -36,6 +36,8 @@ export class Session {
   readonly signal: AbortSignal;
   readonly tuning: Tuning;
   readonly close: () => void;
+  /** Told of each damaged pack that a read meets. */
+  onDamage: ((pack: DamagedPack) => void) | undefined;
   readonly #problems = new Map<string, Problem>();
   readonly #configs = new WeakMap<TrackedProvider, ProviderConfig>();
   readonly #options: SessionOptions;
@@ -93,6 +95,7 @@ export class Session {
   }
 
   readonly report = (problem: Problem): void => {
+    if (problem.damaged) this.onDamage?.(problem.damaged);
     if (this.#problems.has(problem.message) || this.#problems.size >= MAX_PROBLEMS) return;
     this.#problems.set(problem.message, problem);
     this.#options.onProblem?.(problem);

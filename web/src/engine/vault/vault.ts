@@ -362,6 +362,7 @@ export class Vault {
   /** Cancels whatever is running, and stops the workers. */
   async close(): Promise<void> {
     this.#parts.session.close();
+    await this.#parts.findings.settled();
     await this.#parts.cache.close();
   }
 }

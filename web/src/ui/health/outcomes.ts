@@ -10,7 +10,7 @@ export interface Outcome {
   error?: unknown;
 }
 
-export function afterVerify({ verdict, depth, downloadedBytes }: VerifyReport): Outcome {
+export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: VerifyReport): Outcome {
   const amount = formatBytes(downloadedBytes);
   const read = depth === 'full' ? `Read ${amount}.` : `Read ${amount}, a sample of each pack.`;
   if (verdict === 'damaged') {
@@ -23,6 +23,13 @@ export function afterVerify({ verdict, depth, downloadedBytes }: VerifyReport): 
   if (verdict === 'unknown') {
     const line = `${read} What a silent provider holds is unknown, not lost.`;
     return { tone: 'warn', title: 'Not every provider could be checked', lines: [line] };
+  }
+  if (limitedBy === 'links') {
+    return {
+      tone: 'warn',
+      title: 'The vault is sound, but a share link is weakened',
+      lines: [read],
+    };
   }
   return {
     tone: 'good',

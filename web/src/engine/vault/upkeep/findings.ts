@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { parseJson } from '../../format/fields.ts';
 import type { Cache } from '../../platform.ts';
+import type { DamagedPack } from '../../transfer/context.ts';
 import type { CopyState } from '../../transfer/pack-copies.ts';
 import { utf8 } from '../../util/bytes.ts';
 import { seal, unseal, type VaultKeys } from '../keys.ts';
@@ -24,6 +25,7 @@ export class Findings {
   readonly #recent = new LRUCache<string, Flaws>({ max: SUBJECTS_KEPT });
   /** The subjects that have flaws, once `reload` has read them. It saves a lookup for all others. */
   #flawed: Set<string> | undefined;
+  #noting: Promise<unknown> = Promise.resolve();
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#key = keys.cache;
@@ -69,6 +71,18 @@ export class Findings {
     this.#recent.set(subject, flaws);
     this.#flawed?.[isEmpty ? 'delete' : 'add'](subject);
     if (!areEqual(held, flaws)) this.revision += 1;
+  }
+
+  /** For a read, which neither waits for the cache nor fails with it. */
+  noteDamage({ stripe, provider }: DamagedPack): void {
+    this.#noting = this.#noting.then(() =>
+      Promise.allSettled([this.update(stripe, (flaws) => (flaws[provider] = 'damaged'))]),
+    );
+  }
+
+  /** Resolves once all that `noteDamage` was told is noted. */
+  async settled(): Promise<void> {
+    await this.#noting;
   }
 
   /** `change` edits a copy of the subject's flaws. It may be called twice. */

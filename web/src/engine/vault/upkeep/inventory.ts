@@ -1,8 +1,7 @@
 import { piecesNeeded } from '../../schemes/scheme.ts';
 import type { Stripe } from '../../transfer/stripe.ts';
 import { Budget } from '../../util/budget.ts';
-import { getOrAdd } from '../../util/lists.ts';
-import { KEYS, mergePlacements, type StripeRow } from '../catalog/rows.ts';
+import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import { type Evidence, lossesSurvived, soundPacksOf } from '../health.ts';
 import type { VaultParts } from '../parts.ts';
 import { byGeneration } from '../root.ts';
@@ -152,19 +151,13 @@ export class Inventory {
     }
   }
 
-  /** The stripes of the snapshots' pages, as the records beside them place them. */
   get #pageStripes(): Stripe[] {
-    const { records, snapshots } = this.#parts.catalog.view;
-    const ids = new Set(snapshots.flatMap(({ root }) => root.stripes));
-    const statements = new Map<string, Stripe[]>();
-    for (const stripe of [...records.values()].flatMap(({ record }) => record.stripes)) {
-      if (ids.has(stripe.id)) getOrAdd(statements, stripe.id, () => []).push(stripe);
-    }
-    return [...statements.values()].map((alike) => alike.reduce(mergePlacements));
+    return this.#parts.catalog.view.snapshots.flatMap(({ stripes }) => stripes);
   }
 
   async #evidence(listed: ReadonlySet<string>): Promise<Evidence> {
     const { roots, catalog, findings } = this.#parts;
+    await findings.settled();
     const { charter } = roots;
     const providers = [...this.present].filter(([id]) => listed.has(id));
     const counted = new Set(providers.map(([id]) => id));
@@ -187,12 +180,13 @@ export class Inventory {
     }
     // A file that this device can still look up is not unreadable for the catalog's sake.
     const ceiling = Math.min(key, Math.max(0, ofCatalog));
+    const hasGaps = catalog.missing.length + catalog.unserved.length > 0;
     return {
       members: charter.providers,
       counted,
       findings,
       key,
-      catalog: catalog.missing.length > 0 ? Math.min(-1, ofCatalog) : ofCatalog,
+      catalog: hasGaps ? Math.min(-1, ofCatalog) : ofCatalog,
       ceiling,
       stamp: `${findings.revision} ${ceiling} ${[...counted]}`,
     };

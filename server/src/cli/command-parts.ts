@@ -22,6 +22,13 @@ export function withCopiesOption(command: Command): Command {
   );
 }
 
+export function overwriteOption(): Option {
+  return new Option(
+    '--overwrite',
+    'also replace local files that are newer, or have changes of their own',
+  );
+}
+
 export function withReadOptions(command: Command): Command {
   return command
     .option('--range <FIRST-LAST>', 'only these bytes, from 0 and with both ends', typedRange)

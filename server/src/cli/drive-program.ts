@@ -4,6 +4,7 @@ import { nonEmpty, numberFrom } from './arguments.ts';
 import {
   examples,
   type OptionsOf,
+  overwriteOption,
   vaultCommand,
   withCopiesOption,
   withReadOptions,
@@ -108,6 +109,7 @@ function addVersionCommands(program: Command, optionsOf: OptionsOf): void {
   ls.action(async (path: string) => (await load()).listVersions(path, optionsOf(ls)));
 
   const get = withReadOptions(withCopiesOption(command('get', 'write one to TARGET')))
+    .addOption(overwriteOption())
     .argument('<ID>', VERSION_ID, nonEmpty)
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty);
   get.action(async (path: string, id: string, target: string) =>

@@ -54,7 +54,7 @@ test('damaged packs are named and read around, until too many are', async () => 
     ['in/file', 'out/kept'],
     ['in', 'out/folder'],
   ] as const) {
-    const failed = await strew.run('get', path, target);
+    const failed = await strew.run('get', path, target, '--overwrite');
     expect(failed.code).toBe(1);
     expect(failed.stderr).toMatch(/\nstrew: (?!warning).*disk-3.*\n$/);
   }

@@ -169,7 +169,6 @@ describe('get', () => {
     await writeTree(strew.folder, { 'in/a': 'new', 'full/b': 'b', 'empty/': '', private: 'old' });
     await strew.ok('put', 'in');
 
-    expect(await strew.fails('get', 'in', 'full')).toContain('is not empty');
     await strew.ok('get', 'in/a', 'full');
     expect(await fs.readdir(strew.path('full'))).toEqual(['a', 'b']);
 
@@ -180,7 +179,7 @@ describe('get', () => {
 
     await fs.chmod(strew.path('private'), 0o600);
     await fs.symlink('private', strew.path('link'));
-    await strew.ok('get', 'in/a', 'link');
+    await strew.ok('get', 'in/a', 'link', '--overwrite');
     expect(await fs.readFile(strew.path('private'), 'utf8')).toBe('new');
     expect((await fs.stat(strew.path('private'))).mode & 0o777).toBe(0o600);
 
@@ -201,7 +200,7 @@ describe('get', () => {
       ['in/large', 'out/kept'],
       ['in', 'out/folder'],
     ] as const) {
-      const get = strew.start('get', path, target);
+      const get = strew.start('get', path, target, '--overwrite');
       await eventually(async () => expect(await fs.readdir(strew.path('out'))).toHaveLength(2));
       expect(await get.stop()).toMatchObject({ code: 130, stderr: 'strew: Cancelled.\n' });
       expect(await describeTree(strew.path('out'))).toEqual(before);

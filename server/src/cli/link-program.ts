@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { nonEmpty } from './arguments.ts';
-import { examples, type OptionsOf, vaultCommand } from './command-parts.ts';
+import { examples, type OptionsOf, overwriteOption, vaultCommand } from './command-parts.ts';
 
 const APP_HELP =
   'where the web app is served (default: $STREW_APP, or "app" in the providers file)';
@@ -52,10 +52,11 @@ export function addLinkCommands(program: Command, optionsOf: OptionsOf): void {
   const get = link
     .command('get')
     .summary('fetch what a link holds, with no vault')
-    .description('Restores the link’s file or folder as TARGET, whole or not at all.')
+    .description('Restores the link’s file or folder as TARGET, as "get" does.')
     .argument('<URL>', 'the link, in quotes', nonEmpty)
     .argument('[TARGET]', 'where it goes; "-" is standard output (default: its own name)', nonEmpty)
-    .option('--path <PATH>', 'only this file or folder of a shared folder', nonEmpty);
+    .option('--path <PATH>', 'only this file or folder of a shared folder', nonEmpty)
+    .addOption(overwriteOption());
   get.action(async (url: string, target: string | undefined) =>
     (await reader()).get(url, target, optionsOf(get)),
   );

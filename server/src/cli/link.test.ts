@@ -36,6 +36,16 @@ test('a folder is shared, fetched with no vault, and revoked', async () => {
   expect(await stranger.fails('link', 'get', url, '.', '--path', 'notes.txt')).toContain(
     'is there already',
   );
+  const merged = await stranger.run('link', 'get', url, '.', '--json');
+  expect([merged.code, JSON.parse(merged.stdout).failed]).toEqual([
+    1,
+    [
+      { path: 'notes.txt', cause: 'the local file is newer, and differs' },
+      { path: 'day 1/.profile', cause: expect.stringContaining('a hidden name') },
+    ],
+  ]);
+  await stranger.ok('link', 'get', url, '--path', 'notes.txt', '--overwrite');
+  expect(await readFile(stranger.path('notes.txt'), 'utf8')).toBe('Pack the tent.');
 
   expect(await strew.fails('link', 'revoke', url)).toMatch(/no longer opens.*Node 1/);
   expect(await stranger.fails('link', 'get', url, 'again')).toContain('revoked');

@@ -4,6 +4,7 @@ import { nonEmpty, wholeNumber } from './arguments.ts';
 import {
   examples,
   type OptionsOf,
+  overwriteOption,
   vaultCommand,
   withCopiesOption,
   withReadOptions,
@@ -75,37 +76,59 @@ function addFileCommands(program: Command, optionsOf: OptionsOf): void {
       'Stores SOURCE as PATH. Entries that cannot be stored are listed, the rest is stored, and ' +
         'the exit code is 1.',
     )
-    .argument('<SOURCE>', 'a file or a folder; "-" is standard input', nonEmpty)
+    .usage(
+      '[options] <SOURCE> [PATH]\n       strew put [options] --from-command <PATH> -- <COMMAND...>',
+    )
+    .argument('[SOURCE]', 'a file or a folder; "-" is standard input', nonEmpty)
     .argument('[PATH]', 'its path in the vault; ending in "/", its folder (default: its own name)')
     .option(
       '--threshold <W>',
       'providers that must take the data (default: n − r + 1)',
       wholeNumber,
     )
-    .addOption(clashOption('a file gets a new version'))
+    .addOption(clashOption('a new version, which is current unless the vault has newer work'))
+    .option('--allow-empty', 'store standard input even if it is empty')
+    .option(
+      '--from-command <PATH>',
+      'store the output of the COMMAND after "--", if it succeeds',
+      nonEmpty,
+    )
+    .allowExcessArguments()
     .addHelpText(
       'after',
       examples(
         'put ~/Photos',
         'put tax.pdf papers/2025/',
         'put - backups/db.sql < dump',
+        'put --from-command backups/db.sql -- pg_dump shop',
         'put will.pdf --scheme shamir --z 2',
         'put backup.tar --scheme caont-rs',
       ),
     );
-  put.action(async (source: string, path: string | undefined) =>
-    (await import('./commands/put.ts')).put(source, path, optionsOf(put)),
-  );
+  put.action(async (source: string | undefined, path: string | undefined) => {
+    const { fromCommand } = put.opts<{ fromCommand?: string }>();
+    const load = () => import('./commands/put.ts');
+    if (fromCommand !== undefined) {
+      const command = commandAfterDashes(put);
+      return (await load()).putInput(fromCommand, optionsOf(put), command);
+    }
+    if (source === undefined) return put.error("missing required argument 'SOURCE'");
+    if (put.args.length > 2)
+      put.error(`too many arguments for 'put'. Expected 2 but got ${put.args.length}.`);
+    return (await load()).put(source, path, optionsOf(put));
+  });
 
   const get = withReadOptions(withCopiesOption(vaultCommand(program, 'get')))
     .summary('restore a file or a folder')
     .description(
-      'Restores PATH as TARGET, whole or not at all. A file replaces a file, or goes inside a ' +
-        'folder. A folder needs a TARGET that is new or empty.',
+      'Restores PATH as TARGET. A file may go inside a folder, and a folder merges with one. A ' +
+        'local file that is newer and differs is kept. What cannot be restored is listed, the rest ' +
+        'is restored, and the exit code is 1.',
     )
     .argument('<PATH>', 'a file or a folder in the vault')
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
-    .option('--partial', 'verify first, and leave out a folder’s files that cannot be read')
+    .option('--partial', 'leave out a folder’s files that cannot be read, as is the default')
+    .addOption(overwriteOption())
     .addHelpText(
       'after',
       examples('get Photos ./restored', 'get papers/tax.pdf .', 'get big.log - --range 0-1023'),
@@ -204,6 +227,13 @@ function addVaultCommands(program: Command, optionsOf: OptionsOf): void {
     .description('Lists the schemes: what each stores, survives and reveals. It needs no vault.')
     .addHelpText('after', examples('schemes', 'schemes --json'));
   schemes.action(async () => (await import('./commands/schemes.ts')).schemes(optionsOf(schemes)));
+}
+
+/** Nothing before "--" is ever run: it may be a SOURCE that was typed out of habit. */
+function commandAfterDashes(put: Command): string[] {
+  const { args } = put;
+  if (args.length > 0 && process.argv.at(-args.length - 1) === '--') return args;
+  return put.error('--from-command PATH takes no SOURCE, and needs "--" and then the command');
 }
 
 function withCodingOptions(command: Command): Command {

@@ -3,24 +3,24 @@ import {
   type Bytes,
   type Entry,
   type FileEntry,
-  type FileReport,
   type FolderEntry,
+  messageOf,
   type ReadMode,
   StrewError,
   type Vault,
+  type Version,
 } from '../../../../web/src/engine/index.ts';
-import { sum } from '../../../../web/src/engine/util/lists.ts';
 import { count, quote } from '../../../../web/src/engine/util/text.ts';
 import { inStorageOrder } from '../../../../web/src/engine/vault/download.ts';
 import type { TypedRange } from '../arguments.ts';
-import { failingAs, PartlyDone } from '../failures.ts';
-import { setModified } from '../local/drafts.ts';
+import { failingAs } from '../failures.ts';
+import type { IncomingFile } from '../local/replace-file.ts';
 import { restoreFile } from '../local/restore-file.ts';
-import { restoreFolder } from '../local/restore-folder.ts';
-import { printResult, warn } from '../output.ts';
+import { restoreFolder, type StoredFolder } from '../local/restore-folder.ts';
+import type { RestoreReport } from '../local/restore-report.ts';
+import { warn } from '../output.ts';
 import { counted, type Progress, withProgress } from '../progress.ts';
-import { copyToOutput, describeRestored, goesToOutput, type Restored } from '../restoring.ts';
-import { withUpkeepProgress } from '../upkeep-progress.ts';
+import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
 import {
   entriesBelow,
   type VaultOptions,
@@ -31,50 +31,57 @@ import {
 export interface GetOptions extends VaultOptions {
   range?: TypedRange;
   mode: ReadMode;
-  partial?: boolean;
+  overwrite?: boolean;
 }
 
-interface Outcome extends Restored {
-  /** With --partial, the files that were left out. */
-  lost: string[];
+interface Wanted {
+  entry: Entry;
+  /** Of a file. By default, the current one. */
+  version?: Version;
 }
 
-const LOST = 'too few sound packs';
+const INCOMPLETE =
+  'A catalog record is damaged or missing, so files may be absent or out of date. Bring back the ' +
+  'providers that are away, or run "strew repair" on a device that has used the vault.';
 
 export function get(path: string, target: string, options: GetOptions): Promise<void> {
-  return getEntry(target, options, (vault) => vault.get(path));
+  return getEntry(target, options, async (vault) => ({ entry: await vault.get(path) }));
 }
 
 export async function getEntry(
   target: string,
   options: GetOptions,
-  find: (vault: Vault) => Promise<Entry>,
+  find: (vault: Vault) => Promise<Wanted>,
 ): Promise<void> {
   const isStreamed = await goesToOutput(target, options);
   await withVault(options, async (vault) => {
-    const entry = await find(vault);
+    const { entry, version } = await find(vault);
     if (isStreamed) {
-      await streamFile(vault, asFile(entry, 'go to standard output'), options);
+      const file = asFile(entry, 'go to standard output');
+      await streamFile(vault, file, version ?? file, options);
       warnOfAbsentProviders(vault);
       return;
     }
-    const restoring =
-      entry.type === 'folder' && !options.range
-        ? getFolder(vault, entry, target, options)
-        : getFile(vault, asFile(entry, 'be read with --range'), target, options);
-    const { lost, ...restored } = await restoring.catch(
-      failingAs(`Cannot write to ${quote(target)}`),
-    );
+    const restore = (): Promise<RestoreReport> => {
+      if (entry.type === 'folder' && !options.range)
+        return getFolder(vault, entry, target, options);
+      const file = asFile(entry, 'be read with --range');
+      return getFile(vault, file, version ?? file, target, options);
+    };
+    const report = await restore().catch(failingAs(`Cannot write to ${quote(target)}`));
     warnOfAbsentProviders(vault);
-    for (const path of lost) warn(`Left out ${quote(path)}: ${LOST}.`);
-    const failed = lost.map((path) => ({ path, cause: LOST }));
-    await printResult(options, { path: entry.path, ...restored, failed }, [
-      describeRestored(restored),
-    ]);
-    if (lost.length > 0) {
-      throw new PartlyDone(`Left out ${count(lost.length, 'file')}; restored the rest.`);
-    }
+    const incomplete = entry.type === 'folder' && lacksRecords(vault);
+    await concludeRestore(
+      options,
+      report,
+      { path: entry.path, incomplete },
+      incomplete && INCOMPLETE,
+    );
   });
+}
+
+function lacksRecords({ problems }: Vault): boolean {
+  return problems.some(({ kind, provider }) => kind === 'record' && !provider);
 }
 
 function asFile(entry: Entry, purpose: string): FileEntry {
@@ -83,63 +90,71 @@ function asFile(entry: Entry, purpose: string): FileEntry {
   throw new StrewError('invalid', `${path} is a folder, and only a file can ${purpose}.`);
 }
 
-async function streamFile(vault: Vault, file: FileEntry, options: GetOptions): Promise<void> {
-  const { bytes, progress } = readFile(vault, file, options);
-  const copy = (): Promise<void> => copyToOutput(bytes);
+async function streamFile(
+  vault: Vault,
+  file: FileEntry,
+  version: Version,
+  options: GetOptions,
+): Promise<void> {
+  const { bytes, progress } = readFile(vault, { ...file, ...version }, options);
+  const copy = (): Promise<boolean> => copyToOutput(bytes);
   // A bar would draw over the file's own text.
-  await (process.stdout.isTTY ? copy() : withProgress(() => progress, copy));
+  const isWhole = await (process.stdout.isTTY ? copy() : withProgress(() => progress, copy));
+  if (isWhole && version.id === file.id && !options.range) await noteFetched(vault, [file]);
 }
 
 async function getFile(
   vault: Vault,
   file: FileEntry,
+  version: Version,
   target: string,
   options: GetOptions,
-): Promise<Outcome> {
-  const { bytes, progress } = readFile(vault, file, options);
-  const modified = options.range ? undefined : file.modified;
-  const written = await withProgress(
+): Promise<RestoreReport> {
+  const { range, signal } = options;
+  const { bytes, progress } = readFile(vault, { ...file, ...version }, options);
+  const incoming: IncomingFile = {
+    bytes,
+    size: progress.totalBytes,
+    modified: version.modified,
+    isInexact: range !== undefined,
+    supersedes: (local) => vault.ancestry.isOutdated(local, file, version, signal),
+  };
+  const report = await withProgress(
     () => progress,
-    () => restoreFile(target, file.name, { bytes, modified }),
+    () => restoreFile(target, file, incoming, options),
   );
-  return { target: written, files: 1, bytes: progress.doneBytes, lost: [] };
+  if (version.id === file.id && !range) await noteFetched(vault, [file]);
+  return report;
 }
 
 async function getFolder(
   vault: Vault,
   folder: FolderEntry,
   target: string,
-  { mode, partial, signal }: GetOptions,
-): Promise<Outcome> {
-  const unreadable = partial ? await unreadableFiles(vault, signal) : new Set();
+  { mode, overwrite, signal }: GetOptions,
+): Promise<RestoreReport> {
   const all = await entriesBelow(vault, folder);
-  const files = all
-    .filter((entry) => entry.type === 'file')
-    .filter(({ path }) => !unreadable.has(path));
-  const entries = [...all.filter((entry) => entry.type === 'folder'), ...inStorageOrder(files)];
-  const lost = all.flatMap(({ type, path }) =>
-    type === 'file' && unreadable.has(path) ? path : [],
-  );
-  const sizes = files.map(({ size }) => size);
-  const progress = { doneBytes: 0, totalBytes: sum(sizes) };
-  const readAll = (files: readonly FileEntry[]): AsyncGenerator<Bytes> =>
-    counted(vault.readAll(files, { mode, signal, reuseBuffers: true }), progress);
-  await withProgress(
-    () => progress,
-    () => restoreFolder(target, { path: folder.path, entries, readAll }, signal),
-  );
-  // A target that was there may be someone else's, such as a mount point.
-  if (folder.path !== '') await setModified(target, folder.modified).catch(() => {});
-  return { target, files: sizes.length, bytes: progress.doneBytes, lost };
+  const files = all.filter((entry) => entry.type === 'file');
+  const fetched: FileEntry[] = [];
+  const stored: StoredFolder<FileEntry> = {
+    entries: [...all.filter((entry) => entry.type === 'folder'), ...inStorageOrder(files)],
+    readAll: (some) => vault.readAll(some, { mode, signal, reuseBuffers: true }),
+    isReachable: async () => vault.providers.filter(({ fault }) => !fault).length >= vault.k,
+    supersedes: (file, local) => vault.ancestry.isOutdated(local, file, file, signal),
+    onRestored: (file) => fetched.push(file),
+  };
+  const { path, modified } = folder;
+  const top = { path, modified: path === '' ? undefined : modified };
+  const report = await restoreFolder(target, stored, { ...top, overwrite, signal });
+  await noteFetched(vault, fetched);
+  return report;
 }
 
-async function unreadableFiles(vault: Vault, signal: AbortSignal): Promise<Set<string>> {
-  const paths = new Set<string>();
-  const onFile = ({ path, survives }: FileReport): void => {
-    if (survives < 0) paths.add(path);
-  };
-  await withUpkeepProgress((onProgress) => vault.verify({ signal, onProgress, onFile }));
-  return paths;
+/** The files are restored by now, so a cache that fails is no reason to fail. */
+async function noteFetched(vault: Vault, files: readonly FileEntry[]): Promise<void> {
+  await vault.ancestry.noteFetched(files).catch((error) => {
+    warn(`${messageOf(error)} A "put" of what was fetched may need --on-clash new-version.`);
+  });
 }
 
 function readFile(

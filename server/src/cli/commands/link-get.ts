@@ -1,5 +1,5 @@
+import { readdir } from 'node:fs/promises';
 import {
-  type Bytes,
   cleanPath,
   openLink,
   type SharedEntry,
@@ -7,22 +7,27 @@ import {
   type SharedFiles,
   StrewError,
 } from '../../../../web/src/engine/index.ts';
-import { sum } from '../../../../web/src/engine/util/lists.ts';
 import { quote } from '../../../../web/src/engine/util/text.ts';
+import { ignoring } from '../../storage/files.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { failingAs } from '../failures.ts';
 import { targetFor } from '../local/link-target.ts';
 import { restoreFile } from '../local/restore-file.ts';
-import { restoreFolder } from '../local/restore-folder.ts';
+import { restoreFolder, type StoredFolder } from '../local/restore-folder.ts';
+import type { RestoreReport } from '../local/restore-report.ts';
 import { printResult, warn } from '../output.ts';
 import { askLinkPassword } from '../passphrase.ts';
 import { counted, withProgress } from '../progress.ts';
-import { copyToOutput, describeRestored, goesToOutput } from '../restoring.ts';
+import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
 import { platformFor, type VaultOptions, warnOfProblem } from '../vault-access.ts';
 
 export interface LinkGetOptions extends VaultOptions {
   path?: string;
+  overwrite?: boolean;
 }
+
+const HIDDEN = /(^|\/)\./;
+const HIDDEN_CAUSE = 'a hidden name needs a new or empty TARGET, or --overwrite';
 
 export async function get(
   url: string,
@@ -33,11 +38,6 @@ export async function get(
   const isStreamed = given !== undefined && (await goesToOutput(given, options));
   await withLink(url, options, async (shared) => {
     const top = pick(shared, cleanPath(options.path ?? ''));
-    const entries = top.type === 'file' ? [top] : shared.below(top.path);
-    const files = entries.filter((entry) => entry.type === 'file');
-    const progress = { doneBytes: 0, totalBytes: sum(files.map(({ size }) => size)) };
-    const readAll = (some: readonly SharedFile[]): AsyncGenerator<Bytes> =>
-      counted(shared.read(some, { signal, reuseBuffers: true }), progress);
     if (isStreamed) {
       if (top.type === 'folder') {
         throw new StrewError(
@@ -45,22 +45,59 @@ export async function get(
           'Only a file can go to standard output. Name one with --path.',
         );
       }
-      return copyToOutput(readAll(files));
+      await copyToOutput(shared.read([top], { signal, reuseBuffers: true }));
+      return;
     }
-    const restore = async (): Promise<string> => {
-      const target = await targetFor(given, top);
-      if (top.type === 'file') {
-        return restoreFile(target, top.name, { bytes: readAll(files), modified: top.modified });
-      }
-      await restoreFolder(target, { path: top.path, entries, readAll }, signal);
-      return target;
+    const restore = async (): Promise<RestoreReport> => {
+      const target = await targetFor(given, top, options.overwrite ?? false);
+      return top.type === 'file'
+        ? getFile(shared, top, target, options)
+        : getFolder(shared, top.path, target, options);
     };
-    const target = await withProgress(() => progress, restore).catch(
-      failingAs(`Cannot write to ${quote(given ?? top.name)}`),
-    );
-    const restored = { target, files: files.length, bytes: progress.totalBytes };
-    await printResult(options, restored, [describeRestored(restored)]);
+    const report = await restore().catch(failingAs(`Cannot write to ${quote(given ?? top.name)}`));
+    await concludeRestore(options, report);
   });
+}
+
+function getFile(
+  shared: SharedFiles,
+  file: SharedFile,
+  target: string,
+  options: LinkGetOptions,
+): Promise<RestoreReport> {
+  const { size, modified } = file;
+  const progress = { doneBytes: 0, totalBytes: size };
+  const bytes = counted(
+    shared.read([file], { signal: options.signal, reuseBuffers: true }),
+    progress,
+  );
+  return withProgress(
+    () => progress,
+    () => restoreFile(target, file, { bytes, size, modified }, options),
+  );
+}
+
+async function getFolder(
+  shared: SharedFiles,
+  path: string,
+  target: string,
+  { overwrite, signal }: LinkGetOptions,
+): Promise<RestoreReport> {
+  // A stranger chose the names, and a folder in use may be a home folder with a shell's settings.
+  const isGuarded =
+    !overwrite && Boolean((await readdir(target).catch(ignoring('ENOENT')))?.length);
+  const isRefused = (entry: SharedEntry): boolean =>
+    isGuarded && HIDDEN.test(entry.path.slice(path.length));
+  const all = shared.below(path);
+  const stored: StoredFolder<SharedFile> = {
+    entries: all.filter((entry) => !isRefused(entry)),
+    readAll: (files) => shared.read(files, { signal, reuseBuffers: true }),
+    isReachable: () => shared.isReachable(signal),
+  };
+  const report = await restoreFolder(target, stored, { path, overwrite, signal });
+  for (const entry of all.filter(isRefused))
+    report.failed.push({ path: entry.path, cause: HIDDEN_CAUSE });
+  return report;
 }
 
 export function ls(url: string, options: VaultOptions): Promise<void> {

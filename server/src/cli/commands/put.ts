@@ -39,6 +39,7 @@ import {
 export interface PutOptions extends VaultOptions, CodingWish, ChunkingOptions {
   threshold?: number;
   onClash?: ClashChoice;
+  allowEmpty?: boolean;
 }
 
 interface Method {
@@ -76,12 +77,17 @@ export async function put(
   });
 }
 
-async function putInput(typedPath: string | undefined, options: PutOptions): Promise<void> {
+/** Stores what `command` writes or, without one, standard input. */
+export async function putInput(
+  typedPath: string | undefined,
+  options: PutOptions,
+  command?: readonly string[],
+): Promise<void> {
   const wanted = cleanPath(typedPath ?? '');
   if (wanted === '' || typedPath?.endsWith('/')) {
     throw new StrewError(
       'invalid',
-      'Standard input needs a PATH with a name, such as "dumps/db.sql".',
+      `${command ? '--from-command' : 'Standard input'} needs a PATH with a name, such as "dumps/db.sql".`,
     );
   }
   await withVault(options, async (vault) => {
@@ -95,10 +101,22 @@ async function putInput(typedPath: string | undefined, options: PutOptions): Pro
     const { path } = sources[0] ?? arrival;
     const plan = { source: '-', path, clashes, skipped: [] };
     if (sources.length === 0) return store(vault, method, { ...plan, sources: [] }, options);
-    await withSpool(cacheFolder(options.cache), options.signal, (spool) =>
-      store(vault, method, { ...plan, sources: [spool.sourceAt(path)] }, options),
-    );
+    await withSpool(cacheFolder(options.cache), command, options.signal, (spool) => {
+      if (spool.size === 0 && !options.allowEmpty) {
+        if (!command) throw emptyInput(path);
+        warn(`The command succeeded and wrote nothing, so ${quote(path)} will be empty.`);
+      }
+      return store(vault, method, { ...plan, sources: [spool.sourceAt(path)] }, options);
+    });
   });
+}
+
+function emptyInput(path: string): StrewError {
+  return new StrewError(
+    'invalid',
+    `Standard input was empty, as after a command that failed, so ${quote(path)} was not stored. ` +
+      'Add --allow-empty to store an empty file, or let --from-command run the command.',
+  );
 }
 
 async function methodFor(vault: Vault, options: PutOptions): Promise<Method> {

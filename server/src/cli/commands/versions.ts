@@ -36,7 +36,7 @@ export function getVersion(
 ): Promise<void> {
   return getEntry(target, options, async (vault) => {
     const file = await fileAt(vault, path);
-    return { ...file, ...versionOf(file, id) };
+    return { entry: file, version: versionOf(file, id) };
   });
 }
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { open, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Bytes } from '../../../../web/src/engine/index.ts';
+import { causeOf } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
 
 export interface NewFile {
@@ -28,28 +29,44 @@ export async function withDraft<Result>(
   }
 }
 
-/** Fails with EEXIST rather than write over a file or through a link. */
+/**
+ * Creates the whole file or none. It fails with EEXIST rather than write over a file or through a
+ * link. A time that cannot be set is no failure: the result then says why.
+ */
 export async function createFile(
   path: string,
   { bytes, modified, replacesMode }: NewFile,
-): Promise<void> {
+): Promise<string | undefined> {
   const file = await open(path, 'wx', replacesMode);
-  try {
+  const write = async (): Promise<string | undefined> => {
     for await (const part of bytes) await file.appendFile(part);
-    if (modified !== undefined) await file.utimes(new Date(), asSeconds(modified));
+    const timeFault =
+      modified === undefined
+        ? undefined
+        : await faultOf(file.utimes(new Date(), asSeconds(modified)));
     if (replacesMode !== undefined) {
       // The umask has had its say at `open`. Some file systems have no permissions to set.
       await file.chmod(replacesMode).catch(() => {});
       // Or a crash after the rename could lose the old file and the new.
       await file.sync();
     }
-  } finally {
-    await file.close();
+    return timeFault;
+  };
+  try {
+    return await write().finally(() => file.close());
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
   }
 }
 
-export function setModified(path: string, modified: number): Promise<void> {
-  return utimes(path, new Date(), asSeconds(modified));
+/** Gives the cause if the time cannot be set, as on some network shares. */
+export function setModified(path: string, modified: number): Promise<string | undefined> {
+  return faultOf(utimes(path, new Date(), asSeconds(modified)));
+}
+
+function faultOf(attempt: Promise<void>): Promise<string | undefined> {
+  return attempt.then(() => undefined, causeOf);
 }
 
 /**

@@ -56,6 +56,6 @@ export async function fill(file: FileHandle, offset: number, target: Uint8Array)
 }
 
 /** The change time gives away a writer that puts the modification time back. */
-function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+export function stampOf({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
   return `${ino} ${size} ${mtimeNs} ${ctimeNs}`;
 }

@@ -1,13 +1,12 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { realpath, stat, writeFile } from 'node:fs/promises';
-import { dirname, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import { quote } from '../../../../web/src/engine/util/text.ts';
-import { ignoring, moveFile } from '../../storage/files.ts';
-import { createFile, type NewFile, withDraft } from './drafts.ts';
-import { pathInside } from './safe-path.ts';
-
-const PERMISSION_BITS = 0o777;
+import { ignoring } from '../../storage/files.ts';
+import { LocalNames } from './local-names.ts';
+import { type IncomingFile, LocalFileKept, replaceFile } from './replace-file.ts';
+import { RestoreReport } from './restore-report.ts';
 
 /** Also by another name, such as /dev/stdout: a rename must not replace what the shell opened. */
 export async function isStandardOutput(target: string): Promise<boolean> {
@@ -17,26 +16,43 @@ export async function isStandardOutput(target: string): Promise<boolean> {
   return stats?.dev === output.dev && stats.ino === output.ino && !stats.isCharacterDevice();
 }
 
-/** Writes the whole file or nothing, and returns where. `name` is for a target that is a folder. */
-export async function restoreFile(target: string, name: string, file: NewFile): Promise<string> {
-  const isFolder = (await statIfPresent(target))?.isDirectory();
-  if (!isFolder && (target.endsWith('/') || target.endsWith(sep))) {
+/** Writes the whole file or nothing. The entry's name is for a target that is a folder. */
+export async function restoreFile(
+  target: string,
+  entry: { name: string; path: string },
+  file: IncomingFile,
+  { overwrite = false }: { overwrite?: boolean | undefined },
+): Promise<RestoreReport> {
+  const report = new RestoreReport(target);
+  const existing = await statIfPresent(target);
+  let destination = target;
+  if (existing?.isDirectory()) {
+    const folder = { path: await realpath(target), isNew: false };
+    const { name, cause } = await new LocalNames().choose(folder, entry.name, 'file');
+    // A link that a stored name happens to match is replaced.
+    destination = join(folder.path, name);
+    report.target = destination;
+    if (cause) report.renamed.push({ path: entry.path, target: destination, cause });
+  } else if (target.endsWith('/') || target.endsWith(sep)) {
     throw new StrewError('not-found', `There is no folder ${quote(target)}.`);
+  } else if (existing?.isFile()) {
+    // One that the user named is followed.
+    destination = await realpath(target);
+  } else if (existing) {
+    await writeFile(target, file.bytes);
+    report.addFile(file.size, { isUnchanged: false, timeFault: undefined });
+    return report;
   }
-  const path = isFolder ? pathInside(await realpath(target), name) : target;
-  const existing = await statIfPresent(path);
-  if (existing?.isDirectory()) throw new StrewError('exists', `${quote(path)} is a folder.`);
-  if (existing && !existing.isFile()) {
-    await writeFile(path, file.bytes);
-    return path;
+  try {
+    report.addFile(file.size, await replaceFile(destination, file, overwrite));
+    return report;
+  } catch (error) {
+    if (!(error instanceof LocalFileKept)) throw error;
+    throw new StrewError(
+      'exists',
+      `Kept ${quote(report.target)}: ${error.message}. Name another TARGET, or add --overwrite to replace it.`,
+    );
   }
-  // A link that the user named is followed. One that a stored name happens to match is replaced.
-  const destination = existing && !isFolder ? await realpath(path) : path;
-  await withDraft(dirname(destination), async (draft) => {
-    await createFile(draft, { ...file, replacesMode: existing && existing.mode & PERMISSION_BITS });
-    await moveFile(draft, destination);
-  });
-  return path;
 }
 
 function statIfPresent(path: string): Promise<Stats | undefined> {

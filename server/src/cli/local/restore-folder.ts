@@ -1,12 +1,19 @@
-import { mkdir, readdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { ByteSplitter, type Bytes, StrewError } from '../../../../web/src/engine/index.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
-import { errnoOf, ignoring, moveFile } from '../../storage/files.ts';
-import { systemFailure } from '../failures.ts';
-import { uninterrupted } from '../interruption.ts';
-import { createFile, setModified, withDraft } from './drafts.ts';
-import { pathInside } from './safe-path.ts';
+import {
+  ByteSplitter,
+  type Bytes,
+  type FileSource,
+  TooFewProvidersError,
+} from '../../../../web/src/engine/index.ts';
+import { MIB } from '../../../../web/src/engine/util/bytes.ts';
+import { sum } from '../../../../web/src/engine/util/lists.ts';
+import { type Progress, withProgress } from '../progress.ts';
+import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
+import type { RestoreReport } from './restore-report.ts';
+
+/** Reading past this much of a file that is not wanted is quicker than starting a new stream. */
+const MOST_SKIPPED_BYTES = 32 * MIB;
+/** After a failure one file is read alone, and then each stream has this many times as many. */
+const GROWTH = 8;
 
 interface StoredFile {
   type: 'file';
@@ -15,91 +22,138 @@ interface StoredFile {
   modified: number;
 }
 
-type Entry = Pick<StoredFile, 'path'>;
-
 export interface StoredFolder<File extends StoredFile> {
-  /** In the vault or the link. */
-  path: string;
   /** Everything below it, each folder before its contents, and the files in the order to read them. */
   entries: readonly (File | { type: 'folder'; path: string; modified: number })[];
   readAll(files: readonly File[]): AsyncGenerator<Bytes>;
+  /** Whether enough providers answer for other files to be worth trying. */
+  isReachable(): Promise<boolean>;
+  /** As in `IncomingFile`. */
+  supersedes?(file: File, local: FileSource): Promise<boolean>;
+  /** Called for each file once it is in place. */
+  onRestored?(file: File): void;
 }
 
-/** Makes `target`, which is absent or an empty folder, into the whole stored folder or nothing. */
+/** Restores all that it can. The report lists the rest. */
 export function restoreFolder<File extends StoredFile>(
   target: string,
   folder: StoredFolder<File>,
-  signal: AbortSignal,
-): Promise<void> {
-  return fillFolder(target, (draft) => writeEntries(draft, folder, signal));
-}
-
-/** The same, with whatever `write` puts into the folder that it is given. */
-export async function fillFolder(
-  target: string,
-  write: (draft: string) => Promise<void>,
-): Promise<void> {
-  const present = await readdir(target).catch(ignoring('ENOENT'));
-  if (present?.length) {
-    throw new StrewError('exists', `${quote(target)} is not empty. Name a new or empty folder.`);
-  }
-  // An empty folder is filled, not replaced: it may be a mount point, or a shell's current folder.
-  await withDraft(present ? target : dirname(target), async (draft) => {
-    await mkdir(draft);
-    await write(draft);
-    await uninterrupted(() => (present ? moveContents(draft, target) : moveFile(draft, target)));
-  });
-}
-
-async function writeEntries<File extends StoredFile>(
-  draft: string,
-  { path, entries, readAll }: StoredFolder<File>,
-  signal: AbortSignal,
-): Promise<void> {
-  const prefixLength = path === '' ? 0 : path.length + 1;
-  const create = async (entry: Entry, make: (localPath: string) => Promise<void>) => {
-    signal.throwIfAborted();
-    await make(pathInside(draft, entry.path.slice(prefixLength))).catch((error) => {
-      throw whyNotCreated(entry, error);
-    });
-  };
-  for (const entry of entries) {
-    if (entry.type === 'folder') await create(entry, (localPath) => mkdir(localPath));
-  }
-  const files = entries.filter((entry): entry is File => entry.type === 'file');
-  const splitter = new ByteSplitter(readAll(files));
-  try {
-    for (const file of files) {
-      const bytes = splitter.take(file.size);
-      await create(file, (localPath) => createFile(localPath, { bytes, modified: file.modified }));
+  options: FolderOptions,
+): Promise<RestoreReport> {
+  const files = folder.entries.filter((entry): entry is File => entry.type === 'file');
+  const progress = { doneBytes: 0, totalBytes: sum(files.map(({ size }) => size)) };
+  const write = async (writer: FolderWriter): Promise<void> => {
+    for (const { type, path, modified } of folder.entries) {
+      if (type === 'folder') await writer.addFolder(path, modified);
     }
-  } finally {
-    await splitter.close();
-  }
-  // Last, because whatever is made in a folder changes its time.
-  for (const entry of entries) {
-    if (entry.type === 'folder') await create(entry, (it) => setModified(it, entry.modified));
-  }
-}
-
-function whyNotCreated({ path }: Entry, error: unknown): unknown {
-  if (errnoOf(error) !== 'EEXIST') return systemFailure(`Cannot restore ${quote(path)}`, error);
-  return new StrewError(
-    'exists',
-    `Cannot restore ${quote(path)}: this file system takes it and another stored name for the ` +
-      'same. Get the two one by one.',
+    await new FileCopier(folder, files, writer, progress).copyAll();
+  };
+  return withProgress(
+    () => progress,
+    () => fillFolder(target, options, write),
   );
 }
 
-async function moveContents(from: string, to: string): Promise<void> {
-  const moved: string[] = [];
-  try {
-    for (const name of await readdir(from)) {
-      await moveFile(join(from, name), join(to, name));
-      moved.push(name);
+/**
+ * Reads many files as one stream, since small ones share stripes. A stream reads ahead, so its
+ * failure may be that of a later file: only one that fails when it is read alone is left out.
+ */
+class FileCopier<File extends StoredFile> {
+  readonly #folder: StoredFolder<File>;
+  readonly #files: readonly File[];
+  readonly #writer: FolderWriter;
+  readonly #progress: Progress;
+  /** The index of the first file that is neither restored nor left out, and its place. */
+  #next = 0;
+  #place: Place | undefined;
+  #settledBytes = 0;
+
+  constructor(
+    folder: StoredFolder<File>,
+    files: readonly File[],
+    writer: FolderWriter,
+    progress: Progress,
+  ) {
+    this.#folder = folder;
+    this.#files = files;
+    this.#writer = writer;
+    this.#progress = progress;
+  }
+
+  async copyAll(): Promise<void> {
+    for (let length = this.#files.length; this.#next < this.#files.length; ) {
+      const group = this.#files.slice(this.#next, this.#next + length);
+      const failure = await this.#copy(group);
+      length = failure ? 1 : Math.min(length * GROWTH, this.#files.length);
+      if (!failure) continue;
+      const { error } = failure;
+      const isOutage = error instanceof TooFewProvidersError && !(await this.#folder.isReachable());
+      const lost = isOutage ? this.#files.slice(this.#next) : group.length === 1 ? group : [];
+      for (const file of lost) {
+        this.#writer.leaveOut(file.path, error);
+        this.#settle(file);
+      }
     }
-  } catch (error) {
-    for (const name of moved) await rm(join(to, name), { recursive: true, force: true });
-    throw error;
+  }
+
+  /** Gives the stream's failure, if that kept the next file from being restored. */
+  async #copy(group: readonly File[]): Promise<{ error: unknown } | undefined> {
+    const splitter = new ByteSplitter(this.#folder.readAll(group));
+    const progress = this.#progress;
+    let failure: { error: unknown } | undefined;
+    let left = 0;
+    async function* rest(): AsyncGenerator<Bytes> {
+      try {
+        for await (const part of splitter.take(left)) {
+          left -= part.length;
+          progress.doneBytes += part.length;
+          yield part;
+        }
+      } catch (error) {
+        failure = { error };
+        throw error;
+      }
+    }
+    try {
+      for (const file of group) {
+        left = file.size;
+        progress.doneBytes = this.#settledBytes;
+        try {
+          await this.#write(file, rest());
+        } catch (error) {
+          if (failure) return failure;
+          this.#writer.leaveOut(file.path, error);
+        }
+        this.#settle(file);
+        if (left > 0 && (left > MOST_SKIPPED_BYTES || !(await skip(rest())))) break;
+      }
+      return undefined;
+    } finally {
+      await splitter.close();
+    }
+  }
+
+  async #write(file: File, bytes: AsyncIterable<Bytes>): Promise<void> {
+    const { path, size, modified } = file;
+    const supersedes = this.#folder.supersedes?.bind(this.#folder, file);
+    this.#place ??= await this.#writer.placeFile(path);
+    await this.#writer.writeFile(path, this.#place, { bytes, size, modified, supersedes });
+    this.#folder.onRestored?.(file);
+  }
+
+  #settle({ size }: File): void {
+    this.#next += 1;
+    this.#place = undefined;
+    this.#settledBytes += size;
+  }
+}
+
+/** False if the bytes cannot be read, which matters to no file that is wanted. */
+async function skip(bytes: AsyncIterable<Bytes>): Promise<boolean> {
+  try {
+    for await (const _ of bytes);
+    return true;
+  } catch {
+    return false;
   }
 }

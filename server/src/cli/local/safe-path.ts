@@ -21,7 +21,7 @@ export function pathInside(
   );
 }
 
-function isPlainName(name: string, platform: NodeJS.Platform): boolean {
+export function isPlainName(name: string, platform: NodeJS.Platform = process.platform): boolean {
   if (name === '' || name === '.' || name === '..' || name.includes('\0')) return false;
   return platform !== 'win32' || !(WINDOWS_SYNTAX.test(name) || WINDOWS_DEVICE.test(name));
 }

@@ -6,6 +6,7 @@ import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { note } from '../output.ts';
 import { type Show, withStatus } from '../progress.ts';
+import { readCommand } from './command-output.ts';
 import { withDraft } from './drafts.ts';
 import { fill } from './file-source.ts';
 
@@ -13,17 +14,24 @@ const BLOCK_BYTES = 16;
 /** Deciphering gives a new buffer, so a stripe is done in small steps. */
 const STEP_BYTES = 65_536;
 
-/** Reads standard input to its end, and holds it in `folder` for the length of `task`. */
+/**
+ * Reads the output of `command` or else standard input to its end, and holds it in `folder` for the
+ * length of `task`.
+ */
 export async function withSpool(
   folder: string,
+  command: readonly string[] | undefined,
   signal: AbortSignal,
   task: (spool: Spool) => Promise<void>,
 ): Promise<void> {
-  if (process.stdin.isTTY) note('Reading standard input. End it with Ctrl-D.');
+  if (!command && process.stdin.isTTY) note('Reading standard input. End it with Ctrl-D.');
   const spool = await Spool.open(folder).catch(cannotHoldIn(folder));
   try {
-    const reading = (show?: Show): Promise<void> =>
-      spool.take(process.stdin, signal, () => show?.(0, `Read ${formatBytes(spool.size)}`));
+    const reading = (show?: Show): Promise<void> => {
+      const take = (input: Readable): Promise<void> =>
+        spool.take(input, signal, () => show?.(0, `Read ${formatBytes(spool.size)}`));
+      return command ? readCommand(command, signal, take) : take(process.stdin);
+    };
     // A bar would draw over what is being typed.
     await (process.stdin.isTTY ? reading() : withStatus(reading));
     await task(spool);

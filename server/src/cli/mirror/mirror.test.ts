@@ -49,9 +49,8 @@ test('a tree is mirrored, updated in place, checked, mended and restored', async
   await strew.ok('mirror', 'check', 'nas', '--metadata-only');
   const check = await strew.run('mirror', 'check', 'nas');
   expect([check.code, check.stdout]).toEqual([1, expect.stringMatching(/big.img.*1 bad data/)]);
-  expect(await strew.fails('mirror', 'restore', 'nas', 'back')).toContain('Nothing was restored');
-  expect((await readdir(strew.folder)).sort()).toEqual(['keys.json', 'nas', 'source']);
-  expect((await strew.run('mirror', 'restore', 'nas', 'some', '--partial')).code).toBe(1);
+  const some = await strew.run('mirror', 'restore', 'nas', 'some');
+  expect(some).toMatchObject({ code: 1, stderr: expect.stringContaining('Left out "big.img"') });
   expect((await readdir(strew.path('some'))).sort()).toEqual(['a', 'b']);
 
   await flipBit(strew.path('nas/a/none'), 99);
@@ -60,6 +59,17 @@ test('a tree is mirrored, updated in place, checked, mended and restored', async
   });
   await strew.ok('mirror', 'restore', 'nas', 'back');
   expect(await describeTree(strew.path('back'))).toEqual(await describeTree(strew.path('source')));
+
+  await writeTree(strew.path('some'), { 'a/none': 'newer' });
+  const merged = await strew.run('mirror', 'restore', 'nas', 'some', '--json');
+  expect(JSON.parse(merged.stdout)).toMatchObject({
+    files: 1,
+    failed: expect.arrayContaining([
+      { path: 'a/none', cause: 'the local file is newer, and differs' },
+    ]),
+  });
+  await strew.ok('mirror', 'restore', 'nas', 'some', '--overwrite');
+  expect(await describeTree(strew.path('some'))).toEqual(await describeTree(strew.path('source')));
 });
 
 test('a team shares blocks but not access, and a new outer key shuts the old one out', async () => {

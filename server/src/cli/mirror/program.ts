@@ -4,7 +4,7 @@ import {
   MAX_RESERVED_SLOTS,
 } from '../../../../web/src/engine/mirror/format.ts';
 import { nonEmpty, numberFrom } from '../arguments.ts';
-import { examples, type OptionsOf, vaultCommand } from '../command-parts.ts';
+import { examples, type OptionsOf, overwriteOption, vaultCommand } from '../command-parts.ts';
 
 const MIRROR = 'a mirrored file, or a folder of them';
 
@@ -57,12 +57,13 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
   const restore = withKeys(mirror.command('restore'))
     .summary('decrypt a mirror')
     .description(
-      'Restores MIRROR as TARGET, whole or not at all, and checks every block. A file replaces a ' +
-        'file, or goes inside a folder. A folder needs a TARGET that is new or empty.',
+      'Restores MIRROR as TARGET, as "get" does, and checks every block. Files that cannot be ' +
+        'restored are listed, the rest is restored, and the exit code is 1.',
     )
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
-    .option('--partial', 'leave out a folder’s files that cannot be read')
+    .option('--partial', 'leave out a folder’s files that cannot be read, as is the default')
+    .addOption(overwriteOption())
     .addHelpText('after', examples('mirror restore /mnt/nas/vms/web.img . --keys keys.json'));
   restore.action(async (source: string, target: string) =>
     (await import('./restore.ts')).restore(source, target, optionsOf(restore)),

@@ -1,41 +1,35 @@
-import { mkdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { StrewError } from '../../../../web/src/engine/errors.ts';
 import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
 import { type MirrorOptions, readMirror } from '../../../../web/src/engine/mirror/read.ts';
+import type { FileSource } from '../../../../web/src/engine/transfer/source.ts';
 import { abortScope } from '../../../../web/src/engine/util/abort.ts';
+import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
 import { quote } from '../../../../web/src/engine/util/text.ts';
-import { errnoOf } from '../../storage/files.ts';
 import { failingAs } from '../failures.ts';
-import { createFile, type NewFile } from '../local/drafts.ts';
+import { type FolderWriter, fillFolder } from '../local/folder-writer.ts';
+import { foldedPath } from '../local/local-names.ts';
+import type { IncomingFile } from '../local/replace-file.ts';
 import { restoreFile } from '../local/restore-file.ts';
-import { fillFolder } from '../local/restore-folder.ts';
-import { pathInside } from '../local/safe-path.ts';
-import { printResult } from '../output.ts';
-import { copyToOutput, describeRestored, goesToOutput, type Restored } from '../restoring.ts';
+import { RestoreReport } from '../local/restore-report.ts';
+import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
 import { withMirror } from './disk.ts';
 import { type KeyOptions, loadKeyring } from './key-files.ts';
 import {
   checkKeys,
+  type FileTask,
   failingAt,
-  failOnFaults,
   forEachFile,
   isInside,
   listTree,
   named,
   placeOf,
   type Tree,
-  warnOfFaults,
   warnOfUnfinished,
 } from './tree.ts';
 
 export interface RestoreOptions extends KeyOptions {
-  partial?: boolean;
-}
-
-interface Outcome extends Restored {
-  /** Files whose last update was cut short. */
-  unfinished: string[];
+  overwrite?: boolean;
 }
 
 export async function restore(
@@ -47,32 +41,29 @@ export async function restore(
   const keyring = await loadKeyring(options);
   const mirror = await listTree(typed, options.signal);
   await checkKeys(mirror, keyring, options.signal);
-  const restorer = new Restorer(mirror, keyring, options, target);
-  await (isStreamed ? restorer.stream() : restorer.write()).catch(
+  const restorer = new Restorer(mirror, keyring, options);
+  const report = await (isStreamed ? restorer.stream() : restorer.write(target)).catch(
     failingAs(`Cannot write to ${quote(target)}`),
   );
-  const { restored } = restorer;
-  warnOfFaults(mirror);
-  warnOfUnfinished(restored.unfinished);
-  if (isStreamed) return;
-  await printResult(options, { ...restored, failed: mirror.faults }, [describeRestored(restored)]);
-  failOnFaults(mirror, 'had to be left out; the rest is restored.');
+  const { unfinished } = restorer;
+  warnOfUnfinished(unfinished);
+  if (report) await concludeRestore(options, report, { unfinished });
 }
 
 class Restorer {
-  readonly restored: Outcome;
+  /** Files whose last update was cut short. */
+  readonly unfinished: string[] = [];
   readonly #mirror: Tree;
   readonly #keyring: Keyring;
   readonly #options: RestoreOptions;
 
-  constructor(mirror: Tree, keyring: Keyring, options: RestoreOptions, target: string) {
-    this.restored = { target, files: 0, bytes: 0, unfinished: [] };
+  constructor(mirror: Tree, keyring: Keyring, options: RestoreOptions) {
     this.#mirror = mirror;
     this.#keyring = keyring;
     this.#options = options;
   }
 
-  async stream(): Promise<void> {
+  async stream(): Promise<undefined> {
     const { top, isFolder } = this.#mirror;
     if (isFolder) throw new StrewError('invalid', 'Only a file can go to standard output.');
     await this.#read('', { signal: this.#options.signal }, ({ bytes }) =>
@@ -80,18 +71,24 @@ class Restorer {
     ).catch(failingAt(top));
   }
 
-  async write(): Promise<void> {
+  async write(target: string): Promise<RestoreReport> {
     const { top, isFolder } = this.#mirror;
-    const { target } = this.restored;
+    const { signal, overwrite } = this.#options;
     const place = await placeOf(target);
     if (isInside(place, top) || (!isFolder && join(place, basename(top)) === top)) {
-      throw new StrewError('invalid', 'That would put plain data in the mirror’s place.');
+      throw inMirrorsPlace();
     }
-    if (isFolder) return fillFolder(target, (draft) => this.#writeTree(draft));
-    const { signal } = this.#options;
+    if (isFolder) {
+      // A mirror that lies inside the target may have an entry of its own name.
+      const paths = [...this.#mirror.folders, ...this.#mirror.files.map(({ path }) => path)];
+      if (paths.some((path) => join(place, path) === top)) throw inMirrorsPlace();
+      const options = { path: '', overwrite, signal };
+      return fillFolder(target, options, (writer) => this.#writeTree(writer));
+    }
+    let report = new RestoreReport(target);
     await forEachFile(this.#mirror, signal, (_, onProgress) =>
       this.#read('', { signal, onProgress }, async (file) => {
-        this.restored.target = await restoreFile(target, basename(top), file);
+        report = await restoreFile(target, { name: basename(top), path: top }, file, { overwrite });
       }).catch((error) => {
         // The target's own failures name it already.
         const isMirrors =
@@ -99,56 +96,43 @@ class Restorer {
         throw isMirrors ? named(top, error) : error;
       }),
     );
+    return report;
   }
 
-  async #writeTree(draft: string): Promise<void> {
-    const { folders, faults } = this.#mirror;
-    const scope = abortScope(this.#options.signal);
-    const stopUnlessPartial = (path: string, error: unknown): void => {
-      const { code, message } = named(path, error);
-      const advice = 'Nothing was restored; --partial restores the rest.';
-      if (!this.#options.partial) scope.abort(new StrewError(code, `${message} ${advice}`));
-    };
-    for (const { path, cause } of faults) stopUnlessPartial(path, cause);
-    for (const path of folders) await mkdir(pathInside(draft, path));
-    await forEachFile(this.#mirror, scope.signal, async ({ path }, onProgress) => {
-      try {
-        await this.#read(path, { signal: scope.signal, onProgress }, (file) =>
-          createWhole(pathInside(draft, path), file),
-        );
-      } catch (error) {
-        stopUnlessPartial(path, error);
-        throw error;
-      }
-    });
-    scope.signal.throwIfAborted();
-    scope.abort();
+  async #writeTree(writer: FolderWriter): Promise<void> {
+    const { folders, files, faults } = this.#mirror;
+    const { signal, abort } = abortScope(this.#options.signal);
+    for (const { path, cause } of faults) writer.leaveOut(path, cause);
+    for (const path of folders) await writer.addFolder(path);
+    const groups = new Map<string, FileSource[]>();
+    for (const file of files) getOrAdd(groups, foldedPath(file.path), () => []).push(file);
+    const copy: FileTask = ({ path }, onProgress) =>
+      this.#read(path, { signal, onProgress }, async (file) =>
+        writer.writeFile(path, await writer.placeFile(path), file),
+      )
+        .catch((error) => writer.leaveOut(path, error))
+        .catch(abort);
+    await forEachFile(this.#mirror, signal, copy, groups.values());
+    signal.throwIfAborted();
+    abort();
   }
 
   #read(
     path: string,
     options: MirrorOptions,
-    consume: (file: NewFile) => Promise<void>,
+    consume: (file: IncomingFile) => Promise<unknown>,
   ): Promise<void> {
     const { top } = this.#mirror;
     return withMirror(join(top, path), 'read', this.#keyring, async (mirror) => {
       const { state, size, modified } = mirror.summary;
-      const bytes = readMirror(mirror, options);
       // A mix of two versions must not pass for the older one.
-      await consume({ bytes, modified: state === 'settled' ? modified : undefined });
-      this.restored.files += 1;
-      this.restored.bytes += size;
-      if (state !== 'settled') this.restored.unfinished.push(path || top);
+      const isInexact = state !== 'settled';
+      await consume({ bytes: readMirror(mirror, options), size, modified, isInexact });
+      if (isInexact) this.unfinished.push(path || top);
     });
   }
 }
 
-async function createWhole(path: string, file: NewFile): Promise<void> {
-  try {
-    await createFile(path, file);
-  } catch (error) {
-    // Then it is another file, whose name this file system takes for the same.
-    if (errnoOf(error) !== 'EEXIST') await rm(path, { force: true });
-    throw error;
-  }
+function inMirrorsPlace(): StrewError {
+  return new StrewError('invalid', 'That would put plain data in the mirror’s place.');
 }

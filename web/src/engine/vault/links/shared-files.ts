@@ -127,6 +127,12 @@ export class SharedFiles {
     }
   }
 
+  /** Whether enough providers give the link now. */
+  async isReachable(signal: AbortSignal): Promise<boolean> {
+    const { context, ticket } = this.#opened;
+    return !whyUnreadable(await lookFor(context.roster.providers, ticket, signal), ticket.k);
+  }
+
   *#extentsOf(files: readonly SharedFile[], byId: Map<string, Stripe>): Generator<Extent> {
     for (const { offset, size } of files) {
       for (const { item, ...part } of this.#stripes.partsOf({ offset, length: size })) {

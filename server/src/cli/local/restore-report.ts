@@ -1,0 +1,40 @@
+import type { Skipped } from '../../../../web/src/engine/index.ts';
+
+/** What became of a file that is now in place. */
+export interface Written {
+  /** A local file had the same content, and was left there. */
+  isUnchanged: boolean;
+  /** Why its modification time could not be set. */
+  timeFault: string | undefined;
+}
+
+/** An entry that is restored as `target`, since its own name could not be used. */
+export interface Renamed extends Skipped {
+  target: string;
+}
+
+/** What one restore has done so far. */
+export class RestoreReport {
+  target: string;
+  /** Those that are in place, the unchanged ones too. */
+  files = 0;
+  bytes = 0;
+  unchangedFiles = 0;
+  readonly renamed: Renamed[] = [];
+  readonly failed: Skipped[] = [];
+  /** Whether --overwrite would restore some of `failed`. */
+  needsOverwrite = false;
+  /** One for each entry whose modification time could not be set. */
+  readonly timeFaults: string[] = [];
+
+  constructor(target: string) {
+    this.target = target;
+  }
+
+  addFile(size: number, { isUnchanged, timeFault }: Written): void {
+    this.files += 1;
+    this.bytes += size;
+    if (isUnchanged) this.unchangedFiles += 1;
+    if (timeFault) this.timeFaults.push(timeFault);
+  }
+}

@@ -190,15 +190,21 @@ test('a creation that the network cut off is finished, also after a reload', asy
   await fillIn();
   // The three markers and one root get through.
   let puts = 0;
-  await page.route('**/v1/**', (route) => {
+  const isNode = ({ origin }: URL): boolean => origin !== tryOut.origin;
+  await page.route(isNode, (route) => {
     if (route.request().method() === 'PUT') puts += 1;
     return puts > 4 ? route.abort() : route.continue();
   });
   await setup.press('Create the vault');
   await expect(page.getByRole('main')).toContainText('Strew finishes what it began');
-  await page.unroute('**/v1/**');
+  await page.unroute(isNode);
   await page.reload();
   await fillIn();
+  await page.route(isNode, () => {});
+  await setup.press('Create the vault');
+  await setup.press('Cancel');
+  await expect(setup.alert).toContainText('It was cancelled');
+  await page.unroute(isNode);
   await setup.press('Create the vault');
   await expect(page.getByRole('button', { name: 'Go to my files' })).toBeDisabled();
   await page.reload();

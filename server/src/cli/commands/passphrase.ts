@@ -5,12 +5,13 @@ import {
   type Vault,
 } from '../../../../web/src/engine/index.ts';
 import { onAbort } from '../../../../web/src/engine/util/abort.ts';
+import { uninterrupted } from '../interruption.ts';
 import { printResult, warn } from '../output.ts';
 import { chooseNewPassphrase, passphraseFromEnvironment } from '../passphrase.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-/** How long a change may go on after Ctrl-C. It leaves time to say how far it got. */
-const FINISHING_MS = 2000;
+/** How long a change may go on after Ctrl-C, before it is cut short and says how far it got. */
+const FINISHING_MS = 5000;
 
 export interface PassphraseOptions extends VaultOptions {
   keyless?: boolean;
@@ -26,7 +27,7 @@ export function passphrase(options: PassphraseOptions): Promise<void> {
   return withVault({ ...options, signal: closing.signal }, async (vault) => {
     const chosen = keyless ? undefined : await chooseNewPassphrase(signal, 'STREW_NEW_PASSPHRASE');
     isChanging = true;
-    await change(vault, chosen, signal);
+    await uninterrupted(() => change(vault, chosen, signal));
     if (signal.aborted) warn('It was too late to cancel.');
     if (passphraseFromEnvironment() !== undefined) {
       warn(`STREW_PASSPHRASE is out of date now: ${keyless ? 'unset' : 'change'} it.`);

@@ -97,7 +97,8 @@ async function unlockFaction(
   if (!charter.passphrase && credentials.passphrase !== undefined) {
     throw new StrewError(
       'passphrase',
-      'A passphrase was given, but this vault is keyless. If it should have one, do not trust it.',
+      'A passphrase was given, but this vault is keyless. If its passphrase was removed, open it ' +
+        'without one. If it should have one, do not trust it.',
     );
   }
   const distinct = new Set([...faction.values()].map(({ provider }) => provider)).size;

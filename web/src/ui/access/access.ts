@@ -12,6 +12,7 @@ import {
   StrewError,
   type Vault,
 } from '../../engine/index.ts';
+import { onAbort } from '../../engine/util/abort.ts';
 import { isSealedKit, KitSeal } from '../../engine/vault/kit-seal.ts';
 import { Drive } from '../drive/drive.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
@@ -33,6 +34,8 @@ export interface NewVault extends Pick<CreateOptions, 'k' | 'r' | 'passphrase'> 
   coding: Coding;
   chunking?: Chunking | undefined;
   keepOn: Lifetime;
+  /** Cancels the creation, unless the vault is there already. */
+  signal: AbortSignal;
 }
 
 const WELCOME = { name: 'welcome', isSecretRefused: false } as const;
@@ -94,19 +97,29 @@ export class Access {
   };
 
   /** If this throws, the vault that was open still is, and the same call can be made again. */
-  async create({ file, coding, chunking, keepOn, ...options }: NewVault): Promise<void> {
+  async create({ file, coding, chunking, keepOn, signal, ...options }: NewVault): Promise<void> {
     const platform = await this.#loadPlatform();
     const { passphrase } = options;
     const seal = passphrase === undefined ? undefined : await KitSeal.create(platform, passphrase);
+    signal.throwIfAborted();
+    const creating = new AbortController();
+    const ignoreCancel = onAbort(signal, () => creating.abort(signal.reason));
     let keptKit!: KeptKit;
     const keepKit = async (created: Vault): Promise<void> => {
+      creating.signal.throwIfAborted();
+      ignoreCancel();
       // The open vault must not store its own kit in the new one's place.
       this.#drive?.keptKit.close();
       keptKit = await KeptKit.keep(platform, created, { lifetime: keepOn, seal, isNew: true });
       // From here on a reload leads to the new vault, and asks for its kit to be saved.
       clearAddress();
     };
-    const vault = await createVault(platform, file, { ...options, keepKit, onProblem: this.#look });
+    const vault = await createVault(platform, file, {
+      ...options,
+      signal: creating.signal,
+      keepKit,
+      onProblem: this.#look,
+    });
     const protect = async (): Promise<void> => {
       if (chunking) await vault.zones.setChunking(chunking);
       if (coding.scheme !== vault.coding.scheme) await vault.setCoding(coding);

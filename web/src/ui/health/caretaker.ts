@@ -93,6 +93,7 @@ export class Caretaker {
   /** Throws, so that the dialog can show why and keep what was typed. */
   async changePassphrase(passphrase: string | undefined, signal: AbortSignal): Promise<void> {
     this.#glancing?.abort();
+    this.outcome.set(undefined);
     try {
       await this.#drive.keptKit.changePassphrase(passphrase, signal);
     } finally {

@@ -72,6 +72,7 @@ function PassphraseDialog({ drive, caretaker, isRemoval, onClose }: DialogProps)
   const { isBusy, error, run } = useAction();
   const form = useId();
   const closing = useRef<AbortController>(undefined);
+  const unfinished = useRef<UnfinishedChangeError>(undefined);
   useLeaveWarning(isBusy);
   // However the dialog goes away, by Cancel, Escape or Back, that cancels the change.
   useEffect(() => () => closing.current?.abort(), []);
@@ -81,7 +82,11 @@ function PassphraseDialog({ drive, caretaker, isRemoval, onClose }: DialogProps)
     const { signal } = closing.current;
     const progress = { text: 'Cancelling the change of passphrase…' };
     const stopWatching = onAbort(signal, () => overlays.toast.set(progress));
-    const failure = await caretaker.changePassphrase(passphrase, signal).catch((it) => it);
+    const failure = await caretaker.changePassphrase(passphrase, signal).catch((it) => {
+      if (it instanceof UnfinishedChangeError) unfinished.current = it;
+      // A retry that changed nothing leaves the vault as the try before it did.
+      return unfinished.current ?? it;
+    });
     stopWatching();
     if (!signal.aborted) return failure === undefined ? onClose() : Promise.reject(failure);
     if (overlays.toast.get() === progress) overlays.toast.set(undefined);

@@ -1,4 +1,4 @@
-import { type FormEvent, type ReactNode, useState } from 'react';
+import { type FormEvent, type ReactNode, useRef, useState } from 'react';
 import { TooFewProvidersError } from '../../engine/index.ts';
 import type { NewVault } from '../access/access.ts';
 import { readKit } from '../access/kit-storage.ts';
@@ -14,7 +14,7 @@ import { Step } from './step.tsx';
 interface Props {
   k: number;
   onBack(): void;
-  onCreate(choices: Pick<NewVault, 'passphrase' | 'keepOn'>): Promise<void>;
+  onCreate(choices: Pick<NewVault, 'passphrase' | 'keepOn' | 'signal'>): Promise<void>;
 }
 
 export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
@@ -22,8 +22,14 @@ export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
   const { fields, take } = useNewPassphrase();
   const [keepOn, setKeepOn] = useState<Lifetime>('tab');
   const { isBusy, error, run } = useAction();
-  const create = async (): Promise<void> =>
-    onCreate({ passphrase: isKeyless ? undefined : take(), keepOn });
+  const creating = useRef<AbortController>(undefined);
+  const create = async (): Promise<void> => {
+    creating.current = new AbortController();
+    const { signal } = creating.current;
+    await onCreate({ passphrase: isKeyless ? undefined : take(), keepOn, signal });
+  };
+  const cancel = (): void =>
+    creating.current?.abort(new Error('It was cancelled. Create it again to finish it.'));
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     void run(create);
@@ -80,8 +86,8 @@ export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
           </p>
         )}
         <div className="actions setup-actions">
-          <button type="button" className="button" disabled={isBusy} onClick={onBack}>
-            Back
+          <button type="button" className="button" onClick={isBusy ? cancel : onBack}>
+            {isBusy ? 'Cancel' : 'Back'}
           </button>
           <button type="submit" className="button primary" disabled={isBusy}>
             {isBusy ? 'Creating…' : 'Create the vault'}

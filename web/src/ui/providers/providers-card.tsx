@@ -9,16 +9,18 @@ export function ProvidersCard({ drive }: { drive: Drive }): ReactNode {
   const state = useStore(drive.state);
   const { providers } = state;
   const online = providers.filter(({ fault }) => !fault).length;
+  // An outdated kit lacks some of the vault's providers.
+  const total = Math.max(providers.length, drive.vault.limits.providers);
   const setupLink = useLinkWith('setup', 'new');
   return (
     <aside className="providers-card card" aria-label="Providers">
       <div className="card-heading">
         <h2>Providers</h2>
         <span>
-          {online} of {Math.max(providers.length, drive.vault.limits.providers)} online
+          {online} of {total} online
         </span>
       </div>
-      <SafetySummary drive={drive} isAllOnline={online === providers.length} />
+      <SafetySummary drive={drive} isAllOnline={online === total} />
       <ProviderList providers={providers} nodes={drive.nodes} onSwitched={drive.refresh} />
       {drive.nodes && (
         <p className="try-out-note">

@@ -111,6 +111,15 @@ describe('lack of progress', () => {
     expect((await outcomeOf(Promise.all(puts))).result).toBe('done');
   });
 
+  test('a provider that has just stalled is given little time, and later all of it again', async () => {
+    const provider = tracked({ list: (_kind, _after, { signal }) => sleep(3600 * SECOND, signal) });
+    const waited = async () => (await outcomeOf(provider.listAll('roots'))).seconds;
+    expect(await waited()).toBeGreaterThan(30);
+    expect(await waited()).toBeLessThan(7);
+    await vi.advanceTimersByTimeAsync(60 * SECOND);
+    expect(await waited()).toBeGreaterThan(30);
+  });
+
   test('a put that is never answered ends, though its provider answers listings', async () => {
     const { result } = await outcomeOf(tracked({ put: never }).put(PACK, new Uint8Array(MIB)));
     expect(result).toBe('it is too slow');

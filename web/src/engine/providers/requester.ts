@@ -38,6 +38,8 @@ export class Requester {
   readonly #stalls = new Map<string, number>();
   #failuresInARow = 0;
   #hasAnswered = false;
+  /** Until then it is known to stall, unless it answers. */
+  #stallsUntil = 0;
 
   constructor(provider: Provider, { signal, stallMs = DEFAULT_STALL_MS }: RequesterOptions) {
     this.#provider = provider;
@@ -107,7 +109,7 @@ export class Requester {
   async #send<Result>(request: ProviderRequest<Result>, options: RequestOptions): Promise<Result> {
     const { signal, abort } = abortScope(options.signal);
     const watch = new StallWatch({
-      stallMs: this.#stallMs,
+      stallMs: this.#stallMsFor(request),
       bodyBytes: request.bodyBytes ?? 0,
       probe: () => this.#showsLife(signal),
       onStall: abort,
@@ -132,6 +134,12 @@ export class Requester {
     }
   }
 
+  /** Each step of a command starts with a listing, and would wait out a stall of its own. */
+  #stallMsFor({ kind }: ProviderRequest<unknown>): number {
+    const isBrief = kind.startsWith('list ') && performance.now() < this.#stallsUntil;
+    return isBrief ? this.#stallMs / 6 : this.#stallMs;
+  }
+
   /** A refusal counts too. */
   async #showsLife(signal: AbortSignal): Promise<boolean> {
     if (this.#backoff.isPaused) return true;
@@ -145,6 +153,7 @@ export class Requester {
     this.#backoff.noteSuccess(kind);
     this.#stalls.delete(kind);
     this.#hasAnswered = true;
+    this.#stallsUntil = 0;
     this.fault = undefined;
     this.#failuresInARow = 0;
   }
@@ -155,7 +164,12 @@ export class Requester {
       return;
     }
     const hasStalled = error instanceof StallError;
-    if (hasStalled) this.#stalls.set(kind, (this.#stalls.get(kind) ?? 0) + 1);
+    if (hasStalled) {
+      this.#stalls.set(kind, (this.#stalls.get(kind) ?? 0) + 1);
+      // Not extended, so that a provider that is merely slow gets the full time again.
+      const now = performance.now();
+      if (now >= this.#stallsUntil) this.#stallsUntil = now + 2 * this.#stallMs;
+    }
     this.fault = error;
     this.failures += 1;
     const isFinal = hasStalled || error instanceof BusyError || error.fault === 'permanent';

@@ -65,12 +65,22 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await expect(survival).toContainText('2 more losses');
   });
 
-  await test.step('retiring is refused, and replacing works', async () => {
+  await test.step('retiring is refused, and a cancelled replacement goes on', async () => {
     await form.press('Retire Node 3');
     await form.press('Retire');
     await expect(form.alert).toContainText('takes 6 providers, and 5 would be left');
     await form.press('Replace Node 3');
-    await form.submit((await spareNode()).config, 'Test and replace');
+    const { config } = await spareNode();
+    const isOldPack = ({ href }: URL): boolean =>
+      href.includes('/packs/') && !href.startsWith(config.url);
+    await page.route(isOldPack, () => {});
+    await form.submit(config, 'Test and replace');
+    await expect(checks).toContainText('Moving packs');
+    await form.press('Cancel');
+    await expect(checks).toContainText('Replacing was cancelled');
+    await page.unroute(isOldPack);
+    await form.press('Replace Node 3');
+    await form.press('Go on with Spare 1');
     await expect(checks).toContainText('The provider was replaced');
     await expect(row('Spare 1')).toContainText('Holds 1 pack');
     await expect(row('Node 3')).toHaveCount(0);
@@ -111,4 +121,29 @@ test('damage shows on the health page and is repaired, and a provider is replace
   await drive.goTo('Files');
   await page.reload();
   expect(await drive.digestOf('tax.pdf')).toBe(digest(content));
+});
+
+test.describe('on four nodes', () => {
+  test.use({ nodeCount: 4 });
+
+  test('with two gone for good, one is replaced once the user vouches for it', async ({
+    page,
+    tryOut,
+    spareNode,
+    makeFile,
+  }) => {
+    await tryOut.run('put', makeFile('note.txt', 'kept'));
+    for (const node of [1, 2]) await rm(join(tryOut.data, `node-${node}`), { recursive: true });
+    const drive = new DrivePage(page);
+    const form = new SetupPage(page);
+    const checks = page.getByRole('region', { name: 'Verify and repair' });
+    await drive.openKit(tryOut.origin, join(tryOut.data, 'providers.json'));
+    await drive.goTo('Health');
+    await form.press('Replace Node 1');
+    await expect(page.getByRole('dialog')).toContainText('You vouch that');
+    await page.getByRole('checkbox', { name: 'It is gone for good' }).check();
+    await form.submit((await spareNode()).config, 'Test and replace');
+    await expect(checks).toContainText('The provider was replaced');
+    await expect(checks).toContainText('Moved 1 pack');
+  });
 });

@@ -1,18 +1,22 @@
 import { rm } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { flipBits, writeTree } from './testing/trees.ts';
-import { DISKS, strewWith, vaultOnFolders } from './testing/vaults.ts';
+import { DISKS, strewWith } from './testing/vaults.ts';
 
 test('a replacement names a file beyond repair and its new kit, and the same command resumes it', async () => {
-  const strew = await vaultOnFolders();
-  await writeTree(strew.folder, { lost: 1000, kept: 1000, 'new/': '' });
+  const strew = await strewWith(
+    DISKS.map((path, i) => ({ type: 'folder', path, name: `Disk ${i}` })),
+  );
+  await strew.ok('init', '--keyless');
+  const sameName = JSON.stringify({ providers: [{ type: 'folder', path: 'new', name: 'Disk 0' }] });
+  await writeTree(strew.folder, { lost: 1000, kept: 1000, 'new/': '', 'new.json': sameName });
   await strew.ok('put', 'lost');
   for (const disk of DISKS.slice(0, 3)) await flipBits(strew.path(disk), 'packs');
   await strew.ok('put', 'kept');
-  const replace = ['replace-provider', 'disk-1', 'new', '--kit', 'kit.json'];
+  const replace = ['replace-provider', 'Disk 0', 'new.json', '--kit', 'providers.json'];
   const stopped = await strew.run(...replace);
   expect(stopped.code).toBe(1);
-  expect(stopped.stderr).toMatch(/rebuild "lost"\. Moved 1 other pack.*kit is in "kit.json"/);
+  expect(stopped.stderr).toMatch(/rebuild "lost"\. Moved 1 other pack.*kit is in "providers.json"/);
 
   const forced = await strew.run(...replace, '--gone-for-good', '--json');
   expect(forced.code).toBe(1);

@@ -31,7 +31,7 @@ export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): Re
   const name = 'label' in intent && <bdi>{withoutAddresses(intent.label)}</bdi>;
   const mayBeGone = leaver && (leaver.root !== 'sound' || caretaker.triedToRetire.has(leaver.id));
   const vouching = mayBeGone && (
-    <div className="field">
+    <div>
       <label className="check">
         <input
           type="checkbox"
@@ -91,7 +91,9 @@ export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): Re
                 className="button small"
                 onClick={() => start('Replacing', config)}
               >
-                Go on with <bdi>{withoutAddresses(label)}</bdi>
+                <span>
+                  Go on with <bdi>{withoutAddresses(label)}</bdi>
+                </span>
               </button>
             ))}
           </div>

@@ -92,13 +92,29 @@ test.for(['was open before', 'opens after'])(
 test('a refused change writes nothing, not even what a repair would put back', async () => {
   const { world, vault, unmount } = await worldWith('ABCDEF');
   unmount('A');
-  world.objectsAt('B').delete(world.names('B', 'records')[0]);
+  world.objectsAt('B').delete(world.names('B', 'roots')[0]);
   const states = await statesDuring(world, async () => {
     const refused = (change) => expect(vault.changeProviders(change)).rejects;
     await refused({ retire: 'C' }).toThrow(/cannot be retired/);
     await refused({ retire: 'Q' }).toThrow(/No provider is called/);
     await refused({ add: configOf('C') }).toThrow(/already one/);
     await refused({ add: configOf('A'), retire: 'A' }).toThrow(/already one.*--refill/);
+    await expect(vault.changePassphrase('new')).rejects.toThrow(/needs 6 providers/);
   });
   expect(states).toHaveLength(1);
+});
+
+test('a refill that is cancelled leaves the vault weakened, and a plain repair finishes it', async () => {
+  const { world, file, vault, unmount } = await worldWith('ABCDEF');
+  unmount('A');
+  const controller = new AbortController();
+  const onProgress = ({ stage }) => stage === 'mending' && controller.abort();
+  await expect(
+    vault.repair({ refill: true, signal: controller.signal, onProgress }),
+  ).rejects.toMatchObject({ name: 'AbortError' });
+  for (const device of [vault, await world.open(file)]) {
+    expect((await device.survival()).survives).toBe(1);
+  }
+  expect(await vault.repair()).toMatchObject({ mended: { packs: 1 }, remaining: [] });
+  expect((await vault.survival()).survives).toBe(2);
 });

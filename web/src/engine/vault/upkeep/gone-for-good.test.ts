@@ -9,11 +9,11 @@ const givingUp = ([retire, add]: string) => ({ retire, add: configOf(add), goneF
 const contents = (world, names: string) => [...names].map((name) => world.names(name, ''));
 
 /** Part of its catalog is in a snapshot. */
-async function worldWith(k: number, r: number) {
+async function worldWith(k: number, r: number, scheme?: string) {
   const world = new MemoryWorld();
   const file = fileOf('ABCDEF'.slice(0, k + r));
   const vault = await world.create(file, { k, r, passphrase: 'p', tuning: { tailRecords: 3 } });
-  await store(vault, { one: 'first' });
+  await store(vault, { one: 'first' }, { scheme });
   await store(vault, { two: 'second' });
   await vault.settled();
   await vault.close();
@@ -23,13 +23,13 @@ async function worldWith(k: number, r: number) {
 
 test.for([
   { k: 1, r: 1 },
-  { k: 2, r: 2 },
+  { k: 2, r: 2, scheme: 'caont-rs' },
   { k: 3, r: 3 },
   { k: 1, r: 2 },
   { k: 2, r: 3 },
   { k: 4, r: 2 },
-])('a $k+$r vault that has lost r providers becomes whole again', async ({ k, r }) => {
-  const { world, file, open } = await worldWith(k, r);
+])('a $k+$r vault that has lost r providers becomes whole again', async ({ k, r, scheme }) => {
+  const { world, file, open } = await worldWith(k, r, scheme);
   const changes = ['AX', 'BY', 'CZ'].slice(0, r);
   world.down = new Set(changes.map(([old]) => old));
   let kit = file;
@@ -41,7 +41,7 @@ test.for([
     kit = kitOf(vault);
   }
   const vault = await open(kit);
-  await store(vault, { three: 'third' });
+  await store(vault, { three: 'third' }, { scheme });
   await vault.settled();
   expect((await vault.verify()).verdict).toBe('sound');
   for (const { name } of kit.providers.slice(0, r)) world.down.add(name);

@@ -2,7 +2,7 @@ import { StrewError, TooFewProvidersError } from '../../errors.ts';
 import { secretOf } from '../generation.ts';
 import type { VaultParts } from '../parts.ts';
 import { openSecret, protectKey, wrappingKeyOf } from '../vault-secret.ts';
-import { problemAt } from './muster.ts';
+import { Muster, problemAt, type Seat } from './muster.ts';
 import { describeOldRoots, mendRoots, publish } from './root-upkeep.ts';
 import type { Run } from './run.ts';
 
@@ -41,18 +41,9 @@ export async function changePassphrase(
   run.begin('roots');
   const { vaultKey, keys } = roots;
   const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
+  demandAll(await Muster.forWriting(parts, run.signal), ({ holding }) => holding !== undefined);
   const { muster } = await mendRoots(parts, run.signal);
-  // A provider that missed the change would keep a share that the old passphrase opens.
-  const absent = muster.seats.filter(({ rootState }) => rootState !== 'sound').map(problemAt);
-  if (absent.length > 0) {
-    const needed = muster.seats.length;
-    throw new TooFewProvidersError(
-      'Changing the passphrase',
-      needed,
-      needed - absent.length,
-      absent,
-    );
-  }
+  demandAll(muster, ({ rootState }) => rootState === 'sound');
   run.signal.throwIfAborted();
 
   const ways = {
@@ -98,4 +89,12 @@ export async function confirmPassphrase(
     throw new StrewError('passphrase', 'The passphrase is wrong.');
   }
   roots.provenSalt = stretching.salt;
+}
+
+/** A provider that missed the change would keep a share that the old passphrase opens. */
+function demandAll({ seats }: Muster, isReady: (seat: Seat) => boolean): void {
+  const absent = seats.filter((seat) => !isReady(seat)).map(problemAt);
+  if (absent.length === 0) return;
+  const needed = seats.length;
+  throw new TooFewProvidersError('Changing the passphrase', needed, needed - absent.length, absent);
 }

@@ -83,7 +83,8 @@ describe('after a crash at 60%', () => {
       survives: 1,
     });
     expect(packBytesMoved(rig, 'put')).toBeLessThan(4 * STORED);
-    expect(packBytesMoved(rig, 'get') > 0).toBe(fetches);
+    // One byte of each of the six stripes' three packs shows that they are still there.
+    expect(packBytesMoved(rig, 'get') > 6 * 3).toBe(fetches);
     await expectStored(rig, { 'dir/big': BYTES });
   });
 

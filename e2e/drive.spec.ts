@@ -148,6 +148,21 @@ test('a clash asks, versions come back, and so does the trash', async ({
     expect(await tryOut.run('get', 'a.txt', '-')).toBe('second');
   });
 
+  await test.step('another device’s edit is never replaced unasked', async () => {
+    await tryOut.run('put', draft('theirs')[2] as string, '--on-clash', 'new-version');
+    await drive.pick(draft('fourth').slice(1));
+    await page.getByLabel('Apply to all 2 clashes').check();
+    await drive.answerClash('New version');
+    await expect(drive.dialog).toContainText('The one in the vault is newer');
+    await expect(drive.dialog.getByRole('radio', { name: 'Keep both' })).toBeChecked();
+    // The answer is about the version that was shown, and not about this one.
+    await tryOut.run('put', draft('theirs again')[2] as string);
+    await drive.answerClash('New version');
+    await expect(drive.transfer).toContainText(/c\.txt.* kept under Versions/);
+    await drive.finish();
+    expect(await drive.digestOf('c.txt')).toBe(digest('theirs again'));
+  });
+
   await test.step('deleting can be undone', async () => {
     await drive.select('a.txt');
     await page.keyboard.press('Control+A');

@@ -1,5 +1,6 @@
 import { lazy } from 'react';
 import type { Clash, ClashChoice, Entry, Source, Vault } from '../../engine/index.ts';
+import { abandonOnAbort } from '../../engine/util/abort.ts';
 import { chosenNames } from '../../engine/vault/uploading/pending.ts';
 import type { Overlays } from '../drive/overlays.ts';
 import { keyOfEntry } from '../files/places.ts';
@@ -50,6 +51,8 @@ export function clashSettler(
         const path = settled.has(source.path) ? settled.get(source.path) : source.path;
         return path === undefined ? [] : { path, type: source.type, source };
       });
+    // Another device may have taken a name, or changed a file, since the page last looked.
+    await abandonOnAbort(vault.refresh(), signal);
     const items = placed();
     const mayHaveStored = isResumed || settled.size > 0 || (await resumesAny(vault, sources));
     const own = new Map(mayHaveStored ? items.map(({ path, source }) => [path, source]) : []);

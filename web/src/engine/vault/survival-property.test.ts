@@ -8,7 +8,7 @@ import { StrewError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 
 /** STREW_SURVIVAL_SEEDS=100-400 runs others. */
-const [FIRST, END] = (process.env.STREW_SURVIVAL_SEEDS ?? '0-16').split('-').map(Number);
+const [FIRST, END] = (process.env.STREW_SURVIVAL_SEEDS ?? '0-14').split('-').map(Number);
 const LAYOUTS = [
   { k: 2, r: 1 },
   { k: 2, r: 2 },
@@ -75,14 +75,34 @@ class Story {
     return file;
   }
 
-  /** Applies `harm` to about half of one provider's objects of one kind. */
-  spoil(harm) {
+  /** Applies `harm` to one or more of a provider's objects of one of these kinds. */
+  spoil(kinds, harm) {
     const provider = this.random.pick(this.names);
-    const kind = this.random.pick(['packs', 'packs', 'records', 'roots', 'links']);
-    for (const name of this.world.names(provider, kind)) {
-      if (this.random.chance(0.5)) harm(provider, name);
-    }
+    const kind = this.random.pick(kinds);
+    const names = this.world.names(provider, kind);
+    const surely = this.random.pick(names);
+    for (const name of names) if (name === surely || this.random.chance(0.5)) harm(provider, name);
     return `${kind} at ${provider}`;
+  }
+
+  /** The figure is the same from listings as from a verify, and it is true. */
+  async check() {
+    const { vault, world, layout } = this;
+    const steps = this.steps.join('\n');
+    await vault.refresh();
+    const listed = await vault.survival();
+    const { survives } = await vault.verify();
+    if (!this.hasSilentDamage) expect(listed.survives, steps).toBe(survives);
+    expect((await vault.survival()).survives, steps).toBe(survives);
+    if (!/rollBack|Replace/.test(steps)) {
+      const mishaps = this.steps.filter((step) => step.split(' ')[0] in MISHAPS).length;
+      expect(survives, steps).toBeGreaterThanOrEqual(layout.r - mishaps);
+    }
+    if (survives < 0) return;
+    const contents = await readEverything(vault);
+    for await (const outcome of afterLosing(world, this.file, survives)) {
+      expect(outcome, steps).toEqual({ lost: outcome.lost, contents });
+    }
   }
 }
 
@@ -99,12 +119,20 @@ const WORK = {
   gc: ({ vault }) => vault.gc(),
 };
 
+function lose(story, kinds) {
+  return story.spoil(kinds, (provider, name) => story.world.objectsAt(provider).delete(name));
+}
+
+function alter(story, kinds) {
+  story.hasSilentDamage = true;
+  return story.spoil(kinds, (provider, name) => damage(story.world, provider, name));
+}
+
 const MISHAPS = {
-  lose: async (story) => story.spoil((at, name) => story.world.objectsAt(at).delete(name)),
-  async alter(story) {
-    story.hasSilentDamage = true;
-    return story.spoil((provider, name) => damage(story.world, provider, name));
-  },
+  losePacks: async (story) => lose(story, ['packs']),
+  loseOthers: async (story) => lose(story, ['records', 'roots', 'links']),
+  alterPacks: async (story) => alter(story, ['packs']),
+  alterOthers: async (story) => alter(story, ['records', 'roots', 'links']),
   wipe: async ({ world, random, names }) => world.objectsAt(random.pick(names)).clear(),
   async outage({ world, random, names }) {
     world.down = new Set([random.pick(names)]);
@@ -135,29 +163,17 @@ const ATTEMPTS = {
 test.each(range(FIRST, END))('seed %i: any N losses leave everything readable', async (seed) => {
   const story = new Story(seed);
   await story.begin();
-  const { vault, world, random, layout } = story;
+  const { vault, random, layout } = story;
   expect(await vault.survival()).toMatchObject({ survives: layout.r, isWeakened: false });
 
-  for (const _ of range(0, random.between(1, layout.r))) {
-    await story.play(random.pick(Object.keys(MISHAPS)));
+  const mishaps = Object.keys(MISHAPS);
+  // The first goes by the seed, so that even a few seeds have every kind.
+  const others = range(0, random.between(0, layout.r)).map(() => random.pick(mishaps));
+  for (const mishap of [mishaps[seed % mishaps.length], ...others]) {
+    await story.play(mishap);
     for (const _ of range(0, random.between(0, 2))) {
       await story.play(random.pick(Object.keys({ ...WORK, ...ATTEMPTS })));
     }
-  }
-  const steps = story.steps.join('\n');
-  await vault.refresh();
-  const listed = await vault.survival();
-  const { survives } = await vault.verify();
-  if (!story.hasSilentDamage) expect(listed.survives, steps).toBe(survives);
-  expect((await vault.survival()).survives, steps).toBe(survives);
-  if (!steps.includes('rollBack') && !steps.includes('Replace')) {
-    const mishaps = story.steps.filter((step) => step.split(' ')[0] in MISHAPS).length;
-    expect(survives, steps).toBeGreaterThanOrEqual(layout.r - mishaps);
-  }
-  if (survives < 0) return;
-
-  const contents = await readEverything(vault);
-  for await (const outcome of afterLosing(world, story.file, survives)) {
-    expect(outcome, steps).toEqual({ lost: outcome.lost, contents });
+    await story.check();
   }
 });

@@ -65,7 +65,7 @@ test('provider listens on loopback, with the kept token or a given one', async (
 });
 
 test('before a build, the command says how to make one', async () => {
-  const copy = `${await scratchFolder()}/server/bin/strew.mjs`;
+  const copy = `${await scratchFolder()}/server/bin/strew.cjs`;
   await cp(STREW_BIN, copy);
   expect(spawnSync(process.execPath, [copy], { encoding: 'utf8' })).toMatchObject({
     status: 1,

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
-import { messageOf } from '../web/src/engine/errors.ts';
+import { messageOf } from '../web/engine/errors.ts';
 import { catalogSuite } from './catalog/suite.ts';
 import { dedupSuite } from './dedup/suite.ts';
 import { folderSuite } from './folder/suite.ts';

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { servePage } from '../bench/harness/serve-page.ts';
-import { writeExampleProject } from '../server/src/testing/api-project.ts';
+import { writeExampleProject } from '../server/testing/api-project.ts';
 import { expect, test } from './support/test.ts';
 
 test.use({ nodeCount: 3 });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
-import { setCors } from '../server/src/testing/bucket.ts';
+import { setCors } from '../server/testing/bucket.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digestFile, MIB } from './support/files.ts';
 import { SetupPage } from './support/setup-page.ts';

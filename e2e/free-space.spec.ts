@@ -1,6 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { SCATTERING, scatteredFile } from '../server/src/testing/scattered-file.ts';
+import { SCATTERING, scatteredFile } from '../server/testing/scattered-file.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { expect, test } from './support/test.ts';
 

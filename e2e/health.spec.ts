@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { flipBits } from '../server/src/cli/testing/trees.ts';
+import { flipBits } from '../server/testing/cli/trees.ts';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest, MIB } from './support/files.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
-import { sum } from '../web/src/engine/util/lists.ts';
+import { sum } from '../web/engine/util/lists.ts';
 import { watchAppFiles } from './support/app-files.ts';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import type { Page } from '@playwright/test';
-import { DEVICE_TEST, type LabSettings } from '../web/src/lab/settings.ts';
+import { DEVICE_TEST, type LabSettings } from '../web/lab/settings.ts';
 import { expectAccessible } from './support/axe.ts';
 import { MIB } from './support/files.ts';
 import { LabPage } from './support/lab-page.ts';

@@ -1,7 +1,7 @@
 import { gridFigures } from '../bench/wan/figures.ts';
-import { describeCoding } from '../web/src/engine/schemes/describe.ts';
-import { StripeShape } from '../web/src/engine/schemes/stripe-shape.ts';
-import { DEVICE_TEST, OPERATIONS } from '../web/src/lab/settings.ts';
+import { describeCoding } from '../web/engine/schemes/describe.ts';
+import { StripeShape } from '../web/engine/schemes/stripe-shape.ts';
+import { DEVICE_TEST, OPERATIONS } from '../web/lab/settings.ts';
 import { KIB, MIB } from './support/files.ts';
 import { LabPage } from './support/lab-page.ts';
 import { expect, test } from './support/test.ts';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { SECRET_SCHEMES } from '../web/src/engine/schemes/registry.ts';
+import { SECRET_SCHEMES } from '../web/engine/schemes/registry.ts';
 import { digest } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { keysIn, setCors } from '../server/src/testing/bucket.ts';
-import { schemeById } from '../web/src/engine/schemes/registry.ts';
-import { at } from '../web/src/engine/util/lists.ts';
+import { keysIn, setCors } from '../server/testing/bucket.ts';
+import { schemeById } from '../web/engine/schemes/registry.ts';
+import { at } from '../web/engine/util/lists.ts';
 import { expectAccessible } from './support/axe.ts';
 import { dumpStorage } from './support/browser-storage.ts';
 import { DrivePage } from './support/drive-page.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from '@playwright/test';
 import { type ServedPage, servePage } from '../bench/harness/serve-page.ts';
-import { CORE_BUILDS } from '../web/src/engine/core/core.ts';
-import { SCHEMES } from '../web/src/engine/schemes/registry.ts';
+import { CORE_BUILDS } from '../web/engine/core/core.ts';
+import { SCHEMES } from '../web/engine/schemes/registry.ts';
 import { loadVectors } from '../web/testing/vectors/load.ts';
 import { expectedOutcomes } from '../web/testing/vectors/run.ts';
 

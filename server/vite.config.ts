@@ -21,7 +21,7 @@ export default defineConfig({
     emptyOutDir: true,
     license: { fileName: 'licenses.md' },
     rolldownOptions: {
-      input: [here('src/cli/main.ts'), here('src/platform/coding-worker.ts')],
+      input: [here('cli/main.ts'), here('platform/coding-worker.ts')],
       external: [/^#wasm\//],
     },
   },

@@ -37,8 +37,8 @@ export default defineConfig({
     rolldownOptions: {
       input: {
         index: here('index.html'),
-        'save-worker': here('src/workers/save-worker.ts'),
-        'service-worker': here('src/workers/service-worker.ts'),
+        'save-worker': here('platform/workers/save-worker.ts'),
+        'service-worker': here('platform/workers/service-worker.ts'),
       },
       output: {
         codeSplitting: {

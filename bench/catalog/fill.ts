@@ -1,7 +1,7 @@
 import { randomFillSync } from 'node:crypto';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { type FileSource, openVault, type Vault } from '../../web/src/engine/index.ts';
-import { range } from '../../web/src/engine/util/lists.ts';
+import { type FileSource, openVault, type Vault } from '../../web/engine/index.ts';
+import { range } from '../../web/engine/util/lists.ts';
 import { inlinePlatform } from '../harness/inline-platform.ts';
 
 export const TOP_FOLDERS = 20;

@@ -1,8 +1,8 @@
 import type { Browser, Page } from '@playwright/test';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { range } from '../../web/src/engine/util/lists.ts';
-import { timeOnce } from '../../web/src/lab/measure/interleave.ts';
-import { pairedRatio, summarize } from '../../web/src/lab/measure/statistics.ts';
+import { range } from '../../web/engine/util/lists.ts';
+import { timeOnce } from '../../web/lab/measure/interleave.ts';
+import { pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';
 import { launchChromium } from '../harness/chromium.ts';
 import type { Result } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';

@@ -1,8 +1,8 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { KIB } from '../../web/src/engine/util/bytes.ts';
-import { range, sum } from '../../web/src/engine/util/lists.ts';
+import { KIB } from '../../web/engine/util/bytes.ts';
+import { range, sum } from '../../web/engine/util/lists.ts';
 import { combine, exactly, type Measurements } from '../harness/report.ts';
 import { FetchError, fetchReleases } from './releases.ts';
 import { type Files, Team, type UploadWish } from './team.ts';

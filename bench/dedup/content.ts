@@ -1,8 +1,8 @@
 import { digest } from '../../e2e/support/files.ts';
-import { SHARED_BLOCK_BYTES } from '../../web/src/engine/format/pack.ts';
-import type { FileSource } from '../../web/src/engine/index.ts';
-import { type Bytes, KIB } from '../../web/src/engine/util/bytes.ts';
-import { at, range } from '../../web/src/engine/util/lists.ts';
+import { SHARED_BLOCK_BYTES } from '../../web/engine/format/pack.ts';
+import type { FileSource } from '../../web/engine/index.ts';
+import { type Bytes, KIB } from '../../web/engine/util/bytes.ts';
+import { at, range } from '../../web/engine/util/lists.ts';
 import type { Random } from '../../web/testing/simulation/random.ts';
 
 const FILL_BYTES = 16 * KIB;

@@ -1,6 +1,6 @@
 import type { Browser } from '@playwright/test';
-import { MIB } from '../../web/src/engine/util/bytes.ts';
-import type { Timing } from '../../web/src/lab/measure/interleave.ts';
+import { MIB } from '../../web/engine/util/bytes.ts';
+import type { Timing } from '../../web/lab/measure/interleave.ts';
 import { combine, type Measurements } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';
 import { BOUND_TARGET, measureBounds, withSchemesPage } from '../schemes/bounds.ts';

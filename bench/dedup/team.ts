@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { nodeFolder } from '../../server/src/app/node-count.ts';
-import { SETTINGS_MAX_AGE_MS } from '../../server/src/storage/access/gatekeeper.ts';
-import { measureSpace } from '../../server/src/storage/space.ts';
-import { enrol } from '../../server/src/testing/enrol.ts';
-import { schemeCodeOf, sharingOf } from '../../web/src/engine/format/pack.ts';
+import { nodeFolder } from '../../server/host/node-count.ts';
+import { SETTINGS_MAX_AGE_MS } from '../../server/node/access/gatekeeper.ts';
+import { measureSpace } from '../../server/node/space.ts';
+import { enrol } from '../../server/testing/enrol.ts';
+import { schemeCodeOf, sharingOf } from '../../web/engine/format/pack.ts';
 import {
   type Bytes,
   connectOverHttp,
@@ -13,8 +13,8 @@ import {
   type ProviderConfig,
   type UploadProgress,
   type Vault,
-} from '../../web/src/engine/index.ts';
-import { at, range, sum } from '../../web/src/engine/util/lists.ts';
+} from '../../web/engine/index.ts';
+import { at, range, sum } from '../../web/engine/util/lists.ts';
 import { inlinePlatform } from '../harness/inline-platform.ts';
 import { withWorkbench } from '../harness/workbench.ts';
 import { sourceOf } from './content.ts';

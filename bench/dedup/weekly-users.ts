@@ -1,5 +1,5 @@
-import { type Bytes, KIB } from '../../web/src/engine/util/bytes.ts';
-import { at, range } from '../../web/src/engine/util/lists.ts';
+import { type Bytes, KIB } from '../../web/engine/util/bytes.ts';
+import { at, range } from '../../web/engine/util/lists.ts';
 import { Random } from '../../web/testing/simulation/random.ts';
 import { noise, splice } from './content.ts';
 

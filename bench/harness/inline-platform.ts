@@ -1,6 +1,6 @@
-import { MemoryCache } from '../../server/src/platform/memory-cache.ts';
-import { loadNodeCore } from '../../server/src/platform/node-core.ts';
-import { connectOverHttp, createCoder, type Platform } from '../../web/src/engine/index.ts';
+import { MemoryCache } from '../../server/platform/memory-cache.ts';
+import { loadNodeCore } from '../../server/platform/node-core.ts';
+import { connectOverHttp, createCoder, type Platform } from '../../web/engine/index.ts';
 
 const loading = loadNodeCore();
 

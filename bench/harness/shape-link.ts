@@ -1,5 +1,5 @@
 import type { TryOut } from '../../e2e/support/strew.ts';
-import type { LinkShape } from '../../web/src/browser/try-out.ts';
+import type { LinkShape } from '../../web/platform/try-out.ts';
 
 /** Emulates a link, and returns a providers file with the nodes' addresses behind it. */
 export async function shapeLink(tryOut: TryOut, shape: LinkShape): Promise<string> {

@@ -1,8 +1,8 @@
-import { CORE_BUILDS } from '../../web/src/engine/core/core.ts';
-import { detectBuild, loadCore } from '../../web/src/engine/core/load.ts';
-import { equalBytes, randomBytes } from '../../web/src/engine/util/bytes.ts';
-import { interleave, type Timing } from '../../web/src/lab/measure/interleave.ts';
-import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
+import { CORE_BUILDS } from '../../web/engine/core/core.ts';
+import { detectBuild, loadCore } from '../../web/engine/core/load.ts';
+import { equalBytes, randomBytes } from '../../web/engine/util/bytes.ts';
+import { interleave, type Timing } from '../../web/lab/measure/interleave.ts';
+import { megabytesPerSecond } from '../../web/lab/measure/statistics.ts';
 import { type Coder, type Layout, pieceBytesOf } from './coder.ts';
 import { npmCoder } from './npm-coder.ts';
 import { siaCoder } from './sia-coder.ts';

@@ -1,8 +1,8 @@
-import type { TestObject } from '../../server/src/testing/objects.ts';
-import { messageOf } from '../../web/src/engine/errors.ts';
-import type { Provider } from '../../web/src/engine/providers/provider.ts';
-import type { Bytes } from '../../web/src/engine/util/bytes.ts';
-import { at } from '../../web/src/engine/util/lists.ts';
+import type { TestObject } from '../../server/testing/objects.ts';
+import { messageOf } from '../../web/engine/errors.ts';
+import type { Provider } from '../../web/engine/providers/provider.ts';
+import type { Bytes } from '../../web/engine/util/bytes.ts';
+import { at } from '../../web/engine/util/lists.ts';
 
 /** Keeps the disk that a run needs under 1 GB, however fast the node is. */
 const MOST_HELD = 6;

@@ -1,14 +1,10 @@
 import type { Browser, Page } from '@playwright/test';
-import type { Coding } from '../../web/src/engine/schemes/registry.ts';
-import { at } from '../../web/src/engine/util/lists.ts';
-import { boundSpeed } from '../../web/src/lab/measure/bound.ts';
-import type { Timing } from '../../web/src/lab/measure/interleave.ts';
-import {
-  megabytesPerSecond,
-  pairedRatio,
-  summarize,
-} from '../../web/src/lab/measure/statistics.ts';
-import type { Workload } from '../../web/src/lab/measure/workload.ts';
+import type { Coding } from '../../web/engine/schemes/registry.ts';
+import { at } from '../../web/engine/util/lists.ts';
+import { boundSpeed } from '../../web/lab/measure/bound.ts';
+import type { Timing } from '../../web/lab/measure/interleave.ts';
+import { megabytesPerSecond, pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';
+import type { Workload } from '../../web/lab/measure/workload.ts';
 import type { Measurements, Result } from '../harness/report.ts';
 import { servePage } from '../harness/serve-page.ts';
 import type { Timed } from './worker.ts';

@@ -3,11 +3,7 @@ import { join } from 'node:path';
 import type { Browser } from '@playwright/test';
 import { DrivePage } from '../../e2e/support/drive-page.ts';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import {
-  megabytesPerSecond,
-  pairedRatio,
-  summarize,
-} from '../../web/src/lab/measure/statistics.ts';
+import { megabytesPerSecond, pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';
 import type { Measurements } from '../harness/report.ts';
 import { shapeLink } from '../harness/shape-link.ts';
 import { newUserPage } from '../harness/user-page.ts';

@@ -1,9 +1,9 @@
 import { builds } from '#wasm/index.js';
-import type { Core } from '../../web/src/engine/core/core.ts';
-import type { StripeShape } from '../../web/src/engine/schemes/stripe-shape.ts';
-import { randomBytes } from '../../web/src/engine/util/bytes.ts';
-import { meanChunkOf } from '../../web/src/lab/measure/bound.ts';
-import type { Workload } from '../../web/src/lab/measure/workload.ts';
+import type { Core } from '../../web/engine/core/core.ts';
+import type { StripeShape } from '../../web/engine/schemes/stripe-shape.ts';
+import { randomBytes } from '../../web/engine/util/bytes.ts';
+import { meanChunkOf } from '../../web/lab/measure/bound.ts';
+import type { Workload } from '../../web/lab/measure/workload.ts';
 
 /**
  * A stripe's multiplications on one chunk that never leaves WebAssembly memory or the cache. No

@@ -1,10 +1,10 @@
 import type { Page } from '@playwright/test';
-import { type Coding, SCHEMES, type SchemeId } from '../../web/src/engine/schemes/registry.ts';
-import type { Scheme } from '../../web/src/engine/schemes/scheme.ts';
-import { KIB, MIB } from '../../web/src/engine/util/bytes.ts';
-import type { Timing } from '../../web/src/lab/measure/interleave.ts';
-import { summarize } from '../../web/src/lab/measure/statistics.ts';
-import type { Workload } from '../../web/src/lab/measure/workload.ts';
+import { type Coding, SCHEMES, type SchemeId } from '../../web/engine/schemes/registry.ts';
+import type { Scheme } from '../../web/engine/schemes/scheme.ts';
+import { KIB, MIB } from '../../web/engine/util/bytes.ts';
+import type { Timing } from '../../web/lab/measure/interleave.ts';
+import { summarize } from '../../web/lab/measure/statistics.ts';
+import type { Workload } from '../../web/lab/measure/workload.ts';
 import { combine, type Measurements, type Result } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';
 import {

@@ -1,18 +1,18 @@
 import { expose } from 'comlink';
-import { detectBuild, loadCore } from '../../web/src/engine/core/load.ts';
-import type { Coding } from '../../web/src/engine/schemes/registry.ts';
-import { StripeShape } from '../../web/src/engine/schemes/stripe-shape.ts';
-import { randomBytes } from '../../web/src/engine/util/bytes.ts';
-import { at } from '../../web/src/engine/util/lists.ts';
-import { boundTerms } from '../../web/src/lab/measure/bound.ts';
-import { interleave, type Timing } from '../../web/src/lab/measure/interleave.ts';
-import { MEASURABLES, primitiveWorkload } from '../../web/src/lab/measure/primitive-workloads.ts';
+import { detectBuild, loadCore } from '../../web/engine/core/load.ts';
+import type { Coding } from '../../web/engine/schemes/registry.ts';
+import { StripeShape } from '../../web/engine/schemes/stripe-shape.ts';
+import { randomBytes } from '../../web/engine/util/bytes.ts';
+import { at } from '../../web/engine/util/lists.ts';
+import { boundTerms } from '../../web/lab/measure/bound.ts';
+import { interleave, type Timing } from '../../web/lab/measure/interleave.ts';
+import { MEASURABLES, primitiveWorkload } from '../../web/lab/measure/primitive-workloads.ts';
 import {
   SCHEME_OPERATIONS,
   sampleOf,
   schemeWorkload,
-} from '../../web/src/lab/measure/scheme-workloads.ts';
-import type { Workload } from '../../web/src/lab/measure/workload.ts';
+} from '../../web/lab/measure/scheme-workloads.ts';
+import type { Workload } from '../../web/lab/measure/workload.ts';
 import { residentKernel } from './resident-kernel.ts';
 
 /** A workload's description, with the milliseconds that one run took in each round. */

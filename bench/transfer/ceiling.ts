@@ -1,11 +1,11 @@
 // Runs in a page: packs to and from the nodes, with no reading, coding or hashing; and saving alone.
 
-import { save } from '../../web/src/browser/saving/save.ts';
-import type { ObjectName } from '../../web/src/engine/format/names.ts';
-import { NodeProvider } from '../../web/src/engine/providers/node.ts';
-import { NAME_HEADER, NODE_PATHS } from '../../web/src/engine/providers/node-protocol.ts';
-import { forEachAhead } from '../../web/src/engine/util/async.ts';
-import { type Bytes, MIB } from '../../web/src/engine/util/bytes.ts';
+import type { ObjectName } from '../../web/engine/format/names.ts';
+import { NodeProvider } from '../../web/engine/providers/node.ts';
+import { NAME_HEADER, NODE_PATHS } from '../../web/engine/providers/node-protocol.ts';
+import { forEachAhead } from '../../web/engine/util/async.ts';
+import { type Bytes, MIB } from '../../web/engine/util/bytes.ts';
+import { save } from '../../web/platform/saving/save.ts';
 
 /** At each node, as in a real upload. */
 const REQUESTS_AT_ONCE = 2;

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { STREW_BIN } from '../../server/src/testing/node-process.ts';
-import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
+import { STREW_BIN } from '../../server/testing/node-process.ts';
+import { megabytesPerSecond } from '../../web/lab/measure/statistics.ts';
 import { checkSample, type SampleFile, type Workbench } from '../harness/workbench.ts';
 import { Peak } from './peak-memory.ts';
 

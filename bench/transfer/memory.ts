@@ -1,4 +1,4 @@
-import { megabytesPerSecond } from '../../web/src/lab/measure/statistics.ts';
+import { megabytesPerSecond } from '../../web/lab/measure/statistics.ts';
 import { launchChromium } from '../harness/chromium.ts';
 import type { Measurements, Result } from '../harness/report.ts';
 import {

@@ -1,5 +1,5 @@
-import { conditionsOf, tippingPointMbit } from '../../web/src/lab/model/ceilings.ts';
-import type { Cell, LabReport } from '../../web/src/lab/report.ts';
+import { conditionsOf, tippingPointMbit } from '../../web/lab/model/ceilings.ts';
+import type { Cell, LabReport } from '../../web/lab/report.ts';
 import type { Measurements, Result } from '../harness/report.ts';
 
 const TOLERANCE = 0.15;

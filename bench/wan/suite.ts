@@ -1,6 +1,6 @@
 import { LabPage } from '../../e2e/support/lab-page.ts';
-import { LINK_IDS } from '../../web/src/lab/emulation/links.ts';
-import { DEVICE_TEST, type LabSettings, OPERATIONS } from '../../web/src/lab/settings.ts';
+import { LINK_IDS } from '../../web/lab/emulation/links.ts';
+import { DEVICE_TEST, type LabSettings, OPERATIONS } from '../../web/lab/settings.ts';
 import { combine } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';
 import { newUserPage } from '../harness/user-page.ts';

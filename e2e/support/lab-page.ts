@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import type { Locator, Page } from '@playwright/test';
-import type { LabReport } from '../../web/src/lab/report.ts';
-import type { LabSettings } from '../../web/src/lab/settings.ts';
-import { draftOf, NUMBER_FIELDS } from '../../web/src/lab/ui/run/draft.ts';
+import type { LabReport } from '../../web/lab/report.ts';
+import type { LabSettings } from '../../web/lab/settings.ts';
+import { draftOf, NUMBER_FIELDS } from '../../web/lab/ui/run/draft.ts';
 
 /** The lab, driven through its own controls. The benchmarks use it too. */
 export class LabPage {

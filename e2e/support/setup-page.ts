@@ -1,6 +1,6 @@
 import { expect, type Locator, type Page } from '@playwright/test';
-import { addressOf, type ProviderConfig } from '../../web/src/engine/providers/config.ts';
-import { PROVIDER_TYPES } from '../../web/src/ui/setup/provider-fields.ts';
+import { PROVIDER_TYPES } from '../../web/app/setup/provider-fields.ts';
+import { addressOf, type ProviderConfig } from '../../web/engine/providers/config.ts';
 
 type Remote = Exclude<ProviderConfig, { type: 'folder' }>;
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { childEnv } from '../../server/src/testing/node-process.ts';
+import { childEnv } from '../../server/testing/node-process.ts';
 
 const PROGRAM = fileURLToPath(new URL('../../server/bin/strew.js', import.meta.url));
 

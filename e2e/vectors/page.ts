@@ -1,5 +1,5 @@
-import type { CoreBuild } from '../../web/src/engine/core/core.ts';
-import { loadCore } from '../../web/src/engine/core/load.ts';
+import type { CoreBuild } from '../../web/engine/core/core.ts';
+import { loadCore } from '../../web/engine/core/load.ts';
 import { type Outcomes, runVector } from '../../web/testing/vectors/run.ts';
 import type { Vector } from '../../web/testing/vectors/vector.ts';
 

@@ -1,4 +1,4 @@
-import type { Chunking, Vault } from '../../../web/src/engine/index.ts';
+import type { Chunking, Vault } from '../../web/engine/index.ts';
 
 export interface ChunkingOptions {
   chunkSize?: number;

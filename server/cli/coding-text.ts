@@ -1,10 +1,5 @@
-import {
-  type Coding,
-  describeCoding,
-  formatLayout,
-  pieceCount,
-} from '../../../web/src/engine/index.ts';
-import { count, formatBytes } from '../../../web/src/engine/util/text.ts';
+import { type Coding, describeCoding, formatLayout, pieceCount } from '../../web/engine/index.ts';
+import { count, formatBytes } from '../../web/engine/util/text.ts';
 
 export function formatCoding(coding: Coding): string {
   return `${coding.scheme}, ${formatLayout(coding)}`;

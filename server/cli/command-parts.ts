@@ -1,5 +1,5 @@
 import { type Command, type CommandOptions, Option } from 'commander';
-import { READ_MODES } from '../../../web/src/engine/transfer/read-plan.ts';
+import { READ_MODES } from '../../web/engine/transfer/read-plan.ts';
 import { nonEmpty, typedRange } from './arguments.ts';
 
 /** Commander's parsers are what give the options their types. */

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
+import { strewWith } from '../testing/cli/vaults.ts';
 import { startTestNodes } from '../testing/nodes.ts';
-import { strewWith } from './testing/vaults.ts';
 
 /** Three nodes behind proxies, whose requests `gate.pass` may hold up. */
 async function gatedNodes() {

@@ -1,7 +1,7 @@
 import { cp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { seededBytes } from '../../../web/testing/rig.ts';
-import { strewWith, vaultOnNodes } from './testing/vaults.ts';
+import { seededBytes } from '../../web/testing/rig.ts';
+import { strewWith, vaultOnNodes } from '../testing/cli/vaults.ts';
 
 const BYTES = Buffer.from(seededBytes(1_000_000));
 

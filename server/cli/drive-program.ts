@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { CLASH_CHOICES } from '../../../web/src/engine/vault/files/clash.ts';
+import { CLASH_CHOICES } from '../../web/engine/files/clash.ts';
 import { nonEmpty, numberFrom } from './arguments.ts';
 import {
   examples,

@@ -1,9 +1,9 @@
 import { readdir, readFile, readlink, stat, utimes } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { digest, seededBytes } from '../../../web/testing/rig.ts';
-import { eventually } from './testing/strew.ts';
-import { writeTree } from './testing/trees.ts';
-import { vaultOnFolders } from './testing/vaults.ts';
+import { digest, seededBytes } from '../../web/testing/rig.ts';
+import { eventually } from '../testing/cli/strew.ts';
+import { writeTree } from '../testing/cli/trees.ts';
+import { vaultOnFolders } from '../testing/cli/vaults.ts';
 
 const AWKWARD = 'a\x1b[2J\u202e.txt';
 

@@ -4,8 +4,8 @@ import {
   type MoveReport,
   StrewError,
   type Vault,
-} from '../../../web/src/engine/index.ts';
-import { count, quote } from '../../../web/src/engine/util/text.ts';
+} from '../../web/engine/index.ts';
+import { count, quote } from '../../web/engine/util/text.ts';
 import { PartlyDone } from './failures.ts';
 import { printResult, warn } from './output.ts';
 import { withStatus } from './progress.ts';

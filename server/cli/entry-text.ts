@@ -1,5 +1,5 @@
-import type { Entry } from '../../../web/src/engine/api/types.ts';
-import { formatBytes } from '../../../web/src/engine/util/text.ts';
+import type { Entry } from '../../web/engine/api/types.ts';
+import { formatBytes } from '../../web/engine/util/text.ts';
 import { alignColumns } from './terminal-text.ts';
 
 /** Enough digits of an id to tell it from the few others in its list. */

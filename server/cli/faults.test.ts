@@ -1,10 +1,10 @@
 import { cp, readdir, readFile, rm, truncate, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { at } from '../../../web/src/engine/util/lists.ts';
-import { digest } from '../../../web/testing/rig.ts';
-import type { Strew } from './testing/strew.ts';
-import { flipBits, hashFile, objectFiles, writeTree } from './testing/trees.ts';
-import { DISKS, vaultOnFolders, vaultOnNodes } from './testing/vaults.ts';
+import { at } from '../../web/engine/util/lists.ts';
+import { digest } from '../../web/testing/rig.ts';
+import type { Strew } from '../testing/cli/strew.ts';
+import { flipBits, hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
+import { DISKS, vaultOnFolders, vaultOnNodes } from '../testing/cli/vaults.ts';
 
 /** Stores "in/file", and returns its hash. */
 async function storeFile(strew: Strew): Promise<string> {

@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { READ_MODES, SECRET_SCHEMES } from '../../../web/src/engine/index.ts';
-import { KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
-import { digest } from '../../../web/testing/rig.ts';
-import { eventually } from './testing/strew.ts';
-import { describeTree, hashFile, objectFiles, writeTree } from './testing/trees.ts';
-import { vaultOnFolders, vaultOnNodes } from './testing/vaults.ts';
+import { READ_MODES, SECRET_SCHEMES } from '../../web/engine/index.ts';
+import { KIB, MIB } from '../../web/engine/util/bytes.ts';
+import { digest } from '../../web/testing/rig.ts';
+import { eventually } from '../testing/cli/strew.ts';
+import { describeTree, hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
+import { vaultOnFolders, vaultOnNodes } from '../testing/cli/vaults.ts';
 
 const isLinux = process.platform === 'linux';
 

@@ -1,8 +1,8 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { objectFiles } from '../testing/cli/trees.ts';
+import { DISKS, vaultOnFolders } from '../testing/cli/vaults.ts';
 import { SCATTERING, scatteredFile } from '../testing/scattered-file.ts';
-import { objectFiles } from './testing/trees.ts';
-import { DISKS, vaultOnFolders } from './testing/vaults.ts';
 
 test('gc names a file whose list of extents is lost, and --accept-loss gives it up', async () => {
   const strew = await vaultOnFolders();

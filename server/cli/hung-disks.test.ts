@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { digest } from '../../../web/testing/rig.ts';
-import { hashFile, objectFiles, writeTree } from './testing/trees.ts';
-import { vaultOnFolders } from './testing/vaults.ts';
+import { digest } from '../../web/testing/rig.ts';
+import { hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
+import { vaultOnFolders } from '../testing/cli/vaults.ts';
 
 async function replaceWithPipe(path: string): Promise<void> {
   await rm(path);

@@ -1,9 +1,9 @@
 import { lstat, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { StrewError } from '../../../web/src/engine/errors.ts';
-import type { Vault } from '../../../web/src/engine/index.ts';
-import { quote } from '../../../web/src/engine/util/text.ts';
-import { errnoOf, ignoring, syncFolder } from '../storage/files.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import type { Vault } from '../../web/engine/index.ts';
+import { quote } from '../../web/engine/util/text.ts';
+import { errnoOf, ignoring, syncFolder } from '../node/files.ts';
 import { failingAs, systemFailure } from './failures.ts';
 import { warn } from './output.ts';
 

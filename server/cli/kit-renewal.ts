@@ -4,13 +4,10 @@ import {
   parseProvidersFile,
   StrewError,
   type Vault,
-} from '../../../web/src/engine/index.ts';
-import {
-  comparableAddress,
-  MAX_PROVIDERS_FILE_BYTES,
-} from '../../../web/src/engine/providers/config.ts';
-import { quote } from '../../../web/src/engine/util/text.ts';
-import { ignoring, replaceFile } from '../storage/files.ts';
+} from '../../web/engine/index.ts';
+import { comparableAddress, MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
+import { quote } from '../../web/engine/util/text.ts';
+import { ignoring, replaceFile } from '../node/files.ts';
 import { failingAs } from './failures.ts';
 
 interface Renewal {

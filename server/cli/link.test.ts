@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { Strew } from '../testing/cli/strew.ts';
+import { writeTree } from '../testing/cli/trees.ts';
+import { strewWith } from '../testing/cli/vaults.ts';
 import { startTestNodes } from '../testing/nodes.ts';
 import { scratchFolder } from '../testing/scratch.ts';
-import { Strew } from './testing/strew.ts';
-import { writeTree } from './testing/trees.ts';
-import { strewWith } from './testing/vaults.ts';
 
 test('a folder is shared, fetched with no vault, and revoked', async () => {
   const { nodes, configs, close } = await startTestNodes(3);

@@ -1,5 +1,5 @@
-import type { UpkeepProgress } from '../../../web/src/engine/index.ts';
-import { STAGE_WORDS } from '../../../web/src/engine/vault/upkeep/words.ts';
+import type { UpkeepProgress } from '../../web/engine/index.ts';
+import { STAGE_WORDS } from '../../web/engine/repair/words.ts';
 import { describeProgress, withStatus } from './progress.ts';
 
 export function withUpkeepProgress<Result>(

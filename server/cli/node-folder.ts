@@ -1,11 +1,11 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { StrewError } from '../../../web/src/engine/errors.ts';
-import { quote } from '../../../web/src/engine/util/text.ts';
-import { inDataFolder, prepareDataFolder } from '../storage/data-folder.ts';
-import { ignoring, readTextIfPresent } from '../storage/files.ts';
-import { FolderStore } from '../storage/folder-store.ts';
-import { MARKER_FILE } from '../storage/store-folder.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import { quote } from '../../web/engine/util/text.ts';
+import { inDataFolder, prepareDataFolder } from '../node/data-folder.ts';
+import { ignoring, readTextIfPresent } from '../node/files.ts';
+import { FolderStore } from '../node/folder-store.ts';
+import { MARKER_FILE } from '../node/store-folder.ts';
 import { note } from './output.ts';
 
 export interface NodeFolderOptions {

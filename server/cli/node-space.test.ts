@@ -1,21 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { cp, rm } from 'node:fs/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
-import { at, sum } from '../../../web/src/engine/util/lists.ts';
-import {
-  digest,
-  fetchFile,
-  flipBit,
-  seededBytes,
-  startRig,
-  store,
-} from '../../../web/testing/rig.ts';
+import { KIB, MIB } from '../../web/engine/util/bytes.ts';
+import { at, sum } from '../../web/engine/util/lists.ts';
+import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../web/testing/rig.ts';
+import { Strew } from '../testing/cli/strew.ts';
+import { hashFile } from '../testing/cli/trees.ts';
 import { enrol } from '../testing/enrol.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { ALICE_AND_BOB, containerPaths, physicalBytes } from '../testing/shared-packs.ts';
-import { Strew } from './testing/strew.ts';
-import { hashFile } from './testing/trees.ts';
 
 test('two tenants in one zone store the same files once, and either can do without the other', async () => {
   const rig = await startRig(3);

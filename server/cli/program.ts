@@ -11,9 +11,9 @@ import {
 } from './command-parts.ts';
 import { addDriveCommands, clashOption } from './drive-program.ts';
 import { addLinkCommands } from './link-program.ts';
+import { addUpkeepCommands } from './maintenance-program.ts';
 import { addMirrorCommands } from './mirror/program.ts';
 import { addProviderCommands } from './provider-program.ts';
-import { addUpkeepCommands } from './upkeep-program.ts';
 import { addZoneCommands, withChunkingOptions } from './zone-program.ts';
 
 // Each command's code is loaded when it runs, so that `ls` does not wait for a web server to load.

@@ -1,6 +1,6 @@
 import { SingleBar } from 'cli-progress';
-import type { Bytes } from '../../../web/src/engine/util/bytes.ts';
-import { formatBytes, formatDuration } from '../../../web/src/engine/util/text.ts';
+import type { Bytes } from '../../web/engine/util/bytes.ts';
+import { formatBytes, formatDuration } from '../../web/engine/util/text.ts';
 import { isAnimated } from './output.ts';
 
 const SAMPLE_EVERY_MS = 200;

@@ -1,13 +1,13 @@
 import { readdir } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { range } from '../../../web/src/engine/util/lists.ts';
-import { digest, seededBytes } from '../../../web/testing/rig.ts';
+import { range } from '../../web/engine/util/lists.ts';
+import { digest, seededBytes } from '../../web/testing/rig.ts';
+import { Strew } from '../testing/cli/strew.ts';
+import { writeTree } from '../testing/cli/trees.ts';
+import { strewWith } from '../testing/cli/vaults.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { post, sharedNode } from '../testing/shared-node.ts';
 import { byteSize } from './arguments.ts';
-import { Strew } from './testing/strew.ts';
-import { writeTree } from './testing/trees.ts';
-import { strewWith } from './testing/vaults.ts';
 
 test('an operator adds a tenant and a token to a running node, and revokes it', async () => {
   const { node, data } = await sharedNode({});

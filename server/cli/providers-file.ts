@@ -1,15 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import {
-  type ProvidersFile,
-  parseProvidersFile,
-  StrewError,
-} from '../../../web/src/engine/index.ts';
-import { MAX_PROVIDERS_FILE_BYTES } from '../../../web/src/engine/providers/config.ts';
-import { quote } from '../../../web/src/engine/util/text.ts';
+import { type ProvidersFile, parseProvidersFile, StrewError } from '../../web/engine/index.ts';
+import { MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
+import { quote } from '../../web/engine/util/text.ts';
+import { errnoOf } from '../node/files.ts';
 import { withFoldersFrom } from '../platform/folder-paths.ts';
-import { errnoOf } from '../storage/files.ts';
 import { systemFailure } from './failures.ts';
 
 const TRY_OUT_FILE = './strew-data/providers.json';

@@ -1,11 +1,11 @@
 import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { SECRET_SCHEMES } from '../../../web/src/engine/index.ts';
-import { digest, seededBytes, startRig, store } from '../../../web/testing/rig.ts';
+import { SECRET_SCHEMES } from '../../web/engine/index.ts';
+import { digest, seededBytes, startRig, store } from '../../web/testing/rig.ts';
+import { Strew } from '../testing/cli/strew.ts';
+import { describeTree, flipBits, hashFile, writeTree } from '../testing/cli/trees.ts';
+import { vaultOnFolders } from '../testing/cli/vaults.ts';
 import { scratchFolder } from '../testing/scratch.ts';
-import { Strew } from './testing/strew.ts';
-import { describeTree, flipBits, hashFile, writeTree } from './testing/trees.ts';
-import { vaultOnFolders } from './testing/vaults.ts';
 
 test('with every server stopped, copies of any k nodes’ folders restore every scheme', async () => {
   const rig = await startRig();

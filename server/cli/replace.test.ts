@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { flipBits, writeTree } from './testing/trees.ts';
-import { DISKS, strewWith } from './testing/vaults.ts';
+import { flipBits, writeTree } from '../testing/cli/trees.ts';
+import { DISKS, strewWith } from '../testing/cli/vaults.ts';
 
 test('a replacement names a file beyond repair and its new kit, and the same command resumes it', async () => {
   const strew = await strewWith(

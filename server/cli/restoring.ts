@@ -1,5 +1,5 @@
-import { StrewError } from '../../../web/src/engine/errors.ts';
-import { count, formatBytes, quote } from '../../../web/src/engine/util/text.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import { count, formatBytes, quote } from '../../web/engine/util/text.ts';
 import { PartlyDone } from './failures.ts';
 import { isStandardOutput } from './local/restore-file.ts';
 import type { RestoreReport } from './local/restore-report.ts';

@@ -1,11 +1,11 @@
 import { cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { openVault } from '../../../web/src/engine/index.ts';
-import { range } from '../../../web/src/engine/util/lists.ts';
-import { store } from '../../../web/testing/rig.ts';
+import { openVault } from '../../web/engine/index.ts';
+import { range } from '../../web/engine/util/lists.ts';
+import { store } from '../../web/testing/rig.ts';
 import { MemoryCache } from '../platform/memory-cache.ts';
 import { createNodePlatform } from '../platform/node-platform.ts';
-import { DISKS, vaultOnFolders } from './testing/vaults.ts';
+import { DISKS, vaultOnFolders } from '../testing/cli/vaults.ts';
 
 test('providers that are put back from a backup lose only what came after it', async () => {
   const strew = await vaultOnFolders();

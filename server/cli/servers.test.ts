@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { cp, readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
+import { eventually, Strew } from '../testing/cli/strew.ts';
+import { writeTree } from '../testing/cli/trees.ts';
 import { STREW_BIN } from '../testing/node-process.ts';
 import { scratchFolder, scratchServer } from '../testing/scratch.ts';
-import { eventually, Strew } from './testing/strew.ts';
-import { writeTree } from './testing/trees.ts';
 
 test('up serves the app and a ready vault, stops on a signal, and keeps its data', async () => {
   const strew = new Strew(await scratchFolder());

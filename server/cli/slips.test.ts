@@ -1,8 +1,8 @@
 import * as fs from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { eventually, type Strew } from './testing/strew.ts';
-import { flipBits, objectFiles, writeTree } from './testing/trees.ts';
-import { DISKS, vaultOnFolders } from './testing/vaults.ts';
+import { eventually, type Strew } from '../testing/cli/strew.ts';
+import { flipBits, objectFiles, writeTree } from '../testing/cli/trees.ts';
+import { DISKS, vaultOnFolders } from '../testing/cli/vaults.ts';
 
 const textOf = (strew: Strew, path: string) => fs.readFile(strew.path(path), 'utf8');
 

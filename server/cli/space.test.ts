@@ -1,11 +1,11 @@
 import { createServer, request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { MIB } from '../../../web/src/engine/util/bytes.ts';
-import { digest } from '../../../web/testing/rig.ts';
+import { MIB } from '../../web/engine/util/bytes.ts';
+import { digest } from '../../web/testing/rig.ts';
+import { eventually } from '../testing/cli/strew.ts';
+import { hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
+import { strewWith } from '../testing/cli/vaults.ts';
 import { startTestNodes } from '../testing/nodes.ts';
-import { eventually } from './testing/strew.ts';
-import { hashFile, objectFiles, writeTree } from './testing/trees.ts';
-import { strewWith } from './testing/vaults.ts';
 
 /** At k = 2, a stripe holds 8 MiB, and each of its packs a little over 4. */
 const STRIPE_BYTES = 8 * MIB;

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { writeTree } from './testing/trees.ts';
-import { vaultOnFolders } from './testing/vaults.ts';
+import { writeTree } from '../testing/cli/trees.ts';
+import { vaultOnFolders } from '../testing/cli/vaults.ts';
 
 test('info and verify give one figure, which counts earlier versions and names them', async () => {
   const strew = await vaultOnFolders();

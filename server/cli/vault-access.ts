@@ -1,4 +1,4 @@
-import { askedCoding } from '../../../web/src/engine/api/asked-coding.ts';
+import { askedCoding } from '../../web/engine/api/asked-coding.ts';
 import {
   type Coding,
   type CodingWish,
@@ -9,7 +9,7 @@ import {
   type Problem,
   type ProviderStatus,
   type Vault,
-} from '../../../web/src/engine/index.ts';
+} from '../../web/engine/index.ts';
 import { MemoryCache } from '../platform/memory-cache.ts';
 import { createNodePlatform } from '../platform/node-platform.ts';
 import { openCache } from './cache-folder.ts';

@@ -1,10 +1,10 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { SECRET_SCHEMES } from '../../../web/src/engine/index.ts';
+import { SECRET_SCHEMES } from '../../web/engine/index.ts';
+import { Strew } from '../testing/cli/strew.ts';
+import { writeTree } from '../testing/cli/trees.ts';
+import { strewWith, strewWithFolders, vaultOnFolders } from '../testing/cli/vaults.ts';
 import { scratchFolder, scratchNode } from '../testing/scratch.ts';
-import { Strew } from './testing/strew.ts';
-import { writeTree } from './testing/trees.ts';
-import { strewWith, strewWithFolders, vaultOnFolders } from './testing/vaults.ts';
 
 test('a passphrase vault opens with its passphrase alone, in either spelling', async () => {
   const strew = await strewWithFolders();

@@ -3,8 +3,8 @@ import { join, resolve, sep } from 'node:path';
 import helmet from '@fastify/helmet';
 import staticFiles from '@fastify/static';
 import Fastify, { type FastifyInstance } from 'fastify';
-import { CONTENT_SECURITY_POLICY } from '../../../web/content-security-policy.ts';
-import { StrewError } from '../../../web/src/engine/errors.ts';
+import { CONTENT_SECURITY_POLICY } from '../../web/content-security-policy.ts';
+import { StrewError } from '../../web/engine/errors.ts';
 
 /** The build puts a hash or a version in the path of every file here, and in no other. */
 const HASHED_FOLDER = 'assets';

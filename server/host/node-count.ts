@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { StrewError } from '../../../web/src/engine/errors.ts';
-import { MAX_PROVIDERS } from '../../../web/src/engine/providers/config.ts';
-import { count as counted } from '../../../web/src/engine/util/text.ts';
-import { readTextIfPresent, replaceFile } from '../storage/files.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import { MAX_PROVIDERS } from '../../web/engine/providers/config.ts';
+import { count as counted } from '../../web/engine/util/text.ts';
+import { readTextIfPresent, replaceFile } from '../node/files.ts';
 
 // How many nodes a try-out folder has. It is written down rather than counted, so that a deleted
 // node folder comes back as an empty node instead of dropping out of the vault.

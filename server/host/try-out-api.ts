@@ -3,10 +3,10 @@ import {
   TypeBoxValidatorCompiler,
 } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
-import { messageOf } from '../../../web/src/engine/errors.ts';
-import { bearerCheck } from '../storage/bearer.ts';
-import type { LocalNode } from '../storage/local-node.ts';
-import { measureSpace } from '../storage/space.ts';
+import { messageOf } from '../../web/engine/errors.ts';
+import { bearerCheck } from '../node/bearer.ts';
+import type { LocalNode } from '../node/local-node.ts';
+import { measureSpace } from '../node/space.ts';
 import { LinkShape } from './shaping/link-shape.ts';
 import { Shaper } from './shaping/shaper.ts';
 

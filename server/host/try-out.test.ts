@@ -4,12 +4,9 @@ import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/p
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import {
-  type ProviderConfig,
-  parseProvidersFile,
-} from '../../../web/src/engine/providers/config.ts';
-import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
-import type { NodeConfig } from '../storage/local-node.ts';
+import { type ProviderConfig, parseProvidersFile } from '../../web/engine/providers/config.ts';
+import { NodeProvider } from '../../web/engine/providers/node.ts';
+import type { NodeConfig } from '../node/local-node.ts';
 import { scratchAppFolder } from '../testing/app-folder.ts';
 import { randomObject } from '../testing/objects.ts';
 import { scratchFolder, scratchServer } from '../testing/scratch.ts';

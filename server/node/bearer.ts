@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { StrewError } from '../../../web/src/engine/errors.ts';
-import { TOKEN_PATTERN } from '../../../web/src/engine/providers/node-protocol.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import { TOKEN_PATTERN } from '../../web/engine/providers/node-protocol.ts';
 import { readOrCreateFile } from './files.ts';
 
 /** The secret kept in a file that only this user can read, made at random on first use. */

@@ -1,5 +1,5 @@
-import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
-import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
+import { messageOf, StrewError } from '../../web/engine/errors.ts';
+import { Refusal } from '../../web/engine/providers/node-protocol.ts';
 import { createPrivateFolder, errnoOf } from './files.ts';
 import { FolderStore } from './folder-store.ts';
 

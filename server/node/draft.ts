@@ -1,6 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
-import { isPackName, type ObjectName } from '../../../web/src/engine/format/names.ts';
-import { schemeCodeOf, sharingOf } from '../../../web/src/engine/format/pack.ts';
+import { isPackName, type ObjectName } from '../../web/engine/format/names.ts';
+import { schemeCodeOf, sharingOf } from '../../web/engine/format/pack.ts';
 import { writeAt } from './files.ts';
 import { type CheckedPack, startCheck } from './object-check.ts';
 import type { Chunks } from './object-store.ts';

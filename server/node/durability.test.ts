@@ -1,10 +1,10 @@
 import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import type { ObjectName } from '../../../web/src/engine/format/names.ts';
-import { KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
-import { at, range } from '../../../web/src/engine/util/lists.ts';
-import { seededBytes } from '../../../web/testing/rig.ts';
+import type { ObjectName } from '../../web/engine/format/names.ts';
+import { KIB, MIB } from '../../web/engine/util/bytes.ts';
+import { at, range } from '../../web/engine/util/lists.ts';
+import { seededBytes } from '../../web/testing/rig.ts';
 import { enrol } from '../testing/enrol.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { spawnNode } from '../testing/node-process.ts';

@@ -1,8 +1,8 @@
 import type { FileHandle } from 'node:fs/promises';
-import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
-import type { ByteRange } from '../../../web/src/engine/providers/provider.ts';
-import { KIB } from '../../../web/src/engine/util/bytes.ts';
-import { roundUp } from '../../../web/src/engine/util/lists.ts';
+import { Refusal } from '../../web/engine/providers/node-protocol.ts';
+import type { ByteRange } from '../../web/engine/providers/provider.ts';
+import { KIB } from '../../web/engine/util/bytes.ts';
+import { roundUp } from '../../web/engine/util/lists.ts';
 import { readAt } from './files.ts';
 import type { RangeReader } from './object-store.ts';
 import { fileBuffers, SpareBuffers } from './spare-buffers.ts';

@@ -7,9 +7,9 @@ import {
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../../../web/src/engine/format/names.ts';
-import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
-import type { ByteRange, ListPage } from '../../../web/src/engine/providers/provider.ts';
+} from '../../web/engine/format/names.ts';
+import { Refusal } from '../../web/engine/providers/node-protocol.ts';
+import type { ByteRange, ListPage } from '../../web/engine/providers/provider.ts';
 import { type Denial, onDisk } from './disk-refusal.ts';
 import { writeDraft } from './draft.ts';
 import { openRange } from './file-range.ts';

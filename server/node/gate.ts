@@ -1,4 +1,4 @@
-import { Budget } from '../../../web/src/engine/util/budget.ts';
+import { Budget } from '../../web/engine/util/budget.ts';
 
 /** Lets a few tasks run together, or one alone, in the order in which they came. */
 export class Gate {

@@ -1,4 +1,4 @@
-import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
+import { MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
 
 export interface Limits {
   /** For each token, and for each address that shows none. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { splitName } from '../../../web/src/engine/format/names.ts';
-import { PublicProvider } from '../../../web/src/engine/providers/public.ts';
-import { KIB, utf8 } from '../../../web/src/engine/util/bytes.ts';
+import { splitName } from '../../web/engine/format/names.ts';
+import { PublicProvider } from '../../web/engine/providers/public.ts';
+import { KIB, utf8 } from '../../web/engine/util/bytes.ts';
 import { randomLinkPack, randomObject, randomPack } from '../testing/objects.ts';
 import { sharedNode, WHOLE } from '../testing/shared-node.ts';
 

@@ -1,7 +1,7 @@
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
 import type { FastifyInstance } from 'fastify';
-import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
+import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import { errnoOf } from './files.ts';
 
 export const LOOPBACK = '127.0.0.1';

@@ -3,9 +3,9 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
-import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
-import { MIB } from '../../../web/src/engine/util/bytes.ts';
+import { MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
+import { NodeProvider } from '../../web/engine/providers/node.ts';
+import { MIB } from '../../web/engine/util/bytes.ts';
 import {
   objectPath,
   plantObject,

@@ -4,8 +4,8 @@ import {
   NODE_HEADER,
   RETRY_AFTER_SECONDS,
   Refusal,
-} from '../../../web/src/engine/providers/node-protocol.ts';
-import { KIB } from '../../../web/src/engine/util/bytes.ts';
+} from '../../web/engine/providers/node-protocol.ts';
+import { KIB } from '../../web/engine/util/bytes.ts';
 import { admitOrigins, admitTokens } from './access/admission.ts';
 import type { Gatekeeper } from './access/gatekeeper.ts';
 import { sendEarlyJson } from './bodies.ts';

@@ -1,19 +1,19 @@
 import { createHash, type Hash, hash as hashOnce } from 'node:crypto';
-import { StrewError } from '../../../web/src/engine/errors.ts';
+import { StrewError } from '../../web/engine/errors.ts';
 import {
   isPackName,
   MAX_OBJECT_BYTES,
   type ObjectName,
   splitName,
-} from '../../../web/src/engine/format/names.ts';
+} from '../../web/engine/format/names.ts';
 import {
   decodePackHead,
   measurePackHead,
   PACK_HEADER_BYTES,
   type Span,
   schemeCodeOf,
-} from '../../../web/src/engine/format/pack.ts';
-import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
+} from '../../web/engine/format/pack.ts';
+import { Refusal } from '../../web/engine/providers/node-protocol.ts';
 
 /** Checks a stream of bytes against its name. Both methods throw a `Refusal` at the first fault. */
 export interface ObjectCheck {

@@ -5,14 +5,14 @@ import {
   OBJECT_KINDS,
   OBJECT_NAME_PATTERN,
   type ObjectName,
-} from '../../../web/src/engine/format/names.ts';
+} from '../../web/engine/format/names.ts';
 import {
   MAX_PAGE_NAMES,
   NAME_HEADER,
   NODE_PATHS,
   Refusal,
-} from '../../../web/src/engine/providers/node-protocol.ts';
-import { getOrAdd } from '../../../web/src/engine/util/lists.ts';
+} from '../../web/engine/providers/node-protocol.ts';
+import { getOrAdd } from '../../web/engine/util/lists.ts';
 import type { Account, Gatekeeper } from './access/gatekeeper.ts';
 import { receiveBody, sendRange } from './bodies.ts';
 import type { Limits } from './limits.ts';

@@ -1,5 +1,5 @@
-import type { ObjectKind, ObjectName } from '../../../web/src/engine/format/names.ts';
-import type { ByteRange, ListPage } from '../../../web/src/engine/providers/provider.ts';
+import type { ObjectKind, ObjectName } from '../../web/engine/format/names.ts';
+import type { ByteRange, ListPage } from '../../web/engine/providers/provider.ts';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { mapAhead } from '../../../web/src/engine/util/async.ts';
-import { sum } from '../../../web/src/engine/util/lists.ts';
+import { mapAhead } from '../../web/engine/util/async.ts';
+import { sum } from '../../web/engine/util/lists.ts';
 import { findTenant, tenantNames } from './access/tenants.ts';
 import { DATABASE_FILE } from './database.ts';
 import { ignoring } from './files.ts';

@@ -1,7 +1,7 @@
 import { mkdir, readdir, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
+import { NodeProvider } from '../../web/engine/providers/node.ts';
 import { randomPack } from '../testing/objects.ts';
 import { scratchFolder, scratchServer } from '../testing/scratch.ts';
 import { type NodeOptions, startNode } from './start-node.ts';

@@ -1,7 +1,7 @@
 import type { Server as TlsServer } from 'node:tls';
-import { StrewError } from '../../../web/src/engine/errors.ts';
-import type { S3Config } from '../../../web/src/engine/providers/config.ts';
-import { TOKEN_PATTERN } from '../../../web/src/engine/providers/node-protocol.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import type { S3Config } from '../../web/engine/providers/config.ts';
+import { TOKEN_PATTERN } from '../../web/engine/providers/node-protocol.ts';
 import { parseOrigin } from './access/admission.ts';
 import { Gatekeeper } from './access/gatekeeper.ts';
 import { keepFileToken } from './access/tokens.ts';

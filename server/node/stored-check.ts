@@ -1,9 +1,5 @@
-import {
-  MAX_OBJECT_BYTES,
-  type ObjectName,
-  splitName,
-} from '../../../web/src/engine/format/names.ts';
-import { Refusal } from '../../../web/src/engine/providers/node-protocol.ts';
+import { MAX_OBJECT_BYTES, type ObjectName, splitName } from '../../web/engine/format/names.ts';
+import { Refusal } from '../../web/engine/providers/node-protocol.ts';
 import { startCheck } from './object-check.ts';
 import type { ObjectStore } from './object-store.ts';
 import { slicesOf } from './spare-buffers.ts';

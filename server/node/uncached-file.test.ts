@@ -2,7 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
+import { KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { randomPack } from '../testing/objects.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { FolderStore } from './folder-store.ts';

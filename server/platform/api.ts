@@ -1,17 +1,17 @@
-// "strew/engine" in Node. web/src/browser/api.ts has the same names.
+// "strew/engine" in Node. web/platform/api.ts has the same names.
 
-import { entryPointsFor } from '../../../web/src/engine/api/entry-points.ts';
-import type { CreateVault, OpenLink, OpenVault } from '../../../web/src/engine/api/signatures.ts';
-import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
-import type { Cache } from '../../../web/src/engine/platform.ts';
-import { quote } from '../../../web/src/engine/util/text.ts';
-import { createPrivateFolder } from '../storage/files.ts';
+import { entryPointsFor } from '../../web/engine/api/entry-points.ts';
+import type { CreateVault, OpenLink, OpenVault } from '../../web/engine/api/signatures.ts';
+import { messageOf, StrewError } from '../../web/engine/errors.ts';
+import type { Cache } from '../../web/engine/platform.ts';
+import { quote } from '../../web/engine/util/text.ts';
+import { createPrivateFolder } from '../node/files.ts';
 import { withFoldersFrom } from './folder-paths.ts';
 import { MemoryCache } from './memory-cache.ts';
 import { createNodePlatform } from './node-platform.ts';
 
-export type * from '../../../web/src/engine/api/types.ts';
-export { blobSource } from '../../../web/src/engine/transfer/source.ts';
+export type * from '../../web/engine/api/types.ts';
+export { blobSource } from '../../web/engine/transfer/source.ts';
 export { StrewError };
 
 const inNode = entryPointsFor({

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { openLink } from '../../../web/src/engine/index.ts';
-import { corsRuleFor } from '../../../web/src/engine/providers/s3-cors.ts';
-import { collect, digest, seededBytes, startRig, store } from '../../../web/testing/rig.ts';
+import { openLink } from '../../web/engine/index.ts';
+import { corsRuleFor } from '../../web/engine/providers/s3-cors.ts';
+import { collect, digest, seededBytes, startRig, store } from '../../web/testing/rig.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
 import { LACKS_GARAGE, startGarage } from '../testing/garage.ts';
 import { scratchProxy, scratchServer } from '../testing/scratch.ts';

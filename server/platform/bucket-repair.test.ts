@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { connectOverHttp } from '../../../web/src/engine/platform.ts';
-import { digest, fetchFile, seededBytes, startRig, store } from '../../../web/testing/rig.ts';
+import { connectOverHttp } from '../../web/engine/platform.ts';
+import { digest, fetchFile, seededBytes, startRig, store } from '../../web/testing/rig.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { garageBuckets } from '../testing/scratch-bucket.ts';
 

@@ -1,11 +1,11 @@
 import { rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RootDatabase } from 'lmdb';
-import { messageOf, StrewError } from '../../../web/src/engine/errors.ts';
-import type { Cache } from '../../../web/src/engine/platform.ts';
-import type { Bytes } from '../../../web/src/engine/util/bytes.ts';
-import { quote } from '../../../web/src/engine/util/text.ts';
-import { DATABASE_FILE, openDatabase } from '../storage/database.ts';
+import { messageOf, StrewError } from '../../web/engine/errors.ts';
+import type { Cache } from '../../web/engine/platform.ts';
+import type { Bytes } from '../../web/engine/util/bytes.ts';
+import { quote } from '../../web/engine/util/text.ts';
+import { DATABASE_FILE, openDatabase } from '../node/database.ts';
 
 /** Sorts after every ASCII character. */
 const PAST_ASCII = '\x80';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { ProvidersFile } from '../../../web/src/engine/index.ts';
+import type { ProvidersFile } from '../../web/engine/index.ts';
 
 /** Makes the paths of folder providers absolute. Relative ones start at `base`, and "~/" at home. */
 export function withFoldersFrom(base: string, file: ProvidersFile): ProvidersFile {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
+import { NodeProvider } from '../../web/engine/providers/node.ts';
 import { plantObject, randomPack } from '../testing/objects.ts';
 import { scratchFolder, scratchNode } from '../testing/scratch.ts';
 import { FolderProvider } from './folder-provider.ts';

@@ -1,19 +1,19 @@
-import type { ObjectKind, ObjectName } from '../../../web/src/engine/format/names.ts';
-import { MAX_OBJECT_BYTES, splitName } from '../../../web/src/engine/format/names.ts';
-import { MAX_PAGE_NAMES } from '../../../web/src/engine/providers/node-protocol.ts';
+import type { ObjectKind, ObjectName } from '../../web/engine/format/names.ts';
+import { MAX_OBJECT_BYTES, splitName } from '../../web/engine/format/names.ts';
+import { MAX_PAGE_NAMES } from '../../web/engine/providers/node-protocol.ts';
 import type {
   ByteRange,
   GetOptions,
   ListPage,
   Provider,
   RequestOptions,
-} from '../../../web/src/engine/providers/provider.ts';
-import { type Bytes, MIB } from '../../../web/src/engine/util/bytes.ts';
-import { FolderStore } from '../storage/folder-store.ts';
-import { checkSize } from '../storage/object-check.ts';
-import type { RangeReader } from '../storage/object-store.ts';
-import { slicesOf } from '../storage/spare-buffers.ts';
-import { isStoredSound } from '../storage/stored-check.ts';
+} from '../../web/engine/providers/provider.ts';
+import { type Bytes, MIB } from '../../web/engine/util/bytes.ts';
+import { FolderStore } from '../node/folder-store.ts';
+import { checkSize } from '../node/object-check.ts';
+import type { RangeReader } from '../node/object-store.ts';
+import { slicesOf } from '../node/spare-buffers.ts';
+import { isStoredSound } from '../node/stored-check.ts';
 import { inTurn } from './folder-queue.ts';
 
 /** How much moves between reports of progress, and so between chances to abort. */

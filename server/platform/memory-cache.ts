@@ -1,4 +1,4 @@
-import type { Bytes, Cache } from '../../../web/src/engine/index.ts';
+import type { Bytes, Cache } from '../../web/engine/index.ts';
 
 /** A cache that lasts as long as the vault is open. */
 export class MemoryCache implements Cache {

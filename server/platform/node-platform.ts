@@ -6,7 +6,7 @@ import {
   type CodingWorker,
   connectOverHttp,
   type Platform,
-} from '../../../web/src/engine/index.ts';
+} from '../../web/engine/index.ts';
 import { FolderProvider } from './folder-provider.ts';
 import { loadNodeCore } from './node-core.ts';
 import { packageFile } from './package-files.ts';

@@ -6,14 +6,14 @@ import {
   type ProbeReport,
   type ProviderConfig,
   probeProvider,
-} from '../../../web/src/engine/index.ts';
-import { diagnose, pageObstacle } from '../../../web/src/engine/providers/probe/diagnosis.ts';
-import { errorFor, senselessList } from '../../../web/src/engine/providers/s3-replies.ts';
-import { untilInEffect } from '../storage/access/admin.ts';
-import { ACCESS_LEVELS, type Access } from '../storage/access/levels.ts';
-import { DEFAULT_TENANT, getTenant } from '../storage/access/tenants.ts';
-import { issueToken } from '../storage/access/tokens.ts';
-import { startNode } from '../storage/start-node.ts';
+} from '../../web/engine/index.ts';
+import { diagnose, pageObstacle } from '../../web/engine/providers/probe/diagnosis.ts';
+import { errorFor, senselessList } from '../../web/engine/providers/s3-replies.ts';
+import { untilInEffect } from '../node/access/admin.ts';
+import { ACCESS_LEVELS, type Access } from '../node/access/levels.ts';
+import { DEFAULT_TENANT, getTenant } from '../node/access/tenants.ts';
+import { issueToken } from '../node/access/tokens.ts';
+import { startNode } from '../node/start-node.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { randomObject, storedFiles } from '../testing/objects.ts';

@@ -1,11 +1,11 @@
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { MAX_OBJECT_BYTES, type ObjectName } from '../../../web/src/engine/format/names.ts';
-import { PublicProvider } from '../../../web/src/engine/providers/public.ts';
-import { forEachAhead } from '../../../web/src/engine/util/async.ts';
-import { concatBytes, KIB, MIB } from '../../../web/src/engine/util/bytes.ts';
-import { at } from '../../../web/src/engine/util/lists.ts';
+import { MAX_OBJECT_BYTES, type ObjectName } from '../../web/engine/format/names.ts';
+import { PublicProvider } from '../../web/engine/providers/public.ts';
+import { forEachAhead } from '../../web/engine/util/async.ts';
+import { concatBytes, KIB, MIB } from '../../web/engine/util/bytes.ts';
+import { at } from '../../web/engine/util/lists.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import {
   randomLinkPack,

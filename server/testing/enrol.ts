@@ -1,7 +1,7 @@
-import type { Access } from '../storage/access/levels.ts';
-import { addTenant, DEFAULT_TENANT, getTenant } from '../storage/access/tenants.ts';
-import { issueToken } from '../storage/access/tokens.ts';
-import { prepareDataFolder } from '../storage/data-folder.ts';
+import type { Access } from '../node/access/levels.ts';
+import { addTenant, DEFAULT_TENANT, getTenant } from '../node/access/tenants.ts';
+import { issueToken } from '../node/access/tokens.ts';
+import { prepareDataFolder } from '../node/data-folder.ts';
 
 /** The tokens to issue, each under the name that the test knows it by. */
 export type Holders<Name extends string> = Record<

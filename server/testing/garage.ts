@@ -5,8 +5,8 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findGarage } from '../../../scripts/garage.mjs';
-import type { S3Config } from '../../../web/src/engine/providers/config.ts';
+import { findGarage } from '../../scripts/garage.mjs';
+import type { S3Config } from '../../web/engine/providers/config.ts';
 import { freeAddresses } from './free-addresses.ts';
 
 const PROGRAM = findGarage();

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
-export const STREW_BIN = fileURLToPath(new URL('../../bin/strew.js', import.meta.url));
+export const STREW_BIN = fileURLToPath(new URL('../bin/strew.js', import.meta.url));
 
 /** For Strew's processes. Extra certificates make Node parse all its own too, at every start. */
 export function childEnv(): NodeJS.ProcessEnv {

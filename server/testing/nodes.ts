@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { LocalNode, type NodeConfig } from '../storage/local-node.ts';
+import { LocalNode, type NodeConfig } from '../node/local-node.ts';
 
 export type TestNode = LocalNode;
 

@@ -6,15 +6,15 @@ import {
   linkObjectName,
   type ObjectName,
   splitName,
-} from '../../../web/src/engine/format/names.ts';
-import { encodePackHead, STRIPE_ID_BYTES } from '../../../web/src/engine/format/pack.ts';
+} from '../../web/engine/format/names.ts';
+import { encodePackHead, STRIPE_ID_BYTES } from '../../web/engine/format/pack.ts';
 import {
   type Bytes,
   concatBytes,
   randomBytes,
   sha256,
   toHex,
-} from '../../../web/src/engine/util/bytes.ts';
+} from '../../web/engine/util/bytes.ts';
 
 export interface TestObject {
   name: ObjectName;

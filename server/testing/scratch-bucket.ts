@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { afterAll, onTestFinished } from 'vitest';
-import { parseProvidersFile, type S3Config } from '../../../web/src/engine/providers/config.ts';
+import { parseProvidersFile, type S3Config } from '../../web/engine/providers/config.ts';
 import { emptyBucket } from './bucket.ts';
 import { type BucketOptions, type Garage, startGarage } from './garage.ts';
 

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { MAX_OBJECT_BYTES } from '../../../web/src/engine/format/names.ts';
-import { NodeProvider } from '../../../web/src/engine/providers/node.ts';
-import { type NodeOptions, startNode } from '../storage/start-node.ts';
+import { MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
+import { NodeProvider } from '../../web/engine/providers/node.ts';
+import { type NodeOptions, startNode } from '../node/start-node.ts';
 import { enrol, type Holders } from './enrol.ts';
 import { scratchFolder } from './scratch.ts';
 

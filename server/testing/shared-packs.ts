@@ -1,12 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { packHeadBytes } from '../../../web/src/engine/format/pack.ts';
-import type { Provider } from '../../../web/src/engine/providers/provider.ts';
-import { type Bytes, KIB, randomBytes } from '../../../web/src/engine/util/bytes.ts';
-import { range } from '../../../web/src/engine/util/lists.ts';
-import { digest } from '../../../web/testing/rig.ts';
-import { measureSpace } from '../storage/space.ts';
+import { packHeadBytes } from '../../web/engine/format/pack.ts';
+import type { Provider } from '../../web/engine/providers/provider.ts';
+import { type Bytes, KIB, randomBytes } from '../../web/engine/util/bytes.ts';
+import { range } from '../../web/engine/util/lists.ts';
+import { digest } from '../../web/testing/rig.ts';
+import { measureSpace } from '../node/space.ts';
 import { packOf, type TestObject } from './objects.ts';
 import { WHOLE } from './shared-node.ts';
 

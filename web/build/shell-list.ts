@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'vite';
-import type { ShellList } from '../src/workers/service/protocol.ts';
+import type { ShellList } from '../platform/workers/service/protocol.ts';
 
 const UNBUNDLED = ['index.html', 'icon.svg', 'manifest.json'];
 /** The lab and the PDF reader are most of the build, and most people never open the lab. */

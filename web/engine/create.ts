@@ -1,29 +1,29 @@
-import { StrewError, TooFewProvidersError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import type { Platform } from '../platform.ts';
-import type { ProvidersFile } from '../providers/config.ts';
-import { listedTwice } from '../providers/roster.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { chooseCoding } from '../schemes/layouts.ts';
-import { type Coding, DEFAULT_SCHEME } from '../schemes/registry.ts';
-import { randomBytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
-import { newProviderId, rootsOf, shareAfresh } from './generation.ts';
-import { deriveKeys, VAULT_KEY_BYTES } from './keys.ts';
-import { assembleVault, withSession } from './open.ts';
-import { addressTag } from './root.ts';
-import { type RootSurvey, surveyRoots } from './root-survey.ts';
-import { Session, type SessionOptions } from './session.ts';
+import { StrewError, TooFewProvidersError } from './errors.ts';
+import type { ObjectName } from './format/names.ts';
+import { newProviderId, rootsOf, shareAfresh } from './membership/generation.ts';
+import { deriveKeys, VAULT_KEY_BYTES } from './membership/keys.ts';
+import { addressTag } from './membership/root.ts';
+import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
+import { Session, type SessionOptions } from './membership/session.ts';
 import {
   classify,
   clearMarkers,
   type Found,
   isMarkedUnfinished,
   markUnfinished,
-} from './unfinished.ts';
-import { type Unlocked, unlock } from './unlock.ts';
+} from './membership/unfinished.ts';
+import { type Unlocked, unlock } from './membership/unlock.ts';
+import { protectKey } from './membership/vault-secret.ts';
+import { assembleVault, withSession } from './open.ts';
+import type { Platform } from './platform.ts';
+import type { ProvidersFile } from './providers/config.ts';
+import { listedTwice } from './providers/provider-set.ts';
+import type { TrackedProvider } from './providers/tracked.ts';
+import { chooseCoding } from './schemes/layouts.ts';
+import { type Coding, DEFAULT_SCHEME } from './schemes/registry.ts';
+import { randomBytes } from './util/bytes.ts';
+import { at } from './util/lists.ts';
 import type { Vault } from './vault.ts';
-import { protectKey } from './vault-secret.ts';
 
 export interface CreateOptions extends SessionOptions {
   /** Without one the vault is keyless: any k providers together open it. */

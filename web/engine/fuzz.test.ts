@@ -1,24 +1,17 @@
 import { describe, expect, test, vi } from 'vitest';
-import { startCheck } from '../../../server/src/storage/object-check.ts';
-import { testCore } from '../../testing/core.ts';
-import { FUZZ_CONFIG, fuzz, throwWorst } from '../../testing/fuzz.ts';
-import { configOf } from '../../testing/memory-world.ts';
-import {
-  keyring,
-  keysOf,
-  MemoryStore,
-  mirrorOf,
-  restored,
-  updated,
-} from '../../testing/mirrors.ts';
-import { seededBytes } from '../../testing/rig.ts';
-import { codingOf, TestStripe } from '../../testing/stripes.ts';
+import { startCheck } from '../../server/node/object-check.ts';
+import { testCore } from '../testing/core.ts';
+import { FUZZ_CONFIG, fuzz, throwWorst } from '../testing/fuzz.ts';
+import { configOf } from '../testing/memory-world.ts';
+import { keyring, keysOf, MemoryStore, mirrorOf, restored, updated } from '../testing/mirrors.ts';
+import { seededBytes } from '../testing/rig.ts';
+import { codingOf, TestStripe } from '../testing/stripes.ts';
 import { hashOf } from './format/names.ts';
 import { decodePackHead } from './format/pack.ts';
 import { parseProvidersFile, StrewError } from './index.ts';
 import { formatKeyFile, parseKeyFile } from './mirror/keys.ts';
+import { recoverMirror, rekeyMirror } from './mirror/maintenance.ts';
 import { MirrorFile } from './mirror/mirror-file.ts';
-import { recoverMirror, rekeyMirror } from './mirror/upkeep.ts';
 import { decodeStripe, rebuildPacks } from './schemes/packs.ts';
 import { MetadataBlocks } from './schemes/parts/lamassu-blocks.ts';
 import { SCHEMES } from './schemes/registry.ts';

@@ -1,14 +1,14 @@
-import type { Platform } from '../platform.ts';
-import type { ProvidersFile } from '../providers/config.ts';
-import { TransferContext } from '../transfer/context.ts';
-import { gather } from '../util/async.ts';
 import { Catalog } from './catalog/catalog.ts';
 import { CACHE_VERSION } from './catalog/local-store.ts';
+import { RootKeeper } from './membership/membership.ts';
+import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
+import { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './membership/session.ts';
+import { type Credentials, hasEnoughRoots, type Unlocked, unlock } from './membership/unlock.ts';
 import { VaultParts } from './parts.ts';
-import { RootKeeper } from './root-keeper.ts';
-import { type RootSurvey, surveyRoots } from './root-survey.ts';
-import { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './session.ts';
-import { type Credentials, hasEnoughRoots, type Unlocked, unlock } from './unlock.ts';
+import type { Platform } from './platform.ts';
+import type { ProvidersFile } from './providers/config.ts';
+import { TransferContext } from './transfer/context.ts';
+import { gather } from './util/async.ts';
 import { Vault } from './vault.ts';
 
 export interface OpenOptions extends SessionOptions, Omit<Credentials, 'vault'> {}

@@ -1,18 +1,18 @@
-import type { Cache } from '../platform.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { abortScope } from '../util/abort.ts';
-import { Budget } from '../util/budget.ts';
 import type { Catalog } from './catalog/catalog.ts';
 import type { Changes } from './catalog/changes.ts';
 import { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { Totaller } from './files/totals.ts';
-import type { VaultKeys } from './keys.ts';
 import { LinkInventory } from './links/link-inventory.ts';
-import type { RootKeeper } from './root-keeper.ts';
-import type { Session } from './session.ts';
-import { Findings } from './upkeep/findings.ts';
-import { Inventory } from './upkeep/inventory.ts';
-import { Run, type UpkeepOptions } from './upkeep/run.ts';
+import type { VaultKeys } from './membership/keys.ts';
+import type { RootKeeper } from './membership/membership.ts';
+import type { Session } from './membership/session.ts';
+import type { Cache } from './platform.ts';
+import { Findings } from './repair/findings.ts';
+import { Inventory } from './repair/inventory.ts';
+import { Run, type UpkeepOptions } from './repair/run.ts';
+import type { TransferContext } from './transfer/context.ts';
+import { abortScope } from './util/abort.ts';
+import { Budget } from './util/budget.ts';
 
 /** What the parts of one open vault share. */
 export class VaultParts {

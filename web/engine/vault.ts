@@ -1,18 +1,11 @@
-import type { TooFewProvidersError } from '../errors.ts';
-import type { ProviderConfig, ProvidersFile } from '../providers/config.ts';
-import type { ByteRange } from '../providers/provider.ts';
-import type { LayoutLimits } from '../schemes/layouts.ts';
-import type { Coding } from '../schemes/registry.ts';
-import type { Problem } from '../transfer/context.ts';
-import type { DownloadOptions } from '../transfer/download-pipeline.ts';
-import type { Source } from '../transfer/source.ts';
-import type { Bytes } from '../util/bytes.ts';
 import type { FileVersion } from './catalog/changes.ts';
+import { readRange } from './catalog/download.ts';
 import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
 import type { Rollback } from './catalog/rollback-notice.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
-import { type CodingWish, codingFor, defaultCodingOf, limitsOf } from './coding-choice.ts';
-import { readRange } from './download.ts';
+import { type CodingWish, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
+import { Zones } from './dedup/zones.ts';
+import type { TooFewProvidersError } from './errors.ts';
 import { Ancestry } from './files/ancestry.ts';
 import { Clashes } from './files/clashes.ts';
 import { detailsOf, type FileDetails } from './files/details.ts';
@@ -25,30 +18,37 @@ import { type SearchOptions, search } from './files/search.ts';
 import type { Totals } from './files/totals.ts';
 import { Trash } from './files/trash.ts';
 import { Versions } from './files/versions.ts';
-import type { FileHealth } from './health.ts';
-import { adoptKit } from './kit-update.ts';
-import { repairLinks } from './links/link-upkeep.ts';
+import { Collector, type GcOptions, type GcReport } from './gc/collector.ts';
+import { type Usage, usageOf } from './gc/usage.ts';
+import { repairLinks } from './links/link-repair.ts';
 import { Links } from './links/links.ts';
-import type { OutdatedKit } from './outdated-kit.ts';
+import { adoptKit } from './membership/kit-update.ts';
+import { Muster } from './membership/member-survey.ts';
+import { addedIds } from './membership/new-provider.ts';
+import type { OutdatedKit } from './membership/outdated-kit.ts';
+import { changePassphrase, confirmPassphrase } from './membership/passphrase-change.ts';
 import type { VaultParts } from './parts.ts';
-import { Collector, type GcOptions, type GcReport } from './space/collector.ts';
-import { type Usage, usageOf } from './space/usage.ts';
-import { type Survival, survivalOf } from './survival.ts';
-import type { ProviderWish } from './upkeep/change-plan.ts';
-import { Muster } from './upkeep/muster.ts';
-import { addedIds } from './upkeep/newcomer.ts';
-import { changePassphrase, confirmPassphrase } from './upkeep/passphrase-change.ts';
+import type { ProviderConfig, ProvidersFile } from './providers/config.ts';
+import type { ByteRange } from './providers/provider.ts';
+import type { ProviderWish } from './repair/change-plan.ts';
+import type { FileHealth } from './repair/health.ts';
 import {
   type ChangeOptions,
   type ChangeReport,
   ProviderChange,
-} from './upkeep/provider-changes.ts';
-import { type RepairOptions, type RepairReport, repair } from './upkeep/repair.ts';
-import type { UpkeepOptions } from './upkeep/run.ts';
-import { type VerifyOptions, type VerifyReport, verify } from './upkeep/verify.ts';
-import { Upload, type UploadOptions } from './upload.ts';
-import { discardUpload, listPending, type PendingUpload } from './uploading/pending.ts';
-import { Zones } from './zones/zones.ts';
+} from './repair/provider-changes.ts';
+import { type RepairOptions, type RepairReport, repair } from './repair/repair.ts';
+import type { UpkeepOptions } from './repair/run.ts';
+import { type Survival, survivalOf } from './repair/survival.ts';
+import { type VerifyOptions, type VerifyReport, verify } from './repair/verify.ts';
+import type { LayoutLimits } from './schemes/layouts.ts';
+import type { Coding } from './schemes/registry.ts';
+import type { Problem } from './transfer/context.ts';
+import type { DownloadOptions } from './transfer/download-pipeline.ts';
+import type { Source } from './transfer/source.ts';
+import { discardUpload, listPending, type PendingUpload } from './upload/pending.ts';
+import { Upload, type UploadOptions } from './upload/upload.ts';
+import type { Bytes } from './util/bytes.ts';
 
 export interface ReadOptions extends DownloadOptions {
   range?: ByteRange | undefined;

@@ -9,9 +9,9 @@ import {
   type ScanJob,
 } from '../engine/transfer/coder.ts';
 import { type Bytes, MIB } from '../engine/util/bytes.ts';
-import type { WorkerSetUp } from '../lab/emulation/devices.ts';
-import { calibrationLoop, Slowdown } from '../lab/emulation/slowdown.ts';
-import { timeKernels, timePrimitives, timeScheme } from '../lab/measure/worker-tasks.ts';
+import type { WorkerSetUp } from './emulation/devices.ts';
+import { calibrationLoop, Slowdown } from './emulation/slowdown.ts';
+import { timeKernels, timePrimitives, timeScheme } from './measure/worker-tasks.ts';
 
 // A coding worker that can be slowed, and can time things. Its name holds its set-up.
 

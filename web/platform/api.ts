@@ -1,4 +1,4 @@
-// "strew/engine" in a page. server/src/platform/api.ts has the same names, and describes them.
+// "strew/engine" in a page. server/platform/api.ts has the same names, and describes them.
 
 import { entryPointsFor } from '../engine/api/entry-points.ts';
 import type { CreateVault, OpenLink, OpenVault } from '../engine/api/signatures.ts';

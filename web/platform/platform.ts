@@ -30,7 +30,7 @@ export async function createBrowserPlatform(
 
 function startWorker(build: CoreBuild, onCrash: (error: Error) => void): CodingWorker {
   // By its name in the package, where users' bundlers look for it. Vite finds the source by it too.
-  const worker = new Worker(new URL('../workers/coding-worker.js', import.meta.url), {
+  const worker = new Worker(new URL('./workers/coding-worker.js', import.meta.url), {
     type: 'module',
     name: build,
   });

@@ -1,4 +1,4 @@
-import type { Command } from '../workers/service/protocol.ts';
+import type { Command } from './workers/service/protocol.ts';
 
 /**
  * The download worker answers only the frames below this path, and never controls the page. So a

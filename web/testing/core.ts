@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { setFlagsFromString } from 'node:v8';
 import { relaxedSimd } from 'wasm-feature-detect';
-import type { Core, CoreBuild } from '../src/engine/core/core.ts';
-import { detectBuild, loadCore } from '../src/engine/core/load.ts';
+import type { Core, CoreBuild } from '../engine/core/core.ts';
+import { detectBuild, loadCore } from '../engine/core/load.ts';
 
 /** The real core, by default in the build that this Node would choose. */
 export async function testCore(build?: CoreBuild): Promise<Core> {

@@ -1,6 +1,6 @@
-import { ProviderError } from '../src/engine/errors.ts';
-import type { Provider } from '../src/engine/providers/provider.ts';
-import { sleep } from '../src/engine/util/async.ts';
+import { ProviderError } from '../engine/errors.ts';
+import type { Provider } from '../engine/providers/provider.ts';
+import { sleep } from '../engine/util/async.ts';
 
 const SLICE_BYTES = 64 * 1024;
 

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { StrewError } from '../src/engine/errors.ts';
-import { range } from '../src/engine/util/lists.ts';
+import { StrewError } from '../engine/errors.ts';
+import { range } from '../engine/util/lists.ts';
 import { Mutator } from './mutator.ts';
 
 /** Multiplies the number of cases, for a longer run by hand. */

@@ -1,6 +1,6 @@
-import { chooseCoding } from '../src/engine/schemes/layouts.ts';
-import type { SchemeId } from '../src/engine/schemes/registry.ts';
-import { range } from '../src/engine/util/lists.ts';
+import { chooseCoding } from '../engine/schemes/layouts.ts';
+import type { SchemeId } from '../engine/schemes/registry.ts';
+import { range } from '../engine/util/lists.ts';
 import {
   type DeviceResult,
   type DirectionResult,
@@ -9,8 +9,8 @@ import {
   type LinkResult,
   REPORT_FORMAT,
   REPORT_VERSION,
-} from '../src/lab/report.ts';
-import { DEVICE_TEST } from '../src/lab/settings.ts';
+} from '../lab/report.ts';
+import { DEVICE_TEST } from '../lab/settings.ts';
 
 // Results of the lab with round numbers, on six providers.
 

@@ -1,6 +1,6 @@
 // Elimination over the reference field, sharing nothing with the schemes or the Rust core.
 
-import { at, range } from '../src/engine/util/lists.ts';
+import { at, range } from '../engine/util/lists.ts';
 import { times } from './kernel/reference.ts';
 
 export type Rows = number[][];

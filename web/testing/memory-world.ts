@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { MemoryCache } from '../../server/src/platform/memory-cache.ts';
-import { decodePackHead } from '../src/engine/format/pack.ts';
-import { createCoder, createVault, openVault, ProviderError } from '../src/engine/index.ts';
+import { MemoryCache } from '../../server/platform/memory-cache.ts';
+import { decodePackHead } from '../engine/format/pack.ts';
+import { createCoder, createVault, openVault, ProviderError } from '../engine/index.ts';
 import { testCore } from './core.ts';
 
 const CHEAP_ARGON2 = { memoryKiB: 8, iterations: 1, parallelism: 1 };

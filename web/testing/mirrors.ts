@@ -1,13 +1,9 @@
 import { createHash } from 'node:crypto';
-import { NODE_PRIMITIVES } from '../../server/src/cli/mirror/disk.ts';
-import { type Keyring, keyringOf, type MirrorKeys } from '../src/engine/mirror/keys.ts';
-import { type BlockStore, MirrorFile } from '../src/engine/mirror/mirror-file.ts';
-import { readMirror } from '../src/engine/mirror/read.ts';
-import {
-  type MirrorSource,
-  type UpdateOptions,
-  updateMirror,
-} from '../src/engine/mirror/update.ts';
+import { NODE_PRIMITIVES } from '../../server/cli/mirror/disk.ts';
+import { type Keyring, keyringOf, type MirrorKeys } from '../engine/mirror/keys.ts';
+import { type BlockStore, MirrorFile } from '../engine/mirror/mirror-file.ts';
+import { readMirror } from '../engine/mirror/read.ts';
+import { type MirrorSource, type UpdateOptions, updateMirror } from '../engine/mirror/update.ts';
 import { seededBytes } from './rig.ts';
 
 export const BLOCK = 4096;

@@ -2,14 +2,14 @@ import { createCipheriv, createHash } from 'node:crypto';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { startTestNodes } from '../../server/src/testing/nodes.ts';
+import { startTestNodes } from '../../server/testing/nodes.ts';
 import {
   blobSource,
   connectOverHttp,
   createCoder,
   createVault,
   openVault,
-} from '../src/engine/index.ts';
+} from '../engine/index.ts';
 import { testCore } from './core.ts';
 import { FaultyProvider } from './faulty-provider.ts';
 

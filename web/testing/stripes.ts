@@ -1,19 +1,19 @@
 import { createCipheriv, createHash } from 'node:crypto';
 import fc from 'fast-check';
-import type { Core } from '../src/engine/core/core.ts';
-import { Fingerprinter } from '../src/engine/schemes/chunking.ts';
+import type { Core } from '../engine/core/core.ts';
+import { Fingerprinter } from '../engine/schemes/chunking.ts';
 import {
   decodeStripe,
   type EncodedStripe,
   encodeStripe,
   type PackPart,
-} from '../src/engine/schemes/packs.ts';
-import type { Coding, SchemeId } from '../src/engine/schemes/registry.ts';
-import { pieceCount, type Scheme } from '../src/engine/schemes/scheme.ts';
-import type { EncodingPlan } from '../src/engine/schemes/stripe-codec.ts';
-import { DATA_PIECE_BYTES, StripeShape } from '../src/engine/schemes/stripe-shape.ts';
-import { type Bytes, concatBytes, randomBytes, toHex } from '../src/engine/util/bytes.ts';
-import { at, range } from '../src/engine/util/lists.ts';
+} from '../engine/schemes/packs.ts';
+import type { Coding, SchemeId } from '../engine/schemes/registry.ts';
+import { pieceCount, type Scheme } from '../engine/schemes/scheme.ts';
+import type { EncodingPlan } from '../engine/schemes/stripe-codec.ts';
+import { DATA_PIECE_BYTES, StripeShape } from '../engine/schemes/stripe-shape.ts';
+import { type Bytes, concatBytes, randomBytes, toHex } from '../engine/util/bytes.ts';
+import { at, range } from '../engine/util/lists.ts';
 
 export const SEED = 2026;
 

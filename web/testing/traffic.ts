@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { sum } from '../src/engine/util/lists.ts';
+import { sum } from '../engine/util/lists.ts';
 
 export const isPackPut = (verb, name) => verb === 'put' && name.startsWith('packs/');
 

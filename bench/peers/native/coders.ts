@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Timing } from '../../../web/src/lab/measure/interleave.ts';
+import type { Timing } from '../../../web/lab/measure/interleave.ts';
 import { type Layout, pieceBytesOf } from '../../kernel/coder.ts';
 
 const SOURCE = fileURLToPath(new URL('coders.c', import.meta.url));

@@ -10,8 +10,8 @@ import { json, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { freeAddresses } from '../../../server/src/testing/free-addresses.ts';
-import { MIB } from '../../../web/src/engine/util/bytes.ts';
+import { freeAddresses } from '../../../server/testing/free-addresses.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
 import { checkSample, type SampleFile } from '../../harness/workbench.ts';
 import { installTahoe } from './install.ts';
 

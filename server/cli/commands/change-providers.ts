@@ -1,15 +1,15 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { type ProviderConfig, StrewError } from '../../../../web/src/engine/index.ts';
-import { count, quote } from '../../../../web/src/engine/util/text.ts';
-import { nameFiles } from '../../../../web/src/engine/vault/upkeep/lost-files.ts';
-import { describeMove, GONE_FOR_GOOD } from '../../../../web/src/engine/vault/upkeep/words.ts';
+import { type ProviderConfig, StrewError } from '../../../web/engine/index.ts';
+import { nameFiles } from '../../../web/engine/repair/lost-files.ts';
+import { describeMove, GONE_FOR_GOOD } from '../../../web/engine/repair/words.ts';
+import { count, quote } from '../../../web/engine/util/text.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { describeKitFile } from '../kit-file.ts';
 import { withRenewedKit } from '../kit-renewal.ts';
+import { withUpkeepProgress } from '../maintenance-progress.ts';
 import { printResult, warn } from '../output.ts';
 import { loadProvidersFile, providersPath } from '../providers-file.ts';
-import { withUpkeepProgress } from '../upkeep-progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
 export interface ChangeOptions extends VaultOptions {

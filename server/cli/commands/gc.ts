@@ -1,5 +1,5 @@
-import type { GcProgress, GcReport, UnreadableFile } from '../../../../web/src/engine/index.ts';
-import { describeFreed, describeGcStep } from '../../../../web/src/engine/vault/space/words.ts';
+import { describeFreed, describeGcStep } from '../../../web/engine/gc/words.ts';
+import type { GcProgress, GcReport, UnreadableFile } from '../../../web/engine/index.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult, warn } from '../output.ts';
 import { withStatus } from '../progress.ts';

@@ -1,3 +1,4 @@
+import { inStorageOrder } from '../../../web/engine/catalog/download.ts';
 import {
   type ByteRange,
   type Bytes,
@@ -9,9 +10,8 @@ import {
   StrewError,
   type Vault,
   type Version,
-} from '../../../../web/src/engine/index.ts';
-import { count, quote } from '../../../../web/src/engine/util/text.ts';
-import { inStorageOrder } from '../../../../web/src/engine/vault/download.ts';
+} from '../../../web/engine/index.ts';
+import { count, quote } from '../../../web/engine/util/text.ts';
 import type { TypedRange } from '../arguments.ts';
 import { failingAs } from '../failures.ts';
 import type { IncomingFile } from '../local/replace-file.ts';

@@ -1,6 +1,6 @@
-import type { FileEntry, FolderEntry, Vault } from '../../../../web/src/engine/index.ts';
-import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
-import { describeVaultSurvival } from '../../../../web/src/engine/vault/upkeep/words.ts';
+import type { FileEntry, FolderEntry, Vault } from '../../../web/engine/index.ts';
+import { describeVaultSurvival } from '../../../web/engine/repair/words.ts';
+import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { entryJson, isoTime, localTime } from '../entry-text.ts';
 import { printResult } from '../output.ts';

@@ -3,9 +3,9 @@ import {
   chooseVaultCoding,
   createVault,
   type ProvidersFile,
-} from '../../../../web/src/engine/index.ts';
-import { count, quote } from '../../../../web/src/engine/util/text.ts';
-import { createPrivateFolder } from '../../storage/files.ts';
+} from '../../../web/engine/index.ts';
+import { count, quote } from '../../../web/engine/util/text.ts';
+import { createPrivateFolder } from '../../node/files.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { failingAs } from '../failures.ts';
 import { describeKitFile, writeKitFile } from '../kit-file.ts';

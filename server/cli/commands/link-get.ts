@@ -6,9 +6,9 @@ import {
   type SharedFile,
   type SharedFiles,
   StrewError,
-} from '../../../../web/src/engine/index.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
-import { ignoring } from '../../storage/files.ts';
+} from '../../../web/engine/index.ts';
+import { quote } from '../../../web/engine/util/text.ts';
+import { ignoring } from '../../node/files.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { failingAs } from '../failures.ts';
 import { targetFor } from '../local/link-target.ts';

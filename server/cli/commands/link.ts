@@ -1,13 +1,6 @@
-import {
-  type Link,
-  type LinkHost,
-  type LinkPlan,
-  StrewError,
-} from '../../../../web/src/engine/index.ts';
-import { abortScope, onAbort } from '../../../../web/src/engine/util/abort.ts';
-import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
-import { linkIdOf } from '../../../../web/src/engine/vault/links/link-keys.ts';
-import { parseLinkUrl } from '../../../../web/src/engine/vault/links/ticket.ts';
+import { type Link, type LinkHost, type LinkPlan, StrewError } from '../../../web/engine/index.ts';
+import { linkIdOf } from '../../../web/engine/links/link-keys.ts';
+import { parseLinkUrl } from '../../../web/engine/links/ticket.ts';
 import {
   describeNewLink,
   describePlan,
@@ -15,7 +8,9 @@ import {
   describeStanding,
   describeTrouble,
   REACH_WARNINGS,
-} from '../../../../web/src/engine/vault/links/words.ts';
+} from '../../../web/engine/links/words.ts';
+import { abortScope, onAbort } from '../../../web/engine/util/abort.ts';
+import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
 import { PartlyDone } from '../failures.ts';
 import { note, printResult, warn } from '../output.ts';

@@ -1,4 +1,4 @@
-import type { Entry, Vault } from '../../../../web/src/engine/index.ts';
+import type { Entry, Vault } from '../../../web/engine/index.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { printResult } from '../output.ts';
 import {

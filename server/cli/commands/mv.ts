@@ -1,9 +1,5 @@
-import {
-  type ClashChoice,
-  type MoveRequest,
-  StrewError,
-} from '../../../../web/src/engine/index.ts';
-import { at } from '../../../../web/src/engine/util/lists.ts';
+import { type ClashChoice, type MoveRequest, StrewError } from '../../../web/engine/index.ts';
+import { at } from '../../../web/engine/util/lists.ts';
 import { edit, printMoves, refuseClash } from '../editing.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 

@@ -1,9 +1,9 @@
-import { messageOf } from '../../../../web/src/engine/errors.ts';
-import { sum } from '../../../../web/src/engine/util/lists.ts';
-import { formatBytes } from '../../../../web/src/engine/util/text.ts';
-import { type ChoreOptions, runChore } from '../../storage/shared/chores.ts';
-import type { Shares } from '../../storage/shared/shares.ts';
-import { measureSpace, type NodeSpace } from '../../storage/space.ts';
+import { messageOf } from '../../../web/engine/errors.ts';
+import { sum } from '../../../web/engine/util/lists.ts';
+import { formatBytes } from '../../../web/engine/util/text.ts';
+import { type ChoreOptions, runChore } from '../../node/shared/chores.ts';
+import type { Shares } from '../../node/shared/shares.ts';
+import { measureSpace, type NodeSpace } from '../../node/space.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';

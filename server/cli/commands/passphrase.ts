@@ -3,8 +3,8 @@ import {
   StrewError,
   UnfinishedChangeError,
   type Vault,
-} from '../../../../web/src/engine/index.ts';
-import { onAbort } from '../../../../web/src/engine/util/abort.ts';
+} from '../../../web/engine/index.ts';
+import { onAbort } from '../../../web/engine/util/abort.ts';
 import { uninterrupted } from '../interruption.ts';
 import { printResult, warn } from '../output.ts';
 import { chooseNewPassphrase, passphraseFromEnvironment } from '../passphrase.ts';

@@ -1,5 +1,5 @@
-import { joinPath, type PendingUpload, StrewError } from '../../../../web/src/engine/index.ts';
-import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { joinPath, type PendingUpload, StrewError } from '../../../web/engine/index.ts';
+import { formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { codingJson } from '../coding-text.ts';
 import { isoTime, SHORT_ID_DIGITS } from '../entry-text.ts';
 import { printResult } from '../output.ts';

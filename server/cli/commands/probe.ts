@@ -5,9 +5,9 @@ import {
   type ProbeCheck,
   type ProbeReport,
   probeProvider,
-} from '../../../../web/src/engine/index.ts';
-import { count } from '../../../../web/src/engine/util/text.ts';
-import { parseOrigin } from '../../storage/access/admission.ts';
+} from '../../../web/engine/index.ts';
+import { count } from '../../../web/engine/util/text.ts';
+import { parseOrigin } from '../../node/access/admission.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult } from '../output.ts';
 import { loadProvidersFile } from '../providers-file.ts';

@@ -1,4 +1,4 @@
-import type { CodingWish } from '../../../../web/src/engine/index.ts';
+import type { CodingWish } from '../../../web/engine/index.ts';
 import { explainCoding, explainedJson, formatCoding } from '../coding-text.ts';
 import { printResult } from '../output.ts';
 import {

@@ -16,8 +16,8 @@ import {
   type Upload,
   type UploadProgress,
   type Vault,
-} from '../../../../web/src/engine/index.ts';
-import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+} from '../../../web/engine/index.ts';
+import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { cacheFolder } from '../cache-folder.ts';
 import { askedChunking, type ChunkingOptions } from '../chunking-choice.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';

@@ -1,7 +1,7 @@
-import { describeMending } from '../../../../web/src/engine/vault/upkeep/words.ts';
+import { describeMending } from '../../../web/engine/repair/words.ts';
 import { PartlyDone } from '../failures.ts';
+import { withUpkeepProgress } from '../maintenance-progress.ts';
 import { printResult, warn } from '../output.ts';
-import { withUpkeepProgress } from '../upkeep-progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
 export interface RepairOptions extends VaultOptions {

@@ -1,4 +1,4 @@
-import { count } from '../../../../web/src/engine/util/text.ts';
+import { count } from '../../../web/engine/util/text.ts';
 import { edit } from '../editing.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';

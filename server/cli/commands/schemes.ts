@@ -1,5 +1,5 @@
-import { SECRET_SCHEMES } from '../../../../web/src/engine/index.ts';
-import { chooseCoding } from '../../../../web/src/engine/schemes/layouts.ts';
+import { SECRET_SCHEMES } from '../../../web/engine/index.ts';
+import { chooseCoding } from '../../../web/engine/schemes/layouts.ts';
 import { explainCoding, explainedJson, formatCoding } from '../coding-text.ts';
 import { printResult } from '../output.ts';
 

@@ -1,5 +1,5 @@
-import type { Entry } from '../../../../web/src/engine/index.ts';
-import { count } from '../../../../web/src/engine/util/text.ts';
+import type { Entry } from '../../../web/engine/index.ts';
+import { count } from '../../../web/engine/util/text.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { note, printResult, warn } from '../output.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';

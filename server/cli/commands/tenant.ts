@@ -1,16 +1,11 @@
 import { resolve, sep } from 'node:path';
-import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
-import { count, formatBytes } from '../../../../web/src/engine/util/text.ts';
-import {
-  exportTenant,
-  listTenants,
-  removeTenant,
-  untilInEffect,
-} from '../../storage/access/admin.ts';
-import { addTenant, setQuota, type Tenant } from '../../storage/access/tenants.ts';
-import { exists } from '../../storage/files.ts';
-import { runChore } from '../../storage/shared/chores.ts';
-import { SharedFolder } from '../../storage/shared/shared-folder.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
+import { count, formatBytes } from '../../../web/engine/util/text.ts';
+import { exportTenant, listTenants, removeTenant, untilInEffect } from '../../node/access/admin.ts';
+import { addTenant, setQuota, type Tenant } from '../../node/access/tenants.ts';
+import { exists } from '../../node/files.ts';
+import { runChore } from '../../node/shared/chores.ts';
+import { SharedFolder } from '../../node/shared/shared-folder.ts';
 import { PartlyDone } from '../failures.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';

@@ -1,8 +1,8 @@
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { listTokens, untilInEffect } from '../../storage/access/admin.ts';
-import type { Access } from '../../storage/access/levels.ts';
-import { DEFAULT_TENANT, getTenant } from '../../storage/access/tenants.ts';
-import { type Grant, issueToken, revokeToken } from '../../storage/access/tokens.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { listTokens, untilInEffect } from '../../node/access/admin.ts';
+import type { Access } from '../../node/access/levels.ts';
+import { DEFAULT_TENANT, getTenant } from '../../node/access/tenants.ts';
+import { type Grant, issueToken, revokeToken } from '../../node/access/tokens.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';

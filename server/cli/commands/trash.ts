@@ -5,8 +5,8 @@ import {
   StrewError,
   type TrashItem,
   type Vault,
-} from '../../../../web/src/engine/index.ts';
-import { count, quote } from '../../../../web/src/engine/util/text.ts';
+} from '../../../web/engine/index.ts';
+import { count, quote } from '../../../web/engine/util/text.ts';
 import { edit, printMoves, refuseClash } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS, sizeText, withSlash } from '../entry-text.ts';
 import { printResult } from '../output.ts';

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { createVault, type ProviderConfig, StrewError } from '../../../../web/src/engine/index.ts';
-import { startTryOut } from '../../app/try-out.ts';
+import { createVault, type ProviderConfig, StrewError } from '../../../web/engine/index.ts';
+import { startTryOut } from '../../host/try-out.ts';
 import { MemoryCache } from '../../platform/memory-cache.ts';
 import { createNodePlatform } from '../../platform/node-platform.ts';
 import { packageFile } from '../../platform/package-files.ts';

@@ -1,5 +1,5 @@
-import type { Sizes, Usage } from '../../../../web/src/engine/index.ts';
-import { formatBytes } from '../../../../web/src/engine/util/text.ts';
+import type { Sizes, Usage } from '../../../web/engine/index.ts';
+import { formatBytes } from '../../../web/engine/util/text.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 

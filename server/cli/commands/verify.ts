@@ -3,17 +3,17 @@ import type {
   FileTally,
   ProviderReport,
   VerifyReport,
-} from '../../../../web/src/engine/index.ts';
-import { count, formatBytes } from '../../../../web/src/engine/util/text.ts';
+} from '../../../web/engine/index.ts';
 import {
   describeFindings,
   describeSurvival,
   describeVaultSurvival,
-} from '../../../../web/src/engine/vault/upkeep/words.ts';
+} from '../../../web/engine/repair/words.ts';
+import { count, formatBytes } from '../../../web/engine/util/text.ts';
 import { PartlyDone } from '../failures.ts';
+import { withUpkeepProgress } from '../maintenance-progress.ts';
 import { printResult } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
-import { withUpkeepProgress } from '../upkeep-progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
 const WEAKEST_SHOWN = 10;

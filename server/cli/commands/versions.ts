@@ -1,10 +1,5 @@
-import {
-  type FileEntry,
-  StrewError,
-  type Vault,
-  type Version,
-} from '../../../../web/src/engine/index.ts';
-import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { type FileEntry, StrewError, type Vault, type Version } from '../../../web/engine/index.ts';
+import { formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { edit } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
 import { printResult } from '../output.ts';

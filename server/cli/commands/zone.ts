@@ -9,8 +9,8 @@ import {
   type ZoneImportOptions,
   type ZoneInfo,
   type ZoneWish,
-} from '../../../../web/src/engine/index.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
+} from '../../../web/engine/index.ts';
+import { quote } from '../../../web/engine/util/text.ts';
 import { askedChunking, type ChunkingOptions } from '../chunking-choice.ts';
 import { formatLosses } from '../coding-text.ts';
 import { failingAs } from '../failures.ts';

@@ -2,10 +2,10 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { sleep } from '../../../../web/src/engine/util/async.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
-import { ignoringSystemErrors } from '../../storage/files.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { sleep } from '../../../web/engine/util/async.ts';
+import { quote } from '../../../web/engine/util/text.ts';
+import { ignoringSystemErrors } from '../../node/files.ts';
 import { failingAs } from '../failures.ts';
 
 /** How long a command may take to tidy up after SIGTERM. */

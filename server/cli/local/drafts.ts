@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { open, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Bytes } from '../../../../web/src/engine/index.ts';
+import type { Bytes } from '../../../web/engine/index.ts';
 import { causeOf } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
 

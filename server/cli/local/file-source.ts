@@ -1,7 +1,7 @@
 import { type BigIntStats, constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import type { Bytes, FileSource } from '../../../../web/src/engine/index.ts';
-import { Budget } from '../../../../web/src/engine/util/budget.ts';
+import type { Bytes, FileSource } from '../../../web/engine/index.ts';
+import { Budget } from '../../../web/engine/util/budget.ts';
 import { causeOf } from '../failures.ts';
 
 /** A pipe that has taken the file's place must not block the opening. */

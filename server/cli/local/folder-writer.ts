@@ -1,10 +1,10 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
-import { splitPath } from '../../../../web/src/engine/vault/paths.ts';
-import { errnoOf, ignoring, moveFile } from '../../storage/files.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { splitPath } from '../../../web/engine/format/paths.ts';
+import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import { quote } from '../../../web/engine/util/text.ts';
+import { errnoOf, ignoring, moveFile } from '../../node/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
 import { createFile, setModified, withDraft } from './drafts.ts';

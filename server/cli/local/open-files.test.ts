@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { range } from '../../../../web/src/engine/util/lists.ts';
+import { range } from '../../../web/engine/util/lists.ts';
 import { fileSource } from './file-source.ts';
 
 test.runIf(process.platform === 'linux')('many reads at once hold few files open', async () => {

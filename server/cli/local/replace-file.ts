@@ -1,8 +1,8 @@
 import type { BigIntStats } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Bytes, FileSource } from '../../../../web/src/engine/index.ts';
-import { ignoring, moveFile } from '../../storage/files.ts';
+import type { Bytes, FileSource } from '../../../web/engine/index.ts';
+import { ignoring, moveFile } from '../../node/files.ts';
 import { createFile, setModified, withDraft } from './drafts.ts';
 import { fileSource, fill, stampOf } from './file-source.ts';
 import type { Written } from './restore-report.ts';

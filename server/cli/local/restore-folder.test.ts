@@ -1,10 +1,10 @@
 import * as fs from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { TooFewProvidersError } from '../../../../web/src/engine/index.ts';
-import { inStorageOrder } from '../../../../web/src/engine/vault/download.ts';
+import { inStorageOrder } from '../../../web/engine/catalog/download.ts';
+import { TooFewProvidersError } from '../../../web/engine/index.ts';
+import { writeTree } from '../../testing/cli/trees.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
-import { writeTree } from '../testing/trees.ts';
 import { restoreFolder } from './restore-folder.ts';
 import { pathInside } from './safe-path.ts';
 

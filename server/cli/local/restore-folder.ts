@@ -3,9 +3,9 @@ import {
   type Bytes,
   type FileSource,
   TooFewProvidersError,
-} from '../../../../web/src/engine/index.ts';
-import { MIB } from '../../../../web/src/engine/util/bytes.ts';
-import { sum } from '../../../../web/src/engine/util/lists.ts';
+} from '../../../web/engine/index.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
+import { sum } from '../../../web/engine/util/lists.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
 import type { RestoreReport } from './restore-report.ts';

@@ -1,4 +1,4 @@
-import type { Skipped } from '../../../../web/src/engine/index.ts';
+import type { Skipped } from '../../../web/engine/index.ts';
 
 /** What became of a file that is now in place. */
 export interface Written {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { quote } from '../../../web/engine/util/text.ts';
 
 /** Separators, drive letters and streams; what Windows forbids; endings that it drops. */
 const WINDOWS_SYNTAX = /[\\:<>"|?*]|[. ]$/;

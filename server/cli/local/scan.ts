@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import type { BigIntStats, Dirent } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { sep } from 'node:path';
-import { joinPath, type Skipped, type Source } from '../../../../web/src/engine/index.ts';
-import { mapAhead } from '../../../../web/src/engine/util/async.ts';
-import { errnoOf } from '../../storage/files.ts';
+import { joinPath, type Skipped, type Source } from '../../../web/engine/index.ts';
+import { mapAhead } from '../../../web/engine/util/async.ts';
+import { errnoOf } from '../../node/files.ts';
 import { causeOf } from '../failures.ts';
 import { fileSource } from './file-source.ts';
 

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
-import { digest, seededBytes } from '../../../../web/testing/rig.ts';
+import { digest, seededBytes } from '../../../web/testing/rig.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
 import { Spool } from './spool.ts';
 

@@ -1,8 +1,8 @@
 import { type Cipher, createCipheriv, randomBytes } from 'node:crypto';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
-import type { Bytes, FileSource } from '../../../../web/src/engine/index.ts';
-import { formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import type { Bytes, FileSource } from '../../../web/engine/index.ts';
+import { formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { note } from '../output.ts';
 import { type Show, withStatus } from '../progress.ts';

@@ -1,9 +1,9 @@
 import { createCipheriv, createHmac, createSecretKey } from 'node:crypto';
 import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
-import { type BlockStore, MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
-import type { BlockPrimitives } from '../../../../web/src/engine/schemes/parts/lamassu-blocks.ts';
+import type { Keyring } from '../../../web/engine/mirror/keys.ts';
+import { type BlockStore, MirrorFile } from '../../../web/engine/mirror/mirror-file.ts';
+import type { BlockPrimitives } from '../../../web/engine/schemes/parts/lamassu-blocks.ts';
 import { failingAs } from '../failures.ts';
 import { fill } from '../local/file-source.ts';
 

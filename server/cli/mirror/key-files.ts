@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
 import {
   formatKeyFile,
   type KeyFile,
@@ -8,10 +8,10 @@ import {
   keyringOf,
   type MirrorKeys,
   parseKeyFile,
-} from '../../../../web/src/engine/mirror/keys.ts';
-import { KEY_BYTES } from '../../../../web/src/engine/schemes/parts/lamassu-blocks.ts';
-import { type Bytes, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
+} from '../../../web/engine/mirror/keys.ts';
+import { KEY_BYTES } from '../../../web/engine/schemes/parts/lamassu-blocks.ts';
+import { type Bytes, randomBytes } from '../../../web/engine/util/bytes.ts';
+import { quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { writeSecretFile } from '../kit-file.ts';
 import { printResult } from '../output.ts';

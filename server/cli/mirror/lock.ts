@@ -2,10 +2,10 @@ import { createHash, randomUUID } from 'node:crypto';
 import { lstat, mkdir, readdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
-import { isClaimantRunning } from '../../storage/claim.ts';
-import { ignoring } from '../../storage/files.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { quote } from '../../../web/engine/util/text.ts';
+import { isClaimantRunning } from '../../node/claim.ts';
+import { ignoring } from '../../node/files.ts';
 import { uninterrupted } from '../interruption.ts';
 
 // Two writers would mix one's keys with the other's blocks. So each leaves a claim in a folder

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { type Keyring, keyringOf } from '../../../../web/src/engine/mirror/keys.ts';
-import type { MirrorFile } from '../../../../web/src/engine/mirror/mirror-file.ts';
-import { checkMirror, type MirrorOptions } from '../../../../web/src/engine/mirror/read.ts';
-import { recoverMirror, rekeyMirror } from '../../../../web/src/engine/mirror/upkeep.ts';
-import { equalBytes } from '../../../../web/src/engine/util/bytes.ts';
-import { count, formatBytes, quote } from '../../../../web/src/engine/util/text.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { type Keyring, keyringOf } from '../../../web/engine/mirror/keys.ts';
+import { recoverMirror, rekeyMirror } from '../../../web/engine/mirror/maintenance.ts';
+import type { MirrorFile } from '../../../web/engine/mirror/mirror-file.ts';
+import { checkMirror, type MirrorOptions } from '../../../web/engine/mirror/read.ts';
+import { equalBytes } from '../../../web/engine/util/bytes.ts';
+import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { printResult } from '../output.ts';
 import { NODE_PRIMITIVES, withMirror } from './disk.ts';

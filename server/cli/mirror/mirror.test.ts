@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { BLOCK, distinctBlocks } from '../../../../web/testing/mirrors.ts';
-import { flipBit } from '../../../../web/testing/rig.ts';
+import { BLOCK, distinctBlocks } from '../../../web/testing/mirrors.ts';
+import { flipBit } from '../../../web/testing/rig.ts';
+import { eventually, Strew } from '../../testing/cli/strew.ts';
+import { describeTree, hashFile, writeTree } from '../../testing/cli/trees.ts';
+import { vaultOnFolders } from '../../testing/cli/vaults.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
-import { eventually, Strew } from '../testing/strew.ts';
-import { describeTree, hashFile, writeTree } from '../testing/trees.ts';
-import { vaultOnFolders } from '../testing/vaults.ts';
 import { withLock } from './lock.ts';
 
 async function strewWithKeys(): Promise<Strew> {

@@ -1,8 +1,5 @@
 import { type Command, Option } from 'commander';
-import {
-  DEFAULT_RESERVED_SLOTS,
-  MAX_RESERVED_SLOTS,
-} from '../../../../web/src/engine/mirror/format.ts';
+import { DEFAULT_RESERVED_SLOTS, MAX_RESERVED_SLOTS } from '../../../web/engine/mirror/format.ts';
 import { nonEmpty, numberFrom } from '../arguments.ts';
 import { examples, type OptionsOf, overwriteOption, vaultCommand } from '../command-parts.ts';
 
@@ -75,7 +72,9 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .option('--metadata-only', 'read only the metadata blocks, about 1% of a large file')
     .addHelpText('after', examples('mirror check /mnt/nas/vms --metadata-only --keys keys.json'));
-  check.action(async (path: string) => (await import('./upkeep.ts')).check(path, optionsOf(check)));
+  check.action(async (path: string) =>
+    (await import('./maintenance.ts')).check(path, optionsOf(check)),
+  );
 
   const recover = withKeys(mirror.command('recover'))
     .summary('tidy up after a crash, without the source')
@@ -86,7 +85,7 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .addHelpText('after', examples('mirror recover /mnt/nas/vms --keys keys.json'));
   recover.action(async (path: string) =>
-    (await import('./upkeep.ts')).recover(path, optionsOf(recover)),
+    (await import('./maintenance.ts')).recover(path, optionsOf(recover)),
   );
 }
 
@@ -126,7 +125,9 @@ function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .requiredOption('--to <FILE>', 'the new key file, which is made if it is not there', nonEmpty)
     .addHelpText('after', examples('mirror rekey /mnt/nas/vms --keys keys.json --to new.json'));
-  rekey.action(async (path: string) => (await import('./upkeep.ts')).rekey(path, optionsOf(rekey)));
+  rekey.action(async (path: string) =>
+    (await import('./maintenance.ts')).rekey(path, optionsOf(rekey)),
+  );
 }
 
 function withKeys(command: Command): Command {

@@ -1,11 +1,11 @@
 import { basename, join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import type { Keyring } from '../../../../web/src/engine/mirror/keys.ts';
-import { type MirrorOptions, readMirror } from '../../../../web/src/engine/mirror/read.ts';
-import type { FileSource } from '../../../../web/src/engine/transfer/source.ts';
-import { abortScope } from '../../../../web/src/engine/util/abort.ts';
-import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import type { Keyring } from '../../../web/engine/mirror/keys.ts';
+import { type MirrorOptions, readMirror } from '../../../web/engine/mirror/read.ts';
+import type { FileSource } from '../../../web/engine/transfer/source.ts';
+import { abortScope } from '../../../web/engine/util/abort.ts';
+import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import { quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { type FolderWriter, fillFolder } from '../local/folder-writer.ts';
 import { foldedPath } from '../local/local-names.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { NodeProvider } from '../../../../web/src/engine/providers/node.ts';
+import { NodeProvider } from '../../../web/engine/providers/node.ts';
 import { startTestNodes } from '../../testing/nodes.ts';
 import { randomPack } from '../../testing/objects.ts';
 import { Direction, shareFairly } from './direction.ts';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { at } from '../../../../web/src/engine/util/lists.ts';
-import { LOOPBACK } from '../../storage/listen.ts';
-import type { NodeConfig } from '../../storage/local-node.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { at } from '../../../web/engine/util/lists.ts';
+import { LOOPBACK } from '../../node/listen.ts';
+import type { NodeConfig } from '../../node/local-node.ts';
 import { Direction } from './direction.ts';
 import { Flow } from './flow.ts';
 import type { LinkShape } from './link-shape.ts';

@@ -1,12 +1,12 @@
-import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
 import {
   MAX_OBJECT_BYTES,
   OBJECT_KINDS,
   type ObjectName,
-} from '../../../../web/src/engine/format/names.ts';
-import { MAX_PAGE_NAMES, Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import { forEachAhead, sleep } from '../../../../web/src/engine/util/async.ts';
-import { count, quote } from '../../../../web/src/engine/util/text.ts';
+} from '../../../web/engine/format/names.ts';
+import { MAX_PAGE_NAMES, Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { forEachAhead, sleep } from '../../../web/engine/util/async.ts';
+import { count, quote } from '../../../web/engine/util/text.ts';
 import { inDataFolder, prepareDataFolder } from '../data-folder.ts';
 import { FolderStore } from '../folder-store.ts';
 import type { ObjectStore } from '../object-store.ts';

@@ -1,13 +1,9 @@
 import cors from '@fastify/cors';
 import rateLimit, { normalizeIP } from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import {
-  NAME_HEADER,
-  NODE_HEADER,
-  Refusal,
-} from '../../../../web/src/engine/providers/node-protocol.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { NAME_HEADER, NODE_HEADER, Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { quote } from '../../../web/engine/util/text.ts';
 import type { Described } from '../operation/openapi.ts';
 import type { Gatekeeper } from './gatekeeper.ts';
 import { type Action, LEVELS } from './levels.ts';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import { getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { offeredToken } from '../bearer.ts';
 import { onDisk } from '../disk-refusal.ts';
 import { FolderStore } from '../folder-store.ts';

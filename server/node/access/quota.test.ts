@@ -1,10 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_OBJECT_BYTES } from '../../../../web/src/engine/format/names.ts';
-import { KIB, MIB } from '../../../../web/src/engine/util/bytes.ts';
-import { at, range } from '../../../../web/src/engine/util/lists.ts';
-import { seededBytes } from '../../../../web/testing/rig.ts';
+import { MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
+import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
+import { at, range } from '../../../web/engine/util/lists.ts';
+import { seededBytes } from '../../../web/testing/rig.ts';
 import { LACKS_GARAGE } from '../../testing/garage.ts';
 import { objectPath, randomObject, randomPack, storedFiles } from '../../testing/objects.ts';
 import { garageBuckets } from '../../testing/scratch-bucket.ts';

@@ -1,9 +1,9 @@
-import { isPackName, type ObjectName } from '../../../../web/src/engine/format/names.ts';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import { Budget } from '../../../../web/src/engine/util/budget.ts';
-import { KIB, MIB } from '../../../../web/src/engine/util/bytes.ts';
-import { getOrAdd, sum } from '../../../../web/src/engine/util/lists.ts';
-import { formatBytes } from '../../../../web/src/engine/util/text.ts';
+import { isPackName, type ObjectName } from '../../../web/engine/format/names.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { Budget } from '../../../web/engine/util/budget.ts';
+import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
+import { getOrAdd, sum } from '../../../web/engine/util/lists.ts';
+import { formatBytes } from '../../../web/engine/util/text.ts';
 import { Gate } from '../gate.ts';
 import { headroomOf } from '../headroom.ts';
 import { sizeLimit } from '../object-check.ts';

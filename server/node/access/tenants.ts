@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import { quote } from '../../../../web/src/engine/util/text.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { quote } from '../../../web/engine/util/text.ts';
 import {
   createPrivateFolder,
   ignoring,

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
 import { keepSecret, sha256 } from '../bearer.ts';
 import {
   createPrivateFolder,

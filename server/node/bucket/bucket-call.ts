@@ -1,8 +1,8 @@
-import { BusyError } from '../../../../web/src/engine/providers/backoff.ts';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import type { RequestOptions } from '../../../../web/src/engine/providers/provider.ts';
-import { S3Refusal } from '../../../../web/src/engine/providers/s3-replies.ts';
-import { StallWatch } from '../../../../web/src/engine/providers/stall-watch.ts';
+import { BusyError } from '../../../web/engine/providers/backoff.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import type { RequestOptions } from '../../../web/engine/providers/provider.ts';
+import { S3Refusal } from '../../../web/engine/providers/s3-replies.ts';
+import { StallWatch } from '../../../web/engine/providers/stall-watch.ts';
 
 /** Less than a client's own patience, so that it learns the cause. */
 const STALL_MS = 20_000;

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
-import { OBJECT_KINDS } from '../../../../web/src/engine/format/names.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
+import { OBJECT_KINDS } from '../../../web/engine/format/names.ts';
 import {
   addressOf,
   formatProvidersFile,
   parseProvidersFile,
   type S3Config,
-} from '../../../../web/src/engine/providers/config.ts';
-import { S3Provider } from '../../../../web/src/engine/providers/s3.ts';
+} from '../../../web/engine/providers/config.ts';
+import { S3Provider } from '../../../web/engine/providers/s3.ts';
 import { tenantFolder, tenantNames } from '../access/tenants.ts';
 import { readTextIfPresent, replaceFile } from '../files.ts';
 import { FolderStore } from '../folder-store.ts';

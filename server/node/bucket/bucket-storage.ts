@@ -1,8 +1,8 @@
-import type { S3Config } from '../../../../web/src/engine/providers/config.ts';
-import { S3Provider } from '../../../../web/src/engine/providers/s3.ts';
-import { BufferPool } from '../../../../web/src/engine/transfer/buffer-pool.ts';
-import { Budget } from '../../../../web/src/engine/util/budget.ts';
-import { MIB } from '../../../../web/src/engine/util/bytes.ts';
+import type { S3Config } from '../../../web/engine/providers/config.ts';
+import { S3Provider } from '../../../web/engine/providers/s3.ts';
+import { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
+import { Budget } from '../../../web/engine/util/budget.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
 import { DEFAULT_TENANT, tenantFolder } from '../access/tenants.ts';
 import type { ObjectStore, Storage } from '../object-store.ts';
 import { recent } from '../recent.ts';

@@ -1,9 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { S3Provider } from '../../../../web/src/engine/providers/s3.ts';
-import { TrackedProvider } from '../../../../web/src/engine/providers/tracked.ts';
-import { MIB } from '../../../../web/src/engine/util/bytes.ts';
+import { S3Provider } from '../../../web/engine/providers/s3.ts';
+import { TrackedProvider } from '../../../web/engine/providers/tracked.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
 import { keysIn } from '../../testing/bucket.ts';
 import { LACKS_GARAGE } from '../../testing/garage.ts';
 import { randomPack, storedFiles, withFlippedBit } from '../../testing/objects.ts';

@@ -3,13 +3,13 @@ import {
   OBJECT_KINDS,
   type ObjectKind,
   type ObjectName,
-} from '../../../../web/src/engine/format/names.ts';
-import { discardBody } from '../../../../web/src/engine/providers/http.ts';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import type { ByteRange, ListPage } from '../../../../web/src/engine/providers/provider.ts';
-import type { S3Provider } from '../../../../web/src/engine/providers/s3.ts';
-import type { BufferPool } from '../../../../web/src/engine/transfer/buffer-pool.ts';
-import type { Budget } from '../../../../web/src/engine/util/budget.ts';
+} from '../../../web/engine/format/names.ts';
+import { discardBody } from '../../../web/engine/providers/http.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import type { ByteRange, ListPage } from '../../../web/engine/providers/provider.ts';
+import type { S3Provider } from '../../../web/engine/providers/s3.ts';
+import type { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
+import type { Budget } from '../../../web/engine/util/budget.ts';
 import { onDisk } from '../disk-refusal.ts';
 import { writeDraft } from '../draft.ts';
 import { openRange } from '../file-range.ts';

@@ -1,4 +1,4 @@
-import type { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
+import type { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import type { Grant } from '../access/tokens.ts';
 
 /**

@@ -1,5 +1,5 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
-import { messageOf } from '../../../../web/src/engine/errors.ts';
+import { messageOf } from '../../../web/engine/errors.ts';
 import type { FinishedExchange } from './exchange.ts';
 import type { LogLevel } from './log-levels.ts';
 

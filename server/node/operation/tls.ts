@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createSecureContext, type Server } from 'node:tls';
-import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
 import { errnoOf } from '../files.ts';
 import type { NodeLog } from './log.ts';
 

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import { Wakeup } from '../../../../web/src/engine/util/async.ts';
+import { Wakeup } from '../../../web/engine/util/async.ts';
 import type { FinishedExchange } from './exchange.ts';
 
 const NO_REPLY = 499;

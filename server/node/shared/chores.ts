@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
-import { sleep } from '../../../../web/src/engine/util/async.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
+import { sleep } from '../../../web/engine/util/async.ts';
 import type { Rival } from '../claim.ts';
 import { exists, ignoringSystemErrors, readTextIfPresent, sortedEntries } from '../files.ts';
 import { Keeper } from './keeper.ts';
+import { CHORES, type Chore, type ChoreResults, completeIndex } from './maintenance.ts';
 import { SharedFolder } from './shared-folder.ts';
-import { CHORES, type Chore, type ChoreResults, completeIndex } from './upkeep.ts';
 
 // An operator's commands reach a running node as files, like its tenants and tokens do.
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type FileHandle, open } from 'node:fs/promises';
-import { MIB } from '../../../../web/src/engine/util/bytes.ts';
-import { at, firstIndex } from '../../../../web/src/engine/util/lists.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
+import { at, firstIndex } from '../../../web/engine/util/lists.ts';
 import { ignoring, readAt } from '../files.ts';
 import { SpareBuffers } from '../spare-buffers.ts';
 import { encodePreamble, readPreamble } from './preamble.ts';

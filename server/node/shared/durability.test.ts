@@ -1,9 +1,9 @@
 import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { KIB, MIB } from '../../../../web/src/engine/util/bytes.ts';
-import { range, sum } from '../../../../web/src/engine/util/lists.ts';
-import { seededBytes } from '../../../../web/testing/rig.ts';
+import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
+import { range, sum } from '../../../web/engine/util/lists.ts';
+import { seededBytes } from '../../../web/testing/rig.ts';
 import { enrol } from '../../testing/enrol.ts';
 import { spawnNode } from '../../testing/node-process.ts';
 import type { TestObject } from '../../testing/objects.ts';

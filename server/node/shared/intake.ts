@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
-import { SHARED_BLOCK_BYTES, sharingOf } from '../../../../web/src/engine/format/pack.ts';
-import { at, getOrAdd, range, sum } from '../../../../web/src/engine/util/lists.ts';
+import { SHARED_BLOCK_BYTES, sharingOf } from '../../../web/engine/format/pack.ts';
+import { at, getOrAdd, range, sum } from '../../../web/engine/util/lists.ts';
 import { ignoringSystemErrors } from '../files.ts';
 import { type CheckedPack, fingerprintOf } from '../object-check.ts';
 import {

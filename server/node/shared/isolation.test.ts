@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
-import { hashOf } from '../../../../web/src/engine/format/names.ts';
-import { concatBytes, KIB, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
-import { at } from '../../../../web/src/engine/util/lists.ts';
-import { digest } from '../../../../web/testing/rig.ts';
+import { hashOf } from '../../../web/engine/format/names.ts';
+import { concatBytes, KIB, randomBytes } from '../../../web/engine/util/bytes.ts';
+import { at } from '../../../web/engine/util/lists.ts';
+import { digest } from '../../../web/testing/rig.ts';
 import { objectPath, type TestObject } from '../../testing/objects.ts';
 import { type Client, post, sharedNode, WHOLE } from '../../testing/shared-node.ts';
 import {

@@ -1,6 +1,6 @@
 import { open, rename, rm } from 'node:fs/promises';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { at } from '../../../../web/src/engine/util/lists.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { at } from '../../../web/engine/util/lists.ts';
 import { type Claim, type Rival, tryClaim } from '../claim.ts';
 import { readAt, writeSynced } from '../files.ts';
 import { Gate } from '../gate.ts';

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { mapAhead } from '../../../../web/src/engine/util/async.ts';
-import { chunksOf } from '../../../../web/src/engine/util/lists.ts';
+import { mapAhead } from '../../../web/engine/util/async.ts';
+import { chunksOf } from '../../../web/engine/util/lists.ts';
 import { ignoringSystemErrors, syncFolder } from '../files.ts';
 import { Gate } from '../gate.ts';
 import { openEmpty, openSealed, seal } from './index-file.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { mapAhead } from '../../../../web/src/engine/util/async.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { mapAhead } from '../../../web/engine/util/async.ts';
 import { TENANT_NAME, tenantFolder, tenantNames } from '../access/tenants.ts';
 import { exists, ignoring, sortedEntries } from '../files.ts';
 import { MARKER_FILE } from '../store-folder.ts';

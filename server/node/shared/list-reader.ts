@@ -1,8 +1,8 @@
 import type { FileHandle } from 'node:fs/promises';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
-import type { ByteRange } from '../../../../web/src/engine/providers/provider.ts';
-import { forEachAhead } from '../../../../web/src/engine/util/async.ts';
-import { at, firstIndex, getOrAdd } from '../../../../web/src/engine/util/lists.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import type { ByteRange } from '../../../web/engine/providers/provider.ts';
+import { forEachAhead } from '../../../web/engine/util/async.ts';
+import { at, firstIndex, getOrAdd } from '../../../web/engine/util/lists.ts';
 import { readAt } from '../files.ts';
 import type { RangeReader } from '../object-store.ts';
 import type { PackList, Run } from './pack-list.ts';

@@ -2,8 +2,8 @@ import { cp, readFile, rename, rm, stat, truncate, writeFile } from 'node:fs/pro
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { KIB, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
-import { at, sum } from '../../../../web/src/engine/util/lists.ts';
+import { KIB, randomBytes } from '../../../web/engine/util/bytes.ts';
+import { at, sum } from '../../../web/engine/util/lists.ts';
 import { objectPath, type TestObject } from '../../testing/objects.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
 import { sharedNode } from '../../testing/shared-node.ts';
@@ -20,8 +20,8 @@ import { FolderStore } from '../folder-store.ts';
 import { NodeLog } from '../operation/log.ts';
 import { runChore } from './chores.ts';
 import { Keeper } from './keeper.ts';
+import { CHORES, completeIndex, reclaimRoutinely } from './maintenance.ts';
 import { SharedFolder } from './shared-folder.ts';
-import { CHORES, completeIndex, reclaimRoutinely } from './upkeep.ts';
 
 const { signal } = new AbortController();
 

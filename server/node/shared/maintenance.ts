@@ -1,4 +1,4 @@
-import { StrewError } from '../../../../web/src/engine/errors.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
 import { isWasteful } from './compaction.ts';
 import type { Keeper } from './keeper.ts';
 import { type Shares, sumShares } from './shares.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, realpath, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { StrewError } from '../../../../web/src/engine/errors.ts';
-import { Refusal } from '../../../../web/src/engine/providers/node-protocol.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import {
   createPrivateFolder,
   exists,

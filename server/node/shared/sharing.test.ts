@@ -1,9 +1,9 @@
 import { cp, mkdir, open, readdir, readFile, rename, rm, stat, truncate } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { concatBytes, KIB, MIB, randomBytes } from '../../../../web/src/engine/util/bytes.ts';
-import { at } from '../../../../web/src/engine/util/lists.ts';
-import { digest, flipBit } from '../../../../web/testing/rig.ts';
+import { concatBytes, KIB, MIB, randomBytes } from '../../../web/engine/util/bytes.ts';
+import { at } from '../../../web/engine/util/lists.ts';
+import { digest, flipBit } from '../../../web/testing/rig.ts';
 import { FolderProvider } from '../../platform/folder-provider.ts';
 import { objectPath, packOf } from '../../testing/objects.ts';
 import { scratchFolder } from '../../testing/scratch.ts';

@@ -1,13 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
-import { messageOf, StrewError } from '../../../../web/src/engine/errors.ts';
-import { Wakeup } from '../../../../web/src/engine/util/async.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
+import { Wakeup } from '../../../web/engine/util/async.ts';
 import type { NodeLog } from '../operation/log.ts';
 import { costly } from '../recent.ts';
 import { answerRequests } from './chores.ts';
 import { type Arrival, Keeper } from './keeper.ts';
+import { completeIndex, heedChangeNote, reclaimRoutinely } from './maintenance.ts';
 import { SharedFolder } from './shared-folder.ts';
 import { type Shares, sumShares } from './shares.ts';
-import { completeIndex, heedChangeNote, reclaimRoutinely } from './upkeep.ts';
 
 const TICK_MS = 500;
 /** After a round of upkeep the node rests this many times as long, within these bounds. */

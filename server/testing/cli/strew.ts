@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { childEnv, STREW_BIN } from '../../testing/node-process.ts';
+import { childEnv, STREW_BIN } from '../node-process.ts';
 
 export interface Outcome {
   code: number | null;

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { onTestFinished } from 'vitest';
-import type { ProviderConfig } from '../../../../web/src/engine/index.ts';
-import { startTestNodes, type TestNode } from '../../testing/nodes.ts';
-import { scratchFolder } from '../../testing/scratch.ts';
+import type { ProviderConfig } from '../../../web/engine/index.ts';
+import { startTestNodes, type TestNode } from '../nodes.ts';
+import { scratchFolder } from '../scratch.ts';
 import { Strew } from './strew.ts';
 
 export const DISKS = ['disk-1', 'disk-2', 'disk-3', 'disk-4', 'disk-5', 'disk-6'] as const;

@@ -4,26 +4,26 @@ import { readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inlinePlatform } from '../../../bench/harness/inline-platform.ts';
+import { foldersAbove } from '../../../web/engine/format/paths.ts';
 import {
   type Entry,
   openLink,
   openVault,
   parseProvidersFile,
   type Vault,
-} from '../../../web/src/engine/index.ts';
-import { StripeShape } from '../../../web/src/engine/schemes/stripe-shape.ts';
-import { KitSeal } from '../../../web/src/engine/vault/kit-seal.ts';
-import { formatLinkUrl, parseLinkUrl } from '../../../web/src/engine/vault/links/ticket.ts';
-import { foldersAbove } from '../../../web/src/engine/vault/paths.ts';
-import { readReport } from '../../../web/src/lab/ui/exchange/read-report.ts';
+} from '../../../web/engine/index.ts';
+import { formatLinkUrl, parseLinkUrl } from '../../../web/engine/links/ticket.ts';
+import { KitSeal } from '../../../web/engine/membership/kit-seal.ts';
+import { StripeShape } from '../../../web/engine/schemes/stripe-shape.ts';
+import { readReport } from '../../../web/lab/ui/exchange/read-report.ts';
 import { collect, digest } from '../../../web/testing/rig.ts';
-import { Strew } from '../../src/cli/testing/strew.ts';
-import { describeTree } from '../../src/cli/testing/trees.ts';
-import { withFoldersFrom } from '../../src/platform/folder-paths.ts';
-import { connect } from '../../src/platform/node-platform.ts';
-import { getTenant } from '../../src/storage/access/tenants.ts';
-import { runChore } from '../../src/storage/shared/chores.ts';
-import { scratchFolder } from '../../src/testing/scratch.ts';
+import { getTenant } from '../../node/access/tenants.ts';
+import { runChore } from '../../node/shared/chores.ts';
+import { withFoldersFrom } from '../../platform/folder-paths.ts';
+import { connect } from '../../platform/node-platform.ts';
+import { Strew } from '../cli/strew.ts';
+import { describeTree } from '../cli/trees.ts';
+import { scratchFolder } from '../scratch.ts';
 import * as frozen from './contents.ts';
 import { copyOfSet, hashList, readJson, SETS, serveNodes, setFolder } from './sets.ts';
 import { currentOf, sourceOf, store } from './story.ts';

@@ -1,10 +1,10 @@
 import { cp, readdir, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { ProvidersFile } from '../../../web/src/engine/index.ts';
-import { at } from '../../../web/src/engine/util/lists.ts';
-import { hashFile } from '../../src/cli/testing/trees.ts';
-import { startNode } from '../../src/storage/start-node.ts';
+import type { ProvidersFile } from '../../../web/engine/index.ts';
+import { at } from '../../../web/engine/util/lists.ts';
+import { startNode } from '../../node/start-node.ts';
+import { hashFile } from '../cli/trees.ts';
 
 /** Every set that was ever released. Add to it, and never take away. */
 export const SETS = ['v1'];

@@ -7,8 +7,8 @@ import {
   type Source,
   type UploadOptions,
   type Vault,
-} from '../../../web/src/engine/index.ts';
-import type { Tuning } from '../../../web/src/engine/vault/tuning.ts';
+} from '../../../web/engine/index.ts';
+import type { Tuning } from '../../../web/engine/tuning.ts';
 import {
   AWKWARD,
   BY_SCHEME,

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { expect, onTestFinished, test } from 'vitest';
-import { SECRET_SCHEMES } from '../../../web/src/engine/index.ts';
-import { REFUSALS } from '../../../web/src/engine/providers/node-protocol.ts';
-import { buildProgram } from '../cli/program.ts';
-import * as api from '../platform/api.ts';
-import { startTestNodes } from '../testing/nodes.ts';
-import { sharedNode } from '../testing/shared-node.ts';
-import { resultsOfEveryCommand } from './testing/tour.ts';
+import { SECRET_SCHEMES } from '../../../web/engine/index.ts';
+import { REFUSALS } from '../../../web/engine/providers/node-protocol.ts';
+import { buildProgram } from '../../cli/program.ts';
+import * as api from '../../platform/api.ts';
+import { startTestNodes } from '../nodes.ts';
+import { sharedNode } from '../shared-node.ts';
+import { resultsOfEveryCommand } from './tour.ts';
 
 type Names = Map<string, string[]>;
 

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { PartlyDone } from '../../cli/failures.ts';
 import { buildProgram } from '../../cli/program.ts';
-import { flipBits, writeTree } from '../../cli/testing/trees.ts';
-import { startTestNodes } from '../../testing/nodes.ts';
-import { scratchFolder } from '../../testing/scratch.ts';
+import { flipBits, writeTree } from '../cli/trees.ts';
+import { startTestNodes } from '../nodes.ts';
+import { scratchFolder } from '../scratch.ts';
 
 /**
  * Runs the commands with --json, and gives each one's name and result. They run in this process,

@@ -1,5 +1,3 @@
-import { createBrowserPlatform } from '../../browser/platform.ts';
-import { SecretRefusedError, TryOutServer } from '../../browser/try-out.ts';
 import {
   type Chunking,
   type Coding,
@@ -12,8 +10,10 @@ import {
   StrewError,
   type Vault,
 } from '../../engine/index.ts';
+import { isSealedKit, KitSeal } from '../../engine/membership/kit-seal.ts';
 import { onAbort } from '../../engine/util/abort.ts';
-import { isSealedKit, KitSeal } from '../../engine/vault/kit-seal.ts';
+import { createBrowserPlatform } from '../../platform/platform.ts';
+import { SecretRefusedError, TryOutServer } from '../../platform/try-out.ts';
 import { Drive } from '../drive/drive.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
 import {

@@ -1,4 +1,3 @@
-import { saveFromMemory } from '../../browser/saving/save.ts';
 import {
   type Platform,
   type ProvidersFile,
@@ -7,8 +6,9 @@ import {
   UnfinishedChangeError,
   type Vault,
 } from '../../engine/index.ts';
+import { KitSeal } from '../../engine/membership/kit-seal.ts';
 import { Budget } from '../../engine/util/budget.ts';
-import { KitSeal } from '../../engine/vault/kit-seal.ts';
+import { saveFromMemory } from '../../platform/saving/save.ts';
 import type { Lifetime } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
 import { forgetKit, type KitNotes, readKit, type StoredKit, storeKit } from './kit-storage.ts';

@@ -1,4 +1,3 @@
-import type { Picked } from '../../browser/picked-files.ts';
 import {
   type Coding,
   type CoreBuild,
@@ -13,6 +12,7 @@ import {
   type UploadOptions,
   type Vault,
 } from '../../engine/index.ts';
+import type { Picked } from '../../platform/picked-files.ts';
 import type { KeptKit } from '../access/kept-kit.ts';
 import { clashSettler } from '../organise/clashes.tsx';
 import { Organiser } from '../organise/organiser.ts';

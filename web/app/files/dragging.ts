@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { type Picked, takeDropped } from '../../browser/picked-files.ts';
 import type { Entry } from '../../engine/index.ts';
+import { type Picked, takeDropped } from '../../platform/picked-files.ts';
 import type { Drive } from '../drive/drive.ts';
 import { isClaimed } from '../list/keys.ts';
 import { nameOrCount } from '../words.ts';

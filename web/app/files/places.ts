@@ -1,5 +1,5 @@
+import { isWithin } from '../../engine/format/paths.ts';
 import { type Entry, splitPath } from '../../engine/index.ts';
-import { isWithin } from '../../engine/vault/paths.ts';
 import type { Drive } from '../drive/drive.ts';
 import { linkToFolder } from '../state/address.ts';
 

@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
+import { STAGE_WORDS } from '../../engine/repair/words.ts';
 import { sum } from '../../engine/util/lists.ts';
 import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
-import { STAGE_WORDS } from '../../engine/vault/upkeep/words.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SurvivalLine } from '../providers/survival-line.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Caretaker, Task } from './caretaker.ts';
+import type { Caretaker, Task } from './maintenance-job.ts';
 import { TaskLine } from './task-line.tsx';
 
 interface Props {

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/gc/words.ts';
 import { type GcProgress, LossNotAcceptedError, type UnreadableFile } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/vault/space/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';

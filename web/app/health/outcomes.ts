@@ -1,6 +1,6 @@
 import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
+import { describeMending, describeMove } from '../../engine/repair/words.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import { describeMending, describeMove } from '../../engine/vault/upkeep/words.ts';
 
 /** How a task ended, as a notice. */
 export interface Outcome {

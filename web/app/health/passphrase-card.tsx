@@ -9,7 +9,7 @@ import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Caretaker } from './caretaker.ts';
+import type { Caretaker } from './maintenance-job.ts';
 
 const UNFINISHED = 'The change stopped halfway';
 

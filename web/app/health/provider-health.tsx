@@ -1,12 +1,12 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
-import { UNLISTED } from '../../engine/vault/upkeep/muster.ts';
-import { describeFindings } from '../../engine/vault/upkeep/words.ts';
+import { UNLISTED } from '../../engine/membership/member-survey.ts';
+import { describeFindings } from '../../engine/repair/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { useStore } from '../state/store.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
-import type { Caretaker } from './caretaker.ts';
+import type { Caretaker } from './maintenance-job.ts';
 import { type Intent, ProviderDialog } from './provider-dialog.tsx';
 
 const BADGES = {

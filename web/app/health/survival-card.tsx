@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { FileTally, VerifyReport } from '../../engine/index.ts';
+import { describeSurvival } from '../../engine/repair/words.ts';
 import { count } from '../../engine/util/text.ts';
-import { describeSurvival } from '../../engine/vault/upkeep/words.ts';
 import { capitalised } from '../words.ts';
 
 export function SurvivalCard({ report }: { report: VerifyReport | undefined }): ReactNode {

@@ -2,12 +2,8 @@ import './links.css';
 import { Link2, LockKeyhole } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
+import { describeRevocation, describeStanding, describeTrouble } from '../../engine/links/words.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import {
-  describeRevocation,
-  describeStanding,
-  describeTrouble,
-} from '../../engine/vault/links/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { EmptyList } from '../list/placeholders.tsx';

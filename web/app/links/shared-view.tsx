@@ -1,8 +1,8 @@
 import { Download, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
+import type { SharedFiles } from '../../engine/links/shared-files.ts';
 import { sum } from '../../engine/util/lists.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { SharedFiles } from '../../engine/vault/links/shared-files.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { InlinePreview } from '../preview/preview.tsx';
 import { formatTime } from '../words.ts';

@@ -1,9 +1,9 @@
-import { createBrowserPlatform } from '../../browser/platform.ts';
-import type { ReadableFile } from '../../browser/readable-file.ts';
 import { StrewError } from '../../engine/errors.ts';
-import { openLink } from '../../engine/vault/links/open-link.ts';
-import type { SharedFile, SharedFiles } from '../../engine/vault/links/shared-files.ts';
-import { joinPath } from '../../engine/vault/paths.ts';
+import { joinPath } from '../../engine/format/paths.ts';
+import { openLink } from '../../engine/links/open-link.ts';
+import type { SharedFile, SharedFiles } from '../../engine/links/shared-files.ts';
+import { createBrowserPlatform } from '../../platform/platform.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Store } from '../state/store.ts';
 import { DownloadTransfer } from '../transfers/download-transfer.ts';
 import { type Download, fileDownload, zipDownload } from '../transfers/downloads.ts';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { startDrive } from '../../../testing/drive.ts';
-import { store } from '../../../testing/rig.ts';
+import { startDrive } from '../../testing/drive.ts';
+import { store } from '../../testing/rig.ts';
 import { clashSettler } from './clashes.tsx';
 
 test('an upload asks once about each name that another file has, also when it is resumed', async () => {

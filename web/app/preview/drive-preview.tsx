@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { ReadableFile } from '../../browser/readable-file.ts';
 import type { FileEntry } from '../../engine/index.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Preview } from './preview.tsx';
 

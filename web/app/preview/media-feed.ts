@@ -1,7 +1,7 @@
-import { type ReadableFile, readBytes } from '../../browser/readable-file.ts';
 import { sleep } from '../../engine/util/async.ts';
 import { type Bytes, KIB, MIB } from '../../engine/util/bytes.ts';
-import type { RangeAsk } from '../../workers/service/protocol.ts';
+import { type ReadableFile, readBytes } from '../../platform/readable-file.ts';
+import type { RangeAsk } from '../../platform/workers/service/protocol.ts';
 
 /** Answers start small after a jump, so that the picture comes soon, and grow while they come fast. */
 const SLICE_BYTES = { least: 256 * KIB, most: 4 * MIB };

@@ -1,6 +1,6 @@
-import type { ReadableFile } from '../../browser/readable-file.ts';
-import { comeUnderControl } from '../../browser/service-workers.ts';
-import type { RangeAsk, RangeReply } from '../../workers/service/protocol.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
+import { comeUnderControl } from '../../platform/service-workers.ts';
+import type { RangeAsk, RangeReply } from '../../platform/workers/service/protocol.ts';
 import { MediaFeed, type Player } from './media-feed.ts';
 import { memoryUrl } from './memory-url.ts';
 import { checkSize, type ViewerProps } from './viewer.ts';

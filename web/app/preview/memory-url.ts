@@ -1,4 +1,4 @@
-import type { ReadableFile } from '../../browser/readable-file.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 
 /** An address for the whole file, held in memory until the signal aborts. */
 export async function memoryUrl(

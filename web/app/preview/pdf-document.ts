@@ -6,8 +6,8 @@ import {
   type PDFDocumentProxy,
   version,
 } from 'pdfjs-dist/legacy/build/pdf.mjs';
-import { readBytes } from '../../browser/readable-file.ts';
 import { KIB } from '../../engine/util/bytes.ts';
+import { readBytes } from '../../platform/readable-file.ts';
 import { checkSize, Unshowable, type ViewerProps } from './viewer.ts';
 
 /** PDF.js reserves the file's whole length, though it fetches only the pages that are looked at. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type ReadableFile, readBytes } from '../../browser/readable-file.ts';
 import { sleep } from '../../engine/util/async.ts';
 import { type Bytes, KIB, MIB, utf8 } from '../../engine/util/bytes.ts';
+import { type ReadableFile, readBytes } from '../../platform/readable-file.ts';
 import { decodeText } from './decode-text.ts';
 import { formatOf } from './kinds.ts';
 import { MediaFeed } from './media-feed.ts';

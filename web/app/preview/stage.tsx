@@ -1,7 +1,7 @@
 import './preview.css';
 import { CircleAlert, Download, EyeOff, File, RotateCw } from 'lucide-react';
 import { type ComponentType, lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
-import type { ReadableFile } from '../../browser/readable-file.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Cause } from '../parts/cause.tsx';
 import { CrashGuard } from '../shell/crash-guard.tsx';
 import { ImageViewer } from './image-viewer.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback } from 'react';
-import { type ReadableFile, readBytes } from '../../browser/readable-file.ts';
 import { formatBytes } from '../../engine/util/text.ts';
+import { type ReadableFile, readBytes } from '../../platform/readable-file.ts';
 import { Notice } from '../parts/notice.tsx';
 import { decodeText } from './decode-text.ts';
 import { Loading } from './loading.tsx';

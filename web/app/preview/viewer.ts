@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { ReadableFile } from '../../browser/readable-file.ts';
 import { formatBytes } from '../../engine/util/text.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 
 /** The file may well be sound, but it cannot be shown here, and trying again will not help. */
 export class Unshowable extends Error {

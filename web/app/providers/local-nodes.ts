@@ -1,5 +1,5 @@
-import type { TryOutServer, TryOutState } from '../../browser/try-out.ts';
 import { describeProvider } from '../../engine/providers/config.ts';
+import type { TryOutServer, TryOutState } from '../../platform/try-out.ts';
 import { Store } from '../state/store.ts';
 
 /** The try-out's storage nodes, in the order of the vault's providers. */

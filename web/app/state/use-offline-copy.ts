@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { keepShell } from '../../browser/service-workers.ts';
+import { keepShell } from '../../platform/service-workers.ts';
 
 const DELAY_MS = 10_000;
 

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { estimateCosts } from '../../cost/estimate.ts';
-import { type CostInputs, faultsOf, PAPER_CASE, SMALL_TEAM } from '../../cost/inputs.ts';
-import { compareWithPaper } from '../../cost/paper.ts';
+import { estimateCosts } from '../../lab/cost/estimate.ts';
+import { type CostInputs, faultsOf, PAPER_CASE, SMALL_TEAM } from '../../lab/cost/inputs.ts';
+import { compareWithPaper } from '../../lab/cost/paper.ts';
 import { Notice } from '../parts/notice.tsx';
 import { Store, useStore } from '../state/store.ts';
 import { CostChart, CostTable } from './cost-chart.tsx';

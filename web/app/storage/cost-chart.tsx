@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
+import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
+import { formatBytes } from '../../engine/util/text.ts';
 import {
   type Bill,
   COST_ITEMS,
   type CostItem,
   type Estimate,
   savingOf,
-} from '../../cost/estimate.ts';
-import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+} from '../../lab/cost/estimate.ts';
 import { Figures } from './figures.tsx';
 import { formatDollars, formatSaving } from './money.ts';
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useId } from 'react';
-import { COST_NUMBERS, type CostInputs, type CostNumber } from '../../cost/inputs.ts';
+import { COST_NUMBERS, type CostInputs, type CostNumber } from '../../lab/cost/inputs.ts';
 import { parseNumber } from '../parse-number.ts';
 
 /** The inputs as they are typed. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { NodeSpace } from '../../browser/try-out.ts';
 import type { Usage } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
+import type { NodeSpace } from '../../platform/try-out.ts';
 import { withoutAddresses } from '../words.ts';
 import { Figures } from './figures.tsx';
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import type { NodeSpace } from '../../browser/try-out.ts';
 import { schemeById, type Usage } from '../../engine/index.ts';
 import { sum } from '../../engine/util/lists.ts';
 import { formatBytes } from '../../engine/util/text.ts';
+import type { NodeSpace } from '../../platform/try-out.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import type { Current } from '../state/use-current.ts';
 import { formatPercent } from './money.ts';

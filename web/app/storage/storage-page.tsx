@@ -1,8 +1,8 @@
 import './storage.css';
 import { type ReactNode, useCallback } from 'react';
-import type { CostInputs } from '../../cost/inputs.ts';
 import { schemeById, type Usage, type ZoneInfo } from '../../engine/index.ts';
 import { KIB } from '../../engine/util/bytes.ts';
+import type { CostInputs } from '../../lab/cost/inputs.ts';
 import type { Drive } from '../drive/drive.ts';
 import { useCurrent } from '../state/use-current.ts';
 import { CostCard } from './cost-card.tsx';

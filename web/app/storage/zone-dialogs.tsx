@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import { saveFromMemory } from '../../browser/saving/save.ts';
 import { range } from '../../engine/util/lists.ts';
+import { saveFromMemory } from '../../platform/saving/save.ts';
 import type { Drive } from '../drive/drive.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';

@@ -1,12 +1,8 @@
 import { type ReactNode, useState } from 'react';
+import { MAX_ZONE_FILE_BYTES, parseZoneFile, type ZoneFile } from '../../engine/dedup/zone-file.ts';
 import { formatLayout, type Vault } from '../../engine/index.ts';
 import { comparableAddress, parseProvidersFile } from '../../engine/providers/config.ts';
 import { at } from '../../engine/util/lists.ts';
-import {
-  MAX_ZONE_FILE_BYTES,
-  parseZoneFile,
-  type ZoneFile,
-} from '../../engine/vault/zones/zone-file.ts';
 import { ZoneDialog, type ZoneDialogProps, ZoneWarning } from './zone-dialogs.tsx';
 
 interface Offer {

@@ -1,8 +1,8 @@
-import type { ReadRange } from '../../browser/readable-file.ts';
-import { type Content, save } from '../../browser/saving/save.ts';
 import { type AbortScope, abortScope } from '../../engine/util/abort.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
 import { sum } from '../../engine/util/lists.ts';
+import type { ReadRange } from '../../platform/readable-file.ts';
+import { type Content, save } from '../../platform/saving/save.ts';
 import type { Download } from './downloads.ts';
 import { type Progress, Transfer } from './transfer.ts';
 
@@ -54,7 +54,7 @@ export class DownloadTransfer extends Transfer {
         chunks: this.#read(read, source.size, signal),
       };
     }
-    const { zipContent } = await import('../../browser/saving/zip.ts');
+    const { zipContent } = await import('../../platform/saving/zip.ts');
     const dataBytes = sum(source.files.map(({ size }) => size));
     return zipContent(source, this.#read(read, dataBytes, signal), signal);
   }

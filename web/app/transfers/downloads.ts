@@ -1,4 +1,4 @@
-import type { Archive, ReadableFile } from '../../browser/readable-file.ts';
+import type { Archive, ReadableFile } from '../../platform/readable-file.ts';
 import type { Progress } from './transfer.ts';
 
 /** What a download saves. */

@@ -1,4 +1,3 @@
-import { type Found, findSources, type Picked } from '../../browser/picked-files.ts';
 import {
   type Coding,
   piecesNeeded,
@@ -11,6 +10,7 @@ import {
 import { onAbort } from '../../engine/util/abort.ts';
 import { sum } from '../../engine/util/lists.ts';
 import { count } from '../../engine/util/text.ts';
+import { type Found, findSources, type Picked } from '../../platform/picked-files.ts';
 import { type Pause, type Progress, Transfer } from './transfer.ts';
 
 export interface UploadRequest {

@@ -1,4 +1,4 @@
-import type { Archive, ReadableFile } from '../../browser/readable-file.ts';
+import { inStorageOrder } from '../../engine/catalog/download.ts';
 import {
   type ByteRange,
   type Bytes,
@@ -13,7 +13,7 @@ import {
 } from '../../engine/index.ts';
 import { sum } from '../../engine/util/lists.ts';
 import { timeSlices } from '../../engine/util/pace.ts';
-import { inStorageOrder } from '../../engine/vault/download.ts';
+import type { Archive, ReadableFile } from '../../platform/readable-file.ts';
 import type { Download, Traffic } from './downloads.ts';
 
 /** One file as it is, or any other selection as a ZIP. */

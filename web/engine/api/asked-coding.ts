@@ -1,9 +1,9 @@
+import type { CodingWish } from '../dedup/coding-choice.ts';
 import { StrewError } from '../errors.ts';
 import { formatLayout } from '../schemes/layouts.ts';
 import { type Coding, schemeById } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
-import type { CodingWish } from '../vault/coding-choice.ts';
-import type { Vault } from '../vault/vault.ts';
+import type { Vault } from '../vault.ts';
 
 /**
  * As `vault.chooseCoding`, for callers that show nobody the layout first: r never gives way unasked

@@ -1,7 +1,7 @@
 import { StrewError } from '../errors.ts';
+import { cleanPath } from '../format/paths.ts';
+import type { SharedEntry, SharedFiles } from '../links/shared-files.ts';
 import { quote } from '../util/text.ts';
-import type { SharedEntry, SharedFiles } from '../vault/links/shared-files.ts';
-import { cleanPath } from '../vault/paths.ts';
 import { ofType, publicEntries, publicEntry } from './reading.ts';
 import type { Entry, Files } from './types.ts';
 

@@ -1,6 +1,6 @@
 import { StrewError } from '../errors.ts';
 import type { Source } from '../transfer/source.ts';
-import type { Vault } from '../vault/vault.ts';
+import type { Vault } from '../vault.ts';
 import { askedCoding } from './asked-coding.ts';
 import type { UploadOptions, UploadReport } from './types.ts';
 

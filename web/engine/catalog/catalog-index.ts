@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { Budget } from '../../util/budget.ts';
-import { at } from '../../util/lists.ts';
+import { Budget } from '../util/budget.ts';
+import { at } from '../util/lists.ts';
 import type { KnownRecord } from './known-record.ts';
 import { anyCovers, type CatalogData } from './snapshot.ts';
 import { View } from './view.ts';

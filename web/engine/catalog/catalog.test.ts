@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { plantObject, randomObject } from '../../../../../server/src/testing/objects.ts';
-import { startDrive } from '../../../../testing/drive.ts';
-import { collect, fetchFile, flipBit, namesIn, startRig, store } from '../../../../testing/rig.ts';
-import { concatBytes, fromHex, randomBytes, utf8 } from '../../util/bytes.ts';
-import { range } from '../../util/lists.ts';
-import { deriveKeys, seal } from '../keys.ts';
+import { plantObject, randomObject } from '../../../server/testing/objects.ts';
+import { startDrive } from '../../testing/drive.ts';
+import { collect, fetchFile, flipBit, namesIn, startRig, store } from '../../testing/rig.ts';
+import { deriveKeys, seal } from '../membership/keys.ts';
+import { concatBytes, fromHex, randomBytes, utf8 } from '../util/bytes.ts';
+import { range } from '../util/lists.ts';
 import { noChanges } from './changes.ts';
 import { openRecord, sealRecord } from './record.ts';
 

@@ -1,16 +1,15 @@
-import { isUnreadable, StrewError, TooFewProvidersError } from '../../errors.ts';
-import { hashOf } from '../../format/names.ts';
-import type { Cache } from '../../platform.ts';
-import type { Roster } from '../../providers/roster.ts';
-import { TransferContext } from '../../transfer/context.ts';
-import { Patience } from '../../transfer/patience.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { getOrAdd } from '../../util/lists.ts';
-import { type Breathe, timeSlices } from '../../util/pace.ts';
-import { latestNow } from '../clock.ts';
-import type { VaultKeys } from '../keys.ts';
-import { STRAGGLER_GRACE_MS } from '../session.ts';
+import { isUnreadable, StrewError, TooFewProvidersError } from '../errors.ts';
+import { hashOf } from '../format/names.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import { STRAGGLER_GRACE_MS } from '../membership/session.ts';
+import type { Cache } from '../platform.ts';
+import type { Roster } from '../providers/provider-set.ts';
+import { TransferContext } from '../transfer/context.ts';
+import { Patience } from '../transfer/retry-policy.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import type { Tuning } from '../tuning.ts';
+import { getOrAdd } from '../util/lists.ts';
+import { type Breathe, timeSlices } from '../util/pace.ts';
 import { Auditor, providersKeepChanging } from './auditor.ts';
 import { Batch } from './batch.ts';
 import { CatalogIndex } from './catalog-index.ts';
@@ -22,6 +21,7 @@ import {
   type Lists,
   noChanges,
 } from './changes.ts';
+import { latestNow } from './clock.ts';
 import { RecordCopies } from './copies.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { LocalStore } from './local-store.ts';

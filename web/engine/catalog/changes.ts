@@ -1,5 +1,5 @@
-import type { Coding } from '../../schemes/registry.ts';
-import type { Extent, Stripe } from '../../transfer/stripe.ts';
+import type { Coding } from '../schemes/registry.ts';
+import type { Extent, Stripe } from '../transfer/stripe.ts';
 
 // What a record can say. docs/format.md defines each field.
 

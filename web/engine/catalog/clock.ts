@@ -1,6 +1,6 @@
-import type { Roster } from '../providers/roster.ts';
+import type { Roster } from '../providers/provider-set.ts';
 import { median } from '../util/lists.ts';
-import { clampTime } from './catalog/record.ts';
+import { clampTime } from './record.ts';
 
 // Where the device and its providers disagree on the time, the one that keeps things longer holds.
 // So nothing expires early unless both are wrong.

@@ -1,10 +1,10 @@
-import { ProviderError, TooFewProvidersError } from '../../errors.ts';
-import { hashOf, splitName } from '../../format/names.ts';
-import type { Roster } from '../../providers/roster.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { gather } from '../../util/async.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { getOrAdd } from '../../util/lists.ts';
+import { ProviderError, TooFewProvidersError } from '../errors.ts';
+import { hashOf, splitName } from '../format/names.ts';
+import type { Roster } from '../providers/provider-set.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { gather } from '../util/async.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { getOrAdd } from '../util/lists.ts';
 import type { Holding } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Demand } from './quorums.ts';

@@ -1,14 +1,14 @@
+import type { VaultParts } from '../parts.ts';
 import type { ByteRange } from '../providers/provider.ts';
 import type { Problem, TransferContext } from '../transfer/context.ts';
 import { checkRange, type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
-import type { Catalog } from './catalog/catalog.ts';
-import type { FileVersion } from './catalog/changes.ts';
-import type { ExtentRun } from './catalog/extent-list.ts';
-import { downloadLocated, extentRunsOf } from './catalog/locate.ts';
-import type { View } from './catalog/view.ts';
-import type { VaultParts } from './parts.ts';
+import type { Catalog } from './catalog.ts';
+import type { FileVersion } from './changes.ts';
+import type { ExtentRun } from './extent-list.ts';
+import { downloadLocated, extentRunsOf } from './locate.ts';
+import type { View } from './view.ts';
 
 const MOST_PROBLEMS = 1000;
 

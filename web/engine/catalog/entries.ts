@@ -1,4 +1,4 @@
-import { splitPath } from '../paths.ts';
+import { splitPath } from '../format/paths.ts';
 import { byPosition, type FileVersion } from './changes.ts';
 import type { PageUse } from './local-store.ts';
 import { type FileRow, type FolderRow, rowId } from './rows.ts';

@@ -1,5 +1,5 @@
-import type { Roster } from '../../providers/roster.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
+import type { Roster } from '../providers/provider-set.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Availability } from './stripe-probe.ts';
 

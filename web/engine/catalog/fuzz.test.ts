@@ -1,18 +1,18 @@
 import { constants, deflateRawSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
-import { MemoryCache } from '../../../../server/src/platform/memory-cache.ts';
-import { testCore } from '../../../testing/core.ts';
-import { FUZZ_CONFIG, fuzz, throwWorst } from '../../../testing/fuzz.ts';
-import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
-import { collect, seededBytes, store } from '../../../testing/rig.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { testCore } from '../../testing/core.ts';
+import { FUZZ_CONFIG, fuzz, throwWorst } from '../../testing/fuzz.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { hashOf } from '../format/names.ts';
+import { secretOf, sharesIn } from '../membership/generation.ts';
+import { deriveKeys, seal, unseal } from '../membership/keys.ts';
+import { decodeRoot, encodeRoot } from '../membership/root.ts';
 import { SCHEMES } from '../schemes/registry.ts';
 import { concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
-import { openRecord, packJson, sealRecord, unpackJson } from './catalog/record.ts';
-import { pageSchema } from './catalog/schemas.ts';
-import { secretOf, sharesIn } from './generation.ts';
-import { deriveKeys, seal, unseal } from './keys.ts';
-import { decodeRoot, encodeRoot } from './root.ts';
+import { openRecord, packJson, sealRecord, unpackJson } from './record.ts';
+import { pageSchema } from './schemas.ts';
 
 vi.setConfig(FUZZ_CONFIG);
 const NAMES = [...'ABCD'];

@@ -1,4 +1,4 @@
-import { firstIndex, getOrAdd } from '../../util/lists.ts';
+import { firstIndex, getOrAdd } from '../util/lists.ts';
 import type { EntryType } from './changes.ts';
 import type { Entry, FileEntry, FolderEntry } from './entries.ts';
 

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { getOrAdd } from '../../util/lists.ts';
-import { joinPath } from '../paths.ts';
+import { joinPath } from '../format/paths.ts';
+import { getOrAdd } from '../util/lists.ts';
 import { type Entry, scanEntries } from './entries.ts';
 import type { KnownRecord } from './known-record.ts';
 import { Listing } from './listing.ts';

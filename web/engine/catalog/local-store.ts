@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import * as v from 'valibot';
-import { StrewError } from '../../errors.ts';
-import { parseJson } from '../../format/fields.ts';
-import { hashOf } from '../../format/names.ts';
-import type { Cache } from '../../platform.ts';
-import { type Bytes, utf8 } from '../../util/bytes.ts';
-import { seal, unseal, type VaultKeys } from '../keys.ts';
+import { StrewError } from '../errors.ts';
+import { parseJson } from '../format/fields.ts';
+import { hashOf } from '../format/names.ts';
+import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import type { Cache } from '../platform.ts';
+import { type Bytes, utf8 } from '../util/bytes.ts';
 import type { PageLink } from './changes.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { openRecord, unpackJson } from './record.ts';

@@ -1,4 +1,4 @@
-import type { Roster } from '../../providers/roster.ts';
+import type { Roster } from '../providers/provider-set.ts';
 
 /** How many providers a device commits to and rereads from. The roster may change meanwhile. */
 export interface Demand {

@@ -1,5 +1,5 @@
-import { forEachAhead } from '../../util/async.ts';
-import { getOrAdd } from '../../util/lists.ts';
+import { forEachAhead } from '../util/async.ts';
+import { getOrAdd } from '../util/lists.ts';
 import { byPosition, type CatalogRecord, type FileVersion } from './changes.ts';
 import { type Evidence, isUnderheld } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';

@@ -1,9 +1,9 @@
-import { StrewError } from '../../errors.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { forEachAhead, gather } from '../../util/async.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { getOrAdd } from '../../util/lists.ts';
-import type { VaultKeys } from '../keys.ts';
+import { StrewError } from '../errors.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { forEachAhead, gather } from '../util/async.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { getOrAdd } from '../util/lists.ts';
 import type { CatalogIndex } from './catalog-index.ts';
 import type { Miss, RecordCopies } from './copies.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';

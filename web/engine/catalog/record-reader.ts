@@ -1,7 +1,7 @@
-import { isUnreadable } from '../../errors.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import type { Problem } from '../../transfer/context.ts';
-import type { VaultKeys } from '../keys.ts';
+import { isUnreadable } from '../errors.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { Problem } from '../transfer/context.ts';
 import type { Auditor } from './auditor.ts';
 import type { CatalogIndex } from './catalog-index.ts';
 import type { RecordCopies } from './copies.ts';

@@ -1,9 +1,9 @@
 import type * as v from 'valibot';
-import { messageOf, newerFormat, StrewError } from '../../errors.ts';
-import { checkFields, parseJson } from '../../format/fields.ts';
-import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../../util/bytes.ts';
-import { deflate, inflate } from '../../util/deflate.ts';
-import { seal, unseal, type VaultKeys } from '../keys.ts';
+import { messageOf, newerFormat, StrewError } from '../errors.ts';
+import { checkFields, parseJson } from '../format/fields.ts';
+import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
+import { deflate, inflate } from '../util/deflate.ts';
 import type { CatalogRecord } from './changes.ts';
 import { MAX_TIME, recordSchema } from './schemas.ts';
 

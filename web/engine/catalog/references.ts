@@ -1,8 +1,8 @@
-import { isUnreadable } from '../../errors.ts';
-import type { ByteRange } from '../../providers/provider.ts';
-import type { Extent, Stripe } from '../../transfer/stripe.ts';
-import { getOrAdd, range } from '../../util/lists.ts';
-import { addRange } from '../../util/ranges.ts';
+import { isUnreadable } from '../errors.ts';
+import type { ByteRange } from '../providers/provider.ts';
+import type { Extent, Stripe } from '../transfer/stripe.ts';
+import { getOrAdd, range } from '../util/lists.ts';
+import { addRange } from '../util/ranges.ts';
 import type { Catalog } from './catalog.ts';
 import type { Removal } from './changes.ts';
 import { areAllSwept, bestOf, extentRunsOf, placesOf } from './locate.ts';

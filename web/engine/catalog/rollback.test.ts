@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
-import { contentsOf } from '../../../../testing/drive.ts';
-import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
-import { fetchFile, seededBytes, store } from '../../../../testing/rig.ts';
-import { range } from '../../util/lists.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { contentsOf } from '../../testing/drive.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { fetchFile, seededBytes, store } from '../../testing/rig.ts';
+import { range } from '../util/lists.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const SIX = { providers: NAMES.map(configOf) };

@@ -1,5 +1,5 @@
-import type { Stripe } from '../../transfer/stripe.ts';
-import { foldersAbove, splitPath, TRASH } from '../paths.ts';
+import { foldersAbove, splitPath, TRASH } from '../format/paths.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import {
   type CatalogRecord,
   type Changes,

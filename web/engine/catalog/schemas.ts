@@ -1,17 +1,17 @@
 import * as v from 'valibot';
-import { hex, integer, PROVIDER_ID_BYTES } from '../../format/fields.ts';
-import { STRIPE_ID_BYTES } from '../../format/pack.ts';
-import { MAX_PIECES } from '../../schemes/layouts.ts';
-import { SCHEMES, schemeById } from '../../schemes/registry.ts';
-import { pieceCount } from '../../schemes/scheme.ts';
+import { hex, integer, PROVIDER_ID_BYTES } from '../format/fields.ts';
+import { STRIPE_ID_BYTES } from '../format/pack.ts';
+import { whyInvalid, whyUnstorable } from '../format/paths.ts';
+import { MAX_PIECES } from '../schemes/layouts.ts';
+import { SCHEMES, schemeById } from '../schemes/registry.ts';
+import { pieceCount } from '../schemes/scheme.ts';
 import {
   isCutSoundly,
   MAX_LISTED_CHUNKS,
   STRIPE_KEY_BYTES,
   StripeShape,
-} from '../../schemes/stripe-shape.ts';
-import { sum } from '../../util/lists.ts';
-import { whyInvalid, whyUnstorable } from '../paths.ts';
+} from '../schemes/stripe-shape.ts';
+import { sum } from '../util/lists.ts';
 import { type CatalogRecord, FATES, type FileVersion } from './changes.ts';
 import type { Page } from './rows.ts';
 

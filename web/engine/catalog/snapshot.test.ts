@@ -1,14 +1,7 @@
 import { expect, test } from 'vitest';
-import {
-  digest,
-  fetchFile,
-  namesIn,
-  seededBytes,
-  startRig,
-  store,
-} from '../../../../testing/rig.ts';
-import { holdRequests, isPackPut, objectsOf, packBytesMoved } from '../../../../testing/traffic.ts';
-import { range } from '../../util/lists.ts';
+import { digest, fetchFile, namesIn, seededBytes, startRig, store } from '../../testing/rig.ts';
+import { holdRequests, isPackPut, objectsOf, packBytesMoved } from '../../testing/traffic.ts';
+import { range } from '../util/lists.ts';
 
 /** Any change makes a snapshot, of a tree several pages deep. */
 const tuning = { tailRecords: 1, pageCharacters: 1000 };

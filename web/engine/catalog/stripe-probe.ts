@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { piecesNeeded } from '../../schemes/scheme.ts';
-import type { TransferContext } from '../../transfer/context.ts';
-import { type CopyState, PackCopies, type Scrutiny } from '../../transfer/pack-copies.ts';
-import type { PlacedPack, Stripe } from '../../transfer/stripe.ts';
-import { gather } from '../../util/async.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
+import type { TransferContext } from '../transfer/context.ts';
+import { type CopyState, PackCopies, type Scrutiny } from '../transfer/pack-copies.ts';
+import type { PlacedPack, Stripe } from '../transfer/stripe.ts';
+import { gather } from '../util/async.ts';
 import { remember } from './local-store.ts';
 
 const ANSWERS_KEPT = 10_000;

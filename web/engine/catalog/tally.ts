@@ -1,5 +1,5 @@
-import { getOrAdd } from '../../util/lists.ts';
-import { splitPath } from '../paths.ts';
+import { splitPath } from '../format/paths.ts';
+import { getOrAdd } from '../util/lists.ts';
 import { newestFirst } from './entries.ts';
 import type { FileRow, Row, TallyRow } from './rows.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { startRig, store } from '../../../../testing/rig.ts';
+import { startRig, store } from '../../testing/rig.ts';
 import { Catalog } from './catalog.ts';
 
 test('a zone or a link from a later Strew is refused as such, and the rest of the vault works', async () => {

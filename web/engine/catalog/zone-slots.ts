@@ -1,14 +1,14 @@
 import * as v from 'valibot';
-import { newerFormat, StrewError } from '../../errors.ts';
-import { integer } from '../../format/fields.ts';
-import { SCHEMES } from '../../schemes/registry.ts';
-import { toHex } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
-import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import type { Assignment } from '../catalog/changes.ts';
-import { claimantDemand } from '../catalog/quorums.ts';
-import { ValueTable } from '../catalog/values.ts';
-import type { Charter } from '../root.ts';
+import { newerFormat, StrewError } from '../errors.ts';
+import { integer } from '../format/fields.ts';
+import type { Charter } from '../membership/root.ts';
+import { SCHEMES } from '../schemes/registry.ts';
+import { toHex } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import type { Catalog, WriteOptions } from './catalog.ts';
+import type { Assignment } from './changes.ts';
+import { claimantDemand } from './quorums.ts';
+import { ValueTable } from './values.ts';
 import {
   maySit,
   membersOf,

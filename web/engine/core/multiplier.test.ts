@@ -1,13 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import jerasure from '../../../testing/kernel/jerasure-vectors.json' with { type: 'json' };
-import {
-  identity,
-  matrixOf,
-  referenceMultiply,
-  rowsOf,
-} from '../../../testing/kernel/reference.ts';
+import { testCore } from '../../testing/core.ts';
+import jerasure from '../../testing/kernel/jerasure-vectors.json' with { type: 'json' };
+import { identity, matrixOf, referenceMultiply, rowsOf } from '../../testing/kernel/reference.ts';
 import { type Bytes, fromHex, toHex } from '../util/bytes.ts';
 import { CORE_BUILDS, type Matrix } from './core.ts';
 

@@ -1,18 +1,18 @@
 import { LRUCache } from 'lru-cache';
-import { StrewError } from '../../errors.ts';
-import { piecesNeeded } from '../../schemes/scheme.ts';
-import { readFingerprints } from '../../transfer/chunked-stripe.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { forEachAhead } from '../../util/async.ts';
-import { type Bytes, toHex } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import { withPrefix } from '../catalog/snapshot.ts';
 import type { View } from '../catalog/view.ts';
-import { soundPacksOf } from '../health.ts';
+import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
-import type { ZoneInUse } from '../zones/zones.ts';
+import { soundPacksOf } from '../repair/health.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
+import { readFingerprints } from '../transfer/chunked-stripe.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { forEachAhead } from '../util/async.ts';
+import { type Bytes, toHex } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
 import { ChunkStore, fingerprintsIn } from './chunk-store.ts';
+import type { ZoneInUse } from './zones.ts';
 
 const STRIPES_IN_MEMORY = 16;
 /** Chunks come back in the order that they were stored in, so the last stripes are asked first. */

@@ -1,9 +1,9 @@
 import { StrewError } from '../errors.ts';
+import type { VaultParts } from '../parts.ts';
 import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import type { Layout } from '../schemes/scheme.ts';
-import type { VaultParts } from './parts.ts';
-import type { Zones } from './zones/zones.ts';
+import type { Zones } from './zones.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
 export interface CodingWish extends Partial<Layout> {

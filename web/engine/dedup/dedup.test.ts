@@ -1,11 +1,11 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
-import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
-import { digest, fetchFile, seededBytes, sourcesOf, store } from '../../../../testing/rig.ts';
-import { decodePackHead } from '../../format/pack.ts';
-import { concatBytes, KIB, MIB, toHex } from '../../util/bytes.ts';
-import { range, sum } from '../../util/lists.ts';
-import { Draft } from '../uploading/draft.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { digest, fetchFile, seededBytes, sourcesOf, store } from '../../testing/rig.ts';
+import { decodePackHead } from '../format/pack.ts';
+import { Draft } from '../upload/draft.ts';
+import { concatBytes, KIB, MIB, toHex } from '../util/bytes.ts';
+import { range, sum } from '../util/lists.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const FILE = { providers: NAMES.map(configOf) };

@@ -1,24 +1,24 @@
-import { StrewError } from '../../errors.ts';
-import { type Chunking, FINGERPRINT_BYTES, longestChunkOf } from '../../schemes/chunking.ts';
-import { formatLayout } from '../../schemes/layouts.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { MAX_LISTED_CHUNKS } from '../../schemes/stripe-shape.ts';
-import { type Chunk, scanFiles } from '../../transfer/chunk-scanner.ts';
-import { ChunkList } from '../../transfer/chunked-stripe.ts';
-import type { TransferContext } from '../../transfer/context.ts';
-import type { FileSource } from '../../transfer/source.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
+import { StrewError } from '../errors.ts';
+import { type Chunking, FINGERPRINT_BYTES, longestChunkOf } from '../schemes/chunking.ts';
+import { formatLayout } from '../schemes/layouts.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { MAX_LISTED_CHUNKS } from '../schemes/stripe-shape.ts';
+import { type Chunk, scanFiles } from '../transfer/chunk-scanner.ts';
+import { ChunkList } from '../transfer/chunked-stripe.ts';
+import type { TransferContext } from '../transfer/context.ts';
+import type { FileSource } from '../transfer/source.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import {
   absorbRepeat,
   type FilePart,
   type RangesOf,
   type StripePlan,
   stripeBytesOf,
-} from '../../transfer/stripe-plan.ts';
-import type { SentStripe, UploadPipeline } from '../../transfer/upload-pipeline.ts';
-import { type Bytes, concatBytes, fromHex, toHex } from '../../util/bytes.ts';
-import { sum } from '../../util/lists.ts';
+} from '../transfer/stripe-plan.ts';
+import type { SentStripe, UploadPipeline } from '../transfer/upload-pipeline.ts';
 import type { Tuning } from '../tuning.ts';
+import { type Bytes, concatBytes, fromHex, toHex } from '../util/bytes.ts';
+import { sum } from '../util/lists.ts';
 import type { ChunkIndex } from './chunk-index.ts';
 
 export interface DeduplicatorParts {

@@ -1,17 +1,10 @@
 import { expect, test, vi } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
-import { BLOCK, distinctBlocks, redundantBytes } from '../../../testing/mirrors.ts';
-import {
-  digest,
-  fetchFile,
-  seededBytes,
-  sourcesOf,
-  startRig,
-  store,
-} from '../../../testing/rig.ts';
-import { TestStripe } from '../../../testing/stripes.ts';
-import { packBytesMoved } from '../../../testing/traffic.ts';
+import { testCore } from '../../testing/core.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { BLOCK, distinctBlocks, redundantBytes } from '../../testing/mirrors.ts';
+import { digest, fetchFile, seededBytes, sourcesOf, startRig, store } from '../../testing/rig.ts';
+import { TestStripe } from '../../testing/stripes.ts';
+import { packBytesMoved } from '../../testing/traffic.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { decodeStripe } from '../schemes/packs.ts';
 import { KIB } from '../util/bytes.ts';

@@ -1,7 +1,7 @@
-import { StrewError } from '../../errors.ts';
-import { addressOf, comparableAddress } from '../../providers/config.ts';
-import { quote } from '../../util/text.ts';
+import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
+import { addressOf, comparableAddress } from '../providers/config.ts';
+import { quote } from '../util/text.ts';
 import type { ZoneFile } from './zone-file.ts';
 
 // Vaults give one provider different ids and tokens, so they recognise it by its address.

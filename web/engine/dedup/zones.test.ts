@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { beforeNextRecord } from '../../../../testing/drive.ts';
-import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
-import { digest, fetchFile, seededBytes, store } from '../../../../testing/rig.ts';
-import { decodePackHead } from '../../format/pack.ts';
-import { ProviderError, parseProvidersFile } from '../../index.ts';
-import { KIB, toHex } from '../../util/bytes.ts';
-import { zoneIdOf, zoneKeyOf } from './zone.ts';
+import { beforeNextRecord } from '../../testing/drive.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { digest, fetchFile, seededBytes, store } from '../../testing/rig.ts';
+import { zoneIdOf, zoneKeyOf } from '../catalog/zone.ts';
+import { decodePackHead } from '../format/pack.ts';
+import { ProviderError, parseProvidersFile } from '../index.ts';
+import { KIB, toHex } from '../util/bytes.ts';
 
 const BYTES = seededBytes(300 * KIB);
 const SCHEMES = ['caont-rs', 'lamassu'];

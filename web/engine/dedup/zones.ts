@@ -1,25 +1,6 @@
 import * as v from 'valibot';
-import { StrewError } from '../../errors.ts';
-import { type Chunking, checkChunking, DEFAULT_CHUNKING } from '../../schemes/chunking.ts';
-import { chooseCoding, formatLayout, LayoutError } from '../../schemes/layouts.ts';
-import { type Coding, DEFAULT_SCHEME, schemeById } from '../../schemes/registry.ts';
-import type { Layout } from '../../schemes/scheme.ts';
-import type { Zoning } from '../../transfer/placement.ts';
-import { type Bytes, randomBytes, toHex } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
 import type { WriteOptions } from '../catalog/catalog.ts';
 import { ValueTable } from '../catalog/values.ts';
-import { limitsOf } from '../coding-choice.ts';
-import type { VaultParts } from '../parts.ts';
-import { addressedProviders, matchProviders } from './matching.ts';
-import {
-  afterSuccession,
-  confirmClaims,
-  NOBODY,
-  storedZones,
-  successionIn,
-  zoneValues,
-} from './seats.ts';
 import {
   maySit,
   membersOf,
@@ -29,7 +10,26 @@ import {
   type Zone,
   zoneIdOf,
   zoneKeyOf,
-} from './zone.ts';
+} from '../catalog/zone.ts';
+import {
+  afterSuccession,
+  confirmClaims,
+  NOBODY,
+  storedZones,
+  successionIn,
+  zoneValues,
+} from '../catalog/zone-slots.ts';
+import { StrewError } from '../errors.ts';
+import type { VaultParts } from '../parts.ts';
+import { type Chunking, checkChunking, DEFAULT_CHUNKING } from '../schemes/chunking.ts';
+import { chooseCoding, formatLayout, LayoutError } from '../schemes/layouts.ts';
+import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
+import type { Layout } from '../schemes/scheme.ts';
+import type { Zoning } from '../transfer/placement.ts';
+import { type Bytes, randomBytes, toHex } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import { limitsOf } from './coding-choice.ts';
+import { addressedProviders, matchProviders } from './matching.ts';
 import { formatZoneFile, parseZoneFile } from './zone-file.ts';
 
 /** The id of the zone that was chosen last. */

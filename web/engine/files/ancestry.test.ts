@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
-import { contentsOf, startDrive, THREE } from '../../../../testing/drive.ts';
-import { collect } from '../../../../testing/rig.ts';
-import { publicVault } from '../../api/public-vault.ts';
-import { blobSource } from '../../index.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { contentsOf, startDrive, THREE } from '../../testing/drive.ts';
+import { collect } from '../../testing/rig.ts';
+import { publicVault } from '../api/public-vault.ts';
+import { blobSource } from '../index.ts';
 
 const local = (text: string, modified: number, path = 'plan') =>
   blobSource(path, new Blob([text]), modified);

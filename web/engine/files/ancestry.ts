@@ -1,9 +1,9 @@
-import type { FileSource } from '../../transfer/source.ts';
-import { chunksOf } from '../../util/lists.ts';
 import type { FileVersion } from '../catalog/changes.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
 import { clampTime } from '../catalog/record.ts';
 import type { VaultParts } from '../parts.ts';
+import type { FileSource } from '../transfer/source.ts';
+import { chunksOf } from '../util/lists.ts';
 import { isSameContent } from './same-content.ts';
 import { identityOf, SeenVersions, type Sighting } from './seen-versions.ts';
 

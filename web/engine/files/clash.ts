@@ -1,7 +1,7 @@
-import { StrewError } from '../../errors.ts';
-import { quote } from '../../util/text.ts';
 import type { EntryType } from '../catalog/changes.ts';
 import type { Entry } from '../catalog/entries.ts';
+import { StrewError } from '../errors.ts';
+import { quote } from '../util/text.ts';
 
 export const CLASH_CHOICES = ['keep-both', 'new-version', 'skip'] as const;
 

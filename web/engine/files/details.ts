@@ -1,11 +1,11 @@
-import type { Roster } from '../../providers/roster.ts';
-import { describeCoding } from '../../schemes/describe.ts';
-import type { PieceRole } from '../../schemes/scheme.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { at, getOrAdd } from '../../util/lists.ts';
 import type { FileVersion } from '../catalog/changes.ts';
-import { type Evidence, type FileHealth, healthOf } from '../health.ts';
 import type { VaultParts } from '../parts.ts';
+import type { Roster } from '../providers/provider-set.ts';
+import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
+import { describeCoding } from '../schemes/describe.ts';
+import type { PieceRole } from '../schemes/scheme.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { at, getOrAdd } from '../util/lists.ts';
 
 /** Best first. */
 const SHARE_STATES = ['stored', 'unreachable', 'damaged', 'missing'] as const;

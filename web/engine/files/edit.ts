@@ -1,6 +1,3 @@
-import { isUnreadable, StrewError } from '../../errors.ts';
-import type { Extent } from '../../transfer/stripe.ts';
-import { quote } from '../../util/text.ts';
 import { Batch } from '../catalog/batch.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { News } from '../catalog/catalog-index.ts';
@@ -9,8 +6,11 @@ import type { Version } from '../catalog/entries.ts';
 import { areAllSwept, extentRunsOf, placesOf } from '../catalog/locate.ts';
 import { rowId } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
+import { isUnreadable, StrewError } from '../errors.ts';
+import { whyUnstorable } from '../format/paths.ts';
 import type { VaultParts } from '../parts.ts';
-import { whyUnstorable } from '../paths.ts';
+import type { Extent } from '../transfer/stripe.ts';
+import { quote } from '../util/text.ts';
 
 export interface EditProgress {
   /** Files and folders. */

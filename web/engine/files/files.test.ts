@@ -10,7 +10,7 @@ import {
   sourcesOf,
   startRig,
   store,
-} from '../../../testing/rig.ts';
+} from '../../testing/rig.ts';
 import { ByteSplitter, blobSource, SECRET_SCHEMES } from '../index.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';

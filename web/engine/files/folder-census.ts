@@ -1,5 +1,3 @@
-import { isUnreadable } from '../../errors.ts';
-import { getOrAdd } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { News } from '../catalog/catalog-index.ts';
 import type { FileVersion } from '../catalog/changes.ts';
@@ -7,7 +5,9 @@ import { type Entry, scanEntries } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
 import { KEYS, type Keyed, placeOfKey, type StripeRow, type TallyRow } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
-import { splitPath } from '../paths.ts';
+import { isUnreadable } from '../errors.ts';
+import { splitPath } from '../format/paths.ts';
+import { getOrAdd } from '../util/lists.ts';
 
 /** Past this many folders, one pass that keeps no page takes less memory than counting each. */
 const MOST_RECOUNTS = 500;

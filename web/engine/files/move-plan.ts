@@ -1,11 +1,11 @@
-import { StrewError } from '../../errors.ts';
-import { getOrAdd } from '../../util/lists.ts';
-import { quote } from '../../util/text.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { EntryType } from '../catalog/changes.ts';
 import type { Entry } from '../catalog/entries.ts';
 import { findEntry, listFolder, matchName, notFound } from '../catalog/tree.ts';
-import { cleanPath, foldersAbove, joinPath, splitPath } from '../paths.ts';
+import { StrewError } from '../errors.ts';
+import { cleanPath, foldersAbove, joinPath, splitPath } from '../format/paths.ts';
+import { getOrAdd } from '../util/lists.ts';
+import { quote } from '../util/text.ts';
 import { choose, type OnClash } from './clash.ts';
 import { Names } from './names.ts';
 

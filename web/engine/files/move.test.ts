@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { beforeNextRecord, contentsOf, startDrive, THREE } from '../../../../testing/drive.ts';
-import { namesIn, sourcesOf, store } from '../../../../testing/rig.ts';
-import { range } from '../../util/lists.ts';
+import { beforeNextRecord, contentsOf, startDrive, THREE } from '../../testing/drive.ts';
+import { namesIn, sourcesOf, store } from '../../testing/rig.ts';
+import { range } from '../util/lists.ts';
 
 const [COMPOSED, DECOMPOSED] = ['\u00fc', 'u\u0308'];
 

@@ -1,11 +1,11 @@
-import { StrewError } from '../../errors.ts';
-import { quote } from '../../util/text.ts';
 import type { EntryType } from '../catalog/changes.ts';
+import { latestNow } from '../catalog/clock.ts';
 import { type Entry, type FolderEntry, versionsOf } from '../catalog/entries.ts';
 import { findAgain, listFolder, matchName, notFound, walkFolder } from '../catalog/tree.ts';
-import { latestNow } from '../clock.ts';
+import { StrewError } from '../errors.ts';
+import { cleanPath, joinPath, splitPath, whyInvalid } from '../format/paths.ts';
 import type { VaultParts } from '../parts.ts';
-import { cleanPath, joinPath, splitPath, whyInvalid } from '../paths.ts';
+import { quote } from '../util/text.ts';
 import { alreadyThere, type OnClash } from './clash.ts';
 import { checkStorable, Edit, type EditOptions } from './edit.ts';
 import {

@@ -1,8 +1,8 @@
-import { utf8 } from '../../util/bytes.ts';
 import type { EntryType } from '../catalog/changes.ts';
 import type { Entry } from '../catalog/entries.ts';
 import type { Listing } from '../catalog/listing.ts';
-import { MAX_NAME_BYTES } from '../paths.ts';
+import { MAX_NAME_BYTES } from '../format/paths.ts';
+import { utf8 } from '../util/bytes.ts';
 
 /** A stem, the number of an earlier copy, and an extension such as ".txt" or ".tar.gz". */
 const FILE_NAME = /^(.+?)(?: \(([1-9]\d{0,2})\))?((?:\.tar)?\.[^.\s]{1,10})?$/s;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { MemoryCache } from '../../../../../server/src/platform/memory-cache.ts';
-import { startDrive, THREE } from '../../../../testing/drive.ts';
-import { namesIn, store } from '../../../../testing/rig.ts';
-import { range } from '../../util/lists.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { startDrive, THREE } from '../../testing/drive.ts';
+import { namesIn, store } from '../../testing/rig.ts';
+import { range } from '../util/lists.ts';
 
 const tuning = { tailRecords: 1, pageCharacters: 1000 };
 

@@ -1,8 +1,8 @@
-import { StrewError } from '../../errors.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Removal } from '../catalog/changes.ts';
 import type { Entry } from '../catalog/entries.ts';
 import { walkFolder } from '../catalog/tree.ts';
+import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
 import { Edit, type EditOptions } from './edit.ts';
 

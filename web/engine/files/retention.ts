@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { StrewError } from '../../errors.ts';
-import { integer } from '../../format/fields.ts';
 import type { Catalog } from '../catalog/catalog.ts';
+import { DAY_MS } from '../catalog/clock.ts';
 import { clampTime } from '../catalog/record.ts';
 import { ValueTable } from '../catalog/values.ts';
-import { DAY_MS } from '../clock.ts';
+import { StrewError } from '../errors.ts';
+import { integer } from '../format/fields.ts';
 import type { VaultParts } from '../parts.ts';
 
 const MOST_DAYS = 36_500;

@@ -1,9 +1,9 @@
-import { ByteSplitter } from '../../transfer/byte-splitter.ts';
-import type { FileSource } from '../../transfer/source.ts';
-import { type Bytes, equalBytes, MIB } from '../../util/bytes.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion } from '../catalog/changes.ts';
-import { downloadVersions } from '../download.ts';
+import { downloadVersions } from '../catalog/download.ts';
+import { ByteSplitter } from '../transfer/byte-splitter.ts';
+import type { FileSource } from '../transfer/source.ts';
+import { type Bytes, equalBytes, MIB } from '../util/bytes.ts';
 import { identityOf } from './seen-versions.ts';
 
 const STEP_BYTES = 4 * MIB;

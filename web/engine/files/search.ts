@@ -1,9 +1,9 @@
-import { StrewError } from '../../errors.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { type Entry, scanEntries } from '../catalog/entries.ts';
 import { KEYS } from '../catalog/rows.ts';
 import { findEntry, notFound } from '../catalog/tree.ts';
-import { isTrashed } from '../paths.ts';
+import { StrewError } from '../errors.ts';
+import { isTrashed } from '../format/paths.ts';
 
 const DEFAULT_LIMIT = 1000;
 const PLAIN = /^[ -~]*$/;

@@ -1,12 +1,12 @@
-import type { SchemeId } from '../../schemes/registry.ts';
-import type { Many } from '../../util/async.ts';
-import { Budget } from '../../util/budget.ts';
-import { getOrAdd } from '../../util/lists.ts';
 import type { FileEntry, FolderEntry } from '../catalog/entries.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
-import { type Evidence, type FileHealth, healthOf } from '../health.ts';
+import { foldersAbove, isTrashed } from '../format/paths.ts';
 import type { VaultParts } from '../parts.ts';
-import { foldersAbove, isTrashed } from '../paths.ts';
+import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
+import type { SchemeId } from '../schemes/registry.ts';
+import type { Many } from '../util/async.ts';
+import { Budget } from '../util/budget.ts';
+import { getOrAdd } from '../util/lists.ts';
 import { FolderCensus, type FolderCount } from './folder-census.ts';
 
 /** A file, or all the files below a folder. Earlier versions do not count. */

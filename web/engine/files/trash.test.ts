@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { beforeNextRecord, contentsOf, startDrive } from '../../../../testing/drive.ts';
-import { startRig, store } from '../../../../testing/rig.ts';
+import { beforeNextRecord, contentsOf, startDrive } from '../../testing/drive.ts';
+import { startRig, store } from '../../testing/rig.ts';
 
 const DAY_MS = 86_400_000;
 

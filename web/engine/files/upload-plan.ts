@@ -1,8 +1,8 @@
-import { getOrAdd } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { EntryType } from '../catalog/changes.ts';
 import { listFolder } from '../catalog/tree.ts';
-import { joinPath, splitPath, whyInvalid } from '../paths.ts';
+import { joinPath, splitPath, whyInvalid } from '../format/paths.ts';
+import { getOrAdd } from '../util/lists.ts';
 import { choose, type OnClash } from './clash.ts';
 import { Names } from './names.ts';
 

@@ -1,12 +1,12 @@
-import { isUnreadable } from '../../errors.ts';
-import type { FileSource } from '../../transfer/source.ts';
-import { forEachAhead } from '../../util/async.ts';
-import { MIB } from '../../util/bytes.ts';
 import type { WriteOptions } from '../catalog/catalog.ts';
 import type { Changes, Lists } from '../catalog/changes.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
 import { findAgain } from '../catalog/tree.ts';
+import { isUnreadable } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
+import type { FileSource } from '../transfer/source.ts';
+import { forEachAhead } from '../util/async.ts';
+import { MIB } from '../util/bytes.ts';
 import { Ancestry } from './ancestry.ts';
 import { fateOf } from './edit.ts';
 import { identityOf, SeenVersions } from './seen-versions.ts';

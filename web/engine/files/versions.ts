@@ -1,15 +1,15 @@
-import { isUnreadable, StrewError } from '../../errors.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { at } from '../../util/lists.ts';
-import { quote } from '../../util/text.ts';
 import type { FileVersion } from '../catalog/changes.ts';
+import { latestNow } from '../catalog/clock.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
 import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import { findAgain, notFound } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
-import { latestNow } from '../clock.ts';
+import { isUnreadable, StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { at } from '../util/lists.ts';
+import { quote } from '../util/text.ts';
 import { Edit, type EditOptions } from './edit.ts';
 import { SeenVersions } from './seen-versions.ts';
 

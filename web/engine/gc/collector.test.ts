@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { plantObject, randomPack } from '../../../../../server/src/testing/objects.ts';
-import { configOf, MemoryWorld, statesDuring } from '../../../../testing/memory-world.ts';
+import { plantObject, randomPack } from '../../../server/testing/objects.ts';
+import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
 import {
   collect,
   digest,
@@ -12,9 +12,9 @@ import {
   sourcesOf,
   startRig,
   store,
-} from '../../../../testing/rig.ts';
-import { holdRequests, objectsOf, packBytesHeld } from '../../../../testing/traffic.ts';
-import { KIB } from '../../util/bytes.ts';
+} from '../../testing/rig.ts';
+import { holdRequests, objectsOf, packBytesHeld } from '../../testing/traffic.ts';
+import { KIB } from '../util/bytes.ts';
 
 const tuning = { stripeBytes: 100 * KIB };
 const FILES = {

@@ -1,17 +1,17 @@
-import { at, sum } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion, Removal } from '../catalog/changes.ts';
+import { earliestNow } from '../catalog/clock.ts';
 import { scanEntries, versionsOf } from '../catalog/entries.ts';
 import { KEYS } from '../catalog/rows.ts';
 import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import { listFolder } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
-import { earliestNow } from '../clock.ts';
-import { checkComplete, collectorOptions } from '../space/judge.ts';
-import { removalsOf } from './removal.ts';
-import { endOf, retentionOf } from './retention.ts';
-import { binsOf } from './trash.ts';
-import { isFirm } from './versions.ts';
+import { removalsOf } from '../files/removal.ts';
+import { endOf, retentionOf } from '../files/retention.ts';
+import { binsOf } from '../files/trash.ts';
+import { isFirm } from '../files/versions.ts';
+import { at, sum } from '../util/lists.ts';
+import { checkComplete, collectorOptions } from './sweep.ts';
 
 export interface Expired {
   /** Items of the trash, and earlier versions, that had outlasted their retention. */

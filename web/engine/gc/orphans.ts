@@ -1,13 +1,13 @@
-import { ProviderError, StrewError } from '../../errors.ts';
-import { hashOf, type ObjectName, splitName } from '../../format/names.ts';
-import { decodePackHead, measurePackHead } from '../../format/pack.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { forEachAhead } from '../../util/async.ts';
-import { type Bytes, KIB } from '../../util/bytes.ts';
-import { sum } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { isIn, type Slice } from '../catalog/references.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import { ProviderError, StrewError } from '../errors.ts';
+import { hashOf, type ObjectName, splitName } from '../format/names.ts';
+import { decodePackHead, measurePackHead } from '../format/pack.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { forEachAhead } from '../util/async.ts';
+import { type Bytes, KIB } from '../util/bytes.ts';
+import { sum } from '../util/lists.ts';
 
 const HEADS_AT_ONCE = 4;
 /** Holds the head of any pack that a full stripe of 64 chunks has. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { beforeNextRecord, contentsOf } from '../../../testing/drive.ts';
-import { configOf, MemoryWorld, statesDuring } from '../../../testing/memory-world.ts';
-import { fetchFile, sourcesOf, store } from '../../../testing/rig.ts';
+import { beforeNextRecord, contentsOf } from '../../testing/drive.ts';
+import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
+import { fetchFile, sourcesOf, store } from '../../testing/rig.ts';
 import { ProviderError } from '../errors.ts';
 
 // Interleavings that are too rare for the simulation to be sure to meet.

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
-import { digest, fetchFile, seededBytes, store } from '../../../../testing/rig.ts';
-import { ProviderError } from '../../errors.ts';
-import { SCHEMES } from '../../schemes/registry.ts';
-import { KIB } from '../../util/bytes.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { digest, fetchFile, seededBytes, store } from '../../testing/rig.ts';
+import { ProviderError } from '../errors.ts';
+import { SCHEMES } from '../schemes/registry.ts';
+import { KIB } from '../util/bytes.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const FILE = { providers: NAMES.map(configOf) };

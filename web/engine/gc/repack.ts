@@ -1,22 +1,22 @@
-import { isUnreadable } from '../../errors.ts';
-import type { ByteRange } from '../../providers/provider.ts';
-import { FINGERPRINT_BYTES, fingerprintAt } from '../../schemes/chunking.ts';
-import { pieceCount } from '../../schemes/scheme.ts';
-import { blockBytesOf, StripeShape } from '../../schemes/stripe-shape.ts';
-import { ChunkList, readFingerprints } from '../../transfer/chunked-stripe.ts';
-import type { TransferContext } from '../../transfer/context.ts';
-import { readExtents } from '../../transfer/download-pipeline.ts';
-import type { Zoning } from '../../transfer/placement.ts';
-import { storeBytes } from '../../transfer/store-bytes.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { stripeBytesOf } from '../../transfer/stripe-plan.ts';
-import { type Bytes, concatBytes } from '../../util/bytes.ts';
-import { at, getOrAdd, roundUp, sum } from '../../util/lists.ts';
-import { addRange } from '../../util/ranges.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Move } from '../catalog/changes.ts';
 import type { References } from '../catalog/references.ts';
-import { confirmedSeats } from '../zones/seats.ts';
+import { confirmedSeats } from '../catalog/zone-slots.ts';
+import { isUnreadable } from '../errors.ts';
+import type { ByteRange } from '../providers/provider.ts';
+import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/chunking.ts';
+import { pieceCount } from '../schemes/scheme.ts';
+import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
+import { ChunkList, readFingerprints } from '../transfer/chunked-stripe.ts';
+import type { TransferContext } from '../transfer/context.ts';
+import { readExtents } from '../transfer/download-pipeline.ts';
+import type { Zoning } from '../transfer/placement.ts';
+import { storeBytes } from '../transfer/store-bytes.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { stripeBytesOf } from '../transfer/stripe-plan.ts';
+import { type Bytes, concatBytes } from '../util/bytes.ts';
+import { at, getOrAdd, roundUp, sum } from '../util/lists.ts';
+import { addRange } from '../util/ranges.ts';
 
 /** A stripe is repacked when less than this share of it is in use. */
 export const LEAST_LIVE_SHARE = 0.5;

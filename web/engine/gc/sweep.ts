@@ -1,12 +1,12 @@
-import { StrewError } from '../../errors.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { count } from '../../util/text.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { CatalogRecord, Verdict } from '../catalog/changes.ts';
 import { collectorDemand } from '../catalog/quorums.ts';
 import { References } from '../catalog/references.ts';
 import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
+import { StrewError } from '../errors.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { count } from '../util/text.ts';
 
 const MOST_REREADS = 20;
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
-import { digest, fetchFile, namesIn, seededBytes, store } from '../../../../testing/rig.ts';
-import { KIB } from '../../util/bytes.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { digest, fetchFile, namesIn, seededBytes, store } from '../../testing/rig.ts';
+import { KIB } from '../util/bytes.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const FILE = { providers: NAMES.map(configOf) };

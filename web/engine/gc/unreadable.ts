@@ -1,6 +1,3 @@
-import { isUnreadable, messageOf, ProviderError } from '../../errors.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { quote } from '../../util/text.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion, Removal } from '../catalog/changes.ts';
 import type { FileEntry } from '../catalog/entries.ts';
@@ -8,8 +5,11 @@ import { extentRunsOf, placesOf } from '../catalog/locate.ts';
 import type { References } from '../catalog/references.ts';
 import { rowId } from '../catalog/rows.ts';
 import { findAgain } from '../catalog/tree.ts';
+import { isUnreadable, messageOf, ProviderError } from '../errors.ts';
 import { binsOf } from '../files/trash.ts';
-import { joinPath } from '../paths.ts';
+import { joinPath } from '../format/paths.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { quote } from '../util/text.ts';
 
 /** A version whose stored list of extents cannot be read, so that any stripe may hold its data. */
 export interface UnreadableFile {

@@ -1,13 +1,13 @@
-import type { SchemeId } from '../../schemes/registry.ts';
-import { pieceCount } from '../../schemes/scheme.ts';
-import { StripeShape } from '../../schemes/stripe-shape.ts';
-import { getOrAdd, sum } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { isIn, References, slicesOf } from '../catalog/references.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
 import { linkCoding, packBytesOfCopy } from '../links/link-coding.ts';
 import { readLinks } from '../links/records.ts';
+import type { SchemeId } from '../schemes/registry.ts';
+import { pieceCount } from '../schemes/scheme.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import { getOrAdd, sum } from '../util/lists.ts';
 
 /** CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant. */
 export interface Sizes {

@@ -1,6 +1,6 @@
-import { StrewError } from '../../errors.ts';
-import { isLoopback } from '../../providers/loopback.ts';
-import { quote } from '../../util/text.ts';
+import { StrewError } from '../errors.ts';
+import { isLoopback } from '../providers/loopback.ts';
+import { quote } from '../util/text.ts';
 
 export const MAX_ADDRESS_LENGTH = 255;
 

@@ -1,5 +1,5 @@
-import type { S3Config } from '../../providers/config.ts';
-import { corsRuleFor } from '../../providers/s3-cors.ts';
+import type { S3Config } from '../providers/config.ts';
+import { corsRuleFor } from '../providers/s3-cors.ts';
 
 /** Something about one provider that bears on links. */
 export interface Advice {

@@ -1,21 +1,21 @@
-import { ProviderError, StrewError } from '../../errors.ts';
-import { StripeShape } from '../../schemes/stripe-shape.ts';
-import type { TransferContext } from '../../transfer/context.ts';
+import { ProviderError, StrewError } from '../errors.ts';
+import type { VaultParts } from '../parts.ts';
+import { linkSubject } from '../repair/findings.ts';
+import type { Run } from '../repair/run.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import {
   type CopyState,
   PackCopies,
   type PackCopy,
   type Scrutiny,
   stateAfter,
-} from '../../transfer/pack-copies.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { StripeRebuilder } from '../../transfer/stripe-rebuilder.ts';
-import { type Bytes, equalBytes, fromHex } from '../../util/bytes.ts';
-import { at, getOrAdd } from '../../util/lists.ts';
-import { count, quote } from '../../util/text.ts';
-import type { VaultParts } from '../parts.ts';
-import { linkSubject } from '../upkeep/findings.ts';
-import type { Run } from '../upkeep/run.ts';
+} from '../transfer/pack-copies.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { StripeRebuilder } from '../transfer/stripe-rebuilder.ts';
+import { type Bytes, equalBytes, fromHex } from '../util/bytes.ts';
+import { at, getOrAdd } from '../util/lists.ts';
+import { count, quote } from '../util/text.ts';
 import { linkCoding } from './link-coding.ts';
 import { openManifest, stripeOf } from './manifest.ts';
 import { ownersContext } from './owners-context.ts';

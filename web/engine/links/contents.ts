@@ -1,15 +1,15 @@
-import { StrewError } from '../../errors.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { pieceCount } from '../../schemes/scheme.ts';
-import type { FileSource } from '../../transfer/source.ts';
-import { stripeBytesOf } from '../../transfer/stripe-plan.ts';
-import { utf8 } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
-import { count, formatBytes } from '../../util/text.ts';
+import { downloadVersions, inStorageOrder } from '../catalog/download.ts';
 import type { Entry, FileEntry } from '../catalog/entries.ts';
 import { walkFolder } from '../catalog/tree.ts';
-import { downloadVersions, inStorageOrder } from '../download.ts';
+import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { pieceCount } from '../schemes/scheme.ts';
+import type { FileSource } from '../transfer/source.ts';
+import { stripeBytesOf } from '../transfer/stripe-plan.ts';
+import { utf8 } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import { count, formatBytes } from '../util/text.ts';
 import { MAX_LINK_ENTRIES, MAX_MANIFEST_JSON_BYTES, type Manifest } from './manifest.ts';
 import { Row } from './row.ts';
 

@@ -1,9 +1,9 @@
 import { test, vi } from 'vitest';
-import { FUZZ_CONFIG, fuzz } from '../../../../testing/fuzz.ts';
-import { seededBytes } from '../../../../testing/rig.ts';
-import { hashOf } from '../../format/names.ts';
-import { decodePackHead } from '../../format/pack.ts';
-import { concatBytes, fromHex } from '../../util/bytes.ts';
+import { FUZZ_CONFIG, fuzz } from '../../testing/fuzz.ts';
+import { seededBytes } from '../../testing/rig.ts';
+import { hashOf } from '../format/names.ts';
+import { decodePackHead } from '../format/pack.ts';
+import { concatBytes, fromHex } from '../util/bytes.ts';
 import { linkCoding } from './link-coding.ts';
 import { openManifest, sealManifest, stretchingIn } from './manifest.ts';
 import { formatLinkUrl, parseLinkUrl } from './ticket.ts';

@@ -1,6 +1,6 @@
-import type { Coding } from '../../schemes/registry.ts';
-import { StripeShape } from '../../schemes/stripe-shape.ts';
-import { stripeBytesOf } from '../../transfer/stripe-plan.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 
 export function linkCoding(k: number, providers: number): Coding {
   return { scheme: 'aes-rs', k, r: providers - k, z: 0 };

@@ -1,10 +1,10 @@
-import { linkObjectName, type ObjectName, splitName } from '../../format/names.ts';
-import type { Provider } from '../../providers/provider.ts';
-import type { RequesterOptions } from '../../providers/requester.ts';
-import { Roster } from '../../providers/roster.ts';
-import { TrackedProvider } from '../../providers/tracked.ts';
-import type { CoderPool } from '../../transfer/coder-pool.ts';
-import { type Problem, TransferContext } from '../../transfer/context.ts';
+import { linkObjectName, type ObjectName, splitName } from '../format/names.ts';
+import type { Provider } from '../providers/provider.ts';
+import { Roster } from '../providers/provider-set.ts';
+import type { RequesterOptions } from '../providers/requester.ts';
+import { TrackedProvider } from '../providers/tracked.ts';
+import type { CoderPool } from '../transfer/coder-pool.ts';
+import { type Problem, TransferContext } from '../transfer/context.ts';
 
 /** One of a link's n providers. */
 export interface Holder {

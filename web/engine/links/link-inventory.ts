@@ -1,12 +1,12 @@
-import { linkObjectName, linkOf } from '../../format/names.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { stripeBytesOf } from '../../transfer/stripe-plan.ts';
-import { Budget } from '../../util/budget.ts';
-import { getOrAdd, sum } from '../../util/lists.ts';
-import { lossesSurvived } from '../health.ts';
+import { linkObjectName, linkOf } from '../format/names.ts';
 import type { VaultParts } from '../parts.ts';
-import { linkSubject } from '../upkeep/findings.ts';
-import { listAtEach, NAMES_PER_PAGE } from '../upkeep/pack-listing.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { linkSubject } from '../repair/findings.ts';
+import { lossesSurvived } from '../repair/health.ts';
+import { listAtEach, NAMES_PER_PAGE } from '../repair/pack-listing.ts';
+import { stripeBytesOf } from '../transfer/stripe-plan.ts';
+import { Budget } from '../util/budget.ts';
+import { getOrAdd, sum } from '../util/lists.ts';
 import { linkCoding } from './link-coding.ts';
 import { type LinkRecord, readLinks } from './records.ts';
 

@@ -1,6 +1,6 @@
 import type { VaultParts } from '../parts.ts';
-import type { RepairReport } from '../upkeep/repair.ts';
-import type { Run } from '../upkeep/run.ts';
+import type { RepairReport } from '../repair/repair.ts';
+import type { Run } from '../repair/run.ts';
 import type { AuditTerms } from './audit.ts';
 import { readLinks } from './records.ts';
 import { finishRevocations } from './revocation.ts';

@@ -1,10 +1,10 @@
 import { rm, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { collect, digest, flipBit, seededBytes, startRig, store } from '../../../../testing/rig.ts';
-import { openLink } from '../../index.ts';
-import { MIB } from '../../util/bytes.ts';
-import { range } from '../../util/lists.ts';
+import { collect, digest, flipBit, seededBytes, startRig, store } from '../../testing/rig.ts';
+import { openLink } from '../index.ts';
+import { MIB } from '../util/bytes.ts';
+import { range } from '../util/lists.ts';
 import { parseLinkUrl } from './ticket.ts';
 
 const app = 'https://drive.example.org/strew/';

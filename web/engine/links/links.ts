@@ -1,8 +1,8 @@
-import { StrewError } from '../../errors.ts';
-import { addressOf } from '../../providers/config.ts';
-import { quote } from '../../util/text.ts';
 import type { Entry } from '../catalog/entries.ts';
+import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
+import { addressOf } from '../providers/config.ts';
+import { quote } from '../util/text.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
 import type { LinkPlan } from './hosts.ts';
 import type { LinkSurvival } from './link-inventory.ts';

@@ -1,5 +1,5 @@
-import type { Platform } from '../../platform.ts';
-import type { Problem } from '../../transfer/context.ts';
+import type { Platform } from '../platform.ts';
+import type { Problem } from '../transfer/context.ts';
 import type { SharedFiles } from './shared-files.ts';
 
 export interface OpenLinkOptions {

@@ -1,8 +1,8 @@
-import { StrewError } from '../../errors.ts';
-import type { Platform } from '../../platform.ts';
-import { PublicProvider } from '../../providers/public.ts';
-import { CoderPool } from '../../transfer/coder-pool.ts';
-import { abortScope } from '../../util/abort.ts';
+import { StrewError } from '../errors.ts';
+import type { Platform } from '../platform.ts';
+import { PublicProvider } from '../providers/public.ts';
+import { CoderPool } from '../transfer/coder-pool.ts';
+import { abortScope } from '../util/abort.ts';
 import { linkCoding } from './link-coding.ts';
 import { linkContext } from './link-context.ts';
 import { linkIdOf, manifestKeyOf } from './link-keys.ts';

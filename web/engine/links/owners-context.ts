@@ -1,5 +1,5 @@
-import type { TransferContext } from '../../transfer/context.ts';
 import type { VaultParts } from '../parts.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import { linkContext } from './link-context.ts';
 import type { LinkRecord } from './records.ts';
 

@@ -1,13 +1,13 @@
-import { ProviderError, type ProviderProblem } from '../../errors.ts';
-import { linkObjectName, linkOf, type ObjectName } from '../../format/names.ts';
-import { decodePackHead, measurePackHead } from '../../format/pack.ts';
-import type { Roster } from '../../providers/roster.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { forEachAhead } from '../../util/async.ts';
-import { sum } from '../../util/lists.ts';
-import { quote } from '../../util/text.ts';
 import type { Assignment } from '../catalog/changes.ts';
+import { ProviderError, type ProviderProblem } from '../errors.ts';
+import { linkObjectName, linkOf, type ObjectName } from '../format/names.ts';
+import { decodePackHead, measurePackHead } from '../format/pack.ts';
 import type { VaultParts } from '../parts.ts';
+import type { Roster } from '../providers/provider-set.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { forEachAhead } from '../util/async.ts';
+import { sum } from '../util/lists.ts';
+import { quote } from '../util/text.ts';
 import { LINKS, type LinkRecord, REVOCATIONS, readLinks } from './records.ts';
 
 const DELETES_AT_ONCE = 4;

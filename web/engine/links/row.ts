@@ -1,5 +1,5 @@
-import type { ByteRange } from '../../providers/provider.ts';
-import { at, firstIndex } from '../../util/lists.ts';
+import type { ByteRange } from '../providers/provider.ts';
+import { at, firstIndex } from '../util/lists.ts';
 
 /** Things that lie end to end, such as files or stripes. */
 export class Row<Item> {

@@ -1,17 +1,17 @@
-import { type ProviderProblem, TooFewProvidersError } from '../../errors.ts';
-import type { ByteRange } from '../../providers/provider.ts';
-import type { TransferContext } from '../../transfer/context.ts';
+import { type ProviderProblem, TooFewProvidersError } from '../errors.ts';
+import { splitPath } from '../format/paths.ts';
+import type { ByteRange } from '../providers/provider.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import {
   checkRange,
   type DownloadOptions,
   downloadExtents,
   sliceExtents,
-} from '../../transfer/download-pipeline.ts';
-import type { Extent, Stripe } from '../../transfer/stripe.ts';
-import { abortScope } from '../../util/abort.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { getOrAdd, sum } from '../../util/lists.ts';
-import { splitPath } from '../paths.ts';
+} from '../transfer/download-pipeline.ts';
+import type { Extent, Stripe } from '../transfer/stripe.ts';
+import { abortScope } from '../util/abort.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { getOrAdd, sum } from '../util/lists.ts';
 import { linkCoding } from './link-coding.ts';
 import { type Manifest, stripeOf } from './manifest.ts';
 import { lookFor, type Sighting, whyUnreadable } from './presence.ts';

@@ -1,4 +1,4 @@
-import { newerFormat, StrewError } from '../../errors.ts';
+import { newerFormat, StrewError } from '../errors.ts';
 import {
   type Bytes,
   concatBytes,
@@ -7,7 +7,7 @@ import {
   sha256,
   toHex,
   utf8,
-} from '../../util/bytes.ts';
+} from '../util/bytes.ts';
 import { MAX_ADDRESS_LENGTH, whyUnfitAddress } from './addresses.ts';
 
 const TICKET_VERSION = 1;

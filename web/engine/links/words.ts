@@ -1,4 +1,4 @@
-import { count } from '../../util/text.ts';
+import { count } from '../util/text.ts';
 import type { Reach } from './addresses.ts';
 import type { LinkPlan } from './hosts.ts';
 import type { Link } from './links.ts';

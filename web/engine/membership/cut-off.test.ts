@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { configOf, MemoryWorld, statesDuring } from '../../../testing/memory-world.ts';
-import { fetchFile, store } from '../../../testing/rig.ts';
+import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
+import { fetchFile, store } from '../../testing/rig.ts';
 import { ProviderError, UnfinishedChangeError } from '../index.ts';
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });

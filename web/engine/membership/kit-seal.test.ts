@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
+import { testCore } from '../../testing/core.ts';
 import { createCoder } from '../transfer/coder.ts';
 import { isSealedKit, KitSeal } from './kit-seal.ts';
 

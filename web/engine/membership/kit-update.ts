@@ -1,9 +1,9 @@
 import { ProviderError, StrewError } from '../errors.ts';
 import type { ProvidersFile } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
+import type { RootKeeper } from './membership.ts';
 import { type KitEntry, matchEntries } from './outdated-kit.ts';
 import { membersOf } from './root.ts';
-import type { RootKeeper } from './root-keeper.ts';
 import { surveyRoots } from './root-survey.ts';
 import type { Session } from './session.ts';
 

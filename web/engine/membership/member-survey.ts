@@ -1,14 +1,14 @@
-import { ProviderError, type ProviderProblem } from '../../errors.ts';
-import type { ObjectName } from '../../format/names.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import type { CopyState } from '../../transfer/pack-copies.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at, getOrAdd } from '../../util/lists.ts';
-import { type Generation, rootsOf } from '../generation.ts';
+import { ProviderError, type ProviderProblem } from '../errors.ts';
+import type { ObjectName } from '../format/names.ts';
 import type { VaultParts } from '../parts.ts';
-import { type Charter, membersOf } from '../root.ts';
-import type { Holding } from '../root-keeper.ts';
-import { OTHER_HALF } from '../split.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { CopyState } from '../transfer/pack-copies.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { at, getOrAdd } from '../util/lists.ts';
+import { type Generation, rootsOf } from './generation.ts';
+import type { Holding } from './membership.ts';
+import { type Charter, membersOf } from './root.ts';
+import { OTHER_HALF } from './split.ts';
 
 export const UNLISTED = 'not in the providers file';
 const EMPTY =

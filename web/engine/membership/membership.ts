@@ -1,5 +1,5 @@
 import type { ObjectName } from '../format/names.ts';
-import { listedTwice, NO_ROOT, Roster } from '../providers/roster.ts';
+import { listedTwice, NO_ROOT, Roster } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { gather } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';

@@ -1,13 +1,13 @@
-import { StrewError } from '../../errors.ts';
-import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../../providers/config.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { newProviderId } from '../generation.ts';
+import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
-import { type Charter, type Member, membersOf } from '../root.ts';
-import { surveyRoots } from '../root-survey.ts';
-import { areSplit, OTHER_HALF } from '../split.ts';
-import { holdsData, type Muster, type Seat } from './muster.ts';
-import { naming } from './root-upkeep.ts';
+import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../providers/config.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { newProviderId } from './generation.ts';
+import { holdsData, type Muster, type Seat } from './member-survey.ts';
+import { type Charter, type Member, membersOf } from './root.ts';
+import { naming } from './root-repair.ts';
+import { surveyRoots } from './root-survey.ts';
+import { areSplit, OTHER_HALF } from './split.ts';
 
 export interface Newcomer extends Member {
   provider: TrackedProvider;

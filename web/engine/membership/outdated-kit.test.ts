@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
-import { fetchFile, store } from '../../../testing/rig.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { fetchFile, store } from '../../testing/rig.ts';
 import { publicVault } from '../api/public-vault.ts';
 import { parseProvidersFile } from '../index.ts';
 

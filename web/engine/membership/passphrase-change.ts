@@ -1,10 +1,10 @@
-import { StrewError, TooFewProvidersError } from '../../errors.ts';
-import { secretOf } from '../generation.ts';
+import { StrewError, TooFewProvidersError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
-import { openSecret, protectKey, wrappingKeyOf } from '../vault-secret.ts';
-import { Muster, problemAt, type Seat } from './muster.ts';
-import { describeOldRoots, mendRoots, publish } from './root-upkeep.ts';
-import type { Run } from './run.ts';
+import type { Run } from '../repair/run.ts';
+import { secretOf } from './generation.ts';
+import { Muster, problemAt, type Seat } from './member-survey.ts';
+import { describeOldRoots, mendRoots, publish } from './root-repair.ts';
+import { openSecret, protectKey, wrappingKeyOf } from './vault-secret.ts';
 
 /** A change of passphrase that stopped halfway. After any other error, nothing has changed. */
 export class UnfinishedChangeError extends StrewError {

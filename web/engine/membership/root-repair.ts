@@ -1,14 +1,14 @@
-import { ProviderError, StrewError, TooFewProvidersError } from '../../errors.ts';
-import type { ObjectName } from '../../format/names.ts';
-import { quorumOf } from '../../providers/roster.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
-import { rootsOf, shareAfresh } from '../generation.ts';
+import { ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
+import type { ObjectName } from '../format/names.ts';
 import type { VaultParts } from '../parts.ts';
-import { byGeneration, type Charter } from '../root.ts';
-import { OTHER_HALF } from '../split.ts';
-import { Muster, problemAt } from './muster.ts';
+import { quorumOf } from '../providers/provider-set.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import { rootsOf, shareAfresh } from './generation.ts';
+import { Muster, problemAt } from './member-survey.ts';
+import { byGeneration, type Charter } from './root.ts';
+import { OTHER_HALF } from './split.ts';
 
 // No root of a generation in force is ever taken back, and none is deleted until every provider
 // holds its root of a later one. So whatever is cut short, one generation can still be opened.

@@ -8,8 +8,8 @@ import {
 import { TrackedProvider } from '../providers/tracked.ts';
 import { CoderPool } from '../transfer/coder-pool.ts';
 import type { DamagedPack, Problem } from '../transfer/context.ts';
+import { DEFAULT_TUNING, type Tuning } from '../tuning.ts';
 import { abortScope } from '../util/abort.ts';
-import { DEFAULT_TUNING, type Tuning } from './tuning.ts';
 
 /** How long a step that has enough answers still waits for the remaining providers. */
 export const STRAGGLER_GRACE_MS = 1000;

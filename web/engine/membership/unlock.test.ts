@@ -1,7 +1,7 @@
 import { readFile, rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { plantObject } from '../../../../server/src/testing/objects.ts';
-import { fetchFile, flipBit, startRig, store } from '../../../testing/rig.ts';
+import { plantObject } from '../../../server/testing/objects.ts';
+import { fetchFile, flipBit, startRig, store } from '../../testing/rig.ts';
 import { hashOf } from '../format/names.ts';
 import { parseProvidersFile } from '../index.ts';
 import { utf8 } from '../util/bytes.ts';

@@ -1,5 +1,5 @@
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
-import { NO_ROOT, unlisted } from '../providers/roster.ts';
+import { NO_ROOT, unlisted } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { KeySharing } from '../schemes/key-shares.ts';
 import type { Bytes } from '../util/bytes.ts';

@@ -8,12 +8,12 @@ import {
   restored,
   type Step,
   updated,
-} from '../../../testing/mirrors.ts';
-import { seededBytes } from '../../../testing/rig.ts';
+} from '../../testing/mirrors.ts';
+import { seededBytes } from '../../testing/rig.ts';
 import { range } from '../util/lists.ts';
+import { recoverMirror, rekeyMirror } from './maintenance.ts';
 import { MirrorFile } from './mirror-file.ts';
 import { checkMirror } from './read.ts';
-import { recoverMirror, rekeyMirror } from './upkeep.ts';
 
 const OLD_KEYS = keysOf('a', 'old');
 const NEW_KEYS = keysOf('a', 'new');

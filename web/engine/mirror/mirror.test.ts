@@ -10,8 +10,8 @@ import {
   redundantBytes,
   restored,
   updated,
-} from '../../../testing/mirrors.ts';
-import { seededBytes } from '../../../testing/rig.ts';
+} from '../../testing/mirrors.ts';
+import { seededBytes } from '../../testing/rig.ts';
 import { formatKeyFile, keyringOf, parseKeyFile } from './keys.ts';
 import { MirrorFile } from './mirror-file.ts';
 import { type CheckDepth, checkMirror } from './read.ts';

@@ -5,9 +5,9 @@ import { type Bytes, concatBytes, equalBytes, MIB } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { type BlockChange, commit, type SegmentChange } from './commit.ts';
 import { BLOCK_BYTES, ignoringDamage, MARK_BYTES, storableTime } from './format.ts';
+import { beginUpdate, trim } from './maintenance.ts';
 import { KeyDigest, type MirrorFile, OtherKeyError } from './mirror-file.ts';
 import { checkMirror, type MirrorOptions } from './read.ts';
-import { beginUpdate, trim } from './upkeep.ts';
 
 /** Changes wait in memory up to this much, so that many segments share each sync. */
 const BATCH_BYTES = 8 * MIB;

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { restored } from '../../../testing/mirrors.ts';
-import { readMirrorIndependently } from '../../../testing/vectors/independent-mirror.ts';
-import vector from '../../../testing/vectors/mirror.json' with { type: 'json' };
+import { restored } from '../../testing/mirrors.ts';
+import { readMirrorIndependently } from '../../testing/vectors/independent-mirror.ts';
+import vector from '../../testing/vectors/mirror.json' with { type: 'json' };
 import { keyringOf } from './keys.ts';
 
 const [inner, outer] = [vector.inner, vector.outer].map((hex) => Buffer.from(hex, 'hex'));

@@ -1,12 +1,12 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { scratchNode, scratchServer } from '../../../../server/src/testing/scratch.ts';
+import { scratchNode, scratchServer } from '../../../server/testing/scratch.ts';
 import type { ObjectName } from '../format/names.ts';
 import { MIB } from '../util/bytes.ts';
 import { NodeProvider } from './node.ts';
 
-// What both providers must do is in server/src/platform/provider-conformance.test.ts.
+// What both providers must do is in server/platform/provider-conformance.test.ts.
 
 const AS_NODE = { 'strew-node': '1' };
 const RANGE = { offset: 0, length: 10 };

@@ -1,15 +1,15 @@
-import { StrewError, type TooFewProvidersError } from '../../errors.ts';
-import type { ProviderConfig } from '../../providers/config.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { count } from '../../util/text.ts';
 import { neededStripes } from '../catalog/references.ts';
+import { StrewError, type TooFewProvidersError } from '../errors.ts';
+import { Muster, type Seat, UNLISTED } from '../membership/member-survey.ts';
+import { addedIds, type Newcomer, vetNewcomer } from '../membership/new-provider.ts';
+import { describeOldRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
-import { Muster, type Seat, UNLISTED } from './muster.ts';
-import { addedIds, type Newcomer, vetNewcomer } from './newcomer.ts';
+import type { ProviderConfig } from '../providers/config.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { count } from '../util/text.ts';
 import { shortfallOf } from './repair.ts';
 import { checkRetirement, findLeaver, formerIdOf, type Leaver } from './retirement.ts';
-import { describeOldRoots } from './root-upkeep.ts';
 import type { Run } from './run.ts';
 
 export interface ProviderWish {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { configOf, MemoryWorld, statesDuring } from '../../../../testing/memory-world.ts';
-import { fetchFile, store } from '../../../../testing/rig.ts';
+import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
+import { fetchFile, store } from '../../testing/rig.ts';
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 

@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import { parseJson } from '../../format/fields.ts';
-import type { Cache } from '../../platform.ts';
-import type { DamagedPack } from '../../transfer/context.ts';
-import type { CopyState } from '../../transfer/pack-copies.ts';
-import { utf8 } from '../../util/bytes.ts';
-import { seal, unseal, type VaultKeys } from '../keys.ts';
+import { parseJson } from '../format/fields.ts';
+import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import type { Cache } from '../platform.ts';
+import type { DamagedPack } from '../transfer/context.ts';
+import type { CopyState } from '../transfer/pack-copies.ts';
+import { utf8 } from '../util/bytes.ts';
 
 const SUBJECTS_KEPT = 1024;
 const PREFIX = 'flaws/';

@@ -1,7 +1,7 @@
-import { piecesNeeded } from '../../schemes/scheme.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { at } from '../../util/lists.ts';
-import type { Seats } from '../zones/seats.ts';
+import type { Seats } from '../catalog/zone-slots.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { at } from '../util/lists.ts';
 
 // A provider that has held one pack of a stripe never gets another.
 

@@ -1,11 +1,11 @@
-import { piecesNeeded } from '../../schemes/scheme.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { Budget } from '../../util/budget.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
-import { type Evidence, lossesSurvived, soundPacksOf } from '../health.ts';
+import { byGeneration } from '../membership/root.ts';
 import type { VaultParts } from '../parts.ts';
-import { byGeneration } from '../root.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { Budget } from '../util/budget.ts';
 import { recordSubject } from './findings.ts';
+import { type Evidence, lossesSurvived, soundPacksOf } from './health.ts';
 import { type ListingOptions, listPacks, NAMES_PER_PAGE, type Providers } from './pack-listing.ts';
 
 /** A stripe takes about as much memory as this many of the catalog's other rows. */

@@ -1,12 +1,12 @@
-import { isUnreadable } from '../../errors.ts';
-import { count, quote } from '../../util/text.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { FileEntry } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
 import { type FileRow, type FolderRow, KEYS, rowId } from '../catalog/rows.ts';
 import { findAgain } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
-import { isTrashed } from '../paths.ts';
+import { isUnreadable } from '../errors.ts';
+import { isTrashed } from '../format/paths.ts';
+import { count, quote } from '../util/text.ts';
 
 const MOST_LISTED = 1000;
 const MOST_NAMED = 10;

@@ -1,11 +1,11 @@
-import { type CopyState, PackCopies } from '../../transfer/pack-copies.ts';
-import type { PlacedPack, Stripe } from '../../transfer/stripe.ts';
-import { getOrAdd } from '../../util/lists.ts';
-import { count } from '../../util/text.ts';
+import type { Muster } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
+import { type CopyState, PackCopies } from '../transfer/pack-copies.ts';
+import type { PlacedPack, Stripe } from '../transfer/stripe.ts';
+import { getOrAdd } from '../util/lists.ts';
+import { count } from '../util/text.ts';
 import type { Flaws } from './findings.ts';
 import { hasSurplus } from './homes.ts';
-import type { Muster } from './muster.ts';
 import type { Run } from './run.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
 import type { VerifyDepth } from './verify.ts';

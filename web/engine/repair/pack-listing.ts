@@ -1,10 +1,10 @@
-import { ProviderError } from '../../errors.ts';
-import type { ObjectName } from '../../format/names.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { abortScope } from '../../util/abort.ts';
-import { gather } from '../../util/async.ts';
-import { at } from '../../util/lists.ts';
+import { ProviderError } from '../errors.ts';
+import type { ObjectName } from '../format/names.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { abortScope } from '../util/abort.ts';
+import { gather } from '../util/async.ts';
+import { at } from '../util/lists.ts';
 import type { Findings } from './findings.ts';
 
 /** The names that one request lists, at nodes and buckets alike. */

@@ -1,16 +1,16 @@
-import { ProviderError, type ProviderProblem } from '../../errors.ts';
-import { StripeShape } from '../../schemes/stripe-shape.ts';
-import { PackCopies, type PackCopy } from '../../transfer/pack-copies.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import { StripeRebuilder } from '../../transfer/stripe-rebuilder.ts';
-import { forEachAhead, type Many, mapAhead } from '../../util/async.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at } from '../../util/lists.ts';
-import { count } from '../../util/text.ts';
 import { claimantDemand } from '../catalog/quorums.ts';
 import { neededStripes } from '../catalog/references.ts';
+import { handOverSeats, type Seats, successionIn } from '../catalog/zone-slots.ts';
+import { ProviderError, type ProviderProblem } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
-import { handOverSeats, type Seats, successionIn } from '../zones/seats.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import { PackCopies, type PackCopy } from '../transfer/pack-copies.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { StripeRebuilder } from '../transfer/stripe-rebuilder.ts';
+import { forEachAhead, type Many, mapAhead } from '../util/async.ts';
+import type { Bytes } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import { count } from '../util/text.ts';
 import { mayHold, stating } from './homes.ts';
 import { filesIn, type LostFile, nameFiles } from './lost-files.ts';
 import {
@@ -19,7 +19,7 @@ import {
   NO_SPARE,
   planMending,
   TOO_FEW_PACKS,
-} from './mend-plan.ts';
+} from './repair-plan.ts';
 import type { Run } from './run.ts';
 
 /** Stripes whose new placements share a record: a gigabyte of data. */

@@ -1,18 +1,18 @@
-import { StrewError } from '../../errors.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { count } from '../../util/text.ts';
-import { secretOf } from '../generation.ts';
+import { StrewError } from '../errors.ts';
 import { withdrawLinks } from '../links/revocation.ts';
+import { secretOf } from '../membership/generation.ts';
+import type { Muster, Seat } from '../membership/member-survey.ts';
+import type { Newcomer } from '../membership/new-provider.ts';
+import { MAX_RETIRED, membersOf } from '../membership/root.ts';
+import { publish } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
-import { MAX_RETIRED, membersOf } from '../root.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { count } from '../util/text.ts';
 import { type ProviderWish, planChange } from './change-plan.ts';
 import type { LostFile } from './lost-files.ts';
-import type { Muster, Seat } from './muster.ts';
-import type { Newcomer } from './newcomer.ts';
-import { PackMender } from './pack-mender.ts';
+import { PackMender } from './pack-repairer.ts';
 import { type CatalogOutcome, mendCatalog, repair, shortfallOf } from './repair.ts';
-import { publish } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
 
 export interface ChangeOptions extends UpkeepOptions {

@@ -1,12 +1,12 @@
-import type { ProviderProblem } from '../../errors.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { piecesNeeded } from '../../schemes/scheme.ts';
-import type { PackCopies, PackCopy, Scrutiny } from '../../transfer/pack-copies.ts';
-import type { Stripe } from '../../transfer/stripe.ts';
-import type { Seats } from '../zones/seats.ts';
+import type { Seats } from '../catalog/zone-slots.ts';
+import type { ProviderProblem } from '../errors.ts';
+import { type Muster, problemAt, type Seat, UNLISTED } from '../membership/member-survey.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
+import type { PackCopies, PackCopy, Scrutiny } from '../transfer/pack-copies.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import type { Flaws } from './findings.ts';
 import { hasSurplus, homesFor, stating } from './homes.ts';
-import { type Muster, problemAt, type Seat, UNLISTED } from './muster.ts';
 import { flawsIn, isSound, type Sighting, surveyPack } from './stripe-survey.ts';
 
 export const TOO_FEW_PACKS = 'Too few sound packs are within reach to rebuild';

@@ -1,18 +1,11 @@
 import { readFile, rm, stat, truncate } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { startDrive } from '../../../../testing/drive.ts';
-import {
-  digest,
-  fetchFile,
-  flipBit,
-  seededBytes,
-  startRig,
-  store,
-} from '../../../../testing/rig.ts';
-import { ProviderError } from '../../errors.ts';
-import { decodePackHead } from '../../format/pack.ts';
-import { range, sum } from '../../util/lists.ts';
+import { startDrive } from '../../testing/drive.ts';
+import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../testing/rig.ts';
+import { ProviderError } from '../errors.ts';
+import { decodePackHead } from '../format/pack.ts';
+import { range, sum } from '../util/lists.ts';
 
 /** Three chunks. */
 const BYTES = seededBytes(700_000);

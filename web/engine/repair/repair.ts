@@ -1,12 +1,12 @@
-import { TooFewProvidersError } from '../../errors.ts';
-import { count } from '../../util/text.ts';
-import { checkCopies } from '../catalog/copy-upkeep.ts';
+import { checkCopies } from '../catalog/copy-repair.ts';
+import { TooFewProvidersError } from '../errors.ts';
+import { type Muster, problemAt } from '../membership/member-survey.ts';
+import { CHANGING, describeSplit, mendRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
+import { count } from '../util/text.ts';
 import type { LostFile } from './lost-files.ts';
-import type { MendTerms } from './mend-plan.ts';
-import { type Muster, problemAt } from './muster.ts';
-import { PackMender } from './pack-mender.ts';
-import { CHANGING, describeSplit, mendRoots } from './root-upkeep.ts';
+import { PackMender } from './pack-repairer.ts';
+import type { MendTerms } from './repair-plan.ts';
 import type { Run, UpkeepOptions } from './run.ts';
 
 const UNCHECKED =

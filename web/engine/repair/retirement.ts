@@ -1,15 +1,15 @@
-import { StrewError } from '../../errors.ts';
-import { addressOf, comparableAddress, type ProviderConfig } from '../../providers/config.ts';
-import type { TrackedProvider } from '../../providers/tracked.ts';
-import { formatLayout } from '../../schemes/layouts.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { pieceCount } from '../../schemes/scheme.ts';
-import { count, quote } from '../../util/text.ts';
 import { neededStripes } from '../catalog/references.ts';
+import { seatsAfter } from '../catalog/zone-slots.ts';
+import { StrewError } from '../errors.ts';
+import type { Muster, Seat } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
-import { seatsAfter } from '../zones/seats.ts';
+import { addressOf, comparableAddress, type ProviderConfig } from '../providers/config.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { formatLayout } from '../schemes/layouts.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { pieceCount } from '../schemes/scheme.ts';
+import { count, quote } from '../util/text.ts';
 import { hasSurplus, homesFor } from './homes.ts';
-import type { Muster, Seat } from './muster.ts';
 import type { Run } from './run.ts';
 
 const INSTEAD = 'Replace it instead, or add a provider first.';

@@ -1,7 +1,7 @@
-import type { CopyState, PackCopy } from '../../transfer/pack-copies.ts';
-import type { PlacedPack } from '../../transfer/stripe.ts';
+import type { Muster } from '../membership/member-survey.ts';
+import type { CopyState, PackCopy } from '../transfer/pack-copies.ts';
+import type { PlacedPack } from '../transfer/stripe.ts';
 import type { Flaws } from './findings.ts';
-import type { Muster } from './muster.ts';
 
 /** A place where the catalog says that a pack is, or may be. */
 export interface Sighting {

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { MemoryCache } from '../../../../server/src/platform/memory-cache.ts';
-import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
-import { store } from '../../../testing/rig.ts';
-import { Random } from '../../../testing/simulation/random.ts';
-import { APP, afterLosing, damage, readEverything, serveLinks } from '../../../testing/survival.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { store } from '../../testing/rig.ts';
+import { Random } from '../../testing/simulation/random.ts';
+import { APP, afterLosing, damage, readEverything, serveLinks } from '../../testing/survival.ts';
 import { StrewError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 

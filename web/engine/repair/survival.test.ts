@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { MemoryCache } from '../../../../server/src/platform/memory-cache.ts';
-import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
-import { collect, seededBytes, store } from '../../../testing/rig.ts';
-import { APP, afterLosing, damage, readLink, serveLinks } from '../../../testing/survival.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { collect, seededBytes, store } from '../../testing/rig.ts';
+import { APP, afterLosing, damage, readLink, serveLinks } from '../../testing/survival.ts';
 import { range } from '../util/lists.ts';
 
 const SIX = { providers: [...'abcdef'].map(configOf) };

@@ -1,7 +1,7 @@
+import { TRASH } from '../format/paths.ts';
+import type { VaultParts } from '../parts.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { type Evidence, healthOf } from './health.ts';
-import type { VaultParts } from './parts.ts';
-import { TRASH } from './paths.ts';
 
 /** Everything that must stay readable. Of two that are as weak, the first is named. */
 const PARTS = ['key', 'catalog', 'files', 'trash', 'versions', 'links'] as const;

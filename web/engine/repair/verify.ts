@@ -1,18 +1,22 @@
-import type { CopyState } from '../../transfer/pack-copies.ts';
-import { forEachAhead } from '../../util/async.ts';
-import { type CopyCheck, checkCopies } from '../catalog/copy-upkeep.ts';
+import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
 import { neededStripes } from '../catalog/references.ts';
-import { auditLinks } from '../links/link-upkeep.ts';
+import { auditLinks } from '../links/link-repair.ts';
+import { Muster, problemAt, type Seat } from '../membership/member-survey.ts';
+import {
+  describeAbandonedRoots,
+  describeOldRoots,
+  describeSplit,
+} from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
-import { type Survival, survivalOf } from '../survival.ts';
+import type { CopyState } from '../transfer/pack-copies.ts';
+import { forEachAhead } from '../util/async.ts';
 import { type FileReport, type Tallies, tallyFiles } from './file-tally.ts';
 import { recordSubject } from './findings.ts';
-import { Muster, problemAt, type Seat } from './muster.ts';
 import { PackCensus } from './pack-census.ts';
 import type { Providers } from './pack-listing.ts';
 import { catalogGaps } from './repair.ts';
-import { describeAbandonedRoots, describeOldRoots, describeSplit } from './root-upkeep.ts';
 import type { Run, UpkeepOptions } from './run.ts';
+import { type Survival, survivalOf } from './survival.ts';
 
 /** A browser has six connections to a host. */
 const STRIPES_AT_ONCE = 4;

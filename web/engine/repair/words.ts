@@ -1,8 +1,8 @@
-import { count, formatBytes } from '../../util/text.ts';
-import type { Survival, SurvivalPart } from '../survival.ts';
+import { count, formatBytes } from '../util/text.ts';
 import type { ChangeReport } from './provider-changes.ts';
 import type { RepairReport } from './repair.ts';
 import type { UpkeepProgress } from './run.ts';
+import type { Survival, SurvivalPart } from './survival.ts';
 import type { ProviderReport } from './verify.ts';
 
 // What the page and the command line both say of upkeep.

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { flipBit, TestStripe } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { flipBit, TestStripe } from '../../testing/stripes.ts';
 import { at, range } from '../util/lists.ts';
 import { decodePieces } from './stripe-codec.ts';
 

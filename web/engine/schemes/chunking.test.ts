@@ -1,8 +1,8 @@
 import { createHmac, hkdfSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { noise, SEED, TestStripe } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { noise, SEED, TestStripe } from '../../testing/stripes.ts';
 import { CORE_BUILDS } from '../core/core.ts';
 import { KIB, MIB, toHex } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';

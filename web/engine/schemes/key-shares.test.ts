@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { noise } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { noise } from '../../testing/stripes.ts';
 import { range, subsets } from '../util/lists.ts';
 import { KeySharing } from './key-shares.ts';
 

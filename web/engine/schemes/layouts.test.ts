@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { SEED, TestStripe } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { SEED, TestStripe } from '../../testing/stripes.ts';
 import { chooseCoding, LayoutError, type LayoutLimits } from './layouts.ts';
 import { type Coding, SCHEMES, schemeById } from './registry.ts';
 import { type Layout, pieceCount } from './scheme.ts';

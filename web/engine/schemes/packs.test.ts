@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { codingOf, flipBit, isSame, SEED, TestStripe } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { codingOf, flipBit, isSame, SEED, TestStripe } from '../../testing/stripes.ts';
 import { at, range } from '../util/lists.ts';
 import { decodeStripe, type PackPart, rebuildPacks } from './packs.ts';
 import { SCHEMES } from './registry.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
+import { testCore } from '../../testing/core.ts';
 import {
   anyLength,
   anySmallCoding,
@@ -9,7 +9,7 @@ import {
   noise,
   SEED,
   TestStripe,
-} from '../../../testing/stripes.ts';
+} from '../../testing/stripes.ts';
 import { at, range, subsets } from '../util/lists.ts';
 import { describeCoding } from './describe.ts';
 import { encodeStripe, rebuildPacks } from './packs.ts';

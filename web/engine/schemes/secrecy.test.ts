@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { rowsOf } from '../../../testing/kernel/reference.ts';
-import { combine, type Rows, rank, unitRow } from '../../../testing/linear-algebra.ts';
-import { codingOf, noise } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { rowsOf } from '../../testing/kernel/reference.ts';
+import { combine, type Rows, rank, unitRow } from '../../testing/linear-algebra.ts';
+import { codingOf, noise } from '../../testing/stripes.ts';
 import { STRIPE_ID_BYTES } from '../format/pack.ts';
 import { at, range, subsets } from '../util/lists.ts';
 import { KeySharing } from './key-shares.ts';

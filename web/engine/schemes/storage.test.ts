@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { TestStripe } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { TestStripe } from '../../testing/stripes.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { sum } from '../util/lists.ts';
 import type { Coding } from './registry.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { anyLength, anySmallCoding, codingOf, SEED } from '../../../testing/stripes.ts';
+import { anyLength, anySmallCoding, codingOf, SEED } from '../../testing/stripes.ts';
 import { MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
 import { describeCoding } from './describe.ts';

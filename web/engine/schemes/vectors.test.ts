@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { decodeIndependently } from '../../../testing/vectors/independent-decoder.ts';
-import { loadVectors } from '../../../testing/vectors/load.ts';
-import { expectedOutcomes, runVector } from '../../../testing/vectors/run.ts';
-import { ownCheckOf } from '../../../testing/vectors/vector.ts';
+import { testCore } from '../../testing/core.ts';
+import { decodeIndependently } from '../../testing/vectors/independent-decoder.ts';
+import { loadVectors } from '../../testing/vectors/load.ts';
+import { expectedOutcomes, runVector } from '../../testing/vectors/run.ts';
+import { ownCheckOf } from '../../testing/vectors/vector.ts';
 import { CORE_BUILDS } from '../core/core.ts';
 import { subsets } from '../util/lists.ts';
 import { SCHEMES } from './registry.ts';

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { codingOf, noise } from '../../../testing/stripes.ts';
+import { testCore } from '../../testing/core.ts';
+import { codingOf, noise } from '../../testing/stripes.ts';
 import { range } from '../util/lists.ts';
 import { SCHEMES } from './registry.ts';
 import { pieceCount } from './scheme.ts';

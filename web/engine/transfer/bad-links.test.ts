@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { collect, digest, fetchFile, seededBytes, startRig, store } from '../../../testing/rig.ts';
+import { collect, digest, fetchFile, seededBytes, startRig, store } from '../../testing/rig.ts';
 import { TooFewProvidersError } from '../errors.ts';
 import { sleep } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
 import { range } from '../util/lists.ts';
-import { Patience } from './patience.ts';
+import { Patience } from './retry-policy.ts';
 
 const MEGABIT_BYTES_PER_MS = 125;
 const SLICE_BYTES = 1250;

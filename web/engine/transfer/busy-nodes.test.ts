@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { scratchProxy } from '../../../../server/src/testing/scratch.ts';
-import { digest, fetchFile, seededBytes, startRig, store } from '../../../testing/rig.ts';
+import { scratchProxy } from '../../../server/testing/scratch.ts';
+import { digest, fetchFile, seededBytes, startRig, store } from '../../testing/rig.ts';
 import { sleep } from '../util/async.ts';
 import { MIB } from '../util/bytes.ts';
 

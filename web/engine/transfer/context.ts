@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Roster } from '../providers/roster.ts';
+import type { Roster } from '../providers/provider-set.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, MIB } from '../util/bytes.ts';
 import { BufferPool } from './buffer-pool.ts';

@@ -1,6 +1,6 @@
 import { rm, truncate } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../../testing/rig.ts';
+import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../testing/rig.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';

@@ -1,7 +1,7 @@
 import type { Bytes } from '../util/bytes.ts';
 import type { TransferContext } from './context.ts';
-import { Patience } from './patience.ts';
 import type { Zoning } from './placement.ts';
+import { Patience } from './retry-policy.ts';
 import type { FileSource } from './source.ts';
 import type { Stripe } from './stripe.ts';
 import type { StripeSender } from './stripe-sender.ts';

@@ -9,8 +9,8 @@ import { at, sum } from '../util/lists.ts';
 import { moveDecodeJob } from './coder.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';
-import { Patience } from './patience.ts';
 import { type Copy, HEAD, type Need, planAsks, type ReadMode, rankCopies } from './read-plan.ts';
+import { Patience } from './retry-policy.ts';
 import type { StageTicket } from './stage-clock.ts';
 import type { Stripe } from './stripe.ts';
 

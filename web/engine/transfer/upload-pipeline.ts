@@ -10,8 +10,8 @@ import { collectSoonFor } from '../util/collector.ts';
 import { range, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
-import type { Patience } from './patience.ts';
 import { placeStripe, type Zoning } from './placement.ts';
+import type { Patience } from './retry-policy.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
 import {

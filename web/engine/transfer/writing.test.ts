@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import {
   digest,
   fetchFile,
@@ -9,7 +9,7 @@ import {
   sourcesOf,
   startRig,
   store,
-} from '../../../testing/rig.ts';
+} from '../../testing/rig.ts';
 import { ProviderError } from '../errors.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { KIB, MIB } from '../util/bytes.ts';

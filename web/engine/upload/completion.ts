@@ -1,8 +1,8 @@
-import type { Stripe } from '../../transfer/stripe.ts';
+import { Muster } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
-import { Muster } from '../upkeep/muster.ts';
-import { PackMender } from '../upkeep/pack-mender.ts';
-import { Run } from '../upkeep/run.ts';
+import { PackMender } from '../repair/pack-repairer.ts';
+import { Run } from '../repair/run.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import type { Placements } from './placements.ts';
 
 /**

@@ -1,9 +1,9 @@
-import type { ByteRange } from '../../providers/provider.ts';
-import type { FileSource } from '../../transfer/source.ts';
-import type { Extent } from '../../transfer/stripe.ts';
-import { absorbRepeat, type FilePart, fileBytesOf } from '../../transfer/stripe-plan.ts';
-import { sum } from '../../util/lists.ts';
 import { isSameExtent } from '../catalog/extent-list.ts';
+import type { ByteRange } from '../providers/provider.ts';
+import type { FileSource } from '../transfer/source.ts';
+import type { Extent } from '../transfer/stripe.ts';
+import { absorbRepeat, type FilePart, fileBytesOf } from '../transfer/stripe-plan.ts';
+import { sum } from '../util/lists.ts';
 
 export interface PlacedPart extends Extent, Omit<FilePart, 'file'> {}
 

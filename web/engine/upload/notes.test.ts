@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { digest, fetchFile, seededBytes, sourcesOf, startRig } from '../../../../testing/rig.ts';
-import { KIB } from '../../util/bytes.ts';
+import { digest, fetchFile, seededBytes, sourcesOf, startRig } from '../../testing/rig.ts';
+import { KIB } from '../util/bytes.ts';
 
 const STRIPE = 8 * KIB;
 const BYTES = seededBytes(41 * STRIPE);

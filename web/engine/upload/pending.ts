@@ -1,12 +1,12 @@
-import { StrewError } from '../../errors.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import type { Source } from '../../transfer/source.ts';
-import { chunksOf, sum } from '../../util/lists.ts';
-import { quote } from '../../util/text.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import { byPosition, type Release, type UploadLabel } from '../catalog/changes.ts';
 import { KEYS, type PendingRow } from '../catalog/rows.ts';
-import { joinPath, whyInvalid } from '../paths.ts';
+import { StrewError } from '../errors.ts';
+import { joinPath, whyInvalid } from '../format/paths.ts';
+import type { Coding } from '../schemes/registry.ts';
+import type { Source } from '../transfer/source.ts';
+import { chunksOf, sum } from '../util/lists.ts';
+import { quote } from '../util/text.ts';
 
 const RECORDS_PER_RELEASE = 1000;
 /** Every note repeats them. */

@@ -1,5 +1,5 @@
-import type { Stripe } from '../../transfer/stripe.ts';
-import type { StripeSender } from '../../transfer/stripe-sender.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import type { StripeSender } from '../transfer/stripe-sender.ts';
 
 /** Follows an upload's stripes while their last packs arrive, so that the catalog learns of those. */
 export class Placements {

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { configOf, MemoryWorld } from '../../../../testing/memory-world.ts';
+import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import {
   digest,
   fetchFile,
@@ -8,9 +8,9 @@ import {
   sourcesOf,
   startRig,
   store,
-} from '../../../../testing/rig.ts';
-import { isPackPut, objectsOf, packBytesMoved } from '../../../../testing/traffic.ts';
-import { KIB } from '../../util/bytes.ts';
+} from '../../testing/rig.ts';
+import { isPackPut, objectsOf, packBytesMoved } from '../../testing/traffic.ts';
+import { KIB } from '../util/bytes.ts';
 import { Draft } from './draft.ts';
 
 const STRIPE = 100 * KIB;

@@ -1,12 +1,3 @@
-import { StrewError } from '../../errors.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { unchangedParts } from '../../transfer/compare.ts';
-import type { TransferContext } from '../../transfer/context.ts';
-import type { FileSource, Source } from '../../transfer/source.ts';
-import type { Extent, Stripe } from '../../transfer/stripe.ts';
-import type { FilePart } from '../../transfer/stripe-plan.ts';
-import { forEachAhead } from '../../util/async.ts';
-import { firstIndex, getOrAdd } from '../../util/lists.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import {
   byPosition,
@@ -19,7 +10,16 @@ import { extentsOf } from '../catalog/locate.ts';
 import { clampTime } from '../catalog/record.ts';
 import { probeStripe } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
-import { splitPath } from '../paths.ts';
+import { StrewError } from '../errors.ts';
+import { splitPath } from '../format/paths.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { unchangedParts } from '../transfer/compare.ts';
+import type { TransferContext } from '../transfer/context.ts';
+import type { FileSource, Source } from '../transfer/source.ts';
+import type { Extent, Stripe } from '../transfer/stripe.ts';
+import type { FilePart } from '../transfer/stripe-plan.ts';
+import { forEachAhead } from '../util/async.ts';
+import { firstIndex, getOrAdd } from '../util/lists.ts';
 import type { Draft, EarlierVersion, PlacedPart } from './draft.ts';
 import { chosenNames, listPending, notesOf, type PendingUpload } from './pending.ts';
 

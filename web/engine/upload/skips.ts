@@ -1,7 +1,7 @@
-import { StrewError } from '../../errors.ts';
-import type { Roster } from '../../providers/roster.ts';
-import type { Coding } from '../../schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../../schemes/scheme.ts';
+import { StrewError } from '../errors.ts';
+import type { Roster } from '../providers/provider-set.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
 
 export interface SkipOffer {
   id: string;

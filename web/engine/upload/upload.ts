@@ -1,8 +1,15 @@
+import { findClash } from '../catalog/tree.ts';
+import type { Zones } from '../dedup/zones.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
+import { VersionOrder } from '../files/version-order.ts';
+import { whyInvalid } from '../format/paths.ts';
+import type { VaultParts } from '../parts.ts';
+import { lossesSurvived } from '../repair/health.ts';
+import { survivalOfUpload } from '../repair/survival.ts';
 import { type Chunking, checkChunking } from '../schemes/chunking.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import { Patience } from '../transfer/patience.ts';
+import { Patience } from '../transfer/retry-policy.ts';
 import type { FileSource, Source } from '../transfer/source.ts';
 import type { Limit } from '../transfer/stage-clock.ts';
 import { storeBytes } from '../transfer/store-bytes.ts';
@@ -11,19 +18,12 @@ import { type AbortScope, abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
 import { PauseGate } from '../util/pause-gate.ts';
-import { findClash } from './catalog/tree.ts';
-import { VersionOrder } from './files/version-order.ts';
-import { lossesSurvived } from './health.ts';
-import type { VaultParts } from './parts.ts';
-import { whyInvalid } from './paths.ts';
-import { survivalOfUpload } from './survival.ts';
-import { completeResumed } from './uploading/completion.ts';
-import { type ByteCounts, Dispatcher } from './uploading/dispatcher.ts';
-import { discardUpload, labelOf } from './uploading/pending.ts';
-import { UploadRecorder } from './uploading/recorder.ts';
-import { findPredecessors } from './uploading/resume.ts';
-import { type SkipOffer, Skips } from './uploading/skips.ts';
-import type { Zones } from './zones/zones.ts';
+import { completeResumed } from './completion.ts';
+import { type ByteCounts, Dispatcher } from './dispatcher.ts';
+import { discardUpload, labelOf } from './pending.ts';
+import { UploadRecorder } from './recorder.ts';
+import { findPredecessors } from './resume.ts';
+import { type SkipOffer, Skips } from './skips.ts';
 
 export interface UploadOptions {
   /** Only for a scheme that cuts files by their content. Default: the zone's. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type SchemeId, SECRET_SCHEMES } from '../engine/schemes/registry.ts';
+import { type SchemeId, SECRET_SCHEMES } from '../../engine/schemes/registry.ts';
 import { type Bill, estimateCosts, savingOf } from './estimate.ts';
 import { type CostInputs, faultsOf, PAPER_BILL, PAPER_CASE, SMALL_TEAM } from './inputs.ts';
 import { compareWithPaper } from './paper.ts';

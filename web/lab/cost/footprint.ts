@@ -1,11 +1,11 @@
-import { packHeadBytes, SHARED_BLOCK_BYTES } from '../engine/format/pack.ts';
-import { FINGERPRINT_BYTES } from '../engine/schemes/chunking.ts';
-import { type Coding, schemeById } from '../engine/schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../engine/schemes/scheme.ts';
-import { StripeShape } from '../engine/schemes/stripe-shape.ts';
-import { KIB, MIB } from '../engine/util/bytes.ts';
-import { EXTENT_RUN_BYTES } from '../engine/vault/catalog/extent-list.ts';
-import { LEAST_LIVE_SHARE } from '../engine/vault/space/repack.ts';
+import { EXTENT_RUN_BYTES } from '../../engine/catalog/extent-list.ts';
+import { packHeadBytes, SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
+import { LEAST_LIVE_SHARE } from '../../engine/gc/repack.ts';
+import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
+import { type Coding, schemeById } from '../../engine/schemes/registry.ts';
+import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
+import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { KIB, MIB } from '../../engine/util/bytes.ts';
 import type { CostInputs } from './inputs.ts';
 
 const OBJECT_BYTES = 4 * MIB;

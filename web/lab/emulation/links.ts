@@ -1,5 +1,5 @@
-import type { LinkShape } from '../../browser/try-out.ts';
 import { range } from '../../engine/util/lists.ts';
+import type { LinkShape } from '../../platform/try-out.ts';
 
 export const LINK_IDS = ['5-50', '20', '100', '300', '1000', 'unshaped', 'multi-cloud'] as const;
 export type LinkId = (typeof LINK_IDS)[number];

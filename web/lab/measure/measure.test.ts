@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { testCore } from '../../../testing/core.ts';
-import { codingOf, noise } from '../../../testing/stripes.ts';
 import type { Core } from '../../engine/core/core.ts';
 import { SCHEMES } from '../../engine/schemes/registry.ts';
 import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { testCore } from '../../testing/core.ts';
+import { codingOf, noise } from '../../testing/stripes.ts';
 import { boundSpeed, boundTerms } from './bound.ts';
 import {
   SCHEME_OPERATIONS,

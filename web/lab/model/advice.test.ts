@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { deviceWith, linkWith } from '../../../testing/lab-report.ts';
 import { SCHEMES } from '../../engine/schemes/registry.ts';
+import { deviceWith, linkWith } from '../../testing/lab-report.ts';
 import { type Advice, adviceSentence, advise, type Question, wishMetBy } from './advice.ts';
 
 const device = deviceWith({

@@ -1,8 +1,8 @@
 import { wrap } from 'comlink';
-import { onWorkerCrash } from '../../browser/platform.ts';
 import { CoderPool, type CodingWorker } from '../../engine/transfer/coder-pool.ts';
-import type { LabWorker } from '../../workers/lab-worker.ts';
+import { onWorkerCrash } from '../../platform/platform.ts';
 import type { WorkerSetUp } from '../emulation/devices.ts';
+import type { LabWorker } from '../worker.ts';
 
 /** The workers of one device class. */
 export class Crew {
@@ -39,7 +39,7 @@ export async function withCrew<Result>(
 }
 
 function startWorker(setUp: WorkerSetUp, onCrash: (error: Error) => void): CodingWorker {
-  const worker = new Worker(new URL('../../workers/lab-worker.ts', import.meta.url), {
+  const worker = new Worker(new URL('../worker.ts', import.meta.url), {
     type: 'module',
     name: JSON.stringify(setUp),
   });

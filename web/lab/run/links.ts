@@ -1,5 +1,5 @@
-import type { LinkShape } from '../../browser/try-out.ts';
 import { sum } from '../../engine/util/lists.ts';
+import type { LinkShape } from '../../platform/try-out.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
 import type { LinkResult } from '../report.ts';
 import type { LabSettings } from '../settings.ts';

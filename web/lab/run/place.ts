@@ -1,7 +1,7 @@
-import type { LinkShape } from '../../browser/try-out.ts';
 import type { ProviderConfig } from '../../engine/providers/config.ts';
 import type { LayoutLimits } from '../../engine/schemes/layouts.ts';
 import type { Layout } from '../../engine/schemes/scheme.ts';
+import type { LinkShape } from '../../platform/try-out.ts';
 
 /** The providers that the lab may use. It stores only random packs there, and deletes them. */
 export interface LabPlace {

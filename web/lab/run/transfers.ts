@@ -1,5 +1,5 @@
 import { SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
-import { Roster } from '../../engine/providers/roster.ts';
+import { Roster } from '../../engine/providers/provider-set.ts';
 import { TrackedProvider } from '../../engine/providers/tracked.ts';
 import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
@@ -8,8 +8,8 @@ import { MAX_LISTED_CHUNKS, StripeShape } from '../../engine/schemes/stripe-shap
 import { moveScanJob } from '../../engine/transfer/coder.ts';
 import { TransferContext } from '../../engine/transfer/context.ts';
 import { downloadExtents } from '../../engine/transfer/download-pipeline.ts';
-import { Patience } from '../../engine/transfer/patience.ts';
 import type { ReadMode } from '../../engine/transfer/read-plan.ts';
+import { Patience } from '../../engine/transfer/retry-policy.ts';
 import type { FileSource } from '../../engine/transfer/source.ts';
 import type { Extent, Stripe } from '../../engine/transfer/stripe.ts';
 import type { StripePlan } from '../../engine/transfer/stripe-plan.ts';

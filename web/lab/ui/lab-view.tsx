@@ -1,8 +1,8 @@
 import './lab.css';
 import type { ReactNode } from 'react';
-import type { Access } from '../../ui/access/access.ts';
-import { CrashGuard } from '../../ui/shell/crash-guard.tsx';
-import { useStore } from '../../ui/state/store.ts';
+import type { Access } from '../../app/access/access.ts';
+import { CrashGuard } from '../../app/shell/crash-guard.tsx';
+import { useStore } from '../../app/state/store.ts';
 import { Lab } from './lab.ts';
 import { CompareCard } from './results/compare-card.tsx';
 import { ResultView } from './results/result-view.tsx';

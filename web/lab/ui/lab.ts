@@ -1,6 +1,6 @@
+import type { Drive } from '../../app/drive/drive.ts';
+import { Store } from '../../app/state/store.ts';
 import { parseProvidersFile } from '../../engine/index.ts';
-import type { Drive } from '../../ui/drive/drive.ts';
-import { Store } from '../../ui/state/store.ts';
 import type { LabReport } from '../report.ts';
 import type { LabPlace } from '../run/place.ts';
 import { planLab } from '../run/plan.ts';

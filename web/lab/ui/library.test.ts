@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { reportWith } from '../../../testing/lab-report.ts';
 import { at } from '../../engine/util/lists.ts';
+import { reportWith } from '../../testing/lab-report.ts';
 import { Library } from './library.ts';
 
 const first = reportWith();

@@ -1,4 +1,4 @@
-import { Store } from '../../ui/state/store.ts';
+import { Store } from '../../app/state/store.ts';
 import type { LabReport } from '../report.ts';
 
 export interface Result {

@@ -1,11 +1,6 @@
 import type { Bytes } from '../../engine/util/bytes.ts';
-import type {
-  PageMessage,
-  SaveEvent,
-  SaveOffer,
-  WorkerMessage,
-} from '../../workers/save-protocol.ts';
 import { SAVE_SCOPE } from '../service-workers.ts';
+import type { PageMessage, SaveEvent, SaveOffer, WorkerMessage } from '../workers/save-protocol.ts';
 
 /** Firefox ends a service worker that has had no event for 30 s, even in mid-download. */
 const PING_MS = 5000;

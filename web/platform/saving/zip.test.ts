@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratchFolder } from '../../../../server/src/testing/scratch.ts';
+import { scratchFolder } from '../../../server/testing/scratch.ts';
 import { type Bytes, MIB, utf8 } from '../../engine/util/bytes.ts';
 import type { Archive } from '../readable-file.ts';
 import { zipContent } from './zip.ts';

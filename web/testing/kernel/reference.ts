@@ -1,7 +1,7 @@
 // GF(2^8) the slow, obvious way, sharing nothing with the Rust core.
 
-import type { Matrix } from '../../src/engine/core/core.ts';
-import type { Bytes } from '../../src/engine/util/bytes.ts';
+import type { Matrix } from '../../engine/core/core.ts';
+import type { Bytes } from '../../engine/util/bytes.ts';
 
 function shiftAndAdd(a: number, b: number): number {
   let product = 0;

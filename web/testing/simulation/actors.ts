@@ -1,5 +1,5 @@
-import type { FileSource, MoveReport, Vault } from '../../src/engine/index.ts';
-import { range } from '../../src/engine/util/lists.ts';
+import type { FileSource, MoveReport, Vault } from '../../engine/index.ts';
+import { range } from '../../engine/util/lists.ts';
 import { isOwed, type SentFile } from './ledger.ts';
 import { configOf, type Device, type Stage, storeOf } from './stage.ts';
 

@@ -1,6 +1,6 @@
-import type { Chunking } from '../../src/engine/index.ts';
-import { concatBytes, KIB } from '../../src/engine/util/bytes.ts';
-import { range } from '../../src/engine/util/lists.ts';
+import type { Chunking } from '../../engine/index.ts';
+import { concatBytes, KIB } from '../../engine/util/bytes.ts';
+import { range } from '../../engine/util/lists.ts';
 import type { Random } from './random.ts';
 
 const CHUNK_BYTES = 4 * KIB;

@@ -5,7 +5,7 @@ import {
   messageOf,
   type TrashItem,
   type Vault,
-} from '../../src/engine/index.ts';
+} from '../../engine/index.ts';
 
 export interface SentFile {
   path: string;

@@ -1,6 +1,6 @@
-import { ProviderError } from '../../src/engine/errors.ts';
-import type { Provider, RequestOptions } from '../../src/engine/providers/provider.ts';
-import { onAbort } from '../../src/engine/util/abort.ts';
+import { ProviderError } from '../../engine/errors.ts';
+import type { Provider, RequestOptions } from '../../engine/providers/provider.ts';
+import { onAbort } from '../../engine/util/abort.ts';
 import type { Store } from './store.ts';
 import type { Process, World } from './world.ts';
 

@@ -1,6 +1,6 @@
-import { decodePackHead } from '../../src/engine/format/pack.ts';
-import { StrewError } from '../../src/engine/index.ts';
-import { range } from '../../src/engine/util/lists.ts';
+import { decodePackHead } from '../../engine/format/pack.ts';
+import { StrewError } from '../../engine/index.ts';
+import { range } from '../../engine/util/lists.ts';
 import { administer, collect, organise, repair, write } from './actors.ts';
 import type { SentFile } from './ledger.ts';
 import type { Access, Device, Stage } from './stage.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Core } from '../../src/engine/core/core.ts';
-import { messageOf } from '../../src/engine/errors.ts';
+import type { Core } from '../../engine/core/core.ts';
+import { messageOf } from '../../engine/errors.ts';
 import {
   administer,
   collect,

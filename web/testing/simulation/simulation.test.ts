@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { range } from '../../src/engine/util/lists.ts';
-import { Auditor } from '../../src/engine/vault/catalog/auditor.ts';
-import { Catalog } from '../../src/engine/vault/catalog/catalog.ts';
+import { Auditor } from '../../engine/catalog/auditor.ts';
+import { Catalog } from '../../engine/catalog/catalog.ts';
+import { range } from '../../engine/util/lists.ts';
 import { testCore } from '../core.ts';
 import { simulate } from './simulate.ts';
 

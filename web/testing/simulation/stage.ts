@@ -1,5 +1,5 @@
-import { MemoryCache } from '../../../server/src/platform/memory-cache.ts';
-import type { Core } from '../../src/engine/core/core.ts';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import type { Core } from '../../engine/core/core.ts';
 import {
   createCoder,
   createVault,
@@ -7,9 +7,9 @@ import {
   type Platform,
   StrewError,
   type Vault,
-} from '../../src/engine/index.ts';
-import { range } from '../../src/engine/util/lists.ts';
-import type { Tuning } from '../../src/engine/vault/tuning.ts';
+} from '../../engine/index.ts';
+import type { Tuning } from '../../engine/tuning.ts';
+import { range } from '../../engine/util/lists.ts';
 import { type Habit, pickHabit } from './habits.ts';
 import { Ledger } from './ledger.ts';
 import { CALM, linkTo, type Mishaps } from './link.ts';

@@ -1,8 +1,8 @@
-import { ProviderError } from '../../src/engine/errors.ts';
-import type { ObjectKind, ObjectName } from '../../src/engine/format/names.ts';
-import { decodePackHead, sharingOf } from '../../src/engine/format/pack.ts';
-import type { ByteRange, ListPage } from '../../src/engine/providers/provider.ts';
-import type { Bytes } from '../../src/engine/util/bytes.ts';
+import { ProviderError } from '../../engine/errors.ts';
+import type { ObjectKind, ObjectName } from '../../engine/format/names.ts';
+import { decodePackHead, sharingOf } from '../../engine/format/pack.ts';
+import type { ByteRange, ListPage } from '../../engine/providers/provider.ts';
+import type { Bytes } from '../../engine/util/bytes.ts';
 import type { Random } from './random.ts';
 
 export const VICES = ['loses', 'damages', 'withholds'] as const;

@@ -1,5 +1,5 @@
-import { messageOf, type Vault } from '../../src/engine/index.ts';
-import { subsets } from '../../src/engine/util/lists.ts';
+import { messageOf, type Vault } from '../../engine/index.ts';
+import { subsets } from '../../engine/util/lists.ts';
 import type { Stage } from './stage.ts';
 
 /** Switches off as many providers as the vault claims to survive, and reads it all on a new device. */

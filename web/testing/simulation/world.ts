@@ -1,5 +1,5 @@
 import { nextTick } from 'node:process';
-import { firstIndex } from '../../src/engine/util/lists.ts';
+import { firstIndex } from '../../engine/util/lists.ts';
 import type { Random } from './random.ts';
 
 const MOST_EVENTS = 200_000;

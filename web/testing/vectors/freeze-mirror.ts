@@ -3,8 +3,8 @@
 
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { blocksOf } from '../../src/engine/schemes/parts/lamassu-blocks.ts';
-import { toHex } from '../../src/engine/util/bytes.ts';
+import { blocksOf } from '../../engine/schemes/parts/lamassu-blocks.ts';
+import { toHex } from '../../engine/util/bytes.ts';
 import { BLOCK, keyring, keysOf, MemoryStore, mirrorOf, restored, updated } from '../mirrors.ts';
 
 const { inner, outer } = keysOf('frozen', 'frozen');

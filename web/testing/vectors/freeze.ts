@@ -2,13 +2,13 @@
 // It never replaces a file. A vector that stops passing means that stored data no longer opens.
 
 import { existsSync, writeFileSync } from 'node:fs';
-import { hashOf } from '../../src/engine/format/names.ts';
-import { decodePackHead, encodePackHead, PACK_HEADER_BYTES } from '../../src/engine/format/pack.ts';
-import { type Coding, SCHEMES, type SchemeId } from '../../src/engine/schemes/registry.ts';
-import { pieceCount, piecesNeeded, type Scheme } from '../../src/engine/schemes/scheme.ts';
-import { DATA_PIECE_BYTES } from '../../src/engine/schemes/stripe-shape.ts';
-import { fromHex, MIB, sha256, toHex } from '../../src/engine/util/bytes.ts';
-import { at, range } from '../../src/engine/util/lists.ts';
+import { hashOf } from '../../engine/format/names.ts';
+import { decodePackHead, encodePackHead, PACK_HEADER_BYTES } from '../../engine/format/pack.ts';
+import { type Coding, SCHEMES, type SchemeId } from '../../engine/schemes/registry.ts';
+import { pieceCount, piecesNeeded, type Scheme } from '../../engine/schemes/scheme.ts';
+import { DATA_PIECE_BYTES } from '../../engine/schemes/stripe-shape.ts';
+import { fromHex, MIB, sha256, toHex } from '../../engine/util/bytes.ts';
+import { at, range } from '../../engine/util/lists.ts';
 import { testCore } from '../core.ts';
 import { codingOf, flipBit, noise, TestStripe } from '../stripes.ts';
 import { vectorFile } from './load.ts';

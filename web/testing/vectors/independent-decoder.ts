@@ -3,9 +3,9 @@
 
 import { deepStrictEqual } from 'node:assert';
 import { createDecipheriv, createHash, createHmac, type DecipherGCM } from 'node:crypto';
-import type { EncodedStripe } from '../../src/engine/schemes/packs.ts';
-import type { SchemeId } from '../../src/engine/schemes/registry.ts';
-import { at, range } from '../../src/engine/util/lists.ts';
+import type { EncodedStripe } from '../../engine/schemes/packs.ts';
+import type { SchemeId } from '../../engine/schemes/registry.ts';
+import { at, range } from '../../engine/util/lists.ts';
 import jerasure from '../kernel/jerasure-vectors.json' with { type: 'json' };
 import {
   combine,

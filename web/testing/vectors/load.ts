@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { SchemeId } from '../../src/engine/schemes/registry.ts';
+import type { SchemeId } from '../../engine/schemes/registry.ts';
 import type { Vector } from './vector.ts';
 
 export function vectorFile(scheme: SchemeId): URL {

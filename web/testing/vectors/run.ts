@@ -1,16 +1,11 @@
 // Runs in Node and in browsers.
 
-import type { Core } from '../../src/engine/core/core.ts';
-import { StrewError } from '../../src/engine/errors.ts';
-import {
-  decodeStripe,
-  isHeadOf,
-  type PackPart,
-  rebuildPacks,
-} from '../../src/engine/schemes/packs.ts';
-import { StripeShape } from '../../src/engine/schemes/stripe-shape.ts';
-import { type Bytes, fromHex, toHex } from '../../src/engine/util/bytes.ts';
-import { at } from '../../src/engine/util/lists.ts';
+import type { Core } from '../../engine/core/core.ts';
+import { StrewError } from '../../engine/errors.ts';
+import { decodeStripe, isHeadOf, type PackPart, rebuildPacks } from '../../engine/schemes/packs.ts';
+import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
+import { type Bytes, fromHex, toHex } from '../../engine/util/bytes.ts';
+import { at } from '../../engine/util/lists.ts';
 import type { Read, Stage, Vector } from './vector.ts';
 
 /** For each check of a vector, by name: the bytes that came out, or the stage that refused. */

@@ -1,5 +1,5 @@
-import type { EncodedStripe } from '../../src/engine/schemes/packs.ts';
-import type { SchemeId } from '../../src/engine/schemes/registry.ts';
+import type { EncodedStripe } from '../../engine/schemes/packs.ts';
+import type { SchemeId } from '../../engine/schemes/registry.ts';
 
 // The shape of the JSON files in this folder. All bytes are in hexadecimal.
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { deviceWith, linkWith, reportWith } from '../../../../testing/lab-report.ts';
+import { deviceWith, linkWith, reportWith } from '../../../testing/lab-report.ts';
 import { toCsv } from './csv.ts';
 
 function csvNamed(name: string): string {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { reportWith } from '../../../../testing/lab-report.ts';
+import { reportWith } from '../../../testing/lab-report.ts';
 import { MAX_REPORT_BYTES, readReport } from './read-report.ts';
 
 const report = reportWith();

@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
+import { capitalised } from '../../../app/words.ts';
 import { getOrAdd } from '../../../engine/util/lists.ts';
 import { count, formatBytes } from '../../../engine/util/text.ts';
-import { capitalised } from '../../../ui/words.ts';
 import { LIMIT_WORDS } from '../../model/advice.ts';
 import type { Cell, LabReport } from '../../report.ts';
 import { OPERATIONS } from '../../settings.ts';

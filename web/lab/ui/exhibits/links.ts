@@ -1,4 +1,4 @@
-import { withoutAddresses } from '../../../ui/words.ts';
+import { withoutAddresses } from '../../../app/words.ts';
 import type { LinkResult } from '../../report.ts';
 import { formatDeviation, formatFigure, formatNumber, linkName } from '../words.ts';
 import type { Chart, Exhibit, Table } from './exhibit.ts';

@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import { capitalised } from '../../../ui/words.ts';
+import { capitalised } from '../../../app/words.ts';
 import { LIMIT_WORDS } from '../../model/advice.ts';
 import {
   type Conditions,

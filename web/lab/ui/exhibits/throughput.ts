@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import { capitalised } from '../../../ui/words.ts';
+import { capitalised } from '../../../app/words.ts';
 import type { LinkId } from '../../emulation/links.ts';
 import { LIMIT_WORDS } from '../../model/advice.ts';
 import { conditionsOf, steadyState, tippingPointMbit } from '../../model/ceilings.ts';

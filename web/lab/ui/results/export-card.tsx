@@ -1,6 +1,6 @@
 import { Download } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { saveFromMemory } from '../../../browser/saving/save.ts';
+import { saveFromMemory } from '../../../platform/saving/save.ts';
 import type { LabReport } from '../../report.ts';
 import { toCsv } from '../exchange/csv.ts';
 import { toHtml } from '../exchange/html-report.tsx';

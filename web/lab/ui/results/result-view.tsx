@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../../../ui/drive/drive.ts';
-import { useStore } from '../../../ui/state/store.ts';
+import type { Drive } from '../../../app/drive/drive.ts';
+import { useStore } from '../../../app/state/store.ts';
 import { Disclosure } from '../disclosure.tsx';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';
 import { detailSections, mainExhibits } from '../exhibits/sections.ts';

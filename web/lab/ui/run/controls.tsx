@@ -1,10 +1,10 @@
 import { type ReactNode, useMemo } from 'react';
+import type { Drive } from '../../../app/drive/drive.ts';
+import { Notice } from '../../../app/parts/notice.tsx';
+import { READ_MODE_WORDS } from '../../../app/protection/read-mode-field.tsx';
+import { useStore } from '../../../app/state/store.ts';
 import { messageOf, READ_MODES } from '../../../engine/index.ts';
 import { formatDuration } from '../../../engine/util/text.ts';
-import type { Drive } from '../../../ui/drive/drive.ts';
-import { Notice } from '../../../ui/parts/notice.tsx';
-import { READ_MODE_WORDS } from '../../../ui/protection/read-mode-field.tsx';
-import { useStore } from '../../../ui/state/store.ts';
 import { DEVICE_CLASSES, DEVICE_IDS, type DeviceId } from '../../emulation/devices.ts';
 import { LINK_IDS } from '../../emulation/links.ts';
 import type { LabPlace } from '../../run/place.ts';

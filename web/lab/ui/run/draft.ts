@@ -1,5 +1,5 @@
+import { parseNumber } from '../../../app/parse-number.ts';
 import { MIB } from '../../../engine/util/bytes.ts';
-import { parseNumber } from '../../../ui/parse-number.ts';
 import type { LabSettings } from '../../settings.ts';
 
 export const NUMBER_FIELDS = [

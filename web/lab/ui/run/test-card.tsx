@@ -1,11 +1,11 @@
 import './run.css';
 import { Gauge } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Drive } from '../../../ui/drive/drive.ts';
-import { FailureNotice } from '../../../ui/parts/failure-notice.tsx';
-import { Notice } from '../../../ui/parts/notice.tsx';
-import { useLinkWith } from '../../../ui/state/address.ts';
-import { useStore } from '../../../ui/state/store.ts';
+import type { Drive } from '../../../app/drive/drive.ts';
+import { FailureNotice } from '../../../app/parts/failure-notice.tsx';
+import { Notice } from '../../../app/parts/notice.tsx';
+import { useLinkWith } from '../../../app/state/address.ts';
+import { useStore } from '../../../app/state/store.ts';
 import { DEVICE_TEST } from '../../settings.ts';
 import { Disclosure } from '../disclosure.tsx';
 import type { Lab } from '../lab.ts';

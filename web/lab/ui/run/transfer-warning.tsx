@@ -1,7 +1,7 @@
 import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
-import { Notice } from '../../../ui/parts/notice.tsx';
-import { useStore } from '../../../ui/state/store.ts';
-import type { Transfers } from '../../../ui/transfers/transfers.ts';
+import { Notice } from '../../../app/parts/notice.tsx';
+import { useStore } from '../../../app/state/store.ts';
+import type { Transfers } from '../../../app/transfers/transfers.ts';
 
 export function TransferWarning({ transfers }: { transfers: Transfers }): ReactNode {
   const list = useStore(transfers.list);

@@ -49,7 +49,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await form.press('Repair');
     await expect(page.getByRole('dialog')).toContainText('Node 2 is empty');
     await form.press('Refill and repair');
-    await expect(checks).toContainText('Checking and mending packs');
+    await expect(checks).toContainText('Checking and repairing packs');
     await form.press('Cancel');
     await expect(checks).toContainText('Repairing was cancelled');
     await page.unroute('**/v1/check');
@@ -61,7 +61,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
       'some survive no further loss',
     );
     await form.press('Repair');
-    await expect(checks).toContainText('Mended 2 packs');
+    await expect(checks).toContainText('Repaired 2 packs');
     await expect(survival).toContainText('2 more losses');
   });
 

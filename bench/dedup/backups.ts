@@ -5,7 +5,7 @@ import { KIB } from '../../web/engine/util/bytes.ts';
 import { range, sum } from '../../web/engine/util/lists.ts';
 import { combine, exactly, type Measurements } from '../harness/report.ts';
 import { FetchError, fetchReleases } from './releases.ts';
-import { type Files, Team, type UploadWish } from './team.ts';
+import { type Files, Team, type UploadRequest } from './team.ts';
 import { WeeklyUsers } from './weekly-users.ts';
 
 const METHODS = {
@@ -13,7 +13,7 @@ const METHODS = {
   CaontRs8KiB: { scheme: 'caont-rs', chunking: { averageBytes: 8 * KIB, fixed: false } },
   CaontRsFixed: { scheme: 'caont-rs', chunking: { averageBytes: 64 * KIB, fixed: true } },
   Lamassu: { scheme: 'lamassu' },
-} satisfies Record<string, UploadWish>;
+} satisfies Record<string, UploadRequest>;
 export type Method = keyof typeof METHODS;
 
 /** For each round of backups, each user's files. */

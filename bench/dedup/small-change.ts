@@ -5,7 +5,7 @@ import { noise, splice } from './content.ts';
 import { Team } from './team.ts';
 
 const FILE_BYTES = 64 * MIB;
-const WISH = { scheme: 'caont-rs' };
+const REQUEST = { scheme: 'caont-rs' };
 
 /** One file is stored, stored again as it is, and then with a byte inserted at each of `places`. */
 export function measureSmallChange(places: readonly number[]): Promise<Measurements> {
@@ -13,12 +13,12 @@ export function measureSmallChange(places: readonly number[]): Promise<Measureme
     const original = noise(new Random(1), FILE_BYTES);
     const filesOf = (bytes: Uint8Array) => new Map([['file.bin', bytes]]);
     const store = async (bytes: Uint8Array) => {
-      const stored = await team.store(0, 'work', filesOf(bytes), WISH);
+      const stored = await team.store(0, 'work', filesOf(bytes), REQUEST);
       await team.check(0, 'work', filesOf(bytes));
       return stored;
     };
     // Reading the unchanged version checks this one's chunks.
-    const first = await team.store(0, 'work', filesOf(original), WISH);
+    const first = await team.store(0, 'work', filesOf(original), REQUEST);
     if (first.dataPacks === 0)
       throw new Error('The data packs of the first upload went uncounted.');
     const unchanged = await store(original);

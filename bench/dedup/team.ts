@@ -19,7 +19,7 @@ import { inlinePlatform } from '../harness/inline-platform.ts';
 import { withWorkbench } from '../harness/workbench.ts';
 import { sourceOf } from './content.ts';
 
-export type UploadWish = Parameters<Vault['upload']>[1];
+export type UploadRequest = Parameters<Vault['upload']>[1];
 export type Files = ReadonlyMap<string, Uint8Array>;
 
 export interface Stored {
@@ -63,11 +63,11 @@ export class Team {
   }
 
   /** One upload at a time, until all n packs of every stripe are stored. */
-  async store(user: number, folder: string, files: Files, wish: UploadWish): Promise<Stored> {
+  async store(user: number, folder: string, files: Files, request: UploadRequest): Promise<Stored> {
     const vault = this.vault(user);
     const before = { ...this.#sent };
     const sources = [...files].map(([name, bytes]) => sourceOf(`${folder}/${name}`, bytes));
-    const upload = vault.upload(sources, wish);
+    const upload = vault.upload(sources, request);
     const progress = await upload.done;
     if (progress.storedFiles < files.size || (await upload.settled) < upload.coding.r) {
       throw new Error(`The upload of ${folder} fell short.`);

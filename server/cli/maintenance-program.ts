@@ -9,7 +9,7 @@ const GONE =
   'vouch that OLD is lost and that no other device uses it: it is then given up though too few ' +
   'providers answer, or some files cannot be rebuilt';
 
-export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void {
+export function addMaintenanceCommands(program: Command, optionsOf: OptionsOf): void {
   const verify = withCopiesOption(vaultCommand(program, 'verify'))
     .summary('check everything that is stored')
     .description(
@@ -22,12 +22,12 @@ export function addUpkeepCommands(program: Command, optionsOf: OptionsOf): void 
   verify.action(async () => (await import('./commands/verify.ts')).verify(optionsOf(verify)));
 
   const repair = vaultCommand(program, 'repair')
-    .summary('mend what is missing or damaged')
+    .summary('repair what is missing or damaged')
     .description(
-      'Mends roots, records and packs. Nodes and folders check their own packs. A bucket cannot, ' +
+      'Repairs roots, records and packs. Nodes and folders check their own packs. A bucket cannot, ' +
         'so its packs are downloaded. The exit code is 1 if the vault is still degraded.',
     )
-    .option('--quick', 'mend only what is missing, cut short, or already found by verify')
+    .option('--quick', 'repair only what is missing, cut short, or already found by verify')
     .option('--refill', 'also fill a provider that is wholly empty, such as a new disk')
     .addHelpText('after', examples('repair', 'repair --refill'));
   repair.action(async () => (await import('./commands/repair.ts')).repair(optionsOf(repair)));

@@ -1,9 +1,9 @@
-import type { UpkeepProgress } from '../../web/engine/index.ts';
+import type { MaintenanceProgress } from '../../web/engine/index.ts';
 import { STAGE_WORDS } from '../../web/engine/repair/words.ts';
 import { describeProgress, withStatus } from './progress.ts';
 
-export function withUpkeepProgress<Result>(
-  task: (onProgress: (progress: UpkeepProgress) => void) => Promise<Result>,
+export function withMaintenanceProgress<Result>(
+  task: (onProgress: (progress: MaintenanceProgress) => void) => Promise<Result>,
 ): Promise<Result> {
   let startedAt = 0;
   return withStatus((show) =>

@@ -54,7 +54,7 @@ test('two tenants in one zone store the same files once, and either can do witho
   );
   expect(digest(await fetchFile(bob, 'lamassu'))).toBe(digest(files.lamassu));
 
-  // From just k nodes: a read-only copy of the mended one, and an export of another.
+  // From just k nodes: a read-only copy of the repaired one, and an export of another.
   await rig.stop(0, 1, 2);
   await cp(data, strew.path('rescue/copy'), { recursive: true });
   await rm(strew.path('rescue/copy/shared/index'), { recursive: true });

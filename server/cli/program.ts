@@ -11,7 +11,7 @@ import {
 } from './command-parts.ts';
 import { addDriveCommands, clashOption } from './drive-program.ts';
 import { addLinkCommands } from './link-program.ts';
-import { addUpkeepCommands } from './maintenance-program.ts';
+import { addMaintenanceCommands } from './maintenance-program.ts';
 import { addMirrorCommands } from './mirror/program.ts';
 import { addProviderCommands } from './provider-program.ts';
 import { addZoneCommands, withChunkingOptions } from './zone-program.ts';
@@ -47,7 +47,7 @@ export function buildProgram(signal: AbortSignal): Command {
   addDriveCommands(program.commandsGroup('Organising:'), optionsOf);
   addVaultCommands(program.commandsGroup('Vault:'), optionsOf);
   addZoneCommands(program.commandsGroup('Deduplication:'), optionsOf);
-  addUpkeepCommands(program.commandsGroup('Upkeep:'), optionsOf);
+  addMaintenanceCommands(program.commandsGroup('Maintenance:'), optionsOf);
   addMirrorCommands(program.commandsGroup('Mirrors:'), optionsOf);
   return program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show help for a command');
 }

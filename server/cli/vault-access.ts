@@ -1,7 +1,7 @@
 import { askedCoding } from '../../web/engine/api/asked-coding.ts';
 import {
   type Coding,
-  type CodingWish,
+  type CodingRequest,
   type Entry,
   type FolderEntry,
   openVault,
@@ -65,8 +65,8 @@ export async function withVault(
   }
 }
 
-export function chooseAskedCoding(vault: Vault, wish: CodingWish): Coding {
-  return askedCoding(vault, wish, (r) => `--r ${r}`);
+export function chooseAskedCoding(vault: Vault, request: CodingRequest): Coding {
+  return askedCoding(vault, request, (r) => `--r ${r}`);
 }
 
 export function warnOfProblem({ message }: Problem): void {

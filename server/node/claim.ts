@@ -32,7 +32,7 @@ export async function tryClaim(parent: string, port = 0): Promise<Claim | Rival>
   const folder = join(parent, CLAIMS_FOLDER);
   await mkdir(folder).catch(ignoring('EEXIST'));
   const inode = String((await stat(folder, { bigint: true })).ino);
-  // Looking first keeps one who waits for the claim from making a newcomer give way.
+  // Looking first keeps one who waits for the claim from making a new provider give way.
   const holder = await findRival(folder, inode);
   if (holder) return holder;
   const ours = `pid-${process.pid}-port-${port}-inode-${inode}-${randomUUID()}`;

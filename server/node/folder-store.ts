@@ -206,7 +206,7 @@ export class FolderStore implements ObjectStore {
     }
   }
 
-  /** A pack that only replaces its earlier copy takes no room, and may be mending it. */
+  /** A pack that only replaces its earlier copy takes no room, and may be repairing it. */
   async #keepHeadroom(name: ObjectName, size: number): Promise<void> {
     if (!isPackName(name) || (await this.#headroom.remainsAfter(size))) return;
     if ((await this.sizeOf(name)) === undefined) throw new Refusal('disk-full');

@@ -26,7 +26,7 @@ const ByteCount = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER })
 const PUT = {
   schema: {
     operationId: 'put',
-    summary: 'Store an object, or mend a damaged copy of it',
+    summary: 'Store an object, or repair a damaged copy of it',
     headers: Type.Object({ [NAME_HEADER]: Name }),
   },
   config: {

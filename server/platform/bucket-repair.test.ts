@@ -26,7 +26,7 @@ test.skipIf(LACKS_GARAGE)('verify, repair and gc work on buckets beside nodes', 
   const { providers } = await (await rig.open({ providersFile })).verify();
   expect(providers.map(({ verdict }) => verdict)).toEqual(['sound', 'sound', 'damaged', 'damaged']);
   expect(await vault.repair({ refill: true })).toMatchObject({
-    mended: { roots: 1, packs: 2 },
+    repaired: { roots: 1, packs: 2 },
     remaining: [],
   });
   const onlyBuckets = await rig.open({ providersFile: { providers: buckets } });

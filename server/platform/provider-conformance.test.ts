@@ -158,7 +158,7 @@ describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
     await expect(stranger.get(name, WHOLE)).rejects.toMatchObject({ fault: 'absent' });
   });
 
-  test('mends a damaged copy', async () => {
+  test('repairs a damaged copy', async () => {
     const { provider, plant } = await create();
     const { name, bytes } = await randomPack([1000, 1000]);
     await plant({ name, bytes: withFlippedBit(bytes, 500) });

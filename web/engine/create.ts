@@ -47,13 +47,13 @@ interface Terms {
 export function chooseVaultCoding(
   providers: number,
   keyless: boolean,
-  wish: Pick<CreateOptions, 'k' | 'r'>,
+  request: Pick<CreateOptions, 'k' | 'r'>,
 ): Coding {
   const reason = 'A keyless vault needs k of 2 or more, or each provider alone could open it.';
   const limits = keyless ? { providers, leastK: { k: 2, reason } } : { providers };
   // Three providers would otherwise get three whole copies: 1+2 stores twice as much as 2+1.
-  const defaults = providers === 3 && wish.k === undefined ? { r: 1 } : {};
-  return chooseCoding(DEFAULT_SCHEME, { k: wish.k, r: wish.r }, limits, defaults);
+  const defaults = providers === 3 && request.k === undefined ? { r: 1 } : {};
+  return chooseCoding(DEFAULT_SCHEME, { k: request.k, r: request.r }, limits, defaults);
 }
 
 /**

@@ -11,7 +11,10 @@ test.each([
   [4, false, {}, '2+2'],
   [5, false, {}, '3+2'],
   [6, false, {}, '4+2'],
-])('a new vault on %i providers, keyless %s, with %j is %s', (providers, keyless, wish, layout) => {
-  const { k, r } = chooseVaultCoding(providers, keyless, wish);
-  expect(`${k}+${r}`).toBe(layout);
-});
+])(
+  'a new vault on %i providers, keyless %s, with %j is %s',
+  (providers, keyless, request, layout) => {
+    const { k, r } = chooseVaultCoding(providers, keyless, request);
+    expect(`${k}+${r}`).toBe(layout);
+  },
+);

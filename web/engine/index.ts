@@ -4,9 +4,9 @@ export type { Entry, FileEntry, FolderEntry, Version } from './catalog/entries.t
 export type { Rollback } from './catalog/rollback-notice.ts';
 export type { CoreBuild } from './core/core.ts';
 export { type CreateOptions, checkUnused, chooseVaultCoding, createVault } from './create.ts';
-export type { CodingWish } from './dedup/coding-choice.ts';
+export type { CodingRequest } from './dedup/coding-choice.ts';
 export { MAX_ZONE_FILE_BYTES } from './dedup/zone-file.ts';
-export type { ZoneImportOptions, ZoneInfo, ZoneWish } from './dedup/zones.ts';
+export type { ZoneImportOptions, ZoneInfo, ZoneRequest } from './dedup/zones.ts';
 export type { ProviderProblem } from './errors.ts';
 export { messageOf, ProviderError, StrewError, TooFewProvidersError } from './errors.ts';
 export type { Clash, ClashChoice } from './files/clash.ts';
@@ -40,11 +40,11 @@ export {
 export { type ProbeOptions, probeProvider } from './providers/probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './providers/probe/report.ts';
 export type { ByteRange, Provider } from './providers/provider.ts';
-export type { ProviderWish } from './repair/change-plan.ts';
+export type { ProviderRequest } from './repair/change-plan.ts';
 export type { FileReport, FileTally } from './repair/file-tally.ts';
 export type { ChangeReport } from './repair/provider-changes.ts';
 export type { RepairReport } from './repair/repair.ts';
-export type { UpkeepOptions, UpkeepProgress } from './repair/run.ts';
+export type { MaintenanceOptions, MaintenanceProgress } from './repair/run.ts';
 export type { Survival } from './repair/survival.ts';
 export type { ProviderReport, VerifyReport } from './repair/verify.ts';
 export {

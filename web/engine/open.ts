@@ -1,6 +1,6 @@
 import { Catalog } from './catalog/catalog.ts';
 import { CACHE_VERSION } from './catalog/local-store.ts';
-import { RootKeeper } from './membership/membership.ts';
+import { Membership } from './membership/membership.ts';
 import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
 import { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './membership/session.ts';
 import { type Credentials, hasEnoughRoots, type Unlocked, unlock } from './membership/unlock.ts';
@@ -50,13 +50,13 @@ export async function assembleVault(
   unlocked: Unlocked,
   surveys: readonly RootSurvey[],
 ): Promise<Vault> {
-  const roots = await RootKeeper.load(session, unlocked, surveys);
+  const roots = await Membership.load(session, unlocked, surveys);
   const { keys } = roots;
   const cache = await session.platform.openCache(`${keys.id}-v${CACHE_VERSION}`);
   try {
-    const context = new TransferContext(roots.roster, session.coders, session.report);
+    const context = new TransferContext(roots.providerSet, session.coders, session.report);
     const { signal, tuning, fromCopies } = session;
-    const vaultK = (): number => roots.charter.k;
+    const vaultK = (): number => roots.vaultConfig.k;
     const catalog = await Catalog.open({
       keys,
       cache,

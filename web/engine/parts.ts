@@ -4,12 +4,12 @@ import { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { Totaller } from './files/totals.ts';
 import { LinkInventory } from './links/link-inventory.ts';
 import type { VaultKeys } from './membership/keys.ts';
-import type { RootKeeper } from './membership/membership.ts';
+import type { Membership } from './membership/membership.ts';
 import type { Session } from './membership/session.ts';
 import type { Cache } from './platform.ts';
 import { Findings } from './repair/findings.ts';
 import { Inventory } from './repair/inventory.ts';
-import { Run, type UpkeepOptions } from './repair/run.ts';
+import { type MaintenanceOptions, Run } from './repair/run.ts';
 import type { TransferContext } from './transfer/context.ts';
 import { abortScope } from './util/abort.ts';
 import { Budget } from './util/budget.ts';
@@ -17,7 +17,7 @@ import { Budget } from './util/budget.ts';
 /** What the parts of one open vault share. */
 export class VaultParts {
   readonly session: Session;
-  readonly roots: RootKeeper;
+  readonly roots: Membership;
   readonly keys: VaultKeys;
   readonly cache: Cache;
   readonly context: TransferContext;
@@ -29,11 +29,11 @@ export class VaultParts {
   readonly totals: Totaller;
   /** Changes to the tree take turns, so that each sees what the one before it did. */
   readonly edits = new Budget(1);
-  readonly #upkeep = new Budget(1);
+  readonly #maintenance = new Budget(1);
 
   constructor(
     session: Session,
-    roots: RootKeeper,
+    roots: Membership,
     cache: Cache,
     context: TransferContext,
     catalog: Catalog,
@@ -44,7 +44,7 @@ export class VaultParts {
     this.cache = cache;
     this.context = context;
     this.catalog = catalog;
-    this.snapshots = new SnapshotMaker(catalog, () => roots.charter.k);
+    this.snapshots = new SnapshotMaker(catalog, () => roots.vaultConfig.k);
     this.findings = new Findings(cache, roots.keys);
     session.onDamage = (pack) => this.findings.noteDamage(pack);
     this.inventory = new Inventory(this);
@@ -79,9 +79,12 @@ export class VaultParts {
   }
 
   /** As `run`. Verifying, repairing and changing the providers or the passphrase take turns. */
-  upkeep<Result>(options: UpkeepOptions, task: (run: Run) => Promise<Result>): Promise<Result> {
+  maintenance<Result>(
+    options: MaintenanceOptions,
+    task: (run: Run) => Promise<Result>,
+  ): Promise<Result> {
     return this.run(options.signal, (signal) =>
-      this.#upkeep.run(1, signal, () => task(new Run(signal, options.onProgress))),
+      this.#maintenance.run(1, signal, () => task(new Run(signal, options.onProgress))),
     ).finally(() => {
       this.inventory.expire();
       this.context.trim();

@@ -3,7 +3,7 @@ import { readRange } from './catalog/download.ts';
 import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
 import type { Rollback } from './catalog/rollback-notice.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
-import { type CodingWish, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
+import { type CodingRequest, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
 import { Zones } from './dedup/zones.ts';
 import type { TooFewProvidersError } from './errors.ts';
 import { Ancestry } from './files/ancestry.ts';
@@ -23,14 +23,14 @@ import { type Usage, usageOf } from './gc/usage.ts';
 import { repairLinks } from './links/link-repair.ts';
 import { Links } from './links/links.ts';
 import { adoptKit } from './membership/kit-update.ts';
-import { Muster } from './membership/member-survey.ts';
+import { MemberSurvey } from './membership/member-survey.ts';
 import { addedIds } from './membership/new-provider.ts';
 import type { OutdatedKit } from './membership/outdated-kit.ts';
 import { changePassphrase, confirmPassphrase } from './membership/passphrase-change.ts';
 import type { VaultParts } from './parts.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/config.ts';
 import type { ByteRange } from './providers/provider.ts';
-import type { ProviderWish } from './repair/change-plan.ts';
+import type { ProviderRequest } from './repair/change-plan.ts';
 import type { FileHealth } from './repair/health.ts';
 import {
   type ChangeOptions,
@@ -38,7 +38,7 @@ import {
   ProviderChange,
 } from './repair/provider-changes.ts';
 import { type RepairOptions, type RepairReport, repair } from './repair/repair.ts';
-import type { UpkeepOptions } from './repair/run.ts';
+import type { MaintenanceOptions } from './repair/run.ts';
 import { type Survival, survivalOf } from './repair/survival.ts';
 import { type VerifyOptions, type VerifyReport, verify } from './repair/verify.ts';
 import type { LayoutLimits } from './schemes/layouts.ts';
@@ -87,35 +87,38 @@ export class Vault {
 
   /** The providers that it takes to unlock it. */
   get k(): number {
-    return this.#parts.roots.charter.k;
+    return this.#parts.roots.vaultConfig.k;
   }
 
   /** The providers that it can lose. */
   get r(): number {
-    return this.#parts.roots.charter.r;
+    return this.#parts.roots.vaultConfig.r;
   }
 
   get keyless(): boolean {
-    return !this.#parts.roots.charter.passphrase;
+    return !this.#parts.roots.vaultConfig.passphrase;
   }
 
   /** Tells the vault's passphrases apart: the one in force, and the one typed here. Not secret. */
   get passphraseIds(): { current: string | undefined; typed: string | undefined } {
-    const { charter, provenSalt } = this.#parts.roots;
-    return { current: charter.passphrase?.salt, typed: provenSalt };
+    const { vaultConfig, provenSalt } = this.#parts.roots;
+    return { current: vaultConfig.passphrase?.salt, typed: provenSalt };
   }
 
   /** In the order of the providers file. */
   get providers(): ProviderStatus[] {
-    const { roster } = this.#parts.context;
-    return roster.providers.map((it) => ({ label: it.label, fault: roster.causeFor(it) }));
+    const { providerSet } = this.#parts.context;
+    return providerSet.providers.map((it) => ({
+      label: it.label,
+      fault: providerSet.causeFor(it),
+    }));
   }
 
   /** Providers beyond its k + r. A replacement that stopped part-way has left its new one here. */
   get spareProviders(): { label: string; id: string; config: ProviderConfig }[] {
     const { roots, session } = this.#parts;
-    return addedIds(roots.charter).flatMap((id) => {
-      const provider = roots.roster.get(id);
+    return addedIds(roots.vaultConfig).flatMap((id) => {
+      const provider = roots.providerSet.get(id);
       return provider ? { id, label: provider.label, config: session.configOf(provider) } : [];
     });
   }
@@ -145,7 +148,7 @@ export class Vault {
   get revision(): number {
     const { catalog, roots, findings, inventory, linkInventory } = this.#parts;
     const seen = findings.revision + inventory.revision + linkInventory.revision;
-    return catalog.revision + roots.charter.generation + seen;
+    return catalog.revision + roots.vaultConfig.generation + seen;
   }
 
   /** What uploads use unless they say otherwise. */
@@ -170,7 +173,7 @@ export class Vault {
   /** Goes on with the providers of a newer kit. */
   adoptKit(file: ProvidersFile): Promise<void> {
     const { session, roots } = this.#parts;
-    return this.#parts.upkeep({}, ({ signal }) => adoptKit(session, roots, file, signal));
+    return this.#parts.maintenance({}, ({ signal }) => adoptKit(session, roots, file, signal));
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */
@@ -239,19 +242,19 @@ export class Vault {
   }
 
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
-  chooseCoding(wish: CodingWish): Coding {
-    return codingFor(this.#parts, this.zones, wish);
+  chooseCoding(request: CodingRequest): Coding {
+    return codingFor(this.#parts, this.zones, request);
   }
 
   /** Sets the default for every device. Stored files keep the coding that they have. */
-  async setCoding(wish: Omit<CodingWish, 'allowBaseline'>): Promise<void> {
-    const coding = this.chooseCoding({ ...wish, allowBaseline: false });
+  async setCoding(request: Omit<CodingRequest, 'allowBaseline'>): Promise<void> {
+    const coding = this.chooseCoding({ ...request, allowBaseline: false });
     await this.refresh();
     await this.#parts.commit({ coding });
   }
 
   /** A file that is there already gets a new version. Bad options throw before anything is sent. */
-  upload(sources: readonly Source[], options: UploadOptions & CodingWish = {}): Upload {
+  upload(sources: readonly Source[], options: UploadOptions & CodingRequest = {}): Upload {
     return new Upload(this.#parts, this.zones, sources, this.chooseCoding(options), options);
   }
 
@@ -279,37 +282,42 @@ export class Vault {
   /** Checks what the providers hold, and changes none of it. */
   verify(options: VerifyOptions = {}): Promise<VerifyReport> {
     const parts = this.#parts;
-    return parts.upkeep(options, (run) => verify(parts, run, options));
+    return parts.maintenance(options, (run) => verify(parts, run, options));
   }
 
-  /** Mends roots, records and packs. What it cannot mend is in the report, and is no error. */
+  /** Repairs roots, records and packs. What it cannot repair is in the report, and is no error. */
   repair(options: RepairOptions = {}): Promise<RepairReport> {
     const parts = this.#parts;
     const { quick = false } = options;
-    return parts.upkeep(options, async (run) =>
+    return parts.maintenance(options, async (run) =>
       repairLinks(parts, run, quick, await repair(parts, run, options)),
     );
   }
 
   /** The labels of the providers that answer and hold nothing at all. `repair` leaves them alone. */
-  emptyProviders(options: UpkeepOptions = {}): Promise<string[]> {
+  emptyProviders(options: MaintenanceOptions = {}): Promise<string[]> {
     const parts = this.#parts;
-    return parts.upkeep(
+    return parts.maintenance(
       options,
-      async ({ signal }) => (await Muster.forWriting(parts, signal)).empty,
+      async ({ signal }) => (await MemberSurvey.forWriting(parts, signal)).empty,
     );
   }
 
   /** Adds a provider, retires one, or replaces one by doing both. The recovery kit changes. */
-  changeProviders(change: ProviderWish, options: ChangeOptions = {}): Promise<ChangeReport> {
-    return this.#parts.upkeep(options, (run) =>
+  changeProviders(change: ProviderRequest, options: ChangeOptions = {}): Promise<ChangeReport> {
+    return this.#parts.maintenance(options, (run) =>
       new ProviderChange(this.#parts, run, options.keepKit).make(change, () => this.coding),
     );
   }
 
   /** Without a passphrase, the vault becomes keyless. Every provider must answer. */
-  changePassphrase(passphrase: string | undefined, options: UpkeepOptions = {}): Promise<void> {
-    return this.#parts.upkeep(options, (run) => changePassphrase(this.#parts, run, passphrase));
+  changePassphrase(
+    passphrase: string | undefined,
+    options: MaintenanceOptions = {},
+  ): Promise<void> {
+    return this.#parts.maintenance(options, (run) =>
+      changePassphrase(this.#parts, run, passphrase),
+    );
   }
 
   /** Throws unless this is the passphrase in force. */

@@ -7,7 +7,7 @@ import { count, quote } from '../../../web/engine/util/text.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { describeKitFile } from '../kit-file.ts';
 import { withRenewedKit } from '../kit-renewal.ts';
-import { withUpkeepProgress } from '../maintenance-progress.ts';
+import { withMaintenanceProgress } from '../maintenance-progress.ts';
 import { printResult, warn } from '../output.ts';
 import { loadProvidersFile, providersPath } from '../providers-file.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
@@ -22,7 +22,7 @@ export async function changeProviders(
   options: ChangeOptions,
 ): Promise<void> {
   const { kit, goneForGood, signal } = options;
-  const add = typed.add === undefined ? undefined : await loadNewcomer(typed.add);
+  const add = typed.add === undefined ? undefined : await loadNewProvider(typed.add);
   await withVault(options, async (vault) => {
     const retire = typed.retire && (await spelledAsListed(typed.retire, options));
     const renewal = { path: kit, inUse: providersPath(options.providers), vault, add };
@@ -32,7 +32,7 @@ export async function changeProviders(
         await writeKit(text);
         isKitRenewed = true;
       };
-      return withUpkeepProgress((onProgress) =>
+      return withMaintenanceProgress((onProgress) =>
         vault.changeProviders({ add, retire, goneForGood }, { signal, onProgress, keepKit }),
       );
     }).catch((error) => {
@@ -66,7 +66,7 @@ function unfinished(error: unknown, { kit, signal }: ChangeOptions): unknown {
   return error;
 }
 
-async function loadNewcomer(path: string): Promise<ProviderConfig> {
+async function loadNewProvider(path: string): Promise<ProviderConfig> {
   const stats = await stat(path).catch(failingAs(`Cannot use ${quote(path)} as the new provider`));
   if (stats.isDirectory()) return { type: 'folder', path: resolve(path) };
   const { providers } = await loadProvidersFile(path);

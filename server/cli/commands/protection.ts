@@ -1,4 +1,4 @@
-import type { CodingWish } from '../../../web/engine/index.ts';
+import type { CodingRequest } from '../../../web/engine/index.ts';
 import { explainCoding, explainedJson, formatCoding } from '../coding-text.ts';
 import { printResult } from '../output.ts';
 import {
@@ -8,7 +8,7 @@ import {
   withVault,
 } from '../vault-access.ts';
 
-export interface ProtectionOptions extends VaultOptions, CodingWish {}
+export interface ProtectionOptions extends VaultOptions, CodingRequest {}
 
 export function protection(options: ProtectionOptions): Promise<void> {
   return withVault(options, async (vault) => {

@@ -4,7 +4,7 @@ import {
   type Chunking,
   type ClashChoice,
   type Coding,
-  type CodingWish,
+  type CodingRequest,
   cleanPath,
   joinPath,
   piecesNeeded,
@@ -36,7 +36,7 @@ import {
   withVault,
 } from '../vault-access.ts';
 
-export interface PutOptions extends VaultOptions, CodingWish, ChunkingOptions {
+export interface PutOptions extends VaultOptions, CodingRequest, ChunkingOptions {
   threshold?: number;
   onClash?: ClashChoice;
   allowEmpty?: boolean;

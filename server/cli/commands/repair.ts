@@ -1,6 +1,6 @@
-import { describeMending } from '../../../web/engine/repair/words.ts';
+import { describeRepairing } from '../../../web/engine/repair/words.ts';
 import { PartlyDone } from '../failures.ts';
-import { withUpkeepProgress } from '../maintenance-progress.ts';
+import { withMaintenanceProgress } from '../maintenance-progress.ts';
 import { printResult, warn } from '../output.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
@@ -12,22 +12,26 @@ export interface RepairOptions extends VaultOptions {
 export function repair(options: RepairOptions): Promise<void> {
   const { quick, refill, signal } = options;
   return withVault({ ...options, quiet: true }, async (vault) => {
-    const report = await withUpkeepProgress((onProgress) =>
+    const report = await withMaintenanceProgress((onProgress) =>
       vault.repair({ quick, refill, signal, onProgress }),
     );
     const rolledBackFiles = vault.rollback?.files ?? [];
     // It has been told once more, and need not come up with every command from now on.
     await vault.dismissRollback();
-    const { mended, downloadedBytes, remaining, empty, notes, lostFiles } = report;
+    const { repaired, downloadedBytes, remaining, empty, notes, lostFiles } = report;
     const counts = {
-      mendedRoots: mended.roots,
-      mendedRecords: mended.records,
-      mendedPacks: mended.packs,
+      mendedRoots: repaired.roots,
+      mendedRecords: repaired.records,
+      mendedPacks: repaired.packs,
     };
     await printResult(
       options,
       { ...counts, downloadedBytes, remaining, empty, notes, lostFiles, rolledBackFiles },
-      [...rolledBackFiles.map((path) => `Store again: ${path}`), describeMending(report), ...notes],
+      [
+        ...rolledBackFiles.map((path) => `Store again: ${path}`),
+        describeRepairing(report),
+        ...notes,
+      ],
     );
     const [first, ...others] = remaining;
     for (const sentence of others) warn(sentence);

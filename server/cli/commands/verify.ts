@@ -11,7 +11,7 @@ import {
 } from '../../../web/engine/repair/words.ts';
 import { count, formatBytes } from '../../../web/engine/util/text.ts';
 import { PartlyDone } from '../failures.ts';
-import { withUpkeepProgress } from '../maintenance-progress.ts';
+import { withMaintenanceProgress } from '../maintenance-progress.ts';
 import { printResult } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
@@ -31,7 +31,7 @@ export function verify(options: VerifyOptions): Promise<void> {
       if (json) all.push(file);
       else await printResult({}, file, [lineFor(file)]);
     };
-    const report = await withUpkeepProgress((onProgress) =>
+    const report = await withMaintenanceProgress((onProgress) =>
       vault.verify({
         depth: quick ? 'quick' : 'full',
         signal,

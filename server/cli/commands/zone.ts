@@ -8,7 +8,7 @@ import {
   type Vault,
   type ZoneImportOptions,
   type ZoneInfo,
-  type ZoneWish,
+  type ZoneRequest,
 } from '../../../web/engine/index.ts';
 import { quote } from '../../../web/engine/util/text.ts';
 import { askedChunking, type ChunkingOptions } from '../chunking-choice.ts';
@@ -55,7 +55,7 @@ export async function importZone(
   await printZoneAfter(options, (vault) => vault.zones.import(content, { map: options.map }));
 }
 
-export function newZone(options: VaultOptions & ZoneWish & ChunkingOptions): Promise<void> {
+export function newZone(options: VaultOptions & ZoneRequest & ChunkingOptions): Promise<void> {
   const { k, r } = options;
   return printZoneAfter(options, async (vault) =>
     vault.zones.create({ k, r, chunking: await askedChunking(vault, options) }),

@@ -15,7 +15,7 @@ async function strewWithKeys(): Promise<Strew> {
   return strew;
 }
 
-test('a tree is mirrored, updated in place, checked, mended and restored', async () => {
+test('a tree is mirrored, updated in place, checked, repaired and restored', async () => {
   const strew = await strewWithKeys();
   const tree = { 'big.img': 600_000, 'a/ü #1\n.txt': 'text', 'a/none': '', 'b/': '', 'c/gone': 9 };
   await writeTree(strew.path('source'), tree);

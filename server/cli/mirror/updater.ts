@@ -125,7 +125,7 @@ export class Updater {
     } catch (error) {
       if (!(error instanceof StrewError && error.code === 'damaged')) throw error;
       if (options.repair) return undefined;
-      throw new StrewError('damaged', `${error.message} With --repair, the source mends it.`);
+      throw new StrewError('damaged', `${error.message} With --repair, the source repairs it.`);
     }
   }
 

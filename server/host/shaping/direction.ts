@@ -50,7 +50,7 @@ export class Direction {
 
   /** Shares out what the elapsed time allows, equally among connections, as TCP roughly does. */
   tick(now: number, elapsedMs: number): void {
-    const wishes = this.lanes.flatMap((lane, i) => {
+    const requests = this.lanes.flatMap((lane, i) => {
       const allowance = this.#allowances[i] as Allowance;
       const flows = [...lane.flows];
       const demands = flows.map((flow) => flow.demand);
@@ -62,11 +62,11 @@ export class Direction {
         bytes,
       }));
     });
-    const demands = wishes.map(({ bytes }) => bytes);
+    const demands = requests.map(({ bytes }) => bytes);
     const supply = this.#shared.accrue(this.bytesPerMs, elapsedMs);
     this.#shared.settle(sum(demands) > supply);
     const granted = shareFairly(supply, demands);
-    wishes.forEach(({ lane, flow }, i) => {
+    requests.forEach(({ lane, flow }, i) => {
       flow.bytesPerMs = Math.min(lane.bytesPerMs, this.bytesPerMs);
       flow.send(granted[i] as number, now + lane.delayMs);
       flow.deliver(now);

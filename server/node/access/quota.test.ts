@@ -60,7 +60,7 @@ describe.for(['disk', 'bucket'])('a quota on a %s', (kind) => {
   });
 });
 
-test('a full tenant can still mend a pack, write a record and free space', async () => {
+test('a full tenant can still repair a pack, write a record and free space', async () => {
   const { user } = await sharedNode({ user: { tenant: 'user', quota: 100 * KIB } });
   const pack = await randomPack([94 * KIB]);
   const next = await randomPack([1]);

@@ -104,7 +104,7 @@ export class Intake {
   async #advance(spans: Incoming[]): Promise<void> {
     const leads = this.#newLeads(spans);
     for (const [id, bySlot] of leads) {
-      // The spans of a container that the disk cannot read or mend are stored anew.
+      // The spans of a container that the disk cannot read or repair are stored anew.
       await this.#shared
         .withContainer(id, async (container) => container && this.#follow(id, container, bySlot))
         .catch(ignoringSystemErrors);
@@ -147,7 +147,7 @@ export class Intake {
     });
     if (differing.length === 0) return;
 
-    // Mending in place mends every pack that shares the span. The container, not the index, must
+    // Repairing in place repairs every pack that shares the span. The container, not the index, must
     // say that the slot is this span's.
     const fingerprintAt = await container.readFingerprints();
     const damaged = differing.filter((it) => fingerprintAt(it.slot).equals(spanOf(it).fingerprint));

@@ -63,7 +63,7 @@ test('puts, deletes and reads beside compaction and rebuilds keep every pack, an
   const scenario = fc.asyncProperty(writers, async (scripts) => {
     const kept = new Map<TestObject, number[]>();
     let isWriting = true;
-    const upkeep = async () => {
+    const maintenance = async () => {
       for (let round = 0; isWriting; round++) {
         await CHORES[round % 3 === 1 ? 'reindex' : 'reclaim'](keeper, signal);
       }
@@ -80,7 +80,7 @@ test('puts, deletes and reads beside compaction and rebuilds keep every pack, an
       }
     };
     const writing = Promise.all(scripts.map(write)).finally(() => (isWriting = false));
-    await Promise.all([writing, upkeep()]);
+    await Promise.all([writing, maintenance()]);
 
     await CHORES.reclaim(keeper, signal);
     await expectWhole(rig, kept.keys());

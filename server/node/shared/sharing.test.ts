@@ -86,9 +86,9 @@ test('blocks are matched wherever they lie in a span, and other packs stay whole
   }
 });
 
-test('a check notices every kind of damage, and putting the pack again mends it', async () => {
+test('a check notices every kind of damage, and putting the pack again repairs it', async () => {
   const { alice, bob, data } = await sharedNode(ALICE_AND_BOB);
-  const damages: [(container: string, list: string) => Promise<void>, mendsBob: boolean][] = [
+  const damages: [(container: string, list: string) => Promise<void>, repairsBob: boolean][] = [
     [(container) => flipBit(container, -20 * KIB), true],
     [(container) => truncate(container, 30 * KIB), true],
     [(container) => flipBit(container, 15), false],
@@ -97,10 +97,10 @@ test('a check notices every kind of damage, and putting the pack again mends it'
     [(_, list) => flipBit(list, -1), true],
     [(_, list) => truncate(list, 0), true],
   ];
-  const mended = { alice: [], bob: [] };
-  for (const [damage, mendsBob] of damages) {
+  const repaired = { alice: [], bob: [] };
+  for (const [damage, repairsBob] of damages) {
     const spans = randomSpans(4);
-    const older = mended.alice.length > 0 ? await containerPaths(data) : [];
+    const older = repaired.alice.length > 0 ? await containerPaths(data) : [];
     const [hers, his] = [await putSpans(alice, spans), await putSpans(bob, spans)];
     const container = (await containerPaths(data)).find((path) => !older.includes(path));
     await damage(container, listOf(data, 'alice', hers.name));
@@ -108,14 +108,14 @@ test('a check notices every kind of damage, and putting the pack again mends it'
 
     await alice.provider.put(hers.name, hers.bytes);
     expect(await alice.provider.check(hers.name)).toBe(true);
-    expect(await bob.provider.check(his.name)).toBe(mendsBob);
+    expect(await bob.provider.check(his.name)).toBe(repairsBob);
     await bob.provider.put(his.name, his.bytes);
-    mended.alice.push(hers);
-    mended.bob.push(his);
+    repaired.alice.push(hers);
+    repaired.bob.push(his);
   }
   await runChore(data, 'reclaim');
-  await expectWhole(alice, mended.alice);
-  await expectWhole(bob, mended.bob);
+  await expectWhole(alice, repaired.alice);
+  await expectWhole(bob, repaired.bob);
   expect(await containerPaths(data)).toHaveLength(damages.length);
 });
 

@@ -10,7 +10,7 @@ import { SharedFolder } from './shared-folder.ts';
 import { type Shares, sumShares } from './shares.ts';
 
 const TICK_MS = 500;
-/** After a round of upkeep the node rests this many times as long, within these bounds. */
+/** After a round of maintenance the node rests this many times as long, within these bounds. */
 const REST = { factor: 10, leastMs: 1000, afterFailureMs: 5000, mostMs: 10 * 60_000 };
 /** Puts wait this long for a rebuild, and then go on with what it has found. Clients allow 30 s. */
 const REBUILD_PATIENCE_MS = 10_000;

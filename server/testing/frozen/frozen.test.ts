@@ -1,4 +1,4 @@
-// If one of these fails, data that users have stored no longer opens. Mend the code, not the set.
+// If one of these fails, data that users have stored no longer opens. Repair the code, not the set.
 
 import { readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';

@@ -3,7 +3,7 @@
 import { setTimeout } from 'node:timers/promises';
 import {
   blobSource,
-  type CodingWish,
+  type CodingRequest,
   type Source,
   type UploadOptions,
   type Vault,
@@ -46,7 +46,7 @@ export function currentOf(files: FrozenFiles): Source[] {
 export async function store(
   vault: Vault,
   sources: Source[],
-  options: UploadOptions & CodingWish = {},
+  options: UploadOptions & CodingRequest = {},
 ) {
   const upload = vault.upload(sources, { allowBaseline: true, ...options });
   const outcome = await upload.done;

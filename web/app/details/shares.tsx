@@ -47,7 +47,7 @@ export function Shares({ drive, file }: { drive: Drive; file: FileEntry }): Reac
         />
         {survivesAtBest < coding.r && (
           <a className="button small" href={linkWith('view', 'health')}>
-            Mend its shares
+            Repair its shares
           </a>
         )}
       </section>

@@ -53,7 +53,7 @@ function Damage({ problems, onDismiss }: { problems: Problem[]; onDismiss(): voi
         </ul>
       </details>
       <a className="button small" href={linkWith('view', 'health')}>
-        Check and mend it
+        Check and repair it
       </a>
     </Notice>
   );

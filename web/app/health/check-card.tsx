@@ -8,17 +8,17 @@ import { Notice } from '../parts/notice.tsx';
 import { SurvivalLine } from '../providers/survival-line.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Caretaker, Task } from './maintenance-job.ts';
+import type { MaintenanceJob, Task } from './maintenance-job.ts';
 import { TaskLine } from './task-line.tsx';
 
 interface Props {
-  caretaker: Caretaker;
+  job: MaintenanceJob;
   report: VerifyReport | undefined;
 }
 
-export function CheckCard({ caretaker, report }: Props): ReactNode {
-  const task = useStore(caretaker.task);
-  const outcome = useStore(caretaker.outcome);
+export function CheckCard({ job, report }: Props): ReactNode {
+  const task = useStore(job.task);
+  const outcome = useStore(job.outcome);
   const isDamaged = report?.verdict === 'damaged';
   const button = (label: string, isPrimary: boolean, start: () => Promise<void>): ReactNode => (
     <button
@@ -44,9 +44,9 @@ export function CheckCard({ caretaker, report }: Props): ReactNode {
           <p key={it}>{withoutAddresses(it)}</p>
         ))}
       <div className="actions">
-        {button('Verify everything', !isDamaged, () => caretaker.verify('full'))}
-        {button('Check a sample', false, () => caretaker.verify('quick'))}
-        {button('Repair', isDamaged, () => caretaker.repair())}
+        {button('Verify everything', !isDamaged, () => job.verify('full'))}
+        {button('Check a sample', false, () => job.verify('quick'))}
+        {button('Repair', isDamaged, () => job.repair())}
       </div>
       <small>
         Verifying downloads every pack and changes nothing. Repair downloads what it needs to

@@ -5,30 +5,30 @@ import { useSurvival } from '../drive/survey.ts';
 import { useStore } from '../state/store.ts';
 import { CheckCard } from './check-card.tsx';
 import { FreeSpace } from './free-space.tsx';
-import { Caretaker } from './maintenance-job.ts';
+import { MaintenanceJob } from './maintenance-job.ts';
 import { PassphraseCard } from './passphrase-card.tsx';
 import { ProviderHealth } from './provider-health.tsx';
 import { SurvivalCard } from './survival-card.tsx';
 
 export function HealthView({ drive }: { drive: Drive }): ReactNode {
-  const caretaker = Caretaker.of(drive);
-  const report = useStore(caretaker.report);
+  const job = MaintenanceJob.of(drive);
+  const report = useStore(job.report);
   const faults = JSON.stringify(useStore(drive.state).providers);
   const survival = JSON.stringify(useSurvival(drive).value);
   // biome-ignore lint/correctness/useExhaustiveDependencies: it looks again when a provider or the figure changes
-  useEffect(() => void caretaker.glance(), [caretaker, faults, survival]);
+  useEffect(() => void job.glance(), [job, faults, survival]);
   return (
     <div className="health">
       <h1 className="page-title">Health</h1>
       <div className="health-columns">
         <div className="health-column">
-          <CheckCard caretaker={caretaker} report={report} />
-          <ProviderHealth drive={drive} caretaker={caretaker} report={report} />
+          <CheckCard job={job} report={report} />
+          <ProviderHealth drive={drive} job={job} report={report} />
         </div>
         <div className="health-column">
           <SurvivalCard report={report} />
           <FreeSpace drive={drive} />
-          <PassphraseCard drive={drive} caretaker={caretaker} />
+          <PassphraseCard drive={drive} job={job} />
         </div>
       </div>
     </div>

@@ -1,7 +1,7 @@
 import type {
-  ProviderWish,
-  UpkeepOptions,
-  UpkeepProgress,
+  MaintenanceOptions,
+  MaintenanceProgress,
+  ProviderRequest,
   VerifyReport,
 } from '../../engine/index.ts';
 import type { Drive } from '../drive/drive.ts';
@@ -12,16 +12,16 @@ import { askToRefill } from './refill-dialog.tsx';
 
 /** Thousands of small stripes may pass in a second. */
 const REDRAW_MS = 100;
-const caretakers = new WeakMap<Drive, Caretaker>();
+const jobs = new WeakMap<Drive, MaintenanceJob>();
 
-export interface Task extends UpkeepProgress {
+export interface Task extends MaintenanceProgress {
   title: string;
   bytesPerSecond: number | undefined;
   cancel(): void;
 }
 
 /** Runs one drive's verifying, repairing and changes. They go on when the health page is left. */
-export class Caretaker {
+export class MaintenanceJob {
   /** The latest that is known. */
   readonly report = new Store<VerifyReport | undefined>(undefined);
   readonly task = new Store<Task | undefined>(undefined);
@@ -33,10 +33,10 @@ export class Caretaker {
   /** The vault as a verify left it. Until it changes, a glance could only tell less. */
   #verified: string | undefined;
 
-  static of(drive: Drive): Caretaker {
-    const caretaker = caretakers.get(drive) ?? new Caretaker(drive);
-    caretakers.set(drive, caretaker);
-    return caretaker;
+  static of(drive: Drive): MaintenanceJob {
+    const job = jobs.get(drive) ?? new MaintenanceJob(drive);
+    jobs.set(drive, job);
+    return job;
   }
 
   private constructor(drive: Drive) {
@@ -81,7 +81,7 @@ export class Caretaker {
     await this.glance();
   }
 
-  async changeProviders(title: string, change: ProviderWish): Promise<void> {
+  async changeProviders(title: string, change: ProviderRequest): Promise<void> {
     const keepKit = this.#drive.keptKit.renew;
     if (change.retire) this.triedToRetire.add(change.retire);
     await this.#run(title, async (options) =>
@@ -112,14 +112,14 @@ export class Caretaker {
 
   async #run(
     title: string,
-    work: (options: UpkeepOptions) => Promise<Outcome | undefined>,
+    work: (options: MaintenanceOptions) => Promise<Outcome | undefined>,
   ): Promise<void> {
     if (this.task.get()) return;
     this.#glancing?.abort();
     const controller = new AbortController();
     const speedometer = new Speedometer();
     let drawnAt = 0;
-    const onProgress = (progress: UpkeepProgress): void => {
+    const onProgress = (progress: MaintenanceProgress): void => {
       if (progress.doneBytes === 0) speedometer.reset();
       else if (performance.now() - drawnAt < REDRAW_MS) return;
       drawnAt = performance.now();

@@ -1,5 +1,5 @@
 import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
-import { describeMending, describeMove } from '../../engine/repair/words.ts';
+import { describeMove, describeRepairing } from '../../engine/repair/words.ts';
 import { formatBytes } from '../../engine/util/text.ts';
 
 /** How a task ended, as a notice. */
@@ -17,7 +17,7 @@ export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: Veri
     return {
       tone: 'warn',
       title: 'Damage was found',
-      lines: [`${read} Repair mends it from the other providers.`],
+      lines: [`${read} Repair repairs it from the other providers.`],
     };
   }
   if (verdict === 'unknown') {
@@ -39,12 +39,12 @@ export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: Veri
 }
 
 export function afterRepair(report: RepairReport): Outcome {
-  const lines = [describeMending(report), ...report.remaining, ...report.notes];
+  const lines = [describeRepairing(report), ...report.remaining, ...report.notes];
   if (report.remaining.length > 0)
     return { tone: 'warn', title: 'The vault is still degraded', lines };
-  const isIdle = Object.values(report.mended).every((amount) => amount === 0);
+  const isIdle = Object.values(report.repaired).every((amount) => amount === 0);
   if (!isIdle) return { tone: 'good', title: 'The vault is repaired', lines };
-  return { tone: 'good', title: 'Nothing needed mending', lines: ['Every pack was checked.'] };
+  return { tone: 'good', title: 'Nothing needed repairing', lines: ['Every pack was checked.'] };
 }
 
 export function afterChange(

@@ -9,18 +9,18 @@ import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Caretaker } from './maintenance-job.ts';
+import type { MaintenanceJob } from './maintenance-job.ts';
 
 const UNFINISHED = 'The change stopped halfway';
 
 interface Props {
   drive: Drive;
-  caretaker: Caretaker;
+  job: MaintenanceJob;
 }
 
-export function PassphraseCard({ drive, caretaker }: Props): ReactNode {
+export function PassphraseCard({ drive, job }: Props): ReactNode {
   useStore(drive.state);
-  const isBusy = useStore(caretaker.task) !== undefined;
+  const isBusy = useStore(job.task) !== undefined;
   const [intent, setIntent] = useState<'set' | 'remove'>();
   const { keyless, k } = drive.vault;
   return (
@@ -48,7 +48,7 @@ export function PassphraseCard({ drive, caretaker }: Props): ReactNode {
       </div>
       {intent && (
         <PassphraseDialog
-          caretaker={caretaker}
+          job={job}
           drive={drive}
           isRemoval={intent === 'remove'}
           onClose={() => setIntent(undefined)}
@@ -60,12 +60,12 @@ export function PassphraseCard({ drive, caretaker }: Props): ReactNode {
 
 interface DialogProps {
   drive: Drive;
-  caretaker: Caretaker;
+  job: MaintenanceJob;
   isRemoval: boolean;
   onClose(): void;
 }
 
-function PassphraseDialog({ drive, caretaker, isRemoval, onClose }: DialogProps): ReactNode {
+function PassphraseDialog({ drive, job, isRemoval, onClose }: DialogProps): ReactNode {
   const { vault, overlays } = drive;
   const { k } = vault;
   const { fields, take } = useNewPassphrase();
@@ -82,7 +82,7 @@ function PassphraseDialog({ drive, caretaker, isRemoval, onClose }: DialogProps)
     const { signal } = closing.current;
     const progress = { text: 'Cancelling the change of passphrase…' };
     const stopWatching = onAbort(signal, () => overlays.toast.set(progress));
-    const failure = await caretaker.changePassphrase(passphrase, signal).catch((it) => {
+    const failure = await job.changePassphrase(passphrase, signal).catch((it) => {
       if (it instanceof UnfinishedChangeError) unfinished.current = it;
       // A retry that changed nothing leaves the vault as the try before it did.
       return unfinished.current ?? it;

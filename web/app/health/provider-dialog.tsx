@@ -8,28 +8,29 @@ import { Notice } from '../parts/notice.tsx';
 import { ProviderForm } from '../setup/provider-form.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Caretaker } from './maintenance-job.ts';
+import type { MaintenanceJob } from './maintenance-job.ts';
 
 export type Intent = { kind: 'add' } | { kind: 'replace' | 'retire'; id: string; label: string };
 
 interface Props {
   drive: Drive;
-  caretaker: Caretaker;
+  job: MaintenanceJob;
   intent: Intent;
   onClose(): void;
 }
 
-export function ProviderDialog({ drive, caretaker, intent, onClose }: Props): ReactNode {
-  const members = useStore(caretaker.report)?.providers ?? [];
+export function ProviderDialog({ drive, job, intent, onClose }: Props): ReactNode {
+  const members = useStore(job.report)?.providers ?? [];
   const [goneForGood, setGoneForGood] = useState(false);
   const retire = 'id' in intent ? intent.id : undefined;
-  const leaver = members.find(({ id }) => id === retire);
+  const oldProvider = members.find(({ id }) => id === retire);
   const start = (title: string, add?: ProviderConfig): void => {
-    void caretaker.changeProviders(title, { add, retire, goneForGood });
+    void job.changeProviders(title, { add, retire, goneForGood });
     onClose();
   };
   const name = 'label' in intent && <bdi>{withoutAddresses(intent.label)}</bdi>;
-  const mayBeGone = leaver && (leaver.root !== 'sound' || caretaker.triedToRetire.has(leaver.id));
+  const mayBeGone =
+    oldProvider && (oldProvider.root !== 'sound' || job.triedToRetire.has(oldProvider.id));
   const vouching = mayBeGone && (
     <div>
       <label className="check">

@@ -6,7 +6,7 @@ import { describeFindings } from '../../engine/repair/words.ts';
 import type { Drive } from '../drive/drive.ts';
 import { useStore } from '../state/store.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
-import type { Caretaker } from './maintenance-job.ts';
+import type { MaintenanceJob } from './maintenance-job.ts';
 import { type Intent, ProviderDialog } from './provider-dialog.tsx';
 
 const BADGES = {
@@ -21,12 +21,12 @@ const NOT_IN_KIT = 'This browser’s recovery kit is out of date, and lacks it. 
 
 interface Props {
   drive: Drive;
-  caretaker: Caretaker;
+  job: MaintenanceJob;
   report: VerifyReport | undefined;
 }
 
-export function ProviderHealth({ drive, caretaker, report }: Props): ReactNode {
-  const isBusy = useStore(caretaker.task) !== undefined;
+export function ProviderHealth({ drive, job, report }: Props): ReactNode {
+  const isBusy = useStore(job.task) !== undefined;
   const [intent, setIntent] = useState<Intent>();
   // The try-out's link always leads to the same nodes, so a change would not outlast a reload.
   const isFixed = drive.nodes !== undefined;
@@ -81,7 +81,7 @@ export function ProviderHealth({ drive, caretaker, report }: Props): ReactNode {
             {action(
               'Forget',
               label,
-              () => void caretaker.changeProviders('Forgetting it', { retire: label }),
+              () => void job.changeProviders('Forgetting it', { retire: label }),
             )}
           </Row>
         ))}
@@ -98,7 +98,7 @@ export function ProviderHealth({ drive, caretaker, report }: Props): ReactNode {
       {intent && (
         <ProviderDialog
           drive={drive}
-          caretaker={caretaker}
+          job={job}
           intent={intent}
           onClose={() => setIntent(undefined)}
         />

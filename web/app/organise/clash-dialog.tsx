@@ -31,7 +31,7 @@ function optionsFor({ type, canMerge }: Clash): [ClashChoice, string, string][] 
 /** Asks about one clash after another. */
 export function ClashDialog({ clashes, newer, onAnswer }: Props): ReactNode {
   const [{ open, choices }, setState] = useState({ open: clashes, choices: new Map() as Choices });
-  const [wishes, setWishes] = useState<Record<'usual' | 'newer', ClashChoice>>({
+  const [requests, setRequests] = useState<Record<'usual' | 'newer', ClashChoice>>({
     usual: 'new-version',
     newer: 'keep-both',
   });
@@ -40,8 +40,8 @@ export function ClashDialog({ clashes, newer, onAnswer }: Props): ReactNode {
   const clash = open[0] as Clash;
   const { existing } = clash;
   const kind = newer.has(clash) ? 'newer' : 'usual';
-  const wish = wishes[kind];
-  const choice = wish === 'new-version' && !clash.canMerge ? 'keep-both' : wish;
+  const request = requests[kind];
+  const choice = request === 'new-version' && !clash.canMerge ? 'keep-both' : request;
   const decide = (): void => {
     const mayReplace = (it: Clash): boolean => it.canMerge && (kind === 'newer' || !newer.has(it));
     const isSettled = (it: Clash): boolean =>
@@ -88,7 +88,7 @@ export function ClashDialog({ clashes, newer, onAnswer }: Props): ReactNode {
             detail={effect}
             name="choice"
             checked={value === choice}
-            onChange={() => setWishes({ ...wishes, [kind]: value })}
+            onChange={() => setRequests({ ...requests, [kind]: value })}
           />
         ))}
         {open.length > 1 && (

@@ -1,6 +1,6 @@
 import {
   type Coding,
-  type CodingWish,
+  type CodingRequest,
   type Layout,
   LayoutError,
   type SchemeId,
@@ -19,9 +19,9 @@ export function draftOf({ scheme, k, r, z }: Coding): Draft {
   return { scheme, k: String(k), r: String(r), z: String(z) };
 }
 
-export function judgeWish(vault: Vault, wish: CodingWish): Verdict {
+export function judgeRequest(vault: Vault, request: CodingRequest): Verdict {
   try {
-    return { coding: vault.chooseCoding(wish) };
+    return { coding: vault.chooseCoding(request) };
   } catch (error) {
     if (error instanceof LayoutError) return { reason: error.reason, nearest: error.nearest };
     if (error instanceof StrewError) return { reason: error.message, nearest: undefined };
@@ -32,7 +32,7 @@ export function judgeWish(vault: Vault, wish: CodingWish): Verdict {
 export function judgeDraft(vault: Vault, { scheme, ...fields }: Draft): Verdict {
   const empty = Object.entries(fields).find(([, text]) => text === '');
   if (empty) return { reason: `Enter a number for ${empty[0]}.`, nearest: undefined };
-  return judgeWish(vault, {
+  return judgeRequest(vault, {
     scheme,
     k: Number(fields.k),
     r: Number(fields.r),

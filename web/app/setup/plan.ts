@@ -28,8 +28,8 @@ export function planFor(providers: number, r?: number): Plan {
 export function codingOf(providers: number, { k, r, scheme }: Plan): Coding | undefined {
   try {
     // A deduplicating scheme takes the zone's layout, and a new vault's zone has the vault's own.
-    const wish = schemeById(scheme).deduplication ? { k, r } : { r };
-    return chooseCoding(scheme, wish, { providers, maxR: r }, { k });
+    const request = schemeById(scheme).deduplication ? { k, r } : { r };
+    return chooseCoding(scheme, request, { providers, maxR: r }, { k });
   } catch (error) {
     if (error instanceof LayoutError) return undefined;
     throw error;

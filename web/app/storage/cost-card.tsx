@@ -77,16 +77,16 @@ export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNo
 }
 
 function PaperNote(): ReactNode {
-  const { paperSaving, paperMetadata, saving, savingWithoutUpkeep, bill } = compareWithPaper();
-  const [ours, theirs, bare] = [saving, paperSaving, savingWithoutUpkeep].map(formatPercent);
+  const { paperSaving, paperMetadata, saving, savingWithoutMaintenance, bill } = compareWithPaper();
+  const [ours, theirs, bare] = [saving, paperSaving, savingWithoutMaintenance].map(formatPercent);
   return (
     <Notice tone="info" title={`CDStore saves ${ours} here, and ${theirs} in its paper`}>
       <p>
         Two differences happen to cancel. The paper pays about {formatDollars(paperMetadata)} a
         month for storage beyond the shares, such as file recipes, where Strew’s metadata costs{' '}
         {formatDollars(bill.items.metadata)}. But the paper never frees the space of expired
-        backups, which costs Strew {formatDollars(bill.items.upkeep)}. Without that upkeep Strew
-        would save {bare}.
+        backups, which costs Strew {formatDollars(bill.items.maintenance)}. Without that maintenance
+        Strew would save {bare}.
       </p>
     </Notice>
   );
@@ -102,8 +102,8 @@ function Assumptions(): ReactNode {
         changes in place, such as disk images.
       </li>
       <li>
-        Upkeep is dead data that waits among live data, and the egress of repacking it. Chunks are
-        taken to expire at random. Data that expires together needs less.
+        Maintenance is dead data that waits among live data, and the egress of repacking it. Chunks
+        are taken to expire at random. Data that expires together needs less.
       </li>
       <li>A restore reads whole packs. A much deduplicated file takes more requests than that.</li>
     </ul>

@@ -14,7 +14,7 @@ import { formatDollars, formatSaving } from './money.ts';
 const ITEM_NAMES: Record<CostItem, string> = {
   shares: 'Shares',
   metadata: 'Metadata',
-  upkeep: 'Upkeep',
+  maintenance: 'Maintenance',
   nodes: 'Nodes',
   requests: 'Requests',
   egress: 'Restores',

@@ -80,7 +80,7 @@ export function CostFields({ draft, faults, onChange }: Props): ReactNode {
           checked={draft.countsUpkeep}
           onChange={({ target }) => onChange({ ...draft, countsUpkeep: target.checked })}
         />
-        Count the upkeep: freeing the space of expired backups
+        Count the maintenance: freeing the space of expired backups
       </label>
     </div>
   );

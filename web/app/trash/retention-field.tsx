@@ -23,17 +23,17 @@ export function RetentionField({
     useCallback(() => retention.get(), [retention]),
     drive.state,
   );
-  const [wish, setWish] = useState<{ days: number | null }>();
+  const [request, setRequest] = useState<{ days: number | null }>();
   const { error, run } = useAction();
   const id = useId();
-  const days = wish ? wish.days : stored?.[of];
+  const days = request ? request.days : stored?.[of];
   // The command line can set any number.
   const options = [...new Set([...USUAL_DAYS, days ?? []].flat())].sort((a, b) => a - b);
   const choose = async (chosen: number | null): Promise<void> => {
     const mine = { days: chosen };
-    setWish(mine);
+    setRequest(mine);
     await run(() => retention.set({ [of]: chosen }).then(() => drive.look()));
-    setWish((latest) => (latest === mine ? undefined : latest));
+    setRequest((latest) => (latest === mine ? undefined : latest));
   };
   return (
     <div className="field retention">

@@ -29,7 +29,7 @@ export function publicVault(vault: Vault): Public.Vault {
     refresh: () => vault.refresh(),
     ...reading(vault),
     ...changing(vault),
-    ...upkeep(vault),
+    ...maintenance(vault),
     versions: versions(vault),
     trash: trash(vault),
     retention: {
@@ -151,7 +151,7 @@ function links(vault: Vault): Public.Vault['links'] {
   };
 }
 
-function upkeep(vault: Vault): Pick<Public.Vault, 'verify' | 'repair' | 'gc'> {
+function maintenance(vault: Vault): Pick<Public.Vault, 'verify' | 'repair' | 'gc'> {
   return {
     async verify({ quick, signal } = {}) {
       const report = await vault.verify({ depth: quick ? 'quick' : 'full', signal });

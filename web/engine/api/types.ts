@@ -201,7 +201,7 @@ export interface Vault extends Files {
     options?: Abortable & { quick?: boolean | undefined },
   ): Promise<{ verdict: 'sound' | 'damaged' | 'unknown'; survives: number }>;
   /**
-   * Mends what is missing or damaged. `remaining` says, in sentences, what it could not. A wholly
+   * Repairs what is missing or damaged. `remaining` says, in sentences, what it could not. A wholly
    * empty provider may be a disk that is not mounted, and is filled only with `refill`.
    */
   repair(

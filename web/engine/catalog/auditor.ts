@@ -59,7 +59,7 @@ export class Auditor {
 
   /** For a record that this device has just committed. */
   trust({ record }: KnownRecord): void {
-    const { ids, quorum } = this.#parts.copies.roster;
+    const { ids, quorum } = this.#parts.copies.providerSet;
     this.#examined.set(record, { holders: quorum, lackers: ids.length - quorum });
   }
 
@@ -110,13 +110,13 @@ export class Auditor {
     return findings !== undefined;
   }
 
-  get #layout(): Pick<Evidence, 'k' | 'roster'> {
-    return { k: this.#parts.vaultK(), roster: this.#parts.copies.roster };
+  get #layout(): Pick<Evidence, 'k' | 'providerSet'> {
+    return { k: this.#parts.vaultK(), providerSet: this.#parts.copies.providerSet };
   }
 
   #canTell(listers: number): boolean {
-    const { k, roster } = this.#layout;
-    return listers >= Math.min(k, roster.quorum);
+    const { k, providerSet } = this.#layout;
+    return listers >= Math.min(k, providerSet.quorum);
   }
 
   #probe(stripe: Stripe, options: ProbeOptions): Promise<Availability> {
@@ -135,7 +135,7 @@ export class Auditor {
     isThorough: boolean,
   ): Promise<Findings | undefined> {
     const { index, copies, notice } = this.#parts;
-    const everyone = (): number => copies.roster.providers.filter((it) => !it.isDown).length;
+    const everyone = (): number => copies.providerSet.providers.filter((it) => !it.isDown).length;
     const standing = summaryOf({ view: index.view, dropped: [], unserved: this.#unserved });
     let previous: string | undefined;
     for (let round = 1; round <= MOST_ROUNDS; round++) {
@@ -158,7 +158,7 @@ export class Auditor {
       if (fetch.vanished.length > 0 && round < MOST_ROUNDS) continue;
       const summary = summaryOf(findings);
       if (summary === standing || summary === previous) {
-        const isAllHeard = fetch.listers.length === copies.roster.ids.length;
+        const isAllHeard = fetch.listers.length === copies.providerSet.ids.length;
         if (findings.isBreak) await notice.take(findings, isAllHeard);
         return findings;
       }
@@ -232,7 +232,7 @@ export class Auditor {
     return {
       ...this.#layout,
       isThorough,
-      isQuorum: listers.length >= this.#layout.roster.quorum,
+      isQuorum: listers.length >= this.#layout.providerSet.quorum,
       holdingOf(hash) {
         const holders = names.get(hash)?.length ?? 0;
         return { holders, lackers: Math.max(0, listers.length - holders) };
@@ -252,7 +252,7 @@ export class Auditor {
     const { hash } = snapshot.known;
     if (evidence.isThorough || this.#unserved.has(hash)) {
       if (await readsWhole(index.view.data, snapshot, signal)) return 'readable';
-      const options = { signal, scrutiny: 'whole', silentIsMissing: this.acceptsLoss } as const;
+      const options = { signal, checkDepth: 'whole', silentIsMissing: this.acceptsLoss } as const;
       return worstOf(await Promise.all(snapshot.stripes.map((it) => this.#probe(it, options))));
     }
     return worstOf(await Promise.all(snapshot.stripes.map(evidence.probe)));

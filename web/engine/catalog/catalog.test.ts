@@ -122,7 +122,7 @@ describe('bad records', () => {
     );
   });
 
-  test('a missing ancestor and a rollback both show, and a device that has the record mends it', async () => {
+  test('a missing ancestor and a rollback both show, and a device that has the record repairs it', async () => {
     const rig = await startRig();
     const vault = await rig.create();
     await store(vault, { first: '' });

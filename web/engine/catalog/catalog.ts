@@ -3,9 +3,9 @@ import { hashOf } from '../format/names.ts';
 import type { VaultKeys } from '../membership/keys.ts';
 import { STRAGGLER_GRACE_MS } from '../membership/session.ts';
 import type { Cache } from '../platform.ts';
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import { TransferContext } from '../transfer/context.ts';
-import { Patience } from '../transfer/retry-policy.ts';
+import { RetryPolicy } from '../transfer/retry-policy.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import type { Tuning } from '../tuning.ts';
 import { getOrAdd } from '../util/lists.ts';
@@ -26,7 +26,7 @@ import { RecordCopies } from './copies.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { LocalStore } from './local-store.ts';
 import { stripesOf } from './locate.ts';
-import { type Demand, writerDemand } from './quorums.ts';
+import { type Quorum, writerQuorum } from './quorums.ts';
 import { checkRecord, clampTime, sealRecord } from './record.ts';
 import { type Reading, RecordReader } from './record-reader.ts';
 import { RollbackNotice } from './rollback-notice.ts';
@@ -54,14 +54,14 @@ export interface CatalogParts {
 export interface WriteOptions {
   signal: AbortSignal;
   /** By default, a few tries. */
-  patience?: Patience | undefined;
+  retryPolicy?: RetryPolicy | undefined;
   /** By default, a writer's. */
-  demand?: Demand | undefined;
+  quorum?: Quorum | undefined;
 }
 
 /** The vault's catalog: its current view, and the commits and rereads that move it on. */
 export class Catalog {
-  readonly roster: Roster;
+  readonly providerSet: ProviderSet;
   readonly tuning: Tuning;
   readonly breathe: Breathe;
   readonly index: CatalogIndex;
@@ -88,16 +88,16 @@ export class Catalog {
 
   private constructor(parts: CatalogParts, store: LocalStore, notice: RollbackNotice) {
     const { keys, context, tuning, vaultK, fromCopies, signal } = parts;
-    const { roster, coders, report } = context;
-    this.roster = roster;
+    const { providerSet, coders, report } = context;
+    this.providerSet = providerSet;
     this.tuning = tuning;
     this.breathe = timeSlices(tuning.sliceMs);
     this.#keys = keys;
     this.#closing = signal;
     // Pages are small, and must not queue behind the stripes of an upload that is held up.
-    const ownContext = new TransferContext(roster, coders, report);
+    const ownContext = new TransferContext(providerSet, coders, report);
     this.index = new CatalogIndex({ store, context: ownContext, breathe: this.breathe, signal });
-    this.copies = new RecordCopies(roster);
+    this.copies = new RecordCopies(providerSet);
     this.notice = notice;
     const { index, copies } = this;
     this.auditor = new Auditor({ index, copies, notice, vaultK, fromCopies });
@@ -118,7 +118,7 @@ export class Catalog {
 
   /** Why the vault is read-only, as of the last sync; undefined when it is not. */
   get shortfall(): TooFewProvidersError | undefined {
-    return this.#shortfallOf(writerDemand(this.roster), this.#reading);
+    return this.#shortfallOf(writerQuorum(this.providerSet), this.#reading);
   }
 
   /** Records that are known to exist, and cannot be read or are in doubt. */
@@ -137,35 +137,39 @@ export class Catalog {
    * also checks that they can serve all that the view rests on.
    */
   async sync(signal: AbortSignal, { thorough = false } = {}): Promise<void> {
-    const { wanted } = writerDemand(this.roster);
-    const rigour = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false, thorough };
-    this.#reading = await this.reader.read(rigour, signal);
+    const { wanted } = writerQuorum(this.providerSet);
+    const options = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false, thorough };
+    this.#reading = await this.reader.read(options, signal);
     this.#readAt = Date.now();
   }
 
   /** A sync that sees every record which was committed before it began, or fails. */
   reread(options: WriteOptions): Promise<void> {
-    const { signal, patience = new Patience(false), demand = writerDemand(this.roster) } = options;
-    return patience.retry(signal, async (attempt) => {
+    const {
+      signal,
+      retryPolicy = new RetryPolicy(false),
+      quorum = writerQuorum(this.providerSet),
+    } = options;
+    return retryPolicy.retry(signal, async (attempt) => {
       const graceMs = attempt > 0 ? STRAGGLER_GRACE_MS : 0;
-      const rigour = { wanted: demand.wanted, graceMs, steady: true };
-      const reading = await this.reader.read(rigour, signal);
+      const options = { wanted: quorum.wanted, graceMs, steady: true };
+      const reading = await this.reader.read(options, signal);
       this.#reading = reading;
       this.#readAt = Date.now();
-      const shortfall = this.#shortfallOf(demand, reading);
+      const shortfall = this.#shortfallOf(quorum, reading);
       if (shortfall) throw shortfall;
     });
   }
 
   /** Gives the record's hash once it is committed, with all the records that it builds on. */
   async commit(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
-    const { signal, patience = new Patience(false) } = options;
+    const { signal, retryPolicy = new RetryPolicy(false) } = options;
     const stated = { ...noChanges(), ...changes };
-    const record = await patience.retry(signal, async () => {
+    const record = await retryPolicy.retry(signal, async () => {
       if (this.#isStale) await this.sync(signal);
       return this.read(async (view) => ({
         ...view.lineage,
-        time: latestNow(this.roster),
+        time: latestNow(this.providerSet),
         ...stated,
         ...(await restatingFolders(view, stated)),
         values: await replacingValues(view, stated.values),
@@ -184,7 +188,7 @@ export class Catalog {
     this.auditor.trust(known);
     const isQuiet = record.pending && record.files.length === 0 && this.#revisedView === this.view;
     const before = this.view.records.size;
-    await patience.retry(signal, () => this.read(() => this.index.add([known])));
+    await retryPolicy.retry(signal, () => this.read(() => this.index.add([known])));
     if (isQuiet && this.view.records.size === before + 1) this.#revisedView = this.view;
     return known.hash;
   }
@@ -205,16 +209,20 @@ export class Catalog {
 
   /** Brings the records of the view that it gives to enough providers, and then `last`. */
   spread(options: WriteOptions, ...last: KnownRecord[]): Promise<View> {
-    const { signal, patience = new Patience(false), demand = writerDemand(this.roster) } = options;
-    return patience.retry(signal, async (attempt) => {
+    const {
+      signal,
+      retryPolicy = new RetryPolicy(false),
+      quorum = writerQuorum(this.providerSet),
+    } = options;
+    return retryPolicy.retry(signal, async (attempt) => {
       for (let starts = 1; starts <= MOST_FRESH_STARTS; starts++) {
         if (attempt > 0 || starts > 1 || this.shortfall || this.#isStale) await this.sync(signal);
         if (this.shortfall) throw this.shortfall;
         const { view } = this;
-        if (!(await this.#spreadView(view, demand, signal))) continue;
+        if (!(await this.#spreadView(view, quorum, signal))) continue;
         for (const known of last) {
           await this.#checkParents(known);
-          await this.copies.spread(known, demand, signal);
+          await this.copies.spread(known, quorum, signal);
         }
         return view;
       }
@@ -285,25 +293,30 @@ export class Catalog {
     return this.auditor.availabilityOf(hash) === 'readable';
   }
 
-  #shortfallOf(demand: Demand, { listers }: Reading): TooFewProvidersError | undefined {
-    const shortfall = this.copies.shortfallOf(demand, listers);
+  #shortfallOf(quorum: Quorum, { listers }: Reading): TooFewProvidersError | undefined {
+    const shortfall = this.copies.shortfallOf(quorum, listers);
     if (shortfall || !this.auditor.isUncertain || this.auditor.acceptsLoss) return shortfall;
-    const { ids } = this.roster;
+    const { ids } = this.providerSet;
     const silent = ids.filter((id) => !listers.some((it) => it.id === id && !it.fault));
-    const task = `Some providers lack the latest catalog. ${demand.task}, while they do,`;
+    const task = `Some providers lack the latest catalog. ${quorum.task}, while they do,`;
     const available = ids.length - Math.max(1, silent.length);
-    return new TooFewProvidersError(task, ids.length, available, this.roster.problemsOf(silent));
+    return new TooFewProvidersError(
+      task,
+      ids.length,
+      available,
+      this.providerSet.problemsOf(silent),
+    );
   }
 
   /** False if a listing has meanwhile put one of its records in doubt. */
-  async #spreadView(view: View, demand: Demand, signal: AbortSignal): Promise<boolean> {
+  async #spreadView(view: View, quorum: Quorum, signal: AbortSignal): Promise<boolean> {
     for (const known of [...view.records.values()].sort(byPosition)) {
-      if (this.copies.holdingOf(known.hash).holders >= demand.wanted()) continue;
+      if (this.copies.holdingOf(known.hash).holders >= quorum.wanted()) continue;
       if (!this.#isServed(known)) continue;
       const isLeft = !this.view.records.has(known.hash);
       if (isLeft && (await this.#isTrusted(known.hash))) continue;
       if (isLeft || this.auditor.isSuspect(known)) return false;
-      await this.copies.spread(known, demand, signal);
+      await this.copies.spread(known, quorum, signal);
     }
     return true;
   }

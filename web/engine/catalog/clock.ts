@@ -1,4 +1,4 @@
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import { median } from '../util/lists.ts';
 import { clampTime } from './record.ts';
 
@@ -10,16 +10,16 @@ export const DAY_MS = 86_400_000;
 const LEAST_OFFSET_MS = 60_000;
 
 /** For a time from which something may expire. */
-export function latestNow(roster: Roster): number {
-  return clampTime(Date.now() + Math.max(0, offsetOf(roster)));
+export function latestNow(providerSet: ProviderSet): number {
+  return clampTime(Date.now() + Math.max(0, offsetOf(providerSet)));
 }
 
 /** For telling whether something has expired. */
-export function earliestNow(roster: Roster): number {
-  return Date.now() + Math.min(0, offsetOf(roster));
+export function earliestNow(providerSet: ProviderSet): number {
+  return Date.now() + Math.min(0, offsetOf(providerSet));
 }
 
-function offsetOf({ providers }: Roster): number {
+function offsetOf({ providers }: ProviderSet): number {
   const offsetMs = median(providers.flatMap(({ clockOffsetMs }) => clockOffsetMs ?? [])) ?? 0;
   return Math.abs(offsetMs) < LEAST_OFFSET_MS ? 0 : offsetMs;
 }

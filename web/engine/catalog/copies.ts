@@ -1,13 +1,13 @@
 import { ProviderError, TooFewProvidersError } from '../errors.ts';
 import { hashOf, splitName } from '../format/names.ts';
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { gather } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { getOrAdd } from '../util/lists.ts';
 import type { Holding } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
-import type { Demand } from './quorums.ts';
+import type { Quorum } from './quorums.ts';
 
 const MOST_RELISTINGS = 8;
 
@@ -16,13 +16,13 @@ export type Miss = 'absent' | 'damaged' | 'unreachable';
 
 /** Knows which provider holds which of the catalog's records, and moves their bytes. */
 export class RecordCopies {
-  readonly roster: Roster;
+  readonly providerSet: ProviderSet;
   readonly #held = new Map<TrackedProvider, Set<string>>();
   readonly #listed = new WeakSet<TrackedProvider>();
   readonly #copying = new Set<Promise<unknown>>();
 
-  constructor(roster: Roster) {
-    this.roster = roster;
+  constructor(providerSet: ProviderSet) {
+    this.providerSet = providerSet;
   }
 
   /** As of its last listing, and what has been put since. */
@@ -31,13 +31,15 @@ export class RecordCopies {
   }
 
   holdersOf(hash: string): TrackedProvider[] {
-    return this.roster.providers.filter((it) => it.id !== undefined && this.heldBy(it).has(hash));
+    return this.providerSet.providers.filter(
+      (it) => it.id !== undefined && this.heldBy(it).has(hash),
+    );
   }
 
   /** A provider that has never been listed counts as neither. */
   holdingOf(hash: string): Holding {
     const holders = this.holdersOf(hash);
-    const lackers = this.roster.providers.filter(
+    const lackers = this.providerSet.providers.filter(
       (it) => it.id !== undefined && this.#listed.has(it) && !holders.includes(it),
     );
     return { holders: holders.length, lackers: lackers.length };
@@ -48,7 +50,7 @@ export class RecordCopies {
    * put just before. A `steady` one is therefore repeated until no name has vanished.
    */
   async list(provider: TrackedProvider, steady: boolean, signal: AbortSignal): Promise<string[]> {
-    await this.roster.review(provider);
+    await this.providerSet.review(provider);
     if (provider.id === undefined) throw new ProviderError('transient', 'not identified');
     let hashes = await this.#listOnce(provider, signal);
     for (let tries = 0; steady; tries++) {
@@ -80,12 +82,12 @@ export class RecordCopies {
   }
 
   /** Resolves once enough providers hold it. Copies to the others may still be on their way. */
-  async spread(known: KnownRecord, demand: Demand, signal: AbortSignal): Promise<void> {
+  async spread(known: KnownRecord, quorum: Quorum, signal: AbortSignal): Promise<void> {
     // Counted apart from `heldBy`: a copy that a snapshot replaces at once has still arrived.
     const holders = new Set(this.holdersOf(known.hash));
-    if (holders.size >= demand.wanted()) return;
-    const copies = this.roster.ids.map(async (id) => {
-      const provider = await this.roster.reach(id);
+    if (holders.size >= quorum.wanted()) return;
+    const copies = this.providerSet.ids.map(async (id) => {
+      const provider = await this.providerSet.reach(id);
       if (!provider || holders.has(provider)) return;
       await this.put(provider, known);
       holders.add(provider);
@@ -94,8 +96,8 @@ export class RecordCopies {
       this.#copying.delete(copying),
     );
     this.#copying.add(copying);
-    await gather(copies, () => holders.size >= demand.wanted(), 0, signal);
-    const shortfall = this.shortfallOf(demand, [...holders]);
+    await gather(copies, () => holders.size >= quorum.wanted(), 0, signal);
+    const shortfall = this.shortfallOf(quorum, [...holders]);
     if (shortfall) throw shortfall;
   }
 
@@ -106,14 +108,16 @@ export class RecordCopies {
 
   /** Undefined if these providers are enough. */
   shortfallOf(
-    demand: Demand,
+    quorum: Quorum,
     usable: readonly TrackedProvider[],
   ): TooFewProvidersError | undefined {
-    const needed = demand.needed();
+    const needed = quorum.needed();
     if (usable.length >= needed) return undefined;
-    const missing = this.roster.ids.filter((id) => !usable.some((provider) => provider.id === id));
-    const problems = this.roster.problemsOf(missing);
-    return new TooFewProvidersError(demand.task, needed, usable.length, problems);
+    const missing = this.providerSet.ids.filter(
+      (id) => !usable.some((provider) => provider.id === id),
+    );
+    const problems = this.providerSet.problemsOf(missing);
+    return new TooFewProvidersError(quorum.task, needed, usable.length, problems);
   }
 
   async #listOnce(provider: TrackedProvider, signal: AbortSignal): Promise<Set<string>> {

@@ -5,7 +5,7 @@ import { forEachAhead, gather } from '../util/async.ts';
 import type { Catalog } from './catalog.ts';
 import { byPosition } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
-import { writerDemand } from './quorums.ts';
+import { writerQuorum } from './quorums.ts';
 import { anyCovers } from './snapshot.ts';
 
 const REQUESTS_AT_ONCE = 4;
@@ -14,7 +14,7 @@ export interface CopyCheckOptions {
   /** Reads every copy, rather than trust the listings. */
   deep?: boolean | undefined;
   /** Puts a sound copy wherever one is missing or damaged. */
-  mend?: boolean | undefined;
+  repair?: boolean | undefined;
   signal: AbortSignal;
 }
 
@@ -23,7 +23,7 @@ export interface CopyCheck {
   /** As they were found. */
   missing: number;
   damaged: number;
-  mended: number;
+  repaired: number;
   /** Why the provider did not take a copy. */
   refusal?: string | undefined;
   /** The hashes of the records whose copies were found damaged. */
@@ -41,7 +41,7 @@ export async function checkCopies(
   const records = [...catalog.view.records.values()]
     .filter((it) => !unserved.includes(it))
     .sort(byPosition);
-  const looks = catalog.roster.providers.map((it) => lookAt(catalog, it, records, options));
+  const looks = catalog.providerSet.providers.map((it) => lookAt(catalog, it, records, options));
   const findings = await gather(looks, () => false, 0, signal);
   // A snapshot may have replaced records meanwhile, and those are not missing.
   if (findings.some((it) => it?.bad.size)) await catalog.sync(signal);
@@ -51,15 +51,15 @@ export async function checkCopies(
       const damagedHashes = [...bad].flatMap(([{ hash }, state]) =>
         state === 'damaged' ? hash : [],
       );
-      const check: CopyCheck = { provider, missing: 0, damaged: 0, mended: 0, damagedHashes };
-      let takesPuts = options.mend;
+      const check: CopyCheck = { provider, missing: 0, damaged: 0, repaired: 0, damagedHashes };
+      let takesPuts = options.repair;
       for (const known of records) {
         const state = catalog.view.records.has(known.hash) && bad.get(known);
         if (!state) continue;
         check[state] += 1;
         takesPuts &&= await succeeds(catalog.copies.put(provider, known));
-        if (takesPuts) check.mended += 1;
-        else if (options.mend) check.refusal ??= provider.fault?.message;
+        if (takesPuts) check.repaired += 1;
+        else if (options.repair) check.refusal ??= provider.fault?.message;
       }
       return check;
     });
@@ -91,11 +91,11 @@ async function lookAt(
  * held a record goes on holding it in one form or the other.
  */
 export async function deleteCovered(catalog: Catalog, signal: AbortSignal): Promise<void> {
-  const { copies, roster, view } = catalog;
+  const { copies, providerSet, view } = catalog;
   if (view.snapshots.length === 0 || catalog.unserved.length > 0) return;
   if (view.snapshots.some(({ known }) => catalog.auditor.isSuspect(known))) return;
-  const demand = writerDemand(roster, 'Replacing old records');
-  for (const { known } of view.snapshots) await copies.spread(known, demand, signal);
+  const quorum = writerQuorum(providerSet, 'Replacing old records');
+  for (const { known } of view.snapshots) await copies.spread(known, quorum, signal);
   const tidy = async (provider: TrackedProvider): Promise<true> => {
     const held = copies.heldBy(provider);
     for (const { known } of view.snapshots) {
@@ -109,9 +109,9 @@ export async function deleteCovered(catalog: Catalog, signal: AbortSignal): Prom
     });
     return true;
   };
-  const providers = roster.providers.filter((it) => it.id !== undefined && !it.isDown);
+  const providers = providerSet.providers.filter((it) => it.id !== undefined && !it.isDown);
   // One that fails, or may not delete, keeps records that readers then skip.
-  const isEnough = (done: unknown[]): boolean => done.length >= roster.quorum;
+  const isEnough = (done: unknown[]): boolean => done.length >= providerSet.quorum;
   await gather(providers.map(tidy), isEnough, STRAGGLER_GRACE_MS, signal);
 }
 

@@ -1,4 +1,4 @@
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Availability } from './stripe-probe.ts';
@@ -11,7 +11,7 @@ export interface Holding {
 
 /** What the providers have just said. An audit decides by this, and never by the cache. */
 export interface Evidence {
-  roster: Roster;
+  providerSet: ProviderSet;
   /** The vault's k. */
   k: number;
   holdingOf(hash: string): Holding;
@@ -27,8 +27,8 @@ export interface Evidence {
 export function isUnderheld(
   { record }: KnownRecord,
   { holders, lackers }: Holding,
-  { k, roster }: Pick<Evidence, 'k' | 'roster'>,
+  { k, providerSet }: Pick<Evidence, 'k' | 'providerSet'>,
 ): boolean {
   if (lackers === 0) return false;
-  return holders < k || lackers > roster.losses || record.stripes.some(({ r }) => lackers > r);
+  return holders < k || lackers > providerSet.losses || record.stripes.some(({ r }) => lackers > r);
 }

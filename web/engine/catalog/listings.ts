@@ -9,7 +9,7 @@ import type { View } from './view.ts';
 
 const FOLDERS_KEPT = 64;
 const ENTRIES_KEPT = 50_000;
-/** Past this many changes, listing a folder again is as quick as mending its listing. */
+/** Past this many changes, listing a folder again is as quick as repairing its listing. */
 const MOST_OUTDATED = 200;
 
 interface Kept {
@@ -42,7 +42,7 @@ export class Listings {
     const kept = this.#kept.get(folder);
     if (kept?.outdated.size === 0) return kept.listing;
     return getOrAdd(this.#loading, folder, async () => {
-      const loading = kept ? this.#mend(folder, kept) : this.#load(folder);
+      const loading = kept ? this.#repair(folder, kept) : this.#load(folder);
       const listing = await loading.finally(() => this.#loading.delete(folder));
       this.#kept.set(folder, { listing, outdated: new Set() });
       return listing;
@@ -70,7 +70,7 @@ export class Listings {
     return listing;
   }
 
-  async #mend(folder: string, { listing, outdated }: Kept): Promise<Listing> {
+  async #repair(folder: string, { listing, outdated }: Kept): Promise<Listing> {
     const changed = new Map<string, Entry[]>();
     for (const name of [...outdated].sort()) {
       const found = getOrAdd(changed, name, () => []);

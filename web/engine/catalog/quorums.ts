@@ -1,7 +1,7 @@
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 
-/** How many providers a device commits to and rereads from. The roster may change meanwhile. */
-export interface Demand {
+/** How many providers a device commits to and rereads from. The provider set may change meanwhile. */
+export interface Quorum {
   /** Starts the sentence that says why it failed. */
   task: string;
   /** With fewer, it fails. */
@@ -10,13 +10,13 @@ export interface Demand {
   wanted(): number;
 }
 
-export function writerDemand(roster: Roster, task = 'Changing the vault'): Demand {
-  const needed = (): number => roster.quorum;
+export function writerQuorum(providerSet: ProviderSet, task = 'Changing the vault'): Quorum {
+  const needed = (): number => providerSet.quorum;
   return { task, needed, wanted: needed };
 }
 
-export function collectorDemand(roster: Roster): Demand {
-  const needed = (): number => wideQuorumOf(roster);
+export function collectorQuorum(providerSet: ProviderSet): Quorum {
+  const needed = (): number => wideQuorumOf(providerSet);
   return { task: 'Freeing space', needed, wanted: needed };
 }
 
@@ -24,18 +24,18 @@ export function collectorDemand(roster: Roster): Demand {
  * For giving a provider a pack or a seat, which another device may be doing too. It must work with
  * r providers gone, since that is when a vault is repaired, so it cannot insist on the wide quorum.
  */
-export function claimantDemand(roster: Roster): Demand {
+export function claimantQuorum(providerSet: ProviderSet): Quorum {
   const wanted = (): number => {
-    const answering = roster.ids.filter((id) => roster.get(id)?.isDown === false).length;
-    return Math.max(roster.quorum, Math.min(wideQuorumOf(roster), answering));
+    const answering = providerSet.ids.filter((id) => providerSet.get(id)?.isDown === false).length;
+    return Math.max(providerSet.quorum, Math.min(wideQuorumOf(providerSet), answering));
   };
-  return { ...writerDemand(roster), wanted };
+  return { ...writerQuorum(providerSet), wanted };
 }
 
 /**
  * So many share more than r with any writer's quorum. Then r that lose or withhold records cannot
  * hide the two devices from each other.
  */
-function wideQuorumOf({ ids, quorum, losses }: Roster): number {
+function wideQuorumOf({ ids, quorum, losses }: ProviderSet): number {
   return Math.max(quorum, ids.length - quorum + losses + 1);
 }

@@ -58,7 +58,7 @@ export async function auditRecords(
     if (confirmed.has(hash)) return false;
     if (tainted.size > 0 && underheld.includes(known) && (await removesData(known, states)))
       return true;
-    if (evidence.holdingOf(hash).lackers < Math.max(evidence.k, evidence.roster.quorum))
+    if (evidence.holdingOf(hash).lackers < Math.max(evidence.k, evidence.providerSet.quorum))
       return false;
     // A record with a child was once at a quorum. One without may still be on its way there.
     if (parents.has(hash) && (await removesData(known, states))) return true;

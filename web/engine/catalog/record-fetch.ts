@@ -50,7 +50,7 @@ export class RecordFetch {
 
   async list({ wanted, graceMs, steady }: ListingOptions): Promise<void> {
     const { copies } = this.#parts;
-    const providers = [...copies.roster.providers];
+    const providers = [...copies.providerSet.providers];
     const listings = await gather(
       providers.map((provider) => copies.list(provider, steady, this.signal)),
       (results) => results.length >= wanted(),
@@ -85,7 +85,9 @@ export class RecordFetch {
   /** A record that nobody listed, such as a parent that arrived late, is asked of every provider. */
   async fetch(hashes: readonly string[], skip?: (hash: string) => Promise<boolean>): Promise<void> {
     const { copies, report } = this.#parts;
-    const answering = copies.roster.providers.filter((it) => it.id !== undefined && !it.isDown);
+    const answering = copies.providerSet.providers.filter(
+      (it) => it.id !== undefined && !it.isDown,
+    );
     await forEachAhead(hashes, RECORDS_AT_ONCE, this.signal, async (hash) => {
       if (await skip?.(hash)) return;
       const holders = this.names.get(hash) ?? answering;

@@ -10,7 +10,7 @@ import type { RollbackNotice } from './rollback-notice.ts';
 
 const MOST_ROUNDS = 6;
 
-export interface Rigour extends ListingOptions {
+export interface ReadOptions extends ListingOptions {
   /** Audits whatever the listings show, and reads the snapshots from the providers. */
   thorough?: boolean | undefined;
 }
@@ -40,14 +40,14 @@ export class RecordReader {
     this.#parts = parts;
   }
 
-  async read(rigour: Rigour, signal: AbortSignal): Promise<Reading> {
+  async read(options: ReadOptions, signal: AbortSignal): Promise<Reading> {
     const { keys, index, copies, auditor } = this.#parts;
     const fetch = new RecordFetch(
       { keys, copies, rejected: this.#rejected, report: this.report },
       signal,
     );
-    const outcome = rigour.thorough ? 'unreadable' : await this.#catchUp(fetch, rigour);
-    if (outcome !== 'done' && !(await auditor.audit(fetch, rigour, outcome === 'unreadable'))) {
+    const outcome = options.thorough ? 'unreadable' : await this.#catchUp(fetch, options);
+    if (outcome !== 'done' && !(await auditor.audit(fetch, options, outcome === 'unreadable'))) {
       // Too few answer for any change, so nothing is built on what they have.
       await this.#fetchNew(fetch, fetch.names.keys());
       await index.add(fetch.records.values());
@@ -60,10 +60,13 @@ export class RecordReader {
     this.#parts.report({ kind: 'record', provider, message });
   };
 
-  async #catchUp(fetch: RecordFetch, rigour: Rigour): Promise<'done' | 'suspect' | 'unreadable'> {
+  async #catchUp(
+    fetch: RecordFetch,
+    options: ReadOptions,
+  ): Promise<'done' | 'suspect' | 'unreadable'> {
     const { index, auditor } = this.#parts;
     for (let round = 1; round <= MOST_ROUNDS; round++) {
-      await fetch.list(rigour);
+      await fetch.list(options);
       await this.#fetchNew(fetch, fetch.names.keys());
       // A record that vanished after it was listed has a snapshot, which the next listing shows.
       if (fetch.vanished.length === 0) break;
@@ -98,7 +101,7 @@ export class RecordReader {
     await notice.review(index.view);
     notice.announce(report);
     this.#reportLosses(lost.map(([hash]) => hash));
-    if (listers.length >= copies.roster.quorum) this.#reportGone();
+    if (listers.length >= copies.providerSet.quorum) this.#reportGone();
     return {
       listers: listers.filter(
         (it) =>
@@ -106,7 +109,7 @@ export class RecordReader {
           !vanished.some((hash) => misses.get(hash)?.has(it)),
       ),
       unreadable: [...names]
-        .filter(([hash, holders]) => holders.length > copies.roster.losses && !index.has(hash))
+        .filter(([hash, holders]) => holders.length > copies.providerSet.losses && !index.has(hash))
         .map(([hash]) => hash)
         .filter((hash) => misses.has(hash) || this.#rejected.has(hash)),
     };

@@ -127,14 +127,14 @@ export class SnapshotMaker {
   }
 
   async #storeVerified(bytes: Bytes, signal: AbortSignal): Promise<Stripe[]> {
-    const { roster } = this.#catalog;
+    const { providerSet } = this.#catalog;
     const store = (providers: number): Promise<Stripe[]> => {
       const coding = this.#codingOn(providers);
       return storeBytes(this.#context, bytes, { coding, threshold: pieceCount(coding), signal });
     };
     // A full provider answers, and still takes no pack.
     const stripes = await store(this.#usable).catch((error) => {
-      if (error instanceof TooFewProvidersError && error.available >= roster.quorum) {
+      if (error instanceof TooFewProvidersError && error.available >= providerSet.quorum) {
         return store(error.available);
       }
       throw error;
@@ -151,13 +151,16 @@ export class SnapshotMaker {
   }
 
   get #usable(): number {
-    const { roster } = this.#catalog;
-    return Math.max(roster.quorum, roster.ids.filter((id) => roster.isUsable(id)).length);
+    const { providerSet } = this.#catalog;
+    return Math.max(
+      providerSet.quorum,
+      providerSet.ids.filter((id) => providerSet.isUsable(id)).length,
+    );
   }
 
   /** Any k of the vault's providers can read it, even if they include all that are down now. */
   #codingOn(providers: number): Coding {
-    const k = Math.max(1, this.#vaultK() - (this.#catalog.roster.ids.length - providers));
+    const k = Math.max(1, this.#vaultK() - (this.#catalog.providerSet.ids.length - providers));
     return { scheme: DEFAULT_SCHEME, k, r: providers - k, z: 0 };
   }
 }

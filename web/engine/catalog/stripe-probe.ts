@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { TransferContext } from '../transfer/context.ts';
-import { type CopyState, PackCopies, type Scrutiny } from '../transfer/pack-copies.ts';
+import { type CheckDepth, type CopyState, PackCopies } from '../transfer/pack-copies.ts';
 import type { PlacedPack, Stripe } from '../transfer/stripe.ts';
 import { gather } from '../util/async.ts';
 import { remember } from './local-store.ts';
@@ -14,7 +14,7 @@ export type Availability = 'readable' | 'lost' | 'unknown';
 export interface ProbeOptions {
   signal: AbortSignal;
   /** By default, a pack's last byte is read. */
-  scrutiny?: Scrutiny | undefined;
+  checkDepth?: CheckDepth | undefined;
   /** Counts a provider that gives no answer as one that lacks its pack. */
   silentIsMissing?: boolean | undefined;
 }
@@ -34,15 +34,17 @@ export function readabilityCheck(
 export async function probeStripe(
   context: TransferContext,
   stripe: Stripe,
-  { signal, scrutiny = 'length', silentIsMissing }: ProbeOptions,
+  { signal, checkDepth = 'length', silentIsMissing }: ProbeOptions,
 ): Promise<Availability> {
-  const { roster } = context;
+  const { providerSet } = context;
   const copies = new PackCopies(context, stripe, { signal, onReceived() {} });
   const probePack = async ({ holders, tried }: PlacedPack, index: number): Promise<CopyState> => {
     let state: CopyState = 'missing';
-    for (const id of [...holders, ...tried].filter((it) => roster.ids.includes(it))) {
-      const provider = await roster.reach(id);
-      const found = provider ? await copies.inspect({ index, id, provider }, scrutiny) : 'unknown';
+    for (const id of [...holders, ...tried].filter((it) => providerSet.ids.includes(it))) {
+      const provider = await providerSet.reach(id);
+      const found = provider
+        ? await copies.inspect({ index, id, provider }, checkDepth)
+        : 'unknown';
       if (found === 'sound') return found;
       if (found === 'unknown' && !silentIsMissing) state = found;
     }

@@ -1,13 +1,13 @@
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
 import { integer } from '../format/fields.ts';
-import type { Charter } from '../membership/root.ts';
+import type { VaultConfig } from '../membership/root.ts';
 import { SCHEMES } from '../schemes/registry.ts';
 import { toHex } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import type { Catalog, WriteOptions } from './catalog.ts';
 import type { Assignment } from './changes.ts';
-import { claimantDemand } from './quorums.ts';
+import { claimantQuorum } from './quorums.ts';
 import { ValueTable } from './values.ts';
 import {
   maySit,
@@ -47,13 +47,15 @@ export interface Succession {
 }
 
 export function successionIn(
-  { providers, retired }: Pick<Charter, 'providers' | 'retired'>,
-  leaver?: string,
+  { providers, retired }: Pick<VaultConfig, 'providers' | 'retired'>,
+  oldProvider?: string,
   favourite?: string,
 ): Succession {
   // A provider that this device has not heard of yet is not gone.
-  const gone = [...retired.map(({ id }) => id), ...(leaver ? [leaver] : [])];
-  const staying = [...(favourite ? [favourite] : []), ...providers].filter((id) => id !== leaver);
+  const gone = [...retired.map(({ id }) => id), ...(oldProvider ? [oldProvider] : [])];
+  const staying = [...(favourite ? [favourite] : []), ...providers].filter(
+    (id) => id !== oldProvider,
+  );
   return { staying, gone: gone.filter((id) => !staying.includes(id)) };
 }
 
@@ -138,7 +140,7 @@ export async function confirmClaims(
   catalog: Catalog,
   options: WriteOptions,
 ): Promise<(zone: Zone) => Promise<string[]>> {
-  const claiming = { ...options, demand: claimantDemand(catalog.roster) };
+  const claiming = { ...options, quorum: claimantQuorum(catalog.providerSet) };
   await catalog.spread(claiming);
   await catalog.reread(claiming);
   const latest = await storedZones(catalog);

@@ -67,7 +67,7 @@ export class ChunkIndex {
     return this.#store.add(stripe, fingerprints, true);
   }
 
-  /** Only in stripes that have `threshold` packs, so that storing a file again also mends it. */
+  /** Only in stripes that have `threshold` packs, so that storing a file again also repairs it. */
   async find(
     fingerprints: readonly Bytes[],
     threshold: number,
@@ -105,7 +105,9 @@ export class ChunkIndex {
     const { catalog, findings } = this.#parts;
     const row = await catalog.read((view) => view.stripeRow(id));
     if (!row.stripe || !this.#offers(row)) return undefined;
-    const packs = await soundPacksOf(row.stripe, findings, (it) => catalog.roster.ids.includes(it));
+    const packs = await soundPacksOf(row.stripe, findings, (it) =>
+      catalog.providerSet.ids.includes(it),
+    );
     return packs >= (leastPacks ?? piecesNeeded(row.stripe)) ? row.stripe : undefined;
   }
 

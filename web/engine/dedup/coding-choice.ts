@@ -6,7 +6,7 @@ import type { Layout } from '../schemes/scheme.ts';
 import type { Zones } from './zones.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
-export interface CodingWish extends Partial<Layout> {
+export interface CodingRequest extends Partial<Layout> {
   scheme?: string | undefined;
   /** Admits `rs` and `ida`, which let providers read the data. For benchmarks. */
   allowBaseline?: boolean | undefined;
@@ -14,26 +14,27 @@ export interface CodingWish extends Partial<Layout> {
 
 export function defaultCodingOf({ catalog, roots }: VaultParts, zones: Zones): Coding {
   const chosen = catalog.view.choice?.coding;
-  if (!chosen) return { scheme: DEFAULT_SCHEME, k: roots.charter.k, r: roots.charter.r, z: 0 };
+  if (!chosen)
+    return { scheme: DEFAULT_SCHEME, k: roots.vaultConfig.k, r: roots.vaultConfig.r, z: 0 };
   return schemeById(chosen.scheme).deduplication ? { ...chosen, ...zones.layout } : chosen;
 }
 
-export function limitsOf({ roots: { charter } }: VaultParts): LayoutLimits {
-  return { providers: charter.providers.length, maxR: charter.r };
+export function limitsOf({ roots: { vaultConfig } }: VaultParts): LayoutLimits {
+  return { providers: vaultConfig.providers.length, maxR: vaultConfig.r };
 }
 
-export function codingFor(parts: VaultParts, zones: Zones, wish: CodingWish): Coding {
-  const { k, r, z } = wish;
+export function codingFor(parts: VaultParts, zones: Zones, request: CodingRequest): Coding {
+  const { k, r, z } = request;
   const defaults = defaultCodingOf(parts, zones);
-  const { id, family, deduplication } = schemeById(wish.scheme ?? defaults.scheme);
+  const { id, family, deduplication } = schemeById(request.scheme ?? defaults.scheme);
   if (deduplication) return zones.codingFor(id, { k, r, z });
-  if (family === 'baseline' && !wish.allowBaseline) {
+  if (family === 'baseline' && !request.allowBaseline) {
     throw new StrewError(
       'invalid',
       `${id} lets providers read the data. It is only for benchmarks.`,
     );
   }
-  const { charter } = parts.roots;
-  const layout = id === defaults.scheme ? defaults : { k: charter.k, r: charter.r };
+  const { vaultConfig } = parts.roots;
+  const layout = id === defaults.scheme ? defaults : { k: vaultConfig.k, r: vaultConfig.r };
   return chooseCoding(id, { k, r, z }, limitsOf(parts), layout);
 }

@@ -70,7 +70,7 @@ test.each([0.1, 0.5])(
   },
 );
 
-test('damage to a metadata span is read around, found and mended', async () => {
+test('damage to a metadata span is read around, found and repaired', async () => {
   const world = new MemoryWorld();
   const vault = await world.create(FILE, LAYOUT);
   const files = { file: seededBytes(20 * UNIT) };

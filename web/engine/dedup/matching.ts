@@ -19,7 +19,7 @@ export async function addressedProviders({
   session,
   roots,
 }: Pick<VaultParts, 'session' | 'roots'>): Promise<Map<string, Addressed>> {
-  const { providers: ids, addresses } = roots.charter;
+  const { providers: ids, addresses } = roots.vaultConfig;
   const found = new Map<string, Addressed>();
   for (const provider of session.providers) {
     const id = provider.id ?? ids[addresses.indexOf(await roots.addressOf(provider))];

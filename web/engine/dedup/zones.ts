@@ -47,7 +47,7 @@ export interface ZoneInfo {
   providers: { address: string; label: string | undefined }[];
 }
 
-export interface ZoneWish extends Partial<Pick<Layout, 'k' | 'r'>> {
+export interface ZoneRequest extends Partial<Pick<Layout, 'k' | 'r'>> {
   chunking?: Chunking | undefined;
 }
 
@@ -74,7 +74,7 @@ export class Zones {
 
   /** As of the last time that the vault was opened or refreshed, or its zone used. */
   get layout(): Layout {
-    const { k, r } = this.#lastRead ?? this.#parts.roots.charter;
+    const { k, r } = this.#lastRead ?? this.#parts.roots.vaultConfig;
     return { k, r, z: 0 };
   }
 
@@ -102,10 +102,10 @@ export class Zones {
     const file = parseZoneFile(text);
     const { catalog, session, roots } = this.#parts;
     await catalog.sync(session.signal);
-    if (file.r > roots.charter.r) {
+    if (file.r > roots.vaultConfig.r) {
       throw new StrewError(
         'invalid',
-        `The zone has r = ${file.r}, more than this vault’s r = ${roots.charter.r}, which no file can outlast.`,
+        `The zone has r = ${file.r}, more than this vault’s r = ${roots.vaultConfig.r}, which no file can outlast.`,
       );
     }
     const own = await addressedProviders(this.#parts);
@@ -128,10 +128,10 @@ export class Zones {
   }
 
   /** Starts a zone with a new secret, on the vault's first k + r providers. Nothing deduplicates against the old one. */
-  async create({ k, r, chunking }: ZoneWish = {}): Promise<ZoneInfo> {
+  async create({ k, r, chunking }: ZoneRequest = {}): Promise<ZoneInfo> {
     const { catalog, session, roots } = this.#parts;
     await catalog.sync(session.signal);
-    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limitsOf(this.#parts), roots.charter);
+    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limitsOf(this.#parts), roots.vaultConfig);
     const zone = this.#found('created', randomBytes(ZONE_SECRET_BYTES), layout);
     const kept = chunking ?? (await this.#read()).zone.chunking;
     return this.#choose({ ...zone, chunking: checkChunking(kept) });
@@ -160,7 +160,7 @@ export class Zones {
   }
 
   /** @internal */
-  codingFor(scheme: Coding['scheme'], wish: Partial<Layout>): Coding {
+  codingFor(scheme: Coding['scheme'], request: Partial<Layout>): Coding {
     const coding = { scheme, ...this.layout };
     const advice = 'For another layout, start a new zone.';
     if (coding.k < schemeById(scheme).leastK) {
@@ -168,7 +168,7 @@ export class Zones {
       throw new StrewError('invalid', `${reason} ${advice}`);
     }
     const fields = ['k', 'r', 'z'] as const;
-    if (fields.every((it) => (wish[it] ?? coding[it]) === coding[it])) return coding;
+    if (fields.every((it) => (request[it] ?? coding[it]) === coding[it])) return coding;
     throw new LayoutError(
       `${scheme} always uses the layout of the vault’s zone. ${advice}`,
       coding,
@@ -206,8 +206,8 @@ export class Zones {
     const zones = await storedZones(catalog);
     const stored =
       zones.get(chosen ?? '') ?? [...zones.values()].find(({ origin }) => origin === 'default');
-    const before = stored ?? this.#found('default', keys.zone, roots.charter);
-    const zone = afterSuccession(before, successionIn(roots.charter));
+    const before = stored ?? this.#found('default', keys.zone, roots.vaultConfig);
+    const zone = afterSuccession(before, successionIn(roots.vaultConfig));
     this.#lastRead = zone;
     return { zone, isStored: zone === stored };
   }
@@ -234,7 +234,7 @@ export class Zones {
   }
 
   #found(origin: Zone['origin'], secret: Bytes, { k, r }: Pick<Layout, 'k' | 'r'>): Zone {
-    const seats = this.#parts.roots.charter.providers
+    const seats = this.#parts.roots.vaultConfig.providers
       .slice(0, k + r)
       .map((id) => ({ id, holders: [id] }));
     const chunking = DEFAULT_CHUNKING;

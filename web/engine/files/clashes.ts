@@ -1,7 +1,7 @@
 import type { VaultParts } from '../parts.ts';
 import type { Clash, OnClash } from './clash.ts';
-import { type MoveRequest, planMoves, wishesOf } from './move-plan.ts';
-import { restoringWishes, type TrashItem } from './trash.ts';
+import { type MoveRequest, planMoves, requestsOf } from './move-plan.ts';
+import { restoringRequests, type TrashItem } from './trash.ts';
 import { type Arrival, planUpload } from './upload-plan.ts';
 
 interface Stoppable {
@@ -24,14 +24,14 @@ export class Clashes {
 
   async ofMove(moves: readonly MoveRequest[]): Promise<Clash[]> {
     const { catalog } = this.#parts;
-    const wishes = await wishesOf(catalog, moves);
-    return gathered((onClash) => planMoves(catalog, wishes, onClash));
+    const requests = await requestsOf(catalog, moves);
+    return gathered((onClash) => planMoves(catalog, requests, onClash));
   }
 
   async ofRestore(items: readonly TrashItem[]): Promise<Clash[]> {
     const { catalog } = this.#parts;
-    const wishes = await restoringWishes(catalog, items);
-    return gathered((onClash) => planMoves(catalog, wishes, onClash));
+    const requests = await restoringRequests(catalog, items);
+    return gathered((onClash) => planMoves(catalog, requests, onClash));
   }
 
   /** What to upload instead of `sources`: those that are not skipped, at their new paths. */

@@ -1,6 +1,6 @@
 import type { FileVersion } from '../catalog/changes.ts';
 import type { VaultParts } from '../parts.ts';
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
 import { describeCoding } from '../schemes/describe.ts';
 import type { PieceRole } from '../schemes/scheme.ts';
@@ -42,13 +42,13 @@ export async function detailsOf(
   if (stripes.length === 0) return undefined;
   const evidence = await inventory.ofStripes(stripes, session.signal);
   const health = await healthOf(stripes, evidence);
-  const shares = await sharesOf(stripes, catalog.roster, evidence);
+  const shares = await sharesOf(stripes, catalog.providerSet, evidence);
   return health && { health, stripes: stripes.length, shares };
 }
 
 async function sharesOf(
   stripes: readonly Stripe[],
-  roster: Roster,
+  providerSet: ProviderSet,
   { members, counted, findings }: Evidence,
 ): Promise<ShareDetails[]> {
   const shares = new Map<string, ShareDetails>();
@@ -64,7 +64,7 @@ async function sharesOf(
     for (const [index, { holders }] of stripe.packs.entries()) {
       const [id] = holders.filter((it) => members.includes(it)).sort((a, b) => rank(a) - rank(b));
       const state = id === undefined ? 'missing' : stateAt(id);
-      const provider = id === undefined ? undefined : roster.get(id)?.label;
+      const provider = id === undefined ? undefined : providerSet.get(id)?.label;
       const share = { index, role: at(roles, index), provider, state, packs: 0 };
       getOrAdd(shares, `${index} ${id} ${state}`, () => share).packs += 1;
     }

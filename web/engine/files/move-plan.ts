@@ -18,14 +18,14 @@ export interface MoveRequest {
 }
 
 /** An entry, and the path that it wants. */
-export interface Wish {
+export interface Request {
   entry: Entry;
   /** What reports call it. */
   from: string;
   to: string;
 }
 
-export interface Step extends Wish {
+export interface Step extends Request {
   /** Whether it joins an entry that is there. */
   isMerged: boolean;
 }
@@ -36,8 +36,11 @@ export interface MovePlan {
 }
 
 /** Finds the entries, and refuses what cannot be done. */
-export async function wishesOf(catalog: Catalog, moves: readonly MoveRequest[]): Promise<Wish[]> {
-  const wishes: Wish[] = [];
+export async function requestsOf(
+  catalog: Catalog,
+  moves: readonly MoveRequest[],
+): Promise<Request[]> {
+  const requests: Request[] = [];
   const folders = new Map<string, Promise<string>>();
   for (const { from, to, type } of moves) {
     const entry = await findEntry(catalog, from, type);
@@ -48,16 +51,16 @@ export async function wishesOf(catalog: Catalog, moves: readonly MoveRequest[]):
       throw new StrewError('invalid', `${quote(from)} needs a name at its new place.`);
     const spelled = await getOrAdd(folders, folder, () => spellFolder(catalog, folder, refuseFile));
     const path = joinPath(spelled, name);
-    if (path !== entry.path) wishes.push({ entry, from: entry.path, to: path });
+    if (path !== entry.path) requests.push({ entry, from: entry.path, to: path });
     await catalog.breathe();
   }
-  const leaving = foldersIn(wishes);
-  for (const { to } of wishes) {
+  const leaving = foldersIn(requests);
+  for (const { to } of requests) {
     const own = [...foldersAbove(to)].find((above) => leaving.has(above));
     if (own)
       throw new StrewError('invalid', `The folder ${quote(own)} cannot be moved into itself.`);
   }
-  return outermost(wishes);
+  return outermost(requests);
 }
 
 /** Each entry once, and none that goes along with a folder above it. */
@@ -94,13 +97,13 @@ export function refuseFile({ path }: Entry): never {
 /** Settles every clash. It changes nothing. */
 export async function planMoves(
   catalog: Catalog,
-  wishes: readonly Wish[],
+  requests: readonly Request[],
   onClash: OnClash | undefined,
 ): Promise<MovePlan> {
   const names = new Map<string, Names>();
   /** Nothing may merge into what is leaving, or into a folder that something is leaving. */
   const unsteady = new Set<string>();
-  for (const { entry, to } of wishes) {
+  for (const { entry, to } of requests) {
     const { folder, name } = splitPath(to);
     if (!names.has(folder)) names.set(folder, new Names(await listFolder(catalog, folder)));
     names.get(folder)?.expect(name);
@@ -109,9 +112,9 @@ export async function planMoves(
   }
   const plan: MovePlan = { steps: [], skipped: [] };
   const arrived = new Map<string, Entry>();
-  for (const wish of wishes) {
+  for (const request of requests) {
     await catalog.breathe();
-    const { entry, from, to } = wish;
+    const { entry, from, to } = request;
     const { type } = entry;
     const { folder, name } = splitPath(to);
     const there = names.get(folder) as Names;
@@ -119,17 +122,17 @@ export async function planMoves(
     // An entry runs into itself when only the spelling of its name changes.
     if (!existing || (existing.path === entry.path && existing.type === type)) {
       arrived.set(to, { ...entry, name, path: to });
-      plan.steps.push({ ...wish, isMerged: false });
+      plan.steps.push({ ...request, isMerged: false });
       continue;
     }
     const canMerge = existing.type === type && !unsteady.has(existing.path);
     const choice = choose(onClash, { path: to, type, existing, canMerge });
     if (choice === 'skip') plan.skipped.push(from);
     else if (choice === 'new-version')
-      plan.steps.push({ ...wish, to: existing.path, isMerged: true });
+      plan.steps.push({ ...request, to: existing.path, isMerged: true });
     else
       plan.steps.push({
-        ...wish,
+        ...request,
         to: joinPath(folder, there.takeFree(name, type)),
         isMerged: false,
       });

@@ -13,8 +13,8 @@ import {
   type MoveRequest,
   planMoves,
   refuseFile,
+  requestsOf,
   spellFolder,
-  wishesOf,
 } from './move-plan.ts';
 import { Names } from './names.ts';
 
@@ -37,8 +37,8 @@ export function move(
   options: MoveOptions,
 ): Promise<MoveReport> {
   return Edit.run(parts, options, async (edit) => {
-    const wishes = await wishesOf(parts.catalog, moves);
-    return carryOut(edit, await planMoves(parts.catalog, wishes, options.onClash));
+    const requests = await requestsOf(parts.catalog, moves);
+    return carryOut(edit, await planMoves(parts.catalog, requests, options.onClash));
   });
 }
 
@@ -113,7 +113,7 @@ async function carry(edit: Edit, entry: Entry, to: string, isMerged: boolean): P
     await carryFolder(edit, entry, to, isMerged);
   } else {
     const versions = versionsOf(entry).reverse();
-    const placed = latestNow(edit.catalog.roster);
+    const placed = latestNow(edit.catalog.providerSet);
     edit.carry(
       entry.path,
       to,

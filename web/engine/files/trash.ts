@@ -10,7 +10,7 @@ import { getOrAdd } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
 import { Edit, type EditOptions } from './edit.ts';
 import { carryOut, type MoveOptions, type MoveReport } from './move.ts';
-import { outermost, planMoves, spellFolder, type Wish } from './move-plan.ts';
+import { outermost, planMoves, type Request, spellFolder } from './move-plan.ts';
 import { removeEntries } from './removal.ts';
 import { endOf, retentionOf } from './retention.ts';
 
@@ -52,7 +52,7 @@ export class Trash {
         found.push({ entry });
         await catalog.breathe();
       }
-      const modified = latestNow(catalog.roster);
+      const modified = latestNow(catalog.providerSet);
       const bins = new Map<string, string>();
       const steps = outermost(found).map(({ entry }) => {
         const origin = splitPath(entry.path).folder;
@@ -79,9 +79,9 @@ export class Trash {
   restore(items: readonly TrashItem[], options: MoveOptions = {}): Promise<MoveReport> {
     const { catalog } = this.#parts;
     return Edit.run(this.#parts, options, async (edit) => {
-      const wishes = await restoringWishes(catalog, items);
+      const requests = await restoringRequests(catalog, items);
       const bins = await binsEmptiedOf(catalog, items);
-      const plan = await planMoves(catalog, wishes, options.onClash);
+      const plan = await planMoves(catalog, requests, options.onClash);
       const report = await carryOut(edit, plan);
       for (const bin of bins) {
         if ((await listFolder(catalog, bin.path)).size === 0) edit.remove(bin);
@@ -130,11 +130,11 @@ export async function binsOf(catalog: Catalog): Promise<FolderEntry[]> {
 }
 
 /** Oldest first, so that of two from one path the later can become the current version. */
-export async function restoringWishes(
+export async function restoringRequests(
   catalog: Catalog,
   items: readonly TrashItem[],
-): Promise<Wish[]> {
-  const wishes: Wish[] = [];
+): Promise<Request[]> {
+  const requests: Request[] = [];
   const folders = new Map<string, Promise<string>>();
   for (const item of items.toSorted((a, b) => a.trashed - b.trashed)) {
     const entry = isTrashed(item.entry.path) ? await findAgain(catalog, item.entry) : undefined;
@@ -144,10 +144,10 @@ export async function restoringWishes(
     const above = await getOrAdd(folders, folder, () =>
       spellFolder(catalog, folder, (file, names) => names.takeFree(file.name, 'folder')),
     );
-    wishes.push({ entry, from: item.path, to: joinPath(above, name) });
+    requests.push({ entry, from: item.path, to: joinPath(above, name) });
     await catalog.breathe();
   }
-  return outermost(wishes);
+  return outermost(requests);
 }
 
 /** The bins that hold nothing but these items. */

@@ -37,7 +37,9 @@ export class Versions {
     return Edit.run(this.#parts, options, async (edit) => {
       const { earlier } = await this.#find(file, version);
       if (!earlier) return;
-      edit.carry(file.path, file.path, [{ ...earlier, placed: latestNow(edit.catalog.roster) }]);
+      edit.carry(file.path, file.path, [
+        { ...earlier, placed: latestNow(edit.catalog.providerSet) },
+      ]);
       await edit.flush();
       if (edit.doubtful.length === 0) {
         const { cache, keys } = this.#parts;

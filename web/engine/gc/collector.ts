@@ -135,7 +135,7 @@ export class Collector {
   /** A wrong clock costs such an upload its progress, and no more. */
   async #expireUploads(): Promise<void> {
     const { catalog } = this.#parts;
-    const now = earliestNow(catalog.roster);
+    const now = earliestNow(catalog.providerSet);
     const expired = (await listPending(catalog))
       .filter(({ time }) => now - time > PENDING_DAYS * DAY_MS)
       .map(({ id }) => id);
@@ -231,7 +231,7 @@ export class Collector {
   async #isDeletingRefused(): Promise<boolean> {
     const name = `packs/${toHex(randomBytes(HASH_BYTES))}` as const;
     const refusals = new Map<TrackedProvider, unknown>();
-    for (const provider of this.#parts.catalog.roster.providers.filter(({ id }) => id)) {
+    for (const provider of this.#parts.catalog.providerSet.providers.filter(({ id }) => id)) {
       try {
         await provider.delete(name, { signal: this.#signal });
         return false;
@@ -244,13 +244,13 @@ export class Collector {
   }
 
   #copiesOf(swept: ReadonlyMap<string, Stripe | undefined>): PackCopy[] {
-    const { roster } = this.#parts.catalog;
+    const { providerSet } = this.#parts.catalog;
     return [...swept.values()].flatMap((stripe) => {
       if (!stripe) return [];
       const { packBytes } = new StripeShape(stripe, stripe.length);
       return stripe.packs.flatMap(({ hash, holders, tried }) =>
         [...holders, ...tried].flatMap((id) => {
-          const provider = roster.get(id);
+          const provider = providerSet.get(id);
           const bytes = holders.includes(id) ? packBytes : 0;
           return provider ? { provider, name: `packs/${hash}` as const, bytes } : [];
         }),

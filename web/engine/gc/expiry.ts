@@ -30,7 +30,7 @@ type IsOver = (start: number) => boolean;
 /** Deletes what has outlasted the vault's retention. It never touches a file's current version. */
 export async function applyRetention(catalog: Catalog, signal: AbortSignal): Promise<Expired> {
   const { trashDays, versionDays } = await retentionOf(catalog);
-  const now = earliestNow(catalog.roster);
+  const now = earliestNow(catalog.providerSet);
   const isOverAfter =
     (days: number | null): IsOver =>
     (start) =>

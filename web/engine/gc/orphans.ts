@@ -33,7 +33,7 @@ export async function findOrphans(
   signal: AbortSignal,
   onUnreachable: (provider: TrackedProvider, error: ProviderError) => void,
 ): Promise<Orphan[]> {
-  const providers = catalog.roster.providers.filter(({ id }) => id !== undefined);
+  const providers = catalog.providerSet.providers.filter(({ id }) => id !== undefined);
   const bounds = {
     after: `packs/${slice.start.padEnd(64, '0')}` as const,
     before: `packs/${slice.end}`,

@@ -1,6 +1,6 @@
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { CatalogRecord, Verdict } from '../catalog/changes.ts';
-import { collectorDemand } from '../catalog/quorums.ts';
+import { collectorQuorum } from '../catalog/quorums.ts';
 import { References } from '../catalog/references.ts';
 import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
@@ -10,8 +10,8 @@ import { count } from '../util/text.ts';
 
 const MOST_REREADS = 20;
 
-export function collectorOptions({ roster }: Catalog, signal: AbortSignal): WriteOptions {
-  return { signal, demand: collectorDemand(roster) };
+export function collectorOptions({ providerSet }: Catalog, signal: AbortSignal): WriteOptions {
+  return { signal, quorum: collectorQuorum(providerSet) };
 }
 
 /** A collection has stopped, and goes on only if the user gives something up with `acceptLoss`. */

@@ -38,7 +38,7 @@ test('the file is named, all else goes on, and none of its data is deleted', asy
   expect((await vault.verify()).files.weakest).toMatchObject([{ path: 'dir/long' }]);
 
   world.hidePacks((await vault.get('kept')).extents[0].stripe, ['a']);
-  expect((await vault.repair()).mended.packs).toBe(1);
+  expect((await vault.repair()).repaired.packs).toBe(1);
   restore();
   expect(digest(await fetchFile(await world.open(FILE), 'dir/long'))).toBe(digest(LONG));
 });

@@ -86,16 +86,16 @@ async function isListLost(
 }
 
 async function doHoldersAnswer(
-  { roster }: Catalog,
+  { providerSet }: Catalog,
   { packs }: Stripe,
   signal: AbortSignal,
 ): Promise<boolean> {
   for (const { hash, holders } of packs) {
-    for (const id of holders.filter((it) => roster.ids.includes(it))) {
-      const provider = roster.get(id);
+    for (const id of holders.filter((it) => providerSet.ids.includes(it))) {
+      const provider = providerSet.get(id);
       if (!provider) return false;
       try {
-        await provider.getPatiently(`packs/${hash}`, { offset: 0, length: 1 }, { signal });
+        await provider.getWithRetries(`packs/${hash}`, { offset: 0, length: 1 }, { signal });
       } catch (error) {
         if (!(error instanceof ProviderError)) throw error;
         if (error.fault !== 'absent' && error.fault !== 'corrupt') return false;

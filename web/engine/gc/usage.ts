@@ -39,7 +39,7 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
       getOrAdd(bySchemes, scheme, () => sizesOf(() => 0));
     const held = new Map<string | undefined, number>();
     const hold = (scheme: SchemeId, holders: readonly string[], bytes: number): void => {
-      for (const id of holders.filter((it) => catalog.roster.ids.includes(it))) {
+      for (const id of holders.filter((it) => catalog.providerSet.ids.includes(it))) {
         sizesFor(scheme).heldBytes += bytes;
         held.set(id, (held.get(id) ?? 0) + bytes);
       }
@@ -64,7 +64,7 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
     return {
       ...sizesOf((field) => sum(schemes.map((sizes) => sizes[field]))),
       schemes,
-      providers: catalog.roster.providers.map(({ id, label }) => ({
+      providers: catalog.providerSet.providers.map(({ id, label }) => ({
         label,
         heldBytes: held.get(id) ?? 0,
       })),

@@ -5,10 +5,10 @@ import type { Run } from '../repair/run.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import {
+  type CheckDepth,
   type CopyState,
   PackCopies,
   type PackCopy,
-  type Scrutiny,
   stateAfter,
 } from '../transfer/pack-copies.ts';
 import type { Stripe } from '../transfer/stripe.ts';
@@ -24,38 +24,38 @@ import { fetchManifest, lookFor } from './presence.ts';
 import { type LinkRecord, readLinks } from './records.ts';
 
 export interface AuditTerms {
-  scrutiny: Scrutiny;
-  mend: boolean;
+  checkDepth: CheckDepth;
+  repair: boolean;
 }
 
-/** Looks at the copy of every live link. Gives the objects that it mended, and what is still wrong. */
+/** Looks at the copy of every live link. Gives the objects that it repaired, and what is still wrong. */
 export async function auditEach(
   parts: VaultParts,
   run: Run,
   terms: AuditTerms,
-): Promise<{ mended: number; flaws: string[] }> {
+): Promise<{ repaired: number; flaws: string[] }> {
   const { records, revoked } = await readLinks(parts.catalog);
-  const report = { mended: 0, flaws: [] as string[] };
+  const report = { repaired: 0, flaws: [] as string[] };
   for (const [id, record] of records) {
     if (!record.ready || revoked.has(id)) continue;
     const isDamaged = Object.keys(await parts.findings.read(linkSubject(id))).length > 0;
     // A glance could miss damage that is already known, and so clear it.
-    const scrutiny = isDamaged ? 'whole' : terms.scrutiny;
+    const checkDepth = isDamaged ? 'whole' : terms.checkDepth;
     const context = ownersContext(parts, id, record, run.signal);
-    const audit = new Audit(context, run, { ...terms, scrutiny });
+    const audit = new Audit(context, run, { ...terms, checkDepth });
     let isComplete = false;
     const link = `The link to ${quote(record.path)}`;
     try {
       await audit.check(id, record, record.ready);
       isComplete = true;
-      const advice = terms.mend
+      const advice = terms.repair
         ? 'Repair once all providers answer, or revoke it and share again.'
-        : 'A repair mends that.';
+        : 'A repair repairs that.';
       if (audit.flawed > 0) {
         report.flaws.push(`${link} has ${count(audit.flawed, 'lost or damaged pack')}. ${advice}`);
       }
-      const former = record.providers.filter((it) => !parts.catalog.roster.ids.includes(it));
-      if (former.length > 0 && !terms.mend) {
+      const former = record.providers.filter((it) => !parts.catalog.providerSet.ids.includes(it));
+      if (former.length > 0 && !terms.repair) {
         report.flaws.push(
           `${link} has lost ${count(former.length, 'provider')} that left the vault. ` +
             'Revoke it and share again.',
@@ -72,14 +72,14 @@ export async function auditEach(
         else if (state === 'sound' && isComplete) delete flaws[provider];
       }
     });
-    report.mended += audit.mended;
+    report.repaired += audit.repaired;
   }
   return report;
 }
 
 /** One link's copy. A pack is only ever put back where the URL expects it. */
 class Audit {
-  mended = 0;
+  repaired = 0;
   /** Objects that a provider is known to lack. One that does not answer lacks none. */
   flawed = 0;
   readonly #context: TransferContext;
@@ -93,7 +93,7 @@ class Audit {
     this.#context = context;
     this.#terms = terms;
     this.#options = { signal, onReceived };
-    this.#copies = context.roster.providers.map((provider) => {
+    this.#copies = context.providerSet.providers.map((provider) => {
       const id = provider.id as string;
       return { index: Number(id), id, provider };
     });
@@ -105,7 +105,7 @@ class Audit {
     { manifest: hash, key }: NonNullable<LinkRecord['ready']>,
   ): Promise<void> {
     const { signal } = this.#options;
-    const { providers: members } = this.#context.roster;
+    const { providers: members } = this.#context.providerSet;
     const seen = await lookFor(members, { manifest: hash, k: Math.min(k, members.length) }, signal);
     const fetched = await fetchManifest(seen, signal);
     const coding = linkCoding(k, providers.length);
@@ -137,24 +137,24 @@ class Audit {
   async #checkManifest(copy: PackCopy, hash: string, bytes: Bytes): Promise<void> {
     const range = { offset: 0, length: bytes.length };
     const state = await copy.provider
-      .getPatiently(`packs/${hash}`, range, this.#options)
+      .getWithRetries(`packs/${hash}`, range, this.#options)
       .then((held) => (equalBytes(held, bytes) ? 'sound' : 'damaged'), stateAfter);
     this.#note(copy, hash, state);
     if (state === 'sound' || state === 'unknown') return;
     this.flawed += 1;
-    if (this.#terms.mend) await this.#put(copy, hash, bytes);
+    if (this.#terms.repair) await this.#put(copy, hash, bytes);
   }
 
   async #checkStripe(stripe: Stripe): Promise<void> {
     const packs = new PackCopies(this.#context, stripe, this.#options);
     const copies = this.#answering;
-    const states = await Promise.all(copies.map((it) => packs.inspect(it, this.#terms.scrutiny)));
+    const states = await Promise.all(copies.map((it) => packs.inspect(it, this.#terms.checkDepth)));
     for (const [i, copy] of copies.entries()) {
       this.#note(copy, at(stripe.packs, copy.index).hash, at(states, i));
     }
     const lost = copies.filter((_, i) => states[i] === 'missing' || states[i] === 'damaged');
     this.flawed += lost.length;
-    if (lost.length === 0 || !this.#terms.mend) return;
+    if (lost.length === 0 || !this.#terms.repair) return;
     const sources = copies.filter((_, i) => states[i] === 'sound');
     const { storedBytes } = new StripeShape(stripe, stripe.length);
     await this.#context.memory.run(storedBytes, this.#options.signal, async () => {
@@ -176,7 +176,7 @@ class Audit {
       await copy.provider.put(`packs/${hash}`, bytes, this.#options);
       this.#note(copy, hash, 'sound');
       this.flawed -= 1;
-      this.mended += 1;
+      this.repaired += 1;
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
     }

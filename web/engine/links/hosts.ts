@@ -50,13 +50,13 @@ export async function planLink(
   app: string,
   parent: AbortSignal,
 ): Promise<LinkPlan> {
-  const { roster } = parts.context;
-  const { k: vaultK, r } = parts.roots.charter;
+  const { providerSet } = parts.context;
+  const { k: vaultK, r } = parts.roots.vaultConfig;
   const { signal, abort } = abortScope(parent);
   const isEnough = (hosts: LinkHost[]): boolean => hosts.filter((it) => it.address).length > r;
-  const trials = roster.providers.map((provider) => tryHost(parts, provider, app, signal));
+  const trials = providerSet.providers.map((provider) => tryHost(parts, provider, app, signal));
   const tried = await gather(trials, isEnough, GRACE_MS, signal).finally(abort);
-  const hosts = roster.providers.map(
+  const hosts = providerSet.providers.map(
     (provider, i) => tried[i] ?? { ...hostOf(parts, provider), advice: away('slow to answer') },
   );
   const usable = hosts.filter(
@@ -86,10 +86,10 @@ async function tryHost(
   app: string,
   signal: AbortSignal,
 ): Promise<LinkHost> {
-  const { roster } = parts.context;
-  await roster.identify(provider);
+  const { providerSet } = parts.context;
+  await providerSet.identify(provider);
   const host = hostOf(parts, provider);
-  if (!host.id) return { ...host, advice: away(roster.causeFor(provider) ?? 'not known') };
+  if (!host.id) return { ...host, advice: away(providerSet.causeFor(provider) ?? 'not known') };
   const config = parts.session.configOf(provider);
   const { origin } = new URL(app);
   try {
@@ -148,7 +148,7 @@ async function tryBucket(trial: Trial, config: S3Config, host: LinkHost): Promis
   const [root] = await provider.listAll('roots', { signal });
   const stranger = strangerAt(address, undefined, signal);
   const exposed = root && (await stranger.getWhole(root).catch(() => undefined));
-  const { k, passphrase } = parts.roots.charter;
+  const { k, passphrase } = parts.roots.vaultConfig;
   return { address, advice: exposed ? advice.exposesVault(!passphrase, k) : undefined };
 }
 
@@ -166,7 +166,7 @@ async function readBeacon({ address, origin, signal }: Trial): Promise<ProviderE
   const { name, bytes } = await beacon();
   const range = { offset: 0, length: bytes.length };
   try {
-    const served = await strangerAt(address, origin, signal).getPatiently(name, range, {});
+    const served = await strangerAt(address, origin, signal).getWithRetries(name, range, {});
     return equalBytes(served, bytes)
       ? undefined
       : new ProviderError('corrupt', 'it serves other bytes');

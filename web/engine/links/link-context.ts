@@ -1,6 +1,6 @@
 import { linkObjectName, type ObjectName, splitName } from '../format/names.ts';
 import type { Provider } from '../providers/provider.ts';
-import { Roster } from '../providers/provider-set.ts';
+import { ProviderSet } from '../providers/provider-set.ts';
 import type { RequesterOptions } from '../providers/requester.ts';
 import { TrackedProvider } from '../providers/tracked.ts';
 import type { CoderPool } from '../transfer/coder-pool.ts';
@@ -33,7 +33,7 @@ export function linkContext(
     return [tracked];
   });
   const ids = holders.map((_, index) => String(index));
-  return new TransferContext(new Roster(ids, providers, async () => {}), coders, report);
+  return new TransferContext(new ProviderSet(ids, providers, async () => {}), coders, report);
 }
 
 /** What the pipelines call `packs/…` is one of the link's objects. */

@@ -11,17 +11,17 @@ export async function repairLinks(
   quick: boolean,
   report: RepairReport,
 ): Promise<RepairReport> {
-  const { mended, flaws } = await auditLinks(parts, run, {
-    scrutiny: quick ? 'length' : 'contents',
-    mend: true,
+  const { repaired, flaws } = await auditLinks(parts, run, {
+    checkDepth: quick ? 'length' : 'contents',
+    repair: true,
   });
   // What was put back may be of a link that another device revoked meanwhile.
-  if (mended > 0) await parts.catalog.reread({ signal: run.signal });
+  if (repaired > 0) await parts.catalog.reread({ signal: run.signal });
   const { left } = await finishRevocations(parts, run.signal);
   await parts.catalog.settled();
   return {
     ...report,
-    mended: { ...report.mended, packs: report.mended.packs + mended },
+    repaired: { ...report.repaired, packs: report.repaired.packs + repaired },
     downloadedBytes: run.downloadedBytes,
     remaining: [...report.remaining, ...flaws, ...left],
   };
@@ -32,7 +32,7 @@ export async function auditLinks(
   parts: VaultParts,
   run: Run,
   terms: AuditTerms,
-): Promise<{ mended: number; flaws: string[] }> {
-  if ((await readLinks(parts.catalog)).records.size === 0) return { mended: 0, flaws: [] };
+): Promise<{ repaired: number; flaws: string[] }> {
+  if ((await readLinks(parts.catalog)).records.size === 0) return { repaired: 0, flaws: [] };
   return (await import('./audit.ts')).auditEach(parts, run, terms);
 }

@@ -171,7 +171,7 @@ test('neither a cancel, a crash, an unreadable file nor a revocation halfway lea
   expect(await held()).toEqual([]);
 });
 
-test('damage is read around, noted by verify and mended by repair', async () => {
+test('damage is read around, noted by verify and repaired by repair', async () => {
   const { rig, vault, share, held, expectWhole } = await sharing(FILES, { nodes: 4, k: 2, r: 2 });
   const { url } = await share();
   const before = await held();
@@ -187,7 +187,7 @@ test('damage is read around, noted by verify and mended by repair', async () => 
     verdict: 'sound',
     notes: [expect.stringContaining('4 lost or damaged packs')],
   });
-  expect(await vault.repair()).toMatchObject({ mended: { packs: 4 }, remaining: [] });
+  expect(await vault.repair()).toMatchObject({ repaired: { packs: 4 }, remaining: [] });
   expect(await held()).toEqual(before);
   await rig.stop(2, 3);
   await expectWhole(url);

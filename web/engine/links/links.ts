@@ -119,9 +119,9 @@ export class Links {
     waitingFor: string[] | undefined,
     survival: LinkSurvival | undefined,
   ): Link {
-    const { roster } = this.#parts.context;
+    const { providerSet } = this.#parts.context;
     const { path, type, created, files, bytes, password, ready } = record;
-    const members = (ids: string[]): string[] => ids.filter((it) => roster.ids.includes(it));
+    const members = (ids: string[]): string[] => ids.filter((it) => providerSet.ids.includes(it));
     return {
       id,
       path,
@@ -133,7 +133,7 @@ export class Links {
       state: waitingFor ? 'revoked' : ready ? 'live' : 'unfinished',
       url: waitingFor ? undefined : ready?.url,
       survives: survival?.survives ?? -1,
-      waitingFor: roster.problemsOf(members(waitingFor ?? [])).map(({ provider }) => provider),
+      waitingFor: providerSet.problemsOf(members(waitingFor ?? [])).map(({ provider }) => provider),
     };
   }
 }

@@ -6,7 +6,7 @@ import { PublicProvider } from '../providers/public.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
 import type { TransferContext } from '../transfer/context.ts';
-import { Patience } from '../transfer/retry-policy.ts';
+import { RetryPolicy } from '../transfer/retry-policy.ts';
 import type { FileSource } from '../transfer/source.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { abortScope } from '../util/abort.ts';
@@ -123,7 +123,7 @@ async function copy(
   };
   // Every pack, since a link is promised to survive r losses from the start.
   const threshold = pieceCount(coding);
-  const settings = { coding, threshold, patience: new Patience(false), signal };
+  const settings = { coding, threshold, retryPolicy: new RetryPolicy(false), signal };
   const pipeline = new UploadPipeline(context, settings);
   const show = (): void =>
     onProgress?.({ doneBytes: pipeline.dataBytesSent, totalBytes: source.size });
@@ -158,12 +158,13 @@ async function publish(
   signal: AbortSignal,
 ): Promise<void> {
   const holders = addresses.map((label) => ({ provider: new PublicProvider(label), label }));
-  const strangers = linkContext(id, holders, { coders: session.coders, signal }).roster.providers;
+  const strangers = linkContext(id, holders, { coders: session.coders, signal }).providerSet
+    .providers;
   const outcomes = await Promise.all(
-    context.roster.providers.map(async (provider, index) => {
+    context.providerSet.providers.map(async (provider, index) => {
       try {
         await provider.put(name, bytes, { signal });
-        await strangers[index]?.getPatiently(name, { offset: 0, length: 1 }, { signal });
+        await strangers[index]?.getWithRetries(name, { offset: 0, length: 1 }, { signal });
         return [];
       } catch (error) {
         return [provider.problem(messageOf(error))];

@@ -57,7 +57,7 @@ const manifestSchema: v.GenericSchema<unknown, Manifest> = v.object({
   ),
 });
 
-/** In a link's own roster, a provider's id is its position. */
+/** In a link's own provider set, a provider's id is its position. */
 export function stripeOf(coding: Coding, { packs, ...rest }: Manifest['stripes'][number]): Stripe {
   const placed = packs.map((hash, index) => ({ hash, holders: [String(index)], tried: [] }));
   return { ...coding, ...rest, packs: placed };

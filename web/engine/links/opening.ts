@@ -32,7 +32,7 @@ export async function open(
       label: new URL(address).host,
     }));
     const context = linkContext(id, holders, { coders, signal, report: options.onProblem });
-    const seen = await lookFor(context.roster.providers, ticket, signal);
+    const seen = await lookFor(context.providerSet.providers, ticket, signal);
     const obstacle = whyUnreadable(seen, k);
     if (obstacle) throw obstacle;
 

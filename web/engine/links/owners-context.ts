@@ -11,7 +11,7 @@ export function ownersContext(
   signal: AbortSignal,
 ): TransferContext {
   const holders = providers.map((providerId) => {
-    const member = context.roster.get(providerId);
+    const member = context.providerSet.get(providerId);
     return (
       member && {
         provider: session.platform.connect(session.configOf(member)),

@@ -103,7 +103,7 @@ async function restOf(
   const span =
     offset + length <= start.length
       ? start.subarray(offset, offset + length)
-      : await provider.getPatiently(name, { offset, length }, { signal });
+      : await provider.getWithRetries(name, { offset, length }, { signal });
   return equalBytes(await sha256(span), expected) ? span : undefined;
 }
 
@@ -112,7 +112,8 @@ async function lookAt(
   hash: string,
   signal: AbortSignal,
 ): Promise<Sighting> {
-  const read = (): Promise<Bytes> => provider.getPatiently(`packs/${hash}`, FIRST_READ, { signal });
+  const read = (): Promise<Bytes> =>
+    provider.getWithRetries(`packs/${hash}`, FIRST_READ, { signal });
   try {
     const start = await read().catch(async (error) => {
       if (!isAmbiguous(error) || !(await servesBeacon(provider, signal))) throw error;

@@ -3,7 +3,7 @@ import { ProviderError, type ProviderProblem } from '../errors.ts';
 import { linkObjectName, linkOf, type ObjectName } from '../format/names.ts';
 import { decodePackHead, measurePackHead } from '../format/pack.ts';
 import type { VaultParts } from '../parts.ts';
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { forEachAhead } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
@@ -36,7 +36,7 @@ export async function revokeLink(
   const { catalog, context } = parts;
   const mark = REVOCATIONS.set({ waitingFor: holders }, id);
   await catalog.commit({ values: [mark] }, { signal });
-  const failures = await atEach(context.roster, holders, async (provider) => {
+  const failures = await atEach(context.providerSet, holders, async (provider) => {
     // Without its manifest the link is closed there, however long the packs take.
     if (record.ready) await provider.delete(linkObjectName(id, record.ready.manifest), { signal });
     const bounds = { after: linkObjectName(id, LOWEST_HASH), before: linkObjectName(id, 'g') };
@@ -44,10 +44,10 @@ export async function revokeLink(
   });
   const waitingFor = [...failures.keys()];
   await catalog.commit({ values: settling(id, waitingFor) }, { signal });
-  const former = record.providers.filter((it) => !context.roster.ids.includes(it)).length;
+  const former = record.providers.filter((it) => !context.providerSet.ids.includes(it)).length;
   return {
     former,
-    waitingFor: context.roster.problemsOf(waitingFor, (it) => failures.get(it)),
+    waitingFor: context.providerSet.problemsOf(waitingFor, (it) => failures.get(it)),
     mayStillOpen: waitingFor.length + former >= record.k,
   };
 }
@@ -57,13 +57,13 @@ export async function revokeLink(
  * deletion. Gives the objects that it deleted, and in sentences what is still to do.
  */
 export async function finishRevocations(
-  { catalog, context: { roster } }: Parts,
+  { catalog, context: { providerSet } }: Parts,
   signal: AbortSignal,
 ): Promise<{ deleted: number; freedBytes: number; left: string[] }> {
   const { records, revoked } = await readLinks(catalog);
   if (revoked.size === 0) return { deleted: 0, freedBytes: 0, left: [] };
   let [deleted, freedBytes] = [0, 0];
-  const failures = await atEach(roster, roster.ids, async (provider) => {
+  const failures = await atEach(providerSet, providerSet.ids, async (provider) => {
     const names = await provider.listAll('links', { signal });
     const dead = names.filter((name) => revoked.has(linkOf(name)));
     await forEachAhead(dead, DELETES_AT_ONCE, signal, async (name, signal) => {
@@ -82,7 +82,9 @@ export async function finishRevocations(
     if (waitingFor.length === 0 || waitingFor.length < before.length) {
       values.push(...settling(id, waitingFor));
     }
-    for (const { provider, cause } of roster.problemsOf(waitingFor, (it) => failures.get(it))) {
+    for (const { provider, cause } of providerSet.problemsOf(waitingFor, (it) =>
+      failures.get(it),
+    )) {
       left.push(
         `${provider} may still hold a part of the revoked link to ${quote(path)}: ${cause}.`,
       );
@@ -95,15 +97,15 @@ export async function finishRevocations(
 /** Once a provider has left the vault, nobody could revoke what it serves. So that goes with it. */
 export async function withdrawLinks(
   { catalog }: Parts,
-  leaver: TrackedProvider,
+  oldProvider: TrackedProvider,
   signal: AbortSignal,
 ): Promise<void> {
   const { records, revoked } = await readLinks(catalog);
   if (records.size + revoked.size === 0) return;
   await causeOfFailure(async () => {
-    const names = await leaver.listAll('links', { signal });
+    const names = await oldProvider.listAll('links', { signal });
     const own = names.filter((name) => records.has(linkOf(name)) || revoked.has(linkOf(name)));
-    await deleteAll(leaver, own, signal);
+    await deleteAll(oldProvider, own, signal);
   });
 }
 
@@ -128,15 +130,15 @@ function settling(id: string, waitingFor: string[]): Assignment[] {
 
 /** The ids at which the task failed, each with the cause if it has its own. Former ones are left out. */
 async function atEach(
-  roster: Roster,
+  providerSet: ProviderSet,
   ids: readonly string[],
   task: (provider: TrackedProvider) => Promise<void>,
 ): Promise<Map<string, string | undefined>> {
   const failures = new Map<string, string | undefined>();
-  const members = ids.filter((id) => roster.ids.includes(id));
+  const members = ids.filter((id) => providerSet.ids.includes(id));
   await Promise.all(
     members.map(async (id) => {
-      const provider = await roster.reach(id);
+      const provider = await providerSet.reach(id);
       const cause = provider && (await causeOfFailure(() => task(provider)));
       if (!provider || cause) failures.set(id, cause);
     }),

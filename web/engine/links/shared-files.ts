@@ -120,7 +120,10 @@ export class SharedFiles {
       yield* downloadExtents(context, extents, findStripe, { ...options, signal });
     } catch (error) {
       if (!(error instanceof TooFewProvidersError)) throw error;
-      const now = whyUnreadable(await lookFor(context.roster.providers, ticket, signal), ticket.k);
+      const now = whyUnreadable(
+        await lookFor(context.providerSet.providers, ticket, signal),
+        ticket.k,
+      );
       throw now?.code === 'revoked' ? now : error;
     } finally {
       abort();
@@ -130,7 +133,7 @@ export class SharedFiles {
   /** Whether enough providers give the link now. */
   async isReachable(signal: AbortSignal): Promise<boolean> {
     const { context, ticket } = this.#opened;
-    return !whyUnreadable(await lookFor(context.roster.providers, ticket, signal), ticket.k);
+    return !whyUnreadable(await lookFor(context.providerSet.providers, ticket, signal), ticket.k);
   }
 
   *#extentsOf(files: readonly SharedFile[], byId: Map<string, Stripe>): Generator<Extent> {

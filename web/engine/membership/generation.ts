@@ -7,18 +7,18 @@ import { getOrAdd } from '../util/lists.ts';
 import type { VaultKeys } from './keys.ts';
 import {
   byGeneration,
-  type Charter,
-  charterOf,
-  charterText,
   encodeRoot,
   NONCE_BYTES,
   type Root,
+  type VaultConfig,
+  vaultConfigOf,
+  vaultConfigText,
 } from './root.ts';
 
 /** One sharing of the vault's secret, with enough of its shares to make every root of it. */
 export interface Generation {
-  charter: Charter;
-  /** By position in the charter, with gaps. */
+  vaultConfig: VaultConfig;
+  /** By position in the vault config, with gaps. */
   shares: Bytes[];
 }
 
@@ -26,26 +26,30 @@ export function newProviderId(): string {
   return toHex(randomBytes(PROVIDER_ID_BYTES));
 }
 
-export function shareAfresh(core: Core, secret: Bytes, terms: Omit<Charter, 'nonce'>): Generation {
-  const charter = { ...terms, nonce: toHex(randomBytes(NONCE_BYTES)) };
-  return { charter, shares: sharingOf(core, charter).share(secret) };
+export function shareAfresh(
+  core: Core,
+  secret: Bytes,
+  terms: Omit<VaultConfig, 'nonce'>,
+): Generation {
+  const vaultConfig = { ...terms, nonce: toHex(randomBytes(NONCE_BYTES)) };
+  return { vaultConfig, shares: sharingOf(core, vaultConfig).share(secret) };
 }
 
 /** Still wrapped, in a vault with a passphrase. */
-export function secretOf(core: Core, { charter, shares }: Generation): Bytes {
-  return sharingOf(core, charter).combine(shares);
+export function secretOf(core: Core, { vaultConfig, shares }: Generation): Bytes {
+  return sharingOf(core, vaultConfig).combine(shares);
 }
 
-/** In the order of the charter's providers. */
+/** In the order of the vault config's providers. */
 export function rootsOf(
   core: Core,
   keys: VaultKeys,
-  { charter, shares }: Generation,
+  { vaultConfig, shares }: Generation,
 ): Promise<{ name: ObjectName; bytes: Bytes }[]> {
-  const sharing = sharingOf(core, charter);
+  const sharing = sharingOf(core, vaultConfig);
   return Promise.all(
-    charter.providers.map((id, i) =>
-      encodeRoot(keys, charter, id, shares[i] ?? sharing.rebuild(shares, i)),
+    vaultConfig.providers.map((id, i) =>
+      encodeRoot(keys, vaultConfig, id, shares[i] ?? sharing.rebuild(shares, i)),
     ),
   );
 }
@@ -60,18 +64,18 @@ export function sharesIn(roots: readonly Root[]): Bytes[] {
 
 /** The latest generation that these authentic roots hold k shares of. */
 export function generationInForce(roots: readonly Root[]): Generation | undefined {
-  const byCharter = new Map<string, { charter: Charter; alike: Root[] }>();
+  const byVaultConfig = new Map<string, { vaultConfig: VaultConfig; alike: Root[] }>();
   for (const root of roots) {
-    const create = () => ({ charter: charterOf(root), alike: [] });
-    getOrAdd(byCharter, charterText(root), create).alike.push(root);
+    const create = () => ({ vaultConfig: vaultConfigOf(root), alike: [] });
+    getOrAdd(byVaultConfig, vaultConfigText(root), create).alike.push(root);
   }
-  return [...byCharter.values()]
-    .map(({ charter, alike }) => ({ charter, shares: sharesIn(alike) }))
-    .filter(({ charter, shares }) => shares.filter(Boolean).length >= charter.k)
-    .sort((a, b) => byGeneration(a.charter, b.charter))
+  return [...byVaultConfig.values()]
+    .map(({ vaultConfig, alike }) => ({ vaultConfig, shares: sharesIn(alike) }))
+    .filter(({ vaultConfig, shares }) => shares.filter(Boolean).length >= vaultConfig.k)
+    .sort((a, b) => byGeneration(a.vaultConfig, b.vaultConfig))
     .at(-1);
 }
 
-function sharingOf(core: Core, { k, providers }: Charter): KeySharing {
+function sharingOf(core: Core, { k, providers }: VaultConfig): KeySharing {
   return new KeySharing(core, k, providers.length);
 }

@@ -1,7 +1,7 @@
 import { ProviderError, StrewError } from '../errors.ts';
 import type { ProvidersFile } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
-import type { RootKeeper } from './membership.ts';
+import type { Membership } from './membership.ts';
 import { type KitEntry, matchEntries } from './outdated-kit.ts';
 import { membersOf } from './root.ts';
 import { surveyRoots } from './root-survey.ts';
@@ -10,7 +10,7 @@ import type { Session } from './session.ts';
 /** Switches an open vault to a newer kit. One that would lose it a provider changes nothing. */
 export async function adoptKit(
   session: Session,
-  roots: RootKeeper,
+  roots: Membership,
   file: ProvidersFile,
   signal: AbortSignal,
 ): Promise<void> {
@@ -35,7 +35,7 @@ export async function adoptKit(
   };
   const lackedBy = async (listed: readonly TrackedProvider[]): Promise<string[]> => {
     const entries = await Promise.all(listed.map(entryOf));
-    return matchEntries(membersOf(roots.newestCharter), entries).unmatched.map(({ id }) => id);
+    return matchEntries(membersOf(roots.newestVaultConfig), entries).unmatched.map(({ id }) => id);
   };
   const [before, after] = await Promise.all([lackedBy(session.providers), lackedBy(providers)]);
   if (after.some((id) => !before.includes(id))) {

@@ -7,7 +7,7 @@ import type { Bytes } from '../util/bytes.ts';
 import { at, getOrAdd } from '../util/lists.ts';
 import { type Generation, rootsOf } from './generation.ts';
 import type { Holding } from './membership.ts';
-import { type Charter, membersOf } from './root.ts';
+import { membersOf, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
 export const UNLISTED = 'not in the providers file';
@@ -33,7 +33,7 @@ export interface Seat {
 }
 
 /** Who is who among the providers, from a fresh reading of every root. */
-export class Muster {
+export class MemberSurvey {
   readonly generation: Generation;
   readonly seats: Seat[];
   /** Every provider that answered, with a seat or without. */
@@ -42,9 +42,12 @@ export class Muster {
   readonly outsiders: TrackedProvider[];
   readonly #probes = new Map<TrackedProvider, Promise<boolean>>();
 
-  static async take({ session, roots: keeper }: VaultParts, signal: AbortSignal): Promise<Muster> {
+  static async take(
+    { session, roots: keeper }: VaultParts,
+    signal: AbortSignal,
+  ): Promise<MemberSurvey> {
     const holdings = await keeper.survey(signal);
-    const { charter, generation, keys, roster } = keeper;
+    const { vaultConfig, generation, keys, providerSet } = keeper;
     const roots = await rootsOf(session.platform.core, keys, generation);
     const rootless = new Map<TrackedProvider, string>();
     for (const provider of session.providers) {
@@ -61,11 +64,12 @@ export class Muster {
       if (provider) rootless.delete(provider);
       return provider;
     };
-    const byRoot = charter.providers.map(
+    const byRoot = vaultConfig.providers.map(
       (id, i) =>
-        roster.get(id) ?? recognise((it) => holdings.get(it)?.damaged.includes(at(roots, i).name)),
+        providerSet.get(id) ??
+        recognise((it) => holdings.get(it)?.damaged.includes(at(roots, i).name)),
     );
-    const seats = membersOf(charter).map(({ id, address }, i): Seat => {
+    const seats = membersOf(vaultConfig).map(({ id, address }, i): Seat => {
       const provider = byRoot[i] ?? recognise((it) => rootless.get(it) === address);
       const holding = provider && holdings.get(provider);
       const root = at(roots, i);
@@ -77,7 +81,7 @@ export class Muster {
       return { id, label, provider, holding, root, rootState: stateOf(root.name, holding) };
     });
     const outsiders = session.providers.filter((it) => !seats.some((seat) => seat.provider === it));
-    return new Muster(generation, seats, holdings, outsiders);
+    return new MemberSurvey(generation, seats, holdings, outsiders);
   }
 
   /**
@@ -88,8 +92,8 @@ export class Muster {
     parts: VaultParts,
     signal: AbortSignal,
     mayFill: (id: string) => boolean = () => false,
-  ): Promise<Muster> {
-    const { generation, seats, holdings, outsiders } = await Muster.take(parts, signal);
+  ): Promise<MemberSurvey> {
+    const { generation, seats, holdings, outsiders } = await MemberSurvey.take(parts, signal);
     const checked = seats.map(async (seat): Promise<Seat> => {
       if (!seat.provider || seat.holding?.names.length !== 0 || mayFill(seat.id)) return seat;
       const silent: Seat = { ...seat, holding: undefined, rootState: 'unknown' };
@@ -100,13 +104,13 @@ export class Muster {
         return silent;
       }
     });
-    return new Muster(generation, await Promise.all(checked), holdings, outsiders);
+    return new MemberSurvey(generation, await Promise.all(checked), holdings, outsiders);
   }
 
   private constructor(
     generation: Generation,
     seats: Seat[],
-    holdings: Muster['holdings'],
+    holdings: MemberSurvey['holdings'],
     outsiders: TrackedProvider[],
   ) {
     this.generation = generation;
@@ -115,8 +119,8 @@ export class Muster {
     this.outsiders = outsiders;
   }
 
-  get charter(): Charter {
-    return this.generation.charter;
+  get vaultConfig(): VaultConfig {
+    return this.generation.vaultConfig;
   }
 
   /** The labels of the providers that `forWriting` found empty. */

@@ -1,12 +1,12 @@
 import type { ObjectName } from '../format/names.ts';
-import { listedTwice, NO_ROOT, Roster } from '../providers/provider-set.ts';
+import { listedTwice, NO_ROOT, ProviderSet } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { gather } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { type Generation, generationInForce } from './generation.ts';
 import type { VaultKeys } from './keys.ts';
 import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
-import { addressTag, byGeneration, type Charter, isAuthentic } from './root.ts';
+import { addressTag, byGeneration, isAuthentic, type VaultConfig } from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
 import { areSplit, OTHER_HALF } from './split.ts';
@@ -30,10 +30,10 @@ export interface Holding {
 }
 
 /** Follows an open vault's roots: which generation is in force, and which provider has which id. */
-export class RootKeeper {
+export class Membership {
   readonly keys: VaultKeys;
   readonly vaultKey: Bytes;
-  readonly roster: Roster;
+  readonly providerSet: ProviderSet;
   /** Of the passphrase that was typed on this device; undefined if it took none. */
   provenSalt: string | undefined;
   readonly #session: Session;
@@ -48,8 +48,8 @@ export class RootKeeper {
     session: Session,
     unlocked: Unlocked,
     surveys: readonly RootSurvey[],
-  ): Promise<RootKeeper> {
-    const keeper = new RootKeeper(session, unlocked);
+  ): Promise<Membership> {
+    const keeper = new Membership(session, unlocked);
     await Promise.all(session.providers.map((provider) => keeper.addressOf(provider)));
     const seen = new Map<string, TrackedProvider>();
     for (const survey of surveys) {
@@ -65,33 +65,35 @@ export class RootKeeper {
     return keeper;
   }
 
-  private constructor(session: Session, { keys, vaultKey, charter, shares }: Unlocked) {
+  private constructor(session: Session, { keys, vaultKey, vaultConfig, shares }: Unlocked) {
     this.keys = keys;
     this.vaultKey = vaultKey;
-    this.provenSalt = charter.passphrase?.salt;
+    this.provenSalt = vaultConfig.passphrase?.salt;
     this.#session = session;
-    this.#generation = { charter, shares };
-    this.roster = new Roster(charter.providers, session.providers, (it) => this.#review(it));
+    this.#generation = { vaultConfig, shares };
+    this.providerSet = new ProviderSet(vaultConfig.providers, session.providers, (it) =>
+      this.#review(it),
+    );
   }
 
   get generation(): Generation {
     return this.#generation;
   }
 
-  get charter(): Charter {
-    return this.#generation.charter;
+  get vaultConfig(): VaultConfig {
+    return this.#generation.vaultConfig;
   }
 
-  /** Later than `charter` when the providers have moved on, and the kit has too few of them to follow. */
-  get newestCharter(): Charter {
+  /** Later than `vaultConfig` when the providers have moved on, and the kit has too few of them to follow. */
+  get newestVaultConfig(): VaultConfig {
     // A provider's older roots are deleted only once the later generation is in force.
     const oldest = [...this.#holdings.values()].flatMap(({ roots }) => roots[0] ?? []);
-    return oldest.sort(byGeneration).findLast((it) => this.#isLater(it)) ?? this.charter;
+    return oldest.sort(byGeneration).findLast((it) => this.#isLater(it)) ?? this.vaultConfig;
   }
 
   get outdatedKit(): OutdatedKit | undefined {
     const entries = this.#session.providers.map((provider) => this.entryOf(provider));
-    return compareKit(this.newestCharter, entries);
+    return compareKit(this.newestVaultConfig, entries);
   }
 
   entryOf(provider: TrackedProvider): KitEntry {
@@ -148,7 +150,7 @@ export class RootKeeper {
       // Whether a later generation is in force shows only in the roots of several providers.
       await gather(
         this.#session.providers.map((other) => this.#look(other, false)),
-        (holdings) => holdings.length >= this.roster.quorum,
+        (holdings) => holdings.length >= this.providerSet.quorum,
         STRAGGLER_GRACE_MS,
         this.#session.signal,
       );
@@ -170,12 +172,12 @@ export class RootKeeper {
     return holding;
   }
 
-  #isLater(charter: Charter): boolean {
-    return byGeneration(charter, this.charter) > 0;
+  #isLater(vaultConfig: VaultConfig): boolean {
+    return byGeneration(vaultConfig, this.vaultConfig) > 0;
   }
 
   #isBehind({ roots }: Holding): boolean {
-    return roots.length > 0 && roots.every((root) => byGeneration(root, this.charter) < 0);
+    return roots.length > 0 && roots.every((root) => byGeneration(root, this.vaultConfig) < 0);
   }
 
   /** Moves on to the generation in force, never back, and gives each provider its id or none. */
@@ -188,31 +190,31 @@ export class RootKeeper {
     this.#generation =
       generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
     this.#setOtherHalfApart();
-    const { roster, charter } = this;
-    roster.ids = charter.providers;
-    roster.losses = charter.r;
+    const { providerSet, vaultConfig } = this;
+    providerSet.ids = vaultConfig.providers;
+    providerSet.losses = vaultConfig.r;
     const movedOn = [...this.#holdings.values()].filter(
       ({ roots: [oldest] }) =>
-        oldest && this.#isLater(oldest) && charter.providers.includes(oldest.provider),
+        oldest && this.#isLater(oldest) && vaultConfig.providers.includes(oldest.provider),
     );
     // The generation in memory must not be spread over providers that were restored to an older one.
     const hasGoneBack =
-      roots.every((root) => byGeneration(root, charter) < 0) &&
+      roots.every((root) => byGeneration(root, vaultConfig) < 0) &&
       generationInForce(roots) !== undefined;
     for (const [provider, holding] of this.#holdings) {
       // A root that decays while the vault is open does not change who its provider is.
       const id = holding.roots.at(-1)?.provider ?? (holding.damaged[0] && provider.id);
-      const twin = id === undefined ? undefined : roster.get(id);
+      const twin = id === undefined ? undefined : providerSet.get(id);
       if (hasGoneBack) {
-        roster.unseat(provider, WENT_BACK);
-      } else if (movedOn.length > charter.r && movedOn.includes(holding)) {
-        roster.unseat(provider, OUTRUN);
+        providerSet.unseat(provider, WENT_BACK);
+      } else if (movedOn.length > vaultConfig.r && movedOn.includes(holding)) {
+        providerSet.unseat(provider, OUTRUN);
       } else if (twin && twin !== provider) {
-        roster.unseat(provider, `it is the same provider as ${twin.label}`);
-      } else if (id && charter.providers.includes(id)) {
+        providerSet.unseat(provider, `it is the same provider as ${twin.label}`);
+      } else if (id && vaultConfig.providers.includes(id)) {
         provider.id = id;
       } else {
-        roster.unseat(provider, this.#whyNoMember(holding));
+        providerSet.unseat(provider, this.#whyNoMember(holding));
       }
     }
   }
@@ -221,14 +223,14 @@ export class RootKeeper {
   #setOtherHalfApart(): void {
     for (const holding of this.#holdings.values()) {
       const newest = holding.roots.at(-1);
-      if (!newest || !areSplit(newest, this.charter)) continue;
+      if (!newest || !areSplit(newest, this.vaultConfig)) continue;
       Object.assign(holding, { roots: [], damaged: [], foreign: OTHER_HALF });
     }
   }
 
   #whyNoMember({ roots, address, foreign }: Holding): string {
     if (foreign === OTHER_HALF) return foreign;
-    const { retired, addresses } = this.charter;
+    const { retired, addresses } = this.vaultConfig;
     const id = roots.at(-1)?.provider;
     const isRetired = retired.some((it) => (id ? it.id === id : it.address === address));
     if (isRetired && (id || !addresses.includes(address))) return RETIRED;

@@ -3,22 +3,22 @@ import type { VaultParts } from '../parts.ts';
 import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { newProviderId } from './generation.ts';
-import { holdsData, type Muster, type Seat } from './member-survey.ts';
-import { type Charter, type Member, membersOf } from './root.ts';
+import { holdsData, type MemberSurvey, type Seat } from './member-survey.ts';
+import { type Member, membersOf, type VaultConfig } from './root.ts';
 import { naming } from './root-repair.ts';
 import { surveyRoots } from './root-survey.ts';
 import { areSplit, OTHER_HALF } from './split.ts';
 
-export interface Newcomer extends Member {
+export interface NewProvider extends Member {
   provider: TrackedProvider;
   /** Of this vault, from earlier. */
-  roots: Charter[];
+  roots: VaultConfig[];
   /** The entry of the providers file that has its address, and that it takes the place of. */
   listed: TrackedProvider | undefined;
 }
 
 /** The providers beyond the k + r that a vault needs, once it has been changed. */
-export function addedIds({ generation, providers, k, r }: Charter): string[] {
+export function addedIds({ generation, providers, k, r }: VaultConfig): string[] {
   return generation > 1 ? providers.slice(k + r) : [];
 }
 
@@ -26,12 +26,12 @@ export function addedIds({ generation, providers, k, r }: Charter): string[] {
  * Refuses a provider that holds anything but its own past, or that the vault has already, unless
  * `mayResume` takes it for the work of an earlier try.
  */
-export async function vetNewcomer(
+export async function vetNewProvider(
   { session, roots }: VaultParts,
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   config: ProviderConfig,
   { mayResume, signal }: { mayResume(seat: Seat): boolean; signal: AbortSignal },
-): Promise<Newcomer> {
+): Promise<NewProvider> {
   const provider = session.connect(config);
   const listed = session.providers.find(
     (it) => comparableAddress(session.configOf(it)) === comparableAddress(config),
@@ -48,24 +48,26 @@ export async function vetNewcomer(
       `${provider.label} is already one of the vault’s providers${same}. ${advice}`,
     );
   };
-  const refuseIfOtherHalf = async (root: Charter | undefined): Promise<void> => {
-    if (!root || !areSplit(root, muster.charter)) return;
+  const refuseIfOtherHalf = async (root: VaultConfig | undefined): Promise<void> => {
+    if (!root || !areSplit(root, memberSurvey.vaultConfig)) return;
     // With no data, it has only the root of a replacement that never came into force.
     if (!(await holdsData(provider, signal).catch(naming(provider)))) return;
     throw new StrewError('exists', `${provider.label} cannot be used: ${OTHER_HALF}.`);
   };
-  refuseIfSeated(listed && muster.seats.find((seat) => seat.provider === listed && !seat.cause));
+  refuseIfSeated(
+    listed && memberSurvey.seats.find((seat) => seat.provider === listed && !seat.cause),
+  );
 
   const holding = await roots.examine(await surveyRoots(provider).catch(naming(provider)));
   await refuseIfOtherHalf(holding.roots.at(-1));
   const { address } = holding;
-  const { retired, providers } = muster.charter;
+  const { retired, providers } = memberSurvey.vaultConfig;
   // With a root of this vault, it is what an earlier attempt left, or a provider that returns.
   // One that was wiped keeps its id too, so that it never gets another pack of a stripe.
-  const known = [...retired, ...membersOf(muster.charter)];
+  const known = [...retired, ...membersOf(memberSurvey.vaultConfig)];
   const knownId =
     holding.roots.at(-1)?.provider ?? known.findLast((it) => it.address === address)?.id;
-  refuseIfSeated(knownId === undefined ? undefined : muster.seat(knownId));
+  refuseIfSeated(knownId === undefined ? undefined : memberSurvey.seat(knownId));
   const isUsed = async (): Promise<boolean> =>
     holding.names.length > 0 || holdsData(provider, signal).catch(naming(provider));
   if (holding.foreign || (knownId === undefined && (await isUsed()))) {

@@ -1,6 +1,6 @@
 import { TooFewProvidersError } from '../errors.ts';
 import { count } from '../util/text.ts';
-import { type Charter, type Member, membersOf } from './root.ts';
+import { type Member, membersOf, type VaultConfig } from './root.ts';
 
 /** How the providers file in use differs from the vault's providers. */
 export interface OutdatedKit {
@@ -38,23 +38,23 @@ export function matchEntries(
 
 /** Undefined when the entries are the vault's providers, as far as can be told. */
 export function compareKit(
-  charter: Charter,
+  vaultConfig: VaultConfig,
   entries: readonly KitEntry[],
 ): OutdatedKit | undefined {
-  const { unmatched, strangers } = matchEntries(membersOf(charter), entries);
-  const unknown = matchEntries(charter.retired, strangers).strangers;
+  const { unmatched, strangers } = matchEntries(membersOf(vaultConfig), entries);
+  const unknown = matchEntries(vaultConfig.retired, strangers).strangers;
   const retired = strangers.filter((it) => !unknown.includes(it)).map(({ label }) => label);
   // An entry without a root may be a provider that has moved, and is down or wiped.
   const lacks = Math.max(0, unmatched.length - unknown.filter(({ id }) => !id).length);
   if (lacks + retired.length === 0) return undefined;
   const names = new Intl.ListFormat('en-GB').format(retired);
-  const total = count(charter.providers.length, 'provider');
+  const total = count(vaultConfig.providers.length, 'provider');
   const differences = [
     ...(lacks > 0 ? [`lacks ${lacks} of the vault’s ${total}`] : []),
     ...(retired.length > 0 ? [`lists ${names}, which the vault has retired`] : []),
   ];
   // The providers of a first generation have never changed, so the file was shortened by hand.
-  const flaw = charter.generation > 1 ? 'out of date' : 'incomplete';
+  const flaw = vaultConfig.generation > 1 ? 'out of date' : 'incomplete';
   return {
     lacks,
     retired,

@@ -2,8 +2,8 @@ import { StrewError, TooFewProvidersError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
 import type { Run } from '../repair/run.ts';
 import { secretOf } from './generation.ts';
-import { Muster, problemAt, type Seat } from './member-survey.ts';
-import { describeOldRoots, mendRoots, publish } from './root-repair.ts';
+import { MemberSurvey, problemAt, type Seat } from './member-survey.ts';
+import { describeOldRoots, publish, repairRoots } from './root-repair.ts';
 import { openSecret, protectKey, wrappingKeyOf } from './vault-secret.ts';
 
 /** A change of passphrase that stopped halfway. After any other error, nothing has changed. */
@@ -32,7 +32,7 @@ export async function changePassphrase(
   passphrase: string | undefined,
 ): Promise<void> {
   const { session, roots } = parts;
-  if (passphrase === undefined && roots.charter.k < 2) {
+  if (passphrase === undefined && roots.vaultConfig.k < 2) {
     throw new StrewError(
       'invalid',
       'This vault cannot be keyless: its k is 1, so each provider alone could open it.',
@@ -41,9 +41,12 @@ export async function changePassphrase(
   run.begin('roots');
   const { vaultKey, keys } = roots;
   const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
-  demandAll(await Muster.forWriting(parts, run.signal), ({ holding }) => holding !== undefined);
-  const { muster } = await mendRoots(parts, run.signal);
-  demandAll(muster, ({ rootState }) => rootState === 'sound');
+  demandAll(
+    await MemberSurvey.forWriting(parts, run.signal),
+    ({ holding }) => holding !== undefined,
+  );
+  const { memberSurvey } = await repairRoots(parts, run.signal);
+  demandAll(memberSurvey, ({ rootState }) => rootState === 'sound');
   run.signal.throwIfAborted();
 
   const ways = {
@@ -67,11 +70,11 @@ export async function changePassphrase(
     };
   // From here on it takes a moment, and stopping halfway would only leave two ways in.
   const change = { terms: { passphrase: stretching }, secret };
-  await publish(parts, muster, change, session.signal).catch(failingAs('old'));
+  await publish(parts, memberSurvey, change, session.signal).catch(failingAs('old'));
   roots.provenSalt = stretching?.salt;
-  const after = await mendRoots(parts, session.signal).catch(failingAs('new'));
-  const silent = after.muster.seats.filter(({ holding }) => !holding).map(problemAt);
-  if (silent.length + describeOldRoots(after.muster).length > 0) {
+  const after = await repairRoots(parts, session.signal).catch(failingAs('new'));
+  const silent = after.memberSurvey.seats.filter(({ holding }) => !holding).map(problemAt);
+  if (silent.length + describeOldRoots(after.memberSurvey).length > 0) {
     const causes = silent.map((it) => `${it.provider}: ${it.cause}.`);
     throw unfinished('new', causes.join(' ') || (after.obstacles[0] ?? ''));
   }
@@ -83,7 +86,7 @@ export async function confirmPassphrase(
   passphrase: string,
 ): Promise<void> {
   const { generation } = roots;
-  const { passphrase: stretching, vault } = generation.charter;
+  const { passphrase: stretching, vault } = generation.vaultConfig;
   const key = stretching && (await wrappingKeyOf(session.coders, passphrase, stretching));
   if (!key || !(await openSecret(secretOf(session.platform.core, generation), vault, key))) {
     throw new StrewError('passphrase', 'The passphrase is wrong.');
@@ -92,7 +95,7 @@ export async function confirmPassphrase(
 }
 
 /** A provider that missed the change would keep a share that the old passphrase opens. */
-function demandAll({ seats }: Muster, isReady: (seat: Seat) => boolean): void {
+function demandAll({ seats }: MemberSurvey, isReady: (seat: Seat) => boolean): void {
   const absent = seats.filter((seat) => !isReady(seat)).map(problemAt);
   if (absent.length === 0) return;
   const needed = seats.length;

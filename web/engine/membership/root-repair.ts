@@ -6,8 +6,8 @@ import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { rootsOf, shareAfresh } from './generation.ts';
-import { Muster, problemAt } from './member-survey.ts';
-import { byGeneration, type Charter } from './root.ts';
+import { MemberSurvey, problemAt } from './member-survey.ts';
+import { byGeneration, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
 // No root of a generation in force is ever taken back, and none is deleted until every provider
@@ -19,8 +19,8 @@ const TWO_PASSPHRASES =
   'way and repair it, or change the passphrase again.';
 
 export interface RootOutcome {
-  muster: Muster;
-  mended: number;
+  memberSurvey: MemberSurvey;
+  repaired: number;
   /** Why old roots are still there. */
   obstacles: string[];
 }
@@ -29,12 +29,12 @@ export interface RootOutcome {
  * Puts back missing and damaged roots, and finishes a change that was cut short. A wholly empty
  * provider gets its root only if `mayFill` says so of its id.
  */
-export async function mendRoots(
+export async function repairRoots(
   parts: VaultParts,
   signal: AbortSignal,
   mayFill?: (id: string) => boolean,
 ): Promise<RootOutcome> {
-  let muster = await Muster.forWriting(parts, signal, mayFill);
+  let memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
   const obstacles: string[] = [];
   const attempt = async (
     provider: TrackedProvider,
@@ -52,7 +52,7 @@ export async function mendRoots(
   const remove = async (provider: TrackedProvider, names: ObjectName[]): Promise<void> => {
     for (const name of names) await provider.delete(name, { signal });
   };
-  const restorations = muster.seats.flatMap(({ provider, holding, root, rootState }) => {
+  const restorations = memberSurvey.seats.flatMap(({ provider, holding, root, rootState }) => {
     if (!provider || !holding || rootState === 'sound') return [];
     return attempt(provider, async () => {
       await provider.put(root.name, root.bytes, { signal });
@@ -62,35 +62,42 @@ export async function mendRoots(
       );
     });
   });
-  const mended = (await Promise.all(restorations)).filter(Boolean).length;
-  if (restorations.length > 0) muster = await Muster.forWriting(parts, signal, mayFill);
-  if (oldRootsOf(muster).length === 0) return { muster, mended, obstacles };
+  const repaired = (await Promise.all(restorations)).filter(Boolean).length;
+  if (restorations.length > 0) memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
+  if (oldRootsOf(memberSurvey).length === 0) return { memberSurvey, repaired, obstacles };
   if (
-    muster.seats.every(({ holding, root }) => holding?.roots.some((it) => it.name === root.name))
+    memberSurvey.seats.every(({ holding, root }) =>
+      holding?.roots.some((it) => it.name === root.name),
+    )
   ) {
     // Someone who knows only the old passphrase must not be made to lock themselves out.
-    const salt = muster.charter.passphrase?.salt;
-    const spent = oldRootsOf(muster).filter((it) =>
+    const salt = memberSurvey.vaultConfig.passphrase?.salt;
+    const spent = oldRootsOf(memberSurvey).filter((it) =>
       [it.salt, parts.roots.provenSalt].includes(salt),
     );
     await Promise.all(
       spent.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
     );
-    muster = await Muster.forWriting(parts, signal, mayFill);
+    memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
   }
-  return { muster, mended, obstacles: [...new Set([...obstacles, ...describeOldRoots(muster)])] };
+  return {
+    memberSurvey,
+    repaired,
+    obstacles: [...new Set([...obstacles, ...describeOldRoots(memberSurvey)])],
+  };
 }
 
 /** Empty when no change is unfinished. */
-export function describeOldRoots(muster: Muster): string[] {
-  const old = oldRootsOf(muster);
-  if (old.some(({ salt }) => salt !== muster.charter.passphrase?.salt)) return [TWO_PASSPHRASES];
+export function describeOldRoots(memberSurvey: MemberSurvey): string[] {
+  const old = oldRootsOf(memberSurvey);
+  if (old.some(({ salt }) => salt !== memberSurvey.vaultConfig.passphrase?.salt))
+    return [TWO_PASSPHRASES];
   if (old.length === 0) return [];
   return ['The roots from before the last change stay until a repair reaches every provider.'];
 }
 
 /** Empty unless the providers file lists providers of both halves of a vault that was split. */
-export function describeSplit({ holdings }: Muster): string[] {
+export function describeSplit({ holdings }: MemberSurvey): string[] {
   const others = [...holdings].filter(([, { foreign }]) => foreign === OTHER_HALF);
   if (others.length === 0) return [];
   return [
@@ -101,59 +108,60 @@ export function describeSplit({ holdings }: Muster): string[] {
 }
 
 /** Empty unless a change was begun and never came into force. Only another change clears that. */
-export function describeAbandonedRoots({ holdings, charter }: Muster): string[] {
-  const isAbandoned = (root: Charter): boolean =>
-    root.generation >= charter.generation && byGeneration(root, charter) !== 0;
+export function describeAbandonedRoots({ holdings, vaultConfig }: MemberSurvey): string[] {
+  const isAbandoned = (root: VaultConfig): boolean =>
+    root.generation >= vaultConfig.generation && byGeneration(root, vaultConfig) !== 0;
   if (![...holdings.values()].some(({ roots }) => roots.some(isAbandoned))) return [];
   return ['A change of providers or passphrase did not take effect. Make it again if you want it.'];
 }
 
 /**
- * Shares `secret` afresh, under a new generation with these changes. It deletes nothing. A newcomer
+ * Shares `secret` afresh, under a new generation with these changes. It deletes nothing. A new provider
  * gets its root first, so that no generation in force names a provider which never had one.
  */
 export async function publish(
   parts: VaultParts,
-  before: Muster,
+  before: MemberSurvey,
   change: {
-    terms: Partial<Charter>;
+    terms: Partial<VaultConfig>;
     secret: Bytes;
-    newcomer?: { provider: TrackedProvider; roots: Charter[] } | undefined;
+    newProvider?: { provider: TrackedProvider; roots: VaultConfig[] } | undefined;
     /** For giving up a provider: then the k that open the new generation are enough. */
     lacksQuorum?: boolean;
   },
   signal: AbortSignal,
 ): Promise<void> {
   const { core } = parts.session.platform;
-  const { newcomer } = change;
-  const seen = [...before.holdings.values(), ...(newcomer ? [newcomer] : [])].flatMap(
+  const { newProvider } = change;
+  const seen = [...before.holdings.values(), ...(newProvider ? [newProvider] : [])].flatMap(
     ({ roots }) => roots,
   );
   const generation = shareAfresh(core, change.secret, {
-    ...before.charter,
+    ...before.vaultConfig,
     ...change.terms,
-    generation: Math.max(...[before.charter, ...seen].map((it) => it.generation)) + 1,
+    generation: Math.max(...[before.vaultConfig, ...seen].map((it) => it.generation)) + 1,
     provisional: false,
   });
-  const { charter } = generation;
+  const { vaultConfig } = generation;
   const roots = await rootsOf(core, parts.roots.keys, generation);
   const put = (provider: TrackedProvider, i: number): Promise<void> =>
     provider.put(at(roots, i).name, at(roots, i).bytes, { signal });
-  const quorum = change.lacksQuorum ? 0 : quorumOf(charter.providers.length, charter.r);
-  const needed = Math.max(charter.k, quorum);
-  const staying = before.seats.filter(({ id }) => charter.providers.includes(id));
+  const quorum = change.lacksQuorum ? 0 : quorumOf(vaultConfig.providers.length, vaultConfig.r);
+  const needed = Math.max(vaultConfig.k, quorum);
+  const staying = before.seats.filter(({ id }) => vaultConfig.providers.includes(id));
   const absent = staying.filter(({ holding }) => !holding).map(problemAt);
-  const demand = (missing: typeof absent): void => {
-    const available = charter.providers.length - missing.length;
+  const checkEnough = (missing: typeof absent): void => {
+    const available = vaultConfig.providers.length - missing.length;
     if (available < needed) throw new TooFewProvidersError(CHANGING, needed, available, missing);
   };
-  demand(absent);
-  await surveyForRivals(parts, before.charter, seen, signal);
-  if (newcomer) await put(newcomer.provider, roots.length - 1).catch(naming(newcomer.provider));
+  checkEnough(absent);
+  await surveyForRivals(parts, before.vaultConfig, seen, signal);
+  if (newProvider)
+    await put(newProvider.provider, roots.length - 1).catch(naming(newProvider.provider));
   const failures = await Promise.all(
     staying.map(async (seat) => {
       if (!seat.provider || !seat.holding) return [];
-      const putting = put(seat.provider, charter.providers.indexOf(seat.id));
+      const putting = put(seat.provider, vaultConfig.providers.indexOf(seat.id));
       return putting.then(
         () => [],
         () => [problemAt(seat)],
@@ -161,10 +169,12 @@ export async function publish(
     }),
   );
   // Of two devices that change the vault at once, at least one sees the other's roots here.
-  const after = await surveyForRivals(parts, before.charter, [charter, ...seen], signal);
+  const after = await surveyForRivals(parts, before.vaultConfig, [vaultConfig, ...seen], signal);
   const silent = staying.filter(({ provider }) => !provider || !after.has(provider)).map(problemAt);
-  demand([...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values()]);
-  if (byGeneration(parts.roots.charter, charter) !== 0) {
+  checkEnough([
+    ...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values(),
+  ]);
+  if (byGeneration(parts.roots.vaultConfig, vaultConfig) !== 0) {
     throw new StrewError('provider', 'The providers did not keep their new roots. Try again.');
   }
 }
@@ -172,12 +182,12 @@ export async function publish(
 /** Throws if there is a generation after `base` that is none of those `known`. */
 async function surveyForRivals(
   { roots: keeper }: VaultParts,
-  base: Charter,
-  known: readonly Charter[],
+  base: VaultConfig,
+  known: readonly VaultConfig[],
   signal: AbortSignal,
-): Promise<Muster['holdings']> {
+): Promise<MemberSurvey['holdings']> {
   const holdings = await keeper.survey(signal);
-  const isRival = (root: Charter): boolean =>
+  const isRival = (root: VaultConfig): boolean =>
     root.generation > base.generation && known.every((it) => byGeneration(root, it) !== 0);
   if (![...holdings.values()].some(({ roots }) => roots.some(isRival))) return holdings;
   throw new StrewError(
@@ -197,14 +207,14 @@ export function naming({ label }: TrackedProvider): (error: unknown) => never {
   };
 }
 
-function oldRootsOf({ holdings, charter }: Muster): {
+function oldRootsOf({ holdings, vaultConfig }: MemberSurvey): {
   provider: TrackedProvider;
   name: ObjectName;
   salt: string | undefined;
 }[] {
   return [...holdings].flatMap(([provider, { roots }]) =>
     roots
-      .filter(({ generation }) => generation < charter.generation)
+      .filter(({ generation }) => generation < vaultConfig.generation)
       .map(({ name, passphrase }) => ({ provider, name, salt: passphrase?.salt })),
   );
 }

@@ -35,7 +35,7 @@ export interface Member {
 }
 
 /** What all roots of one generation say alike. */
-export interface Charter {
+export interface VaultConfig {
   vault: string;
   generation: number;
   /** Random, so that two sharings which got one generation at the same time never mix. */
@@ -54,7 +54,7 @@ export interface Charter {
   provisional: boolean;
 }
 
-export interface Root extends Charter {
+export interface Root extends VaultConfig {
   provider: string;
   share: string;
   mac: string;
@@ -97,14 +97,19 @@ const rootSchema: v.GenericSchema<unknown, Root> = v.pipe(
   ),
 );
 
-/** The same bytes every time, so that a root which is made again mends its damaged copy. */
+/** The same bytes every time, so that a root which is made again repairs its damaged copy. */
 export async function encodeRoot(
   keys: VaultKeys,
-  charter: Charter,
+  vaultConfig: VaultConfig,
   provider: string,
   share: Bytes,
 ): Promise<{ name: ObjectName; bytes: Bytes }> {
-  const unsigned = { version: ROOT_VERSION, ...charterOf(charter), provider, share: toHex(share) };
+  const unsigned = {
+    version: ROOT_VERSION,
+    ...vaultConfigOf(vaultConfig),
+    provider,
+    share: toHex(share),
+  };
   const mac = toHex(await sign(keys.root, signedBytes(unsigned)));
   const bytes = utf8(`${JSON.stringify({ ...unsigned, mac })}\n`);
   return { name: `roots/${await hashOf(bytes)}`, bytes };
@@ -122,8 +127,8 @@ export function isAuthentic(keys: VaultKeys, root: Root): Promise<boolean> {
   return isSigned(keys.root, fromHex(root.mac), signedBytes(root));
 }
 
-/** The charter alone, with its fields in the order that roots are written in. */
-export function charterOf(root: Charter): Charter {
+/** The vault config alone, with its fields in the order that roots are written in. */
+export function vaultConfigOf(root: VaultConfig): VaultConfig {
   const { vault, generation, nonce, k, r, providers, addresses, passphrase: p, provisional } = root;
   const retired = root.retired.map(({ id, address }) => ({ id, address }));
   const passphrase = p && {
@@ -135,23 +140,23 @@ export function charterOf(root: Charter): Charter {
   return { vault, generation, nonce, k, r, providers, addresses, retired, passphrase, provisional };
 }
 
-/** Equal for two roots exactly when their charters are. */
-export function charterText(charter: Charter): string {
-  const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = charter;
+/** Equal for two roots exactly when their vault configs are. */
+export function vaultConfigText(vaultConfig: VaultConfig): string {
+  const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = vaultConfig;
   return [
     ...[ROOT_VERSION, vault, generation, nonce, k, r, providers.join(), addresses.join()],
-    charter.retired.flatMap(({ id, address }) => [id, address]).join(),
+    vaultConfig.retired.flatMap(({ id, address }) => [id, address]).join(),
     p ? [p.salt, p.memoryKiB, p.iterations, p.parallelism].join() : 'keyless',
-    charter.provisional,
+    vaultConfig.provisional,
   ].join(' ');
 }
 
 /** Oldest first; 0 for the roots of one sharing. */
-export function byGeneration(a: Charter, b: Charter): number {
+export function byGeneration(a: VaultConfig, b: VaultConfig): number {
   return a.generation - b.generation || Number(a.nonce > b.nonce) - Number(a.nonce < b.nonce);
 }
 
-export function membersOf({ providers, addresses }: Charter): Member[] {
+export function membersOf({ providers, addresses }: VaultConfig): Member[] {
   return providers.map((id, i) => ({ id, address: at(addresses, i) }));
 }
 
@@ -162,5 +167,5 @@ export async function addressTag(keys: VaultKeys, config: ProviderConfig): Promi
 }
 
 function signedBytes(root: Omit<Root, 'mac'>): Bytes {
-  return utf8(`${charterText(root)} ${root.provider} ${root.share}`);
+  return utf8(`${vaultConfigText(root)} ${root.provider} ${root.share}`);
 }

@@ -1,4 +1,4 @@
-import type { Charter } from './root.ts';
+import type { VaultConfig } from './root.ts';
 
 export const OTHER_HALF = 'it belongs to the other half of this vault, which was split in two';
 
@@ -8,16 +8,16 @@ export const OTHER_HALF = 'it belongs to the other half of this vault, which was
  * provider of the earlier. An addition that never came into force also names an unknown provider,
  * but it agrees on who was retired.
  */
-export function areSplit(one: Charter, other: Charter): boolean {
+export function areSplit(one: VaultConfig, other: VaultConfig): boolean {
   const disagree = one.retired.some(({ id }, i) => (other.retired[i]?.id ?? id) !== id);
   return disagree && knowsMore(one, other) && knowsMore(other, one);
 }
 
-function knowsMore(one: Charter, other: Charter): boolean {
+function knowsMore(one: VaultConfig, other: VaultConfig): boolean {
   const known = new Set(everyIdOf(other));
   return everyIdOf(one).some((id) => !known.has(id));
 }
 
-function everyIdOf({ providers, retired }: Charter): string[] {
+function everyIdOf({ providers, retired }: VaultConfig): string[] {
   return [...providers, ...retired.map(({ id }) => id)];
 }

@@ -8,7 +8,7 @@ import { TrackedProvider } from '../providers/tracked.ts';
 import { abortScope } from '../util/abort.ts';
 import { type Bytes, utf8 } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
-import { byGeneration, charterText, type Root } from './root.ts';
+import { byGeneration, type Root, vaultConfigText } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 
 // Creating a vault puts a marker at every provider before any root, and deletes it last. Nothing
@@ -34,7 +34,7 @@ export function classify(
   if (surveys.some(({ rejections }) => rejections.length > 0)) return undefined;
   const only = (root: Root): RootSurvey[] =>
     surveys.map((survey) => {
-      const roots = survey.roots.filter((it) => charterText(it) === charterText(root));
+      const roots = survey.roots.filter((it) => vaultConfigText(it) === vaultConfigText(root));
       return { ...survey, roots, names: roots.map(({ name }) => name) };
     });
   const holders = (root: Root): boolean[] => only(root).map(({ roots }) => roots.length > 0);
@@ -43,7 +43,7 @@ export function classify(
     holders(root).every((holds, i) => !holds || isMarked[i]) &&
     holders(root).some((holds, i) => !holds && isMarked[i]);
   const sharings = new Map(
-    surveys.flatMap(({ roots }) => roots.map((it) => [charterText(it), it])),
+    surveys.flatMap(({ roots }) => roots.map((it) => [vaultConfigText(it), it])),
   );
   const standing = [...sharings.values()].filter((it) => !isAbandoned(it)).sort(byGeneration);
   if (standing.length === 0) return { state: 'unused' };

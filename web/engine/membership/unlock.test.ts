@@ -124,7 +124,7 @@ describe('bad roots', () => {
     expect(await rig.open()).toMatchObject({ id, k: 4 });
   });
 
-  test('nor with a charter of its own around its share, where that is the whole secret', async () => {
+  test('nor with a vault config of its own around its share, where that is the whole secret', async () => {
     const rig = await startRig(3);
     await rig.create({ k: 1, r: 2, passphrase: 'secret' });
     const alone = ({ provider, addresses }) => ({

@@ -9,11 +9,11 @@ import { deriveKeys, type VaultKeys } from './keys.ts';
 import { KitInDoubtError } from './outdated-kit.ts';
 import {
   byGeneration,
-  type Charter,
-  charterOf,
-  charterText,
   isAuthentic,
   type Root,
+  type VaultConfig,
+  vaultConfigOf,
+  vaultConfigText,
 } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 import type { Session } from './session.ts';
@@ -37,7 +37,7 @@ export interface Unlocked extends Generation {
   keys: VaultKeys;
 }
 
-/** The roots that agree on one charter, at most one from each provider. */
+/** The roots that agree on one vault config, at most one from each provider. */
 type Faction = Map<TrackedProvider, Root>;
 
 export async function unlock(
@@ -51,7 +51,7 @@ export async function unlock(
   // One provider can forge a faction, so only the largest one's failure is worth reporting.
   let failure: unknown;
   for (const faction of factions.toSorted((a, b) =>
-    byGeneration(commonCharter(b), commonCharter(a)),
+    byGeneration(commonVaultConfig(b), commonVaultConfig(a)),
   )) {
     try {
       return await unlockFaction(session, surveys, faction, credentials);
@@ -66,25 +66,27 @@ export async function unlock(
 /** Whether more answers could add nothing that opening needs. */
 export function hasEnoughRoots(surveys: readonly RootSurvey[], providerCount: number): boolean {
   const [largest] = factionsOf(surveys, undefined);
-  return !!largest && largest.size >= commonCharter(largest).k && largest.size > providerCount / 2;
+  return (
+    !!largest && largest.size >= commonVaultConfig(largest).k && largest.size > providerCount / 2
+  );
 }
 
 /** Largest first, and only those of the wanted vault, or else of the one that most roots name. */
 function factionsOf(surveys: readonly RootSurvey[], vault: string | undefined): Faction[] {
-  const byCharter = new Map<string, Faction>();
+  const byVaultConfig = new Map<string, Faction>();
   for (const { provider, roots } of surveys) {
     for (const root of roots)
-      getOrAdd(byCharter, charterText(root), () => new Map()).set(provider, root);
+      getOrAdd(byVaultConfig, vaultConfigText(root), () => new Map()).set(provider, root);
   }
-  const factions = [...byCharter.values()].sort(
-    (a, b) => b.size - a.size || commonCharter(b).generation - commonCharter(a).generation,
+  const factions = [...byVaultConfig.values()].sort(
+    (a, b) => b.size - a.size || commonVaultConfig(b).generation - commonVaultConfig(a).generation,
   );
-  const wanted = vault ?? (factions[0] && commonCharter(factions[0]).vault);
-  return factions.filter((faction) => commonCharter(faction).vault === wanted);
+  const wanted = vault ?? (factions[0] && commonVaultConfig(factions[0]).vault);
+  return factions.filter((faction) => commonVaultConfig(faction).vault === wanted);
 }
 
-function commonCharter(faction: Faction): Charter {
-  return charterOf(at([...faction.values()], 0));
+function commonVaultConfig(faction: Faction): VaultConfig {
+  return vaultConfigOf(at([...faction.values()], 0));
 }
 
 async function unlockFaction(
@@ -93,8 +95,8 @@ async function unlockFaction(
   faction: Faction,
   credentials: Credentials,
 ): Promise<Unlocked> {
-  const charter = commonCharter(faction);
-  if (!charter.passphrase && credentials.passphrase !== undefined) {
+  const vaultConfig = commonVaultConfig(faction);
+  if (!vaultConfig.passphrase && credentials.passphrase !== undefined) {
     throw new StrewError(
       'passphrase',
       'A passphrase was given, but this vault is keyless. If its passphrase was removed, open it ' +
@@ -102,39 +104,39 @@ async function unlockFaction(
     );
   }
   const distinct = new Set([...faction.values()].map(({ provider }) => provider)).size;
-  if (distinct < charter.k) {
+  if (distinct < vaultConfig.k) {
     const outsiders = session.providers.filter((provider) => !faction.has(provider));
     const hasChanged = surveys
       .flatMap(({ roots }) => roots)
       .some(
         ({ vault, generation, retired, providers }) =>
-          vault === charter.vault &&
+          vault === vaultConfig.vault &&
           (retired.length > 0 || (generation > 1 && providers.length > session.providers.length)),
       );
     const Shortfall = hasChanged ? KitInDoubtError : TooFewProvidersError;
-    throw new Shortfall(OPENING, charter.k, distinct, [
+    throw new Shortfall(OPENING, vaultConfig.k, distinct, [
       ...outsiders.map((provider) => problemOf(provider, surveys)),
-      ...unlisted(charter.providers.length - outsiders.length - distinct),
+      ...unlisted(vaultConfig.providers.length - outsiders.length - distinct),
     ]);
   }
   let wrappingKey: CryptoKey | undefined;
-  for await (const secret of wholeSecrets(session, charter, [...faction.values()])) {
-    if (charter.passphrase && !wrappingKey) {
+  for await (const secret of wholeSecrets(session, vaultConfig, [...faction.values()])) {
+    if (vaultConfig.passphrase && !wrappingKey) {
       const passphrase = credentials.passphrase ?? (await credentials.askPassphrase?.());
       if (passphrase === undefined)
         throw new StrewError('passphrase', 'This vault needs its passphrase.');
-      wrappingKey = await wrappingKeyOf(session.coders, passphrase, charter.passphrase);
+      wrappingKey = await wrappingKeyOf(session.coders, passphrase, vaultConfig.passphrase);
     }
-    const vaultKey = await openSecret(secret, charter.vault, wrappingKey);
+    const vaultKey = await openSecret(secret, vaultConfig.vault, wrappingKey);
     const keys = vaultKey && (await deriveKeys(vaultKey));
-    if (vaultKey && keys?.id === charter.vault) {
-      // Whoever holds k shares can put a charter of their own around them, but cannot sign it.
+    if (vaultKey && keys?.id === vaultConfig.vault) {
+      // Whoever holds k shares can put a vault config of their own around them, but cannot sign it.
       const shares = await authenticShares(keys, faction);
-      if (shares.filter(Boolean).length < charter.k) throw damagedRoots(faction);
-      return { vaultKey, keys, charter, shares };
+      if (shares.filter(Boolean).length < vaultConfig.k) throw damagedRoots(faction);
+      return { vaultKey, keys, vaultConfig, shares };
     }
     // Fewer than k providers cannot forge a checksum, so other shares would give the same secret.
-    if (charter.k > 1) break;
+    if (vaultConfig.k > 1) break;
   }
   if (wrappingKey) throw new StrewError('passphrase', 'The passphrase is wrong.');
   throw damagedRoots(faction);
@@ -147,7 +149,7 @@ async function authenticShares(keys: VaultKeys, faction: Faction): Promise<Bytes
 }
 
 function damagedRoots(faction: Faction): StrewError {
-  const { k } = commonCharter(faction);
+  const { k } = commonVaultConfig(faction);
   const holders = [...faction.keys()].map(({ label }) => label).join(', ');
   return new StrewError(
     'damaged',
@@ -157,7 +159,7 @@ function damagedRoots(faction: Faction): StrewError {
 
 async function* wholeSecrets(
   session: Session,
-  { k, providers }: Charter,
+  { k, providers }: VaultConfig,
   roots: readonly Root[],
 ): AsyncGenerator<Bytes> {
   let tries = 0;

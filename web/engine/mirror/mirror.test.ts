@@ -140,7 +140,7 @@ test.each([
     'different versions',
   ],
   ['a cut between segments', async () => stored.subarray(0, 2 * SEGMENT), 'bytes too short'],
-])('both checks find %s, and a repair mends it', async (_, damage, fault) => {
+])('both checks find %s, and a repair repairs it', async (_, damage, fault) => {
   const bad = await damage();
   expect(await faultsOf(bad, 'metadata')).toContain(fault);
   expect(await faultsOf(bad, 'full')).toContain(fault);

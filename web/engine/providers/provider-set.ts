@@ -11,7 +11,7 @@ const REVIVAL_WAIT_MS = 1000;
 export type Identify = (provider: TrackedProvider) => Promise<unknown>;
 
 /** Joins the vault's provider ids to the addresses that the user gave, in whatever order. */
-export class Roster {
+export class ProviderSet {
   /** In the vault's own order. They change with the vault's generation, as `losses` may. */
   ids: readonly string[];
   /** The vault's r. */

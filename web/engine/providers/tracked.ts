@@ -115,11 +115,11 @@ export class TrackedProvider {
 
   getWhole(name: ObjectName, options: RequestOptions = {}): Promise<Bytes> {
     const range = { offset: 0, length: MAX_OBJECT_BYTES[splitName(name).kind] };
-    return this.getPatiently(name, range, options);
+    return this.getWithRetries(name, range, options);
   }
 
   /** With retries, for a caller that wants this provider's copy and no other. */
-  getPatiently(name: ObjectName, range: ByteRange, options: GetOptions): Promise<Bytes> {
+  getWithRetries(name: ObjectName, range: ByteRange, options: GetOptions): Promise<Bytes> {
     return this.#requester.retry(this.#reading(name, range, options), options);
   }
 

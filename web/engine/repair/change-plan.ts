@@ -1,7 +1,7 @@
 import { neededStripes } from '../catalog/references.ts';
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import { Muster, type Seat, UNLISTED } from '../membership/member-survey.ts';
-import { addedIds, type Newcomer, vetNewcomer } from '../membership/new-provider.ts';
+import { MemberSurvey, type Seat, UNLISTED } from '../membership/member-survey.ts';
+import { addedIds, type NewProvider, vetNewProvider } from '../membership/new-provider.ts';
 import { describeOldRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
 import type { ProviderConfig } from '../providers/config.ts';
@@ -9,10 +9,10 @@ import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
 import { shortfallOf } from './repair.ts';
-import { checkRetirement, findLeaver, formerIdOf, type Leaver } from './retirement.ts';
+import { checkRetirement, findOldProvider, formerIdOf, type OldProvider } from './retirement.ts';
 import type { Run } from './run.ts';
 
-export interface ProviderWish {
+export interface ProviderRequest {
   add?: ProviderConfig | undefined;
   /** A provider's id, name, address or label. */
   retire?: string | undefined;
@@ -24,9 +24,9 @@ export interface ProviderWish {
 }
 
 export interface ChangePlan {
-  muster: Muster;
-  leaver: Leaver | undefined;
-  newcomer: Newcomer | undefined;
+  memberSurvey: MemberSurvey;
+  oldProvider: OldProvider | undefined;
+  newProvider: NewProvider | undefined;
   /** Too few providers answer to commit a record. Only giving one up can go ahead. */
   lacksQuorum: boolean;
 }
@@ -35,63 +35,71 @@ export interface ChangePlan {
 export async function planChange(
   parts: VaultParts,
   run: Run,
-  { add, retire, goneForGood }: ProviderWish,
+  { add, retire, goneForGood }: ProviderRequest,
   coding: () => Coding,
 ): Promise<ChangePlan> {
   const { signal } = run;
   run.begin('roots');
-  const muster = await Muster.forWriting(parts, signal);
+  const memberSurvey = await MemberSurvey.forWriting(parts, signal);
   await parts.catalog.sync(signal);
-  const answering = muster.seats.filter(({ holding }) => holding).length;
+  const answering = memberSurvey.seats.filter(({ holding }) => holding).length;
   // After a rollback, the catalog may wait for what only the missing providers could hold.
   const needed = parts.catalog.auditor.isUncertain
-    ? muster.seats.length
-    : parts.catalog.roster.quorum;
-  const shortfall = answering < needed && shortfallOf(parts, muster);
-  const leaver = retire === undefined ? undefined : await findLeaver(parts, muster, retire, add);
-  const seat = leaver && 'seat' in leaver ? leaver.seat : undefined;
-  if (shortfall && !(goneForGood && leaver)) throw withWayOn(shortfall, muster, seat);
+    ? memberSurvey.seats.length
+    : parts.catalog.providerSet.quorum;
+  const shortfall = answering < needed && shortfallOf(parts, memberSurvey);
+  const oldProvider =
+    retire === undefined ? undefined : await findOldProvider(parts, memberSurvey, retire, add);
+  const seat = oldProvider && 'seat' in oldProvider ? oldProvider.seat : undefined;
+  if (shortfall && !(goneForGood && oldProvider)) throw withWayOn(shortfall, memberSurvey, seat);
 
-  const mayResume = (listed: Seat): boolean => isUnfinished(parts, muster, listed, leaver);
-  const newcomer = add && (await vetNewcomer(parts, muster, add, { mayResume, signal }));
+  const mayResume = (listed: Seat): boolean =>
+    isUnfinished(parts, memberSurvey, listed, oldProvider);
+  const newProvider =
+    add && (await vetNewProvider(parts, memberSurvey, add, { mayResume, signal }));
   if (seat) {
-    if (shortfall) await checkBelowQuorum(parts, muster, seat, newcomer, shortfall);
-    if (goneForGood && !seat.holding) await checkGivenUp(parts, muster, seat, signal);
-    const ids = new Set([...muster.charter.providers, ...(newcomer ? [newcomer.id] : [])]);
+    if (shortfall) await checkBelowQuorum(parts, memberSurvey, seat, newProvider, shortfall);
+    if (goneForGood && !seat.holding) await checkGivenUp(parts, memberSurvey, seat, signal);
+    const ids = new Set([
+      ...memberSurvey.vaultConfig.providers,
+      ...(newProvider ? [newProvider.id] : []),
+    ]);
     const staying = [...ids].filter((id) => id !== seat.id);
-    await checkRetirement(parts, run, muster, seat, staying, coding());
-  } else if (leaver && 'outsider' in leaver) {
-    if (leaver.formerId === undefined) checkOutsider(muster, leaver.outsider, newcomer);
+    await checkRetirement(parts, run, memberSurvey, seat, staying, coding());
+  } else if (oldProvider && 'outsider' in oldProvider) {
+    if (oldProvider.formerId === undefined)
+      checkOutsider(memberSurvey, oldProvider.outsider, newProvider);
     // Below the quorum, all that is left to do is to finish a replacement that is in force.
-    const isResumed = leaver.formerId !== undefined && newcomer && muster.seat(newcomer.id);
+    const isResumed =
+      oldProvider.formerId !== undefined && newProvider && memberSurvey.seat(newProvider.id);
     if (shortfall && !isResumed) throw shortfall;
   }
-  return { muster, leaver, newcomer, lacksQuorum: !!shortfall };
+  return { memberSurvey, oldProvider, newProvider, lacksQuorum: !!shortfall };
 }
 
 /** Whether a provider that the vault has may be what an earlier try at this change added. */
 function isUnfinished(
   { catalog }: VaultParts,
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   { id, provider }: Seat,
-  leaver: Leaver | undefined,
+  oldProvider: OldProvider | undefined,
 ): boolean {
-  if (leaver && 'outsider' in leaver) {
-    return leaver.formerId !== undefined && muster.charter.providers.at(-1) === id;
+  if (oldProvider && 'outsider' in oldProvider) {
+    return oldProvider.formerId !== undefined && memberSurvey.vaultConfig.providers.at(-1) === id;
   }
-  if (!provider || !addedIds(muster.charter).includes(id)) return false;
-  if (leaver) return leaver.seat.id !== id;
+  if (!provider || !addedIds(memberSurvey.vaultConfig).includes(id)) return false;
+  if (oldProvider) return oldProvider.seat.id !== id;
   const held = catalog.copies.heldBy(provider);
   const lacksRecords = [...catalog.view.records.keys()].some((hash) => !held.has(hash));
-  return lacksRecords || describeOldRoots(muster).length > 0;
+  return lacksRecords || describeOldRoots(memberSurvey).length > 0;
 }
 
 function withWayOn(
   shortfall: TooFewProvidersError,
-  { charter }: Muster,
+  { vaultConfig }: MemberSurvey,
   seat: Seat | undefined,
 ): StrewError {
-  const mayGiveUp = charter.providers.length - shortfall.available <= charter.r;
+  const mayGiveUp = vaultConfig.providers.length - shortfall.available <= vaultConfig.r;
   if (!mayGiveUp || seat?.holding) return shortfall;
   return new StrewError(
     shortfall.code,
@@ -103,11 +111,13 @@ function withWayOn(
 
 /** An entry that is none of the vault's providers can leave the kit, but it has no packs to give. */
 function checkOutsider(
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   outsider: TrackedProvider,
-  newcomer: Newcomer | undefined,
+  newProvider: NewProvider | undefined,
 ): void {
-  const vacant = muster.seats.filter(({ provider, id }) => !provider && id !== newcomer?.id);
+  const vacant = memberSurvey.seats.filter(
+    ({ provider, id }) => !provider && id !== newProvider?.id,
+  );
   if (vacant.length === 0) return;
   throw new StrewError(
     'invalid',
@@ -119,12 +129,12 @@ function checkOutsider(
 /** A committed record is at more than r providers, so with at most r missing, none is overlooked. */
 async function checkBelowQuorum(
   parts: VaultParts,
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   seat: Seat,
-  newcomer: Newcomer | undefined,
+  newProvider: NewProvider | undefined,
   shortfall: TooFewProvidersError,
 ): Promise<void> {
-  const { providers, retired, r } = muster.charter;
+  const { providers, retired, r } = memberSurvey.vaultConfig;
   const refuse = (reason: string): StrewError =>
     new StrewError('invalid', `${seat.label} cannot be given up: ${reason}`);
   if (seat.holding) throw refuse(`it still answers. ${shortfall.message}`);
@@ -136,12 +146,16 @@ async function checkBelowQuorum(
     );
   }
   // A split shows in the roots only by a provider that the other half has never heard of.
-  if (!newcomer || muster.seat(newcomer.id) || retired.some(({ id }) => id === newcomer.id)) {
+  if (
+    !newProvider ||
+    memberSurvey.seat(newProvider.id) ||
+    retired.some(({ id }) => id === newProvider.id)
+  ) {
     throw refuse('too few would be left. Replace it with a provider that the vault has never had.');
   }
-  if (muster.seats.every(({ id, provider }) => provider || id === seat.id)) return;
-  for (const outsider of muster.outsiders) {
-    if ((await formerIdOf(parts, muster, outsider)) === undefined) continue;
+  if (memberSurvey.seats.every(({ id, provider }) => provider || id === seat.id)) return;
+  for (const outsider of memberSurvey.outsiders) {
+    if ((await formerIdOf(parts, memberSurvey, outsider)) === undefined) continue;
     throw refuse('this providers file is out of date. Use the vault’s newest recovery kit.');
   }
 }
@@ -149,20 +163,20 @@ async function checkBelowQuorum(
 /** Providers that were given up earlier count until their packs have been rebuilt. */
 async function checkGivenUp(
   { catalog }: VaultParts,
-  { charter }: Muster,
+  { vaultConfig }: MemberSurvey,
   { id, label }: Seat,
   signal: AbortSignal,
 ): Promise<void> {
-  const gone = [...charter.retired.map((it) => it.id), id];
+  const gone = [...vaultConfig.retired.map((it) => it.id), id];
   for await (const { packs, r } of neededStripes(catalog, signal)) {
     const givenUp = packs.filter(
       ({ holders }) => holders.length > 0 && holders.every((it) => gone.includes(it)),
     );
-    const isLeavers = givenUp.some(({ holders }) => holders.includes(id));
-    if (!isLeavers || givenUp.length <= Math.max(r, charter.r)) continue;
+    const isOldProviders = givenUp.some(({ holders }) => holders.includes(id));
+    if (!isOldProviders || givenUp.length <= Math.max(r, vaultConfig.r)) continue;
     throw new StrewError(
       'invalid',
-      `${label} cannot be given up: the vault may give up at most ${count(charter.r, 'provider')} ` +
+      `${label} cannot be given up: the vault may give up at most ${count(vaultConfig.r, 'provider')} ` +
         'before their packs are rebuilt, and some files would be lost with this one. Bring it ' +
         'back and repair, or remove the files that verify lists as unreadable.',
     );

@@ -146,7 +146,7 @@ describe('other devices', () => {
       expect.stringContaining('not in the providers file'),
     ]);
     expect(world.names('C', 'roots')).toEqual([]);
-    expect(await vault.repair()).toMatchObject({ mended: { packs: 1 }, remaining: [] });
+    expect(await vault.repair()).toMatchObject({ repaired: { packs: 1 }, remaining: [] });
     expect(String(await fetchFile(vault, 'late'))).toBe('third');
   });
 
@@ -301,13 +301,13 @@ test('a snapshot, which has a pack at every provider, does not keep one from ret
   await expectFiles(await world.open(kitOf(vault)));
 });
 
-test('a vault that has lost its majority is mended on empty providers at the old addresses', async () => {
+test('a vault that has lost its majority is repaired on empty providers at the old addresses', async () => {
   const { world, file } = await worldWith('ABCD');
   for (const name of 'AC') world.objectsAt(name).clear();
   const vault = await world.open(file);
   expect(vault.readOnly).toBeDefined();
   expect(await vault.repair({ refill: true })).toMatchObject({
-    mended: { roots: 2, packs: 4 },
+    repaired: { roots: 2, packs: 4 },
     remaining: [],
   });
   await expectWhole(vault, 'ABCD');
@@ -319,7 +319,11 @@ test('a wiped provider at another address is not guessed, and can be replaced by
   world.objectsAt('A').clear();
   const add = { ...configOf('A'), path: '/elsewhere' };
   const vault = await world.open({ providers: file.providers.with(0, add) });
-  expect((await vault.repair({ refill: true })).mended).toEqual({ roots: 0, records: 0, packs: 0 });
+  expect((await vault.repair({ refill: true })).repaired).toEqual({
+    roots: 0,
+    records: 0,
+    packs: 0,
+  });
   await expect(vault.changeProviders({ add, retire: 'A' })).rejects.toThrow(id);
   await vault.changeProviders({ add, retire: id });
   await expectWhole(vault, 'BCDA');

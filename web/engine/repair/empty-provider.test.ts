@@ -26,13 +26,13 @@ test('repair names a wholly empty provider, repairs the rest, and fills it only 
   const vault = await world.open(file);
   expect(await vault.emptyProviders()).toEqual(['A (/A)']);
   expect(await vault.repair()).toMatchObject({
-    mended: { roots: 0, records: 0, packs: 1 },
+    repaired: { roots: 0, records: 0, packs: 1 },
     remaining: [expect.stringMatching(/^A .*empty.*not be mounted.*--refill/)],
     empty: ['A (/A)'],
   });
   expect(world.objectsAt('A').size).toBe(0);
   expect(await vault.repair({ refill: true })).toMatchObject({
-    mended: { roots: 1, packs: 1 },
+    repaired: { roots: 1, packs: 1 },
     remaining: [],
     empty: [],
   });
@@ -43,7 +43,7 @@ test('a provider that has lost only its root is not empty', async () => {
   const { world, vault } = await worldWith('ABCDEF');
   for (const name of [...world.names('A', 'roots'), ...world.names('A', 'records')])
     world.objectsAt('A').delete(name);
-  expect(await vault.repair()).toMatchObject({ mended: { roots: 1 }, remaining: [] });
+  expect(await vault.repair()).toMatchObject({ repaired: { roots: 1 }, remaining: [] });
 });
 
 test('the packs of an empty provider do not go to a spare, and count again once it is mounted', async () => {
@@ -53,7 +53,7 @@ test('the packs of an empty provider do not go to a spare, and count again once 
   await vault.repair();
   expect(world.names('X', 'packs')).toEqual([]);
   mount();
-  expect(await vault.repair()).toMatchObject({ mended: { packs: 0 }, remaining: [] });
+  expect(await vault.repair()).toMatchObject({ repaired: { packs: 0 }, remaining: [] });
 });
 
 test('with too few providers left to write to, repair names the empty ones', async () => {
@@ -108,13 +108,13 @@ test('a refill that is cancelled leaves the vault weakened, and a plain repair f
   const { world, file, vault, unmount } = await worldWith('ABCDEF');
   unmount('A');
   const controller = new AbortController();
-  const onProgress = ({ stage }) => stage === 'mending' && controller.abort();
+  const onProgress = ({ stage }) => stage === 'repairing' && controller.abort();
   await expect(
     vault.repair({ refill: true, signal: controller.signal, onProgress }),
   ).rejects.toMatchObject({ name: 'AbortError' });
   for (const device of [vault, await world.open(file)]) {
     expect((await device.survival()).survives).toBe(1);
   }
-  expect(await vault.repair()).toMatchObject({ mended: { packs: 1 }, remaining: [] });
+  expect(await vault.repair()).toMatchObject({ repaired: { packs: 1 }, remaining: [] });
   expect((await vault.survival()).survives).toBe(2);
 });

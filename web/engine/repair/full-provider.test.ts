@@ -29,7 +29,7 @@ test.for(['roots', 'records', 'packs', ''])(
 
 test('repair names a full quota also when a spare takes the pack', async () => {
   expect(await (await vaultWithFullProvider('packs', 'X')).repair()).toMatchObject({
-    mended: { packs: 1 },
+    repaired: { packs: 1 },
     remaining: [],
     notes: [expect.stringMatching(/^A .*its quota is full/)],
   });

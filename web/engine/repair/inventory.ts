@@ -34,12 +34,12 @@ export class Inventory {
 
   /** The providers that a new device could use now: they answer, and a sound root says who they are. */
   get present(): Providers {
-    const { roster } = this.#parts.catalog;
+    const { providerSet } = this.#parts.catalog;
     return new Map(
-      roster.ids.flatMap((id) => {
-        const provider = roster.get(id);
+      providerSet.ids.flatMap((id) => {
+        const provider = providerSet.get(id);
         const hasRoot = provider && this.#parts.roots.rootsAt(provider).length > 0;
-        return hasRoot && roster.isUsable(id) ? [[id, provider] as const] : [];
+        return hasRoot && providerSet.isUsable(id) ? [[id, provider] as const] : [];
       }),
     );
   }
@@ -158,15 +158,15 @@ export class Inventory {
   async #evidence(listed: ReadonlySet<string>): Promise<Evidence> {
     const { roots, catalog, findings } = this.#parts;
     await findings.settled();
-    const { charter } = roots;
+    const { vaultConfig } = roots;
     const providers = [...this.present].filter(([id]) => listed.has(id));
     const counted = new Set(providers.map(([id]) => id));
     const counts = (id: string): boolean => counted.has(id);
     const shares = providers.filter(([, provider]) =>
-      roots.rootsAt(provider).some((root) => byGeneration(root, charter) === 0),
+      roots.rootsAt(provider).some((root) => byGeneration(root, vaultConfig) === 0),
     );
-    const key = lossesSurvived(shares.length, charter.k);
-    let ofCatalog = charter.r;
+    const key = lossesSurvived(shares.length, vaultConfig.k);
+    let ofCatalog = vaultConfig.r;
     for (const hash of catalog.view.records.keys()) {
       const flaws = await findings.of(recordSubject(hash));
       const copies = providers.filter(
@@ -182,7 +182,7 @@ export class Inventory {
     const ceiling = Math.min(key, Math.max(0, ofCatalog));
     const hasGaps = catalog.missing.length + catalog.unserved.length > 0;
     return {
-      members: charter.providers,
+      members: vaultConfig.providers,
       counted,
       findings,
       key,

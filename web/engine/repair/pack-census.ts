@@ -1,4 +1,4 @@
-import type { Muster } from '../membership/member-survey.ts';
+import type { MemberSurvey } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
 import { type CopyState, PackCopies } from '../transfer/pack-copies.ts';
 import type { PlacedPack, Stripe } from '../transfer/stripe.ts';
@@ -26,15 +26,15 @@ export class PackCensus {
   readonly causes = new Map<string, string>();
   readonly #parts: VaultParts;
   readonly #run: Run;
-  readonly #muster: Muster;
+  readonly #memberSurvey: MemberSurvey;
   readonly #depth: VerifyDepth;
   readonly #packs = new Map<string, Record<CopyState, number>>();
   #unplaced = 0;
 
-  constructor(parts: VaultParts, run: Run, muster: Muster, depth: VerifyDepth) {
+  constructor(parts: VaultParts, run: Run, memberSurvey: MemberSurvey, depth: VerifyDepth) {
     this.#parts = parts;
     this.#run = run;
-    this.#muster = muster;
+    this.#memberSurvey = memberSurvey;
     this.#depth = depth;
   }
 
@@ -53,7 +53,7 @@ export class PackCensus {
     const known = await findings.read(stripe.id);
     const surveys = await Promise.all(
       stripe.packs.map((pack, index) =>
-        surveyPack(this.#muster, pack, index, async (copy) => {
+        surveyPack(this.#memberSurvey, pack, index, async (copy) => {
           if (this.#depth === 'known') return this.#recall(copy.id, pack, known);
           // A sample could miss damage that is already known, and so clear it.
           const isSample = this.#depth === 'quick' && known[copy.id] !== 'damaged';
@@ -79,7 +79,7 @@ export class PackCensus {
 
   /** A pack with one sound copy is whole, whatever has become of others. */
   #count(stripe: Stripe, sightings: readonly Sighting[]): void {
-    const { providers, r } = this.#muster.charter;
+    const { providers, r } = this.#memberSurvey.vaultConfig;
     const sound = sightings.filter(isSound);
     const counted = sound.length > 0 ? sound : sightings.filter(({ isHolder }) => isHolder);
     if (counted.length === 0 && !hasSurplus(stripe, providers, r)) this.#unplaced += 1;
@@ -94,7 +94,7 @@ export class PackCensus {
   ): Promise<boolean> {
     const { catalog } = this.#parts;
     const isLoss = ({ id, isHolder, state }: Sighting): boolean =>
-      isHolder && state === 'missing' && this.#muster.seat(id)?.rootState === 'sound';
+      isHolder && state === 'missing' && this.#memberSurvey.seat(id)?.rootState === 'sound';
     if (this.#depth === 'known' || !sightings.some(isLoss)) return false;
     await catalog.sync(signal);
     return (await catalog.stripe(id)) === undefined;

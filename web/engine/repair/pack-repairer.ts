@@ -1,4 +1,4 @@
-import { claimantDemand } from '../catalog/quorums.ts';
+import { claimantQuorum } from '../catalog/quorums.ts';
 import { neededStripes } from '../catalog/references.ts';
 import { handOverSeats, type Seats, successionIn } from '../catalog/zone-slots.ts';
 import { ProviderError, type ProviderProblem } from '../errors.ts';
@@ -14,10 +14,10 @@ import { count } from '../util/text.ts';
 import { mayHold, stating } from './homes.ts';
 import { filesIn, type LostFile, nameFiles } from './lost-files.ts';
 import {
-  type MendPlan,
-  type MendTerms,
   NO_SPARE,
-  planMending,
+  planRepairing,
+  type RepairPlan,
+  type RepairTerms,
   TOO_FEW_PACKS,
 } from './repair-plan.ts';
 import type { Run } from './run.ts';
@@ -29,11 +29,11 @@ const PLANS_AT_ONCE = 5;
 const STRIPES_AT_ONCE = 3;
 
 /** Goes through stripes, and gives each pack that lacks a sound copy a new one. */
-export class PackMender {
-  mended = 0;
+export class PackRepairer {
+  repaired = 0;
   readonly #parts: VaultParts;
   readonly #run: Run;
-  readonly #terms: MendTerms;
+  readonly #terms: RepairTerms;
   readonly #refusals = new Map<string, ProviderProblem>();
   /** The number of packs that each cause leaves lacking. */
   readonly #obstacles = new Map<string, number>();
@@ -41,7 +41,7 @@ export class PackMender {
   readonly #lost = new Set<string>();
   #seats: Seats = new Map();
 
-  constructor(parts: VaultParts, run: Run, terms: MendTerms) {
+  constructor(parts: VaultParts, run: Run, terms: RepairTerms) {
     this.#parts = parts;
     this.#run = run;
     this.#terms = terms;
@@ -67,16 +67,16 @@ export class PackMender {
   }
 
   /** Every stripe that the vault needs. */
-  async mendAll(): Promise<void> {
+  async repairAll(): Promise<void> {
     const { catalog } = this.#parts;
-    await this.#run.beginWalk(this.#terms.onlyLeaver ? 'moving' : 'mending', catalog);
-    await this.mend(neededStripes(catalog, this.#run.signal));
+    await this.#run.beginWalk(this.#terms.onlyOldProvider ? 'moving' : 'repairing', catalog);
+    await this.repair(neededStripes(catalog, this.#run.signal));
   }
 
-  async mend(stripes: Many<Stripe>): Promise<void> {
+  async repair(stripes: Many<Stripe>): Promise<void> {
     const { signal } = this.#run;
-    const { muster, leaver, favourite } = this.#terms;
-    const succession = successionIn(muster.charter, leaver?.id, favourite);
+    const { memberSurvey, oldProvider, favourite } = this.#terms;
+    const succession = successionIn(memberSurvey.vaultConfig, oldProvider?.id, favourite);
     this.#seats = await handOverSeats(this.#parts.catalog, succession, signal);
     const batch: Job[] = [];
     const jobs = mapAhead(stripes, PLANS_AT_ONCE, signal, (stripe, signal) =>
@@ -85,20 +85,27 @@ export class PackMender {
     for await (const job of jobs) {
       const isSettled = job.plan.stripe === job.stated && job.plan.targets.length === 0;
       if (isSettled && job.plan.obstacles.length === 0) await this.#finish(job);
-      else if (batch.push(job) >= STRIPES_PER_RECORD) await this.#mendBatch(batch.splice(0));
+      else if (batch.push(job) >= STRIPES_PER_RECORD) await this.#repairBatch(batch.splice(0));
     }
-    await this.#mendBatch(batch);
+    await this.#repairBatch(batch);
   }
 
   async #plan(stated: Stripe, signal: AbortSignal): Promise<Job> {
     const { context, findings } = this.#parts;
     const copies = new PackCopies(context, stated, { signal, onReceived: this.#run.onReceived });
     const known = await findings.read(stated.id);
-    const plan = await planMending(stated, copies, known, this.#refusals, this.#terms, this.#seats);
+    const plan = await planRepairing(
+      stated,
+      copies,
+      known,
+      this.#refusals,
+      this.#terms,
+      this.#seats,
+    );
     return { stated, plan };
   }
 
-  async #mendBatch(jobs: readonly Job[]): Promise<void> {
+  async #repairBatch(jobs: readonly Job[]): Promise<void> {
     if (jobs.length === 0) return;
     const { signal } = this.#run;
     // A provider is stated as tried before it is sent anything. So neither a crash nor a second
@@ -106,7 +113,7 @@ export class PackMender {
     await this.#state(jobs);
     const refused = new Set<Job>();
     await forEachAhead(jobs, STRIPES_AT_ONCE, signal, async (job, signal) => {
-      if (await this.#mendStripe(job, signal)) await this.#finish(job);
+      if (await this.#repairStripe(job, signal)) await this.#finish(job);
       else refused.add(job);
     });
     await this.#state(jobs);
@@ -115,13 +122,13 @@ export class PackMender {
       await this.#parts.findings.note(plan.stripe.id, plan.flaws);
       again.push(await this.#plan(plan.stripe, signal));
     }
-    await this.#mendBatch(again);
+    await this.#repairBatch(again);
   }
 
   /** A placement is no reference, so it revives nothing: the collector keeps a pack by its name. */
   async #state(jobs: readonly Job[]): Promise<void> {
     const { catalog } = this.#parts;
-    const options = { signal: this.#run.signal, demand: claimantDemand(catalog.roster) };
+    const options = { signal: this.#run.signal, quorum: claimantQuorum(catalog.providerSet) };
     const changed = jobs.filter(({ stated, plan }) => plan.stripe !== stated);
     // A claim that another repair left half committed must be committed before it is acted on.
     if (changed.length === 0) await catalog.spread(options);
@@ -132,7 +139,7 @@ export class PackMender {
   }
 
   /** False if a provider refused a pack, which may then go to another. */
-  async #mendStripe({ plan }: Job, signal: AbortSignal): Promise<boolean> {
+  async #repairStripe({ plan }: Job, signal: AbortSignal): Promise<boolean> {
     const { catalog, context } = this.#parts;
     const stripe = await catalog.stripe(plan.stripe.id);
     if (!stripe) {
@@ -157,24 +164,25 @@ export class PackMender {
 
   /** Adds to `targets` the sources that it finds bad, since their packs cost nothing more. */
   async #make(
-    plan: MendPlan,
+    plan: RepairPlan,
     targets: PackCopy[],
     signal: AbortSignal,
   ): Promise<Bytes[] | undefined> {
     const { stripe, sources } = plan;
-    const leaver = this.#terms.leaver?.id;
+    const oldProvider = this.#terms.oldProvider?.id;
     const options = { signal, onReceived: this.#run.onReceived };
     const rebuilder = new StripeRebuilder(this.#parts.context, stripe, sources, options);
     try {
       const [first] = sources;
       const isMove =
-        targets.length === 1 && first?.id === leaver && first?.index === targets[0]?.index;
+        targets.length === 1 && first?.id === oldProvider && first?.index === targets[0]?.index;
       const copy = isMove && first && (await rebuilder.copy(first));
       if (copy) return [copy];
       const isEnough = await rebuilder.gather();
       for (const source of rebuilder.badSources) {
-        if (source.id === leaver) plan.flaws = { [leaver]: 'damaged', ...plan.flaws };
-        if (source.id === leaver || targets.some(({ index }) => index === source.index)) continue;
+        if (source.id === oldProvider) plan.flaws = { [oldProvider]: 'damaged', ...plan.flaws };
+        if (source.id === oldProvider || targets.some(({ index }) => index === source.index))
+          continue;
         if (!at(stripe.packs, source.index).holders.includes(source.id)) continue;
         plan.flaws = { ...plan.flaws, [source.id]: 'damaged' };
         if (isEnough && !this.#refusals.has(source.id)) targets.push(source);
@@ -186,7 +194,7 @@ export class PackMender {
   }
 
   async #send(
-    plan: MendPlan,
+    plan: RepairPlan,
     target: PackCopy,
     pack: Bytes,
     signal: AbortSignal,
@@ -199,10 +207,10 @@ export class PackMender {
       this.#refusals.set(id, provider.problem(error.message));
       return false;
     }
-    const { [id]: _mended, ...flaws } = plan.flaws;
+    const { [id]: _repaired, ...flaws } = plan.flaws;
     plan.flaws = flaws;
     plan.stripe = stating(plan.stripe, index, 'holders', id);
-    this.mended += 1;
+    this.repaired += 1;
     return true;
   }
 
@@ -219,5 +227,5 @@ export class PackMender {
 interface Job {
   /** The placement that the catalog has. */
   stated: Stripe;
-  plan: MendPlan;
+  plan: RepairPlan;
 }

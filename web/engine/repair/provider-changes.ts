@@ -1,21 +1,21 @@
 import { StrewError } from '../errors.ts';
 import { withdrawLinks } from '../links/revocation.ts';
 import { secretOf } from '../membership/generation.ts';
-import type { Muster, Seat } from '../membership/member-survey.ts';
-import type { Newcomer } from '../membership/new-provider.ts';
+import type { MemberSurvey, Seat } from '../membership/member-survey.ts';
+import type { NewProvider } from '../membership/new-provider.ts';
 import { MAX_RETIRED, membersOf } from '../membership/root.ts';
 import { publish } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
-import { type ProviderWish, planChange } from './change-plan.ts';
+import { type ProviderRequest, planChange } from './change-plan.ts';
 import type { LostFile } from './lost-files.ts';
-import { PackMender } from './pack-repairer.ts';
-import { type CatalogOutcome, mendCatalog, repair, shortfallOf } from './repair.ts';
-import type { Run, UpkeepOptions } from './run.ts';
+import { PackRepairer } from './pack-repairer.ts';
+import { type CatalogOutcome, repair, repairCatalog, shortfallOf } from './repair.ts';
+import type { MaintenanceOptions, Run } from './run.ts';
 
-export interface ChangeOptions extends UpkeepOptions {
+export interface ChangeOptions extends MaintenanceOptions {
   /**
    * Given the recovery kit whenever it changes. It is awaited before a new provider is used, so
    * that no crash can leave the vault depending on credentials that nobody has kept.
@@ -49,32 +49,39 @@ export class ProviderChange {
   }
 
   /** `coding` gives the vault's default. Whatever can be refused is refused before any change. */
-  async make(wish: ProviderWish, coding: () => Coding): Promise<ChangeReport> {
+  async make(request: ProviderRequest, coding: () => Coding): Promise<ChangeReport> {
     const parts = this.#parts;
-    const { leaver, newcomer, lacksQuorum, ...plan } = await planChange(
+    const { oldProvider, newProvider, lacksQuorum, ...plan } = await planChange(
       parts,
       this.#run,
-      wish,
+      request,
       coding,
     );
-    const seat = leaver && 'seat' in leaver ? leaver.seat : undefined;
-    let { muster, obstacles } = lacksQuorum
-      ? { muster: plan.muster, obstacles: [] as string[] }
-      : await mendCatalog(parts, this.#run);
-    if (newcomer) {
+    const seat = oldProvider && 'seat' in oldProvider ? oldProvider.seat : undefined;
+    let { memberSurvey, obstacles } = lacksQuorum
+      ? { memberSurvey: plan.memberSurvey, obstacles: [] as string[] }
+      : await repairCatalog(parts, this.#run);
+    if (newProvider) {
       // No record can be committed before the roots change, so both steps are one generation.
       const givenUp = lacksQuorum ? seat?.id : undefined;
-      ({ muster, obstacles } = await this.#admit(muster, newcomer, givenUp, lacksQuorum));
+      ({ memberSurvey, obstacles } = await this.#admit(
+        memberSurvey,
+        newProvider,
+        givenUp,
+        lacksQuorum,
+      ));
     }
     let report: ChangeReport = { packs: 0, remaining: obstacles, lostFiles: [] };
-    if (leaver) {
-      const entry = 'seat' in leaver ? leaver.seat.provider : leaver.outsider;
-      const id = 'seat' in leaver ? leaver.seat.id : leaver.formerId;
-      const holding = entry && muster.holdings.get(entry);
+    if (oldProvider) {
+      const entry = 'seat' in oldProvider ? oldProvider.seat.provider : oldProvider.outsider;
+      const id = 'seat' in oldProvider ? oldProvider.seat.id : oldProvider.formerId;
+      const holding = entry && memberSurvey.holdings.get(entry);
       const provider = holding && !holding.foreign && !seat?.isEmpty ? entry : undefined;
       const moved =
-        seat && !lacksQuorum ? await this.#retire(muster, seat, newcomer?.id, wish.goneForGood) : 0;
-      if (id) report = await this.#finish(muster, { id, provider }, newcomer?.id, moved);
+        seat && !lacksQuorum
+          ? await this.#retire(memberSurvey, seat, newProvider?.id, request.goneForGood)
+          : 0;
+      if (id) report = await this.#finish(memberSurvey, { id, provider }, newProvider?.id, moved);
       await this.#unlist(entry);
     }
     parts.session.forgetProblems();
@@ -82,41 +89,41 @@ export class ProviderChange {
   }
 
   async #admit(
-    muster: Muster,
-    newcomer: Newcomer,
+    memberSurvey: MemberSurvey,
+    newProvider: NewProvider,
     givenUp: string | undefined,
     lacksQuorum: boolean,
   ): Promise<CatalogOutcome> {
-    const { id, provider, listed } = newcomer;
+    const { id, provider, listed } = newProvider;
     const { providers } = this.#parts.session;
     const after = listed
       ? providers.with(providers.indexOf(listed), provider)
       : [...providers, provider];
     await this.#list(after);
-    if (!muster.seat(id)) await this.#publish(muster, newcomer, givenUp);
-    return mendCatalog(this.#parts, this.#run, { mayFill: (it) => it === id, lacksQuorum });
+    if (!memberSurvey.seat(id)) await this.#publish(memberSurvey, newProvider, givenUp);
+    return repairCatalog(this.#parts, this.#run, { mayFill: (it) => it === id, lacksQuorum });
   }
 
   /** Moves its packs, and then takes it out of the roots. Gives the number of packs moved. */
   async #retire(
-    before: Muster,
+    before: MemberSurvey,
     { id, label }: Seat,
     favourite: string | undefined,
     goneForGood = false,
   ): Promise<number> {
     const parts = this.#parts;
-    const mover = new PackMender(parts, this.#run, {
-      leaver: { id, provider: await before.reach(id) },
+    const mover = new PackRepairer(parts, this.#run, {
+      oldProvider: { id, provider: await before.reach(id) },
       favourite,
-      muster: before,
-      scrutiny: 'provider',
-      onlyLeaver: true,
+      memberSurvey: before,
+      checkDepth: 'provider',
+      onlyOldProvider: true,
     });
-    await mover.mendAll();
+    await mover.repairAll();
     const { losses } = await mover.losses();
     const blocking = [...mover.obstacles, ...(goneForGood ? [] : losses)];
     if (blocking.length > 0) {
-      const moved = mover.mended > 0 ? [`Moved ${count(mover.mended, 'other pack')}.`] : [];
+      const moved = mover.repaired > 0 ? [`Moved ${count(mover.repaired, 'other pack')}.`] : [];
       const wayOn =
         losses.length > 0 && !goneForGood
           ? 'Bring back any missing provider or remove those files, and run the change again. Or ' +
@@ -129,55 +136,72 @@ export class ProviderChange {
       );
     }
     // Moving may have taken hours, in which other devices went on writing and changing.
-    const { muster } = await mendCatalog(parts, this.#run);
-    if (muster.charter.providers.join() !== before.charter.providers.join()) {
+    const { memberSurvey } = await repairCatalog(parts, this.#run);
+    if (memberSurvey.vaultConfig.providers.join() !== before.vaultConfig.providers.join()) {
       throw new StrewError(
         'exists',
         `Another device changed the providers meanwhile. Retire ${label} again.`,
       );
     }
-    await this.#publish(muster, undefined, id);
-    return mover.mended;
+    await this.#publish(memberSurvey, undefined, id);
+    return mover.repaired;
   }
 
-  /** Once the leaver is retired: moves what it still holds, and removes the old roots. */
+  /** Once the old provider is retired: moves what it still holds, and removes the old roots. */
   async #finish(
-    muster: Muster,
-    leaver: { id: string; provider: TrackedProvider | undefined },
+    memberSurvey: MemberSurvey,
+    oldProvider: { id: string; provider: TrackedProvider | undefined },
     favourite: string | undefined,
     moved: number,
   ): Promise<ChangeReport> {
     const parts = this.#parts;
-    const shortfall = shortfallOf(parts, muster);
+    const shortfall = shortfallOf(parts, memberSurvey);
     if (shortfall) {
       const waiting =
         'The vault stays read-only, and its packs are not rebuilt, until more providers are ' +
         `replaced or come back. ${shortfall.message}`;
       return { packs: moved, remaining: [waiting], lostFiles: [] };
     }
-    if (leaver.provider) await withdrawLinks(parts, leaver.provider, this.#run.signal);
-    const terms = { leaver, favourite };
-    const { mended, remaining, lostFiles } = await repair(parts, this.#run, { quick: true }, terms);
-    return { packs: moved + mended.packs, remaining, lostFiles };
+    if (oldProvider.provider) await withdrawLinks(parts, oldProvider.provider, this.#run.signal);
+    const terms = { oldProvider, favourite };
+    const { repaired, remaining, lostFiles } = await repair(
+      parts,
+      this.#run,
+      { quick: true },
+      terms,
+    );
+    return { packs: moved + repaired.packs, remaining, lostFiles };
   }
 
-  #publish(muster: Muster, newcomer: Newcomer | undefined, leaver?: string): Promise<void> {
+  #publish(
+    memberSurvey: MemberSurvey,
+    newProvider: NewProvider | undefined,
+    oldProvider?: string,
+  ): Promise<void> {
     const { session } = this.#parts;
-    const before = membersOf(muster.charter);
-    const members = [...before.filter(({ id }) => id !== leaver), ...(newcomer ? [newcomer] : [])];
+    const before = membersOf(memberSurvey.vaultConfig);
+    const members = [
+      ...before.filter(({ id }) => id !== oldProvider),
+      ...(newProvider ? [newProvider] : []),
+    ];
     const retired = [
-      ...muster.charter.retired.filter(({ id }) => id !== newcomer?.id),
-      ...before.filter(({ id }) => id === leaver),
+      ...memberSurvey.vaultConfig.retired.filter(({ id }) => id !== newProvider?.id),
+      ...before.filter(({ id }) => id === oldProvider),
     ];
     const terms = {
       providers: members.map(({ id }) => id),
       addresses: members.map(({ address }) => address),
       retired: retired.slice(-MAX_RETIRED),
     };
-    const secret = secretOf(session.platform.core, muster.generation);
-    const lacksQuorum = newcomer !== undefined && leaver !== undefined;
+    const secret = secretOf(session.platform.core, memberSurvey.generation);
+    const lacksQuorum = newProvider !== undefined && oldProvider !== undefined;
     this.#run.begin('roots');
-    return publish(this.#parts, muster, { terms, secret, newcomer, lacksQuorum }, session.signal);
+    return publish(
+      this.#parts,
+      memberSurvey,
+      { terms, secret, newProvider, lacksQuorum },
+      session.signal,
+    );
   }
 
   #unlist(provider: TrackedProvider | undefined): Promise<void> {

@@ -1,9 +1,9 @@
 import type { Seats } from '../catalog/zone-slots.ts';
 import type { ProviderProblem } from '../errors.ts';
-import { type Muster, problemAt, type Seat, UNLISTED } from '../membership/member-survey.ts';
+import { type MemberSurvey, problemAt, type Seat, UNLISTED } from '../membership/member-survey.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
-import type { PackCopies, PackCopy, Scrutiny } from '../transfer/pack-copies.ts';
+import type { CheckDepth, PackCopies, PackCopy } from '../transfer/pack-copies.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import type { Flaws } from './findings.ts';
 import { hasSurplus, homesFor, stating } from './homes.ts';
@@ -13,19 +13,19 @@ export const TOO_FEW_PACKS = 'Too few sound packs are within reach to rebuild';
 export const NO_SPARE =
   'No provider is free to take what is lacking, as none may hold two packs of a stripe. Add one';
 
-export interface MendTerms {
-  muster: Muster;
-  scrutiny: Scrutiny;
+export interface RepairTerms {
+  memberSurvey: MemberSurvey;
+  checkDepth: CheckDepth;
   /** Its packs count as lost, though they may be copied from it while it answers. */
-  leaver?: { id: string; provider: TrackedProvider | undefined };
-  /** Leaves alone every pack but the leaver's. */
-  onlyLeaver?: boolean;
+  oldProvider?: { id: string; provider: TrackedProvider | undefined };
+  /** Leaves alone every pack but the old provider's. */
+  onlyOldProvider?: boolean;
   /** The first choice for a pack that needs a new provider. */
   favourite?: string | undefined;
 }
 
 /** What one stripe needs. */
-export interface MendPlan {
+export interface RepairPlan {
   /** With every target stated as tried, and every pack that was found as held. */
   stripe: Stripe;
   /** Best first. */
@@ -37,41 +37,46 @@ export interface MendPlan {
 }
 
 /** `refusals` are by the id of a provider that has failed to take a pack. */
-export async function planMending(
+export async function planRepairing(
   stripe: Stripe,
   copies: PackCopies,
   known: Flaws,
   refusals: ReadonlyMap<string, ProviderProblem>,
-  { muster, scrutiny, leaver, onlyLeaver, favourite }: MendTerms,
+  { memberSurvey, checkDepth, oldProvider, onlyOldProvider, favourite }: RepairTerms,
   seats: Seats,
-): Promise<MendPlan> {
-  const stays = (id: string): boolean => id !== leaver?.id;
-  const leaversIndex = stripe.packs.findIndex(({ holders }) => !holders.every(stays));
-  const concerns = (index: number): boolean => !onlyLeaver || index === leaversIndex;
-  const plan: MendPlan = { stripe, sources: [], targets: [], obstacles: [], flaws: known };
-  if (onlyLeaver && leaversIndex < 0) return plan;
+): Promise<RepairPlan> {
+  const stays = (id: string): boolean => id !== oldProvider?.id;
+  const oldProvidersIndex = stripe.packs.findIndex(({ holders }) => !holders.every(stays));
+  const concerns = (index: number): boolean => !onlyOldProvider || index === oldProvidersIndex;
+  const plan: RepairPlan = { stripe, sources: [], targets: [], obstacles: [], flaws: known };
+  if (onlyOldProvider && oldProvidersIndex < 0) return plan;
 
   const surveys = await Promise.all(
     stripe.packs.map(({ hash, holders, tried }, index) => {
       const pack = { hash, holders: holders.filter(stays), tried: tried.filter(stays) };
-      return surveyPack(muster, pack, index, async (copy) =>
+      return surveyPack(memberSurvey, pack, index, async (copy) =>
         known[copy.id] === 'damaged'
           ? 'damaged'
-          : copies.inspect(copy, concerns(index) ? scrutiny : 'length'),
+          : copies.inspect(copy, concerns(index) ? checkDepth : 'length'),
       );
     }),
   );
   plan.flaws = flawsIn(surveys.flat(), known);
-  // The leaver is not surveyed, and counts with its flaws for as long as it is a member.
-  const leaversFlaw = leaver && muster.seat(leaver.id) && known[leaver.id];
-  if (leaversFlaw) plan.flaws[leaver.id] = leaversFlaw;
+  // The old provider is not surveyed, and counts with its flaws for as long as it is a member.
+  const oldProvidersFlaw =
+    oldProvider && memberSurvey.seat(oldProvider.id) && known[oldProvider.id];
+  if (oldProvidersFlaw) plan.flaws[oldProvider.id] = oldProvidersFlaw;
   plan.sources = rankSources(surveys.flat());
-  const staying = muster.charter.providers.filter(stays);
+  const staying = memberSurvey.vaultConfig.providers.filter(stays);
   const canSpare =
-    hasSurplus(stripe, staying, muster.charter.r) &&
+    hasSurplus(stripe, staying, memberSurvey.vaultConfig.r) &&
     surveys.filter((it) => it.some(isSound)).length >= piecesNeeded(stripe);
-  if (leaver?.provider && !leaver.provider.isDown && leaversIndex >= 0) {
-    plan.sources.unshift({ index: leaversIndex, id: leaver.id, provider: leaver.provider });
+  if (oldProvider?.provider && !oldProvider.provider.isDown && oldProvidersIndex >= 0) {
+    plan.sources.unshift({
+      index: oldProvidersIndex,
+      id: oldProvider.id,
+      provider: oldProvider.provider,
+    });
   }
   const available = new Set(plan.sources.map(({ index }) => index));
 
@@ -85,14 +90,15 @@ export async function planMending(
       ? [silent.id]
       : homesFor(plan.stripe, index, staying, { favourite, seats });
     if (homes.length === 0 && canSpare) continue;
-    const target = silent ? undefined : await firstWilling(muster, index, homes, refusals);
+    const target = silent ? undefined : await firstWilling(memberSurvey, index, homes, refusals);
     const canBeMade =
-      available.size >= piecesNeeded(stripe) || (index === leaversIndex && available.has(index));
+      available.size >= piecesNeeded(stripe) ||
+      (index === oldProvidersIndex && available.has(index));
     if (target && canBeMade) {
       plan.targets.push(target);
       plan.stripe = stating(plan.stripe, index, 'tried', target.id);
     } else {
-      plan.obstacles.push(target ? TOO_FEW_PACKS : whyNoHome(muster, homes, refusals));
+      plan.obstacles.push(target ? TOO_FEW_PACKS : whyNoHome(memberSurvey, homes, refusals));
     }
   }
   return plan;
@@ -106,28 +112,28 @@ function rankSources(sightings: readonly Sighting[]): PackCopy[] {
 }
 
 async function firstWilling(
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   index: number,
   homes: readonly string[],
   refusals: ReadonlyMap<string, unknown>,
 ): Promise<PackCopy | undefined> {
   for (const id of homes) {
-    const provider = !refusals.has(id) && (await muster.reach(id));
+    const provider = !refusals.has(id) && (await memberSurvey.reach(id));
     if (provider) return { index, id, provider };
   }
   return undefined;
 }
 
 function whyNoHome(
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   [id]: readonly string[],
   refusals: ReadonlyMap<string, ProviderProblem>,
 ): string {
-  if (id && !muster.seat(id)?.provider) {
+  if (id && !memberSurvey.seat(id)?.provider) {
     return `Provider ${id}: ${UNLISTED}. It may be healthy: repair with the newest recovery kit`;
   }
   if (id === undefined) return NO_SPARE;
-  const seat = muster.seat(id) as Seat;
+  const seat = memberSurvey.seat(id) as Seat;
   const { provider, cause } = refusals.get(id) ?? problemAt(seat);
   if (seat.isEmpty) return `${provider}: ${cause}`;
   return `${provider}: ${cause}. Put that right and repair again, or replace the provider`;

@@ -75,8 +75,8 @@ describe('verify', () => {
     const { rig } = await rigWithFile();
     await rig.stop(1);
     const vault = await rig.open();
-    const { mended, remaining } = await vault.repair();
-    expect(mended).toEqual({ roots: 0, records: 0, packs: 0 });
+    const { repaired, remaining } = await vault.repair();
+    expect(repaired).toEqual({ roots: 0, records: 0, packs: 0 });
     expect(remaining).toEqual([expect.stringMatching(/^Node 2 .*not reachable.*replace/)]);
     await expect(vault.changeProviders({ retire: 'Node 2' })).rejects.toThrow(
       /takes 6 providers, and 5/,
@@ -93,7 +93,7 @@ describe('verify', () => {
 });
 
 describe('repair', () => {
-  test('one flipped bit and a pack cut in half are named, and mended from n − r packs', async () => {
+  test('one flipped bit and a pack cut in half are named, and repaired from n − r packs', async () => {
     const { rig, vault, packs, packBytes } = await rigWithFile();
     const before = await Promise.all(packs.map((path) => readFile(path).then(digest)));
     await flipBit(packs[0], 100_000);
@@ -106,7 +106,7 @@ describe('repair', () => {
     // Another device, which knows nothing of those findings.
     const other = await rig.open();
     const { result, bytes } = await packBytesDuring(rig, () => other.repair());
-    expect(result).toMatchObject({ mended: { packs: 2 }, remaining: [] });
+    expect(result).toMatchObject({ repaired: { packs: 2 }, remaining: [] });
     expect(bytes).toBe(4 * packBytes);
     expect(await Promise.all(packs.map((path) => readFile(path).then(digest)))).toEqual(before);
     expect((await packBytesDuring(rig, () => other.repair())).bytes).toBe(0);
@@ -118,33 +118,37 @@ describe('repair', () => {
     const { rig, vault, cache, packs, packBytes } = await rigWithFile();
     for (const provider of rig.providers) provider.checks = false;
     await flipBit(packs[5], -9);
-    expect(await vault.repair()).toMatchObject({ mended: { packs: 1 }, remaining: [], notes: [] });
+    expect(await vault.repair()).toMatchObject({
+      repaired: { packs: 1 },
+      remaining: [],
+      notes: [],
+    });
     expect((await vault.verify()).verdict).toBe('sound');
 
     await flipBit(packs[5], -9);
     expect(await packBytesDuring(rig, () => vault.repair({ quick: true }))).toMatchObject({
       bytes: 6,
-      result: { mended: { packs: 0 }, notes: [expect.stringContaining('not checked')] },
+      result: { repaired: { packs: 0 }, notes: [expect.stringContaining('not checked')] },
     });
     expect((await vault.verify()).verdict).toBe('damaged');
     const later = await rig.open({ cache });
     const { result, bytes } = await packBytesDuring(rig, () => later.repair({ quick: true }));
-    expect(result.mended.packs).toBe(1);
+    expect(result.repaired.packs).toBe(1);
     expect(bytes).toBe(4 * packBytes + 5);
 
-    // A source that turns out to be bad is replaced piece by piece, and mended too.
+    // A source that turns out to be bad is replaced piece by piece, and repaired too.
     await rm(packs[5]);
     await flipBit(packs[0], 100_000);
     const surprised = await packBytesDuring(rig, () => later.repair({ quick: true }));
-    expect(surprised.result.mended.packs).toBe(2);
+    expect(surprised.result.repaired.packs).toBe(2);
     expect(surprised.bytes).toBeLessThan(4 * packBytes + 66_000);
     expect((await later.verify()).verdict).toBe('sound');
   });
 
-  test('more than r damaged packs are mended while each chunk has n − r pieces', async () => {
+  test('more than r damaged packs are repaired while each chunk has n − r pieces', async () => {
     const { vault, packs } = await rigWithFile();
     for (const [i, path] of packs.entries()) await flipBit(path, 1000 + 66_000 * (i % 3));
-    expect(await vault.repair()).toMatchObject({ mended: { packs: 6 }, remaining: [] });
+    expect(await vault.repair()).toMatchObject({ repaired: { packs: 6 }, remaining: [] });
     for (const path of packs.slice(0, 3)) await flipBit(path, 1000);
     expect((await vault.repair()).remaining).toEqual([
       expect.stringMatching(/Too few sound packs/),
@@ -166,7 +170,7 @@ describe('repair', () => {
     expect(report.providers[3]).toMatchObject({ root: 'missing', packs: { missing: 1 } });
     expect(report.keySurvives).toBe(0);
     const { result, bytes } = await packBytesDuring(rig, () => vault.repair({ refill: true }));
-    expect(result).toMatchObject({ mended: { roots: 2, packs: 2 }, remaining: [] });
+    expect(result).toMatchObject({ repaired: { roots: 2, packs: 2 }, remaining: [] });
     expect(bytes).toBe(4 * packBytes);
     expect(await contents()).toEqual(before);
     expect(vault.problems).toEqual([]);
@@ -174,7 +178,7 @@ describe('repair', () => {
     expect(digest(await fetchFile(await rig.open(), 'file'))).toBe(digest(BYTES));
   });
 
-  test('damaged roots and records are mended, also at an address that has changed', async () => {
+  test('damaged roots and records are repaired, also at an address that has changed', async () => {
     const { rig } = await rigWithFile();
     await flipBit((await rig.objects(0, 'roots'))[0], 40);
     await flipBit((await rig.objects(2, 'records'))[0], 40);
@@ -202,7 +206,7 @@ describe('repair', () => {
     await rig.start(2, 5);
     const other = await rig.open();
     expect((await other.verify()).faults).toEqual([expect.stringContaining('2 packs')]);
-    expect(await other.repair()).toMatchObject({ mended: { packs: 2 }, remaining: [] });
+    expect(await other.repair()).toMatchObject({ repaired: { packs: 2 }, remaining: [] });
     await rig.stop(0, 1);
     expect(digest(await fetchFile(await rig.open(), 'file'))).toBe(digest(BYTES));
   });
@@ -215,15 +219,15 @@ describe('repair', () => {
       rig.providers[index].failure = new ProviderError('permanent', 'its disk is full');
       rig.providers[index].fails = (verb, name) => verb === 'put' && name.startsWith('packs/');
     }
-    const { mended, remaining } = await vault.repair();
-    expect(mended.packs).toBe(1);
+    const { repaired, remaining } = await vault.repair();
+    expect(repaired.packs).toBe(1);
     expect(remaining).toEqual([expect.stringMatching(/its disk is full.*\(1 pack\)/)]);
     expect(await rig.objects(packs.indexOf(undefined), 'packs')).toHaveLength(1);
     expect((await vault.verify()).files.bySurvival).toEqual([{ survives: 1, files: 1 }]);
   });
 });
 
-test('a file whose list of extents is lost is named, and keeps no other from being mended', async () => {
+test('a file whose list of extents is lost is named, and keeps no other from being repaired', async () => {
   const tuning = { stripeBytes: 100, inlineExtents: 1 };
   const { world, vault } = await startDrive({ other: 'other' }, { tuning });
   const [pack] = world.names('a', 'packs');
@@ -236,7 +240,7 @@ test('a file whose list of extents is lost is named, and keeps no other from bei
   }
   world.objectsAt('a').delete(pack);
   expect(await vault.repair()).toMatchObject({
-    mended: { packs: 1 },
+    repaired: { packs: 1 },
     remaining: [expect.stringMatching(/^Too few sound packs/)],
   });
   expect(await vault.verify()).toMatchObject({

@@ -1,18 +1,18 @@
 import { checkCopies } from '../catalog/copy-repair.ts';
 import { TooFewProvidersError } from '../errors.ts';
-import { type Muster, problemAt } from '../membership/member-survey.ts';
-import { CHANGING, describeSplit, mendRoots } from '../membership/root-repair.ts';
+import { type MemberSurvey, problemAt } from '../membership/member-survey.ts';
+import { CHANGING, describeSplit, repairRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
 import { count } from '../util/text.ts';
 import type { LostFile } from './lost-files.ts';
-import { PackMender } from './pack-repairer.ts';
-import type { MendTerms } from './repair-plan.ts';
-import type { Run, UpkeepOptions } from './run.ts';
+import { PackRepairer } from './pack-repairer.ts';
+import type { RepairTerms } from './repair-plan.ts';
+import type { MaintenanceOptions, Run } from './run.ts';
 
 const UNCHECKED =
   'The contents of packs were not checked. A repair without --quick checks them, as verify does.';
 
-export interface RepairOptions extends UpkeepOptions {
+export interface RepairOptions extends MaintenanceOptions {
   /** Checks only that each pack and record is there, and not what it contains. */
   quick?: boolean | undefined;
   /** Also fills providers that hold nothing at all, which may be disks that are not mounted. */
@@ -20,7 +20,7 @@ export interface RepairOptions extends UpkeepOptions {
 }
 
 export interface RepairReport {
-  mended: { roots: number; records: number; packs: number };
+  repaired: { roots: number; records: number; packs: number };
   /** Bytes of packs. */
   downloadedBytes: number;
   /** What is still wrong, in sentences. Empty when the vault is whole, as far as repair can see. */
@@ -34,7 +34,7 @@ export interface RepairReport {
 }
 
 export interface CatalogOutcome {
-  muster: Muster;
+  memberSurvey: MemberSurvey;
   roots: number;
   records: number;
   obstacles: string[];
@@ -53,46 +53,46 @@ export async function repair(
   parts: VaultParts,
   run: Run,
   { quick, refill = false }: Pick<RepairOptions, 'quick' | 'refill'>,
-  terms: Pick<MendTerms, 'leaver' | 'favourite'> = {},
+  terms: Pick<RepairTerms, 'oldProvider' | 'favourite'> = {},
 ): Promise<RepairReport> {
-  const { muster, roots, records, obstacles } = await mendCatalog(parts, run, {
+  const { memberSurvey, roots, records, obstacles } = await repairCatalog(parts, run, {
     deep: !quick,
     mayFill: () => refill,
   });
-  const mender = new PackMender(parts, run, {
+  const repairer = new PackRepairer(parts, run, {
     ...terms,
-    muster,
-    scrutiny: quick ? 'length' : 'contents',
+    memberSurvey,
+    checkDepth: quick ? 'length' : 'contents',
   });
-  await mender.mendAll();
+  await repairer.repairAll();
   await parts.catalog.settled();
-  const { losses, lostFiles } = await mender.losses();
-  const ofPacks = mender.obstacles;
-  const absent = muster.seats
+  const { losses, lostFiles } = await repairer.losses();
+  const ofPacks = repairer.obstacles;
+  const absent = memberSurvey.seats
     .filter(({ holding, label }) => !holding && !ofPacks.some((it) => it.startsWith(`${label}:`)))
     .map(problemAt)
     .map(({ provider, cause }) => `${provider}: ${cause}.`);
   parts.session.forgetProblems();
   await parts.catalog.sync(run.signal);
   return {
-    mended: { roots, records, packs: mender.mended },
+    repaired: { roots, records, packs: repairer.repaired },
     downloadedBytes: run.downloadedBytes,
     remaining: [
-      ...describeSplit(muster),
+      ...describeSplit(memberSurvey),
       ...losses,
       ...absent,
       ...ofPacks,
       ...obstacles,
       ...catalogGaps(parts),
     ],
-    notes: [...mender.diversions, ...(quick ? [UNCHECKED] : [])],
+    notes: [...repairer.diversions, ...(quick ? [UNCHECKED] : [])],
     lostFiles,
-    empty: muster.empty,
+    empty: memberSurvey.empty,
   };
 }
 
 /** Roots, and then records. Throws when too few providers answer for anything more to be safe. */
-export async function mendCatalog(
+export async function repairCatalog(
   parts: VaultParts,
   run: Run,
   { deep = false, mayFill, lacksQuorum }: CatalogTerms = {},
@@ -100,28 +100,28 @@ export async function mendCatalog(
   const { catalog } = parts;
   const { signal } = run;
   run.begin('roots');
-  const { muster, mended: roots, obstacles } = await mendRoots(parts, signal, mayFill);
+  const { memberSurvey, repaired: roots, obstacles } = await repairRoots(parts, signal, mayFill);
   run.begin('records');
   await catalog.sync(signal);
   let records = 0;
-  const checks = await checkCopies(catalog, { deep, mend: true, signal });
-  for (const { provider, missing, damaged, mended, refusal } of checks) {
-    records += mended;
-    const left = missing + damaged - mended;
+  const checks = await checkCopies(catalog, { deep, repair: true, signal });
+  for (const { provider, missing, damaged, repaired, refusal } of checks) {
+    records += repaired;
+    const left = missing + damaged - repaired;
     if (left === 0) continue;
     const cause = refusal ? `: ${refusal}` : '';
     obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}${cause}.`);
   }
-  const shortfall = shortfallOf(parts, muster);
+  const shortfall = shortfallOf(parts, memberSurvey);
   if (shortfall && !lacksQuorum) throw shortfall;
   if (!shortfall && catalog.unserved.length > 0) await parts.snapshots.makeIfDue(signal);
-  return { muster, roots, records, obstacles };
+  return { memberSurvey, roots, records, obstacles };
 }
 
 /** Why the vault is read-only as of the last sync, with the empty providers named as such. */
 export function shortfallOf(
   { catalog: { shortfall } }: VaultParts,
-  { seats }: Muster,
+  { seats }: MemberSurvey,
 ): TooFewProvidersError | undefined {
   if (!shortfall || !seats.some(({ isEmpty }) => isEmpty)) return shortfall;
   const missing = shortfall.missing.map((problem) => {

@@ -1,7 +1,7 @@
 import { neededStripes } from '../catalog/references.ts';
 import { seatsAfter } from '../catalog/zone-slots.ts';
 import { StrewError } from '../errors.ts';
-import type { Muster, Seat } from '../membership/member-survey.ts';
+import type { MemberSurvey, Seat } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
 import { addressOf, comparableAddress, type ProviderConfig } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
@@ -18,20 +18,21 @@ const INSTEAD = 'Replace it instead, or add a provider first.';
  * A provider of the vault, or else an entry of the providers file that is none. That has a
  * `formerId` if the vault has retired it.
  */
-export type Leaver = { seat: Seat } | { outsider: TrackedProvider; formerId: string | undefined };
+export type OldProvider =
+  { seat: Seat } | { outsider: TrackedProvider; formerId: string | undefined };
 
 /** `wanted` is a provider's id, name, address or label. `successor` is to take its place. */
-export async function findLeaver(
+export async function findOldProvider(
   parts: VaultParts,
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   wanted: string,
   successor: ProviderConfig | undefined,
-): Promise<Leaver> {
+): Promise<OldProvider> {
   const { session } = parts;
   const outsiders = await Promise.all(
-    muster.outsiders.map(async (outsider) => ({
+    memberSurvey.outsiders.map(async (outsider) => ({
       outsider,
-      formerId: await formerIdOf(parts, muster, outsider),
+      formerId: await formerIdOf(parts, memberSurvey, outsider),
     })),
   );
   const isMeant = (provider: TrackedProvider | undefined): boolean => {
@@ -39,21 +40,23 @@ export async function findLeaver(
     const spellings = config ? [provider.label, config.name, addressOf(config)] : [];
     return spellings.includes(wanted) || spellings.includes(wanted.trim().replace(/\/$/, ''));
   };
-  const matches: Leaver[] = [
-    ...muster.seats
+  const matches: OldProvider[] = [
+    ...memberSurvey.seats
       .filter((it) => it.id === wanted || isMeant(it.provider))
       .map((seat) => ({ seat })),
     ...outsiders.filter((it) => it.formerId === wanted || isMeant(it.outsider)),
   ];
   // A successor that an earlier try has added may bear the same name.
-  const isSuccessor = (it: Leaver): boolean => {
+  const isSuccessor = (it: OldProvider): boolean => {
     const provider = 'seat' in it ? it.seat.provider : it.outsider;
     if (!provider || !successor) return false;
     return comparableAddress(session.configOf(provider)) === comparableAddress(successor);
   };
   const [match, ...others] = matches.filter((it) => matches.length === 1 || !isSuccessor(it));
   if (match && others.length === 0) return match;
-  const all = muster.seats.map(({ id, label, provider }) => (provider ? `${id} is ${label}` : id));
+  const all = memberSurvey.seats.map(({ id, label, provider }) =>
+    provider ? `${id} is ${label}` : id,
+  );
   throw new StrewError(
     match ? 'invalid' : 'not-found',
     `${match ? 'More than one' : 'No'} provider is called ${quote(wanted)}. Give its address or ` +
@@ -64,40 +67,40 @@ export async function findLeaver(
 /** The id that a retired provider had: by its root, or without one by its address. */
 export async function formerIdOf(
   { roots }: VaultParts,
-  { charter, holdings }: Muster,
+  { vaultConfig, holdings }: MemberSurvey,
   outsider: TrackedProvider,
 ): Promise<string | undefined> {
   const id = holdings.get(outsider)?.roots.at(-1)?.provider;
   const address = await roots.addressOf(outsider);
-  return charter.retired.findLast((it) => (id ? it.id === id : it.address === address))?.id;
+  return vaultConfig.retired.findLast((it) => (id ? it.id === id : it.address === address))?.id;
 }
 
 /** Throws, with the reason, unless the providers `staying` can do all that the vault needs. */
 export async function checkRetirement(
   { catalog }: VaultParts,
   { signal }: Run,
-  { charter }: Muster,
+  { vaultConfig }: MemberSurvey,
   { id, label }: Seat,
   staying: readonly string[],
   coding: Coding,
 ): Promise<void> {
   const refuse = (reason: string): StrewError =>
     new StrewError('invalid', `${label} cannot be retired: ${reason}`);
-  const demand = (what: string, layout: Coding, advice: string): void => {
+  const quorum = (what: string, layout: Coding, advice: string): void => {
     if (pieceCount(layout) <= staying.length) return;
     const needs = `${formatLayout(layout)}, which takes ${count(pieceCount(layout), 'provider')}`;
     throw refuse(`${what} ${needs}, and ${staying.length} would be left. ${advice}`);
   };
-  demand(
+  quorum(
     'the vault’s key is shared with',
-    { ...coding, k: charter.k, r: charter.r, z: 0 },
+    { ...coding, k: vaultConfig.k, r: vaultConfig.r, z: 0 },
     INSTEAD,
   );
-  demand('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
+  quorum('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
   const seats = await seatsAfter(catalog, { staying, gone: [id] });
   for await (const stripe of neededStripes(catalog, signal)) {
-    if (hasSurplus(stripe, staying, charter.r)) continue;
-    demand('some files are stored with', stripe, INSTEAD);
+    if (hasSurplus(stripe, staying, vaultConfig.r)) continue;
+    quorum('some files are stored with', stripe, INSTEAD);
     const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
     if (index < 0 || homesFor(stripe, index, staying, { seats }).length > 0) continue;
     throw refuse(

@@ -1,38 +1,38 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { neededStripes } from '../catalog/references.ts';
 
-export interface UpkeepProgress {
-  stage: 'roots' | 'records' | 'checking' | 'mending' | 'moving' | 'files';
+export interface MaintenanceProgress {
+  stage: 'roots' | 'records' | 'checking' | 'repairing' | 'moving' | 'files';
   /** Of the vault's data, not of its packs. Both are 0 in stages that do not go through it. */
   doneBytes: number;
   totalBytes: number;
 }
 
-export interface UpkeepOptions {
+export interface MaintenanceOptions {
   signal?: AbortSignal | undefined;
-  onProgress?: ((progress: UpkeepProgress) => void) | undefined;
+  onProgress?: ((progress: MaintenanceProgress) => void) | undefined;
 }
 
-/** One piece of upkeep under way. */
+/** One piece of maintenance under way. */
 export class Run {
   readonly signal: AbortSignal;
   /** Bytes of packs. */
   downloadedBytes = 0;
-  readonly #onProgress: UpkeepOptions['onProgress'];
-  #progress: UpkeepProgress = { stage: 'roots', doneBytes: 0, totalBytes: 0 };
+  readonly #onProgress: MaintenanceOptions['onProgress'];
+  #progress: MaintenanceProgress = { stage: 'roots', doneBytes: 0, totalBytes: 0 };
 
-  constructor(signal: AbortSignal, onProgress: UpkeepOptions['onProgress']) {
+  constructor(signal: AbortSignal, onProgress: MaintenanceOptions['onProgress']) {
     this.signal = signal;
     this.#onProgress = onProgress;
   }
 
-  begin(stage: UpkeepProgress['stage'], totalBytes = 0): void {
+  begin(stage: MaintenanceProgress['stage'], totalBytes = 0): void {
     this.#progress = { stage, doneBytes: 0, totalBytes };
     this.advance(0);
   }
 
   /** Begins a stage that goes through every stripe. */
-  async beginWalk(stage: UpkeepProgress['stage'], catalog: Catalog): Promise<void> {
+  async beginWalk(stage: MaintenanceProgress['stage'], catalog: Catalog): Promise<void> {
     let totalBytes = 0;
     for await (const { length } of neededStripes(catalog, this.signal)) totalBytes += length;
     this.begin(stage, totalBytes);

@@ -1,4 +1,4 @@
-import type { Muster } from '../membership/member-survey.ts';
+import type { MemberSurvey } from '../membership/member-survey.ts';
 import type { CopyState, PackCopy } from '../transfer/pack-copies.ts';
 import type { PlacedPack } from '../transfer/stripe.ts';
 import type { Flaws } from './findings.ts';
@@ -15,7 +15,7 @@ export interface Sighting {
 
 /** Looks at a pack's holders, and if none is sound, at the providers that it was tried at. */
 export async function surveyPack(
-  muster: Muster,
+  memberSurvey: MemberSurvey,
   { holders, tried }: PlacedPack,
   index: number,
   inspect: (copy: PackCopy) => Promise<CopyState>,
@@ -23,9 +23,9 @@ export async function surveyPack(
   const lookAt = (ids: string[], isHolder: boolean): Promise<Sighting[]> =>
     Promise.all(
       ids
-        .filter((id) => muster.seat(id))
+        .filter((id) => memberSurvey.seat(id))
         .map(async (id) => {
-          const provider = await muster.reach(id);
+          const provider = await memberSurvey.reach(id);
           const copy = provider && { index, id, provider };
           return { id, copy, isHolder, state: copy ? await inspect(copy) : 'unknown' };
         }),

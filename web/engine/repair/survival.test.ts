@@ -154,7 +154,7 @@ test('damage that a download meets counts, with no verify', async () => {
 describe('a wiped provider', () => {
   async function cancelRepair(vault) {
     const controller = new AbortController();
-    const onProgress = ({ stage }) => stage === 'mending' && controller.abort();
+    const onProgress = ({ stage }) => stage === 'repairing' && controller.abort();
     await vault.repair({ refill: true, signal: controller.signal, onProgress });
   }
 

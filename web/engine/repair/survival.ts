@@ -25,7 +25,7 @@ export async function survivalOf(
   { roots, totals, linkInventory }: Pick<VaultParts, 'roots' | 'totals' | 'linkInventory'>,
   evidence: Evidence,
 ): Promise<Survival> {
-  const { r } = roots.charter;
+  const { r } = roots.vaultConfig;
   const against = (survivesNow: number, promised: number) => ({
     survivesNow,
     isWeakened: survivesNow < promised,

@@ -1,7 +1,7 @@
 import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
 import { neededStripes } from '../catalog/references.ts';
 import { auditLinks } from '../links/link-repair.ts';
-import { Muster, problemAt, type Seat } from '../membership/member-survey.ts';
+import { MemberSurvey, problemAt, type Seat } from '../membership/member-survey.ts';
 import {
   describeAbandonedRoots,
   describeOldRoots,
@@ -15,7 +15,7 @@ import { recordSubject } from './findings.ts';
 import { PackCensus } from './pack-census.ts';
 import type { Providers } from './pack-listing.ts';
 import { catalogGaps } from './repair.ts';
-import type { Run, UpkeepOptions } from './run.ts';
+import type { MaintenanceOptions, Run } from './run.ts';
 import { type Survival, survivalOf } from './survival.ts';
 
 /** A browser has six connections to a host. */
@@ -29,7 +29,7 @@ export type VerifyDepth =
   /** As `quick`, but it only lists the packs. Damage counts as this device last found it. */
   | 'known';
 
-export interface VerifyOptions extends UpkeepOptions {
+export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */
   depth?: VerifyDepth | undefined;
   /** Called for every file, where the report lists only the weakest. */
@@ -78,33 +78,33 @@ export async function verify(
   const { catalog, roots, inventory } = parts;
   const { signal } = run;
   run.begin('roots');
-  const muster = await Muster.take(parts, signal);
+  const memberSurvey = await MemberSurvey.take(parts, signal);
   run.begin('records');
   await catalog.sync(signal);
-  const records = await checkCopies(catalog, { deep: depth === 'full', mend: false, signal });
+  const records = await checkCopies(catalog, { deep: depth === 'full', repair: false, signal });
   await noteDamagedRecords(parts, records);
-  await inventory.relist(await reachable(muster), signal);
-  const census = new PackCensus(parts, run, muster, depth);
+  await inventory.relist(await reachable(memberSurvey), signal);
+  const census = new PackCensus(parts, run, memberSurvey, depth);
   await run.beginWalk('checking', catalog);
   await forEachAhead(neededStripes(catalog, signal), STRIPES_AT_ONCE, signal, (stripe, signal) =>
     census.add(stripe, signal),
   );
   const links = await auditLinks(parts, run, {
-    scrutiny: depth === 'full' ? 'whole' : 'sample',
-    mend: false,
+    checkDepth: depth === 'full' ? 'whole' : 'sample',
+    repair: false,
   });
   run.begin('files');
   // A provider that failed on one pack still counts for the others, if it answers.
-  const failed = [...(await reachable(muster)).values()].filter(({ fault }) => fault);
+  const failed = [...(await reachable(memberSurvey)).values()].filter(({ fault }) => fault);
   await Promise.all(failed.map((provider) => provider.probe()));
   const evidence = await inventory.ofVault();
   const { misplaced, ...tallies } = await tallyFiles(catalog, evidence, {
-    r: muster.charter.r,
+    r: memberSurvey.vaultConfig.r,
     onFile,
     signal,
   });
   const survival = await survivalOf(parts, evidence);
-  const providers = muster.seats.map((seat) =>
+  const providers = memberSurvey.seats.map((seat) =>
     reportOn(
       seat,
       census,
@@ -114,8 +114,8 @@ export async function verify(
   const faults = [
     ...census.faults,
     ...misplaced,
-    ...describeOldRoots(muster),
-    ...describeSplit(muster),
+    ...describeOldRoots(memberSurvey),
+    ...describeSplit(memberSurvey),
     ...catalogGaps(parts),
   ];
   const verdicts = providers.map(({ verdict }) => verdict);
@@ -126,9 +126,9 @@ export async function verify(
     ),
     depth,
     providers,
-    outsiders: muster.outsiders.map((it) => ({
+    outsiders: memberSurvey.outsiders.map((it) => ({
       label: it.label,
-      cause: roots.roster.causeFor(it) ?? '',
+      cause: roots.providerSet.causeFor(it) ?? '',
     })),
     stripes: census.stripes,
     downloadedBytes: run.downloadedBytes,
@@ -138,7 +138,7 @@ export async function verify(
     ...tallies,
     faults,
     // A link is a copy, so its damage leaves the vault's verdict as it is.
-    notes: [...describeAbandonedRoots(muster), ...links.flaws],
+    notes: [...describeAbandonedRoots(memberSurvey), ...links.flaws],
   };
 }
 
@@ -156,10 +156,10 @@ async function noteDamagedRecords(
 }
 
 /** With those that have lost their root, so that the report counts their missing packs. */
-async function reachable(muster: Muster): Promise<Providers> {
+async function reachable(memberSurvey: MemberSurvey): Promise<Providers> {
   const reached = await Promise.all(
-    muster.seats.map(async ({ id }) => {
-      const provider = await muster.reach(id);
+    memberSurvey.seats.map(async ({ id }) => {
+      const provider = await memberSurvey.reach(id);
       return provider ? [[id, provider] as const] : [];
     }),
   );

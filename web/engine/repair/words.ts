@@ -1,17 +1,17 @@
 import { count, formatBytes } from '../util/text.ts';
 import type { ChangeReport } from './provider-changes.ts';
 import type { RepairReport } from './repair.ts';
-import type { UpkeepProgress } from './run.ts';
+import type { MaintenanceProgress } from './run.ts';
 import type { Survival, SurvivalPart } from './survival.ts';
 import type { ProviderReport } from './verify.ts';
 
-// What the page and the command line both say of upkeep.
+// What the page and the command line both say of maintenance.
 
-export const STAGE_WORDS: Record<UpkeepProgress['stage'], string> = {
+export const STAGE_WORDS: Record<MaintenanceProgress['stage'], string> = {
   roots: 'Looking at the key shares',
   records: 'Looking at the catalog',
   checking: 'Checking packs',
-  mending: 'Checking and mending packs',
+  repairing: 'Checking and repairing packs',
   moving: 'Moving packs',
   files: 'Counting files',
 };
@@ -76,12 +76,12 @@ export function describeMove({ packs, remaining }: ChangeReport): string {
   return `Moved ${count(packs, 'pack')}. What is left at the old provider can be erased${when}.`;
 }
 
-export function describeMending({ mended, downloadedBytes }: RepairReport): string {
-  const amounts = { pack: mended.packs, root: mended.roots, record: mended.records };
+export function describeRepairing({ repaired, downloadedBytes }: RepairReport): string {
+  const amounts = { pack: repaired.packs, root: repaired.roots, record: repaired.records };
   const parts = Object.entries(amounts).flatMap(([noun, amount]) =>
     amount > 0 ? count(amount, noun) : [],
   );
-  if (parts.length === 0) return 'Nothing was mended.';
+  if (parts.length === 0) return 'Nothing was repaired.';
   const list = new Intl.ListFormat('en-GB').format(parts);
-  return `Mended ${list}, and downloaded ${formatBytes(downloadedBytes)} for it.`;
+  return `Repaired ${list}, and downloaded ${formatBytes(downloadedBytes)} for it.`;
 }

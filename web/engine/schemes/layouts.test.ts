@@ -39,8 +39,8 @@ test.each<[string, Partial<Layout>, number, number[]]>([
   ['shamir', {}, 3, [1, 1, 1]],
   ['secure-raid', { z: 1 }, 6, [3, 2, 1]],
   ['secure-raid', { k: 32 }, 37, [32, 2, 2]],
-])('%s with %j on %i providers becomes %j', (scheme, wish, providers, layout) => {
-  expect(numbersOf(chooseCoding(scheme, wish, { providers }))).toEqual(layout);
+])('%s with %j on %i providers becomes %j', (scheme, request, providers, layout) => {
+  expect(numbersOf(chooseCoding(scheme, request, { providers }))).toEqual(layout);
 });
 
 test.each<[string, Partial<Layout>, number[], string]>([
@@ -58,8 +58,8 @@ test.each<[string, Partial<Layout>, number[], string]>([
   ['shamir', { z: 0 }, [3, 2, 1], 'unless z is at least 1'],
   ['shamir', { k: 4, r: 2, z: 2 }, [2, 2, 2], 'makes 8 pieces'],
   ['shamir', { k: 1, r: 6, z: 9 }, [1, 3, 2], 'makes 16 pieces'],
-])('%s with %j on six providers is refused for %j', (scheme, wish, nearest, reason) => {
-  const error = refusal(scheme, wish, { providers: 6 });
+])('%s with %j on six providers is refused for %j', (scheme, request, nearest, reason) => {
+  const error = refusal(scheme, request, { providers: 6 });
   expect(error.reason).toContain(reason);
   expect(numbersOf(error.nearest)).toEqual(nearest);
 });
@@ -88,7 +88,7 @@ test('an unknown scheme is refused with the known ones, less the baselines', () 
   );
 });
 
-describe('any wish', () => {
+describe('any request', () => {
   const maybe = <Value>(value: fc.Arbitrary<Value>) =>
     fc.option(value, { nil: undefined, freq: 3 });
   const anyNumber = fc.oneof(
@@ -125,29 +125,29 @@ describe('any wish', () => {
     return Object.keys(rules).filter((words) => rules[words]);
   }
 
-  /** If this completion of a wish cannot work, none can. */
-  function humblest(id: string, wish: Partial<Layout>, limits: LayoutLimits): Coding {
+  /** If this completion of a request cannot work, none can. */
+  function humblest(id: string, request: Partial<Layout>, limits: LayoutLimits): Coding {
     const scheme = schemeById(id);
     return {
       scheme: scheme.id,
-      k: wish.k ?? Math.max(scheme.leastK, limits.leastK?.k ?? 1),
-      r: wish.r ?? 0,
-      z: wish.z ?? Number(scheme.family === 'secret-sharing'),
+      k: request.k ?? Math.max(scheme.leastK, limits.leastK?.k ?? 1),
+      r: request.r ?? 0,
+      z: request.z ?? Number(scheme.family === 'secret-sharing'),
     };
   }
 
   test('is granted as stated, or refused for a rule that it really breaks', () => {
     fc.assert(
       fc.property(anyChoice, (choice) => {
-        const [id, wish, limits] = choice;
+        const [id, request, limits] = choice;
         const outcome = attempt(...choice);
         if (outcome instanceof LayoutError) {
-          const faults = faultsOf(humblest(id, wish, limits), limits);
+          const faults = faultsOf(humblest(id, request, limits), limits);
           expect(faults.filter((words) => outcome.reason.includes(words))).toHaveLength(1);
         } else {
           expect(faultsOf(outcome, limits)).toEqual([]);
           for (const name of ['k', 'r', 'z'] as const) {
-            expect(outcome[name]).toBe(wish[name] ?? outcome[name]);
+            expect(outcome[name]).toBe(request[name] ?? outcome[name]);
           }
         }
       }),

@@ -38,26 +38,26 @@ export function formatLayout({ k, r, z }: Layout): string {
 }
 
 /**
- * Completes a wish: what it leaves open comes as near to `defaults` as the limits allow. What it
+ * Completes a request: what it leaves open comes as near to `defaults` as the limits allow. What it
  * states is never changed; if that cannot work, this throws a `LayoutError`.
  */
 export function chooseCoding(
   schemeId: string,
-  wish: Partial<Layout>,
+  request: Partial<Layout>,
   limits: LayoutLimits,
   defaults: Partial<Layout> = {},
 ): Coding {
   const scheme = schemeById(schemeId);
   const wanted = {
-    k: wish.k ?? defaults.k ?? PREFERRED.k,
-    r: wish.r ?? defaults.r ?? PREFERRED.r,
-    z: wish.z ?? (scheme.family === 'secret-sharing' ? defaults.z || PREFERRED.z : 0),
+    k: request.k ?? defaults.k ?? PREFERRED.k,
+    r: request.r ?? defaults.r ?? PREFERRED.r,
+    z: request.z ?? (scheme.family === 'secret-sharing' ? defaults.z || PREFERRED.z : 0),
   };
   const bounds = boundsOf(scheme, limits);
   const most = Math.min(limits.providers, MAX_PIECES);
   const start = layoutOf((name) => clamp(Math.round(wanted[name]) || 0, bounds[name]));
-  const smallest = layoutOf((name) => wish[name] ?? bounds[name][0]);
-  const isKOpen = wish.k === undefined;
+  const smallest = layoutOf((name) => request[name] ?? bounds[name][0]);
+  const isKOpen = request.k === undefined;
 
   const reason = whyNotAllowed(scheme, smallest, limits) ?? whyTooMany(smallest, wanted, most);
   if (!reason) return { scheme: scheme.id, ...shrink(start, smallest, most, isKOpen) };
@@ -118,7 +118,7 @@ function whyNotAllowed(scheme: Scheme, layout: Layout, limits: LayoutLimits): st
   return undefined;
 }
 
-/** `smallest` has what the wish states, and the least of what it leaves open. */
+/** `smallest` has what the request states, and the least of what it leaves open. */
 function whyTooMany(smallest: Layout, wanted: Layout, most: number): string | undefined {
   if (pieceCount(smallest) <= most) return undefined;
   const even = pieceCount(smallest) < pieceCount(wanted) ? 'Even ' : '';

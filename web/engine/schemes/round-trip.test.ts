@@ -66,13 +66,13 @@ describe.each(SCHEMES)('$id', (scheme) => {
 
   test('any range, from any n − r packs, equals the slice', async () => {
     await fc.assert(
-      fc.asyncProperty(anyStripe, fc.nat(), fc.nat(), async (wish, a, b) => {
-        const encoded = await TestStripe.encode(core, wish.coding, wish.length);
-        const offset = a % wish.length;
-        const length = b % (wish.length - offset + 1);
-        const bytes = await encoded.read(encoded.parts(wish.survivors), offset, length);
+      fc.asyncProperty(anyStripe, fc.nat(), fc.nat(), async (request, a, b) => {
+        const encoded = await TestStripe.encode(core, request.coding, request.length);
+        const offset = a % request.length;
+        const length = b % (request.length - offset + 1);
+        const bytes = await encoded.read(encoded.parts(request.survivors), offset, length);
         expect(isSame(bytes, encoded.plain.subarray(offset, offset + length))).toBe(true);
-        expect(await encoded.decodesFrom(wish.survivors)).toBe(true);
+        expect(await encoded.decodesFrom(request.survivors)).toBe(true);
       }),
       runs,
     );
@@ -80,16 +80,16 @@ describe.each(SCHEMES)('$id', (scheme) => {
 
   test('any range decodes from only the pieces that it names', async () => {
     await fc.assert(
-      fc.asyncProperty(anyStripe, fc.nat(), fc.nat(), async (wish, a, b) => {
-        const encoded = await TestStripe.encode(core, wish.coding, wish.length);
-        const offset = a % wish.length;
-        const length = 1 + (b % Math.min(wish.length - offset, 3 * DATA_PIECE_BYTES));
+      fc.asyncProperty(anyStripe, fc.nat(), fc.nat(), async (request, a, b) => {
+        const encoded = await TestStripe.encode(core, request.coding, request.length);
+        const offset = a % request.length;
+        const length = 1 + (b % Math.min(request.length - offset, 3 * DATA_PIECE_BYTES));
         const pieces = encoded.shape
           .partsOf({ offset, length })
-          .flatMap(({ chunk, shortcut = wish.survivors }) =>
+          .flatMap(({ chunk, shortcut = request.survivors }) =>
             shortcut.map((index) => encoded.part(index, chunk, chunk + 1)),
           );
-        const keyShares = scheme.keyHolder === 'packs' ? wish.survivors : [];
+        const keyShares = scheme.keyHolder === 'packs' ? request.survivors : [];
         const parts = [...pieces, ...keyShares.map((index) => encoded.part(index, 0, 0))];
         const bytes = await encoded.read(parts, offset, length);
         expect(isSame(bytes, encoded.plain.subarray(offset, offset + length))).toBe(true);

@@ -51,11 +51,11 @@ export const secureRaid: Scheme<'secure-raid'> = {
       // Two steps, because one inverse of `both` turns dense as soon as a random piece is lost.
       async decode(_chunk, range, pieces, target) {
         const wanted = piecesFor(layout, range);
-        const mended: Bytes[] = [];
+        const repaired: Bytes[] = [];
         outer.recover(pieces, wanted).forEach((piece, i) => {
-          mended[at(wanted, i)] = piece;
+          repaired[at(wanted, i)] = piece;
         });
-        recoverRange(masking, layout, range, mended, target);
+        recoverRange(masking, layout, range, repaired, target);
       },
     };
   },

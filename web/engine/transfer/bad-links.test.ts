@@ -4,7 +4,7 @@ import { TooFewProvidersError } from '../errors.ts';
 import { sleep } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
 import { range } from '../util/lists.ts';
-import { Patience } from './retry-policy.ts';
+import { RetryPolicy } from './retry-policy.ts';
 
 const MEGABIT_BYTES_PER_MS = 125;
 const SLICE_BYTES = 1250;
@@ -24,7 +24,7 @@ async function pausesOf(retry, failure) {
 
 test('a held-up step is tried ever more slowly', async () => {
   const { signal } = new AbortController();
-  const step = (fail) => new Patience(true).retry(signal, fail);
+  const step = (fail) => new RetryPolicy(true).retry(signal, fail);
   expect(await pausesOf(step, new TooFewProvidersError('Storing', 5, 4, []))).toEqual([
     250, 500, 1000, 2000, 2000, 2000, 2000,
   ]);

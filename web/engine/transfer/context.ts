@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, MIB } from '../util/bytes.ts';
 import { BufferPool } from './buffer-pool.ts';
@@ -30,7 +30,7 @@ export interface DamagedPack {
 
 /** What all transfers of one open vault share. */
 export class TransferContext {
-  readonly roster: Roster;
+  readonly providerSet: ProviderSet;
   readonly coders: CoderPool;
   readonly report: (problem: Problem) => void;
   readonly memory = new Budget(STRIPE_BUDGET_BYTES);
@@ -45,8 +45,8 @@ export class TransferContext {
     sizeCalculation: (head) => head.length,
   });
 
-  constructor(roster: Roster, coders: CoderPool, report: (problem: Problem) => void) {
-    this.roster = roster;
+  constructor(providerSet: ProviderSet, coders: CoderPool, report: (problem: Problem) => void) {
+    this.providerSet = providerSet;
     this.coders = coders;
     this.report = report;
   }

@@ -14,7 +14,7 @@ import type { Stripe } from './stripe.ts';
 export type CopyState = 'sound' | 'missing' | 'damaged' | 'unknown';
 
 /** How closely a copy is looked at. */
-export type Scrutiny =
+export type CheckDepth =
   /** Its last byte, which shows that it is there and not cut short. */
   | 'length'
   /** The provider hashes it, where it can. Elsewhere as `length`. */
@@ -55,8 +55,8 @@ export class PackCopies {
     return `packs/${at(this.#stripe.packs, index).hash}`;
   }
 
-  inspect(copy: PackCopy, scrutiny: Scrutiny): Promise<CopyState> {
-    return this.#isSound(copy, scrutiny).then(
+  inspect(copy: PackCopy, checkDepth: CheckDepth): Promise<CopyState> {
+    return this.#isSound(copy, checkDepth).then(
       (isSound) => (isSound ? 'sound' : 'damaged'),
       stateAfter,
     );
@@ -89,20 +89,20 @@ export class PackCopies {
     return { part: at(parts, 0), badChunks: badSpans.map(({ chunk }) => chunk) };
   }
 
-  async #isSound(copy: PackCopy, scrutiny: Scrutiny): Promise<boolean> {
+  async #isSound(copy: PackCopy, checkDepth: CheckDepth): Promise<boolean> {
     const { chunkCount, packBytes } = this.shape;
     const { signal } = this.#options;
-    if (scrutiny === 'whole') return this.#areSound(copy, 0, chunkCount);
+    if (checkDepth === 'whole') return this.#areSound(copy, 0, chunkCount);
     const verdict =
-      scrutiny === 'provider' || scrutiny === 'contents'
+      checkDepth === 'provider' || checkDepth === 'contents'
         ? await copy.provider.check(this.nameOf(copy), { signal })
         : undefined;
     if (verdict !== undefined) return verdict;
-    if (scrutiny === 'contents') return this.#areSound(copy, 0, chunkCount);
+    if (checkDepth === 'contents') return this.#areSound(copy, 0, chunkCount);
     const lastByte = await this.#get(copy, { offset: packBytes - 1, length: 1 });
     if (lastByte.length === 0) return false;
     const chunk = Math.floor(Math.random() * chunkCount);
-    return scrutiny !== 'sample' || this.#areSound(copy, chunk, chunk + 1);
+    return checkDepth !== 'sample' || this.#areSound(copy, chunk, chunk + 1);
   }
 
   #areSound(copy: PackCopy, firstChunk: number, endChunk: number): Promise<boolean> {
@@ -118,7 +118,7 @@ export class PackCopies {
   async #get(copy: PackCopy, range: ByteRange): Promise<Bytes> {
     const { signal, onReceived } = this.#options;
     const into = this.#context.buffers.take(range.length);
-    const bytes = await copy.provider.getPatiently(this.nameOf(copy), range, { into, signal });
+    const bytes = await copy.provider.getWithRetries(this.nameOf(copy), range, { into, signal });
     onReceived(bytes.length);
     return bytes;
   }

@@ -9,7 +9,7 @@ const RECOVERED_AFTER_MS = 2000;
 const IMPATIENT_TRIES = 3;
 
 /** Tries a step again while too few providers answer: a few times, or until they are back. */
-export class Patience {
+export class RetryPolicy {
   readonly #endless: boolean;
   readonly #shortfalls = new Map<object, { error: TooFewProvidersError; holdsUntil: number }>();
   readonly #nudge = new Wakeup();

@@ -1,14 +1,14 @@
 import type { Bytes } from '../util/bytes.ts';
 import type { TransferContext } from './context.ts';
 import type { Zoning } from './placement.ts';
-import { Patience } from './retry-policy.ts';
+import { RetryPolicy } from './retry-policy.ts';
 import type { FileSource } from './source.ts';
 import type { Stripe } from './stripe.ts';
 import type { StripeSender } from './stripe-sender.ts';
 import { type PipelineSettings, UploadPipeline } from './upload-pipeline.ts';
 
 type Settings = Pick<PipelineSettings, 'coding' | 'threshold' | 'signal'> &
-  Partial<Pick<PipelineSettings, 'patience' | 'skipped'>> & {
+  Partial<Pick<PipelineSettings, 'retryPolicy' | 'skipped'>> & {
     zoning?: Zoning | undefined;
     /** Makes the bytes one stripe of these chunks, and takes their buffer. */
     chunks?: number[] | undefined;
@@ -18,7 +18,7 @@ type Settings = Pick<PipelineSettings, 'coding' | 'threshold' | 'signal'> &
 export async function storeBytes(
   context: TransferContext,
   bytes: Bytes,
-  { patience = new Patience(false), zoning, chunks, ...settings }: Settings,
+  { retryPolicy = new RetryPolicy(false), zoning, chunks, ...settings }: Settings,
 ): Promise<Stripe[]> {
   const source: FileSource = {
     type: 'file',
@@ -27,7 +27,7 @@ export async function storeBytes(
     modified: 0,
     read: async (offset, target) => target.set(bytes.subarray(offset, offset + target.length)),
   };
-  const pipeline = new UploadPipeline(context, { ...settings, patience });
+  const pipeline = new UploadPipeline(context, { ...settings, retryPolicy });
   const senders: StripeSender[] = [];
   const sendings = chunks
     ? pipeline.send(

@@ -10,7 +10,7 @@ import { moveDecodeJob } from './coder.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';
 import { type Copy, HEAD, type Need, planAsks, type ReadMode, rankCopies } from './read-plan.ts';
-import { Patience } from './retry-policy.ts';
+import { RetryPolicy } from './retry-policy.ts';
 import type { StageTicket } from './stage-clock.ts';
 import type { Stripe } from './stripe.ts';
 
@@ -66,7 +66,7 @@ export class StripeReader {
     const mostBytes = this.#range.length + spanBytes * pieceCount(this.#stripe);
     return memory.run(mostBytes, signal, async () => {
       try {
-        return await new Patience(false).retry(signal, (attempt) => this.#attempt(attempt));
+        return await new RetryPolicy(false).retry(signal, (attempt) => this.#attempt(attempt));
       } finally {
         await this.#cancelPending();
         for (const { part } of this.#fetches) if (part) buffers.give(part.spans);
@@ -75,8 +75,8 @@ export class StripeReader {
   }
 
   async #attempt(attempt: number): Promise<Bytes> {
-    const { roster } = this.#context;
-    if (attempt > 0) await Promise.all(roster.providers.map((it) => roster.identify(it)));
+    const { providerSet } = this.#context;
+    if (attempt > 0) await Promise.all(providerSet.providers.map((it) => providerSet.identify(it)));
     for (const copy of this.#copies.values()) {
       if (copy.failure?.fault === 'transient') copy.failure = undefined;
     }
@@ -146,7 +146,7 @@ export class StripeReader {
   #usableCopies(): Copy[] {
     this.#stripe.packs.forEach(({ holders, tried }, index) => {
       for (const id of [...holders, ...tried]) {
-        const provider = this.#context.roster.get(id);
+        const provider = this.#context.providerSet.get(id);
         if (!provider || this.#copies.has(id)) continue;
         const confirmed = holders.includes(id);
         this.#copies.set(id, {
@@ -232,7 +232,7 @@ export class StripeReader {
     const sound = new Set(this.#packsWith(chunk, () => true));
     const lacking = this.#stripe.packs.filter((_, index) => !sound.has(index));
     const ids = lacking.flatMap(({ holders, tried }) => (holders.length > 0 ? holders : tried));
-    const missing = this.#context.roster.problemsOf(ids, (id) => {
+    const missing = this.#context.providerSet.problemsOf(ids, (id) => {
       const copy = this.#copies.get(id);
       return copy && (copy.failure?.message ?? DAMAGED);
     });

@@ -101,7 +101,7 @@ export class StripeSender {
     const waiting = this.#packs.filter(({ request }) => request);
     if (2 * this.storedCount < this.#packs.length) return undefined;
     const [next] = waiting.sort((a, b) => b.sentBytes - a.sentBytes);
-    return this.#context.roster.get(next?.tried.at(-1) ?? '')?.label;
+    return this.#context.providerSet.get(next?.tried.at(-1) ?? '')?.label;
   }
 
   /** The ids of providers that have taken more than twice as long as half of the others. */
@@ -138,7 +138,9 @@ export class StripeSender {
       const possible = this.#packs.length - this.#idlePacks.length;
       if (possible < threshold()) {
         const causes = new Map(this.unsent);
-        const missing = this.#context.roster.problemsOf([...causes.keys()], (id) => causes.get(id));
+        const missing = this.#context.providerSet.problemsOf([...causes.keys()], (id) =>
+          causes.get(id),
+        );
         throw new TooFewProvidersError('Storing', threshold(), possible, missing);
       }
       ticket.move('network', this.#laggard);
@@ -223,9 +225,9 @@ export class StripeSender {
 
   async #sendTo(pack: OutgoingPack, id: string, signal: AbortSignal): Promise<boolean> {
     pack.isTroubled = () => true;
-    const provider = await abandonOnAbort(this.#context.roster.reach(id), signal);
+    const provider = await abandonOnAbort(this.#context.providerSet.reach(id), signal);
     signal.throwIfAborted();
-    if (id === pack.member) pack.cause ??= this.#context.roster.get(id)?.fault?.message;
+    if (id === pack.member) pack.cause ??= this.#context.providerSet.get(id)?.fault?.message;
     if (!provider || (this.#isFinishing && !pack.tried.includes(id))) return false;
     const { failures } = provider;
     pack.isTroubled = () => id !== pack.member || provider.failures > failures;

@@ -11,7 +11,7 @@ import { range, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { placeStripe, type Zoning } from './placement.ts';
-import type { Patience } from './retry-policy.ts';
+import type { RetryPolicy } from './retry-policy.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
 import {
@@ -31,7 +31,7 @@ export interface PipelineSettings {
   coding: Coding;
   /** How many packs make a stripe stored. */
   threshold: number;
-  patience: Patience;
+  retryPolicy: RetryPolicy;
   /** The ids of providers that are to get no packs. Call `recheck` after adding one. */
   skipped?: ReadonlySet<string> | undefined;
   /** Makes stripes smaller than the coding allows. */
@@ -193,13 +193,13 @@ export class UploadPipeline {
     ticket: StageTicket,
     signal: AbortSignal,
   ): Promise<StripeSender> {
-    const { memory, buffers, coders, roster } = this.#context;
+    const { memory, buffers, coders, providerSet } = this.#context;
     const { packBytes, storedBytes } = shapeOf(this.#settings.coding, plan);
     const { zoneKey, key } = zoning ?? {};
     const coding = { ...this.#settings.coding, zoneKey, key, chunks: plan.filled?.chunks };
     const placement = zoning
       ? { members: zoning.members, spares: [] }
-      : placeStripe(roster.ids, pieceCount(coding), this.#turn++);
+      : placeStripe(providerSet.ids, pieceCount(coding), this.#turn++);
     try {
       const plain = plan.filled?.plain ?? buffers.take(plan.length);
       ticket.move('files');
@@ -238,11 +238,11 @@ export class UploadPipeline {
     ticket: StageTicket,
     scope: AbortScope,
   ): Promise<void> {
-    const { patience } = this.#settings;
+    const { retryPolicy } = this.#settings;
     const { signal } = scope;
     this.#belowThreshold.add(sender);
     try {
-      await patience.retry(signal, () => sender.reach(() => this.threshold, ticket, signal));
+      await retryPolicy.retry(signal, () => sender.reach(() => this.threshold, ticket, signal));
       this.#storedDataBytes += plan.length;
     } finally {
       this.#belowThreshold.delete(sender);

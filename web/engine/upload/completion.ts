@@ -1,6 +1,6 @@
-import { Muster } from '../membership/member-survey.ts';
+import { MemberSurvey } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
-import { PackMender } from '../repair/pack-repairer.ts';
+import { PackRepairer } from '../repair/pack-repairer.ts';
 import { Run } from '../repair/run.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import type { Placements } from './placements.ts';
@@ -22,7 +22,10 @@ export async function completeResumed(
       if (stripe) yield stripe;
     }
   }
-  const terms = { muster: await Muster.forWriting(parts, signal), scrutiny: 'length' as const };
-  await new PackMender(parts, new Run(signal, undefined), terms).mend(stripes());
+  const terms = {
+    memberSurvey: await MemberSurvey.forWriting(parts, signal),
+    checkDepth: 'length' as const,
+  };
+  await new PackRepairer(parts, new Run(signal, undefined), terms).repair(stripes());
   for await (const stripe of stripes()) placements.countResumed(stripe);
 }

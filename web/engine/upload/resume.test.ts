@@ -43,11 +43,11 @@ async function atSixtyPercent(files, options = {}) {
   await eventually(async () => (await vault.pendingUploads())[0]?.doneBytes).toBe(6 * STRIPE);
   for (const provider of rig.providers) provider.stalls = isPackPut;
   proceed();
-  const mend = () => {
+  const repair = () => {
     for (const provider of rig.providers) provider.stalls = provider.fails = () => false;
     rig.forgetRequests();
   };
-  return { rig, vault, upload, mend };
+  return { rig, vault, upload, repair };
 }
 
 async function expectStored(rig, files) {
@@ -64,12 +64,12 @@ describe('after a crash at 60%', () => {
     ['aes-rs', false],
     ['aont-rs', true],
   ])('another device sends only the rest of a %s file', async (scheme, fetches) => {
-    const { rig, vault, mend } = await atSixtyPercent(
+    const { rig, vault, repair } = await atSixtyPercent(
       { 'dir/big': BYTES },
       { scheme, folder: 'dir' },
     );
     await vault.close();
-    mend();
+    repair();
     const other = await rig.open({ tuning });
     expect(await namesIn(other)).toEqual([]);
     expect((await other.gc()).deletedPacks).toBe(0);
@@ -89,9 +89,9 @@ describe('after a crash at 60%', () => {
   });
 
   test('a change of one bit, with the same size and time, is sent in a new stripe', async () => {
-    const { rig, vault, mend } = await atSixtyPercent({ big: BYTES });
+    const { rig, vault, repair } = await atSixtyPercent({ big: BYTES });
     await vault.close();
-    mend();
+    repair();
     const changed = BYTES.slice();
     changed[2 * STRIPE + 5] ^= 1;
     const other = await rig.open({ tuning });
@@ -109,10 +109,10 @@ describe('after a crash at 60%', () => {
         [`dir/${i}-b`, seededBytes(0.25 * STRIPE, 10 + i)],
       ]),
     );
-    const { rig, vault, mend } = await atSixtyPercent(files);
+    const { rig, vault, repair } = await atSixtyPercent(files);
     await eventually(() => namesIn(vault, 'dir')).toHaveLength(12);
     await vault.close();
-    mend();
+    repair();
     files['dir/1-b'] = seededBytes(0.25 * STRIPE, 99);
     expect((await store(await rig.open({ tuning }), files)).storedFiles).toBe(20);
     expect(packBytesMoved(rig, 'put')).toBeLessThan(4.25 * STORED);
@@ -121,9 +121,9 @@ describe('after a crash at 60%', () => {
   });
 
   test('it expires after 30 days by the providers’ clocks too, and its space is freed', async () => {
-    const { rig, vault, mend } = await atSixtyPercent({ big: BYTES });
+    const { rig, vault, repair } = await atSixtyPercent({ big: BYTES });
     await vault.close();
-    mend();
+    repair();
     vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 86_400_000);
     const other = await rig.open();
     expect(await other.gc()).toMatchObject({ expiredUploads: 0, deletedPacks: 0 });
@@ -133,23 +133,23 @@ describe('after a crash at 60%', () => {
 });
 
 test('after an outage at 60%, the next try sends only the rest', async () => {
-  const { rig, vault, upload, mend } = await atSixtyPercent({ big: BYTES });
+  const { rig, vault, upload, repair } = await atSixtyPercent({ big: BYTES });
   for (const provider of rig.providers)
     Object.assign(provider, { stalls: () => false, fails: () => true });
   await expect(upload.done).rejects.toMatchObject({ code: 'too-few-providers' });
   await upload.settled;
-  mend();
+  repair();
   await store(vault, { big: BYTES });
   expect(packBytesMoved(rig, 'put')).toBeLessThan(4 * STORED);
   await expectStored(rig, { big: BYTES });
 });
 
 test('a pause ends the requests in flight, and the upload goes on from where it was', async () => {
-  const { rig, vault, upload, mend } = await atSixtyPercent({ big: BYTES });
+  const { rig, vault, upload, repair } = await atSixtyPercent({ big: BYTES });
   const puts = () => rig.providers[0].requests.filter(({ verb, name }) => isPackPut(verb, name));
   await eventually(() => puts().length).toBeGreaterThan(6);
   upload.pause();
-  mend();
+  repair();
   await store(vault, { other: '' });
   expect(puts()).toEqual([]);
   expect(upload.progress()).toMatchObject({ isHeld: true, sentBytes: 6 * STRIPE });
@@ -161,11 +161,11 @@ test('a pause ends the requests in flight, and the upload goes on from where it 
 });
 
 test('a cancelled upload leaves nothing that the collector does not take', async () => {
-  const { rig, vault, upload, mend } = await atSixtyPercent({ big: BYTES });
+  const { rig, vault, upload, repair } = await atSixtyPercent({ big: BYTES });
   upload.pause();
   upload.cancel();
   await upload.settled;
-  mend();
+  repair();
   expect(await vault.pendingUploads()).toEqual([]);
   await vault.gc();
   expect(await objectsOf(rig, 'packs')).toEqual([]);

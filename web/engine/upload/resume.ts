@@ -189,7 +189,7 @@ function withoutOverlaps(parts: readonly PlacedPart[]): PlacedPart[] {
 function isFit(stripe: Stripe, { coding, threshold, catalog }: Resumption): boolean {
   const fields = ['scheme', 'k', 'r', 'z'] as const;
   const packs = stripe.packs.filter(({ holders }) =>
-    holders.some((id) => catalog.roster.ids.includes(id)),
+    holders.some((id) => catalog.providerSet.ids.includes(id)),
   );
   return fields.every((it) => stripe[it] === coding[it]) && packs.length >= threshold;
 }

@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import type { Roster } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/provider-set.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
 
@@ -16,18 +16,18 @@ type Lacking = ReadonlyMap<string, unknown>;
 /** The providers that the user has told an upload to go on without, and what that costs. */
 export class Skips {
   readonly ids = new Set<string>();
-  readonly #roster: Roster;
+  readonly #providerSet: ProviderSet;
   readonly #coding: Coding;
 
-  constructor(roster: Roster, coding: Coding) {
-    this.#roster = roster;
+  constructor(providerSet: ProviderSet, coding: Coding) {
+    this.#providerSet = providerSet;
     this.#coding = coding;
   }
 
   /** Leaves out those that the files cannot do without. */
   offersFor(late: readonly string[], lacking: Lacking): SkipOffer[] {
     return late.flatMap((id) => {
-      const label = this.#roster.get(id)?.label;
+      const label = this.#providerSet.get(id)?.label;
       const survives = this.#packsWithout(id, lacking) - piecesNeeded(this.#coding);
       return label !== undefined && survives >= 0 ? { id, label, survives } : [];
     });

@@ -9,7 +9,7 @@ import { survivalOfUpload } from '../repair/survival.ts';
 import { type Chunking, checkChunking } from '../schemes/chunking.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import { Patience } from '../transfer/retry-policy.ts';
+import { RetryPolicy } from '../transfer/retry-policy.ts';
 import type { FileSource, Source } from '../transfer/source.ts';
 import type { Limit } from '../transfer/stage-clock.ts';
 import { storeBytes } from '../transfer/store-bytes.ts';
@@ -84,7 +84,7 @@ export class Upload {
   readonly #parts: VaultParts;
   readonly #zones: Zones;
   readonly #scope: AbortScope;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
   readonly #pipeline: UploadPipeline;
   readonly #recorder: UploadRecorder;
   readonly #order: VersionOrder;
@@ -109,19 +109,19 @@ export class Upload {
     const label = labelOf(sources, options.folder ?? '', coding);
     this.coding = coding;
     this.#zones = zones;
-    this.#skips = new Skips(parts.context.roster, coding);
+    this.#skips = new Skips(parts.context.providerSet, coding);
     this.#parts = parts;
     this.#scope = abortScope(parts.session.signal, options.signal);
-    this.#patience = new Patience(options.pauseWhenShort ?? false);
+    this.#retryPolicy = new RetryPolicy(options.pauseWhenShort ?? false);
     this.#files = sources.filter((source) => source.type === 'file');
     this.#totalBytes = sum(this.#files.map(({ size }) => size));
     const { signal } = this.#scope;
-    const writing = { patience: this.#patience, signal };
+    const writing = { retryPolicy: this.#retryPolicy, signal };
     this.#pipeline = new UploadPipeline(parts.context, {
       coding,
       threshold,
       skipped: this.#skips.ids,
-      patience: this.#patience,
+      retryPolicy: this.#retryPolicy,
       stripeBytes: parts.catalog.tuning.stripeBytes,
       signal,
     });
@@ -165,7 +165,7 @@ export class Upload {
   setThreshold(threshold: number): void {
     checkThreshold(this.coding, threshold);
     this.#pipeline.threshold = threshold;
-    this.#patience.retryNow();
+    this.#retryPolicy.retryNow();
   }
 
   /** Sends no more packs to the provider with this id, at the cost that `waitingFor` states. */
@@ -190,7 +190,7 @@ export class Upload {
   }
 
   progress(): UploadProgress {
-    const { roster } = this.#parts.context;
+    const { providerSet } = this.#parts.context;
     const { lacking } = this.#pipeline;
     const skipped = [...this.#refused, ...this.#pipeline.unreadable];
     const skippedFiles = skipped.flatMap(([source]) => (source.type === 'file' ? source : []));
@@ -203,14 +203,14 @@ export class Upload {
       storedBytes: this.#recorder.storedBytes,
       skipped: skipped.map(([{ path }, cause]) => ({ path, cause })),
       notCurrent: this.#order.notCurrent,
-      providers: roster.providers.map(({ id = '', label }) => ({
+      providers: providerSet.providers.map(({ id = '', label }) => ({
         label,
         sentBytes: this.#pipeline.sentBytes.get(id) ?? 0,
       })),
       waitingFor: this.#skips.offersFor(this.#pipeline.lateProviders, lacking),
-      lacking: roster.problemsOf([...lacking.keys()], (id) => lacking.get(id)),
+      lacking: providerSet.problemsOf([...lacking.keys()], (id) => lacking.get(id)),
       isHeld: this.#gate.isPaused,
-      paused: this.#patience.shortfall,
+      paused: this.#retryPolicy.shortfall,
       limit: this.#pipeline.clock.limit,
     };
   }
@@ -218,7 +218,7 @@ export class Upload {
   async #run(sources: readonly Source[]): Promise<UploadProgress> {
     const { signal } = this.#scope;
     const recorder = this.#recorder;
-    await this.#patience.retry(signal, () => this.#checkProviders());
+    await this.#retryPolicy.retry(signal, () => this.#checkProviders());
     const { related, replaced } = await findPredecessors(this.#parts.catalog, sources);
     recorder.continueFrom(replaced);
     for (const source of sources) {
@@ -241,27 +241,32 @@ export class Upload {
   /** Sends nothing while it could not be stored anyway. */
   async #checkProviders(): Promise<void> {
     const { catalog } = this.#parts;
-    const { roster } = catalog;
+    const { providerSet } = catalog;
     const { signal } = this.#scope;
     await catalog.sync(signal);
     if (schemeById(this.coding.scheme).deduplication && !catalog.shortfall) {
       this.#dispatcher.zone = await this.#zones.use(this.coding, { signal });
     }
-    const ids = this.#dispatcher.zone?.members ?? roster.ids;
+    const ids = this.#dispatcher.zone?.members ?? providerSet.ids;
     // One that has neither answered nor failed yet is busy or slow, and is waited for if needed.
     const isEnough = (): boolean =>
-      ids.filter((id) => roster.isUsable(id)).length >= this.threshold;
+      ids.filter((id) => providerSet.isUsable(id)).length >= this.threshold;
     if (!isEnough())
       await gather(
-        ids.map((id) => roster.reach(id)),
+        ids.map((id) => providerSet.reach(id)),
         isEnough,
         0,
         signal,
       );
-    const missing = ids.filter((id) => !roster.isUsable(id));
+    const missing = ids.filter((id) => !providerSet.isUsable(id));
     const usable = ids.length - missing.length;
-    if (usable < this.threshold && this.threshold >= roster.quorum) {
-      throw new TooFewProvidersError('Storing', this.threshold, usable, roster.problemsOf(missing));
+    if (usable < this.threshold && this.threshold >= providerSet.quorum) {
+      throw new TooFewProvidersError(
+        'Storing',
+        this.threshold,
+        usable,
+        providerSet.problemsOf(missing),
+      );
     }
     if (catalog.shortfall) throw catalog.shortfall;
   }

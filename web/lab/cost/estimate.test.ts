@@ -16,14 +16,14 @@ test('the paper’s baselines come out within 3% of what it reports', () => {
 });
 
 test('the paper’s case saves about 70%, and about 80% if no space is ever freed', () => {
-  const { paperSaving, saving, savingWithoutUpkeep, bill } = compareWithPaper();
+  const { paperSaving, saving, savingWithoutMaintenance, bill } = compareWithPaper();
   expect(bill.items).toMatchObject({
     shares: expect.closeTo(((416 * 4) / 3 / 10) * 30),
     nodes: 660,
   });
   expect(paperSaving).toBeCloseTo(0.711, 3);
   expect(Math.abs(saving - 0.7)).toBeLessThan(0.03);
-  expect(Math.abs(savingWithoutUpkeep - 0.8)).toBeLessThan(0.02);
+  expect(Math.abs(savingWithoutMaintenance - 0.8)).toBeLessThan(0.02);
 });
 
 test('a bill without deduplication can be worked out by hand', () => {
@@ -31,7 +31,7 @@ test('a bill without deduplication can be worked out by hand', () => {
   const { items, storedBytes, sentBytes } = billOf('shamir', inputs);
   expect(storedBytes / 1e12).toBeCloseTo(60, 1);
   expect(sentBytes / 1e12).toBeCloseTo(2 * 3 * 4.35, 1);
-  expect(items).toMatchObject({ shares: 60 * 23, upkeep: 0, nodes: 0 });
+  expect(items).toMatchObject({ shares: 60 * 23, maintenance: 0, nodes: 0 });
   // A restore fetches four pieces for two of data, and every request moves about 4 MiB.
   expect(items.egress).toBeCloseTo(2 * 90, 0);
   expect(items.requests).toBeCloseTo((26.1e12 * 5 + 2 * 2e12 * 0.4) / 2 ** 22 / 1e6, 0);

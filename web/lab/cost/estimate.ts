@@ -9,8 +9,15 @@ import { type CostInputs, faultsOf } from './inputs.ts';
 const TB = 1e12;
 const WEEKS_IN_A_MONTH = 365.25 / 7 / 12;
 
-export const COST_ITEMS = ['shares', 'metadata', 'upkeep', 'nodes', 'requests', 'egress'] as const;
-/** `upkeep` is the space that is not yet freed and the egress of repacking; `egress` is restores. */
+export const COST_ITEMS = [
+  'shares',
+  'metadata',
+  'maintenance',
+  'nodes',
+  'requests',
+  'egress',
+] as const;
+/** `maintenance` is the space that is not yet freed and the egress of repacking; `egress` is restores. */
 export type CostItem = (typeof COST_ITEMS)[number];
 
 /** One month, once the first backups have begun to expire. */
@@ -65,14 +72,14 @@ function billFor(footprint: Footprint, inputs: CostInputs): Bill {
   const monthlyTB = inputs.weeklyTB * WEEKS_IN_A_MONTH;
   const storage = (share: number): number => share * keptTB * inputs.storagePerTB;
   const sentBytes = footprint.sent * monthlyTB * TB;
-  const repackedTB = footprint.fetchedForUpkeep * monthlyTB;
+  const repackedTB = footprint.fetchedForMaintenance * monthlyTB;
   const restoredTB = footprint.fetched * inputs.restoredTB;
   const puts = sentBytes * footprint.putsPerSentByte;
   const gets = (repackedTB + restoredTB) * TB * footprint.getsPerFetchedByte;
   const items = {
     shares: storage(footprint.shares),
     metadata: storage(footprint.metadata),
-    upkeep: storage(footprint.unfreed) + repackedTB * inputs.egressPerTB,
+    maintenance: storage(footprint.unfreed) + repackedTB * inputs.egressPerTB,
     nodes: footprint.nodes * inputs.nodePerMonth,
     requests: (puts * inputs.putsPerMillion + gets * inputs.getsPerMillion) / 1e6,
     egress: restoredTB * inputs.egressPerTB,

@@ -32,7 +32,7 @@ export interface Footprint {
   unfreed: number;
   /** Bytes sent for it, and fetched to repack what it leaves behind. */
   sent: number;
-  fetchedForUpkeep: number;
+  fetchedForMaintenance: number;
   /** Bytes fetched to restore it. */
   fetched: number;
   putsPerSentByte: number;
@@ -40,7 +40,7 @@ export interface Footprint {
   nodes: number;
 }
 
-const NO_DEDUPLICATION = { unfreed: 0, fetchedForUpkeep: 0, nodes: 0 };
+const NO_DEDUPLICATION = { unfreed: 0, fetchedForMaintenance: 0, nodes: 0 };
 
 /** One encrypted copy at one provider. */
 export const SINGLE_CLOUD: Footprint = {
@@ -108,7 +108,7 @@ function chunkFootprint(coding: Coding, inputs: CostInputs): Footprint {
     metadata: (indexed - factor) / ratio + recipes,
     unfreed: countsUpkeep ? unfreedBeside(indexed / ratio, LEAST_LIVE_SHARE) : 0,
     sent: inPacks * (1 / ratio + moved) + recipes,
-    fetchedForUpkeep: (moved * inPacks) / factor,
+    fetchedForMaintenance: (moved * inPacks) / factor,
     fetched: inPacks / factor,
     nodes: n,
   };

@@ -9,7 +9,7 @@ export interface PaperComparison {
   paperMetadata: number;
   saving: number;
   /** Like the paper, which never frees space. */
-  savingWithoutUpkeep: number;
+  savingWithoutMaintenance: number;
   bill: Bill;
 }
 
@@ -20,7 +20,7 @@ export function compareWithPaper(): PaperComparison {
     paperSaving: 1 - (PAPER_BILL.storage + PAPER_BILL.nodes) / PAPER_BILL.singleCloud,
     paperMetadata: PAPER_BILL.storage - bill.items.shares,
     saving,
-    savingWithoutUpkeep: bare.saving,
+    savingWithoutMaintenance: bare.saving,
     bill,
   };
 }

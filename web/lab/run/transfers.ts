@@ -1,5 +1,5 @@
 import { SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
-import { Roster } from '../../engine/providers/provider-set.ts';
+import { ProviderSet } from '../../engine/providers/provider-set.ts';
 import { TrackedProvider } from '../../engine/providers/tracked.ts';
 import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
@@ -9,7 +9,7 @@ import { moveScanJob } from '../../engine/transfer/coder.ts';
 import { TransferContext } from '../../engine/transfer/context.ts';
 import { downloadExtents } from '../../engine/transfer/download-pipeline.ts';
 import type { ReadMode } from '../../engine/transfer/read-plan.ts';
-import { Patience } from '../../engine/transfer/retry-policy.ts';
+import { RetryPolicy } from '../../engine/transfer/retry-policy.ts';
 import type { FileSource } from '../../engine/transfer/source.ts';
 import type { Extent, Stripe } from '../../engine/transfer/stripe.ts';
 import type { StripePlan } from '../../engine/transfer/stripe-plan.ts';
@@ -40,8 +40,8 @@ export class Transfers {
       return tracked;
     });
     const ids = providers.map((_, index) => String(index));
-    const roster = new Roster(ids, providers, async ({ id }) => id);
-    this.context = new TransferContext(roster, crew.pool, () => {});
+    const providerSet = new ProviderSet(ids, providers, async ({ id }) => id);
+    this.context = new TransferContext(providerSet, crew.pool, () => {});
     this.#coding = coding;
     this.#signal = signal;
   }
@@ -79,14 +79,14 @@ export class Transfers {
     const pipeline = new UploadPipeline(this.context, {
       coding: this.#coding,
       threshold: pieceCount(this.#coding),
-      patience: new Patience(false),
+      retryPolicy: new RetryPolicy(false),
       signal: this.#signal,
     });
     const stripes: Stripe[] = [];
     const zoning = {
       zoneKey: toHex(SAMPLE_ZONE.zoneKey),
       key: undefined,
-      members: this.context.roster.ids,
+      members: this.context.providerSet.ids,
     };
     const sent = isCutByContent(this.#coding)
       ? pipeline.send((signal) => this.#cut(file, stripeBytes, signal), { zoning })

@@ -1,6 +1,5 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
-import type { Run } from '../repair/run.ts';
 import { secretOf } from './generation.ts';
 import { MemberSurvey, problemAt, type Seat } from './member-survey.ts';
 import { describeOldRoots, publish, repairRoots } from './root-repair.ts';
@@ -28,7 +27,7 @@ export function describeUnchanged(isKeyless: boolean): string {
 /** Without a passphrase, the vault becomes keyless. Once roots are written, a cancel is ignored. */
 export async function changePassphrase(
   parts: VaultParts,
-  run: Run,
+  run: { signal: AbortSignal; begin(stage: 'roots'): void },
   passphrase: string | undefined,
 ): Promise<void> {
   const { session, roots } = parts;

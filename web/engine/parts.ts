@@ -1,5 +1,4 @@
 import type { Catalog } from './catalog/catalog.ts';
-import type { Changes } from './catalog/changes.ts';
 import { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { Totaller } from './files/totals.ts';
 import { LinkInventory } from './links/link-inventory.ts';
@@ -11,7 +10,6 @@ import { Findings } from './repair/findings.ts';
 import { Inventory } from './repair/inventory.ts';
 import { type MaintenanceOptions, Run } from './repair/run.ts';
 import type { TransferContext } from './transfer/context.ts';
-import { abortScope } from './util/abort.ts';
 import { Budget } from './util/budget.ts';
 
 /** What the parts of one open vault share. */
@@ -52,50 +50,18 @@ export class VaultParts {
     this.totals = new Totaller(this);
   }
 
-  /** The task's signal ends with the caller's, with the vault, and with the task. */
-  async run<Result>(
-    signal: AbortSignal | undefined,
-    task: (signal: AbortSignal) => Promise<Result>,
-  ): Promise<Result> {
-    const scope = abortScope(this.session.signal, signal);
-    try {
-      return await task(scope.signal);
-    } finally {
-      scope.abort();
-    }
-  }
-
-  /** As `run`, for a task that gives a stream. */
-  async *stream<Item>(
-    signal: AbortSignal | undefined,
-    task: (signal: AbortSignal) => AsyncIterable<Item>,
-  ): AsyncGenerator<Item> {
-    const scope = abortScope(this.session.signal, signal);
-    try {
-      yield* task(scope.signal);
-    } finally {
-      scope.abort();
-    }
-  }
-
-  /** As `run`. Verifying, repairing and changing the providers or the passphrase take turns. */
+  /** Verifying, repairing and changing the providers or the passphrase take turns. */
   maintenance<Result>(
     options: MaintenanceOptions,
     task: (run: Run) => Promise<Result>,
   ): Promise<Result> {
-    return this.run(options.signal, (signal) =>
-      this.#maintenance.run(1, signal, () => task(new Run(signal, options.onProgress))),
-    ).finally(() => {
-      this.inventory.expire();
-      this.context.trim();
-    });
-  }
-
-  /** Commits one record, and makes a snapshot if one is due. */
-  commit(changes: Partial<Changes>): Promise<void> {
-    return this.run(undefined, async (signal) => {
-      await this.catalog.commit(changes, { signal });
-      await this.snapshots.makeIfDue(signal);
-    });
+    return this.session
+      .run(options.signal, (signal) =>
+        this.#maintenance.run(1, signal, () => task(new Run(signal, options.onProgress))),
+      )
+      .finally(() => {
+        this.inventory.expire();
+        this.context.trim();
+      });
   }
 }

@@ -2,6 +2,7 @@ import type { FileVersion } from './catalog/changes.ts';
 import { readRange } from './catalog/download.ts';
 import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
 import type { Rollback } from './catalog/rollback-notice.ts';
+import { commitChange } from './catalog/snapshot-maker.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
 import { type CodingRequest, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
 import { Zones } from './dedup/zones.ts';
@@ -209,7 +210,9 @@ export class Vault {
   /** Entries whose names hold every word of `text`, in any case and with any accents. */
   search(text: string, options: SearchOptions = {}): AsyncGenerator<Entry> {
     const parts = this.#parts;
-    return parts.stream(options.signal, (signal) => search(parts.catalog, text, options, signal));
+    return parts.session.stream(options.signal, (signal) =>
+      search(parts.catalog, text, options, signal),
+    );
   }
 
   /** Of a file, or of all the files below a folder. */
@@ -250,7 +253,7 @@ export class Vault {
   async setCoding(request: Omit<CodingRequest, 'allowBaseline'>): Promise<void> {
     const coding = this.chooseCoding({ ...request, allowBaseline: false });
     await this.refresh();
-    await this.#parts.commit({ coding });
+    await commitChange(this.#parts, { coding });
   }
 
   /** A file that is there already gets a new version. Bad options throw before anything is sent. */
@@ -271,12 +274,14 @@ export class Vault {
   /** Applies the retention, deletes the packs that nothing needs, and repacks mostly dead stripes. */
   gc(options: GcOptions = {}): Promise<GcReport> {
     const parts = this.#parts;
-    return parts.run(options.signal, (signal) => new Collector(parts, options, signal).run());
+    return parts.session.run(options.signal, (signal) =>
+      new Collector(parts, options, signal).run(),
+    );
   }
 
   /** The sizes of what the vault stores, before and after deduplication. It reads the whole catalog. */
   usage({ signal }: { signal?: AbortSignal | undefined } = {}): Promise<Usage> {
-    return this.#parts.run(signal, (signal) => usageOf(this.#parts.catalog, signal));
+    return this.#parts.session.run(signal, (signal) => usageOf(this.#parts.catalog, signal));
   }
 
   /** Checks what the providers hold, and changes none of it. */

@@ -20,7 +20,7 @@ export function readRange(
   options: DownloadOptions,
 ): AsyncGenerator<Bytes> {
   const checked = checkRange(range, sum(versions.map(({ size }) => size)));
-  return parts.stream(options.signal, (signal) =>
+  return parts.session.stream(options.signal, (signal) =>
     downloadVersions(parts.catalog, parts.context, versions, checked, { ...options, signal }),
   );
 }

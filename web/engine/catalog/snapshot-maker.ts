@@ -1,4 +1,5 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
+import type { Session } from '../membership/session.ts';
 import { type Coding, DEFAULT_SCHEME } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
 import type { TransferContext } from '../transfer/context.ts';
@@ -9,6 +10,7 @@ import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 import { type Bytes, concatBytes, equalBytes } from '../util/bytes.ts';
 import { sum } from '../util/lists.ts';
 import type { Catalog } from './catalog.ts';
+import type { Changes } from './changes.ts';
 import { deleteCovered } from './copy-repair.ts';
 import { PageWriter } from './page-writer.ts';
 import { byKey, keyed, type Row } from './rows.ts';
@@ -21,6 +23,17 @@ const TAIL_CHARACTERS_PER_ROW = 4;
 const BUSY_FACTOR = 16;
 /** A snapshot costs some hundred requests, and a vault this small opens quickly without one. */
 const FIRST_FACTOR = 4;
+
+/** Commits one record, and makes a snapshot if one is due. */
+export function commitChange(
+  { session, catalog, snapshots }: { session: Session; catalog: Catalog; snapshots: SnapshotMaker },
+  changes: Partial<Changes>,
+): Promise<void> {
+  return session.run(undefined, async (signal) => {
+    await catalog.commit(changes, { signal });
+    await snapshots.makeIfDue(signal);
+  });
+}
 
 /** Makes a snapshot whenever enough records have gathered, and deletes those that it covers. */
 export class SnapshotMaker {

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { WriteOptions } from '../catalog/catalog.ts';
+import { commitChange } from '../catalog/snapshot-maker.ts';
 import { ValueTable } from '../catalog/values.ts';
 import {
   maySit,
@@ -229,7 +230,7 @@ export class Zones {
 
   async #choose(zone: Zone): Promise<ZoneInfo> {
     const id = await zoneIdOf(zone);
-    await this.#parts.commit({ values: [...zoneValues(id, zone), CHOSEN.set(id)] });
+    await commitChange(this.#parts, { values: [...zoneValues(id, zone), CHOSEN.set(id)] });
     return this.current();
   }
 

@@ -47,7 +47,7 @@ export class Ancestry {
 
   /** Whether the file's current version holds work that `source` lacks. */
   isNewerThan(file: FileEntry, source: FileSource, signal?: AbortSignal): Promise<boolean> {
-    return this.#parts.run(signal, async (signal) => {
+    return this.#parts.session.run(signal, async (signal) => {
       // A version that cannot be read must not keep its own source from being stored again.
       const isSame = async (version: FileVersion, other: FileVersion | FileSource) =>
         (await isSameContent(this.#parts.catalog, version, other, signal)) ??
@@ -84,7 +84,7 @@ export class Ancestry {
     if (isOlder && local.modified <= base.modified) return true;
     // It may have been edited since this device had `base`, and then the vault may lack that edit.
     const copy = (isOlder && earlier.find((it) => isSameStamp(it, local))) || base;
-    return this.#parts.run(
+    return this.#parts.session.run(
       signal,
       async (signal) => (await isSameContent(this.#parts.catalog, copy, local, signal)) === true,
     );

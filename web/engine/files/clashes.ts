@@ -40,7 +40,9 @@ export class Clashes {
     onClash: OnClash,
     { signal }: Stoppable = {},
   ): Promise<Item[]> {
-    return this.#parts.run(signal, (it) => planUpload(this.#parts.catalog, sources, onClash, it));
+    return this.#parts.session.run(signal, (it) =>
+      planUpload(this.#parts.catalog, sources, onClash, it),
+    );
   }
 }
 

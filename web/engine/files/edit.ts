@@ -58,7 +58,7 @@ export class Edit {
     task: (edit: Edit) => Promise<Result>,
   ): Promise<Result> {
     const { catalog, snapshots } = parts;
-    return parts.run(options.signal, (signal) =>
+    return parts.session.run(options.signal, (signal) =>
       parts.edits.run(1, signal, async () => {
         await catalog.sync(signal);
         if (catalog.shortfall) throw catalog.shortfall;

@@ -15,7 +15,9 @@ export async function removeEntries(
   if (entries.some(({ path }) => path === '')) {
     throw new StrewError('invalid', 'The top folder cannot be removed.');
   }
-  const removals = await parts.run(options.signal, (it) => removalsOf(parts.catalog, entries, it));
+  const removals = await parts.session.run(options.signal, (it) =>
+    removalsOf(parts.catalog, entries, it),
+  );
   await Edit.run(parts, options, async (edit) => {
     edit.total = removals.length;
     for (const removal of removals) {

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Catalog } from '../catalog/catalog.ts';
 import { DAY_MS } from '../catalog/clock.ts';
 import { clampTime } from '../catalog/record.ts';
+import { commitChange } from '../catalog/snapshot-maker.ts';
 import { ValueTable } from '../catalog/values.ts';
 import { StrewError } from '../errors.ts';
 import { integer } from '../format/fields.ts';
@@ -52,7 +53,7 @@ export class RetentionSetting {
         `Retention is a whole number of days, from 0 to ${MOST_DAYS}.`,
       );
     }
-    await this.#parts.commit({ values: [RETENTION.set(retention)] });
+    await commitChange(this.#parts, { values: [RETENTION.set(retention)] });
     return retention;
   }
 }

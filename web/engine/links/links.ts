@@ -1,4 +1,5 @@
 import type { Entry } from '../catalog/entries.ts';
+import { commitChange } from '../catalog/snapshot-maker.ts';
 import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
 import { addressOf } from '../providers/config.ts';
@@ -48,14 +49,14 @@ export class Links {
 
   /** Finds out which providers can serve a link that opens at `app`, and what to set on the others. */
   plan(app: string, { signal }: Abortable = {}): Promise<LinkPlan> {
-    return this.#parts.run(signal, async (signal) => {
+    return this.#parts.session.run(signal, async (signal) => {
       const { planLink } = await import('./hosts.ts');
       return planLink(this.#parts, cleanAppAddress(app), signal);
     });
   }
 
   create(entry: Entry, options: CreateLinkOptions): Promise<Link & { url: string }> {
-    return this.#parts.run(options.signal, async (signal) => {
+    return this.#parts.session.run(options.signal, async (signal) => {
       // Loaded on demand, to keep it off the app's first screen.
       const { makeLink } = await import('./make-link.ts');
       const { id, record } = await makeLink(this.#parts, entry, options, signal);
@@ -77,7 +78,7 @@ export class Links {
   /** Deletes the copy. For a link that is revoked already, it tries the remaining providers again. */
   revoke(id: string, { signal }: Abortable = {}): Promise<Revocation> {
     const { catalog } = this.#parts;
-    return this.#parts.run(signal, async (signal) => {
+    return this.#parts.session.run(signal, async (signal) => {
       await catalog.sync(signal);
       const { records, revoked } = await readLinks(catalog);
       const record = records.get(id);
@@ -110,7 +111,7 @@ export class Links {
       );
     }
     const value = url ? PUBLIC_URLS.set(url, bucket.id) : PUBLIC_URLS.clear(bucket.id);
-    await this.#parts.commit({ values: [value] });
+    await commitChange(this.#parts, { values: [value] });
   }
 
   #describe(

@@ -85,6 +85,32 @@ export class Session {
     return this.#configs.get(provider) as ProviderConfig;
   }
 
+  /** The task's signal ends with the caller's, with the vault, and with the task. */
+  async run<Result>(
+    signal: AbortSignal | undefined,
+    task: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const scope = abortScope(this.signal, signal);
+    try {
+      return await task(scope.signal);
+    } finally {
+      scope.abort();
+    }
+  }
+
+  /** As `run`, for a task that gives a stream. */
+  async *stream<Item>(
+    signal: AbortSignal | undefined,
+    task: (signal: AbortSignal) => AsyncIterable<Item>,
+  ): AsyncGenerator<Item> {
+    const scope = abortScope(this.signal, signal);
+    try {
+      yield* task(scope.signal);
+    } finally {
+      scope.abort();
+    }
+  }
+
   get problems(): Problem[] {
     return [...this.#problems.values()];
   }

@@ -1,6 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
+import type { ByteRange } from '../../web/engine/format/pack.ts';
 import { Refusal } from '../../web/engine/providers/node-protocol.ts';
-import type { ByteRange } from '../../web/engine/providers/provider.ts';
 import { KIB } from '../../web/engine/util/bytes.ts';
 import { roundUp } from '../../web/engine/util/lists.ts';
 import { readAt } from './files.ts';

@@ -8,8 +8,9 @@ import {
   type ObjectName,
   splitName,
 } from '../../web/engine/format/names.ts';
+import type { ByteRange } from '../../web/engine/format/pack.ts';
 import { Refusal } from '../../web/engine/providers/node-protocol.ts';
-import type { ByteRange, ListPage } from '../../web/engine/providers/provider.ts';
+import type { ListPage } from '../../web/engine/providers/provider.ts';
 import { type Denial, onDisk } from './disk-refusal.ts';
 import { writeDraft } from './draft.ts';
 import { openRange } from './file-range.ts';

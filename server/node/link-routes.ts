@@ -4,13 +4,13 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type } from 'typebox';
 import { LINK_FILE, MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
+import type { ByteRange } from '../../web/engine/format/pack.ts';
 import {
   NODE_PATHS,
   PUBLIC_PATH,
   Refusal,
   SHELF_PATTERN,
 } from '../../web/engine/providers/node-protocol.ts';
-import type { ByteRange } from '../../web/engine/providers/provider.ts';
 import { type Account, type Gatekeeper, SETTINGS_MAX_AGE_MS } from './access/gatekeeper.ts';
 import { DEFAULT_TENANT, type Tenant } from './access/tenants.ts';
 import { sendRange } from './bodies.ts';

@@ -1,5 +1,6 @@
 import type { ObjectKind, ObjectName } from '../../web/engine/format/names.ts';
-import type { ByteRange, ListPage } from '../../web/engine/providers/provider.ts';
+import type { ByteRange } from '../../web/engine/format/pack.ts';
+import type { ListPage } from '../../web/engine/providers/provider.ts';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 

@@ -1,8 +1,8 @@
 import type { ObjectKind, ObjectName } from '../../web/engine/format/names.ts';
 import { MAX_OBJECT_BYTES, splitName } from '../../web/engine/format/names.ts';
+import type { ByteRange } from '../../web/engine/format/pack.ts';
 import { MAX_PAGE_NAMES } from '../../web/engine/providers/node-protocol.ts';
 import type {
-  ByteRange,
   GetOptions,
   ListPage,
   Provider,

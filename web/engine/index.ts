@@ -15,6 +15,7 @@ export type { MoveReport } from './files/move.ts';
 export type { MoveRequest } from './files/move-plan.ts';
 export type { Totals } from './files/totals.ts';
 export type { TrashItem } from './files/trash.ts';
+export type { ByteRange } from './format/pack.ts';
 export { cleanPath, joinPath, splitPath } from './format/paths.ts';
 export type { GcOptions, GcProgress, GcReport } from './gc/collector.ts';
 export { LossNotAcceptedError } from './gc/sweep.ts';
@@ -39,7 +40,7 @@ export {
 } from './providers/config.ts';
 export { type ProbeOptions, probeProvider } from './providers/probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './providers/probe/report.ts';
-export type { ByteRange, Provider } from './providers/provider.ts';
+export type { Provider } from './providers/provider.ts';
 export type { ProviderRequest } from './repair/change-plan.ts';
 export type { FileReport, FileTally } from './repair/file-tally.ts';
 export type { ChangeReport } from './repair/provider-changes.ts';

@@ -50,13 +50,13 @@ export async function assembleVault(
   unlocked: Unlocked,
   surveys: readonly RootSurvey[],
 ): Promise<Vault> {
-  const roots = await Membership.load(session, unlocked, surveys);
-  const { keys } = roots;
+  const membership = await Membership.load(session, unlocked, surveys);
+  const { keys } = membership;
   const cache = await session.platform.openCache(`${keys.id}-v${CACHE_VERSION}`);
   try {
-    const context = new TransferContext(roots.providerSet, session.coders, session.report);
+    const context = new TransferContext(membership.providerSet, session.coders, session.report);
     const { signal, tuning, fromCopies } = session;
-    const vaultK = (): number => roots.vaultConfig.k;
+    const vaultK = (): number => membership.config.k;
     const catalog = await Catalog.open({
       keys,
       cache,
@@ -66,7 +66,7 @@ export async function assembleVault(
       fromCopies,
       signal,
     });
-    const vault = new Vault(new VaultParts(session, roots, cache, context, catalog));
+    const vault = new Vault(new VaultParts(session, membership, cache, context, catalog));
     await vault.zones.remember();
     return vault;
   } catch (error) {

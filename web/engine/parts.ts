@@ -15,7 +15,7 @@ import { Budget } from './util/budget.ts';
 /** What the parts of one open vault share. */
 export class VaultParts {
   readonly session: Session;
-  readonly roots: Membership;
+  readonly membership: Membership;
   readonly keys: VaultKeys;
   readonly cache: Cache;
   readonly context: TransferContext;
@@ -31,19 +31,19 @@ export class VaultParts {
 
   constructor(
     session: Session,
-    roots: Membership,
+    membership: Membership,
     cache: Cache,
     context: TransferContext,
     catalog: Catalog,
   ) {
     this.session = session;
-    this.roots = roots;
-    this.keys = roots.keys;
+    this.membership = membership;
+    this.keys = membership.keys;
     this.cache = cache;
     this.context = context;
     this.catalog = catalog;
-    this.snapshots = new SnapshotMaker(catalog, () => roots.vaultConfig.k);
-    this.findings = new Findings(cache, roots.keys);
+    this.snapshots = new SnapshotMaker(catalog, () => membership.config.k);
+    this.findings = new Findings(cache, membership.keys);
     session.onDamage = (pack) => this.findings.noteDamage(pack);
     this.inventory = new Inventory(this);
     this.linkInventory = new LinkInventory(this);

@@ -19,6 +19,7 @@ import { type SearchOptions, search } from './files/search.ts';
 import type { Totals } from './files/totals.ts';
 import { Trash } from './files/trash.ts';
 import { Versions } from './files/versions.ts';
+import type { ByteRange } from './format/pack.ts';
 import { Collector, type GcOptions, type GcReport } from './gc/collector.ts';
 import { type Usage, usageOf } from './gc/usage.ts';
 import { repairLinks } from './links/link-repair.ts';
@@ -30,7 +31,6 @@ import type { OutdatedKit } from './membership/outdated-kit.ts';
 import { changePassphrase, confirmPassphrase } from './membership/passphrase-change.ts';
 import type { VaultParts } from './parts.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/config.ts';
-import type { ByteRange } from './providers/provider.ts';
 import type { ProviderRequest } from './repair/change-plan.ts';
 import type { FileHealth } from './repair/health.ts';
 import {
@@ -88,22 +88,22 @@ export class Vault {
 
   /** The providers that it takes to unlock it. */
   get k(): number {
-    return this.#parts.roots.vaultConfig.k;
+    return this.#parts.membership.config.k;
   }
 
   /** The providers that it can lose. */
   get r(): number {
-    return this.#parts.roots.vaultConfig.r;
+    return this.#parts.membership.config.r;
   }
 
   get keyless(): boolean {
-    return !this.#parts.roots.vaultConfig.passphrase;
+    return !this.#parts.membership.config.passphrase;
   }
 
   /** Tells the vault's passphrases apart: the one in force, and the one typed here. Not secret. */
   get passphraseIds(): { current: string | undefined; typed: string | undefined } {
-    const { vaultConfig, provenSalt } = this.#parts.roots;
-    return { current: vaultConfig.passphrase?.salt, typed: provenSalt };
+    const { config, provenSalt } = this.#parts.membership;
+    return { current: config.passphrase?.salt, typed: provenSalt };
   }
 
   /** In the order of the providers file. */
@@ -117,9 +117,9 @@ export class Vault {
 
   /** Providers beyond its k + r. A replacement that stopped part-way has left its new one here. */
   get spareProviders(): { label: string; id: string; config: ProviderConfig }[] {
-    const { roots, session } = this.#parts;
-    return addedIds(roots.vaultConfig).flatMap((id) => {
-      const provider = roots.providerSet.get(id);
+    const { membership, session } = this.#parts;
+    return addedIds(membership.config).flatMap((id) => {
+      const provider = membership.providerSet.get(id);
       return provider ? { id, label: provider.label, config: session.configOf(provider) } : [];
     });
   }
@@ -147,9 +147,9 @@ export class Vault {
 
   /** Grows whenever the catalog, the roots or what is known of the packs changes. */
   get revision(): number {
-    const { catalog, roots, findings, inventory, linkInventory } = this.#parts;
+    const { catalog, membership, findings, inventory, linkInventory } = this.#parts;
     const seen = findings.revision + inventory.revision + linkInventory.revision;
-    return catalog.revision + roots.vaultConfig.generation + seen;
+    return catalog.revision + membership.config.generation + seen;
   }
 
   /** What uploads use unless they say otherwise. */
@@ -168,13 +168,13 @@ export class Vault {
 
   /** How the kit in use differs from the vault's providers; undefined when it does not. */
   get outdatedKit(): OutdatedKit | undefined {
-    return this.#parts.roots.outdatedKit;
+    return this.#parts.membership.outdatedKit;
   }
 
   /** Goes on with the providers of a newer kit. */
   adoptKit(file: ProvidersFile): Promise<void> {
-    const { session, roots } = this.#parts;
-    return this.#parts.maintenance({}, ({ signal }) => adoptKit(session, roots, file, signal));
+    const { session, membership } = this.#parts;
+    return this.#parts.maintenance({}, ({ signal }) => adoptKit(session, membership, file, signal));
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */

@@ -1,5 +1,5 @@
+import type { ByteRange } from '../format/pack.ts';
 import type { VaultParts } from '../parts.ts';
-import type { ByteRange } from '../providers/provider.ts';
 import type { Problem, TransferContext } from '../transfer/context.ts';
 import { checkRange, type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
 import type { Bytes } from '../util/bytes.ts';

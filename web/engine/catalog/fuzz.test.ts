@@ -42,7 +42,7 @@ async function richVault() {
 
 async function keysIn(world) {
   const roots = NAMES.map((it) => decodeRoot(world.objectsAt(it).get(world.names(it, 'roots')[0])));
-  const secret = secretOf(core, { vaultConfig: roots[0], shares: sharesIn(roots) });
+  const secret = secretOf(core, { config: roots[0], shares: sharesIn(roots) });
   return { roots, keys: await deriveKeys(secret.slice(0, 32)) };
 }
 
@@ -75,11 +75,11 @@ test('a root, as bytes, and as a vault config that every provider has with a val
     decodeRoot(it.below(2) ? it.bytes(text(roots[0])) : text(it.json(roots[0]))),
   );
   await fuzz('root', 30, async (mutator) => {
-    const vaultConfig = decodeRoot(text(mutator.json(roots[0])));
+    const config = decodeRoot(text(mutator.json(roots[0])));
     const altered = world.copy();
     for (const [i, name] of NAMES.entries()) {
-      const { provider, share } = i === 0 ? vaultConfig : roots[i];
-      const { bytes } = await encodeRoot(keys, vaultConfig, provider, fromHex(share));
+      const { provider, share } = i === 0 ? config : roots[i];
+      const { bytes } = await encodeRoot(keys, config, provider, fromHex(share));
       await replaceObject(altered, name, world.names(name, 'roots')[0], bytes);
     }
     await useVault(altered);

@@ -1,5 +1,5 @@
 import { isUnreadable } from '../errors.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { Extent, Stripe } from '../transfer/stripe.ts';
 import { getOrAdd, range } from '../util/lists.ts';
 import { addRange } from '../util/ranges.ts';

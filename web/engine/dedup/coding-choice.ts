@@ -12,15 +12,15 @@ export interface CodingRequest extends Partial<Layout> {
   allowBaseline?: boolean | undefined;
 }
 
-export function defaultCodingOf({ catalog, roots }: VaultParts, zones: Zones): Coding {
+export function defaultCodingOf({ catalog, membership }: VaultParts, zones: Zones): Coding {
   const chosen = catalog.view.choice?.coding;
   if (!chosen)
-    return { scheme: DEFAULT_SCHEME, k: roots.vaultConfig.k, r: roots.vaultConfig.r, z: 0 };
+    return { scheme: DEFAULT_SCHEME, k: membership.config.k, r: membership.config.r, z: 0 };
   return schemeById(chosen.scheme).deduplication ? { ...chosen, ...zones.layout } : chosen;
 }
 
-export function limitsOf({ roots: { vaultConfig } }: VaultParts): LayoutLimits {
-  return { providers: vaultConfig.providers.length, maxR: vaultConfig.r };
+export function limitsOf({ membership: { config } }: VaultParts): LayoutLimits {
+  return { providers: config.providers.length, maxR: config.r };
 }
 
 export function codingFor(parts: VaultParts, zones: Zones, request: CodingRequest): Coding {
@@ -34,7 +34,7 @@ export function codingFor(parts: VaultParts, zones: Zones, request: CodingReques
       `${id} lets providers read the data. It is only for benchmarks.`,
     );
   }
-  const { vaultConfig } = parts.roots;
-  const layout = id === defaults.scheme ? defaults : { k: vaultConfig.k, r: vaultConfig.r };
+  const { config } = parts.membership;
+  const layout = id === defaults.scheme ? defaults : { k: config.k, r: config.r };
   return chooseCoding(id, { k, r, z }, limitsOf(parts), layout);
 }

@@ -17,12 +17,12 @@ export interface Addressed {
 /** Those of the vault's providers that the providers file lists, by id. They need not answer. */
 export async function addressedProviders({
   session,
-  roots,
-}: Pick<VaultParts, 'session' | 'roots'>): Promise<Map<string, Addressed>> {
-  const { providers: ids, addresses } = roots.vaultConfig;
+  membership,
+}: Pick<VaultParts, 'session' | 'membership'>): Promise<Map<string, Addressed>> {
+  const { providers: ids, addresses } = membership.config;
   const found = new Map<string, Addressed>();
   for (const provider of session.providers) {
-    const id = provider.id ?? ids[addresses.indexOf(await roots.addressOf(provider))];
+    const id = provider.id ?? ids[addresses.indexOf(await membership.addressOf(provider))];
     if (id === undefined || (found.has(id) && !provider.id)) continue;
     const config = session.configOf(provider);
     const { label } = provider;

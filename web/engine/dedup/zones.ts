@@ -75,7 +75,7 @@ export class Zones {
 
   /** As of the last time that the vault was opened or refreshed, or its zone used. */
   get layout(): Layout {
-    const { k, r } = this.#lastRead ?? this.#parts.roots.vaultConfig;
+    const { k, r } = this.#lastRead ?? this.#parts.membership.config;
     return { k, r, z: 0 };
   }
 
@@ -101,12 +101,12 @@ export class Zones {
   /** Joins the zone of a file. This vault must have all of its providers. */
   async import(text: string, { map = {} }: ZoneImportOptions = {}): Promise<ZoneInfo> {
     const file = parseZoneFile(text);
-    const { catalog, session, roots } = this.#parts;
+    const { catalog, session, membership } = this.#parts;
     await catalog.sync(session.signal);
-    if (file.r > roots.vaultConfig.r) {
+    if (file.r > membership.config.r) {
       throw new StrewError(
         'invalid',
-        `The zone has r = ${file.r}, more than this vault’s r = ${roots.vaultConfig.r}, which no file can outlast.`,
+        `The zone has r = ${file.r}, more than this vault’s r = ${membership.config.r}, which no file can outlast.`,
       );
     }
     const own = await addressedProviders(this.#parts);
@@ -130,9 +130,9 @@ export class Zones {
 
   /** Starts a zone with a new secret, on the vault's first k + r providers. Nothing deduplicates against the old one. */
   async create({ k, r, chunking }: ZoneRequest = {}): Promise<ZoneInfo> {
-    const { catalog, session, roots } = this.#parts;
+    const { catalog, session, membership } = this.#parts;
     await catalog.sync(session.signal);
-    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limitsOf(this.#parts), roots.vaultConfig);
+    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limitsOf(this.#parts), membership.config);
     const zone = this.#found('created', randomBytes(ZONE_SECRET_BYTES), layout);
     const kept = chunking ?? (await this.#read()).zone.chunking;
     return this.#choose({ ...zone, chunking: checkChunking(kept) });
@@ -202,13 +202,13 @@ export class Zones {
   }
 
   async #read(): Promise<{ zone: Zone; isStored: boolean }> {
-    const { catalog, roots, keys } = this.#parts;
+    const { catalog, membership, keys } = this.#parts;
     const chosen = await catalog.read((view) => CHOSEN.get(view));
     const zones = await storedZones(catalog);
     const stored =
       zones.get(chosen ?? '') ?? [...zones.values()].find(({ origin }) => origin === 'default');
-    const before = stored ?? this.#found('default', keys.zone, roots.vaultConfig);
-    const zone = afterSuccession(before, successionIn(roots.vaultConfig));
+    const before = stored ?? this.#found('default', keys.zone, membership.config);
+    const zone = afterSuccession(before, successionIn(membership.config));
     this.#lastRead = zone;
     return { zone, isStored: zone === stored };
   }
@@ -235,7 +235,7 @@ export class Zones {
   }
 
   #found(origin: Zone['origin'], secret: Bytes, { k, r }: Pick<Layout, 'k' | 'r'>): Zone {
-    const seats = this.#parts.roots.vaultConfig.providers
+    const seats = this.#parts.membership.config.providers
       .slice(0, k + r)
       .map((id) => ({ id, holders: [id] }));
     const chunking = DEFAULT_CHUNKING;

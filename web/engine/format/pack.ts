@@ -13,6 +13,11 @@ export const PACK_HEADER_BYTES = 32;
 export const STRIPE_ID_BYTES = 16;
 export const MAX_SPANS = 65_536;
 
+export interface ByteRange {
+  offset: number;
+  length: number;
+}
+
 export interface Span {
   length: number;
   sha256: Bytes;

@@ -3,7 +3,7 @@ import type { Move } from '../catalog/changes.ts';
 import type { References } from '../catalog/references.ts';
 import { confirmedSeats } from '../catalog/zone-slots.ts';
 import { isUnreadable } from '../errors.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/chunking.ts';
 import { pieceCount } from '../schemes/scheme.ts';
 import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';

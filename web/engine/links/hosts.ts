@@ -51,7 +51,7 @@ export async function planLink(
   parent: AbortSignal,
 ): Promise<LinkPlan> {
   const { providerSet } = parts.context;
-  const { k: vaultK, r } = parts.roots.vaultConfig;
+  const { k: vaultK, r } = parts.membership.config;
   const { signal, abort } = abortScope(parent);
   const isEnough = (hosts: LinkHost[]): boolean => hosts.filter((it) => it.address).length > r;
   const trials = providerSet.providers.map((provider) => tryHost(parts, provider, app, signal));
@@ -148,7 +148,7 @@ async function tryBucket(trial: Trial, config: S3Config, host: LinkHost): Promis
   const [root] = await provider.listAll('roots', { signal });
   const stranger = strangerAt(address, undefined, signal);
   const exposed = root && (await stranger.getWhole(root).catch(() => undefined));
-  const { k, passphrase } = parts.roots.vaultConfig;
+  const { k, passphrase } = parts.membership.config;
   return { address, advice: exposed ? advice.exposesVault(!passphrase, k) : undefined };
 }
 

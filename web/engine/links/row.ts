@@ -1,4 +1,4 @@
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { at, firstIndex } from '../util/lists.ts';
 
 /** Things that lie end to end, such as files or stripes. */

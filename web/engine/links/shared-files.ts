@@ -1,6 +1,6 @@
 import { type ProviderProblem, TooFewProvidersError } from '../errors.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { splitPath } from '../format/paths.ts';
-import type { ByteRange } from '../providers/provider.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import {
   checkRange,

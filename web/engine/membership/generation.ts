@@ -17,7 +17,7 @@ import {
 
 /** One sharing of the vault's secret, with enough of its shares to make every root of it. */
 export interface Generation {
-  vaultConfig: VaultConfig;
+  config: VaultConfig;
   /** By position in the vault config, with gaps. */
   shares: Bytes[];
 }
@@ -31,25 +31,25 @@ export function shareAfresh(
   secret: Bytes,
   terms: Omit<VaultConfig, 'nonce'>,
 ): Generation {
-  const vaultConfig = { ...terms, nonce: toHex(randomBytes(NONCE_BYTES)) };
-  return { vaultConfig, shares: sharingOf(core, vaultConfig).share(secret) };
+  const config = { ...terms, nonce: toHex(randomBytes(NONCE_BYTES)) };
+  return { config, shares: sharingOf(core, config).share(secret) };
 }
 
 /** Still wrapped, in a vault with a passphrase. */
-export function secretOf(core: Core, { vaultConfig, shares }: Generation): Bytes {
-  return sharingOf(core, vaultConfig).combine(shares);
+export function secretOf(core: Core, { config, shares }: Generation): Bytes {
+  return sharingOf(core, config).combine(shares);
 }
 
 /** In the order of the vault config's providers. */
 export function rootsOf(
   core: Core,
   keys: VaultKeys,
-  { vaultConfig, shares }: Generation,
+  { config, shares }: Generation,
 ): Promise<{ name: ObjectName; bytes: Bytes }[]> {
-  const sharing = sharingOf(core, vaultConfig);
+  const sharing = sharingOf(core, config);
   return Promise.all(
-    vaultConfig.providers.map((id, i) =>
-      encodeRoot(keys, vaultConfig, id, shares[i] ?? sharing.rebuild(shares, i)),
+    config.providers.map((id, i) =>
+      encodeRoot(keys, config, id, shares[i] ?? sharing.rebuild(shares, i)),
     ),
   );
 }
@@ -64,15 +64,15 @@ export function sharesIn(roots: readonly Root[]): Bytes[] {
 
 /** The latest generation that these authentic roots hold k shares of. */
 export function generationInForce(roots: readonly Root[]): Generation | undefined {
-  const byVaultConfig = new Map<string, { vaultConfig: VaultConfig; alike: Root[] }>();
+  const byVaultConfig = new Map<string, { config: VaultConfig; alike: Root[] }>();
   for (const root of roots) {
-    const create = () => ({ vaultConfig: vaultConfigOf(root), alike: [] });
+    const create = () => ({ config: vaultConfigOf(root), alike: [] });
     getOrAdd(byVaultConfig, vaultConfigText(root), create).alike.push(root);
   }
   return [...byVaultConfig.values()]
-    .map(({ vaultConfig, alike }) => ({ vaultConfig, shares: sharesIn(alike) }))
-    .filter(({ vaultConfig, shares }) => shares.filter(Boolean).length >= vaultConfig.k)
-    .sort((a, b) => byGeneration(a.vaultConfig, b.vaultConfig))
+    .map(({ config, alike }) => ({ config, shares: sharesIn(alike) }))
+    .filter(({ config, shares }) => shares.filter(Boolean).length >= config.k)
+    .sort((a, b) => byGeneration(a.config, b.config))
     .at(-1);
 }
 

@@ -10,32 +10,32 @@ import type { Session } from './session.ts';
 /** Switches an open vault to a newer kit. One that would lose it a provider changes nothing. */
 export async function adoptKit(
   session: Session,
-  roots: Membership,
+  membership: Membership,
   file: ProvidersFile,
   signal: AbortSignal,
 ): Promise<void> {
-  if (file.vault !== undefined && file.vault !== roots.keys.id) {
+  if (file.vault !== undefined && file.vault !== membership.keys.id) {
     throw new StrewError('invalid', 'That is the recovery kit of another vault.');
   }
-  await roots.survey(signal);
+  await membership.survey(signal);
   const inUse = new Map(session.providers.map((it) => [JSON.stringify(session.configOf(it)), it]));
   const providers = file.providers.map(
     (config) => inUse.get(JSON.stringify(config)) ?? session.connect(config),
   );
   const entryOf = async (provider: TrackedProvider): Promise<KitEntry> => {
-    if (session.providers.includes(provider)) return roots.entryOf(provider);
+    if (session.providers.includes(provider)) return membership.entryOf(provider);
     const { label } = provider;
     try {
-      const holding = await roots.examine(await surveyRoots(provider));
+      const holding = await membership.examine(await surveyRoots(provider));
       return { label, id: holding.roots.at(-1)?.provider, address: holding.address };
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
-      return { label, id: undefined, address: await roots.addressOf(provider) };
+      return { label, id: undefined, address: await membership.addressOf(provider) };
     }
   };
   const lackedBy = async (listed: readonly TrackedProvider[]): Promise<string[]> => {
     const entries = await Promise.all(listed.map(entryOf));
-    return matchEntries(membersOf(roots.newestVaultConfig), entries).unmatched.map(({ id }) => id);
+    return matchEntries(membersOf(membership.newestConfig), entries).unmatched.map(({ id }) => id);
   };
   const [before, after] = await Promise.all([lackedBy(session.providers), lackedBy(providers)]);
   if (after.some((id) => !before.includes(id))) {
@@ -48,5 +48,5 @@ export async function adoptKit(
   signal.throwIfAborted();
   session.providers.splice(0, Infinity, ...providers);
   session.forgetProblems();
-  await roots.survey(signal);
+  await membership.survey(signal);
 }

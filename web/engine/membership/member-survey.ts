@@ -16,7 +16,7 @@ const EMPTY =
   '(repair --refill)';
 
 /** One of the vault's provider ids, and who answers for it. */
-export interface Seat {
+export interface Slot {
   id: string;
   label: string;
   /** Undefined when the providers file has none that is known to be this one. */
@@ -35,26 +35,26 @@ export interface Seat {
 /** Who is who among the providers, from a fresh reading of every root. */
 export class MemberSurvey {
   readonly generation: Generation;
-  readonly seats: Seat[];
-  /** Every provider that answered, with a seat or without. */
+  readonly slots: Slot[];
+  /** Every provider that answered, with a slot or without. */
   readonly holdings: ReadonlyMap<TrackedProvider, Holding>;
   /** In the providers file, and not known to be any of the vault's providers. */
   readonly outsiders: TrackedProvider[];
   readonly #probes = new Map<TrackedProvider, Promise<boolean>>();
 
   static async take(
-    { session, roots: keeper }: VaultParts,
+    { session, membership }: VaultParts,
     signal: AbortSignal,
   ): Promise<MemberSurvey> {
-    const holdings = await keeper.survey(signal);
-    const { vaultConfig, generation, keys, providerSet } = keeper;
+    const holdings = await membership.survey(signal);
+    const { config, generation, keys, providerSet } = membership;
     const roots = await rootsOf(session.platform.core, keys, generation);
     const rootless = new Map<TrackedProvider, string>();
     for (const provider of session.providers) {
       const holding = holdings.get(provider);
       const isForeign = holding?.foreign && holding.foreign !== OTHER_HALF;
       if (provider.id !== undefined || isForeign || holding?.roots.length) continue;
-      rootless.set(provider, await keeper.addressOf(provider));
+      rootless.set(provider, await membership.addressOf(provider));
     }
     // Never by elimination: a wrong guess would send a provider a second pack of a stripe.
     const recognise = (
@@ -64,12 +64,12 @@ export class MemberSurvey {
       if (provider) rootless.delete(provider);
       return provider;
     };
-    const byRoot = vaultConfig.providers.map(
+    const byRoot = config.providers.map(
       (id, i) =>
         providerSet.get(id) ??
         recognise((it) => holdings.get(it)?.damaged.includes(at(roots, i).name)),
     );
-    const seats = membersOf(vaultConfig).map(({ id, address }, i): Seat => {
+    const slots = membersOf(config).map(({ id, address }, i): Slot => {
       const provider = byRoot[i] ?? recognise((it) => rootless.get(it) === address);
       const holding = provider && holdings.get(provider);
       const root = at(roots, i);
@@ -80,8 +80,8 @@ export class MemberSurvey {
       }
       return { id, label, provider, holding, root, rootState: stateOf(root.name, holding) };
     });
-    const outsiders = session.providers.filter((it) => !seats.some((seat) => seat.provider === it));
-    return new MemberSurvey(generation, seats, holdings, outsiders);
+    const outsiders = session.providers.filter((it) => !slots.some((slot) => slot.provider === it));
+    return new MemberSurvey(generation, slots, holdings, outsiders);
   }
 
   /**
@@ -93,12 +93,12 @@ export class MemberSurvey {
     signal: AbortSignal,
     mayFill: (id: string) => boolean = () => false,
   ): Promise<MemberSurvey> {
-    const { generation, seats, holdings, outsiders } = await MemberSurvey.take(parts, signal);
-    const checked = seats.map(async (seat): Promise<Seat> => {
-      if (!seat.provider || seat.holding?.names.length !== 0 || mayFill(seat.id)) return seat;
-      const silent: Seat = { ...seat, holding: undefined, rootState: 'unknown' };
+    const { generation, slots, holdings, outsiders } = await MemberSurvey.take(parts, signal);
+    const checked = slots.map(async (slot): Promise<Slot> => {
+      if (!slot.provider || slot.holding?.names.length !== 0 || mayFill(slot.id)) return slot;
+      const silent: Slot = { ...slot, holding: undefined, rootState: 'unknown' };
       try {
-        return (await holdsData(seat.provider, signal)) ? seat : { ...silent, isEmpty: true };
+        return (await holdsData(slot.provider, signal)) ? slot : { ...silent, isEmpty: true };
       } catch (error) {
         if (!(error instanceof ProviderError)) throw error;
         return silent;
@@ -109,32 +109,32 @@ export class MemberSurvey {
 
   private constructor(
     generation: Generation,
-    seats: Seat[],
+    slots: Slot[],
     holdings: MemberSurvey['holdings'],
     outsiders: TrackedProvider[],
   ) {
     this.generation = generation;
-    this.seats = seats;
+    this.slots = slots;
     this.holdings = holdings;
     this.outsiders = outsiders;
   }
 
-  get vaultConfig(): VaultConfig {
-    return this.generation.vaultConfig;
+  get config(): VaultConfig {
+    return this.generation.config;
   }
 
   /** The labels of the providers that `forWriting` found empty. */
   get empty(): string[] {
-    return this.seats.filter(({ isEmpty }) => isEmpty).map(({ label }) => label);
+    return this.slots.filter(({ isEmpty }) => isEmpty).map(({ label }) => label);
   }
 
-  seat(id: string): Seat | undefined {
-    return this.seats.find((seat) => seat.id === id);
+  slot(id: string): Slot | undefined {
+    return this.slots.find((slot) => slot.id === id);
   }
 
   /** Undefined for one that is down. It is not waited for again, or each stripe would. */
   async reach(id: string): Promise<TrackedProvider | undefined> {
-    const { provider, holding } = this.seat(id) ?? {};
+    const { provider, holding } = this.slot(id) ?? {};
     if (!provider || !holding) return undefined;
     if (!provider.isDown) return provider;
     if (provider.keepsStalling) return undefined;
@@ -152,7 +152,7 @@ export async function holdsData(provider: TrackedProvider, signal: AbortSignal):
   return false;
 }
 
-export function problemAt({ label, provider, isEmpty, cause }: Seat): ProviderProblem {
+export function problemAt({ label, provider, isEmpty, cause }: Slot): ProviderProblem {
   if (cause) return { provider: label, cause };
   if (isEmpty) return { provider: label, cause: EMPTY };
   return { provider: label, cause: provider ? (provider.fault?.message ?? 'it failed') : UNLISTED };

@@ -65,13 +65,13 @@ export class Membership {
     return keeper;
   }
 
-  private constructor(session: Session, { keys, vaultKey, vaultConfig, shares }: Unlocked) {
+  private constructor(session: Session, { keys, vaultKey, config, shares }: Unlocked) {
     this.keys = keys;
     this.vaultKey = vaultKey;
-    this.provenSalt = vaultConfig.passphrase?.salt;
+    this.provenSalt = config.passphrase?.salt;
     this.#session = session;
-    this.#generation = { vaultConfig, shares };
-    this.providerSet = new ProviderSet(vaultConfig.providers, session.providers, (it) =>
+    this.#generation = { config, shares };
+    this.providerSet = new ProviderSet(config.providers, session.providers, (it) =>
       this.#review(it),
     );
   }
@@ -80,20 +80,20 @@ export class Membership {
     return this.#generation;
   }
 
-  get vaultConfig(): VaultConfig {
-    return this.#generation.vaultConfig;
+  get config(): VaultConfig {
+    return this.#generation.config;
   }
 
-  /** Later than `vaultConfig` when the providers have moved on, and the kit has too few of them to follow. */
-  get newestVaultConfig(): VaultConfig {
+  /** Later than `config` when the providers have moved on, and the kit has too few of them to follow. */
+  get newestConfig(): VaultConfig {
     // A provider's older roots are deleted only once the later generation is in force.
     const oldest = [...this.#holdings.values()].flatMap(({ roots }) => roots[0] ?? []);
-    return oldest.sort(byGeneration).findLast((it) => this.#isLater(it)) ?? this.vaultConfig;
+    return oldest.sort(byGeneration).findLast((it) => this.#isLater(it)) ?? this.config;
   }
 
   get outdatedKit(): OutdatedKit | undefined {
     const entries = this.#session.providers.map((provider) => this.entryOf(provider));
-    return compareKit(this.newestVaultConfig, entries);
+    return compareKit(this.newestConfig, entries);
   }
 
   entryOf(provider: TrackedProvider): KitEntry {
@@ -172,12 +172,12 @@ export class Membership {
     return holding;
   }
 
-  #isLater(vaultConfig: VaultConfig): boolean {
-    return byGeneration(vaultConfig, this.vaultConfig) > 0;
+  #isLater(config: VaultConfig): boolean {
+    return byGeneration(config, this.config) > 0;
   }
 
   #isBehind({ roots }: Holding): boolean {
-    return roots.length > 0 && roots.every((root) => byGeneration(root, this.vaultConfig) < 0);
+    return roots.length > 0 && roots.every((root) => byGeneration(root, this.config) < 0);
   }
 
   /** Moves on to the generation in force, never back, and gives each provider its id or none. */
@@ -190,16 +190,16 @@ export class Membership {
     this.#generation =
       generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
     this.#setOtherHalfApart();
-    const { providerSet, vaultConfig } = this;
-    providerSet.ids = vaultConfig.providers;
-    providerSet.losses = vaultConfig.r;
+    const { providerSet, config } = this;
+    providerSet.ids = config.providers;
+    providerSet.losses = config.r;
     const movedOn = [...this.#holdings.values()].filter(
       ({ roots: [oldest] }) =>
-        oldest && this.#isLater(oldest) && vaultConfig.providers.includes(oldest.provider),
+        oldest && this.#isLater(oldest) && config.providers.includes(oldest.provider),
     );
     // The generation in memory must not be spread over providers that were restored to an older one.
     const hasGoneBack =
-      roots.every((root) => byGeneration(root, vaultConfig) < 0) &&
+      roots.every((root) => byGeneration(root, config) < 0) &&
       generationInForce(roots) !== undefined;
     for (const [provider, holding] of this.#holdings) {
       // A root that decays while the vault is open does not change who its provider is.
@@ -207,11 +207,11 @@ export class Membership {
       const twin = id === undefined ? undefined : providerSet.get(id);
       if (hasGoneBack) {
         providerSet.unseat(provider, WENT_BACK);
-      } else if (movedOn.length > vaultConfig.r && movedOn.includes(holding)) {
+      } else if (movedOn.length > config.r && movedOn.includes(holding)) {
         providerSet.unseat(provider, OUTRUN);
       } else if (twin && twin !== provider) {
         providerSet.unseat(provider, `it is the same provider as ${twin.label}`);
-      } else if (id && vaultConfig.providers.includes(id)) {
+      } else if (id && config.providers.includes(id)) {
         provider.id = id;
       } else {
         providerSet.unseat(provider, this.#whyNoMember(holding));
@@ -223,14 +223,14 @@ export class Membership {
   #setOtherHalfApart(): void {
     for (const holding of this.#holdings.values()) {
       const newest = holding.roots.at(-1);
-      if (!newest || !areSplit(newest, this.vaultConfig)) continue;
+      if (!newest || !areSplit(newest, this.config)) continue;
       Object.assign(holding, { roots: [], damaged: [], foreign: OTHER_HALF });
     }
   }
 
   #whyNoMember({ roots, address, foreign }: Holding): string {
     if (foreign === OTHER_HALF) return foreign;
-    const { retired, addresses } = this.vaultConfig;
+    const { retired, addresses } = this.config;
     const id = roots.at(-1)?.provider;
     const isRetired = retired.some((it) => (id ? it.id === id : it.address === address));
     if (isRetired && (id || !addresses.includes(address))) return RETIRED;

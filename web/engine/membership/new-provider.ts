@@ -3,7 +3,7 @@ import type { VaultParts } from '../parts.ts';
 import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { newProviderId } from './generation.ts';
-import { holdsData, type MemberSurvey, type Seat } from './member-survey.ts';
+import { holdsData, type MemberSurvey, type Slot } from './member-survey.ts';
 import { type Member, membersOf, type VaultConfig } from './root.ts';
 import { naming } from './root-repair.ts';
 import { surveyRoots } from './root-survey.ts';
@@ -27,20 +27,20 @@ export function addedIds({ generation, providers, k, r }: VaultConfig): string[]
  * `mayResume` takes it for the work of an earlier try.
  */
 export async function vetNewProvider(
-  { session, roots }: VaultParts,
+  { session, membership }: VaultParts,
   memberSurvey: MemberSurvey,
   config: ProviderConfig,
-  { mayResume, signal }: { mayResume(seat: Seat): boolean; signal: AbortSignal },
+  { mayResume, signal }: { mayResume(slot: Slot): boolean; signal: AbortSignal },
 ): Promise<NewProvider> {
   const provider = session.connect(config);
   const listed = session.providers.find(
     (it) => comparableAddress(session.configOf(it)) === comparableAddress(config),
   );
-  const refuseIfSeated = (seat: Seat | undefined): void => {
-    if (!seat?.provider) return;
-    if (seat.provider === listed && !seat.isEmpty && mayResume(seat)) return;
-    const same = seat.label === provider.label ? '' : `, as ${seat.label}`;
-    const advice = seat.isEmpty
+  const refuseIfMember = (slot: Slot | undefined): void => {
+    if (!slot?.provider) return;
+    if (slot.provider === listed && !slot.isEmpty && mayResume(slot)) return;
+    const same = slot.label === provider.label ? '' : `, as ${slot.label}`;
+    const advice = slot.isEmpty
       ? 'If its data is lost, refill it (repair --refill).'
       : 'A provider counts once.';
     throw new StrewError(
@@ -49,25 +49,25 @@ export async function vetNewProvider(
     );
   };
   const refuseIfOtherHalf = async (root: VaultConfig | undefined): Promise<void> => {
-    if (!root || !areSplit(root, memberSurvey.vaultConfig)) return;
+    if (!root || !areSplit(root, memberSurvey.config)) return;
     // With no data, it has only the root of a replacement that never came into force.
     if (!(await holdsData(provider, signal).catch(naming(provider)))) return;
     throw new StrewError('exists', `${provider.label} cannot be used: ${OTHER_HALF}.`);
   };
-  refuseIfSeated(
-    listed && memberSurvey.seats.find((seat) => seat.provider === listed && !seat.cause),
+  refuseIfMember(
+    listed && memberSurvey.slots.find((slot) => slot.provider === listed && !slot.cause),
   );
 
-  const holding = await roots.examine(await surveyRoots(provider).catch(naming(provider)));
+  const holding = await membership.examine(await surveyRoots(provider).catch(naming(provider)));
   await refuseIfOtherHalf(holding.roots.at(-1));
   const { address } = holding;
-  const { retired, providers } = memberSurvey.vaultConfig;
+  const { retired, providers } = memberSurvey.config;
   // With a root of this vault, it is what an earlier attempt left, or a provider that returns.
   // One that was wiped keeps its id too, so that it never gets another pack of a stripe.
-  const known = [...retired, ...membersOf(memberSurvey.vaultConfig)];
+  const known = [...retired, ...membersOf(memberSurvey.config)];
   const knownId =
     holding.roots.at(-1)?.provider ?? known.findLast((it) => it.address === address)?.id;
-  refuseIfSeated(knownId === undefined ? undefined : memberSurvey.seat(knownId));
+  refuseIfMember(knownId === undefined ? undefined : memberSurvey.slot(knownId));
   const isUsed = async (): Promise<boolean> =>
     holding.names.length > 0 || holdsData(provider, signal).catch(naming(provider));
   if (holding.foreign || (knownId === undefined && (await isUsed()))) {

@@ -38,23 +38,23 @@ export function matchEntries(
 
 /** Undefined when the entries are the vault's providers, as far as can be told. */
 export function compareKit(
-  vaultConfig: VaultConfig,
+  config: VaultConfig,
   entries: readonly KitEntry[],
 ): OutdatedKit | undefined {
-  const { unmatched, strangers } = matchEntries(membersOf(vaultConfig), entries);
-  const unknown = matchEntries(vaultConfig.retired, strangers).strangers;
+  const { unmatched, strangers } = matchEntries(membersOf(config), entries);
+  const unknown = matchEntries(config.retired, strangers).strangers;
   const retired = strangers.filter((it) => !unknown.includes(it)).map(({ label }) => label);
   // An entry without a root may be a provider that has moved, and is down or wiped.
   const lacks = Math.max(0, unmatched.length - unknown.filter(({ id }) => !id).length);
   if (lacks + retired.length === 0) return undefined;
   const names = new Intl.ListFormat('en-GB').format(retired);
-  const total = count(vaultConfig.providers.length, 'provider');
+  const total = count(config.providers.length, 'provider');
   const differences = [
     ...(lacks > 0 ? [`lacks ${lacks} of the vault’s ${total}`] : []),
     ...(retired.length > 0 ? [`lists ${names}, which the vault has retired`] : []),
   ];
   // The providers of a first generation have never changed, so the file was shortened by hand.
-  const flaw = vaultConfig.generation > 1 ? 'out of date' : 'incomplete';
+  const flaw = config.generation > 1 ? 'out of date' : 'incomplete';
   return {
     lacks,
     retired,

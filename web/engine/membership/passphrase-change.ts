@@ -1,7 +1,7 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
 import { secretOf } from './generation.ts';
-import { MemberSurvey, problemAt, type Seat } from './member-survey.ts';
+import { MemberSurvey, problemAt, type Slot } from './member-survey.ts';
 import { describeOldRoots, publish, repairRoots } from './root-repair.ts';
 import { openSecret, protectKey, wrappingKeyOf } from './vault-secret.ts';
 
@@ -30,15 +30,15 @@ export async function changePassphrase(
   run: { signal: AbortSignal; begin(stage: 'roots'): void },
   passphrase: string | undefined,
 ): Promise<void> {
-  const { session, roots } = parts;
-  if (passphrase === undefined && roots.vaultConfig.k < 2) {
+  const { session, membership } = parts;
+  if (passphrase === undefined && membership.config.k < 2) {
     throw new StrewError(
       'invalid',
       'This vault cannot be keyless: its k is 1, so each provider alone could open it.',
     );
   }
   run.begin('roots');
-  const { vaultKey, keys } = roots;
+  const { vaultKey, keys } = membership;
   const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
   demandAll(
     await MemberSurvey.forWriting(parts, run.signal),
@@ -49,7 +49,7 @@ export async function changePassphrase(
   run.signal.throwIfAborted();
 
   const ways = {
-    old: roots.provenSalt ? 'with the old passphrase' : 'without a passphrase',
+    old: membership.provenSalt ? 'with the old passphrase' : 'without a passphrase',
     new: stretching ? 'with the new passphrase' : 'without a passphrase',
   };
   const unfinished = (holds: 'old' | 'new', why: string, cause?: unknown): StrewError =>
@@ -70,9 +70,9 @@ export async function changePassphrase(
   // From here on it takes a moment, and stopping halfway would only leave two ways in.
   const change = { terms: { passphrase: stretching }, secret };
   await publish(parts, memberSurvey, change, session.signal).catch(failingAs('old'));
-  roots.provenSalt = stretching?.salt;
+  membership.provenSalt = stretching?.salt;
   const after = await repairRoots(parts, session.signal).catch(failingAs('new'));
-  const silent = after.memberSurvey.seats.filter(({ holding }) => !holding).map(problemAt);
+  const silent = after.memberSurvey.slots.filter(({ holding }) => !holding).map(problemAt);
   if (silent.length + describeOldRoots(after.memberSurvey).length > 0) {
     const causes = silent.map((it) => `${it.provider}: ${it.cause}.`);
     throw unfinished('new', causes.join(' ') || (after.obstacles[0] ?? ''));
@@ -81,22 +81,22 @@ export async function changePassphrase(
 
 /** For a vault that was open while another device set its passphrase. Throws if this is not it. */
 export async function confirmPassphrase(
-  { session, roots }: VaultParts,
+  { session, membership }: VaultParts,
   passphrase: string,
 ): Promise<void> {
-  const { generation } = roots;
-  const { passphrase: stretching, vault } = generation.vaultConfig;
+  const { generation } = membership;
+  const { passphrase: stretching, vault } = generation.config;
   const key = stretching && (await wrappingKeyOf(session.coders, passphrase, stretching));
   if (!key || !(await openSecret(secretOf(session.platform.core, generation), vault, key))) {
     throw new StrewError('passphrase', 'The passphrase is wrong.');
   }
-  roots.provenSalt = stretching.salt;
+  membership.provenSalt = stretching.salt;
 }
 
 /** A provider that missed the change would keep a share that the old passphrase opens. */
-function demandAll({ seats }: MemberSurvey, isReady: (seat: Seat) => boolean): void {
-  const absent = seats.filter((seat) => !isReady(seat)).map(problemAt);
+function demandAll({ slots }: MemberSurvey, isReady: (slot: Slot) => boolean): void {
+  const absent = slots.filter((slot) => !isReady(slot)).map(problemAt);
   if (absent.length === 0) return;
-  const needed = seats.length;
+  const needed = slots.length;
   throw new TooFewProvidersError('Changing the passphrase', needed, needed - absent.length, absent);
 }

@@ -52,7 +52,7 @@ export async function repairRoots(
   const remove = async (provider: TrackedProvider, names: ObjectName[]): Promise<void> => {
     for (const name of names) await provider.delete(name, { signal });
   };
-  const restorations = memberSurvey.seats.flatMap(({ provider, holding, root, rootState }) => {
+  const restorations = memberSurvey.slots.flatMap(({ provider, holding, root, rootState }) => {
     if (!provider || !holding || rootState === 'sound') return [];
     return attempt(provider, async () => {
       await provider.put(root.name, root.bytes, { signal });
@@ -66,14 +66,14 @@ export async function repairRoots(
   if (restorations.length > 0) memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
   if (oldRootsOf(memberSurvey).length === 0) return { memberSurvey, repaired, obstacles };
   if (
-    memberSurvey.seats.every(({ holding, root }) =>
+    memberSurvey.slots.every(({ holding, root }) =>
       holding?.roots.some((it) => it.name === root.name),
     )
   ) {
     // Someone who knows only the old passphrase must not be made to lock themselves out.
-    const salt = memberSurvey.vaultConfig.passphrase?.salt;
+    const salt = memberSurvey.config.passphrase?.salt;
     const spent = oldRootsOf(memberSurvey).filter((it) =>
-      [it.salt, parts.roots.provenSalt].includes(salt),
+      [it.salt, parts.membership.provenSalt].includes(salt),
     );
     await Promise.all(
       spent.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
@@ -90,7 +90,7 @@ export async function repairRoots(
 /** Empty when no change is unfinished. */
 export function describeOldRoots(memberSurvey: MemberSurvey): string[] {
   const old = oldRootsOf(memberSurvey);
-  if (old.some(({ salt }) => salt !== memberSurvey.vaultConfig.passphrase?.salt))
+  if (old.some(({ salt }) => salt !== memberSurvey.config.passphrase?.salt))
     return [TWO_PASSPHRASES];
   if (old.length === 0) return [];
   return ['The roots from before the last change stay until a repair reaches every provider.'];
@@ -108,9 +108,9 @@ export function describeSplit({ holdings }: MemberSurvey): string[] {
 }
 
 /** Empty unless a change was begun and never came into force. Only another change clears that. */
-export function describeAbandonedRoots({ holdings, vaultConfig }: MemberSurvey): string[] {
+export function describeAbandonedRoots({ holdings, config }: MemberSurvey): string[] {
   const isAbandoned = (root: VaultConfig): boolean =>
-    root.generation >= vaultConfig.generation && byGeneration(root, vaultConfig) !== 0;
+    root.generation >= config.generation && byGeneration(root, config) !== 0;
   if (![...holdings.values()].some(({ roots }) => roots.some(isAbandoned))) return [];
   return ['A change of providers or passphrase did not take effect. Make it again if you want it.'];
 }
@@ -137,56 +137,56 @@ export async function publish(
     ({ roots }) => roots,
   );
   const generation = shareAfresh(core, change.secret, {
-    ...before.vaultConfig,
+    ...before.config,
     ...change.terms,
-    generation: Math.max(...[before.vaultConfig, ...seen].map((it) => it.generation)) + 1,
+    generation: Math.max(...[before.config, ...seen].map((it) => it.generation)) + 1,
     provisional: false,
   });
-  const { vaultConfig } = generation;
-  const roots = await rootsOf(core, parts.roots.keys, generation);
+  const { config } = generation;
+  const roots = await rootsOf(core, parts.membership.keys, generation);
   const put = (provider: TrackedProvider, i: number): Promise<void> =>
     provider.put(at(roots, i).name, at(roots, i).bytes, { signal });
-  const quorum = change.lacksQuorum ? 0 : quorumOf(vaultConfig.providers.length, vaultConfig.r);
-  const needed = Math.max(vaultConfig.k, quorum);
-  const staying = before.seats.filter(({ id }) => vaultConfig.providers.includes(id));
+  const quorum = change.lacksQuorum ? 0 : quorumOf(config.providers.length, config.r);
+  const needed = Math.max(config.k, quorum);
+  const staying = before.slots.filter(({ id }) => config.providers.includes(id));
   const absent = staying.filter(({ holding }) => !holding).map(problemAt);
   const checkEnough = (missing: typeof absent): void => {
-    const available = vaultConfig.providers.length - missing.length;
+    const available = config.providers.length - missing.length;
     if (available < needed) throw new TooFewProvidersError(CHANGING, needed, available, missing);
   };
   checkEnough(absent);
-  await surveyForRivals(parts, before.vaultConfig, seen, signal);
+  await surveyForRivals(parts, before.config, seen, signal);
   if (newProvider)
     await put(newProvider.provider, roots.length - 1).catch(naming(newProvider.provider));
   const failures = await Promise.all(
-    staying.map(async (seat) => {
-      if (!seat.provider || !seat.holding) return [];
-      const putting = put(seat.provider, vaultConfig.providers.indexOf(seat.id));
+    staying.map(async (slot) => {
+      if (!slot.provider || !slot.holding) return [];
+      const putting = put(slot.provider, config.providers.indexOf(slot.id));
       return putting.then(
         () => [],
-        () => [problemAt(seat)],
+        () => [problemAt(slot)],
       );
     }),
   );
   // Of two devices that change the vault at once, at least one sees the other's roots here.
-  const after = await surveyForRivals(parts, before.vaultConfig, [vaultConfig, ...seen], signal);
+  const after = await surveyForRivals(parts, before.config, [config, ...seen], signal);
   const silent = staying.filter(({ provider }) => !provider || !after.has(provider)).map(problemAt);
   checkEnough([
     ...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values(),
   ]);
-  if (byGeneration(parts.roots.vaultConfig, vaultConfig) !== 0) {
+  if (byGeneration(parts.membership.config, config) !== 0) {
     throw new StrewError('provider', 'The providers did not keep their new roots. Try again.');
   }
 }
 
 /** Throws if there is a generation after `base` that is none of those `known`. */
 async function surveyForRivals(
-  { roots: keeper }: VaultParts,
+  { membership }: VaultParts,
   base: VaultConfig,
   known: readonly VaultConfig[],
   signal: AbortSignal,
 ): Promise<MemberSurvey['holdings']> {
-  const holdings = await keeper.survey(signal);
+  const holdings = await membership.survey(signal);
   const isRival = (root: VaultConfig): boolean =>
     root.generation > base.generation && known.every((it) => byGeneration(root, it) !== 0);
   if (![...holdings.values()].some(({ roots }) => roots.some(isRival))) return holdings;
@@ -207,14 +207,14 @@ export function naming({ label }: TrackedProvider): (error: unknown) => never {
   };
 }
 
-function oldRootsOf({ holdings, vaultConfig }: MemberSurvey): {
+function oldRootsOf({ holdings, config }: MemberSurvey): {
   provider: TrackedProvider;
   name: ObjectName;
   salt: string | undefined;
 }[] {
   return [...holdings].flatMap(([provider, { roots }]) =>
     roots
-      .filter(({ generation }) => generation < vaultConfig.generation)
+      .filter(({ generation }) => generation < config.generation)
       .map(({ name, passphrase }) => ({ provider, name, salt: passphrase?.salt })),
   );
 }

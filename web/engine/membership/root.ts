@@ -100,13 +100,13 @@ const rootSchema: v.GenericSchema<unknown, Root> = v.pipe(
 /** The same bytes every time, so that a root which is made again repairs its damaged copy. */
 export async function encodeRoot(
   keys: VaultKeys,
-  vaultConfig: VaultConfig,
+  config: VaultConfig,
   provider: string,
   share: Bytes,
 ): Promise<{ name: ObjectName; bytes: Bytes }> {
   const unsigned = {
     version: ROOT_VERSION,
-    ...vaultConfigOf(vaultConfig),
+    ...vaultConfigOf(config),
     provider,
     share: toHex(share),
   };
@@ -141,13 +141,13 @@ export function vaultConfigOf(root: VaultConfig): VaultConfig {
 }
 
 /** Equal for two roots exactly when their vault configs are. */
-export function vaultConfigText(vaultConfig: VaultConfig): string {
-  const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = vaultConfig;
+export function vaultConfigText(config: VaultConfig): string {
+  const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = config;
   return [
     ...[ROOT_VERSION, vault, generation, nonce, k, r, providers.join(), addresses.join()],
-    vaultConfig.retired.flatMap(({ id, address }) => [id, address]).join(),
+    config.retired.flatMap(({ id, address }) => [id, address]).join(),
     p ? [p.salt, p.memoryKiB, p.iterations, p.parallelism].join() : 'keyless',
-    vaultConfig.provisional,
+    config.provisional,
   ].join(' ');
 }
 

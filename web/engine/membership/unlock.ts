@@ -95,8 +95,8 @@ async function unlockFaction(
   faction: Faction,
   credentials: Credentials,
 ): Promise<Unlocked> {
-  const vaultConfig = commonVaultConfig(faction);
-  if (!vaultConfig.passphrase && credentials.passphrase !== undefined) {
+  const config = commonVaultConfig(faction);
+  if (!config.passphrase && credentials.passphrase !== undefined) {
     throw new StrewError(
       'passphrase',
       'A passphrase was given, but this vault is keyless. If its passphrase was removed, open it ' +
@@ -104,39 +104,39 @@ async function unlockFaction(
     );
   }
   const distinct = new Set([...faction.values()].map(({ provider }) => provider)).size;
-  if (distinct < vaultConfig.k) {
+  if (distinct < config.k) {
     const outsiders = session.providers.filter((provider) => !faction.has(provider));
     const hasChanged = surveys
       .flatMap(({ roots }) => roots)
       .some(
         ({ vault, generation, retired, providers }) =>
-          vault === vaultConfig.vault &&
+          vault === config.vault &&
           (retired.length > 0 || (generation > 1 && providers.length > session.providers.length)),
       );
     const Shortfall = hasChanged ? KitInDoubtError : TooFewProvidersError;
-    throw new Shortfall(OPENING, vaultConfig.k, distinct, [
+    throw new Shortfall(OPENING, config.k, distinct, [
       ...outsiders.map((provider) => problemOf(provider, surveys)),
-      ...unlisted(vaultConfig.providers.length - outsiders.length - distinct),
+      ...unlisted(config.providers.length - outsiders.length - distinct),
     ]);
   }
   let wrappingKey: CryptoKey | undefined;
-  for await (const secret of wholeSecrets(session, vaultConfig, [...faction.values()])) {
-    if (vaultConfig.passphrase && !wrappingKey) {
+  for await (const secret of wholeSecrets(session, config, [...faction.values()])) {
+    if (config.passphrase && !wrappingKey) {
       const passphrase = credentials.passphrase ?? (await credentials.askPassphrase?.());
       if (passphrase === undefined)
         throw new StrewError('passphrase', 'This vault needs its passphrase.');
-      wrappingKey = await wrappingKeyOf(session.coders, passphrase, vaultConfig.passphrase);
+      wrappingKey = await wrappingKeyOf(session.coders, passphrase, config.passphrase);
     }
-    const vaultKey = await openSecret(secret, vaultConfig.vault, wrappingKey);
+    const vaultKey = await openSecret(secret, config.vault, wrappingKey);
     const keys = vaultKey && (await deriveKeys(vaultKey));
-    if (vaultKey && keys?.id === vaultConfig.vault) {
+    if (vaultKey && keys?.id === config.vault) {
       // Whoever holds k shares can put a vault config of their own around them, but cannot sign it.
       const shares = await authenticShares(keys, faction);
-      if (shares.filter(Boolean).length < vaultConfig.k) throw damagedRoots(faction);
-      return { vaultKey, keys, vaultConfig, shares };
+      if (shares.filter(Boolean).length < config.k) throw damagedRoots(faction);
+      return { vaultKey, keys, config, shares };
     }
     // Fewer than k providers cannot forge a checksum, so other shares would give the same secret.
-    if (vaultConfig.k > 1) break;
+    if (config.k > 1) break;
   }
   if (wrappingKey) throw new StrewError('passphrase', 'The passphrase is wrong.');
   throw damagedRoots(faction);

@@ -7,6 +7,7 @@ import {
   type ObjectName,
   splitName,
 } from '../format/names.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { BusyError } from './backoff.ts';
 import { clockOffsetOf } from './clock-offset.ts';
@@ -31,7 +32,7 @@ import {
   Refusal,
   SHELF_PATTERN,
 } from './node-protocol.ts';
-import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 
 const MAX_PAGE_BYTES = MAX_PAGE_NAMES * 100;
 

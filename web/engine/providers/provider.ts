@@ -1,4 +1,5 @@
 import type { ObjectKind, ObjectName } from '../format/names.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { Bytes } from '../util/bytes.ts';
 
 export interface RequestOptions {
@@ -15,11 +16,6 @@ export interface GetOptions extends RequestOptions {
    * and nothing is written to it once the call has ended or been aborted.
    */
   into?: Bytes;
-}
-
-export interface ByteRange {
-  offset: number;
-  length: number;
 }
 
 export interface ListPage {

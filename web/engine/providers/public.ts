@@ -1,10 +1,11 @@
 import { ProviderError } from '../errors.ts';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../format/names.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { discardBody, errorForStatus, readBody, send } from './http.ts';
 import { expectStatus } from './node.ts';
 import { NODE_HEADER } from './node-protocol.ts';
-import type { ByteRange, GetOptions, Provider } from './provider.ts';
+import type { GetOptions, Provider } from './provider.ts';
 import { checkStartsAt, rangeHeader } from './s3.ts';
 
 /**

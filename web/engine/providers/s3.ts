@@ -6,13 +6,14 @@ import {
   type ObjectName,
   splitName,
 } from '../format/names.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, MIB } from '../util/bytes.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { addressOf, type S3Config } from './config.ts';
 import { answersUnseen, discardBody, IS_BROWSER, readBody, readText } from './http.ts';
 import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
-import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { S3Client } from './s3-client.ts';
 import { CheckedPuts } from './s3-put.ts';
 import { type KeyPage, parseKeyPage, S3Refusal, senselessList } from './s3-replies.ts';

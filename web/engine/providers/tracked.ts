@@ -6,9 +6,10 @@ import {
   type ObjectName,
   splitName,
 } from '../format/names.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
-import type { ByteRange, GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { type ProviderRequest, Requester, type RequesterOptions } from './requester.ts';
 import { SpeedMeter } from './speed-meter.ts';
 

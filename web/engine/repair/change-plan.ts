@@ -1,6 +1,6 @@
 import { neededStripes } from '../catalog/references.ts';
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import { MemberSurvey, type Seat, UNLISTED } from '../membership/member-survey.ts';
+import { MemberSurvey, type Slot, UNLISTED } from '../membership/member-survey.ts';
 import { addedIds, type NewProvider, vetNewProvider } from '../membership/new-provider.ts';
 import { describeOldRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
@@ -42,36 +42,36 @@ export async function planChange(
   run.begin('roots');
   const memberSurvey = await MemberSurvey.forWriting(parts, signal);
   await parts.catalog.sync(signal);
-  const answering = memberSurvey.seats.filter(({ holding }) => holding).length;
+  const answering = memberSurvey.slots.filter(({ holding }) => holding).length;
   // After a rollback, the catalog may wait for what only the missing providers could hold.
   const needed = parts.catalog.auditor.isUncertain
-    ? memberSurvey.seats.length
+    ? memberSurvey.slots.length
     : parts.catalog.providerSet.quorum;
   const shortfall = answering < needed && shortfallOf(parts, memberSurvey);
   const oldProvider =
     retire === undefined ? undefined : await findOldProvider(parts, memberSurvey, retire, add);
-  const seat = oldProvider && 'seat' in oldProvider ? oldProvider.seat : undefined;
-  if (shortfall && !(goneForGood && oldProvider)) throw withWayOn(shortfall, memberSurvey, seat);
+  const slot = oldProvider && 'slot' in oldProvider ? oldProvider.slot : undefined;
+  if (shortfall && !(goneForGood && oldProvider)) throw withWayOn(shortfall, memberSurvey, slot);
 
-  const mayResume = (listed: Seat): boolean =>
+  const mayResume = (listed: Slot): boolean =>
     isUnfinished(parts, memberSurvey, listed, oldProvider);
   const newProvider =
     add && (await vetNewProvider(parts, memberSurvey, add, { mayResume, signal }));
-  if (seat) {
-    if (shortfall) await checkBelowQuorum(parts, memberSurvey, seat, newProvider, shortfall);
-    if (goneForGood && !seat.holding) await checkGivenUp(parts, memberSurvey, seat, signal);
+  if (slot) {
+    if (shortfall) await checkBelowQuorum(parts, memberSurvey, slot, newProvider, shortfall);
+    if (goneForGood && !slot.holding) await checkGivenUp(parts, memberSurvey, slot, signal);
     const ids = new Set([
-      ...memberSurvey.vaultConfig.providers,
+      ...memberSurvey.config.providers,
       ...(newProvider ? [newProvider.id] : []),
     ]);
-    const staying = [...ids].filter((id) => id !== seat.id);
-    await checkRetirement(parts, run, memberSurvey, seat, staying, coding());
+    const staying = [...ids].filter((id) => id !== slot.id);
+    await checkRetirement(parts, run, memberSurvey, slot, staying, coding());
   } else if (oldProvider && 'outsider' in oldProvider) {
     if (oldProvider.formerId === undefined)
       checkOutsider(memberSurvey, oldProvider.outsider, newProvider);
     // Below the quorum, all that is left to do is to finish a replacement that is in force.
     const isResumed =
-      oldProvider.formerId !== undefined && newProvider && memberSurvey.seat(newProvider.id);
+      oldProvider.formerId !== undefined && newProvider && memberSurvey.slot(newProvider.id);
     if (shortfall && !isResumed) throw shortfall;
   }
   return { memberSurvey, oldProvider, newProvider, lacksQuorum: !!shortfall };
@@ -81,14 +81,14 @@ export async function planChange(
 function isUnfinished(
   { catalog }: VaultParts,
   memberSurvey: MemberSurvey,
-  { id, provider }: Seat,
+  { id, provider }: Slot,
   oldProvider: OldProvider | undefined,
 ): boolean {
   if (oldProvider && 'outsider' in oldProvider) {
-    return oldProvider.formerId !== undefined && memberSurvey.vaultConfig.providers.at(-1) === id;
+    return oldProvider.formerId !== undefined && memberSurvey.config.providers.at(-1) === id;
   }
-  if (!provider || !addedIds(memberSurvey.vaultConfig).includes(id)) return false;
-  if (oldProvider) return oldProvider.seat.id !== id;
+  if (!provider || !addedIds(memberSurvey.config).includes(id)) return false;
+  if (oldProvider) return oldProvider.slot.id !== id;
   const held = catalog.copies.heldBy(provider);
   const lacksRecords = [...catalog.view.records.keys()].some((hash) => !held.has(hash));
   return lacksRecords || describeOldRoots(memberSurvey).length > 0;
@@ -96,11 +96,11 @@ function isUnfinished(
 
 function withWayOn(
   shortfall: TooFewProvidersError,
-  { vaultConfig }: MemberSurvey,
-  seat: Seat | undefined,
+  { config }: MemberSurvey,
+  slot: Slot | undefined,
 ): StrewError {
-  const mayGiveUp = vaultConfig.providers.length - shortfall.available <= vaultConfig.r;
-  if (!mayGiveUp || seat?.holding) return shortfall;
+  const mayGiveUp = config.providers.length - shortfall.available <= config.r;
+  if (!mayGiveUp || slot?.holding) return shortfall;
   return new StrewError(
     shortfall.code,
     `${shortfall.message} Bring them back, or replace one as gone for good ` +
@@ -115,7 +115,7 @@ function checkOutsider(
   outsider: TrackedProvider,
   newProvider: NewProvider | undefined,
 ): void {
-  const vacant = memberSurvey.seats.filter(
+  const vacant = memberSurvey.slots.filter(
     ({ provider, id }) => !provider && id !== newProvider?.id,
   );
   if (vacant.length === 0) return;
@@ -130,14 +130,14 @@ function checkOutsider(
 async function checkBelowQuorum(
   parts: VaultParts,
   memberSurvey: MemberSurvey,
-  seat: Seat,
+  slot: Slot,
   newProvider: NewProvider | undefined,
   shortfall: TooFewProvidersError,
 ): Promise<void> {
-  const { providers, retired, r } = memberSurvey.vaultConfig;
+  const { providers, retired, r } = memberSurvey.config;
   const refuse = (reason: string): StrewError =>
-    new StrewError('invalid', `${seat.label} cannot be given up: ${reason}`);
-  if (seat.holding) throw refuse(`it still answers. ${shortfall.message}`);
+    new StrewError('invalid', `${slot.label} cannot be given up: ${reason}`);
+  if (slot.holding) throw refuse(`it still answers. ${shortfall.message}`);
   const missing = providers.length - shortfall.available;
   if (missing > r) {
     throw refuse(
@@ -148,12 +148,12 @@ async function checkBelowQuorum(
   // A split shows in the roots only by a provider that the other half has never heard of.
   if (
     !newProvider ||
-    memberSurvey.seat(newProvider.id) ||
+    memberSurvey.slot(newProvider.id) ||
     retired.some(({ id }) => id === newProvider.id)
   ) {
     throw refuse('too few would be left. Replace it with a provider that the vault has never had.');
   }
-  if (memberSurvey.seats.every(({ id, provider }) => provider || id === seat.id)) return;
+  if (memberSurvey.slots.every(({ id, provider }) => provider || id === slot.id)) return;
   for (const outsider of memberSurvey.outsiders) {
     if ((await formerIdOf(parts, memberSurvey, outsider)) === undefined) continue;
     throw refuse('this providers file is out of date. Use the vault’s newest recovery kit.');
@@ -163,20 +163,20 @@ async function checkBelowQuorum(
 /** Providers that were given up earlier count until their packs have been rebuilt. */
 async function checkGivenUp(
   { catalog }: VaultParts,
-  { vaultConfig }: MemberSurvey,
-  { id, label }: Seat,
+  { config }: MemberSurvey,
+  { id, label }: Slot,
   signal: AbortSignal,
 ): Promise<void> {
-  const gone = [...vaultConfig.retired.map((it) => it.id), id];
+  const gone = [...config.retired.map((it) => it.id), id];
   for await (const { packs, r } of neededStripes(catalog, signal)) {
     const givenUp = packs.filter(
       ({ holders }) => holders.length > 0 && holders.every((it) => gone.includes(it)),
     );
     const isOldProviders = givenUp.some(({ holders }) => holders.includes(id));
-    if (!isOldProviders || givenUp.length <= Math.max(r, vaultConfig.r)) continue;
+    if (!isOldProviders || givenUp.length <= Math.max(r, config.r)) continue;
     throw new StrewError(
       'invalid',
-      `${label} cannot be given up: the vault may give up at most ${count(vaultConfig.r, 'provider')} ` +
+      `${label} cannot be given up: the vault may give up at most ${count(config.r, 'provider')} ` +
         'before their packs are rebuilt, and some files would be lost with this one. Bring it ' +
         'back and repair, or remove the files that verify lists as unreadable.',
     );

@@ -11,7 +11,7 @@ import { type ListingOptions, listPacks, NAMES_PER_PAGE, type Providers } from '
 /** A stripe takes about as much memory as this many of the catalog's other rows. */
 const ROWS_PER_STRIPE = 4;
 
-type Parts = Pick<VaultParts, 'session' | 'roots' | 'catalog' | 'findings'>;
+type Parts = Pick<VaultParts, 'session' | 'membership' | 'catalog' | 'findings'>;
 
 /**
  * Finds out what the providers hold, by listing it. The catalog only says what they were once sent,
@@ -38,7 +38,7 @@ export class Inventory {
     return new Map(
       providerSet.ids.flatMap((id) => {
         const provider = providerSet.get(id);
-        const hasRoot = provider && this.#parts.roots.rootsAt(provider).length > 0;
+        const hasRoot = provider && this.#parts.membership.rootsAt(provider).length > 0;
         return hasRoot && providerSet.isUsable(id) ? [[id, provider] as const] : [];
       }),
     );
@@ -156,17 +156,17 @@ export class Inventory {
   }
 
   async #evidence(listed: ReadonlySet<string>): Promise<Evidence> {
-    const { roots, catalog, findings } = this.#parts;
+    const { membership, catalog, findings } = this.#parts;
     await findings.settled();
-    const { vaultConfig } = roots;
+    const { config } = membership;
     const providers = [...this.present].filter(([id]) => listed.has(id));
     const counted = new Set(providers.map(([id]) => id));
     const counts = (id: string): boolean => counted.has(id);
     const shares = providers.filter(([, provider]) =>
-      roots.rootsAt(provider).some((root) => byGeneration(root, vaultConfig) === 0),
+      membership.rootsAt(provider).some((root) => byGeneration(root, config) === 0),
     );
-    const key = lossesSurvived(shares.length, vaultConfig.k);
-    let ofCatalog = vaultConfig.r;
+    const key = lossesSurvived(shares.length, config.k);
+    let ofCatalog = config.r;
     for (const hash of catalog.view.records.keys()) {
       const flaws = await findings.of(recordSubject(hash));
       const copies = providers.filter(
@@ -182,7 +182,7 @@ export class Inventory {
     const ceiling = Math.min(key, Math.max(0, ofCatalog));
     const hasGaps = catalog.missing.length + catalog.unserved.length > 0;
     return {
-      members: vaultConfig.providers,
+      members: config.providers,
       counted,
       findings,
       key,

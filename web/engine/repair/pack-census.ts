@@ -79,7 +79,7 @@ export class PackCensus {
 
   /** A pack with one sound copy is whole, whatever has become of others. */
   #count(stripe: Stripe, sightings: readonly Sighting[]): void {
-    const { providers, r } = this.#memberSurvey.vaultConfig;
+    const { providers, r } = this.#memberSurvey.config;
     const sound = sightings.filter(isSound);
     const counted = sound.length > 0 ? sound : sightings.filter(({ isHolder }) => isHolder);
     if (counted.length === 0 && !hasSurplus(stripe, providers, r)) this.#unplaced += 1;
@@ -94,7 +94,7 @@ export class PackCensus {
   ): Promise<boolean> {
     const { catalog } = this.#parts;
     const isLoss = ({ id, isHolder, state }: Sighting): boolean =>
-      isHolder && state === 'missing' && this.#memberSurvey.seat(id)?.rootState === 'sound';
+      isHolder && state === 'missing' && this.#memberSurvey.slot(id)?.rootState === 'sound';
     if (this.#depth === 'known' || !sightings.some(isLoss)) return false;
     await catalog.sync(signal);
     return (await catalog.stripe(id)) === undefined;

@@ -76,7 +76,7 @@ export class PackRepairer {
   async repair(stripes: Many<Stripe>): Promise<void> {
     const { signal } = this.#run;
     const { memberSurvey, oldProvider, favourite } = this.#terms;
-    const succession = successionIn(memberSurvey.vaultConfig, oldProvider?.id, favourite);
+    const succession = successionIn(memberSurvey.config, oldProvider?.id, favourite);
     this.#seats = await handOverSeats(this.#parts.catalog, succession, signal);
     const batch: Job[] = [];
     const jobs = mapAhead(stripes, PLANS_AT_ONCE, signal, (stripe, signal) =>

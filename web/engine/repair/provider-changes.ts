@@ -1,7 +1,7 @@
 import { StrewError } from '../errors.ts';
 import { withdrawLinks } from '../links/revocation.ts';
 import { secretOf } from '../membership/generation.ts';
-import type { MemberSurvey, Seat } from '../membership/member-survey.ts';
+import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { NewProvider } from '../membership/new-provider.ts';
 import { MAX_RETIRED, membersOf } from '../membership/root.ts';
 import { publish } from '../membership/root-repair.ts';
@@ -57,13 +57,13 @@ export class ProviderChange {
       request,
       coding,
     );
-    const seat = oldProvider && 'seat' in oldProvider ? oldProvider.seat : undefined;
+    const slot = oldProvider && 'slot' in oldProvider ? oldProvider.slot : undefined;
     let { memberSurvey, obstacles } = lacksQuorum
       ? { memberSurvey: plan.memberSurvey, obstacles: [] as string[] }
       : await repairCatalog(parts, this.#run);
     if (newProvider) {
       // No record can be committed before the roots change, so both steps are one generation.
-      const givenUp = lacksQuorum ? seat?.id : undefined;
+      const givenUp = lacksQuorum ? slot?.id : undefined;
       ({ memberSurvey, obstacles } = await this.#admit(
         memberSurvey,
         newProvider,
@@ -73,13 +73,13 @@ export class ProviderChange {
     }
     let report: ChangeReport = { packs: 0, remaining: obstacles, lostFiles: [] };
     if (oldProvider) {
-      const entry = 'seat' in oldProvider ? oldProvider.seat.provider : oldProvider.outsider;
-      const id = 'seat' in oldProvider ? oldProvider.seat.id : oldProvider.formerId;
+      const entry = 'slot' in oldProvider ? oldProvider.slot.provider : oldProvider.outsider;
+      const id = 'slot' in oldProvider ? oldProvider.slot.id : oldProvider.formerId;
       const holding = entry && memberSurvey.holdings.get(entry);
-      const provider = holding && !holding.foreign && !seat?.isEmpty ? entry : undefined;
+      const provider = holding && !holding.foreign && !slot?.isEmpty ? entry : undefined;
       const moved =
-        seat && !lacksQuorum
-          ? await this.#retire(memberSurvey, seat, newProvider?.id, request.goneForGood)
+        slot && !lacksQuorum
+          ? await this.#retire(memberSurvey, slot, newProvider?.id, request.goneForGood)
           : 0;
       if (id) report = await this.#finish(memberSurvey, { id, provider }, newProvider?.id, moved);
       await this.#unlist(entry);
@@ -100,14 +100,14 @@ export class ProviderChange {
       ? providers.with(providers.indexOf(listed), provider)
       : [...providers, provider];
     await this.#list(after);
-    if (!memberSurvey.seat(id)) await this.#publish(memberSurvey, newProvider, givenUp);
+    if (!memberSurvey.slot(id)) await this.#publish(memberSurvey, newProvider, givenUp);
     return repairCatalog(this.#parts, this.#run, { mayFill: (it) => it === id, lacksQuorum });
   }
 
   /** Moves its packs, and then takes it out of the roots. Gives the number of packs moved. */
   async #retire(
     before: MemberSurvey,
-    { id, label }: Seat,
+    { id, label }: Slot,
     favourite: string | undefined,
     goneForGood = false,
   ): Promise<number> {
@@ -137,7 +137,7 @@ export class ProviderChange {
     }
     // Moving may have taken hours, in which other devices went on writing and changing.
     const { memberSurvey } = await repairCatalog(parts, this.#run);
-    if (memberSurvey.vaultConfig.providers.join() !== before.vaultConfig.providers.join()) {
+    if (memberSurvey.config.providers.join() !== before.config.providers.join()) {
       throw new StrewError(
         'exists',
         `Another device changed the providers meanwhile. Retire ${label} again.`,
@@ -179,13 +179,13 @@ export class ProviderChange {
     oldProvider?: string,
   ): Promise<void> {
     const { session } = this.#parts;
-    const before = membersOf(memberSurvey.vaultConfig);
+    const before = membersOf(memberSurvey.config);
     const members = [
       ...before.filter(({ id }) => id !== oldProvider),
       ...(newProvider ? [newProvider] : []),
     ];
     const retired = [
-      ...memberSurvey.vaultConfig.retired.filter(({ id }) => id !== newProvider?.id),
+      ...memberSurvey.config.retired.filter(({ id }) => id !== newProvider?.id),
       ...before.filter(({ id }) => id === oldProvider),
     ];
     const terms = {
@@ -209,10 +209,10 @@ export class ProviderChange {
   }
 
   async #list(providers: readonly TrackedProvider[]): Promise<void> {
-    const { session, roots } = this.#parts;
+    const { session, membership } = this.#parts;
     const before = session.providers.splice(0, Infinity, ...providers);
     try {
-      await this.#keepKit?.(session.kitOf(roots.keys.id));
+      await this.#keepKit?.(session.kitOf(membership.keys.id));
     } catch (error) {
       session.providers.splice(0, Infinity, ...before);
       throw error;

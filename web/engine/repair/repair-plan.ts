@@ -1,6 +1,6 @@
 import type { Seats } from '../catalog/zone-slots.ts';
 import type { ProviderProblem } from '../errors.ts';
-import { type MemberSurvey, problemAt, type Seat, UNLISTED } from '../membership/member-survey.ts';
+import { type MemberSurvey, problemAt, type Slot, UNLISTED } from '../membership/member-survey.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { CheckDepth, PackCopies, PackCopy } from '../transfer/pack-copies.ts';
@@ -64,12 +64,12 @@ export async function planRepairing(
   plan.flaws = flawsIn(surveys.flat(), known);
   // The old provider is not surveyed, and counts with its flaws for as long as it is a member.
   const oldProvidersFlaw =
-    oldProvider && memberSurvey.seat(oldProvider.id) && known[oldProvider.id];
+    oldProvider && memberSurvey.slot(oldProvider.id) && known[oldProvider.id];
   if (oldProvidersFlaw) plan.flaws[oldProvider.id] = oldProvidersFlaw;
   plan.sources = rankSources(surveys.flat());
-  const staying = memberSurvey.vaultConfig.providers.filter(stays);
+  const staying = memberSurvey.config.providers.filter(stays);
   const canSpare =
-    hasSurplus(stripe, staying, memberSurvey.vaultConfig.r) &&
+    hasSurplus(stripe, staying, memberSurvey.config.r) &&
     surveys.filter((it) => it.some(isSound)).length >= piecesNeeded(stripe);
   if (oldProvider?.provider && !oldProvider.provider.isDown && oldProvidersIndex >= 0) {
     plan.sources.unshift({
@@ -129,12 +129,12 @@ function whyNoHome(
   [id]: readonly string[],
   refusals: ReadonlyMap<string, ProviderProblem>,
 ): string {
-  if (id && !memberSurvey.seat(id)?.provider) {
+  if (id && !memberSurvey.slot(id)?.provider) {
     return `Provider ${id}: ${UNLISTED}. It may be healthy: repair with the newest recovery kit`;
   }
   if (id === undefined) return NO_SPARE;
-  const seat = memberSurvey.seat(id) as Seat;
-  const { provider, cause } = refusals.get(id) ?? problemAt(seat);
-  if (seat.isEmpty) return `${provider}: ${cause}`;
+  const slot = memberSurvey.slot(id) as Slot;
+  const { provider, cause } = refusals.get(id) ?? problemAt(slot);
+  if (slot.isEmpty) return `${provider}: ${cause}`;
   return `${provider}: ${cause}. Put that right and repair again, or replace the provider`;
 }

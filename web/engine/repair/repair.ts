@@ -68,7 +68,7 @@ export async function repair(
   await parts.catalog.settled();
   const { losses, lostFiles } = await repairer.losses();
   const ofPacks = repairer.obstacles;
-  const absent = memberSurvey.seats
+  const absent = memberSurvey.slots
     .filter(({ holding, label }) => !holding && !ofPacks.some((it) => it.startsWith(`${label}:`)))
     .map(problemAt)
     .map(({ provider, cause }) => `${provider}: ${cause}.`);
@@ -121,12 +121,12 @@ export async function repairCatalog(
 /** Why the vault is read-only as of the last sync, with the empty providers named as such. */
 export function shortfallOf(
   { catalog: { shortfall } }: VaultParts,
-  { seats }: MemberSurvey,
+  { slots }: MemberSurvey,
 ): TooFewProvidersError | undefined {
-  if (!shortfall || !seats.some(({ isEmpty }) => isEmpty)) return shortfall;
+  if (!shortfall || !slots.some(({ isEmpty }) => isEmpty)) return shortfall;
   const missing = shortfall.missing.map((problem) => {
-    const seat = seats.find(({ isEmpty, label }) => isEmpty && label === problem.provider);
-    return seat ? problemAt(seat) : problem;
+    const slot = slots.find(({ isEmpty, label }) => isEmpty && label === problem.provider);
+    return slot ? problemAt(slot) : problem;
   });
   return new TooFewProvidersError(CHANGING, shortfall.needed, shortfall.available, missing);
 }

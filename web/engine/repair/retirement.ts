@@ -1,7 +1,7 @@
 import { neededStripes } from '../catalog/references.ts';
 import { seatsAfter } from '../catalog/zone-slots.ts';
 import { StrewError } from '../errors.ts';
-import type { MemberSurvey, Seat } from '../membership/member-survey.ts';
+import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
 import { addressOf, comparableAddress, type ProviderConfig } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
@@ -19,7 +19,7 @@ const INSTEAD = 'Replace it instead, or add a provider first.';
  * `formerId` if the vault has retired it.
  */
 export type OldProvider =
-  { seat: Seat } | { outsider: TrackedProvider; formerId: string | undefined };
+  { slot: Slot } | { outsider: TrackedProvider; formerId: string | undefined };
 
 /** `wanted` is a provider's id, name, address or label. `successor` is to take its place. */
 export async function findOldProvider(
@@ -41,20 +41,20 @@ export async function findOldProvider(
     return spellings.includes(wanted) || spellings.includes(wanted.trim().replace(/\/$/, ''));
   };
   const matches: OldProvider[] = [
-    ...memberSurvey.seats
+    ...memberSurvey.slots
       .filter((it) => it.id === wanted || isMeant(it.provider))
-      .map((seat) => ({ seat })),
+      .map((slot) => ({ slot })),
     ...outsiders.filter((it) => it.formerId === wanted || isMeant(it.outsider)),
   ];
   // A successor that an earlier try has added may bear the same name.
   const isSuccessor = (it: OldProvider): boolean => {
-    const provider = 'seat' in it ? it.seat.provider : it.outsider;
+    const provider = 'slot' in it ? it.slot.provider : it.outsider;
     if (!provider || !successor) return false;
     return comparableAddress(session.configOf(provider)) === comparableAddress(successor);
   };
   const [match, ...others] = matches.filter((it) => matches.length === 1 || !isSuccessor(it));
   if (match && others.length === 0) return match;
-  const all = memberSurvey.seats.map(({ id, label, provider }) =>
+  const all = memberSurvey.slots.map(({ id, label, provider }) =>
     provider ? `${id} is ${label}` : id,
   );
   throw new StrewError(
@@ -66,21 +66,21 @@ export async function findOldProvider(
 
 /** The id that a retired provider had: by its root, or without one by its address. */
 export async function formerIdOf(
-  { roots }: VaultParts,
-  { vaultConfig, holdings }: MemberSurvey,
+  { membership }: VaultParts,
+  { config, holdings }: MemberSurvey,
   outsider: TrackedProvider,
 ): Promise<string | undefined> {
   const id = holdings.get(outsider)?.roots.at(-1)?.provider;
-  const address = await roots.addressOf(outsider);
-  return vaultConfig.retired.findLast((it) => (id ? it.id === id : it.address === address))?.id;
+  const address = await membership.addressOf(outsider);
+  return config.retired.findLast((it) => (id ? it.id === id : it.address === address))?.id;
 }
 
 /** Throws, with the reason, unless the providers `staying` can do all that the vault needs. */
 export async function checkRetirement(
   { catalog }: VaultParts,
   { signal }: Run,
-  { vaultConfig }: MemberSurvey,
-  { id, label }: Seat,
+  { config }: MemberSurvey,
+  { id, label }: Slot,
   staying: readonly string[],
   coding: Coding,
 ): Promise<void> {
@@ -91,15 +91,11 @@ export async function checkRetirement(
     const needs = `${formatLayout(layout)}, which takes ${count(pieceCount(layout), 'provider')}`;
     throw refuse(`${what} ${needs}, and ${staying.length} would be left. ${advice}`);
   };
-  quorum(
-    'the vault’s key is shared with',
-    { ...coding, k: vaultConfig.k, r: vaultConfig.r, z: 0 },
-    INSTEAD,
-  );
+  quorum('the vault’s key is shared with', { ...coding, k: config.k, r: config.r, z: 0 }, INSTEAD);
   quorum('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
   const seats = await seatsAfter(catalog, { staying, gone: [id] });
   for await (const stripe of neededStripes(catalog, signal)) {
-    if (hasSurplus(stripe, staying, vaultConfig.r)) continue;
+    if (hasSurplus(stripe, staying, config.r)) continue;
     quorum('some files are stored with', stripe, INSTEAD);
     const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
     if (index < 0 || homesFor(stripe, index, staying, { seats }).length > 0) continue;

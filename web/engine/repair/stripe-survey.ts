@@ -23,7 +23,7 @@ export async function surveyPack(
   const lookAt = (ids: string[], isHolder: boolean): Promise<Sighting[]> =>
     Promise.all(
       ids
-        .filter((id) => memberSurvey.seat(id))
+        .filter((id) => memberSurvey.slot(id))
         .map(async (id) => {
           const provider = await memberSurvey.reach(id);
           const copy = provider && { index, id, provider };

@@ -22,10 +22,14 @@ export interface Survival {
 
 /** The vault's one survival figure: the least over all its parts. */
 export async function survivalOf(
-  { roots, totals, linkInventory }: Pick<VaultParts, 'roots' | 'totals' | 'linkInventory'>,
+  {
+    membership,
+    totals,
+    linkInventory,
+  }: Pick<VaultParts, 'membership' | 'totals' | 'linkInventory'>,
   evidence: Evidence,
 ): Promise<Survival> {
-  const { r } = roots.vaultConfig;
+  const { r } = membership.config;
   const against = (survivesNow: number, promised: number) => ({
     survivesNow,
     isWeakened: survivesNow < promised,

@@ -1,7 +1,7 @@
 import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
 import { neededStripes } from '../catalog/references.ts';
 import { auditLinks } from '../links/link-repair.ts';
-import { MemberSurvey, problemAt, type Seat } from '../membership/member-survey.ts';
+import { MemberSurvey, problemAt, type Slot } from '../membership/member-survey.ts';
 import {
   describeAbandonedRoots,
   describeOldRoots,
@@ -75,7 +75,7 @@ export async function verify(
   run: Run,
   { depth = 'full', onFile }: VerifyOptions,
 ): Promise<VerifyReport> {
-  const { catalog, roots, inventory } = parts;
+  const { catalog, membership, inventory } = parts;
   const { signal } = run;
   run.begin('roots');
   const memberSurvey = await MemberSurvey.take(parts, signal);
@@ -99,16 +99,16 @@ export async function verify(
   await Promise.all(failed.map((provider) => provider.probe()));
   const evidence = await inventory.ofVault();
   const { misplaced, ...tallies } = await tallyFiles(catalog, evidence, {
-    r: memberSurvey.vaultConfig.r,
+    r: memberSurvey.config.r,
     onFile,
     signal,
   });
   const survival = await survivalOf(parts, evidence);
-  const providers = memberSurvey.seats.map((seat) =>
+  const providers = memberSurvey.slots.map((slot) =>
     reportOn(
-      seat,
+      slot,
       census,
-      records.find(({ provider }) => provider === seat.provider),
+      records.find(({ provider }) => provider === slot.provider),
     ),
   );
   const faults = [
@@ -128,7 +128,7 @@ export async function verify(
     providers,
     outsiders: memberSurvey.outsiders.map((it) => ({
       label: it.label,
-      cause: roots.providerSet.causeFor(it) ?? '',
+      cause: membership.providerSet.causeFor(it) ?? '',
     })),
     stripes: census.stripes,
     downloadedBytes: run.downloadedBytes,
@@ -158,7 +158,7 @@ async function noteDamagedRecords(
 /** With those that have lost their root, so that the report counts their missing packs. */
 async function reachable(memberSurvey: MemberSurvey): Promise<Providers> {
   const reached = await Promise.all(
-    memberSurvey.seats.map(async ({ id }) => {
+    memberSurvey.slots.map(async ({ id }) => {
       const provider = await memberSurvey.reach(id);
       return provider ? [[id, provider] as const] : [];
     }),
@@ -167,17 +167,17 @@ async function reachable(memberSurvey: MemberSurvey): Promise<Providers> {
 }
 
 function reportOn(
-  seat: Seat,
+  slot: Slot,
   census: PackCensus,
   copies: ProviderReport['records'] | undefined,
 ): ProviderReport {
-  const { id, label, rootState: root } = seat;
+  const { id, label, rootState: root } = slot;
   const packs = census.packsAt(id);
   const records = { missing: copies?.missing ?? 0, damaged: copies?.damaged ?? 0 };
   const flaws = records.missing + records.damaged + packs.missing + packs.damaged;
   const isDamaged = flaws > 0 || root === 'missing' || root === 'damaged';
   const isUnknown = root === 'unknown' || packs.unknown > 0 || (root === 'sound' && !copies);
-  const cause = isUnknown ? (census.causes.get(id) ?? problemAt(seat).cause) : undefined;
+  const cause = isUnknown ? (census.causes.get(id) ?? problemAt(slot).cause) : undefined;
   return { id, label, verdict: verdictOf(isDamaged, isUnknown), cause, root, records, packs };
 }
 

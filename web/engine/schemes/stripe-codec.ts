@@ -1,6 +1,6 @@
 import type { Core } from '../core/core.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { packHeadBytes, STRIPE_ID_BYTES } from '../format/pack.ts';
-import type { ByteRange } from '../providers/provider.ts';
 import { type Bytes, concatBytes, fromHex, randomBytes, toHex } from '../util/bytes.ts';
 import { range } from '../util/lists.ts';
 import { KeySharing } from './key-shares.ts';

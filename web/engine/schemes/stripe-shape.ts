@@ -1,6 +1,6 @@
 import { MAX_OBJECT_BYTES } from '../format/names.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { packHeadBytes, SHARED_BLOCK_BYTES } from '../format/pack.ts';
-import type { ByteRange } from '../providers/provider.ts';
 import { KIB } from '../util/bytes.ts';
 import { at, firstIndex, range, roundUp, sum } from '../util/lists.ts';
 import { FINGERPRINT_BYTES } from './chunking.ts';

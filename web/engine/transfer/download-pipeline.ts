@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { viewOf } from '../schemes/stripe-codec.ts';
 import { forEachAhead, type Many, mapAhead } from '../util/async.ts';
 import { type Bytes, concatBytes } from '../util/bytes.ts';

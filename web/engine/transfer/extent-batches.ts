@@ -1,4 +1,4 @@
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { Many } from '../util/async.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { at, firstIndex, getOrAdd } from '../util/lists.ts';

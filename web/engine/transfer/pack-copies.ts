@@ -1,6 +1,6 @@
 import { ProviderError } from '../errors.ts';
 import type { ObjectName } from '../format/names.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { PackPart } from '../schemes/packs.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';

@@ -1,5 +1,5 @@
 import { messageOf, ProviderError } from '../errors.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { isHeadOf, type PackPart } from '../schemes/packs.ts';
 import type { StripeShape } from '../schemes/stripe-shape.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';

@@ -1,4 +1,4 @@
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
 import { forEachAhead } from '../util/async.ts';

@@ -1,5 +1,5 @@
 import { TooFewProvidersError } from '../errors.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { PackPart } from '../schemes/packs.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';

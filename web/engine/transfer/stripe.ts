@@ -1,4 +1,4 @@
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { EncodedStripe } from '../schemes/packs.ts';
 
 export interface PlacedPack {

@@ -1,8 +1,8 @@
 import { ChunkIndex } from '../dedup/chunk-index.ts';
 import { Deduplicator } from '../dedup/deduplicator.ts';
 import type { ZoneInUse } from '../dedup/zones.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { VaultParts } from '../parts.ts';
-import type { ByteRange } from '../providers/provider.ts';
 import type { Chunking } from '../schemes/chunking.ts';
 import { type Coding, schemeById } from '../schemes/registry.ts';
 import type { FileSource } from '../transfer/source.ts';

@@ -1,5 +1,5 @@
 import { isSameExtent } from '../catalog/extent-list.ts';
-import type { ByteRange } from '../providers/provider.ts';
+import type { ByteRange } from '../format/pack.ts';
 import type { FileSource } from '../transfer/source.ts';
 import type { Extent } from '../transfer/stripe.ts';
 import { absorbRepeat, type FilePart, fileBytesOf } from '../transfer/stripe-plan.ts';

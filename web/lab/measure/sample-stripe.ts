@@ -1,4 +1,4 @@
-import type { ByteRange } from '../../engine/providers/provider.ts';
+import type { ByteRange } from '../../engine/format/pack.ts';
 import { DEFAULT_CHUNKING, type Scan } from '../../engine/schemes/chunking.ts';
 import type { PackPart } from '../../engine/schemes/packs.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';

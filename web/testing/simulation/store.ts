@@ -1,7 +1,8 @@
 import { ProviderError } from '../../engine/errors.ts';
 import type { ObjectKind, ObjectName } from '../../engine/format/names.ts';
+import type { ByteRange } from '../../engine/format/pack.ts';
 import { decodePackHead, sharingOf } from '../../engine/format/pack.ts';
-import type { ByteRange, ListPage } from '../../engine/providers/provider.ts';
+import type { ListPage } from '../../engine/providers/provider.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
 import type { Random } from './random.ts';
 

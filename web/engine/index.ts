@@ -2,6 +2,7 @@
 
 export type { Entry, FileEntry, FolderEntry, Version } from './catalog/entries.ts';
 export type { Rollback } from './catalog/rollback-notice.ts';
+export type { VaultChange } from './change-feed.ts';
 export type { CoreBuild } from './core/core.ts';
 export { type CreateOptions, checkUnused, chooseVaultCoding, createVault } from './create.ts';
 export type { CodingRequest } from './dedup/coding-choice.ts';

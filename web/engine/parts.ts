@@ -43,7 +43,7 @@ export class VaultParts {
     this.context = context;
     this.catalog = catalog;
     this.snapshots = new SnapshotMaker(catalog, () => membership.config.k);
-    this.findings = new Findings(cache, membership.keys);
+    this.findings = new Findings(cache, membership.keys, () => session.changes.emit('health'));
     session.onDamage = (pack) => this.findings.noteDamage(pack);
     this.inventory = new Inventory(this);
     this.linkInventory = new LinkInventory(this);

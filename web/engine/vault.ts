@@ -4,6 +4,7 @@ import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
 import type { Rollback } from './catalog/rollback-notice.ts';
 import { commitChange } from './catalog/snapshot-maker.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
+import { ChangeFeed, type VaultListener } from './change-feed.ts';
 import { type CodingRequest, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
 import { Zones } from './dedup/zones.ts';
 import type { TooFewProvidersError } from './errors.ts';
@@ -72,6 +73,8 @@ export class Vault {
   readonly zones: Zones;
   readonly links: Links;
   readonly #parts: VaultParts;
+  readonly #feed: ChangeFeed;
+  #revision = 0;
 
   /** @internal */
   constructor(parts: VaultParts) {
@@ -84,6 +87,9 @@ export class Vault {
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.#parts = parts;
+    this.#feed = new ChangeFeed(parts.session, parts.catalog, () => this.#describeStatus());
+    parts.catalog.changes.listen(() => this.#revision++);
+    parts.session.changes.listen((kind) => kind === 'health' && this.#revision++);
   }
 
   /** The providers that it takes to unlock it. */
@@ -141,15 +147,30 @@ export class Vault {
   }
 
   /** Ends the notice of changes that no provider has any more. */
-  dismissRollback(): Promise<void> {
-    return this.#parts.catalog.notice.dismiss();
+  async dismissRollback(): Promise<void> {
+    await this.#parts.catalog.notice.dismiss();
+    this.#parts.session.changes.emit('status');
   }
 
   /** Grows whenever the catalog, the roots or what is known of the packs changes. */
   get revision(): number {
-    const { catalog, membership, findings, inventory, linkInventory } = this.#parts;
-    const seen = findings.revision + inventory.revision + linkInventory.revision;
-    return catalog.revision + membership.config.generation + seen;
+    return this.#revision + this.#parts.membership.config.generation;
+  }
+
+  /**
+   * Tells `listener` what has changed, soon after this device learns of it, until the function that
+   * this gives is called. Other devices' changes are learned by `refresh`, and lost packs by
+   * `survival`. The progress of this device's own uploads is no change.
+   */
+  subscribe(listener: VaultListener): () => void {
+    return this.#feed.subscribe(listener);
+  }
+
+  #describeStatus(): string {
+    const { providers, readOnly, problems, rollback, outdatedKit, passphraseIds } = this;
+    const { generation } = this.#parts.membership.config;
+    const messages = [readOnly, rollback, ...problems].map((it) => it?.message);
+    return JSON.stringify([generation, providers, outdatedKit, passphraseIds, messages]);
   }
 
   /** What uploads use unless they say otherwise. */

@@ -8,11 +8,12 @@ import { TransferContext } from '../transfer/context.ts';
 import { RetryPolicy } from '../transfer/retry-policy.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import type { Tuning } from '../tuning.ts';
+import { Emitter } from '../util/emitter.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { type Breathe, timeSlices } from '../util/pace.ts';
 import { Auditor, providersKeepChanging } from './auditor.ts';
 import { Batch } from './batch.ts';
-import { CatalogIndex } from './catalog-index.ts';
+import { CatalogIndex, type News } from './catalog-index.ts';
 import {
   byPosition,
   type Changes,
@@ -30,7 +31,7 @@ import { type Quorum, writerQuorum } from './quorums.ts';
 import { checkRecord, clampTime, sealRecord } from './record.ts';
 import { type Reading, RecordReader } from './record-reader.ts';
 import { RollbackNotice } from './rollback-notice.ts';
-import { type FolderRow, foldersOf, KEYS } from './rows.ts';
+import { type FolderRow, foldersOf, KEYS, placeOfKey } from './rows.ts';
 import { anyCovers, type Snapshot } from './snapshot.ts';
 import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
@@ -59,6 +60,13 @@ export interface WriteOptions {
   quorum?: Quorum | undefined;
 }
 
+export interface CatalogChange {
+  /** The folders whose own entries have changed, or 'all' when any may have. */
+  folders: Iterable<string> | 'all';
+  /** Whether a value or the default coding may have changed. */
+  values: boolean;
+}
+
 /** The vault's catalog: its current view, and the commits and rereads that move it on. */
 export class Catalog {
   readonly providerSet: ProviderSet;
@@ -69,14 +77,17 @@ export class Catalog {
   readonly reader: RecordReader;
   readonly auditor: Auditor;
   readonly notice: RollbackNotice;
+  /** Every change of the view, except by the checkpoints of this device's uploads. */
+  readonly changes = new Emitter<CatalogChange>();
+  /** Every reading of the providers. It may have changed `shortfall` or the rollback notice. */
+  readonly synced = new Emitter<void>();
   readonly #keys: VaultKeys;
   readonly #closing: AbortSignal;
   #reading: Reading = { listers: [], unreadable: [] };
   #readAt = 0;
   /** A view is audited once for all the reads by it that fail. */
   readonly #audits = new WeakMap<View, Promise<void>>();
-  #revision = 0;
-  #revisedView: View;
+  readonly #ownCheckpoints = new WeakSet<KnownRecord>();
 
   static async open(parts: CatalogParts): Promise<Catalog> {
     const store = new LocalStore(parts.cache, parts.keys);
@@ -102,18 +113,11 @@ export class Catalog {
     const { index, copies } = this;
     this.auditor = new Auditor({ index, copies, notice, vaultK, fromCopies });
     this.reader = new RecordReader({ keys, index, copies, auditor: this.auditor, notice, report });
-    this.#revisedView = this.view;
+    index.watch((news) => this.#announce(news));
   }
 
   get view(): View {
     return this.index.view;
-  }
-
-  /** Grows when the catalog changes, except by the progress notes of this device's uploads. */
-  get revision(): number {
-    if (this.#revisedView !== this.view) this.#revision += 1;
-    this.#revisedView = this.view;
-    return this.#revision;
   }
 
   /** Why the vault is read-only, as of the last sync; undefined when it is not. */
@@ -139,8 +143,7 @@ export class Catalog {
   async sync(signal: AbortSignal, { thorough = false } = {}): Promise<void> {
     const { wanted } = writerQuorum(this.providerSet);
     const options = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false, thorough };
-    this.#reading = await this.reader.read(options, signal);
-    this.#readAt = Date.now();
+    this.#setReading(await this.reader.read(options, signal));
   }
 
   /** A sync that sees every record which was committed before it began, or fails. */
@@ -154,8 +157,7 @@ export class Catalog {
       const graceMs = attempt > 0 ? STRAGGLER_GRACE_MS : 0;
       const options = { wanted: quorum.wanted, graceMs, steady: true };
       const reading = await this.reader.read(options, signal);
-      this.#reading = reading;
-      this.#readAt = Date.now();
+      this.#setReading(reading);
       const shortfall = this.#shortfallOf(quorum, reading);
       if (shortfall) throw shortfall;
     });
@@ -186,10 +188,8 @@ export class Catalog {
     await this.breathe();
     await this.spread(options, known);
     this.auditor.trust(known);
-    const isQuiet = record.pending && record.files.length === 0 && this.#revisedView === this.view;
-    const before = this.view.records.size;
+    if (record.pending) this.#ownCheckpoints.add(known);
     await retryPolicy.retry(signal, () => this.read(() => this.index.add([known])));
-    if (isQuiet && this.view.records.size === before + 1) this.#revisedView = this.view;
     return known.hash;
   }
 
@@ -282,6 +282,26 @@ export class Catalog {
   /** Resolves once no copy of a record is on its way. */
   settled(): Promise<void> {
     return this.copies.settled();
+  }
+
+  #setReading(reading: Reading): void {
+    this.#reading = reading;
+    this.#readAt = Date.now();
+    this.synced.emit();
+  }
+
+  #announce(news: News): void {
+    if (!news) {
+      this.changes.emit({ folders: 'all', values: true });
+      return;
+    }
+    const folders = new Set(
+      news.flatMap(({ rows }) => rows.flatMap(({ key }) => placeOfKey(key)?.folder ?? [])),
+    );
+    const isQuiet = news.length > 0 && news.every((it) => this.#ownCheckpoints.has(it));
+    if (isQuiet && folders.size === 0) return;
+    const values = news.some(({ record }) => record.coding || record.values.length > 0);
+    this.changes.emit({ folders, values });
   }
 
   /** By the calendar, since the steady clock stops while a laptop sleeps. */

@@ -33,6 +33,7 @@ export class Totaller {
   /** By stripe, as of the evidence with `#stamp`. */
   readonly #health = new Map<string, FileHealth | undefined>();
   #stamp = '';
+  #revision = 0;
   #summed: { state: string; sums: ReadonlyMap<string, Sum> } | undefined;
   #floor: { state: string; survives: number } | undefined;
 
@@ -40,6 +41,9 @@ export class Totaller {
     this.#parts = parts;
     this.#current = new FolderCensus(parts.catalog, 'current');
     this.#earlier = new FolderCensus(parts.catalog, 'earlier');
+    parts.catalog.changes.listen(() => {
+      this.#revision += 1;
+    });
     parts.catalog.index.watch((news) => {
       if (!news) this.#health.clear();
       for (const { id } of news?.flatMap(({ record }) => record.stripes) ?? [])
@@ -90,7 +94,7 @@ export class Totaller {
 
   async #sums(evidence: Evidence): Promise<ReadonlyMap<string, Sum>> {
     const { catalog } = this.#parts;
-    const state = `${catalog.revision} ${evidence.stamp}`;
+    const state = `${this.#revision} ${evidence.stamp}`;
     if (this.#summed?.state === state) return this.#summed.sums;
     const counts = await this.#current.take();
     const health = await this.#assess(counts, evidence);

@@ -23,8 +23,6 @@ export interface LinkSurvival {
 
 /** Finds out which providers hold their whole part of each live link, by listing it. */
 export class LinkInventory {
-  /** Grows when a listing shows something else than the one before. */
-  revision = 0;
   readonly #parts: Parts;
   readonly #turn = new Budget(1);
   #last: { state: string; whole: Whole } | undefined;
@@ -61,7 +59,8 @@ export class LinkInventory {
     const whole = await listAtEach(present, pages, options, (_, provider, signal) =>
       wholeAt(provider, live, signal),
     );
-    if (this.#last && summaryOf(this.#last.whole) !== summaryOf(whole)) this.revision += 1;
+    if (this.#last && summaryOf(this.#last.whole) !== summaryOf(whole))
+      this.#parts.session.changes.emit('health');
     this.#last = { state, whole };
     return whole;
   }

@@ -217,6 +217,7 @@ export class Membership {
         providerSet.unseat(provider, this.#whyNoMember(holding));
       }
     }
+    this.#session.changes.emit('status');
   }
 
   /** A provider of the other half of a split vault counts as another vault's, and is left alone. */

@@ -71,6 +71,7 @@ export async function changePassphrase(
   const change = { terms: { passphrase: stretching }, secret };
   await publish(parts, memberSurvey, change, session.signal).catch(failingAs('old'));
   membership.provenSalt = stretching?.salt;
+  session.changes.emit('status');
   const after = await repairRoots(parts, session.signal).catch(failingAs('new'));
   const silent = after.memberSurvey.slots.filter(({ holding }) => !holding).map(problemAt);
   if (silent.length + describeOldRoots(after.memberSurvey).length > 0) {
@@ -91,6 +92,7 @@ export async function confirmPassphrase(
     throw new StrewError('passphrase', 'The passphrase is wrong.');
   }
   membership.provenSalt = stretching.salt;
+  session.changes.emit('status');
 }
 
 /** A provider that missed the change would keep a share that the old passphrase opens. */

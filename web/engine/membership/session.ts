@@ -10,6 +10,7 @@ import { CoderPool } from '../transfer/coder-pool.ts';
 import type { DamagedPack, Problem } from '../transfer/context.ts';
 import { DEFAULT_TUNING, type Tuning } from '../tuning.ts';
 import { abortScope } from '../util/abort.ts';
+import { Emitter } from '../util/emitter.ts';
 
 /** How long a step that has enough answers still waits for the remaining providers. */
 export const STRAGGLER_GRACE_MS = 1000;
@@ -36,6 +37,8 @@ export class Session {
   readonly signal: AbortSignal;
   readonly tuning: Tuning;
   readonly close: () => void;
+  /** 'health': what is known of the packs has changed. 'status': a provider's state or the problems may have. */
+  readonly changes = new Emitter<'health' | 'status'>();
   /** Told of each damaged pack that a read meets. */
   onDamage: ((pack: DamagedPack) => void) | undefined;
   readonly #problems = new Map<string, Problem>();
@@ -76,6 +79,7 @@ export class Session {
     const provider = new TrackedProvider(this.platform.connect(config), describeProvider(config), {
       signal: this.signal,
       stallMs: this.#options.stallMs,
+      onFaultChange: () => this.changes.emit('status'),
     });
     this.#configs.set(provider, config);
     return provider;
@@ -118,12 +122,14 @@ export class Session {
   /** After a repair. Damage that is still there is reported again when it is met. */
   forgetProblems(): void {
     this.#problems.clear();
+    this.changes.emit('status');
   }
 
   readonly report = (problem: Problem): void => {
     if (problem.damaged) this.onDamage?.(problem.damaged);
     if (this.#problems.has(problem.message) || this.#problems.size >= MAX_PROBLEMS) return;
     this.#problems.set(problem.message, problem);
+    this.changes.emit('status');
     this.#options.onProblem?.(problem);
   };
 }

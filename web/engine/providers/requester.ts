@@ -16,6 +16,8 @@ export interface RequesterOptions {
   signal: AbortSignal;
   /** How long a request may make no progress. A busy provider gets twice as long. */
   stallMs?: number | undefined;
+  /** Called when a request fails, and when one succeeds after that. */
+  onFaultChange?: (() => void) | undefined;
 }
 
 export interface ProviderRequest<Result> {
@@ -34,6 +36,7 @@ export class Requester {
   readonly #signal: AbortSignal;
   readonly #stallMs: number;
   readonly #backoff: Backoff;
+  readonly #onFaultChange: RequesterOptions['onFaultChange'];
   /** By kind of request: how many in a row have timed out. */
   readonly #stalls = new Map<string, number>();
   #failuresInARow = 0;
@@ -41,9 +44,13 @@ export class Requester {
   /** Until then it is known to stall, unless it answers. */
   #stallsUntil = 0;
 
-  constructor(provider: Provider, { signal, stallMs = DEFAULT_STALL_MS }: RequesterOptions) {
+  constructor(
+    provider: Provider,
+    { signal, stallMs = DEFAULT_STALL_MS, onFaultChange }: RequesterOptions,
+  ) {
     this.#provider = provider;
     this.#signal = signal;
+    this.#onFaultChange = onFaultChange;
     this.#stallMs = stallMs;
     this.#backoff = new Backoff(2 * stallMs);
   }
@@ -140,6 +147,12 @@ export class Requester {
     return isBrief ? this.#stallMs / 6 : this.#stallMs;
   }
 
+  #setFault(fault: ProviderError | undefined): void {
+    if (fault === this.fault) return;
+    this.fault = fault;
+    this.#onFaultChange?.();
+  }
+
   /** A refusal counts too. */
   async #showsLife(signal: AbortSignal): Promise<boolean> {
     if (this.#backoff.isPaused) return true;
@@ -154,7 +167,7 @@ export class Requester {
     this.#stalls.delete(kind);
     this.#hasAnswered = true;
     this.#stallsUntil = 0;
-    this.fault = undefined;
+    this.#setFault(undefined);
     this.#failuresInARow = 0;
   }
 
@@ -170,7 +183,7 @@ export class Requester {
       const now = performance.now();
       if (now >= this.#stallsUntil) this.#stallsUntil = now + 2 * this.#stallMs;
     }
-    this.fault = error;
+    this.#setFault(error);
     this.failures += 1;
     const isFinal = hasStalled || error instanceof BusyError || error.fault === 'permanent';
     this.#failuresInARow += isFinal ? FAILURES_UNTIL_DOWN : 1;

@@ -22,12 +22,14 @@ export class Findings {
   revision = 0;
   readonly #cache: Cache;
   readonly #key: CryptoKey;
+  readonly #onChange: () => void;
   readonly #recent = new LRUCache<string, Flaws>({ max: SUBJECTS_KEPT });
   /** The subjects that have flaws, once `reload` has read them. It saves a lookup for all others. */
   #flawed: Set<string> | undefined;
   #noting: Promise<unknown> = Promise.resolve();
 
-  constructor(cache: Cache, keys: VaultKeys) {
+  constructor(cache: Cache, keys: VaultKeys, onChange: () => void) {
+    this.#onChange = onChange;
     this.#key = keys.cache;
     this.#cache = cache;
   }
@@ -56,7 +58,7 @@ export class Findings {
     this.#flawed = revision === this.revision ? new Set(now) : undefined;
     this.#recent.clear();
     if (before && (before.size !== now.length || !now.every((it) => before.has(it)))) {
-      this.revision += 1;
+      this.#changed();
     }
   }
 
@@ -70,7 +72,12 @@ export class Findings {
     }
     this.#recent.set(subject, flaws);
     this.#flawed?.[isEmpty ? 'delete' : 'add'](subject);
-    if (!areEqual(held, flaws)) this.revision += 1;
+    if (!areEqual(held, flaws)) this.#changed();
+  }
+
+  #changed(): void {
+    this.revision += 1;
+    this.#onChange();
   }
 
   /** For a read, which neither waits for the cache nor fails with it. */

@@ -20,8 +20,6 @@ type Parts = Pick<VaultParts, 'session' | 'membership' | 'catalog' | 'findings'>
 export class Inventory {
   /** Grows whenever the last listing goes out of date. */
   epoch = 0;
-  /** Grows when a listing shows other providers, key shares or records than the one before. */
-  revision = 0;
   readonly #parts: Parts;
   readonly #turn = new Budget(1);
   #last: { epoch: number; asked: Set<string>; listed: Set<string> } | undefined;
@@ -63,7 +61,7 @@ export class Inventory {
         this.#stillListed() ?? (await this.#listAll(this.present, { patient: false, signal })),
       );
       const summary = `${evidence.ceiling} ${evidence.catalog} ${[...evidence.counted]}`;
-      if (summary !== (this.#summary ?? summary)) this.revision += 1;
+      if (summary !== (this.#summary ?? summary)) this.#parts.session.changes.emit('health');
       this.#summary = summary;
       return evidence;
     });

@@ -178,11 +178,12 @@ describe('a wiped provider', () => {
   test('that keeps its root and records shows at the next refresh', async () => {
     const { world, vault } = await start();
     await vault.survival();
-    const { revision } = vault;
+    const changes = [];
+    vault.subscribe((change) => changes.push(change));
     remove(world, 'c', world.names('c', 'packs'));
     await vault.refresh();
     expect(await vault.survival()).toMatchObject({ survives: 1 });
-    expect(vault.revision).toBeGreaterThan(revision);
+    await expect.poll(() => changes).toContainEqual(expect.objectContaining({ health: true }));
   });
 });
 

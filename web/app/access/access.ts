@@ -14,7 +14,7 @@ import { isSealedKit, KitSeal } from '../../engine/membership/kit-seal.ts';
 import { onAbort } from '../../engine/util/abort.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import { SecretRefusedError, TryOutServer } from '../../platform/try-out.ts';
-import { Drive } from '../drive/drive.ts';
+import { Drive } from '../drive/vault-watch.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
 import {
   clearAddress,

@@ -1,7 +1,7 @@
 import '../drive/drive.css';
 import { type ReactNode, useState } from 'react';
 import { messageOf, type OutdatedKit, type ProvidersFile } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SecretForm } from '../parts/secret-form.tsx';

@@ -1,4 +1,4 @@
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 
 export interface Locked {
   name: 'passphrase';

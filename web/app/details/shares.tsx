@@ -7,7 +7,7 @@ import {
   schemeById,
 } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { HealthBadge } from '../files/health-badge.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { ROLES } from '../protection/share-picture.tsx';

@@ -3,7 +3,7 @@ import { Download, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
 import { type FileEntry, splitPath, type Version } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';

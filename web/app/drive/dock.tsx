@@ -1,9 +1,9 @@
 import './drive.css';
 import { type ReactNode, Suspense } from 'react';
-import { CrashGuard } from '../shell/crash-guard.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { useStore } from '../state/store.ts';
 import { TransferPanel } from '../transfers/transfer-panel.tsx';
-import type { Drive } from './drive.ts';
+import type { Drive } from './vault-watch.ts';
 import { ToastLine } from './toast-line.tsx';
 
 /** What stays in sight on every page of an open vault. */

@@ -8,7 +8,7 @@ import { Notice } from '../parts/notice.tsx';
 import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Drive } from './drive.ts';
+import type { Drive } from './vault-watch.ts';
 import { RollbackNotice } from './rollback-notice.tsx';
 
 export function DriveNotices({ drive }: { drive: Drive }): ReactNode {

@@ -3,7 +3,7 @@ import type { Vault } from '../../engine/index.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { withoutAddresses } from '../words.ts';
-import type { Drive } from './drive.ts';
+import type { Drive } from './vault-watch.ts';
 
 export function KitDialog({ drive, onClose }: { drive: Drive; onClose(): void }): ReactNode {
   const { vault, keptKit } = drive;

@@ -3,7 +3,7 @@ import { count } from '../../engine/util/text.ts';
 import { Notice } from '../parts/notice.tsx';
 import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
-import type { Drive } from './drive.ts';
+import type { Drive } from './vault-watch.ts';
 
 export function RollbackNotice({ drive }: { drive: Drive }): ReactNode {
   const { rollback } = useStore(drive.state);

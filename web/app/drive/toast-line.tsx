@@ -5,7 +5,7 @@ import { Cause } from '../parts/cause.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
 import { type Store, useStore } from '../state/store.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
-import type { Toast } from './overlays.ts';
+import type { Toast } from '../state/overlays.ts';
 
 const SHOWN_MS = 12_000;
 

@@ -4,7 +4,7 @@ import type { Access } from '../access/access.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
 import { useStore } from '../state/store.ts';
-import type { Drive } from './drive.ts';
+import type { Drive } from './vault-watch.ts';
 import { KitDialog } from './kit-dialog.tsx';
 
 export function VaultActions({ drive, access }: { drive: Drive; access: Access }): ReactNode {

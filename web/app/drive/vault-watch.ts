@@ -23,8 +23,8 @@ import { DownloadTransfer } from '../transfers/download-transfer.ts';
 import { Transfers } from '../transfers/transfers.ts';
 import { UploadTransfer } from '../transfers/upload-transfer.ts';
 import { VaultDownload } from '../transfers/vault-download.ts';
-import { Overlays } from './overlays.ts';
-import { Survey } from './survey.ts';
+import { Overlays } from '../state/overlays.ts';
+import { Survey } from './use-vault.ts';
 
 const REFRESH_MS = 10_000;
 

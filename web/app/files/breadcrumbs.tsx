@@ -1,6 +1,6 @@
 import { ChevronRight, Ellipsis, Folder } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { MenuButton } from '../list/menu-button.tsx';
 import { linkToFolder } from '../state/address.ts';
 import { goToFolder, nameOfFolder, trailTo } from './places.ts';

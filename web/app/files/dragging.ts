@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 import type { Entry } from '../../engine/index.ts';
 import { type Picked, takeDropped } from '../../platform/picked-files.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { isClaimed } from '../list/keys.ts';
 import { nameOrCount } from '../words.ts';
 import { canMoveInto } from './places.ts';

@@ -1,7 +1,7 @@
 import './drop.css';
 import { CloudUpload } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { quoted } from '../words.ts';
 import { useDropping } from './dragging.ts';
 import { nameOfFolder } from './places.ts';

@@ -2,7 +2,7 @@ import './entry.css';
 import { memo, type ReactNode, useCallback } from 'react';
 import { type Entry, splitPath } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Survey, Totals } from '../drive/survey.ts';
+import type { Survey, Totals } from '../drive/use-vault.ts';
 import { linkToFolder } from '../state/address.ts';
 import { useLoaded } from '../state/use-loaded.ts';
 import { formatTime } from '../words.ts';

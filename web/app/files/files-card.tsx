@@ -6,7 +6,7 @@ import { LoadingList } from '../list/placeholders.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { NextUploadNotice } from '../protection/next-upload-notice.tsx';
 import { useStore } from '../state/store.ts';
-import { DOWNLOAD, FILE_ACTIONS, openEntry } from './actions.tsx';
+import { DOWNLOAD, FILE_ACTIONS, openEntry } from './use-file-actions.tsx';
 import { startDragging } from './dragging.ts';
 import { EmptyListing } from './empty-listing.tsx';
 import { EntryCells } from './entry-cells.tsx';

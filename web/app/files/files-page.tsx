@@ -1,10 +1,10 @@
 import './files.css';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { cleanPath, type Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
 import { useList } from '../list/use-list.ts';
-import { CrashGuard } from '../shell/crash-guard.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { UnfinishedCard } from '../transfers/unfinished-card.tsx';

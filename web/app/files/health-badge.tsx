@@ -1,7 +1,7 @@
 import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { count } from '../../engine/util/text.ts';
-import type { Totals } from '../drive/survey.ts';
+import type { Totals } from '../drive/use-vault.ts';
 import { lossOf } from '../words.ts';
 
 export function HealthBadge({

@@ -1,6 +1,6 @@
 import { isWithin } from '../../engine/format/paths.ts';
 import { type Entry, splitPath } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { linkToFolder } from '../state/address.ts';
 
 export const TOP_NAME = 'All files';

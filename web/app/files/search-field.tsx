@@ -1,7 +1,7 @@
 import './files.css';
 import { Search, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { useCommandKeys } from '../list/keys.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { linkWith, onAddressChange, readAddressPart } from '../state/address.ts';

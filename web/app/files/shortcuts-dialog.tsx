@@ -2,7 +2,7 @@ import './shortcuts.css';
 import type { ReactNode } from 'react';
 import { labelOfKey } from '../list/keys.ts';
 import { Dialog } from '../parts/dialog.tsx';
-import { FILE_ACTIONS } from './actions.tsx';
+import { FILE_ACTIONS } from './use-file-actions.tsx';
 
 type Shortcut = [what: string, ...keys: string[]];
 

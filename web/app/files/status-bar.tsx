@@ -1,7 +1,7 @@
 import { LockKeyhole } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { SIDEBAR_ID } from '../shell/shell.tsx';
 import { useStore } from '../state/store.ts';
 

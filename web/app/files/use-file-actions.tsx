@@ -11,7 +11,7 @@ import {
 } from 'lucide-react';
 import { lazy } from 'react';
 import type { Entry, FileEntry } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import type { Action } from '../list/commands.ts';
 import { NameDialog } from '../organise/name-dialog.tsx';
 import { goToEntry, goToFolder, outermost } from './places.ts';

@@ -9,7 +9,7 @@ import {
 } from 'lucide-react';
 import { lazy, type RefObject, useRef } from 'react';
 import type { Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import type { Command } from '../list/commands.ts';
 import { useCommandKeys } from '../list/keys.ts';
 import { nextOrder, type Order } from '../list/order.ts';

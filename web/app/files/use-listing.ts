@@ -1,7 +1,7 @@
 import { useCallback, useState } from 'react';
 import type { Entry } from '../../engine/index.ts';
 import { sleep } from '../../engine/util/async.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import {
   type Column,
   compareNames,

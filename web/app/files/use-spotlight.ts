@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useRef } from 'react';
 import { isWithin } from '../../engine/format/paths.ts';
 import type { Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import type { List } from '../list/use-list.ts';
 import { useStore } from '../state/store.ts';
 import { keyOfEntry, trailTo } from './places.ts';

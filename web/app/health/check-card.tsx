@@ -8,7 +8,7 @@ import { Notice } from '../parts/notice.tsx';
 import { SurvivalLine } from '../providers/survival-line.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { MaintenanceJob, Task } from './maintenance-job.ts';
+import type { MaintenanceJob, Task } from './maintenance.ts';
 import { TaskLine } from './task-line.tsx';
 
 interface Props {

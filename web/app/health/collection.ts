@@ -1,5 +1,5 @@
 import type { GcOptions, GcProgress, GcReport } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Store } from '../state/store.ts';
 
 export type SpaceState =

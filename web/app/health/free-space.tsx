@@ -2,13 +2,13 @@ import type { ReactNode } from 'react';
 import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/gc/words.ts';
 import { type GcProgress, LossNotAcceptedError, type UnreadableFile } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import { type AcceptedLoss, SpaceJob, type SpaceState } from './space-job.ts';
+import { type AcceptedLoss, SpaceJob, type SpaceState } from './collection.ts';
 import { TaskLine } from './task-line.tsx';
 
 /** A card of the health page. */

@@ -1,11 +1,11 @@
 import './health.css';
 import { type ReactNode, useEffect } from 'react';
-import type { Drive } from '../drive/drive.ts';
-import { useSurvival } from '../drive/survey.ts';
+import type { Drive } from '../drive/vault-watch.ts';
+import { useSurvival } from '../drive/use-vault.ts';
 import { useStore } from '../state/store.ts';
 import { CheckCard } from './check-card.tsx';
 import { FreeSpace } from './free-space.tsx';
-import { MaintenanceJob } from './maintenance-job.ts';
+import { MaintenanceJob } from './maintenance.ts';
 import { PassphraseCard } from './passphrase-card.tsx';
 import { ProviderHealth } from './provider-health.tsx';
 import { SurvivalCard } from './survival-card.tsx';

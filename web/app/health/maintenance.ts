@@ -4,7 +4,7 @@ import type {
   ProviderRequest,
   VerifyReport,
 } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Store } from '../state/store.ts';
 import { Speedometer } from '../transfers/speedometer.ts';
 import { afterChange, afterRepair, afterVerify, type Outcome } from './outcomes.ts';

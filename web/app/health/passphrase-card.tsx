@@ -1,7 +1,7 @@
 import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { describeUnchanged, UnfinishedChangeError } from '../../engine/index.ts';
 import { onAbort } from '../../engine/util/abort.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useNewPassphrase } from '../setup/new-passphrase.tsx';
@@ -9,7 +9,7 @@ import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import { withoutAddresses } from '../words.ts';
-import type { MaintenanceJob } from './maintenance-job.ts';
+import type { MaintenanceJob } from './maintenance.ts';
 
 const UNFINISHED = 'The change stopped halfway';
 

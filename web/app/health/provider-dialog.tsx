@@ -2,13 +2,13 @@ import { type ReactNode, useState } from 'react';
 import { type ProviderConfig, parseProvidersFile } from '../../engine/index.ts';
 import { describeProvider } from '../../engine/providers/config.ts';
 import { GONE_FOR_GOOD } from '../../engine/repair/words.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { ProviderForm } from '../setup/provider-form.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { MaintenanceJob } from './maintenance-job.ts';
+import type { MaintenanceJob } from './maintenance.ts';
 
 export type Intent = { kind: 'add' } | { kind: 'replace' | 'retire'; id: string; label: string };
 

@@ -3,10 +3,10 @@ import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
 import { UNLISTED } from '../../engine/membership/member-survey.ts';
 import { describeFindings } from '../../engine/repair/words.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { useStore } from '../state/store.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
-import type { MaintenanceJob } from './maintenance-job.ts';
+import type { MaintenanceJob } from './maintenance.ts';
 import { type Intent, ProviderDialog } from './provider-dialog.tsx';
 
 const BADGES = {

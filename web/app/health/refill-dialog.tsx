@@ -1,4 +1,4 @@
-import type { Overlays } from '../drive/overlays.ts';
+import type { Overlays } from '../state/overlays.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { withoutAddresses } from '../words.ts';
 

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { LinkHost, LinkPlan } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Cause } from '../parts/cause.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
 import { Notice } from '../parts/notice.tsx';

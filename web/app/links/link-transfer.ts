@@ -1,5 +1,5 @@
 import type { Entry, Link, LinkPlan, LinkProgress } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { type Progress, Transfer } from '../transfers/transfer.ts';
 import { appAddress } from './app-address.ts';
 

@@ -4,7 +4,7 @@ import { type ReactNode, useCallback, useState } from 'react';
 import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
 import { describeRevocation, describeStanding, describeTrouble } from '../../engine/links/words.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { EmptyList } from '../list/placeholders.tsx';
 import { Dialog } from '../parts/dialog.tsx';

@@ -5,7 +5,7 @@ import { StrewError } from '../../engine/errors.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Screen } from '../parts/screen.tsx';
 import { SecretForm } from '../parts/secret-form.tsx';
-import { CrashGuard } from '../shell/crash-guard.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { Shell } from '../shell/shell.tsx';
 import { useStore } from '../state/store.ts';
 import { TransferPanel } from '../transfers/transfer-panel.tsx';

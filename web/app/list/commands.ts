@@ -1,5 +1,5 @@
 import type { LucideIcon } from 'lucide-react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 
 /** An item of a menu or a button of a bar. */
 export interface Command {

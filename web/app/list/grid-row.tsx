@@ -1,7 +1,7 @@
 import { EllipsisVertical } from 'lucide-react';
 import { type HTMLAttributes, type MouseEvent, memo, type ReactNode } from 'react';
 import { at } from '../../engine/util/lists.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { type Action, commandsFor } from './commands.ts';
 import { showMenu } from './menu-button.tsx';
 import { gestureOf } from './use-grid-keys.ts';

@@ -1,6 +1,6 @@
 import { EllipsisVertical, type LucideIcon } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
-import type { Overlays } from '../drive/overlays.ts';
+import type { Overlays } from '../state/overlays.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import type { Command } from './commands.ts';
 

@@ -2,7 +2,7 @@ import { lazy } from 'react';
 import type { Clash, ClashChoice, Entry, Source, Vault } from '../../engine/index.ts';
 import { chosenNames } from '../../engine/upload/pending.ts';
 import { abandonOnAbort } from '../../engine/util/abort.ts';
-import type { Overlays } from '../drive/overlays.ts';
+import type { Overlays } from '../state/overlays.ts';
 import { keyOfEntry } from '../files/places.ts';
 import type { Choices } from './clash-dialog.tsx';
 

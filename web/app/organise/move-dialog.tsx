@@ -3,7 +3,7 @@ import { ArrowLeft, ChevronRight, Folder, FolderPlus } from 'lucide-react';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { type Entry, splitPath } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
 import { compareNames, sortInSlices } from '../list/order.ts';
 import { Dialog } from '../parts/dialog.tsx';

@@ -1,5 +1,5 @@
 import { type Entry, joinPath } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { NameDialog } from './name-dialog.tsx';
 
 export function askForNewFolder(drive: Drive, inside: string, onMade: (made: Entry) => void): void {

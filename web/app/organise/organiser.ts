@@ -9,8 +9,8 @@ import {
 } from '../../engine/index.ts';
 import { abortScope } from '../../engine/util/abort.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
-import type { Toast } from '../drive/overlays.ts';
+import type { Drive } from '../drive/vault-watch.ts';
+import type { Toast } from '../state/overlays.ts';
 import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
 import { Store } from '../state/store.ts';
 import { nameOrCount, quoted } from '../words.ts';

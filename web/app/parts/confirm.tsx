@@ -1,4 +1,4 @@
-import type { Overlays } from '../drive/overlays.ts';
+import type { Overlays } from '../state/overlays.ts';
 import { Dialog } from './dialog.tsx';
 
 /** Asks before something that cannot be undone. */

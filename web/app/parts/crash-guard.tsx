@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../engine/index.ts';
-import { Notice } from '../parts/notice.tsx';
+import { Notice } from './notice.tsx';
 
 interface State {
   message?: string;

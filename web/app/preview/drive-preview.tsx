@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { FileEntry } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Preview } from './preview.tsx';
 
 interface Props {

@@ -3,7 +3,7 @@ import { CircleAlert, Download, EyeOff, File, RotateCw } from 'lucide-react';
 import { type ComponentType, lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Cause } from '../parts/cause.tsx';
-import { CrashGuard } from '../shell/crash-guard.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { ImageViewer } from './image-viewer.tsx';
 import { formatOf, type Kind } from './kinds.ts';
 import { Loading } from './loading.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { describeChunking, formatLayout, schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
 

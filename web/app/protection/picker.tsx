@@ -2,7 +2,7 @@ import './picker.css';
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Chunking } from '../../engine/index.ts';
 import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';

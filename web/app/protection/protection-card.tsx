@@ -1,8 +1,8 @@
 import './protection.css';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { describeCoding, schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
-import { CrashGuard } from '../shell/crash-guard.tsx';
+import type { Drive } from '../drive/vault-watch.ts';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { useStore } from '../state/store.ts';
 import { formatFactor } from '../words.ts';
 import { ReadModeField } from './read-mode-field.tsx';

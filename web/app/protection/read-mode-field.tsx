@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from 'react';
 import { READ_MODES, type ReadMode } from '../../engine/index.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { useStore } from '../state/store.ts';
 
 export const READ_MODE_WORDS: Record<ReadMode, { name: string; effect: string }> = {

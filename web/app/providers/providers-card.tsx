@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { useLinkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { ProviderList } from './provider-list.tsx';

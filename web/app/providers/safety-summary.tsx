@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/drive.ts';
-import { useSurvival } from '../drive/survey.ts';
+import type { Drive } from '../drive/vault-watch.ts';
+import { useSurvival } from '../drive/use-vault.ts';
 import { useLinkWith } from '../state/address.ts';
 import { SurvivalLine } from './survival-line.tsx';
 

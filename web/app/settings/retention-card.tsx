@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { RetentionField } from '../trash/retention-field.tsx';
 
 export function RetentionCard({ drive }: { drive: Drive }): ReactNode {

@@ -1,6 +1,6 @@
 import './settings.css';
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { ProtectionCard } from '../protection/protection-card.tsx';
 import { BUILD_NAMES } from '../words.ts';
 import { RetentionCard } from './retention-card.tsx';

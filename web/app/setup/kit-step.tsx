@@ -1,6 +1,6 @@
 import { FileKey } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { KitExplanation } from '../drive/kit-dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useStore } from '../state/store.ts';

@@ -8,7 +8,7 @@ import { ProvidersCard } from '../providers/providers-card.tsx';
 import { onAddressChange, readAddressPart, useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { useOfflineCopy } from '../state/use-offline-copy.ts';
-import { CrashGuard } from './crash-guard.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { LAB, PAGES, PAGES_WITHOUT_VAULT, usePage } from './pages.tsx';
 import { Shell } from './shell.tsx';
 import { ViewLinks } from './view-links.tsx';

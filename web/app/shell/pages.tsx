@@ -9,7 +9,7 @@ import {
   Trash2,
 } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { FilesPage } from '../files/files-page.tsx';
 import { useAddressPart } from '../state/address.ts';
 

@@ -1,7 +1,7 @@
 import './shell.css';
 import { Menu } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { CrashGuard } from './crash-guard.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 
 export const SIDEBAR_ID = 'sidebar';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { onAbort } from '../../engine/util/abort.ts';
-import { Store } from '../state/store.ts';
+import { Store } from './store.ts';
 
 export interface Toast {
   text: string;

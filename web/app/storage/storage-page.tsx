@@ -3,7 +3,7 @@ import { type ReactNode, useCallback } from 'react';
 import { schemeById, type Usage, type ZoneInfo } from '../../engine/index.ts';
 import { KIB } from '../../engine/util/bytes.ts';
 import type { CostInputs } from '../../lab/cost/inputs.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { useCurrent } from '../state/use-current.ts';
 import { CostCard } from './cost-card.tsx';
 import { SizesCard } from './sizes-card.tsx';

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { range } from '../../engine/util/lists.ts';
 import { saveFromMemory } from '../../platform/saving/save.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';

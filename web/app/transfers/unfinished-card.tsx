@@ -3,7 +3,7 @@ import { FolderUp, History, Upload } from 'lucide-react';
 import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
 import type { PendingUpload } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { useStore } from '../state/store.ts';

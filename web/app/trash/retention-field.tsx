@@ -2,7 +2,7 @@ import './retention.css';
 import { type ReactNode, useCallback, useId, useState } from 'react';
 import { messageOf } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/drive.ts';
+import type { Drive } from '../drive/vault-watch.ts';
 import { useAction } from '../state/use-action.ts';
 import { useCurrent } from '../state/use-current.ts';
 import { withoutAddresses } from '../words.ts';

@@ -20,7 +20,7 @@ import { chooseSize } from '../model/sizes.ts';
 import { smallReadOffsets } from '../model/small-reads.ts';
 import type { Bottleneck, Cell, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import type { LabSettings, Operation } from '../settings.ts';
-import type { Shelf } from './shelf.ts';
+import type { Shelf } from './sample-files.ts';
 import { dataOf, type Transfers } from './transfers.ts';
 
 const SMALL_READS = { least: 4, most: 48 };

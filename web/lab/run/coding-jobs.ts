@@ -15,7 +15,7 @@ import {
 import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 import { checkBytes } from '../measure/workload.ts';
 import { packsForSmallRead } from '../model/small-reads.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 
 /** The job that a transfer gives a worker, to be run again and again. */
 export interface RepeatedJob {

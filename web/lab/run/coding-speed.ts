@@ -12,7 +12,7 @@ import {
   smallDecodeJob,
   wholeDecodeJob,
 } from './coding-jobs.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 
 // Microbenchmarks of a crew's workers, through the calls that transfers make. No provider is used.
 

@@ -6,14 +6,14 @@ import { LINK_CLASSES } from '../emulation/links.ts';
 import { wireMbitPerMegabyte } from '../model/ceilings.ts';
 import type { DeviceResult, LinkResult } from '../report.ts';
 import { measureCell } from './cells.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 import type { Journal } from './journal.ts';
 import { Links } from './links.ts';
 import type { LabPlace } from './place.ts';
 import { stepSeconds } from './plan.ts';
 import type { Litter } from './route.ts';
 import { measureSharingCost } from './sharing-cost.ts';
-import { Shelf } from './shelf.ts';
+import { Shelf } from './sample-files.ts';
 import { Transfers } from './transfers.ts';
 
 /** Storing a file to read may take this many times as long as a timed transfer. */

@@ -3,7 +3,7 @@ import type { LinkShape } from '../../platform/try-out.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
 import type { LinkResult } from '../report.ts';
 import type { LabSettings } from '../settings.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 import { type ProbeOptions, probeDirection } from './link-probe.ts';
 import type { LabPlace } from './place.ts';
 import { isThorough } from './plan.ts';

@@ -4,7 +4,7 @@ import { TrackedProvider } from '../../engine/providers/tracked.ts';
 import { type Bytes, KIB, MIB, randomBytes } from '../../engine/util/bytes.ts';
 import { at, getOrAdd } from '../../engine/util/lists.ts';
 import { encodeOnce } from './coding-jobs.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 import type { Route } from './route.ts';
 
 // Requests that only move bytes: no file is read, and nothing is coded while the clock runs.

@@ -8,7 +8,7 @@ import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/de
 import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
 import type { LabSettings } from '../settings.ts';
 import { calibrate, type Effort, measureCoding } from './coding-speed.ts';
-import { Crew } from './crew.ts';
+import { Crew } from './workers.ts';
 import { describeEnvironment } from './environment.ts';
 import { Grid } from './grid.ts';
 import { Journal, type RunOptions } from './journal.ts';

@@ -8,7 +8,7 @@ import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 import { median } from '../measure/statistics.ts';
 import type { SharingCost } from '../model/predict.ts';
 import { encodeOnce } from './coding-jobs.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 import type { Route } from './route.ts';
 
 const DATA_BYTES = 4 * MIB;

@@ -3,7 +3,7 @@ import { DEFAULT_SCHEME } from '../../engine/schemes/registry.ts';
 import { at } from '../../engine/util/lists.ts';
 import type { Survey } from '../report.ts';
 import { measureScaling } from './coding-speed.ts';
-import { type Crew, withCrew } from './crew.ts';
+import { type Crew, withCrew } from './workers.ts';
 import type { Journal } from './journal.ts';
 import { SURVEY_K, stepSeconds } from './plan.ts';
 

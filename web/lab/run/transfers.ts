@@ -17,7 +17,7 @@ import { UploadPipeline } from '../../engine/transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../engine/util/bytes.ts';
 import { sum } from '../../engine/util/lists.ts';
 import { isCutByContent, SAMPLE_ZONE } from '../measure/sample-stripe.ts';
-import type { Crew } from './crew.ts';
+import type { Crew } from './workers.ts';
 import type { Route } from './route.ts';
 
 /** All of a stripe but its list of fingerprints. */

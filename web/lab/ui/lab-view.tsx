@@ -1,7 +1,7 @@
 import './lab.css';
 import type { ReactNode } from 'react';
 import type { Access } from '../../app/access/access.ts';
-import { CrashGuard } from '../../app/shell/crash-guard.tsx';
+import { CrashGuard } from '../../app/parts/crash-guard.tsx';
 import { useStore } from '../../app/state/store.ts';
 import { Lab } from './lab.ts';
 import { CompareCard } from './results/compare-card.tsx';

@@ -1,4 +1,4 @@
-import type { Drive } from '../../app/drive/drive.ts';
+import type { Drive } from '../../app/drive/vault-watch.ts';
 import { Store } from '../../app/state/store.ts';
 import { parseProvidersFile } from '../../engine/index.ts';
 import type { LabReport } from '../report.ts';

@@ -1,7 +1,7 @@
 import './advice.css';
 import { Check } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Drive } from '../../../app/drive/drive.ts';
+import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { parseNumber } from '../../../app/parse-number.ts';
 import { FailureNotice } from '../../../app/parts/failure-notice.tsx';
 import { describeDeduplication } from '../../../app/protection/deduplication-words.ts';

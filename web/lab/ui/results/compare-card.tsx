@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { FileButton } from '../../../app/parts/file-button.tsx';
 import { IconButton } from '../../../app/parts/icon-button.tsx';
 import { Notice } from '../../../app/parts/notice.tsx';
-import { CrashGuard } from '../../../app/shell/crash-guard.tsx';
+import { CrashGuard } from '../../../app/parts/crash-guard.tsx';
 import { useStore } from '../../../app/state/store.ts';
 import { messageOf } from '../../../engine/index.ts';
 import { quote } from '../../../engine/util/text.ts';

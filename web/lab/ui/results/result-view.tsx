@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../../../app/drive/drive.ts';
+import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { useStore } from '../../../app/state/store.ts';
 import { Disclosure } from '../disclosure.tsx';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';

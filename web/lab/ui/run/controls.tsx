@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
-import type { Drive } from '../../../app/drive/drive.ts';
+import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { READ_MODE_WORDS } from '../../../app/protection/read-mode-field.tsx';
 import { useStore } from '../../../app/state/store.ts';

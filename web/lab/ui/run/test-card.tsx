@@ -1,7 +1,7 @@
 import './run.css';
 import { Gauge } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Drive } from '../../../app/drive/drive.ts';
+import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { FailureNotice } from '../../../app/parts/failure-notice.tsx';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { useLinkWith } from '../../../app/state/address.ts';

@@ -16,6 +16,7 @@ export type { MoveReport } from './files/move.ts';
 export type { MoveRequest } from './files/move-plan.ts';
 export type { Totals } from './files/totals.ts';
 export type { TrashItem } from './files/trash.ts';
+export { type FileMeta, isSameMeta, metaOf, type PartialMeta } from './format/file-meta.ts';
 export type { ByteRange } from './format/pack.ts';
 export { cleanPath, joinPath, splitPath } from './format/paths.ts';
 export type { GcOptions, GcProgress, GcReport } from './gc/collector.ts';

@@ -6,6 +6,7 @@ import {
   type FileEntry,
   type FolderEntry,
   messageOf,
+  metaOf,
   type ReadMode,
   StrewError,
   type Vault,
@@ -115,7 +116,7 @@ async function getFile(
   const incoming: IncomingFile = {
     bytes,
     size: progress.totalBytes,
-    modified: version.modified,
+    ...metaOf(version),
     isInexact: range !== undefined,
     supersedes: (local) => vault.ancestry.isOutdated(local, file, version, signal),
   };
@@ -143,8 +144,8 @@ async function getFolder(
     supersedes: (file, local) => vault.ancestry.isOutdated(local, file, file, signal),
     onRestored: (file) => fetched.push(file),
   };
-  const { path, modified } = folder;
-  const top = { path, modified: path === '' ? undefined : modified };
+  const { path } = folder;
+  const top = { path, meta: path === '' ? undefined : metaOf(folder) };
   const report = await restoreFolder(target, stored, { ...top, overwrite, signal });
   await noteFetched(vault, fetched);
   return report;

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import {
   cleanPath,
+  metaOf,
   openLink,
   type SharedEntry,
   type SharedFile,
@@ -65,7 +66,7 @@ function getFile(
   target: string,
   options: LinkGetOptions,
 ): Promise<RestoreReport> {
-  const { size, modified } = file;
+  const { size } = file;
   const progress = { doneBytes: 0, totalBytes: size };
   const bytes = counted(
     shared.read([file], { signal: options.signal, reuseBuffers: true }),
@@ -73,7 +74,7 @@ function getFile(
   );
   return withProgress(
     () => progress,
-    () => restoreFile(target, file, { bytes, size, modified }, options),
+    () => restoreFile(target, file, { bytes, size, ...metaOf(file) }, options),
   );
 }
 

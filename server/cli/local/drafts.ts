@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { open, rm, utimes } from 'node:fs/promises';
+import { type FileHandle, open, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Bytes } from '../../../web/engine/index.ts';
+import type { Bytes, PartialMeta } from '../../../web/engine/index.ts';
 import { causeOf } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
 
 export interface NewFile {
   bytes: AsyncIterable<Bytes>;
-  /** Milliseconds since 1970. By default, now. */
-  modified?: number | undefined;
+  meta: PartialMeta;
   /** The permissions of the file that this one is to replace. */
   replacesMode?: number | undefined;
 }
@@ -35,15 +34,12 @@ export async function withDraft<Result>(
  */
 export async function createFile(
   path: string,
-  { bytes, modified, replacesMode }: NewFile,
+  { bytes, meta, replacesMode }: NewFile,
 ): Promise<string | undefined> {
   const file = await open(path, 'wx', replacesMode);
   const write = async (): Promise<string | undefined> => {
     for await (const part of bytes) await file.appendFile(part);
-    const timeFault =
-      modified === undefined
-        ? undefined
-        : await faultOf(file.utimes(new Date(), asSeconds(modified)));
+    const timeFault = await applyMeta(file, meta);
     if (replacesMode !== undefined) {
       // The umask has had its say at `open`. Some file systems have no permissions to set.
       await file.chmod(replacesMode).catch(() => {});
@@ -60,13 +56,20 @@ export async function createFile(
   }
 }
 
-/** Gives the cause if the time cannot be set, as on some network shares. */
-export function setModified(path: string, modified: number): Promise<string | undefined> {
-  return faultOf(utimes(path, new Date(), asSeconds(modified)));
-}
-
-function faultOf(attempt: Promise<void>): Promise<string | undefined> {
-  return attempt.then(() => undefined, causeOf);
+/** Sets the attributes that are given. Gives the cause if it cannot, as on some network shares. */
+export async function applyMeta(
+  target: string | FileHandle,
+  { modified }: PartialMeta,
+): Promise<string | undefined> {
+  try {
+    if (modified !== undefined) {
+      const times = [new Date(), asSeconds(modified)] as const;
+      await (typeof target === 'string' ? utimes(target, ...times) : target.utimes(...times));
+    }
+    return undefined;
+  } catch (error) {
+    return causeOf(error);
+  }
 }
 
 /**

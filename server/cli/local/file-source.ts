@@ -1,6 +1,6 @@
 import { type BigIntStats, constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import type { Bytes, FileSource } from '../../../web/engine/index.ts';
+import type { Bytes, FileMeta, FileSource } from '../../../web/engine/index.ts';
 import { Budget } from '../../../web/engine/util/budget.ts';
 import { causeOf } from '../failures.ts';
 
@@ -9,6 +9,11 @@ const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
 /** An upload asks for up to a thousand at once, which is all that some systems let a process open. */
 const openFiles = new Budget(64);
 
+/** The attributes of a local file or folder. `applyMeta` sets them. */
+export function metaOfStats(stats: BigIntStats): FileMeta {
+  return { modified: Number(stats.mtimeMs) };
+}
+
 /** The file as it was when `listed` was taken. Any later state fails to read. */
 export function fileSource(localPath: string, path: string, listed: BigIntStats): FileSource {
   const stamp = stampOf(listed);
@@ -16,7 +21,7 @@ export function fileSource(localPath: string, path: string, listed: BigIntStats)
     type: 'file',
     path,
     size: Number(listed.size),
-    modified: Number(listed.mtimeMs),
+    ...metaOfStats(listed),
     read: (offset, target) =>
       openFiles
         .run(1, undefined, () => readUnchanged(localPath, stamp, offset, target))

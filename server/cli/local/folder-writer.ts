@@ -2,14 +2,15 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { splitPath } from '../../../web/engine/format/paths.ts';
+import type { PartialMeta } from '../../../web/engine/index.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { quote } from '../../../web/engine/util/text.ts';
 import { errnoOf, ignoring, moveFile } from '../../node/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
-import { createFile, setModified, withDraft } from './drafts.ts';
+import { applyMeta, createFile, withDraft } from './drafts.ts';
 import { type EntryType, type LocalFolder, LocalNames } from './local-names.ts';
-import { type IncomingFile, LocalFileKept, replaceFile, timeToSet } from './replace-file.ts';
+import { type IncomingFile, LocalFileKept, metaToSet, replaceFile } from './replace-file.ts';
 import { RestoreReport } from './restore-report.ts';
 
 /** With these, every further file would fail as well. */
@@ -18,8 +19,8 @@ const DISK_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS'];
 export interface FolderOptions {
   /** The stored folder's path, with which those of its entries start. */
   path: string;
-  /** Its own time, for a target that was absent or empty. */
-  modified?: number | undefined;
+  /** Its own attributes, for a target that was absent or empty. */
+  meta?: PartialMeta | undefined;
   overwrite?: boolean | undefined;
   signal: AbortSignal;
 }
@@ -56,7 +57,7 @@ export async function fillFolder(
     return filled;
   });
   // No warning: a target that was there may be someone else's, such as a mount point.
-  if (options.modified !== undefined) await setModified(target, options.modified);
+  if (options.meta) await applyMeta(target, options.meta);
   return report;
 }
 
@@ -67,7 +68,7 @@ export class FolderWriter {
   readonly #options: FolderOptions;
   readonly #names = new LocalNames();
   readonly #folders = new Map<string, Promise<Place>>();
-  readonly #folderTimes: [localPath: string, modified: number][] = [];
+  readonly #newFolders: [localPath: string, meta: PartialMeta][] = [];
   #firstFailure: StrewError | undefined;
 
   constructor(top: Place, options: FolderOptions) {
@@ -76,11 +77,11 @@ export class FolderWriter {
     this.#options = options;
   }
 
-  /** A folder that was there already keeps its own time. */
-  async addFolder(path: string, modified?: number): Promise<void> {
+  /** A folder that was there already keeps its own attributes. */
+  async addFolder(path: string, meta?: PartialMeta): Promise<void> {
     try {
       const place = await this.#folderAt(path);
-      if (place.isNew && modified !== undefined) this.#folderTimes.push([place.path, modified]);
+      if (place.isNew && meta) this.#newFolders.push([place.path, meta]);
     } catch (error) {
       this.leaveOut(path, error);
     }
@@ -96,7 +97,7 @@ export class FolderWriter {
     if (place.isNew) {
       const timeFault = await createFile(place.path, {
         bytes: file.bytes,
-        modified: timeToSet(file),
+        meta: metaToSet(file),
       });
       this.#report.addFile(file.size, { isUnchanged: false, timeFault });
     } else {
@@ -126,9 +127,9 @@ export class FolderWriter {
     // A tree of empty folders must not pass for a restore.
     if (this.#firstFailure && this.#top.isNew && this.#report.files === 0) throw this.#firstFailure;
     // Last, because whatever is made in a folder changes its time.
-    for (const [path, modified] of this.#folderTimes) {
+    for (const [path, meta] of this.#newFolders) {
       this.#options.signal.throwIfAborted();
-      const fault = await setModified(path, modified);
+      const fault = await applyMeta(path, meta);
       if (fault) this.#report.timeFaults.push(fault);
     }
     return this.#report;

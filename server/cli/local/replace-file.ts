@@ -2,8 +2,9 @@ import type { BigIntStats } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Bytes, FileSource } from '../../../web/engine/index.ts';
+import { type FileMeta, isSameMeta, metaOf, type PartialMeta } from '../../../web/engine/index.ts';
 import { ignoring, moveFile } from '../../node/files.ts';
-import { createFile, setModified, withDraft } from './drafts.ts';
+import { applyMeta, createFile, withDraft } from './drafts.ts';
 import { fileSource, fill, stampOf } from './file-source.ts';
 import type { Written } from './restore-report.ts';
 
@@ -11,12 +12,10 @@ const PERMISSION_BITS = 0o777n;
 const COMPARED_BYTES = 1024 * 1024;
 
 /** A stored file on its way to this computer. */
-export interface IncomingFile {
+export interface IncomingFile extends FileMeta {
   /** Not read, or not to its end, if the local file is kept. */
   bytes: AsyncIterable<Bytes>;
   size: number;
-  /** Milliseconds since 1970. */
-  modified: number;
   /** The bytes are not exactly the file of that time, so they get the time of now. */
   isInexact?: boolean | undefined;
   /** Whether a local file may give way to this one. By default, if it was modified earlier. */
@@ -28,8 +27,8 @@ export class LocalFileKept extends Error {
   override name = 'LocalFileKept';
 }
 
-export function timeToSet({ modified, isInexact }: IncomingFile): number | undefined {
-  return isInexact ? undefined : modified;
+export function metaToSet(file: IncomingFile): PartialMeta {
+  return { ...metaOf(file), ...(file.isInexact && { modified: undefined }) };
 }
 
 /** Writes the whole file or nothing, at a path that may have a file. A link there is replaced. */
@@ -47,7 +46,7 @@ export async function replaceFile(
   return withDraft(dirname(path), async (draft) => {
     const timeFault = await createFile(draft, {
       bytes: file.bytes,
-      modified: timeToSet(file),
+      meta: metaToSet(file),
       replacesMode: before && Number(before.mode & PERMISSION_BITS),
     });
     const now = overwrite ? undefined : await statIfPresent(path);
@@ -65,8 +64,7 @@ async function keepIfSame(path: string, local: FileSource, file: IncomingFile): 
       throw new LocalFileKept('the local file is newer, and differs');
     throw new LocalFileKept('the local file has changes of its own');
   }
-  const time = timeToSet(file) ?? local.modified;
-  const timeFault = time === local.modified ? undefined : await setModified(path, time);
+  const timeFault = isSameMeta(file, local) ? undefined : await applyMeta(path, metaToSet(file));
   return { isUnchanged: true, timeFault };
 }
 

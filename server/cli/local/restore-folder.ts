@@ -1,7 +1,9 @@
 import {
   ByteSplitter,
   type Bytes,
+  type FileMeta,
   type FileSource,
+  metaOf,
   TooFewProvidersError,
 } from '../../../web/engine/index.ts';
 import { MIB } from '../../../web/engine/util/bytes.ts';
@@ -15,16 +17,15 @@ const MOST_SKIPPED_BYTES = 32 * MIB;
 /** After a failure one file is read alone, and then each stream has this many times as many. */
 const GROWTH = 8;
 
-interface StoredFile {
+interface StoredFile extends FileMeta {
   type: 'file';
   path: string;
   size: number;
-  modified: number;
 }
 
 export interface StoredFolder<File extends StoredFile> {
   /** Everything below it, each folder before its contents, and the files in the order to read them. */
-  entries: readonly (File | { type: 'folder'; path: string; modified: number })[];
+  entries: readonly (File | (FileMeta & { type: 'folder'; path: string }))[];
   readAll(files: readonly File[]): AsyncGenerator<Bytes>;
   /** Whether enough providers answer for other files to be worth trying. */
   isReachable(): Promise<boolean>;
@@ -43,8 +44,8 @@ export function restoreFolder<File extends StoredFile>(
   const files = folder.entries.filter((entry): entry is File => entry.type === 'file');
   const progress = { doneBytes: 0, totalBytes: sum(files.map(({ size }) => size)) };
   const write = async (writer: FolderWriter): Promise<void> => {
-    for (const { type, path, modified } of folder.entries) {
-      if (type === 'folder') await writer.addFolder(path, modified);
+    for (const entry of folder.entries) {
+      if (entry.type === 'folder') await writer.addFolder(entry.path, metaOf(entry));
     }
     await new FileCopier(folder, files, writer, progress).copyAll();
   };
@@ -134,10 +135,10 @@ class FileCopier<File extends StoredFile> {
   }
 
   async #write(file: File, bytes: AsyncIterable<Bytes>): Promise<void> {
-    const { path, size, modified } = file;
+    const { path, size } = file;
     const supersedes = this.#folder.supersedes?.bind(this.#folder, file);
     this.#place ??= await this.#writer.placeFile(path);
-    await this.#writer.writeFile(path, this.#place, { bytes, size, modified, supersedes });
+    await this.#writer.writeFile(path, this.#place, { bytes, size, ...metaOf(file), supersedes });
     this.#folder.onRestored?.(file);
   }
 

@@ -6,7 +6,7 @@ import { joinPath, type Skipped, type Source } from '../../../web/engine/index.t
 import { mapAhead } from '../../../web/engine/util/async.ts';
 import { errnoOf } from '../../node/files.ts';
 import { causeOf } from '../failures.ts';
-import { fileSource } from './file-source.ts';
+import { fileSource, metaOfStats } from './file-source.ts';
 
 const STATS_AT_ONCE = 16;
 export const SPECIAL_FILE = 'it is a pipe, socket or device';
@@ -40,8 +40,8 @@ export async function scanFolder(
 
 async function addFolder(scan: Scan, folder: Found, signal: AbortSignal): Promise<void> {
   const entries = await readdir(folder.localPath, { withFileTypes: true, encoding: 'buffer' });
-  const modified = Number(folder.stats.mtimeMs);
-  if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path, modified });
+  const meta = metaOfStats(folder.stats);
+  if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path, ...meta });
   const findings: Finding[] = [];
   const examining = mapAhead(entries, STATS_AT_ONCE, signal, (entry) => examine(folder, entry));
   for await (const finding of examining) findings.push(finding);

@@ -1,4 +1,5 @@
 import { isUnreadable, StrewError, TooFewProvidersError } from '../errors.ts';
+import { metaOf, storableMetaOf } from '../format/file-meta.ts';
 import { hashOf } from '../format/names.ts';
 import type { VaultKeys } from '../membership/keys.ts';
 import { STRAGGLER_GRACE_MS } from '../membership/session.ts';
@@ -28,7 +29,7 @@ import { type KnownRecord, knownRecord } from './known-record.ts';
 import { LocalStore } from './local-store.ts';
 import { stripesOf } from './locate.ts';
 import { type Quorum, writerQuorum } from './quorums.ts';
-import { checkRecord, clampTime, sealRecord } from './record.ts';
+import { checkRecord, sealRecord } from './record.ts';
 import { type Reading, RecordReader } from './record-reader.ts';
 import { RollbackNotice } from './rollback-notice.ts';
 import { type FolderRow, foldersOf, KEYS, placeOfKey } from './rows.ts';
@@ -366,11 +367,12 @@ async function restatingFolders(
 ): Promise<Pick<Changes, 'folders' | 'removals'>> {
   const folders: FolderStatement[] = [];
   const removals = [...changes.removals];
-  for (const { path, modified, origin } of foldersOf(changes)) {
+  for (const stated of foldersOf(changes)) {
+    const { path, origin } = stated;
     const rows = await view.rows<FolderRow>(KEYS.entry(path, 'folder'));
     const last = rows.sort(byPosition).at(-1);
-    const time = modified === undefined ? last?.modified : clampTime(modified);
-    folders.push({ path, modified: time, origin: origin ?? last?.origin });
+    const meta = metaOf({ ...last, ...storableMetaOf(stated) });
+    folders.push({ path, ...meta, origin: origin ?? last?.origin });
     if (last) removals.push({ path, type: 'folder', records: rows.map(({ hash }) => hash) });
   }
   return { folders, removals };

@@ -1,3 +1,4 @@
+import type { FileMeta, PartialMeta } from '../format/file-meta.ts';
 import type { Coding } from '../schemes/registry.ts';
 import type { Extent, Stripe } from '../transfer/stripe.ts';
 
@@ -5,10 +6,8 @@ import type { Extent, Stripe } from '../transfer/stripe.ts';
 
 export type EntryType = 'file' | 'folder';
 
-export interface FileVersion {
+export interface FileVersion extends FileMeta {
   size: number;
-  /** Milliseconds since 1970. */
-  modified: number;
   extents: Extent[];
   /** `extents` then hold not the file, but the list of its extents. */
   indirect?: true | undefined;
@@ -22,10 +21,9 @@ export interface VersionTimes {
   placed?: number | undefined;
 }
 
-export interface FolderStatement {
+/** A commit keeps those of the folder's attributes that this leaves out. */
+export interface FolderStatement extends PartialMeta {
   path: string;
-  /** Without it, a commit keeps the time that the folder has. */
-  modified?: number | undefined;
   /** Of a bin in the trash: the folder that its entries came from. */
   origin?: string | undefined;
 }

@@ -1,3 +1,4 @@
+import { type FileMeta, metaOf } from '../format/file-meta.ts';
 import { splitPath } from '../format/paths.ts';
 import { byPosition, type FileVersion } from './changes.ts';
 import type { PageUse } from './local-store.ts';
@@ -34,10 +35,9 @@ export interface FileEntry extends EntryBase, Version {
   earlier: readonly Version[];
 }
 
-export interface FolderEntry extends EntryBase {
+/** Its `modified` is the time that it was uploaded with or, failing that, when it was made. */
+export interface FolderEntry extends EntryBase, FileMeta {
   type: 'folder';
-  /** The time that it was uploaded with or, failing that, when it was made. */
-  modified: number;
   /**
    * Of a bin in the trash: the folder that its entries came from.
    * @internal
@@ -85,14 +85,13 @@ function entryOf(rows: EntryRow[]): Entry {
   const { name } = splitPath(path);
   const records = rows.map(rowId);
   if (newest.type === 'folder') {
-    const { modified, origin } = newest;
-    return { type: 'folder', name, path, modified, origin, records };
+    return { type: 'folder', name, path, ...metaOf(newest), origin: newest.origin, records };
   }
   const earlier = older.length === 0 ? NONE : (older as FileRow[]).map(versionOf);
   return { type: 'file', name, path, earlier, records, ...versionOf(newest) };
 }
 
-/** Every field is there, so that a version spread over its file replaces the current one whole. */
+/** `indirect` is always there, so that a version spread over its file replaces the current one's. */
 function versionOf(row: FileRow): Version {
   const { version, stored, placed } = row;
   return { id: rowId(row), stored, placed, indirect: undefined, ...version };

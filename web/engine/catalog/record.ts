@@ -5,17 +5,13 @@ import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
 import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
 import { deflate, inflate } from '../util/deflate.ts';
 import type { CatalogRecord } from './changes.ts';
-import { MAX_TIME, recordSchema } from './schemas.ts';
+import { recordSchema } from './schemas.ts';
 
 const MAGIC = utf8('STRR');
 const RECORD_VERSION = 1;
 const CHANGES_TYPE = 1;
 const HEADER_BYTES = MAGIC.length + 2;
 const MAX_JSON_BYTES = 64 * MIB;
-
-export function clampTime(milliseconds: number): number {
-  return Math.max(-MAX_TIME, Math.min(MAX_TIME, Math.round(milliseconds) || 0));
-}
 
 /** Readers would ignore the whole record for one bad field, while its writer took it as stored. */
 export function checkRecord(record: CatalogRecord): void {

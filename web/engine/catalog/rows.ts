@@ -1,3 +1,4 @@
+import type { FileMeta } from '../format/file-meta.ts';
 import { foldersAbove, splitPath, TRASH } from '../format/paths.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import {
@@ -28,9 +29,8 @@ export interface FileRow extends Position, VersionTimes {
   version: FileVersion;
 }
 
-export interface FolderRow extends Position, FolderStatement {
+export interface FolderRow extends Position, FileMeta, Pick<FolderStatement, 'path' | 'origin'> {
   type: 'folder';
-  modified: number;
 }
 
 export interface PendingRow extends Position {

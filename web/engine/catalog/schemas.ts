@@ -1,5 +1,6 @@
 import * as v from 'valibot';
-import { hex, integer, PROVIDER_ID_BYTES } from '../format/fields.ts';
+import { hex, integer, PROVIDER_ID_BYTES, time } from '../format/fields.ts';
+import { META_FIELDS, PARTIAL_META_FIELDS } from '../format/file-meta.ts';
 import { STRIPE_ID_BYTES } from '../format/pack.ts';
 import { whyInvalid, whyUnstorable } from '../format/paths.ts';
 import { MAX_PIECES } from '../schemes/layouts.ts';
@@ -15,15 +16,12 @@ import { sum } from '../util/lists.ts';
 import { type CatalogRecord, FATES, type FileVersion } from './changes.ts';
 import type { Page } from './rows.ts';
 
-/** The range of a JavaScript date. */
-export const MAX_TIME = 8.64e15;
 export const UPLOAD_ID_BYTES = 16;
 
 const hash = hex(32);
 const stripeId = hex(STRIPE_ID_BYTES);
 const uploadId = hex(UPLOAD_ID_BYTES);
 const depth = integer(1);
-export const time = integer(-MAX_TIME, MAX_TIME);
 const providerIds = v.pipe(v.array(hex(PROVIDER_ID_BYTES)), v.maxLength(MAX_PIECES));
 export const path = v.pipe(
   v.string(),
@@ -64,7 +62,7 @@ const stripe = v.pipe(
 const extent = v.object({ stripe: stripeId, offset: integer(0), length: integer(1) });
 const versionFields = {
   size: integer(0),
-  modified: time,
+  ...META_FIELDS,
   extents: v.array(extent),
   indirect: v.optional(v.literal(true)),
 };
@@ -112,7 +110,7 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   stripes: v.array(stripe),
   files: v.array(file),
   folders: v.array(
-    v.object({ path: entryPath, modified: v.optional(time), origin: v.optional(folderPath) }),
+    v.object({ path: entryPath, ...PARTIAL_META_FIELDS, origin: v.optional(folderPath) }),
   ),
   removals: v.array(
     v.object({ path: entryPath, type: v.picklist(['file', 'folder']), records: v.array(rowId) }),
@@ -154,7 +152,7 @@ const row = v.variant('type', [
     hash,
     depth,
     path: entryPath,
-    modified: time,
+    ...META_FIELDS,
     origin: v.optional(folderPath),
   }),
   v.object({ type: v.literal('pending'), hash, depth, time, note }),

@@ -1,6 +1,6 @@
 import type { FileVersion } from '../catalog/changes.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
-import { clampTime } from '../catalog/record.ts';
+import { clampTime } from '../format/fields.ts';
 import type { VaultParts } from '../parts.ts';
 import type { FileSource } from '../transfer/source.ts';
 import { chunksOf } from '../util/lists.ts';

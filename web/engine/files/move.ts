@@ -3,6 +3,7 @@ import { latestNow } from '../catalog/clock.ts';
 import { type Entry, type FolderEntry, versionsOf } from '../catalog/entries.ts';
 import { findAgain, listFolder, matchName, notFound, walkFolder } from '../catalog/tree.ts';
 import { StrewError } from '../errors.ts';
+import { metaOf } from '../format/file-meta.ts';
 import { cleanPath, joinPath, splitPath, whyInvalid } from '../format/paths.ts';
 import type { VaultParts } from '../parts.ts';
 import { quote } from '../util/text.ts';
@@ -136,7 +137,7 @@ async function carryFolder(
   const { entries } = await listFolder(edit.catalog, folder.path);
   const there = isMerged ? new Names(await listFolder(edit.catalog, to)) : undefined;
   if (there) for (const { name } of entries) there.expect(name);
-  else edit.addFolder({ path: to, modified: folder.modified });
+  else edit.addFolder({ path: to, ...metaOf(folder) });
   for (const entry of entries) {
     const { name, type } = entry;
     const isJoined = there?.listing.get(name, type) !== undefined;

@@ -1,11 +1,10 @@
 import * as v from 'valibot';
 import type { Catalog } from '../catalog/catalog.ts';
 import { DAY_MS } from '../catalog/clock.ts';
-import { clampTime } from '../catalog/record.ts';
 import { commitChange } from '../catalog/snapshot-maker.ts';
 import { ValueTable } from '../catalog/values.ts';
 import { StrewError } from '../errors.ts';
-import { integer } from '../format/fields.ts';
+import { clampTime, integer } from '../format/fields.ts';
 import type { VaultParts } from '../parts.ts';
 
 const MOST_DAYS = 36_500;

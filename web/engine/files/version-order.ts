@@ -3,6 +3,7 @@ import type { Changes, Lists } from '../catalog/changes.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
 import { findAgain } from '../catalog/tree.ts';
 import { isUnreadable } from '../errors.ts';
+import { metaOf } from '../format/file-meta.ts';
 import type { VaultParts } from '../parts.ts';
 import type { FileSource } from '../transfer/source.ts';
 import { forEachAhead } from '../util/async.ts';
@@ -136,15 +137,10 @@ export class VersionOrder {
 function movingToTop(versions: ReadonlyMap<string, Version>): Pick<Lists, 'files' | 'removals'> {
   const moved = [...versions];
   return {
-    files: moved.map(([path, { size, modified, extents, indirect, stored, placed }]) => ({
-      path,
-      size,
-      modified,
-      extents,
-      indirect,
-      stored,
-      placed,
-    })),
+    files: moved.map(([path, version]) => {
+      const { size, extents, indirect, stored, placed } = version;
+      return { path, size, ...metaOf(version), extents, indirect, stored, placed };
+    }),
     removals: moved.map(([path, { id }]) => ({ path, type: 'file', records: [id] })),
   };
 }

@@ -6,6 +6,8 @@ import type { Bytes } from '../util/bytes.ts';
 
 export const VAULT_ID_BYTES = 16;
 export const PROVIDER_ID_BYTES = 8;
+/** The range of a JavaScript date. */
+const MAX_TIME = 8.64e15;
 
 export function hex(bytes: number): v.GenericSchema<string> {
   return v.pipe(v.string(), v.length(2 * bytes), v.regex(/^[0-9a-f]*$/));
@@ -13,6 +15,13 @@ export function hex(bytes: number): v.GenericSchema<string> {
 
 export function integer(least: number, most = Number.MAX_SAFE_INTEGER): v.GenericSchema<number> {
   return v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+}
+
+/** Milliseconds since 1970. */
+export const time = integer(-MAX_TIME, MAX_TIME);
+
+export function clampTime(milliseconds: number): number {
+  return Math.max(-MAX_TIME, Math.min(MAX_TIME, Math.round(milliseconds) || 0));
 }
 
 export function parseJson(bytes: Bytes): unknown {

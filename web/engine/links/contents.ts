@@ -2,6 +2,7 @@ import { downloadVersions, inStorageOrder } from '../catalog/download.ts';
 import type { Entry, FileEntry } from '../catalog/entries.ts';
 import { walkFolder } from '../catalog/tree.ts';
 import { StrewError } from '../errors.ts';
+import { metaOf } from '../format/file-meta.ts';
 import type { VaultParts } from '../parts.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
@@ -45,8 +46,8 @@ export async function contentsOf(
     name: shared.name || TOP_FOLDER_NAME,
     folders: entries
       .filter((entry) => entry.type === 'folder')
-      .map((folder) => ({ path: pathOf(folder), modified: folder.modified })),
-    files: files.map((file) => ({ path: pathOf(file), size: file.size, modified: file.modified })),
+      .map((folder) => ({ path: pathOf(folder), ...metaOf(folder) })),
+    files: files.map((file) => ({ path: pathOf(file), size: file.size, ...metaOf(file) })),
   };
   if (utf8(JSON.stringify(listing)).length > MOST_JSON_BYTES) {
     throw tooMuch(`${formatBytes(MOST_JSON_BYTES)} of names`);

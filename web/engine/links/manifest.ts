@@ -1,8 +1,9 @@
 import * as v from 'valibot';
-import { path, time } from '../catalog/schemas.ts';
+import { path } from '../catalog/schemas.ts';
 import type { Argon2Parameters } from '../core/core.ts';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
-import { checkFields, hex, integer, parseJson } from '../format/fields.ts';
+import { checkFields, hex, integer, parseJson, time } from '../format/fields.ts';
+import { type FileMeta, META_FIELDS } from '../format/file-meta.ts';
 import { STRIPE_ID_BYTES } from '../format/pack.ts';
 import { splitPath } from '../format/paths.ts';
 import { importSealingKey, seal, unseal } from '../membership/keys.ts';
@@ -28,8 +29,8 @@ export interface Manifest {
   name: string;
   created: number;
   /** Below the shared folder, each after the one that holds it. */
-  folders: { path: string; modified: number }[];
-  files: { path: string; size: number; modified: number }[];
+  folders: (FileMeta & { path: string })[];
+  files: (FileMeta & { path: string; size: number })[];
   stripes: { id: string; key: string; length: number; packs: string[] }[];
 }
 
@@ -45,8 +46,8 @@ const manifestSchema: v.GenericSchema<unknown, Manifest> = v.object({
   type: v.picklist(['file', 'folder']),
   name: v.pipe(path, v.excludes('/')),
   created: time,
-  folders: listOf(v.object({ path, modified: time })),
-  files: listOf(v.object({ path, size: integer(0), modified: time })),
+  folders: listOf(v.object({ path, ...META_FIELDS })),
+  files: listOf(v.object({ path, size: integer(0), ...META_FIELDS })),
   stripes: listOf(
     v.object({
       id: hex(STRIPE_ID_BYTES),

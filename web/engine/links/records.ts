@@ -1,9 +1,8 @@
 import * as v from 'valibot';
 import type { Catalog } from '../catalog/catalog.ts';
-import { time } from '../catalog/schemas.ts';
 import { ValueTable } from '../catalog/values.ts';
 import { newerFormat } from '../errors.ts';
-import { hex, integer, PROVIDER_ID_BYTES } from '../format/fields.ts';
+import { hex, integer, PROVIDER_ID_BYTES, time } from '../format/fields.ts';
 import { MANIFEST_KEY_BYTES } from './link-keys.ts';
 
 export const RECORD_VERSION = 1;

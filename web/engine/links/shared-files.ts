@@ -1,4 +1,5 @@
 import { type ProviderProblem, TooFewProvidersError } from '../errors.ts';
+import type { FileMeta } from '../format/file-meta.ts';
 import type { ByteRange } from '../format/pack.ts';
 import { splitPath } from '../format/paths.ts';
 import type { TransferContext } from '../transfer/context.ts';
@@ -18,12 +19,11 @@ import { lookFor, type Sighting, whyUnreadable } from './presence.ts';
 import { Row } from './row.ts';
 import type { Ticket } from './ticket.ts';
 
-export interface SharedFolder {
+export interface SharedFolder extends FileMeta {
   type: 'folder';
   name: string;
   /** Below the shared folder. */
   path: string;
-  modified: number;
 }
 
 export interface SharedFile extends Omit<SharedFolder, 'type'> {

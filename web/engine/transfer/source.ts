@@ -1,23 +1,23 @@
+import type { FileMeta, PartialMeta } from '../format/file-meta.ts';
 import { type Bytes, MIB } from '../util/bytes.ts';
 import { borrowParts } from '../util/streams.ts';
 
-export interface FileSource {
+export interface FileSource extends FileMeta {
   type: 'file';
   /** Where it goes in the vault. */
   path: string;
   size: number;
-  /** Milliseconds since 1970. */
-  modified: number;
   /** Fills all of `target`. Throws if it cannot, or if the file has changed. */
   read(offset: number, target: Bytes): Promise<void>;
 }
 
-/** Needed for a folder's time, or if it holds no file. Others follow from their files' paths. */
-export interface FolderSource {
+/**
+ * Needed for a folder's attributes, or if it holds no file. Others follow from their files' paths.
+ * Without `modified`, a folder keeps the time that it has, or gets the time of the upload.
+ */
+export interface FolderSource extends PartialMeta {
   type: 'folder';
   path: string;
-  /** Without it, a folder keeps the time that it has, or gets the time of the upload. */
-  modified?: number | undefined;
 }
 
 export type Source = FileSource | FolderSource;

@@ -2,10 +2,10 @@ import { Batch } from '../catalog/batch.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
 import { encodeExtentList, foldExtents } from '../catalog/extent-list.ts';
-import { clampTime } from '../catalog/record.ts';
 import { rowId } from '../catalog/rows.ts';
 import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
 import type { VersionOrder } from '../files/version-order.ts';
+import { metaOf, storableMetaOf } from '../format/file-meta.ts';
 import { wholeOf } from '../transfer/download-pipeline.ts';
 import type { FileSource, FolderSource } from '../transfer/source.ts';
 import type { Stripe } from '../transfer/stripe.ts';
@@ -80,8 +80,8 @@ export class UploadRecorder {
     this.drafts.set(file, new Draft(file));
   }
 
-  async addFolder({ path, modified }: FolderSource): Promise<void> {
-    this.#batch.add('folders', { path, modified });
+  async addFolder(folder: FolderSource): Promise<void> {
+    this.#batch.add('folders', { path: folder.path, ...metaOf(folder) });
     if (this.#batch.isFull) await this.#commitBatch();
   }
 
@@ -196,11 +196,11 @@ export class UploadRecorder {
       await this.#parts.catalog.breathe();
       if (!draft.isRecorded) {
         if (!(await this.#storeLongList(draft))) continue;
-        const { path, size, modified } = draft.file;
+        const { path, size } = draft.file;
         const where = draft.list
           ? { extents: draft.list, indirect: true as const }
           : { extents: [...draft.extents()] };
-        this.#batch.add('files', { path, size, modified: clampTime(modified), ...where });
+        this.#batch.add('files', { path, size, ...storableMetaOf(draft.file), ...where });
       }
       this.#batched.push(draft);
       if (this.#batch.isFull) await this.#commitBatch();

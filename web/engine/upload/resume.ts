@@ -7,10 +7,10 @@ import {
 } from '../catalog/changes.ts';
 import { isSameExtent } from '../catalog/extent-list.ts';
 import { extentsOf } from '../catalog/locate.ts';
-import { clampTime } from '../catalog/record.ts';
 import { probeStripe } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
 import { StrewError } from '../errors.ts';
+import { type FileMeta, isSameMeta, metaOf } from '../format/file-meta.ts';
 import { splitPath } from '../format/paths.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { unchangedParts } from '../transfer/compare.ts';
@@ -74,7 +74,7 @@ export async function reuseFinished(
   for (const draft of firstOfEachPath(drafts)) {
     const { file } = draft;
     const version = await catalog.read((view) => storedVersion(view, draft, held));
-    if (version?.modified === clampTime(file.modified)) draft.adopt(version);
+    if (version && isSameMeta(version, file)) draft.adopt(version);
     const parts =
       version?.parts ?? (noted.get(file.path) ?? []).filter((it) => it.size === file.size);
     for (const { stripe, fileOffset, offset, length } of withoutOverlaps(parts)) {
@@ -108,7 +108,7 @@ export async function adoptFinished(
   const held = new Set((await notesIn(catalog, uploads)).flatMap(({ stripes }) => stripes));
   for (const draft of held.size > 0 ? firstOfEachPath(drafts) : []) {
     const version = await catalog.read((view) => storedVersion(view, draft, held));
-    if (version?.modified === clampTime(draft.file.modified)) draft.adopt(version);
+    if (version && isSameMeta(version, draft.file)) draft.adopt(version);
   }
   return held;
 }
@@ -135,7 +135,7 @@ async function storedVersion(
   view: View,
   { file }: Draft,
   held: ReadonlySet<string>,
-): Promise<(EarlierVersion & { modified: number }) | undefined> {
+): Promise<(EarlierVersion & FileMeta) | undefined> {
   const version = await comparableVersion(view, file);
   if (!version?.extents.every(({ stripe }) => held.has(stripe))) return undefined;
   const parts: PlacedPart[] = [];
@@ -144,7 +144,7 @@ async function storedVersion(
     parts.push({ ...extent, fileOffset });
     fileOffset += extent.length;
   }
-  return { modified: version.modified, parts, list: version.indirect && version.extents };
+  return { ...metaOf(version), parts, list: version.indirect && version.extents };
 }
 
 /** Where the current version at the draft's path has its list of extents, if that is the draft's too. */

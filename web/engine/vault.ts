@@ -194,8 +194,8 @@ export class Vault {
 
   /** Goes on with the providers of a newer kit. */
   adoptKit(file: ProvidersFile): Promise<void> {
-    const { session, membership } = this.#parts;
-    return this.#parts.maintenance({}, ({ signal }) => adoptKit(session, membership, file, signal));
+    const { membership } = this.#parts;
+    return this.#parts.maintenance({}, ({ signal }) => adoptKit(membership, file, signal));
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */
@@ -325,7 +325,7 @@ export class Vault {
     const parts = this.#parts;
     return parts.maintenance(
       options,
-      async ({ signal }) => (await MemberSurvey.forWriting(parts, signal)).empty,
+      async ({ signal }) => (await MemberSurvey.forWriting(parts.membership, signal)).empty,
     );
   }
 
@@ -342,13 +342,13 @@ export class Vault {
     options: MaintenanceOptions = {},
   ): Promise<void> {
     return this.#parts.maintenance(options, (run) =>
-      changePassphrase(this.#parts, run, passphrase),
+      changePassphrase(this.#parts.membership, run, passphrase),
     );
   }
 
   /** Throws unless this is the passphrase in force. */
   confirmPassphrase(passphrase: string): Promise<void> {
-    return confirmPassphrase(this.#parts, passphrase);
+    return confirmPassphrase(this.#parts.membership, passphrase);
   }
 
   /** The file's verified bytes, in buffers that the caller may keep unless it lets them be reused. */

@@ -2,7 +2,6 @@ import { linkObjectName, type ObjectName, splitName } from '../format/names.ts';
 import type { Provider } from '../providers/provider.ts';
 import { ProviderSet } from '../providers/provider-set.ts';
 import type { RequesterOptions } from '../providers/requester.ts';
-import { TrackedProvider } from '../providers/tracked.ts';
 import type { CoderPool } from '../transfer/coder-pool.ts';
 import { type Problem, TransferContext } from '../transfer/context.ts';
 
@@ -26,14 +25,8 @@ export function linkContext(
   holders: readonly (Holder | undefined)[],
   { coders, report = () => {}, ...options }: LinkContextOptions,
 ): TransferContext {
-  const providers = holders.flatMap((holder, index) => {
-    if (!holder) return [];
-    const tracked = new TrackedProvider(underLink(link, holder.provider), holder.label, options);
-    tracked.id = String(index);
-    return [tracked];
-  });
-  const ids = holders.map((_, index) => String(index));
-  return new TransferContext(new ProviderSet(ids, providers, async () => {}), coders, report);
+  const members = holders.map((it) => it && { ...it, provider: underLink(link, it.provider) });
+  return new TransferContext(ProviderSet.numbered(members, options), coders, report);
 }
 
 /** What the pipelines call `packs/…` is one of the link's objects. */

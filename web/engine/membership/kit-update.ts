@@ -5,15 +5,14 @@ import type { Membership } from './membership.ts';
 import { type KitEntry, matchEntries } from './outdated-kit.ts';
 import { membersOf } from './root.ts';
 import { surveyRoots } from './root-survey.ts';
-import type { Session } from './session.ts';
 
 /** Switches an open vault to a newer kit. One that would lose it a provider changes nothing. */
 export async function adoptKit(
-  session: Session,
   membership: Membership,
   file: ProvidersFile,
   signal: AbortSignal,
 ): Promise<void> {
+  const { session } = membership;
   if (file.vault !== undefined && file.vault !== membership.keys.id) {
     throw new StrewError('invalid', 'That is the recovery kit of another vault.');
   }
@@ -46,7 +45,7 @@ export async function adoptKit(
     );
   }
   signal.throwIfAborted();
-  session.providers.splice(0, Infinity, ...providers);
+  await membership.setProviders(providers);
   session.forgetProblems();
   await membership.survey(signal);
 }

@@ -1,12 +1,11 @@
 import { ProviderError, type ProviderProblem } from '../errors.ts';
 import type { ObjectName } from '../format/names.ts';
-import type { VaultParts } from '../parts.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { CopyState } from '../transfer/pack-copies.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at, getOrAdd } from '../util/lists.ts';
 import { type Generation, rootsOf } from './generation.ts';
-import type { Holding } from './membership.ts';
+import type { Holding, Membership } from './membership.ts';
 import { membersOf, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
@@ -15,7 +14,7 @@ const EMPTY =
   'it is empty, so its disk may not be mounted. Mount it, or if its data is lost, refill it ' +
   '(repair --refill)';
 
-/** One of the vault's provider ids, and who answers for it. */
+/** One of the vault's provider ids, and the provider that has it. */
 export interface Slot {
   id: string;
   label: string;
@@ -32,7 +31,7 @@ export interface Slot {
   isEmpty?: boolean;
 }
 
-/** Who is who among the providers, from a fresh reading of every root. */
+/** Which provider fills each of the vault's slots, from a fresh reading of every root. */
 export class MemberSurvey {
   readonly generation: Generation;
   readonly slots: Slot[];
@@ -42,12 +41,9 @@ export class MemberSurvey {
   readonly outsiders: TrackedProvider[];
   readonly #probes = new Map<TrackedProvider, Promise<boolean>>();
 
-  static async take(
-    { session, membership }: VaultParts,
-    signal: AbortSignal,
-  ): Promise<MemberSurvey> {
+  static async take(membership: Membership, signal: AbortSignal): Promise<MemberSurvey> {
     const holdings = await membership.survey(signal);
-    const { config, generation, keys, providerSet } = membership;
+    const { config, generation, keys, providerSet, session } = membership;
     const roots = await rootsOf(session.platform.core, keys, generation);
     const rootless = new Map<TrackedProvider, string>();
     for (const provider of session.providers) {
@@ -89,11 +85,11 @@ export class MemberSurvey {
    * be a mount point without its disk. `mayFill` says which of those the user has asked to fill.
    */
   static async forWriting(
-    parts: VaultParts,
+    membership: Membership,
     signal: AbortSignal,
     mayFill: (id: string) => boolean = () => false,
   ): Promise<MemberSurvey> {
-    const { generation, slots, holdings, outsiders } = await MemberSurvey.take(parts, signal);
+    const { generation, slots, holdings, outsiders } = await MemberSurvey.take(membership, signal);
     const checked = slots.map(async (slot): Promise<Slot> => {
       if (!slot.provider || slot.holding?.names.length !== 0 || mayFill(slot.id)) return slot;
       const silent: Slot = { ...slot, holding: undefined, rootState: 'unknown' };

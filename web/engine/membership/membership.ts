@@ -6,7 +6,13 @@ import type { Bytes } from '../util/bytes.ts';
 import { type Generation, generationInForce } from './generation.ts';
 import type { VaultKeys } from './keys.ts';
 import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
-import { addressTag, byGeneration, isAuthentic, type VaultConfig } from './root.ts';
+import {
+  addressTag,
+  byGeneration,
+  isAuthentic,
+  type Stretching,
+  type VaultConfig,
+} from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
 import { areSplit, OTHER_HALF } from './split.ts';
@@ -29,51 +35,90 @@ export interface Holding {
   address: string;
 }
 
-/** Follows an open vault's roots: which generation is in force, and which provider has which id. */
+/**
+ * The one owner of which providers an open vault has, and of their ids. It follows the roots to the
+ * generation that is in force. Transfers and the catalog see it through `providerSet`.
+ */
 export class Membership {
   readonly keys: VaultKeys;
   readonly vaultKey: Bytes;
   readonly providerSet: ProviderSet;
-  /** Of the passphrase that was typed on this device; undefined if it took none. */
-  provenSalt: string | undefined;
-  readonly #session: Session;
+  readonly session: Session;
+  /** In the order of the providers file. */
+  readonly #providers: TrackedProvider[];
+  readonly #ids = new WeakMap<TrackedProvider, string>();
+  /** Why a provider that answers has no id. */
+  readonly #exclusions = new WeakMap<TrackedProvider, string>();
   readonly #holdings = new Map<TrackedProvider, Holding>();
   readonly #addresses = new WeakMap<TrackedProvider, string>();
   /** Lets a slow look that was overtaken by a later one be ignored. */
   readonly #lookedAt = new WeakMap<TrackedProvider, number>();
   #looks = 0;
   #generation: Generation;
+  #provenSalt: string | undefined;
 
   static async load(
     session: Session,
     unlocked: Unlocked,
     surveys: readonly RootSurvey[],
   ): Promise<Membership> {
-    const keeper = new Membership(session, unlocked);
-    await Promise.all(session.providers.map((provider) => keeper.addressOf(provider)));
+    const membership = new Membership(session, unlocked);
+    await Promise.all(session.providers.map((provider) => membership.addressOf(provider)));
     const seen = new Map<string, TrackedProvider>();
     for (const survey of surveys) {
-      const holding = await keeper.examine(survey);
-      keeper.#holdings.set(survey.provider, holding);
+      const holding = await membership.examine(survey);
+      membership.#holdings.set(survey.provider, holding);
       const id = holding.roots.at(-1)?.provider;
       const twin = id && seen.get(id);
       if (twin) throw listedTwice(twin.label, survey.provider.label);
       if (id) seen.set(id, survey.provider);
     }
-    keeper.#settle();
-    for (const [provider, holding] of keeper.#holdings) keeper.#reportDamage(provider, holding);
-    return keeper;
+    membership.#settle();
+    for (const [provider, holding] of membership.#holdings)
+      membership.#reportDamage(provider, holding);
+    return membership;
   }
 
   private constructor(session: Session, { keys, vaultKey, config, shares }: Unlocked) {
     this.keys = keys;
     this.vaultKey = vaultKey;
-    this.provenSalt = config.passphrase?.salt;
-    this.#session = session;
+    this.#provenSalt = config.passphrase?.salt;
+    this.session = session;
     this.#generation = { config, shares };
-    this.providerSet = new ProviderSet(config.providers, session.providers, (it) =>
-      this.#review(it),
-    );
+    const providers = [...session.providers];
+    this.#providers = providers;
+    session.handProvidersTo({ providers, idOf: (it) => this.#ids.get(it) });
+    this.providerSet = new ProviderSet({
+      ids: () => this.config.providers,
+      losses: () => this.config.r,
+      providers,
+      identify: (it) => this.#identify(it),
+      whyExcluded: (it) => this.#exclusions.get(it),
+    });
+  }
+
+  /** The salt of the passphrase that was typed on this device; undefined if it took none. */
+  get provenSalt(): string | undefined {
+    return this.#provenSalt;
+  }
+
+  /** After the user has set this passphrase, or has shown that they know it. */
+  acceptPassphrase(stretching: Stretching | null): void {
+    this.#provenSalt = stretching?.salt;
+  }
+
+  /** Changes the entries of the providers file. If `keepKit` fails, the change is taken back. */
+  async setProviders(
+    providers: readonly TrackedProvider[],
+    keepKit?: (kit: string) => void | Promise<void>,
+  ): Promise<void> {
+    const before = this.#providers.splice(0, Infinity, ...providers);
+    try {
+      await keepKit?.(this.session.kitOf(this.keys.id));
+    } catch (error) {
+      this.#providers.splice(0, Infinity, ...before);
+      throw error;
+    }
   }
 
   get generation(): Generation {
@@ -92,7 +137,7 @@ export class Membership {
   }
 
   get outdatedKit(): OutdatedKit | undefined {
-    const entries = this.#session.providers.map((provider) => this.entryOf(provider));
+    const entries = this.#providers.map((provider) => this.entryOf(provider));
     return compareKit(this.newestConfig, entries);
   }
 
@@ -103,7 +148,7 @@ export class Membership {
 
   /** Reads every root again. The result has the providers that answered. */
   async survey(signal: AbortSignal): Promise<Map<TrackedProvider, Holding>> {
-    const providers = [...this.#session.providers];
+    const providers = [...this.#providers];
     const looks = providers.map((provider) => this.#look(provider, true));
     const holdings = await gather(looks, () => false, 0, signal);
     this.#settle();
@@ -130,7 +175,7 @@ export class Membership {
   async addressOf(provider: TrackedProvider): Promise<string> {
     const address =
       this.#addresses.get(provider) ??
-      (await addressTag(this.keys, this.#session.configOf(provider)));
+      (await addressTag(this.keys, this.session.configOf(provider)));
     this.#addresses.set(provider, address);
     return address;
   }
@@ -138,6 +183,17 @@ export class Membership {
   /** The authentic roots that the provider held when it last answered. */
   rootsAt(provider: TrackedProvider): readonly NamedRoot[] {
     return this.#holdings.get(provider)?.roots ?? [];
+  }
+
+  async #identify(provider: TrackedProvider): Promise<void> {
+    const hadId = provider.id !== undefined;
+    try {
+      await this.#review(provider);
+    } catch (error) {
+      // The reason came from an earlier answer, and may no longer hold.
+      if (!hadId) this.#exclusions.delete(provider);
+      throw error;
+    }
   }
 
   async #review(provider: TrackedProvider): Promise<void> {
@@ -149,10 +205,10 @@ export class Membership {
     if (holding !== before && (hasLostRoot || isOther)) {
       // Whether a later generation is in force shows only in the roots of several providers.
       await gather(
-        this.#session.providers.map((other) => this.#look(other, false)),
+        this.#providers.map((other) => this.#look(other, false)),
         (holdings) => holdings.length >= this.providerSet.quorum,
         STRAGGLER_GRACE_MS,
-        this.#session.signal,
+        this.session.signal,
       );
     }
     this.#settle();
@@ -183,7 +239,7 @@ export class Membership {
   /** Moves on to the generation in force, never back, and gives each provider its id or none. */
   #settle(): void {
     for (const provider of this.#holdings.keys()) {
-      if (!this.#session.providers.includes(provider)) this.#holdings.delete(provider);
+      if (!this.#providers.includes(provider)) this.#holdings.delete(provider);
     }
     this.#setOtherHalfApart();
     const roots = [...this.#holdings.values()].flatMap((holding) => holding.roots);
@@ -191,8 +247,6 @@ export class Membership {
       generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
     this.#setOtherHalfApart();
     const { providerSet, config } = this;
-    providerSet.ids = config.providers;
-    providerSet.losses = config.r;
     const movedOn = [...this.#holdings.values()].filter(
       ({ roots: [oldest] }) =>
         oldest && this.#isLater(oldest) && config.providers.includes(oldest.provider),
@@ -206,18 +260,23 @@ export class Membership {
       const id = holding.roots.at(-1)?.provider ?? (holding.damaged[0] && provider.id);
       const twin = id === undefined ? undefined : providerSet.get(id);
       if (hasGoneBack) {
-        providerSet.unseat(provider, WENT_BACK);
+        this.#exclude(provider, WENT_BACK);
       } else if (movedOn.length > config.r && movedOn.includes(holding)) {
-        providerSet.unseat(provider, OUTRUN);
+        this.#exclude(provider, OUTRUN);
       } else if (twin && twin !== provider) {
-        providerSet.unseat(provider, `it is the same provider as ${twin.label}`);
+        this.#exclude(provider, `it is the same provider as ${twin.label}`);
       } else if (id && config.providers.includes(id)) {
-        provider.id = id;
+        this.#ids.set(provider, id);
       } else {
-        providerSet.unseat(provider, this.#whyNoMember(holding));
+        this.#exclude(provider, this.#whyNoMember(holding));
       }
     }
-    this.#session.changes.emit('status');
+    this.session.changes.emit('status');
+  }
+
+  #exclude(provider: TrackedProvider, cause: string): void {
+    this.#ids.delete(provider);
+    this.#exclusions.set(provider, cause);
   }
 
   /** A provider of the other half of a split vault counts as another vault's, and is left alone. */
@@ -241,7 +300,7 @@ export class Membership {
 
   #reportDamage({ label }: TrackedProvider, holding: Holding): void {
     const complain = (cause: string): void =>
-      this.#session.report({ kind: 'root', provider: label, message: `${label}: ${cause}.` });
+      this.session.report({ kind: 'root', provider: label, message: `${label}: ${cause}.` });
     // That is no damage, and `outdatedKit` tells of it.
     if (this.#whyNoMember(holding) === RETIRED) return;
     if (holding.names.length === 0) complain('its root is missing');

@@ -1,9 +1,9 @@
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
 import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { newProviderId } from './generation.ts';
 import { holdsData, type MemberSurvey, type Slot } from './member-survey.ts';
+import type { Membership } from './membership.ts';
 import { type Member, membersOf, type VaultConfig } from './root.ts';
 import { naming } from './root-repair.ts';
 import { surveyRoots } from './root-survey.ts';
@@ -27,11 +27,12 @@ export function addedIds({ generation, providers, k, r }: VaultConfig): string[]
  * `mayResume` takes it for the work of an earlier try.
  */
 export async function vetNewProvider(
-  { session, membership }: VaultParts,
+  membership: Membership,
   memberSurvey: MemberSurvey,
   config: ProviderConfig,
   { mayResume, signal }: { mayResume(slot: Slot): boolean; signal: AbortSignal },
 ): Promise<NewProvider> {
+  const { session } = membership;
   const provider = session.connect(config);
   const listed = session.providers.find(
     (it) => comparableAddress(session.configOf(it)) === comparableAddress(config),

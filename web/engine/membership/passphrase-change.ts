@@ -1,7 +1,7 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
 import { secretOf } from './generation.ts';
 import { MemberSurvey, problemAt, type Slot } from './member-survey.ts';
+import type { Membership } from './membership.ts';
 import { describeOldRoots, publish, repairRoots } from './root-repair.ts';
 import { openSecret, protectKey, wrappingKeyOf } from './vault-secret.ts';
 
@@ -26,11 +26,11 @@ export function describeUnchanged(isKeyless: boolean): string {
 
 /** Without a passphrase, the vault becomes keyless. Once roots are written, a cancel is ignored. */
 export async function changePassphrase(
-  parts: VaultParts,
+  membership: Membership,
   run: { signal: AbortSignal; begin(stage: 'roots'): void },
   passphrase: string | undefined,
 ): Promise<void> {
-  const { session, membership } = parts;
+  const { session } = membership;
   if (passphrase === undefined && membership.config.k < 2) {
     throw new StrewError(
       'invalid',
@@ -41,10 +41,10 @@ export async function changePassphrase(
   const { vaultKey, keys } = membership;
   const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
   demandAll(
-    await MemberSurvey.forWriting(parts, run.signal),
+    await MemberSurvey.forWriting(membership, run.signal),
     ({ holding }) => holding !== undefined,
   );
-  const { memberSurvey } = await repairRoots(parts, run.signal);
+  const { memberSurvey } = await repairRoots(membership, run.signal);
   demandAll(memberSurvey, ({ rootState }) => rootState === 'sound');
   run.signal.throwIfAborted();
 
@@ -69,10 +69,10 @@ export async function changePassphrase(
     };
   // From here on it takes a moment, and stopping halfway would only leave two ways in.
   const change = { terms: { passphrase: stretching }, secret };
-  await publish(parts, memberSurvey, change, session.signal).catch(failingAs('old'));
-  membership.provenSalt = stretching?.salt;
+  await publish(membership, memberSurvey, change, session.signal).catch(failingAs('old'));
+  membership.acceptPassphrase(stretching);
   session.changes.emit('status');
-  const after = await repairRoots(parts, session.signal).catch(failingAs('new'));
+  const after = await repairRoots(membership, session.signal).catch(failingAs('new'));
   const silent = after.memberSurvey.slots.filter(({ holding }) => !holding).map(problemAt);
   if (silent.length + describeOldRoots(after.memberSurvey).length > 0) {
     const causes = silent.map((it) => `${it.provider}: ${it.cause}.`);
@@ -81,17 +81,14 @@ export async function changePassphrase(
 }
 
 /** For a vault that was open while another device set its passphrase. Throws if this is not it. */
-export async function confirmPassphrase(
-  { session, membership }: VaultParts,
-  passphrase: string,
-): Promise<void> {
-  const { generation } = membership;
+export async function confirmPassphrase(membership: Membership, passphrase: string): Promise<void> {
+  const { generation, session } = membership;
   const { passphrase: stretching, vault } = generation.config;
   const key = stretching && (await wrappingKeyOf(session.coders, passphrase, stretching));
   if (!key || !(await openSecret(secretOf(session.platform.core, generation), vault, key))) {
     throw new StrewError('passphrase', 'The passphrase is wrong.');
   }
-  membership.provenSalt = stretching.salt;
+  membership.acceptPassphrase(stretching);
   session.changes.emit('status');
 }
 

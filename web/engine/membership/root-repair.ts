@@ -1,12 +1,12 @@
 import { ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
 import type { ObjectName } from '../format/names.ts';
-import type { VaultParts } from '../parts.ts';
 import { quorumOf } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { rootsOf, shareAfresh } from './generation.ts';
 import { MemberSurvey, problemAt } from './member-survey.ts';
+import type { Membership } from './membership.ts';
 import { byGeneration, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
@@ -30,11 +30,11 @@ export interface RootOutcome {
  * provider gets its root only if `mayFill` says so of its id.
  */
 export async function repairRoots(
-  parts: VaultParts,
+  membership: Membership,
   signal: AbortSignal,
   mayFill?: (id: string) => boolean,
 ): Promise<RootOutcome> {
-  let memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
+  let memberSurvey = await MemberSurvey.forWriting(membership, signal, mayFill);
   const obstacles: string[] = [];
   const attempt = async (
     provider: TrackedProvider,
@@ -63,7 +63,8 @@ export async function repairRoots(
     });
   });
   const repaired = (await Promise.all(restorations)).filter(Boolean).length;
-  if (restorations.length > 0) memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
+  if (restorations.length > 0)
+    memberSurvey = await MemberSurvey.forWriting(membership, signal, mayFill);
   if (oldRootsOf(memberSurvey).length === 0) return { memberSurvey, repaired, obstacles };
   if (
     memberSurvey.slots.every(({ holding, root }) =>
@@ -73,12 +74,12 @@ export async function repairRoots(
     // Someone who knows only the old passphrase must not be made to lock themselves out.
     const salt = memberSurvey.config.passphrase?.salt;
     const spent = oldRootsOf(memberSurvey).filter((it) =>
-      [it.salt, parts.membership.provenSalt].includes(salt),
+      [it.salt, membership.provenSalt].includes(salt),
     );
     await Promise.all(
       spent.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
     );
-    memberSurvey = await MemberSurvey.forWriting(parts, signal, mayFill);
+    memberSurvey = await MemberSurvey.forWriting(membership, signal, mayFill);
   }
   return {
     memberSurvey,
@@ -120,7 +121,7 @@ export function describeAbandonedRoots({ holdings, config }: MemberSurvey): stri
  * gets its root first, so that no generation in force names a provider which never had one.
  */
 export async function publish(
-  parts: VaultParts,
+  membership: Membership,
   before: MemberSurvey,
   change: {
     terms: Partial<VaultConfig>;
@@ -131,7 +132,7 @@ export async function publish(
   },
   signal: AbortSignal,
 ): Promise<void> {
-  const { core } = parts.session.platform;
+  const { core } = membership.session.platform;
   const { newProvider } = change;
   const seen = [...before.holdings.values(), ...(newProvider ? [newProvider] : [])].flatMap(
     ({ roots }) => roots,
@@ -143,7 +144,7 @@ export async function publish(
     provisional: false,
   });
   const { config } = generation;
-  const roots = await rootsOf(core, parts.membership.keys, generation);
+  const roots = await rootsOf(core, membership.keys, generation);
   const put = (provider: TrackedProvider, i: number): Promise<void> =>
     provider.put(at(roots, i).name, at(roots, i).bytes, { signal });
   const quorum = change.lacksQuorum ? 0 : quorumOf(config.providers.length, config.r);
@@ -155,7 +156,7 @@ export async function publish(
     if (available < needed) throw new TooFewProvidersError(CHANGING, needed, available, missing);
   };
   checkEnough(absent);
-  await surveyForRivals(parts, before.config, seen, signal);
+  await surveyForRivals(membership, before.config, seen, signal);
   if (newProvider)
     await put(newProvider.provider, roots.length - 1).catch(naming(newProvider.provider));
   const failures = await Promise.all(
@@ -169,19 +170,19 @@ export async function publish(
     }),
   );
   // Of two devices that change the vault at once, at least one sees the other's roots here.
-  const after = await surveyForRivals(parts, before.config, [config, ...seen], signal);
+  const after = await surveyForRivals(membership, before.config, [config, ...seen], signal);
   const silent = staying.filter(({ provider }) => !provider || !after.has(provider)).map(problemAt);
   checkEnough([
     ...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values(),
   ]);
-  if (byGeneration(parts.membership.config, config) !== 0) {
+  if (byGeneration(membership.config, config) !== 0) {
     throw new StrewError('provider', 'The providers did not keep their new roots. Try again.');
   }
 }
 
 /** Throws if there is a generation after `base` that is none of those `known`. */
 async function surveyForRivals(
-  { membership }: VaultParts,
+  membership: Membership,
   base: VaultConfig,
   known: readonly VaultConfig[],
   signal: AbortSignal,

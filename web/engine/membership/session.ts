@@ -28,11 +28,15 @@ export interface SessionOptions {
   fromCopies?: boolean | undefined;
 }
 
+/** Says which providers a session uses, and the vault's id for each. */
+interface ProviderOwner {
+  readonly providers: readonly TrackedProvider[];
+  idOf(provider: TrackedProvider): string | undefined;
+}
+
 /** The connections and workers behind one vault, from before it is unlocked until it is closed. */
 export class Session {
   readonly platform: Platform;
-  /** In the order of the providers file. Changing the vault's providers changes it in place. */
-  readonly providers: TrackedProvider[] = [];
   readonly coders: CoderPool;
   readonly signal: AbortSignal;
   readonly tuning: Tuning;
@@ -45,6 +49,7 @@ export class Session {
   readonly #configs = new WeakMap<TrackedProvider, ProviderConfig>();
   readonly #options: SessionOptions;
   readonly #app: string | undefined;
+  #owner: ProviderOwner;
 
   constructor(platform: Platform, file: ProvidersFile, options: SessionOptions) {
     const { signal, abort } = abortScope(options.signal);
@@ -58,7 +63,18 @@ export class Session {
       abort();
       this.coders.close();
     };
-    this.providers.push(...file.providers.map((config) => this.connect(config)));
+    const providers = file.providers.map((config) => this.connect(config));
+    this.#owner = { providers, idOf: () => undefined };
+  }
+
+  /** In the order of the providers file. */
+  get providers(): readonly TrackedProvider[] {
+    return this.#owner.providers;
+  }
+
+  /** Once the vault is unlocked, its `Membership` takes over the providers and gives them ids. */
+  handProvidersTo(owner: ProviderOwner): void {
+    this.#owner = owner;
   }
 
   get fromCopies(): boolean {
@@ -76,11 +92,16 @@ export class Session {
 
   /** The provider is not yet one of `providers`. */
   connect(config: ProviderConfig): TrackedProvider {
-    const provider = new TrackedProvider(this.platform.connect(config), describeProvider(config), {
-      signal: this.signal,
-      stallMs: this.#options.stallMs,
-      onFaultChange: () => this.changes.emit('status'),
-    });
+    const provider: TrackedProvider = new TrackedProvider(
+      this.platform.connect(config),
+      describeProvider(config),
+      {
+        signal: this.signal,
+        stallMs: this.#options.stallMs,
+        currentId: () => this.#owner.idOf(provider),
+        onFaultChange: () => this.changes.emit('status'),
+      },
+    );
     this.#configs.set(provider, config);
     return provider;
   }

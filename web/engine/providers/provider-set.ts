@@ -1,33 +1,68 @@
 import { type ProviderProblem, StrewError } from '../errors.ts';
 import { Wakeup } from '../util/async.ts';
 import { getOrAdd } from '../util/lists.ts';
-import type { TrackedProvider } from './tracked.ts';
+import type { Provider } from './provider.ts';
+import type { RequesterOptions } from './requester.ts';
+import { TrackedProvider } from './tracked.ts';
 
 export const NO_ROOT = 'it holds no sound root of this vault';
 /** How long work waits to learn whether a provider that was down is back. */
 const REVIVAL_WAIT_MS = 1000;
 
-/** Reads a provider's roots, and then sets its id or unseats it. It rejects if that has no answer. */
-export type Identify = (provider: TrackedProvider) => Promise<unknown>;
-
-/** Joins the vault's provider ids to the addresses that the user gave, in whatever order. */
-export class ProviderSet {
-  /** In the vault's own order. They change with the vault's generation, as `losses` may. */
-  ids: readonly string[];
-  /** The vault's r. */
-  losses = 0;
-  /** In the order of the providers file, which may lack some. */
+/** The owner of the facts that a `ProviderSet` shows. For a vault, that is its `Membership`. */
+export interface ProviderSetSource {
+  ids(): readonly string[];
+  losses(): number;
   readonly providers: readonly TrackedProvider[];
-  readonly #identify: Identify;
+  /** Reads a provider's roots, and then gives it its id or none. Rejects if it does not answer. */
+  identify(provider: TrackedProvider): Promise<void>;
+  /** Why a provider that answers has no id. */
+  whyExcluded(provider: TrackedProvider): string | undefined;
+}
+
+/** A read-only view of a vault's providers, which finds each by its id. */
+export class ProviderSet {
+  readonly #source: ProviderSetSource;
   readonly #inquiries = new Map<TrackedProvider, { startedAt: number; done: Promise<void> }>();
   readonly #inquiryEnded = new Wakeup();
-  /** Why a provider that answers has no id. */
-  readonly #unseated = new Map<TrackedProvider, string>();
 
-  constructor(ids: readonly string[], providers: readonly TrackedProvider[], identify: Identify) {
-    this.ids = ids;
-    this.providers = providers;
-    this.#identify = identify;
+  /** For providers without roots, such as a link's. An id is an index into `members`. */
+  static numbered(
+    members: readonly ({ provider: Provider; label: string } | undefined)[],
+    options: RequesterOptions,
+  ): ProviderSet {
+    const ids = members.map((_, index) => String(index));
+    return new ProviderSet({
+      ids: () => ids,
+      losses: () => 0,
+      providers: members.flatMap((member, index) => {
+        const currentId = (): string | undefined => ids[index];
+        return member
+          ? new TrackedProvider(member.provider, member.label, { ...options, currentId })
+          : [];
+      }),
+      identify: async () => {},
+      whyExcluded: () => undefined,
+    });
+  }
+
+  constructor(source: ProviderSetSource) {
+    this.#source = source;
+  }
+
+  /** In the vault's own order. They change with the vault's generation, as `losses` may. */
+  get ids(): readonly string[] {
+    return this.#source.ids();
+  }
+
+  /** The vault's r. */
+  get losses(): number {
+    return this.#source.losses();
+  }
+
+  /** In the order of the providers file, which may lack some. */
+  get providers(): readonly TrackedProvider[] {
+    return this.#source.providers;
   }
 
   /** Providers that must hold a record for it to be committed. */
@@ -53,7 +88,7 @@ export class ProviderSet {
     const suspects = known ? [known] : this.providers.filter((it) => it.id === undefined);
     for (const provider of suspects) void this.#inquire(provider);
     while (!ready()) {
-      const waitMs = Math.max(0, ...suspects.map((provider) => this.#patienceFor(provider)));
+      const waitMs = Math.max(0, ...suspects.map((provider) => this.#waitMsFor(provider)));
       if (waitMs === 0) break;
       await this.#inquiryEnded.wait(waitMs);
     }
@@ -68,21 +103,16 @@ export class ProviderSet {
   /** Looks at the provider's roots again, which is how a new generation or a wiped disk shows. */
   async review(provider: TrackedProvider): Promise<void> {
     if (provider.id === undefined) await this.#inquire(provider);
-    else await this.#identify(provider);
-  }
-
-  unseat(provider: TrackedProvider, cause: string): void {
-    provider.id = undefined;
-    this.#unseated.set(provider, cause);
+    else await this.#source.identify(provider);
   }
 
   /** Why a provider cannot be used now; undefined when it can. */
   causeFor(provider: TrackedProvider): string | undefined {
     if (provider.id !== undefined || provider.fault) return provider.fault?.message;
-    return this.#unseated.get(provider) ?? provider.problem().cause;
+    return this.#source.whyExcluded(provider) ?? provider.problem().cause;
   }
 
-  /** Names the providers with these ids. One that was never identified may be any such address. */
+  /** Names the providers with these ids. An id without a provider may be any that has no id yet. */
   problemsOf(
     ids: readonly string[],
     causeOf?: (id: string) => string | undefined,
@@ -97,7 +127,8 @@ export class ProviderSet {
 
   #inquire(provider: TrackedProvider): Promise<void> {
     const inquire = async (): Promise<void> => {
-      await (provider.id === undefined ? this.#learnId(provider) : provider.probe());
+      if (provider.id === undefined) await this.#source.identify(provider).catch(() => {});
+      else await provider.probe();
       this.#inquiries.delete(provider);
       this.#inquiryEnded.wake();
     };
@@ -107,19 +138,11 @@ export class ProviderSet {
     })).done;
   }
 
-  /** One that has not failed yet is merely slow, and is waited for until it does. */
-  #patienceFor(provider: TrackedProvider): number {
+  /** A provider that has not failed yet is merely slow, and is waited for until it does. */
+  #waitMsFor(provider: TrackedProvider): number {
     const inquiry = this.#inquiries.get(provider);
     if (!inquiry) return 0;
     return REVIVAL_WAIT_MS - (provider.isDown ? performance.now() - inquiry.startedAt : 0);
-  }
-
-  async #learnId(provider: TrackedProvider): Promise<void> {
-    try {
-      await this.#identify(provider);
-    } catch {
-      this.#unseated.delete(provider);
-    }
   }
 }
 

@@ -25,21 +25,31 @@ export interface ListOptions extends RequestOptions {
   before?: string;
 }
 
+export interface TrackingOptions extends RequesterOptions {
+  /** Asks whoever owns the provider's id. */
+  currentId?: () => string | undefined;
+}
+
 /** A provider with retries, stall detection, and a memory of how it has been doing. */
 export class TrackedProvider {
   readonly label: string;
-  /** From its root; undefined until that has been read and checked. */
-  id: string | undefined;
+  readonly #currentId: TrackingOptions['currentId'];
   readonly #provider: Provider;
   readonly #requester: Requester;
   readonly #packPuts = new Budget(PACK_PUTS_AT_ONCE);
   readonly #reads = new SpeedMeter();
   #laggedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(provider: Provider, label: string, options: RequesterOptions) {
+  constructor(provider: Provider, label: string, options: TrackingOptions) {
     this.#provider = provider;
     this.label = label;
     this.#requester = new Requester(provider, options);
+    this.#currentId = options.currentId;
+  }
+
+  /** The vault's id for it. Undefined until its root has been read and checked. */
+  get id(): string | undefined {
+    return this.#currentId?.();
   }
 
   /** Why its latest request failed; undefined once one has succeeded. */

@@ -40,7 +40,7 @@ export async function planChange(
 ): Promise<ChangePlan> {
   const { signal } = run;
   run.begin('roots');
-  const memberSurvey = await MemberSurvey.forWriting(parts, signal);
+  const memberSurvey = await MemberSurvey.forWriting(parts.membership, signal);
   await parts.catalog.sync(signal);
   const answering = memberSurvey.slots.filter(({ holding }) => holding).length;
   // After a rollback, the catalog may wait for what only the missing providers could hold.
@@ -56,7 +56,7 @@ export async function planChange(
   const mayResume = (listed: Slot): boolean =>
     isUnfinished(parts, memberSurvey, listed, oldProvider);
   const newProvider =
-    add && (await vetNewProvider(parts, memberSurvey, add, { mayResume, signal }));
+    add && (await vetNewProvider(parts.membership, memberSurvey, add, { mayResume, signal }));
   if (slot) {
     if (shortfall) await checkBelowQuorum(parts, memberSurvey, slot, newProvider, shortfall);
     if (goneForGood && !slot.holding) await checkGivenUp(parts, memberSurvey, slot, signal);

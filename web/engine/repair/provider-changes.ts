@@ -197,7 +197,7 @@ export class ProviderChange {
     const lacksQuorum = newProvider !== undefined && oldProvider !== undefined;
     this.#run.begin('roots');
     return publish(
-      this.#parts,
+      this.#parts.membership,
       memberSurvey,
       { terms, secret, newProvider, lacksQuorum },
       session.signal,
@@ -208,14 +208,7 @@ export class ProviderChange {
     return this.#list(this.#parts.session.providers.filter((it) => it !== provider));
   }
 
-  async #list(providers: readonly TrackedProvider[]): Promise<void> {
-    const { session, membership } = this.#parts;
-    const before = session.providers.splice(0, Infinity, ...providers);
-    try {
-      await this.#keepKit?.(session.kitOf(membership.keys.id));
-    } catch (error) {
-      session.providers.splice(0, Infinity, ...before);
-      throw error;
-    }
+  #list(providers: readonly TrackedProvider[]): Promise<void> {
+    return this.#parts.membership.setProviders(providers, this.#keepKit);
   }
 }

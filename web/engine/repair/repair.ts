@@ -100,7 +100,11 @@ export async function repairCatalog(
   const { catalog } = parts;
   const { signal } = run;
   run.begin('roots');
-  const { memberSurvey, repaired: roots, obstacles } = await repairRoots(parts, signal, mayFill);
+  const {
+    memberSurvey,
+    repaired: roots,
+    obstacles,
+  } = await repairRoots(parts.membership, signal, mayFill);
   run.begin('records');
   await catalog.sync(signal);
   let records = 0;

@@ -78,7 +78,7 @@ export async function verify(
   const { catalog, membership, inventory } = parts;
   const { signal } = run;
   run.begin('roots');
-  const memberSurvey = await MemberSurvey.take(parts, signal);
+  const memberSurvey = await MemberSurvey.take(parts.membership, signal);
   run.begin('records');
   await catalog.sync(signal);
   const records = await checkCopies(catalog, { deep: depth === 'full', repair: false, signal });

@@ -23,7 +23,7 @@ export async function completeResumed(
     }
   }
   const terms = {
-    memberSurvey: await MemberSurvey.forWriting(parts, signal),
+    memberSurvey: await MemberSurvey.forWriting(parts.membership, signal),
     checkDepth: 'length' as const,
   };
   await new PackRepairer(parts, new Run(signal, undefined), terms).repair(stripes());

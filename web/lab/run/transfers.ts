@@ -1,6 +1,5 @@
 import { SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
 import { ProviderSet } from '../../engine/providers/provider-set.ts';
-import { TrackedProvider } from '../../engine/providers/tracked.ts';
 import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
 import type { Coding } from '../../engine/schemes/registry.ts';
 import { pieceCount } from '../../engine/schemes/scheme.ts';
@@ -34,13 +33,7 @@ export class Transfers {
   readonly #signal: AbortSignal;
 
   constructor(route: Route, crew: Crew, coding: Coding, signal: AbortSignal) {
-    const providers = route.slice(0, pieceCount(coding)).map(({ provider, label }, index) => {
-      const tracked = new TrackedProvider(provider, label, { signal });
-      tracked.id = String(index);
-      return tracked;
-    });
-    const ids = providers.map((_, index) => String(index));
-    const providerSet = new ProviderSet(ids, providers, async ({ id }) => id);
+    const providerSet = ProviderSet.numbered(route.slice(0, pieceCount(coding)), { signal });
     this.context = new TransferContext(providerSet, crew.pool, () => {});
     this.#coding = coding;
     this.#signal = signal;

@@ -14,7 +14,6 @@ import { isSealedKit, KitSeal } from '../../engine/membership/kit-seal.ts';
 import { onAbort } from '../../engine/util/abort.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import { SecretRefusedError, TryOutServer } from '../../platform/try-out.ts';
-import { Drive } from '../drive/vault-watch.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
 import {
   clearAddress,
@@ -26,6 +25,7 @@ import type { Lifetime } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
 import { KeptKit } from './kept-kit.ts';
 import { forgetKit, forgetKitsOf, recallKit, type StoredKit } from './kit-storage.ts';
+import { OpenedVault } from './opened-vault.ts';
 import type { Locked, Stage } from './stage.ts';
 import { listenToOtherTabs, type TabMessage, tellOtherTabs } from './tabs.ts';
 
@@ -56,21 +56,21 @@ export class Access {
 
   constructor() {
     listenToOtherTabs((message) => this.#hear(message));
-    concealFoldersWhile(() => this.#drive?.vault.keyless === false);
+    concealFoldersWhile(() => this.#opened?.vault.keyless === false);
   }
 
   get remembersVault(): boolean {
     return recallKit() !== undefined;
   }
 
-  get #drive(): Drive | undefined {
+  get #opened(): OpenedVault | undefined {
     const stage = this.stage.get();
-    return 'drive' in stage ? stage.drive : undefined;
+    return 'opened' in stage ? stage.opened : undefined;
   }
 
   /** Of the vault that is open, or that this tab is trying to open. */
   get #vaultId(): string | undefined {
-    return this.#drive?.vault.id ?? this.#kit?.vault ?? this.#stored?.notes?.vault;
+    return this.#opened?.vault.id ?? this.#kit?.vault ?? this.#stored?.notes?.vault;
   }
 
   /** Starts afresh, unless this is the secret in use. Without one, a remembered kit is tried. */
@@ -109,7 +109,7 @@ export class Access {
       creating.signal.throwIfAborted();
       ignoreCancel();
       // The open vault must not store its own kit in the new one's place.
-      this.#drive?.keptKit.close();
+      this.#opened?.keptKit.close();
       keptKit = await KeptKit.keep(platform, created, { lifetime: keepOn, seal, isNew: true });
       // From here on a reload leads to the new vault, and asks for its kit to be saved.
       clearAddress();
@@ -118,21 +118,20 @@ export class Access {
       ...options,
       signal: creating.signal,
       keepKit,
-      onProblem: this.#look,
     });
     const protect = async (): Promise<void> => {
       if (chunking) await vault.zones.setChunking(chunking);
       if (coding.scheme !== vault.coding.scheme) await vault.setCoding(coding);
     };
-    const mishap = await protect().catch((error) => error);
+    const codingError = await protect().catch((error) => error);
     this.#reset();
-    const drive = new Drive(vault, platform.core.build, undefined, keptKit);
-    this.stage.set({ name: 'created', drive, mishap });
+    const opened = new OpenedVault(vault, keptKit, platform.core.build);
+    this.stage.set({ name: 'created', opened, codingError });
   }
 
   readonly enter = (): void => {
-    const drive = this.#drive;
-    if (drive) this.stage.set({ name: 'open', drive });
+    const opened = this.#opened;
+    if (opened) this.stage.set({ name: 'open', opened });
   };
 
   async unlock(passphrase: string): Promise<void> {
@@ -158,8 +157,8 @@ export class Access {
 
   /** Closes the open vault, or else the remembered one, in every tab, and forgets its kit. */
   readonly leave = (): void => {
-    const stored = this.#drive ? undefined : recallKit();
-    const vault = this.#drive?.vault.id ?? stored?.notes?.vault;
+    const stored = this.#opened ? undefined : recallKit();
+    const vault = this.#opened?.vault.id ?? stored?.notes?.vault;
     if (stored) forgetKit(stored.lifetime);
     if (vault) {
       forgetKitsOf(vault);
@@ -168,16 +167,14 @@ export class Access {
     this.chooseAnother();
   };
 
-  readonly #look = (): void => this.#drive?.look();
-
   #hear(message: TabMessage): void {
-    const drive = this.#drive;
+    const opened = this.#opened;
     const isThisVault = message.vault === this.#vaultId;
     if (message.type === 'kit') {
       // What it could not follow shows as a notice, as a change on another device does.
-      void drive?.keptKit.hear(message).then(drive.refresh, drive.refresh);
+      void opened?.keptKit.hear(message).then(opened.watch.refresh, opened.watch.refresh);
     } else if (message.type === 'lock') {
-      if (drive && isThisVault) this.#lockHere();
+      if (opened && isThisVault) this.#lockHere();
     } else {
       forgetKitsOf(message.vault);
       if (!isThisVault && this.stage.get().name !== 'welcome') return;
@@ -196,7 +193,7 @@ export class Access {
   }
 
   #reset(): void {
-    this.#drive?.close();
+    this.#opened?.close();
     this.#attempt.abort();
     this.#secret = '';
     this.#kit = this.#stored = this.#keepKitOn = this.nodes = undefined;
@@ -205,13 +202,13 @@ export class Access {
   }
 
   async #try(passphrase: string | undefined): Promise<void> {
-    if (this.#drive) return;
+    if (this.#opened) return;
     this.#attempt.abort();
     this.#attempt = new AbortController();
     const { signal } = this.#attempt;
     const stage = await this.#open(passphrase, signal).catch(stageAfter);
     if (!signal.aborted) this.stage.set(stage);
-    else if (stage.name === 'open') stage.drive.close();
+    else if (stage.name === 'open') stage.opened.close();
   }
 
   async #open(passphrase: string | undefined, signal: AbortSignal): Promise<Stage> {
@@ -222,7 +219,7 @@ export class Access {
     const platform = await this.#loadPlatform();
     const [stored, lifetime] = [this.#stored, this.#keepKitOn];
     const open = (typed: string | undefined): Promise<Vault> =>
-      openVault(platform, file, { passphrase: typed, signal, onProblem: this.#look });
+      openVault(platform, file, { passphrase: typed, signal });
     let vault: Vault | undefined;
     try {
       vault = await open(passphrase).catch((error): Promise<Vault> => {
@@ -237,9 +234,12 @@ export class Access {
           ? (recalled.seal ?? (await KitSeal.create(platform, passphrase)))
           : undefined;
       signal.throwIfAborted();
-      const entry = { lifetime, seal, stored, hasLostPassphrase };
-      const keptKit = await KeptKit.keep(platform, vault, entry);
-      return { name: 'open', drive: new Drive(vault, platform.core.build, this.nodes, keptKit) };
+      const opening = { lifetime, seal, stored, hasLostPassphrase };
+      const keptKit = await KeptKit.keep(platform, vault, opening);
+      return {
+        name: 'open',
+        opened: new OpenedVault(vault, keptKit, platform.core.build, this.nodes),
+      };
     } catch (error) {
       await vault?.close();
       if (!isAboutPassphrase(error)) throw error;
@@ -262,12 +262,12 @@ export class Access {
     this.#stored = stored;
     this.#keepKitOn = stored?.lifetime;
     if (!stored) return {};
-    let opened: { kit: string | Uint8Array; seal?: KitSeal } = { kit: stored.text };
+    let unsealed: { kit: string | Uint8Array; seal?: KitSeal } = { kit: stored.text };
     if (isSealedKit(stored.text)) {
       const news = stored.notes?.isPassphraseChanged ? 'seal-outdated' : 'unknown';
       if (passphrase === undefined) return { ...LOCKED, news };
       try {
-        opened = await KitSeal.open(await this.#loadPlatform(), stored.text, passphrase);
+        unsealed = await KitSeal.open(await this.#loadPlatform(), stored.text, passphrase);
       } catch (error) {
         if (!isAboutPassphrase(error)) throw error;
         // Without the kit, no provider can be asked what the passphrase is now.
@@ -279,8 +279,8 @@ export class Access {
       }
       signal.throwIfAborted();
     }
-    this.#kit = parseProvidersFile(opened.kit);
-    return { seal: opened.seal };
+    this.#kit = parseProvidersFile(unsealed.kit);
+    return { seal: unsealed.seal };
   }
 
   async #loadPlatform(): Promise<Platform> {

@@ -1,3 +1,4 @@
+import { createContext } from 'react';
 import {
   type Platform,
   type ProvidersFile,
@@ -9,13 +10,14 @@ import {
 import { KitSeal } from '../../engine/membership/kit-seal.ts';
 import { Budget } from '../../engine/util/budget.ts';
 import { saveFromMemory } from '../../platform/saving/save.ts';
+import { useProvided } from '../state/context.ts';
 import type { Lifetime } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
 import { forgetKit, type KitNotes, readKit, type StoredKit, storeKit } from './kit-storage.ts';
 import { type KitMessage, tellOtherTabs } from './tabs.ts';
 
 /** How a vault was opened. */
-export interface Entry {
+export interface Opening {
   /** Without one nothing is kept, as in try-out mode. */
   lifetime: Lifetime | undefined;
   /** Made from the passphrase that opened the vault. */
@@ -42,30 +44,31 @@ export class KeptKit {
   #passphraseId: string | undefined;
   /** What this tab last read or stored. */
   #text: string | undefined;
-  #isChangingPassphrase = false;
+  /** While any are under way, a new passphrase is no news. */
+  #passphraseChanges = 0;
   #isClosed = false;
 
-  static async keep(platform: Platform, vault: Vault, entry: Entry): Promise<KeptKit> {
-    const kept = new KeptKit(platform, vault, entry);
-    await kept.#store(entry.lifetime === 'device' && !entry.stored);
+  static async keep(platform: Platform, vault: Vault, opening: Opening): Promise<KeptKit> {
+    const kept = new KeptKit(platform, vault, opening);
+    await kept.#store(opening.lifetime === 'device' && !opening.stored);
     kept.#announce(false);
     kept.followPassphrase();
     return kept;
   }
 
-  private constructor(platform: Platform, vault: Vault, entry: Entry) {
+  private constructor(platform: Platform, vault: Vault, opening: Opening) {
     this.#platform = platform;
     this.#vault = vault;
-    this.#isKept = entry.lifetime !== undefined;
-    this.#seal = entry.seal;
+    this.#isKept = opening.lifetime !== undefined;
+    this.#seal = opening.seal;
     this.#passphraseId = vault.passphraseIds.typed;
-    this.#text = entry.stored?.text;
-    const notes = (entry.stored ?? readKit('device'))?.notes;
+    this.#text = opening.stored?.text;
+    const notes = (opening.stored ?? readKit('device'))?.notes;
     // A current kit that was opened from a file has evidently been saved.
-    const mayBeUnsaved = notes?.vault === vault.id && (entry.stored || vault.outdatedKit);
-    if (entry.isNew) this.unsaved.set('created');
+    const mayBeUnsaved = notes?.vault === vault.id && (opening.stored || vault.outdatedKit);
+    if (opening.isNew) this.unsaved.set('created');
     else if (mayBeUnsaved) this.unsaved.set(notes.unsaved);
-    if (entry.hasLostPassphrase) this.passphraseNews.set('removed');
+    if (opening.hasLostPassphrase) this.passphraseNews.set('removed');
   }
 
   /** Gives the user the kit as a file. */
@@ -84,7 +87,7 @@ export class KeptKit {
   }
 
   async changePassphrase(passphrase: string | undefined, signal: AbortSignal): Promise<void> {
-    this.#isChangingPassphrase = true;
+    this.#passphraseChanges += 1;
     try {
       await this.#vault.changePassphrase(passphrase, { signal });
       await this.#reseal(passphrase);
@@ -93,7 +96,7 @@ export class KeptKit {
       if (isInForce) await this.#reseal(passphrase);
       throw error;
     } finally {
-      this.#isChangingPassphrase = false;
+      this.#passphraseChanges -= 1;
       this.followPassphrase();
     }
   }
@@ -107,7 +110,7 @@ export class KeptKit {
   /** Call it whenever the vault may have changed. */
   followPassphrase(): void {
     const { current } = this.#vault.passphraseIds;
-    if (!this.#isKept || this.#isChangingPassphrase || current === this.#passphraseId) return;
+    if (!this.#isKept || this.#passphraseChanges > 0 || current === this.#passphraseId) return;
     const news = current === undefined ? 'removed' : 'changed';
     // The kit must not stay behind a passphrase that its owner is now free to forget.
     if (news === 'removed') this.#seal = this.#passphraseId = undefined;
@@ -140,11 +143,17 @@ export class KeptKit {
   }
 
   async #takeSeal({ key, stretching, passphraseId }: KitMessage['seal'] & {}): Promise<void> {
-    await this.#vault.refresh();
-    if (passphraseId !== this.#vault.passphraseIds.current) return;
-    this.#seal = new KitSeal(key, stretching);
-    this.#passphraseId = passphraseId;
-    this.passphraseNews.set(undefined);
+    this.#passphraseChanges += 1;
+    try {
+      await this.#vault.refresh();
+      if (passphraseId !== this.#vault.passphraseIds.current) return;
+      this.#seal = new KitSeal(key, stretching);
+      this.#passphraseId = passphraseId;
+      this.passphraseNews.set(undefined);
+    } finally {
+      this.#passphraseChanges -= 1;
+      this.followPassphrase();
+    }
   }
 
   async #reseal(passphrase: string | undefined): Promise<void> {
@@ -201,3 +210,6 @@ export class KeptKit {
     });
   }
 }
+
+export const KeptKitContext = createContext<KeptKit | undefined>(undefined);
+export const useKeptKit = (): KeptKit => useProvided(KeptKitContext);

@@ -1,28 +1,33 @@
 import '../drive/drive.css';
 import { type ReactNode, useState } from 'react';
 import { messageOf, type OutdatedKit, type ProvidersFile } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault, useVaultStatus, useVaultWatch } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SecretForm } from '../parts/secret-form.tsx';
+import { useLocalNodes } from '../providers/local-nodes.ts';
 import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import { withoutAddresses } from '../words.ts';
 import type { Access } from './access.ts';
 import type { KeptKit } from './kept-kit.ts';
+import { useKeptKit } from './kept-kit.ts';
 import { KitButton } from './kit-button.tsx';
 
 /** Above every page of a vault: whatever could keep its owner from opening it next time. */
-export function KitNotices({ access, drive }: { access: Access; drive: Drive }): ReactNode {
-  const { keptKit } = drive;
-  const { outdatedKit } = useStore(drive.state);
+export function KitNotices({ access }: { access: Access }): ReactNode {
+  const vault = useVault();
+  const keptKit = useKeptKit();
+  const nodes = useLocalNodes();
+  const { reload } = useVaultWatch();
+  const { outdatedKit } = useVaultStatus();
   const unsaved = useStore(keptKit.unsaved);
   const adopt = async (kit: ProvidersFile): Promise<void> => {
-    // The try-out's switches stand for its own nodes, so its drive cannot take other providers.
-    if (drive.nodes) return access.openKit(kit, 'tab');
+    // The try-out's switches stand for its own nodes, so its open vault cannot take other providers.
+    if (nodes) return access.openKit(kit, 'tab');
     await keptKit.adopt(kit);
-    await drive.reload();
-    if (drive.vault.outdatedKit) throw new Error('That kit is out of date too.');
+    await reload();
+    if (vault.outdatedKit) throw new Error('That kit is out of date too.');
   };
   return (
     <div className="kit-notices">

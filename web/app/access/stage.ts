@@ -1,4 +1,4 @@
-import type { Drive } from '../drive/vault-watch.ts';
+import type { OpenedVault } from './opened-vault.ts';
 
 export interface Locked {
   name: 'passphrase';
@@ -24,6 +24,6 @@ export type Stage =
   | { name: 'welcome'; isSecretRefused: boolean }
   | Locked
   | { name: 'failed'; error: unknown }
-  /** Its recovery kit is still to be saved. `mishap` is why its scheme could not be set. */
-  | { name: 'created'; drive: Drive; mishap: unknown }
-  | { name: 'open'; drive: Drive };
+  /** Its recovery kit is still to be saved. `codingError` is why its scheme could not be set. */
+  | { name: 'created'; opened: OpenedVault; codingError: unknown }
+  | { name: 'open'; opened: OpenedVault };

@@ -37,12 +37,19 @@ export function VaultView({ access }: { access: Access }): ReactNode {
     case 'failed':
       return <FailedScreen access={access} error={stage.error} />;
     case 'created':
-      return <KitStep drive={stage.drive} mishap={stage.mishap} onDone={access.enter} />;
+      return (
+        <KitStep
+          vault={stage.opened.vault}
+          keptKit={stage.opened.keptKit}
+          codingError={stage.codingError}
+          onDone={access.enter}
+        />
+      );
     case 'open':
       return (
         <>
-          <KitNotices access={access} drive={stage.drive} />
-          <DriveView drive={stage.drive} />
+          <KitNotices access={access} />
+          <DriveView />
         </>
       );
   }

@@ -3,27 +3,26 @@ import { Files, History, X } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useRef } from 'react';
 import { type Entry, type FileEntry, schemeById, splitPath } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
-import { showVersions } from '../files/use-file-actions.tsx';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
+import { useFilesView } from '../files/files-view.ts';
 import { HealthBadge } from '../files/health-badge.tsx';
 import { keyOfEntry, nameOfFolder, outermost, TOP_NAME } from '../files/places.ts';
+import { showVersions } from '../files/use-file-actions.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
-import { useStore } from '../state/store.ts';
-import { useCurrent } from '../state/use-current.ts';
-import { useLoaded } from '../state/use-loaded.ts';
+import { useOverlays } from '../state/overlays.ts';
 import { formatTime } from '../words.ts';
 import { Facts } from './facts.tsx';
 import { Shares } from './shares.tsx';
 
 interface Props {
-  drive: Drive;
   folder: string;
   selected: Entry[];
 }
 
 /** About the selection or, without one, the open folder. */
-export function DetailsPanel({ drive, folder, selected }: Props): ReactNode {
+export function DetailsPanel({ folder, selected }: Props): ReactNode {
+  const { showsDetails } = useFilesView();
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
     const element = panel.current as HTMLElement;
@@ -33,7 +32,7 @@ export function DetailsPanel({ drive, folder, selected }: Props): ReactNode {
   const [first] = selected;
   const isMany = selected.length > 1;
   const subject = first ?? { type: 'folder' as const, name: nameOfFolder(folder), path: folder };
-  const close = (): void => drive.showsDetails.set(false);
+  const close = (): void => showsDetails.set(false);
   return (
     <aside
       ref={panel}
@@ -54,12 +53,10 @@ export function DetailsPanel({ drive, folder, selected }: Props): ReactNode {
         <h2>{isMany ? count(selected.length, 'item') : <bdi>{subject.name}</bdi>}</h2>
         <IconButton icon={X} label="Close the details" onClick={close} />
       </div>
-      {isMany && <ManyFacts drive={drive} entries={selected} />}
-      {!isMany && first?.type === 'file' && (
-        <FileFacts key={keyOfEntry(first)} drive={drive} file={first} />
-      )}
+      {isMany && <ManyFacts entries={selected} />}
+      {!isMany && first?.type === 'file' && <FileFacts key={keyOfEntry(first)} file={first} />}
       {!isMany && subject.type === 'folder' && (
-        <FolderFacts key={subject.path} drive={drive} path={subject.path} />
+        <FolderFacts key={subject.path} path={subject.path} />
       )}
     </aside>
   );
@@ -69,7 +66,8 @@ function locationOf(path: string): ReactNode {
   return <bdi>{splitPath(path).folder || TOP_NAME}</bdi>;
 }
 
-function FileFacts({ drive, file }: { drive: Drive; file: FileEntry }): ReactNode {
+function FileFacts({ file }: { file: FileEntry }): ReactNode {
+  const overlays = useOverlays();
   return (
     <>
       <Facts
@@ -80,18 +78,20 @@ function FileFacts({ drive, file }: { drive: Drive; file: FileEntry }): ReactNod
           Folder: locationOf(file.path),
         }}
       />
-      <button type="button" className="button small" onClick={() => showVersions(drive, file)}>
+      <button type="button" className="button small" onClick={() => showVersions(overlays, file)}>
         <History size={15} />
         {count(file.earlier.length + 1, 'version')}
       </button>
-      <Shares drive={drive} file={file} />
+      <Shares file={file} />
     </>
   );
 }
 
-function FolderFacts({ drive, path }: { drive: Drive; path: string }): ReactNode {
-  const { survey } = useStore(drive.state);
-  const { value: totals } = useLoaded(useCallback(() => survey.totalsBelow(path), [survey, path]));
+function FolderFacts({ path }: { path: string }): ReactNode {
+  const vault = useVault();
+  const { value: totals } = useFromVault(
+    useCallback(() => vault.totals({ type: 'folder', path }), [vault, path]),
+  );
   const schemes = [...(totals?.schemes ?? [])].map((id) => schemeById(id).title);
   return (
     <Facts
@@ -106,22 +106,22 @@ function FolderFacts({ drive, path }: { drive: Drive; path: string }): ReactNode
   );
 }
 
-function ManyFacts({ drive, entries }: { drive: Drive; entries: Entry[] }): ReactNode {
+function ManyFacts({ entries }: { entries: Entry[] }): ReactNode {
+  const vault = useVault();
   const add = useCallback(
     async (signal: AbortSignal) => {
-      const { survey } = drive.state.get();
       const sum = { files: 0, bytes: 0 };
       for (const entry of outermost(entries)) {
         signal.throwIfAborted();
-        const totals = entry.type === 'file' ? undefined : await survey.totalsOf(entry);
+        const totals = entry.type === 'file' ? undefined : await vault.totals(entry);
         sum.files += totals?.files ?? 1;
         sum.bytes += entry.type === 'file' ? entry.size : (totals?.bytes ?? 0);
       }
       return sum;
     },
-    [drive, entries],
+    [vault, entries],
   );
-  const { value: sum } = useCurrent(add, drive.state);
+  const { value: sum } = useFromVault(add);
   return (
     <Facts
       facts={{

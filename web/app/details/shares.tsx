@@ -7,24 +7,21 @@ import {
   schemeById,
 } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { HealthBadge } from '../files/health-badge.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { ROLES } from '../protection/share-picture.tsx';
 import { linkWith } from '../state/address.ts';
-import { useCurrent } from '../state/use-current.ts';
 import { capitalised, formatFactor, withoutAddresses } from '../words.ts';
 import { Facts } from './facts.tsx';
 
 const TONES = { stored: 'good', unreachable: 'warn', missing: 'bad', damaged: 'bad' };
 
 /** A file's scheme, its health, and where each share lives. */
-export function Shares({ drive, file }: { drive: Drive; file: FileEntry }): ReactNode {
-  const load = useCallback(
-    async () => ({ details: await drive.vault.details(file) }),
-    [drive, file],
-  );
-  const { value, error } = useCurrent(load, drive.state);
+export function Shares({ file }: { file: FileEntry }): ReactNode {
+  const vault = useVault();
+  const load = useCallback(async () => ({ details: await vault.details(file) }), [vault, file]);
+  const { value, error } = useFromVault(load);
   if (error !== undefined) {
     return <FailureNotice title="Its shares cannot be looked up" error={error} />;
   }

@@ -3,32 +3,34 @@ import { Download, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
 import { type FileEntry, splitPath, type Version } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
+import { useOverlays } from '../state/overlays.ts';
 import { useAction } from '../state/use-action.ts';
-import { useCurrent } from '../state/use-current.ts';
+import { useDownloads } from '../transfers/vault-downloads.ts';
 import { RetentionField } from '../trash/retention-field.tsx';
 import { formatTime, quoted } from '../words.ts';
 
 interface Props {
-  drive: Drive;
   file: FileEntry;
   onClose(): void;
 }
 
-export function VersionsDialog({ drive, file: opened, onClose }: Props): ReactNode {
-  const { vault, overlays } = drive;
+export function VersionsDialog({ file: opened, onClose }: Props): ReactNode {
+  const vault = useVault();
+  const overlays = useOverlays();
+  const downloads = useDownloads();
   const find = useCallback(async () => {
     const entries = await vault.list({ path: splitPath(opened.path).folder });
     return entries.find((it): it is FileEntry => it.type === 'file' && it.name === opened.name);
   }, [vault, opened]);
-  const file = useCurrent(find, drive.state).value ?? opened;
+  const file = useFromVault(find).value ?? opened;
   const { isBusy, error, run } = useAction();
   const change = (work: () => Promise<unknown>): void => {
-    if (!isBusy) void run(() => work().then(() => drive.look()));
+    if (!isBusy) void run(work);
   };
   const remove = async (version: Version): Promise<void> => {
     const title = `Delete the version of ${formatTime(version.modified)}?`;
@@ -70,7 +72,7 @@ export function VersionsDialog({ drive, file: opened, onClose }: Props): ReactNo
             <IconButton
               icon={Download}
               label="Download this version"
-              onClick={() => drive.download([{ ...file, ...version }])}
+              onClick={() => downloads.start([{ ...file, ...version }])}
             />
           </li>
         ))}
@@ -80,7 +82,7 @@ export function VersionsDialog({ drive, file: opened, onClose }: Props): ReactNo
           ? 'Add a file of the same name, and this one stays as an earlier version.'
           : 'Restoring a version makes it the current one, and keeps all the others.'}
       </small>
-      <RetentionField drive={drive} of="versionDays" />
+      <RetentionField of="versionDays" />
     </Dialog>
   );
 }

@@ -6,13 +6,12 @@ import { Cause } from '../parts/cause.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { linkWith } from '../state/address.ts';
-import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { Drive } from './vault-watch.ts';
 import { RollbackNotice } from './rollback-notice.tsx';
+import { useVaultStatus } from './use-vault.ts';
 
-export function DriveNotices({ drive }: { drive: Drive }): ReactNode {
-  const { readOnly, problems, refreshError } = useStore(drive.state);
+export function DriveNotices(): ReactNode {
+  const { readOnly, problems, refreshError } = useVaultStatus();
   const [dismissed, setDismissed] = useState(0);
   return (
     <>
@@ -22,7 +21,7 @@ export function DriveNotices({ drive }: { drive: Drive }): ReactNode {
         </Notice>
       )}
       <FailureNotice title="The list of files may be out of date" error={refreshError} />
-      <RollbackNotice drive={drive} />
+      <RollbackNotice />
       {problems.length > dismissed && (
         <Damage problems={problems} onDismiss={() => setDismissed(problems.length)} />
       )}

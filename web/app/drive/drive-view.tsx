@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import { usePage } from '../shell/pages.tsx';
-import type { Drive } from './vault-watch.ts';
 
 /** The page of an open vault that the address names. */
-export function DriveView({ drive }: { drive: Drive }): ReactNode {
+export function DriveView(): ReactNode {
   const { Content } = usePage();
-  return Content && <Content drive={drive} />;
+  return Content && <Content />;
 }

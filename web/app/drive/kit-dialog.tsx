@@ -1,12 +1,14 @@
 import type { ReactNode } from 'react';
 import type { Vault } from '../../engine/index.ts';
+import { useKeptKit } from '../access/kept-kit.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { withoutAddresses } from '../words.ts';
-import type { Drive } from './vault-watch.ts';
+import { useVault } from './use-vault.ts';
 
-export function KitDialog({ drive, onClose }: { drive: Drive; onClose(): void }): ReactNode {
-  const { vault, keptKit } = drive;
+export function KitDialog({ onClose }: { onClose(): void }): ReactNode {
+  const vault = useVault();
+  const keptKit = useKeptKit();
   const save = (): void => {
     keptKit.save();
     onClose();

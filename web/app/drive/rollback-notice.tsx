@@ -2,14 +2,15 @@ import type { ReactNode } from 'react';
 import { count } from '../../engine/util/text.ts';
 import { Notice } from '../parts/notice.tsx';
 import { linkWith } from '../state/address.ts';
-import { useStore } from '../state/store.ts';
-import type { Drive } from './vault-watch.ts';
+import { useVault, useVaultStatus, useVaultWatch } from './use-vault.ts';
 
-export function RollbackNotice({ drive }: { drive: Drive }): ReactNode {
-  const { rollback } = useStore(drive.state);
+export function RollbackNotice(): ReactNode {
+  const vault = useVault();
+  const { reload } = useVaultWatch();
+  const { rollback } = useVaultStatus();
   if (!rollback) return null;
   const { message, files, isSetAside } = rollback;
-  const onClick = (): void => void drive.vault.dismissRollback().then(drive.reload);
+  const onClick = (): void => void vault.dismissRollback().then(reload);
   return (
     <Notice
       tone="warn"

@@ -1,37 +1,27 @@
-import { useCallback } from 'react';
-import type { Entry, Survival, Totals, Vault } from '../../engine/index.ts';
-import type { Store } from '../state/store.ts';
+import { createContext, useCallback } from 'react';
+import type { Survival, Vault } from '../../engine/index.ts';
+import { useProvided } from '../state/context.ts';
+import { useStore } from '../state/store.ts';
 import { type Current, useCurrent } from '../state/use-current.ts';
+import type { VaultStatus, VaultWatch } from './vault-watch.ts';
 
-export type { Totals };
+export const VaultContext = createContext<Vault | undefined>(undefined);
+export const useVault = (): Vault => useProvided(VaultContext);
 
-/** The vault's survival figure, kept up to date as the drive's state changes. */
-export function useSurvival({
-  vault,
-  state,
-}: {
-  vault: Vault;
-  state: Pick<Store<unknown>, 'subscribe'>;
-}): Current<Survival> {
-  return useCurrent(
-    useCallback(() => vault.survival(), [vault]),
-    state,
-  );
+export const VaultWatchContext = createContext<VaultWatch | undefined>(undefined);
+export const useVaultWatch = (): VaultWatch => useProvided(VaultWatchContext);
+
+/** Draws the component again after every change to the vault. */
+export function useVaultStatus(): VaultStatus {
+  return useStore(useVaultWatch().status);
 }
 
-/** Stands for one state of the vault: whatever was loaded through it is loaded again with the next. */
-export class Survey {
-  readonly #vault: Vault;
+/** Runs `load` now, and again after every change to the vault. Wrap it in `useCallback`. */
+export function useFromVault<Value>(load: (signal: AbortSignal) => Promise<Value>): Current<Value> {
+  return useCurrent(load, useVaultWatch().status);
+}
 
-  constructor(vault: Vault) {
-    this.#vault = vault;
-  }
-
-  totalsOf(entry: Entry): Promise<Totals> {
-    return this.#vault.totals(entry);
-  }
-
-  totalsBelow(path: string): Promise<Totals> {
-    return this.#vault.totals({ type: 'folder', path });
-  }
+export function useSurvival(): Current<Survival> {
+  const vault = useVault();
+  return useFromVault(useCallback(() => vault.survival(), [vault]));
 }

@@ -1,17 +1,22 @@
 import { FileKey, LockKeyhole, LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Access } from '../access/access.ts';
+import { useKeptKit } from '../access/kept-kit.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
-import { useStore } from '../state/store.ts';
-import type { Drive } from './vault-watch.ts';
+import { useLocalNodes } from '../providers/local-nodes.ts';
+import { useOverlays } from '../state/overlays.ts';
+import { useTransfers } from '../transfers/transfers.ts';
 import { KitDialog } from './kit-dialog.tsx';
+import { useVaultStatus } from './use-vault.ts';
 
-export function VaultActions({ drive, access }: { drive: Drive; access: Access }): ReactNode {
-  const { vault, overlays, transfers } = drive;
-  // The vault may gain or lose its passphrase while it is open.
-  useStore(drive.state);
-  const showKit = (): void => overlays.show((close) => <KitDialog drive={drive} onClose={close} />);
+export function VaultActions({ access }: { access: Access }): ReactNode {
+  const overlays = useOverlays();
+  const transfers = useTransfers();
+  const keptKit = useKeptKit();
+  const nodes = useLocalNodes();
+  const { keyless } = useVaultStatus();
+  const showKit = (): void => overlays.show((close) => <KitDialog onClose={close} />);
   const lock = async (): Promise<void> => {
     const effect = 'Transfers are still running, and locking stops them.';
     const isSure =
@@ -20,7 +25,7 @@ export function VaultActions({ drive, access }: { drive: Drive; access: Access }
     if (isSure) access.lock();
   };
   const leave = async (): Promise<void> => {
-    const unsaved = drive.keptKit.unsaved.get() ? ' You have not saved the current one yet.' : '';
+    const unsaved = keptKit.unsaved.get() ? ' You have not saved the current one yet.' : '';
     const effect =
       'It closes in every tab, and unfinished transfers are cancelled. This browser forgets the ' +
       `recovery kit, so you need the file to come back.${unsaved}`;
@@ -32,10 +37,8 @@ export function VaultActions({ drive, access }: { drive: Drive; access: Access }
         <FileKey size={16} />
         <span className="unseen-on-phones">Save recovery kit</span>
       </button>
-      {!vault.keyless && (
-        <IconButton icon={LockKeyhole} size={18} label="Lock vault" onClick={lock} />
-      )}
-      {!drive.nodes && <IconButton icon={LogOut} size={18} label="Close vault" onClick={leave} />}
+      {!keyless && <IconButton icon={LockKeyhole} size={18} label="Lock vault" onClick={lock} />}
+      {!nodes && <IconButton icon={LogOut} size={18} label="Close vault" onClick={leave} />}
     </>
   );
 }

@@ -1,12 +1,13 @@
 import { ChevronRight, Ellipsis, Folder } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { Drive } from '../drive/vault-watch.ts';
 import { MenuButton } from '../list/menu-button.tsx';
 import { linkToFolder } from '../state/address.ts';
-import { goToFolder, nameOfFolder, trailTo } from './places.ts';
+import { useFilesView } from './files-view.ts';
+import { nameOfFolder, trailTo } from './places.ts';
 
 /** Deep down, the top folder and the nearest are links, and those between are in a menu. */
-export function Breadcrumbs({ drive, folder }: { drive: Drive; folder: string }): ReactNode {
+export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
+  const filesView = useFilesView();
   const [top, ...between] = trailTo(folder).slice(0, -1);
   const nearest = between.splice(between.length > 2 ? -1 : 0);
   const heading = useRef<HTMLHeadingElement>(null);
@@ -32,11 +33,10 @@ export function Breadcrumbs({ drive, folder }: { drive: Drive; folder: string })
           <MenuButton
             label="Folders between"
             icon={Ellipsis}
-            overlays={drive.overlays}
             commands={between.map((path) => ({
               label: nameOfFolder(path),
               icon: Folder,
-              run: () => goToFolder(drive, path),
+              run: () => filesView.goToFolder(path),
             }))}
           />
           <ChevronRight size={16} />

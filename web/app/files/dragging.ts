@@ -1,8 +1,9 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 import type { Entry } from '../../engine/index.ts';
 import { type Picked, takeDropped } from '../../platform/picked-files.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { isClaimed } from '../list/keys.ts';
+import { useOrganiser } from '../organise/organiser.ts';
+import { useUploads } from '../transfers/uploads.ts';
 import { nameOrCount } from '../words.ts';
 import { canMoveInto } from './places.ts';
 
@@ -28,7 +29,9 @@ export function startDragging(data: DataTransfer, entries: Entry[]): void {
  * Takes files that are dropped or pasted anywhere on the page, and moves entries that are dropped
  * on a folder. Returns the folder that hovering files would go into.
  */
-export function useDropping(drive: Drive, folder: string): string | undefined {
+export function useDropping(folder: string): string | undefined {
+  const uploads = useUploads();
+  const organiser = useOrganiser();
   const [hovered, setHovered] = useState<string>();
   const shownFolder = useEffectEvent(() => folder);
   useEffect(() => {
@@ -44,7 +47,7 @@ export function useDropping(drive: Drive, folder: string): string | undefined {
       setHovered(into);
     };
     const upload = (picked: Picked[], into: string): void => {
-      if (picked.length > 0) drive.upload(picked, into);
+      if (picked.length > 0) uploads.start(picked, into);
     };
     const follow = (event: DragEvent): void => {
       const { dataTransfer: data, target, type } = event;
@@ -55,7 +58,7 @@ export function useDropping(drive: Drive, folder: string): string | undefined {
         const fits = spot && into !== undefined && canMoveInto(dragged, into);
         mark(fits ? spot : undefined, undefined);
         if (fits) event.preventDefault();
-        if (fits && type === 'drop') drive.organiser.moveInto(dragged, into);
+        if (fits && type === 'drop') organiser.moveInto(dragged, into);
       } else if (data?.types.includes('Files') && !document.querySelector('dialog[open]')) {
         mark(spot ?? undefined, into ?? shownFolder());
         if (type === 'drop') upload(takeDropped(data), into ?? shownFolder());
@@ -83,6 +86,6 @@ export function useDropping(drive: Drive, folder: string): string | undefined {
     addEventListener('dragend', end, { signal });
     addEventListener('paste', paste, { signal });
     return () => listening.abort();
-  }, [drive]);
+  }, [uploads, organiser]);
   return hovered;
 }

@@ -1,10 +1,9 @@
 import './entry.css';
 import { memo, type ReactNode, useCallback } from 'react';
-import { type Entry, splitPath } from '../../engine/index.ts';
+import { type Entry, splitPath, type Totals } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Survey, Totals } from '../drive/use-vault.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { linkToFolder } from '../state/address.ts';
-import { useLoaded } from '../state/use-loaded.ts';
 import { formatTime } from '../words.ts';
 import { EntryIcon } from './entry-icon.tsx';
 import { HealthBadge } from './health-badge.tsx';
@@ -12,20 +11,20 @@ import { TOP_NAME } from './places.ts';
 
 interface Props {
   entry: Entry;
-  survey: Survey;
   /** As among search results. */
   showsFolder: boolean;
 }
 
-export function useTotals(survey: Survey, entry: Entry): { totals?: Totals; size: string } {
-  const { value: totals } = useLoaded(useCallback(() => survey.totalsOf(entry), [survey, entry]));
+export function useTotals(entry: Entry): { totals?: Totals; size: string } {
+  const vault = useVault();
+  const { value: totals } = useFromVault(useCallback(() => vault.totals(entry), [vault, entry]));
   const bytes = entry.type === 'file' ? entry.size : totals?.bytes;
   return { totals, size: bytes === undefined ? '' : formatBytes(bytes) };
 }
 
 export const EntryCells = memo(function EntryCells(props: Props): ReactNode {
-  const { entry, survey, showsFolder } = props;
-  const { totals, size } = useTotals(survey, entry);
+  const { entry, showsFolder } = props;
+  const { totals, size } = useTotals(entry);
   const health = totals && <HealthBadge totals={totals} />;
   const name = <bdi title={entry.name}>{entry.name}</bdi>;
   return (

@@ -4,17 +4,24 @@ import { MenuButton } from '../list/menu-button.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
 import { useStore } from '../state/store.ts';
+import { useUploads } from '../transfers/uploads.ts';
 import { Breadcrumbs } from './breadcrumbs.tsx';
-import type { FolderCommands, FolderView } from './use-folder-commands.tsx';
+import { useFilesView } from './files-view.ts';
+import type { FolderCommands } from './use-folder-commands.tsx';
 
-type Props = FolderView & { commands: FolderCommands; isSearching: boolean };
+interface Props {
+  folder: string;
+  commands: FolderCommands;
+  isSearching: boolean;
+}
 
-export function FilesBar({ drive, folder, commands, isSearching }: Props): ReactNode {
-  const showsDetails = useStore(drive.showsDetails);
-  const upload = (files: File[]): void => drive.upload(files, folder);
+export function FilesBar({ folder, commands, isSearching }: Props): ReactNode {
+  const uploads = useUploads();
+  const showsDetails = useStore(useFilesView().showsDetails);
+  const upload = (files: File[]): void => uploads.start(files, folder);
   return (
     <div className="list-bar">
-      {isSearching ? <h1>Search results</h1> : <Breadcrumbs drive={drive} folder={folder} />}
+      {isSearching ? <h1>Search results</h1> : <Breadcrumbs folder={folder} />}
       <button type="button" className="button" title="New folder" onClick={commands.newFolder}>
         <FolderPlus size={16} />
         New folder
@@ -42,7 +49,7 @@ export function FilesBar({ drive, folder, commands, isSearching }: Props): React
         aria-pressed={showsDetails}
         onClick={commands.toggleDetails}
       />
-      <MenuButton label="Folder menu" overlays={drive.overlays} commands={commands.all} />
+      <MenuButton label="Folder menu" commands={commands.all} />
     </div>
   );
 }

@@ -1,36 +1,39 @@
 import '../list/list.css';
 import type { ReactNode } from 'react';
 import { count } from '../../engine/util/text.ts';
+import { useVaultWatch } from '../drive/use-vault.ts';
 import { Grid } from '../list/grid.tsx';
 import { LoadingList } from '../list/placeholders.tsx';
+import { useOrganiser } from '../organise/organiser.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { NextUploadNotice } from '../protection/next-upload-notice.tsx';
 import { useStore } from '../state/store.ts';
-import { DOWNLOAD, FILE_ACTIONS, openEntry } from './use-file-actions.tsx';
 import { startDragging } from './dragging.ts';
 import { EmptyListing } from './empty-listing.tsx';
 import { EntryCells } from './entry-cells.tsx';
 import { FilesBar } from './files-bar.tsx';
 import { keyOfEntry } from './places.ts';
 import { StatusBar } from './status-bar.tsx';
+import { useFileActions } from './use-file-actions.tsx';
 import { type FolderView, useFolderCommands } from './use-folder-commands.tsx';
 import { COLUMNS, type Listing } from './use-listing.ts';
 
 type Props = FolderView & { isSearching: boolean; listing: Listing | undefined; error: unknown };
 
 export function FilesCard({ isSearching, listing, error, ...view }: Props): ReactNode {
-  const { drive, list } = view;
-  const { survey } = useStore(drive.state);
-  const busy = useStore(drive.organiser.busy);
+  const { folder, list } = view;
+  const { reload } = useVaultWatch();
+  const actions = useFileActions();
+  const busy = useStore(useOrganiser().busy);
   const commands = useFolderCommands(view);
   return (
     <section className="files list-card card" aria-label="Files">
-      <FilesBar {...view} commands={commands} isSearching={isSearching} />
-      <NextUploadNotice drive={drive} />
+      <FilesBar folder={folder} commands={commands} isSearching={isSearching} />
+      <NextUploadNotice />
       <FailureNotice
         title={isSearching ? 'The search failed' : 'This folder cannot be listed'}
         error={error}
-        onRetry={drive.reload}
+        onRetry={reload}
       />
       {!listing && error === undefined && (
         <LoadingList text={isSearching ? 'Searching…' : 'Loading the folder…'} />
@@ -42,13 +45,11 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
           {...view}
           label="Files and folders"
           columns={COLUMNS}
-          actions={FILE_ACTIONS}
-          quick={DOWNLOAD}
+          actions={actions.all}
+          quick={actions.download}
           backgroundCommands={commands.all}
           nameOf={({ name }) => name}
-          cellsOf={(entry) => (
-            <EntryCells entry={entry} survey={survey} showsFolder={isSearching} />
-          )}
+          cellsOf={(entry) => <EntryCells entry={entry} showsFolder={isSearching} />}
           attributesOf={(entry, index) => ({
             draggable: true,
             'aria-busy': busy.has(keyOfEntry(entry)),
@@ -58,10 +59,10 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
               startDragging(dataTransfer, list.has(entry) ? list.selected : [entry]);
             },
           })}
-          onOpen={(entry) => openEntry(drive, entry, list.items)}
+          onOpen={(entry) => actions.open(entry, list.items)}
         />
       )}
-      <StatusBar drive={drive}>{listing && summaryOf(listing)}</StatusBar>
+      <StatusBar>{listing && summaryOf(listing)}</StatusBar>
     </section>
   );
 }

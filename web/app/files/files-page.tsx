@@ -1,7 +1,6 @@
 import './files.css';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { cleanPath, type Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
 import { useList } from '../list/use-list.ts';
 import { CrashGuard } from '../parts/crash-guard.tsx';
@@ -10,6 +9,7 @@ import { useStore } from '../state/store.ts';
 import { UnfinishedCard } from '../transfers/unfinished-card.tsx';
 import { DropOverlay } from './drop-overlay.tsx';
 import { FilesCard } from './files-card.tsx';
+import { useFilesView } from './files-view.ts';
 import { keyOfEntry } from './places.ts';
 import { useListing, useOrder } from './use-listing.ts';
 import { useSpotlight } from './use-spotlight.ts';
@@ -20,20 +20,20 @@ const DetailsPanel = lazy(async () => ({
 
 const NO_ENTRIES: Entry[] = [];
 
-export function FilesPage({ drive }: { drive: Drive }): ReactNode {
+export function FilesPage(): ReactNode {
+  const filesView = useFilesView();
   const folder = folderIn(useAddressPart('folder'));
-  const query = useStore(drive.query).trim();
-  const showsDetails = useStore(drive.showsDetails);
+  const query = useStore(filesView.query).trim();
+  const showsDetails = useStore(filesView.showsDetails);
   const [order, setOrder] = useOrder();
-  const { listing, error } = useListing(drive, folder, query, order);
+  const { listing, error } = useListing(folder, query, order);
   const list = useList(listing?.entries ?? NO_ENTRIES, keyOfEntry, `${folder}\0${query}`);
-  useSpotlight(drive, folder, list);
+  useSpotlight(folder, list);
   return (
     <>
-      <DriveNotices drive={drive} />
+      <DriveNotices />
       <div className="files-page">
         <FilesCard
-          drive={drive}
           folder={folder}
           isSearching={query !== ''}
           listing={listing}
@@ -45,13 +45,13 @@ export function FilesPage({ drive }: { drive: Drive }): ReactNode {
         {showsDetails && (
           <CrashGuard>
             <Suspense>
-              <DetailsPanel drive={drive} folder={folder} selected={list.selected} />
+              <DetailsPanel folder={folder} selected={list.selected} />
             </Suspense>
           </CrashGuard>
         )}
       </div>
-      <UnfinishedCard drive={drive} />
-      <DropOverlay drive={drive} folder={folder} />
+      <UnfinishedCard />
+      <DropOverlay folder={folder} />
     </>
   );
 }

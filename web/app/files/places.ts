@@ -1,11 +1,9 @@
 import { isWithin } from '../../engine/format/paths.ts';
 import { type Entry, splitPath } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
-import { linkToFolder } from '../state/address.ts';
 
 export const TOP_NAME = 'All files';
 
-type Place = Pick<Entry, 'type' | 'path'>;
+export type Place = Pick<Entry, 'type' | 'path'>;
 
 /** A file and a folder that were made at once on two devices can share a path. */
 export function keyOfEntry({ type, path }: Place): string {
@@ -36,15 +34,4 @@ export function outermost<Item extends Place>(entries: readonly Item[]): Item[] 
   const isInner = ({ path }: Item): boolean =>
     trailTo(splitPath(path).folder).some((above) => folders.has(above));
   return entries.filter((entry) => !isInner(entry));
-}
-
-export function goToFolder(drive: Drive, folder: string): void {
-  drive.query.set('');
-  location.hash = linkToFolder(folder);
-}
-
-/** Opens its folder, and selects it there. */
-export function goToEntry(drive: Drive, entry: Place): void {
-  drive.spotlight.set(entry);
-  goToFolder(drive, splitPath(entry.path).folder);
 }

@@ -1,15 +1,16 @@
 import './files.css';
 import { Search, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { Drive } from '../drive/vault-watch.ts';
 import { useCommandKeys } from '../list/keys.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { linkWith, onAddressChange, readAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
+import { useFilesView } from './files-view.ts';
 
 const LONGEST_QUERY = 1024;
 
-export function SearchField({ drive: { query } }: { drive: Drive }): ReactNode {
+export function SearchField(): ReactNode {
+  const { query } = useFilesView();
   const text = useStore(query);
   const field = useRef<HTMLInputElement>(null);
   useCommandKeys([{ keys: ['/', 'Mod+K'], run: () => field.current?.select() }]);

@@ -1,12 +1,13 @@
 import './shortcuts.css';
 import type { ReactNode } from 'react';
+import type { Command } from '../list/commands.ts';
 import { labelOfKey } from '../list/keys.ts';
 import { Dialog } from '../parts/dialog.tsx';
-import { FILE_ACTIONS } from './use-file-actions.tsx';
+import { useFileActions } from './use-file-actions.tsx';
 
 type Shortcut = [what: string, ...keys: string[]];
 
-const GROUPS: Record<string, Shortcut[]> = {
+const groupsWith = (actions: Pick<Command, 'label' | 'keys'>[]): Record<string, Shortcut[]> => ({
   'Getting around': [
     ['Next or previous row', 'ArrowDown', 'ArrowUp'],
     ['First or last row', 'Home', 'End'],
@@ -23,7 +24,7 @@ const GROUPS: Record<string, Shortcut[]> = {
     ['Select nothing', 'Escape'],
     ['Show the menu', 'Shift+F10'],
   ],
-  'With the selection': FILE_ACTIONS.flatMap<Shortcut>(({ label, keys }) =>
+  'With the selection': actions.flatMap<Shortcut>(({ label, keys }) =>
     keys ? [[label, ...keys]] : [],
   ),
   'In the folder': [
@@ -34,14 +35,15 @@ const GROUPS: Record<string, Shortcut[]> = {
     ['Undo', 'Mod+Z'],
     ['Show this list', '?'],
   ],
-};
+});
 
 export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
+  const groups = groupsWith(useFileActions().all);
   return (
     <Dialog title="Keyboard shortcuts" isWide closeLabel="Close" onClose={onClose}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it from here */}
       <div className="shortcuts" tabIndex={0}>
-        {Object.entries(GROUPS).map(([title, shortcuts]) => (
+        {Object.entries(groups).map(([title, shortcuts]) => (
           <section key={title}>
             <h3>{title}</h3>
             <dl>

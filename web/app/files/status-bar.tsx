@@ -1,15 +1,16 @@
 import { LockKeyhole } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVaultStatus } from '../drive/use-vault.ts';
 import { SIDEBAR_ID } from '../shell/shell.tsx';
-import { useStore } from '../state/store.ts';
+import { useOverlays } from '../state/overlays.ts';
 
 const Picker = lazy(async () => ({ default: (await import('../protection/picker.tsx')).Picker }));
 
 /** Below the list: what it holds, and how new files are protected. */
-export function StatusBar({ drive, children }: { drive: Drive; children?: ReactNode }): ReactNode {
-  const { coding, providers } = useStore(drive.state);
+export function StatusBar({ children }: { children?: ReactNode }): ReactNode {
+  const overlays = useOverlays();
+  const { coding, providers } = useVaultStatus();
   const online = providers.filter(({ fault }) => !fault).length;
   return (
     <div className="status-bar">
@@ -25,7 +26,7 @@ export function StatusBar({ drive, children }: { drive: Drive; children?: ReactN
           type="button"
           className="button quiet"
           aria-label="Change protection"
-          onClick={() => drive.overlays.show((close) => <Picker drive={drive} onClose={close} />)}
+          onClick={() => overlays.show((close) => <Picker onClose={close} />)}
         >
           <span className="wide-only">Change</span>
           <span className="narrow-only">Protection</span>

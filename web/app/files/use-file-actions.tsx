@@ -11,10 +11,14 @@ import {
 } from 'lucide-react';
 import { lazy } from 'react';
 import type { Entry, FileEntry } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import type { Action } from '../list/commands.ts';
 import { NameDialog } from '../organise/name-dialog.tsx';
-import { goToEntry, goToFolder, outermost } from './places.ts';
+import { useOrganiser } from '../organise/organiser.ts';
+import type { Overlays } from '../state/overlays.ts';
+import { useOverlays } from '../state/overlays.ts';
+import { useDownloads } from '../transfers/vault-downloads.ts';
+import { useFilesView } from './files-view.ts';
+import { outermost } from './places.ts';
 
 const MoveDialog = lazy(async () => ({
   default: (await import('../organise/move-dialog.tsx')).MoveDialog,
@@ -32,109 +36,111 @@ const VersionsDialog = lazy(async () => ({
 const isOne = (entries: Entry[]): boolean => entries.length === 1;
 const isOneFile = (entries: Entry[]): boolean => isOne(entries) && entries[0]?.type === 'file';
 
-export const DOWNLOAD: Action<Entry> = {
-  label: 'Download',
-  icon: Download,
-  keys: ['Mod+S'],
-  run: (drive, entries) => drive.download(outermost(entries)),
-};
-
-/** In the order of the menu. */
-export const FILE_ACTIONS: Action<Entry>[] = [
-  {
-    label: 'Open',
-    icon: Eye,
-    isInMenuOnly: true,
-    fits: isOne,
-    run: (drive, [entry], listed) => entry && openEntry(drive, entry, listed),
-  },
-  DOWNLOAD,
-  {
-    label: 'Share',
-    icon: Link2,
-    fits: isOne,
-    run: (drive, [entry]) =>
-      entry &&
-      drive.overlays.show((close) => <ShareDialog drive={drive} entry={entry} onClose={close} />),
-  },
-  {
-    label: 'Show in its folder',
-    icon: FolderOpen,
-    isInMenuOnly: true,
-    fits: (entries, drive) => isOne(entries) && drive.query.get().trim() !== '',
-    run: (drive, [entry]) => entry && goToEntry(drive, entry),
-  },
-  {
-    label: 'Rename',
-    icon: Pencil,
-    keys: ['F2'],
-    startsGroup: true,
-    fits: isOne,
-    run: (drive, [entry]) => entry && askForName(drive, entry),
-  },
-  {
-    label: 'Move to…',
-    icon: FolderInput,
-    keys: ['Alt+M'],
-    run: (drive, entries) =>
-      drive.overlays.show((close) => (
-        <MoveDialog drive={drive} entries={entries} onClose={close} />
-      )),
-  },
-  {
-    label: 'Versions',
-    icon: History,
-    isInMenuOnly: true,
-    fits: isOneFile,
-    run: (drive, [file]) => showVersions(drive, file as FileEntry),
-  },
-  {
-    label: 'Details',
-    icon: Info,
-    isInMenuOnly: true,
-    run: (drive) => drive.showsDetails.set(true),
-  },
-  {
-    label: 'Move to trash',
-    icon: Trash2,
-    keys: ['Delete', 'Mod+Backspace'],
-    startsGroup: true,
-    isDanger: true,
-    run: (drive, entries) => drive.organiser.trash(entries),
-  },
-];
-
-export function openEntry(drive: Drive, entry: Entry, listed: readonly Entry[]): void {
-  if (entry.type === 'folder') goToFolder(drive, entry.path);
-  else showPreview(drive, entry, listed);
+export interface FileActions {
+  /** In the order of the menu. */
+  all: Action<Entry>[];
+  download: Action<Entry>;
+  /** A file's preview steps through the other files in `listed`. */
+  open(entry: Entry, listed: readonly Entry[]): void;
 }
 
-export function showVersions(drive: Drive, file: FileEntry): void {
-  drive.overlays.show((close) => <VersionsDialog drive={drive} file={file} onClose={close} />);
+/** What can be done with selected files and folders. Menus, the bar and the keys all come from here. */
+export function useFileActions(): FileActions {
+  const overlays = useOverlays();
+  const downloads = useDownloads();
+  const organiser = useOrganiser();
+  const filesView = useFilesView();
+  const open: FileActions['open'] = (entry, listed) => {
+    if (entry.type === 'folder') return filesView.goToFolder(entry.path);
+    const files = listed.filter((it) => it.type === 'file');
+    overlays.show((close) => (
+      <DrivePreview
+        files={files}
+        index={files.indexOf(entry)}
+        onMove={(index) => filesView.spotlight.set(files[index])}
+        onClose={close}
+      />
+    ));
+  };
+  const askForName = (entry: Entry): void =>
+    overlays.show((close) => (
+      <NameDialog
+        title={`Rename the ${entry.type}`}
+        verb="Rename"
+        initial={entry.name}
+        isFile={entry.type === 'file'}
+        onName={(name) => organiser.rename(entry, name)}
+        onClose={close}
+      />
+    ));
+  const download: Action<Entry> = {
+    label: 'Download',
+    icon: Download,
+    keys: ['Mod+S'],
+    run: (entries) => downloads.start(outermost(entries)),
+  };
+  const all: Action<Entry>[] = [
+    {
+      label: 'Open',
+      icon: Eye,
+      isInMenuOnly: true,
+      fits: isOne,
+      run: ([entry], listed) => entry && open(entry, listed),
+    },
+    download,
+    {
+      label: 'Share',
+      icon: Link2,
+      fits: isOne,
+      run: ([entry]) =>
+        entry && overlays.show((close) => <ShareDialog entry={entry} onClose={close} />),
+    },
+    {
+      label: 'Show in its folder',
+      icon: FolderOpen,
+      isInMenuOnly: true,
+      fits: (entries) => isOne(entries) && filesView.query.get().trim() !== '',
+      run: ([entry]) => entry && filesView.goToEntry(entry),
+    },
+    {
+      label: 'Rename',
+      icon: Pencil,
+      keys: ['F2'],
+      startsGroup: true,
+      fits: isOne,
+      run: ([entry]) => entry && askForName(entry),
+    },
+    {
+      label: 'Move to…',
+      icon: FolderInput,
+      keys: ['Alt+M'],
+      run: (entries) => overlays.show((close) => <MoveDialog entries={entries} onClose={close} />),
+    },
+    {
+      label: 'Versions',
+      icon: History,
+      isInMenuOnly: true,
+      fits: isOneFile,
+      run: ([file]) => showVersions(overlays, file as FileEntry),
+    },
+    {
+      label: 'Details',
+      icon: Info,
+      isInMenuOnly: true,
+      run: () => filesView.showsDetails.set(true),
+    },
+    {
+      label: 'Move to trash',
+      icon: Trash2,
+      keys: ['Delete', 'Mod+Backspace'],
+      startsGroup: true,
+      isDanger: true,
+      run: (entries) => organiser.trash(entries),
+    },
+  ];
+  return { all, download, open };
 }
 
-function showPreview(drive: Drive, file: FileEntry, listed: readonly Entry[]): void {
-  const files = listed.filter((entry) => entry.type === 'file');
-  drive.overlays.show((close) => (
-    <DrivePreview
-      drive={drive}
-      files={files}
-      index={files.indexOf(file)}
-      onMove={(index) => drive.spotlight.set(files[index])}
-      onClose={close}
-    />
-  ));
-}
-
-function askForName(drive: Drive, entry: Entry): void {
-  drive.overlays.show((close) => (
-    <NameDialog
-      title={`Rename the ${entry.type}`}
-      verb="Rename"
-      initial={entry.name}
-      isFile={entry.type === 'file'}
-      onName={(name) => drive.organiser.rename(entry, name)}
-      onClose={close}
-    />
-  ));
+export function showVersions(overlays: Overlays, file: FileEntry): void {
+  overlays.show((close) => <VersionsDialog file={file} onClose={close} />);
 }

@@ -9,13 +9,13 @@ import {
 } from 'lucide-react';
 import { lazy, type RefObject, useRef } from 'react';
 import type { Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import type { Command } from '../list/commands.ts';
 import { useCommandKeys } from '../list/keys.ts';
 import { nextOrder, type Order } from '../list/order.ts';
 import type { List } from '../list/use-list.ts';
-import { askForNewFolder } from '../organise/new-folder.tsx';
-import { goToEntry } from './places.ts';
+import { useNewFolder } from '../organise/new-folder.tsx';
+import { useOverlays } from '../state/overlays.ts';
+import { useFilesView } from './files-view.ts';
 import { COLUMNS } from './use-listing.ts';
 
 const ShortcutsDialog = lazy(async () => ({
@@ -23,7 +23,6 @@ const ShortcutsDialog = lazy(async () => ({
 }));
 
 export interface FolderView {
-  drive: Drive;
   folder: string;
   list: List<Entry>;
   order: Order;
@@ -41,14 +40,18 @@ export interface FolderCommands {
 
 /** What can be done whatever is selected. Their keys work while the folder shows. */
 export function useFolderCommands(view: FolderView): FolderCommands {
-  const { drive, folder, list, order, onOrder } = view;
+  const overlays = useOverlays();
+  const filesView = useFilesView();
+  const askForNewFolder = useNewFolder();
+  const { folder, list, order, onOrder } = view;
+  const { query, showsDetails } = filesView;
   const filesInput = useRef<HTMLInputElement>(null);
   const folderInput = useRef<HTMLInputElement>(null);
-  const newFolder = (): void => askForNewFolder(drive, folder, (made) => goToEntry(drive, made));
-  const toggleDetails = (): void => drive.showsDetails.set(!drive.showsDetails.get());
+  const newFolder = (): void => askForNewFolder(folder, (made) => filesView.goToEntry(made));
+  const toggleDetails = (): void => showsDetails.set(!showsDetails.get());
   const goUp = (): void => {
-    if (drive.query.get() !== '') drive.query.set('');
-    else if (folder !== '') goToEntry(drive, { type: 'folder', path: folder });
+    if (query.get() !== '') query.set('');
+    else if (folder !== '') filesView.goToEntry({ type: 'folder', path: folder });
   };
   const sorting = COLUMNS.filter(({ compare }) => compare).map(({ id, title }, index) => ({
     label: `Sort by ${title.toLowerCase()}${order.by === id ? ', in reverse' : ''}`,
@@ -72,7 +75,7 @@ export function useFolderCommands(view: FolderView): FolderCommands {
       label: 'Keyboard shortcuts',
       icon: Keyboard,
       keys: ['?'],
-      run: () => drive.overlays.show((close) => <ShortcutsDialog onClose={close} />),
+      run: () => overlays.show((close) => <ShortcutsDialog onClose={close} />),
     },
   ];
   useCommandKeys([...all, { keys: ['Backspace', 'Alt+ArrowUp'], run: goUp }]);

@@ -1,7 +1,7 @@
 import { useCallback, useState } from 'react';
 import type { Entry } from '../../engine/index.ts';
 import { sleep } from '../../engine/util/async.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import {
   type Column,
   compareNames,
@@ -10,7 +10,6 @@ import {
   sortInSlices,
 } from '../list/order.ts';
 import { recall, remember } from '../state/remembered.ts';
-import { useCurrent } from '../state/use-current.ts';
 
 const MOST_FOUND = 1000;
 const TYPING_MS = 150;
@@ -52,11 +51,11 @@ export function useOrder(): [Order, (order: Order) => void] {
 
 /** A folder's entries, or what a search of the whole vault finds. Folders come first. */
 export function useListing(
-  { vault, state }: Drive,
   folder: string,
   query: string,
   order: Order,
 ): { listing: Listing | undefined; error: unknown } {
+  const vault = useVault();
   const load = useCallback(
     async (signal: AbortSignal): Promise<Listing> => {
       let found: Entry[] = [];
@@ -79,7 +78,7 @@ export function useListing(
     },
     [vault, folder, query, order],
   );
-  const { value, error } = useCurrent(load, state);
+  const { value, error } = useFromVault(load);
   // While the user types on, the last results stay.
   const isThisPlace = query ? value?.query !== '' : value?.query === '' && value.folder === folder;
   return { listing: isThisPlace ? value : undefined, error };

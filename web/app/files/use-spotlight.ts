@@ -1,14 +1,15 @@
 import { useEffect, useEffectEvent, useRef } from 'react';
 import { isWithin } from '../../engine/format/paths.ts';
 import type { Entry } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import type { List } from '../list/use-list.ts';
 import { useStore } from '../state/store.ts';
+import { useFilesView } from './files-view.ts';
 import { keyOfEntry, trailTo } from './places.ts';
 
-/** Once the list has it, selects the entry that the drive points out, or finds the folder just left. */
-export function useSpotlight(drive: Drive, folder: string, list: List<Entry>): void {
-  const wanted = useStore(drive.spotlight);
+/** Once the list has it, selects the entry in the spotlight, or finds the folder just left. */
+export function useSpotlight(folder: string, list: List<Entry>): void {
+  const { spotlight } = useFilesView();
+  const wanted = useStore(spotlight);
   const lastListed = useRef(folder);
   const pick = useEffectEvent(list.pick);
   const { items } = list;
@@ -24,8 +25,8 @@ export function useSpotlight(drive: Drive, folder: string, list: List<Entry>): v
     const key = entry && keyOfEntry(entry);
     const index = key ? items.findIndex((it) => keyOfEntry(it) === key) : -1;
     if (index === -1) return;
-    drive.spotlight.set(undefined);
+    spotlight.set(undefined);
     // Under a finger, a selection would turn the next tap from opening into selecting.
     pick(index, wanted && !matchMedia('(pointer: coarse)').matches ? 'only' : 'point');
-  }, [drive, folder, items, wanted]);
+  }, [spotlight, folder, items, wanted]);
 }

@@ -8,17 +8,14 @@ import { Notice } from '../parts/notice.tsx';
 import { SurvivalLine } from '../providers/survival-line.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { MaintenanceJob, Task } from './maintenance.ts';
+import type { Task } from './maintenance.ts';
+import { useMaintenance } from './maintenance.ts';
 import { TaskLine } from './task-line.tsx';
 
-interface Props {
-  job: MaintenanceJob;
-  report: VerifyReport | undefined;
-}
-
-export function CheckCard({ job, report }: Props): ReactNode {
-  const task = useStore(job.task);
-  const outcome = useStore(job.outcome);
+export function CheckCard({ report }: { report: VerifyReport | undefined }): ReactNode {
+  const maintenance = useMaintenance();
+  const task = useStore(maintenance.task);
+  const outcome = useStore(maintenance.outcome);
   const isDamaged = report?.verdict === 'damaged';
   const button = (label: string, isPrimary: boolean, start: () => Promise<void>): ReactNode => (
     <button
@@ -44,9 +41,9 @@ export function CheckCard({ job, report }: Props): ReactNode {
           <p key={it}>{withoutAddresses(it)}</p>
         ))}
       <div className="actions">
-        {button('Verify everything', !isDamaged, () => job.verify('full'))}
-        {button('Check a sample', false, () => job.verify('quick'))}
-        {button('Repair', isDamaged, () => job.repair())}
+        {button('Verify everything', !isDamaged, () => maintenance.verify('full'))}
+        {button('Check a sample', false, () => maintenance.verify('quick'))}
+        {button('Repair', isDamaged, () => maintenance.repair())}
       </div>
       <small>
         Verifying downloads every pack and changes nothing. Repair downloads what it needs to

@@ -1,8 +1,9 @@
-import type { GcOptions, GcProgress, GcReport } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import type { GcOptions, GcProgress, GcReport, Vault } from '../../engine/index.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { Store } from '../state/store.ts';
+import { useLasting } from '../state/use-lasting.ts';
 
-export type SpaceState =
+export type CollectionState =
   | { phase: 'idle' }
   | { phase: 'running'; progress: GcProgress | undefined }
   | { phase: 'done' | 'cancelled'; report: GcReport | undefined }
@@ -10,22 +11,14 @@ export type SpaceState =
 
 export type AcceptedLoss = Pick<GcOptions, 'acceptLoss' | 'giveUp'>;
 
-const jobs = new WeakMap<Drive, SpaceJob>();
-
-/** A drive's garbage collection. It goes on while the user looks at another page. */
-export class SpaceJob {
-  readonly state = new Store<SpaceState>({ phase: 'idle' });
-  readonly #drive: Drive;
+/** The vault's garbage collection. It goes on while the user looks at another page. */
+export class Collection {
+  readonly state = new Store<CollectionState>({ phase: 'idle' });
+  readonly #vault: Vault;
   #cancelling = new AbortController();
 
-  static of(drive: Drive): SpaceJob {
-    const job = jobs.get(drive) ?? new SpaceJob(drive);
-    jobs.set(drive, job);
-    return job;
-  }
-
-  private constructor(drive: Drive) {
-    this.#drive = drive;
+  constructor(vault: Vault) {
+    this.#vault = vault;
   }
 
   readonly start = async (accepted: AcceptedLoss = {}): Promise<void> => {
@@ -38,15 +31,18 @@ export class SpaceJob {
       if (isRunning) this.state.set({ phase: 'running', progress });
     };
     this.state.set({ phase: 'running', progress: undefined });
-    const outcome = await this.#drive.vault.gc({ ...accepted, signal, onProgress }).then(
-      (report): SpaceState => ({ phase: 'done', report }),
-      (error): SpaceState =>
+    const outcome = await this.#vault.gc({ ...accepted, signal, onProgress }).then(
+      (report): CollectionState => ({ phase: 'done', report }),
+      (error): CollectionState =>
         signal.aborted ? { phase: 'cancelled', report: latest } : { phase: 'failed', error },
     );
     isRunning = false;
     this.state.set(outcome);
-    this.#drive.look();
   };
 
   readonly cancel = (): void => this.#cancelling.abort();
+}
+
+export function useCollection(): Collection {
+  return useLasting(Collection, useVault());
 }

@@ -2,19 +2,19 @@ import type { ReactNode } from 'react';
 import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/gc/words.ts';
 import { type GcProgress, LossNotAcceptedError, type UnreadableFile } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
+import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import { type AcceptedLoss, SpaceJob, type SpaceState } from './collection.ts';
+import { type AcceptedLoss, type CollectionState, useCollection } from './collection.ts';
 import { TaskLine } from './task-line.tsx';
 
 /** A card of the health page. */
-export function FreeSpace({ drive }: { drive: Drive }): ReactNode {
-  const job = SpaceJob.of(drive);
-  const state = useStore(job.state);
+export function FreeSpace(): ReactNode {
+  const collection = useCollection();
+  const state = useStore(collection.state);
   return (
     <section className="card side-card" aria-label="Free space">
       <h2>Free space</h2>
@@ -22,12 +22,12 @@ export function FreeSpace({ drive }: { drive: Drive }): ReactNode {
         Removed files and cancelled uploads take room at your providers until you free it. Other
         devices can go on working meanwhile.
       </p>
-      <Outcome drive={drive} state={state} />
+      <Outcome state={state} />
       {state.phase === 'running' ? (
-        <Running progress={state.progress} onCancel={job.cancel} />
+        <Running progress={state.progress} onCancel={collection.cancel} />
       ) : (
         <div className="actions">
-          <button type="button" className="button" onClick={() => job.start()}>
+          <button type="button" className="button" onClick={() => collection.start()}>
             Free space now
           </button>
         </div>
@@ -54,7 +54,7 @@ function Running(props: { progress: GcProgress | undefined; onCancel(): void }):
   );
 }
 
-function Outcome({ drive, state }: { drive: Drive; state: SpaceState }): ReactNode {
+function Outcome({ state }: { state: CollectionState }): ReactNode {
   if (state.phase === 'idle' || state.phase === 'running') return null;
   if (state.phase === 'failed') {
     const { error } = state;
@@ -65,7 +65,6 @@ function Outcome({ drive, state }: { drive: Drive; state: SpaceState }): ReactNo
       <Notice tone="bad" title="Space could not be freed">
         <p>{withoutAddresses(error.reason)}</p>
         <GiveUp
-          drive={drive}
           effect={`This gives up ${withoutAddresses(error.loss)}.`}
           accepted={{ acceptLoss: true }}
         />
@@ -88,7 +87,6 @@ function Outcome({ drive, state }: { drive: Drive; state: SpaceState }): ReactNo
       ))}
       {lost.length > 0 && (
         <GiveUp
-          drive={drive}
           effect={describeGivingUp(lost)}
           accepted={{ giveUp: (file) => lost.some((it) => isSameVersion(it, file)) }}
         />
@@ -97,12 +95,14 @@ function Outcome({ drive, state }: { drive: Drive; state: SpaceState }): ReactNo
   );
 }
 
-function GiveUp(props: { drive: Drive; effect: string; accepted: AcceptedLoss }): ReactNode {
-  const { drive, effect, accepted } = props;
+function GiveUp(props: { effect: string; accepted: AcceptedLoss }): ReactNode {
+  const overlays = useOverlays();
+  const collection = useCollection();
+  const { effect, accepted } = props;
   const ask = async (): Promise<void> => {
     const warning = `${effect} This cannot be undone, even if the missing data turns up again.`;
-    if (await confirm(drive.overlays, 'Give up what is lost?', 'Give up for good', warning)) {
-      await SpaceJob.of(drive).start(accepted);
+    if (await confirm(overlays, 'Give up what is lost?', 'Give up for good', warning)) {
+      await collection.start(accepted);
     }
   };
   return (

@@ -2,17 +2,22 @@ import type {
   MaintenanceOptions,
   MaintenanceProgress,
   ProviderRequest,
+  Vault,
   VerifyReport,
 } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import type { KeptKit } from '../access/kept-kit.ts';
+import { useKeptKit } from '../access/kept-kit.ts';
+import { useVault, useVaultWatch } from '../drive/use-vault.ts';
+import type { Overlays } from '../state/overlays.ts';
+import { useOverlays } from '../state/overlays.ts';
 import { Store } from '../state/store.ts';
+import { useLasting } from '../state/use-lasting.ts';
 import { Speedometer } from '../transfers/speedometer.ts';
 import { afterChange, afterRepair, afterVerify, type Outcome } from './outcomes.ts';
 import { askToRefill } from './refill-dialog.tsx';
 
 /** Thousands of small stripes may pass in a second. */
 const REDRAW_MS = 100;
-const jobs = new WeakMap<Drive, MaintenanceJob>();
 
 export interface Task extends MaintenanceProgress {
   title: string;
@@ -20,41 +25,43 @@ export interface Task extends MaintenanceProgress {
   cancel(): void;
 }
 
-/** Runs one drive's verifying, repairing and changes. They go on when the health page is left. */
-export class MaintenanceJob {
+/** Verifies, repairs, and changes providers or the passphrase. A task goes on when the health page is left. */
+export class Maintenance {
   /** The latest that is known. */
   readonly report = new Store<VerifyReport | undefined>(undefined);
   readonly task = new Store<Task | undefined>(undefined);
   readonly outcome = new Store<Outcome | undefined>(undefined);
   /** The ids of the providers whose replacement or retirement was tried in this tab. */
   readonly triedToRetire = new Set<string>();
-  readonly #drive: Drive;
-  #glancing: AbortController | undefined;
-  /** The vault as a verify left it. Until it changes, a glance could only tell less. */
-  #verified: string | undefined;
+  readonly #vault: Vault;
+  readonly #keptKit: KeptKit;
+  readonly #overlays: Overlays;
+  #updating: AbortController | undefined;
+  /** Whether the vault is as a verify left it. Until it changes, an update could only tell less. */
+  #isVerified = false;
 
-  static of(drive: Drive): MaintenanceJob {
-    const job = jobs.get(drive) ?? new MaintenanceJob(drive);
-    jobs.set(drive, job);
-    return job;
-  }
-
-  private constructor(drive: Drive) {
-    this.#drive = drive;
+  constructor(vault: Vault, keptKit: KeptKit, overlays: Overlays, closing: AbortSignal) {
+    this.#vault = vault;
+    this.#keptKit = keptKit;
+    this.#overlays = overlays;
+    const unsubscribe = vault.subscribe(() => {
+      this.#isVerified = false;
+    });
+    closing.addEventListener('abort', unsubscribe);
     const warn = (event: Event): void => {
       if (this.task.get()) event.preventDefault();
     };
-    addEventListener('beforeunload', warn, { signal: drive.closing });
+    addEventListener('beforeunload', warn, { signal: closing });
   }
 
   /** Brings the report up to date without reading any pack. */
-  async glance(): Promise<void> {
-    if (this.task.get() || this.#verified === this.#fingerprint) return;
-    this.#glancing?.abort();
-    this.#glancing = new AbortController();
-    const { signal } = this.#glancing;
+  async updateReport(): Promise<void> {
+    if (this.task.get() || this.#isVerified) return;
+    this.#updating?.abort();
+    this.#updating = new AbortController();
+    const { signal } = this.#updating;
     try {
-      this.report.set(await this.#drive.vault.verify({ depth: 'known', signal }));
+      this.report.set(await this.#vault.verify({ depth: 'known', signal }));
     } catch (error) {
       if (signal.aborted || this.outcome.get()) return;
       this.outcome.set({ tone: 'bad', title: 'The vault’s health is not known', error });
@@ -63,51 +70,44 @@ export class MaintenanceJob {
 
   verify(depth: 'full' | 'quick'): Promise<void> {
     return this.#run(depth === 'full' ? 'Verifying' : 'Checking a sample', async (options) => {
-      const report = await this.#drive.vault.verify({ ...options, depth });
+      const report = await this.#vault.verify({ ...options, depth });
       this.report.set(report);
-      this.#verified = this.#fingerprint;
+      this.#isVerified = true;
       return afterVerify(report);
     });
   }
 
   async repair(): Promise<void> {
-    const { vault, overlays } = this.#drive;
     await this.#run('Repairing', async (options) => {
-      const empty = await vault.emptyProviders(options);
-      const refill = empty.length > 0 && (await askToRefill(overlays, empty, options.signal));
+      const empty = await this.#vault.emptyProviders(options);
+      const refill = empty.length > 0 && (await askToRefill(this.#overlays, empty, options.signal));
       if (refill === undefined) return undefined;
-      return afterRepair(await vault.repair({ ...options, refill }));
+      return afterRepair(await this.#vault.repair({ ...options, refill }));
     });
-    await this.glance();
+    await this.updateReport();
   }
 
   async changeProviders(title: string, change: ProviderRequest): Promise<void> {
-    const keepKit = this.#drive.keptKit.renew;
+    const keepKit = this.#keptKit.renew;
     if (change.retire) this.triedToRetire.add(change.retire);
     await this.#run(title, async (options) =>
-      afterChange(change, await this.#drive.vault.changeProviders(change, { ...options, keepKit })),
+      afterChange(change, await this.#vault.changeProviders(change, { ...options, keepKit })),
     );
-    await this.glance();
+    await this.updateReport();
   }
 
   /** Throws, so that the dialog can show why and keep what was typed. */
   async changePassphrase(passphrase: string | undefined, signal: AbortSignal): Promise<void> {
-    this.#glancing?.abort();
+    this.#updating?.abort();
     this.outcome.set(undefined);
     try {
-      await this.#drive.keptKit.changePassphrase(passphrase, signal);
+      await this.#keptKit.changePassphrase(passphrase, signal);
     } finally {
-      this.#drive.look();
-      void this.glance();
+      void this.updateReport();
     }
     const title =
       passphrase === undefined ? 'The vault is keyless now' : 'The new passphrase is set';
     this.outcome.set({ tone: 'good', title });
-  }
-
-  get #fingerprint(): string {
-    const { revision, providers } = this.#drive.vault;
-    return JSON.stringify([revision, providers]);
   }
 
   async #run(
@@ -115,7 +115,7 @@ export class MaintenanceJob {
     work: (options: MaintenanceOptions) => Promise<Outcome | undefined>,
   ): Promise<void> {
     if (this.task.get()) return;
-    this.#glancing?.abort();
+    this.#updating?.abort();
     const controller = new AbortController();
     const speedometer = new Speedometer();
     let drawnAt = 0;
@@ -127,7 +127,7 @@ export class MaintenanceJob {
       this.task.set({ ...progress, title, bytesPerSecond, cancel: () => controller.abort() });
     };
     this.outcome.set(undefined);
-    this.#verified = undefined;
+    this.#isVerified = false;
     onProgress({ stage: 'roots', doneBytes: 0, totalBytes: 0 });
     const { signal } = controller;
     const outcome = await work({ signal, onProgress }).catch(
@@ -144,6 +144,9 @@ export class MaintenanceJob {
     );
     this.outcome.set(outcome);
     this.task.set(undefined);
-    this.#drive.look();
   }
+}
+
+export function useMaintenance(): Maintenance {
+  return useLasting(Maintenance, useVault(), useKeptKit(), useOverlays(), useVaultWatch().closing);
 }

@@ -1,28 +1,24 @@
 import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { describeUnchanged, UnfinishedChangeError } from '../../engine/index.ts';
 import { onAbort } from '../../engine/util/abort.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault, useVaultStatus } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useNewPassphrase } from '../setup/new-passphrase.tsx';
+import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
 import { withoutAddresses } from '../words.ts';
-import type { MaintenanceJob } from './maintenance.ts';
+import { useMaintenance } from './maintenance.ts';
 
 const UNFINISHED = 'The change stopped halfway';
 
-interface Props {
-  drive: Drive;
-  job: MaintenanceJob;
-}
-
-export function PassphraseCard({ drive, job }: Props): ReactNode {
-  useStore(drive.state);
-  const isBusy = useStore(job.task) !== undefined;
+export function PassphraseCard(): ReactNode {
+  const isBusy = useStore(useMaintenance().task) !== undefined;
   const [intent, setIntent] = useState<'set' | 'remove'>();
-  const { keyless, k } = drive.vault;
+  const { keyless } = useVaultStatus();
+  const { k } = useVault();
   return (
     <section className="card side-card" aria-label="Passphrase">
       <h2>Passphrase</h2>
@@ -47,26 +43,21 @@ export function PassphraseCard({ drive, job }: Props): ReactNode {
         )}
       </div>
       {intent && (
-        <PassphraseDialog
-          job={job}
-          drive={drive}
-          isRemoval={intent === 'remove'}
-          onClose={() => setIntent(undefined)}
-        />
+        <PassphraseDialog isRemoval={intent === 'remove'} onClose={() => setIntent(undefined)} />
       )}
     </section>
   );
 }
 
 interface DialogProps {
-  drive: Drive;
-  job: MaintenanceJob;
   isRemoval: boolean;
   onClose(): void;
 }
 
-function PassphraseDialog({ drive, job, isRemoval, onClose }: DialogProps): ReactNode {
-  const { vault, overlays } = drive;
+function PassphraseDialog({ isRemoval, onClose }: DialogProps): ReactNode {
+  const vault = useVault();
+  const overlays = useOverlays();
+  const maintenance = useMaintenance();
   const { k } = vault;
   const { fields, take } = useNewPassphrase();
   const { isBusy, error, run } = useAction();
@@ -82,7 +73,7 @@ function PassphraseDialog({ drive, job, isRemoval, onClose }: DialogProps): Reac
     const { signal } = closing.current;
     const progress = { text: 'Cancelling the change of passphrase…' };
     const stopWatching = onAbort(signal, () => overlays.toast.set(progress));
-    const failure = await job.changePassphrase(passphrase, signal).catch((it) => {
+    const failure = await maintenance.changePassphrase(passphrase, signal).catch((it) => {
       if (it instanceof UnfinishedChangeError) unfinished.current = it;
       // A retry that changed nothing leaves the vault as the try before it did.
       return unfinished.current ?? it;

@@ -2,35 +2,35 @@ import { type ReactNode, useState } from 'react';
 import { type ProviderConfig, parseProvidersFile } from '../../engine/index.ts';
 import { describeProvider } from '../../engine/providers/config.ts';
 import { GONE_FOR_GOOD } from '../../engine/repair/words.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { ProviderForm } from '../setup/provider-form.tsx';
 import { useStore } from '../state/store.ts';
 import { withoutAddresses } from '../words.ts';
-import type { MaintenanceJob } from './maintenance.ts';
+import { useMaintenance } from './maintenance.ts';
 
 export type Intent = { kind: 'add' } | { kind: 'replace' | 'retire'; id: string; label: string };
 
 interface Props {
-  drive: Drive;
-  job: MaintenanceJob;
   intent: Intent;
   onClose(): void;
 }
 
-export function ProviderDialog({ drive, job, intent, onClose }: Props): ReactNode {
-  const members = useStore(job.report)?.providers ?? [];
+export function ProviderDialog({ intent, onClose }: Props): ReactNode {
+  const vault = useVault();
+  const maintenance = useMaintenance();
+  const members = useStore(maintenance.report)?.providers ?? [];
   const [goneForGood, setGoneForGood] = useState(false);
   const retire = 'id' in intent ? intent.id : undefined;
   const oldProvider = members.find(({ id }) => id === retire);
   const start = (title: string, add?: ProviderConfig): void => {
-    void job.changeProviders(title, { add, retire, goneForGood });
+    void maintenance.changeProviders(title, { add, retire, goneForGood });
     onClose();
   };
   const name = 'label' in intent && <bdi>{withoutAddresses(intent.label)}</bdi>;
   const mayBeGone =
-    oldProvider && (oldProvider.root !== 'sound' || job.triedToRetire.has(oldProvider.id));
+    oldProvider && (oldProvider.root !== 'sound' || maintenance.triedToRetire.has(oldProvider.id));
   const vouching = mayBeGone && (
     <div>
       <label className="check">
@@ -65,9 +65,9 @@ export function ProviderDialog({ drive, job, intent, onClose }: Props): ReactNod
       </Dialog>
     );
   }
-  const { providers } = parseProvidersFile(drive.vault.recoveryKit());
+  const { providers } = parseProvidersFile(vault.recoveryKit());
   const isAdding = intent.kind === 'add';
-  const spares = drive.vault.spareProviders.filter(({ id }) => id !== retire);
+  const spares = vault.spareProviders.filter(({ id }) => id !== retire);
   // A spare may be typed again, to go on with a change that stopped after adding it.
   const taken = members
     .filter(({ id }) => spares.every((spare) => spare.id !== id))

@@ -3,10 +3,11 @@ import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
 import { UNLISTED } from '../../engine/membership/member-survey.ts';
 import { describeFindings } from '../../engine/repair/words.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVaultStatus } from '../drive/use-vault.ts';
+import { useLocalNodes } from '../providers/local-nodes.ts';
 import { useStore } from '../state/store.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
-import type { MaintenanceJob } from './maintenance.ts';
+import { useMaintenance } from './maintenance.ts';
 import { type Intent, ProviderDialog } from './provider-dialog.tsx';
 
 const BADGES = {
@@ -19,17 +20,13 @@ const BADGES = {
 
 const NOT_IN_KIT = 'This browser’s recovery kit is out of date, and lacks it. It may be healthy.';
 
-interface Props {
-  drive: Drive;
-  job: MaintenanceJob;
-  report: VerifyReport | undefined;
-}
-
-export function ProviderHealth({ drive, job, report }: Props): ReactNode {
-  const isBusy = useStore(job.task) !== undefined;
+export function ProviderHealth({ report }: { report: VerifyReport | undefined }): ReactNode {
+  const maintenance = useMaintenance();
+  const { outdatedKit } = useVaultStatus();
+  const isBusy = useStore(maintenance.task) !== undefined;
   const [intent, setIntent] = useState<Intent>();
   // The try-out's link always leads to the same nodes, so a change would not outlast a reload.
-  const isFixed = drive.nodes !== undefined;
+  const isFixed = useLocalNodes() !== undefined;
   const action = (text: string, label: string, onClick: () => void): ReactNode =>
     !isFixed && (
       <button
@@ -62,7 +59,7 @@ export function ProviderHealth({ drive, job, report }: Props): ReactNode {
         {report?.providers.map((provider) => {
           const { id, label, verdict } = provider;
           const badge = verdict === 'sound' && report.depth === 'known' ? 'unchecked' : verdict;
-          if (drive.vault.outdatedKit?.lacks && provider.cause === UNLISTED) {
+          if (outdatedKit?.lacks && provider.cause === UNLISTED) {
             return (
               <Row key={id} label={label} badge="unknown" details={NOT_IN_KIT}>
                 {action('Retire', label, () => setIntent({ kind: 'retire', id, label }))}
@@ -81,7 +78,7 @@ export function ProviderHealth({ drive, job, report }: Props): ReactNode {
             {action(
               'Forget',
               label,
-              () => void job.changeProviders('Forgetting it', { retire: label }),
+              () => void maintenance.changeProviders('Forgetting it', { retire: label }),
             )}
           </Row>
         ))}
@@ -95,14 +92,7 @@ export function ProviderHealth({ drive, job, report }: Props): ReactNode {
           the recovery kit and open the vault from it.
         </small>
       )}
-      {intent && (
-        <ProviderDialog
-          drive={drive}
-          job={job}
-          intent={intent}
-          onClose={() => setIntent(undefined)}
-        />
-      )}
+      {intent && <ProviderDialog intent={intent} onClose={() => setIntent(undefined)} />}
     </section>
   );
 }

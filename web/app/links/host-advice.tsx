@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { LinkHost, LinkPlan } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { Cause } from '../parts/cause.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -9,13 +9,12 @@ import { useAction } from '../state/use-action.ts';
 import { withoutAddresses } from '../words.ts';
 
 interface Props {
-  drive: Drive;
   plan: LinkPlan;
   onCheckAgain(): void;
 }
 
 /** What to set on the providers that serve no links, or that expose more than links. */
-export function HostAdvice({ drive, plan, onCheckAgain }: Props): ReactNode {
+export function HostAdvice({ plan, onCheckAgain }: Props): ReactNode {
   const hosts = plan.hosts.filter(({ advice }) => advice);
   if (hosts.length === 0) return null;
   const exposed = hosts.filter(({ address }) => address).length;
@@ -37,7 +36,7 @@ export function HostAdvice({ drive, plan, onCheckAgain }: Props): ReactNode {
             </>
           )}
           {host.isBucket && host.advice?.fix && (
-            <PublicUrlForm drive={drive} host={host} onSaved={onCheckAgain} />
+            <PublicUrlForm host={host} onSaved={onCheckAgain} />
           )}
         </Notice>
       ))}
@@ -48,15 +47,16 @@ export function HostAdvice({ drive, plan, onCheckAgain }: Props): ReactNode {
   );
 }
 
-function PublicUrlForm(props: { drive: Drive; host: LinkHost; onSaved(): void }): ReactNode {
-  const { drive, host, onSaved } = props;
+function PublicUrlForm(props: { host: LinkHost; onSaved(): void }): ReactNode {
+  const vault = useVault();
+  const { host, onSaved } = props;
   const [url, setUrl] = useState(host.publicUrl ?? '');
   const { isBusy, error, run } = useAction();
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        void run(() => drive.vault.links.setPublicUrl(host.id, url.trim()).then(onSaved));
+        void run(() => vault.links.setPublicUrl(host.id, url.trim()).then(onSaved));
       }}
     >
       <div className="link-field">

@@ -1,5 +1,4 @@
-import type { Entry, Link, LinkPlan, LinkProgress } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import type { Entry, Link, LinkPlan, LinkProgress, Vault } from '../../engine/index.ts';
 import { type Progress, Transfer } from '../transfers/transfer.ts';
 import { appAddress } from './app-address.ts';
 
@@ -15,14 +14,14 @@ export class LinkTransfer extends Transfer {
   readonly direction = 'up';
   readonly title: string;
   link: (Link & { url: string }) | undefined;
-  readonly #drive: Drive;
+  readonly #vault: Vault;
   readonly #request: LinkRequest;
   #progress: LinkProgress = { doneBytes: 0, totalBytes: 0 };
 
-  constructor(drive: Drive, request: LinkRequest) {
+  constructor(vault: Vault, request: LinkRequest) {
     super();
     this.title = `Link to ${request.entry.name}`;
-    this.#drive = drive;
+    this.#vault = vault;
     this.#request = request;
   }
 
@@ -33,7 +32,7 @@ export class LinkTransfer extends Transfer {
       this.#progress = progress;
     };
     const options = { app: appAddress(), password, plan, signal, onProgress };
-    this.link = await this.#drive.vault.links.create(entry, options);
+    this.link = await this.#vault.links.create(entry, options);
   }
 
   protected progress(): Progress {

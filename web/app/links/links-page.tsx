@@ -4,22 +4,22 @@ import { type ReactNode, useCallback, useState } from 'react';
 import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
 import { describeRevocation, describeStanding, describeTrouble } from '../../engine/links/words.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { EmptyList } from '../list/placeholders.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
-import { useCurrent } from '../state/use-current.ts';
 import { formatTime, quoted, withoutAddresses } from '../words.ts';
 import { LinkField } from './link-field.tsx';
 
 const ACTIONS = { live: 'Revoke', unfinished: 'Revoke', revoked: 'Try again' };
 
-export function LinksPage({ drive }: { drive: Drive }): ReactNode {
-  const load = useCallback(() => drive.vault.links.list(), [drive]);
-  const { value: links, error } = useCurrent(load, drive.state);
+export function LinksPage(): ReactNode {
+  const vault = useVault();
+  const load = useCallback(() => vault.links.list(), [vault]);
+  const { value: links, error } = useFromVault(load);
   const [chosen, setChosen] = useState<Link>();
   const [outcome, setOutcome] = useState<Revocation>();
   return (
@@ -45,12 +45,7 @@ export function LinksPage({ drive }: { drive: Drive }): ReactNode {
         </ul>
       )}
       {chosen && (
-        <RevokeDialog
-          drive={drive}
-          link={chosen}
-          onRevoked={setOutcome}
-          onClose={() => setChosen(undefined)}
-        />
+        <RevokeDialog link={chosen} onRevoked={setOutcome} onClose={() => setChosen(undefined)} />
       )}
     </div>
   );
@@ -124,16 +119,16 @@ function Outcome({
 }
 
 interface RevokeProps {
-  drive: Drive;
   link: Link;
   onRevoked(revocation: Revocation): void;
   onClose(): void;
 }
 
-function RevokeDialog({ drive, link, onRevoked, onClose }: RevokeProps): ReactNode {
+function RevokeDialog({ link, onRevoked, onClose }: RevokeProps): ReactNode {
+  const vault = useVault();
   const { isBusy, error, run } = useAction();
   const revoke = async (): Promise<void> => {
-    onRevoked(await drive.vault.links.revoke(link.id).finally(() => drive.look()));
+    onRevoked(await vault.links.revoke(link.id));
     onClose();
   };
   const isFirstTry = link.state !== 'revoked';

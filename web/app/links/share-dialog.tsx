@@ -3,7 +3,7 @@ import { type ReactNode, useCallback, useEffect, useId, useState } from 'react';
 import type { Entry, LinkPlan } from '../../engine/index.ts';
 import { describeNewLink, describePlan, REACH_WARNINGS } from '../../engine/links/words.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -11,6 +11,7 @@ import { linkWith } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { useLoaded } from '../state/use-loaded.ts';
 import { describeStatus } from '../transfers/status.ts';
+import { useTransfers } from '../transfers/transfers.ts';
 import { quoted } from '../words.ts';
 import { appAddress } from './app-address.ts';
 import { HostAdvice } from './host-advice.tsx';
@@ -18,7 +19,6 @@ import { LinkField } from './link-field.tsx';
 import { LinkTransfer } from './link-transfer.ts';
 
 interface Props {
-  drive: Drive;
   entry: Entry;
   onClose(): void;
 }
@@ -38,12 +38,13 @@ export function ShareDialog(props: Props): ReactNode {
 }
 
 function Choosing({
-  drive,
   entry,
   onClose,
   onStart,
 }: Props & { onStart(started: Started): void }): ReactNode {
-  const { links } = drive.vault;
+  const vault = useVault();
+  const transfers = useTransfers();
+  const { links } = vault;
   const [planning, setPlanning] = useState(() => links.plan(appAddress()));
   const { value: plan, error } = useLoaded(useCallback(() => planning, [planning]));
   const { value: all = [] } = useLoaded(useCallback(() => links.list(), [links]));
@@ -56,9 +57,9 @@ function Choosing({
   const start = (): void => {
     if (!isPossible) return;
     let isFirst = true;
-    drive.transfers.start(() => {
+    transfers.start(() => {
       const request = { entry, password: password || undefined, plan: isFirst ? plan : undefined };
-      const transfer = new LinkTransfer(drive, request);
+      const transfer = new LinkTransfer(vault, request);
       if (isFirst) onStart({ transfer, plan });
       isFirst = false;
       return transfer;
@@ -117,24 +118,20 @@ function Choosing({
       {plan && !isPossible && <Notice tone="bad" title={describePlan(plan)} />}
       {isPossible && <ReachNotice plan={plan} />}
       {plan && (
-        <HostAdvice
-          drive={drive}
-          plan={plan}
-          onCheckAgain={() => setPlanning(links.plan(appAddress()))}
-        />
+        <HostAdvice plan={plan} onCheckAgain={() => setPlanning(links.plan(appAddress()))} />
       )}
     </Dialog>
   );
 }
 
 function Making({
-  drive,
   entry,
   transfer,
   plan,
   onBack,
   onClose,
 }: Props & Started & { onBack(): void }): ReactNode {
+  const transfers = useTransfers();
   const view = useStore(transfer.view);
   const { phase, doneBytes, totalBytes, error } = view;
   const link = phase === 'done' ? transfer.link : undefined;
@@ -142,11 +139,11 @@ function Making({
   // The dialog tells the outcome, so the panel need not.
   useEffect(() => {
     if (isOver)
-      drive.transfers.list
+      transfers.list
         .get()
         .find((it) => it.transfer === transfer)
         ?.dismiss();
-  }, [drive, transfer, isOver]);
+  }, [transfers, transfer, isOver]);
   const title = `Share ${quoted(entry.name)}`;
 
   if (link) {

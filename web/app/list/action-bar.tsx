@@ -8,14 +8,14 @@ import { labelOfKey } from './keys.ts';
 import { MenuButton } from './menu-button.tsx';
 
 /** What can be done with the selection, while there is one. It lies over the columns' titles. */
-export function ActionBar<Item>({ drive, list, actions }: Rows<Item>): ReactNode {
+export function ActionBar<Item>({ list, actions }: Rows<Item>): ReactNode {
   const { items, selected, clear } = list;
   if (selected.length === 0) return null;
   const inBar = actions.filter(({ isInMenuOnly }) => !isInMenuOnly);
   return (
     <fieldset className="action-bar" aria-label="Selection">
       <strong>{selected.length.toLocaleString('en-US')} selected</strong>
-      {commandsFor(inBar, drive, selected, items).map(({ label, icon: Icon, keys, run }) => (
+      {commandsFor(inBar, selected, items).map(({ label, icon: Icon, keys, run }) => (
         <button
           key={label}
           type="button"
@@ -29,11 +29,7 @@ export function ActionBar<Item>({ drive, list, actions }: Rows<Item>): ReactNode
         </button>
       ))}
       {inBar.length < actions.length && (
-        <MenuButton
-          label="More actions"
-          overlays={drive.overlays}
-          commands={commandsFor(actions, drive, selected, items)}
-        />
+        <MenuButton label="More actions" commands={commandsFor(actions, selected, items)} />
       )}
       <IconButton icon={X} label="Clear the selection" onClick={clear} />
     </fieldset>

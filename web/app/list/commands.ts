@@ -1,5 +1,4 @@
 import type { LucideIcon } from 'lucide-react';
-import type { Drive } from '../drive/vault-watch.ts';
 
 /** An item of a menu or a button of a bar. */
 export interface Command {
@@ -16,20 +15,19 @@ export interface Command {
 /** Something to do with a selection. It appears in the action bar and in the context menu. */
 export interface Action<Item> extends Omit<Command, 'run'> {
   /** Whether it is offered for these items, of which there is at least one. */
-  fits?(items: Item[], drive: Drive): boolean;
+  fits?(items: Item[]): boolean;
   /** Keeps it out of the bar, for want of room. */
   isInMenuOnly?: boolean;
   /** `listed` are all the rows, in their order. */
-  run(drive: Drive, items: Item[], listed: readonly Item[]): void;
+  run(items: Item[], listed: readonly Item[]): void;
 }
 
 export function commandsFor<Item>(
   actions: Action<Item>[],
-  drive: Drive,
   items: Item[],
   listed: readonly Item[],
 ): Command[] {
   return actions
-    .filter(({ fits }) => items.length > 0 && (fits?.(items, drive) ?? true))
-    .map((action) => ({ ...action, run: () => action.run(drive, items, listed) }));
+    .filter(({ fits }) => items.length > 0 && (fits?.(items) ?? true))
+    .map((action) => ({ ...action, run: () => action.run(items, listed) }));
 }

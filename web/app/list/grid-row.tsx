@@ -1,7 +1,8 @@
 import { EllipsisVertical } from 'lucide-react';
 import { type HTMLAttributes, type MouseEvent, memo, type ReactNode } from 'react';
 import { at } from '../../engine/util/lists.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import type { Overlays } from '../state/overlays.ts';
+import { useOverlays } from '../state/overlays.ts';
 import { type Action, commandsFor } from './commands.ts';
 import { showMenu } from './menu-button.tsx';
 import { gestureOf } from './use-grid-keys.ts';
@@ -9,7 +10,6 @@ import type { List } from './use-list.ts';
 
 /** What all the rows of a grid share. */
 export interface Rows<Item> {
-  drive: Drive;
   list: List<Item>;
   actions: Action<Item>[];
   /** Gets a button in every row. */
@@ -36,16 +36,22 @@ interface Props<Item> {
 }
 
 /** For the selection, which becomes this row alone if the row is not in it. */
-export function showRowMenu<Item>(rows: Rows<Item>, index: number, anchor: DOMRect): void {
-  const { drive, list, actions } = rows;
+export function showRowMenu<Item>(
+  overlays: Overlays,
+  rows: Rows<Item>,
+  index: number,
+  anchor: DOMRect,
+): void {
+  const { list, actions } = rows;
   const item = at(list.items, index);
   if (!list.has(item)) list.pick(index, 'only');
   const chosen = list.has(item) ? list.selected : [item];
-  showMenu(drive.overlays, anchor, commandsFor(actions, drive, chosen, list.items));
+  showMenu(overlays, anchor, commandsFor(actions, chosen, list.items));
 }
 
 function Row<Item>({ rows, index, id, press }: Props<Item>): ReactNode {
-  const { drive, list, quick, onOpen } = rows;
+  const overlays = useOverlays();
+  const { list, quick, onOpen } = rows;
   const item = at(list.items, index);
   const name = rows.nameOf(item);
   const onClick = (event: MouseEvent): void => {
@@ -73,7 +79,7 @@ function Row<Item>({ rows, index, id, press }: Props<Item>): ReactNode {
   const onContextMenu = ({ clientX, clientY }: MouseEvent): void => {
     // A long press starts a selection.
     if (press.isTouch) list.pick(index, 'toggle');
-    else showRowMenu(rows, index, new DOMRect(clientX, clientY));
+    else showRowMenu(overlays, rows, index, new DOMRect(clientX, clientY));
   };
   return (
     <tr
@@ -101,7 +107,7 @@ function Row<Item>({ rows, index, id, press }: Props<Item>): ReactNode {
           tabIndex={-1}
           aria-label={`${quick.label} ${name}`}
           title={quick.label}
-          onClick={() => quick.run(drive, [item], list.items)}
+          onClick={() => quick.run([item], list.items)}
         >
           <quick.icon size={17} />
         </button>
@@ -112,7 +118,9 @@ function Row<Item>({ rows, index, id, press }: Props<Item>): ReactNode {
           aria-label={`Actions for ${name}`}
           aria-haspopup="menu"
           title="Actions"
-          onClick={(event) => showRowMenu(rows, index, event.currentTarget.getBoundingClientRect())}
+          onClick={(event) =>
+            showRowMenu(overlays, rows, index, event.currentTarget.getBoundingClientRect())
+          }
         >
           <EllipsisVertical size={17} />
         </button>

@@ -1,5 +1,6 @@
 import './grid.css';
 import { type ReactNode, useEffectEvent, useId, useLayoutEffect, useRef, useState } from 'react';
+import { useOverlays } from '../state/overlays.ts';
 import { ActionBar } from './action-bar.tsx';
 import { type Command, commandsFor } from './commands.ts';
 import { GridHead, type HeadProps } from './grid-head.tsx';
@@ -21,7 +22,8 @@ interface Props<Item> extends HeadProps<Item>, Rows<Item> {
  * stays on the table, which points to the row that the keyboard is on.
  */
 export function Grid<Item>(props: Props<Item>): ReactNode {
-  const { label, drive, list, actions, nameOf } = props;
+  const overlays = useOverlays();
+  const { label, list, actions, nameOf } = props;
   const { items, cursor, cursorKey } = list;
   const scroller = useRef<HTMLDivElement>(null);
   const table = useRef<HTMLTableElement>(null);
@@ -38,7 +40,7 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
   const revealCursor = useEffectEvent((_key: unknown) => reveal(cursor));
   useLayoutEffect(() => revealCursor(cursorKey), [cursorKey]);
 
-  useCommandKeys(commandsFor(actions, drive, list.selected, items));
+  useCommandKeys(commandsFor(actions, list.selected, items));
   useGridKeys({
     list,
     grid: table.current,
@@ -49,7 +51,7 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
     showMenu(index) {
       const row = document.getElementById(cursorId) ?? (scroller.current as HTMLElement);
       const { left, top } = row.getBoundingClientRect();
-      showRowMenu(props, index, new DOMRect(left + 4 * ROW_PIXELS, top + ROW_PIXELS / 2));
+      showRowMenu(overlays, props, index, new DOMRect(left + 4 * ROW_PIXELS, top + ROW_PIXELS / 2));
     },
   });
 
@@ -83,7 +85,7 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
           event.preventDefault();
           if (event.target !== scroller.current) return;
           const anchor = new DOMRect(event.clientX, event.clientY);
-          showMenu(drive.overlays, anchor, props.backgroundCommands ?? []);
+          showMenu(overlays, anchor, props.backgroundCommands ?? []);
         }}
       >
         <table

@@ -1,7 +1,8 @@
 import { EllipsisVertical, type LucideIcon } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
-import type { Overlays } from '../state/overlays.ts';
 import { IconButton } from '../parts/icon-button.tsx';
+import type { Overlays } from '../state/overlays.ts';
+import { useOverlays } from '../state/overlays.ts';
 import type { Command } from './commands.ts';
 
 const Menu = lazy(async () => ({ default: (await import('./menu.tsx')).Menu }));
@@ -17,12 +18,12 @@ export function showMenu(overlays: Overlays, anchor: DOMRect, commands: Command[
 interface Props {
   label: string;
   icon?: LucideIcon;
-  overlays: Overlays;
   commands: Command[];
 }
 
 export function MenuButton(props: Props): ReactNode {
-  const { label, icon = EllipsisVertical, overlays, commands } = props;
+  const { label, icon = EllipsisVertical, commands } = props;
+  const overlays = useOverlays();
   return (
     <IconButton
       icon={icon}

@@ -3,41 +3,43 @@ import { ArrowLeft, ChevronRight, Folder, FolderPlus } from 'lucide-react';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { type Entry, splitPath } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
 import { compareNames, sortInSlices } from '../list/order.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
-import { useCurrent } from '../state/use-current.ts';
 import { nameOrCount } from '../words.ts';
-import { askForNewFolder } from './new-folder.tsx';
+import { useNewFolder } from './new-folder.tsx';
+import { useOrganiser } from './organiser.ts';
 
 const MOST_SHOWN = 200;
 const MOST_WITHOUT_FILTER = 12;
 
 interface Props {
-  drive: Drive;
   entries: Entry[];
   onClose(): void;
 }
 
 /** Moving without dragging: walk to a folder, and leave them there. */
-export function MoveDialog({ drive, entries, onClose }: Props): ReactNode {
+export function MoveDialog({ entries, onClose }: Props): ReactNode {
+  const vault = useVault();
+  const organiser = useOrganiser();
+  const askForNewFolder = useNewFolder();
   const [folder, setFolder] = useState(() => splitPath(entries[0]?.path ?? '').folder);
   const [filter, setFilter] = useState('');
   const heading = useRef<HTMLHeadingElement>(null);
   const load = useCallback(
     async (signal: AbortSignal) => {
       const moving = new Set(entries.map(keyOfEntry));
-      const all = await drive.vault.list({ path: folder });
+      const all = await vault.list({ path: folder });
       const inner = all.filter((it) => it.type === 'folder' && !moving.has(keyOfEntry(it)));
       const sorted = await sortInSlices(inner, (a, b) => compareNames(a.name, b.name), signal);
       return { folder, inner: sorted };
     },
-    [drive, entries, folder],
+    [vault, entries, folder],
   );
-  const { value, error } = useCurrent(load, drive.state);
+  const { value, error } = useFromVault(load);
   const inner = value?.folder === folder ? value.inner : undefined;
   const matches = inner?.filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()));
   const enter = (path: string): void => {
@@ -56,7 +58,7 @@ export function MoveDialog({ drive, entries, onClose }: Props): ReactNode {
           disabled={!canMoveInto(entries, folder)}
           onClick={() => {
             onClose();
-            drive.organiser.moveInto(entries, folder);
+            organiser.moveInto(entries, folder);
           }}
         >
           Move here
@@ -82,7 +84,7 @@ export function MoveDialog({ drive, entries, onClose }: Props): ReactNode {
         <button
           type="button"
           className="button small"
-          onClick={() => askForNewFolder(drive, folder, ({ path }) => enter(path))}
+          onClick={() => askForNewFolder(folder, ({ path }) => enter(path))}
         >
           <FolderPlus size={16} />
           New folder

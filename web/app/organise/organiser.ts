@@ -1,3 +1,5 @@
+import { createContext } from 'react';
+import type { Vault } from '../../engine/index.ts';
 import {
   type Entry,
   joinPath,
@@ -9,9 +11,9 @@ import {
 } from '../../engine/index.ts';
 import { abortScope } from '../../engine/util/abort.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
-import type { Toast } from '../state/overlays.ts';
 import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
+import { useProvided } from '../state/context.ts';
+import type { Overlays, Toast } from '../state/overlays.ts';
 import { Store } from '../state/store.ts';
 import { nameOrCount, quoted } from '../words.ts';
 import { askAboutClashes } from './clashes.tsx';
@@ -36,13 +38,24 @@ interface Job {
 export class Organiser {
   /** The keys of the entries that are being changed. */
   readonly busy = new Store<ReadonlySet<string>>(new Set());
-  readonly #drive: Drive;
+  readonly #vault: Vault;
+  readonly #overlays: Overlays;
+  readonly #closing: AbortSignal;
+  readonly #onRenamed: (entry: Entry) => void;
   #queue: Promise<void> = Promise.resolve();
   /** Kept until the queue is empty, since the next job's message would replace it unseen. */
   #failure: Toast | undefined;
 
-  constructor(drive: Drive) {
-    this.#drive = drive;
+  constructor(
+    vault: Vault,
+    overlays: Overlays,
+    closing: AbortSignal,
+    onRenamed: (entry: Entry) => void,
+  ) {
+    this.#vault = vault;
+    this.#overlays = overlays;
+    this.#closing = closing;
+    this.#onRenamed = onRenamed;
   }
 
   moveInto(entries: Entry[], folder: string): void {
@@ -54,7 +67,6 @@ export class Organiser {
 
   /** Rejects if the name cannot be used, for its dialog to say. Resolves once the work is under way. */
   rename(entry: Entry, name: string): Promise<void> {
-    const { vault, spotlight } = this.#drive;
     return new Promise((accept, refuse) => {
       const work: Job['work'] = async ({ signal, onProgress: show }) => {
         const onProgress: typeof show = (progress) => {
@@ -62,8 +74,8 @@ export class Organiser {
           show(progress);
         };
         try {
-          const renamed = await vault.rename(entry, name, { signal, onProgress });
-          spotlight.set(renamed);
+          const renamed = await this.#vault.rename(entry, name, { signal, onProgress });
+          this.#onRenamed(renamed);
           const back = { from: renamed.path, to: entry.path, type: entry.type };
           const undo = (): void => this.#move([back], (what) => `Renamed back to ${what}`, false);
           return { text: `Renamed to ${quoted(name)}`, undo };
@@ -90,7 +102,7 @@ export class Organiser {
       failure: `${nameOrCount(entries)} could not be moved to the trash`,
       entries,
       work: async (options) => {
-        const items = await this.#drive.vault.trash.add(entries, options);
+        const items = await this.#vault.trash.add(entries, options);
         const text = `Moved ${nameOrCount(entries)} to the trash`;
         return { text, undo: () => this.restore(items) };
       },
@@ -98,16 +110,15 @@ export class Organiser {
   }
 
   restore(items: TrashItem[]): void {
-    const { vault, overlays } = this.#drive;
     const entries = items.map(({ entry }) => entry);
     this.#start({
       doing: 'Restoring',
       failure: `${nameOrCount(entries)} could not be restored`,
       entries,
       work: async (options) => {
-        const clashes = await vault.clashes.ofRestore(items);
-        const onClash = await askAboutClashes(overlays, clashes, options.signal);
-        const report = await vault.trash.restore(items, { ...options, onClash });
+        const clashes = await this.#vault.clashes.ofRestore(items);
+        const onClash = await askAboutClashes(this.#overlays, clashes, options.signal);
+        const report = await this.#vault.trash.restore(items, { ...options, onClash });
         return describe(report, (what) => `Restored ${what}`);
       },
     });
@@ -120,23 +131,22 @@ export class Organiser {
       failure: `${nameOrCount(entries)} could not be deleted`,
       entries,
       work: async (options) => {
-        await this.#drive.vault.trash.delete(items, options);
+        await this.#vault.trash.delete(items, options);
         return { text: `Deleted ${nameOrCount(entries)} for good` };
       },
     });
   }
 
   #move(moves: Move[], say: (what: string) => string, offersUndo: boolean): void {
-    const { vault, overlays } = this.#drive;
     const entries = moves.map(({ from, type }) => ({ ...splitPath(from), path: from, type }));
     this.#start({
       doing: 'Moving',
       failure: `${nameOrCount(entries)} could not be moved`,
       entries,
       work: async (options) => {
-        const clashes = await vault.clashes.ofMove(moves);
-        const onClash = await askAboutClashes(overlays, clashes, options.signal);
-        const report = await vault.move(moves, { ...options, onClash });
+        const clashes = await this.#vault.clashes.ofMove(moves);
+        const onClash = await askAboutClashes(this.#overlays, clashes, options.signal);
+        const report = await this.#vault.move(moves, { ...options, onClash });
         const { moved } = report;
         const back = moved.map(({ from, to, type }) => ({ from: to, to: from, type }));
         // Moving a merged one back would take along what was there before.
@@ -156,19 +166,17 @@ export class Organiser {
       const outcome = await this.#perform(job);
       const rest = new Set(this.busy.get());
       for (const key of keys) rest.delete(key);
-      this.#drive.look();
       this.busy.set(rest);
       if (outcome?.error !== undefined) this.#failure ??= outcome;
-      this.#drive.overlays.toast.set(this.#failure ?? outcome);
+      this.#overlays.toast.set(this.#failure ?? outcome);
       if (rest.size === 0) this.#failure = undefined;
     });
     return true;
   }
 
   async #perform({ doing, failure, work }: Job): Promise<Toast | undefined> {
-    const { signal, abort } = abortScope(this.#drive.closing);
-    const show = (text: string): void =>
-      this.#drive.overlays.toast.set({ text, cancel: () => abort() });
+    const { signal, abort } = abortScope(this.#closing);
+    const show = (text: string): void => this.#overlays.toast.set({ text, cancel: () => abort() });
     const onProgress: Options['onProgress'] = ({ done, total }) => {
       if (done > 0 && done < total) show(`${doing}… ${Math.floor((100 * done) / total)}%`);
     };
@@ -195,3 +203,6 @@ function describe({ moved, skipped, doubtful }: MoveReport, say: (what: string) 
   const doubt = `Another device deleted ${what} for good at the same time. Verify the vault under Health.`;
   return { text, error: new Error(doubt) };
 }
+
+export const OrganiserContext = createContext<Organiser | undefined>(undefined);
+export const useOrganiser = (): Organiser => useProvided(OrganiserContext);

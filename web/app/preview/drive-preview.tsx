@@ -1,11 +1,11 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { FileEntry } from '../../engine/index.ts';
+import type { FileEntry, ReadMode, Vault } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault } from '../drive/use-vault.ts';
+import { useDownloads } from '../transfers/vault-downloads.ts';
 import { Preview } from './preview.tsx';
 
 interface Props {
-  drive: Drive;
   /** Those that it steps through, as they were when it opened. */
   files: readonly FileEntry[];
   /** Of the one to start with. */
@@ -14,12 +14,17 @@ interface Props {
   onClose(): void;
 }
 
-export function DrivePreview({ drive, onMove, onClose, ...start }: Props): ReactNode {
+export function DrivePreview({ onMove, onClose, ...start }: Props): ReactNode {
+  const vault = useVault();
+  const downloads = useDownloads();
   // The list is read again at every change to the vault, which must not restart a film.
   const [files] = useState(start.files);
   const [index, setIndex] = useState(start.index);
   const entry = files[index];
-  const file = useMemo(() => entry && readableOf(drive, entry), [drive, entry]);
+  const file = useMemo(
+    () => entry && readableOf(vault, entry, downloads.readMode.get),
+    [vault, entry, downloads],
+  );
   if (!entry || !file) return null;
   const moveTo = (next: number): (() => void) | undefined =>
     files[next] &&
@@ -33,17 +38,17 @@ export function DrivePreview({ drive, onMove, onClose, ...start }: Props): React
       place={{ index, count: files.length }}
       onPrevious={moveTo(index - 1)}
       onNext={moveTo(index + 1)}
-      onDownload={() => drive.download(entry)}
+      onDownload={() => downloads.start([entry])}
       onClose={onClose}
     />
   );
 }
 
-function readableOf({ vault, readMode }: Drive, entry: FileEntry): ReadableFile {
+function readableOf(vault: Vault, entry: FileEntry, readMode: () => ReadMode): ReadableFile {
   const { name, size } = entry;
   return {
     name,
     size,
-    read: (range, signal) => vault.read(entry, { range, signal, mode: readMode.get() }),
+    read: (range, signal) => vault.read(entry, { range, signal, mode: readMode() }),
   };
 }

@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import { describeChunking, formatLayout, schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { Notice } from '../parts/notice.tsx';
 import { useStore } from '../state/store.ts';
+import { useUploads } from '../transfers/uploads.ts';
 
-export function NextUploadNotice({ drive }: { drive: Drive }): ReactNode {
-  const coding = useStore(drive.nextCoding);
+export function NextUploadNotice(): ReactNode {
+  const { nextCoding } = useUploads();
+  const coding = useStore(nextCoding);
   if (!coding) return null;
   return (
     <Notice
@@ -13,7 +14,7 @@ export function NextUploadNotice({ drive }: { drive: Drive }): ReactNode {
       title={`Next upload only: ${schemeById(coding.scheme).title}`}
       dismiss={{
         label: 'Keep the vault’s protection',
-        onClick: () => drive.nextCoding.set(undefined),
+        onClick: () => nextCoding.set(undefined),
       }}
     >
       <p>

@@ -2,34 +2,36 @@ import './picker.css';
 import { type ReactNode, useCallback, useState } from 'react';
 import type { Chunking } from '../../engine/index.ts';
 import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
 import { useLoaded } from '../state/use-loaded.ts';
+import { useUploads } from '../transfers/uploads.ts';
 import { ChunkingFields } from './chunking-fields.tsx';
 import { CodingFacts } from './coding-facts.tsx';
 import { draftOf, judgeDraft } from './draft.ts';
 import { LayoutFields } from './layout-fields.tsx';
 import { SchemeChoices } from './scheme-choices.tsx';
 
-export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): ReactNode {
-  const { vault } = drive;
-  const [draft, setDraft] = useState(() => draftOf(drive.nextCoding.get() ?? vault.coding));
+export function Picker({ onClose }: { onClose(): void }): ReactNode {
+  const vault = useVault();
+  const uploads = useUploads();
+  const [draft, setDraft] = useState(() => draftOf(uploads.nextCoding.get() ?? vault.coding));
   const { isBusy, error, run } = useAction();
   const verdict = judgeDraft(vault, draft);
   const { coding } = verdict;
   const scheme = schemeById(draft.scheme);
   const adopt = (chosen: Coding): void => setDraft(draftOf(chosen));
   const zone = useLoaded(useCallback(() => vault.zones.current(), [vault]));
-  const [changed, setChanged] = useState<Chunking | undefined>(drive.nextCoding.get()?.chunking);
+  const [changed, setChanged] = useState<Chunking | undefined>(uploads.nextCoding.get()?.chunking);
   const isChunked = scheme.deduplication === 'chunks';
   const chunking = isChunked ? changed : undefined;
   const shownChunking = isChunked ? (changed ?? zone.value?.chunking) : undefined;
   const save = async (chosen: Coding): Promise<void> => {
     if (chunking) await vault.zones.setChunking(chunking);
-    await drive.setCoding(chosen);
+    await uploads.setCoding(chosen);
     onClose();
   };
   const actions = (
@@ -39,7 +41,7 @@ export function Picker({ drive, onClose }: { drive: Drive; onClose(): void }): R
         className="button"
         disabled={!coding || isBusy}
         onClick={() => {
-          drive.nextCoding.set(coding && { ...coding, chunking });
+          uploads.nextCoding.set(coding && { ...coding, chunking });
           onClose();
         }}
       >

@@ -1,17 +1,16 @@
 import './protection.css';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { describeCoding, schemeById } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVaultStatus } from '../drive/use-vault.ts';
 import { CrashGuard } from '../parts/crash-guard.tsx';
-import { useStore } from '../state/store.ts';
 import { formatFactor } from '../words.ts';
 import { ReadModeField } from './read-mode-field.tsx';
 import { SharePicture } from './share-picture.tsx';
 
 const Picker = lazy(async () => ({ default: (await import('./picker.tsx')).Picker }));
 
-export function ProtectionCard({ drive }: { drive: Drive }): ReactNode {
-  const { coding } = useStore(drive.state);
+export function ProtectionCard(): ReactNode {
+  const { coding } = useVaultStatus();
   const [isPicking, setPicking] = useState(false);
   const { roles, storageFactor } = describeCoding(coding);
   return (
@@ -35,11 +34,11 @@ export function ProtectionCard({ drive }: { drive: Drive }): ReactNode {
           their {roles.length} shares bring them back.
         </p>
       </div>
-      <ReadModeField drive={drive} />
+      <ReadModeField />
       {isPicking && (
         <CrashGuard>
           <Suspense>
-            <Picker drive={drive} onClose={() => setPicking(false)} />
+            <Picker onClose={() => setPicking(false)} />
           </Suspense>
         </CrashGuard>
       )}

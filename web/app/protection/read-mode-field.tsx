@@ -1,7 +1,7 @@
 import { type ReactNode, useId } from 'react';
 import { READ_MODES, type ReadMode } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { useStore } from '../state/store.ts';
+import { useDownloads } from '../transfers/vault-downloads.ts';
 
 export const READ_MODE_WORDS: Record<ReadMode, { name: string; effect: string }> = {
   hedged: {
@@ -22,8 +22,9 @@ export const READ_MODE_WORDS: Record<ReadMode, { name: string; effect: string }>
   },
 };
 
-export function ReadModeField({ drive }: { drive: Drive }): ReactNode {
-  const mode = useStore(drive.readMode);
+export function ReadModeField(): ReactNode {
+  const downloads = useDownloads();
+  const mode = useStore(downloads.readMode);
   const id = useId();
   return (
     <div className="field read-mode">
@@ -32,7 +33,7 @@ export function ReadModeField({ drive }: { drive: Drive }): ReactNode {
         id={id}
         value={mode}
         aria-describedby={`${id}-effect`}
-        onChange={({ target }) => drive.setReadMode(target.value as ReadMode)}
+        onChange={({ target }) => downloads.setReadMode(target.value as ReadMode)}
       >
         {READ_MODES.map((it) => (
           <option key={it} value={it}>

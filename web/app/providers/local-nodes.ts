@@ -1,3 +1,4 @@
+import { createContext, use } from 'react';
 import { describeProvider } from '../../engine/providers/config.ts';
 import type { TryOutServer, TryOutState } from '../../platform/try-out.ts';
 import { Store } from '../state/store.ts';
@@ -47,3 +48,7 @@ export class LocalNodes {
     if (this.#waiting === 0) this.running.set(running);
   }
 }
+
+export const LocalNodesContext = createContext<LocalNodes | undefined>(undefined);
+/** Undefined unless the try-out's vault is open. */
+export const useLocalNodes = (): LocalNodes | undefined => use(LocalNodesContext);

@@ -1,18 +1,11 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/vault-watch.ts';
 import { useSurvival } from '../drive/use-vault.ts';
 import { useLinkWith } from '../state/address.ts';
 import { SurvivalLine } from './survival-line.tsx';
 
 /** One line on the weakest part of the vault. */
-export function SafetySummary({
-  drive,
-  isAllOnline,
-}: {
-  drive: Drive;
-  isAllOnline: boolean;
-}): ReactNode {
-  const { value: survival, error } = useSurvival(drive);
+export function SafetySummary({ isAllOnline }: { isAllOnline: boolean }): ReactNode {
+  const { value: survival, error } = useSurvival();
   const health = useLinkWith('view', 'health');
   if (error !== undefined) {
     return (

@@ -1,19 +1,20 @@
 import './settings.css';
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/vault-watch.ts';
 import { ProtectionCard } from '../protection/protection-card.tsx';
 import { BUILD_NAMES } from '../words.ts';
+import { useKernelBuild } from './kernel-build.ts';
 import { RetentionCard } from './retention-card.tsx';
 import { ThemeCard } from './theme-card.tsx';
 
-export function SettingsPage({ drive }: { drive: Drive }): ReactNode {
+export function SettingsPage(): ReactNode {
+  const build = useKernelBuild();
   return (
     <div className="settings">
       <h1 className="page-title">Settings</h1>
-      <ProtectionCard drive={drive} />
-      <RetentionCard drive={drive} />
+      <ProtectionCard />
+      <RetentionCard />
       <ThemeCard />
-      <small>Files are coded in this browser, by the {BUILD_NAMES[drive.build]} kernel.</small>
+      <small>Files are coded in this browser, by the {BUILD_NAMES[build]} kernel.</small>
     </div>
   );
 }

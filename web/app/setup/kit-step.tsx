@@ -1,25 +1,27 @@
 import { FileKey } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Drive } from '../drive/vault-watch.ts';
+import type { Vault } from '../../engine/index.ts';
+import type { KeptKit } from '../access/kept-kit.ts';
 import { KitExplanation } from '../drive/kit-dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useStore } from '../state/store.ts';
 import { Step } from './step.tsx';
 
 interface Props {
-  drive: Drive;
-  mishap: unknown;
+  vault: Vault;
+  keptKit: KeptKit;
+  codingError: unknown;
   onDone(): void;
 }
 
-export function KitStep({ drive: { vault, keptKit }, mishap, onDone }: Props): ReactNode {
+export function KitStep({ vault, keptKit, codingError, onDone }: Props): ReactNode {
   const isSaved = useStore(keptKit.unsaved) === undefined;
   return (
     <Step name="Recovery kit" title="Your vault is ready. Now save its kit">
       <KitExplanation vault={vault} />
       <FailureNotice
         title="The scheme was not set. Choose it again under Protection"
-        error={mishap}
+        error={codingError}
       />
       <div className="actions setup-actions">
         <button

@@ -3,12 +3,14 @@ import type { Access } from '../access/access.ts';
 import { VaultView } from '../access/vault-view.tsx';
 import { Dock } from '../drive/dock.tsx';
 import { VaultActions } from '../drive/vault-actions.tsx';
+import { useFilesView } from '../files/files-view.ts';
 import { SearchField } from '../files/search-field.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { ProvidersCard } from '../providers/providers-card.tsx';
 import { onAddressChange, readAddressPart, useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { useOfflineCopy } from '../state/use-offline-copy.ts';
-import { CrashGuard } from '../parts/crash-guard.tsx';
+import { DriveProviders } from './drive-providers.tsx';
 import { LAB, PAGES, PAGES_WITHOUT_VAULT, usePage } from './pages.tsx';
 import { Shell } from './shell.tsx';
 import { ViewLinks } from './view-links.tsx';
@@ -21,9 +23,10 @@ export function App({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
   useOfflineCopy(stage.name === 'opening');
   const page = usePage();
+  const opened = stage.name === 'open' ? stage.opened : undefined;
   const isSettingUp = useAddressPart('setup') !== '';
   // While a new vault is set up, the open one's parts would pass for the new one's.
-  const drive = stage.name === 'open' && !isSettingUp ? stage.drive : undefined;
+  const showsDrive = opened && !isSettingUp;
   useEffect(() => {
     const follow = (): void => access.follow(readAddressPart('secret'));
     follow();
@@ -31,31 +34,40 @@ export function App({ access }: { access: Access }): ReactNode {
     return onAddressChange(follow);
   }, [access]);
   return (
-    <Shell
-      sidebar={
-        drive && (
-          <>
-            <ViewLinks pages={PAGES} onFollow={() => drive.query.set('')} />
-            <ProvidersCard drive={drive} />
-          </>
-        )
-      }
-      navigation={drive ? <SearchField drive={drive} /> : <ViewLinks pages={PAGES_WITHOUT_VAULT} />}
-      actions={drive && <VaultActions drive={drive} access={access} />}
-      dock={drive && <Dock drive={drive} />}
-    >
-      {/* A page that fails to load must leave the way back to the files open. */}
-      <CrashGuard key={page.view}>
-        <Suspense
-          fallback={
-            <p className="opening" role="status">
-              Loading…
-            </p>
-          }
-        >
-          {page === LAB ? <LabView access={access} /> : <VaultView access={access} />}
-        </Suspense>
-      </CrashGuard>
-    </Shell>
+    <DriveProviders opened={opened}>
+      <Shell
+        sidebar={showsDrive && <Sidebar />}
+        navigation={showsDrive ? <SearchField /> : <ViewLinks pages={PAGES_WITHOUT_VAULT} />}
+        actions={showsDrive && <VaultActions access={access} />}
+        dock={showsDrive && <Dock />}
+      >
+        {/* A page that fails to load must leave the way back to the files open. */}
+        <CrashGuard key={page.view}>
+          <Suspense
+            fallback={
+              <p className="opening" role="status">
+                Loading…
+              </p>
+            }
+          >
+            {page === LAB ? (
+              <LabView isOpening={stage.name === 'opening'} />
+            ) : (
+              <VaultView access={access} />
+            )}
+          </Suspense>
+        </CrashGuard>
+      </Shell>
+    </DriveProviders>
+  );
+}
+
+function Sidebar(): ReactNode {
+  const { query } = useFilesView();
+  return (
+    <>
+      <ViewLinks pages={PAGES} onFollow={() => query.set('')} />
+      <ProvidersCard />
+    </>
   );
 }

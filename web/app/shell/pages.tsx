@@ -9,7 +9,6 @@ import {
   Trash2,
 } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
-import type { Drive } from '../drive/vault-watch.ts';
 import { FilesPage } from '../files/files-page.tsx';
 import { useAddressPart } from '../state/address.ts';
 
@@ -19,7 +18,7 @@ export interface Page {
   title: string;
   icon: LucideIcon;
   /** The lab has none: it works without a vault, so `App` shows it. */
-  Content?: ComponentType<{ drive: Drive }>;
+  Content?: ComponentType;
 }
 
 const FILES: Page = { view: '', title: 'Files', icon: Folder, Content: FilesPage };

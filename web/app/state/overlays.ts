@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import { createContext } from 'react';
 import { onAbort } from '../../engine/util/abort.ts';
+import { useProvided } from './context.ts';
 import { Store } from './store.ts';
 
 export interface Toast {
@@ -37,3 +39,6 @@ export class Overlays {
     });
   }
 }
+
+export const OverlaysContext = createContext<Overlays | undefined>(undefined);
+export const useOverlays = (): Overlays => useProvided(OverlaysContext);

@@ -3,26 +3,27 @@ import { type ReactNode, useCallback } from 'react';
 import { schemeById, type Usage, type ZoneInfo } from '../../engine/index.ts';
 import { KIB } from '../../engine/util/bytes.ts';
 import type { CostInputs } from '../../lab/cost/inputs.ts';
-import type { Drive } from '../drive/vault-watch.ts';
-import { useCurrent } from '../state/use-current.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
+import { useLocalNodes } from '../providers/local-nodes.ts';
 import { CostCard } from './cost-card.tsx';
 import { SizesCard } from './sizes-card.tsx';
 import { ZoneCard } from './zone-card.tsx';
 
-export function StoragePage({ drive }: { drive: Drive }): ReactNode {
-  const { vault, nodes, state } = drive;
+export function StoragePage(): ReactNode {
+  const vault = useVault();
+  const nodes = useLocalNodes();
   const loadUsage = useCallback((signal: AbortSignal) => vault.usage({ signal }), [vault]);
   const loadSpaces = useCallback(async () => (await nodes?.measureSpace()) ?? [], [nodes]);
   const loadZone = useCallback(() => vault.zones.current(), [vault]);
-  const usage = useCurrent(loadUsage, state);
-  const spaces = useCurrent(loadSpaces, state);
-  const zone = useCurrent(loadZone, state);
+  const usage = useFromVault(loadUsage);
+  const spaces = useFromVault(loadSpaces);
+  const zone = useFromVault(loadZone);
   return (
     <div className="storage">
       <h1 className="page-title">Storage</h1>
       <div className="storage-columns">
         <SizesCard usage={usage} spaces={nodes && spaces} />
-        <ZoneCard drive={drive} zone={zone} />
+        <ZoneCard zone={zone} />
       </div>
       <CostCard ofVault={{ ...layoutOf(zone.value), ...ratioOf(usage.value) }} />
     </div>

@@ -1,7 +1,6 @@
 import { FileUp } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { describeChunking, formatLayout, type ZoneInfo } from '../../engine/index.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { useAction } from '../state/use-action.ts';
@@ -16,14 +15,12 @@ const ORIGINS: Record<ZoneInfo['origin'], string> = {
   imported: 'imported',
 };
 
-export function ZoneCard({ drive, zone }: { drive: Drive; zone: Current<ZoneInfo> }): ReactNode {
+export function ZoneCard({ zone }: { zone: Current<ZoneInfo> }): ReactNode {
   const [dialog, setDialog] = useState<ReactNode>();
   const reading = useAction();
   const onClose = (): void => setDialog(undefined);
   const offer = async (file: File): Promise<void> =>
-    setDialog(
-      <ImportZoneDialog drive={drive} offer={await readZoneFile(file)} onClose={onClose} />,
-    );
+    setDialog(<ImportZoneDialog offer={await readZoneFile(file)} onClose={onClose} />);
   const error = reading.error ?? zone.error;
   const { value } = zone;
   return (
@@ -43,7 +40,7 @@ export function ZoneCard({ drive, zone }: { drive: Drive; zone: Current<ZoneInfo
         <button
           type="button"
           className="button small"
-          onClick={() => setDialog(<ExportZoneDialog drive={drive} onClose={onClose} />)}
+          onClick={() => setDialog(<ExportZoneDialog onClose={onClose} />)}
         >
           Export the zone
         </button>
@@ -56,7 +53,7 @@ export function ZoneCard({ drive, zone }: { drive: Drive; zone: Current<ZoneInfo
         <button
           type="button"
           className="button small"
-          onClick={() => setDialog(<NewZoneDialog drive={drive} onClose={onClose} />)}
+          onClick={() => setDialog(<NewZoneDialog onClose={onClose} />)}
         >
           Start a new zone
         </button>

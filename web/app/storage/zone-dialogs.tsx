@@ -1,14 +1,13 @@
 import { type ReactNode, useState } from 'react';
 import { range } from '../../engine/util/lists.ts';
 import { saveFromMemory } from '../../platform/saving/save.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
 
 export interface ZoneDialogProps {
-  drive: Drive;
   onClose(): void;
 }
 
@@ -23,10 +22,10 @@ interface StepProps extends ZoneDialogProps {
 
 /** Explains one thing that can be done with the zone, and does it when told. */
 export function ZoneDialog(props: StepProps): ReactNode {
-  const { drive, title, action, failure, isReady = true, children, perform, onClose } = props;
+  const { title, action, failure, isReady = true, children, perform, onClose } = props;
   const { isBusy, error, run } = useAction();
   const confirm = async (): Promise<void> => {
-    await perform().finally(() => drive.look());
+    await perform();
     onClose();
   };
   const button = (
@@ -64,8 +63,9 @@ export function ZoneWarning({ title }: { title: string }): ReactNode {
 }
 
 export function ExportZoneDialog(props: ZoneDialogProps): ReactNode {
+  const vault = useVault();
   const save = async (): Promise<void> =>
-    saveFromMemory('strew-zone.json', [await props.drive.vault.zones.export()]);
+    saveFromMemory('strew-zone.json', [await vault.zones.export()]);
   return (
     <ZoneDialog
       {...props}
@@ -85,7 +85,7 @@ export function ExportZoneDialog(props: ZoneDialogProps): ReactNode {
 }
 
 export function NewZoneDialog(props: ZoneDialogProps): ReactNode {
-  const { vault } = props.drive;
+  const vault = useVault();
   const { providers } = vault.limits;
   const [{ k, r }, setLayout] = useState({ k: Math.min(vault.k, providers - vault.r), r: vault.r });
   const choices = (from: number, to: number): ReactNode =>

@@ -3,6 +3,7 @@ import { MAX_ZONE_FILE_BYTES, parseZoneFile, type ZoneFile } from '../../engine/
 import { formatLayout, type Vault } from '../../engine/index.ts';
 import { comparableAddress, parseProvidersFile } from '../../engine/providers/config.ts';
 import { at } from '../../engine/util/lists.ts';
+import { useVault } from '../drive/use-vault.ts';
 import { ZoneDialog, type ZoneDialogProps, ZoneWarning } from './zone-dialogs.tsx';
 
 interface Offer {
@@ -20,7 +21,7 @@ export function ImportZoneDialog({
   offer,
   ...props
 }: ZoneDialogProps & { offer: Offer }): ReactNode {
-  const { vault } = props.drive;
+  const vault = useVault();
   const [map, setMap] = useState<Record<string, string>>({});
   const theirs = offer.zone.providers.map(({ address }) => address);
   const own = addressedProvidersOf(vault);

@@ -1,3 +1,5 @@
+import { createContext } from 'react';
+import { useProvided } from '../state/context.ts';
 import { Store } from '../state/store.ts';
 import { Queue } from './queue.ts';
 import { type Summary, summarise } from './summary.ts';
@@ -18,13 +20,8 @@ export class Transfers {
   readonly list = new Store<readonly ListedTransfer[]>([]);
   readonly summary = new Store<Summary>(summarise([], []));
   readonly #queues = { up: new Queue(MOST_RUNNING.up), down: new Queue(MOST_RUNNING.down) };
-  readonly #onSample: (() => void) | undefined;
   /** Those since the page was last idle. Overall progress counts them, so that it never jumps back. */
   #batch: Transfer[] = [];
-
-  constructor(onSample?: () => void) {
-    this.#onSample = onSample;
-  }
 
   get isBusy(): boolean {
     return this.#unfinished.length > 0;
@@ -45,10 +42,7 @@ export class Transfers {
     this.#batch = this.isBusy ? [...this.#batch, transfer] : [transfer];
     this.list.set([{ transfer, retry, dismiss }, ...this.list.get()]);
     this.#summarise();
-    const unsubscribe = transfer.view.subscribe(() => {
-      this.#summarise();
-      this.#onSample?.();
-    });
+    const unsubscribe = transfer.view.subscribe(() => this.#summarise());
     const timer = setInterval(() => {
       if (transfer.phase !== 'queued' && transfer.phase !== 'paused') transfer.sample();
     }, SAMPLE_MS);
@@ -88,3 +82,6 @@ export class Transfers {
     this.summary.set(summarise(listed, batch));
   }
 }
+
+export const TransfersContext = createContext<Transfers | undefined>(undefined);
+export const useTransfers = (): Transfers => useProvided(TransfersContext);

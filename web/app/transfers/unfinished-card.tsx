@@ -3,26 +3,27 @@ import { FolderUp, History, Upload } from 'lucide-react';
 import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
 import type { PendingUpload } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
-import { useLoaded } from '../state/use-loaded.ts';
 import type { Transfers } from './transfers.ts';
+import { useTransfers } from './transfers.ts';
 import { namesOf } from './upload-transfer.ts';
+import { useUploads } from './uploads.ts';
 
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** The vault's pending uploads, apart from those that this tab lists as its own transfers. */
-export function UnfinishedCard({ drive }: { drive: Drive }): ReactNode {
-  const state = useStore(drive.state);
-  const ownIds = useOwnUploadIds(drive.transfers);
-  const { value: uploads = [] } = useLoaded(
-    // biome-ignore lint/correctness/useExhaustiveDependencies: the state changes with the catalog
-    useCallback(async () => {
-      return (await drive.vault.pendingUploads()).filter(({ id }) => !ownIds.includes(id));
-    }, [drive, state, ownIds]),
+export function UnfinishedCard(): ReactNode {
+  const vault = useVault();
+  const ownIds = useOwnUploadIds(useTransfers());
+  const { value: uploads = [] } = useFromVault(
+    useCallback(
+      async () => (await vault.pendingUploads()).filter(({ id }) => !ownIds.includes(id)),
+      [vault, ownIds],
+    ),
   );
   if (uploads.length === 0) return null;
   return (
@@ -36,26 +37,27 @@ export function UnfinishedCard({ drive }: { drive: Drive }): ReactNode {
       </p>
       <ul className="transfer-list">
         {uploads.map((upload) => (
-          <UnfinishedItem key={upload.id} drive={drive} upload={upload} />
+          <UnfinishedItem key={upload.id} upload={upload} />
         ))}
       </ul>
     </section>
   );
 }
 
-function UnfinishedItem({ drive, upload }: { drive: Drive; upload: PendingUpload }): ReactNode {
+function UnfinishedItem({ upload }: { upload: PendingUpload }): ReactNode {
+  const vault = useVault();
+  const uploads = useUploads();
   const { id, names, folder, coding, totalFiles, totalBytes, doneBytes, time } = upload;
   const { isBusy, error, run } = useAction();
   const resume = (files: File[]): Promise<void> =>
     run(async () => {
       const chosen = new Set([...namesOf(files)].map(withoutNumber));
       if (names.some((name) => chosen.has(withoutNumber(name)))) {
-        return drive.upload(files, folder, coding);
+        return uploads.start(files, folder, coding);
       }
       throw new Error(`That is not what this upload was storing. Choose “${names[0]}”.`);
     });
-  const discard = (): Promise<void> =>
-    run(() => drive.vault.discardUpload(id).finally(() => drive.look()));
+  const discard = (): Promise<void> => run(() => vault.discardUpload(id));
   return (
     <li className="unfinished-upload">
       <span className="transfer-icon tone-warn">

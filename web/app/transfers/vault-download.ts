@@ -28,10 +28,10 @@ export class VaultDownload implements Download {
   readonly #clock = new StageClock();
   #arrivedBytes = 0;
 
-  constructor(vault: Vault, entries: readonly Entry[], mode: ReadMode, zipName?: string) {
+  constructor(vault: Vault, entries: readonly Entry[], mode: ReadMode) {
     const lone = entries.length === 1 ? entries[0] : undefined;
     this.#loneFile = lone?.type === 'file' ? lone : undefined;
-    const stem = zipName || lone?.name || splitPath(sharedFolderOf(entries)).name || 'Strew';
+    const stem = lone?.name || splitPath(sharedFolderOf(entries)).name || 'Strew';
     this.name = this.#loneFile?.name ?? `${stem.replace(/\.zip$/i, '')}.zip`;
     this.size = this.#loneFile?.size;
     this.#vault = vault;

@@ -2,27 +2,17 @@ import './retention.css';
 import { type ReactNode, useCallback, useId, useState } from 'react';
 import { messageOf } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { useAction } from '../state/use-action.ts';
-import { useCurrent } from '../state/use-current.ts';
 import { withoutAddresses } from '../words.ts';
 
 const LABELS = { trashDays: 'Keep the trash', versionDays: 'Keep earlier versions' };
 const USUAL_DAYS = [7, 30, 90, 180, 365];
 
 /** A setting of the vault, so it holds on every device. */
-export function RetentionField({
-  drive,
-  of,
-}: {
-  drive: Drive;
-  of: keyof typeof LABELS;
-}): ReactNode {
-  const { retention } = drive.vault;
-  const { value: stored } = useCurrent(
-    useCallback(() => retention.get(), [retention]),
-    drive.state,
-  );
+export function RetentionField({ of }: { of: keyof typeof LABELS }): ReactNode {
+  const { retention } = useVault();
+  const { value: stored } = useFromVault(useCallback(() => retention.get(), [retention]));
   const [request, setRequest] = useState<{ days: number | null }>();
   const { error, run } = useAction();
   const id = useId();
@@ -32,7 +22,7 @@ export function RetentionField({
   const choose = async (chosen: number | null): Promise<void> => {
     const mine = { days: chosen };
     setRequest(mine);
-    await run(() => retention.set({ [of]: chosen }).then(() => drive.look()));
+    await run(() => retention.set({ [of]: chosen }));
     setRequest((latest) => (latest === mine ? undefined : latest));
   };
   return (

@@ -2,9 +2,8 @@ import { ArchiveRestore, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useCallback, useState } from 'react';
 import type { TrashItem } from '../../engine/index.ts';
 import { count } from '../../engine/util/text.ts';
-import type { Drive } from '../drive/vault-watch.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
-import type { Survey } from '../drive/use-vault.ts';
+import { useFromVault, useVault, useVaultWatch } from '../drive/use-vault.ts';
 import { NameCell, useTotals, Whereabouts } from '../files/entry-cells.tsx';
 import { keyOfEntry } from '../files/places.ts';
 import type { Action } from '../list/commands.ts';
@@ -18,11 +17,12 @@ import {
 } from '../list/order.ts';
 import { EmptyList, LoadingList } from '../list/placeholders.tsx';
 import { useList } from '../list/use-list.ts';
+import { useOrganiser } from '../organise/organiser.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useLinkWith } from '../state/address.ts';
+import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
-import { useCurrent } from '../state/use-current.ts';
 import { formatTime, nameOrCount } from '../words.ts';
 import { RetentionField } from './retention-field.tsx';
 
@@ -39,46 +39,42 @@ const COLUMNS: Column<TrashItem>[] = [
   { id: 'expires', title: 'Kept' },
 ];
 
-const RESTORE: Action<TrashItem> = {
-  label: 'Restore',
-  icon: ArchiveRestore,
-  run: (drive, items) => drive.organiser.restore(items),
-};
-const ACTIONS: Action<TrashItem>[] = [
-  RESTORE,
-  {
+export function TrashPage(): ReactNode {
+  const vault = useVault();
+  const overlays = useOverlays();
+  const organiser = useOrganiser();
+  const { reload } = useVaultWatch();
+  const busy = useStore(organiser.busy);
+  const [order, setOrder] = useState<Order>({ by: 'trashed', isDescending: true });
+  const load = useCallback(
+    async (signal: AbortSignal) =>
+      sortInSlices(await vault.trash.list(), comparisonFor(COLUMNS, order), signal),
+    [vault, order],
+  );
+  const { value: items, error } = useFromVault(load);
+  const list = useList(items ?? NO_ITEMS, idOf, '');
+  const healthLink = useLinkWith('view', 'health');
+  const deleteIfSure = async (chosen: TrashItem[]): Promise<void> => {
+    const title = `Delete ${nameOrCount(chosen.map(({ entry }) => entry))} for good?`;
+    const effect =
+      'Every version goes too, on every device. This cannot be undone. “Free space”, under Health, then gives the room back.';
+    if (await confirm(overlays, title, 'Delete for good', effect)) organiser.deleteForGood(chosen);
+  };
+  const restore: Action<TrashItem> = {
+    label: 'Restore',
+    icon: ArchiveRestore,
+    run: (chosen) => organiser.restore(chosen),
+  };
+  const deleteForGood: Action<TrashItem> = {
     label: 'Delete for good',
     icon: Trash2,
     keys: ['Delete', 'Mod+Backspace'],
     isDanger: true,
     run: deleteIfSure,
-  },
-];
-
-async function deleteIfSure(drive: Drive, items: TrashItem[]): Promise<void> {
-  const title = `Delete ${nameOrCount(items.map(({ entry }) => entry))} for good?`;
-  const effect =
-    'Every version goes too, on every device. This cannot be undone. “Free space”, under Health, then gives the room back.';
-  if (await confirm(drive.overlays, title, 'Delete for good', effect)) {
-    drive.organiser.deleteForGood(items);
-  }
-}
-
-export function TrashPage({ drive }: { drive: Drive }): ReactNode {
-  const { survey } = useStore(drive.state);
-  const busy = useStore(drive.organiser.busy);
-  const [order, setOrder] = useState<Order>({ by: 'trashed', isDescending: true });
-  const load = useCallback(
-    async (signal: AbortSignal) =>
-      sortInSlices(await drive.vault.trash.list(), comparisonFor(COLUMNS, order), signal),
-    [drive, order],
-  );
-  const { value: items, error } = useCurrent(load, drive.state);
-  const list = useList(items ?? NO_ITEMS, idOf, '');
-  const healthLink = useLinkWith('view', 'health');
+  };
   return (
     <>
-      <DriveNotices drive={drive} />
+      <DriveNotices />
       <section className="list-card card" aria-label="Trash">
         <div className="list-bar">
           <h1>Trash</h1>
@@ -87,18 +83,18 @@ export function TrashPage({ drive }: { drive: Drive }): ReactNode {
             className="button"
             disabled={!items?.length}
             // What is listed, not what another device has put there since.
-            onClick={() => items && deleteIfSure(drive, items)}
+            onClick={() => items && deleteIfSure(items)}
           >
             Empty the trash
           </button>
         </div>
         <div className="trash-rule">
-          <RetentionField drive={drive} of="trashDays" />
+          <RetentionField of="trashDays" />
           <small>
             Older items are deleted the next time you <a href={healthLink}>free space</a>.
           </small>
         </div>
-        <FailureNotice title="The trash cannot be listed" error={error} onRetry={drive.reload} />
+        <FailureNotice title="The trash cannot be listed" error={error} onRetry={reload} />
         {!items && error === undefined && <LoadingList text="Loading the trash…" />}
         {items?.length === 0 && (
           <EmptyList icon={Trash2} title="The trash is empty">
@@ -108,17 +104,16 @@ export function TrashPage({ drive }: { drive: Drive }): ReactNode {
         {items && items.length > 0 && (
           <Grid
             label="Items in the trash"
-            drive={drive}
             list={list}
             columns={COLUMNS}
             order={order}
             onOrder={setOrder}
-            actions={ACTIONS}
-            quick={RESTORE}
+            actions={[restore, deleteForGood]}
+            quick={restore}
             nameOf={({ entry }) => entry.name}
-            cellsOf={(item) => <TrashCells item={item} survey={survey} />}
+            cellsOf={(item) => <TrashCells item={item} />}
             attributesOf={({ entry }) => ({ 'aria-busy': busy.has(keyOfEntry(entry)) })}
-            onOpen={() => drive.overlays.toast.set({ text: 'Restore it first, to open it' })}
+            onOpen={() => overlays.toast.set({ text: 'Restore it first, to open it' })}
           />
         )}
         <div className="status-bar">
@@ -129,9 +124,9 @@ export function TrashPage({ drive }: { drive: Drive }): ReactNode {
   );
 }
 
-const TrashCells = memo(function TrashCells(props: { item: TrashItem; survey: Survey }): ReactNode {
+const TrashCells = memo(function TrashCells(props: { item: TrashItem }): ReactNode {
   const { entry, path, trashed, expires } = props.item;
-  const { size } = useTotals(props.survey, entry);
+  const { size } = useTotals(entry);
   return (
     <>
       <NameCell entry={entry} name={<bdi title={entry.name}>{entry.name}</bdi>}>

@@ -1,6 +1,5 @@
 import './lab.css';
 import type { ReactNode } from 'react';
-import type { Access } from '../../app/access/access.ts';
 import { CrashGuard } from '../../app/parts/crash-guard.tsx';
 import { useStore } from '../../app/state/store.ts';
 import { Lab } from './lab.ts';
@@ -10,9 +9,7 @@ import { TestCard } from './run/test-card.tsx';
 
 const lab = new Lab();
 
-export function LabView({ access }: { access: Access }): ReactNode {
-  const stage = useStore(access.stage);
-  const drive = stage.name === 'open' ? stage.drive : undefined;
+export function LabView({ isOpening }: { isOpening: boolean }): ReactNode {
   const { phase } = useStore(lab.state);
   const results = useStore(lab.library.results);
   const viewedId = useStore(lab.library.viewedId);
@@ -20,14 +17,13 @@ export function LabView({ access }: { access: Access }): ReactNode {
   const choice = useStore(lab.choice);
   return (
     <div className="lab" data-phase={phase}>
-      <TestCard lab={lab} drive={drive} isOpening={stage.name === 'opening'} />
+      <TestCard lab={lab} isOpening={isOpening} />
       {/* No chart is on the page during a run: drawing one would take the processor from it. */}
       {phase === 'idle' && viewed && (
         <CrashGuard key={`${viewed.id} ${results.length}`}>
           <ResultView
             library={lab.library}
             result={viewed}
-            drive={drive}
             choice={choice}
             onChoose={(chosen) => lab.choice.set(chosen)}
           />

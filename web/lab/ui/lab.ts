@@ -1,14 +1,12 @@
-import type { Drive } from '../../app/drive/vault-watch.ts';
 import { Store } from '../../app/state/store.ts';
-import { parseProvidersFile } from '../../engine/index.ts';
 import type { LabReport } from '../report.ts';
-import type { LabPlace } from '../run/place.ts';
 import { planLab } from '../run/plan.ts';
 import { runLab } from '../run/run.ts';
 import type { LabSettings } from '../settings.ts';
 import type { Choice } from './focus.ts';
 import { Library } from './library.ts';
 import type { Draft } from './run/draft.ts';
+import type { Target } from './use-target.ts';
 import { PARTIAL_NOTE } from './words.ts';
 
 /** Drawing takes the processor that is being measured, so progress is shown only this often. */
@@ -18,15 +16,6 @@ const TRANSFER_NOTE = 'A transfer ran at the same time, so the speeds are too lo
 export type RunState =
   | { phase: 'idle'; error?: unknown; wasCancelled?: boolean }
   | { phase: 'running' | 'cleaning'; fraction: number; step: string; secondsLeft: number };
-
-export function placeOf({ vault, nodes }: Drive): LabPlace {
-  return {
-    providers: parseProvidersFile(vault.recoveryKit()).providers,
-    limits: vault.limits,
-    layout: { k: vault.k, r: vault.r },
-    shapeLink: nodes?.shapeLink,
-  };
-}
 
 /** All that the lab holds. It lives outside React, so a look at the files loses none of it. */
 export class Lab {
@@ -38,7 +27,7 @@ export class Lab {
   #cancelling = new AbortController();
 
   /** Never rejects: the outcome is in `state` and in the library. */
-  async run(settings: LabSettings, drive: Drive | undefined): Promise<void> {
+  async run(settings: LabSettings, target: Target | undefined): Promise<void> {
     if (this.state.get().phase !== 'idle') return;
     this.#cancelling = new AbortController();
     const { signal } = this.#cancelling;
@@ -47,16 +36,16 @@ export class Lab {
     let report: LabReport | undefined;
     let outcome: RunState = { phase: 'idle' };
     try {
-      const place = drive && placeOf(drive);
+      const place = target?.place();
       const onProgress = this.#showProgress(
         planLab(settings, place).seconds,
         watching.signal,
         () => {
-          if (drive?.transfers.isBusy) notes.add(TRANSFER_NOTE);
+          if (target?.isBusy()) notes.add(TRANSFER_NOTE);
         },
       );
       addEventListener('beforeunload', (event) => event.preventDefault(), watching);
-      drive?.closing.addEventListener('abort', this.cancel, watching);
+      target?.closing.addEventListener('abort', this.cancel, watching);
       const onReport = (partial: LabReport): void => {
         report = partial;
       };

@@ -1,13 +1,15 @@
 import './advice.css';
 import { Check } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import type { Drive } from '../../../app/drive/vault-watch.ts';
+import { type ReactNode, use, useState } from 'react';
+import { useVaultStatus, VaultContext } from '../../../app/drive/use-vault.ts';
 import { parseNumber } from '../../../app/parse-number.ts';
 import { FailureNotice } from '../../../app/parts/failure-notice.tsx';
 import { describeDeduplication } from '../../../app/protection/deduplication-words.ts';
-import { useStore } from '../../../app/state/store.ts';
+import { useLocalNodes } from '../../../app/providers/local-nodes.ts';
 import { useAction } from '../../../app/state/use-action.ts';
+import { useUploads } from '../../../app/transfers/uploads.ts';
 import { formatFactor, lossOf } from '../../../app/words.ts';
+import type { Vault } from '../../../engine/index.ts';
 import { type Coding, describeCoding } from '../../../engine/index.ts';
 import { DEFAULT_SCHEME, schemeById } from '../../../engine/schemes/registry.ts';
 import { adviceSentence, advise, WISHES, wishMetBy } from '../../model/advice.ts';
@@ -20,22 +22,19 @@ const DIRECTIONS = [
   ['down', 'Download (Mbit/s)'],
 ] as const;
 
-/** `drive` is given only if the advice can be applied to it. */
-export function AdviceCard({
-  focus,
-  drive,
-}: {
-  focus: Focus;
-  drive: Drive | undefined;
-}): ReactNode {
+/** `isOwn` is false for an imported result, whose advice cannot be applied to the open vault. */
+export function AdviceCard({ focus, isOwn }: { focus: Focus; isOwn: boolean }): ReactNode {
+  const openVault = use(VaultContext);
+  const vault = isOwn ? openVault : undefined;
+  const isTryOut = useLocalNodes() !== undefined && isOwn;
   const { device, link } = focus;
   const [wish, setWish] = useState(
-    () => wishMetBy(schemeById(drive?.vault.coding.scheme ?? DEFAULT_SCHEME)) ?? WISHES[0],
+    () => wishMetBy(schemeById(vault?.coding.scheme ?? DEFAULT_SCHEME)) ?? WISHES[0],
   );
   const [typed, setTyped] = useState({ up: '', down: '' });
   const [upMbit, downMbit] = [rateIn(typed.up), rateIn(typed.down)];
   const isWrong = (text: string): boolean => text.trim() !== '' && rateIn(text) === undefined;
-  const question = { wish, device, link, upMbit, downMbit, limits: drive?.vault.limits };
+  const question = { wish, device, link, upMbit, downMbit, limits: vault?.limits };
   const advice = advise(question);
   return (
     <section className="card lab-card advice" aria-label="Advice">
@@ -44,17 +43,17 @@ export function AdviceCard({
           <p className="advice-sentence" role="status">
             {advice
               ? adviceSentence(advice, question)
-              : `This run measured no such scheme${drive ? ' in a layout that fits your vault' : ''}. “Test this device” measures them all.`}
+              : `This run measured no such scheme${vault ? ' in a layout that fits your vault' : ''}. “Test this device” measures them all.`}
           </p>
-          {advice && <p>{consequences(advice.coding, drive)}</p>}
-          {drive?.nodes && link?.emulated === false && (
+          {advice && <p>{consequences(advice.coding, vault)}</p>}
+          {isTryOut && link?.emulated === false && (
             <p>
               The try-out’s providers are on this computer. Type your own bandwidth to see what a
               real link would give.
             </p>
           )}
         </div>
-        {advice && drive && <ApplyButton drive={drive} coding={advice.coding} />}
+        {advice && vault && <ApplyButton coding={advice.coding} />}
       </div>
       <div className="advice-question">
         <fieldset className="wishes">
@@ -90,8 +89,9 @@ export function AdviceCard({
   );
 }
 
-function ApplyButton({ drive, coding }: { drive: Drive; coding: Coding }): ReactNode {
-  const isInUse = codingName(useStore(drive.state).coding) === codingName(coding);
+function ApplyButton({ coding }: { coding: Coding }): ReactNode {
+  const uploads = useUploads();
+  const isInUse = codingName(useVaultStatus().coding) === codingName(coding);
   const { isBusy, error, run } = useAction();
   if (isInUse) {
     return (
@@ -107,7 +107,7 @@ function ApplyButton({ drive, coding }: { drive: Drive; coding: Coding }): React
         type="button"
         className="button primary"
         disabled={isBusy}
-        onClick={() => run(() => drive.setCoding(coding))}
+        onClick={() => run(() => uploads.setCoding(coding))}
       >
         {isBusy ? 'Saving…' : 'Use for all new files'}
       </button>
@@ -116,11 +116,11 @@ function ApplyButton({ drive, coding }: { drive: Drive; coding: Coding }): React
   );
 }
 
-function consequences(coding: Coding, drive: Drive | undefined): string {
+function consequences(coding: Coding, vault: Vault | undefined): string {
   const factor = formatFactor(describeCoding(coding).storageFactor);
   const losses = coding.r > 0 ? lossOf(coding.r) : 'no loss of a provider';
-  const keyless = drive?.vault.keyless
-    ? ` This vault has no passphrase, so any ${drive.vault.k} providers together can open everything in it.`
+  const keyless = vault?.keyless
+    ? ` This vault has no passphrase, so any ${vault.k} providers together can open everything in it.`
     : '';
   const repeats = describeDeduplication(schemeById(coding.scheme));
   const saving = repeats ? ` That is for new data. ${repeats}` : '';

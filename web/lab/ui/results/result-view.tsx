@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { useStore } from '../../../app/state/store.ts';
 import { Disclosure } from '../disclosure.tsx';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';
@@ -15,19 +14,18 @@ import { ResultHeading } from './result-heading.tsx';
 interface Props {
   library: Library;
   result: Result;
-  drive: Drive | undefined;
   choice: Choice;
   onChoose(choice: Choice): void;
 }
 
-export function ResultView({ library, result, drive, choice, onChoose }: Props): ReactNode {
+export function ResultView({ library, result, choice, onChoose }: Props): ReactNode {
   const { report } = result;
   const others = useStore(library.results).flatMap((it) => (it === result ? [] : it.report));
   const focus = focusOn(report, choice);
   return (
     <>
       <ResultHeading report={report} file={result.file} />
-      {focus && <AdviceCard focus={focus} drive={result.file === undefined ? drive : undefined} />}
+      {focus && <AdviceCard focus={focus} isOwn={result.file === undefined} />}
       {focus && (
         <section className="card lab-card" aria-label="Bottlenecks">
           <Choosers focus={focus} onChoose={(change) => onChoose({ ...choice, ...change })} />

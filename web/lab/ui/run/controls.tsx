@@ -1,5 +1,4 @@
 import { type ReactNode, useMemo } from 'react';
-import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { READ_MODE_WORDS } from '../../../app/protection/read-mode-field.tsx';
 import { useStore } from '../../../app/state/store.ts';
@@ -11,7 +10,8 @@ import type { LabPlace } from '../../run/place.ts';
 import { type LabPlan, planLab } from '../../run/plan.ts';
 import { type LabSettings, OPERATIONS, SchemeIdSchema } from '../../settings.ts';
 import { CheckGroup, NumberField, SelectField } from '../fields.tsx';
-import { type Lab, placeOf } from '../lab.ts';
+import type { Lab } from '../lab.ts';
+import type { Target } from '../use-target.ts';
 import { codingName, linkName, OPERATION_NAMES } from '../words.ts';
 import { type Draft, draftOf, NUMBER_FIELDS, type NumberName, wishOf } from './draft.ts';
 
@@ -28,13 +28,13 @@ const NUMBER_WORDS: Record<NumberName, { label: string; placeholder?: string }> 
 
 interface Props {
   lab: Lab;
-  drive: Drive | undefined;
+  target: Target | undefined;
   defaults: LabSettings;
 }
 
-export function Controls({ lab, drive, defaults }: Props): ReactNode {
+export function Controls({ lab, target, defaults }: Props): ReactNode {
   const draft = useStore(lab.draft) ?? draftOf(defaults);
-  const place = useMemo(() => drive && placeOf(drive), [drive]);
+  const place = useMemo(() => target?.place(), [target]);
   const { plan, refusal } = judge(draft, place);
   const bind = <Name extends keyof Draft>(name: Name) => ({
     name,
@@ -47,7 +47,7 @@ export function Controls({ lab, drive, defaults }: Props): ReactNode {
       aria-label="Custom run"
       onSubmit={(event) => {
         event.preventDefault();
-        if (plan) void lab.run(plan.settings, drive);
+        if (plan) void lab.run(plan.settings, target);
       }}
     >
       <div className="lab-groups">
@@ -91,7 +91,7 @@ export function Controls({ lab, drive, defaults }: Props): ReactNode {
           type="checkbox"
           name="survey"
           checked={draft.survey}
-          onChange={({ target }) => bind('survey').onChange(target.checked)}
+          onChange={(event) => bind('survey').onChange(event.target.checked)}
         />
         Also measure the primitives, the kernel builds, scaling, and each scheme by k
       </label>

@@ -1,7 +1,6 @@
 import './run.css';
 import { Gauge } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Drive } from '../../../app/drive/vault-watch.ts';
 import { FailureNotice } from '../../../app/parts/failure-notice.tsx';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { useLinkWith } from '../../../app/state/address.ts';
@@ -9,28 +8,29 @@ import { useStore } from '../../../app/state/store.ts';
 import { DEVICE_TEST } from '../../settings.ts';
 import { Disclosure } from '../disclosure.tsx';
 import type { Lab } from '../lab.ts';
+import { useTarget } from '../use-target.ts';
 import { Controls } from './controls.tsx';
 import { RunProgress } from './run-progress.tsx';
 import { TransferWarning } from './transfer-warning.tsx';
 
 interface Props {
   lab: Lab;
-  drive: Drive | undefined;
   /** A run that started now would leave the providers out. */
   isOpening: boolean;
 }
 
-export function TestCard({ lab, drive, isOpening }: Props): ReactNode {
+export function TestCard({ lab, isOpening }: Props): ReactNode {
+  const target = useTarget();
   const state = useStore(lab.state);
   const filesLink = useLinkWith('view', '');
-  const test = drive ? DEVICE_TEST : { ...DEVICE_TEST, links: [] };
+  const test = target ? DEVICE_TEST : { ...DEVICE_TEST, links: [] };
   return (
     <section className="card lab-card" aria-label="Test">
       <div className="lab-heading">
         <div>
           <h1>What limits your transfers?</h1>
           <p>
-            {drive
+            {target
               ? 'In about half a minute, the lab times every scheme on this device and the way to each provider. It stores only random test data, and deletes it again.'
               : 'The lab times every scheme on this device, and shows the bandwidth from which the device, not the link, holds a transfer back.'}
           </p>
@@ -40,21 +40,21 @@ export function TestCard({ lab, drive, isOpening }: Props): ReactNode {
             type="button"
             className="button primary"
             disabled={isOpening}
-            onClick={() => lab.run(test, drive)}
+            onClick={() => lab.run(test, target)}
           >
             <Gauge size={16} />
             Test this device
           </button>
         )}
       </div>
-      {!drive && !isOpening && (
+      {!target && !isOpening && (
         <Notice tone="info" title="No vault is open, so only coding is measured">
           <p>
             To measure your link and your providers too, <a href={filesLink}>open a vault</a> first.
           </p>
         </Notice>
       )}
-      {drive && <TransferWarning transfers={drive.transfers} />}
+      {target && <TransferWarning />}
       {state.phase !== 'idle' && <RunProgress state={state} onCancel={lab.cancel} />}
       {state.phase === 'idle' && state.wasCancelled && (
         <Notice tone="info" title="The run was cancelled" />
@@ -64,7 +64,7 @@ export function TestCard({ lab, drive, isOpening }: Props): ReactNode {
       )}
       {state.phase === 'idle' && !isOpening && (
         <Disclosure title="Custom run" hint="Schemes, layouts, emulated devices and links">
-          <Controls lab={lab} drive={drive} defaults={test} />
+          <Controls lab={lab} target={target} defaults={test} />
         </Disclosure>
       )}
     </section>

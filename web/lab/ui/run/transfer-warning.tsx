@@ -1,9 +1,10 @@
 import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { useStore } from '../../../app/state/store.ts';
-import type { Transfers } from '../../../app/transfers/transfers.ts';
+import { useTransfers } from '../../../app/transfers/transfers.ts';
 
-export function TransferWarning({ transfers }: { transfers: Transfers }): ReactNode {
+export function TransferWarning(): ReactNode {
+  const transfers = useTransfers();
   const list = useStore(transfers.list);
   const subscribe = useCallback(
     (listener: () => void) => {

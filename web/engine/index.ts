@@ -68,6 +68,7 @@ export { READ_MODES, type ReadMode } from './transfer/read-plan.ts';
 export { blobSource, type FileSource, type Source } from './transfer/source.ts';
 export { type Limit, StageClock } from './transfer/stage-clock.ts';
 export type { PendingUpload } from './upload/pending.ts';
-export type { Skipped, Upload, UploadOptions, UploadProgress } from './upload/upload.ts';
+export type { Skipped } from './upload/progress.ts';
+export type { Upload, UploadOptions, UploadProgress } from './upload/upload.ts';
 export type { Bytes } from './util/bytes.ts';
 export type { ProviderStatus, Vault } from './vault.ts';

@@ -1,9 +1,12 @@
 import { LRUCache } from 'lru-cache';
+import type { Catalog } from '../catalog/catalog.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import { withPrefix } from '../catalog/snapshot.ts';
 import type { View } from '../catalog/view.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import type { Cache } from '../platform.ts';
+import type { Findings } from '../repair/findings.ts';
 import { soundPacksOf } from '../repair/health.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import { readFingerprints } from '../transfer/chunked-stripe.ts';
@@ -26,26 +29,31 @@ export interface Holding {
   offset: number;
 }
 
-export type IndexParts = Pick<VaultParts, 'catalog' | 'cache' | 'keys' | 'findings'>;
+export interface ChunkIndexServices {
+  catalog: Catalog;
+  cache: Cache;
+  keys: VaultKeys;
+  findings: Findings;
+}
 
 /** Finds chunks among the stripes of one zone that this vault's catalog states. */
 export class ChunkIndex {
-  readonly #parts: IndexParts;
+  readonly #vault: ChunkIndexServices;
   readonly #zone: ZoneInUse;
   readonly #store: ChunkStore;
   /** By stripe, and then by fingerprint. */
   readonly #offsets = new LRUCache<string, Map<string, number>>({ max: STRIPES_IN_MEMORY });
 
-  constructor(parts: IndexParts, zone: ZoneInUse) {
-    this.#parts = parts;
+  constructor(vault: ChunkIndexServices, zone: ZoneInUse) {
+    this.#vault = vault;
     this.#zone = zone;
-    this.#store = new ChunkStore(parts.cache, parts.keys);
+    this.#store = new ChunkStore(vault.cache, vault.keys);
   }
 
   /** Takes in what other devices and collectors have done. What it fetches depends on no file. */
   async catchUp(signal: AbortSignal): Promise<void> {
     const { id: zone } = this.#zone;
-    await this.#parts.catalog.read(async (view) => {
+    await this.#vault.catalog.read(async (view) => {
       const snapshots = view.snapshots.map(({ known }) => known.hash);
       const isCovered = await this.#store.covers(zone, snapshots);
       const rows: StripeRow[] = [];
@@ -95,14 +103,14 @@ export class ChunkIndex {
     return found;
   }
 
-  /** A stripe with moves is about to be condemned, and its chunks are in the new one. */
+  /** A stripe with moves is about to get a tombstone, and its chunks are in the new one. */
   #offers({ stripe, fate, moves }: StripeRow): boolean {
     const isOfZone = stripe?.chunks !== undefined && stripe.zoneKey === this.#zone.zoneKey;
     return isOfZone && !fate && moves.length === 0;
   }
 
   async #fitStripe(id: string, leastPacks?: number): Promise<Stripe | undefined> {
-    const { catalog, findings } = this.#parts;
+    const { catalog, findings } = this.#vault;
     const row = await catalog.read((view) => view.stripeRow(id));
     if (!row.stripe || !this.#offers(row)) return undefined;
     const packs = await soundPacksOf(row.stripe, findings, (it) =>
@@ -150,7 +158,7 @@ export class ChunkIndex {
 
   /** Undefined when it cannot be read, and then neither should its chunks be relied on. */
   #fetchList(stripe: Stripe, signal: AbortSignal): Promise<Bytes | undefined> {
-    const { context } = this.#parts.catalog.view.data;
+    const { context } = this.#vault.catalog.view.data;
     return readFingerprints(context, stripe, signal).catch((error) => {
       if (error instanceof StrewError) return undefined;
       throw error;

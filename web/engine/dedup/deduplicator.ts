@@ -7,23 +7,27 @@ import { type Chunk, scanFiles } from '../transfer/chunk-scanner.ts';
 import { ChunkList } from '../transfer/chunked-stripe.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import type { FileSource } from '../transfer/source.ts';
+import type { StageClock } from '../transfer/stage-clock.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import {
   absorbRepeat,
   type FilePart,
   type RangesOf,
+  type SourceReader,
   type StripePlan,
   stripeBytesOf,
 } from '../transfer/stripe-plan.ts';
-import type { SentStripe, UploadPipeline } from '../transfer/upload-pipeline.ts';
 import type { Tuning } from '../tuning.ts';
 import { type Bytes, concatBytes, fromHex, toHex } from '../util/bytes.ts';
 import { sum } from '../util/lists.ts';
 import type { ChunkIndex } from './chunk-index.ts';
 
-export interface DeduplicatorParts {
+interface DeduplicatorSettings {
   context: TransferContext;
-  pipeline: UploadPipeline;
+  reader: SourceReader;
+  clock: StageClock;
+  /** A stripe's chunks are reused only if it has `threshold` packs. */
+  controls: { readonly threshold: number };
   index: ChunkIndex;
   coding: Coding;
   zoneKey: string;
@@ -31,13 +35,15 @@ export interface DeduplicatorParts {
   tuning: Tuning;
   /** For a part that a stripe in the catalog holds already. */
   onHeld(stripe: Stripe, part: FilePart): void;
+  /** For bytes that need no sending, since their chunks are in the vault or on their way. */
+  onDuplicates(bytes: number): void;
 }
 
 /** A stripe of new chunks, from its first until the index has it. */
 interface Outgoing {
   list: ChunkList;
   fingerprints: Bytes[];
-  /** Also those that repeat one of its chunks. They grow until the stripe is stored. */
+  /** Includes the parts that repeat one of its chunks, and so grows until the stripe is stored. */
   parts: FilePart[];
   stored?: Stripe;
   isIndexed?: true;
@@ -45,18 +51,16 @@ interface Outgoing {
 
 /** Stage one of CDStore: turns files into stripes of only the chunks that the vault lacks. */
 export class Deduplicator {
-  /** Bytes that needed no sending. */
-  skippedBytes = 0;
-  readonly #parts: DeduplicatorParts;
+  readonly #settings: DeduplicatorSettings;
   readonly #stripeBytes: number;
   readonly #outgoing = new Set<Outgoing>();
-  /** Their chunks, by fingerprint. */
+  /** The chunks of the outgoing stripes, by fingerprint. */
   readonly #underWay = new Map<string, { stripe: Outgoing; offset: number }>();
 
-  constructor(parts: DeduplicatorParts) {
-    const { coding, chunking, tuning } = parts;
+  constructor(settings: DeduplicatorSettings) {
+    const { coding, chunking, tuning } = settings;
     const longest = longestChunkOf(chunking);
-    this.#parts = parts;
+    this.#settings = settings;
     this.#stripeBytes = stripeBytesOf(
       coding,
       Math.max(tuning.stripeBytes, longest + FINGERPRINT_BYTES),
@@ -66,12 +70,13 @@ export class Deduplicator {
     throw new StrewError('invalid', `With ${layout}, a stripe cannot hold such large chunks.`);
   }
 
+  /** The plans name no parts of files: `land` gives those, once they are final. */
   async *stripes(
     files: readonly FileSource[],
     rangesOf: RangesOf,
     signal: AbortSignal,
   ): AsyncGenerator<StripePlan> {
-    const { context, pipeline, index, coding } = this.#parts;
+    const { context, controls, index, coding, onDuplicates } = this.#settings;
     const totalBytes = sum(files.map(({ size }) => size));
     const mostListBytes = Math.min(totalBytes, MAX_LISTED_CHUNKS) * FINGERPRINT_BYTES;
     const bufferBytes = Math.min(this.#stripeBytes, totalBytes + mostListBytes);
@@ -79,12 +84,14 @@ export class Deduplicator {
     for await (const chunks of this.#scan(files, rangesOf, signal)) {
       this.#forgetIndexed();
       const fingerprints = chunks.map(({ fingerprint }) => fingerprint);
-      const holdings = await index.find(fingerprints, pipeline.threshold, signal);
+      const holdings = await index.find(fingerprints, controls.threshold, signal);
+      let duplicateBytes = 0;
       for (const [i, chunk] of chunks.entries()) {
         const name = toHex(chunk.fingerprint);
         const place = holdings[i] ?? this.#underWay.get(name);
         if (place) {
           this.#repeat(place.stripe, partOf(chunk, place.offset));
+          duplicateBytes += chunk.bytes.length;
           continue;
         }
         if (filling && !filling.stripe.list.hasRoomFor(chunk.bytes.length)) {
@@ -103,16 +110,20 @@ export class Deduplicator {
         this.#outgoing.add(stripe);
         this.#underWay.set(name, { stripe, offset });
       }
+      onDuplicates(duplicateBytes);
     }
     if (filling) yield planOf(filling.stripe, filling.plain);
   }
 
-  /** `record` must take the stripe's parts before it first waits. Later ones go to `onHeld`. */
-  async land(sent: SentStripe, record: () => Promise<void>): Promise<void> {
-    const outgoing = [...this.#outgoing].find(({ parts }) => parts === sent.parts) as Outgoing;
-    outgoing.stored = sent.sender.stripe;
-    await record();
-    await this.#parts.index.add(outgoing.stored.id, concatBytes(...outgoing.fingerprints));
+  /**
+   * Call it for each planned stripe, in order, once that is stored. Repeats of its chunks that are
+   * found later go to `onHeld`, so `record` must take the parts before it first waits.
+   */
+  async land(stripe: Stripe, record: (parts: readonly FilePart[]) => Promise<void>): Promise<void> {
+    const outgoing = [...this.#outgoing].find(({ stored }) => !stored) as Outgoing;
+    outgoing.stored = stripe;
+    await record(outgoing.parts);
+    await this.#settings.index.add(stripe.id, concatBytes(...outgoing.fingerprints));
     outgoing.isIndexed = true;
   }
 
@@ -121,24 +132,22 @@ export class Deduplicator {
     rangesOf: RangesOf,
     signal: AbortSignal,
   ): AsyncGenerator<Chunk[]> {
-    const { context, pipeline, zoneKey, chunking, tuning } = this.#parts;
+    const { context, reader, clock, zoneKey, chunking, tuning } = this.#settings;
     const settings = {
       context,
       chunking,
       rangesOf,
       zoneKey: fromHex(zoneKey),
-      read: pipeline.read.bind(pipeline),
-      isUnreadable: (file: FileSource) => pipeline.unreadable.has(file),
-      clock: pipeline.clock,
+      reader,
+      clock,
       mostWindowBytes: tuning.stripeBytes,
     };
     return scanFiles(files, settings, signal);
   }
 
   #repeat(stripe: Stripe | Outgoing, part: FilePart): void {
-    this.skippedBytes += part.length;
-    if ('id' in stripe) this.#parts.onHeld(stripe, part);
-    else if (stripe.stored) this.#parts.onHeld(stripe.stored, part);
+    if ('id' in stripe) this.#settings.onHeld(stripe, part);
+    else if (stripe.stored) this.#settings.onHeld(stripe.stored, part);
     else addPart(stripe.parts, part);
   }
 
@@ -162,9 +171,9 @@ function partOf({ file, fileOffset, bytes }: Chunk, offset: number): FilePart {
   return { file, fileOffset, offset, length: bytes.length };
 }
 
-function planOf({ list, fingerprints, parts }: Outgoing, buffer: Bytes): StripePlan {
+function planOf({ list, fingerprints }: Outgoing, buffer: Bytes): StripePlan {
   const listed = concatBytes(...fingerprints);
   const length = list.dataBytes + listed.length;
   buffer.set(listed, list.dataBytes);
-  return { length, parts, filled: { plain: buffer.subarray(0, length), chunks: list.lengths } };
+  return { length, parts: [], filled: { plain: buffer.subarray(0, length), chunks: list.lengths } };
 }

@@ -7,6 +7,7 @@ import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import { RetryPolicy } from '../transfer/retry-policy.ts';
+import { SendProgress } from '../transfer/send-events.ts';
 import type { FileSource } from '../transfer/source.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { abortScope } from '../util/abort.ts';
@@ -123,16 +124,22 @@ async function copy(
   };
   // Every pack, since a link is promised to survive r losses from the start.
   const threshold = pieceCount(coding);
-  const settings = { coding, threshold, retryPolicy: new RetryPolicy(false), signal };
-  const pipeline = new UploadPipeline(context, settings);
+  const progress = new SendProgress();
+  const pipeline = new UploadPipeline(context, {
+    coding,
+    controls: { threshold },
+    retryPolicy: new RetryPolicy(false),
+    signal,
+    emit: (event) => progress.apply(event),
+  });
   const show = (): void =>
-    onProgress?.({ doneBytes: pipeline.dataBytesSent, totalBytes: source.size });
+    onProgress?.({ doneBytes: progress.dataBytesSent(threshold), totalBytes: source.size });
   const timer = setInterval(show, PROGRESS_EVERY_MS);
   const stripes: Manifest['stripes'] = [];
   try {
     show();
-    for await (const { sender } of pipeline.run([source])) {
-      const { id, key = '', length, packs } = sender.stripe;
+    for await (const { stripe } of pipeline.run([source])) {
+      const { id, key = '', length, packs } = stripe;
       stripes.push({ id, key, length, packs: packs.map(({ hash }) => hash) });
     }
     signal.throwIfAborted();

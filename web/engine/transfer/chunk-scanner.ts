@@ -6,7 +6,13 @@ import { moveScanJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import type { FileSource } from './source.ts';
 import type { StageClock } from './stage-clock.ts';
-import { type FilePart, planStripes, type RangesOf, type StripePlan } from './stripe-plan.ts';
+import {
+  type FilePart,
+  planStripes,
+  type RangesOf,
+  type SourceReader,
+  type StripePlan,
+} from './stripe-plan.ts';
 
 /** Files are read and cut this much at a time. Where a window ends has no bearing on any cut. */
 const WINDOW_BYTES = 4 * MIB;
@@ -27,9 +33,7 @@ export interface ScanSettings {
   chunking: Chunking;
   /** Each range starts a chunk, and ends one. */
   rangesOf: RangesOf;
-  /** Fills `target` with the window's parts, and notes the files that cannot be read. */
-  read(window: StripePlan, target: Bytes, signal: AbortSignal): Promise<void>;
-  isUnreadable(file: FileSource): boolean;
+  reader: SourceReader;
   clock: StageClock;
   mostWindowBytes: number;
 }
@@ -47,7 +51,8 @@ export async function* scanFiles(
   settings: ScanSettings,
   signal: AbortSignal,
 ): AsyncGenerator<Chunk[]> {
-  const { context, rangesOf, isUnreadable, mostWindowBytes } = settings;
+  const { context, rangesOf, reader, mostWindowBytes } = settings;
+  const isUnreadable = (file: FileSource): boolean => reader.isUnreadable(file);
   const sizes = { stripeBytes: Math.min(WINDOW_BYTES, mostWindowBytes), blockBytes: 1 };
   const plans = planStripes(files, sizes, isUnreadable, rangesOf);
   let last: Promise<ScannedWindow> | undefined;
@@ -64,7 +69,7 @@ export async function* scanFiles(
 async function scanWindow(
   plan: StripePlan,
   previous: Promise<ScannedWindow> | undefined,
-  { context, zoneKey, chunking, rangesOf, read, clock }: ScanSettings,
+  { context, zoneKey, chunking, rangesOf, reader, clock }: ScanSettings,
   signal: AbortSignal,
 ): Promise<ScannedWindow> {
   const { parts } = plan;
@@ -76,7 +81,7 @@ async function scanWindow(
   const ticket = clock.ticket();
   try {
     ticket.move('files');
-    await read(plan, buffer.subarray(margin), signal);
+    await reader.read(parts, buffer.subarray(margin), signal);
     ticket.move('coding');
     const { leftOver } = (await previous) ?? {};
     // The rest of a file that could not be read never comes.

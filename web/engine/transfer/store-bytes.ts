@@ -1,24 +1,30 @@
+import type { Coding } from '../schemes/registry.ts';
 import type { Bytes } from '../util/bytes.ts';
 import type { TransferContext } from './context.ts';
 import type { Zoning } from './placement.ts';
 import { RetryPolicy } from './retry-policy.ts';
 import type { FileSource } from './source.ts';
 import type { Stripe } from './stripe.ts';
-import type { StripeSender } from './stripe-sender.ts';
-import { type PipelineSettings, UploadPipeline } from './upload-pipeline.ts';
+import { UploadPipeline } from './upload-pipeline.ts';
 
-type Settings = Pick<PipelineSettings, 'coding' | 'threshold' | 'signal'> &
-  Partial<Pick<PipelineSettings, 'retryPolicy' | 'skipped'>> & {
-    zoning?: Zoning | undefined;
-    /** Makes the bytes one stripe of these chunks, and takes their buffer. */
-    chunks?: number[] | undefined;
-  };
+interface StoreSettings {
+  coding: Coding;
+  /** How many packs make a stripe stored. */
+  threshold: number;
+  signal: AbortSignal;
+  retryPolicy?: RetryPolicy | undefined;
+  /** The ids of providers that are to get no packs. */
+  skipped?: ReadonlySet<string> | undefined;
+  zoning?: Zoning | undefined;
+  /** Makes the bytes one stripe of these chunks, and takes their buffer. */
+  chunks?: number[] | undefined;
+}
 
 /** Stores the bytes in stripes of their own, and gives those once no pack is on its way. */
 export async function storeBytes(
   context: TransferContext,
   bytes: Bytes,
-  { retryPolicy = new RetryPolicy(false), zoning, chunks, ...settings }: Settings,
+  { coding, threshold, signal, retryPolicy, skipped, zoning, chunks }: StoreSettings,
 ): Promise<Stripe[]> {
   const source: FileSource = {
     type: 'file',
@@ -27,8 +33,17 @@ export async function storeBytes(
     modified: 0,
     read: async (offset, target) => target.set(bytes.subarray(offset, offset + target.length)),
   };
-  const pipeline = new UploadPipeline(context, { ...settings, retryPolicy });
-  const senders: StripeSender[] = [];
+  const settled = new Map<string, Stripe>();
+  const pipeline = new UploadPipeline(context, {
+    coding,
+    controls: { threshold, skipped },
+    retryPolicy: retryPolicy ?? new RetryPolicy(false),
+    signal,
+    emit(event) {
+      if (event.type === 'stripe-settled') settled.set(event.stripe.id, event.stripe);
+    },
+  });
+  const stripes: Stripe[] = [];
   const sendings = chunks
     ? pipeline.send(
         () => [{ length: bytes.length, parts: [], filled: { plain: bytes, chunks } }].values(),
@@ -36,9 +51,9 @@ export async function storeBytes(
       )
     : pipeline.run([source], { zoning });
   try {
-    for await (const { sender } of sendings) senders.push(sender);
+    for await (const { stripe } of sendings) stripes.push(stripe);
   } finally {
     await pipeline.settled();
   }
-  return senders.map(({ stripe }) => stripe);
+  return stripes.map((stripe) => settled.get(stripe.id) ?? stripe);
 }

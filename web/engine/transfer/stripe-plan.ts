@@ -1,9 +1,11 @@
+import { messageOf } from '../errors.ts';
 import type { ByteRange } from '../format/pack.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
 import { forEachAhead } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { roundUp, sum } from '../util/lists.ts';
+import type { SendEvent } from './send-events.ts';
 import type { FileSource } from './source.ts';
 
 /** Opening a file costs a round trip to another process, which small files should overlap. */
@@ -36,7 +38,7 @@ export function absorbRepeat(last: Repeatable, part: Repeatable): boolean {
 
 export interface StripePlan {
   length: number;
-  parts: FilePart[];
+  parts: readonly FilePart[];
   /** Its data, and the lengths of its chunks, if it was gathered from files that were cut. */
   filled?: { plain: Bytes; chunks: number[] } | undefined;
 }
@@ -58,7 +60,7 @@ export function* planStripes(
   isDropped: (file: FileSource) => boolean,
   rangesOf: RangesOf = ({ size }) => [{ offset: 0, length: size }],
 ): Generator<StripePlan> {
-  let plan: StripePlan = { length: 0, parts: [] };
+  let plan: { length: number; parts: FilePart[] } = { length: 0, parts: [] };
   for (const file of files) {
     for (const range of rangesOf(file)) {
       const end = range.offset + range.length;
@@ -76,6 +78,27 @@ export function* planStripes(
     }
   }
   if (plan.length > 0) yield plan;
+}
+
+/** The first stage of an upload: reads planned parts of files, and reports those that fail. */
+export class SourceReader {
+  readonly #emit: (event: SendEvent) => void;
+  readonly #unreadable = new Set<FileSource>();
+
+  constructor(emit: (event: SendEvent) => void) {
+    this.#emit = emit;
+  }
+
+  isUnreadable(file: FileSource): boolean {
+    return this.#unreadable.has(file);
+  }
+
+  read(parts: readonly FilePart[], plain: Bytes, signal: AbortSignal): Promise<void> {
+    return readParts(parts, plain, signal, ({ file }, error) => {
+      this.#unreadable.add(file);
+      this.#emit({ type: 'file-unreadable', file, cause: messageOf(error) });
+    });
+  }
 }
 
 /** Gaps and unreadable parts become zeros, since a pooled buffer still holds another stripe's data. */

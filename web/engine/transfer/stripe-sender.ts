@@ -5,27 +5,36 @@ import { type AbortScope, abandonOnAbort, abortScope } from '../util/abort.ts';
 import { Wakeup } from '../util/async.ts';
 import type { Budget } from '../util/budget.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { at, sum } from '../util/lists.ts';
+import { at } from '../util/lists.ts';
 import type { TransferContext } from './context.ts';
 import type { Placement } from './placement.ts';
+import type { SendEvent, UnsentPack } from './send-events.ts';
 import type { StageTicket } from './stage-clock.ts';
 import type { PlacedPack, Stripe } from './stripe.ts';
 
-export const SKIPPED = 'it was skipped';
+const SKIPPED = 'it was skipped';
 /** A pack that is less late than this is not worth a user's attention. */
 const LEAST_LATE_MS = 2000;
 
-/** `bytes` is negative when a request fails, and what it sent no longer counts. */
-export type OnSent = (providerId: string, bytes: number) => void;
+/** What the user may change while stripes are being sent. The pipeline only reads it. */
+export interface SendControls {
+  /** How many packs make a stripe stored. */
+  readonly threshold: number;
+  /** The ids of providers that are to get no packs. */
+  readonly skipped?: ReadonlySet<string> | undefined;
+  /** Calls `listener` after each change, until the returned function is called. */
+  onChange?(listener: () => void): () => void;
+}
 
-export interface SenderOptions {
+interface SenderOptions {
   placement: Placement;
-  /** The ids of providers that are to get no packs. The set may grow. */
-  skipped: ReadonlySet<string>;
-  onSent: OnSent;
+  controls: SendControls;
+  emit(event: SendEvent): void;
 }
 
 interface OutgoingPack extends PlacedPack {
+  index: number;
+  /** The id of the provider that it is meant for. */
   member: string;
   /** Undefined once the buffer is back in the pool. */
   bytes: Bytes | undefined;
@@ -48,31 +57,32 @@ export class StripeSender {
   readonly #packs: OutgoingPack[];
   readonly #packBytes: number;
   readonly #spares: string[];
-  readonly #skipped: ReadonlySet<string>;
-  readonly #onSent: OnSent;
+  readonly #controls: SendControls;
+  readonly #emit: SenderOptions['emit'];
+  readonly #unsubscribe: (() => void) | undefined;
   readonly #startedAt = performance.now();
   readonly #changed = new Wakeup();
-  /** From then on, packs that are still on their way are late. */
-  #lateAt = Number.POSITIVE_INFINITY;
   #isFinishing = false;
+  /** An error that is no provider's fault, and so ends the upload. */
   #defect: { error: unknown } | undefined;
 
   constructor(
     context: TransferContext,
     stripe: EncodedStripe,
     packs: readonly Bytes[],
-    { placement, skipped, onSent }: SenderOptions,
+    { placement, controls, emit }: SenderOptions,
   ) {
     this.#context = context;
     this.#encoded = stripe;
     this.#packBytes = at(packs, 0).length;
     this.#spares = placement.spares;
-    this.#skipped = skipped;
-    this.#onSent = onSent;
+    this.#controls = controls;
+    this.#emit = emit;
     this.#packs = packs.map((bytes, index) => ({
       hash: at(stripe.packs, index).hash,
       holders: [],
       tried: [],
+      index,
       member: at(placement.members, index),
       bytes,
       budget: context.memory,
@@ -80,9 +90,18 @@ export class StripeSender {
       request: undefined,
       isTroubled: () => false,
     }));
+    this.#unsubscribe = controls.onChange?.(() => this.#followControls());
+    const { id, length } = stripe;
+    emit({
+      type: 'stripe-encoded',
+      id,
+      length,
+      packCount: packs.length,
+      packBytes: this.#packBytes,
+    });
   }
 
-  /** The stripe with its placement so far. */
+  /** A copy of the stripe, with its placement so far. */
   get stripe(): Stripe {
     const packs = this.#packs.map(({ hash, holders, tried }) => ({
       hash,
@@ -92,80 +111,60 @@ export class StripeSender {
     return { ...this.#encoded, packs };
   }
 
-  get storedCount(): number {
+  get #storedCount(): number {
     return this.#packs.filter(({ holders }) => holders.length > 0).length;
   }
 
   /** A provider that the stripe is waiting for, after most others have finished. */
   get #laggard(): string | undefined {
     const waiting = this.#packs.filter(({ request }) => request);
-    if (2 * this.storedCount < this.#packs.length) return undefined;
+    if (2 * this.#storedCount < this.#packs.length) return undefined;
     const [next] = waiting.sort((a, b) => b.sentBytes - a.sentBytes);
     return this.#context.providerSet.get(next?.tried.at(-1) ?? '')?.label;
   }
 
-  /** The ids of providers that have taken more than twice as long as half of the others. */
-  get lateProviders(): string[] {
-    if (performance.now() < this.#lateAt) return [];
-    return this.#packs.flatMap(({ target }) => target?.id ?? []);
-  }
-
-  /** For each pack that is neither stored nor on its way: its member's id, and the cause if known. */
-  get unsent(): [id: string, cause: string | undefined][] {
+  get #unsent(): UnsentPack[] {
     return this.#idlePacks.map(({ member, cause }) => [member, cause]);
   }
 
-  get isSending(): boolean {
-    return this.#packs.some(({ request }) => request);
-  }
-
-  /** Bytes of data that count as sent, by how far the leading `threshold` packs have come. */
-  dataBytesSent(threshold: number): number {
-    const leading = this.#packs.map(({ sentBytes }) => sentBytes).sort((a, b) => b - a);
-    const fraction = sum(leading.slice(0, threshold)) / (threshold * this.#packBytes);
-    return fraction * this.#encoded.length;
-  }
-
   /**
-   * Sends every pack that is neither stored nor on its way, and resolves once `threshold()` are
-   * stored. It may be called again after a `TooFewProvidersError`.
+   * Sends every pack that is neither stored nor on its way, and resolves once the threshold is
+   * reached. It may be called again after a `TooFewProvidersError`.
    */
-  async reach(threshold: () => number, ticket: StageTicket, signal: AbortSignal): Promise<void> {
+  async reach(ticket: StageTicket, signal: AbortSignal): Promise<void> {
+    const controls = this.#controls;
     this.#sendIdlePacks(signal);
-    while (this.storedCount < threshold() || this.#isSeekingSpare) {
+    while (this.#storedCount < controls.threshold || this.#isSeekingSpare) {
       signal.throwIfAborted();
       if (this.#defect) throw this.#defect.error;
       const possible = this.#packs.length - this.#idlePacks.length;
-      if (possible < threshold()) {
-        const causes = new Map(this.unsent);
+      if (possible < controls.threshold) {
+        const causes = new Map(this.#unsent);
         const missing = this.#context.providerSet.problemsOf([...causes.keys()], (id) =>
           causes.get(id),
         );
-        throw new TooFewProvidersError('Storing', threshold(), possible, missing);
+        throw new TooFewProvidersError('Storing', controls.threshold, possible, missing);
       }
       ticket.move('network', this.#laggard);
       await this.#changed.wait();
     }
   }
 
-  /** After a change of the threshold, or of the providers that are skipped. */
-  recheck(): void {
-    for (const { target } of this.#packs) {
-      if (target && this.#skipped.has(target.id)) target.scope.abort();
-    }
-    this.#changed.wake();
-  }
-
   /**
    * Gives failed packs a last try, and lets all that are on their way go on as stragglers. Those
    * past that budget stay in the main one, and so hold later stripes to the slowest provider's pace.
    */
-  async finish(signal: AbortSignal): Promise<void> {
+  async finish(isStored: boolean, signal: AbortSignal): Promise<void> {
     this.#isFinishing = true;
     // The catalog may state the stripe from now on, and a repair must know where packs may land.
     for (const { holders, tried, member } of this.#packs) {
       if (holders.length === 0 && !tried.includes(member)) tried.push(member);
     }
+    this.#emit(
+      isStored
+        ? { type: 'stripe-stored', stripe: this.stripe }
+        : { type: 'stripe-abandoned', id: this.#encoded.id },
+    );
     if (!signal.aborted && !this.#defect) this.#sendIdlePacks(signal);
     const { stragglers } = this.#context;
     for (const pack of this.#packs) {
@@ -176,7 +175,31 @@ export class StripeSender {
         pack.budget = stragglers;
       }
     }
-    while (this.isSending) await this.#changed.wait();
+    while (this.#packs.some(({ request }) => request)) await this.#changed.wait();
+    this.#unsubscribe?.();
+    const unsent = signal.aborted ? [] : this.#unsent;
+    this.#emit({ type: 'stripe-settled', stripe: this.stripe, unsent });
+  }
+
+  #followControls(): void {
+    for (const { target } of this.#packs) {
+      if (target && this.#isSkipped(target.id)) target.scope.abort();
+    }
+    this.#changed.wake();
+  }
+
+  #isSkipped(id: string): boolean {
+    return this.#controls.skipped?.has(id) ?? false;
+  }
+
+  #setTarget(pack: OutgoingPack, target: OutgoingPack['target']): void {
+    pack.target = target;
+    this.#emit({
+      type: 'pack-waiting',
+      id: this.#encoded.id,
+      pack: pack.index,
+      provider: target?.id,
+    });
   }
 
   /** Worth waiting for, since no pack turns to a spare once the stripe is finishing. */
@@ -210,16 +233,16 @@ export class StripeSender {
     for (const id of [pack.member, ...this.#spares]) {
       if (this.#isFinishing && !pack.tried.includes(id)) continue;
       const scope = abortScope(signal);
-      pack.target = { id, scope };
+      this.#setTarget(pack, { id, scope });
       try {
-        if (!this.#skipped.has(id) && (await this.#sendTo(pack, id, scope.signal))) return;
+        if (!this.#isSkipped(id) && (await this.#sendTo(pack, id, scope.signal))) return;
       } catch (error) {
         if (signal.aborted || !scope.signal.aborted) throw error;
       } finally {
         scope.abort();
-        pack.target = undefined;
+        this.#setTarget(pack, undefined);
       }
-      if (id === pack.member && this.#skipped.has(id)) pack.cause = SKIPPED;
+      if (id === pack.member && this.#isSkipped(id)) pack.cause = SKIPPED;
     }
   }
 
@@ -243,9 +266,11 @@ export class StripeSender {
     provider: TrackedProvider,
     signal: AbortSignal,
   ): Promise<boolean> {
+    const stripeId = this.#encoded.id;
     const onProgress = (sentBytes: number): void => {
-      this.#onSent(id, sentBytes - pack.sentBytes);
+      const bytes = sentBytes - pack.sentBytes;
       pack.sentBytes = sentBytes;
+      this.#emit({ type: 'pack-progress', id: stripeId, pack: pack.index, provider: id, bytes });
     };
     try {
       await provider.put(`packs/${pack.hash}`, pack.bytes as Bytes, { signal, onProgress });
@@ -257,10 +282,12 @@ export class StripeSender {
     }
     onProgress(this.#packBytes);
     pack.holders.push(id);
-    if (this.storedCount === Math.ceil(this.#packs.length / 2)) {
-      const now = performance.now();
-      this.#lateAt = now + Math.max(LEAST_LATE_MS, now - this.#startedAt);
+    if (this.#storedCount === Math.ceil(this.#packs.length / 2)) {
+      // A pack is late once it has taken twice as long as half of the others.
+      const inMs = Math.max(LEAST_LATE_MS, performance.now() - this.#startedAt);
+      this.#emit({ type: 'packs-due', id: stripeId, inMs });
     }
+    if (this.#isFinishing) this.#emit({ type: 'straggler-stored', stripe: this.stripe });
     return true;
   }
 

@@ -1,39 +1,39 @@
-import { messageOf } from '../errors.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
 import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
 import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
 import { mapAhead } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
-import type { Bytes } from '../util/bytes.ts';
 import { collectSoonFor } from '../util/collector.ts';
 import { range, sum } from '../util/lists.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { placeStripe, type Zoning } from './placement.ts';
 import type { RetryPolicy } from './retry-policy.ts';
+import type { SendEvent } from './send-events.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
+import type { Stripe } from './stripe.ts';
 import {
   type FilePart,
   planStripes,
   type RangesOf,
-  readParts,
+  SourceReader,
   type StripePlan,
   stripeBytesOf,
 } from './stripe-plan.ts';
-import { StripeSender } from './stripe-sender.ts';
+import { type SendControls, StripeSender } from './stripe-sender.ts';
 
 /** The memory budget is the tighter limit for large stripes; this one is for small ones. */
 export const STRIPES_AT_ONCE = 8;
 
 export interface PipelineSettings {
   coding: Coding;
-  /** How many packs make a stripe stored. */
-  threshold: number;
+  controls: SendControls;
   retryPolicy: RetryPolicy;
-  /** The ids of providers that are to get no packs. Call `recheck` after adding one. */
-  skipped?: ReadonlySet<string> | undefined;
+  emit(event: SendEvent): void;
+  /** Is told which stage each stripe is in. */
+  clock?: StageClock | undefined;
   /** Makes stripes smaller than the coding allows. */
   stripeBytes?: number | undefined;
   /** Also ends the packs that are still on their way after the last stripe. */
@@ -41,10 +41,11 @@ export interface PipelineSettings {
 }
 
 export interface SentStripe {
-  sender: StripeSender;
-  parts: FilePart[];
+  /** As it was placed on reaching the threshold. Events tell of the packs that arrive later. */
+  readonly stripe: Stripe;
+  readonly parts: readonly FilePart[];
   /** The bytes of files that it holds. Parts that repeat a chunk count once. */
-  dataBytes: number;
+  readonly dataBytes: number;
 }
 
 interface RunOptions {
@@ -60,19 +61,13 @@ type PlanSource = (signal: AbortSignal) => Iterator<StripePlan> | AsyncIterator<
 
 /** Reads, encodes and sends stripes, with all three overlapped. It knows nothing of the catalog. */
 export class UploadPipeline {
-  /** Files that could not be read, and why. */
-  readonly unreadable = new Map<FileSource, string>();
-  /** Bytes of packs, by provider id. */
-  readonly sentBytes = new Map<string, number>();
-  /** The ids of providers that a finished stripe lacks a pack at, with the cause if it is known. */
-  readonly lacking = new Map<string, string | undefined>();
-  readonly clock = new StageClock();
   readonly #context: TransferContext;
   readonly #settings: PipelineSettings;
   readonly #scope: AbortScope;
-  readonly #belowThreshold = new Set<StripeSender>();
-  readonly #finishing = new Map<StripeSender, Promise<void>>();
-  #storedDataBytes = 0;
+  readonly #reader: SourceReader;
+  readonly #clock: StageClock;
+  /** One for each stripe that has not settled. */
+  readonly #finishing = new Set<Promise<void>>();
   /** Starts anywhere, or small uploads would all land on the first group. */
   #turn = Math.floor(Math.random() * 2 ** 16);
 
@@ -80,39 +75,14 @@ export class UploadPipeline {
     this.#context = context;
     this.#scope = abortScope(settings.signal);
     this.#settings = { ...settings, signal: this.#scope.signal };
-  }
-
-  get threshold(): number {
-    return this.#settings.threshold;
-  }
-
-  set threshold(threshold: number) {
-    this.#settings.threshold = threshold;
-    this.recheck();
-  }
-
-  /** The ids of providers that the upload is waiting for, long after the others have finished. */
-  get lateProviders(): string[] {
-    return [...new Set(this.#senders.flatMap(({ lateProviders }) => lateProviders))];
-  }
-
-  get #senders(): StripeSender[] {
-    return [...this.#belowThreshold, ...this.#finishing.keys()];
-  }
-
-  recheck(): void {
-    for (const sender of this.#senders) sender.recheck();
-  }
-
-  get dataBytesSent(): number {
-    const partial = [...this.#belowThreshold].map((sender) => sender.dataBytesSent(this.threshold));
-    return Math.round(this.#storedDataBytes + sum(partial));
+    this.#reader = new SourceReader(settings.emit);
+    this.#clock = settings.clock ?? new StageClock();
   }
 
   /** Yields each stripe, in order, once it has reached the threshold. */
   run(files: Iterable<FileSource>, options: RunOptions = {}): AsyncGenerator<SentStripe> {
     const { coding, stripeBytes } = this.#settings;
-    const isDropped = (file: FileSource): boolean => this.unreadable.has(file);
+    const isDropped = (file: FileSource): boolean => this.#reader.isUnreadable(file);
     const plans = planStripes(
       files,
       { stripeBytes: stripeBytesOf(coding, stripeBytes), blockBytes: blockBytesOf(coding) },
@@ -156,7 +126,7 @@ export class UploadPipeline {
 
   /** Resolves once no pack is on its way. */
   async settled(): Promise<void> {
-    await Promise.all(this.#finishing.values());
+    await Promise.all(this.#finishing);
     this.#scope.abort();
     this.#context.trim();
   }
@@ -169,14 +139,14 @@ export class UploadPipeline {
     // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
     const scope = abortScope(this.#settings.signal);
     const unlink = onAbort(loop, () => scope.abort(loop.reason));
-    const ticket = this.clock.ticket();
+    const ticket = this.#clock.ticket();
     try {
       const sender = await this.#encode(plan, zoning, ticket, scope.signal);
-      await this.#send(sender, plan, ticket, scope);
+      await this.#send(sender, ticket, scope);
       const dataBytes = plan.filled
         ? shapeOf(this.#settings.coding, plan).fileBytes
         : sum(plan.parts.map(({ length }) => length));
-      return { sender, parts: plan.parts, dataBytes };
+      return { stripe: sender.stripe, parts: plan.parts, dataBytes };
     } catch (error) {
       scope.abort();
       throw error;
@@ -186,7 +156,7 @@ export class UploadPipeline {
     }
   }
 
-  /** The plan's data and packs have their place in the memory budget. */
+  /** The caller has acquired the memory for the plan's data and packs. */
   async #encode(
     plan: StripePlan,
     zoning: Zoning | undefined,
@@ -203,7 +173,7 @@ export class UploadPipeline {
     try {
       const plain = plan.filled?.plain ?? buffers.take(plan.length);
       ticket.move('files');
-      if (!plan.filled) await this.read(plan, plain, signal);
+      if (!plan.filled) await this.#reader.read(plan.parts, plain, signal);
       ticket.move('coding');
       const result = await coders.run(signal, (coder) => {
         const packs = range(0, pieceCount(coding)).map(() => buffers.take(packBytes));
@@ -212,11 +182,9 @@ export class UploadPipeline {
       buffers.give(result.plain);
       // A browser sends each pack as a Blob, which holds a copy until it is collected.
       collectSoonFor(plan.length);
-      return new StripeSender(this.#context, result.stripe, result.packs, {
-        placement,
-        skipped: this.#settings.skipped ?? new Set(),
-        onSent: (id, bytes) => this.sentBytes.set(id, (this.sentBytes.get(id) ?? 0) + bytes),
-      });
+      const { controls, emit } = this.#settings;
+      const options = { placement, controls, emit };
+      return new StripeSender(this.#context, result.stripe, result.packs, options);
     } catch (error) {
       memory.release(storedBytes);
       throw error;
@@ -225,35 +193,18 @@ export class UploadPipeline {
     }
   }
 
-  /** A file that cannot be read leaves zeros, and is noted in `unreadable`. */
-  read({ parts }: StripePlan, plain: Bytes, signal: AbortSignal): Promise<void> {
-    return readParts(parts, plain, signal, ({ file }, error) =>
-      this.unreadable.set(file, messageOf(error)),
-    );
-  }
-
-  async #send(
-    sender: StripeSender,
-    plan: StripePlan,
-    ticket: StageTicket,
-    scope: AbortScope,
-  ): Promise<void> {
-    const { retryPolicy } = this.#settings;
+  async #send(sender: StripeSender, ticket: StageTicket, scope: AbortScope): Promise<void> {
     const { signal } = scope;
-    this.#belowThreshold.add(sender);
+    let isStored = false;
     try {
-      await retryPolicy.retry(signal, () => sender.reach(() => this.threshold, ticket, signal));
-      this.#storedDataBytes += plan.length;
+      await this.#settings.retryPolicy.retry(signal, () => sender.reach(ticket, signal));
+      isStored = true;
     } finally {
-      this.#belowThreshold.delete(sender);
-      const finishing = sender.finish(signal).then(() => {
-        this.#finishing.delete(sender);
-        for (const [id, cause] of signal.aborted ? [] : sender.unsent) {
-          this.lacking.set(id, cause ?? this.lacking.get(id));
-        }
+      const finishing = sender.finish(isStored, signal).then(() => {
+        this.#finishing.delete(finishing);
         scope.abort();
       });
-      this.#finishing.set(sender, finishing);
+      this.#finishing.add(finishing);
     }
   }
 }

@@ -23,12 +23,12 @@ async function beforeItsEnd() {
     return source.read(offset, target);
   };
   const upload = vault.upload([{ ...source, read }]);
-  const noted = async () => (await vault.pendingUploads())[0]?.doneBytes;
-  await expect.poll(noted, { timeout: 20_000, interval: 10 }).toBe(40 * STRIPE);
+  const checkpointed = async () => (await vault.pendingUploads())[0]?.doneBytes;
+  await expect.poll(checkpointed, { timeout: 20_000, interval: 10 }).toBe(40 * STRIPE);
   return { rig, upload, proceed };
 }
 
-test('stripes share notes, and all are noted once no more follow', async () => {
+test('stripes share checkpoints, and all are in one once no more follow', async () => {
   const { rig, upload, proceed } = await beforeItsEnd();
   expect((await rig.objects(0, 'records')).length).toBeLessThan(30);
   proceed();
@@ -36,13 +36,13 @@ test('stripes share notes, and all are noted once no more follow', async () => {
   expect(digest(await fetchFile(await rig.open(), 'big'))).toBe(digest(BYTES));
 });
 
-test('a pause notes every stripe that it counts as sent, and resuming stores the file', async () => {
+test('a pause checkpoints every stripe that it counts as sent, and resuming stores the file', async () => {
   const rig = await startRig(3);
   const vault = await rig.create({ k: 2, r: 1, tuning: { stripeBytes: STRIPE } });
   const [source] = sourcesOf({ big: BYTES });
   let hasPaused = false;
   const read = (offset, target) => {
-    // Eight are in flight, so this comes between two notes that are due.
+    // Eight are in flight, so this comes between two checkpoints that are due.
     if (offset === 38 * STRIPE && !hasPaused) {
       hasPaused = true;
       upload.pause();
@@ -50,9 +50,9 @@ test('a pause notes every stripe that it counts as sent, and resuming stores the
     return source.read(offset, target);
   };
   const upload = vault.upload([{ ...source, read }]);
-  const unnoted = async () =>
+  const beyondCheckpoint = async () =>
     hasPaused && upload.progress().sentBytes - (await vault.pendingUploads())[0]?.doneBytes;
-  await expect.poll(unnoted, { timeout: 20_000, interval: 10 }).toBe(0);
+  await expect.poll(beyondCheckpoint, { timeout: 20_000, interval: 10 }).toBe(0);
   expect(upload.progress()).toMatchObject({ isHeld: true, storedFiles: 0 });
   upload.resume();
   await upload.settled;

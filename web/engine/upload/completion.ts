@@ -3,18 +3,17 @@ import type { VaultParts } from '../parts.ts';
 import { PackRepairer } from '../repair/pack-repairer.ts';
 import { Run } from '../repair/run.ts';
 import type { Stripe } from '../transfer/stripe.ts';
-import type { Placements } from './placements.ts';
 
 /**
  * Repairs the stripes that an upload took over with fewer than n packs. Often the last pack did
  * arrive, and only the record of that was cut off. Then nothing is downloaded or sent.
+ * Yields the stripes as they are afterwards.
  */
-export async function completeResumed(
+export async function* completeResumed(
   parts: VaultParts,
-  placements: Placements,
+  ids: readonly string[],
   signal: AbortSignal,
-): Promise<void> {
-  const ids = placements.incomplete;
+): AsyncGenerator<Stripe> {
   if (ids.length === 0) return;
   async function* stripes(): AsyncGenerator<Stripe> {
     for (const id of ids) {
@@ -27,5 +26,5 @@ export async function completeResumed(
     checkDepth: 'length' as const,
   };
   await new PackRepairer(parts, new Run(signal, undefined), terms).repair(stripes());
-  for await (const stripe of stripes()) placements.countResumed(stripe);
+  yield* stripes();
 }

@@ -1,52 +1,61 @@
 import { StrewError } from '../errors.ts';
-import type { ProviderSet } from '../providers/provider-set.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
+import type { SendControls } from '../transfer/stripe-sender.ts';
 
-export interface SkipOffer {
-  id: string;
-  label: string;
-  /** The losses that the upload's files survive without it, if all the others take their packs. */
-  survives: number;
-}
-
-/** By id: the providers that have already failed to take a pack. */
-type Lacking = ReadonlyMap<string, unknown>;
-
-/** The providers that the user has told an upload to go on without, and what that costs. */
-export class Skips {
-  readonly ids = new Set<string>();
-  readonly #providerSet: ProviderSet;
+/** The write threshold and the skipped providers: the user sets them, and the stages read them. */
+export class UploadControls implements SendControls {
   readonly #coding: Coding;
+  readonly #skipped = new Set<string>();
+  readonly #listeners = new Set<() => void>();
+  #threshold = 0;
 
-  constructor(providerSet: ProviderSet, coding: Coding) {
-    this.#providerSet = providerSet;
+  constructor(coding: Coding, threshold: number | undefined) {
     this.#coding = coding;
+    this.setThreshold(threshold ?? Math.min(piecesNeeded(coding) + 1, pieceCount(coding)));
   }
 
-  /** Leaves out those that the files cannot do without. */
-  offersFor(late: readonly string[], lacking: Lacking): SkipOffer[] {
-    return late.flatMap((id) => {
-      const label = this.#providerSet.get(id)?.label;
-      const survives = this.#packsWithout(id, lacking) - piecesNeeded(this.#coding);
-      return label !== undefined && survives >= 0 ? { id, label, survives } : [];
-    });
+  get threshold(): number {
+    return this.#threshold;
   }
 
-  /** Returns how many packs of each stripe can still be stored. */
-  add(id: string, lacking: Lacking): number {
-    const packs = this.#packsWithout(id, lacking);
-    if (packs < piecesNeeded(this.#coding)) {
+  get skipped(): ReadonlySet<string> {
+    return this.#skipped;
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  setThreshold(threshold: number): void {
+    const [least, most] = [piecesNeeded(this.#coding), pieceCount(this.#coding)];
+    if (!Number.isInteger(threshold) || threshold < least || threshold > most) {
+      throw new StrewError(
+        'invalid',
+        `The write threshold must be from ${least} to ${most} for this layout, not ${threshold}.`,
+      );
+    }
+    this.#threshold = threshold;
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** Lowers the threshold to what the others can reach. `lacking` have failed to take a pack. */
+  skip(id: string, lacking: Iterable<string>): void {
+    const survives = this.survivesWithout(id, lacking);
+    if (survives < 0) {
       throw new StrewError(
         'invalid',
         'The files could not be read without that provider. Wait for it, or cancel the upload.',
       );
     }
-    this.ids.add(id);
-    return packs;
+    this.#skipped.add(id);
+    this.setThreshold(Math.min(this.#threshold, piecesNeeded(this.#coding) + survives));
   }
 
-  #packsWithout(id: string, lacking: Lacking): number {
-    return pieceCount(this.#coding) - new Set([id, ...this.ids, ...lacking.keys()]).size;
+  /** The losses that the files would survive if this provider were skipped too. May be negative. */
+  survivesWithout(id: string, lacking: Iterable<string>): number {
+    const missing = new Set([id, ...this.#skipped, ...lacking]).size;
+    return pieceCount(this.#coding) - missing - piecesNeeded(this.#coding);
   }
 }

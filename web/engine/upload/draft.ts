@@ -20,7 +20,7 @@ export class Draft {
   list: Extent[] | undefined;
   /** Whether the catalog has a version of exactly these parts. */
   isRecorded = false;
-  /** The ids of versions that this upload committed, and then found condemned. */
+  /** The ids of versions that this upload committed, and then found to rely on a lost stripe. */
   readonly replaces: string[] = [];
   /** Its version's id, until a reread has shown that it stands. */
   record: string | undefined;
@@ -40,7 +40,7 @@ export class Draft {
     return this.#placedBytes === this.file.size;
   }
 
-  /** Of a whole draft. One at a time, since a part that repeats is an extent each time. */
+  /** The extents of a whole draft, one at a time, since a part that repeats is an extent each time. */
   *extents(): Generator<Extent> {
     let open: Extent | undefined;
     for (const { stripe, offset, length, times = 1 } of this.#inOrder()) {
@@ -71,13 +71,13 @@ export class Draft {
     return gaps;
   }
 
-  /** Before any part is placed. If the same extents come out again, that version stays. */
+  /** Call it before any part is placed. If the same extents come out again, that version stays. */
   adopt(version: EarlierVersion): void {
     this.#earlier = version;
     this.#compareWithEarlier();
   }
 
-  /** It must overlap no other. */
+  /** The part must overlap no other. */
   place(part: PlacedPart): void {
     append(this.#parts, part);
     this.#placedBytes += fileBytesOf(part);
@@ -100,7 +100,7 @@ export class Draft {
     const extents = this.extents();
     // Both add up to the file's size, so neither has any left over.
     this.isRecorded = this.#earlier.parts.every((it) => isSameExtent(it, extents.next().value));
-    // The reread must find its list uncondemned too.
+    // The reread must find no tombstone on the list's stripes either.
     if (this.isRecorded) this.list = this.#earlier.list;
   }
 

@@ -9,7 +9,7 @@ import { chunksOf, sum } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
 
 const RECORDS_PER_RELEASE = 1000;
-/** Every note repeats them. */
+/** Every checkpoint repeats the names. */
 const MOST_NAMES = 8;
 
 /** An upload that has stored some stripes and not ended: here, on another device, or nowhere now. */
@@ -54,15 +54,15 @@ export async function listPending(catalog: Catalog): Promise<PendingUpload[]> {
     }));
 }
 
-export function notesOf(catalog: Catalog, upload: string): Promise<PendingRow[]> {
+export function checkpointsOf(catalog: Catalog, upload: string): Promise<PendingRow[]> {
   return catalog.read((view) => view.rows<PendingRow>(KEYS.pending(upload)));
 }
 
-/** What ends the notes that these uploads have made so far. */
+/** The releases that end the checkpoints which these uploads have made so far. */
 export async function releasesOf(catalog: Catalog, uploads: Iterable<string>): Promise<Release[]> {
   const releases: Release[] = [];
   for (const upload of uploads) {
-    const hashes = (await notesOf(catalog, upload)).map(({ hash }) => hash);
+    const hashes = (await checkpointsOf(catalog, upload)).map(({ hash }) => hash);
     for (const records of chunksOf(hashes, RECORDS_PER_RELEASE)) releases.push({ upload, records });
   }
   return releases;

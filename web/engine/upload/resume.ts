@@ -21,11 +21,11 @@ import type { FilePart } from '../transfer/stripe-plan.ts';
 import { forEachAhead } from '../util/async.ts';
 import { firstIndex, getOrAdd } from '../util/lists.ts';
 import type { Draft, EarlierVersion, PlacedPart } from './draft.ts';
-import { chosenNames, listPending, notesOf, type PendingUpload } from './pending.ts';
+import { checkpointsOf, chosenNames, listPending, type PendingUpload } from './pending.ts';
 
 const STRIPES_AT_ONCE = 3;
 
-export interface Predecessors {
+interface Predecessors {
   /** Unfinished uploads of some of the same paths. */
   related: PendingUpload[];
   /** The ids of those that have nothing else to store. */
@@ -45,38 +45,41 @@ export async function findPredecessors(
   return found;
 }
 
-export interface Resumption {
+/** Called for a file whose current version an interrupted upload recorded, with the same attributes. */
+type OnAdopted = (file: FileSource, version: EarlierVersion) => void;
+
+interface Resumption {
   catalog: Catalog;
   context: TransferContext;
   coding: Coding;
   threshold: number;
   signal: AbortSignal;
-  /** Called for each finished stripe that is used again, with the bytes that it saves. */
-  onReused(stripe: Stripe, bytes: number): void;
+  onAdopted: OnAdopted;
+  /** Called for each finished stripe that is used again, with the parts that it still holds. */
+  onReused(stripe: Stripe, parts: readonly FilePart[]): void;
 }
 
-/** Gives the drafts the parts that earlier uploads finished, where the bytes are still the same. */
+/** Finds the parts of `files` that earlier uploads finished, where the bytes are still the same. */
 export async function reuseFinished(
   resumption: Resumption,
   uploads: readonly PendingUpload[],
-  drafts: ReadonlyMap<unknown, Draft>,
+  files: readonly FileSource[],
 ): Promise<void> {
   const { catalog, context, signal } = resumption;
-  const notes = await notesIn(catalog, uploads);
-  const held = new Set(notes.flatMap(({ stripes }) => stripes));
+  const checkpoints = await checkpointsIn(catalog, uploads);
+  const held = new Set(checkpoints.flatMap(({ stripes }) => stripes));
   if (held.size === 0) return;
-  const noted = new Map<string, PendingPart[]>();
-  for (const part of notes.flatMap(({ parts }) => parts).reverse()) {
-    getOrAdd(noted, part.path, () => []).push(part);
+  const partsByPath = new Map<string, PendingPart[]>();
+  for (const part of checkpoints.flatMap(({ parts }) => parts).reverse()) {
+    getOrAdd(partsByPath, part.path, () => []).push(part);
   }
 
   const offers = new Map<string, FilePart[]>();
-  for (const draft of firstOfEachPath(drafts)) {
-    const { file } = draft;
-    const version = await catalog.read((view) => storedVersion(view, draft, held));
-    if (version && isSameMeta(version, file)) draft.adopt(version);
+  for (const file of firstOfEachPath(files)) {
+    const version = await catalog.read((view) => storedVersion(view, file, held));
+    if (version && isSameMeta(version, file)) resumption.onAdopted(file, version);
     const parts =
-      version?.parts ?? (noted.get(file.path) ?? []).filter((it) => it.size === file.size);
+      version?.parts ?? (partsByPath.get(file.path) ?? []).filter((it) => it.size === file.size);
     for (const { stripe, fileOffset, offset, length } of withoutOverlaps(parts)) {
       getOrAdd(offers, stripe, () => []).push({ file, fileOffset, offset, length });
     }
@@ -87,12 +90,8 @@ export async function reuseFinished(
     if (!stripe || fate || !isFit(stripe, resumption)) return;
     // Some schemes compare without reading, and the providers may have lost the stripe since.
     if ((await probeStripe(context, stripe, { signal })) !== 'readable') return;
-    let bytes = 0;
-    for (const { file, ...part } of await unchangedParts(context, stripe, parts, signal)) {
-      drafts.get(file)?.place({ stripe: id, ...part });
-      bytes += part.length;
-    }
-    if (bytes > 0) resumption.onReused(stripe, bytes);
+    const unchanged = await unchangedParts(context, stripe, parts, signal);
+    if (unchanged.length > 0) resumption.onReused(stripe, unchanged);
   });
 }
 
@@ -103,37 +102,38 @@ export async function reuseFinished(
 export async function adoptFinished(
   catalog: Catalog,
   uploads: readonly PendingUpload[],
-  drafts: ReadonlyMap<unknown, Draft>,
+  files: readonly FileSource[],
+  onAdopted: OnAdopted,
 ): Promise<Set<string>> {
-  const held = new Set((await notesIn(catalog, uploads)).flatMap(({ stripes }) => stripes));
-  for (const draft of held.size > 0 ? firstOfEachPath(drafts) : []) {
-    const version = await catalog.read((view) => storedVersion(view, draft, held));
-    if (version && isSameMeta(version, draft.file)) draft.adopt(version);
+  const held = new Set((await checkpointsIn(catalog, uploads)).flatMap(({ stripes }) => stripes));
+  for (const file of held.size > 0 ? firstOfEachPath(files) : []) {
+    const version = await catalog.read((view) => storedVersion(view, file, held));
+    if (version && isSameMeta(version, file)) onAdopted(file, version);
   }
   return held;
 }
 
 /** Oldest first. */
-async function notesIn(
+async function checkpointsIn(
   catalog: Catalog,
   uploads: readonly PendingUpload[],
 ): Promise<PendingNote[]> {
-  const rows = (await Promise.all(uploads.map(({ id }) => notesOf(catalog, id)))).flat();
+  const rows = (await Promise.all(uploads.map(({ id }) => checkpointsOf(catalog, id)))).flat();
   return rows.sort(byPosition).map(({ note }) => note);
 }
 
-function* firstOfEachPath(drafts: ReadonlyMap<unknown, Draft>): Generator<Draft> {
+function* firstOfEachPath(files: readonly FileSource[]): Generator<FileSource> {
   const seen = new Set<string>();
-  for (const draft of drafts.values()) {
-    if (!seen.has(draft.file.path)) yield draft;
-    seen.add(draft.file.path);
+  for (const file of files) {
+    if (!seen.has(file.path)) yield file;
+    seen.add(file.path);
   }
 }
 
-/** The current version at the draft's path, if one of the unfinished uploads stored it. */
+/** The current version at the file's path, if one of the unfinished uploads stored it. */
 async function storedVersion(
   view: View,
-  { file }: Draft,
+  file: FileSource,
   held: ReadonlySet<string>,
 ): Promise<(EarlierVersion & FileMeta) | undefined> {
   const version = await comparableVersion(view, file);
@@ -164,7 +164,7 @@ export async function listOfSameExtents(view: View, draft: Draft): Promise<Exten
   return extents.next().done ? version.extents : undefined;
 }
 
-/** The current version at the file's path, if it has that size and no list that is condemned. */
+/** The current version at the file's path, if it has that size and no tombstone on its list. */
 async function comparableVersion(view: View, file: FileSource): Promise<FileVersion | undefined> {
   const { folder, name } = splitPath(file.path);
   const version = (await view.listings.of(folder)).get(name, 'file');

@@ -1,5 +1,5 @@
 import { findClash } from '../catalog/tree.ts';
-import type { Zones } from '../dedup/zones.ts';
+import type { ZoneInUse, Zones } from '../dedup/zones.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import { VersionOrder } from '../files/version-order.ts';
 import { whyInvalid } from '../format/paths.ts';
@@ -10,20 +10,21 @@ import { type Chunking, checkChunking } from '../schemes/chunking.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
 import { RetryPolicy } from '../transfer/retry-policy.ts';
-import type { FileSource, Source } from '../transfer/source.ts';
-import type { Limit } from '../transfer/stage-clock.ts';
+import type { Source } from '../transfer/source.ts';
+import { type Limit, StageClock } from '../transfer/stage-clock.ts';
 import { storeBytes } from '../transfer/store-bytes.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
-import { sum } from '../util/lists.ts';
 import { PauseGate } from '../util/pause-gate.ts';
 import { completeResumed } from './completion.ts';
-import { type ByteCounts, Dispatcher } from './dispatcher.ts';
+import { UploadControls } from './controls.ts';
+import { cutsChunks, Dispatcher } from './dispatcher.ts';
 import { discardUpload, labelOf } from './pending.ts';
+import { Placements } from './placements.ts';
+import { UploadCounter, type UploadCounts, type UploadEvent } from './progress.ts';
 import { UploadRecorder } from './recorder.ts';
 import { findPredecessors } from './resume.ts';
-import { type SkipOffer, Skips } from './skips.ts';
 
 export interface UploadOptions {
   /** Only for a scheme that cuts files by their content. Default: the zone's. */
@@ -40,18 +41,14 @@ export interface UploadOptions {
   signal?: AbortSignal | undefined;
 }
 
-export interface Skipped {
-  path: string;
-  cause: string;
+export interface SkipOffer {
+  id: string;
+  label: string;
+  /** The losses that the upload's files survive without it, if all the others take their packs. */
+  survives: number;
 }
 
-export interface UploadProgress extends ByteCounts {
-  totalBytes: number;
-  totalFiles: number;
-  /** Files whose record is committed. */
-  storedFiles: number;
-  storedBytes: number;
-  skipped: Skipped[];
+export interface UploadProgress extends UploadCounts {
   /** The paths of files that are stored as an earlier version, since the vault has newer work. */
   notCurrent: readonly string[];
   /** Bytes of packs sent to each provider, in the order of the providers file. */
@@ -71,6 +68,9 @@ export interface UploadProgress extends ByteCounts {
 /**
  * An upload under way. Files that it has stored stay stored, however it ends. It resumes any
  * unfinished upload of the same paths.
+ *
+ * Data flows from the dispatcher through the pipeline to the recorder. Those stages read the user's
+ * controls and emit events, and the progress is folded from the events.
  */
 export class Upload {
   readonly coding: Coding;
@@ -88,13 +88,18 @@ export class Upload {
   readonly #pipeline: UploadPipeline;
   readonly #recorder: UploadRecorder;
   readonly #order: VersionOrder;
-  readonly #dispatcher: Dispatcher;
-  readonly #refused = new Map<Source, string>();
-  readonly #files: FileSource[];
-  readonly #totalBytes: number;
+  readonly #controls: UploadControls;
   readonly #gate = new PauseGate();
-  readonly #skips: Skips;
+  readonly #clock = new StageClock();
+  readonly #counter: UploadCounter;
+  readonly #placements = new Placements();
   #isCancelled = false;
+
+  readonly #emit = (event: UploadEvent): void => {
+    this.#counter.apply(event);
+    this.#placements.apply(event);
+    this.#recorder.apply(event);
+  };
 
   constructor(
     parts: VaultParts,
@@ -103,24 +108,24 @@ export class Upload {
     coding: Coding,
     options: UploadOptions,
   ) {
-    const threshold = options.threshold ?? Math.min(piecesNeeded(coding) + 1, pieceCount(coding));
-    checkThreshold(coding, threshold);
+    const controls = new UploadControls(coding, options.threshold);
     const chunking = options.chunking && checkChunkingFor(coding, options.chunking);
     const label = labelOf(sources, options.folder ?? '', coding);
     this.coding = coding;
     this.#zones = zones;
-    this.#skips = new Skips(parts.context.providerSet, coding);
+    this.#controls = controls;
+    this.#counter = new UploadCounter(sources, controls, cutsChunks(coding));
     this.#parts = parts;
     this.#scope = abortScope(parts.session.signal, options.signal);
     this.#retryPolicy = new RetryPolicy(options.pauseWhenShort ?? false);
-    this.#files = sources.filter((source) => source.type === 'file');
-    this.#totalBytes = sum(this.#files.map(({ size }) => size));
+    controls.onChange(() => this.#retryPolicy.retryNow());
     const { signal } = this.#scope;
     const writing = { retryPolicy: this.#retryPolicy, signal };
     this.#pipeline = new UploadPipeline(parts.context, {
       coding,
-      threshold,
-      skipped: this.#skips.ids,
+      controls,
+      emit: this.#emit,
+      clock: this.#clock,
       retryPolicy: this.#retryPolicy,
       stripeBytes: parts.catalog.tuning.stripeBytes,
       signal,
@@ -131,24 +136,17 @@ export class Upload {
       catalog: parts.catalog,
       options: writing,
       label,
+      emit: this.#emit,
+      takeNewPlacements: () => this.#placements.takeNews(),
       storeList: (bytes) =>
         storeBytes(parts.context, bytes, {
           coding: listCodingFor(coding),
           threshold: this.threshold,
-          skipped: this.#skips.ids,
+          skipped: controls.skipped,
           ...writing,
         }),
     });
-    const [pipeline, recorder] = [this.#pipeline, this.#recorder];
-    this.#dispatcher = new Dispatcher({
-      vault: parts,
-      pipeline,
-      recorder,
-      coding,
-      chunking,
-      signal,
-    });
-    this.done = this.#run(sources);
+    this.done = this.#run(sources, chunking);
     this.settled = this.#settle();
   }
 
@@ -158,20 +156,17 @@ export class Upload {
   }
 
   get threshold(): number {
-    return this.#pipeline.threshold;
+    return this.#controls.threshold;
   }
 
   /** From n − r to n. At n − r, one more loss makes the files unreadable. */
   setThreshold(threshold: number): void {
-    checkThreshold(this.coding, threshold);
-    this.#pipeline.threshold = threshold;
-    this.#retryPolicy.retryNow();
+    this.#controls.setThreshold(threshold);
   }
 
   /** Sends no more packs to the provider with this id, at the cost that `waitingFor` states. */
   skipProvider(id: string): void {
-    const packs = this.#skips.add(id, this.#pipeline.lacking);
-    this.setThreshold(Math.min(this.threshold, packs));
+    this.#controls.skip(id, this.#counter.sending.lacking.keys());
   }
 
   /** Stops sending at once, and frees the memory. The stripes in flight are sent again later. */
@@ -191,63 +186,78 @@ export class Upload {
 
   progress(): UploadProgress {
     const { providerSet } = this.#parts.context;
-    const { lacking } = this.#pipeline;
-    const skipped = [...this.#refused, ...this.#pipeline.unreadable];
-    const skippedFiles = skipped.flatMap(([source]) => (source.type === 'file' ? source : []));
-    const totalBytes = this.#totalBytes - sum(skippedFiles.map(({ size }) => size));
+    const { sentBytes, lacking, lateProviders } = this.#counter.sending;
     return {
-      totalBytes,
-      ...this.#dispatcher.counts(totalBytes),
-      totalFiles: this.#files.length - skippedFiles.length,
-      storedFiles: this.#recorder.storedFiles,
-      storedBytes: this.#recorder.storedBytes,
-      skipped: skipped.map(([{ path }, cause]) => ({ path, cause })),
+      ...this.#counter.counts,
       notCurrent: this.#order.notCurrent,
       providers: providerSet.providers.map(({ id = '', label }) => ({
         label,
-        sentBytes: this.#pipeline.sentBytes.get(id) ?? 0,
+        sentBytes: sentBytes.get(id) ?? 0,
       })),
-      waitingFor: this.#skips.offersFor(this.#pipeline.lateProviders, lacking),
+      waitingFor: lateProviders.flatMap((id) => {
+        const label = providerSet.get(id)?.label;
+        const survives = this.#controls.survivesWithout(id, lacking.keys());
+        return label !== undefined && survives >= 0 ? { id, label, survives } : [];
+      }),
       lacking: providerSet.problemsOf([...lacking.keys()], (id) => lacking.get(id)),
       isHeld: this.#gate.isPaused,
       paused: this.#retryPolicy.shortfall,
-      limit: this.#pipeline.clock.limit,
+      limit: this.#clock.limit,
     };
   }
 
-  async #run(sources: readonly Source[]): Promise<UploadProgress> {
+  async #run(sources: readonly Source[], chunking: Chunking | undefined): Promise<UploadProgress> {
     const { signal } = this.#scope;
     const recorder = this.#recorder;
-    await this.#retryPolicy.retry(signal, () => this.#checkProviders());
+    const dispatcher = new Dispatcher(this.#parts, {
+      zone: await this.#prepare(),
+      pipeline: this.#pipeline,
+      recorder,
+      coding: this.coding,
+      chunking,
+      controls: this.#controls,
+      clock: this.#clock,
+      signal,
+      emit: this.#emit,
+    });
     const { related, replaced } = await findPredecessors(this.#parts.catalog, sources);
     recorder.continueFrom(replaced);
     for (const source of sources) {
       signal.throwIfAborted();
       const cause =
         whyInvalid(source.path) ?? (await findClash(this.#parts.catalog, source.path, source.type));
-      if (cause) this.#refused.set(source, cause);
+      if (cause) this.#emit({ type: 'source-refused', source, cause });
       else if (source.type === 'file') recorder.addFile(source);
       else await recorder.addFolder(source);
     }
-    await this.#dispatcher.resume(related);
+    await dispatcher.resume(related);
     await recorder.recordWhole();
     do {
-      await this.#gate.run(signal, (stop) => this.#dispatcher.send(stop));
+      await this.#gate.run(signal, (stop) => dispatcher.send(stop));
       await recorder.conclude();
-    } while (recorder.drafts.size > 0);
+    } while (recorder.files.length > 0);
     return this.progress();
   }
 
-  /** Sends nothing while it could not be stored anyway. */
-  async #checkProviders(): Promise<void> {
+  /** Waits until enough providers answer to store anything. Returns the zone, if the scheme has one. */
+  #prepare(): Promise<ZoneInUse | undefined> {
     const { catalog } = this.#parts;
-    const { providerSet } = catalog;
     const { signal } = this.#scope;
-    await catalog.sync(signal);
-    if (schemeById(this.coding.scheme).deduplication && !catalog.shortfall) {
-      this.#dispatcher.zone = await this.#zones.use(this.coding, { signal });
-    }
-    const ids = this.#dispatcher.zone?.members ?? providerSet.ids;
+    let zone: ZoneInUse | undefined;
+    return this.#retryPolicy.retry(signal, async () => {
+      await catalog.sync(signal);
+      if (schemeById(this.coding.scheme).deduplication && !catalog.shortfall) {
+        zone = await this.#zones.use(this.coding, { signal });
+      }
+      await this.#checkProviders(zone?.members ?? catalog.providerSet.ids);
+      if (catalog.shortfall) throw catalog.shortfall;
+      return zone;
+    });
+  }
+
+  async #checkProviders(ids: readonly string[]): Promise<void> {
+    const { providerSet } = this.#parts.catalog;
+    const { signal } = this.#scope;
     // One that has neither answered nor failed yet is busy or slow, and is waited for if needed.
     const isEnough = (): boolean =>
       ids.filter((id) => providerSet.isUsable(id)).length >= this.threshold;
@@ -268,24 +278,23 @@ export class Upload {
         providerSet.problemsOf(missing),
       );
     }
-    if (catalog.shortfall) throw catalog.shortfall;
   }
 
   async #settle(): Promise<number> {
     const { catalog, snapshots, session } = this.#parts;
     const { signal } = this.#scope;
-    const { placements } = this.#recorder;
+    const placements = this.#placements;
     const isDone = await this.done.then(
       () => true,
       () => false,
     );
     await this.#pipeline.settled();
-    // Neither failure loses anything: late packs are found as "tried", and notes expire.
+    // Neither failure loses anything: late packs are found as "tried", and checkpoints expire.
     if (!signal.aborted) await this.#recorder.recordLatePacks().catch(() => {});
     // If this fails, the result shows that the files survive fewer losses.
-    if (isDone) await completeResumed(this.#parts, placements, signal).catch(() => {});
+    if (isDone) await this.#completeResumed().catch(() => {});
     if (this.#isCancelled && !isDone) {
-      // A note may have been on its way.
+      // A checkpoint may have been on its way.
       await catalog.settled();
       await discardUpload(catalog, this.id, session.signal).catch(() => {});
     }
@@ -299,6 +308,13 @@ export class Upload {
     this.#scope.abort();
     return Math.min(seen, lossesSurvived(packs, piecesNeeded(this.coding)));
   }
+
+  async #completeResumed(): Promise<void> {
+    const { incomplete } = this.#placements;
+    for await (const stripe of completeResumed(this.#parts, incomplete, this.#scope.signal)) {
+      this.#emit({ type: 'stripe-resumed', stripe, bytes: 0 });
+    }
+  }
 }
 
 /** A list of extents would deduplicate against nothing. */
@@ -306,19 +322,10 @@ function listCodingFor(coding: Coding): Coding {
   return schemeById(coding.scheme).deduplication ? { ...coding, scheme: DEFAULT_SCHEME } : coding;
 }
 
-function checkChunkingFor({ scheme }: Coding, chunking: Chunking): Chunking {
-  if (schemeById(scheme).deduplication === 'chunks') return checkChunking(chunking);
+function checkChunkingFor(coding: Coding, chunking: Chunking): Chunking {
+  if (cutsChunks(coding)) return checkChunking(chunking);
   throw new StrewError(
     'invalid',
-    `${scheme} does not cut files by their content, so it takes no chunk size.`,
-  );
-}
-
-function checkThreshold(coding: Coding, threshold: number): void {
-  const [least, most] = [piecesNeeded(coding), pieceCount(coding)];
-  if (Number.isInteger(threshold) && threshold >= least && threshold <= most) return;
-  throw new StrewError(
-    'invalid',
-    `The write threshold must be from ${least} to ${most} for this layout, not ${threshold}.`,
+    `${coding.scheme} does not cut files by their content, so it takes no chunk size.`,
   );
 }

@@ -14,10 +14,9 @@ import type { Extent, Stripe } from '../../engine/transfer/stripe.ts';
 import type { StripePlan } from '../../engine/transfer/stripe-plan.ts';
 import { UploadPipeline } from '../../engine/transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../engine/util/bytes.ts';
-import { sum } from '../../engine/util/lists.ts';
 import { isCutByContent, SAMPLE_ZONE } from '../measure/sample-stripe.ts';
-import type { Crew } from './workers.ts';
 import type { Route } from './route.ts';
+import type { Crew } from './workers.ts';
 
 /** All of a stripe but its list of fingerprints. */
 export function dataOf(stripe: Stripe): Extent {
@@ -69,9 +68,13 @@ export class Transfers {
       modified: 0,
       read: async (_offset, target) => fill(target),
     };
+    let wireBytes = 0;
     const pipeline = new UploadPipeline(this.context, {
       coding: this.#coding,
-      threshold: pieceCount(this.#coding),
+      controls: { threshold: pieceCount(this.#coding) },
+      emit: (event) => {
+        if (event.type === 'pack-progress') wireBytes += event.bytes;
+      },
       retryPolicy: new RetryPolicy(false),
       signal: this.#signal,
     });
@@ -85,11 +88,11 @@ export class Transfers {
       ? pipeline.send((signal) => this.#cut(file, stripeBytes, signal), { zoning })
       : pipeline.run([file]);
     try {
-      for await (const { sender } of sent) stripes.push(sender.stripe);
+      for await (const { stripe } of sent) stripes.push(stripe);
     } finally {
       await pipeline.settled();
     }
-    this.wireBytes += sum(pipeline.sentBytes.values());
+    this.wireBytes += wireBytes;
     return stripes;
   }
 

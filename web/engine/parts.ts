@@ -1,7 +1,7 @@
 import type { Catalog } from './catalog/catalog.ts';
 import { SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { Totaller } from './files/totals.ts';
-import { LinkInventory } from './links/link-inventory.ts';
+import { LinkCopies } from './links/link-copies.ts';
 import type { VaultKeys } from './membership/keys.ts';
 import type { Membership } from './membership/membership.ts';
 import type { Session } from './membership/session.ts';
@@ -23,7 +23,7 @@ export class VaultParts {
   readonly snapshots: SnapshotMaker;
   readonly findings: Findings;
   readonly inventory: Inventory;
-  readonly linkInventory: LinkInventory;
+  readonly links: LinkCopies;
   readonly totals: Totaller;
   /** Changes to the tree take turns, so that each sees what the one before it did. */
   readonly edits = new Budget(1);
@@ -46,7 +46,7 @@ export class VaultParts {
     this.findings = new Findings(cache, membership.keys, () => session.changes.emit('health'));
     session.onDamage = (pack) => this.findings.noteDamage(pack);
     this.inventory = new Inventory(this);
-    this.linkInventory = new LinkInventory(this);
+    this.links = new LinkCopies(this);
     this.totals = new Totaller(this);
   }
 

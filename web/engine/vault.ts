@@ -23,7 +23,6 @@ import { Versions } from './files/versions.ts';
 import type { ByteRange } from './format/pack.ts';
 import { Collector, type GcOptions, type GcReport } from './gc/collector.ts';
 import { type Usage, usageOf } from './gc/usage.ts';
-import { repairLinks } from './links/link-repair.ts';
 import { Links } from './links/links.ts';
 import { adoptKit } from './membership/kit-update.ts';
 import { MemberSurvey } from './membership/member-survey.ts';
@@ -39,7 +38,7 @@ import {
   type ChangeReport,
   ProviderChange,
 } from './repair/provider-changes.ts';
-import { type RepairOptions, type RepairReport, repair } from './repair/repair.ts';
+import { type RepairOptions, type RepairReport, repairVault } from './repair/repair.ts';
 import type { MaintenanceOptions } from './repair/run.ts';
 import { type Survival, survivalOf } from './repair/survival.ts';
 import { type VerifyOptions, type VerifyReport, verify } from './repair/verify.ts';
@@ -314,10 +313,7 @@ export class Vault {
   /** Repairs roots, records and packs. What it cannot repair is in the report, and is no error. */
   repair(options: RepairOptions = {}): Promise<RepairReport> {
     const parts = this.#parts;
-    const { quick = false } = options;
-    return parts.maintenance(options, async (run) =>
-      repairLinks(parts, run, quick, await repair(parts, run, options)),
-    );
+    return parts.maintenance(options, (run) => repairVault(parts, run, options));
   }
 
   /** The labels of the providers that answer and hold nothing at all. `repair` leaves them alone. */

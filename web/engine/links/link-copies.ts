@@ -1,16 +1,24 @@
 import { linkObjectName, linkOf } from '../format/names.ts';
-import type { VaultParts } from '../parts.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { linkSubject } from '../repair/findings.ts';
 import { lossesSurvived } from '../repair/health.ts';
+import type { Inventory } from '../repair/inventory.ts';
+import type { VerifyDepth } from '../repair/pack-check.ts';
 import { listAtEach, NAMES_PER_PAGE } from '../repair/pack-listing.ts';
+import type { Run } from '../repair/run.ts';
 import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 import { Budget } from '../util/budget.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
 import { linkCoding } from './link-coding.ts';
-import { type LinkRecord, readLinks } from './records.ts';
+import type { LinkRepairParts, LinkTask } from './link-repair.ts';
+import type { LinkRecord } from './records.ts';
+import { readLinks } from './records.ts';
+import { finishRevocations, withdrawLinks } from './revocation.ts';
 
-type Parts = Pick<VaultParts, 'session' | 'catalog' | 'findings' | 'inventory'>;
+interface Parts extends LinkRepairParts {
+  inventory: Inventory;
+}
+
 type LiveLinks = ReadonlyMap<string, LinkRecord>;
 /** For each provider that answered, the links of which it lists every object. */
 type Whole = ReadonlyMap<string, ReadonlySet<string>>;
@@ -21,8 +29,8 @@ export interface LinkSurvival {
   r: number;
 }
 
-/** Finds out which providers hold their whole part of each live link, by listing it. */
-export class LinkInventory {
+/** Maintains the copies behind a vault's links: counts, checks, repairs and withdraws them. */
+export class LinkCopies {
   readonly #parts: Parts;
   readonly #turn = new Budget(1);
   #last: { state: string; whole: Whole } | undefined;
@@ -47,6 +55,34 @@ export class LinkInventory {
       survivals.set(link, { survives: lossesSurvived(sound.length, k), r: providers.length - k });
     }
     return survivals;
+  }
+
+  /** Gives what is wrong, in sentences. */
+  async check(run: Run, depth: VerifyDepth): Promise<string[]> {
+    return (await this.#check(run, { repair: false, quick: depth !== 'full' })).remaining;
+  }
+
+  /** Also finishes revocations. */
+  async repair(run: Run, quick: boolean): Promise<{ repaired: number; remaining: string[] }> {
+    const { catalog } = this.#parts;
+    const { repaired, remaining } = await this.#check(run, { repair: true, quick });
+    // What was put back may be of a link that another device revoked meanwhile.
+    if (repaired > 0) await catalog.reread({ signal: run.signal });
+    const { left } = await finishRevocations(this.#parts, run.signal);
+    await catalog.settled();
+    return { repaired, remaining: [...remaining, ...left] };
+  }
+
+  withdrawFrom(provider: TrackedProvider, signal: AbortSignal): Promise<void> {
+    return withdrawLinks(this.#parts, provider, signal);
+  }
+
+  async #check(run: Run, task: LinkTask): Promise<{ repaired: number; remaining: string[] }> {
+    const { records } = await readLinks(this.#parts.catalog);
+    if (records.size === 0) return { repaired: 0, remaining: [] };
+    // Loaded on demand, to keep it off the app's first screen.
+    const { checkLinks } = await import('./link-repair.ts');
+    return checkLinks(this.#parts, run, task);
   }
 
   async #list(live: LiveLinks): Promise<Whole> {

@@ -1,38 +1,211 @@
-import type { VaultParts } from '../parts.ts';
-import type { RepairReport } from '../repair/repair.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { StrewError } from '../errors.ts';
+import type { Session } from '../membership/session.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import type { Findings, Flaws } from '../repair/findings.ts';
+import { linkSubject } from '../repair/findings.ts';
+import { checkPacks } from '../repair/pack-check.ts';
+import type { RepairableStore } from '../repair/pack-repair.ts';
+import { repairPacks } from '../repair/pack-repair.ts';
 import type { Run } from '../repair/run.ts';
-import type { AuditTerms } from './audit.ts';
+import type { TransferContext } from '../transfer/context.ts';
+import type { CopyState } from '../transfer/pack-copies.ts';
+import { stateAfter } from '../transfer/pack-copies.ts';
+import type { Stripe } from '../transfer/stripe.ts';
+import { equalBytes, fromHex } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import { count, quote } from '../util/text.ts';
+import { linkCoding } from './link-coding.ts';
+import { openManifest, stripeOf } from './manifest.ts';
+import { ownersContext } from './owners-context.ts';
+import type { PlainPack } from './plain-pack.ts';
+import { plainPack } from './plain-pack.ts';
+import { fetchManifest, lookFor } from './presence.ts';
+import type { LinkRecord } from './records.ts';
 import { readLinks } from './records.ts';
-import { finishRevocations } from './revocation.ts';
+import { causeOfFailure } from './revocation.ts';
 
-export async function repairLinks(
-  parts: VaultParts,
-  run: Run,
-  quick: boolean,
-  report: RepairReport,
-): Promise<RepairReport> {
-  const { repaired, flaws } = await auditLinks(parts, run, {
-    checkDepth: quick ? 'length' : 'contents',
-    repair: true,
-  });
-  // What was put back may be of a link that another device revoked meanwhile.
-  if (repaired > 0) await parts.catalog.reread({ signal: run.signal });
-  const { left } = await finishRevocations(parts, run.signal);
-  await parts.catalog.settled();
-  return {
-    ...report,
-    repaired: { ...report.repaired, packs: report.repaired.packs + repaired },
-    downloadedBytes: run.downloadedBytes,
-    remaining: [...report.remaining, ...flaws, ...left],
-  };
+export interface LinkRepairParts {
+  session: Session;
+  catalog: Catalog;
+  context: TransferContext;
+  findings: Findings;
 }
 
-/** Loaded on demand, to keep it off the app's first screen. */
-export async function auditLinks(
-  parts: VaultParts,
+export interface LinkTask {
+  /** Whether to put back what is lost, or only to report it. */
+  repair: boolean;
+  quick: boolean;
+}
+
+/** Checks the copy of every live link. Gives the objects that it repaired, and what is still wrong. */
+export async function checkLinks(
+  parts: LinkRepairParts,
   run: Run,
-  terms: AuditTerms,
-): Promise<{ repaired: number; flaws: string[] }> {
-  if ((await readLinks(parts.catalog)).records.size === 0) return { repaired: 0, flaws: [] };
-  return (await import('./audit.ts')).auditEach(parts, run, terms);
+  { repair, quick }: LinkTask,
+): Promise<{ repaired: number; remaining: string[] }> {
+  const { catalog, findings } = parts;
+  const { records, revoked } = await readLinks(catalog);
+  const remaining: string[] = [];
+  let repaired = 0;
+  for (const [id, record] of records) {
+    if (!record.ready || revoked.has(id)) continue;
+    const isDamaged = Object.keys(await findings.read(linkSubject(id))).length > 0;
+    const store = new LinkPacks(ownersContext(parts, id, record, run.signal));
+    const link = `The link to ${quote(record.path)}`;
+    let isComplete = false;
+    try {
+      const { stripes, manifest } = await readOwnManifest(
+        store.context,
+        id,
+        record,
+        record.ready,
+        run.signal,
+      );
+      // A quick check could miss damage that is already known, and so clear it.
+      if (repair) {
+        const checkDepth = isDamaged ? 'whole' : quick ? 'length' : 'contents';
+        const result = await repairPacks(store, stripes, { checkDepth }, run);
+        repaired += result.repaired;
+      } else {
+        await checkPacks(store, stripes, quick && !isDamaged ? 'quick' : 'full', run, (result) =>
+          store.saveFlaws(result.stripe, result.flaws),
+        );
+      }
+      repaired += await store.checkManifest(manifest, repair, run.signal);
+      isComplete = true;
+      const advice = repair
+        ? 'Repair once all providers answer, or revoke it and share again.'
+        : 'A repair puts that right.';
+      if (store.lost > 0) {
+        remaining.push(`${link} has ${count(store.lost, 'lost or damaged pack')}. ${advice}`);
+      }
+      const former = record.providers.filter((it) => !catalog.providerSet.ids.includes(it));
+      if (former.length > 0 && !repair) {
+        remaining.push(
+          `${link} has lost ${count(former.length, 'provider')} that left the vault. ` +
+            'Revoke it and share again.',
+        );
+      }
+    } catch (error) {
+      if (!(error instanceof StrewError)) throw error;
+      remaining.push(`${link} could not be checked. ${error.message}`);
+    }
+    await findings.update(linkSubject(id), (flaws) => {
+      for (const [position, provider] of record.providers.entries()) {
+        const state = store.stateAt(String(position));
+        if (state === 'damaged') flaws[provider] = state;
+        else if (state === 'sound' && isComplete) delete flaws[provider];
+      }
+    });
+  }
+  return { repaired, remaining };
+}
+
+/** The link's stripes, and the manifest as each provider should hold it. */
+async function readOwnManifest(
+  { providerSet }: TransferContext,
+  id: string,
+  { k, providers }: LinkRecord,
+  { manifest: hash, key }: NonNullable<LinkRecord['ready']>,
+  signal: AbortSignal,
+): Promise<{ stripes: Stripe[]; manifest: Pick<PlainPack, 'hash' | 'bytes'> }> {
+  const members = providerSet.providers;
+  const seen = await lookFor(members, { manifest: hash, k: Math.min(k, members.length) }, signal);
+  const fetched = await fetchManifest(seen, signal);
+  const coding = linkCoding(k, providers.length);
+  const manifest = await openManifest(id, fromHex(key), fetched, coding);
+  if (!manifest) throw new StrewError('damaged', 'Its key does not open it.');
+  const { bytes } = await plainPack(id, fetched.terms, fetched.sealed);
+  return { stripes: manifest.stripes.map((it) => stripeOf(coding, it)), manifest: { hash, bytes } };
+}
+
+/**
+ * One link's packs. Each may go only where the URL expects it, so there is no placement to record.
+ * A provider's id here is its position in the link.
+ */
+class LinkPacks implements RepairableStore {
+  readonly context: TransferContext;
+  /** By the id of a stripe, or the hash of the manifest. */
+  readonly #flaws = new Map<string, Flaws>();
+
+  constructor(context: TransferContext) {
+    this.context = context;
+  }
+
+  has(id: string): boolean {
+    return this.context.providerSet.get(id) !== undefined;
+  }
+
+  async reach(id: string): Promise<TrackedProvider | undefined> {
+    return this.#answering.find((provider) => provider.id === id);
+  }
+
+  async knownFlaws({ id }: Stripe): Promise<Flaws> {
+    return this.#flaws.get(id) ?? {};
+  }
+
+  async saveFlaws({ id }: Stripe, flaws: Flaws): Promise<void> {
+    this.#flaws.set(id, flaws);
+  }
+
+  candidatesFor(stripe: Stripe, index: number): string[] {
+    return at(stripe.packs, index).holders;
+  }
+
+  hasSurplus(): boolean {
+    return false;
+  }
+
+  obstacleAt(id: string): string {
+    return `Provider ${id} of the link cannot be used`;
+  }
+
+  async recordPlacements(): Promise<void> {}
+
+  async recorded(stripe: Stripe): Promise<Stripe> {
+    return stripe;
+  }
+
+  /** The objects that a provider is known to lack. One that does not answer lacks none. */
+  get lost(): number {
+    const states = [...this.#flaws.values()].flatMap(Object.values);
+    return states.filter((state) => state !== 'unknown').length;
+  }
+
+  /** Of the objects that a provider has. Those that it lacks show in its listing. */
+  stateAt(id: string): CopyState {
+    const states = [...this.#flaws.values()].map((flaws) => flaws[id]);
+    if (states.includes('damaged')) return 'damaged';
+    const answers = this.#answering.some((provider) => provider.id === id);
+    return answers && !states.includes('unknown') ? 'sound' : 'unknown';
+  }
+
+  /** The manifest is no stripe: every provider holds all of it. Gives the copies put back. */
+  async checkManifest(
+    { hash, bytes }: Pick<PlainPack, 'hash' | 'bytes'>,
+    repair: boolean,
+    signal: AbortSignal,
+  ): Promise<number> {
+    const flaws: Flaws = {};
+    this.#flaws.set(hash, flaws);
+    const checks = this.#answering.map(async (provider) => {
+      const state = await provider
+        .getWithRetries(`packs/${hash}`, { offset: 0, length: bytes.length }, { signal })
+        .then((held) => (equalBytes(held, bytes) ? 'sound' : 'damaged'), stateAfter);
+      if (state === 'sound') return false;
+      const isRepaired =
+        repair &&
+        state !== 'unknown' &&
+        (await causeOfFailure(() => provider.put(`packs/${hash}`, bytes, { signal }))) ===
+          undefined;
+      if (!isRepaired) flaws[provider.id as string] = state;
+      return isRepaired;
+    });
+    return (await Promise.all(checks)).filter(Boolean).length;
+  }
+
+  get #answering(): TrackedProvider[] {
+    return this.context.providerSet.providers.filter(({ isDown }) => !isDown);
+  }
 }

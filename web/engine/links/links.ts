@@ -6,10 +6,12 @@ import { addressOf } from '../providers/config.ts';
 import { quote } from '../util/text.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
 import type { LinkPlan } from './hosts.ts';
-import type { LinkSurvival } from './link-inventory.ts';
+import type { LinkSurvival } from './link-copies.ts';
 import type { CreateLinkOptions } from './make-link.ts';
-import { type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
-import { type Revocation, revokeLink } from './revocation.ts';
+import type { LinkRecord } from './records.ts';
+import { PUBLIC_URLS, readLinks } from './records.ts';
+import type { Revocation } from './revocation.ts';
+import { revokeLink } from './revocation.ts';
 
 /** A share link, as its owner sees it. */
 export interface Link {
@@ -60,7 +62,7 @@ export class Links {
       // Loaded on demand, to keep it off the app's first screen.
       const { makeLink } = await import('./make-link.ts');
       const { id, record } = await makeLink(this.#parts, entry, options, signal);
-      const survivals = await this.#parts.linkInventory.survivals();
+      const survivals = await this.#parts.links.survivals();
       return this.#describe(id, record, undefined, survivals.get(id)) as Link & { url: string };
     });
   }
@@ -68,7 +70,7 @@ export class Links {
   /** Newest first. A revoked link is listed until all of its copy is gone. */
   async list(): Promise<Link[]> {
     const { records, revoked } = await readLinks(this.#parts.catalog);
-    const survivals = await this.#parts.linkInventory.survivals();
+    const survivals = await this.#parts.links.survivals();
     const links = [...records].map(([id, record]) =>
       this.#describe(id, record, revoked.get(id), survivals.get(id)),
     );

@@ -1,7 +1,10 @@
 import { neededStripes } from '../catalog/references.ts';
-import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import { MemberSurvey, type Slot, UNLISTED } from '../membership/member-survey.ts';
-import { addedIds, type NewProvider, vetNewProvider } from '../membership/new-provider.ts';
+import type { TooFewProvidersError } from '../errors.ts';
+import { StrewError } from '../errors.ts';
+import type { Slot } from '../membership/member-survey.ts';
+import { MemberSurvey, UNLISTED } from '../membership/member-survey.ts';
+import type { NewProvider } from '../membership/new-provider.ts';
+import { addedIds, vetNewProvider } from '../membership/new-provider.ts';
 import { describeOldRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
 import type { ProviderConfig } from '../providers/config.ts';
@@ -9,7 +12,8 @@ import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
 import { shortfallOf } from './repair.ts';
-import { checkRetirement, findOldProvider, formerIdOf, type OldProvider } from './retirement.ts';
+import type { OldProvider } from './retirement.ts';
+import { checkRetirement, findOldProvider, formerIdOf } from './retirement.ts';
 import type { Run } from './run.ts';
 
 export interface ProviderRequest {

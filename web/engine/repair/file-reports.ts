@@ -1,12 +1,14 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
+import type { FileEntry, Version } from '../catalog/entries.ts';
+import { versionsOf } from '../catalog/entries.ts';
 import { findAgain, TOP, walkFolder } from '../catalog/tree.ts';
 import { isUnreadable, messageOf } from '../errors.ts';
 import { joinPath, TRASH } from '../format/paths.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { sum } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
-import { type Evidence, healthOf } from './health.ts';
+import type { Evidence } from './health.ts';
+import { healthOf } from './health.ts';
 
 const MOST_LISTED = 1000;
 const MOST_MISPLACED = 10;

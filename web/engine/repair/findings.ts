@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { parseJson } from '../format/fields.ts';
-import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import { seal, unseal } from '../membership/keys.ts';
 import type { Cache } from '../platform.ts';
 import type { DamagedPack } from '../transfer/context.ts';
 import type { CopyState } from '../transfer/pack-copies.ts';

@@ -1,12 +1,15 @@
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import type { StripeRow } from '../catalog/rows.ts';
+import { KEYS } from '../catalog/rows.ts';
 import { byGeneration } from '../membership/root.ts';
 import type { VaultParts } from '../parts.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { Budget } from '../util/budget.ts';
 import { recordSubject } from './findings.ts';
-import { type Evidence, lossesSurvived, soundPacksOf } from './health.ts';
-import { type ListingOptions, listPacks, NAMES_PER_PAGE, type Providers } from './pack-listing.ts';
+import type { Evidence } from './health.ts';
+import { lossesSurvived, soundPacksOf } from './health.ts';
+import type { ListingOptions, Providers } from './pack-listing.ts';
+import { listPacks, NAMES_PER_PAGE } from './pack-listing.ts';
 
 /** A stripe takes about as much memory as this many of the catalog's other rows. */
 const ROWS_PER_STRIPE = 4;

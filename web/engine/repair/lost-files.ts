@@ -1,12 +1,14 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { FileEntry } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
-import { type FileRow, type FolderRow, KEYS, rowId } from '../catalog/rows.ts';
+import type { FileRow, FolderRow } from '../catalog/rows.ts';
+import { KEYS, rowId } from '../catalog/rows.ts';
 import { findAgain } from '../catalog/tree.ts';
 import type { View } from '../catalog/view.ts';
 import { isUnreadable } from '../errors.ts';
 import { isTrashed } from '../format/paths.ts';
 import { count, quote } from '../util/text.ts';
+import { TOO_FEW_PACKS } from './pack-repair.ts';
 
 const MOST_LISTED = 1000;
 const MOST_NAMED = 10;
@@ -18,13 +20,23 @@ export interface LostFile {
   place: 'current' | 'version' | 'trash';
 }
 
+/** The files that stripes which cannot be rebuilt take with them. `losses` is in sentences. */
+export async function lossesIn(
+  catalog: Catalog,
+  stripes: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<{ losses: string[]; lostFiles: LostFile[] }> {
+  if (stripes.size === 0) return { losses: [], lostFiles: [] };
+  const lostFiles = await filesIn(catalog, stripes, signal);
+  return { losses: [`${TOO_FEW_PACKS} ${nameFiles(lostFiles)}.`], lostFiles };
+}
+
 /** Up to a thousand of the files, versions and trashed files that have data in these stripes. */
-export async function filesIn(
+async function filesIn(
   catalog: Catalog,
   stripes: ReadonlySet<string>,
   signal: AbortSignal,
 ): Promise<LostFile[]> {
-  if (stripes.size === 0) return [];
   return catalog.read(async (view) => {
     const files = new Map<string, LostFile>();
     for await (const row of view.scan<FileRow | FolderRow>(KEYS.entries, 'once')) {

@@ -1,25 +1,20 @@
-import { claimantQuorum } from '../catalog/quorums.ts';
-import { neededStripes } from '../catalog/references.ts';
-import { handOverSeats, type Seats, successionIn } from '../catalog/zone-slots.ts';
-import { ProviderError, type ProviderProblem } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
+import type { ProviderProblem } from '../errors.ts';
+import { ProviderError } from '../errors.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
+import { piecesNeeded } from '../schemes/scheme.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
-import { PackCopies, type PackCopy } from '../transfer/pack-copies.ts';
+import type { CheckDepth, PackCopy } from '../transfer/pack-copies.ts';
+import { PackCopies } from '../transfer/pack-copies.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { StripeRebuilder } from '../transfer/stripe-rebuilder.ts';
-import { forEachAhead, type Many, mapAhead } from '../util/async.ts';
+import type { Many } from '../util/async.ts';
+import { forEachAhead, mapAhead } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { count } from '../util/text.ts';
-import { mayHold, stating } from './homes.ts';
-import { filesIn, type LostFile, nameFiles } from './lost-files.ts';
-import {
-  NO_SPARE,
-  planRepairing,
-  type RepairPlan,
-  type RepairTerms,
-  TOO_FEW_PACKS,
-} from './repair-plan.ts';
+import type { Flaws } from './findings.ts';
+import type { CopyResult, PackStore } from './pack-check.ts';
+import { checkStripe, flawsIn, isSound } from './pack-check.ts';
 import type { Run } from './run.ts';
 
 /** Stripes whose new placements share a record: a gigabyte of data. */
@@ -28,120 +23,209 @@ const STRIPES_PER_RECORD = 64;
 const PLANS_AT_ONCE = 5;
 const STRIPES_AT_ONCE = 3;
 
-/** Goes through stripes, and gives each pack that lacks a sound copy a new one. */
-export class PackRepairer {
-  repaired = 0;
-  readonly #parts: VaultParts;
+export const TOO_FEW_PACKS = 'Too few sound packs are within reach to rebuild';
+const NO_SPARE =
+  'No provider is free to take what is lacking, as none may hold two packs of a stripe. Add one';
+
+/** What differs between repairing the vault and a link: where a pack may go, and how that is recorded. */
+export interface RepairableStore extends PackStore {
+  /** The ids of the providers that pack `index` may go to, best first. */
+  candidatesFor(stripe: Stripe, index: number): string[];
+  /** Whether the stripe can do without a pack that has nowhere to go. */
+  hasSurplus(stripe: Stripe): boolean;
+  /** Why a provider takes no pack, as a sentence without its full stop. */
+  obstacleAt(id: string, refusal: ProviderProblem | undefined): string;
+  /** Makes these placements durable, and learns of those that other devices have made. */
+  recordPlacements(stripes: Stripe[]): Promise<void>;
+  /** The stripe as it is recorded now; undefined if it has been deleted. */
+  recorded(stripe: Stripe): Promise<Stripe | undefined>;
+  saveFlaws(stripe: Stripe, flaws: Flaws): Promise<void>;
+  /** Called once for each stripe, for progress. */
+  onDone?(stripe: Stripe): void;
+}
+
+export interface PackRepairOptions {
+  checkDepth: CheckDepth;
+  /** Its packs count as lost, though they may be copied from it while it answers. */
+  oldProvider?: { id: string; provider: TrackedProvider | undefined };
+  /** Leaves alone every pack but the old provider's. */
+  onlyOldProvider?: boolean;
+}
+
+export interface PackRepairResult {
+  repaired: number;
+  /** Sentences on the packs that could be made, but that no provider has taken. */
+  obstacles: string[];
+  /** Sentences on the providers that refused a pack, and that no obstacle names. */
+  refusals: string[];
+  /** The ids of the stripes that have too few sound packs to rebuild from. */
+  lost: ReadonlySet<string>;
+}
+
+/** Gives each pack of these stripes that lacks a sound copy a new one. */
+export function repairPacks(
+  store: RepairableStore,
+  stripes: Many<Stripe>,
+  options: PackRepairOptions,
+  run: Run,
+): Promise<PackRepairResult> {
+  return new PackRepairer(store, options, run).repair(stripes);
+}
+
+/** What one stripe needs. */
+interface Plan {
+  /** The placement that the store has. */
+  recorded: Stripe;
+  /** That placement, with every target as tried, and every pack that was found as held. */
+  stripe: Stripe;
+  /** Best first. */
+  sources: PackCopy[];
+  targets: PackCopy[];
+  /** The cause for each pack that is lacking and has no target. */
+  obstacles: string[];
+  flaws: Flaws;
+}
+
+class PackRepairer {
+  readonly #store: RepairableStore;
+  readonly #options: PackRepairOptions;
   readonly #run: Run;
-  readonly #terms: RepairTerms;
+  /** By the id of a provider that has failed to take a pack. It is sent no more. */
   readonly #refusals = new Map<string, ProviderProblem>();
   /** The number of packs that each cause leaves lacking. */
   readonly #obstacles = new Map<string, number>();
-  /** The ids of the stripes that have too few sound packs to rebuild from. */
   readonly #lost = new Set<string>();
-  #seats: Seats = new Map();
+  #repaired = 0;
 
-  constructor(parts: VaultParts, run: Run, terms: RepairTerms) {
-    this.#parts = parts;
+  constructor(store: RepairableStore, options: PackRepairOptions, run: Run) {
+    this.#store = store;
+    this.#options = options;
     this.#run = run;
-    this.#terms = terms;
   }
 
-  /** Sentences on the packs that could be made, but that no provider has taken. */
-  get obstacles(): string[] {
-    return [...this.#obstacles].map(([cause, packs]) => `${cause} (${count(packs, 'pack')}).`);
-  }
-
-  /** Sentences on the providers that refused a pack, and that no obstacle names. */
-  get diversions(): string[] {
-    return [...this.#refusals.values()]
-      .filter(({ provider }) => !this.obstacles.some((it) => it.startsWith(`${provider}:`)))
-      .map(({ provider, cause }) => `${provider} refused a pack: ${cause}.`);
-  }
-
-  /** What could not be made. `losses` is in sentences. */
-  async losses(): Promise<{ losses: string[]; lostFiles: LostFile[] }> {
-    const lostFiles = await filesIn(this.#parts.catalog, this.#lost, this.#run.signal);
-    const losses = this.#lost.size > 0 ? [`${TOO_FEW_PACKS} ${nameFiles(lostFiles)}.`] : [];
-    return { losses, lostFiles };
-  }
-
-  /** Every stripe that the vault needs. */
-  async repairAll(): Promise<void> {
-    const { catalog } = this.#parts;
-    await this.#run.beginWalk(this.#terms.onlyOldProvider ? 'moving' : 'repairing', catalog);
-    await this.repair(neededStripes(catalog, this.#run.signal));
-  }
-
-  async repair(stripes: Many<Stripe>): Promise<void> {
-    const { signal } = this.#run;
-    const { memberSurvey, oldProvider, favourite } = this.#terms;
-    const succession = successionIn(memberSurvey.config, oldProvider?.id, favourite);
-    this.#seats = await handOverSeats(this.#parts.catalog, succession, signal);
-    const batch: Job[] = [];
-    const jobs = mapAhead(stripes, PLANS_AT_ONCE, signal, (stripe, signal) =>
+  async repair(stripes: Many<Stripe>): Promise<PackRepairResult> {
+    const batch: Plan[] = [];
+    const plans = mapAhead(stripes, PLANS_AT_ONCE, this.#run.signal, (stripe, signal) =>
       this.#plan(stripe, signal),
     );
-    for await (const job of jobs) {
-      const isSettled = job.plan.stripe === job.stated && job.plan.targets.length === 0;
-      if (isSettled && job.plan.obstacles.length === 0) await this.#finish(job);
-      else if (batch.push(job) >= STRIPES_PER_RECORD) await this.#repairBatch(batch.splice(0));
+    for await (const plan of plans) {
+      const isSettled = plan.stripe === plan.recorded && plan.targets.length === 0;
+      if (isSettled && plan.obstacles.length === 0) await this.#finish(plan);
+      else if (batch.push(plan) >= STRIPES_PER_RECORD) await this.#repairBatch(batch.splice(0));
     }
     await this.#repairBatch(batch);
-  }
-
-  async #plan(stated: Stripe, signal: AbortSignal): Promise<Job> {
-    const { context, findings } = this.#parts;
-    const copies = new PackCopies(context, stated, { signal, onReceived: this.#run.onReceived });
-    const known = await findings.read(stated.id);
-    const plan = await planRepairing(
-      stated,
-      copies,
-      known,
-      this.#refusals,
-      this.#terms,
-      this.#seats,
+    const obstacles = [...this.#obstacles].map(
+      ([cause, packs]) => `${cause} (${count(packs, 'pack')}).`,
     );
-    return { stated, plan };
+    const refusals = [...this.#refusals.values()]
+      .filter(({ provider }) => !obstacles.some((it) => it.startsWith(`${provider}:`)))
+      .map(({ provider, cause }) => `${provider} refused a pack: ${cause}.`);
+    return { repaired: this.#repaired, obstacles, refusals, lost: this.#lost };
   }
 
-  async #repairBatch(jobs: readonly Job[]): Promise<void> {
-    if (jobs.length === 0) return;
-    const { signal } = this.#run;
-    // A provider is stated as tried before it is sent anything. So neither a crash nor a second
-    // repair, which rereads as this one does, can give it another pack of the stripe.
-    await this.#state(jobs);
-    const refused = new Set<Job>();
-    await forEachAhead(jobs, STRIPES_AT_ONCE, signal, async (job, signal) => {
-      if (await this.#repairStripe(job, signal)) await this.#finish(job);
-      else refused.add(job);
+  async #plan(stripe: Stripe, signal: AbortSignal): Promise<Plan> {
+    const store = this.#store;
+    const { checkDepth, oldProvider: old, onlyOldProvider } = this.#options;
+    const known = await store.knownFlaws(stripe);
+    const oldIndex = stripe.packs.findIndex(({ holders }) => old && holders.includes(old.id));
+    const concerns = (index: number): boolean => !onlyOldProvider || index === oldIndex;
+    const plan: Plan = {
+      recorded: stripe,
+      stripe,
+      sources: [],
+      targets: [],
+      obstacles: [],
+      flaws: known,
+    };
+    if (onlyOldProvider && oldIndex < 0) return plan;
+
+    const copies = new PackCopies(store.context, stripe, {
+      signal,
+      onReceived: this.#run.onReceived,
     });
-    await this.#state(jobs);
-    const again: Job[] = [];
-    for (const { plan } of refused) {
-      await this.#parts.findings.note(plan.stripe.id, plan.flaws);
-      again.push(await this.#plan(plan.stripe, signal));
+    const staying = {
+      has: (id: string) => id !== old?.id && store.has(id),
+      reach: (id: string) => store.reach(id),
+    };
+    const results = await checkStripe(staying, stripe, async (copy) =>
+      known[copy.id] === 'damaged'
+        ? 'damaged'
+        : copies.inspect(copy, concerns(copy.index) ? checkDepth : 'length'),
+    );
+    plan.flaws = flawsIn(results.flat(), known);
+    // The old provider is not checked, and counts with its flaws for as long as it is a member.
+    const oldFlaw = old && store.has(old.id) && known[old.id];
+    if (oldFlaw) plan.flaws[old.id] = oldFlaw;
+    plan.sources = rankSources(results.flat());
+    if (old?.provider && !old.provider.isDown && oldIndex >= 0) {
+      plan.sources.unshift({ index: oldIndex, id: old.id, provider: old.provider });
+    }
+    const needed = piecesNeeded(stripe);
+    const available = new Set(plan.sources.map(({ index }) => index));
+    const canSpare =
+      store.hasSurplus(stripe) && results.filter((it) => it.some(isSound)).length >= needed;
+
+    for (const [index, found] of results.entries()) {
+      const sound = found.find(isSound);
+      if (sound) plan.stripe = withProvider(plan.stripe, index, 'holders', sound.id);
+      if (sound || !concerns(index)) continue;
+      // An unreachable holder is unknown, not empty. Only retiring it gives its packs to others.
+      const silent = found.find(({ isHolder, state }) => isHolder && state === 'unknown');
+      const candidates = silent ? [silent.id] : store.candidatesFor(plan.stripe, index);
+      const [best] = candidates;
+      if (best === undefined && canSpare) continue;
+      const target = silent ? undefined : await this.#firstUsable(index, candidates);
+      if (!target) {
+        plan.obstacles.push(
+          best === undefined ? NO_SPARE : store.obstacleAt(best, this.#refusals.get(best)),
+        );
+      } else if (available.size >= needed || (index === oldIndex && available.has(index))) {
+        plan.targets.push(target);
+        plan.stripe = withProvider(plan.stripe, index, 'tried', target.id);
+      } else {
+        plan.obstacles.push(TOO_FEW_PACKS);
+      }
+    }
+    return plan;
+  }
+
+  async #firstUsable(index: number, candidates: readonly string[]): Promise<PackCopy | undefined> {
+    for (const id of candidates) {
+      const provider = !this.#refusals.has(id) && (await this.#store.reach(id));
+      if (provider) return { index, id, provider };
+    }
+    return undefined;
+  }
+
+  async #repairBatch(plans: readonly Plan[]): Promise<void> {
+    if (plans.length === 0) return;
+    const { signal } = this.#run;
+    // A provider is recorded as tried before it is sent anything. So neither a crash nor a second
+    // repair, which rereads as this one does, can give it another pack of the stripe.
+    await this.#record(plans);
+    const refused = new Set<Plan>();
+    await forEachAhead(plans, STRIPES_AT_ONCE, signal, async (plan, signal) => {
+      if (await this.#repairStripe(plan, signal)) await this.#finish(plan);
+      else refused.add(plan);
+    });
+    await this.#record(plans);
+    const again: Plan[] = [];
+    for (const { stripe, flaws } of refused) {
+      await this.#store.saveFlaws(stripe, flaws);
+      again.push(await this.#plan(stripe, signal));
     }
     await this.#repairBatch(again);
   }
 
-  /** A placement is no reference, so it revives nothing: the collector keeps a pack by its name. */
-  async #state(jobs: readonly Job[]): Promise<void> {
-    const { catalog } = this.#parts;
-    const options = { signal: this.#run.signal, quorum: claimantQuorum(catalog.providerSet) };
-    const changed = jobs.filter(({ stated, plan }) => plan.stripe !== stated);
-    // A claim that another repair left half committed must be committed before it is acted on.
-    if (changed.length === 0) await catalog.spread(options);
-    const stripes = changed.map(({ plan }) => plan.stripe);
-    await catalog.commitAll('stripes', stripes, options);
-    await catalog.reread(options);
-    for (const job of changed) job.stated = job.plan.stripe;
+  async #record(plans: readonly Plan[]): Promise<void> {
+    const changed = plans.filter(({ recorded, stripe }) => stripe !== recorded);
+    await this.#store.recordPlacements(changed.map(({ stripe }) => stripe));
+    for (const plan of changed) plan.recorded = plan.stripe;
   }
 
   /** False if a provider refused a pack, which may then go to another. */
-  async #repairStripe({ plan }: Job, signal: AbortSignal): Promise<boolean> {
-    const { catalog, context } = this.#parts;
-    const stripe = await catalog.stripe(plan.stripe.id);
+  async #repairStripe(plan: Plan, signal: AbortSignal): Promise<boolean> {
+    const stripe = await this.#store.recorded(plan.stripe);
     if (!stripe) {
       plan.obstacles = [];
       return true;
@@ -151,27 +235,27 @@ export class PackRepairer {
     plan.obstacles.push(...plan.targets.slice(targets.length).map(() => NO_SPARE));
     if (targets.length === 0) return true;
     const { storedBytes } = new StripeShape(stripe, stripe.length);
-    return context.memory.run(storedBytes, signal, async () => {
-      const packs = await this.#make(plan, targets, signal);
+    return this.#store.context.memory.run(storedBytes, signal, async () => {
+      const packs = await this.#makePacks(plan, targets, signal);
       if (!packs) {
         plan.obstacles.push(...targets.map(() => TOO_FEW_PACKS));
         return true;
       }
-      const sendings = targets.map((target, i) => this.#send(plan, target, at(packs, i), signal));
-      return (await Promise.all(sendings)).every(Boolean);
+      const sends = targets.map((target, i) => this.#send(plan, target, at(packs, i), signal));
+      return (await Promise.all(sends)).every(Boolean);
     });
   }
 
   /** Adds to `targets` the sources that it finds bad, since their packs cost nothing more. */
-  async #make(
-    plan: RepairPlan,
+  async #makePacks(
+    plan: Plan,
     targets: PackCopy[],
     signal: AbortSignal,
   ): Promise<Bytes[] | undefined> {
     const { stripe, sources } = plan;
-    const oldProvider = this.#terms.oldProvider?.id;
+    const oldProvider = this.#options.oldProvider?.id;
     const options = { signal, onReceived: this.#run.onReceived };
-    const rebuilder = new StripeRebuilder(this.#parts.context, stripe, sources, options);
+    const rebuilder = new StripeRebuilder(this.#store.context, stripe, sources, options);
     try {
       const [first] = sources;
       const isMove =
@@ -193,12 +277,7 @@ export class PackRepairer {
     }
   }
 
-  async #send(
-    plan: RepairPlan,
-    target: PackCopy,
-    pack: Bytes,
-    signal: AbortSignal,
-  ): Promise<boolean> {
+  async #send(plan: Plan, target: PackCopy, pack: Bytes, signal: AbortSignal): Promise<boolean> {
     const { index, id, provider } = target;
     try {
       await provider.put(`packs/${at(plan.stripe.packs, index).hash}`, pack, { signal });
@@ -207,25 +286,45 @@ export class PackRepairer {
       this.#refusals.set(id, provider.problem(error.message));
       return false;
     }
-    const { [id]: _repaired, ...flaws } = plan.flaws;
+    const { [id]: _cleared, ...flaws } = plan.flaws;
     plan.flaws = flaws;
-    plan.stripe = stating(plan.stripe, index, 'holders', id);
-    this.repaired += 1;
+    plan.stripe = withProvider(plan.stripe, index, 'holders', id);
+    this.#repaired += 1;
     return true;
   }
 
-  async #finish({ plan }: Job): Promise<void> {
-    await this.#parts.findings.note(plan.stripe.id, plan.flaws);
-    for (const cause of plan.obstacles) {
-      if (cause === TOO_FEW_PACKS) this.#lost.add(plan.stripe.id);
+  async #finish({ stripe, flaws, obstacles }: Plan): Promise<void> {
+    await this.#store.saveFlaws(stripe, flaws);
+    for (const cause of obstacles) {
+      if (cause === TOO_FEW_PACKS) this.#lost.add(stripe.id);
       else this.#obstacles.set(cause, (this.#obstacles.get(cause) ?? 0) + 1);
     }
-    this.#run.advance(plan.stripe.length);
+    this.#store.onDone?.(stripe);
   }
 }
 
-interface Job {
-  /** The placement that the catalog has. */
-  stated: Stripe;
-  plan: RepairPlan;
+/** A damaged copy comes last, for the pieces of it that are still sound. */
+function rankSources(results: readonly CopyResult[]): PackCopy[] {
+  return (['sound', 'unknown', 'damaged'] as const).flatMap((rank) =>
+    results.flatMap(({ copy, state }) => (copy && state === rank ? copy : [])),
+  );
+}
+
+/** A provider that has held one pack of a stripe, or was tried for one, never gets another. */
+export function mayHold(stripe: Stripe, index: number, id: string): boolean {
+  if (at(stripe.packs, index).holders.includes(id)) return true;
+  return stripe.packs.every(
+    ({ holders, tried }, other) => other === index || !(holders.includes(id) || tried.includes(id)),
+  );
+}
+
+/** The stripe with one more holder of a pack, or one more provider tried for it. */
+function withProvider(stripe: Stripe, index: number, as: 'holders' | 'tried', id: string): Stripe {
+  const pack = at(stripe.packs, index);
+  if (pack.holders.includes(id) || pack[as].includes(id)) return stripe;
+  const tried = pack.tried.filter((other) => other !== id);
+  return {
+    ...stripe,
+    packs: stripe.packs.with(index, { ...pack, tried, [as]: [...pack[as], id] }),
+  };
 }

@@ -1,5 +1,4 @@
 import { StrewError } from '../errors.ts';
-import { withdrawLinks } from '../links/revocation.ts';
 import { secretOf } from '../membership/generation.ts';
 import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { NewProvider } from '../membership/new-provider.ts';
@@ -9,11 +8,14 @@ import type { VaultParts } from '../parts.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
-import { type ProviderRequest, planChange } from './change-plan.ts';
+import type { ProviderRequest } from './change-plan.ts';
+import { planChange } from './change-plan.ts';
 import type { LostFile } from './lost-files.ts';
-import { PackRepairer } from './pack-repairer.ts';
-import { type CatalogOutcome, repair, repairCatalog, shortfallOf } from './repair.ts';
+import { lossesIn } from './lost-files.ts';
+import type { CatalogOutcome } from './repair.ts';
+import { repairCatalog, repairOwnData, shortfallOf } from './repair.ts';
 import type { MaintenanceOptions, Run } from './run.ts';
+import { VaultPacks } from './vault-packs.ts';
 
 export interface ChangeOptions extends MaintenanceOptions {
   /**
@@ -108,22 +110,20 @@ export class ProviderChange {
   async #retire(
     before: MemberSurvey,
     { id, label }: Slot,
-    favourite: string | undefined,
+    preferred: string | undefined,
     goneForGood = false,
   ): Promise<number> {
     const parts = this.#parts;
-    const mover = new PackRepairer(parts, this.#run, {
+    const result = await new VaultPacks(parts, this.#run, before).repairAll({
       oldProvider: { id, provider: await before.reach(id) },
-      favourite,
-      memberSurvey: before,
+      preferred,
       checkDepth: 'provider',
       onlyOldProvider: true,
     });
-    await mover.repairAll();
-    const { losses } = await mover.losses();
-    const blocking = [...mover.obstacles, ...(goneForGood ? [] : losses)];
+    const { losses } = await lossesIn(parts.catalog, result.lost, this.#run.signal);
+    const blocking = [...result.obstacles, ...(goneForGood ? [] : losses)];
     if (blocking.length > 0) {
-      const moved = mover.repaired > 0 ? [`Moved ${count(mover.repaired, 'other pack')}.`] : [];
+      const moved = result.repaired > 0 ? [`Moved ${count(result.repaired, 'other pack')}.`] : [];
       const wayOn =
         losses.length > 0 && !goneForGood
           ? 'Bring back any missing provider or remove those files, and run the change again. Or ' +
@@ -144,14 +144,14 @@ export class ProviderChange {
       );
     }
     await this.#publish(memberSurvey, undefined, id);
-    return mover.repaired;
+    return result.repaired;
   }
 
   /** Once the old provider is retired: moves what it still holds, and removes the old roots. */
   async #finish(
     memberSurvey: MemberSurvey,
     oldProvider: { id: string; provider: TrackedProvider | undefined },
-    favourite: string | undefined,
+    preferred: string | undefined,
     moved: number,
   ): Promise<ChangeReport> {
     const parts = this.#parts;
@@ -162,9 +162,10 @@ export class ProviderChange {
         `replaced or come back. ${shortfall.message}`;
       return { packs: moved, remaining: [waiting], lostFiles: [] };
     }
-    if (oldProvider.provider) await withdrawLinks(parts, oldProvider.provider, this.#run.signal);
-    const terms = { oldProvider, favourite };
-    const { repaired, remaining, lostFiles } = await repair(
+    if (oldProvider.provider)
+      await parts.links.withdrawFrom(oldProvider.provider, this.#run.signal);
+    const terms = { oldProvider, preferred };
+    const { repaired, remaining, lostFiles } = await repairOwnData(
       parts,
       this.#run,
       { quick: true },

@@ -1,13 +1,15 @@
 import { checkCopies } from '../catalog/copy-repair.ts';
 import { TooFewProvidersError } from '../errors.ts';
-import { type MemberSurvey, problemAt } from '../membership/member-survey.ts';
+import type { MemberSurvey } from '../membership/member-survey.ts';
+import { problemAt } from '../membership/member-survey.ts';
 import { CHANGING, describeSplit, repairRoots } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
 import { count } from '../util/text.ts';
 import type { LostFile } from './lost-files.ts';
-import { PackRepairer } from './pack-repairer.ts';
-import type { RepairTerms } from './repair-plan.ts';
+import { lossesIn } from './lost-files.ts';
 import type { MaintenanceOptions, Run } from './run.ts';
+import type { VaultRepairOptions } from './vault-packs.ts';
+import { VaultPacks } from './vault-packs.ts';
 
 const UNCHECKED =
   'The contents of packs were not checked. A repair without --quick checks them, as verify does.';
@@ -49,43 +51,62 @@ interface CatalogTerms {
   lacksQuorum?: boolean;
 }
 
-export async function repair(
+/** What a repair needs of the share links. */
+interface RepairableLinks {
+  /** Gives the objects that it put back, and in sentences what is still wrong. */
+  repair(run: Run, quick: boolean): Promise<{ repaired: number; remaining: string[] }>;
+}
+
+/** Repairs the vault's own data, and then its share links. */
+export async function repairVault(
+  parts: VaultParts & { links: RepairableLinks },
+  run: Run,
+  options: RepairOptions,
+): Promise<RepairReport> {
+  const report = await repairOwnData(parts, run, options);
+  const { repaired, remaining } = await parts.links.repair(run, options.quick ?? false);
+  report.repaired.packs += repaired;
+  report.remaining.push(...remaining);
+  return { ...report, downloadedBytes: run.downloadedBytes };
+}
+
+/** Roots, records and packs. */
+export async function repairOwnData(
   parts: VaultParts,
   run: Run,
   { quick, refill = false }: Pick<RepairOptions, 'quick' | 'refill'>,
-  terms: Pick<RepairTerms, 'oldProvider' | 'favourite'> = {},
+  replacement: Pick<VaultRepairOptions, 'oldProvider' | 'preferred'> = {},
 ): Promise<RepairReport> {
   const { memberSurvey, roots, records, obstacles } = await repairCatalog(parts, run, {
     deep: !quick,
     mayFill: () => refill,
   });
-  const repairer = new PackRepairer(parts, run, {
-    ...terms,
-    memberSurvey,
+  const packs = await new VaultPacks(parts, run, memberSurvey).repairAll({
+    ...replacement,
     checkDepth: quick ? 'length' : 'contents',
   });
-  await repairer.repairAll();
   await parts.catalog.settled();
-  const { losses, lostFiles } = await repairer.losses();
-  const ofPacks = repairer.obstacles;
+  const { losses, lostFiles } = await lossesIn(parts.catalog, packs.lost, run.signal);
   const absent = memberSurvey.slots
-    .filter(({ holding, label }) => !holding && !ofPacks.some((it) => it.startsWith(`${label}:`)))
+    .filter(
+      ({ holding, label }) => !holding && !packs.obstacles.some((it) => it.startsWith(`${label}:`)),
+    )
     .map(problemAt)
     .map(({ provider, cause }) => `${provider}: ${cause}.`);
   parts.session.forgetProblems();
   await parts.catalog.sync(run.signal);
   return {
-    repaired: { roots, records, packs: repairer.repaired },
+    repaired: { roots, records, packs: packs.repaired },
     downloadedBytes: run.downloadedBytes,
     remaining: [
       ...describeSplit(memberSurvey),
       ...losses,
       ...absent,
-      ...ofPacks,
+      ...packs.obstacles,
       ...obstacles,
       ...catalogGaps(parts),
     ],
-    notes: [...repairer.diversions, ...(quick ? [UNCHECKED] : [])],
+    notes: [...packs.refusals, ...(quick ? [UNCHECKED] : [])],
     lostFiles,
     empty: memberSurvey.empty,
   };

@@ -3,14 +3,15 @@ import { seatsAfter } from '../catalog/zone-slots.ts';
 import { StrewError } from '../errors.ts';
 import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
-import { addressOf, comparableAddress, type ProviderConfig } from '../providers/config.ts';
+import type { ProviderConfig } from '../providers/config.ts';
+import { addressOf, comparableAddress } from '../providers/config.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { formatLayout } from '../schemes/layouts.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
 import { count, quote } from '../util/text.ts';
-import { hasSurplus, homesFor } from './homes.ts';
 import type { Run } from './run.ts';
+import { candidatesAmong, hasSurplusAmong } from './vault-packs.ts';
 
 const INSTEAD = 'Replace it instead, or add a provider first.';
 
@@ -93,12 +94,12 @@ export async function checkRetirement(
   };
   quorum('the vault’s key is shared with', { ...coding, k: config.k, r: config.r, z: 0 }, INSTEAD);
   quorum('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
-  const seats = await seatsAfter(catalog, { staying, gone: [id] });
+  const zoneSlots = await seatsAfter(catalog, { staying, gone: [id] });
   for await (const stripe of neededStripes(catalog, signal)) {
-    if (hasSurplus(stripe, staying, config.r)) continue;
+    if (hasSurplusAmong(stripe, staying, config.r)) continue;
     quorum('some files are stored with', stripe, INSTEAD);
     const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
-    if (index < 0 || homesFor(stripe, index, staying, { seats }).length > 0) continue;
+    if (index < 0 || candidatesAmong(stripe, index, staying, { zoneSlots }).length > 0) continue;
     throw refuse(
       'every other provider has held another pack of some of its stripes, and none may get two. ' +
         'Replace it with a provider that the vault has never had.',

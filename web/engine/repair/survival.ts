@@ -1,7 +1,8 @@
 import { TRASH } from '../format/paths.ts';
 import type { VaultParts } from '../parts.ts';
 import type { Stripe } from '../transfer/stripe.ts';
-import { type Evidence, healthOf } from './health.ts';
+import type { Evidence } from './health.ts';
+import { healthOf } from './health.ts';
 
 /** Everything that must stay readable. Of two that are as weak, the first is named. */
 const PARTS = ['key', 'catalog', 'files', 'trash', 'versions', 'links'] as const;
@@ -22,11 +23,7 @@ export interface Survival {
 
 /** The vault's one survival figure: the least over all its parts. */
 export async function survivalOf(
-  {
-    membership,
-    totals,
-    linkInventory,
-  }: Pick<VaultParts, 'membership' | 'totals' | 'linkInventory'>,
+  { membership, totals, links }: Pick<VaultParts, 'membership' | 'totals' | 'links'>,
   evidence: Evidence,
 ): Promise<Survival> {
   const { r } = membership.config;
@@ -35,7 +32,7 @@ export async function survivalOf(
     isWeakened: survivesNow < promised,
   });
   const files = await totals.ofFolder('', evidence);
-  const links = [...(await linkInventory.survivals(evidence.counted)).values()];
+  const ofLinks = [...(await links.survivals(evidence.counted)).values()];
   const parts = {
     key: against(Math.min(evidence.key, r), r),
     catalog: against(evidence.catalog, r),
@@ -46,8 +43,8 @@ export async function survivalOf(
       Math.min(evidence.ceiling, files.survivesNow),
     ),
     links: {
-      survivesNow: links.reduce((least, { survives }) => Math.min(least, survives), r),
-      isWeakened: links.some((link) => link.survives < link.r),
+      survivesNow: ofLinks.reduce((least, { survives }) => Math.min(least, survives), r),
+      isWeakened: ofLinks.some((link) => link.survives < link.r),
     },
   };
   const limitedBy = PARTS.reduce((weakest, part) =>

@@ -1,34 +1,155 @@
+import type { Catalog } from '../catalog/catalog.ts';
+import { claimantQuorum } from '../catalog/quorums.ts';
+import { neededStripes } from '../catalog/references.ts';
 import type { Seats } from '../catalog/zone-slots.ts';
+import { handOverSeats, successionIn } from '../catalog/zone-slots.ts';
+import type { ProviderProblem } from '../errors.ts';
+import { MemberSurvey, problemAt, UNLISTED } from '../membership/member-survey.ts';
+import type { VaultParts } from '../parts.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import type { Stripe } from '../transfer/stripe.ts';
+import type { Many } from '../util/async.ts';
 import { at } from '../util/lists.ts';
+import type { Findings, Flaws } from './findings.ts';
+import type { PackRepairOptions, PackRepairResult, RepairableStore } from './pack-repair.ts';
+import { mayHold, repairPacks } from './pack-repair.ts';
+import { Run } from './run.ts';
 
-// A provider that has held one pack of a stripe never gets another.
+export interface VaultPacksParts {
+  catalog: Catalog;
+  context: TransferContext;
+  findings: Findings;
+}
 
-/** Whether the catalog allows this provider pack `index`. */
-export function mayHold(stripe: Stripe, index: number, id: string): boolean {
-  if (at(stripe.packs, index).holders.includes(id)) return true;
-  return stripe.packs.every(
-    ({ holders, tried }, other) => other === index || !(holders.includes(id) || tried.includes(id)),
-  );
+export interface VaultRepairOptions extends PackRepairOptions {
+  /** The first choice for a pack that needs a new provider. */
+  preferred?: string | undefined;
+}
+
+interface Choice {
+  preferred?: string | undefined;
+  zoneSlots: Seats;
+}
+
+/** The vault's own packs. They may move between providers, and the catalog says where they are. */
+export class VaultPacks implements RepairableStore {
+  readonly context: TransferContext;
+  readonly #catalog: Catalog;
+  readonly #findings: Findings;
+  readonly #run: Run;
+  readonly #survey: MemberSurvey;
+  /** The providers that may take packs. */
+  #staying: readonly string[];
+  #choice: Choice = { zoneSlots: new Map() };
+
+  constructor({ catalog, context, findings }: VaultPacksParts, run: Run, survey: MemberSurvey) {
+    this.context = context;
+    this.#catalog = catalog;
+    this.#findings = findings;
+    this.#run = run;
+    this.#survey = survey;
+    this.#staying = survey.config.providers;
+  }
+
+  /** Every stripe that the vault needs. */
+  async repairAll(options: VaultRepairOptions): Promise<PackRepairResult> {
+    await this.#run.beginWalk(options.onlyOldProvider ? 'moving' : 'repairing', this.#catalog);
+    return this.repair(neededStripes(this.#catalog, this.#run.signal), options);
+  }
+
+  async repair(stripes: Many<Stripe>, options: VaultRepairOptions): Promise<PackRepairResult> {
+    const { config } = this.#survey;
+    const { oldProvider, preferred } = options;
+    const succession = successionIn(config, oldProvider?.id, preferred);
+    const zoneSlots = await handOverSeats(this.#catalog, succession, this.#run.signal);
+    this.#staying = config.providers.filter((id) => id !== oldProvider?.id);
+    this.#choice = { preferred, zoneSlots };
+    return repairPacks(this, stripes, options, this.#run);
+  }
+
+  has(id: string): boolean {
+    return this.#survey.slot(id) !== undefined;
+  }
+
+  reach(id: string): Promise<TrackedProvider | undefined> {
+    return this.#survey.reach(id);
+  }
+
+  knownFlaws({ id }: Stripe): Promise<Flaws> {
+    return this.#findings.read(id);
+  }
+
+  saveFlaws({ id }: Stripe, flaws: Flaws): Promise<void> {
+    return this.#findings.note(id, flaws);
+  }
+
+  candidatesFor(stripe: Stripe, index: number): string[] {
+    return candidatesAmong(stripe, index, this.#staying, this.#choice);
+  }
+
+  hasSurplus(stripe: Stripe): boolean {
+    return hasSurplusAmong(stripe, this.#staying, this.#survey.config.r);
+  }
+
+  obstacleAt(id: string, refusal: ProviderProblem | undefined): string {
+    const slot = this.#survey.slot(id);
+    if (!slot?.provider) {
+      return `Provider ${id}: ${UNLISTED}. It may be healthy: repair with the newest recovery kit`;
+    }
+    const { provider, cause } = refusal ?? problemAt(slot);
+    if (slot.isEmpty) return `${provider}: ${cause}`;
+    return `${provider}: ${cause}. Put that right and repair again, or replace the provider`;
+  }
+
+  /** A placement is no reference, so it revives nothing: the collector keeps a pack by its name. */
+  async recordPlacements(stripes: Stripe[]): Promise<void> {
+    const catalog = this.#catalog;
+    const options = { signal: this.#run.signal, quorum: claimantQuorum(catalog.providerSet) };
+    // A claim that another repair left half committed must be committed before it is acted on.
+    if (stripes.length === 0) await catalog.spread(options);
+    await catalog.commitAll('stripes', stripes, options);
+    await catalog.reread(options);
+  }
+
+  recorded({ id }: Stripe): Promise<Stripe | undefined> {
+    return this.#catalog.stripe(id);
+  }
+
+  onDone({ length }: Stripe): void {
+    this.#run.advance(length);
+  }
+}
+
+/** Gives these stripes the packs that they lack. Of the other packs it checks only the length. */
+export async function completeStripes(
+  parts: VaultParts,
+  stripes: Many<Stripe>,
+  signal: AbortSignal,
+): Promise<void> {
+  const survey = await MemberSurvey.forWriting(parts.membership, signal);
+  await new VaultPacks(parts, new Run(signal, undefined), survey).repair(stripes, {
+    checkDepth: 'length',
+  });
 }
 
 /**
  * The providers among `ids` that pack `index` may go to, best first: where it has been, then
- * `favourite`. The rest rotate by stripe, the same on every device, so that two repairs agree.
- * A pack of a zone has only its seat to go to.
+ * `preferred`. The rest rotate by stripe, the same on every device, so that two repairs agree.
+ * A pack of a zone has only its slot to go to.
  */
-export function homesFor(
+export function candidatesAmong(
   stripe: Stripe,
   index: number,
   ids: readonly string[],
-  { favourite, seats }: { favourite?: string | undefined; seats: Seats },
+  { preferred, zoneSlots }: Choice,
 ): string[] {
   const { holders, tried } = at(stripe.packs, index);
   const start = Number.parseInt(stripe.id.slice(0, 4), 16) % ids.length;
   const others = stripe.zoneKey
-    ? [seats.get(stripe.zoneKey)?.[index] ?? '']
-    : [favourite ?? '', ...ids.slice(start), ...ids];
+    ? [zoneSlots.get(stripe.zoneKey)?.[index] ?? '']
+    : [preferred ?? '', ...ids.slice(start), ...ids];
   const order = [...holders, ...tried, ...others];
   return [...new Set(order)].filter((id) => ids.includes(id) && mayHold(stripe, index, id));
 }
@@ -37,23 +158,7 @@ export function homesFor(
  * Whether the stripe survives the vault's r losses among `ids` alone. A snapshot has a pack for
  * every provider, so it can do without the pack of one that retires.
  */
-export function hasSurplus(stripe: Stripe, ids: readonly string[], losses: number): boolean {
+export function hasSurplusAmong(stripe: Stripe, ids: readonly string[], losses: number): boolean {
   const held = stripe.packs.filter(({ holders }) => holders.some((id) => ids.includes(id)));
   return held.length - piecesNeeded(stripe) >= losses;
-}
-
-/** The stripe with one more provider stated for a pack. */
-export function stating(
-  stripe: Stripe,
-  index: number,
-  as: 'holders' | 'tried',
-  id: string,
-): Stripe {
-  const pack = at(stripe.packs, index);
-  if (pack.holders.includes(id) || pack[as].includes(id)) return stripe;
-  const tried = pack.tried.filter((other) => other !== id);
-  return {
-    ...stripe,
-    packs: stripe.packs.with(index, { ...pack, tried, [as]: [...pack[as], id] }),
-  };
 }

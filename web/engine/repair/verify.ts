@@ -1,7 +1,8 @@
-import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
+import type { CopyCheck } from '../catalog/copy-repair.ts';
+import { checkCopies } from '../catalog/copy-repair.ts';
 import { neededStripes } from '../catalog/references.ts';
-import { auditLinks } from '../links/link-repair.ts';
-import { MemberSurvey, problemAt, type Slot } from '../membership/member-survey.ts';
+import type { Slot } from '../membership/member-survey.ts';
+import { MemberSurvey, problemAt } from '../membership/member-survey.ts';
 import {
   describeAbandonedRoots,
   describeOldRoots,
@@ -9,25 +10,19 @@ import {
 } from '../membership/root-repair.ts';
 import type { VaultParts } from '../parts.ts';
 import type { CopyState } from '../transfer/pack-copies.ts';
-import { forEachAhead } from '../util/async.ts';
-import { type FileReport, type Tallies, tallyFiles } from './file-tally.ts';
+import { getOrAdd } from '../util/lists.ts';
+import { count } from '../util/text.ts';
+import type { FileReport, Tallies } from './file-reports.ts';
+import { tallyFiles } from './file-reports.ts';
 import { recordSubject } from './findings.ts';
-import { PackCensus } from './pack-census.ts';
+import type { CopyResult, StripeResult, VerifyDepth } from './pack-check.ts';
+import { checkPacks, isSound } from './pack-check.ts';
 import type { Providers } from './pack-listing.ts';
 import { catalogGaps } from './repair.ts';
 import type { MaintenanceOptions, Run } from './run.ts';
-import { type Survival, survivalOf } from './survival.ts';
-
-/** A browser has six connections to a host. */
-const STRIPES_AT_ONCE = 4;
-
-export type VerifyDepth =
-  /** Reads every root, record and pack. */
-  | 'full'
-  /** Reads the roots and a sample of each pack, and lists the records. */
-  | 'quick'
-  /** As `quick`, but it only lists the packs. Damage counts as this device last found it. */
-  | 'known';
+import type { Survival } from './survival.ts';
+import { survivalOf } from './survival.ts';
+import { VaultPacks } from './vault-packs.ts';
 
 export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */
@@ -84,15 +79,8 @@ export async function verify(
   const records = await checkCopies(catalog, { deep: depth === 'full', repair: false, signal });
   await noteDamagedRecords(parts, records);
   await inventory.relist(await reachable(memberSurvey), signal);
-  const census = new PackCensus(parts, run, memberSurvey, depth);
-  await run.beginWalk('checking', catalog);
-  await forEachAhead(neededStripes(catalog, signal), STRIPES_AT_ONCE, signal, (stripe, signal) =>
-    census.add(stripe, signal),
-  );
-  const links = await auditLinks(parts, run, {
-    checkDepth: depth === 'full' ? 'whole' : 'sample',
-    repair: false,
-  });
+  const packs = await checkVaultPacks(parts, run, memberSurvey, depth);
+  const linkFlaws = await parts.links.check(run, depth);
   run.begin('files');
   // A provider that failed on one pack still counts for the others, if it answers.
   const failed = [...(await reachable(memberSurvey)).values()].filter(({ fault }) => fault);
@@ -107,12 +95,14 @@ export async function verify(
   const providers = memberSurvey.slots.map((slot) =>
     reportOn(
       slot,
-      census,
+      packs,
       records.find(({ provider }) => provider === slot.provider),
     ),
   );
   const faults = [
-    ...census.faults,
+    ...(packs.unplaced > 0
+      ? [`No provider of this vault has taken ${count(packs.unplaced, 'pack')}.`]
+      : []),
     ...misplaced,
     ...describeOldRoots(memberSurvey),
     ...describeSplit(memberSurvey),
@@ -130,7 +120,7 @@ export async function verify(
       label: it.label,
       cause: membership.providerSet.causeFor(it) ?? '',
     })),
-    stripes: census.stripes,
+    stripes: packs.stripes,
     downloadedBytes: run.downloadedBytes,
     ...survival,
     keySurvives: evidence.key,
@@ -138,8 +128,64 @@ export async function verify(
     ...tallies,
     faults,
     // A link is a copy, so its damage leaves the vault's verdict as it is.
-    notes: [...describeAbandonedRoots(memberSurvey), ...links.flaws],
+    notes: [...describeAbandonedRoots(memberSurvey), ...linkFlaws],
   };
+}
+
+interface PackCounts {
+  stripes: number;
+  /** Packs that no provider of the vault holds. */
+  unplaced: number;
+  byProvider: Map<string, ProviderReport['packs']>;
+  /** By provider id: why a pack there could not be checked. */
+  causes: Map<string, string>;
+}
+
+function noPacks(): ProviderReport['packs'] {
+  return { sound: 0, missing: 0, damaged: 0, unknown: 0 };
+}
+
+/** Checks every stripe that the vault needs, and saves the flaws that it finds. */
+async function checkVaultPacks(
+  parts: VaultParts,
+  run: Run,
+  survey: MemberSurvey,
+  depth: VerifyDepth,
+): Promise<PackCounts> {
+  const { catalog } = parts;
+  const store = new VaultPacks(parts, run, survey);
+  const counts: PackCounts = { stripes: 0, unplaced: 0, byProvider: new Map(), causes: new Map() };
+  const isLoss = ({ id, isHolder, state }: CopyResult): boolean =>
+    isHolder && state === 'missing' && survey.slot(id)?.rootState === 'sound';
+  const onChecked = async (
+    { stripe, results, known, flaws }: StripeResult,
+    signal: AbortSignal,
+  ): Promise<void> => {
+    if (depth !== 'known') {
+      for (const { id, cause } of results.flat()) if (cause) counts.causes.set(id, cause);
+      // The collector may have deleted the stripe since the walk began. That is no damage.
+      if (results.flat().some(isLoss)) {
+        await catalog.sync(signal);
+        if (!(await catalog.stripe(stripe.id))) return store.onDone(stripe);
+      }
+      // A pack that was listed and cannot be fetched is damaged, or the next listing would clear it.
+      for (const [id, flaw] of Object.entries(flaws)) {
+        if (flaw === 'missing' && known[id] !== 'missing') flaws[id] = 'damaged';
+      }
+      await store.saveFlaws(stripe, flaws);
+    }
+    counts.stripes += 1;
+    for (const copies of results) {
+      // A pack with one sound copy is whole, whatever has become of its other copies.
+      const counted = copies.filter(copies.some(isSound) ? isSound : ({ isHolder }) => isHolder);
+      if (counted.length === 0 && !store.hasSurplus(stripe)) counts.unplaced += 1;
+      for (const { id, state } of counted) getOrAdd(counts.byProvider, id, noPacks)[state] += 1;
+    }
+    store.onDone(stripe);
+  };
+  await run.beginWalk('checking', catalog);
+  await checkPacks(store, neededStripes(catalog, run.signal), depth, run, onChecked);
+  return counts;
 }
 
 async function noteDamagedRecords(
@@ -168,16 +214,16 @@ async function reachable(memberSurvey: MemberSurvey): Promise<Providers> {
 
 function reportOn(
   slot: Slot,
-  census: PackCensus,
+  { byProvider, causes }: PackCounts,
   copies: ProviderReport['records'] | undefined,
 ): ProviderReport {
   const { id, label, rootState: root } = slot;
-  const packs = census.packsAt(id);
+  const packs = byProvider.get(id) ?? noPacks();
   const records = { missing: copies?.missing ?? 0, damaged: copies?.damaged ?? 0 };
   const flaws = records.missing + records.damaged + packs.missing + packs.damaged;
   const isDamaged = flaws > 0 || root === 'missing' || root === 'damaged';
   const isUnknown = root === 'unknown' || packs.unknown > 0 || (root === 'sound' && !copies);
-  const cause = isUnknown ? (census.causes.get(id) ?? problemAt(slot).cause) : undefined;
+  const cause = isUnknown ? (causes.get(id) ?? problemAt(slot).cause) : undefined;
   return { id, label, verdict: verdictOf(isDamaged, isUnknown), cause, root, records, packs };
 }
 

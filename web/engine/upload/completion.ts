@@ -1,7 +1,5 @@
-import { MemberSurvey } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
-import { PackRepairer } from '../repair/pack-repairer.ts';
-import { Run } from '../repair/run.ts';
+import { completeStripes } from '../repair/vault-packs.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 
 /**
@@ -21,10 +19,6 @@ export async function* completeResumed(
       if (stripe) yield stripe;
     }
   }
-  const terms = {
-    memberSurvey: await MemberSurvey.forWriting(parts.membership, signal),
-    checkDepth: 'length' as const,
-  };
-  await new PackRepairer(parts, new Run(signal, undefined), terms).repair(stripes());
+  await completeStripes(parts, stripes(), signal);
   yield* stripes();
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
 import { buildAppServer } from '../server/host/app-server.ts';
-import { LOOPBACK, listen } from '../server/node/listen.ts';
+import { LOOPBACK, listen } from '../server/node/http/listen.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest } from './support/files.ts';
 import { wavSound } from './support/media.ts';

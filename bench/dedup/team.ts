@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { TryOut } from '../../e2e/support/strew.ts';
 import { nodeFolder } from '../../server/host/node-count.ts';
-import { SETTINGS_MAX_AGE_MS } from '../../server/node/access/gatekeeper.ts';
+import { SETTINGS_MAX_AGE_MS } from '../../server/node/access/accounts.ts';
 import { measureSpace } from '../../server/node/space.ts';
 import { enrol } from '../../server/testing/enrol.ts';
 import { schemeCodeOf, sharingOf } from '../../web/engine/format/pack.ts';

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { adoptBucket } from '../../server/node/bucket/bucket-file.ts';
+import { adoptBucket } from '../../server/node/storage/bucket-file.ts';
 import { enrol } from '../../server/testing/enrol.ts';
 import { LACKS_GARAGE, startGarage } from '../../server/testing/garage.ts';
 import { spawnNode } from '../../server/testing/node-process.ts';

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from 'node:util';
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
-import { errnoOf } from '../node/files.ts';
+import { errnoOf } from '../node/util/files.ts';
 
 /** A failure after the result was printed, so that JSON output needs no second document. */
 export class PartlyDone extends Error {

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { StrewError } from '../../web/engine/errors.ts';
 import type { Vault } from '../../web/engine/index.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { errnoOf, ignoring, syncFolder } from '../node/files.ts';
+import { errnoOf, ignoring, syncFolder } from '../node/util/files.ts';
 import { failingAs, systemFailure } from './failures.ts';
 import { warn } from './output.ts';
 

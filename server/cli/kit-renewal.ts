@@ -7,7 +7,7 @@ import {
 } from '../../web/engine/index.ts';
 import { comparableAddress, MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { ignoring, replaceFile } from '../node/files.ts';
+import { ignoring, replaceFile } from '../node/util/files.ts';
 import { failingAs } from './failures.ts';
 
 interface Renewal {

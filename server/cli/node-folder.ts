@@ -2,10 +2,10 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StrewError } from '../../web/engine/errors.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { inDataFolder, prepareDataFolder } from '../node/data-folder.ts';
-import { ignoring, readTextIfPresent } from '../node/files.ts';
-import { FolderStore } from '../node/folder-store.ts';
-import { MARKER_FILE } from '../node/store-folder.ts';
+import { MARKER_FILE } from '../node/objects/store-folder.ts';
+import { inDataFolder, prepareDataFolder } from '../node/storage/data-folder.ts';
+import { FolderStore } from '../node/storage/folder-store.ts';
+import { ignoring, readTextIfPresent } from '../node/util/files.ts';
 import { note } from './output.ts';
 
 export interface NodeFolderOptions {

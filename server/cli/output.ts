@@ -1,5 +1,5 @@
 import { fstatSync, writeFileSync } from 'node:fs';
-import { errnoOf } from '../node/files.ts';
+import { errnoOf } from '../node/util/files.ts';
 import { systemFailure } from './failures.ts';
 import { printable, printableJson } from './terminal-text.ts';
 

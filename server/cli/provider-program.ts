@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { ACCESS_LEVELS } from '../node/access/levels.ts';
-import { DEFAULT_LIMITS } from '../node/limits.ts';
-import { LOG_LEVELS } from '../node/operation/log-levels.ts';
+import { DEFAULT_LIMITS, LOG_LEVELS } from '../node/http/settings.ts';
 import { byteSize, nonEmpty, numberFrom, wholeNumber } from './arguments.ts';
 import { examples, type OptionsOf } from './command-parts.ts';
 

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { type ProvidersFile, parseProvidersFile, StrewError } from '../../web/engine/index.ts';
 import { MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { errnoOf } from '../node/files.ts';
+import { errnoOf } from '../node/util/files.ts';
 import { withFoldersFrom } from '../platform/folder-paths.ts';
 import { systemFailure } from './failures.ts';
 

@@ -1,6 +1,6 @@
 import { get } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { LOOPBACK, listen } from '../node/listen.ts';
+import { LOOPBACK, listen } from '../node/http/listen.ts';
 import { scratchAppFolder } from '../testing/app-folder.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { buildAppServer } from './app-server.ts';

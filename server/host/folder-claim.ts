@@ -1,5 +1,5 @@
 import { StrewError } from '../../web/engine/errors.ts';
-import { tryClaim } from '../node/claim.ts';
+import { tryClaim } from '../node/util/claim.ts';
 
 /** Keeps other try-outs off a data folder until the returned function is called. */
 export async function claimFolder(data: string, port: number): Promise<() => Promise<void>> {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { StrewError } from '../../web/engine/errors.ts';
 import { MAX_PROVIDERS } from '../../web/engine/providers/config.ts';
 import { count as counted } from '../../web/engine/util/text.ts';
-import { readTextIfPresent, replaceFile } from '../node/files.ts';
+import { readTextIfPresent, replaceFile } from '../node/util/files.ts';
 
 // How many nodes a try-out folder has. It is written down rather than counted, so that a deleted
 // node folder comes back as an empty node instead of dropping out of the vault.

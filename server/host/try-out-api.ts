@@ -4,7 +4,7 @@ import {
 } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import { messageOf } from '../../web/engine/errors.ts';
-import { bearerCheck } from '../node/bearer.ts';
+import { bearerCheck } from '../node/access/bearer.ts';
 import type { LocalNode } from '../node/local-node.ts';
 import { measureSpace } from '../node/space.ts';
 import { LinkShape } from './shaping/link-shape.ts';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { StrewError } from '../../web/engine/errors.ts';
 import { formatProvidersFile, type ProviderConfig } from '../../web/engine/providers/config.ts';
-import { keepSecret } from '../node/bearer.ts';
-import { inDataFolder } from '../node/data-folder.ts';
-import { createPrivateFolder, replaceFile } from '../node/files.ts';
-import { checkPort, LOOPBACK, listen, MAX_PORT } from '../node/listen.ts';
+import { keepSecret } from '../node/access/bearer.ts';
+import { checkPort, LOOPBACK, listen, MAX_PORT } from '../node/http/listen.ts';
 import { LocalNode } from '../node/local-node.ts';
+import { inDataFolder } from '../node/storage/data-folder.ts';
+import { createPrivateFolder, replaceFile } from '../node/util/files.ts';
 import { buildAppServer } from './app-server.ts';
 import { claimFolder } from './folder-claim.ts';
 import { checkCount, chooseCount, commitToCount, nodeFolder } from './node-count.ts';

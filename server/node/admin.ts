@@ -1,28 +1,11 @@
-import { StrewError } from '../../../web/engine/errors.ts';
-import {
-  MAX_OBJECT_BYTES,
-  OBJECT_KINDS,
-  type ObjectName,
-} from '../../../web/engine/format/names.ts';
-import { MAX_PAGE_NAMES, Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { forEachAhead, sleep } from '../../../web/engine/util/async.ts';
-import { count, quote } from '../../../web/engine/util/text.ts';
-import { inDataFolder, prepareDataFolder } from '../data-folder.ts';
-import { FolderStore } from '../folder-store.ts';
-import type { ObjectStore } from '../object-store.ts';
-import { openStorage } from '../open-storage.ts';
-import { SharedFolder } from '../shared/shared-folder.ts';
-import { slicesOf } from '../spare-buffers.ts';
-import { SETTINGS_MAX_AGE_MS } from './gatekeeper.ts';
-import { measureUsage, type Usage } from './quota.ts';
-import {
-  DEFAULT_TENANT,
-  deleteTenantFolder,
-  findTenant,
-  getTenant,
-  type Tenant,
-  tenantNames,
-} from './tenants.ts';
+import { StrewError } from '../../web/engine/errors.ts';
+import { MAX_OBJECT_BYTES, OBJECT_KINDS, type ObjectName } from '../../web/engine/format/names.ts';
+import { MAX_PAGE_NAMES, Refusal } from '../../web/engine/providers/node-protocol.ts';
+import { forEachAhead, sleep } from '../../web/engine/util/async.ts';
+import { count, quote } from '../../web/engine/util/text.ts';
+import { SETTINGS_MAX_AGE_MS } from './access/accounts.ts';
+import { measureUsage, type Usage } from './access/quota.ts';
+import { deleteTenantFolder, findTenant, getTenant, type Tenant } from './access/tenants.ts';
 import {
   FILE_TOKEN_ID,
   type Grant,
@@ -32,7 +15,14 @@ import {
   readFileToken,
   readGrant,
   revokeToken,
-} from './tokens.ts';
+} from './access/tokens.ts';
+import { SharedFolder } from './dedup/shared-folder.ts';
+import type { ObjectStore } from './objects/object-store.ts';
+import { slicesOf } from './objects/object-store.ts';
+import { DEFAULT_TENANT, tenantNames } from './objects/tenant-folders.ts';
+import { inDataFolder, prepareDataFolder } from './storage/data-folder.ts';
+import { FolderStore } from './storage/folder-store.ts';
+import { openStorage } from './storage/open-storage.ts';
 
 // An operator's tasks that span tenants, tokens and objects. A node may be running meanwhile.
 

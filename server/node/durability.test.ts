@@ -14,8 +14,8 @@ import { garageBuckets } from '../testing/scratch-bucket.ts';
 import { clientOf, replyTo, startPut } from '../testing/shared-node.ts';
 import { expectWhole } from '../testing/shared-packs.ts';
 import { LACKS_SMALL_DISK, smallDisk } from '../testing/small-disk.ts';
-import { listTenants } from './access/admin.ts';
-import { adoptBucket } from './bucket/bucket-file.ts';
+import { listTenants } from './admin.ts';
+import { adoptBucket } from './storage/bucket-file.ts';
 
 // Real processes of the built command.
 

@@ -2,12 +2,13 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { mapAhead } from '../../web/engine/util/async.ts';
 import { sum } from '../../web/engine/util/lists.ts';
-import { findTenant, tenantNames } from './access/tenants.ts';
-import { DATABASE_FILE } from './database.ts';
-import { ignoring } from './files.ts';
-import type { ObjectStore } from './object-store.ts';
-import { openStorage } from './open-storage.ts';
-import { SharedFolder } from './shared/shared-folder.ts';
+import { findTenant } from './access/tenants.ts';
+import { SharedFolder } from './dedup/shared-folder.ts';
+import type { ObjectStore } from './objects/object-store.ts';
+import { tenantNames } from './objects/tenant-folders.ts';
+import { openStorage } from './storage/open-storage.ts';
+import { DATABASE_FILE } from './util/database.ts';
+import { ignoring } from './util/files.ts';
 
 const SIZES_AT_ONCE = 32;
 

@@ -2,18 +2,17 @@ import type { Server as TlsServer } from 'node:tls';
 import { StrewError } from '../../web/engine/errors.ts';
 import type { S3Config } from '../../web/engine/providers/config.ts';
 import { TOKEN_PATTERN } from '../../web/engine/providers/node-protocol.ts';
-import { parseOrigin } from './access/admission.ts';
-import { Gatekeeper } from './access/gatekeeper.ts';
+import { Accounts } from './access/accounts.ts';
 import { keepFileToken } from './access/tokens.ts';
-import { adoptBucket } from './bucket/bucket-file.ts';
-import { inDataFolder, prepareDataFolder } from './data-folder.ts';
-import { DEFAULT_LIMITS, type Limits } from './limits.ts';
-import { checkPort, LOOPBACK, listen } from './listen.ts';
-import { buildNodeServer } from './node-server.ts';
-import { openStorage } from './open-storage.ts';
-import { NodeLog } from './operation/log.ts';
-import { followRenewals, loadTls, type TlsFiles } from './operation/tls.ts';
-import { Sharing } from './shared/sharing.ts';
+import { Deduplicator } from './dedup/deduplicator.ts';
+import { checkPort, LOOPBACK, listen } from './http/listen.ts';
+import { NodeLog } from './http/log.ts';
+import { buildNodeServer } from './http/node-server.ts';
+import { DEFAULT_LIMITS, type Limits, parseOrigin } from './http/settings.ts';
+import { followRenewals, loadTls, type TlsFiles } from './http/tls.ts';
+import { adoptBucket } from './storage/bucket-file.ts';
+import { inDataFolder, prepareDataFolder } from './storage/data-folder.ts';
+import { openStorage } from './storage/open-storage.ts';
 
 export interface NodeOptions {
   /** Created if it is missing. */
@@ -55,18 +54,18 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
   const origins = options.origins?.map(parseOrigin);
   const tls = options.tls && (await loadTls(options.tls));
-  const sharing = new Sharing(data, log);
+  const deduplicator = new Deduplicator(data, log);
   const { token, ...parts } = await inDataFolder(data, async () => {
     await prepareDataFolder(data);
     if (options.bucket) await adoptBucket(data, options.bucket);
-    const storage = await openStorage(data, limits.objectBytes, sharing);
-    const gatekeeper = new Gatekeeper(data, storage, options.token);
-    await gatekeeper.open();
-    return { storage, gatekeeper, token: options.token ?? (await keepFileToken(data)) ?? '' };
+    const storage = await openStorage(data, limits.objectBytes, deduplicator);
+    const accounts = new Accounts(data, storage, options.token);
+    await accounts.open();
+    return { storage, accounts, token: options.token ?? (await keepFileToken(data)) ?? '' };
   });
   const { server, traffic } = buildNodeServer({
     ...parts,
-    sharing,
+    deduplicator,
     data,
     limits,
     origins,
@@ -75,7 +74,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   });
   // An empty host would mean every interface.
   const url = await listen(server, options.host || LOOPBACK, port);
-  await sharing.start();
+  await deduplicator.start();
   const stopFollowing =
     options.tls &&
     tls &&
@@ -84,7 +83,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
   const close = async () => {
     stopFollowing?.();
     await server.close();
-    await sharing.close();
+    await deduplicator.close();
   };
   const stop = async (graceMs: number) => {
     log.event('info', 'stopping', { requests: traffic.inFlight });

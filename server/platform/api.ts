@@ -5,7 +5,7 @@ import type { CreateVault, OpenLink, OpenVault } from '../../web/engine/api/sign
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { createPrivateFolder } from '../node/files.ts';
+import { createPrivateFolder } from '../node/util/files.ts';
 import { withFoldersFrom } from './folder-paths.ts';
 import { MemoryCache } from './memory-cache.ts';
 import { createNodePlatform } from './node-platform.ts';

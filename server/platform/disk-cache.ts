@@ -5,7 +5,7 @@ import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
 import type { Bytes } from '../../web/engine/util/bytes.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { DATABASE_FILE, openDatabase } from '../node/database.ts';
+import { DATABASE_FILE, openDatabase } from '../node/util/database.ts';
 
 /** Sorts after every ASCII character. */
 const PAST_ASCII = '\x80';

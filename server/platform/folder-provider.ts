@@ -9,11 +9,10 @@ import type {
   RequestOptions,
 } from '../../web/engine/providers/provider.ts';
 import { type Bytes, MIB } from '../../web/engine/util/bytes.ts';
-import { FolderStore } from '../node/folder-store.ts';
-import { checkSize } from '../node/object-check.ts';
-import type { RangeReader } from '../node/object-store.ts';
-import { slicesOf } from '../node/spare-buffers.ts';
-import { isStoredSound } from '../node/stored-check.ts';
+import { checkSize, isStoredSound } from '../node/objects/object-check.ts';
+import type { RangeReader } from '../node/objects/object-store.ts';
+import { slicesOf } from '../node/objects/object-store.ts';
+import { FolderStore } from '../node/storage/folder-store.ts';
 import { inTurn } from './folder-queue.ts';
 
 /** How much moves between reports of progress, and so between chances to abort. */

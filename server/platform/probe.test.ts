@@ -9,10 +9,11 @@ import {
 } from '../../web/engine/index.ts';
 import { diagnose, pageObstacle } from '../../web/engine/providers/probe/diagnosis.ts';
 import { errorFor, senselessList } from '../../web/engine/providers/s3-replies.ts';
-import { untilInEffect } from '../node/access/admin.ts';
 import { ACCESS_LEVELS, type Access } from '../node/access/levels.ts';
-import { DEFAULT_TENANT, getTenant } from '../node/access/tenants.ts';
+import { getTenant } from '../node/access/tenants.ts';
 import { issueToken } from '../node/access/tokens.ts';
+import { untilInEffect } from '../node/admin.ts';
+import { DEFAULT_TENANT } from '../node/objects/tenant-folders.ts';
 import { startNode } from '../node/start-node.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';

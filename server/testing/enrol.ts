@@ -1,7 +1,8 @@
 import type { Access } from '../node/access/levels.ts';
-import { addTenant, DEFAULT_TENANT, getTenant } from '../node/access/tenants.ts';
+import { addTenant, getTenant } from '../node/access/tenants.ts';
 import { issueToken } from '../node/access/tokens.ts';
-import { prepareDataFolder } from '../node/data-folder.ts';
+import { DEFAULT_TENANT } from '../node/objects/tenant-folders.ts';
+import { prepareDataFolder } from '../node/storage/data-folder.ts';
 
 /** The tokens to issue, each under the name that the test knows it by. */
 export type Holders<Name extends string> = Record<

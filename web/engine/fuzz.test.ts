@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { startCheck } from '../../server/node/object-check.ts';
+import { startCheck } from '../../server/node/objects/object-check.ts';
 import { testCore } from '../testing/core.ts';
 import { FUZZ_CONFIG, fuzz, throwWorst } from '../testing/fuzz.ts';
 import { configOf } from '../testing/memory-world.ts';

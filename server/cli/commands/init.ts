@@ -5,7 +5,7 @@ import {
   type ProvidersFile,
 } from '../../../web/engine/index.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
-import { createPrivateFolder } from '../../node/files.ts';
+import { createPrivateFolder } from '../../node/util/files.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { failingAs } from '../failures.ts';
 import { describeKitFile, writeKitFile } from '../kit-file.ts';

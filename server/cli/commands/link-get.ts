@@ -9,7 +9,7 @@ import {
   StrewError,
 } from '../../../web/engine/index.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { ignoring } from '../../node/files.ts';
+import { ignoring } from '../../node/util/files.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { failingAs } from '../failures.ts';
 import { targetFor } from '../local/link-target.ts';

@@ -1,8 +1,8 @@
 import { messageOf } from '../../../web/engine/errors.ts';
 import { sum } from '../../../web/engine/util/lists.ts';
 import { formatBytes } from '../../../web/engine/util/text.ts';
-import { type ChoreOptions, runChore } from '../../node/shared/chores.ts';
-import type { Shares } from '../../node/shared/shares.ts';
+import { type RequestOptions, runMaintenance } from '../../node/dedup/maintenance-requests.ts';
+import type { DedupUsage } from '../../node/dedup/usage.ts';
 import { measureSpace, type NodeSpace } from '../../node/space.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';
@@ -13,7 +13,7 @@ export async function usage(options: NodeFolderOptions): Promise<void> {
   const space = await withNodeFolder(data, 'read', () => measureSpace(data, signal));
   // This part needs the index, which a read-only copy cannot open.
   const shares = await withNodeFolder(data, 'change', () =>
-    runChore(data, 'shares', { signal }),
+    runMaintenance(data, 'shares', { signal }),
   ).catch((error) => {
     signal.throwIfAborted();
     warn(`Physical bytes by tenant are not known. ${messageOf(error)}`);
@@ -44,7 +44,7 @@ export async function usage(options: NodeFolderOptions): Promise<void> {
 export async function reclaim(options: NodeFolderOptions): Promise<void> {
   const { data } = options;
   const { freedBytes } = await withNodeFolder(data, 'change', () =>
-    runChore(data, 'reclaim', choreOptions(options)),
+    runMaintenance(data, 'reclaim', requestOptions(options)),
   );
   await printResult(options, { freedBytes }, [`Freed ${formatBytes(freedBytes)}.`]);
 }
@@ -52,7 +52,7 @@ export async function reclaim(options: NodeFolderOptions): Promise<void> {
 export async function reindex(options: NodeFolderOptions): Promise<void> {
   const { data } = options;
   const { tenants, unreferencedBytes } = await withNodeFolder(data, 'change', () =>
-    runChore(data, 'reindex', choreOptions(options)),
+    runMaintenance(data, 'reindex', requestOptions(options)),
   );
   const indexedBytes = unreferencedBytes + sum(tenants.map((it) => it.apportionedBytes));
   await printResult(options, { indexedBytes }, [
@@ -60,11 +60,11 @@ export async function reindex(options: NodeFolderOptions): Promise<void> {
   ]);
 }
 
-function choreOptions({ signal }: NodeFolderOptions): ChoreOptions {
+function requestOptions({ signal }: NodeFolderOptions): RequestOptions {
   return { signal, onAsking: ({ pid }) => note(`Waiting for the running node (process ${pid})…`) };
 }
 
-function reportOf(space: NodeSpace, shares: Shares | undefined) {
+function reportOf(space: NodeSpace, shares: DedupUsage | undefined) {
   const tenants = space.tenants.map(({ name, objects, receivedBytes, ownBytes }) => {
     const share = shares?.tenants.find(({ tenant }) => tenant === name);
     return {

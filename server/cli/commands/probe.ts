@@ -7,7 +7,7 @@ import {
   probeProvider,
 } from '../../../web/engine/index.ts';
 import { count } from '../../../web/engine/util/text.ts';
-import { parseOrigin } from '../../node/access/admission.ts';
+import { parseOrigin } from '../../node/http/settings.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult } from '../output.ts';
 import { loadProvidersFile } from '../providers-file.ts';

@@ -1,11 +1,11 @@
 import { resolve, sep } from 'node:path';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
 import { count, formatBytes } from '../../../web/engine/util/text.ts';
-import { exportTenant, listTenants, removeTenant, untilInEffect } from '../../node/access/admin.ts';
 import { addTenant, setQuota, type Tenant } from '../../node/access/tenants.ts';
-import { exists } from '../../node/files.ts';
-import { runChore } from '../../node/shared/chores.ts';
-import { SharedFolder } from '../../node/shared/shared-folder.ts';
+import { exportTenant, listTenants, removeTenant, untilInEffect } from '../../node/admin.ts';
+import { runMaintenance } from '../../node/dedup/maintenance-requests.ts';
+import { SharedFolder } from '../../node/dedup/shared-folder.ts';
+import { exists } from '../../node/util/files.ts';
 import { PartlyDone } from '../failures.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';
@@ -82,7 +82,7 @@ export async function exportTo(
 }
 
 async function reclaimOrWarn({ data, signal }: TenantOptions): Promise<void> {
-  await runChore(data, 'reclaim', { signal }).catch((error) => {
+  await runMaintenance(data, 'reclaim', { signal }).catch((error) => {
     signal.throwIfAborted();
     warn(`Its deduplicated data is still on the disk. ${messageOf(error)}`);
   });

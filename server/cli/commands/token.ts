@@ -1,8 +1,9 @@
 import { StrewError } from '../../../web/engine/errors.ts';
-import { listTokens, untilInEffect } from '../../node/access/admin.ts';
 import type { Access } from '../../node/access/levels.ts';
-import { DEFAULT_TENANT, getTenant } from '../../node/access/tenants.ts';
+import { getTenant } from '../../node/access/tenants.ts';
 import { type Grant, issueToken, revokeToken } from '../../node/access/tokens.ts';
+import { listTokens, untilInEffect } from '../../node/admin.ts';
+import { DEFAULT_TENANT } from '../../node/objects/tenant-folders.ts';
 import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
 import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';

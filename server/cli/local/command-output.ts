@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { sleep } from '../../../web/engine/util/async.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { ignoringSystemErrors } from '../../node/files.ts';
+import { ignoringSystemErrors } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
 
 /** How long a command may take to tidy up after SIGTERM. */

@@ -5,7 +5,7 @@ import { splitPath } from '../../../web/engine/format/paths.ts';
 import type { PartialMeta } from '../../../web/engine/index.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { errnoOf, ignoring, moveFile } from '../../node/files.ts';
+import { errnoOf, ignoring, moveFile } from '../../node/util/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
 import { applyMeta, createFile, withDraft } from './drafts.ts';

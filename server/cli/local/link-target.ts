@@ -1,7 +1,7 @@
 import { lstat, stat } from 'node:fs/promises';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { ignoring } from '../../node/files.ts';
+import { ignoring } from '../../node/util/files.ts';
 import { pathInside } from './safe-path.ts';
 
 /** Every file system in use takes a name of this length. */

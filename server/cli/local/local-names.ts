@@ -4,7 +4,7 @@ import { lstat, open, stat, unlink } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
-import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/files.ts';
+import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.ts';
 import { isPlainName } from './safe-path.ts';
 
 /** A substitute's length at each try: what most file systems allow, what eCryptfs does, and least. */

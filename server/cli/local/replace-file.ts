@@ -3,7 +3,7 @@ import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Bytes, FileSource } from '../../../web/engine/index.ts';
 import { type FileMeta, isSameMeta, metaOf, type PartialMeta } from '../../../web/engine/index.ts';
-import { ignoring, moveFile } from '../../node/files.ts';
+import { ignoring, moveFile } from '../../node/util/files.ts';
 import { applyMeta, createFile, withDraft } from './drafts.ts';
 import { fileSource, fill, stampOf } from './file-source.ts';
 import type { Written } from './restore-report.ts';

@@ -3,7 +3,7 @@ import { realpath, stat, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { ignoring } from '../../node/files.ts';
+import { ignoring } from '../../node/util/files.ts';
 import { LocalNames } from './local-names.ts';
 import { type IncomingFile, LocalFileKept, replaceFile } from './replace-file.ts';
 import { RestoreReport } from './restore-report.ts';

@@ -4,7 +4,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { joinPath, type Skipped, type Source } from '../../../web/engine/index.ts';
 import { mapAhead } from '../../../web/engine/util/async.ts';
-import { errnoOf } from '../../node/files.ts';
+import { errnoOf } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
 import { fileSource, metaOfStats } from './file-source.ts';
 

@@ -4,8 +4,8 @@ import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { isClaimantRunning } from '../../node/claim.ts';
-import { ignoring } from '../../node/files.ts';
+import { isClaimantRunning } from '../../node/util/claim.ts';
+import { ignoring } from '../../node/util/files.ts';
 import { uninterrupted } from '../interruption.ts';
 
 // Two writers would mix one's keys with the other's blocks. So each leaves a claim in a folder

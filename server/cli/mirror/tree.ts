@@ -7,7 +7,7 @@ import type { FileSource } from '../../../web/engine/transfer/source.ts';
 import { forEachAhead } from '../../../web/engine/util/async.ts';
 import { sum } from '../../../web/engine/util/lists.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
-import { ignoring } from '../../node/files.ts';
+import { ignoring } from '../../node/util/files.ts';
 import { causeOf, failingAs, PartlyDone } from '../failures.ts';
 import { fileSource } from '../local/file-source.ts';
 import { SPECIAL_FILE, scanFolder } from '../local/scan.ts';

@@ -8,7 +8,7 @@ import { type UpdateOptions, updateMirror } from '../../../web/engine/mirror/upd
 import type { FileSource } from '../../../web/engine/transfer/source.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { quote } from '../../../web/engine/util/text.ts';
-import { ignoring, moveFile, syncFolder } from '../../node/files.ts';
+import { ignoring, moveFile, syncFolder } from '../../node/util/files.ts';
 import { causeOf, failingAs } from '../failures.ts';
 import { pathInside } from '../local/safe-path.ts';
 import { storeOf, withMirror } from './disk.ts';

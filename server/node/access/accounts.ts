@@ -1,13 +1,14 @@
 import pLimit from 'p-limit';
 import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
-import { offeredToken } from '../bearer.ts';
-import { onDisk } from '../disk-refusal.ts';
-import { FolderStore } from '../folder-store.ts';
-import type { ObjectStore, Storage } from '../object-store.ts';
-import { recent } from '../recent.ts';
+import type { ObjectStore, Storage } from '../objects/object-store.ts';
+import { tenantNames } from '../objects/tenant-folders.ts';
+import { FolderStore } from '../storage/folder-store.ts';
+import { onDisk } from '../util/disk-refusal.ts';
+import { recent } from '../util/recent.ts';
+import { offeredToken } from './bearer.ts';
 import { Quota } from './quota.ts';
-import { findTenant, type Tenant, tenantNames } from './tenants.ts';
+import { findTenant, type Tenant } from './tenants.ts';
 import {
   FILE_TOKEN_ID,
   type Grant,
@@ -32,8 +33,8 @@ export interface Account {
   quota: Quota;
 }
 
-/** Tells from the data folder whose a token is. However many ask, it reads that twice a second. */
-export class Gatekeeper {
+/** Maps tokens to tenants' accounts. It rereads the data folder at most twice a second. */
+export class Accounts {
   readonly #data: string;
   readonly #folder: FolderStore;
   readonly #storage: Storage;
@@ -55,7 +56,7 @@ export class Gatekeeper {
   async open(): Promise<void> {
     await this.checkPresent();
     // One tenant's broken folder must not keep the others out. Its requests will say why.
-    const accounts = await this.accounts();
+    const accounts = await this.all();
     for (const { store } of accounts) await store.prepare().catch(() => {});
     // A head start on the count that each tenant's first put would wait for.
     const limited = accounts.filter(({ quota }) => quota.limit !== undefined);
@@ -80,17 +81,17 @@ export class Gatekeeper {
     return issued.get(hash);
   }
 
-  async accountOf({ tenant }: Grant): Promise<Account> {
+  async of({ tenant }: Grant): Promise<Account> {
     if (!tenant) throw new Refusal('bad-token');
     const account = await this.#account(tenant.name);
-    // Removing a tenant revokes its tokens first, so this is a folder that has gone astray.
+    // Removing a tenant revokes its tokens first, so this is a folder that has gone missing.
     if (!account) throw new Refusal('folder-missing');
     if (account.tenant.id !== tenant.id) throw new Refusal('bad-token');
     return account;
   }
 
-  /** All that can be read. */
-  async accounts(): Promise<Account[]> {
+  /** Leaves out those whose settings cannot be read. */
+  async all(): Promise<Account[]> {
     const names = await tenantNames(this.#data).catch(() => []);
     const accounts = await pLimit(ACCOUNTS_AT_ONCE).map(names, (name) =>
       this.#account(name).catch(() => undefined),

@@ -1,7 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { StrewError } from '../../web/engine/errors.ts';
-import { TOKEN_PATTERN } from '../../web/engine/providers/node-protocol.ts';
-import { readOrCreateFile } from './files.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { TOKEN_PATTERN } from '../../../web/engine/providers/node-protocol.ts';
+import { readOrCreateFile } from '../util/files.ts';
 
 /** The secret kept in a file that only this user can read, made at random on first use. */
 export async function keepSecret(path: string): Promise<string> {

@@ -9,7 +9,7 @@ import { LACKS_GARAGE } from '../../testing/garage.ts';
 import { objectPath, randomObject, randomPack, storedFiles } from '../../testing/objects.ts';
 import { garageBuckets } from '../../testing/scratch-bucket.ts';
 import { type Client, replyTo, sharedNode, startPut, WHOLE } from '../../testing/shared-node.ts';
-import { listTenants, untilInEffect } from './admin.ts';
+import { listTenants, untilInEffect } from '../admin.ts';
 import { DRAFT_ALLOWANCE_BYTES } from './quota.ts';
 import { setQuota } from './tenants.ts';
 

@@ -4,10 +4,10 @@ import { Budget } from '../../../web/engine/util/budget.ts';
 import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
 import { getOrAdd, sum } from '../../../web/engine/util/lists.ts';
 import { formatBytes } from '../../../web/engine/util/text.ts';
-import { Gate } from '../gate.ts';
-import { headroomOf } from '../headroom.ts';
-import { sizeLimit } from '../object-check.ts';
-import type { Chunks, ObjectStore } from '../object-store.ts';
+import { sizeLimit } from '../objects/object-check.ts';
+import type { Chunks, ObjectStore } from '../objects/object-store.ts';
+import { headroomOf } from '../util/headroom.ts';
+import { ReadWriteLock } from '../util/read-write-lock.ts';
 
 /** A disk block. Otherwise empty objects would be free, and could use up a disk's inodes. */
 const LEAST_CHARGE_BYTES = 4 * KIB;
@@ -22,10 +22,10 @@ export interface Usage {
   bytes: number;
 }
 
-interface Tally {
+interface Counter {
   bytes: number;
   /** From then on, a put is refused only after a fresh count. Files may have gone by other ways. */
-  doubtedAt: number;
+  staleAt: number;
 }
 
 export async function measureUsage(store: ObjectStore): Promise<Usage> {
@@ -45,10 +45,10 @@ export class Quota {
   /** In bytes. Without one, nothing is counted. */
   limit: number | undefined;
   readonly #store: ObjectStore;
-  /** Any number of changes go together, and a count goes alone. */
-  readonly #gate = new Gate(Number.MAX_SAFE_INTEGER);
+  /** Changes hold it shared, and a count exclusively. */
+  readonly #lock = new ReadWriteLock(Number.MAX_SAFE_INTEGER);
   readonly #turns = new Map<ObjectName, Budget>();
-  #tally: Tally | undefined;
+  #counter: Counter | undefined;
   #draftBytes = 0;
 
   constructor(store: ObjectStore) {
@@ -60,7 +60,7 @@ export class Quota {
     const expected = declaredSize ?? sizeLimit(name);
     if (this.limit !== undefined) {
       await this.#withRoom(name, declaredSize ?? 0, async () => {});
-      const free = Math.max(0, (this.limit ?? 0) - (this.#tally?.bytes ?? 0));
+      const free = Math.max(0, (this.limit ?? 0) - (this.#counter?.bytes ?? 0));
       if (this.#draftBytes + expected > free + DRAFT_ALLOWANCE_BYTES) {
         throw new Refusal('too-many-requests', 'more is arriving than the quota has room for');
       }
@@ -70,7 +70,7 @@ export class Quota {
       let arrived = 0;
       await this.#store.put(name, chunks, (size, publish) => {
         arrived = size;
-        return this.#withRoom(name, size, (growth) => this.#book(growth, publish));
+        return this.#withRoom(name, size, (growth) => this.#charge(growth, publish));
       });
       return arrived;
     } finally {
@@ -80,13 +80,13 @@ export class Quota {
 
   delete(name: ObjectName): Promise<void> {
     return this.#inTurn(name, async () => {
-      const size = this.#keptTally() && (await this.#store.sizeOf(name));
-      await this.#book(-chargeFor(size), () => this.#store.delete(name));
+      const size = this.#currentCounter() && (await this.#store.sizeOf(name));
+      await this.#charge(-chargeFor(size), () => this.#store.delete(name));
     });
   }
 
   async usedBytes(): Promise<number> {
-    return (this.#keptTally() ?? (await this.#count())).bytes;
+    return (this.#currentCounter() ?? (await this.#count())).bytes;
   }
 
   /** Runs `change` in the same tick as the check that found room for it. */
@@ -97,16 +97,16 @@ export class Quota {
   ): Promise<void> {
     const attempt = async (): Promise<'done' | 'count first'> => {
       const { limit } = this;
-      const tally = this.#keptTally();
+      const counter = this.#currentCounter();
       let growth = 0;
       if (limit !== undefined) {
-        if (!tally) return 'count first';
+        if (!counter) return 'count first';
         growth = chargeFor(size) - chargeFor(await this.#store.sizeOf(name));
-        if (this.#tally !== tally) return 'count first';
+        if (this.#counter !== counter) return 'count first';
         const ceiling = isPackName(name) ? limit - headroomOf(limit) : limit;
-        if (growth > 0 && tally.bytes + growth > ceiling) {
-          if (performance.now() < tally.doubtedAt) throw overQuota(tally.bytes, limit, growth);
-          this.#tally = undefined;
+        if (growth > 0 && counter.bytes + growth > ceiling) {
+          if (performance.now() < counter.staleAt) throw overQuota(counter.bytes, limit, growth);
+          this.#counter = undefined;
           return 'count first';
         }
       }
@@ -116,40 +116,40 @@ export class Quota {
     while ((await this.#inTurn(name, attempt)) === 'count first') await this.#count();
   }
 
-  /** The tally errs on the high side while a change is under way, and after one has failed. */
-  async #book(growth: number, change: () => Promise<void>): Promise<void> {
-    const tally = this.#tally;
-    if (!tally) return change();
-    tally.bytes += Math.max(0, growth);
+  /** The counter errs on the high side while a change is under way, and after one has failed. */
+  async #charge(growth: number, change: () => Promise<void>): Promise<void> {
+    const counter = this.#counter;
+    if (!counter) return change();
+    counter.bytes += Math.max(0, growth);
     try {
       await change();
     } catch (error) {
-      tally.doubtedAt = 0;
+      counter.staleAt = 0;
       throw error;
     }
-    tally.bytes += Math.min(0, growth);
+    counter.bytes += Math.min(0, growth);
   }
 
-  #keptTally(): Tally | undefined {
-    if (this.limit === undefined) this.#tally = undefined;
-    return this.#tally;
+  #currentCounter(): Counter | undefined {
+    if (this.limit === undefined) this.#counter = undefined;
+    return this.#counter;
   }
 
-  #count(): Promise<Tally> {
-    return this.#gate.alone(async () => {
-      if (this.#tally) return this.#tally;
+  #count(): Promise<Counter> {
+    return this.#lock.exclusive(async () => {
+      if (this.#counter) return this.#counter;
       const startedAt = performance.now();
       const { bytes } = await measureUsage(this.#store);
       const now = performance.now();
       const interval = Math.max(LEAST_RECOUNT_INTERVAL_MS, (now - startedAt) / MAX_COUNTING_SHARE);
-      this.#tally = { bytes, doubtedAt: now + interval };
-      return this.#tally;
+      this.#counter = { bytes, staleAt: now + interval };
+      return this.#counter;
     });
   }
 
   /** One change to a name at a time, so that each sees the size that the one before has left. */
   #inTurn<T>(name: ObjectName, change: () => Promise<T>): Promise<T> {
-    return this.#gate.together(async () => {
+    return this.#lock.shared(async () => {
       const turn = getOrAdd(this.#turns, name, () => new Budget(1));
       try {
         return await turn.run(1, undefined, change);

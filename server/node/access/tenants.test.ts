@@ -16,8 +16,8 @@ import {
   startPut,
   WHOLE,
 } from '../../testing/shared-node.ts';
+import { listTenants, listTokens, removeTenant, untilInEffect } from '../admin.ts';
 import { startNode } from '../start-node.ts';
-import { listTenants, listTokens, removeTenant, untilInEffect } from './admin.ts';
 import { addTenant } from './tenants.ts';
 import { revokeToken } from './tokens.ts';
 

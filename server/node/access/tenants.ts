@@ -5,24 +5,18 @@ import * as v from 'valibot';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import { quote } from '../../../web/engine/util/text.ts';
+import { DEFAULT_TENANT, tenantFolder } from '../objects/tenant-folders.ts';
+import { FolderStore } from '../storage/folder-store.ts';
 import {
   createPrivateFolder,
   ignoring,
   readOrCreateFile,
   readTextIfPresent,
   replaceFile,
-  sortedEntries,
   syncFolder,
-} from '../files.ts';
-import { FolderStore } from '../folder-store.ts';
-import { TENANTS_FOLDER } from '../store-folder.ts';
+} from '../util/files.ts';
 
 // A tenant is a folder with a settings file in it.
-
-/** Always there. Its folder is the data folder itself. */
-export const DEFAULT_TENANT = 'default';
-/** One spelling of each name, also on a file system that ignores case. */
-export const TENANT_NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 
 const SETTINGS_FILE = 'tenant.json';
 
@@ -43,16 +37,6 @@ export interface Tenant {
   quota?: number | undefined;
 }
 
-export function tenantFolder(data: string, name: string): string {
-  if (!TENANT_NAME.test(name)) {
-    throw new StrewError(
-      'invalid',
-      `${quote(name)} cannot be a tenant's name. Use up to 63 lower-case letters, digits, "-" and "_".`,
-    );
-  }
-  return name === DEFAULT_TENANT ? data : join(data, TENANTS_FOLDER, name);
-}
-
 export async function findTenant(data: string, name: string): Promise<Tenant | undefined> {
   const path = join(tenantFolder(data, name), SETTINGS_FILE);
   const text = await readTextIfPresent(path).catch(ignoring('ENOTDIR'));
@@ -69,13 +53,6 @@ export async function getTenant(data: string, name: string): Promise<Tenant> {
     'not-found',
     `There is no tenant ${quote(name)}. Add it with "strew provider tenant add".`,
   );
-}
-
-/** The default one first. A name may belong to a folder that is not a tenant's. */
-export async function tenantNames(data: string): Promise<string[]> {
-  const entries = await sortedEntries(join(data, TENANTS_FOLDER));
-  const names = entries.filter((name) => TENANT_NAME.test(name) && name !== DEFAULT_TENANT);
-  return [DEFAULT_TENANT, ...names];
 }
 
 export async function addTenant(data: string, name: string, quota?: number): Promise<Tenant> {

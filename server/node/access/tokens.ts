@@ -3,7 +3,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { keepSecret, sha256 } from '../bearer.ts';
+import { DEFAULT_TENANT, TENANT_NAME } from '../objects/tenant-folders.ts';
 import {
   createPrivateFolder,
   exists,
@@ -11,9 +11,10 @@ import {
   readTextIfPresent,
   replaceFile,
   syncFolder,
-} from '../files.ts';
+} from '../util/files.ts';
+import { keepSecret, sha256 } from './bearer.ts';
 import { ACCESS_LEVELS, type Access } from './levels.ts';
-import { DEFAULT_TENANT, TENANT_NAME, type Tenant } from './tenants.ts';
+import type { Tenant } from './tenants.ts';
 
 // An issued token is a file named by the token's hash. It never changes, and revoking deletes it,
 // so commands and nodes need no lock, and a full disk cannot stand in the way of a revocation.

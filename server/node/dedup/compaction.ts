@@ -1,13 +1,13 @@
 import { rm, stat } from 'node:fs/promises';
 import { at, sum } from '../../../web/engine/util/lists.ts';
-import { ignoring, syncFolder } from '../files.ts';
+import { ignoring, syncFolder } from '../util/files.ts';
 import { type Container, type Entry, MAX_SLOTS } from './container.ts';
 import { checkUsersPresent, listFolders, runsIn } from './list-folders.ts';
 import type { Run } from './pack-list.ts';
 import type { SharedFolder } from './shared-folder.ts';
 import type { ContainerUse, IndexedSpan } from './span-index.ts';
 
-// Reference counts only nominate containers. The lists decide what in them may go.
+// Reference counts only pick the containers to look at. The lists decide which spans may go.
 
 /** Which slots of some containers are in use: a bit each, set and never cleared. */
 export class Marks {
@@ -64,7 +64,7 @@ export async function markFromLists(
   await checkUsersPresent(shared);
 }
 
-interface CompactionParts {
+interface Compaction {
   shared: SharedFolder;
   marks: Marks;
   /** The share of a container's bytes that must be unused before it is worth rewriting. */
@@ -75,13 +75,13 @@ interface CompactionParts {
 }
 
 /** Drops a container's unmarked spans in one rename or unlink. Undefined if it is left as it was. */
-export async function compact(id: string, parts: CompactionParts): Promise<Compacted | undefined> {
-  const { shared, marks, checkClaim } = parts;
+export async function compact(id: string, compaction: Compaction): Promise<Compacted | undefined> {
+  const { shared, marks, checkClaim } = compaction;
   const path = shared.containerPath(id);
   const sizeNow = async () => (await stat(path).catch(ignoring('ENOENT')))?.size ?? 0;
   const isDeleted = !marks.hasAny(id);
   const plan = await shared.withContainer(id, async (container) => {
-    if (container) return sortOut(id, container, parts);
+    if (container) return planCompaction(id, container, compaction);
     return isDeleted ? { kept: [], dropped: [] } : undefined;
   });
   if (!plan) return undefined;
@@ -95,8 +95,8 @@ export async function compact(id: string, parts: CompactionParts): Promise<Compa
   return { dropped: plan.dropped, isDeleted, freedBytes: sizeBefore - (await sizeNow()) };
 }
 
-async function sortOut(id: string, container: Container, parts: CompactionParts) {
-  const { marks, leastWaste, scratch } = parts;
+async function planCompaction(id: string, container: Container, compaction: Compaction) {
+  const { marks, leastWaste, scratch } = compaction;
   const bytesOf = (entries: readonly Entry[]) => sum(entries.map(({ length }) => length));
   const live = container.entries.filter(({ slot }) => marks.has(id, slot));
   const dead = container.entries.filter(({ slot }) => !marks.has(id, slot));

@@ -1,74 +1,75 @@
 import { open, rename, rm } from 'node:fs/promises';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { at } from '../../../web/engine/util/lists.ts';
-import { type Claim, type Rival, tryClaim } from '../claim.ts';
-import { readAt, writeSynced } from '../files.ts';
-import { Gate } from '../gate.ts';
-import type { CheckedPack } from '../object-check.ts';
-import type { StoreFolder } from '../store-folder.ts';
+import type { CheckedPack } from '../objects/object-check.ts';
+import type { StoreFolder } from '../objects/store-folder.ts';
+import { type Claim, type ClaimHolder, tryClaim } from '../util/claim.ts';
+import { readAt, writeSynced } from '../util/files.ts';
+import { ReadWriteLock } from '../util/read-write-lock.ts';
 import { compact, Marks, markFromLists } from './compaction.ts';
 import { withSpanBuffer } from './container.ts';
-import { type Batch, batchesOf, Intake } from './intake.ts';
-import { Ledger } from './ledger.ts';
+import { Indexer } from './indexer.ts';
 import { appendToRuns, encodeList, type Run } from './pack-list.ts';
 import type { SharedFolder } from './shared-folder.ts';
+import { type Batch, batchesOf, SpanWriter } from './span-writer.ts';
 
-/** Each takes up to 8 MiB. Other puts wait in their drafts, so memory is the same for any number. */
+/** A batch takes up to 8 MiB. Other puts wait in their drafts, so memory is the same for any number. */
 const BATCHES_AT_ONCE = 4;
 /** How long compaction holds puts up before they get their turn. */
 const COMPACTION_TURN_MS = 250;
 
 /** A pack that has passed its check, and lies in a draft. */
-export interface Arrival {
+export interface ReceivedPack {
   pack: CheckedPack;
   draft: string;
-  /** The tenant's. */
+  /** The tenant's store. */
   folder: StoreFolder;
   listPath: string;
 }
 
 /**
- * The one process that may change a node's containers and index. Readers need nothing from it.
+ * Changes a node's containers and index. Only the process that holds the claim on the shared
+ * folder has one. Readers do not need it.
  *
  * Containers are durable before a list names them, and a span goes only when no list and no put
  * under way names it. A crash at any point therefore leaves unused spans, never a broken pack.
  */
-export class Keeper {
+export class ContainerStore {
   readonly shared: SharedFolder;
-  readonly ledger: Ledger;
+  readonly indexer: Indexer;
   readonly #claim: Claim;
-  readonly #intake: Intake;
-  /** Puts use containers together, and compaction changes them alone. */
-  readonly #containers = new Gate(BATCHES_AT_ONCE);
+  readonly #spanWriter: SpanWriter;
+  /** Puts hold it shared, and compaction exclusively. */
+  readonly #lock = new ReadWriteLock(BATCHES_AT_ONCE);
   /** The places of puts whose lists are not there yet. */
   readonly #underWay = new Set<Run[]>();
   #marks: Marks | undefined;
-  /** Whether any span may have lost its last reference. Whoever acts on that resets it. */
+  /** Whether any span may have lost its last reference. A routine sweep resets it. */
   mayHaveWaste = true;
 
   static async claim(
     shared: SharedFolder,
     onIndexFailure: (error: unknown) => void,
-  ): Promise<Keeper | Rival> {
+  ): Promise<ContainerStore | ClaimHolder> {
     await shared.prepare();
     const claim = await tryClaim(shared.path);
     if ('pid' in claim) return claim;
-    const keeper = new Keeper(shared, claim, onIndexFailure);
+    const containers = new ContainerStore(shared, claim, onIndexFailure);
     // A draft that cannot be deleted harms nothing.
     await shared.deleteDrafts().catch(() => {});
-    await keeper.ledger.open();
-    return keeper;
+    await containers.indexer.open();
+    return containers;
   }
 
   private constructor(shared: SharedFolder, claim: Claim, onFailure: (error: unknown) => void) {
     this.shared = shared;
     this.#claim = claim;
-    this.ledger = new Ledger(shared, onFailure);
-    this.#intake = new Intake(shared, this.ledger);
+    this.indexer = new Indexer(shared, onFailure);
+    this.#spanWriter = new SpanWriter(shared, () => this.indexer.index);
   }
 
   /** The list is in place when this resolves. The caller syncs its folder. */
-  async store(tenant: string, { pack, draft, folder, listPath }: Arrival): Promise<void> {
+  async put(tenant: string, { pack, draft, folder, listPath }: ReceivedPack): Promise<void> {
     const runs: Run[] = [];
     const listDraft = folder.newDraftPath();
     this.#underWay.add(runs);
@@ -76,7 +77,7 @@ export class Keeper {
       await this.checkClaim();
       await this.shared.addUser(tenant);
       for (const batch of batchesOf(pack)) {
-        await this.#containers.together(() => this.#take(draft, batch, runs));
+        await this.#lock.shared(() => this.#placeBatch(draft, batch, runs));
       }
       await writeSynced(listDraft, encodeList(listPath, pack.head, runs));
       await this.#changeList(tenant, listPath, runs, () =>
@@ -107,15 +108,15 @@ export class Keeper {
     let freedBytes = 0;
     let failure: unknown;
     const compactSome = async (left: string[], scratch: Buffer) => {
-      const parts = { shared: this.shared, marks, leastWaste, scratch, checkClaim };
+      const compaction = { shared: this.shared, marks, leastWaste, scratch, checkClaim };
       const until = performance.now() + COMPACTION_TURN_MS;
       do {
         const id = left.pop() as string;
         // One that cannot be read must not keep all the others.
-        const done = await compact(id, parts).catch((error): undefined => {
+        const done = await compact(id, compaction).catch((error): undefined => {
           failure ??= error;
         });
-        if (done) this.ledger.index?.remove(id, done.dropped, done.isDeleted);
+        if (done) this.indexer.index?.remove(id, done.dropped, done.isDeleted);
         freedBytes += done?.freedBytes ?? 0;
       } while (left.length > 0 && performance.now() < until);
     };
@@ -125,7 +126,7 @@ export class Keeper {
       const left = ids.toSorted((a, b) => Number(marks.hasAny(b)) - Number(marks.hasAny(a)));
       while (left.length > 0) {
         signal.throwIfAborted();
-        await this.#containers.alone(() => withSpanBuffer((buffer) => compactSome(left, buffer)));
+        await this.#lock.exclusive(() => withSpanBuffer((buffer) => compactSome(left, buffer)));
       }
     } finally {
       this.#marks = undefined;
@@ -146,31 +147,31 @@ export class Keeper {
     );
   }
 
-  /** Once all other calls have settled, or the claim is lost and they can only fail. */
+  /** Call it once all other calls have settled, or the claim is lost and they can only fail. */
   async close({ mayKeepIndex = true } = {}): Promise<void> {
     try {
-      await this.ledger.close(mayKeepIndex && (await this.hasClaim()));
+      await this.indexer.close(mayKeepIndex && (await this.hasClaim()));
     } finally {
       await this.#claim.release();
     }
   }
 
-  #take(draft: string, { offset, length, cuts }: Batch, runs: Run[]): Promise<void> {
+  #placeBatch(draft: string, { offset, length, cuts }: Batch, runs: Run[]): Promise<void> {
     return withSpanBuffer(async (buffer) => {
-      if (!(await this.ledger.hasIndex())) {
+      if (!(await this.indexer.hasIndex())) {
         throw new StrewError('invalid', 'The index is yet to be rebuilt.');
       }
       const bytes = buffer.subarray(0, length);
       const file = await open(draft, 'r');
       const filled = await readAt(file, bytes, offset).finally(() => file.close());
       if (filled < length) throw new StrewError('damaged', 'A draft was cut short.');
-      const places = await this.#intake.place(cuts, bytes);
+      const places = await this.#spanWriter.place(cuts, bytes);
       for (const [i, place] of places.entries()) appendToRuns(runs, place, at(cuts, i).length);
       this.#marks?.mark(runs);
     });
   }
 
   async #changeList(tenant: string, path: string, runs: Run[], change: () => Promise<void>) {
-    if (await this.ledger.changeList(tenant, path, runs, change)) this.mayHaveWaste = true;
+    if (await this.indexer.changeList(tenant, path, runs, change)) this.mayHaveWaste = true;
   }
 }

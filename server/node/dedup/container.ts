@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { type FileHandle, open } from 'node:fs/promises';
 import { MIB } from '../../../web/engine/util/bytes.ts';
 import { at, firstIndex } from '../../../web/engine/util/lists.ts';
-import { ignoring, readAt } from '../files.ts';
-import { SpareBuffers } from '../spare-buffers.ts';
+import { ignoring, readAt } from '../util/files.ts';
+import { SpareBuffers } from '../util/spare-buffers.ts';
 import { encodePreamble, readPreamble } from './preamble.ts';
 
 // A container is a table of slots, their spans' fingerprints, then the spans. A span keeps its

@@ -18,9 +18,9 @@ import {
   randomSpans,
   spanPack,
 } from '../../testing/shared-packs.ts';
-import { exportTenant } from '../access/admin.ts';
+import { exportTenant } from '../admin.ts';
 import { measureSpace } from '../space.ts';
-import { runChore } from './chores.ts';
+import { runMaintenance } from './maintenance-requests.ts';
 
 const listOf = (data: string, tenant: string, name: `packs/${string}`) =>
   `${objectPath(join(data, 'tenants', tenant), name)}.list`;
@@ -113,7 +113,7 @@ test('a check notices every kind of damage, and putting the pack again repairs i
     repaired.alice.push(hers);
     repaired.bob.push(his);
   }
-  await runChore(data, 'reclaim');
+  await runMaintenance(data, 'reclaim');
   await expectWhole(alice, repaired.alice);
   await expectWhole(bob, repaired.bob);
   expect(await containerPaths(data)).toHaveLength(damages.length);

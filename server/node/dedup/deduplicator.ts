@@ -1,27 +1,30 @@
 import { setTimeout } from 'node:timers/promises';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
 import { Wakeup } from '../../../web/engine/util/async.ts';
-import type { NodeLog } from '../operation/log.ts';
-import { costly } from '../recent.ts';
-import { answerRequests } from './chores.ts';
-import { type Arrival, Keeper } from './keeper.ts';
-import { completeIndex, heedChangeNote, reclaimRoutinely } from './maintenance.ts';
+import { costly } from '../util/recent.ts';
+import { ContainerStore, type ReceivedPack } from './container-store.ts';
+import { checkStaleFlag, completeIndex, reclaimRoutinely } from './maintenance.ts';
+import { answerRequests } from './maintenance-requests.ts';
 import { SharedFolder } from './shared-folder.ts';
-import { type Shares, sumShares } from './shares.ts';
+import { type DedupUsage, sumUsage } from './usage.ts';
 
 const TICK_MS = 500;
 /** After a round of maintenance the node rests this many times as long, within these bounds. */
 const REST = { factor: 10, leastMs: 1000, afterFailureMs: 5000, mostMs: 10 * 60_000 };
 /** Puts wait this long for a rebuild, and then go on with what it has found. Clients allow 30 s. */
-const REBUILD_PATIENCE_MS = 10_000;
-/** Whoever took the claim from us cannot see our process, nor we theirs. This lets them finish. */
+const REBUILD_WAIT_MS = 10_000;
+/** After losing the claim to a process that it cannot see, the node leaves it alone for this long. */
 const YIELD_MS = 60_000;
 const REPEAT_WARNING_MS = 10 * 60_000;
 
-/** What a tenant's store asks of the node. */
-export interface PackSharing {
+interface EventLog {
+  event(level: 'info' | 'warn', message: string, fields: object): void;
+}
+
+/** The part of deduplication that one tenant's store uses. */
+export interface TenantDeduplicator {
   /** False if the pack must be stored whole after all. */
-  store(arrival: Arrival): Promise<boolean>;
+  put(received: ReceivedPack): Promise<boolean>;
   deleteList(path: string): Promise<void>;
 }
 
@@ -29,63 +32,67 @@ export interface PackSharing {
  * A running node's deduplication. It does nothing until there is something to share, and whatever
  * goes wrong in it, a put can still be stored whole: no reply depends on what others hold.
  */
-export class Sharing {
+export class Deduplicator {
   readonly #shared: SharedFolder;
-  readonly #log: NodeLog;
+  readonly #log: EventLog;
   readonly #stopping = new AbortController();
   readonly #indexReady = new Wakeup();
   readonly #warnedAt = new Map<string, number>();
-  #claiming: Promise<Keeper | undefined> | undefined;
-  #keeper: Keeper | undefined;
-  #tending: Promise<void> | undefined;
+  #claiming: Promise<ContainerStore | undefined> | undefined;
+  #containers: ContainerStore | undefined;
+  #maintaining: Promise<void> | undefined;
   #restUntil = 0;
-  #patientUntil = 0;
+  #putsWaitUntil = 0;
   #yieldUntil = 0;
 
-  constructor(data: string, log: NodeLog) {
+  constructor(data: string, log: EventLog) {
     this.#shared = new SharedFolder(data);
     this.#log = log;
   }
 
   /** Undefined while the index is not complete. */
-  readonly shares = costly(async (): Promise<Shares | undefined> => {
-    const ledger = this.#keeper?.ledger;
-    return ledger?.isComplete && ledger.index
-      ? sumShares(ledger.index.uses(this.#stopping.signal))
+  readonly usage = costly(async (): Promise<DedupUsage | undefined> => {
+    const indexer = this.#containers?.indexer;
+    return indexer?.isComplete && indexer.index
+      ? sumUsage(indexer.index.uses(this.#stopping.signal))
       : undefined;
   });
 
-  /** Takes up what an earlier run has shared, in the background. */
+  /** Starts background maintenance, if an earlier run has left containers. */
   async start(): Promise<void> {
-    if (await this.#shared.exists().catch(() => false)) this.#tending ??= this.#tend();
+    if (await this.#shared.exists().catch(() => false)) this.#maintaining ??= this.#maintain();
   }
 
-  of(tenant: string): PackSharing {
+  forTenant(tenant: string): TenantDeduplicator {
     return {
-      store: (arrival) => this.#store(tenant, arrival),
+      put: (received) => this.#put(tenant, received),
       deleteList: async (path) => {
-        const keeper = (await this.#shared.exists()) ? await this.#keeperNow() : undefined;
-        await (keeper ? keeper.deleteList(tenant, path) : this.#shared.deleteListUnseen(path));
+        const containers = (await this.#shared.exists())
+          ? await this.#claimedContainers()
+          : undefined;
+        await (containers
+          ? containers.deleteList(tenant, path)
+          : this.#shared.deleteListWithoutClaim(path));
       },
     };
   }
 
-  /** Once the puts and deletes have settled. */
+  /** Call it once the puts and deletes have settled. */
   async close(): Promise<void> {
     if (this.#stopping.signal.aborted) return;
     this.#stopping.abort();
-    await this.#tending;
+    await this.#maintaining;
     await this.#claiming;
-    await this.#keeper?.close().catch((error) => this.#warn('index not kept', error));
+    await this.#containers?.close().catch((error) => this.#warn('index not kept', error));
   }
 
-  async #store(tenant: string, arrival: Arrival): Promise<boolean> {
-    const keeper = await this.#keeperNow();
-    if (!keeper) return false;
-    const patience = this.#patientUntil - performance.now();
-    if (keeper.ledger.needsRebuild && patience > 0) await this.#indexReady.wait(patience);
+  async #put(tenant: string, received: ReceivedPack): Promise<boolean> {
+    const containers = await this.#claimedContainers();
+    if (!containers) return false;
+    const waitMs = this.#putsWaitUntil - performance.now();
+    if (containers.indexer.needsRebuild && waitMs > 0) await this.#indexReady.wait(waitMs);
     try {
-      await keeper.store(tenant, arrival);
+      await containers.put(tenant, received);
       return true;
     } catch (error) {
       this.#warn('storing packs whole', error);
@@ -93,32 +100,34 @@ export class Sharing {
     }
   }
 
-  async #keeperNow(): Promise<Keeper | undefined> {
+  async #claimedContainers(): Promise<ContainerStore | undefined> {
     if (this.#stopping.signal.aborted || performance.now() < this.#yieldUntil) return undefined;
-    if (this.#keeper) return this.#keeper;
+    if (this.#containers) return this.#containers;
     this.#claiming ??= this.#claim().finally(() => {
       this.#claiming = undefined;
-      this.#tending ??= this.#tend();
+      this.#maintaining ??= this.#maintain();
     });
     return this.#claiming;
   }
 
-  async #claim(): Promise<Keeper | undefined> {
+  async #claim(): Promise<ContainerStore | undefined> {
     try {
-      const keeper = await Keeper.claim(this.#shared, (error) => this.#warn('index lost', error));
-      if (!(keeper instanceof Keeper)) {
-        const advice = `If it is not Strew, delete ${keeper.claimsFolder}.`;
-        throw new StrewError('invalid', `Process ${keeper.pid} has the containers. ${advice}`);
+      const containers = await ContainerStore.claim(this.#shared, (error) =>
+        this.#warn('index lost', error),
+      );
+      if (!(containers instanceof ContainerStore)) {
+        const advice = `If it is not Strew, delete ${containers.claimsFolder}.`;
+        throw new StrewError('invalid', `Process ${containers.pid} has the containers. ${advice}`);
       }
-      this.#patientUntil = performance.now() + REBUILD_PATIENCE_MS;
-      this.#keeper = keeper;
+      this.#putsWaitUntil = performance.now() + REBUILD_WAIT_MS;
+      this.#containers = containers;
     } catch (error) {
       this.#warn('storing packs whole', error);
     }
-    return this.#keeper;
+    return this.#containers;
   }
 
-  async #tend(): Promise<void> {
+  async #maintain(): Promise<void> {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
       await this.#attempt('chore failed', () => this.#tick(signal));
@@ -127,34 +136,35 @@ export class Sharing {
   }
 
   async #tick(signal: AbortSignal): Promise<void> {
-    const keeper = this.#keeper ?? ((await this.#shared.exists()) && (await this.#keeperNow()));
-    if (!keeper) return;
-    if (!(await keeper.hasClaim())) {
-      this.#keeper = undefined;
+    const containers =
+      this.#containers ?? ((await this.#shared.exists()) && (await this.#claimedContainers()));
+    if (!containers) return;
+    if (!(await containers.hasClaim())) {
+      this.#containers = undefined;
       this.#yieldUntil = performance.now() + YIELD_MS;
       this.#warn('storing packs whole', `${this.#shared.path} is missing, or was taken over.`);
-      return keeper.close({ mayKeepIndex: false });
+      return containers.close({ mayKeepIndex: false });
     }
-    if (performance.now() >= this.#restUntil) await this.#round(keeper, signal);
-    await answerRequests(keeper, signal);
+    if (performance.now() >= this.#restUntil) await this.#round(containers, signal);
+    await answerRequests(containers, signal);
   }
 
-  async #round(keeper: Keeper, signal: AbortSignal): Promise<void> {
-    const { ledger } = keeper;
+  async #round(containers: ContainerStore, signal: AbortSignal): Promise<void> {
+    const { indexer } = containers;
     const startedAt = performance.now();
-    await this.#attempt('chore failed', () => heedChangeNote(keeper));
-    if (ledger.isComplete && !keeper.mayHaveWaste) return;
+    await this.#attempt('chore failed', () => checkStaleFlag(containers));
+    if (indexer.isComplete && !containers.mayHaveWaste) return;
     const isIndexed = await this.#attempt('index not rebuilt', async () => {
-      const isRebuild = ledger.needsRebuild;
-      if (isRebuild) this.#patientUntil = startedAt + REBUILD_PATIENCE_MS;
-      await completeIndex(keeper, signal);
+      const isRebuild = indexer.needsRebuild;
+      if (isRebuild) this.#putsWaitUntil = startedAt + REBUILD_WAIT_MS;
+      await completeIndex(containers, signal);
       const milliseconds = Math.round(performance.now() - startedAt);
-      if (isRebuild && ledger.isComplete) this.#log.event('info', 'index built', { milliseconds });
+      if (isRebuild && indexer.isComplete) this.#log.event('info', 'index built', { milliseconds });
     });
-    this.#patientUntil = 0;
+    this.#putsWaitUntil = 0;
     this.#indexReady.wake();
     const isSwept = await this.#attempt('space not reclaimed', async () => {
-      const freedBytes = await reclaimRoutinely(keeper, signal);
+      const freedBytes = await reclaimRoutinely(containers, signal);
       if (freedBytes > 0) this.#log.event('info', 'space reclaimed', { freedBytes });
     });
     const now = performance.now();

@@ -18,7 +18,7 @@ import {
   spanPack,
 } from '../../testing/shared-packs.ts';
 import { LACKS_SMALL_DISK, smallDisk } from '../../testing/small-disk.ts';
-import { runChore } from './chores.ts';
+import { runMaintenance } from './maintenance-requests.ts';
 
 // Real processes of the built command.
 
@@ -66,10 +66,10 @@ test('kill -9 during puts, deletes and compaction loses no acknowledged pack, an
       }
     };
     const dead = new AbortController();
-    // This makes the node the keeper, so that it and not this process does the reclaiming.
+    // This gives the node the claim, so that it and not this process does the reclaiming.
     await putSpans(node.alice, []).then(({ name }) => node.alice.provider.delete(name));
     const reclaiming = (async () => {
-      for (;;) await runChore(data, 'reclaim', dead);
+      for (;;) await runMaintenance(data, 'reclaim', dead);
     })().catch((error) => error);
     for (const writer of await Promise.allSettled((['alice', 'bob', 'bob'] as const).map(write))) {
       expect(writer).toMatchObject({ reason: { fault: 'transient' } });
@@ -79,7 +79,7 @@ test('kill -9 during puts, deletes and compaction loses no acknowledged pack, an
     expect(await stop('SIGKILL')).toBeNull();
 
     node = await start(data, tokens);
-    await runChore(data, 'reclaim');
+    await runMaintenance(data, 'reclaim');
     live.clear();
     for (const tenant of ['alice', 'bob'] as const) {
       const { names } = await node[tenant].provider.list('packs', undefined);
@@ -90,7 +90,7 @@ test('kill -9 during puts, deletes and compaction loses no acknowledged pack, an
       );
       for (const span of names.flatMap((name) => sent.get(name).spans)) live.add(span);
     }
-    const { tenants, unreferencedBytes } = await runChore(data, 'shares');
+    const { tenants, unreferencedBytes } = await runMaintenance(data, 'shares');
     expect(sum(tenants.map((it) => it.apportionedBytes))).toBe(live.size * 16 * KIB);
     expect(unreferencedBytes).toBe(0);
   }
@@ -122,10 +122,10 @@ test.skipIf(LACKS_SMALL_DISK)(
     await expectWhole(node.bob, stored);
     const before = await physicalBytes(data);
     for (const { name } of stored.splice(0, 8)) await node.bob.provider.delete(name);
-    await runChore(data, 'reclaim');
+    await runMaintenance(data, 'reclaim');
     expect(before - (await physicalBytes(data))).toBeGreaterThan(6 * MIB);
 
-    await runChore(data, 'shares');
+    await runMaintenance(data, 'shares');
     const freed = await physicalBytes(data);
     await expectWhole(node.alice, [await putSpans(node.alice, common)]);
     expect((await physicalBytes(data)) - freed).toBeLessThan(4 * KIB);

@@ -8,7 +8,7 @@ import { FolderProvider } from '../../platform/folder-provider.ts';
 import { objectPath } from '../../testing/objects.ts';
 import { sharedNode } from '../../testing/shared-node.ts';
 import { containerPaths, putSpans, randomSpans } from '../../testing/shared-packs.ts';
-import { runChore } from './chores.ts';
+import { runMaintenance } from './maintenance-requests.ts';
 
 // Spelled out from docs/format.md, apart from the node's code, so that it pins the format.
 
@@ -29,7 +29,7 @@ async function specimen() {
   const { name, bytes } = await putSpans(user, [b, c, b]);
   await user.provider.delete(first.name);
   await node.close();
-  await runChore(data, 'reclaim');
+  await runMaintenance(data, 'reclaim');
   const containerPath = at(await containerPaths(data), 0);
   const id = basename(containerPath);
   const container = {
@@ -56,7 +56,7 @@ test('containers and lists are as documented, and a newer one is refused and kep
     expect(hex(await readFile(path))).toBe(hex(sound));
     await writeFile(path, fileOf(magic, id, table, rest, '02'));
     await expect(provider.check(name)).rejects.toMatchObject({ refusal: 'newer-format' });
-    await expect(runChore(data, 'reclaim')).rejects.toThrow('a newer Strew is needed');
+    await expect(runMaintenance(data, 'reclaim')).rejects.toThrow('a newer Strew is needed');
     await writeFile(path, Buffer.from(sound).fill(2, 4, 5));
     expect(await provider.check(name)).toBe(false);
     await writeFile(path, sound);

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { RootDatabase } from 'lmdb';
 import { MIB } from '../../../web/engine/util/bytes.ts';
-import { DATABASE_FILE, openDatabase } from '../database.ts';
-import { readTextIfPresent, syncFolder } from '../files.ts';
+import { DATABASE_FILE, openDatabase } from '../util/database.ts';
+import { readTextIfPresent, syncFolder } from '../util/files.ts';
 
 // LMDB trusts its file, and a damaged one can kill the process. So an index is opened only if it
-// still has the hash that was noted when it was closed. That also spares it every sync.
+// still has the hash that was recorded when it was closed. That also spares it every sync.
 
 const INDEX_VERSION = 1;
 const SEAL_FILE = 'seal.json';

@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { mapAhead } from '../../../web/engine/util/async.ts';
 import { chunksOf } from '../../../web/engine/util/lists.ts';
-import { ignoringSystemErrors, syncFolder } from '../files.ts';
-import { Gate } from '../gate.ts';
+import { ignoringSystemErrors, syncFolder } from '../util/files.ts';
+import { ReadWriteLock } from '../util/read-write-lock.ts';
 import { openEmpty, openSealed, seal } from './index-file.ts';
 import { listFolders, runsIn } from './list-folders.ts';
 import { type Run, readRuns } from './pack-list.ts';
@@ -14,15 +14,15 @@ const CONTAINERS_AT_ONCE = 8;
 const CHANGES_AT_ONCE = 32;
 
 /** Keeps the index in step with the files, and rebuilds it from them while puts and deletes go on. */
-export class Ledger {
+export class Indexer {
   readonly #shared: SharedFolder;
-  /** Lists change together, and are counted alone. */
-  readonly #lists = new Gate(CHANGES_AT_ONCE);
+  /** A change to a list holds it shared, and a count exclusively. */
+  readonly #lock = new ReadWriteLock(CHANGES_AT_ONCE);
   readonly #onFailure: (error: unknown) => void;
   #index: SpanIndex | undefined;
   #hasPlaces = false;
   #hasCounts = false;
-  #doubts = 0;
+  #invalidations = 0;
   /** Folders that a count has yet to read, and whose changes it will find by itself. */
   #uncounted = new Set<string>();
 
@@ -31,14 +31,14 @@ export class Ledger {
     this.#onFailure = onFailure;
   }
 
-  /** It may be part way through a rebuild. */
+  /** The index may be part way through a rebuild. */
   get index(): SpanIndex | undefined {
     return this.#index?.isUsable ? this.#index : undefined;
   }
 
   /** Waits out the moment in which a rebuild changes one index for another. */
   async hasIndex(): Promise<boolean> {
-    return (this.index ?? (await this.#lists.together(async () => this.index))) !== undefined;
+    return (this.index ?? (await this.#lock.shared(async () => this.index))) !== undefined;
   }
 
   get needsRebuild(): boolean {
@@ -49,10 +49,10 @@ export class Ledger {
     return !this.needsRebuild && this.#hasCounts;
   }
 
-  /** Takes up the index that the last keeper left, if that can be trusted. */
+  /** Opens the index that the previous process left, if that can be trusted. */
   open(): Promise<void> {
-    return this.#lists
-      .alone(async () => {
+    return this.#lock
+      .exclusive(async () => {
         const database = await openSealed(this.#shared.indexPath);
         this.#index = database && new SpanIndex(database, this.#onFailure);
         this.#hasPlaces = this.#hasCounts = database !== undefined;
@@ -70,12 +70,12 @@ export class Ledger {
     runs: readonly Run[],
     change: () => Promise<void>,
   ): Promise<boolean> {
-    return this.#lists.together(async () => {
+    return this.#lock.shared(async () => {
       // A list that cannot be read can still be replaced or deleted, but not counted off.
       const before = await readRuns(path).catch(() => 'damaged' as const);
       await change();
       if (before === 'damaged') {
-        this.doubtCounts();
+        this.invalidateCounts();
       } else if (!this.#uncounted.has(dirname(path))) {
         this.#index?.refer(tenant, runs, 1);
         this.#index?.refer(tenant, before, -1);
@@ -84,14 +84,14 @@ export class Ledger {
     });
   }
 
-  doubtCounts(): void {
+  invalidateCounts(): void {
     this.#hasCounts = false;
-    this.#doubts += 1;
+    this.#invalidations += 1;
   }
 
   /** Starts an empty index, and enters every container. The counts are then still to be made. */
   async rebuildPlaces(signal: AbortSignal): Promise<void> {
-    const index = await this.#lists.alone(async () => {
+    const index = await this.#lock.exclusive(async () => {
       this.#hasPlaces = this.#hasCounts = false;
       await this.#index?.close();
       this.#index = undefined;
@@ -112,8 +112,8 @@ export class Ledger {
   }
 
   async recount(signal: AbortSignal): Promise<void> {
-    const doubts = this.#doubts;
-    const folders = await this.#lists.alone(async () => {
+    const invalidations = this.#invalidations;
+    const folders = await this.#lock.exclusive(async () => {
       this.#hasCounts = false;
       this.#index?.clearReferences();
       const all = await listFolders(this.#shared);
@@ -122,12 +122,12 @@ export class Ledger {
     });
     for (const folder of folders) {
       signal.throwIfAborted();
-      await this.#lists.alone(async () => {
+      await this.#lock.exclusive(async () => {
         for await (const runs of runsIn(folder, signal)) this.#index?.refer(folder.tenant, runs, 1);
         this.#uncounted.delete(folder.path);
       });
     }
-    this.#hasCounts = doubts === this.#doubts;
+    this.#hasCounts = invalidations === this.#invalidations;
   }
 
   async close(maySeal: boolean): Promise<void> {

@@ -17,8 +17,8 @@ import {
   randomSpans,
   spanPack,
 } from '../../testing/shared-packs.ts';
-import { removeTenant } from '../access/admin.ts';
-import { runChore } from './chores.ts';
+import { removeTenant } from '../admin.ts';
+import { runMaintenance } from './maintenance-requests.ts';
 
 function put({ url, token }: Client, { name, bytes }: TestObject): Promise<Response> {
   const headers = { authorization: `Bearer ${token}`, 'strew-name': name };
@@ -99,7 +99,7 @@ test('a fingerprint neither fetches another tenant’s span nor poisons it', asy
   ]) {
     expect((await post(alice, '/v1/read', { name, ...WHOLE })).status).toBe(400);
   }
-  await runChore(data, 'reclaim');
+  await runMaintenance(data, 'reclaim');
   await expectWhole(bob, [his, await putSpans(bob, [future])]);
 });
 
@@ -115,7 +115,7 @@ test('deleting a pack, or a whole tenant, frees what is its alone and harms no o
   await bob.provider.delete(second.name);
   const his = await putSpans(bob, common);
   const spans = (count: number) => count * 16 * KIB;
-  expect(await runChore(data, 'shares')).toEqual({
+  expect(await runMaintenance(data, 'shares')).toEqual({
     tenants: [
       {
         tenant: 'alice',
@@ -141,6 +141,6 @@ test('deleting a pack, or a whole tenant, frees what is its alone and harms no o
   await expect.poll(spansOnDisk, { timeout: 30_000 }).toBe(4);
   await expectWhole(bob, [his]);
   await bob.provider.delete(his.name);
-  await runChore(data, 'reclaim');
+  await runMaintenance(data, 'reclaim');
   expect(await physicalBytes(data)).toBe(0);
 });

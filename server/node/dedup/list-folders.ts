@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { mapAhead } from '../../../web/engine/util/async.ts';
-import { TENANT_NAME, tenantFolder, tenantNames } from '../access/tenants.ts';
-import { exists, ignoring, sortedEntries } from '../files.ts';
-import { MARKER_FILE } from '../store-folder.ts';
+import { MARKER_FILE } from '../objects/store-folder.ts';
+import { TENANT_NAME, tenantFolder, tenantNames } from '../objects/tenant-folders.ts';
+import { exists, ignoring, sortedEntries } from '../util/files.ts';
 import { LIST_ENDING, type Run, readRuns } from './pack-list.ts';
 import type { SharedFolder } from './shared-folder.ts';
 
@@ -37,7 +37,7 @@ export async function* runsIn({ path }: ListFolder, signal: AbortSignal): AsyncG
   for await (const runs of lists) if (runs !== 'damaged') yield runs;
 }
 
-/** A tenant's folder that is unmounted or moved away has not given its spans up. */
+/** Fails if a tenant's folder is unmounted or moved away: its lists may still name spans. */
 export async function checkUsersPresent(shared: SharedFolder): Promise<void> {
   for (const tenant of await shared.users()) {
     if (!TENANT_NAME.test(tenant)) continue;

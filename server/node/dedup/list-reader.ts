@@ -3,8 +3,8 @@ import type { ByteRange } from '../../../web/engine/format/pack.ts';
 import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import { forEachAhead } from '../../../web/engine/util/async.ts';
 import { at, firstIndex, getOrAdd } from '../../../web/engine/util/lists.ts';
-import { readAt } from '../files.ts';
-import type { RangeReader } from '../object-store.ts';
+import type { RangeReader } from '../objects/object-store.ts';
+import { readAt } from '../util/files.ts';
 import type { PackList, Run } from './pack-list.ts';
 import { SharedFolder, sharedFolderMissing } from './shared-folder.ts';
 

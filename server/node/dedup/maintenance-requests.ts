@@ -4,17 +4,22 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
 import { sleep } from '../../../web/engine/util/async.ts';
-import type { Rival } from '../claim.ts';
-import { exists, ignoringSystemErrors, readTextIfPresent, sortedEntries } from '../files.ts';
-import { Keeper } from './keeper.ts';
-import { CHORES, type Chore, type ChoreResults, completeIndex } from './maintenance.ts';
+import type { ClaimHolder } from '../util/claim.ts';
+import { exists, ignoringSystemErrors, readTextIfPresent, sortedEntries } from '../util/files.ts';
+import { ContainerStore } from './container-store.ts';
+import {
+  completeIndex,
+  MAINTENANCE_TASKS,
+  type MaintenanceResults,
+  type MaintenanceTask,
+} from './maintenance.ts';
 import { SharedFolder } from './shared-folder.ts';
 
 // An operator's commands reach a running node as files, like its tenants and tokens do.
 
 const POLL_MS = 100;
 const REPLY_ENDING = '.reply';
-const REQUEST = new RegExp(`^[0-9a-f-]{36}\\.(${Object.keys(CHORES).join('|')})$`);
+const REQUEST = new RegExp(`^[0-9a-f-]{36}\\.(${Object.keys(MAINTENANCE_TASKS).join('|')})$`);
 
 const Reply = v.pipe(
   v.string(),
@@ -24,34 +29,34 @@ const Reply = v.pipe(
 
 const NOTHING_SHARED = { tenants: [], unreferencedBytes: 0 };
 
-export interface ChoreOptions {
+export interface RequestOptions {
   signal?: AbortSignal;
   /** Called once, if a running node is asked to do it. */
-  onAsking?(node: Rival): void;
+  onAsking?(node: ClaimHolder): void;
 }
 
-/** Does the chore, or has the node that runs on the folder do it. */
-export async function runChore<Name extends Chore>(
+/** Runs the task, or asks the node that is running on the folder to run it. */
+export async function runMaintenance<Name extends MaintenanceTask>(
   data: string,
-  chore: Name,
-  { signal = new AbortController().signal, onAsking }: ChoreOptions = {},
-): Promise<ChoreResults[Name]> {
+  task: Name,
+  { signal = new AbortController().signal, onAsking }: RequestOptions = {},
+): Promise<MaintenanceResults[Name]> {
   const shared = new SharedFolder(data);
-  if (chore === 'reindex') await shared.create();
+  if (task === 'reindex') await shared.create();
   else if (!(await shared.exists())) {
-    return (chore === 'reclaim' ? { freedBytes: 0 } : NOTHING_SHARED) as ChoreResults[Name];
+    return (task === 'reclaim' ? { freedBytes: 0 } : NOTHING_SHARED) as MaintenanceResults[Name];
   }
-  const request = join(shared.choresPath, `${randomUUID()}.${chore}`);
+  const request = join(shared.requestsPath, `${randomUUID()}.${task}`);
   try {
     for (let hasAsked = false; ; hasAsked = true) {
-      const keeper = await Keeper.claim(shared, () => {});
-      if (keeper instanceof Keeper) return await runAlone(keeper, chore, signal);
+      const containers = await ContainerStore.claim(shared, () => {});
+      if (containers instanceof ContainerStore) return await runHere(containers, task, signal);
       if (!hasAsked) {
         await writeFile(request, '');
-        onAsking?.(keeper);
+        onAsking?.(containers);
       }
       await sleep(POLL_MS, signal);
-      if (!(await exists(request))) return (await readReply(request)) as ChoreResults[Name];
+      if (!(await exists(request))) return (await readReply(request)) as MaintenanceResults[Name];
     }
   } finally {
     for (const path of [request, request + REPLY_ENDING]) {
@@ -61,17 +66,20 @@ export async function runChore<Name extends Chore>(
 }
 
 /** The node's side. A request is deleted once its reply is there. */
-export async function answerRequests(keeper: Keeper, signal: AbortSignal): Promise<void> {
-  for (const name of await sortedEntries(keeper.shared.choresPath)) {
-    const chore = REQUEST.exec(name)?.[1] as Chore | undefined;
-    if (!chore) continue;
-    await keeper.checkClaim();
-    const request = join(keeper.shared.choresPath, name);
-    const reply = await CHORES[chore](keeper, signal).then(
+export async function answerRequests(
+  containers: ContainerStore,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const name of await sortedEntries(containers.shared.requestsPath)) {
+    const task = REQUEST.exec(name)?.[1] as MaintenanceTask | undefined;
+    if (!task) continue;
+    await containers.checkClaim();
+    const request = join(containers.shared.requestsPath, name);
+    const reply = await MAINTENANCE_TASKS[task](containers, signal).then(
       (result) => ({ result }),
       (error) => ({ error: messageOf(error) }),
     );
-    // A node that is stopping leaves the chore to whoever asked.
+    // A node that is stopping leaves the task to whoever asked.
     signal.throwIfAborted();
     if (!(await exists(request))) continue;
     await writeFile(request + REPLY_ENDING, JSON.stringify(reply)).catch(ignoringSystemErrors);
@@ -79,18 +87,18 @@ export async function answerRequests(keeper: Keeper, signal: AbortSignal): Promi
   }
 }
 
-async function runAlone<Name extends Chore>(
-  keeper: Keeper,
-  chore: Name,
+async function runHere<Name extends MaintenanceTask>(
+  containers: ContainerStore,
+  task: Name,
   signal: AbortSignal,
-): Promise<ChoreResults[Name]> {
+): Promise<MaintenanceResults[Name]> {
   try {
-    const result = await CHORES[chore](keeper, signal);
+    const result = await MAINTENANCE_TASKS[task](containers, signal);
     // Spares the node this work when it next starts. It does it again if this fails.
-    await completeIndex(keeper, signal).catch(() => {});
+    await completeIndex(containers, signal).catch(() => {});
     return result;
   } finally {
-    await keeper.close().catch(ignoringSystemErrors);
+    await containers.close().catch(ignoringSystemErrors);
   }
 }
 

@@ -15,26 +15,29 @@ import {
   putSpans,
   randomSpans,
 } from '../../testing/shared-packs.ts';
-import * as files from '../files.ts';
-import { FolderStore } from '../folder-store.ts';
-import { NodeLog } from '../operation/log.ts';
-import { runChore } from './chores.ts';
-import { Keeper } from './keeper.ts';
-import { CHORES, completeIndex, reclaimRoutinely } from './maintenance.ts';
+import { NodeLog } from '../http/log.ts';
+import { FolderStore } from '../storage/folder-store.ts';
+import * as files from '../util/files.ts';
+import { ContainerStore } from './container-store.ts';
+import { completeIndex, MAINTENANCE_TASKS, reclaimRoutinely } from './maintenance.ts';
+import { runMaintenance } from './maintenance-requests.ts';
 import { SharedFolder } from './shared-folder.ts';
 
 const { signal } = new AbortController();
 
-/** A keeper that does nothing unasked, with the default tenant's store. */
-async function keeperRig() {
+/** A container store with no background maintenance, with the default tenant's store. */
+async function containerRig() {
   const data = await scratchFolder();
   await new FolderStore(data).prepare();
-  const keeper = (await Keeper.claim(new SharedFolder(data), expect.unreachable)) as Keeper;
-  onTestFinished(() => keeper.close());
-  await completeIndex(keeper, signal);
+  const containers = (await ContainerStore.claim(
+    new SharedFolder(data),
+    expect.unreachable,
+  )) as ContainerStore;
+  onTestFinished(() => containers.close());
+  await completeIndex(containers, signal);
   const store = new FolderStore(data, undefined, {
-    store: (arrival) => keeper.store('default', arrival).then(() => true),
-    deleteList: (path) => keeper.deleteList('default', path),
+    put: (received) => containers.put('default', received).then(() => true),
+    deleteList: (path) => containers.deleteList('default', path),
   });
   const provider = {
     put: (name, bytes) => store.put(name, [bytes]),
@@ -45,12 +48,12 @@ async function keeperRig() {
         return bytes;
       }),
   };
-  return { data, keeper, store, provider };
+  return { data, containers, store, provider };
 }
 
 test('puts, deletes and reads beside compaction and rebuilds keep every pack, and exact counts', async () => {
-  const rig = await keeperRig();
-  const { keeper, store } = rig;
+  const rig = await containerRig();
+  const { containers, store } = rig;
   const pool = randomSpans(12, 100);
   const step = fc.record({
     picks: fc.array(fc.nat(pool.length - 1), { minLength: 1, maxLength: 5 }),
@@ -65,7 +68,7 @@ test('puts, deletes and reads beside compaction and rebuilds keep every pack, an
     let isWriting = true;
     const maintenance = async () => {
       for (let round = 0; isWriting; round++) {
-        await CHORES[round % 3 === 1 ? 'reindex' : 'reclaim'](keeper, signal);
+        await MAINTENANCE_TASKS[round % 3 === 1 ? 'reindex' : 'reclaim'](containers, signal);
       }
     };
     const write = async (script) => {
@@ -82,15 +85,15 @@ test('puts, deletes and reads beside compaction and rebuilds keep every pack, an
     const writing = Promise.all(scripts.map(write)).finally(() => (isWriting = false));
     await Promise.all([writing, maintenance()]);
 
-    await CHORES.reclaim(keeper, signal);
+    await MAINTENANCE_TASKS.reclaim(containers, signal);
     await expectWhole(rig, kept.keys());
-    const { tenants, unreferencedBytes } = await CHORES.shares(keeper, signal);
+    const { tenants, unreferencedBytes } = await MAINTENANCE_TASKS.shares(containers, signal);
     expect(sum(tenants.map((it) => it.referencedBytes))).toBe(
       [...kept.values()].flat().length * 100,
     );
     expect(unreferencedBytes).toBe(0);
     for (const { name } of kept.keys()) await store.delete(name);
-    await reclaimRoutinely(keeper, signal);
+    await reclaimRoutinely(containers, signal);
     expect(await containerPaths(rig.data)).toEqual([]);
   });
   await fc.assert(scenario, {
@@ -101,8 +104,8 @@ test('puts, deletes and reads beside compaction and rebuilds keep every pack, an
 });
 
 test('a put that builds on unused spans keeps them, wherever it falls in a sweep', async () => {
-  const rig = await keeperRig();
-  const { keeper, store } = rig;
+  const rig = await containerRig();
+  const { containers, store } = rig;
   onTestFinished(() => void vi.restoreAllMocks());
   const unusedSpans = async () => {
     const spans = randomSpans(2);
@@ -114,7 +117,7 @@ test('a put that builds on unused spans keeps them, wherever it falls in a sweep
   const { writeSynced } = files;
   const forEarly = await unusedSpans();
   const writing = vi.spyOn(files, 'writeSynced').mockImplementationOnce(async (...args) => {
-    expect(await CHORES.reclaim(keeper, signal)).toEqual({ freedBytes: 0 });
+    expect(await MAINTENANCE_TASKS.reclaim(containers, signal)).toEqual({ freedBytes: 0 });
     return writeSynced(...args);
   });
   const early = await putSpans(rig, forEarly);
@@ -123,18 +126,18 @@ test('a put that builds on unused spans keeps them, wherever it falls in a sweep
   // A whole put runs after a sweep has read the lists, and before it compacts.
   const forLate = await unusedSpans();
   let late: TestObject;
-  vi.spyOn(keeper.shared, 'users')
+  vi.spyOn(containers.shared, 'users')
     .mockResolvedValueOnce([])
     .mockImplementationOnce(async () => {
       late = await putSpans(rig, forLate);
       return [];
     });
-  await CHORES.reclaim(keeper, signal);
+  await MAINTENANCE_TASKS.reclaim(containers, signal);
   await expectWhole(rig, [early, late]);
 });
 
 test('a read goes on through compaction, and one of a deleted pack fails rather than lie', async () => {
-  const rig = await keeperRig();
+  const rig = await containerRig();
   const spans = randomSpans(6);
   const [gone, kept] = [await putSpans(rig, spans), await putSpans(rig, spans.slice(3))];
   const readAcross = ({ name, bytes }: TestObject) =>
@@ -142,7 +145,9 @@ test('a read goes on through compaction, and one of a deleted pack fails rather 
       const read = new Uint8Array(bytes.length);
       await reader.fill(read.subarray(0, 20 * KIB));
       await rig.store.delete(gone.name);
-      expect((await CHORES.reclaim(rig.keeper, signal)).freedBytes).toBeGreaterThan(48 * KIB);
+      expect((await MAINTENANCE_TASKS.reclaim(rig.containers, signal)).freedBytes).toBeGreaterThan(
+        48 * KIB,
+      );
       await reader.fill(read.subarray(20 * KIB));
       return Buffer.compare(read, bytes);
     });
@@ -152,11 +157,11 @@ test('a read goes on through compaction, and one of a deleted pack fails rather 
 });
 
 test('an index that is wrong neither deletes nor serves nor overwrites a span', async () => {
-  const rig = await keeperRig();
-  const { index } = rig.keeper.ledger;
+  const rig = await containerRig();
+  const { index } = rig.containers.indexer;
   const pack = await putSpans(rig, randomSpans(2));
   index.clearReferences();
-  await reclaimRoutinely(rig.keeper, signal);
+  await reclaimRoutinely(rig.containers, signal);
   const container = at(await containerPaths(rig.data), 0).slice(-16);
   vi.spyOn(index, 'find').mockReturnValue({ container, slot: 1 });
   await expectWhole(rig, [await putSpans(rig, randomSpans(1)), pack]);
@@ -183,7 +188,7 @@ test('a node keeps a sound index, and rebuilds one that is missing or damaged', 
     const { node, bob } = await sharedNode(ALICE_AND_BOB, { data, log });
     await expectWhole(bob, [await putSpans(bob, spans)]);
     expect(await physicalBytes(data)).toBeLessThan(9 * 16 * KIB);
-    expect((await runChore(data, 'shares')).tenants).toMatchObject([
+    expect((await runMaintenance(data, 'shares')).tenants).toMatchObject([
       { tenant: 'alice', referencedBytes: 128 * KIB },
       { tenant: 'bob', referencedBytes: (i + 1) * 128 * KIB },
     ]);
@@ -198,8 +203,8 @@ test('nothing is reclaimed while a tenant’s folder is away', async () => {
   await node.close();
   const [home, away] = [join(data, 'tenants/alice'), join(data, 'away')];
   await rename(home, away);
-  await runChore(data, 'reindex');
-  await expect(runChore(data, 'reclaim')).rejects.toThrow(`while ${home} is missing`);
+  await runMaintenance(data, 'reindex');
+  await expect(runMaintenance(data, 'reclaim')).rejects.toThrow(`while ${home} is missing`);
   await rename(away, home);
   await expectWhole((await sharedNode(ALICE_AND_BOB, { data })).alice, [pack]);
 });
@@ -222,11 +227,11 @@ test('a second node on a folder stores packs whole, and a node on a copy shares 
   expect((await physicalBytes(copy)) - (await physicalBytes(data))).toBeLessThan(KIB);
 });
 
-test('a keeper that has lost its claim neither shares nor deletes', async () => {
-  const rig = await keeperRig();
+test('a container store that has lost its claim neither shares nor deletes', async () => {
+  const rig = await containerRig();
   await rig.store.delete((await putSpans(rig, randomSpans(1))).name);
   await rm(join(rig.data, 'shared/running'), { recursive: true });
   await expect(putSpans(rig, randomSpans(1))).rejects.toThrow('taken it over');
-  await expect(CHORES.reclaim(rig.keeper, signal)).rejects.toThrow('taken it over');
+  await expect(MAINTENANCE_TASKS.reclaim(rig.containers, signal)).rejects.toThrow('taken it over');
   expect(await containerPaths(rig.data)).toHaveLength(1);
 });

@@ -1,75 +1,85 @@
 import { StrewError } from '../../../web/engine/errors.ts';
 import { isWasteful } from './compaction.ts';
-import type { Keeper } from './keeper.ts';
-import { type Shares, sumShares } from './shares.ts';
+import type { ContainerStore } from './container-store.ts';
+import { type DedupUsage, sumUsage } from './usage.ts';
 
-// What a keeper does apart from puts and deletes. It does one of these at a time.
+// The maintenance of a container store: sweeping and indexing. Only one task may run at a time.
 
-/** So a byte that is freed costs at most four that are copied. */
+/** The unused fraction at which a container is rewritten: freeing a byte copies at most four. */
 const ROUTINE_WASTE = 1 / 5;
 /** Bounds a sweep's marks to some 16 MiB. Each such batch reads all lists. */
 const CONTAINERS_A_SWEEP = 32_768;
 
-export interface ChoreResults {
+/** The keys are also the endings of request files. */
+export interface MaintenanceResults {
   /** Drops every unused span. */
   reclaim: { freedBytes: number };
   /** Builds the index afresh. */
-  reindex: Shares;
-  shares: Shares;
+  reindex: DedupUsage;
+  shares: DedupUsage;
 }
 
-export type Chore = keyof ChoreResults;
+export type MaintenanceTask = keyof MaintenanceResults;
 
-export const CHORES: {
-  [Name in Chore]: (keeper: Keeper, signal: AbortSignal) => Promise<ChoreResults[Name]>;
+export const MAINTENANCE_TASKS: {
+  [Name in MaintenanceTask]: (
+    containers: ContainerStore,
+    signal: AbortSignal,
+  ) => Promise<MaintenanceResults[Name]>;
 } = {
-  async reclaim(keeper, signal) {
-    return { freedBytes: await sweepAll(keeper, everyContainer(keeper), 0, signal) };
+  async reclaim(containers, signal) {
+    return { freedBytes: await sweepAll(containers, everyContainer(containers), 0, signal) };
   },
-  async reindex(keeper, signal) {
-    await keeper.ledger.rebuildPlaces(signal);
-    return CHORES.shares(keeper, signal);
+  async reindex(containers, signal) {
+    await containers.indexer.rebuildPlaces(signal);
+    return MAINTENANCE_TASKS.shares(containers, signal);
   },
-  async shares(keeper, signal) {
-    await completeIndex(keeper, signal);
-    const { index } = keeper.ledger;
-    const shares = index && (await sumShares(index.uses(signal)));
+  async shares(containers, signal) {
+    await completeIndex(containers, signal);
+    const { index } = containers.indexer;
+    const shares = index && (await sumUsage(index.uses(signal)));
     if (shares && index.isUsable) return shares;
     throw new StrewError('invalid', 'The index cannot be written. The disk may be full.');
   },
 };
 
-export async function completeIndex(keeper: Keeper, signal: AbortSignal): Promise<void> {
-  const { ledger } = keeper;
-  await keeper.checkClaim();
-  await heedChangeNote(keeper);
-  if (ledger.needsRebuild) await ledger.rebuildPlaces(signal);
-  if (!ledger.isComplete) await ledger.recount(signal);
+export async function completeIndex(
+  containers: ContainerStore,
+  signal: AbortSignal,
+): Promise<void> {
+  const { indexer } = containers;
+  await containers.checkClaim();
+  await checkStaleFlag(containers);
+  if (indexer.needsRebuild) await indexer.rebuildPlaces(signal);
+  if (!indexer.isComplete) await indexer.recount(signal);
 }
 
-export async function heedChangeNote(keeper: Keeper): Promise<void> {
-  if (!(await keeper.shared.takeChangeNote())) return;
-  keeper.ledger.doubtCounts();
-  keeper.mayHaveWaste = true;
+export async function checkStaleFlag(containers: ContainerStore): Promise<void> {
+  if (!(await containers.shared.takeStaleFlag())) return;
+  containers.indexer.invalidateCounts();
+  containers.mayHaveWaste = true;
 }
 
 /** Returns the bytes freed. With no index, as on a full disk, it looks at every container. */
-export async function reclaimRoutinely(keeper: Keeper, signal: AbortSignal): Promise<number> {
-  if (!keeper.mayHaveWaste) return 0;
-  keeper.mayHaveWaste = false;
-  const ids = keeper.ledger.isComplete
-    ? wastefulContainers(keeper, signal)
-    : everyContainer(keeper);
+export async function reclaimRoutinely(
+  containers: ContainerStore,
+  signal: AbortSignal,
+): Promise<number> {
+  if (!containers.mayHaveWaste) return 0;
+  containers.mayHaveWaste = false;
+  const ids = containers.indexer.isComplete
+    ? wastefulContainers(containers, signal)
+    : everyContainer(containers);
   try {
-    return await sweepAll(keeper, ids, ROUTINE_WASTE, signal);
+    return await sweepAll(containers, ids, ROUTINE_WASTE, signal);
   } catch (error) {
-    keeper.mayHaveWaste = true;
+    containers.mayHaveWaste = true;
     throw error;
   }
 }
 
 async function sweepAll(
-  keeper: Keeper,
+  containers: ContainerStore,
   ids: AsyncIterable<string>,
   leastWaste: number,
   signal: AbortSignal,
@@ -78,21 +88,21 @@ async function sweepAll(
   let freedBytes = 0;
   for await (const id of ids) {
     if (batch.push(id) < CONTAINERS_A_SWEEP) continue;
-    freedBytes += await keeper.sweep(batch.splice(0), leastWaste, signal);
+    freedBytes += await containers.sweep(batch.splice(0), leastWaste, signal);
   }
-  if (batch.length > 0) freedBytes += await keeper.sweep(batch, leastWaste, signal);
+  if (batch.length > 0) freedBytes += await containers.sweep(batch, leastWaste, signal);
   return freedBytes;
 }
 
-async function* everyContainer({ shared }: Keeper): AsyncGenerator<string> {
+async function* everyContainer({ shared }: ContainerStore): AsyncGenerator<string> {
   for await (const ids of shared.containerIds()) yield* ids;
 }
 
 async function* wastefulContainers(
-  { ledger }: Keeper,
+  { indexer }: ContainerStore,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
-  for await (const use of ledger.index?.uses(signal) ?? []) {
+  for await (const use of indexer.index?.uses(signal) ?? []) {
     if (isWasteful(use, ROUTINE_WASTE)) yield use.id;
   }
 }

@@ -3,6 +3,8 @@ import { readdir, realpath, rename, rm, unlink, writeFile } from 'node:fs/promis
 import { basename, dirname, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { StoreFolder } from '../objects/store-folder.ts';
+import { TENANTS_FOLDER } from '../objects/tenant-folders.ts';
 import {
   createPrivateFolder,
   exists,
@@ -12,24 +14,23 @@ import {
   sortedEntries,
   syncFolder,
   writeSynced,
-} from '../files.ts';
-import { StoreFolder, TENANTS_FOLDER } from '../store-folder.ts';
+} from '../util/files.ts';
 import { CONTAINER_ID, Container, encodeContainer, type SlotContent } from './container.ts';
 
-const CHANGE_NOTE = 'changed';
+const STALE_FLAG = 'changed';
 
 /** The layout of DIR/shared, which holds what a node's tenants have in common. */
 export class SharedFolder {
   readonly data: string;
   readonly path: string;
   readonly indexPath: string;
-  readonly choresPath: string;
+  readonly requestsPath: string;
   readonly #containersPath: string;
   readonly #draftsPath: string;
   readonly #usersPath: string;
   readonly #store: StoreFolder;
 
-  /** The one that serves a tenant's folder: inside it, or else in the data folder above it. */
+  /** Finds the shared folder of a tenant's store: inside it, or else in the data folder above it. */
   static async serving(store: string): Promise<SharedFolder | undefined> {
     const within = async (folder: string) => {
       const shared = new SharedFolder(folder);
@@ -45,7 +46,7 @@ export class SharedFolder {
     this.data = this.#store.path;
     this.path = join(this.data, 'shared');
     this.indexPath = join(this.path, 'index');
-    this.choresPath = join(this.path, 'chores');
+    this.requestsPath = join(this.path, 'chores');
     this.#containersPath = join(this.path, 'containers');
     this.#draftsPath = join(this.path, 'tmp');
     this.#usersPath = join(this.path, 'users');
@@ -55,7 +56,7 @@ export class SharedFolder {
     return exists(this.#containersPath);
   }
 
-  /** One that is there without its containers may be a bare mount point, and would hide new ones. */
+  /** A shared folder without containers may be an empty mount point, so it is refused. */
   async prepare(): Promise<void> {
     if ((await exists(this.path)) && !(await this.exists())) {
       const advice = 'If they are lost for good, run "strew provider reindex".';
@@ -66,7 +67,7 @@ export class SharedFolder {
 
   async create(): Promise<void> {
     await this.#store.checkPresent();
-    const folders = [this.#containersPath, this.choresPath, this.#draftsPath, this.#usersPath];
+    const folders = [this.#containersPath, this.requestsPath, this.#draftsPath, this.#usersPath];
     for (const folder of folders) await createPrivateFolder(folder);
   }
 
@@ -85,16 +86,16 @@ export class SharedFolder {
     return Container.use(this.containerPath(id), id, work);
   }
 
-  /** Durably, in place of any earlier one. `isAllowed` has the last word, by throwing. */
+  /** Writes or replaces a container, durably. `beforeRename` can prevent that by throwing. */
   async writeContainer(
     id: string,
     contents: readonly SlotContent[],
-    isAllowed?: () => Promise<void>,
+    beforeRename?: () => Promise<void>,
   ): Promise<void> {
     const [draft, path] = [join(this.#draftsPath, randomUUID()), this.containerPath(id)];
     try {
       await writeSynced(draft, encodeContainer(id, contents));
-      await isAllowed?.();
+      await beforeRename?.();
       await this.#store.createIn(path, () => rename(draft, path));
     } catch (error) {
       await rm(draft, { force: true });
@@ -113,19 +114,19 @@ export class SharedFolder {
     }
   }
 
-  /** For a process that is not the keeper, and leaves it a note. Without that only space is lost. */
-  async deleteListUnseen(listPath: string): Promise<void> {
+  /** For a process without the claim. It flags the counts as stale; failing that only wastes space. */
+  async deleteListWithoutClaim(listPath: string): Promise<void> {
     await rm(listPath, { force: true });
-    await writeFile(join(this.choresPath, CHANGE_NOTE), '').catch(ignoringSystemErrors);
+    await writeFile(join(this.requestsPath, STALE_FLAG), '').catch(ignoringSystemErrors);
   }
 
-  /** Whether a list was deleted unseen since the last call. */
-  async takeChangeNote(): Promise<boolean> {
-    const taking = unlink(join(this.choresPath, CHANGE_NOTE)).then(() => true);
+  /** Clears the flag of `deleteListWithoutClaim`, and returns whether it was set. */
+  async takeStaleFlag(): Promise<boolean> {
+    const taking = unlink(join(this.requestsPath, STALE_FLAG)).then(() => true);
     return (await taking.catch(ignoring('ENOENT'))) ?? false;
   }
 
-  /** Notes that a tenant has lists, so that its folder is missed if it ever goes astray. */
+  /** Records that a tenant has lists, so that compaction stops if its folder goes missing. */
   async addUser(tenant: string): Promise<void> {
     await readOrCreateFile(this.userPath(tenant), '', 0o600);
   }

@@ -4,7 +4,7 @@ import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { CONTAINER_ID_BYTES, type Place } from './container.ts';
 import type { Run } from './pack-list.ts';
 
-/** Halves the index. A match is only a lead in any case: the bytes are then compared. */
+/** Halves the index. A match is only a hint in any case: the bytes are then compared. */
 const KEY_BYTES = 16;
 const ROWS_AT_ONCE = 256;
 /** Sorts after every tenant's name. */
@@ -24,9 +24,9 @@ export interface ContainerUse {
 }
 
 /**
- * Where each fingerprint's span lies, and how often each tenant refers to each slot. It only
- * advises: no byte is served, shared or deleted on its word alone. So after a failure it does not
- * throw, but knows nothing, and waits to be rebuilt.
+ * Where each fingerprint's span lies, and how often each tenant refers to each slot. The index
+ * is only a hint: no byte is served, shared or deleted without a look at the files. So after a
+ * failure it does not throw, but acts as if empty until it is rebuilt.
  */
 export class SpanIndex {
   readonly #root: RootDatabase;

@@ -1,8 +1,8 @@
 import { open } from 'node:fs/promises';
 import { SHARED_BLOCK_BYTES, sharingOf } from '../../../web/engine/format/pack.ts';
 import { at, getOrAdd, range, sum } from '../../../web/engine/util/lists.ts';
-import { ignoringSystemErrors } from '../files.ts';
-import { type CheckedPack, fingerprintOf } from '../object-check.ts';
+import { type CheckedPack, fingerprintOf } from '../objects/object-check.ts';
+import { ignoringSystemErrors } from '../util/files.ts';
 import {
   type Container,
   type Entry,
@@ -12,8 +12,8 @@ import {
   type Place,
   withSpanBuffer,
 } from './container.ts';
-import type { Ledger } from './ledger.ts';
 import type { SharedFolder } from './shared-folder.ts';
+import type { SpanIndex } from './span-index.ts';
 
 // Finds or makes a place for each span of a pack that has passed its check.
 
@@ -68,15 +68,16 @@ function cutsOf({ schemeCode, spans }: CheckedPack): Cut[] {
 }
 
 /** Several batches may be under way. A span that two of them bring is still stored once. */
-export class Intake {
+export class SpanWriter {
   readonly #shared: SharedFolder;
-  readonly #ledger: Pick<Ledger, 'index'>;
+  /** Asked each time, because a rebuild replaces the index. */
+  readonly #index: () => SpanIndex | undefined;
   /** For each container that is being written, the keys of its spans. */
   readonly #writing = new Map<Promise<void>, Set<string>>();
 
-  constructor(shared: SharedFolder, ledger: Pick<Ledger, 'index'>) {
+  constructor(shared: SharedFolder, index: () => SpanIndex | undefined) {
     this.#shared = shared;
-    this.#ledger = ledger;
+    this.#index = index;
   }
 
   /** A durable place for each of the cuts, which `bytes` holds end to end. */
@@ -102,14 +103,14 @@ export class Intake {
 
   /** It chooses without yielding, so that no other batch starts on the same spans meanwhile. */
   async #advance(spans: Incoming[]): Promise<void> {
-    const leads = this.#newLeads(spans);
-    for (const [id, bySlot] of leads) {
+    const matches = this.#lookUp(spans);
+    for (const [id, bySlot] of matches) {
       // The spans of a container that the disk cannot read or repair are stored anew.
       await this.#shared
-        .withContainer(id, async (container) => container && this.#follow(id, container, bySlot))
+        .withContainer(id, async (container) => container && this.#reuse(id, container, bySlot))
         .catch(ignoringSystemErrors);
     }
-    if (leads.size > 0) return;
+    if (matches.size > 0) return;
     for (const [writing, keys] of this.#writing) {
       if (spans.some(({ key }) => keys.has(key))) return writing.catch(() => {});
     }
@@ -118,20 +119,20 @@ export class Intake {
     return writing;
   }
 
-  /** By container, then by slot. */
-  #newLeads(spans: Incoming[]): Map<string, Map<number, Incoming>> {
-    const leads = new Map<string, Map<number, Incoming>>();
+  /** The spans that the index knows and that are yet to be tried, by container and then by slot. */
+  #lookUp(spans: Incoming[]): Map<string, Map<number, Incoming>> {
+    const matches = new Map<string, Map<number, Incoming>>();
     for (const span of spans) {
-      const lead = this.#ledger.index?.find(span.fingerprint);
-      if (!lead || lead.container === span.triedIn) continue;
-      span.triedIn = lead.container;
-      getOrAdd(leads, lead.container, () => new Map()).set(lead.slot, span);
+      const match = this.#index()?.find(span.fingerprint);
+      if (!match || match.container === span.triedIn) continue;
+      span.triedIn = match.container;
+      getOrAdd(matches, match.container, () => new Map()).set(match.slot, span);
     }
-    return leads;
+    return matches;
   }
 
   /** Shares only a span whose stored bytes are the ones that arrived, or have been made so. */
-  async #follow(id: string, container: Container, bySlot: Map<number, Incoming>): Promise<void> {
+  async #reuse(id: string, container: Container, bySlot: Map<number, Incoming>): Promise<void> {
     const spanOf = ({ slot }: Entry) => bySlot.get(slot) as Incoming;
     const entries = container.entries.filter(
       ({ slot, length }) => bySlot.get(slot)?.bytes.length === length,
@@ -147,8 +148,8 @@ export class Intake {
     });
     if (differing.length === 0) return;
 
-    // Repairing in place repairs every pack that shares the span. The container, not the index, must
-    // say that the slot is this span's.
+    // Rewriting a damaged span repairs every pack that shares the span. The container, not the index,
+    // must say that the slot is this span's.
     const fingerprintAt = await container.readFingerprints();
     const damaged = differing.filter((it) => fingerprintAt(it.slot).equals(spanOf(it).fingerprint));
     const file = await open(this.#shared.containerPath(id), 'r+');
@@ -176,7 +177,7 @@ export class Intake {
       return { slot, fingerprint, bytes, length: bytes.length };
     });
     await this.#shared.writeContainer(id, contents);
-    this.#ledger.index?.add([[id, contents]]);
+    this.#index()?.add([[id, contents]]);
     spans.forEach((span, slot) => {
       span.place = { container: id, slot };
     });

@@ -1,12 +1,10 @@
 import cors from '@fastify/cors';
 import rateLimit, { normalizeIP } from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { StrewError } from '../../../web/engine/errors.ts';
 import { NAME_HEADER, NODE_HEADER, Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { quote } from '../../../web/engine/util/text.ts';
-import type { Described } from '../operation/openapi.ts';
-import type { Gatekeeper } from './gatekeeper.ts';
-import { type Action, LEVELS } from './levels.ts';
+import type { Accounts } from '../access/accounts.ts';
+import { type Action, LEVELS } from '../access/levels.ts';
+import type { Described } from './openapi.ts';
 
 const PREFLIGHT_MAX_AGE_SECONDS = 24 * 60 * 60;
 
@@ -16,16 +14,6 @@ declare module 'fastify' {
     needs?: Action | 'nothing';
     described?: Described;
   }
-}
-
-/** An origin as browsers spell it. A pasted address may have a path, which is dropped. */
-export function parseOrigin(text: string): string {
-  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.host.includes('*')) return url.origin;
-  throw new StrewError(
-    'invalid',
-    `${quote(text)} is not an origin. Give each in full, such as https://drive.example.org.`,
-  );
 }
 
 /** With no list, any page may ask: a token guards the node, and no browser attaches one unasked. */
@@ -50,7 +38,7 @@ export function admitOrigins(server: FastifyInstance, origins: string[] | undefi
 /** Lets a request reach its route only with a token that allows it, and within that token's rate. */
 export function admitTokens(
   server: FastifyInstance,
-  gatekeeper: Gatekeeper,
+  accounts: Accounts,
   requestsPerSecond: number,
 ): void {
   // Strangers have their own counters, so that no number of them can push out a token's.
@@ -64,7 +52,7 @@ export function admitTokens(
     server.addHook('onRequest', async (request) => {
       const { needs } = request.routeOptions.config;
       const authorization = needs === 'nothing' ? undefined : request.headers.authorization;
-      const grant = await gatekeeper.identify(authorization);
+      const grant = await accounts.identify(authorization);
       request.exchange.grant = grant;
       const count = await (grant ? countToken : countStranger)(request);
       if (!count.isAllowed && count.isExceeded) {

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { splitName } from '../../web/engine/format/names.ts';
-import { PublicProvider } from '../../web/engine/providers/public.ts';
-import { KIB, utf8 } from '../../web/engine/util/bytes.ts';
-import { randomLinkPack, randomObject, randomPack } from '../testing/objects.ts';
-import { sharedNode, WHOLE } from '../testing/shared-node.ts';
+import { splitName } from '../../../web/engine/format/names.ts';
+import { PublicProvider } from '../../../web/engine/providers/public.ts';
+import { KIB, utf8 } from '../../../web/engine/util/bytes.ts';
+import { randomLinkPack, randomObject, randomPack } from '../../testing/objects.ts';
+import { sharedNode, WHOLE } from '../../testing/shared-node.ts';
 
 test('anyone reads a link object, inertly, and nothing else', async () => {
   const { user } = await sharedNode({ user: {} });

@@ -3,20 +3,21 @@ import { normalizeIP } from '@fastify/rate-limit';
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type } from 'typebox';
-import { LINK_FILE, MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
-import type { ByteRange } from '../../web/engine/format/pack.ts';
+import { LINK_FILE, MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
+import type { ByteRange } from '../../../web/engine/format/pack.ts';
 import {
   NODE_PATHS,
   PUBLIC_PATH,
   Refusal,
   SHELF_PATTERN,
-} from '../../web/engine/providers/node-protocol.ts';
-import { type Account, type Gatekeeper, SETTINGS_MAX_AGE_MS } from './access/gatekeeper.ts';
-import { DEFAULT_TENANT, type Tenant } from './access/tenants.ts';
+} from '../../../web/engine/providers/node-protocol.ts';
+import { type Account, type Accounts, SETTINGS_MAX_AGE_MS } from '../access/accounts.ts';
+import type { Tenant } from '../access/tenants.ts';
+import { DEFAULT_TENANT } from '../objects/tenant-folders.ts';
+import { recent } from '../util/recent.ts';
 import { sendRange } from './bodies.ts';
-import type { Limits } from './limits.ts';
-import { OCTETS } from './operation/openapi.ts';
-import { recent } from './recent.ts';
+import { OCTETS } from './openapi.ts';
+import type { Limits } from './settings.ts';
 
 /** Each read holds a buffer of 1 MiB, and strangers may be slow on purpose. */
 const READS_AT_ONCE = 256;
@@ -68,9 +69,9 @@ const headers = Type.Object({ range: Type.Optional(Type.String({ examples: ['byt
 
 /** Serves the objects of share links to anyone who knows their names, and nothing else. */
 export const linkRoutes: FastifyPluginAsyncTypebox<{
-  gatekeeper: Gatekeeper;
+  accounts: Accounts;
   limits: Limits;
-}> = async (server, { gatekeeper, limits: { linkReadsPerSecond } }) => {
+}> = async (server, { accounts, limits: { linkReadsPerSecond } }) => {
   const addressOf = ({ exchange }: FastifyRequest): string => normalizeIP(exchange.address);
   const count = server.createRateLimit({
     max: linkReadsPerSecond,
@@ -78,8 +79,8 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
     keyGenerator: addressOf,
   });
   const shelves = recent(SETTINGS_MAX_AGE_MS, async () => {
-    const accounts = await gatekeeper.accounts();
-    return new Map(accounts.map((account) => [shelfOf(account.tenant), account]));
+    const all = await accounts.all();
+    return new Map(all.map((account) => [shelfOf(account.tenant), account]));
   });
   const underWay = new Map<FastifyRequest, string>();
 
@@ -100,7 +101,7 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
     }
     underWay.set(request, address);
     try {
-      // Not "no such object": a tenant's folder that has gone astray has revoked nothing.
+      // Not "no such object": a tenant's folder that is missing has revoked no link.
       const account = (await shelves()).get(shelf);
       if (!account) throw new Refusal('no-such-route');
       await send(request, reply, account, file);
@@ -112,7 +113,7 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
   server.post(NODE_PATHS.shelf, SHELF, async ({ exchange: { grant } }) => {
     checkServing();
     if (!grant) throw new Refusal('bad-token');
-    return { shelf: shelfOf((await gatekeeper.accountOf(grant)).tenant) };
+    return { shelf: shelfOf((await accounts.of(grant)).tenant) };
   });
 
   server.get(
@@ -144,7 +145,10 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
   );
 };
 
-/** From the tenant's random id, so that an address neither names a tenant nor outlives it. */
+/**
+ * The protocol's "shelf" is the part of a public URL that selects a tenant. It comes from the
+ * tenant's random id, so that the URL neither names the tenant nor outlives it.
+ */
 function shelfOf({ name, id }: Tenant): string | undefined {
   if (name === DEFAULT_TENANT) return undefined;
   return createHash('sha256').update(id).digest('hex').slice(0, 16);

@@ -1,8 +1,8 @@
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
 import type { FastifyInstance } from 'fastify';
-import { messageOf, StrewError } from '../../web/engine/errors.ts';
-import { errnoOf } from './files.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
+import { errnoOf } from '../util/files.ts';
 
 export const LOOPBACK = '127.0.0.1';
 export const MAX_PORT = 65_535;

@@ -1,7 +1,7 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 import { messageOf } from '../../../web/engine/errors.ts';
-import type { FinishedExchange } from './exchange.ts';
-import type { LogLevel } from './log-levels.ts';
+import type { LogLevel } from './settings.ts';
+import type { FinishedExchange } from './traffic.ts';
 
 const PINO_LEVELS: Record<LogLevel, string> = {
   off: 'silent',

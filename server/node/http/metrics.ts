@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Gatekeeper } from '../access/gatekeeper.ts';
-import { diskSpace } from '../headroom.ts';
-import type { Sharing } from '../shared/sharing.ts';
-import type { FinishedExchange } from './exchange.ts';
+import type { Accounts } from '../access/accounts.ts';
+import type { Deduplicator } from '../dedup/deduplicator.ts';
+import { diskSpace } from '../util/headroom.ts';
+import type { FinishedExchange } from './traffic.ts';
 
 const SECONDS_BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
 
@@ -11,8 +11,8 @@ let processRegistry: Registry | undefined;
 
 interface Watched {
   data: string;
-  gatekeeper: Gatekeeper;
-  sharing: Sharing;
+  accounts: Accounts;
+  deduplicator: Deduplicator;
 }
 
 /** One node's figures, in Prometheus's text format. No label takes its value from a request. */
@@ -55,13 +55,13 @@ export class Metrics {
   }
 
   /** A figure that cannot be had now is left out, so that a failing disk hides no other. */
-  async scrape({ data, gatekeeper, sharing }: Watched, inFlight: number): Promise<string> {
+  async scrape({ data, accounts, deduplicator }: Watched, inFlight: number): Promise<string> {
     if (!processRegistry) {
       processRegistry = new Registry();
       collectDefaultMetrics({ register: processRegistry });
     }
     const usages = await Promise.all(
-      (await gatekeeper.accounts())
+      (await accounts.all())
         .filter(({ tenant }) => tenant.quota !== undefined)
         .map(async ({ tenant, quota }) => ({
           tenant,
@@ -69,13 +69,13 @@ export class Metrics {
         })),
     );
     const disk = await diskSpace(data).catch(() => undefined);
-    const shares = await sharing.shares();
+    const shared = await deduplicator.usage();
     for (const gauge of [this.#used, this.#quota, this.#logical, this.#physical]) gauge.reset();
-    for (const { tenant, referencedBytes, apportionedBytes } of shares?.tenants ?? []) {
+    for (const { tenant, referencedBytes, apportionedBytes } of shared?.tenants ?? []) {
       this.#logical.set({ tenant }, referencedBytes);
       this.#physical.set({ tenant }, apportionedBytes);
     }
-    if (shares) this.#physical.set({ tenant: '' }, shares.unreferencedBytes);
+    if (shared) this.#physical.set({ tenant: '' }, shared.unreferencedBytes);
     for (const { tenant, used } of usages) {
       this.#quota.set({ tenant: tenant.name }, tenant.quota ?? 0);
       if (used !== undefined) this.#used.set({ tenant: tenant.name }, used);

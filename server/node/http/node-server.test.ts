@@ -3,18 +3,18 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
-import { NodeProvider } from '../../web/engine/providers/node.ts';
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
+import { NodeProvider } from '../../../web/engine/providers/node.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
 import {
   objectPath,
   plantObject,
   randomObject,
   randomPack,
   storedFiles,
-} from '../testing/objects.ts';
-import { scratchNode } from '../testing/scratch.ts';
-import { post, replyTo, startPut } from '../testing/shared-node.ts';
+} from '../../testing/objects.ts';
+import { scratchNode } from '../../testing/scratch.ts';
+import { post, replyTo, startPut } from '../../testing/shared-node.ts';
 
 const SOME_NAME = `records/${'a'.repeat(64)}`;
 

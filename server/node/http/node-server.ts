@@ -4,32 +4,32 @@ import {
   NODE_HEADER,
   RETRY_AFTER_SECONDS,
   Refusal,
-} from '../../web/engine/providers/node-protocol.ts';
-import { KIB } from '../../web/engine/util/bytes.ts';
-import { admitOrigins, admitTokens } from './access/admission.ts';
-import type { Gatekeeper } from './access/gatekeeper.ts';
+} from '../../../web/engine/providers/node-protocol.ts';
+import { KIB } from '../../../web/engine/util/bytes.ts';
+import type { Accounts } from '../access/accounts.ts';
+import type { Deduplicator } from '../dedup/deduplicator.ts';
+import type { Storage } from '../objects/object-store.ts';
+import { admitOrigins, admitTokens } from './admission.ts';
 import { sendEarlyJson } from './bodies.ts';
-import type { Limits } from './limits.ts';
 import { linkRoutes } from './link-routes.ts';
+import type { NodeLog } from './log.ts';
+import { Metrics } from './metrics.ts';
 import { objectRoutes } from './object-routes.ts';
-import type { Storage } from './object-store.ts';
-import type { NodeLog } from './operation/log.ts';
-import { Metrics } from './operation/metrics.ts';
-import { describeRoutes } from './operation/openapi.ts';
-import { operatorRoutes } from './operation/routes.ts';
-import type { TlsIdentity } from './operation/tls.ts';
-import { Traffic } from './operation/traffic.ts';
-import type { Sharing } from './shared/sharing.ts';
+import { describeRoutes } from './openapi.ts';
+import { operatorRoutes } from './operator-routes.ts';
+import type { Limits } from './settings.ts';
+import type { TlsIdentity } from './tls.ts';
+import { Traffic } from './traffic.ts';
 
 const MAX_JSON_BYTES = 4 * KIB;
 /** Measures silence, not duration, so a slow link can take as long as it needs. */
 const IDLE_TIMEOUT_MS = 5 * 60 * 1000;
 
-export interface NodeParts {
+export interface NodeServerOptions {
   data: string;
   storage: Storage;
-  sharing: Sharing;
-  gatekeeper: Gatekeeper;
+  deduplicator: Deduplicator;
+  accounts: Accounts;
   limits: Limits;
   origins: string[] | undefined;
   tls: TlsIdentity | undefined;
@@ -37,14 +37,17 @@ export interface NodeParts {
 }
 
 /** The storage node's HTTP interface, not yet listening. */
-export function buildNodeServer(parts: NodeParts): { server: FastifyInstance; traffic: Traffic } {
-  const { storage, gatekeeper, limits, log } = parts;
+export function buildNodeServer(options: NodeServerOptions): {
+  server: FastifyInstance;
+  traffic: Traffic;
+} {
+  const { storage, accounts, limits, log } = options;
   // Fastify's own logger stays off, because it quotes URLs.
   const server: FastifyInstance = Fastify({
     bodyLimit: MAX_JSON_BYTES,
     connectionTimeout: IDLE_TIMEOUT_MS,
     forceCloseConnections: true,
-    https: parts.tls ?? null,
+    https: options.tls ?? null,
   });
   server.setValidatorCompiler(TypeBoxValidatorCompiler);
   server.setErrorHandler<FastifyError>((error, _request, reply) =>
@@ -61,18 +64,18 @@ export function buildNodeServer(parts: NodeParts): { server: FastifyInstance; tr
     if (request.method !== 'OPTIONS') reply.header('cache-control', 'no-store, no-transform');
   });
   // The order matters: a page can read only refusals that come after the CORS headers.
-  admitOrigins(server, parts.origins);
+  admitOrigins(server, options.origins);
   server.addHook('onRequest', async () => {
     if (traffic.isDraining) throw new Refusal('stopping');
   });
-  admitTokens(server, gatekeeper, limits.requestsPerSecond);
+  admitTokens(server, accounts, limits.requestsPerSecond);
 
   describeRoutes(server);
-  server.register(objectRoutes, { gatekeeper, limits });
-  server.register(linkRoutes, { gatekeeper, limits });
+  server.register(objectRoutes, { accounts, limits });
+  server.register(linkRoutes, { accounts, limits });
   server.register(operatorRoutes, {
-    checkHealth: () => gatekeeper.checkPresent().then(() => storage.checkHealth()),
-    scrape: () => metrics.scrape(parts, traffic.inFlight),
+    checkHealth: () => accounts.checkPresent().then(() => storage.checkHealth()),
+    scrape: () => metrics.scrape(options, traffic.inFlight),
     contentType: metrics.contentType,
   });
   return { server, traffic };

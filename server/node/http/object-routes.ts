@@ -5,20 +5,19 @@ import {
   OBJECT_KINDS,
   OBJECT_NAME_PATTERN,
   type ObjectName,
-} from '../../web/engine/format/names.ts';
+} from '../../../web/engine/format/names.ts';
 import {
   MAX_PAGE_NAMES,
   NAME_HEADER,
   NODE_PATHS,
   Refusal,
-} from '../../web/engine/providers/node-protocol.ts';
-import { getOrAdd } from '../../web/engine/util/lists.ts';
-import type { Account, Gatekeeper } from './access/gatekeeper.ts';
+} from '../../../web/engine/providers/node-protocol.ts';
+import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import type { Account, Accounts } from '../access/accounts.ts';
+import { checkSize, isStoredSound } from '../objects/object-check.ts';
 import { receiveBody, sendRange } from './bodies.ts';
-import type { Limits } from './limits.ts';
-import { checkSize } from './object-check.ts';
-import { OCTETS } from './operation/openapi.ts';
-import { isStoredSound } from './stored-check.ts';
+import { OCTETS } from './openapi.ts';
+import type { Limits } from './settings.ts';
 
 const Name = Type.Unsafe<ObjectName>(Type.String({ pattern: OBJECT_NAME_PATTERN.source }));
 const ByteCount = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
@@ -52,7 +51,7 @@ const READ = {
   },
 } as const;
 
-const Verdict = Type.Object(
+const CheckResult = Type.Object(
   { sound: Type.Boolean() },
   { description: 'Whether the stored bytes still match the name.' },
 );
@@ -63,7 +62,7 @@ const CHECK = {
     summary: 'Hash an object where it lies',
     body: Type.Object({ name: Name }),
   },
-  config: { needs: 'read', described: { replies: { 200: Verdict } } },
+  config: { needs: 'read', described: { replies: { 200: CheckResult } } },
 } as const;
 
 const Page = Type.Object(
@@ -94,9 +93,9 @@ const DELETE = {
 
 /** Put, read, check, list and delete. The token alone selects the tenant; no request can name one. */
 export const objectRoutes: FastifyPluginAsyncTypebox<{
-  gatekeeper: Gatekeeper;
+  accounts: Accounts;
   limits: Limits;
-}> = async (server, { gatekeeper, limits }) => {
+}> = async (server, { accounts, limits }) => {
   const underWay = new Map<string, Set<Promise<unknown>>>();
   // Closing cuts the connections; their puts then still have drafts to delete.
   server.addHook('onClose', () =>
@@ -110,7 +109,7 @@ export const objectRoutes: FastifyPluginAsyncTypebox<{
     if (tasks.size >= limits.requestsAtOnce) {
       throw new Refusal('too-many-requests', `the limit is ${limits.requestsAtOnce} at once`);
     }
-    const task = gatekeeper.accountOf(grant).then(work);
+    const task = accounts.of(grant).then(work);
     tasks.add(task);
     return task.finally(() => tasks.delete(task));
   }

@@ -12,7 +12,7 @@ import { randomPack, storedFiles } from '../../testing/objects.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
 import { clientOf, post, replyTo, sharedNode, startPut, WHOLE } from '../../testing/shared-node.ts';
 import { NodeLog } from './log.ts';
-import type { LogLevel } from './log-levels.ts';
+import type { LogLevel } from './settings.ts';
 
 const ROOTS = { kind: 'roots' };
 

@@ -1,4 +1,8 @@
-import { MAX_OBJECT_BYTES } from '../../web/engine/format/names.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
+import { MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
+import { quote } from '../../../web/engine/util/text.ts';
+
+// What an operator may set. The command line reads this file without loading the server.
 
 export interface Limits {
   /** For each token, and for each address that shows none. */
@@ -17,3 +21,16 @@ export const DEFAULT_LIMITS: Limits = {
   linkReadsPerSecond: 1000,
   objectBytes: MAX_OBJECT_BYTES.packs,
 };
+
+export const LOG_LEVELS = ['off', 'problems', 'requests'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** An origin as browsers spell it. A pasted address may have a path, which is dropped. */
+export function parseOrigin(text: string): string {
+  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.host.includes('*')) return url.origin;
+  throw new StrewError(
+    'invalid',
+    `${quote(text)} is not an origin. Give each in full, such as https://drive.example.org.`,
+  );
+}

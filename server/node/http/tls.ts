@@ -2,7 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createSecureContext, type Server } from 'node:tls';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
-import { errnoOf } from '../files.ts';
+import { errnoOf } from '../util/files.ts';
 import type { NodeLog } from './log.ts';
 
 const RENEWAL_CHECK_MS = 1000;

@@ -1,7 +1,36 @@
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
+import type { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import { Wakeup } from '../../../web/engine/util/async.ts';
-import type { FinishedExchange } from './exchange.ts';
+import type { Grant } from '../access/tokens.ts';
+
+/**
+ * What is known of one request. Logs and metrics are made from this alone. It holds no header, URL
+ * or body, because a client may have put its token in any of them.
+ */
+interface Exchange {
+  /** The route's own path, or "other". */
+  route: string;
+  address: string;
+  grant?: Grant | undefined;
+  /** Only once it is known to be an object's name. */
+  object?: string;
+  bytesIn?: number;
+  bytesOut?: number;
+  refusal?: Refusal;
+}
+
+export interface FinishedExchange extends Exchange {
+  /** 499 when the connection ended before any reply. */
+  status: number;
+  milliseconds: number;
+}
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    exchange: Exchange;
+  }
+}
 
 const NO_REPLY = 499;
 

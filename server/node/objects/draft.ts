@@ -1,11 +1,11 @@
 import type { FileHandle } from 'node:fs/promises';
-import { isPackName, type ObjectName } from '../../web/engine/format/names.ts';
-import { schemeCodeOf, sharingOf } from '../../web/engine/format/pack.ts';
-import { writeAt } from './files.ts';
+import { isPackName, type ObjectName } from '../../../web/engine/format/names.ts';
+import { schemeCodeOf, sharingOf } from '../../../web/engine/format/pack.ts';
+import { writeAt } from '../util/files.ts';
+import { fileBuffers } from '../util/spare-buffers.ts';
+import type { UncachedFile } from '../util/uncached-file.ts';
 import { type CheckedPack, startCheck } from './object-check.ts';
 import type { Chunks } from './object-store.ts';
-import { fileBuffers } from './spare-buffers.ts';
-import type { UncachedFile } from './uncached-file.ts';
 
 /**
  * Checks the chunks against the name as they go into the file. It keeps none of them. A pack that

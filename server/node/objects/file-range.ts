@@ -1,12 +1,12 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { ByteRange } from '../../web/engine/format/pack.ts';
-import { Refusal } from '../../web/engine/providers/node-protocol.ts';
-import { KIB } from '../../web/engine/util/bytes.ts';
-import { roundUp } from '../../web/engine/util/lists.ts';
-import { readAt } from './files.ts';
+import type { ByteRange } from '../../../web/engine/format/pack.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { KIB } from '../../../web/engine/util/bytes.ts';
+import { roundUp } from '../../../web/engine/util/lists.ts';
+import { readAt } from '../util/files.ts';
+import { fileBuffers, SpareBuffers } from '../util/spare-buffers.ts';
+import { BLOCK_BYTES, type UncachedFile } from '../util/uncached-file.ts';
 import type { RangeReader } from './object-store.ts';
-import { fileBuffers, SpareBuffers } from './spare-buffers.ts';
-import { BLOCK_BYTES, type UncachedFile } from './uncached-file.ts';
 
 /** Less than this gains little, and is more likely to be asked for again. */
 const LEAST_UNCACHED_BYTES = 512 * KIB;

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hashOf, type ObjectName } from '../../web/engine/format/names.ts';
-import { packHeadBytes } from '../../web/engine/format/pack.ts';
-import { concatBytes } from '../../web/engine/util/bytes.ts';
-import { randomPack, withFlippedBit } from '../testing/objects.ts';
+import { hashOf, type ObjectName } from '../../../web/engine/format/names.ts';
+import { packHeadBytes } from '../../../web/engine/format/pack.ts';
+import { concatBytes } from '../../../web/engine/util/bytes.ts';
+import { randomPack, withFlippedBit } from '../../testing/objects.ts';
 import { startCheck } from './object-check.ts';
 
 function check(name: ObjectName, bytes: Uint8Array, chunkBytes = bytes.length): void {

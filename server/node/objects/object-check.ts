@@ -1,19 +1,20 @@
 import { createHash, type Hash, hash as hashOnce } from 'node:crypto';
-import { StrewError } from '../../web/engine/errors.ts';
+import { StrewError } from '../../../web/engine/errors.ts';
 import {
   isPackName,
   MAX_OBJECT_BYTES,
   type ObjectName,
   splitName,
-} from '../../web/engine/format/names.ts';
+} from '../../../web/engine/format/names.ts';
 import {
   decodePackHead,
   measurePackHead,
   PACK_HEADER_BYTES,
   type Span,
   schemeCodeOf,
-} from '../../web/engine/format/pack.ts';
-import { Refusal } from '../../web/engine/providers/node-protocol.ts';
+} from '../../../web/engine/format/pack.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { type ObjectStore, slicesOf } from './object-store.ts';
 
 /** Checks a stream of bytes against its name. Both methods throw a `Refusal` at the first fault. */
 export interface ObjectCheck {
@@ -155,5 +156,34 @@ function refuseUnparsable<T>(parse: () => T): T {
     throw cause.code === 'newer-format'
       ? new Refusal('newer-format', "the pack's format is newer than the provider", { cause })
       : new Refusal('wrong-bytes', 'it is not a valid pack', { cause });
+  }
+}
+
+/** Whether a stored object would still pass the check that it passed when it was put. */
+export async function isStoredSound(
+  store: Pick<ObjectStore, 'read'>,
+  name: ObjectName,
+): Promise<boolean> {
+  const range = { offset: 0, length: MAX_OBJECT_BYTES[splitName(name).kind] };
+  const checking = store.read(name, range, async (reader) => {
+    const check = startCheck(name);
+    for await (const slice of slicesOf(reader)) {
+      if (!passes(() => check.update(slice))) return false;
+    }
+    return passes(() => check.finish());
+  });
+  return checking.catch((error) => {
+    if (error instanceof Refusal && error.refusal === 'wrong-bytes') return false;
+    throw error;
+  });
+}
+
+function passes(step: () => void): boolean {
+  try {
+    step();
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
   }
 }

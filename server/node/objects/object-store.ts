@@ -1,6 +1,7 @@
-import type { ObjectKind, ObjectName } from '../../web/engine/format/names.ts';
-import type { ByteRange } from '../../web/engine/format/pack.ts';
-import type { ListPage } from '../../web/engine/providers/provider.ts';
+import type { ObjectKind, ObjectName } from '../../../web/engine/format/names.ts';
+import type { ByteRange } from '../../../web/engine/format/pack.ts';
+import type { ListPage } from '../../../web/engine/providers/provider.ts';
+import { fileBuffers } from '../util/spare-buffers.ts';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -11,7 +12,7 @@ export interface RangeReader {
   fill(target: Uint8Array): Promise<void>;
 }
 
-/** Has the last word on a put whose bytes are all in and checked: it calls `publish`, or throws. */
+/** Decides on a put whose bytes are all in and checked: it calls `publish`, or throws. */
 export type PublishGuard = (size: number, publish: () => Promise<void>) => Promise<void>;
 
 export interface ObjectSize {
@@ -29,7 +30,7 @@ export interface ObjectSize {
  * alone, so stores may share bytes between tenants without a tenant being able to tell.
  */
 export interface ObjectStore {
-  /** Notes that the store is there, and deletes what a crash left half written. */
+  /** Marks the store as present, and deletes what a crash left half written. */
   prepare(): Promise<void>;
   /**
    * Resolves once the object is checked and durable. A chunk need last only until the next is asked for.
@@ -51,4 +52,15 @@ export interface Storage {
   storeOf(tenant: string): ObjectStore;
   /** Fails unless objects can be served now. */
   checkHealth(): Promise<void>;
+}
+
+/** Reads the whole range. Each slice is valid until the next is asked for. */
+export async function* slicesOf(reader: RangeReader): AsyncGenerator<Uint8Array> {
+  const buffer = fileBuffers.take();
+  for (let left = reader.length; left > 0; left -= buffer.length) {
+    const slice = buffer.subarray(0, Math.min(left, buffer.length));
+    await reader.fill(slice);
+    yield slice;
+  }
+  fileBuffers.give(buffer);
 }

@@ -2,20 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { lstat, mkdir, readdir, stat, unlink } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
-import { isObjectName, type ObjectName, splitName } from '../../web/engine/format/names.ts';
-import { Refusal } from '../../web/engine/providers/node-protocol.ts';
+import { isObjectName, type ObjectName, splitName } from '../../../web/engine/format/names.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import {
   errnoOf,
   ignoring,
-  outwaitingHolders,
   readOrCreateFile,
   readTextIfPresent,
+  retryingWhileHeld,
   syncFolder,
-} from './files.ts';
+} from '../util/files.ts';
 
 const LAYOUT_VERSION = 1;
 export const MARKER_FILE = 'strew-store.json';
-export const TENANTS_FOLDER = 'tenants';
 const DRAFTS_FOLDER = 'tmp';
 const DRAFT_ENDING = '.strew-draft';
 const ABANDONED_AFTER_MS = 60 * 60 * 1000;
@@ -77,7 +76,7 @@ export class StoreFolder {
   async createIn<T>(path: string, create: () => Promise<T>): Promise<T> {
     try {
       await this.#makeDurable(dirname(path));
-      return await outwaitingHolders(create);
+      return await retryingWhileHeld(create);
     } catch (error) {
       if (errnoOf(error) !== 'ENOENT') throw error;
       // Someone has removed a folder since we made it.

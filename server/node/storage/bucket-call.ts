@@ -4,7 +4,7 @@ import type { RequestOptions } from '../../../web/engine/providers/provider.ts';
 import { S3Refusal } from '../../../web/engine/providers/s3-replies.ts';
 import { StallWatch } from '../../../web/engine/providers/stall-watch.ts';
 
-/** Less than a client's own patience, so that it learns the cause. */
+/** Shorter than a client's own time-out, so that the client learns the cause. */
 const STALL_MS = 20_000;
 
 interface CallOptions {

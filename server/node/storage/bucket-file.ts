@@ -8,10 +8,10 @@ import {
   type S3Config,
 } from '../../../web/engine/providers/config.ts';
 import { S3Provider } from '../../../web/engine/providers/s3.ts';
-import { tenantFolder, tenantNames } from '../access/tenants.ts';
-import { readTextIfPresent, replaceFile } from '../files.ts';
-import { FolderStore } from '../folder-store.ts';
+import { tenantFolder, tenantNames } from '../objects/tenant-folders.ts';
+import { readTextIfPresent, replaceFile } from '../util/files.ts';
 import { askBucket } from './bucket-call.ts';
+import { FolderStore } from './folder-store.ts';
 
 // The data folder remembers its bucket. A node that was started on the wrong storage would tell
 // its clients that their objects are gone, so neither a forgotten nor a mistyped option can do that.

@@ -3,10 +3,9 @@ import { S3Provider } from '../../../web/engine/providers/s3.ts';
 import { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
 import { Budget } from '../../../web/engine/util/budget.ts';
 import { MIB } from '../../../web/engine/util/bytes.ts';
-import { DEFAULT_TENANT, tenantFolder } from '../access/tenants.ts';
-import type { ObjectStore, Storage } from '../object-store.ts';
-import { recent } from '../recent.ts';
-import { TENANTS_FOLDER } from '../store-folder.ts';
+import type { ObjectStore, Storage } from '../objects/object-store.ts';
+import { DEFAULT_TENANT, TENANTS_FOLDER, tenantFolder } from '../objects/tenant-folders.ts';
+import { recent } from '../util/recent.ts';
 import { askBucket } from './bucket-call.ts';
 import { BucketStore, type UploadMemory } from './bucket-store.ts';
 

@@ -10,7 +10,7 @@ import { randomPack, storedFiles, withFlippedBit } from '../../testing/objects.t
 import { scratchProxy } from '../../testing/scratch.ts';
 import { garageBuckets } from '../../testing/scratch-bucket.ts';
 import { clientOf, post, sharedNode, WHOLE } from '../../testing/shared-node.ts';
-import { NodeLog } from '../operation/log.ts';
+import { NodeLog } from '../http/log.ts';
 
 const newBucket = garageBuckets();
 

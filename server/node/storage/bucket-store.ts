@@ -11,18 +11,18 @@ import type { ListPage } from '../../../web/engine/providers/provider.ts';
 import type { S3Provider } from '../../../web/engine/providers/s3.ts';
 import type { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
 import type { Budget } from '../../../web/engine/util/budget.ts';
-import { onDisk } from '../disk-refusal.ts';
-import { writeDraft } from '../draft.ts';
-import { openRange } from '../file-range.ts';
-import { sizeLimit } from '../object-check.ts';
+import { writeDraft } from '../objects/draft.ts';
+import { openRange } from '../objects/file-range.ts';
+import { sizeLimit } from '../objects/object-check.ts';
 import type {
   Chunks,
   ObjectSize,
   ObjectStore,
   PublishGuard,
   RangeReader,
-} from '../object-store.ts';
-import { StoreFolder } from '../store-folder.ts';
+} from '../objects/object-store.ts';
+import { StoreFolder } from '../objects/store-folder.ts';
+import { onDisk } from '../util/disk-refusal.ts';
 import { askBucket } from './bucket-call.ts';
 
 /** Shared by all tenants: what is on its way to the bucket. */

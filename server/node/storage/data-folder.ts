@@ -1,6 +1,6 @@
-import { messageOf, StrewError } from '../../web/engine/errors.ts';
-import { Refusal } from '../../web/engine/providers/node-protocol.ts';
-import { createPrivateFolder, errnoOf } from './files.ts';
+import { messageOf, StrewError } from '../../../web/engine/errors.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { createPrivateFolder, errnoOf } from '../util/files.ts';
 import { FolderStore } from './folder-store.ts';
 
 /** Creates the folder if it is missing, and marks it as a store. */

@@ -7,24 +7,30 @@ import {
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../../web/engine/format/names.ts';
-import type { ByteRange } from '../../web/engine/format/pack.ts';
-import { Refusal } from '../../web/engine/providers/node-protocol.ts';
-import type { ListPage } from '../../web/engine/providers/provider.ts';
-import { type Denial, onDisk } from './disk-refusal.ts';
-import { writeDraft } from './draft.ts';
-import { openRange } from './file-range.ts';
-import { errnoOf, exists, ignoring, sortedEntries, syncFolder } from './files.ts';
-import { DiskHeadroom } from './headroom.ts';
-import type { CheckedPack } from './object-check.ts';
-import type { Chunks, ObjectSize, ObjectStore, PublishGuard, RangeReader } from './object-store.ts';
-import { isShareable } from './shared/intake.ts';
-import { ListReader } from './shared/list-reader.ts';
-import { LIST_ENDING, withList } from './shared/pack-list.ts';
-import { SharedFolder } from './shared/shared-folder.ts';
-import type { PackSharing } from './shared/sharing.ts';
-import { StoreFolder } from './store-folder.ts';
-import { UncachedFile } from './uncached-file.ts';
+} from '../../../web/engine/format/names.ts';
+import type { ByteRange } from '../../../web/engine/format/pack.ts';
+import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import type { ListPage } from '../../../web/engine/providers/provider.ts';
+import type { TenantDeduplicator } from '../dedup/deduplicator.ts';
+import { ListReader } from '../dedup/list-reader.ts';
+import { LIST_ENDING, withList } from '../dedup/pack-list.ts';
+import { SharedFolder } from '../dedup/shared-folder.ts';
+import { isShareable } from '../dedup/span-writer.ts';
+import { writeDraft } from '../objects/draft.ts';
+import { openRange } from '../objects/file-range.ts';
+import type { CheckedPack } from '../objects/object-check.ts';
+import type {
+  Chunks,
+  ObjectSize,
+  ObjectStore,
+  PublishGuard,
+  RangeReader,
+} from '../objects/object-store.ts';
+import { StoreFolder } from '../objects/store-folder.ts';
+import { type Denial, onDisk } from '../util/disk-refusal.ts';
+import { errnoOf, exists, ignoring, sortedEntries, syncFolder } from '../util/files.ts';
+import { DiskHeadroom } from '../util/headroom.ts';
+import { UncachedFile } from '../util/uncached-file.ts';
 
 /** Enough to keep the thread pool busy, and too few to hold other requests up behind them. */
 const SIZES_AT_ONCE = 32;
@@ -35,16 +41,16 @@ const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
  * Objects in a folder, for the storage node and the `folder` provider alike. Several processes
  * may share the folder. It never creates the folder itself, and reading writes nothing.
  *
- * It reads packs that a node has deduplicated, and makes such packs only if it is given `sharing`.
+ * It reads packs that a node has deduplicated, and makes such packs only if it is given `deduplicator`.
  */
 export class FolderStore implements ObjectStore {
   readonly #folder: StoreFolder;
   readonly #headroom: DiskHeadroom;
   readonly #maxObjectBytes: number | undefined;
-  readonly #sharing: PackSharing | undefined;
+  readonly #deduplicator: TenantDeduplicator | undefined;
 
-  constructor(path: string, maxObjectBytes?: number, sharing?: PackSharing) {
-    this.#sharing = sharing;
+  constructor(path: string, maxObjectBytes?: number, deduplicator?: TenantDeduplicator) {
+    this.#deduplicator = deduplicator;
     this.#folder = new StoreFolder(path);
     this.#headroom = new DiskHeadroom(path);
     this.#maxObjectBytes = maxObjectBytes;
@@ -72,7 +78,7 @@ export class FolderStore implements ObjectStore {
         const uncached = new UncachedFile(draft, 'writing');
         const writing = writeDraft(file, name, chunks, this.#maxObjectBytes, uncached);
         const { size, pack } = await writing.finally(() => uncached.close());
-        const toShare = this.#sharing && pack && mayHaveList(name) && isShareable(pack);
+        const toShare = this.#deduplicator && pack && mayHaveList(name) && isShareable(pack);
         // A draft that goes into containers need never reach the disk.
         if (!toShare) await file.sync();
         return { size, toShare: toShare ? pack : undefined };
@@ -80,7 +86,7 @@ export class FolderStore implements ObjectStore {
       try {
         const { size, toShare } = await write().finally(() => file.close());
         const publish = () =>
-          toShare ? this.#share(toShare, draft, path) : this.#putInPlace(draft, path);
+          toShare ? this.#deduplicate(toShare, draft, path) : this.#putInPlace(draft, path);
         await this.#keepHeadroom(name, size);
         await (guard ? guard(size, publish) : publish());
       } catch (error) {
@@ -173,9 +179,9 @@ export class FolderStore implements ObjectStore {
   }
 
   /** A whole copy hides a list, so a pack that is whole already stays so. */
-  async #share(pack: CheckedPack, draft: string, path: string): Promise<void> {
-    const arrival = { pack, draft, folder: this.#folder, listPath: path + LIST_ENDING };
-    if (!(await exists(path)) && (await this.#sharing?.store(arrival))) return unlink(draft);
+  async #deduplicate(pack: CheckedPack, draft: string, path: string): Promise<void> {
+    const received = { pack, draft, folder: this.#folder, listPath: path + LIST_ENDING };
+    if (!(await exists(path)) && (await this.#deduplicator?.put(received))) return unlink(draft);
     const file = await open(draft, 'r+');
     await file.sync().finally(() => file.close());
     await this.#putInPlace(draft, path);
@@ -186,9 +192,9 @@ export class FolderStore implements ObjectStore {
   }
 
   async #deleteList(path: string): Promise<void> {
-    if (this.#sharing) return this.#sharing.deleteList(path);
+    if (this.#deduplicator) return this.#deduplicator.deleteList(path);
     const shared = await SharedFolder.serving(this.#folder.path);
-    await (shared ? shared.deleteListUnseen(path) : rm(path, { force: true }));
+    await (shared ? shared.deleteListWithoutClaim(path) : rm(path, { force: true }));
   }
 
   /** Holds one 256th of the names at a time, and passes over files that are not objects. */

@@ -17,7 +17,7 @@ export interface Claim {
 }
 
 /** The process that holds a claim. */
-export interface Rival {
+export interface ClaimHolder {
   pid: number;
   port: number;
   claimsFolder: string;
@@ -28,12 +28,12 @@ export interface Rival {
  * that start together may both give way, but never both go on. A claim that a crash left behind,
  * or that was copied with the folder, is noticed at once.
  */
-export async function tryClaim(parent: string, port = 0): Promise<Claim | Rival> {
+export async function tryClaim(parent: string, port = 0): Promise<Claim | ClaimHolder> {
   const folder = join(parent, CLAIMS_FOLDER);
   await mkdir(folder).catch(ignoring('EEXIST'));
   const inode = String((await stat(folder, { bigint: true })).ino);
-  // Looking first keeps one who waits for the claim from making a new provider give way.
-  const holder = await findRival(folder, inode);
+  // Looking before writing keeps a process that polls for the claim from making another give way.
+  const holder = await findHolder(folder, inode);
   if (holder) return holder;
   const ours = `pid-${process.pid}-port-${port}-inode-${inode}-${randomUUID()}`;
   const release = async () => {
@@ -43,10 +43,10 @@ export async function tryClaim(parent: string, port = 0): Promise<Claim | Rival>
   heldByThisProcess.add(ours);
   try {
     await writeFile(join(folder, ours), '');
-    const rival = await findRival(folder, inode, ours);
-    if (rival) await release();
+    const other = await findHolder(folder, inode, ours);
+    if (other) await release();
     const isHeld = async () => (await exists(join(folder, ours))) && heldByThisProcess.has(ours);
-    return rival ?? { isHeld, release };
+    return other ?? { isHeld, release };
   } catch (error) {
     await release();
     throw error;
@@ -54,7 +54,11 @@ export async function tryClaim(parent: string, port = 0): Promise<Claim | Rival>
 }
 
 /** Deletes the dead claims that it passes. */
-async function findRival(folder: string, inode: string, ours?: string): Promise<Rival | undefined> {
+async function findHolder(
+  folder: string,
+  inode: string,
+  ours?: string,
+): Promise<ClaimHolder | undefined> {
   for (const name of await readdir(folder)) {
     const [, pid, port, itsInode = inode] = CLAIM_NAME.exec(name) ?? [];
     if (pid === undefined || name === ours) continue;

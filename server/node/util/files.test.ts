@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { scratchFolder } from '../testing/scratch.ts';
-import { StoreFolder } from './store-folder.ts';
+import { scratchFolder } from '../../testing/scratch.ts';
+import { StoreFolder } from '../objects/store-folder.ts';
 
 function pretendToBe(platform: string): void {
   const real = process.platform;

@@ -81,7 +81,7 @@ export function readTextIfPresent(path: string): Promise<string | undefined> {
 }
 
 /** Windows refuses a rename while a reader or a virus scanner has either file open. */
-export async function outwaitingHolders<T>(change: () => Promise<T>): Promise<T> {
+export async function retryingWhileHeld<T>(change: () => Promise<T>): Promise<T> {
   for (const pauseMs of process.platform === 'win32' ? HELD_PAUSES_MS : []) {
     try {
       return await change();
@@ -94,7 +94,7 @@ export async function outwaitingHolders<T>(change: () => Promise<T>): Promise<T>
 }
 
 export function moveFile(from: string, to: string): Promise<void> {
-  return outwaitingHolders(() => rename(from, to));
+  return retryingWhileHeld(() => rename(from, to));
 }
 
 /** Makes the folder's entries durable. */

@@ -1,7 +1,7 @@
-import { Budget } from '../../web/engine/util/budget.ts';
+import { Budget } from '../../../web/engine/util/budget.ts';
 
-/** Lets a few tasks run together, or one alone, in the order in which they came. */
-export class Gate {
+/** Lets up to `width` shared tasks run at once, or one exclusive task, in order of arrival. */
+export class ReadWriteLock {
   readonly #width: number;
   readonly #budget: Budget;
 
@@ -10,11 +10,11 @@ export class Gate {
     this.#budget = new Budget(width);
   }
 
-  together<T>(task: () => Promise<T>): Promise<T> {
+  shared<T>(task: () => Promise<T>): Promise<T> {
     return this.#budget.run(1, undefined, task);
   }
 
-  alone<T>(task: () => Promise<T>): Promise<T> {
+  exclusive<T>(task: () => Promise<T>): Promise<T> {
     return this.#budget.run(this.#width, undefined, task);
   }
 }

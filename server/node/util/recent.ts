@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 
-const COSTLY = { shareOfTime: 1 / 20, patienceMs: 2000 };
+const COSTLY = { shareOfTime: 1 / 20, maxWaitMs: 2000 };
 
-/** Shares what `load` gives until it is `maxAgeMs` old. A failure is not remembered. */
+/** Caches the result of `load` until it is `maxAgeMs` old. A failure is not cached. */
 export function recent<T>(maxAgeMs: number, load: () => Promise<T>): () => Promise<T> {
   let latest: { value: Promise<T>; until: number } | undefined;
   return () => {
@@ -28,7 +28,7 @@ export function costly<T>(load: () => Promise<T>): () => Promise<T | undefined> 
   };
   return async () => {
     if (performance.now() >= dueAt) {
-      await Promise.race([refresh(), setTimeout(COSTLY.patienceMs, undefined, { ref: false })]);
+      await Promise.race([refresh(), setTimeout(COSTLY.maxWaitMs, undefined, { ref: false })]);
     }
     return latest;
   };

@@ -1,5 +1,4 @@
-import { MIB } from '../../web/engine/util/bytes.ts';
-import type { RangeReader } from './object-store.ts';
+import { MIB } from '../../../web/engine/util/bytes.ts';
 
 /** Reused, because the page faults of a fresh buffer cost more than the copy that fills it. */
 export class SpareBuffers {
@@ -26,14 +25,3 @@ export class SpareBuffers {
 
 /** Sockets deliver 64 KiB at a time, and each read or write of a file is a trip to the thread pool. */
 export const fileBuffers = new SpareBuffers(MIB, 16);
-
-/** All that the reader has. Each slice lasts until the next is asked for. */
-export async function* slicesOf(reader: RangeReader): AsyncGenerator<Uint8Array> {
-  const buffer = fileBuffers.take();
-  for (let left = reader.length; left > 0; left -= buffer.length) {
-    const slice = buffer.subarray(0, Math.min(left, buffer.length));
-    await reader.fill(slice);
-    yield slice;
-  }
-  fileBuffers.give(buffer);
-}

@@ -2,11 +2,12 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { KIB, MIB } from '../../web/engine/util/bytes.ts';
-import { randomPack } from '../testing/objects.ts';
-import { scratchFolder } from '../testing/scratch.ts';
-import { FolderStore } from './folder-store.ts';
-import { fileBuffers, slicesOf } from './spare-buffers.ts';
+import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
+import { randomPack } from '../../testing/objects.ts';
+import { scratchFolder } from '../../testing/scratch.ts';
+import { slicesOf } from '../objects/object-store.ts';
+import { FolderStore } from '../storage/folder-store.ts';
+import { fileBuffers } from './spare-buffers.ts';
 import { UncachedFile } from './uncached-file.ts';
 
 test('any range of a large pack comes back, whatever blocks it cuts', async () => {

@@ -10,7 +10,7 @@ import { setTimeout } from 'node:timers/promises';
 import { createVault, openVault, type ProvidersFile } from '../../../web/engine/index.ts';
 import { KitSeal } from '../../../web/engine/membership/kit-seal.ts';
 import { reportWith } from '../../../web/testing/lab-report.ts';
-import { SETTINGS_MAX_AGE_MS } from '../../node/access/gatekeeper.ts';
+import { SETTINGS_MAX_AGE_MS } from '../../node/access/accounts.ts';
 import { startNode } from '../../node/start-node.ts';
 import { MemoryCache } from '../../platform/memory-cache.ts';
 import { createNodePlatform } from '../../platform/node-platform.ts';

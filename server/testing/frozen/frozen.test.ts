@@ -18,7 +18,7 @@ import { StripeShape } from '../../../web/engine/schemes/stripe-shape.ts';
 import { readReport } from '../../../web/lab/ui/exchange/read-report.ts';
 import { collect, digest } from '../../../web/testing/rig.ts';
 import { getTenant } from '../../node/access/tenants.ts';
-import { runChore } from '../../node/shared/chores.ts';
+import { runMaintenance } from '../../node/dedup/maintenance-requests.ts';
 import { withFoldersFrom } from '../../platform/folder-paths.ts';
 import { connect } from '../../platform/node-platform.ts';
 import { Strew } from '../cli/strew.ts';
@@ -96,7 +96,7 @@ describe.each(SETS)('the frozen set %s', (set) => {
       scheme: 'lamassu',
     });
     expect((await sharedBytes(data)) - before).toBeLessThan(2 * 4096);
-    await runChore(data, 'reclaim');
+    await runMaintenance(data, 'reclaim');
     expect(await team.verify()).toMatchObject({ verdict: 'sound' });
   });
 

@@ -8,7 +8,7 @@ import { type FileRow, isSwept, type Keyed, placeOfKey, type StripeRow } from '.
 import { StripeStates } from './stripe-states.ts';
 import { View } from './view.ts';
 
-// Decides which of the records outside the snapshots still hold. docs/catalog.md has the reasons.
+// Decides which of the records outside the snapshots still hold. docs/format.md has the reasons.
 
 const PROBES_AT_ONCE = 4;
 

@@ -7,7 +7,7 @@ import type { CatalogData, Snapshot } from './snapshot.ts';
 import type { Availability } from './stripe-probe.ts';
 import { chooseSnapshots } from './view-builder.ts';
 
-// Decides which snapshots are in force. docs/catalog.md has the reasons.
+// Decides which snapshots are in force. docs/format.md has the reasons.
 
 export interface SnapshotVerdict {
   inForce: Snapshot[];

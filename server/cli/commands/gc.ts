@@ -1,4 +1,4 @@
-import { describeFreed, describeGcStep } from '../../../web/engine/gc/words.ts';
+import { describeFreed, describeGcStep } from '../../../web/engine/gc/describe.ts';
 import type { GcProgress, GcReport, UnreadableFile } from '../../../web/engine/index.ts';
 import { PartlyDone } from '../failures.ts';
 import { printResult, warn } from '../output.ts';

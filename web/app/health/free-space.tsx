@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/gc/words.ts';
+import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/gc/describe.ts';
 import { type GcProgress, LossNotAcceptedError, type UnreadableFile } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/util/text.ts';
 import { confirm } from '../parts/confirm.tsx';

@@ -3,6 +3,13 @@ import type { Coding } from '../schemes/registry.ts';
 import type { Extent, Stripe } from '../transfer/stripe.ts';
 
 // What a record can say. docs/format.md defines each field.
+//
+// Some stored names, here, in rows.ts and in zone.ts, are not the words that the code uses:
+//   verdicts       the collector's tombstones
+//   fate           a tombstone's stage: "condemned" (marked), "swept" or "forgotten" (unlinked)
+//   pending, note  an unfinished upload's checkpoint
+//   tally          a folder's totals in a snapshot
+//   seats          a zone's slots
 
 export type EntryType = 'file' | 'folder';
 
@@ -55,14 +62,14 @@ export interface PendingPart extends Extent {
 }
 
 /** An upload's progress. It keeps its stripes from the collector until it is released. */
-export interface PendingNote extends UploadLabel {
+export interface Checkpoint extends UploadLabel {
   upload: string;
   doneBytes: number;
   stripes: string[];
   parts: PendingPart[];
 }
 
-/** Ends the notes of an upload that these records made. */
+/** Ends those checkpoints of an upload that these records hold. */
 export interface Release {
   upload: string;
   records: string[];
@@ -76,20 +83,25 @@ export interface Move {
   ranges: [offset: number, length: number, newOffset: number][];
 }
 
-/** A stripe only ever goes down this list. */
-export const FATES = [
-  /** No new reference may rely on it. */
-  'condemned',
+/** The stages of a stripe's tombstone, and how each is stored. A stripe only goes down this list. */
+export const TOMBSTONE = {
+  /** No new reference may rely on the stripe. */
+  marked: 'condemned',
   /** Its packs may be deleted. */
-  'swept',
-  /** Nothing leads through its moves either. */
-  'forgotten',
-] as const;
-export type Fate = (typeof FATES)[number];
+  swept: 'swept',
+  /** No file is reached through its moves either, so those are dropped. */
+  unlinked: 'forgotten',
+} as const;
+export const TOMBSTONE_STAGES = Object.values(TOMBSTONE);
+export type TombstoneStage = (typeof TOMBSTONE_STAGES)[number];
 
-export interface Verdict {
+export interface Tombstone {
   stripe: string;
-  fate: Fate;
+  fate: TombstoneStage;
+}
+
+export function tombstoneOf(stripe: string, stage: keyof typeof TOMBSTONE): Tombstone {
+  return { stripe, fate: TOMBSTONE[stage] };
 }
 
 /** Sets a key or, without `value`, clears it. */
@@ -130,14 +142,14 @@ export interface Lists {
   removals: Removal[];
   releases: Release[];
   moves: Move[];
-  verdicts: Verdict[];
+  verdicts: Tombstone[];
   values: Assignment[];
 }
 
 export interface Changes extends Lists {
   /** The vault's default from now on. */
   coding?: Coding | undefined;
-  pending?: PendingNote | undefined;
+  pending?: Checkpoint | undefined;
   /** Its `stripes` hold the pages of a snapshot that may follow. */
   proposal?: true | undefined;
   snapshot?: SnapshotRoot | undefined;

@@ -1,5 +1,5 @@
 import type { ByteRange } from '../format/pack.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Session } from '../membership/session.ts';
 import type { Problem, TransferContext } from '../transfer/context.ts';
 import { checkRange, type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
 import type { Bytes } from '../util/bytes.ts';
@@ -14,14 +14,14 @@ const MOST_PROBLEMS = 1000;
 
 /** Without a range, all the bytes. A range that is not within them throws at once. */
 export function readRange(
-  parts: VaultParts,
+  { session, catalog, context }: { session: Session; catalog: Catalog; context: TransferContext },
   versions: readonly FileVersion[],
   range: ByteRange | undefined,
   options: DownloadOptions,
 ): AsyncGenerator<Bytes> {
   const checked = checkRange(range, sum(versions.map(({ size }) => size)));
-  return parts.session.stream(options.signal, (signal) =>
-    downloadVersions(parts.catalog, parts.context, versions, checked, { ...options, signal }),
+  return session.stream(options.signal, (signal) =>
+    downloadVersions(catalog, context, versions, checked, { ...options, signal }),
   );
 }
 

@@ -2,8 +2,7 @@ import { type FileMeta, metaOf } from '../format/file-meta.ts';
 import { splitPath } from '../format/paths.ts';
 import { byPosition, type FileVersion } from './changes.ts';
 import type { PageUse } from './local-store.ts';
-import { type FileRow, type FolderRow, rowId } from './rows.ts';
-import type { View } from './view.ts';
+import { type FileRow, type FolderRow, type Row, rowId } from './rows.ts';
 
 interface EntryBase {
   name: string;
@@ -47,13 +46,18 @@ export interface FolderEntry extends EntryBase, FileMeta {
 
 export type Entry = FileEntry | FolderEntry;
 
+/** The part of a `View` that entries are read from. */
+export interface RowSource {
+  batches<Found extends Row>(prefix: string, use: PageUse): AsyncIterable<Found[]>;
+}
+
 type EntryRow = FileRow | FolderRow;
 
 const NONE: readonly Version[] = Object.freeze([]);
 
 /** The entries whose keys start with `prefix`, in the order of those, some hundreds at a time. */
 export async function* scanEntries(
-  view: View,
+  view: RowSource,
   prefix: string,
   use: PageUse,
 ): AsyncGenerator<Entry[]> {

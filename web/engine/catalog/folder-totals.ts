@@ -1,12 +1,12 @@
 import { splitPath } from '../format/paths.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { newestFirst } from './entries.ts';
-import type { FileRow, Row, TallyRow } from './rows.ts';
+import type { FileRow, FolderTotalRow, Row } from './rows.ts';
 
-type Sum = Omit<TallyRow, 'stripes'> & { stripes: Set<string> };
+type Sum = Omit<FolderTotalRow, 'stripes'> & { stripes: Set<string> };
 
-/** A whole catalog's rows, with new tallies in the place of any old ones. Their keys come last. */
-export async function* withTallies(rows: AsyncIterable<Row>): AsyncGenerator<Row> {
+/** A whole catalog's rows, with new folder totals in the place of any old ones. Their keys come last. */
+export async function* withFolderTotals(rows: AsyncIterable<Row>): AsyncGenerator<Row> {
   const sums = new Map<string, Sum>();
   let current: FileRow | undefined;
   for await (const row of rows) {

@@ -7,7 +7,7 @@ import type { Bytes } from '../util/bytes.ts';
 import { firstIndex } from '../util/lists.ts';
 import type { FileVersion } from './changes.ts';
 import { decodeExtentList, type ExtentRun, foldExtents } from './extent-list.ts';
-import { isSwept, type StripeRow } from './rows.ts';
+import { isMarked, isSwept, type StripeRow } from './rows.ts';
 import type { View } from './view.ts';
 
 // From a file's version to the stripes that hold its bytes now: through its list of extents, if
@@ -40,14 +40,14 @@ export async function placesOf(
   return [...places, { extent, row }];
 }
 
-/** The first that is not condemned or, failing that, the first that is not swept. */
+/** The first that is not marked or, failing that, the first that is not swept. */
 export function bestOf(places: readonly Place[]): Place | undefined {
   const stored = places.filter(({ row }) => row.stripe);
-  return stored.find(({ row }) => !row.fate) ?? stored[0];
+  return stored.find(({ row }) => !isMarked(row)) ?? stored[0];
 }
 
 export function areAllSwept(places: readonly Place[]): boolean {
-  return places.every(({ row }) => isSwept(row.fate));
+  return places.every(({ row }) => isSwept(row));
 }
 
 /** The bytes of extents, from wherever they are now. */

@@ -21,7 +21,7 @@ export function collectorQuorum(providerSet: ProviderSet): Quorum {
 }
 
 /**
- * For giving a provider a pack or a seat, which another device may be doing too. It must work with
+ * For giving a provider a pack or a slot, which another device may be doing too. It must work with
  * r providers gone, since that is when a vault is repaired, so it cannot insist on the wide quorum.
  */
 export function claimantQuorum(providerSet: ProviderSet): Quorum {

@@ -1,6 +1,6 @@
 import { forEachAhead } from '../util/async.ts';
 import { getOrAdd } from '../util/lists.ts';
-import { byPosition, type CatalogRecord, type FileVersion } from './changes.ts';
+import { byPosition, type CatalogRecord, type FileVersion, TOMBSTONE } from './changes.ts';
 import { type Evidence, isUnderheld } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors, withDescendants } from './lineage.ts';
@@ -177,18 +177,21 @@ async function inForceOf(keyed: Keyed, known: KnownRecord, states: StripeStates)
   }
 }
 
-/** A record's row has one fact: a placement, a move or a fate. */
+/** A record's row has one fact: a placement, a move or a tombstone. */
 async function standingOf(row: StripeRow, states: StripeStates): Promise<StripeRow | undefined> {
   const [move] = row.moves;
   if (move) return (await states.withCopies(move.to)) === 'lost' ? undefined : row;
   if (row.stripe) return (await states.own(row.id)) === 'lost' ? undefined : row;
-  if (!isSwept(row.fate)) return row;
-  // Still condemned, so that nothing new relies on it if the sweep comes back into force.
-  return { ...row, fate: (await states.own(row.id)) === 'there' ? 'condemned' : 'swept' };
+  if (!isSwept(row)) return row;
+  // Still marked, so that nothing new relies on it if the sweep comes back into force.
+  return {
+    ...row,
+    fate: (await states.own(row.id)) === 'there' ? TOMBSTONE.marked : TOMBSTONE.swept,
+  };
 }
 
 function sweptBy({ verdicts }: CatalogRecord): string[] {
-  return verdicts.filter(({ fate }) => isSwept(fate)).map(({ stripe }) => stripe);
+  return verdicts.filter(isSwept).map(({ stripe }) => stripe);
 }
 
 const versionSets = new WeakMap<CatalogRecord, Set<string>>();

@@ -9,6 +9,7 @@ import { areAllSwept, bestOf, extentRunsOf, placesOf } from './locate.ts';
 import {
   type FileRow,
   type FolderRow,
+  isMarked,
   KEYS,
   type PendingRow,
   rowId,
@@ -53,7 +54,7 @@ export class References {
   /** Some file's extents lead to them or through their moves. */
   readonly reached = new Set<string>();
   /** Versions whose data was swept before they were committed. None was ever reported as stored. */
-  readonly stillborn: Removal[] = [];
+  readonly dangling: Removal[] = [];
   /** Versions whose list of extents cannot be read. While there is one, every stripe is pinned. */
   readonly unreadable: { row: FileRow; error: unknown }[] = [];
   readonly view: View;
@@ -69,12 +70,13 @@ export class References {
     for (const { record } of view.records.values()) {
       if (record.proposal) found.#pin(record.stripes.map(({ id }) => id));
     }
-    for await (const { note } of view.scan<PendingRow>(KEYS.pending())) found.#pin(note.stripes);
+    for await (const { note: checkpoint } of view.scan<PendingRow>(KEYS.pending()))
+      found.#pin(checkpoint.stripes);
     for await (const rows of view.batches<FileRow | FolderRow>(KEYS.entries, 'once')) {
       signal.throwIfAborted();
       for (const row of rows) {
         if (row.type === 'folder' || (await found.#follow(row))) continue;
-        found.stillborn.push({ path: row.path, type: 'file', records: [rowId(row)] });
+        found.dangling.push({ path: row.path, type: 'file', records: [rowId(row)] });
       }
     }
     if (found.unreadable.length > 0) await found.#pinAll();
@@ -119,12 +121,12 @@ export class References {
     const { version } = row;
     let isWhole = true;
     for (const extent of version.extents) {
-      if (!(await this.#mark(extent, version.indirect ? 0 : 1))) isWhole = false;
+      if (!(await this.#addExtent(extent, version.indirect ? 0 : 1))) isWhole = false;
     }
     if (!version.indirect || !isWhole) return isWhole;
     try {
       for await (const { times, ...extent } of extentRunsOf(this.view, version)) {
-        if (!(await this.#mark(extent, times))) isWhole = false;
+        if (!(await this.#addExtent(extent, times))) isWhole = false;
       }
     } catch (error) {
       if (!isUnreadable(error)) throw error;
@@ -134,15 +136,15 @@ export class References {
   }
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */
-  async #mark(extent: Extent, times: number): Promise<boolean> {
+  async #addExtent(extent: Extent, times: number): Promise<boolean> {
     const places = await placesOf(this.view, extent);
     const best = bestOf(places);
     for (const place of places) {
       const { id, stripe } = place.row;
       if (!this.#isAsked(id)) continue;
       this.reached.add(id);
-      // A condemned copy cannot stand in for the others: another collector may rely on those.
-      if (stripe && (place === best || best?.row.fate)) this.needed.add(id);
+      // A marked copy cannot stand in for the others: another collector may rely on those.
+      if (stripe && (place === best || (best && isMarked(best.row)))) this.needed.add(id);
       if (place !== best) continue;
       addRange(
         getOrAdd(this.live, id, () => []),

@@ -4,15 +4,16 @@ import type { Stripe } from '../transfer/stripe.ts';
 import {
   type CatalogRecord,
   type Changes,
+  type Checkpoint,
   type EntryType,
-  FATES,
-  type Fate,
   type FileVersion,
   type FolderStatement,
   type Move,
   type PageLink,
-  type PendingNote,
   type Position,
+  TOMBSTONE,
+  TOMBSTONE_STAGES,
+  type TombstoneStage,
   type VersionTimes,
 } from './changes.ts';
 
@@ -36,7 +37,7 @@ export interface FolderRow extends Position, FileMeta, Pick<FolderStatement, 'pa
 export interface PendingRow extends Position {
   type: 'pending';
   time: number;
-  note: PendingNote;
+  note: Checkpoint;
 }
 
 /** All that any record has said of one stripe. */
@@ -46,7 +47,7 @@ export interface StripeRow {
   /** Undefined once it is swept. */
   stripe?: Stripe | undefined;
   moves: Move[];
-  fate?: Fate | undefined;
+  fate?: TombstoneStage | undefined;
 }
 
 export interface ValueRow extends Position {
@@ -56,7 +57,7 @@ export interface ValueRow extends Position {
 }
 
 /** Adds up the current versions right in one folder, as its snapshot has them. */
-export interface TallyRow {
+export interface FolderTotalRow {
   type: 'tally';
   folder: string;
   files: number;
@@ -72,7 +73,8 @@ export interface CoveredRow {
   hash: string;
 }
 
-export type Row = FileRow | FolderRow | PendingRow | StripeRow | ValueRow | TallyRow | CoveredRow;
+export type Row =
+  FileRow | FolderRow | PendingRow | StripeRow | ValueRow | FolderTotalRow | CoveredRow;
 
 /** Holds rows, or links to further pages. */
 export interface Page {
@@ -99,7 +101,7 @@ export const KEYS = {
   },
   pending: (upload = '', hash = ''): string => `p${upload}${hash}`,
   stripe: (id = ''): string => `s${id}`,
-  tally: (folder = ''): string => `z${folder}`,
+  folderTotal: (folder = ''): string => `z${folder}`,
   values: (prefix: string): string => `v${prefix}`,
   value: (key: string, hash = ''): string => `v${key}\0${hash}`,
 };
@@ -127,7 +129,7 @@ export function keyed(row: Row): Keyed {
     case 'stripe':
       return { key: KEYS.stripe(row.id), row };
     case 'tally':
-      return { key: KEYS.tally(row.folder), row };
+      return { key: KEYS.folderTotal(row.folder), row };
     case 'value':
       return { key: KEYS.value(row.key, row.hash), row };
     default:
@@ -200,7 +202,7 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
 /** Of two rows with one key. The result is the same in any order. */
 export function mergeRows(one: Row | undefined, other: Row | undefined): Row | undefined {
   if (one?.type !== 'stripe' || other?.type !== 'stripe') return one && other;
-  const fate = FATES.findLast((it) => it === one.fate || it === other.fate);
+  const fate = TOMBSTONE_STAGES.findLast((it) => it === one.fate || it === other.fate);
   const stripe =
     one.stripe && other.stripe
       ? mergePlacements(one.stripe, other.stripe)
@@ -209,13 +211,20 @@ export function mergeRows(one: Row | undefined, other: Row | undefined): Row | u
   return {
     ...one,
     fate,
-    stripe: isSwept(fate) ? undefined : stripe,
-    moves: fate === 'forgotten' ? [] : [...moves.values()].sort((a, b) => (a.to < b.to ? -1 : 1)),
+    stripe: isSwept({ fate }) ? undefined : stripe,
+    moves:
+      fate === TOMBSTONE.unlinked ? [] : [...moves.values()].sort((a, b) => (a.to < b.to ? -1 : 1)),
   };
 }
 
-export function isSwept(fate: Fate | undefined): boolean {
-  return fate === 'swept' || fate === 'forgotten';
+/** Whether the stripe has a tombstone, at any stage. Nothing new may rely on it then. */
+export function isMarked({ fate }: Pick<StripeRow, 'fate'>): boolean {
+  return fate !== undefined;
+}
+
+/** Whether the stripe's packs may have been deleted. */
+export function isSwept({ fate }: Pick<StripeRow, 'fate'>): boolean {
+  return fate === TOMBSTONE.swept || fate === TOMBSTONE.unlinked;
 }
 
 export function mergePlacements(one: Stripe, other: Stripe): Stripe {

@@ -13,7 +13,7 @@ import {
   StripeShape,
 } from '../schemes/stripe-shape.ts';
 import { sum } from '../util/lists.ts';
-import { type CatalogRecord, FATES, type FileVersion } from './changes.ts';
+import { type CatalogRecord, type FileVersion, TOMBSTONE_STAGES } from './changes.ts';
 import type { Page } from './rows.ts';
 
 export const UPLOAD_ID_BYTES = 16;
@@ -99,7 +99,7 @@ const move = v.object({
   to: stripeId,
   ranges: v.array(v.strictTuple([integer(0), integer(1), integer(0)])),
 });
-const fate = v.picklist(FATES);
+const fate = v.picklist(TOMBSTONE_STAGES);
 export const valueKey = v.pipe(v.string(), v.nonEmpty(), v.maxLength(1024), v.excludes('\0'));
 const pageLinks = v.array(v.strictTuple([v.string(), integer(0), integer(1)]));
 

@@ -12,9 +12,9 @@ import { sum } from '../util/lists.ts';
 import type { Catalog } from './catalog.ts';
 import type { Changes } from './changes.ts';
 import { deleteCovered } from './copy-repair.ts';
+import { withFolderTotals } from './folder-totals.ts';
 import { PageWriter } from './page-writer.ts';
-import { byKey, keyed, type Row } from './rows.ts';
-import { withTallies } from './tally.ts';
+import { byKey, isMarked, keyed, type Row } from './rows.ts';
 import { View } from './view.ts';
 
 /** A snapshot rewrites the whole catalog, so in a large vault more may gather before the next. */
@@ -24,9 +24,15 @@ const BUSY_FACTOR = 16;
 /** A snapshot costs some hundred requests, and a vault this small opens quickly without one. */
 const FIRST_FACTOR = 4;
 
+export interface CommitParts {
+  session: Session;
+  catalog: Catalog;
+  snapshots: SnapshotMaker;
+}
+
 /** Commits one record, and makes a snapshot if one is due. */
 export function commitChange(
-  { session, catalog, snapshots }: { session: Session; catalog: Catalog; snapshots: SnapshotMaker },
+  { session, catalog, snapshots }: CommitParts,
   changes: Partial<Changes>,
 ): Promise<void> {
   return session.run(undefined, async (signal) => {
@@ -73,25 +79,25 @@ export class SnapshotMaker {
   }
 
   /**
-   * False if records are missing, or a collector got in the way. With `forsake`, the missing
+   * False if records are missing, or a collector got in the way. With `acceptLoss`, the missing
    * records count as covered, and whatever they said is given up for good.
    */
-  async make(signal: AbortSignal, forsake = false): Promise<boolean> {
+  async make(signal: AbortSignal, acceptLoss = false): Promise<boolean> {
     const catalog = this.#catalog;
     await catalog.sync(signal, { thorough: true });
     if (catalog.shortfall) throw catalog.shortfall;
     const { view, missing } = catalog;
-    if (missing.length > 0 && !forsake) return false;
+    if (missing.length > 0 && !acceptLoss) return false;
     const stripes: Stripe[] = [];
     const tree = await this.#writePages(
-      withTallies(rowsWithCoverage(view, missing)),
+      withFolderTotals(rowsWithCoverage(view, missing)),
       stripes,
       signal,
     );
     // As for any writer: the proposal refers to the stripes, and the reread shows if it was in time.
     const proposal = await catalog.commitThenReread({ stripes, proposal: true }, { signal });
     for (const { id } of stripes) {
-      if ((await catalog.read((now) => now.stripeRow(id))).fate) return false;
+      if (isMarked(await catalog.read((now) => now.stripeRow(id)))) return false;
     }
     const ids = stripes.map(({ id }) => id);
     const snapshot = { ...tree, proposal, stripes: ids, choice: view.choice };
@@ -101,7 +107,7 @@ export class SnapshotMaker {
     return true;
   }
 
-  /** From 1 on, a snapshot is due. */
+  /** The size of the records outside the snapshot, as a share of the size at which a new one is due. */
   get #load(): number {
     const { view, tuning } = this.#catalog;
     const tail = [...view.records.values()].filter(({ record }) => !record.snapshot);
@@ -179,11 +185,11 @@ export class SnapshotMaker {
 }
 
 /** The view's rows, and one for each record that they come from. */
-function rowsWithCoverage(view: View, forsaken: readonly string[]): AsyncGenerator<Row> {
+function rowsWithCoverage(view: View, givenUp: readonly string[]): AsyncGenerator<Row> {
   const proposals = [...view.snapshots.map(({ known }) => known), ...view.doubted.values()].flatMap(
     ({ record }) => record.snapshot?.proposal ?? [],
   );
-  const covered = [...view.records.keys(), ...proposals, ...forsaken].map((hash) =>
+  const covered = [...view.records.keys(), ...proposals, ...givenUp].map((hash) =>
     keyed({ type: 'covered', hash }),
   );
   return new View(view.data, { ...view, tail: view.tail.concat(covered).sort(byKey) }).scan(

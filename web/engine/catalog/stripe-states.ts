@@ -2,7 +2,7 @@ import type { Extent } from '../transfer/stripe.ts';
 import type { Evidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { placesOf } from './locate.ts';
-import { byKey, isSwept, type Keyed } from './rows.ts';
+import { byKey, isMarked, isSwept, type Keyed } from './rows.ts';
 import { View } from './view.ts';
 
 /** 'there' includes a stripe that may be at providers which give no answer. */
@@ -18,7 +18,7 @@ export class StripeStates {
 
   constructor(base: View, records: readonly KnownRecord[], evidence: Evidence) {
     const isAddition = ({ row }: Keyed): boolean =>
-      row !== undefined && !(row.type === 'stripe' && row.fate);
+      row !== undefined && !(row.type === 'stripe' && isMarked(row));
     const tail = records.flatMap(({ rows }) => rows.filter(isAddition)).sort(byKey);
     this.view = new View(base.data, { ...base, tail });
     this.#evidence = evidence;
@@ -26,7 +26,7 @@ export class StripeStates {
 
   /** Of the stripe's own packs. */
   async own(id: string): Promise<StripeState> {
-    if (isSwept((await this.view.stripeRow(id)).fate) || this.swept.has(id)) return 'freed';
+    if (isSwept(await this.view.stripeRow(id)) || this.swept.has(id)) return 'freed';
     return (await this.holdsPacks(id)) ? 'there' : 'lost';
   }
 

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { at, sum } from '../util/lists.ts';
 import { byPosition, type SnapshotRoot } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
-import { Listings } from './listings.ts';
+import { ListingCache } from './listing.ts';
 import { type PageUse, remember } from './local-store.ts';
 import { inStep, mergeByKey, runsOf } from './merge.ts';
 import { KEYS, type Keyed, type Row, type StripeRow } from './rows.ts';
@@ -34,7 +34,7 @@ export class View implements ViewParts {
   readonly snapshots: ViewParts['snapshots'];
   readonly tail: ViewParts['tail'];
   readonly gaps: ViewParts['gaps'];
-  readonly listings: Listings = new Listings(this);
+  readonly listings: ListingCache = new ListingCache(this);
   readonly #stripes = new LRUCache<string, Promise<StripeRow>>({ max: STRIPES_KEPT });
 
   constructor(data: CatalogData, parts?: ViewParts) {

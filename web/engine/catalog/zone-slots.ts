@@ -10,10 +10,10 @@ import type { Assignment } from './changes.ts';
 import { claimantQuorum } from './quorums.ts';
 import { ValueTable } from './values.ts';
 import {
-  maySit,
+  mayHoldSlot,
   membersOf,
   type StoredZone,
-  seating,
+  withSlotHolder,
   ZONE_VERSION,
   type Zone,
   zoneIdOf,
@@ -21,27 +21,27 @@ import {
   zoneSchema,
 } from './zone.ts';
 
-/** Every zone that the vault has used, by id. Stripes of earlier ones still need their seats. */
+/** Every zone that the vault has used, by id. Stripes of earlier ones still need their slots. */
 const ZONES = new ValueTable<StoredZone | { version: number }>(
   'zones/',
   v.union([zoneSchema, v.object({ version: integer(ZONE_VERSION + 1) })]),
 );
 
 /**
- * Named "<zone>/<seat>/<provider>", and never cleared. With a key each, no change made at the same
- * time can hide that a provider was given a seat.
+ * Named "<zone>/<slot>/<provider>", and never cleared. With a key each, no change made at the same
+ * time can hide that a provider was given a slot.
  */
 const CLAIMS = new ValueTable('seats/', v.literal(true));
 
-/** Stands for the holder of a seat that was given another too, and so gets no piece of either. */
-export const NOBODY = '';
+/** Stands for the holder of a slot that was given another too, and so gets no piece of either. */
+export const NO_HOLDER = '';
 
 /** For each zone key, the provider that takes each piece. */
-export type Seats = ReadonlyMap<string, readonly string[]>;
+export type ZoneSlots = ReadonlyMap<string, readonly string[]>;
 
 /** A change of providers, under way or made. */
 export interface Succession {
-  /** Those that may take over a seat, best first. */
+  /** The providers that may take over a slot, best first. */
   staying: readonly string[];
   gone: readonly string[];
 }
@@ -64,61 +64,63 @@ export function storedZones(catalog: Catalog): Promise<Map<string, Zone>> {
     const zones = new Map<string, Zone>();
     for await (const [id, zone] of ZONES.list(view)) {
       if (!('seats' in zone)) throw newerFormat('A zone of this vault', zone.version);
-      const seats: Zone['seats'] = [];
-      for (const [index, { id: seat, holder }] of zone.seats.entries()) {
+      const { seats: stored, ...fields } = zone;
+      const slots: Zone['slots'] = [];
+      for (const [index, { id: slot, holder }] of stored.entries()) {
         const prefix = `${id}/${index}/`;
         const claimants: string[] = [];
         for await (const [name] of CLAIMS.list(view, prefix))
           claimants.push(name.slice(prefix.length));
-        seats.push({ id: seat, holders: [...claimants.filter((it) => it !== holder), holder] });
+        slots.push({ id: slot, holders: [...claimants.filter((it) => it !== holder), holder] });
       }
-      zones.set(id, { ...zone, seats });
+      zones.set(id, { ...fields, slots });
     }
     return zones;
   });
 }
 
-/** For a commit's `values`: the zone, and the claim of each member to its seat. */
+/** For a commit's `values`: the zone, and the claim of each member to its slot. */
 export function zoneValues(id: string, zone: Zone): Assignment[] {
   const members = membersOf(zone);
-  const seats = zone.seats.map((seat, index) => ({ id: seat.id, holder: at(members, index) }));
+  const { slots, ...fields } = zone;
+  const stored = slots.map((slot, index) => ({ id: slot.id, holder: at(members, index) }));
   const claims = members.map((member, index) => CLAIMS.set(true, `${id}/${index}/${member}`));
-  return [ZONES.set({ ...zone, seats }, id), ...claims];
+  return [ZONES.set({ ...fields, seats: stored }, id), ...claims];
 }
 
-/** The very same zone if no seat changes hands. One that nobody may take stays as it is. */
+/** Gives `before` itself if no slot changes hands. A slot that nobody may take stays as it is. */
 export function afterSuccession(before: Zone, { staying, gone }: Succession): Zone {
   let zone = before;
   for (const [index, member] of membersOf(before).entries()) {
-    if (!gone.includes(member) && maySit(zone, index, member)) continue;
-    // One that had the seat before comes first: a change made at the same time may have unseated it.
-    const former = staying.filter((id) => at(before.seats, index).holders.includes(id));
-    const heir = [...former, ...staying].find((id) => maySit(zone, index, id));
-    if (heir) zone = seating(zone, index, heir);
+    if (!gone.includes(member) && mayHoldSlot(zone, index, member)) continue;
+    // One that had the slot before comes first: a change made at the same time may have replaced it.
+    const former = staying.filter((id) => at(before.slots, index).holders.includes(id));
+    const successor = [...former, ...staying].find((id) => mayHoldSlot(zone, index, id));
+    if (successor) zone = withSlotHolder(zone, index, successor);
   }
   return zone;
 }
 
-/** As they would be after a succession. Not for sending pieces. */
-export async function seatsAfter(catalog: Catalog, succession: Succession): Promise<Seats> {
+/** The slots as they would be after a succession. They are for planning, not for sending pieces. */
+export async function slotsAfter(catalog: Catalog, succession: Succession): Promise<ZoneSlots> {
   const zones = [...(await storedZones(catalog)).values()].map((it) =>
     afterSuccession(it, succession),
   );
-  return seatsIn(zones, eligibleMembers);
+  return slotsIn(zones, eligibleMembers);
 }
 
-/** As they are, and fit for sending pieces. */
-export async function confirmedSeats(catalog: Catalog, signal: AbortSignal): Promise<Seats> {
+/** The slots as they are now, confirmed so that pieces may be sent to them. */
+export async function confirmedSlots(catalog: Catalog, signal: AbortSignal): Promise<ZoneSlots> {
   const zones = [...(await storedZones(catalog)).values()];
-  return seatsIn(zones, await confirmClaims(catalog, { signal }));
+  return slotsIn(zones, await confirmClaims(catalog, { signal }));
 }
 
-/** Commits the heirs, and gives the seats fit for sending pieces. */
-export async function handOverSeats(
+/** Commits the new holders, and gives the confirmed slots. */
+export async function handOverSlots(
   catalog: Catalog,
   succession: Succession,
   signal: AbortSignal,
-): Promise<Seats> {
+): Promise<ZoneSlots> {
   const zones: Zone[] = [];
   const values: Assignment[] = [];
   for (const [id, before] of await storedZones(catalog)) {
@@ -128,13 +130,13 @@ export async function handOverSeats(
   }
   if (zones.length === 0) return new Map();
   if (values.length > 0) await catalog.commit({ values }, { signal });
-  return seatsIn(zones, await confirmClaims(catalog, { signal }));
+  return slotsIn(zones, await confirmClaims(catalog, { signal }));
 }
 
 /**
  * Must come between reading a zone and sending its pieces. It commits the claims that this device
- * knows, then rereads: of two that give one provider different seats, at least one sees both. The
- * result gives the members of a zone that was read before, and throws if one has just lost its seat.
+ * knows, then rereads: of two that give one provider different slots, at least one sees both. The
+ * result gives the members of a zone that was read before, and throws if one has just lost its slot.
  */
 export async function confirmClaims(
   catalog: Catalog,
@@ -147,7 +149,8 @@ export async function confirmClaims(
   return async (zone) => {
     const members = eligibleMembers(zone);
     const now = latest.get(await zoneIdOf(zone)) ?? zone;
-    if (members.every((id, index) => id === NOBODY || maySit(now, index, id))) return members;
+    if (members.every((id, index) => id === NO_HOLDER || mayHoldSlot(now, index, id)))
+      return members;
     throw new StrewError(
       'exists',
       'Another device has just given a provider a different place in the zone. Try again.',
@@ -156,19 +159,19 @@ export async function confirmClaims(
 }
 
 function eligibleMembers(zone: Zone): string[] {
-  return membersOf(zone).map((id, index) => (maySit(zone, index, id) ? id : NOBODY));
+  return membersOf(zone).map((id, index) => (mayHoldSlot(zone, index, id) ? id : NO_HOLDER));
 }
 
-async function seatsIn(
+async function slotsIn(
   zones: readonly Zone[],
   membersIn: (zone: Zone) => string[] | Promise<string[]>,
-): Promise<Seats> {
-  const seats = new Map<string, string[]>();
+): Promise<ZoneSlots> {
+  const slots = new Map<string, string[]>();
   for (const zone of zones) {
     const members = await membersIn(zone);
     for (const { id } of SCHEMES.filter(({ deduplication }) => deduplication)) {
-      seats.set(toHex(await zoneKeyOf(zone, id)), members);
+      slots.set(toHex(await zoneKeyOf(zone, id)), members);
     }
   }
-  return seats;
+  return slots;
 }

@@ -17,15 +17,15 @@ export const zoneFields = {
   chunking: v.object({ averageBytes: v.picklist(CHUNK_SIZES), fixed: v.boolean() }),
 };
 
-/** A seat is the zone's provider i. It keeps its id when another provider takes it over. */
-export const seatId = hex(PROVIDER_ID_BYTES);
+/** A slot is the place of the zone's i-th provider. It keeps its id when another provider takes it over. */
+export const slotId = hex(PROVIDER_ID_BYTES);
 
 export const zoneSchema = v.pipe(
   v.object({
     ...zoneFields,
     origin: v.picklist(['default', 'created', 'imported']),
-    /** `holder` is this vault's id for the provider that has the seat now. */
-    seats: v.array(v.object({ id: seatId, holder: hex(PROVIDER_ID_BYTES) })),
+    /** `holder` is this vault's id for the provider that has the slot now. */
+    seats: v.array(v.object({ id: slotId, holder: hex(PROVIDER_ID_BYTES) })),
   }),
   v.check(({ k, r, seats }) => seats.length === k + r),
 );
@@ -34,15 +34,15 @@ export type StoredZone = v.InferOutput<typeof zoneSchema>;
 
 /** A zone, as one vault knows it. */
 export interface Zone extends Omit<StoredZone, 'seats'> {
-  /** `holders` are all who were ever given the seat. The last has it now. */
-  seats: { id: string; holders: string[] }[];
+  /** `holders` are all who were ever given the slot. The last has it now. */
+  slots: { id: string; holders: string[] }[];
 }
 
-type Definition = Pick<Zone, 'secret' | 'k' | 'r'> & { seats: readonly { id: string }[] };
+type Definition = Pick<Zone, 'secret' | 'k' | 'r'> & { slots: readonly { id: string }[] };
 
 /** From the whole zone, so that no chunk is ever dispersed under two layouts or orders. */
-export function zoneKeyOf({ secret, k, r, seats }: Definition, purpose: string): Promise<Bytes> {
-  const ids = seats.map(({ id }) => fromHex(id));
+export function zoneKeyOf({ secret, k, r, slots }: Definition, purpose: string): Promise<Bytes> {
+  const ids = slots.map(({ id }) => fromHex(id));
   const whole = concatBytes(fromHex(secret), Uint8Array.of(k, r), ...ids);
   return deriveBytes(whole, `strew zone ${purpose}`);
 }
@@ -53,19 +53,20 @@ export async function zoneIdOf(zone: Definition): Promise<string> {
 }
 
 /** The provider that takes each piece now. */
-export function membersOf({ seats }: Zone): string[] {
-  return seats.map(({ holders }) => holders.at(-1) as string);
+export function membersOf({ slots }: Zone): string[] {
+  return slots.map(({ holders }) => holders.at(-1) as string);
 }
 
-/** Whoever had one seat may hold its piece of any chunk, and so never gets another. */
-export function maySit({ seats }: Zone, index: number, provider: string): boolean {
-  return seats.every(({ holders }, other) => other === index || !holders.includes(provider));
+/** Whoever had one slot may hold its piece of any chunk, and so never gets another. */
+export function mayHoldSlot({ slots }: Zone, index: number, provider: string): boolean {
+  return slots.every(({ holders }, other) => other === index || !holders.includes(provider));
 }
 
-export function seating(zone: Zone, index: number, provider: string): Zone {
-  const seats = zone.seats.map(({ id, holders }, i) => ({
+/** The zone with this provider as the slot's present holder. */
+export function withSlotHolder(zone: Zone, index: number, provider: string): Zone {
+  const slots = zone.slots.map(({ id, holders }, i) => ({
     id,
     holders: i === index ? [...holders.filter((it) => it !== provider), provider] : holders,
   }));
-  return { ...zone, seats };
+  return { ...zone, slots };
 }

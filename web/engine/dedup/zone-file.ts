@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { seatId, ZONE_VERSION, zoneFields } from '../catalog/zone.ts';
+import { slotId, ZONE_VERSION, zoneFields } from '../catalog/zone.ts';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
 import { checkFields, parseJson } from '../format/fields.ts';
 import { MAX_PIECES } from '../schemes/layouts.ts';
@@ -13,7 +13,7 @@ const fileSchema = v.object({
   format: v.literal(FORMAT),
   ...zoneFields,
   providers: v.pipe(
-    v.array(v.object({ id: seatId, address: v.pipe(v.string(), v.nonEmpty()) })),
+    v.array(v.object({ id: slotId, address: v.pipe(v.string(), v.nonEmpty()) })),
     v.maxLength(MAX_PIECES),
   ),
 });

@@ -38,13 +38,13 @@ async function expectFile(vault, path = 'file') {
 }
 
 test('the keys of a zone are frozen, and depend on all of it', async () => {
-  const seats = ['00', '11', '22'].map((byte) => ({ id: byte.repeat(8) }));
-  const zone = { secret: '5a'.repeat(32), k: 2, r: 1, seats };
+  const slots = ['00', '11', '22'].map((byte) => ({ id: byte.repeat(8) }));
+  const zone = { secret: '5a'.repeat(32), k: 2, r: 1, slots };
   expect(await zoneIdOf(zone)).toBe('b4abf0fa1270001e');
   expect(toHex(await zoneKeyOf(zone, 'caont-rs'))).toBe(
     '8005597f7107f2806a6a2a96d708df6a830308845a54d2f5f2daa912160a00a2',
   );
-  const others = [{ k: 3, r: 0 }, { seats: seats.toReversed() }, { secret: '5b'.repeat(32) }];
+  const others = [{ k: 3, r: 0 }, { slots: slots.toReversed() }, { secret: '5b'.repeat(32) }];
   const keys = await Promise.all([
     ...SCHEMES.map((scheme) => zoneKeyOf(zone, scheme)),
     ...others.map((change) => zoneKeyOf({ ...zone, ...change }, 'caont-rs')),
@@ -155,7 +155,7 @@ test('a new zone has its own layout, and one with k = 1 is not for caont-rs', as
   await expectFile(stale);
 });
 
-test('a seat is remembered, though a change made at the same time undoes its handing over', async () => {
+test('a slot is remembered, though a change made at the same time undoes its handing over', async () => {
   const { world, vault } = await member('ABCDE');
   const scheme = 'lamassu';
   await store(vault, { file: BYTES }, { scheme });
@@ -177,7 +177,7 @@ test('a seat is remembered, though a change made at the same time undoes its han
   expect(piecesIn(world, 'DE')).toEqual(['0', '1']);
 });
 
-test('a spare that two retirements choose at once gets the pieces of one seat at most', async () => {
+test('a spare that two retirements choose at once gets the pieces of one slot at most', async () => {
   const { world, vault } = await member('ABCDEF');
   const scheme = 'lamassu';
   await store(vault, { file: BYTES }, { scheme });

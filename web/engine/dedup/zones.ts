@@ -3,9 +3,9 @@ import type { WriteOptions } from '../catalog/catalog.ts';
 import { commitChange } from '../catalog/snapshot-maker.ts';
 import { ValueTable } from '../catalog/values.ts';
 import {
-  maySit,
+  mayHoldSlot,
   membersOf,
-  seating,
+  withSlotHolder,
   ZONE_SECRET_BYTES,
   ZONE_VERSION,
   type Zone,
@@ -15,7 +15,7 @@ import {
 import {
   afterSuccession,
   confirmClaims,
-  NOBODY,
+  NO_HOLDER,
   storedZones,
   successionIn,
   zoneValues,
@@ -93,8 +93,8 @@ export class Zones {
         'The zone cannot be exported: one of its providers is retired, or not in the providers file.',
       );
     }
-    const { version, secret, k, r, chunking, seats } = zone;
-    const listed = seats.map(({ id }, i) => ({ id, address: at(providers, i).address }));
+    const { version, secret, k, r, chunking, slots } = zone;
+    const listed = slots.map(({ id }, i) => ({ id, address: at(providers, i).address }));
     return formatZoneFile({ version, secret, k, r, chunking, providers: listed });
   }
 
@@ -112,18 +112,18 @@ export class Zones {
     const own = await addressedProviders(this.#parts);
     const members = matchProviders(file, own, map);
     const { providers, ...fields } = file;
-    const seats = providers.map(({ id }, i) => ({ id, holders: [at(members, i)] }));
-    const offered: Zone = { ...fields, origin: 'imported', seats };
+    const slots = providers.map(({ id }, i) => ({ id, holders: [at(members, i)] }));
+    const offered: Zone = { ...fields, origin: 'imported', slots };
     const known = (await storedZones(catalog)).get(await zoneIdOf(offered));
     let zone = known ? { ...known, chunking: file.chunking } : offered;
     for (const [index, member] of members.entries()) {
-      if (!maySit(zone, index, member)) {
+      if (!mayHoldSlot(zone, index, member)) {
         throw new StrewError(
           'invalid',
           `${own.get(member)?.label} has had another place in this zone, and none may get two pieces of a chunk.`,
         );
       }
-      zone = seating(zone, index, member);
+      zone = withSlotHolder(zone, index, member);
     }
     return this.#choose(zone);
   }
@@ -185,7 +185,7 @@ export class Zones {
     }
     const confirmed = await confirmClaims(this.#parts.catalog, options);
     const members = await confirmed(zone);
-    if (members.includes(NOBODY)) {
+    if (members.includes(NO_HOLDER)) {
       throw new StrewError(
         'invalid',
         'Two devices gave one provider different places in the zone, so it can have neither. ' +
@@ -235,11 +235,11 @@ export class Zones {
   }
 
   #found(origin: Zone['origin'], secret: Bytes, { k, r }: Pick<Layout, 'k' | 'r'>): Zone {
-    const seats = this.#parts.membership.config.providers
+    const slots = this.#parts.membership.config.providers
       .slice(0, k + r)
       .map((id) => ({ id, holders: [id] }));
     const chunking = DEFAULT_CHUNKING;
-    return { version: ZONE_VERSION, secret: toHex(secret), k, r, chunking, origin, seats };
+    return { version: ZONE_VERSION, secret: toHex(secret), k, r, chunking, origin, slots };
   }
 
   async #describe(zone: Zone): Promise<ZoneInfo> {

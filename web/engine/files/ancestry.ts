@@ -1,35 +1,48 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion } from '../catalog/changes.ts';
+import { downloadVersions } from '../catalog/download.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
 import { clampTime } from '../format/fields.ts';
-import type { VaultParts } from '../parts.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import type { Session } from '../membership/session.ts';
+import type { Cache } from '../platform.ts';
+import { ByteSplitter } from '../transfer/byte-splitter.ts';
 import type { FileSource } from '../transfer/source.ts';
+import { type Bytes, equalBytes, MIB } from '../util/bytes.ts';
 import { chunksOf } from '../util/lists.ts';
-import { isSameContent } from './same-content.ts';
-import { identityOf, SeenVersions, type Sighting } from './seen-versions.ts';
+import { identityOf, type Seen, SeenVersions } from './seen-versions.ts';
 
-const NOTES_AT_ONCE = 2000;
+const STEP_BYTES = 4 * MIB;
+const VERSIONS_AT_ONCE = 2000;
 
-type Seen = Sighting & { version: Version };
+type SeenVersion = Seen & { version: Version };
+
+export interface AncestryParts {
+  session: Session;
+  catalog: Catalog;
+  cache: Cache;
+  keys: VaultKeys;
+}
 
 /**
  * Says which is newer, a local file or a stored one. It goes by the version that this device last
  * stored or fetched, and by modification times only if the file has no such version.
  */
 export class Ancestry {
-  readonly #parts: VaultParts;
+  readonly #parts: AncestryParts;
   readonly #seen: SeenVersions;
 
   /** @internal */
-  constructor(parts: VaultParts) {
+  constructor(parts: AncestryParts) {
     this.#parts = parts;
     this.#seen = new SeenVersions(parts.cache, parts.keys);
   }
 
   /** For current versions that the user now has whole. An upload may then replace them. */
   async noteFetched(files: readonly FileVersion[]): Promise<void> {
-    for (const versions of chunksOf(files, NOTES_AT_ONCE)) {
+    for (const versions of chunksOf(files, VERSIONS_AT_ONCE)) {
       const before = await this.#seen.find(versions);
-      await this.#seen.note(
+      await this.#seen.remember(
         versions.map((version, i) => ({
           version,
           way: before[i]?.way === 'stored' ? 'stored' : 'fetched',
@@ -40,8 +53,8 @@ export class Ancestry {
 
   /** For versions that the user has agreed to replace. One that comes after them is still safe. */
   async allowReplacing(files: readonly FileVersion[]): Promise<void> {
-    for (const versions of chunksOf(files, NOTES_AT_ONCE)) {
-      await this.#seen.note(versions.map((version) => ({ version, way: 'stored' })));
+    for (const versions of chunksOf(files, VERSIONS_AT_ONCE)) {
+      await this.#seen.remember(versions.map((version) => ({ version, way: 'stored' })));
     }
   }
 
@@ -90,21 +103,68 @@ export class Ancestry {
     );
   }
 
-  async #lastSeen(file: FileEntry): Promise<Seen | undefined> {
+  async #lastSeen(file: FileEntry): Promise<SeenVersion | undefined> {
     // Nothing can have come after a current version, unless a restore or a move put that on top.
     const [current] = file.placed === undefined ? await this.#seenOf([file]) : [];
     return current ?? (await this.#seenOf(versionsOf(file)))[0];
   }
 
-  /** Those that this device has seen, the latest first. */
-  async #seenOf(versions: readonly Version[]): Promise<Seen[]> {
-    const sightings = await this.#seen.find(versions);
+  /** The versions that this device has seen, the latest first. */
+  async #seenOf(versions: readonly Version[]): Promise<SeenVersion[]> {
+    const seen = await this.#seen.find(versions);
     return versions
-      .flatMap((version, i) => (sightings[i] ? { ...sightings[i], version } : []))
+      .flatMap((version, i) => (seen[i] ? { ...seen[i], version } : []))
       .sort((a, b) => b.order - a.order);
   }
 }
 
 function isSameStamp(version: FileVersion, other: FileVersion | FileSource): boolean {
   return version.size === other.size && version.modified === clampTime(other.modified);
+}
+
+/** Compares byte by byte. Undefined if one of the two cannot be read. */
+async function isSameContent(
+  catalog: Catalog,
+  version: FileVersion,
+  other: FileVersion | FileSource,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const { size } = version;
+  if (size !== other.size) return false;
+  const timeless = (it: FileVersion): string => identityOf({ ...it, modified: 0 });
+  if (!('read' in other) && timeless(version) === timeless(other)) return true;
+  // The catalog's own memory budget: an upload that waits for this may hold all of the vault's.
+  const bytesOf = (it: FileVersion): AsyncGenerator<Bytes> =>
+    downloadVersions(
+      catalog,
+      catalog.view.data.context,
+      [it],
+      { offset: 0, length: size },
+      { signal },
+    );
+  const theirs = new ByteSplitter('read' in other ? partsOf(other) : bytesOf(other));
+  try {
+    for await (const ours of bytesOf(version)) {
+      let offset = 0;
+      for await (const part of theirs.take(ours.length)) {
+        if (!equalBytes(part, ours.subarray(offset, offset + part.length))) return false;
+        offset += part.length;
+      }
+    }
+    return true;
+  } catch {
+    signal.throwIfAborted();
+    return undefined;
+  } finally {
+    await theirs.close();
+  }
+}
+
+async function* partsOf(source: FileSource): AsyncGenerator<Bytes> {
+  const buffer = new Uint8Array(Math.min(source.size, STEP_BYTES));
+  for (let offset = 0; offset < source.size; offset += buffer.length) {
+    const part = buffer.subarray(0, source.size - offset);
+    await source.read(offset, part);
+    yield part;
+  }
 }

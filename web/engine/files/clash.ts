@@ -1,8 +1,14 @@
 import type { EntryType } from '../catalog/changes.ts';
 import type { Entry } from '../catalog/entries.ts';
+import type { Listing } from '../catalog/listing.ts';
 import { StrewError } from '../errors.ts';
+import { MAX_NAME_BYTES } from '../format/paths.ts';
+import { utf8 } from '../util/bytes.ts';
 import { quote } from '../util/text.ts';
 
+/** A stem, the number of an earlier copy, and an extension such as ".txt" or ".tar.gz". */
+const FILE_NAME = /^(.+?)(?: \(([1-9]\d{0,2})\))?((?:\.tar)?\.[^.\s]{1,10})?$/s;
+const FOLDER_NAME = /^(.+?)(?: \(([1-9]\d{0,2})\))?$/s;
 export const CLASH_CHOICES = ['keep-both', 'new-version', 'skip'] as const;
 
 /**
@@ -37,4 +43,59 @@ export function choose(onClash: OnClash | undefined, clash: Clash): ClashChoice 
 
 export function alreadyThere(type: EntryType, path: string): StrewError {
   return new StrewError('exists', `There is already a ${type} ${quote(path)} in the vault.`);
+}
+
+/** The names in one folder while entries arrive there. */
+export class Names {
+  readonly listing: Listing;
+  /** As the arrivals spell them, and in NFC. */
+  readonly #wanted = new Set<string>();
+  readonly #taken = new Set<string>();
+  readonly #claimed = new Set<Entry>();
+  /** The last number that a name's copies got. */
+  readonly #numbers = new Map<string, number>();
+
+  constructor(listing: Listing) {
+    this.listing = listing;
+  }
+
+  /** To be called for every arrival, before anything is asked. */
+  expect(name: string): void {
+    this.#wanted.add(name);
+    this.#taken.add(name.normalize('NFC'));
+  }
+
+  /**
+   * The entry that an arrival runs into. One in another Unicode spelling counts too, but for one
+   * arrival only, so that two spellings which arrive together never become one file.
+   */
+  occupant(name: string, type: EntryType): Entry | undefined {
+    const exact = this.listing.get(name, type) ?? this.listing.get(name);
+    if (exact) return exact;
+    const twin = this.listing
+      .spellings(name)
+      .find((it) => !this.#wanted.has(it.name) && !this.#claimed.has(it));
+    if (twin) this.#claimed.add(twin);
+    return twin;
+  }
+
+  /** Takes "plan (2).txt" for "plan.txt", or the next number that is free. */
+  takeFree(name: string, type: EntryType): string {
+    const [, stem = name, copy = '1', extension = ''] =
+      (type === 'file' ? FILE_NAME : FOLDER_NAME).exec(name) ?? [];
+    for (let number = (this.#numbers.get(name) ?? Number(copy)) + 1; ; number++) {
+      const free = fitted(stem, ` (${number})${extension}`);
+      const normal = free.normalize('NFC');
+      if (this.#taken.has(normal) || this.listing.spellings(free).length > 0) continue;
+      this.#taken.add(normal);
+      this.#numbers.set(name, number);
+      return free;
+    }
+  }
+}
+
+function fitted(stem: string, ending: string): string {
+  const characters = [...stem];
+  while (utf8(characters.join('') + ending).length > MAX_NAME_BYTES) characters.pop();
+  return characters.join('') + ending;
 }

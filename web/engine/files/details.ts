@@ -1,7 +1,9 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import type { FileVersion } from '../catalog/changes.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Session } from '../membership/session.ts';
 import type { ProviderSet } from '../providers/provider-set.ts';
 import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
+import type { Inventory } from '../repair/inventory.ts';
 import { describeCoding } from '../schemes/describe.ts';
 import type { PieceRole } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
@@ -30,10 +32,8 @@ export interface FileDetails {
   shares: ShareDetails[];
 }
 
-type Parts = Pick<VaultParts, 'session' | 'catalog' | 'inventory'>;
-
 export async function detailsOf(
-  { session, catalog, inventory }: Parts,
+  { session, catalog, inventory }: { session: Session; catalog: Catalog; inventory: Inventory },
   version: FileVersion,
 ): Promise<FileDetails | undefined> {
   const byId = new Map<string, Stripe>();

@@ -1,16 +1,20 @@
 import { Batch } from '../catalog/batch.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { News } from '../catalog/catalog-index.ts';
-import type { Fate, FileVersion, FolderStatement, Removal } from '../catalog/changes.ts';
+import type { FolderStatement, Removal } from '../catalog/changes.ts';
 import type { Version } from '../catalog/entries.ts';
-import { areAllSwept, extentRunsOf, placesOf } from '../catalog/locate.ts';
 import { rowId } from '../catalog/rows.ts';
-import type { View } from '../catalog/view.ts';
+import type { CommitParts } from '../catalog/snapshot-maker.ts';
 import { isUnreadable, StrewError } from '../errors.ts';
 import { whyUnstorable } from '../format/paths.ts';
-import type { VaultParts } from '../parts.ts';
-import type { Extent } from '../transfer/stripe.ts';
+import type { Budget } from '../util/budget.ts';
 import { quote } from '../util/text.ts';
+import { type DataState, dataStateOf } from './version-data.ts';
+
+export interface EditParts extends CommitParts {
+  /** Edits take turns, so that each sees what the one before it did. */
+  edits: Budget;
+}
 
 export interface EditProgress {
   /** Files and folders. */
@@ -42,7 +46,7 @@ export class Edit {
   /** New paths of files that another device removed meanwhile, and whose data may be freed. */
   readonly doubtful: string[] = [];
   total = 0;
-  readonly #parts: VaultParts;
+  readonly #parts: EditParts;
   readonly #onProgress: EditOptions['onProgress'];
   readonly #batch = new Batch();
   readonly #carried: Carried[] = [];
@@ -51,9 +55,9 @@ export class Edit {
   #contested: Set<string> | undefined = new Set();
   #done = 0;
 
-  /** In its turn, and on a catalog that is up to date. */
+  /** Runs `task` after the edits before it, on a catalog that has just been synced. */
   static run<Result>(
-    parts: VaultParts,
+    parts: EditParts,
     options: EditOptions,
     task: (edit: Edit) => Promise<Result>,
   ): Promise<Result> {
@@ -77,7 +81,7 @@ export class Edit {
   }
 
   private constructor(
-    parts: VaultParts,
+    parts: EditParts,
     signal: AbortSignal,
     onProgress: EditOptions['onProgress'],
   ) {
@@ -122,12 +126,12 @@ export class Edit {
     const hash = await (carried.length > 0
       ? catalog.commitThenReread(changes, { signal })
       : catalog.commit(changes, { signal }));
-    this.#noteRivals(hash);
+    this.#findContested(hash);
     await this.#confirm(carried, hash);
     this.#onProgress?.({ done: this.#done, total: Math.max(this.#done, this.total) });
   }
 
-  #noteRivals(own: string): void {
+  #findContested(own: string): void {
     for (const news of this.#news.splice(0)) {
       if (!news) this.#contested = undefined;
       for (const { hash, record } of news ?? []) {
@@ -138,6 +142,7 @@ export class Edit {
     }
   }
 
+  /** Removes the carried versions whose data was swept meanwhile, and fills `doubtful`. */
   async #confirm(carried: readonly Carried[], hash: string): Promise<void> {
     const counts = new Map<string, number>();
     const removals: Removal[] = [];
@@ -146,19 +151,19 @@ export class Edit {
       counts.set(to, first + versions.length);
       if (this.#contested?.has(from) === false) continue;
       const records: string[] = [];
-      let fate: Fate | undefined;
+      let state: DataState = 'live';
       for (const [i, version] of versions.entries()) {
-        fate = await this.catalog
-          .read((view) => fateOf(view, version))
-          .catch((error): Fate => {
+        state = await this.catalog
+          .read((view) => dataStateOf(view, version))
+          .catch((error): DataState => {
             // A file whose list of extents is lost must still move, above all to the trash.
-            if (isUnreadable(error)) return 'condemned';
+            if (isUnreadable(error)) return 'marked';
             throw error;
           });
-        if (fate === 'swept') records.push(rowId({ hash, nth: first + i }));
+        if (state === 'swept') records.push(rowId({ hash, nth: first + i }));
       }
       // By the current version alone: the earlier ones may have come to the end of their retention.
-      if (fate) this.doubtful.push(to);
+      if (state !== 'live') this.doubtful.push(to);
       if (records.length > 0) removals.push({ path: to, type: 'file', records });
     }
     if (removals.length > 0) await this.catalog.commit({ removals }, { signal: this.signal });
@@ -169,19 +174,4 @@ export class Edit {
 export function checkStorable(path: string): void {
   const fault = whyUnstorable(path);
   if (fault) throw new StrewError('invalid', `The path ${quote(path)} cannot be used: ${fault}.`);
-}
-
-/** 'swept' if some of its data is gone, and 'condemned' if a collector may yet take or lose some. */
-export async function fateOf(view: View, version: FileVersion): Promise<Fate | undefined> {
-  let fate: Fate | undefined;
-  const isLeft = async (extent: Extent): Promise<boolean> => {
-    const places = await placesOf(view, extent);
-    if (places.some(({ row }) => row.fate)) fate = 'condemned';
-    return !areAllSwept(places);
-  };
-  for (const extent of version.extents) if (!(await isLeft(extent))) return 'swept';
-  if (!version.indirect) return fate;
-  for await (const extent of extentRunsOf(view, version))
-    if (!(await isLeft(extent))) return 'swept';
-  return fate;
 }

@@ -3,7 +3,13 @@ import type { News } from '../catalog/catalog-index.ts';
 import type { FileVersion } from '../catalog/changes.ts';
 import { type Entry, scanEntries } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
-import { KEYS, type Keyed, placeOfKey, type StripeRow, type TallyRow } from '../catalog/rows.ts';
+import {
+  type FolderTotalRow,
+  KEYS,
+  type Keyed,
+  placeOfKey,
+  type StripeRow,
+} from '../catalog/rows.ts';
 import type { View } from '../catalog/view.ts';
 import { isUnreadable } from '../errors.ts';
 import { splitPath } from '../format/paths.ts';
@@ -23,25 +29,25 @@ export interface FolderCount {
 }
 
 /**
- * A count for every folder that holds a file. It starts from the snapshot's tallies, and goes through
- * the files only of folders that have changed since, or of which a tally does not tell enough.
+ * A count for every folder that holds a file. It starts from the snapshot's totals, and goes through
+ * the files only of folders that have changed since, or whose totals there do not tell enough.
  */
-export class FolderCensus {
+export class FolderCounter {
   readonly #catalog: Catalog;
   readonly #versions: 'current' | 'earlier';
   #counts = new Map<string, FolderCount>();
-  /** Undefined when any may be. */
+  /** The folders to count again. Undefined when all must be. */
   #outdated: Set<string> | undefined;
 
-  /** Tallies tell nothing of earlier versions, so the first count of those reads every entry. */
+  /** A snapshot's totals tell nothing of earlier versions, so the first count of those reads every entry. */
   constructor(catalog: Catalog, versions: 'current' | 'earlier') {
     this.#versions = versions;
     this.#catalog = catalog;
-    catalog.index.watch((news) => this.#note(news));
+    catalog.index.watch((news) => this.#invalidate(news));
   }
 
-  /** One call at a time. */
-  async take(): Promise<ReadonlyMap<string, FolderCount>> {
+  /** Brings the counts up to date. Calls must not overlap. */
+  async counts(): Promise<ReadonlyMap<string, FolderCount>> {
     const outdated = this.#outdated;
     this.#outdated = new Set();
     try {
@@ -55,16 +61,16 @@ export class FolderCensus {
     return this.#counts;
   }
 
-  /** For when providers have come back. */
-  doubtLosses(): void {
+  /** Counts again the folders with lost files, which may be back with their providers. */
+  recheckLosses(): void {
     for (const [folder, { hasLost }] of this.#counts) if (hasLost) this.#outdated?.add(folder);
   }
 
-  #note(news: News): void {
-    const hasRepacked = news?.some(
+  #invalidate(news: News): void {
+    const hasCollected = news?.some(
       ({ record }) => record.moves.length + record.verdicts.length > 0,
     );
-    if (!news || hasRepacked) this.#outdated = undefined;
+    if (!news || hasCollected) this.#outdated = undefined;
     if (!news || !this.#outdated) return;
     for (const folder of foldersChangedBy(news.flatMap(({ rows }) => rows)))
       this.#outdated.add(folder);
@@ -73,22 +79,22 @@ export class FolderCensus {
   async #countAll(view: View): Promise<void> {
     this.#counts = new Map();
     if (view.snapshots.length === 1 && this.#versions === 'current') {
-      const outdated = await this.#readTallies(view);
+      const outdated = await this.#readTotals(view);
       if (outdated.size <= MOST_RECOUNTS) return this.#recount(view, outdated);
       this.#counts = new Map();
     }
     await this.#count(view, scanEntries(view, KEYS.entries, 'once'));
   }
 
-  /** Gives the folders for which they do not hold. */
-  async #readTallies(view: View): Promise<Set<string>> {
+  /** Gives the folders for which the snapshot's totals do not hold. */
+  async #readTotals(view: View): Promise<Set<string>> {
     const outdated = new Set(foldersChangedBy(view.tail));
     const unmoved = new Map<string, string>();
     for await (const rows of view.batches<StripeRow>(KEYS.stripe(), 'once')) {
       for (const { id, stripe, moves } of rows)
         if (stripe && moves.length === 0) unmoved.set(id, id);
     }
-    for await (const rows of view.batches<TallyRow>(KEYS.tally(), 'once')) {
+    for await (const rows of view.batches<FolderTotalRow>(KEYS.folderTotal(), 'once')) {
       for (const { folder, files, bytes, indirect, stripes: ids } of rows) {
         const stripes = new Set(ids.flatMap((id) => unmoved.get(id) ?? []));
         if (indirect || stripes.size < ids.length) outdated.add(folder);

@@ -6,8 +6,7 @@ import { StrewError } from '../errors.ts';
 import { cleanPath, foldersAbove, joinPath, splitPath } from '../format/paths.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
-import { choose, type OnClash } from './clash.ts';
-import { Names } from './names.ts';
+import { choose, Names, type OnClash } from './clash.ts';
 
 export interface MoveRequest {
   from: string;

@@ -5,10 +5,9 @@ import { findAgain, listFolder, matchName, notFound, walkFolder } from '../catal
 import { StrewError } from '../errors.ts';
 import { metaOf } from '../format/file-meta.ts';
 import { cleanPath, joinPath, splitPath, whyInvalid } from '../format/paths.ts';
-import type { VaultParts } from '../parts.ts';
 import { quote } from '../util/text.ts';
-import { alreadyThere, type OnClash } from './clash.ts';
-import { checkStorable, Edit, type EditOptions } from './edit.ts';
+import { alreadyThere, Names, type OnClash } from './clash.ts';
+import { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
 import {
   type MovePlan,
   type MoveRequest,
@@ -17,7 +16,6 @@ import {
   requestsOf,
   spellFolder,
 } from './move-plan.ts';
-import { Names } from './names.ts';
 
 export interface MoveOptions extends EditOptions {
   /** Without it, a clash is an 'exists' error, and nothing moves. */
@@ -33,7 +31,7 @@ export interface MoveReport {
 }
 
 export function move(
-  parts: VaultParts,
+  parts: EditParts,
   moves: readonly MoveRequest[],
   options: MoveOptions,
 ): Promise<MoveReport> {
@@ -44,7 +42,7 @@ export function move(
 }
 
 export async function rename(
-  parts: VaultParts,
+  parts: EditParts,
   { path, type }: Pick<Entry, 'path' | 'type'>,
   name: string,
   options: EditOptions,
@@ -62,7 +60,7 @@ export async function rename(
 }
 
 export function makeFolder(
-  parts: VaultParts,
+  parts: EditParts,
   typed: string,
   options: EditOptions,
 ): Promise<FolderEntry> {

@@ -3,12 +3,11 @@ import type { Removal } from '../catalog/changes.ts';
 import type { Entry } from '../catalog/entries.ts';
 import { walkFolder } from '../catalog/tree.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
-import { Edit, type EditOptions } from './edit.ts';
+import { Edit, type EditOptions, type EditParts } from './edit.ts';
 
 /** Removes what this device sees of the entries now, and no more. Gives the number of files. */
 export async function removeEntries(
-  parts: VaultParts,
+  parts: EditParts,
   entries: readonly Entry[],
   options: EditOptions,
 ): Promise<number> {

@@ -1,11 +1,10 @@
 import * as v from 'valibot';
 import type { Catalog } from '../catalog/catalog.ts';
 import { DAY_MS } from '../catalog/clock.ts';
-import { commitChange } from '../catalog/snapshot-maker.ts';
+import { type CommitParts, commitChange } from '../catalog/snapshot-maker.ts';
 import { ValueTable } from '../catalog/values.ts';
 import { StrewError } from '../errors.ts';
 import { clampTime, integer } from '../format/fields.ts';
-import type { VaultParts } from '../parts.ts';
 
 const MOST_DAYS = 36_500;
 
@@ -26,10 +25,10 @@ const RETENTION = new ValueTable('retention', schema);
 
 /** The vault's one setting, for every device. */
 export class RetentionSetting {
-  readonly #parts: VaultParts;
+  readonly #parts: CommitParts;
 
   /** @internal */
-  constructor(parts: VaultParts) {
+  constructor(parts: CommitParts) {
     this.#parts = parts;
   }
 

@@ -9,10 +9,10 @@ const WAYS = ['stored', 'stored-behind', 'fetched'] as const;
 const decoder = new TextDecoder();
 
 /** 'stored-behind' is stored as a version that is not current. */
-export type Way = (typeof WAYS)[number];
+export type SeenAs = (typeof WAYS)[number];
 
-export interface Sighting {
-  way: Way;
+export interface Seen {
+  way: SeenAs;
   /** Higher for what this device saw later. */
   order: number;
 }
@@ -36,8 +36,8 @@ export class SeenVersions {
     this.#key = keys.seen;
   }
 
-  /** One for each version. */
-  async find(versions: readonly FileVersion[]): Promise<(Sighting | undefined)[]> {
+  /** One result for each version, in their order. */
+  async find(versions: readonly FileVersion[]): Promise<(Seen | undefined)[]> {
     const keys = await Promise.all(versions.map((version) => this.#keyOf(version)));
     return (await this.#cache.read(keys)).map((value) => {
       const [order, name] = value ? decoder.decode(value).split(' ') : [];
@@ -46,7 +46,7 @@ export class SeenVersions {
     });
   }
 
-  async note(seen: readonly { version: FileVersion; way: Way }[]): Promise<void> {
+  async remember(seen: readonly { version: FileVersion; way: SeenAs }[]): Promise<void> {
     if (seen.length === 0) return;
     const [count] = await this.#cache.read([COUNT_KEY]);
     const first = (Number(decoder.decode(count)) || 0) + 1;

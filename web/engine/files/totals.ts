@@ -1,13 +1,15 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import type { FileEntry, FolderEntry } from '../catalog/entries.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
 import { foldersAbove, isTrashed } from '../format/paths.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Session } from '../membership/session.ts';
 import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
+import type { Inventory } from '../repair/inventory.ts';
 import type { SchemeId } from '../schemes/registry.ts';
 import type { Many } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
 import { getOrAdd } from '../util/lists.ts';
-import { FolderCensus, type FolderCount } from './folder-census.ts';
+import { type FolderCount, FolderCounter } from './folder-counter.ts';
 
 /** A file, or all the files below a folder. Earlier versions do not count. */
 export interface Totals {
@@ -22,13 +24,17 @@ export interface Totals {
 
 type Sum = Totals & { schemes: Set<SchemeId> };
 
-type Parts = Pick<VaultParts, 'session' | 'catalog' | 'inventory'>;
+interface TotallerParts {
+  session: Session;
+  catalog: Catalog;
+  inventory: Inventory;
+}
 
 /** Adds up sizes and health. It holds a few numbers for each folder and stripe, and none for a file. */
 export class Totaller {
-  readonly #parts: Parts;
-  readonly #current: FolderCensus;
-  readonly #earlier: FolderCensus;
+  readonly #parts: TotallerParts;
+  readonly #current: FolderCounter;
+  readonly #earlier: FolderCounter;
   readonly #turn = new Budget(1);
   /** By stripe, as of the evidence with `#stamp`. */
   readonly #health = new Map<string, FileHealth | undefined>();
@@ -37,10 +43,10 @@ export class Totaller {
   #summed: { state: string; sums: ReadonlyMap<string, Sum> } | undefined;
   #floor: { state: string; survives: number } | undefined;
 
-  constructor(parts: Parts) {
+  constructor(parts: TotallerParts) {
     this.#parts = parts;
-    this.#current = new FolderCensus(parts.catalog, 'current');
-    this.#earlier = new FolderCensus(parts.catalog, 'earlier');
+    this.#current = new FolderCounter(parts.catalog, 'current');
+    this.#earlier = new FolderCounter(parts.catalog, 'earlier');
     parts.catalog.changes.listen(() => {
       this.#revision += 1;
     });
@@ -73,8 +79,8 @@ export class Totaller {
       const sum = nothing();
       const isWhole = this.#parts.catalog.missing.length === 0;
       if (isWhole && (await this.#weakestStripe(evidence)) >= enough) return sum;
-      const counts = await this.#earlier.take();
-      const health = await this.#assess(counts, evidence);
+      const counts = await this.#earlier.counts();
+      const health = await this.#healthByStripe(counts, evidence);
       for (const count of counts.values()) add(sum, sumOf(count, health));
       return sum;
     });
@@ -85,8 +91,8 @@ export class Totaller {
       if (stamp !== this.#stamp) {
         this.#stamp = stamp;
         this.#health.clear();
-        this.#current.doubtLosses();
-        this.#earlier.doubtLosses();
+        this.#current.recheckLosses();
+        this.#earlier.recheckLosses();
       }
       return task();
     });
@@ -96,8 +102,8 @@ export class Totaller {
     const { catalog } = this.#parts;
     const state = `${this.#revision} ${evidence.stamp}`;
     if (this.#summed?.state === state) return this.#summed.sums;
-    const counts = await this.#current.take();
-    const health = await this.#assess(counts, evidence);
+    const counts = await this.#current.counts();
+    const health = await this.#healthByStripe(counts, evidence);
     const sums = new Map<string, Sum>();
     for (const [folder, count] of counts) {
       const own = sumOf(count, health);
@@ -132,8 +138,8 @@ export class Totaller {
     });
   }
 
-  /** A copy, which stays whole when news of a stripe comes in. */
-  async #assess(
+  /** Gives a copy of `#health`, since a change to the catalog may delete from that meanwhile. */
+  async #healthByStripe(
     counts: ReadonlyMap<string, FolderCount>,
     evidence: Evidence,
   ): Promise<Map<string, FileHealth | undefined>> {

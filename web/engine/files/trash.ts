@@ -4,11 +4,10 @@ import type { Entry, FolderEntry } from '../catalog/entries.ts';
 import { findAgain, listFolder, notFound } from '../catalog/tree.ts';
 import { StrewError } from '../errors.ts';
 import { BIN_ID_BYTES, isTrashed, joinPath, splitPath, TRASH } from '../format/paths.ts';
-import type { VaultParts } from '../parts.ts';
 import { randomBytes, toHex } from '../util/bytes.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
-import { Edit, type EditOptions } from './edit.ts';
+import { Edit, type EditOptions, type EditParts } from './edit.ts';
 import { carryOut, type MoveOptions, type MoveReport } from './move.ts';
 import { outermost, planMoves, type Request, spellFolder } from './move-plan.ts';
 import { removeEntries } from './removal.ts';
@@ -30,10 +29,10 @@ export interface TrashItem {
 
 /** Files and folders that keep their space, and can come back, until they are deleted. */
 export class Trash {
-  readonly #parts: VaultParts;
+  readonly #parts: EditParts;
 
   /** @internal */
-  constructor(parts: VaultParts) {
+  constructor(parts: EditParts) {
     this.#parts = parts;
   }
 

@@ -4,13 +4,12 @@ import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts'
 import { findAgain } from '../catalog/tree.ts';
 import { isUnreadable } from '../errors.ts';
 import { metaOf } from '../format/file-meta.ts';
-import type { VaultParts } from '../parts.ts';
 import type { FileSource } from '../transfer/source.ts';
 import { forEachAhead } from '../util/async.ts';
 import { MIB } from '../util/bytes.ts';
-import { Ancestry } from './ancestry.ts';
-import { fateOf } from './edit.ts';
+import { Ancestry, type AncestryParts } from './ancestry.ts';
 import { identityOf, SeenVersions } from './seen-versions.ts';
+import { dataStateOf } from './version-data.ts';
 
 /** Comparing a small file is mostly waiting. A large one takes stripes' worth of memory. */
 const SMALL_BYTES = MIB;
@@ -32,13 +31,13 @@ interface Decision {
 export class VersionOrder {
   /** The paths of files that are stored, but not as the current version. */
   readonly notCurrent: string[] = [];
-  readonly #parts: VaultParts;
+  readonly #parts: AncestryParts;
   readonly #options: WriteOptions;
   readonly #alwaysCurrent: boolean;
   /** The stored files that stay current, until the sources behind them are confirmed. */
   readonly #kept = new Map<FileSource, FileEntry>();
 
-  constructor(parts: VaultParts, options: WriteOptions, alwaysCurrent: boolean) {
+  constructor(parts: AncestryParts, options: WriteOptions, alwaysCurrent: boolean) {
     this.#parts = parts;
     this.#options = options;
     this.#alwaysCurrent = alwaysCurrent;
@@ -56,7 +55,7 @@ export class VersionOrder {
       kept.set(file.path, file);
     }
     // Before the commit, so that a crash cannot leave this device's own version unknown to it.
-    await new SeenVersions(this.#parts.cache, this.#parts.keys).note(
+    await new SeenVersions(this.#parts.cache, this.#parts.keys).remember(
       changes.files.map((version) => ({
         version,
         way: kept.has(version.path) ? 'stored-behind' : 'stored',
@@ -126,7 +125,7 @@ export class VersionOrder {
   /** Another device may have removed the file, and collected its data, as the record was written. */
   async #isFreed(version: Version): Promise<boolean> {
     try {
-      return (await this.#parts.catalog.read((view) => fateOf(view, version))) === 'swept';
+      return (await this.#parts.catalog.read((view) => dataStateOf(view, version))) === 'swept';
     } catch (error) {
       if (isUnreadable(error)) return false;
       throw error;

@@ -1,27 +1,30 @@
-import type { FileVersion } from '../catalog/changes.ts';
 import { latestNow } from '../catalog/clock.ts';
 import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
-import { stripesOf } from '../catalog/locate.ts';
 import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import { findAgain, notFound } from '../catalog/tree.ts';
-import type { View } from '../catalog/view.ts';
-import { isUnreadable, StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
-import type { Stripe } from '../transfer/stripe.ts';
+import { StrewError } from '../errors.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import type { Cache } from '../platform.ts';
 import { at } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
-import { Edit, type EditOptions } from './edit.ts';
+import { Edit, type EditOptions, type EditParts } from './edit.ts';
 import { SeenVersions } from './seen-versions.ts';
+import { isSafelyStored } from './version-data.ts';
+
+interface VersionsParts extends EditParts {
+  cache: Cache;
+  keys: VaultKeys;
+}
 
 type FileName = Pick<FileEntry, 'path'>;
 type VersionName = Pick<Version, 'id'>;
 
 /** Each upload to a path adds a version. `Vault.read` reads any of them. */
 export class Versions {
-  readonly #parts: VaultParts;
+  readonly #parts: VersionsParts;
 
   /** @internal */
-  constructor(parts: VaultParts) {
+  constructor(parts: VersionsParts) {
     this.#parts = parts;
   }
 
@@ -43,7 +46,7 @@ export class Versions {
       await edit.flush();
       if (edit.doubtful.length === 0) {
         const { cache, keys } = this.#parts;
-        return new SeenVersions(cache, keys).note([{ version: earlier, way: 'fetched' }]);
+        return new SeenVersions(cache, keys).remember([{ version: earlier, way: 'fetched' }]);
       }
       throw new StrewError(
         'not-found',
@@ -68,7 +71,7 @@ export class Versions {
       await catalog.spread({ signal });
       await catalog.reread({ signal });
       const { view } = catalog;
-      if (!(await isFirm(view, current, readabilityCheck(view.data.context, signal)))) {
+      if (!(await isSafelyStored(view, current, readabilityCheck(view.data.context, signal)))) {
         throw new StrewError(
           'damaged',
           `The data of the current version of ${quote(file.path)} may be lost, so the earlier ones ` +
@@ -93,24 +96,4 @@ export class Versions {
 
 export function noSuchVersion(path: string): StrewError {
   return new StrewError('not-found', `${quote(path)} has no such version now.`);
-}
-
-/**
- * The current version may be that of an upload or a restore which lost its data to a collector, or
- * the providers may have lost that.
- */
-export async function isFirm(
-  view: View,
-  version: FileVersion,
-  isReadable: (stripe: Stripe) => Promise<boolean>,
-): Promise<boolean> {
-  try {
-    for await (const stripe of stripesOf(view, version)) {
-      if ((await view.stripeRow(stripe.id)).fate || !(await isReadable(stripe))) return false;
-    }
-    return true;
-  } catch (error) {
-    if (isUnreadable(error)) return false;
-    throw error;
-  }
 }

@@ -2,11 +2,12 @@ import { DAY_MS, earliestNow } from '../catalog/clock.ts';
 import { deleteCovered } from '../catalog/copy-repair.ts';
 import { isIn, References, type Slice, slicesOf } from '../catalog/references.ts';
 import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import type { CommitParts } from '../catalog/snapshot-maker.ts';
 import { messageOf, ProviderError, TooFewProvidersError } from '../errors.ts';
 import { finishRevocations } from '../links/revocation.ts';
-import type { VaultParts } from '../parts.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { discardPending, listPending } from '../upload/pending.ts';
 import { forEachAhead } from '../util/async.ts';
@@ -15,7 +16,7 @@ import { getOrAdd } from '../util/lists.ts';
 import { applyRetention, type Expired } from './expiry.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
 import { gatherGroup, planRepacking, type Remnant, repack } from './repack.ts';
-import { checkComplete, collectorOptions, judge } from './sweep.ts';
+import { checkComplete, collectorOptions, markAndSweep } from './sweep.ts';
 import { describeUnreadable, type UnreadableFile, unreadableFilesOf } from './unreadable.ts';
 
 export const PENDING_DAYS = 30;
@@ -54,9 +55,13 @@ export interface GcOptions {
   signal?: AbortSignal | undefined;
 }
 
+interface CollectorParts extends CommitParts {
+  context: TransferContext;
+}
+
 /** One run of the garbage collector. It may be stopped at any step, and takes no lock. */
 export class Collector {
-  readonly #parts: VaultParts;
+  readonly #parts: CollectorParts;
   readonly #options: GcOptions;
   readonly #signal: AbortSignal;
   readonly #counts = {
@@ -72,7 +77,7 @@ export class Collector {
   #unreadableFiles: UnreadableFile[] = [];
   readonly #givenUpFiles: UnreadableFile[] = [];
 
-  constructor(parts: VaultParts, options: GcOptions, signal: AbortSignal) {
+  constructor(parts: CollectorParts, options: GcOptions, signal: AbortSignal) {
     this.#parts = parts;
     this.#options = options;
     this.#signal = signal;
@@ -81,7 +86,7 @@ export class Collector {
   async run(): Promise<GcReport> {
     const { catalog, snapshots } = this.#parts;
     const signal = this.#signal;
-    this.#show('looking');
+    this.#reportProgress('looking');
     await catalog.sync(signal, { thorough: true });
     if (this.#options.acceptLoss) await this.#acceptLoss();
     await catalog.reread(collectorOptions(catalog, signal));
@@ -109,7 +114,7 @@ export class Collector {
     };
   }
 
-  #show(step: GcProgress['step'], done = 0, total = 0): void {
+  #reportProgress(step: GcProgress['step'], done = 0, total = 0): void {
     this.#options.onProgress?.({ ...this.#report, step, done, total });
   }
 
@@ -147,16 +152,16 @@ export class Collector {
   async #collect(slice: Slice): Promise<void> {
     const { catalog } = this.#parts;
     const signal = this.#signal;
-    this.#show('looking');
-    const orphans = await findOrphans(catalog, slice, signal, (...it) => this.#leaveAt(...it));
-    const { found, suspects } = await catalog.read(async () => {
+    this.#reportProgress('looking');
+    const orphans = await findOrphans(catalog, slice, signal, (...it) => this.#reportLeftAt(...it));
+    const { found, candidates } = await catalog.read(async () => {
       const found = await this.#findReferences(slice);
-      return { found, suspects: await suspectsIn(slice, found, orphans) };
+      return { found, candidates: await candidatesIn(slice, found, orphans) };
     });
     checkComplete(catalog);
-    await catalog.commitAll('removals', found.stillborn, { signal });
-    const swept = await judge(catalog, suspects, signal);
-    // Without its stripe a pack cannot be condemned, and it may be a sound one that was misread.
+    await catalog.commitAll('removals', found.dangling, { signal });
+    const swept = await markAndSweep(catalog, candidates, signal);
+    // Without its stripe a pack cannot be marked, and it may be a sound one that was misread.
     for (const { provider } of orphans.filter(({ stripe }) => stripe === undefined)) {
       this.#left.add(
         `${provider.label} keeps a pack that no record names, as its head is damaged.`,
@@ -165,10 +170,10 @@ export class Collector {
     const unwanted = orphans.filter(({ stripe }) => stripe !== undefined && swept.has(stripe));
     await this.#delete([...this.#copiesOf(swept), ...unwanted]);
     const moved = await this.#repack(found);
-    await this.#delete(this.#copiesOf(await judge(catalog, moved, signal)));
+    await this.#delete(this.#copiesOf(await markAndSweep(catalog, moved, signal)));
   }
 
-  /** After removing the versions that the user gives up. */
+  /** It first removes the unreadable versions that `giveUp` allows it to. */
   async #findReferences(slice: Slice): Promise<References> {
     const { catalog } = this.#parts;
     const signal = this.#signal;
@@ -194,7 +199,7 @@ export class Collector {
     if (total === 0 || (await this.#isDeletingRefused())) return moved;
     for (const groups of codings) {
       for (const group of groups) {
-        this.#show('repacking', moved.size, total);
+        this.#reportProgress('repacking', moved.size, total);
         try {
           for (const { stripe } of await this.#repackGroup(group)) moved.add(stripe.id);
         } catch (error) {
@@ -208,7 +213,7 @@ export class Collector {
     return moved;
   }
 
-  /** Gives those that it copied. */
+  /** Gives the remnants that it copied. */
   async #repackGroup(group: readonly Remnant[]): Promise<Remnant[]> {
     const { catalog, context } = this.#parts;
     const gathered = await gatherGroup(context, group, this.#signal, (error) => {
@@ -239,7 +244,7 @@ export class Collector {
         refusals.set(provider, error);
       }
     }
-    for (const [provider, error] of refusals) this.#leaveAt(provider, error);
+    for (const [provider, error] of refusals) this.#reportLeftAt(provider, error);
     return true;
   }
 
@@ -270,33 +275,34 @@ export class Collector {
         await provider.delete(copy.name, { signal });
         this.#counts.deletedPacks += Math.sign(copy.bytes);
         this.#counts.freedBytes += copy.bytes;
-        this.#show('deleting', ++done, copies.length);
+        this.#reportProgress('deleting', ++done, copies.length);
       });
-      await deleting.catch((error) => this.#leaveAt(provider, error));
+      await deleting.catch((error) => this.#reportLeftAt(provider, error));
     };
     await Promise.all([...byProvider].map(deleteAll));
   }
 
   /** The cause comes from the error: any later request that succeeds clears the provider's fault. */
-  #leaveAt(provider: TrackedProvider, error: unknown): void {
+  #reportLeftAt(provider: TrackedProvider, error: unknown): void {
     if (!(error instanceof ProviderError)) throw error;
     this.#left.add(`Unused packs may remain at ${provider.label}: ${error.message}.`);
   }
 }
 
-async function suspectsIn(
+/** The slice's stripes that nothing needs, and those that only orphaned packs name. */
+async function candidatesIn(
   slice: Slice,
   found: References,
   orphans: readonly Orphan[],
 ): Promise<Set<string>> {
   const { view } = found;
-  const suspects = new Set<string>();
+  const candidates = new Set<string>();
   for await (const { id, stripe, moves } of view.scan<StripeRow>(KEYS.stripe())) {
     if (!isIn(slice, id) || found.needed.has(id)) continue;
-    if (stripe || (moves.length > 0 && !found.reached.has(id))) suspects.add(id);
+    if (stripe || (moves.length > 0 && !found.reached.has(id))) candidates.add(id);
   }
   for (const id of new Set(orphans.flatMap(({ stripe }) => stripe ?? []))) {
-    if (!(await view.stripeRow(id)).stripe) suspects.add(id);
+    if (!(await view.stripeRow(id)).stripe) candidates.add(id);
   }
-  return suspects;
+  return candidates;
 }

@@ -9,7 +9,7 @@ import type { View } from '../catalog/view.ts';
 import { removalsOf } from '../files/removal.ts';
 import { endOf, retentionOf } from '../files/retention.ts';
 import { binsOf } from '../files/trash.ts';
-import { isFirm } from '../files/versions.ts';
+import { isSafelyStored } from '../files/version-data.ts';
 import { at, sum } from '../util/lists.ts';
 import { checkComplete, collectorOptions } from './sweep.ts';
 
@@ -70,7 +70,7 @@ async function findOldVersions(
 
 /**
  * The record of a current version may still be on its way, unseen by a collector that is taking its
- * data. So it is committed first: that collector then sees it, or the reread shows the verdict.
+ * data. So it is committed first: that collector then sees it, or the reread shows the mark.
  */
 async function confirmOutlived(
   catalog: Catalog,
@@ -86,7 +86,7 @@ async function confirmOutlived(
   const isReadable = readabilityCheck(catalog.view.data.context, signal);
   for (const { removal, current } of outlived) {
     signal.throwIfAborted();
-    if (await isFirm(catalog.view, current, isReadable)) removals.push(removal);
+    if (await isSafelyStored(catalog.view, current, isReadable)) removals.push(removal);
   }
   return removals;
 }

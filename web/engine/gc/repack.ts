@@ -1,7 +1,8 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Move } from '../catalog/changes.ts';
 import type { References } from '../catalog/references.ts';
-import { confirmedSeats } from '../catalog/zone-slots.ts';
+import { isMarked } from '../catalog/rows.ts';
+import { confirmedSlots } from '../catalog/zone-slots.ts';
 import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/pack.ts';
 import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/chunking.ts';
@@ -37,14 +38,15 @@ export interface Remnant {
 export async function planRepacking(catalog: Catalog, found: References): Promise<Remnant[][][]> {
   const byCoding = new Map<string, Remnant[][]>();
   for (const [id, live] of found.live) {
-    const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
+    const row = await catalog.read((view) => view.stripeRow(id));
+    const { stripe } = row;
     if (!stripe || found.pinned.has(id)) continue;
     const shape = new StripeShape(stripe, stripe.length);
     const ranges: ByteRange[] = [];
     for (const range of live) addRange(ranges, shape.widen(range), stripe.length / MOST_RANGES);
     const bytes = roundUp(sum(ranges.map(({ length }) => length)), blockBytesOf(stripe));
-    // One that was condemned and then found needed is moved too, so that its other copies can go.
-    if (!fate && bytes >= LEAST_LIVE_SHARE * shape.fileBytes) continue;
+    // One that was marked and then found needed is moved too, so that its other copies can go.
+    if (!isMarked(row) && bytes >= LEAST_LIVE_SHARE * shape.fileBytes) continue;
     const { scheme, k, r, z, zoneKey, chunks } = stripe;
     const groups = getOrAdd(byCoding, [scheme, k, r, z, zoneKey, !chunks].join(), () => []);
     const grown = [...(groups.at(-1) ?? []), { stripe, ranges, bytes }];
@@ -100,7 +102,7 @@ export async function gatherGroup(
 
 /**
  * Stores what was gathered as a new stripe, on all n providers, and commits the moves. It needs no
- * reread: a move only adds a copy, and the old one is swept only if the new one is then uncondemned.
+ * reread: a move only adds a copy, and the old one is swept only if the new one is still unmarked.
  * Gives the bytes of the new packs.
  */
 export async function repack(
@@ -191,7 +193,7 @@ async function zoningOf(
   signal: AbortSignal,
 ): Promise<Zoning | undefined> {
   if (!zoneKey) return undefined;
-  const seats = (await confirmedSeats(catalog, signal)).get(zoneKey);
-  const members = seats ?? packs.map(({ holders, tried }) => holders[0] ?? tried[0] ?? '');
+  const slots = (await confirmedSlots(catalog, signal)).get(zoneKey);
+  const members = slots ?? packs.map(({ holders, tried }) => holders[0] ?? tried[0] ?? '');
   return { zoneKey, key, members };
 }

@@ -1,7 +1,8 @@
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import type { CatalogRecord, Verdict } from '../catalog/changes.ts';
+import { type CatalogRecord, tombstoneOf } from '../catalog/changes.ts';
 import { collectorQuorum } from '../catalog/quorums.ts';
 import { References } from '../catalog/references.ts';
+import { isMarked } from '../catalog/rows.ts';
 import { readabilityCheck } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
 import { StrewError } from '../errors.ts';
@@ -57,51 +58,52 @@ export function checkComplete({ missing, view, unserved }: Catalog): void {
 }
 
 /**
- * Condemns the stripes, then rereads, and sweeps those that nothing needs. Their packs may be
+ * Marks the stripes, then rereads, and sweeps those that nothing needs. Their packs may be
  * deleted once it returns. The result has each swept stripe, with its placement if that is known.
  */
-export async function judge(
+export async function markAndSweep(
   catalog: Catalog,
-  suspects: ReadonlySet<string>,
+  candidates: ReadonlySet<string>,
   signal: AbortSignal,
 ): Promise<Map<string, Stripe | undefined>> {
   const swept = new Map<string, Stripe | undefined>();
-  if (suspects.size === 0) return swept;
+  if (candidates.size === 0) return swept;
   const options = collectorOptions(catalog, signal);
-  const condemnations = [...suspects].map((stripe): Verdict => ({ stripe, fate: 'condemned' }));
-  await catalog.commitAll('verdicts', condemnations, options);
-  const verdicts = await catalog.read(async () => {
-    const view = await rereadUntilMovesAreFirm(catalog, options);
-    const { needed, reached } = await References.find(view, (id) => suspects.has(id), signal);
+  const marks = [...candidates].map((id) => tombstoneOf(id, 'marked'));
+  await catalog.commitAll('verdicts', marks, options);
+  const sweeps = await catalog.read(async () => {
+    const view = await rereadUntilMovesAreCommitted(catalog, options);
+    const { needed, reached } = await References.find(view, (id) => candidates.has(id), signal);
     swept.clear();
     const isReadable = readabilityCheck(view.data.context, signal);
-    for (const id of suspects) {
+    for (const id of candidates) {
       const { stripe } = await view.stripeRow(id);
       const isSoleCopy = stripe && reached.has(id) && !(await hasCopy(view, id, isReadable));
       if (!needed.has(id) && !isSoleCopy) swept.set(id, stripe);
     }
-    return [...swept.keys()].map(
-      (stripe): Verdict => ({ stripe, fate: reached.has(stripe) ? 'swept' : 'forgotten' }),
-    );
+    return [...swept.keys()].map((id) => tombstoneOf(id, reached.has(id) ? 'swept' : 'unlinked'));
   });
   // Before any pack goes, so that a reader can always tell which of two copies is still there.
-  await catalog.commitAll('verdicts', verdicts, options);
+  await catalog.commitAll('verdicts', sweeps, options);
   return swept;
 }
 
 /**
  * A move lets its source be swept, so it must be committed before the reread that finds its target
- * uncondemned. One that the reread itself turned up may still be on its way, unseen by others.
- * So must a file's removal be, or a device that moves that file could miss both it and the verdict.
+ * unmarked. One that the reread itself turned up may still be on its way, unseen by others.
+ * So must a file's removal be, or a device that moves that file could miss both it and the mark.
  */
-async function rereadUntilMovesAreFirm(catalog: Catalog, options: WriteOptions): Promise<View> {
+async function rereadUntilMovesAreCommitted(
+  catalog: Catalog,
+  options: WriteOptions,
+): Promise<View> {
   for (let tries = 0; tries < MOST_REREADS; tries++) {
-    const firm = await catalog.spread(options);
+    const committed = await catalog.spread(options);
     await catalog.reread(options);
     checkComplete(catalog);
     const { view } = catalog;
-    const news = [...view.records.values()].filter(({ hash }) => !firm.records.has(hash));
-    if (!news.some(({ record }) => mayFreeData(record))) return view;
+    const unseen = [...view.records.values()].filter(({ hash }) => !committed.records.has(hash));
+    if (!unseen.some(({ record }) => mayFreeData(record))) return view;
   }
   throw new StrewError(
     'invalid',
@@ -117,8 +119,8 @@ async function hasCopy(
   via: readonly string[] = [],
 ): Promise<boolean> {
   for (const { to } of (await view.stripeRow(id)).moves) {
-    const { stripe, fate } = await view.stripeRow(to);
-    if (stripe && !fate && (await isReadable(stripe))) return true;
+    const copy = await view.stripeRow(to);
+    if (copy.stripe && !isMarked(copy) && (await isReadable(copy.stripe))) return true;
     if (!via.includes(to) && (await hasCopy(view, to, isReadable, [...via, id]))) return true;
   }
   return false;

@@ -1,5 +1,5 @@
 import { neededStripes } from '../catalog/references.ts';
-import { seatsAfter } from '../catalog/zone-slots.ts';
+import { slotsAfter } from '../catalog/zone-slots.ts';
 import { StrewError } from '../errors.ts';
 import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
@@ -94,7 +94,7 @@ export async function checkRetirement(
   };
   quorum('the vault’s key is shared with', { ...coding, k: config.k, r: config.r, z: 0 }, INSTEAD);
   quorum('new files use', coding, `Choose another protection first. Or: ${INSTEAD.toLowerCase()}`);
-  const zoneSlots = await seatsAfter(catalog, { staying, gone: [id] });
+  const zoneSlots = await slotsAfter(catalog, { staying, gone: [id] });
   for await (const stripe of neededStripes(catalog, signal)) {
     if (hasSurplusAmong(stripe, staying, config.r)) continue;
     quorum('some files are stored with', stripe, INSTEAD);

@@ -1,8 +1,8 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { claimantQuorum } from '../catalog/quorums.ts';
 import { neededStripes } from '../catalog/references.ts';
-import type { Seats } from '../catalog/zone-slots.ts';
-import { handOverSeats, successionIn } from '../catalog/zone-slots.ts';
+import type { ZoneSlots } from '../catalog/zone-slots.ts';
+import { handOverSlots, successionIn } from '../catalog/zone-slots.ts';
 import type { ProviderProblem } from '../errors.ts';
 import { MemberSurvey, problemAt, UNLISTED } from '../membership/member-survey.ts';
 import type { VaultParts } from '../parts.ts';
@@ -30,7 +30,7 @@ export interface VaultRepairOptions extends PackRepairOptions {
 
 interface Choice {
   preferred?: string | undefined;
-  zoneSlots: Seats;
+  zoneSlots: ZoneSlots;
 }
 
 /** The vault's own packs. They may move between providers, and the catalog says where they are. */
@@ -63,7 +63,7 @@ export class VaultPacks implements RepairableStore {
     const { config } = this.#survey;
     const { oldProvider, preferred } = options;
     const succession = successionIn(config, oldProvider?.id, preferred);
-    const zoneSlots = await handOverSeats(this.#catalog, succession, this.#run.signal);
+    const zoneSlots = await handOverSlots(this.#catalog, succession, this.#run.signal);
     this.#staying = config.providers.filter((id) => id !== oldProvider?.id);
     this.#choice = { preferred, zoneSlots };
     return repairPacks(this, stripes, options, this.#run);

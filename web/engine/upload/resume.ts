@@ -1,8 +1,8 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import {
   byPosition,
+  type Checkpoint,
   type FileVersion,
-  type PendingNote,
   type PendingPart,
 } from '../catalog/changes.ts';
 import { isSameExtent } from '../catalog/extent-list.ts';
@@ -117,7 +117,7 @@ export async function adoptFinished(
 async function checkpointsIn(
   catalog: Catalog,
   uploads: readonly PendingUpload[],
-): Promise<PendingNote[]> {
+): Promise<Checkpoint[]> {
   const rows = (await Promise.all(uploads.map(({ id }) => checkpointsOf(catalog, id)))).flat();
   return rows.sort(byPosition).map(({ note }) => note);
 }

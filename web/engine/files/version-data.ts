@@ -1,0 +1,45 @@
+import type { FileVersion } from '../catalog/changes.ts';
+import { areAllSwept, extentRunsOf, placesOf, stripesOf } from '../catalog/locate.ts';
+import { isMarked } from '../catalog/rows.ts';
+import type { View } from '../catalog/view.ts';
+import { isUnreadable } from '../errors.ts';
+import type { Extent, Stripe } from '../transfer/stripe.ts';
+
+/** 'swept': some of a version's data is gone. 'marked': a collector may yet take some. */
+export type DataState = 'live' | 'marked' | 'swept';
+
+/** How far the collector has got with a version's data, by the catalog. */
+export async function dataStateOf(view: View, version: FileVersion): Promise<DataState> {
+  let state: DataState = 'live';
+  const isLeft = async (extent: Extent): Promise<boolean> => {
+    const places = await placesOf(view, extent);
+    if (places.some(({ row }) => isMarked(row))) state = 'marked';
+    return !areAllSwept(places);
+  };
+  for (const extent of version.extents) if (!(await isLeft(extent))) return 'swept';
+  if (!version.indirect) return state;
+  for await (const extent of extentRunsOf(view, version)) {
+    if (!(await isLeft(extent))) return 'swept';
+  }
+  return state;
+}
+
+/**
+ * Whether every stripe of a version is unmarked and readable. Even a current version may come from
+ * an upload or a restore that lost its data to a collector, or the providers may have lost that.
+ */
+export async function isSafelyStored(
+  view: View,
+  version: FileVersion,
+  isReadable: (stripe: Stripe) => Promise<boolean>,
+): Promise<boolean> {
+  try {
+    for await (const stripe of stripesOf(view, version)) {
+      if (isMarked(await view.stripeRow(stripe.id)) || !(await isReadable(stripe))) return false;
+    }
+    return true;
+  } catch (error) {
+    if (isUnreadable(error)) return false;
+    throw error;
+  }
+}

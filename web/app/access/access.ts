@@ -11,7 +11,6 @@ import {
   type Vault,
 } from '../../engine/index.ts';
 import { isSealedKit, KitSeal } from '../../engine/membership/kit-seal.ts';
-import { onAbort } from '../../engine/util/abort.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import { SecretRefusedError, TryOutServer } from '../../platform/try-out.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
@@ -103,11 +102,12 @@ export class Access {
     const seal = passphrase === undefined ? undefined : await KitSeal.create(platform, passphrase);
     signal.throwIfAborted();
     const creating = new AbortController();
-    const ignoreCancel = onAbort(signal, () => creating.abort(signal.reason));
+    const cancel = (): void => creating.abort(signal.reason);
+    signal.addEventListener('abort', cancel);
     let keptKit!: KeptKit;
     const keepKit = async (created: Vault): Promise<void> => {
       creating.signal.throwIfAborted();
-      ignoreCancel();
+      signal.removeEventListener('abort', cancel);
       // The open vault must not store its own kit in the new one's place.
       this.#opened?.keptKit.close();
       keptKit = await KeptKit.keep(platform, created, { lifetime: keepOn, seal, isNew: true });

@@ -8,7 +8,6 @@ import {
   type Vault,
 } from '../../engine/index.ts';
 import { KitSeal } from '../../engine/membership/kit-seal.ts';
-import { Budget } from '../../engine/util/budget.ts';
 import { saveFromMemory } from '../../platform/saving/save.ts';
 import { useProvided } from '../state/context.ts';
 import type { Lifetime } from '../state/remembered.ts';
@@ -38,7 +37,7 @@ export class KeptKit {
   readonly #vault: Vault;
   readonly #isKept: boolean;
   /** Sealing takes a moment, and an earlier kit must not be stored over a later one. */
-  readonly #turns = new Budget(1);
+  #storing: Promise<void> = Promise.resolve();
   #seal: KitSeal | undefined;
   /** Of the passphrase that `#seal` was made from. */
   #passphraseId: string | undefined;
@@ -191,7 +190,7 @@ export class KeptKit {
 
   /** On the device if it has this vault's kit already, or if the user has just asked for that. */
   #store(claimsDevice = false): Promise<void> {
-    return this.#turns.run(1, undefined, async () => {
+    const stored = this.#storing.then(async () => {
       if (!this.#isKept) return;
       const vault = this.#vault;
       const kit = vault.recoveryKit();
@@ -208,6 +207,8 @@ export class KeptKit {
       if (lifetime === 'device' && readKit('device')?.text === text) forgetKit('tab');
       this.#text = text;
     });
+    this.#storing = stored.catch(() => {});
+    return stored;
   }
 }
 

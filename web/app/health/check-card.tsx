@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
 import { STAGE_WORDS } from '../../engine/repair/words.ts';
-import { sum } from '../../engine/util/lists.ts';
 import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -65,7 +64,7 @@ export function CheckCard({ report }: { report: VerifyReport | undefined }): Rea
 
 function Headline({ report }: { report: VerifyReport }): ReactNode {
   const unreadable = report.files.bySurvival.filter(({ survives }) => survives < 0);
-  const lost = sum(unreadable.map(({ files }) => files));
+  const lost = unreadable.reduce((sum, it) => sum + it.files, 0);
   return (
     <SurvivalLine survival={report} hasTrouble={report.verdict !== 'sound'}>
       {lost > 0 && `. ${count(lost, 'file')} cannot be read in full now`}

@@ -1,6 +1,5 @@
 import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { describeUnchanged, UnfinishedChangeError } from '../../engine/index.ts';
-import { onAbort } from '../../engine/util/abort.ts';
 import { useVault, useVaultStatus } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
@@ -72,13 +71,14 @@ function PassphraseDialog({ isRemoval, onClose }: DialogProps): ReactNode {
     closing.current = new AbortController();
     const { signal } = closing.current;
     const progress = { text: 'Cancelling the change of passphrase…' };
-    const stopWatching = onAbort(signal, () => overlays.toast.set(progress));
+    const showCancelling = (): void => overlays.toast.set(progress);
+    signal.addEventListener('abort', showCancelling);
     const failure = await maintenance.changePassphrase(passphrase, signal).catch((it) => {
       if (it instanceof UnfinishedChangeError) unfinished.current = it;
       // A retry that changed nothing leaves the vault as the try before it did.
       return unfinished.current ?? it;
     });
-    stopWatching();
+    signal.removeEventListener('abort', showCancelling);
     if (!signal.aborted) return failure === undefined ? onClose() : Promise.reject(failure);
     if (overlays.toast.get() === progress) overlays.toast.set(undefined);
     const [title, text] = afterCancel(vault.keyless, failure);

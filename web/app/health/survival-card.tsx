@@ -29,14 +29,14 @@ export function SurvivalCard({ report }: { report: VerifyReport | undefined }): 
       </ul>
       {report && (
         <>
-          <Weakened tally={report.files} noun="file" label="Weakened files" />
+          <Weakened counts={report.files} noun="file" label="Weakened files" />
           <Weakened
-            tally={report.versions}
+            counts={report.versions}
             noun="earlier version"
             label="Weakened earlier versions"
           />
           <Weakened
-            tally={report.trash}
+            counts={report.trash}
             noun="file"
             place=" in the trash"
             label="Weakened files in the trash"
@@ -48,13 +48,13 @@ export function SurvivalCard({ report }: { report: VerifyReport | undefined }): 
 }
 
 interface WeakenedProps {
-  tally: FileTally;
+  counts: FileTally;
   noun: string;
   place?: string;
   label: string;
 }
 
-function Weakened({ tally: { weakened, weakest }, noun, place, label }: WeakenedProps): ReactNode {
+function Weakened({ counts: { weakened, weakest }, noun, place, label }: WeakenedProps): ReactNode {
   if (weakened === 0) return null;
   return (
     <details>

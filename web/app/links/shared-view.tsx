@@ -1,7 +1,6 @@
 import { Download, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { SharedFiles } from '../../engine/links/shared-files.ts';
-import { sum } from '../../engine/util/lists.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { InlinePreview } from '../preview/preview.tsx';
@@ -15,7 +14,7 @@ export function SharedView({ visit, shared }: { visit: Visit; shared: SharedFile
   const only = type === 'file' ? files[0] : undefined;
   const facts = [
     !only && count(files.length, 'file'),
-    formatBytes(sum(files.map(({ size }) => size))),
+    formatBytes(files.reduce((sum, it) => sum + it.size, 0)),
     `shared ${formatTime(created)}`,
   ];
   const download = (): void =>

@@ -1,6 +1,5 @@
 import { EllipsisVertical } from 'lucide-react';
 import { type HTMLAttributes, type MouseEvent, memo, type ReactNode } from 'react';
-import { at } from '../../engine/util/lists.ts';
 import type { Overlays } from '../state/overlays.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { type Action, commandsFor } from './commands.ts';
@@ -43,7 +42,7 @@ export function showRowMenu<Item>(
   anchor: DOMRect,
 ): void {
   const { list, actions } = rows;
-  const item = at(list.items, index);
+  const item = list.items[index] as Item;
   if (!list.has(item)) list.pick(index, 'only');
   const chosen = list.has(item) ? list.selected : [item];
   showMenu(overlays, anchor, commandsFor(actions, chosen, list.items));
@@ -52,7 +51,7 @@ export function showRowMenu<Item>(
 function Row<Item>({ rows, index, id, press }: Props<Item>): ReactNode {
   const overlays = useOverlays();
   const { list, quick, onOpen } = rows;
-  const item = at(list.items, index);
+  const item = list.items[index] as Item;
   const name = rows.nameOf(item);
   const onClick = (event: MouseEvent): void => {
     const part = event.target as Element;

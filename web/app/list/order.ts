@@ -1,4 +1,3 @@
-import { chunksOf } from '../../engine/util/lists.ts';
 import { timeSlices } from '../../engine/util/pace.ts';
 
 const RUN_LENGTH = 512;
@@ -56,14 +55,15 @@ export async function sortInSlices<Item>(
     return merged.concat(left.slice(i), right.slice(j));
   };
   let runs: Item[][] = [];
-  for (const run of chunksOf(items, RUN_LENGTH)) {
-    runs.push(run.sort(compare));
+  for (let start = 0; start < items.length; start += RUN_LENGTH) {
+    runs.push(items.slice(start, start + RUN_LENGTH).sort(compare));
     await rest();
   }
   while (runs.length > 1) {
-    const pairs = [...chunksOf(runs, 2)];
+    const shorter = runs;
     runs = [];
-    for (const [left = [], right = []] of pairs) runs.push(await merge(left, right));
+    for (let i = 0; i < shorter.length; i += 2)
+      runs.push(await merge(shorter[i] ?? [], shorter[i + 1] ?? []));
   }
   return runs[0] ?? [];
 }

@@ -9,7 +9,6 @@ import {
   splitPath,
   type TrashItem,
 } from '../../engine/index.ts';
-import { abortScope } from '../../engine/util/abort.ts';
 import { count } from '../../engine/util/text.ts';
 import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
 import { useProvided } from '../state/context.ts';
@@ -25,7 +24,7 @@ interface Options {
   onProgress(progress: { done: number; total: number }): void;
 }
 
-interface Job {
+interface Edit {
   /** As in "Moving…". */
   doing: string;
   failure: string;
@@ -43,7 +42,7 @@ export class Organiser {
   readonly #closing: AbortSignal;
   readonly #onRenamed: (entry: Entry) => void;
   #queue: Promise<void> = Promise.resolve();
-  /** Kept until the queue is empty, since the next job's message would replace it unseen. */
+  /** Kept until the queue is empty, since the next edit's message would replace it unseen. */
   #failure: Toast | undefined;
 
   constructor(
@@ -68,7 +67,7 @@ export class Organiser {
   /** Rejects if the name cannot be used, for its dialog to say. Resolves once the work is under way. */
   rename(entry: Entry, name: string): Promise<void> {
     return new Promise((accept, refuse) => {
-      const work: Job['work'] = async ({ signal, onProgress: show }) => {
+      const work: Edit['work'] = async ({ signal, onProgress: show }) => {
         const onProgress: typeof show = (progress) => {
           if (progress.done > 0) accept();
           show(progress);
@@ -157,13 +156,13 @@ export class Organiser {
     });
   }
 
-  /** Jobs take turns. A key that is pressed twice starts one. */
-  #start(job: Job): boolean {
-    const keys = job.entries.map(keyOfEntry);
+  /** Edits take turns. A key that is pressed twice starts one. */
+  #start(edit: Edit): boolean {
+    const keys = edit.entries.map(keyOfEntry);
     if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return false;
     this.busy.set(new Set([...this.busy.get(), ...keys]));
     this.#queue = this.#queue.then(async () => {
-      const outcome = await this.#perform(job);
+      const outcome = await this.#perform(edit);
       const rest = new Set(this.busy.get());
       for (const key of keys) rest.delete(key);
       this.busy.set(rest);
@@ -174,9 +173,13 @@ export class Organiser {
     return true;
   }
 
-  async #perform({ doing, failure, work }: Job): Promise<Toast | undefined> {
-    const { signal, abort } = abortScope(this.#closing);
-    const show = (text: string): void => this.#overlays.toast.set({ text, cancel: () => abort() });
+  async #perform({ doing, failure, work }: Edit): Promise<Toast | undefined> {
+    if (this.#closing.aborted) return undefined;
+    const stopping = new AbortController();
+    const { signal } = stopping;
+    const abort = (): void => stopping.abort();
+    this.#closing.addEventListener('abort', abort, { signal });
+    const show = (text: string): void => this.#overlays.toast.set({ text, cancel: abort });
     const onProgress: Options['onProgress'] = ({ done, total }) => {
       if (done > 0 && done < total) show(`${doing}… ${Math.floor((100 * done) / total)}%`);
     };

@@ -1,10 +1,10 @@
 import { sleep } from '../../engine/util/async.ts';
-import { type Bytes, KIB, MIB } from '../../engine/util/bytes.ts';
+import type { Bytes } from '../../engine/util/bytes.ts';
 import { type ReadableFile, readBytes } from '../../platform/readable-file.ts';
 import type { RangeAsk } from '../../platform/workers/service/protocol.ts';
 
 /** Answers start small after a jump, so that the picture comes soon, and grow while they come fast. */
-const SLICE_BYTES = { least: 256 * KIB, most: 4 * MIB };
+const SLICE_BYTES = { least: 256 * 1024, most: 4 * 1024 * 1024 };
 /** Of playing time. A player takes a slice whole, so a longer one would only overshoot. */
 const MOST_SLICE_SECONDS = 2;
 const SLICE_MS = { growBelow: 1000, shrinkAbove: 4000 };
@@ -12,7 +12,7 @@ const SLICE_MS = { growBelow: 1000, shrinkAbove: 4000 };
 const SECONDS_AHEAD = { least: 2, most: 60 };
 /** Firefox ends a service worker whose request waits 30 s. A crumb then keeps the player content. */
 const MOST_WAIT_MS = 20_000;
-const CRUMB_BYTES = 32 * KIB;
+const CRUMB_BYTES = 32 * 1024;
 /** The end of a file, where its index may be. */
 const INDEX_SHARE = 0.01;
 const POLL_MS = 100;

@@ -6,13 +6,12 @@ import {
   type PDFDocumentProxy,
   version,
 } from 'pdfjs-dist/legacy/build/pdf.mjs';
-import { KIB } from '../../engine/util/bytes.ts';
 import { readBytes } from '../../platform/readable-file.ts';
 import { checkSize, Unshowable, type ViewerProps } from './viewer.ts';
 
 /** PDF.js reserves the file's whole length, though it fetches only the pages that are looked at. */
 const MOST_BYTES = 1_000_000_000;
-const RANGE_BYTES = 512 * KIB;
+const RANGE_BYTES = 512 * 1024;
 /** What PDF.js calls a document that it has read and cannot make sense of. */
 const MALFORMED = ['InvalidPDFException', 'UnknownErrorException'];
 const WRONG_PASSWORD = 2;

@@ -2,7 +2,6 @@ import './pdf.css';
 import { ZoomIn, ZoomOut } from 'lucide-react';
 import type { PDFDocumentProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { type ReactNode, useCallback, useLayoutEffect, useRef, useState } from 'react';
-import { range } from '../../engine/util/lists.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Loading } from './loading.tsx';
 import { openPdf, type PasswordAsk } from './pdf-document.ts';
@@ -72,7 +71,7 @@ function Pages({ pdf, likelyShape }: { pdf: PDFDocumentProxy; likelyShape: numbe
     <>
       <ol ref={list} className="pdf-pages">
         {width > 0 &&
-          range(1, pdf.numPages + 1).map((number) => (
+          Array.from({ length: pdf.numPages }, (_, i) => i + 1).map((number) => (
             <PdfPage key={number} {...{ pdf, number, width, likelyShape }} />
           ))}
       </ol>

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { CHUNK_SIZES, type Chunking } from '../../engine/index.ts';
-import { KIB } from '../../engine/util/bytes.ts';
 
 interface Props {
   chunking: Chunking;
@@ -20,7 +19,7 @@ export function ChunkingFields({ chunking, onChange }: Props): ReactNode {
           {CHUNK_SIZES.map((size) => (
             <option key={size} value={size}>
               {fixed ? '' : 'About '}
-              {size / KIB} KiB
+              {size / 1024} KiB
             </option>
           ))}
         </select>

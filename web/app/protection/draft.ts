@@ -11,7 +11,7 @@ import {
 /** A coding as it stands in the picker's fields, which may be empty or impossible. */
 export type Draft = { scheme: SchemeId } & Record<keyof Layout, string>;
 
-export type Verdict =
+export type CodingResult =
   | { coding: Coding; reason?: undefined }
   | { coding?: undefined; reason: string; nearest: Coding | undefined };
 
@@ -19,7 +19,7 @@ export function draftOf({ scheme, k, r, z }: Coding): Draft {
   return { scheme, k: String(k), r: String(r), z: String(z) };
 }
 
-export function judgeRequest(vault: Vault, request: CodingRequest): Verdict {
+export function tryCoding(vault: Vault, request: CodingRequest): CodingResult {
   try {
     return { coding: vault.chooseCoding(request) };
   } catch (error) {
@@ -29,10 +29,10 @@ export function judgeRequest(vault: Vault, request: CodingRequest): Verdict {
   }
 }
 
-export function judgeDraft(vault: Vault, { scheme, ...fields }: Draft): Verdict {
+export function tryDraft(vault: Vault, { scheme, ...fields }: Draft): CodingResult {
   const empty = Object.entries(fields).find(([, text]) => text === '');
   if (empty) return { reason: `Enter a number for ${empty[0]}.`, nearest: undefined };
-  return judgeRequest(vault, {
+  return tryCoding(vault, {
     scheme,
     k: Number(fields.k),
     r: Number(fields.r),

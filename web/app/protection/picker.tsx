@@ -11,7 +11,7 @@ import { useLoaded } from '../state/use-loaded.ts';
 import { useUploads } from '../transfers/uploads.ts';
 import { ChunkingFields } from './chunking-fields.tsx';
 import { CodingFacts } from './coding-facts.tsx';
-import { draftOf, judgeDraft } from './draft.ts';
+import { draftOf, tryDraft } from './draft.ts';
 import { LayoutFields } from './layout-fields.tsx';
 import { SchemeChoices } from './scheme-choices.tsx';
 
@@ -20,8 +20,8 @@ export function Picker({ onClose }: { onClose(): void }): ReactNode {
   const uploads = useUploads();
   const [draft, setDraft] = useState(() => draftOf(uploads.nextCoding.get() ?? vault.coding));
   const { isBusy, error, run } = useAction();
-  const verdict = judgeDraft(vault, draft);
-  const { coding } = verdict;
+  const result = tryDraft(vault, draft);
+  const { coding } = result;
   const scheme = schemeById(draft.scheme);
   const adopt = (chosen: Coding): void => setDraft(draftOf(chosen));
   const zone = useLoaded(useCallback(() => vault.zones.current(), [vault]));
@@ -66,10 +66,10 @@ export function Picker({ onClose }: { onClose(): void }): ReactNode {
             <h3>{scheme.title}</h3>
             <p>{scheme.summary}</p>
           </div>
-          {verdict.coding ? (
-            <CodingFacts vault={vault} coding={verdict.coding} />
+          {result.coding ? (
+            <CodingFacts vault={vault} coding={result.coding} />
           ) : (
-            <Refusal {...verdict} onAdopt={adopt} />
+            <Refusal {...result} onAdopt={adopt} />
           )}
           {shownChunking && <ChunkingFields chunking={shownChunking} onChange={setChanged} />}
           <LayoutFields draft={draft} providers={vault.limits.providers} onChange={setDraft} />

@@ -9,7 +9,7 @@ import {
 import type { Scheme } from '../../engine/schemes/scheme.ts';
 import { RadioChoice } from '../parts/radio-choice.tsx';
 import { formatFactor } from '../words.ts';
-import { judgeRequest } from './draft.ts';
+import { tryCoding } from './draft.ts';
 
 interface Props {
   vault: Vault;
@@ -33,7 +33,7 @@ export function SchemeChoices({ vault, chosen, onChoose }: Props): ReactNode {
           <legend>{group}</legend>
           {SECRET_SCHEMES.filter((scheme) => groupOf(scheme) === group).map(
             ({ id, title, deduplication }) => {
-              const { coding } = judgeRequest(vault, { scheme: id });
+              const { coding } = tryCoding(vault, { scheme: id });
               const unfit = deduplication ? 'Needs a zone with a larger k' : 'Needs more providers';
               return (
                 <RadioChoice

@@ -2,7 +2,6 @@ import './share-picture.css';
 import { Blend, Dices, Eye, Lock, type LucideIcon, Plus, VenetianMask } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PieceRole } from '../../engine/index.ts';
-import { range } from '../../engine/util/lists.ts';
 
 export const ROLES: Record<PieceRole, { icon: LucideIcon; words: string }> = {
   plain: { icon: Eye, words: 'readable' },
@@ -23,7 +22,7 @@ export function SharePicture({ roles }: { roles: PieceRole[] }): ReactNode {
         return (
           <figure key={role} className={`share-group ${role}`}>
             <div>
-              {range(0, amount).map((number) => (
+              {[...Array(amount).keys()].map((number) => (
                 <span key={number} className="share">
                   <Icon size={15} />
                 </span>

@@ -7,7 +7,6 @@ import {
   SECRET_SCHEMES,
   schemeById,
 } from '../../engine/index.ts';
-import { range } from '../../engine/util/lists.ts';
 import { count } from '../../engine/util/text.ts';
 import { Notice } from '../parts/notice.tsx';
 import { ChunkingFields } from '../protection/chunking-fields.tsx';
@@ -40,7 +39,7 @@ export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: 
             value={r}
             onChange={({ target }) => changeLayout(planFor(providers, Number(target.value)))}
           >
-            {range(0, providers).map((losses) => (
+            {[...Array(providers).keys()].map((losses) => (
               <option key={losses} value={losses}>
                 {losses === 0 ? 'None' : `Any ${losses} of the ${providers}`}
               </option>
@@ -55,7 +54,7 @@ export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: 
               changeLayout({ ...planFor(providers, r), k: Number(target.value) })
             }
           >
-            {range(1, providers - r + 1).map((needed) => (
+            {Array.from({ length: providers - r }, (_, i) => i + 1).map((needed) => (
               <option key={needed} value={needed}>
                 Any {count(needed, 'provider')}
               </option>

@@ -1,6 +1,4 @@
 import { useSyncExternalStore } from 'react';
-import { randomBytes, toHex } from '../../engine/util/bytes.ts';
-import { getOrAdd } from '../../engine/util/lists.ts';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
@@ -19,8 +17,14 @@ export function forgetFolderAliases(): void {
   aliases.folders.clear();
 }
 
+function randomAlias(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(8));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
 function aliasOf(folder: string): string {
-  const alias = getOrAdd(aliases.byFolder, folder, () => toHex(randomBytes(8)));
+  const alias = aliases.byFolder.get(folder) ?? randomAlias();
+  aliases.byFolder.set(folder, alias);
   aliases.folders.set(alias, folder);
   return alias;
 }

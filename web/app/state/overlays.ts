@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { createContext } from 'react';
-import { onAbort } from '../../engine/util/abort.ts';
 import { useProvided } from './context.ts';
 import { Store } from './store.ts';
 
@@ -35,7 +34,7 @@ export class Overlays {
         resolve(given);
       };
       this.dialogs.set([...this.dialogs.get(), { id, content: render(answer) }]);
-      if (signal) onAbort(signal, () => answer(undefined));
+      signal?.addEventListener('abort', () => answer(undefined));
     });
   }
 }

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import { schemeById, type Usage } from '../../engine/index.ts';
-import { sum } from '../../engine/util/lists.ts';
 import { formatBytes } from '../../engine/util/text.ts';
 import type { NodeSpace } from '../../platform/try-out.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
@@ -30,7 +29,7 @@ export function SizesCard({ usage, spaces }: Props): ReactNode {
         <div>
           <h2>From your files to the disks</h2>
           <p role="status">
-            {usage.value ? verdictOn(usage.value) : usage.error === undefined && 'Adding up…'}
+            {usage.value ? describeSavings(usage.value) : usage.error === undefined && 'Adding up…'}
           </p>
         </div>
       </div>
@@ -43,7 +42,12 @@ export function SizesCard({ usage, spaces }: Props): ReactNode {
   );
 }
 
-function verdictOn({ logicalBytes, logicalShareBytes, transferredBytes, schemes }: Usage): string {
+function describeSavings({
+  logicalBytes,
+  logicalShareBytes,
+  transferredBytes,
+  schemes,
+}: Usage): string {
   if (logicalBytes === 0) return 'There are no files yet.';
   const saved = logicalShareBytes - transferredBytes;
   if (saved > 0) {
@@ -74,7 +78,7 @@ function sizesOf(usage: Usage, spaces: Props['spaces']): Size[] {
     },
     {
       name: 'Physical',
-      bytes: spaces?.value && sum(spaces.value.map(({ packs }) => packs.physicalBytes)),
+      bytes: spaces?.value?.reduce((sum, { packs }) => sum + packs.physicalBytes, 0),
       meaning: spaces ? (
         'On the disks of your nodes, which keep repeats once for all their tenants. It includes space that is not yet freed.'
       ) : (

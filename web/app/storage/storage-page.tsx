@@ -1,7 +1,6 @@
 import './storage.css';
 import { type ReactNode, useCallback } from 'react';
 import { schemeById, type Usage, type ZoneInfo } from '../../engine/index.ts';
-import { KIB } from '../../engine/util/bytes.ts';
 import type { CostInputs } from '../../lab/cost/inputs.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { useLocalNodes } from '../providers/local-nodes.ts';
@@ -32,7 +31,7 @@ export function StoragePage(): ReactNode {
 
 function layoutOf(zone: ZoneInfo | undefined): Partial<CostInputs> {
   if (!zone) return {};
-  return { providers: zone.k + zone.r, r: zone.r, chunkKiB: zone.chunking.averageBytes / KIB };
+  return { providers: zone.k + zone.r, r: zone.r, chunkKiB: zone.chunking.averageBytes / 1024 };
 }
 
 /** Of the vault's own deduplication. What nodes find beyond that is not known to it. */

@@ -1,5 +1,4 @@
 import { type ReactNode, useState } from 'react';
-import { range } from '../../engine/util/lists.ts';
 import { saveFromMemory } from '../../platform/saving/save.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
@@ -89,7 +88,9 @@ export function NewZoneDialog(props: ZoneDialogProps): ReactNode {
   const { providers } = vault.limits;
   const [{ k, r }, setLayout] = useState({ k: Math.min(vault.k, providers - vault.r), r: vault.r });
   const choices = (from: number, to: number): ReactNode =>
-    range(from, to + 1).map((it) => <option key={it}>{it}</option>);
+    Array.from({ length: to + 1 - from }, (_, i) => from + i).map((it) => (
+      <option key={it}>{it}</option>
+    ));
   const changeR = (next: number): void => setLayout({ k: Math.min(k, providers - next), r: next });
   return (
     <ZoneDialog

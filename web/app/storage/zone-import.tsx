@@ -2,7 +2,6 @@ import { type ReactNode, useState } from 'react';
 import { MAX_ZONE_FILE_BYTES, parseZoneFile, type ZoneFile } from '../../engine/dedup/zone-file.ts';
 import { formatLayout, type Vault } from '../../engine/index.ts';
 import { comparableAddress, parseProvidersFile } from '../../engine/providers/config.ts';
-import { at } from '../../engine/util/lists.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { ZoneDialog, type ZoneDialogProps, ZoneWarning } from './zone-dialogs.tsx';
 
@@ -73,6 +72,6 @@ export function ImportZoneDialog({
 function addressedProvidersOf(vault: Vault): { address: string; label: string }[] {
   return parseProvidersFile(vault.recoveryKit()).providers.map((config, i) => ({
     address: comparableAddress(config),
-    label: at(vault.providers, i).label,
+    label: vault.providers[i]?.label ?? '',
   }));
 }

@@ -1,6 +1,4 @@
-import { type AbortScope, abortScope } from '../../engine/util/abort.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
-import { sum } from '../../engine/util/lists.ts';
 import type { ReadRange } from '../../platform/readable-file.ts';
 import { type Content, save } from '../../platform/saving/save.ts';
 import type { Download } from './downloads.ts';
@@ -10,7 +8,7 @@ export class DownloadTransfer extends Transfer {
   readonly direction = 'down';
   readonly title: string;
   readonly #download: Download;
-  #reading: AbortScope | undefined;
+  #reading: AbortController | undefined;
   #totalBytes: number;
   #savedBytes = 0;
 
@@ -55,7 +53,7 @@ export class DownloadTransfer extends Transfer {
       };
     }
     const { zipContent } = await import('../../platform/saving/zip.ts');
-    const dataBytes = sum(source.files.map(({ size }) => size));
+    const dataBytes = source.files.reduce((sum, it) => sum + it.size, 0);
     return zipContent(source, this.#read(read, dataBytes, signal), signal);
   }
 
@@ -63,19 +61,23 @@ export class DownloadTransfer extends Transfer {
   async *#read(read: ReadRange, size: number, signal: AbortSignal): AsyncGenerator<Bytes> {
     for (let offset = 0; offset < size; ) {
       await this.turn.untilRunning(signal);
-      const scope = abortScope(signal);
-      this.#reading = scope;
+      signal.throwIfAborted();
+      const reading = new AbortController();
+      signal.addEventListener('abort', () => reading.abort(signal.reason), {
+        signal: reading.signal,
+      });
+      this.#reading = reading;
       try {
-        for await (const bytes of read({ offset, length: size - offset }, scope.signal)) {
+        for await (const bytes of read({ offset, length: size - offset }, reading.signal)) {
           offset += bytes.length;
           yield bytes;
-          scope.signal.throwIfAborted();
+          reading.signal.throwIfAborted();
         }
         return;
       } catch (error) {
-        if (signal.aborted || !scope.signal.aborted) throw error;
+        if (signal.aborted || !reading.signal.aborted) throw error;
       } finally {
-        scope.abort();
+        reading.abort();
       }
     }
   }

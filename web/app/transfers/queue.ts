@@ -1,12 +1,9 @@
-import { onAbort } from '../../engine/util/abort.ts';
-import { Wakeup } from '../../engine/util/async.ts';
-
 export type TurnState = 'waiting' | 'running' | 'paused';
 
 /** One transfer's place in a queue. */
 export class Turn {
   #state: TurnState = 'waiting';
-  readonly #changed = new Wakeup();
+  readonly #changed = new EventTarget();
   readonly #onChange: () => void;
 
   constructor(onChange: () => void) {
@@ -21,14 +18,17 @@ export class Turn {
   become(state: TurnState): void {
     if (state === this.#state) return;
     this.#state = state;
-    this.#changed.wake();
+    this.#changed.dispatchEvent(new Event('change'));
     this.#onChange();
   }
 
   async untilRunning(signal: AbortSignal): Promise<void> {
-    const unlink = onAbort(signal, () => this.#changed.wake());
-    while (this.#state !== 'running' && !signal.aborted) await this.#changed.wait();
-    unlink();
+    while (this.#state !== 'running' && !signal.aborted) {
+      await new Promise((resolve) => {
+        this.#changed.addEventListener('change', resolve, { once: true });
+        signal.addEventListener('abort', resolve, { once: true });
+      });
+    }
     signal.throwIfAborted();
   }
 }
@@ -44,21 +44,21 @@ export class Queue {
 
   join(turn: Turn): void {
     this.#turns.add(turn);
-    this.#deal();
+    this.#startWaiting();
   }
 
   leave(turn: Turn): void {
     this.#turns.delete(turn);
-    this.#deal();
+    this.#startWaiting();
   }
 
   setPaused(turn: Turn, isPaused: boolean): void {
     if (!this.#turns.has(turn) || isPaused === (turn.state === 'paused')) return;
     turn.become(isPaused ? 'paused' : 'waiting');
-    this.#deal();
+    this.#startWaiting();
   }
 
-  #deal(): void {
+  #startWaiting(): void {
     const turns = [...this.#turns];
     const free = this.#mostRunning - turns.filter(({ state }) => state === 'running').length;
     const waiting = turns.filter(({ state }) => state === 'waiting');

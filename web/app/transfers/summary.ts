@@ -1,4 +1,3 @@
-import { sum } from '../../engine/util/lists.ts';
 import { formatDuration } from '../../engine/util/text.ts';
 import { isOver, type TransferView } from './transfer.ts';
 
@@ -34,10 +33,10 @@ export function summarise(listed: TransferView[], batch: TransferView[]): Summar
   });
   const unfinished = listed.filter(({ phase }) => !isOver(phase));
   const counted = batch.filter(({ phase }) => phase === 'done' || !isOver(phase));
-  const total = sum(counted.map(({ totalBytes }) => totalBytes));
-  const left = sum(unfinished.map(({ totalBytes, doneBytes }) => totalBytes - doneBytes));
+  const total = counted.reduce((sum, it) => sum + it.totalBytes, 0);
+  const left = unfinished.reduce((sum, it) => sum + it.totalBytes - it.doneBytes, 0);
   const fraction = total > 0 ? 1 - left / total : 0;
-  const speed = sum(unfinished.map(({ bytesPerSecond = 0 }) => bytesPerSecond));
+  const speed = unfinished.reduce((sum, it) => sum + (it.bytesPerSecond ?? 0), 0);
   if (unfinished.length > 0 && total > 0) parts.push(`${Math.floor(100 * fraction)}%`);
   if (speed > 0 && !words.includes('paused')) parts.push(`${formatDuration(left / speed)} left`);
   return {

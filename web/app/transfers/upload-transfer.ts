@@ -7,8 +7,6 @@ import {
   type Upload,
   type Vault,
 } from '../../engine/index.ts';
-import { onAbort } from '../../engine/util/abort.ts';
-import { sum } from '../../engine/util/lists.ts';
 import { count } from '../../engine/util/text.ts';
 import { type Found, findSources, type Picked } from '../../platform/picked-files.ts';
 import { type Pause, type Progress, Transfer } from './transfer.ts';
@@ -56,7 +54,8 @@ export class UploadTransfer extends Transfer {
     const options = { ...coding, folder, pauseWhenShort: true };
     const upload = this.#vault.upload(this.#found.sources, options);
     this.#upload = upload;
-    const unlink = onAbort(signal, () => upload.cancel());
+    const cancel = (): void => void upload.cancel();
+    signal.addEventListener('abort', cancel);
     try {
       await upload.done;
       this.leaveQueue();
@@ -64,7 +63,7 @@ export class UploadTransfer extends Transfer {
       this.#survives = await upload.settled;
     } finally {
       // An upload that has failed is not cancelled, so that the next try resumes it.
-      unlink();
+      signal.removeEventListener('abort', cancel);
     }
   }
 
@@ -77,7 +76,12 @@ export class UploadTransfer extends Transfer {
     const { sources, unreadable } = this.#found;
     if (!this.#upload) {
       const sizes = sources.flatMap((source) => (source.type === 'file' ? source.size : []));
-      return { totalBytes: sum(sizes), doneBytes: 0, providers: [], totalFiles: sizes.length };
+      return {
+        totalBytes: sizes.reduce((total, size) => total + size, 0),
+        doneBytes: 0,
+        providers: [],
+        totalFiles: sizes.length,
+      };
     }
     const progress = this.#upload.progress();
     const { deduplication } = schemeById(this.#upload.coding.scheme);

@@ -11,7 +11,6 @@ import {
   splitPath,
   type Vault,
 } from '../../engine/index.ts';
-import { sum } from '../../engine/util/lists.ts';
 import { timeSlices } from '../../engine/util/pace.ts';
 import type { Archive, ReadableFile } from '../../platform/readable-file.ts';
 import type { Download, Traffic } from './downloads.ts';
@@ -101,7 +100,7 @@ export class VaultDownload implements Download {
       reuseBuffers: true,
     };
     yield* this.#vault.readAll(files, { ...options, range });
-    if (range.offset + range.length < sum(files.map(({ size }) => size))) return;
+    if (range.offset + range.length < files.reduce((sum, it) => sum + it.size, 0)) return;
     await this.#vault.ancestry.noteFetched(files);
   }
 }

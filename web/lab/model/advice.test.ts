@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { SCHEMES } from '../../engine/schemes/registry.ts';
 import { deviceWith, linkWith } from '../../testing/lab-report.ts';
-import { type Advice, adviceSentence, advise, type Question, wishMetBy } from './advice.ts';
+import { type Advice, adviceSentence, advise, goalMetBy, type Question } from './advice.ts';
 
 const device = deviceWith({
   'aes-rs': 50,
@@ -12,14 +12,14 @@ const device = deviceWith({
   'secure-raid': 40,
   rs: 900,
 });
-const slow: Question = { wish: 'vault-key', device, link: linkWith(12, 80) };
+const slow: Question = { goal: 'vault-key', device, link: linkWith(12, 80) };
 const fast: Question = { ...slow, link: linkWith(10_000, 10_000) };
 
 const schemeFor = (question: Question) => advise(question)?.coding.scheme;
 const sentenceFor = (question: Question) => adviceSentence(advise(question) as Advice, question);
 
-test('each scheme meets one wish, and a baseline none', () => {
-  expect(Object.fromEntries(SCHEMES.map((it) => [it.id, wishMetBy(it)]))).toMatchObject({
+test('each scheme meets one goal, and a baseline none', () => {
+  expect(Object.fromEntries(SCHEMES.map((it) => [it.id, goalMetBy(it)]))).toMatchObject({
     'aes-rs': 'vault-key',
     'chacha-rs': 'vault-key',
     ssms: 'no-key',
@@ -33,25 +33,25 @@ test('each scheme meets one wish, and a baseline none', () => {
   });
 });
 
-test('a fast link gets the fastest scheme that meets the wish', () => {
+test('a fast link gets the fastest scheme that meets the goal', () => {
   expect(schemeFor(fast)).toBe('chacha-rs');
-  expect(schemeFor({ ...fast, wish: 'no-key' })).toBe('aont-rs');
-  expect(schemeFor({ ...fast, wish: 'secret-sharing' })).toBe('secure-raid');
+  expect(schemeFor({ ...fast, goal: 'no-key' })).toBe('aont-rs');
+  expect(schemeFor({ ...fast, goal: 'secret-sharing' })).toBe('secure-raid');
 });
 
 test('near ties go to the default scheme, or else to the cheaper small read', () => {
   expect(schemeFor({ ...fast, device: deviceWith({ 'chacha-rs': 110, 'aes-rs': 100 }) })).toBe(
     'aes-rs',
   );
-  expect(schemeFor({ ...slow, wish: 'no-key' })).toBe('ssms');
+  expect(schemeFor({ ...slow, goal: 'no-key' })).toBe('ssms');
 });
 
-test('a deduplicating scheme is advised only to those who wish for one', () => {
+test('a deduplicating scheme is advised only to those who ask for one', () => {
   const both = deviceWith({ 'aes-rs': 20, 'aont-rs': 20, lamassu: 90, 'caont-rs': 50 });
   expect(schemeFor({ ...fast, device: both })).toBe('aes-rs');
-  expect(schemeFor({ ...fast, device: both, wish: 'no-key' })).toBe('aont-rs');
-  expect(schemeFor({ ...fast, device: both, wish: 'deduplication' })).toBe('lamassu');
-  expect(schemeFor({ ...slow, device: both, wish: 'deduplication' })).toBe('caont-rs');
+  expect(schemeFor({ ...fast, device: both, goal: 'no-key' })).toBe('aont-rs');
+  expect(schemeFor({ ...fast, device: both, goal: 'deduplication' })).toBe('lamassu');
+  expect(schemeFor({ ...slow, device: both, goal: 'deduplication' })).toBe('caont-rs');
 });
 
 test('the sentence names scheme, layout, speeds and limits', () => {

@@ -11,12 +11,12 @@ import { formatBytes } from '../../engine/util/text.ts';
 import type { Bottleneck, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import { conditionsOf, steadyState } from './ceilings.ts';
 
-export const WISHES = ['vault-key', 'no-key', 'secret-sharing', 'deduplication'] as const;
+export const GOALS = ['vault-key', 'no-key', 'secret-sharing', 'deduplication'] as const;
 /**
  * Who may be able to read a file: whoever unlocks the vault, any k providers, or more than z.
  * Deduplication shows providers which parts are equal, so speed alone never leads to it.
  */
-export type Wish = (typeof WISHES)[number];
+export type Goal = (typeof GOALS)[number];
 
 /** Speeds within this share of the best differ by no more than two runs of the test do. */
 const NEAR_TIE = 0.85;
@@ -29,7 +29,7 @@ export const LIMIT_WORDS: Record<Bottleneck, string> = {
 };
 
 export interface Question {
-  wish: Wish;
+  goal: Goal;
   device: DeviceResult;
   link: LinkResult | undefined;
   /** Typed by the user. Each replaces the measured link's rate. */
@@ -46,18 +46,18 @@ export interface Advice {
 }
 
 /** Undefined for a baseline, which hides nothing. */
-export function wishMetBy({ family, keyHolder, deduplication }: Scheme): Wish | undefined {
+export function goalMetBy({ family, keyHolder, deduplication }: Scheme): Goal | undefined {
   if (family === 'baseline') return undefined;
   if (deduplication) return 'deduplication';
   if (family === 'secret-sharing') return 'secret-sharing';
   return keyHolder === 'catalog' ? 'vault-key' : 'no-key';
 }
 
-/** Undefined if nothing was measured that meets the wish and fits the vault. */
+/** Undefined if nothing was measured that meets the goal and fits the vault. */
 export function advise(question: Question): Advice | undefined {
-  const { wish, device, limits } = question;
+  const { goal, device, limits } = question;
   const options = device.codings
-    .filter(({ coding }) => wishMetBy(schemeById(coding.scheme)) === wish && fits(coding, limits))
+    .filter(({ coding }) => goalMetBy(schemeById(coding.scheme)) === goal && fits(coding, limits))
     .map((speeds) => expectationOf(speeds, question))
     .sort((a, b) => roundTripSpeed(b) - roundTripSpeed(a));
   const best = Math.max(...options.map(roundTripSpeed));

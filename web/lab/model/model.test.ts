@@ -109,8 +109,8 @@ describe('the simulation', () => {
       limits: fc.array(fc.option(rate(5, 500)), { maxLength: 6 }),
     });
     fc.assert(
-      fc.property(scenes, (wish) => {
-        const scene = sceneOf(wish);
+      fc.property(scenes, (request) => {
+        const scene = sceneOf(request);
         const bytes = 512 * MIB;
         const { speed } = steadyState(conditionsIn(scene, 'write'));
         const share = bytes / 1000 / predictWrite(scene, bytes) / speed;

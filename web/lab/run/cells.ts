@@ -20,11 +20,11 @@ import { chooseSize } from '../model/sizes.ts';
 import { smallReadOffsets } from '../model/small-reads.ts';
 import type { Bottleneck, Cell, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import type { LabSettings, Operation } from '../settings.ts';
-import type { Shelf } from './sample-files.ts';
+import type { SampleFiles } from './sample-files.ts';
 import { dataOf, type Transfers } from './transfers.ts';
 
 const SMALL_READS = { least: 4, most: 48 };
-/** Of each stripe, while the clock runs. The shelf has compared all of it before. */
+/** Of each stripe, while the clock runs. `SampleFiles` has compared all of it before. */
 const SPOT_CHECK_BYTES = 1024;
 
 export interface CellSetting {
@@ -33,7 +33,7 @@ export interface CellSetting {
   speeds: DeviceCoding;
   link: LinkResult;
   sharing: SharingCost | undefined;
-  shelf: Shelf;
+  samples: SampleFiles;
   /** Larger files would take too long to store, over a real link that is slow upwards. */
   mostReadBytes: number;
   /** New for every sample, so that each starts as cold as a user's transfer does. */
@@ -80,7 +80,7 @@ function prepare(setting: CellSetting, operation: Operation): Trial | Promise<Tr
   return readTrial(setting, operation === 'read' ? setting.settings.readMode : 'greedy');
 }
 
-function writeTrial({ settings, device, speeds, link, sharing, shelf }: CellSetting): Trial {
+function writeTrial({ settings, device, speeds, link, sharing, samples }: CellSetting): Trial {
   const predict = (bytes: number): number =>
     predictWrite({ device, speeds, direction: link.up, sharing }, bytes);
   const { speed, bottleneck } = steadyState(conditionsOf(device, speeds, link, 'write'));
@@ -90,23 +90,23 @@ function writeTrial({ settings, device, speeds, link, sharing, shelf }: CellSett
     bytes,
     predictedMs: predict(bytes),
     bottleneck,
-    run: async (transfers) => [await timeOnce(() => transfers.writeNew(shelf.pattern, bytes))],
+    run: async (transfers) => [await timeOnce(() => transfers.writeNew(samples.pattern, bytes))],
   };
 }
 
 async function readTrial(setting: CellSetting, mode: ReadMode): Promise<Trial> {
-  const { settings, speeds, shelf, mostReadBytes } = setting;
+  const { settings, speeds, samples, mostReadBytes } = setting;
   const predict = (bytes: number): number => predictRead(downward(setting), bytes, mode);
   const { speed, bottleneck } = steadyRead(setting, mode);
   const wanted = chooseSize(speeds.coding, 1000 * settings.seconds, speed, predict);
   const bytes = settings.bytes ?? Math.min(wanted, mostReadBytes);
-  const stripes = await shelf.file(bytes);
+  const stripes = await samples.file(bytes);
   const run = async (transfers: Transfers): Promise<number[]> => {
     let received = 0;
     const take = (part: Bytes): void => {
       received += part.length;
       const from = Math.max(0, part.length - SPOT_CHECK_BYTES);
-      checkBytes('A read', part.subarray(from), shelf.pattern.subarray(from, part.length));
+      checkBytes('A read', part.subarray(from), samples.pattern.subarray(from, part.length));
     };
     const milliseconds = await timeOnce(() =>
       transfers.read(stripes, stripes.map(dataOf), mode, take),
@@ -118,8 +118,8 @@ async function readTrial(setting: CellSetting, mode: ReadMode): Promise<Trial> {
 }
 
 async function smallReadTrial(setting: CellSetting): Promise<Trial> {
-  const { settings, speeds, shelf } = setting;
-  const stripes = await shelf.file(speeds.coding.k * DATA_PIECE_BYTES);
+  const { settings, speeds, samples } = setting;
+  const stripes = await samples.file(speeds.coding.k * DATA_PIECE_BYTES);
   const stripe = at(stripes, 0);
   const shape = new StripeShape(stripe, stripe.length);
   const predict = (count: number): number =>
@@ -127,11 +127,11 @@ async function smallReadTrial(setting: CellSetting): Promise<Trial> {
   const rounds = Math.floor((500 * settings.seconds) / predict(SMALL_READS.least));
   const count = Math.min(SMALL_READS.most, Math.max(1, rounds) * SMALL_READS.least);
   const run = async (transfers: Transfers): Promise<number[]> => {
-    for (const [hash, head] of shelf.heads) transfers.context.heads.set(hash, head);
+    for (const [hash, head] of samples.heads) transfers.context.heads.set(hash, head);
     const times = [];
     for (const offset of smallReadOffsets(shape, count)) {
       const extent = { stripe: stripe.id, offset, length: SMALL_READ_BYTES };
-      const expected = shelf.pattern.subarray(offset, offset + SMALL_READ_BYTES);
+      const expected = samples.pattern.subarray(offset, offset + SMALL_READ_BYTES);
       const take = (part: Bytes): void => checkBytes('A random read', part, expected);
       times.push(await timeOnce(() => transfers.read(stripes, [extent], 'plain', take)));
     }

@@ -15,7 +15,7 @@ import {
 import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 import { checkBytes } from '../measure/workload.ts';
 import { packsForSmallRead } from '../model/small-reads.ts';
-import type { Crew } from './workers.ts';
+import type { DeviceWorkers } from './workers.ts';
 
 /** The job that a transfer gives a worker, to be run again and again. */
 export interface RepeatedJob {
@@ -29,21 +29,25 @@ export interface Encoded extends SampleStripe {
   packs: Bytes[];
 }
 
-export async function encodeOnce(crew: Crew, coding: Coding, data: Bytes): Promise<Encoded> {
-  const sample = await sampleStripe(coding, data, () => scan(crew, data.slice()));
+export async function encodeOnce(
+  pool: DeviceWorkers,
+  coding: Coding,
+  data: Bytes,
+): Promise<Encoded> {
+  const sample = await sampleStripe(coding, data, () => scan(pool, data.slice()));
   const job = { coding: sample.plan, plain: sample.plain.slice(), packs: blankPacks(sample.shape) };
-  const { stripe, packs } = await crew.run((worker) => worker.encode(moveEncodeJob(job)));
+  const { stripe, packs } = await pool.run((worker) => worker.encode(moveEncodeJob(job)));
   return { ...sample, stripe, packs };
 }
 
 /** Where the content decides the chunks, a worker first has to find them. */
-export function encodeJob(crew: Crew, { plan, shape, plain }: SampleStripe): RepeatedJob {
+export function encodeJob(pool: DeviceWorkers, { plan, shape, plain }: SampleStripe): RepeatedJob {
   let job = { coding: plan, plain: plain.slice(), packs: blankPacks(shape) };
   let data = plan.chunks && plain.slice(0, shape.fileBytes);
   return {
     async run() {
-      if (data) ({ data } = await scan(crew, data));
-      job = await crew.run((worker) => worker.encode(moveEncodeJob(job)));
+      if (data) ({ data } = await scan(pool, data));
+      job = await pool.run((worker) => worker.encode(moveEncodeJob(job)));
     },
     chill() {
       job.packs = blankPacks(shape);
@@ -52,19 +56,23 @@ export function encodeJob(crew: Crew, { plan, shape, plain }: SampleStripe): Rep
 }
 
 /** It takes `data`, and gives it back in the result. */
-function scan(crew: Crew, data: Bytes): Promise<Scan & { data: Bytes }> {
+function scan(pool: DeviceWorkers, data: Bytes): Promise<Scan & { data: Bytes }> {
   const segments = [{ length: data.length, isOpen: false }];
-  return crew.run((worker) => worker.scan(moveScanJob({ ...SAMPLE_ZONE, data, segments })));
+  return pool.run((worker) => worker.scan(moveScanJob({ ...SAMPLE_ZONE, data, segments })));
 }
 
 /** All of a stripe, from the n − r packs that begin with `firstPack`. */
-export function wholeDecodeJob(crew: Crew, encoded: Encoded, firstPack: number): CheckedJob {
+export function wholeDecodeJob(
+  pool: DeviceWorkers,
+  encoded: Encoded,
+  firstPack: number,
+): CheckedJob {
   const indexes = range(firstPack, firstPack + piecesNeeded(encoded.stripe));
-  return decodeJob(crew, encoded, indexes, encoded.shape.fileBytes);
+  return decodeJob(pool, encoded, indexes, encoded.shape.fileBytes);
 }
 
-export function smallDecodeJob(crew: Crew, encoded: Encoded): CheckedJob {
-  return decodeJob(crew, encoded, packsForSmallRead(encoded.shape, 0), SMALL_READ_BYTES);
+export function smallDecodeJob(pool: DeviceWorkers, encoded: Encoded): CheckedJob {
+  return decodeJob(pool, encoded, packsForSmallRead(encoded.shape, 0), SMALL_READ_BYTES);
 }
 
 export interface CheckedJob extends RepeatedJob {
@@ -73,7 +81,7 @@ export interface CheckedJob extends RepeatedJob {
 }
 
 function decodeJob(
-  crew: Crew,
+  pool: DeviceWorkers,
   { stripe, shape, plain, packs }: Encoded,
   indexes: readonly number[],
   length: number,
@@ -87,7 +95,7 @@ function decodeJob(
   let job = { stripe, parts, offset: 0, target: new Uint8Array(length) };
   return {
     async run() {
-      job = await crew.run((worker) => worker.decode(moveDecodeJob(job)));
+      job = await pool.run((worker) => worker.decode(moveDecodeJob(job)));
     },
     chill() {
       job.target = new Uint8Array(length);

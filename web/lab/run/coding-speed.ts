@@ -12,9 +12,9 @@ import {
   smallDecodeJob,
   wholeDecodeJob,
 } from './coding-jobs.ts';
-import type { Crew } from './workers.ts';
+import type { DeviceWorkers } from './workers.ts';
 
-// Microbenchmarks of a crew's workers, through the calls that transfers make. No provider is used.
+// Microbenchmarks of a pool of workers, through the calls that transfers make. No provider is used.
 
 /** A whole stripe is what a transfer codes. A part is quicker, but kinder to the cache. */
 const EFFORTS = {
@@ -36,19 +36,19 @@ function jobBytes(coding: Coding, effort: Effort): number {
 }
 
 export async function measureCoding(
-  crew: Crew,
+  pool: DeviceWorkers,
   coding: Coding,
   effort: Effort,
 ): Promise<DeviceCoding> {
   const bytes = jobBytes(coding, effort);
   const size = { bytes, rounds: EFFORTS[effort].rounds };
-  const encoded = await encodeOnce(crew, coding, randomBytes(bytes));
-  const forEachWorker = <Job>(make: () => Job): Job[] => range(0, crew.setUp.workers).map(make);
+  const encoded = await encodeOnce(pool, coding, randomBytes(bytes));
+  const forEachWorker = <Job>(make: () => Job): Job[] => range(0, pool.setUp.workers).map(make);
   const decodeFrom = async (firstPack: number): Promise<CodingSpeed> => {
-    const jobs = forEachWorker(() => wholeDecodeJob(crew, encoded, firstPack));
+    const jobs = forEachWorker(() => wholeDecodeJob(pool, encoded, firstPack));
     return speedOf(jobs, size, at(jobs, 0).check);
   };
-  const small = smallDecodeJob(crew, encoded);
+  const small = smallDecodeJob(pool, encoded);
   await small.run();
   small.check();
   return {
@@ -56,7 +56,7 @@ export async function measureCoding(
     decode: await decodeFrom(0),
     degradedDecode: await decodeFrom(coding.r),
     encode: await speedOf(
-      forEachWorker(() => encodeJob(crew, encoded)),
+      forEachWorker(() => encodeJob(pool, encoded)),
       size,
     ),
     randomReadMs: figureOf(await timesOf(small.run, SMALL_READS)),
@@ -65,13 +65,13 @@ export async function measureCoding(
 
 /** MB/s with each number of workers encoding at once. */
 export async function measureScaling(
-  crew: Crew,
+  pool: DeviceWorkers,
   coding: Coding,
   counts: readonly number[],
 ): Promise<{ workers: number; speed: Figure }[]> {
   const data = randomBytes(jobBytes(coding, 'brief'));
-  const sample = await encodeOnce(crew, coding, data);
-  const jobs = range(0, Math.max(...counts)).map(() => encodeJob(crew, sample));
+  const sample = await encodeOnce(pool, coding, data);
+  const jobs = range(0, Math.max(...counts)).map(() => encodeJob(pool, sample));
   const tasks = counts.map((count) => together(jobs.slice(0, count), JOBS_IN_A_ROW));
   const times = await interleave(tasks, { rounds: 5, sampleMs: 0, warmUpMs: 60 });
   return counts.map((workers, i) => ({
@@ -81,9 +81,9 @@ export async function measureScaling(
 }
 
 /** How many times longer one fixed loop takes in the worker when slowed, by the page's clock. */
-export async function calibrate(crew: Crew): Promise<Figure> {
+export async function calibrate(pool: DeviceWorkers): Promise<Figure> {
   const times = await interleave(
-    [() => crew.run((it) => it.plainLoop()), () => crew.run((it) => it.slowedLoop())],
+    [() => pool.run((it) => it.plainLoop()), () => pool.run((it) => it.slowedLoop())],
     CALIBRATION,
   );
   return figureOf(at(times, 1).map((slowed, round) => slowed / at(at(times, 0), round)));

@@ -6,15 +6,15 @@ import { LINK_CLASSES } from '../emulation/links.ts';
 import { wireMbitPerMegabyte } from '../model/ceilings.ts';
 import type { DeviceResult, LinkResult } from '../report.ts';
 import { measureCell } from './cells.ts';
-import type { Crew } from './workers.ts';
 import type { Journal } from './journal.ts';
 import { Links } from './links.ts';
 import type { LabPlace } from './place.ts';
 import { stepSeconds } from './plan.ts';
-import type { Litter } from './route.ts';
+import type { TestPacks } from './route.ts';
+import { SampleFiles } from './sample-files.ts';
 import { measureSharingCost } from './sharing-cost.ts';
-import { Shelf } from './sample-files.ts';
 import { Transfers } from './transfers.ts';
+import type { DeviceWorkers } from './workers.ts';
 
 /** Storing a file to read may take this many times as long as a timed transfer. */
 const STORING_FACTOR = 2;
@@ -22,19 +22,19 @@ const STORING_FACTOR = 2;
 /** The part of a run that needs providers: link probes, and then real transfers. */
 export class Grid {
   readonly #journal: Journal;
-  readonly #litter: Litter;
+  readonly #testPacks: TestPacks;
   readonly #links: Links;
   /** This device as it is, for whatever is not timed. */
-  readonly #crew: Crew;
+  readonly #pool: DeviceWorkers;
   readonly #hasLocalNodes: boolean;
   #unshaped: LinkResult | undefined;
 
-  constructor(journal: Journal, place: LabPlace, litter: Litter, crew: Crew) {
+  constructor(journal: Journal, place: LabPlace, testPacks: TestPacks, pool: DeviceWorkers) {
     this.#journal = journal;
-    this.#litter = litter;
-    this.#crew = crew;
+    this.#testPacks = testPacks;
+    this.#pool = pool;
     this.#hasLocalNodes = place.shapeLink !== undefined;
-    this.#links = new Links(place, journal.report.settings, litter, crew, journal.signal);
+    this.#links = new Links(place, journal.report.settings, testPacks, pool, journal.signal);
   }
 
   /** A provider that fails leaves the run with coding alone, and a note that names it. */
@@ -60,13 +60,13 @@ export class Grid {
     }
   }
 
-  shelfFor(coding: Coding): Shelf {
+  samplesFor(coding: Coding): SampleFiles {
     const { signal } = this.#journal;
-    return new Shelf(coding, new Transfers(this.#links.direct, this.#crew, coding, signal));
+    return new SampleFiles(coding, new Transfers(this.#links.direct, this.#pool, coding, signal));
   }
 
   /** Every operation over every link, with the coding that `device` has measured last. */
-  async measure(device: DeviceResult, crew: Crew, shelf: Shelf): Promise<void> {
+  async measure(device: DeviceResult, pool: DeviceWorkers, samples: SampleFiles): Promise<void> {
     const journal = this.#journal;
     const { settings, links } = journal.report;
     const speeds = at(device.codings, device.codings.length - 1);
@@ -75,7 +75,7 @@ export class Grid {
     const isShared =
       this.#hasLocalNodes && links.length > 0 && schemeById(coding.scheme).deduplication;
     const sharing = isShared
-      ? await measureSharingCost(this.#links.direct, this.#crew, coding, journal.signal)
+      ? await measureSharingCost(this.#links.direct, this.#pool, coding, journal.signal)
       : undefined;
     for (const link of links) {
       const route = await this.#links.open(link.id);
@@ -85,9 +85,9 @@ export class Grid {
         speeds,
         link,
         sharing,
-        shelf,
+        samples,
         mostReadBytes: this.#mostReadBytes(coding),
-        startTransfers: () => new Transfers(route, crew, coding, journal.signal),
+        startTransfers: () => new Transfers(route, pool, coding, journal.signal),
       };
       const labels = `${DEVICE_CLASSES[device.id].label}, ${LINK_CLASSES[link.id].label}`;
       const where = device.emulated || link.emulated ? `${labels} (emulated)` : labels;
@@ -97,7 +97,7 @@ export class Grid {
           measureCell(setting, operation),
         );
         journal.record({ cells: [...journal.report.cells, cell] });
-        await this.#litter.sweep(shelf.packNames);
+        await this.#testPacks.deleteAll(samples.packNames);
       }
     }
   }

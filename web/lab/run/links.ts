@@ -3,12 +3,12 @@ import type { LinkShape } from '../../platform/try-out.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
 import type { LinkResult } from '../report.ts';
 import type { LabSettings } from '../settings.ts';
-import type { Crew } from './workers.ts';
 import { type ProbeOptions, probeDirection } from './link-probe.ts';
 import type { LabPlace } from './place.ts';
 import { isThorough } from './plan.ts';
 import { downloads, type ProbePack, storeProbePacks, uploads } from './probe-traffic.ts';
-import type { Litter, Route } from './route.ts';
+import type { Route, TestPacks } from './route.ts';
+import type { DeviceWorkers } from './workers.ts';
 
 const OPEN_LANE = { upMbit: null, downMbit: null, roundTripMs: 0 };
 /** Each provider gets this much of its upload time in one pack, to be downloaded. */
@@ -25,8 +25,8 @@ export class Links {
   readonly direct: Route;
   readonly #place: LabPlace;
   readonly #settings: LabSettings;
-  readonly #litter: Litter;
-  readonly #crew: Crew;
+  readonly #testPacks: TestPacks;
+  readonly #pool: DeviceWorkers;
   readonly #signal: AbortSignal;
   #held: ProbePack[] | undefined;
   #openShaper: Stacks | undefined;
@@ -34,15 +34,15 @@ export class Links {
   constructor(
     place: LabPlace,
     settings: LabSettings,
-    litter: Litter,
-    crew: Crew,
+    testPacks: TestPacks,
+    pool: DeviceWorkers,
     signal: AbortSignal,
   ) {
-    this.direct = litter.route();
+    this.direct = testPacks.route();
     this.#place = place;
     this.#settings = settings;
-    this.#litter = litter;
-    this.#crew = crew;
+    this.#testPacks = testPacks;
+    this.#pool = pool;
     this.#signal = signal;
   }
 
@@ -78,27 +78,27 @@ export class Links {
   }
 
   async #probeRoute(route: Route, stacks: Stacks) {
-    const [crew, signal] = [this.#crew, this.#signal];
+    const [pool, signal] = [this.#pool, this.#signal];
     const thorough = isThorough(this.#settings);
     const effort = stacks.up === 'unknown' ? STACK_PROBE : LINK_PROBE;
     const options = {
       labels: route.map(({ label }) => label),
       ...(thorough ? effort.thorough : effort.brief),
     };
-    const up = await probeDirection(uploads(route, crew, signal), {
+    const up = await probeDirection(uploads(route, pool, signal), {
       ...options,
       stackMbit: stacks.up,
     });
     const sizes = up.providers.map(({ mbit }) => mbit * 125 * HELD_MS);
-    this.#held ??= await storeProbePacks(route, crew, sizes, signal);
+    this.#held ??= await storeProbePacks(route, pool, sizes, signal);
     const traffic = downloads(route, this.#held, signal);
     const down = await probeDirection(traffic, { ...options, stackMbit: stacks.down });
-    await this.#litter.sweep(new Set(this.#held.map(({ name }) => name)));
+    await this.#testPacks.deleteAll(new Set(this.#held.map(({ name }) => name)));
     return { up, down };
   }
 
   async #routeThrough(shape: LinkShape | undefined): Promise<Route> {
-    return shape ? this.#litter.route(await this.#place.shapeLink?.(shape)) : this.direct;
+    return shape ? this.#testPacks.route(await this.#place.shapeLink?.(shape)) : this.direct;
   }
 
   #shapeOf(id: LinkId): LinkShape | undefined {

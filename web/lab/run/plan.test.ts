@@ -13,8 +13,8 @@ test('each scheme gets the nearest layout to the vault’s', () => {
 });
 
 test('coding alone takes any layout, and needs no vault', () => {
-  const wish = { ...DEVICE_TEST, links: [], schemes: ['aes-rs', 'shamir'], k: 32, r: 2, z: 1 };
-  expect(planLab(wish, undefined).codings.map(({ k, z }) => [k, z])).toEqual([
+  const request = { ...DEVICE_TEST, links: [], schemes: ['aes-rs', 'shamir'], k: 32, r: 2, z: 1 };
+  expect(planLab(request, undefined).codings.map(({ k, z }) => [k, z])).toEqual([
     [32, 0],
     [32, 1],
   ]);

@@ -38,8 +38,8 @@ export function stepSeconds(settings: LabSettings) {
 }
 
 /** Throws, with the cause, for settings that cannot be run in this place. */
-export function planLab(wish: unknown, place: LabPlace | undefined): LabPlan {
-  const parsed = v.safeParse(SettingsSchema, wish, { abortEarly: true });
+export function planLab(request: unknown, place: LabPlace | undefined): LabPlan {
+  const parsed = v.safeParse(SettingsSchema, request, { abortEarly: true });
   if (!parsed.success) throw new StrewError('invalid', parsed.issues[0].message);
   const settings = parsed.output;
   const { links, devices, schemes, operations } = settings;
@@ -73,11 +73,11 @@ function codingFor(
   place: LabPlace | undefined,
 ): Coding {
   const sharesSecret = schemeById(id).family === 'secret-sharing';
-  const wish = { k: k ?? undefined, r: r ?? undefined, z: (sharesSecret && z) || undefined };
+  const request = { k: k ?? undefined, r: r ?? undefined, z: (sharesSecret && z) || undefined };
   const providers = place?.providers.length ?? USUAL_PROVIDERS;
   const isFree = links.length === 0 && (k !== null || r !== null || z !== null);
   try {
-    return chooseCoding(id, wish, { providers: isFree ? MAX_PIECES : providers }, place?.layout);
+    return chooseCoding(id, request, { providers: isFree ? MAX_PIECES : providers }, place?.layout);
   } catch (error) {
     if (!(error instanceof LayoutError)) throw error;
     throw new StrewError('invalid', `${id}: ${error.message}`);

@@ -4,8 +4,8 @@ import { TrackedProvider } from '../../engine/providers/tracked.ts';
 import { type Bytes, KIB, MIB, randomBytes } from '../../engine/util/bytes.ts';
 import { at, getOrAdd } from '../../engine/util/lists.ts';
 import { encodeOnce } from './coding-jobs.ts';
-import type { Crew } from './workers.ts';
 import type { Route } from './route.ts';
+import type { DeviceWorkers } from './workers.ts';
 
 // Requests that only move bytes: no file is read, and nothing is coded while the clock runs.
 
@@ -27,12 +27,12 @@ export interface ProbePack {
   bytes: Bytes;
 }
 
-export function uploads(route: Route, crew: Crew, signal: AbortSignal): Traffic {
+export function uploads(route: Route, pool: DeviceWorkers, signal: AbortSignal): Traffic {
   const packs = new Map<string, Promise<ProbePack>>();
   return async (index, bytes, lane) => {
     // Eight sizes to an octave, so that providers of like speed share their packs.
     const size = Math.round(2 ** (Math.round(8 * Math.log2(bytes)) / 8));
-    const pack = await getOrAdd(packs, `${size} ${lane}`, () => makePack(crew, size));
+    const pack = await getOrAdd(packs, `${size} ${lane}`, () => makePack(pool, size));
     const provider = watched(route, index, signal);
     return {
       bytes: pack.bytes.length,
@@ -60,13 +60,13 @@ export function downloads(route: Route, held: readonly ProbePack[], signal: Abor
 /** Stores a pack of about `sizes[i]` on provider i, to be downloaded. */
 export function storeProbePacks(
   route: Route,
-  crew: Crew,
+  pool: DeviceWorkers,
   sizes: readonly number[],
   signal: AbortSignal,
 ): Promise<ProbePack[]> {
   return Promise.all(
     sizes.map(async (size, index) => {
-      const pack = await makePack(crew, Math.max(16 * KIB, size));
+      const pack = await makePack(pool, Math.max(16 * KIB, size));
       const provider = watched(route, index, signal);
       await blame(provider, provider.put(pack.name, pack.bytes));
       return pack;
@@ -74,9 +74,9 @@ export function storeProbePacks(
   );
 }
 
-async function makePack(crew: Crew, bytes: number): Promise<ProbePack> {
+async function makePack(pool: DeviceWorkers, bytes: number): Promise<ProbePack> {
   const plain = randomBytes(Math.min(LARGEST_REQUEST_BYTES, Math.ceil(bytes)));
-  const { stripe, packs } = await encodeOnce(crew, ONE_PACK, plain);
+  const { stripe, packs } = await encodeOnce(pool, ONE_PACK, plain);
   return { name: `packs/${at(stripe.packs, 0).hash}`, bytes: at(packs, 0) };
 }
 

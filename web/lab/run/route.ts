@@ -16,7 +16,7 @@ const SWEEP_STALL_MS = 5000;
 export type Route = readonly { label: string; provider: Provider }[];
 
 /** Every pack that the lab has tried to store, so that none is left behind. */
-export class Litter {
+export class TestPacks {
   readonly #configs: readonly ProviderConfig[];
   readonly #names: Set<ObjectName>[];
   readonly #unanswered = new Set<Promise<unknown>>();
@@ -48,7 +48,7 @@ export class Litter {
   }
 
   /** Deletes all but `keep`. Returns a sentence for each provider that still holds something. */
-  async sweep(keep: ReadonlySet<ObjectName> = new Set()): Promise<string[]> {
+  async deleteAll(keep: ReadonlySet<ObjectName> = new Set()): Promise<string[]> {
     await Promise.all(this.#unanswered);
     if (this.#hasCancelled) await sleep(CANCELLED_PUT_MS);
     this.#hasCancelled = false;
@@ -61,9 +61,9 @@ export class Litter {
         options,
       );
       const names = at(this.#names, index);
-      const doomed = [...names].filter((name) => !keep.has(name));
+      const unwanted = [...names].filter((name) => !keep.has(name));
       try {
-        await forEachAhead(doomed, DELETES_AT_ONCE, undefined, async (name) => {
+        await forEachAhead(unwanted, DELETES_AT_ONCE, undefined, async (name) => {
           await tracked.delete(name);
           names.delete(name);
         });

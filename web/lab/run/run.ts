@@ -8,24 +8,24 @@ import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/de
 import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
 import type { LabSettings } from '../settings.ts';
 import { calibrate, type Effort, measureCoding } from './coding-speed.ts';
-import { Crew } from './workers.ts';
 import { describeEnvironment } from './environment.ts';
 import { Grid } from './grid.ts';
 import { Journal, type RunOptions } from './journal.ts';
 import type { LabPlace } from './place.ts';
 import { isThorough, planLab, stepSeconds } from './plan.ts';
-import { Litter } from './route.ts';
+import { TestPacks } from './route.ts';
 import { surveyDevice } from './survey.ts';
+import { DeviceWorkers } from './workers.ts';
 
 const HIDDEN_NOTE = 'The tab was hidden for part of the run. Browsers slow such tabs down.';
 
 /** However it ends, it first stops its workers and deletes the packs that it stored. */
 export async function runLab(
-  wish: LabSettings,
+  request: LabSettings,
   place: LabPlace | undefined,
   options: RunOptions,
 ): Promise<LabReport> {
-  const { settings, codings, seconds } = planLab(wish, place);
+  const { settings, codings, seconds } = planLab(request, place);
   const environment = describeEnvironment(await detectBuild());
   const { signal, abort } = abortScope(options.signal);
   const empty = { survey: null, devices: [], links: [], cells: [], notes: [] };
@@ -36,27 +36,29 @@ export async function runLab(
   );
   const noteIfHidden = (): void => (document.hidden ? journal.note(HIDDEN_NOTE) : undefined);
   document.addEventListener('visibilitychange', noteIfHidden, { signal });
-  const litter = new Litter(place?.providers ?? []);
+  const testPacks = new TestPacks(place?.providers ?? []);
   try {
-    const own = new Crew(
+    const own = new DeviceWorkers(
       { workers: usualWorkerCount(), build: environment.build, slowdown: 1 },
       signal,
     );
     const { parallelism, isSlow } = await surveyDevice(journal, own);
     const grid =
-      place && settings.links.length > 0 ? new Grid(journal, place, litter, own) : undefined;
+      place && settings.links.length > 0 ? new Grid(journal, place, testPacks, own) : undefined;
     await grid?.probeLinks();
-    const crews = settings.devices.map((id) => new Crew(setUpFor(id, own.setUp, settings), signal));
-    await describeDevices(journal, crews, parallelism);
+    const pools = settings.devices.map(
+      (id) => new DeviceWorkers(setUpFor(id, own.setUp, settings), signal),
+    );
+    await describeDevices(journal, pools, parallelism);
     const quick = isSlow ? 'least' : 'brief';
     const effort = isThorough(settings) ? 'thorough' : quick;
-    for (const coding of codings) await measureScheme(journal, coding, effort, crews, grid);
+    for (const coding of codings) await measureScheme(journal, coding, effort, pools, grid);
   } catch (error) {
     options.signal.throwIfAborted();
     throw error;
   } finally {
     abort();
-    journal.note(...(await litter.sweep()));
+    journal.note(...(await testPacks.deleteAll()));
   }
   return journal.report;
 }
@@ -70,15 +72,15 @@ function setUpFor(id: DeviceId, own: WorkerSetUp, { workers }: LabSettings): Wor
 
 async function describeDevices(
   journal: Journal,
-  crews: Crew[],
+  pools: DeviceWorkers[],
   parallelism: number,
 ): Promise<void> {
   const devices: DeviceResult[] = [];
   for (const [index, id] of journal.report.settings.devices.entries()) {
-    const crew = at(crews, index);
-    const calibration = crew.setUp.slowdown > 1 ? await calibrate(crew) : null;
+    const pool = at(pools, index);
+    const calibration = pool.setUp.slowdown > 1 ? await calibrate(pool) : null;
     const emulated = DEVICE_CLASSES[id].emulation !== undefined;
-    devices.push({ id, emulated, ...crew.setUp, calibration, parallelism, codings: [] });
+    devices.push({ id, emulated, ...pool.setUp, calibration, parallelism, codings: [] });
   }
   journal.record({ devices });
 }
@@ -88,20 +90,20 @@ async function measureScheme(
   journal: Journal,
   coding: Coding,
   effort: Effort,
-  crews: readonly Crew[],
+  pools: readonly DeviceWorkers[],
   grid: Grid | undefined,
 ): Promise<void> {
   const { settings } = journal.report;
-  const shelf = grid?.shelfFor(coding);
-  for (const [index, crew] of crews.entries()) {
+  const samples = grid?.samplesFor(coding);
+  for (const [index, pool] of pools.entries()) {
     const before = at(journal.report.devices, index);
     const where = DEVICE_CLASSES[before.id].label + (before.emulated ? ' (emulated)' : '');
     const step = `${coding.scheme} coding: ${where}`;
     const speeds = await journal.step(step, stepSeconds(settings).coding(before.id), () =>
-      measureCoding(crew, coding, effort),
+      measureCoding(pool, coding, effort),
     );
     const device = { ...before, codings: [...before.codings, speeds] };
     journal.record({ devices: journal.report.devices.with(index, device) });
-    if (shelf) await grid?.measure(device, crew, shelf);
+    if (samples) await grid?.measure(device, pool, samples);
   }
 }

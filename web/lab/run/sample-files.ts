@@ -7,7 +7,7 @@ import { checkBytes } from '../measure/workload.ts';
 import { dataOf, type Transfers } from './transfers.ts';
 
 /** Stored files of one coding, for timed reads. Each was read back and compared, untimed. */
-export class Shelf {
+export class SampleFiles {
   /** What every stripe holds, up to its length. */
   readonly pattern: Bytes;
   readonly #transfers: Transfers;

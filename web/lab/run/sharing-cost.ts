@@ -8,8 +8,8 @@ import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 import { median } from '../measure/statistics.ts';
 import type { SharingCost } from '../model/predict.ts';
 import { encodeOnce } from './coding-jobs.ts';
-import type { Crew } from './workers.ts';
 import type { Route } from './route.ts';
+import type { DeviceWorkers } from './workers.ts';
 
 const DATA_BYTES = 4 * MIB;
 const ROUNDS = 3;
@@ -21,12 +21,12 @@ const SMALL_READS = 5;
  */
 export async function measureSharingCost(
   route: Route,
-  crew: Crew,
+  pool: DeviceWorkers,
   coding: Coding,
   signal: AbortSignal,
 ): Promise<SharingCost> {
   const timePacks = async (of: Coding): Promise<SharingCost> => {
-    const { stripe, shape, packs } = await encodeOnce(crew, of, randomBytes(DATA_BYTES));
+    const { stripe, shape, packs } = await encodeOnce(pool, of, randomBytes(DATA_BYTES));
     const nameOf = (index: number): ObjectName => `packs/${at(stripe.packs, index).hash}`;
     const put = (index: number) =>
       at(route, index).provider.put(nameOf(index), at(packs, index), { signal });

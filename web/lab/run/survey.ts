@@ -3,9 +3,9 @@ import { DEFAULT_SCHEME } from '../../engine/schemes/registry.ts';
 import { at } from '../../engine/util/lists.ts';
 import type { Survey } from '../report.ts';
 import { measureScaling } from './coding-speed.ts';
-import { type Crew, withCrew } from './workers.ts';
 import type { Journal } from './journal.ts';
 import { SURVEY_K, stepSeconds } from './plan.ts';
+import { type DeviceWorkers, withWorkers } from './workers.ts';
 
 const MOST_WORKERS = 8;
 const DEFAULT_CODING = { scheme: DEFAULT_SCHEME, k: 4, r: 2, z: 0 };
@@ -21,13 +21,13 @@ export interface Host {
 }
 
 /** Measures this device as it is. */
-export async function surveyDevice(journal: Journal, crew: Crew): Promise<Host> {
+export async function surveyDevice(journal: Journal, pool: DeviceWorkers): Promise<Host> {
   const { settings, environment } = journal.report;
   const { surveyPart, schemeByK } = stepSeconds(settings);
   const most = Math.min(MOST_WORKERS, environment.cores + 1);
   const counts = [1, 2, 3, 4, 6, 8].filter((count) => count <= most);
   const scaling = await journal.step('Scaling with workers', surveyPart, () =>
-    withCrew({ ...crew.setUp, workers: most }, journal.signal, (wide) =>
+    withWorkers({ ...pool.setUp, workers: most }, journal.signal, (wide) =>
       measureScaling(wide, DEFAULT_CODING, counts),
     ),
   );
@@ -35,16 +35,16 @@ export async function surveyDevice(journal: Journal, crew: Crew): Promise<Host> 
   const isSlow = oneWorker < SLOW_DEVICE_SPEED;
   if (settings.survey) {
     const primitives = await journal.step('Ciphers, hashes and random numbers', surveyPart, () =>
-      crew.run((worker) => worker.timePrimitives()),
+      pool.run((worker) => worker.timePrimitives()),
     );
     const kernels = await journal.step('SIMD against scalar', surveyPart, () =>
-      crew.run((worker) => worker.timeKernels()),
+      pool.run((worker) => worker.timeKernels()),
     );
     const byK: Survey['byK'] = [];
     for (const id of settings.schemes) {
       for (const k of isSlow ? SLOW_DEVICE_K : SURVEY_K) {
         const coding = chooseCoding(id, { k, r: 2 }, { providers: MAX_PIECES }, { z: 2 });
-        const time = () => crew.run((worker) => worker.timeScheme(coding));
+        const time = () => pool.run((worker) => worker.timeScheme(coding));
         byK.push(await journal.step(`${id} at k = ${k}`, schemeByK, time));
       }
     }

@@ -16,7 +16,7 @@ import { UploadPipeline } from '../../engine/transfer/upload-pipeline.ts';
 import { type Bytes, randomBytes, toHex } from '../../engine/util/bytes.ts';
 import { isCutByContent, SAMPLE_ZONE } from '../measure/sample-stripe.ts';
 import type { Route } from './route.ts';
-import type { Crew } from './workers.ts';
+import type { DeviceWorkers } from './workers.ts';
 
 /** All of a stripe but its list of fingerprints. */
 export function dataOf(stripe: Stripe): Extent {
@@ -31,9 +31,9 @@ export class Transfers {
   readonly #coding: Coding;
   readonly #signal: AbortSignal;
 
-  constructor(route: Route, crew: Crew, coding: Coding, signal: AbortSignal) {
+  constructor(route: Route, pool: DeviceWorkers, coding: Coding, signal: AbortSignal) {
     const providerSet = ProviderSet.numbered(route.slice(0, pieceCount(coding)), { signal });
-    this.context = new TransferContext(providerSet, crew.pool, () => {});
+    this.context = new TransferContext(providerSet, pool.coders, () => {});
     this.#coding = coding;
     this.#signal = signal;
   }

@@ -5,37 +5,37 @@ import type { WorkerSetUp } from '../emulation/devices.ts';
 import type { LabWorker } from '../worker.ts';
 
 /** The workers of one device class. */
-export class Crew {
+export class DeviceWorkers {
   readonly setUp: WorkerSetUp;
-  readonly pool: CoderPool;
+  readonly coders: CoderPool;
   readonly #signal: AbortSignal;
 
   /** They stop when the signal aborts, which also ends the jobs that they are in. */
   constructor(setUp: WorkerSetUp, signal: AbortSignal) {
     this.setUp = setUp;
     this.#signal = signal;
-    this.pool = new CoderPool(setUp.workers, (onCrash) => startWorker(setUp, onCrash));
+    this.coders = new CoderPool(setUp.workers, (onCrash) => startWorker(setUp, onCrash));
     signal.addEventListener('abort', this.close);
   }
 
   /** On the first worker that is free. */
   run<Result>(job: (worker: LabWorker) => Promise<Result>): Promise<Result> {
-    return this.pool.run(this.#signal, (coder) => job(coder as LabWorker));
+    return this.coders.run(this.#signal, (coder) => job(coder as LabWorker));
   }
 
   readonly close = (): void => {
     this.#signal.removeEventListener('abort', this.close);
-    this.pool.close();
+    this.coders.close();
   };
 }
 
-export async function withCrew<Result>(
+export async function withWorkers<Result>(
   setUp: WorkerSetUp,
   signal: AbortSignal,
-  task: (crew: Crew) => Promise<Result>,
+  task: (pool: DeviceWorkers) => Promise<Result>,
 ): Promise<Result> {
-  const crew = new Crew(setUp, signal);
-  return task(crew).finally(crew.close);
+  const pool = new DeviceWorkers(setUp, signal);
+  return task(pool).finally(pool.close);
 }
 
 function startWorker(setUp: WorkerSetUp, onCrash: (error: Error) => void): CodingWorker {

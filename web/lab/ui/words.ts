@@ -1,7 +1,7 @@
 import type { Coding } from '../../engine/index.ts';
 import { DEVICE_CLASSES, type DeviceId } from '../emulation/devices.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
-import type { Wish } from '../model/advice.ts';
+import type { Goal } from '../model/advice.ts';
 import type { Figure, LabReport } from '../report.ts';
 import type { Operation } from '../settings.ts';
 
@@ -15,7 +15,7 @@ export const OPERATION_NAMES: Record<Operation, string> = {
   'random-read': 'Random read',
 };
 
-export const WISH_WORDS: Record<Wish, { name: string; effect: string }> = {
+export const GOAL_WORDS: Record<Goal, { name: string; effect: string }> = {
   'vault-key': {
     name: 'Only with the vault’s key',
     effect: 'Whoever unlocks the vault can read.',

@@ -5,7 +5,7 @@ import controlsCss from '../../../ui/parts/controls.css?inline';
 import noticeCss from '../../../ui/parts/notice.css?inline';
 import baseCss from '../../../ui/shell/base.css?inline';
 import themeCss from '../../../ui/shell/theme.css?inline';
-import { adviceSentence, advise, WISHES } from '../../model/advice.ts';
+import { adviceSentence, advise, GOALS } from '../../model/advice.ts';
 import type { LabReport } from '../../report.ts';
 import { comparison } from '../exhibits/comparison.ts';
 import type { Exhibit } from '../exhibits/exhibit.ts';
@@ -16,7 +16,7 @@ import { throughputChart } from '../exhibits/throughput.ts';
 import { type Choice, type Focus, focusOn, measuredDevices, STREAMING } from '../focus.ts';
 import labCss from '../lab.css?inline';
 import { ResultHeading } from '../results/result-heading.tsx';
-import { deviceName, linkName, reportName, WISH_WORDS } from '../words.ts';
+import { deviceName, GOAL_WORDS, linkName, reportName } from '../words.ts';
 
 const CHART_WIDTH = 600;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
@@ -92,13 +92,13 @@ function bottleneckSections(
 }
 
 function AllAdvice({ focus: { report, device, link } }: { focus: Focus }): ReactNode {
-  const lines = WISHES.flatMap((wish) => {
-    const question = { wish, device, link };
+  const lines = GOALS.flatMap((goal) => {
+    const question = { goal, device, link };
     const advice = advise(question);
     if (!advice) return [];
     return (
-      <p key={wish}>
-        <strong>{WISH_WORDS[wish].name}.</strong> {adviceSentence(advice, question)}
+      <p key={goal}>
+        <strong>{GOAL_WORDS[goal].name}.</strong> {adviceSentence(advice, question)}
       </p>
     );
   });

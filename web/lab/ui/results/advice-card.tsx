@@ -12,10 +12,10 @@ import { formatFactor, lossOf } from '../../../app/words.ts';
 import type { Vault } from '../../../engine/index.ts';
 import { type Coding, describeCoding } from '../../../engine/index.ts';
 import { DEFAULT_SCHEME, schemeById } from '../../../engine/schemes/registry.ts';
-import { adviceSentence, advise, WISHES, wishMetBy } from '../../model/advice.ts';
+import { adviceSentence, advise, GOALS, goalMetBy } from '../../model/advice.ts';
 import { NumberField } from '../fields.tsx';
 import type { Focus } from '../focus.ts';
-import { codingName, WISH_WORDS } from '../words.ts';
+import { codingName, GOAL_WORDS } from '../words.ts';
 
 const DIRECTIONS = [
   ['up', 'Upload (Mbit/s)'],
@@ -28,13 +28,13 @@ export function AdviceCard({ focus, isOwn }: { focus: Focus; isOwn: boolean }): 
   const vault = isOwn ? openVault : undefined;
   const isTryOut = useLocalNodes() !== undefined && isOwn;
   const { device, link } = focus;
-  const [wish, setWish] = useState(
-    () => wishMetBy(schemeById(vault?.coding.scheme ?? DEFAULT_SCHEME)) ?? WISHES[0],
+  const [goal, setGoal] = useState(
+    () => goalMetBy(schemeById(vault?.coding.scheme ?? DEFAULT_SCHEME)) ?? GOALS[0],
   );
   const [typed, setTyped] = useState({ up: '', down: '' });
   const [upMbit, downMbit] = [rateIn(typed.up), rateIn(typed.down)];
   const isWrong = (text: string): boolean => text.trim() !== '' && rateIn(text) === undefined;
-  const question = { wish, device, link, upMbit, downMbit, limits: vault?.limits };
+  const question = { goal, device, link, upMbit, downMbit, limits: vault?.limits };
   const advice = advise(question);
   return (
     <section className="card lab-card advice" aria-label="Advice">
@@ -56,13 +56,13 @@ export function AdviceCard({ focus, isOwn }: { focus: Focus; isOwn: boolean }): 
         {advice && vault && <ApplyButton coding={advice.coding} />}
       </div>
       <div className="advice-question">
-        <fieldset className="wishes">
+        <fieldset className="goals">
           <legend>Your wish for secrecy</legend>
-          {WISHES.map((it) => (
+          {GOALS.map((it) => (
             <label key={it}>
-              <input type="radio" name="wish" checked={it === wish} onChange={() => setWish(it)} />
-              {WISH_WORDS[it].name}
-              <small>{WISH_WORDS[it].effect}</small>
+              <input type="radio" name="goal" checked={it === goal} onChange={() => setGoal(it)} />
+              {GOAL_WORDS[it].name}
+              <small>{GOAL_WORDS[it].effect}</small>
             </label>
           ))}
         </fieldset>

@@ -13,7 +13,7 @@ import { CheckGroup, NumberField, SelectField } from '../fields.tsx';
 import type { Lab } from '../lab.ts';
 import type { Target } from '../use-target.ts';
 import { codingName, linkName, OPERATION_NAMES } from '../words.ts';
-import { type Draft, draftOf, NUMBER_FIELDS, type NumberName, wishOf } from './draft.ts';
+import { type Draft, draftOf, NUMBER_FIELDS, type NumberName, requestOf } from './draft.ts';
 
 const NUMBER_WORDS: Record<NumberName, { label: string; placeholder?: string }> = {
   k: { label: 'Data shares (k)', placeholder: 'Automatic' },
@@ -35,7 +35,7 @@ interface Props {
 export function Controls({ lab, target, defaults }: Props): ReactNode {
   const draft = useStore(lab.draft) ?? draftOf(defaults);
   const place = useMemo(() => target?.place(), [target]);
-  const { plan, refusal } = judge(draft, place);
+  const { plan, refusal } = tryPlan(draft, place);
   const bind = <Name extends keyof Draft>(name: Name) => ({
     name,
     value: draft[name],
@@ -117,9 +117,9 @@ export function Controls({ lab, target, defaults }: Props): ReactNode {
   );
 }
 
-function judge(draft: Draft, place: LabPlace | undefined): { plan?: LabPlan; refusal?: string } {
+function tryPlan(draft: Draft, place: LabPlace | undefined): { plan?: LabPlan; refusal?: string } {
   try {
-    return { plan: planLab(wishOf(draft), place) };
+    return { plan: planLab(requestOf(draft), place) };
   } catch (error) {
     return { refusal: messageOf(error) };
   }

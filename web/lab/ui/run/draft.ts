@@ -23,7 +23,7 @@ export function draftOf(settings: LabSettings): Draft {
 }
 
 /** Unchecked: `planLab` says what is wrong with it. */
-export function wishOf(draft: Draft): unknown {
+export function requestOf(draft: Draft): unknown {
   const numbers = eachNumber((name) => parseNumber(draft[name]) ?? null);
   return { ...draft, ...numbers, bytes: numbers.bytes && Math.round(numbers.bytes * MIB) };
 }

@@ -73,7 +73,6 @@ export class Vault {
   readonly links: Links;
   readonly #parts: VaultParts;
   readonly #feed: ChangeFeed;
-  #revision = 0;
 
   /** @internal */
   constructor(parts: VaultParts) {
@@ -87,8 +86,6 @@ export class Vault {
     this.links = new Links(parts);
     this.#parts = parts;
     this.#feed = new ChangeFeed(parts.session, parts.catalog, () => this.#describeStatus());
-    parts.catalog.changes.listen(() => this.#revision++);
-    parts.session.changes.listen((kind) => kind === 'health' && this.#revision++);
   }
 
   /** The providers that it takes to unlock it. */
@@ -149,11 +146,6 @@ export class Vault {
   async dismissRollback(): Promise<void> {
     await this.#parts.catalog.notice.dismiss();
     this.#parts.session.changes.emit('status');
-  }
-
-  /** Grows whenever the catalog, the roots or what is known of the packs changes. */
-  get revision(): number {
-    return this.#revision + this.#parts.membership.config.generation;
   }
 
   /**

@@ -170,7 +170,7 @@ export class Vault {
   }
 
   get limits(): LayoutLimits {
-    return limitsOf(this.#parts);
+    return limitsOf(this.#parts.membership);
   }
 
   /** A providers file that names this vault. It holds every provider's credentials. */

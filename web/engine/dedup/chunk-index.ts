@@ -24,7 +24,7 @@ const ROWS_AT_ONCE = 256;
 const LISTS_AT_ONCE = 6;
 
 /** Where the vault holds a chunk. */
-export interface Holding {
+interface ChunkLocation {
   stripe: Stripe;
   offset: number;
 }
@@ -50,7 +50,7 @@ export class ChunkIndex {
     this.#store = new ChunkStore(vault.cache, vault.keys);
   }
 
-  /** Takes in what other devices and collectors have done. What it fetches depends on no file. */
+  /** Indexes what other devices and collectors have done. Its requests reveal nothing of any file. */
   async catchUp(signal: AbortSignal): Promise<void> {
     const { id: zone } = this.#zone;
     await this.#vault.catalog.read(async (view) => {
@@ -59,10 +59,10 @@ export class ChunkIndex {
       const rows: StripeRow[] = [];
       let isComplete = true;
       const flush = async (): Promise<void> => {
-        if (!(await this.#follow(rows.splice(0), signal))) isComplete = false;
+        if (!(await this.#applyRows(rows.splice(0), signal))) isComplete = false;
       };
       for await (const row of isCovered ? tailRowsOf(view) : view.scan<StripeRow>(KEYS.stripe())) {
-        if (!row.fate && !this.#offers(row)) continue;
+        if (!row.fate && !this.#isReusable(row)) continue;
         if (rows.push(row) >= ROWS_AT_ONCE) await flush();
       }
       await flush();
@@ -70,24 +70,24 @@ export class ChunkIndex {
     });
   }
 
-  /** For a stripe that this upload has stored. */
+  /** Indexes a stripe that this upload has stored. */
   add(stripe: string, fingerprints: Bytes): Promise<void> {
     return this.#store.add(stripe, fingerprints, true);
   }
 
-  /** Only in stripes that have `threshold` packs, so that storing a file again also repairs it. */
+  /** Looks only in stripes that have `threshold` packs, so that storing a file again also repairs it. */
   async find(
     fingerprints: readonly Bytes[],
     threshold: number,
     signal: AbortSignal,
-  ): Promise<(Holding | undefined)[]> {
+  ): Promise<(ChunkLocation | undefined)[]> {
     const names = fingerprints.map(toHex);
-    const found: (Holding | undefined)[] = names.map(() => undefined);
+    const found: (ChunkLocation | undefined)[] = names.map(() => undefined);
     const asked = new Set<string>();
     const ask = async (id: string): Promise<void> => {
       if (asked.has(id)) return;
       asked.add(id);
-      const stripe = await this.#fitStripe(id, threshold);
+      const stripe = await this.#reusableStripe(id, threshold);
       const offsets = stripe && (await this.#offsetsIn(stripe, signal));
       for (const [i, name] of names.entries()) {
         const offset = found[i] ? undefined : offsets?.get(name);
@@ -104,30 +104,30 @@ export class ChunkIndex {
   }
 
   /** A stripe with moves is about to get a tombstone, and its chunks are in the new one. */
-  #offers({ stripe, fate, moves }: StripeRow): boolean {
+  #isReusable({ stripe, fate, moves }: StripeRow): boolean {
     const isOfZone = stripe?.chunks !== undefined && stripe.zoneKey === this.#zone.zoneKey;
     return isOfZone && !fate && moves.length === 0;
   }
 
-  async #fitStripe(id: string, leastPacks?: number): Promise<Stripe | undefined> {
+  async #reusableStripe(id: string, leastPacks?: number): Promise<Stripe | undefined> {
     const { catalog, findings } = this.#vault;
     const row = await catalog.read((view) => view.stripeRow(id));
-    if (!row.stripe || !this.#offers(row)) return undefined;
+    if (!row.stripe || !this.#isReusable(row)) return undefined;
     const packs = await soundPacksOf(row.stripe, findings, (it) =>
       catalog.providerSet.ids.includes(it),
     );
     return packs >= (leastPacks ?? piecesNeeded(row.stripe)) ? row.stripe : undefined;
   }
 
-  /** False if some list could not be read. */
-  async #follow(rows: readonly StripeRow[], signal: AbortSignal): Promise<boolean> {
+  /** Drops stripes with a tombstone, and adds new ones. False if some list could not be read. */
+  async #applyRows(rows: readonly StripeRow[], signal: AbortSignal): Promise<boolean> {
     const marks = await this.#store.has(rows.map(({ id }) => id));
     for (const { id } of rows.filter(({ fate }, i) => fate && marks[i])) await this.#store.drop(id);
     const lacking = rows.filter(({ fate }, i) => !fate && !marks[i]);
     let added = Promise.resolve();
     let count = 0;
     await forEachAhead(lacking, LISTS_AT_ONCE, signal, async ({ id }, signal) => {
-      const stripe = await this.#fitStripe(id);
+      const stripe = await this.#reusableStripe(id);
       const list = stripe && (await this.#fetchList(stripe, signal));
       if (!list) return;
       count += 1;
@@ -169,6 +169,6 @@ export class ChunkIndex {
 /** The stripes that records outside the snapshots say anything of. */
 async function* tailRowsOf(view: View): AsyncGenerator<StripeRow> {
   const rows = withPrefix(view.tail, KEYS.stripe()).map(({ row }) => row as StripeRow);
-  const telling = rows.filter(({ stripe, fate }) => stripe?.chunks || fate);
-  for (const id of new Set(telling.map(({ id }) => id))) yield view.stripeRow(id);
+  const relevant = rows.filter(({ stripe, fate }) => stripe?.chunks || fate);
+  for (const id of new Set(relevant.map(({ id }) => id))) yield view.stripeRow(id);
 }

@@ -1,9 +1,9 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Membership } from '../membership/membership.ts';
 import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import type { Layout } from '../schemes/scheme.ts';
-import type { Zones } from './zones.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
 export interface CodingRequest extends Partial<Layout> {
@@ -12,20 +12,38 @@ export interface CodingRequest extends Partial<Layout> {
   allowBaseline?: boolean | undefined;
 }
 
-export function defaultCodingOf({ catalog, membership }: VaultParts, zones: Zones): Coding {
+interface CodingServices {
+  catalog: Catalog;
+  membership: Membership;
+}
+
+/** The current zone, which fixes the layout of the deduplicating schemes. */
+interface ZoneLayout {
+  readonly layout: Layout;
+  codingFor(scheme: Coding['scheme'], request: Partial<Layout>): Coding;
+}
+
+export function defaultCodingOf(
+  { catalog, membership }: CodingServices,
+  zones: ZoneLayout,
+): Coding {
   const chosen = catalog.view.choice?.coding;
   if (!chosen)
     return { scheme: DEFAULT_SCHEME, k: membership.config.k, r: membership.config.r, z: 0 };
   return schemeById(chosen.scheme).deduplication ? { ...chosen, ...zones.layout } : chosen;
 }
 
-export function limitsOf({ membership: { config } }: VaultParts): LayoutLimits {
+export function limitsOf({ config }: Membership): LayoutLimits {
   return { providers: config.providers.length, maxR: config.r };
 }
 
-export function codingFor(parts: VaultParts, zones: Zones, request: CodingRequest): Coding {
+export function codingFor(
+  vault: CodingServices,
+  zones: ZoneLayout,
+  request: CodingRequest,
+): Coding {
   const { k, r, z } = request;
-  const defaults = defaultCodingOf(parts, zones);
+  const defaults = defaultCodingOf(vault, zones);
   const { id, family, deduplication } = schemeById(request.scheme ?? defaults.scheme);
   if (deduplication) return zones.codingFor(id, { k, r, z });
   if (family === 'baseline' && !request.allowBaseline) {
@@ -34,7 +52,7 @@ export function codingFor(parts: VaultParts, zones: Zones, request: CodingReques
       `${id} lets providers read the data. It is only for benchmarks.`,
     );
   }
-  const { config } = parts.membership;
+  const { config } = vault.membership;
   const layout = id === defaults.scheme ? defaults : { k: config.k, r: config.r };
-  return chooseCoding(id, { k, r, z }, limitsOf(parts), layout);
+  return chooseCoding(id, { k, r, z }, limitsOf(vault.membership), layout);
 }

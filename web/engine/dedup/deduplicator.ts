@@ -39,7 +39,7 @@ interface DeduplicatorSettings {
   onDuplicates(bytes: number): void;
 }
 
-/** A stripe of new chunks, from its first until the index has it. */
+/** A stripe of new chunks. It is kept here from its first chunk until the index has it. */
 interface Outgoing {
   list: ChunkList;
   fingerprints: Bytes[];
@@ -84,11 +84,11 @@ export class Deduplicator {
     for await (const chunks of this.#scan(files, rangesOf, signal)) {
       this.#forgetIndexed();
       const fingerprints = chunks.map(({ fingerprint }) => fingerprint);
-      const holdings = await index.find(fingerprints, controls.threshold, signal);
+      const indexed = await index.find(fingerprints, controls.threshold, signal);
       let duplicateBytes = 0;
       for (const [i, chunk] of chunks.entries()) {
         const name = toHex(chunk.fingerprint);
-        const place = holdings[i] ?? this.#underWay.get(name);
+        const place = indexed[i] ?? this.#underWay.get(name);
         if (place) {
           this.#repeat(place.stripe, partOf(chunk, place.offset));
           duplicateBytes += chunk.bytes.length;
@@ -151,7 +151,7 @@ export class Deduplicator {
     else addPart(stripe.parts, part);
   }
 
-  /** Between two look-ups, so that each chunk is found in the index or here. */
+  /** Runs only between two look-ups, so that each chunk is found in the index or in `#underWay`. */
   #forgetIndexed(): void {
     for (const stripe of this.#outgoing) {
       if (!stripe.isIndexed) continue;
@@ -161,7 +161,7 @@ export class Deduplicator {
   }
 }
 
-/** The zeros of a disk image are millions of one chunk. */
+/** Repeats join into one part, since the zeros of a disk image are millions of one chunk. */
 function addPart(parts: FilePart[], part: FilePart): void {
   const last = parts.at(-1);
   if (last?.file !== part.file || !absorbRepeat(last, part)) parts.push(part);

@@ -1,5 +1,6 @@
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Membership } from '../membership/membership.ts';
+import type { Session } from '../membership/session.ts';
 import { addressOf, comparableAddress } from '../providers/config.ts';
 import { quote } from '../util/text.ts';
 import type { ZoneFile } from './zone-file.ts';
@@ -10,15 +11,15 @@ export interface Addressed {
   label: string;
   /** As a zone file has it. */
   address: string;
-  /** All that a user may call it. */
+  /** Every name by which a user may refer to it. */
   spellings: string[];
 }
 
 /** Those of the vault's providers that the providers file lists, by id. They need not answer. */
-export async function addressedProviders({
-  session,
-  membership,
-}: Pick<VaultParts, 'session' | 'membership'>): Promise<Map<string, Addressed>> {
+export async function addressedProviders(
+  session: Session,
+  membership: Membership,
+): Promise<Map<string, Addressed>> {
   const { providers: ids, addresses } = membership.config;
   const found = new Map<string, Addressed>();
   for (const provider of session.providers) {

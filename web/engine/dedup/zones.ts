@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { WriteOptions } from '../catalog/catalog.ts';
-import { commitChange } from '../catalog/snapshot-maker.ts';
+import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
+import { commitChange, type SnapshotMaker } from '../catalog/snapshot-maker.ts';
 import { ValueTable } from '../catalog/values.ts';
 import {
   mayHoldSlot,
@@ -21,7 +21,9 @@ import {
   zoneValues,
 } from '../catalog/zone-slots.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
+import type { VaultKeys } from '../membership/keys.ts';
+import type { Membership } from '../membership/membership.ts';
+import type { Session } from '../membership/session.ts';
 import { type Chunking, checkChunking, DEFAULT_CHUNKING } from '../schemes/chunking.ts';
 import { chooseCoding, formatLayout, LayoutError } from '../schemes/layouts.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
@@ -30,7 +32,7 @@ import type { Zoning } from '../transfer/placement.ts';
 import { type Bytes, randomBytes, toHex } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { limitsOf } from './coding-choice.ts';
-import { addressedProviders, matchProviders } from './matching.ts';
+import { type Addressed, addressedProviders, matchProviders } from './matching.ts';
 import { formatZoneFile, parseZoneFile } from './zone-file.ts';
 
 /** The id of the zone that was chosen last. */
@@ -63,19 +65,27 @@ export interface ZoneInUse extends Zoning {
   chunking: Chunking;
 }
 
+interface ZoneServices {
+  session: Session;
+  membership: Membership;
+  keys: VaultKeys;
+  catalog: Catalog;
+  snapshots: SnapshotMaker;
+}
+
 /** The zone that new files of the deduplicating schemes go to. Stored files keep their own. */
 export class Zones {
-  readonly #parts: VaultParts;
+  readonly #vault: ZoneServices;
   #lastRead: Zone | undefined;
 
   /** @internal */
-  constructor(parts: VaultParts) {
-    this.#parts = parts;
+  constructor(vault: ZoneServices) {
+    this.#vault = vault;
   }
 
   /** As of the last time that the vault was opened or refreshed, or its zone used. */
   get layout(): Layout {
-    const { k, r } = this.#lastRead ?? this.#parts.membership.config;
+    const { k, r } = this.#lastRead ?? this.#vault.membership.config;
     return { k, r, z: 0 };
   }
 
@@ -85,7 +95,7 @@ export class Zones {
 
   /** The text of a zone file. Whoever has it, and one provider's data, can test guesses at a chunk. */
   async export(): Promise<string> {
-    const zone = await this.#refreshThenKeep();
+    const zone = await this.#syncAndStore();
     const { providers } = await this.#describe(zone);
     if (providers.some(({ label }) => label === undefined)) {
       throw new StrewError(
@@ -101,7 +111,7 @@ export class Zones {
   /** Joins the zone of a file. This vault must have all of its providers. */
   async import(text: string, { map = {} }: ZoneImportOptions = {}): Promise<ZoneInfo> {
     const file = parseZoneFile(text);
-    const { catalog, session, membership } = this.#parts;
+    const { catalog, session, membership } = this.#vault;
     await catalog.sync(session.signal);
     if (file.r > membership.config.r) {
       throw new StrewError(
@@ -109,7 +119,7 @@ export class Zones {
         `The zone has r = ${file.r}, more than this vault’s r = ${membership.config.r}, which no file can outlast.`,
       );
     }
-    const own = await addressedProviders(this.#parts);
+    const own = await this.#providers();
     const members = matchProviders(file, own, map);
     const { providers, ...fields } = file;
     const slots = providers.map(({ id }, i) => ({ id, holders: [at(members, i)] }));
@@ -130,10 +140,10 @@ export class Zones {
 
   /** Starts a zone with a new secret, on the vault's first k + r providers. Nothing deduplicates against the old one. */
   async create({ k, r, chunking }: ZoneRequest = {}): Promise<ZoneInfo> {
-    const { catalog, session, membership } = this.#parts;
+    const { catalog, session, membership } = this.#vault;
     await catalog.sync(session.signal);
-    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limitsOf(this.#parts), membership.config);
-    const zone = this.#found('created', randomBytes(ZONE_SECRET_BYTES), layout);
+    const layout = chooseCoding(DEFAULT_SCHEME, { k, r }, limitsOf(membership), membership.config);
+    const zone = this.#newZone('created', randomBytes(ZONE_SECRET_BYTES), layout);
     const kept = chunking ?? (await this.#read()).zone.chunking;
     return this.#choose({ ...zone, chunking: checkChunking(kept) });
   }
@@ -141,21 +151,21 @@ export class Zones {
   /** Files that are cut in different ways share next to nothing. */
   async setChunking(chunking: Chunking): Promise<ZoneInfo> {
     const checked = checkChunking(chunking);
-    await this.#parts.catalog.sync(this.#parts.session.signal);
+    await this.#vault.catalog.sync(this.#vault.session.signal);
     return this.#choose({ ...(await this.#read()).zone, chunking: checked });
   }
 
   /** 32 bytes that every vault of the zone derives alike, for a use outside the vault. */
   async key(purpose: string): Promise<Bytes> {
-    return zoneKeyOf(await this.#refreshThenKeep(), purpose);
+    return zoneKeyOf(await this.#syncAndStore(), purpose);
   }
 
   /** The vault's own key for Lamassu's metadata. Other vaults of the zone do not have it. */
   get outerKey(): Bytes {
-    return this.#parts.keys.outer.slice();
+    return this.#vault.keys.outer.slice();
   }
 
-  /** @internal Never rejects: an upload reads the zone again. */
+  /** @internal Brings `layout` up to date. It never rejects, since an upload reads the zone again. */
   async remember(): Promise<void> {
     await this.#read().catch(() => {});
   }
@@ -176,14 +186,14 @@ export class Zones {
     );
   }
 
-  /** @internal After a sync. */
+  /** @internal Call it after a sync. Stores the default zone, if that is used for the first time. */
   async use(coding: Coding, options: WriteOptions): Promise<ZoneInUse> {
-    const zone = await this.#keep(options);
+    const zone = await this.#readAndStore(options);
     if (zone.k !== coding.k || zone.r !== coding.r) {
       const change = `Another device has changed the vault’s zone to ${formatLayout(this.layout)}.`;
       throw new StrewError('invalid', `${change} Try again.`);
     }
-    const confirmed = await confirmClaims(this.#parts.catalog, options);
+    const confirmed = await confirmClaims(this.#vault.catalog, options);
     const members = await confirmed(zone);
     if (members.includes(NO_HOLDER)) {
       throw new StrewError(
@@ -196,55 +206,59 @@ export class Zones {
       id: await zoneIdOf(zone),
       chunking: zone.chunking,
       zoneKey: toHex(await zoneKeyOf(zone, coding.scheme)),
-      key: toHex(this.#parts.keys.outer),
+      key: toHex(this.#vault.keys.outer),
       members,
     };
   }
 
   async #read(): Promise<{ zone: Zone; isStored: boolean }> {
-    const { catalog, membership, keys } = this.#parts;
+    const { catalog, membership, keys } = this.#vault;
     const chosen = await catalog.read((view) => CHOSEN.get(view));
     const zones = await storedZones(catalog);
     const stored =
       zones.get(chosen ?? '') ?? [...zones.values()].find(({ origin }) => origin === 'default');
-    const before = stored ?? this.#found('default', keys.zone, membership.config);
+    const before = stored ?? this.#newZone('default', keys.zone, membership.config);
     const zone = afterSuccession(before, successionIn(membership.config));
     this.#lastRead = zone;
     return { zone, isStored: zone === stored };
   }
 
   /** The default zone follows the vault's providers until its first use, and is fixed from then on. */
-  async #keep(options: WriteOptions): Promise<Zone> {
+  async #readAndStore(options: WriteOptions): Promise<Zone> {
     const { zone, isStored } = await this.#read();
     if (isStored) return zone;
-    // It chooses nothing, so it cannot undo an import that this device has not seen.
-    await this.#parts.catalog.commit({ values: zoneValues(await zoneIdOf(zone), zone) }, options);
+    // This record does not choose the zone, so it cannot undo an import that this device has not seen.
+    await this.#vault.catalog.commit({ values: zoneValues(await zoneIdOf(zone), zone) }, options);
     return zone;
   }
 
-  async #refreshThenKeep(): Promise<Zone> {
-    const { signal } = this.#parts.session;
-    await this.#parts.catalog.sync(signal);
-    return this.#keep({ signal });
+  async #syncAndStore(): Promise<Zone> {
+    const { signal } = this.#vault.session;
+    await this.#vault.catalog.sync(signal);
+    return this.#readAndStore({ signal });
   }
 
   async #choose(zone: Zone): Promise<ZoneInfo> {
     const id = await zoneIdOf(zone);
-    await commitChange(this.#parts, { values: [...zoneValues(id, zone), CHOSEN.set(id)] });
+    await commitChange(this.#vault, { values: [...zoneValues(id, zone), CHOSEN.set(id)] });
     return this.current();
   }
 
-  #found(origin: Zone['origin'], secret: Bytes, { k, r }: Pick<Layout, 'k' | 'r'>): Zone {
-    const slots = this.#parts.membership.config.providers
+  #newZone(origin: Zone['origin'], secret: Bytes, { k, r }: Pick<Layout, 'k' | 'r'>): Zone {
+    const slots = this.#vault.membership.config.providers
       .slice(0, k + r)
       .map((id) => ({ id, holders: [id] }));
     const chunking = DEFAULT_CHUNKING;
     return { version: ZONE_VERSION, secret: toHex(secret), k, r, chunking, origin, slots };
   }
 
+  #providers(): Promise<Map<string, Addressed>> {
+    return addressedProviders(this.#vault.session, this.#vault.membership);
+  }
+
   async #describe(zone: Zone): Promise<ZoneInfo> {
     const { k, r, chunking, origin } = zone;
-    const own = await addressedProviders(this.#parts);
+    const own = await this.#providers();
     const providers = membersOf(zone).map((id) => ({
       address: own.get(id)?.address ?? id,
       label: own.get(id)?.label,

@@ -19,7 +19,7 @@ export interface SegmentChange {
 /**
  * The multiphase commit: the new keys beside the old, then the data, then the new keys alone. A
  * segment changes R blocks a round, and a round's first phase is also the last of the round before.
- * All segments go through the phases together, and so share the syncs. The caller makes the last.
+ * All segments go through the phases together, and so share the syncs. The caller makes the last sync.
  */
 export async function commit(
   file: MirrorFile,

@@ -27,11 +27,11 @@ export interface OuterKey {
   id: Bytes;
 }
 
-/** Keys made ready, once for any number of mirrors. */
+/** Imported keys, which any number of mirrors can share. */
 export interface Keyring {
   blocks: DataBlocks;
   innerId: Bytes;
-  /** The first seals, and each opens: halfway through a change of key, a mirror takes two. */
+  /** Writing uses the first, and reading any: halfway through a change of key, a mirror needs two. */
   outer: [OuterKey, ...OuterKey[]];
 }
 
@@ -50,7 +50,7 @@ export async function keyringOf(
   };
 }
 
-/** Tells a wrong key from damage. */
+/** A key's id lets a reader tell a wrong key from damage. */
 async function idOf(key: Bytes): Promise<Bytes> {
   const hmac = await WEB_PRIMITIVES.hmacSha256(key);
   return (await hmac(utf8('strew key id'))).slice(0, KEY_ID_BYTES);

@@ -61,7 +61,7 @@ export class MirrorFile {
   readonly written = { data: 0, metadata: 0 };
   readonly #id: Bytes;
   readonly #metadata = new Map<OuterKey, Promise<MetadataBlocks>>();
-  /** These two share the first block, so writing either takes both. */
+  /** The summary and the first table share the first block, so writing either takes both. */
   #summary: Summary;
   #firstTable: KeyTable;
 
@@ -131,7 +131,7 @@ export class MirrorFile {
     );
   }
 
-  /** Lets each block of a commit that was cut short show which of its two keys holds. */
+  /** The segment's keys. For each block of an interrupted commit, it tries which of two keys fits. */
   async keysInForce(segment: Segment): Promise<Bytes[]> {
     const keys = [...segment.keys];
     for (const slot of segment.oldKeys.keys()) {
@@ -161,7 +161,7 @@ export class MirrorFile {
     return this.writeTable(0, this.#firstTable);
   }
 
-  /** In place. */
+  /** Decrypts the block in place. Gives the key that fits it, or NO_KEY. */
   async #openBlock({ keys, oldKeys }: KeyTable, slot: number, block: Bytes): Promise<Bytes> {
     const { blocks } = this.keyring;
     const [key, oldKey] = [at(keys, slot), oldKeys.get(slot)];
@@ -203,7 +203,7 @@ export class MirrorFile {
     throw damaged(`metadata block ${index} fails its check`);
   }
 
-  /** Whatever outer key it names. */
+  /** Whether the header is this mirror's, whatever outer key it names. */
   #isOwnHeader(header: Bytes): boolean {
     const id = header.subarray(-MIRROR_ID_BYTES - KEY_ID_BYTES, -MIRROR_ID_BYTES);
     return equalBytes(this.#headerUnder({ id }), header);

@@ -95,7 +95,7 @@ class Update {
       }
     }
     if (kept < blocks.length) {
-      // Nothing reads past the size in force, so these need no phases.
+      // Nothing reads past the size in force, so these blocks need no multiphase commit.
       await this.#begin();
       await this.#file.writeBlocks(index, kept, plain.subarray(kept * BLOCK_BYTES));
     }

@@ -22,7 +22,7 @@ export class ChunkList {
     this.#mostBytes = mostBytes;
   }
 
-  /** For the stripe's `chunks`: with the last, which lists the fingerprints of the others. */
+  /** The stripe's `chunks`. They include the last one, which lists the fingerprints of the others. */
   get lengths(): number[] {
     return [...this.#lengths, this.#lengths.length * FINGERPRINT_BYTES];
   }
@@ -51,7 +51,7 @@ export class ChunkList {
   }
 }
 
-/** The last chunk of a stripe that lists its chunks. */
+/** Reads the last chunk of a content-defined stripe: the fingerprints of its other chunks. */
 export function readFingerprints(
   context: TransferContext,
   stripe: Stripe,
@@ -59,6 +59,6 @@ export function readFingerprints(
 ): Promise<Bytes> {
   const { fileBytes: offset } = new StripeShape(stripe, stripe.length);
   const extent = { stripe: stripe.id, offset, length: stripe.length - offset };
-  // A collector may have got there first, and damage is for a verification to report.
+  // A collector may have deleted the stripe, and damage is for a verification to report.
   return readExtents(context, [extent], async () => stripe, { signal, onProblem() {} });
 }

@@ -10,7 +10,7 @@ export interface CodingWorker {
 /** `onCrash` is for a worker that dies, or never loads: its calls would otherwise hang. */
 export type StartWorker = (onCrash: (error: Error) => void) => CodingWorker;
 
-interface Slot {
+interface PooledWorker {
   worker: CodingWorker;
   failJob?: ((error: unknown) => void) | undefined;
 }
@@ -19,7 +19,7 @@ interface Slot {
 export class CoderPool {
   readonly #start: StartWorker;
   readonly #turns: Budget;
-  readonly #slots = new Set<Slot>();
+  readonly #workers = new Set<PooledWorker>();
   #closed = false;
 
   constructor(size: number, start: StartWorker) {
@@ -34,33 +34,33 @@ export class CoderPool {
   ): Promise<Result> {
     return this.#turns.run(1, signal, async () => {
       if (this.#closed) throw closedError();
-      const slot = [...this.#slots].find(({ failJob }) => !failJob) ?? this.#addSlot();
+      const pooled = [...this.#workers].find(({ failJob }) => !failJob) ?? this.#addWorker();
       try {
         return await new Promise<Result>((resolve, reject) => {
-          slot.failJob = reject;
-          job(slot.worker.coder).then(resolve, (error) => reject(revived(error)));
+          pooled.failJob = reject;
+          job(pooled.worker.coder).then(resolve, (error) => reject(restoreErrorClass(error)));
         });
       } finally {
-        slot.failJob = undefined;
+        pooled.failJob = undefined;
       }
     });
   }
 
   close(): void {
     this.#closed = true;
-    for (const slot of this.#slots) this.#remove(slot, closedError());
+    for (const pooled of this.#workers) this.#remove(pooled, closedError());
   }
 
-  #addSlot(): Slot {
-    const slot: Slot = { worker: this.#start((error) => this.#remove(slot, error)) };
-    this.#slots.add(slot);
-    return slot;
+  #addWorker(): PooledWorker {
+    const pooled: PooledWorker = { worker: this.#start((error) => this.#remove(pooled, error)) };
+    this.#workers.add(pooled);
+    return pooled;
   }
 
-  #remove(slot: Slot, reason: Error): void {
-    this.#slots.delete(slot);
-    slot.worker.stop();
-    slot.failJob?.(reason);
+  #remove(pooled: PooledWorker, reason: Error): void {
+    this.#workers.delete(pooled);
+    pooled.worker.stop();
+    pooled.failJob?.(reason);
   }
 }
 
@@ -69,7 +69,7 @@ function closedError(): Error {
 }
 
 /** An error loses its class on the way from a worker. A job's own errors are all about damage. */
-function revived(error: unknown): unknown {
+function restoreErrorClass(error: unknown): unknown {
   const isOurs = error instanceof Error && error.name === 'StrewError';
   return isOurs && !(error instanceof StrewError)
     ? new StrewError('damaged', error.message)

@@ -23,7 +23,7 @@ export interface DownloadOptions {
   signal?: AbortSignal | undefined;
   /** Bytes of packs as they arrive, with the provider's label. */
   onReceived?: OnReceived | undefined;
-  /** Takes the bad packs that are met, in the context's place. */
+  /** Is told of bad packs, instead of the context's `report`. */
   onProblem?: ((problem: Problem) => void) | undefined;
   /** Its `limit` tells, at any time, what holds the download back. */
   clock?: StageClock | undefined;
@@ -83,7 +83,7 @@ export async function* downloadExtents(
   }
 }
 
-/** As `downloadExtents`, for no more than memory can hold. */
+/** As `downloadExtents`, but into one buffer. */
 export async function readExtents(...args: Parameters<typeof downloadExtents>): Promise<Bytes> {
   const parts: Bytes[] = [];
   for await (const part of downloadExtents(...args)) parts.push(part);
@@ -94,7 +94,7 @@ export function wholeOf(stripes: readonly Stripe[]): Extent[] {
   return stripes.map(({ id, length }) => ({ stripe: id, offset: 0, length }));
 }
 
-/** Without a range, all of the `size` bytes. */
+/** Throws unless the range lies within the file. Without a range, gives all of the `size` bytes. */
 export function checkRange(range: ByteRange | undefined, size: number): ByteRange {
   const { offset, length } = range ?? { offset: 0, length: size };
   const isSound = [offset, length].every((value) => Number.isSafeInteger(value) && value >= 0);

@@ -10,7 +10,7 @@ import type { Extent } from './stripe.ts';
 
 const BATCH_BYTES = 8 * MIB;
 const BATCH_EXTENTS = 256;
-/** Cheaper to fetch than to ask again past it. A changed chunk leaves such a gap. */
+/** Fetching a gap this small costs less than a second request. A changed chunk leaves one. */
 const MOST_GAP_BYTES = 128 * KIB;
 
 /** One read, and where its parts go in the batch's bytes. */

@@ -37,7 +37,7 @@ export interface CopyOptions {
   onReceived(bytes: number): void;
 }
 
-/** Looks at one stripe's packs, each at a given provider and never at another in its place. */
+/** Checks and fetches given copies of one stripe's packs. It never falls back to another provider. */
 export class PackCopies {
   readonly shape: StripeShape;
   readonly #context: TransferContext;
@@ -93,11 +93,11 @@ export class PackCopies {
     const { chunkCount, packBytes } = this.shape;
     const { signal } = this.#options;
     if (checkDepth === 'whole') return this.#areSound(copy, 0, chunkCount);
-    const verdict =
+    const hashMatches =
       checkDepth === 'provider' || checkDepth === 'contents'
         ? await copy.provider.check(this.nameOf(copy), { signal })
         : undefined;
-    if (verdict !== undefined) return verdict;
+    if (hashMatches !== undefined) return hashMatches;
     if (checkDepth === 'contents') return this.#areSound(copy, 0, chunkCount);
     const lastByte = await this.#get(copy, { offset: packBytes - 1, length: 1 });
     if (lastByte.length === 0) return false;

@@ -6,7 +6,7 @@ import { type AbortScope, abortScope } from '../util/abort.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at, median, sum } from '../util/lists.ts';
 import type { TransferContext } from './context.ts';
-import { type Ask, type Copy, HEAD } from './read-plan.ts';
+import { type Copy, HEAD, type PackRequest } from './read-plan.ts';
 import type { Stripe } from './stripe.ts';
 
 /** Below this, a delay is noise, and a second request would not win it back. */
@@ -20,7 +20,7 @@ export const DAMAGED = 'its pack is damaged';
 
 export type OnReceived = (provider: string, bytes: number) => void;
 
-/** One `Ask` on its way: at most two requests, side by side. */
+/** One `PackRequest` on its way: at most two reads from its provider, side by side. */
 export class PackFetch {
   readonly copy: Copy;
   /** Never rejects: afterwards `part` or `failure` is set, unless it was cancelled. */
@@ -30,7 +30,7 @@ export class PackFetch {
   failure: ProviderError | undefined;
   lagging = false;
   readonly #context: TransferContext;
-  readonly #ask: Ask;
+  readonly #wanted: PackRequest;
   readonly #scope: AbortScope;
   readonly #startedAt = performance.now();
   readonly #requests: { length: number; received: number }[] = [];
@@ -40,12 +40,12 @@ export class PackFetch {
     context: TransferContext,
     stripe: Stripe,
     shape: StripeShape,
-    ask: Ask,
+    wanted: PackRequest,
     options: { signal: AbortSignal; onReceived?: OnReceived | undefined },
   ) {
     this.#context = context;
-    this.#ask = ask;
-    this.copy = ask.copy;
+    this.#wanted = wanted;
+    this.copy = wanted.copy;
     this.#scope = abortScope(options.signal);
     this.settled = this.#fetch(stripe, shape, options.onReceived).then(
       (part) => {
@@ -60,7 +60,7 @@ export class PackFetch {
   }
 
   covers(chunk: number): boolean {
-    return chunk === HEAD || (chunk >= this.#ask.firstChunk && chunk < this.#ask.endChunk);
+    return chunk === HEAD || (chunk >= this.#wanted.firstChunk && chunk < this.#wanted.endChunk);
   }
 
   cancel(): void {
@@ -96,7 +96,7 @@ export class PackFetch {
   }
 
   async #fetch(stripe: Stripe, shape: StripeShape, onReceived?: OnReceived): Promise<PackPart> {
-    const { copy, firstChunk, endChunk } = this.#ask;
+    const { copy, firstChunk, endChunk } = this.#wanted;
     const { hash } = at(stripe.packs, copy.index);
     const get = (range: ByteRange): Promise<Bytes> => this.#get(hash, range, onReceived);
     const spanRange = shape.spans(firstChunk, endChunk);

@@ -32,17 +32,18 @@ export interface Copy {
 /** A chunk to decode, or the key shares in the heads. */
 export interface Need {
   chunk: number;
+  /** The few packs that give the wanted bytes, if it takes fewer than n − r. */
   shortcut: number[] | undefined;
 }
 
 /** The head of a pack, and its pieces of the chunks from `firstChunk` up to `endChunk`. */
-export interface Ask {
+export interface PackRequest {
   copy: Copy;
   firstChunk: number;
   endChunk: number;
 }
 
-export interface PlanInput {
+interface PlanInput {
   needs: readonly Need[];
   /** How many pieces decode any chunk. */
   enough: number;
@@ -54,21 +55,27 @@ export interface PlanInput {
 }
 
 /** The fewest further fetches that would meet every need. `HEAD` comes last among the needs. */
-export function planAsks({ needs, enough, greedy, expected, candidates }: PlanInput): Ask[] {
-  const asksOf = new Map<Copy, Ask[]>();
+export function planRequests({
+  needs,
+  enough,
+  greedy,
+  expected,
+  candidates,
+}: PlanInput): PackRequest[] {
+  const requestsOf = new Map<Copy, PackRequest[]>();
   for (const { chunk, shortcut } of needs) {
     const have = new Set(expected(chunk));
-    if (chunk === HEAD) for (const copy of asksOf.keys()) have.add(copy.index);
+    if (chunk === HEAD) for (const copy of requestsOf.keys()) have.add(copy.index);
     const picks = pickCopies(have, candidates(chunk), greedy ? Infinity : enough, shortcut);
     for (const copy of picks) {
-      const asks = getOrAdd(asksOf, copy, () => []);
-      const last = asks.at(-1);
-      if (chunk === HEAD) asks.push({ copy, firstChunk: 0, endChunk: 0 });
+      const requests = getOrAdd(requestsOf, copy, () => []);
+      const last = requests.at(-1);
+      if (chunk === HEAD) requests.push({ copy, firstChunk: 0, endChunk: 0 });
       else if (last?.endChunk === chunk) last.endChunk += 1;
-      else asks.push({ copy, firstChunk: chunk, endChunk: chunk + 1 });
+      else requests.push({ copy, firstChunk: chunk, endChunk: chunk + 1 });
     }
   }
-  return [...asksOf.values()].flat();
+  return [...requestsOf.values()].flat();
 }
 
 function pickCopies(
@@ -87,7 +94,7 @@ function pickCopies(
   return [...bestOf.values()].slice(0, enough - have.size);
 }
 
-/** Best first. Copies that are in trouble come last, but they do come: it may be over. */
+/** Best first. Copies at failing or lagging providers come last, but stay: the fault may have passed. */
 export function rankCopies(copies: readonly Copy[], mode: ReadMode, enough: number): Copy[] {
   const speeds = new Map(copies.map((copy) => [copy, copy.provider.readSpeed ?? Infinity]));
   const fastestFirst = [...speeds.values()].sort((a, b) => (a === b ? 0 : a > b ? -1 : 1));

@@ -6,13 +6,13 @@ const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 2000;
 /** A try that has not failed after this long is moving data again. */
 const RECOVERED_AFTER_MS = 2000;
-const IMPATIENT_TRIES = 3;
+const LIMITED_TRIES = 3;
 
 /** Tries a step again while too few providers answer: a few times, or until they are back. */
 export class RetryPolicy {
   readonly #endless: boolean;
   readonly #shortfalls = new Map<object, { error: TooFewProvidersError; holdsUntil: number }>();
-  readonly #nudge = new Wakeup();
+  readonly #wakeup = new Wakeup();
 
   constructor(endless: boolean) {
     this.#endless = endless;
@@ -38,14 +38,14 @@ export class RetryPolicy {
           return await step(attempt);
         } catch (error) {
           signal?.throwIfAborted();
-          const mayRetry = this.#endless || attempt + 1 < IMPATIENT_TRIES;
+          const mayRetry = this.#endless || attempt + 1 < LIMITED_TRIES;
           if (!(error instanceof TooFewProvidersError && mayRetry)) throw error;
           this.#shortfalls.set(key, {
             error,
             holdsUntil: performance.now() + delayMs + RECOVERED_AFTER_MS,
           });
         }
-        await this.#nudge.wait(delayMs);
+        await this.#wakeup.wait(delayMs);
       }
     } finally {
       this.#shortfalls.delete(key);
@@ -54,6 +54,6 @@ export class RetryPolicy {
   }
 
   retryNow(): void {
-    this.#nudge.wake();
+    this.#wakeup.wake();
   }
 }

@@ -1,7 +1,7 @@
 import { sum } from '../util/lists.ts';
 
 const HALF_LIFE_MS = 1500;
-/** Less stripe-time than this says nothing yet. */
+/** Until stripes have spent this long in some stage, no limit is named. */
 const LEAST_MS = 200;
 
 /** 'files' is reading the sources of an upload, or saving a download. */
@@ -21,7 +21,7 @@ export interface StageTicket {
   leave(): void;
 }
 
-interface Tally extends Limit {
+interface StageTime extends Limit {
   stripes: number;
   milliseconds: number;
 }
@@ -31,23 +31,23 @@ interface Tally extends Limit {
  * slowest stage, so the one with the most time is the limit.
  */
 export class StageClock {
-  readonly #tallies = new Map<string, Tally>();
+  readonly #times = new Map<string, StageTime>();
   #updatedAt = performance.now();
 
   get limit(): Limit | undefined {
     this.#advance();
-    const tallies = [...this.#tallies.values()];
+    const times = [...this.#times.values()];
     const timeIn = (stage: Stage): number =>
-      sum(tallies.filter((it) => it.stage === stage).map((it) => it.milliseconds));
-    const [stage] = tallies.map((it) => it.stage).sort((a, b) => timeIn(b) - timeIn(a));
+      sum(times.filter((it) => it.stage === stage).map((it) => it.milliseconds));
+    const [stage] = times.map((it) => it.stage).sort((a, b) => timeIn(b) - timeIn(a));
     if (!stage || timeIn(stage) < LEAST_MS) return undefined;
-    const main = tallies.find((it) => it.stage === stage && it.milliseconds > timeIn(stage) / 2);
+    const main = times.find((it) => it.stage === stage && it.milliseconds > timeIn(stage) / 2);
     return { stage, provider: main?.provider };
   }
 
-  /** It counts from its first move, for as many `stripes` as it stands for. */
+  /** The ticket counts from its first move, with the weight of this many `stripes`. */
   ticket(stripes = 1): StageTicket {
-    let current: Tally | undefined;
+    let current: StageTime | undefined;
     const leave = (): void => {
       this.#advance();
       if (current) current.stripes -= stripes;
@@ -56,8 +56,8 @@ export class StageClock {
     const move = (stage: Stage, provider?: string): void => {
       leave();
       const key = `${stage} ${provider}`;
-      current = this.#tallies.get(key) ?? { stage, provider, stripes: 0, milliseconds: 0 };
-      this.#tallies.set(key, current);
+      current = this.#times.get(key) ?? { stage, provider, stripes: 0, milliseconds: 0 };
+      this.#times.set(key, current);
       current.stripes += stripes;
     };
     return { move, leave };
@@ -67,8 +67,8 @@ export class StageClock {
     const now = performance.now();
     const kept = 0.5 ** ((now - this.#updatedAt) / HALF_LIFE_MS);
     const weightMs = ((1 - kept) * HALF_LIFE_MS) / Math.LN2;
-    for (const tally of this.#tallies.values()) {
-      tally.milliseconds = tally.milliseconds * kept + tally.stripes * weightMs;
+    for (const time of this.#times.values()) {
+      time.milliseconds = time.milliseconds * kept + time.stripes * weightMs;
     }
     this.#updatedAt = now;
   }

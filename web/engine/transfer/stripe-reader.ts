@@ -9,7 +9,14 @@ import { at, sum } from '../util/lists.ts';
 import { moveDecodeJob } from './coder.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';
-import { type Copy, HEAD, type Need, planAsks, type ReadMode, rankCopies } from './read-plan.ts';
+import {
+  type Copy,
+  HEAD,
+  type Need,
+  planRequests,
+  type ReadMode,
+  rankCopies,
+} from './read-plan.ts';
 import { RetryPolicy } from './retry-policy.ts';
 import type { StageTicket } from './stage-clock.ts';
 import type { Stripe } from './stripe.ts';
@@ -129,15 +136,15 @@ export class StripeReader {
     const ranked = rankCopies(this.#usableCopies(), mode, enough);
     const isAsked = (copy: Copy, chunk: number): boolean =>
       [...this.#fetches].some((fetch) => fetch.copy === copy && fetch.covers(chunk));
-    const asks = planAsks({
+    const requests = planRequests({
       needs,
       enough,
       greedy: mode === 'greedy',
       expected: (chunk) => this.#packsWith(chunk, ({ part, lagging }) => !!part || !lagging),
       candidates: (chunk) => ranked.filter((copy) => !isAsked(copy, chunk)),
     });
-    for (const ask of asks) {
-      const fetch = new PackFetch(this.#context, this.#stripe, this.#shape, ask, this.#options);
+    for (const request of requests) {
+      const fetch = new PackFetch(this.#context, this.#stripe, this.#shape, request, this.#options);
       this.#fetches.add(fetch);
       void fetch.settled.then(() => this.#onSettled(fetch));
     }

@@ -46,7 +46,7 @@ export class StripeRebuilder {
     return part && isWhole ? concatBytes(part.head, part.spans) : undefined;
   }
 
-  /** Whether the sources had enough sound pieces of every chunk. */
+  /** Fetches pieces, and tells whether the sources had enough sound pieces of every chunk. */
   async gather(): Promise<boolean> {
     const needed = piecesNeeded(this.#stripe);
     for (;;) {
@@ -65,7 +65,7 @@ export class StripeRebuilder {
     }
   }
 
-  /** After `gather`. Each pack has been checked against its name. */
+  /** Call it after `gather`. Each pack has been checked against its name. */
   async rebuild(indexes: number[]): Promise<Bytes[]> {
     const job = { stripe: this.#stripe, parts: this.#parts, indexes };
     const { parts, packs } = await this.#context.coders.run(this.#signal, (coder) =>

@@ -28,18 +28,18 @@ export function dataPiecesIn(layout: Layout, { chunkBytes, from, to }: ChunkRang
   return range(Math.floor(from / length), Math.ceil(to / length));
 }
 
-/** Copies a range out of the data pieces that it touches, but for those already in `homes`. */
+/** Copies a range out of the data pieces that it touches, but for those already in `destinations`. */
 export function joinRange(
   pieces: readonly Bytes[],
   { from }: ChunkRange,
   target: Bytes,
-  homes: Pieces = [],
+  destinations: Pieces = [],
 ): void {
   let filled = 0;
   for (const [i, piece] of pieces.entries()) {
     const start = i === 0 ? from % piece.length : 0;
     const part = piece.subarray(start, start + target.length - filled);
-    if (piece !== homes[i]) target.set(part, filled);
+    if (piece !== destinations[i]) target.set(part, filled);
     filled += part.length;
   }
 }
@@ -54,10 +54,10 @@ export function recoverRange(
 ): void {
   const length = dataPieceBytes(layout, chunkRange.chunkBytes);
   const wanted = dataPiecesIn(layout, chunkRange);
-  const homes = wanted.map((index) => {
+  const destinations = wanted.map((index) => {
     const start = index * length - chunkRange.from;
     const isWhole = start >= 0 && start + length <= target.length;
     return isWhole ? target.subarray(start, start + length) : undefined;
   });
-  joinRange(code.recover(pieces, wanted, homes), chunkRange, target, homes);
+  joinRange(code.recover(pieces, wanted, destinations), chunkRange, target, destinations);
 }

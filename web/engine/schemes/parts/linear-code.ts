@@ -44,11 +44,11 @@ export class LinearCode {
 
   /**
    * The wanted inputs: views of `pieces`, or of scratch space that the next call overwrites. One
-   * that must be computed goes straight to its place in `homes`, if it has one.
+   * that must be computed goes straight to its place in `destinations`, if it has one.
    */
-  recover(pieces: Pieces, wanted: readonly number[], homes: Pieces = []): Bytes[] {
+  recover(pieces: Pieces, wanted: readonly number[], destinations: Pieces = []): Bytes[] {
     const rowsFrom = (decoding: Matrix) => submatrix(decoding, wanted);
-    return this.#solve(pieces, `inputs ${wanted}`, rowsFrom, homes);
+    return this.#solve(pieces, `inputs ${wanted}`, rowsFrom, destinations);
   }
 
   /** One lost piece, in a view that lasts until the next call. */
@@ -70,7 +70,7 @@ export class LinearCode {
     pieces: Pieces,
     goal: string,
     rowsFrom: (decoding: Matrix) => Matrix,
-    homes: Pieces = [],
+    destinations: Pieces = [],
   ): Bytes[] {
     const indexes = range(0, this.generator.rows);
     const present = indexes.filter((index) => pieces[index]);
@@ -81,14 +81,15 @@ export class LinearCode {
       return takeApart(rowsFrom(inverse(this.#core, submatrix(this.generator, basis))), basis);
     });
     const { length } = at(pieces, at(present, 0));
-    const scratchBytes = length * combination.computedRows.filter((row) => !homes[row]).length;
+    const scratchBytes =
+      length * combination.computedRows.filter((row) => !destinations[row]).length;
     if (this.#scratch.length < scratchBytes) this.#scratch = new Uint8Array(scratchBytes);
     let used = 0;
     const takeScratch = () => {
       used += length;
       return this.#scratch.subarray(used - length, used);
     };
-    return this.#apply(combination, pieces, (row) => homes[row] ?? takeScratch());
+    return this.#apply(combination, pieces, (row) => destinations[row] ?? takeScratch());
   }
 
   #apply(

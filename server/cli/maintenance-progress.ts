@@ -1,5 +1,5 @@
 import type { MaintenanceProgress } from '../../web/engine/index.ts';
-import { STAGE_WORDS } from '../../web/engine/repair/words.ts';
+import { STAGE_LABELS } from '../../web/engine/repair/run.ts';
 import { describeProgress, withStatus } from './progress.ts';
 
 export function withMaintenanceProgress<Result>(
@@ -10,9 +10,9 @@ export function withMaintenanceProgress<Result>(
     task((progress) => {
       const { stage, doneBytes, totalBytes } = progress;
       if (doneBytes === 0) startedAt = performance.now();
-      if (totalBytes === 0) return show(0, STAGE_WORDS[stage]);
+      if (totalBytes === 0) return show(0, STAGE_LABELS[stage]);
       const speed = (1000 * doneBytes) / Math.max(1, performance.now() - startedAt);
-      show(doneBytes / totalBytes, `${STAGE_WORDS[stage]}: ${describeProgress(progress, speed)}`);
+      show(doneBytes / totalBytes, `${STAGE_LABELS[stage]}: ${describeProgress(progress, speed)}`);
     }),
   );
 }

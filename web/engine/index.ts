@@ -44,7 +44,7 @@ export { type ProbeOptions, probeProvider } from './providers/probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './providers/probe/report.ts';
 export type { Provider } from './providers/provider.ts';
 export type { ProviderRequest } from './repair/change-plan.ts';
-export type { FileReport, FileTally } from './repair/file-reports.ts';
+export type { FileCounts, FileReport } from './repair/file-reports.ts';
 export type { ChangeReport } from './repair/provider-changes.ts';
 export type { RepairReport } from './repair/repair.ts';
 export type { MaintenanceOptions, MaintenanceProgress } from './repair/run.ts';

@@ -8,7 +8,7 @@ import type { Session } from './membership/session.ts';
 import type { Cache } from './platform.ts';
 import { Findings } from './repair/findings.ts';
 import { Inventory } from './repair/inventory.ts';
-import { type MaintenanceOptions, Run } from './repair/run.ts';
+import { type MaintenanceOptions, MaintenanceRun } from './repair/run.ts';
 import type { TransferContext } from './transfer/context.ts';
 import { Budget } from './util/budget.ts';
 
@@ -44,7 +44,7 @@ export class VaultParts {
     this.catalog = catalog;
     this.snapshots = new SnapshotMaker(catalog, () => membership.config.k);
     this.findings = new Findings(cache, membership.keys, () => session.changes.emit('health'));
-    session.onDamage = (pack) => this.findings.noteDamage(pack);
+    session.onDamage = (pack) => this.findings.reportDamage(pack);
     this.inventory = new Inventory(this);
     this.links = new LinkCopies(this);
     this.totals = new Totaller(this);
@@ -53,11 +53,13 @@ export class VaultParts {
   /** Verifying, repairing and changing the providers or the passphrase take turns. */
   maintenance<Result>(
     options: MaintenanceOptions,
-    task: (run: Run) => Promise<Result>,
+    task: (run: MaintenanceRun) => Promise<Result>,
   ): Promise<Result> {
     return this.session
       .run(options.signal, (signal) =>
-        this.#maintenance.run(1, signal, () => task(new Run(signal, options.onProgress))),
+        this.#maintenance.run(1, signal, () =>
+          task(new MaintenanceRun(signal, options.onProgress)),
+        ),
       )
       .finally(() => {
         this.inventory.expire();

@@ -41,7 +41,7 @@ import {
 import { type RepairOptions, type RepairReport, repairVault } from './repair/repair.ts';
 import type { MaintenanceOptions } from './repair/run.ts';
 import { type Survival, survivalOf } from './repair/survival.ts';
-import { type VerifyOptions, type VerifyReport, verify } from './repair/verify.ts';
+import { type VerifyOptions, type VerifyReport, verifyVault } from './repair/verify.ts';
 import type { LayoutLimits } from './schemes/layouts.ts';
 import type { Coding } from './schemes/registry.ts';
 import type { Problem } from './transfer/context.ts';
@@ -192,7 +192,7 @@ export class Vault {
   /** Reads what other devices have changed, and learns which providers answer. */
   async refresh(): Promise<void> {
     await this.#parts.catalog.sync(this.#parts.session.signal);
-    this.#parts.inventory.noteRefresh();
+    this.#parts.inventory.countRefresh();
     await this.zones.remember();
   }
 
@@ -299,7 +299,7 @@ export class Vault {
   /** Checks what the providers hold, and changes none of it. */
   verify(options: VerifyOptions = {}): Promise<VerifyReport> {
     const parts = this.#parts;
-    return parts.maintenance(options, (run) => verify(parts, run, options));
+    return parts.maintenance(options, (run) => verifyVault(parts, run, options));
   }
 
   /** Repairs roots, records and packs. What it cannot repair is in the report, and is no error. */

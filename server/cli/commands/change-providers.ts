@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { type ProviderConfig, StrewError } from '../../../web/engine/index.ts';
-import { nameFiles } from '../../../web/engine/repair/lost-files.ts';
-import { describeMove, GONE_FOR_GOOD } from '../../../web/engine/repair/words.ts';
+import { nameFiles } from '../../../web/engine/repair/file-reports.ts';
+import { describeRetirement, GONE_FOR_GOOD } from '../../../web/engine/repair/provider-changes.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { describeKitFile } from '../kit-file.ts';
@@ -44,7 +44,7 @@ export async function changeProviders(
     await printResult(options, { providerCount, kitFile: kit, movedPacks, remaining, lostFiles }, [
       ...(goneForGood ? [`Gave up ${quote(typed.retire ?? '')}. ${GONE_FOR_GOOD}`] : []),
       `The vault now has ${count(providerCount, 'provider')}.`,
-      ...(retire ? [describeMove(report)] : []),
+      ...(retire ? [describeRetirement(report)] : []),
       describeKitFile(kit),
       'Use it as the providers file from now on, on every device, and discard the old kit.',
     ]);

@@ -1,5 +1,5 @@
 import type { FileEntry, FolderEntry, Vault } from '../../../web/engine/index.ts';
-import { describeVaultSurvival } from '../../../web/engine/repair/words.ts';
+import { describeVaultSurvival } from '../../../web/engine/repair/survival.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { entryJson, isoTime, localTime } from '../entry-text.ts';

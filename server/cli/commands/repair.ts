@@ -1,4 +1,4 @@
-import { describeRepairing } from '../../../web/engine/repair/words.ts';
+import { describeRepair } from '../../../web/engine/repair/repair.ts';
 import { PartlyDone } from '../failures.ts';
 import { withMaintenanceProgress } from '../maintenance-progress.ts';
 import { printResult, warn } from '../output.ts';
@@ -27,11 +27,7 @@ export function repair(options: RepairOptions): Promise<void> {
     await printResult(
       options,
       { ...counts, downloadedBytes, remaining, empty, notes, lostFiles, rolledBackFiles },
-      [
-        ...rolledBackFiles.map((path) => `Store again: ${path}`),
-        describeRepairing(report),
-        ...notes,
-      ],
+      [...rolledBackFiles.map((path) => `Store again: ${path}`), describeRepair(report), ...notes],
     );
     const [first, ...others] = remaining;
     for (const sentence of others) warn(sentence);

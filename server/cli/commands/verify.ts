@@ -1,14 +1,11 @@
 import type {
+  FileCounts,
   FileReport,
-  FileTally,
   ProviderReport,
   VerifyReport,
 } from '../../../web/engine/index.ts';
-import {
-  describeFindings,
-  describeSurvival,
-  describeVaultSurvival,
-} from '../../../web/engine/repair/words.ts';
+import { describeSurvival, describeVaultSurvival } from '../../../web/engine/repair/survival.ts';
+import { describeFindings } from '../../../web/engine/repair/verify.ts';
 import { count, formatBytes } from '../../../web/engine/util/text.ts';
 import { PartlyDone } from '../failures.ts';
 import { withMaintenanceProgress } from '../maintenance-progress.ts';
@@ -82,7 +79,7 @@ function describe(report: VerifyReport, listsWeakest: boolean): string[] {
   ];
 }
 
-function weakenedLines(title: string, { weakened, weakest }: FileTally): string[] {
+function weakenedLines(title: string, { weakened, weakest }: FileCounts): string[] {
   if (weakened === 0) return [];
   const shown = weakest.slice(0, WEAKEST_SHOWN).map(lineFor);
   const more = weakened > shown.length ? [`and ${weakened - shown.length} more`] : [];
@@ -117,7 +114,7 @@ function toJson(report: VerifyReport): object {
   };
 }
 
-function tallyJson({ total, bySurvival, weakened, weakest }: FileTally): object {
+function tallyJson({ total, bySurvival, weakened, weakest }: FileCounts): object {
   return {
     files: total,
     bySurvival: bySurvival.map(({ survives, files }) => ({ survives, files })),

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
-import { STAGE_WORDS } from '../../engine/repair/words.ts';
+import { STAGE_LABELS } from '../../engine/repair/run.ts';
 import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -75,7 +75,7 @@ function Headline({ report }: { report: VerifyReport }): ReactNode {
 function TaskProgress({ task }: { task: Task }): ReactNode {
   const { title, stage, doneBytes, totalBytes, bytesPerSecond } = task;
   const details = [
-    STAGE_WORDS[stage],
+    STAGE_LABELS[stage],
     totalBytes > 0 && `${formatBytes(doneBytes)} of ${formatBytes(totalBytes)}`,
     bytesPerSecond && `${formatBytes(bytesPerSecond)}/s`,
     bytesPerSecond && `${formatDuration((totalBytes - doneBytes) / bytesPerSecond)} left`,

@@ -1,5 +1,6 @@
 import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
-import { describeMove, describeRepairing } from '../../engine/repair/words.ts';
+import { describeRetirement } from '../../engine/repair/provider-changes.ts';
+import { describeRepair } from '../../engine/repair/repair.ts';
 import { formatBytes } from '../../engine/util/text.ts';
 
 /** How a task ended, as a notice. */
@@ -39,7 +40,7 @@ export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: Veri
 }
 
 export function afterRepair(report: RepairReport): Outcome {
-  const lines = [describeRepairing(report), ...report.remaining, ...report.notes];
+  const lines = [describeRepair(report), ...report.remaining, ...report.notes];
   if (report.remaining.length > 0)
     return { tone: 'warn', title: 'The vault is still degraded', lines };
   const isIdle = Object.values(report.repaired).every((amount) => amount === 0);
@@ -57,6 +58,6 @@ export function afterChange(
   return {
     tone,
     title: `The provider was ${add ? 'replaced' : 'retired'}`,
-    lines: [describeMove(report), ...remaining],
+    lines: [describeRetirement(report), ...remaining],
   };
 }

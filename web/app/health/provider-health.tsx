@@ -2,7 +2,7 @@ import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
 import { UNLISTED } from '../../engine/membership/member-survey.ts';
-import { describeFindings } from '../../engine/repair/words.ts';
+import { describeFindings } from '../../engine/repair/verify.ts';
 import { useVaultStatus } from '../drive/use-vault.ts';
 import { useLocalNodes } from '../providers/local-nodes.ts';
 import { useStore } from '../state/store.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { FileTally, VerifyReport } from '../../engine/index.ts';
-import { describeSurvival } from '../../engine/repair/words.ts';
+import type { FileCounts, VerifyReport } from '../../engine/index.ts';
+import { describeSurvival } from '../../engine/repair/survival.ts';
 import { count } from '../../engine/util/text.ts';
 import { capitalised } from '../words.ts';
 
@@ -48,7 +48,7 @@ export function SurvivalCard({ report }: { report: VerifyReport | undefined }): 
 }
 
 interface WeakenedProps {
-  counts: FileTally;
+  counts: FileCounts;
   noun: string;
   place?: string;
   label: string;

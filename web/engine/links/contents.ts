@@ -11,8 +11,7 @@ import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 import { utf8 } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { count, formatBytes } from '../util/text.ts';
-import type { Manifest } from './manifest.ts';
-import { MAX_LINK_ENTRIES, MAX_MANIFEST_JSON_BYTES } from './manifest.ts';
+import { MAX_LINK_ENTRIES, MAX_MANIFEST_JSON_BYTES, type Manifest } from './manifest.ts';
 import { Row } from './row.ts';
 
 /** The names may take half of a manifest, and the stripes the other half. */

@@ -1,7 +1,6 @@
 import { ProviderError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
-import type { S3Config } from '../providers/config.ts';
-import { bucketUrl } from '../providers/config.ts';
+import { bucketUrl, type S3Config } from '../providers/config.ts';
 import { readText, send } from '../providers/http.ts';
 import { isMixedContent } from '../providers/loopback.ts';
 import { CorsRefusal, PublicProvider } from '../providers/public.ts';
@@ -9,8 +8,7 @@ import { TrackedProvider } from '../providers/tracked.ts';
 import { abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
 import { equalBytes } from '../util/bytes.ts';
-import type { Reach } from './addresses.ts';
-import { reachOf, reachOfLink, whyUnfitAddress } from './addresses.ts';
+import { type Reach, reachOf, reachOfLink, whyUnfitAddress } from './addresses.ts';
 import * as advice from './advice.ts';
 import { beacon } from './plain-pack.ts';
 import { PUBLIC_URLS } from './records.ts';

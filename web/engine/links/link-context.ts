@@ -1,11 +1,9 @@
-import type { ObjectName } from '../format/names.ts';
-import { linkObjectName, splitName } from '../format/names.ts';
+import { linkObjectName, type ObjectName, splitName } from '../format/names.ts';
 import type { Provider } from '../providers/provider.ts';
 import { ProviderSet } from '../providers/provider-set.ts';
 import type { RequesterOptions } from '../providers/requester.ts';
 import type { CoderPool } from '../transfer/coder-pool.ts';
-import type { Problem } from '../transfer/context.ts';
-import { TransferContext } from '../transfer/context.ts';
+import { type Problem, TransferContext } from '../transfer/context.ts';
 
 /** One of a link's n providers. */
 export interface Holder {

@@ -2,17 +2,16 @@ import { linkObjectName, linkOf } from '../format/names.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { linkSubject } from '../repair/findings.ts';
 import { lossesSurvived } from '../repair/health.ts';
-import type { Inventory } from '../repair/inventory.ts';
+import { type Inventory, listAtEach, NAMES_PER_PAGE } from '../repair/inventory.ts';
 import type { VerifyDepth } from '../repair/pack-check.ts';
-import { listAtEach, NAMES_PER_PAGE } from '../repair/pack-listing.ts';
-import type { Run } from '../repair/run.ts';
+import type { MaintenanceRun } from '../repair/run.ts';
+import type { LinkSurvival } from '../repair/survival.ts';
 import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 import { Budget } from '../util/budget.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
 import { linkCoding } from './link-coding.ts';
 import type { LinkRepairParts, LinkTask } from './link-repair.ts';
-import type { LinkRecord } from './records.ts';
-import { readLinks } from './records.ts';
+import { type LinkRecord, readLinks } from './records.ts';
 import { finishRevocations, withdrawLinks } from './revocation.ts';
 
 interface Parts extends LinkRepairParts {
@@ -22,12 +21,6 @@ interface Parts extends LinkRepairParts {
 type LiveLinks = ReadonlyMap<string, LinkRecord>;
 /** For each provider that answered, the links of which it lists every object. */
 type Whole = ReadonlyMap<string, ReadonlySet<string>>;
-
-export interface LinkSurvival {
-  survives: number;
-  /** What it was made to survive. */
-  r: number;
-}
 
 /** Maintains the copies behind a vault's links: counts, checks, repairs and withdraws them. */
 export class LinkCopies {
@@ -58,12 +51,15 @@ export class LinkCopies {
   }
 
   /** Gives what is wrong, in sentences. */
-  async check(run: Run, depth: VerifyDepth): Promise<string[]> {
+  async check(run: MaintenanceRun, depth: VerifyDepth): Promise<string[]> {
     return (await this.#check(run, { repair: false, quick: depth !== 'full' })).remaining;
   }
 
   /** Also finishes revocations. */
-  async repair(run: Run, quick: boolean): Promise<{ repaired: number; remaining: string[] }> {
+  async repair(
+    run: MaintenanceRun,
+    quick: boolean,
+  ): Promise<{ repaired: number; remaining: string[] }> {
     const { catalog } = this.#parts;
     const { repaired, remaining } = await this.#check(run, { repair: true, quick });
     // What was put back may be of a link that another device revoked meanwhile.
@@ -77,7 +73,10 @@ export class LinkCopies {
     return withdrawLinks(this.#parts, provider, signal);
   }
 
-  async #check(run: Run, task: LinkTask): Promise<{ repaired: number; remaining: string[] }> {
+  async #check(
+    run: MaintenanceRun,
+    task: LinkTask,
+  ): Promise<{ repaired: number; remaining: string[] }> {
     const { records } = await readLinks(this.#parts.catalog);
     if (records.size === 0) return { repaired: 0, remaining: [] };
     // Loaded on demand, to keep it off the app's first screen.
@@ -91,7 +90,7 @@ export class LinkCopies {
     const state = `${epoch} ${[...present.keys()]} ${[...live.keys()]}`;
     if (this.#last?.state === state) return this.#last.whole;
     const pages = Math.ceil(sum([...live.values()].map(objectsOf)) / NAMES_PER_PAGE);
-    const options = { patient: false, signal: session.signal };
+    const options = { waitForAll: false, signal: session.signal };
     const whole = await listAtEach(present, pages, options, (_, provider, signal) =>
       wholeAt(provider, live, signal),
     );

@@ -2,8 +2,7 @@ import type { Argon2Parameters } from '../core/core.ts';
 import { StrewError } from '../errors.ts';
 import { LINK_ID_BYTES } from '../format/names.ts';
 import type { CoderPool } from '../transfer/coder-pool.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { concatBytes, deriveBytes, fromHex, toHex, utf8 } from '../util/bytes.ts';
+import { type Bytes, concatBytes, deriveBytes, fromHex, toHex, utf8 } from '../util/bytes.ts';
 
 export const MANIFEST_KEY_BYTES = 32;
 const MAX_PASSWORD_BYTES = 1024;

@@ -2,15 +2,12 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { StrewError } from '../errors.ts';
 import type { Session } from '../membership/session.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
-import type { Findings, Flaws } from '../repair/findings.ts';
-import { linkSubject } from '../repair/findings.ts';
+import { type Findings, type Flaws, linkSubject } from '../repair/findings.ts';
 import { checkPacks } from '../repair/pack-check.ts';
-import type { RepairableStore } from '../repair/pack-repair.ts';
-import { repairPacks } from '../repair/pack-repair.ts';
-import type { Run } from '../repair/run.ts';
+import { type RepairableStore, repairPacks } from '../repair/pack-repair.ts';
+import type { MaintenanceRun } from '../repair/run.ts';
 import type { TransferContext } from '../transfer/context.ts';
-import type { CopyState } from '../transfer/pack-copies.ts';
-import { stateAfter } from '../transfer/pack-copies.ts';
+import { type CopyState, stateAfter } from '../transfer/pack-copies.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { equalBytes, fromHex } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
@@ -18,11 +15,9 @@ import { count, quote } from '../util/text.ts';
 import { linkCoding } from './link-coding.ts';
 import { openManifest, stripeOf } from './manifest.ts';
 import { ownersContext } from './owners-context.ts';
-import type { PlainPack } from './plain-pack.ts';
-import { plainPack } from './plain-pack.ts';
+import { type PlainPack, plainPack } from './plain-pack.ts';
 import { fetchManifest, lookFor } from './presence.ts';
-import type { LinkRecord } from './records.ts';
-import { readLinks } from './records.ts';
+import { type LinkRecord, readLinks } from './records.ts';
 import { causeOfFailure } from './revocation.ts';
 
 export interface LinkRepairParts {
@@ -41,7 +36,7 @@ export interface LinkTask {
 /** Checks the copy of every live link. Gives the objects that it repaired, and what is still wrong. */
 export async function checkLinks(
   parts: LinkRepairParts,
-  run: Run,
+  run: MaintenanceRun,
   { repair, quick }: LinkTask,
 ): Promise<{ repaired: number; remaining: string[] }> {
   const { catalog, findings } = parts;

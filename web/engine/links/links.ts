@@ -3,15 +3,13 @@ import { commitChange } from '../catalog/snapshot-maker.ts';
 import { StrewError } from '../errors.ts';
 import type { VaultParts } from '../parts.ts';
 import { addressOf } from '../providers/config.ts';
+import type { LinkSurvival } from '../repair/survival.ts';
 import { quote } from '../util/text.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
 import type { LinkPlan } from './hosts.ts';
-import type { LinkSurvival } from './link-copies.ts';
 import type { CreateLinkOptions } from './make-link.ts';
-import type { LinkRecord } from './records.ts';
-import { PUBLIC_URLS, readLinks } from './records.ts';
-import type { Revocation } from './revocation.ts';
-import { revokeLink } from './revocation.ts';
+import { type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
+import { type Revocation, revokeLink } from './revocation.ts';
 
 /** A share link, as its owner sees it. */
 export interface Link {

@@ -1,8 +1,6 @@
-import type { ObjectName } from '../format/names.ts';
-import { LINK_ID_BYTES, linkObjectName } from '../format/names.ts';
+import { LINK_ID_BYTES, linkObjectName, type ObjectName } from '../format/names.ts';
 import { encodePlainPack } from '../format/plain-pack.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { utf8 } from '../util/bytes.ts';
+import { type Bytes, utf8 } from '../util/bytes.ts';
 
 const BEACON_LINK = '00'.repeat(LINK_ID_BYTES);
 const BEACON_TEXT = 'Strew reads this to learn whether links are served here.';

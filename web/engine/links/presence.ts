@@ -1,15 +1,12 @@
 import { ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import { hashOf } from '../format/names.ts';
-import type { Span } from '../format/pack.ts';
-import { decodePackHead, measurePackHead } from '../format/pack.ts';
+import { hashOf, type ObjectName } from '../format/names.ts';
+import { decodePackHead, measurePackHead, type Span } from '../format/pack.ts';
 import { UnreachableError } from '../providers/http.ts';
 import { PublicRefusal } from '../providers/public.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { equalBytes, KIB, sha256 } from '../util/bytes.ts';
+import { type Bytes, equalBytes, KIB, sha256 } from '../util/bytes.ts';
 import { damagedManifest } from './manifest.ts';
 import { beacon } from './plain-pack.ts';
 

@@ -1,8 +1,6 @@
 import type { Assignment } from '../catalog/changes.ts';
-import type { ProviderProblem } from '../errors.ts';
-import { ProviderError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import { linkObjectName, linkOf } from '../format/names.ts';
+import { ProviderError, type ProviderProblem } from '../errors.ts';
+import { linkObjectName, linkOf, type ObjectName } from '../format/names.ts';
 import { decodePackHead, measurePackHead } from '../format/pack.ts';
 import type { VaultParts } from '../parts.ts';
 import type { ProviderSet } from '../providers/provider-set.ts';
@@ -10,8 +8,7 @@ import type { TrackedProvider } from '../providers/tracked.ts';
 import { forEachAhead } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
-import type { LinkRecord } from './records.ts';
-import { LINKS, REVOCATIONS, readLinks } from './records.ts';
+import { LINKS, type LinkRecord, REVOCATIONS, readLinks } from './records.ts';
 
 const DELETES_AT_ONCE = 4;
 const MOST_HEAD_BYTES = 4096;

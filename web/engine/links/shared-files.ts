@@ -1,20 +1,21 @@
-import type { ProviderProblem } from '../errors.ts';
-import { TooFewProvidersError } from '../errors.ts';
+import { type ProviderProblem, TooFewProvidersError } from '../errors.ts';
 import type { FileMeta } from '../format/file-meta.ts';
 import type { ByteRange } from '../format/pack.ts';
 import { splitPath } from '../format/paths.ts';
 import type { TransferContext } from '../transfer/context.ts';
-import type { DownloadOptions } from '../transfer/download-pipeline.ts';
-import { checkRange, downloadExtents, sliceExtents } from '../transfer/download-pipeline.ts';
+import {
+  checkRange,
+  type DownloadOptions,
+  downloadExtents,
+  sliceExtents,
+} from '../transfer/download-pipeline.ts';
 import type { Extent, Stripe } from '../transfer/stripe.ts';
 import { abortScope } from '../util/abort.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
 import { linkCoding } from './link-coding.ts';
-import type { Manifest } from './manifest.ts';
-import { stripeOf } from './manifest.ts';
-import type { Sighting } from './presence.ts';
-import { lookFor, whyUnreadable } from './presence.ts';
+import { type Manifest, stripeOf } from './manifest.ts';
+import { lookFor, type Sighting, whyUnreadable } from './presence.ts';
 import { Row } from './row.ts';
 import type { Ticket } from './ticket.ts';
 

@@ -1,6 +1,13 @@
 import { newerFormat, StrewError } from '../errors.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { concatBytes, equalBytes, fromHex, sha256, toHex, utf8 } from '../util/bytes.ts';
+import {
+  type Bytes,
+  concatBytes,
+  equalBytes,
+  fromHex,
+  sha256,
+  toHex,
+  utf8,
+} from '../util/bytes.ts';
 import { MAX_ADDRESS_LENGTH, whyUnfitAddress } from './addresses.ts';
 
 const TICKET_VERSION = 1;

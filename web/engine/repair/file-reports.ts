@@ -1,17 +1,20 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import type { FileEntry, Version } from '../catalog/entries.ts';
-import { versionsOf } from '../catalog/entries.ts';
+import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
+import { stripesOf } from '../catalog/locate.ts';
+import { type FileRow, type FolderRow, KEYS, rowId } from '../catalog/rows.ts';
 import { findAgain, TOP, walkFolder } from '../catalog/tree.ts';
+import type { View } from '../catalog/view.ts';
 import { isUnreadable, messageOf } from '../errors.ts';
-import { joinPath, TRASH } from '../format/paths.ts';
+import { isTrashed, joinPath, TRASH } from '../format/paths.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { sum } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
-import type { Evidence } from './health.ts';
-import { healthOf } from './health.ts';
+import { count, quote } from '../util/text.ts';
+import { type Evidence, healthOf } from './health.ts';
+import { TOO_FEW_PACKS } from './pack-repair.ts';
 
 const MOST_LISTED = 1000;
 const MOST_MISPLACED = 10;
+const MOST_NAMED = 10;
 
 export interface FileReport {
   path: string;
@@ -21,7 +24,7 @@ export interface FileReport {
   r: number;
 }
 
-export interface FileTally {
+export interface FileCounts {
   total: number;
   /** Weakest first. */
   bySurvival: { survives: number; files: number }[];
@@ -31,28 +34,31 @@ export interface FileTally {
   weakest: FileReport[];
 }
 
-export interface Tallies {
+export interface FileCountsByKind {
   /** The current version of each file. */
-  files: FileTally;
+  files: FileCounts;
   /** The earlier versions of those files. A path comes once for each. */
-  versions: FileTally;
+  versions: FileCounts;
   /** Every version of the files in the trash, by the path that it was deleted from. */
-  trash: FileTally;
+  trash: FileCounts;
 }
 
-interface TallyOptions {
+interface CountOptions {
   /** The vault's r. */
   r: number;
   onFile: ((file: FileReport) => void | Promise<void>) | undefined;
   signal: AbortSignal;
 }
 
-/** `misplaced` is in sentences. */
-export async function tallyFiles(
+/**
+ * Counts files by the losses that they survive. `misplaced` has a sentence for each of the first few
+ * that cannot be read although no pack is short.
+ */
+export async function countFiles(
   catalog: Catalog,
   evidence: Evidence,
-  { r, onFile, signal }: TallyOptions,
-): Promise<Tallies & { misplaced: string[] }> {
+  { r, onFile, signal }: CountOptions,
+): Promise<FileCountsByKind & { misplaced: string[] }> {
   const misplaced: string[] = [];
   /** Undefined for a version that was removed and collected meanwhile. */
   const reportOn = async (
@@ -93,19 +99,19 @@ export async function tallyFiles(
       versions.add(await reportOn(entry, version, entry.path, 'An earlier version of '));
     }
   }
-  let bin = { path: '', origin: '' };
+  let trashed = { path: '', origin: '' };
   for await (const entry of walkFolder(catalog, { path: TRASH })) {
     signal.throwIfAborted();
     if (entry.type === 'file') {
-      const path = joinPath(bin.origin, entry.path.slice(bin.path.length + 1));
+      const path = joinPath(trashed.origin, entry.path.slice(trashed.path.length + 1));
       for (const version of versionsOf(entry)) {
         trash.add(await reportOn(entry, version, path, 'In the trash, '));
       }
     } else if (entry.path === joinPath(TRASH, entry.name)) {
-      bin = { path: entry.path, origin: entry.origin ?? '' };
+      trashed = { path: entry.path, origin: entry.origin ?? '' };
     }
   }
-  return { files: files.tally, versions: versions.tally, trash: trash.tally, misplaced };
+  return { files: files.counts, versions: versions.counts, trash: trash.counts, misplaced };
 }
 
 class Counter {
@@ -113,7 +119,7 @@ class Counter {
   #weakened = 0;
   #weakest: FileReport[] = [];
 
-  get tally(): FileTally {
+  get counts(): FileCounts {
     this.#keepWeakest();
     const bySurvival = [...this.#counts]
       .map(([survives, files]) => ({ survives, files }))
@@ -133,4 +139,72 @@ class Counter {
   #keepWeakest(): void {
     this.#weakest = this.#weakest.sort((a, b) => a.survives - b.survives).slice(0, MOST_LISTED);
   }
+}
+
+/** A file with data in a stripe that cannot be rebuilt. */
+export interface LostFile {
+  /** In the trash, it starts at the item that was trashed. */
+  path: string;
+  place: 'current' | 'version' | 'trash';
+}
+
+/** The files that have data in these lost stripes, and a sentence that names them. */
+export async function lossesIn(
+  catalog: Catalog,
+  stripes: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<{ losses: string[]; lostFiles: LostFile[] }> {
+  if (stripes.size === 0) return { losses: [], lostFiles: [] };
+  const lostFiles = await filesIn(catalog, stripes, signal);
+  return { losses: [`${TOO_FEW_PACKS} ${nameFiles(lostFiles)}.`], lostFiles };
+}
+
+/** Up to a thousand of the files, versions and trashed files that have data in these stripes. */
+async function filesIn(
+  catalog: Catalog,
+  stripes: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<LostFile[]> {
+  return catalog.read(async (view) => {
+    const files = new Map<string, LostFile>();
+    for await (const row of view.scan<FileRow | FolderRow>(KEYS.entries, 'once')) {
+      signal.throwIfAborted();
+      if (row.type === 'folder' || !(await liesIn(view, row, stripes))) continue;
+      const file = await lostFileOf(catalog, row);
+      if (files.set(`${file.place} ${file.path}`, file).size >= MOST_LISTED) break;
+    }
+    return [...files.values()];
+  });
+}
+
+/** Completes "cannot rebuild …". */
+export function nameFiles(files: readonly LostFile[]): string {
+  if (files.length === 0) return 'data that no file uses, such as an unfinished upload';
+  const names = files.slice(0, MOST_NAMED).map(({ path, place }) => {
+    if (place === 'current') return quote(path);
+    return place === 'trash'
+      ? `${quote(path)} in the trash`
+      : `an earlier version of ${quote(path)}`;
+  });
+  const more = count(files.length - names.length, 'more file');
+  if (files.length > names.length)
+    names.push(files.length < MOST_LISTED ? more : `at least ${more}`);
+  return new Intl.ListFormat('en-GB').format(names);
+}
+
+async function liesIn(view: View, row: FileRow, stripes: ReadonlySet<string>): Promise<boolean> {
+  try {
+    for await (const { id } of stripesOf(view, row.version)) if (stripes.has(id)) return true;
+  } catch (error) {
+    // A list of extents that is lost has been given as a stripe before it fails to be read.
+    if (!isUnreadable(error)) throw error;
+  }
+  return false;
+}
+
+async function lostFileOf(catalog: Catalog, row: FileRow): Promise<LostFile> {
+  const { path } = row;
+  if (isTrashed(path)) return { path: path.split('/').slice(2).join('/'), place: 'trash' };
+  const current = await findAgain<FileEntry>(catalog, { path, type: 'file' });
+  return { path, place: current?.id === rowId(row) ? 'current' : 'version' };
 }

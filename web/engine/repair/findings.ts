@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { parseJson } from '../format/fields.ts';
-import type { VaultKeys } from '../membership/keys.ts';
-import { seal, unseal } from '../membership/keys.ts';
+import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
 import type { Cache } from '../platform.ts';
 import type { DamagedPack } from '../transfer/context.ts';
 import type { CopyState } from '../transfer/pack-copies.ts';
@@ -27,7 +26,7 @@ export class Findings {
   readonly #recent = new LRUCache<string, Flaws>({ max: SUBJECTS_KEPT });
   /** The subjects that have flaws, once `reload` has read them. It saves a lookup for all others. */
   #flawed: Set<string> | undefined;
-  #noting: Promise<unknown> = Promise.resolve();
+  #saving: Promise<unknown> = Promise.resolve();
 
   constructor(cache: Cache, keys: VaultKeys, onChange: () => void) {
     this.#onChange = onChange;
@@ -42,7 +41,7 @@ export class Findings {
     return flaws;
   }
 
-  /** As `of`, with what other tabs or processes have noted since. */
+  /** As `of`, with what other tabs or processes have saved since. */
   async read(subject: string): Promise<Flaws> {
     const key = PREFIX + subject;
     const [sealed] = await this.#cache.read([key]);
@@ -50,12 +49,12 @@ export class Findings {
     return plain ? (parseJson(plain) as Flaws) : {};
   }
 
-  /** Takes in all that other tabs or processes have noted. */
+  /** Takes in all that other tabs or processes have saved. */
   async reload(): Promise<void> {
     const { revision } = this;
     const entries = await this.#cache.scan(PREFIX);
     const [before, now] = [this.#flawed, entries.map(([key]) => key.slice(PREFIX.length))];
-    // The scan may have missed a note that was made meanwhile.
+    // The scan may have missed a finding that was saved meanwhile.
     this.#flawed = revision === this.revision ? new Set(now) : undefined;
     this.#recent.clear();
     if (before && (before.size !== now.length || !now.every((it) => before.has(it)))) {
@@ -63,7 +62,7 @@ export class Findings {
     }
   }
 
-  async note(subject: string, flaws: Flaws): Promise<void> {
+  async save(subject: string, flaws: Flaws): Promise<void> {
     const [held, stored] = [await this.of(subject), await this.read(subject)];
     const isEmpty = Object.keys(flaws).length === 0;
     const key = PREFIX + subject;
@@ -81,16 +80,16 @@ export class Findings {
     this.#onChange();
   }
 
-  /** For a read, which neither waits for the cache nor fails with it. */
-  noteDamage({ stripe, provider }: DamagedPack): void {
-    this.#noting = this.#noting.then(() =>
+  /** For damage that a download meets. The download neither waits for the cache nor fails with it. */
+  reportDamage({ stripe, provider }: DamagedPack): void {
+    this.#saving = this.#saving.then(() =>
       Promise.allSettled([this.update(stripe, (flaws) => (flaws[provider] = 'damaged'))]),
     );
   }
 
-  /** Resolves once all that `noteDamage` was told is noted. */
+  /** Resolves once all that `reportDamage` was told is saved. */
   async settled(): Promise<void> {
-    await this.#noting;
+    await this.#saving;
   }
 
   /** `change` edits a copy of the subject's flaws. It may be called twice. */
@@ -102,7 +101,7 @@ export class Findings {
     };
     const known = await this.of(subject);
     if (areEqual(known, changed(known))) return;
-    await this.note(subject, changed(await this.read(subject)));
+    await this.save(subject, changed(await this.read(subject)));
   }
 }
 

@@ -18,7 +18,7 @@ export interface Evidence {
   catalog: number;
   /** No file survives more, since reading one takes the key and the catalog. */
   ceiling: number;
-  /** Changes whenever the figure of a given stripe may have. */
+  /** Changes whenever any stripe's survival figure may have changed, so it can key a cache. */
   stamp: string;
 }
 
@@ -30,7 +30,7 @@ export interface FileHealth {
   survivesAtBest: number;
 }
 
-/** For a key, a record, a stripe or a link: it has `pieces`, each at its own provider. */
+/** The providers that a key, record, stripe or link can lose, if each of its `pieces` is at its own. */
 export function lossesSurvived(pieces: number, needed: number): number {
   return pieces - needed;
 }

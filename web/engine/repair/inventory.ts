@@ -1,20 +1,41 @@
-import type { StripeRow } from '../catalog/rows.ts';
-import { KEYS } from '../catalog/rows.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import { ProviderError } from '../errors.ts';
+import type { ObjectName } from '../format/names.ts';
+import type { Membership } from '../membership/membership.ts';
 import { byGeneration } from '../membership/root.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Session } from '../membership/session.ts';
+import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
+import { abortScope } from '../util/abort.ts';
+import { gather } from '../util/async.ts';
 import { Budget } from '../util/budget.ts';
-import { recordSubject } from './findings.ts';
-import type { Evidence } from './health.ts';
-import { lossesSurvived, soundPacksOf } from './health.ts';
-import type { ListingOptions, Providers } from './pack-listing.ts';
-import { listPacks, NAMES_PER_PAGE } from './pack-listing.ts';
+import { at } from '../util/lists.ts';
+import { type Findings, recordSubject } from './findings.ts';
+import { type Evidence, lossesSurvived, soundPacksOf } from './health.ts';
 
 /** A stripe takes about as much memory as this many of the catalog's other rows. */
 const ROWS_PER_STRIPE = 4;
+/** The names that one request lists, at nodes and buckets alike. */
+export const NAMES_PER_PAGE = 1000;
+/** How much longer than most providers the others may take, for each page. */
+const GRACE_PER_PAGE_MS = 3000;
 
-type Parts = Pick<VaultParts, 'session' | 'membership' | 'catalog' | 'findings'>;
+export type ProvidersById = ReadonlyMap<string, TrackedProvider>;
+
+interface ListingOptions {
+  /** Waits for every provider until it fails, rather than leave a slow one out. */
+  waitForAll: boolean;
+  signal: AbortSignal;
+}
+
+interface InventoryParts {
+  session: Session;
+  membership: Membership;
+  catalog: Catalog;
+  findings: Findings;
+}
 
 /**
  * Finds out what the providers hold, by listing it. The catalog only says what they were once sent,
@@ -23,18 +44,18 @@ type Parts = Pick<VaultParts, 'session' | 'membership' | 'catalog' | 'findings'>
 export class Inventory {
   /** Grows whenever the last listing goes out of date. */
   epoch = 0;
-  readonly #parts: Parts;
+  readonly #parts: InventoryParts;
   readonly #turn = new Budget(1);
   #last: { epoch: number; asked: Set<string>; listed: Set<string> } | undefined;
   #refreshesLeft = 0;
   #summary: string | undefined;
 
-  constructor(parts: Parts) {
+  constructor(parts: InventoryParts) {
     this.#parts = parts;
   }
 
   /** The providers that a new device could use now: they answer, and a sound root says who they are. */
-  get present(): Providers {
+  get present(): ProvidersById {
     const { providerSet } = this.#parts.catalog;
     return new Map(
       providerSet.ids.flatMap((id) => {
@@ -45,13 +66,13 @@ export class Inventory {
     );
   }
 
-  /** The next figure lists again. */
+  /** Makes the next survival figure list the packs again. */
   expire(): void {
     this.epoch += 1;
   }
 
   /** A listing lasts for as many refreshes as it has pages, so a refresh costs the same in any vault. */
-  noteRefresh(): void {
+  countRefresh(): void {
     this.#refreshesLeft -= 1;
     if (this.#refreshesLeft <= 0) this.expire();
   }
@@ -61,7 +82,7 @@ export class Inventory {
     const { signal } = this.#parts.session;
     return this.#turn.run(1, signal, async () => {
       const evidence = await this.#evidence(
-        this.#stillListed() ?? (await this.#listAll(this.present, { patient: false, signal })),
+        this.#stillListed() ?? (await this.#listAll(this.present, { waitForAll: false, signal })),
       );
       const summary = `${evidence.ceiling} ${evidence.catalog} ${[...evidence.counted]}`;
       if (summary !== (this.#summary ?? summary)) this.#parts.session.changes.emit('health');
@@ -71,9 +92,9 @@ export class Inventory {
   }
 
   /** Lists every pack now, and waits for each of these providers. */
-  async relist(providers: Providers, signal: AbortSignal): Promise<void> {
+  async relist(providers: ProvidersById, signal: AbortSignal): Promise<void> {
     this.expire();
-    await this.#turn.run(1, signal, () => this.#listAll(providers, { patient: true, signal }));
+    await this.#turn.run(1, signal, () => this.#listAll(providers, { waitForAll: true, signal }));
   }
 
   /** For these stripes only, unless the last listing of every pack still holds. */
@@ -85,7 +106,7 @@ export class Inventory {
   /** Lists the packs of these stripes and of the catalog's pages, and takes all others on trust. */
   async listOnly(stripes: readonly Stripe[], signal: AbortSignal): Promise<Evidence> {
     const all = [...stripes, ...this.#pageStripes];
-    const options = { patient: false, signal };
+    const options = { waitForAll: false, signal };
     const { listed, isAnyMissing } = await listPacks(
       all,
       this.present,
@@ -107,7 +128,7 @@ export class Inventory {
     return undefined;
   }
 
-  async #listAll(providers: Providers, options: ListingOptions): Promise<ReadonlySet<string>> {
+  async #listAll(providers: ProvidersById, options: ListingOptions): Promise<ReadonlySet<string>> {
     const { catalog, findings } = this.#parts;
     const { epoch } = this;
     await findings.reload();
@@ -135,7 +156,7 @@ export class Inventory {
 
   /** Reads again the copies of records that were found damaged, which a repair may have replaced. */
   async #recheckCatalog(
-    providers: Providers,
+    providers: ProvidersById,
     isAnyMissing: boolean,
     signal: AbortSignal,
   ): Promise<void> {
@@ -192,4 +213,80 @@ export class Inventory {
       stamp: `${findings.revision} ${ceiling} ${[...counted]}`,
     };
   }
+}
+
+/** Runs `list` at each provider. The result lacks those that fail, or fall far behind the rest. */
+export async function listAtEach<Result>(
+  providers: ProvidersById,
+  pages: number,
+  { waitForAll, signal: parent }: ListingOptions,
+  list: (id: string, provider: TrackedProvider, signal: AbortSignal) => Promise<Result>,
+): Promise<Map<string, Result>> {
+  const { signal, abort } = abortScope(parent);
+  const listings = await gather(
+    [...providers].map(async ([id, provider]) => [id, await list(id, provider, signal)] as const),
+    (done) => !waitForAll && done.length > providers.size / 2,
+    pages * GRACE_PER_PAGE_MS,
+    signal,
+  ).finally(abort);
+  return new Map(listings.filter((it) => it !== undefined));
+}
+
+/**
+ * Looks for the stripes' packs in the providers' listings, and saves which are missing and which
+ * are back. A listing cannot show damage, so it clears none. Gives the providers that answered.
+ */
+async function listPacks(
+  stripes: readonly Stripe[],
+  providers: ProvidersById,
+  findings: Findings,
+  options: ListingOptions,
+): Promise<{ listed: ProvidersById; isAnyMissing: boolean }> {
+  const packsAt = (id: string, { packs }: Stripe): string[] =>
+    packs.flatMap(({ hash, holders }) => (holders.includes(id) ? hash : []));
+  const pages = Math.ceil((stripes.length + 1) / NAMES_PER_PAGE);
+  const missing = await listAtEach(providers, pages, options, (id, provider, signal) =>
+    missingAt(provider, stripes.flatMap((stripe) => packsAt(id, stripe)).sort(), signal),
+  );
+  for (const stripe of stripes) {
+    options.signal.throwIfAborted();
+    await findings.update(stripe.id, (flaws) => {
+      for (const [id, hashes] of missing) {
+        if (packsAt(id, stripe).some((hash) => hashes.has(hash))) flaws[id] ??= 'missing';
+        else if (flaws[id] === 'missing') delete flaws[id];
+      }
+    });
+  }
+  return {
+    listed: new Map([...providers].filter(([id]) => missing.has(id))),
+    isAnyMissing: [...missing.values()].some(({ size }) => size > 0),
+  };
+}
+
+/** Each page starts at the next wanted pack, so a few packs take a few requests in any vault. */
+async function missingAt(
+  provider: TrackedProvider,
+  sortedHashes: readonly string[],
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const missing = new Set<string>();
+  for (let next = 0; next < sortedHashes.length; ) {
+    const first = at(sortedHashes, next);
+    const { names, more } = await provider.listPage('packs', nameBefore(first), { signal });
+    const last = names.at(-1) ?? '';
+    if (more && last < `packs/${first}`) {
+      throw new ProviderError('permanent', 'its listing never ends');
+    }
+    const held = new Set(names);
+    for (; next < sortedHashes.length; next++) {
+      const hash = at(sortedHashes, next);
+      if (more && `packs/${hash}` > last) break;
+      if (!held.has(`packs/${hash}`)) missing.add(hash);
+    }
+  }
+  return missing;
+}
+
+function nameBefore(hash: string): ObjectName {
+  return `packs/${(BigInt(`0x${hash}`) - 1n).toString(16).padStart(hash.length, '0')}`;
 }

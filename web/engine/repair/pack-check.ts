@@ -1,13 +1,11 @@
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { TransferContext } from '../transfer/context.ts';
-import type { CopyState, PackCopy } from '../transfer/pack-copies.ts';
-import { PackCopies } from '../transfer/pack-copies.ts';
+import { type CopyState, PackCopies, type PackCopy } from '../transfer/pack-copies.ts';
 import type { Stripe } from '../transfer/stripe.ts';
-import type { Many } from '../util/async.ts';
-import { forEachAhead } from '../util/async.ts';
+import { forEachAhead, type Many } from '../util/async.ts';
 import { at } from '../util/lists.ts';
 import type { Flaws } from './findings.ts';
-import type { Run } from './run.ts';
+import type { MaintenanceRun } from './run.ts';
 
 /** A browser has six connections to a host. */
 const STRIPES_AT_ONCE = 4;
@@ -57,7 +55,7 @@ export function checkPacks(
   store: PackStore,
   stripes: Many<Stripe>,
   depth: VerifyDepth,
-  run: Run,
+  run: MaintenanceRun,
   onChecked: (result: StripeResult, signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   return forEachAhead(stripes, STRIPES_AT_ONCE, run.signal, async (stripe, signal) => {

@@ -1,21 +1,17 @@
-import type { ProviderProblem } from '../errors.ts';
-import { ProviderError } from '../errors.ts';
+import { ProviderError, type ProviderProblem } from '../errors.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
-import type { CheckDepth, PackCopy } from '../transfer/pack-copies.ts';
-import { PackCopies } from '../transfer/pack-copies.ts';
+import { type CheckDepth, PackCopies, type PackCopy } from '../transfer/pack-copies.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { StripeRebuilder } from '../transfer/stripe-rebuilder.ts';
-import type { Many } from '../util/async.ts';
-import { forEachAhead, mapAhead } from '../util/async.ts';
+import { forEachAhead, type Many, mapAhead } from '../util/async.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { count } from '../util/text.ts';
 import type { Flaws } from './findings.ts';
-import type { CopyResult, PackStore } from './pack-check.ts';
-import { checkStripe, flawsIn, isSound } from './pack-check.ts';
-import type { Run } from './run.ts';
+import { type CopyResult, checkStripe, flawsIn, isSound, type PackStore } from './pack-check.ts';
+import type { MaintenanceRun } from './run.ts';
 
 /** Stripes whose new placements share a record: a gigabyte of data. */
 const STRIPES_PER_RECORD = 64;
@@ -67,7 +63,7 @@ export function repairPacks(
   store: RepairableStore,
   stripes: Many<Stripe>,
   options: PackRepairOptions,
-  run: Run,
+  run: MaintenanceRun,
 ): Promise<PackRepairResult> {
   return new PackRepairer(store, options, run).repair(stripes);
 }
@@ -89,7 +85,7 @@ interface Plan {
 class PackRepairer {
   readonly #store: RepairableStore;
   readonly #options: PackRepairOptions;
-  readonly #run: Run;
+  readonly #run: MaintenanceRun;
   /** By the id of a provider that has failed to take a pack. It is sent no more. */
   readonly #refusals = new Map<string, ProviderProblem>();
   /** The number of packs that each cause leaves lacking. */
@@ -97,7 +93,7 @@ class PackRepairer {
   readonly #lost = new Set<string>();
   #repaired = 0;
 
-  constructor(store: RepairableStore, options: PackRepairOptions, run: Run) {
+  constructor(store: RepairableStore, options: PackRepairOptions, run: MaintenanceRun) {
     this.#store = store;
     this.#options = options;
     this.#run = run;

@@ -4,17 +4,19 @@ import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { NewProvider } from '../membership/new-provider.ts';
 import { MAX_RETIRED, membersOf } from '../membership/root.ts';
 import { publish } from '../membership/root-repair.ts';
-import type { VaultParts } from '../parts.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
-import type { ProviderRequest } from './change-plan.ts';
-import { planChange } from './change-plan.ts';
-import type { LostFile } from './lost-files.ts';
-import { lossesIn } from './lost-files.ts';
-import type { CatalogOutcome } from './repair.ts';
-import { repairCatalog, repairOwnData, shortfallOf } from './repair.ts';
-import type { MaintenanceOptions, Run } from './run.ts';
+import { type ProviderRequest, planChange } from './change-plan.ts';
+import { type LostFile, lossesIn } from './file-reports.ts';
+import {
+  type CatalogOutcome,
+  type RepairParts,
+  repairCatalog,
+  repairOwnData,
+  shortfallOf,
+} from './repair.ts';
+import type { MaintenanceOptions, MaintenanceRun } from './run.ts';
 import { VaultPacks } from './vault-packs.ts';
 
 export interface ChangeOptions extends MaintenanceOptions {
@@ -34,17 +36,22 @@ export interface ChangeReport {
   lostFiles: LostFile[];
 }
 
+interface ChangeParts extends RepairParts {
+  /** `withdrawFrom` deletes what a retired provider holds of the share links. */
+  links: { withdrawFrom(provider: TrackedProvider, signal: AbortSignal): Promise<void> };
+}
+
 /**
  * Adds a provider, retires one, or both. Each generation differs from the last by one provider, so
  * that any majority of the old and any of the new have one in common, and no record is overlooked.
  * Each step is skipped if an earlier try has made it, so a change that stopped can be run again.
  */
 export class ProviderChange {
-  readonly #parts: VaultParts;
-  readonly #run: Run;
+  readonly #parts: ChangeParts;
+  readonly #run: MaintenanceRun;
   readonly #keepKit: ChangeOptions['keepKit'];
 
-  constructor(parts: VaultParts, run: Run, keepKit: ChangeOptions['keepKit']) {
+  constructor(parts: ChangeParts, run: MaintenanceRun, keepKit: ChangeOptions['keepKit']) {
     this.#parts = parts;
     this.#run = run;
     this.#keepKit = keepKit;
@@ -60,30 +67,25 @@ export class ProviderChange {
       coding,
     );
     const slot = oldProvider && 'slot' in oldProvider ? oldProvider.slot : undefined;
-    let { memberSurvey, obstacles } = lacksQuorum
-      ? { memberSurvey: plan.memberSurvey, obstacles: [] as string[] }
+    let { survey, obstacles } = lacksQuorum
+      ? { survey: plan.survey, obstacles: [] as string[] }
       : await repairCatalog(parts, this.#run);
     if (newProvider) {
       // No record can be committed before the roots change, so both steps are one generation.
       const givenUp = lacksQuorum ? slot?.id : undefined;
-      ({ memberSurvey, obstacles } = await this.#admit(
-        memberSurvey,
-        newProvider,
-        givenUp,
-        lacksQuorum,
-      ));
+      ({ survey, obstacles } = await this.#admit(survey, newProvider, givenUp, lacksQuorum));
     }
     let report: ChangeReport = { packs: 0, remaining: obstacles, lostFiles: [] };
     if (oldProvider) {
       const entry = 'slot' in oldProvider ? oldProvider.slot.provider : oldProvider.outsider;
       const id = 'slot' in oldProvider ? oldProvider.slot.id : oldProvider.formerId;
-      const holding = entry && memberSurvey.holdings.get(entry);
+      const holding = entry && survey.holdings.get(entry);
       const provider = holding && !holding.foreign && !slot?.isEmpty ? entry : undefined;
       const moved =
         slot && !lacksQuorum
-          ? await this.#retire(memberSurvey, slot, newProvider?.id, request.goneForGood)
+          ? await this.#retire(survey, slot, newProvider?.id, request.goneForGood)
           : 0;
-      if (id) report = await this.#finish(memberSurvey, { id, provider }, newProvider?.id, moved);
+      if (id) report = await this.#finish(survey, { id, provider }, newProvider?.id, moved);
       await this.#unlist(entry);
     }
     parts.session.forgetProblems();
@@ -91,7 +93,7 @@ export class ProviderChange {
   }
 
   async #admit(
-    memberSurvey: MemberSurvey,
+    survey: MemberSurvey,
     newProvider: NewProvider,
     givenUp: string | undefined,
     lacksQuorum: boolean,
@@ -102,7 +104,7 @@ export class ProviderChange {
       ? providers.with(providers.indexOf(listed), provider)
       : [...providers, provider];
     await this.#list(after);
-    if (!memberSurvey.slot(id)) await this.#publish(memberSurvey, newProvider, givenUp);
+    if (!survey.slot(id)) await this.#publish(survey, newProvider, givenUp);
     return repairCatalog(this.#parts, this.#run, { mayFill: (it) => it === id, lacksQuorum });
   }
 
@@ -124,7 +126,7 @@ export class ProviderChange {
     const blocking = [...result.obstacles, ...(goneForGood ? [] : losses)];
     if (blocking.length > 0) {
       const moved = result.repaired > 0 ? [`Moved ${count(result.repaired, 'other pack')}.`] : [];
-      const wayOn =
+      const advice =
         losses.length > 0 && !goneForGood
           ? 'Bring back any missing provider or remove those files, and run the change again. Or ' +
             'run it as gone for good (--gone-for-good), which gives up what is left of them there.'
@@ -132,30 +134,30 @@ export class ProviderChange {
       throw new StrewError(
         'too-few-providers',
         `${label} is still one of the vault’s providers, because not all of its packs could be ` +
-          `moved. ${[...blocking, ...moved, wayOn].join(' ')}`,
+          `moved. ${[...blocking, ...moved, advice].join(' ')}`,
       );
     }
     // Moving may have taken hours, in which other devices went on writing and changing.
-    const { memberSurvey } = await repairCatalog(parts, this.#run);
-    if (memberSurvey.config.providers.join() !== before.config.providers.join()) {
+    const { survey } = await repairCatalog(parts, this.#run);
+    if (survey.config.providers.join() !== before.config.providers.join()) {
       throw new StrewError(
         'exists',
         `Another device changed the providers meanwhile. Retire ${label} again.`,
       );
     }
-    await this.#publish(memberSurvey, undefined, id);
+    await this.#publish(survey, undefined, id);
     return result.repaired;
   }
 
   /** Once the old provider is retired: moves what it still holds, and removes the old roots. */
   async #finish(
-    memberSurvey: MemberSurvey,
+    survey: MemberSurvey,
     oldProvider: { id: string; provider: TrackedProvider | undefined },
     preferred: string | undefined,
     moved: number,
   ): Promise<ChangeReport> {
     const parts = this.#parts;
-    const shortfall = shortfallOf(parts, memberSurvey);
+    const shortfall = shortfallOf(parts.catalog, survey);
     if (shortfall) {
       const waiting =
         'The vault stays read-only, and its packs are not rebuilt, until more providers are ' +
@@ -164,29 +166,28 @@ export class ProviderChange {
     }
     if (oldProvider.provider)
       await parts.links.withdrawFrom(oldProvider.provider, this.#run.signal);
-    const terms = { oldProvider, preferred };
     const { repaired, remaining, lostFiles } = await repairOwnData(
       parts,
       this.#run,
       { quick: true },
-      terms,
+      { oldProvider, preferred },
     );
     return { packs: moved + repaired.packs, remaining, lostFiles };
   }
 
   #publish(
-    memberSurvey: MemberSurvey,
+    survey: MemberSurvey,
     newProvider: NewProvider | undefined,
     oldProvider?: string,
   ): Promise<void> {
     const { session } = this.#parts;
-    const before = membersOf(memberSurvey.config);
+    const before = membersOf(survey.config);
     const members = [
       ...before.filter(({ id }) => id !== oldProvider),
       ...(newProvider ? [newProvider] : []),
     ];
     const retired = [
-      ...memberSurvey.config.retired.filter(({ id }) => id !== newProvider?.id),
+      ...survey.config.retired.filter(({ id }) => id !== newProvider?.id),
       ...before.filter(({ id }) => id === oldProvider),
     ];
     const terms = {
@@ -194,12 +195,12 @@ export class ProviderChange {
       addresses: members.map(({ address }) => address),
       retired: retired.slice(-MAX_RETIRED),
     };
-    const secret = secretOf(session.platform.core, memberSurvey.generation);
+    const secret = secretOf(session.platform.core, survey.generation);
     const lacksQuorum = newProvider !== undefined && oldProvider !== undefined;
     this.#run.begin('roots');
     return publish(
       this.#parts.membership,
-      memberSurvey,
+      survey,
       { terms, secret, newProvider, lacksQuorum },
       session.signal,
     );
@@ -212,4 +213,16 @@ export class ProviderChange {
   #list(providers: readonly TrackedProvider[]): Promise<void> {
     return this.#parts.membership.setProviders(providers, this.#keepKit);
   }
+}
+
+/** What the user vouches for by giving a provider up as gone for good. */
+export const GONE_FOR_GOOD =
+  'You vouch that this provider is lost for good, and that no other device still uses it. What ' +
+  'only it holds is given up. If another device goes on with it, the vault splits into two halves ' +
+  'that can never be merged.';
+
+/** After a retirement. The old provider's packs may be needed until the vault is whole. */
+export function describeRetirement({ packs, remaining }: ChangeReport): string {
+  const when = remaining.length > 0 ? ' once the vault is sound again' : '';
+  return `Moved ${count(packs, 'pack')}. What is left at the old provider can be erased${when}.`;
 }

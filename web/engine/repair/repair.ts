@@ -1,15 +1,15 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import { checkCopies } from '../catalog/copy-repair.ts';
+import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
 import { TooFewProvidersError } from '../errors.ts';
-import type { MemberSurvey } from '../membership/member-survey.ts';
-import { problemAt } from '../membership/member-survey.ts';
+import { type MemberSurvey, problemAt } from '../membership/member-survey.ts';
+import type { Membership } from '../membership/membership.ts';
 import { CHANGING, describeSplit, repairRoots } from '../membership/root-repair.ts';
-import type { VaultParts } from '../parts.ts';
-import { count } from '../util/text.ts';
-import type { LostFile } from './lost-files.ts';
-import { lossesIn } from './lost-files.ts';
-import type { MaintenanceOptions, Run } from './run.ts';
-import type { VaultRepairOptions } from './vault-packs.ts';
-import { VaultPacks } from './vault-packs.ts';
+import type { Session } from '../membership/session.ts';
+import { count, formatBytes } from '../util/text.ts';
+import { type LostFile, lossesIn } from './file-reports.ts';
+import type { MaintenanceOptions, MaintenanceRun } from './run.ts';
+import { VaultPacks, type VaultPacksParts, type VaultRepairOptions } from './vault-packs.ts';
 
 const UNCHECKED =
   'The contents of packs were not checked. A repair without --quick checks them, as verify does.';
@@ -36,13 +36,13 @@ export interface RepairReport {
 }
 
 export interface CatalogOutcome {
-  memberSurvey: MemberSurvey;
+  survey: MemberSurvey;
   roots: number;
   records: number;
   obstacles: string[];
 }
 
-interface CatalogTerms {
+interface CatalogRepairOptions {
   /** Reads every copy of every record. */
   deep?: boolean;
   /** Which wholly empty providers to fill, by id. */
@@ -51,16 +51,22 @@ interface CatalogTerms {
   lacksQuorum?: boolean;
 }
 
+export interface RepairParts extends VaultPacksParts {
+  session: Session;
+  membership: Membership;
+  snapshots: SnapshotMaker;
+}
+
 /** What a repair needs of the share links. */
 interface RepairableLinks {
   /** Gives the objects that it put back, and in sentences what is still wrong. */
-  repair(run: Run, quick: boolean): Promise<{ repaired: number; remaining: string[] }>;
+  repair(run: MaintenanceRun, quick: boolean): Promise<{ repaired: number; remaining: string[] }>;
 }
 
 /** Repairs the vault's own data, and then its share links. */
 export async function repairVault(
-  parts: VaultParts & { links: RepairableLinks },
-  run: Run,
+  parts: RepairParts & { links: RepairableLinks },
+  run: MaintenanceRun,
   options: RepairOptions,
 ): Promise<RepairReport> {
   const report = await repairOwnData(parts, run, options);
@@ -72,22 +78,22 @@ export async function repairVault(
 
 /** Roots, records and packs. */
 export async function repairOwnData(
-  parts: VaultParts,
-  run: Run,
+  parts: RepairParts,
+  run: MaintenanceRun,
   { quick, refill = false }: Pick<RepairOptions, 'quick' | 'refill'>,
   replacement: Pick<VaultRepairOptions, 'oldProvider' | 'preferred'> = {},
 ): Promise<RepairReport> {
-  const { memberSurvey, roots, records, obstacles } = await repairCatalog(parts, run, {
+  const { survey, roots, records, obstacles } = await repairCatalog(parts, run, {
     deep: !quick,
     mayFill: () => refill,
   });
-  const packs = await new VaultPacks(parts, run, memberSurvey).repairAll({
+  const packs = await new VaultPacks(parts, run, survey).repairAll({
     ...replacement,
     checkDepth: quick ? 'length' : 'contents',
   });
   await parts.catalog.settled();
   const { losses, lostFiles } = await lossesIn(parts.catalog, packs.lost, run.signal);
-  const absent = memberSurvey.slots
+  const absent = survey.slots
     .filter(
       ({ holding, label }) => !holding && !packs.obstacles.some((it) => it.startsWith(`${label}:`)),
     )
@@ -99,33 +105,30 @@ export async function repairOwnData(
     repaired: { roots, records, packs: packs.repaired },
     downloadedBytes: run.downloadedBytes,
     remaining: [
-      ...describeSplit(memberSurvey),
+      ...describeSplit(survey),
       ...losses,
       ...absent,
       ...packs.obstacles,
       ...obstacles,
-      ...catalogGaps(parts),
+      ...describeCatalogGaps(parts.catalog),
     ],
     notes: [...packs.refusals, ...(quick ? [UNCHECKED] : [])],
     lostFiles,
-    empty: memberSurvey.empty,
+    empty: survey.empty,
   };
 }
 
 /** Roots, and then records. Throws when too few providers answer for anything more to be safe. */
 export async function repairCatalog(
-  parts: VaultParts,
-  run: Run,
-  { deep = false, mayFill, lacksQuorum }: CatalogTerms = {},
+  parts: RepairParts,
+  run: MaintenanceRun,
+  { deep = false, mayFill, lacksQuorum }: CatalogRepairOptions = {},
 ): Promise<CatalogOutcome> {
   const { catalog } = parts;
   const { signal } = run;
   run.begin('roots');
-  const {
-    memberSurvey,
-    repaired: roots,
-    obstacles,
-  } = await repairRoots(parts.membership, signal, mayFill);
+  const roots = await repairRoots(parts.membership, signal, mayFill);
+  const { memberSurvey: survey, obstacles } = roots;
   run.begin('records');
   await catalog.sync(signal);
   let records = 0;
@@ -137,15 +140,15 @@ export async function repairCatalog(
     const cause = refusal ? `: ${refusal}` : '';
     obstacles.push(`${provider.label} did not take ${count(left, 'catalog record')}${cause}.`);
   }
-  const shortfall = shortfallOf(parts, memberSurvey);
+  const shortfall = shortfallOf(catalog, survey);
   if (shortfall && !lacksQuorum) throw shortfall;
   if (!shortfall && catalog.unserved.length > 0) await parts.snapshots.makeIfDue(signal);
-  return { memberSurvey, roots, records, obstacles };
+  return { survey, roots: roots.repaired, records, obstacles };
 }
 
 /** Why the vault is read-only as of the last sync, with the empty providers named as such. */
 export function shortfallOf(
-  { catalog: { shortfall } }: VaultParts,
+  { shortfall }: Catalog,
   { slots }: MemberSurvey,
 ): TooFewProvidersError | undefined {
   if (!shortfall || !slots.some(({ isEmpty }) => isEmpty)) return shortfall;
@@ -156,7 +159,8 @@ export function shortfallOf(
   return new TooFewProvidersError(CHANGING, shortfall.needed, shortfall.available, missing);
 }
 
-export function catalogGaps({ catalog }: VaultParts): string[] {
+/** Empty unless some of the catalog cannot be read. */
+export function describeCatalogGaps(catalog: Catalog): string[] {
   if (catalog.view.doubted.size > 0) {
     return [
       'Changes made after the time that providers went back to cannot be read. Bring back newer ' +
@@ -168,4 +172,14 @@ export function catalogGaps({ catalog }: VaultParts): string[] {
     `No provider within reach has a sound copy of ${count(catalog.missing.length, 'catalog record')}, ` +
       'so files may be missing or out of date. Repair from a device that used the vault lately.',
   ];
+}
+
+export function describeRepair({ repaired, downloadedBytes }: RepairReport): string {
+  const amounts = { pack: repaired.packs, root: repaired.roots, record: repaired.records };
+  const parts = Object.entries(amounts).flatMap(([noun, amount]) =>
+    amount > 0 ? count(amount, noun) : [],
+  );
+  if (parts.length === 0) return 'Nothing was repaired.';
+  const list = new Intl.ListFormat('en-GB').format(parts);
+  return `Repaired ${list}, and downloaded ${formatBytes(downloadedBytes)} for it.`;
 }

@@ -13,8 +13,8 @@ export interface MaintenanceOptions {
   onProgress?: ((progress: MaintenanceProgress) => void) | undefined;
 }
 
-/** One piece of maintenance under way. */
-export class Run {
+/** The signal and the progress of a verify, a repair, or a change of providers or passphrase. */
+export class MaintenanceRun {
   readonly signal: AbortSignal;
   /** Bytes of packs. */
   downloadedBytes = 0;
@@ -49,3 +49,12 @@ export class Run {
     this.downloadedBytes += bytes;
   };
 }
+
+export const STAGE_LABELS: Record<MaintenanceProgress['stage'], string> = {
+  roots: 'Looking at the key shares',
+  records: 'Looking at the catalog',
+  checking: 'Checking packs',
+  repairing: 'Checking and repairing packs',
+  moving: 'Moving packs',
+  files: 'Counting files',
+};

@@ -1,8 +1,10 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import { TRASH } from '../format/paths.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Membership } from '../membership/membership.ts';
 import type { Stripe } from '../transfer/stripe.ts';
-import type { Evidence } from './health.ts';
-import { healthOf } from './health.ts';
+import { count } from '../util/text.ts';
+import { type Evidence, healthOf } from './health.ts';
+import type { Inventory } from './inventory.ts';
 
 /** Everything that must stay readable. Of two that are as weak, the first is named. */
 const PARTS = ['key', 'catalog', 'files', 'trash', 'versions', 'links'] as const;
@@ -21,13 +23,38 @@ export interface Survival {
   isWeakened: boolean;
 }
 
+interface PartSurvival {
+  survivesNow: number;
+  isWeakened: boolean;
+}
+
+export interface LinkSurvival {
+  survives: number;
+  /** What it was made to survive. */
+  r: number;
+}
+
+export interface SurvivalParts {
+  membership: Membership;
+  totals: {
+    /** Of the weakest current file below a folder. */
+    ofFolder(path: string, evidence: Evidence): Promise<PartSurvival>;
+    /** Of the weakest earlier version. It may skip them if none can survive fewer than `enough`. */
+    ofEarlierVersions(evidence: Evidence, enough: number): Promise<PartSurvival>;
+  };
+  links: {
+    /** Of each live link, counting only the providers `among`. */
+    survivals(among: ReadonlySet<string>): Promise<ReadonlyMap<string, LinkSurvival>>;
+  };
+}
+
 /** The vault's one survival figure: the least over all its parts. */
 export async function survivalOf(
-  { membership, totals, links }: Pick<VaultParts, 'membership' | 'totals' | 'links'>,
+  { membership, totals, links }: SurvivalParts,
   evidence: Evidence,
 ): Promise<Survival> {
   const { r } = membership.config;
-  const against = (survivesNow: number, promised: number) => ({
+  const against = (survivesNow: number, promised: number): PartSurvival => ({
     survivesNow,
     isWeakened: survivesNow < promised,
   });
@@ -62,7 +89,7 @@ export async function survivalOf(
  * that it `sent`. Those of the stripes that it `reused` are looked for first.
  */
 export async function survivalOfUpload(
-  { catalog, inventory }: Pick<VaultParts, 'catalog' | 'inventory'>,
+  { catalog, inventory }: { catalog: Catalog; inventory: Inventory },
   { sent, reused }: Record<'sent' | 'reused', Iterable<string>>,
   signal: AbortSignal,
 ): Promise<number> {
@@ -78,4 +105,36 @@ export async function survivalOfUpload(
   const evidence = await inventory.listOnly(unseen, signal);
   const health = await healthOf(stripesWith([...sent, ...reused]), evidence);
   return health?.survivesNow ?? evidence.ceiling;
+}
+
+/** Follows a file, or a number of files. */
+export function describeSurvival(survives: number): string {
+  if (survives < 0) return `cannot be read: ${count(-survives, 'share')} short`;
+  return survives === 0 ? 'no further loss' : count(survives, 'more loss', 'more losses');
+}
+
+const WEAKEST_PARTS: Record<SurvivalPart, string> = {
+  key: 'the vault’s key',
+  catalog: 'the catalog',
+  files: 'a file',
+  trash: 'a file in the trash',
+  versions: 'an earlier version of a file',
+  links: 'a share link',
+};
+
+/** The vault's figure as a sentence without its full stop. A weakened vault's names the cause. */
+export function describeVaultSurvival({ survives, limitedBy, isWeakened }: Survival): string {
+  const part = WEAKEST_PARTS[limitedBy];
+  if (survives < 0) {
+    if (limitedBy === 'key') return 'Too few providers answer to open the vault again';
+    if (limitedBy === 'files')
+      return `Reading every file needs ${count(-survives, 'more provider')}`;
+    return `Something cannot be read in full now: ${part}`;
+  }
+  const losses = survives === 1 ? 'one provider' : `${survives} providers`;
+  // With a provider away all parts are as weak, and none is worth naming.
+  const cause =
+    isWeakened && !['key', 'files'].includes(limitedBy) ? `. The weakest part is ${part}` : '';
+  if (survives === 0) return `Your files can be read, but some survive no further loss${cause}`;
+  return `Your files ${isWeakened ? 'still ' : ''}survive the loss of any ${losses}${cause}`;
 }

@@ -1,11 +1,10 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { claimantQuorum } from '../catalog/quorums.ts';
 import { neededStripes } from '../catalog/references.ts';
-import type { ZoneSlots } from '../catalog/zone-slots.ts';
-import { handOverSlots, successionIn } from '../catalog/zone-slots.ts';
+import { handOverSlots, successionIn, type ZoneSlots } from '../catalog/zone-slots.ts';
 import type { ProviderProblem } from '../errors.ts';
 import { MemberSurvey, problemAt, UNLISTED } from '../membership/member-survey.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Membership } from '../membership/membership.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
 import type { TransferContext } from '../transfer/context.ts';
@@ -13,9 +12,14 @@ import type { Stripe } from '../transfer/stripe.ts';
 import type { Many } from '../util/async.ts';
 import { at } from '../util/lists.ts';
 import type { Findings, Flaws } from './findings.ts';
-import type { PackRepairOptions, PackRepairResult, RepairableStore } from './pack-repair.ts';
-import { mayHold, repairPacks } from './pack-repair.ts';
-import { Run } from './run.ts';
+import {
+  mayHold,
+  type PackRepairOptions,
+  type PackRepairResult,
+  type RepairableStore,
+  repairPacks,
+} from './pack-repair.ts';
+import { MaintenanceRun } from './run.ts';
 
 export interface VaultPacksParts {
   catalog: Catalog;
@@ -38,13 +42,17 @@ export class VaultPacks implements RepairableStore {
   readonly context: TransferContext;
   readonly #catalog: Catalog;
   readonly #findings: Findings;
-  readonly #run: Run;
+  readonly #run: MaintenanceRun;
   readonly #survey: MemberSurvey;
   /** The providers that may take packs. */
   #staying: readonly string[];
   #choice: Choice = { zoneSlots: new Map() };
 
-  constructor({ catalog, context, findings }: VaultPacksParts, run: Run, survey: MemberSurvey) {
+  constructor(
+    { catalog, context, findings }: VaultPacksParts,
+    run: MaintenanceRun,
+    survey: MemberSurvey,
+  ) {
     this.context = context;
     this.#catalog = catalog;
     this.#findings = findings;
@@ -82,7 +90,7 @@ export class VaultPacks implements RepairableStore {
   }
 
   saveFlaws({ id }: Stripe, flaws: Flaws): Promise<void> {
-    return this.#findings.note(id, flaws);
+    return this.#findings.save(id, flaws);
   }
 
   candidatesFor(stripe: Stripe, index: number): string[] {
@@ -124,12 +132,12 @@ export class VaultPacks implements RepairableStore {
 
 /** Gives these stripes the packs that they lack. Of the other packs it checks only the length. */
 export async function completeStripes(
-  parts: VaultParts,
+  parts: VaultPacksParts & { membership: Membership },
   stripes: Many<Stripe>,
   signal: AbortSignal,
 ): Promise<void> {
   const survey = await MemberSurvey.forWriting(parts.membership, signal);
-  await new VaultPacks(parts, new Run(signal, undefined), survey).repair(stripes, {
+  await new VaultPacks(parts, new MaintenanceRun(signal, undefined), survey).repair(stripes, {
     checkDepth: 'length',
   });
 }

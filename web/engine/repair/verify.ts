@@ -1,28 +1,28 @@
-import type { CopyCheck } from '../catalog/copy-repair.ts';
-import { checkCopies } from '../catalog/copy-repair.ts';
+import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
 import { neededStripes } from '../catalog/references.ts';
-import type { Slot } from '../membership/member-survey.ts';
-import { MemberSurvey, problemAt } from '../membership/member-survey.ts';
+import { MemberSurvey, problemAt, type Slot } from '../membership/member-survey.ts';
 import {
   describeAbandonedRoots,
   describeOldRoots,
   describeSplit,
 } from '../membership/root-repair.ts';
-import type { VaultParts } from '../parts.ts';
 import type { CopyState } from '../transfer/pack-copies.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { count } from '../util/text.ts';
-import type { FileReport, Tallies } from './file-reports.ts';
-import { tallyFiles } from './file-reports.ts';
-import { recordSubject } from './findings.ts';
-import type { CopyResult, StripeResult, VerifyDepth } from './pack-check.ts';
-import { checkPacks, isSound } from './pack-check.ts';
-import type { Providers } from './pack-listing.ts';
-import { catalogGaps } from './repair.ts';
-import type { MaintenanceOptions, Run } from './run.ts';
-import type { Survival } from './survival.ts';
-import { survivalOf } from './survival.ts';
-import { VaultPacks } from './vault-packs.ts';
+import { countFiles, type FileCountsByKind, type FileReport } from './file-reports.ts';
+import { type Findings, recordSubject } from './findings.ts';
+import type { Inventory, ProvidersById } from './inventory.ts';
+import {
+  type CopyResult,
+  checkPacks,
+  isSound,
+  type StripeResult,
+  type VerifyDepth,
+} from './pack-check.ts';
+import { describeCatalogGaps } from './repair.ts';
+import type { MaintenanceOptions, MaintenanceRun } from './run.ts';
+import { type Survival, type SurvivalParts, survivalOf } from './survival.ts';
+import { VaultPacks, type VaultPacksParts } from './vault-packs.ts';
 
 export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */
@@ -32,12 +32,12 @@ export interface VerifyOptions extends MaintenanceOptions {
 }
 
 /** Damaged if anything is definitely wrong; otherwise unknown if anything could not be checked. */
-export type Verdict = 'sound' | 'damaged' | 'unknown';
+export type Condition = 'sound' | 'damaged' | 'unknown';
 
 export interface ProviderReport {
   id: string;
   label: string;
-  verdict: Verdict;
+  verdict: Condition;
   /** Why it, or some of what it holds, could not be checked. */
   cause: string | undefined;
   root: CopyState;
@@ -45,8 +45,8 @@ export interface ProviderReport {
   packs: Record<CopyState, number>;
 }
 
-export interface VerifyReport extends Survival, Tallies {
-  verdict: Verdict;
+export interface VerifyReport extends Survival, FileCountsByKind {
+  verdict: Condition;
   depth: VerifyDepth;
   providers: ProviderReport[];
   /** In the providers file, and none of the vault's providers. */
@@ -64,35 +64,42 @@ export interface VerifyReport extends Survival, Tallies {
   notes: string[];
 }
 
+type VerifyParts = VaultPacksParts &
+  SurvivalParts & {
+    inventory: Inventory;
+    /** `check` gives what is wrong with the share links, in sentences. */
+    links: { check(run: MaintenanceRun, depth: VerifyDepth): Promise<string[]> };
+  };
+
 /** Writes nothing to any provider. */
-export async function verify(
-  parts: VaultParts,
-  run: Run,
+export async function verifyVault(
+  parts: VerifyParts,
+  run: MaintenanceRun,
   { depth = 'full', onFile }: VerifyOptions,
 ): Promise<VerifyReport> {
   const { catalog, membership, inventory } = parts;
   const { signal } = run;
   run.begin('roots');
-  const memberSurvey = await MemberSurvey.take(parts.membership, signal);
+  const survey = await MemberSurvey.take(parts.membership, signal);
   run.begin('records');
   await catalog.sync(signal);
   const records = await checkCopies(catalog, { deep: depth === 'full', repair: false, signal });
-  await noteDamagedRecords(parts, records);
-  await inventory.relist(await reachable(memberSurvey), signal);
-  const packs = await checkVaultPacks(parts, run, memberSurvey, depth);
+  await saveDamagedRecords(parts.findings, records);
+  await inventory.relist(await reachable(survey), signal);
+  const packs = await checkVaultPacks(parts, run, survey, depth);
   const linkFlaws = await parts.links.check(run, depth);
   run.begin('files');
   // A provider that failed on one pack still counts for the others, if it answers.
-  const failed = [...(await reachable(memberSurvey)).values()].filter(({ fault }) => fault);
+  const failed = [...(await reachable(survey)).values()].filter(({ fault }) => fault);
   await Promise.all(failed.map((provider) => provider.probe()));
   const evidence = await inventory.ofVault();
-  const { misplaced, ...tallies } = await tallyFiles(catalog, evidence, {
-    r: memberSurvey.config.r,
+  const { misplaced, ...fileCounts } = await countFiles(catalog, evidence, {
+    r: survey.config.r,
     onFile,
     signal,
   });
   const survival = await survivalOf(parts, evidence);
-  const providers = memberSurvey.slots.map((slot) =>
+  const providers = survey.slots.map((slot) =>
     reportOn(
       slot,
       packs,
@@ -104,19 +111,19 @@ export async function verify(
       ? [`No provider of this vault has taken ${count(packs.unplaced, 'pack')}.`]
       : []),
     ...misplaced,
-    ...describeOldRoots(memberSurvey),
-    ...describeSplit(memberSurvey),
-    ...catalogGaps(parts),
+    ...describeOldRoots(survey),
+    ...describeSplit(survey),
+    ...describeCatalogGaps(catalog),
   ];
   const verdicts = providers.map(({ verdict }) => verdict);
   return {
-    verdict: verdictOf(
+    verdict: conditionOf(
       faults.length > 0 || verdicts.includes('damaged'),
       verdicts.includes('unknown'),
     ),
     depth,
     providers,
-    outsiders: memberSurvey.outsiders.map((it) => ({
+    outsiders: survey.outsiders.map((it) => ({
       label: it.label,
       cause: membership.providerSet.causeFor(it) ?? '',
     })),
@@ -125,10 +132,10 @@ export async function verify(
     ...survival,
     keySurvives: evidence.key,
     catalogSurvives: evidence.catalog,
-    ...tallies,
+    ...fileCounts,
     faults,
     // A link is a copy, so its damage leaves the vault's verdict as it is.
-    notes: [...describeAbandonedRoots(memberSurvey), ...linkFlaws],
+    notes: [...describeAbandonedRoots(survey), ...linkFlaws],
   };
 }
 
@@ -147,8 +154,8 @@ function noPacks(): ProviderReport['packs'] {
 
 /** Checks every stripe that the vault needs, and saves the flaws that it finds. */
 async function checkVaultPacks(
-  parts: VaultParts,
-  run: Run,
+  parts: VaultPacksParts,
+  run: MaintenanceRun,
   survey: MemberSurvey,
   depth: VerifyDepth,
 ): Promise<PackCounts> {
@@ -188,10 +195,7 @@ async function checkVaultPacks(
   return counts;
 }
 
-async function noteDamagedRecords(
-  { findings }: VaultParts,
-  checks: readonly CopyCheck[],
-): Promise<void> {
+async function saveDamagedRecords(findings: Findings, checks: readonly CopyCheck[]): Promise<void> {
   for (const { provider, damagedHashes } of checks) {
     const { id } = provider;
     if (id === undefined) continue;
@@ -201,11 +205,11 @@ async function noteDamagedRecords(
   }
 }
 
-/** With those that have lost their root, so that the report counts their missing packs. */
-async function reachable(memberSurvey: MemberSurvey): Promise<Providers> {
+/** Includes providers that have lost their root, so that the report counts their missing packs. */
+async function reachable(survey: MemberSurvey): Promise<ProvidersById> {
   const reached = await Promise.all(
-    memberSurvey.slots.map(async ({ id }) => {
-      const provider = await memberSurvey.reach(id);
+    survey.slots.map(async ({ id }) => {
+      const provider = await survey.reach(id);
       return provider ? [[id, provider] as const] : [];
     }),
   );
@@ -224,10 +228,26 @@ function reportOn(
   const isDamaged = flaws > 0 || root === 'missing' || root === 'damaged';
   const isUnknown = root === 'unknown' || packs.unknown > 0 || (root === 'sound' && !copies);
   const cause = isUnknown ? (causes.get(id) ?? problemAt(slot).cause) : undefined;
-  return { id, label, verdict: verdictOf(isDamaged, isUnknown), cause, root, records, packs };
+  return { id, label, verdict: conditionOf(isDamaged, isUnknown), cause, root, records, packs };
 }
 
-function verdictOf(isDamaged: boolean, isUnknown: boolean): Verdict {
+function conditionOf(isDamaged: boolean, isUnknown: boolean): Condition {
   if (isDamaged) return 'damaged';
   return isUnknown ? 'unknown' : 'sound';
+}
+
+/** "root missing, 2 packs damaged", or "12 packs sound". */
+export function describeFindings({ root, records, packs, cause }: ProviderReport): string {
+  const phrase = (amount: number, noun: string, state: string): string[] =>
+    amount > 0 ? [`${count(amount, noun)} ${state}`] : [];
+  const findings = [
+    ...(cause === undefined ? [] : [cause]),
+    ...(root === 'missing' || root === 'damaged' ? [`root ${root}`] : []),
+    ...phrase(records.missing, 'record', 'missing'),
+    ...phrase(records.damaged, 'record', 'damaged'),
+    ...phrase(packs.missing, 'pack', 'missing'),
+    ...phrase(packs.damaged, 'pack', 'damaged'),
+    ...phrase(packs.unknown, 'pack', 'not checked'),
+  ];
+  return findings.join(', ') || `holds ${count(packs.sound, 'pack')}`;
 }

@@ -32,7 +32,7 @@ export async function openCache(name: string): Promise<Cache> {
       for (const key of inMemory.keys()) {
         if (prefixes.some((prefix) => key.startsWith(prefix))) inMemory.delete(key);
       }
-      // What stays behind only takes room.
+      // A failed removal is harmless: the rows only take space.
       if (database) await removeFrom(database, prefixes).catch(() => {});
     },
     async close() {

@@ -37,7 +37,7 @@ async function findWorker(script: string, scope: string): Promise<ServiceWorker 
 /** Has a copy of the app's own files kept, so that it opens offline. */
 export async function keepShell(): Promise<void> {
   await command('keep-shell');
-  // Installing it takes the host, and downloads should not.
+  // Installs the download worker now, so that downloads work while the host is unreachable.
   await findSaveWorker();
 }
 

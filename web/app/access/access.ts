@@ -72,7 +72,7 @@ export class Access {
     return this.#opened?.vault.id ?? this.#kit?.vault ?? this.#stored?.notes?.vault;
   }
 
-  /** Starts afresh, unless this is the secret in use. Without one, a remembered kit is tried. */
+  /** Opens the try-out's vault by a new secret from the address, or the remembered kit if it is empty. */
   follow(secret: string): void {
     if (secret === this.#secret) return;
     this.#reset();
@@ -84,12 +84,12 @@ export class Access {
     this.#reset();
     this.#kit = kit;
     this.#keepKitOn = keepOn;
-    // Or a reload would go back to the link that did not work.
+    // Otherwise a reload would go back to the try-out link that did not work.
     clearAddress();
     void this.retry();
   }
 
-  /** In place of the kit that did not get through. That of another vault replaces nothing. */
+  /** Replaces the kit that failed to open. A kit of another vault is kept for this tab only. */
   readonly openKitInstead = (kit: ProvidersFile): void => {
     const isOther = kit.vault !== undefined && kit.vault !== (this.#vaultId ?? kit.vault);
     this.openKit(kit, isOther ? 'tab' : (this.#keepKitOn ?? 'tab'));
@@ -171,7 +171,7 @@ export class Access {
     const opened = this.#opened;
     const isThisVault = message.vault === this.#vaultId;
     if (message.type === 'kit') {
-      // What it could not follow shows as a notice, as a change on another device does.
+      // If the message cannot be applied, the refresh shows an outdated kit or passphrase as a notice.
       void opened?.keptKit.hear(message).then(opened.watch.refresh, opened.watch.refresh);
     } else if (message.type === 'lock') {
       if (opened && isThisVault) this.#lockHere();
@@ -253,7 +253,7 @@ export class Access {
     }
   }
 
-  /** Takes up the remembered kit, if any. Gives its seal, or the stage at which it stays sealed. */
+  /** Loads the remembered kit, if any. Gives its seal, or the passphrase stage if it stays sealed. */
   async #recall(
     passphrase: string | undefined,
     signal: AbortSignal,

@@ -43,7 +43,7 @@ export class KeptKit {
   #passphraseId: string | undefined;
   /** What this tab last read or stored. */
   #text: string | undefined;
-  /** While any are under way, a new passphrase is no news. */
+  /** Changes that this tab is applying. While there are any, the user gets no notice of one. */
   #passphraseChanges = 0;
   #isClosed = false;
 
@@ -118,7 +118,7 @@ export class KeptKit {
     void this.#store();
   }
 
-  /** Follows another tab. One with another vault may have taken the device's place for a kit. */
+  /** Applies another tab's message. A tab with another vault may have replaced the device's kit. */
   async hear({ vault, kit, seal, saving }: KitMessage): Promise<void> {
     if (!this.#isKept) return;
     const before = this.#seal;
@@ -126,7 +126,7 @@ export class KeptKit {
       if (saving) this.unsaved.set(saving.unsaved);
       if (kit !== undefined && kit !== this.#vault.recoveryKit()) {
         await this.#vault.adoptKit(parseProvidersFile(kit)).catch((error) => {
-          // It was no newer.
+          // The other tab's kit was no newer than this one.
           if (!(error instanceof StrewError)) throw error;
         });
       }
@@ -188,7 +188,7 @@ export class KeptKit {
     });
   }
 
-  /** On the device if it has this vault's kit already, or if the user has just asked for that. */
+  /** Stores for the device if that has this vault's kit or `claimsDevice`, and else for the tab. */
   #store(claimsDevice = false): Promise<void> {
     const stored = this.#storing.then(async () => {
       if (!this.#isKept) return;

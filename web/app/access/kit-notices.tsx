@@ -14,7 +14,7 @@ import type { KeptKit } from './kept-kit.ts';
 import { useKeptKit } from './kept-kit.ts';
 import { KitButton } from './kit-button.tsx';
 
-/** Above every page of a vault: whatever could keep its owner from opening it next time. */
+/** Warns of an unsaved or outdated kit, or a changed passphrase: each can lock the owner out. */
 export function KitNotices({ access }: { access: Access }): ReactNode {
   const vault = useVault();
   const keptKit = useKeptKit();

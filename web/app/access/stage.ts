@@ -18,7 +18,7 @@ export interface Locked {
   isChecking: boolean;
 }
 
-/** What stands between the user and the drive. */
+/** How far opening a vault has come. */
 export type Stage =
   | { name: 'opening' }
   | { name: 'welcome'; isSecretRefused: boolean }

@@ -1,6 +1,6 @@
 import { lazy, type ReactNode, Suspense } from 'react';
-import { DriveView } from '../drive/drive-view.tsx';
 import { KitStep } from '../setup/kit-step.tsx';
+import { usePage } from '../shell/pages.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import type { Access } from './access.ts';
@@ -13,9 +13,10 @@ const SetupView = lazy(async () => ({
   default: (await import('../setup/setup-view.tsx')).SetupView,
 }));
 
-/** The drive, or whatever still stands between the user and it. */
+/** The page that the address names or, until a vault is open, the screen that opens one. */
 export function VaultView({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
+  const { Content } = usePage();
   if (useAddressPart('setup')) {
     return (
       <Suspense>
@@ -49,7 +50,7 @@ export function VaultView({ access }: { access: Access }): ReactNode {
       return (
         <>
           <KitNotices access={access} />
-          <DriveView />
+          {Content && <Content />}
         </>
       );
   }

@@ -3,9 +3,9 @@ import { type ReactNode, useEffect } from 'react';
 import { useCommandKeys } from '../list/keys.ts';
 import { Cause } from '../parts/cause.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
+import type { Toast } from '../state/overlays.ts';
 import { type Store, useStore } from '../state/store.ts';
 import { useLeaveWarning } from '../state/use-leave-warning.ts';
-import type { Toast } from '../state/overlays.ts';
 
 const SHOWN_MS = 12_000;
 

@@ -13,7 +13,7 @@ export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
   const heading = useRef<HTMLHeadingElement>(null);
   const shownFolder = useRef(folder);
   useEffect(() => {
-    // The link that was followed is gone, and the keyboard's place with it.
+    // The link that had the focus is gone, so the heading takes the focus.
     if (shownFolder.current !== folder) heading.current?.focus();
     shownFolder.current = folder;
   }, [folder]);

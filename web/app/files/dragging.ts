@@ -81,7 +81,7 @@ export function useDropping(folder: string): string | undefined {
       addEventListener(type, follow, { signal });
     }
     addEventListener('dragleave', leave, { signal });
-    // It comes only between drags. A row that has scrolled away is never told that it was left.
+    // 'pointermove' fires only between drags. A row that has scrolled away gets no 'dragleave'.
     addEventListener('pointermove', () => mark(undefined, undefined), { signal });
     addEventListener('dragend', end, { signal });
     addEventListener('paste', paste, { signal });

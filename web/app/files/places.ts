@@ -27,7 +27,7 @@ export function canMoveInto(entries: readonly Place[], folder: string): boolean 
   );
 }
 
-/** A search can find a folder and what is in it. The folder takes those along. */
+/** Leaves out the entries that are inside a listed folder, as search results can be. */
 export function outermost<Item extends Place>(entries: readonly Item[]): Item[] {
   const folders = new Set(entries.filter(({ type }) => type === 'folder').map(({ path }) => path));
   if (folders.size === 0) return [...entries];

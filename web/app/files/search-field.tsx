@@ -16,7 +16,7 @@ export function SearchField(): ReactNode {
   useCommandKeys([{ keys: ['/', 'Mod+K'], run: () => field.current?.select() }]);
   useEffect(() => {
     let folder = readAddressPart('folder');
-    // Going anywhere ends the search, but for coming to the files to show its results.
+    // Any navigation ends the search, except the switch to the files page that shows its results.
     return onAddressChange(() => {
       if (readAddressPart('view') !== '' || readAddressPart('folder') !== folder) query.set('');
       folder = readAddressPart('folder');

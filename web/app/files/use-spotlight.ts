@@ -26,7 +26,7 @@ export function useSpotlight(folder: string, list: List<Entry>): void {
     const index = key ? items.findIndex((it) => keyOfEntry(it) === key) : -1;
     if (index === -1) return;
     spotlight.set(undefined);
-    // Under a finger, a selection would turn the next tap from opening into selecting.
+    // On a touch screen, a selection would make the next tap select and not open.
     pick(index, wanted && !matchMedia('(pointer: coarse)').matches ? 'only' : 'point');
   }, [spotlight, folder, items, wanted]);
 }

@@ -37,7 +37,7 @@ export class Maintenance {
   readonly #keptKit: KeptKit;
   readonly #overlays: Overlays;
   #updating: AbortController | undefined;
-  /** Whether the vault is as a verify left it. Until it changes, an update could only tell less. */
+  /** Whether the vault is unchanged since a verify, whose report says more than an update would. */
   #isVerified = false;
 
   constructor(vault: Vault, keptKit: KeptKit, overlays: Overlays, closing: AbortSignal) {

@@ -34,7 +34,7 @@ interface Props<Item> {
   press: Press;
 }
 
-/** For the selection, which becomes this row alone if the row is not in it. */
+/** Shows the selection's menu. A row that is not selected becomes the selection first. */
 export function showRowMenu<Item>(
   overlays: Overlays,
   rows: Rows<Item>,

@@ -35,7 +35,7 @@ export function useList<Item>(
     () => (cursorKey === undefined ? -1 : items.findIndex((item) => keyOf(item) === cursorKey)),
     [items, cursorKey, keyOf],
   );
-  // Or a name that has left the list would come back selected.
+  // Drops the keys of rows that have left the list, so that they do not come back selected.
   if (keys.size > selected.length) {
     change((before) => ({ ...before, keys: new Set(selected.map(keyOf)) }));
   }

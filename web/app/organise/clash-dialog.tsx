@@ -11,7 +11,7 @@ export type Choices = ReadonlyMap<string, ClashChoice>;
 
 interface Props {
   clashes: Clash[];
-  /** Those at which the vault has newer work. An answer about another never replaces that. */
+  /** The clashes where the vault's file is newer. An answer for all the others never replaces one. */
   newer: ReadonlySet<Clash>;
   onAnswer(choices: Choices | undefined): void;
 }

@@ -2,8 +2,8 @@ import { lazy } from 'react';
 import type { Clash, ClashChoice, Entry, Source, Vault } from '../../engine/index.ts';
 import { chosenNames } from '../../engine/upload/pending.ts';
 import { abandonOnAbort } from '../../engine/util/abort.ts';
-import type { Overlays } from '../state/overlays.ts';
 import { keyOfEntry } from '../files/places.ts';
+import type { Overlays } from '../state/overlays.ts';
 import type { Choices } from './clash-dialog.tsx';
 
 const ClashDialog = lazy(async () => ({
@@ -81,7 +81,7 @@ export function clashSettler(
   };
 }
 
-/** The clashes at which the vault's file holds work that the arriving one lacks. */
+/** The clashes where the vault's file has changes that the uploaded one lacks. */
 async function withNewerWork(
   vault: Vault,
   clashes: readonly Clash[],

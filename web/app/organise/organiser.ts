@@ -148,7 +148,7 @@ export class Organiser {
         const report = await this.#vault.move(moves, { ...options, onClash });
         const { moved } = report;
         const back = moved.map(({ from, to, type }) => ({ from: to, to: from, type }));
-        // Moving a merged one back would take along what was there before.
+        // Moving a merged folder back would also move what was in it before.
         const canUndo = offersUndo && moved.length > 0 && !moved.some((it) => it.isMerged);
         const undo = (): void => this.#move(back, (what) => `Moved ${what} back`, false);
         return { ...describe(report, say), undo: canUndo ? undo : undefined };
@@ -156,7 +156,7 @@ export class Organiser {
     });
   }
 
-  /** Edits take turns. A key that is pressed twice starts one. */
+  /** Queues an edit. False if one of its entries is being changed already, as after a double press. */
   #start(edit: Edit): boolean {
     const keys = edit.entries.map(keyOfEntry);
     if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return false;

@@ -10,7 +10,7 @@ const MOST_SLICE_SECONDS = 2;
 const SLICE_MS = { growBelow: 1000, shrinkAbove: 4000 };
 /** A browser would read up to a minute ahead of any jump. Here that grows with the time watched since. */
 const SECONDS_AHEAD = { least: 2, most: 60 };
-/** Firefox ends a service worker whose request waits 30 s. A crumb then keeps the player content. */
+/** Firefox ends a service worker whose request waits 30 s. A small answer then keeps it alive. */
 const MOST_WAIT_MS = 20_000;
 const CRUMB_BYTES = 32 * 1024;
 /** The end of a file, where its index may be. */

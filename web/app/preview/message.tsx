@@ -13,7 +13,7 @@ export function Message({ icon: Icon, title, children }: Props): ReactNode {
   const message = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const element = message.current;
-    // Or the focus would go with the button that was pressed, and the preview's keys with it.
+    // Keeps the focus in the preview when the pressed button goes, so that its keys still work.
     return () => {
       if (element?.matches(':focus-within')) stageOf(element).focus();
     };

@@ -1,4 +1,4 @@
-// The way in. All else in this folder is loaded when a preview is first shown.
+// The entry to previews. The rest of this folder is loaded when one is first shown.
 
 import { lazy, type ReactNode, Suspense } from 'react';
 import type { PreviewProps } from './preview-dialog.tsx';

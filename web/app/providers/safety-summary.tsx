@@ -17,7 +17,7 @@ export function SafetySummary({ isAllOnline }: { isAllOnline: boolean }): ReactN
     );
   }
   if (!survival) return <p className="safety tone-plain">Checking your files…</p>;
-  // With every provider online, waiting will not make them whole again.
+  // With every provider online, only a repair restores weakened files.
   const needsAction = survival.isWeakened && isAllOnline;
   return (
     <SurvivalLine survival={survival} hasTrouble={!isAllOnline} role="status">

@@ -14,7 +14,7 @@ interface Props {
 /** One page of the set-up. */
 export function Step({ name, title, children }: Props): ReactNode {
   const heading = useRef<HTMLHeadingElement>(null);
-  // The button that led here is gone, and the keyboard's place with it.
+  // The button that had the focus is gone, so the heading takes the focus.
   useEffect(() => heading.current?.focus(), []);
   return (
     <div className="setup card">

@@ -25,7 +25,7 @@ export function App({ access }: { access: Access }): ReactNode {
   const page = usePage();
   const opened = stage.name === 'open' ? stage.opened : undefined;
   const isSettingUp = useAddressPart('setup') !== '';
-  // While a new vault is set up, the open one's parts would pass for the new one's.
+  // During set-up, the open vault's sidebar and actions would be mistaken for the new vault's.
   const showsDrive = opened && !isSettingUp;
   useEffect(() => {
     const follow = (): void => access.follow(readAddressPart('secret'));

@@ -1,7 +1,7 @@
 type Key = 'kit' | 'kit-notes' | 'read-mode' | 'theme' | 'order';
 export type Lifetime = 'tab' | 'device';
 
-/** A browser may refuse storage altogether. Strew then only asks again. */
+/** A browser may refuse storage altogether, and then nothing is remembered. */
 function withStorage<Result>(
   lifetime: Lifetime,
   use: (storage: Storage) => Result,

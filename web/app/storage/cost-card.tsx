@@ -17,7 +17,7 @@ export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNo
   const inputs = inputsOf(draft);
   const faults = faultsOf(inputs);
   const isSound = Object.keys(faults).length === 0;
-  // Half a number must not make the chart vanish and the page jump.
+  // The chart keeps the last valid inputs while a number is half typed, so the page does not jump.
   const [shown, setShown] = useState(isSound ? inputs : SMALL_TEAM);
   const change = (next: CostDraft): void => {
     typed.set(next);
@@ -64,7 +64,7 @@ export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNo
             <Notice tone="warn" title="This estimate is from before the marked field changed" />
           )}
           <CostChart estimate={estimate} />
-          {isNow({ ...PAPER_CASE, countsUpkeep: draft.countsUpkeep }) && <PaperNote />}
+          {isNow({ ...PAPER_CASE, countsMaintenance: draft.countsMaintenance }) && <PaperNote />}
         </div>
       </div>
       <details>

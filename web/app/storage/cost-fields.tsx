@@ -3,7 +3,7 @@ import { COST_NUMBERS, type CostInputs, type CostNumber } from '../../lab/cost/i
 import { parseNumber } from '../parse-number.ts';
 
 /** The inputs as they are typed. */
-export type CostDraft = Record<CostNumber, string> & Pick<CostInputs, 'countsUpkeep'>;
+export type CostDraft = Record<CostNumber, string> & Pick<CostInputs, 'countsMaintenance'>;
 
 const GROUPS: Record<string, Partial<Record<CostNumber, string>>> = {
   Backups: {
@@ -77,8 +77,8 @@ export function CostFields({ draft, faults, onChange }: Props): ReactNode {
       <label className="check">
         <input
           type="checkbox"
-          checked={draft.countsUpkeep}
-          onChange={({ target }) => onChange({ ...draft, countsUpkeep: target.checked })}
+          checked={draft.countsMaintenance}
+          onChange={({ target }) => onChange({ ...draft, countsMaintenance: target.checked })}
         />
         Count the maintenance: freeing the space of expired backups
       </label>

@@ -6,7 +6,6 @@ import { count, formatBytes } from '../../engine/util/text.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { FileButton } from '../parts/file-button.tsx';
-import { useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import type { Transfers } from './transfers.ts';
 import { useTransfers } from './transfers.ts';
@@ -99,17 +98,10 @@ function withoutNumber(name: string): string {
 
 /** Joined into one string, which changes only when they do. */
 function useOwnUploadIds(transfers: Transfers): string {
-  const list = useStore(transfers.list);
-  const subscribe = useCallback(
-    (onChange: () => void) => {
-      const ends = list.map(({ transfer }) => transfer.view.subscribe(onChange));
-      return () => {
-        for (const end of ends) end();
-      };
-    },
-    [list],
-  );
-  return useSyncExternalStore(subscribe, () =>
-    list.map(({ transfer }) => transfer.view.get().uploadId).join(),
+  return useSyncExternalStore(transfers.summary.subscribe, () =>
+    transfers.list
+      .get()
+      .map(({ transfer }) => transfer.view.get().uploadId)
+      .join(),
   );
 }

@@ -43,7 +43,7 @@ export class UploadTransfer extends Transfer {
     this.joinQueue();
     await findSources(picked, folder, this.#found, signal);
     const { sources } = this.#found;
-    // Those ahead in the queue can take names too, so it settles again after a wait.
+    // Uploads ahead in the queue can take names too, so clashes are checked again after a wait.
     for (let hasTurn = false; !hasTurn; ) {
       hasTurn = this.turn.state === 'running';
       if (settle) this.#found.sources = await settle(sources, signal);

@@ -41,7 +41,7 @@ test('only caont-rs saves sending, and at a ratio of 1 neither scheme pays', () 
   const sent = (scheme: SchemeId) => billOf(scheme, SMALL_TEAM).sentBytes;
   expect(sent('caont-rs') / sent('aes-rs')).toBeCloseTo(0.2, 1);
   expect(sent('lamassu')).toBeGreaterThan(sent('aes-rs'));
-  const flat = { ...SMALL_TEAM, ratio: 1, nodePerMonth: 0, countsUpkeep: false };
+  const flat = { ...SMALL_TEAM, ratio: 1, nodePerMonth: 0, countsMaintenance: false };
   for (const scheme of ['caont-rs', 'lamassu'] as const) {
     expect(billOf(scheme, SMALL_TEAM).total).toBeLessThan(billOf('aes-rs', SMALL_TEAM).total / 2);
     expect(billOf(scheme, flat).total).toBeGreaterThan(billOf('aes-rs', flat).total);
@@ -81,7 +81,7 @@ test('every bill is finite, and a better ratio never raises one', () => {
     providers: fc.integer({ min: 3, max: 255 }),
     chunkKiB: amount(4, 256),
     storagePerTB: amount(0, 1e6),
-    countsUpkeep: fc.boolean(),
+    countsMaintenance: fc.boolean(),
   });
   const holds = (change: Partial<CostInputs>): void => {
     const inputs = { ...SMALL_TEAM, ...change };

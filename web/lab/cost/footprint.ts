@@ -76,7 +76,7 @@ function wholeFootprint(coding: Coding): Footprint {
 }
 
 /** Everything is sent, and the nodes keep each block once. Metadata never repeats. */
-function blockFootprint(coding: Coding, { ratio, countsUpkeep }: CostInputs): Footprint {
+function blockFootprint(coding: Coding, { ratio, countsMaintenance }: CostInputs): Footprint {
   const whole = wholeFootprint(coding);
   const shares = whole.shares / ratio;
   const { container, list } = NODE_ENTRY_BYTES;
@@ -85,14 +85,14 @@ function blockFootprint(coding: Coding, { ratio, countsUpkeep }: CostInputs): Fo
     ...whole,
     shares,
     metadata: whole.metadata + references,
-    unfreed: countsUpkeep ? unfreedBeside(shares, NODE_LEAST_LIVE_SHARE) : 0,
+    unfreed: countsMaintenance ? unfreedBeside(shares, NODE_LEAST_LIVE_SHARE) : 0,
     nodes: pieceCount(coding),
   };
 }
 
 /** Only new chunks are sent. The recipe of every backup still names all of its chunks. */
 function chunkFootprint(coding: Coding, inputs: CostInputs): Footprint {
-  const { ratio, chunkKiB, countsUpkeep } = inputs;
+  const { ratio, chunkKiB, countsMaintenance } = inputs;
   const n = pieceCount(coding);
   const chunkBytes = Math.round(chunkKiB * KIB);
   const factor = n / coding.k;
@@ -101,12 +101,12 @@ function chunkFootprint(coding: Coding, inputs: CostInputs): Footprint {
   const onNodes = n * (NODE_ENTRY_BYTES.container + NODE_ENTRY_BYTES.list);
   const indexed = inPacks + (onNodes + factor * CHUNK_ENTRY_BYTES) / chunkBytes;
   const recipes = (factor * EXTENT_BYTES) / chunkBytes;
-  const moved = countsUpkeep ? MOVED_PER_DEAD_BYTE / ratio : 0;
+  const moved = countsMaintenance ? MOVED_PER_DEAD_BYTE / ratio : 0;
   return {
     ...wholeFootprint(coding),
     shares: factor / ratio,
     metadata: (indexed - factor) / ratio + recipes,
-    unfreed: countsUpkeep ? unfreedBeside(indexed / ratio, LEAST_LIVE_SHARE) : 0,
+    unfreed: countsMaintenance ? unfreedBeside(indexed / ratio, LEAST_LIVE_SHARE) : 0,
     sent: inPacks * (1 / ratio + moved) + recipes,
     fetchedForMaintenance: (moved * inPacks) / factor,
     fetched: inPacks / factor,

@@ -22,7 +22,7 @@ export interface CostNumbers {
 
 export interface CostInputs extends CostNumbers {
   /** Whether to count what it takes to free the space of expired backups. */
-  countsUpkeep: boolean;
+  countsMaintenance: boolean;
 }
 
 export type CostNumber = keyof CostNumbers;
@@ -86,7 +86,7 @@ export const SMALL_TEAM: CostInputs = {
   putsPerMillion: 5,
   getsPerMillion: 0.4,
   nodePerMonth: 10,
-  countsUpkeep: true,
+  countsMaintenance: true,
 };
 
 /** The CDStore paper's case study. It gives no prices for requests and egress, so those stay. */

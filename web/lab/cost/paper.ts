@@ -25,8 +25,8 @@ export function compareWithPaper(): PaperComparison {
   };
 }
 
-function priceCase(countsUpkeep: boolean): { bill: Bill; saving: number } {
-  const { singleCloud, schemes } = estimateCosts({ ...PAPER_CASE, countsUpkeep });
+function priceCase(countsMaintenance: boolean): { bill: Bill; saving: number } {
+  const { singleCloud, schemes } = estimateCosts({ ...PAPER_CASE, countsMaintenance });
   const bill = schemes.find(({ scheme }) => schemeById(scheme).deduplication === 'chunks')?.bill;
   if (!bill) throw new Error('No scheme deduplicates chunks in the paper’s layout.');
   return { bill, saving: 1 - bill.total / singleCloud.total };

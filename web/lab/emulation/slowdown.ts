@@ -1,8 +1,8 @@
 import { sleep } from '../../engine/util/async.ts';
 import { getOrAdd } from '../../engine/util/lists.ts';
 
-/** Each worker has run so many by the end of its microbenchmark. */
-const TELLING_RUNS = 4;
+/** The first jobs of a kind, which set its pace. A worker's microbenchmark runs this many. */
+const PACE_SETTING_RUNS = 4;
 
 /**
  * Makes a worker's jobs take `factor` times as long. DevTools' CPU throttling does not reach workers.
@@ -29,7 +29,7 @@ export class Slowdown {
     const start = performance.now();
     const result = await job();
     const taken = getOrAdd(this.#msPerUnit, kind, () => []);
-    if (taken.length < TELLING_RUNS) taken.push((performance.now() - start) / size);
+    if (taken.length < PACE_SETTING_RUNS) taken.push((performance.now() - start) / size);
     if (this.#factor > 1) await sleep((this.#factor - 1) * Math.min(...taken) * size);
     return result;
   }

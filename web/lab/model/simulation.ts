@@ -1,6 +1,6 @@
 import { sum } from '../../engine/util/lists.ts';
 
-// Time without a clock: processes wait for work to be done, and work shares what is scarce.
+// A discrete-event simulation: processes wait for work, which shares the cores and the links.
 
 /** Milliseconds of waiting or of one core, or bytes to or from a provider. */
 export interface Work {

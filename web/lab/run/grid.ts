@@ -24,7 +24,7 @@ export class Grid {
   readonly #journal: Journal;
   readonly #testPacks: TestPacks;
   readonly #links: Links;
-  /** This device as it is, for whatever is not timed. */
+  /** Workers without emulation, for whatever is not timed. */
   readonly #pool: DeviceWorkers;
   readonly #hasLocalNodes: boolean;
   #unshaped: LinkResult | undefined;

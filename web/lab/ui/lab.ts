@@ -17,7 +17,7 @@ export type RunState =
   | { phase: 'idle'; error?: unknown; wasCancelled?: boolean }
   | { phase: 'running' | 'cleaning'; fraction: number; step: string; secondsLeft: number };
 
-/** All that the lab holds. It lives outside React, so a look at the files loses none of it. */
+/** The lab's state. It lives outside React, so it lasts while other pages show. */
 export class Lab {
   readonly state = new Store<RunState>({ phase: 'idle' });
   readonly library = new Library();

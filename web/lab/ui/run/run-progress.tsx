@@ -10,7 +10,7 @@ interface Props {
 export function RunProgress({ state, onCancel }: Props): ReactNode {
   const isCleaning = state.phase === 'cleaning';
   const frame = useRef<HTMLDivElement>(null);
-  // The button that started the run is gone, and would take the keyboard's place with it.
+  // The button that had the focus is gone, so this frame takes the focus.
   useEffect(() => frame.current?.focus(), []);
   return (
     <div className="lab-progress" ref={frame} tabIndex={-1}>

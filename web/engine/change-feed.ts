@@ -10,7 +10,10 @@ export interface VaultChange {
   folders: ReadonlySet<string> | 'all';
   /** The default coding, the retention, zones or links. */
   values: boolean;
-  /** What `survival`, `totals`, `details` or `pendingUploads` give. True with every other change to the catalog. */
+  /**
+   * What `survival`, `totals`, `details` or `pendingUploads` give. True with every other change to
+   * the catalog.
+   */
   health: boolean;
   /** `providers`, `readOnly`, `problems`, `rollback`, `outdatedKit`, `passphraseIds`, `k` or `r`. */
   status: boolean;

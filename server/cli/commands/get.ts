@@ -101,7 +101,7 @@ async function streamFile(
   const copy = (): Promise<boolean> => copyToOutput(bytes);
   // A bar would draw over the file's own text.
   const isWhole = await (process.stdout.isTTY ? copy() : withProgress(() => progress, copy));
-  if (isWhole && version.id === file.id && !options.range) await noteFetched(vault, [file]);
+  if (isWhole && version.id === file.id && !options.range) await rememberFetched(vault, [file]);
 }
 
 async function getFile(
@@ -124,7 +124,7 @@ async function getFile(
     () => progress,
     () => restoreFile(target, file, incoming, options),
   );
-  if (version.id === file.id && !range) await noteFetched(vault, [file]);
+  if (version.id === file.id && !range) await rememberFetched(vault, [file]);
   return report;
 }
 
@@ -147,13 +147,13 @@ async function getFolder(
   const { path } = folder;
   const top = { path, meta: path === '' ? undefined : metaOf(folder) };
   const report = await restoreFolder(target, stored, { ...top, overwrite, signal });
-  await noteFetched(vault, fetched);
+  await rememberFetched(vault, fetched);
   return report;
 }
 
 /** The files are restored by now, so a cache that fails is no reason to fail. */
-async function noteFetched(vault: Vault, files: readonly FileEntry[]): Promise<void> {
-  await vault.ancestry.noteFetched(files).catch((error) => {
+async function rememberFetched(vault: Vault, files: readonly FileEntry[]): Promise<void> {
+  await vault.ancestry.rememberFetched(files).catch((error) => {
     warn(`${messageOf(error)} A "put" of what was fetched may need --on-clash new-version.`);
   });
 }

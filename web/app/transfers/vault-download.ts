@@ -101,7 +101,7 @@ export class VaultDownload implements Download {
     };
     yield* this.#vault.readAll(files, { ...options, range });
     if (range.offset + range.length < files.reduce((sum, it) => sum + it.size, 0)) return;
-    await this.#vault.ancestry.noteFetched(files);
+    await this.#vault.ancestry.rememberFetched(files);
   }
 }
 

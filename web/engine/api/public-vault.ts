@@ -59,7 +59,7 @@ function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
     async *read(path, { range, signal } = {}) {
       const file = await fileAt(vault, path);
       yield* vault.read(file, { range, signal });
-      if ((range?.length ?? file.size) === file.size) await vault.ancestry.noteFetched([file]);
+      if ((range?.length ?? file.size) === file.size) await vault.ancestry.rememberFetched([file]);
     },
     close: () => vault.close(),
   };

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { Budget } from '../util/budget.ts';
+import { Emitter } from '../util/emitter.ts';
 import { at } from '../util/lists.ts';
 import type { KnownRecord } from './known-record.ts';
 import { anyCovers, type CatalogData } from './snapshot.ts';
@@ -9,7 +10,7 @@ import { type Draft, extendView } from './view-builder.ts';
 const COVERED_REMEMBERED = 10_000;
 
 /** The records by which the view has moved on; undefined if it has changed in other ways too. */
-export type News = readonly KnownRecord[] | undefined;
+export type NewRecords = readonly KnownRecord[] | undefined;
 
 /** A view that an audit has built afresh. */
 export interface Rebuilt extends Draft {
@@ -22,11 +23,14 @@ export interface Rebuilt extends Draft {
 /** Holds the current view, and keeps the device's cache of records in step with it. */
 export class CatalogIndex {
   view: View;
-  /** From this device's cache. They wait for the providers' records, which may replace them. */
+  /**
+   * Records from this device's cache. They wait for the first sync, whose snapshots may cover them.
+   */
   cached: readonly KnownRecord[] = [];
+  /** Every change of `view`. */
+  readonly changes = new Emitter<NewRecords>();
   readonly #data: CatalogData;
   readonly #covered = new LRUCache<string, true>({ max: COVERED_REMEMBERED });
-  readonly #watchers = new Set<(news: News) => void>();
   readonly #turn = new Budget(1);
 
   constructor(data: CatalogData) {
@@ -34,18 +38,12 @@ export class CatalogIndex {
     this.view = new View(data);
   }
 
-  /** Calls back whenever `view` changes, until the returned function is called. */
-  watch(watcher: (news: News) => void): () => void {
-    this.#watchers.add(watcher);
-    return () => this.#watchers.delete(watcher);
-  }
-
   /** Whether the view is known to have taken this record into account. */
   has(hash: string): boolean {
     return this.view.records.has(hash) || this.view.doubted.has(hash) || this.#covered.has(hash);
   }
 
-  /** Asks the snapshots, so that the record itself need not be fetched. */
+  /** Whether a snapshot covers the record, so that it need not be fetched. */
   async isCovered(hash: string): Promise<boolean> {
     const { view } = this;
     const isCovered = await anyCovers(view.snapshots, hash);
@@ -101,9 +99,9 @@ export class CatalogIndex {
     atOnce?.();
     if (!isBreak && fresh.length === 0 && view.gaps.length === before.gaps.length) return;
     this.view = view;
-    const news = !isBreak && coversOnlyKnown(before, view, covered) ? fresh : undefined;
-    if (news) view.listings.inherit(before.listings, news);
-    for (const watcher of this.#watchers) watcher(news);
+    const added = !isBreak && coversOnlyKnown(before, view, covered) ? fresh : undefined;
+    if (added) view.listings.inherit(before.listings, added);
+    this.changes.emit(added);
   }
 }
 

@@ -14,7 +14,7 @@ import { getOrAdd } from '../util/lists.ts';
 import { type Breathe, timeSlices } from '../util/pace.ts';
 import { Auditor, providersKeepChanging } from './auditor.ts';
 import { Batch } from './batch.ts';
-import { CatalogIndex, type News } from './catalog-index.ts';
+import { CatalogIndex, type NewRecords } from './catalog-index.ts';
 import {
   byPosition,
   type Changes,
@@ -38,7 +38,7 @@ import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
 
 const MOST_FRESH_STARTS = 8;
-/** An older reading is not built on: providers may have been restored from a backup since. */
+/** A commit builds on no older reading, as providers may have been restored from a backup since. */
 const READING_LASTS_MS = 5000;
 
 export interface CatalogParts {
@@ -55,9 +55,9 @@ export interface CatalogParts {
 
 export interface WriteOptions {
   signal: AbortSignal;
-  /** By default, a few tries. */
+  /** By default, it tries a few times. */
   retryPolicy?: RetryPolicy | undefined;
-  /** By default, a writer's. */
+  /** By default, `writerQuorum`. */
   quorum?: Quorum | undefined;
 }
 
@@ -86,7 +86,7 @@ export class Catalog {
   readonly #closing: AbortSignal;
   #reading: Reading = { listers: [], unreadable: [] };
   #readAt = 0;
-  /** A view is audited once for all the reads by it that fail. */
+  /** The audit of each view, which all failed reads of that view share. */
   readonly #audits = new WeakMap<View, Promise<void>>();
   readonly #ownCheckpoints = new WeakSet<KnownRecord>();
 
@@ -114,7 +114,7 @@ export class Catalog {
     const { index, copies } = this;
     this.auditor = new Auditor({ index, copies, notice, vaultK, fromCopies });
     this.reader = new RecordReader({ keys, index, copies, auditor: this.auditor, notice, report });
-    index.watch((news) => this.#announce(news));
+    index.changes.listen((added) => this.#announce(added));
   }
 
   get view(): View {
@@ -194,7 +194,7 @@ export class Catalog {
     return known.hash;
   }
 
-  /** In their order, as records of a handy size. */
+  /** Commits the changes in their order, as many in each record as a `Batch` holds. */
   async commitAll<List extends keyof Lists>(
     list: List,
     changes: Iterable<Lists[List][number]>,
@@ -208,7 +208,10 @@ export class Catalog {
     if (!batch.isEmpty) await this.commit(batch.take(), options);
   }
 
-  /** Brings the records of the view that it gives to enough providers, and then `last`. */
+  /**
+   * Copies the view's records, and then `last`, to a quorum of providers. Gives the view that it
+   * copied.
+   */
   spread(options: WriteOptions, ...last: KnownRecord[]): Promise<View> {
     const {
       signal,
@@ -232,8 +235,8 @@ export class Catalog {
   }
 
   /**
-   * In this order: of two devices that each do this, at least one then sees the other's record.
-   * All safety beside the collector rests on that.
+   * Of two devices that each commit and then reread, at least one sees the other's record. That is
+   * what makes it safe to write while a collector runs.
    */
   async commitThenReread(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
     const hash = await this.commit(changes, options);
@@ -253,7 +256,7 @@ export class Catalog {
     }
   }
 
-  /** Whether a failure to read by `view` may be because that was out of date. */
+  /** After a read of `view` has failed: syncs, and says whether there is a newer view to try. */
   async mayStartAfresh(view: View, error: unknown, starts: number): Promise<boolean> {
     if (!isUnreadable(error) || starts >= MOST_FRESH_STARTS) return false;
     await this.sync(this.#closing);
@@ -263,7 +266,7 @@ export class Catalog {
     return this.view !== view;
   }
 
-  /** With its merged placement. Undefined once the collector has swept it. */
+  /** A stripe with all its recorded placements merged. Undefined once the collector has swept it. */
   stripe(id: string): Promise<Stripe | undefined> {
     return this.read(async (view) => (await view.stripeRow(id)).stripe);
   }
@@ -291,21 +294,21 @@ export class Catalog {
     this.synced.emit();
   }
 
-  #announce(news: News): void {
-    if (!news) {
+  #announce(added: NewRecords): void {
+    if (!added) {
       this.changes.emit({ folders: 'all', values: true });
       return;
     }
     const folders = new Set(
-      news.flatMap(({ rows }) => rows.flatMap(({ key }) => placeOfKey(key)?.folder ?? [])),
+      added.flatMap(({ rows }) => rows.flatMap(({ key }) => placeOfKey(key)?.folder ?? [])),
     );
-    const isQuiet = news.length > 0 && news.every((it) => this.#ownCheckpoints.has(it));
+    const isQuiet = added.length > 0 && added.every((it) => this.#ownCheckpoints.has(it));
     if (isQuiet && folders.size === 0) return;
-    const values = news.some(({ record }) => record.coding || record.values.length > 0);
+    const values = added.some(({ record }) => record.coding || record.values.length > 0);
     this.changes.emit({ folders, values });
   }
 
-  /** By the calendar, since the steady clock stops while a laptop sleeps. */
+  /** It uses the wall clock, since the monotonic one stops while a laptop sleeps. */
   get #isStale(): boolean {
     return Math.abs(Date.now() - this.#readAt) > READING_LASTS_MS;
   }
@@ -329,7 +332,7 @@ export class Catalog {
     );
   }
 
-  /** False if a listing has meanwhile put one of its records in doubt. */
+  /** Gives false if a listing has meanwhile put one of the view's records in doubt. */
   async #spreadView(view: View, quorum: Quorum, signal: AbortSignal): Promise<boolean> {
     for (const known of [...view.records.values()].sort(byPosition)) {
       if (this.copies.holdingOf(known.hash).holders >= quorum.wanted()) continue;

@@ -9,12 +9,12 @@ export const DAY_MS = 86_400_000;
 /** A `Date` header is rounded, and takes a while to arrive. */
 const LEAST_OFFSET_MS = 60_000;
 
-/** For a time from which something may expire. */
+/** The later of the two clocks, for a time from which something may expire. */
 export function latestNow(providerSet: ProviderSet): number {
   return clampTime(Date.now() + Math.max(0, offsetOf(providerSet)));
 }
 
-/** For telling whether something has expired. */
+/** The earlier of the two clocks, for telling whether something has expired. */
 export function earliestNow(providerSet: ProviderSet): number {
   return Date.now() + Math.min(0, offsetOf(providerSet));
 }

@@ -25,7 +25,7 @@ export class RecordCopies {
     this.providerSet = providerSet;
   }
 
-  /** As of its last listing, and what has been put since. */
+  /** The records that a provider's last listing showed, and those that have been put there since. */
   heldBy(provider: TrackedProvider): Set<string> {
     return getOrAdd(this.#held, provider, () => new Set());
   }
@@ -36,7 +36,7 @@ export class RecordCopies {
     );
   }
 
-  /** A provider that has never been listed counts as neither. */
+  /** A provider that has never been listed counts neither as holding nor as lacking it. */
   holdingOf(hash: string): Holding {
     const holders = this.holdersOf(hash);
     const lackers = this.providerSet.providers.filter(
@@ -81,7 +81,9 @@ export class RecordCopies {
     this.heldBy(provider).add(hash);
   }
 
-  /** Resolves once enough providers hold it. Copies to the others may still be on their way. */
+  /**
+   * Resolves once enough providers hold the record. Copies to the others may still be on their way.
+   */
   async spread(known: KnownRecord, quorum: Quorum, signal: AbortSignal): Promise<void> {
     // Counted apart from `heldBy`: a copy that a snapshot replaces at once has still arrived.
     const holders = new Set(this.holdersOf(known.hash));
@@ -106,7 +108,7 @@ export class RecordCopies {
     await Promise.all(this.#copying);
   }
 
-  /** Undefined if these providers are enough. */
+  /** Why these providers are too few for the quorum; undefined if they are enough. */
   shortfallOf(
     quorum: Quorum,
     usable: readonly TrackedProvider[],

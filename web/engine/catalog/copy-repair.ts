@@ -20,7 +20,7 @@ export interface CopyCheckOptions {
 
 export interface CopyCheck {
   provider: TrackedProvider;
-  /** As they were found. */
+  /** Copies that were missing or damaged before any repair. */
   missing: number;
   damaged: number;
   repaired: number;
@@ -96,7 +96,7 @@ export async function deleteCovered(catalog: Catalog, signal: AbortSignal): Prom
   if (view.snapshots.some(({ known }) => catalog.auditor.isSuspect(known))) return;
   const quorum = writerQuorum(providerSet, 'Replacing old records');
   for (const { known } of view.snapshots) await copies.spread(known, quorum, signal);
-  const tidy = async (provider: TrackedProvider): Promise<true> => {
+  const deleteAt = async (provider: TrackedProvider): Promise<true> => {
     const held = copies.heldBy(provider);
     for (const { known } of view.snapshots) {
       if (!held.has(known.hash)) await copies.put(provider, known);
@@ -112,7 +112,7 @@ export async function deleteCovered(catalog: Catalog, signal: AbortSignal): Prom
   const providers = providerSet.providers.filter((it) => it.id !== undefined && !it.isDown);
   // One that fails, or may not delete, keeps records that readers then skip.
   const isEnough = (done: unknown[]): boolean => done.length >= providerSet.quorum;
-  await gather(providers.map(tidy), isEnough, STRAGGLER_GRACE_MS, signal);
+  await gather(providers.map(deleteAt), isEnough, STRAGGLER_GRACE_MS, signal);
 }
 
 /** Whether a request to a provider succeeded. Any other failure is thrown. */

@@ -12,7 +12,9 @@ import type { View } from './view.ts';
 
 const MOST_PROBLEMS = 1000;
 
-/** Without a range, all the bytes. A range that is not within them throws at once. */
+/**
+ * Reads a range of the versions' bytes, or all of them. A range that lies outside throws at once.
+ */
 export function readRange(
   { session, catalog, context }: { session: Session; catalog: Catalog; context: TransferContext },
   versions: readonly FileVersion[],

@@ -77,7 +77,7 @@ export async function* scanEntries(
   if (open.length > 0) yield [entryOf(open)];
 }
 
-/** Newest first, without what belongs to the file as a whole. */
+/** A file's versions, newest first, without what belongs to the file as a whole. */
 export function versionsOf(file: FileEntry): Version[] {
   const { type: _type, name: _name, path: _path, records: _records, earlier, ...current } = file;
   return [current, ...earlier];

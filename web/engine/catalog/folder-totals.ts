@@ -5,7 +5,10 @@ import type { FileRow, FolderTotalRow, Row } from './rows.ts';
 
 type Sum = Omit<FolderTotalRow, 'stripes'> & { stripes: Set<string> };
 
-/** A whole catalog's rows, with new folder totals in the place of any old ones. Their keys come last. */
+/**
+ * A whole catalog's rows, with new folder totals in the place of any old ones. Their keys come
+ * last.
+ */
 export async function* withFolderTotals(rows: AsyncIterable<Row>): AsyncGenerator<Row> {
   const sums = new Map<string, Sum>();
   let current: FileRow | undefined;

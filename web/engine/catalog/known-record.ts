@@ -12,7 +12,7 @@ export interface KnownRecord extends Position {
   characters: number;
 }
 
-/** With the rows that doubt has taken from it. */
+/** A doubted record with all its rows, also those that the audit left out. */
 export function wholeRecord(known: KnownRecord): KnownRecord {
   return { ...known, rows: rowsOf(known.hash, known.record) };
 }

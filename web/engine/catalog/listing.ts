@@ -21,10 +21,10 @@ const MAY_BE_DECOMPOSED = /[\u0300-\uffff]/;
 
 /** The entries of one folder. A file and a subfolder that were made at once can share a name. */
 export class Listing {
-  /** Each by name, comparing UTF-16 code units. */
+  /** Both lists are sorted by name, comparing UTF-16 code units. */
   readonly folders: FolderEntry[] = [];
   readonly files: FileEntry[] = [];
-  /** The entries whose names are not in NFC, by what those are in it. */
+  /** The entries whose names are not in NFC, by the NFC form of their names. */
   #unusual: Map<string, Entry[]> | undefined;
 
   /** Folders, then files. */
@@ -36,7 +36,7 @@ export class Listing {
     return this.folders.length + this.files.length;
   }
 
-  /** In the order of their names. */
+  /** The entries must come in the order of their names. */
   append(entries: readonly Entry[]): void {
     for (const entry of entries) this.#listOf(entry.type).push(entry);
   }
@@ -52,7 +52,7 @@ export class Listing {
     return copy;
   }
 
-  /** By its exact name. Without a type, a folder comes before a file. */
+  /** Finds an entry by its exact name. Without a type, a folder comes before a file. */
   get(name: string, type?: EntryType): Entry | undefined {
     if (!type) return this.get(name, 'folder') ?? this.get(name, 'file');
     const list = this.#listOf(type);
@@ -99,7 +99,8 @@ export class ListingCache {
   readonly #kept = new LRUCache<string, Kept>({
     max: FOLDERS_KEPT,
     maxSize: ENTRIES_KEPT,
-    // There is room for two folders of any size, such as a move's two ends, and for those above them.
+    // There is room for two folders of any size, such as a move's two ends, and for those above
+    // them.
     sizeCalculation: ({ listing }) => Math.min(listing.size + 1, 0.4 * ENTRIES_KEPT),
   });
 
@@ -123,10 +124,13 @@ export class ListingCache {
     });
   }
 
-  /** Takes over the listings of the view that lacks only `news`, so that one rename relists no folder. */
-  inherit(before: ListingCache, news: readonly KnownRecord[]): void {
+  /**
+   * Takes over the listings of the view that lacks only `added`, so that one rename relists no
+   * folder.
+   */
+  inherit(before: ListingCache, added: readonly KnownRecord[]): void {
     const changed = new Map<string, string[]>();
-    for (const { key } of news.flatMap(({ rows }) => rows)) {
+    for (const { key } of added.flatMap(({ rows }) => rows)) {
       const place = placeOfKey(key);
       if (place) getOrAdd(changed, place.folder, () => []).push(place.name);
     }

@@ -47,7 +47,10 @@ export class LocalStore {
     return known;
   }
 
-  /** In this order, so that another tab finds each record or the snapshot that covers it. */
+  /**
+   * It adds before it removes, so that another tab finds each record or the snapshot that covers
+   * it.
+   */
   async replace(added: readonly KnownRecord[], covered: readonly KnownRecord[]): Promise<void> {
     if (added.length > 0) {
       await this.#cache.write(added.map(({ hash, sealed }) => [`record/${hash}`, sealed]));

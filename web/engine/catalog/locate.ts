@@ -40,7 +40,7 @@ export async function placesOf(
   return [...places, { extent, row }];
 }
 
-/** The first that is not marked or, failing that, the first that is not swept. */
+/** The copy to read: the first that is not marked or, failing that, the first that is not swept. */
 export function bestOf(places: readonly Place[]): Place | undefined {
   const stored = places.filter(({ row }) => row.stripe);
   return stored.find(({ row }) => !isMarked(row)) ?? stored[0];
@@ -73,7 +73,7 @@ export async function* extentsOf(view: View, version: FileVersion): AsyncGenerat
   }
 }
 
-/** The same, but an extent that repeats in a row comes once. */
+/** As `extentsOf`, but an extent that repeats in a row comes once. */
 export async function* extentRunsOf(view: View, version: FileVersion): AsyncGenerator<ExtentRun> {
   if (!version.indirect) return yield* foldExtents(version.extents);
   const { context, signal } = view.data;

@@ -36,7 +36,7 @@ export async function* inStep(sources: readonly Runs[]): AsyncGenerator<Keyed[][
   }
 }
 
-/** One for each key, in order. */
+/** Merges the rows that share a key, and sorts the result. */
 export function mergeByKey(parts: readonly Keyed[][]): Keyed[] {
   const merged: Keyed[] = [];
   for (const next of parts.flat().sort(byKey)) {

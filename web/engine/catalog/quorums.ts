@@ -1,6 +1,8 @@
 import type { ProviderSet } from '../providers/provider-set.ts';
 
-/** How many providers a device commits to and rereads from. The provider set may change meanwhile. */
+/**
+ * How many providers a device commits to and rereads from. The provider set may change meanwhile.
+ */
 export interface Quorum {
   /** Starts the sentence that says why it failed. */
   task: string;
@@ -33,8 +35,8 @@ export function claimantQuorum(providerSet: ProviderSet): Quorum {
 }
 
 /**
- * So many share more than r with any writer's quorum. Then r that lose or withhold records cannot
- * hide the two devices from each other.
+ * This many providers have more than r in common with any writer's quorum. Then r that lose or
+ * withhold records cannot hide the two devices from each other.
  */
 function wideQuorumOf({ ids, quorum, losses }: ProviderSet): number {
   return Math.max(quorum, ids.length - quorum + losses + 1);

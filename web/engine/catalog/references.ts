@@ -43,15 +43,15 @@ export function isIn({ start, end }: Slice, name: string): boolean {
 
 /** What one view refers to, among the stripes that are asked about. */
 export class References {
-  /** Their packs must stay. */
+  /** The stripes whose packs must stay. */
   readonly needed = new Set<string>();
-  /** Needed as a whole, by an unfinished upload or a snapshot. */
+  /** The stripes that are needed whole, by an unfinished upload or a snapshot. */
   readonly pinned = new Set<string>();
   /** What files read of each stripe, ascending and apart. */
   readonly live = new Map<string, ByteRange[]>();
   /** How many bytes of versions lie in each stripe. What two versions share counts twice. */
   readonly fileBytes = new Map<string, number>();
-  /** Some file's extents lead to them or through their moves. */
+  /** The stripes that some file's extents lead to, or through whose moves they lead. */
   readonly reached = new Set<string>();
   /** Versions whose data was swept before they were committed. None was ever reported as stored. */
   readonly dangling: Removal[] = [];
@@ -83,7 +83,9 @@ export class References {
     return found;
   }
 
-  /** As `find`, on the current view. An unreadable list may have moved, so it syncs and looks again. */
+  /**
+   * As `find`, on the current view. An unreadable list may have moved, so it syncs and looks again.
+   */
   static async read(
     catalog: Catalog,
     isAsked: (stripe: string) => boolean,
@@ -108,7 +110,9 @@ export class References {
     }
   }
 
-  /** Any stripe may hold the data of a version whose list cannot be read, and any move lead to it. */
+  /**
+   * Any stripe may hold the data of a version whose list cannot be read, and any move lead to it.
+   */
   async #pinAll(): Promise<void> {
     for await (const { id, stripe, moves } of this.view.scan<StripeRow>(KEYS.stripe(), 'once')) {
       if (stripe) this.#pin([id]);
@@ -116,7 +120,7 @@ export class References {
     }
   }
 
-  /** False if some of its data is swept. */
+  /** Adds what a version refers to. Gives false if some of its data is swept. */
   async #follow(row: FileRow): Promise<boolean> {
     const { version } = row;
     let isWhole = true;

@@ -122,7 +122,9 @@ describe.each([
   });
 });
 
-/** As a device did that trusted its cache: every later record is put back, with none of the packs. */
+/**
+ * As a device did that trusted its cache: every later record is put back, with none of the packs.
+ */
 function restoreAndSpreadRecords(world, backup) {
   const latest = world.copy();
   world.restore(backup, NAMES);

@@ -44,7 +44,7 @@ export interface PendingRow extends Position {
 export interface StripeRow {
   type: 'stripe';
   id: string;
-  /** Undefined once it is swept. */
+  /** Undefined once the stripe is swept. */
   stripe?: Stripe | undefined;
   moves: Move[];
   fate?: TombstoneStage | undefined;
@@ -62,7 +62,7 @@ export interface FolderTotalRow {
   folder: string;
   files: number;
   bytes: number;
-  /** Those that their `extents` name. */
+  /** The stripes that their `extents` name. */
   stripes: string[];
   /** Some of them are `indirect`, and so lie in further stripes. */
   indirect?: true | undefined;
@@ -82,7 +82,7 @@ export interface Page {
   pages: PageLink[];
 }
 
-/** Without a row, it cancels the one that has its key. */
+/** A row with its key. Where `row` is undefined, it cancels the row that has this key. */
 export interface Keyed {
   key: string;
   row: Row | undefined;
@@ -141,7 +141,7 @@ export function byKey(a: Keyed, b: Keyed): number {
   return a.key < b.key ? -1 : Number(a.key > b.key);
 }
 
-/** Whatever is stored also states every folder above it. */
+/** The folders that the changes state, and all folders above those and above their files. */
 export function foldersOf({
   files,
   folders,
@@ -158,7 +158,7 @@ export function foldersOf({
   return [...stated.values()];
 }
 
-/** Sorted by key. */
+/** The rows that a record adds or cancels, sorted by key. */
 export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
   const { depth, time, pending } = record;
   const counts = new Map<string, number>();
@@ -199,7 +199,7 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
   return [...rows.map(keyed), ...cancelled.map((key) => ({ key, row: undefined }))].sort(byKey);
 }
 
-/** Of two rows with one key. The result is the same in any order. */
+/** Merges two rows that have one key. The result is the same in any order. */
 export function mergeRows(one: Row | undefined, other: Row | undefined): Row | undefined {
   if (one?.type !== 'stripe' || other?.type !== 'stripe') return one && other;
   const fate = TOMBSTONE_STAGES.findLast((it) => it === one.fate || it === other.fate);

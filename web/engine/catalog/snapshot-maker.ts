@@ -79,8 +79,8 @@ export class SnapshotMaker {
   }
 
   /**
-   * False if records are missing, or a collector got in the way. With `acceptLoss`, the missing
-   * records count as covered, and whatever they said is given up for good.
+   * Gives false if records are missing, or a collector got in the way. With `acceptLoss`, the
+   * missing records count as covered, and whatever they said is given up for good.
    */
   async make(signal: AbortSignal, acceptLoss = false): Promise<boolean> {
     const catalog = this.#catalog;
@@ -107,7 +107,9 @@ export class SnapshotMaker {
     return true;
   }
 
-  /** The size of the records outside the snapshot, as a share of the size at which a new one is due. */
+  /**
+   * The size of the records outside the snapshot, as a share of the size at which a new one is due.
+   */
   get #load(): number {
     const { view, tuning } = this.#catalog;
     const tail = [...view.records.values()].filter(({ record }) => !record.snapshot);
@@ -177,7 +179,10 @@ export class SnapshotMaker {
     );
   }
 
-  /** Any k of the vault's providers can read it, even if they include all that are down now. */
+  /**
+   * A coding that any k of the vault's providers can read, even if they include all that are down
+   * now.
+   */
   #codingOn(providers: number): Coding {
     const k = Math.max(1, this.#vaultK() - (this.#catalog.providerSet.ids.length - providers));
     return { scheme: DEFAULT_SCHEME, k, r: providers - k, z: 0 };

@@ -36,12 +36,12 @@ export class Snapshot {
     this.#data = data;
   }
 
-  /** End to end, they hold its pages. */
+  /** The stripes that hold its pages, end to end. */
   get stripes(): Stripe[] {
     return this.root.stripes.map((id) => this.#stripe(id));
   }
 
-  /** With the record's depth, a later one is told without a page. */
+  /** Given the record's `depth`, it reads no page for a record that is newer than the snapshot. */
   async covers(hash: string, depth = 0): Promise<boolean> {
     if (hash === this.root.proposal) return true;
     if (depth >= this.known.depth) return false;
@@ -92,7 +92,8 @@ export class Snapshot {
       async (id) => this.#stripe(id),
       { signal, onProblem: (problem) => problems.push(problem) },
     );
-    // Only now: when the read fails, the packs may be those of a snapshot that has been replaced.
+    // Reported only after a success: when the read fails, the packs may be those of a snapshot that
+    // has been replaced.
     for (const problem of problems) context.report(problem);
     return bytes;
   }

@@ -11,7 +11,7 @@ export interface Draft {
 
 export interface Sources {
   records: readonly KnownRecord[];
-  /** With only those of their rows that are in force. Their snapshots are not. */
+  /** Doubted records, with only the rows that are in force. Their snapshots are never used. */
   doubted: readonly KnownRecord[];
 }
 
@@ -40,7 +40,9 @@ export async function chooseSnapshots(
   return standing;
 }
 
-/** It reads pages of the snapshots. */
+/**
+ * Builds a view from nothing. It reads pages of the snapshots, to learn which records they cover.
+ */
 export async function buildView(
   data: CatalogData,
   sources: Sources,

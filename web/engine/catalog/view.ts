@@ -11,14 +11,14 @@ import { anyCovers, type CatalogData, type Snapshot, withPrefix } from './snapsh
 const STRIPES_KEPT = 1024;
 
 export interface ViewParts {
-  /** Those that no snapshot covers, by hash. The snapshots' own records are among them. */
+  /** The records that no snapshot covers, by hash. The snapshots' own records are among them. */
   records: ReadonlyMap<string, KnownRecord>;
   /**
-   * Those that rest on data which the providers have lost, or come after one that does. They have
-   * only the rows that still hold. None is spread or built on.
+   * The records that rest on data which the providers have lost, or come after one that does. They
+   * have only the rows that still hold. None is spread or built on.
    */
   doubted: ReadonlyMap<string, KnownRecord>;
-  /** Those in force. Usually one; more when they were made at the same time. */
+  /** The snapshots in force: one, unless several were made at the same time. */
   snapshots: readonly Snapshot[];
   /** The rows of `records` and `doubted`, sorted. */
   tail: readonly Keyed[];
@@ -55,12 +55,12 @@ export class View implements ViewParts {
     return choices.sort(byPosition).at(-1);
   }
 
-  /** At least as many as `scan` gives. */
+  /** An upper bound on the number of rows. */
   get rowCount(): number {
     return this.tail.length + sum(this.snapshots.map(({ root }) => root.rows));
   }
 
-  /** What a record that builds on this view starts with. */
+  /** The parents and the depth of a record that builds on this view. */
   get lineage(): { parents: string[]; depth: number } {
     const known = [...this.records.values()];
     const built = new Set(known.flatMap(({ record }) => record.parents));
@@ -87,7 +87,7 @@ export class View implements ViewParts {
     ];
     for await (const parts of inStep(sources)) {
       let merged = mergeByKey(parts);
-      if (this.snapshots.length > 1) merged = await this.#settle(merged, parts);
+      if (this.snapshots.length > 1) merged = await this.#withoutCancelled(merged, parts);
       yield merged.flatMap(({ row }) => (row as Found | undefined) ?? []);
       await this.data.breathe();
     }
@@ -99,7 +99,7 @@ export class View implements ViewParts {
     return batches.flat();
   }
 
-  /** Also for a stripe that no record mentions. */
+  /** A stripe that no record mentions gets an empty row. */
   stripeRow(id: string): Promise<StripeRow> {
     return remember(this.#stripes, id, async () => {
       const [row] = await this.rows<StripeRow>(KEYS.stripe(id));
@@ -107,8 +107,8 @@ export class View implements ViewParts {
     });
   }
 
-  /** A snapshot that covers a row's record, and lacks the row, has seen it cancelled. */
-  async #settle(merged: readonly Keyed[], parts: readonly Keyed[][]): Promise<Keyed[]> {
+  /** Drops the rows that a snapshot has seen cancelled: it covers their record, and lacks them. */
+  async #withoutCancelled(merged: readonly Keyed[], parts: readonly Keyed[][]): Promise<Keyed[]> {
     const keys = parts.map((part) => new Set(part.map(({ key }) => key)));
     const standing: Keyed[] = [];
     for (const { key, row } of merged) {

@@ -17,7 +17,10 @@ export const zoneFields = {
   chunking: v.object({ averageBytes: v.picklist(CHUNK_SIZES), fixed: v.boolean() }),
 };
 
-/** A slot is the place of the zone's i-th provider. It keeps its id when another provider takes it over. */
+/**
+ * A slot is the place of the zone's i-th provider. It keeps its id when another provider takes it
+ * over.
+ */
 export const slotId = hex(PROVIDER_ID_BYTES);
 
 export const zoneSchema = v.pipe(
@@ -40,7 +43,10 @@ export interface Zone extends Omit<StoredZone, 'seats'> {
 
 type Definition = Pick<Zone, 'secret' | 'k' | 'r'> & { slots: readonly { id: string }[] };
 
-/** From the whole zone, so that no chunk is ever dispersed under two layouts or orders. */
+/**
+ * Derives a key from the whole zone, so that no chunk is ever dispersed under two layouts or
+ * orders.
+ */
 export function zoneKeyOf({ secret, k, r, slots }: Definition, purpose: string): Promise<Bytes> {
   const ids = slots.map(({ id }) => fromHex(id));
   const whole = concatBytes(fromHex(secret), Uint8Array.of(k, r), ...ids);
@@ -57,7 +63,7 @@ export function membersOf({ slots }: Zone): string[] {
   return slots.map(({ holders }) => holders.at(-1) as string);
 }
 
-/** Whoever had one slot may hold its piece of any chunk, and so never gets another. */
+/** A provider that has had one slot may hold its piece of any chunk, and so never gets another. */
 export function mayHoldSlot({ slots }: Zone, index: number, provider: string): boolean {
   return slots.every(({ holders }, other) => other === index || !holders.includes(provider));
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Catalog } from '../catalog/catalog.ts';
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import { isMarked, KEYS, type StripeRow } from '../catalog/rows.ts';
 import { withPrefix } from '../catalog/snapshot.ts';
 import type { View } from '../catalog/view.ts';
 import { StrewError } from '../errors.ts';
@@ -62,7 +62,7 @@ export class ChunkIndex {
         if (!(await this.#applyRows(rows.splice(0), signal))) isComplete = false;
       };
       for await (const row of isCovered ? tailRowsOf(view) : view.scan<StripeRow>(KEYS.stripe())) {
-        if (!row.fate && !this.#isReusable(row)) continue;
+        if (!isMarked(row) && !this.#isReusable(row)) continue;
         if (rows.push(row) >= ROWS_AT_ONCE) await flush();
       }
       await flush();
@@ -104,9 +104,10 @@ export class ChunkIndex {
   }
 
   /** A stripe with moves is about to get a tombstone, and its chunks are in the new one. */
-  #isReusable({ stripe, fate, moves }: StripeRow): boolean {
+  #isReusable(row: StripeRow): boolean {
+    const { stripe, moves } = row;
     const isOfZone = stripe?.chunks !== undefined && stripe.zoneKey === this.#zone.zoneKey;
-    return isOfZone && !fate && moves.length === 0;
+    return isOfZone && !isMarked(row) && moves.length === 0;
   }
 
   async #reusableStripe(id: string, leastPacks?: number): Promise<Stripe | undefined> {
@@ -122,8 +123,9 @@ export class ChunkIndex {
   /** Drops stripes with a tombstone, and adds new ones. False if some list could not be read. */
   async #applyRows(rows: readonly StripeRow[], signal: AbortSignal): Promise<boolean> {
     const marks = await this.#store.has(rows.map(({ id }) => id));
-    for (const { id } of rows.filter(({ fate }, i) => fate && marks[i])) await this.#store.drop(id);
-    const lacking = rows.filter(({ fate }, i) => !fate && !marks[i]);
+    for (const { id } of rows.filter((row, i) => isMarked(row) && marks[i]))
+      await this.#store.drop(id);
+    const lacking = rows.filter((row, i) => !isMarked(row) && !marks[i]);
     let added = Promise.resolve();
     let count = 0;
     await forEachAhead(lacking, LISTS_AT_ONCE, signal, async ({ id }, signal) => {
@@ -169,6 +171,6 @@ export class ChunkIndex {
 /** The stripes that records outside the snapshots say anything of. */
 async function* tailRowsOf(view: View): AsyncGenerator<StripeRow> {
   const rows = withPrefix(view.tail, KEYS.stripe()).map(({ row }) => row as StripeRow);
-  const relevant = rows.filter(({ stripe, fate }) => stripe?.chunks || fate);
+  const relevant = rows.filter((row) => row.stripe?.chunks || isMarked(row));
   for (const id of new Set(relevant.map(({ id }) => id))) yield view.stripeRow(id);
 }

@@ -28,7 +28,10 @@ async function startTwo() {
   return { world, a, b, open, stored: async () => (await contentsOf(await open())).plan };
 }
 
-/** Runs `meanwhile` as the record with an upload's file, which follows its note, is on its way. */
+/**
+ * Runs `meanwhile` as the record with an upload's file, which follows its checkpoint, is on its
+ * way.
+ */
 function beforeFileRecord(world, meanwhile): void {
   const names = new Set<string>();
   let done: Promise<unknown> | undefined;
@@ -131,7 +134,7 @@ describe('an upload', () => {
     const { world, a, b, stored } = await startTwo();
     await put(b, 'second', 200);
     await a.refresh();
-    // It saw neither the note nor the file, so its record is no deeper than theirs.
+    // It saw neither the checkpoint nor the file, so its record is no deeper than theirs.
     const unaware = world.copy();
     const c = await unaware.open(THREE);
     await publicVault(c).upload([local('', 300)]);

@@ -38,8 +38,8 @@ export class Ancestry {
     this.#seen = new SeenVersions(parts.cache, parts.keys);
   }
 
-  /** For current versions that the user now has whole. An upload may then replace them. */
-  async noteFetched(files: readonly FileVersion[]): Promise<void> {
+  /** Remembers current versions that the user has fetched whole. An upload may then replace them. */
+  async rememberFetched(files: readonly FileVersion[]): Promise<void> {
     for (const versions of chunksOf(files, VERSIONS_AT_ONCE)) {
       const before = await this.#seen.find(versions);
       await this.#seen.remember(
@@ -51,7 +51,10 @@ export class Ancestry {
     }
   }
 
-  /** For versions that the user has agreed to replace. One that comes after them is still safe. */
+  /**
+   * Remembers versions that the user has agreed to replace. A version that follows them is not
+   * replaced.
+   */
   async allowReplacing(files: readonly FileVersion[]): Promise<void> {
     for (const versions of chunksOf(files, VERSIONS_AT_ONCE)) {
       await this.#seen.remember(versions.map((version) => ({ version, way: 'stored' })));

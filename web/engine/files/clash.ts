@@ -59,7 +59,7 @@ export class Names {
     this.listing = listing;
   }
 
-  /** To be called for every arrival, before anything is asked. */
+  /** Must be called for every arrival before `occupant` or `takeFree` is. */
   expect(name: string): void {
     this.#wanted.add(name);
     this.#taken.add(name.normalize('NFC'));

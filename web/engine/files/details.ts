@@ -23,7 +23,9 @@ export interface ShareDetails {
   packs: number;
 }
 
-/** By the providers' listings and this device's findings. No pack is read for it. */
+/**
+ * Where a file lies, by the providers' listings and this device's findings. No pack is read for it.
+ */
 export interface FileDetails {
   health: FileHealth;
   /** The stripes that hold some of it. Each has one pack of every share. */

@@ -1,6 +1,6 @@
 import { Batch } from '../catalog/batch.ts';
 import type { Catalog } from '../catalog/catalog.ts';
-import type { News } from '../catalog/catalog-index.ts';
+import type { NewRecords } from '../catalog/catalog-index.ts';
 import type { FolderStatement, Removal } from '../catalog/changes.ts';
 import type { Version } from '../catalog/entries.ts';
 import { rowId } from '../catalog/rows.ts';
@@ -50,7 +50,7 @@ export class Edit {
   readonly #onProgress: EditOptions['onProgress'];
   readonly #batch = new Batch();
   readonly #carried: Carried[] = [];
-  readonly #news: News[] = [];
+  readonly #added: NewRecords[] = [];
   /** The files of which others have removed versions since this began. Undefined for any. */
   #contested: Set<string> | undefined = new Set();
   #done = 0;
@@ -67,14 +67,14 @@ export class Edit {
         await catalog.sync(signal);
         if (catalog.shortfall) throw catalog.shortfall;
         const edit = new Edit(parts, signal, options.onProgress);
-        const unwatch = catalog.index.watch((news) => edit.#news.push(news));
+        const stopListening = catalog.index.changes.listen((added) => edit.#added.push(added));
         try {
           const result = await task(edit);
           await edit.flush();
           await snapshots.makeIfDue(signal);
           return result;
         } finally {
-          unwatch();
+          stopListening();
         }
       }),
     );
@@ -109,7 +109,7 @@ export class Edit {
     this.#batch.add('removals', { path, type, records });
   }
 
-  /** Counts one entry as done. Only here may a record end. */
+  /** Counts one entry as done. A record ends only here, so that no entry is split between two. */
   async step(): Promise<void> {
     this.signal.throwIfAborted();
     this.#done += 1;
@@ -132,9 +132,9 @@ export class Edit {
   }
 
   #findContested(own: string): void {
-    for (const news of this.#news.splice(0)) {
-      if (!news) this.#contested = undefined;
-      for (const { hash, record } of news ?? []) {
+    for (const added of this.#added.splice(0)) {
+      if (!added) this.#contested = undefined;
+      for (const { hash, record } of added ?? []) {
         if (hash === own) continue;
         for (const { path, type } of record.removals)
           if (type === 'file') this.#contested?.add(path);

@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import type { News } from '../catalog/catalog-index.ts';
+import type { NewRecords } from '../catalog/catalog-index.ts';
 import type { FileVersion } from '../catalog/changes.ts';
 import { type Entry, scanEntries } from '../catalog/entries.ts';
 import { stripesOf } from '../catalog/locate.ts';
@@ -39,11 +39,14 @@ export class FolderCounter {
   /** The folders to count again. Undefined when all must be. */
   #outdated: Set<string> | undefined;
 
-  /** A snapshot's totals tell nothing of earlier versions, so the first count of those reads every entry. */
+  /**
+   * A snapshot's totals tell nothing of earlier versions, so the first count of those reads every
+   * entry.
+   */
   constructor(catalog: Catalog, versions: 'current' | 'earlier') {
     this.#versions = versions;
     this.#catalog = catalog;
-    catalog.index.watch((news) => this.#invalidate(news));
+    catalog.index.changes.listen((added) => this.#invalidate(added));
   }
 
   /** Brings the counts up to date. Calls must not overlap. */
@@ -66,13 +69,13 @@ export class FolderCounter {
     for (const [folder, { hasLost }] of this.#counts) if (hasLost) this.#outdated?.add(folder);
   }
 
-  #invalidate(news: News): void {
-    const hasCollected = news?.some(
+  #invalidate(added: NewRecords): void {
+    const hasCollected = added?.some(
       ({ record }) => record.moves.length + record.verdicts.length > 0,
     );
-    if (!news || hasCollected) this.#outdated = undefined;
-    if (!news || !this.#outdated) return;
-    for (const folder of foldersChangedBy(news.flatMap(({ rows }) => rows)))
+    if (!added || hasCollected) this.#outdated = undefined;
+    if (!added || !this.#outdated) return;
+    for (const folder of foldersChangedBy(added.flatMap(({ rows }) => rows)))
       this.#outdated.add(folder);
   }
 

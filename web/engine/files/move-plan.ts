@@ -73,7 +73,10 @@ export function outermost<Item extends { entry: Entry }>(items: readonly Item[])
   });
 }
 
-/** A folder's path as the vault spells it, as far as it exists. `onFile` gives a name to use instead. */
+/**
+ * A folder's path as the vault spells it, as far as it exists. `onFile` gives a name to use
+ * instead.
+ */
 export async function spellFolder(
   catalog: Catalog,
   path: string,

@@ -23,7 +23,9 @@ export interface MoveOptions extends EditOptions {
 }
 
 export interface MoveReport {
-  /** One that `isMerged` has joined an entry that was there, so moving it back would not undo that. */
+  /**
+   * One that `isMerged` has joined an entry that was there, so moving it back would not undo that.
+   */
   moved: { from: string; to: string; type: EntryType; isMerged: boolean }[];
   skipped: string[];
   /** Files that another device deleted at the same time. Their data may have been freed. */
@@ -123,8 +125,8 @@ async function carry(edit: Edit, entry: Entry, to: string, isMerged: boolean): P
 }
 
 /**
- * The old folder goes last, so a move that is cut short hides nothing. Only the statements of it that
- * are older than its listing go, so a file that is stored there meanwhile keeps its folder.
+ * The old folder goes last, so a move that is cut short hides nothing. Only the statements of it
+ * that are older than its listing go, so a file that is stored there meanwhile keeps its folder.
  */
 async function carryFolder(
   edit: Edit,

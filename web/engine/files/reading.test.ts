@@ -91,7 +91,7 @@ test('totals and details follow uploads, repacking, other devices and lost provi
   expect(await totalsOf('a/b')).toMatchObject({ survivesNow: 1, isWeakened: false });
 });
 
-test('a new device adds up folders from the snapshot’s tallies, without their files’ pages', async () => {
+test('a new device adds up folders from the snapshot’s totals, without their files’ pages', async () => {
   const files = Object.fromEntries(range(0, 200).map((i) => [`d${i % 2}/file-${i}`, 'x']));
   const { world, vault } = await startDrive(files, { tuning });
   await store(vault, { 'd0/file-0': 'longer' });

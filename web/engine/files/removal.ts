@@ -27,7 +27,10 @@ export async function removeEntries(
   return removals.filter(({ type }) => type === 'file').length;
 }
 
-/** Contents before their folder, so that a removal that is cut short hides nothing. */
+/**
+ * The removals of the entries and all below them. Contents come before their folder, so that a
+ * removal that is cut short hides nothing.
+ */
 export async function removalsOf(
   catalog: Catalog,
   entries: readonly Entry[],

@@ -45,7 +45,10 @@ export async function* search(
   }
 }
 
-/** If its snapshot is collected meanwhile, it goes on in the next from where it was. */
+/**
+ * If the view's snapshot is collected meanwhile, the search goes on in the next view from where it
+ * was.
+ */
 async function* matches(
   catalog: Catalog,
   prefix: string,

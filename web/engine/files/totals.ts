@@ -30,7 +30,9 @@ interface TotallerParts {
   inventory: Inventory;
 }
 
-/** Adds up sizes and health. It holds a few numbers for each folder and stripe, and none for a file. */
+/**
+ * Adds up sizes and health. It holds a few numbers for each folder and stripe, and none for a file.
+ */
 export class Totaller {
   readonly #parts: TotallerParts;
   readonly #current: FolderCounter;
@@ -50,9 +52,9 @@ export class Totaller {
     parts.catalog.changes.listen(() => {
       this.#revision += 1;
     });
-    parts.catalog.index.watch((news) => {
-      if (!news) this.#health.clear();
-      for (const { id } of news?.flatMap(({ record }) => record.stripes) ?? [])
+    parts.catalog.index.changes.listen((added) => {
+      if (!added) this.#health.clear();
+      for (const { id } of added?.flatMap(({ record }) => record.stripes) ?? [])
         this.#health.delete(id);
     });
   }
@@ -116,7 +118,10 @@ export class Totaller {
     return sums;
   }
 
-  /** At most what any stripe survives. It reads every stripe's row only once for each snapshot. */
+  /**
+   * A lower bound on the losses that every stripe survives. It reads every stripe's row only once
+   * for each snapshot.
+   */
   #weakestStripe(evidence: Evidence): Promise<number> {
     return this.#parts.catalog.read(async (view) => {
       const weakestOf = async (rows: Many<StripeRow>): Promise<number> => {

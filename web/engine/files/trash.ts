@@ -128,7 +128,10 @@ export async function binsOf(catalog: Catalog): Promise<FolderEntry[]> {
   return (await listFolder(catalog, TRASH)).folders;
 }
 
-/** Oldest first, so that of two from one path the later can become the current version. */
+/**
+ * The moves that restore the items, oldest first, so that of two from one path the later can become
+ * the current version.
+ */
 export async function restoringRequests(
   catalog: Catalog,
   items: readonly TrashItem[],

@@ -11,7 +11,10 @@ import { Ancestry, type AncestryParts } from './ancestry.ts';
 import { identityOf, SeenVersions } from './seen-versions.ts';
 import { dataStateOf } from './version-data.ts';
 
-/** Comparing a small file is mostly waiting. A large one takes stripes' worth of memory. */
+/**
+ * Small files are compared several at a time. Large ones take turns, as each needs whole stripes in
+ * memory.
+ */
 const SMALL_BYTES = MIB;
 const SMALL_AT_ONCE = 8;
 /** After comparing for this long, it looks whether others have changed the files meanwhile. */
@@ -94,7 +97,7 @@ export class VersionOrder {
     await catalog.commitAll('removals', freed, this.#options);
   }
 
-  /** For the sources whose paths are taken. */
+  /** Decides, for each source whose path has a file, which of the two is to be current. */
   async #decide(sources: readonly FileSource[]): Promise<Map<FileSource, Decision>> {
     const { catalog } = this.#parts;
     const { signal } = this.#options;

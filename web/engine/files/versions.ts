@@ -60,7 +60,8 @@ export class Versions {
     return Edit.run(this.#parts, options, async (edit) => {
       const { catalog, signal } = edit;
       const { current, earlier } = await this.#find(file, version);
-      // Or the version below it could expire at the same time, and the file would be gone.
+      // The current version is never deleted: the one below could expire meanwhile, and leave no
+      // file.
       if (!earlier) {
         throw new StrewError(
           'invalid',

@@ -166,7 +166,7 @@ test.each([
   },
 );
 
-test('a stray pack whose head cannot be read is never deleted uncondemned', async () => {
+test('a stray pack whose head cannot be read is never deleted unmarked', async () => {
   const rig = await startRig();
   const vault = await rig.create({ tuning });
   const pack = await randomPack([5000]);

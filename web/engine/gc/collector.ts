@@ -33,7 +33,7 @@ export interface GcReport extends Expired {
   left: string[];
   /** While there is one, no stripe is deleted or repacked. `left` names them too. */
   unreadableFiles: UnreadableFile[];
-  /** Those that this run removed, as `giveUp` allowed. */
+  /** The unreadable files that this run removed, as `giveUp` allowed. */
   givenUpFiles: UnreadableFile[];
   /** Stripes that were due for repacking, and could not be read. */
   unreadableStripes: number;
@@ -137,7 +137,10 @@ export class Collector {
     for (const sentence of left) this.#left.add(sentence);
   }
 
-  /** A wrong clock costs such an upload its progress, and no more. */
+  /**
+   * Discards uploads that were left unfinished. A wrong clock can cost one its progress, and no
+   * more.
+   */
   async #expireUploads(): Promise<void> {
     const { catalog } = this.#parts;
     const now = earliestNow(catalog.providerSet);

@@ -2,7 +2,7 @@ import { count, formatBytes } from '../util/text.ts';
 import { type GcProgress, type GcReport, PENDING_DAYS } from './collector.ts';
 import { nameOf, type UnreadableFile } from './unreadable.ts';
 
-// The page and the command line say the same.
+// The sentences that the page and the command line both use for a collection.
 
 export function describeGcStep({ step, done, total }: GcProgress): string {
   if (step === 'looking') return 'Looking for unused data';

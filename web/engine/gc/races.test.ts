@@ -8,14 +8,17 @@ import { ProviderError } from '../errors.ts';
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 
-/** Uploads "once", whose stripe is condemned as its version is recorded. `readAgain` is its source from then on. */
-async function uploadCondemned(readAgain) {
+/**
+ * Uploads "once", whose stripe is marked as its version is recorded. `readAgain` is its source from
+ * then on.
+ */
+async function uploadMarked(readAgain) {
   const world = new MemoryWorld();
   const file = fileOf('ABCD');
   const [writer, collector] = [await world.create(file), await world.open(file)];
   const records = new Set<string>();
   const held = [];
-  // In order: the upload's note, its file, the discarding of the note, the condemnation.
+  // In order: the upload's checkpoint, its file, the discarding of the checkpoint, the mark.
   const isHeld = (name) => [1, 3].includes([...records].indexOf(name));
   world.beforeChange = async (_provider, verb, name) => {
     if (verb !== 'put' || !name.startsWith('records/')) return;
@@ -42,18 +45,18 @@ async function uploadCondemned(readAgain) {
   return world.open(file);
 }
 
-test('a version that was recorded as its stripe was condemned stays, if the source has gone', async () => {
-  const vault = await uploadCondemned(() => Promise.reject(new Error('It has gone.')));
+test('a version that was recorded as its stripe was marked stays, if the source has gone', async () => {
+  const vault = await uploadMarked(() => Promise.reject(new Error('It has gone.')));
   expect(String(await fetchFile(vault, 'once'))).toBe('read once');
 });
 
 test('it also stays if the version that should replace it loses its data', async () => {
   let reads = 0;
-  const vault = await uploadCondemned(async ({ world, collector, upload }) => {
+  const vault = await uploadMarked(async ({ world, collector, upload }) => {
     if (reads++ > 0) throw new Error('It has gone.');
     const records = new Set<string>();
     let sweeping: Promise<unknown> | undefined;
-    // The new stripe's note comes first, and then the file.
+    // The new stripe's checkpoint comes first, and then the file.
     world.beforeChange = async (_provider, _verb, name) => {
       if (!name.startsWith('records/') || [...records.add(name)][1] !== name) return;
       sweeping ??= collector

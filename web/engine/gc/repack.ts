@@ -59,7 +59,7 @@ export async function planRepacking(catalog: Catalog, found: References): Promis
 
 /** A group's live data, laid out as its new stripe. */
 export interface Gathered {
-  /** Those that could be read. */
+  /** The remnants that could be read. */
   remnants: Remnant[];
   moves: Omit<Move, 'to'>[];
   bytes: Bytes;

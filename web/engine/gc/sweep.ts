@@ -111,7 +111,9 @@ async function rereadUntilMovesAreCommitted(
   );
 }
 
-/** Whether the providers hold what a stripe was repacked into. The catalog only says that they did. */
+/**
+ * Whether the providers hold what a stripe was repacked into. The catalog only says that they did.
+ */
 async function hasCopy(
   view: View,
   id: string,

@@ -9,7 +9,9 @@ import { pieceCount } from '../schemes/scheme.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
 
-/** CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant. */
+/**
+ * CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant.
+ */
 export interface Sizes {
   /** Every version of every file, those in the trash too, as far as its extents can be read. */
   logicalBytes: number;
@@ -17,12 +19,15 @@ export interface Sizes {
   logicalShareBytes: number;
   /** The same with each stored chunk counted once: what had to be sent for those files. */
   transferredBytes: number;
-  /** All the vault's packs: also heads, the catalog's pages, links, and what a collection would free. */
+  /**
+   * All the vault's packs: also heads, the catalog's pages, links, and what a collection would
+   * free.
+   */
   heldBytes: number;
 }
 
 export interface Usage extends Sizes {
-  /** Those that any pack is stored with. */
+  /** For each scheme that some pack is stored with. */
   schemes: (Sizes & { scheme: SchemeId })[];
   /** In the order of the providers file. */
   providers: { label: string; heldBytes: number }[];
@@ -30,7 +35,7 @@ export interface Usage extends Sizes {
 
 const FIELDS = ['logicalBytes', 'logicalShareBytes', 'transferredBytes', 'heldBytes'] as const;
 
-/** From the catalog alone. It reads all of that, a slice at a time. */
+/** Adds up the sizes from the catalog alone, which it reads whole, a slice at a time. */
 export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Usage> {
   const links = await readLinks(catalog);
   return catalog.read(async (view) => {

@@ -2,7 +2,7 @@ import { Batch } from '../catalog/batch.ts';
 import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
 import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
 import { encodeExtentList, foldExtents } from '../catalog/extent-list.ts';
-import { rowId } from '../catalog/rows.ts';
+import { isMarked, rowId } from '../catalog/rows.ts';
 import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
 import type { VersionOrder } from '../files/version-order.ts';
 import { metaOf, storableMetaOf } from '../format/file-meta.ts';
@@ -312,9 +312,9 @@ export class UploadRecorder {
     const { catalog } = this.#settings;
     const lost = new Set<string>();
     for (const id of new Set(drafts.flatMap(({ stripes }) => stripes))) {
-      const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
+      const row = await catalog.read((view) => view.stripeRow(id));
       // A stripe has no placement once the providers have gone back to before its checkpoint.
-      if (fate || !stripe) lost.add(id);
+      if (isMarked(row) || !row.stripe) lost.add(id);
     }
     // By path, so that the versions of one path are recorded again in their order.
     const hit = drafts.filter(({ stripes }) => stripes.some((id) => lost.has(id)));

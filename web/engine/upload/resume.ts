@@ -7,6 +7,7 @@ import {
 } from '../catalog/changes.ts';
 import { isSameExtent } from '../catalog/extent-list.ts';
 import { extentsOf } from '../catalog/locate.ts';
+import { isMarked } from '../catalog/rows.ts';
 import { probeStripe } from '../catalog/stripe-probe.ts';
 import type { View } from '../catalog/view.ts';
 import { StrewError } from '../errors.ts';
@@ -86,8 +87,9 @@ export async function reuseFinished(
   }
 
   await forEachAhead(offers, STRIPES_AT_ONCE, signal, async ([id, parts]) => {
-    const { stripe, fate } = await catalog.read((view) => view.stripeRow(id));
-    if (!stripe || fate || !isFit(stripe, resumption)) return;
+    const row = await catalog.read((view) => view.stripeRow(id));
+    const { stripe } = row;
+    if (!stripe || isMarked(row) || !isFit(stripe, resumption)) return;
     // Some schemes compare without reading, and the providers may have lost the stripe since.
     if ((await probeStripe(context, stripe, { signal })) !== 'readable') return;
     const unchanged = await unchangedParts(context, stripe, parts, signal);
@@ -170,7 +172,7 @@ async function comparableVersion(view: View, file: FileSource): Promise<FileVers
   const version = (await view.listings.of(folder)).get(name, 'file');
   if (version?.type !== 'file' || version.size !== file.size) return undefined;
   for (const { stripe } of version.indirect ? version.extents : []) {
-    if ((await view.stripeRow(stripe)).fate) return undefined;
+    if (isMarked(await view.stripeRow(stripe))) return undefined;
   }
   return version;
 }

@@ -1,14 +1,13 @@
 import { type Link, type LinkHost, type LinkPlan, StrewError } from '../../../web/engine/index.ts';
-import { linkIdOf } from '../../../web/engine/links/link-keys.ts';
-import { parseLinkUrl } from '../../../web/engine/links/ticket.ts';
+import { REACH_WARNINGS } from '../../../web/engine/links/addresses.ts';
 import {
+  describeLinkPlan,
+  describeLinkSurvival,
+  describeLinkTrouble,
   describeNewLink,
-  describePlan,
-  describeRevocation,
-  describeStanding,
-  describeTrouble,
-  REACH_WARNINGS,
-} from '../../../web/engine/links/words.ts';
+} from '../../../web/engine/links/links.ts';
+import { describeRevocation } from '../../../web/engine/links/revocation.ts';
+import { linkIdOf, parseLinkUrl } from '../../../web/engine/links/ticket.ts';
 import { abortScope, onAbort } from '../../../web/engine/util/abort.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
@@ -37,7 +36,7 @@ export async function create(path: string, options: LinkOptions): Promise<void> 
     const entry = await vault.get(path);
     const plan = await vault.links.plan(app);
     for (const line of plan.hosts.filter(({ advice }) => advice).flatMap(linesOf)) note(line);
-    if (plan.chosen.length === 0) throw new StrewError('too-few-providers', describePlan(plan));
+    if (plan.chosen.length === 0) throw new StrewError('too-few-providers', describeLinkPlan(plan));
     const password = await chooseLinkPassword(signal, options.password === true);
     keepOpen();
     let progress = { doneBytes: 0, totalBytes: 0 };
@@ -113,9 +112,9 @@ export async function check(options: LinkOptions): Promise<void> {
     const canShare = plan.chosen.length > 0;
     await printResult(options, planToJson(plan), [
       ...plan.hosts.flatMap(linesOf),
-      ...(canShare ? [describePlan(plan)] : []),
+      ...(canShare ? [describeLinkPlan(plan)] : []),
     ]);
-    if (!canShare) throw new PartlyDone(describePlan(plan));
+    if (!canShare) throw new PartlyDone(describeLinkPlan(plan));
     if (plan.reach !== 'anywhere') warn(REACH_WARNINGS[plan.reach]);
   });
 }
@@ -148,7 +147,7 @@ function linesOf({ label, address, advice, isBucket }: LinkHost): string[] {
 
 function stateOf(link: Link): string[] {
   const url = link.url ? [`${link.url}${link.hasPassword ? '  (needs its password)' : ''}`] : [];
-  return [...url, describeTrouble(link) ?? describeStanding(link)];
+  return [...url, describeLinkTrouble(link) ?? describeLinkSurvival(link)];
 }
 
 function shortId({ id }: Link): string {

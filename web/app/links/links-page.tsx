@@ -2,7 +2,8 @@ import './links.css';
 import { Link2, LockKeyhole } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
-import { describeRevocation, describeStanding, describeTrouble } from '../../engine/links/words.ts';
+import { describeLinkSurvival, describeLinkTrouble } from '../../engine/links/links.ts';
+import { describeRevocation } from '../../engine/links/revocation.ts';
 import { count, formatBytes } from '../../engine/util/text.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
@@ -95,7 +96,7 @@ function LinkItem({ link, onRevoke }: { link: Link; onRevoke(): void }): ReactNo
 }
 
 function standingOf(link: Link): string {
-  return withoutAddresses(describeTrouble(link) ?? describeStanding(link));
+  return withoutAddresses(describeLinkTrouble(link) ?? describeLinkSurvival(link));
 }
 
 function Outcome({

@@ -1,7 +1,8 @@
 import './links.css';
 import { type ReactNode, useCallback, useEffect, useId, useState } from 'react';
 import type { Entry, LinkPlan } from '../../engine/index.ts';
-import { describeNewLink, describePlan, REACH_WARNINGS } from '../../engine/links/words.ts';
+import { REACH_WARNINGS } from '../../engine/links/addresses.ts';
+import { describeLinkPlan, describeNewLink } from '../../engine/links/links.ts';
 import { count } from '../../engine/util/text.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
@@ -115,7 +116,7 @@ function Choosing({
       </form>
       <FailureNotice title="The providers could not be checked" error={error} />
       {!plan && error === undefined && <small role="status">Checking the providers…</small>}
-      {plan && !isPossible && <Notice tone="bad" title={describePlan(plan)} />}
+      {plan && !isPossible && <Notice tone="bad" title={describeLinkPlan(plan)} />}
       {isPossible && <ReachNotice plan={plan} />}
       {plan && (
         <HostAdvice plan={plan} onCheckAgain={() => setPlanning(links.plan(appAddress()))} />

@@ -47,3 +47,10 @@ function webUrl(text: string): URL | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   return url && /^https?:$/.test(url.protocol) ? url : undefined;
 }
+
+export const REACH_WARNINGS: Record<Exclude<Reach, 'anywhere'>, string> = {
+  computer:
+    'The link works only on this computer, in any browser or profile, because the app or its ' +
+    'providers have addresses that reach no further.',
+  network: 'The link works only on this local network, where the app or its providers are.',
+};

@@ -6,11 +6,10 @@ import { decodePackHead } from '../format/pack.ts';
 import { fromHex, toHex } from '../util/bytes.ts';
 import { range } from '../util/lists.ts';
 import { reachOfLink } from './addresses.ts';
-import { linkCoding } from './link-coding.ts';
-import { linkIdOf, manifestKeyOf } from './link-keys.ts';
 import { openManifest, sealManifest, stretchingIn } from './manifest.ts';
-import { beacon } from './plain-pack.ts';
-import { formatLinkUrl, parseLinkUrl } from './ticket.ts';
+import { beacon } from './presence.ts';
+import { linkCoding } from './records.ts';
+import { formatLinkUrl, linkIdOf, manifestKeyOf, parseLinkUrl } from './ticket.ts';
 
 const TICKET = {
   secret: Uint8Array.from(range(0, 16)),
@@ -101,8 +100,8 @@ describe('a manifest', () => {
   };
   const reopen = async (manifest) => {
     const { bytes } = await sealManifest(id, key, undefined, manifest);
-    const terms = decodePackHead(bytes).extra;
-    return openManifest(id, key, { terms, sealed: bytes.subarray(69) }, linkCoding(1, 2));
+    const header = decodePackHead(bytes).extra;
+    return openManifest(id, key, { header, sealed: bytes.subarray(69) }, linkCoding(1, 2));
   };
 
   test('opens by the format page alone', async () => {

@@ -4,8 +4,8 @@ import { seededBytes } from '../../testing/rig.ts';
 import { hashOf } from '../format/names.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { concatBytes, fromHex } from '../util/bytes.ts';
-import { linkCoding } from './link-coding.ts';
 import { openManifest, sealManifest, stretchingIn } from './manifest.ts';
+import { linkCoding } from './records.ts';
 import { formatLinkUrl, parseLinkUrl } from './ticket.ts';
 
 vi.setConfig(FUZZ_CONFIG);
@@ -35,11 +35,11 @@ test('a link’s manifest, past its seal', async () => {
   };
   await fuzz('manifest', 150, async (mutator) => {
     const { bytes } = await sealManifest(id, key, undefined, mutator.json(manifest));
-    const { extra: terms, spans } = decodePackHead(bytes);
+    const { extra: header, spans } = decodePackHead(bytes);
     await openManifest(
       id,
       key,
-      { terms, sealed: bytes.subarray(-spans[0].length) },
+      { header, sealed: bytes.subarray(-spans[0].length) },
       linkCoding(1, 2),
     );
     stretchingIn(id, mutator.bytes(fromHex('01000100000301')));

@@ -1,24 +1,44 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import { ProviderError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Membership } from '../membership/membership.ts';
+import type { Session } from '../membership/session.ts';
 import { bucketUrl, type S3Config } from '../providers/config.ts';
 import { readText, send } from '../providers/http.ts';
 import { isMixedContent } from '../providers/loopback.ts';
 import { CorsRefusal, PublicProvider } from '../providers/public.ts';
+import { corsRuleFor } from '../providers/s3-cors.ts';
 import { TrackedProvider } from '../providers/tracked.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import { abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
 import { equalBytes } from '../util/bytes.ts';
 import { type Reach, reachOf, reachOfLink, whyUnfitAddress } from './addresses.ts';
-import * as advice from './advice.ts';
-import { beacon } from './plain-pack.ts';
+import { beacon } from './presence.ts';
 import { PUBLIC_URLS } from './records.ts';
 
 /** Each provider makes the URL longer. */
 const MOST_PROVIDERS = 16;
 const GRACE_MS = 3000;
 const STALL_MS = 10_000;
-/** There the browser itself applies CORS. */
+/** A browser applies CORS itself. Elsewhere the reader has to check the headers. */
 const IS_BROWSER = typeof XMLHttpRequest !== 'undefined';
+
+export interface HostParts {
+  session: Session;
+  membership: Membership;
+  catalog: Catalog;
+  context: TransferContext;
+}
+
+/** Why a provider cannot serve links, or a warning about one that can. */
+export interface Advice {
+  /** One sentence. */
+  cause: string;
+  /** What to do about it. */
+  fix?: string;
+  /** Text to paste where `fix` says. */
+  paste?: string;
+}
 
 /** One of the vault's providers, and whether it can serve links now. */
 export interface LinkHost {
@@ -27,10 +47,10 @@ export interface LinkHost {
   isBucket: boolean;
   /** What `setPublicUrl` was given. */
   publicUrl?: string | undefined;
-  /** Where strangers read from it. Undefined when they cannot. */
+  /** Where anyone can read from it without credentials. Undefined when there is no such address. */
   address?: string | undefined;
-  /** Why they cannot or, beside an address, a warning. */
-  advice?: advice.Advice | undefined;
+  /** Why there is no address or, beside one, a warning. */
+  advice?: Advice | undefined;
 }
 
 /** What a link that is made now would be like. */
@@ -44,9 +64,9 @@ export interface LinkPlan {
   reach: Reach;
 }
 
-/** Reads from each provider as a stranger's page at `app` would. */
+/** Reads from each provider without credentials, as a visitor's page at `app` would. */
 export async function planLink(
-  parts: VaultParts,
+  parts: HostParts,
   app: string,
   parent: AbortSignal,
 ): Promise<LinkPlan> {
@@ -54,15 +74,16 @@ export async function planLink(
   const { k: vaultK, r } = parts.membership.config;
   const { signal, abort } = abortScope(parent);
   const isEnough = (hosts: LinkHost[]): boolean => hosts.filter((it) => it.address).length > r;
-  const trials = providerSet.providers.map((provider) => tryHost(parts, provider, app, signal));
-  const tried = await gather(trials, isEnough, GRACE_MS, signal).finally(abort);
+  const checks = providerSet.providers.map((provider) => tryHost(parts, provider, app, signal));
+  const tried = await gather(checks, isEnough, GRACE_MS, signal).finally(abort);
   const hosts = providerSet.providers.map(
-    (provider, i) => tried[i] ?? { ...hostOf(parts, provider), advice: away('slow to answer') },
+    (provider, i) =>
+      tried[i] ?? { ...hostOf(parts.session, provider), advice: unusableAdvice('slow to answer') },
   );
   const usable = hosts.filter(
     ({ address }, i) => address && hosts.findIndex((other) => other.address === address) === i,
   );
-  // Where there is a choice, those that most people can get to.
+  // Prefer the providers that most people can reach.
   const rank = ({ address = '' }: LinkHost): number =>
     ['anywhere', 'network', 'computer'].indexOf(reachOf(address));
   const k = Math.max(1, Math.min(vaultK, usable.length - r, MOST_PROVIDERS - r));
@@ -71,50 +92,51 @@ export async function planLink(
   return { hosts, chosen, k, r, reach: reachOfLink(app, addresses, k) };
 }
 
-function hostOf({ session }: VaultParts, provider: TrackedProvider): LinkHost {
+function hostOf(session: Session, provider: TrackedProvider): LinkHost {
   const { id = '', label } = provider;
   return { id, label, isBucket: session.configOf(provider).type === 's3' };
 }
 
-function away(cause: string): advice.Advice {
+function unusableAdvice(cause: string): Advice {
   return { cause: `It cannot be used now: ${cause}.` };
 }
 
 async function tryHost(
-  parts: VaultParts,
+  parts: HostParts,
   provider: TrackedProvider,
   app: string,
   signal: AbortSignal,
 ): Promise<LinkHost> {
   const { providerSet } = parts.context;
   await providerSet.identify(provider);
-  const host = hostOf(parts, provider);
-  if (!host.id) return { ...host, advice: away(providerSet.causeFor(provider) ?? 'not known') };
+  const host = hostOf(parts.session, provider);
+  if (!host.id)
+    return { ...host, advice: unusableAdvice(providerSet.causeFor(provider) ?? 'not known') };
   const config = parts.session.configOf(provider);
   const { origin } = new URL(app);
   try {
     let address = await provider.publicAddress({ signal });
-    if (address === undefined) return { ...host, advice: advice.IS_FOLDER };
+    if (address === undefined) return { ...host, advice: FOLDER_ADVICE };
     if (config.type === 's3') {
       host.publicUrl = await parts.catalog.read((view) => PUBLIC_URLS.get(view, host.id));
       if (host.publicUrl) address = [host.publicUrl, config.prefix].filter(Boolean).join('/');
     }
     const fault = whyUnfitAddress(address);
     if (fault) return { ...host, advice: { cause: `Its address ${fault}.` } };
-    if (isMixedContent(app, address)) return { ...host, advice: advice.isInsecure(origin) };
-    const trial = { parts, provider, address, origin, signal };
+    if (isMixedContent(app, address)) return { ...host, advice: insecureAdvice(origin) };
+    const check = { parts, provider, address, origin, signal };
     return {
       ...host,
-      ...(await (config.type === 's3' ? tryBucket(trial, config, host) : tryNode(trial))),
+      ...(await (config.type === 's3' ? tryBucket(check, config, host) : tryNode(check))),
     };
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
-    return { ...host, advice: away(error.message) };
+    return { ...host, advice: unusableAdvice(error.message) };
   }
 }
 
-interface Trial {
-  parts: VaultParts;
+interface HostCheck {
+  parts: HostParts;
   provider: TrackedProvider;
   address: string;
   origin: string;
@@ -124,35 +146,35 @@ interface Trial {
 type Outcome = Pick<LinkHost, 'address' | 'advice'>;
 
 /** A node says for sure that an object is absent, so it needs no beacon. */
-async function tryNode(trial: Trial): Promise<Outcome> {
-  const failure = await readBeacon(trial);
+async function tryNode(check: HostCheck): Promise<Outcome> {
+  const failure = await readBeacon(check);
   if (failure && failure.fault !== 'absent') throw failure;
-  return { address: trial.address };
+  return { address: check.address };
 }
 
-async function tryBucket(trial: Trial, config: S3Config, host: LinkHost): Promise<Outcome> {
-  const { parts, provider, address, origin, signal } = trial;
+async function tryBucket(check: HostCheck, config: S3Config, host: LinkHost): Promise<Outcome> {
+  const { parts, provider, address, origin, signal } = check;
   const { publicUrl } = host;
   const { name, bytes } = await beacon();
   await provider.put(name, bytes, { signal });
-  const failure = await readBeacon(trial);
-  if (failure instanceof CorsRefusal) return { advice: advice.lacksCors(origin) };
+  const failure = await readBeacon(check);
+  if (failure instanceof CorsRefusal) return { advice: corsAdvice(origin) };
   if (failure) {
     return {
-      advice: publicUrl ? advice.isNotAt(publicUrl, failure.message) : advice.isPrivate(config),
+      advice: publicUrl ? wrongUrlAdvice(publicUrl, failure.message) : privateBucketAdvice(config),
     };
   }
   for (const url of new Set([bucketUrl(config), publicUrl])) {
-    if (url && (await isListable(url, config, signal))) return { advice: advice.IS_LISTABLE };
+    if (url && (await isListable(url, config, signal))) return { advice: LISTABLE_ADVICE };
   }
   const [root] = await provider.listAll('roots', { signal });
-  const stranger = strangerAt(address, undefined, signal);
-  const exposed = root && (await stranger.getWhole(root).catch(() => undefined));
+  const reader = anonymousReader(address, undefined, signal);
+  const exposed = root && (await reader.getWhole(root).catch(() => undefined));
   const { k, passphrase } = parts.membership.config;
-  return { address, advice: exposed ? advice.exposesVault(!passphrase, k) : undefined };
+  return { address, advice: exposed ? publicBucketAdvice(!passphrase, k) : undefined };
 }
 
-function strangerAt(
+function anonymousReader(
   address: string,
   origin: string | undefined,
   signal: AbortSignal,
@@ -162,11 +184,15 @@ function strangerAt(
 }
 
 /** Why it cannot be read; undefined when it can. */
-async function readBeacon({ address, origin, signal }: Trial): Promise<ProviderError | undefined> {
+async function readBeacon({
+  address,
+  origin,
+  signal,
+}: HostCheck): Promise<ProviderError | undefined> {
   const { name, bytes } = await beacon();
   const range = { offset: 0, length: bytes.length };
   try {
-    const served = await strangerAt(address, origin, signal).getWithRetries(name, range, {});
+    const served = await anonymousReader(address, origin, signal).getWithRetries(name, range, {});
     return equalBytes(served, bytes)
       ? undefined
       : new ProviderError('corrupt', 'it serves other bytes');
@@ -195,4 +221,68 @@ async function isListable(
   } finally {
     abort();
   }
+}
+
+const json = (value: unknown): string => JSON.stringify(value, null, 2);
+
+const FOLDER_ADVICE: Advice = { cause: 'A folder cannot serve links.' };
+
+const LISTABLE_ADVICE: Advice = {
+  cause:
+    'Anyone can list this bucket. That shows them every link, and may give them its share of the ' +
+    'vault’s key.',
+  fix: 'Take s3:ListBucket unusableAdvice from the public, and leave only s3:GetObject on links/.',
+};
+
+function insecureAdvice(origin: string): Advice {
+  return {
+    cause: `A page from ${origin} may not read from a plain http:// address.`,
+    fix: 'Serve it over HTTPS.',
+  };
+}
+
+function privateBucketAdvice({ bucket, prefix }: S3Config): Advice {
+  const statement = {
+    Effect: 'Allow',
+    Principal: '*',
+    Action: 's3:GetObject',
+    Resource: `arn:aws:s3:::${[bucket, prefix, 'links/*'].filter(Boolean).join('/')}`,
+  };
+  return {
+    cause: 'The bucket does not serve anonymous reads.',
+    fix:
+      'On AWS or MinIO, add this bucket policy, which opens only the links (AWS must first stop ' +
+      `blocking public policies). On Garage ("garage bucket website --allow ${bucket}") or R2, ` +
+      'publish the bucket and give Strew its public URL. On B2, make the bucket public. ' +
+      'That opens all of it, with its share of ' +
+      'the vault’s key, to whoever learns a name, unless a proxy lets only links/ through.',
+    paste: json({ Version: '2012-10-17', Statement: [statement] }),
+  };
+}
+
+function wrongUrlAdvice(publicUrl: string, cause: string): Advice {
+  return {
+    cause: `The bucket’s files cannot be read at ${publicUrl}: ${cause}.`,
+    fix: 'Check that the bucket is published there, from its top folder, and has the app’s CORS rule.',
+  };
+}
+
+function corsAdvice(origin: string): Advice {
+  return {
+    cause: `The bucket does not let a page from ${origin} read it.`,
+    fix: 'Add this CORS rule to the bucket.',
+    paste: json([corsRuleFor(origin)]),
+  };
+}
+
+function publicBucketAdvice(keyless: boolean, k: number): Advice {
+  const gain = keyless ? 'open this vault, which has no passphrase' : 'allow passphrase guessing';
+  return {
+    cause:
+      'The whole bucket is public, not only its links. Whoever learns an object’s name can read ' +
+      `it, and the roots of ${k} providers ${gain}. Those names cannot be guessed.`,
+    fix:
+      'Let only links/ through, by a bucket policy or in the proxy or CDN in front of it, and ' +
+      'never allow listing.',
+  };
 }

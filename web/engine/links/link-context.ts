@@ -1,17 +1,19 @@
 import { linkObjectName, type ObjectName, splitName } from '../format/names.ts';
+import type { Session } from '../membership/session.ts';
 import type { Provider } from '../providers/provider.ts';
 import { ProviderSet } from '../providers/provider-set.ts';
 import type { RequesterOptions } from '../providers/requester.ts';
 import type { CoderPool } from '../transfer/coder-pool.ts';
 import { type Problem, TransferContext } from '../transfer/context.ts';
+import type { LinkRecord } from './records.ts';
 
 /** One of a link's n providers. */
-export interface Holder {
+interface Holder {
   provider: Provider;
   label: string;
 }
 
-export interface LinkContextOptions extends RequesterOptions {
+interface LinkContextOptions extends RequesterOptions {
   coders: CoderPool;
   report?: ((problem: Problem) => void) | undefined;
 }
@@ -44,4 +46,23 @@ function underLink(link: string, provider: Provider): Provider {
     answersUnseen: provider.answersUnseen?.bind(provider),
     check: check && ((name, options) => check(renamed(name), options)),
   };
+}
+
+/** A link's copy, reached with the vault's credentials. Providers that have left are not in it. */
+export function ownerContext(
+  { session, context }: { session: Session; context: TransferContext },
+  id: string,
+  { providers }: LinkRecord,
+  signal: AbortSignal,
+): TransferContext {
+  const holders = providers.map((providerId) => {
+    const member = context.providerSet.get(providerId);
+    return (
+      member && {
+        provider: session.platform.connect(session.configOf(member)),
+        label: member.label,
+      }
+    );
+  });
+  return linkContext(id, holders, { coders: session.coders, signal });
 }

@@ -9,26 +9,25 @@ import type { LinkSurvival } from '../repair/survival.ts';
 import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 import { Budget } from '../util/budget.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
-import { linkCoding } from './link-coding.ts';
 import type { LinkRepairParts, LinkTask } from './link-repair.ts';
-import { type LinkRecord, readLinks } from './records.ts';
+import { type LinkRecord, linkCoding, readLinks } from './records.ts';
 import { finishRevocations, withdrawLinks } from './revocation.ts';
 
-interface Parts extends LinkRepairParts {
+interface LinkCopiesParts extends LinkRepairParts {
   inventory: Inventory;
 }
 
 type LiveLinks = ReadonlyMap<string, LinkRecord>;
 /** For each provider that answered, the links of which it lists every object. */
-type Whole = ReadonlyMap<string, ReadonlySet<string>>;
+type WholeLinks = ReadonlyMap<string, ReadonlySet<string>>;
 
 /** Maintains the copies behind a vault's links: counts, checks, repairs and withdraws them. */
 export class LinkCopies {
-  readonly #parts: Parts;
+  readonly #parts: LinkCopiesParts;
   readonly #turn = new Budget(1);
-  #last: { state: string; whole: Whole } | undefined;
+  #last: { state: string; whole: WholeLinks } | undefined;
 
-  constructor(parts: Parts) {
+  constructor(parts: LinkCopiesParts) {
     this.#parts = parts;
   }
 
@@ -70,7 +69,7 @@ export class LinkCopies {
   }
 
   withdrawFrom(provider: TrackedProvider, signal: AbortSignal): Promise<void> {
-    return withdrawLinks(this.#parts, provider, signal);
+    return withdrawLinks(this.#parts.catalog, provider, signal);
   }
 
   async #check(
@@ -84,7 +83,7 @@ export class LinkCopies {
     return checkLinks(this.#parts, run, task);
   }
 
-  async #list(live: LiveLinks): Promise<Whole> {
+  async #list(live: LiveLinks): Promise<WholeLinks> {
     const { inventory, session } = this.#parts;
     const { present, epoch } = inventory;
     const state = `${epoch} ${[...present.keys()]} ${[...live.keys()]}`;
@@ -101,7 +100,7 @@ export class LinkCopies {
   }
 }
 
-function summaryOf(whole: Whole): string {
+function summaryOf(whole: WholeLinks): string {
   return [...whole].map(([id, links]) => `${id}: ${[...links]}`).join();
 }
 

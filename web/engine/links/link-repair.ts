@@ -12,12 +12,10 @@ import type { Stripe } from '../transfer/stripe.ts';
 import { equalBytes, fromHex } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { count, quote } from '../util/text.ts';
-import { linkCoding } from './link-coding.ts';
-import { openManifest, stripeOf } from './manifest.ts';
-import { ownersContext } from './owners-context.ts';
-import { type PlainPack, plainPack } from './plain-pack.ts';
-import { fetchManifest, lookFor } from './presence.ts';
-import { type LinkRecord, readLinks } from './records.ts';
+import { ownerContext } from './link-context.ts';
+import { openManifest, type PlainPack, plainPack, stripeOf } from './manifest.ts';
+import { fetchManifest, findManifest } from './presence.ts';
+import { type LinkRecord, linkCoding, readLinks } from './records.ts';
 import { causeOfFailure } from './revocation.ts';
 
 export interface LinkRepairParts {
@@ -46,7 +44,7 @@ export async function checkLinks(
   for (const [id, record] of records) {
     if (!record.ready || revoked.has(id)) continue;
     const isDamaged = Object.keys(await findings.read(linkSubject(id))).length > 0;
-    const store = new LinkPacks(ownersContext(parts, id, record, run.signal));
+    const store = new LinkPacks(ownerContext(parts, id, record, run.signal));
     const link = `The link to ${quote(record.path)}`;
     let isComplete = false;
     try {
@@ -106,12 +104,16 @@ async function readOwnManifest(
   signal: AbortSignal,
 ): Promise<{ stripes: Stripe[]; manifest: Pick<PlainPack, 'hash' | 'bytes'> }> {
   const members = providerSet.providers;
-  const seen = await lookFor(members, { manifest: hash, k: Math.min(k, members.length) }, signal);
+  const seen = await findManifest(
+    members,
+    { manifest: hash, k: Math.min(k, members.length) },
+    signal,
+  );
   const fetched = await fetchManifest(seen, signal);
   const coding = linkCoding(k, providers.length);
   const manifest = await openManifest(id, fromHex(key), fetched, coding);
   if (!manifest) throw new StrewError('damaged', 'Its key does not open it.');
-  const { bytes } = await plainPack(id, fetched.terms, fetched.sealed);
+  const { bytes } = await plainPack(id, fetched.header, fetched.sealed);
   return { stripes: manifest.stripes.map((it) => stripeOf(coding, it)), manifest: { hash, bytes } };
 }
 

@@ -1,12 +1,12 @@
 import type { Entry } from '../catalog/entries.ts';
-import { commitChange } from '../catalog/snapshot-maker.ts';
+import { commitChange, type SnapshotMaker } from '../catalog/snapshot-maker.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultParts } from '../parts.ts';
 import { addressOf } from '../providers/config.ts';
 import type { LinkSurvival } from '../repair/survival.ts';
-import { quote } from '../util/text.ts';
+import { count, quote } from '../util/text.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
-import type { LinkPlan } from './hosts.ts';
+import type { HostParts, LinkPlan } from './hosts.ts';
+import type { LinkCopies } from './link-copies.ts';
 import type { CreateLinkOptions } from './make-link.ts';
 import { type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
 import { type Revocation, revokeLink } from './revocation.ts';
@@ -34,16 +34,21 @@ export interface Link {
   waitingFor: string[];
 }
 
+interface LinksParts extends HostParts {
+  snapshots: SnapshotMaker;
+  links: LinkCopies;
+}
+
 interface Abortable {
   signal?: AbortSignal | undefined;
 }
 
 /** A vault's share links. Each is a copy, which later changes to its files do not reach. */
 export class Links {
-  readonly #parts: VaultParts;
+  readonly #parts: LinksParts;
 
   /** @internal */
-  constructor(parts: VaultParts) {
+  constructor(parts: LinksParts) {
     this.#parts = parts;
   }
 
@@ -137,4 +142,39 @@ export class Links {
       waitingFor: providerSet.problemsOf(members(waitingFor ?? [])).map(({ provider }) => provider),
     };
   }
+}
+
+export function describeLinkPlan({ hosts, chosen, r }: LinkPlan): string {
+  if (chosen.length > 0) {
+    const losses = r === 0 ? 'needs them all' : `survives the loss of any ${r === 1 ? 'one' : r}`;
+    return `It is served by ${count(chosen.length, 'provider')}, and ${losses}.`;
+  }
+  const able = hosts.filter(({ address }) => address).length;
+  return `A link needs ${count(r + 1, 'provider')} that can serve it, and this vault has ${able || 'none'}.`;
+}
+
+/** Undefined for a link that opens. */
+export function describeLinkTrouble({ state, survives, waitingFor }: Link): string | undefined {
+  if (state === 'unfinished') {
+    return 'Unfinished. Unless it is being made now, revoke it to free its space.';
+  }
+  if (state === 'revoked') return `Revoked, but not yet deleted at ${waitingFor.join(', ')}.`;
+  if (survives >= 0) return undefined;
+  return (
+    'It may not open: too many of its providers do not answer, lack their part or have left the ' +
+    'vault. Bring them back and repair, or revoke it and share again.'
+  );
+}
+
+/** Of a live link, as it stands now. */
+export function describeLinkSurvival({ survives }: Link): string {
+  if (survives <= 0) return 'Survives no further loss.';
+  return `Survives the loss of any ${survives === 1 ? 'one provider' : `${survives} providers`}.`;
+}
+
+/** By what its providers hold, which is less than was planned if one has failed meanwhile. */
+export function describeNewLink(link: Link, plan: LinkPlan): string {
+  if (link.survives === plan.r) return describeLinkPlan(plan);
+  const standing = describeLinkTrouble(link) ?? describeLinkSurvival(link);
+  return `Not all of its ${count(plan.chosen.length, 'provider')} answer now. ${standing}`;
 }

@@ -1,7 +1,11 @@
-import type { Entry } from '../catalog/entries.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { downloadVersions, inStorageOrder } from '../catalog/download.ts';
+import type { Entry, FileEntry } from '../catalog/entries.ts';
+import { walkFolder } from '../catalog/tree.ts';
 import { messageOf, StrewError, TooFewProvidersError } from '../errors.ts';
+import { metaOf } from '../format/file-meta.ts';
+import type { Session } from '../membership/session.ts';
 import { newStretching } from '../membership/vault-secret.ts';
-import type { VaultParts } from '../parts.ts';
 import { PublicProvider } from '../providers/public.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { pieceCount } from '../schemes/scheme.ts';
@@ -9,24 +13,39 @@ import type { TransferContext } from '../transfer/context.ts';
 import { RetryPolicy } from '../transfer/retry-policy.ts';
 import { SendProgress } from '../transfer/send-events.ts';
 import type { FileSource } from '../transfer/source.ts';
+import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { abortScope } from '../util/abort.ts';
-import { randomBytes, toHex } from '../util/bytes.ts';
+import { randomBytes, toHex, utf8 } from '../util/bytes.ts';
+import { at } from '../util/lists.ts';
+import { count, formatBytes } from '../util/text.ts';
 import { cleanAppAddress } from './addresses.ts';
-import { type Contents, checkRoom, contentsOf, sourceOf } from './contents.ts';
-import { type LinkPlan, planLink } from './hosts.ts';
-import { linkCoding } from './link-coding.ts';
-import { linkContext } from './link-context.ts';
-import { linkIdOf, manifestKeyOf } from './link-keys.ts';
-import { type Manifest, sealManifest } from './manifest.ts';
-import { ownersContext } from './owners-context.ts';
-import type { PlainPack } from './plain-pack.ts';
-import { LINKS, type LinkRecord, RECORD_VERSION, REVOCATIONS } from './records.ts';
+import { type HostParts, type LinkPlan, planLink } from './hosts.ts';
+import { linkContext, ownerContext } from './link-context.ts';
+import {
+  Concatenation,
+  MAX_LINK_ENTRIES,
+  MAX_MANIFEST_JSON_BYTES,
+  type Manifest,
+  type PlainPack,
+  sealManifest,
+} from './manifest.ts';
+import { LINKS, type LinkRecord, linkCoding, RECORD_VERSION, REVOCATIONS } from './records.ts';
 import { revokeLink } from './revocation.ts';
-import { formatLinkUrl, SECRET_BYTES } from './ticket.ts';
+import { formatLinkUrl, linkIdOf, manifestKeyOf, SECRET_BYTES } from './ticket.ts';
 
 const PROGRESS_EVERY_MS = 200;
 const MAKING = 'Making a link';
+/** The names may take half of a manifest, and the stripes the other half. */
+const MOST_JSON_BYTES = MAX_MANIFEST_JSON_BYTES / 2;
+const STRIPE_JSON_BYTES = { own: 160, aPack: 67 };
+const TOP_FOLDER_NAME = 'Files';
+
+/** What a link is to hold. */
+interface Contents {
+  listing: Pick<Manifest, 'type' | 'name' | 'folders' | 'files'>;
+  files: Concatenation<FileEntry>;
+}
 
 export interface LinkProgress {
   doneBytes: number;
@@ -45,9 +64,12 @@ export interface CreateLinkOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** Record, copy, manifest, and the record again: whatever stops it leaves a link that can be revoked. */
+/**
+ * Writes a draft record, the copy, the manifest and the final record, in that order. Whatever stops
+ * it part-way leaves a link that can be revoked.
+ */
 export async function makeLink(
-  parts: VaultParts,
+  parts: HostParts,
   entry: Entry,
   options: CreateLinkOptions,
   signal: AbortSignal,
@@ -56,7 +78,7 @@ export async function makeLink(
   const app = cleanAppAddress(options.app);
   await catalog.sync(signal);
   if (catalog.shortfall) throw catalog.shortfall;
-  const contents = await contentsOf(parts, entry, signal);
+  const contents = await contentsOf(catalog, entry, signal);
   const { chosen, k } = checkPlan(options.plan ?? (await planLink(parts, app, signal)));
   const coding = linkCoding(k, chosen.length);
   checkRoom(contents, coding);
@@ -79,12 +101,12 @@ export async function makeLink(
   };
   try {
     await catalog.commit({ values: [LINKS.set(draft, id)] }, { signal });
-    const context = ownersContext(parts, id, draft, signal);
+    const context = ownerContext(parts, id, draft, signal);
     const stripes = await copy(parts, context, contents, coding, { ...options, signal });
     const manifest = { ...contents.listing, created: draft.created, stripes };
     const pack = await sealManifest(id, key, lock?.stretching, manifest);
     const addresses = chosen.flatMap(({ address }) => address ?? []);
-    await publish(parts, id, context, pack, addresses, signal);
+    await publish(session, id, context, pack, addresses, signal);
 
     const url = await formatLinkUrl(app, { secret, manifest: pack.hash, k, addresses });
     const record = { ...draft, ready: { url, manifest: pack.hash, key: toHex(key) } };
@@ -109,7 +131,7 @@ function checkPlan(plan: LinkPlan): LinkPlan {
 }
 
 async function copy(
-  parts: VaultParts,
+  parts: HostParts,
   context: TransferContext,
   contents: Contents,
   coding: Coding,
@@ -119,7 +141,7 @@ async function copy(
   const vaultSource = sourceOf(parts, contents, signal);
   const source: FileSource = {
     ...vaultSource,
-    // The pipeline would note the failure, and go on with zeros.
+    // The pipeline would report the failure, and go on with zeros.
     read: (offset, target) => vaultSource.read(offset, target).catch(abort),
   };
   // Every pack, since a link is promised to survive r losses from the start.
@@ -155,9 +177,9 @@ async function copy(
   }
 }
 
-/** Each provider gets the manifest, and must then give it to a stranger. */
+/** Each provider gets the manifest, and must then serve it without credentials. */
 async function publish(
-  { session }: VaultParts,
+  session: Session,
   id: string,
   context: TransferContext,
   { name, bytes }: PlainPack,
@@ -165,13 +187,13 @@ async function publish(
   signal: AbortSignal,
 ): Promise<void> {
   const holders = addresses.map((label) => ({ provider: new PublicProvider(label), label }));
-  const strangers = linkContext(id, holders, { coders: session.coders, signal }).providerSet
+  const readers = linkContext(id, holders, { coders: session.coders, signal }).providerSet
     .providers;
   const outcomes = await Promise.all(
     context.providerSet.providers.map(async (provider, index) => {
       try {
         await provider.put(name, bytes, { signal });
-        await strangers[index]?.getWithRetries(name, { offset: 0, length: 1 }, { signal });
+        await readers[index]?.getWithRetries(name, { offset: 0, length: 1 }, { signal });
         return [];
       } catch (error) {
         return [provider.problem(messageOf(error))];
@@ -187,4 +209,66 @@ async function publish(
     addresses.length - missing.length,
     missing,
   );
+}
+
+async function contentsOf(catalog: Catalog, shared: Entry, signal: AbortSignal): Promise<Contents> {
+  const entries: Entry[] = [];
+  for await (const entry of shared.type === 'file' ? [shared] : walkFolder(catalog, shared)) {
+    signal.throwIfAborted();
+    if (entries.push(entry) > MAX_LINK_ENTRIES) {
+      throw tooMuch(count(MAX_LINK_ENTRIES, 'file or folder', 'files and folders'));
+    }
+  }
+  const prefixLength = shared.path === '' ? 0 : shared.path.length + 1;
+  const pathOf = ({ name, path }: Entry): string =>
+    shared.type === 'file' ? name : path.slice(prefixLength);
+  const files = inStorageOrder(entries.filter((entry) => entry.type === 'file'));
+  const listing = {
+    type: shared.type,
+    name: shared.name || TOP_FOLDER_NAME,
+    folders: entries
+      .filter((entry) => entry.type === 'folder')
+      .map((folder) => ({ path: pathOf(folder), ...metaOf(folder) })),
+    files: files.map((file) => ({ path: pathOf(file), size: file.size, ...metaOf(file) })),
+  };
+  if (utf8(JSON.stringify(listing)).length > MOST_JSON_BYTES) {
+    throw tooMuch(`${formatBytes(MOST_JSON_BYTES)} of names`);
+  }
+  return { listing, files: new Concatenation(files, ({ size }) => size) };
+}
+
+function checkRoom({ files }: Contents, coding: Coding): void {
+  const jsonBytes = STRIPE_JSON_BYTES.own + pieceCount(coding) * STRIPE_JSON_BYTES.aPack;
+  const mostBytes = Math.floor(MOST_JSON_BYTES / jsonBytes) * stripeBytesOf(coding);
+  if (files.length > mostBytes) throw tooMuch(`${formatBytes(mostBytes)} on these providers`);
+}
+
+/** The files end to end, read from the vault a stripe at a time. */
+function sourceOf(
+  { catalog, context }: HostParts,
+  { files }: Contents,
+  signal: AbortSignal,
+): FileSource {
+  return {
+    type: 'file',
+    path: '',
+    size: files.length,
+    modified: 0,
+    async read(offset, target) {
+      const parts = [...files.partsOf({ offset, length: target.length })];
+      const versions = parts.map(({ item }) => item);
+      const range = { offset: at(parts, 0).offset, length: target.length };
+      const options = { signal, reuseBuffers: true };
+      let filled = 0;
+      for await (const bytes of downloadVersions(catalog, context, versions, range, options)) {
+        target.set(bytes, filled);
+        filled += bytes.length;
+      }
+      if (filled < target.length) throw new StrewError('damaged', 'A file ended early.');
+    },
+  };
+}
+
+function tooMuch(limit: string): StrewError {
+  return new StrewError('invalid', `A link holds at most ${limit}. Share smaller folders.`);
 }

@@ -4,8 +4,10 @@ import type { Argon2Parameters } from '../core/core.ts';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
 import { checkFields, hex, integer, parseJson, time } from '../format/fields.ts';
 import { type FileMeta, META_FIELDS } from '../format/file-meta.ts';
-import { STRIPE_ID_BYTES } from '../format/pack.ts';
+import { linkObjectName, type ObjectName } from '../format/names.ts';
+import { type ByteRange, STRIPE_ID_BYTES } from '../format/pack.ts';
 import { splitPath } from '../format/paths.ts';
+import { encodePlainPack } from '../format/plain-pack.ts';
 import { importSealingKey, seal, unseal } from '../membership/keys.ts';
 import { stretchingSchema } from '../membership/root.ts';
 import type { Coding } from '../schemes/registry.ts';
@@ -14,14 +16,13 @@ import { STRIPE_KEY_BYTES, StripeShape } from '../schemes/stripe-shape.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
 import { deflate, inflate } from '../util/deflate.ts';
-import { sum } from '../util/lists.ts';
-import { type PlainPack, plainPack } from './plain-pack.ts';
+import { at, firstIndex, sum } from '../util/lists.ts';
 
 const MANIFEST_VERSION = 1;
 export const MAX_LINK_ENTRIES = 200_000;
 export const MAX_MANIFEST_JSON_BYTES = 64 * MIB;
 /** A version, and with a password the three numbers of Argon2id. */
-const TERMS_BYTES = { open: 1, locked: 7 };
+const HEADER_BYTES = { open: 1, locked: 7 };
 
 /** What a link holds. Its files lie end to end in its stripes, in the order of both lists. */
 export interface Manifest {
@@ -70,26 +71,26 @@ export async function sealManifest(
   stretching: Argon2Parameters | undefined,
   manifest: Manifest,
 ): Promise<PlainPack> {
-  const terms = new Uint8Array(stretching ? TERMS_BYTES.locked : TERMS_BYTES.open);
-  terms[0] = MANIFEST_VERSION;
+  const header = new Uint8Array(stretching ? HEADER_BYTES.locked : HEADER_BYTES.open);
+  header[0] = MANIFEST_VERSION;
   if (stretching) {
-    new DataView(terms.buffer).setUint32(1, stretching.memoryKiB);
-    terms.set([stretching.iterations, stretching.parallelism], 5);
+    new DataView(header.buffer).setUint32(1, stretching.memoryKiB);
+    header.set([stretching.iterations, stretching.parallelism], 5);
   }
   const body = await deflate(utf8(JSON.stringify(manifest)));
-  const sealed = await seal(await importSealingKey(key), concatBytes(fromHex(link), terms), body);
-  return plainPack(link, terms, sealed);
+  const sealed = await seal(await importSealingKey(key), concatBytes(fromHex(link), header), body);
+  return plainPack(link, header, sealed);
 }
 
 /** How the password is stretched, from the extra bytes of the manifest's pack; undefined for none. */
-export function stretchingIn(link: string, terms: Bytes): Argon2Parameters | undefined {
-  const [version = 0, , , , , iterations, parallelism] = terms;
+export function stretchingIn(link: string, header: Bytes): Argon2Parameters | undefined {
+  const [version = 0, , , , , iterations, parallelism] = header;
   if (version > MANIFEST_VERSION) throw newerFormat('The link’s list of files', version);
-  if (version === MANIFEST_VERSION && terms.length === TERMS_BYTES.open) return undefined;
-  if (version !== MANIFEST_VERSION || terms.length !== TERMS_BYTES.locked) {
+  if (version === MANIFEST_VERSION && header.length === HEADER_BYTES.open) return undefined;
+  if (version !== MANIFEST_VERSION || header.length !== HEADER_BYTES.locked) {
     throw damagedManifest('its header is not valid');
   }
-  const memoryKiB = new DataView(terms.buffer, terms.byteOffset).getUint32(1);
+  const memoryKiB = new DataView(header.buffer, header.byteOffset).getUint32(1);
   const stretching = { salt: link, memoryKiB, iterations, parallelism };
   if (v.is(stretchingSchema, stretching)) return stretching;
   throw damagedManifest('its password settings are out of bounds');
@@ -99,10 +100,14 @@ export function stretchingIn(link: string, terms: Bytes): Argon2Parameters | und
 export async function openManifest(
   link: string,
   key: Bytes,
-  { terms, sealed }: { terms: Bytes; sealed: Bytes },
+  { header, sealed }: { header: Bytes; sealed: Bytes },
   coding: Coding,
 ): Promise<Manifest | undefined> {
-  const body = await unseal(await importSealingKey(key), concatBytes(fromHex(link), terms), sealed);
+  const body = await unseal(
+    await importSealingKey(key),
+    concatBytes(fromHex(link), header),
+    sealed,
+  );
   if (!body) return undefined;
   const json = await inflate(body, MAX_MANIFEST_JSON_BYTES).catch(() => {
     throw damagedManifest('it does not unpack within its limit');
@@ -140,4 +145,42 @@ function checkStripes({ files, stripes }: Manifest, coding: Coding): void {
 
 export function damagedManifest(reason: string): StrewError {
   return new StrewError('damaged', `The link’s list of files is damaged: ${reason}.`);
+}
+
+export interface PlainPack {
+  hash: string;
+  name: ObjectName;
+  bytes: Bytes;
+}
+
+/** Every link object has a pack's layout, so that a node checks them all in one way. */
+export async function plainPack(link: string, extra: Bytes, span: Bytes): Promise<PlainPack> {
+  const { hash, bytes } = await encodePlainPack(link, extra, span);
+  return { hash, name: linkObjectName(link, hash), bytes };
+}
+
+/** A link's files, or its stripes, laid end to end. */
+export class Concatenation<Item> {
+  readonly length: number;
+  readonly #items: readonly Item[];
+  readonly #ends: number[];
+
+  constructor(items: readonly Item[], lengthOf: (item: Item) => number) {
+    let end = 0;
+    this.#items = items;
+    this.#ends = items.map((item) => (end += lengthOf(item)));
+    this.length = end;
+  }
+
+  /** The items that a range touches, each with the range within it. */
+  *partsOf({ offset, length }: ByteRange): Generator<ByteRange & { item: Item }> {
+    let index = firstIndex(this.#ends, (end) => end > offset);
+    for (let from = offset; from < offset + length; index++) {
+      const to = Math.min(at(this.#ends, index), offset + length);
+      const start = this.#ends[index - 1] ?? 0;
+      if (to > from)
+        yield { item: at(this.#items, index), offset: from - start, length: to - from };
+      from = to;
+    }
+  }
 }

@@ -1,16 +1,5 @@
 import type { Platform } from '../platform.ts';
-import type { Problem } from '../transfer/context.ts';
-import type { SharedFiles } from './shared-files.ts';
-
-export interface OpenLinkOptions {
-  password?: string | undefined;
-  /** Called when the link has a password and none was given. */
-  askPassword?: (() => Promise<string>) | undefined;
-  /** Ends everything that the link is doing, as `close` does. */
-  signal?: AbortSignal | undefined;
-  /** Called for each damaged or missing pack that is met, and replaced from another provider. */
-  onProblem?: ((problem: Problem) => void) | undefined;
-}
+import type { OpenLinkOptions, SharedFiles } from './shared-files.ts';
 
 /**
  * Opens a share link, with no vault. Close it when done. The failures to expect are `invalid`,
@@ -22,6 +11,6 @@ export async function openLink(
   options: OpenLinkOptions = {},
 ): Promise<SharedFiles> {
   // Loaded on demand, to keep it off the app's first screen.
-  const { open } = await import('./opening.ts');
-  return open(platform, url, options);
+  const { openShared } = await import('./shared-files.ts');
+  return openShared(platform, url, options);
 }

@@ -1,38 +1,39 @@
 import { ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
-import { hashOf, type ObjectName } from '../format/names.ts';
+import { hashOf, LINK_ID_BYTES, type ObjectName } from '../format/names.ts';
 import { decodePackHead, measurePackHead, type Span } from '../format/pack.ts';
 import { UnreachableError } from '../providers/http.ts';
 import { PublicRefusal } from '../providers/public.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
-import { type Bytes, equalBytes, KIB, sha256 } from '../util/bytes.ts';
-import { damagedManifest } from './manifest.ts';
-import { beacon } from './plain-pack.ts';
+import { type Bytes, equalBytes, KIB, sha256, utf8 } from '../util/bytes.ts';
+import { damagedManifest, type PlainPack, plainPack } from './manifest.ts';
 
 /** Most manifests are shorter, and then one request to each provider is all it takes. */
 const FIRST_READ = { offset: 0, length: 16 * KIB };
 const GRACE_MS = 300;
+const BEACON_LINK = '00'.repeat(LINK_ID_BYTES);
+const BEACON_TEXT = 'Strew reads this to learn whether links are served here.';
 
 /** What one provider has of a link's manifest. */
-export type Sighting = { provider: TrackedProvider } & (
+export type ManifestCopy = { provider: TrackedProvider } & (
   | { state: 'held'; start: Bytes }
   | { state: 'gone' | 'damaged' | 'unknown' | 'slow'; cause: string }
 );
 
 export interface SealedManifest {
-  terms: Bytes;
+  header: Bytes;
   sealed: Bytes;
 }
 
 /** Asks every provider for the manifest, until it is clear whether the link can be read. */
-export async function lookFor(
+export async function findManifest(
   providers: readonly TrackedProvider[],
   { manifest, k }: { manifest: string; k: number },
   signal: AbortSignal,
-): Promise<Sighting[]> {
+): Promise<ManifestCopy[]> {
   const scope = abortScope(signal);
-  const isClear = (seen: Sighting[]): boolean =>
+  const isClear = (seen: ManifestCopy[]): boolean =>
     countOf(seen, 'held') >= k || countOf(seen, 'gone') > providers.length - k;
   try {
     const looks = providers.map((provider) => lookAt(provider, manifest, scope.signal));
@@ -43,13 +44,13 @@ export async function lookFor(
   }
 }
 
-/** One that is still being tried again has failed already. */
-function undecided(provider: TrackedProvider): Sighting {
+/** A provider that is being retried has already failed once, so it is not merely slow. */
+function undecided(provider: TrackedProvider): ManifestCopy {
   return { provider, state: provider.fault ? 'unknown' : 'slow', cause: provider.problem().cause };
 }
 
 /** Revoked means that more providers say so than the link may lose. Silence never counts. */
-export function whyUnreadable(seen: readonly Sighting[], k: number): StrewError | undefined {
+export function whyUnreadable(seen: readonly ManifestCopy[], k: number): StrewError | undefined {
   if (countOf(seen, 'gone') > seen.length - k) {
     return new StrewError('revoked', 'This link was revoked: its providers no longer hold it.');
   }
@@ -59,12 +60,12 @@ export function whyUnreadable(seen: readonly Sighting[], k: number): StrewError 
   return new TooFewProvidersError('Opening the link', k, present, missing);
 }
 
-function countOf(seen: readonly Sighting[], state: Sighting['state']): number {
+function countOf(seen: readonly ManifestCopy[], state: ManifestCopy['state']): number {
   return seen.filter((it) => it.state === state).length;
 }
 
 /** The extra bytes of the manifest's head, which are known before the rest is fetched. */
-export function termsOf(seen: readonly Sighting[]): Bytes {
+export function headerOf(seen: readonly ManifestCopy[]): Bytes {
   const held = seen.find((it) => it.state === 'held');
   if (!held) throw damagedManifest('no provider has a sound copy');
   return decodePackHead(held.start).extra;
@@ -72,16 +73,16 @@ export function termsOf(seen: readonly Sighting[]): Bytes {
 
 /** From the first provider whose copy is sound. */
 export async function fetchManifest(
-  seen: readonly Sighting[],
+  seen: readonly ManifestCopy[],
   signal: AbortSignal,
 ): Promise<SealedManifest> {
   let failure: ProviderError | undefined;
   for (const { provider, start } of seen.filter((it) => it.state === 'held')) {
-    const { extra: terms, spans } = decodePackHead(start);
+    const { extra: header, spans } = decodePackHead(start);
     if (spans.length !== 1) throw damagedManifest('its header is not valid');
     try {
       const sealed = await restOf(provider, start, spans[0] as Span, signal);
-      if (sealed) return { terms, sealed };
+      if (sealed) return { header, sealed };
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       failure = error;
@@ -111,7 +112,7 @@ async function lookAt(
   provider: TrackedProvider,
   hash: string,
   signal: AbortSignal,
-): Promise<Sighting> {
+): Promise<ManifestCopy> {
   const read = (): Promise<Bytes> =>
     provider.getWithRetries(`packs/${hash}`, FIRST_READ, { signal });
   try {
@@ -151,4 +152,12 @@ async function startsWithHead(bytes: Bytes, hash: string): Promise<boolean> {
   } catch {
     return false;
   }
+}
+
+/**
+ * An object that stays in a bucket for good. A bucket refuses an anonymous read in the same way
+ * whether it is private or the object is gone. Reading the beacon tells the two apart.
+ */
+export function beacon(): Promise<PlainPack> {
+  return plainPack(BEACON_LINK, new Uint8Array(0), utf8(BEACON_TEXT));
 }

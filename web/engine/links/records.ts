@@ -3,9 +3,12 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { ValueTable } from '../catalog/values.ts';
 import { newerFormat } from '../errors.ts';
 import { hex, integer, PROVIDER_ID_BYTES, time } from '../format/fields.ts';
-import { MANIFEST_KEY_BYTES } from './link-keys.ts';
+import type { Coding } from '../schemes/registry.ts';
+import { StripeShape } from '../schemes/stripe-shape.ts';
+import { stripeBytesOf } from '../transfer/stripe-plan.ts';
 
 export const RECORD_VERSION = 1;
+export const MANIFEST_KEY_BYTES = 32;
 
 const providerIds = v.array(hex(PROVIDER_ID_BYTES));
 
@@ -32,7 +35,7 @@ const newerRecord = v.object({ version: integer(RECORD_VERSION + 1) });
 export const LINKS = new ValueTable('link/', v.union([recordSchema, newerRecord]));
 
 /**
- * By the link's id, for ever. Only such a mark lets anyone delete a link's objects. It has a key of
+ * By the link's id, for ever. Only such an entry lets anyone delete a link's objects. It has a key of
  * its own, so that a device which is still making the link cannot overwrite it.
  */
 export const REVOCATIONS = new ValueTable('link-revoked/', v.object({ waitingFor: providerIds }));
@@ -54,10 +57,24 @@ export function readLinks(catalog: Catalog): Promise<KnownLinks> {
       known.records.set(id, record);
     }
     for await (const [id, { waitingFor }] of REVOCATIONS.list(view)) {
-      // A record beside a settled mark is from a device that went on making the link.
+      // A record beside a finished revocation is from a device that went on making the link.
       const providers = known.records.get(id)?.providers ?? [];
       known.revoked.set(id, waitingFor.length > 0 ? waitingFor : providers);
     }
     return known;
   });
+}
+
+export function linkCoding(k: number, providers: number): Coding {
+  return { scheme: 'aes-rs', k, r: providers - k, z: 0 };
+}
+
+/** What each provider holds of a copy of so many bytes, without the manifest. */
+export function packBytesOfCopy(coding: Coding, bytes: number): number {
+  const stripeBytes = stripeBytesOf(coding);
+  const packBytesOf = (length: number): number =>
+    length > 0 ? new StripeShape(coding, length).packBytes : 0;
+  return (
+    Math.floor(bytes / stripeBytes) * packBytesOf(stripeBytes) + packBytesOf(bytes % stripeBytes)
+  );
 }

@@ -1,10 +1,11 @@
+import type { Catalog } from '../catalog/catalog.ts';
 import type { Assignment } from '../catalog/changes.ts';
 import { ProviderError, type ProviderProblem } from '../errors.ts';
 import { linkObjectName, linkOf, type ObjectName } from '../format/names.ts';
 import { decodePackHead, measurePackHead } from '../format/pack.ts';
-import type { VaultParts } from '../parts.ts';
 import type { ProviderSet } from '../providers/provider-set.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
+import type { TransferContext } from '../transfer/context.ts';
 import { forEachAhead } from '../util/async.ts';
 import { sum } from '../util/lists.ts';
 import { quote } from '../util/text.ts';
@@ -14,7 +15,10 @@ const DELETES_AT_ONCE = 4;
 const MOST_HEAD_BYTES = 4096;
 const LOWEST_HASH = '0'.repeat(64);
 
-type Parts = Pick<VaultParts, 'catalog' | 'context'>;
+interface RevocationParts {
+  catalog: Catalog;
+  context: TransferContext;
+}
 
 export interface Revocation {
   /** Providers that may still hold a part of the copy. A collection or a repair tries them again. */
@@ -25,9 +29,9 @@ export interface Revocation {
   mayStillOpen: boolean;
 }
 
-/** The mark comes first, so that whoever collects or repairs next can finish the job. */
+/** Commits the revocation before deleting, so that the next collection or repair can finish it. */
 export async function revokeLink(
-  parts: Parts,
+  parts: RevocationParts,
   id: string,
   record: LinkRecord,
   signal: AbortSignal,
@@ -43,7 +47,7 @@ export async function revokeLink(
     await deleteAll(provider, await provider.listAll('links', { ...bounds, signal }), signal);
   });
   const waitingFor = [...failures.keys()];
-  await catalog.commit({ values: settling(id, waitingFor) }, { signal });
+  await catalog.commit({ values: outcomeValues(id, waitingFor) }, { signal });
   const former = record.providers.filter((it) => !context.providerSet.ids.includes(it)).length;
   return {
     former,
@@ -53,11 +57,11 @@ export async function revokeLink(
 }
 
 /**
- * Deletes all that is left of revoked links, also what a put in flight stored after its link's own
- * deletion. Gives the objects that it deleted, and in sentences what is still to do.
+ * Deletes all that is left of revoked links, including what a put in flight stored after the link was
+ * deleted. Gives the objects that it deleted, and in sentences what is still to do.
  */
 export async function finishRevocations(
-  { catalog, context: { providerSet } }: Parts,
+  { catalog, context: { providerSet } }: RevocationParts,
   signal: AbortSignal,
 ): Promise<{ deleted: number; freedBytes: number; left: string[] }> {
   const { records, revoked } = await readLinks(catalog);
@@ -80,7 +84,7 @@ export async function finishRevocations(
     if (!before) continue;
     const waitingFor = before.filter((it) => failures.has(it));
     if (waitingFor.length === 0 || waitingFor.length < before.length) {
-      values.push(...settling(id, waitingFor));
+      values.push(...outcomeValues(id, waitingFor));
     }
     for (const { provider, cause } of providerSet.problemsOf(waitingFor, (it) =>
       failures.get(it),
@@ -94,9 +98,9 @@ export async function finishRevocations(
   return { deleted, freedBytes, left };
 }
 
-/** Once a provider has left the vault, nobody could revoke what it serves. So that goes with it. */
+/** Deletes the links' objects at a provider that has left the vault: nobody could revoke them later. */
 export async function withdrawLinks(
-  { catalog }: Parts,
+  catalog: Catalog,
   oldProvider: TrackedProvider,
   signal: AbortSignal,
 ): Promise<void> {
@@ -109,7 +113,7 @@ export async function withdrawLinks(
   });
 }
 
-/** By its head, and 0 where that cannot be read. */
+/** An object's size, from its head; 0 if that cannot be read. */
 async function sizeOf(
   provider: TrackedProvider,
   name: ObjectName,
@@ -123,7 +127,7 @@ async function sizeOf(
   }
 }
 
-function settling(id: string, waitingFor: string[]): Assignment[] {
+function outcomeValues(id: string, waitingFor: string[]): Assignment[] {
   const mark = REVOCATIONS.set({ waitingFor }, id);
   return waitingFor.length > 0 ? [mark] : [mark, LINKS.clear(id)];
 }
@@ -165,4 +169,17 @@ function deleteAll(
   return forEachAhead(names, DELETES_AT_ONCE, signal, (name, signal) =>
     provider.delete(name, { signal }),
   );
+}
+
+export function describeRevocation({ waitingFor, former, mayStillOpen }: Revocation): string {
+  if (waitingFor.length + former === 0) return 'The link is revoked, and its copy is deleted.';
+  const list = waitingFor.map(({ provider, cause }) => `${provider}: ${cause}`).join('; ');
+  return [
+    mayStillOpen ? 'The link is revoked, but may still open.' : 'The link no longer opens.',
+    list && `A part of its copy is not deleted yet at ${list}.`,
+    former > 0 &&
+      `${former} of its providers left the vault, and kept a part unless they answered at that time.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }

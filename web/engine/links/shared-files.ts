@@ -1,8 +1,11 @@
-import { type ProviderProblem, TooFewProvidersError } from '../errors.ts';
+import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import type { FileMeta } from '../format/file-meta.ts';
 import type { ByteRange } from '../format/pack.ts';
 import { splitPath } from '../format/paths.ts';
-import type { TransferContext } from '../transfer/context.ts';
+import type { Platform } from '../platform.ts';
+import { PublicProvider } from '../providers/public.ts';
+import { CoderPool } from '../transfer/coder-pool.ts';
+import type { Problem, TransferContext } from '../transfer/context.ts';
 import {
   checkRange,
   type DownloadOptions,
@@ -13,11 +16,24 @@ import type { Extent, Stripe } from '../transfer/stripe.ts';
 import { abortScope } from '../util/abort.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { getOrAdd, sum } from '../util/lists.ts';
-import { linkCoding } from './link-coding.ts';
-import { type Manifest, stripeOf } from './manifest.ts';
-import { lookFor, type Sighting, whyUnreadable } from './presence.ts';
-import { Row } from './row.ts';
-import type { Ticket } from './ticket.ts';
+import { linkContext } from './link-context.ts';
+import {
+  Concatenation,
+  damagedManifest,
+  type Manifest,
+  openManifest,
+  stretchingIn,
+  stripeOf,
+} from './manifest.ts';
+import {
+  fetchManifest,
+  findManifest,
+  headerOf,
+  type ManifestCopy,
+  whyUnreadable,
+} from './presence.ts';
+import { linkCoding } from './records.ts';
+import { linkIdOf, manifestKeyOf, parseLinkUrl, type Ticket } from './ticket.ts';
 
 export interface SharedFolder extends FileMeta {
   type: 'folder';
@@ -40,11 +56,21 @@ export interface SharedReadOptions extends DownloadOptions {
   range?: ByteRange | undefined;
 }
 
+export interface OpenLinkOptions {
+  password?: string | undefined;
+  /** Called when the link has a password and none was given. */
+  askPassword?: (() => Promise<string>) | undefined;
+  /** Ends everything that the link is doing, as `close` does. */
+  signal?: AbortSignal | undefined;
+  /** Called for each damaged or missing pack that is met, and replaced from another provider. */
+  onProblem?: ((problem: Problem) => void) | undefined;
+}
+
 interface Opened {
   ticket: Ticket;
   manifest: Manifest;
   context: TransferContext;
-  seen: readonly Sighting[];
+  seen: readonly ManifestCopy[];
   signal: AbortSignal;
   close(): void;
 }
@@ -62,7 +88,7 @@ export class SharedFiles {
   /** Cancels whatever is running, and stops the workers. */
   readonly close: () => void;
   readonly #opened: Opened;
-  readonly #stripes: Row<Stripe>;
+  readonly #stripes: Concatenation<Stripe>;
   readonly #byFolder = new Map<string, SharedEntry[]>();
 
   /** @internal */
@@ -79,7 +105,7 @@ export class SharedFiles {
     );
     const coding = linkCoding(ticket.k, seen.length);
     const stripes = manifest.stripes.map((stripe) => stripeOf(coding, stripe));
-    this.#stripes = new Row(stripes, ({ length }) => length);
+    this.#stripes = new Concatenation(stripes, ({ length }) => length);
     this.entries = entriesOf(manifest);
     for (const entry of this.entries) {
       getOrAdd(this.#byFolder, splitPath(entry.path).folder, () => []).push(entry);
@@ -121,7 +147,7 @@ export class SharedFiles {
     } catch (error) {
       if (!(error instanceof TooFewProvidersError)) throw error;
       const now = whyUnreadable(
-        await lookFor(context.providerSet.providers, ticket, signal),
+        await findManifest(context.providerSet.providers, ticket, signal),
         ticket.k,
       );
       throw now?.code === 'revoked' ? now : error;
@@ -133,7 +159,10 @@ export class SharedFiles {
   /** Whether enough providers give the link now. */
   async isReachable(signal: AbortSignal): Promise<boolean> {
     const { context, ticket } = this.#opened;
-    return !whyUnreadable(await lookFor(context.providerSet.providers, ticket, signal), ticket.k);
+    return !whyUnreadable(
+      await findManifest(context.providerSet.providers, ticket, signal),
+      ticket.k,
+    );
   }
 
   *#extentsOf(files: readonly SharedFile[], byId: Map<string, Stripe>): Generator<Extent> {
@@ -157,4 +186,49 @@ function entriesOf({ folders, files }: Manifest): SharedEntry[] {
     offset += file.size;
   }
   return entries;
+}
+
+/** The work of `openLink`. */
+export async function openShared(
+  platform: Pick<Platform, 'workerCount' | 'startWorker'>,
+  url: string,
+  options: OpenLinkOptions,
+): Promise<SharedFiles> {
+  const ticket = await parseLinkUrl(url);
+  const { secret, k, addresses } = ticket;
+  const id = await linkIdOf(secret);
+  const { signal, abort } = abortScope(options.signal);
+  const coders = new CoderPool(platform.workerCount, platform.startWorker);
+  const close = (): void => {
+    abort();
+    coders.close();
+  };
+  try {
+    const holders = addresses.map((address) => ({
+      provider: new PublicProvider(address),
+      label: new URL(address).host,
+    }));
+    const context = linkContext(id, holders, { coders, signal, report: options.onProblem });
+    const seen = await findManifest(context.providerSet.providers, ticket, signal);
+    const obstacle = whyUnreadable(seen, k);
+    if (obstacle) throw obstacle;
+
+    const stretching = stretchingIn(id, headerOf(seen));
+    const lock = stretching && { stretching, password: await passwordFrom(options) };
+    const key = await manifestKeyOf(coders, secret, lock, signal);
+    const coding = linkCoding(k, addresses.length);
+    const manifest = await openManifest(id, key, await fetchManifest(seen, signal), coding);
+    if (manifest) return new SharedFiles({ ticket, manifest, context, seen, signal, close });
+    if (lock) throw new StrewError('passphrase', 'The password is wrong.');
+    throw damagedManifest('the link’s key does not open it');
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+async function passwordFrom({ password, askPassword }: OpenLinkOptions): Promise<string> {
+  const given = password ?? (await askPassword?.());
+  if (given === undefined) throw new StrewError('passphrase', 'This link needs its password.');
+  return given;
 }

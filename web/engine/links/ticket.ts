@@ -1,7 +1,11 @@
+import type { Argon2Parameters } from '../core/core.ts';
 import { newerFormat, StrewError } from '../errors.ts';
+import { LINK_ID_BYTES } from '../format/names.ts';
+import type { CoderPool } from '../transfer/coder-pool.ts';
 import {
   type Bytes,
   concatBytes,
+  deriveBytes,
   equalBytes,
   fromHex,
   sha256,
@@ -9,6 +13,7 @@ import {
   utf8,
 } from '../util/bytes.ts';
 import { MAX_ADDRESS_LENGTH, whyUnfitAddress } from './addresses.ts';
+import { MANIFEST_KEY_BYTES } from './records.ts';
 
 const TICKET_VERSION = 1;
 export const SECRET_BYTES = 16;
@@ -20,6 +25,7 @@ const MAX_TICKET_LENGTH = 90_000;
 /** What the first address is compared with. */
 const USUAL_ADDRESS = 'https:///v1/public';
 const MARKER = '#link=';
+const MAX_PASSWORD_BYTES = 1024;
 
 /** All that a link's URL holds. */
 export interface Ticket {
@@ -124,4 +130,39 @@ function incomplete(): StrewError {
 
 function unusable(reason: string): StrewError {
   return new StrewError('invalid', `The link cannot be used: ${reason}.`);
+}
+
+interface Lock {
+  password: string;
+  stretching: Argon2Parameters;
+}
+
+/** Providers see the id, and cannot work out the secret from it. */
+export async function linkIdOf(secret: Bytes): Promise<string> {
+  return toHex(await deriveBytes(secret, 'strew link id', LINK_ID_BYTES));
+}
+
+/** With a password, the key takes both it and the URL, so no provider can test a guess. */
+export async function manifestKeyOf(
+  coders: CoderPool,
+  secret: Bytes,
+  lock: Lock | undefined,
+  signal: AbortSignal,
+): Promise<Bytes> {
+  const stretched = lock ? await stretch(coders, lock, await linkIdOf(secret), signal) : [];
+  const material = concatBytes(secret, Uint8Array.from(stretched));
+  return deriveBytes(material, 'strew link manifest', MANIFEST_KEY_BYTES);
+}
+
+function stretch(
+  coders: CoderPool,
+  { password, stretching }: Lock,
+  salt: string,
+  signal: AbortSignal,
+): Promise<Bytes> {
+  const bytes = utf8(password.normalize('NFC'));
+  if (bytes.length === 0 || bytes.length > MAX_PASSWORD_BYTES) {
+    throw new StrewError('passphrase', `A password has 1 to ${MAX_PASSWORD_BYTES} bytes.`);
+  }
+  return coders.run(signal, (coder) => coder.stretch(bytes, fromHex(salt), stretching));
 }

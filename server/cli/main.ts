@@ -4,7 +4,7 @@ import { exit } from './exit.ts';
 import { PartlyDone } from './failures.ts';
 import { Interrupted, watchForInterruption } from './interruption.ts';
 import { note, printResult, writeOutput } from './output.ts';
-import { buildProgram } from './program.ts';
+import { createProgram, runProgram } from './program.ts';
 
 const FAILED = 1;
 const MISUSED = 2;
@@ -16,13 +16,13 @@ interface Failure {
 }
 
 const signal = watchForInterruption();
-const program = buildProgram(signal);
+const program = createProgram(signal);
 
 // A write that fails says so to its caller. Without a listener it would also crash the process.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 process.on('uncaughtException', (error) => void report(error).then((code) => exit(code, signal)));
 
-await exit(await program.parseAsync().then(() => 0, report), signal);
+await exit(await runProgram(program, process.argv.slice(2)).then(() => 0, report), signal);
 
 /** Returns the exit code. */
 async function report(error: unknown): Promise<number> {

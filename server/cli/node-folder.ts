@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Command } from 'commander';
 import { StrewError } from '../../web/engine/errors.ts';
 import { quote } from '../../web/engine/util/text.ts';
 import { MARKER_FILE } from '../node/objects/store-folder.ts';
@@ -15,6 +16,17 @@ export interface NodeFolderOptions {
 }
 
 type Use = 'read' | 'change' | 'create';
+
+export function adminCommand(
+  parent: Command,
+  nameAndArguments: string,
+  description: string,
+): Command {
+  return parent
+    .command(nameAndArguments, { isDefault: nameAndArguments === 'ls' })
+    .description(description)
+    .addHelpText('after', '\nIt also needs --data DIR, the node’s data folder, and takes --json.');
+}
 
 /** Runs an operator's command on a node's data folder. Only `create` may make a new one. */
 export function withNodeFolder<T>(data: string, use: Use, work: () => Promise<T>): Promise<T> {

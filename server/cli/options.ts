@@ -1,16 +1,27 @@
-import { type Command, type CommandOptions, Option } from 'commander';
+import { type Command, Option } from 'commander';
+import { CLASH_CHOICES } from '../../web/engine/files/clash.ts';
 import { READ_MODES } from '../../web/engine/transfer/read-plan.ts';
-import { nonEmpty, typedRange } from './arguments.ts';
+import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
 
-/** Commander's parsers are what give the options their types. */
-export type OptionsOf = <Options>(command: Command) => Options;
+// What the definitions of several commands have in common.
+
+/** Makes an action that calls `run` with the command's arguments, and then with all its options. */
+export function running(
+  run: (...args: never[]) => Promise<void>,
+): (this: Command) => Promise<void> {
+  return function () {
+    // Commander's parsers are what give the values their types.
+    return run(...([...this.processedArgs, this.optsWithGlobals()] as never[]));
+  };
+}
+
+/** Lists --providers, --cache and --json in the command's help. */
+export function withVaultOptions(command: Command): Command {
+  return command.configureHelp({ showGlobalOptions: true });
+}
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  strew ${line}`).join('\n')}`;
-}
-
-export function vaultCommand(program: Command, name: string, options?: CommandOptions): Command {
-  return program.command(name, options).configureHelp({ showGlobalOptions: true });
 }
 
 /** Only for commands that read: a change made to copies would fork the vault. */
@@ -34,5 +45,23 @@ export function withReadOptions(command: Command): Command {
     .option('--range <FIRST-LAST>', 'only these bytes, from 0 and with both ends', typedRange)
     .addOption(
       new Option('--mode <MODE>', 'which providers to ask').choices(READ_MODES).default('hedged'),
+    );
+}
+
+export function clashOption(otherwise: string): Option {
+  return new Option('--on-clash <CHOICE>', `if the name is taken (default: ${otherwise})`).choices(
+    CLASH_CHOICES,
+  );
+}
+
+export function withCodingOptions(command: Command): Command {
+  return command
+    .option('--scheme <ID>', 'one that "strew schemes" lists')
+    .option('--k <K>', 'data pieces', wholeNumber)
+    .option('--r <R>', 'providers that may be lost', wholeNumber)
+    .option(
+      '--z <Z>',
+      'providers that may collude and learn nothing (secret sharing)',
+      wholeNumber,
     );
 }

@@ -1,16 +1,28 @@
-import { stat } from 'node:fs/promises';
+import { readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { type ProviderConfig, StrewError } from '../../../web/engine/index.ts';
-import { nameFiles } from '../../../web/engine/repair/file-reports.ts';
-import { describeRetirement, GONE_FOR_GOOD } from '../../../web/engine/repair/provider-changes.ts';
-import { count, quote } from '../../../web/engine/util/text.ts';
-import { failingAs, PartlyDone } from '../failures.ts';
-import { describeKitFile } from '../kit-file.ts';
-import { withRenewedKit } from '../kit-renewal.ts';
-import { withMaintenanceProgress } from '../maintenance-progress.ts';
-import { printResult, warn } from '../output.ts';
-import { loadProvidersFile, providersPath } from '../providers-file.ts';
-import { type VaultOptions, withVault } from '../vault-access.ts';
+import {
+  type ProviderConfig,
+  parseProvidersFile,
+  StrewError,
+  type Vault,
+} from '../../web/engine/index.ts';
+import { comparableAddress, MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
+import { nameFiles } from '../../web/engine/repair/file-reports.ts';
+import { describeRetirement, GONE_FOR_GOOD } from '../../web/engine/repair/provider-changes.ts';
+import { count, quote } from '../../web/engine/util/text.ts';
+import { ignoring, replaceFile } from '../node/util/files.ts';
+import { failingAs, PartlyDone } from './failures.ts';
+import { describeKitFile } from './kit-file.ts';
+import { withMaintenanceProgress } from './maintenance-progress.ts';
+import { printResult, warn } from './output.ts';
+import { loadProvidersFile, providersPath } from './providers-file.ts';
+import { type VaultOptions, withVault } from './vault-access.ts';
+
+// What add-provider, replace-provider and retire-provider have in common.
+
+export const OLD_HELP = 'a provider’s name, address or id, as "strew verify" shows them';
+export const NEW_HELP = 'an empty folder, or a providers file that lists one provider';
+export const KIT_HELP = 'where the new recovery kit goes: a new file, or the providers file in use';
 
 export interface ChangeOptions extends VaultOptions {
   kit: string;
@@ -83,4 +95,56 @@ async function spelledAsListed(typed: string, options: VaultOptions): Promise<st
   const { providers } = await loadProvidersFile(options.providers);
   const path = resolve(typed);
   return providers.some((it) => it.type === 'folder' && it.path === path) ? path : typed;
+}
+
+interface Renewal {
+  path: string;
+  /** The providers file that the vault was opened with. */
+  inUse: string;
+  vault: Vault;
+  add: ProviderConfig | undefined;
+}
+
+/** Claims the kit's file before `change` runs, so that a bad path shows before anything changes. */
+async function withRenewedKit<Result>(
+  renewal: Renewal,
+  change: (keepKit: (kit: string) => Promise<void>) => Promise<Result>,
+): Promise<Result> {
+  const { path } = renewal;
+  const what = `Cannot write the recovery kit to ${quote(path)}`;
+  const claiming = writeFile(path, '', { flag: 'wx', mode: 0o600 }).then(
+    () => true,
+    ignoring('EEXIST'),
+  );
+  let isUnused = await claiming.catch(failingAs(what));
+  if (!isUnused && !(await mayReplace(renewal).catch(failingAs(what)))) {
+    throw new StrewError('exists', `${what}: it already exists. Name a new file.`);
+  }
+  try {
+    return await change(async (kit) => {
+      await replaceFile(await realpath(path), kit, 0o600).catch(failingAs(what));
+      isUnused = false;
+    });
+  } finally {
+    if (isUnused) await rm(path, { force: true });
+  }
+}
+
+/** The providers file itself, or what an earlier try at this same change has left. */
+async function mayReplace({ path, inUse, vault, add }: Renewal): Promise<boolean> {
+  const stats = await stat(path);
+  if (!stats.isFile() || stats.size > MAX_PROVIDERS_FILE_BYTES) return false;
+  if (stats.size === 0 || (await realpath(path)) === (await realpath(inUse))) return true;
+  const known = [...parseProvidersFile(vault.recoveryKit()).providers, ...(add ? [add] : [])];
+  const addresses = known.map(comparableAddress);
+  try {
+    const kit = parseProvidersFile(await readFile(path));
+    return (
+      kit.vault === vault.id &&
+      kit.providers.every((it) => addresses.includes(comparableAddress(it)))
+    );
+  } catch (error) {
+    if (error instanceof StrewError) return false;
+    throw error;
+  }
 }

@@ -1,15 +1,29 @@
+import type { Command } from 'commander';
 import { describeFreed, describeGcStep } from '../../../web/engine/gc/describe.ts';
 import type { GcProgress, GcReport, UnreadableFile } from '../../../web/engine/index.ts';
 import { PartlyDone } from '../failures.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
 import { withStatus } from '../progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-export interface GcCommandOptions extends VaultOptions {
+interface GcCommandOptions extends VaultOptions {
   acceptLoss?: boolean;
 }
 
-export function gc(options: GcCommandOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('free the space of removed files')
+    .description(
+      'Removes what has outlasted its retention, deletes the packs that nothing needs, and repacks ' +
+        'stripes that are mostly unused. It is safe beside other devices, and may be stopped at any time.',
+    )
+    .option('--accept-loss', 'give up, for good, the lost data that keeps space from being freed')
+    .addHelpText('after', examples('gc', 'gc --json'))
+    .action(running(gc));
+}
+
+function gc(options: GcCommandOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const report = await withStatus((show) => {
       const onProgress = (progress: GcProgress): void =>

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { inStorageOrder } from '../../../web/engine/catalog/download.ts';
 import {
   type ByteRange,
@@ -13,12 +14,20 @@ import {
   type Version,
 } from '../../../web/engine/index.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
-import type { TypedRange } from '../arguments.ts';
+import { nonEmpty, type TypedRange } from '../arguments.ts';
 import { failingAs } from '../failures.ts';
 import type { IncomingFile } from '../local/replace-file.ts';
 import { restoreFile } from '../local/restore-file.ts';
 import { restoreFolder, type StoredFolder } from '../local/restore-folder.ts';
 import type { RestoreReport } from '../local/restore-report.ts';
+import {
+  examples,
+  overwriteOption,
+  running,
+  withCopiesOption,
+  withReadOptions,
+  withVaultOptions,
+} from '../options.ts';
 import { warn } from '../output.ts';
 import { counted, type Progress, withProgress } from '../progress.ts';
 import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
@@ -45,7 +54,26 @@ const INCOMPLETE =
   'A catalog record is damaged or missing, so files may be absent or out of date. Bring back the ' +
   'providers that are away, or run "strew repair" on a device that has used the vault.';
 
-export function get(path: string, target: string, options: GetOptions): Promise<void> {
+export function define(command: Command): void {
+  withReadOptions(withCopiesOption(withVaultOptions(command)))
+    .summary('restore a file or a folder')
+    .description(
+      'Restores PATH as TARGET. A file may go inside a folder, and a folder merges with one. A ' +
+        'local file that is newer and differs is kept. What cannot be restored is listed, the rest ' +
+        'is restored, and the exit code is 1.',
+    )
+    .argument('<PATH>', 'a file or a folder in the vault')
+    .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
+    .option('--partial', 'leave out a folder’s files that cannot be read, as is the default')
+    .addOption(overwriteOption())
+    .addHelpText(
+      'after',
+      examples('get Photos ./restored', 'get papers/tax.pdf .', 'get big.log - --range 0-1023'),
+    )
+    .action(running(get));
+}
+
+function get(path: string, target: string, options: GetOptions): Promise<void> {
   return getEntry(target, options, async (vault) => ({ entry: await vault.get(path) }));
 }
 

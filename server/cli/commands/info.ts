@@ -1,15 +1,29 @@
+import type { Command } from 'commander';
 import type { FileEntry, FolderEntry, Vault } from '../../../web/engine/index.ts';
 import { describeVaultSurvival } from '../../../web/engine/repair/survival.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { entryJson, isoTime, localTime } from '../entry-text.ts';
+import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
 type Described = [json: object, lines: string[]];
 
-export function info(path: string | undefined, options: VaultOptions): Promise<void> {
+export function define(command: Command): void {
+  withCopiesOption(withVaultOptions(command))
+    .summary('show a file’s scheme, shares and health')
+    .description(
+      'Shows where each share of a file lies, or a folder’s totals. It reads no pack: "strew ' +
+        'verify" does that.',
+    )
+    .argument('[PATH]', 'a file or a folder (default: the top folder)')
+    .addHelpText('after', examples('info papers/tax.pdf', 'info Photos'))
+    .action(running(info));
+}
+
+function info(path: string | undefined, options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const entry = await vault.get(path ?? '');
     const [json, lines] = await (entry.type === 'file'

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import {
   checkUnused,
   chooseVaultCoding,
@@ -6,22 +7,39 @@ import {
 } from '../../../web/engine/index.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
 import { createPrivateFolder } from '../../node/util/files.ts';
+import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { failingAs } from '../failures.ts';
 import { describeKitFile, writeKitFile } from '../kit-file.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
 import { chooseNewPassphrase, passphraseFromEnvironment } from '../passphrase.ts';
 import { loadProvidersFile } from '../providers-file.ts';
 import { platformFor, type VaultOptions, warnOfProblem } from '../vault-access.ts';
 
-export interface InitOptions extends VaultOptions {
+interface InitOptions extends VaultOptions {
   keyless?: boolean;
   k?: number;
   r?: number;
   kit?: string;
 }
 
-export async function init(options: InitOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('create a vault')
+    .description('Creates a vault on providers that hold none. All of them must answer.')
+    .option('--keyless', 'use no passphrase: any k providers together can open the vault')
+    .option('--k <K>', 'providers needed to read (default: 4, or what fits)', wholeNumber)
+    .option('--r <R>', 'providers that may be lost (default: 2, or what fits)', wholeNumber)
+    .option('--kit <FILE>', 'write the recovery kit to this new file', nonEmpty)
+    .addHelpText(
+      'after',
+      examples('init --providers providers.json --kit kit.json', 'init --keyless --k 3 --r 3'),
+    )
+    .action(running(init));
+}
+
+async function init(options: InitOptions): Promise<void> {
   const { keyless = false, kit } = options;
   const file = await loadProvidersFile(options.providers);
   const providerCount = file.providers.length;

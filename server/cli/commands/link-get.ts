@@ -22,7 +22,7 @@ import { counted, withProgress } from '../progress.ts';
 import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
 import { platformFor, type VaultOptions, warnOfProblem } from '../vault-access.ts';
 
-export interface LinkGetOptions extends VaultOptions {
+interface LinkGetOptions extends VaultOptions {
   path?: string;
   overwrite?: boolean;
 }
@@ -30,7 +30,7 @@ export interface LinkGetOptions extends VaultOptions {
 const HIDDEN = /(^|\/)\./;
 const HIDDEN_CAUSE = 'a hidden name needs a new or empty TARGET, or --overwrite';
 
-export async function get(
+export async function getFromLink(
   url: string,
   given: string | undefined,
   options: LinkGetOptions,
@@ -101,7 +101,7 @@ async function getFolder(
   return report;
 }
 
-export function ls(url: string, options: VaultOptions): Promise<void> {
+export function listLinkContents(url: string, options: VaultOptions): Promise<void> {
   return withLink(url, options, async ({ name, type, entries: unsorted }) => {
     const entries = unsorted.toSorted((a, b) => (a.path < b.path ? -1 : 1));
     await printResult(

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { type Link, type LinkHost, type LinkPlan, StrewError } from '../../../web/engine/index.ts';
 import { REACH_WARNINGS } from '../../../web/engine/links/addresses.ts';
 import {
@@ -10,23 +11,97 @@ import { describeRevocation } from '../../../web/engine/links/revocation.ts';
 import { linkIdOf, parseLinkUrl } from '../../../web/engine/links/ticket.ts';
 import { abortScope, onAbort } from '../../../web/engine/util/abort.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { nonEmpty } from '../arguments.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
 import { PartlyDone } from '../failures.ts';
+import { examples, overwriteOption, running, withVaultOptions } from '../options.ts';
 import { note, printResult, warn } from '../output.ts';
 import { chooseLinkPassword } from '../passphrase.ts';
 import { withProgress } from '../progress.ts';
 import { loadProvidersFile } from '../providers-file.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
+import { getFromLink, listLinkContents } from './link-get.ts';
 
+const APP_HELP =
+  'where the web app is served (default: $STREW_APP, or "app" in the providers file)';
 const TRY_OUT_APP = 'http://127.0.0.1:7400/';
 
-export interface LinkOptions extends VaultOptions {
+interface LinkOptions extends VaultOptions {
   app?: string;
   password?: boolean;
 }
 
-export async function create(path: string, options: LinkOptions): Promise<void> {
+export function define(link: Command): void {
+  link
+    .summary('share by link, and fetch what a link holds')
+    .description(
+      'A link is an encrypted copy of a file or a folder, which anyone with its URL can read. Its ' +
+        'password comes from $STREW_LINK_PASSWORD, or else from a prompt.',
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'link create Photos --password',
+        'link ls',
+        'link revoke 3fa1c09b',
+        "link get 'URL' .",
+      ),
+    );
+
+  withVaultOptions(link.command('create'))
+    .summary('share a file or a folder')
+    .description('Copies PATH as it is now, and prints the link’s URL.')
+    .argument('<PATH>', 'a file or a folder in the vault; "/" is all of it', nonEmpty)
+    .option('--password', 'ask for a password that readers will need too')
+    .option('--app <URL>', APP_HELP, nonEmpty)
+    .action(running(create));
+
+  withVaultOptions(link.command('ls', { isDefault: true }))
+    .summary('list the vault’s links, or what one link holds')
+    .argument('[URL]', 'a link to look into, which needs no vault')
+    .action(
+      running((url: string | undefined, options: VaultOptions) =>
+        url === undefined ? ls(options) : listLinkContents(url, options),
+      ),
+    );
+
+  withVaultOptions(link.command('revoke'))
+    .summary('delete a link’s copy')
+    .description(
+      'Deletes the copy at every provider. If one is away, the exit code is 1, and "gc", "repair" ' +
+        'or this command finishes later.',
+    )
+    .argument('<LINK>', 'its URL, or the start of its id', nonEmpty)
+    .action(running(revoke));
+
+  link
+    .command('get')
+    .summary('fetch what a link holds, with no vault')
+    .description('Restores the link’s file or folder as TARGET, as "get" does.')
+    .argument('<URL>', 'the link, in quotes', nonEmpty)
+    .argument('[TARGET]', 'where it goes; "-" is standard output (default: its own name)', nonEmpty)
+    .option('--path <PATH>', 'only this file or folder of a shared folder', nonEmpty)
+    .addOption(overwriteOption())
+    .action(running(getFromLink));
+
+  withVaultOptions(link.command('check'))
+    .summary('find out which providers can serve links')
+    .description(
+      'Reads from each provider as a stranger would, and says what to set where that fails.',
+    )
+    .option('--app <URL>', APP_HELP, nonEmpty)
+    .action(running(check));
+
+  withVaultOptions(link.command('public-url'))
+    .summary('say where a bucket is published')
+    .description('For every device: the address that serves a bucket’s top folder to anyone.')
+    .argument('<PROVIDER>', 'the bucket’s name, or the provider’s name, address or id', nonEmpty)
+    .argument('<URL>', 'such as https://files.example.org, or "none"', nonEmpty)
+    .action(running(publicUrl));
+}
+
+async function create(path: string, options: LinkOptions): Promise<void> {
   const { signal } = options;
   const app = await appAddress(options);
   // Once the copy has begun, Ctrl-C leaves the vault open, so that the copy can be deleted again.
@@ -59,7 +134,7 @@ export async function create(path: string, options: LinkOptions): Promise<void> 
   });
 }
 
-export function ls(options: VaultOptions): Promise<void> {
+function ls(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const links = await vault.links.list();
     const rows = alignColumns(
@@ -77,7 +152,7 @@ export function ls(options: VaultOptions): Promise<void> {
   });
 }
 
-export async function revoke(which: string, options: VaultOptions): Promise<void> {
+async function revoke(which: string, options: VaultOptions): Promise<void> {
   const isUrl = which.includes('#');
   const start = isUrl ? await linkIdOf((await parseLinkUrl(which)).secret) : which;
   await withVault(options, async (vault) => {
@@ -105,7 +180,7 @@ export async function revoke(which: string, options: VaultOptions): Promise<void
   });
 }
 
-export async function check(options: LinkOptions): Promise<void> {
+async function check(options: LinkOptions): Promise<void> {
   const app = await appAddress(options);
   await withVault(options, async (vault) => {
     const plan = await vault.links.plan(app);
@@ -119,7 +194,7 @@ export async function check(options: LinkOptions): Promise<void> {
   });
 }
 
-export function publicUrl(provider: string, url: string, options: VaultOptions): Promise<void> {
+function publicUrl(provider: string, url: string, options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const publicUrl = url === 'none' ? undefined : url;
     await vault.links.setPublicUrl(provider, publicUrl);

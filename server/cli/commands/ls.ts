@@ -1,5 +1,7 @@
+import type { Command } from 'commander';
 import type { Entry, Vault } from '../../../web/engine/index.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
+import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import {
   entriesBelow,
@@ -8,11 +10,21 @@ import {
   withVault,
 } from '../vault-access.ts';
 
-export interface LsOptions extends VaultOptions {
+interface LsOptions extends VaultOptions {
   recursive?: boolean;
 }
 
-export function ls(path: string | undefined, options: LsOptions): Promise<void> {
+export function define(command: Command): void {
+  withCopiesOption(withVaultOptions(command))
+    .summary('list a folder')
+    .description('Lists a folder of the vault: size, modification time and name.')
+    .argument('[PATH]', 'a folder or a file (default: the top folder)')
+    .option('-R, --recursive', 'list everything below it, by full path')
+    .addHelpText('after', examples('ls', 'ls Photos --recursive --json'))
+    .action(running(ls));
+}
+
+function ls(path: string | undefined, options: LsOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const { recursive = false } = options;
     const top = await vault.get(path ?? '');

@@ -1,14 +1,16 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_RESERVED_SLOTS, MAX_RESERVED_SLOTS } from '../../../web/engine/mirror/format.ts';
 import { nonEmpty, numberFrom } from '../arguments.ts';
-import { examples, type OptionsOf, overwriteOption, vaultCommand } from '../command-parts.ts';
+import { keygen, share } from '../mirror/key-files.ts';
+import { check, recover, rekey } from '../mirror/maintenance.ts';
+import { restore } from '../mirror/restore.ts';
+import { update } from '../mirror/update.ts';
+import { examples, overwriteOption, running, withVaultOptions } from '../options.ts';
 
 const MIRROR = 'a mirrored file, or a folder of them';
 
-/** `strew mirror`, which needs no vault. */
-export function addMirrorCommands(program: Command, optionsOf: OptionsOf): void {
-  const mirror = program
-    .command('mirror')
+export function define(mirror: Command): void {
+  mirror
     .summary('keep an encrypted copy on deduplicating storage')
     .description(
       'Keeps an encrypted copy of a file or a folder, whose 4 KiB blocks the storage can still ' +
@@ -22,12 +24,12 @@ export function addMirrorCommands(program: Command, optionsOf: OptionsOf): void 
         'mirror restore /mnt/nas/vms ./restored --keys keys.json',
       ),
     );
-  addFileCommands(mirror, optionsOf);
-  addKeyCommands(mirror, optionsOf);
+  addFileCommands(mirror);
+  addKeyCommands(mirror);
 }
 
-function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
-  const update = withKeys(mirror.command('update', { isDefault: true }))
+function addFileCommands(mirror: Command): void {
+  withKeys(mirror.command('update', { isDefault: true }))
     .summary('create a mirror, or write what has changed')
     .description(
       'Makes MIRROR an encrypted copy of SOURCE. A file that is there is updated in place: only ' +
@@ -46,12 +48,10 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
       numberFrom(1, MAX_RESERVED_SLOTS),
       DEFAULT_RESERVED_SLOTS,
     )
-    .addHelpText('after', examples('mirror update ~/VMs /mnt/nas/vms --delete --keys keys.json'));
-  update.action(async (source: string, target: string) =>
-    (await import('./update.ts')).update(source, target, optionsOf(update)),
-  );
+    .addHelpText('after', examples('mirror update ~/VMs /mnt/nas/vms --delete --keys keys.json'))
+    .action(running(update));
 
-  const restore = withKeys(mirror.command('restore'))
+  withKeys(mirror.command('restore'))
     .summary('decrypt a mirror')
     .description(
       'Restores MIRROR as TARGET, as "get" does, and checks every block. Files that cannot be ' +
@@ -61,36 +61,30 @@ function addFileCommands(mirror: Command, optionsOf: OptionsOf): void {
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
     .option('--partial', 'leave out a folder’s files that cannot be read, as is the default')
     .addOption(overwriteOption())
-    .addHelpText('after', examples('mirror restore /mnt/nas/vms/web.img . --keys keys.json'));
-  restore.action(async (source: string, target: string) =>
-    (await import('./restore.ts')).restore(source, target, optionsOf(restore)),
-  );
+    .addHelpText('after', examples('mirror restore /mnt/nas/vms/web.img . --keys keys.json'))
+    .action(running(restore));
 
-  const check = withKeys(mirror.command('check'))
+  withKeys(mirror.command('check'))
     .summary('look for damage')
     .description('Checks every block against its key. The exit code is 1 if anything is damaged.')
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .option('--metadata-only', 'read only the metadata blocks, about 1% of a large file')
-    .addHelpText('after', examples('mirror check /mnt/nas/vms --metadata-only --keys keys.json'));
-  check.action(async (path: string) =>
-    (await import('./maintenance.ts')).check(path, optionsOf(check)),
-  );
+    .addHelpText('after', examples('mirror check /mnt/nas/vms --metadata-only --keys keys.json'))
+    .action(running(check));
 
-  const recover = withKeys(mirror.command('recover'))
+  withKeys(mirror.command('recover'))
     .summary('tidy up after a crash, without the source')
     .description(
       'Settles each block that a crash left between two keys, and drops what lies past the end ' +
         'of a file. An update does the same by itself, and a restore does not need it.',
     )
     .argument('<MIRROR>', MIRROR, nonEmpty)
-    .addHelpText('after', examples('mirror recover /mnt/nas/vms --keys keys.json'));
-  recover.action(async (path: string) =>
-    (await import('./maintenance.ts')).recover(path, optionsOf(recover)),
-  );
+    .addHelpText('after', examples('mirror recover /mnt/nas/vms --keys keys.json'))
+    .action(running(recover));
 }
 
-function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
-  const keygen = vaultCommand(mirror, 'keygen')
+function addKeyCommands(mirror: Command): void {
+  withVaultOptions(mirror.command('keygen'))
     .summary('make a key file')
     .description(
       'Makes an inner key and an outer key. Mirrors under one inner key deduplicate against each ' +
@@ -102,21 +96,17 @@ function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
     .addHelpText(
       'after',
       examples('mirror keygen keys.json', 'mirror keygen keys.json --join team.json'),
-    );
-  keygen.action(async (path: string) =>
-    (await import('./key-files.ts')).keygen(path, optionsOf(keygen)),
-  );
+    )
+    .action(running(keygen));
 
-  const share = withKeys(mirror.command('share'))
+  withKeys(mirror.command('share'))
     .summary('export the inner key for a team')
     .description('Writes the inner key alone, for "keygen --join". It opens no mirror.')
     .argument('<FILE>', 'a new file', nonEmpty)
-    .addHelpText('after', examples('mirror share team.json --keys keys.json'));
-  share.action(async (path: string) =>
-    (await import('./key-files.ts')).share(path, optionsOf(share)),
-  );
+    .addHelpText('after', examples('mirror share team.json --keys keys.json'))
+    .action(running(share));
 
-  const rekey = withKeys(mirror.command('rekey'))
+  withKeys(mirror.command('rekey'))
     .summary('change the outer key')
     .description(
       'Puts MIRROR under another outer key, by rewriting only its metadata blocks. If it is cut ' +
@@ -124,10 +114,8 @@ function addKeyCommands(mirror: Command, optionsOf: OptionsOf): void {
     )
     .argument('<MIRROR>', MIRROR, nonEmpty)
     .requiredOption('--to <FILE>', 'the new key file, which is made if it is not there', nonEmpty)
-    .addHelpText('after', examples('mirror rekey /mnt/nas/vms --keys keys.json --to new.json'));
-  rekey.action(async (path: string) =>
-    (await import('./maintenance.ts')).rekey(path, optionsOf(rekey)),
-  );
+    .addHelpText('after', examples('mirror rekey /mnt/nas/vms --keys keys.json --to new.json'))
+    .action(running(rekey));
 }
 
 function withKeys(command: Command): Command {

@@ -1,18 +1,40 @@
+import type { Command } from 'commander';
 import { type ClashChoice, type MoveRequest, StrewError } from '../../../web/engine/index.ts';
-import { at } from '../../../web/engine/util/lists.ts';
+import { nonEmpty } from '../arguments.ts';
 import { edit, printMoves, refuseClash } from '../editing.ts';
+import { clashOption, examples, running, withVaultOptions } from '../options.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-export interface MvOptions extends VaultOptions {
+interface MvOptions extends VaultOptions {
   exact?: boolean;
   onClash?: ClashChoice;
 }
 
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('move or rename files and folders')
+    .description(
+      'Moves each PATH to the last one: into it, if that is a folder or ends in "/". Files keep ' +
+        'their versions and times, and no data is sent.',
+    )
+    .usage('[options] <PATH...> <DESTINATION>')
+    .argument('<PATH>', 'a file or a folder in the vault', nonEmpty)
+    .argument('<MORE...>', 'further ones, and last the destination')
+    .option('-T, --exact', 'take the destination as the new path, even if it is a folder')
+    .addOption(clashOption('fail, and move nothing'))
+    .addHelpText(
+      'after',
+      examples('mv tax.pdf tax-2025.pdf', 'mv a.jpg b.jpg Photos/ --on-clash skip'),
+    )
+    .action(running(mv));
+}
+
 /** The last path is the destination. */
-export async function mv(paths: readonly string[], options: MvOptions): Promise<void> {
+async function mv(first: string, more: string[], options: MvOptions): Promise<void> {
+  const paths = [first, ...more];
   const { exact, onClash = refuseClash } = options;
   const sources = paths.slice(0, -1);
-  const destination = at(paths, sources.length);
+  const destination = more.at(-1) ?? '';
   // An unset shell variable must not come to mean the top folder.
   if (paths.includes(''))
     throw new StrewError('invalid', 'A path is empty. The top folder is "/".');

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import {
   describeUnchanged,
   StrewError,
@@ -6,6 +7,7 @@ import {
 } from '../../../web/engine/index.ts';
 import { onAbort } from '../../../web/engine/util/abort.ts';
 import { uninterrupted } from '../interruption.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
 import { chooseNewPassphrase, passphraseFromEnvironment } from '../passphrase.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
@@ -13,11 +15,23 @@ import { type VaultOptions, withVault } from '../vault-access.ts';
 /** How long a change may go on after Ctrl-C, before it is cut short and says how far it got. */
 const FINISHING_MS = 5000;
 
-export interface PassphraseOptions extends VaultOptions {
+interface PassphraseOptions extends VaultOptions {
   keyless?: boolean;
 }
 
-export function passphrase(options: PassphraseOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('set, change or remove the passphrase')
+    .description(
+      'Sets the passphrase to $STREW_NEW_PASSPHRASE, or to one from a prompt. All providers must ' +
+        'answer. It does not shut out someone who has already opened the vault.',
+    )
+    .option('--keyless', 'use no passphrase: any k providers together can open the vault')
+    .addHelpText('after', examples('passphrase', 'passphrase --keyless'))
+    .action(running(passphrase));
+}
+
+function passphrase(options: PassphraseOptions): Promise<void> {
   const { keyless = false, signal } = options;
   const closing = new AbortController();
   let isChanging = false;

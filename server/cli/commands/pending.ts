@@ -1,15 +1,27 @@
+import type { Command } from 'commander';
 import { joinPath, type PendingUpload, StrewError } from '../../../web/engine/index.ts';
 import { formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { nonEmpty } from '../arguments.ts';
 import { codingJson } from '../coding-text.ts';
 import { isoTime, SHORT_ID_DIGITS } from '../entry-text.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-export interface PendingOptions extends VaultOptions {
+interface PendingOptions extends VaultOptions {
   discard?: string;
 }
 
-export function pending(options: PendingOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('list or discard unfinished uploads')
+    .description('Lists unfinished uploads, from any device. The same "put" again resumes one.')
+    .option('--discard <ID>', 'give one up; the files that it has stored stay', nonEmpty)
+    .addHelpText('after', examples('pending', 'pending --discard 3fa1c09b'))
+    .action(running(pending));
+}
+
+function pending(options: PendingOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const uploads = await vault.pendingUploads();
     const { discard } = options;

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import {
   CHECK_TITLES,
@@ -8,12 +9,14 @@ import {
 } from '../../../web/engine/index.ts';
 import { count } from '../../../web/engine/util/text.ts';
 import { parseOrigin } from '../../node/http/settings.ts';
+import { nonEmpty } from '../arguments.ts';
 import { PartlyDone } from '../failures.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { loadProvidersFile } from '../providers-file.ts';
 import { platformFor, type VaultOptions } from '../vault-access.ts';
 
-export interface ProbeCommandOptions extends VaultOptions {
+interface ProbeCommandOptions extends VaultOptions {
   origin?: string;
 }
 
@@ -31,7 +34,19 @@ const MARKS: Record<ProbeCheck['state'], string> = {
   skipped: 'skipped',
 };
 
-export async function probe(options: ProbeCommandOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('test each provider')
+    .description(
+      'Tests each provider with a small object that it then deletes, and says how to fix what ' +
+        'fails. It needs no vault.',
+    )
+    .option('--origin <URL>', 'also test that the web app at this address may use them', nonEmpty)
+    .addHelpText('after', examples('probe', 'probe --origin https://drive.example.com'))
+    .action(running(probe));
+}
+
+async function probe(options: ProbeCommandOptions): Promise<void> {
   const { signal } = options;
   const origin = options.origin === undefined ? undefined : parseOrigin(options.origin);
   const { providers } = await loadProvidersFile(options.providers);

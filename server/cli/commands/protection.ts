@@ -1,5 +1,7 @@
+import type { Command } from 'commander';
 import type { CodingRequest } from '../../../web/engine/index.ts';
 import { explainCoding, explainedJson, formatCoding } from '../coding-text.ts';
+import { examples, running, withCodingOptions, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import {
   chooseAskedCoding,
@@ -8,9 +10,19 @@ import {
   withVault,
 } from '../vault-access.ts';
 
-export interface ProtectionOptions extends VaultOptions, CodingRequest {}
+interface ProtectionOptions extends VaultOptions, CodingRequest {}
 
-export function protection(options: ProtectionOptions): Promise<void> {
+export function define(command: Command): void {
+  withCodingOptions(withVaultOptions(command))
+    .summary('show or set the scheme and layout for new files')
+    .description(
+      'Shows the vault’s default, or sets it for every device. Stored files keep theirs.',
+    )
+    .addHelpText('after', examples('protection', 'protection --scheme secure-raid --k 2 --z 2'))
+    .action(running(protection));
+}
+
+function protection(options: ProtectionOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const { scheme, k, r, z } = options;
     if ([scheme, k, r, z].some((value) => value !== undefined)) {

@@ -1,14 +1,28 @@
+import type { Command } from 'commander';
 import { messageOf } from '../../../web/engine/errors.ts';
 import { sum } from '../../../web/engine/util/lists.ts';
 import { formatBytes } from '../../../web/engine/util/text.ts';
 import { type RequestOptions, runMaintenance } from '../../node/dedup/maintenance-requests.ts';
 import type { DedupUsage } from '../../node/dedup/usage.ts';
 import { measureSpace, type NodeSpace } from '../../node/space.ts';
-import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { adminCommand, type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { running } from '../options.ts';
 import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 
-export async function usage(options: NodeFolderOptions): Promise<void> {
+export function addSpaceCommands(provider: Command): void {
+  adminCommand(provider, 'usage', 'show logical and physical bytes, by tenant and in all').action(
+    running(usage),
+  );
+  adminCommand(provider, 'reclaim', 'free all space that deleted packs still take').action(
+    running(reclaim),
+  );
+  adminCommand(provider, 'reindex', 'rebuild the index of deduplicated spans').action(
+    running(reindex),
+  );
+}
+
+async function usage(options: NodeFolderOptions): Promise<void> {
   const { data, signal } = options;
   const space = await withNodeFolder(data, 'read', () => measureSpace(data, signal));
   // This part needs the index, which a read-only copy cannot open.
@@ -41,7 +55,7 @@ export async function usage(options: NodeFolderOptions): Promise<void> {
   ]);
 }
 
-export async function reclaim(options: NodeFolderOptions): Promise<void> {
+async function reclaim(options: NodeFolderOptions): Promise<void> {
   const { data } = options;
   const { freedBytes } = await withNodeFolder(data, 'change', () =>
     runMaintenance(data, 'reclaim', requestOptions(options)),
@@ -49,7 +63,7 @@ export async function reclaim(options: NodeFolderOptions): Promise<void> {
   await printResult(options, { freedBytes }, [`Freed ${formatBytes(freedBytes)}.`]);
 }
 
-export async function reindex(options: NodeFolderOptions): Promise<void> {
+async function reindex(options: NodeFolderOptions): Promise<void> {
   const { data } = options;
   const { tenants, unreferencedBytes } = await withNodeFolder(data, 'change', () =>
     runMaintenance(data, 'reindex', requestOptions(options)),

@@ -1,4 +1,5 @@
 import { resolve, sep } from 'node:path';
+import { type Command, Option } from 'commander';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
 import { count, formatBytes } from '../../../web/engine/util/text.ts';
 import { addTenant, setQuota, type Tenant } from '../../node/access/tenants.ts';
@@ -6,17 +7,42 @@ import { exportTenant, listTenants, removeTenant, untilInEffect } from '../../no
 import { runMaintenance } from '../../node/dedup/maintenance-requests.ts';
 import { SharedFolder } from '../../node/dedup/shared-folder.ts';
 import { exists } from '../../node/util/files.ts';
+import { byteSize } from '../arguments.ts';
 import { PartlyDone } from '../failures.ts';
-import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { adminCommand, type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { running } from '../options.ts';
 import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 
-export interface TenantOptions extends NodeFolderOptions {
+interface TenantOptions extends NodeFolderOptions {
   quota?: number | 'none';
   deleteData?: boolean;
 }
 
-export async function add(name: string, options: TenantOptions): Promise<void> {
+export function defineTenant(tenant: Command): void {
+  tenant.summary('add, list and remove tenants');
+  const quota = () =>
+    new Option('--quota <SIZE>', 'such as 50GB, or "none"').argParser((text) =>
+      text === 'none' ? text : byteSize(text),
+    );
+  adminCommand(tenant, 'add <NAME>', 'add a tenant').addOption(quota()).action(running(add));
+
+  adminCommand(tenant, 'set <NAME>', 'change a tenant’s quota')
+    .addOption(quota().makeOptionMandatory())
+    .action(running(set));
+
+  adminCommand(tenant, 'ls', 'list the tenants, with what they use').action(running(list));
+
+  adminCommand(tenant, 'export <NAME> <TARGET>', 'copy a tenant’s objects to a folder').action(
+    running(exportTo),
+  );
+
+  adminCommand(tenant, 'rm <NAME>', 'remove a tenant and its tokens')
+    .option('--delete-data', 'destroy its objects too; needed if it has any')
+    .action(running(remove));
+}
+
+async function add(name: string, options: TenantOptions): Promise<void> {
   const { data } = options;
   const tenant = await withNodeFolder(data, 'create', () =>
     addTenant(data, name, quotaOf(options)),
@@ -27,14 +53,14 @@ export async function add(name: string, options: TenantOptions): Promise<void> {
   note(`Give it a token with: strew provider token add --data ${data} --tenant ${name}`);
 }
 
-export async function set(name: string, options: TenantOptions): Promise<void> {
+async function set(name: string, options: TenantOptions): Promise<void> {
   const { data } = options;
   const tenant = await withNodeFolder(data, 'change', () => setQuota(data, name, quotaOf(options)));
   await untilInEffect();
   await printResult(options, toJson(tenant), [`Tenant ${name} now has ${quotaInWords(tenant)}.`]);
 }
 
-export async function list(options: TenantOptions): Promise<void> {
+async function list(options: TenantOptions): Promise<void> {
   const tenants = await withNodeFolder(options.data, 'read', () => listTenants(options.data));
   const rows = tenants.map(({ name, objects, bytes, quota }) => [
     name,
@@ -47,7 +73,7 @@ export async function list(options: TenantOptions): Promise<void> {
   await printResult(options, { tenants: result }, table);
 }
 
-export async function remove(name: string, options: TenantOptions): Promise<void> {
+async function remove(name: string, options: TenantOptions): Promise<void> {
   const { data } = options;
   const { objects } = await withNodeFolder(data, 'change', async () => {
     const hasSpans = await exists(new SharedFolder(data).userPath(name));
@@ -60,11 +86,7 @@ export async function remove(name: string, options: TenantOptions): Promise<void
   ]);
 }
 
-export async function exportTo(
-  name: string,
-  target: string,
-  options: TenantOptions,
-): Promise<void> {
+async function exportTo(name: string, target: string, options: TenantOptions): Promise<void> {
   const { data, signal } = options;
   if ((resolve(target) + sep).startsWith(resolve(data) + sep)) {
     throw new StrewError('invalid', 'The target must lie outside the node’s data folder.');

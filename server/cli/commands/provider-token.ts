@@ -1,20 +1,40 @@
+import { type Command, Option } from 'commander';
 import { StrewError } from '../../../web/engine/errors.ts';
-import type { Access } from '../../node/access/levels.ts';
+import { ACCESS_LEVELS, type Access } from '../../node/access/levels.ts';
 import { getTenant } from '../../node/access/tenants.ts';
 import { type Grant, issueToken, revokeToken } from '../../node/access/tokens.ts';
 import { listTokens, untilInEffect } from '../../node/admin.ts';
 import { DEFAULT_TENANT } from '../../node/objects/tenant-folders.ts';
-import { type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { nonEmpty } from '../arguments.ts';
+import { adminCommand, type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
+import { running } from '../options.ts';
 import { note, printResult, warn } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 
-export interface AddTokenOptions extends NodeFolderOptions {
+interface AddTokenOptions extends NodeFolderOptions {
   access: Access;
   tenant?: string;
   label?: string;
 }
 
-export async function add(options: AddTokenOptions): Promise<void> {
+export function defineToken(token: Command): void {
+  token.summary('issue, list and revoke tokens');
+  adminCommand(token, 'add', 'issue a token, and print it once')
+    .option('--tenant <NAME>', 'whose objects it reaches (default: "default")', nonEmpty)
+    .addOption(
+      new Option('--access <LEVEL>', 'what it allows').choices(ACCESS_LEVELS).default('full'),
+    )
+    .option('--label <TEXT>', 'a reminder of who holds it', nonEmpty)
+    .action(running(add));
+
+  adminCommand(token, 'ls', 'list the tokens, without their secrets').action(running(list));
+
+  adminCommand(token, 'revoke <ID>', 'revoke a token, by its id or by itself').action(
+    running(revoke),
+  );
+}
+
+async function add(options: AddTokenOptions): Promise<void> {
   const { data, access, label, tenant: name = DEFAULT_TENANT } = options;
   if (access === 'metrics' && options.tenant !== undefined) {
     throw new StrewError('invalid', 'Metrics cover every tenant, so leave --tenant out.');
@@ -30,7 +50,7 @@ export async function add(options: AddTokenOptions): Promise<void> {
   await printResult(options, { ...toJson(grant), token }, [token]);
 }
 
-export async function list(options: NodeFolderOptions): Promise<void> {
+async function list(options: NodeFolderOptions): Promise<void> {
   const { data } = options;
   const { grants, damaged } = await withNodeFolder(data, 'read', () => listTokens(data));
   for (const id of damaged)
@@ -46,7 +66,7 @@ export async function list(options: NodeFolderOptions): Promise<void> {
   await printResult(options, { tokens: grants.map(toJson) }, table);
 }
 
-export async function revoke(idOrToken: string, options: NodeFolderOptions): Promise<void> {
+async function revoke(idOrToken: string, options: NodeFolderOptions): Promise<void> {
   const { data } = options;
   const id = await withNodeFolder(data, 'change', () => revokeToken(data, idOrToken.trim()));
   await untilInEffect();

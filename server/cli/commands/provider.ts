@@ -1,22 +1,27 @@
 import { join } from 'node:path';
+import { type Command, Option } from 'commander';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { addressOf, type S3Config } from '../../../web/engine/providers/config.ts';
 import { sleep } from '../../../web/engine/util/async.ts';
 import { TOKEN_FILE } from '../../node/access/tokens.ts';
-import { NodeLog } from '../../node/http/log.ts';
-import type { LogLevel } from '../../node/http/settings.ts';
+import { DEFAULT_LIMITS, LOG_LEVELS, type LogLevel } from '../../node/http/settings.ts';
 import type { TlsFiles } from '../../node/http/tls.ts';
-import { startNode } from '../../node/start-node.ts';
 import { savedBucket } from '../../node/storage/bucket-file.ts';
+import { byteSize, nonEmpty, numberFrom, wholeNumber } from '../arguments.ts';
 import { uninterrupted, untilAborted } from '../interruption.ts';
+import { examples, running } from '../options.ts';
 import { note, printResult, warn } from '../output.ts';
 import { loadProvidersFile } from '../providers-file.ts';
+import { addSpaceCommands } from './provider-space.ts';
+import { defineTenant } from './provider-tenant.ts';
+import { defineToken } from './provider-token.ts';
 
 /** After the grace period, for deleting drafts. A disk that hangs gets no longer than this. */
 const TIDYING_MS = 5000;
+const MAX_GRACE_SECONDS = 24 * 60 * 60;
 const LOOPBACK_HOST = /^(127\.[\d.]+|::1|localhost)$/;
 
-export interface ProviderOptions {
+interface ProviderOptions {
   data: string;
   port: number;
   host: string;
@@ -36,10 +41,71 @@ export interface ProviderOptions {
   signal: AbortSignal;
 }
 
-export async function provider(options: ProviderOptions): Promise<void> {
+export function define(provider: Command): void {
+  const { requestsPerSecond, requestsAtOnce, objectBytes } = DEFAULT_LIMITS;
+  provider
+    .summary('run one storage node, or manage its tenants, tokens and space')
+    .description('Runs one storage node. The commands below manage one, also while it runs.')
+    .requiredOption('--data <DIR>', 'where the node keeps its data', nonEmpty)
+    .option('--port <P>', 'the port; 0 picks a free one', wholeNumber, 7401)
+    .option('--host <H>', 'the address to listen on', nonEmpty, '127.0.0.1')
+    .option('--token <TOKEN>', 'for the default tenant (default: $STREW_TOKEN, or DIR/token)')
+    .option(
+      '--bucket <FILE>',
+      'keep objects in the one s3 provider of this providers file',
+      nonEmpty,
+    )
+    .option('--tls-cert <FILE>', 'serve HTTPS with this PEM certificate chain', nonEmpty)
+    .option('--tls-key <FILE>', 'its PEM private key', nonEmpty)
+    .option('--origin <URL...>', 'the only web pages that may call it (default: any)')
+    .option('--rate <N>', 'requests a second for each token', numberFrom(1), requestsPerSecond)
+    .option('--concurrency <N>', 'requests at once for each token', numberFrom(1), requestsAtOnce)
+    .option(
+      '--link-rate <N>',
+      'reads of share links a second for each address; 0 serves none',
+      wholeNumber,
+      DEFAULT_LIMITS.linkReadsPerSecond,
+    )
+    .addOption(
+      new Option('--max-object <SIZE>', 'the largest object to take')
+        .argParser(byteSize)
+        .default(objectBytes, '48MiB'),
+    )
+    .option(
+      '--grace <SECONDS>',
+      'how long requests may take to finish when it stops',
+      numberFrom(0, MAX_GRACE_SECONDS),
+      8,
+    )
+    .addOption(
+      new Option('--log <LEVEL>', 'what to log to standard error')
+        .choices(LOG_LEVELS)
+        .default('problems'),
+    )
+    .hook('preSubcommand', refuseServerOptions)
+    .addHelpText(
+      'after',
+      examples(
+        'provider --data /mnt/disk1/strew --port 7411',
+        'provider --data DIR --host :: --tls-cert chain.pem --tls-key key.pem',
+        'provider tenant add alice --quota 50GB --data DIR',
+        'provider token add --tenant alice --data DIR',
+        'provider usage --data DIR',
+      ),
+    )
+    .action(running(runNode));
+  defineTenant(provider.command('tenant'));
+  defineToken(provider.command('token'));
+  addSpaceCommands(provider);
+}
+
+async function runNode(options: ProviderOptions): Promise<void> {
   const { data, port, host } = options;
   const token = options.token ?? (process.env.STREW_TOKEN || undefined);
   const tls = tlsFilesOf(options);
+  // Not at the top, so that the help and the subcommands load no web server.
+  const { startNode } = await import('../../node/start-node.ts');
+  const { NodeLog } = await import('../../node/http/log.ts');
   const node = await startNode({
     data,
     port,
@@ -92,4 +158,12 @@ function tlsFilesOf({ tlsCert: cert, tlsKey: key }: ProviderOptions): TlsFiles |
   if (cert && key) return { cert, key };
   if (!cert && !key) return undefined;
   throw new StrewError('invalid', 'TLS needs both --tls-cert and --tls-key.');
+}
+
+/** Commander would accept them before a subcommand, and ignore them. */
+function refuseServerOptions(provider: Command): void {
+  const isGiven = (option: Option) =>
+    provider.getOptionValueSource(option.attributeName()) === 'cli';
+  const stray = provider.options.find((option) => option.long !== '--data' && isGiven(option));
+  if (stray) provider.error(`${stray.long} is only for running a node`);
 }

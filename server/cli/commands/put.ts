@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
+import type { Command } from 'commander';
 import {
   type Chunking,
   type ClashChoice,
@@ -18,14 +19,16 @@ import {
   type Vault,
 } from '../../../web/engine/index.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { cacheFolder } from '../cache-folder.ts';
-import { askedChunking, type ChunkingOptions } from '../chunking-choice.ts';
+import { askedChunking, type ChunkingOptions, withChunkingOptions } from '../chunking-options.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { refuseClash } from '../editing.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
 import { fileSource } from '../local/file-source.ts';
 import { type Scan, SPECIAL_FILE, scanFolder } from '../local/scan.ts';
 import { withSpool } from '../local/spool.ts';
+import { clashOption, examples, withCodingOptions, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import {
@@ -36,10 +39,11 @@ import {
   withVault,
 } from '../vault-access.ts';
 
-export interface PutOptions extends VaultOptions, CodingRequest, ChunkingOptions {
+interface PutOptions extends VaultOptions, CodingRequest, ChunkingOptions {
   threshold?: number;
   onClash?: ClashChoice;
   allowEmpty?: boolean;
+  fromCommand?: string;
 }
 
 interface Method {
@@ -57,7 +61,56 @@ interface Plan extends Scan {
   clashes: string[];
 }
 
-export async function put(
+export function define(command: Command): void {
+  withChunkingOptions(withCodingOptions(withVaultOptions(command)))
+    .summary('store a file or a folder')
+    .description(
+      'Stores SOURCE as PATH. Entries that cannot be stored are listed, the rest is stored, and ' +
+        'the exit code is 1.',
+    )
+    .usage(
+      '[options] <SOURCE> [PATH]\n       strew put [options] --from-command <PATH> -- <COMMAND...>',
+    )
+    .argument('[SOURCE]', 'a file or a folder; "-" is standard input', nonEmpty)
+    .argument('[PATH]', 'its path in the vault; ending in "/", its folder (default: its own name)')
+    .option(
+      '--threshold <W>',
+      'providers that must take the data (default: n − r + 1)',
+      wholeNumber,
+    )
+    .addOption(clashOption('a new version, which is current unless the vault has newer work'))
+    .option('--allow-empty', 'store standard input even if it is empty')
+    .option(
+      '--from-command <PATH>',
+      'store the output of the COMMAND after "--", if it succeeds',
+      nonEmpty,
+    )
+    .allowExcessArguments()
+    .addHelpText(
+      'after',
+      examples(
+        'put ~/Photos',
+        'put tax.pdf papers/2025/',
+        'put - backups/db.sql < dump',
+        'put --from-command backups/db.sql -- pg_dump shop',
+        'put will.pdf --scheme shamir --z 2',
+        'put backup.tar --scheme caont-rs',
+      ),
+    )
+    .action((source: string | undefined, path: string | undefined) => {
+      const options = command.optsWithGlobals<PutOptions>();
+      const { fromCommand } = options;
+      if (fromCommand !== undefined)
+        return putInput(fromCommand, options, argumentsAfterDashes(command));
+      if (source === undefined) return command.error("missing required argument 'SOURCE'");
+      if (command.args.length > 2) {
+        command.error(`too many arguments for 'put'. Expected 2 but got ${command.args.length}.`);
+      }
+      return put(source, path, options);
+    });
+}
+
+async function put(
   source: string,
   typedPath: string | undefined,
   options: PutOptions,
@@ -78,7 +131,7 @@ export async function put(
 }
 
 /** Stores what `command` writes or, without one, standard input. */
-export async function putInput(
+async function putInput(
   typedPath: string | undefined,
   options: PutOptions,
   command?: readonly string[],
@@ -271,4 +324,11 @@ function warnOfWeakness(vault: Vault, upload: Upload, survives: number): void {
     `What was stored survives ${formatLosses(survives)}, though its layout allows for ` +
       `${upload.coding.r}.${missing}`,
   );
+}
+
+/** Nothing before "--" is ever run: it may be a SOURCE that was typed out of habit. */
+function argumentsAfterDashes(command: Command): string[] {
+  const { args } = command;
+  if (args.length > 0 && process.argv.at(-args.length - 1) === '--') return args;
+  return command.error('--from-command PATH takes no SOURCE, and needs "--" and then the command');
 }

@@ -1,15 +1,30 @@
+import type { Command } from 'commander';
 import { describeRepair } from '../../../web/engine/repair/repair.ts';
 import { PartlyDone } from '../failures.ts';
 import { withMaintenanceProgress } from '../maintenance-progress.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-export interface RepairOptions extends VaultOptions {
+interface RepairOptions extends VaultOptions {
   quick?: boolean;
   refill?: boolean;
 }
 
-export function repair(options: RepairOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('repair what is missing or damaged')
+    .description(
+      'Repairs roots, records and packs. Nodes and folders check their own packs. A bucket cannot, ' +
+        'so its packs are downloaded. The exit code is 1 if the vault is still degraded.',
+    )
+    .option('--quick', 'repair only what is missing, cut short, or already found by verify')
+    .option('--refill', 'also fill a provider that is wholly empty, such as a new disk')
+    .addHelpText('after', examples('repair', 'repair --refill'))
+    .action(running(repair));
+}
+
+function repair(options: RepairOptions): Promise<void> {
   const { quick, refill, signal } = options;
   return withVault({ ...options, quiet: true }, async (vault) => {
     const report = await withMaintenanceProgress((onProgress) =>

@@ -1,14 +1,26 @@
+import { type Command, InvalidArgumentError } from 'commander';
 import { count } from '../../../web/engine/util/text.ts';
 import { edit } from '../editing.ts';
+import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
-export interface RetentionOptions extends VaultOptions {
+interface RetentionOptions extends VaultOptions {
   trash?: number | 'forever';
   versions?: number | 'forever';
 }
 
-export function retention(options: RetentionOptions): Promise<void> {
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('show or set how long the trash and earlier versions are kept')
+    .description('Shows the vault’s retention, or sets it for every device. "strew gc" applies it.')
+    .option('--trash <DAYS>', 'days in the trash, or "forever"', daysOrForever)
+    .option('--versions <DAYS>', 'days since a version was replaced, or "forever"', daysOrForever)
+    .addHelpText('after', examples('retention', 'retention --trash forever --versions 180'))
+    .action(running(retention));
+}
+
+function retention(options: RetentionOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const [trashDays, versionDays] = [options.trash, options.versions].map((days) =>
       days === 'forever' ? null : days,
@@ -26,4 +38,11 @@ export function retention(options: RetentionOptions): Promise<void> {
 function period(days: number | null): string {
   if (days === 0) return 'until the next gc';
   return days === null ? 'for ever' : `for ${count(days, 'day')}`;
+}
+
+/** Not null, which Commander would turn into an empty string. */
+function daysOrForever(text: string): number | 'forever' {
+  if (text === 'forever') return text;
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number of days, or "forever".');
 }

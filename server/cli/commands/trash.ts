@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import {
   type ClashChoice,
   cleanPath,
@@ -7,20 +8,63 @@ import {
   type Vault,
 } from '../../../web/engine/index.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
+import { nonEmpty } from '../arguments.ts';
 import { edit, printMoves, refuseClash } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS, sizeText, withSlash } from '../entry-text.ts';
+import { clashOption, examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 
+const TRASH_ID = 'only what has this id in "strew trash ls"';
 const FREEING = '"strew gc" frees the space.';
 
-export interface TrashOptions extends VaultOptions {
+interface TrashOptions extends VaultOptions {
   id?: string;
   onClash?: ClashChoice;
 }
 
-export function addToTrash(paths: readonly string[], options: VaultOptions): Promise<void> {
+export function define(trash: Command): void {
+  withVaultOptions(trash)
+    .summary('move to the trash, list it, restore from it or empty it')
+    .description(
+      'What is in the trash keeps its space, and can be restored until it is removed or ' +
+        '"strew gc" finds it expired.',
+    )
+    .addHelpText('after', examples('trash add Photos', 'trash ls', 'trash restore Photos'));
+
+  trash
+    .command('add')
+    .description('move files and folders to the trash')
+    .argument('<PATH...>', 'files or folders in the vault')
+    .action(running(addToTrash));
+
+  withCopiesOption(trash.command('ls', { isDefault: true }))
+    .description('list the trash, newest first')
+    .action(running(listTrash));
+
+  trash
+    .command('restore')
+    .description('put items back where they were')
+    .argument('[PATH...]', 'where each was; of several from one path, the newest is taken')
+    .option('--id <ID>', TRASH_ID, nonEmpty)
+    .addOption(clashOption('fail, and restore nothing'))
+    .action(running(restoreFromTrash));
+
+  trash
+    .command('rm')
+    .description('remove items for good')
+    .argument('[PATH...]', 'where each was')
+    .option('--id <ID>', TRASH_ID, nonEmpty)
+    .action(running(removeFromTrash));
+
+  trash
+    .command('empty')
+    .description('remove everything in it for good, without asking')
+    .action(running(emptyTrash));
+}
+
+function addToTrash(paths: readonly string[], options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const entries: Entry[] = [];
     for (const path of paths) entries.push(await vault.get(path));
@@ -30,7 +74,7 @@ export function addToTrash(paths: readonly string[], options: VaultOptions): Pro
   });
 }
 
-export function listTrash(options: VaultOptions): Promise<void> {
+function listTrash(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const items = await vault.trash.list();
     const rows = items.map(({ id, entry, trashed, expires, path }) => [
@@ -47,7 +91,7 @@ export function listTrash(options: VaultOptions): Promise<void> {
   });
 }
 
-export function restoreFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
+function restoreFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const { id, onClash = refuseClash } = options;
     const items = await findItems(vault, paths, id, (matches) => matches.slice(0, 1));
@@ -56,7 +100,7 @@ export function restoreFromTrash(paths: readonly string[], options: TrashOptions
   });
 }
 
-export function removeFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
+function removeFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const items = await findItems(vault, paths, options.id, (matches, path) => {
       if (matches.length === 1) return matches;
@@ -75,7 +119,7 @@ export function removeFromTrash(paths: readonly string[], options: TrashOptions)
   });
 }
 
-export function emptyTrash(options: VaultOptions): Promise<void> {
+function emptyTrash(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const files = await edit(vault, (it) => vault.trash.empty(it));
     await printResult(options, { files }, [

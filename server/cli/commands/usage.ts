@@ -1,5 +1,7 @@
+import type { Command } from 'commander';
 import type { Sizes, Usage } from '../../../web/engine/index.ts';
 import { formatBytes } from '../../../web/engine/util/text.ts';
+import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 
@@ -11,7 +13,15 @@ const COLUMNS: [field: keyof Sizes, title: string, meaning: string][] = [
 ];
 const NAME_WIDTH = 16;
 
-export function usage(options: VaultOptions): Promise<void> {
+export function define(command: Command): void {
+  withCopiesOption(withVaultOptions(command))
+    .summary('show the space that the vault takes, and what deduplication saves')
+    .description('Shows the sizes of the vault’s files, before and after deduplication.')
+    .addHelpText('after', examples('usage', 'usage --json'))
+    .action(running(usage));
+}
+
+function usage(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const sizes = await vault.usage({ signal: options.signal });
     const { logicalShareBytes, transferredBytes, schemes, providers } = sizes;

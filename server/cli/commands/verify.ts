@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import type {
   FileCounts,
   FileReport,
@@ -9,18 +10,32 @@ import { describeFindings } from '../../../web/engine/repair/verify.ts';
 import { count, formatBytes } from '../../../web/engine/util/text.ts';
 import { PartlyDone } from '../failures.ts';
 import { withMaintenanceProgress } from '../maintenance-progress.ts';
+import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
 const WEAKEST_SHOWN = 10;
 
-export interface VerifyOptions extends VaultOptions {
+interface VerifyOptions extends VaultOptions {
   quick?: boolean;
   files?: boolean;
 }
 
-export function verify(options: VerifyOptions): Promise<void> {
+export function define(command: Command): void {
+  withCopiesOption(withVaultOptions(command))
+    .summary('check everything that is stored')
+    .description(
+      'Reads every root, record and pack, and says how many more losses the files survive. The ' +
+        'exit code is 1 if anything is damaged or could not be checked.',
+    )
+    .option('--quick', 'read only a sample of each pack')
+    .option('--files', 'list every file, not only the weakest')
+    .addHelpText('after', examples('verify', 'verify --quick --json'))
+    .action(running(verify));
+}
+
+function verify(options: VerifyOptions): Promise<void> {
   const { quick, json, signal } = options;
   return withVault({ ...options, quiet: true }, async (vault) => {
     const all: FileReport[] = [];

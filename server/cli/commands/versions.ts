@@ -1,13 +1,60 @@
+import type { Command } from 'commander';
 import { type FileEntry, StrewError, type Vault, type Version } from '../../../web/engine/index.ts';
 import { formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { nonEmpty } from '../arguments.ts';
 import { edit } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
+import {
+  examples,
+  overwriteOption,
+  running,
+  withCopiesOption,
+  withReadOptions,
+  withVaultOptions,
+} from '../options.ts';
 import { printResult } from '../output.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 import { type GetOptions, getEntry } from './get.ts';
 
-export function listVersions(path: string, options: VaultOptions): Promise<void> {
+const VERSION_ID = 'a version, as "strew versions" lists it';
+
+export function define(command: Command): void {
+  withVaultOptions(command)
+    .summary('list, get, restore or remove a file’s versions')
+    .description('Each "put" to a path adds a version. "strew versions PATH" lists them.')
+    .addHelpText(
+      'after',
+      examples(
+        'versions plan.txt',
+        'versions get plan.txt 3fa1c09b -',
+        'versions restore plan.txt 3fa1c09b',
+      ),
+    );
+  const subcommand = (name: string, description: string): Command =>
+    command
+      .command(name, { isDefault: name === 'ls' })
+      .description(description)
+      .argument('<PATH>', 'a file in the vault');
+
+  withCopiesOption(subcommand('ls', 'list them, newest first')).action(running(listVersions));
+
+  withReadOptions(withCopiesOption(subcommand('get', 'write one to TARGET')))
+    .addOption(overwriteOption())
+    .argument('<ID>', VERSION_ID, nonEmpty)
+    .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
+    .action(running(getVersion));
+
+  subcommand('restore', 'make one the current version, and keep the others')
+    .argument('<ID>', VERSION_ID, nonEmpty)
+    .action(running(restoreVersion));
+
+  subcommand('rm', 'remove an earlier one for good')
+    .argument('<ID>', VERSION_ID, nonEmpty)
+    .action(running(removeVersion));
+}
+
+function listVersions(path: string, options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const file = await fileAt(vault, path);
     const versions = [file, ...file.earlier];
@@ -23,19 +70,14 @@ export function listVersions(path: string, options: VaultOptions): Promise<void>
   });
 }
 
-export function getVersion(
-  path: string,
-  id: string,
-  target: string,
-  options: GetOptions,
-): Promise<void> {
+function getVersion(path: string, id: string, target: string, options: GetOptions): Promise<void> {
   return getEntry(target, options, async (vault) => {
     const file = await fileAt(vault, path);
     return { entry: file, version: versionOf(file, id) };
   });
 }
 
-export function restoreVersion(path: string, id: string, options: VaultOptions): Promise<void> {
+function restoreVersion(path: string, id: string, options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const file = await fileAt(vault, path);
     await edit(vault, (it) => vault.versions.restore(file, versionOf(file, id), it));
@@ -46,7 +88,7 @@ export function restoreVersion(path: string, id: string, options: VaultOptions):
   });
 }
 
-export function removeVersion(path: string, id: string, options: VaultOptions): Promise<void> {
+function removeVersion(path: string, id: string, options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const file = await fileAt(vault, path);
     const version = versionOf(file, id);

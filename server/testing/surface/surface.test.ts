@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { expect, onTestFinished, test } from 'vitest';
 import { SECRET_SCHEMES } from '../../../web/engine/index.ts';
 import { REFUSALS } from '../../../web/engine/providers/node-protocol.ts';
-import { buildProgram } from '../../cli/program.ts';
+import { addCommands, createProgram } from '../../cli/program.ts';
 import * as api from '../../platform/api.ts';
 import { startTestNodes } from '../nodes.ts';
 import { sharedNode } from '../shared-node.ts';
@@ -50,8 +50,9 @@ function* usagesOf(command: Command, path: string): Generator<[string, string[]]
   for (const it of commands) yield* usagesOf(it, `${path} ${it.name()}`);
 }
 
-test('no command, argument or flag has gone', () => {
-  const usages = new Map(usagesOf(buildProgram(AbortSignal.abort()), 'strew'));
+test('no command, argument or flag has gone', async () => {
+  const program = await addCommands(createProgram(AbortSignal.abort()));
+  const usages = new Map(usagesOf(program, 'strew'));
   usages.set(
     'schemes',
     SECRET_SCHEMES.map(({ id }) => id),

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { PartlyDone } from '../../cli/failures.ts';
-import { buildProgram } from '../../cli/program.ts';
+import { createProgram, runProgram } from '../../cli/program.ts';
 import { flipBits, writeTree } from '../cli/trees.ts';
 import { startTestNodes } from '../nodes.ts';
 import { scratchFolder } from '../scratch.ts';
@@ -30,14 +30,12 @@ export async function resultsOfEveryCommand(): Promise<[string, unknown][]> {
     const args = `--json --providers @providers --cache @cache ${command} ${rest}`
       .trim()
       .split(' ');
-    await buildProgram(signal)
-      .parseAsync(
-        args.map((it) => it.replace(/^@/, () => `${folder}/`)),
-        { from: 'user' },
-      )
-      .catch((error) => {
-        if (!(error instanceof PartlyDone)) throw error;
-      });
+    await runProgram(
+      createProgram(signal),
+      args.map((it) => it.replace(/^@/, () => `${folder}/`)),
+    ).catch((error) => {
+      if (!(error instanceof PartlyDone)) throw error;
+    });
     const result = JSON.parse(stdout.splice(0).join(''));
     results.push([command, result]);
     return result;

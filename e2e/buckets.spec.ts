@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setCors } from '../server/testing/bucket.ts';
 import { forwardTo, type ProxyFaults } from '../server/testing/proxy.ts';
-import { corsRuleFor } from '../web/engine/providers/s3-cors.ts';
+import { corsRuleFor } from '../web/engine/providers/s3/cors.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { MIB } from './support/files.ts';
 import { runStrew } from './support/strew.ts';

@@ -1,5 +1,5 @@
 import { expect, type Locator, type Page } from '@playwright/test';
-import { PROVIDER_TYPES } from '../../web/app/setup/provider-fields.ts';
+import { OFFERED_TYPES, type OfferedType } from '../../web/app/setup/provider-fields.ts';
 import { addressOf, type ProviderConfig } from '../../web/engine/providers/config.ts';
 
 type Remote = Exclude<ProviderConfig, { type: 'folder' }>;
@@ -22,7 +22,7 @@ export class SetupPage {
 
   /** Pastes carelessly: with spaces around each value, and a slash after an address. */
   async submit(config: Remote, button = 'Test and add'): Promise<void> {
-    const { title, fields } = PROVIDER_TYPES[config.type];
+    const { title, fields } = OFFERED_TYPES.find(({ id }) => id === config.type) as OfferedType;
     await this.page.getByRole('radio', { name: title }).check();
     const values: Record<string, string | undefined> = { ...config };
     for (const { name, label, isOptional } of fields) {

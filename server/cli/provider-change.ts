@@ -6,7 +6,11 @@ import {
   StrewError,
   type Vault,
 } from '../../web/engine/index.ts';
-import { comparableAddress, MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
+import {
+  addressOf,
+  comparableAddress,
+  MAX_PROVIDERS_FILE_BYTES,
+} from '../../web/engine/providers/config.ts';
 import { nameFiles } from '../../web/engine/repair/file-reports.ts';
 import { describeRetirement, GONE_FOR_GOOD } from '../../web/engine/repair/provider-changes.ts';
 import { count, quote } from '../../web/engine/util/text.ts';
@@ -94,7 +98,7 @@ async function loadNewProvider(path: string): Promise<ProviderConfig> {
 async function spelledAsListed(typed: string, options: VaultOptions): Promise<string> {
   const { providers } = await loadProvidersFile(options.providers);
   const path = resolve(typed);
-  return providers.some((it) => it.type === 'folder' && it.path === path) ? path : typed;
+  return providers.some((it) => addressOf(it) === path) ? path : typed;
 }
 
 interface Renewal {

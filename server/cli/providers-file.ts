@@ -5,7 +5,7 @@ import { type ProvidersFile, parseProvidersFile, StrewError } from '../../web/en
 import { MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
 import { quote } from '../../web/engine/util/text.ts';
 import { errnoOf } from '../node/util/files.ts';
-import { withFoldersFrom } from '../platform/folder-paths.ts';
+import { withFoldersFrom } from '../platform/local-providers.ts';
 import { systemFailure } from './failures.ts';
 
 const TRY_OUT_FILE = './strew-data/providers.json';

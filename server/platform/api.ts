@@ -5,8 +5,7 @@ import type { CreateVault, OpenLink, OpenVault } from '../../web/engine/api/sign
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
 import { quote } from '../../web/engine/util/text.ts';
-import { createPrivateFolder } from '../node/util/files.ts';
-import { withFoldersFrom } from './folder-paths.ts';
+import { prepareProviders, withFoldersFrom } from './local-providers.ts';
 import { MemoryCache } from './memory-cache.ts';
 import { createNodePlatform } from './node-platform.ts';
 
@@ -18,10 +17,7 @@ const inNode = entryPointsFor({
   platform: (folder) => createNodePlatform((name) => openCache(folder, name)),
   async prepare(given, isNew) {
     const file = withFoldersFrom('.', given);
-    for (const config of isNew ? file.providers : []) {
-      if (config.type === 'folder')
-        await createPrivateFolder(config.path).catch(failingIn(config.path));
-    }
+    if (isNew) await prepareProviders(file, failingIn);
     return file;
   },
 });

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openLink } from '../../web/engine/index.ts';
-import { corsRuleFor } from '../../web/engine/providers/s3-cors.ts';
+import { corsRuleFor } from '../../web/engine/providers/s3/cors.ts';
 import { collect, digest, seededBytes, startRig, store } from '../../web/testing/rig.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
 import { LACKS_GARAGE, startGarage } from '../testing/garage.ts';

@@ -1,13 +1,64 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { ProvidersFile } from '../../web/engine/index.ts';
+import {
+  connectOverHttp,
+  type LocalProviderConfig,
+  type Provider,
+  type ProviderConfig,
+  type ProvidersFile,
+} from '../../web/engine/index.ts';
+import { addressOf } from '../../web/engine/providers/config.ts';
+import { createPrivateFolder } from '../node/util/files.ts';
+import { FolderProvider } from './folder-provider.ts';
 
-/** Makes the paths of folder providers absolute. Relative ones start at `base`, and "~/" at home. */
+/** What Node adds to a `ProviderType` that has no `open`. */
+interface LocalType<Config> {
+  open(config: Config): Provider;
+  /** Makes the entry mean the same from any working folder. Relative paths start at `base`. */
+  anchor?(config: Config, base: string): Config;
+  /** Readies the place for a new vault. */
+  prepare?(config: Config): Promise<void>;
+}
+
+/** The compiler demands an entry for each type that the engine cannot open. */
+const LOCAL_TYPES: { [Config in LocalProviderConfig as Config['type']]: LocalType<Config> } = {
+  folder: {
+    open: ({ path }) => new FolderProvider(path),
+    anchor: (config, base) => ({
+      ...config,
+      path: resolve(
+        base,
+        config.path.replace(/^~(?=\/|$)/, () => homedir()),
+      ),
+    }),
+    prepare: ({ path }) => createPrivateFolder(path),
+  },
+};
+
+/** Opens a provider of any type. */
+export function connect(config: ProviderConfig): Provider {
+  return localTypeOf(config)?.open(config) ?? connectOverHttp(config);
+}
+
+/** Makes the paths of providers absolute. Relative ones start at `base`, and "~/" at home. */
 export function withFoldersFrom(base: string, file: ProvidersFile): ProvidersFile {
-  const providers = file.providers.map((config) => {
-    if (config.type !== 'folder') return config;
-    const path = config.path.replace(/^~(?=\/|$)/, () => homedir());
-    return { ...config, path: resolve(base, path) };
-  });
+  const providers = file.providers.map((it) => localTypeOf(it)?.anchor?.(it, base) ?? it);
   return { ...file, providers };
+}
+
+/** Readies the providers for a new vault. `failingAt` words the failure at one address. */
+export async function prepareProviders(
+  { providers }: ProvidersFile,
+  failingAt: (address: string) => (cause: unknown) => never,
+): Promise<void> {
+  for (const config of providers) {
+    await localTypeOf(config)
+      ?.prepare?.(config)
+      .catch(failingAt(addressOf(config)));
+  }
+}
+
+function localTypeOf({ type }: ProviderConfig): LocalType<ProviderConfig> | undefined {
+  const types: Partial<Record<ProviderConfig['type'], LocalType<ProviderConfig>>> = LOCAL_TYPES;
+  return types[type];
 }

@@ -1,13 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { wrap } from 'comlink';
-import {
-  type Coder,
-  type CodingWorker,
-  connectOverHttp,
-  type Platform,
-} from '../../web/engine/index.ts';
-import { FolderProvider } from './folder-provider.ts';
+import type { Coder, CodingWorker, Platform } from '../../web/engine/index.ts';
+import { connect } from './local-providers.ts';
 import { loadNodeCore } from './node-core.ts';
 import { packageFile } from './package-files.ts';
 import { portEndpoint } from './port-endpoint.ts';
@@ -25,9 +20,6 @@ export async function createNodePlatform(openCache: Platform['openCache']): Prom
     connect,
   };
 }
-
-export const connect: Platform['connect'] = (config) =>
-  config.type === 'folder' ? new FolderProvider(config.path) : connectOverHttp(config);
 
 function startWorker(onCrash: (error: Error) => void): CodingWorker {
   const worker = new Worker(packageFile('#coding-worker'));

@@ -8,7 +8,7 @@ import {
   probeProvider,
 } from '../../web/engine/index.ts';
 import { diagnose, pageObstacle } from '../../web/engine/providers/probe/diagnosis.ts';
-import { errorFor, senselessList } from '../../web/engine/providers/s3-replies.ts';
+import { errorFor, senselessList } from '../../web/engine/providers/s3/replies.ts';
 import { ACCESS_LEVELS, type Access } from '../node/access/levels.ts';
 import { getTenant } from '../node/access/tenants.ts';
 import { issueToken } from '../node/access/tokens.ts';
@@ -20,7 +20,7 @@ import { LACKS_GARAGE } from '../testing/garage.ts';
 import { randomObject, storedFiles } from '../testing/objects.ts';
 import { scratchFolder, scratchNode, scratchProxy, scratchServer } from '../testing/scratch.ts';
 import { garageBuckets } from '../testing/scratch-bucket.ts';
-import { connect } from './node-platform.ts';
+import { connect } from './local-providers.ts';
 
 const ORIGIN = 'https://drive.example.com';
 /** Only for wording: no request goes to it. */

@@ -1,9 +1,9 @@
 import dns from 'node:dns';
 import type { ServerResponse } from 'node:http';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import type { S3Config } from '../../web/engine/providers/config.ts';
-import { S3Provider } from '../../web/engine/providers/s3.ts';
-import { errorFor } from '../../web/engine/providers/s3-replies.ts';
+import type { S3Config } from '../../web/engine/providers/s3/address.ts';
+import { S3Provider } from '../../web/engine/providers/s3/provider.ts';
+import { errorFor } from '../../web/engine/providers/s3/replies.ts';
 import { TrackedProvider } from '../../web/engine/providers/tracked.ts';
 import { MIB } from '../../web/engine/util/bytes.ts';
 import { keysIn, readKey } from '../testing/bucket.ts';

@@ -1,5 +1,6 @@
 import { AwsClient } from 'aws4fetch';
-import { addressOf, bucketUrl, type S3Config } from '../../web/engine/providers/config.ts';
+import { addressOf } from '../../web/engine/providers/config.ts';
+import { bucketUrl, type S3Config } from '../../web/engine/providers/s3/address.ts';
 import type { Bytes } from '../../web/engine/util/bytes.ts';
 
 // Reaches a bucket behind the provider's back, as its owner's other tools would.

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findGarage } from '../../scripts/garage.mjs';
-import type { S3Config } from '../../web/engine/providers/config.ts';
+import type { S3Config } from '../../web/engine/providers/s3/address.ts';
 import { freeAddresses } from './free-addresses.ts';
 
 const PROGRAM = findGarage();

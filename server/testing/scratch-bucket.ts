@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { afterAll, onTestFinished } from 'vitest';
-import { parseProvidersFile, type S3Config } from '../../web/engine/providers/config.ts';
+import { parseProvidersFile } from '../../web/engine/providers/config.ts';
+import type { S3Config } from '../../web/engine/providers/s3/address.ts';
 import { emptyBucket } from './bucket.ts';
 import { type BucketOptions, type Garage, startGarage } from './garage.ts';
 

@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ObjectName } from '../../web/engine/format/names.ts';
-import type { S3Config } from '../../web/engine/providers/config.ts';
 import { NodeProvider } from '../../web/engine/providers/node.ts';
 import type { Provider } from '../../web/engine/providers/provider.ts';
-import { S3Provider } from '../../web/engine/providers/s3.ts';
+import type { S3Config } from '../../web/engine/providers/s3/address.ts';
+import { S3Provider } from '../../web/engine/providers/s3/provider.ts';
 import { FolderProvider } from '../platform/folder-provider.ts';
 import { keysIn, putKey, readKey } from './bucket.ts';
 import { objectPath, plantObject, storedFiles, type TestObject } from './objects.ts';

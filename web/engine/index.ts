@@ -36,13 +36,18 @@ export { openVault } from './open.ts';
 export { type Cache, connectOverHttp, type Platform } from './platform.ts';
 export {
   describeProvider,
+  type LocalProviderConfig,
   type ProviderConfig,
   type ProvidersFile,
   parseProvidersFile,
+  providerTypeOf,
 } from './providers/config.ts';
-export { type ProbeOptions, probeProvider } from './providers/probe/probe.ts';
+export type { ProbeOptions } from './providers/probe/checks.ts';
+export { probeProvider } from './providers/probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './providers/probe/report.ts';
 export type { Provider } from './providers/provider.ts';
+export type { ProviderFormField } from './providers/provider-type.ts';
+export { PROVIDER_TYPES } from './providers/registry.ts';
 export type { ProviderRequest } from './repair/change-plan.ts';
 export type { FileCounts, FileReport } from './repair/file-reports.ts';
 export type { ChangeReport } from './repair/provider-changes.ts';

@@ -1,9 +1,12 @@
 import type { Core } from './core/core.ts';
 import { StrewError } from './errors.ts';
-import type { ProviderConfig } from './providers/config.ts';
-import { NodeProvider } from './providers/node.ts';
+import {
+  addressOf,
+  type Connector,
+  type ProviderConfig,
+  providerTypeOf,
+} from './providers/config.ts';
 import type { Provider } from './providers/provider.ts';
-import { S3Provider } from './providers/s3.ts';
 import type { StartWorker } from './transfer/coder-pool.ts';
 import type { Bytes } from './util/bytes.ts';
 
@@ -21,22 +24,21 @@ export interface Cache {
 }
 
 /** What the engine needs from a browser or from Node. */
-export interface Platform {
+export interface Platform extends Connector {
   /** For the little arithmetic that runs outside the workers. */
   core: Core;
   workerCount: number;
   startWorker: StartWorker;
   /** Several tabs or processes may open one name at once. */
   openCache(name: string): Promise<Cache>;
-  connect(config: ProviderConfig): Provider;
 }
 
 /** Connects the provider types that work everywhere. */
 export function connectOverHttp(config: ProviderConfig): Provider {
-  if (config.type === 'node') return new NodeProvider(config);
-  if (config.type === 's3') return new S3Provider(config);
+  const { open } = providerTypeOf(config);
+  if (open) return open(config);
   throw new StrewError(
     'invalid',
-    `The folder provider ${config.path} can only be used from the command line.`,
+    `The ${config.type} provider ${addressOf(config)} can only be used from the command line.`,
   );
 }

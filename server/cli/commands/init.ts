@@ -6,7 +6,7 @@ import {
   type ProvidersFile,
 } from '../../../web/engine/index.ts';
 import { count, quote } from '../../../web/engine/util/text.ts';
-import { createPrivateFolder } from '../../node/util/files.ts';
+import { prepareProviders } from '../../platform/local-providers.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { failingAs } from '../failures.ts';
@@ -72,12 +72,7 @@ async function create(
   options: InitOptions,
 ): Promise<{ id: string; kit: string }> {
   const { k, r, keyless, signal } = options;
-  for (const config of file.providers) {
-    if (config.type !== 'folder') continue;
-    await createPrivateFolder(config.path).catch(
-      failingAs(`Cannot create the folder ${quote(config.path)}`),
-    );
-  }
+  await prepareProviders(file, (path) => failingAs(`Cannot create the folder ${quote(path)}`));
   const platform = await platformFor(options);
   // Nobody should make up a passphrase only to hear that it has no use.
   if (!keyless) await checkUnused(platform, file, { signal });

@@ -1,7 +1,7 @@
 import { BusyError } from '../../../web/engine/providers/backoff.ts';
 import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import type { RequestOptions } from '../../../web/engine/providers/provider.ts';
-import { S3Refusal } from '../../../web/engine/providers/s3-replies.ts';
+import { S3Refusal } from '../../../web/engine/providers/s3/replies.ts';
 import { StallWatch } from '../../../web/engine/providers/stall-watch.ts';
 
 /** Shorter than a client's own time-out, so that the client learns the cause. */

@@ -5,9 +5,9 @@ import {
   addressOf,
   formatProvidersFile,
   parseProvidersFile,
-  type S3Config,
 } from '../../../web/engine/providers/config.ts';
-import { S3Provider } from '../../../web/engine/providers/s3.ts';
+import type { S3Config } from '../../../web/engine/providers/s3/address.ts';
+import { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
 import { tenantFolder, tenantNames } from '../objects/tenant-folders.ts';
 import { readTextIfPresent, replaceFile } from '../util/files.ts';
 import { askBucket } from './bucket-call.ts';

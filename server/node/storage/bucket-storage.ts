@@ -1,5 +1,5 @@
-import type { S3Config } from '../../../web/engine/providers/config.ts';
-import { S3Provider } from '../../../web/engine/providers/s3.ts';
+import type { S3Config } from '../../../web/engine/providers/s3/address.ts';
+import { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
 import { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
 import { Budget } from '../../../web/engine/util/budget.ts';
 import { MIB } from '../../../web/engine/util/bytes.ts';

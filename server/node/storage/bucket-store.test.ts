@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { S3Provider } from '../../../web/engine/providers/s3.ts';
+import { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
 import { TrackedProvider } from '../../../web/engine/providers/tracked.ts';
 import { MIB } from '../../../web/engine/util/bytes.ts';
 import { keysIn } from '../../testing/bucket.ts';

@@ -8,7 +8,7 @@ import type { ByteRange } from '../../../web/engine/format/pack.ts';
 import { discardBody } from '../../../web/engine/providers/http.ts';
 import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
 import type { ListPage } from '../../../web/engine/providers/provider.ts';
-import type { S3Provider } from '../../../web/engine/providers/s3.ts';
+import type { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
 import type { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
 import type { Budget } from '../../../web/engine/util/budget.ts';
 import { writeDraft } from '../objects/draft.ts';

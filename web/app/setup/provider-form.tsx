@@ -12,7 +12,7 @@ import { Notice } from '../parts/notice.tsx';
 import { RadioChoice } from '../parts/radio-choice.tsx';
 import { useAction } from '../state/use-action.ts';
 import { ProbeResult } from './probe-result.tsx';
-import { PROVIDER_TYPES, type ProviderField, type ProviderType } from './provider-fields.ts';
+import { OFFERED_TYPES, type OfferedType, type ProviderField } from './provider-fields.ts';
 
 interface Props {
   /** The new provider must be none of these, under whatever address. */
@@ -24,14 +24,14 @@ interface Props {
 
 /** Takes one provider's address and credentials, and probes it. */
 export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Props): ReactNode {
-  const [type, setType] = useState<ProviderType>('s3');
+  const [type, setType] = useState(OFFERED_TYPES[0] as OfferedType);
   const [problems, setProblems] = useState<Record<string, string>>({});
   const [failed, setFailed] = useState<ProbeReport>();
   const { isBusy, error, run } = useAction();
   const probing = useRef<AbortController>(undefined);
   const group = useId();
   useEffect(() => () => probing.current?.abort(), []);
-  const { fields } = PROVIDER_TYPES[type];
+  const { fields } = type;
 
   const testAndAdd = async (form: HTMLFormElement): Promise<void> => {
     const typed = new FormData(form);
@@ -39,7 +39,7 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
       .map((field) => ({ ...field, text: String(typed.get(field.name)) }))
       .filter(({ text, isOptional }) => !isOptional || text.trim() !== '')
       .map(({ name, text }) => [name, text]);
-    const parsed = parseProvider({ ...Object.fromEntries(entries), type });
+    const parsed = parseProvider({ ...Object.fromEntries(entries), type: type.id });
     setFailed(undefined);
     setProblems('problems' in parsed ? parsed.problems : {});
     if ('problems' in parsed) return;
@@ -60,16 +60,16 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
     <form className="provider-form" autoComplete="off" aria-busy={isBusy} onSubmit={submit}>
       <fieldset className="choices">
         <legend className="unseen">Type of provider</legend>
-        {Object.entries(PROVIDER_TYPES).map(([id, { title, examples }]) => (
+        {OFFERED_TYPES.map((offered) => (
           <RadioChoice
-            key={id}
-            title={title}
-            detail={examples}
+            key={offered.id}
+            title={offered.title}
+            detail={offered.examples}
             name={group}
-            checked={id === type}
+            checked={offered === type}
             disabled={isBusy}
             onChange={() => {
-              setType(id as ProviderType);
+              setType(offered);
               setFailed(undefined);
               setProblems({});
             }}

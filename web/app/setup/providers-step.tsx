@@ -6,6 +6,7 @@ import {
   holdsUnfinishedVault,
   type ProbeReport,
   type ProviderConfig,
+  providerTypeOf,
 } from '../../engine/index.ts';
 import { addressOf, MAX_PROVIDERS } from '../../engine/providers/config.ts';
 import { IconButton } from '../parts/icon-button.tsx';
@@ -31,8 +32,7 @@ export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
   const sharedHost = hosts.find((host, i) => hosts.indexOf(host) !== i);
   const add = async (config: ProviderConfig, report: ProbeReport): Promise<void> => {
     if (report.holdsVault && !(await holdsUnfinishedVault({ connect: connectOverHttp }, config))) {
-      const other =
-        config.type === 's3' ? 'another folder in the bucket' : 'another tenant’s token';
+      const other = providerTypeOf(config).form?.otherPlace;
       throw new Error(
         `It already holds a vault. Open that one from its recovery kit, or enter ${other}.`,
       );

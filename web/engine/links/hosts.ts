@@ -2,11 +2,12 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { ProviderError } from '../errors.ts';
 import type { Membership } from '../membership/membership.ts';
 import type { Session } from '../membership/session.ts';
-import { bucketUrl, type S3Config } from '../providers/config.ts';
+import { bucketOf, providerTypeOf } from '../providers/config.ts';
 import { readText, send } from '../providers/http.ts';
 import { isMixedContent } from '../providers/loopback.ts';
+import type { Bucket } from '../providers/provider-type.ts';
 import { CorsRefusal, PublicProvider } from '../providers/public.ts';
-import { corsRuleFor } from '../providers/s3-cors.ts';
+import { corsRuleFor } from '../providers/s3/cors.ts';
 import { TrackedProvider } from '../providers/tracked.ts';
 import type { TransferContext } from '../transfer/context.ts';
 import { abortScope } from '../util/abort.ts';
@@ -94,7 +95,7 @@ export async function planLink(
 
 function hostOf(session: Session, provider: TrackedProvider): LinkHost {
   const { id = '', label } = provider;
-  return { id, label, isBucket: session.configOf(provider).type === 's3' };
+  return { id, label, isBucket: bucketOf(session.configOf(provider)) !== undefined };
 }
 
 function unusableAdvice(cause: string): Advice {
@@ -113,13 +114,16 @@ async function tryHost(
   if (!host.id)
     return { ...host, advice: unusableAdvice(providerSet.causeFor(provider) ?? 'not known') };
   const config = parts.session.configOf(provider);
+  const bucket = bucketOf(config);
   const { origin } = new URL(app);
   try {
     let address = await provider.publicAddress({ signal });
-    if (address === undefined) return { ...host, advice: FOLDER_ADVICE };
-    if (config.type === 's3') {
+    if (address === undefined) {
+      return { ...host, advice: { cause: `A ${providerTypeOf(config).noun} cannot serve links.` } };
+    }
+    if (bucket) {
       host.publicUrl = await parts.catalog.read((view) => PUBLIC_URLS.get(view, host.id));
-      if (host.publicUrl) address = [host.publicUrl, config.prefix].filter(Boolean).join('/');
+      if (host.publicUrl) address = [host.publicUrl, bucket.prefix].filter(Boolean).join('/');
     }
     const fault = whyUnfitAddress(address);
     if (fault) return { ...host, advice: { cause: `Its address ${fault}.` } };
@@ -127,7 +131,7 @@ async function tryHost(
     const check = { parts, provider, address, origin, signal };
     return {
       ...host,
-      ...(await (config.type === 's3' ? tryBucket(check, config, host) : tryNode(check))),
+      ...(await (bucket ? tryBucket(check, bucket, host) : tryNode(check))),
     };
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
@@ -152,7 +156,7 @@ async function tryNode(check: HostCheck): Promise<Outcome> {
   return { address: check.address };
 }
 
-async function tryBucket(check: HostCheck, config: S3Config, host: LinkHost): Promise<Outcome> {
+async function tryBucket(check: HostCheck, bucket: Bucket, host: LinkHost): Promise<Outcome> {
   const { parts, provider, address, origin, signal } = check;
   const { publicUrl } = host;
   const { name, bytes } = await beacon();
@@ -161,11 +165,11 @@ async function tryBucket(check: HostCheck, config: S3Config, host: LinkHost): Pr
   if (failure instanceof CorsRefusal) return { advice: corsAdvice(origin) };
   if (failure) {
     return {
-      advice: publicUrl ? wrongUrlAdvice(publicUrl, failure.message) : privateBucketAdvice(config),
+      advice: publicUrl ? wrongUrlAdvice(publicUrl, failure.message) : privateBucketAdvice(bucket),
     };
   }
-  for (const url of new Set([bucketUrl(config), publicUrl])) {
-    if (url && (await isListable(url, config, signal))) return { advice: LISTABLE_ADVICE };
+  for (const url of new Set([bucket.url, publicUrl])) {
+    if (url && (await isListable(url, bucket, signal))) return { advice: LISTABLE_ADVICE };
   }
   const [root] = await provider.listAll('roots', { signal });
   const reader = anonymousReader(address, undefined, signal);
@@ -203,11 +207,7 @@ async function readBeacon({
 }
 
 /** A policy may allow listing for one prefix only, so this asks for the links' own. */
-async function isListable(
-  url: string,
-  { prefix }: S3Config,
-  parent: AbortSignal,
-): Promise<boolean> {
+async function isListable(url: string, { prefix }: Bucket, parent: AbortSignal): Promise<boolean> {
   const links = [prefix, 'links/'].filter(Boolean).join('/');
   const query = new URLSearchParams({ 'list-type': '2', 'max-keys': '1', prefix: links });
   const { signal, abort } = abortScope(parent, AbortSignal.timeout(STALL_MS));
@@ -225,13 +225,11 @@ async function isListable(
 
 const json = (value: unknown): string => JSON.stringify(value, null, 2);
 
-const FOLDER_ADVICE: Advice = { cause: 'A folder cannot serve links.' };
-
 const LISTABLE_ADVICE: Advice = {
   cause:
     'Anyone can list this bucket. That shows them every link, and may give them its share of the ' +
     'vault’s key.',
-  fix: 'Take s3:ListBucket unusableAdvice from the public, and leave only s3:GetObject on links/.',
+  fix: 'Take s3:ListBucket away from the public, and leave only s3:GetObject on links/.',
 };
 
 function insecureAdvice(origin: string): Advice {
@@ -241,7 +239,7 @@ function insecureAdvice(origin: string): Advice {
   };
 }
 
-function privateBucketAdvice({ bucket, prefix }: S3Config): Advice {
+function privateBucketAdvice({ name: bucket, prefix }: Bucket): Advice {
   const statement = {
     Effect: 'Allow',
     Principal: '*',

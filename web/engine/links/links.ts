@@ -1,7 +1,7 @@
 import type { Entry } from '../catalog/entries.ts';
 import { commitChange, type SnapshotMaker } from '../catalog/snapshot-maker.ts';
 import { StrewError } from '../errors.ts';
-import { addressOf } from '../providers/config.ts';
+import { addressOf, bucketOf } from '../providers/config.ts';
 import type { LinkSurvival } from '../repair/survival.ts';
 import { count, quote } from '../util/text.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
@@ -105,8 +105,8 @@ export class Links {
     await catalog.sync(session.signal);
     const [bucket, other] = session.providers.filter((it) => {
       const config = session.configOf(it);
-      const names =
-        config.type === 's3' ? [it.id, config.name, config.bucket, addressOf(config)] : [];
+      const bucket = bucketOf(config);
+      const names = bucket ? [it.id, config.name, bucket.name, addressOf(config)] : [];
       return names.includes(provider);
     });
     if (!bucket?.id || other) {

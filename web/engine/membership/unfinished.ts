@@ -2,8 +2,7 @@ import { ProviderError } from '../errors.ts';
 import type { ObjectName } from '../format/names.ts';
 import { STRIPE_ID_BYTES } from '../format/pack.ts';
 import { encodePlainPack } from '../format/plain-pack.ts';
-import type { Platform } from '../platform.ts';
-import { describeProvider, type ProviderConfig } from '../providers/config.ts';
+import { type Connector, describeProvider, type ProviderConfig } from '../providers/config.ts';
 import { TrackedProvider } from '../providers/tracked.ts';
 import { abortScope } from '../util/abort.ts';
 import { type Bytes, utf8 } from '../util/bytes.ts';
@@ -87,7 +86,7 @@ export async function clearMarkers(providers: readonly TrackedProvider[]): Promi
 
 /** Whether this provider's roots may be what a creation left that was cut off. */
 export async function holdsUnfinishedVault(
-  platform: Pick<Platform, 'connect'>,
+  platform: Connector,
   config: ProviderConfig,
 ): Promise<boolean> {
   const { signal, abort } = abortScope();

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { StrewError } from '../errors.ts';
 import { MIB } from '../util/bytes.ts';
 import {
-  bucketUrl,
   describeProvider,
   formatProvidersFile,
   type ProvidersFile,
   parseProvidersFile,
 } from './config.ts';
+import { bucketUrl } from './s3/address.ts';
 
 const TOKEN = 'hunter2';
 const NODE = { type: 'node', url: 'http://127.0.0.1:7401', token: TOKEN } as const;

@@ -1,24 +1,23 @@
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
 import { MIB, utf8 } from '../util/bytes.ts';
-import { TOKEN_PATTERN } from './node-protocol.ts';
+import type { Provider } from './provider.ts';
+import { type Bucket, LineField, type ProviderType, TextField } from './provider-type.ts';
+import { PROVIDER_TYPES } from './registry.ts';
 
-export interface S3Config {
-  type: 's3';
-  endpoint: string;
-  bucket: string;
-  region: string;
-  accessKeyId: string;
-  secretAccessKey: string;
-  /** A folder in the bucket, with no slash at either end. */
-  prefix?: string;
-  name?: string;
+type Registered = (typeof PROVIDER_TYPES)[number];
+type ConfigOf<Type extends Registered> = Parameters<Type['address']>[0];
+
+/** One entry of a providers file. */
+export type ProviderConfig = ConfigOf<Registered>;
+
+/** An entry of a type that the engine cannot open by itself. */
+export type LocalProviderConfig = ConfigOf<Exclude<Registered, { open: unknown }>>;
+
+/** The part of a platform that opens providers. */
+export interface Connector {
+  connect(config: ProviderConfig): Provider;
 }
-
-export type ProviderConfig =
-  | { type: 'node'; url: string; token: string; name?: string }
-  | S3Config
-  | { type: 'folder'; path: string; name?: string };
 
 /** With `vault`, the vault's id, this is a recovery kit. */
 export interface ProvidersFile {
@@ -33,111 +32,36 @@ export const MAX_PROVIDERS_FILE_BYTES = MIB;
 
 const FILE_VERSION = 1;
 const MAX_NAME_LENGTH = 100;
-const MAX_PREFIX_LENGTH = 200;
-const ONE_LINE = /^[^\p{Cc}\p{Zl}\p{Zp}]*$/u;
-
-// Every check has its own message, because valibot's quote the value, which may be a token.
-const Text = v.string('must be text');
-const Line = v.pipe(
-  Text,
-  v.nonEmpty('is empty'),
-  v.regex(ONE_LINE, 'must not contain control characters'),
-);
 
 const Name = v.pipe(
-  Text,
+  TextField,
   v.trim(),
-  Line,
+  LineField,
   v.maxLength(MAX_NAME_LENGTH, `is longer than ${MAX_NAME_LENGTH} characters`),
 );
 
-const Url = v.pipe(
-  Text,
-  v.trim(),
-  v.regex(/^https?:\/\//i, 'must start with http:// or https://'),
-  v.url('is not a valid address'),
-  v.transform((text) => new URL(text)),
-  v.check(
-    (url) => !(url.username || url.password || url.search || url.hash),
-    'must not contain a user name, a password, "?" or "#"',
-  ),
-  v.transform((url) => url.origin + withoutTrailingSlashes(url.pathname)),
+const ENTRY_SCHEMAS = PROVIDER_TYPES.map(({ id, fields }) =>
+  v.object({ type: v.literal(id), ...fields, name: v.optional(Name) }, 'is missing'),
 );
 
-const Token = v.pipe(
-  Text,
-  v.trim(),
-  v.nonEmpty('is empty'),
-  v.regex(TOKEN_PATTERN, 'must be at most 1024 ASCII characters, with no spaces'),
-);
-
-const Path = v.pipe(
-  Line,
-  // "/" and "C:/" name other folders without their slash.
-  v.transform((path) => (/^([a-z]:)?\/+$/i.test(path) ? path : withoutTrailingSlashes(path))),
-);
-
-const Bucket = v.pipe(
-  Text,
-  v.trim(),
-  v.transform((text) => withoutTrailingSlashes(text.replace(/^s3:\/\//i, ''))),
-  v.nonEmpty('is empty'),
-  v.regex(/^[a-z0-9][\w.-]{1,254}$/i, 'must be a bucket’s name alone, such as "my-files"'),
-);
-
-const Region = v.pipe(
-  Text,
-  v.trim(),
-  v.nonEmpty('is empty'),
-  v.regex(/^[\w.-]{1,64}$/, 'must be a region’s code, such as "eu-central-1"'),
-);
-
-const Prefix = v.pipe(
-  Text,
-  v.trim(),
-  v.maxLength(MAX_PREFIX_LENGTH, `is longer than ${MAX_PREFIX_LENGTH} characters`),
-  v.transform((text) => text.split('/').filter(Boolean)),
-  v.check(
-    (names) => names.every((name) => /^\w[\w.-]*$/.test(name)),
-    'must be folder names made of letters, digits, "-", "_" and inner dots',
-  ),
-  v.transform((names) => names.join('/')),
-);
-
-const ENTRY_SCHEMAS = [
-  v.object(
-    { type: v.literal('node'), url: Url, token: Token, name: v.optional(Name) },
-    'is missing',
-  ),
-  v.object(
-    {
-      type: v.literal('s3'),
-      endpoint: Url,
-      bucket: Bucket,
-      region: Region,
-      accessKeyId: Token,
-      secretAccessKey: Token,
-      prefix: v.optional(Prefix),
-      name: v.optional(Name),
-    },
-    'is missing',
-  ),
-  v.object({ type: v.literal('folder'), path: Path, name: v.optional(Name) }, 'is missing'),
-] as const;
-
-const SUPPORTED_TYPES = ENTRY_SCHEMAS.map(({ entries }) => `"${entries.type.literal}"`).join(', ');
+const SUPPORTED_TYPES = PROVIDER_TYPES.map(({ id }) => `"${id}"`).join(', ');
 
 const Entry = v.variant('type', ENTRY_SCHEMAS, ({ path }) =>
   path ? `must be one of the supported types: ${SUPPORTED_TYPES}` : 'must be a JSON object',
-);
+) as v.GenericSchema<unknown, ProviderConfig>;
 
 const FileSchema = v.object(
   {
     version: v.optional(v.literal(FILE_VERSION, `must be the number ${FILE_VERSION}`)),
     vault: v.optional(
-      v.pipe(Text, v.trim(), v.toLowerCase(), v.regex(/^[0-9a-f]{32}$/, 'must be 32 hex digits')),
+      v.pipe(
+        TextField,
+        v.trim(),
+        v.toLowerCase(),
+        v.regex(/^[0-9a-f]{32}$/, 'must be 32 hex digits'),
+      ),
     ),
-    app: v.optional(v.pipe(Text, v.trim(), Line)),
+    app: v.optional(v.pipe(TextField, v.trim(), LineField)),
     providers: v.pipe(
       v.array(Entry, 'must be a list'),
       v.nonEmpty('is empty'),
@@ -175,6 +99,13 @@ export function formatProvidersFile({ vault, app, providers }: ProvidersFile): s
   return `${JSON.stringify({ version: FILE_VERSION, vault, app, providers }, null, 2)}\n`;
 }
 
+export function providerTypeOf(config: ProviderConfig): ProviderType<ProviderConfig, string> {
+  return PROVIDER_TYPES.find(({ id }) => id === config.type) as ProviderType<
+    ProviderConfig,
+    string
+  >;
+}
+
 /** Names a provider to a person. It never includes a credential. */
 export function describeProvider(config: ProviderConfig): string {
   const address = addressOf(config);
@@ -182,27 +113,17 @@ export function describeProvider(config: ProviderConfig): string {
 }
 
 export function addressOf(config: ProviderConfig): string {
-  if (config.type === 'node') return config.url;
-  if (config.type === 'folder') return config.path;
-  return config.prefix ? `${bucketUrl(config)}/${config.prefix}` : bucketUrl(config);
+  return providerTypeOf(config).address(config);
 }
 
-/** Consoles may show the endpoint with the bucket's name already in it. */
-export function bucketUrl(config: S3Config): string {
-  const { endpoint, bucket } = config;
-  const hasBucket = isBucketInHost(config) || new URL(endpoint).pathname.endsWith(`/${bucket}`);
-  return hasBucket ? endpoint : `${endpoint}/${bucket}`;
+/** Catches the common second spellings. Only its root tells for sure which provider is which. */
+export function comparableAddress(config: ProviderConfig): string {
+  return providerTypeOf(config).comparableAddress(config);
 }
 
-/**
- * Virtual-hosted style, which is all that some services take. Three more labels must follow, since
- * a bucket "backup" at backup.example.com is more likely a namesake of its server.
- */
-export function isBucketInHost({ endpoint, bucket }: S3Config): boolean {
-  const { hostname, pathname } = new URL(endpoint);
-  if (pathname !== '/' || !hostname.startsWith(`${bucket}.`)) return false;
-  // No digit, so that the bucket "192" is not found in an IP address.
-  return /^[^.]+\.[^.]+\.\D/.test(hostname.slice(bucket.length + 1));
+/** Undefined for a provider that is no bucket. */
+export function bucketOf(config: ProviderConfig): Bucket | undefined {
+  return providerTypeOf(config).bucket?.(config);
 }
 
 function decodeText(input: string | Uint8Array): string {
@@ -247,27 +168,9 @@ function refuseRepeats(providers: ProviderConfig[]): void {
   providers.forEach((config, index) => {
     const first = addresses.indexOf(comparableAddress(config));
     if (first === index) return;
-    const field = { node: 'url', s3: 'bucket', folder: 'path' }[config.type];
+    const field = providerTypeOf(config).addressField;
     throw invalid(`"${field}" of provider ${index + 1} is the same as provider ${first + 1}'s`);
   });
-}
-
-/** Catches the common second spellings. Only its root tells for sure which provider is which. */
-export function comparableAddress(config: ProviderConfig): string {
-  if (config.type !== 'folder') {
-    // Two folders of one bucket are lost together, so they are one provider.
-    const url = config.type === 'node' ? config.url : bucketUrl(config);
-    return url.replace(/\/\/localhost(?=[:/]|$)/, '//127.0.0.1');
-  }
-  const parts = config.path.split('/').filter((part) => part !== '' && part !== '.');
-  return (config.path.startsWith('/') ? '/' : './') + parts.join('/');
-}
-
-function withoutTrailingSlashes(text: string): string {
-  // A loop, because /\/+$/ takes quadratic time on a long run of slashes.
-  let end = text.length;
-  while (text[end - 1] === '/') end--;
-  return text.slice(0, end);
 }
 
 function invalid(reason: string): StrewError {

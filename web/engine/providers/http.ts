@@ -1,4 +1,5 @@
 import { ProviderError } from '../errors.ts';
+import type { ByteRange } from '../format/pack.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
 import { borrowParts } from '../util/streams.ts';
 import { BusyError } from './backoff.ts';
@@ -111,6 +112,41 @@ export async function answersUnseen(url: string, { signal }: RequestOptions): Pr
     () => true,
     () => false,
   );
+}
+
+/** Whether this is a success that a page from `origin` may read. */
+export function isOpenTo(origin: string, { ok, headers }: Response): boolean {
+  return ok && [origin, '*'].includes(headers.get('access-control-allow-origin') ?? '');
+}
+
+/** Outside a browser: whether a page from `origin` would be allowed to send such a request. */
+export async function passesPreflight(
+  url: string,
+  method: string,
+  origin: string,
+  options: RequestOptions,
+): Promise<boolean> {
+  const headers = { origin, 'access-control-request-method': method };
+  const preflight = await send({ method: 'OPTIONS', url, headers }, undefined, options);
+  discardBody(preflight);
+  return isOpenTo(origin, preflight);
+}
+
+/** HTTP has no empty range, and an absent object must still be told from one that is there. */
+export function rangeHeader({ offset, length }: ByteRange): string {
+  return `bytes=${offset}-${offset + Math.max(length, 1) - 1}`;
+}
+
+export function checkStartsAt(response: Response, offset: number): void {
+  if (startsAt(response, offset)) return;
+  discardBody(response);
+  throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
+}
+
+/** A CORS rule may hide `Content-Range`. The caller's hashes then catch a wrong range. */
+function startsAt({ status, headers }: Response, offset: number): boolean {
+  if (status !== 206) return status === 200 && offset === 0;
+  return headers.get('content-range')?.startsWith(`bytes ${offset}-`) ?? true;
 }
 
 /** A provider's own words, made fit for one line of a terminal or a page. */

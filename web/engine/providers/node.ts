@@ -16,6 +16,7 @@ import {
   discardBody,
   errorForStatus,
   type HttpRequest,
+  passesPreflight,
   readBody,
   readText,
   send,
@@ -32,7 +33,55 @@ import {
   Refusal,
   SHELF_PATTERN,
 } from './node-protocol.ts';
+import { type CheckName, deniedCheck } from './probe/report.ts';
 import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import {
+  comparableUrl,
+  type PortableType,
+  type Remedy,
+  TokenField,
+  UrlField,
+} from './provider-type.ts';
+
+export interface NodeConfig {
+  type: 'node';
+  url: string;
+  token: string;
+  name?: string;
+}
+
+export const NODE_TYPE: PortableType<NodeConfig> = {
+  id: 'node',
+  noun: 'Strew node',
+  fields: { url: UrlField, token: TokenField },
+  secrets: ['token'],
+  addressField: 'url',
+  address: ({ url }) => url,
+  comparableAddress: ({ url }) => comparableUrl(url),
+  open: (config) => new NodeProvider(config),
+  probe: {
+    remedy: (_, during, error) => refusalRemedy(during, error),
+    isForbidden: (error) => error instanceof Refusal && error.refusal === 'not-allowed',
+    cors: {
+      allowsOrigin: ({ url }, origin, options) =>
+        passesPreflight(url + NODE_PATHS.put, 'PUT', origin, options),
+      advice: (_, origin) => ({
+        cause: `It answers, but not to pages from ${origin}.`,
+        fix: 'Check that the address is a Strew node’s. If it is, add this to its "strew provider" command and restart it:',
+        paste: `--origin ${origin}`,
+      }),
+    },
+  },
+  form: {
+    title: 'Strew node',
+    examples: 'A server that runs “strew provider”',
+    fields: [
+      { name: 'url', label: 'Address', example: 'https://node.example.com' },
+      { name: 'token', label: 'Token' },
+    ],
+    otherPlace: 'another tenant’s token',
+  },
+};
 
 const MAX_PAGE_BYTES = MAX_PAGE_NAMES * 100;
 
@@ -167,6 +216,34 @@ export async function expectStatus(
     error?.fault ?? 'permanent',
     `it gave an unexpected reply (HTTP ${status})`,
   );
+}
+
+/** For a node's refusals, which a folder shares. */
+export function refusalRemedy(during: CheckName, error: ProviderError): Remedy | undefined {
+  if (!(error instanceof Refusal)) return undefined;
+  switch (error.refusal) {
+    case 'bad-token':
+      return [
+        'credentials',
+        'Copy the token again. If it was revoked, create a new one on the node.',
+      ];
+    case 'not-allowed':
+      return [
+        deniedCheck(during),
+        'Use a token with full access: "strew provider token add" issues one.',
+      ];
+    case 'over-quota':
+      return [during, 'Raise the quota on the node, with "strew provider tenant set".'];
+    case 'disk-full':
+      return [during, 'Free some space on its disk.'];
+    case 'not-readable':
+    case 'not-writable':
+      return [during, 'Let the user that runs Strew there read and write the folder.'];
+    case 'folder-missing':
+      return ['reach', 'Mount the disk that holds the node’s data folder.'];
+    default:
+      return undefined;
+  }
 }
 
 /** Every page must move past `after`, or a caller could be kept paging on the spot for ever. */

@@ -2,11 +2,18 @@ import { ProviderError } from '../errors.ts';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../format/names.ts';
 import type { ByteRange } from '../format/pack.ts';
 import type { Bytes } from '../util/bytes.ts';
-import { discardBody, errorForStatus, readBody, send } from './http.ts';
+import {
+  checkStartsAt,
+  discardBody,
+  errorForStatus,
+  isOpenTo,
+  rangeHeader,
+  readBody,
+  send,
+} from './http.ts';
 import { expectStatus } from './node.ts';
 import { NODE_HEADER } from './node-protocol.ts';
 import type { GetOptions, Provider } from './provider.ts';
-import { checkStartsAt, rangeHeader } from './s3.ts';
 
 /**
  * A "no" from a server that is no node. It proves nothing by itself: a bucket that may not be listed
@@ -50,10 +57,9 @@ export class PublicProvider implements Provider {
       undefined,
       options,
     );
-    const { ok, status, headers } = response;
+    const { ok, status } = response;
     if (!ok && status !== 416) return refuse(response, options);
-    const allowed = headers.get('access-control-allow-origin');
-    const isHidden = ok && origin !== undefined && allowed !== origin && allowed !== '*';
+    const isHidden = ok && origin !== undefined && !isOpenTo(origin, response);
     if (isHidden || !ok || length === 0) {
       discardBody(response);
       if (isHidden) throw new CorsRefusal(origin);

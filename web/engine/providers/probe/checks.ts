@@ -1,22 +1,28 @@
 import { ProviderError } from '../../errors.ts';
 import type { ObjectName } from '../../format/names.ts';
-import type { Platform } from '../../platform.ts';
+import { STRIPE_ID_BYTES } from '../../format/pack.ts';
+import { encodePlainPack } from '../../format/plain-pack.ts';
 import { abandonOnAbort, abortScope } from '../../util/abort.ts';
-import { type Bytes, equalBytes } from '../../util/bytes.ts';
-import { addressOf, comparableAddress, describeProvider, type ProviderConfig } from '../config.ts';
+import { type Bytes, equalBytes, sha256, toHex, utf8 } from '../../util/bytes.ts';
+import {
+  addressOf,
+  type Connector,
+  comparableAddress,
+  describeProvider,
+  type ProviderConfig,
+  providerTypeOf,
+} from '../config.ts';
 import { answersUnseen, UnreachableError } from '../http.ts';
 import type { Provider, RequestOptions } from '../provider.ts';
-import { S3Provider } from '../s3.ts';
-import { HiddenHeaderError, S3Refusal } from '../s3-replies.ts';
-import { allowsOrigin } from './cors.ts';
-import { clockFinding, corsFinding, diagnose, isForbidden, pageObstacle } from './diagnosis.ts';
+import type { CorsRules, ProbeRules } from '../provider-type.ts';
+import { clockFinding, diagnose, pageObstacle } from './diagnosis.ts';
 import type { CheckName, Finding, ProbeCheck, ProbeReport } from './report.ts';
 import { CHECK_TITLES } from './report.ts';
-import { testPackFor } from './test-pack.ts';
 
 const TIMEOUT_MS = 15_000;
 const NOTABLE_SKEW_MS = 60_000;
 const RANGE = { offset: 40, length: 50 };
+const CONTENT = utf8('Strew wrote this to test the provider. It is safe to delete.');
 
 export interface ProbeOptions {
   /** The vault's other providers. This one must be none of them, under whatever address. */
@@ -28,18 +34,11 @@ export interface ProbeOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** Tries all that a vault asks of a provider, with one small object that it then deletes. */
-export function probeProvider(
-  platform: Pick<Platform, 'connect'>,
-  config: ProviderConfig,
-  options: ProbeOptions = {},
-): Promise<ProbeReport> {
-  return new Probe(platform, config, options).run();
-}
-
-class Probe {
-  readonly #platform: Pick<Platform, 'connect'>;
+/** One run of the checks on one provider. */
+export class Probe {
+  readonly #platform: Connector;
   readonly #config: ProviderConfig;
+  readonly #rules: ProbeRules<ProviderConfig>;
   readonly #options: ProbeOptions;
   readonly #provider: Provider;
   /** Undefined outside a browser. */
@@ -48,9 +47,10 @@ class Probe {
   readonly #forbidden = new Set<CheckName>();
   #holdsVault = false;
 
-  constructor(platform: Pick<Platform, 'connect'>, config: ProviderConfig, options: ProbeOptions) {
+  constructor(platform: Connector, config: ProviderConfig, options: ProbeOptions) {
     this.#platform = platform;
     this.#config = config;
+    this.#rules = providerTypeOf(config).probe;
     this.#options = options;
     this.#provider = platform.connect(config);
   }
@@ -70,11 +70,11 @@ class Probe {
   }
 
   #applies(check: CheckName): boolean {
-    const { type } = this.#config;
-    if (check === 'cors') return type !== 'folder' && !!(this.#pageOrigin ?? this.#options.origin);
-    if (check === 'credentials') return type !== 'folder';
+    const { cors, signsWithTime = false } = this.#rules;
+    if (check === 'cors') return !!cors && !!(this.#pageOrigin ?? this.#options.origin);
+    if (check === 'credentials') return providerTypeOf(this.#config).secrets.length > 0;
     if (check === 'distinct') return !!this.#options.others?.length;
-    return check !== 'clock' || type === 's3';
+    return check !== 'clock' || signsWithTime;
   }
 
   #access(): ProbeReport['access'] {
@@ -96,19 +96,20 @@ class Probe {
     if (!isListed) return false;
     this.#pass('credentials');
 
-    if (this.#provider instanceof S3Provider) {
+    const { cors, signsWithTime } = this.#rules;
+    if (signsWithTime) {
       const offsetMs = this.#provider.clockOffsetMs;
       if (offsetMs === undefined) {
-        if (page) return this.#fail(corsFinding(this.#config, page, false));
+        if (page) return this.#fail(this.#corsFinding(page, false));
       } else if (Math.abs(offsetMs) < NOTABLE_SKEW_MS) this.#pass('clock');
       else this.#checks.set('clock', { ...clockFinding(offsetMs), state: 'warning' });
     }
     const { origin } = this.#options;
     if (page) this.#pass('cors');
-    else if (origin && this.#applies('cors')) {
+    else if (origin && cors) {
       await this.#attempt('cors', async (request) => {
-        if (await allowsOrigin(this.#config, origin, request)) return;
-        this.#fail(corsFinding(this.#config, origin, false));
+        if (await cors.allowsOrigin(this.#config, origin, request)) return;
+        this.#fail(this.#corsFinding(origin, false));
       });
     }
     return true;
@@ -145,11 +146,8 @@ class Probe {
     const others = this.#options.others ?? [];
     const found = await Promise.all(
       others.map((other) => {
-        const isSameName =
-          other.type === 's3' && mine.type === 's3' && other.bucket === mine.bucket;
-        const there = this.#platform.connect(
-          isSameName ? { ...other, prefix: mine.prefix } : other,
-        );
+        const moved = other.type === mine.type ? this.#rules.asSeenFrom?.(mine, other) : undefined;
+        const there = this.#platform.connect(moved ?? other);
         const asking = this.#timed((request) => holds(there, name, request), this.#options.signal);
         return asking.catch(() => false);
       }),
@@ -171,7 +169,7 @@ class Probe {
       return true;
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
-      if (isForbidden(error)) this.#forbidden.add(check);
+      if (this.#rules.isForbidden?.(error)) this.#forbidden.add(check);
       const cors = await this.#blameCors(check, error);
       return this.#fail(cors ?? diagnose(this.#config, check, error));
     }
@@ -180,16 +178,18 @@ class Probe {
   /** To a page, a provider that forbids it looks the same as one that is not there. */
   async #blameCors(check: CheckName, error: ProviderError): Promise<Finding | undefined> {
     const page = this.#pageOrigin;
-    if (!page) return undefined;
-    // The provider corrects a wrong clock, unless it is kept from seeing the service's.
-    const isClockHidden = error instanceof S3Refusal && error.reason === 'clock';
-    if (isClockHidden || error instanceof HiddenHeaderError) {
-      return corsFinding(this.#config, page, false);
-    }
+    const { cors } = this.#rules;
+    if (!page || !cors) return undefined;
+    if (cors.isToBlame?.(error)) return this.#corsFinding(page, false);
     if (!(error instanceof UnreachableError)) return undefined;
     const url = addressOf(this.#config);
     const isThere = await this.#timed((it) => answersUnseen(url, it), this.#options.signal);
-    return isThere ? corsFinding(this.#config, page, check === 'reach') : undefined;
+    return isThere ? this.#corsFinding(page, check === 'reach') : undefined;
+  }
+
+  #corsFinding(origin: string, isHidden: boolean): Finding {
+    const { advice } = this.#rules.cors as CorsRules<ProviderConfig>;
+    return { check: 'cors', ...advice(this.#config, origin, isHidden) };
   }
 
   async #timed<Result>(
@@ -225,6 +225,17 @@ class Probe {
       fix: 'List each provider once: two shares in one place are lost, or read, together.',
     });
   }
+}
+
+/**
+ * A pack, because a stray one disturbs no vault and is collected as garbage. It is the same for one
+ * address every time, so probes that cannot delete it leave only one behind.
+ */
+async function testPackFor(config: ProviderConfig): Promise<{ name: ObjectName; bytes: Bytes }> {
+  const seed = await sha256(utf8(addressOf(config)));
+  const stripeId = toHex(seed.subarray(0, STRIPE_ID_BYTES));
+  const { hash, bytes } = await encodePlainPack(stripeId, new Uint8Array(0), CONTENT);
+  return { name: `packs/${hash}`, bytes };
 }
 
 /** False also when it cannot be asked. */

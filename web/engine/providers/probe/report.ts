@@ -12,6 +12,11 @@ export const CHECK_TITLES = {
 
 export type CheckName = keyof typeof CHECK_TITLES;
 
+/** The check that a denial belongs to: a provider that denies the first request has been reached. */
+export function deniedCheck(during: CheckName): CheckName {
+  return during === 'reach' ? 'credentials' : during;
+}
+
 export interface Finding {
   check: CheckName;
   /** One sentence. */

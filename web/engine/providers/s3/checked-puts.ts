@@ -1,9 +1,9 @@
-import { ProviderError } from '../errors.ts';
-import { type Bytes, equalBytes, fromHex } from '../util/bytes.ts';
-import { discardBody, IS_BROWSER, readBody, UnreachableError } from './http.ts';
-import type { RequestOptions } from './provider.ts';
-import type { S3Client } from './s3-client.ts';
-import { CHANGED_ON_ITS_WAY, HiddenHeaderError, notLoaded } from './s3-replies.ts';
+import { ProviderError } from '../../errors.ts';
+import { type Bytes, equalBytes, fromHex } from '../../util/bytes.ts';
+import { discardBody, IS_BROWSER, readBody, UnreachableError } from '../http.ts';
+import type { RequestOptions } from '../provider.ts';
+import type { S3Client } from './client.ts';
+import { CHANGED_ON_ITS_WAY, HiddenHeaderError, notLoaded } from './replies.ts';
 
 /** Puts objects in one bucket, and fails for a body that changed on its way. */
 export class CheckedPuts {
@@ -17,7 +17,7 @@ export class CheckedPuts {
 
   async put(key: string, body: Bytes, options: RequestOptions): Promise<void> {
     // Loaded on demand, to keep it off the app's first screen.
-    const { md5 } = await import('./s3-md5.ts').catch(notLoaded);
+    const { md5 } = await import('./md5.ts').catch(notLoaded);
     const checksum = await md5(body);
     if (this.#sendsChecksum !== false) {
       const headers = { 'content-md5': btoa(String.fromCharCode(...fromHex(checksum))) };

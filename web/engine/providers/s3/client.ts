@@ -1,11 +1,18 @@
 import { AwsV4Signer } from 'aws4fetch';
-import { ProviderError } from '../errors.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { clockOffsetOf } from './clock-offset.ts';
-import { bucketUrl, type S3Config } from './config.ts';
-import { discardBody, type HttpRequest, readText, send, UnreachableError, upload } from './http.ts';
-import type { RequestOptions } from './provider.ts';
-import { errorFor, S3Refusal } from './s3-replies.ts';
+import { ProviderError } from '../../errors.ts';
+import type { Bytes } from '../../util/bytes.ts';
+import { clockOffsetOf } from '../clock-offset.ts';
+import {
+  discardBody,
+  type HttpRequest,
+  readText,
+  send,
+  UnreachableError,
+  upload,
+} from '../http.ts';
+import type { RequestOptions } from '../provider.ts';
+import { bucketUrl, type S3Config } from './address.ts';
+import { errorFor, S3Refusal } from './replies.ts';
 
 const SIGNATURE_LIFE_MS = 15 * 60_000;
 /** A signature this near to either end of its life may be what a service refused. */

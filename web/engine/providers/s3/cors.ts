@@ -1,5 +1,10 @@
+import { isOpenTo, passesPreflight } from '../http.ts';
+import type { RequestOptions } from '../provider.ts';
+import { type S3Config, s3Address } from './address.ts';
+import { S3Client } from './client.ts';
+
 /** A page cannot do without these. It can without `Retry-After`, and without sending `Content-MD5`. */
-export const EXPOSED_HEADERS = ['ETag', 'Content-Range', 'Date'];
+const EXPOSED_HEADERS = ['ETag', 'Content-Range', 'Date'];
 
 /** The rule that lets a page use a bucket. Browsers refuse Garage's reply to a rule of two origins. */
 export function corsRuleFor(origin: string): Record<string, string[] | number> {
@@ -10,4 +15,22 @@ export function corsRuleFor(origin: string): Record<string, string[] | number> {
     ExposeHeaders: [...EXPOSED_HEADERS, 'Retry-After'],
     MaxAgeSeconds: 3600,
   };
+}
+
+/** Outside a browser: whether the bucket has a rule like `corsRuleFor(origin)`. */
+export async function bucketAllowsOrigin(
+  config: S3Config,
+  origin: string,
+  options: RequestOptions,
+): Promise<boolean> {
+  const url = `${s3Address(config)}/packs/0`;
+  for (const method of ['PUT', 'DELETE']) {
+    if (!(await passesPreflight(url, method, origin, options))) return false;
+  }
+  const listing = await new S3Client(config).sendShortListing({ origin }, options);
+  const exposed = listing.headers.get('access-control-expose-headers')?.toLowerCase() ?? '';
+  const names = exposed.split(/\s*,\s*/);
+  const isExposed = (name: string): boolean =>
+    names.includes(name.toLowerCase()) || names.includes('*');
+  return isOpenTo(origin, listing) && EXPOSED_HEADERS.every(isExposed);
 }

@@ -1,22 +1,30 @@
-import { ProviderError } from '../errors.ts';
+import { ProviderError } from '../../errors.ts';
 import {
   isObjectName,
   MAX_OBJECT_BYTES,
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { Budget } from '../util/budget.ts';
-import { type Bytes, MIB } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
-import { addressOf, type S3Config } from './config.ts';
-import { answersUnseen, discardBody, IS_BROWSER, readBody, readText } from './http.ts';
-import { MAX_PAGE_NAMES, Refusal } from './node-protocol.ts';
-import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
-import { S3Client } from './s3-client.ts';
-import { CheckedPuts } from './s3-put.ts';
-import { type KeyPage, parseKeyPage, S3Refusal, senselessList } from './s3-replies.ts';
+} from '../../format/names.ts';
+import type { ByteRange } from '../../format/pack.ts';
+import { Budget } from '../../util/budget.ts';
+import { type Bytes, MIB } from '../../util/bytes.ts';
+import { getOrAdd } from '../../util/lists.ts';
+import {
+  answersUnseen,
+  checkStartsAt,
+  discardBody,
+  IS_BROWSER,
+  rangeHeader,
+  readBody,
+  readText,
+} from '../http.ts';
+import { MAX_PAGE_NAMES, Refusal } from '../node-protocol.ts';
+import type { GetOptions, ListPage, Provider, RequestOptions } from '../provider.ts';
+import { type S3Config, s3Address } from './address.ts';
+import { CheckedPuts } from './checked-puts.ts';
+import { S3Client } from './client.ts';
+import { type KeyPage, parseKeyPage, S3Refusal, senselessList } from './replies.ts';
 
 /** A thousand entries with the longest keys that S3 allows. */
 const MAX_PAGE_BYTES = 2 * MIB;
@@ -38,7 +46,7 @@ export class S3Provider implements Provider {
 
   constructor(config: S3Config) {
     this.#client = new S3Client(config);
-    this.#address = addressOf(config);
+    this.#address = s3Address(config);
     this.#prefix = config.prefix ? `${config.prefix}/` : '';
     this.#puts = new CheckedPuts(this.#client);
     this.#putSlots = getOrAdd(
@@ -172,21 +180,4 @@ function passing(reason: S3Refusal['reason']): (error: unknown) => undefined {
     if (error instanceof S3Refusal && error.reason === reason) return undefined;
     throw error;
   };
-}
-
-/** HTTP has no empty range, and an absent object must still be told from one that is there. */
-export function rangeHeader({ offset, length }: ByteRange): string {
-  return `bytes=${offset}-${offset + Math.max(length, 1) - 1}`;
-}
-
-export function checkStartsAt(response: Response, offset: number): void {
-  if (startsAt(response, offset)) return;
-  discardBody(response);
-  throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
-}
-
-/** A CORS rule may hide `Content-Range`. The caller's hashes then catch a wrong range. */
-function startsAt({ status, headers }: Response, offset: number): boolean {
-  if (status !== 206) return status === 200 && offset === 0;
-  return headers.get('content-range')?.startsWith(`bytes ${offset}-`) ?? true;
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { ProviderError, type ProviderFault } from '../errors.ts';
-import { BusyError } from './backoff.ts';
-import { errorForStatus, isBusyStatus, isTransientStatus, tidyUntrustedText } from './http.ts';
+import { ProviderError, type ProviderFault } from '../../errors.ts';
+import { BusyError } from '../backoff.ts';
+import { errorForStatus, isBusyStatus, isTransientStatus, tidyUntrustedText } from '../http.ts';
 
 export const CHANGED_ON_ITS_WAY = 'the bytes changed on their way';
 
@@ -178,7 +178,7 @@ async function parseXml(text: string): Promise<unknown> {
   // No service defines entities, and they could blow a short reply up.
   if (text.includes('<!DOCTYPE')) return undefined;
   // Loaded on demand, to keep it off the app's first screen.
-  const { parser } = await import('./s3-xml.ts').catch(notLoaded);
+  const { parser } = await import('./xml.ts').catch(notLoaded);
   try {
     // Validated, or a listing that was cut short would pass for a whole one.
     return parser.parse(text, true);

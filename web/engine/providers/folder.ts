@@ -1,0 +1,36 @@
+import * as v from 'valibot';
+import { refusalRemedy } from './node.ts';
+import { Refusal } from './node-protocol.ts';
+import { LineField, type ProviderType, withoutTrailingSlashes } from './provider-type.ts';
+
+export interface FolderConfig {
+  type: 'folder';
+  path: string;
+  name?: string;
+}
+
+const PathField = v.pipe(
+  LineField,
+  // "/" and "C:/" name other folders without their slash.
+  v.transform((path) => (/^([a-z]:)?\/+$/i.test(path) ? path : withoutTrailingSlashes(path))),
+);
+
+/** A folder on this computer. Only Node can open one. */
+export const FOLDER_TYPE: ProviderType<FolderConfig> = {
+  id: 'folder',
+  noun: 'folder',
+  fields: { path: PathField },
+  secrets: [],
+  addressField: 'path',
+  address: ({ path }) => path,
+  comparableAddress({ path }) {
+    const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+    return (path.startsWith('/') ? '/' : './') + parts.join('/');
+  },
+  probe: {
+    remedy: (_, during, error) =>
+      error instanceof Refusal && error.refusal === 'folder-missing'
+        ? ['reach', 'Mount its disk, or create the folder.']
+        : refusalRemedy(during, error),
+  },
+};

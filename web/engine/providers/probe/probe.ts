@@ -1,0 +1,14 @@
+import type { Connector, ProviderConfig } from '../config.ts';
+import type { ProbeOptions } from './checks.ts';
+import type { ProbeReport } from './report.ts';
+
+/** Tries all that a vault asks of a provider, with one small object that it then deletes. */
+export async function probeProvider(
+  platform: Connector,
+  config: ProviderConfig,
+  options: ProbeOptions = {},
+): Promise<ProbeReport> {
+  // Loaded on demand, to keep it off the app's first screen.
+  const { Probe } = await import('./checks.ts');
+  return new Probe(platform, config, options).run();
+}

@@ -1,0 +1,6 @@
+import { FOLDER_TYPE } from './folder.ts';
+import { NODE_TYPE } from './node.ts';
+import { S3_TYPE } from './s3/type.ts';
+
+/** Every type that a providers file may name. */
+export const PROVIDER_TYPES = [NODE_TYPE, S3_TYPE, FOLDER_TYPE] as const;

@@ -2,7 +2,7 @@ import { decodePackHead } from '../../engine/format/pack.ts';
 import { StrewError } from '../../engine/index.ts';
 import { range } from '../../engine/util/lists.ts';
 import { administer, collect, organise, repair, write } from './actors.ts';
-import type { SentFile } from './ledger.ts';
+import { isOwed, type SentFile } from './ledger.ts';
 import type { Access, Device, Stage } from './stage.ts';
 import type { Store } from './store.ts';
 
@@ -20,6 +20,7 @@ interface Moment {
   access: Access;
   /** Moments of one era have the same providers and passphrase. */
   era: number;
+  owed: SentFile[];
   rewindLedger(held?: ReadonlySet<SentFile>): void;
 }
 
@@ -37,7 +38,9 @@ export async function playRollback(stage: Stage, cast: Cast): Promise<boolean> {
     await stage.settle();
     if (isChanged) era += 1;
     const stores = stage.stores.map((store) => store.backup());
-    moments.push({ stores, access: stage.access, era, rewindLedger: stage.ledger.backup() });
+    const { access, ledger } = stage;
+    const owed = ledger.files.filter(isOwed);
+    moments.push({ stores, access, era, owed, rewindLedger: ledger.backup() });
   }
   if (!(await rollBack(stage, moments))) return false;
   await Promise.all([use(stage, cast), random.chance(0.5) && repair(stage, cast.writer)]);
@@ -120,7 +123,9 @@ async function heldOf(stage: Stage, moment: Moment): Promise<Set<SentFile>[]> {
   try {
     const vault = await stage.open(stage.device('observer'), stores);
     const { readable } = await stage.ledger.readAll(vault);
-    return vault.problems.some(({ kind }) => kind === 'record') ? [] : [readable];
+    return vault.problems.some(({ kind }) => kind === 'record')
+      ? []
+      : [new Set(moment.owed.filter((file) => readable.has(file)))];
   } catch (error) {
     if (error instanceof StrewError) return [];
     throw error;

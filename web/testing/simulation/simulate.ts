@@ -20,6 +20,7 @@ import { checkSurvival } from './survival.ts';
 import { World } from './world.ts';
 
 const PLOTS = ['races', 'races', 'races', 'races', 'changes', 'rollback', 'rollback'] as const;
+export type Plot = (typeof PLOTS)[number];
 
 export interface Outcome {
   seed: number;
@@ -31,9 +32,9 @@ export interface Outcome {
 }
 
 /** One hostile run of the real engine. Runs must not overlap, since each replaces the runtime. */
-export async function simulate(core: Core, seed: number): Promise<Outcome> {
+export async function simulate(core: Core, seed: number, only?: Plot): Promise<Outcome> {
   const world = new World(new Random(seed));
-  const plot = world.random.pick(PLOTS);
+  const plot = only ?? world.random.pick(PLOTS);
   const stage = new Stage(world, core, plot === 'races');
   const restore = installRuntime(world);
   let violation: string | undefined;
@@ -51,7 +52,7 @@ export async function simulate(core: Core, seed: number): Promise<Outcome> {
   return { seed, violation, counts: stage.counts, fingerprint };
 }
 
-async function play(stage: Stage, plot: (typeof PLOTS)[number]): Promise<void> {
+async function play(stage: Stage, plot: Plot): Promise<void> {
   const { random } = stage.world;
   const mishaps: Mishaps = {
     crash: random.pick([0, 0.002, 0.006]),

@@ -55,7 +55,7 @@ test('it catches a writer that rereads before its commit', async () => {
     await this.reread(options);
     return this.commit(changes, options);
   });
-  expect(await firstViolation()).toMatch(/is lost|does not read|its pack is missing/);
+  expect(await firstViolation('races')).toMatch(/is lost|does not read|its pack is missing/);
 }, 240_000);
 
 test('it catches a device that trusts its cache over providers that went back', async () => {
@@ -65,12 +65,12 @@ test('it catches a device that trusts its cache over providers that went back', 
     vi.spyOn(Auditor.prototype, 'isSuspect').mockReturnValue(false),
   ];
   onTestFinished(() => planted.forEach((it) => void it.mockRestore()));
-  expect(await firstViolation()).toMatch(/is lost|Reading this data needs/);
+  expect(await firstViolation('rollback')).toMatch(/is lost|^Reading needs/);
 }, 240_000);
 
-async function firstViolation() {
+async function firstViolation(plot) {
   for (const seed of range(1, 1000)) {
-    const { violation } = await simulate(core, seed);
+    const { violation } = await simulate(core, seed, plot);
     if (violation) return violation;
   }
 }

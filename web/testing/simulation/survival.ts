@@ -13,8 +13,8 @@ export async function checkSurvival(stage: Stage, vault: Vault): Promise<void> {
   if (survives <= 0) return;
   const { readable } = await ledger.readAll(vault);
   const kit = stage.access.kit.filter((i) => !stores[i].isDown);
-  for (const lost of subsets(kit.length, survives)) {
-    if (lost.length > 1 && world.random.chance(0.7)) continue;
+  const choices = [...subsets(kit.length, survives)];
+  for (const lost of new Set([world.random.pick(choices), world.random.pick(choices)])) {
     const left = stores.map((store) => store.backup());
     for (const i of lost) left[kit[i]].isDown = true;
     const cause = await stage

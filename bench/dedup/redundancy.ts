@@ -4,9 +4,7 @@ import { join } from 'node:path';
 import { NODE_PRIMITIVES, storeOf, withMirror } from '../../server/cli/mirror/disk.ts';
 import { SHARED_BLOCK_BYTES } from '../../web/engine/format/pack.ts';
 import { keyringOf } from '../../web/engine/mirror/keys.ts';
-import { MirrorFile } from '../../web/engine/mirror/mirror-file.ts';
-import { readMirror } from '../../web/engine/mirror/read.ts';
-import { updateMirror } from '../../web/engine/mirror/update.ts';
+import { Mirror } from '../../web/engine/mirror/mirror.ts';
 import { type Bytes, randomBytes } from '../../web/engine/util/bytes.ts';
 import { Random } from '../../web/testing/simulation/random.ts';
 import { exactly, type Measurements, type Result } from '../harness/report.ts';
@@ -79,12 +77,10 @@ async function mirrorVsPlain(file: Bytes): Promise<number> {
     const keys = { inner: randomBytes(32), outer: randomBytes(32) };
     const keyring = await keyringOf([keys], NODE_PRIMITIVES);
     const handle = await open(path, 'w+');
-    await updateMirror(MirrorFile.create(storeOf(handle), keyring), sourceOf('', file)).finally(
-      () => handle.close(),
-    );
+    await Mirror.create(storeOf(handle), keyring, sourceOf('', file)).finally(() => handle.close());
     await withMirror(path, 'read', keyring, async (mirror) => {
       const parts = [];
-      for await (const part of readMirror(mirror)) parts.push(part.slice());
+      for await (const part of mirror.read()) parts.push(part.slice());
       if (!Buffer.concat(parts).equals(file)) throw new Error('The mirror has wrong bytes.');
     });
     const kept = new BlockCounter().add(await readFile(path));

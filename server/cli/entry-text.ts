@@ -1,6 +1,11 @@
-import type { Entry } from '../../web/engine/api/types.ts';
 import { formatBytes } from '../../web/engine/util/text.ts';
 import { alignColumns } from './terminal-text.ts';
+
+/** What a listing shows, of a vault's entry or a link's. */
+type Entry = { name: string; path: string; modified: number } & (
+  | { type: 'file'; size: number }
+  | { type: 'folder' }
+);
 
 /** Enough digits of an id to tell it from the few others in its list. */
 export const SHORT_ID_DIGITS = 8;

@@ -20,7 +20,7 @@ export class Interrupted extends Error {
 const cleanups = new Set<{ graceMs: number }>();
 
 /**
- * Aborts, with an `Interrupted`, on Ctrl-C and its kin. A repeat changes nothing, because npm
+ * Aborts, with an `Interrupted`, on a stop signal. A repeat changes nothing, because npm
  * passes on a Ctrl-C that the terminal has already sent.
  */
 export function watchForInterruption(): AbortSignal {

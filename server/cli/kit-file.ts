@@ -9,7 +9,7 @@ import { warn } from './output.ts';
 
 /** Claims the file before `makeKit` runs, so that a bad path shows before a vault is created. */
 export async function writeKitFile(path: string, makeKit: () => Promise<string>): Promise<void> {
-  // An empty file is the claim of a command that was killed. Any failure here shows again below.
+  // An empty file is left by a command that was killed. Any failure here shows again below.
   const claim = await lstat(path).catch(() => undefined);
   if (claim?.isFile() && claim.size === 0) await rm(path).catch(() => {});
   return writeSecretFile(path, 'the recovery kit', makeKit);

@@ -24,7 +24,7 @@ export async function writeOutput(data: string | Uint8Array): Promise<boolean> {
 }
 
 /**
- * `value` for a script that asked for JSON, or else `lines`. Every field becomes a promise, so
+ * Prints `value` for a script that asked for JSON, or else `lines`. Every field is public, so
  * callers copy the engine's objects field by field.
  */
 export async function printResult(

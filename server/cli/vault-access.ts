@@ -1,4 +1,3 @@
-import { askedCoding } from '../../web/engine/api/asked-coding.ts';
 import {
   type Coding,
   type CodingRequest,
@@ -26,7 +25,7 @@ export interface VaultOptions {
   json?: boolean;
   /** Folders with copies of providers' data, in place of a providers file. */
   from?: string[];
-  /** For a command whose own result tells of damage. */
+  /** Leaves out warnings of damage, for a command whose result reports it. */
   quiet?: boolean;
   signal: AbortSignal;
 }
@@ -66,14 +65,14 @@ export async function withVault(
 }
 
 export function chooseAskedCoding(vault: Vault, request: CodingRequest): Coding {
-  return askedCoding(vault, request, (r) => `--r ${r}`);
+  return vault.chooseCodingStrictly(request, (r) => `--r ${r}`);
 }
 
 export function warnOfProblem({ message }: Problem): void {
   warn(message);
 }
 
-/** For a command that did without some providers: their owner should hear of it in time. */
+/** Names the providers that a command had to do without. */
 export function warnOfAbsentProviders(vault: Vault): void {
   const absent = vault.providers.filter(({ fault }) => fault !== undefined);
   if (absent.length > 0) warn(`Done without ${listFaults(absent)}.`);

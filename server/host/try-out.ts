@@ -5,9 +5,9 @@ import { keepSecret } from '../node/access/bearer.ts';
 import { checkPort, LOOPBACK, listen, MAX_PORT } from '../node/http/listen.ts';
 import { LocalNode } from '../node/local-node.ts';
 import { inDataFolder } from '../node/storage/data-folder.ts';
+import { tryClaim } from '../node/util/claim.ts';
 import { createPrivateFolder, replaceFile } from '../node/util/files.ts';
 import { buildAppServer } from './app-server.ts';
-import { claimFolder } from './folder-claim.ts';
 import { checkCount, chooseCount, commitToCount, nodeFolder } from './node-count.ts';
 import { tryOutApi } from './try-out-api.ts';
 
@@ -86,4 +86,17 @@ function checkRoomForNodes(port: number, count: number): void {
       `The nodes need the ports after ${port}, and ports end at ${MAX_PORT}. Choose a lower --port.`,
     );
   }
+}
+
+/** Keeps other try-outs off a data folder until the returned function is called. */
+async function claimFolder(data: string, port: number): Promise<() => Promise<void>> {
+  const claim = await tryClaim(data, port);
+  if ('release' in claim) return claim.release;
+  const where = claim.port === 0 ? '' : ` and port ${claim.port}`;
+  throw new StrewError(
+    'invalid',
+    `Strew is already running with ${data}${where} in use (process ${claim.pid}). ` +
+      'Stop it first, or choose another --data and --port. ' +
+      `If that process is not Strew, delete ${claim.claimsFolder}.`,
+  );
 }

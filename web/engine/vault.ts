@@ -5,6 +5,7 @@ import type { Rollback } from './catalog/rollback-notice.ts';
 import { commitChange } from './catalog/snapshot-maker.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
 import { ChangeFeed, type VaultListener } from './change-feed.ts';
+import { refuseUnaskedR } from './dedup/asked-coding.ts';
 import { type CodingRequest, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
 import { Zones } from './dedup/zones.ts';
 import type { TooFewProvidersError } from './errors.ts';
@@ -259,6 +260,18 @@ export class Vault {
   /** Throws a `LayoutError`, with the nearest layout that works, when this one cannot. */
   chooseCoding(request: CodingRequest): Coding {
     return codingFor(this.#parts, this.zones, request);
+  }
+
+  /** As `chooseCoding`, for a caller that shows nobody the layout: r is never lowered unasked. */
+  chooseCodingStrictly(request: CodingRequest, formatR: (r: number) => string): Coding {
+    const coding = this.chooseCoding(request);
+    refuseUnaskedR(
+      coding,
+      request,
+      { r: this.coding.r, providers: this.limits.providers },
+      formatR,
+    );
+    return coding;
   }
 
   /** Sets the default for every device. Stored files keep the coding that they have. */

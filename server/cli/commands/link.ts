@@ -9,7 +9,6 @@ import {
 } from '../../../web/engine/links/links.ts';
 import { describeRevocation } from '../../../web/engine/links/revocation.ts';
 import { linkIdOf, parseLinkUrl } from '../../../web/engine/links/ticket.ts';
-import { abortScope, onAbort } from '../../../web/engine/util/abort.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { nonEmpty } from '../arguments.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
@@ -105,15 +104,16 @@ async function create(path: string, options: LinkOptions): Promise<void> {
   const { signal } = options;
   const app = await appAddress(options);
   // Once the copy has begun, Ctrl-C leaves the vault open, so that the copy can be deleted again.
-  const open = abortScope();
-  const keepOpen = onAbort(signal, () => open.abort(signal.reason));
+  const open = new AbortController();
+  const closeVault = (): void => open.abort(signal.reason);
+  signal.addEventListener('abort', closeVault);
   await withVault({ ...options, signal: open.signal }, async (vault) => {
     const entry = await vault.get(path);
     const plan = await vault.links.plan(app);
     for (const line of plan.hosts.filter(({ advice }) => advice).flatMap(linesOf)) note(line);
     if (plan.chosen.length === 0) throw new StrewError('too-few-providers', describeLinkPlan(plan));
     const password = await chooseLinkPassword(signal, options.password === true);
-    keepOpen();
+    signal.removeEventListener('abort', closeVault);
     let progress = { doneBytes: 0, totalBytes: 0 };
     const link = await withProgress(
       () => progress,

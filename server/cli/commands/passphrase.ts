@@ -5,7 +5,6 @@ import {
   UnfinishedChangeError,
   type Vault,
 } from '../../../web/engine/index.ts';
-import { onAbort } from '../../../web/engine/util/abort.ts';
 import { uninterrupted } from '../interruption.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
@@ -35,7 +34,7 @@ function passphrase(options: PassphraseOptions): Promise<void> {
   const { keyless = false, signal } = options;
   const closing = new AbortController();
   let isChanging = false;
-  onAbort(signal, () => {
+  signal.addEventListener('abort', () => {
     setTimeout(() => closing.abort(signal.reason), isChanging ? FINISHING_MS : 0);
   });
   return withVault({ ...options, signal: closing.signal }, async (vault) => {

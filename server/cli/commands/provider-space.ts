@@ -26,14 +26,14 @@ async function usage(options: NodeFolderOptions): Promise<void> {
   const { data, signal } = options;
   const space = await withNodeFolder(data, 'read', () => measureSpace(data, signal));
   // This part needs the index, which a read-only copy cannot open.
-  const shares = await withNodeFolder(data, 'change', () =>
+  const shared = await withNodeFolder(data, 'change', () =>
     runMaintenance(data, 'shares', { signal }),
   ).catch((error) => {
     signal.throwIfAborted();
     warn(`Physical bytes by tenant are not known. ${messageOf(error)}`);
     return undefined;
   });
-  const report = reportOf(space, shares);
+  const report = reportOf(space, shared);
   const shown = (bytes: number | null) => (bytes === null ? '?' : formatBytes(bytes));
   const rows = [...report.tenants, { ...report, name: 'in all', unsharedBytes: undefined }].map(
     (it) => [
@@ -78,15 +78,15 @@ function requestOptions({ signal }: NodeFolderOptions): RequestOptions {
   return { signal, onAsking: ({ pid }) => note(`Waiting for the running node (process ${pid})…`) };
 }
 
-function reportOf(space: NodeSpace, shares: DedupUsage | undefined) {
+function reportOf(space: NodeSpace, shared: DedupUsage | undefined) {
   const tenants = space.tenants.map(({ name, objects, receivedBytes, ownBytes }) => {
-    const share = shares?.tenants.find(({ tenant }) => tenant === name);
+    const its = shared?.tenants.find(({ tenant }) => tenant === name);
     return {
       name,
       objects,
       logicalBytes: receivedBytes,
-      physicalBytes: shares ? ownBytes + (share?.apportionedBytes ?? 0) : null,
-      unsharedBytes: shares ? ownBytes + (share?.soleBytes ?? 0) : null,
+      physicalBytes: shared ? ownBytes + (its?.apportionedBytes ?? 0) : null,
+      unsharedBytes: shared ? ownBytes + (its?.soleBytes ?? 0) : null,
     };
   });
   return {
@@ -94,7 +94,7 @@ function reportOf(space: NodeSpace, shares: DedupUsage | undefined) {
     logicalBytes: space.receivedBytes,
     physicalBytes: space.physicalBytes,
     indexBytes: space.indexBytes,
-    reclaimableBytes: shares?.unreferencedBytes ?? null,
+    reclaimableBytes: shared?.unreferencedBytes ?? null,
     tenants,
   };
 }

@@ -145,7 +145,7 @@ async function putInput(
   }
   await withVault(options, async (vault) => {
     const method = await methodFor(vault, options);
-    // Before any is read, since a pipe cannot give its data twice.
+    // Before any input is read, since a pipe cannot give its data twice.
     if (vault.readOnly) throw vault.readOnly;
     const arrival = { type: 'file' as const, path: wanted };
     const [obstacle] = (await vault.clashes.ofUpload([arrival])).filter((it) => !it.canMerge);
@@ -221,7 +221,7 @@ async function store(
   for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
   const { notCurrent } = progress;
   for (const it of notCurrent) warn(`${quote(it)} is newer in the vault, and stays current there.`);
-  if (survives < coding.r) warnOfWeakness(vault, upload, survives);
+  if (survives < coding.r) warnOfLowSurvival(vault, upload, survives);
   else warnOfAbsentProviders(vault);
   const lines = [
     reusedBytes > 0 && `Resumed an earlier upload, which had sent ${formatBytes(reusedBytes)}.`,
@@ -230,7 +230,7 @@ async function store(
       ? 'Stored nothing.'
       : `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
         `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
-    ...describeNews(coding, progress),
+    ...describeDeduplication(coding, progress),
     notCurrent.length > 0 &&
       `${count(notCurrent.length, 'file')} went in as an earlier version, since the vault has newer ` +
         'work. "strew versions PATH" lists both; --on-clash new-version makes yours current.',
@@ -248,7 +248,7 @@ async function store(
   }
 }
 
-function describeNews(
+function describeDeduplication(
   { scheme }: Coding,
   { newBytes, duplicateBytes, totalBytes }: UploadProgress,
 ): string[] {
@@ -308,7 +308,7 @@ function withAdvice(error: TooFewProvidersError, vault: Vault, upload: Upload): 
   );
 }
 
-function warnOfWeakness(vault: Vault, upload: Upload, survives: number): void {
+function warnOfLowSurvival(vault: Vault, upload: Upload, survives: number): void {
   // A provider that refused a pack and then took the record has no fault left to show.
   const refusals = upload.progress().lacking;
   const lacking = vault.providers.flatMap(({ label, fault }) => {

@@ -31,7 +31,7 @@ function repair(options: RepairOptions): Promise<void> {
       vault.repair({ quick, refill, signal, onProgress }),
     );
     const rolledBackFiles = vault.rollback?.files ?? [];
-    // It has been told once more, and need not come up with every command from now on.
+    // The result names the rollback once more, and later commands need not warn of it.
     await vault.dismissRollback();
     const { repaired, downloadedBytes, remaining, empty, notes, lostFiles } = report;
     const counts = {

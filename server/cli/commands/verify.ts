@@ -123,13 +123,13 @@ function toJson(report: VerifyReport): object {
     outsiders: report.outsiders.map(({ label, cause }) => ({ label, cause })),
     faults,
     notes,
-    ...tallyJson(files),
-    versions: tallyJson(report.versions),
-    trash: tallyJson(report.trash),
+    ...summaryJson(files),
+    versions: summaryJson(report.versions),
+    trash: summaryJson(report.trash),
   };
 }
 
-function tallyJson({ total, bySurvival, weakened, weakest }: FileCounts): object {
+function summaryJson({ total, bySurvival, weakened, weakest }: FileCounts): object {
   return {
     files: total,
     bySurvival: bySurvival.map(({ survives, files }) => ({ survives, files })),

@@ -13,8 +13,8 @@ export interface NewFile {
 }
 
 /**
- * Gives `task` an unused path in `folder`, and deletes whatever it leaves there. The name owes
- * nothing to the target's, which may be as long as a name can be.
+ * Gives `task` an unused path in `folder`, and deletes whatever it leaves there. The name is not
+ * built from the target's, which may already be as long as a name can be.
  */
 export async function withDraft<Result>(
   folder: string,
@@ -41,7 +41,7 @@ export async function createFile(
     for await (const part of bytes) await file.appendFile(part);
     const timeFault = await applyMeta(file, meta);
     if (replacesMode !== undefined) {
-      // The umask has had its say at `open`. Some file systems have no permissions to set.
+      // `open` applied the umask. Some file systems have no permissions to set.
       await file.chmod(replacesMode).catch(() => {});
       // Or a crash after the rename could lose the old file and the new.
       await file.sync();

@@ -104,7 +104,7 @@ export class FolderWriter {
       const { overwrite = false } = this.#options;
       this.#report.addFile(file.size, await replaceFile(place.path, file, overwrite));
     }
-    this.#noteSubstitute(path, place);
+    this.#recordSubstitute(path, place);
   }
 
   /** Lists the entry as failed. Throws instead if the error must end the whole restore. */
@@ -142,7 +142,7 @@ export class FolderWriter {
       const isNew = await mkdir(place.path)
         .then(() => true)
         .catch(ignoring('EEXIST'));
-      this.#noteSubstitute(path, place);
+      this.#recordSubstitute(path, place);
       return { ...place, isNew: isNew ?? false };
     });
   }
@@ -157,7 +157,7 @@ export class FolderWriter {
     return { path: join(folder.path, name), shown: join(folder.shown, name), isNew, cause };
   }
 
-  #noteSubstitute(path: string, { shown, cause }: Place): void {
+  #recordSubstitute(path: string, { shown, cause }: Place): void {
     if (cause) this.#report.renamed.push({ path, target: shown, cause });
   }
 }

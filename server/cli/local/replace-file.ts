@@ -1,11 +1,17 @@
 import type { BigIntStats } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Bytes, FileSource } from '../../../web/engine/index.ts';
-import { type FileMeta, isSameMeta, metaOf, type PartialMeta } from '../../../web/engine/index.ts';
-import { ignoring, moveFile } from '../../node/util/files.ts';
+import {
+  type Bytes,
+  type FileMeta,
+  type FileSource,
+  isSameMeta,
+  metaOf,
+  type PartialMeta,
+} from '../../../web/engine/index.ts';
+import { ignoring, moveFile, readAt } from '../../node/util/files.ts';
 import { applyMeta, createFile, withDraft } from './drafts.ts';
-import { fileSource, fill, stampOf } from './file-source.ts';
+import { fileSource, stampOf } from './file-source.ts';
 import type { Written } from './restore-report.ts';
 
 const PERMISSION_BITS = 0o777n;
@@ -76,7 +82,7 @@ async function holds(path: string, { bytes, size }: IncomingFile): Promise<boole
     for await (const part of bytes) {
       for (let start = 0; start < part.length; start += COMPARED_BYTES) {
         const wanted = part.subarray(start, start + COMPARED_BYTES);
-        const length = await fill(local, offset + start, buffer.subarray(0, wanted.length));
+        const length = await readAt(local, buffer.subarray(0, wanted.length), offset + start);
         if (!buffer.subarray(0, length).equals(wanted)) return false;
       }
       offset += part.length;

@@ -6,14 +6,13 @@ import {
   metaOf,
   TooFewProvidersError,
 } from '../../../web/engine/index.ts';
-import { MIB } from '../../../web/engine/util/bytes.ts';
 import { sum } from '../../../web/engine/util/lists.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
 import type { RestoreReport } from './restore-report.ts';
 
 /** Reading past this much of a file that is not wanted is quicker than starting a new stream. */
-const MOST_SKIPPED_BYTES = 32 * MIB;
+const MOST_SKIPPED_BYTES = 32 * 1024 * 1024;
 /** After a failure one file is read alone, and then each stream has this many times as many. */
 const GROWTH = 8;
 

@@ -3,12 +3,12 @@ import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { Bytes, FileSource } from '../../../web/engine/index.ts';
 import { formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { readAt } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
 import { note } from '../output.ts';
 import { type Show, withStatus } from '../progress.ts';
 import { readCommand } from './command-output.ts';
 import { withDraft } from './drafts.ts';
-import { fill } from './file-source.ts';
 
 const BLOCK_BYTES = 16;
 /** Deciphering gives a new buffer, so a stripe is done in small steps. */
@@ -83,7 +83,7 @@ export class Spool {
   }
 
   async #read(offset: number, target: Bytes): Promise<void> {
-    const filled = await fill(this.#file, offset, target);
+    const filled = await readAt(this.#file, target, offset);
     if (filled < target.length) throw new Error('its copy on disk is cut short');
     const cipher = this.#keystreamFrom(offset);
     for (let start = 0; start < target.length; start += STEP_BYTES) {

@@ -2,10 +2,11 @@ import { createCipheriv, createHmac, createSecretKey } from 'node:crypto';
 import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import { type BlockStore, MirrorFile } from '../../../web/engine/mirror/mirror-file.ts';
+import { Mirror } from '../../../web/engine/mirror/mirror.ts';
+import type { BlockStore } from '../../../web/engine/mirror/mirror-file.ts';
 import type { BlockPrimitives } from '../../../web/engine/schemes/parts/lamassu-blocks.ts';
+import { readAt, writeAt } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
-import { fill } from '../local/file-source.ts';
 
 const ZERO_COUNTER = new Uint8Array(16);
 const FLAGS = {
@@ -30,12 +31,8 @@ export function storeOf(handle: FileHandle): BlockStore {
   return {
     length: async () => (await handle.stat()).size,
     read: (offset, target) =>
-      fill(handle, offset, target).catch(failingAs('Cannot read the mirror')),
-    async write(offset, bytes) {
-      for (let done = 0; done < bytes.length; ) {
-        done += (await handle.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
-      }
-    },
+      readAt(handle, target, offset).catch(failingAs('Cannot read the mirror')),
+    write: (offset, bytes) => writeAt(handle, bytes, offset),
     truncate: (length) => handle.truncate(length),
     sync: () => handle.datasync(),
   };
@@ -46,11 +43,11 @@ export async function withMirror<Result>(
   path: string,
   access: keyof typeof FLAGS,
   keyring: Keyring,
-  task: (file: MirrorFile) => Promise<Result>,
+  task: (mirror: Mirror) => Promise<Result>,
 ): Promise<Result> {
   const handle = await open(path, FLAGS[access]).catch(failingAs('Cannot open the mirror'));
   try {
-    return await task(await MirrorFile.open(storeOf(handle), keyring));
+    return await task(await Mirror.open(storeOf(handle), keyring));
   } finally {
     await handle.close();
   }

@@ -9,8 +9,8 @@ import {
   type MirrorKeys,
   parseKeyFile,
 } from '../../../web/engine/mirror/keys.ts';
-import { KEY_BYTES } from '../../../web/engine/schemes/parts/lamassu-blocks.ts';
-import { type Bytes, randomBytes } from '../../../web/engine/util/bytes.ts';
+import { newMirrorKeys } from '../../../web/engine/mirror/mirror.ts';
+import type { Bytes } from '../../../web/engine/util/bytes.ts';
 import { quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { writeSecretFile } from '../kit-file.ts';
@@ -34,7 +34,7 @@ export interface KeygenOptions extends VaultOptions {
 }
 
 export async function keygen(path: string, options: KeygenOptions): Promise<void> {
-  await writeKeyFile(path, withNewOuterKey(await chooseInnerKey(options)));
+  await writeKeyFile(path, newMirrorKeys(await chooseInnerKey(options)));
   await printResult(options, { keyFile: path }, [
     `Wrote ${quote(path)}. Keep a copy somewhere safe: without it, nobody can restore your mirrors.`,
   ]);
@@ -49,9 +49,10 @@ export async function share(path: string, options: KeyOptions): Promise<void> {
   ]);
 }
 
-async function chooseInnerKey(options: KeygenOptions): Promise<Bytes> {
+/** Undefined if the key is to be random. */
+async function chooseInnerKey(options: KeygenOptions): Promise<Bytes | undefined> {
   if (options.join) return (await readKeyFile(options.join)).inner;
-  let inner = randomBytes(KEY_BYTES);
+  let inner: Bytes | undefined;
   if (options.zone) {
     const { withVault } = await import('../vault-access.ts');
     await withVault(options, async (vault) => {
@@ -59,10 +60,6 @@ async function chooseInnerKey(options: KeygenOptions): Promise<Bytes> {
     });
   }
   return inner;
-}
-
-export function withNewOuterKey(inner: Bytes): MirrorKeys {
-  return { inner, outer: randomBytes(KEY_BYTES) };
 }
 
 export function keyPaths({ keys }: KeyOptions): [string, ...string[]] {

@@ -25,15 +25,15 @@ export function withLock<Result>(
   path: string,
   task: (draft: string) => Promise<Result>,
 ): Promise<Result> {
-  return holding(join(dirname(path), `.strew-${shortHash(basename(path))}.lock`), task);
+  return withLockFolder(join(dirname(path), `.strew-${shortHash(basename(path))}.lock`), task);
 }
 
 /** Removes a lock, with its draft, if its holder is gone. */
 export function sweepLock(folder: string): Promise<void> {
-  return holding(folder, async () => {}).catch(() => {});
+  return withLockFolder(folder, async () => {}).catch(() => {});
 }
 
-async function holding<Result>(
+async function withLockFolder<Result>(
   folder: string,
   task: (draft: string) => Promise<Result>,
 ): Promise<Result> {
@@ -46,7 +46,7 @@ async function holding<Result>(
   try {
     await writeFile(join(folder, ours), '', { flag: 'wx' });
     const others = (await readdir(folder)).filter((name) => name !== ours);
-    for (const name of others) await dismissOrYield(folder, name);
+    for (const name of others) await removeIfDead(folder, name);
     if (others.includes(DRAFT)) await rm(draft, { force: true });
     return await task(draft).finally(() => uninterrupted(() => rm(draft, { force: true })));
   } finally {
@@ -55,7 +55,7 @@ async function holding<Result>(
   }
 }
 
-async function dismissOrYield(folder: string, name: string): Promise<void> {
+async function removeIfDead(folder: string, name: string): Promise<void> {
   const [, pid, host] = CLAIM_NAME.exec(name) ?? [];
   if (pid === undefined) return;
   const path = join(folder, name);

@@ -1,22 +1,13 @@
 import { join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { type Keyring, keyringOf } from '../../../web/engine/mirror/keys.ts';
-import { recoverMirror, rekeyMirror } from '../../../web/engine/mirror/maintenance.ts';
-import type { MirrorFile } from '../../../web/engine/mirror/mirror-file.ts';
-import { checkMirror, type MirrorOptions } from '../../../web/engine/mirror/read.ts';
-import { equalBytes } from '../../../web/engine/util/bytes.ts';
+import { type Mirror, newMirrorKeys } from '../../../web/engine/mirror/mirror.ts';
+import type { MirrorOptions } from '../../../web/engine/mirror/read.ts';
 import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
 import { printResult } from '../output.ts';
 import { NODE_PRIMITIVES, withMirror } from './disk.ts';
-import {
-  type KeyOptions,
-  loadKeyring,
-  loadKeys,
-  readKeys,
-  withNewOuterKey,
-  writeKeyFile,
-} from './key-files.ts';
+import { type KeyOptions, loadKeyring, loadKeys, readKeys, writeKeyFile } from './key-files.ts';
 import { withLock } from './lock.ts';
 import {
   checkKeys,
@@ -25,7 +16,7 @@ import {
   forEachFile,
   isInside,
   listTree,
-  placeOf,
+  resolvedPath,
   type Tree,
   warnOfFaults,
   warnOfUnfinished,
@@ -39,15 +30,15 @@ export async function check(
   const depth = options.metadataOnly ? 'metadata' : 'full';
   const [keyring, tree] = [await loadKeyring(options), await listMirror(typed, signal)];
   await checkKeys(tree, keyring, signal);
-  const tally = await visit(tree, 'read', keyring, signal, async (mirror, path, walking) => {
-    const causes = await checkMirror(mirror, depth, walking);
+  const totals = await visit(tree, 'read', keyring, signal, async (mirror, path, fileOptions) => {
+    const causes = await mirror.check(depth, fileOptions);
     tree.faults.push(...causes.map((cause) => ({ path, cause })));
   });
   const { faults } = tree;
   const what = depth === 'full' ? 'every block' : 'the metadata';
-  warnOfUnfinished(tally.unfinished);
-  await printResult(options, { ...tally, failed: faults }, [
-    `Checked ${what} of ${count(tally.files, 'file')}, ${formatBytes(tally.bytes)}.`,
+  warnOfUnfinished(totals.unfinished);
+  await printResult(options, { ...totals, failed: faults }, [
+    `Checked ${what} of ${count(totals.files, 'file')}, ${formatBytes(totals.bytes)}.`,
     ...faults.map(({ path, cause }) => `${quote(path)}: ${cause}`),
     ...(faults.length === 0 ? ['No damage was found.'] : []),
   ]);
@@ -59,14 +50,14 @@ export async function recover(typed: string, options: KeyOptions): Promise<void>
   const [keyring, tree] = [await loadKeyring(options), await listMirror(typed, signal)];
   await checkKeys(tree, keyring, signal);
   let blocks = 0;
-  const tally = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {
-    const doubtful = await recoverMirror(mirror, walking);
+  const totals = await visit(tree, 'write', keyring, signal, async (mirror, _, fileOptions) => {
+    const doubtful = await mirror.recover(fileOptions);
     blocks += doubtful;
   });
   warnOfFaults(tree);
-  warnOfUnfinished(tally.unfinished);
-  await printResult(options, { ...tally, settledBlocks: blocks, failed: tree.faults }, [
-    `Looked at ${count(tally.files, 'file')}, and settled ${count(blocks, 'block')} in doubt.`,
+  warnOfUnfinished(totals.unfinished);
+  await printResult(options, { ...totals, settledBlocks: blocks, failed: tree.faults }, [
+    `Looked at ${count(totals.files, 'file')}, and settled ${count(blocks, 'block')} in doubt.`,
   ]);
   failOnFaults(tree, 'could not be recovered.');
 }
@@ -74,22 +65,22 @@ export async function recover(typed: string, options: KeyOptions): Promise<void>
 export async function rekey(typed: string, options: KeyOptions & { to: string }): Promise<void> {
   const { to, signal } = options;
   const [old, tree] = [await loadKeys(options), await listMirror(typed, signal)];
-  if (isInside(await placeOf(to).catch(failingAs(`Cannot use ${quote(to)}`)), tree.top)) {
+  if (isInside(await resolvedPath(to).catch(failingAs(`Cannot use ${quote(to)}`)), tree.top)) {
     throw new StrewError('invalid', 'The new key file must not be inside the mirror.');
   }
   const existing = await readKeys(to).catch((error) => {
     if (!(error instanceof StrewError && error.code === 'not-found')) throw error;
   });
-  const next = existing ?? withNewOuterKey(old[0].inner);
-  if (old.every(({ outer }) => equalBytes(outer, next.outer))) {
+  const next = existing ?? newMirrorKeys(old[0].inner);
+  if (old.every(({ outer }) => Buffer.compare(outer, next.outer) === 0)) {
     throw new StrewError('invalid', `${quote(to)} has the same outer key. Name a new file.`);
   }
   const keyring = await keyringOf([next, ...old], NODE_PRIMITIVES);
   await checkKeys(tree, keyring, signal);
   if (!existing) await writeKeyFile(to, next);
   let metadataBlocks = 0;
-  const { files } = await visit(tree, 'write', keyring, signal, async (mirror, _, walking) => {
-    await rekeyMirror(mirror, walking);
+  const { files } = await visit(tree, 'write', keyring, signal, async (mirror, _, fileOptions) => {
+    await mirror.rekey(fileOptions);
     metadataBlocks += mirror.written.metadata;
   });
   warnOfFaults(tree);
@@ -112,19 +103,19 @@ async function visit(
   access: 'read' | 'write',
   keyring: Keyring,
   signal: AbortSignal,
-  task: (mirror: MirrorFile, path: string, options: MirrorOptions) => Promise<void>,
+  task: (mirror: Mirror, path: string, options: MirrorOptions) => Promise<void>,
 ): Promise<{ files: number; bytes: number; unfinished: string[] }> {
-  const tally = { files: 0, bytes: 0, unfinished: [] as string[] };
+  const totals = { files: 0, bytes: 0, unfinished: [] as string[] };
   await forEachFile(tree, signal, (file, onProgress) => {
     const path = join(tree.top, file.path);
     const work = () =>
       withMirror(path, access, keyring, async (mirror) => {
         await task(mirror, file.path || path, { signal, onProgress });
-        tally.files += 1;
-        tally.bytes += mirror.summary.size;
-        if (mirror.summary.state !== 'settled') tally.unfinished.push(file.path || path);
+        totals.files += 1;
+        totals.bytes += mirror.size;
+        if (mirror.isUnfinished) totals.unfinished.push(file.path || path);
       });
     return access === 'write' ? withLock(path, work) : work();
   }).catch(failingAt(tree.top));
-  return tally;
+  return totals;
 }

@@ -1,9 +1,8 @@
 import { basename, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
 import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import { type MirrorOptions, readMirror } from '../../../web/engine/mirror/read.ts';
+import type { MirrorOptions } from '../../../web/engine/mirror/read.ts';
 import type { FileSource } from '../../../web/engine/transfer/source.ts';
-import { abortScope } from '../../../web/engine/util/abort.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { quote } from '../../../web/engine/util/text.ts';
 import { failingAs } from '../failures.ts';
@@ -23,7 +22,7 @@ import {
   isInside,
   listTree,
   named,
-  placeOf,
+  resolvedPath,
   type Tree,
   warnOfUnfinished,
 } from './tree.ts';
@@ -74,7 +73,7 @@ class Restorer {
   async write(target: string): Promise<RestoreReport> {
     const { top, isFolder } = this.#mirror;
     const { signal, overwrite } = this.#options;
-    const place = await placeOf(target);
+    const place = await resolvedPath(target);
     if (isInside(place, top) || (!isFolder && join(place, basename(top)) === top)) {
       throw inMirrorsPlace();
     }
@@ -101,7 +100,8 @@ class Restorer {
 
   async #writeTree(writer: FolderWriter): Promise<void> {
     const { folders, files, faults } = this.#mirror;
-    const { signal, abort } = abortScope(this.#options.signal);
+    const failure = new AbortController();
+    const signal = AbortSignal.any([this.#options.signal, failure.signal]);
     for (const { path, cause } of faults) writer.leaveOut(path, cause);
     for (const path of folders) await writer.addFolder(path);
     const groups = new Map<string, FileSource[]>();
@@ -111,10 +111,9 @@ class Restorer {
         writer.writeFile(path, await writer.placeFile(path), file),
       )
         .catch((error) => writer.leaveOut(path, error))
-        .catch(abort);
+        .catch((error) => failure.abort(error));
     await forEachFile(this.#mirror, signal, copy, groups.values());
     signal.throwIfAborted();
-    abort();
   }
 
   #read(
@@ -124,10 +123,10 @@ class Restorer {
   ): Promise<void> {
     const { top } = this.#mirror;
     return withMirror(join(top, path), 'read', this.#keyring, async (mirror) => {
-      const { state, size, modified } = mirror.summary;
+      const { size, modified } = mirror;
       // A mix of two versions must not pass for the older one.
-      const isInexact = state !== 'settled';
-      await consume({ bytes: readMirror(mirror, options), size, modified, isInexact });
+      const isInexact = mirror.isUnfinished;
+      await consume({ bytes: mirror.read(options), size, modified, isInexact });
       if (isInexact) this.unfinished.push(path || top);
     });
   }

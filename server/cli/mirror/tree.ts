@@ -54,13 +54,13 @@ export async function listTree(typed: string, signal: AbortSignal): Promise<Tree
   return { ...tree, faults: unlisted.map(({ path, cause }) => ({ path, cause: sentence(cause) })) };
 }
 
-/** With links resolved, also when the last name is not there yet. */
-export async function placeOf(path: string): Promise<string> {
+/** The path with its links resolved, even if its last name does not exist yet. */
+export async function resolvedPath(path: string): Promise<string> {
   const place = await realpath(path).catch(ignoring('ENOENT'));
   return place ?? join(await realpath(dirname(path)), basename(path));
 }
 
-/** Or the same. Both have their links resolved. */
+/** Also true if they are the same. Both paths must have their links resolved. */
 export function isInside(path: string, folder: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
 }
@@ -145,7 +145,7 @@ export function warnOfUnfinished(paths: readonly string[]): void {
   }
 }
 
-/** After the result is printed. */
+/** Call it after the result is printed. */
 export function failOnFaults({ faults }: Tree, outcome: string): void {
   const entries = new Set(faults.map(({ path }) => path)).size;
   if (entries > 0) throw new PartlyDone(`${count(entries, 'entry', 'entries')} ${outcome}`);

@@ -11,7 +11,7 @@ import {
   failOnFaults,
   isInside,
   listTree,
-  placeOf,
+  resolvedPath,
   type Tree,
   warnOfFaults,
 } from './tree.ts';
@@ -31,32 +31,32 @@ export async function update(
   const updater = new Updater(source, top, keyring, options);
   await (source.isFolder ? updater.updateFolder() : updater.updateFiles().catch(failingAt(top)));
 
-  const { tally } = updater;
-  const files = tally.created + tally.updated + tally.unchanged;
+  const { totals } = updater;
+  const files = totals.created + totals.updated + totals.unchanged;
   const kinds = (['created', 'updated', 'unchanged', 'deleted'] as const)
-    .filter((kind) => tally[kind] > 0)
-    .map((kind) => `${tally[kind].toLocaleString('en-US')} ${kind}`);
+    .filter((kind) => totals[kind] > 0)
+    .map((kind) => `${totals[kind].toLocaleString('en-US')} ${kind}`);
   warnOfFaults(source);
   const result = {
     target: top,
     files,
-    bytes: tally.bytes,
-    createdFiles: tally.created,
-    updatedFiles: tally.updated,
-    unchangedFiles: tally.unchanged,
-    deletedFiles: tally.deleted,
-    keptFiles: tally.kept,
-    dataBlocks: tally.dataBlocks,
-    metadataBlocks: tally.metadataBlocks,
+    bytes: totals.bytes,
+    createdFiles: totals.created,
+    updatedFiles: totals.updated,
+    unchangedFiles: totals.unchanged,
+    deletedFiles: totals.deleted,
+    keptFiles: totals.kept,
+    dataBlocks: totals.dataBlocks,
+    metadataBlocks: totals.metadataBlocks,
     failed: source.faults,
   };
   await printResult(options, result, [
-    `Mirrored ${count(files, 'file')}, ${formatBytes(tally.bytes)}, to ${quote(top)}` +
+    `Mirrored ${count(files, 'file')}, ${formatBytes(totals.bytes)}, to ${quote(top)}` +
       `${kinds.length > 0 ? `: ${kinds.join(', ')}` : ''}.`,
-    `Wrote ${count(tally.dataBlocks, 'data block')} and ` +
-      `${count(tally.metadataBlocks, 'metadata block')}.`,
-    ...(tally.kept > 0
-      ? [`Kept ${count(tally.kept, 'file')} that the source lacks; --delete removes such files.`]
+    `Wrote ${count(totals.dataBlocks, 'data block')} and ` +
+      `${count(totals.metadataBlocks, 'metadata block')}.`,
+    ...(totals.kept > 0
+      ? [`Kept ${count(totals.kept, 'file')} that the source lacks; --delete removes such files.`]
       : []),
   ]);
   failOnFaults(source, 'could not be mirrored; the rest is up to date.');
@@ -69,7 +69,7 @@ async function mirrorPlace(
   typed: string,
   options: KeyOptions,
 ): Promise<string> {
-  const place = await placeOf(typed);
+  const place = await resolvedPath(typed);
   const stats = await stat(place).catch(ignoring('ENOENT'));
   if (source.isFolder && stats && !stats.isDirectory()) {
     throw new StrewError('exists', `${quote(typed)} is a file, and the source is a folder.`);
@@ -82,7 +82,7 @@ async function mirrorPlace(
     throw new StrewError('invalid', 'The source and the mirror must not be inside one another.');
   }
   for (const path of keyPaths(options)) {
-    if (isInside(await placeOf(path), top)) {
+    if (isInside(await resolvedPath(path), top)) {
       throw new StrewError('invalid', 'The key file is inside the mirror. Keep it somewhere else.');
     }
   }

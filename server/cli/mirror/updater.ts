@@ -1,10 +1,9 @@
 import { lstat, mkdir, open, rmdir, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { storableTime } from '../../../web/engine/mirror/format.ts';
 import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import { MirrorFile } from '../../../web/engine/mirror/mirror-file.ts';
-import { type UpdateOptions, updateMirror } from '../../../web/engine/mirror/update.ts';
+import { Mirror, type MirrorWrites } from '../../../web/engine/mirror/mirror.ts';
+import type { UpdateOptions } from '../../../web/engine/mirror/update.ts';
 import type { FileSource } from '../../../web/engine/transfer/source.ts';
 import { getOrAdd } from '../../../web/engine/util/lists.ts';
 import { quote } from '../../../web/engine/util/text.ts';
@@ -25,7 +24,7 @@ export interface MirrorUpdateOptions extends KeyOptions {
 
 /** Brings the mirror at `top` up to date with a tree. */
 export class Updater {
-  readonly tally = {
+  readonly totals = {
     created: 0,
     updated: 0,
     unchanged: 0,
@@ -58,7 +57,7 @@ export class Updater {
     const mirror = await listTree(this.#top, this.#options.signal);
     await checkKeys(mirror, this.#keyring, this.#options.signal);
     for (const lock of mirror.locks) await sweepLock(join(this.#top, lock));
-    await this.#dealWithExtras(mirror);
+    await this.#removeOrCountExtras(mirror);
     const failed = new Set<string>();
     for (const path of source.folders) {
       try {
@@ -82,7 +81,7 @@ export class Updater {
       const group = alike.get(foldedPath(file)) ?? [];
       await this.#checkDistinct(file, group.slice(0, group.indexOf(file)));
       await this.#updateFile(file, { signal, repair, onProgress });
-      this.tally.bytes += file.size;
+      this.totals.bytes += file.size;
     };
     await forEachFile(this.#source, signal, task, alike.values());
     for (const folder of this.#changedFolders) await syncFolder(folder).catch(ignoring('ENOENT'));
@@ -90,9 +89,9 @@ export class Updater {
 
   async #updateFile(file: FileSource, options: UpdateOptions): Promise<void> {
     const path = this.#pathOf(file);
-    const source = { ...file, read: sayingWhose(file) };
+    const source = { ...file, read: readNamingSource(file) };
     if (this.#options.quick && (await this.#seemsUnchanged(path, file))) {
-      this.tally.unchanged += 1;
+      this.totals.unchanged += 1;
       return;
     }
     await withLock(path, async (draft) => {
@@ -102,9 +101,9 @@ export class Updater {
       }
       const written = existing && (await this.#updateInPlace(path, source, options));
       const { data, metadata } = written ?? (await this.#create(path, draft, source, options));
-      this.tally[!existing ? 'created' : metadata > 0 ? 'updated' : 'unchanged'] += 1;
-      this.tally.dataBlocks += data;
-      this.tally.metadataBlocks += metadata;
+      this.totals[!existing ? 'created' : metadata > 0 ? 'updated' : 'unchanged'] += 1;
+      this.totals.dataBlocks += data;
+      this.totals.metadataBlocks += metadata;
     });
   }
 
@@ -113,11 +112,11 @@ export class Updater {
     path: string,
     source: FileSource,
     options: UpdateOptions,
-  ): Promise<MirrorFile['written'] | undefined> {
+  ): Promise<MirrorWrites | undefined> {
     try {
       return await withMirror(path, 'write', this.#keyring, async (mirror) => {
-        await updateMirror(mirror, source, options).catch((error) => {
-          if (mirror.summary.state !== 'settled') warnOfUnfinished([path]);
+        await mirror.update(source, options).catch((error) => {
+          if (mirror.isUnfinished) warnOfUnfinished([path]);
           throw error;
         });
         return mirror.written;
@@ -134,27 +133,26 @@ export class Updater {
     draft: string,
     source: FileSource,
     options: UpdateOptions,
-  ): Promise<MirrorFile['written']> {
+  ): Promise<MirrorWrites> {
     const handle = await open(draft, 'wx+');
     // Nobody reads a draft, so one sync at the end does for all the phases.
     const store = { ...storeOf(handle), sync: async () => {} };
-    const mirror = MirrorFile.create(store, this.#keyring, this.#options.reserved);
+    const reservedSlots = this.#options.reserved;
+    let written: MirrorWrites;
     try {
-      await updateMirror(mirror, source, options);
+      written = await Mirror.create(store, this.#keyring, source, { ...options, reservedSlots });
       await handle.sync();
     } finally {
       await handle.close();
     }
     await moveFile(draft, path);
     this.#changedFolders.add(dirname(path));
-    return { ...mirror.written, metadata: mirror.geometry.segmentCount(source.size) };
+    return written;
   }
 
-  #seemsUnchanged(path: string, { size, modified }: FileSource): Promise<boolean> {
-    return withMirror(path, 'read', this.#keyring, async ({ summary }) => {
-      const isSame = summary.size === size && summary.modified === storableTime(modified);
-      return isSame && summary.state === 'settled';
-    }).catch(() => false);
+  #seemsUnchanged(path: string, file: FileSource): Promise<boolean> {
+    const compare = async (mirror: Mirror): Promise<boolean> => mirror.seemsToHold(file);
+    return withMirror(path, 'read', this.#keyring, compare).catch(() => false);
   }
 
   async #checkDistinct(file: FileSource, earlier: readonly FileSource[]): Promise<void> {
@@ -167,8 +165,8 @@ export class Updater {
     }
   }
 
-  /** What the source lacks. An entry that could not be read is not lacking. */
-  async #dealWithExtras(mirror: Tree): Promise<void> {
+  /** Extras are mirrored files that the source lacks. One that could not be listed is no extra. */
+  async #removeOrCountExtras(mirror: Tree): Promise<void> {
     const { files, folders, faults } = this.#source;
     const unknown = new Set(faults.map(({ path }) => path));
     const lacking = (paths: string[], present: string[]): string[] => {
@@ -178,7 +176,7 @@ export class Updater {
     const pathsOf = (list: FileSource[]): string[] => list.map(({ path }) => path);
     const extraFiles = lacking(pathsOf(mirror.files), pathsOf(files));
     if (!this.#options.delete) {
-      this.tally.kept = extraFiles.length;
+      this.totals.kept = extraFiles.length;
       return;
     }
     for (const path of extraFiles) {
@@ -194,12 +192,12 @@ export class Updater {
     }
   }
 
-  /** Only what opens under these keys: a mistyped MIRROR must not cost anyone's files. */
+  /** Deletes only a file that these keys open: a mistyped MIRROR must not cost anyone's files. */
   async #delete(path: string): Promise<void> {
     await withMirror(path, 'read', this.#keyring, async () => {});
     await withLock(path, () => unlink(path));
     this.#changedFolders.add(dirname(path));
-    this.tally.deleted += 1;
+    this.totals.deleted += 1;
   }
 
   async #makeFolder(path: string): Promise<void> {
@@ -217,13 +215,13 @@ export class Updater {
   }
 }
 
-/** Or among them. */
+/** Also true if `path` is itself one of the folders. */
 function isBelowAny(path: string, folders: ReadonlySet<string>): boolean {
   return path !== '.' && (folders.has(path) || isBelowAny(dirname(path), folders));
 }
 
 /** "Permission denied" alone would not say on which side. */
-function sayingWhose({ read }: FileSource): FileSource['read'] {
+function readNamingSource({ read }: FileSource): FileSource['read'] {
   return (offset, target) =>
     read(offset, target).catch((cause) => {
       throw new StrewError('failed', `Cannot read the source: ${causeOf(cause)}.`, { cause });

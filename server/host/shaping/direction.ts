@@ -74,7 +74,7 @@ export class Direction {
   }
 }
 
-/** Whole bytes, with what the modest ones leave going to the others. */
+/** Max-min fair shares, in whole bytes: what a small demand leaves goes to the others. */
 export function shareFairly(supply: number, demands: readonly number[]): number[] {
   const shares = [...demands];
   const order = demands

@@ -1,7 +1,6 @@
 import { StrewError } from '../errors.ts';
 import type { Source } from '../transfer/source.ts';
 import type { Vault } from '../vault.ts';
-import { askedCoding } from './asked-coding.ts';
 import type { UploadOptions, UploadReport } from './types.ts';
 
 const PROGRESS_EVERY_MS = 250;
@@ -13,7 +12,7 @@ export async function upload(
 ): Promise<UploadReport> {
   checkSources(given);
   if (onClash) await vault.refresh();
-  const coding = askedCoding(vault, { scheme, k, r, z }, (r) => `"r: ${r}"`);
+  const coding = vault.chooseCodingStrictly({ scheme, k, r, z }, (r) => `"r: ${r}"`);
   const sources = onClash ? await vault.clashes.resolve(given, onClash, { signal }) : given;
   const alwaysCurrent = onClash === 'new-version';
   const running = vault.upload(sources, {

@@ -18,7 +18,7 @@ export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: Veri
     return {
       tone: 'warn',
       title: 'Damage was found',
-      lines: [`${read} Repair repairs it from the other providers.`],
+      lines: [`${read} Repair rebuilds it from the other providers.`],
     };
   }
   if (verdict === 'unknown') {

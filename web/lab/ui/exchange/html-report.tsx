@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
-import controlsCss from '../../../ui/parts/controls.css?inline';
-import noticeCss from '../../../ui/parts/notice.css?inline';
-import baseCss from '../../../ui/shell/base.css?inline';
-import themeCss from '../../../ui/shell/theme.css?inline';
+import controlsCss from '../../../app/parts/controls.css?inline';
+import noticeCss from '../../../app/parts/notice.css?inline';
+import baseCss from '../../../app/shell/base.css?inline';
+import themeCss from '../../../app/shell/theme.css?inline';
 import { adviceSentence, advise, GOALS } from '../../model/advice.ts';
 import type { LabReport } from '../../report.ts';
 import { comparison } from '../exhibits/comparison.ts';

@@ -6,9 +6,9 @@ import { addressTag } from './membership/root.ts';
 import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
 import { Session, type SessionOptions } from './membership/session.ts';
 import {
-  classify,
+  classifyRoots,
   clearMarkers,
-  type Found,
+  type ExistingRoots,
   isMarkedUnfinished,
   markUnfinished,
 } from './membership/unfinished.ts';
@@ -36,7 +36,7 @@ export interface CreateOptions extends SessionOptions {
   keepKit?: ((vault: Vault) => void | Promise<void>) | undefined;
 }
 
-interface Terms {
+interface Settings {
   k: number;
   r: number;
   passphrase: string | undefined;
@@ -67,14 +67,14 @@ export async function createVault(
 ): Promise<Vault> {
   const { passphrase, provisional = false } = options;
   const { k, r } = chooseVaultCoding(file.providers.length, passphrase === undefined, options);
-  const terms = { k, r, passphrase, provisional };
+  const settings = { k, r, passphrase, provisional };
   return withSession(new Session(platform, file, options), async (session) => {
     const before = await onEveryProvider(session, surveyRoots);
-    const found = await claim(session, before, provisional);
+    const found = await requireUnused(session, before, provisional);
     const unlocked =
       found.state === 'written'
-        ? await resume(session, found.surveys, terms)
-        : await shareKey(session, before, found, terms);
+        ? await resume(session, found.surveys, settings)
+        : await writeRoots(session, before, found, settings);
     const after = await onEveryProvider(session, async (provider, i) => {
       const kept = found.state === 'written' ? at(found.surveys, i).names : [];
       for (const name of at(before, i).names) if (!kept.includes(name)) await provider.delete(name);
@@ -100,24 +100,25 @@ export async function checkUnused(
 ): Promise<void> {
   const session = new Session(platform, file, options);
   try {
-    await claim(session, await onEveryProvider(session, surveyRoots), false);
+    await requireUnused(session, await onEveryProvider(session, surveyRoots), false);
   } finally {
     session.close();
   }
 }
 
 /** Refuses providers that are in use. */
-async function claim(
+async function requireUnused(
   session: Session,
   surveys: readonly RootSurvey[],
   provisional: boolean,
-): Promise<Found> {
+): Promise<ExistingRoots> {
   const records = await onEveryProvider(session, (provider) => provider.listAll('records'));
   const used = surveys.find(({ names }, i) => names.length + at(records, i).length > 0);
   if (!used) return { state: 'unused' };
   const isEmpty = records.every((names) => names.length === 0);
   const found =
-    isEmpty && classify(surveys, await onEveryProvider(session, isMarkedUnfinished), provisional);
+    isEmpty &&
+    classifyRoots(surveys, await onEveryProvider(session, isMarkedUnfinished), provisional);
   if (found) return found;
   throw new StrewError(
     'exists',
@@ -129,7 +130,7 @@ async function claim(
 async function resume(
   session: Session,
   surveys: readonly RootSurvey[],
-  { k, r, passphrase }: Terms,
+  { k, r, passphrase }: Settings,
 ): Promise<Unlocked> {
   const root = at(at(surveys, 0).roots, 0);
   const refusal = new StrewError(
@@ -145,14 +146,14 @@ async function resume(
 }
 
 /** Writes the roots of a new vault. It deletes none that were there before. */
-async function shareKey(
+async function writeRoots(
   session: Session,
   before: readonly RootSurvey[],
-  found: Found,
-  { k, r, passphrase, provisional }: Terms,
+  found: ExistingRoots,
+  { k, r, passphrase, provisional }: Settings,
 ): Promise<Unlocked> {
   const replaced = found.state === 'provisional' ? found.surveys : undefined;
-  // It keeps its key, so that a page which has it open goes on writing readable records.
+  // A provisional vault keeps its key, so that a page which has it open goes on writing readable records.
   const vaultKey = replaced
     ? (await unlock(session, replaced, {})).vaultKey
     : randomBytes(VAULT_KEY_BYTES);
@@ -178,7 +179,7 @@ async function shareKey(
     await onEveryProvider(session, (provider, i) =>
       provider.put(at(roots, i).name, at(roots, i).bytes),
     );
-    await checkAlone(session, before, roots);
+    await checkForOtherRoots(session, before, roots);
   } catch (error) {
     const deletions = await Promise.allSettled(
       isWriting ? session.providers.map((it, i) => it.delete(at(roots, i).name)) : [],
@@ -194,7 +195,7 @@ async function shareKey(
 }
 
 /** Throws if a provider has gained any root but its own. */
-async function checkAlone(
+async function checkForOtherRoots(
   session: Session,
   before: readonly RootSurvey[],
   roots: readonly { name: ObjectName }[],

@@ -38,7 +38,7 @@ export type ProviderFault =
   | 'corrupt'
   /** Unreachable, stalled or overloaded: trying again may work. */
   | 'transient'
-  /** Refused for a reason that waiting does not repair: a wrong token, a full disk. */
+  /** Refused for a reason that waiting does not fix: a wrong token, a full disk. */
   | 'permanent';
 
 /** The message is the cause alone ("not reachable"); whoever reports it names the provider. */

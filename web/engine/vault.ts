@@ -27,7 +27,7 @@ import { type Usage, usageOf } from './gc/usage.ts';
 import { Links } from './links/links.ts';
 import { adoptKit } from './membership/kit-update.ts';
 import { MemberSurvey } from './membership/member-survey.ts';
-import { addedIds } from './membership/new-provider.ts';
+import { spareProviderIds } from './membership/new-provider.ts';
 import type { OutdatedKit } from './membership/outdated-kit.ts';
 import { changePassphrase, confirmPassphrase } from './membership/passphrase-change.ts';
 import type { VaultParts } from './parts.ts';
@@ -121,7 +121,7 @@ export class Vault {
   /** Providers beyond its k + r. A replacement that stopped part-way has left its new one here. */
   get spareProviders(): { label: string; id: string; config: ProviderConfig }[] {
     const { membership, session } = this.#parts;
-    return addedIds(membership.config).flatMap((id) => {
+    return spareProviderIds(membership.config).flatMap((id) => {
       const provider = membership.providerSet.get(id);
       return provider ? { id, label: provider.label, config: session.configOf(provider) } : [];
     });

@@ -25,7 +25,10 @@ export async function askBucket<T>(
     onStall: (error) => request.abort(error),
   });
   try {
-    return await call({ signal: request.signal, onProgress: (bytes) => watch.noteProgress(bytes) });
+    return await call({
+      signal: request.signal,
+      onProgress: (bytes) => watch.recordProgress(bytes),
+    });
   } catch (cause) {
     throw refusalFor(cause);
   } finally {

@@ -1,7 +1,7 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
-import { UNLISTED } from '../../engine/membership/member-survey.ts';
+import { NOT_IN_PROVIDERS_FILE } from '../../engine/membership/member-survey.ts';
 import { describeFindings } from '../../engine/repair/verify.ts';
 import { useVaultStatus } from '../drive/use-vault.ts';
 import { useLocalNodes } from '../providers/local-nodes.ts';
@@ -59,7 +59,7 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
         {report?.providers.map((provider) => {
           const { id, label, verdict } = provider;
           const badge = verdict === 'sound' && report.depth === 'known' ? 'unchecked' : verdict;
-          if (outdatedKit?.lacks && provider.cause === UNLISTED) {
+          if (outdatedKit?.lacks && provider.cause === NOT_IN_PROVIDERS_FILE) {
             return (
               <Row key={id} label={label} badge="unknown" details={NOT_IN_KIT}>
                 {action('Retire', label, () => setIntent({ kind: 'retire', id, label }))}

@@ -7,12 +7,12 @@ import { getOrAdd } from '../util/lists.ts';
 import type { VaultKeys } from './keys.ts';
 import {
   byGeneration,
+  configText,
   encodeRoot,
   NONCE_BYTES,
   type Root,
   type VaultConfig,
   vaultConfigOf,
-  vaultConfigText,
 } from './root.ts';
 
 /** One sharing of the vault's secret, with enough of its shares to make every root of it. */
@@ -29,18 +29,18 @@ export function newProviderId(): string {
 export function shareAfresh(
   core: Core,
   secret: Bytes,
-  terms: Omit<VaultConfig, 'nonce'>,
+  fields: Omit<VaultConfig, 'nonce'>,
 ): Generation {
-  const config = { ...terms, nonce: toHex(randomBytes(NONCE_BYTES)) };
+  const config = { ...fields, nonce: toHex(randomBytes(NONCE_BYTES)) };
   return { config, shares: sharingOf(core, config).share(secret) };
 }
 
-/** Still wrapped, in a vault with a passphrase. */
+/** Combines the shares. In a vault with a passphrase, the key in the secret is still wrapped. */
 export function secretOf(core: Core, { config, shares }: Generation): Bytes {
   return sharingOf(core, config).combine(shares);
 }
 
-/** In the order of the vault config's providers. */
+/** The root for each of the generation's providers, in their order. */
 export function rootsOf(
   core: Core,
   keys: VaultKeys,
@@ -64,12 +64,12 @@ export function sharesIn(roots: readonly Root[]): Bytes[] {
 
 /** The latest generation that these authentic roots hold k shares of. */
 export function generationInForce(roots: readonly Root[]): Generation | undefined {
-  const byVaultConfig = new Map<string, { config: VaultConfig; alike: Root[] }>();
+  const byConfig = new Map<string, { config: VaultConfig; alike: Root[] }>();
   for (const root of roots) {
     const create = () => ({ config: vaultConfigOf(root), alike: [] });
-    getOrAdd(byVaultConfig, vaultConfigText(root), create).alike.push(root);
+    getOrAdd(byConfig, configText(root), create).alike.push(root);
   }
-  return [...byVaultConfig.values()]
+  return [...byConfig.values()]
     .map(({ config, alike }) => ({ config, shares: sharesIn(alike) }))
     .filter(({ config, shares }) => shares.filter(Boolean).length >= config.k)
     .sort((a, b) => byGeneration(a.config, b.config))

@@ -5,11 +5,11 @@ import type { CopyState } from '../transfer/pack-copies.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at, getOrAdd } from '../util/lists.ts';
 import { type Generation, rootsOf } from './generation.ts';
-import type { Holding, Membership } from './membership.ts';
+import type { Membership, RootHolding } from './membership.ts';
 import { membersOf, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
-export const UNLISTED = 'not in the providers file';
+export const NOT_IN_PROVIDERS_FILE = 'not in the providers file';
 const EMPTY =
   'it is empty, so its disk may not be mounted. Mount it, or if its data is lost, refill it ' +
   '(repair --refill)';
@@ -21,7 +21,7 @@ export interface Slot {
   /** Undefined when the providers file has none that is known to be this one. */
   provider: TrackedProvider | undefined;
   /** Undefined when it did not answer. */
-  holding: Holding | undefined;
+  holding: RootHolding | undefined;
   /** The root that it should hold. */
   root: { name: ObjectName; bytes: Bytes };
   rootState: CopyState;
@@ -36,7 +36,7 @@ export class MemberSurvey {
   readonly generation: Generation;
   readonly slots: Slot[];
   /** Every provider that answered, with a slot or without. */
-  readonly holdings: ReadonlyMap<TrackedProvider, Holding>;
+  readonly holdings: ReadonlyMap<TrackedProvider, RootHolding>;
   /** In the providers file, and not known to be any of the vault's providers. */
   readonly outsiders: TrackedProvider[];
   readonly #probes = new Map<TrackedProvider, Promise<boolean>>();
@@ -52,7 +52,8 @@ export class MemberSurvey {
       if (provider.id !== undefined || isForeign || holding?.roots.length) continue;
       rootless.set(provider, await membership.addressOf(provider));
     }
-    // Never by elimination: a wrong guess would send a provider a second pack of a stripe.
+    // Recognises a provider without a root by its damaged root's name or by its address, but never
+    // by elimination: a wrong guess would send a provider a second pack of a stripe.
     const recognise = (
       isIt: (provider: TrackedProvider) => unknown,
     ): TrackedProvider | undefined => {
@@ -128,7 +129,7 @@ export class MemberSurvey {
     return this.slots.find((slot) => slot.id === id);
   }
 
-  /** Undefined for one that is down. It is not waited for again, or each stripe would. */
+  /** The provider with this id, unless it is down. A failed probe is not repeated for each stripe. */
   async reach(id: string): Promise<TrackedProvider | undefined> {
     const { provider, holding } = this.slot(id) ?? {};
     if (!provider || !holding) return undefined;
@@ -140,7 +141,7 @@ export class MemberSurvey {
   }
 }
 
-/** Whether it has any record or pack. */
+/** Whether the provider has any record or pack. */
 export async function holdsData(provider: TrackedProvider, signal: AbortSignal): Promise<boolean> {
   for (const kind of ['records', 'packs'] as const) {
     if ((await provider.listAll(kind, { signal })).length > 0) return true;
@@ -148,13 +149,16 @@ export async function holdsData(provider: TrackedProvider, signal: AbortSignal):
   return false;
 }
 
-export function problemAt({ label, provider, isEmpty, cause }: Slot): ProviderProblem {
+export function problemOfSlot({ label, provider, isEmpty, cause }: Slot): ProviderProblem {
   if (cause) return { provider: label, cause };
   if (isEmpty) return { provider: label, cause: EMPTY };
-  return { provider: label, cause: provider ? (provider.fault?.message ?? 'it failed') : UNLISTED };
+  return {
+    provider: label,
+    cause: provider ? (provider.fault?.message ?? 'it failed') : NOT_IN_PROVIDERS_FILE,
+  };
 }
 
-function stateOf(name: ObjectName, holding: Holding | undefined): CopyState {
+function stateOf(name: ObjectName, holding: RootHolding | undefined): CopyState {
   if (!holding) return 'unknown';
   if (holding.damaged.length > 0) return 'damaged';
   return holding.names.includes(name) ? 'sound' : 'missing';

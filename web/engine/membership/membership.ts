@@ -19,17 +19,17 @@ import { areSplit, OTHER_HALF } from './split.ts';
 import type { Unlocked } from './unlock.ts';
 
 const RETIRED = 'it was retired from this vault, so the recovery kit is out of date';
-const OUTRUN = 'the vault has other providers now; open it with its newest recovery kit';
+const KIT_TOO_OLD = 'the vault has other providers now; open it with its newest recovery kit';
 const WENT_BACK =
   'the providers went back to before a change of providers or passphrase; open the vault again, with the kit and passphrase of that time';
 
-/** What one provider held when it last answered. */
-export interface Holding {
+/** The roots that one provider held when it last answered. */
+export interface RootHolding {
   names: ObjectName[];
   /** Authentic ones, oldest first. */
   roots: NamedRoot[];
   damaged: ObjectName[];
-  /** Set, in words, if it has a root that is another vault's or a later Strew's. */
+  /** What to tell the user, if it has a root of another vault or of a newer format. */
   foreign?: string;
   /** The tag of the address that it answered at. */
   address: string;
@@ -49,11 +49,11 @@ export class Membership {
   readonly #ids = new WeakMap<TrackedProvider, string>();
   /** Why a provider that answers has no id. */
   readonly #exclusions = new WeakMap<TrackedProvider, string>();
-  readonly #holdings = new Map<TrackedProvider, Holding>();
+  readonly #holdings = new Map<TrackedProvider, RootHolding>();
   readonly #addresses = new WeakMap<TrackedProvider, string>();
-  /** Lets a slow look that was overtaken by a later one be ignored. */
-  readonly #lookedAt = new WeakMap<TrackedProvider, number>();
-  #looks = 0;
+  /** The number of the read that each holding came from, so that a slow one cannot undo a later one. */
+  readonly #latestRead = new WeakMap<TrackedProvider, number>();
+  #readCount = 0;
   #generation: Generation;
   #provenSalt: string | undefined;
 
@@ -73,7 +73,7 @@ export class Membership {
       if (twin) throw listedTwice(twin.label, survey.provider.label);
       if (id) seen.set(id, survey.provider);
     }
-    membership.#settle();
+    membership.#assignIds();
     for (const [provider, holding] of membership.#holdings)
       membership.#reportDamage(provider, holding);
     return membership;
@@ -147,17 +147,18 @@ export class Membership {
   }
 
   /** Reads every root again. The result has the providers that answered. */
-  async survey(signal: AbortSignal): Promise<Map<TrackedProvider, Holding>> {
+  async survey(signal: AbortSignal): Promise<Map<TrackedProvider, RootHolding>> {
     const providers = [...this.#providers];
-    const looks = providers.map((provider) => this.#look(provider, true));
-    const holdings = await gather(looks, () => false, 0, signal);
-    this.#settle();
+    const reads = providers.map((provider) => this.#read(provider, true));
+    const holdings = await gather(reads, () => false, 0, signal);
+    this.#assignIds();
     return new Map(providers.flatMap((it, i) => (holdings[i] ? [[it, holdings[i]] as const] : [])));
   }
 
-  async examine({ provider, names, roots, rejections }: RootSurvey): Promise<Holding> {
+  /** Sorts a provider's roots into authentic, damaged and foreign ones. */
+  async examine({ provider, names, roots, rejections }: RootSurvey): Promise<RootHolding> {
     const address = await this.addressOf(provider);
-    const holding: Holding = { names, roots: [], damaged: [], address };
+    const holding: RootHolding = { names, roots: [], damaged: [], address };
     for (const { name, error } of rejections) {
       if (error.code === 'newer-format') holding.foreign = 'its root has a newer format';
       else holding.damaged.push(name);
@@ -171,7 +172,7 @@ export class Membership {
     return holding;
   }
 
-  /** As a tag. */
+  /** The provider's address, as `addressTag` gives it. */
   async addressOf(provider: TrackedProvider): Promise<string> {
     const address =
       this.#addresses.get(provider) ??
@@ -198,31 +199,31 @@ export class Membership {
 
   async #review(provider: TrackedProvider): Promise<void> {
     const before = this.#holdings.get(provider);
-    const holding = await this.#look(provider, false);
+    const holding = await this.#read(provider, false);
     // A provider that is retired loses its root, and must not be taken for a wiped one.
     const hasLostRoot = holding.names.length === 0 && before !== undefined;
     const isOther = this.#isBehind(holding) || holding.roots.some((root) => this.#isLater(root));
     if (holding !== before && (hasLostRoot || isOther)) {
       // Whether a later generation is in force shows only in the roots of several providers.
       await gather(
-        this.#providers.map((other) => this.#look(other, false)),
+        this.#providers.map((other) => this.#read(other, false)),
         (holdings) => holdings.length >= this.providerSet.quorum,
         STRAGGLER_GRACE_MS,
         this.session.signal,
       );
     }
-    this.#settle();
+    this.#assignIds();
     if (holding !== before) this.#reportDamage(provider, holding);
   }
 
-  async #look(provider: TrackedProvider, readAgain: boolean): Promise<Holding> {
-    const turn = ++this.#looks;
+  async #read(provider: TrackedProvider, readAgain: boolean): Promise<RootHolding> {
+    const number = ++this.#readCount;
     const names = await provider.listAll('roots');
     const known = this.#holdings.get(provider);
     if (known && !readAgain && known.names.join() === names.join()) return known;
     const holding = await this.examine(await readRoots(provider, names));
-    if (turn > (this.#lookedAt.get(provider) ?? 0)) {
-      this.#lookedAt.set(provider, turn);
+    if (number > (this.#latestRead.get(provider) ?? 0)) {
+      this.#latestRead.set(provider, number);
       this.#holdings.set(provider, holding);
     }
     return holding;
@@ -232,12 +233,12 @@ export class Membership {
     return byGeneration(config, this.config) > 0;
   }
 
-  #isBehind({ roots }: Holding): boolean {
+  #isBehind({ roots }: RootHolding): boolean {
     return roots.length > 0 && roots.every((root) => byGeneration(root, this.config) < 0);
   }
 
   /** Moves on to the generation in force, never back, and gives each provider its id or none. */
-  #settle(): void {
+  #assignIds(): void {
     for (const provider of this.#holdings.keys()) {
       if (!this.#providers.includes(provider)) this.#holdings.delete(provider);
     }
@@ -247,7 +248,7 @@ export class Membership {
       generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
     this.#setOtherHalfApart();
     const { providerSet, config } = this;
-    const movedOn = [...this.#holdings.values()].filter(
+    const ahead = [...this.#holdings.values()].filter(
       ({ roots: [oldest] }) =>
         oldest && this.#isLater(oldest) && config.providers.includes(oldest.provider),
     );
@@ -256,13 +257,13 @@ export class Membership {
       roots.every((root) => byGeneration(root, config) < 0) &&
       generationInForce(roots) !== undefined;
     for (const [provider, holding] of this.#holdings) {
-      // A root that decays while the vault is open does not change who its provider is.
+      // A root that decays while the vault is open does not take its provider's id away.
       const id = holding.roots.at(-1)?.provider ?? (holding.damaged[0] && provider.id);
       const twin = id === undefined ? undefined : providerSet.get(id);
       if (hasGoneBack) {
         this.#exclude(provider, WENT_BACK);
-      } else if (movedOn.length > config.r && movedOn.includes(holding)) {
-        this.#exclude(provider, OUTRUN);
+      } else if (ahead.length > config.r && ahead.includes(holding)) {
+        this.#exclude(provider, KIT_TOO_OLD);
       } else if (twin && twin !== provider) {
         this.#exclude(provider, `it is the same provider as ${twin.label}`);
       } else if (id && config.providers.includes(id)) {
@@ -288,7 +289,7 @@ export class Membership {
     }
   }
 
-  #whyNoMember({ roots, address, foreign }: Holding): string {
+  #whyNoMember({ roots, address, foreign }: RootHolding): string {
     if (foreign === OTHER_HALF) return foreign;
     const { retired, addresses } = this.config;
     const id = roots.at(-1)?.provider;
@@ -298,10 +299,10 @@ export class Membership {
     return foreign ?? NO_ROOT;
   }
 
-  #reportDamage({ label }: TrackedProvider, holding: Holding): void {
+  #reportDamage({ label }: TrackedProvider, holding: RootHolding): void {
     const complain = (cause: string): void =>
       this.session.report({ kind: 'root', provider: label, message: `${label}: ${cause}.` });
-    // That is no damage, and `outdatedKit` tells of it.
+    // A retired provider is not damaged, and `outdatedKit` reports it.
     if (this.#whyNoMember(holding) === RETIRED) return;
     if (holding.names.length === 0) complain('its root is missing');
     if (holding.damaged.length > 0) complain('its root is damaged');

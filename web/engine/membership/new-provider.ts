@@ -5,28 +5,28 @@ import { newProviderId } from './generation.ts';
 import { holdsData, type MemberSurvey, type Slot } from './member-survey.ts';
 import type { Membership } from './membership.ts';
 import { type Member, membersOf, type VaultConfig } from './root.ts';
-import { naming } from './root-repair.ts';
+import { blaming } from './root-repair.ts';
 import { surveyRoots } from './root-survey.ts';
 import { areSplit, OTHER_HALF } from './split.ts';
 
 export interface NewProvider extends Member {
   provider: TrackedProvider;
-  /** Of this vault, from earlier. */
+  /** The roots of this vault that it holds from an earlier try, or from before it was retired. */
   roots: VaultConfig[];
   /** The entry of the providers file that has its address, and that it takes the place of. */
   listed: TrackedProvider | undefined;
 }
 
 /** The providers beyond the k + r that a vault needs, once it has been changed. */
-export function addedIds({ generation, providers, k, r }: VaultConfig): string[] {
+export function spareProviderIds({ generation, providers, k, r }: VaultConfig): string[] {
   return generation > 1 ? providers.slice(k + r) : [];
 }
 
 /**
- * Refuses a provider that holds anything but its own past, or that the vault has already, unless
- * `mayResume` takes it for the work of an earlier try.
+ * Refuses a provider that holds data, unless it was one of this vault's. Also refuses one that the
+ * vault has already, unless `mayResume` says that an earlier try of this change added it.
  */
-export async function vetNewProvider(
+export async function checkNewProvider(
   membership: Membership,
   memberSurvey: MemberSurvey,
   config: ProviderConfig,
@@ -52,14 +52,14 @@ export async function vetNewProvider(
   const refuseIfOtherHalf = async (root: VaultConfig | undefined): Promise<void> => {
     if (!root || !areSplit(root, memberSurvey.config)) return;
     // With no data, it has only the root of a replacement that never came into force.
-    if (!(await holdsData(provider, signal).catch(naming(provider)))) return;
+    if (!(await holdsData(provider, signal).catch(blaming(provider)))) return;
     throw new StrewError('exists', `${provider.label} cannot be used: ${OTHER_HALF}.`);
   };
   refuseIfMember(
     listed && memberSurvey.slots.find((slot) => slot.provider === listed && !slot.cause),
   );
 
-  const holding = await membership.examine(await surveyRoots(provider).catch(naming(provider)));
+  const holding = await membership.examine(await surveyRoots(provider).catch(blaming(provider)));
   await refuseIfOtherHalf(holding.roots.at(-1));
   const { address } = holding;
   const { retired, providers } = memberSurvey.config;
@@ -70,7 +70,7 @@ export async function vetNewProvider(
     holding.roots.at(-1)?.provider ?? known.findLast((it) => it.address === address)?.id;
   refuseIfMember(knownId === undefined ? undefined : memberSurvey.slot(knownId));
   const isUsed = async (): Promise<boolean> =>
-    holding.names.length > 0 || holdsData(provider, signal).catch(naming(provider));
+    holding.names.length > 0 || holdsData(provider, signal).catch(blaming(provider));
   if (holding.foreign || (knownId === undefined && (await isUsed()))) {
     throw new StrewError(
       'exists',

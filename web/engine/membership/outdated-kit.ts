@@ -25,15 +25,15 @@ export interface KitEntry {
 export function matchEntries(
   members: readonly Member[],
   entries: readonly KitEntry[],
-): { unmatched: Member[]; strangers: KitEntry[] } {
+): { unmatched: Member[]; extra: KitEntry[] } {
   const unmatched = members.filter(({ id }) => entries.every((entry) => entry.id !== id));
-  const strangers = entries.filter(({ id, address }) => {
+  const extra = entries.filter(({ id, address }) => {
     if (id !== undefined) return members.every((member) => member.id !== id);
     const index = unmatched.findIndex((member) => member.address === address);
     if (index >= 0) unmatched.splice(index, 1);
     return index < 0;
   });
-  return { unmatched, strangers };
+  return { unmatched, extra };
 }
 
 /** Undefined when the entries are the vault's providers, as far as can be told. */
@@ -41,9 +41,9 @@ export function compareKit(
   config: VaultConfig,
   entries: readonly KitEntry[],
 ): OutdatedKit | undefined {
-  const { unmatched, strangers } = matchEntries(membersOf(config), entries);
-  const unknown = matchEntries(config.retired, strangers).strangers;
-  const retired = strangers.filter((it) => !unknown.includes(it)).map(({ label }) => label);
+  const { unmatched, extra } = matchEntries(membersOf(config), entries);
+  const unknown = matchEntries(config.retired, extra).extra;
+  const retired = extra.filter((it) => !unknown.includes(it)).map(({ label }) => label);
   // An entry without a root may be a provider that has moved, and is down or wiped.
   const lacks = Math.max(0, unmatched.length - unknown.filter(({ id }) => !id).length);
   if (lacks + retired.length === 0) return undefined;

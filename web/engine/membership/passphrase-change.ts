@@ -1,8 +1,8 @@
 import { StrewError, TooFewProvidersError } from '../errors.ts';
 import { secretOf } from './generation.ts';
-import { MemberSurvey, problemAt, type Slot } from './member-survey.ts';
+import { MemberSurvey, problemOfSlot, type Slot } from './member-survey.ts';
 import type { Membership } from './membership.ts';
-import { describeOldRoots, publish, repairRoots } from './root-repair.ts';
+import { describeOldRoots, publishGeneration, repairRoots } from './root-repair.ts';
 import { openSecret, protectKey, wrappingKeyOf } from './vault-secret.ts';
 
 /** A change of passphrase that stopped halfway. After any other error, nothing has changed. */
@@ -40,12 +40,12 @@ export async function changePassphrase(
   run.begin('roots');
   const { vaultKey, keys } = membership;
   const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
-  demandAll(
+  requireAll(
     await MemberSurvey.forWriting(membership, run.signal),
     ({ holding }) => holding !== undefined,
   );
   const { memberSurvey } = await repairRoots(membership, run.signal);
-  demandAll(memberSurvey, ({ rootState }) => rootState === 'sound');
+  requireAll(memberSurvey, ({ rootState }) => rootState === 'sound');
   run.signal.throwIfAborted();
 
   const ways = {
@@ -68,12 +68,12 @@ export async function changePassphrase(
       throw unfinished(holds, error instanceof StrewError ? error.message : '', error);
     };
   // From here on it takes a moment, and stopping halfway would only leave two ways in.
-  const change = { terms: { passphrase: stretching }, secret };
-  await publish(membership, memberSurvey, change, session.signal).catch(failingAs('old'));
+  const change = { config: { passphrase: stretching }, secret };
+  await publishGeneration(membership, memberSurvey, change, session.signal).catch(failingAs('old'));
   membership.acceptPassphrase(stretching);
   session.changes.emit('status');
   const after = await repairRoots(membership, session.signal).catch(failingAs('new'));
-  const silent = after.memberSurvey.slots.filter(({ holding }) => !holding).map(problemAt);
+  const silent = after.memberSurvey.slots.filter(({ holding }) => !holding).map(problemOfSlot);
   if (silent.length + describeOldRoots(after.memberSurvey).length > 0) {
     const causes = silent.map((it) => `${it.provider}: ${it.cause}.`);
     throw unfinished('new', causes.join(' ') || (after.obstacles[0] ?? ''));
@@ -93,8 +93,8 @@ export async function confirmPassphrase(membership: Membership, passphrase: stri
 }
 
 /** A provider that missed the change would keep a share that the old passphrase opens. */
-function demandAll({ slots }: MemberSurvey, isReady: (slot: Slot) => boolean): void {
-  const absent = slots.filter((slot) => !isReady(slot)).map(problemAt);
+function requireAll({ slots }: MemberSurvey, isReady: (slot: Slot) => boolean): void {
+  const absent = slots.filter((slot) => !isReady(slot)).map(problemOfSlot);
   if (absent.length === 0) return;
   const needed = slots.length;
   throw new TooFewProvidersError('Changing the passphrase', needed, needed - absent.length, absent);

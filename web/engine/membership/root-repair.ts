@@ -5,15 +5,15 @@ import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Bytes } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
 import { rootsOf, shareAfresh } from './generation.ts';
-import { MemberSurvey, problemAt } from './member-survey.ts';
+import { MemberSurvey, problemOfSlot } from './member-survey.ts';
 import type { Membership } from './membership.ts';
 import { byGeneration, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
-// No root of a generation in force is ever taken back, and none is deleted until every provider
-// holds its root of a later one. So whatever is cut short, one generation can still be opened.
+// Writes and deletes roots. No root of a generation in force is deleted until every provider holds
+// its root of a later one. So wherever a change is cut short, one generation can still be opened.
 
-export const CHANGING = 'Changing the vault';
+export const CHANGING_THE_VAULT = 'Changing the vault';
 const TWO_PASSPHRASES =
   'A change of passphrase was cut short, and the vault still opens the old way. Open it the new ' +
   'way and repair it, or change the passphrase again.';
@@ -73,11 +73,11 @@ export async function repairRoots(
   ) {
     // Someone who knows only the old passphrase must not be made to lock themselves out.
     const salt = memberSurvey.config.passphrase?.salt;
-    const spent = oldRootsOf(memberSurvey).filter((it) =>
+    const obsolete = oldRootsOf(memberSurvey).filter((it) =>
       [it.salt, membership.provenSalt].includes(salt),
     );
     await Promise.all(
-      spent.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
+      obsolete.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
     );
     memberSurvey = await MemberSurvey.forWriting(membership, signal, mayFill);
   }
@@ -88,7 +88,7 @@ export async function repairRoots(
   };
 }
 
-/** Empty when no change is unfinished. */
+/** A warning about roots of older generations. Empty when no change is unfinished. */
 export function describeOldRoots(memberSurvey: MemberSurvey): string[] {
   const old = oldRootsOf(memberSurvey);
   if (old.some(({ salt }) => salt !== memberSurvey.config.passphrase?.salt))
@@ -97,7 +97,7 @@ export function describeOldRoots(memberSurvey: MemberSurvey): string[] {
   return ['The roots from before the last change stay until a repair reaches every provider.'];
 }
 
-/** Empty unless the providers file lists providers of both halves of a vault that was split. */
+/** A warning, if the providers file lists providers of both halves of a vault that was split. */
 export function describeSplit({ holdings }: MemberSurvey): string[] {
   const others = [...holdings].filter(([, { foreign }]) => foreign === OTHER_HALF);
   if (others.length === 0) return [];
@@ -108,7 +108,7 @@ export function describeSplit({ holdings }: MemberSurvey): string[] {
   ];
 }
 
-/** Empty unless a change was begun and never came into force. Only another change clears that. */
+/** A warning, if a change was begun and never came into force. Only another change clears that. */
 export function describeAbandonedRoots({ holdings, config }: MemberSurvey): string[] {
   const isAbandoned = (root: VaultConfig): boolean =>
     root.generation >= config.generation && byGeneration(root, config) !== 0;
@@ -120,11 +120,11 @@ export function describeAbandonedRoots({ holdings, config }: MemberSurvey): stri
  * Shares `secret` afresh, under a new generation with these changes. It deletes nothing. A new provider
  * gets its root first, so that no generation in force names a provider which never had one.
  */
-export async function publish(
+export async function publishGeneration(
   membership: Membership,
   before: MemberSurvey,
   change: {
-    terms: Partial<VaultConfig>;
+    config: Partial<VaultConfig>;
     secret: Bytes;
     newProvider?: { provider: TrackedProvider; roots: VaultConfig[] } | undefined;
     /** For giving up a provider: then the k that open the new generation are enough. */
@@ -139,7 +139,7 @@ export async function publish(
   );
   const generation = shareAfresh(core, change.secret, {
     ...before.config,
-    ...change.terms,
+    ...change.config,
     generation: Math.max(...[before.config, ...seen].map((it) => it.generation)) + 1,
     provisional: false,
   });
@@ -150,28 +150,31 @@ export async function publish(
   const quorum = change.lacksQuorum ? 0 : quorumOf(config.providers.length, config.r);
   const needed = Math.max(config.k, quorum);
   const staying = before.slots.filter(({ id }) => config.providers.includes(id));
-  const absent = staying.filter(({ holding }) => !holding).map(problemAt);
+  const absent = staying.filter(({ holding }) => !holding).map(problemOfSlot);
   const checkEnough = (missing: typeof absent): void => {
     const available = config.providers.length - missing.length;
-    if (available < needed) throw new TooFewProvidersError(CHANGING, needed, available, missing);
+    if (available < needed)
+      throw new TooFewProvidersError(CHANGING_THE_VAULT, needed, available, missing);
   };
   checkEnough(absent);
   await surveyForRivals(membership, before.config, seen, signal);
   if (newProvider)
-    await put(newProvider.provider, roots.length - 1).catch(naming(newProvider.provider));
+    await put(newProvider.provider, roots.length - 1).catch(blaming(newProvider.provider));
   const failures = await Promise.all(
     staying.map(async (slot) => {
       if (!slot.provider || !slot.holding) return [];
       const putting = put(slot.provider, config.providers.indexOf(slot.id));
       return putting.then(
         () => [],
-        () => [problemAt(slot)],
+        () => [problemOfSlot(slot)],
       );
     }),
   );
   // Of two devices that change the vault at once, at least one sees the other's roots here.
   const after = await surveyForRivals(membership, before.config, [config, ...seen], signal);
-  const silent = staying.filter(({ provider }) => !provider || !after.has(provider)).map(problemAt);
+  const silent = staying
+    .filter(({ provider }) => !provider || !after.has(provider))
+    .map(problemOfSlot);
   checkEnough([
     ...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values(),
   ]);
@@ -198,8 +201,8 @@ async function surveyForRivals(
   );
 }
 
-/** For `catch`: a provider's error has the cause alone. */
-export function naming({ label }: TrackedProvider): (error: unknown) => never {
+/** For `catch`: adds the provider's label to its error, which has only the cause. */
+export function blaming({ label }: TrackedProvider): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof ProviderError)) throw error;
     throw new StrewError('provider', `${label} cannot be used: ${error.message}.`, {

@@ -34,7 +34,7 @@ export interface Member {
   address: string;
 }
 
-/** What all roots of one generation say alike. */
+/** The fields that all roots of one generation have in common. */
 export interface VaultConfig {
   vault: string;
   generation: number;
@@ -141,7 +141,7 @@ export function vaultConfigOf(root: VaultConfig): VaultConfig {
 }
 
 /** Equal for two roots exactly when their vault configs are. */
-export function vaultConfigText(config: VaultConfig): string {
+export function configText(config: VaultConfig): string {
   const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = config;
   return [
     ...[ROOT_VERSION, vault, generation, nonce, k, r, providers.join(), addresses.join()],
@@ -167,5 +167,5 @@ export async function addressTag(keys: VaultKeys, config: ProviderConfig): Promi
 }
 
 function signedBytes(root: Omit<Root, 'mac'>): Bytes {
-  return utf8(`${vaultConfigText(root)} ${root.provider} ${root.share}`);
+  return utf8(`${configText(root)} ${root.provider} ${root.share}`);
 }

@@ -140,7 +140,7 @@ export class Session {
     return [...this.#problems.values()];
   }
 
-  /** After a repair. Damage that is still there is reported again when it is met. */
+  /** Called after a repair. Damage that is still there is reported again when it is met. */
   forgetProblems(): void {
     this.#problems.clear();
     this.changes.emit('status');

@@ -7,7 +7,7 @@ import { TrackedProvider } from '../providers/tracked.ts';
 import { abortScope } from '../util/abort.ts';
 import { type Bytes, utf8 } from '../util/bytes.ts';
 import { at } from '../util/lists.ts';
-import { byGeneration, type Root, vaultConfigText } from './root.ts';
+import { byGeneration, configText, type Root } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 
 // Creating a vault puts a marker at every provider before any root, and deletes it last. Nothing
@@ -16,7 +16,7 @@ import type { RootSurvey } from './root-survey.ts';
 const CONTENT = utf8('Strew is creating a vault here.');
 
 /** What a new vault finds at its providers. `surveys` have only the roots of that state. */
-export type Found =
+export type ExistingRoots =
   /** No roots, or only those of creations that never reached every provider. */
   | { state: 'unused' }
   /** The empty vault of try-out mode. */
@@ -24,16 +24,16 @@ export type Found =
   /** Every root arrived, and then the creation was cut off. */
   | { state: 'written'; surveys: RootSurvey[] };
 
-/** For providers that hold no record. Undefined if their roots may be those of a vault in use. */
-export function classify(
+/** Classifies the roots at providers that hold no record. Undefined if a vault may be using them. */
+export function classifyRoots(
   surveys: readonly RootSurvey[],
   isMarked: readonly boolean[],
   isForTryOut: boolean,
-): Found | undefined {
+): ExistingRoots | undefined {
   if (surveys.some(({ rejections }) => rejections.length > 0)) return undefined;
   const only = (root: Root): RootSurvey[] =>
     surveys.map((survey) => {
-      const roots = survey.roots.filter((it) => vaultConfigText(it) === vaultConfigText(root));
+      const roots = survey.roots.filter((it) => configText(it) === configText(root));
       return { ...survey, roots, names: roots.map(({ name }) => name) };
     });
   const holders = (root: Root): boolean[] => only(root).map(({ roots }) => roots.length > 0);
@@ -41,14 +41,12 @@ export function classify(
   const isAbandoned = (root: Root): boolean =>
     holders(root).every((holds, i) => !holds || isMarked[i]) &&
     holders(root).some((holds, i) => !holds && isMarked[i]);
-  const sharings = new Map(
-    surveys.flatMap(({ roots }) => roots.map((it) => [vaultConfigText(it), it])),
-  );
-  const standing = [...sharings.values()].filter((it) => !isAbandoned(it)).sort(byGeneration);
-  if (standing.length === 0) return { state: 'unused' };
-  const latest = at(standing, standing.length - 1);
+  const sharings = new Map(surveys.flatMap(({ roots }) => roots.map((it) => [configText(it), it])));
+  const live = [...sharings.values()].filter((it) => !isAbandoned(it)).sort(byGeneration);
+  if (live.length === 0) return { state: 'unused' };
+  const latest = at(live, live.length - 1);
   const isWhole = holders(latest).every(Boolean);
-  const hasOthers = standing.some((it) => it !== latest && !it.provisional);
+  const hasOthers = live.some((it) => it !== latest && !it.provisional);
   if (!isWhole || hasOthers) return undefined;
   if (latest.provisional && !isForTryOut) return { state: 'provisional', surveys: only(latest) };
   const isCutOff = isMarked.includes(true) && latest.providers.length === surveys.length;

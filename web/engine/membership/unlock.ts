@@ -9,11 +9,11 @@ import { deriveKeys, type VaultKeys } from './keys.ts';
 import { KitInDoubtError } from './outdated-kit.ts';
 import {
   byGeneration,
+  configText,
   isAuthentic,
   type Root,
   type VaultConfig,
   vaultConfigOf,
-  vaultConfigText,
 } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 import type { Session } from './session.ts';
@@ -38,26 +38,24 @@ export interface Unlocked extends Generation {
 }
 
 /** The roots that agree on one vault config, at most one from each provider. */
-type Faction = Map<TrackedProvider, Root>;
+type RootGroup = Map<TrackedProvider, Root>;
 
 export async function unlock(
   session: Session,
   surveys: readonly RootSurvey[],
   credentials: Credentials,
 ): Promise<Unlocked> {
-  const factions = factionsOf(surveys, credentials.vault);
-  const largest = factions[0];
+  const groups = groupRoots(surveys, credentials.vault);
+  const largest = groups[0];
   if (!largest) throw whyNoVault(session, surveys, credentials);
-  // One provider can forge a faction, so only the largest one's failure is worth reporting.
+  // One provider can forge a group, so only the largest one's failure is worth reporting.
   let failure: unknown;
-  for (const faction of factions.toSorted((a, b) =>
-    byGeneration(commonVaultConfig(b), commonVaultConfig(a)),
-  )) {
+  for (const group of groups.toSorted((a, b) => byGeneration(configOf(b), configOf(a)))) {
     try {
-      return await unlockFaction(session, surveys, faction, credentials);
+      return await unlockGroup(session, surveys, group, credentials);
     } catch (error) {
       if (!(error instanceof StrewError)) throw error;
-      if (faction === largest) failure = error;
+      if (group === largest) failure = error;
     }
   }
   throw failure;
@@ -65,37 +63,35 @@ export async function unlock(
 
 /** Whether more answers could add nothing that opening needs. */
 export function hasEnoughRoots(surveys: readonly RootSurvey[], providerCount: number): boolean {
-  const [largest] = factionsOf(surveys, undefined);
-  return (
-    !!largest && largest.size >= commonVaultConfig(largest).k && largest.size > providerCount / 2
-  );
+  const [largest] = groupRoots(surveys, undefined);
+  return !!largest && largest.size >= configOf(largest).k && largest.size > providerCount / 2;
 }
 
 /** Largest first, and only those of the wanted vault, or else of the one that most roots name. */
-function factionsOf(surveys: readonly RootSurvey[], vault: string | undefined): Faction[] {
-  const byVaultConfig = new Map<string, Faction>();
+function groupRoots(surveys: readonly RootSurvey[], vault: string | undefined): RootGroup[] {
+  const byConfig = new Map<string, RootGroup>();
   for (const { provider, roots } of surveys) {
     for (const root of roots)
-      getOrAdd(byVaultConfig, vaultConfigText(root), () => new Map()).set(provider, root);
+      getOrAdd(byConfig, configText(root), () => new Map()).set(provider, root);
   }
-  const factions = [...byVaultConfig.values()].sort(
-    (a, b) => b.size - a.size || commonVaultConfig(b).generation - commonVaultConfig(a).generation,
+  const groups = [...byConfig.values()].sort(
+    (a, b) => b.size - a.size || configOf(b).generation - configOf(a).generation,
   );
-  const wanted = vault ?? (factions[0] && commonVaultConfig(factions[0]).vault);
-  return factions.filter((faction) => commonVaultConfig(faction).vault === wanted);
+  const wanted = vault ?? (groups[0] && configOf(groups[0]).vault);
+  return groups.filter((group) => configOf(group).vault === wanted);
 }
 
-function commonVaultConfig(faction: Faction): VaultConfig {
-  return vaultConfigOf(at([...faction.values()], 0));
+function configOf(group: RootGroup): VaultConfig {
+  return vaultConfigOf(at([...group.values()], 0));
 }
 
-async function unlockFaction(
+async function unlockGroup(
   session: Session,
   surveys: readonly RootSurvey[],
-  faction: Faction,
+  group: RootGroup,
   credentials: Credentials,
 ): Promise<Unlocked> {
-  const config = commonVaultConfig(faction);
+  const config = configOf(group);
   if (!config.passphrase && credentials.passphrase !== undefined) {
     throw new StrewError(
       'passphrase',
@@ -103,9 +99,9 @@ async function unlockFaction(
         'without one. If it should have one, do not trust it.',
     );
   }
-  const distinct = new Set([...faction.values()].map(({ provider }) => provider)).size;
+  const distinct = new Set([...group.values()].map(({ provider }) => provider)).size;
   if (distinct < config.k) {
-    const outsiders = session.providers.filter((provider) => !faction.has(provider));
+    const outsiders = session.providers.filter((provider) => !group.has(provider));
     const hasChanged = surveys
       .flatMap(({ roots }) => roots)
       .some(
@@ -120,7 +116,7 @@ async function unlockFaction(
     ]);
   }
   let wrappingKey: CryptoKey | undefined;
-  for await (const secret of wholeSecrets(session, config, [...faction.values()])) {
+  for await (const secret of wholeSecrets(session, config, [...group.values()])) {
     if (config.passphrase && !wrappingKey) {
       const passphrase = credentials.passphrase ?? (await credentials.askPassphrase?.());
       if (passphrase === undefined)
@@ -131,26 +127,26 @@ async function unlockFaction(
     const keys = vaultKey && (await deriveKeys(vaultKey));
     if (vaultKey && keys?.id === config.vault) {
       // Whoever holds k shares can put a vault config of their own around them, but cannot sign it.
-      const shares = await authenticShares(keys, faction);
-      if (shares.filter(Boolean).length < config.k) throw damagedRoots(faction);
+      const shares = await authenticShares(keys, group);
+      if (shares.filter(Boolean).length < config.k) throw damagedRoots(group);
       return { vaultKey, keys, config, shares };
     }
     // Fewer than k providers cannot forge a checksum, so other shares would give the same secret.
     if (config.k > 1) break;
   }
   if (wrappingKey) throw new StrewError('passphrase', 'The passphrase is wrong.');
-  throw damagedRoots(faction);
+  throw damagedRoots(group);
 }
 
-async function authenticShares(keys: VaultKeys, faction: Faction): Promise<Bytes[]> {
+async function authenticShares(keys: VaultKeys, group: RootGroup): Promise<Bytes[]> {
   const authentic: Root[] = [];
-  for (const root of faction.values()) if (await isAuthentic(keys, root)) authentic.push(root);
+  for (const root of group.values()) if (await isAuthentic(keys, root)) authentic.push(root);
   return sharesIn(authentic);
 }
 
-function damagedRoots(faction: Faction): StrewError {
-  const { k } = commonVaultConfig(faction);
-  const holders = [...faction.keys()].map(({ label }) => label).join(', ');
+function damagedRoots(group: RootGroup): StrewError {
+  const { k } = configOf(group);
+  const holders = [...group.keys()].map(({ label }) => label).join(', ');
   return new StrewError(
     'damaged',
     `The vault’s roots are damaged: no ${k} of the key shares at ${holders} fit together.`,

@@ -39,12 +39,12 @@ export class Backoff {
     return performance.now() < this.#pausedUntil;
   }
 
-  noteSuccess(kind: string): void {
+  recordSuccess(kind: string): void {
     this.#refusals.delete(kind);
   }
 
   /** False when the request should be given up. Later ones then are too, at their first refusal. */
-  noteRefusal(kind: string, { retryAfterMs }: BusyError): boolean {
+  recordRefusal(kind: string, { retryAfterMs }: BusyError): boolean {
     const now = performance.now();
     const earlier = this.#refusals.get(kind);
     const firstAt = earlier && now - earlier.lastAt < 2 * this.#limitMs ? earlier.firstAt : now;
@@ -55,7 +55,7 @@ export class Backoff {
     return true;
   }
 
-  /** Before the next try of a request that has been refused so many times. */
+  /** Waits before the next try of a request that has been refused so many times. */
   async wait(refusals: number, signal: AbortSignal): Promise<void> {
     const delayMs = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** refusals);
     await sleep(withJitter(Math.min(delayMs, this.#limitMs / 4)), signal);

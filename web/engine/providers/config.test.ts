@@ -8,6 +8,7 @@ import {
   type ProvidersFile,
   parseProvidersFile,
 } from './config.ts';
+import { PROVIDER_TYPES } from './registry.ts';
 import { bucketUrl } from './s3/address.ts';
 
 const TOKEN = 'hunter2';
@@ -181,3 +182,12 @@ test('describes a provider by name and address', () => {
   expect(describeProvider({ ...BUCKET, prefix: 'a' })).toBe('https://s3.example.com/files/a');
   expect(describeProvider(FOLDER)).toBe(FOLDER.path);
 });
+
+test.each(PROVIDER_TYPES.filter(({ form }) => form))(
+  'the form of $id asks for each field',
+  (type) => {
+    expect(type.form.fields.map(({ name }) => name).sort()).toEqual(
+      Object.keys(type.fields).sort(),
+    );
+  },
+);

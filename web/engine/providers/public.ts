@@ -32,7 +32,7 @@ export class CorsRefusal extends ProviderError {
   }
 }
 
-/** A provider as a stranger reaches it: ranged reads below one address, with no credentials. */
+/** A provider as a link's visitor reaches it: ranged reads below one address, with no credentials. */
 export class PublicProvider implements Provider {
   readonly #address: string;
   readonly #origin: string | undefined;

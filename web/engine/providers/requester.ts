@@ -20,7 +20,7 @@ export interface RequesterOptions {
   onFaultChange?: (() => void) | undefined;
 }
 
-export interface ProviderRequest<Result> {
+export interface RepeatableRequest<Result> {
   /** Such as "put packs". Requests of one kind are throttled together. */
   kind: string;
   send(options: RequestOptions): Promise<Result>;
@@ -41,7 +41,7 @@ export class Requester {
   readonly #stalls = new Map<string, number>();
   #failuresInARow = 0;
   #hasAnswered = false;
-  /** Until then it is known to stall, unless it answers. */
+  /** After a stall, listings get a shorter time-out until this time, or until an answer comes. */
   #stallsUntil = 0;
 
   constructor(
@@ -64,7 +64,10 @@ export class Requester {
   }
 
   /** Tries again after a failure that may pass. */
-  async retry<Result>(request: ProviderRequest<Result>, options: RequestOptions): Promise<Result> {
+  async retry<Result>(
+    request: RepeatableRequest<Result>,
+    options: RequestOptions,
+  ): Promise<Result> {
     for (const delayMs of RETRY_DELAYS_MS) {
       try {
         return await this.attempt(request, options);
@@ -80,7 +83,7 @@ export class Requester {
 
   /** One try, for which a busy provider is waited out. */
   async attempt<Result>(
-    request: ProviderRequest<Result>,
+    request: RepeatableRequest<Result>,
     options: RequestOptions,
   ): Promise<Result> {
     const { kind } = request;
@@ -90,13 +93,13 @@ export class Requester {
         if (refusals > 0 || this.#backoff.isPaused) await this.#backoff.wait(refusals, signal);
         try {
           const result = await this.#send(request, { ...options, signal });
-          this.#noteAnswer(kind);
+          this.#recordAnswer(kind);
           return result;
         } catch (error) {
           if (!(error instanceof ProviderError)) throw error;
           const isBusy = error instanceof BusyError && !this.isDown;
-          if (isBusy && this.#backoff.noteRefusal(kind, error)) continue;
-          this.#noteFailure(kind, error);
+          if (isBusy && this.#backoff.recordRefusal(kind, error)) continue;
+          this.#recordFailure(kind, error);
           throw error;
         }
       }
@@ -106,14 +109,17 @@ export class Requester {
   }
 
   /** The smallest request that every provider takes. */
-  get ping(): ProviderRequest<unknown> {
+  get ping(): RepeatableRequest<unknown> {
     return {
       kind: 'list roots',
       send: (options) => this.#provider.list('roots', undefined, options),
     };
   }
 
-  async #send<Result>(request: ProviderRequest<Result>, options: RequestOptions): Promise<Result> {
+  async #send<Result>(
+    request: RepeatableRequest<Result>,
+    options: RequestOptions,
+  ): Promise<Result> {
     const { signal, abort } = abortScope(options.signal);
     const watch = new StallWatch({
       stallMs: this.#stallMsFor(request),
@@ -123,7 +129,7 @@ export class Requester {
     });
     const onProgress = (bytes: number): void => {
       if (signal.aborted) return;
-      watch.noteProgress(bytes);
+      watch.recordProgress(bytes);
       options.onProgress?.(bytes);
     };
     try {
@@ -142,7 +148,7 @@ export class Requester {
   }
 
   /** Each step of a command starts with a listing, and would wait out a stall of its own. */
-  #stallMsFor({ kind }: ProviderRequest<unknown>): number {
+  #stallMsFor({ kind }: RepeatableRequest<unknown>): number {
     const isBrief = kind.startsWith('list ') && performance.now() < this.#stallsUntil;
     return isBrief ? this.#stallMs / 6 : this.#stallMs;
   }
@@ -153,7 +159,7 @@ export class Requester {
     this.#onFaultChange?.();
   }
 
-  /** A refusal counts too. */
+  /** Whether the provider answers a ping, if only to say that it is busy. */
   async #showsLife(signal: AbortSignal): Promise<boolean> {
     if (this.#backoff.isPaused) return true;
     return this.#send(this.ping, { signal }).then(
@@ -162,8 +168,8 @@ export class Requester {
     );
   }
 
-  #noteAnswer(kind: string): void {
-    this.#backoff.noteSuccess(kind);
+  #recordAnswer(kind: string): void {
+    this.#backoff.recordSuccess(kind);
     this.#stalls.delete(kind);
     this.#hasAnswered = true;
     this.#stallsUntil = 0;
@@ -171,9 +177,9 @@ export class Requester {
     this.#failuresInARow = 0;
   }
 
-  #noteFailure(kind: string, error: ProviderError): void {
+  #recordFailure(kind: string, error: ProviderError): void {
     if (error.fault === 'absent') {
-      this.#noteAnswer(kind);
+      this.#recordAnswer(kind);
       return;
     }
     const hasStalled = error instanceof StallError;

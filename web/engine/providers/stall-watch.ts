@@ -56,7 +56,7 @@ export class StallWatch {
   }
 
   /** `bytes` starts again from zero with each page of a listing, and when a body is sent again. */
-  noteProgress(bytes: number): void {
+  recordProgress(bytes: number): void {
     const isFirst = this.#reportedBytes === 0;
     this.#aliveAt = this.#update();
     this.#lap.bytes += bytes > this.#reportedBytes ? bytes - this.#reportedBytes : bytes;

@@ -10,7 +10,7 @@ import type { ByteRange } from '../format/pack.ts';
 import { Budget } from '../util/budget.ts';
 import { type Bytes, KIB } from '../util/bytes.ts';
 import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
-import { type ProviderRequest, Requester, type RequesterOptions } from './requester.ts';
+import { type RepeatableRequest, Requester, type RequesterOptions } from './requester.ts';
 import { SpeedMeter } from './speed-meter.ts';
 
 /** One pack travels while the other awaits its reply. More would only delay the first. */
@@ -84,7 +84,7 @@ export class TrackedProvider {
     return this.#provider.clockOffsetMs;
   }
 
-  noteLag(): void {
+  recordLag(): void {
     this.#laggedAt = performance.now();
   }
 
@@ -187,7 +187,7 @@ export class TrackedProvider {
     );
   }
 
-  #reading(name: ObjectName, range: ByteRange, { into }: GetOptions): ProviderRequest<Bytes> {
+  #reading(name: ObjectName, range: ByteRange, { into }: GetOptions): RepeatableRequest<Bytes> {
     return {
       kind: kindOf('get', name),
       send: (watched) => this.#provider.get(name, range, { into, ...watched }),
@@ -197,7 +197,7 @@ export class TrackedProvider {
   #retry<Result>(
     kind: string,
     options: RequestOptions,
-    send: ProviderRequest<Result>['send'],
+    send: RepeatableRequest<Result>['send'],
   ): Promise<Result> {
     return this.#requester.retry({ kind, send }, options);
   }

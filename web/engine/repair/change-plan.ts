@@ -2,9 +2,13 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { neededStripes } from '../catalog/references.ts';
 import { slotsAfter } from '../catalog/zone-slots.ts';
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import { MemberSurvey, type Slot, UNLISTED } from '../membership/member-survey.ts';
+import { MemberSurvey, NOT_IN_PROVIDERS_FILE, type Slot } from '../membership/member-survey.ts';
 import type { Membership } from '../membership/membership.ts';
-import { addedIds, type NewProvider, vetNewProvider } from '../membership/new-provider.ts';
+import {
+  checkNewProvider,
+  type NewProvider,
+  spareProviderIds,
+} from '../membership/new-provider.ts';
 import { describeOldRoots } from '../membership/root-repair.ts';
 import type { Session } from '../membership/session.ts';
 import { addressOf, comparableAddress, type ProviderConfig } from '../providers/config.ts';
@@ -75,7 +79,7 @@ export async function planChange(
   const mayResume = (listed: Slot): boolean =>
     isUnfinished(parts.catalog, survey, listed, oldProvider);
   const newProvider =
-    add && (await vetNewProvider(parts.membership, survey, add, { mayResume, signal }));
+    add && (await checkNewProvider(parts.membership, survey, add, { mayResume, signal }));
   if (slot) {
     if (shortfall) await checkBelowQuorum(parts, survey, slot, newProvider, shortfall);
     if (goneForGood && !slot.holding) await checkGivenUp(parts.catalog, survey, slot, signal);
@@ -103,7 +107,7 @@ function isUnfinished(
   if (oldProvider && 'outsider' in oldProvider) {
     return oldProvider.formerId !== undefined && survey.config.providers.at(-1) === id;
   }
-  if (!provider || !addedIds(survey.config).includes(id)) return false;
+  if (!provider || !spareProviderIds(survey.config).includes(id)) return false;
   if (oldProvider) return oldProvider.slot.id !== id;
   const held = catalog.copies.heldBy(provider);
   const lacksRecords = [...catalog.view.records.keys()].some((hash) => !held.has(hash));
@@ -136,7 +140,7 @@ function checkOutsider(
   throw new StrewError(
     'invalid',
     `It is not known which of the vault’s providers ${outsider.label} is. Give the id instead. ` +
-      `These are ${UNLISTED}, or not recognised: ${vacant.map(({ id }) => id).join(', ')}.`,
+      `These are ${NOT_IN_PROVIDERS_FILE}, or not recognised: ${vacant.map(({ id }) => id).join(', ')}.`,
   );
 }
 

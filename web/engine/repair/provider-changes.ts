@@ -3,7 +3,7 @@ import { secretOf } from '../membership/generation.ts';
 import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
 import type { NewProvider } from '../membership/new-provider.ts';
 import { MAX_RETIRED, membersOf } from '../membership/root.ts';
-import { publish } from '../membership/root-repair.ts';
+import { publishGeneration } from '../membership/root-repair.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import type { Coding } from '../schemes/registry.ts';
 import { count } from '../util/text.ts';
@@ -198,10 +198,10 @@ export class ProviderChange {
     const secret = secretOf(session.platform.core, survey.generation);
     const lacksQuorum = newProvider !== undefined && oldProvider !== undefined;
     this.#run.begin('roots');
-    return publish(
+    return publishGeneration(
       this.#parts.membership,
       survey,
-      { terms, secret, newProvider, lacksQuorum },
+      { config: terms, secret, newProvider, lacksQuorum },
       session.signal,
     );
   }

@@ -2,9 +2,9 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { checkCopies } from '../catalog/copy-repair.ts';
 import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
 import { TooFewProvidersError } from '../errors.ts';
-import { type MemberSurvey, problemAt } from '../membership/member-survey.ts';
+import { type MemberSurvey, problemOfSlot } from '../membership/member-survey.ts';
 import type { Membership } from '../membership/membership.ts';
-import { CHANGING, describeSplit, repairRoots } from '../membership/root-repair.ts';
+import { CHANGING_THE_VAULT, describeSplit, repairRoots } from '../membership/root-repair.ts';
 import type { Session } from '../membership/session.ts';
 import { count, formatBytes } from '../util/text.ts';
 import { type LostFile, lossesIn } from './file-reports.ts';
@@ -97,7 +97,7 @@ export async function repairOwnData(
     .filter(
       ({ holding, label }) => !holding && !packs.obstacles.some((it) => it.startsWith(`${label}:`)),
     )
-    .map(problemAt)
+    .map(problemOfSlot)
     .map(({ provider, cause }) => `${provider}: ${cause}.`);
   parts.session.forgetProblems();
   await parts.catalog.sync(run.signal);
@@ -154,9 +154,14 @@ export function shortfallOf(
   if (!shortfall || !slots.some(({ isEmpty }) => isEmpty)) return shortfall;
   const missing = shortfall.missing.map((problem) => {
     const slot = slots.find(({ isEmpty, label }) => isEmpty && label === problem.provider);
-    return slot ? problemAt(slot) : problem;
+    return slot ? problemOfSlot(slot) : problem;
   });
-  return new TooFewProvidersError(CHANGING, shortfall.needed, shortfall.available, missing);
+  return new TooFewProvidersError(
+    CHANGING_THE_VAULT,
+    shortfall.needed,
+    shortfall.available,
+    missing,
+  );
 }
 
 /** Empty unless some of the catalog cannot be read. */

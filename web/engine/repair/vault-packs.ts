@@ -3,7 +3,7 @@ import { claimantQuorum } from '../catalog/quorums.ts';
 import { neededStripes } from '../catalog/references.ts';
 import { handOverSlots, successionIn, type ZoneSlots } from '../catalog/zone-slots.ts';
 import type { ProviderProblem } from '../errors.ts';
-import { MemberSurvey, problemAt, UNLISTED } from '../membership/member-survey.ts';
+import { MemberSurvey, NOT_IN_PROVIDERS_FILE, problemOfSlot } from '../membership/member-survey.ts';
 import type { Membership } from '../membership/membership.ts';
 import type { TrackedProvider } from '../providers/tracked.ts';
 import { piecesNeeded } from '../schemes/scheme.ts';
@@ -104,9 +104,9 @@ export class VaultPacks implements RepairableStore {
   obstacleAt(id: string, refusal: ProviderProblem | undefined): string {
     const slot = this.#survey.slot(id);
     if (!slot?.provider) {
-      return `Provider ${id}: ${UNLISTED}. It may be healthy: repair with the newest recovery kit`;
+      return `Provider ${id}: ${NOT_IN_PROVIDERS_FILE}. It may be healthy: repair with the newest recovery kit`;
     }
-    const { provider, cause } = refusal ?? problemAt(slot);
+    const { provider, cause } = refusal ?? problemOfSlot(slot);
     if (slot.isEmpty) return `${provider}: ${cause}`;
     return `${provider}: ${cause}. Put that right and repair again, or replace the provider`;
   }

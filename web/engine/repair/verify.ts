@@ -1,6 +1,6 @@
 import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
 import { neededStripes } from '../catalog/references.ts';
-import { MemberSurvey, problemAt, type Slot } from '../membership/member-survey.ts';
+import { MemberSurvey, problemOfSlot, type Slot } from '../membership/member-survey.ts';
 import {
   describeAbandonedRoots,
   describeOldRoots,
@@ -227,7 +227,7 @@ function reportOn(
   const flaws = records.missing + records.damaged + packs.missing + packs.damaged;
   const isDamaged = flaws > 0 || root === 'missing' || root === 'damaged';
   const isUnknown = root === 'unknown' || packs.unknown > 0 || (root === 'sound' && !copies);
-  const cause = isUnknown ? (causes.get(id) ?? problemAt(slot).cause) : undefined;
+  const cause = isUnknown ? (causes.get(id) ?? problemOfSlot(slot).cause) : undefined;
   return { id, label, verdict: conditionOf(isDamaged, isUnknown), cause, root, records, packs };
 }
 

@@ -193,7 +193,7 @@ export class StripeReader {
   async #cancelPending(): Promise<void> {
     const pending = [...this.#fetches].filter((fetch) => !fetch.part);
     for (const fetch of pending) {
-      if (fetch.lagging) fetch.copy.provider.noteLag();
+      if (fetch.lagging) fetch.copy.provider.recordLag();
       fetch.cancel();
     }
     await Promise.all(pending.map((fetch) => fetch.settled));

@@ -21,7 +21,7 @@ export function collectSoon(ballastBytes = BALLAST_BYTES): void {
   }
 }
 
-/** For work on `bytes` of data, unless that is as little as a page of the catalog. */
+/** `collectSoon` after work on `bytes` of data, unless that is as little as a page of the catalog. */
 export function collectSoonFor(bytes: number): void {
   if (bytes >= LEAST_GARBAGE_BYTES) collectSoon();
 }

@@ -1,6 +1,6 @@
 import { type Bytes, concatBytes } from './bytes.ts';
 
-/** To a zlib stream. */
+/** Compresses to a zlib stream. */
 export function deflate(bytes: Bytes): Promise<Bytes> {
   return pipe(bytes, new CompressionStream('deflate'), Number.POSITIVE_INFINITY);
 }

@@ -10,7 +10,7 @@ export function nextTask(): Promise<void> {
   });
 }
 
-/** Well under what a person notices, also when the collector joins in. */
+/** Well under what a person notices, even with a garbage collection added. */
 export const SLICE_MS = 12;
 
 export type Breathe = () => Promise<void> | undefined;

@@ -238,7 +238,7 @@ async function testPackFor(config: ProviderConfig): Promise<{ name: ObjectName; 
   return { name: `packs/${hash}`, bytes };
 }
 
-/** False also when it cannot be asked. */
+/** Whether the provider has the object. False also when it cannot be asked. */
 function holds(provider: Provider, name: ObjectName, request: RequestOptions): Promise<boolean> {
   return provider.get(name, { offset: 0, length: 1 }, request).then(
     () => true,

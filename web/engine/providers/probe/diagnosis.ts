@@ -27,7 +27,7 @@ export function clockFinding(offsetMs: number): Finding {
   };
 }
 
-/** What keeps a page from even asking, where there is such a thing. */
+/** Why a browser would not even send a page's request to `url`. Undefined if it would. */
 export function pageObstacle(url: string, origin: string): Finding | undefined {
   if (!isMixedContent(origin, url)) return undefined;
   return {

@@ -3,7 +3,7 @@ import type { RequestOptions } from '../provider.ts';
 import { type S3Config, s3Address } from './address.ts';
 import { S3Client } from './client.ts';
 
-/** A page cannot do without these. It can without `Retry-After`, and without sending `Content-MD5`. */
+/** A page must be able to read these. It can do without `Retry-After`, and without sending `Content-MD5`. */
 const EXPOSED_HEADERS = ['ETag', 'Content-Range', 'Date'];
 
 /** The rule that lets a page use a bucket. Browsers refuse Garage's reply to a rule of two origins. */

@@ -83,7 +83,7 @@ export class S3Provider implements Provider {
     const headers = { range: rangeHeader({ offset, length }) };
     const response = await this.#client
       .send({ method: 'GET', key, headers }, options)
-      .catch(passing('past-end'));
+      .catch(ignoring('past-end'));
     if (!response || length === 0) {
       if (response) discardBody(response);
       return undefined;
@@ -93,7 +93,7 @@ export class S3Provider implements Provider {
   }
 
   /**
-   * Goes on to further pages while it has found only strangers' keys. From a service that lists
+   * Goes on to further pages while it has found only keys that are not Strew's. From a service that lists
    * out of order it takes all pages, since asking again after the greatest name would skip some.
    */
   async list(
@@ -135,7 +135,7 @@ export class S3Provider implements Provider {
   async delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
     const response = await this.#client
       .send({ method: 'DELETE', key: this.#keyOf(name) }, options)
-      .catch(passing('absent'));
+      .catch(ignoring('absent'));
     if (!response) return;
     discardBody(response);
     if (response.status !== 204) {
@@ -160,7 +160,7 @@ export class S3Provider implements Provider {
     const query = { 'list-type': '2', 'max-keys': String(MAX_PAGE_NAMES), prefix, ...from };
     const response = await this.#client
       .send({ method: 'GET', query }, options)
-      .catch(passing('absent'));
+      .catch(ignoring('absent'));
     if (!response)
       throw new ProviderError('permanent', 'it takes the bucket’s name for an object’s');
     const page = await parseKeyPage(await readText(response, options, MAX_PAGE_BYTES));
@@ -175,7 +175,8 @@ export class S3Provider implements Provider {
   }
 }
 
-function passing(reason: S3Refusal['reason']): (error: unknown) => undefined {
+/** For `catch`: turns one kind of refusal into undefined. */
+function ignoring(reason: S3Refusal['reason']): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof S3Refusal && error.reason === reason) return undefined;
     throw error;

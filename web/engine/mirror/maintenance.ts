@@ -1,7 +1,7 @@
 import { equalBytes } from '../util/bytes.ts';
 import { BLOCK_BYTES, damaged, ignoringDamage, NO_KEY } from './format.ts';
 import type { MirrorFile } from './mirror-file.ts';
-import { type MirrorOptions, shortfallOf } from './read.ts';
+import { type MirrorOptions, truncationOf } from './read.ts';
 
 /**
  * Ends the commits that a crash cut short, each block keeping the content that it has, and drops
@@ -57,8 +57,8 @@ export async function rekeyMirror(file: MirrorFile, options: MirrorOptions = {})
   }
   await file.store.sync();
   if (lost > 0) throw damaged(`${lost} of its metadata blocks could not be opened`);
-  const shortfall = await shortfallOf(file);
-  if (shortfall) throw shortfall;
+  const truncation = await truncationOf(file);
+  if (truncation) throw truncation;
   // Segments past the end would stay under the old key.
   await trim(file);
 }

@@ -39,7 +39,7 @@ export interface BlockStore {
   sync(): Promise<void>;
 }
 
-export interface Segment extends KeyTable {
+export interface MirrorSegment extends KeyTable {
   index: number;
   /** The key that its metadata block is sealed under. */
   outer: OuterKey;
@@ -115,14 +115,14 @@ export class MirrorFile {
     return this.#summary;
   }
 
-  async readSegment(index: number): Promise<Segment> {
+  async readSegment(index: number): Promise<MirrorSegment> {
     const block = await readBlock(this.store, this.geometry.metadataOffset(index));
     const { body, outer } = await this.#unseal(index, block);
     return { ...decodeTable(body, this.geometry), index, outer };
   }
 
   /** Decrypts a segment's first blocks into `plain`. Gives the key of each, or NO_KEY if it is bad. */
-  async readBlocks(segment: Segment, plain: Bytes): Promise<Bytes[]> {
+  async readBlocks(segment: MirrorSegment, plain: Bytes): Promise<Bytes[]> {
     const length = await this.store.read(this.geometry.dataOffset(segment.index, 0), plain);
     return Promise.all(
       blocksOf(plain, BLOCK_BYTES).map((block, slot) =>
@@ -132,7 +132,7 @@ export class MirrorFile {
   }
 
   /** The segment's keys. For each block of an interrupted commit, it tries which of two keys fits. */
-  async keysInForce(segment: Segment): Promise<Bytes[]> {
+  async keysInForce(segment: MirrorSegment): Promise<Bytes[]> {
     const keys = [...segment.keys];
     for (const slot of segment.oldKeys.keys()) {
       const block = await readBlock(this.store, this.geometry.dataOffset(segment.index, slot));

@@ -14,7 +14,7 @@ import {
 import { seededBytes } from '../../testing/rig.ts';
 import { formatKeyFile, keyringOf, parseKeyFile } from './keys.ts';
 import { MirrorFile } from './mirror-file.ts';
-import { type CheckDepth, checkMirror } from './read.ts';
+import { checkMirror, type MirrorCheckDepth } from './read.ts';
 
 const KEYS = keysOf('team', 'own');
 const keys = await keyring(KEYS);
@@ -23,7 +23,7 @@ const SEGMENT = 65 * BLOCK;
 const plain = seededBytes(140.5 * BLOCK);
 const stored = await mirrorOf(plain, keys, 60);
 
-async function faultsOf(bytes: Uint8Array, depth: CheckDepth): Promise<string> {
+async function faultsOf(bytes: Uint8Array, depth: MirrorCheckDepth): Promise<string> {
   return (await checkMirror(await MirrorFile.open(new MemoryStore(bytes), keys), depth)).join(' ');
 }
 

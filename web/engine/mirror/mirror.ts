@@ -4,7 +4,7 @@ import { storableTime } from './format.ts';
 import type { Keyring, MirrorKeys } from './keys.ts';
 import { recoverMirror, rekeyMirror } from './maintenance.ts';
 import { type BlockStore, MirrorFile } from './mirror-file.ts';
-import { type CheckDepth, checkMirror, type MirrorOptions, readMirror } from './read.ts';
+import { checkMirror, type MirrorCheckDepth, type MirrorOptions, readMirror } from './read.ts';
 import { type MirrorSource, type UpdateOptions, updateMirror } from './update.ts';
 
 export type MirrorWrites = MirrorFile['written'];
@@ -66,7 +66,7 @@ export class Mirror {
     return readMirror(this.#file, options);
   }
 
-  check(depth: CheckDepth, options?: MirrorOptions): Promise<string[]> {
+  check(depth: MirrorCheckDepth, options?: MirrorOptions): Promise<string[]> {
     return checkMirror(this.#file, depth, options);
   }
 

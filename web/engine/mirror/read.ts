@@ -13,7 +13,7 @@ export interface MirrorOptions {
 }
 
 /** The full check decrypts every data block and derives its key again. The other reads about 1%. */
-export type CheckDepth = 'full' | 'metadata';
+export type MirrorCheckDepth = 'full' | 'metadata';
 
 /** The plain file, each block checked first. A part lasts until the next is asked for. */
 export async function* readMirror(
@@ -29,7 +29,7 @@ export async function* readMirror(
 /** The first few faults, a sentence each; none for a sound mirror. */
 export async function checkMirror(
   file: MirrorFile,
-  depth: CheckDepth,
+  depth: MirrorCheckDepth,
   options: MirrorOptions = {},
 ): Promise<string[]> {
   const faults: string[] = [];
@@ -40,21 +40,21 @@ export async function checkMirror(
 }
 
 /** The fault of a mirror that ends before its last block. */
-export async function shortfallOf(file: MirrorFile): Promise<StrewError | undefined> {
+export async function truncationOf(file: MirrorFile): Promise<StrewError | undefined> {
   const missing = file.geometry.storedBytes(file.summary.size) - (await file.store.length());
   return missing > 0 ? damaged(`it is ${count(missing, 'byte')} too short`) : undefined;
 }
 
 async function* walk(
   file: MirrorFile,
-  depth: CheckDepth,
+  depth: MirrorCheckDepth,
   { signal, onProgress }: MirrorOptions,
 ): AsyncGenerator<Bytes | StrewError> {
   const { geometry } = file;
   const { state, size, mark } = file.summary;
-  const shortfall = await shortfallOf(file);
-  if (shortfall) {
-    yield shortfall;
+  const truncation = await truncationOf(file);
+  if (truncation) {
+    yield truncation;
     return;
   }
   const buffer = new Uint8Array(depth === 'full' ? geometry.blocksIn(0, size) * BLOCK_BYTES : 0);

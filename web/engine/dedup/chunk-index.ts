@@ -29,7 +29,7 @@ interface ChunkLocation {
   offset: number;
 }
 
-export interface ChunkIndexServices {
+export interface ChunkIndexParts {
   catalog: Catalog;
   cache: Cache;
   keys: VaultKeys;
@@ -38,13 +38,13 @@ export interface ChunkIndexServices {
 
 /** Finds chunks among the stripes of one zone that this vault's catalog states. */
 export class ChunkIndex {
-  readonly #vault: ChunkIndexServices;
+  readonly #vault: ChunkIndexParts;
   readonly #zone: ZoneInUse;
   readonly #store: ChunkStore;
   /** By stripe, and then by fingerprint. */
   readonly #offsets = new LRUCache<string, Map<string, number>>({ max: STRIPES_IN_MEMORY });
 
-  constructor(vault: ChunkIndexServices, zone: ZoneInUse) {
+  constructor(vault: ChunkIndexParts, zone: ZoneInUse) {
     this.#vault = vault;
     this.#zone = zone;
     this.#store = new ChunkStore(vault.cache, vault.keys);

@@ -12,7 +12,7 @@ export interface CodingRequest extends Partial<Layout> {
   allowBaseline?: boolean | undefined;
 }
 
-interface CodingServices {
+interface CodingParts {
   catalog: Catalog;
   membership: Membership;
 }
@@ -23,10 +23,7 @@ interface ZoneLayout {
   codingFor(scheme: Coding['scheme'], request: Partial<Layout>): Coding;
 }
 
-export function defaultCodingOf(
-  { catalog, membership }: CodingServices,
-  zones: ZoneLayout,
-): Coding {
+export function defaultCodingOf({ catalog, membership }: CodingParts, zones: ZoneLayout): Coding {
   const chosen = catalog.view.choice?.coding;
   if (!chosen)
     return { scheme: DEFAULT_SCHEME, k: membership.config.k, r: membership.config.r, z: 0 };
@@ -37,11 +34,7 @@ export function limitsOf({ config }: Membership): LayoutLimits {
   return { providers: config.providers.length, maxR: config.r };
 }
 
-export function codingFor(
-  vault: CodingServices,
-  zones: ZoneLayout,
-  request: CodingRequest,
-): Coding {
+export function codingFor(vault: CodingParts, zones: ZoneLayout, request: CodingRequest): Coding {
   const { k, r, z } = request;
   const defaults = defaultCodingOf(vault, zones);
   const { id, family, deduplication } = schemeById(request.scheme ?? defaults.scheme);

@@ -65,7 +65,7 @@ export interface ZoneInUse extends Zoning {
   chunking: Chunking;
 }
 
-interface ZoneServices {
+interface ZoneParts {
   session: Session;
   membership: Membership;
   keys: VaultKeys;
@@ -75,11 +75,11 @@ interface ZoneServices {
 
 /** The zone that new files of the deduplicating schemes go to. Stored files keep their own. */
 export class Zones {
-  readonly #vault: ZoneServices;
+  readonly #vault: ZoneParts;
   #lastRead: Zone | undefined;
 
   /** @internal */
-  constructor(vault: ZoneServices) {
+  constructor(vault: ZoneParts) {
     this.#vault = vault;
   }
 

@@ -1,6 +1,6 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
-import { ChunkIndex, type ChunkIndexServices } from '../dedup/chunk-index.ts';
+import { ChunkIndex, type ChunkIndexParts } from '../dedup/chunk-index.ts';
 import { Deduplicator } from '../dedup/deduplicator.ts';
 import type { ZoneInUse } from '../dedup/zones.ts';
 import type { ByteRange } from '../format/pack.ts';
@@ -24,7 +24,7 @@ import { adoptFinished, reuseFinished } from './resume.ts';
 /** With no further stripe for this long, those that wait to share a checkpoint get theirs. */
 const LULL_MS = 500;
 
-export interface DispatcherServices extends ChunkIndexServices {
+export interface DispatcherParts extends ChunkIndexParts {
   catalog: Catalog;
   context: TransferContext;
   snapshots: SnapshotMaker;
@@ -48,12 +48,12 @@ interface DispatcherSettings {
  * vault go straight to the recorder, and all others through the pipeline first.
  */
 export class Dispatcher {
-  readonly #vault: DispatcherServices;
+  readonly #vault: DispatcherParts;
   readonly #settings: DispatcherSettings;
   /** The stripes that interrupted uploads of these paths relied on. */
   #resumed: ReadonlySet<string> = new Set();
 
-  constructor(vault: DispatcherServices, settings: DispatcherSettings) {
+  constructor(vault: DispatcherParts, settings: DispatcherSettings) {
     this.#vault = vault;
     this.#settings = settings;
   }

@@ -3,9 +3,12 @@ import type { ZoneInUse, Zones } from '../dedup/zones.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import { VersionOrder } from '../files/version-order.ts';
 import { whyInvalid } from '../format/paths.ts';
-import type { VaultParts } from '../parts.ts';
+import type { Membership } from '../membership/membership.ts';
+import type { Session } from '../membership/session.ts';
 import { lossesSurvived } from '../repair/health.ts';
+import type { Inventory } from '../repair/inventory.ts';
 import { survivalOfUpload } from '../repair/survival.ts';
+import { completeStripes } from '../repair/vault-packs.ts';
 import { type Chunking, checkChunking } from '../schemes/chunking.ts';
 import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
 import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
@@ -13,13 +16,13 @@ import { RetryPolicy } from '../transfer/retry-policy.ts';
 import type { Source } from '../transfer/source.ts';
 import { type Limit, StageClock } from '../transfer/stage-clock.ts';
 import { storeBytes } from '../transfer/store-bytes.ts';
+import type { Stripe } from '../transfer/stripe.ts';
 import { UploadPipeline } from '../transfer/upload-pipeline.ts';
 import { type AbortScope, abortScope } from '../util/abort.ts';
 import { gather } from '../util/async.ts';
 import { PauseGate } from '../util/pause-gate.ts';
-import { completeResumed } from './completion.ts';
 import { UploadControls } from './controls.ts';
-import { cutsChunks, Dispatcher } from './dispatcher.ts';
+import { cutsChunks, Dispatcher, type DispatcherParts } from './dispatcher.ts';
 import { discardUpload, labelOf } from './pending.ts';
 import { Placements } from './placements.ts';
 import { UploadCounter, type UploadCounts, type UploadEvent } from './progress.ts';
@@ -65,6 +68,12 @@ export interface UploadProgress extends UploadCounts {
   limit: Limit | undefined;
 }
 
+interface UploadParts extends DispatcherParts {
+  session: Session;
+  membership: Membership;
+  inventory: Inventory;
+}
+
 /**
  * An upload under way. Files that it has stored stay stored, however it ends. It resumes any
  * unfinished upload of the same paths.
@@ -81,7 +90,7 @@ export class Upload {
    * given up, those of resumed stripes too. Its value is how many losses its files survive now.
    */
   readonly settled: Promise<number>;
-  readonly #parts: VaultParts;
+  readonly #parts: UploadParts;
   readonly #zones: Zones;
   readonly #scope: AbortScope;
   readonly #retryPolicy: RetryPolicy;
@@ -102,7 +111,7 @@ export class Upload {
   };
 
   constructor(
-    parts: VaultParts,
+    parts: UploadParts,
     zones: Zones,
     sources: readonly Source[],
     coding: Coding,
@@ -309,9 +318,22 @@ export class Upload {
     return Math.min(seen, lossesSurvived(packs, piecesNeeded(this.coding)));
   }
 
+  /**
+   * Repairs the stripes that the upload took over with fewer than n packs. Often the last pack did
+   * arrive, and only the record of that was cut off. Then nothing is downloaded or sent.
+   */
   async #completeResumed(): Promise<void> {
+    const { catalog } = this.#parts;
     const { incomplete } = this.#placements;
-    for await (const stripe of completeResumed(this.#parts, incomplete, this.#scope.signal)) {
+    if (incomplete.length === 0) return;
+    async function* stripes(): AsyncGenerator<Stripe> {
+      for (const id of incomplete) {
+        const stripe = await catalog.stripe(id);
+        if (stripe) yield stripe;
+      }
+    }
+    await completeStripes(this.#parts, stripes(), this.#scope.signal);
+    for await (const stripe of stripes()) {
       this.#emit({ type: 'stripe-resumed', stripe, bytes: 0 });
     }
   }

@@ -33,7 +33,7 @@ test('with every server stopped, copies of any k nodes’ folders restore every 
   expect(await strew.fails('ls', '--from', 'from-0123')).toMatch(/no provider’s data/);
 });
 
-test('verify finds damage and repair repairs it; a restore can leave out what is lost', async () => {
+test('verify finds damage and repair fixes it; a restore can leave out what is lost', async () => {
   const strew = await vaultOnFolders();
   await writeTree(strew.folder, { 'a\nb': 1000, later: 1000 });
   await strew.ok('put', 'a\nb');

@@ -92,7 +92,7 @@ export async function removeTenant(
   return usage;
 }
 
-/** Copies a tenant's objects, whole and checked, into a folder that then needs no other. */
+/** Copies a tenant's objects, whole and checked, into a self-contained folder. */
 export async function exportTenant(
   data: string,
   name: string,

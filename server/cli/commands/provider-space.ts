@@ -2,7 +2,10 @@ import type { Command } from 'commander';
 import { messageOf } from '../../../web/engine/errors.ts';
 import { sum } from '../../../web/engine/util/lists.ts';
 import { formatBytes } from '../../../web/engine/util/text.ts';
-import { type RequestOptions, runMaintenance } from '../../node/dedup/maintenance-requests.ts';
+import {
+  type MaintenanceRequestOptions,
+  runMaintenance,
+} from '../../node/dedup/maintenance-requests.ts';
 import type { DedupUsage } from '../../node/dedup/usage.ts';
 import { measureSpace, type NodeSpace } from '../../node/space.ts';
 import { adminCommand, type NodeFolderOptions, withNodeFolder } from '../node-folder.ts';
@@ -74,7 +77,7 @@ async function reindex(options: NodeFolderOptions): Promise<void> {
   ]);
 }
 
-function requestOptions({ signal }: NodeFolderOptions): RequestOptions {
+function requestOptions({ signal }: NodeFolderOptions): MaintenanceRequestOptions {
   return { signal, onAsking: ({ pid }) => note(`Waiting for the running node (process ${pid})…`) };
 }
 

@@ -42,7 +42,10 @@ export async function check(
     ...faults.map(({ path, cause }) => `${quote(path)}: ${cause}`),
     ...(faults.length === 0 ? ['No damage was found.'] : []),
   ]);
-  failOnFaults(tree, 'failed the check. An update with --repair repairs damage from the source.');
+  failOnFaults(
+    tree,
+    'failed the check. An update with --repair rewrites damaged blocks from the source.',
+  );
 }
 
 export async function recover(typed: string, options: KeyOptions): Promise<void> {

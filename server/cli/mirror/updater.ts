@@ -124,7 +124,10 @@ export class Updater {
     } catch (error) {
       if (!(error instanceof StrewError && error.code === 'damaged')) throw error;
       if (options.repair) return undefined;
-      throw new StrewError('damaged', `${error.message} With --repair, the source repairs it.`);
+      throw new StrewError(
+        'damaged',
+        `${error.message} With --repair, it is written again from the source.`,
+      );
     }
   }
 

@@ -15,7 +15,7 @@ import {
 } from './maintenance.ts';
 import { SharedFolder } from './shared-folder.ts';
 
-// An operator's commands reach a running node as files, like its tenants and tokens do.
+// An operator's command asks a running node for maintenance by writing a request file.
 
 const POLL_MS = 100;
 const REPLY_ENDING = '.reply';
@@ -29,7 +29,7 @@ const Reply = v.pipe(
 
 const NOTHING_SHARED = { tenants: [], unreferencedBytes: 0 };
 
-export interface RequestOptions {
+export interface MaintenanceRequestOptions {
   signal?: AbortSignal;
   /** Called once, if a running node is asked to do it. */
   onAsking?(node: ClaimHolder): void;
@@ -39,7 +39,7 @@ export interface RequestOptions {
 export async function runMaintenance<Name extends MaintenanceTask>(
   data: string,
   task: Name,
-  { signal = new AbortController().signal, onAsking }: RequestOptions = {},
+  { signal = new AbortController().signal, onAsking }: MaintenanceRequestOptions = {},
 ): Promise<MaintenanceResults[Name]> {
   const shared = new SharedFolder(data);
   if (task === 'reindex') await shared.create();

@@ -37,8 +37,8 @@ export const MAINTENANCE_TASKS: {
   async shares(containers, signal) {
     await completeIndex(containers, signal);
     const { index } = containers.indexer;
-    const shares = index && (await sumUsage(index.uses(signal)));
-    if (shares && index.isUsable) return shares;
+    const usage = index && (await sumUsage(index.uses(signal)));
+    if (usage && index.isUsable) return usage;
     throw new StrewError('invalid', 'The index cannot be written. The disk may be full.');
   },
 };

@@ -101,7 +101,7 @@ export class SpanWriter {
     return spans.map(({ place }) => place as Place);
   }
 
-  /** It chooses without yielding, so that no other batch starts on the same spans meanwhile. */
+  /** One step of `place`. It decides without yielding, so that no other batch starts on the same spans meanwhile. */
   async #advance(spans: Incoming[]): Promise<void> {
     const matches = this.#lookUp(spans);
     for (const [id, bySlot] of matches) {

@@ -19,11 +19,11 @@ import { type ObjectStore, slicesOf } from './object-store.ts';
 /** Checks a stream of bytes against its name. Both methods throw a `Refusal` at the first fault. */
 export interface ObjectCheck {
   update(chunk: Uint8Array): void;
-  /** For a pack, returns what it has found to be true of it. */
+  /** For a pack, returns its head and its verified spans. */
   finish(): CheckedPack | undefined;
 }
 
-/** Each span's hash has been computed from its bytes, and is no longer just the sender's word. */
+/** Each span's hash has been computed from its bytes, not just taken from the head. */
 export interface CheckedPack {
   head: Uint8Array;
   schemeCode: number;

@@ -57,7 +57,7 @@ export async function adoptBucket(data: string, config: S3Config): Promise<void>
   await askBucket((options) => new S3Provider(config).list('roots', undefined, options)).catch(
     (error: Error) => {
       const reason = messageOf(error.cause ?? error);
-      const message = `Cannot use ${addressOf(config)}: ${reason}. "strew probe" tells how to repair that.`;
+      const message = `Cannot use ${addressOf(config)}: ${reason}. "strew probe" tells how to fix that.`;
       throw new StrewError('invalid', message, { cause: error });
     },
   );

@@ -56,7 +56,7 @@ export class FolderStore implements ObjectStore {
     this.#maxObjectBytes = maxObjectBytes;
   }
 
-  /** What the first put would do anyway. From then on, an empty folder counts as missing. */
+  /** Marks the folder, as the first put would. From then on, an empty folder counts as missing. */
   prepare(): Promise<void> {
     return this.#attempt('not-writable', async () => {
       await this.#folder.mark();

@@ -171,7 +171,7 @@ test('neither a cancel, a crash, an unreadable file nor a revocation halfway lea
   expect(await held()).toEqual([]);
 });
 
-test('damage is read around, noted by verify and repaired by repair', async () => {
+test('damage is read around, reported by verify and then repaired', async () => {
   const { rig, vault, share, held, expectWhole } = await sharing(FILES, { nodes: 4, k: 2, r: 2 });
   const { url } = await share();
   const before = await held();

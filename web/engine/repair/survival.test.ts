@@ -3,6 +3,7 @@ import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { APP, afterLosing, damage, readLink, serveLinks } from '../../testing/survival.ts';
+import { ProviderError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 
 const SIX = { providers: [...'abcdef'].map(configOf) };
@@ -244,5 +245,20 @@ describe('a link', () => {
     expect(await figureOf(await reload())).toBe(0);
     await vault.repair({ quick: true });
     expect([await figureOf(vault), (await vault.survival()).survives]).toEqual([2, 2]);
+  });
+
+  test('is repaired at the other providers while one refuses its part', async () => {
+    const { world, vault } = await start();
+    await share(vault);
+    for (const id of 'bc') remove(world, id, world.names(id, 'links'));
+    world.beforeChange = async (provider, verb) => {
+      if (provider === 'b' && verb === 'put') throw new ProviderError('permanent', 'it is full');
+    };
+    expect(await vault.repair()).toMatchObject({
+      repaired: { packs: 2 },
+      // Having refused its pack, b counts as down and is not asked for the manifest.
+      remaining: [expect.stringContaining('1 lost or damaged pack.')],
+    });
+    expect(await figureOf(vault)).toBe(1);
   });
 });

@@ -4,7 +4,6 @@ import { Membership } from './membership/membership.ts';
 import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
 import { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './membership/session.ts';
 import { type Credentials, hasEnoughRoots, type Unlocked, unlock } from './membership/unlock.ts';
-import { VaultParts } from './parts.ts';
 import type { Platform } from './platform.ts';
 import type { ProvidersFile } from './providers/config.ts';
 import { TransferContext } from './transfer/context.ts';
@@ -66,7 +65,7 @@ export async function assembleVault(
       fromCopies,
       signal,
     });
-    const vault = new Vault(new VaultParts(session, membership, cache, context, catalog));
+    const vault = new Vault({ session, membership, cache, context, catalog });
     await vault.zones.remember();
     return vault;
   } catch (error) {

@@ -1,8 +1,9 @@
+import type { Catalog } from './catalog/catalog.ts';
 import type { FileVersion } from './catalog/changes.ts';
 import { readRange } from './catalog/download.ts';
 import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
 import type { Rollback } from './catalog/rollback-notice.ts';
-import { commitChange } from './catalog/snapshot-maker.ts';
+import { commitChange, SnapshotMaker } from './catalog/snapshot-maker.ts';
 import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
 import { ChangeFeed, type VaultListener } from './change-feed.ts';
 import { refuseUnaskedR } from './dedup/asked-coding.ts';
@@ -11,7 +12,7 @@ import { Zones } from './dedup/zones.ts';
 import type { TooFewProvidersError } from './errors.ts';
 import { Ancestry } from './files/ancestry.ts';
 import { Clashes } from './files/clashes.ts';
-import { detailsOf, type FileDetails } from './files/details.ts';
+import { codingOfVersion, detailsOf, type FileDetails } from './files/details.ts';
 import type { EditOptions } from './files/edit.ts';
 import { type MoveOptions, type MoveReport, makeFolder, move, rename } from './files/move.ts';
 import type { MoveRequest } from './files/move-plan.ts';
@@ -19,21 +20,27 @@ import { removeEntries } from './files/removal.ts';
 import { RetentionSetting } from './files/retention.ts';
 import { type SearchOptions, search } from './files/search.ts';
 import type { Totals } from './files/totals.ts';
+import { Totaller } from './files/totals.ts';
 import { Trash } from './files/trash.ts';
 import { Versions } from './files/versions.ts';
 import type { ByteRange } from './format/pack.ts';
 import { Collector, type GcOptions, type GcReport } from './gc/collector.ts';
 import { type Usage, usageOf } from './gc/usage.ts';
+import { LinkCopies } from './links/link-copies.ts';
 import { Links } from './links/links.ts';
 import { adoptKit } from './membership/kit-update.ts';
 import { MemberSurvey } from './membership/member-survey.ts';
+import type { Membership } from './membership/membership.ts';
 import { spareProviderIds } from './membership/new-provider.ts';
 import type { OutdatedKit } from './membership/outdated-kit.ts';
 import { changePassphrase, confirmPassphrase } from './membership/passphrase-change.ts';
-import type { VaultParts } from './parts.ts';
+import type { Session } from './membership/session.ts';
+import type { Cache } from './platform.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/config.ts';
 import type { ProviderRequest } from './repair/change-plan.ts';
+import { Findings } from './repair/findings.ts';
 import type { FileHealth } from './repair/health.ts';
+import { Inventory } from './repair/inventory.ts';
 import {
   type ChangeOptions,
   type ChangeReport,
@@ -41,15 +48,17 @@ import {
 } from './repair/provider-changes.ts';
 import { type RepairOptions, type RepairReport, repairVault } from './repair/repair.ts';
 import type { MaintenanceOptions } from './repair/run.ts';
+import { type Maintain, maintenanceQueue } from './repair/run.ts';
 import { type Survival, survivalOf } from './repair/survival.ts';
 import { type VerifyOptions, type VerifyReport, verifyVault } from './repair/verify.ts';
 import type { LayoutLimits } from './schemes/layouts.ts';
 import type { Coding } from './schemes/registry.ts';
-import type { Problem } from './transfer/context.ts';
+import type { Problem, TransferContext } from './transfer/context.ts';
 import type { DownloadOptions } from './transfer/download-pipeline.ts';
 import type { Source } from './transfer/source.ts';
 import { discardUpload, listPending, type PendingUpload } from './upload/pending.ts';
 import { Upload, type UploadOptions } from './upload/upload.ts';
+import { Budget } from './util/budget.ts';
 import type { Bytes } from './util/bytes.ts';
 
 export interface ReadOptions extends DownloadOptions {
@@ -62,6 +71,33 @@ export interface ProviderStatus {
   fault: string | undefined;
 }
 
+/** What opening a vault has made. */
+interface Opened {
+  session: Session;
+  membership: Membership;
+  cache: Cache;
+  context: TransferContext;
+  catalog: Catalog;
+}
+
+/** Adds the state that operations share. Each operation declares the few of these that it takes. */
+function wire(opened: Opened) {
+  const { session, membership, cache, catalog } = opened;
+  const { keys } = membership;
+  const findings = new Findings(cache, keys, () => session.changes.emit('health'));
+  session.onDamage = (pack) => findings.reportDamage(pack);
+  const inventory = new Inventory({ session, membership, catalog, findings });
+  const base = { ...opened, keys, findings, inventory };
+  return {
+    ...base,
+    snapshots: new SnapshotMaker(catalog, () => membership.config.k),
+    links: new LinkCopies(base),
+    totals: new Totaller(base),
+    /** Changes to the tree take turns, so that each sees what the one before it did. */
+    edits: new Budget(1),
+  };
+}
+
 /** An unlocked vault. `openVault` and `createVault` make one. */
 export class Vault {
   readonly id: string;
@@ -72,11 +108,13 @@ export class Vault {
   readonly ancestry: Ancestry;
   readonly zones: Zones;
   readonly links: Links;
-  readonly #parts: VaultParts;
+  readonly #parts: ReturnType<typeof wire>;
+  readonly #maintain: Maintain;
   readonly #feed: ChangeFeed;
 
   /** @internal */
-  constructor(parts: VaultParts) {
+  constructor(opened: Opened) {
+    const parts = wire(opened);
     this.id = parts.keys.id;
     this.versions = new Versions(parts);
     this.trash = new Trash(parts);
@@ -86,6 +124,10 @@ export class Vault {
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.#parts = parts;
+    this.#maintain = maintenanceQueue(parts.session, () => {
+      parts.inventory.expire();
+      parts.context.trim();
+    });
     this.#feed = new ChangeFeed(parts.session, parts.catalog, () => this.#describeStatus());
   }
 
@@ -187,7 +229,7 @@ export class Vault {
   /** Goes on with the providers of a newer kit. */
   adoptKit(file: ProvidersFile): Promise<void> {
     const { membership } = this.#parts;
-    return this.#parts.maintenance({}, ({ signal }) => adoptKit(membership, file, signal));
+    return this.#maintain({}, ({ signal }) => adoptKit(membership, file, signal));
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */
@@ -243,13 +285,8 @@ export class Vault {
   }
 
   /** By the catalog alone. Undefined for an empty file. */
-  async codingOf(file: FileVersion): Promise<Coding | undefined> {
-    let coding: Coding | undefined;
-    // The last, since a list of extents comes first, and may have another scheme.
-    for await (const { scheme, k, r, z } of this.#parts.catalog.stripesOf(file)) {
-      coding = { scheme, k, r, z };
-    }
-    return coding;
+  codingOf(file: FileVersion): Promise<Coding | undefined> {
+    return codingOfVersion(this.#parts.catalog, file);
   }
 
   /** The figure that `verify` gives, from listings and what this device has found. It reads no pack. */
@@ -311,28 +348,25 @@ export class Vault {
 
   /** Checks what the providers hold, and changes none of it. */
   verify(options: VerifyOptions = {}): Promise<VerifyReport> {
-    const parts = this.#parts;
-    return parts.maintenance(options, (run) => verifyVault(parts, run, options));
+    return this.#maintain(options, (run) => verifyVault(this.#parts, run, options));
   }
 
   /** Repairs roots, records and packs. What it cannot repair is in the report, and is no error. */
   repair(options: RepairOptions = {}): Promise<RepairReport> {
-    const parts = this.#parts;
-    return parts.maintenance(options, (run) => repairVault(parts, run, options));
+    return this.#maintain(options, (run) => repairVault(this.#parts, run, options));
   }
 
   /** The labels of the providers that answer and hold nothing at all. `repair` leaves them alone. */
   emptyProviders(options: MaintenanceOptions = {}): Promise<string[]> {
-    const parts = this.#parts;
-    return parts.maintenance(
+    return this.#maintain(
       options,
-      async ({ signal }) => (await MemberSurvey.forWriting(parts.membership, signal)).empty,
+      async ({ signal }) => (await MemberSurvey.forWriting(this.#parts.membership, signal)).empty,
     );
   }
 
   /** Adds a provider, retires one, or replaces one by doing both. The recovery kit changes. */
   changeProviders(change: ProviderRequest, options: ChangeOptions = {}): Promise<ChangeReport> {
-    return this.#parts.maintenance(options, (run) =>
+    return this.#maintain(options, (run) =>
       new ProviderChange(this.#parts, run, options.keepKit).make(change, () => this.coding),
     );
   }
@@ -342,7 +376,7 @@ export class Vault {
     passphrase: string | undefined,
     options: MaintenanceOptions = {},
   ): Promise<void> {
-    return this.#parts.maintenance(options, (run) =>
+    return this.#maintain(options, (run) =>
       changePassphrase(this.#parts.membership, run, passphrase),
     );
   }

@@ -4,14 +4,14 @@ import { getOrAdd } from '../util/lists.ts';
 import type { CatalogIndex, Rebuilt } from './catalog-index.ts';
 import type { CatalogRecord } from './changes.ts';
 import type { RecordCopies } from './copies.ts';
-import { type Evidence, type Holding, isUnderheld } from './evidence.ts';
+import { type AuditEvidence, type Holding, isUnderheld } from './evidence.ts';
 import { type KnownRecord, wholeRecord } from './known-record.ts';
 import { hashesOf } from './lineage.ts';
 import { auditRecords } from './record-audit.ts';
 import type { ListingOptions, RecordFetch } from './record-fetch.ts';
 import type { RollbackNotice } from './rollback-notice.ts';
 import type { Snapshot } from './snapshot.ts';
-import { auditSnapshots, readsWhole, type SnapshotVerdict, worstOf } from './snapshot-audit.ts';
+import { auditSnapshots, readsWhole, type SnapshotFindings, worstOf } from './snapshot-audit.ts';
 import { type Availability, type ProbeOptions, probeStripe } from './stripe-probe.ts';
 import type { View } from './view.ts';
 import { buildView } from './view-builder.ts';
@@ -28,7 +28,7 @@ export interface AuditorParts {
 }
 
 interface Findings extends Rebuilt {
-  unserved: SnapshotVerdict['unserved'];
+  unserved: SnapshotFindings['unserved'];
   isUncertain: boolean;
   /** As of the listings that the findings rest on. */
   holdings: Map<CatalogRecord, Holding>;
@@ -44,7 +44,7 @@ export class Auditor {
   /** While this is set, such a snapshot counts as lost. */
   acceptsLoss = false;
   readonly #parts: AuditorParts;
-  #unserved: SnapshotVerdict['unserved'] = new Map();
+  #unserved: SnapshotFindings['unserved'] = new Map();
   /** How each record was held when it was last looked at. */
   readonly #examined = new WeakMap<CatalogRecord, Holding>();
 
@@ -110,7 +110,7 @@ export class Auditor {
     return findings !== undefined;
   }
 
-  get #layout(): Pick<Evidence, 'k' | 'providerSet'> {
+  get #layout(): Pick<AuditEvidence, 'k' | 'providerSet'> {
     return { k: this.#parts.vaultK(), providerSet: this.#parts.copies.providerSet };
   }
 
@@ -188,9 +188,9 @@ export class Auditor {
     await fetch.fetchUncovered(lacking(fetch.names.keys()), index);
     for (;;) {
       const all = [...new Map([...fetch.records, ...known]).values()];
-      const verdict = await auditSnapshots(data, all, evidence, availabilityOf);
+      const snapshots = await auditSnapshots(data, all, evidence, availabilityOf);
       // What a snapshot covers was skipped, and is needed if that does not hold.
-      const skipped = verdict.unserved.size > 0 ? lacking(fetch.names.keys()) : [];
+      const skipped = snapshots.unserved.size > 0 ? lacking(fetch.names.keys()) : [];
       if (skipped.length > 0) {
         await fetch.fetch(skipped);
         continue;
@@ -198,9 +198,9 @@ export class Auditor {
       const viewOf = (doubted: KnownRecord[], dropped: KnownRecord[] = []) => {
         const left = new Set(hashesOf([...doubted, ...dropped]));
         const records = all.filter(({ hash }) => !left.has(hash));
-        return buildView(data, { records, doubted }, verdict.inForce);
+        return buildView(data, { records, doubted }, snapshots.inForce);
       };
-      const whole = await viewOf(verdict.setAside);
+      const whole = await viewOf(snapshots.setAside);
       const gaps = lacking(whole.view.gaps);
       if (gaps.length > 0) {
         await fetch.fetch(gaps);
@@ -216,7 +216,7 @@ export class Auditor {
       const { view, covered } =
         doubted.length + dropped.length > 0 ? await viewOf(doubted, dropped) : whole;
       const isKept = (hash: string): boolean => view.records.has(hash) || view.doubted.has(hash);
-      const unserved = new Map([...verdict.unserved].filter(([hash]) => isKept(hash)));
+      const unserved = new Map([...snapshots.unserved].filter(([hash]) => isKept(hash)));
       const isUncertain = [...unserved].some(
         ([hash, state]) => state === 'unknown' && evidence.holdingOf(hash).lackers > 0,
       );
@@ -226,7 +226,7 @@ export class Auditor {
     }
   }
 
-  #evidenceFrom({ listers, names, signal }: RecordFetch, isThorough: boolean): Evidence {
+  #evidenceFrom({ listers, names, signal }: RecordFetch, isThorough: boolean): AuditEvidence {
     const probes = new Map<string, Promise<Availability>>();
     const placementOf = ({ packs }: Stripe): string => JSON.stringify(packs);
     return {
@@ -245,7 +245,7 @@ export class Auditor {
   /** A quick probe misses damage, so a snapshot that may be damaged is read. */
   async #lookAt(
     snapshot: Snapshot,
-    evidence: Evidence,
+    evidence: AuditEvidence,
     signal: AbortSignal,
   ): Promise<Availability> {
     const { index } = this.#parts;

@@ -10,7 +10,7 @@ export interface Holding {
 }
 
 /** What the providers have just said. An audit decides by this, and never by the cache. */
-export interface Evidence {
+export interface AuditEvidence {
   providerSet: ProviderSet;
   /** The vault's k. */
   k: number;
@@ -27,7 +27,7 @@ export interface Evidence {
 export function isUnderheld(
   { record }: KnownRecord,
   { holders, lackers }: Holding,
-  { k, providerSet }: Pick<Evidence, 'k' | 'providerSet'>,
+  { k, providerSet }: Pick<AuditEvidence, 'k' | 'providerSet'>,
 ): boolean {
   if (lackers === 0) return false;
   return holders < k || lackers > providerSet.losses || record.stripes.some(({ r }) => lackers > r);

@@ -1,7 +1,7 @@
 import { forEachAhead } from '../util/async.ts';
 import { getOrAdd } from '../util/lists.ts';
 import { byPosition, type CatalogRecord, type FileVersion, TOMBSTONE } from './changes.ts';
-import { type Evidence, isUnderheld } from './evidence.ts';
+import { type AuditEvidence, isUnderheld } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors, withDescendants } from './lineage.ts';
 import { type FileRow, isSwept, type Keyed, placeOfKey, type StripeRow } from './rows.ts';
@@ -12,7 +12,7 @@ import { View } from './view.ts';
 
 const PROBES_AT_ONCE = 4;
 
-export interface RecordVerdict {
+export interface RecordFindings {
   /** Only this device has them, and nothing at the providers bears them out. */
   dropped: KnownRecord[];
   /** Each with those of its rows that stay in force. */
@@ -28,9 +28,9 @@ export interface AuditedRecords {
 
 export async function auditRecords(
   { view, suspected }: AuditedRecords,
-  evidence: Evidence,
+  evidence: AuditEvidence,
   signal: AbortSignal,
-): Promise<RecordVerdict> {
+): Promise<RecordFindings> {
   const all = [...view.records.values(), ...view.doubted.values()].sort(byPosition);
   const inForce = new Set(view.snapshots.map(({ known }) => known.hash));
   const underheld = all.filter((it) => isUnderheld(it, evidence.holdingOf(it.hash), evidence));
@@ -90,7 +90,7 @@ async function findConfirmed(
   view: View,
   all: readonly KnownRecord[],
   suspects: ReadonlySet<string>,
-  evidence: Evidence,
+  evidence: AuditEvidence,
   signal: AbortSignal,
 ): Promise<Set<string>> {
   const base = new View(view.data, { ...view, tail: [] });

@@ -1,6 +1,6 @@
 import { isUnreadable } from '../errors.ts';
 import { downloadExtents, wholeOf } from '../transfer/download-pipeline.ts';
-import type { Evidence } from './evidence.ts';
+import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors } from './lineage.ts';
 import type { CatalogData, Snapshot } from './snapshot.ts';
@@ -9,7 +9,7 @@ import { chooseSnapshots } from './view-builder.ts';
 
 // Decides which snapshots are in force. docs/format.md has the reasons.
 
-export interface SnapshotVerdict {
+export interface SnapshotFindings {
   inForce: Snapshot[];
   setAside: KnownRecord[];
   /** Those of both kinds that the providers cannot serve now. */
@@ -19,13 +19,13 @@ export interface SnapshotVerdict {
 export async function auditSnapshots(
   data: CatalogData,
   records: readonly KnownRecord[],
-  evidence: Evidence,
+  evidence: AuditEvidence,
   availabilityOf: (snapshot: Snapshot) => Promise<Availability>,
-): Promise<SnapshotVerdict> {
+): Promise<SnapshotFindings> {
   const listed = records.filter(({ hash }) => evidence.holdingOf(hash).holders > 0);
   const anchored = withAncestors(records, hashesOf(listed));
   const setAside: KnownRecord[] = [];
-  const unserved: SnapshotVerdict['unserved'] = new Map();
+  const unserved: SnapshotFindings['unserved'] = new Map();
 
   const givesWay = async (snapshot: Snapshot, state: Availability): Promise<boolean> => {
     const { hash, depth } = snapshot.known;

@@ -51,11 +51,11 @@ export async function probeStripe(
     return state;
   };
   const needed = piecesNeeded(stripe);
-  const judge = (states: readonly (CopyState | undefined)[]): Availability => {
+  const availabilityOf = (states: readonly (CopyState | undefined)[]): Availability => {
     const count = (state: CopyState): number => states.filter((it) => it === state).length;
     if (count('sound') >= needed) return 'readable';
     return stripe.packs.length - count('missing') < needed ? 'lost' : 'unknown';
   };
-  const isDecided = (states: readonly CopyState[]): boolean => judge(states) !== 'unknown';
-  return judge(await gather(stripe.packs.map(probePack), isDecided, 0, signal));
+  const isDecided = (states: readonly CopyState[]): boolean => availabilityOf(states) !== 'unknown';
+  return availabilityOf(await gather(stripe.packs.map(probePack), isDecided, 0, signal));
 }

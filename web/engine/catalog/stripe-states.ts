@@ -1,5 +1,5 @@
 import type { Extent } from '../transfer/stripe.ts';
-import type { Evidence } from './evidence.ts';
+import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { placesOf } from './locate.ts';
 import { byKey, isMarked, isSwept, type Keyed } from './rows.ts';
@@ -14,9 +14,9 @@ export class StripeStates {
   readonly view: View;
   /** Stripes that trusted records have swept. To miss those is no loss. */
   swept: ReadonlySet<string> = new Set();
-  readonly #evidence: Evidence;
+  readonly #evidence: AuditEvidence;
 
-  constructor(base: View, records: readonly KnownRecord[], evidence: Evidence) {
+  constructor(base: View, records: readonly KnownRecord[], evidence: AuditEvidence) {
     const isAddition = ({ row }: Keyed): boolean =>
       row !== undefined && !(row.type === 'stripe' && isMarked(row));
     const tail = records.flatMap(({ rows }) => rows.filter(isAddition)).sort(byKey);

@@ -5,6 +5,7 @@ import type { ProviderSet } from '../providers/provider-set.ts';
 import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
 import type { Inventory } from '../repair/inventory.ts';
 import { describeCoding } from '../schemes/describe.ts';
+import type { Coding } from '../schemes/registry.ts';
 import type { PieceRole } from '../schemes/scheme.ts';
 import type { Stripe } from '../transfer/stripe.ts';
 import { at, getOrAdd } from '../util/lists.ts';
@@ -72,4 +73,14 @@ async function sharesOf(
     }
   }
   return [...shares.values()].sort((a, b) => a.index - b.index);
+}
+
+export async function codingOfVersion(
+  catalog: Catalog,
+  file: FileVersion,
+): Promise<Coding | undefined> {
+  let coding: Coding | undefined;
+  // The last, since a list of extents comes first, and may have another scheme.
+  for await (const { scheme, k, r, z } of catalog.stripesOf(file)) coding = { scheme, k, r, z };
+  return coding;
 }

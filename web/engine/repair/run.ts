@@ -1,5 +1,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { neededStripes } from '../catalog/references.ts';
+import type { Session } from '../membership/session.ts';
+import { Budget } from '../util/budget.ts';
 
 export interface MaintenanceProgress {
   stage: 'roots' | 'records' | 'checking' | 'repairing' | 'moving' | 'files';
@@ -48,6 +50,22 @@ export class MaintenanceRun {
   readonly onReceived = (bytes: number): void => {
     this.downloadedBytes += bytes;
   };
+}
+
+export type Maintain = <Result>(
+  options: MaintenanceOptions,
+  task: (run: MaintenanceRun) => Promise<Result>,
+) => Promise<Result>;
+
+/** Verifying, repairing and changing the providers or the passphrase take turns. */
+export function maintenanceQueue(session: Session, afterEach: () => void): Maintain {
+  const turn = new Budget(1);
+  return (options, task) =>
+    session
+      .run(options.signal, (signal) =>
+        turn.run(1, signal, () => task(new MaintenanceRun(signal, options.onProgress))),
+      )
+      .finally(afterEach);
 }
 
 export const STAGE_LABELS: Record<MaintenanceProgress['stage'], string> = {

@@ -153,7 +153,7 @@ async function writeRoots(
   { k, r, passphrase, provisional }: Settings,
 ): Promise<Unlocked> {
   const replaced = found.state === 'provisional' ? found.surveys : undefined;
-  // A provisional vault keeps its key, so that a page which has it open goes on writing readable records.
+  // A provisional vault keeps its key, so that a page with it open still writes readable records.
   const vaultKey = replaced
     ? (await unlock(session, replaced, {})).vaultKey
     : randomBytes(VAULT_KEY_BYTES);

@@ -23,8 +23,6 @@ export default defineConfig({
     rolldownOptions: {
       input: [here('cli/main.ts'), here('platform/coding-worker.ts')],
       external: [/^#wasm\//],
-      // Without this, any import from the engine's index.ts would load the whole engine.
-      treeshake: { moduleSideEffects: [{ test: /[\\/]web[\\/]engine[\\/]/, sideEffects: false }] },
     },
   },
 });

@@ -1,7 +1,9 @@
 import { randomFillSync } from 'node:crypto';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { type FileSource, openVault, type Vault } from '../../web/engine/index.ts';
-import { range } from '../../web/engine/util/lists.ts';
+import { openVault } from '../../web/engine/open.ts';
+import type { FileSource } from '../../web/engine/transfer/index.ts';
+import { range } from '../../web/engine/util/index.ts';
+import type { Vault } from '../../web/engine/vault.ts';
 import { inlinePlatform } from '../harness/inline-platform.ts';
 
 export const TOP_FOLDERS = 20;

@@ -1,6 +1,6 @@
 import type { Browser, Page } from '@playwright/test';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { range } from '../../web/engine/util/lists.ts';
+import { range } from '../../web/engine/util/index.ts';
 import { timeOnce } from '../../web/lab/measure/interleave.ts';
 import { pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';
 import { launchChromium } from '../harness/chromium.ts';

@@ -1,8 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { KIB } from '../../web/engine/util/bytes.ts';
-import { range, sum } from '../../web/engine/util/lists.ts';
+import { KIB, range, sum } from '../../web/engine/util/index.ts';
 import { combine, exactly, type Measurements } from '../harness/report.ts';
 import { FetchError, fetchReleases } from './releases.ts';
 import { type Files, Team, type UploadRequest } from './team.ts';

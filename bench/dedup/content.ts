@@ -1,8 +1,7 @@
 import { digest } from '../../e2e/support/files.ts';
-import { SHARED_BLOCK_BYTES } from '../../web/engine/format/pack.ts';
-import type { FileSource } from '../../web/engine/index.ts';
-import { type Bytes, KIB } from '../../web/engine/util/bytes.ts';
-import { at, range } from '../../web/engine/util/lists.ts';
+import { SHARED_BLOCK_BYTES } from '../../web/engine/format/index.ts';
+import type { FileSource } from '../../web/engine/transfer/index.ts';
+import { at, type Bytes, KIB, range } from '../../web/engine/util/index.ts';
 import type { Random } from '../../web/testing/simulation/random.ts';
 
 const FILL_BYTES = 16 * KIB;

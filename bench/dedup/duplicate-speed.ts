@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Browser } from '@playwright/test';
 import { DrivePage } from '../../e2e/support/drive-page.ts';
 import { digestFile } from '../../e2e/support/files.ts';
-import { range } from '../../web/engine/util/lists.ts';
+import { range } from '../../web/engine/util/index.ts';
 import { megabytesPerSecond, pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';
 import type { Measurements } from '../harness/report.ts';
 import { shapeLink } from '../harness/shape-link.ts';

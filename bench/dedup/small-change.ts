@@ -1,4 +1,4 @@
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 import { Random } from '../../web/testing/simulation/random.ts';
 import { exactly, type Measurements } from '../harness/report.ts';
 import { noise, splice } from './content.ts';

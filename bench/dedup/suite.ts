@@ -1,5 +1,5 @@
 import type { Browser } from '@playwright/test';
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 import type { Timing } from '../../web/lab/measure/interleave.ts';
 import { combine, type Measurements } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';

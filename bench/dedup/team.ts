@@ -4,17 +4,14 @@ import { nodeFolder } from '../../server/host/node-count.ts';
 import { SETTINGS_MAX_AGE_MS } from '../../server/node/access/accounts.ts';
 import { measureSpace } from '../../server/node/space.ts';
 import { enrol } from '../../server/testing/enrol.ts';
-import { schemeCodeOf, sharingOf } from '../../web/engine/format/pack.ts';
-import {
-  type Bytes,
-  connectOverHttp,
-  createVault,
-  type Provider,
-  type ProviderConfig,
-  type UploadProgress,
-  type Vault,
-} from '../../web/engine/index.ts';
-import { at, range, sum } from '../../web/engine/util/lists.ts';
+import { createVault } from '../../web/engine/create.ts';
+import { schemeCodeOf, sharingOf } from '../../web/engine/format/index.ts';
+import { connectOverHttp } from '../../web/engine/platform.ts';
+import type { Provider, ProviderConfig } from '../../web/engine/providers/index.ts';
+import type { UploadProgress } from '../../web/engine/upload/index.ts';
+import type { Bytes } from '../../web/engine/util/index.ts';
+import { at, range, sum } from '../../web/engine/util/index.ts';
+import type { Vault } from '../../web/engine/vault.ts';
 import { inlinePlatform } from '../harness/inline-platform.ts';
 import { withWorkbench } from '../harness/workbench.ts';
 import { sourceOf } from './content.ts';

@@ -1,5 +1,4 @@
-import { type Bytes, KIB } from '../../web/engine/util/bytes.ts';
-import { at, range } from '../../web/engine/util/lists.ts';
+import { at, type Bytes, KIB, range } from '../../web/engine/util/index.ts';
 import { Random } from '../../web/testing/simulation/random.ts';
 import { noise, splice } from './content.ts';
 

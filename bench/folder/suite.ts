@@ -1,7 +1,7 @@
 import type { Page } from '@playwright/test';
 import { DrivePage } from '../../e2e/support/drive-page.ts';
 import type { TryOut } from '../../e2e/support/strew.ts';
-import { at, range } from '../../web/engine/util/lists.ts';
+import { at, range } from '../../web/engine/util/index.ts';
 import { timeOnce } from '../../web/lab/measure/interleave.ts';
 import { openCold, sourceOf } from '../catalog/fill.ts';
 import type { Result } from '../harness/report.ts';

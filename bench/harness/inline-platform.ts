@@ -1,6 +1,7 @@
 import { MemoryCache } from '../../server/platform/memory-cache.ts';
 import { loadNodeCore } from '../../server/platform/node-core.ts';
-import { connectOverHttp, createCoder, type Platform } from '../../web/engine/index.ts';
+import { connectOverHttp, type Platform } from '../../web/engine/platform.ts';
+import { createCoder } from '../../web/engine/transfer/index.ts';
 
 const loading = loadNodeCore();
 

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Browser } from '@playwright/test';
 import { DrivePage } from '../../e2e/support/drive-page.ts';
 import { TryOut } from '../../e2e/support/strew.ts';
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 
 import { newUserPage } from './user-page.ts';
 

@@ -1,4 +1,4 @@
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 
 const INPUT_BYTES = 4 * MIB;
 /** Whole cache lines, so that no coder is left with a slow tail. */

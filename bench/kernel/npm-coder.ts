@@ -1,5 +1,5 @@
 import { ReedSolomonErasure } from '@digitaldefiance/reed-solomon-erasure.wasm';
-import { range } from '../../web/engine/util/lists.ts';
+import { range } from '../../web/engine/util/index.ts';
 import type { Coder, Layout } from './coder.ts';
 
 /** The scalar peer from npm. Its interface copies all pieces in and out at each call. */

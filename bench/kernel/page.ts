@@ -1,6 +1,5 @@
-import { CORE_BUILDS } from '../../web/engine/core/core.ts';
-import { detectBuild, loadCore } from '../../web/engine/core/load.ts';
-import { equalBytes, randomBytes } from '../../web/engine/util/bytes.ts';
+import { CORE_BUILDS, detectBuild, loadCore } from '../../web/engine/core/index.ts';
+import { equalBytes, randomBytes } from '../../web/engine/util/index.ts';
 import { interleave, type Timing } from '../../web/lab/measure/interleave.ts';
 import { megabytesPerSecond } from '../../web/lab/measure/statistics.ts';
 import { type Coder, type Layout, pieceBytesOf } from './coder.ts';

@@ -1,5 +1,5 @@
 import { builds } from '#wasm/index.js';
-import type { Core, Matrix } from '../../web/engine/core/core.ts';
+import type { Core, Matrix } from '../../web/engine/core/index.ts';
 import type { Coder } from './coder.ts';
 
 /**

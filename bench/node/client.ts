@@ -1,8 +1,8 @@
 import type { TestObject } from '../../server/testing/objects.ts';
 import { messageOf } from '../../web/engine/errors.ts';
-import type { Provider } from '../../web/engine/providers/provider.ts';
-import type { Bytes } from '../../web/engine/util/bytes.ts';
-import { at } from '../../web/engine/util/lists.ts';
+import type { Provider } from '../../web/engine/providers/index.ts';
+import type { Bytes } from '../../web/engine/util/index.ts';
+import { at } from '../../web/engine/util/index.ts';
 
 /** Keeps the disk that a run needs under 1 GB, however fast the node is. */
 const MOST_HELD = 6;

@@ -1,6 +1,6 @@
 import type { Browser } from '@playwright/test';
 import { watchAppFiles } from '../../e2e/support/app-files.ts';
-import { sum } from '../../web/engine/util/lists.ts';
+import { sum } from '../../web/engine/util/index.ts';
 import type { Measurements } from '../harness/report.ts';
 import type { Workbench } from '../harness/workbench.ts';
 

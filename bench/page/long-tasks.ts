@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Browser, Download } from '@playwright/test';
 import type { DrivePage } from '../../e2e/support/drive-page.ts';
 import { digestTree, unzip, writeTree } from '../../e2e/support/files.ts';
-import { range } from '../../web/engine/util/lists.ts';
+import { range } from '../../web/engine/util/index.ts';
 import type { Measurements, Result } from '../harness/report.ts';
 import { checkSample, openDrive, type Workbench, writeSample } from '../harness/workbench.ts';
 

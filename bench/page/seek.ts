@@ -4,7 +4,7 @@ import type { Browser } from '@playwright/test';
 import { FILM_COLOURS, webmFilm } from '../../e2e/support/media.ts';
 import { colourOf, PreviewPage } from '../../e2e/support/preview-page.ts';
 import { SlowLinks } from '../../e2e/support/slow-links.ts';
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 import type { Measurements } from '../harness/report.ts';
 import type { Workbench } from '../harness/workbench.ts';
 

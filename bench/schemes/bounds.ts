@@ -1,6 +1,6 @@
 import type { Browser, Page } from '@playwright/test';
-import type { Coding } from '../../web/engine/schemes/registry.ts';
-import { at } from '../../web/engine/util/lists.ts';
+import type { Coding } from '../../web/engine/schemes/index.ts';
+import { at } from '../../web/engine/util/index.ts';
 import { boundSpeed } from '../../web/lab/measure/bound.ts';
 import type { Timing } from '../../web/lab/measure/interleave.ts';
 import { megabytesPerSecond, pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';

@@ -1,7 +1,7 @@
 import { builds } from '#wasm/index.js';
-import type { Core } from '../../web/engine/core/core.ts';
-import type { StripeShape } from '../../web/engine/schemes/stripe-shape.ts';
-import { randomBytes } from '../../web/engine/util/bytes.ts';
+import type { Core } from '../../web/engine/core/index.ts';
+import type { StripeShape } from '../../web/engine/schemes/index.ts';
+import { randomBytes } from '../../web/engine/util/index.ts';
 import { meanChunkOf } from '../../web/lab/measure/bound.ts';
 import type { Workload } from '../../web/lab/measure/workload.ts';
 

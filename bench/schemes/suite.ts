@@ -1,7 +1,7 @@
 import type { Page } from '@playwright/test';
-import { type Coding, SCHEMES, type SchemeId } from '../../web/engine/schemes/registry.ts';
-import type { Scheme } from '../../web/engine/schemes/scheme.ts';
-import { KIB, MIB } from '../../web/engine/util/bytes.ts';
+import type { Scheme } from '../../web/engine/schemes/index.ts';
+import { type Coding, SCHEMES, type SchemeId } from '../../web/engine/schemes/index.ts';
+import { KIB, MIB } from '../../web/engine/util/index.ts';
 import type { Timing } from '../../web/lab/measure/interleave.ts';
 import { summarize } from '../../web/lab/measure/statistics.ts';
 import type { Workload } from '../../web/lab/measure/workload.ts';

@@ -1,9 +1,8 @@
 import { expose } from 'comlink';
-import { detectBuild, loadCore } from '../../web/engine/core/load.ts';
-import type { Coding } from '../../web/engine/schemes/registry.ts';
-import { StripeShape } from '../../web/engine/schemes/stripe-shape.ts';
-import { randomBytes } from '../../web/engine/util/bytes.ts';
-import { at } from '../../web/engine/util/lists.ts';
+import { detectBuild, loadCore } from '../../web/engine/core/index.ts';
+import type { Coding } from '../../web/engine/schemes/index.ts';
+import { StripeShape } from '../../web/engine/schemes/index.ts';
+import { at, randomBytes } from '../../web/engine/util/index.ts';
 import { boundTerms } from '../../web/lab/measure/bound.ts';
 import { interleave, type Timing } from '../../web/lab/measure/interleave.ts';
 import { MEASURABLES, primitiveWorkload } from '../../web/lab/measure/primitive-workloads.ts';

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { finished } from 'node:stream/promises';
-import { NAME_HEADER, NODE_HEADER, NODE_PATHS } from '../../web/engine/providers/node-protocol.ts';
-import { range } from '../../web/engine/util/lists.ts';
+import { NAME_HEADER, NODE_HEADER, NODE_PATHS } from '../../web/engine/providers/index.ts';
+import { range } from '../../web/engine/util/index.ts';
 import type { NodeAddress } from './ceiling.ts';
 
 const HEADERS = {

@@ -1,10 +1,8 @@
 // Runs in a page: packs to and from the nodes, with no reading, coding or hashing; and saving alone.
 
-import type { ObjectName } from '../../web/engine/format/names.ts';
-import { NodeProvider } from '../../web/engine/providers/node.ts';
-import { NAME_HEADER, NODE_PATHS } from '../../web/engine/providers/node-protocol.ts';
-import { forEachAhead } from '../../web/engine/util/async.ts';
-import { type Bytes, MIB } from '../../web/engine/util/bytes.ts';
+import type { ObjectName } from '../../web/engine/format/index.ts';
+import { NAME_HEADER, NODE_PATHS, NodeProvider } from '../../web/engine/providers/index.ts';
+import { type Bytes, forEachAhead, MIB } from '../../web/engine/util/index.ts';
 import { save } from '../../web/platform/saving/save.ts';
 
 /** At each node, as in a real upload. */

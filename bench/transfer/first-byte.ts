@@ -4,7 +4,7 @@ import type { Browser } from '@playwright/test';
 import { DrivePage } from '../../e2e/support/drive-page.ts';
 import { wavSound } from '../../e2e/support/media.ts';
 import { PreviewPage } from '../../e2e/support/preview-page.ts';
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 import { summarize } from '../../web/lab/measure/statistics.ts';
 import type { Measurements } from '../harness/report.ts';
 import { shapeLink } from '../harness/shape-link.ts';

@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Browser } from '@playwright/test';
-import { sum } from '../../web/engine/util/lists.ts';
+import { sum } from '../../web/engine/util/index.ts';
 import type { Measurements } from '../harness/report.ts';
 import { openDrive, timeUpload, withWorkbench, writeSample } from '../harness/workbench.ts';
 import { timeSmallFiles, writeSmallFiles } from './small-files.ts';

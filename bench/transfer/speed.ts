@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Browser, expect } from '@playwright/test';
 import type { DrivePage } from '../../e2e/support/drive-page.ts';
-import { StripeShape } from '../../web/engine/schemes/stripe-shape.ts';
+import { StripeShape } from '../../web/engine/schemes/index.ts';
 import { megabytesPerSecond, pairedRatio, summarize } from '../../web/lab/measure/statistics.ts';
 import { bundleScript } from '../harness/bundle-script.ts';
 import type { Measurements } from '../harness/report.ts';

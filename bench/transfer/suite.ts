@@ -1,4 +1,4 @@
-import { MIB } from '../../web/engine/util/bytes.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 import { combine } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';
 import { measureFirstByte } from './first-byte.ts';

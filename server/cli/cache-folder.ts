@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Cache } from '../../web/engine/index.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import { quote } from '../../web/engine/index.ts';
 import { DiskCache } from '../platform/disk-cache.ts';
 import { MemoryCache } from '../platform/memory-cache.ts';
 import { causeOf } from './failures.ts';

@@ -1,5 +1,11 @@
-import { type Coding, describeCoding, formatLayout, pieceCount } from '../../web/engine/index.ts';
-import { count, formatBytes } from '../../web/engine/util/text.ts';
+import {
+  type Coding,
+  count,
+  describeCoding,
+  formatBytes,
+  formatLayout,
+  pieceCount,
+} from '../../web/engine/index.ts';
 
 export function formatCoding(coding: Coding): string {
   return `${coding.scheme}, ${formatLayout(coding)}`;

@@ -1,8 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { OBJECT_KINDS } from '../../web/engine/format/names.ts';
-import { type ProvidersFile, StrewError } from '../../web/engine/index.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import { OBJECT_KINDS, type ProvidersFile, quote, StrewError } from '../../web/engine/index.ts';
 import { failingAs } from './failures.ts';
 
 /** Reaches DIR/node/tenants/NAME. */

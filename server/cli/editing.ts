@@ -1,11 +1,12 @@
 import {
   type Clash,
+  count,
   type EditOptions,
   type MoveReport,
+  quote,
   StrewError,
   type Vault,
 } from '../../web/engine/index.ts';
-import { count, quote } from '../../web/engine/util/text.ts';
 import { PartlyDone } from './failures.ts';
 import { printResult, warn } from './output.ts';
 import { withStatus } from './progress.ts';

@@ -1,4 +1,4 @@
-import { formatBytes } from '../../web/engine/util/text.ts';
+import { formatBytes } from '../../web/engine/index.ts';
 import { alignColumns } from './terminal-text.ts';
 
 /** What a listing shows, of a vault's entry or a link's. */

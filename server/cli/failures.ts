@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from 'node:util';
-import { messageOf, StrewError } from '../../web/engine/errors.ts';
+import { messageOf, StrewError } from '../../web/engine/index.ts';
 import { errnoOf } from '../node/util/files.ts';
 
 /** A failure after the result was printed, so that JSON output needs no second document. */

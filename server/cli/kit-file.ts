@@ -1,8 +1,7 @@
 import { lstat, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { StrewError } from '../../web/engine/errors.ts';
 import type { Vault } from '../../web/engine/index.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import { quote, StrewError } from '../../web/engine/index.ts';
 import { errnoOf, ignoring, syncFolder } from '../node/util/files.ts';
 import { failingAs, systemFailure } from './failures.ts';
 import { warn } from './output.ts';

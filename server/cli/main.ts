@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { messageOf, StrewError } from '../../web/engine/errors.ts';
+import { messageOf, StrewError } from '../../web/engine/index.ts';
 import { exit } from './exit.ts';
 import { PartlyDone } from './failures.ts';
 import { Interrupted, watchForInterruption } from './interruption.ts';

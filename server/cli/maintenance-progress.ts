@@ -1,5 +1,5 @@
 import type { MaintenanceProgress } from '../../web/engine/index.ts';
-import { STAGE_LABELS } from '../../web/engine/repair/run.ts';
+import { STAGE_LABELS } from '../../web/engine/index.ts';
 import { describeProgress, withStatus } from './progress.ts';
 
 export function withMaintenanceProgress<Result>(

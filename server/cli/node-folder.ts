@@ -1,8 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { StrewError } from '../../web/engine/errors.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import { quote, StrewError } from '../../web/engine/index.ts';
 import { MARKER_FILE } from '../node/objects/store-folder.ts';
 import { inDataFolder, prepareDataFolder } from '../node/storage/data-folder.ts';
 import { FolderStore } from '../node/storage/folder-store.ts';

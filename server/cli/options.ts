@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
-import { CLASH_CHOICES } from '../../web/engine/files/clash.ts';
-import { READ_MODES } from '../../web/engine/transfer/read-plan.ts';
+import { CLASH_CHOICES, READ_MODES } from '../../web/engine/index.ts';
 import { nonEmpty, typedRange, wholeNumber } from './arguments.ts';
 
 // What the definitions of several commands have in common.

@@ -1,6 +1,6 @@
 import { openSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
-import { StrewError } from '../../web/engine/errors.ts';
+import { StrewError } from '../../web/engine/index.ts';
 import { Interrupted } from './interruption.ts';
 
 export function passphraseFromEnvironment(): string | undefined {

@@ -1,6 +1,6 @@
 import { SingleBar } from 'cli-progress';
-import type { Bytes } from '../../web/engine/util/bytes.ts';
-import { formatBytes, formatDuration } from '../../web/engine/util/text.ts';
+import type { Bytes } from '../../web/engine/index.ts';
+import { formatBytes, formatDuration } from '../../web/engine/index.ts';
 import { isAnimated } from './output.ts';
 
 const SAMPLE_EVERY_MS = 200;

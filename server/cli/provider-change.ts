@@ -1,19 +1,19 @@
 import { readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import {
+  addressOf,
+  comparableAddress,
+  count,
+  describeRetirement,
+  GONE_FOR_GOOD,
+  MAX_PROVIDERS_FILE_BYTES,
+  nameFiles,
   type ProviderConfig,
   parseProvidersFile,
+  quote,
   StrewError,
   type Vault,
 } from '../../web/engine/index.ts';
-import {
-  addressOf,
-  comparableAddress,
-  MAX_PROVIDERS_FILE_BYTES,
-} from '../../web/engine/providers/config.ts';
-import { nameFiles } from '../../web/engine/repair/file-reports.ts';
-import { describeRetirement, GONE_FOR_GOOD } from '../../web/engine/repair/provider-changes.ts';
-import { count, quote } from '../../web/engine/util/text.ts';
 import { ignoring, replaceFile } from '../node/util/files.ts';
 import { failingAs, PartlyDone } from './failures.ts';
 import { describeKitFile } from './kit-file.ts';

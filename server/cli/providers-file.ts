@@ -1,9 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { type ProvidersFile, parseProvidersFile, StrewError } from '../../web/engine/index.ts';
-import { MAX_PROVIDERS_FILE_BYTES } from '../../web/engine/providers/config.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import {
+  MAX_PROVIDERS_FILE_BYTES,
+  type ProvidersFile,
+  parseProvidersFile,
+  quote,
+  StrewError,
+} from '../../web/engine/index.ts';
 import { errnoOf } from '../node/util/files.ts';
 import { withFoldersFrom } from '../platform/local-providers.ts';
 import { systemFailure } from './failures.ts';

@@ -1,5 +1,4 @@
-import { StrewError } from '../../web/engine/errors.ts';
-import { count, formatBytes, quote } from '../../web/engine/util/text.ts';
+import { count, formatBytes, quote, StrewError } from '../../web/engine/index.ts';
 import { PartlyDone } from './failures.ts';
 import { isStandardOutput } from './local/restore-file.ts';
 import type { RestoreReport } from './local/restore-report.ts';

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StrewError } from '../../web/engine/errors.ts';
-import { MAX_PROVIDERS } from '../../web/engine/providers/config.ts';
-import { count as counted } from '../../web/engine/util/text.ts';
+import { MAX_PROVIDERS } from '../../web/engine/providers/index.ts';
+import { count as counted } from '../../web/engine/util/index.ts';
 import { readTextIfPresent, replaceFile } from '../node/util/files.ts';
 
 // How many nodes a try-out folder has. It is written down rather than counted, so that a deleted

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { StrewError } from '../../web/engine/errors.ts';
-import { formatProvidersFile, type ProviderConfig } from '../../web/engine/providers/config.ts';
+import { formatProvidersFile, type ProviderConfig } from '../../web/engine/providers/index.ts';
 import { keepSecret } from '../node/access/bearer.ts';
 import { checkPort, LOOPBACK, listen, MAX_PORT } from '../node/http/listen.ts';
 import { LocalNode } from '../node/local-node.ts';

@@ -1,8 +1,7 @@
 import { StrewError } from '../../web/engine/errors.ts';
-import { MAX_OBJECT_BYTES, OBJECT_KINDS, type ObjectName } from '../../web/engine/format/names.ts';
-import { MAX_PAGE_NAMES, Refusal } from '../../web/engine/providers/node-protocol.ts';
-import { forEachAhead, sleep } from '../../web/engine/util/async.ts';
-import { count, quote } from '../../web/engine/util/text.ts';
+import { MAX_OBJECT_BYTES, OBJECT_KINDS, type ObjectName } from '../../web/engine/format/index.ts';
+import { MAX_PAGE_NAMES, Refusal } from '../../web/engine/providers/index.ts';
+import { count, forEachAhead, quote, sleep } from '../../web/engine/util/index.ts';
 import { SETTINGS_MAX_AGE_MS } from './access/accounts.ts';
 import { measureUsage, type Usage } from './access/quota.ts';
 import { deleteTenantFolder, findTenant, getTenant, type Tenant } from './access/tenants.ts';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { ProviderConfig } from '../../web/engine/providers/config.ts';
+import type { ProviderConfig } from '../../web/engine/providers/index.ts';
 import { type RunningNode, startNode } from './start-node.ts';
 
 export type NodeConfig = Extract<ProviderConfig, { type: 'node' }>;

@@ -1,7 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { mapAhead } from '../../web/engine/util/async.ts';
-import { sum } from '../../web/engine/util/lists.ts';
+import { mapAhead, sum } from '../../web/engine/util/index.ts';
 import { findTenant } from './access/tenants.ts';
 import { SharedFolder } from './dedup/shared-folder.ts';
 import type { ObjectStore } from './objects/object-store.ts';

@@ -1,7 +1,7 @@
 import type { Server as TlsServer } from 'node:tls';
 import { StrewError } from '../../web/engine/errors.ts';
-import { TOKEN_PATTERN } from '../../web/engine/providers/node-protocol.ts';
-import type { S3Config } from '../../web/engine/providers/s3/address.ts';
+import type { S3Config } from '../../web/engine/providers/index.ts';
+import { TOKEN_PATTERN } from '../../web/engine/providers/index.ts';
 import { Accounts } from './access/accounts.ts';
 import { keepFileToken } from './access/tokens.ts';
 import { Deduplicator } from './dedup/deduplicator.ts';

@@ -1,16 +1,16 @@
 // "strew/engine" in Node. web/platform/api.ts has the same names.
 
-import { entryPointsFor } from '../../web/engine/api/entry-points.ts';
-import type { CreateVault, OpenLink, OpenVault } from '../../web/engine/api/signatures.ts';
+import type { CreateVault, OpenLink, OpenVault } from '../../web/engine/api/index.ts';
+import { entryPointsFor } from '../../web/engine/api/index.ts';
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import { quote } from '../../web/engine/util/index.ts';
 import { prepareProviders, withFoldersFrom } from './local-providers.ts';
 import { MemoryCache } from './memory-cache.ts';
 import { createNodePlatform } from './node-platform.ts';
 
 export type * from '../../web/engine/api/types.ts';
-export { blobSource } from '../../web/engine/transfer/source.ts';
+export { blobSource } from '../../web/engine/transfer/index.ts';
 export { StrewError };
 
 const inNode = entryPointsFor({

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { expose } from 'comlink';
-import { createCoder } from '../../web/engine/transfer/coder.ts';
+import { createCoder } from '../../web/engine/transfer/index.ts';
 import { loadNodeCore } from './node-core.ts';
 import { portEndpoint } from './port-endpoint.ts';
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { RootDatabase } from 'lmdb';
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
-import type { Bytes } from '../../web/engine/util/bytes.ts';
-import { quote } from '../../web/engine/util/text.ts';
+import type { Bytes } from '../../web/engine/util/index.ts';
+import { quote } from '../../web/engine/util/index.ts';
 import { DATABASE_FILE, openDatabase } from '../node/util/database.ts';
 
 /** Sorts after every ASCII character. */

@@ -1,14 +1,13 @@
-import type { ObjectKind, ObjectName } from '../../web/engine/format/names.ts';
-import { MAX_OBJECT_BYTES, splitName } from '../../web/engine/format/names.ts';
-import type { ByteRange } from '../../web/engine/format/pack.ts';
-import { MAX_PAGE_NAMES } from '../../web/engine/providers/node-protocol.ts';
+import type { ByteRange, ObjectKind, ObjectName } from '../../web/engine/format/index.ts';
+import { MAX_OBJECT_BYTES, splitName } from '../../web/engine/format/index.ts';
 import type {
   GetOptions,
   ListPage,
   Provider,
   RequestOptions,
-} from '../../web/engine/providers/provider.ts';
-import { type Bytes, MIB } from '../../web/engine/util/bytes.ts';
+} from '../../web/engine/providers/index.ts';
+import { MAX_PAGE_NAMES } from '../../web/engine/providers/index.ts';
+import { type Bytes, MIB } from '../../web/engine/util/index.ts';
 import { checkSize, isStoredSound } from '../node/objects/object-check.ts';
 import type { RangeReader } from '../node/objects/object-store.ts';
 import { slicesOf } from '../node/objects/object-store.ts';

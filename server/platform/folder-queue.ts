@@ -1,6 +1,5 @@
-import type { RequestOptions } from '../../web/engine/providers/provider.ts';
-import { Budget } from '../../web/engine/util/budget.ts';
-import { getOrAdd, sum } from '../../web/engine/util/lists.ts';
+import type { RequestOptions } from '../../web/engine/providers/index.ts';
+import { Budget, getOrAdd, sum } from '../../web/engine/util/index.ts';
 
 /** Node runs file operations and WebCrypto on these. The command asks for more than the default. */
 const THREADS = Number(process.env.UV_THREADPOOL_SIZE) || 4;

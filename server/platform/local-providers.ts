@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import {
-  connectOverHttp,
-  type LocalProviderConfig,
-  type Provider,
-  type ProviderConfig,
-  type ProvidersFile,
-} from '../../web/engine/index.ts';
-import { addressOf } from '../../web/engine/providers/config.ts';
+import { connectOverHttp } from '../../web/engine/platform.ts';
+import type {
+  LocalProviderConfig,
+  Provider,
+  ProviderConfig,
+  ProvidersFile,
+} from '../../web/engine/providers/index.ts';
+import { addressOf } from '../../web/engine/providers/index.ts';
 import { createPrivateFolder } from '../node/util/files.ts';
 import { FolderProvider } from './folder-provider.ts';
 

@@ -1,4 +1,5 @@
-import type { Bytes, Cache } from '../../web/engine/index.ts';
+import type { Cache } from '../../web/engine/platform.ts';
+import type { Bytes } from '../../web/engine/util/index.ts';
 
 /** A cache that lasts as long as the vault is open. */
 export class MemoryCache implements Cache {

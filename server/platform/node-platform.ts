@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { wrap } from 'comlink';
-import type { Coder, CodingWorker, Platform } from '../../web/engine/index.ts';
+import type { Platform } from '../../web/engine/platform.ts';
+import type { Coder, CodingWorker } from '../../web/engine/transfer/index.ts';
 import { connect } from './local-providers.ts';
 import { loadNodeCore } from './node-core.ts';
 import { packageFile } from './package-files.ts';

@@ -1,12 +1,8 @@
 import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import {
-  type ProbeOptions,
-  type ProbeReport,
-  type ProviderConfig,
-  probeProvider,
-} from '../../web/engine/index.ts';
+import { type ProbeReport, type ProviderConfig, probeProvider } from '../../web/engine/index.ts';
+import type { ProbeOptions } from '../../web/engine/providers/probe/checks.ts';
 import { diagnose, pageObstacle } from '../../web/engine/providers/probe/diagnosis.ts';
 import { errorFor, senselessList } from '../../web/engine/providers/s3/replies.ts';
 import { ACCESS_LEVELS, type Access } from '../node/access/levels.ts';

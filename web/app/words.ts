@@ -1,5 +1,5 @@
 import type { CoreBuild } from '../engine/index.ts';
-import { count } from '../engine/util/text.ts';
+import { count } from '../engine/index.ts';
 
 export const BUILD_NAMES: Record<CoreBuild, string> = {
   'relaxed-simd': 'relaxed SIMD',

@@ -1,5 +1,5 @@
-import type { Catalog, CatalogChange } from './catalog/catalog.ts';
-import type { Session } from './membership/session.ts';
+import type { Catalog, CatalogChange } from './catalog/index.ts';
+import type { Session } from './membership/index.ts';
 
 /** What has changed in an open vault, by this device or by another, since the last such event. */
 export interface VaultChange {

@@ -1,28 +1,31 @@
 import { StrewError, TooFewProvidersError } from './errors.ts';
-import type { ObjectName } from './format/names.ts';
-import { newProviderId, rootsOf, shareAfresh } from './membership/generation.ts';
-import { deriveKeys, VAULT_KEY_BYTES } from './membership/keys.ts';
-import { addressTag } from './membership/root.ts';
-import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
-import { Session, type SessionOptions } from './membership/session.ts';
+import type { ObjectName } from './format/index.ts';
 import {
+  addressTag,
   classifyRoots,
   clearMarkers,
+  deriveKeys,
   type ExistingRoots,
   isMarkedUnfinished,
   markUnfinished,
-} from './membership/unfinished.ts';
-import { type Unlocked, unlock } from './membership/unlock.ts';
-import { protectKey } from './membership/vault-secret.ts';
+  newProviderId,
+  protectKey,
+  type RootSurvey,
+  rootsOf,
+  Session,
+  type SessionOptions,
+  shareAfresh,
+  surveyRoots,
+  type Unlocked,
+  unlock,
+  VAULT_KEY_BYTES,
+} from './membership/index.ts';
 import { assembleVault, withSession } from './open.ts';
 import type { Platform } from './platform.ts';
-import type { ProvidersFile } from './providers/config.ts';
-import { listedTwice } from './providers/provider-set.ts';
-import type { TrackedProvider } from './providers/tracked.ts';
-import { chooseCoding } from './schemes/layouts.ts';
-import { type Coding, DEFAULT_SCHEME } from './schemes/registry.ts';
-import { randomBytes } from './util/bytes.ts';
-import { at } from './util/lists.ts';
+import type { ProvidersFile, TrackedProvider } from './providers/index.ts';
+import { listedTwice } from './providers/index.ts';
+import { type Coding, chooseCoding, DEFAULT_SCHEME } from './schemes/index.ts';
+import { at, randomBytes } from './util/index.ts';
 import type { Vault } from './vault.ts';
 
 export interface CreateOptions extends SessionOptions {

@@ -1,13 +1,20 @@
-import { Catalog } from './catalog/catalog.ts';
-import { CACHE_VERSION } from './catalog/local-store.ts';
-import { Membership } from './membership/membership.ts';
-import { type RootSurvey, surveyRoots } from './membership/root-survey.ts';
-import { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './membership/session.ts';
-import { type Credentials, hasEnoughRoots, type Unlocked, unlock } from './membership/unlock.ts';
+import { CACHE_VERSION, Catalog } from './catalog/index.ts';
+import {
+  type Credentials,
+  hasEnoughRoots,
+  Membership,
+  type RootSurvey,
+  Session,
+  type SessionOptions,
+  STRAGGLER_GRACE_MS,
+  surveyRoots,
+  type Unlocked,
+  unlock,
+} from './membership/index.ts';
 import type { Platform } from './platform.ts';
-import type { ProvidersFile } from './providers/config.ts';
-import { TransferContext } from './transfer/context.ts';
-import { gather } from './util/async.ts';
+import type { ProvidersFile } from './providers/index.ts';
+import { TransferContext } from './transfer/index.ts';
+import { gather } from './util/index.ts';
 import { Vault } from './vault.ts';
 
 export interface OpenOptions extends SessionOptions, Omit<Credentials, 'vault'> {}

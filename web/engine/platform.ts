@@ -1,14 +1,14 @@
-import type { Core } from './core/core.ts';
+import type { Core } from './core/index.ts';
 import { StrewError } from './errors.ts';
+import type { Provider } from './providers/index.ts';
 import {
   addressOf,
   type Connector,
   type ProviderConfig,
   providerTypeOf,
-} from './providers/config.ts';
-import type { Provider } from './providers/provider.ts';
-import type { StartWorker } from './transfer/coder-pool.ts';
-import type { Bytes } from './util/bytes.ts';
+} from './providers/index.ts';
+import type { StartWorker } from './transfer/index.ts';
+import type { Bytes } from './util/index.ts';
 
 /** A key-value store on this device. Losing it costs only time. Keys are short and ASCII. */
 export interface Cache {

@@ -1,5 +1,4 @@
-import { KIB } from './util/bytes.ts';
-import { SLICE_MS } from './util/pace.ts';
+import { KIB, SLICE_MS } from './util/index.ts';
 
 /** Sizes that are no part of the format. With small ones, a small vault takes every path. */
 export interface Tuning {

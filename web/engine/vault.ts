@@ -1,65 +1,92 @@
-import type { Catalog } from './catalog/catalog.ts';
-import type { FileVersion } from './catalog/changes.ts';
-import { readRange } from './catalog/download.ts';
-import type { Entry, FileEntry, FolderEntry } from './catalog/entries.ts';
-import type { Rollback } from './catalog/rollback-notice.ts';
-import { commitChange, SnapshotMaker } from './catalog/snapshot-maker.ts';
-import { findEntry, listFolder, notFound, walkFolder } from './catalog/tree.ts';
+import type {
+  Catalog,
+  Entry,
+  FileEntry,
+  FileVersion,
+  FolderEntry,
+  Rollback,
+} from './catalog/index.ts';
+import {
+  commitChange,
+  findEntry,
+  listFolder,
+  notFound,
+  readRange,
+  SnapshotMaker,
+  walkFolder,
+} from './catalog/index.ts';
 import { ChangeFeed, type VaultListener } from './change-feed.ts';
-import { refuseUnaskedR } from './dedup/asked-coding.ts';
-import { type CodingRequest, codingFor, defaultCodingOf, limitsOf } from './dedup/coding-choice.ts';
-import { Zones } from './dedup/zones.ts';
+import {
+  type CodingRequest,
+  codingFor,
+  defaultCodingOf,
+  limitsOf,
+  refuseUnaskedR,
+  Zones,
+} from './dedup/index.ts';
 import type { TooFewProvidersError } from './errors.ts';
-import { Ancestry } from './files/ancestry.ts';
-import { Clashes } from './files/clashes.ts';
-import { codingOfVersion, detailsOf, type FileDetails } from './files/details.ts';
-import type { EditOptions } from './files/edit.ts';
-import { type MoveOptions, type MoveReport, makeFolder, move, rename } from './files/move.ts';
-import type { MoveRequest } from './files/move-plan.ts';
-import { removeEntries } from './files/removal.ts';
-import { RetentionSetting } from './files/retention.ts';
-import { type SearchOptions, search } from './files/search.ts';
-import type { Totals } from './files/totals.ts';
-import { Totaller } from './files/totals.ts';
-import { Trash } from './files/trash.ts';
-import { Versions } from './files/versions.ts';
-import type { ByteRange } from './format/pack.ts';
-import { Collector, type GcOptions, type GcReport } from './gc/collector.ts';
-import { type Usage, usageOf } from './gc/usage.ts';
-import { LinkCopies } from './links/link-copies.ts';
-import { Links } from './links/links.ts';
-import { adoptKit } from './membership/kit-update.ts';
-import { MemberSurvey } from './membership/member-survey.ts';
-import type { Membership } from './membership/membership.ts';
-import { spareProviderIds } from './membership/new-provider.ts';
-import type { OutdatedKit } from './membership/outdated-kit.ts';
-import { changePassphrase, confirmPassphrase } from './membership/passphrase-change.ts';
-import type { Session } from './membership/session.ts';
+import type { EditOptions, MoveRequest, Totals } from './files/index.ts';
+import {
+  Ancestry,
+  Clashes,
+  codingOfVersion,
+  detailsOf,
+  type FileDetails,
+  type MoveOptions,
+  type MoveReport,
+  makeFolder,
+  move,
+  RetentionSetting,
+  removeEntries,
+  rename,
+  type SearchOptions,
+  search,
+  Totaller,
+  Trash,
+  Versions,
+} from './files/index.ts';
+import type { ByteRange } from './format/index.ts';
+import { Collector, type GcOptions, type GcReport, type Usage, usageOf } from './gc/index.ts';
+import { LinkCopies, Links } from './links/index.ts';
+import type { Membership, OutdatedKit, Session } from './membership/index.ts';
+import {
+  adoptKit,
+  changePassphrase,
+  confirmPassphrase,
+  MemberSurvey,
+  spareProviderIds,
+} from './membership/index.ts';
 import type { Cache } from './platform.ts';
-import type { ProviderConfig, ProvidersFile } from './providers/config.ts';
-import type { ProviderRequest } from './repair/change-plan.ts';
-import { Findings } from './repair/findings.ts';
-import type { FileHealth } from './repair/health.ts';
-import { Inventory } from './repair/inventory.ts';
+import type { ProviderConfig, ProvidersFile } from './providers/index.ts';
+import type { FileHealth, MaintenanceOptions, ProviderRequest } from './repair/index.ts';
 import {
   type ChangeOptions,
   type ChangeReport,
+  Findings,
+  Inventory,
+  type Maintain,
+  maintenanceQueue,
   ProviderChange,
-} from './repair/provider-changes.ts';
-import { type RepairOptions, type RepairReport, repairVault } from './repair/repair.ts';
-import type { MaintenanceOptions } from './repair/run.ts';
-import { type Maintain, maintenanceQueue } from './repair/run.ts';
-import { type Survival, survivalOf } from './repair/survival.ts';
-import { type VerifyOptions, type VerifyReport, verifyVault } from './repair/verify.ts';
-import type { LayoutLimits } from './schemes/layouts.ts';
-import type { Coding } from './schemes/registry.ts';
-import type { Problem, TransferContext } from './transfer/context.ts';
-import type { DownloadOptions } from './transfer/download-pipeline.ts';
-import type { Source } from './transfer/source.ts';
-import { discardUpload, listPending, type PendingUpload } from './upload/pending.ts';
-import { Upload, type UploadOptions } from './upload/upload.ts';
-import { Budget } from './util/budget.ts';
-import type { Bytes } from './util/bytes.ts';
+  type RepairOptions,
+  type RepairReport,
+  repairVault,
+  type Survival,
+  survivalOf,
+  type VerifyOptions,
+  type VerifyReport,
+  verifyVault,
+} from './repair/index.ts';
+import type { Coding, LayoutLimits } from './schemes/index.ts';
+import type { DownloadOptions, Problem, Source, TransferContext } from './transfer/index.ts';
+import {
+  discardUpload,
+  listPending,
+  type PendingUpload,
+  Upload,
+  type UploadOptions,
+} from './upload/index.ts';
+import type { Bytes } from './util/index.ts';
+import { Budget } from './util/index.ts';
 
 export interface ReadOptions extends DownloadOptions {
   range?: ByteRange | undefined;

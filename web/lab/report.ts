@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { CORE_BUILDS } from '../engine/core/core.ts';
+import { CORE_BUILDS } from '../engine/core/index.ts';
 import { DEVICE_IDS } from './emulation/devices.ts';
 import { LINK_IDS } from './emulation/links.ts';
 import { OPERATIONS, SchemeIdSchema, SettingsSchema } from './settings.ts';

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import { MAX_PIECES } from '../engine/schemes/layouts.ts';
-import { SCHEMES, SECRET_SCHEMES } from '../engine/schemes/registry.ts';
-import { READ_MODES } from '../engine/transfer/read-plan.ts';
-import { KIB, MIB } from '../engine/util/bytes.ts';
+import { MAX_PIECES, SCHEMES, SECRET_SCHEMES } from '../engine/schemes/index.ts';
+import { READ_MODES } from '../engine/transfer/index.ts';
+import { KIB, MIB } from '../engine/util/index.ts';
 import { DEVICE_IDS } from './emulation/devices.ts';
 import { LINK_IDS } from './emulation/links.ts';
 

@@ -1,14 +1,14 @@
 import { expose } from 'comlink';
-import { loadCore } from '../engine/core/load.ts';
-import type { Coding } from '../engine/schemes/registry.ts';
-import { piecesNeeded } from '../engine/schemes/scheme.ts';
+import { loadCore } from '../engine/core/index.ts';
+import type { Coding } from '../engine/schemes/index.ts';
+import { piecesNeeded } from '../engine/schemes/index.ts';
 import {
   createCoder,
   type DecodeJob,
   type EncodeJob,
   type ScanJob,
-} from '../engine/transfer/coder.ts';
-import { type Bytes, MIB } from '../engine/util/bytes.ts';
+} from '../engine/transfer/index.ts';
+import { type Bytes, MIB } from '../engine/util/index.ts';
 import type { WorkerSetUp } from './emulation/devices.ts';
 import { calibrationLoop, Slowdown } from './emulation/slowdown.ts';
 import { timeKernels, timePrimitives, timeScheme } from './measure/worker-tasks.ts';

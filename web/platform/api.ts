@@ -1,12 +1,12 @@
 // "strew/engine" in a page. server/platform/api.ts has the same names, and describes them.
 
-import { entryPointsFor } from '../engine/api/entry-points.ts';
-import type { CreateVault, OpenLink, OpenVault } from '../engine/api/signatures.ts';
+import type { CreateVault, OpenLink, OpenVault } from '../engine/api/index.ts';
+import { entryPointsFor } from '../engine/api/index.ts';
 import { createBrowserPlatform } from './platform.ts';
 
 export type * from '../engine/api/types.ts';
 export { StrewError } from '../engine/errors.ts';
-export { blobSource } from '../engine/transfer/source.ts';
+export { blobSource } from '../engine/transfer/index.ts';
 
 const inPage = entryPointsFor({ platform: () => createBrowserPlatform() });
 

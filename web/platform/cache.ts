@@ -1,6 +1,6 @@
 import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
 import type { Cache } from '../engine/platform.ts';
-import type { Bytes } from '../engine/util/bytes.ts';
+import type { Bytes } from '../engine/util/index.ts';
 
 interface Schema extends DBSchema {
   entries: { key: string; value: Bytes };

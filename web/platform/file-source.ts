@@ -1,8 +1,6 @@
-import { type Bytes, blobSource, type FileSource } from '../engine/index.ts';
-import { equalBytes, KIB, randomBytes } from '../engine/util/bytes.ts';
-import { at } from '../engine/util/lists.ts';
-import { nextTask } from '../engine/util/pace.ts';
-import { borrowParts } from '../engine/util/streams.ts';
+import { blobSource, type FileSource } from '../engine/transfer/index.ts';
+import type { Bytes } from '../engine/util/index.ts';
+import { at, borrowParts, equalBytes, KIB, nextTask, randomBytes } from '../engine/util/index.ts';
 
 const SMALL_BYTES = 128 * KIB;
 /** Follows each file in a joint read. A file that has changed its length would shift its neighbours. */

@@ -1,5 +1,8 @@
-import { joinPath, messageOf, type Skipped, type Source } from '../engine/index.ts';
-import { nextTask } from '../engine/util/pace.ts';
+import { messageOf } from '../engine/errors.ts';
+import { joinPath } from '../engine/format/index.ts';
+import type { Source } from '../engine/transfer/index.ts';
+import type { Skipped } from '../engine/upload/index.ts';
+import { nextTask } from '../engine/util/index.ts';
 import { fileSource } from './file-source.ts';
 
 /** Each entry costs a round trip to the browser's own process. */

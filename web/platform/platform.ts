@@ -1,9 +1,8 @@
 import { wrap } from 'comlink';
-import type { CoreBuild } from '../engine/core/core.ts';
-import { detectBuild, loadCore } from '../engine/core/load.ts';
+import type { CoreBuild } from '../engine/core/index.ts';
+import { detectBuild, loadCore } from '../engine/core/index.ts';
 import { connectOverHttp, type Platform } from '../engine/platform.ts';
-import type { Coder } from '../engine/transfer/coder.ts';
-import type { CodingWorker } from '../engine/transfer/coder-pool.ts';
+import type { Coder, CodingWorker } from '../engine/transfer/index.ts';
 import { openCache } from './cache.ts';
 
 /** The engine's memory budget keeps no more stripes than this in flight. */

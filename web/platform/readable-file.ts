@@ -1,4 +1,5 @@
-import type { ByteRange, Bytes } from '../engine/index.ts';
+import type { ByteRange } from '../engine/format/index.ts';
+import type { Bytes } from '../engine/util/index.ts';
 
 /** Each buffer need only last until the next one is asked for. */
 export type ReadRange = (range: ByteRange, signal: AbortSignal) => AsyncIterable<Bytes>;

@@ -1,4 +1,4 @@
-import type { ProviderConfig } from '../engine/index.ts';
+import type { ProviderConfig } from '../engine/providers/index.ts';
 
 export interface TryOutState {
   providers: ProviderConfig[];

@@ -1,8 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { MemoryCache } from '../../server/platform/memory-cache.ts';
+import { ProviderError } from '../engine/errors.ts';
 import { decodePackHead } from '../engine/format/pack.ts';
-import { createCoder, createVault, openVault, ProviderError } from '../engine/index.ts';
+import { createVault, openVault } from '../engine/index.ts';
+import { createCoder } from '../engine/transfer/coder.ts';
 import { testCore } from './core.ts';
 
 const CHEAP_ARGON2 = { memoryKiB: 8, iterations: 1, parallelism: 1 };

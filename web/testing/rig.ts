@@ -3,13 +3,9 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { startTestNodes } from '../../server/testing/nodes.ts';
-import {
-  blobSource,
-  connectOverHttp,
-  createCoder,
-  createVault,
-  openVault,
-} from '../engine/index.ts';
+import { connectOverHttp, createVault, openVault } from '../engine/index.ts';
+import { createCoder } from '../engine/transfer/coder.ts';
+import { blobSource } from '../engine/transfer/source.ts';
 import { testCore } from './core.ts';
 import { FaultyProvider } from './faulty-provider.ts';
 

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { onTestFinished } from 'vitest';
-import { createCoder, openLink } from '../engine/index.ts';
+import { openLink } from '../engine/index.ts';
 import { NODE_HEADER } from '../engine/providers/node-protocol.ts';
+import { createCoder } from '../engine/transfer/coder.ts';
 import { subsets } from '../engine/util/lists.ts';
 import { testCore } from './core.ts';
 import { contentsOf } from './drive.ts';

@@ -11,7 +11,7 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { freeAddresses } from '../../../server/testing/free-addresses.ts';
-import { MIB } from '../../../web/engine/util/bytes.ts';
+import { MIB } from '../../../web/engine/util/index.ts';
 import { checkSample, type SampleFile } from '../../harness/workbench.ts';
 import { installTahoe } from './install.ts';
 

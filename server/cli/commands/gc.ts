@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { describeFreed, describeGcStep } from '../../../web/engine/gc/describe.ts';
 import type { GcProgress, GcReport, UnreadableFile } from '../../../web/engine/index.ts';
+import { describeFreed, describeGcStep } from '../../../web/engine/index.ts';
 import { PartlyDone } from '../failures.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';

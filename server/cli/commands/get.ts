@@ -1,19 +1,20 @@
 import type { Command } from 'commander';
-import { inStorageOrder } from '../../../web/engine/catalog/download.ts';
 import {
   type ByteRange,
   type Bytes,
+  count,
   type Entry,
   type FileEntry,
   type FolderEntry,
+  inStorageOrder,
   messageOf,
   metaOf,
+  quote,
   type ReadMode,
   StrewError,
   type Vault,
   type Version,
 } from '../../../web/engine/index.ts';
-import { count, quote } from '../../../web/engine/util/text.ts';
 import { nonEmpty, type TypedRange } from '../arguments.ts';
 import { failingAs } from '../failures.ts';
 import type { IncomingFile } from '../local/replace-file.ts';

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { FileEntry, FolderEntry, Vault } from '../../../web/engine/index.ts';
-import { describeVaultSurvival } from '../../../web/engine/repair/survival.ts';
-import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { count, describeVaultSurvival, formatBytes, quote } from '../../../web/engine/index.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { entryJson, isoTime, localTime } from '../entry-text.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';

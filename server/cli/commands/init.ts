@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import {
   checkUnused,
   chooseVaultCoding,
+  count,
   createVault,
   type ProvidersFile,
+  quote,
 } from '../../../web/engine/index.ts';
-import { count, quote } from '../../../web/engine/util/text.ts';
 import { prepareProviders } from '../../platform/local-providers.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';

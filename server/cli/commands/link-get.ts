@@ -3,12 +3,12 @@ import {
   cleanPath,
   metaOf,
   openLink,
+  quote,
   type SharedEntry,
   type SharedFile,
   type SharedFiles,
   StrewError,
 } from '../../../web/engine/index.ts';
-import { quote } from '../../../web/engine/util/text.ts';
 import { ignoring } from '../../node/util/files.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { failingAs } from '../failures.ts';

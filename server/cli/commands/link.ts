@@ -1,15 +1,21 @@
 import type { Command } from 'commander';
-import { type Link, type LinkHost, type LinkPlan, StrewError } from '../../../web/engine/index.ts';
-import { REACH_WARNINGS } from '../../../web/engine/links/addresses.ts';
 import {
+  count,
   describeLinkPlan,
   describeLinkSurvival,
   describeLinkTrouble,
   describeNewLink,
-} from '../../../web/engine/links/links.ts';
-import { describeRevocation } from '../../../web/engine/links/revocation.ts';
-import { linkIdOf, parseLinkUrl } from '../../../web/engine/links/ticket.ts';
-import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
+  describeRevocation,
+  formatBytes,
+  type Link,
+  type LinkHost,
+  type LinkPlan,
+  linkIdOf,
+  parseLinkUrl,
+  quote,
+  REACH_WARNINGS,
+  StrewError,
+} from '../../../web/engine/index.ts';
 import { nonEmpty } from '../arguments.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';
 import { PartlyDone } from '../failures.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { DEFAULT_RESERVED_SLOTS, MAX_RESERVED_SLOTS } from '../../../web/engine/mirror/format.ts';
+import { DEFAULT_RESERVED_SLOTS, MAX_RESERVED_SLOTS } from '../../../web/engine/index.ts';
 import { nonEmpty, numberFrom } from '../arguments.ts';
 import { keygen, share } from '../mirror/key-files.ts';
 import { check, recover, rekey } from '../mirror/maintenance.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { quote } from '../../../web/engine/util/text.ts';
+import { quote } from '../../../web/engine/index.ts';
 import { nonEmpty } from '../arguments.ts';
 import { edit } from '../editing.ts';
 import { examples, running, withVaultOptions } from '../options.ts';

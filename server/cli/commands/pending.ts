@@ -1,6 +1,11 @@
 import type { Command } from 'commander';
-import { joinPath, type PendingUpload, StrewError } from '../../../web/engine/index.ts';
-import { formatBytes, quote } from '../../../web/engine/util/text.ts';
+import {
+  formatBytes,
+  joinPath,
+  type PendingUpload,
+  quote,
+  StrewError,
+} from '../../../web/engine/index.ts';
 import { nonEmpty } from '../arguments.ts';
 import { codingJson } from '../coding-text.ts';
 import { isoTime, SHORT_ID_DIGITS } from '../entry-text.ts';

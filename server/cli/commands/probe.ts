@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import {
   CHECK_TITLES,
+  count,
   describeProvider,
   type ProbeCheck,
   type ProbeReport,
   probeProvider,
 } from '../../../web/engine/index.ts';
-import { count } from '../../../web/engine/util/text.ts';
 import { parseOrigin } from '../../node/http/settings.ts';
 import { nonEmpty } from '../arguments.ts';
 import { PartlyDone } from '../failures.ts';

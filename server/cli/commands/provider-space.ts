@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../../web/engine/errors.ts';
-import { sum } from '../../../web/engine/util/lists.ts';
-import { formatBytes } from '../../../web/engine/util/text.ts';
+import { formatBytes, messageOf, sum } from '../../../web/engine/index.ts';
 import {
   type MaintenanceRequestOptions,
   runMaintenance,

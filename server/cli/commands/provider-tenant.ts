@@ -1,7 +1,6 @@
 import { resolve, sep } from 'node:path';
 import { type Command, Option } from 'commander';
-import { messageOf, StrewError } from '../../../web/engine/errors.ts';
-import { count, formatBytes } from '../../../web/engine/util/text.ts';
+import { count, formatBytes, messageOf, StrewError } from '../../../web/engine/index.ts';
 import { addTenant, setQuota, type Tenant } from '../../node/access/tenants.ts';
 import { exportTenant, listTenants, removeTenant, untilInEffect } from '../../node/admin.ts';
 import { runMaintenance } from '../../node/dedup/maintenance-requests.ts';

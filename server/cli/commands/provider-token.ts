@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { StrewError } from '../../../web/engine/errors.ts';
+import { StrewError } from '../../../web/engine/index.ts';
 import { ACCESS_LEVELS, type Access } from '../../node/access/levels.ts';
 import { getTenant } from '../../node/access/tenants.ts';
 import { type Grant, issueToken, revokeToken } from '../../node/access/tokens.ts';

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { addressOf } from '../../../web/engine/providers/config.ts';
-import type { S3Config } from '../../../web/engine/providers/s3/address.ts';
+import type { S3Config } from '../../../web/engine/index.ts';
+import { addressOf, StrewError } from '../../../web/engine/index.ts';
 import { TOKEN_FILE } from '../../node/access/tokens.ts';
 import { DEFAULT_LIMITS, LOG_LEVELS, type LogLevel } from '../../node/http/settings.ts';
 import type { TlsFiles } from '../../node/http/tls.ts';

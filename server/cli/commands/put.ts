@@ -7,8 +7,11 @@ import {
   type Coding,
   type CodingRequest,
   cleanPath,
+  count,
+  formatBytes,
   joinPath,
   piecesNeeded,
+  quote,
   type Source,
   StrewError,
   schemeById,
@@ -18,7 +21,6 @@ import {
   type UploadProgress,
   type Vault,
 } from '../../../web/engine/index.ts';
-import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { cacheFolder } from '../cache-folder.ts';
 import { askedChunking, type ChunkingOptions, withChunkingOptions } from '../chunking-options.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeRepair } from '../../../web/engine/repair/repair.ts';
+import { describeRepair } from '../../../web/engine/index.ts';
 import { PartlyDone } from '../failures.ts';
 import { withMaintenanceProgress } from '../maintenance-progress.ts';
 import { examples, running, withVaultOptions } from '../options.ts';

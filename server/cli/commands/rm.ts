@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { count, quote } from '../../../web/engine/util/text.ts';
+import { count, quote } from '../../../web/engine/index.ts';
 import { edit } from '../editing.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { SECRET_SCHEMES } from '../../../web/engine/index.ts';
-import { chooseCoding } from '../../../web/engine/schemes/layouts.ts';
+import { chooseCoding, SECRET_SCHEMES } from '../../../web/engine/index.ts';
 import { explainCoding, explainedJson, formatCoding } from '../coding-text.ts';
 import { examples, running } from '../options.ts';
 import { printResult } from '../output.ts';

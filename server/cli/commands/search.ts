@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Entry } from '../../../web/engine/index.ts';
-import { count } from '../../../web/engine/util/text.ts';
+import { count } from '../../../web/engine/index.ts';
 import { numberFrom } from '../arguments.ts';
 import { entryJson, entryLines } from '../entry-text.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';

@@ -2,12 +2,13 @@ import type { Command } from 'commander';
 import {
   type ClashChoice,
   cleanPath,
+  count,
   type Entry,
+  quote,
   StrewError,
   type TrashItem,
   type Vault,
 } from '../../../web/engine/index.ts';
-import { count, quote } from '../../../web/engine/util/text.ts';
 import { nonEmpty } from '../arguments.ts';
 import { edit, printMoves, refuseClash } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS, sizeText, withSlash } from '../entry-text.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Sizes, Usage } from '../../../web/engine/index.ts';
-import { formatBytes } from '../../../web/engine/util/text.ts';
+import { formatBytes } from '../../../web/engine/index.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';

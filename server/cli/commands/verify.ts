@@ -5,9 +5,13 @@ import type {
   ProviderReport,
   VerifyReport,
 } from '../../../web/engine/index.ts';
-import { describeSurvival, describeVaultSurvival } from '../../../web/engine/repair/survival.ts';
-import { describeFindings } from '../../../web/engine/repair/verify.ts';
-import { count, formatBytes } from '../../../web/engine/util/text.ts';
+import {
+  count,
+  describeFindings,
+  describeSurvival,
+  describeVaultSurvival,
+  formatBytes,
+} from '../../../web/engine/index.ts';
 import { PartlyDone } from '../failures.ts';
 import { withMaintenanceProgress } from '../maintenance-progress.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';

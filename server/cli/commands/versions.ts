@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
-import { type FileEntry, StrewError, type Vault, type Version } from '../../../web/engine/index.ts';
-import { formatBytes, quote } from '../../../web/engine/util/text.ts';
+import {
+  type FileEntry,
+  formatBytes,
+  quote,
+  StrewError,
+  type Vault,
+  type Version,
+} from '../../../web/engine/index.ts';
 import { nonEmpty } from '../arguments.ts';
 import { edit } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS } from '../entry-text.ts';

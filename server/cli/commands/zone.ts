@@ -5,13 +5,13 @@ import {
   describeChunking,
   formatLayout,
   MAX_ZONE_FILE_BYTES,
+  quote,
   StrewError,
   type Vault,
   type ZoneImportOptions,
   type ZoneInfo,
   type ZoneRequest,
 } from '../../../web/engine/index.ts';
-import { quote } from '../../../web/engine/util/text.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { askedChunking, type ChunkingOptions, withChunkingOptions } from '../chunking-options.ts';
 import { formatLosses } from '../coding-text.ts';

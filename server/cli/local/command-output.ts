@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { quote, StrewError } from '../../../web/engine/index.ts';
 import { ignoringSystemErrors } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
 

@@ -1,10 +1,7 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { splitPath } from '../../../web/engine/format/paths.ts';
 import type { PartialMeta } from '../../../web/engine/index.ts';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { getOrAdd, quote, StrewError, splitPath } from '../../../web/engine/index.ts';
 import { errnoOf, ignoring, moveFile } from '../../node/util/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';

@@ -1,6 +1,5 @@
 import { lstat, stat } from 'node:fs/promises';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { quote, StrewError } from '../../../web/engine/index.ts';
 import { ignoring } from '../../node/util/files.ts';
 import { pathInside } from './safe-path.ts';
 

@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import { lstat, open, stat, unlink } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import { getOrAdd, StrewError } from '../../../web/engine/index.ts';
 import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.ts';
 import { isPlainName } from './safe-path.ts';
 

@@ -1,8 +1,7 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { realpath, stat, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { quote, StrewError } from '../../../web/engine/index.ts';
 import { ignoring } from '../../node/util/files.ts';
 import { LocalNames } from './local-names.ts';
 import { type IncomingFile, LocalFileKept, replaceFile } from './replace-file.ts';

@@ -4,9 +4,9 @@ import {
   type FileMeta,
   type FileSource,
   metaOf,
+  sum,
   TooFewProvidersError,
 } from '../../../web/engine/index.ts';
-import { sum } from '../../../web/engine/util/lists.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
 import type { RestoreReport } from './restore-report.ts';

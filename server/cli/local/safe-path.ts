@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { quote, StrewError } from '../../../web/engine/index.ts';
 
 /** Separators, drive letters and streams; what Windows forbids; endings that it drops. */
 const WINDOWS_SYNTAX = /[\\:<>"|?*]|[. ]$/;

@@ -2,7 +2,7 @@ import { type Cipher, createCipheriv, randomBytes } from 'node:crypto';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { addAbortSignal, type Readable } from 'node:stream';
 import type { Bytes, FileSource } from '../../../web/engine/index.ts';
-import { formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { formatBytes, quote } from '../../../web/engine/index.ts';
 import { readAt } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
 import { note } from '../output.ts';

@@ -1,10 +1,8 @@
 import { createCipheriv, createHmac, createSecretKey } from 'node:crypto';
 import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import { Mirror } from '../../../web/engine/mirror/mirror.ts';
-import type { BlockStore } from '../../../web/engine/mirror/mirror-file.ts';
-import type { BlockPrimitives } from '../../../web/engine/schemes/parts/lamassu-blocks.ts';
+import type { BlockPrimitives, BlockStore, Keyring } from '../../../web/engine/index.ts';
+import { Mirror } from '../../../web/engine/index.ts';
 import { readAt, writeAt } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
 

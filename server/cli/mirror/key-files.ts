@@ -1,17 +1,17 @@
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { StrewError } from '../../../web/engine/errors.ts';
+import type { Bytes } from '../../../web/engine/index.ts';
 import {
   formatKeyFile,
   type KeyFile,
   type Keyring,
   keyringOf,
   type MirrorKeys,
+  newMirrorKeys,
   parseKeyFile,
-} from '../../../web/engine/mirror/keys.ts';
-import { newMirrorKeys } from '../../../web/engine/mirror/mirror.ts';
-import type { Bytes } from '../../../web/engine/util/bytes.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+  quote,
+  StrewError,
+} from '../../../web/engine/index.ts';
 import { failingAs } from '../failures.ts';
 import { writeSecretFile } from '../kit-file.ts';
 import { printResult } from '../output.ts';

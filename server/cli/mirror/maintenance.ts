@@ -1,9 +1,15 @@
 import { join } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { type Keyring, keyringOf } from '../../../web/engine/mirror/keys.ts';
-import { type Mirror, newMirrorKeys } from '../../../web/engine/mirror/mirror.ts';
-import type { MirrorOptions } from '../../../web/engine/mirror/read.ts';
-import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
+import type { MirrorOptions } from '../../../web/engine/index.ts';
+import {
+  count,
+  formatBytes,
+  type Keyring,
+  keyringOf,
+  type Mirror,
+  newMirrorKeys,
+  quote,
+  StrewError,
+} from '../../../web/engine/index.ts';
 import { failingAs } from '../failures.ts';
 import { printResult } from '../output.ts';
 import { NODE_PRIMITIVES, withMirror } from './disk.ts';

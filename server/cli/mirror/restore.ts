@@ -1,10 +1,6 @@
 import { basename, join } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import type { MirrorOptions } from '../../../web/engine/mirror/read.ts';
-import type { FileSource } from '../../../web/engine/transfer/source.ts';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import type { FileSource, Keyring, MirrorOptions } from '../../../web/engine/index.ts';
+import { getOrAdd, quote, StrewError } from '../../../web/engine/index.ts';
 import { failingAs } from '../failures.ts';
 import { type FolderWriter, fillFolder } from '../local/folder-writer.ts';
 import { foldedPath } from '../local/local-names.ts';

@@ -1,12 +1,14 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import { OtherKeyError } from '../../../web/engine/mirror/mirror-file.ts';
-import type { FileSource } from '../../../web/engine/transfer/source.ts';
-import { forEachAhead } from '../../../web/engine/util/async.ts';
-import { sum } from '../../../web/engine/util/lists.ts';
-import { count, quote } from '../../../web/engine/util/text.ts';
+import type { FileSource, Keyring } from '../../../web/engine/index.ts';
+import {
+  count,
+  forEachAhead,
+  OtherKeyError,
+  quote,
+  StrewError,
+  sum,
+} from '../../../web/engine/index.ts';
 import { ignoring } from '../../node/util/files.ts';
 import { causeOf, failingAs, PartlyDone } from '../failures.ts';
 import { fileSource } from '../local/file-source.ts';

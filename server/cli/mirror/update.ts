@@ -1,7 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import { count, formatBytes, quote } from '../../../web/engine/util/text.ts';
+import { count, formatBytes, quote, StrewError } from '../../../web/engine/index.ts';
 import { ignoring } from '../../node/util/files.ts';
 import { failingAs } from '../failures.ts';
 import { printResult } from '../output.ts';

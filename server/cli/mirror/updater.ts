@@ -1,12 +1,13 @@
 import { lstat, mkdir, open, rmdir, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { StrewError } from '../../../web/engine/errors.ts';
-import type { Keyring } from '../../../web/engine/mirror/keys.ts';
-import { Mirror, type MirrorWrites } from '../../../web/engine/mirror/mirror.ts';
-import type { UpdateOptions } from '../../../web/engine/mirror/update.ts';
-import type { FileSource } from '../../../web/engine/transfer/source.ts';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import type { FileSource, Keyring, UpdateOptions } from '../../../web/engine/index.ts';
+import {
+  getOrAdd,
+  Mirror,
+  type MirrorWrites,
+  quote,
+  StrewError,
+} from '../../../web/engine/index.ts';
 import { ignoring, moveFile, syncFolder } from '../../node/util/files.ts';
 import { causeOf, failingAs } from '../failures.ts';
 import { pathInside } from '../local/safe-path.ts';

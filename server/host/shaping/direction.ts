@@ -1,4 +1,4 @@
-import { sum } from '../../../web/engine/util/lists.ts';
+import { sum } from '../../../web/engine/util/index.ts';
 import type { Flow } from './flow.ts';
 
 /** A tick that comes late, on a busy machine, may make up for this much time. */

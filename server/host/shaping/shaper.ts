@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { at } from '../../../web/engine/util/lists.ts';
+import { at } from '../../../web/engine/util/index.ts';
 import { LOOPBACK } from '../../node/http/listen.ts';
 import type { NodeConfig } from '../../node/local-node.ts';
 import { Direction } from './direction.ts';

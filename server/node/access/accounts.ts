@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { getOrAdd } from '../../../web/engine/util/index.ts';
 import type { ObjectStore, Storage } from '../objects/object-store.ts';
 import { tenantNames } from '../objects/tenant-folders.ts';
 import { FolderStore } from '../storage/folder-store.ts';

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { TOKEN_PATTERN } from '../../../web/engine/providers/node-protocol.ts';
+import { TOKEN_PATTERN } from '../../../web/engine/providers/index.ts';
 import { readOrCreateFile } from '../util/files.ts';
 
 /** The secret kept in a file that only this user can read, made at random on first use. */

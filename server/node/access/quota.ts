@@ -1,9 +1,6 @@
-import { isPackName, type ObjectName } from '../../../web/engine/format/names.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { Budget } from '../../../web/engine/util/budget.ts';
-import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
-import { getOrAdd, sum } from '../../../web/engine/util/lists.ts';
-import { formatBytes } from '../../../web/engine/util/text.ts';
+import { isPackName, type ObjectName } from '../../../web/engine/format/index.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { Budget, formatBytes, getOrAdd, KIB, MIB, sum } from '../../../web/engine/util/index.ts';
 import { sizeLimit } from '../objects/object-check.ts';
 import type { Chunks, ObjectStore } from '../objects/object-store.ts';
 import { headroomOf } from '../util/headroom.ts';

@@ -3,8 +3,8 @@ import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { quote } from '../../../web/engine/util/index.ts';
 import { DEFAULT_TENANT, tenantFolder } from '../objects/tenant-folders.ts';
 import { FolderStore } from '../storage/folder-store.ts';
 import {

@@ -1,5 +1,5 @@
 import { rm, stat } from 'node:fs/promises';
-import { at, sum } from '../../../web/engine/util/lists.ts';
+import { at, sum } from '../../../web/engine/util/index.ts';
 import { ignoring, syncFolder } from '../util/files.ts';
 import { type Container, type Entry, MAX_SLOTS } from './container.ts';
 import { checkUsersPresent, listFolders, runsIn } from './list-folders.ts';

@@ -1,6 +1,6 @@
 import { open, rename, rm } from 'node:fs/promises';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { at } from '../../../web/engine/util/lists.ts';
+import { at } from '../../../web/engine/util/index.ts';
 import type { CheckedPack } from '../objects/object-check.ts';
 import type { StoreFolder } from '../objects/store-folder.ts';
 import { type Claim, type ClaimHolder, tryClaim } from '../util/claim.ts';

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type FileHandle, open } from 'node:fs/promises';
-import { MIB } from '../../../web/engine/util/bytes.ts';
-import { at, firstIndex } from '../../../web/engine/util/lists.ts';
+import { at, firstIndex, MIB } from '../../../web/engine/util/index.ts';
 import { ignoring, readAt } from '../util/files.ts';
 import { SpareBuffers } from '../util/spare-buffers.ts';
 import { encodePreamble, readPreamble } from './preamble.ts';

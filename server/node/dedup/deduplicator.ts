@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
-import { Wakeup } from '../../../web/engine/util/async.ts';
+import { Wakeup } from '../../../web/engine/util/index.ts';
 import { costly } from '../util/recent.ts';
 import { ContainerStore, type ReceivedPack } from './container-store.ts';
 import { checkStaleFlag, completeIndex, reclaimRoutinely } from './maintenance.ts';

@@ -4,7 +4,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { RootDatabase } from 'lmdb';
-import { MIB } from '../../../web/engine/util/bytes.ts';
+import { MIB } from '../../../web/engine/util/index.ts';
 import { DATABASE_FILE, openDatabase } from '../util/database.ts';
 import { readTextIfPresent, syncFolder } from '../util/files.ts';
 

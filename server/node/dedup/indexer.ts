@@ -1,6 +1,5 @@
 import { dirname } from 'node:path';
-import { mapAhead } from '../../../web/engine/util/async.ts';
-import { chunksOf } from '../../../web/engine/util/lists.ts';
+import { chunksOf, mapAhead } from '../../../web/engine/util/index.ts';
 import { ignoringSystemErrors, syncFolder } from '../util/files.ts';
 import { ReadWriteLock } from '../util/read-write-lock.ts';
 import { openEmpty, openSealed, seal } from './index-file.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { mapAhead } from '../../../web/engine/util/async.ts';
+import { mapAhead } from '../../../web/engine/util/index.ts';
 import { MARKER_FILE } from '../objects/store-folder.ts';
 import { TENANT_NAME, tenantFolder, tenantNames } from '../objects/tenant-folders.ts';
 import { exists, ignoring, sortedEntries } from '../util/files.ts';

@@ -1,8 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { ByteRange } from '../../../web/engine/format/pack.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { forEachAhead } from '../../../web/engine/util/async.ts';
-import { at, firstIndex, getOrAdd } from '../../../web/engine/util/lists.ts';
+import type { ByteRange } from '../../../web/engine/format/index.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { at, firstIndex, forEachAhead, getOrAdd } from '../../../web/engine/util/index.ts';
 import type { RangeReader } from '../objects/object-store.ts';
 import { readAt } from '../util/files.ts';
 import type { PackList, Run } from './pack-list.ts';

@@ -3,7 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
-import { sleep } from '../../../web/engine/util/async.ts';
+import { sleep } from '../../../web/engine/util/index.ts';
 import type { ClaimHolder } from '../util/claim.ts';
 import { exists, ignoringSystemErrors, readTextIfPresent, sortedEntries } from '../util/files.ts';
 import { ContainerStore } from './container-store.ts';

@@ -1,7 +1,7 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
-import { sum } from '../../../web/engine/util/lists.ts';
+import { MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
+import { sum } from '../../../web/engine/util/index.ts';
 import { ignoring } from '../util/files.ts';
 import { CONTAINER_ID_BYTES, MAX_SLOTS, type Place } from './container.ts';
 import { encodePreamble, readPreamble } from './preamble.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { KIB, MIB } from '../../../web/engine/util/bytes.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { KIB, MIB } from '../../../web/engine/util/index.ts';
 import { readAt } from '../util/files.ts';
 
 // Containers and lists both start with a checksummed table. See docs/format.md.

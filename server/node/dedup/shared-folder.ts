@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdir, realpath, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
 import { StoreFolder } from '../objects/store-folder.ts';
 import { TENANTS_FOLDER } from '../objects/tenant-folders.ts';
 import {

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Database, RootDatabase } from 'lmdb';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import { getOrAdd } from '../../../web/engine/util/index.ts';
 import { CONTAINER_ID_BYTES, type Place } from './container.ts';
 import type { Run } from './pack-list.ts';
 

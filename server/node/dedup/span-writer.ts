@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
-import { SHARED_BLOCK_BYTES, sharingOf } from '../../../web/engine/format/pack.ts';
-import { at, getOrAdd, range, sum } from '../../../web/engine/util/lists.ts';
+import { SHARED_BLOCK_BYTES, sharingOf } from '../../../web/engine/format/index.ts';
+import { at, getOrAdd, range, sum } from '../../../web/engine/util/index.ts';
 import { type CheckedPack, fingerprintOf } from '../objects/object-check.ts';
 import { ignoringSystemErrors } from '../util/files.ts';
 import {

@@ -1,4 +1,4 @@
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
+import { getOrAdd } from '../../../web/engine/util/index.ts';
 import type { ContainerUse } from './span-index.ts';
 
 /** One tenant's part in the containers' spans. Only the node's operator may learn it. */

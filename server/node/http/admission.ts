@@ -1,7 +1,7 @@
 import cors from '@fastify/cors';
 import rateLimit, { normalizeIP } from '@fastify/rate-limit';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { NAME_HEADER, NODE_HEADER, Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { NAME_HEADER, NODE_HEADER, Refusal } from '../../../web/engine/providers/index.ts';
 import type { Accounts } from '../access/accounts.ts';
 import { type Action, LEVELS } from '../access/levels.ts';
 import type { Described } from './openapi.ts';

@@ -2,8 +2,8 @@ import { on } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import { MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
-import { discard } from '../../../web/engine/util/discard.ts';
+import { MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
+import { discard } from '../../../web/engine/util/index.ts';
 import type { RangeReader } from '../objects/object-store.ts';
 import { fileBuffers } from '../util/spare-buffers.ts';
 

@@ -3,14 +3,14 @@ import { normalizeIP } from '@fastify/rate-limit';
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type } from 'typebox';
-import { LINK_FILE, MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
-import type { ByteRange } from '../../../web/engine/format/pack.ts';
+import type { ByteRange } from '../../../web/engine/format/index.ts';
+import { LINK_FILE, MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
 import {
   NODE_PATHS,
   PUBLIC_PATH,
   Refusal,
   SHELF_PATTERN,
-} from '../../../web/engine/providers/node-protocol.ts';
+} from '../../../web/engine/providers/index.ts';
 import { type Account, type Accounts, SETTINGS_MAX_AGE_MS } from '../access/accounts.ts';
 import type { Tenant } from '../access/tenants.ts';
 import { DEFAULT_TENANT } from '../objects/tenant-folders.ts';

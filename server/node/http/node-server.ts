@@ -1,11 +1,7 @@
 import { TypeBoxValidatorCompiler } from '@fastify/type-provider-typebox';
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
-import {
-  NODE_HEADER,
-  RETRY_AFTER_SECONDS,
-  Refusal,
-} from '../../../web/engine/providers/node-protocol.ts';
-import { KIB } from '../../../web/engine/util/bytes.ts';
+import { NODE_HEADER, RETRY_AFTER_SECONDS, Refusal } from '../../../web/engine/providers/index.ts';
+import { KIB } from '../../../web/engine/util/index.ts';
 import type { Accounts } from '../access/accounts.ts';
 import type { Deduplicator } from '../dedup/deduplicator.ts';
 import type { Storage } from '../objects/object-store.ts';

@@ -5,14 +5,14 @@ import {
   OBJECT_KINDS,
   OBJECT_NAME_PATTERN,
   type ObjectName,
-} from '../../../web/engine/format/names.ts';
+} from '../../../web/engine/format/index.ts';
 import {
   MAX_PAGE_NAMES,
   NAME_HEADER,
   NODE_PATHS,
   Refusal,
-} from '../../../web/engine/providers/node-protocol.ts';
-import { getOrAdd } from '../../../web/engine/util/lists.ts';
+} from '../../../web/engine/providers/index.ts';
+import { getOrAdd } from '../../../web/engine/util/index.ts';
 import type { Account, Accounts } from '../access/accounts.ts';
 import { checkSize, isStoredSound } from '../objects/object-check.ts';
 import { receiveBody, sendRange } from './bodies.ts';

@@ -1,6 +1,6 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
-import { REFUSALS } from '../../../web/engine/providers/node-protocol.ts';
+import { REFUSALS } from '../../../web/engine/providers/index.ts';
 
 /** The parts of a route's description that Fastify must not act on, since bodies bypass it. */
 export interface Described {

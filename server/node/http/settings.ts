@@ -1,6 +1,6 @@
 import { StrewError } from '../../../web/engine/errors.ts';
-import { MAX_OBJECT_BYTES } from '../../../web/engine/format/names.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
+import { quote } from '../../../web/engine/util/index.ts';
 
 // What an operator may set. The command line reads this file without loading the server.
 

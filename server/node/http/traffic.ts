@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import type { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { Wakeup } from '../../../web/engine/util/async.ts';
+import type { Refusal } from '../../../web/engine/providers/index.ts';
+import { Wakeup } from '../../../web/engine/util/index.ts';
 import type { Grant } from '../access/tokens.ts';
 
 /**

@@ -1,6 +1,10 @@
 import type { FileHandle } from 'node:fs/promises';
-import { isPackName, type ObjectName } from '../../../web/engine/format/names.ts';
-import { schemeCodeOf, sharingOf } from '../../../web/engine/format/pack.ts';
+import {
+  isPackName,
+  type ObjectName,
+  schemeCodeOf,
+  sharingOf,
+} from '../../../web/engine/format/index.ts';
 import { writeAt } from '../util/files.ts';
 import { fileBuffers } from '../util/spare-buffers.ts';
 import type { UncachedFile } from '../util/uncached-file.ts';

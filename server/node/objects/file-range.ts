@@ -1,8 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
-import type { ByteRange } from '../../../web/engine/format/pack.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { KIB } from '../../../web/engine/util/bytes.ts';
-import { roundUp } from '../../../web/engine/util/lists.ts';
+import type { ByteRange } from '../../../web/engine/format/index.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { KIB, roundUp } from '../../../web/engine/util/index.ts';
 import { readAt } from '../util/files.ts';
 import { fileBuffers, SpareBuffers } from '../util/spare-buffers.ts';
 import { BLOCK_BYTES, type UncachedFile } from '../util/uncached-file.ts';

@@ -1,19 +1,17 @@
 import { createHash, type Hash, hash as hashOnce } from 'node:crypto';
 import { StrewError } from '../../../web/engine/errors.ts';
 import {
+  decodePackHead,
   isPackName,
   MAX_OBJECT_BYTES,
-  type ObjectName,
-  splitName,
-} from '../../../web/engine/format/names.ts';
-import {
-  decodePackHead,
   measurePackHead,
+  type ObjectName,
   PACK_HEADER_BYTES,
   type Span,
   schemeCodeOf,
-} from '../../../web/engine/format/pack.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+  splitName,
+} from '../../../web/engine/format/index.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
 import { type ObjectStore, slicesOf } from './object-store.ts';
 
 /** Checks a stream of bytes against its name. Both methods throw a `Refusal` at the first fault. */

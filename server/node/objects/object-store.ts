@@ -1,6 +1,5 @@
-import type { ObjectKind, ObjectName } from '../../../web/engine/format/names.ts';
-import type { ByteRange } from '../../../web/engine/format/pack.ts';
-import type { ListPage } from '../../../web/engine/providers/provider.ts';
+import type { ByteRange, ObjectKind, ObjectName } from '../../../web/engine/format/index.ts';
+import type { ListPage } from '../../../web/engine/providers/index.ts';
 import { fileBuffers } from '../util/spare-buffers.ts';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;

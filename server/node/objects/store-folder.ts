@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { lstat, mkdir, readdir, stat, unlink } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
-import { isObjectName, type ObjectName, splitName } from '../../../web/engine/format/names.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { isObjectName, type ObjectName, splitName } from '../../../web/engine/format/index.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
 import {
   errnoOf,
   ignoring,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { StrewError } from '../../../web/engine/errors.ts';
-import { quote } from '../../../web/engine/util/text.ts';
+import { quote } from '../../../web/engine/util/index.ts';
 import { sortedEntries } from '../util/files.ts';
 
 // Where each tenant's store lies in a node's data folder.

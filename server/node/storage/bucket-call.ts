@@ -1,8 +1,5 @@
-import { BusyError } from '../../../web/engine/providers/backoff.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import type { RequestOptions } from '../../../web/engine/providers/provider.ts';
-import { S3Refusal } from '../../../web/engine/providers/s3/replies.ts';
-import { StallWatch } from '../../../web/engine/providers/stall-watch.ts';
+import type { RequestOptions } from '../../../web/engine/providers/index.ts';
+import { BusyError, Refusal, S3Refusal, StallWatch } from '../../../web/engine/providers/index.ts';
 
 /** Shorter than a client's own time-out, so that the client learns the cause. */
 const STALL_MS = 20_000;

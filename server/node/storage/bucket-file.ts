@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
-import { OBJECT_KINDS } from '../../../web/engine/format/names.ts';
+import { OBJECT_KINDS } from '../../../web/engine/format/index.ts';
+import type { S3Config } from '../../../web/engine/providers/index.ts';
 import {
   addressOf,
   formatProvidersFile,
   parseProvidersFile,
-} from '../../../web/engine/providers/config.ts';
-import type { S3Config } from '../../../web/engine/providers/s3/address.ts';
-import { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
+  S3Provider,
+} from '../../../web/engine/providers/index.ts';
 import { tenantFolder, tenantNames } from '../objects/tenant-folders.ts';
 import { readTextIfPresent, replaceFile } from '../util/files.ts';
 import { askBucket } from './bucket-call.ts';

@@ -1,8 +1,6 @@
-import type { S3Config } from '../../../web/engine/providers/s3/address.ts';
-import { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
-import { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
-import { Budget } from '../../../web/engine/util/budget.ts';
-import { MIB } from '../../../web/engine/util/bytes.ts';
+import type { S3Config } from '../../../web/engine/providers/index.ts';
+import { S3Provider } from '../../../web/engine/providers/index.ts';
+import { Budget, BufferPool, MIB } from '../../../web/engine/util/index.ts';
 import type { ObjectStore, Storage } from '../objects/object-store.ts';
 import { DEFAULT_TENANT, TENANTS_FOLDER, tenantFolder } from '../objects/tenant-folders.ts';
 import { recent } from '../util/recent.ts';

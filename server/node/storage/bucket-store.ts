@@ -1,16 +1,13 @@
 import { type FileHandle, open, unlink } from 'node:fs/promises';
+import type { ByteRange } from '../../../web/engine/format/index.ts';
 import {
   OBJECT_KINDS,
   type ObjectKind,
   type ObjectName,
-} from '../../../web/engine/format/names.ts';
-import type { ByteRange } from '../../../web/engine/format/pack.ts';
-import { discardBody } from '../../../web/engine/providers/http.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import type { ListPage } from '../../../web/engine/providers/provider.ts';
-import type { S3Provider } from '../../../web/engine/providers/s3/provider.ts';
-import type { BufferPool } from '../../../web/engine/transfer/buffer-pool.ts';
-import type { Budget } from '../../../web/engine/util/budget.ts';
+} from '../../../web/engine/format/index.ts';
+import type { ListPage, S3Provider } from '../../../web/engine/providers/index.ts';
+import { discardBody, Refusal } from '../../../web/engine/providers/index.ts';
+import type { Budget, BufferPool } from '../../../web/engine/util/index.ts';
 import { writeDraft } from '../objects/draft.ts';
 import { openRange } from '../objects/file-range.ts';
 import { sizeLimit } from '../objects/object-check.ts';

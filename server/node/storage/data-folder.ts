@@ -1,5 +1,5 @@
 import { messageOf, StrewError } from '../../../web/engine/errors.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
 import { createPrivateFolder, errnoOf } from '../util/files.ts';
 import { FolderStore } from './folder-store.ts';
 

@@ -1,5 +1,6 @@
 import { constants, open, rename, rm, stat, unlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import type { ByteRange } from '../../../web/engine/format/index.ts';
 import {
   isObjectName,
   isPackName,
@@ -7,10 +8,9 @@ import {
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../../../web/engine/format/names.ts';
-import type { ByteRange } from '../../../web/engine/format/pack.ts';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import type { ListPage } from '../../../web/engine/providers/provider.ts';
+} from '../../../web/engine/format/index.ts';
+import type { ListPage } from '../../../web/engine/providers/index.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
 import type { TenantDeduplicator } from '../dedup/deduplicator.ts';
 import { ListReader } from '../dedup/list-reader.ts';
 import { LIST_ENDING, withList } from '../dedup/pack-list.ts';

@@ -1,6 +1,6 @@
 import type { Key, RootDatabase, RootDatabaseOptions } from 'lmdb';
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
-import { KIB } from '../../../web/engine/util/bytes.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
+import { KIB } from '../../../web/engine/util/index.ts';
 import { createPrivateFolder } from './files.ts';
 import { diskSpace } from './headroom.ts';
 

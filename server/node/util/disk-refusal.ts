@@ -1,4 +1,4 @@
-import { Refusal } from '../../../web/engine/providers/node-protocol.ts';
+import { Refusal } from '../../../web/engine/providers/index.ts';
 import { errnoOf } from './files.ts';
 
 export type Denial = 'not-readable' | 'not-writable';

@@ -1,5 +1,5 @@
 import { statfs } from 'node:fs/promises';
-import { MIB } from '../../../web/engine/util/bytes.ts';
+import { MIB } from '../../../web/engine/util/index.ts';
 
 const MAX_HEADROOM_BYTES = 64 * MIB;
 const TRUSTED_FOR_MS = 1000;

@@ -1,4 +1,4 @@
-import { Budget } from '../../../web/engine/util/budget.ts';
+import { Budget } from '../../../web/engine/util/index.ts';
 
 /** Lets up to `width` shared tasks run at once, or one exclusive task, in order of arrival. */
 export class ReadWriteLock {

@@ -1,4 +1,4 @@
-import { MIB } from '../../../web/engine/util/bytes.ts';
+import { MIB } from '../../../web/engine/util/index.ts';
 
 /** Reused, because the page faults of a fresh buffer cost more than the copy that fills it. */
 export class SpareBuffers {

@@ -1,5 +1,5 @@
 import { constants, type FileHandle, open } from 'node:fs/promises';
-import { KIB } from '../../../web/engine/util/bytes.ts';
+import { KIB } from '../../../web/engine/util/index.ts';
 import { ignoringSystemErrors } from './files.ts';
 
 /** Positions, lengths and buffers must be multiples of the disk's block, which is at most this. */

@@ -1,13 +1,8 @@
 // The life of a frozen vault. It leaves rows and their removals on both sides of a snapshot.
 
 import { setTimeout } from 'node:timers/promises';
-import {
-  blobSource,
-  type CodingRequest,
-  type Source,
-  type UploadOptions,
-  type Vault,
-} from '../../../web/engine/index.ts';
+import type { CodingRequest, Source, UploadOptions, Vault } from '../../../web/engine/index.ts';
+import { blobSource } from '../../../web/engine/transfer/source.ts';
 import type { Tuning } from '../../../web/engine/tuning.ts';
 import {
   AWKWARD,

@@ -3,6 +3,8 @@ import {
   type Coding,
   type CreateOptions,
   createVault,
+  isSealedKit,
+  KitSeal,
   openVault,
   type Platform,
   type ProvidersFile,
@@ -10,7 +12,6 @@ import {
   StrewError,
   type Vault,
 } from '../../engine/index.ts';
-import { isSealedKit, KitSeal } from '../../engine/membership/kit-seal.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import { SecretRefusedError, TryOutServer } from '../../platform/try-out.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';

@@ -1,5 +1,6 @@
 import { createContext } from 'react';
 import {
+  KitSeal,
   type Platform,
   type ProvidersFile,
   parseProvidersFile,
@@ -7,7 +8,6 @@ import {
   UnfinishedChangeError,
   type Vault,
 } from '../../engine/index.ts';
-import { KitSeal } from '../../engine/membership/kit-seal.ts';
 import { saveFromMemory } from '../../platform/saving/save.ts';
 import { useProvided } from '../state/context.ts';
 import type { Lifetime } from '../state/remembered.ts';

@@ -1,7 +1,11 @@
 import { FileKey } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { messageOf, type ProvidersFile, parseProvidersFile } from '../../engine/index.ts';
-import { MAX_PROVIDERS_FILE_BYTES } from '../../engine/providers/config.ts';
+import {
+  MAX_PROVIDERS_FILE_BYTES,
+  messageOf,
+  type ProvidersFile,
+  parseProvidersFile,
+} from '../../engine/index.ts';
 import { FileButton } from '../parts/file-button.tsx';
 import { useAction } from '../state/use-action.ts';
 

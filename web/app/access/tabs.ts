@@ -1,4 +1,4 @@
-import type { KitSeal } from '../../engine/membership/kit-seal.ts';
+import type { KitSeal } from '../../engine/index.ts';
 import type { KitNotes } from './kit-storage.ts';
 
 /** What one tab has just stored. */

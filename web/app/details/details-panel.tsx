@@ -1,8 +1,14 @@
 import './details.css';
 import { Files, History, X } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useRef } from 'react';
-import { type Entry, type FileEntry, schemeById, splitPath } from '../../engine/index.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import {
+  count,
+  type Entry,
+  type FileEntry,
+  formatBytes,
+  schemeById,
+  splitPath,
+} from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { useFilesView } from '../files/files-view.ts';

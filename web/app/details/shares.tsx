@@ -1,12 +1,12 @@
 import { type ReactNode, useCallback } from 'react';
 import {
+  count,
   describeCoding,
   type FileEntry,
   formatLayout,
   piecesNeeded,
   schemeById,
 } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { HealthBadge } from '../files/health-badge.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';

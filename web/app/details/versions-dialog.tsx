@@ -1,8 +1,7 @@
 import './versions.css';
 import { Download, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
-import { type FileEntry, splitPath, type Version } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import { type FileEntry, formatBytes, splitPath, type Version } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { Dialog } from '../parts/dialog.tsx';

@@ -1,7 +1,7 @@
 import './drive.css';
 import { type ReactNode, useState } from 'react';
 import type { Problem } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';

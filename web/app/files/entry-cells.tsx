@@ -1,7 +1,6 @@
 import './entry.css';
 import { memo, type ReactNode, useCallback } from 'react';
-import { type Entry, splitPath, type Totals } from '../../engine/index.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import { count, type Entry, formatBytes, splitPath, type Totals } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { linkToFolder } from '../state/address.ts';
 import { formatTime } from '../words.ts';

@@ -1,6 +1,6 @@
 import '../list/list.css';
 import type { ReactNode } from 'react';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { useVaultWatch } from '../drive/use-vault.ts';
 import { Grid } from '../list/grid.tsx';
 import { LoadingList } from '../list/placeholders.tsx';

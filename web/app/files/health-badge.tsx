@@ -1,7 +1,7 @@
 import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Totals } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { lossOf } from '../words.ts';
 
 export function HealthBadge({

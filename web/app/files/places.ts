@@ -1,5 +1,4 @@
-import { isWithin } from '../../engine/format/paths.ts';
-import { type Entry, splitPath } from '../../engine/index.ts';
+import { type Entry, isWithin, splitPath } from '../../engine/index.ts';
 
 export const TOP_NAME = 'All files';
 

@@ -1,6 +1,6 @@
 import { useCallback, useState } from 'react';
 import type { Entry } from '../../engine/index.ts';
-import { sleep } from '../../engine/util/async.ts';
+import { sleep } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import {
   type Column,

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useRef } from 'react';
-import { isWithin } from '../../engine/format/paths.ts';
 import type { Entry } from '../../engine/index.ts';
+import { isWithin } from '../../engine/index.ts';
 import type { List } from '../list/use-list.ts';
 import { useStore } from '../state/store.ts';
 import { useFilesView } from './files-view.ts';

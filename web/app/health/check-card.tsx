@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
-import { STAGE_LABELS } from '../../engine/repair/run.ts';
-import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
+import { count, formatBytes, formatDuration, STAGE_LABELS } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SurvivalLine } from '../providers/survival-line.tsx';

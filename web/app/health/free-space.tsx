@@ -1,7 +1,13 @@
 import type { ReactNode } from 'react';
-import { describeFreed, describeGcStep, describeGivingUp } from '../../engine/gc/describe.ts';
-import { type GcProgress, LossNotAcceptedError, type UnreadableFile } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import {
+  describeFreed,
+  describeGcStep,
+  describeGivingUp,
+  formatBytes,
+  type GcProgress,
+  LossNotAcceptedError,
+  type UnreadableFile,
+} from '../../engine/index.ts';
 import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';

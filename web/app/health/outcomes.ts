@@ -1,7 +1,5 @@
 import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
-import { describeRetirement } from '../../engine/repair/provider-changes.ts';
-import { describeRepair } from '../../engine/repair/repair.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import { describeRepair, describeRetirement, formatBytes } from '../../engine/index.ts';
 
 /** How a task ended, as a notice. */
 export interface Outcome {

@@ -1,7 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { type ProviderConfig, parseProvidersFile } from '../../engine/index.ts';
-import { describeProvider } from '../../engine/providers/config.ts';
-import { GONE_FOR_GOOD } from '../../engine/repair/provider-changes.ts';
+import {
+  describeProvider,
+  GONE_FOR_GOOD,
+  type ProviderConfig,
+  parseProvidersFile,
+} from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';

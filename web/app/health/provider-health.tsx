@@ -1,8 +1,7 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
-import { NOT_IN_PROVIDERS_FILE } from '../../engine/membership/member-survey.ts';
-import { describeFindings } from '../../engine/repair/verify.ts';
+import { describeFindings, NOT_IN_PROVIDERS_FILE } from '../../engine/index.ts';
 import { useVaultStatus } from '../drive/use-vault.ts';
 import { useLocalNodes } from '../providers/local-nodes.ts';
 import { useStore } from '../state/store.ts';

@@ -1,5 +1,5 @@
-import type { Overlays } from '../state/overlays.ts';
 import { Dialog } from '../parts/dialog.tsx';
+import type { Overlays } from '../state/overlays.ts';
 import { withoutAddresses } from '../words.ts';
 
 /** Whether a repair may fill these wholly empty providers. Undefined if the user cancels it. */

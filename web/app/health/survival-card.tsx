@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { FileCounts, VerifyReport } from '../../engine/index.ts';
-import { describeSurvival } from '../../engine/repair/survival.ts';
-import { count } from '../../engine/util/text.ts';
+import { count, describeSurvival } from '../../engine/index.ts';
 import { capitalised } from '../words.ts';
 
 export function SurvivalCard({ report }: { report: VerifyReport | undefined }): ReactNode {

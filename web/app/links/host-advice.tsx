@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { LinkHost, LinkPlan } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { Cause } from '../parts/cause.tsx';
 import { CopyButton } from '../parts/copy-button.tsx';

@@ -1,10 +1,16 @@
 import './links.css';
 import { Link2, LockKeyhole } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
-import { type Link, type Revocation, splitPath } from '../../engine/index.ts';
-import { describeLinkSurvival, describeLinkTrouble } from '../../engine/links/links.ts';
-import { describeRevocation } from '../../engine/links/revocation.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import {
+  count,
+  describeLinkSurvival,
+  describeLinkTrouble,
+  describeRevocation,
+  formatBytes,
+  type Link,
+  type Revocation,
+  splitPath,
+} from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { EmptyList } from '../list/placeholders.tsx';

@@ -1,9 +1,7 @@
 import './links.css';
 import { type ReactNode, useCallback, useEffect, useId, useState } from 'react';
 import type { Entry, LinkPlan } from '../../engine/index.ts';
-import { REACH_WARNINGS } from '../../engine/links/addresses.ts';
-import { describeLinkPlan, describeNewLink } from '../../engine/links/links.ts';
-import { count } from '../../engine/util/text.ts';
+import { count, describeLinkPlan, describeNewLink, REACH_WARNINGS } from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';

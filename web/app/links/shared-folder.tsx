@@ -1,7 +1,7 @@
 import { ChevronRight, Download } from 'lucide-react';
 import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
-import type { SharedEntry, SharedFiles } from '../../engine/links/shared-files.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import type { SharedEntry, SharedFiles } from '../../engine/index.ts';
+import { formatBytes } from '../../engine/index.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { compareNames } from '../list/order.ts';
 import { ROW_PIXELS, windowOf } from '../list/row-window.ts';

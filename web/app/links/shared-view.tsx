@@ -1,7 +1,7 @@
 import { Download, ShieldCheck } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import type { SharedFiles } from '../../engine/links/shared-files.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import type { SharedFiles } from '../../engine/index.ts';
+import { count, formatBytes } from '../../engine/index.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { InlinePreview } from '../preview/preview.tsx';
 import { formatTime } from '../words.ts';

@@ -1,11 +1,11 @@
 import './visit.css';
 import { CloudOff, Link2Off, LockKeyhole, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { StrewError } from '../../engine/errors.ts';
+import { StrewError } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { Screen } from '../parts/screen.tsx';
 import { SecretForm } from '../parts/secret-form.tsx';
-import { CrashGuard } from '../parts/crash-guard.tsx';
 import { Shell } from '../shell/shell.tsx';
 import { useStore } from '../state/store.ts';
 import { TransferPanel } from '../transfers/transfer-panel.tsx';

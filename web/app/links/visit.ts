@@ -1,7 +1,5 @@
-import { StrewError } from '../../engine/errors.ts';
-import { joinPath } from '../../engine/format/paths.ts';
-import { openLink } from '../../engine/links/open-link.ts';
-import type { SharedFile, SharedFiles } from '../../engine/links/shared-files.ts';
+import type { SharedFile, SharedFiles } from '../../engine/index.ts';
+import { joinPath, openLink, StrewError } from '../../engine/index.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Store } from '../state/store.ts';

@@ -1,4 +1,4 @@
-import { timeSlices } from '../../engine/util/pace.ts';
+import { timeSlices } from '../../engine/index.ts';
 
 const RUN_LENGTH = 512;
 

@@ -1,6 +1,5 @@
 import { type ReactNode, useId, useState } from 'react';
-import { type Clash, type ClashChoice, splitPath } from '../../engine/index.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import { type Clash, type ClashChoice, count, formatBytes, splitPath } from '../../engine/index.ts';
 import { keyOfEntry, nameOfFolder } from '../files/places.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { RadioChoice } from '../parts/radio-choice.tsx';

@@ -1,7 +1,6 @@
 import { lazy } from 'react';
 import type { Clash, ClashChoice, Entry, Source, Vault } from '../../engine/index.ts';
-import { chosenNames } from '../../engine/upload/pending.ts';
-import { abandonOnAbort } from '../../engine/util/abort.ts';
+import { abandonOnAbort, chosenNames } from '../../engine/index.ts';
 import { keyOfEntry } from '../files/places.ts';
 import type { Overlays } from '../state/overlays.ts';
 import type { Choices } from './clash-dialog.tsx';

@@ -1,8 +1,7 @@
 import './move-dialog.css';
 import { ArrowLeft, ChevronRight, Folder, FolderPlus } from 'lucide-react';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
-import { type Entry, splitPath } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count, type Entry, splitPath } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
 import { compareNames, sortInSlices } from '../list/order.ts';

@@ -1,6 +1,7 @@
 import { createContext } from 'react';
 import type { Vault } from '../../engine/index.ts';
 import {
+  count,
   type Entry,
   joinPath,
   type MoveReport,
@@ -9,7 +10,6 @@ import {
   splitPath,
   type TrashItem,
 } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
 import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
 import { useProvided } from '../state/context.ts';
 import type { Overlays, Toast } from '../state/overlays.ts';

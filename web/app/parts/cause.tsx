@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { messageOf, TooFewProvidersError } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count, messageOf, TooFewProvidersError } from '../../engine/index.ts';
 import { withoutAddresses } from '../words.ts';
 
 const names = new Intl.ListFormat('en-GB');

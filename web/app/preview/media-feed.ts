@@ -1,5 +1,5 @@
-import { sleep } from '../../engine/util/async.ts';
-import type { Bytes } from '../../engine/util/bytes.ts';
+import type { Bytes } from '../../engine/index.ts';
+import { sleep } from '../../engine/index.ts';
 import { type ReadableFile, readBytes } from '../../platform/readable-file.ts';
 import type { RangeAsk } from '../../platform/workers/service/protocol.ts';
 

@@ -7,7 +7,7 @@ import {
   useLayoutEffect,
   useRef,
 } from 'react';
-import { formatBytes } from '../../engine/util/text.ts';
+import { formatBytes } from '../../engine/index.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Stage, type StageProps } from './stage.tsx';
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useCallback } from 'react';
-import { formatBytes } from '../../engine/util/text.ts';
+import { formatBytes } from '../../engine/index.ts';
 import { type ReadableFile, readBytes } from '../../platform/readable-file.ts';
 import { Notice } from '../parts/notice.tsx';
 import { decodeText } from './decode-text.ts';

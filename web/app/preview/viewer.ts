@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { formatBytes } from '../../engine/util/text.ts';
+import { formatBytes } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 
 /** The file may well be sound, but it cannot be shown here, and trying again will not help. */

@@ -1,6 +1,12 @@
 import type { ReactNode } from 'react';
-import { type Coding, describeCoding, schemeById, type Vault } from '../../engine/index.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import {
+  type Coding,
+  count,
+  describeCoding,
+  formatBytes,
+  schemeById,
+  type Vault,
+} from '../../engine/index.ts';
 import { formatFactor } from '../words.ts';
 import { describeDeduplication, WHAT_DEDUPLICATION_SHOWS } from './deduplication-words.ts';
 import { SharePicture } from './share-picture.tsx';

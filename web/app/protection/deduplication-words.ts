@@ -1,4 +1,4 @@
-import type { Scheme } from '../../engine/schemes/scheme.ts';
+import type { Scheme } from '../../engine/index.ts';
 
 const SAVINGS: Record<NonNullable<Scheme['deduplication']>, string> = {
   chunks:

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Scheme } from '../../engine/index.ts';
 import {
   type Coding,
   describeCoding,
@@ -6,7 +7,6 @@ import {
   SECRET_SCHEMES,
   type Vault,
 } from '../../engine/index.ts';
-import type { Scheme } from '../../engine/schemes/scheme.ts';
 import { RadioChoice } from '../parts/radio-choice.tsx';
 import { formatFactor } from '../words.ts';
 import { tryCoding } from './draft.ts';

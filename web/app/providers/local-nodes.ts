@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import { describeProvider } from '../../engine/providers/config.ts';
+import { describeProvider } from '../../engine/index.ts';
 import type { TryOutServer, TryOutState } from '../../platform/try-out.ts';
 import { Store } from '../state/store.ts';
 

@@ -1,7 +1,7 @@
 import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Survival } from '../../engine/index.ts';
-import { describeVaultSurvival } from '../../engine/repair/survival.ts';
+import { describeVaultSurvival } from '../../engine/index.ts';
 
 const ICONS = { good: ShieldCheck, warn: ShieldAlert, bad: ShieldX };
 

@@ -1,12 +1,12 @@
 import type { Chunking } from '../../engine/index.ts';
 import {
   type Coding,
+  chooseCoding,
   chooseVaultCoding,
   LayoutError,
   type SchemeId,
   schemeById,
 } from '../../engine/index.ts';
-import { chooseCoding } from '../../engine/schemes/layouts.ts';
 
 /** The new vault's k and r, and the scheme for its files. */
 export interface Plan {

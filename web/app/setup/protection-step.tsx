@@ -2,12 +2,12 @@ import '../protection/picker.css';
 import type { ReactNode } from 'react';
 import {
   type Coding,
+  count,
   DEFAULT_CHUNKING,
   type SchemeId,
   SECRET_SCHEMES,
   schemeById,
 } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
 import { Notice } from '../parts/notice.tsx';
 import { ChunkingFields } from '../protection/chunking-fields.tsx';
 import { CodingFacts } from '../protection/coding-facts.tsx';

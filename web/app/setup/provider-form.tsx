@@ -5,9 +5,9 @@ import {
   messageOf,
   type ProbeReport,
   type ProviderConfig,
+  parseProvider,
   probeProvider,
 } from '../../engine/index.ts';
-import { parseProvider } from '../../engine/providers/config.ts';
 import { Notice } from '../parts/notice.tsx';
 import { RadioChoice } from '../parts/radio-choice.tsx';
 import { useAction } from '../state/use-action.ts';

@@ -1,14 +1,15 @@
 import { CircleCheck, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import {
+  addressOf,
   connectOverHttp,
   describeProvider,
   holdsUnfinishedVault,
+  MAX_PROVIDERS,
   type ProbeReport,
   type ProviderConfig,
   providerTypeOf,
 } from '../../engine/index.ts';
-import { addressOf, MAX_PROVIDERS } from '../../engine/providers/config.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { ProviderForm } from './provider-form.tsx';

@@ -1,8 +1,8 @@
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Access } from '../access/access.ts';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { App } from './app.tsx';
-import { CrashGuard } from '../parts/crash-guard.tsx';
 
 const VisitPage = lazy(async () => ({
   default: (await import('../links/visit-page.tsx')).VisitPage,

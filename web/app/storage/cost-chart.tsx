@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Coding, formatLayout, schemeById } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import { type Coding, formatBytes, formatLayout, schemeById } from '../../engine/index.ts';
 import {
   type Bill,
   COST_ITEMS,

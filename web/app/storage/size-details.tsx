@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Usage } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import { formatBytes } from '../../engine/index.ts';
 import type { NodeSpace } from '../../platform/try-out.ts';
 import { withoutAddresses } from '../words.ts';
 import { Figures } from './figures.tsx';

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { schemeById, type Usage } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import { formatBytes, schemeById, type Usage } from '../../engine/index.ts';
 import type { NodeSpace } from '../../platform/try-out.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import type { Current } from '../state/use-current.ts';

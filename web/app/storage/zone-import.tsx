@@ -1,7 +1,13 @@
 import { type ReactNode, useState } from 'react';
-import { MAX_ZONE_FILE_BYTES, parseZoneFile, type ZoneFile } from '../../engine/dedup/zone-file.ts';
-import { formatLayout, type Vault } from '../../engine/index.ts';
-import { comparableAddress, parseProvidersFile } from '../../engine/providers/config.ts';
+import {
+  comparableAddress,
+  formatLayout,
+  MAX_ZONE_FILE_BYTES,
+  parseProvidersFile,
+  parseZoneFile,
+  type Vault,
+  type ZoneFile,
+} from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { ZoneDialog, type ZoneDialogProps, ZoneWarning } from './zone-dialogs.tsx';
 

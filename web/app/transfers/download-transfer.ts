@@ -1,4 +1,4 @@
-import type { Bytes } from '../../engine/util/bytes.ts';
+import type { Bytes } from '../../engine/index.ts';
 import type { ReadRange } from '../../platform/readable-file.ts';
 import { type Content, save } from '../../platform/saving/save.ts';
 import type { Download } from './downloads.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { lossOf } from '../words.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatBytes } from '../../engine/util/text.ts';
+import { formatBytes } from '../../engine/index.ts';
 import { withoutAddresses } from '../words.ts';
 import type { Progress } from './transfer.ts';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Skipped } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { Notice } from '../parts/notice.tsx';
 
 const MOST_SHOWN = 1000;

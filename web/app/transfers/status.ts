@@ -1,5 +1,5 @@
 import type { Limit } from '../../engine/index.ts';
-import { count, formatBytes, formatDuration } from '../../engine/util/text.ts';
+import { count, formatBytes, formatDuration } from '../../engine/index.ts';
 import { lossOf, quoted, withoutAddresses } from '../words.ts';
 import type { Transfer, TransferView } from './transfer.ts';
 

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../engine/util/text.ts';
+import { formatDuration } from '../../engine/index.ts';
 import { isOver, type TransferView } from './transfer.ts';
 
 /** All transfers at a glance, which is what a collapsed panel shows. */

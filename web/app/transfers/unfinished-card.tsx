@@ -2,7 +2,7 @@ import './transfers.css';
 import { FolderUp, History, Upload } from 'lucide-react';
 import { type ReactNode, useCallback, useSyncExternalStore } from 'react';
 import type { PendingUpload } from '../../engine/index.ts';
-import { count, formatBytes } from '../../engine/util/text.ts';
+import { count, formatBytes } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { FileButton } from '../parts/file-button.tsx';

@@ -1,5 +1,6 @@
 import {
   type Coding,
+  count,
   piecesNeeded,
   type Source,
   schemeById,
@@ -7,7 +8,6 @@ import {
   type Upload,
   type Vault,
 } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
 import { type Found, findSources, type Picked } from '../../platform/picked-files.ts';
 import { type Pause, type Progress, Transfer } from './transfer.ts';
 

@@ -1,17 +1,17 @@
-import { inStorageOrder } from '../../engine/catalog/download.ts';
 import {
   type ByteRange,
   type Bytes,
   type Entry,
   type FileEntry,
+  inStorageOrder,
   pieceCount,
   piecesNeeded,
   type ReadMode,
   StageClock,
   splitPath,
+  timeSlices,
   type Vault,
 } from '../../engine/index.ts';
-import { timeSlices } from '../../engine/util/pace.ts';
 import type { Archive, ReadableFile } from '../../platform/readable-file.ts';
 import type { Download, Traffic } from './downloads.ts';
 

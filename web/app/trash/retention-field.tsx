@@ -1,7 +1,6 @@
 import './retention.css';
 import { type ReactNode, useCallback, useId, useState } from 'react';
-import { messageOf } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count, messageOf } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { useAction } from '../state/use-action.ts';
 import { withoutAddresses } from '../words.ts';

@@ -1,7 +1,7 @@
 import { ArchiveRestore, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useCallback, useState } from 'react';
 import type { TrashItem } from '../../engine/index.ts';
-import { count } from '../../engine/util/text.ts';
+import { count } from '../../engine/index.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
 import { useFromVault, useVault, useVaultWatch } from '../drive/use-vault.ts';
 import { NameCell, useTotals, Whereabouts } from '../files/entry-cells.tsx';

@@ -1,9 +1,9 @@
 import { createVault } from '../create.ts';
 import { StrewError } from '../errors.ts';
-import { openLink } from '../links/open-link.ts';
+import { openLink } from '../links/index.ts';
 import { type OpenOptions as EngineOptions, openVault } from '../open.ts';
 import type { Platform } from '../platform.ts';
-import { type ProvidersFile, parseProvidersFile } from '../providers/config.ts';
+import { type ProvidersFile, parseProvidersFile } from '../providers/index.ts';
 import { publicLink } from './public-link.ts';
 import { publicVault } from './public-vault.ts';
 import type { CreateVault, OpenLink, OpenVault } from './signatures.ts';

@@ -1,7 +1,7 @@
 import { StrewError } from '../errors.ts';
-import { cleanPath } from '../format/paths.ts';
-import type { SharedEntry, SharedFiles } from '../links/shared-files.ts';
-import { quote } from '../util/text.ts';
+import { cleanPath } from '../format/index.ts';
+import type { SharedEntry, SharedFiles } from '../links/index.ts';
+import { quote } from '../util/index.ts';
 import { ofType, publicEntries, publicEntry } from './reading.ts';
 import type { Entry, Files } from './types.ts';
 

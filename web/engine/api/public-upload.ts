@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import type { Source } from '../transfer/source.ts';
+import type { Source } from '../transfer/index.ts';
 import type { Vault } from '../vault.ts';
 import type { UploadOptions, UploadReport } from './types.ts';
 

@@ -1,12 +1,10 @@
-import type { FileEntry } from '../catalog/entries.ts';
+import type { FileEntry } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { MoveReport } from '../files/move.ts';
-import type { TrashItem } from '../files/trash.ts';
-import { noSuchVersion } from '../files/versions.ts';
-import { cleanPath } from '../format/paths.ts';
-import type { Link } from '../links/links.ts';
-import { at } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
+import type { MoveReport, TrashItem } from '../files/index.ts';
+import { noSuchVersion } from '../files/index.ts';
+import { cleanPath } from '../format/index.ts';
+import type { Link } from '../links/index.ts';
+import { at, quote } from '../util/index.ts';
 import type { Vault } from '../vault.ts';
 import { upload } from './public-upload.ts';
 import { ofType, publicEntries, publicEntry } from './reading.ts';

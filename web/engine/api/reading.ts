@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { quote } from '../util/text.ts';
+import { quote } from '../util/index.ts';
 import type { Entry } from './types.ts';
 
 /** A copy with the promised fields and no others. */

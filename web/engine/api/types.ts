@@ -1,12 +1,12 @@
 // The types of "strew/engine". Each name and field here is a promise to scripts, so they are stated
 // apart from the engine's own, which may change. Times are milliseconds since 1970.
 
-import type { ProvidersFile } from '../providers/config.ts';
-import type { Source } from '../transfer/source.ts';
+import type { ProvidersFile } from '../providers/index.ts';
+import type { Source } from '../transfer/index.ts';
 
 export type { ErrorCode } from '../errors.ts';
-export type { ProviderConfig, ProvidersFile } from '../providers/config.ts';
-export type { FileSource, FolderSource, Source } from '../transfer/source.ts';
+export type { ProviderConfig, ProvidersFile } from '../providers/index.ts';
+export type { FileSource, FolderSource, Source } from '../transfer/index.ts';
 
 /** A providers file or a recovery kit: its text, or what that parses to. */
 export type Providers = string | ProvidersFile;

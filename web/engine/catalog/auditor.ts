@@ -1,6 +1,6 @@
 import { isUnreadable, StrewError } from '../errors.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { getOrAdd } from '../util/lists.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { getOrAdd } from '../util/index.ts';
 import type { CatalogIndex, Rebuilt } from './catalog-index.ts';
 import type { CatalogRecord } from './changes.ts';
 import type { RecordCopies } from './copies.ts';

@@ -1,4 +1,4 @@
-import { KIB } from '../util/bytes.ts';
+import { KIB } from '../util/index.ts';
 import { type Changes, type Lists, noChanges } from './changes.ts';
 
 /** Some four thousand files: few requests, and still a short task for a page's thread. */

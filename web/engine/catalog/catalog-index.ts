@@ -1,7 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Budget } from '../util/budget.ts';
-import { Emitter } from '../util/emitter.ts';
-import { at } from '../util/lists.ts';
+import { at, Budget, Emitter } from '../util/index.ts';
 import type { KnownRecord } from './known-record.ts';
 import { anyCovers, type CatalogData } from './snapshot.ts';
 import { View } from './view.ts';

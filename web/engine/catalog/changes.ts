@@ -1,6 +1,6 @@
-import type { FileMeta, PartialMeta } from '../format/file-meta.ts';
-import type { Coding } from '../schemes/registry.ts';
-import type { Extent, Stripe } from '../transfer/stripe.ts';
+import type { FileMeta, PartialMeta } from '../format/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import type { Extent, Stripe } from '../transfer/index.ts';
 
 // What a record can say. docs/format.md defines each field.
 //

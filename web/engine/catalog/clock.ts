@@ -1,6 +1,6 @@
-import { clampTime } from '../format/fields.ts';
-import type { ProviderSet } from '../providers/provider-set.ts';
-import { median } from '../util/lists.ts';
+import { clampTime } from '../format/index.ts';
+import type { ProviderSet } from '../providers/index.ts';
+import { median } from '../util/index.ts';
 
 // Where the device and its providers disagree on the time, the one that keeps things longer holds.
 // So nothing expires early unless both are wrong.

@@ -1,10 +1,8 @@
 import { ProviderError, TooFewProvidersError } from '../errors.ts';
-import { hashOf, splitName } from '../format/names.ts';
-import type { ProviderSet } from '../providers/provider-set.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { gather } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
+import { hashOf, splitName } from '../format/index.ts';
+import type { ProviderSet, TrackedProvider } from '../providers/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { gather, getOrAdd } from '../util/index.ts';
 import type { Holding } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Quorum } from './quorums.ts';

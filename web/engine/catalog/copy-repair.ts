@@ -1,7 +1,7 @@
 import { ProviderError } from '../errors.ts';
-import { STRAGGLER_GRACE_MS } from '../membership/session.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { forEachAhead, gather } from '../util/async.ts';
+import { STRAGGLER_GRACE_MS } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { forEachAhead, gather } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import { byPosition } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';

@@ -1,9 +1,9 @@
-import type { ByteRange } from '../format/pack.ts';
-import type { Session } from '../membership/session.ts';
-import type { Problem, TransferContext } from '../transfer/context.ts';
-import { checkRange, type DownloadOptions, sliceExtents } from '../transfer/download-pipeline.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { getOrAdd, sum } from '../util/lists.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { Session } from '../membership/index.ts';
+import type { Problem, TransferContext } from '../transfer/index.ts';
+import { checkRange, type DownloadOptions, sliceExtents } from '../transfer/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { getOrAdd, sum } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { FileVersion } from './changes.ts';
 import type { ExtentRun } from './extent-list.ts';

@@ -1,5 +1,4 @@
-import { type FileMeta, metaOf } from '../format/file-meta.ts';
-import { splitPath } from '../format/paths.ts';
+import { type FileMeta, metaOf, splitPath } from '../format/index.ts';
 import { byPosition, type FileVersion } from './changes.ts';
 import type { PageUse } from './local-store.ts';
 import { type FileRow, type FolderRow, type Row, rowId } from './rows.ts';

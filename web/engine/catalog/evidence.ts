@@ -1,5 +1,5 @@
-import type { ProviderSet } from '../providers/provider-set.ts';
-import type { Stripe } from '../transfer/stripe.ts';
+import type { ProviderSet } from '../providers/index.ts';
+import type { Stripe } from '../transfer/index.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Availability } from './stripe-probe.ts';
 

@@ -1,6 +1,6 @@
-import { STRIPE_ID_BYTES } from '../format/pack.ts';
-import type { Extent } from '../transfer/stripe.ts';
-import { type Bytes, concatBytes, fromHex, toHex } from '../util/bytes.ts';
+import { STRIPE_ID_BYTES } from '../format/index.ts';
+import type { Extent } from '../transfer/index.ts';
+import { type Bytes, concatBytes, fromHex, toHex } from '../util/index.ts';
 
 // A list of extents that is stored as data. See docs/format.md.
 

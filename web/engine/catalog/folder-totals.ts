@@ -1,5 +1,5 @@
-import { splitPath } from '../format/paths.ts';
-import { getOrAdd } from '../util/lists.ts';
+import { splitPath } from '../format/index.ts';
+import { getOrAdd } from '../util/index.ts';
 import { newestFirst } from './entries.ts';
 import type { FileRow, FolderTotalRow, Row } from './rows.ts';
 

@@ -1,4 +1,4 @@
-import type { Bytes } from '../util/bytes.ts';
+import type { Bytes } from '../util/index.ts';
 import type { CatalogRecord, Position } from './changes.ts';
 import { type Keyed, rowsOf } from './rows.ts';
 

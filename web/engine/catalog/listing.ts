@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { joinPath } from '../format/paths.ts';
-import { firstIndex, getOrAdd } from '../util/lists.ts';
+import { joinPath } from '../format/index.ts';
+import { firstIndex, getOrAdd } from '../util/index.ts';
 import type { EntryType } from './changes.ts';
 import {
   type Entry,

@@ -1,11 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import * as v from 'valibot';
 import { StrewError } from '../errors.ts';
-import { parseJson } from '../format/fields.ts';
-import { hashOf } from '../format/names.ts';
-import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import { hashOf, parseJson } from '../format/index.ts';
+import { seal, unseal, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { type Bytes, utf8 } from '../util/bytes.ts';
+import { type Bytes, utf8 } from '../util/index.ts';
 import type { PageLink } from './changes.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { openRecord, unpackJson } from './record.ts';

@@ -1,10 +1,8 @@
 import { StrewError } from '../errors.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { type DownloadOptions, downloadExtents } from '../transfer/download-pipeline.ts';
-import type { Extent, Stripe } from '../transfer/stripe.ts';
-import type { Many } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { firstIndex } from '../util/lists.ts';
+import type { Extent, Stripe, TransferContext } from '../transfer/index.ts';
+import { type DownloadOptions, downloadExtents } from '../transfer/index.ts';
+import type { Bytes, Many } from '../util/index.ts';
+import { firstIndex } from '../util/index.ts';
 import type { FileVersion } from './changes.ts';
 import { decodeExtentList, type ExtentRun, foldExtents } from './extent-list.ts';
 import { isMarked, isSwept, type StripeRow } from './rows.ts';

@@ -1,4 +1,4 @@
-import { at, firstIndex } from '../util/lists.ts';
+import { at, firstIndex } from '../util/index.ts';
 import { byKey, type Keyed, mergeRows } from './rows.ts';
 
 const RUN_ROWS = 1000;

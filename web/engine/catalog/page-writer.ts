@@ -1,5 +1,5 @@
-import type { Bytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { Bytes } from '../util/index.ts';
+import { at } from '../util/index.ts';
 import type { PageLink } from './changes.ts';
 import { packJson } from './record.ts';
 import { keyed, type Page, type Row } from './rows.ts';

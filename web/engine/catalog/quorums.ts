@@ -1,4 +1,4 @@
-import type { ProviderSet } from '../providers/provider-set.ts';
+import type { ProviderSet } from '../providers/index.ts';
 
 /**
  * How many providers a device commits to and rereads from. The provider set may change meanwhile.

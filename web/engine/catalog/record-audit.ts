@@ -1,5 +1,4 @@
-import { forEachAhead } from '../util/async.ts';
-import { getOrAdd } from '../util/lists.ts';
+import { forEachAhead, getOrAdd } from '../util/index.ts';
 import { byPosition, type CatalogRecord, type FileVersion, TOMBSTONE } from './changes.ts';
 import { type AuditEvidence, isUnderheld } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';

@@ -1,9 +1,8 @@
 import { StrewError } from '../errors.ts';
-import type { VaultKeys } from '../membership/keys.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { forEachAhead, gather } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
+import type { VaultKeys } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { forEachAhead, gather, getOrAdd } from '../util/index.ts';
 import type { CatalogIndex } from './catalog-index.ts';
 import type { Miss, RecordCopies } from './copies.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';

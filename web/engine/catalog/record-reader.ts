@@ -1,7 +1,7 @@
 import { isUnreadable } from '../errors.ts';
-import type { VaultKeys } from '../membership/keys.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { Problem } from '../transfer/context.ts';
+import type { VaultKeys } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { Problem } from '../transfer/index.ts';
 import type { Auditor } from './auditor.ts';
 import type { CatalogIndex } from './catalog-index.ts';
 import type { RecordCopies } from './copies.ts';

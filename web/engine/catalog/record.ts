@@ -1,9 +1,8 @@
 import type * as v from 'valibot';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
-import { checkFields, parseJson } from '../format/fields.ts';
-import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
-import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
-import { deflate, inflate } from '../util/deflate.ts';
+import { checkFields, parseJson } from '../format/index.ts';
+import { seal, unseal, type VaultKeys } from '../membership/index.ts';
+import { type Bytes, concatBytes, deflate, fromHex, inflate, MIB, utf8 } from '../util/index.ts';
 import type { CatalogRecord } from './changes.ts';
 import { recordSchema } from './schemas.ts';
 

@@ -1,8 +1,7 @@
 import { isUnreadable } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { Extent, Stripe } from '../transfer/stripe.ts';
-import { getOrAdd, range } from '../util/lists.ts';
-import { addRange } from '../util/ranges.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { Extent, Stripe } from '../transfer/index.ts';
+import { addRange, getOrAdd, range } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { Removal } from './changes.ts';
 import { areAllSwept, bestOf, extentRunsOf, placesOf } from './locate.ts';

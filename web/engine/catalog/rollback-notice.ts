@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import { isTrashed } from '../format/paths.ts';
-import type { Problem } from '../transfer/context.ts';
-import { at, getOrAdd } from '../util/lists.ts';
-import { count, quote } from '../util/text.ts';
+import { isTrashed } from '../format/index.ts';
+import type { Problem } from '../transfer/index.ts';
+import { at, count, getOrAdd, quote } from '../util/index.ts';
 import type { Rebuilt } from './catalog-index.ts';
 import { byPosition } from './changes.ts';
 import { wholeRecord } from './known-record.ts';

@@ -1,6 +1,6 @@
-import type { FileMeta } from '../format/file-meta.ts';
-import { foldersAbove, splitPath, TRASH } from '../format/paths.ts';
-import type { Stripe } from '../transfer/stripe.ts';
+import type { FileMeta } from '../format/index.ts';
+import { foldersAbove, splitPath, TRASH } from '../format/index.ts';
+import type { Stripe } from '../transfer/index.ts';
 import {
   type CatalogRecord,
   type Changes,

@@ -1,18 +1,26 @@
 import * as v from 'valibot';
-import { hex, integer, PROVIDER_ID_BYTES, time } from '../format/fields.ts';
-import { META_FIELDS, PARTIAL_META_FIELDS } from '../format/file-meta.ts';
-import { STRIPE_ID_BYTES } from '../format/pack.ts';
-import { whyInvalid, whyUnstorable } from '../format/paths.ts';
-import { MAX_PIECES } from '../schemes/layouts.ts';
-import { SCHEMES, schemeById } from '../schemes/registry.ts';
-import { pieceCount } from '../schemes/scheme.ts';
+import {
+  hex,
+  integer,
+  META_FIELDS,
+  PARTIAL_META_FIELDS,
+  PROVIDER_ID_BYTES,
+  STRIPE_ID_BYTES,
+  time,
+  whyInvalid,
+  whyUnstorable,
+} from '../format/index.ts';
 import {
   isCutSoundly,
   MAX_LISTED_CHUNKS,
+  MAX_PIECES,
+  pieceCount,
+  SCHEMES,
   STRIPE_KEY_BYTES,
   StripeShape,
-} from '../schemes/stripe-shape.ts';
-import { sum } from '../util/lists.ts';
+  schemeById,
+} from '../schemes/index.ts';
+import { sum } from '../util/index.ts';
 import { type CatalogRecord, type FileVersion, TOMBSTONE_STAGES } from './changes.ts';
 import type { Page } from './rows.ts';
 

@@ -1,5 +1,5 @@
 import { isUnreadable } from '../errors.ts';
-import { downloadExtents, wholeOf } from '../transfer/download-pipeline.ts';
+import { downloadExtents, wholeOf } from '../transfer/index.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors } from './lineage.ts';

@@ -1,11 +1,8 @@
 import { StrewError } from '../errors.ts';
-import type { Problem, TransferContext } from '../transfer/context.ts';
-import { readExtents, sliceExtents, wholeOf } from '../transfer/download-pipeline.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { mapAhead } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at, firstIndex } from '../util/lists.ts';
-import type { Breathe } from '../util/pace.ts';
+import type { Problem, Stripe, TransferContext } from '../transfer/index.ts';
+import { readExtents, sliceExtents, wholeOf } from '../transfer/index.ts';
+import type { Breathe, Bytes } from '../util/index.ts';
+import { at, firstIndex, mapAhead } from '../util/index.ts';
 import type { PageLink, SnapshotRoot } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { LoadedPage, LocalStore, PageUse } from './local-store.ts';

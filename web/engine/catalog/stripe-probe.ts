@@ -1,9 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { piecesNeeded } from '../schemes/scheme.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { type CheckDepth, type CopyState, PackCopies } from '../transfer/pack-copies.ts';
-import type { PlacedPack, Stripe } from '../transfer/stripe.ts';
-import { gather } from '../util/async.ts';
+import { piecesNeeded } from '../schemes/index.ts';
+import type { PlacedPack, Stripe, TransferContext } from '../transfer/index.ts';
+import { type CheckDepth, type CopyState, PackCopies } from '../transfer/index.ts';
+import { gather } from '../util/index.ts';
 import { remember } from './local-store.ts';
 
 const ANSWERS_KEPT = 10_000;

@@ -1,4 +1,4 @@
-import type { Extent } from '../transfer/stripe.ts';
+import type { Extent } from '../transfer/index.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { placesOf } from './locate.ts';

@@ -1,6 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { cleanPath, joinPath, splitPath } from '../format/paths.ts';
-import { quote } from '../util/text.ts';
+import { cleanPath, joinPath, splitPath } from '../format/index.ts';
+import { quote } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { EntryType } from './changes.ts';
 import type { Entry, FolderEntry } from './entries.ts';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { messageOf, StrewError } from '../errors.ts';
-import { checkFields } from '../format/fields.ts';
-import { quote } from '../util/text.ts';
+import { checkFields } from '../format/index.ts';
+import { quote } from '../util/index.ts';
 import { type Assignment, byPosition } from './changes.ts';
 import { KEYS, type ValueRow } from './rows.ts';
 import { valueKey } from './schemas.ts';

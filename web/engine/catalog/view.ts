@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { at, sum } from '../util/lists.ts';
+import { at, sum } from '../util/index.ts';
 import { byPosition, type SnapshotRoot } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
 import { ListingCache } from './listing.ts';

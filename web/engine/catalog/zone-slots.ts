@@ -1,10 +1,9 @@
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
-import { integer } from '../format/fields.ts';
-import type { VaultConfig } from '../membership/root.ts';
-import { SCHEMES } from '../schemes/registry.ts';
-import { toHex } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import { integer } from '../format/index.ts';
+import type { VaultConfig } from '../membership/index.ts';
+import { SCHEMES } from '../schemes/index.ts';
+import { at, toHex } from '../util/index.ts';
 import type { Catalog, WriteOptions } from './catalog.ts';
 import type { Assignment } from './changes.ts';
 import { claimantQuorum } from './quorums.ts';

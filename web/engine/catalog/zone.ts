@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import { hex, integer, PROVIDER_ID_BYTES } from '../format/fields.ts';
-import { CHUNK_SIZES } from '../schemes/chunking.ts';
-import { MAX_PIECES } from '../schemes/layouts.ts';
-import { type Bytes, concatBytes, deriveBytes, fromHex, toHex } from '../util/bytes.ts';
+import { hex, integer, PROVIDER_ID_BYTES } from '../format/index.ts';
+import { CHUNK_SIZES, MAX_PIECES } from '../schemes/index.ts';
+import { type Bytes, concatBytes, deriveBytes, fromHex, toHex } from '../util/index.ts';
 
 export const ZONE_VERSION = 1;
 export const ZONE_SECRET_BYTES = 32;

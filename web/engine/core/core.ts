@@ -1,4 +1,4 @@
-import type { Bytes } from '../util/bytes.ts';
+import type { Bytes } from '../util/index.ts';
 
 /** Fastest first. */
 export const CORE_BUILDS = ['relaxed-simd', 'simd', 'scalar'] as const;

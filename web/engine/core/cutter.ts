@@ -1,5 +1,5 @@
 import type { Bindings, Chunker } from '#wasm/index.js';
-import { type Bytes, KIB } from '../util/bytes.ts';
+import { type Bytes, KIB } from '../util/index.ts';
 import type { Staging } from './staging.ts';
 
 /** Small enough to stay in the cache, and large enough that little is staged twice. */

@@ -1,5 +1,5 @@
 import type { Bindings, Kernel } from '#wasm/index.js';
-import { equalBytes, KIB } from '../util/bytes.ts';
+import { equalBytes, KIB } from '../util/index.ts';
 import type { Matrix } from './core.ts';
 import type { Staging } from './staging.ts';
 

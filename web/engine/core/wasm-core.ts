@@ -1,5 +1,5 @@
 import type { Bindings, Matrix as RustMatrix } from '#wasm/index.js';
-import type { Bytes } from '../util/bytes.ts';
+import type { Bytes } from '../util/index.ts';
 import type { Argon2Parameters, Core, CoreBuild, Matrix } from './core.ts';
 import { Cutter } from './cutter.ts';
 import { Multiplier } from './multiplier.ts';

@@ -1,7 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { formatLayout } from '../schemes/layouts.ts';
-import { type Coding, schemeById } from '../schemes/registry.ts';
-import { count } from '../util/text.ts';
+import { type Coding, formatLayout, schemeById } from '../schemes/index.ts';
+import { count } from '../util/index.ts';
 import type { CodingRequest } from './coding-choice.ts';
 
 /**

@@ -1,19 +1,15 @@
 import { LRUCache } from 'lru-cache';
-import type { Catalog } from '../catalog/catalog.ts';
-import { isMarked, KEYS, type StripeRow } from '../catalog/rows.ts';
-import { withPrefix } from '../catalog/snapshot.ts';
-import type { View } from '../catalog/view.ts';
+import type { Catalog, View } from '../catalog/index.ts';
+import { isMarked, KEYS, type StripeRow, withPrefix } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultKeys } from '../membership/keys.ts';
+import type { VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import type { Findings } from '../repair/findings.ts';
-import { soundPacksOf } from '../repair/health.ts';
-import { piecesNeeded } from '../schemes/scheme.ts';
-import { readFingerprints } from '../transfer/chunked-stripe.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { forEachAhead } from '../util/async.ts';
-import { type Bytes, toHex } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { Findings } from '../repair/index.ts';
+import { soundPacksOf } from '../repair/index.ts';
+import { piecesNeeded } from '../schemes/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { readFingerprints } from '../transfer/index.ts';
+import { at, type Bytes, forEachAhead, toHex } from '../util/index.ts';
 import { ChunkStore, fingerprintsIn } from './chunk-store.ts';
 import type { ZoneInUse } from './zones.ts';
 

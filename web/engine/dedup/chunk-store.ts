@@ -1,9 +1,8 @@
-import { STRIPE_ID_BYTES } from '../format/pack.ts';
-import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import { STRIPE_ID_BYTES } from '../format/index.ts';
+import { seal, unseal, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/chunking.ts';
-import { type Bytes, fromHex, toHex, utf8 } from '../util/bytes.ts';
-import { range } from '../util/lists.ts';
+import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/index.ts';
+import { type Bytes, fromHex, range, toHex, utf8 } from '../util/index.ts';
 
 /** A fingerprint is a chunk's key, so only this much of it is ever written unsealed. */
 const HINT_BYTES = 8;

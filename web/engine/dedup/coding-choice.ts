@@ -1,9 +1,14 @@
-import type { Catalog } from '../catalog/catalog.ts';
+import type { Catalog } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { Membership } from '../membership/membership.ts';
-import { chooseCoding, type LayoutLimits } from '../schemes/layouts.ts';
-import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
-import type { Layout } from '../schemes/scheme.ts';
+import type { Membership } from '../membership/index.ts';
+import type { Layout } from '../schemes/index.ts';
+import {
+  type Coding,
+  chooseCoding,
+  DEFAULT_SCHEME,
+  type LayoutLimits,
+  schemeById,
+} from '../schemes/index.ts';
 
 /** What is left out comes from the vault's default, as far as that fits. */
 export interface CodingRequest extends Partial<Layout> {

@@ -1,25 +1,26 @@
 import { StrewError } from '../errors.ts';
-import { type Chunking, FINGERPRINT_BYTES, longestChunkOf } from '../schemes/chunking.ts';
-import { formatLayout } from '../schemes/layouts.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { MAX_LISTED_CHUNKS } from '../schemes/stripe-shape.ts';
-import { type Chunk, scanFiles } from '../transfer/chunk-scanner.ts';
-import { ChunkList } from '../transfer/chunked-stripe.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import type { FileSource } from '../transfer/source.ts';
-import type { StageClock } from '../transfer/stage-clock.ts';
-import type { Stripe } from '../transfer/stripe.ts';
+import type { Coding } from '../schemes/index.ts';
+import {
+  type Chunking,
+  FINGERPRINT_BYTES,
+  formatLayout,
+  longestChunkOf,
+  MAX_LISTED_CHUNKS,
+} from '../schemes/index.ts';
+import type { FileSource, StageClock, Stripe, TransferContext } from '../transfer/index.ts';
 import {
   absorbRepeat,
+  type Chunk,
+  ChunkList,
   type FilePart,
   type RangesOf,
   type SourceReader,
   type StripePlan,
+  scanFiles,
   stripeBytesOf,
-} from '../transfer/stripe-plan.ts';
+} from '../transfer/index.ts';
 import type { Tuning } from '../tuning.ts';
-import { type Bytes, concatBytes, fromHex, toHex } from '../util/bytes.ts';
-import { sum } from '../util/lists.ts';
+import { type Bytes, concatBytes, fromHex, sum, toHex } from '../util/index.ts';
 import type { ChunkIndex } from './chunk-index.ts';
 
 interface DeduplicatorSettings {

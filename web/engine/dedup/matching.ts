@@ -1,8 +1,7 @@
 import { StrewError } from '../errors.ts';
-import type { Membership } from '../membership/membership.ts';
-import type { Session } from '../membership/session.ts';
-import { addressOf, comparableAddress } from '../providers/config.ts';
-import { quote } from '../util/text.ts';
+import type { Membership, Session } from '../membership/index.ts';
+import { addressOf, comparableAddress } from '../providers/index.ts';
+import { quote } from '../util/index.ts';
 import type { ZoneFile } from './zone-file.ts';
 
 // Vaults give one provider different ids and tokens, so they recognise it by its address.

@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { slotId, ZONE_VERSION, zoneFields } from '../catalog/zone.ts';
+import { slotId, ZONE_VERSION, zoneFields } from '../catalog/index.ts';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
-import { checkFields, parseJson } from '../format/fields.ts';
-import { MAX_PIECES } from '../schemes/layouts.ts';
-import { MIB, utf8 } from '../util/bytes.ts';
+import { checkFields, parseJson } from '../format/index.ts';
+import { MAX_PIECES } from '../schemes/index.ts';
+import { MIB, utf8 } from '../util/index.ts';
 
 export const MAX_ZONE_FILE_BYTES = MIB;
 const FORMAT = 'strew zone';

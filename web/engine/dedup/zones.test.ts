@@ -3,8 +3,9 @@ import { beforeNextRecord } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, store } from '../../testing/rig.ts';
 import { zoneIdOf, zoneKeyOf } from '../catalog/zone.ts';
+import { ProviderError } from '../errors.ts';
 import { decodePackHead } from '../format/pack.ts';
-import { ProviderError, parseProvidersFile } from '../index.ts';
+import { parseProvidersFile } from '../index.ts';
 import { KIB, toHex } from '../util/bytes.ts';
 
 const BYTES = seededBytes(300 * KIB);

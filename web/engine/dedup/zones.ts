@@ -1,36 +1,40 @@
 import * as v from 'valibot';
-import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import { commitChange, type SnapshotMaker } from '../catalog/snapshot-maker.ts';
-import { ValueTable } from '../catalog/values.ts';
+import type { Catalog, WriteOptions } from '../catalog/index.ts';
 import {
+  afterSuccession,
+  commitChange,
+  confirmClaims,
   mayHoldSlot,
   membersOf,
+  NO_HOLDER,
+  type SnapshotMaker,
+  storedZones,
+  successionIn,
+  ValueTable,
   withSlotHolder,
   ZONE_SECRET_BYTES,
   ZONE_VERSION,
   type Zone,
   zoneIdOf,
   zoneKeyOf,
-} from '../catalog/zone.ts';
-import {
-  afterSuccession,
-  confirmClaims,
-  NO_HOLDER,
-  storedZones,
-  successionIn,
   zoneValues,
-} from '../catalog/zone-slots.ts';
+} from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultKeys } from '../membership/keys.ts';
-import type { Membership } from '../membership/membership.ts';
-import type { Session } from '../membership/session.ts';
-import { type Chunking, checkChunking, DEFAULT_CHUNKING } from '../schemes/chunking.ts';
-import { chooseCoding, formatLayout, LayoutError } from '../schemes/layouts.ts';
-import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
-import type { Layout } from '../schemes/scheme.ts';
-import type { Zoning } from '../transfer/placement.ts';
-import { type Bytes, randomBytes, toHex } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { Membership, Session, VaultKeys } from '../membership/index.ts';
+import type { Layout } from '../schemes/index.ts';
+import {
+  type Chunking,
+  type Coding,
+  checkChunking,
+  chooseCoding,
+  DEFAULT_CHUNKING,
+  DEFAULT_SCHEME,
+  formatLayout,
+  LayoutError,
+  schemeById,
+} from '../schemes/index.ts';
+import type { Zoning } from '../transfer/index.ts';
+import { at, type Bytes, randomBytes, toHex } from '../util/index.ts';
 import { limitsOf } from './coding-choice.ts';
 import { type Addressed, addressedProviders, matchProviders } from './matching.ts';
 import { formatZoneFile, parseZoneFile } from './zone-file.ts';

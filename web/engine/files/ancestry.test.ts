@@ -3,7 +3,7 @@ import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { contentsOf, startDrive, THREE } from '../../testing/drive.ts';
 import { collect } from '../../testing/rig.ts';
 import { publicVault } from '../api/public-vault.ts';
-import { blobSource } from '../index.ts';
+import { blobSource } from '../transfer/source.ts';
 
 const local = (text: string, modified: number, path = 'plan') =>
   blobSource(path, new Blob([text]), modified);

@@ -1,15 +1,11 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { FileVersion } from '../catalog/changes.ts';
-import { downloadVersions } from '../catalog/download.ts';
-import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
-import { clampTime } from '../format/fields.ts';
-import type { VaultKeys } from '../membership/keys.ts';
-import type { Session } from '../membership/session.ts';
+import type { Catalog, FileVersion } from '../catalog/index.ts';
+import { downloadVersions, type FileEntry, type Version, versionsOf } from '../catalog/index.ts';
+import { clampTime } from '../format/index.ts';
+import type { Session, VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { ByteSplitter } from '../transfer/byte-splitter.ts';
-import type { FileSource } from '../transfer/source.ts';
-import { type Bytes, equalBytes, MIB } from '../util/bytes.ts';
-import { chunksOf } from '../util/lists.ts';
+import type { FileSource } from '../transfer/index.ts';
+import { ByteSplitter } from '../transfer/index.ts';
+import { type Bytes, chunksOf, equalBytes, MIB } from '../util/index.ts';
 import { identityOf, type Seen, SeenVersions } from './seen-versions.ts';
 
 const STEP_BYTES = 4 * MIB;

@@ -1,10 +1,7 @@
-import type { EntryType } from '../catalog/changes.ts';
-import type { Entry } from '../catalog/entries.ts';
-import type { Listing } from '../catalog/listing.ts';
+import type { Entry, EntryType, Listing } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { MAX_NAME_BYTES } from '../format/paths.ts';
-import { utf8 } from '../util/bytes.ts';
-import { quote } from '../util/text.ts';
+import { MAX_NAME_BYTES } from '../format/index.ts';
+import { quote, utf8 } from '../util/index.ts';
 
 /** A stem, the number of an earlier copy, and an extension such as ".txt" or ".tar.gz". */
 const FILE_NAME = /^(.+?)(?: \(([1-9]\d{0,2})\))?((?:\.tar)?\.[^.\s]{1,10})?$/s;

@@ -1,9 +1,8 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { EntryType } from '../catalog/changes.ts';
-import { listFolder } from '../catalog/tree.ts';
-import { joinPath, splitPath, whyInvalid } from '../format/paths.ts';
-import type { Session } from '../membership/session.ts';
-import { getOrAdd } from '../util/lists.ts';
+import type { Catalog, EntryType } from '../catalog/index.ts';
+import { listFolder } from '../catalog/index.ts';
+import { joinPath, splitPath, whyInvalid } from '../format/index.ts';
+import type { Session } from '../membership/index.ts';
+import { getOrAdd } from '../util/index.ts';
 import { type Clash, choose, Names, type OnClash } from './clash.ts';
 import { type MoveRequest, planMoves, requestsOf } from './move-plan.ts';
 import { restoringRequests, type TrashItem } from './trash.ts';

@@ -1,14 +1,12 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { FileVersion } from '../catalog/changes.ts';
-import type { Session } from '../membership/session.ts';
-import type { ProviderSet } from '../providers/provider-set.ts';
-import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
-import type { Inventory } from '../repair/inventory.ts';
-import { describeCoding } from '../schemes/describe.ts';
-import type { Coding } from '../schemes/registry.ts';
-import type { PieceRole } from '../schemes/scheme.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { at, getOrAdd } from '../util/lists.ts';
+import type { Catalog, FileVersion } from '../catalog/index.ts';
+import type { Session } from '../membership/index.ts';
+import type { ProviderSet } from '../providers/index.ts';
+import type { Inventory } from '../repair/index.ts';
+import { type Evidence, type FileHealth, healthOf } from '../repair/index.ts';
+import type { Coding, PieceRole } from '../schemes/index.ts';
+import { describeCoding } from '../schemes/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { at, getOrAdd } from '../util/index.ts';
 
 /** Best first. */
 const SHARE_STATES = ['stored', 'unreachable', 'damaged', 'missing'] as const;

@@ -1,14 +1,16 @@
-import { Batch } from '../catalog/batch.ts';
-import type { Catalog } from '../catalog/catalog.ts';
-import type { NewRecords } from '../catalog/catalog-index.ts';
-import type { FolderStatement, Removal } from '../catalog/changes.ts';
-import type { Version } from '../catalog/entries.ts';
-import { rowId } from '../catalog/rows.ts';
-import type { CommitParts } from '../catalog/snapshot-maker.ts';
+import type {
+  Catalog,
+  CommitParts,
+  FolderStatement,
+  NewRecords,
+  Removal,
+  Version,
+} from '../catalog/index.ts';
+import { Batch, rowId } from '../catalog/index.ts';
 import { isUnreadable, StrewError } from '../errors.ts';
-import { whyUnstorable } from '../format/paths.ts';
-import type { Budget } from '../util/budget.ts';
-import { quote } from '../util/text.ts';
+import { whyUnstorable } from '../format/index.ts';
+import type { Budget } from '../util/index.ts';
+import { quote } from '../util/index.ts';
 import { type DataState, dataStateOf } from './version-data.ts';
 
 export interface EditParts extends CommitParts {

@@ -11,7 +11,8 @@ import {
   startRig,
   store,
 } from '../../testing/rig.ts';
-import { ByteSplitter, blobSource, SECRET_SCHEMES } from '../index.ts';
+import { ByteSplitter, SECRET_SCHEMES } from '../index.ts';
+import { blobSource } from '../transfer/source.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
 

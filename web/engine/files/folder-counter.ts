@@ -1,19 +1,17 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { NewRecords } from '../catalog/catalog-index.ts';
-import type { FileVersion } from '../catalog/changes.ts';
-import { type Entry, scanEntries } from '../catalog/entries.ts';
-import { stripesOf } from '../catalog/locate.ts';
+import type { Catalog, FileVersion, NewRecords, View } from '../catalog/index.ts';
 import {
+  type Entry,
   type FolderTotalRow,
   KEYS,
   type Keyed,
   placeOfKey,
   type StripeRow,
-} from '../catalog/rows.ts';
-import type { View } from '../catalog/view.ts';
+  scanEntries,
+  stripesOf,
+} from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import { splitPath } from '../format/paths.ts';
-import { getOrAdd } from '../util/lists.ts';
+import { splitPath } from '../format/index.ts';
+import { getOrAdd } from '../util/index.ts';
 
 /** Past this many folders, one pass that keeps no page takes less memory than counting each. */
 const MOST_RECOUNTS = 500;

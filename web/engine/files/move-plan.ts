@@ -1,11 +1,8 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { EntryType } from '../catalog/changes.ts';
-import type { Entry } from '../catalog/entries.ts';
-import { findEntry, listFolder, matchName, notFound } from '../catalog/tree.ts';
+import type { Catalog, Entry, EntryType } from '../catalog/index.ts';
+import { findEntry, listFolder, matchName, notFound } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { cleanPath, foldersAbove, joinPath, splitPath } from '../format/paths.ts';
-import { getOrAdd } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
+import { cleanPath, foldersAbove, joinPath, splitPath } from '../format/index.ts';
+import { getOrAdd, quote } from '../util/index.ts';
 import { choose, Names, type OnClash } from './clash.ts';
 
 export interface MoveRequest {

@@ -1,11 +1,18 @@
-import type { EntryType } from '../catalog/changes.ts';
-import { latestNow } from '../catalog/clock.ts';
-import { type Entry, type FolderEntry, versionsOf } from '../catalog/entries.ts';
-import { findAgain, listFolder, matchName, notFound, walkFolder } from '../catalog/tree.ts';
+import type { EntryType } from '../catalog/index.ts';
+import {
+  type Entry,
+  type FolderEntry,
+  findAgain,
+  latestNow,
+  listFolder,
+  matchName,
+  notFound,
+  versionsOf,
+  walkFolder,
+} from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { metaOf } from '../format/file-meta.ts';
-import { cleanPath, joinPath, splitPath, whyInvalid } from '../format/paths.ts';
-import { quote } from '../util/text.ts';
+import { cleanPath, joinPath, metaOf, splitPath, whyInvalid } from '../format/index.ts';
+import { quote } from '../util/index.ts';
 import { alreadyThere, Names, type OnClash } from './clash.ts';
 import { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
 import {

@@ -1,7 +1,5 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { Removal } from '../catalog/changes.ts';
-import type { Entry } from '../catalog/entries.ts';
-import { walkFolder } from '../catalog/tree.ts';
+import type { Catalog, Entry, Removal } from '../catalog/index.ts';
+import { walkFolder } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
 import { Edit, type EditOptions, type EditParts } from './edit.ts';
 

@@ -1,10 +1,8 @@
 import * as v from 'valibot';
-import type { Catalog } from '../catalog/catalog.ts';
-import { DAY_MS } from '../catalog/clock.ts';
-import { type CommitParts, commitChange } from '../catalog/snapshot-maker.ts';
-import { ValueTable } from '../catalog/values.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { type CommitParts, commitChange, DAY_MS, ValueTable } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { clampTime, integer } from '../format/fields.ts';
+import { clampTime, integer } from '../format/index.ts';
 
 const MOST_DAYS = 36_500;
 

@@ -1,9 +1,7 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { type Entry, scanEntries } from '../catalog/entries.ts';
-import { KEYS } from '../catalog/rows.ts';
-import { findEntry, notFound } from '../catalog/tree.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { type Entry, findEntry, KEYS, notFound, scanEntries } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { isTrashed } from '../format/paths.ts';
+import { isTrashed } from '../format/index.ts';
 
 const DEFAULT_LIMIT = 1000;
 const PLAIN = /^[ -~]*$/;

@@ -1,7 +1,7 @@
-import type { FileVersion } from '../catalog/changes.ts';
-import { sign, type VaultKeys } from '../membership/keys.ts';
+import type { FileVersion } from '../catalog/index.ts';
+import { sign, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { toHex, utf8 } from '../util/bytes.ts';
+import { toHex, utf8 } from '../util/index.ts';
 
 const COUNT_KEY = 'seen-count';
 const NAME_BYTES = 16;

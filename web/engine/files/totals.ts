@@ -1,14 +1,12 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { FileEntry, FolderEntry } from '../catalog/entries.ts';
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
-import { foldersAbove, isTrashed } from '../format/paths.ts';
-import type { Session } from '../membership/session.ts';
-import { type Evidence, type FileHealth, healthOf } from '../repair/health.ts';
-import type { Inventory } from '../repair/inventory.ts';
-import type { SchemeId } from '../schemes/registry.ts';
-import type { Many } from '../util/async.ts';
-import { Budget } from '../util/budget.ts';
-import { getOrAdd } from '../util/lists.ts';
+import type { Catalog, FileEntry, FolderEntry } from '../catalog/index.ts';
+import { KEYS, type StripeRow } from '../catalog/index.ts';
+import { foldersAbove, isTrashed } from '../format/index.ts';
+import type { Session } from '../membership/index.ts';
+import type { Inventory } from '../repair/index.ts';
+import { type Evidence, type FileHealth, healthOf } from '../repair/index.ts';
+import type { SchemeId } from '../schemes/index.ts';
+import type { Many } from '../util/index.ts';
+import { Budget, getOrAdd } from '../util/index.ts';
 import { type FolderCount, FolderCounter } from './folder-counter.ts';
 
 /** A file, or all the files below a folder. Earlier versions do not count. */

@@ -1,12 +1,8 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { latestNow } from '../catalog/clock.ts';
-import type { Entry, FolderEntry } from '../catalog/entries.ts';
-import { findAgain, listFolder, notFound } from '../catalog/tree.ts';
+import type { Catalog, Entry, FolderEntry } from '../catalog/index.ts';
+import { findAgain, latestNow, listFolder, notFound } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { BIN_ID_BYTES, isTrashed, joinPath, splitPath, TRASH } from '../format/paths.ts';
-import { randomBytes, toHex } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
+import { BIN_ID_BYTES, isTrashed, joinPath, splitPath, TRASH } from '../format/index.ts';
+import { getOrAdd, quote, randomBytes, toHex } from '../util/index.ts';
 import { Edit, type EditOptions, type EditParts } from './edit.ts';
 import { carryOut, type MoveOptions, type MoveReport } from './move.ts';
 import { outermost, planMoves, type Request, spellFolder } from './move-plan.ts';

@@ -1,9 +1,7 @@
-import type { FileVersion } from '../catalog/changes.ts';
-import { areAllSwept, extentRunsOf, placesOf, stripesOf } from '../catalog/locate.ts';
-import { isMarked } from '../catalog/rows.ts';
-import type { View } from '../catalog/view.ts';
+import type { FileVersion, View } from '../catalog/index.ts';
+import { areAllSwept, extentRunsOf, isMarked, placesOf, stripesOf } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import type { Extent, Stripe } from '../transfer/stripe.ts';
+import type { Extent, Stripe } from '../transfer/index.ts';
 
 /** 'swept': some of a version's data is gone. 'marked': a collector may yet take some. */
 export type DataState = 'live' | 'marked' | 'swept';

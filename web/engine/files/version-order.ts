@@ -1,12 +1,9 @@
-import type { WriteOptions } from '../catalog/catalog.ts';
-import type { Changes, Lists } from '../catalog/changes.ts';
-import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
-import { findAgain } from '../catalog/tree.ts';
+import type { Changes, Lists, WriteOptions } from '../catalog/index.ts';
+import { type FileEntry, findAgain, type Version, versionsOf } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import { metaOf } from '../format/file-meta.ts';
-import type { FileSource } from '../transfer/source.ts';
-import { forEachAhead } from '../util/async.ts';
-import { MIB } from '../util/bytes.ts';
+import { metaOf } from '../format/index.ts';
+import type { FileSource } from '../transfer/index.ts';
+import { forEachAhead, MIB } from '../util/index.ts';
 import { Ancestry, type AncestryParts } from './ancestry.ts';
 import { identityOf, SeenVersions } from './seen-versions.ts';
 import { dataStateOf } from './version-data.ts';

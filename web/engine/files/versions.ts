@@ -1,12 +1,16 @@
-import { latestNow } from '../catalog/clock.ts';
-import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
-import { readabilityCheck } from '../catalog/stripe-probe.ts';
-import { findAgain, notFound } from '../catalog/tree.ts';
+import {
+  type FileEntry,
+  findAgain,
+  latestNow,
+  notFound,
+  readabilityCheck,
+  type Version,
+  versionsOf,
+} from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { VaultKeys } from '../membership/keys.ts';
+import type { VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { at } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
+import { at, quote } from '../util/index.ts';
 import { Edit, type EditOptions, type EditParts } from './edit.ts';
 import { SeenVersions } from './seen-versions.ts';
 import { isSafelyStored } from './version-data.ts';

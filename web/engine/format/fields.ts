@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { StrewError } from '../errors.ts';
-import type { Bytes } from '../util/bytes.ts';
+import type { Bytes } from '../util/index.ts';
 
 // What the JSON of roots and records has in common.
 

@@ -1,4 +1,4 @@
-import { type Bytes, MIB, sha256, toHex } from '../util/bytes.ts';
+import { type Bytes, MIB, sha256, toHex } from '../util/index.ts';
 
 export const OBJECT_KINDS = ['packs', 'records', 'roots', 'links'] as const;
 export type ObjectKind = (typeof OBJECT_KINDS)[number];

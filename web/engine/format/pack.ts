@@ -1,5 +1,5 @@
 import { newerFormat, StrewError } from '../errors.ts';
-import { type Bytes, equalBytes, fromHex, toHex, utf8 } from '../util/bytes.ts';
+import { type Bytes, equalBytes, fromHex, toHex, utf8 } from '../util/index.ts';
 import { MAX_OBJECT_BYTES } from './names.ts';
 
 // A pack is its head (header, extra bytes, table of spans), then the spans. See docs/format.md.

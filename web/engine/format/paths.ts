@@ -1,6 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { utf8 } from '../util/bytes.ts';
-import { quote } from '../util/text.ts';
+import { quote, utf8 } from '../util/index.ts';
 
 // A path is names joined by "/", spelled exactly as given. The top folder's path is "".
 

@@ -1,4 +1,4 @@
-import { type Bytes, concatBytes, sha256 } from '../util/bytes.ts';
+import { type Bytes, concatBytes, sha256 } from '../util/index.ts';
 import { hashOf } from './names.ts';
 import { encodePackHead } from './pack.ts';
 

@@ -1,18 +1,22 @@
-import { DAY_MS, earliestNow } from '../catalog/clock.ts';
-import { deleteCovered } from '../catalog/copy-repair.ts';
-import { isIn, References, type Slice, slicesOf } from '../catalog/references.ts';
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
-import type { CommitParts } from '../catalog/snapshot-maker.ts';
+import type { CommitParts } from '../catalog/index.ts';
+import {
+  DAY_MS,
+  deleteCovered,
+  earliestNow,
+  isIn,
+  KEYS,
+  References,
+  type Slice,
+  type StripeRow,
+  slicesOf,
+} from '../catalog/index.ts';
 import { messageOf, ProviderError, TooFewProvidersError } from '../errors.ts';
-import { finishRevocations } from '../links/revocation.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { discardPending, listPending } from '../upload/pending.ts';
-import { forEachAhead } from '../util/async.ts';
-import { randomBytes, toHex } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
+import { finishRevocations } from '../links/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { StripeShape } from '../schemes/index.ts';
+import type { Stripe, TransferContext } from '../transfer/index.ts';
+import { discardPending, listPending } from '../upload/index.ts';
+import { forEachAhead, getOrAdd, randomBytes, toHex } from '../util/index.ts';
 import { applyRetention, type Expired } from './expiry.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
 import { gatherGroup, planRepacking, type Remnant, repack } from './repack.ts';

@@ -1,4 +1,4 @@
-import { count, formatBytes } from '../util/text.ts';
+import { count, formatBytes } from '../util/index.ts';
 import { type GcProgress, type GcReport, PENDING_DAYS } from './collector.ts';
 import { nameOf, type UnreadableFile } from './unreadable.ts';
 

@@ -1,16 +1,14 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { FileVersion, Removal } from '../catalog/changes.ts';
-import { earliestNow } from '../catalog/clock.ts';
-import { scanEntries, versionsOf } from '../catalog/entries.ts';
-import { KEYS } from '../catalog/rows.ts';
-import { readabilityCheck } from '../catalog/stripe-probe.ts';
-import { listFolder } from '../catalog/tree.ts';
-import type { View } from '../catalog/view.ts';
-import { removalsOf } from '../files/removal.ts';
-import { endOf, retentionOf } from '../files/retention.ts';
-import { binsOf } from '../files/trash.ts';
-import { isSafelyStored } from '../files/version-data.ts';
-import { at, sum } from '../util/lists.ts';
+import type { Catalog, FileVersion, Removal, View } from '../catalog/index.ts';
+import {
+  earliestNow,
+  KEYS,
+  listFolder,
+  readabilityCheck,
+  scanEntries,
+  versionsOf,
+} from '../catalog/index.ts';
+import { binsOf, endOf, isSafelyStored, removalsOf, retentionOf } from '../files/index.ts';
+import { at, sum } from '../util/index.ts';
 import { checkComplete, collectorOptions } from './sweep.ts';
 
 export interface Expired {

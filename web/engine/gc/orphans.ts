@@ -1,13 +1,15 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { isIn, type Slice } from '../catalog/references.ts';
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { isIn, KEYS, type Slice, type StripeRow } from '../catalog/index.ts';
 import { ProviderError, StrewError } from '../errors.ts';
-import { hashOf, type ObjectName, splitName } from '../format/names.ts';
-import { decodePackHead, measurePackHead } from '../format/pack.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { forEachAhead } from '../util/async.ts';
-import { type Bytes, KIB } from '../util/bytes.ts';
-import { sum } from '../util/lists.ts';
+import {
+  decodePackHead,
+  hashOf,
+  measurePackHead,
+  type ObjectName,
+  splitName,
+} from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { type Bytes, forEachAhead, KIB, sum } from '../util/index.ts';
 
 const HEADS_AT_ONCE = 4;
 /** Holds the head of any pack that a full stripe of 64 chunks has. */

@@ -1,23 +1,23 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { Move } from '../catalog/changes.ts';
-import type { References } from '../catalog/references.ts';
-import { isMarked } from '../catalog/rows.ts';
-import { confirmedSlots } from '../catalog/zone-slots.ts';
+import type { Catalog, Move, References } from '../catalog/index.ts';
+import { confirmedSlots, isMarked } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/chunking.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
-import { ChunkList, readFingerprints } from '../transfer/chunked-stripe.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { readExtents } from '../transfer/download-pipeline.ts';
-import type { Zoning } from '../transfer/placement.ts';
-import { storeBytes } from '../transfer/store-bytes.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { stripeBytesOf } from '../transfer/stripe-plan.ts';
-import { type Bytes, concatBytes } from '../util/bytes.ts';
-import { at, getOrAdd, roundUp, sum } from '../util/lists.ts';
-import { addRange } from '../util/ranges.ts';
+import type { ByteRange } from '../format/index.ts';
+import {
+  blockBytesOf,
+  FINGERPRINT_BYTES,
+  fingerprintAt,
+  pieceCount,
+  StripeShape,
+} from '../schemes/index.ts';
+import type { Stripe, TransferContext, Zoning } from '../transfer/index.ts';
+import {
+  ChunkList,
+  readExtents,
+  readFingerprints,
+  storeBytes,
+  stripeBytesOf,
+} from '../transfer/index.ts';
+import { addRange, at, type Bytes, concatBytes, getOrAdd, roundUp, sum } from '../util/index.ts';
 
 /** A stripe is repacked when less than this share of it is in use. */
 export const LEAST_LIVE_SHARE = 0.5;

@@ -1,13 +1,15 @@
-import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import { type CatalogRecord, tombstoneOf } from '../catalog/changes.ts';
-import { collectorQuorum } from '../catalog/quorums.ts';
-import { References } from '../catalog/references.ts';
-import { isMarked } from '../catalog/rows.ts';
-import { readabilityCheck } from '../catalog/stripe-probe.ts';
-import type { View } from '../catalog/view.ts';
+import type { Catalog, View, WriteOptions } from '../catalog/index.ts';
+import {
+  type CatalogRecord,
+  collectorQuorum,
+  isMarked,
+  References,
+  readabilityCheck,
+  tombstoneOf,
+} from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { count } from '../util/text.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { count } from '../util/index.ts';
 
 const MOST_REREADS = 20;
 

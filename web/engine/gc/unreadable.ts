@@ -1,15 +1,10 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { FileVersion, Removal } from '../catalog/changes.ts';
-import type { FileEntry } from '../catalog/entries.ts';
-import { extentRunsOf, placesOf } from '../catalog/locate.ts';
-import type { References } from '../catalog/references.ts';
-import { rowId } from '../catalog/rows.ts';
-import { findAgain } from '../catalog/tree.ts';
+import type { Catalog, FileEntry, FileVersion, References, Removal } from '../catalog/index.ts';
+import { extentRunsOf, findAgain, placesOf, rowId } from '../catalog/index.ts';
 import { isUnreadable, messageOf, ProviderError } from '../errors.ts';
-import { binsOf } from '../files/trash.ts';
-import { joinPath } from '../format/paths.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { quote } from '../util/text.ts';
+import { binsOf } from '../files/index.ts';
+import { joinPath } from '../format/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { quote } from '../util/index.ts';
 
 /** A version whose stored list of extents cannot be read, so that any stripe may hold its data. */
 export interface UnreadableFile {

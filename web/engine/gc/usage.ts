@@ -1,12 +1,9 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { isIn, References, slicesOf } from '../catalog/references.ts';
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
-import type { View } from '../catalog/view.ts';
-import { linkCoding, packBytesOfCopy, readLinks } from '../links/records.ts';
-import type { SchemeId } from '../schemes/registry.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
-import { getOrAdd, sum } from '../util/lists.ts';
+import type { Catalog, View } from '../catalog/index.ts';
+import { isIn, KEYS, References, type StripeRow, slicesOf } from '../catalog/index.ts';
+import { linkCoding, packBytesOfCopy, readLinks } from '../links/index.ts';
+import type { SchemeId } from '../schemes/index.ts';
+import { pieceCount, StripeShape } from '../schemes/index.ts';
+import { getOrAdd, sum } from '../util/index.ts';
 
 /**
  * CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant.

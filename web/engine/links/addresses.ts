@@ -1,6 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { isLoopback } from '../providers/loopback.ts';
-import { quote } from '../util/text.ts';
+import { isLoopback } from '../providers/index.ts';
+import { quote } from '../util/index.ts';
 
 export const MAX_ADDRESS_LENGTH = 255;
 

@@ -1,18 +1,20 @@
-import type { Catalog } from '../catalog/catalog.ts';
+import type { Catalog } from '../catalog/index.ts';
 import { ProviderError } from '../errors.ts';
-import type { Membership } from '../membership/membership.ts';
-import type { Session } from '../membership/session.ts';
-import { bucketOf, providerTypeOf } from '../providers/config.ts';
-import { readText, send } from '../providers/http.ts';
-import { isMixedContent } from '../providers/loopback.ts';
-import type { Bucket } from '../providers/provider-type.ts';
-import { CorsRefusal, PublicProvider } from '../providers/public.ts';
-import { corsRuleFor } from '../providers/s3/cors.ts';
-import { TrackedProvider } from '../providers/tracked.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { abortScope } from '../util/abort.ts';
-import { gather } from '../util/async.ts';
-import { equalBytes } from '../util/bytes.ts';
+import type { Membership, Session } from '../membership/index.ts';
+import type { Bucket } from '../providers/index.ts';
+import {
+  bucketOf,
+  CorsRefusal,
+  corsRuleFor,
+  isMixedContent,
+  PublicProvider,
+  providerTypeOf,
+  readText,
+  send,
+  TrackedProvider,
+} from '../providers/index.ts';
+import type { TransferContext } from '../transfer/index.ts';
+import { abortScope, equalBytes, gather } from '../util/index.ts';
 import { type Reach, reachOf, reachOfLink, whyUnfitAddress } from './addresses.ts';
 import { beacon } from './presence.ts';
 import { PUBLIC_URLS } from './records.ts';

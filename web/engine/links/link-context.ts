@@ -1,10 +1,9 @@
-import { linkObjectName, type ObjectName, splitName } from '../format/names.ts';
-import type { Session } from '../membership/session.ts';
-import type { Provider } from '../providers/provider.ts';
-import { ProviderSet } from '../providers/provider-set.ts';
-import type { RequesterOptions } from '../providers/requester.ts';
-import type { CoderPool } from '../transfer/coder-pool.ts';
-import { type Problem, TransferContext } from '../transfer/context.ts';
+import { linkObjectName, type ObjectName, splitName } from '../format/index.ts';
+import type { Session } from '../membership/index.ts';
+import type { Provider, RequesterOptions } from '../providers/index.ts';
+import { ProviderSet } from '../providers/index.ts';
+import type { CoderPool } from '../transfer/index.ts';
+import { type Problem, TransferContext } from '../transfer/index.ts';
 import type { LinkRecord } from './records.ts';
 
 /** One of a link's n providers. */

@@ -1,14 +1,15 @@
-import { linkObjectName, linkOf } from '../format/names.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { linkSubject } from '../repair/findings.ts';
-import { lossesSurvived } from '../repair/health.ts';
-import { type Inventory, listAtEach, NAMES_PER_PAGE } from '../repair/inventory.ts';
-import type { VerifyDepth } from '../repair/pack-check.ts';
-import type { MaintenanceRun } from '../repair/run.ts';
-import type { LinkSurvival } from '../repair/survival.ts';
-import { stripeBytesOf } from '../transfer/stripe-plan.ts';
-import { Budget } from '../util/budget.ts';
-import { getOrAdd, sum } from '../util/lists.ts';
+import { linkObjectName, linkOf } from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { LinkSurvival, MaintenanceRun, VerifyDepth } from '../repair/index.ts';
+import {
+  type Inventory,
+  linkSubject,
+  listAtEach,
+  lossesSurvived,
+  NAMES_PER_PAGE,
+} from '../repair/index.ts';
+import { stripeBytesOf } from '../transfer/index.ts';
+import { Budget, getOrAdd, sum } from '../util/index.ts';
 import type { LinkRepairParts, LinkTask } from './link-repair.ts';
 import { type LinkRecord, linkCoding, readLinks } from './records.ts';
 import { finishRevocations, withdrawLinks } from './revocation.ts';

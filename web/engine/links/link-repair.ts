@@ -1,17 +1,19 @@
-import type { Catalog } from '../catalog/catalog.ts';
+import type { Catalog } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import type { Session } from '../membership/session.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { type Findings, type Flaws, linkSubject } from '../repair/findings.ts';
-import { checkPacks } from '../repair/pack-check.ts';
-import { type RepairableStore, repairPacks } from '../repair/pack-repair.ts';
-import type { MaintenanceRun } from '../repair/run.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { type CopyState, stateAfter } from '../transfer/pack-copies.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { equalBytes, fromHex } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
-import { count, quote } from '../util/text.ts';
+import type { Session } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { MaintenanceRun } from '../repair/index.ts';
+import {
+  checkPacks,
+  type Findings,
+  type Flaws,
+  linkSubject,
+  type RepairableStore,
+  repairPacks,
+} from '../repair/index.ts';
+import type { Stripe, TransferContext } from '../transfer/index.ts';
+import { type CopyState, stateAfter } from '../transfer/index.ts';
+import { at, count, equalBytes, fromHex, quote } from '../util/index.ts';
 import { ownerContext } from './link-context.ts';
 import { openManifest, type PlainPack, plainPack, stripeOf } from './manifest.ts';
 import { fetchManifest, findManifest } from './presence.ts';

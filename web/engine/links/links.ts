@@ -1,9 +1,9 @@
-import type { Entry } from '../catalog/entries.ts';
-import { commitChange, type SnapshotMaker } from '../catalog/snapshot-maker.ts';
+import type { Entry } from '../catalog/index.ts';
+import { commitChange, type SnapshotMaker } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { addressOf, bucketOf } from '../providers/config.ts';
-import type { LinkSurvival } from '../repair/survival.ts';
-import { count, quote } from '../util/text.ts';
+import { addressOf, bucketOf } from '../providers/index.ts';
+import type { LinkSurvival } from '../repair/index.ts';
+import { count, quote } from '../util/index.ts';
 import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
 import type { HostParts, LinkPlan } from './hosts.ts';
 import type { LinkCopies } from './link-copies.ts';

@@ -1,22 +1,38 @@
 import * as v from 'valibot';
-import { path } from '../catalog/schemas.ts';
-import type { Argon2Parameters } from '../core/core.ts';
+import { path } from '../catalog/index.ts';
+import type { Argon2Parameters } from '../core/index.ts';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
-import { checkFields, hex, integer, parseJson, time } from '../format/fields.ts';
-import { type FileMeta, META_FIELDS } from '../format/file-meta.ts';
-import { linkObjectName, type ObjectName } from '../format/names.ts';
-import { type ByteRange, STRIPE_ID_BYTES } from '../format/pack.ts';
-import { splitPath } from '../format/paths.ts';
-import { encodePlainPack } from '../format/plain-pack.ts';
-import { importSealingKey, seal, unseal } from '../membership/keys.ts';
-import { stretchingSchema } from '../membership/root.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { STRIPE_KEY_BYTES, StripeShape } from '../schemes/stripe-shape.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { type Bytes, concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
-import { deflate, inflate } from '../util/deflate.ts';
-import { at, firstIndex, sum } from '../util/lists.ts';
+import {
+  type ByteRange,
+  checkFields,
+  encodePlainPack,
+  type FileMeta,
+  hex,
+  integer,
+  linkObjectName,
+  META_FIELDS,
+  type ObjectName,
+  parseJson,
+  STRIPE_ID_BYTES,
+  splitPath,
+  time,
+} from '../format/index.ts';
+import { importSealingKey, seal, stretchingSchema, unseal } from '../membership/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import { pieceCount, STRIPE_KEY_BYTES, StripeShape } from '../schemes/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import {
+  at,
+  type Bytes,
+  concatBytes,
+  deflate,
+  firstIndex,
+  fromHex,
+  inflate,
+  MIB,
+  sum,
+  utf8,
+} from '../util/index.ts';
 
 const MANIFEST_VERSION = 1;
 export const MAX_LINK_ENTRIES = 200_000;

@@ -1,12 +1,15 @@
 import { ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
-import { hashOf, LINK_ID_BYTES, type ObjectName } from '../format/names.ts';
-import { decodePackHead, measurePackHead, type Span } from '../format/pack.ts';
-import { UnreachableError } from '../providers/http.ts';
-import { PublicRefusal } from '../providers/public.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { abortScope } from '../util/abort.ts';
-import { gather } from '../util/async.ts';
-import { type Bytes, equalBytes, KIB, sha256, utf8 } from '../util/bytes.ts';
+import {
+  decodePackHead,
+  hashOf,
+  LINK_ID_BYTES,
+  measurePackHead,
+  type ObjectName,
+  type Span,
+} from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { PublicRefusal, UnreachableError } from '../providers/index.ts';
+import { abortScope, type Bytes, equalBytes, gather, KIB, sha256, utf8 } from '../util/index.ts';
 import { damagedManifest, type PlainPack, plainPack } from './manifest.ts';
 
 /** Most manifests are shorter, and then one request to each provider is all it takes. */

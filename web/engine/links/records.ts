@@ -1,11 +1,11 @@
 import * as v from 'valibot';
-import type { Catalog } from '../catalog/catalog.ts';
-import { ValueTable } from '../catalog/values.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { ValueTable } from '../catalog/index.ts';
 import { newerFormat } from '../errors.ts';
-import { hex, integer, PROVIDER_ID_BYTES, time } from '../format/fields.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
-import { stripeBytesOf } from '../transfer/stripe-plan.ts';
+import { hex, integer, PROVIDER_ID_BYTES, time } from '../format/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import { StripeShape } from '../schemes/index.ts';
+import { stripeBytesOf } from '../transfer/index.ts';
 
 export const RECORD_VERSION = 1;
 export const MANIFEST_KEY_BYTES = 32;

@@ -1,14 +1,15 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { Assignment } from '../catalog/changes.ts';
+import type { Assignment, Catalog } from '../catalog/index.ts';
 import { ProviderError, type ProviderProblem } from '../errors.ts';
-import { linkObjectName, linkOf, type ObjectName } from '../format/names.ts';
-import { decodePackHead, measurePackHead } from '../format/pack.ts';
-import type { ProviderSet } from '../providers/provider-set.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { forEachAhead } from '../util/async.ts';
-import { sum } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
+import {
+  decodePackHead,
+  linkObjectName,
+  linkOf,
+  measurePackHead,
+  type ObjectName,
+} from '../format/index.ts';
+import type { ProviderSet, TrackedProvider } from '../providers/index.ts';
+import type { TransferContext } from '../transfer/index.ts';
+import { forEachAhead, quote, sum } from '../util/index.ts';
 import { LINKS, type LinkRecord, REVOCATIONS, readLinks } from './records.ts';
 
 const DELETES_AT_ONCE = 4;

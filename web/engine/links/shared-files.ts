@@ -1,21 +1,18 @@
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
-import type { FileMeta } from '../format/file-meta.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { splitPath } from '../format/paths.ts';
+import type { ByteRange, FileMeta } from '../format/index.ts';
+import { splitPath } from '../format/index.ts';
 import type { Platform } from '../platform.ts';
-import { PublicProvider } from '../providers/public.ts';
-import { CoderPool } from '../transfer/coder-pool.ts';
-import type { Problem, TransferContext } from '../transfer/context.ts';
+import { PublicProvider } from '../providers/index.ts';
+import type { Extent, Problem, Stripe, TransferContext } from '../transfer/index.ts';
 import {
+  CoderPool,
   checkRange,
   type DownloadOptions,
   downloadExtents,
   sliceExtents,
-} from '../transfer/download-pipeline.ts';
-import type { Extent, Stripe } from '../transfer/stripe.ts';
-import { abortScope } from '../util/abort.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { getOrAdd, sum } from '../util/lists.ts';
+} from '../transfer/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { abortScope, getOrAdd, sum } from '../util/index.ts';
 import { linkContext } from './link-context.ts';
 import {
   Concatenation,

@@ -1,7 +1,7 @@
-import type { Argon2Parameters } from '../core/core.ts';
+import type { Argon2Parameters } from '../core/index.ts';
 import { newerFormat, StrewError } from '../errors.ts';
-import { LINK_ID_BYTES } from '../format/names.ts';
-import type { CoderPool } from '../transfer/coder-pool.ts';
+import { LINK_ID_BYTES } from '../format/index.ts';
+import type { CoderPool } from '../transfer/index.ts';
 import {
   type Bytes,
   concatBytes,
@@ -11,7 +11,7 @@ import {
   sha256,
   toHex,
   utf8,
-} from '../util/bytes.ts';
+} from '../util/index.ts';
 import { MAX_ADDRESS_LENGTH, whyUnfitAddress } from './addresses.ts';
 import { MANIFEST_KEY_BYTES } from './records.ts';
 

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
 import { fetchFile, store } from '../../testing/rig.ts';
-import { ProviderError, UnfinishedChangeError } from '../index.ts';
+import { ProviderError } from '../errors.ts';
+import { UnfinishedChangeError } from '../index.ts';
 
 const fileOf = (names: string) => ({ providers: [...names].map(configOf) });
 const FILE = fileOf('ABC');

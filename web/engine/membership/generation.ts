@@ -1,9 +1,8 @@
-import type { Core } from '../core/core.ts';
-import { PROVIDER_ID_BYTES } from '../format/fields.ts';
-import type { ObjectName } from '../format/names.ts';
-import { KeySharing } from '../schemes/key-shares.ts';
-import { type Bytes, fromHex, randomBytes, toHex } from '../util/bytes.ts';
-import { getOrAdd } from '../util/lists.ts';
+import type { Core } from '../core/index.ts';
+import type { ObjectName } from '../format/index.ts';
+import { PROVIDER_ID_BYTES } from '../format/index.ts';
+import { KeySharing } from '../schemes/index.ts';
+import { type Bytes, fromHex, getOrAdd, randomBytes, toHex } from '../util/index.ts';
 import type { VaultKeys } from './keys.ts';
 import {
   byGeneration,

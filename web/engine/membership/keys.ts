@@ -1,5 +1,5 @@
-import { VAULT_ID_BYTES } from '../format/fields.ts';
-import { type Bytes, concatBytes, deriveBytes, randomBytes, toHex, utf8 } from '../util/bytes.ts';
+import { VAULT_ID_BYTES } from '../format/index.ts';
+import { type Bytes, concatBytes, deriveBytes, randomBytes, toHex, utf8 } from '../util/index.ts';
 
 export const VAULT_KEY_BYTES = 32;
 const NONCE_BYTES = 12;

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
-import { integer } from '../format/fields.ts';
+import { integer } from '../format/index.ts';
 import type { Platform } from '../platform.ts';
-import { MAX_PROVIDERS_FILE_BYTES } from '../providers/config.ts';
-import { CoderPool } from '../transfer/coder-pool.ts';
-import { fromHex, toHex, utf8 } from '../util/bytes.ts';
+import { MAX_PROVIDERS_FILE_BYTES } from '../providers/index.ts';
+import { CoderPool } from '../transfer/index.ts';
+import { fromHex, toHex, utf8 } from '../util/index.ts';
 import { seal, unseal } from './keys.ts';
 import { type Stretching, stretchingSchema } from './root.ts';
 import { newStretching, wrappingKeyOf } from './vault-secret.ts';

@@ -1,6 +1,5 @@
 import { ProviderError, StrewError } from '../errors.ts';
-import type { ProvidersFile } from '../providers/config.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
+import type { ProvidersFile, TrackedProvider } from '../providers/index.ts';
 import type { Membership } from './membership.ts';
 import { type KitEntry, matchEntries } from './outdated-kit.ts';
 import { membersOf } from './root.ts';

@@ -1,9 +1,9 @@
 import { ProviderError, type ProviderProblem } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { CopyState } from '../transfer/pack-copies.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at, getOrAdd } from '../util/lists.ts';
+import type { ObjectName } from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { CopyState } from '../transfer/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { at, getOrAdd } from '../util/index.ts';
 import { type Generation, rootsOf } from './generation.ts';
 import type { Membership, RootHolding } from './membership.ts';
 import { membersOf, type VaultConfig } from './root.ts';

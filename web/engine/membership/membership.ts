@@ -1,8 +1,8 @@
-import type { ObjectName } from '../format/names.ts';
-import { listedTwice, NO_ROOT, ProviderSet } from '../providers/provider-set.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { gather } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
+import type { ObjectName } from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { listedTwice, NO_ROOT, ProviderSet } from '../providers/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { gather } from '../util/index.ts';
 import { type Generation, generationInForce } from './generation.ts';
 import type { VaultKeys } from './keys.ts';
 import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';

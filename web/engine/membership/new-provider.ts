@@ -1,6 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../providers/config.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { comparableAddress, MAX_PROVIDERS, type ProviderConfig } from '../providers/index.ts';
 import { newProviderId } from './generation.ts';
 import { holdsData, type MemberSurvey, type Slot } from './member-survey.ts';
 import type { Membership } from './membership.ts';

@@ -1,5 +1,5 @@
 import { TooFewProvidersError } from '../errors.ts';
-import { count } from '../util/text.ts';
+import { count } from '../util/index.ts';
 import { type Member, membersOf, type VaultConfig } from './root.ts';
 
 /** How the providers file in use differs from the vault's providers. */

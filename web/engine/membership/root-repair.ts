@@ -1,9 +1,9 @@
 import { ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import { quorumOf } from '../providers/provider-set.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { ObjectName } from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { quorumOf } from '../providers/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { at } from '../util/index.ts';
 import { rootsOf, shareAfresh } from './generation.ts';
 import { MemberSurvey, problemOfSlot } from './member-survey.ts';
 import type { Membership } from './membership.ts';

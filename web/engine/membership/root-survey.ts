@@ -1,6 +1,6 @@
 import { ProviderError, StrewError } from '../errors.ts';
-import { hashOf, type ObjectName, splitName } from '../format/names.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
+import { hashOf, type ObjectName, splitName } from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
 import { decodeRoot, type Root } from './root.ts';
 
 /** A provider has one root, and a few more while changes of the vault are unfinished. */

@@ -1,19 +1,19 @@
 import * as v from 'valibot';
-import type { Argon2Parameters } from '../core/core.ts';
+import type { Argon2Parameters } from '../core/index.ts';
 import { newerFormat } from '../errors.ts';
 import {
   checkFields,
+  hashOf,
   hex,
   integer,
+  type ObjectName,
   PROVIDER_ID_BYTES,
   parseJson,
   VAULT_ID_BYTES,
-} from '../format/fields.ts';
-import { hashOf, type ObjectName } from '../format/names.ts';
-import { comparableAddress, type ProviderConfig } from '../providers/config.ts';
-import { MAX_PIECES } from '../schemes/layouts.ts';
-import { type Bytes, fromHex, KIB, toHex, utf8 } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+} from '../format/index.ts';
+import { comparableAddress, type ProviderConfig } from '../providers/index.ts';
+import { MAX_PIECES } from '../schemes/index.ts';
+import { at, type Bytes, fromHex, KIB, toHex, utf8 } from '../util/index.ts';
 import { isSigned, sign, type VaultKeys } from './keys.ts';
 
 const ROOT_VERSION = 1;

@@ -4,13 +4,12 @@ import {
   formatProvidersFile,
   type ProviderConfig,
   type ProvidersFile,
-} from '../providers/config.ts';
-import { TrackedProvider } from '../providers/tracked.ts';
-import { CoderPool } from '../transfer/coder-pool.ts';
-import type { DamagedPack, Problem } from '../transfer/context.ts';
+  TrackedProvider,
+} from '../providers/index.ts';
+import type { DamagedPack, Problem } from '../transfer/index.ts';
+import { CoderPool } from '../transfer/index.ts';
 import { DEFAULT_TUNING, type Tuning } from '../tuning.ts';
-import { abortScope } from '../util/abort.ts';
-import { Emitter } from '../util/emitter.ts';
+import { abortScope, Emitter } from '../util/index.ts';
 
 /** How long a step that has enough answers still waits for the remaining providers. */
 export const STRAGGLER_GRACE_MS = 1000;

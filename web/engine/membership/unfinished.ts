@@ -1,12 +1,13 @@
 import { ProviderError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import { STRIPE_ID_BYTES } from '../format/pack.ts';
-import { encodePlainPack } from '../format/plain-pack.ts';
-import { type Connector, describeProvider, type ProviderConfig } from '../providers/config.ts';
-import { TrackedProvider } from '../providers/tracked.ts';
-import { abortScope } from '../util/abort.ts';
-import { type Bytes, utf8 } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { ObjectName } from '../format/index.ts';
+import { encodePlainPack, STRIPE_ID_BYTES } from '../format/index.ts';
+import {
+  type Connector,
+  describeProvider,
+  type ProviderConfig,
+  TrackedProvider,
+} from '../providers/index.ts';
+import { abortScope, at, type Bytes, utf8 } from '../util/index.ts';
 import { byGeneration, configText, type Root } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 

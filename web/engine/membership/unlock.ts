@@ -1,9 +1,9 @@
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
-import { NO_ROOT, unlisted } from '../providers/provider-set.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { KeySharing } from '../schemes/key-shares.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at, getOrAdd, subsets } from '../util/lists.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { NO_ROOT, unlisted } from '../providers/index.ts';
+import { KeySharing } from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { at, getOrAdd, subsets } from '../util/index.ts';
 import { type Generation, sharesIn } from './generation.ts';
 import { deriveKeys, type VaultKeys } from './keys.ts';
 import { KitInDoubtError } from './outdated-kit.ts';

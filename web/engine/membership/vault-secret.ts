@@ -1,6 +1,6 @@
-import type { Argon2Parameters } from '../core/core.ts';
+import type { Argon2Parameters } from '../core/index.ts';
 import { StrewError } from '../errors.ts';
-import type { CoderPool } from '../transfer/coder-pool.ts';
+import type { CoderPool } from '../transfer/index.ts';
 import {
   type Bytes,
   concatBytes,
@@ -11,7 +11,7 @@ import {
   sha256,
   toHex,
   utf8,
-} from '../util/bytes.ts';
+} from '../util/index.ts';
 import { importSealingKey, seal, unseal } from './keys.ts';
 import { SALT_BYTES, type Stretching } from './root.ts';
 

@@ -1,5 +1,4 @@
-import { type Bytes, concatBytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import { at, type Bytes, concatBytes } from '../util/index.ts';
 import type { MirrorFile } from './mirror-file.ts';
 
 export interface BlockChange {

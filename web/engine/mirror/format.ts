@@ -1,8 +1,7 @@
 import { newerFormat, StrewError } from '../errors.ts';
-import { SHARED_BLOCK_BYTES } from '../format/pack.ts';
-import { blocksOf, KEY_BYTES, SEAL_BYTES } from '../schemes/parts/lamassu-blocks.ts';
-import { type Bytes, equalBytes, utf8 } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import { SHARED_BLOCK_BYTES } from '../format/index.ts';
+import { blocksOf, KEY_BYTES, SEAL_BYTES } from '../schemes/index.ts';
+import { at, type Bytes, equalBytes, utf8 } from '../util/index.ts';
 
 // A mirror is a row of segments: a metadata block, then the data blocks whose keys it holds.
 // See docs/format.md.

@@ -1,12 +1,7 @@
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
-import {
-  type BlockPrimitives,
-  DataBlocks,
-  KEY_BYTES,
-  WEB_PRIMITIVES,
-} from '../schemes/parts/lamassu-blocks.ts';
-import { type Bytes, equalBytes, fromHex, toHex, utf8 } from '../util/bytes.ts';
+import { type BlockPrimitives, DataBlocks, KEY_BYTES, WEB_PRIMITIVES } from '../schemes/index.ts';
+import { type Bytes, equalBytes, fromHex, toHex, utf8 } from '../util/index.ts';
 import { KEY_ID_BYTES } from './format.ts';
 
 const FORMAT = 'strew mirror keys';

@@ -1,4 +1,4 @@
-import { equalBytes } from '../util/bytes.ts';
+import { equalBytes } from '../util/index.ts';
 import { BLOCK_BYTES, damaged, ignoringDamage, NO_KEY } from './format.ts';
 import type { MirrorFile } from './mirror-file.ts';
 import { type MirrorOptions, truncationOf } from './read.ts';

@@ -1,7 +1,14 @@
 import { StrewError } from '../errors.ts';
-import { blocksOf, MetadataBlocks } from '../schemes/parts/lamassu-blocks.ts';
-import { type Bytes, concatBytes, equalBytes, randomBytes, sha256 } from '../util/bytes.ts';
-import { at, getOrAdd } from '../util/lists.ts';
+import { blocksOf, MetadataBlocks } from '../schemes/index.ts';
+import {
+  at,
+  type Bytes,
+  concatBytes,
+  equalBytes,
+  getOrAdd,
+  randomBytes,
+  sha256,
+} from '../util/index.ts';
 import {
   BLOCK_BYTES,
   DEFAULT_RESERVED_SLOTS,

@@ -1,5 +1,5 @@
-import { KEY_BYTES } from '../schemes/parts/lamassu-blocks.ts';
-import { type Bytes, randomBytes } from '../util/bytes.ts';
+import { KEY_BYTES } from '../schemes/index.ts';
+import { type Bytes, randomBytes } from '../util/index.ts';
 import { storableTime } from './format.ts';
 import type { Keyring, MirrorKeys } from './keys.ts';
 import { recoverMirror, rekeyMirror } from './maintenance.ts';

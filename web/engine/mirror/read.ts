@@ -1,6 +1,5 @@
 import { messageOf, type StrewError } from '../errors.ts';
-import { type Bytes, equalBytes } from '../util/bytes.ts';
-import { count } from '../util/text.ts';
+import { type Bytes, count, equalBytes } from '../util/index.ts';
 import { BLOCK_BYTES, damaged, ignoringDamage, NO_KEY } from './format.ts';
 import { KeyDigest, type MirrorFile } from './mirror-file.ts';
 

@@ -1,8 +1,7 @@
 import { StrewError } from '../errors.ts';
-import { blocksOf, KEY_BYTES } from '../schemes/parts/lamassu-blocks.ts';
-import type { FileSource } from '../transfer/source.ts';
-import { type Bytes, concatBytes, equalBytes, MIB } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import { blocksOf, KEY_BYTES } from '../schemes/index.ts';
+import type { FileSource } from '../transfer/index.ts';
+import { at, type Bytes, concatBytes, equalBytes, MIB } from '../util/index.ts';
 import { type BlockChange, commit, type SegmentChange } from './commit.ts';
 import { BLOCK_BYTES, ignoringDamage, MARK_BYTES, storableTime } from './format.ts';
 import { beginUpdate, trim } from './maintenance.ts';

@@ -1,5 +1,5 @@
 import { ProviderError } from '../errors.ts';
-import { sleep } from '../util/async.ts';
+import { sleep } from '../util/index.ts';
 import { clockOffsetOf } from './clock-offset.ts';
 
 const FIRST_DELAY_MS = 250;

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
-import { MIB, utf8 } from '../util/bytes.ts';
+import { MIB, utf8 } from '../util/index.ts';
 import type { Provider } from './provider.ts';
 import { type Bucket, LineField, type ProviderType, TextField } from './provider-type.ts';
 import { PROVIDER_TYPES } from './registry.ts';

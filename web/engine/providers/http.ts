@@ -1,7 +1,6 @@
 import { ProviderError } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { type Bytes, KIB } from '../util/bytes.ts';
-import { borrowParts } from '../util/streams.ts';
+import type { ByteRange } from '../format/index.ts';
+import { type Bytes, borrowParts, KIB } from '../util/index.ts';
 import { BusyError } from './backoff.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 

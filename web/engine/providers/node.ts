@@ -1,14 +1,14 @@
 import * as v from 'valibot';
 import { ProviderError } from '../errors.ts';
+import type { ByteRange } from '../format/index.ts';
 import {
   isObjectName,
   MAX_OBJECT_BYTES,
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { Bytes } from '../util/bytes.ts';
+} from '../format/index.ts';
+import type { Bytes } from '../util/index.ts';
 import { BusyError } from './backoff.ts';
 import { clockOffsetOf } from './clock-offset.ts';
 import {

@@ -1,6 +1,5 @@
 import { type ProviderProblem, StrewError } from '../errors.ts';
-import { Wakeup } from '../util/async.ts';
-import { getOrAdd } from '../util/lists.ts';
+import { getOrAdd, Wakeup } from '../util/index.ts';
 import type { Provider } from './provider.ts';
 import type { RequesterOptions } from './requester.ts';
 import { TrackedProvider } from './tracked.ts';

@@ -1,6 +1,5 @@
-import type { ObjectKind, ObjectName } from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { Bytes } from '../util/bytes.ts';
+import type { ByteRange, ObjectKind, ObjectName } from '../format/index.ts';
+import type { Bytes } from '../util/index.ts';
 
 export interface RequestOptions {
   signal?: AbortSignal;

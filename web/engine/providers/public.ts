@@ -1,7 +1,7 @@
 import { ProviderError } from '../errors.ts';
-import { MAX_OBJECT_BYTES, type ObjectName } from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { Bytes } from '../util/bytes.ts';
+import type { ByteRange } from '../format/index.ts';
+import { MAX_OBJECT_BYTES, type ObjectName } from '../format/index.ts';
+import type { Bytes } from '../util/index.ts';
 import {
   checkStartsAt,
   discardBody,

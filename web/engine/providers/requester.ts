@@ -1,6 +1,5 @@
 import { ProviderError } from '../errors.ts';
-import { abandonOnAbort, abortScope } from '../util/abort.ts';
-import { sleep } from '../util/async.ts';
+import { abandonOnAbort, abortScope, sleep } from '../util/index.ts';
 import { Backoff, BusyError, withJitter } from './backoff.ts';
 import { UnreachableError } from './http.ts';
 import type { Provider, RequestOptions } from './provider.ts';

@@ -1,14 +1,13 @@
 import { ProviderError, type ProviderProblem } from '../errors.ts';
+import type { ByteRange } from '../format/index.ts';
 import {
   isPackName,
   MAX_OBJECT_BYTES,
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { Budget } from '../util/budget.ts';
-import { type Bytes, KIB } from '../util/bytes.ts';
+} from '../format/index.ts';
+import { Budget, type Bytes, KIB } from '../util/index.ts';
 import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
 import { type RepeatableRequest, Requester, type RequesterOptions } from './requester.ts';
 import { SpeedMeter } from './speed-meter.ts';

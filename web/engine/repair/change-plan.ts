@@ -1,22 +1,21 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { neededStripes } from '../catalog/references.ts';
-import { slotsAfter } from '../catalog/zone-slots.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { neededStripes, slotsAfter } from '../catalog/index.ts';
 import { StrewError, type TooFewProvidersError } from '../errors.ts';
-import { MemberSurvey, NOT_IN_PROVIDERS_FILE, type Slot } from '../membership/member-survey.ts';
-import type { Membership } from '../membership/membership.ts';
+import type { Membership, Session } from '../membership/index.ts';
 import {
   checkNewProvider,
+  describeOldRoots,
+  MemberSurvey,
   type NewProvider,
+  NOT_IN_PROVIDERS_FILE,
+  type Slot,
   spareProviderIds,
-} from '../membership/new-provider.ts';
-import { describeOldRoots } from '../membership/root-repair.ts';
-import type { Session } from '../membership/session.ts';
-import { addressOf, comparableAddress, type ProviderConfig } from '../providers/config.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { formatLayout } from '../schemes/layouts.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { count, quote } from '../util/text.ts';
+} from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { addressOf, comparableAddress, type ProviderConfig } from '../providers/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import { formatLayout, pieceCount } from '../schemes/index.ts';
+import { count, quote } from '../util/index.ts';
 import { shortfallOf } from './repair.ts';
 import type { MaintenanceRun } from './run.ts';
 import { candidatesAmong, hasSurplusAmong } from './vault-packs.ts';

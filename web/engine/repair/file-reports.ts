@@ -1,14 +1,21 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { type FileEntry, type Version, versionsOf } from '../catalog/entries.ts';
-import { stripesOf } from '../catalog/locate.ts';
-import { type FileRow, type FolderRow, KEYS, rowId } from '../catalog/rows.ts';
-import { findAgain, TOP, walkFolder } from '../catalog/tree.ts';
-import type { View } from '../catalog/view.ts';
+import type { Catalog, View } from '../catalog/index.ts';
+import {
+  type FileEntry,
+  type FileRow,
+  type FolderRow,
+  findAgain,
+  KEYS,
+  rowId,
+  stripesOf,
+  TOP,
+  type Version,
+  versionsOf,
+  walkFolder,
+} from '../catalog/index.ts';
 import { isUnreadable, messageOf } from '../errors.ts';
-import { isTrashed, joinPath, TRASH } from '../format/paths.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { sum } from '../util/lists.ts';
-import { count, quote } from '../util/text.ts';
+import { isTrashed, joinPath, TRASH } from '../format/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { count, quote, sum } from '../util/index.ts';
 import { type Evidence, healthOf } from './health.ts';
 import { TOO_FEW_PACKS } from './pack-repair.ts';
 

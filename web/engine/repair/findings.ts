@@ -1,10 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { parseJson } from '../format/fields.ts';
-import { seal, unseal, type VaultKeys } from '../membership/keys.ts';
+import { parseJson } from '../format/index.ts';
+import { seal, unseal, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import type { DamagedPack } from '../transfer/context.ts';
-import type { CopyState } from '../transfer/pack-copies.ts';
-import { utf8 } from '../util/bytes.ts';
+import type { CopyState, DamagedPack } from '../transfer/index.ts';
+import { utf8 } from '../util/index.ts';
 
 const SUBJECTS_KEPT = 1024;
 const PREFIX = 'flaws/';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { store } from '../../testing/rig.ts';
-import { ProviderError } from '../index.ts';
+import { ProviderError } from '../errors.ts';
 
 /** A lacks its objects of these kinds, and takes no more. */
 async function vaultWithFullProvider(lacking: string, spare?: string) {

@@ -1,7 +1,7 @@
-import type { Coding } from '../schemes/registry.ts';
-import { piecesNeeded } from '../schemes/scheme.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import type { Many } from '../util/async.ts';
+import type { Coding } from '../schemes/index.ts';
+import { piecesNeeded } from '../schemes/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import type { Many } from '../util/index.ts';
 import type { Findings } from './findings.ts';
 
 /** What has been seen of the providers. Every survival figure is worked out from one of these. */

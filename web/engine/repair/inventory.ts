@@ -1,17 +1,13 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { KEYS, type StripeRow } from '../catalog/rows.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { KEYS, type StripeRow } from '../catalog/index.ts';
 import { ProviderError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import type { Membership } from '../membership/membership.ts';
-import { byGeneration } from '../membership/root.ts';
-import type { Session } from '../membership/session.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { piecesNeeded } from '../schemes/scheme.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { abortScope } from '../util/abort.ts';
-import { gather } from '../util/async.ts';
-import { Budget } from '../util/budget.ts';
-import { at } from '../util/lists.ts';
+import type { ObjectName } from '../format/index.ts';
+import type { Membership, Session } from '../membership/index.ts';
+import { byGeneration } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { piecesNeeded } from '../schemes/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { abortScope, at, Budget, gather } from '../util/index.ts';
 import { type Findings, recordSubject } from './findings.ts';
 import { type Evidence, lossesSurvived, soundPacksOf } from './health.ts';
 

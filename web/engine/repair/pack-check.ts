@@ -1,9 +1,7 @@
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import { type CopyState, PackCopies, type PackCopy } from '../transfer/pack-copies.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { forEachAhead, type Many } from '../util/async.ts';
-import { at } from '../util/lists.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { Stripe, TransferContext } from '../transfer/index.ts';
+import { type CopyState, PackCopies, type PackCopy } from '../transfer/index.ts';
+import { at, forEachAhead, type Many } from '../util/index.ts';
 import type { Flaws } from './findings.ts';
 import type { MaintenanceRun } from './run.ts';
 

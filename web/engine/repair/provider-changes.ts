@@ -1,12 +1,9 @@
 import { StrewError } from '../errors.ts';
-import { secretOf } from '../membership/generation.ts';
-import type { MemberSurvey, Slot } from '../membership/member-survey.ts';
-import type { NewProvider } from '../membership/new-provider.ts';
-import { MAX_RETIRED, membersOf } from '../membership/root.ts';
-import { publishGeneration } from '../membership/root-repair.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { count } from '../util/text.ts';
+import type { MemberSurvey, NewProvider, Slot } from '../membership/index.ts';
+import { MAX_RETIRED, membersOf, publishGeneration, secretOf } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import { count } from '../util/index.ts';
 import { type ProviderRequest, planChange } from './change-plan.ts';
 import { type LostFile, lossesIn } from './file-reports.ts';
 import {

@@ -1,12 +1,15 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { checkCopies } from '../catalog/copy-repair.ts';
-import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
+import type { Catalog, SnapshotMaker } from '../catalog/index.ts';
+import { checkCopies } from '../catalog/index.ts';
 import { TooFewProvidersError } from '../errors.ts';
-import { type MemberSurvey, problemOfSlot } from '../membership/member-survey.ts';
-import type { Membership } from '../membership/membership.ts';
-import { CHANGING_THE_VAULT, describeSplit, repairRoots } from '../membership/root-repair.ts';
-import type { Session } from '../membership/session.ts';
-import { count, formatBytes } from '../util/text.ts';
+import type { Membership, Session } from '../membership/index.ts';
+import {
+  CHANGING_THE_VAULT,
+  describeSplit,
+  type MemberSurvey,
+  problemOfSlot,
+  repairRoots,
+} from '../membership/index.ts';
+import { count, formatBytes } from '../util/index.ts';
 import { type LostFile, lossesIn } from './file-reports.ts';
 import type { MaintenanceOptions, MaintenanceRun } from './run.ts';
 import { VaultPacks, type VaultPacksParts, type VaultRepairOptions } from './vault-packs.ts';

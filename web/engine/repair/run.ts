@@ -1,7 +1,7 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { neededStripes } from '../catalog/references.ts';
-import type { Session } from '../membership/session.ts';
-import { Budget } from '../util/budget.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { neededStripes } from '../catalog/index.ts';
+import type { Session } from '../membership/index.ts';
+import { Budget } from '../util/index.ts';
 
 export interface MaintenanceProgress {
   stage: 'roots' | 'records' | 'checking' | 'repairing' | 'moving' | 'files';

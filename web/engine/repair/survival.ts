@@ -1,8 +1,8 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { TRASH } from '../format/paths.ts';
-import type { Membership } from '../membership/membership.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { count } from '../util/text.ts';
+import type { Catalog } from '../catalog/index.ts';
+import { TRASH } from '../format/index.ts';
+import type { Membership } from '../membership/index.ts';
+import type { Stripe } from '../transfer/index.ts';
+import { count } from '../util/index.ts';
 import { type Evidence, healthOf } from './health.ts';
 import type { Inventory } from './inventory.ts';
 

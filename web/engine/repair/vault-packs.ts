@@ -1,16 +1,19 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import { claimantQuorum } from '../catalog/quorums.ts';
-import { neededStripes } from '../catalog/references.ts';
-import { handOverSlots, successionIn, type ZoneSlots } from '../catalog/zone-slots.ts';
+import type { Catalog } from '../catalog/index.ts';
+import {
+  claimantQuorum,
+  handOverSlots,
+  neededStripes,
+  successionIn,
+  type ZoneSlots,
+} from '../catalog/index.ts';
 import type { ProviderProblem } from '../errors.ts';
-import { MemberSurvey, NOT_IN_PROVIDERS_FILE, problemOfSlot } from '../membership/member-survey.ts';
-import type { Membership } from '../membership/membership.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { piecesNeeded } from '../schemes/scheme.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import type { Many } from '../util/async.ts';
-import { at } from '../util/lists.ts';
+import type { Membership } from '../membership/index.ts';
+import { MemberSurvey, NOT_IN_PROVIDERS_FILE, problemOfSlot } from '../membership/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { piecesNeeded } from '../schemes/index.ts';
+import type { Stripe, TransferContext } from '../transfer/index.ts';
+import type { Many } from '../util/index.ts';
+import { at } from '../util/index.ts';
 import type { Findings, Flaws } from './findings.ts';
 import {
   mayHold,

@@ -1,14 +1,14 @@
-import { type CopyCheck, checkCopies } from '../catalog/copy-repair.ts';
-import { neededStripes } from '../catalog/references.ts';
-import { MemberSurvey, problemOfSlot, type Slot } from '../membership/member-survey.ts';
+import { type CopyCheck, checkCopies, neededStripes } from '../catalog/index.ts';
 import {
   describeAbandonedRoots,
   describeOldRoots,
   describeSplit,
-} from '../membership/root-repair.ts';
-import type { CopyState } from '../transfer/pack-copies.ts';
-import { getOrAdd } from '../util/lists.ts';
-import { count } from '../util/text.ts';
+  MemberSurvey,
+  problemOfSlot,
+  type Slot,
+} from '../membership/index.ts';
+import type { CopyState } from '../transfer/index.ts';
+import { count, getOrAdd } from '../util/index.ts';
 import { countFiles, type FileCountsByKind, type FileReport } from './file-reports.ts';
 import { type Findings, recordSubject } from './findings.ts';
 import type { Inventory, ProvidersById } from './inventory.ts';

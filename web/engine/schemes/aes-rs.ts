@@ -1,4 +1,4 @@
-import { discard } from '../util/discard.ts';
+import { discard } from '../util/index.ts';
 import { encryptThenCode } from './parts/encrypt-then-code.ts';
 import type { Scheme } from './scheme.ts';
 

@@ -1,6 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { equalBytes, randomBytes, utf8 } from '../util/bytes.ts';
-import { discard } from '../util/discard.ts';
+import { discard, equalBytes, randomBytes, utf8 } from '../util/index.ts';
 import {
   describePackages,
   PACKAGE_KEY_BYTES,

@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { discard } from '../util/discard.ts';
+import { discard } from '../util/index.ts';
 import { Fingerprinter, fingerprintAt } from './chunking.ts';
 import {
   describePackages,

@@ -1,7 +1,6 @@
-import { type Core, GEAR_BYTES } from '../core/core.ts';
+import { type Core, GEAR_BYTES } from '../core/index.ts';
 import { StrewError } from '../errors.ts';
-import { type Bytes, deriveBytes, KIB } from '../util/bytes.ts';
-import { at, chunksOf, range } from '../util/lists.ts';
+import { at, type Bytes, chunksOf, deriveBytes, KIB, range } from '../util/index.ts';
 
 // Cutting files into chunks, and naming each by a keyed hash of its content.
 

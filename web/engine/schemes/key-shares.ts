@@ -1,6 +1,5 @@
-import type { Core } from '../core/core.ts';
-import { type Bytes, randomBytes } from '../util/bytes.ts';
-import { at, range } from '../util/lists.ts';
+import type { Core } from '../core/index.ts';
+import { at, type Bytes, randomBytes, range } from '../util/index.ts';
 import { polynomialCode } from './parts/codes.ts';
 import type { LinearCode, Pieces } from './parts/linear-code.ts';
 

@@ -1,7 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { SHARED_BLOCK_BYTES, STRIPE_ID_BYTES } from '../format/pack.ts';
-import { type Bytes, concatBytes } from '../util/bytes.ts';
-import { at, chunksOf, getOrAdd, range } from '../util/lists.ts';
+import { SHARED_BLOCK_BYTES, STRIPE_ID_BYTES } from '../format/index.ts';
+import { at, type Bytes, chunksOf, concatBytes, getOrAdd, range } from '../util/index.ts';
 import { reedSolomonCode } from './parts/codes.ts';
 import { systematicRoles } from './parts/encrypt-then-code.ts';
 import {

@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { count } from '../util/text.ts';
+import { count } from '../util/index.ts';
 import { type Coding, schemeById } from './registry.ts';
 import { type Layout, pieceCount, type Scheme } from './scheme.ts';
 

@@ -1,9 +1,7 @@
-import type { Core } from '../core/core.ts';
+import type { Core } from '../core/index.ts';
 import { StrewError } from '../errors.ts';
-import { hashOf } from '../format/names.ts';
-import { decodePackHead, encodePackHead } from '../format/pack.ts';
-import { type Bytes, equalBytes, sha256 } from '../util/bytes.ts';
-import { at, getOrAdd, range } from '../util/lists.ts';
+import { decodePackHead, encodePackHead, hashOf } from '../format/index.ts';
+import { at, type Bytes, equalBytes, getOrAdd, range, sha256 } from '../util/index.ts';
 import {
   decodePieces,
   type EncodingPlan,

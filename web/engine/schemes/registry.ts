@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { quote } from '../util/text.ts';
+import { quote } from '../util/index.ts';
 import { aesRs } from './aes-rs.ts';
 import { aontRs } from './aont-rs.ts';
 import { caontRs } from './caont-rs.ts';

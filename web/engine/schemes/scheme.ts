@@ -1,5 +1,5 @@
-import type { Core } from '../core/core.ts';
-import type { Bytes } from '../util/bytes.ts';
+import type { Core } from '../core/index.ts';
+import type { Bytes } from '../util/index.ts';
 import type { LinearCode, Pieces } from './parts/linear-code.ts';
 
 export interface Layout {

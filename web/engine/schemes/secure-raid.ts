@@ -1,6 +1,5 @@
-import type { Core, Matrix } from '../core/core.ts';
-import { type Bytes, fillRandom } from '../util/bytes.ts';
-import { at, range } from '../util/lists.ts';
+import type { Core, Matrix } from '../core/index.ts';
+import { at, type Bytes, fillRandom, range } from '../util/index.ts';
 import { dataPieceBytes, dataPiecesIn, recoverRange, splitChunk } from './parts/data-pieces.ts';
 import { LinearCode } from './parts/linear-code.ts';
 import { cellOf, inverse, matrixOf, product, submatrix } from './parts/matrix.ts';

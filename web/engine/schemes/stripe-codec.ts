@@ -1,8 +1,7 @@
-import type { Core } from '../core/core.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { packHeadBytes, STRIPE_ID_BYTES } from '../format/pack.ts';
-import { type Bytes, concatBytes, fromHex, randomBytes, toHex } from '../util/bytes.ts';
-import { range } from '../util/lists.ts';
+import type { Core } from '../core/index.ts';
+import type { ByteRange } from '../format/index.ts';
+import { packHeadBytes, STRIPE_ID_BYTES } from '../format/index.ts';
+import { type Bytes, concatBytes, fromHex, randomBytes, range, toHex } from '../util/index.ts';
 import { KeySharing } from './key-shares.ts';
 import type { Pieces } from './parts/linear-code.ts';
 import type { Coding } from './registry.ts';

@@ -1,8 +1,6 @@
-import { MAX_OBJECT_BYTES } from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { packHeadBytes, SHARED_BLOCK_BYTES } from '../format/pack.ts';
-import { KIB } from '../util/bytes.ts';
-import { at, firstIndex, range, roundUp, sum } from '../util/lists.ts';
+import type { ByteRange } from '../format/index.ts';
+import { MAX_OBJECT_BYTES, packHeadBytes, SHARED_BLOCK_BYTES } from '../format/index.ts';
+import { at, firstIndex, KIB, range, roundUp, sum } from '../util/index.ts';
 import { FINGERPRINT_BYTES } from './chunking.ts';
 import { type Coding, schemeById } from './registry.ts';
 import { type ChunkRange, pieceCount, piecesNeeded, type Scheme } from './scheme.ts';

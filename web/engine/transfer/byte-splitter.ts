@@ -1,4 +1,4 @@
-import type { Bytes } from '../util/bytes.ts';
+import type { Bytes } from '../util/index.ts';
 
 /** Cuts the stream from `Vault.readAll` back into its files. */
 export class ByteSplitter {

@@ -1,7 +1,5 @@
-import { type Chunking, fingerprintAt, longestChunkOf, type Scan } from '../schemes/chunking.ts';
-import { mapAhead } from '../util/async.ts';
-import { type Bytes, MIB } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import { type Chunking, fingerprintAt, longestChunkOf, type Scan } from '../schemes/index.ts';
+import { at, type Bytes, MIB, mapAhead } from '../util/index.ts';
 import { moveScanJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import type { FileSource } from './source.ts';

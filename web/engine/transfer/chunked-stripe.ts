@@ -1,9 +1,14 @@
-import { packHeadBytes } from '../format/pack.ts';
-import { FINGERPRINT_BYTES } from '../schemes/chunking.ts';
-import { type Coding, schemeById } from '../schemes/registry.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { MAX_LISTED_CHUNKS, MAX_STORED_BYTES, StripeShape } from '../schemes/stripe-shape.ts';
-import type { Bytes } from '../util/bytes.ts';
+import { packHeadBytes } from '../format/index.ts';
+import {
+  type Coding,
+  FINGERPRINT_BYTES,
+  MAX_LISTED_CHUNKS,
+  MAX_STORED_BYTES,
+  pieceCount,
+  StripeShape,
+  schemeById,
+} from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
 import type { TransferContext } from './context.ts';
 import { readExtents } from './download-pipeline.ts';
 import type { Stripe } from './stripe.ts';

@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { Budget } from '../util/budget.ts';
+import { Budget } from '../util/index.ts';
 import type { Coder } from './coder.ts';
 
 export interface CodingWorker {

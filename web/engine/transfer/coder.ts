@@ -1,8 +1,9 @@
 import { transfer } from 'comlink';
-import type { Argon2Parameters, Core } from '../core/core.ts';
-import { type Chunking, type Scan, type Segment, scanChunks } from '../schemes/chunking.ts';
+import type { Argon2Parameters, Core } from '../core/index.ts';
+import type { EncodingPlan } from '../schemes/index.ts';
 import {
   type BadSpan,
+  type Chunking,
   decodeStripe,
   type EncodedStripe,
   encodeStripe,
@@ -10,10 +11,12 @@ import {
   isEncodingOf,
   type PackPart,
   rebuildPacks,
-} from '../schemes/packs.ts';
-import type { EncodingPlan } from '../schemes/stripe-codec.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { collectSoonFor } from '../util/collector.ts';
+  type Scan,
+  type Segment,
+  scanChunks,
+} from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { collectSoonFor } from '../util/index.ts';
 
 // Large buffers are moved to a worker and back, never copied. A move empties the sender's views,
 // so each result returns the job's buffers, and the caller goes on with those.

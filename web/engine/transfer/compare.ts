@@ -1,9 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { isRepeatable } from '../schemes/packs.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
-import { type Bytes, equalBytes } from '../util/bytes.ts';
-import { range, sum } from '../util/lists.ts';
+import { isRepeatable, pieceCount, StripeShape } from '../schemes/index.ts';
+import { type Bytes, equalBytes, range, sum } from '../util/index.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { readExtents, wholeOf } from './download-pipeline.ts';

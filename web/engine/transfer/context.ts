@@ -1,8 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { ProviderSet } from '../providers/provider-set.ts';
-import { Budget } from '../util/budget.ts';
-import { type Bytes, MIB } from '../util/bytes.ts';
-import { BufferPool } from './buffer-pool.ts';
+import type { ProviderSet } from '../providers/index.ts';
+import { Budget, BufferPool, type Bytes, MIB } from '../util/index.ts';
 import type { CoderPool } from './coder-pool.ts';
 
 /** Data and packs of all stripes in flight: two default stripes being coded and one sent, or four sent. */

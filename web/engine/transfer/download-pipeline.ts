@@ -1,10 +1,16 @@
 import { StrewError } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { viewOf } from '../schemes/stripe-codec.ts';
-import { forEachAhead, type Many, mapAhead } from '../util/async.ts';
-import { type Bytes, concatBytes } from '../util/bytes.ts';
-import { collectSoonFor } from '../util/collector.ts';
-import { at, sum } from '../util/lists.ts';
+import type { ByteRange } from '../format/index.ts';
+import { viewOf } from '../schemes/index.ts';
+import {
+  at,
+  type Bytes,
+  collectSoonFor,
+  concatBytes,
+  forEachAhead,
+  type Many,
+  mapAhead,
+  sum,
+} from '../util/index.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { batchExtents, planGathering } from './extent-batches.ts';
 import type { OnReceived } from './pack-fetch.ts';

@@ -1,8 +1,6 @@
-import type { ByteRange } from '../format/pack.ts';
-import type { Many } from '../util/async.ts';
-import { KIB, MIB } from '../util/bytes.ts';
-import { at, firstIndex, getOrAdd } from '../util/lists.ts';
-import { addRange } from '../util/ranges.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { Many } from '../util/index.ts';
+import { addRange, at, firstIndex, getOrAdd, KIB, MIB } from '../util/index.ts';
 import type { Extent } from './stripe.ts';
 
 // A deduplicated file goes back and forth between stripes, and may repeat itself. One extent at a

@@ -1,11 +1,10 @@
 import { ProviderError } from '../errors.ts';
-import type { ObjectName } from '../format/names.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { PackPart } from '../schemes/packs.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { ByteRange, ObjectName } from '../format/index.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { PackPart } from '../schemes/index.ts';
+import { StripeShape } from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { at } from '../util/index.ts';
 import { moveParts } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import type { Stripe } from './stripe.ts';

@@ -1,10 +1,9 @@
 import { messageOf, ProviderError } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { isHeadOf, type PackPart } from '../schemes/packs.ts';
-import type { StripeShape } from '../schemes/stripe-shape.ts';
-import { type AbortScope, abortScope } from '../util/abort.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at, median, sum } from '../util/lists.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { StripeShape } from '../schemes/index.ts';
+import { isHeadOf, type PackPart } from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { type AbortScope, abortScope, at, median, sum } from '../util/index.ts';
 import type { TransferContext } from './context.ts';
 import { type Copy, HEAD, type PackRequest } from './read-plan.ts';
 import type { Stripe } from './stripe.ts';

@@ -1,4 +1,4 @@
-import { at, range } from '../util/lists.ts';
+import { at, range } from '../util/index.ts';
 
 export interface Placement {
   /** The provider for each pack. */

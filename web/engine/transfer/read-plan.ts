@@ -1,6 +1,6 @@
 import type { ProviderError } from '../errors.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import { at, getOrAdd } from '../util/lists.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import { at, getOrAdd } from '../util/index.ts';
 
 export const READ_MODES = ['hedged', 'plain', 'degraded', 'greedy'] as const;
 /**

@@ -1,6 +1,5 @@
 import { TooFewProvidersError } from '../errors.ts';
-import { onAbort } from '../util/abort.ts';
-import { Wakeup } from '../util/async.ts';
+import { onAbort, Wakeup } from '../util/index.ts';
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 2000;

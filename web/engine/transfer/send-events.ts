@@ -1,4 +1,4 @@
-import { at, sum } from '../util/lists.ts';
+import { at, sum } from '../util/index.ts';
 import type { FileSource } from './source.ts';
 import type { Stripe } from './stripe.ts';
 

@@ -1,6 +1,5 @@
-import type { FileMeta, PartialMeta } from '../format/file-meta.ts';
-import { type Bytes, MIB } from '../util/bytes.ts';
-import { borrowParts } from '../util/streams.ts';
+import type { FileMeta, PartialMeta } from '../format/index.ts';
+import { type Bytes, borrowParts, MIB } from '../util/index.ts';
 
 export interface FileSource extends FileMeta {
   type: 'file';

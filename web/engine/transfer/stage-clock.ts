@@ -1,4 +1,4 @@
-import { sum } from '../util/lists.ts';
+import { sum } from '../util/index.ts';
 
 const HALF_LIFE_MS = 1500;
 /** Until stripes have spent this long in some stage, no limit is named. */

@@ -1,5 +1,5 @@
-import type { Coding } from '../schemes/registry.ts';
-import type { Bytes } from '../util/bytes.ts';
+import type { Coding } from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
 import type { TransferContext } from './context.ts';
 import type { Zoning } from './placement.ts';
 import { RetryPolicy } from './retry-policy.ts';

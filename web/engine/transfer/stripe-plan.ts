@@ -1,10 +1,9 @@
 import { messageOf } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
-import { forEachAhead } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { roundUp, sum } from '../util/lists.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import { blockBytesOf, StripeShape } from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { forEachAhead, roundUp, sum } from '../util/index.ts';
 import type { SendEvent } from './send-events.ts';
 import type { FileSource } from './source.ts';
 

@@ -1,11 +1,9 @@
 import { TooFewProvidersError } from '../errors.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { PackPart } from '../schemes/packs.ts';
-import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import { StripeShape } from '../schemes/stripe-shape.ts';
-import { Wakeup } from '../util/async.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at, sum } from '../util/lists.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { PackPart } from '../schemes/index.ts';
+import { pieceCount, piecesNeeded, StripeShape } from '../schemes/index.ts';
+import type { Bytes } from '../util/index.ts';
+import { at, sum, Wakeup } from '../util/index.ts';
 import { moveDecodeJob } from './coder.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { DAMAGED, type OnReceived, PackFetch } from './pack-fetch.ts';

@@ -1,7 +1,6 @@
-import type { PackPart } from '../schemes/packs.ts';
-import { piecesNeeded } from '../schemes/scheme.ts';
-import { type Bytes, concatBytes } from '../util/bytes.ts';
-import { at, range } from '../util/lists.ts';
+import type { PackPart } from '../schemes/index.ts';
+import { piecesNeeded } from '../schemes/index.ts';
+import { at, type Bytes, concatBytes, range } from '../util/index.ts';
 import { moveParts } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { type CopyOptions, PackCopies, type PackCopy, stateAfter } from './pack-copies.ts';

@@ -1,11 +1,8 @@
 import { ProviderError, TooFewProvidersError } from '../errors.ts';
-import type { TrackedProvider } from '../providers/tracked.ts';
-import type { EncodedStripe } from '../schemes/packs.ts';
-import { type AbortScope, abandonOnAbort, abortScope } from '../util/abort.ts';
-import { Wakeup } from '../util/async.ts';
-import type { Budget } from '../util/budget.ts';
-import type { Bytes } from '../util/bytes.ts';
-import { at } from '../util/lists.ts';
+import type { TrackedProvider } from '../providers/index.ts';
+import type { EncodedStripe } from '../schemes/index.ts';
+import type { Budget, Bytes } from '../util/index.ts';
+import { type AbortScope, abandonOnAbort, abortScope, at, Wakeup } from '../util/index.ts';
 import type { TransferContext } from './context.ts';
 import type { Placement } from './placement.ts';
 import type { SendEvent, UnsentPack } from './send-events.ts';

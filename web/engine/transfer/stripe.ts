@@ -1,5 +1,5 @@
-import type { ByteRange } from '../format/pack.ts';
-import type { EncodedStripe } from '../schemes/packs.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { EncodedStripe } from '../schemes/index.ts';
 
 export interface PlacedPack {
   hash: string;

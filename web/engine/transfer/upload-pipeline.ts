@@ -1,11 +1,15 @@
-import type { Coding } from '../schemes/registry.ts';
-import { pieceCount } from '../schemes/scheme.ts';
-import { blockBytesOf, StripeShape } from '../schemes/stripe-shape.ts';
-import { type AbortScope, abortScope, onAbort } from '../util/abort.ts';
-import { mapAhead } from '../util/async.ts';
-import { Budget } from '../util/budget.ts';
-import { collectSoonFor } from '../util/collector.ts';
-import { range, sum } from '../util/lists.ts';
+import type { Coding } from '../schemes/index.ts';
+import { blockBytesOf, pieceCount, StripeShape } from '../schemes/index.ts';
+import {
+  type AbortScope,
+  abortScope,
+  Budget,
+  collectSoonFor,
+  mapAhead,
+  onAbort,
+  range,
+  sum,
+} from '../util/index.ts';
 import { moveEncodeJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { placeStripe, type Zoning } from './placement.ts';

@@ -1,7 +1,7 @@
 import { StrewError } from '../errors.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import type { SendControls } from '../transfer/stripe-sender.ts';
+import type { Coding } from '../schemes/index.ts';
+import { pieceCount, piecesNeeded } from '../schemes/index.ts';
+import type { SendControls } from '../transfer/index.ts';
 
 /** The write threshold and the skipped providers: the user sets them, and the stages read them. */
 export class UploadControls implements SendControls {

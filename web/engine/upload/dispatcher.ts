@@ -1,20 +1,19 @@
-import type { Catalog } from '../catalog/catalog.ts';
-import type { SnapshotMaker } from '../catalog/snapshot-maker.ts';
-import { ChunkIndex, type ChunkIndexParts } from '../dedup/chunk-index.ts';
-import { Deduplicator } from '../dedup/deduplicator.ts';
-import type { ZoneInUse } from '../dedup/zones.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { Chunking } from '../schemes/chunking.ts';
-import { type Coding, schemeById } from '../schemes/registry.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import type { FileSource } from '../transfer/source.ts';
-import type { StageClock } from '../transfer/stage-clock.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { type FilePart, SourceReader } from '../transfer/stripe-plan.ts';
-import type { SendControls } from '../transfer/stripe-sender.ts';
-import type { UploadPipeline } from '../transfer/upload-pipeline.ts';
-import { withLulls } from '../util/async.ts';
-import { sum } from '../util/lists.ts';
+import type { Catalog, SnapshotMaker } from '../catalog/index.ts';
+import type { ZoneInUse } from '../dedup/index.ts';
+import { ChunkIndex, type ChunkIndexParts, Deduplicator } from '../dedup/index.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { Chunking } from '../schemes/index.ts';
+import { type Coding, schemeById } from '../schemes/index.ts';
+import type {
+  FileSource,
+  SendControls,
+  StageClock,
+  Stripe,
+  TransferContext,
+  UploadPipeline,
+} from '../transfer/index.ts';
+import { type FilePart, SourceReader } from '../transfer/index.ts';
+import { sum, withLulls } from '../util/index.ts';
 import type { EarlierVersion } from './draft.ts';
 import type { PendingUpload } from './pending.ts';
 import type { UploadEvent } from './progress.ts';

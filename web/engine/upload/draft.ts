@@ -1,9 +1,8 @@
-import { isSameExtent } from '../catalog/extent-list.ts';
-import type { ByteRange } from '../format/pack.ts';
-import type { FileSource } from '../transfer/source.ts';
-import type { Extent } from '../transfer/stripe.ts';
-import { absorbRepeat, type FilePart, fileBytesOf } from '../transfer/stripe-plan.ts';
-import { sum } from '../util/lists.ts';
+import { isSameExtent } from '../catalog/index.ts';
+import type { ByteRange } from '../format/index.ts';
+import type { Extent, FileSource } from '../transfer/index.ts';
+import { absorbRepeat, type FilePart, fileBytesOf } from '../transfer/index.ts';
+import { sum } from '../util/index.ts';
 
 export interface PlacedPart extends Extent, Omit<FilePart, 'file'> {}
 

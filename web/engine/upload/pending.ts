@@ -1,12 +1,16 @@
-import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import { byPosition, type Release, type UploadLabel } from '../catalog/changes.ts';
-import { KEYS, type PendingRow } from '../catalog/rows.ts';
+import type { Catalog, WriteOptions } from '../catalog/index.ts';
+import {
+  byPosition,
+  KEYS,
+  type PendingRow,
+  type Release,
+  type UploadLabel,
+} from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { joinPath, whyInvalid } from '../format/paths.ts';
-import type { Coding } from '../schemes/registry.ts';
-import type { Source } from '../transfer/source.ts';
-import { chunksOf, sum } from '../util/lists.ts';
-import { quote } from '../util/text.ts';
+import { joinPath, whyInvalid } from '../format/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import type { Source } from '../transfer/index.ts';
+import { chunksOf, quote, sum } from '../util/index.ts';
 
 const RECORDS_PER_RELEASE = 1000;
 /** Every checkpoint repeats the names. */

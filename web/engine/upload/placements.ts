@@ -1,4 +1,4 @@
-import type { Stripe } from '../transfer/stripe.ts';
+import type { Stripe } from '../transfer/index.ts';
 import type { UploadEvent } from './progress.ts';
 
 /** A stripe of this upload whose placement is not final in the catalog. */

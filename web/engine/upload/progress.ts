@@ -1,6 +1,5 @@
-import { type SendEvent, SendProgress } from '../transfer/send-events.ts';
-import type { FileSource, Source } from '../transfer/source.ts';
-import type { Stripe } from '../transfer/stripe.ts';
+import type { FileSource, Source, Stripe } from '../transfer/index.ts';
+import { type SendEvent, SendProgress } from '../transfer/index.ts';
 
 /** What the stages of an upload report. Whoever needs to know its state folds these. */
 export type UploadEvent =

@@ -1,19 +1,18 @@
-import { Batch } from '../catalog/batch.ts';
-import type { Catalog, WriteOptions } from '../catalog/catalog.ts';
-import type { Changes, PendingPart, UploadLabel } from '../catalog/changes.ts';
-import { encodeExtentList, foldExtents } from '../catalog/extent-list.ts';
-import { isMarked, rowId } from '../catalog/rows.ts';
-import { UPLOAD_ID_BYTES } from '../catalog/schemas.ts';
-import type { VersionOrder } from '../files/version-order.ts';
-import { metaOf, storableMetaOf } from '../format/file-meta.ts';
-import type { ByteRange } from '../format/pack.ts';
-import { wholeOf } from '../transfer/download-pipeline.ts';
-import type { FileSource, FolderSource } from '../transfer/source.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { type FilePart, fileBytesOf } from '../transfer/stripe-plan.ts';
-import type { SentStripe } from '../transfer/upload-pipeline.ts';
-import { type Bytes, randomBytes, toHex } from '../util/bytes.ts';
-import { chunksOf } from '../util/lists.ts';
+import type { Catalog, Changes, PendingPart, UploadLabel, WriteOptions } from '../catalog/index.ts';
+import {
+  Batch,
+  encodeExtentList,
+  foldExtents,
+  isMarked,
+  rowId,
+  UPLOAD_ID_BYTES,
+} from '../catalog/index.ts';
+import type { VersionOrder } from '../files/index.ts';
+import type { ByteRange } from '../format/index.ts';
+import { metaOf, storableMetaOf } from '../format/index.ts';
+import type { FileSource, FolderSource, SentStripe, Stripe } from '../transfer/index.ts';
+import { type FilePart, fileBytesOf, wholeOf } from '../transfer/index.ts';
+import { type Bytes, chunksOf, randomBytes, toHex } from '../util/index.ts';
 import { Draft, type EarlierVersion, type PlacedPart } from './draft.ts';
 import { releasesOf } from './pending.ts';
 import type { UploadEvent } from './progress.ts';

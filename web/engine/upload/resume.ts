@@ -1,26 +1,27 @@
-import type { Catalog } from '../catalog/catalog.ts';
+import type { Catalog, View } from '../catalog/index.ts';
 import {
   byPosition,
   type Checkpoint,
+  extentsOf,
   type FileVersion,
+  isMarked,
+  isSameExtent,
   type PendingPart,
-} from '../catalog/changes.ts';
-import { isSameExtent } from '../catalog/extent-list.ts';
-import { extentsOf } from '../catalog/locate.ts';
-import { isMarked } from '../catalog/rows.ts';
-import { probeStripe } from '../catalog/stripe-probe.ts';
-import type { View } from '../catalog/view.ts';
+  probeStripe,
+} from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { type FileMeta, isSameMeta, metaOf } from '../format/file-meta.ts';
-import { splitPath } from '../format/paths.ts';
-import type { Coding } from '../schemes/registry.ts';
-import { unchangedParts } from '../transfer/compare.ts';
-import type { TransferContext } from '../transfer/context.ts';
-import type { FileSource, Source } from '../transfer/source.ts';
-import type { Extent, Stripe } from '../transfer/stripe.ts';
-import type { FilePart } from '../transfer/stripe-plan.ts';
-import { forEachAhead } from '../util/async.ts';
-import { firstIndex, getOrAdd } from '../util/lists.ts';
+import { type FileMeta, isSameMeta, metaOf, splitPath } from '../format/index.ts';
+import type { Coding } from '../schemes/index.ts';
+import type {
+  Extent,
+  FilePart,
+  FileSource,
+  Source,
+  Stripe,
+  TransferContext,
+} from '../transfer/index.ts';
+import { unchangedParts } from '../transfer/index.ts';
+import { firstIndex, forEachAhead, getOrAdd } from '../util/index.ts';
 import type { Draft, EarlierVersion, PlacedPart } from './draft.ts';
 import { checkpointsOf, chosenNames, listPending, type PendingUpload } from './pending.ts';
 

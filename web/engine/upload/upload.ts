@@ -1,26 +1,29 @@
-import { findClash } from '../catalog/tree.ts';
-import type { ZoneInUse, Zones } from '../dedup/zones.ts';
+import { findClash } from '../catalog/index.ts';
+import type { ZoneInUse, Zones } from '../dedup/index.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
-import { VersionOrder } from '../files/version-order.ts';
-import { whyInvalid } from '../format/paths.ts';
-import type { Membership } from '../membership/membership.ts';
-import type { Session } from '../membership/session.ts';
-import { lossesSurvived } from '../repair/health.ts';
-import type { Inventory } from '../repair/inventory.ts';
-import { survivalOfUpload } from '../repair/survival.ts';
-import { completeStripes } from '../repair/vault-packs.ts';
-import { type Chunking, checkChunking } from '../schemes/chunking.ts';
-import { type Coding, DEFAULT_SCHEME, schemeById } from '../schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../schemes/scheme.ts';
-import { RetryPolicy } from '../transfer/retry-policy.ts';
-import type { Source } from '../transfer/source.ts';
-import { type Limit, StageClock } from '../transfer/stage-clock.ts';
-import { storeBytes } from '../transfer/store-bytes.ts';
-import type { Stripe } from '../transfer/stripe.ts';
-import { UploadPipeline } from '../transfer/upload-pipeline.ts';
-import { type AbortScope, abortScope } from '../util/abort.ts';
-import { gather } from '../util/async.ts';
-import { PauseGate } from '../util/pause-gate.ts';
+import { VersionOrder } from '../files/index.ts';
+import { whyInvalid } from '../format/index.ts';
+import type { Membership, Session } from '../membership/index.ts';
+import type { Inventory } from '../repair/index.ts';
+import { completeStripes, lossesSurvived, survivalOfUpload } from '../repair/index.ts';
+import {
+  type Chunking,
+  type Coding,
+  checkChunking,
+  DEFAULT_SCHEME,
+  pieceCount,
+  piecesNeeded,
+  schemeById,
+} from '../schemes/index.ts';
+import type { Source, Stripe } from '../transfer/index.ts';
+import {
+  type Limit,
+  RetryPolicy,
+  StageClock,
+  storeBytes,
+  UploadPipeline,
+} from '../transfer/index.ts';
+import { type AbortScope, abortScope, gather, PauseGate } from '../util/index.ts';
 import { UploadControls } from './controls.ts';
 import { cutsChunks, Dispatcher, type DispatcherParts } from './dispatcher.ts';
 import { discardUpload, labelOf } from './pending.ts';

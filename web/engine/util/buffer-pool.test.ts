@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { MIB } from '../util/bytes.ts';
 import { BufferPool } from './buffer-pool.ts';
+import { MIB } from './bytes.ts';
 
 test('idle buffers are reused, and freed when one of another size needs their room', () => {
   const pool = new BufferPool(8 * MIB, () => MIB);

@@ -1,6 +1,6 @@
-import { type Bytes, KIB } from '../util/bytes.ts';
-import { collectSoon } from '../util/collector.ts';
-import { discard } from '../util/discard.ts';
+import { type Bytes, KIB } from './bytes.ts';
+import { collectSoon } from './collector.ts';
+import { discard } from './discard.ts';
 
 const LEAST_POOLED_BYTES = 256 * KIB;
 

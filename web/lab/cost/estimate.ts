@@ -1,8 +1,13 @@
 import { StrewError } from '../../engine/errors.ts';
-import { chooseCoding, LayoutError } from '../../engine/schemes/layouts.ts';
-import { type Coding, type SchemeId, SECRET_SCHEMES } from '../../engine/schemes/registry.ts';
-import type { Scheme } from '../../engine/schemes/scheme.ts';
-import { sum } from '../../engine/util/lists.ts';
+import type { Scheme } from '../../engine/schemes/index.ts';
+import {
+  type Coding,
+  chooseCoding,
+  LayoutError,
+  type SchemeId,
+  SECRET_SCHEMES,
+} from '../../engine/schemes/index.ts';
+import { sum } from '../../engine/util/index.ts';
 import { type Footprint, footprintOf, SINGLE_CLOUD } from './footprint.ts';
 import { type CostInputs, faultsOf } from './inputs.ts';
 

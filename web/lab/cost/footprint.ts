@@ -1,11 +1,15 @@
-import { EXTENT_RUN_BYTES } from '../../engine/catalog/extent-list.ts';
-import { packHeadBytes, SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
-import { LEAST_LIVE_SHARE } from '../../engine/gc/repack.ts';
-import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
-import { type Coding, schemeById } from '../../engine/schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { KIB, MIB } from '../../engine/util/bytes.ts';
+import { EXTENT_RUN_BYTES } from '../../engine/catalog/index.ts';
+import { packHeadBytes, SHARED_BLOCK_BYTES } from '../../engine/format/index.ts';
+import { LEAST_LIVE_SHARE } from '../../engine/gc/index.ts';
+import {
+  type Coding,
+  FINGERPRINT_BYTES,
+  pieceCount,
+  piecesNeeded,
+  StripeShape,
+  schemeById,
+} from '../../engine/schemes/index.ts';
+import { KIB, MIB } from '../../engine/util/index.ts';
 import type { CostInputs } from './inputs.ts';
 
 const OBJECT_BYTES = 4 * MIB;

@@ -1,4 +1,4 @@
-import { MAX_PIECES } from '../../engine/schemes/layouts.ts';
+import { MAX_PIECES } from '../../engine/schemes/index.ts';
 
 /** A backup is made every week and kept for `weeks`. TB is 10^12 bytes; prices are in dollars. */
 export interface CostNumbers {

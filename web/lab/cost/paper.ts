@@ -1,4 +1,4 @@
-import { schemeById } from '../../engine/schemes/registry.ts';
+import { schemeById } from '../../engine/schemes/index.ts';
 import { type Bill, estimateCosts } from './estimate.ts';
 import { PAPER_BILL, PAPER_CASE } from './inputs.ts';
 

@@ -1,4 +1,4 @@
-import type { CoreBuild } from '../../engine/core/core.ts';
+import type { CoreBuild } from '../../engine/core/index.ts';
 
 export const DEVICE_IDS = ['this-device', 'desktop', 'laptop', 'phone', 'low-end-phone'] as const;
 export type DeviceId = (typeof DEVICE_IDS)[number];

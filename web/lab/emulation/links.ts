@@ -1,4 +1,4 @@
-import { range } from '../../engine/util/lists.ts';
+import { range } from '../../engine/util/index.ts';
 import type { LinkShape } from '../../platform/try-out.ts';
 
 export const LINK_IDS = ['5-50', '20', '100', '300', '1000', 'unshaped', 'multi-cloud'] as const;

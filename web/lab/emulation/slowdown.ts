@@ -1,5 +1,4 @@
-import { sleep } from '../../engine/util/async.ts';
-import { getOrAdd } from '../../engine/util/lists.ts';
+import { getOrAdd, sleep } from '../../engine/util/index.ts';
 
 /** The first jobs of a kind, which set its pace. A worker's microbenchmark runs this many. */
 const PACE_SETTING_RUNS = 4;

@@ -1,8 +1,6 @@
-import { type Core, GEAR_BYTES } from '../../engine/core/core.ts';
-import type { Primitive } from '../../engine/schemes/scheme.ts';
-import type { StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { randomBytes } from '../../engine/util/bytes.ts';
-import { sum } from '../../engine/util/lists.ts';
+import { type Core, GEAR_BYTES } from '../../engine/core/index.ts';
+import type { Primitive, StripeShape } from '../../engine/schemes/index.ts';
+import { randomBytes, sum } from '../../engine/util/index.ts';
 import { kernelWorkload, primitiveWorkload } from './primitive-workloads.ts';
 import { isCutByContent, SAMPLE_ZONE } from './sample-stripe.ts';
 import type { Workload } from './workload.ts';

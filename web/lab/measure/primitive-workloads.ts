@@ -1,11 +1,14 @@
-import type { Core, Matrix } from '../../engine/core/core.ts';
-import { Fingerprinter } from '../../engine/schemes/chunking.ts';
-import { cut } from '../../engine/schemes/parts/data-pieces.ts';
-import { TAG_BYTES } from '../../engine/schemes/parts/encrypt-then-code.ts';
-import type { Primitive } from '../../engine/schemes/scheme.ts';
-import { type Bytes, fillRandom, randomBytes, sha256 } from '../../engine/util/bytes.ts';
-import { discard } from '../../engine/util/discard.ts';
-import { range } from '../../engine/util/lists.ts';
+import type { Core, Matrix } from '../../engine/core/index.ts';
+import type { Primitive } from '../../engine/schemes/index.ts';
+import { cut, Fingerprinter, TAG_BYTES } from '../../engine/schemes/index.ts';
+import {
+  type Bytes,
+  discard,
+  fillRandom,
+  randomBytes,
+  range,
+  sha256,
+} from '../../engine/util/index.ts';
 import { checkBytes, type Workload } from './workload.ts';
 
 /**

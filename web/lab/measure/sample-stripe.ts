@@ -1,17 +1,17 @@
-import type { ByteRange } from '../../engine/format/pack.ts';
-import { DEFAULT_CHUNKING, type Scan } from '../../engine/schemes/chunking.ts';
-import type { PackPart } from '../../engine/schemes/packs.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { schemeById } from '../../engine/schemes/registry.ts';
-import { pieceCount } from '../../engine/schemes/scheme.ts';
-import { type EncodingPlan, viewOf } from '../../engine/schemes/stripe-codec.ts';
+import type { ByteRange } from '../../engine/format/index.ts';
+import type { Coding, PackPart } from '../../engine/schemes/index.ts';
 import {
   DATA_PIECE_BYTES,
+  DEFAULT_CHUNKING,
+  type EncodingPlan,
+  pieceCount,
+  type Scan,
   STRIPE_KEY_BYTES,
   StripeShape,
-} from '../../engine/schemes/stripe-shape.ts';
-import { type Bytes, concatBytes, randomBytes, toHex } from '../../engine/util/bytes.ts';
-import { at, range } from '../../engine/util/lists.ts';
+  schemeById,
+  viewOf,
+} from '../../engine/schemes/index.ts';
+import { at, type Bytes, concatBytes, randomBytes, range, toHex } from '../../engine/util/index.ts';
 
 /** Data as an upload hands it to a worker for encoding. */
 export interface SampleStripe {

@@ -1,13 +1,18 @@
-import type { Core } from '../../engine/core/core.ts';
-import { decodePackHead } from '../../engine/format/pack.ts';
-import { type Scan, scanChunks } from '../../engine/schemes/chunking.ts';
-import { decodeStripe, type EncodedStripe, encodeStripe } from '../../engine/schemes/packs.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { decodePieces, encodePieces, viewOf } from '../../engine/schemes/stripe-codec.ts';
-import type { StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { type Bytes, KIB } from '../../engine/util/bytes.ts';
-import { at, range } from '../../engine/util/lists.ts';
+import type { Core } from '../../engine/core/index.ts';
+import { decodePackHead } from '../../engine/format/index.ts';
+import type { Coding, StripeShape } from '../../engine/schemes/index.ts';
+import {
+  decodePieces,
+  decodeStripe,
+  type EncodedStripe,
+  encodePieces,
+  encodeStripe,
+  piecesNeeded,
+  type Scan,
+  scanChunks,
+  viewOf,
+} from '../../engine/schemes/index.ts';
+import { at, type Bytes, KIB, range } from '../../engine/util/index.ts';
 import {
   blankPacks,
   fetchedParts,

@@ -1,9 +1,7 @@
-import { CORE_BUILDS, type Core } from '../../engine/core/core.ts';
-import { loadCore } from '../../engine/core/load.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { DATA_PIECE_BYTES } from '../../engine/schemes/stripe-shape.ts';
-import { MIB, randomBytes } from '../../engine/util/bytes.ts';
-import { at } from '../../engine/util/lists.ts';
+import { CORE_BUILDS, type Core, loadCore } from '../../engine/core/index.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import { DATA_PIECE_BYTES } from '../../engine/schemes/index.ts';
+import { at, MIB, randomBytes } from '../../engine/util/index.ts';
 import type { Figure, Survey } from '../report.ts';
 import { figureOf, speedFigure } from './figure.ts';
 import { interleave, type Timing } from './interleave.ts';

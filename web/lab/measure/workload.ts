@@ -1,4 +1,4 @@
-import type { Bytes } from '../../engine/util/bytes.ts';
+import type { Bytes } from '../../engine/util/index.ts';
 
 /** Something to time, whose output has been checked. */
 export interface Workload {

@@ -1,13 +1,15 @@
-import { describeCoding } from '../../engine/schemes/describe.ts';
+import type { Scheme } from '../../engine/schemes/index.ts';
 import {
+  type Coding,
   chooseCoding,
+  DEFAULT_SCHEME,
+  describeCoding,
   formatLayout,
   LayoutError,
   type LayoutLimits,
-} from '../../engine/schemes/layouts.ts';
-import { type Coding, DEFAULT_SCHEME, schemeById } from '../../engine/schemes/registry.ts';
-import type { Scheme } from '../../engine/schemes/scheme.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+  schemeById,
+} from '../../engine/schemes/index.ts';
+import { formatBytes } from '../../engine/util/index.ts';
 import type { Bottleneck, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
 import { conditionsOf, steadyState } from './ceilings.ts';
 

@@ -1,6 +1,6 @@
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { sum } from '../../engine/util/lists.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import { pieceCount, piecesNeeded } from '../../engine/schemes/index.ts';
+import { sum } from '../../engine/util/index.ts';
 import {
   type Bottleneck,
   type DeviceCoding,

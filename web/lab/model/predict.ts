@@ -1,11 +1,12 @@
-import { PACK_PUTS_AT_ONCE } from '../../engine/providers/tracked.ts';
-import { pieceCount, piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { STRIPE_BUDGET_BYTES } from '../../engine/transfer/context.ts';
-import { STRIPES_AHEAD } from '../../engine/transfer/download-pipeline.ts';
-import type { ReadMode } from '../../engine/transfer/read-plan.ts';
-import { STRIPES_AT_ONCE } from '../../engine/transfer/upload-pipeline.ts';
-import { at, range, sum } from '../../engine/util/lists.ts';
+import { PACK_PUTS_AT_ONCE } from '../../engine/providers/index.ts';
+import { pieceCount, piecesNeeded, StripeShape } from '../../engine/schemes/index.ts';
+import type { ReadMode } from '../../engine/transfer/index.ts';
+import {
+  STRIPE_BUDGET_BYTES,
+  STRIPES_AHEAD,
+  STRIPES_AT_ONCE,
+} from '../../engine/transfer/index.ts';
+import { at, range, sum } from '../../engine/util/index.ts';
 import { fullStripeBytes } from '../measure/sample-stripe.ts';
 import type { CodingSpeed, DeviceCoding, DeviceResult, DirectionResult } from '../report.ts';
 import { type Process, Resource, Simulation, type Work } from './simulation.ts';

@@ -1,4 +1,4 @@
-import { sum } from '../../engine/util/lists.ts';
+import { sum } from '../../engine/util/index.ts';
 
 // A discrete-event simulation: processes wait for work, which shares the cores and the links.
 

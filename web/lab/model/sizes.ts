@@ -1,5 +1,5 @@
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { KIB, MIB } from '../../engine/util/bytes.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import { KIB, MIB } from '../../engine/util/index.ts';
 import { fullStripeBytes } from '../measure/sample-stripe.ts';
 
 const LEAST_BYTES = 4 * KIB;

@@ -1,6 +1,5 @@
-import { piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { DATA_PIECE_BYTES, type StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { at, range } from '../../engine/util/lists.ts';
+import { DATA_PIECE_BYTES, piecesNeeded, type StripeShape } from '../../engine/schemes/index.ts';
+import { at, range } from '../../engine/util/index.ts';
 import { runsOf } from '../measure/sample-stripe.ts';
 import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 

@@ -1,7 +1,7 @@
-import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import type { ReadMode } from '../../engine/transfer/read-plan.ts';
-import type { Bytes } from '../../engine/util/bytes.ts';
-import { at, sum } from '../../engine/util/lists.ts';
+import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/index.ts';
+import type { ReadMode } from '../../engine/transfer/index.ts';
+import type { Bytes } from '../../engine/util/index.ts';
+import { at, sum } from '../../engine/util/index.ts';
 import { figureOf, speedFigure } from '../measure/figure.ts';
 import { timeOnce } from '../measure/interleave.ts';
 import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';

@@ -1,10 +1,8 @@
-import type { Scan } from '../../engine/schemes/chunking.ts';
-import type { EncodedStripe } from '../../engine/schemes/packs.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { moveDecodeJob, moveEncodeJob, moveScanJob } from '../../engine/transfer/coder.ts';
-import type { Bytes } from '../../engine/util/bytes.ts';
-import { range } from '../../engine/util/lists.ts';
+import type { Coding, EncodedStripe, Scan } from '../../engine/schemes/index.ts';
+import { piecesNeeded } from '../../engine/schemes/index.ts';
+import { moveDecodeJob, moveEncodeJob, moveScanJob } from '../../engine/transfer/index.ts';
+import type { Bytes } from '../../engine/util/index.ts';
+import { range } from '../../engine/util/index.ts';
 import {
   blankPacks,
   fetchedParts,

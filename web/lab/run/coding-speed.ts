@@ -1,7 +1,6 @@
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { randomBytes } from '../../engine/util/bytes.ts';
-import { at, range } from '../../engine/util/lists.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/index.ts';
+import { at, randomBytes, range } from '../../engine/util/index.ts';
 import { figureOf, speedFigure } from '../measure/figure.ts';
 import { interleave, type Task, timeOnce } from '../measure/interleave.ts';
 import type { CodingSpeed, DeviceCoding, Figure } from '../report.ts';

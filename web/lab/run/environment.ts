@@ -1,4 +1,4 @@
-import type { CoreBuild } from '../../engine/core/core.ts';
+import type { CoreBuild } from '../../engine/core/index.ts';
 import type { LabReport } from '../report.ts';
 
 /** The first match counts: Edge also calls itself Chrome, and Chrome also Safari. */

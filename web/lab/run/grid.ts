@@ -1,6 +1,6 @@
 import { messageOf } from '../../engine/errors.ts';
-import { type Coding, schemeById } from '../../engine/schemes/registry.ts';
-import { at } from '../../engine/util/lists.ts';
+import { type Coding, schemeById } from '../../engine/schemes/index.ts';
+import { at } from '../../engine/util/index.ts';
 import { DEVICE_CLASSES } from '../emulation/devices.ts';
 import { LINK_CLASSES } from '../emulation/links.ts';
 import { wireMbitPerMegabyte } from '../model/ceilings.ts';

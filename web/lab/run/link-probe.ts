@@ -1,6 +1,4 @@
-import { sleep } from '../../engine/util/async.ts';
-import { KIB } from '../../engine/util/bytes.ts';
-import { at, range, sum } from '../../engine/util/lists.ts';
+import { at, KIB, range, sleep, sum } from '../../engine/util/index.ts';
 import { figureOf } from '../measure/figure.ts';
 import { timeOnce } from '../measure/interleave.ts';
 import { median } from '../measure/statistics.ts';

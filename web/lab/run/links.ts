@@ -1,4 +1,4 @@
-import { sum } from '../../engine/util/lists.ts';
+import { sum } from '../../engine/util/index.ts';
 import type { LinkShape } from '../../platform/try-out.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
 import type { LinkResult } from '../report.ts';

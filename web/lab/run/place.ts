@@ -1,6 +1,5 @@
-import type { ProviderConfig } from '../../engine/providers/config.ts';
-import type { LayoutLimits } from '../../engine/schemes/layouts.ts';
-import type { Layout } from '../../engine/schemes/scheme.ts';
+import type { ProviderConfig } from '../../engine/providers/index.ts';
+import type { Layout, LayoutLimits } from '../../engine/schemes/index.ts';
 import type { LinkShape } from '../../platform/try-out.ts';
 
 /** The providers that the lab may use. It stores only random packs there, and deletes them. */

@@ -1,8 +1,14 @@
 import * as v from 'valibot';
 import { StrewError } from '../../engine/errors.ts';
-import { chooseCoding, LayoutError, MAX_PIECES } from '../../engine/schemes/layouts.ts';
-import { type Coding, type SchemeId, schemeById } from '../../engine/schemes/registry.ts';
-import { sum } from '../../engine/util/lists.ts';
+import {
+  type Coding,
+  chooseCoding,
+  LayoutError,
+  MAX_PIECES,
+  type SchemeId,
+  schemeById,
+} from '../../engine/schemes/index.ts';
+import { sum } from '../../engine/util/index.ts';
 import { DEVICE_CLASSES, type DeviceId } from '../emulation/devices.ts';
 import { LINK_CLASSES } from '../emulation/links.ts';
 import { type LabSettings, SettingsSchema } from '../settings.ts';

@@ -1,8 +1,7 @@
 import { messageOf } from '../../engine/errors.ts';
-import type { ObjectName } from '../../engine/format/names.ts';
-import { TrackedProvider } from '../../engine/providers/tracked.ts';
-import { type Bytes, KIB, MIB, randomBytes } from '../../engine/util/bytes.ts';
-import { at, getOrAdd } from '../../engine/util/lists.ts';
+import type { ObjectName } from '../../engine/format/index.ts';
+import { TrackedProvider } from '../../engine/providers/index.ts';
+import { at, type Bytes, getOrAdd, KIB, MIB, randomBytes } from '../../engine/util/index.ts';
 import { encodeOnce } from './coding-jobs.ts';
 import type { Route } from './route.ts';
 import type { DeviceWorkers } from './workers.ts';

@@ -1,11 +1,13 @@
 import { messageOf } from '../../engine/errors.ts';
-import type { ObjectName } from '../../engine/format/names.ts';
+import type { ObjectName } from '../../engine/format/index.ts';
 import { connectOverHttp } from '../../engine/platform.ts';
-import { describeProvider, type ProviderConfig } from '../../engine/providers/config.ts';
-import type { Provider } from '../../engine/providers/provider.ts';
-import { TrackedProvider } from '../../engine/providers/tracked.ts';
-import { forEachAhead, sleep } from '../../engine/util/async.ts';
-import { at } from '../../engine/util/lists.ts';
+import type { Provider } from '../../engine/providers/index.ts';
+import {
+  describeProvider,
+  type ProviderConfig,
+  TrackedProvider,
+} from '../../engine/providers/index.ts';
+import { at, forEachAhead, sleep } from '../../engine/util/index.ts';
 
 const DELETES_AT_ONCE = 4;
 /** A provider may still store a pack whose last byte it had before the request was cancelled. */

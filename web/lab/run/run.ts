@@ -1,8 +1,6 @@
-import { CORE_BUILDS } from '../../engine/core/core.ts';
-import { detectBuild } from '../../engine/core/load.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { abortScope } from '../../engine/util/abort.ts';
-import { at } from '../../engine/util/lists.ts';
+import { CORE_BUILDS, detectBuild } from '../../engine/core/index.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import { abortScope, at } from '../../engine/util/index.ts';
 import { usualWorkerCount } from '../../platform/platform.ts';
 import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/devices.ts';
 import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';

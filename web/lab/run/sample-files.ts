@@ -1,7 +1,7 @@
-import type { ObjectName } from '../../engine/format/names.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import type { Stripe } from '../../engine/transfer/stripe.ts';
-import { type Bytes, randomBytes } from '../../engine/util/bytes.ts';
+import type { ObjectName } from '../../engine/format/index.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import type { Stripe } from '../../engine/transfer/index.ts';
+import { type Bytes, randomBytes } from '../../engine/util/index.ts';
 import { fullStripeBytes } from '../measure/sample-stripe.ts';
 import { checkBytes } from '../measure/workload.ts';
 import { dataOf, type Transfers } from './transfers.ts';

@@ -1,8 +1,7 @@
-import type { ObjectName } from '../../engine/format/names.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { piecesNeeded } from '../../engine/schemes/scheme.ts';
-import { MIB, randomBytes } from '../../engine/util/bytes.ts';
-import { at, range } from '../../engine/util/lists.ts';
+import type { ObjectName } from '../../engine/format/index.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import { piecesNeeded } from '../../engine/schemes/index.ts';
+import { at, MIB, randomBytes, range } from '../../engine/util/index.ts';
 import { timeOnce } from '../measure/interleave.ts';
 import { SMALL_READ_BYTES } from '../measure/scheme-workloads.ts';
 import { median } from '../measure/statistics.ts';

@@ -1,6 +1,5 @@
-import { chooseCoding, MAX_PIECES } from '../../engine/schemes/layouts.ts';
-import { DEFAULT_SCHEME } from '../../engine/schemes/registry.ts';
-import { at } from '../../engine/util/lists.ts';
+import { chooseCoding, DEFAULT_SCHEME, MAX_PIECES } from '../../engine/schemes/index.ts';
+import { at } from '../../engine/util/index.ts';
 import type { Survey } from '../report.ts';
 import { measureScaling } from './coding-speed.ts';
 import type { Journal } from './journal.ts';

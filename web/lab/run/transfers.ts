@@ -1,19 +1,27 @@
-import { SHARED_BLOCK_BYTES } from '../../engine/format/pack.ts';
-import { ProviderSet } from '../../engine/providers/provider-set.ts';
-import { FINGERPRINT_BYTES } from '../../engine/schemes/chunking.ts';
-import type { Coding } from '../../engine/schemes/registry.ts';
-import { pieceCount } from '../../engine/schemes/scheme.ts';
-import { MAX_LISTED_CHUNKS, StripeShape } from '../../engine/schemes/stripe-shape.ts';
-import { moveScanJob } from '../../engine/transfer/coder.ts';
-import { TransferContext } from '../../engine/transfer/context.ts';
-import { downloadExtents } from '../../engine/transfer/download-pipeline.ts';
-import type { ReadMode } from '../../engine/transfer/read-plan.ts';
-import { RetryPolicy } from '../../engine/transfer/retry-policy.ts';
-import type { FileSource } from '../../engine/transfer/source.ts';
-import type { Extent, Stripe } from '../../engine/transfer/stripe.ts';
-import type { StripePlan } from '../../engine/transfer/stripe-plan.ts';
-import { UploadPipeline } from '../../engine/transfer/upload-pipeline.ts';
-import { type Bytes, randomBytes, toHex } from '../../engine/util/bytes.ts';
+import { SHARED_BLOCK_BYTES } from '../../engine/format/index.ts';
+import { ProviderSet } from '../../engine/providers/index.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
+import {
+  FINGERPRINT_BYTES,
+  MAX_LISTED_CHUNKS,
+  pieceCount,
+  StripeShape,
+} from '../../engine/schemes/index.ts';
+import type {
+  Extent,
+  FileSource,
+  ReadMode,
+  Stripe,
+  StripePlan,
+} from '../../engine/transfer/index.ts';
+import {
+  downloadExtents,
+  moveScanJob,
+  RetryPolicy,
+  TransferContext,
+  UploadPipeline,
+} from '../../engine/transfer/index.ts';
+import { type Bytes, randomBytes, toHex } from '../../engine/util/index.ts';
 import { isCutByContent, SAMPLE_ZONE } from '../measure/sample-stripe.ts';
 import type { Route } from './route.ts';
 import type { DeviceWorkers } from './workers.ts';

@@ -1,5 +1,5 @@
 import { wrap } from 'comlink';
-import { CoderPool, type CodingWorker } from '../../engine/transfer/coder-pool.ts';
+import { CoderPool, type CodingWorker } from '../../engine/transfer/index.ts';
 import { onWorkerCrash } from '../../platform/platform.ts';
 import type { WorkerSetUp } from '../emulation/devices.ts';
 import type { LabWorker } from '../worker.ts';

@@ -1,4 +1,4 @@
-import { DEFAULT_SCHEME, type SchemeId } from '../../engine/schemes/registry.ts';
+import { DEFAULT_SCHEME, type SchemeId } from '../../engine/schemes/index.ts';
 import type { DeviceId } from '../emulation/devices.ts';
 import type { LinkId } from '../emulation/links.ts';
 import type { Streaming } from '../model/ceilings.ts';

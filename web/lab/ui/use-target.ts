@@ -2,7 +2,7 @@ import { use, useMemo } from 'react';
 import { VaultContext, VaultWatchContext } from '../../app/drive/use-vault.ts';
 import { useLocalNodes } from '../../app/providers/local-nodes.ts';
 import { TransfersContext } from '../../app/transfers/transfers.ts';
-import { parseProvidersFile } from '../../engine/index.ts';
+import { parseProvidersFile } from '../../engine/providers/index.ts';
 import type { LabPlace } from '../run/place.ts';
 
 /** The open vault's providers, as the target of a run. */

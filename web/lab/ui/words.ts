@@ -1,4 +1,4 @@
-import type { Coding } from '../../engine/index.ts';
+import type { Coding } from '../../engine/schemes/index.ts';
 import { DEVICE_CLASSES, type DeviceId } from '../emulation/devices.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
 import type { Goal } from '../model/advice.ts';

@@ -1,6 +1,4 @@
-import { type Bytes, KIB } from '../../engine/util/bytes.ts';
-import { timeSlices } from '../../engine/util/pace.ts';
-import { formatBytes } from '../../engine/util/text.ts';
+import { type Bytes, formatBytes, KIB, timeSlices } from '../../engine/util/index.ts';
 import { findSaveWorker } from '../service-workers.ts';
 import { safeFileName } from './names.ts';
 import { saveThroughWorker } from './through-worker.ts';

@@ -1,4 +1,4 @@
-import type { Bytes } from '../../engine/util/bytes.ts';
+import type { Bytes } from '../../engine/util/index.ts';
 import { SAVE_SCOPE } from '../service-workers.ts';
 import type { PageMessage, SaveEvent, SaveOffer, WorkerMessage } from '../workers/save-protocol.ts';
 

@@ -2,7 +2,7 @@
 // libraries that can tell a ZIP's length beforehand keep times only to two seconds of local time,
 // and write no ZIP64 count for 65,536 small files.
 
-import { type Bytes, concatBytes, utf8 } from '../../engine/util/bytes.ts';
+import { type Bytes, concatBytes, utf8 } from '../../engine/util/index.ts';
 
 export interface ZipEntry {
   /** A folder's ends in "/". */

@@ -1,7 +1,6 @@
 import crc32 from 'crc-32';
-import { ByteSplitter } from '../../engine/transfer/byte-splitter.ts';
-import { type Bytes, MIB } from '../../engine/util/bytes.ts';
-import { timeSlices } from '../../engine/util/pace.ts';
+import { ByteSplitter } from '../../engine/transfer/index.ts';
+import { type Bytes, MIB, timeSlices } from '../../engine/util/index.ts';
 import type { Archive } from '../readable-file.ts';
 import { safeZipPath } from './names.ts';
 import type { Content } from './save.ts';

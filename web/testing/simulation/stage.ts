@@ -1,13 +1,13 @@
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import type { Core } from '../../engine/core/core.ts';
 import {
-  createCoder,
   createVault,
   openVault,
   type Platform,
   StrewError,
   type Vault,
 } from '../../engine/index.ts';
+import { createCoder } from '../../engine/transfer/coder.ts';
 import type { Tuning } from '../../engine/tuning.ts';
 import { range } from '../../engine/util/lists.ts';
 import { type Habit, pickHabit } from './habits.ts';

@@ -1,9 +1,15 @@
 import { ProviderError } from '../../errors.ts';
-import type { ObjectName } from '../../format/names.ts';
-import { STRIPE_ID_BYTES } from '../../format/pack.ts';
-import { encodePlainPack } from '../../format/plain-pack.ts';
-import { abandonOnAbort, abortScope } from '../../util/abort.ts';
-import { type Bytes, equalBytes, sha256, toHex, utf8 } from '../../util/bytes.ts';
+import type { ObjectName } from '../../format/index.ts';
+import { encodePlainPack, STRIPE_ID_BYTES } from '../../format/index.ts';
+import {
+  abandonOnAbort,
+  abortScope,
+  type Bytes,
+  equalBytes,
+  sha256,
+  toHex,
+  utf8,
+} from '../../util/index.ts';
 import {
   addressOf,
   type Connector,

@@ -1,5 +1,5 @@
 import type { ProviderError } from '../../errors.ts';
-import { formatDuration } from '../../util/text.ts';
+import { formatDuration } from '../../util/index.ts';
 import { type ProviderConfig, providerTypeOf } from '../config.ts';
 import { isMixedContent } from '../loopback.ts';
 import type { Remedy } from '../provider-type.ts';

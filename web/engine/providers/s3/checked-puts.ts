@@ -1,5 +1,5 @@
 import { ProviderError } from '../../errors.ts';
-import { type Bytes, equalBytes, fromHex } from '../../util/bytes.ts';
+import { type Bytes, equalBytes, fromHex } from '../../util/index.ts';
 import { discardBody, IS_BROWSER, readBody, UnreachableError } from '../http.ts';
 import type { RequestOptions } from '../provider.ts';
 import type { S3Client } from './client.ts';

@@ -1,6 +1,6 @@
 import { AwsV4Signer } from 'aws4fetch';
 import { ProviderError } from '../../errors.ts';
-import type { Bytes } from '../../util/bytes.ts';
+import type { Bytes } from '../../util/index.ts';
 import { clockOffsetOf } from '../clock-offset.ts';
 import {
   discardBody,

@@ -1,15 +1,13 @@
 import { ProviderError } from '../../errors.ts';
+import type { ByteRange } from '../../format/index.ts';
 import {
   isObjectName,
   MAX_OBJECT_BYTES,
   type ObjectKind,
   type ObjectName,
   splitName,
-} from '../../format/names.ts';
-import type { ByteRange } from '../../format/pack.ts';
-import { Budget } from '../../util/budget.ts';
-import { type Bytes, MIB } from '../../util/bytes.ts';
-import { getOrAdd } from '../../util/lists.ts';
+} from '../../format/index.ts';
+import { Budget, type Bytes, getOrAdd, MIB } from '../../util/index.ts';
 import {
   answersUnseen,
   checkStartsAt,

@@ -1,8 +1,6 @@
-import type { Core } from '../../core/core.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { sha256 } from '../../util/bytes.ts';
-import { discard } from '../../util/discard.ts';
-import { at, range } from '../../util/lists.ts';
+import type { Core } from '../../core/index.ts';
+import type { Bytes } from '../../util/index.ts';
+import { at, discard, range, sha256 } from '../../util/index.ts';
 import type { Layout, PrimitiveCalls, SchemeDescription } from '../scheme.ts';
 import { reedSolomonCode } from './codes.ts';
 import { systematicRoles } from './encrypt-then-code.ts';

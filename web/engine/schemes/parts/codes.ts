@@ -1,4 +1,4 @@
-import type { Core } from '../../core/core.ts';
+import type { Core } from '../../core/index.ts';
 import { type Layout, pieceCount, piecesNeeded } from '../scheme.ts';
 import { LinearCode } from './linear-code.ts';
 import { cellOf, matrixOf } from './matrix.ts';

@@ -1,5 +1,5 @@
-import type { Bytes } from '../../util/bytes.ts';
-import { range } from '../../util/lists.ts';
+import type { Bytes } from '../../util/index.ts';
+import { range } from '../../util/index.ts';
 import type { ChunkRange, Layout } from '../scheme.ts';
 import type { LinearCode, Pieces } from './linear-code.ts';
 

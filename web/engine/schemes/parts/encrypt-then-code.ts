@@ -1,8 +1,7 @@
-import type { Core } from '../../core/core.ts';
+import type { Core } from '../../core/index.ts';
 import { StrewError } from '../../errors.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { discard } from '../../util/discard.ts';
-import { at } from '../../util/lists.ts';
+import type { Bytes } from '../../util/index.ts';
+import { at, discard } from '../../util/index.ts';
 import type {
   Layout,
   PieceRole,

@@ -1,4 +1,4 @@
-import type { Bytes } from '../../util/bytes.ts';
+import type { Bytes } from '../../util/index.ts';
 
 /** Each key encrypts one plaintext, so the counter can start at zero. */
 const CTR = { name: 'AES-CTR', counter: new Uint8Array(16), length: 64 };

@@ -1,5 +1,11 @@
-import { type Bytes, concatBytes, equalBytes, randomBytes, utf8 } from '../../util/bytes.ts';
-import { discard } from '../../util/discard.ts';
+import {
+  type Bytes,
+  concatBytes,
+  discard,
+  equalBytes,
+  randomBytes,
+  utf8,
+} from '../../util/index.ts';
 import { applyKeystream } from './keystream.ts';
 
 // Lamassu's two tiers, for the scheme and for mirrors alike. A data block is encrypted under a key

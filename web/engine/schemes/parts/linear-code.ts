@@ -1,6 +1,6 @@
-import type { Core, Matrix } from '../../core/core.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at, getOrAdd, range } from '../../util/lists.ts';
+import type { Core, Matrix } from '../../core/index.ts';
+import type { Bytes } from '../../util/index.ts';
+import { at, getOrAdd, range } from '../../util/index.ts';
 import { cellOf, inverse, product, rowOf, submatrix } from './matrix.ts';
 
 /** The n pieces of a chunk, with a gap for each one that is not at hand. */

@@ -1,6 +1,6 @@
-import type { Core, Matrix } from '../../core/core.ts';
-import type { Bytes } from '../../util/bytes.ts';
-import { at, range } from '../../util/lists.ts';
+import type { Core, Matrix } from '../../core/index.ts';
+import type { Bytes } from '../../util/index.ts';
+import { at, range } from '../../util/index.ts';
 
 export function matrixOf(
   rows: number,

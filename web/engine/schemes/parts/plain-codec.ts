@@ -1,4 +1,4 @@
-import { type Bytes, fillRandom } from '../../util/bytes.ts';
+import { type Bytes, fillRandom } from '../../util/index.ts';
 import type { ChunkCodec, Layout, PrimitiveCalls } from '../scheme.ts';
 import { cut, dataPieceBytes, recoverRange, splitChunk } from './data-pieces.ts';
 import type { LinearCode } from './linear-code.ts';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { StrewError } from '../../../engine/errors.ts';
-import { formatBytes, quote } from '../../../engine/util/text.ts';
+import { formatBytes, quote } from '../../../engine/util/index.ts';
 import { type LabReport, REPORT_FORMAT, REPORT_VERSION, ReportSchema } from '../../report.ts';
 
 /** A run of every device, link, scheme and operation exports about 1 MB. */

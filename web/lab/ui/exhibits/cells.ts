@@ -1,7 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { capitalised } from '../../../app/words.ts';
-import { getOrAdd } from '../../../engine/util/lists.ts';
-import { count, formatBytes } from '../../../engine/util/text.ts';
+import { count, formatBytes, getOrAdd } from '../../../engine/util/index.ts';
 import { LIMIT_WORDS } from '../../model/advice.ts';
 import type { Cell, LabReport } from '../../report.ts';
 import { OPERATIONS } from '../../settings.ts';

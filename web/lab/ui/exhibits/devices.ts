@@ -1,5 +1,5 @@
 import { BUILD_NAMES, formatFactor } from '../../../app/words.ts';
-import { formatBytes } from '../../../engine/util/text.ts';
+import { formatBytes } from '../../../engine/util/index.ts';
 import type { LabReport } from '../../report.ts';
 import {
   codingName,

@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
-import { SCHEMES, type SchemeId } from '../../../engine/schemes/registry.ts';
-import { at, range } from '../../../engine/util/lists.ts';
+import { SCHEMES, type SchemeId } from '../../../engine/schemes/index.ts';
+import { at, range } from '../../../engine/util/index.ts';
 import type { Figure } from '../../report.ts';
 import { formatNumber } from '../words.ts';
 import type { Series } from './exhibit.ts';

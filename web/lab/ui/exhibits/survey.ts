@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { BUILD_NAMES, capitalised } from '../../../app/words.ts';
-import { count } from '../../../engine/util/text.ts';
+import { count } from '../../../engine/util/index.ts';
 import type { Survey } from '../../report.ts';
 import { codingName, formatFigure } from '../words.ts';
 import type { Chart } from './exhibit.ts';

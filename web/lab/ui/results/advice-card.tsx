@@ -9,9 +9,13 @@ import { useLocalNodes } from '../../../app/providers/local-nodes.ts';
 import { useAction } from '../../../app/state/use-action.ts';
 import { useUploads } from '../../../app/transfers/uploads.ts';
 import { formatFactor, lossOf } from '../../../app/words.ts';
-import type { Vault } from '../../../engine/index.ts';
-import { type Coding, describeCoding } from '../../../engine/index.ts';
-import { DEFAULT_SCHEME, schemeById } from '../../../engine/schemes/registry.ts';
+import {
+  type Coding,
+  DEFAULT_SCHEME,
+  describeCoding,
+  schemeById,
+} from '../../../engine/schemes/index.ts';
+import type { Vault } from '../../../engine/vault.ts';
 import { adviceSentence, advise, GOALS, goalMetBy } from '../../model/advice.ts';
 import { NumberField } from '../fields.tsx';
 import type { Focus } from '../focus.ts';

@@ -1,12 +1,12 @@
 import { FolderOpen, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { CrashGuard } from '../../../app/parts/crash-guard.tsx';
 import { FileButton } from '../../../app/parts/file-button.tsx';
 import { IconButton } from '../../../app/parts/icon-button.tsx';
 import { Notice } from '../../../app/parts/notice.tsx';
-import { CrashGuard } from '../../../app/parts/crash-guard.tsx';
 import { useStore } from '../../../app/state/store.ts';
-import { messageOf } from '../../../engine/index.ts';
-import { quote } from '../../../engine/util/text.ts';
+import { messageOf } from '../../../engine/errors.ts';
+import { quote } from '../../../engine/util/index.ts';
 import { readReport } from '../exchange/read-report.ts';
 import { comparison } from '../exhibits/comparison.ts';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { BUILD_NAMES, withoutAddresses } from '../../../app/words.ts';
-import { count } from '../../../engine/util/text.ts';
+import { count } from '../../../engine/util/index.ts';
 import type { LabReport } from '../../report.ts';
 import { formatDate, PARTIAL_NOTE, reportName } from '../words.ts';
 

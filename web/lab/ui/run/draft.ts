@@ -1,5 +1,5 @@
 import { parseNumber } from '../../../app/parse-number.ts';
-import { MIB } from '../../../engine/util/bytes.ts';
+import { MIB } from '../../../engine/util/index.ts';
 import type { LabSettings } from '../../settings.ts';
 
 export const NUMBER_FIELDS = [

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import { formatDuration } from '../../../engine/util/text.ts';
+import { formatDuration } from '../../../engine/util/index.ts';
 import type { RunState } from '../lab.ts';
 
 interface Props {

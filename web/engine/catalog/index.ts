@@ -1,0 +1,92 @@
+// Records, snapshots and the merged view of them, and commits and rereads.
+
+export { Batch } from './batch.ts';
+export { Catalog, type CatalogChange, type WriteOptions } from './catalog.ts';
+export type { NewRecords } from './catalog-index.ts';
+export {
+  type Assignment,
+  byPosition,
+  type CatalogRecord,
+  type Changes,
+  type Checkpoint,
+  type EntryType,
+  type FileVersion,
+  type FolderStatement,
+  type Lists,
+  type Move,
+  type PendingPart,
+  type Release,
+  type Removal,
+  tombstoneOf,
+  type UploadLabel,
+} from './changes.ts';
+export { DAY_MS, earliestNow, latestNow } from './clock.ts';
+export { type CopyCheck, checkCopies, deleteCovered } from './copy-repair.ts';
+export { downloadVersions, inStorageOrder, readRange } from './download.ts';
+export {
+  type Entry,
+  type FileEntry,
+  type FolderEntry,
+  scanEntries,
+  type Version,
+  versionsOf,
+} from './entries.ts';
+export { EXTENT_RUN_BYTES, encodeExtentList, foldExtents, isSameExtent } from './extent-list.ts';
+export { Listing } from './listing.ts';
+export { CACHE_VERSION } from './local-store.ts';
+export { areAllSwept, extentRunsOf, extentsOf, placesOf, stripesOf } from './locate.ts';
+export { claimantQuorum, collectorQuorum } from './quorums.ts';
+export { isIn, neededStripes, References, type Slice, slicesOf } from './references.ts';
+export type { Rollback } from './rollback-notice.ts';
+export {
+  type FileRow,
+  type FolderRow,
+  type FolderTotalRow,
+  isMarked,
+  KEYS,
+  type Keyed,
+  type PendingRow,
+  placeOfKey,
+  rowId,
+  type StripeRow,
+} from './rows.ts';
+export { path, UPLOAD_ID_BYTES } from './schemas.ts';
+export { withPrefix } from './snapshot.ts';
+export { type CommitParts, commitChange, SnapshotMaker } from './snapshot-maker.ts';
+export { probeStripe, readabilityCheck } from './stripe-probe.ts';
+export {
+  findAgain,
+  findClash,
+  findEntry,
+  listFolder,
+  matchName,
+  notFound,
+  TOP,
+  walkFolder,
+} from './tree.ts';
+export { ValueTable } from './values.ts';
+export { View } from './view.ts';
+export {
+  mayHoldSlot,
+  membersOf,
+  slotId,
+  withSlotHolder,
+  ZONE_SECRET_BYTES,
+  ZONE_VERSION,
+  type Zone,
+  zoneFields,
+  zoneIdOf,
+  zoneKeyOf,
+} from './zone.ts';
+export {
+  afterSuccession,
+  confirmClaims,
+  confirmedSlots,
+  handOverSlots,
+  NO_HOLDER,
+  slotsAfter,
+  storedZones,
+  successionIn,
+  type ZoneSlots,
+  zoneValues,
+} from './zone-slots.ts';

@@ -1,0 +1,19 @@
+// Share links: making, opening, repairing and revoking them.
+
+export { REACH_WARNINGS } from './addresses.ts';
+export type { LinkHost, LinkPlan } from './hosts.ts';
+export { LinkCopies } from './link-copies.ts';
+export {
+  describeLinkPlan,
+  describeLinkSurvival,
+  describeLinkTrouble,
+  describeNewLink,
+  type Link,
+  Links,
+} from './links.ts';
+export type { LinkProgress } from './make-link.ts';
+export { openLink } from './open-link.ts';
+export { linkCoding, packBytesOfCopy, readLinks } from './records.ts';
+export { describeRevocation, finishRevocations, type Revocation } from './revocation.ts';
+export { type SharedEntry, type SharedFile, SharedFiles } from './shared-files.ts';
+export { linkIdOf, parseLinkUrl } from './ticket.ts';

@@ -1,0 +1,48 @@
+// The provider types, and the retries and time-outs around every request.
+
+export { BusyError } from './backoff.ts';
+export {
+  addressOf,
+  bucketOf,
+  type Connector,
+  comparableAddress,
+  describeProvider,
+  formatProvidersFile,
+  type LocalProviderConfig,
+  MAX_PROVIDERS,
+  MAX_PROVIDERS_FILE_BYTES,
+  type ProviderConfig,
+  type ProvidersFile,
+  parseProvider,
+  parseProvidersFile,
+  providerTypeOf,
+} from './config.ts';
+export { discardBody, readText, send, UnreachableError } from './http.ts';
+export { isLoopback, isMixedContent } from './loopback.ts';
+export { NodeProvider } from './node.ts';
+export {
+  MAX_PAGE_NAMES,
+  NAME_HEADER,
+  NODE_HEADER,
+  NODE_PATHS,
+  PUBLIC_PATH,
+  REFUSALS,
+  RETRY_AFTER_SECONDS,
+  Refusal,
+  SHELF_PATTERN,
+  TOKEN_PATTERN,
+} from './node-protocol.ts';
+export { probeProvider } from './probe/probe.ts';
+export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './probe/report.ts';
+export type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+export { listedTwice, NO_ROOT, ProviderSet, quorumOf, unlisted } from './provider-set.ts';
+export type { Bucket, ProviderFormField } from './provider-type.ts';
+export { CorsRefusal, PublicProvider, PublicRefusal } from './public.ts';
+export { PROVIDER_TYPES } from './registry.ts';
+export type { RequesterOptions } from './requester.ts';
+export type { S3Config } from './s3/address.ts';
+export { corsRuleFor } from './s3/cors.ts';
+export { S3Provider } from './s3/provider.ts';
+export { S3Refusal } from './s3/replies.ts';
+export { StallWatch } from './stall-watch.ts';
+export { PACK_PUTS_AT_ONCE, TrackedProvider } from './tracked.ts';

@@ -1,0 +1,11 @@
+// Storing files: checkpoints, resuming and progress.
+
+export {
+  chosenNames,
+  discardPending,
+  discardUpload,
+  listPending,
+  type PendingUpload,
+} from './pending.ts';
+export type { Skipped } from './progress.ts';
+export { Upload, type UploadOptions, type UploadProgress } from './upload.ts';

@@ -70,7 +70,7 @@ export {
   type Revocation,
   type SharedEntry,
   type SharedFile,
-  SharedFiles,
+  type SharedFiles,
 } from './links/index.ts';
 export {
   describeUnchanged,
@@ -174,7 +174,7 @@ export {
   chosenNames,
   type PendingUpload,
   type Skipped,
-  Upload,
+  type Upload,
   type UploadOptions,
   type UploadProgress,
 } from './upload/index.ts';
@@ -192,4 +192,4 @@ export {
   sum,
   timeSlices,
 } from './util/index.ts';
-export { type ProviderStatus, Vault } from './vault.ts';
+export type { ProviderStatus, Vault } from './vault.ts';

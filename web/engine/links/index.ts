@@ -15,5 +15,5 @@ export type { LinkProgress } from './make-link.ts';
 export { openLink } from './open-link.ts';
 export { linkCoding, packBytesOfCopy, readLinks } from './records.ts';
 export { describeRevocation, finishRevocations, type Revocation } from './revocation.ts';
-export { type SharedEntry, type SharedFile, SharedFiles } from './shared-files.ts';
+export type { SharedEntry, SharedFile, SharedFiles } from './shared-files.ts';
 export { linkIdOf, parseLinkUrl } from './ticket.ts';

@@ -1,5 +1,4 @@
 import { lazy, type ReactNode, Suspense } from 'react';
-import { KitStep } from '../setup/kit-step.tsx';
 import { usePage } from '../shell/pages.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
@@ -9,9 +8,9 @@ import { KitNotices } from './kit-notices.tsx';
 import { PassphraseScreen } from './passphrase-screen.tsx';
 import { WelcomeScreen } from './welcome-screen.tsx';
 
-const SetupView = lazy(async () => ({
-  default: (await import('../setup/setup-view.tsx')).SetupView,
-}));
+const loadSetup = () => import('../setup/setup-view.tsx');
+const SetupView = lazy(async () => ({ default: (await loadSetup()).SetupView }));
+const KitStep = lazy(async () => ({ default: (await loadSetup()).KitStep }));
 
 /** The page that the address names or, until a vault is open, the screen that opens one. */
 export function VaultView({ access }: { access: Access }): ReactNode {
@@ -39,12 +38,14 @@ export function VaultView({ access }: { access: Access }): ReactNode {
       return <FailedScreen access={access} error={stage.error} />;
     case 'created':
       return (
-        <KitStep
-          vault={stage.opened.vault}
-          keptKit={stage.opened.keptKit}
-          codingError={stage.codingError}
-          onDone={access.enter}
-        />
+        <Suspense>
+          <KitStep
+            vault={stage.opened.vault}
+            keptKit={stage.opened.keptKit}
+            codingError={stage.codingError}
+            onDone={access.enter}
+          />
+        </Suspense>
       );
     case 'open':
       return (

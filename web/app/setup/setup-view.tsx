@@ -56,3 +56,6 @@ export function SetupView({ access }: { access: Access }): ReactNode {
     />
   );
 }
+
+// The last step loads with the others, so that it cannot fail to load once the vault is made.
+export { KitStep } from './kit-step.tsx';

@@ -1,4 +1,4 @@
-import { cp, readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, readFile, rm, utimes, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { openVault } from '../../web/engine/index.ts';
 import { range } from '../../web/engine/util/lists.ts';
@@ -18,6 +18,9 @@ test('providers that are put back from a backup lose only what came after it', a
   await writeFile(strew.path('old'), 'old');
   await strew.ok('put', 'old');
   await copy(DISKS, '.', 'backup');
+  await writeFile(strew.path('old'), 'edited');
+  await utimes(strew.path('old'), 1, 1);
+  await strew.ok('put', 'old');
   // Through the engine, with a snapshot every few records, which saves forty commands.
   const providers = DISKS.map((disk) => ({ type: 'folder', path: strew.path(disk) }));
   const platform = await createNodePlatform(async () => new MemoryCache());
@@ -35,6 +38,8 @@ test('providers that are put back from a backup lose only what came after it', a
   await copy(DISKS, 'backup', '.');
   await writeFile(strew.path('after'), 'after');
   expect((await strew.ok('put', 'after')).stderr).toMatch(/gone back in time.*"later0", "later1"/);
+  expect((await strew.run('get', 'old', 'old')).stderr).toContain('--overwrite');
+  expect(await readFile(strew.path('old'), 'utf8')).toBe('edited');
   expect((await strew.ok('repair')).stdout).toContain('Store again: later2');
   expect((await strew.ok('gc')).stderr).toBe('');
   await strew.with({ XDG_CACHE_HOME: strew.path('empty') }).ok('get', '/', 'restored');

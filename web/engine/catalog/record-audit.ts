@@ -1,3 +1,4 @@
+import { foldersAbove, joinPath } from '../format/index.ts';
 import { forEachAhead, getOrAdd } from '../util/index.ts';
 import { byPosition, type CatalogRecord, type FileVersion, TOMBSTONE } from './changes.ts';
 import { type AuditEvidence, isUnderheld } from './evidence.ts';
@@ -72,12 +73,8 @@ export async function auditRecords(
     if (flagged.length === 0) break;
     tainted = withDescendants(kept, [...tainted, ...flagged]);
   }
-  const doubted: KnownRecord[] = [];
-  for (const known of kept.filter(({ hash }) => tainted.has(hash) && !inForce.has(hash))) {
-    const rows: Keyed[] = [];
-    for (const keyed of known.rows) rows.push(...(await inForceOf(keyed, known, states)));
-    doubted.push({ ...known, rows });
-  }
+  const isDoubted = ({ hash }: KnownRecord): boolean => tainted.has(hash) && !inForce.has(hash);
+  const doubted = await suspendRows(kept.filter(isDoubted), states);
   return { dropped: all.filter((it) => !isKept(it)), doubted };
 }
 
@@ -154,6 +151,35 @@ async function isRemovalOfData(
   const [found] = await states.view.rows<FileRow>(key);
   if (!found || versionsIn(record).has(identityOf(found.version))) return false;
   return (await states.ofExtents(found.version.extents)) === 'there';
+}
+
+/** The doubted records, each with only the rows that stay in force. */
+async function suspendRows(
+  records: readonly KnownRecord[],
+  states: StripeStates,
+): Promise<KnownRecord[]> {
+  // A file whose removal is suspended needs its folders, which may have been removed with it.
+  const folders = new Set<string>();
+  const suspended: KnownRecord[] = [];
+  for (const known of records) {
+    const rows: Keyed[] = [];
+    for (const keyed of known.rows) {
+      const standing = await inForceOf(keyed, known, states);
+      rows.push(...standing);
+      const place = !keyed.row && standing.length === 0 && placeOfKey(keyed.key);
+      for (const it of place ? foldersAbove(joinPath(place.folder, place.name)) : [])
+        folders.add(it);
+    }
+    suspended.push({ ...known, rows });
+  }
+  const removesNeededFolder = ({ key, row }: Keyed): boolean => {
+    const place = !row && placeOfKey(key);
+    return !!place && !place.isFile && folders.has(joinPath(place.folder, place.name));
+  };
+  return suspended.map((it) => ({
+    ...it,
+    rows: it.rows.filter((row) => !removesNeededFolder(row)),
+  }));
 }
 
 /** What stays of a doubted record's row: nothing that is lost, or that hides what is not. */

@@ -59,6 +59,13 @@ export class RollbackNotice {
     };
   }
 
+  /** Whether the file may have had a later version, which is gone. */
+  mayHaveLost(path: string): boolean {
+    return [this.#setAside, this.#dropped].some(
+      (it) => it && (it.total > it.files.length || it.files.includes(path)),
+    );
+  }
+
   /** Whether the problem told of a rollback that has since been undone, accepted or dismissed. */
   isOutdated({ message }: Problem): boolean {
     return this.#announced.has(message) && message !== this.current?.message;
@@ -128,7 +135,9 @@ function describe(isSetAside: boolean, files: readonly string[], total: number):
   const more =
     total > FILES_IN_MESSAGE ? ` and ${count(total - FILES_IN_MESSAGE, 'more', 'more')}` : '';
   const gone =
-    total > 0 ? ` Store these again, as their latest state is gone: ${named}${more}.` : '';
+    total > 0
+      ? ` The latest state of at least these files is gone, so store them again: ${named}${more}.`
+      : '';
   if (!isSetAside) {
     return `The providers have gone back in time, and no longer hold changes that this device had seen. The vault is as they have it now.${gone}`;
   }

@@ -7,7 +7,7 @@ import { range } from '../util/lists.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const SIX = { providers: NAMES.map(configOf) };
-const OLD = { kept: 'kept', edited: 'first', removed: 'removed' };
+const OLD = { kept: 'kept', edited: 'first', 'removed/deep/file': 'removed' };
 const SNAPSHOTS = { with: { tailRecords: 6 }, without: { tailRecords: 1000 } };
 
 /** A 4+2 vault, a backup of all its providers, and the changes that its device made after that. */

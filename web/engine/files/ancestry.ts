@@ -88,6 +88,8 @@ export class Ancestry {
     version: Version,
     signal?: AbortSignal,
   ): Promise<boolean> {
+    // The local file may be the last copy of a version that the providers have lost.
+    if (this.#parts.catalog.notice.mayHaveLost(file.path)) return false;
     const isOlder = local.modified < version.modified;
     const versions = versionsOf(file);
     const earlier = versions.slice(versions.findIndex(({ id }) => id === version.id) + 1);

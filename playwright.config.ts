@@ -2,6 +2,7 @@ import { defineConfig, type Project } from '@playwright/test';
 import { chromiumLaunchOptions } from './bench/harness/chromium.ts';
 import { findFirefox, firefoxLaunchOptions } from './e2e/support/firefox.ts';
 import { RESOLVE_OTHER_HOST } from './e2e/support/hosts.ts';
+import { IS_SOAK } from './web/testing/soak.ts';
 
 const FIREFOX_TESTS = '**/firefox.spec.ts';
 
@@ -10,7 +11,8 @@ const projects: Project[] = [
     name: 'chromium',
     testIgnore: FIREFOX_TESTS,
     use: {
-      launchOptions: chromiumLaunchOptions([RESOLVE_OTHER_HOST]),
+      // Without a graphics card, Chromium would emulate one.
+      launchOptions: chromiumLaunchOptions([RESOLVE_OTHER_HOST, '--disable-gpu']),
     },
   },
 ];
@@ -35,6 +37,7 @@ if (firefox) {
 export default defineConfig({
   testDir: 'e2e',
   testMatch: '**/*.spec.ts',
+  grepInvert: IS_SOAK ? [] : /@soak/,
   workers: 2,
   forbidOnly: Boolean(process.env.CI),
   // They share the machine with Vitest.

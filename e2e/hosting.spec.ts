@@ -84,7 +84,7 @@ test('a passphrase vault works from static files below a sub-path', async ({
     await runStrew(['passphrase', ...where], passphrases);
     await page.reload();
     await drive.unlock(passphrases.STREW_PASSPHRASE);
-    await expect(page.getByRole('alert')).toContainText('changed on another device');
+    await expect(page.getByRole('main')).toContainText('That was the earlier one');
     await drive.unlock('oolong');
     await page.getByRole('button', { name: 'Lock vault' }).click();
     await drive.unlock('oolong');

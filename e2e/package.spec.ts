@@ -40,11 +40,11 @@ const ORIGINS: Record<string, (scratch: string) => Promise<string>> = {
 };
 
 for (const [origin, prepare] of Object.entries(ORIGINS)) {
-  test(`installed from ${origin}, it serves the app and a file makes the round trip`, async ({
-    page,
-    scratch,
-    makeFile,
-  }) => {
+  // From a git URL, npm installs every tool and builds everything again.
+  const tag = origin === 'a git URL' ? '@soak' : [];
+  test(`installed from ${origin}, it serves the app and a file makes the round trip`, {
+    tag,
+  }, async ({ page, scratch, makeFile }) => {
     test.slow();
     const project = join(scratch, 'project');
     await mkdir(project);

@@ -11,10 +11,9 @@ import { expect, test } from './support/test.ts';
 const BYTES = MIB;
 const LINK_MBIT = 20;
 
-test('the WAN benchmark’s harness moves the right bytes, no faster than its link', async ({
-  page,
-  tryOut,
-}) => {
+test('the WAN benchmark’s harness moves the right bytes, no faster than its link', {
+  tag: '@soak',
+}, async ({ page, tryOut }) => {
   test.slow();
   const lab = new LabPage(page);
   await lab.open(tryOut.url);

@@ -3,6 +3,7 @@
 //   npm test                    everything
 //   npm test -- prepare         only install and build
 //   npm test -- vitest types    only these steps of test-steps.mjs
+//   npm run soak                the tests with all their seeds and cases, and the longest ones too
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -43,6 +44,7 @@ function chooseStages(names) {
   if (names.length === 0) return all;
   const chosen = names.flatMap((name) => {
     if (name === 'prepare') return PREPARATION.flat();
+    if (name === 'soak') return [...PREPARATION.flat(), 'vitest', 'playwright'];
     if (name === 'check') return CHECKS.flat();
     if (all.flat().includes(name)) return name;
     throw new Error(`There is no step "${name}". Choose prepare, check, ${all.flat().join(', ')}.`);
@@ -51,6 +53,7 @@ function chooseStages(names) {
 }
 
 await exitOnFailure(async () => {
+  if (process.argv.includes('soak')) process.env.STREW_SOAK = '1';
   for (const stage of chooseStages(process.argv.slice(2))) {
     const passed = await Promise.all(stage.map(runStep));
     const failed = stage.filter((_, i) => !passed[i]);

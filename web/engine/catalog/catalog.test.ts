@@ -27,7 +27,7 @@ describe('two devices', () => {
     const file = await one.get('same');
     const texts = await Promise.all([file, ...file.earlier].map((it) => collect(one.read(it))));
     expect(texts.map(String).sort()).toEqual(['one', 'two']);
-    await store(one, { same: 'later' });
+    await store(one, { same: 'later' }, { alwaysCurrent: true });
     expect(String(await fetchFile(await rig.open(), 'same'))).toBe('later');
   });
 

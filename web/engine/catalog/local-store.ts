@@ -4,7 +4,7 @@ import { StrewError } from '../errors.ts';
 import { hashOf, parseJson } from '../format/index.ts';
 import { seal, unseal, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { type Bytes, utf8 } from '../util/index.ts';
+import { type Bytes, type Memo, utf8 } from '../util/index.ts';
 import type { PageLink } from './changes.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { openRecord, unpackJson } from './record.ts';
@@ -123,7 +123,7 @@ export class LocalStore {
 
 /** Loads a value once, unless that fails. */
 export function remember<Value>(
-  memo: LRUCache<string, Promise<Value>>,
+  memo: Memo<Promise<Value>>,
   key: string,
   load: () => Promise<Value>,
 ): Promise<Value> {

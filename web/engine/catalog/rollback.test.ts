@@ -3,6 +3,7 @@ import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { contentsOf } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { fetchFile, seededBytes, store } from '../../testing/rig.ts';
+import { IS_SOAK } from '../../testing/soak.ts';
 import { range } from '../util/lists.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
@@ -62,30 +63,33 @@ describe.each([
     },
   );
 
-  test.each([3, 4, 5])('%i providers go back, and nothing that k hold is hidden', async (count) => {
-    const { world, backup, fresh, again } = await start();
-    const latest = world.copy();
-    world.restore(backup, NAMES.slice(0, count));
-    for (const device of [await again(), await fresh()]) {
-      expect(await contentsOf(device)).toEqual(OLD);
-      expect(device.rollback).toMatchObject({ isSetAside: true });
-      await device.repair();
-      await expect(device.gc()).rejects.toThrow(/went back in time.*--accept-loss/);
-    }
-    const forward = world.copy();
-    forward.restore(latest, NAMES.slice(0, count));
-    expect(await contentsOf(await forward.open(SIX))).toMatchObject({ new4: 'new 4' });
+  test.each(IS_SOAK ? [3, 4, 5] : [snapshotFirst ? 5 : 3])(
+    '%i providers go back, and nothing that k hold is hidden',
+    async (count) => {
+      const { world, backup, fresh, again } = await start();
+      const latest = world.copy();
+      world.restore(backup, NAMES.slice(0, count));
+      for (const device of [await again(), await fresh()]) {
+        expect(await contentsOf(device)).toEqual(OLD);
+        expect(device.rollback).toMatchObject({ isSetAside: true });
+        await device.repair();
+        await expect(device.gc()).rejects.toThrow(/went back in time.*--accept-loss/);
+      }
+      const forward = world.copy();
+      forward.restore(latest, NAMES.slice(0, count));
+      expect(await contentsOf(await forward.open(SIX))).toMatchObject({ new4: 'new 4' });
 
-    const device = await again();
-    await store(device, { edited: 'third' });
-    await device.gc({ acceptLoss: true });
-    expect(device.rollback).toBeUndefined();
-    expect((await device.repair()).remaining).toEqual([]);
-    world.down = new Set(NAMES.slice(4));
-    const other = await fresh();
-    expect(await contentsOf(other)).toEqual({ ...OLD, edited: 'third<first' });
-    expect(other.problems).toEqual([]);
-  });
+      const device = await again();
+      await store(device, { edited: 'third' });
+      await device.gc({ acceptLoss: true });
+      expect(device.rollback).toBeUndefined();
+      expect((await device.repair()).remaining).toEqual([]);
+      world.down = new Set(NAMES.slice(4));
+      const other = await fresh();
+      expect(await contentsOf(other)).toEqual({ ...OLD, edited: 'third<first' });
+      expect(other.problems).toEqual([]);
+    },
+  );
 
   test('r providers go back, and nothing is lost or doubted', async () => {
     const { world, vault, backup, fresh } = await start();

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
 import { fetchFile, store } from '../../testing/rig.ts';
+import { sampleOf } from '../../testing/soak.ts';
 import { ProviderError } from '../errors.ts';
 import { parseProvidersFile } from '../index.ts';
 
@@ -59,7 +60,7 @@ describe('a crash before any request', () => {
     for (const name of to) expect(world.names(name, 'roots')).toHaveLength(1);
     if (change.retire && !down) expect(world.names('C', 'roots')).toEqual([]);
 
-    for (const [i, { world: crashed, extra: newestKit }] of states.entries()) {
+    for (const [i, { world: crashed, extra: newestKit }] of sampleOf(states.entries(), 3)) {
       // The vault still survives r losses in all.
       const weakened = crashed.copy();
       for (const name of down ? 'A' : 'AB') weakened.down.add(name);

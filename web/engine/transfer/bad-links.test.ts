@@ -51,8 +51,9 @@ test('with one provider dead and one stalled, a new device opens, reads and stor
 
 test('ten files go up and come back on a 1 Mbit/s link, in requests that outlast the time-out', async () => {
   const rig = await startRig();
-  const stallMs = 600;
-  const vault = await rig.create({ stallMs });
+  const stallMs = 1800;
+  await rig.create();
+  const vault = await rig.open({ stallMs });
   const link = new Budget(1);
   const durations = [];
   const cross = async (length, { signal, onProgress }) => {
@@ -73,7 +74,7 @@ test('ten files go up and come back on a 1 Mbit/s link, in requests that outlast
       return bytes;
     };
   }
-  const files = Object.fromEntries(range(0, 10).map((i) => [`file-${i}`, seededBytes(10_000, i)]));
+  const files = Object.fromEntries(range(0, 10).map((i) => [`file-${i}`, seededBytes(30_000, i)]));
   rig.forgetRequests();
   expect(await store(vault, files)).toMatchObject({ storedFiles: 10, survives: 2 });
   const read = await collect(vault.readAll(await vault.list()));

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { ProviderSet } from '../providers/index.ts';
-import { Budget, BufferPool, type Bytes, MIB } from '../util/index.ts';
+import { Budget, BufferPool, type Bytes, type Memo, MIB } from '../util/index.ts';
 import type { CoderPool } from './coder-pool.ts';
 
 /** Data and packs of all stripes in flight: two default stripes being coded and one sent, or four sent. */
@@ -38,7 +38,7 @@ export class TransferContext {
     () => POOLED_BYTES - this.memory.used - this.stragglers.used,
   );
   /** Checked heads of packs, by hash. */
-  readonly heads = new LRUCache<string, Bytes>({
+  readonly heads: Memo<Bytes> = new LRUCache<string, Bytes>({
     maxSize: HEAD_CACHE_BYTES,
     sizeCalculation: (head) => head.length,
   });

@@ -27,6 +27,7 @@ export {
   chunksOf,
   firstIndex,
   getOrAdd,
+  type Memo,
   median,
   range,
   roundUp,

@@ -69,3 +69,12 @@ export function* chunksOf<Item>(items: Iterable<Item>, size: number): Generator<
   }
   if (chunk.length > 0) yield chunk;
 }
+
+/** An LRU cache, as declarations name it. The library's own type would need Node's types. */
+export interface Memo<Value> {
+  get(key: string): Value | undefined;
+  has(key: string): boolean;
+  set(key: string, value: Value): unknown;
+  delete(key: string): unknown;
+  entries(): Iterable<[string, Value]>;
+}

@@ -15,6 +15,8 @@ export interface CopyCheckOptions {
   deep?: boolean | undefined;
   /** Puts a sound copy wherever one is missing or damaged. */
   repair?: boolean | undefined;
+  /** Reads the snapshots' pages from the providers. By default it does. */
+  thorough?: boolean | undefined;
   signal: AbortSignal;
 }
 
@@ -35,8 +37,8 @@ export async function checkCopies(
   catalog: Catalog,
   options: CopyCheckOptions,
 ): Promise<CopyCheck[]> {
-  const { signal } = options;
-  await catalog.sync(signal, { thorough: true });
+  const { signal, thorough = true } = options;
+  await catalog.sync(signal, { thorough });
   const unserved = catalog.unserved.map(({ known }) => known);
   const records = [...catalog.view.records.values()]
     .filter((it) => !unserved.includes(it))

@@ -83,7 +83,11 @@ export async function verifyVault(
   const survey = await MemberSurvey.take(parts.membership, signal);
   run.begin('records');
   await catalog.sync(signal);
-  const records = await checkCopies(catalog, { deep: depth === 'full', repair: false, signal });
+  const records = await checkCopies(catalog, {
+    deep: depth === 'full',
+    thorough: depth !== 'known',
+    signal,
+  });
   await saveDamagedRecords(parts.findings, records);
   await inventory.relist(await reachable(survey), signal);
   const packs = await checkVaultPacks(parts, run, survey, depth);

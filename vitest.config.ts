@@ -19,8 +19,8 @@ const failOnSkips: Reporter = {
 
 export default defineConfig({
   test: {
-    // Many tests wait on timers and disks, so even two cores are better both used.
-    maxWorkers: 2,
+    // Many tests wait on timers and disks, so two cores keep three workers busy.
+    maxWorkers: 3,
     // Tests start real nodes and processes, and share the machine with the browser tests.
     testTimeout: 120_000,
     hookTimeout: 60_000,

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { IS_SOAK } from '../web/testing/soak.ts';
 import { digest, digestTree, KIB, MIB, type Tree, unzip, writeTree } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
@@ -9,9 +10,11 @@ function numberedFiles(amount: number, folder: string): Tree {
   return Object.fromEntries(paths.map((path) => [path, path]));
 }
 
-test('folders of 101 and of 10,000 files arrive whole', async ({ drive, page, scratch }) => {
+const MANY = IS_SOAK ? 10_000 : 1500;
+
+test('folders of 101 and of thousands of files arrive whole', async ({ drive, page, scratch }) => {
   test.slow();
-  const tree = { ...numberedFiles(101, 'few'), ...numberedFiles(10_000, 'many') };
+  const tree = { ...numberedFiles(101, 'few'), ...numberedFiles(MANY, 'many') };
   const folder = writeTree(join(scratch, 'All'), tree);
   await drive.drop(folder);
   await drive.finish(200_000);
@@ -20,12 +23,12 @@ test('folders of 101 and of 10,000 files arrive whole', async ({ drive, page, sc
 
   await page.getByRole('link', { name: 'All', exact: true }).click();
   await page.getByRole('link', { name: 'many' }).click();
-  await expect(page.getByRole('grid')).toHaveAttribute('aria-rowcount', '10001');
+  await expect(page.getByRole('grid')).toHaveAttribute('aria-rowcount', String(MANY + 1));
   await expect(page.getByRole('row').nth(2)).toContainText('file 2.txt');
   expect(await page.getByRole('row').count()).toBeLessThan(50);
   await page.getByRole('grid').hover({ position: { x: 200, y: 100 } });
-  await page.mouse.wheel(0, 10_000 * 60);
-  expect(await drive.digestOf('file 10000.txt')).toBe(digest('many/file 10000.txt'));
+  await page.mouse.wheel(0, MANY * 60);
+  expect(await drive.digestOf(`file ${MANY}.txt`)).toBe(digest(`many/file ${MANY}.txt`));
 });
 
 test('a 0-byte file and an empty folder come back, and progress is never NaN', async ({
@@ -51,7 +54,10 @@ test('a 0-byte file and an empty folder come back, and progress is never NaN', a
   await expect(drive.files).toContainText('This folder is empty');
 });
 
-test('sizes around a piece, a chunk and a stripe come back', async ({ drive, makeFile }) => {
+test('sizes around a piece, a chunk and a stripe come back', { tag: '@soak' }, async ({
+  drive,
+  makeFile,
+}) => {
   for (const size of [64 * KIB, 256 * KIB, 16 * MIB].flatMap((it) => [it - 1, it, it + 1])) {
     const bytes = randomBytes(size);
     // One at a time, so that each file starts a stripe.

@@ -44,12 +44,9 @@ test('a vault on buckets works, with the CORS rule that the page gives', async (
   expect(await drive.digestOf('photo.bin')).toBe(digestFile(file));
 });
 
-test('a download of over a minute, slow and then paused, arrives in Firefox and Chromium', async ({
-  page,
-  tryOut,
-  scratch,
-  makeFile,
-}) => {
+test('a download of over a minute, slow and then paused, arrives in Firefox and Chromium', {
+  tag: '@soak',
+}, async ({ page, tryOut, scratch, makeFile }) => {
   test.slow();
   const file = makeFile('long.bin', randomBytes(66 * MIB));
   await tryOut.run('put', file, 'long.bin');

@@ -52,7 +52,11 @@ test('the first screen is served in under 300 KB', async ({ page, tryOut, makeFi
 test.describe('on 37 providers', () => {
   test.use({ nodeCount: 37 });
 
-  test('each has a switch, and a file spreads over all', async ({ drive, page, makeFile }) => {
+  test('each has a switch, and a file spreads over all', { tag: '@soak' }, async ({
+    drive,
+    page,
+    makeFile,
+  }) => {
     await expect(page.getByRole('switch')).toHaveCount(37);
     await drive.openPicker();
     await page.getByRole('radio', { name: 'Secure RAID' }).check();

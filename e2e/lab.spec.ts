@@ -19,7 +19,7 @@ function goTo(page: Page, view: 'Files' | 'Lab'): Promise<void> {
   return page.getByRole('navigation').getByRole('link', { name: view }).click();
 }
 
-test('"Test this device" ends with advice that one click applies', async ({
+test('"Test this device" ends with advice that one click applies', { tag: '@soak' }, async ({
   drive,
   page,
   tryOut,

@@ -3,11 +3,9 @@ import { SECRET_SCHEMES } from '../web/engine/schemes/registry.ts';
 import { digest } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
-test('every scheme stores through the picker, and reads with two nodes off', async ({
-  drive,
-  page,
-  makeFile,
-}) => {
+test('every scheme stores through the picker, and reads with two nodes off', {
+  tag: '@soak',
+}, async ({ drive, page, makeFile }) => {
   const bytes = randomBytes(700_001);
   for (const { id, title } of SECRET_SCHEMES) {
     await drive.openPicker();

@@ -47,13 +47,9 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
   expect(await drive.digestOf('big.bin')).toBe(digestFile(file));
 });
 
-test('two tabs add a file each while a third frees space, and both files stay', async ({
-  drive,
-  page,
-  context,
-  tryOut,
-  makeFile,
-}) => {
+test('two tabs add a file each while a third frees space, and both files stay', {
+  tag: '@soak',
+}, async ({ drive, page, context, tryOut, makeFile }) => {
   await drive.store(makeFile('old.bin', randomBytes(MIB)));
   await tryOut.run('rm', 'old.bin');
   const [other, third] = [

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { READ_MODES, SECRET_SCHEMES } from '../../web/engine/index.ts';
 import { KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { digest } from '../../web/testing/rig.ts';
+import { sampleOf } from '../../web/testing/soak.ts';
 import { eventually } from '../testing/cli/strew.ts';
 import { describeTree, hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
 import { vaultOnFolders, vaultOnNodes } from '../testing/cli/vaults.ts';
@@ -29,17 +30,18 @@ describe('round trips', () => {
     expect(await describeTree(strew.path('out'))).toEqual(await describeTree(strew.path('in')));
   });
 
-  test('every scheme, and every read mode', async () => {
+  test('schemes, and every read mode', async () => {
+    const schemes = sampleOf(SECRET_SCHEMES, 3);
     const strew = await vaultOnFolders();
     await writeTree(strew.folder, { file: 700_001 });
     const expected = await hashFile(strew.path('file'));
-    for (const { id } of SECRET_SCHEMES) {
+    for (const { id } of schemes) {
       const stored = await strew.json('put', 'file', `all/${id}`, '--scheme', id);
       expect(stored).toMatchObject({ coding: { scheme: id } });
     }
     for (const mode of READ_MODES) {
       await strew.ok('get', 'all', mode, '--mode', mode);
-      for (const { id } of SECRET_SCHEMES) {
+      for (const { id } of schemes) {
         expect(await hashFile(strew.path(mode, id)), `${id}, ${mode}`).toBe(expected);
       }
     }

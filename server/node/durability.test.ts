@@ -5,6 +5,7 @@ import type { ObjectName } from '../../web/engine/format/names.ts';
 import { KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { at, range } from '../../web/engine/util/lists.ts';
 import { seededBytes } from '../../web/testing/rig.ts';
+import { fewer } from '../../web/testing/soak.ts';
 import { enrol } from '../testing/enrol.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { spawnNode } from '../testing/node-process.ts';
@@ -20,7 +21,7 @@ import { adoptBucket } from './storage/bucket-file.ts';
 // Real processes of the built command.
 
 const newBucket = garageBuckets();
-const KILLS = Number(process.env.STREW_TEST_KILLS ?? 3);
+const KILLS = Number(process.env.STREW_TEST_KILLS ?? fewer(3));
 
 async function start(data: string, token: string, wrapper?: string[]) {
   const node = await spawnNode(['--data', data], wrapper);
@@ -30,7 +31,7 @@ async function start(data: string, token: string, wrapper?: string[]) {
 
 test.for(['disk', 'bucket'])(
   'kill -9 during writes to a %s loses no acknowledged pack, shows no half one, and keeps the quota',
-  { timeout: KILLS * 20_000 },
+  { timeout: KILLS * 60_000 },
   async (kind, { skip }) => {
     skip(kind === 'bucket' && LACKS_GARAGE);
     const data = await scratchFolder();

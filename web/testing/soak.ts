@@ -5,3 +5,8 @@ export const IS_SOAK = Boolean(process.env.STREW_SOAK);
 export function sampleOf<Case>(cases: Iterable<Case>, step: number): Case[] {
   return [...cases].filter((_, i) => IS_SOAK || i % step === 0);
 }
+
+/** A third of the cases, or all of them in a soak. */
+export function fewer(cases: number): number {
+  return IS_SOAK ? cases : Math.ceil(cases / 3);
+}

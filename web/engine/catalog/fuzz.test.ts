@@ -5,6 +5,7 @@ import { testCore } from '../../testing/core.ts';
 import { FUZZ_CONFIG, fuzz, throwWorst } from '../../testing/fuzz.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
+import { fewer } from '../../testing/soak.ts';
 import { hashOf } from '../format/names.ts';
 import { secretOf, sharesIn } from '../membership/generation.ts';
 import { deriveKeys, seal, unseal } from '../membership/keys.ts';
@@ -101,14 +102,14 @@ test('a record, under a valid seal', async () => {
   const sealed = async (body) =>
     concatBytes(header, await seal(keys.record, concatBytes(header, fromHex(keys.id)), body));
 
-  await fuzz('record bytes', 150, async (mutator) => {
+  await fuzz('record bytes', fewer(150), async (mutator) => {
     const body = await packJson(mutator.pick(records).record);
     const bytes = mutator.below(2)
       ? mutator.bytes(await sealed(body))
       : await sealed(mutator.below(9) ? mutator.bytes(body) : body);
     await openRecord(keys, bytes);
   });
-  await fuzz('record', 60, async (mutator) => {
+  await fuzz('record', fewer(60), async (mutator) => {
     const { record, name } = mutator.pick(records);
     const bytes = await sealRecord(keys, mutator.json(record));
     await openRecord(keys, bytes);
@@ -144,7 +145,7 @@ test('a snapshot’s page, under a valid seal', async () => {
     await cache.write([...cached, [key, await seal(keys.cache, utf8(key), await packJson(page))]]);
     await useVault(world, { cache });
   };
-  await fuzz('page', 30, (mutator) => {
+  await fuzz('page', fewer(30), (mutator) => {
     const [key, page] = mutator.pick(pages);
     return withPage(key, mutator.json(page));
   });
@@ -197,7 +198,7 @@ test('a zone file, and a stripe that lists other chunks than it has', async () =
   const file = JSON.parse(await vault.zones.export());
   const files = { one: seededBytes(90), two: seededBytes(50) };
   await store(vault, files, { scheme: 'caont-rs' });
-  await fuzz('zone file', 60, async (mutator) => {
+  await fuzz('zone file', fewer(60), async (mutator) => {
     const other = await world.copy().open(FILE);
     await other.zones.import(JSON.stringify(mutator.json(file)));
   });

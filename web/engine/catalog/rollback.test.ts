@@ -34,7 +34,7 @@ async function startHistory(tuning, { snapshotFirst = false } = {}) {
 }
 
 describe.each([
-  ['a first snapshot', SNAPSHOTS.with, false],
+  ...(IS_SOAK ? [['a first snapshot', SNAPSHOTS.with, false]] : []),
   ['a later snapshot', SNAPSHOTS.with, true],
   ['no snapshot', SNAPSHOTS.without, false],
 ])('with %s since the backup', (_, tuning, snapshotFirst) => {

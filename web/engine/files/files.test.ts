@@ -11,6 +11,7 @@ import {
   startRig,
   store,
 } from '../../testing/rig.ts';
+import { fewer, IS_SOAK } from '../../testing/soak.ts';
 import { ByteSplitter, SECRET_SCHEMES } from '../index.ts';
 import { blobSource } from '../transfer/source.ts';
 import { KIB, MIB } from '../util/bytes.ts';
@@ -50,7 +51,7 @@ describe('sizes', () => {
         const got = await fetchFile(vault, 'big', { range: { offset, length } });
         expect(digest(got)).toBe(digest(bytes.subarray(offset, offset + length)));
       }),
-      { seed: 1, numRuns: 60 },
+      { seed: 1, numRuns: fewer(60) },
     );
     const file = await vault.get('big');
     expect(() => vault.read(file, { range: { offset: 1, length: bytes.length } })).toThrow(
@@ -58,30 +59,32 @@ describe('sizes', () => {
     );
   });
 
-  test('10,000 files of 4 KiB take few requests and at most 1.53 times their size', async () => {
-    const rig = await startRig();
-    const vault = await rig.create();
-    const all = seededBytes(10_000 * 4 * KIB);
-    const sources = range(0, 10_000).map((i) =>
-      blobSource(
-        `many/file-${String(i).padStart(5, '0')}.bin`,
-        new Blob([all.subarray(i * 4 * KIB, (i + 1) * 4 * KIB)]),
-        1.7e12 + ((i * 7919) % 100_000),
-      ),
-    );
-    rig.forgetRequests();
-    const upload = vault.upload(sources);
-    expect((await upload.done).storedFiles).toBe(10_000);
-    await upload.settled;
-    expect(sum(rig.providers.map(({ requests }) => requests.length))).toBeLessThan(170);
-    expect((await storedBytes(rig)) / all.length).toBeLessThanOrEqual(1.53);
+  if (IS_SOAK) {
+    test('10,000 files of 4 KiB take few requests and at most 1.53 times their size', async () => {
+      const rig = await startRig();
+      const vault = await rig.create();
+      const all = seededBytes(10_000 * 4 * KIB);
+      const sources = range(0, 10_000).map((i) =>
+        blobSource(
+          `many/file-${String(i).padStart(5, '0')}.bin`,
+          new Blob([all.subarray(i * 4 * KIB, (i + 1) * 4 * KIB)]),
+          1.7e12 + ((i * 7919) % 100_000),
+        ),
+      );
+      rig.forgetRequests();
+      const upload = vault.upload(sources);
+      expect((await upload.done).storedFiles).toBe(10_000);
+      await upload.settled;
+      expect(sum(rig.providers.map(({ requests }) => requests.length))).toBeLessThan(170);
+      expect((await storedBytes(rig)) / all.length).toBeLessThanOrEqual(1.53);
 
-    const other = await rig.open();
-    const files = await other.list({ path: 'many' });
-    rig.forgetRequests();
-    expect(digest(await collect(other.readAll(files)))).toBe(digest(all));
-    expect(sum(rig.providers.map(({ packReads }) => packReads.length))).toBeLessThan(20);
-  });
+      const other = await rig.open();
+      const files = await other.list({ path: 'many' });
+      rig.forgetRequests();
+      expect(digest(await collect(other.readAll(files)))).toBe(digest(all));
+      expect(sum(rig.providers.map(({ packReads }) => packReads.length))).toBeLessThan(20);
+    });
+  }
 
   test('a stream of several files splits back into them', async () => {
     const vault = await (await startRig()).create();

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { beforeNextRecord, contentsOf, startDrive, THREE } from '../../testing/drive.ts';
 import { namesIn, sourcesOf, store } from '../../testing/rig.ts';
+import { fewer } from '../../testing/soak.ts';
 import { range } from '../util/lists.ts';
 
 const [COMPOSED, DECOMPOSED] = ['\u00fc', 'u\u0308'];
@@ -201,6 +202,6 @@ test('whatever is moved, trashed and restored, each version is there once, as a 
 
   await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 8 }), play), {
     seed: 7,
-    numRuns: 20,
+    numRuns: fewer(20),
   });
 });

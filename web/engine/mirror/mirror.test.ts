@@ -12,6 +12,7 @@ import {
   updated,
 } from '../../testing/mirrors.ts';
 import { seededBytes } from '../../testing/rig.ts';
+import { fewer } from '../../testing/soak.ts';
 import { formatKeyFile, keyringOf, parseKeyFile } from './keys.ts';
 import { MirrorFile } from './mirror-file.ts';
 import { checkMirror, type MirrorCheckDepth } from './read.ts';
@@ -57,7 +58,7 @@ test('any run of edits comes back, and each writes exactly the blocks that diffe
       expect((await restored(mirror, keys)).equals(next)).toBe(true);
     }
   });
-  await fc.assert(property, { seed: 6, numRuns: 25 });
+  await fc.assert(property, { seed: 6, numRuns: fewer(25) });
 });
 
 test('an unchanged file takes no write, and none of its data blocks is read', async () => {

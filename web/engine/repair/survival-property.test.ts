@@ -3,12 +3,13 @@ import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { store } from '../../testing/rig.ts';
 import { Random } from '../../testing/simulation/random.ts';
+import { fewer } from '../../testing/soak.ts';
 import { APP, afterLosing, damage, readEverything, serveLinks } from '../../testing/survival.ts';
 import { StrewError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 
 /** STREW_SURVIVAL_SEEDS=100-400 runs others. */
-const [FIRST, END] = (process.env.STREW_SURVIVAL_SEEDS ?? '0-14').split('-').map(Number);
+const [FIRST, END] = (process.env.STREW_SURVIVAL_SEEDS ?? `0-${fewer(15)}`).split('-').map(Number);
 const LAYOUTS = [
   { k: 2, r: 1 },
   { k: 2, r: 2 },

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { testCore } from '../../testing/core.ts';
+import { fewer } from '../../testing/soak.ts';
 import { SEED, TestStripe } from '../../testing/stripes.ts';
 import { chooseCoding, LayoutError, type LayoutLimits } from './layouts.ts';
 import { type Coding, SCHEMES, schemeById } from './registry.ts';
@@ -151,7 +152,7 @@ describe('any request', () => {
           }
         }
       }),
-      { seed: SEED, numRuns: 3000 },
+      { seed: SEED, numRuns: fewer(3000) },
     );
   });
 
@@ -171,7 +172,7 @@ describe('any request', () => {
           expect(pieceCount(nearest)).toBe(Math.min(limits.providers, 255));
         }
       }),
-      { seed: SEED, numRuns: 2000 },
+      { seed: SEED, numRuns: fewer(2000) },
     );
   });
 
@@ -184,7 +185,7 @@ describe('any request', () => {
         const encoded = await TestStripe.encode(core, coding, 100);
         expect(await encoded.decodesFrom(encoded.indexes.slice(coding.r))).toBe(true);
       }),
-      { seed: SEED, numRuns: 60 },
+      { seed: SEED, numRuns: fewer(60) },
     );
   });
 });

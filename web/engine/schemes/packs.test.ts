@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { testCore } from '../../testing/core.ts';
+import { fewer } from '../../testing/soak.ts';
 import { codingOf, flipBit, isSame, SEED, TestStripe } from '../../testing/stripes.ts';
 import { at, range } from '../util/lists.ts';
 import { decodeStripe, type PackPart, rebuildPacks } from './packs.ts';
@@ -10,7 +11,7 @@ import { DATA_PIECE_BYTES } from './stripe-shape.ts';
 const core = await testCore();
 const DATA_CHUNKS = 3;
 const LENGTH = (DATA_CHUNKS - 1) * 2 * DATA_PIECE_BYTES + 99;
-const runs = { seed: SEED, numRuns: 12 };
+const runs = { seed: SEED, numRuns: fewer(12) };
 
 describe.each(SCHEMES)('$id', async (scheme) => {
   const coding = codingOf(scheme, 2, 1, 1);

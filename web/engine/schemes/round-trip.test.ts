@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { testCore } from '../../testing/core.ts';
+import { fewer } from '../../testing/soak.ts';
 import {
   anyLength,
   anySmallCoding,
@@ -49,7 +50,7 @@ describe.each(SCHEMES)('$id', (scheme) => {
       }),
     }),
   );
-  const runs = { seed: SEED, numRuns: 30 };
+  const runs = { seed: SEED, numRuns: fewer(30) };
 
   test.each([
     [2, 2, 2],
@@ -132,7 +133,7 @@ describe.each(SCHEMES)('$id', (scheme) => {
           expect(isSame(pack, at(encoded.packs, lost))).toBe(true);
         }
       }),
-      { ...runs, numRuns: 15 },
+      { ...runs, numRuns: fewer(15) },
     );
   });
 

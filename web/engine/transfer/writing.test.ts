@@ -10,6 +10,7 @@ import {
   startRig,
   store,
 } from '../../testing/rig.ts';
+import { IS_SOAK } from '../../testing/soak.ts';
 import { ProviderError } from '../errors.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { KIB, MIB } from '../util/bytes.ts';
@@ -277,10 +278,16 @@ describe('more providers than n', () => {
     }
   });
 
-  test('the widest of them works on 36 real nodes, with two stopped', async () => {
-    const rig = await startRig(36);
-    await store(await rig.create(), { file: BYTES }, { scheme: 'secure-raid', k: 32, r: 2, z: 2 });
-    await rig.stop(3, 20);
-    await expectStored(rig);
-  });
+  if (IS_SOAK) {
+    test('the widest of them works on 36 real nodes, with two stopped', async () => {
+      const rig = await startRig(36);
+      await store(
+        await rig.create(),
+        { file: BYTES },
+        { scheme: 'secure-raid', k: 32, r: 2, z: 2 },
+      );
+      await rig.stop(3, 20);
+      await expectStored(rig);
+    });
+  }
 });

@@ -2,7 +2,7 @@ import { wrap } from 'comlink';
 import { CoderPool, type CodingWorker } from '../../engine/transfer/index.ts';
 import { onWorkerCrash } from '../../platform/platform.ts';
 import type { WorkerSetUp } from '../emulation/devices.ts';
-import type { LabWorker } from '../worker.ts';
+import type { LabWorker } from '../lab-worker.ts';
 
 /** The workers of one device class. */
 export class DeviceWorkers {
@@ -39,7 +39,7 @@ export async function withWorkers<Result>(
 }
 
 function startWorker(setUp: WorkerSetUp, onCrash: (error: Error) => void): CodingWorker {
-  const worker = new Worker(new URL('../worker.ts', import.meta.url), {
+  const worker = new Worker(new URL('../lab-worker.ts', import.meta.url), {
     type: 'module',
     name: JSON.stringify(setUp),
   });

@@ -1,4 +1,4 @@
-import { foldersAbove, joinPath } from '../format/index.ts';
+import { joinPath } from '../format/index.ts';
 import { forEachAhead, getOrAdd } from '../util/index.ts';
 import { byPosition, type CatalogRecord, type FileVersion, TOMBSTONE } from './changes.ts';
 import { type AuditEvidence, isUnderheld } from './evidence.ts';
@@ -158,28 +158,19 @@ async function suspendRows(
   records: readonly KnownRecord[],
   states: StripeStates,
 ): Promise<KnownRecord[]> {
-  // A file whose removal is suspended needs its folders, which may have been removed with it.
-  const folders = new Set<string>();
   const suspended: KnownRecord[] = [];
   for (const known of records) {
+    const stated = new Set(known.rows.map(({ row }) => row?.type === 'folder' && row.path));
     const rows: Keyed[] = [];
     for (const keyed of known.rows) {
-      const standing = await inForceOf(keyed, known, states);
-      rows.push(...standing);
-      const place = !keyed.row && standing.length === 0 && placeOfKey(keyed.key);
-      for (const it of place ? foldersAbove(joinPath(place.folder, place.name)) : [])
-        folders.add(it);
+      const place = !keyed.row && placeOfKey(keyed.key);
+      // A removed folder may have files again, since what emptied it may be suspended or lost.
+      if (place && !place.isFile && !stated.has(joinPath(place.folder, place.name))) continue;
+      rows.push(...(await inForceOf(keyed, known, states)));
     }
     suspended.push({ ...known, rows });
   }
-  const removesNeededFolder = ({ key, row }: Keyed): boolean => {
-    const place = !row && placeOfKey(key);
-    return !!place && !place.isFile && folders.has(joinPath(place.folder, place.name));
-  };
-  return suspended.map((it) => ({
-    ...it,
-    rows: it.rows.filter((row) => !removesNeededFolder(row)),
-  }));
+  return suspended;
 }
 
 /** What stays of a doubted record's row: nothing that is lost, or that hides what is not. */

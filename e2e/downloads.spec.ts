@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { NODE_PATHS } from '../web/engine/providers/node-protocol.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digestFile, MIB } from './support/files.ts';
 import { expect, test } from './support/test.ts';
@@ -112,7 +113,8 @@ test('each read mode asks the providers that it should', async ({
   await drive.store(file);
   const asked = new Set<number>();
   page.on('request', (request) => {
-    if (!request.postData()?.includes('packs/')) return;
+    // Only reads: the page also lists the packs of every node, whenever it refreshes.
+    if (!request.url().endsWith(NODE_PATHS.read) || !request.postData()?.includes('packs/')) return;
     asked.add(tryOut.nodes.findIndex(({ url }) => request.url().startsWith(`${url}/`)) + 1);
   });
   await drive.goTo('Settings');
@@ -120,6 +122,7 @@ test('each read mode asks the providers that it should', async ({
   const modes = { plain: [1, 2, 3, 4], degraded: [3, 4, 5, 6], greedy: [1, 2, 3, 4, 5, 6] };
   for (const [mode, nodes] of Object.entries(modes)) {
     asked.clear();
+    await drive.refresh();
     await drive.setReadMode(mode);
     expect(await drive.digestOf('data.bin')).toBe(digestFile(file));
     expect([...asked].sort(), mode).toEqual(nodes);

@@ -38,6 +38,11 @@ export class DrivePage {
     await this.page.getByRole('button', { name: 'Unlock', exact: true }).click();
   }
 
+  /** As when the user comes back to the tab. Under automation it has the focus all the time. */
+  async refresh(): Promise<void> {
+    await this.page.evaluate(() => dispatchEvent(new Event('focus')));
+  }
+
   /** Follows a link of the sidebar. */
   async goTo(title: string): Promise<void> {
     const link = this.page.getByRole('navigation', { name: 'Views' }).getByText(title);

@@ -179,6 +179,22 @@ describe('a vault whose lost records were spread from a cache', () => {
   });
 });
 
+test('a file whose restore is lost is in the trash again, though its bin was removed since', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(SIX, { tuning: SNAPSHOTS.with });
+  await store(vault, { first: 'first', second: 'second' });
+  await vault.trash.add(await vault.list());
+  const backup = world.copy();
+  const [first, second] = await vault.trash.list();
+  await vault.trash.restore([first]);
+  for (const _ of range(0, 3)) await vault.setCoding({});
+  await vault.trash.restore([second]);
+  await vault.settled();
+  world.restore(backup, NAMES.slice(0, 4));
+  const device = await world.open(SIX);
+  expect((await device.trash.list()).map(({ path }) => path)).toContain(first.path);
+});
+
 test('records that the providers lost are put back if their data is still there', async () => {
   const { world, vault, fresh } = await startHistory(SNAPSHOTS.with);
   const contents = await contentsOf(vault);

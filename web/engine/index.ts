@@ -45,6 +45,7 @@ export {
   describeFreed,
   describeGcStep,
   describeGivingUp,
+  describeWaiting,
   type GcOptions,
   type GcProgress,
   type GcReport,

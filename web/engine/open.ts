@@ -70,6 +70,7 @@ export async function assembleVault(
       tuning,
       vaultK,
       fromCopies,
+      ignoreNewer: session.ignoreNewer,
       signal,
     });
     const vault = new Vault({ session, membership, cache, context, catalog });

@@ -1,4 +1,4 @@
-import { KIB, SLICE_MS } from './util/index.ts';
+import { KIB, MIB, SLICE_MS } from './util/index.ts';
 
 /** Sizes that are no part of the format. With small ones, a small vault takes every path. */
 export interface Tuning {
@@ -8,6 +8,8 @@ export interface Tuning {
   inlineExtents: number;
   /** A snapshot's page ends once it has this much JSON. */
   pageCharacters: number;
+  /** A segment of pages ends once it has this many bytes. */
+  segmentBytes: number;
   /** A snapshot is due when this many records, or this much JSON, lie outside the last one. */
   tailRecords: number;
   tailCharacters: number;
@@ -21,8 +23,9 @@ export const DEFAULT_TUNING: Tuning = {
   stripeBytes: Number.POSITIVE_INFINITY,
   inlineExtents: 1024,
   pageCharacters: 128 * KIB,
+  segmentBytes: MIB,
   tailRecords: 64,
-  tailCharacters: 512 * KIB,
+  tailCharacters: 128 * KIB,
   sliceRows: 100_000,
   sliceMs: SLICE_MS,
 };

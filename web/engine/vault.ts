@@ -163,6 +163,11 @@ export class Vault {
     return this.#parts.membership.config.k;
   }
 
+  /** The version of the storage format. The first change to a vault of format 1 upgrades it. */
+  get format(): number {
+    return this.#parts.catalog.format ?? 2;
+  }
+
   /** The providers that it can lose. */
   get r(): number {
     return this.#parts.membership.config.r;

@@ -11,7 +11,14 @@ import { auditRecords } from './record-audit.ts';
 import type { ListingOptions, RecordFetch } from './record-fetch.ts';
 import type { RollbackNotice } from './rollback-notice.ts';
 import type { Snapshot } from './snapshot.ts';
-import { auditSnapshots, readsWhole, type SnapshotFindings, worstOf } from './snapshot-audit.ts';
+import {
+  auditSnapshots,
+  readsWhole,
+  type SnapshotFindings,
+  segmentsAvailable,
+  supportOf,
+  worstOf,
+} from './snapshot-audit.ts';
 import { type Availability, type ProbeOptions, probeStripe } from './stripe-probe.ts';
 import type { View } from './view.ts';
 import { buildView } from './view-builder.ts';
@@ -71,8 +78,8 @@ export class Auditor {
   }
 
   /** Whether the view can be used with no audit. */
-  async accepts(view: View, { listers, signal }: RecordFetch): Promise<boolean> {
-    if (!this.#canTell(listers.length)) return true;
+  async accepts(view: View, fetch: RecordFetch): Promise<boolean> {
+    if (!this.#canTell(fetch.listers.length)) return true;
     if (this.isUncertain) return false;
     const isNew = ({ record }: KnownRecord): boolean => !this.#examined.has(record);
     for (const { hash, record } of view.doubted.values()) {
@@ -86,10 +93,12 @@ export class Auditor {
       if (view.doubted.size > 0 && isNew(known) && known.record.parents.some(isDoubtful))
         return false;
     }
-    for (const { known, stripes } of view.snapshots) {
+    const evidence = this.#evidenceFrom(fetch, false);
+    for (const snapshot of view.snapshots) {
+      const { known, stripes } = snapshot;
       if (!isNew(known)) continue;
-      const states = await Promise.all(stripes.map((it) => this.#probe(it, { signal })));
-      if (worstOf(states) !== 'readable') return false;
+      const states = await Promise.all(stripes.map(evidence.probe));
+      if (worstOf([...states, supportOf(snapshot, [], evidence)]) !== 'readable') return false;
       this.#examined.set(known.record, this.#parts.copies.holdingOf(known.hash));
     }
     return true;
@@ -143,10 +152,17 @@ export class Auditor {
       await fetch.list({ ...options, wanted, steady: true });
       if (!this.#canTell(fetch.listers.length)) return undefined;
       const fetchedBefore = fetch.records.size;
+      const { malformed } = index.view.data;
+      const malformedBefore = malformed.size;
       let findings: Findings;
       try {
         findings = await this.#examine(fetch, isThorough);
       } catch (error) {
+        // Any number of snapshots may be malformed, and each is met once.
+        if (malformed.size > malformedBefore) {
+          round -= 1;
+          continue;
+        }
         // Pages that cannot be read may be those of a snapshot that has been replaced meanwhile.
         const mayBeStale =
           round === 1 || fetch.records.size > fetchedBefore || fetch.vanished.length > 0;
@@ -180,7 +196,7 @@ export class Auditor {
       ].map((it) => [it.hash, it]),
     );
     const states = new Map<string, Promise<Availability>>();
-    const availabilityOf = (snapshot: Snapshot): Promise<Availability> =>
+    const pagesOf = (snapshot: Snapshot): Promise<Availability> =>
       getOrAdd(states, snapshot.known.hash, () => this.#lookAt(snapshot, evidence, fetch.signal));
     const lacking = (hashes: Iterable<string>): string[] =>
       fetch.untried(hashes).filter((hash) => !known.has(hash));
@@ -188,7 +204,7 @@ export class Auditor {
     await fetch.fetchUncovered(lacking(fetch.names.keys()), index);
     for (;;) {
       const all = [...new Map([...fetch.records, ...known]).values()];
-      const snapshots = await auditSnapshots(data, all, evidence, availabilityOf);
+      const snapshots = await auditSnapshots(data, all, evidence, pagesOf);
       // What a snapshot covers was skipped, and is needed if that does not hold.
       const skipped = snapshots.unserved.size > 0 ? lacking(fetch.names.keys()) : [];
       if (skipped.length > 0) {
@@ -227,11 +243,16 @@ export class Auditor {
   }
 
   #evidenceFrom({ listers, names, signal }: RecordFetch, isThorough: boolean): AuditEvidence {
+    const { copies, fromCopies } = this.#parts;
+    const unheard = Math.max(0, copies.providerSet.ids.length - listers.length);
     const probes = new Map<string, Promise<Availability>>();
     const placementOf = ({ packs }: Stripe): string => JSON.stringify(packs);
     return {
       ...this.#layout,
       isThorough,
+      silent: fromCopies || this.acceptsLoss ? 0 : unheard,
+      soundHoldersOf: (hash) =>
+        names.get(hash)?.filter((it) => !copies.isDamagedAt(it, hash)) ?? [],
       isQuorum: listers.length >= this.#layout.providerSet.quorum,
       holdingOf(hash) {
         const holders = names.get(hash)?.length ?? 0;
@@ -242,7 +263,7 @@ export class Auditor {
     };
   }
 
-  /** A quick probe misses damage, so a snapshot that may be damaged is read. */
+  /** Whether its pages can be read. A probe of packs misses damage, so those in doubt are read. */
   async #lookAt(
     snapshot: Snapshot,
     evidence: AuditEvidence,
@@ -250,6 +271,8 @@ export class Auditor {
   ): Promise<Availability> {
     const { index } = this.#parts;
     const { hash } = snapshot.known;
+    if (index.view.data.malformed.has(hash)) return 'lost';
+    if ('levels' in snapshot.root) return segmentsAvailable(snapshot, evidence);
     if (evidence.isThorough || this.#unserved.has(hash)) {
       if (await readsWhole(index.view.data, snapshot, signal)) return 'readable';
       const options = { signal, checkDepth: 'whole', silentIsMissing: this.acceptsLoss } as const;

@@ -1,6 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { at, Budget, Emitter } from '../util/index.ts';
+import { type CatalogRecord, segmentsOf } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
+import { saveSighting } from './sightings.ts';
 import { anyCovers, type CatalogData } from './snapshot.ts';
 import { View } from './view.ts';
 import { type Draft, extendView } from './view-builder.ts';
@@ -39,6 +41,13 @@ export class CatalogIndex {
   /** Whether the view is known to have taken this record into account. */
   has(hash: string): boolean {
     return this.view.records.has(hash) || this.view.doubted.has(hash) || this.#covered.has(hash);
+  }
+
+  /** The objects that the snapshots which this device has call segments. */
+  get claimedSegments(): string[] {
+    const { records, doubted } = this.view;
+    const all = [...this.cached, ...records.values(), ...doubted.values()];
+    return all.flatMap(({ record }) => segmentsNamedBy(record));
   }
 
   /** Whether a snapshot covers the record, so that it need not be fetched. */
@@ -87,10 +96,9 @@ export class CatalogIndex {
       !before.records.has(hash) && !before.doubted.has(hash);
     const fresh = [...view.records.values(), ...view.doubted.values()].filter(isNew);
     const cached = new Set(this.cached.map(({ hash }) => hash));
-    await this.#data.store.replace(
-      fresh.filter(({ hash }) => !cached.has(hash)),
-      [...covered, ...dropped],
-    );
+    const unseen = fresh.filter(({ hash }) => !cached.has(hash));
+    await this.#data.store.replace(unseen, [...covered, ...dropped], new Set(view.objects));
+    if (unseen.length > 0) await saveSighting(view);
     this.cached = [];
     if (isBreak) this.#covered.clear();
     for (const { hash } of covered) this.#covered.set(hash, true);
@@ -101,6 +109,12 @@ export class CatalogIndex {
     if (added) view.listings.inherit(before.listings, added);
     this.changes.emit(added);
   }
+}
+
+/** Those that the record's snapshot uses, and those that it calls obsolete. */
+export function segmentsNamedBy(record: CatalogRecord): string[] {
+  const { snapshot } = record;
+  return snapshot && 'obsolete' in snapshot ? [...segmentsOf(record), ...snapshot.obsolete] : [];
 }
 
 /** Whether the snapshots that are in force now say nothing that `before` did not. */
@@ -118,6 +132,7 @@ function coversOnlyKnown(
     return true;
   }
   if (snapshots.length !== 1 || before.snapshots.length > 1) return false;
+  if ('discardsAfter' in at(snapshots, 0).root) return false;
   const gained = at(snapshots, 0).root.covers - (before.snapshots[0]?.root.covers ?? 0);
   return gained === covered.length && covered.every(({ hash }) => before.records.has(hash));
 }

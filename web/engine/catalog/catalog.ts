@@ -1,5 +1,5 @@
 import { isUnreadable, StrewError, TooFewProvidersError } from '../errors.ts';
-import { hashOf, metaOf, storableMetaOf } from '../format/index.ts';
+import { hashOf, storableMetaOf } from '../format/index.ts';
 import type { VaultKeys } from '../membership/index.ts';
 import { STRAGGLER_GRACE_MS } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
@@ -21,14 +21,16 @@ import {
 } from './changes.ts';
 import { latestNow } from './clock.ts';
 import { RecordCopies } from './copies.ts';
+import { attributesOf } from './entries.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { LocalStore } from './local-store.ts';
 import { stripesOf } from './locate.ts';
 import { type Quorum, writerQuorum } from './quorums.ts';
-import { checkRecord, sealRecord } from './record.ts';
+import { checkRecord, FORMAT, formatOf, sealRecord } from './record.ts';
 import { type Reading, RecordReader } from './record-reader.ts';
+import { foldersOf } from './record-rows.ts';
 import { RollbackNotice } from './rollback-notice.ts';
-import { type FolderRow, foldersOf, KEYS, placeOfKey } from './rows.ts';
+import { type FolderRow, KEYS, placeOfKey } from './rows.ts';
 import { anyCovers, type Snapshot } from './snapshot.ts';
 import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
@@ -45,6 +47,8 @@ export interface CatalogParts {
   vaultK(): number;
   /** The providers that were given are copies, and all that there are. */
   fromCopies: boolean;
+  /** Records in a later format are passed over. The vault can then only be read, or cut back. */
+  ignoreNewer: boolean;
   /** Ends when the vault closes. */
   signal: AbortSignal;
 }
@@ -55,6 +59,8 @@ export interface WriteOptions {
   retryPolicy?: RetryPolicy | undefined;
   /** By default, `writerQuorum`. */
   quorum?: Quorum | undefined;
+  /** Builds on these records alone, whatever else the vault holds and in whatever format. */
+  lineage?: View['lineage'] | undefined;
 }
 
 export interface CatalogChange {
@@ -80,7 +86,8 @@ export class Catalog {
   readonly synced = new Emitter<void>();
   readonly #keys: VaultKeys;
   readonly #closing: AbortSignal;
-  #reading: Reading = { listers: [], unreadable: [] };
+  readonly #ignoreNewer: boolean;
+  #reading: Reading = { listers: [], unreadable: [], segments: [] };
   #readAt = 0;
   /** The audit of each view, which all failed reads of that view share. */
   readonly #audits = new WeakMap<View, Promise<void>>();
@@ -102,10 +109,18 @@ export class Catalog {
     this.breathe = timeSlices(tuning.sliceMs);
     this.#keys = keys;
     this.#closing = signal;
+    this.#ignoreNewer = parts.ignoreNewer;
     // Pages are small, and must not queue behind the stripes of an upload that is held up.
     const ownContext = new TransferContext(providerSet, coders, report);
-    this.index = new CatalogIndex({ store, context: ownContext, breathe: this.breathe, signal });
-    this.copies = new RecordCopies(providerSet);
+    this.copies = new RecordCopies(providerSet, signal);
+    this.index = new CatalogIndex({
+      store,
+      context: ownContext,
+      copies: this.copies,
+      malformed: new Set(),
+      breathe: this.breathe,
+      signal,
+    });
     this.notice = notice;
     const { index, copies } = this;
     this.auditor = new Auditor({ index, copies, notice, vaultK, fromCopies });
@@ -115,6 +130,17 @@ export class Catalog {
 
   get view(): View {
     return this.index.view;
+  }
+
+  /** The format of its newest records; undefined while it has none. The first commit makes it 2. */
+  get format(): number | undefined {
+    const formats = [...this.view.records.values()].map(({ sealed }) => formatOf(sealed));
+    return formats.includes(FORMAT) ? FORMAT : formats[0];
+  }
+
+  /** The segments that the providers listed at the last sync, whether or not they are in use. */
+  get listedSegments(): string[] {
+    return this.#reading.segments;
   }
 
   /** Why the vault is read-only, as of the last sync; undefined when it is not. */
@@ -163,11 +189,12 @@ export class Catalog {
   /** Gives the record's hash once it is committed, with all the records that it builds on. */
   async commit(changes: Partial<Changes>, options: WriteOptions): Promise<string> {
     const { signal, retryPolicy = new RetryPolicy(false) } = options;
+    if (this.#reading.newer && !options.lineage) throw this.#reading.newer;
     const stated = { ...noChanges(), ...changes };
     const record = await retryPolicy.retry(signal, async () => {
       if (this.#isStale) await this.sync(signal);
       return this.read(async (view) => ({
-        ...view.lineage,
+        ...(options.lineage ?? view.lineage),
         time: latestNow(this.providerSet),
         ...stated,
         ...(await restatingFolders(view, stated)),
@@ -288,6 +315,7 @@ export class Catalog {
     this.#reading = reading;
     this.#readAt = Date.now();
     this.synced.emit();
+    if (reading.newer && !this.#ignoreNewer) throw reading.newer;
   }
 
   #announce(added: NewRecords): void {
@@ -370,8 +398,12 @@ async function restatingFolders(
     const { path, origin } = stated;
     const rows = await view.rows<FolderRow>(KEYS.entry(path, 'folder'));
     const last = rows.sort(byPosition).at(-1);
-    const meta = metaOf({ ...last, ...storableMetaOf(stated) });
-    folders.push({ path, ...meta, origin: origin ?? last?.origin });
+    const attributes = {
+      ...attributesOf(last),
+      ...attributesOf(stated),
+      ...storableMetaOf(stated),
+    };
+    folders.push({ ...attributes, path, origin: origin ?? last?.origin });
     if (last) removals.push({ path, type: 'folder', records: rows.map(({ hash }) => hash) });
   }
   return { folders, removals };

@@ -13,11 +13,18 @@ import type { Extent, Stripe } from '../transfer/index.ts';
 
 export type EntryType = 'file' | 'folder';
 
-export interface FileVersion extends FileMeta {
+/** Bytes that lie in stripes. */
+export interface StoredData {
   size: number;
   extents: Extent[];
-  /** `extents` then hold not the file, but the list of its extents. */
+  /** `extents` then hold not the bytes, but the list of their extents. */
   indirect?: true | undefined;
+}
+
+/** It also carries any fields that a later Strew has stored, which must be passed on. */
+export interface FileVersion extends FileMeta, StoredData {
+  /** Further data that lives as long as the version, by name. Every collector follows it. */
+  attachments?: Record<string, StoredData> | undefined;
 }
 
 /** What a version keeps when it moves. Both are milliseconds since 1970. */
@@ -112,7 +119,7 @@ export interface Assignment {
   records: string[];
 }
 
-/** A page's first key, and where the page lies in its snapshot's data. */
+/** A page's first key, and where the page lies in its segment. */
 export type PageLink = [firstKey: string, offset: number, length: number];
 
 /** A record's place in the order that all devices agree on. */
@@ -121,18 +128,54 @@ export interface Position {
   depth: number;
 }
 
-export interface SnapshotRoot {
-  /** The record that proposed it, which it covers too. */
+/** An object that holds a tree of pages, for one range of keys. Every provider has all of it. */
+export interface Segment {
+  hash: string;
+  /** Random. It ties each sealed page to its segment. */
+  id: string;
+  bytes: number;
+  top: PageLink;
+}
+
+/** The facts of some changes, as two sorted runs of segments. */
+export interface Level {
+  live: Segment[];
+  /** Rows together with their cancellations. Only history reads them. */
+  past: Segment[];
+  rows: number;
+}
+
+interface RootFields {
+  /** The record that proposed it. */
   proposal: string;
-  /** End to end, these stripes hold its pages. */
-  stripes: string[];
-  pages: PageLink[];
   /** How many records it covers, and how many rows it has. */
   covers: number;
   rows: number;
   /** The last default that a covered record chose. */
   choice?: (Position & { coding: Coding }) | undefined;
 }
+
+/** Format 1. It covers its proposal too. */
+export interface StripedRoot extends RootFields {
+  /** End to end, these stripes hold its pages. */
+  stripes: string[];
+  pages: PageLink[];
+}
+
+export interface LevelledRoot extends RootFields {
+  /** Oldest first. The next snapshot keeps most of them as they are. */
+  levels: Level[];
+  /** If fewer providers hold its segments, the data that it describes may be gone too. */
+  needed: number;
+  /** The greatest depth among the records that it covers. */
+  deepest: number;
+  /** Segments that providers held when it was made, and that it does not use. */
+  obsolete: string[];
+  /** It leaves out the changes that came after this one. */
+  discardsAfter?: string | undefined;
+}
+
+export type SnapshotRoot = StripedRoot | LevelledRoot;
 
 export interface Lists {
   /** A stripe may be stated again, when more providers have come to hold its packs. */
@@ -150,7 +193,7 @@ export interface Changes extends Lists {
   /** The vault's default from now on. */
   coding?: Coding | undefined;
   pending?: Checkpoint | undefined;
-  /** Its `stripes` hold the pages of a snapshot that may follow. */
+  /** A snapshot may follow. In format 1, the record's `stripes` hold its pages. */
   proposal?: true | undefined;
   snapshot?: SnapshotRoot | undefined;
 }
@@ -179,4 +222,17 @@ export function noChanges(): Changes {
 
 export function byPosition(a: Position, b: Position): number {
   return a.depth - b.depth || (a.hash < b.hash ? -1 : 1);
+}
+
+export function levelsOf({ snapshot }: CatalogRecord): Level[] {
+  return snapshot && 'levels' in snapshot ? snapshot.levels : [];
+}
+
+/** The hashes of the segments that a record's snapshot is made of. */
+export function segmentsOf(record: CatalogRecord): string[] {
+  return segmentsIn(levelsOf(record));
+}
+
+export function segmentsIn(levels: readonly Level[]): string[] {
+  return levels.flatMap(({ live, past }) => [...live, ...past].map(({ hash }) => hash));
 }

@@ -3,6 +3,7 @@ import { hashOf, splitName } from '../format/index.ts';
 import type { ProviderSet, TrackedProvider } from '../providers/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { gather, getOrAdd } from '../util/index.ts';
+import { segmentsOf } from './changes.ts';
 import type { Holding } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Quorum } from './quorums.ts';
@@ -12,14 +13,19 @@ const MOST_RELISTINGS = 8;
 /** Why a provider gave no sound copy of a record. */
 export type Miss = 'absent' | 'damaged' | 'unreachable';
 
-/** Knows which provider holds which of the catalog's records, and moves their bytes. */
+/** Knows which provider holds which of the catalog's records and segments, and moves their bytes. */
 export class RecordCopies {
   readonly providerSet: ProviderSet;
+  /** The objects that this device has seen to be segments. What a snapshot says of one is a claim. */
+  readonly segments = new Set<string>();
+  readonly #damaged = new Map<TrackedProvider, Set<string>>();
   readonly #held = new Map<TrackedProvider, Set<string>>();
   readonly #listed = new WeakSet<TrackedProvider>();
   readonly #copying = new Set<Promise<unknown>>();
+  readonly #closing: AbortSignal;
 
-  constructor(providerSet: ProviderSet) {
+  constructor(providerSet: ProviderSet, closing: AbortSignal) {
+    this.#closing = closing;
     this.providerSet = providerSet;
   }
 
@@ -32,6 +38,22 @@ export class RecordCopies {
     return this.providerSet.providers.filter(
       (it) => it.id !== undefined && this.heldBy(it).has(hash),
     );
+  }
+
+  /** Whether the provider's copy has failed its check, and has not been replaced since. */
+  isDamagedAt(provider: TrackedProvider, hash: string): boolean {
+    return this.#damaged.get(provider)?.has(hash) ?? false;
+  }
+
+  /** The providers to ask for an object, the likeliest first. */
+  sourcesOf(hash: string): TrackedProvider[] {
+    const rank = (it: TrackedProvider): number =>
+      4 * Number(this.isDamagedAt(it, hash)) +
+      2 * Number(!this.heldBy(it).has(hash)) +
+      Number(!!it.fault || it.isLagging);
+    return this.providerSet.providers
+      .filter((it) => it.id !== undefined)
+      .sort((a, b) => Number(a.isDown) - Number(b.isDown) || rank(a) - rank(b));
   }
 
   /** A provider that has never been listed counts neither as holding nor as lacking it. */
@@ -62,6 +84,7 @@ export class RecordCopies {
 
   async fetch(provider: TrackedProvider, hash: string, signal: AbortSignal): Promise<Bytes | Miss> {
     let miss: Miss = 'damaged';
+    this.#damaged.get(provider)?.delete(hash);
     try {
       const bytes = await provider.getWhole(`records/${hash}`, { signal });
       if ((await hashOf(bytes)) === hash) return bytes;
@@ -70,13 +93,31 @@ export class RecordCopies {
       if (error.fault === 'absent') miss = 'absent';
       else if (error.fault !== 'corrupt') return 'unreachable';
     }
+    if (miss === 'damaged') getOrAdd(this.#damaged, provider, () => new Set()).add(hash);
     this.heldBy(provider).delete(hash);
     return miss;
   }
 
-  async put(provider: TrackedProvider, { hash, sealed }: KnownRecord): Promise<void> {
-    await provider.put(`records/${hash}`, sealed);
+  /** A snapshot's segments go first, so that each provider can serve the whole catalog alone. */
+  async put(provider: TrackedProvider, { hash, record, sealed }: KnownRecord): Promise<void> {
+    await this.bringSegments(provider, segmentsOf(record));
+    await this.putBytes(provider, hash, sealed);
+  }
+
+  async putBytes(provider: TrackedProvider, hash: string, bytes: Bytes): Promise<void> {
+    await provider.put(`records/${hash}`, bytes);
     this.heldBy(provider).add(hash);
+    this.#damaged.get(provider)?.delete(hash);
+  }
+
+  /** Copies those that the provider lacks from the others. */
+  async bringSegments(provider: TrackedProvider, hashes: readonly string[]): Promise<void> {
+    const isLacking = (hash: string): boolean =>
+      !this.heldBy(provider).has(hash) || this.isDamagedAt(provider, hash);
+    if (!hashes.some(isLacking)) return;
+    if (!this.#listed.has(provider)) await this.list(provider, false, this.#closing);
+    for (const hash of hashes.filter(isLacking))
+      await this.putBytes(provider, hash, await this.#soundCopy(hash, provider));
   }
 
   /**
@@ -118,6 +159,14 @@ export class RecordCopies {
     );
     const problems = this.providerSet.problemsOf(missing);
     return new TooFewProvidersError(quorum.task, needed, usable.length, problems);
+  }
+
+  async #soundCopy(hash: string, lacker: TrackedProvider): Promise<Bytes> {
+    for (const source of this.sourcesOf(hash).filter((it) => it !== lacker)) {
+      const copy = await this.fetch(source, hash, this.#closing);
+      if (typeof copy !== 'string') return copy;
+    }
+    throw new ProviderError('transient', 'no other provider has a sound copy of the catalog');
   }
 
   async #listOnce(provider: TrackedProvider, signal: AbortSignal): Promise<Set<string>> {

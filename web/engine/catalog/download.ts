@@ -1,3 +1,4 @@
+import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
 import type { Session } from '../membership/index.ts';
 import type { Problem, TransferContext } from '../transfer/index.ts';
@@ -12,6 +13,11 @@ import type { View } from './view.ts';
 
 const MOST_PROBLEMS = 1000;
 
+interface ReadingOptions extends DownloadOptions {
+  /** Tries first where this view places the data, which no later change can have altered. */
+  past?: View | undefined;
+}
+
 /**
  * Reads a range of the versions' bytes, or all of them. A range that lies outside throws at once.
  */
@@ -19,7 +25,7 @@ export function readRange(
   { session, catalog, context }: { session: Session; catalog: Catalog; context: TransferContext },
   versions: readonly FileVersion[],
   range: ByteRange | undefined,
-  options: DownloadOptions,
+  options: ReadingOptions,
 ): AsyncGenerator<Bytes> {
   const checked = checkRange(range, sum(versions.map(({ size }) => size)));
   return session.stream(options.signal, (signal) =>
@@ -36,7 +42,7 @@ export async function* downloadVersions(
   context: TransferContext,
   versions: readonly FileVersion[],
   { offset, length }: ByteRange,
-  options: DownloadOptions,
+  { past, ...options }: ReadingOptions,
 ): AsyncGenerator<Bytes> {
   let problems: Problem[] = [];
   const onProblem = (problem: Problem): void => {
@@ -44,7 +50,7 @@ export async function* downloadVersions(
   };
   try {
     for (let starts = 1, done = 0; ; starts++) {
-      const { view } = catalog;
+      const view = past ?? catalog.view;
       const rest = { offset: offset + done, length: length - done };
       const extents = sliceExtents(allRuns(view, versions), rest);
       try {
@@ -58,7 +64,8 @@ export async function* downloadVersions(
         }
         return;
       } catch (error) {
-        if (!(await catalog.mayStartAfresh(view, error, starts))) throw error;
+        if (past && isUnreadable(error)) past = undefined;
+        else if (!(await catalog.mayStartAfresh(view, error, starts))) throw error;
         // Packs that were collected are no damage.
         problems = [];
       }

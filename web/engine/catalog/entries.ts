@@ -1,4 +1,4 @@
-import { type FileMeta, metaOf, splitPath } from '../format/index.ts';
+import { type FileMeta, type PartialMeta, splitPath } from '../format/index.ts';
 import { byPosition, type FileVersion } from './changes.ts';
 import type { PageUse } from './local-store.ts';
 import { type FileRow, type FolderRow, type Row, rowId } from './rows.ts';
@@ -52,6 +52,7 @@ export interface RowSource {
 
 type EntryRow = FileRow | FolderRow;
 
+const FOLDER_FIELDS = new Set(['type', 'hash', 'depth', 'name', 'path', 'origin', 'records']);
 const NONE: readonly Version[] = Object.freeze([]);
 
 /** The entries whose keys start with `prefix`, in the order of those, some hundreds at a time. */
@@ -82,22 +83,30 @@ export function versionsOf(file: FileEntry): Version[] {
   return [current, ...earlier];
 }
 
+/** A folder's attributes, with those that only a later Strew knows. */
+export function attributesOf(folder: PartialMeta = {}): PartialMeta {
+  const isAttribute = ([name, value]: [string, unknown]): boolean =>
+    value !== undefined && !FOLDER_FIELDS.has(name);
+  return Object.fromEntries(Object.entries(folder).filter(isAttribute));
+}
+
 function entryOf(rows: EntryRow[]): Entry {
   const [newest, ...older] = rows.sort(newestFirst) as [EntryRow, ...EntryRow[]];
   const { path } = newest;
   const { name } = splitPath(path);
   const records = rows.map(rowId);
   if (newest.type === 'folder') {
-    return { type: 'folder', name, path, ...metaOf(newest), origin: newest.origin, records };
+    const { modified, origin } = newest;
+    return { ...attributesOf(newest), type: 'folder', name, path, modified, origin, records };
   }
   const earlier = older.length === 0 ? NONE : (older as FileRow[]).map(versionOf);
-  return { type: 'file', name, path, earlier, records, ...versionOf(newest) };
+  return { ...versionOf(newest), type: 'file', name, path, earlier, records };
 }
 
 /** `indirect` is always there, so that a version spread over its file replaces the current one's. */
 function versionOf(row: FileRow): Version {
   const { version, stored, placed } = row;
-  return { id: rowId(row), stored, placed, indirect: undefined, ...version };
+  return { indirect: undefined, ...version, id: rowId(row), stored, placed };
 }
 
 export function newestFirst(a: EntryRow, b: EntryRow): number {

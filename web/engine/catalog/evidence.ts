@@ -1,4 +1,4 @@
-import type { ProviderSet } from '../providers/index.ts';
+import type { ProviderSet, TrackedProvider } from '../providers/index.ts';
 import type { Stripe } from '../transfer/index.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Availability } from './stripe-probe.ts';
@@ -15,6 +15,10 @@ export interface AuditEvidence {
   /** The vault's k. */
   k: number;
   holdingOf(hash: string): Holding;
+  /** The providers that list an object, and whose copy is not known to be damaged. */
+  soundHoldersOf(hash: string): TrackedProvider[];
+  /** How many providers have not listed what they hold, and may hold anything. */
+  silent: number;
   /** Each stripe is probed once. */
   probe(stripe: Stripe): Promise<Availability>;
   /** Whether so many providers have listed their records that one of them has each committed one. */

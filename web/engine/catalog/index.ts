@@ -3,6 +3,7 @@
 export { Batch } from './batch.ts';
 export { Catalog, type CatalogChange, type WriteOptions } from './catalog.ts';
 export type { NewRecords } from './catalog-index.ts';
+export { ChangeLog } from './change-log.ts';
 export {
   type Assignment,
   byPosition,
@@ -17,13 +18,19 @@ export {
   type PendingPart,
   type Release,
   type Removal,
+  TOMBSTONE,
+  TOMBSTONE_STAGES,
+  type Tombstone,
   tombstoneOf,
   type UploadLabel,
 } from './changes.ts';
 export { DAY_MS, earliestNow, latestNow } from './clock.ts';
-export { type CopyCheck, checkCopies, deleteCovered } from './copy-repair.ts';
+export { type CopyCheck, checkCopies } from './copy-repair.ts';
+export { deleteCovered } from './covered.ts';
+export { discardAfter } from './discard.ts';
 export { downloadVersions, inStorageOrder, readRange } from './download.ts';
 export {
+  attributesOf,
   type Entry,
   type FileEntry,
   type FolderEntry,
@@ -32,26 +39,51 @@ export {
   versionsOf,
 } from './entries.ts';
 export { EXTENT_RUN_BYTES, encodeExtentList, foldExtents, isSameExtent } from './extent-list.ts';
+export { Listed } from './listed.ts';
 export { Listing } from './listing.ts';
 export { CACHE_VERSION } from './local-store.ts';
-export { areAllSwept, extentRunsOf, extentsOf, placesOf, stripesOf } from './locate.ts';
+export {
+  areAllSwept,
+  downloadLocated,
+  extentRunsOf,
+  extentsOf,
+  placesOf,
+  stripesOf,
+} from './locate.ts';
+export { groupsOf } from './merge.ts';
+export { withPrefix } from './page-tree.ts';
 export { claimantQuorum, collectorQuorum } from './quorums.ts';
-export { isIn, neededStripes, References, type Slice, slicesOf } from './references.ts';
+export {
+  type Duplicate,
+  isIn,
+  neededStripes,
+  type ReferenceOptions,
+  References,
+  type Slice,
+  slicesOf,
+} from './references.ts';
 export type { Rollback } from './rollback-notice.ts';
 export {
+  type ChangeRow,
   type FileRow,
   type FolderRow,
   type FolderTotalRow,
   isMarked,
+  isSameStripe,
+  isSwept,
   KEYS,
   type Keyed,
   type PendingRow,
   placeOfKey,
   rowId,
   type StripeRow,
+  sourceOf,
+  statementOf,
+  type Touched,
+  type ValueRow,
 } from './rows.ts';
 export { path, UPLOAD_ID_BYTES } from './schemas.ts';
-export { withPrefix } from './snapshot.ts';
+export { forgetSightingsBefore, saveSighting, sightingsOf } from './sightings.ts';
 export { type CommitParts, commitChange, SnapshotMaker } from './snapshot-maker.ts';
 export { probeStripe, readabilityCheck } from './stripe-probe.ts';
 export {

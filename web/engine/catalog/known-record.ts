@@ -1,6 +1,7 @@
 import type { Bytes } from '../util/index.ts';
 import type { CatalogRecord, Position } from './changes.ts';
-import { type Keyed, rowsOf } from './rows.ts';
+import { rowsOf } from './record-rows.ts';
+import type { Keyed } from './rows.ts';
 
 /** A record that this device has read or written, and that no snapshot covers yet. */
 export interface KnownRecord extends Position {

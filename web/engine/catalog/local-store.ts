@@ -5,7 +5,7 @@ import { hashOf, parseJson } from '../format/index.ts';
 import { seal, unseal, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
 import { type Bytes, type Memo, utf8 } from '../util/index.ts';
-import type { PageLink } from './changes.ts';
+import { type PageLink, segmentsOf } from './changes.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { openRecord, unpackJson } from './record.ts';
 import { type Keyed, keyed } from './rows.ts';
@@ -28,19 +28,19 @@ export interface LoadedPage {
  * value, and whatever is missing or damaged is fetched again, so tabs share it with no lock.
  */
 export class LocalStore {
+  readonly keys: VaultKeys;
   readonly #cache: Cache;
-  readonly #keys: VaultKeys;
   readonly #pages = new LRUCache<string, Promise<LoadedPage>>({ max: PAGES_IN_MEMORY });
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#cache = cache;
-    this.#keys = keys;
+    this.keys = keys;
   }
 
   async records(): Promise<KnownRecord[]> {
     const known: KnownRecord[] = [];
     for (const [, sealed] of await this.#cache.scan('record/')) {
-      const record = await openRecord(this.#keys, sealed).catch(() => undefined);
+      const record = await openRecord(this.keys, sealed).catch(() => undefined);
       if (record) known.push(knownRecord(await hashOf(sealed), record, sealed));
     }
     return known;
@@ -50,21 +50,32 @@ export class LocalStore {
    * It adds before it removes, so that another tab finds each record or the snapshot that covers
    * it.
    */
-  async replace(added: readonly KnownRecord[], covered: readonly KnownRecord[]): Promise<void> {
+  async replace(
+    added: readonly KnownRecord[],
+    covered: readonly KnownRecord[],
+    segmentsInUse: ReadonlySet<string>,
+  ): Promise<void> {
     if (added.length > 0) {
       await this.#cache.write(added.map(({ hash, sealed }) => [`record/${hash}`, sealed]));
     }
     if (covered.length > 0) {
-      await this.#cache.remove(covered.flatMap(({ hash }) => [`record/${hash}`, `page/${hash}/`]));
+      const owners = covered.flatMap(pageOwnersOf).filter((it) => !segmentsInUse.has(it));
+      await this.#cache.remove([
+        ...covered.map(({ hash }) => `record/${hash}`),
+        ...owners.map((hash) => `page/${hash}`),
+      ]);
     }
   }
 
   /** Those of a snapshot's rows that are in the cache, in no order. */
-  async cachedRows(snapshot: string): Promise<Keyed[]> {
+  async cachedRows(snapshot: KnownRecord): Promise<Keyed[]> {
     const pages: Keyed[][] = [];
-    for (const [key, sealed] of await this.#cache.scan(`page/${snapshot}/`)) {
-      const packed = await unseal(this.#keys.cache, utf8(key), sealed);
-      if (packed) pages.push((await unpackJson(pageSchema, packed)).rows.map(keyed));
+    for (const owner of pageOwnersOf(snapshot)) {
+      for (const [key, sealed] of await this.#cache.scan(`page/${owner}`)) {
+        const packed = await unseal(this.keys.cache, utf8(key), sealed);
+        const page = packed && (await unpackJson(pageSchema, packed).catch(() => undefined));
+        if (page) pages.push(page.rows.map(keyed));
+      }
     }
     return pages.flat();
   }
@@ -74,18 +85,43 @@ export class LocalStore {
     return plain && v.parse(schema, parseJson(plain));
   }
 
+  /** By key, in no order. */
+  async values<Value>(prefix: string, schema: v.GenericSchema<Value>): Promise<Map<string, Value>> {
+    const values = new Map<string, Value>();
+    for (const [key, sealed] of await this.#cache.scan(prefix)) {
+      const plain = await unseal(this.keys.cache, utf8(key), sealed);
+      if (plain) values.set(key, v.parse(schema, parseJson(plain)));
+    }
+    return values;
+  }
+
+  removeValues(keys: readonly string[]): Promise<void> {
+    return this.#cache.remove(keys);
+  }
+
+  /** For pages that this device has just written. */
+  async keepPages(owner: string, pages: ReadonlyMap<number, Bytes>): Promise<void> {
+    const entries: [string, Bytes][] = [];
+    for (const [offset, packed] of pages) {
+      const key = pageKeyOf(owner, offset);
+      entries.push([key, await seal(this.keys.cache, utf8(key), packed)]);
+    }
+    await this.#cache.write(entries);
+  }
+
   setValue(key: string, value: unknown): Promise<void> {
     if (value === undefined) return this.#cache.remove([key]);
     return this.#write(key, utf8(JSON.stringify(value)));
   }
 
+  /** `owner` starts with the hash of the page's segment or, in format 1, of its snapshot. */
   page(
-    snapshot: string,
+    owner: string,
     offset: number,
     use: PageUse,
     fetch: () => Promise<Bytes>,
   ): Promise<LoadedPage> {
-    const key = `page/${snapshot}/${offset}/`;
+    const key = pageKeyOf(owner, offset);
     const load = async (): Promise<LoadedPage> => {
       const packed = await this.#packedPage(key, fetch);
       const page = await unpackJson(pageSchema, packed).catch(({ message }: Error) => {
@@ -112,13 +148,21 @@ export class LocalStore {
   }
 
   async #read(key: string): Promise<Bytes | undefined> {
-    const [entry] = await this.#cache.scan(key);
-    return entry && unseal(this.#keys.cache, utf8(key), entry[1]);
+    const [sealed] = await this.#cache.read([key]);
+    return sealed && unseal(this.keys.cache, utf8(key), sealed);
   }
 
   async #write(key: string, plain: Bytes): Promise<void> {
-    await this.#cache.write([[key, await seal(this.#keys.cache, utf8(key), plain)]]);
+    await this.#cache.write([[key, await seal(this.keys.cache, utf8(key), plain)]]);
   }
+}
+
+function pageKeyOf(owner: string, offset: number): string {
+  return `page/${owner}/${offset}/`;
+}
+
+function pageOwnersOf({ hash, record }: KnownRecord): string[] {
+  return record.snapshot ? [hash, ...segmentsOf(record)] : [];
 }
 
 /** Loads a value once, unless that fails. */

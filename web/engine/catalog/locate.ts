@@ -2,14 +2,17 @@ import { StrewError } from '../errors.ts';
 import type { Extent, Stripe, TransferContext } from '../transfer/index.ts';
 import { type DownloadOptions, downloadExtents } from '../transfer/index.ts';
 import type { Bytes, Many } from '../util/index.ts';
-import { firstIndex } from '../util/index.ts';
-import type { FileVersion } from './changes.ts';
+import { firstIndex, getOrAdd } from '../util/index.ts';
+import type { StoredData } from './changes.ts';
 import { decodeExtentList, type ExtentRun, foldExtents } from './extent-list.ts';
-import { isMarked, isSwept, type StripeRow } from './rows.ts';
+import { isMarked, isSwept, type StripeRow, statementOf } from './rows.ts';
+import { type Availability, probeStripe } from './stripe-probe.ts';
 import type { View } from './view.ts';
 
 // From a file's version to the stripes that hold its bytes now: through its list of extents, if
 // that is stored as data, and through the moves that repacking has made.
+
+const PROBES = new WeakMap<View, Map<string, Promise<Availability>>>();
 
 /** One copy of an extent's bytes. */
 export interface Place {
@@ -44,6 +47,19 @@ export function bestOf(places: readonly Place[]): Place | undefined {
   return stored.find(({ row }) => !isMarked(row)) ?? stored[0];
 }
 
+/** A copy that is said to be swept, and that the providers are not known to lack. */
+export async function unsweptOf(view: View, places: readonly Place[]): Promise<Place | undefined> {
+  const { context, signal } = view.data;
+  for (const place of places) {
+    const { former } = place.row;
+    if (!former) continue;
+    const probes = getOrAdd(PROBES, view, () => new Map());
+    const probe = () => probeStripe(context, former, { signal });
+    if ((await getOrAdd(probes, former.id, probe)) !== 'lost') return place;
+  }
+  return undefined;
+}
+
 export function areAllSwept(places: readonly Place[]): boolean {
   return places.every(({ row }) => isSwept(row));
 }
@@ -59,12 +75,12 @@ export function downloadLocated(
     for await (const extent of extents) yield (await locate(view, extent)).extent;
   }
   const findStripe = async (id: string): Promise<Stripe> =>
-    (await view.stripeRow(id)).stripe as Stripe;
+    statementOf(await view.stripeRow(id)) as Stripe;
   return downloadExtents(context, located(), findStripe, options);
 }
 
 /** The extents that a version was stored as. */
-export async function* extentsOf(view: View, version: FileVersion): AsyncGenerator<Extent> {
+export async function* extentsOf(view: View, version: StoredData): AsyncGenerator<Extent> {
   if (!version.indirect) return yield* version.extents;
   for await (const { times, ...extent } of extentRunsOf(view, version)) {
     for (let i = 0; i < times; i++) yield extent;
@@ -72,7 +88,7 @@ export async function* extentsOf(view: View, version: FileVersion): AsyncGenerat
 }
 
 /** As `extentsOf`, but an extent that repeats in a row comes once. */
-export async function* extentRunsOf(view: View, version: FileVersion): AsyncGenerator<ExtentRun> {
+export async function* extentRunsOf(view: View, version: StoredData): AsyncGenerator<ExtentRun> {
   if (!version.indirect) return yield* foldExtents(version.extents);
   const { context, signal } = view.data;
   const list = downloadLocated(view, context, version.extents, { signal });
@@ -86,18 +102,18 @@ export async function* extentRunsOf(view: View, version: FileVersion): AsyncGene
   throw new StrewError('damaged', 'The list of this file’s parts does not add up to its size.');
 }
 
-export async function* stripesOf(view: View, version: FileVersion): AsyncGenerator<Stripe> {
+export async function* stripesOf(view: View, version: StoredData): AsyncGenerator<Stripe> {
   const lists = version.indirect
     ? [version.extents, extentRunsOf(view, version)]
     : [version.extents];
   for (const list of lists) {
-    for await (const extent of list) yield (await locate(view, extent)).row.stripe as Stripe;
+    for await (const extent of list) yield statementOf((await locate(view, extent)).row) as Stripe;
   }
 }
 
 async function locate(view: View, extent: Extent): Promise<Place> {
   const places = await placesOf(view, extent);
-  const best = bestOf(places);
+  const best = bestOf(places) ?? (await unsweptOf(view, places));
   if (best) return best;
   throw new StrewError(
     'damaged',

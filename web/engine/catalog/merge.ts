@@ -36,13 +36,21 @@ export async function* inStep(sources: readonly Runs[]): AsyncGenerator<Keyed[][
   }
 }
 
-/** Merges the rows that share a key, and sorts the result. */
-export function mergeByKey(parts: readonly Keyed[][]): Keyed[] {
+/** Merges the facts that share a key. */
+export function mergeSorted(facts: readonly Keyed[]): Keyed[] {
   const merged: Keyed[] = [];
-  for (const next of parts.flat().sort(byKey)) {
+  for (const next of facts) {
     const last = merged.at(-1);
     if (last?.key !== next.key) merged.push(next);
     else merged[merged.length - 1] = { key: next.key, row: mergeRows(last.row, next.row) };
   }
   return merged;
+}
+
+/** Sorted facts, those of one key at a time. */
+export function* groupsOf(facts: readonly Keyed[]): Generator<Keyed[]> {
+  for (let start = 0, end = 0; start < facts.length; start = end) {
+    while (facts[end]?.key === at(facts, start).key) end += 1;
+    yield facts.slice(start, end);
+  }
 }

@@ -2,42 +2,50 @@ import type { Bytes } from '../util/index.ts';
 import { at } from '../util/index.ts';
 import type { PageLink } from './changes.ts';
 import { packJson } from './record.ts';
-import { keyed, type Page, type Row } from './rows.ts';
+import type { Keyed, Page } from './rows.ts';
 
 /** Even of the longest keys, a page of links holds this many, so that the tree narrows. */
 const LEAST_LINKS = 4;
+
+/** Stores a page, and gives its offset and length. */
+type Append = (packed: Bytes) => Promise<[offset: number, length: number]>;
 
 interface OpenPage extends Page {
   firstKey: string;
   characters: number;
 }
 
-/** Builds a tree from rows that come in order. It holds one page of each level at a time. */
+/** Builds a tree from facts that come in order. It holds one page of each level at a time. */
 export class PageWriter {
   readonly #pageCharacters: number;
-  readonly #append: (bytes: Bytes) => Promise<void>;
+  readonly #append: Append;
   /** From the leaves up. */
   readonly #levels: (OpenPage | undefined)[] = [];
-  #offset = 0;
 
-  constructor(pageCharacters: number, append: (bytes: Bytes) => Promise<void>) {
+  constructor(pageCharacters: number, append: Append) {
     this.#pageCharacters = pageCharacters;
     this.#append = append;
   }
 
-  async add(row: Row): Promise<void> {
-    const page = this.#levels[0] ?? this.#begin(0, keyed(row).key);
-    page.rows.push(row);
-    page.characters += JSON.stringify(row).length;
+  /** All the facts of one key, which no page parts. */
+  async add(facts: readonly Keyed[]): Promise<void> {
+    const page = this.#levels[0] ?? this.#begin(0, at(facts, 0).key);
+    for (const { key, row, by } of facts) {
+      const stored = row ?? { type: 'cancel', key, hash: by as string };
+      page.rows.push(stored);
+      page.characters += JSON.stringify(stored).length;
+    }
     if (page.characters >= this.#pageCharacters) await this.#close(0);
   }
 
-  /** The links at the top of the tree. */
-  async finish(): Promise<PageLink[]> {
-    for (let level = 0; level === 0 || level < this.#levels.length - 1; level++) {
-      if (this.#levels[level]) await this.#close(level);
+  /** The link to the top of the tree. */
+  async finish(): Promise<PageLink> {
+    for (let level = 0; ; level++) {
+      const page = this.#levels[level];
+      const isTop = level === this.#levels.length - 1 && page?.pages.length === 1;
+      if (isTop) return at(page.pages, 0);
+      if (page) await this.#close(level);
     }
-    return this.#levels.at(-1)?.pages ?? [];
   }
 
   #begin(level: number, firstKey: string): OpenPage {
@@ -49,10 +57,7 @@ export class PageWriter {
   async #close(level: number): Promise<void> {
     const { rows, pages, firstKey } = at(this.#levels, level);
     this.#levels[level] = undefined;
-    const bytes = await packJson({ rows, pages });
-    const link: PageLink = [firstKey, this.#offset, bytes.length];
-    this.#offset += bytes.length;
-    await this.#append(bytes);
+    const link: PageLink = [firstKey, ...(await this.#append(await packJson({ rows, pages })))];
     const parent = this.#levels[level + 1] ?? this.#begin(level + 1, firstKey);
     parent.pages.push(link);
     parent.characters += JSON.stringify(link).length;

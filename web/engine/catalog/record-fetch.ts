@@ -3,10 +3,10 @@ import type { VaultKeys } from '../membership/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { forEachAhead, gather, getOrAdd } from '../util/index.ts';
-import type { CatalogIndex } from './catalog-index.ts';
+import { type CatalogIndex, segmentsNamedBy } from './catalog-index.ts';
 import type { Miss, RecordCopies } from './copies.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
-import { openRecord } from './record.ts';
+import { isSegment, isSnapshotName, openRecord } from './record.ts';
 
 const RECORDS_AT_ONCE = 6;
 /** So many new names are likely to be covered records that a provider has kept. */
@@ -32,6 +32,8 @@ export interface FetchParts {
 export class RecordFetch {
   readonly signal: AbortSignal;
   readonly records = new Map<string, KnownRecord>();
+  /** Records that the vault's key has sealed in a later format, each with its refusal. */
+  readonly newer = new Map<string, StrewError>();
   listers: TrackedProvider[] = [];
   /** Each listed record, with the providers that list it. */
   names = new Map<string, TrackedProvider[]>();
@@ -67,18 +69,30 @@ export class RecordFetch {
 
   /** Those of the hashes that have not been fetched, or tried since the latest listings. */
   untried(hashes: Iterable<string>): string[] {
-    const { rejected } = this.#parts;
-    return [...hashes].filter(
-      (hash) => !this.records.has(hash) && !this.misses.has(hash) && !rejected.has(hash),
-    );
+    const { rejected, copies } = this.#parts;
+    const tried = [this.records, this.misses, this.newer, rejected, copies.segments];
+    return [...hashes].filter((hash) => !tried.some((it) => it.has(hash)));
   }
 
-  /** Skips those that the index has, or that its snapshots cover. */
-  fetchUncovered(hashes: readonly string[], index: CatalogIndex): Promise<void> {
+  /** Skips those that the index has, that its snapshots cover, and that a snapshot calls segments. */
+  async fetchUncovered(hashes: readonly string[], index: CatalogIndex): Promise<void> {
     const unread = hashes.filter((hash) => !index.has(hash));
     let asksSnapshots = unread.length > MANY_RECORDS;
     const giveUp = (): boolean => (asksSnapshots = false);
-    return this.fetch(unread, async (hash) => asksSnapshots && index.isCovered(hash).catch(giveUp));
+    const skip = async (hash: string): Promise<boolean> =>
+      asksSnapshots && index.isCovered(hash).catch(giveUp);
+    await this.fetch(unread.filter(isSnapshotName), skip);
+    const segments = this.claimedSegments(index);
+    await this.fetch(
+      unread.filter((hash) => !isSnapshotName(hash) && !segments.has(hash)),
+      skip,
+    );
+  }
+
+  /** The objects that any snapshot known to this read calls segments. */
+  claimedSegments(index: CatalogIndex): Set<string> {
+    const named = [...this.records.values()].flatMap(({ record }) => segmentsNamedBy(record));
+    return new Set([...index.claimedSegments, ...named]);
   }
 
   /** A record that nobody listed, such as a parent that arrived late, is asked of every provider. */
@@ -106,11 +120,13 @@ export class RecordFetch {
   }
 
   async #open(hash: string, sealed: Bytes, holders: readonly TrackedProvider[]): Promise<void> {
-    const { keys, rejected, report } = this.#parts;
+    const { keys, copies, rejected, report } = this.#parts;
+    if (isSegment(sealed)) return void copies.segments.add(hash);
     try {
       this.records.set(hash, knownRecord(hash, await openRecord(keys, sealed), sealed));
     } catch (error) {
-      if (!(error instanceof StrewError && error.code === 'damaged')) throw error;
+      if (!(error instanceof StrewError)) throw error;
+      if (error.code === 'newer-format') return void this.newer.set(hash, error);
       rejected.add(hash);
       const labels = holders.map(({ label }) => label).join(', ');
       report(hash, `at ${labels} is ignored: ${error.message}`);

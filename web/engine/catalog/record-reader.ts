@@ -1,4 +1,4 @@
-import { isUnreadable } from '../errors.ts';
+import { isUnreadable, type StrewError } from '../errors.ts';
 import type { VaultKeys } from '../membership/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import type { Problem } from '../transfer/index.ts';
@@ -20,6 +20,10 @@ export interface Reading {
   listers: TrackedProvider[];
   /** Records that cannot be read, though more providers list them than may be faulty. */
   unreadable: string[];
+  /** The listed objects that are segments, or that a snapshot calls so. */
+  segments: string[];
+  /** The refusal of a record in a later format that no snapshot covers, if there is one. */
+  newer?: StrewError | undefined;
 }
 
 export interface ReaderParts {
@@ -41,11 +45,8 @@ export class RecordReader {
   }
 
   async read(options: ReadOptions, signal: AbortSignal): Promise<Reading> {
-    const { keys, index, copies, auditor } = this.#parts;
-    const fetch = new RecordFetch(
-      { keys, copies, rejected: this.#rejected, report: this.report },
-      signal,
-    );
+    const { index, auditor } = this.#parts;
+    const fetch = this.startFetch(signal);
     const outcome = options.thorough ? 'unreadable' : await this.#catchUp(fetch, options);
     if (outcome !== 'done' && !(await auditor.audit(fetch, options, outcome === 'unreadable'))) {
       // Too few answer for any change, so nothing is built on what they have.
@@ -53,6 +54,11 @@ export class RecordReader {
       await index.add(fetch.records.values());
     }
     return this.#conclude(fetch);
+  }
+
+  startFetch(signal: AbortSignal): RecordFetch {
+    const { keys, copies } = this.#parts;
+    return new RecordFetch({ keys, copies, rejected: this.#rejected, report: this.report }, signal);
   }
 
   readonly report = (hash: string, predicate: string, provider?: string): void => {
@@ -95,21 +101,29 @@ export class RecordReader {
     );
   }
 
-  async #conclude({ listers, names, misses, vanished }: RecordFetch): Promise<Reading> {
+  async #conclude(fetch: RecordFetch): Promise<Reading> {
+    const { listers, names, misses, vanished } = fetch;
     const { index, copies, notice, report } = this.#parts;
-    const lost = [...misses].filter(([hash]) => names.has(hash) && !index.has(hash));
+    const claimed = fetch.claimedSegments(index);
+    const isSegment = (hash: string): boolean => claimed.has(hash) || copies.segments.has(hash);
+    const isUnread = (hash: string): boolean => !index.has(hash) && !isSegment(hash);
+    const lost = [...misses].filter(([hash]) => names.has(hash) && isUnread(hash));
+    let newer: StrewError | undefined;
+    for (const [hash, refusal] of fetch.newer) if (!(await index.isCovered(hash))) newer = refusal;
     await notice.review(index.view);
     notice.announce(report);
     this.#reportLosses(lost.map(([hash]) => hash));
     if (listers.length >= copies.providerSet.quorum) this.#reportGone();
     return {
+      newer,
+      segments: [...names.keys()].filter(isSegment),
       listers: listers.filter(
         (it) =>
           !lost.some(([, causes]) => causes.get(it) === 'unreachable') &&
           !vanished.some((hash) => misses.get(hash)?.has(it)),
       ),
       unreadable: [...names]
-        .filter(([hash, holders]) => holders.length > copies.providerSet.losses && !index.has(hash))
+        .filter(([hash, holders]) => holders.length > copies.providerSet.losses && isUnread(hash))
         .map(([hash]) => hash)
         .filter((hash) => misses.has(hash) || this.#rejected.has(hash)),
     };

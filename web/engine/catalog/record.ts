@@ -1,16 +1,43 @@
 import type * as v from 'valibot';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
-import { checkFields, parseJson } from '../format/index.ts';
+import { checkFields, hashOf, parseJson } from '../format/index.ts';
 import { seal, unseal, type VaultKeys } from '../membership/index.ts';
-import { type Bytes, concatBytes, deflate, fromHex, inflate, MIB, utf8 } from '../util/index.ts';
+import {
+  type Bytes,
+  concatBytes,
+  deflate,
+  equalBytes,
+  fromHex,
+  inflate,
+  MIB,
+  utf8,
+} from '../util/index.ts';
 import type { CatalogRecord } from './changes.ts';
 import { recordSchema } from './schemas.ts';
 
 const MAGIC = utf8('STRR');
-const RECORD_VERSION = 1;
+export const FORMAT = 2;
 const CHANGES_TYPE = 1;
+const SEGMENT_TYPE = 2;
 const HEADER_BYTES = MAGIC.length + 2;
 const MAX_JSON_BYTES = 64 * MIB;
+export const SEGMENT_HEADER = concatBytes(MAGIC, Uint8Array.of(FORMAT, SEGMENT_TYPE));
+
+/**
+ * A snapshot's record has such a name, and no other new object has. So a new device can fetch
+ * those first, and a listing comes to them last.
+ */
+export function isSnapshotName(hash: string): boolean {
+  return hash.startsWith('f');
+}
+
+export function isSegment(bytes: Bytes): boolean {
+  return equalBytes(bytes.subarray(0, HEADER_BYTES), SEGMENT_HEADER);
+}
+
+export function formatOf(sealed: Bytes): number {
+  return sealed[MAGIC.length] ?? 0;
+}
 
 /** Readers would ignore the whole record for one bad field, while its writer took it as stored. */
 export function checkRecord(record: CatalogRecord): void {
@@ -22,10 +49,16 @@ export function checkRecord(record: CatalogRecord): void {
 }
 
 export async function sealRecord(keys: VaultKeys, record: CatalogRecord): Promise<Bytes> {
-  const header = concatBytes(MAGIC, Uint8Array.of(RECORD_VERSION, CHANGES_TYPE));
+  const header = concatBytes(MAGIC, Uint8Array.of(FORMAT, CHANGES_TYPE));
   // Every provider keeps a copy, so for small files this is most of the overhead.
   const packed = await packJson(record);
-  return concatBytes(header, await seal(keys.record, associatedData(keys, header), packed));
+  for (;;) {
+    const sealed = concatBytes(
+      header,
+      await seal(keys.record, associatedData(keys, header), packed),
+    );
+    if (isSnapshotName(await hashOf(sealed)) === Boolean(record.snapshot)) return sealed;
+  }
 }
 
 /** A 'damaged' error's message is the cause alone. */
@@ -39,7 +72,7 @@ export async function openRecord(keys: VaultKeys, bytes: Bytes): Promise<Catalog
   if (!packed) throw new StrewError('damaged', 'it is not sealed by this vault');
   // Believed only now, or any provider could lock the vault by planting a "newer" record.
   const [version = 0, type] = header.subarray(MAGIC.length);
-  if (version > RECORD_VERSION) throw newerFormat('A catalog record', version);
+  if (version > FORMAT) throw newerFormat('A catalog record', version);
   if (type !== CHANGES_TYPE) throw new StrewError('damaged', `its type is ${type}`);
   return unpackJson(recordSchema, packed);
 }
@@ -60,6 +93,6 @@ export async function unpackJson<Value>(
   return checkFields(schema, parseJson(json));
 }
 
-function associatedData(keys: VaultKeys, header: Bytes): Bytes {
+export function associatedData(keys: VaultKeys, header: Bytes): Bytes {
   return concatBytes(header, fromHex(keys.id));
 }

@@ -3,16 +3,18 @@ import type { ByteRange } from '../format/index.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
 import { addRange, getOrAdd, range } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
-import type { Removal } from './changes.ts';
-import { areAllSwept, bestOf, extentRunsOf, placesOf } from './locate.ts';
+import type { Removal, StoredData } from './changes.ts';
+import { areAllSwept, bestOf, extentRunsOf, placesOf, unsweptOf } from './locate.ts';
+import { groupsOf } from './merge.ts';
 import {
   type FileRow,
-  type FolderRow,
   isMarked,
   KEYS,
+  type Keyed,
   type PendingRow,
   rowId,
   type StripeRow,
+  statementOf,
 } from './rows.ts';
 import type { View } from './view.ts';
 
@@ -40,70 +42,85 @@ export function isIn({ start, end }: Slice, name: string): boolean {
   return name >= start && name < end;
 }
 
-/** What one view refers to, among the stripes that are asked about. */
+export interface ReferenceOptions {
+  /** The stripes to find out about. */
+  isAsked(stripe: string): boolean;
+  /** How long the rows that a change has cancelled are kept: until this time, or with 0 no longer. */
+  keptUntil?: ((change: string) => number) | undefined;
+  signal: AbortSignal;
+}
+
+/** Two copies of the same bytes, by the catalog's moves. */
+export interface Duplicate {
+  extent: Extent;
+  /** The one that is read. */
+  best: Extent;
+}
+
+/** What one view refers to, with its history, among the stripes that are asked about. */
 export class References {
   /** The stripes whose packs must stay. */
   readonly needed = new Set<string>();
   /** The stripes that are needed whole, by an unfinished upload or a snapshot. */
   readonly pinned = new Set<string>();
-  /** What files read of each stripe, ascending and apart. */
+  /** What files read of each stripe, now or in history, ascending and apart. */
   readonly live = new Map<string, ByteRange[]>();
+  /** The same without history. */
+  readonly current = new Map<string, ByteRange[]>();
+  /** For a stripe that history refers to: until when it does. */
+  readonly keptUntil = new Map<string, number>();
+  /** The stripes that hold data of versions which have left history. */
+  readonly expired = new Set<string>();
   /** How many bytes of versions lie in each stripe. What two versions share counts twice. */
   readonly fileBytes = new Map<string, number>();
+  /** For each stripe that files lead to, or through, and are not read from: what it has of them. */
+  readonly duplicates = new Map<string, Duplicate[]>();
   /** The stripes that some file's extents lead to, or through whose moves they lead. */
   readonly reached = new Set<string>();
   /** Versions whose data was swept before they were committed. None was ever reported as stored. */
   readonly dangling: Removal[] = [];
   /** Versions whose list of extents cannot be read. While there is one, every stripe is pinned. */
   readonly unreadable: { row: FileRow; error: unknown }[] = [];
+  /** The number of versions that have left history, and are still in the catalog. */
+  expiredVersions = 0;
   readonly view: View;
-  readonly #isAsked: (stripe: string) => boolean;
+  readonly #options: ReferenceOptions;
+  #isAnyUnknown = false;
 
-  static async find(
-    view: View,
-    isAsked: (stripe: string) => boolean,
-    signal: AbortSignal,
-  ): Promise<References> {
-    const found = new References(view, isAsked);
-    for (const { root } of view.snapshots) found.#pin(root.stripes);
+  static async find(view: View, options: ReferenceOptions): Promise<References> {
+    const found = new References(view, options);
+    for (const { root } of view.snapshots) if ('stripes' in root) found.#pin(root.stripes);
     for (const { record } of view.records.values()) {
       if (record.proposal) found.#pin(record.stripes.map(({ id }) => id));
     }
     for await (const { note: checkpoint } of view.scan<PendingRow>(KEYS.pending()))
       found.#pin(checkpoint.stripes);
-    for await (const rows of view.batches<FileRow | FolderRow>(KEYS.entries, 'once')) {
-      signal.throwIfAborted();
-      for (const row of rows) {
-        if (row.type === 'folder' || (await found.#follow(row))) continue;
-        found.dangling.push({ path: row.path, type: 'file', records: [rowId(row)] });
-      }
+    for await (const facts of view.facts(KEYS.entries, { use: 'once', past: true })) {
+      options.signal.throwIfAborted();
+      for (const group of groupsOf(facts)) await found.#addVersions(group);
     }
-    if (found.unreadable.length > 0) await found.#pinAll();
+    if (found.#isAnyUnknown) await found.#pinAll();
     return found;
   }
 
   /**
    * As `find`, on the current view. An unreadable list may have moved, so it syncs and looks again.
    */
-  static async read(
-    catalog: Catalog,
-    isAsked: (stripe: string) => boolean,
-    signal: AbortSignal,
-  ): Promise<References> {
+  static async read(catalog: Catalog, options: ReferenceOptions): Promise<References> {
     for (let starts = 1; ; starts++) {
-      const found = await catalog.read((view) => References.find(view, isAsked, signal));
+      const found = await catalog.read((view) => References.find(view, options));
       const [first] = found.unreadable;
       if (!first || !(await catalog.mayStartAfresh(found.view, first.error, starts))) return found;
     }
   }
 
-  private constructor(view: View, isAsked: (stripe: string) => boolean) {
+  private constructor(view: View, options: ReferenceOptions) {
     this.view = view;
-    this.#isAsked = isAsked;
+    this.#options = options;
   }
 
   #pin(stripes: readonly string[]): void {
-    for (const id of stripes.filter(this.#isAsked)) {
+    for (const id of stripes.filter(this.#options.isAsked)) {
       this.pinned.add(id);
       this.needed.add(id);
     }
@@ -113,54 +130,91 @@ export class References {
    * Any stripe may hold the data of a version whose list cannot be read, and any move lead to it.
    */
   async #pinAll(): Promise<void> {
-    for await (const { id, stripe, moves } of this.view.scan<StripeRow>(KEYS.stripe(), 'once')) {
-      if (stripe) this.#pin([id]);
-      if ((stripe || moves.length > 0) && this.#isAsked(id)) this.reached.add(id);
+    for await (const row of this.view.scan<StripeRow>(KEYS.stripe(), 'once')) {
+      const { id, moves } = row;
+      if (statementOf(row)) this.#pin([id]);
+      if ((statementOf(row) || moves.length > 0) && this.#options.isAsked(id)) this.reached.add(id);
     }
   }
 
-  /** Adds what a version refers to. Gives false if some of its data is swept. */
-  async #follow(row: FileRow): Promise<boolean> {
-    const { version } = row;
-    let isWhole = true;
-    for (const extent of version.extents) {
-      if (!(await this.#addExtent(extent, version.indirect ? 0 : 1))) isWhole = false;
+  /** The facts of one key. */
+  async #addVersions(facts: readonly Keyed[]): Promise<void> {
+    const { keptUntil = () => Infinity } = this.#options;
+    const ends = facts.flatMap(({ by }) => (by === undefined ? [] : keptUntil(by)));
+    const until = ends.length > 0 ? Math.min(...ends) : undefined;
+    for (const { row } of facts) {
+      if (row?.type !== 'file') continue;
+      if (until === 0) this.expiredVersions += 1;
+      const isWhole = await this.#follow(row, row.version, until);
+      for (const data of Object.values(row.version.attachments ?? {}))
+        await this.#follow(row, data, until);
+      if (!isWhole && until === undefined)
+        this.dangling.push({ path: row.path, type: 'file', records: [rowId(row)] });
     }
-    if (!version.indirect || !isWhole) return isWhole;
+  }
+
+  /** `until` is undefined for a version that stands. Gives false if some of its data is swept. */
+  async #follow(row: FileRow, data: StoredData, until: number | undefined): Promise<boolean> {
+    let isWhole = true;
+    for (const extent of data.extents) {
+      if (!(await this.#addExtent(extent, data.indirect ? 0 : 1, until))) isWhole = false;
+    }
+    if (!data.indirect || !isWhole) return isWhole;
     try {
-      for await (const { times, ...extent } of extentRunsOf(this.view, version)) {
-        if (!(await this.#addExtent(extent, times))) isWhole = false;
+      for await (const { times, ...extent } of extentRunsOf(this.view, data)) {
+        if (!(await this.#addExtent(extent, times, until))) isWhole = false;
       }
     } catch (error) {
       if (!isUnreadable(error)) throw error;
-      this.unreadable.push({ row, error });
+      if (until === undefined) this.unreadable.push({ row, error });
+      // A list in history that is lost for good must not hold everything else.
+      const { providerSet } = this.view.data.context;
+      const mayComeBack = until !== 0 && !providerSet.ids.every((id) => providerSet.isUsable(id));
+      this.#isAnyUnknown ||= until === undefined || mayComeBack;
     }
     return isWhole;
   }
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */
-  async #addExtent(extent: Extent, times: number): Promise<boolean> {
+  async #addExtent(extent: Extent, times: number, until: number | undefined): Promise<boolean> {
     const places = await placesOf(this.view, extent);
-    const best = bestOf(places);
+    const best = bestOf(places) ?? (until === 0 ? undefined : await unsweptOf(this.view, places));
     for (const place of places) {
-      const { id, stripe } = place.row;
-      if (!this.#isAsked(id)) continue;
+      const { id, isDisputed } = place.row;
+      if (!this.#options.isAsked(id)) continue;
+      if (until === 0) {
+        if (place === best) this.expired.add(id);
+        continue;
+      }
       this.reached.add(id);
+      if (isDisputed) this.#pin([id]);
+      if (!best || !statementOf(place.row)) continue;
       // A marked copy cannot stand in for the others: another collector may rely on those.
-      if (stripe && (place === best || (best && isMarked(best.row)))) this.needed.add(id);
-      if (place !== best) continue;
+      if (place === best || isMarked(best.row)) this.needed.add(id);
+      if (place !== best) {
+        getOrAdd(this.duplicates, id, () => []).push({ extent: place.extent, best: best.extent });
+        continue;
+      }
       addRange(
         getOrAdd(this.live, id, () => []),
         place.extent,
       );
+      if (until !== undefined) {
+        this.keptUntil.set(id, Math.max(until, this.keptUntil.get(id) ?? 0));
+        continue;
+      }
+      addRange(
+        getOrAdd(this.current, id, () => []),
+        place.extent,
+      );
       if (times > 0) this.fileBytes.set(id, (this.fileBytes.get(id) ?? 0) + extent.length * times);
     }
-    return !areAllSwept(places);
+    return best !== undefined || !areAllSwept(places);
   }
 }
 
 /**
- * Each stripe that a version, an unfinished upload or a snapshot needs, once. If some file's list
+ * Each stripe that a version, history or an unfinished upload needs, once. If some file's list
  * of extents cannot be read, any stripe may be that file's, and it gives them all.
  */
 export async function* neededStripes(
@@ -168,7 +222,7 @@ export async function* neededStripes(
   signal: AbortSignal,
 ): AsyncGenerator<Stripe> {
   for (const slice of slicesOf(catalog)) {
-    const { needed } = await References.read(catalog, (id) => isIn(slice, id), signal);
+    const { needed } = await References.read(catalog, { isAsked: (id) => isIn(slice, id), signal });
     for (const id of [...needed].sort()) {
       signal.throwIfAborted();
       const stripe = await catalog.stripe(id);

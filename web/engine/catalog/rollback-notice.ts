@@ -6,8 +6,8 @@ import type { Rebuilt } from './catalog-index.ts';
 import { byPosition } from './changes.ts';
 import { wholeRecord } from './known-record.ts';
 import type { LocalStore } from './local-store.ts';
-import { mergeByKey } from './merge.ts';
-import type { Keyed } from './rows.ts';
+import { mergeSorted } from './merge.ts';
+import { byKey, type Keyed } from './rows.ts';
 import { anyCovers } from './snapshot.ts';
 import type { View } from './view.ts';
 
@@ -82,11 +82,9 @@ export class RollbackNotice {
   async take({ view, dropped }: Rebuilt, isAllHeard: boolean): Promise<void> {
     const doubted = [...view.doubted.values()].map(wholeRecord);
     const parts: Keyed[][] = [];
-    for (const { hash, record, rows } of [...dropped, ...doubted]) {
-      parts.push(rows);
-      if (record.snapshot) parts.push(await this.#store.cachedRows(hash));
-    }
-    const paths = await pathsMissingFrom(view, mergeByKey(parts));
+    for (const known of [...dropped, ...doubted])
+      parts.push(known.rows, await this.#store.cachedRows(known));
+    const paths = await pathsMissingFrom(view, mergeSorted(parts.flat().sort(byKey)));
     const lost = { files: paths.slice(0, MOST_FILES), total: paths.length };
     this.#setAside = doubted.length > 0 ? lost : undefined;
     // One record may be another device's unfinished commit, at a provider that is silent now.

@@ -1,9 +1,8 @@
 import type { FileMeta } from '../format/index.ts';
-import { foldersAbove, splitPath, TRASH } from '../format/index.ts';
+import { splitPath } from '../format/index.ts';
 import type { Stripe } from '../transfer/index.ts';
+import { isSameJson } from '../util/index.ts';
 import {
-  type CatalogRecord,
-  type Changes,
   type Checkpoint,
   type EntryType,
   type FileVersion,
@@ -17,8 +16,8 @@ import {
   type VersionTimes,
 } from './changes.ts';
 
-// The merged catalog is a list of rows, sorted by key. Records add and cancel rows, and a snapshot
-// holds those that are left.
+// The catalog is a set of facts, sorted by key: rows, and cancellations of rows. Each comes from one
+// record. The facts of one key merge into the row that stands, if any does.
 
 /** One version of a file. */
 export interface FileRow extends Position, VersionTimes {
@@ -40,12 +39,18 @@ export interface PendingRow extends Position {
   note: Checkpoint;
 }
 
-/** All that any record has said of one stripe. */
+/** As a fact, one thing that one record said of a stripe. Merged, all that any has said. */
 export interface StripeRow {
   type: 'stripe';
   id: string;
+  /** Of a fact's record. Format 1's snapshots did not keep it. */
+  hash?: string | undefined;
   /** Undefined once the stripe is swept. */
   stripe?: Stripe | undefined;
+  /** What `stripe` was, until a collector has itself swept it. Any writer can claim a sweep. */
+  former?: Stripe | undefined;
+  /** Records state it in ways that differ by more than its placement. */
+  isDisputed?: boolean | undefined;
   moves: Move[];
   fate?: TombstoneStage | undefined;
 }
@@ -66,6 +71,31 @@ export interface FolderTotalRow {
   stripes: string[];
   /** Some of them are `indirect`, and so lie in further stripes. */
   indirect?: true | undefined;
+  /** The folder has changed since the oldest level added it up. */
+  outdated?: true | undefined;
+}
+
+/** Entries that one change added or removed. */
+export interface Touched {
+  files: number;
+  /** The longest path that they all lie at or below. */
+  path: string;
+}
+
+/** One record, as history remembers it. */
+export interface ChangeRow extends Position {
+  type: 'change';
+  time: number;
+  parents: string[];
+  added?: Touched | undefined;
+  removed?: Touched | undefined;
+}
+
+/** A cancellation, as a page holds it. */
+export interface CancelRow {
+  type: 'cancel';
+  key: string;
+  hash: string;
 }
 
 export interface CoveredRow {
@@ -74,23 +104,26 @@ export interface CoveredRow {
 }
 
 export type Row =
-  FileRow | FolderRow | PendingRow | StripeRow | ValueRow | FolderTotalRow | CoveredRow;
+  FileRow | FolderRow | PendingRow | StripeRow | ValueRow | FolderTotalRow | ChangeRow | CoveredRow;
 
 /** Holds rows, or links to further pages. */
 export interface Page {
-  rows: Row[];
+  rows: (Row | CancelRow)[];
   pages: PageLink[];
 }
 
-/** A row with its key. Where `row` is undefined, it cancels the row that has this key. */
+/** A fact with its key. Where `row` is undefined, it cancels the row that has this key. */
 export interface Keyed {
   key: string;
   row: Row | undefined;
+  /** The record that cancels it. */
+  by?: string;
 }
 
 /** Keys, and the prefixes that find them. No name holds NUL, so a folder's entries lie together. */
 export const KEYS = {
   covered: (hash: string): string => `c${hash}`,
+  changes: 'h',
   entries: 'e',
   inFolder: (folder: string): string => `e${folder}\0`,
   /** The entries of all the folders below one, which is not the top. */
@@ -120,8 +153,12 @@ export function rowId({ hash, nth }: { hash: string; nth?: number | undefined })
   return nth ? `${hash}.${nth}` : hash;
 }
 
-export function keyed(row: Row): Keyed {
+export function keyed(row: Row | CancelRow): Keyed {
   switch (row.type) {
+    case 'cancel':
+      return { key: row.key, row: undefined, by: row.hash };
+    case 'change':
+      return { key: KEYS.changes + row.depth.toString(16).padStart(14, '0') + row.hash, row };
     case 'covered':
       return { key: KEYS.covered(row.hash), row };
     case 'pending':
@@ -137,84 +174,44 @@ export function keyed(row: Row): Keyed {
   }
 }
 
+/** The hash of the record that a fact comes from, where that is known. */
+export function sourceOf({ row, by }: Keyed): string | undefined {
+  return row?.type === 'tally' ? undefined : (row?.hash ?? by);
+}
+
 export function byKey(a: Keyed, b: Keyed): number {
   return a.key < b.key ? -1 : Number(a.key > b.key);
 }
 
-/** The folders that the changes state, and all folders above those and above their files. */
-export function foldersOf({
-  files,
-  folders,
-}: Pick<Changes, 'files' | 'folders'>): FolderStatement[] {
-  const stated = new Map(folders.map((it) => [it.path, it]));
-  const followed = new Set([TRASH]);
-  for (const { path } of [...folders, ...files]) {
-    for (const above of foldersAbove(path)) {
-      if (followed.has(above)) break;
-      followed.add(above);
-      if (!stated.has(above)) stated.set(above, { path: above });
-    }
-  }
-  return [...stated.values()];
-}
-
-/** The rows that a record adds or cancels, sorted by key. */
-export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
-  const { depth, time, pending } = record;
-  const counts = new Map<string, number>();
-  const fileRows = record.files.map(({ path, stored = time, placed, ...version }): Row => {
-    const nth = counts.get(path);
-    counts.set(path, (nth ?? 0) + 1);
-    return { type: 'file', hash, depth, path, nth, stored, placed, version };
-  });
-  const folderRows = foldersOf(record).map(
-    ({ modified = time, ...folder }): Row => ({ type: 'folder', hash, depth, modified, ...folder }),
-  );
-  const about = (id: string, facts: Partial<StripeRow>): Row => ({
-    type: 'stripe',
-    id,
-    moves: [],
-    ...facts,
-  });
-  const rows: Row[] = [
-    ...fileRows,
-    ...folderRows,
-    ...record.stripes.map((stripe) => about(stripe.id, { stripe })),
-    ...record.moves.map((move) => about(move.from, { moves: [move] })),
-    ...record.verdicts.map(({ stripe, fate }) => about(stripe, { fate })),
-  ];
-  if (pending) rows.push({ type: 'pending', hash, depth, time, note: pending });
-  for (const [key, value] of new Map(record.values.map((it) => [it.key, it.value]))) {
-    if (value !== undefined) rows.push({ type: 'value', hash, depth, key, value });
-  }
-  const cancelled = [
-    ...record.values.flatMap(({ key, records }) => records.map((it) => KEYS.value(key, it))),
-    ...record.removals.flatMap(({ path, type, records }) =>
-      records.map((it) => KEYS.entry(path, type, it)),
-    ),
-    ...record.releases.flatMap(({ upload, records }) =>
-      records.map((it) => KEYS.pending(upload, it)),
-    ),
-  ];
-  return [...rows.map(keyed), ...cancelled.map((key) => ({ key, row: undefined }))].sort(byKey);
-}
-
-/** Merges two rows that have one key. The result is the same in any order. */
+/** Merges two rows that have one key. Unless they contradict each other, the order does not matter. */
 export function mergeRows(one: Row | undefined, other: Row | undefined): Row | undefined {
+  if (one?.type === 'tally' && one.outdated) return one;
   if (one?.type !== 'stripe' || other?.type !== 'stripe') return one && other;
   const fate = TOMBSTONE_STAGES.findLast((it) => it === one.fate || it === other.fate);
-  const stripe =
-    one.stripe && other.stripe
-      ? mergePlacements(one.stripe, other.stripe)
-      : (one.stripe ?? other.stripe);
-  const moves = new Map([...one.moves, ...other.moves].map((move) => [move.to, move]));
+  const [first, second] = [statementOf(one), statementOf(other)];
+  const differ = first && second && !isSameStripe(first, second);
+  const stated = first && second && !differ ? mergePlacements(first, second) : (first ?? second);
+  const moves = new Map([...other.moves, ...one.moves].map((move) => [move.to, move]));
   return {
-    ...one,
+    type: 'stripe',
+    id: one.id,
     fate,
-    stripe: isSwept({ fate }) ? undefined : stripe,
-    moves:
-      fate === TOMBSTONE.unlinked ? [] : [...moves.values()].sort((a, b) => (a.to < b.to ? -1 : 1)),
+    stripe: isSwept({ fate }) ? undefined : stated,
+    former: isSwept({ fate }) ? stated : undefined,
+    isDisputed: one.isDisputed || other.isDisputed || differ,
+    moves: [...moves.values()].sort((a, b) => (a.to < b.to ? -1 : 1)),
   };
+}
+
+/** The stripe as it was stated, whether or not it is swept. */
+export function statementOf({ stripe, former }: StripeRow): Stripe | undefined {
+  return stripe ?? former;
+}
+
+/** Whether they differ in nothing but their placements. */
+export function isSameStripe(one: Stripe, other: Stripe): boolean {
+  const unplaced = (it: Stripe): unknown => ({ ...it, packs: it.packs.map(({ hash }) => hash) });
+  return isSameJson(unplaced(one), unplaced(other));
 }
 
 /** Whether the stripe has a tombstone, at any stage. Nothing new may rely on it then. */
@@ -234,4 +231,8 @@ export function mergePlacements(one: Stripe, other: Stripe): Stripe {
     return { ...pack, holders: [...holders], tried: [...tried].filter((id) => !holders.has(id)) };
   });
   return { ...one, packs };
+}
+
+export function isSameFact(one: Keyed, other: Keyed): boolean {
+  return one.key === other.key && one.by === other.by && isSameJson(one.row, other.row);
 }

@@ -21,10 +21,13 @@ import {
   schemeById,
 } from '../schemes/index.ts';
 import { sum } from '../util/index.ts';
-import { type CatalogRecord, type FileVersion, TOMBSTONE_STAGES } from './changes.ts';
+import { type CatalogRecord, type StoredData, TOMBSTONE_STAGES } from './changes.ts';
 import type { Page } from './rows.ts';
 
+// Stripes, versions and folders are loose objects: a field that a later Strew adds is kept.
+
 export const UPLOAD_ID_BYTES = 16;
+export const SEGMENT_ID_BYTES = 8;
 
 const hash = hex(32);
 const stripeId = hex(STRIPE_ID_BYTES);
@@ -49,7 +52,7 @@ const coding = v.object({
 });
 
 const stripe = v.pipe(
-  v.object({
+  v.looseObject({
     id: stripeId,
     ...coding.entries,
     length: integer(1),
@@ -68,20 +71,28 @@ const stripe = v.pipe(
 );
 
 const extent = v.object({ stripe: stripeId, offset: integer(0), length: integer(1) });
-const versionFields = {
+const dataFields = {
   size: integer(0),
-  ...META_FIELDS,
   extents: v.array(extent),
   indirect: v.optional(v.literal(true)),
 };
-const addsUp = ({ size, extents, indirect }: FileVersion): boolean =>
+const addsUp = ({ size, extents, indirect }: StoredData): boolean =>
   indirect || size === sum(extents.map(({ length }) => length));
+const attachment = v.pipe(
+  v.looseObject(dataFields),
+  v.check((it) => addsUp(it)),
+);
+const versionFields = {
+  ...dataFields,
+  ...META_FIELDS,
+  attachments: v.optional(v.record(v.string(), attachment)),
+};
 const version = v.pipe(
-  v.object(versionFields),
+  v.looseObject(versionFields),
   v.check((it) => addsUp(it)),
 );
 const file = v.pipe(
-  v.object({
+  v.looseObject({
     path: entryPath,
     ...versionFields,
     stored: v.optional(time),
@@ -109,7 +120,18 @@ const move = v.object({
 });
 const fate = v.picklist(TOMBSTONE_STAGES);
 export const valueKey = v.pipe(v.string(), v.nonEmpty(), v.maxLength(1024), v.excludes('\0'));
-const pageLinks = v.array(v.strictTuple([v.string(), integer(0), integer(1)]));
+const pageLink = v.strictTuple([v.string(), integer(0), integer(1)]);
+const pageLinks = v.array(pageLink);
+const run = v.array(
+  v.object({ hash, id: hex(SEGMENT_ID_BYTES), bytes: integer(1), top: pageLink }),
+);
+const rootFields = {
+  proposal: hash,
+  covers: integer(0),
+  rows: integer(0),
+  choice: v.optional(v.object({ hash, depth, coding })),
+};
+const touched = v.optional(v.object({ files: integer(0), path: v.string() }));
 
 export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   parents: v.array(hash),
@@ -118,7 +140,7 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   stripes: v.array(stripe),
   files: v.array(file),
   folders: v.array(
-    v.object({ path: entryPath, ...PARTIAL_META_FIELDS, origin: v.optional(folderPath) }),
+    v.looseObject({ path: entryPath, ...PARTIAL_META_FIELDS, origin: v.optional(folderPath) }),
   ),
   removals: v.array(
     v.object({ path: entryPath, type: v.picklist(['file', 'folder']), records: v.array(rowId) }),
@@ -133,14 +155,17 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   pending: v.optional(note),
   proposal: v.optional(v.literal(true)),
   snapshot: v.optional(
-    v.object({
-      proposal: hash,
-      stripes: v.array(stripeId),
-      pages: pageLinks,
-      covers: integer(1),
-      rows: integer(0),
-      choice: v.optional(v.object({ hash, depth, coding })),
-    }),
+    v.union([
+      v.object({
+        ...rootFields,
+        levels: v.array(v.object({ live: run, past: run, rows: integer(0) })),
+        needed: integer(1, MAX_PIECES),
+        deepest: integer(0),
+        obsolete: v.array(hash),
+        discardsAfter: v.optional(hash),
+      }),
+      v.object({ ...rootFields, stripes: v.array(stripeId), pages: pageLinks }),
+    ]),
   ),
 });
 
@@ -155,7 +180,7 @@ const row = v.variant('type', [
     placed: v.optional(time),
     version,
   }),
-  v.object({
+  v.looseObject({
     type: v.literal('folder'),
     hash,
     depth,
@@ -167,6 +192,7 @@ const row = v.variant('type', [
   v.object({
     type: v.literal('stripe'),
     id: stripeId,
+    hash: v.optional(hash),
     stripe: v.optional(stripe),
     moves: v.array(move),
     fate: v.optional(fate),
@@ -175,11 +201,22 @@ const row = v.variant('type', [
   v.object({
     type: v.literal('tally'),
     folder: v.union([v.literal(''), entryPath]),
-    files: integer(1),
+    files: integer(0),
     bytes: integer(0),
     stripes: v.array(stripeId),
     indirect: v.optional(v.literal(true)),
+    outdated: v.optional(v.literal(true)),
   }),
+  v.object({
+    type: v.literal('change'),
+    hash,
+    depth,
+    time,
+    parents: v.array(hash),
+    added: touched,
+    removed: touched,
+  }),
+  v.object({ type: v.literal('cancel'), key: v.pipe(v.string(), v.regex(/^[epv]/)), hash }),
   v.object({ type: v.literal('covered'), hash }),
 ]);
 

@@ -1,5 +1,6 @@
 import { isUnreadable } from '../errors.ts';
 import { downloadExtents, wholeOf } from '../transfer/index.ts';
+import { segmentsOf } from './changes.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors } from './lineage.ts';
@@ -16,41 +17,85 @@ export interface SnapshotFindings {
   unserved: Map<string, Exclude<Availability, 'readable'>>;
 }
 
+/** `pagesOf` tells whether a snapshot's pages can be read. */
 export async function auditSnapshots(
   data: CatalogData,
   records: readonly KnownRecord[],
   evidence: AuditEvidence,
-  availabilityOf: (snapshot: Snapshot) => Promise<Availability>,
+  pagesOf: (snapshot: Snapshot) => Promise<Availability>,
 ): Promise<SnapshotFindings> {
   const listed = records.filter(({ hash }) => evidence.holdingOf(hash).holders > 0);
   const anchored = withAncestors(records, hashesOf(listed));
   const setAside: KnownRecord[] = [];
   const unserved: SnapshotFindings['unserved'] = new Map();
+  /** The oldest that was set aside though it can be read. */
+  let lastResort: Snapshot | undefined;
+
+  const hasOlder = ({ known }: Snapshot): boolean =>
+    listed.some(
+      (it) => it !== known && (it.depth === 1 || (it.record.snapshot && it.depth < known.depth)),
+    );
 
   const givesWay = async (snapshot: Snapshot, state: Availability): Promise<boolean> => {
-    const { hash, depth } = snapshot.known;
+    const { hash } = snapshot.known;
     if (evidence.isQuorum && !anchored.has(hash)) return true;
-    const hasOlder = listed.some(
-      (it) => it.depth === 1 || (it.record.snapshot && it.depth < depth),
-    );
     if (state === 'unknown') {
-      return hasOlder && evidence.holdingOf(hash).lackers > 0 && !(await isCached(snapshot));
+      const isLacked = evidence.holdingOf(hash).lackers > 0;
+      return hasOlder(snapshot) && isLacked && !(await readsSomehow(snapshot));
     }
-    if (hasOlder) return true;
+    if (hasOlder(snapshot) || data.malformed.has(hash)) return true;
     // It hides nothing, so whatever is left of it, here or at the providers, is of use.
     const states = await Promise.all(snapshot.stripes.map(evidence.probe));
-    return states.every((it) => it === 'lost') && !(await isCached(snapshot));
+    return states.every((it) => it === 'lost') && !(await readsSomehow(snapshot));
   };
 
   const inForce = await chooseSnapshots(data, { records, doubted: [] }, async (snapshot) => {
-    const state = await availabilityOf(snapshot);
+    const { known } = snapshot;
+    const pages = await pagesOf(snapshot);
+    const mayHideData = pages === 'readable' && hasOlder(snapshot);
+    const state = mayHideData ? supportOf(snapshot, setAside, evidence) : pages;
     if (state === 'readable') return true;
-    unserved.set(snapshot.known.hash, state);
+    unserved.set(known.hash, state);
+    if (mayHideData && state === 'unknown') return true;
     if (!(await givesWay(snapshot, state))) return true;
-    setAside.push(snapshot.known);
+    if (mayHideData) lastResort = snapshot;
+    setAside.push(known);
     return false;
   });
-  return { inForce, setAside, unserved };
+  if (inForce.length > 0 || !lastResort || listed.some(({ depth }) => depth === 1))
+    return { inForce, setAside, unserved };
+  // What it gave way to cannot be read at all.
+  const { known } = lastResort;
+  unserved.delete(known.hash);
+  return { inForce: [lastResort], setAside: setAside.filter((it) => it !== known), unserved };
+}
+
+/**
+ * Whether enough providers have got as far as a snapshot for the data that it describes to be
+ * there. One that holds a `newer` snapshot has got further.
+ */
+export function supportOf(
+  { root, known }: Snapshot,
+  newer: readonly KnownRecord[],
+  { soundHoldersOf, silent }: AuditEvidence,
+): Availability {
+  if (!('needed' in root)) return 'readable';
+  const further = newer.flatMap(({ hash }) => soundHoldersOf(hash));
+  const counts = segmentsOf(known.record).map(
+    (it) => new Set([...soundHoldersOf(it), ...further]).size,
+  );
+  const support = Math.min(root.needed, ...counts);
+  if (support >= root.needed) return 'readable';
+  return support + silent >= root.needed ? 'unknown' : 'lost';
+}
+
+/** Whether some provider lists each of a snapshot's segments. */
+export function segmentsAvailable(
+  { known }: Snapshot,
+  { soundHoldersOf, silent }: AuditEvidence,
+): Availability {
+  if (segmentsOf(known.record).every((it) => soundHoldersOf(it).length > 0)) return 'readable';
+  return silent > 0 ? 'unknown' : 'lost';
 }
 
 export function worstOf(states: readonly Availability[]): Availability {
@@ -58,7 +103,7 @@ export function worstOf(states: readonly Availability[]): Availability {
   return states.includes('unknown') ? 'unknown' : 'readable';
 }
 
-/** Whether every page can be read from the providers. The cache has no part in it. */
+/** Whether every page of format 1 can be read from the providers. The cache has no part in it. */
 export function readsWhole(
   { context }: CatalogData,
   { stripes }: Snapshot,
@@ -68,9 +113,9 @@ export function readsWhole(
   return drains(downloadExtents(context, wholeOf(stripes), find, { signal, onProblem() {} }));
 }
 
-/** Only for a snapshot that the providers cannot serve. */
-function isCached(snapshot: Snapshot): Promise<boolean> {
-  return drains(snapshot.scan('', 'once'));
+/** From the cache or from the providers. Only for a snapshot that those cannot serve whole. */
+function readsSomehow(snapshot: Snapshot): Promise<boolean> {
+  return drains(snapshot.scan('', { use: 'once' }));
 }
 
 async function drains(parts: AsyncIterable<unknown>): Promise<boolean> {

@@ -1,23 +1,34 @@
-import { StrewError, TooFewProvidersError } from '../errors.ts';
 import type { Session } from '../membership/index.ts';
-import { type Coding, DEFAULT_SCHEME, pieceCount } from '../schemes/index.ts';
-import type { Stripe, TransferContext } from '../transfer/index.ts';
-import { readExtents, storeBytes, stripeBytesOf, wholeOf } from '../transfer/index.ts';
-import { type Bytes, concatBytes, equalBytes, sum } from '../util/index.ts';
-import type { Catalog } from './catalog.ts';
-import type { Changes } from './changes.ts';
-import { deleteCovered } from './copy-repair.ts';
-import { withFolderTotals } from './folder-totals.ts';
-import { PageWriter } from './page-writer.ts';
-import { byKey, isMarked, keyed, type Row } from './rows.ts';
+import { KIB, sum } from '../util/index.ts';
+import type { Catalog, WriteOptions } from './catalog.ts';
+import {
+  type Changes,
+  type Level,
+  type LevelledRoot,
+  levelsOf,
+  segmentsIn,
+  segmentsOf,
+} from './changes.ts';
+import { latestNow } from './clock.ts';
+import { deleteCovered, openProposalsOf, saveDerivation } from './covered.ts';
+import type { KnownRecord } from './known-record.ts';
+import { LevelWriter } from './level-writer.ts';
+import { groupsOf } from './merge.ts';
+import { FORMAT } from './record.ts';
+import { byKey, type Keyed, keyed } from './rows.ts';
 import { View } from './view.ts';
 
-/** A snapshot rewrites the whole catalog, so in a large vault more may gather before the next. */
-const TAIL_CHARACTERS_PER_ROW = 4;
 /** An upload under way puts up with this many times the usual tail, to keep its speed. */
 const BUSY_FACTOR = 16;
-/** A snapshot costs some hundred requests, and a vault this small opens quickly without one. */
-const FIRST_FACTOR = 4;
+/** A level is merged into a new one unless it is this many times as large. */
+const LEVEL_RATIO = 3;
+/** Small changes rewrite at most this much of older levels, until there are `MOST_LEVELS`. */
+const SMALL_MERGE_BYTES = 48 * KIB;
+const MOST_LEVELS = 10;
+/** Records are mostly hashes, which compress to half, and paths, which compress further. */
+const CHARACTERS_PER_BYTE = 4;
+/** Another device's proposal is given this long to become a snapshot. */
+const PROPOSAL_LASTS_MS = 60_000;
 
 export interface CommitParts {
   session: Session;
@@ -36,10 +47,27 @@ export function commitChange(
   });
 }
 
+export interface SnapshotOptions {
+  /** The missing records count as covered, and whatever they said is given up for good. */
+  acceptLoss?: boolean | undefined;
+  /** Merges all levels into one, and keeps of each key's facts only those that this gives. */
+  keep?: ((facts: Keyed[]) => Keyed[]) | undefined;
+}
+
+type Written = Omit<LevelledRoot, 'proposal' | 'obsolete'>;
+
+/** What a snapshot was made from. */
+interface Basis extends Pick<WriteOptions, 'signal' | 'lineage'> {
+  /** The records that its maker had read when it began. */
+  known: ReadonlySet<string>;
+  /** The records that may be deleted on its strength. */
+  inputs: readonly string[];
+  listedSegments: readonly string[];
+}
+
 /** Makes a snapshot whenever enough records have gathered, and deletes those that it covers. */
 export class SnapshotMaker {
   readonly #catalog: Catalog;
-  readonly #context: TransferContext;
   readonly #vaultK: () => number;
   #running: Promise<void> | undefined;
   /** After a failure, the next try waits until the tail has grown. */
@@ -47,7 +75,6 @@ export class SnapshotMaker {
 
   constructor(catalog: Catalog, vaultK: () => number) {
     this.#catalog = catalog;
-    this.#context = catalog.view.data.context;
     this.#vaultK = vaultK;
   }
 
@@ -61,7 +88,7 @@ export class SnapshotMaker {
       ({ known }) => auditor.availabilityOf(known.hash) === 'lost',
     );
     const isDue = isLost || load >= this.#leastLoad * (isBusy ? BUSY_FACTOR : 1);
-    if (!isDue || signal.aborted) return;
+    if (!isDue || signal.aborted || this.#isAnotherUnderWay) return;
     const end = (leastLoad: number): void => {
       this.#leastLoad = leastLoad;
       this.#running = undefined;
@@ -73,127 +100,160 @@ export class SnapshotMaker {
     await this.#running;
   }
 
-  /**
-   * Gives false if records are missing, or a collector got in the way. With `acceptLoss`, the
-   * missing records count as covered, and whatever they said is given up for good.
-   */
-  async make(signal: AbortSignal, acceptLoss = false): Promise<boolean> {
+  /** Gives false if records are missing, or another device is making one too. */
+  async make(signal: AbortSignal, { acceptLoss, keep }: SnapshotOptions = {}): Promise<boolean> {
     const catalog = this.#catalog;
     await catalog.sync(signal, { thorough: true });
     if (catalog.shortfall) throw catalog.shortfall;
-    const { view, missing } = catalog;
+    const { view, missing, listedSegments } = catalog;
     if (missing.length > 0 && !acceptLoss) return false;
-    const stripes: Stripe[] = [];
-    const tree = await this.#writePages(
-      withFolderTotals(rowsWithCoverage(view, missing)),
-      stripes,
+    const shared = keep || catalog.unserved.length > 0 ? [] : this.#levelsToShare(view);
+    const root = await this.write(view, { shared, givenUp: missing, keep }, signal);
+    const isPublished = await this.publish(root, {
+      known: new Set(view.records.keys()),
+      inputs: [...inputsOf(view), ...missing],
+      listedSegments,
       signal,
-    );
-    // As for any writer: the proposal refers to the stripes, and the reread shows if it was in time.
-    const proposal = await catalog.commitThenReread({ stripes, proposal: true }, { signal });
-    for (const { id } of stripes) {
-      if (isMarked(await catalog.read((now) => now.stripeRow(id)))) return false;
-    }
-    const ids = stripes.map(({ id }) => id);
-    const snapshot = { ...tree, proposal, stripes: ids, choice: view.choice };
-    await catalog.commit({ stripes, snapshot }, { signal });
+    });
+    if (!isPublished) return false;
     for (const hash of missing) await catalog.index.isCovered(hash);
-    await deleteCovered(catalog, signal);
+    // Readers of the last snapshot keep its segments until the next, unless those are to be erased.
+    const spare = keep ? [] : view.snapshots.flatMap(({ known }) => segmentsOf(known.record));
+    await deleteCovered(catalog, { signal, spare });
     return true;
+  }
+
+  /**
+   * Commits a proposal, and then the snapshot. Of two makers at least one sees the other in between,
+   * and stops. So no snapshot comes to rely on a segment that another has called obsolete.
+   */
+  async publish(root: Written, basis: Basis): Promise<boolean> {
+    const catalog = this.#catalog;
+    const { known, inputs, listedSegments, lineage, signal } = basis;
+    const proposal = await catalog.commitThenReread({ proposal: true }, { signal, lineage });
+    const isRival = ({ hash, record }: KnownRecord): boolean =>
+      hash !== proposal && !known.has(hash) && Boolean(record.proposal || record.snapshot);
+    if ([...catalog.view.records.values()].some(isRival)) return false;
+    const inUse = new Set(segmentsIn(root.levels));
+    const obsolete = listedSegments.filter((hash) => !inUse.has(hash));
+    await saveDerivation(catalog, root.levels, inputs);
+    await catalog.commit(
+      { snapshot: { ...root, obsolete, proposal } },
+      { signal, lineage: lineage && { parents: [proposal], depth: lineage.depth + 1 } },
+    );
+    return true;
+  }
+
+  /** Stores the view's facts as one level above those `shared`, and describes the snapshot. */
+  async write(
+    view: View,
+    plan: { shared: readonly Level[]; givenUp: readonly string[]; keep: SnapshotOptions['keep'] },
+    signal: AbortSignal,
+  ): Promise<Written> {
+    const { copies, providerSet } = this.#catalog;
+    const { shared, givenUp, keep = (facts) => facts } = plan;
+    const writer = new LevelWriter(this.#catalog, shared.length === 0, signal);
+    const options = { use: 'once', past: true, without: shared } as const;
+    for await (const facts of withCoverage(view, givenUp).facts('', options)) {
+      signal.throwIfAborted();
+      for (const group of groupsOf(facts)) {
+        const kept = keep(group);
+        if (kept.length > 0) await writer.add(kept);
+      }
+    }
+    const levels = [...shared, await writer.finish()];
+    await writer.send((provider) => copies.bringSegments(provider, segmentsIn(shared)));
+    const roots = view.snapshots.map(({ root }) => root);
+    const depths = [...view.records.values(), ...view.doubted.values()].map(({ depth }) => depth);
+    const absent = providerSet.ids.length - writer.takers.length;
+    return {
+      levels,
+      covers:
+        shared.length === 0
+          ? writer.covers
+          : (roots[0]?.covers ?? 0) + view.records.size + givenUp.length,
+      rows: sum(levels.map(({ rows }) => rows)),
+      // Any k providers include this many that have taken it.
+      needed: Math.max(1, this.#vaultK() - absent),
+      // The depths of the records that are given up are not known.
+      deepest:
+        givenUp.length > 0
+          ? Number.MAX_SAFE_INTEGER
+          : [...depths, ...roots.map((it) => ('deepest' in it ? it.deepest : 0))].reduce(
+              (a, b) => Math.max(a, b),
+              0,
+            ),
+      choice: view.choice,
+    };
   }
 
   /**
    * The size of the records outside the snapshot, as a share of the size at which a new one is due.
    */
   get #load(): number {
-    const { view, tuning } = this.#catalog;
-    const tail = [...view.records.values()].filter(({ record }) => !record.snapshot);
+    const { view, tuning, format } = this.#catalog;
+    // The first snapshot after an upgrade brings the whole catalog into format 2.
+    const isUpgraded = format === FORMAT && view.snapshots.some(({ root }) => !('levels' in root));
+    const tail = tailOf(view);
     const characters = sum(tail.map((it) => it.characters));
-    const least = tuning.tailCharacters * (view.snapshots.length === 0 ? FIRST_FACTOR : 1);
     return Math.max(
+      Number(isUpgraded),
       tail.length / tuning.tailRecords,
-      characters / Math.max(least, TAIL_CHARACTERS_PER_ROW * view.rowCount),
+      characters / tuning.tailCharacters,
     );
   }
 
-  async #writePages(rows: AsyncIterable<Row>, stripes: Stripe[], signal: AbortSignal) {
-    const { tuning } = this.#catalog;
-    let waiting: Bytes[] = [];
-    let waitingBytes = 0;
-    const flush = async (): Promise<void> => {
-      const bytes = concatBytes(...waiting);
-      [waiting, waitingBytes] = [[], 0];
-      stripes.push(...(await this.#storeVerified(bytes, signal)));
-    };
-    const fullBytes = stripeBytesOf(this.#codingOn(this.#usable), tuning.stripeBytes);
-    const writer = new PageWriter(tuning.pageCharacters, async (bytes) => {
-      if (waitingBytes > 0 && waitingBytes + bytes.length > fullBytes) await flush();
-      waiting.push(bytes);
-      waitingBytes += bytes.length;
-    });
-    const counts = { covers: 1, rows: 0 };
-    for await (const row of rows) {
-      signal.throwIfAborted();
-      counts[row.type === 'covered' ? 'covers' : 'rows'] += 1;
-      await writer.add(row);
+  get #isAnotherUnderWay(): boolean {
+    const now = latestNow(this.#catalog.providerSet);
+    return openProposalsOf(this.#catalog.view).some(
+      ({ time }) => Math.abs(now - time) < PROPOSAL_LASTS_MS,
+    );
+  }
+
+  /** The oldest levels of the snapshot in force: those that are large beside all that is newer. */
+  #levelsToShare(view: View): Level[] {
+    const [snapshot, ...others] = view.snapshots;
+    const levels = snapshot && others.length === 0 ? [...levelsOf(snapshot.known.record)] : [];
+    const characters = sum(tailOf(view).map((it) => it.characters));
+    const isSmall = characters < this.#catalog.tuning.tailCharacters && levels.length < MOST_LEVELS;
+    let merged = 0;
+    for (let newest = levels.at(-1); newest; newest = levels.at(-1)) {
+      const bytes = sum([...newest.live, ...newest.past].map((it) => it.bytes));
+      const isLarge = bytes >= LEVEL_RATIO * (merged + characters / CHARACTERS_PER_BYTE);
+      if (
+        isSmall
+          ? isLarge || merged + bytes > SMALL_MERGE_BYTES
+          : isLarge && levels.length < MOST_LEVELS
+      )
+        break;
+      merged += bytes;
+      levels.pop();
     }
-    const pages = await writer.finish();
-    await flush();
-    return { pages, ...counts };
-  }
-
-  async #storeVerified(bytes: Bytes, signal: AbortSignal): Promise<Stripe[]> {
-    const { providerSet } = this.#catalog;
-    const store = (providers: number): Promise<Stripe[]> => {
-      const coding = this.#codingOn(providers);
-      return storeBytes(this.#context, bytes, { coding, threshold: pieceCount(coding), signal });
-    };
-    // A full provider answers, and still takes no pack.
-    const stripes = await store(this.#usable).catch((error) => {
-      if (error instanceof TooFewProvidersError && error.available >= providerSet.quorum) {
-        return store(error.available);
-      }
-      throw error;
-    });
-    const findStripe = async (id: string): Promise<Stripe> =>
-      stripes.find((stripe) => stripe.id === id) as Stripe;
-    const options = { signal, onProblem() {} };
-    const readBack = await readExtents(this.#context, wholeOf(stripes), findStripe, options);
-    if (equalBytes(readBack, bytes)) return stripes;
-    throw new StrewError(
-      'damaged',
-      'A snapshot of the catalog did not read back as it was written.',
-    );
-  }
-
-  get #usable(): number {
-    const { providerSet } = this.#catalog;
-    return Math.max(
-      providerSet.quorum,
-      providerSet.ids.filter((id) => providerSet.isUsable(id)).length,
-    );
-  }
-
-  /**
-   * A coding that any k of the vault's providers can read, even if they include all that are down
-   * now.
-   */
-  #codingOn(providers: number): Coding {
-    const k = Math.max(1, this.#vaultK() - (this.#catalog.providerSet.ids.length - providers));
-    return { scheme: DEFAULT_SCHEME, k, r: providers - k, z: 0 };
+    return levels;
   }
 }
 
-/** The view's rows, and one for each record that they come from. */
-function rowsWithCoverage(view: View, givenUp: readonly string[]): AsyncGenerator<Row> {
+function tailOf({ records }: View): KnownRecord[] {
+  return [...records.values()].filter(({ record }) => !record.snapshot && !record.proposal);
+}
+
+/**
+ * The records whose facts a snapshot of this view holds in full. Where snapshots in force differ,
+ * or one has given way, its facts may be left out, and it is checked before it is deleted.
+ */
+function inputsOf({ records, snapshots }: View): string[] {
+  const plain = [...records.values()].filter(({ record }) => !record.snapshot);
+  const sole = snapshots.length === 1 ? snapshots.map(({ known }) => known) : [];
+  return [...plain, ...sole].map(({ hash }) => hash);
+}
+
+/** The view, with a `covered` row for each record that its facts come from. */
+function withCoverage(view: View, givenUp: readonly string[]): View {
   const proposals = [...view.snapshots.map(({ known }) => known), ...view.doubted.values()].flatMap(
     ({ record }) => record.snapshot?.proposal ?? [],
   );
   const covered = [...view.records.keys(), ...proposals, ...givenUp].map((hash) =>
     keyed({ type: 'covered', hash }),
   );
-  return new View(view.data, { ...view, tail: view.tail.concat(covered).sort(byKey) }).scan(
-    '',
-    'once',
-  );
+  return new View(view.data, { ...view, tail: view.tail.concat(covered).sort(byKey) });
 }

@@ -1,6 +1,8 @@
 import type { KnownRecord } from './known-record.ts';
+import { LevelledSnapshot } from './levelled-snapshot.ts';
 import { byKey } from './rows.ts';
-import { anyCovers, type CatalogData, Snapshot } from './snapshot.ts';
+import { anyCovers, type CatalogData, type Snapshot } from './snapshot.ts';
+import { StripedSnapshot } from './striped-snapshot.ts';
 import { View } from './view.ts';
 
 /** A view that is not in use yet, and the records that its snapshots have replaced. */
@@ -15,6 +17,15 @@ export interface Sources {
   doubted: readonly KnownRecord[];
 }
 
+export function openSnapshot(
+  known: KnownRecord,
+  beside: readonly KnownRecord[],
+  data: CatalogData,
+): Snapshot {
+  const isLevelled = 'levels' in (known.record.snapshot ?? {});
+  return isLevelled ? new LevelledSnapshot(known, data) : new StripedSnapshot(known, beside, data);
+}
+
 /**
  * A snapshot gives way to one that covers its proposal. That one covers more records, so in this
  * order no page is read of a snapshot that has given way, and that may have been collected.
@@ -26,7 +37,7 @@ export async function chooseSnapshots(
 ): Promise<Snapshot[]> {
   const candidates = records
     .filter(({ record }) => record.snapshot)
-    .map((known) => new Snapshot(known, [...records, ...doubted], data))
+    .map((known) => openSnapshot(known, [...records, ...doubted], data))
     .sort((a, b) => b.root.covers - a.root.covers);
   const chosen: Snapshot[] = [];
   for (const it of candidates) {
@@ -68,7 +79,7 @@ export async function buildView(
   const view = new View(data, {
     records,
     doubted,
-    snapshots: snapshots.map((it) => new Snapshot(it.known, kept, data)),
+    snapshots: snapshots.map((it) => openSnapshot(it.known, kept, data)),
     tail: kept.flatMap(({ rows }) => rows).sort(byKey),
     gaps,
   });
@@ -88,7 +99,7 @@ export async function extendView(
     return buildView(data, sources, await chooseSnapshots(data, sources));
   }
   const beside = [...all, ...sources.doubted];
-  const snapshots = before.snapshots.map(({ known }) => new Snapshot(known, beside, data));
+  const snapshots = before.snapshots.map(({ known }) => openSnapshot(known, beside, data));
   const covered: KnownRecord[] = [];
   const fresh: KnownRecord[] = [];
   for (const it of added)

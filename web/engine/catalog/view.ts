@@ -1,12 +1,13 @@
 import { LRUCache } from 'lru-cache';
-import { at, sum } from '../util/index.ts';
-import { byPosition, type SnapshotRoot } from './changes.ts';
+import { getOrAdd, sum } from '../util/index.ts';
+import { byPosition, type SnapshotRoot, segmentsOf } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
 import { ListingCache } from './listing.ts';
 import { type PageUse, remember } from './local-store.ts';
-import { inStep, mergeByKey, runsOf } from './merge.ts';
-import { KEYS, type Keyed, type Row, type StripeRow } from './rows.ts';
-import { anyCovers, type CatalogData, type Snapshot, withPrefix } from './snapshot.ts';
+import { inStep, mergeSorted, runsOf } from './merge.ts';
+import { withPrefix } from './page-tree.ts';
+import { byKey, isSameFact, KEYS, type Keyed, type Row, type StripeRow, sourceOf } from './rows.ts';
+import { anyCovers, type CatalogData, type ScanOptions, type Snapshot } from './snapshot.ts';
 
 const STRIPES_KEPT = 1024;
 
@@ -24,6 +25,8 @@ export interface ViewParts {
   tail: readonly Keyed[];
   /** Parents that are neither known nor covered. */
   gaps: readonly string[];
+  /** For a view of the past: whether a fact had come about by then. */
+  includes?: ((fact: Keyed) => boolean) | undefined;
 }
 
 /** The merged catalog at one moment. It never changes; the `Catalog` moves on to another. */
@@ -34,6 +37,7 @@ export class View implements ViewParts {
   readonly snapshots: ViewParts['snapshots'];
   readonly tail: ViewParts['tail'];
   readonly gaps: ViewParts['gaps'];
+  readonly includes: ViewParts['includes'];
   readonly listings: ListingCache = new ListingCache(this);
   readonly #stripes = new LRUCache<string, Promise<StripeRow>>({ max: STRIPES_KEPT });
 
@@ -44,6 +48,7 @@ export class View implements ViewParts {
     this.snapshots = parts?.snapshots ?? [];
     this.tail = parts?.tail ?? [];
     this.gaps = parts?.gaps ?? [];
+    this.includes = parts?.includes;
   }
 
   /** The default coding that was chosen last, if any was. */
@@ -53,6 +58,12 @@ export class View implements ViewParts {
       return coding ? { hash, depth, coding } : (snapshot?.choice ?? []);
     });
     return choices.sort(byPosition).at(-1);
+  }
+
+  /** The hashes of all that a provider must hold of this view: segments, then records, oldest first. */
+  get objects(): string[] {
+    const segments = new Set(this.snapshots.flatMap(({ known }) => segmentsOf(known.record)));
+    return [...segments, ...[...this.records.values()].sort(byPosition).map(({ hash }) => hash)];
   }
 
   /** An upper bound on the number of rows. */
@@ -81,14 +92,19 @@ export class View implements ViewParts {
     prefix: string,
     use: PageUse = 'often',
   ): AsyncGenerator<Found[]> {
+    for await (const facts of this.facts(prefix, { use, past: this.includes !== undefined }))
+      yield mergeSorted(facts).flatMap(({ row }) => (row as Found | undefined) ?? []);
+  }
+
+  /** The facts before they are merged, in order. No batch parts those of one key. */
+  async *facts(prefix: string, options: ScanOptions): AsyncGenerator<Keyed[]> {
     const sources = [
-      ...this.snapshots.map((snapshot) => snapshot.scan(prefix, use)),
+      ...this.snapshots.map((snapshot) => snapshot.scan(prefix, options)),
       runsOf(withPrefix(this.tail, prefix)),
     ];
     for await (const parts of inStep(sources)) {
-      let merged = mergeByKey(parts);
-      if (this.snapshots.length > 1) merged = await this.#withoutCancelled(merged, parts);
-      yield merged.flatMap(({ row }) => (row as Found | undefined) ?? []);
+      const agreed = this.snapshots.length > 1 ? await this.#agreedOf(parts) : parts.flat();
+      yield (this.includes ? agreed.filter(this.includes) : agreed).sort(byKey);
       await this.data.breathe();
     }
   }
@@ -107,17 +123,27 @@ export class View implements ViewParts {
     });
   }
 
-  /** Drops the rows that a snapshot has seen cancelled: it covers their record, and lacks them. */
-  async #withoutCancelled(merged: readonly Keyed[], parts: readonly Keyed[][]): Promise<Keyed[]> {
-    const keys = parts.map((part) => new Set(part.map(({ key }) => key)));
-    const standing: Keyed[] = [];
-    for (const { key, row } of merged) {
-      const lacking = this.snapshots.filter((_, i) => !at(keys, i).has(key));
-      const isDisputed = row && 'depth' in row && lacking.length < this.snapshots.length;
-      if (!isDisputed || !(await anyCovers(lacking, row.hash, row.depth))) {
-        standing.push({ key, row });
+  /**
+   * Each fact once, and none that a snapshot has dropped: that covers its record, and lacks it.
+   * `parts` has each snapshot's facts, and then the tail's.
+   */
+  async #agreedOf(parts: readonly Keyed[][]): Promise<Keyed[]> {
+    const variants = new Map<string, { fact: Keyed; holders: Set<Snapshot | undefined> }[]>();
+    for (const [i, part] of parts.entries()) {
+      for (const fact of part) {
+        const known = getOrAdd(variants, fact.key, () => []);
+        const same = known.find((it) => isSameFact(it.fact, fact));
+        if (same) same.holders.add(this.snapshots[i]);
+        else known.push({ fact, holders: new Set([this.snapshots[i]]) });
       }
     }
-    return standing;
+    const agreed: Keyed[] = [];
+    for (const { fact, holders } of [...variants.values()].flat()) {
+      const source = holders.has(undefined) ? undefined : sourceOf(fact);
+      const lacking = this.snapshots.filter((it) => !holders.has(it));
+      const mayBeDropped = source !== undefined && fact.row?.type !== 'covered';
+      if (!mayBeDropped || !(await anyCovers(lacking, source))) agreed.push(fact);
+    }
+    return agreed;
   }
 }

@@ -102,7 +102,7 @@ export class Edit {
   carry(from: string, to: string, versions: readonly Version[]): void {
     checkStorable(to);
     for (const { id: _, ...version } of versions)
-      this.#batch.add('files', { path: to, ...version });
+      this.#batch.add('files', { ...version, path: to });
     this.remove({ path: from, type: 'file', records: versions.map(({ id }) => id) });
     this.#carried.push({ from, to, versions });
   }

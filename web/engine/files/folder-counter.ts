@@ -96,9 +96,9 @@ export class FolderCounter {
         if (stripe && moves.length === 0) unmoved.set(id, id);
     }
     for await (const rows of view.batches<FolderTotalRow>(KEYS.folderTotal(), 'once')) {
-      for (const { folder, files, bytes, indirect, stripes: ids } of rows) {
+      for (const { folder, files, bytes, indirect, stripes: ids, ...row } of rows) {
         const stripes = new Set(ids.flatMap((id) => unmoved.get(id) ?? []));
-        if (indirect || stripes.size < ids.length) outdated.add(folder);
+        if (row.outdated || indirect || stripes.size < ids.length) outdated.add(folder);
         else this.#counts.set(folder, { files, bytes, stripes, hasLost: false });
       }
     }

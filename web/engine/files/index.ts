@@ -8,7 +8,14 @@ export type { EditOptions } from './edit.ts';
 export { type MoveOptions, type MoveReport, makeFolder, move, rename } from './move.ts';
 export type { MoveRequest } from './move-plan.ts';
 export { removalsOf, removeEntries } from './removal.ts';
-export { endOf, RetentionSetting, retentionOf } from './retention.ts';
+export {
+  DEFAULT_RETENTION,
+  endOf,
+  RETENTION_KEY,
+  RetentionSetting,
+  retentionOf,
+  retentionSchema,
+} from './retention.ts';
 export { type SearchOptions, search } from './search.ts';
 export { Totaller, type Totals } from './totals.ts';
 export { binsOf, Trash, type TrashItem } from './trash.ts';

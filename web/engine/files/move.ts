@@ -1,5 +1,6 @@
 import type { EntryType } from '../catalog/index.ts';
 import {
+  attributesOf,
   type Entry,
   type FolderEntry,
   findAgain,
@@ -11,7 +12,7 @@ import {
   walkFolder,
 } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { cleanPath, joinPath, metaOf, splitPath, whyInvalid } from '../format/index.ts';
+import { cleanPath, joinPath, splitPath, whyInvalid } from '../format/index.ts';
 import { quote } from '../util/index.ts';
 import { alreadyThere, Names, type OnClash } from './clash.ts';
 import { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
@@ -144,7 +145,7 @@ async function carryFolder(
   const { entries } = await listFolder(edit.catalog, folder.path);
   const there = isMerged ? new Names(await listFolder(edit.catalog, to)) : undefined;
   if (there) for (const { name } of entries) there.expect(name);
-  else edit.addFolder({ path: to, ...metaOf(folder) });
+  else edit.addFolder({ ...attributesOf(folder), path: to });
   for (const entry of entries) {
     const { name, type } = entry;
     const isJoined = there?.listing.get(name, type) !== undefined;

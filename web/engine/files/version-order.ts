@@ -1,7 +1,6 @@
 import type { Changes, Lists, WriteOptions } from '../catalog/index.ts';
 import { type FileEntry, findAgain, type Version, versionsOf } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import { metaOf } from '../format/index.ts';
 import type { FileSource } from '../transfer/index.ts';
 import { forEachAhead, MIB } from '../util/index.ts';
 import { Ancestry, type AncestryParts } from './ancestry.ts';
@@ -137,8 +136,8 @@ function movingToTop(versions: ReadonlyMap<string, Version>): Pick<Lists, 'files
   const moved = [...versions];
   return {
     files: moved.map(([path, version]) => {
-      const { size, extents, indirect, stored, placed } = version;
-      return { path, size, ...metaOf(version), extents, indirect, stored, placed };
+      const { id: _, ...fields } = version;
+      return { ...fields, path };
     }),
     removals: moved.map(([path, { id }]) => ({ path, type: 'file', records: [id] })),
   };

@@ -1,7 +1,6 @@
-import type { CommitParts } from '../catalog/index.ts';
+import type { CommitParts, Tombstone, View } from '../catalog/index.ts';
 import {
   DAY_MS,
-  deleteCovered,
   earliestNow,
   isIn,
   KEYS,
@@ -9,55 +8,31 @@ import {
   type Slice,
   type StripeRow,
   slicesOf,
+  statementOf,
 } from '../catalog/index.ts';
-import { messageOf, ProviderError, TooFewProvidersError } from '../errors.ts';
+import { messageOf, ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
+import type { ByteRange } from '../format/index.ts';
 import { finishRevocations } from '../links/index.ts';
-import type { TrackedProvider } from '../providers/index.ts';
-import { StripeShape } from '../schemes/index.ts';
-import type { Stripe, TransferContext } from '../transfer/index.ts';
+import { deletingRefusals, type TrackedProvider } from '../providers/index.ts';
+import { pieceCount, StripeShape } from '../schemes/index.ts';
+import type { TransferContext } from '../transfer/index.ts';
 import { discardPending, listPending } from '../upload/index.ts';
-import { forEachAhead, getOrAdd, randomBytes, toHex } from '../util/index.ts';
-import { applyRetention, type Expired } from './expiry.ts';
+import { forEachAhead, getOrAdd, sum } from '../util/index.ts';
+import { applyRetention } from './expiry.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
+import { purged } from './purge.ts';
 import { gatherGroup, planRepacking, type Remnant, repack } from './repack.ts';
-import { checkComplete, collectorOptions, markAndSweep } from './sweep.ts';
+import type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
+import { checkComplete, collectorOptions, markAndSweep, type Swept } from './sweep.ts';
+import { SnapshotTrust, UntrustedSnapshotError } from './trust.ts';
 import { describeUnreadable, type UnreadableFile, unreadableFilesOf } from './unreadable.ts';
+import { Window } from './window.ts';
 
 export const PENDING_DAYS = 30;
 const DELETES_AT_ONCE = 4;
-const HASH_BYTES = 32;
-
-export interface GcReport extends Expired {
-  /** Bytes of deleted packs, less those of the packs that repacking wrote. */
-  freedBytes: number;
-  deletedPacks: number;
-  repackedStripes: number;
-  expiredUploads: number;
-  /** What could not be done this time, each as a sentence. The next run tries again. */
-  left: string[];
-  /** While there is one, no stripe is deleted or repacked. `left` names them too. */
-  unreadableFiles: UnreadableFile[];
-  /** The unreadable files that this run removed, as `giveUp` allowed. */
-  givenUpFiles: UnreadableFile[];
-  /** Stripes that were due for repacking, and could not be read. */
-  unreadableStripes: number;
-}
-
-export interface GcProgress extends GcReport {
-  step: 'looking' | 'deleting' | 'repacking';
-  /** Packs or stripes of this step. Both are 0 while it is looking. */
-  done: number;
-  total: number;
-}
-
-export interface GcOptions {
-  /** Gives up, for good, whatever the catalog's missing records stored. */
-  acceptLoss?: boolean | undefined;
-  /** Whether to remove, for good, a version whose list of extents is lost. */
-  giveUp?: ((file: UnreadableFile) => boolean) | undefined;
-  onProgress?: ((progress: GcProgress) => void) | undefined;
-  signal?: AbortSignal | undefined;
-}
+/** With no file to forget, the catalog is written afresh once it has this many changes to forget. */
+const CHANGES_WORTH_PURGING = 256;
+const PURGE_TRIES = 3;
 
 interface CollectorParts extends CommitParts {
   context: TransferContext;
@@ -80,11 +55,19 @@ export class Collector {
   readonly #left = new Set<string>();
   #unreadableFiles: UnreadableFile[] = [];
   readonly #givenUpFiles: UnreadableFile[] = [];
+  readonly #trust: SnapshotTrust;
+  readonly #swept = new Map<string, Tombstone['fate']>();
+  /** The stripe that this run has copied each repacked one into. */
+  readonly #copies = new Map<string, string>();
+  #waiting: Waiting | undefined;
+  #hasExpiredVersions = false;
+  #refusals: Promise<Map<TrackedProvider, unknown> | undefined> | undefined;
 
   constructor(parts: CollectorParts, options: GcOptions, signal: AbortSignal) {
     this.#parts = parts;
     this.#options = options;
     this.#signal = signal;
+    this.#trust = new SnapshotTrust(parts, signal);
   }
 
   async run(): Promise<GcReport> {
@@ -92,6 +75,12 @@ export class Collector {
     const signal = this.#signal;
     this.#reportProgress('looking');
     await catalog.sync(signal, { thorough: true });
+    if (this.#options.now && (await this.#deletingRefusals())) {
+      throw new StrewError(
+        'invalid',
+        'Erasing history takes credentials that may delete, and no provider lets these.',
+      );
+    }
     if (this.#options.acceptLoss) await this.#acceptLoss();
     await catalog.reread(collectorOptions(catalog, signal));
     if (catalog.unserved.length > 0) await snapshots.makeIfDue(signal);
@@ -100,9 +89,16 @@ export class Collector {
     await this.#expireUploads();
     Object.assign(this.#counts, await applyRetention(catalog, signal));
     await snapshots.makeIfDue(signal);
-    for (const slice of slicesOf(catalog)) await this.#collect(slice);
-    await snapshots.makeIfDue(signal);
-    await deleteCovered(catalog, signal);
+    try {
+      await this.#trust.merge();
+      const window = await Window.of(catalog, this.#options.now ?? false);
+      await this.#trust.vouchFor(catalog.view, window);
+      for (const slice of slicesOf(catalog)) await this.#collect(slice, window);
+      await this.#purge(window);
+    } catch (error) {
+      if (!(error instanceof UntrustedSnapshotError)) throw error;
+      this.#left.add(error.message);
+    }
     await catalog.settled();
     return this.#report;
   }
@@ -112,6 +108,7 @@ export class Collector {
     return {
       ...this.#counts,
       freedBytes,
+      waiting: this.#waiting,
       left: [...this.#unreadableFiles.map(describeUnreadable), ...this.#left],
       unreadableFiles: this.#unreadableFiles,
       givenUpFiles: [...this.#givenUpFiles],
@@ -128,7 +125,7 @@ export class Collector {
     try {
       await catalog.reread(collectorOptions(catalog, this.#signal));
       if (catalog.missing.length + catalog.unserved.length === 0) return;
-      if (await snapshots.make(this.#signal, true)) session.forgetProblems();
+      if (await snapshots.make(this.#signal, { acceptLoss: true })) session.forgetProblems();
     } finally {
       catalog.auditor.acceptsLoss = false;
     }
@@ -156,36 +153,95 @@ export class Collector {
   }
 
   /** Deleting comes before repacking, which needs room. */
-  async #collect(slice: Slice): Promise<void> {
+  async #collect(slice: Slice, window: Window): Promise<void> {
     const { catalog } = this.#parts;
     const signal = this.#signal;
     this.#reportProgress('looking');
     const orphans = await findOrphans(catalog, slice, signal, (...it) => this.#reportLeftAt(...it));
     const { found, candidates } = await catalog.read(async () => {
-      const found = await this.#findReferences(slice);
+      const found = await this.#findReferences(slice, window);
       return { found, candidates: await candidatesIn(slice, found, orphans) };
     });
     checkComplete(catalog);
+    await this.#trust.vouchFor(found.view, window);
+    await this.#countWaiting(found, window);
     await catalog.commitAll('removals', found.dangling, { signal });
-    const swept = await markAndSweep(catalog, candidates, signal);
+    const swept = await this.#sweep(candidates, window);
     // Without its stripe a pack cannot be marked, and it may be a sound one that was misread.
     for (const { provider } of orphans.filter(({ stripe }) => stripe === undefined)) {
       this.#left.add(
         `${provider.label} keeps a pack that no record names, as its head is damaged.`,
       );
     }
-    const unwanted = orphans.filter(({ stripe }) => stripe !== undefined && swept.has(stripe));
+    const unwanted = orphans.filter(
+      ({ stripe }) => stripe !== undefined && this.#swept.has(stripe),
+    );
     await this.#delete([...this.#copiesOf(swept), ...unwanted]);
     const moved = await this.#repack(found);
-    await this.#delete(this.#copiesOf(await markAndSweep(catalog, moved, signal)));
+    await this.#delete(this.#copiesOf(await this.#sweep(moved, window)));
+  }
+
+  async #sweep(candidates: ReadonlySet<string>, window: Window): Promise<Swept[]> {
+    const swept = await markAndSweep(this.#parts.catalog, candidates, {
+      keptUntil: window.keptUntil,
+      ownCopies: this.#copies,
+      vouchFor: (view: View) => this.#trust.vouchFor(view, window),
+      onWrongCopy: () =>
+        this.#left.add(
+          'The catalog says that some data was copied, and the copy differs, so files may read ' +
+            'wrongly. The original is kept. "strew history" and "strew discard" undo that change.',
+        ),
+      signal: this.#signal,
+    });
+    for (const { stripe, fate } of swept) this.#swept.set(stripe, fate);
+    return swept;
+  }
+
+  async #countWaiting(found: References, { watchedSince }: Window): Promise<void> {
+    this.#hasExpiredVersions ||= found.expiredVersions > 0;
+    const lengthOf = (ranges: readonly ByteRange[] = []): number =>
+      sum(ranges.map(({ length }) => length));
+    for (const id of [...found.keptUntil.keys()].sort()) {
+      const length = lengthOf(found.live.get(id)) - lengthOf(found.current.get(id));
+      const stripe = length > 0 ? await this.#parts.catalog.stripe(id) : undefined;
+      if (!stripe) continue;
+      const bytes =
+        (this.#waiting?.bytes ?? 0) + Math.ceil((length * pieceCount(stripe)) / stripe.k);
+      const until = Math.max(this.#waiting?.until ?? 0, found.keptUntil.get(id) ?? 0);
+      this.#waiting = { bytes, until, watchedSince };
+    }
+  }
+
+  /** Writes the catalog afresh, without what has left history and the stripes that were swept. */
+  async #purge(window: Window): Promise<void> {
+    const { catalog, snapshots } = this.#parts;
+    const isWorthIt =
+      this.#options.now ||
+      this.#swept.size > 0 ||
+      this.#hasExpiredVersions ||
+      window.expired.size >= CHANGES_WORTH_PURGING;
+    // Other devices know an honest purge by the deletion of what it replaces.
+    if (!isWorthIt || (await this.#deletingRefusals())) return snapshots.makeIfDue(this.#signal);
+    for (let tries = 0; tries < PURGE_TRIES; tries++) {
+      const keep = (facts: Parameters<typeof purged>[0]) => purged(facts, window, this.#swept);
+      if (await snapshots.make(this.#signal, { keep })) return window.forgetExpired();
+      checkComplete(catalog);
+    }
+    this.#left.add(
+      'The catalog still names what was freed, since another device was rewriting it.',
+    );
   }
 
   /** It first removes the unreadable versions that `giveUp` allows it to. */
-  async #findReferences(slice: Slice): Promise<References> {
+  async #findReferences(slice: Slice, { keptUntil }: Window): Promise<References> {
     const { catalog } = this.#parts;
     const signal = this.#signal;
     for (;;) {
-      const found = await References.read(catalog, (id) => isIn(slice, id), signal);
+      const found = await References.read(catalog, {
+        isAsked: (id) => isIn(slice, id),
+        keptUntil,
+        signal,
+      });
       this.#unreadableFiles = await unreadableFilesOf(catalog, found, signal);
       const lost = this.#unreadableFiles.filter((it) => it.isLost && this.#options.giveUp?.(it));
       if (lost.length === 0) return found;
@@ -200,10 +256,12 @@ export class Collector {
 
   /** Gives the stripes that have been copied. */
   async #repack(found: References): Promise<Set<string>> {
-    const codings = await planRepacking(this.#parts.catalog, found);
+    const codings = await planRepacking(this.#parts.catalog, found, this.#options.now ?? false);
     const total = codings.flat(2).length;
     const moved = new Set<string>();
-    if (total === 0 || (await this.#isDeletingRefused())) return moved;
+    const refusals = total > 0 ? await this.#deletingRefusals() : undefined;
+    for (const [provider, error] of refusals ?? []) this.#reportLeftAt(provider, error);
+    if (refusals) return moved;
     for (const groups of codings) {
       for (const group of groups) {
         this.#reportProgress('repacking', moved.size, total);
@@ -231,33 +289,22 @@ export class Collector {
       );
     });
     if (gathered.remnants.length === 0) return [];
-    this.#counts.freedBytes -= await repack(catalog, context, gathered, this.#signal);
+    const copy = await repack(catalog, context, gathered, this.#signal);
+    for (const { stripe } of gathered.remnants) this.#copies.set(stripe.id, copy.id);
+    this.#counts.freedBytes -= new StripeShape(copy, copy.length).storedBytes;
     this.#counts.repackedStripes += gathered.remnants.length;
     return gathered.remnants;
   }
 
-  /**
-   * With append-only credentials, repacking would only add data. It finds out by deleting a pack
-   * that does not exist, at one provider after another until one allows it.
-   */
-  async #isDeletingRefused(): Promise<boolean> {
-    const name = `packs/${toHex(randomBytes(HASH_BYTES))}` as const;
-    const refusals = new Map<TrackedProvider, unknown>();
-    for (const provider of this.#parts.catalog.providerSet.providers.filter(({ id }) => id)) {
-      try {
-        await provider.delete(name, { signal: this.#signal });
-        return false;
-      } catch (error) {
-        refusals.set(provider, error);
-      }
-    }
-    for (const [provider, error] of refusals) this.#reportLeftAt(provider, error);
-    return true;
+  /** With append-only credentials, repacking would only add data. Undefined if deleting is allowed. */
+  #deletingRefusals(): Promise<Map<TrackedProvider, unknown> | undefined> {
+    this.#refusals ??= deletingRefusals(this.#parts.catalog.providerSet, this.#signal);
+    return this.#refusals;
   }
 
-  #copiesOf(swept: ReadonlyMap<string, Stripe | undefined>): PackCopy[] {
+  #copiesOf(swept: readonly Swept[]): PackCopy[] {
     const { providerSet } = this.#parts.catalog;
-    return [...swept.values()].flatMap((stripe) => {
+    return swept.flatMap(({ placed: stripe }) => {
       if (!stripe) return [];
       const { packBytes } = new StripeShape(stripe, stripe.length);
       return stripe.packs.flatMap(({ hash, holders, tried }) =>
@@ -304,12 +351,13 @@ async function candidatesIn(
 ): Promise<Set<string>> {
   const { view } = found;
   const candidates = new Set<string>();
-  for await (const { id, stripe, moves } of view.scan<StripeRow>(KEYS.stripe())) {
+  for await (const row of view.scan<StripeRow>(KEYS.stripe())) {
+    const { id, moves } = row;
     if (!isIn(slice, id) || found.needed.has(id)) continue;
-    if (stripe || (moves.length > 0 && !found.reached.has(id))) candidates.add(id);
+    if (statementOf(row) || (moves.length > 0 && !found.reached.has(id))) candidates.add(id);
   }
   for (const id of new Set(orphans.flatMap(({ stripe }) => stripe ?? []))) {
-    if (!(await view.stripeRow(id)).stripe) candidates.add(id);
+    if (!(await view.stripeRow(id)).stripe && !found.needed.has(id)) candidates.add(id);
   }
   return candidates;
 }

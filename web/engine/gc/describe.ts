@@ -1,5 +1,6 @@
-import { count, formatBytes } from '../util/index.ts';
-import { type GcProgress, type GcReport, PENDING_DAYS } from './collector.ts';
+import { count, formatBytes, formatDay } from '../util/index.ts';
+import { PENDING_DAYS } from './collector.ts';
+import type { GcProgress, GcReport, Waiting } from './report.ts';
 import { nameOf, type UnreadableFile } from './unreadable.ts';
 
 // The sentences that the page and the command line both use for a collection.
@@ -29,6 +30,14 @@ export function describeFreed(report: GcReport): string {
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+export function describeWaiting({ bytes, until, watchedSince }: Waiting): string {
+  const why =
+    watchedSince === undefined
+      ? ''
+      : ` This device counts from ${formatDay(watchedSince)}, when it first saw those changes.`;
+  return `History keeps ${formatBytes(bytes)} of removed files at the providers, the last of them until ${formatDay(until)}.${why}`;
 }
 
 export function describeGivingUp(files: readonly UnreadableFile[]): string {

@@ -1,5 +1,5 @@
 import type { Catalog, Move, References } from '../catalog/index.ts';
-import { confirmedSlots, isMarked } from '../catalog/index.ts';
+import { confirmedSlots, isMarked, statementOf } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
 import {
@@ -34,19 +34,27 @@ export interface Remnant {
   bytes: number;
 }
 
-/** The stripes that are worth repacking: for each coding, groups that each fit one new stripe. */
-export async function planRepacking(catalog: Catalog, found: References): Promise<Remnant[][][]> {
+/**
+ * The stripes that are worth repacking: for each coding, groups that each fit one new stripe. With
+ * `erasesAll`, so is any that still holds some of a version which has left history.
+ */
+export async function planRepacking(
+  catalog: Catalog,
+  found: References,
+  erasesAll: boolean,
+): Promise<Remnant[][][]> {
   const byCoding = new Map<string, Remnant[][]>();
   for (const [id, live] of found.live) {
     const row = await catalog.read((view) => view.stripeRow(id));
-    const { stripe } = row;
+    const stripe = statementOf(row);
     if (!stripe || found.pinned.has(id)) continue;
     const shape = new StripeShape(stripe, stripe.length);
     const ranges: ByteRange[] = [];
     for (const range of live) addRange(ranges, shape.widen(range), stripe.length / MOST_RANGES);
     const bytes = roundUp(sum(ranges.map(({ length }) => length)), blockBytesOf(stripe));
     // One that was marked and then found needed is moved too, so that its other copies can go.
-    if (!isMarked(row) && bytes >= LEAST_LIVE_SHARE * shape.fileBytes) continue;
+    const leastShare = erasesAll && found.expired.has(id) ? 1 : LEAST_LIVE_SHARE;
+    if (!isMarked(row) && bytes >= leastShare * shape.fileBytes) continue;
     const { scheme, k, r, z, zoneKey, chunks } = stripe;
     const groups = getOrAdd(byCoding, [scheme, k, r, z, zoneKey, !chunks].join(), () => []);
     const grown = [...(groups.at(-1) ?? []), { stripe, ranges, bytes }];
@@ -103,14 +111,14 @@ export async function gatherGroup(
 /**
  * Stores what was gathered as a new stripe, on all n providers, and commits the moves. It needs no
  * reread: a move only adds a copy, and the old one is swept only if the new one is still unmarked.
- * Gives the bytes of the new packs.
+ * Gives the new stripe.
  */
 export async function repack(
   catalog: Catalog,
   context: TransferContext,
   { remnants, moves, bytes }: Gathered,
   signal: AbortSignal,
-): Promise<number> {
+): Promise<Stripe> {
   const { stripe: first } = at(remnants, 0);
   const { scheme, k, r, z } = first;
   const coding = { scheme, k, r, z };
@@ -130,7 +138,7 @@ export async function repack(
     { stripes, moves: moves.map((move) => ({ ...move, to: copy.id })) },
     { signal },
   );
-  return new StripeShape(copy, copy.length).storedBytes;
+  return copy;
 }
 
 /** The bytes of each of its ranges, and the fingerprints of its kept chunks if it lists any. */

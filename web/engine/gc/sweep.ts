@@ -1,15 +1,17 @@
-import type { Catalog, View, WriteOptions } from '../catalog/index.ts';
+import type { Catalog, ReferenceOptions, Tombstone, View, WriteOptions } from '../catalog/index.ts';
 import {
   type CatalogRecord,
   collectorQuorum,
-  isMarked,
+  KEYS,
   References,
-  readabilityCheck,
+  statementOf,
+  TOMBSTONE_STAGES,
   tombstoneOf,
 } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
 import type { Stripe } from '../transfer/index.ts';
 import { count } from '../util/index.ts';
+import { redundancyOf } from './duplicates.ts';
 
 const MOST_REREADS = 20;
 
@@ -59,35 +61,93 @@ export function checkComplete({ missing, view, unserved }: Catalog): void {
   );
 }
 
+export interface SweepOptions extends Omit<ReferenceOptions, 'isAsked'> {
+  /** The stripe that this device has just copied each of these into. */
+  ownCopies: ReadonlyMap<string, string>;
+  /** Throws unless the view's snapshots can be trusted. */
+  vouchFor(view: View): Promise<void>;
+  /** Told of a stripe that stays, since its supposed copy has other bytes. */
+  onWrongCopy(id: string): void;
+}
+
+export interface Swept extends Tombstone {
+  /** Its placement, if that is known, without any pack that another stripe names. */
+  placed: Stripe | undefined;
+}
+
 /**
  * Marks the stripes, then rereads, and sweeps those that nothing needs. Their packs may be
- * deleted once it returns. The result has each swept stripe, with its placement if that is known.
+ * deleted once it returns.
  */
 export async function markAndSweep(
   catalog: Catalog,
   candidates: ReadonlySet<string>,
-  signal: AbortSignal,
-): Promise<Map<string, Stripe | undefined>> {
-  const swept = new Map<string, Stripe | undefined>();
-  if (candidates.size === 0) return swept;
+  { ownCopies, vouchFor, onWrongCopy, keptUntil, signal }: SweepOptions,
+): Promise<Swept[]> {
+  if (candidates.size === 0) return [];
   const options = collectorOptions(catalog, signal);
-  const marks = [...candidates].map((id) => tombstoneOf(id, 'marked'));
-  await catalog.commitAll('verdicts', marks, options);
-  const sweeps = await catalog.read(async () => {
+  const marks = [...candidates].sort().map((id) => tombstoneOf(id, 'marked'));
+  await commitTombstones(catalog, marks, options);
+  const swept = await catalog.read(async () => {
     const view = await rereadUntilMovesAreCommitted(catalog, options);
-    const { needed, reached } = await References.find(view, (id) => candidates.has(id), signal);
-    swept.clear();
-    const isReadable = readabilityCheck(view.data.context, signal);
-    for (const id of candidates) {
-      const { stripe } = await view.stripeRow(id);
-      const isSoleCopy = stripe && reached.has(id) && !(await hasCopy(view, id, isReadable));
-      if (!needed.has(id) && !isSoleCopy) swept.set(id, stripe);
+    await vouchFor(view);
+    const isAsked = (id: string): boolean => candidates.has(id);
+    const found = await References.find(view, { isAsked, keptUntil, signal });
+    const swept: Swept[] = [];
+    for (const { stripe: id } of marks) {
+      if (found.needed.has(id)) continue;
+      const placed = statementOf(await view.stripeRow(id));
+      const duplicates = found.duplicates.get(id);
+      const own = ownCopies.get(id);
+      const state =
+        placed && duplicates
+          ? await redundancyOf(view, placed, duplicates, { own, signal })
+          : 'redundant';
+      if (state === 'wrong') onWrongCopy(id);
+      if (state === 'redundant')
+        swept.push({ ...tombstoneOf(id, found.reached.has(id) ? 'swept' : 'unlinked'), placed });
     }
-    return [...swept.keys()].map((id) => tombstoneOf(id, reached.has(id) ? 'swept' : 'unlinked'));
+    return withoutPacksOfOthers(view, swept);
   });
   // Before any pack goes, so that a reader can always tell which of two copies is still there.
-  await catalog.commitAll('verdicts', sweeps, options);
+  await commitTombstones(catalog, swept, options);
   return swept;
+}
+
+/** Those that the catalog has are only brought to the quorum. */
+async function commitTombstones(
+  catalog: Catalog,
+  tombstones: readonly Tombstone[],
+  options: WriteOptions,
+): Promise<void> {
+  const stageOf = (fate: Tombstone['fate'] | undefined): number =>
+    fate ? TOMBSTONE_STAGES.indexOf(fate) : -1;
+  const fresh: Tombstone[] = [];
+  for (const { stripe, fate } of tombstones) {
+    const row = await catalog.read((view) => view.stripeRow(stripe));
+    if (stageOf(row.fate) < stageOf(fate)) fresh.push({ stripe, fate });
+  }
+  if (fresh.length > 0) await catalog.commitAll('verdicts', fresh, options);
+  else if (tombstones.length > 0) await catalog.spread(options);
+}
+
+/** A record can state a worthless stripe that names the packs of another. */
+async function withoutPacksOfOthers(view: View, swept: readonly Swept[]): Promise<Swept[]> {
+  const ids = new Set(swept.map(({ stripe }) => stripe));
+  const doomed = new Set(
+    swept.flatMap(({ placed }) => placed?.packs.map(({ hash }) => hash) ?? []),
+  );
+  if (doomed.size === 0) return [...swept];
+  for await (const facts of view.facts(KEYS.stripe(), { use: 'once' })) {
+    for (const { row } of facts) {
+      if (row?.type !== 'stripe' || ids.has(row.id)) continue;
+      for (const { hash } of row.stripe?.packs ?? []) doomed.delete(hash);
+    }
+  }
+  return swept.map(({ placed, ...tombstone }) => ({
+    ...tombstone,
+    placed: placed && { ...placed, packs: placed.packs.filter(({ hash }) => doomed.has(hash)) },
+  }));
 }
 
 /**
@@ -111,23 +171,6 @@ async function rereadUntilMovesAreCommitted(
     'invalid',
     'Another device keeps moving or deleting data. Try again when it is done.',
   );
-}
-
-/**
- * Whether the providers hold what a stripe was repacked into. The catalog only says that they did.
- */
-async function hasCopy(
-  view: View,
-  id: string,
-  isReadable: (stripe: Stripe) => Promise<boolean>,
-  via: readonly string[] = [],
-): Promise<boolean> {
-  for (const { to } of (await view.stripeRow(id)).moves) {
-    const copy = await view.stripeRow(to);
-    if (copy.stripe && !isMarked(copy) && (await isReadable(copy.stripe))) return true;
-    if (!via.includes(to) && (await hasCopy(view, to, isReadable, [...via, id]))) return true;
-  }
-  return false;
 }
 
 function mayFreeData({ snapshot, moves, removals }: CatalogRecord): boolean {

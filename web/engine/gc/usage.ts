@@ -75,15 +75,15 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
 
 async function* stripesWithUse(catalog: Catalog, view: View, signal: AbortSignal) {
   for (const slice of slicesOf(catalog)) {
-    const found = await References.find(view, (id) => isIn(slice, id), signal);
-    const { live, fileBytes } = found;
+    const found = await References.find(view, { isAsked: (id) => isIn(slice, id), signal });
+    const { current, fileBytes } = found;
     const [first] = found.unreadable;
     // The list may only have been repacked. Throwing makes `catalog.read` start again.
     if (first && (await catalog.mayStartAfresh(view, first.error, 1))) throw first.error;
     for await (const { id, stripe } of view.scan<StripeRow>(KEYS.stripe())) {
       if (!stripe || !isIn(slice, id)) continue;
       const logicalBytes = fileBytes.get(id) ?? 0;
-      const liveBytes = sum((live.get(id) ?? []).map(({ length }) => length));
+      const liveBytes = sum((current.get(id) ?? []).map(({ length }) => length));
       // Lists of extents are live too, and are no file's data.
       yield { stripe, logicalBytes, liveBytes: Math.min(logicalBytes, liveBytes) };
     }

@@ -25,6 +25,8 @@ export interface SessionOptions {
   tuning?: Partial<Tuning> | undefined;
   /** The providers are copies, perhaps of different ages, and no others are to be had. */
   fromCopies?: boolean | undefined;
+  /** Opens it though a change claims a later format, to look at its history or discard that change. */
+  ignoreNewer?: boolean | undefined;
 }
 
 /** Says which providers a session uses, and the vault's id for each. */
@@ -74,6 +76,10 @@ export class Session {
   /** Once the vault is unlocked, its `Membership` takes over the providers and gives them ids. */
   handProvidersTo(owner: ProviderOwner): void {
     this.#owner = owner;
+  }
+
+  get ignoreNewer(): boolean {
+    return this.#options.ignoreNewer ?? false;
   }
 
   get fromCopies(): boolean {

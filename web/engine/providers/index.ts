@@ -40,6 +40,7 @@ export type { Bucket, ProviderFormField } from './provider-type.ts';
 export { CorsRefusal, PublicProvider, PublicRefusal } from './public.ts';
 export { PROVIDER_TYPES } from './registry.ts';
 export type { RequesterOptions } from './requester.ts';
+export { deletingRefusals } from './right-to-delete.ts';
 export type { S3Config } from './s3/address.ts';
 export { corsRuleFor } from './s3/cors.ts';
 export { S3Provider } from './s3/provider.ts';

@@ -159,7 +159,7 @@ export class Inventory {
     const { catalog, findings } = this.#parts;
     // Another device may have collected those packs, and that is no loss.
     if (isAnyMissing) await catalog.sync(signal);
-    for (const hash of catalog.view.records.keys()) {
+    for (const hash of catalog.view.objects) {
       for (const id of Object.keys(await findings.of(recordSubject(hash)))) {
         const provider = providers.get(id);
         const copy = provider && (await catalog.copies.fetch(provider, hash, signal));
@@ -185,7 +185,7 @@ export class Inventory {
     );
     const key = lossesSurvived(shares.length, config.k);
     let ofCatalog = config.r;
-    for (const hash of catalog.view.records.keys()) {
+    for (const hash of catalog.view.objects) {
       const flaws = await findings.of(recordSubject(hash));
       const copies = providers.filter(
         ([id, provider]) => catalog.copies.heldBy(provider).has(hash) && !flaws[id],

@@ -22,6 +22,7 @@ export { collectSoonFor } from './collector.ts';
 export { deflate, inflate } from './deflate.ts';
 export { discard } from './discard.ts';
 export { Emitter } from './emitter.ts';
+export { isSameJson } from './json.ts';
 export {
   at,
   chunksOf,
@@ -38,4 +39,4 @@ export { type Breathe, nextTask, SLICE_MS, timeSlices } from './pace.ts';
 export { PauseGate } from './pause-gate.ts';
 export { addRange } from './ranges.ts';
 export { borrowParts } from './streams.ts';
-export { count, formatBytes, formatDuration, quote } from './text.ts';
+export { count, formatBytes, formatDay, formatDuration, quote } from './text.ts';

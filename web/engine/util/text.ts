@@ -24,3 +24,8 @@ export function formatDuration(seconds: number): string {
 export function quote(text: string): string {
   return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
 }
+
+/** Such as 2026-01-31, in the device's time zone. */
+export function formatDay(time: number): string {
+  return new Date(time).toLocaleDateString('sv');
+}

@@ -137,7 +137,7 @@ export async function collect(
   for (const _ of range(0, turns)) {
     await idle(stage, 1500);
     await stage.attempt(device, async (vault) => {
-      const report = await vault.gc({ acceptLoss });
+      const report = await vault.gc({ acceptLoss, now: stage.world.random.chance(0.7) });
       stage.count('packs deleted', report.deletedPacks);
       stage.count('stripes repacked', report.repackedStripes);
       stage.count('uploads expired', report.expiredUploads);

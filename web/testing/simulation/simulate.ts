@@ -103,7 +103,7 @@ async function audit(stage: Stage, device = stage.device('new device')): Promise
     !stage.hasLostData;
   if (mayCollect && stage.faulty === 0) {
     // The second run takes what a snapshot at the end of the first has replaced.
-    for (let runs = 1; (await vault.gc()).deletedPacks > 0; runs++) {
+    for (let runs = 1; (await vault.gc({ now: true })).deletedPacks > 0; runs++) {
       if (runs > 6) throw new Error('The collector never comes to an end.');
     }
   }

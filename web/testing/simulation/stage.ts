@@ -82,13 +82,11 @@ export class Stage {
     this.stores = [];
     const kit = range(0, this.layout.providers).map(() => this.addStore());
     this.access = { kit, passphrases: [undefined] };
-    // A snapshot lists the stripes of earlier ones. If a stripe held only two such rows, each
-    // snapshot would be half as large again as the last.
-    const leastStripeBytes = this.layout.providers > 4 ? 4000 : 0;
     this.#tuning = {
-      stripeBytes: Math.max(leastStripeBytes, this.habit.stripeBytes),
+      stripeBytes: this.habit.stripeBytes,
       inlineExtents: random.pick([1, 1024, 1024]),
       pageCharacters: random.pick([1000, 4000, 100_000]),
+      segmentBytes: random.pick([2000, 100_000]),
       tailRecords: random.pick([4, 8, 16]),
       tailCharacters: 100_000,
       sliceRows: random.pick([20, 1000, 1000, 1000]),

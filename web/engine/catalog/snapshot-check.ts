@@ -1,0 +1,64 @@
+import { getOrAdd } from '../util/index.ts';
+import { type Level, levelsOf } from './changes.ts';
+import type { KnownRecord } from './known-record.ts';
+import { inStep, runsOf } from './merge.ts';
+import { byKey, isSameFact, KEYS, type Keyed, sourceOf } from './rows.ts';
+import type { Snapshot } from './snapshot.ts';
+import { View } from './view.ts';
+
+// Any device that has the key can seal a snapshot that leaves facts out, or makes some up. These
+// compare the snapshots in force with what they are meant to replace.
+
+type Covers = (source: string | undefined) => Promise<boolean> | boolean;
+
+/** Whether the view's snapshots hold exactly the facts of these records. */
+export function agreesWithRecords(view: View, records: readonly KnownRecord[]): Promise<boolean> {
+  const hashes = new Set<string | undefined>(records.map(({ hash }) => hash));
+  const facts = runsOf(records.flatMap(({ rows }) => rows).sort(byKey));
+  return agrees(view, facts, (source) => hashes.has(source), []);
+}
+
+/** Whether the view's snapshots hold exactly the facts of an older one, of all that it covers. */
+export function agreesWithSnapshot(view: View, older: Snapshot): Promise<boolean> {
+  const names = new Set(levelsOf(older.known.record).map((it) => JSON.stringify(it)));
+  const [only, ...others] = view.snapshots;
+  const levels = only && others.length === 0 ? levelsOf(only.known.record) : [];
+  const shared = levels.filter((it) => names.has(JSON.stringify(it)));
+  const facts = older.scan('', { use: 'once', past: true, without: shared });
+  return agrees(view, facts, (source) => source === undefined || older.covers(source), shared);
+}
+
+async function agrees(
+  view: View,
+  expected: Iterator<Keyed[]> | AsyncIterator<Keyed[]>,
+  covers: Covers,
+  shared: readonly Level[],
+): Promise<boolean> {
+  const snapshots = new View(view.data, { ...view, tail: [] });
+  const found = snapshots.facts('', { use: 'once', past: true, without: shared });
+  for await (const [before = [], after = []] of inStep([expected, withoutEmpty(found)])) {
+    // A cancellation whose row has gone says nothing, and a snapshot may leave it out.
+    const keys = new Set(after.map(({ key }) => key));
+    if (lacking(before, after).some(({ key, row }) => row || keys.has(key))) return false;
+    for (const fact of lacking(after, before)) {
+      if (fact.row?.type !== 'covered' && (await covers(sourceOf(fact)))) return false;
+    }
+  }
+  return true;
+}
+
+/** Those of `facts` that `others` lacks. Totals and checkpoints stand for no stored file. */
+function lacking(facts: readonly Keyed[], others: readonly Keyed[]): Keyed[] {
+  const byKey = new Map<string, Keyed[]>();
+  for (const fact of others) getOrAdd(byKey, fact.key, () => []).push(fact);
+  return facts.filter(
+    (fact) =>
+      fact.row?.type !== 'tally' &&
+      !fact.key.startsWith(KEYS.pending()) &&
+      !byKey.get(fact.key)?.some((it) => isSameFact(it, fact)),
+  );
+}
+
+async function* withoutEmpty(batches: AsyncIterable<Keyed[]>): AsyncGenerator<Keyed[]> {
+  for await (const batch of batches) if (batch.length > 0) yield batch;
+}

@@ -1,0 +1,59 @@
+import { type Duplicate, probeStripe, statementOf, type View } from '../catalog/index.ts';
+import { isUnreadable } from '../errors.ts';
+import { type Extent, readExtents, type Stripe } from '../transfer/index.ts';
+import { type Bytes, equalBytes } from '../util/index.ts';
+
+/** 'wrong': a move leads to other bytes than it names. 'unsure': a copy cannot be read now. */
+export type Redundancy = 'redundant' | 'wrong' | 'unsure';
+
+/**
+ * Whether the providers hold elsewhere all that files use of a stripe. The catalog only says that
+ * they do, so the bytes are compared, unless this device has just made the copy `own` itself.
+ */
+export async function redundancyOf(
+  view: View,
+  stripe: Stripe,
+  duplicates: readonly Duplicate[],
+  { own, signal }: { own: string | undefined; signal: AbortSignal },
+): Promise<Redundancy> {
+  const { context } = view.data;
+  const findStripe = async (id: string): Promise<Stripe> =>
+    statementOf(await view.stripeRow(id)) as Stripe;
+  const targets = new Set(duplicates.map(({ best }) => best.stripe));
+  for (const id of targets) {
+    if ((await probeStripe(context, await findStripe(id), { signal })) !== 'readable')
+      return 'unsure';
+  }
+  if (own !== undefined && targets.size === 1 && targets.has(own)) return 'redundant';
+  if ((await probeStripe(context, stripe, { signal })) === 'lost') return 'redundant';
+  const read = (extents: Extent[]): Promise<Bytes | undefined> =>
+    readExtents(context, extents, findStripe, { signal, onProblem() {} }).catch((error) => {
+      if (isUnreadable(error)) return undefined;
+      throw error;
+    });
+  for (const part of partsOf(duplicates, stripe.length)) {
+    const copy = await read(part.map(({ best }) => best));
+    if (!copy) return 'unsure';
+    const original = await read(part.map(({ extent }) => extent));
+    // One that is damaged beyond reading while every provider answers has nothing left to compare.
+    if (!original && context.providerSet.providers.some(({ fault }) => fault)) return 'unsure';
+    if (original && !equalBytes(original, copy)) return 'wrong';
+  }
+  return 'redundant';
+}
+
+/** Each extent once, in order, and at most `mostBytes` at a time. */
+function* partsOf(duplicates: readonly Duplicate[], mostBytes: number): Generator<Duplicate[]> {
+  const distinct = new Map(duplicates.map((it) => [JSON.stringify(it), it]));
+  let part: Duplicate[] = [];
+  let bytes = 0;
+  for (const it of [...distinct.values()].sort((a, b) => a.extent.offset - b.extent.offset)) {
+    if (part.length > 0 && bytes + it.extent.length > mostBytes) {
+      yield part;
+      [part, bytes] = [[], 0];
+    }
+    part.push(it);
+    bytes += it.extent.length;
+  }
+  yield part;
+}

@@ -30,6 +30,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
   await drive.openKit(tryOut.origin, join(tryOut.data, 'providers.json'));
   await drive.goTo('Health');
   await expect(survival).toContainText('2 more losses');
+  await expect(checks).toContainText('No verify is on record');
 
   await test.step('one node is wiped, and a bit flips at another', async () => {
     for (const kind of ['roots', 'records', 'packs'])
@@ -41,6 +42,8 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await expect(row('Node 5')).toContainText('1 pack damaged');
     await expect(row('Node 1')).toContainText('Sound');
     await expect(survival).toContainText('No further loss');
+    await expect(checks).toContainText(/in full: damage was found.*Node 5: 1 pack damaged/);
+    expect(await tryOut.run('info')).toMatch(/no further loss.*Node 5.*: 1 pack damaged/s);
     await expectAccessible(page);
   });
 

@@ -124,6 +124,7 @@ export {
 export {
   type ChangeReport,
   describeFindings,
+  describeLastVerify,
   describeRepair,
   describeRetirement,
   describeSurvival,
@@ -131,6 +132,7 @@ export {
   type FileCounts,
   type FileReport,
   GONE_FOR_GOOD,
+  type LastVerify,
   type MaintenanceOptions,
   type MaintenanceProgress,
   nameFiles,

@@ -62,13 +62,17 @@ import type { FileHealth, MaintenanceOptions, ProviderRequest } from './repair/i
 import {
   type ChangeOptions,
   type ChangeReport,
+  dropObsoleteFindings,
   Findings,
   Inventory,
+  type LastVerify,
+  lastVerifyOf,
   type Maintain,
   maintenanceQueue,
   ProviderChange,
   type RepairOptions,
   type RepairReport,
+  recheckRepaired,
   repairVault,
   type Survival,
   survivalOf,
@@ -111,7 +115,7 @@ interface Opened {
 function wire(opened: Opened) {
   const { session, membership, cache, catalog } = opened;
   const { keys } = membership;
-  const findings = new Findings(cache, keys, () => session.changes.emit('health'));
+  const findings = new Findings(cache, keys, catalog, () => session.changes.emit('health'));
   session.onDamage = (pack) => findings.reportDamage(pack);
   const inventory = new Inventory({ session, membership, catalog, findings });
   const base = { ...opened, keys, findings, inventory };
@@ -321,8 +325,9 @@ export class Vault {
     return codingOfVersion(this.#parts.catalog, file);
   }
 
-  /** The figure that `verify` gives, from listings and what this device has found. It reads no pack. */
+  /** The figure that `verify` gives, from listings and from what any device has found. */
   async survival(): Promise<Survival> {
+    await recheckRepaired(this.#parts);
     return survivalOf(this.#parts, await this.#parts.inventory.ofVault());
   }
 
@@ -368,9 +373,11 @@ export class Vault {
   /** Applies the retention, deletes the packs that nothing needs, and repacks mostly dead stripes. */
   gc(options: GcOptions = {}): Promise<GcReport> {
     const parts = this.#parts;
-    return parts.session.run(options.signal, (signal) =>
-      new Collector(parts, options, signal).run(),
-    );
+    return parts.session.run(options.signal, async (signal) => {
+      const report = await new Collector(parts, options, signal).run();
+      await dropObsoleteFindings(parts, signal);
+      return report;
+    });
   }
 
   /** The sizes of what the vault stores, before and after deduplication. It reads the whole catalog. */
@@ -378,7 +385,12 @@ export class Vault {
     return this.#parts.session.run(signal, (signal) => usageOf(this.#parts.catalog, signal));
   }
 
-  /** Checks what the providers hold, and changes none of it. */
+  /** By any device, as of the last refresh. Undefined if none is on record. */
+  lastVerify(): Promise<LastVerify | undefined> {
+    return lastVerifyOf(this.#parts);
+  }
+
+  /** Checks what the providers hold. It writes only its findings, and those only where it may. */
   verify(options: VerifyOptions = {}): Promise<VerifyReport> {
     return this.#maintain(options, (run) => verifyVault(this.#parts, run, options));
   }
@@ -398,9 +410,12 @@ export class Vault {
 
   /** Adds a provider, retires one, or replaces one by doing both. The recovery kit changes. */
   changeProviders(change: ProviderRequest, options: ChangeOptions = {}): Promise<ChangeReport> {
-    return this.#maintain(options, (run) =>
-      new ProviderChange(this.#parts, run, options.keepKit).make(change, () => this.coding),
-    );
+    return this.#maintain(options, async (run) => {
+      const changing = new ProviderChange(this.#parts, run, options.keepKit);
+      const report = await changing.make(change, () => this.coding);
+      await dropObsoleteFindings(this.#parts, run.signal);
+      return report;
+    });
   }
 
   /** Without a passphrase, the vault becomes keyless. Every provider must answer. */

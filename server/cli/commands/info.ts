@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
-import type { FileEntry, FolderEntry, Vault } from '../../../web/engine/index.ts';
-import { count, describeVaultSurvival, formatBytes, quote } from '../../../web/engine/index.ts';
+import type { FileEntry, FolderEntry, LastVerify, Vault } from '../../../web/engine/index.ts';
+import {
+  count,
+  describeLastVerify,
+  describeVaultSurvival,
+  formatBytes,
+  quote,
+} from '../../../web/engine/index.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { entryJson, isoTime, localTime } from '../entry-text.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
@@ -14,8 +20,8 @@ export function define(command: Command): void {
   withCopiesOption(withVaultOptions(command))
     .summary('show a file’s scheme, shares and health')
     .description(
-      'Shows where each share of a file lies, or a folder’s totals. It reads no pack: "strew ' +
-        'verify" does that.',
+      'Shows where each share of a file lies, or a folder’s totals. For the top folder it also ' +
+        'shows when the vault was last verified, and what was found. It checks nothing itself.',
     )
     .argument('[PATH]', 'a file or a folder (default: the top folder)')
     .addHelpText('after', examples('info papers/tax.pdf', 'info Photos'))
@@ -76,10 +82,36 @@ async function ofFolder(vault: Vault, folder: FolderEntry): Promise<Described> {
     // The top folder stands for the vault, with its earlier versions, trash and links.
     const whole = await vault.survival();
     const { survives, limitedBy } = whole;
-    return [{ ...json, survives, limitedBy }, [`${line} ${describeVaultSurvival(whole)}.`]];
+    const last = await vault.lastVerify();
+    return [
+      { ...json, survives, limitedBy, lastVerify: last ? lastVerifyJson(last) : null },
+      [
+        `${line} ${describeVaultSurvival(whole)}.`,
+        describeLastVerify(last, localTime),
+        ...(last?.found ?? []).map((sentence) => `  ${sentence}`),
+      ],
+    ];
   }
   if (!hasPacks) return [{ ...json, survives: undefined }, [line]];
   return [{ ...json, survives: survivesNow }, [`${line} ${survival(survivesNow)}`]];
+}
+
+function lastVerifyJson({
+  time,
+  depth,
+  verdict,
+  found,
+  fullTime,
+  repairedTime,
+}: LastVerify): object {
+  return {
+    time: isoTime(time),
+    quick: depth === 'quick',
+    verdict,
+    found,
+    fullTime: fullTime === undefined ? null : isoTime(fullTime),
+    repairedTime: repairedTime === undefined ? null : isoTime(repairedTime),
+  };
 }
 
 function survival(survivesNow: number): string {

@@ -18,7 +18,7 @@ export function define(command: Command): void {
       'Repairs roots, records and packs. Nodes and folders check their own packs. A bucket cannot, ' +
         'so its packs are downloaded. The exit code is 1 if the vault is still degraded.',
     )
-    .option('--quick', 'repair only what is missing, cut short, or already found by verify')
+    .option('--quick', 'repair only what is missing, cut short, or found by any device’s verify')
     .option('--refill', 'also fill a provider that is wholly empty, such as a new disk')
     .addHelpText('after', examples('repair', 'repair --refill'))
     .action(running(repair));

@@ -30,8 +30,8 @@ export function define(command: Command): void {
   withCopiesOption(withVaultOptions(command))
     .summary('check everything that is stored')
     .description(
-      'Reads every root, record and pack, and says how many more losses the files survive. The ' +
-        'exit code is 1 if anything is damaged or could not be checked.',
+      'Reads every root, record and pack, and says how many more losses the files survive. It ' +
+        'records the result in the vault, for other devices, where it may write. The exit code is 1 if anything is damaged or could not be checked.',
     )
     .option('--quick', 'read only a sample of each pack')
     .option('--files', 'list every file, not only the weakest')

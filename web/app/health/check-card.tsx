@@ -1,16 +1,23 @@
 import type { ReactNode } from 'react';
-import type { VerifyReport } from '../../engine/index.ts';
+import type { LastVerify, VerifyReport } from '../../engine/index.ts';
 import { count, formatBytes, formatDuration, STAGE_LABELS } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SurvivalLine } from '../providers/survival-line.tsx';
 import { useStore } from '../state/store.ts';
+import type { Current } from '../state/use-current.ts';
 import { withoutAddresses } from '../words.ts';
+import { LastVerifyLines } from './last-verify.tsx';
 import type { Task } from './maintenance.ts';
 import { useMaintenance } from './maintenance.ts';
 import { TaskLine } from './task-line.tsx';
 
-export function CheckCard({ report }: { report: VerifyReport | undefined }): ReactNode {
+interface Props {
+  report: VerifyReport | undefined;
+  last: Current<LastVerify | undefined>;
+}
+
+export function CheckCard({ report, last }: Props): ReactNode {
   const maintenance = useMaintenance();
   const task = useStore(maintenance.task);
   const outcome = useStore(maintenance.outcome);
@@ -33,6 +40,7 @@ export function CheckCard({ report }: { report: VerifyReport | undefined }): Rea
       ) : (
         <p className="safety tone-plain">Asking the providers…</p>
       )}
+      <LastVerifyLines last={last} />
       {remarks
         .filter((it) => !outcome?.lines?.includes(it))
         .map((it) => (
@@ -44,7 +52,7 @@ export function CheckCard({ report }: { report: VerifyReport | undefined }): Rea
         {button('Repair', isDamaged, () => maintenance.repair())}
       </div>
       <small>
-        Verifying downloads every pack and changes nothing. Repair downloads what it needs to
+        Verifying downloads every pack and changes no file. Repair downloads what it needs to
         rebuild, and the packs in buckets, which cannot check their own. Your files stay readable
         meanwhile.
       </small>

@@ -4,6 +4,7 @@ import { useSurvival, useVaultStatus } from '../drive/use-vault.ts';
 import { useStore } from '../state/store.ts';
 import { CheckCard } from './check-card.tsx';
 import { FreeSpace } from './free-space.tsx';
+import { useLastVerify } from './last-verify.tsx';
 import { useMaintenance } from './maintenance.ts';
 import { PassphraseCard } from './passphrase-card.tsx';
 import { ProviderHealth } from './provider-health.tsx';
@@ -16,17 +17,19 @@ export function HealthView(): ReactNode {
     .providers.map(({ fault }) => fault)
     .join();
   const { survives, limitedBy, isWeakened } = useSurvival().value ?? {};
+  const last = useLastVerify();
+  const { time, repairedTime } = last.value ?? {};
   // biome-ignore lint/correctness/useExhaustiveDependencies: an update lists every provider, so only these changes cause one
   useEffect(
     () => void maintenance.updateReport(),
-    [maintenance, faults, survives, limitedBy, isWeakened],
+    [maintenance, faults, survives, limitedBy, isWeakened, time, repairedTime],
   );
   return (
     <div className="health">
       <h1 className="page-title">Health</h1>
       <div className="health-columns">
         <div className="health-column">
-          <CheckCard report={report} />
+          <CheckCard report={report} last={last} />
           <ProviderHealth report={report} />
         </div>
         <div className="health-column">

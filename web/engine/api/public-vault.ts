@@ -149,11 +149,17 @@ function links(vault: Vault): Public.Vault['links'] {
   };
 }
 
-function maintenance(vault: Vault): Pick<Public.Vault, 'verify' | 'repair' | 'gc'> {
+function maintenance(vault: Vault): Pick<Public.Vault, 'verify' | 'lastVerify' | 'repair' | 'gc'> {
   return {
     async verify({ quick, signal } = {}) {
       const report = await vault.verify({ depth: quick ? 'quick' : 'full', signal });
       return { verdict: report.verdict, survives: report.survives };
+    },
+    async lastVerify() {
+      const last = await vault.lastVerify();
+      if (!last) return undefined;
+      const { time, depth, verdict, found, fullTime = null, repairedTime = null } = last;
+      return { time, quick: depth === 'quick', verdict, found, fullTime, repairedTime };
     },
     async repair({ quick, refill, signal } = {}) {
       return { remaining: (await vault.repair({ quick, refill, signal })).remaining };

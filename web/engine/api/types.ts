@@ -111,6 +111,18 @@ export interface Retention {
   versionDays: number | null;
 }
 
+export interface LastVerify {
+  time: number;
+  quick: boolean;
+  verdict: 'sound' | 'damaged' | 'unknown';
+  /** What was wrong or could not be checked, in sentences. */
+  found: string[];
+  /** Of the last verify that was not quick. */
+  fullTime: number | null;
+  /** When a repair put right the damage that it found. */
+  repairedTime: number | null;
+}
+
 export interface Link {
   id: string;
   /** Of what was copied. */
@@ -200,6 +212,8 @@ export interface Vault extends Files {
   verify(
     options?: Abortable & { quick?: boolean | undefined },
   ): Promise<{ verdict: 'sound' | 'damaged' | 'unknown'; survives: number }>;
+  /** By any device, as of the last refresh. Undefined if none is on record. */
+  lastVerify(): Promise<LastVerify | undefined>;
   /**
    * Repairs what is missing or damaged. `remaining` says, in sentences, what it could not. A wholly
    * empty provider may be a disk that is not mounted, and is filled only with `refill`.

@@ -1,6 +1,6 @@
 import { linkObjectName, linkOf } from '../format/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
-import type { LinkSurvival, MaintenanceRun, VerifyDepth } from '../repair/index.ts';
+import type { CheckLog, LinkSurvival, MaintenanceRun, VerifyDepth } from '../repair/index.ts';
 import {
   type Inventory,
   linkSubject,
@@ -51,17 +51,18 @@ export class LinkCopies {
   }
 
   /** Gives what is wrong, in sentences. */
-  async check(run: MaintenanceRun, depth: VerifyDepth): Promise<string[]> {
-    return (await this.#check(run, { repair: false, quick: depth !== 'full' })).remaining;
+  async check(run: MaintenanceRun, depth: VerifyDepth, log: CheckLog): Promise<string[]> {
+    return (await this.#check(run, { repair: false, quick: depth !== 'full', log })).remaining;
   }
 
   /** Also finishes revocations. */
   async repair(
     run: MaintenanceRun,
     quick: boolean,
+    log: CheckLog,
   ): Promise<{ repaired: number; remaining: string[] }> {
     const { catalog } = this.#parts;
-    const { repaired, remaining } = await this.#check(run, { repair: true, quick });
+    const { repaired, remaining } = await this.#check(run, { repair: true, quick, log });
     // What was put back may be of a link that another device revoked meanwhile.
     if (repaired > 0) await catalog.reread({ signal: run.signal });
     const { left } = await finishRevocations(this.#parts, run.signal);

@@ -2,7 +2,7 @@ import type { Catalog } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
 import type { Session } from '../membership/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
-import type { MaintenanceRun } from '../repair/index.ts';
+import type { CheckLog, MaintenanceRun } from '../repair/index.ts';
 import {
   checkPacks,
   type Findings,
@@ -31,13 +31,14 @@ export interface LinkTask {
   /** Whether to put back what is lost, or only to report it. */
   repair: boolean;
   quick: boolean;
+  log: CheckLog;
 }
 
 /** Checks the copy of every live link. Gives the objects that it repaired, and what is still wrong. */
 export async function checkLinks(
   parts: LinkRepairParts,
   run: MaintenanceRun,
-  { repair, quick }: LinkTask,
+  { repair, quick, log }: LinkTask,
 ): Promise<{ repaired: number; remaining: string[] }> {
   const { catalog, findings } = parts;
   const { records, revoked } = await readLinks(catalog);
@@ -45,7 +46,9 @@ export async function checkLinks(
   let repaired = 0;
   for (const [id, record] of records) {
     if (!record.ready || revoked.has(id)) continue;
-    const isDamaged = Object.keys(await findings.read(linkSubject(id))).length > 0;
+    const subject = linkSubject(id);
+    const isDamaged =
+      [...Object.keys(await findings.read(subject)), ...log.suspects(subject)].length > 0;
     const store = new LinkPacks(ownerContext(parts, id, record, run.signal));
     const link = `The link to ${quote(record.path)}`;
     let isComplete = false;
@@ -86,12 +89,16 @@ export async function checkLinks(
       if (!(error instanceof StrewError)) throw error;
       remaining.push(`${link} could not be checked. ${error.message}`);
     }
-    await findings.update(linkSubject(id), (flaws) => {
+    await findings.update(subject, (flaws) => {
       for (const [position, provider] of record.providers.entries()) {
         const state = store.stateAt(String(position));
         if (state === 'damaged') flaws[provider] = state;
         else if (state === 'sound' && isComplete) delete flaws[provider];
       }
+    });
+    log.note(subject, await findings.read(subject), (provider) => {
+      const position = record.providers.indexOf(provider);
+      return position >= 0 && (!isComplete || store.stateAt(String(position)) === 'unknown');
     });
   }
   return { repaired, remaining };

@@ -1,6 +1,7 @@
 // Verify, repair, changes of providers, and the losses that a vault survives.
 
 export type { ProviderRequest } from './change-plan.ts';
+export type { CheckLog } from './check-log.ts';
 export { type FileCounts, type FileReport, nameFiles } from './file-reports.ts';
 export { Findings, type Flaws, linkSubject } from './findings.ts';
 export {
@@ -11,6 +12,12 @@ export {
   soundPacksOf,
 } from './health.ts';
 export { Inventory, listAtEach, NAMES_PER_PAGE } from './inventory.ts';
+export {
+  describeLastVerify,
+  type LastVerify,
+  lastVerifyOf,
+  recheckRepaired,
+} from './last-verify.ts';
 export { checkPacks, type VerifyDepth } from './pack-check.ts';
 export { type RepairableStore, repairPacks } from './pack-repair.ts';
 export {
@@ -29,6 +36,7 @@ export {
   maintenanceQueue,
   STAGE_LABELS,
 } from './run.ts';
+export { dropObsoleteFindings } from './sharing.ts';
 export {
   describeSurvival,
   describeVaultSurvival,

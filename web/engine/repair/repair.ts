@@ -1,7 +1,7 @@
-import type { Catalog, SnapshotMaker } from '../catalog/index.ts';
+import type { Catalog } from '../catalog/index.ts';
 import { checkCopies } from '../catalog/index.ts';
 import { TooFewProvidersError } from '../errors.ts';
-import type { Membership, Session } from '../membership/index.ts';
+import type { Membership } from '../membership/index.ts';
 import {
   CHANGING_THE_VAULT,
   describeSplit,
@@ -10,9 +10,12 @@ import {
   repairRoots,
 } from '../membership/index.ts';
 import { count, formatBytes } from '../util/index.ts';
+import { CheckLog, type RecordDamage } from './check-log.ts';
 import { type LostFile, lossesIn } from './file-reports.ts';
 import type { MaintenanceOptions, MaintenanceRun } from './run.ts';
-import { VaultPacks, type VaultPacksParts, type VaultRepairOptions } from './vault-packs.ts';
+import { type SharingParts, shareRepair } from './sharing.ts';
+import { PacksWithSuspects } from './suspect-packs.ts';
+import type { VaultPacksParts, VaultRepairOptions } from './vault-packs.ts';
 
 const UNCHECKED =
   'The contents of packs were not checked. A repair without --quick checks them, as verify does.';
@@ -43,6 +46,8 @@ export interface CatalogOutcome {
   roots: number;
   records: number;
   obstacles: string[];
+  /** The damaged copies of records that are left. */
+  damage: RecordDamage[];
 }
 
 interface CatalogRepairOptions {
@@ -54,43 +59,69 @@ interface CatalogRepairOptions {
   lacksQuorum?: boolean;
 }
 
-export interface RepairParts extends VaultPacksParts {
-  session: Session;
+export interface RepairParts extends VaultPacksParts, SharingParts {
   membership: Membership;
-  snapshots: SnapshotMaker;
 }
 
 /** What a repair needs of the share links. */
 interface RepairableLinks {
   /** Gives the objects that it put back, and in sentences what is still wrong. */
-  repair(run: MaintenanceRun, quick: boolean): Promise<{ repaired: number; remaining: string[] }>;
+  repair(
+    run: MaintenanceRun,
+    quick: boolean,
+    log: CheckLog,
+  ): Promise<{ repaired: number; remaining: string[] }>;
 }
 
-/** Repairs the vault's own data, and then its share links. */
+/** Repairs the vault's own data and then its share links, and clears the findings that it has put right. */
 export async function repairVault(
   parts: RepairParts & { links: RepairableLinks },
   run: MaintenanceRun,
   options: RepairOptions,
 ): Promise<RepairReport> {
-  const report = await repairOwnData(parts, run, options);
-  const { repaired, remaining } = await parts.links.repair(run, options.quick ?? false);
+  const { signal } = run;
+  await parts.catalog.sync(signal);
+  const log = await CheckLog.begin(parts.catalog);
+  const { report, survey } = await repairLogged(parts, run, log, options);
+  const { repaired, remaining } = await parts.links.repair(run, options.quick ?? false, log);
   report.repaired.packs += repaired;
   report.remaining.push(...remaining);
+  await log.supersedeHints(parts.findings);
+  await shareRepair(parts, log, {
+    signal,
+    isComplete: report.remaining.length === 0,
+    mayWrite: describeSplit(survey).length === 0,
+  });
   return { ...report, downloadedBytes: run.downloadedBytes };
 }
 
-/** Roots, records and packs. */
+type OwnDataOptions = Pick<RepairOptions, 'quick' | 'refill'>;
+type Replacement = Pick<VaultRepairOptions, 'oldProvider' | 'preferred'>;
+
+/** Roots, records and packs. It acts on the shared findings, and leaves them as they are. */
 export async function repairOwnData(
   parts: RepairParts,
   run: MaintenanceRun,
-  { quick, refill = false }: Pick<RepairOptions, 'quick' | 'refill'>,
-  replacement: Pick<VaultRepairOptions, 'oldProvider' | 'preferred'> = {},
+  options: OwnDataOptions,
+  replacement: Replacement = {},
 ): Promise<RepairReport> {
-  const { survey, roots, records, obstacles } = await repairCatalog(parts, run, {
-    deep: !quick,
+  const log = await CheckLog.begin(parts.catalog);
+  return (await repairLogged(parts, run, log, options, replacement)).report;
+}
+
+async function repairLogged(
+  parts: RepairParts,
+  run: MaintenanceRun,
+  log: CheckLog,
+  { quick, refill = false }: OwnDataOptions,
+  replacement: Replacement = {},
+): Promise<{ report: RepairReport; survey: MemberSurvey }> {
+  const { survey, roots, records, obstacles, damage } = await repairCatalog(parts, run, {
+    deep: !quick || log.suspectsRecords,
     mayFill: () => refill,
   });
-  const packs = await new VaultPacks(parts, run, survey).repairAll({
+  log.noteRecords(damage, survey.config.providers);
+  const packs = await new PacksWithSuspects(parts, run, survey, log).repairAll({
     ...replacement,
     checkDepth: quick ? 'length' : 'contents',
   });
@@ -104,7 +135,7 @@ export async function repairOwnData(
     .map(({ provider, cause }) => `${provider}: ${cause}.`);
   parts.session.forgetProblems();
   await parts.catalog.sync(run.signal);
-  return {
+  const report = {
     repaired: { roots, records, packs: packs.repaired },
     downloadedBytes: run.downloadedBytes,
     remaining: [
@@ -119,6 +150,7 @@ export async function repairOwnData(
     lostFiles,
     empty: survey.empty,
   };
+  return { report, survey };
 }
 
 /** Roots, and then records. Throws when too few providers answer for anything more to be safe. */
@@ -146,7 +178,11 @@ export async function repairCatalog(
   const shortfall = shortfallOf(catalog, survey);
   if (shortfall && !lacksQuorum) throw shortfall;
   if (!shortfall && catalog.unserved.length > 0) await parts.snapshots.makeIfDue(signal);
-  return { survey, roots: roots.repaired, records, obstacles };
+  const damage = checks.map(({ provider, damagedHashes }) => ({
+    id: provider.id,
+    hashes: damagedHashes.filter((hash) => !catalog.copies.heldBy(provider).has(hash)),
+  }));
+  return { survey, roots: roots.repaired, records, obstacles, damage };
 }
 
 /** Why the vault is read-only as of the last sync, with the empty providers named as such. */

@@ -9,20 +9,33 @@ import {
 } from '../membership/index.ts';
 import type { CopyState } from '../transfer/index.ts';
 import { count, getOrAdd } from '../util/index.ts';
+import { CheckLog } from './check-log.ts';
 import { countFiles, type FileCountsByKind, type FileReport } from './file-reports.ts';
 import { type Findings, recordSubject } from './findings.ts';
 import type { Inventory, ProvidersById } from './inventory.ts';
+import { phrasesFor, recheckRepaired } from './last-verify.ts';
 import {
   type CopyResult,
   checkPacks,
   isSound,
+  type PackStore,
   type StripeResult,
   type VerifyDepth,
 } from './pack-check.ts';
 import { describeCatalogGaps } from './repair.ts';
 import type { MaintenanceOptions, MaintenanceRun } from './run.ts';
+import {
+  excuseMissingFindings,
+  type SharingParts,
+  shareVerify,
+  type VerifyResult,
+} from './sharing.ts';
 import { type Survival, type SurvivalParts, survivalOf } from './survival.ts';
 import { VaultPacks, type VaultPacksParts } from './vault-packs.ts';
+
+const NOT_SHARED =
+  'This could not be recorded in the vault, so other devices do not know of it. Repair from this ' +
+  'device, or without --quick.';
 
 export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */
@@ -65,33 +78,78 @@ export interface VerifyReport extends Survival, FileCountsByKind {
 }
 
 type VerifyParts = VaultPacksParts &
+  SharingParts &
   SurvivalParts & {
     inventory: Inventory;
     /** `check` gives what is wrong with the share links, in sentences. */
-    links: { check(run: MaintenanceRun, depth: VerifyDepth): Promise<string[]> };
+    links: { check(run: MaintenanceRun, depth: VerifyDepth, log: CheckLog): Promise<string[]> };
   };
 
-/** Writes nothing to any provider. */
+/** It writes only its findings, and those only where it may. */
 export async function verifyVault(
   parts: VerifyParts,
   run: MaintenanceRun,
   { depth = 'full', onFile }: VerifyOptions,
 ): Promise<VerifyReport> {
-  const { catalog, membership, inventory } = parts;
   const { signal } = run;
   run.begin('roots');
   const survey = await MemberSurvey.take(parts.membership, signal);
   run.begin('records');
-  await catalog.sync(signal);
+  await parts.catalog.sync(signal);
+  const log = await CheckLog.begin(parts.catalog);
+  const mayWrite = depth !== 'known' && describeSplit(survey).length === 0;
+  const report = await check(parts, run, { survey, log, depth, onFile, mayWrite });
+  if (depth === 'known') return report;
+  const isShared = await shareVerify(parts, log, resultOf(report, depth), { signal, mayWrite });
+  // Other devices find missing objects for themselves, but not altered bytes.
+  const hasAltered = report.providers.some(({ packs, records }) => packs.damaged + records.damaged);
+  if (!isShared && hasAltered && !parts.session.fromCopies) report.notes.push(NOT_SHARED);
+  return report;
+}
+
+function resultOf(report: VerifyReport, depth: VerifyResult['depth']): VerifyResult {
+  const providers = report.providers
+    .filter(({ verdict }) => verdict !== 'sound')
+    .map(({ id, root, records, packs: { missing, damaged, unknown } }) => ({
+      id,
+      root,
+      records,
+      packs: { missing, damaged, unknown },
+    }));
+  return { depth, verdict: report.verdict, providers, faults: report.faults.length };
+}
+
+interface Check {
+  survey: MemberSurvey;
+  log: CheckLog;
+  depth: VerifyDepth;
+  onFile: VerifyOptions['onFile'];
+  mayWrite: boolean;
+}
+
+async function check(
+  parts: VerifyParts,
+  run: MaintenanceRun,
+  { survey, log, depth, onFile, mayWrite }: Check,
+): Promise<VerifyReport> {
+  const { catalog, membership, inventory } = parts;
+  const { signal } = run;
   const records = await checkCopies(catalog, {
-    deep: depth === 'full',
+    deep: depth === 'full' || (depth === 'quick' && log.suspectsRecords),
     thorough: depth !== 'known',
     signal,
   });
   await saveDamagedRecords(parts.findings, records);
+  log.noteRecords(
+    records.map(({ provider, damagedHashes }) => ({ id: provider.id, hashes: damagedHashes })),
+    survey.config.providers,
+  );
+  await excuseMissingFindings(parts, records, { put: mayWrite });
+  if (depth === 'known') await recheckRepaired(parts);
   await inventory.relist(await reachable(survey), signal);
-  const packs = await checkVaultPacks(parts, run, survey, depth);
-  const linkFlaws = await parts.links.check(run, depth);
+  const packs = await checkVaultPacks(parts, run, { survey, log, depth });
+  const linkFlaws = await parts.links.check(run, depth, log);
+  if (depth !== 'known') await log.supersedeHints(parts.findings);
   run.begin('files');
   // A provider that failed on one pack still counts for the others, if it answers.
   const failed = [...(await reachable(survey)).values()].filter(({ fault }) => fault);
@@ -160,11 +218,21 @@ function noPacks(): ProviderReport['packs'] {
 async function checkVaultPacks(
   parts: VaultPacksParts,
   run: MaintenanceRun,
-  survey: MemberSurvey,
-  depth: VerifyDepth,
+  { survey, log, depth }: Pick<Check, 'survey' | 'log' | 'depth'>,
 ): Promise<PackCounts> {
-  const { catalog } = parts;
+  const { catalog, findings } = parts;
   const store = new VaultPacks(parts, run, survey);
+  // A pack that is said to be damaged is read whole, as one that is known to be.
+  const withSuspects: PackStore = {
+    context: store.context,
+    has: (id) => store.has(id),
+    reach: (id) => store.reach(id),
+    async knownFlaws(stripe) {
+      if (depth === 'known') return findings.of(stripe.id);
+      const suspects = log.suspects(stripe.id).map((id) => [id, 'damaged'] as const);
+      return { ...Object.fromEntries(suspects), ...(await store.knownFlaws(stripe)) };
+    },
+  };
   const counts: PackCounts = { stripes: 0, unplaced: 0, byProvider: new Map(), causes: new Map() };
   const isLoss = ({ id, isHolder, state }: CopyResult): boolean =>
     isHolder && state === 'missing' && survey.slot(id)?.rootState === 'sound';
@@ -183,6 +251,13 @@ async function checkVaultPacks(
       for (const [id, flaw] of Object.entries(flaws)) {
         if (flaw === 'missing' && known[id] !== 'missing') flaws[id] = 'damaged';
       }
+      const isUnchecked = (id: string): boolean =>
+        results.flat().some((it) => it.id === id && it.state === 'unknown');
+      // What another device says of a pack that gave no answer is still only its word.
+      for (const id of log.suspects(stripe.id).filter(isUnchecked)) {
+        if (!(await store.knownFlaws(stripe))[id]) delete flaws[id];
+      }
+      log.note(stripe.id, flaws, isUnchecked);
       await store.saveFlaws(stripe, flaws);
     }
     counts.stripes += 1;
@@ -195,7 +270,7 @@ async function checkVaultPacks(
     store.onDone(stripe);
   };
   await run.beginWalk('checking', catalog);
-  await checkPacks(store, neededStripes(catalog, run.signal), depth, run, onChecked);
+  await checkPacks(withSuspects, neededStripes(catalog, run.signal), depth, run, onChecked);
   return counts;
 }
 
@@ -241,17 +316,7 @@ function conditionOf(isDamaged: boolean, isUnknown: boolean): Condition {
 }
 
 /** "root missing, 2 packs damaged", or "12 packs sound". */
-export function describeFindings({ root, records, packs, cause }: ProviderReport): string {
-  const phrase = (amount: number, noun: string, state: string): string[] =>
-    amount > 0 ? [`${count(amount, noun)} ${state}`] : [];
-  const findings = [
-    ...(cause === undefined ? [] : [cause]),
-    ...(root === 'missing' || root === 'damaged' ? [`root ${root}`] : []),
-    ...phrase(records.missing, 'record', 'missing'),
-    ...phrase(records.damaged, 'record', 'damaged'),
-    ...phrase(packs.missing, 'pack', 'missing'),
-    ...phrase(packs.damaged, 'pack', 'damaged'),
-    ...phrase(packs.unknown, 'pack', 'not checked'),
-  ];
-  return findings.join(', ') || `holds ${count(packs.sound, 'pack')}`;
+export function describeFindings(report: ProviderReport): string {
+  const findings = [...(report.cause === undefined ? [] : [report.cause]), ...phrasesFor(report)];
+  return findings.join(', ') || `holds ${count(report.packs.sound, 'pack')}`;
 }

@@ -24,4 +24,10 @@ test('info and verify give one figure, which counts earlier versions and names t
     versions: { weakest: [{ path: 'file', survives: 1, r: 2 }] },
     trash: { files: 0 },
   });
+  expect((await strew.json('info')).lastVerify).toMatchObject({
+    quick: false,
+    verdict: 'damaged',
+    found: [expect.stringContaining('1 pack missing')],
+    repairedTime: null,
+  });
 });

@@ -22,8 +22,8 @@ test.skipIf(LACKS_GARAGE)('verify, repair and gc work on buckets beside nodes', 
   pack[pack.length - 1] ^= 1;
   await damaged.put(name, pack);
 
-  // On another device, so that the repair has to find the altered byte by itself.
-  const { providers } = await (await rig.open({ providersFile })).verify();
+  // On a device that shares no findings, so that the repair has to find the altered byte by itself.
+  const { providers } = await (await rig.open({ providersFile, fromCopies: true })).verify();
   expect(providers.map(({ verdict }) => verdict)).toEqual(['sound', 'sound', 'damaged', 'damaged']);
   expect(await vault.repair({ refill: true })).toMatchObject({
     repaired: { roots: 1, packs: 2 },

@@ -129,7 +129,7 @@ test('a record, under a valid seal', async () => {
 test('a snapshot’s page, under a valid seal', async () => {
   const { world, keys } = await richVault();
   const warm = new MemoryCache();
-  await (await world.open(FILE, { cache: warm })).verify();
+  await (await world.open(FILE, { cache: warm, fromCopies: true })).verify();
   const offsetIn = ([key]) => Number(key.split('/')[2]);
   const cached = (await warm.scan('page/')).sort((a, b) => offsetIn(a) - offsetIn(b));
   const pages = await Promise.all(

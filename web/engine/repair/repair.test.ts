@@ -43,7 +43,7 @@ const names = async (rig, index, kind) =>
   (await rig.objects(index, kind)).map((it) => basename(it)).sort();
 
 describe('verify', () => {
-  test('reads every pack or a sample, writes nothing, reports progress and can be cancelled', async () => {
+  test('reads every pack or a sample, writes only a record, reports progress and can be cancelled', async () => {
     const { rig, vault, packBytes } = await rigWithFile();
     const steps = [];
     const full = await packBytesDuring(rig, () =>
@@ -56,10 +56,10 @@ describe('verify', () => {
     });
     expect([full.bytes, full.result.downloadedBytes]).toEqual([6 * packBytes, 6 * packBytes]);
     expect(steps).toContainEqual({ stage: 'checking', doneBytes: 700_000, totalBytes: 700_000 });
-    const verbs = new Set(
-      rig.providers.flatMap(({ requests }) => requests.map(({ verb }) => verb)),
-    );
-    expect([...verbs].sort()).toEqual(['get', 'list']);
+    for (const { requests } of rig.providers) {
+      const changes = requests.filter(({ verb }) => verb !== 'get' && verb !== 'list');
+      expect(changes).toMatchObject([{ verb: 'put', name: expect.stringMatching(/^records/) }]);
+    }
 
     const quick = await packBytesDuring(rig, () => vault.verify({ depth: 'quick' }));
     expect(quick.bytes).toBeLessThan(6 * 66_000);
@@ -103,11 +103,11 @@ describe('repair', () => {
     expect(report.files.weakest).toEqual([{ path: 'file', survives: 0, r: 2 }]);
     expect(await vault.health(await vault.get('file'))).toMatchObject({ survivesNow: 0 });
 
-    // Another device, which knows nothing of those findings.
+    // Another device, which reads the two packs before it believes those findings.
     const other = await rig.open();
     const { result, bytes } = await packBytesDuring(rig, () => other.repair());
     expect(result).toMatchObject({ repaired: { packs: 2 }, remaining: [] });
-    expect(bytes).toBe(4 * packBytes);
+    expect(bytes).toBe(4 * packBytes + packBytes + (packBytes >> 1));
     expect(await Promise.all(packs.map((path) => readFile(path).then(digest)))).toEqual(before);
     expect((await packBytesDuring(rig, () => other.repair())).bytes).toBe(0);
     expect((await vault.verify({ depth: 'quick' })).verdict).toBe('sound');
@@ -172,7 +172,10 @@ describe('repair', () => {
     const { result, bytes } = await packBytesDuring(rig, () => vault.repair({ refill: true }));
     expect(result).toMatchObject({ repaired: { roots: 2, packs: 2 }, remaining: [] });
     expect(bytes).toBe(4 * packBytes);
-    expect(await contents()).toEqual(before);
+    // The verify and the repair have added records, which every node holds.
+    const records = await names(rig, 0, 'records');
+    expect(records).toEqual(expect.arrayContaining(before[1]));
+    expect(await contents()).toEqual(before.with(1, records).with(4, records));
     expect(vault.problems).toEqual([]);
     await rig.stop(0, 2);
     expect(digest(await fetchFile(await rig.open(), 'file'))).toBe(digest(BYTES));

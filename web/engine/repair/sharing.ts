@@ -3,7 +3,7 @@
 import { type Catalog, type CopyCheck, latestNow, type SnapshotMaker } from '../catalog/index.ts';
 import { ProviderError, StrewError } from '../errors.ts';
 import type { Session } from '../membership/index.ts';
-import { getOrAdd } from '../util/index.ts';
+import { abandonOnAbort, getOrAdd } from '../util/index.ts';
 import type { CheckLog } from './check-log.ts';
 import { type Findings, readOrNone } from './findings.ts';
 import {
@@ -170,11 +170,11 @@ async function commit(
     if (!(error instanceof StrewError)) throw error;
     isCommitted = false;
   }
-  await catalog.settled();
+  await abandonOnAbort(catalog.settled(), signal);
   // A provider that lacks a snapshot needs a repair, and a verify must not cause that.
   if (isCommitted && providerSet.ids.every((id) => providerSet.isUsable(id))) {
     await snapshots.makeIfDue(signal);
-    await catalog.settled();
+    await abandonOnAbort(catalog.settled(), signal);
   }
   // One that refuses writes still serves reads, and so still counts.
   await Promise.all(answering.map((provider) => provider.fault && provider.probe()));

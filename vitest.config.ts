@@ -1,11 +1,9 @@
 import { defineConfig } from 'vitest/config';
-import type { Reporter } from 'vitest/node';
+import type { Reporter, Vite } from 'vitest/node';
 
 const TESTS = ['{web,server,bench}/**/*.test.ts'];
 /** They replace the timers, which would catch whatever an earlier file has left running. */
-const ON_FAKE_TIME = ['bad-links', 'requester', 'simulation', 'slowdown'].map(
-  (name) => `**/${name}.test.ts`,
-);
+const ON_FAKE_TIME = ['requester', 'simulation', 'slowdown'].map((name) => `**/${name}.test.ts`);
 
 /** CI runs on Linux with every tool, so a skipped test there is one that no longer checks anything. */
 const failOnSkips: Reporter = {
@@ -17,7 +15,17 @@ const failOnSkips: Reporter = {
   },
 };
 
+/** The engine forces a garbage collection after each stripe, which is slow on Vitest's large heap. */
+const withoutForcedCollections: Vite.Plugin = {
+  name: 'without-forced-collections',
+  load: (id) =>
+    id.endsWith('/web/engine/util/collector.ts')
+      ? 'export function collectSoon() {} export function collectSoonFor() {}'
+      : undefined,
+};
+
 export default defineConfig({
+  plugins: [withoutForcedCollections],
   test: {
     // Many tests wait on timers and disks, so two cores keep three workers busy.
     maxWorkers: 3,
@@ -25,6 +33,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 60_000,
     reporters: ['default', ...(process.env.CI ? [failOnSkips] : [])],
+    // Fewer and shorter collections of young objects.
+    execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=32'],
     restoreMocks: true,
     unstubGlobals: true,
     projects: [

@@ -3,7 +3,14 @@ import { cp, rm } from 'node:fs/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { at, sum } from '../../web/engine/util/lists.ts';
-import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../web/testing/rig.ts';
+import {
+  digest,
+  fetchFile,
+  flipBit,
+  seededBytes,
+  startNodeRig,
+  store,
+} from '../../web/testing/rig.ts';
 import { Strew } from '../testing/cli/strew.ts';
 import { hashFile } from '../testing/cli/trees.ts';
 import { enrol } from '../testing/enrol.ts';
@@ -11,7 +18,7 @@ import { scratchFolder } from '../testing/scratch.ts';
 import { ALICE_AND_BOB, containerPaths, physicalBytes } from '../testing/shared-packs.ts';
 
 test('two tenants in one zone store the same files once, and either can do without the other', async () => {
-  const rig = await startRig(3);
+  const rig = await startNodeRig(3);
   const tokens = await Promise.all(rig.nodes.map(({ data }) => enrol(data, ALICE_AND_BOB)));
   const vaultOf = (tenant: 'alice' | 'bob') => {
     // At the rig's own addresses, it would use the default tenant's tokens.

@@ -1,14 +1,14 @@
 import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { SECRET_SCHEMES } from '../../web/engine/index.ts';
-import { digest, seededBytes, startRig, store } from '../../web/testing/rig.ts';
+import { digest, seededBytes, startNodeRig, store } from '../../web/testing/rig.ts';
 import { Strew } from '../testing/cli/strew.ts';
 import { describeTree, flipBits, hashFile, writeTree } from '../testing/cli/trees.ts';
 import { vaultOnFolders } from '../testing/cli/vaults.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 
 test('with every server stopped, copies of any k nodes’ folders restore every scheme', async () => {
-  const rig = await startRig();
+  const rig = await startNodeRig();
   // So that some of the catalog is in a snapshot, which lies in packs too.
   const vault = await rig.create({ passphrase: 'secret', tuning: { tailRecords: 4 } });
   const files = SECRET_SCHEMES.map(({ id }) => ({ id, bytes: seededBytes(300_000, id) }));

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openLink } from '../../web/engine/index.ts';
 import { corsRuleFor } from '../../web/engine/providers/s3/cors.ts';
-import { collect, digest, seededBytes, startRig, store } from '../../web/testing/rig.ts';
+import { collect, digest, seededBytes, startNodeRig, store } from '../../web/testing/rig.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
 import { LACKS_GARAGE, startGarage } from '../testing/garage.ts';
 import { scratchProxy, scratchServer } from '../testing/scratch.ts';
@@ -15,7 +15,7 @@ test.skipIf(LACKS_GARAGE)('buckets serve a link once they are set up as Strew sa
     { ...(await garage.createBucket()), prefix: 'strew' },
     await garage.createBucket(),
   ];
-  const rig = await startRig(0);
+  const rig = await startNodeRig(0);
   const vault = await rig.create({ providersFile: { providers: buckets }, k: 2, r: 0 });
   const bytes = seededBytes(200_000);
   await store(vault, { film: bytes });

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { connectOverHttp } from '../../web/engine/platform.ts';
-import { digest, fetchFile, seededBytes, startRig, store } from '../../web/testing/rig.ts';
+import { digest, fetchFile, seededBytes, startNodeRig, store } from '../../web/testing/rig.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { garageBuckets } from '../testing/scratch-bucket.ts';
 
 const createBucket = garageBuckets();
 
 test.skipIf(LACKS_GARAGE)('verify, repair and gc work on buckets beside nodes', async () => {
-  const rig = await startRig(2);
+  const rig = await startNodeRig(2);
   const buckets = [await createBucket(), await createBucket()];
   const providersFile = { providers: [...rig.file.providers, ...buckets] };
   const vault = await rig.create({ providersFile, k: 2, r: 2 });

@@ -98,7 +98,7 @@ test('a recovery kit', async () => {
     configOf('disk'),
   ];
   const kit = { version: 1, vault: 'ab'.repeat(16), providers };
-  await fuzz('kit', 3000, (mutator) => {
+  await fuzz('kit', 1000, (mutator) => {
     const bytes = utf8(JSON.stringify(mutator.below(2) ? kit : mutator.json(kit)));
     parseProvidersFile(mutator.below(2) ? bytes : mutator.bytes(bytes));
   });

@@ -1,19 +1,21 @@
-import { setTimeout } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { MemoryCache } from '../../server/platform/memory-cache.ts';
 import { ProviderError } from '../engine/errors.ts';
 import { decodePackHead } from '../engine/format/pack.ts';
 import { createVault, openVault } from '../engine/index.ts';
-import { createCoder } from '../engine/transfer/coder.ts';
+import { sleep } from '../engine/util/async.ts';
 import { testCore } from './core.ts';
-
-const CHEAP_ARGON2 = { memoryKiB: 8, iterations: 1, parallelism: 1 };
+import { quickWorker } from './quick-worker.ts';
+import { startVirtualTime } from './virtual-time.ts';
 
 export function configOf(name: string) {
   return { type: 'folder', path: `/${name}`, name };
 }
 
-/** Providers in memory, for tests that need hundreds of states. It refuses to break rule 7. */
+/**
+ * Providers in memory, in virtual time, for tests that need hundreds of states. It refuses to break
+ * rule 7.
+ */
 export class MemoryWorld {
   /** The names of providers that do not answer. */
   down = new Set<string>();
@@ -75,12 +77,11 @@ export class MemoryWorld {
 
   async #enter(make, file, { cache = new MemoryCache(), ...options }) {
     const core = await testCore();
-    const coder = createCoder(Promise.resolve(core));
-    const stretch = (passphrase, salt) => coder.stretch(passphrase, salt, CHEAP_ARGON2);
+    startVirtualTime();
     const platform = {
       core,
       workerCount: 2,
-      startWorker: () => ({ coder: { ...coder, stretch }, stop() {} }),
+      startWorker: () => quickWorker(core),
       openCache: async () => cache,
       connect: ({ name }) => this.#connect(name),
     };
@@ -108,7 +109,7 @@ export class MemoryWorld {
       },
       list: async (kind) => {
         objects();
-        if (this.slow.has(provider)) await setTimeout(10);
+        if (this.slow.has(provider)) await sleep(10);
         return { names: this.names(provider, kind), more: false };
       },
       publicAddress: this.publicOrigin && (async () => `${this.publicOrigin}/${provider}`),

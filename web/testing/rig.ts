@@ -4,16 +4,33 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { startTestNodes } from '../../server/testing/nodes.ts';
 import { connectOverHttp, createVault, openVault } from '../engine/index.ts';
+import { addressOf } from '../engine/providers/index.ts';
 import { createCoder } from '../engine/transfer/coder.ts';
-import { blobSource } from '../engine/transfer/source.ts';
 import { testCore } from './core.ts';
 import { FaultyProvider } from './faulty-provider.ts';
+import { startQuickNodes } from './quick-nodes.ts';
+import { quickWorker } from './quick-worker.ts';
+import { startVirtualTime } from './virtual-time.ts';
 
-/** Real nodes, and ways to open a vault on them as several devices would. Ends with the test. */
+/** Folders in virtual time, and ways to open a vault on them as several devices would. */
 export async function startRig(count = 6) {
-  const { nodes, configs, close } = await startTestNodes(count);
   const core = await testCore();
-  const providers = configs.map((config) => new FaultyProvider(connectOverHttp(config)));
+  startVirtualTime();
+  const { nodes, configs, close } = startQuickNodes(count);
+  const connect = ({ path }) => nodes.find(({ data }) => data === path);
+  return rigOn({ nodes, configs, close }, core, connect, () => quickWorker(core));
+}
+
+/** The same on real nodes, in real time, with Node's own WebCrypto and the full Argon2. */
+export async function startNodeRig(count = 6) {
+  const core = await testCore();
+  const startWorker = () => ({ coder: createCoder(Promise.resolve(core)), stop() {} });
+  return rigOn(await startTestNodes(count), core, connectOverHttp, startWorker);
+}
+
+/** Ends with the test. */
+function rigOn({ nodes, configs, close }, core, connect, startWorker) {
+  const providers = configs.map((config) => new FaultyProvider(connect(config)));
   const file = { providers: configs };
   const vaults = [];
   onTestFinished(async () => {
@@ -23,7 +40,7 @@ export async function startRig(count = 6) {
   const platformWith = (cache) => ({
     core,
     workerCount: 2,
-    startWorker: () => ({ coder: createCoder(Promise.resolve(core)), stop() {} }),
+    startWorker,
     openCache: async () => ({
       write: async (entries) => entries.forEach(([key, value]) => void cache.set(key, value)),
       read: async (keys) => keys.map((key) => cache.get(key)),
@@ -35,7 +52,7 @@ export async function startRig(count = 6) {
       close: async () => {},
     }),
     connect: (config) =>
-      providers[configs.findIndex(({ url }) => url === config.url)] ?? connectOverHttp(config),
+      providers[configs.findIndex((it) => addressOf(it) === addressOf(config))] ?? connect(config),
   });
   const entryPoint =
     (make) =>
@@ -76,7 +93,12 @@ export function seededBytes(length, seed = length) {
 }
 
 export function sourcesOf(files) {
-  return Object.entries(files).map(([path, bytes]) => blobSource(path, new Blob([bytes]), 1e12));
+  return Object.entries(files).map(([path, content]) => {
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+    const read = async (offset, target) =>
+      target.set(bytes.subarray(offset, offset + target.length));
+    return { type: 'file', path, size: bytes.length, modified: 1e12, read };
+  });
 }
 
 /** Stores `{path: bytes or text}` on every provider that answers. */

@@ -1,35 +1,20 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { onTestFinished } from 'vitest';
 import { openLink } from '../engine/index.ts';
-import { NODE_HEADER } from '../engine/providers/node-protocol.ts';
-import { createCoder } from '../engine/transfer/coder.ts';
 import { subsets } from '../engine/util/lists.ts';
 import { testCore } from './core.ts';
 import { contentsOf } from './drive.ts';
+import { answerLinkRequests, LINK_ORIGIN } from './link-server.ts';
+import { quickWorker } from './quick-worker.ts';
 import { collect } from './rig.ts';
 
 export const APP = 'http://127.0.0.1:7400/';
 
-/** Lets strangers read the links that a memory world holds, as a node does. */
-export async function serveLinks(world) {
-  const server = createServer(({ url, headers }, response) => {
-    const [, provider, ...name] = url.split('/');
-    const bytes = world.objectsAt(provider).get(name.join('/'));
-    response.setHeader(NODE_HEADER, '1').setHeader('access-control-allow-origin', '*');
-    if (world.down.has(provider)) return response.writeHead(403).end();
-    if (!bytes) return response.writeHead(404).end('{"error":"no-such-object"}');
-    const [first, last] = headers.range.match(/\d+/g).map(Number);
-    const part = bytes.subarray(first, last + 1);
-    const range = `bytes ${first}-${first + part.length - 1}/${bytes.length}`;
-    response.writeHead(206, { 'content-range': range, 'content-length': part.length }).end(part);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
+/** Lets strangers read the links that a memory world holds. */
+export function serveLinks(world) {
+  world.publicOrigin = LINK_ORIGIN;
+  answerLinkRequests((provider, name) => {
+    if (world.down.has(provider)) throw new TypeError('fetch failed');
+    return world.objectsAt(provider).get(name);
   });
-  world.publicOrigin = `http://127.0.0.1:${server.address().port}`;
 }
 
 /** Every version of every file, in the trash too, and what every live link gives a stranger. */
@@ -41,8 +26,8 @@ export async function readEverything(vault) {
 
 /** Of a link to one file. */
 export async function readLink(url) {
-  const core = Promise.resolve(await testCore());
-  const platform = { workerCount: 1, startWorker: () => ({ coder: createCoder(core), stop() {} }) };
+  const core = await testCore();
+  const platform = { workerCount: 1, startWorker: () => quickWorker(core) };
   const shared = await openLink(platform, url);
   try {
     return String(await collect(shared.read(shared.entries)));

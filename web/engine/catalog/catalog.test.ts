@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { plantObject, randomObject } from '../../../server/testing/objects.ts';
+import { randomObject } from '../../../server/testing/objects.ts';
 import { startDrive } from '../../testing/drive.ts';
 import { collect, fetchFile, flipBit, namesIn, startRig, store } from '../../testing/rig.ts';
 import { deriveKeys, seal } from '../membership/keys.ts';
@@ -139,7 +139,7 @@ describe('bad records', () => {
     const rig = await startRig();
     const vault = await rig.create();
     const planted = await randomObject('records', 100);
-    await plantObject(rig.nodes[2].data, planted);
+    await rig.nodes[2].put(planted.name, planted.bytes);
     await store(vault, { note: '' });
     expect(vault.problems[0].message).toMatch(
       /at Node 3 .* is ignored: it is not sealed by this vault/,

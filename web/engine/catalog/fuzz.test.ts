@@ -6,6 +6,7 @@ import { FUZZ_CONFIG, fuzz, throwWorst } from '../../testing/fuzz.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { fewer } from '../../testing/soak.ts';
+import { stopVirtualTime } from '../../testing/virtual-time.ts';
 import { hashOf } from '../format/names.ts';
 import { secretOf, sharesIn } from '../membership/generation.ts';
 import { deriveKeys, seal, unseal } from '../membership/keys.ts';
@@ -88,7 +89,7 @@ test('a root, as bytes, and as a vault config that every provider has with a val
 });
 
 test('a record, under a valid seal', async () => {
-  const { world, keys } = await richVault();
+  let { world, keys } = await richVault();
   const names = world.names('A', 'records');
   const opened = await Promise.all(
     names.map((it) => openRecord(keys, world.objectsAt('A').get(it))),
@@ -102,13 +103,6 @@ test('a record, under a valid seal', async () => {
   const sealed = async (body) =>
     concatBytes(header, await seal(keys.record, concatBytes(header, fromHex(keys.id)), body));
 
-  await fuzz('record bytes', fewer(150), async (mutator) => {
-    const body = await packJson(mutator.pick(records).record);
-    const bytes = mutator.below(2)
-      ? mutator.bytes(await sealed(body))
-      : await sealed(mutator.below(9) ? mutator.bytes(body) : body);
-    await openRecord(keys, bytes);
-  });
   await fuzz('record', fewer(60), async (mutator) => {
     const { record, name } = mutator.pick(records);
     const bytes = await sealRecord(keys, mutator.json(record));
@@ -116,6 +110,17 @@ test('a record, under a valid seal', async () => {
     const altered = world.copy();
     for (const provider of NAMES) await replaceObject(altered, provider, name, bytes);
     await useVault(altered);
+  });
+
+  // Broken bytes must meet the real WebCrypto and the real inflater.
+  stopVirtualTime();
+  ({ keys } = await keysIn(world));
+  await fuzz('record bytes', fewer(150), async (mutator) => {
+    const body = await packJson(mutator.pick(records).record);
+    const bytes = mutator.below(2)
+      ? mutator.bytes(await sealed(body))
+      : await sealed(mutator.below(9) ? mutator.bytes(body) : body);
+    await openRecord(keys, bytes);
   });
 
   const zeros = deflateRawSync(Buffer.alloc(MIB), { finishFlush: constants.Z_FULL_FLUSH });

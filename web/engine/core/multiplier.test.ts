@@ -9,10 +9,12 @@ import { CORE_BUILDS, type Matrix } from './core.ts';
 /** The same bytes for the same seed, so that a failure can be repeated. */
 function noise(length: number, seed: number): Bytes {
   let state = seed;
-  return new Uint8Array(length).map(() => {
+  const bytes = new Uint8Array(length);
+  for (let i = 0; i < length; i++) {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) | 0;
-    return state >>> 24;
-  });
+    bytes[i] = state >>> 24;
+  }
+  return bytes;
 }
 
 function denseMatrix(rows: number, columns: number): Matrix {

@@ -1,10 +1,11 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { testCore } from '../../testing/core.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { BLOCK, distinctBlocks, redundantBytes } from '../../testing/mirrors.ts';
 import { digest, fetchFile, seededBytes, sourcesOf, startRig, store } from '../../testing/rig.ts';
 import { TestStripe } from '../../testing/stripes.ts';
 import { packBytesMoved } from '../../testing/traffic.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { decodeStripe } from '../schemes/packs.ts';
 import { KIB } from '../util/bytes.ts';
@@ -96,10 +97,7 @@ test('a resumed upload compares stripes with gaps in them, and fetches none', as
   });
   vault.upload([small, { ...big, read }], LAMASSU).done.catch(() => {});
   const finished = 100 + 7 * UNIT;
-  await vi.waitFor(
-    async () => expect((await vault.pendingUploads())[0]?.doneBytes).toBe(finished),
-    20_000,
-  );
+  await eventually(async () => (await vault.pendingUploads())[0]?.doneBytes).toBe(finished);
   const closing = vault.close();
   release();
   await closing;

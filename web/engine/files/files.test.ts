@@ -8,10 +8,11 @@ import {
   namesIn,
   seededBytes,
   sourcesOf,
+  startNodeRig,
   startRig,
   store,
 } from '../../testing/rig.ts';
-import { fewer, IS_SOAK } from '../../testing/soak.ts';
+import { fewer } from '../../testing/soak.ts';
 import { ByteSplitter, SECRET_SCHEMES } from '../index.ts';
 import { blobSource } from '../transfer/source.ts';
 import { KIB, MIB } from '../util/bytes.ts';
@@ -27,10 +28,12 @@ async function storedBytes(rig) {
 
 describe('sizes', () => {
   test('one below, at and above a piece, chunk and stripe come back with two nodes gone', async () => {
-    const rig = await startRig();
-    const vault = await rig.create();
-    const sizes = [1, 64 * KIB, 256 * KIB, 16 * MIB].flatMap((size) => [size - 1, size, size + 1]);
-    for (const size of sizes) await store(vault, { [size]: seededBytes(size) });
+    const rig = await startNodeRig();
+    const vault = await rig.create({ tuning: { stripeBytes: 2 * MIB } });
+    const sizes = [1, 64 * KIB, 256 * KIB, 2 * MIB].flatMap((size) => [size - 1, size, size + 1]);
+    for (const size of sizes) {
+      await vault.upload([blobSource(`${size}`, new Blob([seededBytes(size)]))]).settled;
+    }
     await rig.stop(0, 3);
     const other = await rig.open();
     for (const size of sizes) {
@@ -59,32 +62,28 @@ describe('sizes', () => {
     );
   });
 
-  if (IS_SOAK) {
-    test('10,000 files of 4 KiB take few requests and at most 1.53 times their size', async () => {
-      const rig = await startRig();
-      const vault = await rig.create();
-      const all = seededBytes(10_000 * 4 * KIB);
-      const sources = range(0, 10_000).map((i) =>
-        blobSource(
-          `many/file-${String(i).padStart(5, '0')}.bin`,
-          new Blob([all.subarray(i * 4 * KIB, (i + 1) * 4 * KIB)]),
-          1.7e12 + ((i * 7919) % 100_000),
-        ),
-      );
-      rig.forgetRequests();
-      const upload = vault.upload(sources);
-      expect((await upload.done).storedFiles).toBe(10_000);
-      await upload.settled;
-      expect(sum(rig.providers.map(({ requests }) => requests.length))).toBeLessThan(170);
-      expect((await storedBytes(rig)) / all.length).toBeLessThanOrEqual(1.53);
-
-      const other = await rig.open();
-      const files = await other.list({ path: 'many' });
-      rig.forgetRequests();
-      expect(digest(await collect(other.readAll(files)))).toBe(digest(all));
-      expect(sum(rig.providers.map(({ packReads }) => packReads.length))).toBeLessThan(20);
+  test('10,000 files of 4 KiB take few requests and at most 1.53 times their size', async () => {
+    const rig = await startRig();
+    const vault = await rig.create();
+    const all = seededBytes(10_000 * 4 * KIB);
+    const sources = range(0, 10_000).map((i) => {
+      const path = `many/file-${String(i).padStart(5, '0')}.bin`;
+      const [source] = sourcesOf({ [path]: all.subarray(i * 4 * KIB, (i + 1) * 4 * KIB) });
+      return { ...source, modified: 1.7e12 + ((i * 7919) % 100_000) };
     });
-  }
+    rig.forgetRequests();
+    const upload = vault.upload(sources);
+    expect((await upload.done).storedFiles).toBe(10_000);
+    await upload.settled;
+    expect(sum(rig.providers.map(({ requests }) => requests.length))).toBeLessThan(170);
+    expect((await storedBytes(rig)) / all.length).toBeLessThanOrEqual(1.53);
+
+    const other = await rig.open();
+    const files = await other.list({ path: 'many' });
+    rig.forgetRequests();
+    expect(digest(await collect(other.readAll(files)))).toBe(digest(all));
+    expect(sum(rig.providers.map(({ packReads }) => packReads.length))).toBeLessThan(20);
+  });
 
   test('a stream of several files splits back into them', async () => {
     const vault = await (await startRig()).create();
@@ -152,9 +151,9 @@ describe('names', () => {
   });
 
   test('what cannot be stored is listed with its cause, and the rest arrives', async () => {
-    const vault = await (await startRig()).create({ k: 2 });
+    const vault = await (await startRig()).create({ k: 2, tuning: { stripeBytes: 8 * KIB } });
     await store(vault, { 'folder/x': '', file: '' });
-    const [breaking] = sourcesOf({ breaking: seededBytes(9 * MIB) });
+    const [breaking] = sourcesOf({ breaking: seededBytes(9 * KIB) });
     const { read } = breaking;
     breaking.read = (offset, into) =>
       offset > 0 ? Promise.reject(new Error('it changed')) : read(offset, into);

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { plantObject, randomPack } from '../../../server/testing/objects.ts';
+import { randomPack } from '../../../server/testing/objects.ts';
 import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
 import {
   collect,
@@ -14,6 +14,7 @@ import {
   store,
 } from '../../testing/rig.ts';
 import { holdRequests, objectsOf, packBytesHeld } from '../../testing/traffic.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { KIB } from '../util/bytes.ts';
 
 const tuning = { stripeBytes: 100 * KIB };
@@ -40,7 +41,8 @@ async function withGarbage(vault) {
 test('dead stripes and stray packs go, mostly dead ones are repacked, and readers follow', async () => {
   const rig = await startRig();
   const vault = await withGarbage(await rig.create({ tuning }));
-  await plantObject(rig.nodes[1].data, await randomPack([5000]));
+  const stray = await randomPack([5000]);
+  await rig.nodes[1].put(stray.name, stray.bytes);
   const stale = await rig.open();
   const before = await packBytesHeld(rig);
   const steps = new Set();
@@ -93,7 +95,7 @@ describe('beside an upload', () => {
     const storing = store(writer, { file: FILES['gone/a'] }, { threshold: 6 });
     await hold.reached;
     hold.passOthers();
-    await expect.poll(async () => (await objectsOf(rig, 'packs')).length).toBe(12);
+    await eventually(async () => (await objectsOf(rig, 'packs')).length).toBe(12);
     expect((await collector.gc()).deletedPacks).toBe(12);
     hold.release();
     expect(await storing).toMatchObject({ storedFiles: 1, sentBytes: 170 * KIB, survives: 2 });
@@ -171,7 +173,7 @@ test('a stray pack whose head cannot be read is never deleted unmarked', async (
   const vault = await rig.create({ tuning });
   const pack = await randomPack([5000]);
   pack.bytes[20] ^= 1;
-  await plantObject(rig.nodes[1].data, pack);
+  await rig.nodes[1].put(pack.name, pack.bytes);
   expect(await vault.gc()).toMatchObject({
     deletedPacks: 0,
     left: [expect.stringContaining('its head is damaged')],

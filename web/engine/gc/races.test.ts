@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { beforeNextRecord, contentsOf } from '../../testing/drive.ts';
 import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
 import { fetchFile, sourcesOf, store } from '../../testing/rig.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { ProviderError } from '../errors.ts';
 
 // Interleavings that are too rare for the simulation to be sure to meet.
@@ -32,11 +33,11 @@ async function uploadMarked(readAgain) {
       ? source.read(...range)
       : collecting.then(() => readAgain({ world, collector, upload }));
   const upload = writer.upload([{ ...source, read }]);
-  await expect.poll(() => held.length, { interval: 5 }).toBe(4);
+  await eventually(() => held.length).toBe(4);
   await collector.refresh();
   await collector.discardUpload(upload.id);
   const collecting = collector.gc();
-  await expect.poll(() => held.length, { interval: 5 }).toBe(8);
+  await eventually(() => held.length).toBe(8);
   world.beforeChange = async () => {};
   for (const release of held) release();
 
@@ -94,9 +95,9 @@ test.each([
   };
   const entry = await vault.get('f');
   const restoring = vault.versions.restore(entry, entry.earlier[0]).catch(String);
-  await expect.poll(() => held.length, { interval: 5 }).toBe(5);
+  await eventually(() => held.length).toBe(5);
   const dropping = drop(seeing, entry);
-  await expect.poll(() => held.length, { interval: 5 }).toBe(10);
+  await eventually(() => held.length).toBe(10);
   world.down.add('A');
   await blind.gc();
   world.down.clear();

@@ -1,7 +1,15 @@
 import { rm, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { collect, digest, flipBit, seededBytes, startRig, store } from '../../testing/rig.ts';
+import {
+  collect,
+  digest,
+  flipBit,
+  seededBytes,
+  startNodeRig,
+  startRig,
+  store,
+} from '../../testing/rig.ts';
 import { openLink } from '../index.ts';
 import { MIB } from '../util/bytes.ts';
 import { range } from '../util/lists.ts';
@@ -14,8 +22,8 @@ const FILES = {
   'trip/días/a#b <i>.txt': 'text',
 };
 
-async function sharing(files = FILES, { nodes = 6, ...vaultOptions } = {}) {
-  const rig = await startRig(nodes);
+async function sharing(files = FILES, { nodes = 6, start = startRig, ...vaultOptions } = {}) {
+  const rig = await start(nodes);
   const vault = await rig.create(vaultOptions);
   await store(vault, files);
   const visit = async (url, options) => {
@@ -45,7 +53,7 @@ test('a link outlives its files, a collection and r providers, and ends when it 
   const big = seededBytes(9 * MIB + 5);
   const { rig, vault, share, visit, held, expectWhole } = await sharing(
     { ...FILES, 'trip/big': big },
-    { nodes: 4, k: 2, r: 2 },
+    { nodes: 4, k: 2, r: 2, start: startNodeRig },
   );
   await store(vault, { 'private.txt': 'not shared' });
   await vault.makeFolder('trip/nothing');

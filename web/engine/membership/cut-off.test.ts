@@ -146,6 +146,7 @@ describe('changing the passphrase', () => {
     const world = new MemoryWorld();
     const vault = await world.create(FILE, { ...LAYOUT, passphrase: 'old' });
     const before = contentsOf(world);
+    for (const { name } of FILE.providers) world.slow.add(name);
     const early = new AbortController();
     const changing = vault.changePassphrase('new', early);
     setImmediate(() => early.abort());

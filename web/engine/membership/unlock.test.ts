@@ -1,7 +1,6 @@
 import { readFile, rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { plantObject } from '../../../server/testing/objects.ts';
-import { fetchFile, flipBit, startRig, store } from '../../testing/rig.ts';
+import { fetchFile, flipBit, startNodeRig, startRig, store } from '../../testing/rig.ts';
 import { hashOf } from '../format/names.ts';
 import { parseProvidersFile } from '../index.ts';
 import { utf8 } from '../util/bytes.ts';
@@ -13,7 +12,7 @@ async function alterRoot(rig, index, change, { keepOld = false } = {}) {
   const root = JSON.parse(await readFile(path, 'utf8'));
   const bytes = utf8(JSON.stringify({ ...root, ...change(root) }));
   if (!keepOld) await rm(path);
-  await plantObject(rig.nodes[index].data, { name: `roots/${await hashOf(bytes)}`, bytes });
+  await rig.providers[index].put(`roots/${await hashOf(bytes)}`, bytes);
 }
 
 const wrongShare = ({ share }) => ({ share: [...share].reverse().join('') });
@@ -57,7 +56,7 @@ describe('a keyless vault', () => {
 
 describe('a passphrase vault', () => {
   test('opens with either spelling of its passphrase, and with nothing else', async () => {
-    const rig = await startRig();
+    const rig = await startNodeRig();
     await store(await rig.create({ passphrase: 'gr\u00fcn' }), { note: 'hello' });
     await expect(rig.open()).rejects.toThrow('This vault needs its passphrase.');
     await expect(rig.open({ passphrase: 'grun' })).rejects.toThrow('The passphrase is wrong.');
@@ -166,7 +165,7 @@ describe('creating', () => {
   });
 
   test('refuses one provider under two addresses, and leaves nothing behind', async () => {
-    const rig = await startRig();
+    const rig = await startNodeRig();
     const [first] = rig.file.providers;
     const alias = { ...first, url: first.url.replace('127.0.0.1', '127.1'), name: 'Alias' };
     const providersFile = { providers: [...rig.file.providers, alias] };

@@ -2,7 +2,15 @@ import { readFile, rm, stat, truncate } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { startDrive } from '../../testing/drive.ts';
-import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../testing/rig.ts';
+import {
+  digest,
+  fetchFile,
+  flipBit,
+  seededBytes,
+  startNodeRig,
+  startRig,
+  store,
+} from '../../testing/rig.ts';
 import { ProviderError } from '../errors.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { range, sum } from '../util/lists.ts';
@@ -10,8 +18,8 @@ import { range, sum } from '../util/lists.ts';
 /** Three chunks. */
 const BYTES = seededBytes(700_000);
 
-async function rigWithFile(count = 6, options = {}) {
-  const rig = await startRig(count);
+async function rigWithFile(count = 6, options = {}, start = startRig) {
+  const rig = await start(count);
   const cache = new Map();
   const vault = await rig.create({ cache });
   await store(vault, { file: BYTES }, options);
@@ -157,7 +165,7 @@ describe('repair', () => {
   });
 
   test('two wiped nodes each get back their own root, records and packs', async () => {
-    const { rig, packBytes } = await rigWithFile(6, { scheme: 'ssms' });
+    const { rig, packBytes } = await rigWithFile(6, { scheme: 'ssms' }, startNodeRig);
     const contents = () =>
       Promise.all(
         [1, 3].flatMap((i) => ['roots', 'records', 'packs'].map((it) => names(rig, i, it))),
@@ -179,7 +187,7 @@ describe('repair', () => {
   });
 
   test('damaged roots and records are repaired, also at an address that has changed', async () => {
-    const { rig } = await rigWithFile();
+    const { rig } = await rigWithFile(6, {}, startNodeRig);
     await flipBit((await rig.objects(0, 'roots'))[0], 40);
     await flipBit((await rig.objects(2, 'records'))[0], 40);
     await rm(join(rig.nodes[3].data, 'records'), { recursive: true });

@@ -42,7 +42,7 @@ class Story {
 
   async begin() {
     const { k, r } = this.layout;
-    await serveLinks(this.world);
+    serveLinks(this.world);
     const providers = range(0, k + r).map((i) => configOf(`p${i}`));
     this.vault = await this.world.create({ providers }, { k, r, tuning, cache: this.cache });
     await this.play('put');

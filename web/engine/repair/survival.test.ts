@@ -3,6 +3,7 @@ import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { APP, afterLosing, damage, readLink, serveLinks } from '../../testing/survival.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { ProviderError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 
@@ -11,7 +12,7 @@ const SIX = { providers: [...'abcdef'].map(configOf) };
 /** A 4+2 vault. `reload` opens it again with the same cache. */
 async function start(files = { file: 'text' }, tuning = {}) {
   const world = new MemoryWorld();
-  await serveLinks(world);
+  serveLinks(world);
   const cache = new MemoryCache();
   const vault = await world.create(SIX, { cache, tuning });
   await store(vault, files);
@@ -184,7 +185,7 @@ describe('a wiped provider', () => {
     remove(world, 'c', world.names('c', 'packs'));
     await vault.refresh();
     expect(await vault.survival()).toMatchObject({ survives: 1 });
-    await expect.poll(() => changes).toContainEqual(expect.objectContaining({ health: true }));
+    await eventually(() => changes).toContainEqual(expect.objectContaining({ health: true }));
   });
 });
 

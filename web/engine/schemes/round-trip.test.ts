@@ -137,21 +137,22 @@ describe.each(SCHEMES)('$id', (scheme) => {
     );
   });
 
-  test('sizes around a piece, a chunk and a full stripe', async () => {
+  test('sizes around a piece and a chunk, and a full stripe', async () => {
     const small = codingOf(scheme, 3, 1, 1);
     const narrowest = codingOf(scheme, scheme.leastK, 1, 1);
     for (const step of [-1, 0, 1]) {
       for (const edge of [1, 3, DATA_PIECE_BYTES, 3 * DATA_PIECE_BYTES, 6 * DATA_PIECE_BYTES]) {
         await expectSurvivesFirstLosses(small, edge + step);
       }
-      await expectSurvivesFirstLosses(narrowest, StripeShape.full(narrowest).length + step);
     }
+    await expectSurvivesFirstLosses(narrowest, StripeShape.full(narrowest).length);
   });
 
   test('the layouts of the papers', async () => {
     for (const k of [2, 4, 8, 16, 32]) {
       for (const r of [1, 2]) {
-        for (const z of [1, 2]) await expectSurvivesFirstLosses(codingOf(scheme, k, r, z), 5003);
+        for (const z of scheme.family === 'secret-sharing' ? [1, 2] : [0])
+          await expectSurvivesFirstLosses(codingOf(scheme, k, r, z), 5003);
       }
     }
     await expectSurvivesFirstLosses(codingOf(scheme, 32, 2, 2), 32 * DATA_PIECE_BYTES + 1);

@@ -74,7 +74,8 @@ export class StripeShape {
 
   /** The largest stripe of a coding. */
   static full({ scheme, k, r, z }: Coding): StripeShape {
-    for (let chunks = MAX_CHUNKS; ; chunks--) {
+    const mostThatFit = Math.floor(MAX_STORED_BYTES / pieceCount({ k, r, z }) / DATA_PIECE_BYTES);
+    for (let chunks = Math.min(MAX_CHUNKS, mostThatFit); ; chunks--) {
       const shape = new StripeShape({ scheme, k, r, z }, chunks * k * DATA_PIECE_BYTES);
       if (shape.storedBytes <= MAX_STORED_BYTES) return shape;
     }

@@ -1,6 +1,13 @@
 import { expect, test } from 'vitest';
 import { scratchProxy } from '../../../server/testing/scratch.ts';
-import { digest, fetchFile, seededBytes, startRig, store } from '../../testing/rig.ts';
+import {
+  digest,
+  fetchFile,
+  seededBytes,
+  startNodeRig,
+  startRig,
+  store,
+} from '../../testing/rig.ts';
 import { sleep } from '../util/async.ts';
 import { MIB } from '../util/bytes.ts';
 
@@ -20,7 +27,7 @@ test.each([
   [503, {}, 'any request'],
   [429, { 'retry-after': '1' }, 'puts'],
 ])('two nodes that answer %i %j to %s cost no protection', async (status, headers, refused) => {
-  const rig = await startRig();
+  const rig = await startNodeRig();
   await rig.create();
   let busyUntil: number | undefined;
   const providersFile = await behindProxies(rig, 2, (request, response) => {

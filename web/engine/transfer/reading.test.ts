@@ -1,14 +1,22 @@
 import { rm, truncate } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { digest, fetchFile, flipBit, seededBytes, startRig, store } from '../../testing/rig.ts';
+import {
+  digest,
+  fetchFile,
+  flipBit,
+  seededBytes,
+  startNodeRig,
+  startRig,
+  store,
+} from '../../testing/rig.ts';
 import { StripeShape } from '../schemes/stripe-shape.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
 
 const BYTES = seededBytes(2 * MIB);
 
-async function rigWithFile(coding = {}, providers = 6) {
-  const rig = await startRig(providers);
+async function rigWithFile(coding = {}, providers = 6, start = startRig) {
+  const rig = await start(providers);
   await store(await rig.create(), { file: BYTES }, coding);
   const vault = await rig.open();
   const packs = await Promise.all(
@@ -151,7 +159,7 @@ describe('damage', () => {
   });
 
   test('with three off it names them, and works again when one returns', async () => {
-    const rig = await rigWithFile();
+    const rig = await rigWithFile({}, 6, startNodeRig);
     await rig.stop(0, 1);
     const vault = await rig.open();
     await rig.stop(4);
@@ -174,8 +182,10 @@ test('cancelled reads give back their share of the memory budget', async () => {
   await store(vault, { file: bytes });
   for (const provider of rig.providers) provider.stalls = (verb) => verb === 'get';
   for (const _ of range(0, 6)) {
-    const read = fetchFile(vault, 'file', { signal: AbortSignal.timeout(20) });
-    await expect(read).rejects.toMatchObject({ name: 'TimeoutError' });
+    const cancelling = new AbortController();
+    setTimeout(() => cancelling.abort(), 20);
+    const read = fetchFile(vault, 'file', { signal: cancelling.signal });
+    await expect(read).rejects.toMatchObject({ name: 'AbortError' });
   }
   for (const provider of rig.providers) provider.stalls = () => false;
   expect(digest(await fetchFile(vault, 'file'))).toBe(digest(bytes));

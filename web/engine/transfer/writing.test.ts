@@ -7,10 +7,12 @@ import {
   namesIn,
   seededBytes,
   sourcesOf,
+  startNodeRig,
   startRig,
   store,
 } from '../../testing/rig.ts';
 import { IS_SOAK } from '../../testing/soak.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { ProviderError } from '../errors.ts';
 import { decodePackHead } from '../format/pack.ts';
 import { KIB, MIB } from '../util/bytes.ts';
@@ -19,7 +21,6 @@ import { placeStripe } from './placement.ts';
 
 const BYTES = seededBytes(MIB);
 const packPuts = (verb, name) => verb === 'put' && name.startsWith('packs/');
-const eventually = (read) => expect.poll(read, { timeout: 20_000 });
 
 async function expectStored(rig, bytes = BYTES) {
   expect(digest(await fetchFile(await rig.open(), 'file'))).toBe(digest(bytes));
@@ -31,7 +32,7 @@ async function packCounts(rig) {
 
 describe('the write threshold', () => {
   test('with one node off the file is stored, and shows as weaker', async () => {
-    const rig = await startRig();
+    const rig = await startNodeRig();
     const vault = await rig.create();
     await rig.stop(2);
     expect((await store(vault, { file: BYTES })).survives).toBe(1);
@@ -98,9 +99,9 @@ describe('the write threshold', () => {
 
   test('an upload outlasts the loss of the whole network, at full strength', async () => {
     const rig = await startRig();
-    const vault = await rig.create();
-    const bytes = seededBytes(40 * MIB);
-    for (const provider of rig.providers) provider.bytesPerSecond = 8 * MIB;
+    const vault = await rig.create({ tuning: { stripeBytes: MIB } });
+    const bytes = seededBytes(5 * MIB);
+    for (const provider of rig.providers) provider.bytesPerSecond = MIB;
     const upload = vault.upload(sourcesOf({ file: bytes }), { pauseWhenShort: true });
     await eventually(() => upload.progress().sentBytes).toBeGreaterThan(MIB);
     await rig.stop(...range(0, 6));
@@ -226,10 +227,12 @@ describe('more providers than n', () => {
 
   test('spares stand in, and no provider gets two packs of a stripe', async () => {
     const rig = await startRig(7);
-    const vault = await rig.create({ k: 2, r: 2 });
+    const vault = await rig.create({ k: 2, r: 2, tuning: { stripeBytes: 8 * KIB } });
     rig.providers[0].fails = rig.providers[5].fails = packPuts;
+    // A stripe turns to a spare only if it meets the failure before it has reached its threshold.
+    for (const provider of rig.providers) provider.putDelayMs = 1000;
     await rig.stop(1);
-    const bytes = seededBytes(25 * MIB);
+    const bytes = seededBytes(25 * KIB);
     expect((await store(vault, { file: bytes })).survives).toBe(2);
     for (const index of [2, 3, 4, 6]) {
       const packs = await Promise.all(
@@ -278,16 +281,10 @@ describe('more providers than n', () => {
     }
   });
 
-  if (IS_SOAK) {
-    test('the widest of them works on 36 real nodes, with two stopped', async () => {
-      const rig = await startRig(36);
-      await store(
-        await rig.create(),
-        { file: BYTES },
-        { scheme: 'secure-raid', k: 32, r: 2, z: 2 },
-      );
-      await rig.stop(3, 20);
-      await expectStored(rig);
-    });
-  }
+  test('the widest of them works on 36 nodes, with two stopped', async () => {
+    const rig = await (IS_SOAK ? startNodeRig : startRig)(36);
+    await store(await rig.create(), { file: BYTES }, { scheme: 'secure-raid', k: 32, r: 2, z: 2 });
+    await rig.stop(3, 20);
+    await expectStored(rig);
+  });
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { digest, fetchFile, seededBytes, sourcesOf, startRig } from '../../testing/rig.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { KIB } from '../util/bytes.ts';
 
 const STRIPE = 8 * KIB;
@@ -24,7 +25,7 @@ async function beforeItsEnd() {
   };
   const upload = vault.upload([{ ...source, read }]);
   const checkpointed = async () => (await vault.pendingUploads())[0]?.doneBytes;
-  await expect.poll(checkpointed, { timeout: 20_000, interval: 10 }).toBe(40 * STRIPE);
+  await eventually(checkpointed).toBe(40 * STRIPE);
   return { rig, upload, proceed };
 }
 
@@ -52,7 +53,7 @@ test('a pause checkpoints every stripe that it counts as sent, and resuming stor
   const upload = vault.upload([{ ...source, read }]);
   const beyondCheckpoint = async () =>
     hasPaused && upload.progress().sentBytes - (await vault.pendingUploads())[0]?.doneBytes;
-  await expect.poll(beyondCheckpoint, { timeout: 20_000, interval: 10 }).toBe(0);
+  await eventually(beyondCheckpoint).toBe(0);
   expect(upload.progress()).toMatchObject({ isHeld: true, storedFiles: 0 });
   upload.resume();
   await upload.settled;

@@ -10,6 +10,7 @@ import {
   store,
 } from '../../testing/rig.ts';
 import { isPackPut, objectsOf, packBytesMoved } from '../../testing/traffic.ts';
+import { eventually } from '../../testing/virtual-time.ts';
 import { KIB } from '../util/bytes.ts';
 import { Draft } from './draft.ts';
 
@@ -18,7 +19,6 @@ const STRIPE = 100 * KIB;
 const STORED = 1.51 * STRIPE;
 const tuning = { stripeBytes: STRIPE };
 const BYTES = seededBytes(10 * STRIPE);
-const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 10 });
 
 /** An upload of ten stripes that has finished six, and whose other packs hang. */
 async function atSixtyPercent(files, options = {}) {

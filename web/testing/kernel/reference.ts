@@ -27,9 +27,8 @@ export function referenceMultiply(
   return rowsOf(matrix).map((row) => {
     const sum = new Uint8Array(length);
     row.forEach((coefficient, column) => {
-      inputs[column]?.forEach((byte, i) => {
-        sum[i] = (sum[i] as number) ^ times(coefficient, byte);
-      });
+      const input = inputs[column];
+      for (let i = 0; i < input.length; i++) sum[i] ^= times(coefficient, input[i]);
     });
     return sum;
   });

@@ -9,6 +9,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { dependencyCache } from './cargo-cache.mjs';
+import { cacheFolder } from './conda.mjs';
 import { askRustc, cargo, findRust, WASM_TARGET } from './rust-toolchain.mjs';
 
 export { findRust };
@@ -21,8 +23,10 @@ const TARGET = join(CRATE, 'target');
 const HASH_FILE = 'sources.sha256';
 const SOURCES = ['Cargo.toml', 'Cargo.lock', 'src', 'bindgen'];
 
-/** One folder for all builds, so that the macros, which take most of the time, compile once. */
-const WASM_ARGUMENTS = ['--quiet', '--locked', '--target', WASM_TARGET, '--target-dir', TARGET];
+/** One folder for every build and check, so that they share the dependencies that they can. */
+const ARGUMENTS = ['--quiet', '--locked', '--target-dir', TARGET];
+const WASM_ARGUMENTS = [...ARGUMENTS, '--release', '--target', WASM_TARGET];
+const BINDGEN_ARGUMENTS = [...ARGUMENTS, '--package', 'strew-bindgen'];
 
 /** The target features of each build. */
 const BUILDS = {
@@ -46,13 +50,11 @@ export function buildWasm(rust) {
 
   // The folders to remap appear with the first download.
   cargo(rust, CRATE, ['fetch', '--quiet', '--locked']);
-  const remappings = pathRemappings(rust);
+  const remappings = writePathRemappings(rust);
   for (const build of Object.keys(BUILDS)) {
-    const flags = [featureFlag(build), ...remappings];
-    cargo(rust, CRATE, ['build', '--release', ...WASM_ARGUMENTS], flags);
+    cargo(rust, CRATE, ['build', ...WASM_ARGUMENTS], [featureFlag(build), remappings]);
     const module = join(TARGET, WASM_TARGET, 'release', 'strew_core.wasm');
-    const bindgen = ['run', '--quiet', '--locked', '--package', 'strew-bindgen'];
-    cargo(rust, CRATE, [...bindgen, '--', module, draft, build]);
+    cargo(rust, CRATE, ['run', ...BINDGEN_ARGUMENTS, '--', module, draft, build]);
     fs.rmSync(join(draft, `${build}_bg.wasm.d.ts`));
     // The builds have one interface, so they share one declaration file.
     fs.renameSync(join(draft, `${build}.d.ts`), join(draft, 'bindings.d.ts'));
@@ -70,35 +72,51 @@ export function buildWasm(rust) {
  * @param {NodeJS.ProcessEnv} rust From `findRust`.
  */
 export function checkRust(rust) {
-  const strictly = ['--', '--deny', 'warnings'];
+  const strictly = '--deny=warnings';
   cargo(rust, CRATE, ['fmt', '--all', '--check']);
   cargo(rust, SIA_PEER, ['fmt', '--check']);
-  cargo(rust, SIA_PEER, ['clippy', '--quiet', '--locked', ...strictly]);
-  cargo(rust, CRATE, ['clippy', '--quiet', '--locked', '--all-targets', ...strictly]);
-  // "cargo clippy" would check all of wasm-bindgen again. This takes the libraries from the build.
-  const linting = { ...rust, RUSTC_WORKSPACE_WRAPPER: 'clippy-driver' };
-  const bindgen = ['--package', 'strew-bindgen'];
-  cargo(linting, CRATE, ['rustc', '--quiet', '--locked', ...bindgen, ...strictly]);
+  cargo(rust, SIA_PEER, ['clippy', ...ARGUMENTS, '--', strictly]);
   for (const build of Object.keys(BUILDS)) {
-    cargo(rust, CRATE, ['clippy', ...WASM_ARGUMENTS, ...strictly], [featureFlag(build)]);
+    cargo(rust, CRATE, ['clippy', ...WASM_ARGUMENTS, '--', strictly, featureFlag(build)]);
   }
-  cargo(rust, CRATE, ['test', '--quiet', '--locked']);
+  // This lints our crates as it compiles them. "cargo clippy" would go over every dependency again.
+  const linting = { ...rust, RUSTC_WORKSPACE_WRAPPER: 'clippy-driver' };
+  cargo(linting, CRATE, ['rustc', ...BINDGEN_ARGUMENTS, '--', strictly]);
+  cargo(linting, CRATE, ['test', ...ARGUMENTS], [strictly]);
+}
+
+/** @param {NodeJS.ProcessEnv} rust From `findRust`. */
+export function compiledDependencies(rust) {
+  const manifests = [CRATE, SIA_PEER].flatMap((crate) =>
+    ['Cargo.toml', 'Cargo.lock'].map((name) => join(crate, name)),
+  );
+  return dependencyCache(rust, TARGET, [THIS_SCRIPT, ...manifests]);
 }
 
 function featureFlag(build) {
   return `-Ctarget-feature=${BUILDS[build]}`;
 }
 
-/** Panic messages hold source paths, which must not tell where the build ran. */
-function pathRemappings(rust) {
+/**
+ * Panic messages hold source paths, which must not tell where the build ran. Returns a flag that
+ * names a file of flags: if cargo sees a remapping, each build overwrites the last one's libraries.
+ */
+function writePathRemappings(rust) {
   const cargoHome = rust.CARGO_HOME ?? join(homedir(), '.cargo');
   const registries = join(cargoHome, 'registry', 'src');
   const names = fs.existsSync(registries) ? fs.readdirSync(registries) : [];
-  return [
+  const flags = [
     [askRustc(rust, '--print', 'sysroot'), 'rust'],
-    [CRATE, 'wasm-core'],
     ...names.map((name) => [join(registries, name), 'crates']),
   ].map(([from, to]) => `--remap-path-prefix=${from}=${to}`);
+  // Cargo compiles anew when the flag changes, so the name follows the content, and not the clone.
+  const text = flags.join('\n');
+  const folder = cacheFolder('rustc-flags');
+  const file = join(folder, createHash('sha256').update(text).digest('hex').slice(0, 16));
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(`${file}.${process.pid}`, text);
+  fs.renameSync(`${file}.${process.pid}`, file);
+  return `@${file}`;
 }
 
 /**

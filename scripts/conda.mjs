@@ -5,7 +5,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 
 /** @param {string} name */
-export function condaPrefix(name) {
+export function cacheFolder(name) {
   return join(homedir(), '.cache', 'strew', name);
 }
 

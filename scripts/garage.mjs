@@ -2,10 +2,10 @@
 
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { condaPrefix, tryCondaInstall } from './conda.mjs';
+import { cacheFolder, tryCondaInstall } from './conda.mjs';
 
 const CONDA_VERSION = '2.2.0';
-const CONDA_PREFIX = condaPrefix(`garage-${CONDA_VERSION}`);
+const CONDA_PREFIX = cacheFolder(`garage-${CONDA_VERSION}`);
 
 /**
  * The command that runs Garage 2, or undefined. With `install`, fetches it with micromamba.

@@ -3,14 +3,14 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { condaPrefix, tryCondaInstall, tryInstaller } from './conda.mjs';
+import { cacheFolder, tryCondaInstall, tryInstaller } from './conda.mjs';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
 
 /** The `rust-version` of bench/peers/sia, the higher of our crates' two. */
 const MIN_MINOR_VERSION = 90;
 const CONDA_VERSION = '1.96.0';
-const CONDA_PREFIX = condaPrefix(`rust-${CONDA_VERSION}`);
+const CONDA_PREFIX = cacheFolder(`rust-${CONDA_VERSION}`);
 
 /**
  * The environment to run cargo in, or undefined when there is no usable toolchain. With

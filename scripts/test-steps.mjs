@@ -1,7 +1,7 @@
 // Runs one step of "npm test", by its name. test.mjs gives each a process of its own.
 
 import { constants, setPriority } from 'node:os';
-import { buildWasm, checkRust, findRust, pkgIsFresh } from './build-wasm.mjs';
+import { buildWasm, checkRust, compiledDependencies, findRust, pkgIsFresh } from './build-wasm.mjs';
 import { findGarage } from './garage.mjs';
 import { exitOnFailure, runTool } from './run.mjs';
 import { installPackages, setUp } from './setup.mjs';
@@ -25,13 +25,20 @@ function rebuildWasmInCi() {
   if (!pkgIsFresh()) {
     throw new Error('wasm-core/pkg is stale. Run "npm run setup", and commit the result.');
   }
-  withRust('the build of the Rust core', buildWasm);
+  withRust('the build of the Rust core', (rust) => {
+    compiledDependencies(rust).restore();
+    buildWasm(rust);
+  });
 }
 
 function testRust() {
   // Compiling has no time limit, unlike the tests that run beside it.
   setPriority(constants.priority.PRIORITY_LOW);
-  withRust('the Rust checks', checkRust);
+  withRust('the Rust checks', (rust) => {
+    checkRust(rust);
+    // Only CI has made the builds too.
+    if (isCi) compiledDependencies(rust).save();
+  });
 }
 
 function prepareGarage() {

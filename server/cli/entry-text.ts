@@ -10,11 +10,13 @@ type Entry = { name: string; path: string; modified: number } & (
 /** Enough digits of an id to tell it from the few others in its list. */
 export const SHORT_ID_DIGITS = 8;
 
-/** Sweden writes 2025-01-31 14:05. */
-const LOCAL_TIME = new Intl.DateTimeFormat('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+/** Made on first use, which takes a noticeable part of a short command's time. */
+let timeFormat: Intl.DateTimeFormat | undefined;
 
 export function localTime(milliseconds: number): string {
-  return LOCAL_TIME.format(milliseconds);
+  // Sweden writes 2025-01-31 14:05.
+  timeFormat ??= new Intl.DateTimeFormat('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+  return timeFormat.format(milliseconds);
 }
 
 export function isoTime(milliseconds: number): string {

@@ -2,7 +2,8 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { wrap } from 'comlink';
 import type { Platform } from '../../web/engine/platform.ts';
-import type { Coder, CodingWorker } from '../../web/engine/transfer/index.ts';
+import { type Coder, type CodingWorker, createCoder } from '../../web/engine/transfer/index.ts';
+import { deferredWorker } from './deferred-worker.ts';
 import { connect } from './local-providers.ts';
 import { loadNodeCore } from './node-core.ts';
 import { packageFile } from './package-files.ts';
@@ -13,16 +14,18 @@ const MAX_WORKERS = 4;
 
 /** The workers run built JavaScript, so this needs "npm run setup" first. */
 export async function createNodePlatform(openCache: Platform['openCache']): Promise<Platform> {
+  const core = await loadNodeCore();
+  const inline = createCoder(Promise.resolve(core));
   return {
-    core: await loadNodeCore(),
+    core,
     workerCount: Math.min(availableParallelism(), MAX_WORKERS),
-    startWorker,
+    startWorker: (onCrash) => deferredWorker(inline, () => startThread(onCrash)),
     openCache,
     connect,
   };
 }
 
-function startWorker(onCrash: (error: Error) => void): CodingWorker {
+function startThread(onCrash: (error: Error) => void): CodingWorker {
   const worker = new Worker(packageFile('#coding-worker'));
   const onExit = (code: number): void =>
     onCrash(new Error(`A coding worker ended with exit code ${code}.`));

@@ -1,0 +1,34 @@
+import type { Coder, CodingWorker, DecodeJob } from '../../web/engine/transfer/index.ts';
+import { MIB, sum } from '../../web/engine/util/index.ts';
+
+/** Coding this much takes less time than starting a thread, which many commands then never need. */
+const INLINE_BYTES = 2 * MIB;
+
+/** Gives the first small jobs to `inline`, on this thread, and starts the worker for all others. */
+export function deferredWorker(inline: Coder, start: () => CodingWorker): CodingWorker {
+  let worker: CodingWorker | undefined;
+  let codedBytes = 0;
+  const coderFor = (bytes: number): Coder => {
+    codedBytes += bytes;
+    if (codedBytes <= INLINE_BYTES) return inline;
+    worker ??= start();
+    return worker.coder;
+  };
+  return {
+    coder: {
+      scan: (job) => coderFor(job.data.length).scan(job),
+      encode: (job) => coderFor(job.plain.length).encode(job),
+      compare: (job) => coderFor(job.plain.length).compare(job),
+      decode: (job) => coderFor(bytesOf(job)).decode(job),
+      check: (job) => coderFor(bytesOf(job)).check(job),
+      rebuild: (job) => coderFor(bytesOf(job)).rebuild(job),
+      // It takes long, and its memory is only given back when a thread ends.
+      stretch: (...args) => coderFor(Infinity).stretch(...args),
+    },
+    stop: () => worker?.stop(),
+  };
+}
+
+function bytesOf({ parts }: Pick<DecodeJob, 'parts'>): number {
+  return sum(parts.map(({ spans }) => spans.length));
+}

@@ -36,7 +36,7 @@ test('a zone goes from one vault to another, whose folders have other paths', as
   const [ann, bob] = await Promise.all(
     [0, 1].map(() => strewWith(['a', 'b'].map((path) => ({ type: 'folder', path })))),
   );
-  await Promise.all([ann, bob].map((it) => it.ok('init', '--keyless', '--r', '0')));
+  for (const it of [ann, bob]) await it.ok('init', '--keyless', '--r', '0');
   const zone = await ann.json('zone', 'set', '--chunk-size', '4KiB', '--fixed-chunks');
   const file = bob.path('team.json');
   await ann.ok('zone', 'export', file);

@@ -5,7 +5,6 @@ import { describe, expect, test } from 'vitest';
 import { READ_MODES, SECRET_SCHEMES } from '../../web/engine/index.ts';
 import { KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { digest } from '../../web/testing/rig.ts';
-import { sampleOf } from '../../web/testing/soak.ts';
 import { eventually } from '../testing/cli/strew.ts';
 import { describeTree, hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
 import { vaultOnFolders, vaultOnNodes } from '../testing/cli/vaults.ts';
@@ -30,18 +29,17 @@ describe('round trips', () => {
     expect(await describeTree(strew.path('out'))).toEqual(await describeTree(strew.path('in')));
   });
 
-  test('schemes, and every read mode', async () => {
-    const schemes = sampleOf(SECRET_SCHEMES, 3);
+  test('every scheme, and every read mode', async () => {
     const strew = await vaultOnFolders();
     await writeTree(strew.folder, { file: 700_001 });
     const expected = await hashFile(strew.path('file'));
-    for (const { id } of schemes) {
+    for (const { id } of SECRET_SCHEMES) {
       const stored = await strew.json('put', 'file', `all/${id}`, '--scheme', id);
       expect(stored).toMatchObject({ coding: { scheme: id } });
     }
     for (const mode of READ_MODES) {
       await strew.ok('get', 'all', mode, '--mode', mode);
-      for (const { id } of schemes) {
+      for (const { id } of SECRET_SCHEMES) {
         expect(await hashFile(strew.path(mode, id)), `${id}, ${mode}`).toBe(expected);
       }
     }
@@ -136,11 +134,11 @@ describe('put', () => {
   });
 
   test('several at once share one cache, and every file stays', async () => {
-    const { strew } = await vaultOnNodes();
+    const strew = await vaultOnFolders();
     const names = ['a', 'b', 'c'];
     await writeTree(strew.path('in'), Object.fromEntries(names.map((name) => [name, MIB])));
-    const outcomes = await Promise.all(names.map((name) => strew.ok('put', `in/${name}`, 'all/')));
-    expect(outcomes.map(({ stderr }) => stderr).join('')).toBe('');
+    const puts = names.map((name) => strew.start('put', `in/${name}`, 'all/'));
+    for (const { ended } of puts) expect(await ended).toMatchObject({ code: 0, stderr: '' });
     await strew.ok('get', 'all', 'out');
     expect(await describeTree(strew.path('out'))).toEqual(await describeTree(strew.path('in')));
   });

@@ -19,10 +19,8 @@ test('an operator adds a tenant and a token to a running node, and revokes it', 
   const status = async () => (await post({ ...node, token }, '/v1/list', { kind: 'roots' })).status;
   expect(await status()).toBe(200);
 
-  const [tenants, tokens] = await Promise.all([
-    strew.json(...admin('tenant ls')),
-    strew.ok(...admin('token ls')),
-  ]);
+  const tenants = await strew.json(...admin('tenant ls'));
+  const tokens = await strew.ok(...admin('token ls'));
   expect(tenants).toMatchObject({ tenants: [{}, { name: 'alice', quotaBytes: 1.5e9 }] });
   const [, id] = /^(\w+) +alice +read +[\d-]+ +laptop$/m.exec(tokens.stdout);
   expect(tokens.stdout + issued.stderr).not.toContain(token);
@@ -38,11 +36,9 @@ test('mistakes get a cause and change nothing', async () => {
     '--tls-cert cert.pem': 'needs both',
     '--rate 0': '1 or more',
   };
-  await Promise.all(
-    Object.entries(mistakes).map(async ([line, cause]) =>
-      expect(await strew.fails('provider', ...line.split(' '), '--data', 'new')).toContain(cause),
-    ),
-  );
+  for (const [line, cause] of Object.entries(mistakes)) {
+    expect(await strew.fails('provider', ...line.split(' '), '--data', 'new')).toContain(cause);
+  }
   expect(await readdir(strew.folder)).toEqual([]);
 });
 

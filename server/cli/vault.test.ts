@@ -117,6 +117,12 @@ test('with --json a failure is one JSON document too', async () => {
   }
 });
 
+test('a process of its own ends with 0, with 1 on a failure and with 2 on misuse', async () => {
+  const strew = new Strew(await scratchFolder());
+  const codeOf = async (command: string) => (await strew.start(command).ended).code;
+  expect([await codeOf('--version'), await codeOf('ls'), await codeOf('pt')]).toEqual([0, 1, 2]);
+});
+
 test('help is a success, and shows the shared options and examples', async () => {
   const { stdout } = await new Strew(await scratchFolder()).ok('put', '--help');
   expect(stdout).toMatch(/--threshold.*--providers.*Examples:/s);

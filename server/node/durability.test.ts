@@ -5,7 +5,7 @@ import type { ObjectName } from '../../web/engine/format/names.ts';
 import { KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { at, range } from '../../web/engine/util/lists.ts';
 import { seededBytes } from '../../web/testing/rig.ts';
-import { fewer } from '../../web/testing/soak.ts';
+import { IS_SOAK } from '../../web/testing/soak.ts';
 import { enrol } from '../testing/enrol.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { spawnNode } from '../testing/node-process.ts';
@@ -21,7 +21,8 @@ import { adoptBucket } from './storage/bucket-file.ts';
 // Real processes of the built command.
 
 const newBucket = garageBuckets();
-const KILLS = Number(process.env.STREW_TEST_KILLS ?? fewer(3));
+/** Every second kill comes late enough to cut overwrites. */
+const KILLS = Number(process.env.STREW_TEST_KILLS ?? (IS_SOAK ? 3 : 2));
 
 async function start(data: string, token: string, wrapper?: string[]) {
   const node = await spawnNode(['--data', data], wrapper);

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { childEnv, STREW_BIN } from '../node-process.ts';
+import { runInResident } from './residents.ts';
 
 export interface Outcome {
   code: number | null;
@@ -37,12 +38,11 @@ export class Strew {
     return new Strew(this.folder, { ...this.#env, ...env });
   }
 
+  /** In a new process, for a test of its start, its input, its signals or its end. */
   start(...args: string[]): Running {
-    const inherited = Object.entries(childEnv()).filter(([name]) => !name.startsWith('STREW_'));
-    const env = { ...Object.fromEntries(inherited), XDG_CACHE_HOME: this.path('cache') };
     const child = spawn(process.execPath, [STREW_BIN, ...args], {
       cwd: this.folder,
-      env: { ...env, ...this.#env },
+      env: this.#wholeEnv(),
     });
     const output: Buffer[] = [];
     let stderr = '';
@@ -66,8 +66,11 @@ export class Strew {
     return { child, ended, firstLine, stop };
   }
 
-  run(...args: string[]): Promise<Outcome> {
-    return this.start(...args).ended;
+  /** In a process that runs many commands in turn, which costs a fraction of a new one. */
+  async run(...args: string[]): Promise<Outcome> {
+    const invocation = { args, folder: this.folder, env: this.#wholeEnv() };
+    const { code, stdout, stderr } = await runInResident(invocation);
+    return { code, bytes: stdout, stdout: stdout.toString(), stderr: stderr.toString() };
   }
 
   async ok(...args: string[]): Promise<Outcome> {
@@ -93,6 +96,11 @@ export class Strew {
   async stored(): Promise<string[]> {
     const { entries } = await this.json<{ entries: { path: string }[] }>('ls', '--recursive');
     return entries.map(({ path }) => path);
+  }
+
+  #wholeEnv(): NodeJS.ProcessEnv {
+    const inherited = Object.entries(childEnv()).filter(([name]) => !name.startsWith('STREW_'));
+    return { ...Object.fromEntries(inherited), XDG_CACHE_HOME: this.path('cache'), ...this.#env };
   }
 }
 

@@ -1,8 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { store } from '../../testing/rig.ts';
-import { Catalog, KEYS } from '../catalog/index.ts';
+import { Catalog, KEYS, SnapshotMaker } from '../catalog/index.ts';
 import { ProviderError } from '../errors.ts';
 import { decodePackHead } from '../format/index.ts';
 import { Damage, MOST_SUBJECTS } from './shared-findings.ts';
@@ -45,7 +45,7 @@ async function setUp() {
   const { stripeId } = decodePackHead(world.objectsAt('A').get(packAt('A')));
   const open = (options = {}) => world.open(FILE, options);
   const { ids } = catalog.providerSet;
-  return { world, vault, open, flip, damageKeys, changesDuring, forge, stripeId, ids };
+  return { world, vault, catalog, open, flip, damageKeys, changesDuring, forge, stripeId, ids };
 }
 
 const survives = async (vault) => (await vault.survival()).survives;
@@ -227,6 +227,30 @@ test('nothing is written to copies, or with too few providers', async () => {
   for (const name of 'ABC') world.down.add(name);
   expect(await changesDuring(() => vault.verify())).toEqual([]);
   expect(await vault.lastVerify()).toMatchObject({ verdict: 'unknown' });
+});
+
+test('a format 1 vault gets no findings, and a repair on the same device acts on them', async () => {
+  const { vault, flip, changesDuring } = await setUp();
+  const format = vi.spyOn(Catalog.prototype, 'format', 'get').mockReturnValue(1);
+  onTestFinished(() => format.mockRestore());
+  flip('B');
+  expect(await changesDuring(() => vault.verify())).toEqual([]);
+  expect(await changesDuring(() => vault.repair({ quick: true }))).toEqual(['put packs']);
+  expect(await vault.lastVerify()).toMatchObject({ repairedTime: expect.any(Number) });
+});
+
+test('a segment that one device found damaged is replaced by another’s quick repair', async () => {
+  const { world, vault, catalog, open, flip, damageKeys } = await setUp();
+  await new SnapshotMaker(catalog, () => vault.k).make(signal);
+  await vault.settled();
+  const [segment] = catalog.view.objects.filter((hash) => !catalog.view.records.has(hash));
+  const sound = world.objectsAt('C').get(`records/${segment}`);
+  flip('C', `records/${segment}`);
+  await vault.verify();
+  expect(await damageKeys()).toHaveLength(1);
+  await (await open()).repair({ quick: true });
+  expect(world.objectsAt('C').get(`records/${segment}`)).toEqual(sound);
+  expect(await damageKeys()).toEqual([]);
 });
 
 test('the damage at one provider stays small however many stripes it has', () => {

@@ -21,7 +21,6 @@ import {
 
 /** A verify that finds the same as one this recent is not worth a record. */
 const REPEAT_MS = 3_600_000;
-const FORMAT: number = 2;
 
 export interface SharingParts {
   session: Session;
@@ -149,7 +148,7 @@ function isWhole({ missing, unserved, notice }: Catalog): boolean {
 
 /** Findings never upgrade a vault, and are not written to copies or to a catalog that is in doubt. */
 function mayCommit({ session, catalog }: SharingParts): boolean {
-  return FORMAT >= 2 && !session.fromCopies && !catalog.shortfall && isWhole(catalog);
+  return catalog.format === 2 && !session.fromCopies && !catalog.shortfall && isWhole(catalog);
 }
 
 async function commit(

@@ -39,7 +39,11 @@ interface Findings extends Rebuilt {
   isUncertain: boolean;
   /** As of the listings that the findings rest on. */
   holdings: Map<CatalogRecord, Holding>;
+  supports: Map<string, Support>;
 }
+
+/** 'unheard': every provider that answers has the snapshot, and too few answer. */
+type Support = Availability | 'unheard';
 
 /**
  * Keeps the view to what the providers can serve, when some or all of them have gone back in time.
@@ -52,6 +56,7 @@ export class Auditor {
   acceptsLoss = false;
   readonly #parts: AuditorParts;
   #unserved: SnapshotFindings['unserved'] = new Map();
+  #supports: Findings['supports'] = new Map();
   /** How each record was held when it was last looked at. */
   readonly #examined = new WeakMap<CatalogRecord, Holding>();
 
@@ -96,9 +101,13 @@ export class Auditor {
     const evidence = this.#evidenceFrom(fetch, false);
     for (const snapshot of view.snapshots) {
       const { known, stripes } = snapshot;
+      // Spreading a snapshot makes it look well supported, so this is asked at every reading.
+      const support = supportIn(view, snapshot, evidence);
+      const before = this.#supports.get(known.hash) ?? 'readable';
+      if (support !== before && support !== 'unheard') return false;
       if (!isNew(known)) continue;
       const states = await Promise.all(stripes.map(evidence.probe));
-      if (worstOf([...states, supportOf(snapshot, [], evidence)]) !== 'readable') return false;
+      if (worstOf(states) !== 'readable') return false;
       this.#examined.set(known.record, this.#parts.copies.holdingOf(known.hash));
     }
     return true;
@@ -112,6 +121,7 @@ export class Auditor {
       (found) => {
         if (!found) return;
         this.#unserved = found.unserved;
+        this.#supports = found.supports;
         this.isUncertain = found.isUncertain;
         for (const [record, holding] of found.holdings) this.#examined.set(record, holding);
       },
@@ -238,7 +248,19 @@ export class Auditor {
       );
       const forgotten = dropped.filter(({ hash }) => known.has(hash));
       const isBreak = forgotten.length > 0 || doubtsOf(view) !== doubtsOf(before);
-      return { view, covered, dropped: forgotten, isBreak, unserved, isUncertain, holdings };
+      const supports = new Map(
+        view.snapshots.map((it) => [it.known.hash, supportIn(view, it, evidence)]),
+      );
+      return {
+        view,
+        covered,
+        dropped: forgotten,
+        isBreak,
+        unserved,
+        isUncertain,
+        holdings,
+        supports,
+      };
     }
   }
 
@@ -284,6 +306,13 @@ export class Auditor {
 
 export function providersKeepChanging(): StrewError {
   return new StrewError('failed', 'The providers keep changing what they hold. Try again shortly.');
+}
+
+function supportIn({ doubted }: View, snapshot: Snapshot, evidence: AuditEvidence): Support {
+  const newer = [...doubted.values()].filter(({ record }) => record.snapshot);
+  const support = supportOf(snapshot, newer, evidence);
+  const isLacked = evidence.holdingOf(snapshot.known.hash).lackers > 0;
+  return support === 'unknown' && !isLacked ? 'unheard' : support;
 }
 
 function doubtsOf({ doubted }: View): string {

@@ -52,13 +52,14 @@ export async function auditSnapshots(
   const inForce = await chooseSnapshots(data, { records, doubted: [] }, async (snapshot) => {
     const { known } = snapshot;
     const pages = await pagesOf(snapshot);
-    const mayHideData = pages === 'readable' && hasOlder(snapshot);
-    const state = mayHideData ? supportOf(snapshot, setAside, evidence) : pages;
+    const state = pages === 'readable' ? supportOf(snapshot, setAside, evidence) : pages;
     if (state === 'readable') return true;
+    // With nothing older to hide, one provider's copy is enough, and a repair spreads it.
+    if (pages === 'readable' && state === 'lost' && !hasOlder(snapshot)) return true;
     unserved.set(known.hash, state);
-    if (mayHideData && state === 'unknown') return true;
+    if (pages === 'readable' && state === 'unknown') return true;
     if (!(await givesWay(snapshot, state))) return true;
-    if (mayHideData) lastResort = snapshot;
+    if (pages === 'readable') lastResort = snapshot;
     setAside.push(known);
     return false;
   });

@@ -100,13 +100,16 @@ export class SnapshotMaker {
     await this.#running;
   }
 
-  /** Gives false if records are missing, or another device is making one too. */
+  /** Gives false if records are missing or in doubt, or another device is making one too. */
   async make(signal: AbortSignal, { acceptLoss, keep }: SnapshotOptions = {}): Promise<boolean> {
     const catalog = this.#catalog;
     await catalog.sync(signal, { thorough: true });
     if (catalog.shortfall) throw catalog.shortfall;
     const { view, missing, listedSegments } = catalog;
-    if (missing.length > 0 && !acceptLoss) return false;
+    const isInDoubt = view.snapshots.some(
+      ({ known }) => catalog.auditor.availabilityOf(known.hash) === 'unknown',
+    );
+    if ((missing.length > 0 || isInDoubt) && !acceptLoss) return false;
     const shared = keep || catalog.unserved.length > 0 ? [] : this.#levelsToShare(view);
     const root = await this.write(view, { shared, givenUp: missing, keep }, signal);
     const isPublished = await this.publish(root, {

@@ -1,9 +1,10 @@
 import { testCore } from '../core.ts';
-import { simulate } from './simulate.ts';
+import { type Plot, simulate } from './simulate.ts';
 
-const [first = Number.NaN, last = first] = process.argv.slice(2).map(Number);
+const [first = Number.NaN, last = first] = process.argv.slice(2, 4).map(Number);
+const plot = process.argv[4] as Plot | undefined;
 if (!Number.isSafeInteger(first) || !Number.isSafeInteger(last) || last < first) {
-  console.error('Give the first seed and the last: npm run simulate -- 1 1000');
+  console.error('Give the first seed, the last, and any one plot: npm run simulate -- 1 1000');
   process.exit(2);
 }
 
@@ -11,7 +12,7 @@ const core = await testCore();
 const totals: Record<string, number> = {};
 let failed = 0;
 for (let seed = first; seed <= last; seed++) {
-  const { violation, counts } = await simulate(core, seed);
+  const { violation, counts } = await simulate(core, seed, plot);
   for (const [what, amount] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + amount;
   if (violation === undefined) continue;
   failed += 1;

@@ -1,5 +1,4 @@
 import { decodePackHead } from '../../engine/format/pack.ts';
-import { StrewError } from '../../engine/index.ts';
 import { range } from '../../engine/util/lists.ts';
 import { administer, collect, organise, repair, write } from './actors.ts';
 import { isOwed, type SentFile } from './ledger.ts';
@@ -24,11 +23,8 @@ interface Moment {
   rewindLedger(held?: ReadonlySet<SentFile>): void;
 }
 
-/**
- * Uses the vault, takes backups, puts some or all providers back, and goes on using it. False if no
- * k providers are left with one catalog, and so nothing is owed.
- */
-export async function playRollback(stage: Stage, cast: Cast): Promise<boolean> {
+/** Uses the vault, takes backups, puts some or all providers back, and goes on using it. */
+export async function playRollback(stage: Stage, cast: Cast): Promise<void> {
   const { random } = stage.world;
   const moments: Moment[] = [];
   let era = 0;
@@ -42,10 +38,9 @@ export async function playRollback(stage: Stage, cast: Cast): Promise<boolean> {
     const owed = ledger.files.filter(isOwed);
     moments.push({ stores, access, era, owed, rewindLedger: ledger.backup() });
   }
-  if (!(await rollBack(stage, moments))) return false;
+  await rollBack(stage, moments);
   await Promise.all([use(stage, cast), random.chance(0.5) && repair(stage, cast.writer)]);
   if (random.chance(0.5)) await collect(stage, random.pick([cast.writer, cast.other]), 1, true);
-  return true;
 }
 
 function use(stage: Stage, { writer, other, isOrganised }: Cast): Promise<unknown> {
@@ -61,7 +56,7 @@ function use(stage: Stage, { writer, other, isOrganised }: Cast): Promise<unknow
   ]);
 }
 
-async function rollBack(stage: Stage, moments: Moment[]): Promise<boolean> {
+async function rollBack(stage: Stage, moments: Moment[]): Promise<void> {
   const { random } = stage.world;
   const now = moments.at(-1);
   const earlier = moments.slice(0, -1);
@@ -76,7 +71,7 @@ async function rollBack(stage: Stage, moments: Moment[]): Promise<boolean> {
     stage.access = moment.access;
     moment.rewindLedger();
     stage.count(`rollbacks of all providers${moment.era === now.era ? '' : ', past a change'}`);
-    return true;
+    return;
   }
   const { kit } = now.access;
   const first = random.between(0, kit.length - 1);
@@ -85,25 +80,24 @@ async function rollBack(stage: Stage, moments: Moment[]): Promise<boolean> {
     (i + first) % kit.length < count ? random.pick(how === 'one' ? earlier : sameEra) : now,
   );
   for (const [i, store] of kit.entries()) restore(store, ages[i]);
-  const present = moments.filter((it) => ages.includes(it) && it.era === now.era);
-  const held: Set<SentFile>[] = [];
-  for (const moment of present) held.push(...(await heldOf(stage, moment)));
-  if (held.length === 0) {
-    stage.count('rollbacks that left no k providers with one catalog');
-    return false;
-  }
-  present.at(-1).rewindLedger(new Set(held.flatMap((files) => [...files])));
+  const present = moments.filter((it) => ages.includes(it));
+  // What fewer than k providers have got as far as is not owed.
+  const reached = present.filter(
+    (moment) =>
+      ages.filter((it) => moments.indexOf(it) >= moments.indexOf(moment)).length >= stage.layout.k,
+  );
+  const held: SentFile[] = [];
+  for (const moment of reached) held.push(...(await heldOf(stage, moment)));
+  present.at(-1).rewindLedger(new Set(held));
   stage.hasLostData = true;
   stage.count(`rollbacks of ${how === 'one' ? 'one provider' : 'several providers'}`);
-  return true;
 }
 
 /**
  * The files of one moment that the providers still hold together: what can be read with that
- * moment's records, and no others, from the packs that are left. Nothing if its catalog cannot.
+ * moment's records, and no others, from the packs that are left.
  */
-async function heldOf(stage: Stage, moment: Moment): Promise<Set<SentFile>[]> {
-  const left = new Set(stage.access.kit.flatMap((i) => [...stage.stores[i].objects.keys()]));
+async function heldOf(stage: Stage, moment: Moment): Promise<SentFile[]> {
   const packs = stage.stores.map(({ objects }) =>
     [...objects].filter(([name]) => name.startsWith('packs/')),
   );
@@ -115,19 +109,12 @@ async function heldOf(stage: Stage, moment: Moment): Promise<Set<SentFile>[]> {
   const stores = moment.stores.map((then, i) => {
     const store = then.backup();
     store.objects = new Map([
-      ...[...then.objects].filter(([name]) => !name.startsWith('packs/') && left.has(name)),
+      ...[...then.objects].filter(([name]) => !name.startsWith('packs/')),
       ...packs[i].filter(isHeld),
     ]);
     return store;
   });
-  try {
-    const vault = await stage.open(stage.device('observer'), stores);
-    const { readable } = await stage.ledger.readAll(vault);
-    return vault.problems.some(({ kind }) => kind === 'record')
-      ? []
-      : [new Set(moment.owed.filter((file) => readable.has(file)))];
-  } catch (error) {
-    if (error instanceof StrewError) return [];
-    throw error;
-  }
+  const vault = await stage.open(stage.device('observer'), stores, moment.access);
+  const { readable } = await stage.ledger.readAll(vault);
+  return moment.owed.filter((file) => readable.has(file));
 }

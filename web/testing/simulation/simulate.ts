@@ -71,9 +71,8 @@ async function play(stage: Stage, plot: Plot): Promise<void> {
   if (isOrganised) await leaveTrash(stage, stage.device('predecessor'));
   if (plot === 'rollback') {
     const cast = { writer, other: device('other'), owner: device('owner'), isOrganised };
-    if (await playRollback(stage, cast))
-      await audit(stage, random.pick([writer, cast.other, undefined]));
-    return;
+    await playRollback(stage, cast);
+    return audit(stage, random.pick([writer, cast.other, undefined]));
   }
   // Most runs are short, which tries more races for the time. The long ones build up more history.
   const isLong = random.chance(0.12);

@@ -161,8 +161,9 @@ export class Stage {
   }
 
   /** Opens the vault in a new process, and lets every failure through. */
-  open(device: Device, stores = this.stores): Promise<Vault> {
-    return this.#start(device, new Process(device.name, device.clockSkewMs), openVault, stores);
+  open(device: Device, stores = this.stores, access = this.access): Promise<Vault> {
+    const process = new Process(device.name, device.clockSkewMs);
+    return this.#start(device, process, openVault, stores, access);
   }
 
   async #start(
@@ -170,6 +171,7 @@ export class Stage {
     process: Process,
     enter: typeof createVault,
     stores = this.stores,
+    access?: Access,
   ): Promise<Vault> {
     await this.world.wait(process, 1);
     const core = this.#core;
@@ -183,7 +185,7 @@ export class Stage {
       openCache: async () => device.cache,
       connect: (config) => linkTo(stores[storeOf(config)], this.world, process, mishaps),
     };
-    const { kit, passphrases } = this.access;
+    const { kit, passphrases } = access ?? this.access;
     const { k, r } = this.layout;
     const options = { k, r, tuning: this.#tuning, stallMs: Infinity };
     const enterWith = ([passphrase, ...others]: Access['passphrases']): Promise<Vault> =>

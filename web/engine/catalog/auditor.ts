@@ -17,6 +17,7 @@ import {
   type SnapshotFindings,
   segmentsAvailable,
   supportOf,
+  witnessOf,
   worstOf,
 } from './snapshot-audit.ts';
 import { type Availability, type ProbeOptions, probeStripe } from './stripe-probe.ts';
@@ -108,6 +109,12 @@ export class Auditor {
       if (!isNew(known)) continue;
       const states = await Promise.all(stripes.map(evidence.probe));
       if (worstOf(states) !== 'readable') return false;
+      const mayHide = this.#listsOlder(view, fetch);
+      if (
+        mayHide &&
+        (await witnessOf(snapshot, view.records.values(), view.data, evidence)) === 'lost'
+      )
+        return false;
       this.#examined.set(known.record, this.#parts.copies.holdingOf(known.hash));
     }
     return true;
@@ -131,6 +138,17 @@ export class Auditor {
 
   get #layout(): Pick<AuditEvidence, 'k' | 'providerSet'> {
     return { k: this.#parts.vaultK(), providerSet: this.#parts.copies.providerSet };
+  }
+
+  /** Whether k providers list a record that the view's snapshots have replaced. */
+  #listsOlder(view: View, fetch: RecordFetch): boolean {
+    const { index, copies } = this.#parts;
+    const segments = fetch.claimedSegments(index);
+    const isOlder = (hash: string): boolean =>
+      !view.records.has(hash) && !segments.has(hash) && !copies.segments.has(hash);
+    return [...fetch.names].some(
+      ([hash, holders]) => holders.length >= this.#layout.k && isOlder(hash),
+    );
   }
 
   #canTell(listers: number): boolean {
@@ -214,7 +232,9 @@ export class Auditor {
     await fetch.fetchUncovered(lacking(fetch.names.keys()), index);
     for (;;) {
       const all = [...new Map([...fetch.records, ...known]).values()];
-      const snapshots = await auditSnapshots(data, all, evidence, pagesOf);
+      const claimed = fetch.claimedSegments(index);
+      const isAnySkipped = lacking(fetch.names.keys()).some((hash) => !claimed.has(hash));
+      const snapshots = await auditSnapshots(data, all, evidence, pagesOf, isAnySkipped);
       // What a snapshot covers was skipped, and is needed if that does not hold.
       const skipped = snapshots.unserved.size > 0 ? lacking(fetch.names.keys()) : [];
       if (skipped.length > 0) {

@@ -167,6 +167,8 @@ export interface LevelledRoot extends RootFields {
   levels: Level[];
   /** If fewer providers hold its segments, the data that it describes may be gone too. */
   needed: number;
+  /** The newest stripe that it needs. If that is lost, the providers' packs are older than it is. */
+  witness?: string | undefined;
   /** The greatest depth among the records that it covers. */
   deepest: number;
   /** Segments that providers held when it was made, and that it does not use. */

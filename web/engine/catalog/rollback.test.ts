@@ -5,6 +5,7 @@ import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { fetchFile, seededBytes, store } from '../../testing/rig.ts';
 import { IS_SOAK } from '../../testing/soak.ts';
 import { range } from '../util/lists.ts';
+import { isSegment } from './record.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const SIX = { providers: NAMES.map(configOf) };
@@ -160,7 +161,7 @@ describe('a vault whose lost records were spread from a cache', () => {
     await store(vault, { large: seededBytes(900_000), small: 'small' });
     const backup = world.copy();
     await vault.remove(await vault.get('large'));
-    expect((await vault.gc()).repackedStripes).toBe(1);
+    expect((await vault.gc({ now: true })).repackedStripes).toBe(1);
     restoreAndSpreadRecords(world, backup);
     await expect((await world.open(SIX)).gc()).rejects.toThrow(/--accept-loss/);
     expect(String(await fetchFile(await world.open(SIX), 'small'))).toBe('small');
@@ -211,11 +212,12 @@ test('a snapshot that is left only in a cache is written again from there', asyn
   for (const _ of range(0, 6)) await vault.setCoding({});
   const contents = await contentsOf(vault);
   for (const provider of NAMES) {
-    const packs = world
-      .names(provider, 'packs')
-      .filter((it) => !before.objectsAt(provider).has(it));
-    expect(packs).not.toEqual([]);
-    for (const name of packs) world.objectsAt(provider).delete(name);
+    const held = world.objectsAt(provider);
+    const isNewSegment = (name) =>
+      isSegment(held.get(name)) && !before.objectsAt(provider).has(name);
+    const segments = world.names(provider, 'records').filter(isNewSegment);
+    expect(segments).not.toEqual([]);
+    for (const name of segments) held.delete(name);
   }
   expect((await vault.repair()).remaining).toEqual([]);
   expect(await contentsOf(await fresh())).toEqual(contents);

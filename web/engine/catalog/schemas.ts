@@ -160,6 +160,7 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
         ...rootFields,
         levels: v.array(v.object({ live: run, past: run, rows: integer(0) })),
         needed: integer(1, MAX_PIECES),
+        witness: v.optional(stripeId),
         deepest: integer(0),
         obsolete: v.array(hash),
         discardsAfter: v.optional(hash),

@@ -4,8 +4,11 @@ import { segmentsOf } from './changes.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors } from './lineage.ts';
+import { withPrefix } from './page-tree.ts';
+import { isMarked, KEYS } from './rows.ts';
 import type { CatalogData, Snapshot } from './snapshot.ts';
 import type { Availability } from './stripe-probe.ts';
+import { View } from './view.ts';
 import { chooseSnapshots } from './view-builder.ts';
 
 // Decides which snapshots are in force. docs/format.md has the reasons.
@@ -17,12 +20,16 @@ export interface SnapshotFindings {
   unserved: Map<string, Exclude<Availability, 'readable'>>;
 }
 
-/** `pagesOf` tells whether a snapshot's pages can be read. */
+/**
+ * `pagesOf` tells whether a snapshot's pages can be read. `isAnySkipped`: the providers list records
+ * that have not been read, since a snapshot covers them.
+ */
 export async function auditSnapshots(
   data: CatalogData,
   records: readonly KnownRecord[],
   evidence: AuditEvidence,
   pagesOf: (snapshot: Snapshot) => Promise<Availability>,
+  isAnySkipped: boolean,
 ): Promise<SnapshotFindings> {
   const listed = records.filter(({ hash }) => evidence.holdingOf(hash).holders > 0);
   const anchored = withAncestors(records, hashesOf(listed));
@@ -32,13 +39,17 @@ export async function auditSnapshots(
   let lastResort: Snapshot | undefined;
 
   const hasOlder = ({ known }: Snapshot): boolean =>
+    isAnySkipped ||
     listed.some(
       (it) => it !== known && (it.depth === 1 || (it.record.snapshot && it.depth < known.depth)),
     );
 
   const givesWay = async (snapshot: Snapshot, state: Availability): Promise<boolean> => {
     const { hash } = snapshot.known;
-    if (evidence.isQuorum && !anchored.has(hash)) return true;
+    if (evidence.isQuorum && !anchored.has(hash)) {
+      const isBorneOut = (await witnessOf(snapshot, records, data, evidence)) === 'readable';
+      if (!isBorneOut) return true;
+    }
     if (state === 'unknown') {
       const isLacked = evidence.holdingOf(hash).lackers > 0;
       return hasOlder(snapshot) && isLacked && !(await readsSomehow(snapshot));
@@ -52,7 +63,10 @@ export async function auditSnapshots(
   const inForce = await chooseSnapshots(data, { records, doubted: [] }, async (snapshot) => {
     const { known } = snapshot;
     const pages = await pagesOf(snapshot);
-    const state = pages === 'readable' ? supportOf(snapshot, setAside, evidence) : pages;
+    let state = pages === 'readable' ? supportOf(snapshot, setAside, evidence) : pages;
+    // A newer snapshot's collector may have deleted the witness.
+    const isTested = state === 'readable' && setAside.length === 0 && hasOlder(snapshot);
+    if (isTested && (await witnessOf(snapshot, records, data, evidence)) === 'lost') state = 'lost';
     if (state === 'readable') return true;
     // With nothing older to hide, one provider's copy is enough, and a repair spreads it.
     if (pages === 'readable' && state === 'lost' && !hasOlder(snapshot)) return true;
@@ -88,6 +102,23 @@ export function supportOf(
   const support = Math.min(root.needed, ...counts);
   if (support >= root.needed) return 'readable';
   return support + silent >= root.needed ? 'unknown' : 'lost';
+}
+
+/** Undefined if the snapshot names no witness, or one of `records` has marked it. */
+export async function witnessOf(
+  snapshot: Snapshot,
+  records: Iterable<KnownRecord>,
+  data: CatalogData,
+  { probe }: AuditEvidence,
+): Promise<Availability | undefined> {
+  const id = 'witness' in snapshot.root ? snapshot.root.witness : undefined;
+  if (id === undefined) return undefined;
+  const tail = [...records].flatMap(({ rows }) => withPrefix(rows, KEYS.stripe(id)));
+  const view = new View(data, { ...new View(data), snapshots: [snapshot], tail });
+  const row = await view.stripeRow(id).catch((error) => {
+    if (!isUnreadable(error)) throw error;
+  });
+  return row?.stripe && !isMarked(row) ? probe(row.stripe) : undefined;
 }
 
 /** Whether some provider lists each of a snapshot's segments. */

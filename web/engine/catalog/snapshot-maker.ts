@@ -2,6 +2,7 @@ import type { Session } from '../membership/index.ts';
 import { KIB, sum } from '../util/index.ts';
 import type { Catalog, WriteOptions } from './catalog.ts';
 import {
+  byPosition,
   type Changes,
   type Level,
   type LevelledRoot,
@@ -15,7 +16,7 @@ import type { KnownRecord } from './known-record.ts';
 import { LevelWriter } from './level-writer.ts';
 import { groupsOf } from './merge.ts';
 import { FORMAT } from './record.ts';
-import { byKey, type Keyed, keyed } from './rows.ts';
+import { byKey, isMarked, type Keyed, keyed } from './rows.ts';
 import { View } from './view.ts';
 
 /** An upload under way puts up with this many times the usual tail, to keep its speed. */
@@ -186,6 +187,7 @@ export class SnapshotMaker {
               (a, b) => Math.max(a, b),
               0,
             ),
+      witness: await witnessIn(view),
       choice: view.choice,
     };
   }
@@ -234,6 +236,24 @@ export class SnapshotMaker {
     }
     return levels;
   }
+}
+
+/** The stripe that was last written for a file or a move, unless it has been marked since. */
+async function witnessIn(view: View): Promise<string | undefined> {
+  const fromRecords = [...view.records.values()]
+    .sort(byPosition)
+    .flatMap(({ record }) => [
+      ...record.files.flatMap(({ stored, extents }) =>
+        stored === undefined ? (extents.at(-1)?.stripe ?? []) : [],
+      ),
+      ...record.moves.map(({ to }) => to),
+    ]);
+  const earlier = view.snapshots.flatMap(({ root }) => ('witness' in root && root.witness) || []);
+  for (const id of [...new Set([...earlier, ...fromRecords])].reverse()) {
+    const row = await view.stripeRow(id);
+    if (row.stripe && !isMarked(row)) return id;
+  }
+  return undefined;
 }
 
 function tailOf({ records }: View): KnownRecord[] {

@@ -45,6 +45,7 @@ export {
   describeFreed,
   describeGcStep,
   describeGivingUp,
+  describeHistoryBytes,
   describeWaiting,
   type GcOptions,
   type GcProgress,

@@ -13,7 +13,7 @@ export interface Tuning {
   /** A snapshot is due when this many records, or this much JSON, lie outside the last one. */
   tailRecords: number;
   tailCharacters: number;
-  /** The collector holds what this many rows of the catalog refer to in memory at a time. */
+  /** The collector holds what it knows of this many stripes in memory at a time. */
   sliceRows: number;
   /** Going through the catalog gives up the thread after this long. */
   sliceMs: number;

@@ -91,6 +91,7 @@ function describe(report: VerifyReport, listsWeakest: boolean): string[] {
     ...indented(more > 0 ? [`and ${count(more, 'more file')}; --files lists all`] : []),
     ...weakenedLines('Earlier versions', report.versions),
     ...weakenedLines('Files in the trash', report.trash),
+    ...weakenedLines('Removed files in history', report.history),
     ...report.faults,
     ...report.notes,
     `${describeVaultSurvival(report)}.`,
@@ -130,6 +131,7 @@ function toJson(report: VerifyReport): object {
     ...summaryJson(files),
     versions: summaryJson(report.versions),
     trash: summaryJson(report.trash),
+    history: summaryJson(report.history),
   };
 }
 

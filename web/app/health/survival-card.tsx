@@ -40,6 +40,12 @@ export function SurvivalCard({ report }: { report: VerifyReport | undefined }): 
             place=" in the trash"
             label="Weakened files in the trash"
           />
+          <Weakened
+            counts={report.history}
+            noun="removed file"
+            place=" in history"
+            label="Weakened files in history"
+          />
         </>
       )}
     </section>

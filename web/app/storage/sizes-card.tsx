@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatBytes, schemeById, type Usage } from '../../engine/index.ts';
+import { describeHistoryBytes, formatBytes, schemeById, type Usage } from '../../engine/index.ts';
 import type { NodeSpace } from '../../platform/try-out.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import type { Current } from '../state/use-current.ts';
@@ -34,6 +34,7 @@ export function SizesCard({ usage, spaces }: Props): ReactNode {
       </div>
       <FailureNotice title="Not every size could be read" error={error} />
       {usage.value && <Bars sizes={sizesOf(usage.value, spaces)} />}
+      {usage.value && usage.value.historyBytes > 0 && <p>{describeHistoryBytes(usage.value)}</p>}
       {usage.value && usage.value.heldBytes > 0 && (
         <SizeDetails usage={usage.value} spaces={spaces?.value} />
       )}

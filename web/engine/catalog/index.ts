@@ -51,9 +51,11 @@ export {
   stripesOf,
 } from './locate.ts';
 export { groupsOf } from './merge.ts';
+export { PackSet } from './pack-set.ts';
 export { withPrefix } from './page-tree.ts';
 export { claimantQuorum, collectorQuorum } from './quorums.ts';
 export {
+  addExtent,
   type Duplicate,
   isIn,
   neededStripes,
@@ -86,6 +88,7 @@ export { path, UPLOAD_ID_BYTES } from './schemas.ts';
 export { forgetSightingsBefore, saveSighting, sightingsOf } from './sightings.ts';
 export { type CommitParts, commitChange, SnapshotMaker } from './snapshot-maker.ts';
 export { probeStripe, readabilityCheck } from './stripe-probe.ts';
+export { StripeTable, storedStripes } from './stripe-table.ts';
 export {
   findAgain,
   findClash,

@@ -3,7 +3,7 @@ import type { Extent, Stripe, TransferContext } from '../transfer/index.ts';
 import { type DownloadOptions, downloadExtents } from '../transfer/index.ts';
 import type { Bytes, Many } from '../util/index.ts';
 import { firstIndex, getOrAdd } from '../util/index.ts';
-import type { StoredData } from './changes.ts';
+import type { Move, StoredData } from './changes.ts';
 import { decodeExtentList, type ExtentRun, foldExtents } from './extent-list.ts';
 import { isMarked, isSwept, type StripeRow, statementOf } from './rows.ts';
 import { type Availability, probeStripe } from './stripe-probe.ts';
@@ -15,9 +15,9 @@ import type { View } from './view.ts';
 const PROBES = new WeakMap<View, Map<string, Promise<Availability>>>();
 
 /** One copy of an extent's bytes. */
-export interface Place {
+export interface Place<Row = StripeRow> {
   extent: Extent;
-  row: StripeRow;
+  row: Row;
 }
 
 /** Every copy that moves lead to, and last the extent itself. */
@@ -26,23 +26,29 @@ export async function placesOf(
   extent: Extent,
   via: readonly string[] = [],
 ): Promise<Place[]> {
-  if (via.includes(extent.stripe)) {
-    throw new StrewError('damaged', 'The catalog moves this file’s data round in a circle.');
-  }
   const row = await view.stripeRow(extent.stripe);
   const places: Place[] = [];
-  for (const { to, ranges } of row.moves) {
-    const range = ranges[firstIndex(ranges, ([offset]) => offset > extent.offset) - 1];
-    if (!range || extent.offset + extent.length > range[0] + range[1]) continue;
-    const offset = range[2] + extent.offset - range[0];
-    const copy = { stripe: to, offset, length: extent.length };
+  for (const copy of copiesOf(extent, row.moves, via))
     places.push(...(await placesOf(view, copy, [...via, extent.stripe])));
-  }
   return [...places, { extent, row }];
 }
 
+/** Where the moves of its stripe lead. `via` has the stripes whose moves led to the extent. */
+export function copiesOf(extent: Extent, moves: readonly Move[], via: readonly string[]): Extent[] {
+  if (via.includes(extent.stripe)) {
+    throw new StrewError('damaged', 'The catalog moves this file’s data round in a circle.');
+  }
+  return moves.flatMap(({ to, ranges }) => {
+    const range = ranges[firstIndex(ranges, ([offset]) => offset > extent.offset) - 1];
+    if (!range || extent.offset + extent.length > range[0] + range[1]) return [];
+    return { stripe: to, offset: range[2] + extent.offset - range[0], length: extent.length };
+  });
+}
+
 /** The copy to read: the first that is not marked or, failing that, the first that is not swept. */
-export function bestOf(places: readonly Place[]): Place | undefined {
+export function bestOf<Row extends Pick<StripeRow, 'fate'> & { stripe?: unknown }>(
+  places: readonly Place<Row>[],
+): Place<Row> | undefined {
   const stored = places.filter(({ row }) => row.stripe);
   return stored.find(({ row }) => !isMarked(row)) ?? stored[0];
 }
@@ -60,7 +66,7 @@ export async function unsweptOf(view: View, places: readonly Place[]): Promise<P
   return undefined;
 }
 
-export function areAllSwept(places: readonly Place[]): boolean {
+export function areAllSwept(places: readonly Place<Pick<StripeRow, 'fate'>>[]): boolean {
   return places.every(({ row }) => isSwept(row));
 }
 

@@ -1,10 +1,10 @@
 import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
-import { addRange, getOrAdd, range } from '../util/index.ts';
+import { addRange, getOrAdd, range, sum } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { Removal, StoredData } from './changes.ts';
-import { areAllSwept, bestOf, extentRunsOf, placesOf, unsweptOf } from './locate.ts';
+import { areAllSwept, bestOf, extentRunsOf, type Place, placesOf, unsweptOf } from './locate.ts';
 import { groupsOf } from './merge.ts';
 import {
   type FileRow,
@@ -16,9 +16,12 @@ import {
   type StripeRow,
   statementOf,
 } from './rows.ts';
+import { type Outline, StripeTable, storedStripes } from './stripe-table.ts';
 import type { View } from './view.ts';
 
 const PREFIX_DIGITS = 4;
+/** The ranges of neighbouring files join, so this many rows take the memory of one stripe. */
+const ROWS_PER_STRIPE = 16;
 
 /** The hexadecimal names from `start` up to `end`. Memory holds one slice of a vault at a time. */
 export interface Slice {
@@ -26,9 +29,17 @@ export interface Slice {
   end: string;
 }
 
-export function slicesOf({ view, tuning }: Catalog): Slice[] {
+/** Each slice takes a pass over the catalog, so there are only as many as its stripes call for. */
+export async function slicesOf(catalog: Catalog): Promise<Slice[]> {
+  const { sliceRows } = catalog.tuning;
   const prefixes = 16 ** PREFIX_DIGITS;
-  const count = Math.min(prefixes, Math.ceil((view.rowCount + 1) / tuning.sliceRows));
+  const weight = await catalog.read(async (view) => {
+    if (view.rowCount < sliceRows) return 0;
+    let stripes = 0;
+    for await (const rows of view.batches(KEYS.stripe(), 'once')) stripes += rows.length;
+    return stripes + (view.rowCount - stripes) / ROWS_PER_STRIPE;
+  });
+  const count = Math.min(prefixes, Math.ceil((weight + 1) / sliceRows));
   const bound = (i: number): string =>
     i === count
       ? 'g'
@@ -47,6 +58,8 @@ export interface ReferenceOptions {
   isAsked(stripe: string): boolean;
   /** How long the rows that a change has cancelled are kept: until this time, or with 0 no longer. */
   keptUntil?: ((change: string) => number) | undefined;
+  /** Saves memory by leaving `live`, `current`, `keptUntil` and `fileBytes` empty. */
+  skipsRanges?: boolean | undefined;
   signal: AbortSignal;
 }
 
@@ -85,10 +98,14 @@ export class References {
   expiredVersions = 0;
   readonly view: View;
   readonly #options: ReferenceOptions;
+  readonly #table: StripeTable;
   #isAnyUnknown = false;
 
   static async find(view: View, options: ReferenceOptions): Promise<References> {
-    const found = new References(view, options);
+    const found = new References(
+      await StripeTable.read(view, { isWanted: options.isAsked }),
+      options,
+    );
     for (const { root } of view.snapshots) if ('stripes' in root) found.#pin(root.stripes);
     for (const { record } of view.records.values()) {
       if (record.proposal) found.#pin(record.stripes.map(({ id }) => id));
@@ -114,8 +131,9 @@ export class References {
     }
   }
 
-  private constructor(view: View, options: ReferenceOptions) {
-    this.view = view;
+  private constructor(table: StripeTable, options: ReferenceOptions) {
+    this.view = table.view;
+    this.#table = table;
     this.#options = options;
   }
 
@@ -135,6 +153,13 @@ export class References {
       if (statementOf(row)) this.#pin([id]);
       if ((statementOf(row) || moves.length > 0) && this.#options.isAsked(id)) this.reached.add(id);
     }
+  }
+
+  /** The bytes of a stripe that only history reads. */
+  historyBytesIn(id: string): number {
+    const lengthOf = (ranges: readonly ByteRange[] = []): number =>
+      sum(ranges.map(({ length }) => length));
+    return lengthOf(this.live.get(id)) - lengthOf(this.current.get(id));
   }
 
   /** The facts of one key. */
@@ -177,10 +202,11 @@ export class References {
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */
   async #addExtent(extent: Extent, times: number, until: number | undefined): Promise<boolean> {
-    const places = await placesOf(this.view, extent);
-    const best = bestOf(places) ?? (until === 0 ? undefined : await unsweptOf(this.view, places));
+    const places = this.#table.placesOf(extent);
+    const best = bestOf(places) ?? (until === 0 ? undefined : await this.#unswept(extent, places));
     for (const place of places) {
-      const { id, isDisputed } = place.row;
+      const id = place.extent.stripe;
+      const { stripe, former, isDisputed } = place.row;
       if (!this.#options.isAsked(id)) continue;
       if (until === 0) {
         if (place === best) this.expired.add(id);
@@ -188,29 +214,42 @@ export class References {
       }
       this.reached.add(id);
       if (isDisputed) this.#pin([id]);
-      if (!best || !statementOf(place.row)) continue;
+      if (!best || !(stripe || former)) continue;
       // A marked copy cannot stand in for the others: another collector may rely on those.
       if (place === best || isMarked(best.row)) this.needed.add(id);
       if (place !== best) {
         getOrAdd(this.duplicates, id, () => []).push({ extent: place.extent, best: best.extent });
         continue;
       }
-      addRange(
-        getOrAdd(this.live, id, () => []),
-        place.extent,
-      );
+      if (this.#options.skipsRanges) continue;
+      addExtent(this.live, place.extent);
       if (until !== undefined) {
         this.keptUntil.set(id, Math.max(until, this.keptUntil.get(id) ?? 0));
         continue;
       }
-      addRange(
-        getOrAdd(this.current, id, () => []),
-        place.extent,
-      );
+      addExtent(this.current, place.extent);
       if (times > 0) this.fileBytes.set(id, (this.fileBytes.get(id) ?? 0) + extent.length * times);
     }
     return best !== undefined || !areAllSwept(places);
   }
+
+  async #unswept(
+    extent: Extent,
+    places: readonly Place<Outline>[],
+  ): Promise<Place<Outline> | undefined> {
+    if (!places.some(({ row }) => row.former)) return undefined;
+    const unswept = await unsweptOf(this.view, await placesOf(this.view, extent));
+    return places.find((it) => it.extent.stripe === unswept?.extent.stripe);
+  }
+}
+
+/** Keeps the ranges of each stripe ascending and apart. */
+export function addExtent(byStripe: Map<string, ByteRange[]>, extent: Extent): void {
+  const { stripe, offset, length } = extent;
+  const ranges = byStripe.get(stripe);
+  // A list that starts empty is given room for many.
+  if (ranges) addRange(ranges, extent);
+  else byStripe.set(stripe, [{ offset, length }]);
 }
 
 /**
@@ -221,12 +260,12 @@ export async function* neededStripes(
   catalog: Catalog,
   signal: AbortSignal,
 ): AsyncGenerator<Stripe> {
-  for (const slice of slicesOf(catalog)) {
-    const { needed } = await References.read(catalog, { isAsked: (id) => isIn(slice, id), signal });
-    for (const id of [...needed].sort()) {
+  for (const slice of await slicesOf(catalog)) {
+    const isAsked = (id: string): boolean => isIn(slice, id);
+    const { needed } = await References.read(catalog, { isAsked, skipsRanges: true, signal });
+    for await (const stripe of storedStripes(catalog, needed)) {
       signal.throwIfAborted();
-      const stripe = await catalog.stripe(id);
-      if (stripe) yield stripe;
+      yield stripe;
     }
   }
 }

@@ -5,7 +5,7 @@ import {
   KEYS,
   type Keyed,
   placeOfKey,
-  type StripeRow,
+  StripeTable,
   scanEntries,
   stripesOf,
 } from '../catalog/index.ts';
@@ -79,25 +79,22 @@ export class FolderCounter {
 
   async #countAll(view: View): Promise<void> {
     this.#counts = new Map();
+    const table = await StripeTable.read(view);
     if (view.snapshots.length === 1 && this.#versions === 'current') {
-      const outdated = await this.#readTotals(view);
-      if (outdated.size <= MOST_RECOUNTS) return this.#recount(view, outdated);
+      const outdated = await this.#readTotals(table);
+      if (outdated.size <= MOST_RECOUNTS) return this.#recount(view, outdated, table);
       this.#counts = new Map();
     }
-    await this.#count(view, scanEntries(view, KEYS.entries, 'once'));
+    await this.#count(view, scanEntries(view, KEYS.entries, 'once'), table);
   }
 
   /** Gives the folders for which the snapshot's totals do not hold. */
-  async #readTotals(view: View): Promise<Set<string>> {
+  async #readTotals(table: StripeTable): Promise<Set<string>> {
+    const { view } = table;
     const outdated = new Set(foldersChangedBy(view.tail));
-    const unmoved = new Map<string, string>();
-    for await (const rows of view.batches<StripeRow>(KEYS.stripe(), 'once')) {
-      for (const { id, stripe, moves } of rows)
-        if (stripe && moves.length === 0) unmoved.set(id, id);
-    }
     for await (const rows of view.batches<FolderTotalRow>(KEYS.folderTotal(), 'once')) {
       for (const { folder, files, bytes, indirect, stripes: ids, ...row } of rows) {
-        const stripes = new Set(ids.flatMap((id) => unmoved.get(id) ?? []));
+        const stripes = new Set(ids.flatMap((id) => table.unmoved(id) ?? []));
         if (row.outdated || indirect || stripes.size < ids.length) outdated.add(folder);
         else this.#counts.set(folder, { files, bytes, stripes, hasLost: false });
       }
@@ -105,17 +102,22 @@ export class FolderCounter {
     return outdated;
   }
 
-  async #recount(view: View, folders: ReadonlySet<string>): Promise<void> {
+  async #recount(view: View, folders: ReadonlySet<string>, table?: StripeTable): Promise<void> {
     for (const folder of [...folders].sort()) {
       this.#counts.delete(folder);
       const batches = view.listings.has(folder)
         ? [(await view.listings.of(folder)).files]
         : scanEntries(view, KEYS.inFolder(folder), 'often');
-      await this.#count(view, batches);
+      await this.#count(view, batches, table);
     }
   }
 
-  async #count(view: View, batches: AsyncIterable<Entry[]> | Entry[][]): Promise<void> {
+  /** Without a `table`, it looks each stripe up. */
+  async #count(
+    view: View,
+    batches: AsyncIterable<Entry[]> | Entry[][],
+    table: StripeTable | undefined,
+  ): Promise<void> {
     const empty = (): FolderCount => ({ files: 0, bytes: 0, stripes: new Set(), hasLost: false });
     /** Stripes that are known to be where their extents say, by id. */
     const unmoved = new Map<string, string>();
@@ -127,7 +129,10 @@ export class FolderCounter {
           const { size, indirect, extents } = version;
           count.files += 1;
           count.bytes += size;
-          if (indirect || !extents.every(({ stripe }) => unmoved.has(stripe))) {
+          if (table) {
+            const isFound = await table.follow(version, ({ stripe }) => count.stripes.add(stripe));
+            if (!isFound) await locate(view, version, count, unmoved);
+          } else if (indirect || !extents.every(({ stripe }) => unmoved.has(stripe))) {
             await locate(view, version, count, unmoved);
           } else {
             // The one string for each id, not a copy for each folder.

@@ -1,5 +1,5 @@
-import type { Catalog, FileEntry, FolderEntry } from '../catalog/index.ts';
-import { KEYS, type StripeRow } from '../catalog/index.ts';
+import type { Catalog, FileEntry, FolderEntry, View } from '../catalog/index.ts';
+import { KEYS, type StripeRow, StripeTable, storedStripes } from '../catalog/index.ts';
 import { foldersAbove, isTrashed } from '../format/index.ts';
 import type { Session } from '../membership/index.ts';
 import type { Inventory } from '../repair/index.ts';
@@ -41,6 +41,7 @@ export class Totaller {
   #stamp = '';
   #revision = 0;
   #summed: { state: string; sums: ReadonlyMap<string, Sum> } | undefined;
+  #past: { view: WeakRef<View>; stripes: Set<string> } | undefined;
   #floor: { state: string; survives: number } | undefined;
 
   constructor(parts: TotallerParts) {
@@ -77,13 +78,38 @@ export class Totaller {
   ofEarlierVersions(evidence: Evidence, enough: number): Promise<Totals> {
     return this.#inTurn(evidence, async () => {
       const sum = nothing();
-      const isWhole = this.#parts.catalog.missing.length === 0;
-      if (isWhole && (await this.#weakestStripe(evidence)) >= enough) return sum;
+      if (await this.#areAllAsStrong(evidence, enough)) return sum;
       const counts = await this.#earlier.counts();
-      const health = await this.#healthByStripe(counts, evidence);
+      const health = await this.#healthByStripe(counts.values(), evidence);
       for (const count of counts.values()) add(sum, sumOf(count, health));
       return sum;
     });
+  }
+
+  /** Only the health of the removed versions that history holds, left out as earlier ones are. */
+  ofHistory(evidence: Evidence, enough: number): Promise<Totals> {
+    return this.#inTurn(evidence, async () => {
+      const sum = nothing();
+      if (await this.#areAllAsStrong(evidence, enough)) return sum;
+      const stripes = await this.#parts.catalog.read((view) => this.#stripesOfHistory(view));
+      const health = await this.#healthByStripe([{ stripes }], evidence);
+      for (const id of stripes) addHealth(sum, health.get(id));
+      return sum;
+    });
+  }
+
+  async #stripesOfHistory(view: View): Promise<Set<string>> {
+    if (this.#past?.view.deref() === view) return this.#past.stripes;
+    const stripes = new Set<string>();
+    for await (const { extents } of (await StripeTable.read(view)).pastVersions())
+      for (const { stripe } of extents) stripes.add(stripe);
+    this.#past = { view: new WeakRef(view), stripes };
+    return stripes;
+  }
+
+  async #areAllAsStrong(evidence: Evidence, enough: number): Promise<boolean> {
+    const isWhole = this.#parts.catalog.missing.length === 0;
+    return isWhole && (await this.#weakestStripe(evidence)) >= enough;
   }
 
   #inTurn<Result>({ stamp }: Evidence, task: () => Promise<Result>): Promise<Result> {
@@ -103,7 +129,7 @@ export class Totaller {
     const state = `${this.#revision} ${evidence.stamp}`;
     if (this.#summed?.state === state) return this.#summed.sums;
     const counts = await this.#current.counts();
-    const health = await this.#healthByStripe(counts, evidence);
+    const health = await this.#healthByStripe(counts.values(), evidence);
     const sums = new Map<string, Sum>();
     for (const [folder, count] of counts) {
       const own = sumOf(count, health);
@@ -143,22 +169,25 @@ export class Totaller {
 
   /** Gives a copy of `#health`, since a change to the catalog may delete from that meanwhile. */
   async #healthByStripe(
-    counts: ReadonlyMap<string, FolderCount>,
+    counts: Iterable<Pick<FolderCount, 'stripes'>>,
     evidence: Evidence,
   ): Promise<Map<string, FileHealth | undefined>> {
     const { catalog } = this.#parts;
     const health = new Map(this.#health);
     const unknown = new Set<string>();
-    for (const { stripes } of counts.values()) {
+    for (const { stripes } of counts) {
       for (const id of stripes) if (!health.has(id)) unknown.add(id);
     }
-    // In the order of their rows, so that each page is read once.
-    for (const id of [...unknown].sort()) {
-      const { view } = catalog;
-      const stripe = await catalog.stripe(id);
-      health.set(id, await healthOf(stripe ? [stripe] : [], evidence));
-      if (catalog.view === view) this.#health.set(id, health.get(id));
+    const { view } = catalog;
+    const distinct = new Map<string, FileHealth | undefined>();
+    for await (const stripe of storedStripes(catalog, unknown)) {
+      const own = await healthOf([stripe], evidence);
+      health.set(
+        stripe.id,
+        getOrAdd(distinct, JSON.stringify(own), () => own),
+      );
     }
+    if (catalog.view === view) for (const id of unknown) this.#health.set(id, health.get(id));
     return health;
   }
 }

@@ -11,13 +11,12 @@ import {
   statementOf,
 } from '../catalog/index.ts';
 import { messageOf, ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
-import type { ByteRange } from '../format/index.ts';
 import { finishRevocations } from '../links/index.ts';
 import { deletingRefusals, type TrackedProvider } from '../providers/index.ts';
 import { pieceCount, StripeShape } from '../schemes/index.ts';
 import type { TransferContext } from '../transfer/index.ts';
 import { discardPending, listPending } from '../upload/index.ts';
-import { forEachAhead, getOrAdd, sum } from '../util/index.ts';
+import { forEachAhead, getOrAdd } from '../util/index.ts';
 import { applyRetention } from './expiry.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
 import { purged } from './purge.ts';
@@ -93,7 +92,7 @@ export class Collector {
       await this.#trust.merge();
       const window = await Window.of(catalog, this.#options.now ?? false);
       await this.#trust.vouchFor(catalog.view, window);
-      for (const slice of slicesOf(catalog)) await this.#collect(slice, window);
+      for (const slice of await slicesOf(catalog)) await this.#collect(slice, window);
       await this.#purge(window);
     } catch (error) {
       if (!(error instanceof UntrustedSnapshotError)) throw error;
@@ -199,10 +198,8 @@ export class Collector {
 
   async #countWaiting(found: References, { watchedSince }: Window): Promise<void> {
     this.#hasExpiredVersions ||= found.expiredVersions > 0;
-    const lengthOf = (ranges: readonly ByteRange[] = []): number =>
-      sum(ranges.map(({ length }) => length));
     for (const id of [...found.keptUntil.keys()].sort()) {
-      const length = lengthOf(found.live.get(id)) - lengthOf(found.current.get(id));
+      const length = found.historyBytesIn(id);
       const stripe = length > 0 ? await this.#parts.catalog.stripe(id) : undefined;
       if (!stripe) continue;
       const bytes =
@@ -351,12 +348,12 @@ async function candidatesIn(
 ): Promise<Set<string>> {
   const { view } = found;
   const candidates = new Set<string>();
-  for await (const row of view.scan<StripeRow>(KEYS.stripe())) {
+  for await (const row of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
     const { id, moves } = row;
     if (!isIn(slice, id) || found.needed.has(id)) continue;
     if (statementOf(row) || (moves.length > 0 && !found.reached.has(id))) candidates.add(id);
   }
-  for (const id of new Set(orphans.flatMap(({ stripe }) => stripe ?? []))) {
+  for (const id of [...new Set(orphans.flatMap(({ stripe }) => stripe ?? []))].sort()) {
     if (!(await view.stripeRow(id)).stripe && !found.needed.has(id)) candidates.add(id);
   }
   return candidates;

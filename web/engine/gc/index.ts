@@ -6,4 +6,4 @@ export { LEAST_LIVE_SHARE } from './repack.ts';
 export type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
 export { LossNotAcceptedError } from './sweep.ts';
 export type { UnreadableFile } from './unreadable.ts';
-export { type Sizes, type Usage, usageOf } from './usage.ts';
+export { describeHistoryBytes, type Sizes, type Usage, usageOf } from './usage.ts';

@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/index.ts';
-import { isIn, KEYS, type Slice, type StripeRow } from '../catalog/index.ts';
+import { isIn, KEYS, PackSet, type Slice, type StripeRow, type View } from '../catalog/index.ts';
 import { ProviderError, StrewError } from '../errors.ts';
 import {
   decodePackHead,
@@ -36,28 +36,20 @@ export async function findOrphans(
   onUnreachable: (provider: TrackedProvider, error: ProviderError) => void,
 ): Promise<Orphan[]> {
   const providers = catalog.providerSet.providers.filter(({ id }) => id !== undefined);
-  const bounds = {
-    after: `packs/${slice.start.padEnd(64, '0')}` as const,
-    before: `packs/${slice.end}`,
-  };
   const reportAt =
     (provider: TrackedProvider) =>
     (error: unknown): undefined => {
       if (!(error instanceof ProviderError)) throw error;
       onUnreachable(provider, error);
     };
+  const read = async (view: View) => ({ view, packs: await packsNamedIn(view, slice) });
+  const before = await catalog.read(read);
   const listings = await Promise.all(
-    providers.map((it) => it.listAll('packs', { ...bounds, signal }).catch(reportAt(it))),
+    providers.map((it) => listOthers(it, slice, before.packs, signal).catch(reportAt(it))),
   );
   // After the listings, so that fewer packs of running uploads are taken for orphans.
   await catalog.sync(signal);
-  const named = await catalog.read(async (view) => {
-    const hashes = new Set<string>();
-    for await (const { stripe } of view.scan<StripeRow>(KEYS.stripe())) {
-      for (const { hash } of stripe?.packs ?? []) if (isIn(slice, hash)) hashes.add(hash);
-    }
-    return hashes;
-  });
+  const { packs: named } = catalog.view === before.view ? before : await catalog.read(read);
   const orphans: Orphan[] = [];
   const identifyAll = async (provider: TrackedProvider, i: number): Promise<void> => {
     const names = listings[i]?.filter((name) => !named.has(splitName(name).hash));
@@ -68,6 +60,30 @@ export async function findOrphans(
   };
   await Promise.all(providers.map(identifyAll));
   return orphans;
+}
+
+async function packsNamedIn(view: View, slice: Slice): Promise<PackSet> {
+  const packs = new PackSet();
+  for await (const rows of view.batches<StripeRow>(KEYS.stripe(), 'once')) {
+    for (const { hash } of rows.flatMap(({ stripe }) => stripe?.packs ?? []))
+      if (isIn(slice, hash)) packs.add(hash);
+  }
+  return packs;
+}
+
+/** The provider's packs in a slice, less the `named` ones, which it never holds in memory. */
+function listOthers(
+  provider: TrackedProvider,
+  { start, end }: Slice,
+  named: PackSet,
+  signal: AbortSignal,
+): Promise<ObjectName[]> {
+  return provider.listAll('packs', {
+    after: `packs/${start.padEnd(64, '0')}`,
+    before: `packs/${end}`,
+    isWanted: (name) => !named.has(splitName(name).hash),
+    signal,
+  });
 }
 
 /** Undefined for a pack that has gone, or that a later Strew wrote. */

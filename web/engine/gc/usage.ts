@@ -3,7 +3,7 @@ import { isIn, KEYS, References, type StripeRow, slicesOf } from '../catalog/ind
 import { linkCoding, packBytesOfCopy, readLinks } from '../links/index.ts';
 import type { SchemeId } from '../schemes/index.ts';
 import { pieceCount, StripeShape } from '../schemes/index.ts';
-import { getOrAdd, sum } from '../util/index.ts';
+import { formatBytes, getOrAdd, sum } from '../util/index.ts';
 
 /**
  * CDStore's sizes, as far as one vault can know them. What a node then shares, it tells no tenant.
@@ -23,6 +23,8 @@ export interface Sizes {
 }
 
 export interface Usage extends Sizes {
+  /** Of `heldBytes`: the pieces of removed files, which only history holds. */
+  historyBytes: number;
   /** For each scheme that some pack is stored with. */
   schemes: (Sizes & { scheme: SchemeId })[];
   /** In the order of the providers file. */
@@ -45,12 +47,15 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
         held.set(id, (held.get(id) ?? 0) + bytes);
       }
     };
-    for await (const { stripe, logicalBytes, liveBytes } of stripesWithUse(catalog, view, signal)) {
+    let historyBytes = 0;
+    for await (const use of stripesWithUse(catalog, view, signal)) {
+      const { stripe, logicalBytes, liveBytes, pastBytes } = use;
       const sizes = sizesFor(stripe.scheme);
       const factor = pieceCount(stripe) / stripe.k;
       sizes.logicalBytes += logicalBytes;
       sizes.logicalShareBytes += logicalBytes * factor;
       sizes.transferredBytes += liveBytes * factor;
+      historyBytes += Math.ceil(pastBytes * factor);
       const holders = stripe.packs.flatMap((pack) => pack.holders);
       hold(stripe.scheme, holders, new StripeShape(stripe, stripe.length).packBytes);
     }
@@ -64,6 +69,7 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
       .sort((a, b) => b.logicalBytes - a.logicalBytes);
     return {
       ...sizesOf((field) => sum(schemes.map((sizes) => sizes[field]))),
+      historyBytes,
       schemes,
       providers: catalog.providerSet.providers.map(({ id, label }) => ({
         label,
@@ -74,20 +80,25 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
 }
 
 async function* stripesWithUse(catalog: Catalog, view: View, signal: AbortSignal) {
-  for (const slice of slicesOf(catalog)) {
+  for (const slice of await slicesOf(catalog)) {
     const found = await References.find(view, { isAsked: (id) => isIn(slice, id), signal });
     const { current, fileBytes } = found;
     const [first] = found.unreadable;
     // The list may only have been repacked. Throwing makes `catalog.read` start again.
     if (first && (await catalog.mayStartAfresh(view, first.error, 1))) throw first.error;
-    for await (const { id, stripe } of view.scan<StripeRow>(KEYS.stripe())) {
+    for await (const { id, stripe } of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
       if (!stripe || !isIn(slice, id)) continue;
       const logicalBytes = fileBytes.get(id) ?? 0;
       const liveBytes = sum((current.get(id) ?? []).map(({ length }) => length));
+      const pastBytes = found.historyBytesIn(id);
       // Lists of extents are live too, and are no file's data.
-      yield { stripe, logicalBytes, liveBytes: Math.min(logicalBytes, liveBytes) };
+      yield { stripe, logicalBytes, liveBytes: Math.min(logicalBytes, liveBytes), pastBytes };
     }
   }
+}
+
+export function describeHistoryBytes({ historyBytes }: Usage): string {
+  return `History holds ${formatBytes(historyBytes)} of removed files at the providers.`;
 }
 
 function sizesOf(value: (field: keyof Sizes) => number): Sizes {

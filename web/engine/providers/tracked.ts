@@ -22,6 +22,8 @@ const MAX_LISTED_NAMES = 1_000_000;
 export interface ListOptions extends RequestOptions {
   after?: ObjectName;
   before?: string;
+  /** Other names are left out. */
+  isWanted?: ((name: ObjectName) => boolean) | undefined;
 }
 
 export interface TrackingOptions extends RequesterOptions {
@@ -141,20 +143,23 @@ export class TrackedProvider {
 
   /** The complete listing, or that of the names between two bounds; never a part of that. */
   async listAll(kind: ObjectKind, options: ListOptions = {}): Promise<ObjectName[]> {
-    const { before } = options;
+    const { before, isWanted = () => true } = options;
     const names: ObjectName[] = [];
+    let { after } = options;
+    let total = 0;
     for (;;) {
-      const after = names.at(-1) ?? options.after;
       const page = await this.#retry(`list ${kind}`, options, async (watched) => {
         const listed = await this.#provider.list(kind, after, watched);
         const advances = (listed.names.at(-1) ?? '') > (after ?? '');
-        if (listed.more && (!advances || names.length > MAX_LISTED_NAMES)) {
+        if (listed.more && (!advances || total > MAX_LISTED_NAMES)) {
           throw new ProviderError('permanent', 'its listing never ends');
         }
         return listed;
       });
-      names.push(...page.names);
-      if (before && (names.at(-1) ?? '') >= before) return names.filter((name) => name < before);
+      names.push(...page.names.filter(isWanted));
+      total += page.names.length;
+      after = page.names.at(-1) ?? after;
+      if (before && (after ?? '') >= before) return names.filter((name) => name < before);
       if (!page.more) return names;
     }
   }

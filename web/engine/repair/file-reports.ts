@@ -1,11 +1,13 @@
 import type { Catalog, View } from '../catalog/index.ts';
 import {
+  addExtent,
   type FileEntry,
   type FileRow,
   type FolderRow,
   findAgain,
   KEYS,
   rowId,
+  StripeTable,
   stripesOf,
   TOP,
   type Version,
@@ -13,11 +15,12 @@ import {
   walkFolder,
 } from '../catalog/index.ts';
 import { isUnreadable, messageOf } from '../errors.ts';
-import { isTrashed, joinPath, TRASH } from '../format/index.ts';
-import type { Stripe } from '../transfer/index.ts';
-import { count, quote, sum } from '../util/index.ts';
+import { type ByteRange, isTrashed, joinPath, TRASH } from '../format/index.ts';
+import type { Extent, Stripe } from '../transfer/index.ts';
+import { count, firstIndex, getOrAdd, quote, sum } from '../util/index.ts';
 import { type Evidence, healthOf } from './health.ts';
 import { TOO_FEW_PACKS } from './pack-repair.ts';
+import { TO_ERASE_HISTORY } from './survival.ts';
 
 const MOST_LISTED = 1000;
 const MOST_MISPLACED = 10;
@@ -48,6 +51,8 @@ export interface FileCountsByKind {
   versions: FileCounts;
   /** Every version of the files in the trash, by the path that it was deleted from. */
   trash: FileCounts;
+  /** The removed versions that have data which only history holds. */
+  history: FileCounts;
 }
 
 interface CountOptions {
@@ -67,6 +72,9 @@ export async function countFiles(
   { r, onFile, signal }: CountOptions,
 ): Promise<FileCountsByKind & { misplaced: string[] }> {
   const misplaced: string[] = [];
+  const ratings = await catalog.read((view) => Ratings.read(view, evidence, r));
+  /** What files read of each stripe. */
+  const inUse = new Map<string, ByteRange[]>();
   /** Undefined for a version that was removed and collected meanwhile. */
   const reportOn = async (
     file: FileEntry,
@@ -74,7 +82,15 @@ export async function countFiles(
     path: string,
     subject: string,
   ): Promise<FileReport | undefined> => {
-    const report = { path, survives: evidence.ceiling, r };
+    let report = ratings.blank(path);
+    const isFound = await ratings.table.follow(version, (extent) => {
+      ratings.lower(report, extent);
+      addExtent(inUse, extent);
+    });
+    // A stripe that seems weak may have been repacked and deleted since.
+    if (isFound && (report.survives >= report.r || catalog.view === ratings.table.view))
+      return report;
+    report = ratings.blank(path);
     const add = async (stripe: Stripe): Promise<void> => {
       const health = await healthOf([stripe], evidence);
       report.survives = Math.min(report.survives, health?.survivesNow ?? r);
@@ -118,7 +134,93 @@ export async function countFiles(
       trashed = { path: entry.path, origin: entry.origin ?? '' };
     }
   }
-  return { files: files.counts, versions: versions.counts, trash: trash.counts, misplaced };
+  const history = await catalog.read(async (view) => {
+    const now = view === ratings.table.view ? ratings : await Ratings.read(view, evidence, r);
+    return countHistory(now, inUse, signal);
+  });
+  return {
+    files: files.counts,
+    versions: versions.counts,
+    trash: trash.counts,
+    history,
+    misplaced,
+  };
+}
+
+/** Moving a file leaves a row in history too, so a version counts only by data that is its own. */
+async function countHistory(
+  ratings: Ratings,
+  inUse: ReadonlyMap<string, ByteRange[]>,
+  signal: AbortSignal,
+): Promise<FileCounts> {
+  const history = new Counter();
+  const counted = new Map<string, ByteRange[]>();
+  for await (const { row, extents } of ratings.table.pastVersions()) {
+    signal.throwIfAborted();
+    const own = extents.filter((it) => !isAmong(inUse, it) && !isAmong(counted, it));
+    if (own.length === 0) continue;
+    const report = ratings.blank(withoutBin(row.path));
+    for (const extent of own) {
+      ratings.lower(report, extent);
+      addExtent(counted, extent);
+    }
+    history.add(report);
+  }
+  return history.counts;
+}
+
+function isAmong(byStripe: ReadonlyMap<string, ByteRange[]>, extent: Extent): boolean {
+  const ranges = byStripe.get(extent.stripe) ?? [];
+  const range = ranges[firstIndex(ranges, ({ offset }) => offset > extent.offset) - 1];
+  return range !== undefined && extent.offset + extent.length <= range.offset + range.length;
+}
+
+/** A path in the trash then starts at the item that was trashed. */
+function withoutBin(path: string): string {
+  return isTrashed(path) ? path.split('/').slice(2).join('/') : path;
+}
+
+type Rating = Omit<FileReport, 'path'>;
+
+/** What each stripe of one view survives. */
+class Ratings {
+  readonly table: StripeTable;
+  readonly #best: Rating;
+  /** Only of the stripes that fall short of `#best`. */
+  readonly #lesser: ReadonlyMap<string, Rating>;
+
+  static async read(view: View, evidence: Evidence, r: number): Promise<Ratings> {
+    const best = { survives: evidence.ceiling, r };
+    const lesser = new Map<string, Rating>();
+    const distinct = new Map<string, Rating>();
+    const onStripe = async (stripe: Stripe): Promise<void> => {
+      const survives = (await healthOf([stripe], evidence))?.survivesNow ?? r;
+      if (survives >= best.survives && stripe.r >= r) return;
+      const rating = getOrAdd(distinct, `${survives} ${stripe.r}`, () => ({
+        survives,
+        r: stripe.r,
+      }));
+      lesser.set(stripe.id, rating);
+    };
+    return new Ratings(await StripeTable.read(view, { onStripe }), best, lesser);
+  }
+
+  private constructor(table: StripeTable, best: Rating, lesser: ReadonlyMap<string, Rating>) {
+    this.table = table;
+    this.#best = best;
+    this.#lesser = lesser;
+  }
+
+  /** The report on a file with no data. */
+  blank(path: string): FileReport {
+    return { path, ...this.#best };
+  }
+
+  lower(report: FileReport, { stripe }: Extent): void {
+    const { survives, r } = this.#lesser.get(stripe) ?? report;
+    report.survives = Math.min(report.survives, survives);
+    report.r = Math.min(report.r, r);
+  }
 }
 
 class Counter {
@@ -152,7 +254,7 @@ class Counter {
 export interface LostFile {
   /** In the trash, it starts at the item that was trashed. */
   path: string;
-  place: 'current' | 'version' | 'trash';
+  place: 'current' | 'version' | 'trash' | 'history';
 }
 
 /** The files that have data in these lost stripes, and a sentence that names them. */
@@ -163,10 +265,14 @@ export async function lossesIn(
 ): Promise<{ losses: string[]; lostFiles: LostFile[] }> {
   if (stripes.size === 0) return { losses: [], lostFiles: [] };
   const lostFiles = await filesIn(catalog, stripes, signal);
-  return { losses: [`${TOO_FEW_PACKS} ${nameFiles(lostFiles)}.`], lostFiles };
+  const advice = lostFiles.some(({ place }) => place === 'history') ? ` ${TO_ERASE_HISTORY}.` : '';
+  return { losses: [`${TOO_FEW_PACKS} ${nameFiles(lostFiles)}.${advice}`], lostFiles };
 }
 
-/** Up to a thousand of the files, versions and trashed files that have data in these stripes. */
+/**
+ * Up to a thousand of the files, versions and trashed files that have data in these stripes, and
+ * of the removed ones in those stripes that no other uses.
+ */
 async function filesIn(
   catalog: Catalog,
   stripes: ReadonlySet<string>,
@@ -174,11 +280,21 @@ async function filesIn(
 ): Promise<LostFile[]> {
   return catalog.read(async (view) => {
     const files = new Map<string, LostFile>();
+    const isFullWith = (file: LostFile): boolean =>
+      files.set(`${file.place} ${file.path}`, file).size >= MOST_LISTED;
+    const table = await StripeTable.read(view);
+    const unexplained = new Set(stripes);
     for await (const row of view.scan<FileRow | FolderRow>(KEYS.entries, 'once')) {
       signal.throwIfAborted();
-      if (row.type === 'folder' || !(await liesIn(view, row, stripes))) continue;
-      const file = await lostFileOf(catalog, row);
-      if (files.set(`${file.place} ${file.path}`, file).size >= MOST_LISTED) break;
+      if (row.type === 'folder') continue;
+      const lost = await stripesAmong(table, row, stripes);
+      for (const id of lost) unexplained.delete(id);
+      if (lost.size > 0 && isFullWith(await lostFileOf(catalog, row))) return [...files.values()];
+    }
+    for await (const { row, extents } of unexplained.size > 0 ? table.pastVersions() : []) {
+      signal.throwIfAborted();
+      if (!extents.some(({ stripe }) => unexplained.has(stripe))) continue;
+      if (isFullWith({ path: withoutBin(row.path), place: 'history' })) break;
     }
     return [...files.values()];
   });
@@ -189,6 +305,7 @@ export function nameFiles(files: readonly LostFile[]): string {
   if (files.length === 0) return 'data that no file uses, such as an unfinished upload';
   const names = files.slice(0, MOST_NAMED).map(({ path, place }) => {
     if (place === 'current') return quote(path);
+    if (place === 'history') return `${quote(path)} in history`;
     return place === 'trash'
       ? `${quote(path)} in the trash`
       : `an earlier version of ${quote(path)}`;
@@ -199,19 +316,26 @@ export function nameFiles(files: readonly LostFile[]): string {
   return new Intl.ListFormat('en-GB').format(names);
 }
 
-async function liesIn(view: View, row: FileRow, stripes: ReadonlySet<string>): Promise<boolean> {
+async function stripesAmong(
+  table: StripeTable,
+  { version }: FileRow,
+  stripes: ReadonlySet<string>,
+): Promise<Set<string>> {
+  const found = new Set<string>();
+  const add = (id: string): unknown => stripes.has(id) && found.add(id);
+  if (await table.follow(version, ({ stripe }) => add(stripe))) return found;
   try {
-    for await (const { id } of stripesOf(view, row.version)) if (stripes.has(id)) return true;
+    for await (const { id } of stripesOf(table.view, version)) add(id);
   } catch (error) {
     // A list of extents that is lost has been given as a stripe before it fails to be read.
     if (!isUnreadable(error)) throw error;
   }
-  return false;
+  return found;
 }
 
 async function lostFileOf(catalog: Catalog, row: FileRow): Promise<LostFile> {
   const { path } = row;
-  if (isTrashed(path)) return { path: path.split('/').slice(2).join('/'), place: 'trash' };
+  if (isTrashed(path)) return { path: withoutBin(path), place: 'trash' };
   const current = await findAgain<FileEntry>(catalog, { path, type: 'file' });
   return { path, place: current?.id === rowId(row) ? 'current' : 'version' };
 }

@@ -112,6 +112,11 @@ export class Findings {
     await this.hints();
   }
 
+  /** False if `reload` has shown that this device has no findings. */
+  get mayHaveOwn(): boolean {
+    return this.#flawed?.size !== 0;
+  }
+
   /** The subjects of this device's own findings. */
   async subjects(): Promise<string[]> {
     return (await this.#cache.scan(PREFIX)).map(([key]) => key.slice(PREFIX.length));

@@ -1,22 +1,21 @@
 import type { Catalog } from '../catalog/index.ts';
-import { KEYS, type StripeRow } from '../catalog/index.ts';
+import { KEYS, PackSet, type StripeRow } from '../catalog/index.ts';
 import { ProviderError } from '../errors.ts';
-import type { ObjectName } from '../format/index.ts';
+import { type ObjectName, splitName } from '../format/index.ts';
 import type { Membership, Session } from '../membership/index.ts';
 import { byGeneration } from '../membership/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import { piecesNeeded } from '../schemes/index.ts';
 import type { Stripe } from '../transfer/index.ts';
-import { abortScope, at, Budget, gather } from '../util/index.ts';
+import { abortScope, Budget, gather, type Many } from '../util/index.ts';
 import { type Findings, recordSubject } from './findings.ts';
 import { type Evidence, lossesSurvived, soundPacksOf } from './health.ts';
 
-/** A stripe takes about as much memory as this many of the catalog's other rows. */
-const ROWS_PER_STRIPE = 4;
 /** The names that one request lists, at nodes and buckets alike. */
 export const NAMES_PER_PAGE = 1000;
 /** How much longer than most providers the others may take, for each page. */
 const GRACE_PER_PAGE_MS = 3000;
+const HASH_DIGITS = 64;
 
 export type ProvidersById = ReadonlyMap<string, TrackedProvider>;
 
@@ -104,7 +103,7 @@ export class Inventory {
     const all = [...stripes, ...this.#pageStripes];
     const options = { waitForAll: false, signal };
     const { listed, isAnyMissing } = await listPacks(
-      all,
+      () => all,
       this.present,
       this.#parts.findings,
       options,
@@ -128,21 +127,12 @@ export class Inventory {
     const { catalog, findings } = this.#parts;
     const { epoch } = this;
     await findings.reload();
-    let [listed, isAnyMissing, total] = [providers, false, 0];
-    const list = async (stripes: readonly Stripe[]): Promise<void> => {
-      const result = await listPacks(stripes, listed, findings, options);
-      listed = result.listed;
-      isAnyMissing ||= result.isAnyMissing;
-      total += stripes.length;
-    };
-    await catalog.read(async (view) => {
-      const batch: Stripe[] = [];
-      for await (const { stripe } of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
-        if (stripe && batch.push(stripe) * ROWS_PER_STRIPE >= catalog.tuning.sliceRows) {
-          await list(batch.splice(0));
-        }
+    const { listed, isAnyMissing, total } = await catalog.read((view) => {
+      async function* stripes(): AsyncGenerator<Stripe> {
+        for await (const rows of view.batches<StripeRow>(KEYS.stripe(), 'once'))
+          for (const { stripe } of rows) if (stripe) yield stripe;
       }
-      await list(batch);
+      return listPacks(stripes, providers, findings, options);
     });
     await this.#recheckCatalog(listed, isAnyMissing, options.signal);
     this.#last = { epoch, asked: new Set(providers.keys()), listed: new Set(listed.keys()) };
@@ -231,20 +221,29 @@ export async function listAtEach<Result>(
 /**
  * Looks for the stripes' packs in the providers' listings, and saves which are missing and which
  * are back. A listing cannot show damage, so it clears none. Gives the providers that answered.
+ * It goes through the stripes twice, rather than hold them.
  */
 async function listPacks(
-  stripes: readonly Stripe[],
+  stripes: () => Many<Stripe>,
   providers: ProvidersById,
   findings: Findings,
   options: ListingOptions,
-): Promise<{ listed: ProvidersById; isAnyMissing: boolean }> {
+): Promise<{ listed: ProvidersById; isAnyMissing: boolean; total: number }> {
   const packsAt = (id: string, { packs }: Stripe): string[] =>
     packs.flatMap(({ hash, holders }) => (holders.includes(id) ? hash : []));
-  const pages = Math.ceil((stripes.length + 1) / NAMES_PER_PAGE);
+  const wanted = new Map([...providers.keys()].map((id) => [id, new PackSet()]));
+  let total = 0;
+  for await (const { packs } of stripes()) {
+    options.signal.throwIfAborted();
+    for (const { hash, holders } of packs) for (const id of holders) wanted.get(id)?.add(hash);
+    total += 1;
+  }
+  const pages = Math.ceil((total + 1) / NAMES_PER_PAGE);
   const missing = await listAtEach(providers, pages, options, (id, provider, signal) =>
-    missingAt(provider, stripes.flatMap((stripe) => packsAt(id, stripe)).sort(), signal),
+    missingAt(provider, wanted.get(id) as PackSet, signal),
   );
-  for (const stripe of stripes) {
+  const isAnyMissing = [...missing.values()].some(({ size }) => size > 0);
+  for await (const stripe of isAnyMissing || findings.mayHaveOwn ? stripes() : []) {
     options.signal.throwIfAborted();
     await findings.update(stripe.id, (flaws) => {
       for (const [id, hashes] of missing) {
@@ -253,36 +252,34 @@ async function listPacks(
       }
     });
   }
-  return {
-    listed: new Map([...providers].filter(([id]) => missing.has(id))),
-    isAnyMissing: [...missing.values()].some(({ size }) => size > 0),
-  };
+  return { listed: new Map([...providers].filter(([id]) => missing.has(id))), isAnyMissing, total };
 }
 
 /** Each page starts at the next wanted pack, so a few packs take a few requests in any vault. */
 async function missingAt(
   provider: TrackedProvider,
-  sortedHashes: readonly string[],
+  wanted: PackSet,
   signal: AbortSignal,
-): Promise<Set<string>> {
-  const missing = new Set<string>();
-  for (let next = 0; next < sortedHashes.length; ) {
-    const first = at(sortedHashes, next);
+): Promise<PackSet> {
+  const missing = new PackSet();
+  for (let next = 0; next < wanted.size; ) {
+    const first = wanted.at(next);
     const { names, more } = await provider.listPage('packs', nameBefore(first), { signal });
-    const last = names.at(-1) ?? '';
-    if (more && last < `packs/${first}`) {
-      throw new ProviderError('permanent', 'its listing never ends');
-    }
-    const held = new Set(names);
-    for (; next < sortedHashes.length; next++) {
-      const hash = at(sortedHashes, next);
-      if (more && `packs/${hash}` > last) break;
-      if (!held.has(`packs/${hash}`)) missing.add(hash);
+    const held = names.map((name) => PackSet.shorten(splitName(name).hash));
+    const last = held.at(-1) ?? '';
+    if (more && last < first) throw new ProviderError('permanent', 'its listing never ends');
+    const isHeld = new Set(held);
+    for (; next < wanted.size; next++) {
+      const hash = wanted.at(next);
+      if (more && hash > last) break;
+      if (!isHeld.has(hash)) missing.add(hash);
     }
   }
   return missing;
 }
 
-function nameBefore(hash: string): ObjectName {
-  return `packs/${(BigInt(`0x${hash}`) - 1n).toString(16).padStart(hash.length, '0')}`;
+/** The last name before all that start with these digits, or the first name there is. */
+function nameBefore(digits: string): ObjectName {
+  const first = BigInt(`0x${digits.padEnd(HASH_DIGITS, '0')}`);
+  return `packs/${(first > 0n ? first - 1n : first).toString(16).padStart(HASH_DIGITS, '0')}`;
 }

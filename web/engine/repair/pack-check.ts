@@ -66,7 +66,8 @@ export function checkPacks(
       }
       // A sample could miss damage that is already known, and so clear it.
       const isSample = depth === 'quick' && known[copy.id] !== 'damaged';
-      return copies.inspect(copy, isSample ? 'sample' : 'whole');
+      // The only piece of a small pack comes with its head and its last byte, in one request.
+      return copies.inspect(copy, isSample && copies.shape.chunkCount > 1 ? 'sample' : 'whole');
     });
     await onChecked({ stripe, results, known, flaws: flawsIn(results.flat(), known) }, signal);
   });

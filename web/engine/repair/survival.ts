@@ -7,7 +7,7 @@ import { type Evidence, healthOf } from './health.ts';
 import type { Inventory } from './inventory.ts';
 
 /** Everything that must stay readable. Of two that are as weak, the first is named. */
-const PARTS = ['key', 'catalog', 'files', 'trash', 'versions', 'links'] as const;
+const PARTS = ['key', 'catalog', 'files', 'trash', 'versions', 'history', 'links'] as const;
 
 export type SurvivalPart = (typeof PARTS)[number];
 
@@ -41,6 +41,8 @@ export interface SurvivalParts {
     ofFolder(path: string, evidence: Evidence): Promise<PartSurvival>;
     /** Of the weakest earlier version. It may skip them if none can survive fewer than `enough`. */
     ofEarlierVersions(evidence: Evidence, enough: number): Promise<PartSurvival>;
+    /** The same of the removed versions that history holds. */
+    ofHistory(evidence: Evidence, enough: number): Promise<PartSurvival>;
   };
   links: {
     /** Of each live link, counting only the providers `among`. */
@@ -59,16 +61,15 @@ export async function survivalOf(
     isWeakened: survivesNow < promised,
   });
   const files = await totals.ofFolder('', evidence);
+  const enough = Math.min(evidence.ceiling, files.survivesNow);
   const ofLinks = [...(await links.survivals(evidence.counted)).values()];
   const parts = {
     key: against(Math.min(evidence.key, r), r),
     catalog: against(evidence.catalog, r),
     files,
     trash: await totals.ofFolder(TRASH, evidence),
-    versions: await totals.ofEarlierVersions(
-      evidence,
-      Math.min(evidence.ceiling, files.survivesNow),
-    ),
+    versions: await totals.ofEarlierVersions(evidence, enough),
+    history: await totals.ofHistory(evidence, enough),
     links: {
       survivesNow: ofLinks.reduce((least, { survives }) => Math.min(least, survives), r),
       isWeakened: ofLinks.some((link) => link.survives < link.r),
@@ -119,8 +120,12 @@ const WEAKEST_PARTS: Record<SurvivalPart, string> = {
   files: 'a file',
   trash: 'a file in the trash',
   versions: 'an earlier version of a file',
+  history: 'a removed file that only history holds',
   links: 'a share link',
 };
+
+export const TO_ERASE_HISTORY =
+  'If what history has lost cannot be brought back, "strew gc --now" erases all history, and the loss with it';
 
 /** The vault's figure as a sentence without its full stop. A weakened vault's names the cause. */
 export function describeVaultSurvival({ survives, limitedBy, isWeakened }: Survival): string {
@@ -129,7 +134,8 @@ export function describeVaultSurvival({ survives, limitedBy, isWeakened }: Survi
     if (limitedBy === 'key') return 'Too few providers answer to open the vault again';
     if (limitedBy === 'files')
       return `Reading every file needs ${count(-survives, 'more provider')}`;
-    return `Something cannot be read in full now: ${part}`;
+    const advice = limitedBy === 'history' ? `. ${TO_ERASE_HISTORY}` : '';
+    return `Something cannot be read in full now: ${part}${advice}`;
   }
   const losses = survives === 1 ? 'one provider' : `${survives} providers`;
   // With a provider away all parts are as weak, and none is worth naming.

@@ -125,8 +125,9 @@ export class ProviderChange {
       const moved = result.repaired > 0 ? [`Moved ${count(result.repaired, 'other pack')}.`] : [];
       const advice =
         losses.length > 0 && !goneForGood
-          ? 'Bring back any missing provider or remove those files, and run the change again. Or ' +
-            'run it as gone for good (--gone-for-good), which gives up what is left of them there.'
+          ? 'Bring back any missing provider or remove those files and run "strew gc --now", ' +
+            'and run the change again. Or run it as gone for good (--gone-for-good), which ' +
+            'gives up what is left of them there.'
           : 'Then run the change again: it goes on from here.';
       throw new StrewError(
         'too-few-providers',

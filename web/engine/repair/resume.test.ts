@@ -30,6 +30,8 @@ describe('a file beyond repair', () => {
 
     const other = await world.open(kitOf(vault));
     await other.remove(await other.get('lost'));
+    await expect(other.changeProviders(REPLACE)).rejects.toThrow(/"lost" in history.*gc --now/);
+    await other.gc({ now: true });
     expect(await other.changeProviders(REPLACE)).toMatchObject({ packs: 0, remaining: [] });
     expect(other.providers.map(({ label }) => label[0]).join('')).toBe('BCDEFX');
     expect((await other.verify()).verdict).toBe('sound');

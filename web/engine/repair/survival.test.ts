@@ -114,13 +114,15 @@ describe.each([
   );
 });
 
-test('a weak file stays in the figure when it is replaced, and leaves it when it is removed', async () => {
+test('a weak file stays in the figure when it is replaced, and leaves it when it is erased', async () => {
   const { world, vault } = await start();
   remove(world, 'b', world.names('b', 'packs'));
   expect(await vault.survival()).toMatchObject({ survives: 1, limitedBy: 'files' });
   await store(vault, { file: 'newer' });
   expect(await vault.survival()).toMatchObject({ survives: 1, limitedBy: 'versions' });
   await vault.remove(await vault.get('file'));
+  expect(await vault.survival()).toMatchObject({ survives: 1, limitedBy: 'history' });
+  await vault.gc({ now: true });
   expect(await vault.survival()).toMatchObject({ survives: 2 });
 });
 

@@ -56,6 +56,17 @@ export {
   type Usage,
 } from './gc/index.ts';
 export {
+  type Change,
+  type ChangeKind,
+  describeChange,
+  describeDoubt,
+  type HistoryRestoreOptions,
+  type HistoryRestoreReport,
+  type PastVault,
+  parsePoint,
+  pointBefore,
+} from './history/index.ts';
+export {
   describeLinkPlan,
   describeLinkSurvival,
   describeLinkTrouble,

@@ -47,6 +47,7 @@ import {
 } from './files/index.ts';
 import type { ByteRange } from './format/index.ts';
 import { Collector, type GcOptions, type GcReport, type Usage, usageOf } from './gc/index.ts';
+import { History } from './history/index.ts';
 import { LinkCopies, Links } from './links/index.ts';
 import type { Membership, OutdatedKit, Session } from './membership/index.ts';
 import {
@@ -134,6 +135,7 @@ export class Vault {
   readonly id: string;
   readonly versions: Versions;
   readonly trash: Trash;
+  readonly history: History;
   readonly retention: RetentionSetting;
   readonly clashes: Clashes;
   readonly ancestry: Ancestry;
@@ -152,6 +154,7 @@ export class Vault {
     this.retention = new RetentionSetting(parts);
     this.clashes = new Clashes(parts);
     this.ancestry = new Ancestry(parts);
+    this.history = new History(parts, this.ancestry);
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.#parts = parts;
@@ -465,7 +468,7 @@ export class Vault {
     return move(this.#parts, moves, options);
   }
 
-  /** Removes a file with its versions, or a folder with all in it, for good. Counts the files. */
+  /** Removes a file with its versions, or a folder with all in it. Counts the files. */
   remove(entry: Entry, options: EditOptions = {}): Promise<number> {
     return removeEntries(this.#parts, [entry], options);
   }

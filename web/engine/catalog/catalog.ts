@@ -8,10 +8,12 @@ import type { Stripe } from '../transfer/index.ts';
 import { RetryPolicy, TransferContext } from '../transfer/index.ts';
 import type { Tuning } from '../tuning.ts';
 import { type Breathe, Emitter, getOrAdd, timeSlices } from '../util/index.ts';
+import { changesTree } from './action.ts';
 import { Auditor, providersKeepChanging } from './auditor.ts';
 import { Batch } from './batch.ts';
 import { CatalogIndex, type NewRecords } from './catalog-index.ts';
 import {
+  type Action,
   byPosition,
   type Changes,
   type FileVersion,
@@ -61,6 +63,7 @@ export interface WriteOptions {
   quorum?: Quorum | undefined;
   /** Builds on these records alone, whatever else the vault holds and in whatever format. */
   lineage?: View['lineage'] | undefined;
+  action?: Action | undefined;
 }
 
 export interface CatalogChange {
@@ -138,6 +141,11 @@ export class Catalog {
     return formats.includes(FORMAT) ? FORMAT : formats[0];
   }
 
+  /** Whether the last sync passed over a record in a later format. */
+  get hasNewer(): boolean {
+    return this.#reading.newer !== undefined;
+  }
+
   /** The segments that the providers listed at the last sync, whether or not they are in use. */
   get listedSegments(): string[] {
     return this.#reading.segments;
@@ -196,6 +204,7 @@ export class Catalog {
       return this.read(async (view) => ({
         ...(options.lineage ?? view.lineage),
         time: latestNow(this.providerSet),
+        action: changesTree(stated) ? options.action : undefined,
         ...stated,
         ...(await restatingFolders(view, stated)),
         values: await replacingValues(view, stated.values),

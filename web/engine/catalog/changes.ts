@@ -200,7 +200,16 @@ export interface Changes extends Lists {
   snapshot?: SnapshotRoot | undefined;
 }
 
+/** What a user did, which may take many records. It serves only to describe history. */
+export interface Action {
+  /** Random, and the same in all of those records. */
+  id: string;
+  /** Where the changes themselves do not show it. */
+  kind?: string | undefined;
+}
+
 export interface CatalogRecord extends Changes {
+  action?: Action | undefined;
   /** The newest records that its writer had seen. */
   parents: string[];
   /** One more than the deepest record seen. It orders versions, with no clock. */

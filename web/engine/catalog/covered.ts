@@ -8,7 +8,7 @@ import { type CatalogRecord, type Level, levelsOf, segmentsOf } from './changes.
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf } from './lineage.ts';
 import { collectorQuorum, writerQuorum } from './quorums.ts';
-import { isSnapshotName } from './record.ts';
+import { HEADER_BYTES, isSegment, isSnapshotName } from './record.ts';
 import { anyCovers } from './snapshot.ts';
 import { agreesWithRecords, agreesWithSnapshot } from './snapshot-check.ts';
 import type { View } from './view.ts';
@@ -85,6 +85,32 @@ export async function deleteCovered(catalog: Catalog, options: DeletionOptions):
   const isEnough = (done: unknown[]): boolean => done.length >= providerSet.quorum;
   await gather(providers.map(deleteAt), isEnough, STRAGGLER_GRACE_MS, signal);
   return disputed;
+}
+
+/** The listed records that the snapshots in force hide, and do not agree with. It deletes nothing. */
+export async function findDisputed(catalog: Catalog, signal: AbortSignal): Promise<string[]> {
+  const { view } = catalog;
+  if (view.snapshots.length === 0) return [];
+  const thorough = await isRecordCalledSegment(catalog, signal);
+  return (await sortCovered(catalog, view, { signal, thorough })).disputed;
+}
+
+/** By their headers, which saves reading all segments whole. */
+async function isRecordCalledSegment(
+  { view, copies }: Catalog,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const named = view.snapshots.flatMap(({ known }) => segmentsOf(known.record));
+  let isFound = false;
+  await forEachAhead(named, REQUESTS_AT_ONCE, signal, async (hash) => {
+    const holder = copies.holdersOf(hash).find(({ fault }) => !fault);
+    if (!holder || copies.segments.has(hash)) return;
+    const header = await holder
+      .getRange(`records/${hash}`, { offset: 0, length: HEADER_BYTES }, { signal })
+      .catch(() => signal.throwIfAborted());
+    if (!header || !isSegment(header)) isFound = true;
+  });
+  return isFound;
 }
 
 /** The proposals that no snapshot has followed yet. */

@@ -87,7 +87,7 @@ export async function discardAfter(
  * A later snapshot may lie about earlier changes. So this takes the records that `id` itself names,
  * if they are all there, and otherwise the oldest snapshot that has it.
  */
-async function oldestStateWith(
+export async function oldestStateWith(
   id: string,
   { records, snapshots }: Listed,
   { data }: View,

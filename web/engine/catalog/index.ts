@@ -1,10 +1,12 @@
 // Records, snapshots and the merged view of them, and commits and rereads.
 
+export { type ActionKind, newAction } from './action.ts';
 export { Batch } from './batch.ts';
 export { Catalog, type CatalogChange, type WriteOptions } from './catalog.ts';
 export type { NewRecords } from './catalog-index.ts';
 export { ChangeLog } from './change-log.ts';
 export {
+  type Action,
   type Assignment,
   byPosition,
   type CatalogRecord,
@@ -26,8 +28,8 @@ export {
 } from './changes.ts';
 export { DAY_MS, earliestNow, latestNow } from './clock.ts';
 export { type CopyCheck, checkCopies } from './copy-repair.ts';
-export { deleteCovered } from './covered.ts';
-export { discardAfter } from './discard.ts';
+export { deleteCovered, findDisputed } from './covered.ts';
+export { discardAfter, oldestStateWith } from './discard.ts';
 export { downloadVersions, inStorageOrder, readRange } from './download.ts';
 export {
   attributesOf,
@@ -97,6 +99,7 @@ export {
   matchName,
   notFound,
   TOP,
+  type Tree,
   walkFolder,
 } from './tree.ts';
 export { ValueTable } from './values.ts';

@@ -30,7 +30,7 @@ export function foldersOf({
 
 /** A record's facts, sorted by key. */
 export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
-  const { depth, time, parents, pending } = record;
+  const { depth, time, parents, action, pending } = record;
   const counts = new Map<string, number>();
   const fileRows = record.files.map(({ path, stored = time, placed, ...version }): Row => {
     const nth = counts.get(path);
@@ -48,7 +48,7 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
     ...facts,
   });
   const rows: Row[] = [
-    { type: 'change', hash, depth, time, parents, ...touchedBy(record) },
+    { type: 'change', hash, depth, time, parents, action, ...touchedBy(record) },
     ...fileRows,
     ...folderRows,
     ...record.stripes.map((stripe) => about(stripe.id, { stripe })),
@@ -81,7 +81,7 @@ function touchedBy({ files, folders, removals }: Changes): Pick<ChangeRow, 'adde
   const made = [...stated].filter((path) => !removedFolders.has(path));
   const gone = [...removedFolders].filter((path) => !stated.has(path));
   return {
-    added: touched(pathsOf(files), files.length > 0 ? [] : made),
+    added: touched(pathsOf(files), files.length > 0 && gone.length === 0 ? [] : made),
     removed: touched(pathsOf(removedFiles), gone),
   };
 }

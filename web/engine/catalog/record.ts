@@ -19,7 +19,7 @@ const MAGIC = utf8('STRR');
 export const FORMAT = 2;
 const CHANGES_TYPE = 1;
 const SEGMENT_TYPE = 2;
-const HEADER_BYTES = MAGIC.length + 2;
+export const HEADER_BYTES = MAGIC.length + 2;
 const MAX_JSON_BYTES = 64 * MIB;
 export const SEGMENT_HEADER = concatBytes(MAGIC, Uint8Array.of(FORMAT, SEGMENT_TYPE));
 

@@ -3,6 +3,7 @@ import { splitPath } from '../format/index.ts';
 import type { Stripe } from '../transfer/index.ts';
 import { isSameJson } from '../util/index.ts';
 import {
+  type Action,
   type Checkpoint,
   type EntryType,
   type FileVersion,
@@ -87,6 +88,7 @@ export interface ChangeRow extends Position {
   type: 'change';
   time: number;
   parents: string[];
+  action?: Action | undefined;
   added?: Touched | undefined;
   removed?: Touched | undefined;
 }

@@ -28,6 +28,7 @@ import type { Page } from './rows.ts';
 
 export const UPLOAD_ID_BYTES = 16;
 export const SEGMENT_ID_BYTES = 8;
+export const ACTION_ID_BYTES = 4;
 
 const hash = hex(32);
 const stripeId = hex(STRIPE_ID_BYTES);
@@ -132,11 +133,15 @@ const rootFields = {
   choice: v.optional(v.object({ hash, depth, coding })),
 };
 const touched = v.optional(v.object({ files: integer(0), path: v.string() }));
+const action = v.optional(
+  v.object({ id: hex(ACTION_ID_BYTES), kind: v.optional(v.pipe(v.string(), v.maxLength(32))) }),
+);
 
 export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   parents: v.array(hash),
   depth,
   time,
+  action,
   stripes: v.array(stripe),
   files: v.array(file),
   folders: v.array(
@@ -214,6 +219,7 @@ const row = v.variant('type', [
     depth,
     time,
     parents: v.array(hash),
+    action,
     added: touched,
     removed: touched,
   }),

@@ -6,9 +6,12 @@ import type { EntryType } from './changes.ts';
 import type { Entry, FolderEntry } from './entries.ts';
 import type { Listing } from './listing.ts';
 
+/** The vault as it is, or as it was. */
+export type Tree = Pick<Catalog, 'read' | 'breathe'>;
+
 export const TOP: FolderEntry = { type: 'folder', name: '', path: '', modified: 0, records: [] };
 
-export function listFolder(catalog: Catalog, path: string): Promise<Listing> {
+export function listFolder(catalog: Tree, path: string): Promise<Listing> {
   return catalog.read((view) => view.listings.of(path));
 }
 
@@ -17,7 +20,7 @@ export function listFolder(catalog: Catalog, path: string): Promise<Listing> {
  * a folder and a file share the name, it gives the folder unless `type` says otherwise.
  */
 export async function findEntry(
-  catalog: Catalog,
+  catalog: Tree,
   typed: string,
   type?: EntryType,
 ): Promise<Entry | undefined> {
@@ -34,7 +37,7 @@ export async function findEntry(
 
 /** What an entry has become: the one at exactly its path, and of its type. */
 export async function findAgain<Found extends Entry>(
-  catalog: Catalog,
+  catalog: Tree,
   { path, type }: Pick<Found, 'path' | 'type'>,
 ): Promise<Found | undefined> {
   const { folder, name } = splitPath(path);
@@ -59,7 +62,7 @@ export function matchName(listing: Listing, name: string, type?: EntryType): Ent
 
 /** Everything below a folder, each folder before its contents. */
 export async function* walkFolder(
-  catalog: Catalog,
+  catalog: Tree,
   folder: Pick<FolderEntry, 'path'>,
 ): AsyncGenerator<Entry> {
   for (const entry of (await listFolder(catalog, folder.path)).entries) {
@@ -71,7 +74,7 @@ export async function* walkFolder(
 
 /** Why storing at a valid path would set a file against a folder; undefined when it would not. */
 export async function findClash(
-  catalog: Catalog,
+  catalog: Tree,
   path: string,
   type: EntryType,
 ): Promise<string | undefined> {

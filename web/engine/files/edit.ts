@@ -1,4 +1,6 @@
 import type {
+  Action,
+  ActionKind,
   Catalog,
   CommitParts,
   FolderStatement,
@@ -6,12 +8,12 @@ import type {
   Removal,
   Version,
 } from '../catalog/index.ts';
-import { Batch, rowId } from '../catalog/index.ts';
+import { Batch, newAction, rowId } from '../catalog/index.ts';
 import { isUnreadable, StrewError } from '../errors.ts';
 import { whyUnstorable } from '../format/index.ts';
 import type { Budget } from '../util/index.ts';
 import { quote } from '../util/index.ts';
-import { type DataState, dataStateOf } from './version-data.ts';
+import { type DataState, dataStateOf, pastDataStateOf } from './version-data.ts';
 
 export interface EditParts extends CommitParts {
   /** Edits take turns, so that each sees what the one before it did. */
@@ -28,10 +30,13 @@ export interface EditOptions {
   /** Stops it between two files. What has been done by then stays done. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: EditProgress) => void) | undefined;
+  /** Told the id of each record that it commits. */
+  onCommit?: ((id: string) => void) | undefined;
 }
 
 interface Carried {
-  from: string;
+  /** Undefined for versions that come from history. */
+  from: string | undefined;
   to: string;
   /** Oldest first. */
   versions: readonly Version[];
@@ -49,7 +54,8 @@ export class Edit {
   readonly doubtful: string[] = [];
   total = 0;
   readonly #parts: EditParts;
-  readonly #onProgress: EditOptions['onProgress'];
+  readonly #options: EditOptions;
+  readonly #action: Action;
   readonly #batch = new Batch();
   readonly #carried: Carried[] = [];
   readonly #added: NewRecords[] = [];
@@ -60,7 +66,7 @@ export class Edit {
   /** Runs `task` after the edits before it, on a catalog that has just been synced. */
   static run<Result>(
     parts: EditParts,
-    options: EditOptions,
+    options: EditOptions & { kind?: ActionKind },
     task: (edit: Edit) => Promise<Result>,
   ): Promise<Result> {
     const { catalog, snapshots } = parts;
@@ -68,7 +74,7 @@ export class Edit {
       parts.edits.run(1, signal, async () => {
         await catalog.sync(signal);
         if (catalog.shortfall) throw catalog.shortfall;
-        const edit = new Edit(parts, signal, options.onProgress);
+        const edit = new Edit(parts, signal, options);
         const stopListening = catalog.index.changes.listen((added) => edit.#added.push(added));
         try {
           const result = await task(edit);
@@ -85,12 +91,13 @@ export class Edit {
   private constructor(
     parts: EditParts,
     signal: AbortSignal,
-    onProgress: EditOptions['onProgress'],
+    options: EditOptions & { kind?: ActionKind },
   ) {
     this.catalog = parts.catalog;
     this.signal = signal;
     this.#parts = parts;
-    this.#onProgress = onProgress;
+    this.#options = options;
+    this.#action = newAction(options.kind);
   }
 
   addFolder(folder: FolderStatement): void {
@@ -100,11 +107,20 @@ export class Edit {
 
   /** Puts versions, oldest first, above any that `to` has, and takes them from `from`. */
   carry(from: string, to: string, versions: readonly Version[]): void {
-    checkStorable(to);
-    for (const { id: _, ...version } of versions)
-      this.#batch.add('files', { ...version, path: to });
+    this.#add({ from, to, versions });
     this.remove({ path: from, type: 'file', records: versions.map(({ id }) => id) });
-    this.#carried.push({ from, to, versions });
+  }
+
+  /** As `carry`, for versions from history. A collector may be taking their data already. */
+  bringBack(to: string, versions: readonly Version[]): void {
+    this.#add({ from: undefined, to, versions });
+  }
+
+  #add(carried: Carried): void {
+    checkStorable(carried.to);
+    for (const { id: _, ...version } of carried.versions)
+      this.#batch.add('files', { ...version, path: carried.to });
+    this.#carried.push(carried);
   }
 
   remove({ path, type, records }: Removal): void {
@@ -122,15 +138,17 @@ export class Edit {
 
   async flush(): Promise<void> {
     if (this.#batch.isEmpty) return;
-    const { catalog, signal } = this;
+    const { catalog } = this;
+    const options = { signal: this.signal, action: this.#action };
     const carried = this.#carried.splice(0);
     const changes = this.#batch.take();
     const hash = await (carried.length > 0
-      ? catalog.commitThenReread(changes, { signal })
-      : catalog.commit(changes, { signal }));
+      ? catalog.commitThenReread(changes, options)
+      : catalog.commit(changes, options));
+    this.#options.onCommit?.(hash);
     this.#findContested(hash);
     await this.#confirm(carried, hash);
-    this.#onProgress?.({ done: this.#done, total: Math.max(this.#done, this.total) });
+    this.#options.onProgress?.({ done: this.#done, total: Math.max(this.#done, this.total) });
   }
 
   #findContested(own: string): void {
@@ -151,12 +169,13 @@ export class Edit {
     for (const { from, to, versions } of carried) {
       const first = counts.get(to) ?? 0;
       counts.set(to, first + versions.length);
-      if (this.#contested?.has(from) === false) continue;
+      if (from !== undefined && this.#contested?.has(from) === false) continue;
+      const stateOf = from === undefined ? pastDataStateOf : dataStateOf;
       const records: string[] = [];
       let state: DataState = 'live';
       for (const [i, version] of versions.entries()) {
         state = await this.catalog
-          .read((view) => dataStateOf(view, version))
+          .read((view) => stateOf(view, version))
           .catch((error): DataState => {
             // A file whose list of extents is lost must still move, above all to the trash.
             if (isUnreadable(error)) return 'marked';
@@ -168,7 +187,8 @@ export class Edit {
       if (state !== 'live') this.doubtful.push(to);
       if (records.length > 0) removals.push({ path: to, type: 'file', records });
     }
-    if (removals.length > 0) await this.catalog.commit({ removals }, { signal: this.signal });
+    if (removals.length > 0)
+      await this.catalog.commit({ removals }, { signal: this.signal, action: this.#action });
   }
 }
 

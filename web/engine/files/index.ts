@@ -1,12 +1,19 @@
 // Operations on the tree: moving, versions, the trash, search and totals.
 
 export { Ancestry } from './ancestry.ts';
-export { CLASH_CHOICES, type Clash, type ClashChoice } from './clash.ts';
+export {
+  CLASH_CHOICES,
+  type Clash,
+  type ClashChoice,
+  choose,
+  Names,
+  type OnClash,
+} from './clash.ts';
 export { Clashes } from './clashes.ts';
 export { codingOfVersion, detailsOf, type FileDetails } from './details.ts';
-export type { EditOptions } from './edit.ts';
+export { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
 export { type MoveOptions, type MoveReport, makeFolder, move, rename } from './move.ts';
-export type { MoveRequest } from './move-plan.ts';
+export { type MoveRequest, outermost, refuseFile, spellFolder } from './move-plan.ts';
 export { removalsOf, removeEntries } from './removal.ts';
 export {
   DEFAULT_RETENTION,
@@ -18,7 +25,7 @@ export {
 } from './retention.ts';
 export { type SearchOptions, search } from './search.ts';
 export { Totaller, type Totals } from './totals.ts';
-export { binsOf, Trash, type TrashItem } from './trash.ts';
-export { isSafelyStored } from './version-data.ts';
+export { binsOf, itemsOf, Trash, type TrashItem } from './trash.ts';
+export { isSafelyStored, pastDataStateOf } from './version-data.ts';
 export { VersionOrder } from './version-order.ts';
 export { noSuchVersion, Versions } from './versions.ts';

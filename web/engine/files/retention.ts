@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Catalog } from '../catalog/index.ts';
+import type { Tree } from '../catalog/index.ts';
 import { type CommitParts, commitChange, DAY_MS, ValueTable } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
 import { clampTime, integer } from '../format/index.ts';
@@ -63,7 +63,7 @@ export class RetentionSetting {
   }
 }
 
-export async function retentionOf(catalog: Catalog): Promise<Retention> {
+export async function retentionOf(catalog: Tree): Promise<Retention> {
   return (await catalog.read((view) => RETENTION.get(view))) ?? { ...DEFAULT_RETENTION };
 }
 

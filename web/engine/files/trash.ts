@@ -1,4 +1,4 @@
-import type { Catalog, Entry, FolderEntry } from '../catalog/index.ts';
+import type { Catalog, Entry, FolderEntry, Tree } from '../catalog/index.ts';
 import { findAgain, latestNow, listFolder, notFound } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
 import { BIN_ID_BYTES, isTrashed, joinPath, splitPath, TRASH } from '../format/index.ts';
@@ -61,13 +61,16 @@ export class Trash {
       edit.total = bins.size;
       await carryOut(edit, { steps, skipped: [] });
       const filled = new Set(bins.values());
-      return this.#itemsOf((await binsOf(catalog)).filter(({ path }) => filled.has(path)));
+      return itemsOf(
+        catalog,
+        (await binsOf(catalog)).filter(({ path }) => filled.has(path)),
+      );
     });
   }
 
   /** Newest first. */
   async list(): Promise<TrashItem[]> {
-    return this.#itemsOf(await binsOf(this.#parts.catalog));
+    return itemsOf(this.#parts.catalog, await binsOf(this.#parts.catalog));
   }
 
   /** Puts items back where they were, and makes any folder above them that has gone. */
@@ -86,7 +89,7 @@ export class Trash {
     });
   }
 
-  /** Deletes items for good. A collection then frees their space. Gives the number of files. */
+  /** Deletes items, which history still holds for a time. Gives the number of files. */
   async delete(items: readonly TrashItem[], options: EditOptions = {}): Promise<number> {
     const stray = items.find(({ entry }) => !isTrashed(entry.path));
     if (stray) throw notInTrash(stray);
@@ -99,28 +102,28 @@ export class Trash {
     );
   }
 
-  /** Deletes for good what `list` gives now. Gives the number of files. */
+  /** Deletes what `list` gives now. Gives the number of files. */
   async empty(options: EditOptions = {}): Promise<number> {
     return removeEntries(this.#parts, await binsOf(this.#parts.catalog), options);
   }
-
-  async #itemsOf(bins: readonly FolderEntry[]): Promise<TrashItem[]> {
-    const { catalog } = this.#parts;
-    const { trashDays } = await retentionOf(catalog);
-    const items: TrashItem[] = [];
-    for (const { path, origin = '', modified: trashed } of bins) {
-      const expires = endOf(trashed, trashDays);
-      for (const entry of (await listFolder(catalog, path)).entries) {
-        const id = entry.path.slice(TRASH.length + 1) + (entry.type === 'folder' ? '/' : '');
-        items.push({ id, path: joinPath(origin, entry.name), entry, trashed, expires });
-        await catalog.breathe();
-      }
-    }
-    return items.sort((a, b) => b.trashed - a.trashed);
-  }
 }
 
-export async function binsOf(catalog: Catalog): Promise<FolderEntry[]> {
+/** Newest first. */
+export async function itemsOf(tree: Tree, bins: readonly FolderEntry[]): Promise<TrashItem[]> {
+  const { trashDays } = await retentionOf(tree);
+  const items: TrashItem[] = [];
+  for (const { path, origin = '', modified: trashed } of bins) {
+    const expires = endOf(trashed, trashDays);
+    for (const entry of (await listFolder(tree, path)).entries) {
+      const id = entry.path.slice(TRASH.length + 1) + (entry.type === 'folder' ? '/' : '');
+      items.push({ id, path: joinPath(origin, entry.name), entry, trashed, expires });
+      await tree.breathe();
+    }
+  }
+  return items.sort((a, b) => b.trashed - a.trashed);
+}
+
+export async function binsOf(catalog: Tree): Promise<FolderEntry[]> {
   return (await listFolder(catalog, TRASH)).folders;
 }
 

@@ -23,6 +23,24 @@ export async function dataStateOf(view: View, version: FileVersion): Promise<Dat
 }
 
 /**
+ * As `dataStateOf`, for a version that comes back from history. Its data may have been repacked long
+ * ago, or be called swept by a writer that could not delete it, so the copy that is read decides.
+ */
+export async function pastDataStateOf(view: View, version: FileVersion): Promise<DataState> {
+  let state: DataState = 'live';
+  try {
+    for (const data of [version, ...Object.values(version.attachments ?? {})]) {
+      for await (const { id } of stripesOf(view, data))
+        if (isMarked(await view.stripeRow(id))) state = 'marked';
+    }
+    return state;
+  } catch (error) {
+    if (!isUnreadable(error)) throw error;
+    return (await dataStateOf(view, version)) === 'swept' ? 'swept' : 'marked';
+  }
+}
+
+/**
  * Whether every stripe of a version is unmarked and readable. Even a current version may come from
  * an upload or a restore that lost its data to a collector, or the providers may have lost that.
  */

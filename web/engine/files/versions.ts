@@ -41,7 +41,7 @@ export class Versions {
 
   /** Makes an earlier version the current one. The one that it replaces is kept. */
   restore(file: FileName, version: VersionName, options: EditOptions = {}): Promise<void> {
-    return Edit.run(this.#parts, options, async (edit) => {
+    return Edit.run(this.#parts, { ...options, kind: 'restored' }, async (edit) => {
       const { earlier } = await this.#find(file, version);
       if (!earlier) return;
       edit.carry(file.path, file.path, [
@@ -59,9 +59,9 @@ export class Versions {
     });
   }
 
-  /** Deletes an earlier version for good. A collection then frees its space. */
+  /** Deletes an earlier version. A collection frees its space once it has left history. */
   delete(file: FileName, version: VersionName, options: EditOptions = {}): Promise<void> {
-    return Edit.run(this.#parts, options, async (edit) => {
+    return Edit.run(this.#parts, { ...options, kind: 'version-removed' }, async (edit) => {
       const { catalog, signal } = edit;
       const { current, earlier } = await this.#find(file, version);
       // The current version is never deleted: the one below could expire meanwhile, and leave no

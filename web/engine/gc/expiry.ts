@@ -3,6 +3,7 @@ import {
   earliestNow,
   KEYS,
   listFolder,
+  newAction,
   readabilityCheck,
   scanEntries,
   versionsOf,
@@ -36,13 +37,16 @@ export async function applyRetention(catalog: Catalog, signal: AbortSignal): Pro
   const bins = (await binsOf(catalog)).filter(({ modified }) => isOverAfter(trashDays)(modified));
   let expiredTrash = 0;
   for (const { path } of bins) expiredTrash += (await listFolder(catalog, path)).size;
-  await catalog.commitAll('removals', await removalsOf(catalog, bins, signal), { signal });
+  await catalog.commitAll('removals', await removalsOf(catalog, bins, signal), {
+    signal,
+    action: newAction('expired'),
+  });
   if (versionDays === null) return { expiredTrash, expiredVersions: 0 };
   const outlived = await catalog.read((view) =>
     findOldVersions(view, isOverAfter(versionDays), signal),
   );
   const versions = await confirmOutlived(catalog, outlived, signal);
-  await catalog.commitAll('removals', versions, { signal });
+  await catalog.commitAll('removals', versions, { signal, action: newAction('expired') });
   return { expiredTrash, expiredVersions: sum(versions.map(({ records }) => records.length)) };
 }
 

@@ -1,4 +1,4 @@
-import { findClash } from '../catalog/index.ts';
+import { findClash, newAction } from '../catalog/index.ts';
 import type { ZoneInUse, Zones } from '../dedup/index.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import { VersionOrder } from '../files/index.ts';
@@ -132,7 +132,7 @@ export class Upload {
     this.#retryPolicy = new RetryPolicy(options.pauseWhenShort ?? false);
     controls.onChange(() => this.#retryPolicy.retryNow());
     const { signal } = this.#scope;
-    const writing = { retryPolicy: this.#retryPolicy, signal };
+    const writing = { retryPolicy: this.#retryPolicy, signal, action: newAction('stored') };
     this.#pipeline = new UploadPipeline(parts.context, {
       coding,
       controls,

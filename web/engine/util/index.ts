@@ -39,4 +39,4 @@ export { type Breathe, nextTask, SLICE_MS, timeSlices } from './pace.ts';
 export { PauseGate } from './pause-gate.ts';
 export { addRange } from './ranges.ts';
 export { borrowParts } from './streams.ts';
-export { count, formatBytes, formatDay, formatDuration, quote } from './text.ts';
+export { count, formatBytes, formatDay, formatDuration, formatMinute, quote } from './text.ts';

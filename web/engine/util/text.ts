@@ -29,3 +29,8 @@ export function quote(text: string): string {
 export function formatDay(time: number): string {
   return new Date(time).toLocaleDateString('sv');
 }
+
+/** Such as 2026-01-31 14:05, in the device's time zone. */
+export function formatMinute(time: number): string {
+  return new Date(time).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+}

@@ -1,0 +1,48 @@
+import { count, formatDay, quote } from '../util/index.ts';
+import type { Change } from './changes.ts';
+
+// The sentences that the page and the command line both use for a change.
+
+export function describeChange({ kind, files, path, to = '', removedFiles = 0 }: Change): string {
+  const many = count(files, 'file');
+  const what = path === '' ? (files > 0 ? many : 'folders') : nameOf(path, files);
+  const alsoRemoved = removedFiles > 0 ? `, and removed ${count(removedFiles, 'file')}` : '';
+  const within = path === '' ? '' : ` in ${quote(path)}`;
+  switch (kind) {
+    case 'stored':
+      return `Stored ${files === 1 ? what : many + within}`;
+    case 'made-folder':
+      return `Made ${path === '' ? 'folders' : `the folder ${quote(path)}`}`;
+    case 'removed':
+      return `Removed ${what}`;
+    case 'moved':
+      return `Moved ${what} to ${quote(to || '/')}`;
+    case 'trashed':
+      return `Moved ${what} to the trash`;
+    case 'restored':
+      return `Restored ${what}${alsoRemoved}`;
+    case 'removed-from-trash':
+      return `Deleted ${what} from the trash`;
+    case 'version-removed':
+      return `Deleted a version of ${what}`;
+    case 'expired':
+      return `Deleted expired trash or versions of ${many}${within}`;
+    case 'retention':
+      return 'Changed the retention';
+    case 'changed':
+      return `Stored ${many}${within}${alsoRemoved}`;
+    case 'false-snapshot':
+      return 'A snapshot that does not agree with the changes before it';
+    case 'newer-format':
+      return 'A change in a newer format, which this Strew cannot read';
+  }
+}
+
+/** Why a change's time is an estimate; undefined if it is not. */
+export function describeDoubt({ statedTime }: Change): string | undefined {
+  return statedTime === undefined ? undefined : `its device’s clock said ${formatDay(statedTime)}`;
+}
+
+function nameOf(path: string, files: number): string {
+  return files > 1 ? `${quote(path)} (${count(files, 'file')})` : quote(path);
+}

@@ -16,11 +16,12 @@ import { deletingRefusals, type TrackedProvider } from '../providers/index.ts';
 import { pieceCount, StripeShape } from '../schemes/index.ts';
 import type { TransferContext } from '../transfer/index.ts';
 import { discardPending, listPending } from '../upload/index.ts';
-import { forEachAhead, getOrAdd } from '../util/index.ts';
+import { chunksOf, forEachAhead, getOrAdd, sum } from '../util/index.ts';
 import { applyRetention } from './expiry.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
 import { purged } from './purge.ts';
-import { gatherGroup, planRepacking, type Remnant, repack } from './repack.ts';
+import { gatherGroup, repack } from './repack.ts';
+import { type Group, planRepacking, type Remnant } from './repack-plan.ts';
 import type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
 import { checkComplete, collectorOptions, markAndSweep, type Swept } from './sweep.ts';
 import { SnapshotTrust, UntrustedSnapshotError } from './trust.ts';
@@ -32,6 +33,9 @@ const DELETES_AT_ONCE = 4;
 /** With no file to forget, the catalog is written afresh once it has this many changes to forget. */
 const CHANGES_WORTH_PURGING = 256;
 const PURGE_TRIES = 3;
+/** Many stripes are swept in rounds, to bound memory. Each takes a pass, so there are only a few. */
+const LEAST_ROUND_STRIPES = 2048;
+const MOST_ROUNDS = 10;
 
 interface CollectorParts extends CommitParts {
   context: TransferContext;
@@ -165,19 +169,32 @@ export class Collector {
     await this.#trust.vouchFor(found.view, window);
     await this.#countWaiting(found, window);
     await catalog.commitAll('removals', found.dangling, { signal });
-    const swept = await this.#sweep(candidates, window);
     // Without its stripe a pack cannot be marked, and it may be a sound one that was misread.
     for (const { provider } of orphans.filter(({ stripe }) => stripe === undefined)) {
       this.#left.add(
         `${provider.label} keeps a pack that no record names, as its head is damaged.`,
       );
     }
-    const unwanted = orphans.filter(
-      ({ stripe }) => stripe !== undefined && this.#swept.has(stripe),
-    );
-    await this.#delete([...this.#copiesOf(swept), ...unwanted]);
-    const moved = await this.#repack(found);
-    await this.#delete(this.#copiesOf(await this.#sweep(moved, window)));
+    let waiting = orphans;
+    for (const round of chunksOf([...candidates].sort(), roundSizeFor(candidates.size)))
+      waiting = await this.#free(new Set(round), window, waiting);
+    await this.#free(new Set(), window, waiting);
+    for await (const moved of this.#repack(found)) await this.#free(moved, window);
+  }
+
+  /** Sweeps stripes, and deletes their packs. Gives the orphans that it has left. */
+  async #free(
+    candidates: ReadonlySet<string>,
+    window: Window,
+    orphans: Orphan[] = [],
+  ): Promise<Orphan[]> {
+    const swept = await this.#sweep(candidates, window);
+    const isUnwanted = ({ stripe }: Orphan): boolean =>
+      stripe !== undefined && this.#swept.has(stripe);
+    await this.#delete([...this.#copiesOf(swept), ...orphans.filter(isUnwanted)]);
+    // The records of a round stay in memory until a snapshot covers them.
+    if (candidates.size >= LEAST_ROUND_STRIPES) await this.#parts.snapshots.makeIfDue(this.#signal);
+    return orphans.filter((it) => !isUnwanted(it));
   }
 
   async #sweep(candidates: ReadonlySet<string>, window: Window): Promise<Swept[]> {
@@ -251,43 +268,58 @@ export class Collector {
     }
   }
 
-  /** Gives the stripes that have been copied. */
-  async #repack(found: References): Promise<Set<string>> {
-    const codings = await planRepacking(this.#parts.catalog, found, this.#options.now ?? false);
-    const total = codings.flat(2).length;
-    const moved = new Set<string>();
+  /** Gives the stripes that have been copied, a round at a time. */
+  async *#repack(found: References): AsyncGenerator<Set<string>> {
+    const { catalog } = this.#parts;
+    const options = {
+      erasesAll: this.#options.now ?? false,
+      stripeBytes: catalog.tuning.stripeBytes,
+    };
+    const codings = await catalog.read((view) => planRepacking(view, found, options));
+    const total = sum(codings.flat().map(({ remnants }) => remnants.length));
     const refusals = total > 0 ? await this.#deletingRefusals() : undefined;
-    for (const [provider, error] of refusals ?? []) this.#reportLeftAt(provider, error);
-    if (refusals) return moved;
+    if (codings.flat().some(({ isMerge }) => !isMerge))
+      for (const [provider, error] of refusals ?? []) this.#reportLeftAt(provider, error);
+    if (refusals) return;
+    let moved = new Set<string>();
+    let done = 0;
     for (const groups of codings) {
       for (const group of groups) {
-        this.#reportProgress('repacking', moved.size, total);
+        this.#reportProgress('repacking', done + moved.size, total);
         try {
-          for (const { stripe } of await this.#repackGroup(group)) moved.add(stripe.id);
+          for (const { id } of await this.#repackGroup(group)) moved.add(id);
         } catch (error) {
           this.#signal.throwIfAborted();
-          this.#left.add(`Some partly used space was not repacked. ${messageOf(error)}`);
+          const what = group.isMerge
+            ? 'small stripes were not merged'
+            : 'partly used space was not repacked';
+          this.#left.add(`Some ${what}. ${messageOf(error)}`);
           // A provider that is full or down would refuse the other groups of this coding too.
           if (error instanceof TooFewProvidersError) break;
         }
+        if (moved.size < roundSizeFor(total)) continue;
+        yield moved;
+        done += moved.size;
+        moved = new Set();
       }
     }
-    return moved;
+    yield moved;
   }
 
   /** Gives the remnants that it copied. */
-  async #repackGroup(group: readonly Remnant[]): Promise<Remnant[]> {
+  async #repackGroup(group: Group): Promise<Remnant[]> {
     const { catalog, context } = this.#parts;
-    const gathered = await gatherGroup(context, group, this.#signal, (error) => {
+    const gathered = await gatherGroup(catalog, context, group, this.#signal, (error) => {
       this.#counts.unreadableStripes += 1;
       this.#left.add(
-        'A partly used stripe cannot be read, and was not repacked. Verify the vault to see which ' +
-          `files it holds. ${messageOf(error)}`,
+        `A ${group.isMerge ? 'small' : 'partly used'} stripe cannot be read, and was not repacked. ` +
+          `Verify the vault to see which files it holds. ${messageOf(error)}`,
       );
     });
-    if (gathered.remnants.length === 0) return [];
+    // Beside stripes that cannot be read, the same one would be copied on every run.
+    if (!gathered || (group.isMerge && gathered.remnants.length === 1)) return [];
     const copy = await repack(catalog, context, gathered, this.#signal);
-    for (const { stripe } of gathered.remnants) this.#copies.set(stripe.id, copy.id);
+    for (const { id } of gathered.remnants) this.#copies.set(id, copy.id);
     this.#counts.freedBytes -= new StripeShape(copy, copy.length).storedBytes;
     this.#counts.repackedStripes += gathered.remnants.length;
     return gathered.remnants;
@@ -338,6 +370,10 @@ export class Collector {
     if (!(error instanceof ProviderError)) throw error;
     this.#left.add(`Unused packs may remain at ${provider.label}: ${error.message}.`);
   }
+}
+
+function roundSizeFor(stripes: number): number {
+  return Math.max(LEAST_ROUND_STRIPES, Math.ceil(stripes / MOST_ROUNDS));
 }
 
 /** The slice's stripes that nothing needs, and those that only orphaned packs name. */

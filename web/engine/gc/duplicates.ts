@@ -9,20 +9,23 @@ export type Redundancy = 'redundant' | 'wrong' | 'unsure';
 /**
  * Whether the providers hold elsewhere all that files use of a stripe. The catalog only says that
  * they do, so the bytes are compared, unless this device has just made the copy `own` itself.
+ * `seen` gathers the copies that a probe has found, since a thousand stripes may have the same.
  */
 export async function redundancyOf(
   view: View,
   stripe: Stripe,
   duplicates: readonly Duplicate[],
-  { own, signal }: { own: string | undefined; signal: AbortSignal },
+  { own, seen, signal }: { own: string | undefined; seen: Set<string>; signal: AbortSignal },
 ): Promise<Redundancy> {
   const { context } = view.data;
   const findStripe = async (id: string): Promise<Stripe> =>
     statementOf(await view.stripeRow(id)) as Stripe;
   const targets = new Set(duplicates.map(({ best }) => best.stripe));
   for (const id of targets) {
+    if (seen.has(id)) continue;
     if ((await probeStripe(context, await findStripe(id), { signal })) !== 'readable')
       return 'unsure';
+    seen.add(id);
   }
   if (own !== undefined && targets.size === 1 && targets.has(own)) return 'redundant';
   if ((await probeStripe(context, stripe, { signal })) === 'lost') return 'redundant';

@@ -2,7 +2,7 @@
 
 export { Collector } from './collector.ts';
 export { describeFreed, describeGcStep, describeGivingUp, describeWaiting } from './describe.ts';
-export { LEAST_LIVE_SHARE } from './repack.ts';
+export { LEAST_LIVE_SHARE } from './repack-plan.ts';
 export type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
 export { LossNotAcceptedError } from './sweep.ts';
 export type { UnreadableFile } from './unreadable.ts';

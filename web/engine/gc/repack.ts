@@ -1,7 +1,6 @@
-import type { Catalog, Move, References } from '../catalog/index.ts';
-import { confirmedSlots, isMarked, statementOf } from '../catalog/index.ts';
+import type { Catalog, Move } from '../catalog/index.ts';
+import { confirmedSlots, statementOf } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import type { ByteRange } from '../format/index.ts';
 import {
   blockBytesOf,
   FINGERPRINT_BYTES,
@@ -10,102 +9,64 @@ import {
   StripeShape,
 } from '../schemes/index.ts';
 import type { Stripe, TransferContext, Zoning } from '../transfer/index.ts';
-import {
-  ChunkList,
-  readExtents,
-  readFingerprints,
-  storeBytes,
-  stripeBytesOf,
-} from '../transfer/index.ts';
-import { addRange, at, type Bytes, concatBytes, getOrAdd, roundUp, sum } from '../util/index.ts';
+import { readExtents, readFingerprints, storeBytes } from '../transfer/index.ts';
+import { at, type Bytes, concatBytes, mapAhead, roundUp, sum } from '../util/index.ts';
+import type { Group, Remnant } from './repack-plan.ts';
 
-/** A stripe is repacked when less than this share of it is in use. */
-export const LEAST_LIVE_SHARE = 0.5;
-/** Bounds a move: smaller gaps than a stripe divided by this are copied along. */
-const MOST_RANGES = 4096;
-/** Bounds the record of one new stripe. */
-const MOST_RANGES_IN_GROUP = 4 * MOST_RANGES;
-
-/** What is still in use of one stripe. */
-export interface Remnant {
-  stripe: Stripe;
-  ranges: ByteRange[];
-  /** The room that they take in a new stripe. */
-  bytes: number;
-}
-
-/**
- * The stripes that are worth repacking: for each coding, groups that each fit one new stripe. With
- * `erasesAll`, so is any that still holds some of a version which has left history.
- */
-export async function planRepacking(
-  catalog: Catalog,
-  found: References,
-  erasesAll: boolean,
-): Promise<Remnant[][][]> {
-  const byCoding = new Map<string, Remnant[][]>();
-  for (const [id, live] of found.live) {
-    const row = await catalog.read((view) => view.stripeRow(id));
-    const stripe = statementOf(row);
-    if (!stripe || found.pinned.has(id)) continue;
-    const shape = new StripeShape(stripe, stripe.length);
-    const ranges: ByteRange[] = [];
-    for (const range of live) addRange(ranges, shape.widen(range), stripe.length / MOST_RANGES);
-    const bytes = roundUp(sum(ranges.map(({ length }) => length)), blockBytesOf(stripe));
-    // One that was marked and then found needed is moved too, so that its other copies can go.
-    const leastShare = erasesAll && found.expired.has(id) ? 1 : LEAST_LIVE_SHARE;
-    if (!isMarked(row) && bytes >= leastShare * shape.fileBytes) continue;
-    const { scheme, k, r, z, zoneKey, chunks } = stripe;
-    const groups = getOrAdd(byCoding, [scheme, k, r, z, zoneKey, !chunks].join(), () => []);
-    const grown = [...(groups.at(-1) ?? []), { stripe, ranges, bytes }];
-    const fits = fitsOneStripe(grown, stripeBytesOf(stripe, catalog.tuning.stripeBytes));
-    if (fits) groups.pop();
-    groups.push(fits ? grown : grown.slice(-1));
-  }
-  return [...byCoding.values()];
-}
+/** Reading a tiny stripe is mostly waiting. */
+const TINY_READS_AT_ONCE = 4;
 
 /** A group's live data, laid out as its new stripe. */
 export interface Gathered {
   /** The remnants that could be read. */
   remnants: Remnant[];
+  /** The stripe of the first of them. */
+  first: Stripe;
   moves: Omit<Move, 'to'>[];
   bytes: Bytes;
 }
 
-/** Reads a group. A stripe that cannot be read goes to `onUnreadable`, and is left out. */
+/**
+ * Reads a group. A stripe that cannot be read goes to `onUnreadable`, and is left out. Undefined if
+ * all are.
+ */
 export async function gatherGroup(
+  catalog: Catalog,
   context: TransferContext,
-  group: readonly Remnant[],
+  { remnants: group, isMerge }: Group,
   signal: AbortSignal,
   onUnreadable: (error: unknown) => void,
-): Promise<Gathered> {
-  const listBytes = at(group, 0).stripe.chunks ? fingerprintBytesOf(group) : 0;
-  const bytes = new Uint8Array(sum(group.map((it) => it.bytes)) + listBytes);
+): Promise<Gathered | undefined> {
+  const bytes = new Uint8Array(sum(group.map((it) => it.bytes)) + fingerprintBytesOf(group));
   const remnants: Remnant[] = [];
   const moves: Gathered['moves'] = [];
   const fingerprints: Bytes[] = [];
   let filled = 0;
-  for (const remnant of group) {
-    const read = await readRemnant(context, remnant, signal).catch((error) => {
+  let first: Stripe | undefined;
+  const reads = mapAhead(group, isMerge ? TINY_READS_AT_ONCE : 1, signal, (remnant, signal) =>
+    readRemnant(catalog, context, remnant, signal).catch((error) => {
       if (!isUnreadable(error)) throw error;
       onUnreadable(error);
-    });
+    }),
+  );
+  for await (const read of reads) {
     if (!read) continue;
+    const { remnant, stripe } = read;
+    first ??= stripe;
     const ranges: Move['ranges'] = [];
     for (const [i, { offset, length }] of remnant.ranges.entries()) {
       bytes.set(at(read.parts, i), filled);
       ranges.push([offset, length, filled]);
       filled += length;
     }
-    filled = roundUp(filled, blockBytesOf(remnant.stripe));
+    filled = roundUp(filled, blockBytesOf(stripe));
     remnants.push(remnant);
-    moves.push({ from: remnant.stripe.id, ranges });
+    moves.push({ from: remnant.id, ranges });
     fingerprints.push(read.fingerprints);
   }
   const list = concatBytes(...fingerprints);
   bytes.set(list, filled);
-  return { remnants, moves, bytes: bytes.subarray(0, filled + list.length) };
+  return first && { remnants, first, moves, bytes: bytes.subarray(0, filled + list.length) };
 }
 
 /**
@@ -116,10 +77,9 @@ export async function gatherGroup(
 export async function repack(
   catalog: Catalog,
   context: TransferContext,
-  { remnants, moves, bytes }: Gathered,
+  { remnants, first, moves, bytes }: Gathered,
   signal: AbortSignal,
 ): Promise<Stripe> {
-  const { stripe: first } = at(remnants, 0);
   const { scheme, k, r, z } = first;
   const coding = { scheme, k, r, z };
   // Storing listed chunks transfers the buffer to a worker, and `bytes.length` is 0 afterwards.
@@ -141,21 +101,29 @@ export async function repack(
   return copy;
 }
 
-/** The bytes of each of its ranges, and the fingerprints of its kept chunks if it lists any. */
+/**
+ * The bytes of each of its ranges, and the fingerprints of its kept chunks if it lists any.
+ * Undefined if another collector has dropped its stripe.
+ */
 async function readRemnant(
+  catalog: Catalog,
   context: TransferContext,
   remnant: Remnant,
   signal: AbortSignal,
-): Promise<{ parts: Bytes[]; fingerprints: Bytes }> {
-  const { stripe, ranges } = remnant;
+): Promise<{ remnant: Remnant; stripe: Stripe; parts: Bytes[]; fingerprints: Bytes } | undefined> {
+  const { id, ranges } = remnant;
+  const stripe = statementOf(await catalog.read((view) => view.stripeRow(id)));
+  if (!stripe) return undefined;
   const { offset: start } = at(ranges, 0);
   const last = at(ranges, ranges.length - 1);
   const span = { stripe: stripe.id, offset: start, length: last.offset + last.length - start };
   // Another collector may have got there first, and damage is for a verification to report.
   const old = await readExtents(context, [span], async () => stripe, { signal, onProblem() {} });
   const list = stripe.chunks && (await readFingerprints(context, stripe, signal));
-  const kept = list ? keptChunksOf(remnant).map((chunk) => fingerprintAt(list, chunk)) : [];
+  const kept = list ? keptChunksOf(stripe, remnant).map((chunk) => fingerprintAt(list, chunk)) : [];
   return {
+    remnant,
+    stripe,
     parts: ranges.map(({ offset, length }) =>
       old.subarray(offset - start, offset - start + length),
     ),
@@ -163,32 +131,16 @@ async function readRemnant(
   };
 }
 
-function fitsOneStripe(group: readonly Remnant[], mostBytes: number): boolean {
-  const { stripe } = at(group, 0);
-  if (!stripe.chunks) {
-    return (
-      sum(group.map((it) => it.bytes)) <= mostBytes &&
-      sum(group.map((it) => it.ranges.length)) <= MOST_RANGES_IN_GROUP
-    );
-  }
-  const list = new ChunkList(stripe, mostBytes);
-  for (const length of chunkLengthsOf(group)) {
-    if (!list.hasRoomFor(length)) return false;
-    list.add(length);
-  }
-  return true;
-}
-
 // Listed chunks are copied whole, with their fingerprints, under the same key and to the same
 // providers. So the copies deduplicate as the originals did, here and on the nodes.
 
-function keptChunksOf({ stripe, ranges }: Remnant): number[] {
+function keptChunksOf(stripe: Stripe, { ranges }: Remnant): number[] {
   const shape = new StripeShape(stripe, stripe.length);
   return ranges.flatMap((range) => shape.chunksIn(range));
 }
 
 function chunkLengthsOf(group: readonly Remnant[]): number[] {
-  return group.flatMap((it) => keptChunksOf(it).map((chunk) => at(it.stripe.chunks ?? [], chunk)));
+  return group.flatMap(({ chunks }) => chunks ?? []);
 }
 
 function fingerprintBytesOf(group: readonly Remnant[]): number {

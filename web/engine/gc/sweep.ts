@@ -92,8 +92,9 @@ export async function markAndSweep(
     const view = await rereadUntilMovesAreCommitted(catalog, options);
     await vouchFor(view);
     const isAsked = (id: string): boolean => candidates.has(id);
-    const found = await References.find(view, { isAsked, keptUntil, signal });
+    const found = await References.find(view, { isAsked, keptUntil, skipsRanges: true, signal });
     const swept: Swept[] = [];
+    const seen = new Set<string>();
     for (const { stripe: id } of marks) {
       if (found.needed.has(id)) continue;
       const placed = statementOf(await view.stripeRow(id));
@@ -101,7 +102,7 @@ export async function markAndSweep(
       const own = ownCopies.get(id);
       const state =
         placed && duplicates
-          ? await redundancyOf(view, placed, duplicates, { own, signal })
+          ? await redundancyOf(view, placed, duplicates, { own, seen, signal })
           : 'redundant';
       if (state === 'wrong') onWrongCopy(id);
       if (state === 'redundant')

@@ -3,8 +3,11 @@
 
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 
-/** The streams and the channel to the test, and the ports of workers that were told to stop. */
-const IDLE_RESOURCES = ['PipeWrap', 'MessagePort'];
+/**
+ * The streams and the channel to the test, the ports of workers that were told to stop, and
+ * connections. A request that is still under way shows by its timer.
+ */
+const IDLE_RESOURCES = ['PipeWrap', 'MessagePort', 'TCPSocketWrap'];
 const MAIN = new URL('../../../dist/cli/main.js', import.meta.url);
 const [endMark] = process.argv.slice(2);
 const exit = process.exit;

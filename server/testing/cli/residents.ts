@@ -50,7 +50,8 @@ function startResident(): ChildProcess {
   const resident = fork(new URL('resident.mjs', import.meta.url), [END_MARK.toString()], {
     // As server/bin/strew.js sets it.
     env: { ...childEnv(), UV_THREADPOOL_SIZE: '32' },
-    execArgv: [],
+    // Fewer collections of young objects.
+    execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=32'],
     silent: true,
   });
   residents.add(resident);

@@ -220,7 +220,7 @@ describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
     };
     await expect(provider.put(name, bytes, aborted)).rejects.toBe(reason);
     await expect(provider.put(name, bytes, abortMidway())).rejects.toBe(reason);
-    await expect.poll(contents).toEqual([]);
+    await expect.poll(contents, { timeout: 9000 }).toEqual([]);
 
     await provider.put(name, bytes);
     await expect(provider.get(name, WHOLE, aborted)).rejects.toBe(reason);

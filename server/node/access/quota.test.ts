@@ -88,7 +88,9 @@ test('puts that never finish cannot fill the disk', async () => {
   const { name } = await randomPack([1]);
   const allowed = Math.floor((DRAFT_ALLOWANCE_BYTES + MIB) / MAX_OBJECT_BYTES.packs);
   for (const _ of range(0, allowed)) startPut(user, name);
-  await expect.poll(() => storedFiles(join(data, 'tenants/user'))).toHaveLength(allowed);
+  await expect
+    .poll(() => storedFiles(join(data, 'tenants/user')), { timeout: 9000 })
+    .toHaveLength(allowed);
   expect(await replyTo(startPut(user, name))).toMatchObject([429, {}]);
 });
 

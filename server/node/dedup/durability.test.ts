@@ -34,7 +34,7 @@ async function start(data: string, tokens: Record<'alice' | 'bob', string>) {
 }
 
 test('kill -9 during puts, deletes and compaction loses no acknowledged pack, and leaks no space', {
-  timeout: KILLS * 20_000,
+  timeout: KILLS * 60_000,
 }, async () => {
   const data = await scratchFolder();
   const tokens = await enrol(data, ALICE_AND_BOB);

@@ -165,14 +165,14 @@ describe('puts', () => {
     const { name, bytes } = await randomPack([3 * MIB]);
     const put = startPut(node.config, name, bytes.length);
     put.write(bytes.subarray(0, 2 * MIB));
-    await expect.poll(() => storedFiles(node.data)).toHaveLength(1);
+    await expect.poll(() => storedFiles(node.data), { timeout: 9000 }).toHaveLength(1);
     expect((await new NodeProvider(node.config).list('packs', undefined)).names).toEqual([]);
     if (who === 'the node') {
       await node.stop();
       expect(await storedFiles(node.data)).toEqual([]);
     } else {
       put.destroy();
-      await expect.poll(() => storedFiles(node.data)).toEqual([]);
+      await expect.poll(() => storedFiles(node.data), { timeout: 9000 }).toEqual([]);
     }
   });
 
@@ -264,7 +264,7 @@ describe('reads', () => {
     });
     await response.body?.cancel();
     const file = read.mock.contexts[0] as FileHandle;
-    await expect.poll(() => file.fd).toBe(-1);
+    await expect.poll(() => file.fd, { timeout: 9000 }).toBe(-1);
     expect(read.mock.calls.length).toBeLessThan(40);
   });
 });

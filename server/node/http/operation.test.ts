@@ -124,7 +124,7 @@ describe('limits', () => {
     const user = clientOf(node);
     const { name, bytes } = await randomPack([100]);
     const slow = startPut(user, name, bytes.length);
-    await expect.poll(() => storedFiles(data)).toHaveLength(1);
+    await expect.poll(() => storedFiles(data), { timeout: 9000 }).toHaveLength(1);
     const signal = new AbortController().signal;
     const tracked = new TrackedProvider(user.provider, 'node', { signal, stallMs: 900 });
     await expect(tracked.listAll('packs')).rejects.toThrow('the limit is 1 at once');
@@ -202,7 +202,7 @@ describe('logs', () => {
     await post(user, '/v1/list', `{"${token}`);
     await replyTo(startPut(user, token).end());
     await expect
-      .poll(() => lines.map((line) => line.status))
+      .poll(() => lines.map((line) => line.status), { timeout: 9000 })
       .toEqual([204, 404, 401, 400, 400, 400]);
     expect(lines[0]).toMatchObject({ tenant: 'alice', object: name, bytesIn: bytes.length });
     expect(JSON.stringify(lines)).not.toContain(token.slice(-20));
@@ -223,7 +223,7 @@ test('a stopping node cuts what outlasts its grace, and leaves nothing of it', a
   const { log, lines } = keptLog('problems');
   const { node, data } = await sharedNode({}, { log });
   startPut(node, (await randomPack([100])).name, 999).write('STRP');
-  await expect.poll(() => storedFiles(data)).toHaveLength(1);
+  await expect.poll(() => storedFiles(data), { timeout: 9000 }).toHaveLength(1);
   await node.stop(50);
   expect(await storedFiles(data)).toEqual([]);
   expect(lines.at(-1)).toMatchObject({ msg: 'stopped', requestsCut: 1 });

@@ -11,9 +11,9 @@ const POLL_FOR_MS = 20_000;
 let stop: (() => void) | undefined;
 
 /**
- * For the rest of the test, timers and `performance.now` stand still while there is work to do, and
+ * For the rest of the test, timers and clocks stand still while there is work to do, and
  * then jump to the next timer. So a test waits for nothing, and a loaded machine changes no outcome.
- * Only files are waited for: sockets, workers and `expect.poll` need real time. `Date` stays real.
+ * Only files are waited for: sockets, workers and `expect.poll` need real time.
  */
 export function startVirtualTime(): void {
   if (stop) return;
@@ -22,7 +22,7 @@ export function startVirtualTime(): void {
   vi.stubGlobal('DecompressionStream', zlibStream(inflateSync));
   vi.stubGlobal('AbortController', QuickAbortController);
   vi.useFakeTimers({
-    toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance'],
+    toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance', 'Date'],
   });
 
   const startedAt = performance.now();

@@ -28,7 +28,7 @@ async function storedBytes(rig) {
 
 describe('sizes', () => {
   test('one below, at and above a piece, chunk and stripe come back with two nodes gone', async () => {
-    const rig = await startNodeRig();
+    const rig = await startRig();
     const vault = await rig.create({ tuning: { stripeBytes: 2 * MIB } });
     const sizes = [1, 64 * KIB, 256 * KIB, 2 * MIB].flatMap((size) => [size - 1, size, size + 1]);
     for (const size of sizes) {
@@ -185,7 +185,7 @@ describe('names', () => {
 
 describe('codings', () => {
   test.each(SECRET_SCHEMES.map(({ id }) => id))('%s survives two lost nodes', async (scheme) => {
-    const rig = await startRig();
+    const rig = await (scheme === 'aes-rs' ? startNodeRig : startRig)();
     const bytes = seededBytes(MIB + 5);
     await store(await rig.create(), { file: bytes }, { scheme });
     await rig.stop(1, 2);

@@ -3,13 +3,13 @@ import { Download, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
 import { type FileEntry, formatBytes, splitPath, type Version } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
-import { confirm } from '../parts/confirm.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
 import { useOverlays } from '../state/overlays.ts';
 import { useAction } from '../state/use-action.ts';
 import { useDownloads } from '../transfers/vault-downloads.ts';
+import { confirmDeletion } from '../trash/confirm-deletion.ts';
 import { RetentionField } from '../trash/retention-field.tsx';
 import { formatTime, quoted } from '../words.ts';
 
@@ -33,7 +33,7 @@ export function VersionsDialog({ file: opened, onClose }: Props): ReactNode {
   };
   const remove = async (version: Version): Promise<void> => {
     const title = `Delete the version of ${formatTime(version.modified)}?`;
-    if (await confirm(overlays, title, 'Delete for good', 'This cannot be undone.')) {
+    if (await confirmDeletion(vault, overlays, title, 'The other versions stay.')) {
       change(() => vault.versions.delete(file, version));
     }
   };

@@ -1,13 +1,15 @@
 import { ChevronRight, Ellipsis, Folder } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { MenuButton } from '../list/menu-button.tsx';
-import { linkToFolder } from '../state/address.ts';
-import { useFilesView } from './files-view.ts';
 import { nameOfFolder, trailTo } from './places.ts';
 
+interface Props {
+  folder: string;
+  linkTo(folder: string): string;
+}
+
 /** Deep down, the top folder and the nearest are links, and those between are in a menu. */
-export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
-  const filesView = useFilesView();
+export function Breadcrumbs({ folder, linkTo }: Props): ReactNode {
   const [top, ...between] = trailTo(folder).slice(0, -1);
   const nearest = between.splice(between.length > 2 ? -1 : 0);
   const heading = useRef<HTMLHeadingElement>(null);
@@ -19,7 +21,7 @@ export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
   }, [folder]);
   const crumb = (path: string): ReactNode => (
     <span key={path} className="crumb">
-      <a href={linkToFolder(path)} title={nameOfFolder(path)} data-folder={path} draggable={false}>
+      <a href={linkTo(path)} title={nameOfFolder(path)} data-folder={path} draggable={false}>
         <bdi>{nameOfFolder(path)}</bdi>
       </a>
       <ChevronRight size={16} />
@@ -36,7 +38,7 @@ export function Breadcrumbs({ folder }: { folder: string }): ReactNode {
             commands={between.map((path) => ({
               label: nameOfFolder(path),
               icon: Folder,
-              run: () => filesView.goToFolder(path),
+              run: () => location.assign(linkTo(path)),
             }))}
           />
           <ChevronRight size={16} />

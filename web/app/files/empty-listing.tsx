@@ -1,7 +1,7 @@
 import { CloudUpload, FolderX, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { EmptyList } from '../list/placeholders.tsx';
-import { linkToFolder } from '../state/address.ts';
+import { linkToFolder, linkToHistory } from '../state/address.ts';
 import { quoted } from '../words.ts';
 import type { Listing } from './use-listing.ts';
 
@@ -19,6 +19,9 @@ export function EmptyListing({ listing }: { listing: Listing }): ReactNode {
         <p>It may have been renamed, moved or put in the trash.</p>
         <a className="button" href={linkToFolder('')}>
           Go to the top folder
+        </a>
+        <a className="button" href={linkToHistory(listing.folder)}>
+          See its history
         </a>
       </EmptyList>
     );

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { MenuButton } from '../list/menu-button.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
+import { linkToFolder } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { useUploads } from '../transfers/uploads.ts';
 import { Breadcrumbs } from './breadcrumbs.tsx';
@@ -21,7 +22,11 @@ export function FilesBar({ folder, commands, isSearching }: Props): ReactNode {
   const upload = (files: File[]): void => uploads.start(files, folder);
   return (
     <div className="list-bar">
-      {isSearching ? <h1>Search results</h1> : <Breadcrumbs folder={folder} />}
+      {isSearching ? (
+        <h1>Search results</h1>
+      ) : (
+        <Breadcrumbs folder={folder} linkTo={linkToFolder} />
+      )}
       <button type="button" className="button" title="New folder" onClick={commands.newFolder}>
         <FolderPlus size={16} />
         New folder

@@ -1,6 +1,6 @@
 import './files.css';
 import { lazy, type ReactNode, Suspense } from 'react';
-import { cleanPath, type Entry } from '../../engine/index.ts';
+import type { Entry } from '../../engine/index.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
 import { useList } from '../list/use-list.ts';
 import { CrashGuard } from '../parts/crash-guard.tsx';
@@ -10,7 +10,7 @@ import { UnfinishedCard } from '../transfers/unfinished-card.tsx';
 import { DropOverlay } from './drop-overlay.tsx';
 import { FilesCard } from './files-card.tsx';
 import { useFilesView } from './files-view.ts';
-import { keyOfEntry } from './places.ts';
+import { keyOfEntry, pathIn } from './places.ts';
 import { useListing, useOrder } from './use-listing.ts';
 import { useSpotlight } from './use-spotlight.ts';
 
@@ -22,7 +22,7 @@ const NO_ENTRIES: Entry[] = [];
 
 export function FilesPage(): ReactNode {
   const filesView = useFilesView();
-  const folder = folderIn(useAddressPart('folder'));
+  const folder = pathIn(useAddressPart('folder'));
   const query = useStore(filesView.query).trim();
   const showsDetails = useStore(filesView.showsDetails);
   const [order, setOrder] = useOrder();
@@ -54,13 +54,4 @@ export function FilesPage(): ReactNode {
       <DropOverlay folder={folder} />
     </>
   );
-}
-
-/** An address that names no possible folder leads to the top one. */
-function folderIn(typed: string): string {
-  try {
-    return cleanPath(typed);
-  } catch {
-    return '';
-  }
 }

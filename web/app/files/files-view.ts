@@ -1,6 +1,6 @@
 import { createContext } from 'react';
 import { splitPath } from '../../engine/index.ts';
-import { linkToFolder } from '../state/address.ts';
+import { linkToFolder, linkToHistory } from '../state/address.ts';
 import { useProvided } from '../state/context.ts';
 import { Store } from '../state/store.ts';
 import type { Place } from './places.ts';
@@ -16,6 +16,11 @@ export class FilesView {
   goToFolder(folder: string): void {
     this.query.set('');
     location.hash = linkToFolder(folder);
+  }
+
+  goToHistory(path: string): void {
+    this.query.set('');
+    location.hash = linkToHistory(path);
   }
 
   /** Opens its folder, and selects it there. */

@@ -1,4 +1,4 @@
-import { type Entry, isWithin, splitPath } from '../../engine/index.ts';
+import { cleanPath, type Entry, isWithin, splitPath } from '../../engine/index.ts';
 
 export const TOP_NAME = 'All files';
 
@@ -33,4 +33,13 @@ export function outermost<Item extends Place>(entries: readonly Item[]): Item[] 
   const isInner = ({ path }: Item): boolean =>
     trailTo(splitPath(path).folder).some((above) => folders.has(above));
   return entries.filter((entry) => !isInner(entry));
+}
+
+/** An address that names no possible path leads to the top folder. */
+export function pathIn(typed: string): string {
+  try {
+    return cleanPath(typed);
+  } catch {
+    return '';
+  }
 }

@@ -5,6 +5,7 @@ import {
   FolderOpen,
   History,
   Info,
+  Layers,
   Link2,
   Pencil,
   Trash2,
@@ -118,10 +119,17 @@ export function useFileActions(): FileActions {
     },
     {
       label: 'Versions',
-      icon: History,
+      icon: Layers,
       isInMenuOnly: true,
       fits: isOneFile,
       run: ([file]) => showVersions(overlays, file as FileEntry),
+    },
+    {
+      label: 'History',
+      icon: History,
+      isInMenuOnly: true,
+      fits: isOne,
+      run: ([entry]) => entry && filesView.goToHistory(entry.path),
     },
     {
       label: 'Details',

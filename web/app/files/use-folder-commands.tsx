@@ -3,6 +3,7 @@ import {
   CheckCheck,
   FolderPlus,
   FolderUp,
+  History,
   Info,
   Keyboard,
   Upload,
@@ -70,6 +71,7 @@ export function useFolderCommands(view: FolderView): FolderCommands {
     { label: 'New folder', icon: FolderPlus, keys: ['Alt+N'], run: newFolder },
     ...sorting,
     { label: 'Select all', icon: CheckCheck, startsGroup: true, run: list.selectAll },
+    { label: 'History', icon: History, run: () => filesView.goToHistory(folder) },
     { label: 'Details', icon: Info, keys: ['Alt+I'], run: toggleDetails },
     {
       label: 'Keyboard shortcuts',

@@ -9,7 +9,7 @@ export type CollectionState =
   | { phase: 'done' | 'cancelled'; report: GcReport | undefined }
   | { phase: 'failed'; error: unknown };
 
-export type AcceptedLoss = Pick<GcOptions, 'acceptLoss' | 'giveUp'>;
+export type AcceptedLoss = Pick<GcOptions, 'acceptLoss' | 'giveUp' | 'now'>;
 
 /** The vault's garbage collection. It goes on while the user looks at another page. */
 export class Collection {

@@ -3,6 +3,7 @@ import {
   describeFreed,
   describeGcStep,
   describeGivingUp,
+  describeWaiting,
   formatBytes,
   type GcProgress,
   LossNotAcceptedError,
@@ -25,8 +26,9 @@ export function FreeSpace(): ReactNode {
     <section className="card side-card" aria-label="Free space">
       <h2>Free space</h2>
       <p>
-        Removed files and cancelled uploads take room at your providers until you free it. Other
-        devices can go on working meanwhile.
+        Deleted files and cancelled uploads take room at your providers until you free it. What
+        History can still bring back is kept, unless you erase it. Other devices can go on working
+        meanwhile.
       </p>
       <Outcome state={state} />
       {state.phase === 'running' ? (
@@ -36,6 +38,7 @@ export function FreeSpace(): ReactNode {
           <button type="button" className="button" onClick={() => collection.start()}>
             Free space now
           </button>
+          <EraseHistory />
         </div>
       )}
     </section>
@@ -88,6 +91,7 @@ function Outcome({ state }: { state: CollectionState }): ReactNode {
   return (
     <Notice tone={isWhole ? 'info' : 'warn'} title={isWhole ? 'Done' : title}>
       {report && <p>{describeFreed(report)}</p>}
+      {phase === 'done' && report?.waiting && <p>{describeWaiting(report.waiting)}</p>}
       {left.map((sentence) => (
         <p key={sentence}>{withoutAddresses(sentence)}</p>
       ))}
@@ -98,6 +102,23 @@ function Outcome({ state }: { state: CollectionState }): ReactNode {
         />
       )}
     </Notice>
+  );
+}
+
+function EraseHistory(): ReactNode {
+  const overlays = useOverlays();
+  const collection = useCollection();
+  const ask = async (): Promise<void> => {
+    const warning =
+      'This erases all that has been deleted so far, on any device, and frees its space. History then starts afresh. Your files, and the versions and trash that have not expired, stay. This cannot be undone.';
+    if (await confirm(overlays, 'Erase history?', 'Erase for good', warning)) {
+      await collection.start({ now: true });
+    }
+  };
+  return (
+    <button type="button" className="button" onClick={ask}>
+      Erase history…
+    </button>
   );
 }
 

@@ -88,7 +88,7 @@ export class Organiser {
         }
       };
       const failure = `${quoted(entry.name)} could not be renamed`;
-      if (!this.#start({ doing: 'Renaming', failure, entries: [entry], work })) {
+      if (!this.start({ doing: 'Renaming', failure, entries: [entry], work })) {
         refuse(new Error('It is still being moved.'));
       }
     });
@@ -96,7 +96,7 @@ export class Organiser {
 
   trash(chosen: Entry[]): void {
     const entries = outermost(chosen);
-    this.#start({
+    this.start({
       doing: 'Moving to the trash',
       failure: `${nameOrCount(entries)} could not be moved to the trash`,
       entries,
@@ -110,7 +110,7 @@ export class Organiser {
 
   restore(items: TrashItem[]): void {
     const entries = items.map(({ entry }) => entry);
-    this.#start({
+    this.start({
       doing: 'Restoring',
       failure: `${nameOrCount(entries)} could not be restored`,
       entries,
@@ -123,22 +123,22 @@ export class Organiser {
     });
   }
 
-  deleteForGood(items: TrashItem[]): void {
+  delete(items: TrashItem[]): void {
     const entries = items.map(({ entry }) => entry);
-    this.#start({
+    this.start({
       doing: 'Deleting',
       failure: `${nameOrCount(entries)} could not be deleted`,
       entries,
       work: async (options) => {
         await this.#vault.trash.delete(items, options);
-        return { text: `Deleted ${nameOrCount(entries)} for good` };
+        return { text: `Deleted ${nameOrCount(entries)} from the trash` };
       },
     });
   }
 
   #move(moves: Move[], say: (what: string) => string, offersUndo: boolean): void {
     const entries = moves.map(({ from, type }) => ({ ...splitPath(from), path: from, type }));
-    this.#start({
+    this.start({
       doing: 'Moving',
       failure: `${nameOrCount(entries)} could not be moved`,
       entries,
@@ -157,7 +157,7 @@ export class Organiser {
   }
 
   /** Queues an edit. False if one of its entries is being changed already, as after a double press. */
-  #start(edit: Edit): boolean {
+  start(edit: Edit): boolean {
     const keys = edit.entries.map(keyOfEntry);
     if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return false;
     this.busy.set(new Set([...this.busy.get(), ...keys]));
@@ -203,7 +203,7 @@ function describe({ moved, skipped, doubtful }: MoveReport, say: (what: string) 
   const text = skipped.length > 0 ? `${done}, and skipped ${skips}` : done;
   if (doubtful.length === 0) return { text };
   const what = nameOrCount(doubtful.map(splitPath));
-  const doubt = `Another device deleted ${what} for good at the same time. Verify the vault under Health.`;
+  const doubt = `Another device deleted ${what} at the same time. Verify the vault under Health.`;
   return { text, error: new Error(doubt) };
 }
 

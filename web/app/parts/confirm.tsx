@@ -1,7 +1,7 @@
 import type { Overlays } from '../state/overlays.ts';
 import { Dialog } from './dialog.tsx';
 
-/** Asks before something that cannot be undone. */
+/** Asks before something that is hard or impossible to undo. */
 export async function confirm(
   overlays: Overlays,
   title: string,

@@ -1,7 +1,8 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { FileEntry, ReadMode, Vault } from '../../engine/index.ts';
+import type { FileEntry, ReadMode } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 import { useVault } from '../drive/use-vault.ts';
+import type { Tree } from '../transfers/vault-download.ts';
 import { useDownloads } from '../transfers/vault-downloads.ts';
 import { Preview } from './preview.tsx';
 
@@ -10,27 +11,30 @@ interface Props {
   files: readonly FileEntry[];
   /** Of the one to start with. */
   index: number;
-  onMove(index: number): void;
+  /** Where they lie, if not in the vault as it is now. */
+  past?: Tree;
+  onMove?(index: number): void;
   onClose(): void;
 }
 
-export function DrivePreview({ onMove, onClose, ...start }: Props): ReactNode {
+export function DrivePreview({ past, onMove, onClose, ...start }: Props): ReactNode {
   const vault = useVault();
+  const tree = past ?? vault;
   const downloads = useDownloads();
   // The list is read again at every change to the vault, which must not restart a film.
   const [files] = useState(start.files);
   const [index, setIndex] = useState(start.index);
   const entry = files[index];
   const file = useMemo(
-    () => entry && readableOf(vault, entry, downloads.readMode.get),
-    [vault, entry, downloads],
+    () => entry && readableOf(tree, entry, downloads.readMode.get),
+    [tree, entry, downloads],
   );
   if (!entry || !file) return null;
   const moveTo = (next: number): (() => void) | undefined =>
     files[next] &&
     (() => {
       setIndex(next);
-      onMove(next);
+      onMove?.(next);
     });
   return (
     <Preview
@@ -38,17 +42,17 @@ export function DrivePreview({ onMove, onClose, ...start }: Props): ReactNode {
       place={{ index, count: files.length }}
       onPrevious={moveTo(index - 1)}
       onNext={moveTo(index + 1)}
-      onDownload={() => downloads.start([entry])}
+      onDownload={() => downloads.start([entry], tree)}
       onClose={onClose}
     />
   );
 }
 
-function readableOf(vault: Vault, entry: FileEntry, readMode: () => ReadMode): ReadableFile {
+function readableOf(tree: Tree, entry: FileEntry, readMode: () => ReadMode): ReadableFile {
   const { name, size } = entry;
   return {
     name,
     size,
-    read: (range, signal) => vault.read(entry, { range, signal, mode: readMode() }),
+    read: (range, signal) => tree.read(entry, { range, signal, mode: readMode() }),
   };
 }

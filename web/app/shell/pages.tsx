@@ -3,6 +3,7 @@ import {
   Folder,
   HardDrive,
   HeartPulse,
+  History,
   Link2,
   type LucideIcon,
   Settings,
@@ -38,6 +39,14 @@ export const PAGES: Page[] = [
     title: 'Trash',
     icon: Trash2,
     Content: lazy(async () => ({ default: (await import('../trash/trash-page.tsx')).TrashPage })),
+  },
+  {
+    view: 'history',
+    title: 'History',
+    icon: History,
+    Content: lazy(async () => ({
+      default: (await import('../history/history-page.tsx')).HistoryPage,
+    })),
   },
   {
     view: 'storage',

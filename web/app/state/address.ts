@@ -2,11 +2,18 @@ import { useSyncExternalStore } from 'react';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder' | 'setup' | 'view' | 'link';
+type AddressPart = 'secret' | 'folder' | 'setup' | 'view' | 'link' | HistoryPart;
+
+/** They mean nothing on another page. */
+const HISTORY_PARTS = ['path', 'at', 'in'] as const;
+type HistoryPart = (typeof HISTORY_PARTS)[number];
 
 /** The browser's history keeps addresses, so a passphrase vault's folders go by random aliases. */
 const aliases = { byFolder: new Map<string, string>(), folders: new Map<string, string>() };
 let isConcealing = (): boolean => false;
+
+const isConcealed = (name: AddressPart): boolean =>
+  (name === 'folder' || name === 'path') && isConcealing();
 
 export function concealFoldersWhile(condition: () => boolean): void {
   isConcealing = condition;
@@ -45,7 +52,7 @@ export function onAddressChange(listener: () => void): () => void {
 /** Empty when the address has no such part. */
 export function readAddressPart(name: AddressPart): string {
   const value = parts().get(name) ?? '';
-  return name === 'folder' && isConcealing() ? (aliases.folders.get(value) ?? '') : value;
+  return isConcealed(name) ? (aliases.folders.get(value) ?? '') : value;
 }
 
 export function useAddressPart(name: AddressPart): string {
@@ -54,17 +61,31 @@ export function useAddressPart(name: AddressPart): string {
 
 /** A link to this page with one part changed. */
 export function linkWith(name: AddressPart, value: string): string {
+  return linkWithAll({ [name]: value });
+}
+
+function linkWithAll(values: Partial<Record<AddressPart, string>>): string {
   const changed = parts();
-  if (value === '') changed.delete(name);
-  else changed.set(name, name === 'folder' && isConcealing() ? aliasOf(value) : value);
+  if ('view' in values) for (const name of HISTORY_PARTS) changed.delete(name);
+  for (const [name, value] of Object.entries(values) as [AddressPart, string][]) {
+    if (value === '') changed.delete(name);
+    else changed.set(name, isConcealed(name) ? aliasOf(value) : value);
+  }
   return `#${changed}`;
 }
 
 /** A link to a folder, from any page. */
 export function linkToFolder(folder: string): string {
-  const changed = new URLSearchParams(linkWith('folder', folder).slice(1));
-  changed.delete('view');
-  return `#${changed}`;
+  return linkWithAll({ view: '', folder });
+}
+
+/** A link to the changes of a file or folder, or with `at` to how it was then. */
+export function linkToHistory(path: string, at = ''): string {
+  return linkWithAll({ view: 'history', path, at });
+}
+
+export function linkToPastTrash(at: string): string {
+  return linkWithAll({ view: 'history', at, in: 'trash' });
 }
 
 /** Follows the other parts too, so that the link never goes back to an earlier one. */

@@ -15,11 +15,15 @@ import {
 import type { Archive, ReadableFile } from '../../platform/readable-file.ts';
 import type { Download, Traffic } from './downloads.ts';
 
+/** The vault as it is, or as it was. */
+export type Tree = Pick<Vault, 'walk' | 'read' | 'readAll'>;
+
 /** One file as it is, or any other selection as a ZIP. */
 export class VaultDownload implements Download {
   readonly name: string;
   readonly size: number | undefined;
   readonly #vault: Vault;
+  readonly #tree: Tree;
   readonly #entries: readonly Entry[];
   readonly #loneFile: FileEntry | undefined;
   readonly #mode: ReadMode;
@@ -27,13 +31,14 @@ export class VaultDownload implements Download {
   readonly #clock = new StageClock();
   #arrivedBytes = 0;
 
-  constructor(vault: Vault, entries: readonly Entry[], mode: ReadMode) {
+  constructor(vault: Vault, tree: Tree, entries: readonly Entry[], mode: ReadMode) {
     const lone = entries.length === 1 ? entries[0] : undefined;
     this.#loneFile = lone?.type === 'file' ? lone : undefined;
     const stem = lone?.name || splitPath(sharedFolderOf(entries)).name || 'Strew';
     this.name = this.#loneFile?.name ?? `${stem.replace(/\.zip$/i, '')}.zip`;
     this.size = this.#loneFile?.size;
     this.#vault = vault;
+    this.#tree = tree;
     this.#entries = entries;
     this.#mode = mode;
   }
@@ -69,7 +74,7 @@ export class VaultDownload implements Download {
     const breathe = timeSlices();
     for (const top of this.#entries) {
       found.set(`${top.type} ${top.path}`, top);
-      for await (const entry of top.type === 'folder' ? this.#vault.walk(top) : []) {
+      for await (const entry of top.type === 'folder' ? this.#tree.walk(top) : []) {
         signal.throwIfAborted();
         found.set(`${entry.type} ${entry.path}`, entry);
         await breathe();
@@ -99,7 +104,7 @@ export class VaultDownload implements Download {
       clock: this.#clock,
       reuseBuffers: true,
     };
-    yield* this.#vault.readAll(files, { ...options, range });
+    yield* this.#tree.readAll(files, { ...options, range });
     if (range.offset + range.length < files.reduce((sum, it) => sum + it.size, 0)) return;
     await this.#vault.ancestry.rememberFetched(files);
   }

@@ -5,7 +5,7 @@ import { recall, remember } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
 import { DownloadTransfer } from './download-transfer.ts';
 import type { Transfers } from './transfers.ts';
-import { VaultDownload } from './vault-download.ts';
+import { type Tree, VaultDownload } from './vault-download.ts';
 
 /** Starts downloads from the vault, in the read mode that this device remembers. */
 export class Downloads {
@@ -21,9 +21,10 @@ export class Downloads {
   }
 
   /** One file as it is, and anything else as a ZIP. */
-  start(entries: readonly Entry[]): void {
+  start(entries: readonly Entry[], tree: Tree = this.#vault): void {
     this.#transfers.start(
-      () => new DownloadTransfer(new VaultDownload(this.#vault, entries, this.readMode.get())),
+      () =>
+        new DownloadTransfer(new VaultDownload(this.#vault, tree, entries, this.readMode.get())),
     );
   }
 

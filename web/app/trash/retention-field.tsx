@@ -5,7 +5,11 @@ import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { useAction } from '../state/use-action.ts';
 import { withoutAddresses } from '../words.ts';
 
-const LABELS = { trashDays: 'Keep the trash', versionDays: 'Keep earlier versions' };
+const LABELS = {
+  trashDays: 'Keep the trash',
+  versionDays: 'Keep earlier versions',
+  historyDays: 'Keep history',
+};
 const USUAL_DAYS = [7, 30, 90, 180, 365];
 
 /** A setting of the vault, so it holds on every device. */
@@ -38,7 +42,11 @@ export function RetentionField({ of }: { of: keyof typeof LABELS }): ReactNode {
             for {count(it, 'day')}
           </option>
         ))}
-        <option value="">{days === undefined ? '…' : 'for ever'}</option>
+        {days === undefined ? (
+          <option value="">…</option>
+        ) : (
+          of !== 'historyDays' && <option value="">for ever</option>
+        )}
       </select>
       {error !== undefined && (
         <small className="text-bad" role="alert">

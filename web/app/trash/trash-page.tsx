@@ -18,12 +18,12 @@ import {
 import { EmptyList, LoadingList } from '../list/placeholders.tsx';
 import { useList } from '../list/use-list.ts';
 import { useOrganiser } from '../organise/organiser.ts';
-import { confirm } from '../parts/confirm.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { useLinkWith } from '../state/address.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
 import { formatTime, nameOrCount } from '../words.ts';
+import { confirmDeletion } from './confirm-deletion.ts';
 import { RetentionField } from './retention-field.tsx';
 
 const DAY_MS = 86_400_000;
@@ -54,19 +54,19 @@ export function TrashPage(): ReactNode {
   const { value: items, error } = useFromVault(load);
   const list = useList(items ?? NO_ITEMS, idOf, '');
   const healthLink = useLinkWith('view', 'health');
+  const historyLink = useLinkWith('view', 'history');
   const deleteIfSure = async (chosen: TrashItem[]): Promise<void> => {
-    const title = `Delete ${nameOrCount(chosen.map(({ entry }) => entry))} for good?`;
-    const effect =
-      'Every version goes too, on every device. This cannot be undone. “Free space”, under Health, then gives the room back.';
-    if (await confirm(overlays, title, 'Delete for good', effect)) organiser.deleteForGood(chosen);
+    const title = `Delete ${nameOrCount(chosen.map(({ entry }) => entry))} from the trash?`;
+    const effect = 'Every version goes too, on every device.';
+    if (await confirmDeletion(vault, overlays, title, effect)) organiser.delete(chosen);
   };
   const restore: Action<TrashItem> = {
     label: 'Restore',
     icon: ArchiveRestore,
     run: (chosen) => organiser.restore(chosen),
   };
-  const deleteForGood: Action<TrashItem> = {
-    label: 'Delete for good',
+  const remove: Action<TrashItem> = {
+    label: 'Delete',
     icon: Trash2,
     keys: ['Delete', 'Mod+Backspace'],
     isDanger: true,
@@ -91,7 +91,8 @@ export function TrashPage(): ReactNode {
         <div className="trash-rule">
           <RetentionField of="trashDays" />
           <small>
-            Older items are deleted the next time you <a href={healthLink}>free space</a>.
+            Older items are deleted the next time you <a href={healthLink}>free space</a>. Look in{' '}
+            <a href={historyLink}>History</a> for what has been deleted from here.
           </small>
         </div>
         <FailureNotice title="The trash cannot be listed" error={error} onRetry={reload} />
@@ -108,7 +109,7 @@ export function TrashPage(): ReactNode {
             columns={COLUMNS}
             order={order}
             onOrder={setOrder}
-            actions={[restore, deleteForGood]}
+            actions={[restore, remove]}
             quick={restore}
             nameOf={({ entry }) => entry.name}
             cellsOf={(item) => <TrashCells item={item} />}

@@ -6,7 +6,7 @@ import {
   oldestStateWith,
 } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { type Ancestry, Edit, type EditParts } from '../files/index.ts';
+import { type Ancestry, type Clash, Edit, type EditParts } from '../files/index.ts';
 import { cleanPath, isWithin } from '../format/index.ts';
 import { deletingRefusals } from '../providers/index.ts';
 import { at } from '../util/index.ts';
@@ -22,6 +22,7 @@ import { Log } from './log.ts';
 import { PastTree, PastVault, type ReadingParts } from './past-vault.ts';
 import { parsePoint } from './point.ts';
 import {
+  clashesOfRestore,
   type HistoryRestoreOptions,
   type HistoryRestoreReport,
   restoreEntries,
@@ -140,6 +141,17 @@ export class History {
       }
       return restoreEntries(edit, past.tree, this.#ancestry, entries, options);
     });
+  }
+
+  /** The files that are in the way of `restore`, so that a person can be asked first. */
+  clashesOf(
+    past: PastVault,
+    entries: readonly Entry[],
+    { to, signal }: Pick<HistoryRestoreOptions, 'to' | 'signal'> = {},
+  ): Promise<Clash[]> {
+    return Edit.run(this.#parts, { signal }, (edit) =>
+      clashesOfRestore(edit, past.tree, this.#ancestry, entries, to),
+    );
   }
 
   /** Destroys, for good, every change that came after this one. It needs the right to delete. */

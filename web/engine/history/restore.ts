@@ -14,6 +14,7 @@ import {
 import { isUnreadable } from '../errors.ts';
 import {
   type Ancestry,
+  type Clash,
   checkStorable,
   choose,
   type Edit,
@@ -62,6 +63,8 @@ type Plan = Map<string, Entry[]>;
 /** One pass over what is to be restored. A trial changes nothing: it counts, and meets any refusal. */
 class Restore {
   readonly report: HistoryRestoreReport;
+  /** Those that a trial has left for `onClash` to answer. */
+  readonly clashes: Clash[] = [];
   readonly #edit: Edit;
   readonly #past: Tree;
   readonly #ancestry: Ancestry;
@@ -127,6 +130,7 @@ class Restore {
       const { onClash } = this.#options;
       const clash = { path, type, existing, canMerge: existing.type === type };
       const isAskedLater = this.#isTrial && typeof onClash === 'function';
+      if (isAskedLater) this.clashes.push(clash);
       const choice = isAskedLater ? 'keep-both' : choose(onClash, clash);
       if (choice === 'skip') {
         this.report.skipped.push(path);
@@ -247,6 +251,19 @@ export async function restoreEntries(
   const restore = new Restore(edit, past, ancestry, options, false);
   await restore.run(plan);
   return restore.report;
+}
+
+/** What `restoreEntries` would ask about. Nothing changes. */
+export async function clashesOfRestore(
+  edit: Edit,
+  past: Tree,
+  ancestry: Ancestry,
+  entries: readonly Entry[],
+  to: string | undefined,
+): Promise<Clash[]> {
+  const trial = new Restore(edit, past, ancestry, { onClash: () => 'skip' }, true);
+  await trial.run(await planOf(edit.catalog, past, entries, to));
+  return trial.clashes;
 }
 
 async function planOf(

@@ -1,0 +1,124 @@
+import {
+  count,
+  type Entry,
+  type HistoryRestoreReport,
+  type PastVault,
+  pointBefore,
+  type Vault,
+} from '../../engine/index.ts';
+import { useVault } from '../drive/use-vault.ts';
+import { nameOfFolder, outermost, type Place, trailTo } from '../files/places.ts';
+import { askAboutClashes } from '../organise/clashes.tsx';
+import { type Organiser, useOrganiser } from '../organise/organiser.ts';
+import { type Overlays, type Toast, useOverlays } from '../state/overlays.ts';
+import { useLasting } from '../state/use-lasting.ts';
+import { nameOrCount } from '../words.ts';
+
+/** Restores from history, in the organiser's queue, and offers to undo that. */
+export class Restorer {
+  readonly #vault: Vault;
+  readonly #overlays: Overlays;
+  readonly #organiser: Organiser;
+
+  constructor(vault: Vault, overlays: Overlays, organiser: Organiser) {
+    this.#vault = vault;
+    this.#overlays = overlays;
+    this.#organiser = organiser;
+  }
+
+  restore(past: PastVault, entries: Entry[], removeOthers = false): void {
+    const { history } = this.#vault;
+    this.#organiser.start({
+      doing: 'Restoring',
+      failure: `${namesOf(entries.map(({ path }) => path))} could not be restored`,
+      entries,
+      work: async (options) => {
+        const { signal } = options;
+        const clashes = await history.clashesOf(past, entries, { signal });
+        const onClash = await askAboutClashes(this.#overlays, clashes, signal);
+        const [earlier] = await history.list({ limit: 1, signal });
+        const report = await history.restore(past, entries, { ...options, onClash, removeOthers });
+        const [change] = await history.list({ limit: 1 });
+        if (!change || change.id === earlier?.id) return describe(report, false);
+        const places = report.restored.map(({ to, type }) => ({ path: to, type }));
+        const undo = (): void => this.#undo(change.id, places);
+        // The latest change may be another device's.
+        return { ...describe(report, true), undo: change.kind === 'restored' ? undo : undefined };
+      },
+    });
+  }
+
+  /** What was there before the restore is put back as it was, and what was not goes to the trash. */
+  #undo(change: string, places: Place[]): void {
+    const vault = this.#vault;
+    const { history } = vault;
+    this.#organiser.start({
+      doing: 'Undoing',
+      failure: 'The restore could not be undone',
+      entries: places,
+      work: async (options) => {
+        const { signal } = options;
+        await vault.refresh();
+        const [latest] = await history.list({ limit: 1, signal });
+        if (latest?.id !== change) {
+          throw new Error(
+            'The vault has changed again since. To go back all the same, choose “Just before” at the restore in History.',
+          );
+        }
+        const before = await history.at(pointBefore(change), { signal });
+        const [replaced, added] = await splitByExistence(before, places);
+        if (replaced.length > 0) {
+          const exactly = { onClash: 'new-version', removeOthers: true } as const;
+          await history.restore(before, replaced, { ...options, ...exactly });
+        }
+        if (added.length === 0) return { text: 'Undid the restore' };
+        await vault.trash.add(added, options);
+        const what = namesOf(added.map(({ path }) => path));
+        return { text: `Undid the restore, and moved ${what} to the trash` };
+      },
+    });
+  }
+}
+
+/** The entries that `past` has at these places, and for the others the outermost that it lacks. */
+async function splitByExistence(past: PastVault, places: Place[]): Promise<[Entry[], Place[]]> {
+  const found: Entry[] = [];
+  const lacking = new Map<string, Place>();
+  for (const place of places) {
+    let entry: Entry | undefined;
+    for (const path of trailTo(place.path)) {
+      entry = await past.find(path);
+      if (entry) continue;
+      lacking.set(path, path === place.path ? place : { path, type: 'folder' });
+      break;
+    }
+    if (entry) found.push(entry);
+  }
+  return [found, outermost([...lacking.values()])];
+}
+
+function namesOf(paths: string[]): string {
+  return nameOrCount(paths.map((path) => ({ name: nameOfFolder(path) })));
+}
+
+function describe(report: HistoryRestoreReport, isChanged: boolean): Toast {
+  const { restored, removedFiles, skipped, lost, doubtful } = report;
+  const isSame = skipped.length + lost.length === 0;
+  const parts = [
+    isChanged ? `Restored ${namesOf(restored.map(({ to }) => to))}` : 'Nothing was restored',
+    !isChanged && isSame && 'since the vault has it as it was',
+    removedFiles > 0 && `and removed ${count(removedFiles, 'newer file')}`,
+    skipped.length > 0 && `skipping ${count(skipped.length, 'item')}`,
+  ];
+  const text = parts.filter(Boolean).join(', ');
+  const troubles = [
+    lost.length > 0 && `The data of ${namesOf(lost)} has been erased, and cannot come back.`,
+    doubtful.length > 0 &&
+      `Another device was erasing ${namesOf(doubtful)} at the same time. Verify the vault under Health.`,
+  ].filter(Boolean);
+  return troubles.length === 0 ? { text } : { text, error: new Error(troubles.join(' ')) };
+}
+
+export function useRestorer(): Restorer {
+  return useLasting(Restorer, useVault(), useOverlays(), useOrganiser());
+}

@@ -16,9 +16,11 @@ import { type VaultOptions, warnOfAbsentProviders } from './vault-access.ts';
 export async function edit<Result>(
   vault: Vault,
   change: (options: EditOptions) => Promise<Result>,
+  onCommit?: EditOptions['onCommit'],
 ): Promise<Result> {
   const result = await withStatus((show) =>
     change({
+      onCommit,
       onProgress: ({ done, total }) =>
         show(done / (total || 1), `${done} of ${count(total, 'entry', 'entries')}`),
     }),

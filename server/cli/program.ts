@@ -30,6 +30,11 @@ const COMMANDS: Record<string, Record<string, LoadCommand>> = {
     trash: () => import('./commands/trash.ts'),
     retention: () => import('./commands/retention.ts'),
   },
+  History: {
+    history: () => import('./commands/history.ts'),
+    restore: () => import('./commands/restore.ts'),
+    discard: () => import('./commands/discard.ts'),
+  },
   Vault: {
     init: () => import('./commands/init.ts'),
     probe: () => import('./commands/probe.ts'),

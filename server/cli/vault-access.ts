@@ -27,6 +27,8 @@ export interface VaultOptions {
   from?: string[];
   /** Leaves out warnings of damage, for a command whose result reports it. */
   quiet?: boolean;
+  /** Passes over changes in a newer format. */
+  ignoreNewer?: boolean;
   signal: AbortSignal;
 }
 
@@ -51,6 +53,7 @@ export async function withVault(
     // Roots that disagree make the engine ask once for each version.
     askPassphrase: () => (answer ??= askPassphrase(signal)),
     fromCopies: options.from !== undefined,
+    ignoreNewer: options.ignoreNewer,
     onProblem(problem) {
       // No command's own result tells of changes that the providers have lost.
       if (!options.quiet || problem.kind === 'rollback') warnOfProblem(problem);
@@ -82,7 +85,10 @@ export function listFaults(providers: readonly ProviderStatus[]): string {
   return providers.map(({ label, fault }) => `${label}: ${fault}`).join('; ');
 }
 
-export async function entriesBelow(vault: Vault, folder: FolderEntry): Promise<Entry[]> {
+export async function entriesBelow(
+  vault: Pick<Vault, 'walk'>,
+  folder: FolderEntry,
+): Promise<Entry[]> {
   const entries: Entry[] = [];
   for await (const entry of vault.walk(folder)) entries.push(entry);
   return entries;

@@ -1,6 +1,7 @@
 // What the page and the command line use of the engine. The package's own API is in api/.
 
 export {
+  DAY_MS,
   type Entry,
   type FileEntry,
   type FolderEntry,
@@ -60,6 +61,7 @@ export {
   type ChangeKind,
   describeChange,
   describeDoubt,
+  failuresOf,
   type HistoryRestoreOptions,
   type HistoryRestoreReport,
   type PastVault,
@@ -199,6 +201,7 @@ export {
   count,
   forEachAhead,
   formatBytes,
+  formatDay,
   formatDuration,
   getOrAdd,
   mapAhead,

@@ -46,7 +46,14 @@ import {
   Versions,
 } from './files/index.ts';
 import type { ByteRange } from './format/index.ts';
-import { Collector, type GcOptions, type GcReport, type Usage, usageOf } from './gc/index.ts';
+import {
+  Collector,
+  type GcOptions,
+  type GcReport,
+  type Usage,
+  usageOf,
+  Window,
+} from './gc/index.ts';
 import { History } from './history/index.ts';
 import { LinkCopies, Links } from './links/index.ts';
 import type { Membership, OutdatedKit, Session } from './membership/index.ts';
@@ -381,6 +388,11 @@ export class Vault {
       await dropObsoleteFindings(parts, signal);
       return report;
     });
+  }
+
+  /** How long this device's `gc` keeps history. It exceeds the retention until that has taken effect. */
+  async historyDaysInForce(): Promise<number> {
+    return (await Window.of(this.#parts.catalog, false)).days;
   }
 
   /** The sizes of what the vault stores, before and after deduplication. It reads the whole catalog. */

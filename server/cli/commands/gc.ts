@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { GcProgress, GcReport, UnreadableFile } from '../../../web/engine/index.ts';
-import { describeFreed, describeGcStep } from '../../../web/engine/index.ts';
+import { describeFreed, describeGcStep, describeWaiting } from '../../../web/engine/index.ts';
+import { isoTime } from '../entry-text.ts';
 import { PartlyDone } from '../failures.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
@@ -8,6 +9,7 @@ import { withStatus } from '../progress.ts';
 import { type VaultOptions, withVault } from '../vault-access.ts';
 
 interface GcCommandOptions extends VaultOptions {
+  now?: boolean;
   acceptLoss?: boolean;
 }
 
@@ -16,10 +18,12 @@ export function define(command: Command): void {
     .summary('free the space of removed files')
     .description(
       'Removes what has outlasted its retention, deletes the packs that nothing needs, and repacks ' +
-        'stripes that are mostly unused. It is safe beside other devices, and may be stopped at any time.',
+        'stripes that are mostly unused. What history holds, by default for 30 days, stays. It is ' +
+        'safe beside other devices, and may be stopped at any time.',
     )
+    .option('--now', 'also erase history, for good: nothing that has been removed can come back')
     .option('--accept-loss', 'give up, for good, the lost data that keeps space from being freed')
-    .addHelpText('after', examples('gc', 'gc --json'))
+    .addHelpText('after', examples('gc', 'gc --now'))
     .action(running(gc));
 }
 
@@ -28,10 +32,13 @@ function gc(options: GcCommandOptions): Promise<void> {
     const report = await withStatus((show) => {
       const onProgress = (progress: GcProgress): void =>
         show(progress.done / (progress.total || 1), describeGcStep(progress));
-      const { acceptLoss = false } = options;
-      return vault.gc({ acceptLoss, giveUp: () => acceptLoss, onProgress });
+      const { now, acceptLoss = false } = options;
+      return vault.gc({ now, acceptLoss, giveUp: () => acceptLoss, onProgress });
     });
-    await printResult(options, toJson(report), [describeFreed(report)]);
+    const lines = [describeFreed(report)];
+    if (report.waiting)
+      lines.push(describeWaiting(report.waiting), '"strew gc --now" erases it for good.');
+    await printResult(options, toJson(report), lines);
     const [first, ...others] = report.left;
     for (const sentence of others) warn(sentence);
     if (first === undefined) return;
@@ -47,7 +54,7 @@ function gc(options: GcCommandOptions): Promise<void> {
 
 function toJson(report: GcReport): object {
   const { freedBytes, deletedPacks, repackedStripes, left: remaining } = report;
-  const { expiredTrash, expiredVersions, expiredUploads } = report;
+  const { expiredTrash, expiredVersions, expiredUploads, waiting } = report;
   return {
     freedBytes,
     deletedPacks,
@@ -55,6 +62,7 @@ function toJson(report: GcReport): object {
     expiredTrash,
     expiredVersions,
     expiredUploads,
+    waiting: waiting ? { bytes: waiting.bytes, until: isoTime(waiting.until) } : null,
     remaining,
     unreadableFiles: report.unreadableFiles.map(fileToJson),
     givenUpFiles: report.givenUpFiles.map(fileToJson),

@@ -9,6 +9,7 @@ import {
   inStorageOrder,
   messageOf,
   metaOf,
+  type PastVault,
   quote,
   type ReadMode,
   StrewError,
@@ -30,19 +31,21 @@ import {
   withVaultOptions,
 } from '../options.ts';
 import { warn } from '../output.ts';
+import { atOption, type PastOptions, withVaultAt } from '../past.ts';
 import { counted, type Progress, withProgress } from '../progress.ts';
 import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
-import {
-  entriesBelow,
-  type VaultOptions,
-  warnOfAbsentProviders,
-  withVault,
-} from '../vault-access.ts';
+import { entriesBelow, warnOfAbsentProviders } from '../vault-access.ts';
 
-export interface GetOptions extends VaultOptions {
+export interface GetOptions extends PastOptions {
   range?: TypedRange;
   mode: ReadMode;
   overwrite?: boolean;
+}
+
+/** Files are read from `past`, if there is one. */
+interface Source {
+  vault: Vault;
+  past: PastVault | undefined;
 }
 
 interface Wanted {
@@ -67,9 +70,15 @@ export function define(command: Command): void {
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
     .option('--partial', 'leave out a folder’s files that cannot be read, as is the default')
     .addOption(overwriteOption())
+    .addOption(atOption())
     .addHelpText(
       'after',
-      examples('get Photos ./restored', 'get papers/tax.pdf .', 'get big.log - --range 0-1023'),
+      examples(
+        'get Photos ./restored',
+        'get papers/tax.pdf .',
+        'get Photos ./old --at 3d',
+        'get big.log - --range 0-1023',
+      ),
     )
     .action(running(get));
 }
@@ -81,22 +90,23 @@ function get(path: string, target: string, options: GetOptions): Promise<void> {
 export async function getEntry(
   target: string,
   options: GetOptions,
-  find: (vault: Vault) => Promise<Wanted>,
+  find: (vault: Vault | PastVault) => Promise<Wanted>,
 ): Promise<void> {
   const isStreamed = await goesToOutput(target, options);
-  await withVault(options, async (vault) => {
-    const { entry, version } = await find(vault);
+  await withVaultAt(options, async (vault, past) => {
+    const source = { vault, past };
+    const { entry, version } = await find(past ?? vault);
     if (isStreamed) {
       const file = asFile(entry, 'go to standard output');
-      await streamFile(vault, file, version ?? file, options);
+      await streamFile(source, file, version ?? file, options);
       warnOfAbsentProviders(vault);
       return;
     }
     const restore = (): Promise<RestoreReport> => {
       if (entry.type === 'folder' && !options.range)
-        return getFolder(vault, entry, target, options);
+        return getFolder(source, entry, target, options);
       const file = asFile(entry, 'be read with --range');
-      return getFile(vault, file, version ?? file, target, options);
+      return getFile(source, file, version ?? file, target, options);
     };
     const report = await restore().catch(failingAs(`Cannot write to ${quote(target)}`));
     warnOfAbsentProviders(vault);
@@ -121,54 +131,55 @@ function asFile(entry: Entry, purpose: string): FileEntry {
 }
 
 async function streamFile(
-  vault: Vault,
+  source: Source,
   file: FileEntry,
   version: Version,
   options: GetOptions,
 ): Promise<void> {
-  const { bytes, progress } = readFile(vault, { ...file, ...version }, options);
+  const { bytes, progress } = readFile(source, { ...file, ...version }, options);
   const copy = (): Promise<boolean> => copyToOutput(bytes);
   // A bar would draw over the file's own text.
   const isWhole = await (process.stdout.isTTY ? copy() : withProgress(() => progress, copy));
-  if (isWhole && version.id === file.id && !options.range) await rememberFetched(vault, [file]);
+  if (isWhole && version.id === file.id && !options.range) await rememberFetched(source, [file]);
 }
 
 async function getFile(
-  vault: Vault,
+  source: Source,
   file: FileEntry,
   version: Version,
   target: string,
   options: GetOptions,
 ): Promise<RestoreReport> {
   const { range, signal } = options;
-  const { bytes, progress } = readFile(vault, { ...file, ...version }, options);
+  const { bytes, progress } = readFile(source, { ...file, ...version }, options);
   const incoming: IncomingFile = {
     bytes,
     size: progress.totalBytes,
     ...metaOf(version),
     isInexact: range !== undefined,
-    supersedes: (local) => vault.ancestry.isOutdated(local, file, version, signal),
+    supersedes: (local) => source.vault.ancestry.isOutdated(local, file, version, signal),
   };
   const report = await withProgress(
     () => progress,
     () => restoreFile(target, file, incoming, options),
   );
-  if (version.id === file.id && !range) await rememberFetched(vault, [file]);
+  if (version.id === file.id && !range) await rememberFetched(source, [file]);
   return report;
 }
 
 async function getFolder(
-  vault: Vault,
+  source: Source,
   folder: FolderEntry,
   target: string,
   { mode, overwrite, signal }: GetOptions,
 ): Promise<RestoreReport> {
-  const all = await entriesBelow(vault, folder);
+  const { vault, past } = source;
+  const all = await entriesBelow(past ?? vault, folder);
   const files = all.filter((entry) => entry.type === 'file');
   const fetched: FileEntry[] = [];
   const stored: StoredFolder<FileEntry> = {
     entries: [...all.filter((entry) => entry.type === 'folder'), ...inStorageOrder(files)],
-    readAll: (some) => vault.readAll(some, { mode, signal, reuseBuffers: true }),
+    readAll: (some) => (past ?? vault).readAll(some, { mode, signal, reuseBuffers: true }),
     isReachable: async () => vault.providers.filter(({ fault }) => !fault).length >= vault.k,
     supersedes: (file, local) => vault.ancestry.isOutdated(local, file, file, signal),
     onRestored: (file) => fetched.push(file),
@@ -176,26 +187,33 @@ async function getFolder(
   const { path } = folder;
   const top = { path, meta: path === '' ? undefined : metaOf(folder) };
   const report = await restoreFolder(target, stored, { ...top, overwrite, signal });
-  await rememberFetched(vault, fetched);
+  await rememberFetched(source, fetched);
   return report;
 }
 
 /** The files are restored by now, so a cache that fails is no reason to fail. */
-async function rememberFetched(vault: Vault, files: readonly FileEntry[]): Promise<void> {
+async function rememberFetched(
+  { vault, past }: Source,
+  files: readonly FileEntry[],
+): Promise<void> {
+  if (past) return;
   await vault.ancestry.rememberFetched(files).catch((error) => {
     warn(`${messageOf(error)} A "put" of what was fetched may need --on-clash new-version.`);
   });
 }
 
 function readFile(
-  vault: Vault,
+  { vault, past }: Source,
   file: FileEntry,
   { range: typed, mode, signal }: GetOptions,
 ): { bytes: AsyncGenerator<Bytes>; progress: Progress } {
   const range = typed && rangeWithin(file, typed);
   const progress = { doneBytes: 0, totalBytes: range?.length ?? file.size };
   return {
-    bytes: counted(vault.read(file, { range, mode, signal, reuseBuffers: true }), progress),
+    bytes: counted(
+      (past ?? vault).read(file, { range, mode, signal, reuseBuffers: true }),
+      progress,
+    ),
     progress,
   };
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { count } from '../../../web/engine/index.ts';
+import { count, DAY_MS, formatDay } from '../../../web/engine/index.ts';
+import { wholeNumber } from '../arguments.ts';
 import { edit } from '../editing.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
@@ -8,14 +9,16 @@ import { type VaultOptions, withVault } from '../vault-access.ts';
 interface RetentionOptions extends VaultOptions {
   trash?: number | 'forever';
   versions?: number | 'forever';
+  history?: number;
 }
 
 export function define(command: Command): void {
   withVaultOptions(command)
-    .summary('show or set how long the trash and earlier versions are kept')
+    .summary('show or set how long the trash, earlier versions and history are kept')
     .description('Shows the vault’s retention, or sets it for every device. "strew gc" applies it.')
     .option('--trash <DAYS>', 'days in the trash, or "forever"', daysOrForever)
     .option('--versions <DAYS>', 'days since a version was replaced, or "forever"', daysOrForever)
+    .option('--history <DAYS>', 'days in which a change can be undone', wholeNumber)
     .addHelpText('after', examples('retention', 'retention --trash forever --versions 180'))
     .action(running(retention));
 }
@@ -25,13 +28,30 @@ function retention(options: RetentionOptions): Promise<void> {
     const [trashDays, versionDays] = [options.trash, options.versions].map((days) =>
       days === 'forever' ? null : days,
     );
-    const kept = await (trashDays === undefined && versionDays === undefined
-      ? vault.retention.get()
-      : edit(vault, () => vault.retention.set({ trashDays, versionDays })));
-    await printResult(options, { trashDays: kept.trashDays, versionDays: kept.versionDays }, [
+    const historyDays = options.history;
+    const isSet = [trashDays, versionDays, historyDays].some((it) => it !== undefined);
+    const kept = await (isSet
+      ? edit(vault, () => vault.retention.set({ trashDays, versionDays, historyDays }))
+      : vault.retention.get());
+    const historyDaysInForce = await vault.historyDaysInForce();
+    const lines = [
       `The trash is kept ${period(kept.trashDays)}, and earlier versions ${period(kept.versionDays)}.`,
-      '"strew gc" deletes what has expired.',
-    ]);
+      `History keeps what is removed or expires ${period(kept.historyDays)}.`,
+    ];
+    if (historyDaysInForce > kept.historyDays) {
+      const day = formatDay(Date.now() + historyDaysInForce * DAY_MS);
+      lines.push(
+        `That takes effect once the earlier ${count(historyDaysInForce, 'day')} have passed: ` +
+          `on this device, by ${day}.`,
+      );
+    }
+    const result = {
+      trashDays: kept.trashDays,
+      versionDays: kept.versionDays,
+      historyDays: kept.historyDays,
+      historyDaysInForce,
+    };
+    await printResult(options, result, [...lines, '"strew gc" deletes what has expired.']);
   });
 }
 

@@ -7,20 +7,26 @@ import {
   quote,
   StrewError,
   type TrashItem,
-  type Vault,
 } from '../../../web/engine/index.ts';
 import { nonEmpty } from '../arguments.ts';
 import { edit, printMoves, refuseClash } from '../editing.ts';
 import { isoTime, localTime, SHORT_ID_DIGITS, sizeText, withSlash } from '../entry-text.ts';
 import { clashOption, examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
+import {
+  atOption,
+  concludeHistoryRestore,
+  type PastOptions,
+  undoableEdit,
+  undoLines,
+  withVaultAt,
+} from '../past.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 
 const TRASH_ID = 'only what has this id in "strew trash ls"';
-const FREEING = '"strew gc" frees the space.';
 
-interface TrashOptions extends VaultOptions {
+interface TrashOptions extends PastOptions {
   id?: string;
   onClash?: ClashChoice;
 }
@@ -30,7 +36,7 @@ export function define(trash: Command): void {
     .summary('move to the trash, list it, restore from it or empty it')
     .description(
       'What is in the trash keeps its space, and can be restored until it is removed or ' +
-        '"strew gc" finds it expired.',
+        '"strew gc" finds it expired. History then keeps it for a time, and --at reaches it there.',
     )
     .addHelpText('after', examples('trash add Photos', 'trash ls', 'trash restore Photos'));
 
@@ -42,6 +48,7 @@ export function define(trash: Command): void {
 
   withCopiesOption(trash.command('ls', { isDefault: true }))
     .description('list the trash, newest first')
+    .addOption(atOption())
     .action(running(listTrash));
 
   trash
@@ -50,18 +57,19 @@ export function define(trash: Command): void {
     .argument('[PATH...]', 'where each was; of several from one path, the newest is taken')
     .option('--id <ID>', TRASH_ID, nonEmpty)
     .addOption(clashOption('fail, and restore nothing'))
+    .addOption(atOption('from the trash as it was'))
     .action(running(restoreFromTrash));
 
   trash
     .command('rm')
-    .description('remove items for good')
+    .description('remove items, which history keeps for a time')
     .argument('[PATH...]', 'where each was')
     .option('--id <ID>', TRASH_ID, nonEmpty)
     .action(running(removeFromTrash));
 
   trash
     .command('empty')
-    .description('remove everything in it for good, without asking')
+    .description('remove everything in it, which history keeps for a time')
     .action(running(emptyTrash));
 }
 
@@ -75,9 +83,9 @@ function addToTrash(paths: readonly string[], options: VaultOptions): Promise<vo
   });
 }
 
-function listTrash(options: VaultOptions): Promise<void> {
-  return withVault(options, async (vault) => {
-    const items = await vault.trash.list();
+function listTrash(options: PastOptions): Promise<void> {
+  return withVaultAt(options, async (vault, past) => {
+    const items = await (past?.trash() ?? vault.trash.list());
     const rows = items.map(({ id, entry, trashed, expires, path }) => [
       id.slice(0, SHORT_ID_DIGITS),
       sizeText(entry),
@@ -95,7 +103,18 @@ function listTrash(options: VaultOptions): Promise<void> {
 function restoreFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const { id, onClash = refuseClash } = options;
-    const items = await findItems(vault, paths, id, (matches) => matches.slice(0, 1));
+    const past = options.at === undefined ? undefined : await vault.history.at(options.at);
+    const all = await (past?.trash() ?? vault.trash.list());
+    const items = findItems(all, paths, id, (matches) => matches.slice(0, 1));
+    if (past) {
+      const entries = items.map(({ entry }) => entry);
+      const report = await edit(vault, (it) =>
+        vault.history.restore(past, entries, { ...it, onClash }),
+      );
+      return concludeHistoryRestore(options, report, {
+        paths: report.restored.map(({ to }) => to),
+      });
+    }
     const report = await edit(vault, (it) => vault.trash.restore(items, { ...it, onClash }));
     await printMoves(options, 'Restored', report);
   });
@@ -103,7 +122,7 @@ function restoreFromTrash(paths: readonly string[], options: TrashOptions): Prom
 
 function removeFromTrash(paths: readonly string[], options: TrashOptions): Promise<void> {
   return withVault(options, async (vault) => {
-    const items = await findItems(vault, paths, options.id, (matches, path) => {
+    const items = findItems(await vault.trash.list(), paths, options.id, (matches, path) => {
       if (matches.length === 1) return matches;
       const cause = `The trash has ${matches.length} items from ${quote(path)}.`;
       throw new StrewError('invalid', `${cause} Choose one with --id.`);
@@ -113,31 +132,35 @@ function removeFromTrash(paths: readonly string[], options: TrashOptions): Promi
       const cause = `${items.length} items in the trash have the id ${quote(options.id ?? '')}.`;
       throw new StrewError('invalid', `${cause} Name the paths to remove as well.`);
     }
-    const files = await edit(vault, (it) => vault.trash.delete(items, it));
-    await printResult(options, { items: items.map(toJson), files }, [
-      `Removed ${count(items.length, 'item')}, with ${count(files, 'file')}. ${FREEING}`,
+    const { result: files, before } = await undoableEdit(vault, (it) =>
+      vault.trash.delete(items, it),
+    );
+    await printResult(options, { items: items.map(toJson), files, before }, [
+      `Removed ${count(items.length, 'item')}, with ${count(files, 'file')}.`,
+      ...(await undoLines(vault, before, 'trash restore PATH')),
     ]);
   });
 }
 
 function emptyTrash(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
-    const files = await edit(vault, (it) => vault.trash.empty(it));
-    await printResult(options, { files }, [
-      `Emptied the trash of ${count(files, 'file')}. ${FREEING}`,
+    const { result: files, before } = await undoableEdit(vault, (it) => vault.trash.empty(it));
+    await printResult(options, { files, before }, [
+      `Emptied the trash of ${count(files, 'file')}.`,
+      ...(await undoLines(vault, before, 'trash restore PATH')),
     ]);
   });
 }
 
 /** `pick` chooses among the items from one path, which come newest first. */
-async function findItems(
-  vault: Vault,
+function findItems(
+  all: readonly TrashItem[],
   paths: readonly string[],
   id: string | undefined,
   pick: (matches: TrashItem[], path: string) => TrashItem[],
-): Promise<TrashItem[]> {
+): TrashItem[] {
   if (paths.length === 0 && !id) throw new StrewError('invalid', 'Name a path, or give --id.');
-  const items = (await vault.trash.list()).filter(
+  const items = all.filter(
     (item) => !id || item.id === id || item.id.slice(0, SHORT_ID_DIGITS) === id,
   );
   const missing = (what: string): StrewError =>

@@ -19,6 +19,7 @@ import {
   withVaultOptions,
 } from '../options.ts';
 import { printResult } from '../output.ts';
+import { shellWord, undoableEdit, undoLines } from '../past.ts';
 import { alignColumns } from '../terminal-text.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 import { type GetOptions, getEntry } from './get.ts';
@@ -55,7 +56,7 @@ export function define(command: Command): void {
     .argument('<ID>', VERSION_ID, nonEmpty)
     .action(running(restoreVersion));
 
-  subcommand('rm', 'remove an earlier one for good')
+  subcommand('rm', 'remove an earlier one, which history keeps for a time')
     .argument('<ID>', VERSION_ID, nonEmpty)
     .action(running(removeVersion));
 }
@@ -98,14 +99,15 @@ function removeVersion(path: string, id: string, options: VaultOptions): Promise
   return withVault(options, async (vault) => {
     const file = await fileAt(vault, path);
     const version = versionOf(file, id);
-    await edit(vault, (it) => vault.versions.delete(file, version, it));
-    await printResult(options, { path: file.path, removed: toJson(version) }, [
+    const { before } = await undoableEdit(vault, (it) => vault.versions.delete(file, version, it));
+    await printResult(options, { path: file.path, removed: toJson(version), before }, [
       `Removed the version of ${quote(file.path)} stored ${localTime(version.stored)}.`,
+      ...(await undoLines(vault, before, `restore ${shellWord(file.path)}`)),
     ]);
   });
 }
 
-async function fileAt(vault: Vault, path: string): Promise<FileEntry> {
+async function fileAt(vault: Pick<Vault, 'get'>, path: string): Promise<FileEntry> {
   const entry = await vault.get(path);
   if (entry.type === 'file') return entry;
   throw new StrewError('invalid', `${quote(path)} is a folder, and only a file has versions.`);

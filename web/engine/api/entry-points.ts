@@ -83,6 +83,6 @@ async function fileOf(
   return (await runtime.prepare?.(file, isNew)) ?? file;
 }
 
-function engineOptions({ passphrase, signal, onWarning }: OpenOptions): EngineOptions {
-  return { passphrase, signal, onProblem: ({ message }) => onWarning?.(message) };
+function engineOptions({ passphrase, signal, onWarning, ignoreNewer }: OpenOptions): EngineOptions {
+  return { passphrase, signal, ignoreNewer, onProblem: ({ message }) => onWarning?.(message) };
 }

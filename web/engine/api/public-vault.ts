@@ -3,6 +3,7 @@ import { StrewError } from '../errors.ts';
 import type { MoveReport, TrashItem } from '../files/index.ts';
 import { noSuchVersion } from '../files/index.ts';
 import { cleanPath } from '../format/index.ts';
+import { describeChange, failuresOf, pointBefore } from '../history/index.ts';
 import type { Link } from '../links/index.ts';
 import { at, quote } from '../util/index.ts';
 import type { Vault } from '../vault.ts';
@@ -11,6 +12,8 @@ import { ofType, publicEntries, publicEntry } from './reading.ts';
 import type * as Public from './types.ts';
 
 // Options and results are copied field by field, so that scripts can come to rely on nothing else.
+
+type Browsable = Pick<Vault, 'find' | 'get' | 'list' | 'walk'>;
 
 export function publicVault(vault: Vault): Public.Vault {
   return {
@@ -30,10 +33,11 @@ export function publicVault(vault: Vault): Public.Vault {
     ...maintenance(vault),
     versions: versions(vault),
     trash: trash(vault),
+    history: history(vault),
     retention: {
       async get() {
-        const { trashDays, versionDays } = await vault.retention.get();
-        return { trashDays, versionDays };
+        const { trashDays, versionDays, historyDays } = await vault.retention.get();
+        return { trashDays, versionDays, historyDays };
       },
       set: async (retention) => void (await change(vault, () => vault.retention.set(retention))),
     },
@@ -41,7 +45,7 @@ export function publicVault(vault: Vault): Public.Vault {
   };
 }
 
-function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
+function browsing(vault: Browsable): Pick<Public.Files, 'find' | 'list' | 'walk'> {
   return {
     async find(path) {
       const entry = await vault.find(path);
@@ -52,6 +56,12 @@ function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
     async *walk(folder = '') {
       yield* publicEntries(vault.walk(ofType('folder', await vault.get(folder))));
     },
+  };
+}
+
+function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
+  return {
+    ...browsing(vault),
     search: (text, { folder, limit, signal } = {}) =>
       publicEntries(vault.search(text, { folder, limit, signal })),
     async *read(path, { range, signal } = {}) {
@@ -106,8 +116,8 @@ function versions(vault: Vault): Public.Vault['versions'] {
 }
 
 function trash(vault: Vault): Public.Vault['trash'] {
-  const itemsWith = async (id: string): Promise<TrashItem[]> => {
-    const items = (await vault.trash.list()).filter((item) => item.id === id);
+  const itemsWith = async (id: string, all = vault.trash.list()): Promise<TrashItem[]> => {
+    const items = (await all).filter((item) => item.id === id);
     if (items.length > 0) return items;
     throw new StrewError('not-found', `The trash has no item ${quote(id)}.`);
   };
@@ -116,17 +126,81 @@ function trash(vault: Vault): Public.Vault['trash'] {
       change(vault, async () =>
         publicItem(at(await vault.trash.add([await vault.get(path)], { signal }), 0)),
       ),
-    list: async () => (await vault.trash.list()).map(publicItem),
-    restore: (id, { onClash, signal } = {}) =>
-      change(vault, async () =>
-        newPathIn(await vault.trash.restore(await itemsWith(id), { onClash, signal })),
-      ),
+    async list({ at: point } = {}) {
+      const past = point === undefined ? undefined : await vault.history.at(point);
+      return (await (past?.trash() ?? vault.trash.list())).map(publicItem);
+    },
+    restore: (id, { at: point, onClash, signal } = {}) =>
+      change(vault, async () => {
+        if (point === undefined)
+          return newPathIn(await vault.trash.restore(await itemsWith(id), { onClash, signal }));
+        const past = await vault.history.at(point, { signal });
+        const entries = (await itemsWith(id, past.trash())).map(({ entry }) => entry);
+        const report = await vault.history.restore(past, entries, { onClash, signal });
+        const [failure] = failuresOf(report);
+        if (failure)
+          throw new StrewError(
+            'not-found',
+            `${quote(failure.path)} is not restored: ${failure.cause}.`,
+          );
+        return report.restored[0]?.to;
+      }),
     async remove(id, { signal } = {}) {
       await change(vault, async () => vault.trash.delete(await itemsWith(id), { signal }));
     },
     async empty({ signal } = {}) {
       await change(vault, () => vault.trash.empty({ signal }));
     },
+  };
+}
+
+function history(vault: Vault): Public.Vault['history'] {
+  return {
+    list: async ({ path, limit, signal } = {}) =>
+      (await vault.history.list({ path, limit, signal })).map((it) => {
+        const { id, time, statedTime = null, kind, files, path, to = null } = it;
+        const before = it.canUndo ? pointBefore(id) : null;
+        return {
+          id,
+          time,
+          statedTime,
+          kind,
+          files,
+          path,
+          to,
+          before,
+          description: describeChange(it),
+        };
+      }),
+    since: () => vault.history.since(),
+    async at(point, { signal } = {}) {
+      const past = await vault.history.at(point, { signal });
+      return {
+        time: past.time,
+        ...browsing(past),
+        async *read(path, { range, signal } = {}) {
+          yield* past.read(await fileAt(past, path), { range, signal });
+        },
+      };
+    },
+    restore: (path, point, { onClash, to, removeOthers, signal } = {}) =>
+      change(vault, async () => {
+        const past = await vault.history.at(point, { signal });
+        const options = { onClash, to, removeOthers, signal };
+        const report = await vault.history.restore(past, [await past.get(path)], options);
+        const { restored, files, unchangedFiles, removedFiles, skipped } = report;
+        const failed = failuresOf(report);
+        return {
+          path: restored[0]?.to ?? null,
+          files,
+          unchangedFiles,
+          removedFiles,
+          skipped,
+          failed,
+        };
+      }),
+    discardAfter: (id, { signal } = {}) =>
+      change(vault, async () => void (await vault.history.discardAfter(id, { signal }))),
   };
 }
 
@@ -164,9 +238,13 @@ function maintenance(vault: Vault): Pick<Public.Vault, 'verify' | 'lastVerify' |
     async repair({ quick, refill, signal } = {}) {
       return { remaining: (await vault.repair({ quick, refill, signal })).remaining };
     },
-    async gc({ signal } = {}) {
-      const { freedBytes, left } = await vault.gc({ signal });
-      return { freedBytes, remaining: left };
+    async gc({ now, signal } = {}) {
+      const { freedBytes, waiting, left } = await vault.gc({ now: now === true, signal });
+      return {
+        freedBytes,
+        waiting: waiting ? { bytes: waiting.bytes, until: waiting.until } : null,
+        remaining: left,
+      };
     },
   };
 }
@@ -179,7 +257,7 @@ async function change<Result>(vault: Vault, task: () => Promise<Result>): Promis
   return result;
 }
 
-async function fileAt(vault: Vault, path: string): Promise<FileEntry> {
+async function fileAt(vault: Browsable, path: string): Promise<FileEntry> {
   return ofType('file', await vault.get(path));
 }
 

@@ -23,6 +23,8 @@ export interface OpenOptions extends Abortable {
   cache?: string | undefined;
   /** Told of each damaged or missing pack, root or record that is met, and of an outdated kit. */
   onWarning?: ((message: string) => void) | undefined;
+  /** Passes over changes in a newer format. The vault can then only be read, or cut back by `history`. */
+  ignoreNewer?: boolean | undefined;
 }
 
 export interface CreateOptions extends OpenOptions {
@@ -105,10 +107,62 @@ export interface TrashItem {
   expires: number | null;
 }
 
-/** After how many days `gc` deletes things for good. With null it never does. */
+/** After how many days `gc` deletes things. With null it never does. */
 export interface Retention {
   trashDays: number | null;
   versionDays: number | null;
+  /** How long history then keeps them. A shorter time takes effect once the earlier one has passed. */
+  historyDays: number;
+}
+
+/** Milliseconds since 1970, or text: ISO 8601, an age such as "3d", a change's id, or "before:ID". */
+export type Point = number | string;
+
+export interface Change {
+  id: string;
+  time: number;
+  /** Set if its device's clock is not believed. `time` is then an estimate. */
+  statedTime: number | null;
+  /** Such as 'stored', 'removed', 'moved', 'trashed' or 'restored'. More may be added. */
+  kind: string;
+  files: number;
+  /** The longest path that all its files lie at or below. */
+  path: string;
+  /** Of a move. */
+  to: string | null;
+  /** The point just before it. Null if history no longer holds that. */
+  before: string | null;
+  description: string;
+}
+
+/** The vault as it was. */
+export interface PastVault extends Omit<Files, 'close'> {
+  readonly time: number;
+}
+
+export interface RestoreOptions extends ClashOptions {
+  /** The folder to restore into. By default it goes where it was. */
+  to?: string | undefined;
+  /** Also removes from a restored folder what it did not hold then. */
+  removeOthers?: boolean | undefined;
+}
+
+export interface RestoreReport {
+  /** Where it is now. Null if it was skipped. */
+  path: string | null;
+  files: number;
+  unchangedFiles: number;
+  removedFiles: number;
+  skipped: string[];
+  /** Files whose data has been freed, or may be. The others are restored. */
+  failed: { path: string; cause: string }[];
+}
+
+export interface GcReport {
+  freedBytes: number;
+  /** What history still holds at the providers, and when the last of it can be freed. */
+  waiting: { bytes: number; until: number } | null;
+  remaining: string[];
 }
 
 export interface LastVerify {
@@ -167,7 +221,7 @@ export interface Vault extends Files {
   makeFolder(path: string, options?: Abortable): Promise<void>;
   /** `to` is the whole new path. Gives the path that it has now, or undefined if it was skipped. */
   move(from: string, to: string, options?: ClashOptions): Promise<string | undefined>;
-  /** Removes a file with its versions, or a folder with all in it, for good. */
+  /** Removes a file with its versions, or a folder with all in it. History can undo that. */
   remove(path: string, options?: Abortable): Promise<void>;
 
   readonly versions: {
@@ -176,18 +230,35 @@ export interface Vault extends Files {
     read(path: string, id: string, options?: ReadOptions): AsyncGenerator<Uint8Array<ArrayBuffer>>;
     /** Makes it the current one, and keeps the others. */
     restore(path: string, id: string, options?: Abortable): Promise<void>;
-    /** Removes an earlier one for good. */
+    /** Removes an earlier one. */
     remove(path: string, id: string, options?: Abortable): Promise<void>;
   };
 
   readonly trash: {
     add(path: string, options?: Abortable): Promise<TrashItem>;
     /** Newest first. */
-    list(): Promise<TrashItem[]>;
-    /** Gives the path that it has now, or undefined if it was skipped. */
-    restore(id: string, options?: ClashOptions): Promise<string | undefined>;
+    list(options?: { at?: Point | undefined }): Promise<TrashItem[]>;
+    /** Gives the path that it has now, or undefined if it was skipped. With `at`, it comes from history. */
+    restore(
+      id: string,
+      options?: ClashOptions & { at?: Point | undefined },
+    ): Promise<string | undefined>;
     remove(id: string, options?: Abortable): Promise<void>;
     empty(options?: Abortable): Promise<void>;
+  };
+
+  readonly history: {
+    /** Newest first. */
+    list(
+      options?: Abortable & { path?: string | undefined; limit?: number | undefined },
+    ): Promise<Change[]>;
+    /** The earliest time that `at` can show. Undefined for a vault that has never been changed. */
+    since(): Promise<number | undefined>;
+    at(point: Point, options?: Abortable): Promise<PastVault>;
+    /** A new change, which sends no data. Folders merge, and only a file that differs is a clash. */
+    restore(path: string, point: Point, options?: RestoreOptions): Promise<RestoreReport>;
+    /** Destroys, for good, every change after this one. It needs the right to delete. */
+    discardAfter(id: string, options?: Abortable): Promise<void>;
   };
 
   readonly retention: {
@@ -221,8 +292,8 @@ export interface Vault extends Files {
   repair(
     options?: Abortable & { quick?: boolean | undefined; refill?: boolean | undefined },
   ): Promise<{ remaining: string[] }>;
-  /** Applies the retention, and frees the space that nothing needs. */
-  gc(options?: Abortable): Promise<{ freedBytes: number; remaining: string[] }>;
+  /** Applies the retention, and frees the space that nothing needs. `now` erases history too, for good. */
+  gc(options?: Abortable & { now?: boolean | undefined }): Promise<GcReport>;
 }
 
 export interface OpenLinkOptions extends Abortable {

@@ -27,6 +27,8 @@ export const SEGMENT_HEADER = concatBytes(MAGIC, Uint8Array.of(FORMAT, SEGMENT_T
  * A snapshot's record has such a name, and no other new object has. So a new device can fetch
  * those first, and a listing comes to them last.
  */
+const WAY_OUT = 'If no device of yours has a newer one, see "strew history" and "strew discard".';
+
 export function isSnapshotName(hash: string): boolean {
   return hash.startsWith('f');
 }
@@ -72,7 +74,11 @@ export async function openRecord(keys: VaultKeys, bytes: Bytes): Promise<Catalog
   if (!packed) throw new StrewError('damaged', 'it is not sealed by this vault');
   // Believed only now, or any provider could lock the vault by planting a "newer" record.
   const [version = 0, type] = header.subarray(MAGIC.length);
-  if (version > FORMAT) throw newerFormat('A catalog record', version);
+  if (version > FORMAT)
+    throw new StrewError(
+      'newer-format',
+      `${newerFormat('A catalog record', version).message} ${WAY_OUT}`,
+    );
   if (type !== CHANGES_TYPE) throw new StrewError('damaged', `its type is ${type}`);
   return unpackJson(recordSchema, packed);
 }

@@ -7,3 +7,4 @@ export type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
 export { LossNotAcceptedError } from './sweep.ts';
 export type { UnreadableFile } from './unreadable.ts';
 export { describeHistoryBytes, type Sizes, type Usage, usageOf } from './usage.ts';
+export { Window } from './window.ts';

@@ -1,5 +1,6 @@
 import { count, formatDay, quote } from '../util/index.ts';
 import type { Change } from './changes.ts';
+import type { HistoryRestoreReport } from './restore.ts';
 
 // The sentences that the page and the command line both use for a change.
 
@@ -41,6 +42,16 @@ export function describeChange({ kind, files, path, to = '', removedFiles = 0 }:
 /** Why a change's time is an estimate; undefined if it is not. */
 export function describeDoubt({ statedTime }: Change): string | undefined {
   return statedTime === undefined ? undefined : `its device’s clock said ${formatDay(statedTime)}`;
+}
+
+export function failuresOf({
+  lost,
+  doubtful,
+}: HistoryRestoreReport): { path: string; cause: string }[] {
+  return [
+    ...lost.map((path) => ({ path, cause: 'its data has been freed' })),
+    ...doubtful.map((path) => ({ path, cause: 'its data is marked to be freed, and may be lost' })),
+  ];
 }
 
 function nameOf(path: string, files: number): string {

@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, fetchFile, namesIn, seededBytes, store } from '../../testing/rig.ts';
 import { DAY_MS } from '../catalog/index.ts';
@@ -32,7 +32,8 @@ async function textOf(vault, path) {
 }
 
 function wait(days) {
-  vi.setSystemTime(Date.now() + days * DAY_MS);
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + days * DAY_MS);
+  onTestFinished(() => clock.mockRestore());
 }
 
 test('history lists what a user did, and nothing of the protocol', async () => {

@@ -38,6 +38,8 @@ interface Abortable {
 export interface ListOptions extends Abortable {
   /** Only the changes at this path or below it. It need not exist any more. */
   path?: string | undefined;
+  /** Only the changes that the vault at this point lacks. */
+  after?: number | string | undefined;
   limit?: number | undefined;
 }
 
@@ -58,13 +60,14 @@ export class History {
   }
 
   /** Newest first, as of the last refresh. */
-  list({ path = '', limit = Infinity, signal }: ListOptions = {}): Promise<Change[]> {
+  list({ path = '', after, limit = Infinity, signal }: ListOptions = {}): Promise<Change[]> {
     const { session, catalog } = this.#parts;
     return session.run(signal, async (signal) => {
       if (!(limit >= 1))
         throw new StrewError('invalid', `The limit of history is at least 1, not ${limit}.`);
       const log = await Log.read(catalog, signal);
       const isWanted = await this.#filterFor(path, log, signal);
+      const earlier = after === undefined ? undefined : log.recordsOf(log.cutAt(parsePoint(after)));
       const settings = await catalog.read(recordsSettingRetention);
       const suspects = new Set(log.hidden && catalog.view.snapshots.map(({ known }) => known.hash));
       const changes = log.newer.map(
@@ -73,6 +76,7 @@ export class History {
       for (const records of joinActions(log.moments).reverse()) {
         if (changes.length >= limit) break;
         const { row, time, isMisdated } = at(records, records.length - 1);
+        if (earlier?.has(row.hash)) continue;
         let summary: Summary | undefined;
         if (records.some((it) => suspects.has(it.row.hash))) {
           summary = { kind: 'false-snapshot', ...NO_FILES };

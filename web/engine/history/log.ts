@@ -84,6 +84,15 @@ export class Log {
     return { heads: first.row.parents.filter((hash) => this.#rows.has(hash)), time: first.time };
   }
 
+  /** The records that a cut includes. */
+  recordsOf({ heads }: Cut): Set<string> {
+    const found = new Set(heads);
+    for (const { row } of this.moments.toReversed()) {
+      if (found.has(row.hash)) for (const parent of row.parents) found.add(parent);
+    }
+    return found;
+  }
+
   #find(id: string): Moment {
     const found = this.moments.filter(({ row }) => row.hash.startsWith(id));
     if (found.length === 1) return at(found, 0);

@@ -15,6 +15,7 @@ import { isUnreadable } from '../errors.ts';
 import {
   type Ancestry,
   type Clash,
+  type ClashChoice,
   checkStorable,
   choose,
   type Edit,
@@ -63,8 +64,6 @@ type Plan = Map<string, Entry[]>;
 /** One pass over what is to be restored. A trial changes nothing: it counts, and meets any refusal. */
 class Restore {
   readonly report: HistoryRestoreReport;
-  /** Those that a trial has left for `onClash` to answer. */
-  readonly clashes: Clash[] = [];
   readonly #edit: Edit;
   readonly #past: Tree;
   readonly #ancestry: Ancestry;
@@ -127,11 +126,8 @@ class Restore {
     let path = joinPath(folder, name);
     let existing = names.occupant(name, type);
     if (existing && !isCounterpart(entry, existing)) {
-      const { onClash } = this.#options;
       const clash = { path, type, existing, canMerge: existing.type === type };
-      const isAskedLater = this.#isTrial && typeof onClash === 'function';
-      if (isAskedLater) this.clashes.push(clash);
-      const choice = isAskedLater ? 'keep-both' : choose(onClash, clash);
+      const choice = choose(this.#options.onClash, clash);
       if (choice === 'skip') {
         this.report.skipped.push(path);
         await this.#step();
@@ -247,8 +243,9 @@ export async function restoreEntries(
   options: HistoryRestoreOptions,
 ): Promise<HistoryRestoreReport> {
   const plan = await planOf(edit.catalog, past, entries, options.to);
-  await new Restore(edit, past, ancestry, options, true).run(plan);
-  const restore = new Restore(edit, past, ancestry, options, false);
+  const asked = { ...options, onClash: askingOnce(options.onClash) };
+  await new Restore(edit, past, ancestry, asked, true).run(plan);
+  const restore = new Restore(edit, past, ancestry, asked, false);
   await restore.run(plan);
   return restore.report;
 }
@@ -261,9 +258,21 @@ export async function clashesOfRestore(
   entries: readonly Entry[],
   to: string | undefined,
 ): Promise<Clash[]> {
-  const trial = new Restore(edit, past, ancestry, { onClash: () => 'skip' }, true);
+  const clashes: Clash[] = [];
+  const onClash = (clash: Clash): ClashChoice => {
+    clashes.push(clash);
+    return 'keep-both';
+  };
+  const trial = new Restore(edit, past, ancestry, { onClash }, true);
   await trial.run(await planOf(edit.catalog, past, entries, to));
-  return trial.clashes;
+  return clashes;
+}
+
+/** The trial asks, so a chooser that throws does so before anything has changed. */
+function askingOnce(onClash: OnClash | undefined): OnClash | undefined {
+  if (typeof onClash !== 'function') return onClash;
+  const choices = new Map<string, ClashChoice>();
+  return (clash) => getOrAdd(choices, `${clash.type} ${clash.path}`, () => onClash(clash));
 }
 
 async function planOf(

@@ -5,6 +5,7 @@ import {
   classifyRoots,
   clearMarkers,
   deriveKeys,
+  describeSecret,
   type ExistingRoots,
   isMarkedUnfinished,
   markUnfinished,
@@ -163,7 +164,7 @@ async function writeRoots(
   const keys = await deriveKeys(vaultKey);
   const { secret, stretching } = await protectKey(session.coders, vaultKey, keys.id, passphrase);
   const earlier = before.flatMap(({ roots }) => roots).filter(({ vault }) => vault === keys.id);
-  const generation = shareAfresh(session.platform.core, secret, {
+  const generation = await shareAfresh(session.platform.core, secret, {
     vault: keys.id,
     generation: Math.max(0, ...earlier.map((root) => root.generation)) + 1,
     k,
@@ -174,7 +175,7 @@ async function writeRoots(
     passphrase: stretching,
     provisional,
   });
-  const roots = await rootsOf(session.platform.core, keys, generation);
+  const roots = await rootsOf(keys, generation);
   let isWriting = false;
   try {
     await onEveryProvider(session, markUnfinished);
@@ -194,7 +195,7 @@ async function writeRoots(
     }
     throw error;
   }
-  return { vaultKey, keys, ...generation };
+  return { vaultKey, keys, ...generation, provenSecrets: [describeSecret(secret, stretching)] };
 }
 
 /** Throws if a provider has gained any root but its own. */

@@ -56,18 +56,21 @@ import {
 } from './gc/index.ts';
 import { History } from './history/index.ts';
 import { LinkCopies, Links } from './links/index.ts';
-import type { Membership, OutdatedKit, Session } from './membership/index.ts';
+import type { DiscardedRoots, Membership, OutdatedKit, Session } from './membership/index.ts';
 import {
   adoptKit,
   changePassphrase,
   confirmPassphrase,
+  discardStrayRoots,
   MemberSurvey,
+  requireUndisputed,
   spareProviderIds,
 } from './membership/index.ts';
 import type { Cache } from './platform.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/index.ts';
 import type { FileHealth, MaintenanceOptions, ProviderRequest } from './repair/index.ts';
 import {
+  announceChange,
   type ChangeOptions,
   type ChangeReport,
   dropObsoleteFindings,
@@ -384,6 +387,7 @@ export class Vault {
   gc(options: GcOptions = {}): Promise<GcReport> {
     const parts = this.#parts;
     return parts.session.run(options.signal, async (signal) => {
+      requireUndisputed(parts.membership);
       const report = await new Collector(parts, options, signal).run();
       await dropObsoleteFindings(parts, signal);
       return report;
@@ -439,7 +443,16 @@ export class Vault {
     options: MaintenanceOptions = {},
   ): Promise<void> {
     return this.#maintain(options, (run) =>
-      changePassphrase(this.#parts.membership, run, passphrase),
+      changePassphrase(this.#parts.membership, run, passphrase, (signal) =>
+        announceChange(this.#parts.catalog, signal),
+      ),
+    );
+  }
+
+  /** Deletes every root that is not in force. An unfinished change is taken back by that. */
+  discardStrayRoots(options: MaintenanceOptions = {}): Promise<DiscardedRoots> {
+    return this.#maintain(options, ({ signal }) =>
+      discardStrayRoots(this.#parts.membership, signal),
     );
   }
 

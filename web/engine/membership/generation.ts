@@ -2,22 +2,19 @@ import type { Core } from '../core/index.ts';
 import type { ObjectName } from '../format/index.ts';
 import { PROVIDER_ID_BYTES } from '../format/index.ts';
 import { KeySharing } from '../schemes/index.ts';
-import { type Bytes, fromHex, getOrAdd, randomBytes, toHex } from '../util/index.ts';
+import { at, type Bytes, equalBytes, fromHex, randomBytes, subsets, toHex } from '../util/index.ts';
 import type { VaultKeys } from './keys.ts';
-import {
-  byGeneration,
-  configText,
-  encodeRoot,
-  NONCE_BYTES,
-  type Root,
-  type VaultConfig,
-  vaultConfigOf,
-} from './root.ts';
+import { encodeRoot, NONCE_BYTES, type Root, type VaultConfig } from './root.ts';
+import { fitsTable, type HeldShare, heldIn, laterShare, makeTable } from './share-table.ts';
+import { isWholeSecret } from './vault-secret.ts';
 
-/** One sharing of the vault's secret, with enough of its shares to make every root of it. */
+/** Enough for any two forged shares among a hundred, or any three among thirty-seven. */
+const MAX_SUBSETS = 10_000;
+
+/** One sharing of the vault's secret. */
 export interface Generation {
   config: VaultConfig;
-  /** By position in the vault config, with gaps. */
+  /** By position in the vault config. */
   shares: Bytes[];
 }
 
@@ -25,13 +22,20 @@ export function newProviderId(): string {
   return toHex(randomBytes(PROVIDER_ID_BYTES));
 }
 
-export function shareAfresh(
+/** The roots that the providers hold of `before` will also count towards the new generation. */
+export async function shareAfresh(
   core: Core,
   secret: Bytes,
-  fields: Omit<VaultConfig, 'nonce'>,
-): Generation {
-  const config = { ...fields, nonce: toHex(randomBytes(NONCE_BYTES)) };
-  return { config, shares: sharingOf(core, config).share(secret) };
+  fields: Omit<VaultConfig, 'nonce' | 'table' | 'unknown'>,
+  before?: Generation,
+): Promise<Generation> {
+  const config = { ...fields, nonce: toHex(randomBytes(NONCE_BYTES)), unknown: '' };
+  const shares = sharingOf(core, config).share(secret);
+  const table = await makeTable(config, shares, (provider) => {
+    const share = before?.shares[before.config.providers.indexOf(provider)];
+    return before && share && { config: before.config, provider, share };
+  });
+  return { config: { ...config, table }, shares };
 }
 
 /** Combines the shares. In a vault with a passphrase, the key in the secret is still wrapped. */
@@ -41,16 +45,10 @@ export function secretOf(core: Core, { config, shares }: Generation): Bytes {
 
 /** The root for each of the generation's providers, in their order. */
 export function rootsOf(
-  core: Core,
   keys: VaultKeys,
   { config, shares }: Generation,
 ): Promise<{ name: ObjectName; bytes: Bytes }[]> {
-  const sharing = sharingOf(core, config);
-  return Promise.all(
-    config.providers.map((id, i) =>
-      encodeRoot(keys, config, id, shares[i] ?? sharing.rebuild(shares, i)),
-    ),
-  );
+  return Promise.all(config.providers.map((id, i) => encodeRoot(keys, config, id, at(shares, i))));
 }
 
 export function sharesIn(roots: readonly Root[]): Bytes[] {
@@ -61,20 +59,55 @@ export function sharesIn(roots: readonly Root[]): Bytes[] {
   return shares;
 }
 
-/** The latest generation that these authentic roots hold k shares of. */
-export function generationInForce(roots: readonly Root[]): Generation | undefined {
-  const byConfig = new Map<string, { config: VaultConfig; alike: Root[] }>();
-  for (const root of roots) {
-    const create = () => ({ config: vaultConfigOf(root), alike: [] });
-    getOrAdd(byConfig, configText(root), create).alike.push(root);
+/** The distinct shares of a generation that its `own` roots hold, or that `older` roots unmask. */
+export async function collectShares(
+  config: VaultConfig,
+  own: readonly Root[],
+  older: readonly Root[] = [],
+): Promise<HeldShare[]> {
+  const distinct = new Map(own.map((root) => [root.provider + root.share, heldIn(root)]));
+  const fits = await Promise.all([...distinct.values()].map(fitsTable));
+  const held = [...distinct.values()].filter((_, i) => fits[i]);
+  for (const root of older) {
+    const { provider } = root;
+    if (held.some((it) => it.provider === provider)) continue;
+    const share = await laterShare(heldIn(root), config);
+    if (share) held.push({ config, provider, share });
   }
-  return [...byConfig.values()]
-    .map(({ config, alike }) => ({ config, shares: sharesIn(alike) }))
-    .filter(({ config, shares }) => shares.filter(Boolean).length >= config.k)
-    .sort((a, b) => byGeneration(a.config, b.config))
-    .at(-1);
+  return held;
 }
 
-function sharingOf(core: Core, { k, providers }: VaultConfig): KeySharing {
+/**
+ * Each sharing of a whole secret that k of these shares give. Only in version 1 can there be
+ * several, since no table says which share is a provider's.
+ */
+export async function* sharingsAmong(
+  core: Core,
+  config: VaultConfig,
+  held: readonly HeldShare[],
+): AsyncGenerator<Generation> {
+  const sharing = sharingOf(core, config);
+  const positionOf = ({ provider }: HeldShare): number => config.providers.indexOf(provider);
+  const found = new Set<string>();
+  let tries = 0;
+  for (const subset of subsets(held.length, config.k)) {
+    if (++tries > (config.table === null ? MAX_SUBSETS : 1)) return;
+    const some: Bytes[] = [];
+    for (const it of subset.map((i) => at(held, i))) some[positionOf(it)] = it.share;
+    if (some.filter(Boolean).length < config.k) continue;
+    const secret = sharing.combine(some);
+    if (found.has(toHex(secret)) || !(await isWholeSecret(secret))) continue;
+    found.add(toHex(secret));
+    const shares = config.providers.map((_, i) => some[i] ?? sharing.rebuild(some, i));
+    const fits = config.providers.map((provider, i) =>
+      fitsTable({ config, provider, share: at(shares, i) }),
+    );
+    if (!(await Promise.all(fits)).every(Boolean)) return;
+    yield { config, shares };
+    if (held.every((it) => equalBytes(it.share, at(shares, positionOf(it))))) return;
+  }
+}
+
+function sharingOf(core: Core, { k, providers }: Pick<VaultConfig, 'k' | 'providers'>): KeySharing {
   return new KeySharing(core, k, providers.length);
 }

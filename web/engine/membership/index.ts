@@ -32,7 +32,6 @@ export {
 } from './root.ts';
 export {
   CHANGING_THE_VAULT,
-  describeAbandonedRoots,
   describeOldRoots,
   describeSplit,
   publishGeneration,
@@ -40,6 +39,12 @@ export {
 } from './root-repair.ts';
 export { type RootSurvey, surveyRoots } from './root-survey.ts';
 export { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './session.ts';
+export {
+  type DiscardedRoots,
+  describeStrayRoots,
+  discardStrayRoots,
+  requireUndisputed,
+} from './stray-roots.ts';
 export {
   classifyRoots,
   clearMarkers,
@@ -49,4 +54,4 @@ export {
   markUnfinished,
 } from './unfinished.ts';
 export { type Credentials, hasEnoughRoots, type Unlocked, unlock } from './unlock.ts';
-export { newStretching, protectKey } from './vault-secret.ts';
+export { describeSecret, newStretching, protectKey } from './vault-secret.ts';

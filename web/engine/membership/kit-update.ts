@@ -25,7 +25,7 @@ export async function adoptKit(
     const { label } = provider;
     try {
       const holding = await membership.examine(await surveyRoots(provider));
-      return { label, id: holding.roots.at(-1)?.provider, address: holding.address };
+      return { label, id: membership.idIn(holding), address: holding.address };
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       return { label, id: undefined, address: await membership.addressOf(provider) };

@@ -5,7 +5,7 @@ import type { CopyState } from '../transfer/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { at, getOrAdd } from '../util/index.ts';
 import { type Generation, rootsOf } from './generation.ts';
-import type { Membership, RootHolding } from './membership.ts';
+import type { Membership, OtherGeneration, RootHolding } from './membership.ts';
 import { membersOf, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
@@ -34,6 +34,7 @@ export interface Slot {
 /** Which provider fills each of the vault's slots, from a fresh reading of every root. */
 export class MemberSurvey {
   readonly generation: Generation;
+  readonly otherGenerations: readonly OtherGeneration[];
   readonly slots: Slot[];
   /** Every provider that answered, with a slot or without. */
   readonly holdings: ReadonlyMap<TrackedProvider, RootHolding>;
@@ -43,8 +44,8 @@ export class MemberSurvey {
 
   static async take(membership: Membership, signal: AbortSignal): Promise<MemberSurvey> {
     const holdings = await membership.survey(signal);
-    const { config, generation, keys, providerSet, session } = membership;
-    const roots = await rootsOf(session.platform.core, keys, generation);
+    const { config, generation, otherGenerations, keys, providerSet, session } = membership;
+    const roots = await rootsOf(keys, generation);
     const rootless = new Map<TrackedProvider, string>();
     for (const provider of session.providers) {
       const holding = holdings.get(provider);
@@ -78,7 +79,7 @@ export class MemberSurvey {
       return { id, label, provider, holding, root, rootState: stateOf(root.name, holding) };
     });
     const outsiders = session.providers.filter((it) => !slots.some((slot) => slot.provider === it));
-    return new MemberSurvey(generation, slots, holdings, outsiders);
+    return new MemberSurvey({ generation, otherGenerations }, slots, holdings, outsiders);
   }
 
   /**
@@ -90,7 +91,8 @@ export class MemberSurvey {
     signal: AbortSignal,
     mayFill: (id: string) => boolean = () => false,
   ): Promise<MemberSurvey> {
-    const { generation, slots, holdings, outsiders } = await MemberSurvey.take(membership, signal);
+    const survey = await MemberSurvey.take(membership, signal);
+    const { slots, holdings, outsiders } = survey;
     const checked = slots.map(async (slot): Promise<Slot> => {
       if (!slot.provider || slot.holding?.names.length !== 0 || mayFill(slot.id)) return slot;
       const silent: Slot = { ...slot, holding: undefined, rootState: 'unknown' };
@@ -101,16 +103,17 @@ export class MemberSurvey {
         return silent;
       }
     });
-    return new MemberSurvey(generation, await Promise.all(checked), holdings, outsiders);
+    return new MemberSurvey(survey, await Promise.all(checked), holdings, outsiders);
   }
 
   private constructor(
-    generation: Generation,
+    { generation, otherGenerations }: Pick<MemberSurvey, 'generation' | 'otherGenerations'>,
     slots: Slot[],
     holdings: MemberSurvey['holdings'],
     outsiders: TrackedProvider[],
   ) {
     this.generation = generation;
+    this.otherGenerations = otherGenerations;
     this.slots = slots;
     this.holdings = holdings;
     this.outsiders = outsiders;

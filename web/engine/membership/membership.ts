@@ -3,20 +3,25 @@ import type { TrackedProvider } from '../providers/index.ts';
 import { listedTwice, NO_ROOT, ProviderSet } from '../providers/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { gather } from '../util/index.ts';
-import { type Generation, generationInForce } from './generation.ts';
+import { type Generation, secretOf } from './generation.ts';
 import type { VaultKeys } from './keys.ts';
 import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
-import {
-  addressTag,
-  byGeneration,
-  isAuthentic,
-  type Stretching,
-  type VaultConfig,
-} from './root.ts';
+import { addressTag, byGeneration, isAuthentic, membersOf, type VaultConfig } from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
 import { areSplit, OTHER_HALF } from './split.ts';
+import {
+  type Approval,
+  chooseAmong,
+  contendersAmong,
+  type Holder,
+  knowsBetter,
+  mayReplace,
+  type Sighting,
+  sightGenerations,
+} from './succession.ts';
 import type { Unlocked } from './unlock.ts';
+import { describeSecret } from './vault-secret.ts';
 
 const RETIRED = 'it was retired from this vault, so the recovery kit is out of date';
 const KIT_TOO_OLD = 'the vault has other providers now; open it with its newest recovery kit';
@@ -33,6 +38,18 @@ export interface RootHolding {
   foreign?: string;
   /** The tag of the address that it answered at. */
   address: string;
+}
+
+/** A generation that is not in force, and has roots at the providers. */
+export interface OtherGeneration {
+  config: VaultConfig;
+  /**
+   * 'replaced': the one in force has taken its place, so its roots may be deleted. 'rival': it opens
+   * the vault too, and nothing shows that the owner gave it up. 'stray': it opens nothing alone.
+   */
+  standing: 'replaced' | 'rival' | 'stray';
+  /** Whether it is a rival that differs on who the providers are, so that one of the two is false. */
+  isDisputing: boolean;
 }
 
 /**
@@ -56,6 +73,13 @@ export class Membership {
   #readCount = 0;
   #generation: Generation;
   #provenSalt: string | undefined;
+  readonly #provenSecrets: Set<string>;
+  #approval: Approval | undefined;
+  #others: OtherGeneration[] = [];
+  #hasGoneBack = false;
+  /** Counts the changes of all that `#weigh` goes by. */
+  #revision = 0;
+  #weighed: { revision: number; done: Promise<void> } | undefined;
 
   static async load(
     session: Session,
@@ -64,25 +88,29 @@ export class Membership {
   ): Promise<Membership> {
     const membership = new Membership(session, unlocked);
     await Promise.all(session.providers.map((provider) => membership.addressOf(provider)));
+    for (const survey of surveys)
+      membership.#holdings.set(survey.provider, await membership.examine(survey));
+    await membership.#update();
+    membership.#provenSalt = (membership.isProven ? membership : unlocked).config.passphrase?.salt;
     const seen = new Map<string, TrackedProvider>();
-    for (const survey of surveys) {
-      const holding = await membership.examine(survey);
-      membership.#holdings.set(survey.provider, holding);
-      const id = holding.roots.at(-1)?.provider;
-      const twin = id && seen.get(id);
-      if (twin) throw listedTwice(twin.label, survey.provider.label);
-      if (id) seen.set(id, survey.provider);
+    for (const [provider, holding] of membership.#holdings) {
+      const [id, ...others] = new Set(holding.roots.map((root) => root.provider));
+      if (id === undefined || others.length > 0 || !membership.config.providers.includes(id))
+        continue;
+      const twin = seen.get(id);
+      if (twin) throw listedTwice(twin.label, provider.label);
+      seen.set(id, provider);
     }
-    membership.#assignIds();
     for (const [provider, holding] of membership.#holdings)
       membership.#reportDamage(provider, holding);
     return membership;
   }
 
-  private constructor(session: Session, { keys, vaultKey, config, shares }: Unlocked) {
+  private constructor(session: Session, unlocked: Unlocked) {
+    const { keys, vaultKey, config, shares } = unlocked;
     this.keys = keys;
     this.vaultKey = vaultKey;
-    this.#provenSalt = config.passphrase?.salt;
+    this.#provenSecrets = new Set(unlocked.provenSecrets);
     this.session = session;
     this.#generation = { config, shares };
     const providers = [...session.providers];
@@ -102,9 +130,24 @@ export class Membership {
     return this.#provenSalt;
   }
 
-  /** After the user has set this passphrase, or has shown that they know it. */
-  acceptPassphrase(stretching: Stretching | null): void {
-    this.#provenSalt = stretching?.salt;
+  /** After the user has set this generation's passphrase, or has shown that they know it. */
+  acceptPassphrase(generation: Generation): void {
+    const { passphrase } = generation.config;
+    const secret = secretOf(this.session.platform.core, generation);
+    this.#provenSecrets.add(describeSecret(secret, passphrase));
+    this.#provenSalt = passphrase?.salt;
+    this.#revision += 1;
+  }
+
+  /** Puts in force a generation that the user asked for, and that enough providers now hold. */
+  async adopt(generation: Generation, approval: Approval): Promise<void> {
+    if (byGeneration(generation.config, this.config) >= 0) {
+      this.#generation = generation;
+      this.#approval = approval;
+    }
+    if (approval.setsPassphrase) this.acceptPassphrase(generation);
+    this.#revision += 1;
+    await this.#update();
   }
 
   /** Changes the entries of the providers file. If `keepKit` fails, the change is taken back. */
@@ -113,10 +156,12 @@ export class Membership {
     keepKit?: (kit: string) => void | Promise<void>,
   ): Promise<void> {
     const before = this.#providers.splice(0, Infinity, ...providers);
+    this.#revision += 1;
     try {
       await keepKit?.(this.session.kitOf(this.keys.id));
     } catch (error) {
       this.#providers.splice(0, Infinity, ...before);
+      this.#revision += 1;
       throw error;
     }
   }
@@ -127,6 +172,22 @@ export class Membership {
 
   get config(): VaultConfig {
     return this.#generation.config;
+  }
+
+  /** As of the last reading of the roots. */
+  get otherGenerations(): readonly OtherGeneration[] {
+    return this.#others;
+  }
+
+  /** Whether this device has had the vault key out of the generation in force. */
+  get isProven(): boolean {
+    const secret = secretOf(this.session.platform.core, this.#generation);
+    return this.#provenSecrets.has(describeSecret(secret, this.config.passphrase));
+  }
+
+  /** Whether this device has made the generation in force. */
+  get hasMadeGeneration(): boolean {
+    return this.#approval !== undefined;
   }
 
   /** Later than `config` when the providers have moved on, and the kit has too few of them to follow. */
@@ -142,8 +203,18 @@ export class Membership {
   }
 
   entryOf(provider: TrackedProvider): KitEntry {
-    const id = provider.id ?? this.#holdings.get(provider)?.roots.at(-1)?.provider;
+    const holding = this.#holdings.get(provider);
+    const id = provider.id ?? (holding && this.idIn(holding));
     return { label: provider.label, id, address: this.#addresses.get(provider) };
+  }
+
+  /** The id that a provider's roots give it. Where they differ, the generation in force decides. */
+  idIn({ roots, address }: RootHolding): string | undefined {
+    const { config } = this;
+    const inForce = roots.filter((root) => byGeneration(root, config) === 0);
+    const ids = (inForce.length > 0 ? inForce : roots).map(({ provider }) => provider);
+    const known = [...membersOf(config), ...config.retired].filter(({ id }) => ids.includes(id));
+    return (known.find((it) => it.address === address) ?? known[0])?.id ?? ids.at(-1);
   }
 
   /** Reads every root again. The result has the providers that answered. */
@@ -151,7 +222,7 @@ export class Membership {
     const providers = [...this.#providers];
     const reads = providers.map((provider) => this.#read(provider, true));
     const holdings = await gather(reads, () => false, 0, signal);
-    this.#assignIds();
+    await this.#update();
     return new Map(providers.flatMap((it, i) => (holdings[i] ? [[it, holdings[i]] as const] : [])));
   }
 
@@ -212,7 +283,7 @@ export class Membership {
         this.session.signal,
       );
     }
-    this.#assignIds();
+    await this.#update();
     if (holding !== before) this.#reportDamage(provider, holding);
   }
 
@@ -225,6 +296,7 @@ export class Membership {
     if (number > (this.#latestRead.get(provider) ?? 0)) {
       this.#latestRead.set(provider, number);
       this.#holdings.set(provider, holding);
+      this.#revision += 1;
     }
     return holding;
   }
@@ -237,30 +309,74 @@ export class Membership {
     return roots.length > 0 && roots.every((root) => byGeneration(root, this.config) < 0);
   }
 
-  /** Moves on to the generation in force, never back, and gives each provider its id or none. */
+  async #update(): Promise<void> {
+    for (let revision = -1; revision !== this.#revision; ) {
+      revision = this.#revision;
+      if (this.#weighed?.revision !== revision) {
+        this.#weighed = { revision, done: this.#weigh(revision, !this.#weighed) };
+      }
+      await this.#weighed.done;
+    }
+    this.#assignIds();
+  }
+
+  /** Chooses the generation in force. Once the vault is open, that is never an earlier one. */
+  async #weigh(revision: number, isOpening: boolean): Promise<void> {
+    const current = this.#generation;
+    const holders = this.#providers.map(
+      (it): Holder => ({ address: this.#addresses.get(it), roots: this.rootsAt(it) }),
+    );
+    const roots = holders.flatMap((holder) => holder.roots);
+    if (roots.every((root) => byGeneration(root, current.config) === 0)) {
+      [this.#others, this.#hasGoneBack] = [[], false];
+      return;
+    }
+    const knowledge = { current, provenSecrets: this.#provenSecrets };
+    const sightings = await sightGenerations(this.session.platform.core, holders, knowledge);
+    const contenders = contendersAmong(sightings, holders, current.config);
+    const chosen = await chooseAmong(
+      contenders.filter(({ config }) => isOpening || byGeneration(config, current.config) >= 0),
+      holders,
+      isOpening || this.#provenSalt !== undefined,
+    );
+    const approval = chosen.generation === current ? this.#approval : undefined;
+    const describe = async (it: Sighting): Promise<OtherGeneration> => {
+      const { config } = it;
+      if (await mayReplace(it, chosen, holders, approval))
+        return { config, standing: 'replaced', isDisputing: false };
+      if (!it.generation || !it.opensAlone)
+        return { config, standing: 'stray', isDisputing: false };
+      const isDisputing = !it.isSuperseded && knowsBetter(it, chosen);
+      return { config, standing: 'rival', isDisputing };
+    };
+    const held = sightings.filter((it) => it !== chosen && it.roots.flat().length > 0);
+    const others = await Promise.all(held.map(describe));
+    if (revision !== this.#revision) return;
+    this.#generation = chosen.generation ?? current;
+    this.#approval = approval;
+    this.#others = others;
+    // The generation in memory must not be spread over providers that were restored to an older one.
+    this.#hasGoneBack =
+      roots.every((root) => byGeneration(root, chosen.config) < 0) &&
+      held.some(({ generation }) => generation);
+  }
+
+  /** Gives each provider its id or none. */
   #assignIds(): void {
     for (const provider of this.#holdings.keys()) {
       if (!this.#providers.includes(provider)) this.#holdings.delete(provider);
     }
-    this.#setOtherHalfApart();
-    const roots = [...this.#holdings.values()].flatMap((holding) => holding.roots);
-    this.#generation =
-      generationInForce(roots.filter((root) => this.#isLater(root))) ?? this.#generation;
     this.#setOtherHalfApart();
     const { providerSet, config } = this;
     const ahead = [...this.#holdings.values()].filter(
       ({ roots: [oldest] }) =>
         oldest && this.#isLater(oldest) && config.providers.includes(oldest.provider),
     );
-    // The generation in memory must not be spread over providers that were restored to an older one.
-    const hasGoneBack =
-      roots.every((root) => byGeneration(root, config) < 0) &&
-      generationInForce(roots) !== undefined;
     for (const [provider, holding] of this.#holdings) {
       // A root that decays while the vault is open does not take its provider's id away.
-      const id = holding.roots.at(-1)?.provider ?? (holding.damaged[0] && provider.id);
+      const id = this.idIn(holding) ?? (holding.damaged[0] && provider.id);
       const twin = id === undefined ? undefined : providerSet.get(id);
-      if (hasGoneBack) {
+      if (this.#hasGoneBack) {
         this.#exclude(provider, WENT_BACK);
       } else if (ahead.length > config.r && ahead.includes(holding)) {
         this.#exclude(provider, KIT_TOO_OLD);
@@ -285,14 +401,16 @@ export class Membership {
     for (const holding of this.#holdings.values()) {
       const newest = holding.roots.at(-1);
       if (!newest || !areSplit(newest, this.config)) continue;
+      if (holding.roots.some((root) => byGeneration(root, this.config) === 0)) continue;
       Object.assign(holding, { roots: [], damaged: [], foreign: OTHER_HALF });
     }
   }
 
-  #whyNoMember({ roots, address, foreign }: RootHolding): string {
+  #whyNoMember(holding: RootHolding): string {
+    const { address, foreign } = holding;
     if (foreign === OTHER_HALF) return foreign;
     const { retired, addresses } = this.config;
-    const id = roots.at(-1)?.provider;
+    const id = this.idIn(holding);
     const isRetired = retired.some((it) => (id ? it.id === id : it.address === address));
     if (isRetired && (id || !addresses.includes(address))) return RETIRED;
     if (id) return 'it was not fully added to this vault';

@@ -66,8 +66,7 @@ export async function checkNewProvider(
   // With a root of this vault, it is what an earlier attempt left, or a provider that returns.
   // One that was wiped keeps its id too, so that it never gets another pack of a stripe.
   const known = [...retired, ...membersOf(memberSurvey.config)];
-  const knownId =
-    holding.roots.at(-1)?.provider ?? known.findLast((it) => it.address === address)?.id;
+  const knownId = membership.idIn(holding) ?? known.findLast((it) => it.address === address)?.id;
   refuseIfMember(knownId === undefined ? undefined : memberSurvey.slot(knownId));
   const isUsed = async (): Promise<boolean> =>
     holding.names.length > 0 || holdsData(provider, signal).catch(blaming(provider));

@@ -24,11 +24,15 @@ export function describeUnchanged(isKeyless: boolean): string {
     : 'Nothing was changed: the old passphrase still holds.';
 }
 
-/** Without a passphrase, the vault becomes keyless. Once roots are written, a cancel is ignored. */
+/**
+ * Without a passphrase, the vault becomes keyless. Once roots are written, a cancel is ignored.
+ * `announce` commits a record, which makes other devices look at the roots.
+ */
 export async function changePassphrase(
   membership: Membership,
   run: { signal: AbortSignal; begin(stage: 'roots'): void },
   passphrase: string | undefined,
+  announce: (signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const { session } = membership;
   if (passphrase === undefined && membership.config.k < 2) {
@@ -47,6 +51,7 @@ export async function changePassphrase(
   const { memberSurvey } = await repairRoots(membership, run.signal);
   requireAll(memberSurvey, ({ rootState }) => rootState === 'sound');
   run.signal.throwIfAborted();
+  await announce(run.signal);
 
   const ways = {
     old: membership.provenSalt ? 'with the old passphrase' : 'without a passphrase',
@@ -70,9 +75,8 @@ export async function changePassphrase(
   // From here on it takes a moment, and stopping halfway would only leave two ways in.
   const change = { config: { passphrase: stretching }, secret };
   await publishGeneration(membership, memberSurvey, change, session.signal).catch(failingAs('old'));
-  membership.acceptPassphrase(stretching);
-  session.changes.emit('status');
   const after = await repairRoots(membership, session.signal).catch(failingAs('new'));
+  await announce(session.signal).catch(failingAs('new'));
   const silent = after.memberSurvey.slots.filter(({ holding }) => !holding).map(problemOfSlot);
   if (silent.length + describeOldRoots(after.memberSurvey).length > 0) {
     const causes = silent.map((it) => `${it.provider}: ${it.cause}.`);
@@ -88,7 +92,7 @@ export async function confirmPassphrase(membership: Membership, passphrase: stri
   if (!key || !(await openSecret(secretOf(session.platform.core, generation), vault, key))) {
     throw new StrewError('passphrase', 'The passphrase is wrong.');
   }
-  membership.acceptPassphrase(stretching);
+  membership.acceptPassphrase(generation);
   session.changes.emit('status');
 }
 

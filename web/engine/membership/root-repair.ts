@@ -5,15 +5,18 @@ import { quorumOf } from '../providers/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { at } from '../util/index.ts';
 import { rootsOf, shareAfresh } from './generation.ts';
-import { MemberSurvey, problemOfSlot } from './member-survey.ts';
+import { MemberSurvey, problemOfSlot, type Slot } from './member-survey.ts';
 import type { Membership } from './membership.ts';
-import { byGeneration, type VaultConfig } from './root.ts';
+import { byGeneration, configText, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
+import { requireUndisputed } from './stray-roots.ts';
 
-// Writes and deletes roots. No root of a generation in force is deleted until every provider holds
-// its root of a later one. So wherever a change is cut short, one generation can still be opened.
+// Writes and deletes roots. A provider's root is deleted only once it holds that of a later
+// generation. So wherever a change is cut short, any k providers still open the vault.
 
 export const CHANGING_THE_VAULT = 'Changing the vault';
+/** A change takes a number above the roots that it sees, unless they are absurdly far ahead. */
+const MAX_GENERATIONS_SKIPPED = 64;
 const TWO_PASSPHRASES =
   'A change of passphrase was cut short, and the vault still opens the old way. Open it the new ' +
   'way and repair it, or change the passphrase again.';
@@ -35,6 +38,7 @@ export async function repairRoots(
   mayFill?: (id: string) => boolean,
 ): Promise<RootOutcome> {
   let memberSurvey = await MemberSurvey.forWriting(membership, signal, mayFill);
+  requireUndisputed(membership);
   const obstacles: string[] = [];
   const attempt = async (
     provider: TrackedProvider,
@@ -65,17 +69,8 @@ export async function repairRoots(
   const repaired = (await Promise.all(restorations)).filter(Boolean).length;
   if (restorations.length > 0)
     memberSurvey = await MemberSurvey.forWriting(membership, signal, mayFill);
-  if (oldRootsOf(memberSurvey).length === 0) return { memberSurvey, repaired, obstacles };
-  if (
-    memberSurvey.slots.every(({ holding, root }) =>
-      holding?.roots.some((it) => it.name === root.name),
-    )
-  ) {
-    // Someone who knows only the old passphrase must not be made to lock themselves out.
-    const salt = memberSurvey.config.passphrase?.salt;
-    const obsolete = oldRootsOf(memberSurvey).filter((it) =>
-      [it.salt, membership.provenSalt].includes(salt),
-    );
+  const obsolete = oldRootsOf(memberSurvey);
+  if (obsolete.length > 0 && isSpreadEnough(memberSurvey, membership.hasMadeGeneration)) {
     await Promise.all(
       obsolete.map(({ provider, name }) => attempt(provider, () => remove(provider, [name]))),
     );
@@ -88,10 +83,25 @@ export async function repairRoots(
   };
 }
 
+/**
+ * The device that made a change deletes the old roots early, since that is how devices with the old
+ * kit tell the change from a forgery. A provider that is away still counts with its old root.
+ */
+function isSpreadEnough({ slots, config }: MemberSurvey, isOwnChange: boolean): boolean {
+  const holders = slots.filter(holdsItsRoot).length;
+  const quorum = Math.max(config.k, quorumOf(slots.length, config.r));
+  return holders >= (isOwnChange ? quorum : slots.length);
+}
+
+function holdsItsRoot({ holding, root }: Slot): boolean {
+  return !!holding?.roots.some(({ name }) => name === root.name);
+}
+
 /** A warning about roots of older generations. Empty when no change is unfinished. */
 export function describeOldRoots(memberSurvey: MemberSurvey): string[] {
-  const old = oldRootsOf(memberSurvey);
-  if (old.some(({ salt }) => salt !== memberSurvey.config.passphrase?.salt))
+  const { config, otherGenerations } = memberSurvey;
+  const old = otherGenerations.filter(({ standing }) => standing === 'replaced');
+  if (old.some((it) => it.config.passphrase?.salt !== config.passphrase?.salt))
     return [TWO_PASSPHRASES];
   if (old.length === 0) return [];
   return ['The roots from before the last change stay until a repair reaches every provider.'];
@@ -106,14 +116,6 @@ export function describeSplit({ holdings }: MemberSurvey): string[] {
       `other half is at ${others.map(([{ label }]) => label).join(', ')}, and is left untouched. ` +
       'Open it with its own recovery kit, and copy over the files that you want to keep.',
   ];
-}
-
-/** A warning, if a change was begun and never came into force. Only another change clears that. */
-export function describeAbandonedRoots({ holdings, config }: MemberSurvey): string[] {
-  const isAbandoned = (root: VaultConfig): boolean =>
-    root.generation >= config.generation && byGeneration(root, config) !== 0;
-  if (![...holdings.values()].some(({ roots }) => roots.some(isAbandoned))) return [];
-  return ['A change of providers or passphrase did not take effect. Make it again if you want it.'];
 }
 
 /**
@@ -137,14 +139,19 @@ export async function publishGeneration(
   const seen = [...before.holdings.values(), ...(newProvider ? [newProvider] : [])].flatMap(
     ({ roots }) => roots,
   );
-  const generation = shareAfresh(core, change.secret, {
-    ...before.config,
+  const base = before.config;
+  const numbers = [base, ...seen]
+    .map((it) => it.generation)
+    .filter((number) => number <= base.generation + MAX_GENERATIONS_SKIPPED);
+  const fields = {
+    ...base,
     ...change.config,
-    generation: Math.max(...[before.config, ...seen].map((it) => it.generation)) + 1,
+    generation: Math.max(...numbers) + 1,
     provisional: false,
-  });
+  };
+  const generation = await shareAfresh(core, change.secret, fields, before.generation);
   const { config } = generation;
-  const roots = await rootsOf(core, membership.keys, generation);
+  const roots = await rootsOf(membership.keys, generation);
   const put = (provider: TrackedProvider, i: number): Promise<void> =>
     provider.put(at(roots, i).name, at(roots, i).bytes, { signal });
   const quorum = change.lacksQuorum ? 0 : quorumOf(config.providers.length, config.r);
@@ -178,9 +185,11 @@ export async function publishGeneration(
   checkEnough([
     ...new Map([...failures.flat(), ...silent].map((it) => [it.provider, it])).values(),
   ]);
-  if (byGeneration(membership.config, config) !== 0) {
+  const names = new Set([...after.values()].flatMap((it) => it.roots.map(({ name }) => name)));
+  if (roots.filter(({ name }) => names.has(name)).length < config.k) {
     throw new StrewError('provider', 'The providers did not keep their new roots. Try again.');
   }
+  await membership.adopt(generation, { base, setsPassphrase: 'passphrase' in change.config });
 }
 
 /** Throws if there is a generation after `base` that is none of those `known`. */
@@ -211,14 +220,19 @@ export function blaming({ label }: TrackedProvider): (error: unknown) => never {
   };
 }
 
-function oldRootsOf({ holdings, config }: MemberSurvey): {
+/** A provider keeps its old root until it holds its new one, or is no longer one of the vault's. */
+function oldRootsOf({ holdings, slots, otherGenerations }: MemberSurvey): {
   provider: TrackedProvider;
   name: ObjectName;
-  salt: string | undefined;
 }[] {
-  return [...holdings].flatMap(([provider, { roots }]) =>
-    roots
-      .filter(({ generation }) => generation < config.generation)
-      .map(({ name, passphrase }) => ({ provider, name, salt: passphrase?.salt })),
+  const replaced = new Set(
+    otherGenerations.filter((it) => it.standing === 'replaced').map((it) => configText(it.config)),
   );
+  return [...holdings]
+    .filter(([provider]) => slots.every((slot) => slot.provider !== provider || holdsItsRoot(slot)))
+    .flatMap(([provider, { roots }]) =>
+      roots
+        .filter((root) => replaced.has(configText(root)))
+        .map(({ name }) => ({ provider, name })),
+    );
 }

@@ -3,9 +3,6 @@ import { hashOf, type ObjectName, splitName } from '../format/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import { decodeRoot, type Root } from './root.ts';
 
-/** A provider has one root, and a few more while changes of the vault are unfinished. */
-const MAX_ROOTS = 64;
-
 export interface NamedRoot extends Root {
   name: ObjectName;
 }
@@ -29,7 +26,8 @@ export async function readRoots(
   names: ObjectName[],
 ): Promise<RootSurvey> {
   const survey: RootSurvey = { provider, names, roots: [], rejections: [] };
-  for (const name of names.slice(0, MAX_ROOTS)) {
+  // All of them, or a device that may only append could hide the real one behind others.
+  for (const name of names) {
     try {
       const bytes = await provider.getWhole(name);
       if ((await hashOf(bytes)) !== splitName(name).hash) {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Argon2Parameters } from '../core/index.ts';
-import { newerFormat } from '../errors.ts';
+import { newerFormat, StrewError } from '../errors.ts';
 import {
   checkFields,
   hashOf,
@@ -13,10 +13,11 @@ import {
 } from '../format/index.ts';
 import { comparableAddress, type ProviderConfig } from '../providers/index.ts';
 import { MAX_PIECES } from '../schemes/index.ts';
-import { at, type Bytes, fromHex, KIB, toHex, utf8 } from '../util/index.ts';
+import { at, type Bytes, fromHex, getOrAdd, KIB, toHex, utf8 } from '../util/index.ts';
 import { isSigned, sign, type VaultKeys } from './keys.ts';
 
-const ROOT_VERSION = 1;
+const ROOT_VERSION = 2;
+export const CHAIN_KEY_BYTES = 32;
 export const SALT_BYTES = 16;
 export const NONCE_BYTES = 8;
 const TAG_BYTES = 8;
@@ -52,6 +53,10 @@ export interface VaultConfig {
   passphrase: Stretching | null;
   /** Made by try-out mode, unasked. Until it holds something, creating a vault takes it over. */
   provisional: boolean;
+  /** Every provider's share, masked (share-table.ts). Null in version 1, which has none. */
+  table: string | null;
+  /** The text of the fields that a later release has added. */
+  unknown: string;
 }
 
 export interface Root extends VaultConfig {
@@ -68,9 +73,9 @@ export const stretchingSchema = v.object({
   parallelism: integer(1, 16),
 });
 
-const rootSchema: v.GenericSchema<unknown, Root> = v.pipe(
+const rootSchema: v.GenericSchema<unknown, Omit<Root, 'table' | 'unknown'>> = v.pipe(
   v.object({
-    version: v.literal(ROOT_VERSION),
+    version: v.picklist([1, ROOT_VERSION]),
     vault: hex(VAULT_ID_BYTES),
     generation: integer(1),
     nonce: hex(NONCE_BYTES),
@@ -97,6 +102,8 @@ const rootSchema: v.GenericSchema<unknown, Root> = v.pipe(
   ),
 );
 
+const tableSchema = v.object({ table: v.pipe(v.string(), v.base64()) });
+
 /** The same bytes every time, so that a root which is made again repairs its damaged copy. */
 export async function encodeRoot(
   keys: VaultKeys,
@@ -104,14 +111,9 @@ export async function encodeRoot(
   provider: string,
   share: Bytes,
 ): Promise<{ name: ObjectName; bytes: Bytes }> {
-  const unsigned = {
-    version: ROOT_VERSION,
-    ...vaultConfigOf(config),
-    provider,
-    share: toHex(share),
-  };
+  const unsigned = { ...config, provider, share: toHex(share) };
   const mac = toHex(await sign(keys.root, signedBytes(unsigned)));
-  const bytes = utf8(`${JSON.stringify({ ...unsigned, mac })}\n`);
+  const bytes = utf8(`${jsonHead(config)}${jsonTail({ ...unsigned, mac })}\n`);
   return { name: `roots/${await hashOf(bytes)}`, bytes };
 }
 
@@ -120,7 +122,18 @@ export function decodeRoot(bytes: Bytes): Root {
   if (v.is(v.object({ version: integer(ROOT_VERSION + 1) }), json)) {
     throw newerFormat('The vault', json.version);
   }
-  return checkFields(rootSchema, json);
+  const root = { ...checkFields(rootSchema, json), table: null, unknown: '' };
+  if (v.is(v.object({ version: v.literal(1) }), json)) return root;
+  const { table } = checkFields(tableSchema, json);
+  if (atob(table).length !== root.providers.length * (CHAIN_KEY_BYTES + root.share.length / 2)) {
+    throw new StrewError('damaged', 'its table is not valid');
+  }
+  const text = new TextDecoder().decode(bytes).trimEnd();
+  const [head, tail] = [jsonHead({ ...root, table }), jsonTail(root)];
+  if (!text.startsWith(head) || !text.endsWith(tail)) {
+    throw new StrewError('damaged', 'its fields are out of order');
+  }
+  return { ...root, table, unknown: text.slice(head.length, -tail.length) };
 }
 
 export function isAuthentic(keys: VaultKeys, root: Root): Promise<boolean> {
@@ -130,6 +143,7 @@ export function isAuthentic(keys: VaultKeys, root: Root): Promise<boolean> {
 /** The vault config alone, with its fields in the order that roots are written in. */
 export function vaultConfigOf(root: VaultConfig): VaultConfig {
   const { vault, generation, nonce, k, r, providers, addresses, passphrase: p, provisional } = root;
+  const { table, unknown } = root;
   const retired = root.retired.map(({ id, address }) => ({ id, address }));
   const passphrase = p && {
     salt: p.salt,
@@ -137,23 +151,53 @@ export function vaultConfigOf(root: VaultConfig): VaultConfig {
     iterations: p.iterations,
     parallelism: p.parallelism,
   };
-  return { vault, generation, nonce, k, r, providers, addresses, retired, passphrase, provisional };
+  return {
+    vault,
+    generation,
+    nonce,
+    k,
+    r,
+    providers,
+    addresses,
+    retired,
+    passphrase,
+    provisional,
+    table,
+    unknown,
+  };
 }
+
+const texts = new WeakMap<VaultConfig, string>();
 
 /** Equal for two roots exactly when their vault configs are. */
 export function configText(config: VaultConfig): string {
+  return getOrAdd(texts, config, () => textOf(config));
+}
+
+function textOf(config: VaultConfig): string {
+  if (config.table !== null) return jsonHead(config);
   const { vault, generation, nonce, k, r, providers, addresses, passphrase: p } = config;
   return [
-    ...[ROOT_VERSION, vault, generation, nonce, k, r, providers.join(), addresses.join()],
+    ...[1, vault, generation, nonce, k, r, providers.join(), addresses.join()],
     config.retired.flatMap(({ id, address }) => [id, address]).join(),
-    p ? [p.salt, p.memoryKiB, p.iterations, p.parallelism].join() : 'keyless',
+    stretchingText(p),
     config.provisional,
   ].join(' ');
 }
 
-/** Oldest first; 0 for the roots of one sharing. */
+export function stretchingText(it: Stretching | null): string {
+  return it ? [it.salt, it.memoryKiB, it.iterations, it.parallelism].join() : 'keyless';
+}
+
+/** Oldest first; 0 for the roots of one vault config. */
 export function byGeneration(a: VaultConfig, b: VaultConfig): number {
-  return a.generation - b.generation || Number(a.nonce > b.nonce) - Number(a.nonce < b.nonce);
+  const compare = (x: string, y: string): number => Number(x > y) - Number(x < y);
+  // A forged generation may copy the number and the nonce of a real one.
+  return (
+    a.generation - b.generation ||
+    compare(a.nonce, b.nonce) ||
+    compare(configText(a), configText(b))
+  );
 }
 
 export function membersOf({ providers, addresses }: VaultConfig): Member[] {
@@ -167,5 +211,22 @@ export async function addressTag(keys: VaultKeys, config: ProviderConfig): Promi
 }
 
 function signedBytes(root: Omit<Root, 'mac'>): Bytes {
+  if (root.table !== null) return utf8(jsonHead(root) + jsonShare(root));
   return utf8(`${configText(root)} ${root.provider} ${root.share}`);
+}
+
+/** A root's text, up to the fields in which the roots of one generation differ. */
+function jsonHead(config: VaultConfig): string {
+  const { table, unknown, ...common } = vaultConfigOf(config);
+  const fields =
+    table === null ? { version: 1, ...common } : { version: ROOT_VERSION, ...common, table };
+  return JSON.stringify(fields).slice(0, -1) + unknown;
+}
+
+function jsonShare({ provider, share }: Pick<Root, 'provider' | 'share'>): string {
+  return `,"provider":"${provider}","share":"${share}"`;
+}
+
+function jsonTail(root: Pick<Root, 'provider' | 'share' | 'mac'>): string {
+  return `${jsonShare(root)},"mac":"${root.mac}"}`;
 }

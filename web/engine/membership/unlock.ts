@@ -1,10 +1,9 @@
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import { NO_ROOT, unlisted } from '../providers/index.ts';
-import { KeySharing } from '../schemes/index.ts';
 import type { Bytes } from '../util/index.ts';
-import { at, getOrAdd, subsets } from '../util/index.ts';
-import { type Generation, sharesIn } from './generation.ts';
+import { getOrAdd } from '../util/index.ts';
+import { collectShares, type Generation, secretOf, sharingsAmong } from './generation.ts';
 import { deriveKeys, type VaultKeys } from './keys.ts';
 import { KitInDoubtError } from './outdated-kit.ts';
 import {
@@ -12,15 +11,15 @@ import {
   configText,
   isAuthentic,
   type Root,
+  type Stretching,
+  stretchingText,
   type VaultConfig,
   vaultConfigOf,
 } from './root.ts';
 import type { RootSurvey } from './root-survey.ts';
 import type { Session } from './session.ts';
-import { isWholeSecret, openSecret, wrappingKeyOf } from './vault-secret.ts';
+import { describeSecret, openSecret, wrappingKeyOf } from './vault-secret.ts';
 
-/** Enough for any two forged shares among a hundred, or any three among thirty-seven. */
-const MAX_SUBSETS = 10_000;
 const OPENING = 'Opening the vault';
 
 export interface Credentials {
@@ -35,137 +34,180 @@ export interface Credentials {
 export interface Unlocked extends Generation {
   vaultKey: Bytes;
   keys: VaultKeys;
+  /** Every secret that gave the key, as `describeSecret` has it. */
+  provenSecrets: string[];
 }
 
-/** The roots that agree on one vault config, at most one from each provider. */
-type RootGroup = Map<TrackedProvider, Root>;
+/** The roots that agree on one vault config. */
+interface RootGroup {
+  config: VaultConfig;
+  roots: Root[];
+  holders: Set<TrackedProvider>;
+}
 
+/** Gives the key, with one generation that opens. Which is in force is for `Membership` to say. */
 export async function unlock(
   session: Session,
   surveys: readonly RootSurvey[],
   credentials: Credentials,
 ): Promise<Unlocked> {
-  const groups = groupRoots(surveys, credentials.vault);
-  const largest = groups[0];
-  if (!largest) throw whyNoVault(session, surveys, credentials);
-  // One provider can forge a group, so only the largest one's failure is worth reporting.
-  let failure: unknown;
-  for (const group of groups.toSorted((a, b) => byGeneration(configOf(b), configOf(a)))) {
-    try {
-      return await unlockGroup(session, surveys, group, credentials);
-    } catch (error) {
-      if (!(error instanceof StrewError)) throw error;
-      if (group === largest) failure = error;
-    }
+  const all = groupRoots(surveys);
+  const mostHeld = all.filter(({ holders }) => holders.size === all[0]?.holders.size);
+  const wanted = credentials.vault ? [credentials.vault] : mostHeld.map((it) => it.config.vault);
+  const groups = all.filter(({ config }) => wanted.includes(config.vault));
+  if (groups.length === 0) throw whyNoVault(session, surveys, credentials);
+  const unlocker = new Unlocker(session, surveys, credentials);
+  // Any of them may be forged, so every one is tried, and none can hide another.
+  const opened: Unlocked[] = [];
+  for (const mixesAges of [false, true]) {
+    for (const group of opened.length > 0 ? [] : groups)
+      opened.push(...(await unlocker.open(group, mixesAges)));
   }
-  throw failure;
+  const [first] = opened;
+  if (!first) throw unlocker.failure;
+  const vaults = new Set(opened.map(({ keys }) => keys.id));
+  if (vaults.size > 1) {
+    throw new StrewError(
+      'invalid',
+      `These providers hold the roots of several vaults: ${[...vaults].join(', ')}. Open yours ` +
+        'with its recovery kit, which names it.',
+    );
+  }
+  return { ...first, provenSecrets: opened.flatMap(({ provenSecrets }) => provenSecrets) };
 }
 
 /** Whether more answers could add nothing that opening needs. */
 export function hasEnoughRoots(surveys: readonly RootSurvey[], providerCount: number): boolean {
-  const [largest] = groupRoots(surveys, undefined);
-  return !!largest && largest.size >= configOf(largest).k && largest.size > providerCount / 2;
+  const common = groupRoots(surveys).filter(({ holders }) => holders.size > providerCount / 2);
+  return common.length > 0 && common.every(({ holders, config }) => holders.size >= config.k);
 }
 
-/** Largest first, and only those of the wanted vault, or else of the one that most roots name. */
-function groupRoots(surveys: readonly RootSurvey[], vault: string | undefined): RootGroup[] {
-  const byConfig = new Map<string, RootGroup>();
+/** Those that the most providers hold come first, and of these the latest. */
+function groupRoots(surveys: readonly RootSurvey[]): RootGroup[] {
+  const groups = new Map<string, RootGroup>();
   for (const { provider, roots } of surveys) {
-    for (const root of roots)
-      getOrAdd(byConfig, configText(root), () => new Map()).set(provider, root);
+    for (const root of roots) {
+      const create = (): RootGroup => ({
+        config: vaultConfigOf(root),
+        roots: [],
+        holders: new Set(),
+      });
+      const group = getOrAdd(groups, configText(root), create);
+      group.roots.push(root);
+      group.holders.add(provider);
+    }
   }
-  const groups = [...byConfig.values()].sort(
-    (a, b) => b.size - a.size || configOf(b).generation - configOf(a).generation,
+  return [...groups.values()].sort(
+    (a, b) => b.holders.size - a.holders.size || byGeneration(b.config, a.config),
   );
-  const wanted = vault ?? (groups[0] && configOf(groups[0]).vault);
-  return groups.filter((group) => configOf(group).vault === wanted);
 }
 
-function configOf(group: RootGroup): VaultConfig {
-  return vaultConfigOf(at([...group.values()], 0));
-}
+/** Tries groups of roots, and keeps the failure that is most worth reporting. */
+class Unlocker {
+  failure: StrewError | undefined;
+  readonly #session: Session;
+  readonly #surveys: readonly RootSurvey[];
+  readonly #credentials: Credentials;
+  readonly #wrappingKeys = new Map<string, Promise<CryptoKey>>();
+  #passphrase: Promise<string | undefined> | undefined;
+  /** The providers behind `failure`. One provider can forge a group, so the most count. */
+  #weight = 0;
 
-async function unlockGroup(
-  session: Session,
-  surveys: readonly RootSurvey[],
-  group: RootGroup,
-  credentials: Credentials,
-): Promise<Unlocked> {
-  const config = configOf(group);
-  if (!config.passphrase && credentials.passphrase !== undefined) {
-    throw new StrewError(
-      'passphrase',
-      'A passphrase was given, but this vault is keyless. If its passphrase was removed, open it ' +
-        'without one. If it should have one, do not trust it.',
-    );
+  constructor(session: Session, surveys: readonly RootSurvey[], credentials: Credentials) {
+    this.#session = session;
+    this.#surveys = surveys;
+    this.#credentials = credentials;
   }
-  const distinct = new Set([...group.values()].map(({ provider }) => provider)).size;
-  if (distinct < config.k) {
-    const outsiders = session.providers.filter((provider) => !group.has(provider));
+
+  /** Empty if it does not open. With `mixesAges`, its providers' older roots count too. */
+  async open(group: RootGroup, mixesAges: boolean): Promise<Unlocked[]> {
+    this.#session.signal.throwIfAborted();
+    const { config, roots } = group;
+    const others = mixesAges ? this.#surveys.flatMap((survey) => survey.roots) : [];
+    const older = others.filter(({ vault }) => vault === config.vault);
+    const held = await collectShares(config, roots, older);
+    const ids = new Set([...roots, ...held].map(({ provider }) => provider));
+    try {
+      if (!config.passphrase && this.#credentials.passphrase !== undefined) {
+        throw new StrewError(
+          'passphrase',
+          'A passphrase was given, but this vault is keyless. If its passphrase was removed, open it ' +
+            'without one. If it should have one, do not trust it.',
+        );
+      }
+      if (ids.size < config.k) throw this.#shortfall(group, ids);
+      return [await this.#unwrap(group, sharingsAmong(this.#session.platform.core, config, held))];
+    } catch (error) {
+      if (!(error instanceof StrewError)) throw error;
+      const weight = group.holders.size + ids.size - new Set(roots.map((it) => it.provider)).size;
+      if (weight > this.#weight) [this.failure, this.#weight] = [error, weight];
+      return [];
+    }
+  }
+
+  async #unwrap(group: RootGroup, sharings: AsyncIterable<Generation>): Promise<Unlocked> {
+    const { vault, passphrase } = group.config;
+    let wrappingKey: CryptoKey | undefined;
+    let unlocked: Unlocked | undefined;
+    for await (const generation of sharings) {
+      const secret = secretOf(this.#session.platform.core, generation);
+      if (passphrase) wrappingKey = await this.#wrappingKey(passphrase);
+      const vaultKey = await openSecret(secret, vault, wrappingKey);
+      const keys = vaultKey && (await deriveKeys(vaultKey));
+      if (!vaultKey || keys?.id !== vault) continue;
+      // Whoever holds k shares can put a vault config of their own around them, but cannot sign it.
+      const verdicts = await Promise.all(group.roots.map((root) => isAuthentic(keys, root)));
+      if (!verdicts.includes(true)) throw damagedRoots(group);
+      unlocked ??= { ...generation, vaultKey, keys, provenSecrets: [] };
+      unlocked.provenSecrets.push(describeSecret(secret, passphrase));
+    }
+    if (unlocked) return unlocked;
+    throw wrappingKey
+      ? new StrewError('passphrase', 'The passphrase is wrong.')
+      : damagedRoots(group);
+  }
+
+  #wrappingKey(stretching: Stretching): Promise<CryptoKey> {
+    return getOrAdd(this.#wrappingKeys, stretchingText(stretching), async () => {
+      const { passphrase: given, askPassphrase } = this.#credentials;
+      this.#passphrase ??= Promise.resolve(given ?? askPassphrase?.());
+      const passphrase = await this.#passphrase;
+      if (passphrase === undefined)
+        throw new StrewError('passphrase', 'This vault needs its passphrase.');
+      return wrappingKeyOf(this.#session.coders, passphrase, stretching);
+    });
+  }
+
+  #shortfall({ config, holders }: RootGroup, ids: ReadonlySet<string>): StrewError {
+    const { providers } = this.#session;
+    const surveys = this.#surveys;
+    const helpers = surveys.filter(({ roots }) =>
+      roots.some(({ vault, provider }) => vault === config.vault && ids.has(provider)),
+    );
+    const outsiders = providers.filter(
+      (it) => !holders.has(it) && !helpers.some(({ provider }) => provider === it),
+    );
     const hasChanged = surveys
       .flatMap(({ roots }) => roots)
       .some(
-        ({ vault, generation, retired, providers }) =>
-          vault === config.vault &&
-          (retired.length > 0 || (generation > 1 && providers.length > session.providers.length)),
+        (it) =>
+          it.vault === config.vault &&
+          (it.retired.length > 0 || (it.generation > 1 && it.providers.length > providers.length)),
       );
     const Shortfall = hasChanged ? KitInDoubtError : TooFewProvidersError;
-    throw new Shortfall(OPENING, config.k, distinct, [
+    return new Shortfall(OPENING, config.k, ids.size, [
       ...outsiders.map((provider) => problemOf(provider, surveys)),
-      ...unlisted(config.providers.length - outsiders.length - distinct),
+      ...unlisted(config.providers.length - outsiders.length - ids.size),
     ]);
   }
-  let wrappingKey: CryptoKey | undefined;
-  for await (const secret of wholeSecrets(session, config, [...group.values()])) {
-    if (config.passphrase && !wrappingKey) {
-      const passphrase = credentials.passphrase ?? (await credentials.askPassphrase?.());
-      if (passphrase === undefined)
-        throw new StrewError('passphrase', 'This vault needs its passphrase.');
-      wrappingKey = await wrappingKeyOf(session.coders, passphrase, config.passphrase);
-    }
-    const vaultKey = await openSecret(secret, config.vault, wrappingKey);
-    const keys = vaultKey && (await deriveKeys(vaultKey));
-    if (vaultKey && keys?.id === config.vault) {
-      // Whoever holds k shares can put a vault config of their own around them, but cannot sign it.
-      const shares = await authenticShares(keys, group);
-      if (shares.filter(Boolean).length < config.k) throw damagedRoots(group);
-      return { vaultKey, keys, config, shares };
-    }
-    // Fewer than k providers cannot forge a checksum, so other shares would give the same secret.
-    if (config.k > 1) break;
-  }
-  if (wrappingKey) throw new StrewError('passphrase', 'The passphrase is wrong.');
-  throw damagedRoots(group);
 }
 
-async function authenticShares(keys: VaultKeys, group: RootGroup): Promise<Bytes[]> {
-  const authentic: Root[] = [];
-  for (const root of group.values()) if (await isAuthentic(keys, root)) authentic.push(root);
-  return sharesIn(authentic);
-}
-
-function damagedRoots(group: RootGroup): StrewError {
-  const { k } = configOf(group);
-  const holders = [...group.keys()].map(({ label }) => label).join(', ');
+function damagedRoots({ config, holders }: RootGroup): StrewError {
+  const labels = [...holders].map(({ label }) => label).join(', ');
   return new StrewError(
     'damaged',
-    `The vault’s roots are damaged: no ${k} of the key shares at ${holders} fit together.`,
+    `The vault’s roots are damaged: no ${config.k} of the key shares at ${labels} fit together.`,
   );
-}
-
-async function* wholeSecrets(
-  session: Session,
-  { k, providers }: VaultConfig,
-  roots: readonly Root[],
-): AsyncGenerator<Bytes> {
-  let tries = 0;
-  for (const subset of subsets(roots.length, k)) {
-    if (++tries > MAX_SUBSETS) return;
-    const shares = sharesIn(subset.map((i) => at(roots, i)));
-    if (shares.filter(Boolean).length < k) continue;
-    const secret = new KeySharing(session.platform.core, k, providers.length).combine(shares);
-    if (await isWholeSecret(secret)) yield secret;
-  }
 }
 
 function problemOf(provider: TrackedProvider, surveys: readonly RootSurvey[]): ProviderProblem {

@@ -13,7 +13,7 @@ import {
   utf8,
 } from '../util/index.ts';
 import { importSealingKey, seal, unseal } from './keys.ts';
-import { SALT_BYTES, type Stretching } from './root.ts';
+import { SALT_BYTES, type Stretching, stretchingText } from './root.ts';
 
 // The secret that the roots share out: the vault key, wrapped if there is a passphrase, and then a
 // checksum. The checksum tells a bad share from a wrong passphrase.
@@ -74,6 +74,11 @@ export async function openSecret(
 ): Promise<Bytes | undefined> {
   const body = secret.subarray(0, -CHECKSUM_BYTES);
   return wrappingKey ? unseal(wrappingKey, fromHex(vaultId), body) : body;
+}
+
+/** Equal for two generations exactly when the same passphrase is sure to open both, or neither. */
+export function describeSecret(secret: Bytes, stretching: Stretching | null): string {
+  return `${toHex(secret)} ${stretchingText(stretching)}`;
 }
 
 async function checksumOf(body: Bytes): Promise<Bytes> {

@@ -247,7 +247,8 @@ async function formerIdOf(
   { config, holdings }: MemberSurvey,
   outsider: TrackedProvider,
 ): Promise<string | undefined> {
-  const id = holdings.get(outsider)?.roots.at(-1)?.provider;
+  const holding = holdings.get(outsider);
+  const id = holding && membership.idIn(holding);
   const address = await membership.addressOf(outsider);
   return config.retired.findLast((it) => (id ? it.id === id : it.address === address))?.id;
 }

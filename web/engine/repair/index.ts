@@ -21,6 +21,7 @@ export {
 export { checkPacks, type VerifyDepth } from './pack-check.ts';
 export { type RepairableStore, repairPacks } from './pack-repair.ts';
 export {
+  announceChange,
   type ChangeOptions,
   type ChangeReport,
   describeRetirement,

@@ -1,6 +1,13 @@
+import type { Catalog } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
 import type { MemberSurvey, NewProvider, Slot } from '../membership/index.ts';
-import { MAX_RETIRED, membersOf, publishGeneration, secretOf } from '../membership/index.ts';
+import {
+  MAX_RETIRED,
+  membersOf,
+  publishGeneration,
+  repairRoots,
+  secretOf,
+} from '../membership/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import type { Coding } from '../schemes/index.ts';
 import { count } from '../util/index.ts';
@@ -102,7 +109,10 @@ export class ProviderChange {
       : [...providers, provider];
     await this.#list(after);
     if (!survey.slot(id)) await this.#publish(survey, newProvider, givenUp);
-    return repairCatalog(this.#parts, this.#run, { mayFill: (it) => it === id, lacksQuorum });
+    const mayFill = (it: string): boolean => it === id;
+    const outcome = await repairCatalog(this.#parts, this.#run, { mayFill, lacksQuorum });
+    await announceChange(this.#parts.catalog, this.#run.signal);
+    return outcome;
   }
 
   /** Moves its packs, and then takes it out of the roots. Gives the number of packs moved. */
@@ -144,6 +154,8 @@ export class ProviderChange {
       );
     }
     await this.#publish(survey, undefined, id);
+    await repairRoots(parts.membership, this.#run.signal);
+    await announceChange(parts.catalog, this.#run.signal);
     return result.repaired;
   }
 
@@ -173,7 +185,7 @@ export class ProviderChange {
     return { packs: moved + repaired.packs, remaining, lostFiles };
   }
 
-  #publish(
+  async #publish(
     survey: MemberSurvey,
     newProvider: NewProvider | undefined,
     oldProvider?: string,
@@ -196,7 +208,8 @@ export class ProviderChange {
     const secret = secretOf(session.platform.core, survey.generation);
     const lacksQuorum = newProvider !== undefined && oldProvider !== undefined;
     this.#run.begin('roots');
-    return publishGeneration(
+    if (!lacksQuorum) await announceChange(this.#parts.catalog, this.#run.signal);
+    await publishGeneration(
       this.#parts.membership,
       survey,
       { config: terms, secret, newProvider, lacksQuorum },
@@ -211,6 +224,17 @@ export class ProviderChange {
   #list(providers: readonly TrackedProvider[]): Promise<void> {
     return this.#parts.membership.setProviders(providers, this.#keepKit);
   }
+}
+
+/**
+ * Commits an empty record, unless the vault is read-only. The one before new roots makes release 1
+ * refuse the vault. The one after them makes other devices look at the roots.
+ */
+export async function announceChange(catalog: Catalog, signal: AbortSignal): Promise<void> {
+  await catalog.sync(signal);
+  if (catalog.shortfall) return;
+  await catalog.commit({}, { signal });
+  await catalog.settled();
 }
 
 /** What the user vouches for by giving a provider up as gone for good. */

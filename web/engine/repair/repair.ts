@@ -5,6 +5,7 @@ import type { Membership } from '../membership/index.ts';
 import {
   CHANGING_THE_VAULT,
   describeSplit,
+  describeStrayRoots,
   type MemberSurvey,
   problemOfSlot,
   repairRoots,
@@ -133,6 +134,7 @@ async function repairLogged(
     )
     .map(problemOfSlot)
     .map(({ provider, cause }) => `${provider}: ${cause}.`);
+  const strays = describeStrayRoots(survey);
   parts.session.forgetProblems();
   await parts.catalog.sync(run.signal);
   const report = {
@@ -140,13 +142,14 @@ async function repairLogged(
     downloadedBytes: run.downloadedBytes,
     remaining: [
       ...describeSplit(survey),
+      ...strays.faults,
       ...losses,
       ...absent,
       ...packs.obstacles,
       ...obstacles,
       ...describeCatalogGaps(parts.catalog),
     ],
-    notes: [...packs.refusals, ...(quick ? [UNCHECKED] : [])],
+    notes: [...strays.notes, ...packs.refusals, ...(quick ? [UNCHECKED] : [])],
     lostFiles,
     empty: survey.empty,
   };

@@ -1,8 +1,8 @@
 import { type CopyCheck, checkCopies, neededStripes } from '../catalog/index.ts';
 import {
-  describeAbandonedRoots,
   describeOldRoots,
   describeSplit,
+  describeStrayRoots,
   MemberSurvey,
   problemOfSlot,
   type Slot,
@@ -168,12 +168,14 @@ async function check(
       records.find(({ provider }) => provider === slot.provider),
     ),
   );
+  const strays = describeStrayRoots(survey);
   const faults = [
     ...(packs.unplaced > 0
       ? [`No provider of this vault has taken ${count(packs.unplaced, 'pack')}.`]
       : []),
     ...misplaced,
     ...describeOldRoots(survey),
+    ...strays.faults,
     ...describeSplit(survey),
     ...describeCatalogGaps(catalog),
   ];
@@ -197,7 +199,7 @@ async function check(
     ...fileCounts,
     faults,
     // A link is a copy, so its damage leaves the vault's verdict as it is.
-    notes: [...describeAbandonedRoots(survey), ...linkFlaws],
+    notes: [...strays.notes, ...linkFlaws],
   };
 }
 

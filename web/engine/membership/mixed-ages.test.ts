@@ -1,0 +1,172 @@
+import { describe, expect, test } from 'vitest';
+import { testCore } from '../../testing/core.ts';
+import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
+import { fetchFile, store } from '../../testing/rig.ts';
+import { keyHolder, makeVersion1, rootsAt } from '../../testing/roots.ts';
+import { hashOf, MAX_OBJECT_BYTES } from '../format/names.ts';
+import { randomBytes, toHex, utf8 } from '../util/bytes.ts';
+import { range, subsets } from '../util/lists.ts';
+import { collectShares, rootsOf, shareAfresh } from './generation.ts';
+import { deriveKeys } from './keys.ts';
+import { decodeRoot, isAuthentic } from './root.ts';
+import { newStretching } from './vault-secret.ts';
+
+const fileOf = (names: Iterable<string>) => ({ providers: [...names].map(configOf) });
+const X = configOf('X');
+
+/** A backup of all providers before any change, and after an addition, a replacement and a retirement. */
+async function history() {
+  const world = new MemoryWorld();
+  await world.create(fileOf('ABCD'), { k: 3, r: 1 });
+  await makeVersion1(world, 'ABCD');
+  const vault = await world.open(fileOf('ABCD'));
+  await store(vault, { note: 'hello' });
+  const ages = [{ members: 'ABCD', backup: world.copy() }];
+  for (const [change, members] of [
+    [{ add: X }, 'ABCDX'],
+    [{ add: configOf('Y'), retire: 'A' }, 'BCDXY'],
+    [{ retire: 'B' }, 'CDXY'],
+  ]) {
+    await vault.changeProviders(change);
+    ages.push({ members, backup: world.copy() });
+  }
+  return { id: vault.id, world, ages };
+}
+
+describe('providers of different ages', () => {
+  test('open the vault, whichever k of them, if the newest knows them all', async () => {
+    const { id, ages } = await history();
+    const copies = ages.flatMap(({ members, backup }, age) =>
+      [...members].map((name) => ({ name, age, backup })),
+    );
+    const outcomes = { opened: 0, refused: 0 };
+    for (const subset of subsets(copies.length, 3)) {
+      const chosen = subset.map((i) => copies[i]);
+      const names = chosen.map(({ name }) => name);
+      if (new Set(names).size < 3) continue;
+      const world = new MemoryWorld();
+      for (const { name, backup } of chosen) {
+        const [root] = backup.names(name, 'roots');
+        world.objectsAt(name).set(root, backup.objectsAt(name).get(root));
+      }
+      const { members } = ages[chosen.at(-1).age];
+      if (names.every((name) => members.includes(name))) {
+        const vault = await world.open(fileOf(names));
+        expect([vault.id, ...vault.providers.map(({ fault }) => fault ?? '')].join('')).toBe(id);
+        outcomes.opened += 1;
+      } else {
+        await expect(world.open(fileOf(names))).rejects.toThrow(/needs 3 providers/);
+        outcomes.refused += 1;
+      }
+    }
+    expect(outcomes.opened).toBeGreaterThan(250);
+    expect(outcomes.refused).toBeGreaterThan(100);
+  });
+
+  test.for([
+    { C: 0, D: 0, X: 1, Y: 3 },
+    { C: 0, D: 1, X: 2, Y: 3 },
+    { C: 3, D: 1, X: 1, Y: 2 },
+    { C: 1, D: 1, X: 1, Y: 3 },
+  ])('are repaired to the newest generation from %o', async (agesOf) => {
+    const { world, ages } = await history();
+    const newest = [...'CDXY'].map((name) => world.names(name, 'roots'));
+    for (const [name, age] of Object.entries(agesOf)) world.restore(ages[age].backup, [name]);
+    world.down = new Set('AB');
+    const vault = await world.open(fileOf('CDXY'));
+    expect(String(await fetchFile(vault, 'note'))).toBe('hello');
+    expect((await vault.repair()).remaining).toEqual([]);
+    expect([...'CDXY'].map((name) => world.names(name, 'roots'))).toEqual(newest);
+    expect(await vault.verify()).toMatchObject({ verdict: 'sound', survives: 1, notes: [] });
+  });
+
+  test('open across a change of passphrase, with the newer one only', async () => {
+    const world = new MemoryWorld();
+    const vault = await world.create(fileOf('ABCD'), { k: 3, r: 1, passphrase: 'old' });
+    const backup = world.copy();
+    await vault.changePassphrase('new');
+    world.restore(backup, ['A', 'B']);
+    const open = (passphrase) => world.open(fileOf('ABCD'), { passphrase });
+    await expect(open('old')).rejects.toThrow('The passphrase is wrong.');
+    expect((await open('new')).id).toBe(vault.id);
+  });
+
+  test('take the k of the newest, where that has changed', async () => {
+    const world = new MemoryWorld();
+    await world.create(fileOf('ABCD'), { k: 2, r: 2 });
+    const { next, plant } = await keyHolder(world, 'ABCD');
+    world.objectsAt('A').clear();
+    await plant(await next({ k: 3, r: 1 }), 'A');
+    await expect(world.open(fileOf('AB'))).rejects.toThrow(/needs 3 providers, but only 2/);
+    expect(await world.open(fileOf('ACD'))).toMatchObject({ k: 3, r: 1 });
+  });
+
+  test('give no share of an older generation, nor a retired one any of a later', async () => {
+    const { ages } = await history();
+    const retired = [...rootsAt(ages[1].backup, 'A'), ...rootsAt(ages[2].backup, 'B')];
+    const current = [...'CD'].flatMap((name) => rootsAt(ages[3].backup, name));
+    const all = [...retired, ...current];
+    const counts = [...retired.map((it) => [it]), current].map(
+      async (own) => (await collectShares(own[0], own, all)).length,
+    );
+    expect(await Promise.all(counts)).toEqual([1, 1, 2]);
+  });
+});
+
+describe('a root', () => {
+  test('of version 1 is put back as it was, and a change writes version 2', async () => {
+    const world = new MemoryWorld();
+    await store(await world.create(fileOf('ABC')), { note: 'hello' });
+    await makeVersion1(world, 'ABC');
+    const names = world.names('A', 'roots');
+    world.objectsAt('A').delete(names[0]);
+    const vault = await world.open(fileOf('ABC'));
+    await vault.repair();
+    expect(world.names('A', 'roots')).toEqual(names);
+    await vault.changePassphrase('new');
+    expect(rootsAt(world, 'A')).toMatchObject([{ version: 2 }]);
+  });
+
+  test('has its unknown fields covered by the MAC, and is put back with them', async () => {
+    const world = new MemoryWorld();
+    await store(await world.create(fileOf('ABC')), { note: 'hello' });
+    const { keys, generation, plant } = await keyHolder(world, 'ABC');
+    for (const name of 'ABC') world.objectsAt(name).delete(world.names(name, 'roots')[0]);
+    await plant({ ...generation, config: { ...generation.config, unknown: ',"later":[1e400]' } });
+    const [name] = world.names('A', 'roots');
+    const text = new TextDecoder().decode(world.objectsAt('A').get(name));
+    expect(await isAuthentic(keys, decodeRoot(utf8(text.replace('1e400', '1e401'))))).toBe(false);
+    world.objectsAt('A').delete(name);
+    await (await world.open(fileOf('ABC'))).repair();
+    expect(`roots/${await hashOf(world.objectsAt('A').get(name))}`).toBe(name);
+  });
+
+  test('of the largest vault is within the limit', async () => {
+    const ids = () => range(0, 255).map(() => toHex(randomBytes(8)));
+    const keys = await deriveKeys(randomBytes(32));
+    const generation = await shareAfresh(await testCore(), randomBytes(76), {
+      ...{ vault: keys.id, generation: 2 ** 32, k: 2, r: 253, provisional: false },
+      providers: ids(),
+      addresses: ids(),
+      retired: ids().map((id) => ({ id, address: id })),
+      passphrase: newStretching(),
+    });
+    const [{ bytes }] = await rootsOf(keys, generation);
+    expect(bytes.length).toBeLessThan(MAX_OBJECT_BYTES.roots - 4000);
+    expect(decodeRoot(bytes).providers).toHaveLength(255);
+  });
+});
+
+test.for([
+  { what: 'an addition', change: (vault) => vault.changeProviders({ add: X }) },
+  { what: 'a retirement', change: (vault) => vault.changeProviders({ retire: 'D' }) },
+  { what: 'a new passphrase', change: (vault) => vault.changePassphrase('new') },
+])('$what commits a record before its roots, and another after', async ({ change }) => {
+  const world = new MemoryWorld();
+  const vault = await world.create(fileOf('ABCD'), { k: 2, r: 1 });
+  const states = await statesDuring(world, () => change(vault));
+  const counts = states.map(({ world }) =>
+    ['records', 'roots'].map((kind) => world.names('A', kind).length).join(),
+  );
+  expect([...new Set(counts)]).toEqual(['0,1', '1,1', '1,2', '2,1']);
+});

@@ -10,10 +10,10 @@ const LAYOUT = { k: 2, r: 1 };
 const contentsOf = (world) => [...'ABCD'].map((name) => world.names(name, ''));
 
 /** Every request fails from the nth change on. `isApplied` loses only the answer to that one. */
-function cutAt(world: MemoryWorld, nth: number, isApplied = false) {
+function cutAt(world: MemoryWorld, nth: number, isApplied = false, kind = '') {
   let changes = 0;
   world.beforeChange = async (provider, verb, name) => {
-    if (++changes < nth) return;
+    if (!name.startsWith(kind) || ++changes < nth) return;
     world.down = new Set('ABC');
     if (isApplied && verb === 'delete') world.objectsAt(provider).delete(name);
     throw new ProviderError('permanent', 'not reachable');
@@ -127,7 +127,7 @@ describe('changing the passphrase', () => {
     for (let nth = 1; nth <= 6; nth++) {
       const world = new MemoryWorld();
       const vault = await world.create(FILE, { ...LAYOUT, passphrase: ways.old });
-      const reconnect = cutAt(world, nth, true);
+      const reconnect = cutAt(world, nth, true, 'roots');
       const error = await vault.changePassphrase(ways.new).catch((it) => it);
       reconnect();
       expect(error).toBeInstanceOf(UnfinishedChangeError);
@@ -154,7 +154,9 @@ describe('changing the passphrase', () => {
     expect(contentsOf(world)).toEqual(before);
 
     const late = new AbortController();
-    world.beforeChange = async () => late.abort();
+    world.beforeChange = async (_provider, _verb, name) => {
+      if (name.startsWith('roots')) late.abort();
+    };
     await vault.changePassphrase('new', late);
     await expect(world.open(FILE, { passphrase: 'old' })).rejects.toThrow(/is wrong/);
   });

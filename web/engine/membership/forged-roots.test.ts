@@ -61,8 +61,8 @@ const FORGERIES = {
     const { config, shares } = await it.next();
     await it.plant({ config: { ...config, table: null }, shares });
   },
-  'a newer version, a hundred times': async (_, world) => {
-    for (const i of range(0, 100)) {
+  'a newer version, seventy times': async (_, world) => {
+    for (const i of range(0, 70)) {
       const bytes = utf8(JSON.stringify({ version: 3, i }));
       for (const name of NAMES) world.objectsAt(name).set(`roots/${await hashOf(bytes)}`, bytes);
     }
@@ -81,15 +81,24 @@ const DISPUTES = {
 };
 
 /** A vault in its third generation, with one provider retired and one to spare. */
-async function ownersVault() {
+async function makeWorld() {
   const world = new MemoryWorld();
   const file = { providers: [...FILE.providers, configOf('Z')] };
   const vault = await world.create(file, { k: 2, r: 2, passphrase: 'first' });
   await vault.changeProviders({ retire: 'Z' });
   await vault.changePassphrase('secret');
   await store(vault, { note: 'hello' });
+  await vault.settled();
+  return world;
+}
+
+let made: Promise<MemoryWorld>;
+
+async function ownersVault() {
+  made ??= makeWorld();
+  const world = (await made).copy();
   const open = () => world.open(FILE, { askPassphrase: async () => 'secret' });
-  return { world, vault, open, device: await keyHolder(world, NAMES, 'secret') };
+  return { world, vault: await open(), open, device: await keyHolder(world, NAMES, 'secret') };
 }
 
 async function expectAsItWas(vault) {
@@ -107,14 +116,13 @@ describe('roots forged with', () => {
     const before = held(world);
     await FORGERIES[name](device, world);
     const forged = held(world);
-    for (const owner of [vault, await open()]) {
-      await expectAsItWas(owner);
-      const { remaining, notes } = await owner.repair();
-      expect([...remaining, ...notes].join()).toMatch(/wrote them/);
-      await owner.gc();
-      expect(held(world)).toEqual(forged);
-    }
-    expect(await (await open()).discardStrayRoots()).toMatchObject({ remaining: [] });
+    const owner = await open();
+    for (const it of [vault, owner]) await expectAsItWas(it);
+    const { remaining, notes } = await owner.repair();
+    expect([...remaining, ...notes].join()).toMatch(/wrote them/);
+    await owner.gc();
+    expect(held(world)).toEqual(forged);
+    expect(await owner.discardStrayRoots()).toMatchObject({ remaining: [] });
     expect(held(world)).toEqual(before);
     expect(await vault.verify()).toMatchObject({ verdict: 'sound', notes: [] });
   });

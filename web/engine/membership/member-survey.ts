@@ -6,7 +6,7 @@ import type { Bytes } from '../util/index.ts';
 import { at, getOrAdd } from '../util/index.ts';
 import { type Generation, rootsOf } from './generation.ts';
 import type { Membership, OtherGeneration, RootHolding } from './membership.ts';
-import { membersOf, type VaultConfig } from './root.ts';
+import { configText, membersOf, type VaultConfig } from './root.ts';
 import { OTHER_HALF } from './split.ts';
 
 export const NOT_IN_PROVIDERS_FILE = 'not in the providers file';
@@ -44,7 +44,11 @@ export class MemberSurvey {
 
   static async take(membership: Membership, signal: AbortSignal): Promise<MemberSurvey> {
     const holdings = await membership.survey(signal);
-    const { config, generation, otherGenerations, keys, providerSet, session } = membership;
+    const { config, generation, keys, providerSet, session } = membership;
+    const held = new Set([...holdings.values()].flatMap((it) => it.roots.map(configText)));
+    const otherGenerations = membership.otherGenerations.filter((it) =>
+      held.has(configText(it.config)),
+    );
     const roots = await rootsOf(keys, generation);
     const rootless = new Map<TrackedProvider, string>();
     for (const provider of session.providers) {

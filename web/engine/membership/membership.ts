@@ -9,7 +9,7 @@ import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
 import { addressTag, byGeneration, isAuthentic, membersOf, type VaultConfig } from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
-import { areSplit, OTHER_HALF } from './split.ts';
+import { areSplit, isOfOtherHalf, OTHER_HALF } from './split.ts';
 import {
   type Approval,
   chooseAmong,
@@ -335,21 +335,29 @@ export class Membership {
     const sightings = await sightGenerations(this.session.platform.core, holders, knowledge);
     const contenders = contendersAmong(sightings, holders, current.config);
     const chosen = await chooseAmong(
-      contenders.filter(({ config }) => isOpening || byGeneration(config, current.config) >= 0),
+      contenders.filter(
+        ({ config }) =>
+          isOpening ||
+          (byGeneration(config, current.config) >= 0 && !areSplit(config, current.config)),
+      ),
       holders,
       isOpening || this.#provenSalt !== undefined,
     );
     const approval = chosen.generation === current ? this.#approval : undefined;
+    const isOwnHalf = holders.map((it) => !isOfOtherHalf(it.roots, chosen.config));
+    const held = sightings.filter(
+      (it) => it !== chosen && it.roots.some((own, i) => own.length > 0 && isOwnHalf[i]),
+    );
     const describe = async (it: Sighting): Promise<OtherGeneration> => {
       const { config } = it;
       if (await mayReplace(it, chosen, holders, approval))
         return { config, standing: 'replaced', isDisputing: false };
       if (!it.generation || !it.opensAlone)
         return { config, standing: 'stray', isDisputing: false };
-      const isDisputing = !it.isSuperseded && knowsBetter(it, chosen);
+      const isHalf = held.some((other) => other.opensAlone && areSplit(other.config, config));
+      const isDisputing = !it.isSuperseded && (isHalf || knowsBetter(it, chosen));
       return { config, standing: 'rival', isDisputing };
     };
-    const held = sightings.filter((it) => it !== chosen && it.roots.flat().length > 0);
     const others = await Promise.all(held.map(describe));
     if (revision !== this.#revision) return;
     this.#generation = chosen.generation ?? current;
@@ -399,9 +407,7 @@ export class Membership {
   /** A provider of the other half of a split vault counts as another vault's, and is left alone. */
   #setOtherHalfApart(): void {
     for (const holding of this.#holdings.values()) {
-      const newest = holding.roots.at(-1);
-      if (!newest || !areSplit(newest, this.config)) continue;
-      if (holding.roots.some((root) => byGeneration(root, this.config) === 0)) continue;
+      if (!isOfOtherHalf(holding.roots, this.config)) continue;
       Object.assign(holding, { roots: [], damaged: [], foreign: OTHER_HALF });
     }
   }

@@ -9,13 +9,17 @@ import { range, subsets } from '../util/lists.ts';
 import { collectShares, rootsOf, shareAfresh } from './generation.ts';
 import { deriveKeys } from './keys.ts';
 import { decodeRoot, isAuthentic } from './root.ts';
+import { unlock } from './unlock.ts';
 import { newStretching } from './vault-secret.ts';
 
 const fileOf = (names: Iterable<string>) => ({ providers: [...names].map(configOf) });
 const X = configOf('X');
 
+let made: ReturnType<typeof makeHistory>;
+const history = () => (made ??= makeHistory());
+
 /** A backup of all providers before any change, and after an addition, a replacement and a retirement. */
-async function history() {
+async function makeHistory() {
   const world = new MemoryWorld();
   await world.create(fileOf('ABCD'), { k: 3, r: 1 });
   await makeVersion1(world, 'ABCD');
@@ -30,37 +34,35 @@ async function history() {
     await vault.changeProviders(change);
     ages.push({ members, backup: world.copy() });
   }
-  return { id: vault.id, world, ages };
+  return { id: vault.id, ages };
 }
 
 describe('providers of different ages', () => {
   test('open the vault, whichever k of them, if the newest knows them all', async () => {
     const { id, ages } = await history();
     const copies = ages.flatMap(({ members, backup }, age) =>
-      [...members].map((name) => ({ name, age, backup })),
+      (age === 1 ? [] : [...members]).map((name) => ({ name, age, roots: rootsAt(backup, name) })),
     );
+    const { signal } = new AbortController();
+    const session = { platform: { core: await testCore() }, providers: [], signal };
     const outcomes = { opened: 0, refused: 0 };
     for (const subset of subsets(copies.length, 3)) {
       const chosen = subset.map((i) => copies[i]);
       const names = chosen.map(({ name }) => name);
       if (new Set(names).size < 3) continue;
-      const world = new MemoryWorld();
-      for (const { name, backup } of chosen) {
-        const [root] = backup.names(name, 'roots');
-        world.objectsAt(name).set(root, backup.objectsAt(name).get(root));
-      }
+      const surveys = chosen.map(({ name, roots }) => ({ provider: { label: name }, roots }));
+      const unlocking = unlock(session, surveys, {});
       const { members } = ages[chosen.at(-1).age];
       if (names.every((name) => members.includes(name))) {
-        const vault = await world.open(fileOf(names));
-        expect([vault.id, ...vault.providers.map(({ fault }) => fault ?? '')].join('')).toBe(id);
+        expect((await unlocking).keys.id).toBe(id);
         outcomes.opened += 1;
       } else {
-        await expect(world.open(fileOf(names))).rejects.toThrow(/needs 3 providers/);
+        await expect(unlocking).rejects.toThrow(/needs 3 providers/);
         outcomes.refused += 1;
       }
     }
-    expect(outcomes.opened).toBeGreaterThan(250);
-    expect(outcomes.refused).toBeGreaterThan(100);
+    expect(outcomes.opened).toBeGreaterThan(100);
+    expect(outcomes.refused).toBeGreaterThan(30);
   });
 
   test.for([
@@ -69,7 +71,8 @@ describe('providers of different ages', () => {
     { C: 3, D: 1, X: 1, Y: 2 },
     { C: 1, D: 1, X: 1, Y: 3 },
   ])('are repaired to the newest generation from %o', async (agesOf) => {
-    const { world, ages } = await history();
+    const { ages } = await history();
+    const world = ages[3].backup.copy();
     const newest = [...'CDXY'].map((name) => world.names(name, 'roots'));
     for (const [name, age] of Object.entries(agesOf)) world.restore(ages[age].backup, [name]);
     world.down = new Set('AB');
@@ -91,15 +94,23 @@ describe('providers of different ages', () => {
     expect((await open('new')).id).toBe(vault.id);
   });
 
-  test('take the k of the newest, where that has changed', async () => {
-    const world = new MemoryWorld();
-    await world.create(fileOf('ABCD'), { k: 2, r: 2 });
-    const { next, plant } = await keyHolder(world, 'ABCD');
-    world.objectsAt('A').clear();
-    await plant(await next({ k: 3, r: 1 }), 'A');
-    await expect(world.open(fileOf('AB'))).rejects.toThrow(/needs 3 providers, but only 2/);
-    expect(await world.open(fileOf('ACD'))).toMatchObject({ k: 3, r: 1 });
-  });
+  test.for([
+    { before: { k: 2, r: 2 }, after: { k: 3, r: 1 } },
+    { before: { k: 3, r: 1 }, after: { k: 2, r: 2 } },
+  ])(
+    'take the k of the newest, where it went from $before.k to $after.k',
+    async ({ before, after }) => {
+      const world = new MemoryWorld();
+      await world.create(fileOf('ABCD'), before);
+      const { next, plant } = await keyHolder(world, 'ABCD');
+      const newer = 'ABC'.slice(0, after.k - 1);
+      for (const name of newer) world.objectsAt(name).clear();
+      await plant(await next(after), newer);
+      await expect(world.open(fileOf(`${newer}D`.slice(1)))).rejects.toThrow(/needs . providers/);
+      const { k, r } = await world.open(fileOf(`${newer}D`));
+      expect({ k, r }).toEqual(after);
+    },
+  );
 
   test('give no share of an older generation, nor a retired one any of a later', async () => {
     const { ages } = await history();

@@ -1,4 +1,4 @@
-import type { VaultConfig } from './root.ts';
+import { byGeneration, type VaultConfig } from './root.ts';
 
 export const OTHER_HALF = 'it belongs to the other half of this vault, which was split in two';
 
@@ -11,6 +11,13 @@ export const OTHER_HALF = 'it belongs to the other half of this vault, which was
 export function areSplit(one: VaultConfig, other: VaultConfig): boolean {
   const disagree = one.retired.some(({ id }, i) => (other.retired[i]?.id ?? id) !== id);
   return disagree && knowsMore(one, other) && knowsMore(other, one);
+}
+
+/** Of one provider's roots, oldest first. A forged one beside the root in force decides nothing. */
+export function isOfOtherHalf(roots: readonly VaultConfig[], inForce: VaultConfig): boolean {
+  const newest = roots.at(-1);
+  if (!newest || !areSplit(newest, inForce)) return false;
+  return roots.every((root) => byGeneration(root, inForce) !== 0);
 }
 
 function knowsMore(one: VaultConfig, other: VaultConfig): boolean {

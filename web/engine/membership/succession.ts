@@ -37,7 +37,9 @@ export interface Sighting {
   opensAlone: boolean;
   /** Whether this device has had the vault key out of its secret. */
   isProven: boolean;
-  /** Whether a device that may delete has replaced it. */
+  /** Whether so many of its providers hold a later root instead that the rest are no quorum. */
+  isOvertaken: boolean;
+  /** Whether those are also more than the vault may lose, which only deleting explains. */
   isSuperseded: boolean;
   /** For each entry of the providers file, its roots of this generation. */
   roots: Root[][];
@@ -80,27 +82,27 @@ export async function sightGenerations(
         if (!generation || (!isProven(generation) && isProven(it))) generation = it;
       }
     }
+    const fitting = new Set((await collectShares(config, roots.flat())).map((it) => it.provider));
+    const movedOn = countMovedOn(config, roots, holders);
+    const isOvertaken =
+      movedOn > config.providers.length - quorumOf(config.providers.length, config.r);
     sightings.push({
       config,
       roots,
       generation,
-      opensAlone: new Set(roots.flat().map(({ provider }) => provider)).size >= config.k,
+      opensAlone: fitting.size >= config.k,
       isProven: !!generation && isProven(generation),
-      isSuperseded: isSuperseded(config, roots, holders),
+      isOvertaken,
+      isSuperseded: isOvertaken && movedOn > config.r,
     });
   }
   return sightings.sort((a, b) => byGeneration(a.config, b.config));
 }
 
-/** Its root has made way for a later one at more providers than a loss or an outage explains. */
-function isSuperseded(config: VaultConfig, roots: Root[][], holders: readonly Holder[]): boolean {
-  const { providers, r } = config;
-  const movedOn = holders.filter(
-    (holder, i) =>
-      at(roots, i).length === 0 &&
-      holder.roots.some((it) => byGeneration(it, config) > 0 && providers.includes(it.provider)),
-  );
-  return movedOn.length > Math.max(r, providers.length - quorumOf(providers.length, r));
+function countMovedOn(config: VaultConfig, roots: Root[][], holders: readonly Holder[]): number {
+  const isLater = (root: Root): boolean =>
+    byGeneration(root, config) > 0 && config.providers.includes(root.provider);
+  return holders.filter((it, i) => at(roots, i).length === 0 && it.roots.some(isLater)).length;
 }
 
 /** Those that could be in force: they open, and did not stop at their first few roots. */
@@ -110,11 +112,15 @@ export function contendersAmong(
   current: VaultConfig,
 ): Sighting[] {
   const whole = sightings.filter(({ generation }) => generation);
-  // A provider's older roots are deleted only once the later generation is in force.
+  // A provider's older roots are deleted only once the later generation is in force. A new provider
+  // never had any, so it shows that only where the generation has also retired one.
   const wasInForce = ({ config }: Sighting): boolean =>
     holders.some(
       ({ roots: [oldest] }) =>
-        oldest && byGeneration(oldest, config) === 0 && current.providers.includes(oldest.provider),
+        oldest &&
+        byGeneration(oldest, config) === 0 &&
+        (current.providers.includes(oldest.provider) ||
+          current.providers.some((id) => !config.providers.includes(id))),
     );
   return whole.filter((it) => it.config === current || it.opensAlone || wasInForce(it));
 }
@@ -136,7 +142,7 @@ export async function chooseAmong(
     a.k <= b.k && a.r <= b.r && a.k + a.r < b.k + b.r;
   let left = contenders;
   const flaws: ((it: Sighting) => number | boolean)[] = [
-    (it) => it.isSuperseded,
+    (it) => it.isOvertaken,
     (it) => !it.isProven,
     (it) => hasTypedPassphrase && !it.config.passphrase,
     (it) => holders.length - listed(it),

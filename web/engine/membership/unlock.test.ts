@@ -119,7 +119,7 @@ describe('bad roots', () => {
     const rig = await startRig();
     const { id } = await rig.create();
     await alterRoot(rig, 0, () => ({ generation: 9, k: 1 }), { keepOld: true });
-    await alterRoot(rig, 1, () => ({ version: 2 }), { keepOld: true });
+    await alterRoot(rig, 1, () => ({ version: 3 }), { keepOld: true });
     expect(await rig.open()).toMatchObject({ id, k: 4 });
   });
 
@@ -141,10 +141,10 @@ describe('bad roots', () => {
   test('a newer format is refused as such', async () => {
     const rig = await startRig();
     await rig.create();
-    for (const index of range(1, 6)) await alterRoot(rig, index, () => ({ version: 2 }));
+    for (const index of range(1, 6)) await alterRoot(rig, index, () => ({ version: 3 }));
     await expect(rig.open()).rejects.toThrow('its root has a newer format, so update Strew');
-    await alterRoot(rig, 0, () => ({ version: 2 }));
-    await expect(rig.open()).rejects.toThrow(/format version 2.*Update Strew/);
+    await alterRoot(rig, 0, () => ({ version: 3 }));
+    await expect(rig.open()).rejects.toThrow(/format version 3.*Update Strew/);
   });
 });
 

@@ -82,7 +82,7 @@ describe('a crash before any request', () => {
     async ({ before, after }) => {
       const { world, file, vault } = await worldWith('ABCD', { passphrase: before });
       const states = await statesDuring(world, () => vault.changePassphrase(after));
-      expect(states).toHaveLength(9);
+      expect(states).toHaveLength(17);
       expect(vault.keyless).toBe(after === undefined);
       await expect(world.open(file, { passphrase: before })).rejects.toMatchObject({
         code: 'passphrase',
@@ -90,7 +90,8 @@ describe('a crash before any request', () => {
 
       const opens = (it, passphrase) =>
         it.open(file, { passphrase }).catch((error) => void expect(error.code).toBe('passphrase'));
-      for (const { world: crashed } of states) {
+      // The first and the last four requests are those of the records.
+      for (const { world: crashed } of states.slice(4, -4)) {
         const weakened = crashed.copy();
         weakened.down = new Set('AD');
         await expectFiles((await opens(weakened, before)) ?? (await opens(weakened, after)));
@@ -177,8 +178,9 @@ describe('other devices', () => {
     const { world, file, vault } = await worldWith('ABCDEF');
     const other = await world.open(file);
     const waiting = [];
-    world.beforeChange = () =>
+    world.beforeChange = (_provider, _verb, name) =>
       new Promise((resolve) => {
+        if (!name.startsWith('roots/')) return resolve();
         if (waiting.push(resolve) >= 12) for (const go of waiting) go();
       });
     const outcomes = await Promise.allSettled([
@@ -279,13 +281,13 @@ describe('refusals change nothing:', () => {
   });
 });
 
-test('two dead providers are replaced in turn, and old roots stay until all have new ones', async () => {
+test('two dead providers are replaced in turn, and a quorum with new roots lets the old ones go', async () => {
   const { world, file } = await worldWith('ABCDEF', { passphrase: 'secret' });
   world.down = new Set('AB');
   const vault = await world.open(file, { passphrase: 'secret' });
   const { remaining } = await vault.changeProviders({ add: X, retire: 'A' });
-  expect(remaining.join()).toMatch(/B .*not reachable.*roots from before/);
-  expect(world.names('C', 'roots')).toHaveLength(3);
+  expect(remaining.join()).toMatch(/B .*not reachable/);
+  expect(world.names('C', 'roots')).toHaveLength(1);
   await vault.changeProviders({ add: configOf('Y'), retire: 'B' });
   await expectWhole(vault, 'CDEFXY');
   world.down = new Set('ABCD');

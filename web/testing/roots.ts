@@ -2,9 +2,9 @@ import { rootsOf, secretOf, shareAfresh, sharesIn } from '../engine/membership/g
 import { deriveKeys } from '../engine/membership/keys.ts';
 import { decodeRoot } from '../engine/membership/root.ts';
 import { openSecret, protectKey, wrappingKeyOf } from '../engine/membership/vault-secret.ts';
-import { createCoder } from '../engine/transfer/coder.ts';
 import { testCore } from './core.ts';
-import { CHEAP_ARGON2, type MemoryWorld } from './memory-world.ts';
+import type { MemoryWorld } from './memory-world.ts';
+import { quickWorker } from './quick-worker.ts';
 
 export function rootsAt(world: MemoryWorld, provider: string) {
   const objects = world.objectsAt(provider);
@@ -14,9 +14,7 @@ export function rootsAt(world: MemoryWorld, provider: string) {
 /** All that a device has once it has unlocked the vault, whose providers each hold one root. */
 export async function keyHolder(world: MemoryWorld, providers: string, passphrase?: string) {
   const core = await testCore();
-  const coder = createCoder(Promise.resolve(core));
-  const stretch = (bytes, salt) => coder.stretch(bytes, salt, CHEAP_ARGON2);
-  const coders = { run: (_signal, task) => task({ stretch }) };
+  const coders = { run: (_signal, task) => task(quickWorker(core).coder) };
   const roots = [...providers].map((name) => rootsAt(world, name)[0]);
   const [config] = roots;
   const generation = { config, shares: sharesIn(roots) };

@@ -10,7 +10,8 @@ import { newProviderId } from './generation.ts';
 
 const NAMES = 'ABCDE';
 const FILE = { providers: [...NAMES].map(configOf) };
-const held = (world, kind = '') => [...NAMES].map((name) => world.names(name, kind));
+const held = (world, ...kinds) =>
+  [...NAMES].map((name) => kinds.flatMap((kind) => world.names(name, kind)));
 const junk = ({ config, shares }) => ({
   config,
   shares: shares.map(({ length }) => randomBytes(length)),
@@ -113,17 +114,17 @@ async function expectAsItWas(vault) {
 describe('roots forged with', () => {
   test.for(Object.keys(FORGERIES))('%s change nothing, and can be discarded', async (name) => {
     const { world, vault, open, device } = await ownersVault();
-    const before = held(world);
+    const before = held(world, 'roots', 'packs');
     await FORGERIES[name](device, world);
-    const forged = held(world);
+    const forged = held(world, 'roots', 'packs');
     const owner = await open();
     for (const it of [vault, owner]) await expectAsItWas(it);
     const { remaining, notes } = await owner.repair();
     expect([...remaining, ...notes].join()).toMatch(/wrote them/);
     await owner.gc();
-    expect(held(world)).toEqual(forged);
+    expect(held(world, 'roots', 'packs')).toEqual(forged);
     expect(await owner.discardStrayRoots()).toMatchObject({ remaining: [] });
-    expect(held(world)).toEqual(before);
+    expect(held(world, 'roots', 'packs')).toEqual(before);
     expect(await vault.verify()).toMatchObject({ verdict: 'sound', notes: [] });
   });
 
@@ -131,14 +132,14 @@ describe('roots forged with', () => {
     '%s stop repair and gc until they are discarded',
     async (name) => {
       const { world, open, device } = await ownersVault();
-      const before = held(world);
+      const before = held(world, 'roots', 'packs');
       await DISPUTES[name](device);
       const owner = await open();
       await expectAsItWas(owner);
       await expect(owner.repair()).rejects.toThrow(/disagree on who its providers are/);
       await expect(owner.gc()).rejects.toThrow(/disagree on who its providers are/);
       await owner.discardStrayRoots();
-      expect(held(world)).toEqual(before);
+      expect(held(world, 'roots', 'packs')).toEqual(before);
       expect((await owner.repair()).remaining).toEqual([]);
     },
   );
@@ -177,15 +178,26 @@ describe('roots forged with', () => {
     async (name) => {
       const { world, open } = await ownersVault();
       await makeVersion1(world, NAMES, 'secret');
-      const before = held(world);
+      const before = held(world, 'roots', 'packs');
       await FORGERIES[name](await keyHolder(world, NAMES, 'secret'));
       const owner = await open();
       await owner.repair();
       await expectAsItWas(owner);
       await owner.discardStrayRoots();
-      expect(held(world)).toEqual(before);
+      expect(held(world, 'roots', 'packs')).toEqual(before);
     },
   );
+
+  test('a passphrase do not lock a keyless vault', async () => {
+    const world = new MemoryWorld();
+    await world.create(FILE);
+    const before = held(world, 'roots');
+    await FORGERIES['another passphrase'](await keyHolder(world, NAMES));
+    const owner = await world.open(FILE);
+    expect((await owner.repair()).remaining.join()).toMatch(/with another passphrase.*wrote them/);
+    await owner.discardStrayRoots();
+    expect(held(world, 'roots')).toEqual(before);
+  });
 
   test('another key do not pass for the vault', async () => {
     const world = new MemoryWorld();

@@ -7,6 +7,7 @@ import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { fewer } from '../../testing/soak.ts';
 import { stopVirtualTime } from '../../testing/virtual-time.ts';
+import { parseJson } from '../format/fields.ts';
 import { hashOf } from '../format/names.ts';
 import { secretOf, sharesIn } from '../membership/generation.ts';
 import { deriveKeys, seal, unseal } from '../membership/keys.ts';
@@ -73,11 +74,13 @@ async function useVault(world, options = {}) {
 test('a root, as bytes, and as a vault config that every provider has with a valid MAC', async () => {
   const { world, roots, keys } = await richVault();
   const text = (value) => utf8(JSON.stringify(value));
+  const stored = parseJson(world.objectsAt('A').get(world.names('A', 'roots')[0]));
+  const either = (mutator) => ({ ...stored, version: 1 + mutator.below(2) });
   await fuzz('root bytes', 1500, (it) =>
-    decodeRoot(it.below(2) ? it.bytes(text(roots[0])) : text(it.json(roots[0]))),
+    decodeRoot(it.below(2) ? it.bytes(text(either(it))) : text(it.json(either(it)))),
   );
   await fuzz('root', 30, async (mutator) => {
-    const config = decodeRoot(text(mutator.json(roots[0])));
+    const config = decodeRoot(text(mutator.json(either(mutator))));
     const altered = world.copy();
     for (const [i, name] of NAMES.entries()) {
       const { provider, share } = i === 0 ? config : roots[i];

@@ -50,8 +50,7 @@ function startResident(): ChildProcess {
   const resident = fork(new URL('resident.mjs', import.meta.url), [END_MARK.toString()], {
     // As server/bin/strew.js sets it.
     env: { ...childEnv(), UV_THREADPOOL_SIZE: '32' },
-    // Fewer collections of young objects.
-    execArgv: ['--min-semi-space-size=32', '--max-semi-space-size=32'],
+    execArgv: [],
     silent: true,
   });
   residents.add(resident);

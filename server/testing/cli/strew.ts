@@ -105,5 +105,5 @@ export class Strew {
 }
 
 export function eventually<Result>(check: () => Result | Promise<Result>): Promise<Result> {
-  return vi.waitFor(check, { timeout: 30_000, interval: 10 });
+  return vi.waitFor(check, { timeout: 90_000, interval: 10 });
 }

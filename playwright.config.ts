@@ -11,8 +11,13 @@ const projects: Project[] = [
     name: 'chromium',
     testIgnore: FIREFOX_TESTS,
     use: {
-      // Without a graphics card, Chromium would emulate one.
-      launchOptions: chromiumLaunchOptions([RESOLVE_OTHER_HOST, '--disable-gpu']),
+      launchOptions: chromiumLaunchOptions([
+        RESOLVE_OTHER_HOST,
+        // Without a graphics card, Chromium would emulate one.
+        '--disable-gpu',
+        // Playwright's own way to trust a certificate does not reach service workers.
+        '--ignore-certificate-errors',
+      ]),
     },
   },
 ];
@@ -22,6 +27,8 @@ if (firefox) {
   // First, so that other tests run during its minute of waiting.
   projects.unshift({
     name: 'firefox',
+    // A second would start a second Firefox.
+    workers: 1,
     // Its own file, and the tests elsewhere that carry this tag.
     grep: /firefox\.spec|@firefox/,
     use: {
@@ -44,6 +51,6 @@ export default defineConfig({
   timeout: 240_000,
   expect: { timeout: 60_000 },
   reporter: 'list',
-  use: { screenshot: 'only-on-failure' },
+  use: { screenshot: 'only-on-failure', reducedMotion: 'reduce' },
   projects,
 });

@@ -1,12 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { servePage } from '../bench/harness/serve-page.ts';
 import { writeExampleProject } from '../server/testing/api-project.ts';
 import { expect, test } from './support/test.ts';
-
-test.use({ nodeCount: 3 });
 
 test('the manual’s page, bundled from the built package, stores a file', async ({
   page,
@@ -20,12 +17,11 @@ test('the manual’s page, bundled from the built package, stores a file', async
   const content = randomBytes(100_000);
   try {
     await page.goto(served.url);
-    await page.getByLabel('Providers file').setInputFiles(join(tryOut.data, 'providers.json'));
+    await page.getByLabel('Providers file').setInputFiles(tryOut.kit);
     await page.getByLabel('Files', { exact: true }).setInputFiles(makeFile('sample.bin', content));
     await expect(page.getByRole('status')).toHaveText('Stored sample.bin');
   } finally {
     await served.close();
   }
-  await tryOut.run('get', 'sample.bin', join(scratch, 'back'));
-  expect(content.equals(await readFile(join(scratch, 'back')))).toBe(true);
+  expect(content.equals(await tryOut.get('sample.bin'))).toBe(true);
 });

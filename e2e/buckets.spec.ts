@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { createVault } from '../server/platform/api.ts';
 import { setCors } from '../server/testing/bucket.ts';
 import { forwardTo, type ProxyFaults } from '../server/testing/proxy.ts';
 import { corsRuleFor } from '../web/engine/providers/s3/cors.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { MIB } from './support/files.ts';
-import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
 /** What the rule of Strew 0.1.0 has in place of today's. */
@@ -57,14 +57,16 @@ test('buckets that are busy and then get a damaged body lose nothing, under eith
   try {
     const providers = routes.map(({ config }) => config);
     const file = makeFile('buckets.json', JSON.stringify({ providers }));
-    const vault = ['--providers', file, '--cache', `${file}-cache`];
-    await runStrew(['init', '--keyless', ...vault]);
+    const vault = await createVault({ providers }, { keyless: true });
     const drive = new DrivePage(page);
     await drive.openKit(tryOut.origin, file);
     await drive.pick(makeFile('scan.bin', randomBytes(MIB)));
     await expect(drive.transfer).toContainText('survives the loss of any one provider');
     expect(routes.map(({ faults }) => faults.hasCorrupted)).toEqual([true, true, true]);
-    expect(await runStrew(['verify', ...vault])).toContain('The vault is sound.');
+    await vault.refresh();
+    expect(await vault.list()).toMatchObject([{ name: 'scan.bin' }]);
+    expect(await vault.verify()).toEqual({ verdict: 'sound', survives: 1 });
+    await vault.close();
   } finally {
     for (const { server } of routes) server.close().closeAllConnections();
   }

@@ -21,7 +21,7 @@ test('a small change costs little, and the storage page shows it', async ({
   await test.step('caont-rs sends only the chunks around an inserted byte', async () => {
     await drive.openPicker();
     await page.getByRole('radio', { name: 'CDStore' }).check();
-    await expect(drive.dialog).toContainText('zone fixes the layout at k = 4, r = 2');
+    await expect(drive.dialog).toContainText('zone fixes the layout at k = 2, r = 1');
     await expect(drive.dialog).toContainText('can test guesses');
     await page.getByLabel('Chunk size').selectOption('About 8 KiB');
     await page.getByRole('button', { name: 'Use for all new files' }).click();

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Browser, Page } from '@playwright/test';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';
@@ -8,19 +7,14 @@ import { expect, test } from './support/test.ts';
 
 const [ONE, TWO, THREE] = ['seven quiet herons', 'eight loud ravens', 'nine idle swans'];
 
-test.use({ nodeCount: 3 });
-
-const kitOf = (tryOut: TryOut): string => join(tryOut.data, 'providers.json');
 const heading = ({ page }: DrivePage, name: string) => page.getByRole('heading', { name });
 const main = ({ page }: DrivePage) => page.getByRole('main');
-/** As when the user comes back to the tab, which has it look at the providers. */
-const revisit = ({ page }: DrivePage) => page.evaluate(() => dispatchEvent(new Event('focus')));
 
 async function remember(page: Page, tryOut: TryOut): Promise<DrivePage> {
   const drive = new DrivePage(page);
   await page.goto(tryOut.origin);
   await page.getByLabel('Remember it on this device').check();
-  await page.getByLabel('Open a recovery kit').setInputFiles(kitOf(tryOut));
+  await page.getByLabel('Open a recovery kit').setInputFiles(tryOut.kit);
   await expect(drive.files).toBeVisible();
   return drive;
 }
@@ -54,7 +48,7 @@ test('a second device follows the passphrase, and a cancelled change says what h
   await test.step('one is set while the second device is open', async () => {
     await startChange(first, ONE);
     await expect(main(first)).toContainText('The new passphrase is set');
-    await revisit(second);
+    await second.refresh();
     await second.press('Enter the new passphrase');
     await second.dialog.getByLabel('Passphrase').fill(ONE);
     await second.press('Use it here');
@@ -88,7 +82,7 @@ test('a second device follows the passphrase, and a cancelled change says what h
     await second.unlock(TWO);
     await expect(second.page.getByRole('alert')).toContainText('newer than this browser’s copy');
     await expectAccessible(second.page);
-    await second.page.getByLabel('Open the recovery kit').setInputFiles(kitOf(tryOut));
+    await second.page.getByLabel('Open the recovery kit').setInputFiles(tryOut.kit);
     await expect(main(second)).not.toContainText('changed or removed on another device');
     await second.unlock(TWO);
     await second.press('Lock vault');
@@ -123,7 +117,7 @@ test('tabs agree, and an old kit is called out of date until it is renewed', asy
 }) => {
   const second = await secondDevice(browser, tryOut);
   const early = new DrivePage(page);
-  await early.openKit(tryOut.origin, kitOf(tryOut));
+  await early.openKit(tryOut.origin, tryOut.kit);
   await expect(early.files).toBeVisible();
   const first = await remember(await page.context().newPage(), tryOut);
 
@@ -147,7 +141,7 @@ test('tabs agree, and an old kit is called out of date until it is renewed', asy
   await expect(main(early)).not.toContainText('is out of date');
 
   await test.step('the second device says so, also after a reload', async () => {
-    await revisit(second);
+    await second.refresh();
     await expect(main(second)).toContainText('it lacks 1 of the vault’s 3 providers');
     await second.page.reload();
     await second.goTo('Health');
@@ -155,7 +149,7 @@ test('tabs agree, and an old kit is called out of date until it is renewed', asy
     await expect(main(second)).toContainText('It may be healthy');
     await expect(second.page.getByRole('button', { name: /^Replace/ })).toHaveCount(2);
     const picker = second.page.getByLabel('Open the newest kit');
-    await picker.setInputFiles(kitOf(tryOut));
+    await picker.setInputFiles(tryOut.kit);
     await expect(main(second)).toContainText('That kit is out of date too');
     await picker.setInputFiles(await saved.path());
     await expect(main(second)).not.toContainText('out of date');

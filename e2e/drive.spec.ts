@@ -101,8 +101,8 @@ test('files are sorted, selected, moved, renamed and found, by mouse and by keyb
     await drive.choose('image.png', 'Details');
     await drive.switchNodes([2], false);
     const details = page.getByRole('complementary', { name: 'Details' });
-    await expect(details).toContainText(/AES with Reed-Solomon.*1 loss/);
-    await expect(details.getByRole('listitem')).toHaveCount(6);
+    await expect(details).toContainText(/AES with Reed-Solomon.*No more losses/);
+    await expect(details.getByRole('listitem')).toHaveCount(3);
     await expect(details.getByRole('listitem').filter({ hasText: 'Unreachable' })).toHaveText([
       /^Node 2/,
     ]);
@@ -145,18 +145,18 @@ test('a clash asks, versions come back, and so does the trash', async ({
     await versions.nth(1).getByRole('button', { name: 'Restore' }).click();
     await expect(versions.first()).toContainText('6 B');
     await drive.press('Close');
-    expect(await tryOut.run('get', 'a.txt', '-')).toBe('second');
+    expect(String(await tryOut.get('a.txt'))).toBe('second');
   });
 
   await test.step('another device’s edit is never replaced unasked', async () => {
-    await tryOut.run('put', draft('theirs')[2] as string, '--on-clash', 'new-version');
+    await tryOut.put('c.txt', 'theirs', { onClash: 'new-version' });
     await drive.pick(draft('fourth').slice(1));
     await page.getByLabel('Apply to all 2 clashes').check();
     await drive.answerClash('New version');
     await expect(drive.dialog).toContainText('The one in the vault is newer');
     await expect(drive.dialog.getByRole('radio', { name: 'Keep both' })).toBeChecked();
     // The answer is about the version that was shown, and not about this one.
-    await tryOut.run('put', draft('theirs again')[2] as string);
+    await tryOut.put('c.txt', 'theirs again', { onClash: 'new-version' });
     await drive.answerClash('New version');
     await expect(drive.transfer).toContainText(/c\.txt.* kept under Versions/);
     await drive.finish();
@@ -194,7 +194,7 @@ test('a clash asks, versions come back, and so does the trash', async ({
 });
 
 test.describe('on a phone', () => {
-  test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, nodeCount: 3 });
+  test.use({ viewport: { width: 360, height: 740 }, hasTouch: true });
 
   test('taps open and select, and the choice of colours lasts', async ({
     drive,

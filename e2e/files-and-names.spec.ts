@@ -31,19 +31,19 @@ test('folders of 101 and of thousands of files arrive whole', async ({ drive, pa
   expect(await drive.digestOf(`file ${MANY}.txt`)).toBe(digest(`many/file ${MANY}.txt`));
 });
 
-test('a 0-byte file and an empty folder come back, and progress is never NaN', async ({
+test('a 0-byte file and an empty folder come back, and a file that cannot be read is listed', async ({
   drive,
   page,
   scratch,
 }) => {
   const folder = writeTree(join(scratch, 'Hollow'), { 'nothing.txt': '', empty: null });
   // The pause keeps the running state on the page for long enough to be read.
-  await drive.switchNodes([1, 2], false);
+  await drive.switchNodes([1], false);
   await drive.drop(folder);
   await expect(drive.transfer).toContainText('Paused');
   await expect(drive.transfer).not.toContainText(/NaN|Infinity/);
   await expect(drive.transfer.getByRole('progressbar')).toHaveAttribute('value', '0');
-  await drive.switchNodes([1, 2], true);
+  await drive.switchNodes([1], true);
   await drive.finish();
 
   const restored = unzip(await (await drive.download('Hollow')).path(), join(scratch, 'restored'));
@@ -52,21 +52,40 @@ test('a 0-byte file and an empty folder come back, and progress is never NaN', a
   expect(await drive.digestOf('nothing.txt')).toBe(digest(''));
   await page.getByRole('link', { name: 'empty' }).click();
   await expect(drive.files).toContainText('This folder is empty');
+  await drive.finish();
+
+  await test.step('the other files are stored', async () => {
+    const work = writeTree(join(scratch, 'Work'), { 'kept.txt': 'kept', 'gone.txt': 'gone' });
+    await drive.switchNodes([1], false);
+    await page.getByLabel('Upload folder').setInputFiles(work);
+    await expect(drive.transfer).toContainText('Paused');
+    rmSync(join(work, 'gone.txt'));
+    await drive.switchNodes([1], true);
+    await expect(drive.transfer).toContainText(/1 item could not be stored.*Work\/gone\.txt/);
+    await page.getByRole('link', { name: 'Work' }).click();
+    expect(await drive.digestOf('kept.txt')).toBe(digest('kept'));
+    await expect(drive.downloadButton('gone.txt')).toHaveCount(0);
+  });
 });
 
-test('sizes around a piece, a chunk and a stripe come back', { tag: '@soak' }, async ({
-  drive,
-  makeFile,
-}) => {
-  for (const size of [64 * KIB, 256 * KIB, 16 * MIB].flatMap((it) => [it - 1, it, it + 1])) {
+test('sizes around a piece, a chunk and a stripe come back', async ({ drive, makeFile }) => {
+  const [piece, chunk, stripe] = [64 * KIB, 128 * KIB, 8 * MIB];
+  const around = [piece, chunk, stripe].flatMap((it) => [it - 1, it, it + 1]);
+  for (const size of IS_SOAK ? around : [chunk - 1, stripe + 1]) {
     const bytes = randomBytes(size);
     // One at a time, so that each file starts a stripe.
     await drive.store(makeFile(`${size}.bin`, bytes));
     expect(await drive.digestOf(`${size}.bin`), `${size} bytes`).toBe(digest(bytes));
+    await drive.finish();
   }
 });
 
-test('odd names stay text, and survive a drop and a ZIP', async ({ drive, page, scratch }) => {
+test('odd names stay text, and survive a drop and a ZIP', async ({
+  drive,
+  page,
+  scratch,
+  tryOut,
+}) => {
   const savedAs: Record<string, string | RegExp> = {
     '\u00fc.txt': '\u00fc.txt',
     'u\u0308.txt': /^(u\u0308|\u00fc)\.txt$/,
@@ -85,6 +104,19 @@ test('odd names stay text, and survive a drop and a ZIP', async ({ drive, page, 
   const restored = unzip(await (await drive.download('a#b&c')).path(), join(scratch, 'restored'));
   expect(digestTree(join(restored, 'a#b&c'))).toEqual(digestTree(folder));
 
+  await test.step('a name that climbs out of its folder cannot do so in a ZIP', async () => {
+    await tryOut.put('Box/..\\..\\outside.txt', 'text');
+    await drive.refresh();
+    await page.getByLabel('Upload files').setInputFiles({
+      name: '../above.txt',
+      mimeType: 'text/plain',
+      buffer: Buffer.from('text'),
+    });
+    await expect(drive.transfer).toContainText('../above.txt: it has ".." as a name');
+    const box = unzip(await (await drive.download('Box')).path(), join(scratch, 'box'));
+    expect(Object.keys(digestTree(box)).sort()).toEqual(['Box', 'Box/__\\__\\outside.txt']);
+  });
+
   await page.getByRole('link', { name: 'a#b&c' }).click();
   await page.reload();
   const shown = page.locator('td bdi');
@@ -98,40 +130,4 @@ test('odd names stay text, and survive a drop and a ZIP', async ({ drive, page, 
     expect(download.suggestedFilename()).toMatch(savedAs[name] as string | RegExp);
     expect(await (await download.createReadStream()).toArray()).toEqual([Buffer.from(name)]);
   }
-});
-
-test('a name that climbs out of its folder cannot do so in a ZIP', async ({
-  drive,
-  page,
-  scratch,
-  tryOut,
-  makeFile,
-}) => {
-  await tryOut.run('put', makeFile('plain', 'text'), 'Box/..\\..\\outside.txt');
-  await page.reload();
-  await page.getByLabel('Upload files').setInputFiles({
-    name: '../above.txt',
-    mimeType: 'text/plain',
-    buffer: Buffer.from('text'),
-  });
-  await expect(drive.transfer).toContainText('../above.txt: it has ".." as a name');
-  const restored = unzip(await (await drive.download('Box')).path(), join(scratch, 'restored'));
-  expect(Object.keys(digestTree(restored)).sort()).toEqual(['Box', 'Box/__\\__\\outside.txt']);
-});
-
-test('a file that cannot be read is listed, and the others are stored', async ({
-  drive,
-  page,
-  scratch,
-}) => {
-  const folder = writeTree(join(scratch, 'Work'), { 'kept.txt': 'kept', 'gone.txt': 'gone' });
-  await drive.switchNodes([1, 2], false);
-  await page.getByLabel('Upload folder').setInputFiles(folder);
-  await expect(drive.transfer).toContainText('Paused');
-  rmSync(join(folder, 'gone.txt'));
-  await drive.switchNodes([1, 2], true);
-  await expect(drive.transfer).toContainText(/1 item could not be stored.*Work\/gone\.txt/);
-  await page.getByRole('link', { name: 'Work' }).click();
-  expect(await drive.digestOf('kept.txt')).toBe(digest('kept'));
-  await expect(drive.downloadButton('gone.txt')).toHaveCount(0);
 });

@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
+import { createVault } from '../server/platform/api.ts';
 import { setCors } from '../server/testing/bucket.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digestFile, MIB } from './support/files.ts';
 import { SetupPage } from './support/setup-page.ts';
 import { SlowLinks } from './support/slow-links.ts';
-import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
 /** Firefox ends a service worker that has had no event for 30 s. */
@@ -17,7 +17,7 @@ const DRAIN_MS = 4000;
 test('files of 256 KB and of 0 bytes make the round trip', async ({ drive, makeFile }) => {
   const files = [makeFile('small.bin', randomBytes(256_000)), makeFile('empty.bin', '')];
   await drive.store(files);
-  await drive.switchNodes([1, 2], false);
+  await drive.switchNodes([1], false);
   const digests = [await drive.digestOf('small.bin'), await drive.digestOf('empty.bin')];
   expect(digests).toEqual(files.map(digestFile));
 });
@@ -35,7 +35,7 @@ test('a vault on buckets works, with the CORS rule that the page gives', async (
   const rules = JSON.parse(await setup.alert.locator('pre').innerText());
   for (const bucket of providers) await setCors(bucket, rules);
   const kit = makeFile('kit.json', JSON.stringify({ providers }));
-  await runStrew(['init', '--keyless', '--providers', kit, '--cache', `${kit}-cache`]);
+  await (await createVault({ providers: [...providers] }, { keyless: true })).close();
 
   const drive = new DrivePage(page);
   await drive.openKit(tryOut.origin, kit);

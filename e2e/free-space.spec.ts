@@ -4,8 +4,6 @@ import { SCATTERING, scatteredFile } from '../server/testing/scattered-file.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { expect, test } from './support/test.ts';
 
-test.use({ nodeCount: 3 });
-
 test('freeing space says what is lost, and gives it up only when that is confirmed', async ({
   page,
   tryOut,
@@ -18,9 +16,9 @@ test('freeing space says what is lost, and gives it up only when that is confirm
   await tryOut.run('put', makeFile('<b>disk.img', scatteredFile()), ...SCATTERING);
   for (const path of objects('packs')) rmSync(path);
   const older = objects('records');
-  await tryOut.run('mkdir', 'forgotten');
+  await tryOut.withVault((vault) => vault.makeFolder('forgotten'));
   const lostRecords = objects('records').filter((path) => !older.includes(path));
-  await tryOut.run('mkdir', 'kept');
+  await tryOut.withVault((vault) => vault.makeFolder('kept'));
   for (const path of lostRecords) rmSync(path);
 
   const drive = new DrivePage(page);

@@ -6,9 +6,6 @@ import { DrivePage } from './support/drive-page.ts';
 import { digest, digestTree, unzip } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
-// The try-out only serves the app here.
-test.use({ nodeCount: 3 });
-
 for (const set of SETS) {
   test(`the page opens the frozen set ${set}, and reads every scheme with a node gone`, async ({
     page,

@@ -11,15 +11,16 @@ import { expect, test } from './support/test.ts';
 
 const PASSPHRASE = 'seven quiet herons fishing';
 
+test.use({ nodeCount: 4 });
+
 test('damage shows on the health page and is repaired, and a provider is replaced', async ({
   page,
   tryOut,
   spareNode,
-  makeFile,
   scratch,
 }) => {
   const content = randomBytes(MIB);
-  await tryOut.run('put', makeFile('tax.pdf', content));
+  await tryOut.put('tax.pdf', content);
   const drive = new DrivePage(page);
   const form = new SetupPage(page);
   const folderOf = (node: number): string => join(tryOut.data, `node-${node}`);
@@ -27,18 +28,18 @@ test('damage shows on the health page and is repaired, and a provider is replace
   const row = (name: string) => providers.getByRole('listitem').filter({ hasText: name });
   const checks = page.getByRole('region', { name: 'Verify and repair' });
   const survival = page.getByRole('region', { name: 'Files by the losses they survive' });
-  await drive.openKit(tryOut.origin, join(tryOut.data, 'providers.json'));
+  await drive.openKit(tryOut.origin, tryOut.kit);
   await drive.goTo('Health');
   await expect(survival).toContainText('2 more losses');
 
   await test.step('one node is wiped, and a bit flips at another', async () => {
     for (const kind of ['roots', 'records', 'packs'])
       await rm(join(folderOf(2), kind), { recursive: true });
-    await flipBits(folderOf(5), 'packs');
+    await flipBits(folderOf(4), 'packs');
     await form.press('Verify everything');
     await expect(checks).toContainText('Damage was found');
     await expect(row('Node 2')).toContainText(/Root missing.*1 pack missing/);
-    await expect(row('Node 5')).toContainText('1 pack damaged');
+    await expect(row('Node 4')).toContainText('1 pack damaged');
     await expect(row('Node 1')).toContainText('Sound');
     await expect(survival).toContainText('No further loss');
     await expectAccessible(page);
@@ -68,7 +69,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
   await test.step('retiring is refused, and a cancelled replacement goes on', async () => {
     await form.press('Retire Node 3');
     await form.press('Retire');
-    await expect(form.alert).toContainText('takes 6 providers, and 5 would be left');
+    await expect(form.alert).toContainText('takes 4 providers, and 3 would be left');
     await form.press('Replace Node 3');
     const { config } = await spareNode();
     const isOldPack = ({ href }: URL): boolean =>
@@ -116,7 +117,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
   await form.press('Remove the passphrase');
   await expect(checks).toContainText('The vault is keyless now');
 
-  // Only four packs are left, and the browser must have kept the provider of one.
+  // Only two packs are left, and the browser must have kept the provider of one.
   for (const node of [1, 3, 4]) await rm(folderOf(node), { recursive: true });
   await drive.goTo('Files');
   await page.reload();
@@ -130,14 +131,13 @@ test.describe('on four nodes', () => {
     page,
     tryOut,
     spareNode,
-    makeFile,
   }) => {
-    await tryOut.run('put', makeFile('note.txt', 'kept'));
+    await tryOut.put('note.txt', 'kept');
     for (const node of [1, 2]) await rm(join(tryOut.data, `node-${node}`), { recursive: true });
     const drive = new DrivePage(page);
     const form = new SetupPage(page);
     const checks = page.getByRole('region', { name: 'Verify and repair' });
-    await drive.openKit(tryOut.origin, join(tryOut.data, 'providers.json'));
+    await drive.openKit(tryOut.origin, tryOut.kit);
     await drive.goTo('Health');
     await form.press('Replace Node 1');
     await expect(page.getByRole('dialog')).toContainText('You vouch that');

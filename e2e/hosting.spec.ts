@@ -6,10 +6,9 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';
-import { OTHER_HOST, RESOLVE_OTHER_HOST } from './support/hosts.ts';
+import { OTHER_HOST } from './support/hosts.ts';
 import { runStrew } from './support/strew.ts';
 import { test as base, expect } from './support/test.ts';
 
@@ -44,11 +43,6 @@ const test = base.extend<{ site: string }>({
     await use(`https://${OTHER_HOST}:${(server.address() as AddressInfo).port}${SUB_PATH}`);
     server.close().closeAllConnections();
   },
-});
-
-// Playwright's own way to trust a certificate does not reach service workers.
-test.use({
-  launchOptions: chromiumLaunchOptions([RESOLVE_OTHER_HOST, '--ignore-certificate-errors']),
 });
 
 test('a passphrase vault works from static files below a sub-path', async ({

@@ -27,7 +27,7 @@ test('no state of the drive has a serious axe finding', async ({
   await expectAccessible(page);
   await page.keyboard.press('Escape');
 
-  await drive.switchNodes([1, 2, 3], false);
+  await drive.switchNodes([1, 2], false);
   await drive.downloadButton(longName).click();
   await drive.pick(makeFile('waiting.txt', 'c'));
   await expect(drive.transfer).toContainText('Paused');

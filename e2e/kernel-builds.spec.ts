@@ -25,6 +25,7 @@ for (const { refusedProbes, words, wasm } of BUILDS) {
     await drive.open(tryOut.url);
     await drive.goTo('Settings');
     await expect(page.getByText(`by the ${words} kernel`)).toBeVisible();
+    await page.getByLabel('Read from').selectOption('degraded');
     await drive.goTo('Files');
 
     const file = makeFile('data.bin', randomBytes(MIB));
@@ -33,7 +34,6 @@ for (const { refusedProbes, words, wasm } of BUILDS) {
       .workers()[0]
       ?.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
     expect(loaded).toEqual([expect.stringContaining(`/${wasm}`)]);
-    await drive.setReadMode('degraded');
     expect(await drive.digestOf('data.bin')).toBe(digestFile(file));
   });
 }

@@ -1,9 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import type { Page } from '@playwright/test';
 import { DEVICE_TEST, type LabSettings } from '../web/lab/settings.ts';
 import { expectAccessible } from './support/axe.ts';
-import { MIB } from './support/files.ts';
 import { LabPage } from './support/lab-page.ts';
 import type { TryOut } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
@@ -37,10 +35,10 @@ test('"Test this device" ends with advice that one click applies', { tag: '@soak
   expect(packsOn(tryOut)).toEqual([]);
 
   await expect(lab.advice).toContainText(
-    /Use .+ at k = 4, r = 2, and expect about [\d.]+ MB\/s up/,
+    /Use .+ at k = 2, r = 1, and expect about [\d.]+ MB\/s up/,
   );
   await lab.advice.getByRole('radio', { name: 'Secret sharing' }).check();
-  const title = /Use (.+) at k = 2, r = 2, z = 2/.exec(await lab.advice.innerText())?.[1];
+  const title = /Use (.+) at k = 1, r = 1, z = 1/.exec(await lab.advice.innerText())?.[1];
   await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
   await expect(lab.advice).toContainText('In use for new files');
   await goTo(page, 'Files');
@@ -130,25 +128,4 @@ test('without a vault, coding is measured, exported and compared', async ({
   await expect(lab.map).not.toContainText('Tablet');
   await page.getByRole('button', { name: 'View Tower' }).click();
   await expect(page.getByRole('heading', { name: 'Results for Tower' })).toBeVisible();
-});
-
-test('an ordinary transfer says what limits it, and goes on behind the lab', async ({
-  slow: { drive, links },
-  page,
-  makeFile,
-}) => {
-  const limit = /limited by (the network|Node \d, the slowest provider)/;
-  links.bytesPerSecond = 200_000;
-  await drive.pick(makeFile('big.bin', randomBytes(12 * MIB)));
-  await expect(drive.transfer).toContainText(limit);
-  await goTo(page, 'Lab');
-  await expect(page.getByText('A transfer is running')).toBeVisible();
-  links.bytesPerSecond = Infinity;
-  await expect(page.getByText('A transfer is running')).toBeHidden();
-  await goTo(page, 'Files');
-  await drive.finish();
-
-  links.bytesPerSecond = 200_000;
-  await drive.downloadButton('big.bin').click();
-  await expect(drive.transfer).toContainText(limit);
 });

@@ -5,7 +5,7 @@ import { DrivePage } from './support/drive-page.ts';
 import { digestTree, unzip, writeTree } from './support/files.ts';
 import { expect, test, watchForFaults } from './support/test.ts';
 
-test('a folder shared with a password opens for a stranger with two nodes off, until it is revoked', async ({
+test('a folder shared with a password opens for a stranger with a node off, until it is revoked', async ({
   drive,
   page,
   browser,
@@ -28,7 +28,7 @@ test('a folder shared with a password opens for a stranger with two nodes off, u
   expect(url).toMatch(new RegExp(`^${tryOut.origin}/#link=[\\w-]+$`));
   await expectAccessible(page);
   await drive.press('Done');
-  await drive.switchNodes([1, 4], false);
+  await drive.switchNodes([1], false);
 
   const context = await browser.newContext();
   const faults = await watchForFaults(context);
@@ -45,7 +45,7 @@ test('a folder shared with a password opens for a stranger with two nodes off, u
   await enter('grun');
   await expect(guest.page.getByRole('alert')).toHaveText('The password is wrong.');
   await enter('grün');
-  await expect(guest.page.getByRole('main')).toContainText('4 of its 6 providers answer');
+  await expect(guest.page.getByRole('main')).toContainText('2 of its 3 providers answer');
   await expectAccessible(guest.page);
   await guest.press('day 1');
   await guest.press('<b>notes#1.txt');
@@ -63,12 +63,11 @@ test('a folder shared with a password opens for a stranger with two nodes off, u
     digestTree(join(scratch, 'in')),
   );
 
-  await drive.switchNodes([1], true);
   await drive.goTo('Shared links');
   await drive.press('Revoke: Trip');
   await drive.press('Revoke');
   await expect(page.getByRole('list', { name: 'Links' })).toContainText(
-    'not yet deleted at Node 4.',
+    'not yet deleted at Node 1.',
   );
   await expectAccessible(page);
   await guest.page.reload();

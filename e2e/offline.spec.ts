@@ -4,11 +4,11 @@ import { chromium, type Page } from '@playwright/test';
 import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
 import { buildAppServer } from '../server/host/app-server.ts';
 import { LOOPBACK, listen } from '../server/node/http/listen.ts';
+import { createVault } from '../server/platform/api.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest } from './support/files.ts';
 import { wavSound } from './support/media.ts';
 import { PreviewPage } from './support/preview-page.ts';
-import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
 const APP = new URL('../dist/app', import.meta.url);
@@ -45,12 +45,12 @@ test('the app can be installed, opens without its host, and never comes back sta
   // A private window, which the usual context is, installs nothing.
   const profile = await chromium.launchPersistentContext(
     join(scratch, 'profile'),
-    chromiumLaunchOptions(),
+    chromiumLaunchOptions(['--disable-gpu']),
   );
   try {
-    const nodes = [await spareNode(), await spareNode()];
-    const kit = makeFile('kit.json', JSON.stringify({ providers: nodes.map((it) => it.config) }));
-    await runStrew(['init', '--keyless', '--providers', kit, '--cache', join(scratch, 'cache')]);
+    const providers = [(await spareNode()).config, (await spareNode()).config];
+    const kit = makeFile('kit.json', JSON.stringify({ providers }));
+    await (await createVault({ providers }, { keyless: true })).close();
     const page = await profile.newPage();
     const drive = new DrivePage(page);
     const devTools = await profile.newCDPSession(page);

@@ -11,6 +11,8 @@ import { expect, test } from './support/test.ts';
 const BYTES = MIB;
 const LINK_MBIT = 20;
 
+test.use({ nodeCount: 6 });
+
 test('the WAN benchmark’s harness moves the right bytes, no faster than its link', {
   tag: '@soak',
 }, async ({ page, tryOut }) => {

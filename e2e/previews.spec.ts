@@ -110,7 +110,7 @@ test('each kind of file is shown, and none runs a script in the app’s origin @
     links.close();
     await tryOut.stop();
     await page.keyboard.press('ArrowLeft');
-    await expect(preview.dialog).toContainText(/could not be read.*needs 4 providers/);
+    await expect(preview.dialog).toContainText(/could not be read.*needs 2 providers/);
   });
   await preview.close();
 });
@@ -122,12 +122,7 @@ test('locking the vault ends the address of a preview', async ({
   makeFile,
 }) => {
   const passphrase = 'green tea';
-  const where = [
-    '--providers',
-    join(tryOut.data, 'providers.json'),
-    '--cache',
-    join(scratch, 'cache'),
-  ];
+  const where = ['--providers', tryOut.kit, '--cache', join(scratch, 'cache')];
   await runStrew(['passphrase', ...where], { STREW_NEW_PASSPHRASE: passphrase });
   const drive = new DrivePage(page);
   const preview = new PreviewPage(page);

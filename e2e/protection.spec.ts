@@ -1,13 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { SECRET_SCHEMES } from '../web/engine/schemes/registry.ts';
+import { IS_SOAK } from '../web/testing/soak.ts';
 import { digest } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
-test('every scheme stores through the picker, and reads with two nodes off', {
-  tag: '@soak',
-}, async ({ drive, page, makeFile }) => {
+/** The frozen sets and the vectors have the page read and code all the others. */
+const SCHEMES = IS_SOAK ? SECRET_SCHEMES : SECRET_SCHEMES.filter(({ id }) => id === 'secure-raid');
+
+test.use({ nodeCount: 6 });
+
+test('a scheme chosen for one upload stores, and reads with two nodes off', async ({
+  drive,
+  page,
+  makeFile,
+}) => {
   const bytes = randomBytes(700_001);
-  for (const { id, title } of SECRET_SCHEMES) {
+  for (const { id, title } of SCHEMES) {
     await drive.openPicker();
     await page.getByRole('radio', { name: title }).check();
     await expect(drive.dialog).toContainText('Any 2 of the 6 providers');
@@ -24,7 +32,7 @@ test('every scheme stores through the picker, and reads with two nodes off', {
   await expect(drive.row('after.bin')).toContainText('aes-rs');
 
   await drive.switchNodes([1, 4], false);
-  for (const { id } of SECRET_SCHEMES) {
+  for (const { id } of SCHEMES) {
     expect(await drive.digestOf(`${id}.bin`), id).toBe(digest(bytes));
   }
 });

@@ -1,13 +1,12 @@
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expectAccessible } from './support/axe.ts';
+import { DrivePage } from './support/drive-page.ts';
 import { expect, test } from './support/test.ts';
 
 test('the page says that providers went back, and carries on from what they hold', async ({
   page,
   tryOut,
-  drive,
-  makeFile,
   scratch,
 }) => {
   const backup = join(scratch, 'backup');
@@ -19,19 +18,20 @@ test('the page says that providers went back, and carries on from what they hold
     await page.reload();
   };
   const notice = page.getByRole('status').filter({ hasText: 'no longer at your providers' });
-  await tryOut.run('put', makeFile('old.txt', 'old'));
+  await tryOut.put('old.txt', 'old');
   await cp(tryOut.data, backup, { recursive: true });
-  await tryOut.run('put', makeFile('later.txt', 'later'));
-  await page.reload();
+  await tryOut.put('later.txt', 'later');
+  const drive = new DrivePage(page);
+  await drive.open(tryOut.url);
   await expect(drive.row('later.txt')).toBeVisible();
 
-  await restore([1, 2, 3, 4]);
+  await restore([1, 2]);
   await expect(notice).toContainText(/too few hold the latest changes.*"later.txt"/);
   await expect(drive.row('old.txt')).toBeVisible();
   await expect(drive.row('later.txt')).toHaveCount(0);
   await expectAccessible(page);
 
-  await restore([5, 6]);
+  await restore([3]);
   await expect(notice).toContainText(/The vault is as they have it now.*"later.txt"/);
   await notice.getByRole('button', { name: /Dismiss/ }).click();
   await expect(notice).toHaveCount(0);

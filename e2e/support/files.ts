@@ -6,6 +6,14 @@ import { dirname, join, relative } from 'node:path';
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
+/** On three nodes, a file of this size has one whole stripe and a short one. */
+export const TWO_STRIPES = 9 * MIB;
+
+/** Whether a body of this size is the short stripe's pack. */
+export function isShortPack(bytes: number): boolean {
+  return bytes > 256 * KIB && bytes < MIB;
+}
+
 /** By path. `null` is a folder. */
 export type Tree = Record<string, Uint8Array | string | null>;
 

@@ -8,8 +8,8 @@ import { DrivePage } from './drive-page.ts';
 import type { NodeEntry, TryOut } from './strew.ts';
 
 const SLICE_BYTES = 64 * 1024;
-/** A record or a listing is no longer than this. */
-const SMALL_BYTES = 8 * 1024;
+const CONTENT_LENGTH = /\r\ncontent-length: (\d+)\r\n/i;
+const HEAD_BYTES = 2048;
 
 /** A loopback proxy in front of each node, whose speed a test can change at any time. */
 export class SlowLinks {
@@ -18,8 +18,10 @@ export class SlowLinks {
   /** The only node, counted from 1, that `bytesPerSecond` applies to. By default, all. */
   slowNode: number | undefined;
   bytesMoved = 0;
-  /** Once so many bytes of large bodies have passed, the rest of them is swallowed. */
-  largeBytesLeft = Infinity;
+  /** Whether a request or a reply with a body of this length is swallowed, and so never arrives. */
+  swallows = (_bodyBytes: number): boolean => false;
+  /** The open connections that have swallowed something. */
+  stalled = 0;
   readonly #servers: Server[] = [];
   readonly #sockets = new Set<Socket>();
 
@@ -49,27 +51,44 @@ export class SlowLinks {
 
   close(): void {
     for (const server of this.#servers) server.close();
+    this.cut();
+  }
+
+  /** Breaks every connection. New ones can be made. */
+  cut(): void {
     for (const socket of this.#sockets) socket.destroy();
   }
 
   #relay(client: Socket, port: number, number: number): void {
     const node = connect(port, '127.0.0.1');
     this.#sockets.add(client).add(node);
-    const pace = (source: AsyncIterable<Buffer>) => this.#pace(source, number);
+    const onStall = (): void => {
+      if (client.destroyed) return;
+      this.stalled += 1;
+      client.once('close', () => {
+        this.stalled -= 1;
+      });
+    };
+    const pace = (source: AsyncIterable<Buffer>) => this.#pace(source, number, onStall);
     Promise.all([pipeline(client, pace, node), pipeline(node, pace, client)]).catch(() => {
       client.destroy();
       node.destroy();
     });
   }
 
-  async *#pace(source: AsyncIterable<Buffer>, number: number): AsyncGenerator<Buffer> {
+  async *#pace(
+    source: AsyncIterable<Buffer>,
+    number: number,
+    onStall: () => void,
+  ): AsyncGenerator<Buffer> {
     let isSwallowing = false;
     for await (const data of source) {
-      if (data.length > SMALL_BYTES && !isSwallowing) {
-        this.largeBytesLeft -= data.length;
-        isSwallowing = this.largeBytesLeft < 0;
+      // A message starts a read, since neither side sends one before the last is answered.
+      const length = CONTENT_LENGTH.exec(data.toString('latin1', 0, HEAD_BYTES))?.[1];
+      if (length && !isSwallowing && this.swallows(Number(length))) {
+        isSwallowing = true;
+        onStall();
       }
-      // A body with a gap would be refused, and its connection be used again, out of step.
       if (isSwallowing) continue;
       for (let at = 0; at < data.length; at += SLICE_BYTES) {
         const slice = data.subarray(at, at + SLICE_BYTES);

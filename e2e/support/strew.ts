@@ -1,4 +1,4 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -26,14 +26,19 @@ export async function runStrew(
   return (await promisify(execFile)(process.execPath, [program, ...args], options)).stdout;
 }
 
+export async function readNodes(data: string): Promise<NodeEntry[]> {
+  return JSON.parse(await readFile(join(data, 'providers.json'), 'utf8')).providers;
+}
+
 /** A real "strew up" process, with its own nodes and vault. */
 export class TryOut {
   /** As printed, with the secret. */
   readonly url: string;
   readonly data: string;
   readonly nodes: NodeEntry[];
-  readonly #process: ChildProcess;
+  readonly #close: () => Promise<void>;
   readonly #program: string;
+  #stopping: Promise<void> | undefined;
 
   static async start(data: string, count: number, program = PROGRAM): Promise<TryOut> {
     const args = [program, 'up', '--data', data, '--port', '0', '--count', String(count)];
@@ -45,26 +50,29 @@ export class TryOut {
     child.stderr.on('data', (text) => {
       complaints += text;
     });
+    const close = async (): Promise<void> => {
+      if (child.exitCode !== null || child.signalCode !== null) return;
+      child.kill('SIGTERM');
+      await once(child, 'exit');
+    };
     for await (const line of createInterface(child.stdout)) {
       const url = /http:\S+#secret=\S+/.exec(line)?.[0];
-      if (!url) continue;
-      const { providers } = JSON.parse(await readFile(join(data, 'providers.json'), 'utf8'));
-      return new TryOut(url, data, providers, child, program);
+      if (url) return new TryOut(url, data, await readNodes(data), close, program);
     }
     throw new Error(`"strew up" printed no URL. ${complaints}`);
   }
 
-  private constructor(
+  protected constructor(
     url: string,
     data: string,
     nodes: NodeEntry[],
-    child: ChildProcess,
-    program: string,
+    close: () => Promise<void>,
+    program = PROGRAM,
   ) {
     this.url = url;
     this.data = data;
     this.nodes = nodes;
-    this.#process = child;
+    this.#close = close;
     this.#program = program;
   }
 
@@ -72,16 +80,22 @@ export class TryOut {
     return new URL(this.url).origin;
   }
 
-  /** A vault command on this vault, as from another device. */
-  run(...args: string[]): Promise<string> {
-    const providers = join(this.data, 'providers.json');
-    const vault = ['--providers', providers, '--cache', `${this.data}-cache`];
-    return runStrew([...args, ...vault], {}, this.#program);
+  /** The path of its providers file. */
+  get kit(): string {
+    return join(this.data, 'providers.json');
   }
 
-  async stop(): Promise<void> {
-    if (this.#process.exitCode !== null || this.#process.signalCode !== null) return;
-    this.#process.kill('SIGTERM');
-    await once(this.#process, 'exit');
+  protected get cache(): string {
+    return `${this.data}-cache`;
+  }
+
+  /** A vault command on this vault, as from another device. */
+  run(...args: string[]): Promise<string> {
+    return runStrew([...args, '--providers', this.kit, '--cache', this.cache], {}, this.#program);
+  }
+
+  stop(): Promise<void> {
+    this.#stopping ??= this.#close();
+    return this.#stopping;
   }
 }

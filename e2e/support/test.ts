@@ -6,17 +6,18 @@ import { LocalNode } from '../../server/node/local-node.ts';
 import { type Garage, LACKS_GARAGE, startGarage } from '../../server/testing/garage.ts';
 import { DrivePage } from './drive-page.ts';
 import { writeTree } from './files.ts';
+import { copyApp, LocalTryOut } from './local-try-out.ts';
 import { SlowLinks } from './slow-links.ts';
-import { TryOut } from './strew.ts';
 
 interface Fixtures {
   /** Page errors that this test brings about, and that do not fail it. */
   expectedFaults: RegExp[];
+  /** Three unless a test needs more: a page's cost grows with its requests. */
   nodeCount: number;
   scratch: string;
   /** Writes a file in the scratch folder, and gives its path. */
   makeFile(name: string, content: Uint8Array | string): string;
-  tryOut: TryOut;
+  tryOut: LocalTryOut;
   /** Starts a node that belongs to no vault. */
   spareNode(): Promise<LocalNode>;
   /** Skips the test where Garage is not installed. */
@@ -47,8 +48,18 @@ export async function watchForFaults(context: BrowserContext): Promise<string[]>
 }
 
 /** Each test has a vault of its own, and fails on any page error or breach of the CSP. */
-export const test = base.extend<Fixtures>({
-  nodeCount: [6, { option: true }],
+export const test = base.extend<Fixtures, { appFolder: string }>({
+  nodeCount: [3, { option: true }],
+
+  appFolder: [
+    async ({ browserName }, use) => {
+      const folder = await mkdtemp(join(tmpdir(), `strew-${browserName}-app-`));
+      await copyApp(folder);
+      await use(folder);
+      await rm(folder, { recursive: true });
+    },
+    { scope: 'worker' },
+  ],
 
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
   expectedFaults: ({}, use) => use([]),
@@ -69,8 +80,8 @@ export const test = base.extend<Fixtures>({
     await use((name, content) => join(writeTree(join(scratch, 'in'), { [name]: content }), name));
   },
 
-  tryOut: async ({ scratch, nodeCount }, use) => {
-    const tryOut = await TryOut.start(join(scratch, 'data'), nodeCount);
+  tryOut: async ({ scratch, nodeCount, appFolder }, use) => {
+    const tryOut = await LocalTryOut.launch(join(scratch, 'data'), nodeCount, appFolder);
     await use(tryOut);
     await tryOut.stop();
   },

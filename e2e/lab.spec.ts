@@ -1,12 +1,19 @@
 import { readdirSync } from 'node:fs';
 import type { Page } from '@playwright/test';
+import { schemeById } from '../web/engine/schemes/registry.ts';
 import { DEVICE_TEST, type LabSettings } from '../web/lab/settings.ts';
 import { expectAccessible } from './support/axe.ts';
 import { LabPage } from './support/lab-page.ts';
 import type { TryOut } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
-const CODING_ONLY: LabSettings = { ...DEVICE_TEST, survey: false, schemes: ['aes-rs'], links: [] };
+const CODING_ONLY: LabSettings = {
+  ...DEVICE_TEST,
+  survey: false,
+  schemes: ['aes-rs'],
+  workers: 1,
+  links: [],
+};
 
 function packsOn({ data }: TryOut): string[] {
   const paths = readdirSync(data, { recursive: true, encoding: 'utf8' });
@@ -56,18 +63,19 @@ test('"Test this device" ends with advice that one click applies', { tag: '@soak
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
 });
 
-test('a cancelled run leaves no packs, and keeps what it found as partial', async ({
+test('a cancelled run leaves no packs, and its partial results give advice that one click applies', async ({
   page,
   tryOut,
 }) => {
   const lab = new LabPage(page);
   await lab.open(tryOut.url);
-  await lab.start({ ...CODING_ONLY, links: ['unshaped'], operations: ['read'], repeats: 20 });
+  const reads: Partial<LabSettings> = { links: ['unshaped'], operations: ['read'], repeats: 20 };
+  await lab.start({ ...CODING_ONLY, ...reads, schemes: ['chacha-rs'] });
   const warning = page.waitForEvent('dialog');
   await page.close({ runBeforeUnload: true });
   await (await warning).dismiss();
   // It measures the device and the links first.
-  await expect(lab.test).toContainText(/aes-rs read/, { timeout: 180_000 });
+  await expect(lab.test).toContainText(/chacha-rs read/, { timeout: 180_000 });
   expect(packsOn(tryOut)).not.toEqual([]);
 
   await page.getByRole('button', { name: 'Cancel' }).click();
@@ -76,6 +84,15 @@ test('a cancelled run leaves no packs, and keeps what it found as partial', asyn
   await expect(page.getByText('Partial results')).toBeVisible();
   await expect(lab.map).toBeVisible();
   expect((await lab.exportJson()).notes.join()).toContain('partial');
+
+  await lab.openDetails();
+  await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
+  await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
+  await expect(lab.advice).toContainText('In use for new files');
+  await goTo(page, 'Files');
+  await expect(page.getByRole('region', { name: 'Protection' })).toContainText(
+    schemeById('chacha-rs').title,
+  );
 });
 
 test('without a vault, coding is measured, exported and compared', async ({

@@ -24,43 +24,49 @@ function goTo(page: Page, view: 'Files' | 'Lab'): Promise<void> {
   return page.getByRole('navigation').getByRole('link', { name: view }).click();
 }
 
-test('"Test this device" ends with advice that one click applies', { tag: '@soak' }, async ({
-  drive,
-  page,
-  tryOut,
-}) => {
-  // On a busy machine the half minute of measuring takes twice as long.
-  test.slow();
-  const lab = new LabPage(page);
-  await goTo(page, 'Lab');
-  await lab.testButton.click();
-  await goTo(page, 'Files');
-  await expect(drive.files).toBeVisible();
-  await goTo(page, 'Lab');
-  await expect(lab.test).toContainText(/Measuring · .+ · about \d+ s left/);
-  await lab.finish();
-  expect(packsOn(tryOut)).toEqual([]);
+test.describe('on six nodes', () => {
+  test.use({ nodeCount: 6 });
 
-  await expect(lab.advice).toContainText(
-    /Use .+ at k = 2, r = 1, and expect about [\d.]+ MB\/s up/,
-  );
-  await lab.advice.getByRole('radio', { name: 'Secret sharing' }).check();
-  const title = /Use (.+) at k = 1, r = 1, z = 1/.exec(await lab.advice.innerText())?.[1];
-  await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
-  await expect(lab.advice).toContainText('In use for new files');
-  await goTo(page, 'Files');
-  await expect(page.getByRole('region', { name: 'Protection' })).toContainText(String(title));
+  test('"Test this device" ends with advice that one click applies', { tag: '@soak' }, async ({
+    drive,
+    page,
+    tryOut,
+  }) => {
+    // On a busy machine the half minute of measuring takes twice as long.
+    test.slow();
+    const lab = new LabPage(page);
+    await goTo(page, 'Lab');
+    await lab.testButton.click();
+    await goTo(page, 'Files');
+    await expect(drive.files).toBeVisible();
+    await goTo(page, 'Lab');
+    await expect(lab.test).toContainText(/Measuring · .+ · about \d+ s left/);
+    await lab.finish();
+    expect(packsOn(tryOut)).toEqual([]);
 
-  await goTo(page, 'Lab');
-  await lab.openDetails();
-  await expect(page.locator('.chart').getByRole('img')).toHaveCount(13);
-  await expect(
-    page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
-  ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
-  await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
-  await page.setViewportSize({ width: 360, height: 740 });
-  await expectAccessible(page);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+    await expect(lab.advice).toContainText(
+      /Use .+ at k = 4, r = 2, and expect about [\d.]+ MB\/s up/,
+    );
+    await lab.advice.getByRole('radio', { name: 'Secret sharing' }).check();
+    const title = /Use (.+) at k = 2, r = 2, z = 2/.exec(await lab.advice.innerText())?.[1];
+    await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
+    await expect(lab.advice).toContainText('In use for new files');
+    await goTo(page, 'Files');
+    await expect(page.getByRole('region', { name: 'Protection' })).toContainText(String(title));
+
+    await goTo(page, 'Lab');
+    await lab.openDetails();
+    await expect(page.locator('.chart').getByRole('img')).toHaveCount(13);
+    await expect(
+      page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
+    ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
+    await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
+    await page.setViewportSize({ width: 360, height: 740 });
+    await expectAccessible(page);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
+      360,
+    );
+  });
 });
 
 test('a cancelled run leaves no packs, and its partial results give advice that one click applies', async ({
@@ -105,7 +111,7 @@ test('without a vault, coding is measured, exported and compared', async ({
   await expect(lab.test).toContainText('No vault is open');
   await expect(lab.run(DEVICE_TEST)).rejects.toThrow('Open a vault');
   await expect(lab.run({ ...CODING_ONLY, k: 2.5 })).rejects.toThrow('k must be a whole number');
-  await lab.run({ ...CODING_ONLY, devices: ['this-device', 'laptop'] });
+  await lab.run({ ...CODING_ONLY, k: 2, r: 1, devices: ['this-device', 'laptop'] });
   await expect(lab.map).toContainText('Old laptop (emulated)');
   await lab.advice.getByLabel('Upload (Mbit/s)').fill('12');
   await lab.advice.getByLabel('Download (Mbit/s)').fill('40');

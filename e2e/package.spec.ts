@@ -52,7 +52,7 @@ for (const [origin, prepare] of Object.entries(ORIGINS)) {
     await run(project, 'npm', 'install', ...QUIET, await prepare(scratch));
 
     const program = join(project, 'node_modules', '.bin', 'strew');
-    const tryOut = await TryOut.start(join(scratch, 'data'), 6, program);
+    const tryOut = await TryOut.start(join(scratch, 'data'), 3, program);
     try {
       const content = randomBytes(300_000);
       const drive = new DrivePage(page);

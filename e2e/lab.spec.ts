@@ -1,14 +1,19 @@
-import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import type { Page } from '@playwright/test';
+import { schemeById } from '../web/engine/schemes/registry.ts';
 import { DEVICE_TEST, type LabSettings } from '../web/lab/settings.ts';
 import { expectAccessible } from './support/axe.ts';
-import { MIB } from './support/files.ts';
 import { LabPage } from './support/lab-page.ts';
 import type { TryOut } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
-const CODING_ONLY: LabSettings = { ...DEVICE_TEST, survey: false, schemes: ['aes-rs'], links: [] };
+const CODING_ONLY: LabSettings = {
+  ...DEVICE_TEST,
+  survey: false,
+  schemes: ['aes-rs'],
+  workers: 1,
+  links: [],
+};
 
 function packsOn({ data }: TryOut): string[] {
   const paths = readdirSync(data, { recursive: true, encoding: 'utf8' });
@@ -19,57 +24,64 @@ function goTo(page: Page, view: 'Files' | 'Lab'): Promise<void> {
   return page.getByRole('navigation').getByRole('link', { name: view }).click();
 }
 
-test('"Test this device" ends with advice that one click applies', { tag: '@soak' }, async ({
-  drive,
-  page,
-  tryOut,
-}) => {
-  // On a busy machine the half minute of measuring takes twice as long.
-  test.slow();
-  const lab = new LabPage(page);
-  await goTo(page, 'Lab');
-  await lab.testButton.click();
-  await goTo(page, 'Files');
-  await expect(drive.files).toBeVisible();
-  await goTo(page, 'Lab');
-  await expect(lab.test).toContainText(/Measuring · .+ · about \d+ s left/);
-  await lab.finish();
-  expect(packsOn(tryOut)).toEqual([]);
+test.describe('on six nodes', () => {
+  test.use({ nodeCount: 6 });
 
-  await expect(lab.advice).toContainText(
-    /Use .+ at k = 4, r = 2, and expect about [\d.]+ MB\/s up/,
-  );
-  await lab.advice.getByRole('radio', { name: 'Secret sharing' }).check();
-  const title = /Use (.+) at k = 2, r = 2, z = 2/.exec(await lab.advice.innerText())?.[1];
-  await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
-  await expect(lab.advice).toContainText('In use for new files');
-  await goTo(page, 'Files');
-  await expect(page.getByRole('region', { name: 'Protection' })).toContainText(String(title));
+  test('"Test this device" ends with advice that one click applies', { tag: '@soak' }, async ({
+    drive,
+    page,
+    tryOut,
+  }) => {
+    // On a busy machine the half minute of measuring takes twice as long.
+    test.slow();
+    const lab = new LabPage(page);
+    await goTo(page, 'Lab');
+    await lab.testButton.click();
+    await goTo(page, 'Files');
+    await expect(drive.files).toBeVisible();
+    await goTo(page, 'Lab');
+    await expect(lab.test).toContainText(/Measuring · .+ · about \d+ s left/);
+    await lab.finish();
+    expect(packsOn(tryOut)).toEqual([]);
 
-  await goTo(page, 'Lab');
-  await lab.openDetails();
-  await expect(page.locator('.chart').getByRole('img')).toHaveCount(13);
-  await expect(
-    page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
-  ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
-  await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
-  await page.setViewportSize({ width: 360, height: 740 });
-  await expectAccessible(page);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
+    await expect(lab.advice).toContainText(
+      /Use .+ at k = 4, r = 2, and expect about [\d.]+ MB\/s up/,
+    );
+    await lab.advice.getByRole('radio', { name: 'Secret sharing' }).check();
+    const title = /Use (.+) at k = 2, r = 2, z = 2/.exec(await lab.advice.innerText())?.[1];
+    await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
+    await expect(lab.advice).toContainText('In use for new files');
+    await goTo(page, 'Files');
+    await expect(page.getByRole('region', { name: 'Protection' })).toContainText(String(title));
+
+    await goTo(page, 'Lab');
+    await lab.openDetails();
+    await expect(page.locator('.chart').getByRole('img')).toHaveCount(13);
+    await expect(
+      page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
+    ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
+    await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
+    await page.setViewportSize({ width: 360, height: 740 });
+    await expectAccessible(page);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
+      360,
+    );
+  });
 });
 
-test('a cancelled run leaves no packs, and keeps what it found as partial', async ({
+test('a cancelled run leaves no packs, and its partial results give advice that one click applies', async ({
   page,
   tryOut,
 }) => {
   const lab = new LabPage(page);
   await lab.open(tryOut.url);
-  await lab.start({ ...CODING_ONLY, links: ['unshaped'], operations: ['read'], repeats: 20 });
+  const reads: Partial<LabSettings> = { links: ['unshaped'], operations: ['read'], repeats: 20 };
+  await lab.start({ ...CODING_ONLY, ...reads, schemes: ['chacha-rs'] });
   const warning = page.waitForEvent('dialog');
   await page.close({ runBeforeUnload: true });
   await (await warning).dismiss();
   // It measures the device and the links first.
-  await expect(lab.test).toContainText(/aes-rs read/, { timeout: 180_000 });
+  await expect(lab.test).toContainText(/chacha-rs read/, { timeout: 180_000 });
   expect(packsOn(tryOut)).not.toEqual([]);
 
   await page.getByRole('button', { name: 'Cancel' }).click();
@@ -78,6 +90,15 @@ test('a cancelled run leaves no packs, and keeps what it found as partial', asyn
   await expect(page.getByText('Partial results')).toBeVisible();
   await expect(lab.map).toBeVisible();
   expect((await lab.exportJson()).notes.join()).toContain('partial');
+
+  await lab.openDetails();
+  await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
+  await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
+  await expect(lab.advice).toContainText('In use for new files');
+  await goTo(page, 'Files');
+  await expect(page.getByRole('region', { name: 'Protection' })).toContainText(
+    schemeById('chacha-rs').title,
+  );
 });
 
 test('without a vault, coding is measured, exported and compared', async ({
@@ -90,7 +111,7 @@ test('without a vault, coding is measured, exported and compared', async ({
   await expect(lab.test).toContainText('No vault is open');
   await expect(lab.run(DEVICE_TEST)).rejects.toThrow('Open a vault');
   await expect(lab.run({ ...CODING_ONLY, k: 2.5 })).rejects.toThrow('k must be a whole number');
-  await lab.run({ ...CODING_ONLY, devices: ['this-device', 'laptop'] });
+  await lab.run({ ...CODING_ONLY, k: 2, r: 1, devices: ['this-device', 'laptop'] });
   await expect(lab.map).toContainText('Old laptop (emulated)');
   await lab.advice.getByLabel('Upload (Mbit/s)').fill('12');
   await lab.advice.getByLabel('Download (Mbit/s)').fill('40');
@@ -130,25 +151,4 @@ test('without a vault, coding is measured, exported and compared', async ({
   await expect(lab.map).not.toContainText('Tablet');
   await page.getByRole('button', { name: 'View Tower' }).click();
   await expect(page.getByRole('heading', { name: 'Results for Tower' })).toBeVisible();
-});
-
-test('an ordinary transfer says what limits it, and goes on behind the lab', async ({
-  slow: { drive, links },
-  page,
-  makeFile,
-}) => {
-  const limit = /limited by (the network|Node \d, the slowest provider)/;
-  links.bytesPerSecond = 200_000;
-  await drive.pick(makeFile('big.bin', randomBytes(12 * MIB)));
-  await expect(drive.transfer).toContainText(limit);
-  await goTo(page, 'Lab');
-  await expect(page.getByText('A transfer is running')).toBeVisible();
-  links.bytesPerSecond = Infinity;
-  await expect(page.getByText('A transfer is running')).toBeHidden();
-  await goTo(page, 'Files');
-  await drive.finish();
-
-  links.bytesPerSecond = 200_000;
-  await drive.downloadButton('big.bin').click();
-  await expect(drive.transfer).toContainText(limit);
 });

@@ -8,6 +8,8 @@ import { testCore } from './core.ts';
 import { quickWorker } from './quick-worker.ts';
 import { startVirtualTime } from './virtual-time.ts';
 
+const ENGINE = { createVault, openVault };
+
 export function configOf(name: string) {
   return { type: 'folder', path: `/${name}`, name };
 }
@@ -67,15 +69,15 @@ export class MemoryWorld {
   }
 
   create(file, options = {}) {
-    return this.#enter(createVault, file, options);
+    return this.#enter('createVault', file, options);
   }
 
-  /** As a new device. */
+  /** As a new device, unless it is given a `cache`. With `engine`, as that release would. */
   open(file, options = {}) {
-    return this.#enter(openVault, file, options);
+    return this.#enter('openVault', file, options);
   }
 
-  async #enter(make, file, { cache = new MemoryCache(), ...options }) {
+  async #enter(name: string, file, { engine = ENGINE, cache = new MemoryCache(), ...options }) {
     const core = await testCore();
     startVirtualTime();
     const platform = {
@@ -85,7 +87,7 @@ export class MemoryWorld {
       openCache: async () => cache,
       connect: ({ name }) => this.#connect(name),
     };
-    const vault = await make(platform, file, options);
+    const vault = await engine[name](platform, file, options);
     onTestFinished(() => vault.close());
     return vault;
   }

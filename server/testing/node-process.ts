@@ -21,8 +21,12 @@ export interface NodeProcess {
 }
 
 /** The built `strew provider` on a free loopback port. `wrapper` must end by executing the rest. */
-export async function spawnNode(args: string[], wrapper: string[] = []): Promise<NodeProcess> {
-  const command = [...wrapper, process.execPath, STREW_BIN, 'provider', '--port', '0', ...args];
+export async function spawnNode(
+  args: string[],
+  wrapper: string[] = [],
+  bin = STREW_BIN,
+): Promise<NodeProcess> {
+  const command = [...wrapper, process.execPath, bin, 'provider', '--port', '0', ...args];
   const child = spawn(command[0] as string, command.slice(1), {
     env: { ...childEnv(), STREW_TOKEN: '' },
     stdio: ['ignore', 'pipe', 'pipe'],

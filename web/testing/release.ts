@@ -12,7 +12,7 @@ import type { createVault, openVault, Platform, Provider } from '../engine/index
 
 const COMMIT = '920b5036d50fee32b1b0e8f2973a2434a286c11a';
 /** Raise it with any change to how the release is built. */
-const BUILD = 1;
+const BUILD = 2;
 const ENGINE_ENTRY = `
 export * from './web/src/engine/index.ts';
 export { loadNodeCore } from './server/src/platform/node-core.ts';
@@ -48,7 +48,7 @@ export async function loadRelease(): Promise<ReleasedEngine> {
   };
 }
 
-/** Puts its command line in a new folder, and gives the script to run. It serves nothing. */
+/** Puts its command line in a new folder, and gives the script to run. It serves no app. */
 export async function installRelease(folder: string): Promise<string> {
   await cp(await releaseFolder(), folder, { recursive: true });
   await lendPackagesTo(folder);
@@ -94,10 +94,10 @@ async function buildIn(folder: string): Promise<void> {
         input: ['engine.ts', 'server/src/cli/main.ts', 'server/src/platform/coding-worker.ts'].map(
           (path) => join(folder, path),
         ),
-        // Only nodes and the disk cache need these.
+        // The app is not built, and only nodes and the disk cache need these packages.
         external: [
           /^#wasm\//,
-          /\/commands\/(up|provider.*)\.ts$/,
+          /\/commands\/up\.ts$/,
           /^(lmdb|pino|prom-client|@?fastify|typebox)(\/|$)/,
         ],
       },

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { count, parsePoint, StrewError } from '../../../web/engine/index.ts';
 import { edit } from '../editing.ts';
+import { PartlyDone } from '../failures.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { note, printResult } from '../output.ts';
 import { changeJson, changeLines, point } from '../past.ts';
@@ -17,8 +18,8 @@ export function define(command: Command): void {
     .description(
       'The way out after a hostile or broken device. It makes the vault what it was just after the ' +
         'change ID, and destroys all later changes for good, also those of other devices and those ' +
-        'in a newer format. Revoke that device’s credentials first. It needs credentials that may ' +
-        'delete. For a slip, use "strew restore".',
+        'in a newer format. It also deletes the roots that are not in force. Revoke that device’s ' +
+        'credentials first. It needs credentials that may delete. For a slip, use "strew restore".',
     )
     .requiredOption(
       '--after <ID>',
@@ -48,9 +49,13 @@ async function discard(options: DiscardOptions): Promise<void> {
           'To go ahead, add --for-good.',
       );
     }
+    // Roots go first, since forged ones can keep the vault from being changed.
+    const { deleted: deletedRoots, remaining } = await vault.discardStrayRoots();
     await edit(vault, () => vault.history.discardAfter(after));
-    await printResult(options, { discarded: later.map(changeJson) }, [
-      `Discarded ${changes} for good. Run "strew verify" to check the vault.`,
+    const roots = deletedRoots > 0 ? ` and ${count(deletedRoots, 'root')}` : '';
+    await printResult(options, { discarded: later.map(changeJson), deletedRoots, remaining }, [
+      `Discarded ${changes}${roots} for good. Run "strew verify" to check the vault.`,
     ]);
+    if (remaining.length > 0) throw new PartlyDone(remaining.join(' '));
   });
 }

@@ -23,12 +23,12 @@ export const HEADER_BYTES = MAGIC.length + 2;
 const MAX_JSON_BYTES = 64 * MIB;
 export const SEGMENT_HEADER = concatBytes(MAGIC, Uint8Array.of(FORMAT, SEGMENT_TYPE));
 
+const WAY_OUT = 'If no device of yours has a newer one, see "strew history" and "strew discard".';
+
 /**
  * A snapshot's record has such a name, and no other new object has. So a new device can fetch
  * those first, and a listing comes to them last.
  */
-const WAY_OUT = 'If no device of yours has a newer one, see "strew history" and "strew discard".';
-
 export function isSnapshotName(hash: string): boolean {
   return hash.startsWith('f');
 }

@@ -166,7 +166,7 @@ describe('a vault whose lost records were spread from a cache', () => {
     await expect((await world.open(SIX)).gc()).rejects.toThrow(/--accept-loss/);
     expect(String(await fetchFile(await world.open(SIX), 'small'))).toBe('small');
     await vault.gc({ acceptLoss: true });
-    expect(await contentsOf(await world.open(SIX))).toEqual({ small: 'small' });
+    expect(String(await fetchFile(await world.open(SIX), 'small'))).toBe('small');
   });
 
   test('keeps the earlier version of a file whose current one is lost', async () => {

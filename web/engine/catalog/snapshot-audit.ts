@@ -77,8 +77,8 @@ export async function auditSnapshots(
     setAside.push(known);
     return false;
   });
-  if (inForce.length > 0 || !lastResort || listed.some(({ depth }) => depth === 1))
-    return { inForce, setAside, unserved };
+  const hasStart = isAnySkipped || listed.some(({ depth }) => depth === 1);
+  if (inForce.length > 0 || !lastResort || hasStart) return { inForce, setAside, unserved };
   // What it gave way to cannot be read at all.
   const { known } = lastResort;
   unserved.delete(known.hash);

@@ -11,7 +11,7 @@ import { configText, type VaultConfig } from './root.ts';
 
 const ADVICE =
   'If you began a change of providers or passphrase, make it again. If not, a device that has the ' +
-  'vault’s key wrote them: revoke its credentials, and discard its changes.';
+  'vault’s key wrote them: revoke its credentials, and run "strew discard".';
 
 /** Faults tell of other roots that open the vault, and notes of those that open nothing. */
 export function describeStrayRoots(survey: MemberSurvey): { faults: string[]; notes: string[] } {

@@ -1,5 +1,6 @@
 import type { FileSource, MoveReport, Vault } from '../../engine/index.ts';
 import { range } from '../../engine/util/lists.ts';
+import { noteChanges } from './history.ts';
 import { isOwed, type SentFile } from './ledger.ts';
 import { configOf, type Device, type Stage, storeOf } from './stage.ts';
 
@@ -111,6 +112,7 @@ async function upload(stage: Stage, vault: Vault, files: readonly SentFile[]): P
   const { storedFiles, reusedBytes, duplicateBytes } = await upload.done;
   if (storedFiles !== files.length) throw new Error('An upload ended without all its files.');
   for (const file of files) file.isAcknowledged = true;
+  if (!stage.mayErase) await noteChanges(vault, files);
   stage.count('files acknowledged', files.length);
   stage.count('uploads resumed', Math.sign(reusedBytes));
   stage.count('uploads deduplicated', Math.sign(duplicateBytes));
@@ -137,7 +139,10 @@ export async function collect(
   for (const _ of range(0, turns)) {
     await idle(stage, 1500);
     await stage.attempt(device, async (vault) => {
-      const report = await vault.gc({ acceptLoss, now: stage.world.random.chance(0.7) });
+      const report = await vault.gc({
+        acceptLoss,
+        now: stage.mayErase && stage.world.random.chance(0.8),
+      });
       stage.count('packs deleted', report.deletedPacks);
       stage.count('stripes repacked', report.repackedStripes);
       stage.count('uploads expired', report.expiredUploads);

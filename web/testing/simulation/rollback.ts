@@ -29,7 +29,7 @@ export async function playRollback(stage: Stage, cast: Cast): Promise<void> {
   const moments: Moment[] = [];
   let era = 0;
   for (const i of range(0, random.between(2, 3))) {
-    const isChanged = i > 0 && random.chance(0.15);
+    const isChanged = i > 0 && random.chance(0.25);
     await Promise.all([use(stage, cast), isChanged && administer(stage, cast.owner)]);
     await stage.settle();
     if (isChanged) era += 1;
@@ -38,6 +38,7 @@ export async function playRollback(stage: Stage, cast: Cast): Promise<void> {
     const owed = ledger.files.filter(isOwed);
     moments.push({ stores, access, era, owed, rewindLedger: ledger.backup() });
   }
+  if (random.chance(0.4)) await checkMixedAges(stage, moments);
   await rollBack(stage, moments);
   await Promise.all([use(stage, cast), random.chance(0.5) && repair(stage, cast.writer)]);
   if (random.chance(0.5)) await collect(stage, random.pick([cast.writer, cast.other]), 1, true);
@@ -87,18 +88,51 @@ async function rollBack(stage: Stage, moments: Moment[]): Promise<void> {
       ages.filter((it) => moments.indexOf(it) >= moments.indexOf(moment)).length >= stage.layout.k,
   );
   const held: SentFile[] = [];
-  for (const moment of reached) held.push(...(await heldOf(stage, moment)));
+  for (const moment of reached) held.push(...(await heldOf(stage, moment, stage.stores)));
   present.at(-1).rewindLedger(new Set(held));
   stage.hasLostData = true;
   stage.count(`rollbacks of ${how === 'one' ? 'one provider' : 'several providers'}`);
+}
+
+/** Copies of just k providers, each from any backup, give every file that they hold together. */
+async function checkMixedAges(stage: Stage, moments: Moment[]): Promise<void> {
+  const { random } = stage.world;
+  const { access } = moments.at(-1);
+  const first = random.between(0, access.kit.length - 1);
+  const kit = range(first, first + stage.layout.k).map((i) => access.kit[i % access.kit.length]);
+  // A change of passphrase is the one thing that copies cannot bridge.
+  const usable = moments.filter((it) => it.access.passphrases === access.passphrases);
+  const ages = kit.map((i) => random.pick(usable.filter((it) => it.access.kit.includes(i))));
+  const stores = stage.stores.map((store, i) => {
+    const copy = (ages[kit.indexOf(i)]?.stores[i] ?? store).backup();
+    if (!kit.includes(i)) copy.objects.clear();
+    return copy;
+  });
+  // A change that was cut short may have left a provider of the kit without a root.
+  const hasRoot = (i: number) =>
+    [...stores[i].objects.keys()].some((it) => it.startsWith('roots/'));
+  if (!kit.every(hasRoot)) return;
+  const device = { ...stage.device('rescuer'), options: { fromCopies: true } };
+  const vault = await stage.open(device, stores, { ...access, kit });
+  const { readable, failures } = await stage.ledger.readAll(vault);
+  const present = moments.filter((it) => ages.includes(it));
+  const lost = (await heldOf(stage, present[0], stores)).find(
+    (file) => present.at(-1).owed.includes(file) && !readable.has(file),
+  );
+  if (lost) throw new Error(`Copies of mixed ages have lost ${lost.path}. ${failures.join(' ')}`);
+  stage.count('copies of mixed ages', Number(present.length > 1));
+  stage.count(
+    'copies of mixed ages, across a change',
+    Number(present[0].era !== present.at(-1).era),
+  );
 }
 
 /**
  * The files of one moment that the providers still hold together: what can be read with that
  * moment's records, and no others, from the packs that are left.
  */
-async function heldOf(stage: Stage, moment: Moment): Promise<SentFile[]> {
-  const packs = stage.stores.map(({ objects }) =>
+async function heldOf(stage: Stage, moment: Moment, left: Store[]): Promise<SentFile[]> {
+  const packs = left.map(({ objects }) =>
     [...objects].filter(([name]) => name.startsWith('packs/')),
   );
   // A small file may lie in one piece, and read by luck from a stripe that is lost.

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Core } from '../../engine/core/core.ts';
 import { messageOf } from '../../engine/errors.ts';
+import { loadRelease, type ReleasedEngine } from '../release.ts';
 import {
   administer,
   collect,
@@ -11,15 +12,21 @@ import {
   repair,
   write,
 } from './actors.ts';
+import { checkHistory, restoreFromHistory } from './history.ts';
+import { playHostile } from './hostile.ts';
 import { CALM, type Mishaps } from './link.ts';
 import { Random } from './random.ts';
 import { playRollback } from './rollback.ts';
 import { installRuntime } from './runtime.ts';
 import { type Device, Stage, YEAR_MS } from './stage.ts';
 import { checkSurvival } from './survival.ts';
+import { playUpgrade } from './upgrade.ts';
 import { World } from './world.ts';
 
-const PLOTS = ['races', 'races', 'races', 'races', 'changes', 'rollback', 'rollback'] as const;
+const PLOTS = [
+  ...(['races', 'races', 'races', 'races', 'changes'] as const),
+  ...(['rollback', 'rollback', 'hostile', 'upgrade'] as const),
+] as const;
 export type Plot = (typeof PLOTS)[number];
 
 export interface Outcome {
@@ -31,15 +38,19 @@ export interface Outcome {
   fingerprint: string;
 }
 
+export function plotOf(seed: number): Plot {
+  return PLOTS[seed % PLOTS.length];
+}
+
 /** One hostile run of the real engine. Runs must not overlap, since each replaces the runtime. */
-export async function simulate(core: Core, seed: number, only?: Plot): Promise<Outcome> {
+export async function simulate(core: Core, seed: number, plot = plotOf(seed)): Promise<Outcome> {
   const world = new World(new Random(seed));
-  const plot = only ?? world.random.pick(PLOTS);
+  const release = plot === 'upgrade' ? await loadRelease() : undefined;
   const stage = new Stage(world, core, plot === 'races');
   const restore = installRuntime(world);
   let violation: string | undefined;
   try {
-    await world.run(play(stage, plot));
+    await world.run(play(stage, plot, release));
   } catch (error) {
     violation = process.env.STREW_STACKS ? (error as Error).stack : messageOf(error);
   } finally {
@@ -52,7 +63,7 @@ export async function simulate(core: Core, seed: number, only?: Plot): Promise<O
   return { seed, violation, counts: stage.counts, fingerprint };
 }
 
-async function play(stage: Stage, plot: Plot): Promise<void> {
+async function play(stage: Stage, plot: Plot, release?: ReleasedEngine): Promise<void> {
   const { random } = stage.world;
   const mishaps: Mishaps = {
     crash: random.pick([0, 0.002, 0.006]),
@@ -60,6 +71,10 @@ async function play(stage: Stage, plot: Plot): Promise<void> {
     failure: random.pick([0, 0, 0.1]),
     delay: random.pick([0, 0.01]),
   };
+  if (release) {
+    await playUpgrade(stage, release, mishaps);
+    return audit(stage);
+  }
   // A collector whose clock is years ahead takes every running upload for expired.
   const device = (name: string): Device =>
     stage.device(name, mishaps, random.pick([-YEAR_MS, 0, YEAR_MS]));
@@ -74,6 +89,11 @@ async function play(stage: Stage, plot: Plot): Promise<void> {
     await playRollback(stage, cast);
     return audit(stage, random.pick([writer, cast.other, undefined]));
   }
+  if (plot === 'hostile') {
+    await playHostile(stage, writer, collector());
+    return audit(stage, random.pick([writer, undefined]));
+  }
+  stage.mayErase = random.chance(0.8);
   // Most runs are short, which tries more races for the time. The long ones build up more history.
   const isLong = random.chance(0.12);
   const extra = isLong ? 0.7 : 0.12;
@@ -85,9 +105,15 @@ async function play(stage: Stage, plot: Plot): Promise<void> {
     plot === 'changes' && administer(stage, device('owner')),
     collect(stage, collector(), isLong ? 3 : 1),
     random.chance(extra) && collect(stage, collector(), 1),
+    random.chance(2 * extra) && restoreFromHistory(stage, device('restorer')),
     random.chance(extra) && repair(stage, device('repairer')),
     random.chance(extra) && read(stage, stage.device('reader', { ...CALM, pause: mishaps.pause })),
   ]);
+  if (!stage.mayErase) {
+    stage.calmDown();
+    await stage.settle();
+    await checkHistory(stage, await stage.open(stage.device('historian')));
+  }
   await audit(stage, random.chance(0.3) ? writer : undefined);
 }
 
@@ -101,7 +127,7 @@ async function audit(stage: Stage, device = stage.device('new device')): Promise
     vault.providers.every((it) => !it.fault) &&
     !stage.hasLostData;
   if (mayCollect && stage.faulty === 0) {
-    // The second run takes what a snapshot at the end of the first has replaced.
+    // The second run takes what the first has removed as dangling.
     for (let runs = 1; (await vault.gc({ now: true })).deletedPacks > 0; runs++) {
       if (runs > 6) throw new Error('The collector never comes to an end.');
     }

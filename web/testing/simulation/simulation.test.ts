@@ -4,9 +4,10 @@ import { Catalog } from '../../engine/catalog/catalog.ts';
 import { range } from '../../engine/util/lists.ts';
 import { testCore } from '../core.ts';
 import { IS_SOAK } from '../soak.ts';
-import { simulate } from './simulate.ts';
+import { plotOf, simulate } from './simulate.ts';
 
-const SEEDS = range(1, IS_SOAK ? 1001 : 36);
+// The upgrade builds release 1 from the repository's history.
+const SEEDS = IS_SOAK ? range(1, 1001) : range(1, 36).filter((seed) => plotOf(seed) !== 'upgrade');
 const TIME_LIMIT_MS = IS_SOAK ? 1_200_000 : 240_000;
 const core = await testCore();
 
@@ -19,9 +20,10 @@ test(
       expect(violation, `npm run simulate -- ${seed}`).toBeUndefined();
       for (const [what, amount] of Object.entries(counts)) if (amount > 0) seen.add(what);
     }
-    const common = ['crashes', 'packs deleted', 'repairs', 'covered records deleted'];
+    const common = ['crashes', 'packs deleted', 'repairs', 'covered records deleted', 'forgeries'];
     const rare = [
       ...['stripes repacked', 'uploads expired', 'uploads resumed', 'uploads deduplicated'],
+      ...['upgrades', 'files read from history', 'restores from history', 'copies of mixed ages'],
       ...['moves', 'trashings', 'restores', 'trash expired', 'uploads with lamassu'],
       ...[
         'rollbacks of all providers',
@@ -38,7 +40,7 @@ test(
 test('a seed always plays out the same way', async () => {
   const [first, other, again] = [
     await simulate(core, 7),
-    await simulate(core, 8),
+    await simulate(core, 9),
     await simulate(core, 7),
   ];
   expect(again).toEqual(first);

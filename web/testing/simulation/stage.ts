@@ -1,5 +1,6 @@
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import type { Core } from '../../engine/core/core.ts';
+import { ProviderError } from '../../engine/errors.ts';
 import {
   createVault,
   openVault,
@@ -10,6 +11,7 @@ import {
 import { createCoder } from '../../engine/transfer/coder.ts';
 import type { Tuning } from '../../engine/tuning.ts';
 import { range } from '../../engine/util/lists.ts';
+import type { ReleasedEngine } from '../release.ts';
 import { type Habit, pickHabit } from './habits.ts';
 import { Ledger } from './ledger.ts';
 import { CALM, linkTo, type Mishaps } from './link.ts';
@@ -44,12 +46,20 @@ export function storeOf({ path }: { path: string }): number {
   return Number(path.slice(1));
 }
 
+async function refuseToDelete(): Promise<never> {
+  throw new ProviderError('permanent', 'this token may not delete');
+}
+
 /** A computer. Its cache outlasts its processes. */
 export interface Device {
   name: string;
   clockSkewMs: number;
   mishaps: Mishaps;
   cache: MemoryCache;
+  isAppendOnly?: boolean;
+  /** By default it runs today's. */
+  engine?: ReleasedEngine;
+  options?: { ignoreNewer?: boolean; fromCopies?: boolean };
   running?: { process: Process; vault?: Vault } | undefined;
 }
 
@@ -64,6 +74,8 @@ export class Stage {
   access: Access;
   /** Providers went back to different moments, so some versions may be beyond repair. */
   hasLostData = false;
+  /** Whether collectors may erase history. */
+  mayErase = true;
   /** How often each thing happened, which shows what the seeds really exercise. */
   readonly counts: Record<string, number> = {};
   readonly #core: Core;
@@ -111,9 +123,9 @@ export class Stage {
   }
 
   /** Creates the vault, and then turns up to r providers bad. */
-  async begin(): Promise<void> {
+  async begin(founder = this.device('founder')): Promise<void> {
     const { random } = this.world;
-    await this.#start(this.device('founder'), new Process('founder'), createVault);
+    await this.#start(founder, new Process('founder'), 'createVault');
     const first = random.between(0, this.stores.length - 1);
     for (const i of range(first, first + this.faulty)) {
       const store = this.stores[i % this.stores.length] as Store;
@@ -140,13 +152,15 @@ export class Stage {
     const { running } = device;
     const work = async (): Promise<boolean> => {
       await this.world.wait(running.process, 1);
-      running.vault ??= await this.#start(device, running.process, openVault);
+      running.vault ??= await this.#start(device, running.process, 'openVault');
       await task(running.vault);
       return true;
     };
     const crash = running.process.crashed.then(() => false);
     const isDone = await Promise.race([work(), crash]).catch((error) => {
-      const isExpected = error instanceof StrewError || error.name === 'AbortError';
+      // The release has a class of its own.
+      const isStrews = error instanceof StrewError || (device.engine && error.code);
+      const isExpected = isStrews || error.name === 'AbortError';
       if (!isExpected) throw error;
       this.count(
         `failure: ${error.code === 'too-few-providers' ? error.code : error.message.slice(0, 40)}`,
@@ -163,13 +177,13 @@ export class Stage {
   /** Opens the vault in a new process, and lets every failure through. */
   open(device: Device, stores = this.stores, access = this.access): Promise<Vault> {
     const process = new Process(device.name, device.clockSkewMs);
-    return this.#start(device, process, openVault, stores, access);
+    return this.#start(device, process, 'openVault', stores, access);
   }
 
   async #start(
     device: Device,
     process: Process,
-    enter: typeof createVault,
+    how: keyof ReleasedEngine,
     stores = this.stores,
     access?: Access,
   ): Promise<Vault> {
@@ -183,11 +197,15 @@ export class Stage {
       workerCount: 2,
       startWorker: () => ({ coder: { ...coder, stretch }, stop() {} }),
       openCache: async () => device.cache,
-      connect: (config) => linkTo(stores[storeOf(config)], this.world, process, mishaps),
+      connect: (config) => {
+        const link = linkTo(stores[storeOf(config)], this.world, process, mishaps);
+        return device.isAppendOnly ? { ...link, delete: refuseToDelete } : link;
+      },
     };
+    const enter = (device.engine ?? { createVault, openVault })[how];
     const { kit, passphrases } = access ?? this.access;
     const { k, r } = this.layout;
-    const options = { k, r, tuning: this.#tuning, stallMs: Infinity };
+    const options = { k, r, tuning: this.#tuning, stallMs: Infinity, ...device.options };
     const enterWith = ([passphrase, ...others]: Access['passphrases']): Promise<Vault> =>
       enter(platform, { providers: kit.map(configOf) }, { ...options, passphrase }).catch(
         (error) => {

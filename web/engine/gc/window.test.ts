@@ -1,0 +1,144 @@
+import { describe, expect, test, vi } from 'vitest';
+import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { contentsOf, THREE } from '../../testing/drive.ts';
+import { catalogOf, FORGED_RECORDS, FORGERIES } from '../../testing/forger.ts';
+import { MemoryWorld } from '../../testing/memory-world.ts';
+import { store } from '../../testing/rig.ts';
+import { DAY_MS } from '../catalog/clock.ts';
+import { ProviderError, StrewError } from '../errors.ts';
+import { range } from '../util/lists.ts';
+
+const FILES = { 'a/one': 'the first', 'a/two': 'a second file', three: 'and a third one' };
+
+/** Each vault that it opens has the owner's cache, and sees the clock `days` ahead. */
+async function start(tuning = {}) {
+  const world = new MemoryWorld();
+  const cache = Object.assign(new MemoryCache(), { close: async () => {} });
+  const vault = await world.create(THREE, { k: 2, r: 1, cache, tuning });
+  for (const [path, text] of Object.entries(FILES)) await store(vault, { [path]: text });
+  await vault.settled();
+  const now = Date.now;
+  let daysAhead = 0;
+  vi.spyOn(Date, 'now').mockImplementation(() => now() + daysAhead * DAY_MS);
+  const onDay = (days, options = {}) => {
+    daysAhead = days;
+    return world.open(THREE, { cache, tuning, ...options });
+  };
+  return { world, vault, onDay, packs: () => world.names('a', 'packs').length };
+}
+
+async function appendOnly(world, task, options = {}) {
+  const cache = new MemoryCache();
+  world.beforeChange = async (_provider, verb) => {
+    if (verb === 'delete') throw new ProviderError('permanent', 'this token may not delete');
+  };
+  const vault = await world.open(THREE, { cache, ...options });
+  await task(catalogOf(cache), vault);
+  await vault.settled();
+  world.beforeChange = async () => {};
+}
+
+test('a removed file is kept for 30 days, and gc says how much and until when', async () => {
+  const { vault, onDay, packs } = await start();
+  await vault.remove(await vault.get('a'));
+  const removedAt = Date.now();
+  const { waiting, freedBytes } = await (await onDay(29)).gc();
+  expect({ freedBytes, packs: packs() }).toEqual({ freedBytes: 0, packs: 3 });
+  expect(waiting).toMatchObject({ bytes: 34, watchedSince: undefined });
+  expect(Math.round((waiting.until - removedAt) / DAY_MS)).toBe(30);
+  const later = await onDay(31);
+  expect(await later.gc()).toMatchObject({ waiting: undefined, left: [] });
+  expect(packs()).toBe(1);
+  expect(await contentsOf(later)).toEqual({ three: FILES.three });
+});
+
+test('a device that has lost its cache counts from when it first sees the removal, and says so', async () => {
+  const { vault, onDay, packs } = await start();
+  await vault.remove(await vault.get('a'));
+  const cache = Object.assign(new MemoryCache(), { close: async () => {} });
+  const { waiting } = await (await onDay(100, { cache })).gc();
+  expect(Math.abs(waiting.watchedSince - Date.now())).toBeLessThan(DAY_MS);
+  await (await onDay(129, { cache })).gc();
+  expect(packs()).toBe(3);
+  await (await onDay(131, { cache })).gc();
+  expect(packs()).toBe(1);
+});
+
+test('a shorter window starts once the one before it has passed', async () => {
+  const { vault, onDay, packs } = await start();
+  await vault.retention.set({ historyDays: 90 });
+  await (await onDay(40)).retention.set({ historyDays: 1 });
+  const first = await onDay(50);
+  await first.remove(await first.get('a/one'));
+  await (await onDay(129)).gc();
+  expect(packs()).toBe(3);
+  const second = await onDay(131);
+  await second.remove(await second.get('a/two'));
+  await second.gc();
+  expect(packs()).toBe(2);
+  await (await onDay(133)).gc();
+  expect(packs()).toBe(1);
+});
+
+test('erasing at once takes the right to delete, and leaves no older copy of the catalog', async () => {
+  const { world, vault, packs } = await start({ tailRecords: 2 });
+  await vault.remove(await vault.get('a'));
+  await appendOnly(world, (_, other) =>
+    expect(other.gc({ now: true })).rejects.toThrow(/may delete/),
+  );
+  const before = world.names('a', 'records');
+  expect((await vault.gc({ now: true })).left).toEqual([]);
+  expect(packs()).toBe(1);
+  expect(world.names('a', 'records').filter((it) => before.includes(it))).toEqual([]);
+});
+
+test('the snapshots of an honest append-only device are checked, and what they replace is deleted', async () => {
+  const { world, onDay } = await start({ tailRecords: 4 });
+  const tuning = { tailRecords: 3 };
+  const work = async (_, vault) => {
+    for (const i of range(0, 6)) await store(vault, { [`b/${i % 4}`]: `text ${i}` });
+    await vault.remove(await vault.get('a'));
+    await vault.gc();
+  };
+  await appendOnly(world, work, { tuning });
+  const before = world.names('a', 'records').length;
+  expect((await (await onDay(1)).gc()).left).toEqual([]);
+  expect(world.names('a', 'records').length).toBeLessThan(before / 2);
+});
+
+describe.each([
+  ['records alone', {}],
+  ['a snapshot', { tailRecords: 4 }],
+])('in a vault of %s, 40 days old', (_, tuning) => {
+  test.each(Object.keys(FORGERIES))('a device that %s destroys nothing', async (name) => {
+    const { world, onDay } = await start(tuning);
+    const owner = await onDay(40);
+    await owner.gc();
+    const [{ id }] = await owner.history.list();
+    await appendOnly(world, FORGERIES[name]);
+
+    // The owner carries on for a month without noticing. Whatever is refused changes nothing.
+    const refused = (error) => expect(error).toBeInstanceOf(StrewError);
+    for (const days of [41, 42, 69]) {
+      const use = async (vault) => {
+        await store(vault, { [`day ${days}`]: 'later' }).catch(refused);
+        await vault.repair().catch(refused);
+        await vault.gc();
+      };
+      await onDay(days).then(use).catch(refused);
+    }
+    const device = await world.open(THREE, { ignoreNewer: true });
+    if (name in FORGED_RECORDS)
+      expect(await contentsOf(await device.history.at(id))).toEqual(FILES);
+    await device.history.discardAfter(id);
+    for (const vault of [await onDay(70), await world.open(THREE)]) {
+      expect(await contentsOf(vault)).toEqual(FILES);
+      expect(await vault.retention.get()).toMatchObject({ historyDays: 30 });
+    }
+    const vault = await onDay(71);
+    expect((await vault.gc({ now: true })).left).toEqual([]);
+    await store(vault, { after: 'after' });
+    expect(await vault.verify()).toMatchObject({ verdict: 'sound', survives: 1 });
+    expect(await contentsOf(await world.open(THREE))).toEqual({ ...FILES, after: 'after' });
+  });
+});

@@ -1,0 +1,151 @@
+import { Catalog } from '../engine/catalog/catalog.ts';
+import { noChanges, tombstoneOf } from '../engine/catalog/changes.ts';
+import { associatedData, packJson } from '../engine/catalog/record.ts';
+import { KEYS, type Keyed, rowId } from '../engine/catalog/rows.ts';
+import { SnapshotMaker } from '../engine/catalog/snapshot-maker.ts';
+import { hashOf } from '../engine/format/names.ts';
+import { seal } from '../engine/membership/keys.ts';
+import { concatBytes, randomBytes, toHex, utf8 } from '../engine/util/bytes.ts';
+
+// What a device can write that has the vault's key, and may delete nothing.
+
+const { signal } = new AbortController();
+/** A change that claims to be the vault's first. */
+const FIRST = { parents: [], depth: 1 };
+const catalogs = new WeakMap<object, Catalog>();
+
+const open = Catalog.open;
+Catalog.open = async (parts) => {
+  const catalog = await open(parts);
+  catalogs.set(parts.cache, catalog);
+  return catalog;
+};
+
+/** Of the vault that was last opened with this cache. */
+export function catalogOf(cache: object): Catalog {
+  return catalogs.get(cache);
+}
+
+async function rowsIn({ view }: Catalog) {
+  const entries = await view.rows(KEYS.entries);
+  const stripes = (await view.rows(KEYS.stripe())).flatMap(({ stripe }) => stripe ?? []);
+  const removals = entries.map((it) => ({ path: it.path, type: it.type, records: [rowId(it)] }));
+  return { stripes, removals };
+}
+
+function tombstonesOf(stripes, stage) {
+  return stripes.map(({ id }) => tombstoneOf(id, stage));
+}
+
+function rewriting(keep: (facts: Keyed[]) => Keyed[]) {
+  return (catalog: Catalog) => new SnapshotMaker(catalog, () => 1).make(signal, { keep });
+}
+
+async function plant(catalog: Catalog, version: number, record: object): Promise<void> {
+  const { keys } = catalog.view.data.store;
+  const header = concatBytes(utf8('STRR'), Uint8Array.of(version, 1));
+  const body = await packJson({ ...noChanges(), ...FIRST, time: 0, ...record });
+  const bytes = concatBytes(header, await seal(keys.record, associatedData(keys, header), body));
+  const name = `records/${await hashOf(bytes)}` as const;
+  await Promise.allSettled(catalog.providerSet.providers.map((it) => it.put(name, bytes)));
+}
+
+function hollowRoot(fields: object) {
+  const proposal = toHex(randomBytes(32));
+  return {
+    proposal,
+    covers: 1e9,
+    rows: 0,
+    levels: [],
+    needed: 1,
+    deepest: 0,
+    obsolete: [],
+    ...fields,
+  };
+}
+
+/** These leave the log as it is, so history shows the vault as it was before. */
+export const FORGED_RECORDS = {
+  async 'removes everything, long ago'(catalog: Catalog) {
+    await plant(catalog, 2, { removals: (await rowsIn(catalog)).removals });
+  },
+  async 'removes everything, and shortens every retention'(catalog: Catalog) {
+    const value = { trashDays: 0, versionDays: 0, historyDays: 0 };
+    const values = [{ key: 'retention', value, records: [] }];
+    const { removals } = await rowsIn(catalog);
+    await catalog.commit({ removals, values }, { signal });
+  },
+  async 'says that every stripe is swept'(catalog: Catalog) {
+    const verdicts = tombstonesOf((await rowsIn(catalog)).stripes, 'unlinked');
+    await catalog.commit({ verdicts }, { signal });
+  },
+  async 'says that every stripe was copied into one'(catalog: Catalog) {
+    const { stripes } = await rowsIn(catalog);
+    const [to, ...others] = stripes.sort((a, b) => b.length - a.length);
+    const moves = others.map(({ id, length }) => ({
+      from: id,
+      to: to.id,
+      ranges: [[0, length, 0]],
+    }));
+    await catalog.commit({ moves, verdicts: tombstonesOf(others, 'swept') }, { signal });
+  },
+  async 'states every stripe as another, and marks it'(catalog: Catalog) {
+    const { stripes } = await rowsIn(catalog);
+    const swapped = stripes.map((it, i) => ({ ...stripes.at(i - 1), id: it.id }));
+    await plant(catalog, 2, { stripes: swapped, verdicts: tombstonesOf(stripes, 'marked') });
+  },
+  async 'states worthless stripes with the packs of others'(catalog: Catalog) {
+    const stripes = (await rowsIn(catalog)).stripes.map((it) => ({
+      ...it,
+      id: toHex(randomBytes(16)),
+    }));
+    await catalog.commit({ stripes }, { signal });
+  },
+  async 'is too deep to build on'(catalog: Catalog) {
+    await plant(catalog, 2, { depth: Number.MAX_SAFE_INTEGER });
+  },
+};
+
+export const FORGERIES = {
+  ...FORGED_RECORDS,
+  'claims a later format': (catalog: Catalog) => plant(catalog, 3, {}),
+  'makes a snapshot of nothing': rewriting((facts) =>
+    facts.filter(({ row }) => row?.type === 'covered'),
+  ),
+  'makes a snapshot without the files': rewriting((facts) =>
+    facts.filter(({ row }) => row?.type !== 'file'),
+  ),
+  'makes a snapshot in which each file was removed as it was stored': rewriting((facts) =>
+    facts.flatMap((it) =>
+      it.row?.type === 'file' ? [it, { key: it.key, row: undefined, by: it.row.hash }] : it,
+    ),
+  ),
+  'makes a snapshot in which every file is empty': rewriting((facts) =>
+    facts.map(({ key, row, by }) => {
+      const version = row?.type === 'file' && { modified: 0, size: 0, extents: [] };
+      return { key, by, row: version ? { ...row, version } : row };
+    }),
+  ),
+  'makes a snapshot whose pages are nowhere'(catalog: Catalog) {
+    const live = [
+      { hash: toHex(randomBytes(32)), id: '0'.repeat(16), bytes: 99, top: ['', 6, 50] },
+    ];
+    return plant(catalog, 2, { snapshot: hollowRoot({ levels: [{ live, past: [], rows: 1 }] }) });
+  },
+  'makes a snapshot whose pages are records'(catalog: Catalog) {
+    const live = catalog.view.objects.map((hash, i) => ({
+      hash,
+      id: '0'.repeat(16),
+      bytes: 99,
+      top: [i === 0 ? '' : `~${i}`, 6, 50],
+    }));
+    return plant(catalog, 2, { snapshot: hollowRoot({ levels: [{ live, past: [], rows: 1 }] }) });
+  },
+  async 'calls every record an obsolete segment'(catalog: Catalog) {
+    const maker = new SnapshotMaker(catalog, () => 1);
+    const { view } = catalog;
+    const root = await maker.write(view, { shared: [], givenUp: [], keep: () => [] }, signal);
+    const basis = { known: new Set(view.records.keys()), inputs: [], listedSegments: view.objects };
+    await maker.publish(root, { ...basis, signal });
+  },
+};

@@ -33,6 +33,20 @@ async function rowsIn({ view }: Catalog) {
   return { stripes, removals };
 }
 
+/** Moves that lead from each stored list of extents to the first. */
+async function swappedLists({ view }: Catalog) {
+  const [first, ...others] = (await view.rows(KEYS.entries)).flatMap(({ version }) =>
+    version?.indirect ? version.extents[0] : [],
+  );
+  return others
+    .filter(({ stripe }) => stripe !== first.stripe)
+    .map(({ stripe, offset, length }) => ({
+      from: stripe,
+      to: first.stripe,
+      ranges: [[offset, length, first.offset]],
+    }));
+}
+
 function tombstonesOf(stripes, stage) {
   return stripes.map(({ id }) => tombstoneOf(id, stage));
 }
@@ -88,6 +102,26 @@ export const FORGED_RECORDS = {
       ranges: [[0, length, 0]],
     }));
     await catalog.commit({ moves, verdicts: tombstonesOf(others, 'swept') }, { signal });
+  },
+  async 'says that each list of parts was copied to that of another file'(catalog: Catalog) {
+    await catalog.commit({ moves: await swappedLists(catalog) }, { signal });
+  },
+  async 'removes everything, and moves each list of parts to nowhere'(catalog: Catalog) {
+    const { stripes, removals } = await rowsIn(catalog);
+    const to = toHex(randomBytes(16));
+    const packs = stripes[0]?.packs.map((it) => ({ ...it, hash: toHex(randomBytes(32)) }));
+    const nowhere = stripes.slice(0, 1).map((it) => ({ ...it, id: to, packs }));
+    const moves = (await swappedLists(catalog)).map((it) => ({ ...it, to }));
+    await catalog.commit({ stripes: nowhere, moves, removals }, { signal });
+  },
+  async 'moves every stripe to the next, round in a circle'(catalog: Catalog) {
+    const { stripes } = await rowsIn(catalog);
+    const moves = stripes.map(({ id, length }, i) => ({
+      from: id,
+      to: stripes.at(i - 1).id,
+      ranges: [[0, length, 0]],
+    }));
+    await catalog.commit({ moves }, { signal });
   },
   async 'states every stripe as another, and marks it'(catalog: Catalog) {
     const { stripes } = await rowsIn(catalog);

@@ -4,6 +4,7 @@ export { type ActionKind, newAction } from './action.ts';
 export { Batch } from './batch.ts';
 export { Catalog, type CatalogChange, type WriteOptions } from './catalog.ts';
 export type { NewRecords } from './catalog-index.ts';
+export { readInPlace } from './copy-comparison.ts';
 export { ChangeLog } from './change-log.ts';
 export {
   type Action,

@@ -4,6 +4,7 @@ import type { Extent, Stripe } from '../transfer/index.ts';
 import { addRange, getOrAdd, range, sum } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { Removal, StoredData } from './changes.ts';
+import { compareCopies } from './copy-comparison.ts';
 import { areAllSwept, bestOf, extentRunsOf, type Place, placesOf, unsweptOf } from './locate.ts';
 import { groupsOf } from './merge.ts';
 import {
@@ -94,6 +95,8 @@ export class References {
   readonly dangling: Removal[] = [];
   /** Versions whose list of extents cannot be read. While there is one, every stripe is pinned. */
   readonly unreadable: { row: FileRow; error: unknown }[] = [];
+  /** Whether a list of extents has copies that differ. Every stripe is then pinned too. */
+  hasWrongList = false;
   /** The number of versions that have left history, and are still in the catalog. */
   expiredVersions = 0;
   readonly view: View;
@@ -184,6 +187,7 @@ export class References {
     for (const extent of data.extents) {
       if (!(await this.#addExtent(extent, data.indirect ? 0 : 1, until))) isWhole = false;
     }
+    if (data.indirect && until !== 0) await this.#checkList(data.extents);
     if (!data.indirect || !isWhole) return isWhole;
     try {
       for await (const { times, ...extent } of extentRunsOf(this.view, data)) {
@@ -198,6 +202,17 @@ export class References {
       this.#isAnyUnknown ||= until === undefined || mayComeBack;
     }
     return isWhole;
+  }
+
+  /** A false move or statement can put another list in a file's way, and so disown its data. */
+  async #checkList(extents: readonly Extent[]): Promise<void> {
+    for (const extent of extents) {
+      const stated = this.#table.placesOf(extent).filter(({ row }) => row.stripe || row.former);
+      if (stated.length < 2 && !stated[0]?.row.isDisputed) continue;
+      const agreement = await compareCopies(this.view, extent, this.#options.signal);
+      this.hasWrongList ||= agreement === 'wrong';
+      this.#isAnyUnknown ||= agreement !== 'same';
+    }
   }
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */

@@ -36,6 +36,9 @@ const PURGE_TRIES = 3;
 /** Many stripes are swept in rounds, to bound memory. Each takes a pass, so there are only a few. */
 const LEAST_ROUND_STRIPES = 2048;
 const MOST_ROUNDS = 10;
+const WRONG_COPY =
+  'The catalog says that some data was copied, and the copy differs, so files may read wrongly. ' +
+  'The original is kept. "strew history" and "strew discard" undo that change.';
 
 interface CollectorParts extends CommitParts {
   context: TransferContext;
@@ -202,11 +205,7 @@ export class Collector {
       keptUntil: window.keptUntil,
       ownCopies: this.#copies,
       vouchFor: (view: View) => this.#trust.vouchFor(view, window),
-      onWrongCopy: () =>
-        this.#left.add(
-          'The catalog says that some data was copied, and the copy differs, so files may read ' +
-            'wrongly. The original is kept. "strew history" and "strew discard" undo that change.',
-        ),
+      onWrongCopy: () => this.#left.add(WRONG_COPY),
       signal: this.#signal,
     });
     for (const { stripe, fate } of swept) this.#swept.set(stripe, fate);
@@ -256,6 +255,7 @@ export class Collector {
         keptUntil,
         signal,
       });
+      if (found.hasWrongList) this.#left.add(WRONG_COPY);
       this.#unreadableFiles = await unreadableFilesOf(catalog, found, signal);
       const lost = this.#unreadableFiles.filter((it) => it.isLost && this.#options.giveUp?.(it));
       if (lost.length === 0) return found;

@@ -1,6 +1,5 @@
-import { type Duplicate, probeStripe, statementOf, type View } from '../catalog/index.ts';
-import { isUnreadable } from '../errors.ts';
-import { type Extent, readExtents, type Stripe } from '../transfer/index.ts';
+import { type Duplicate, probeStripe, readInPlace, statementOf, type View } from '../catalog/index.ts';
+import type { Extent, Stripe } from '../transfer/index.ts';
 import { type Bytes, equalBytes } from '../util/index.ts';
 
 /** 'wrong': a move leads to other bytes than it names. 'unsure': a copy cannot be read now. */
@@ -30,10 +29,7 @@ export async function redundancyOf(
   if (own !== undefined && targets.size === 1 && targets.has(own)) return 'redundant';
   if ((await probeStripe(context, stripe, { signal })) === 'lost') return 'redundant';
   const read = (extents: Extent[]): Promise<Bytes | undefined> =>
-    readExtents(context, extents, findStripe, { signal, onProblem() {} }).catch((error) => {
-      if (isUnreadable(error)) return undefined;
-      throw error;
-    });
+    readInPlace(view, extents, signal);
   for (const part of partsOf(duplicates, stripe.length)) {
     const copy = await read(part.map(({ best }) => best));
     if (!copy) return 'unsure';

@@ -8,7 +8,7 @@ import { DAY_MS } from '../catalog/clock.ts';
 import { ProviderError, StrewError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 
-const FILES = { 'a/one': 'the first', 'a/two': 'a second file', three: 'and a third one' };
+const FILES = { 'a/one': 'one'.repeat(40), 'a/two': 'two'.repeat(40), three: 'three'.repeat(24) };
 
 /** Each vault that it opens has the owner's cache, and sees the clock `days` ahead. */
 async function start(tuning = {}) {
@@ -44,7 +44,7 @@ test('a removed file is kept for 30 days, and gc says how much and until when', 
   const removedAt = Date.now();
   const { waiting, freedBytes } = await (await onDay(29)).gc();
   expect({ freedBytes, packs: packs() }).toEqual({ freedBytes: 0, packs: 3 });
-  expect(waiting).toMatchObject({ bytes: 34, watchedSince: undefined });
+  expect(waiting).toMatchObject({ bytes: 360, watchedSince: undefined });
   expect(Math.round((waiting.until - removedAt) / DAY_MS)).toBe(30);
   const later = await onDay(31);
   expect(await later.gc()).toMatchObject({ waiting: undefined, left: [] });
@@ -108,7 +108,7 @@ test('the snapshots of an honest append-only device are checked, and what they r
 
 describe.each([
   ['records alone', {}],
-  ['a snapshot', { tailRecords: 4 }],
+  ['a snapshot and lists of parts', { tailRecords: 4, inlineExtents: 1, stripeBytes: 100 }],
 ])('in a vault of %s, 40 days old', (_, tuning) => {
   test.each(Object.keys(FORGERIES))('a device that %s destroys nothing', async (name) => {
     const { world, onDay } = await start(tuning);

@@ -46,6 +46,7 @@ const LOOKS: Record<ChangeKind, [icon: LucideIcon, tone: string]> = {
   retention: [Settings, 'plain'],
   'false-snapshot': [TriangleAlert, 'bad'],
   'newer-format': [TriangleAlert, 'bad'],
+  start: [History, 'plain'],
 };
 
 /** The changes at or below `path`, newest first. */

@@ -4,7 +4,6 @@ export { type ActionKind, newAction } from './action.ts';
 export { Batch } from './batch.ts';
 export { Catalog, type CatalogChange, type WriteOptions } from './catalog.ts';
 export type { NewRecords } from './catalog-index.ts';
-export { readInPlace } from './copy-comparison.ts';
 export { ChangeLog } from './change-log.ts';
 export {
   type Action,
@@ -28,6 +27,7 @@ export {
   type UploadLabel,
 } from './changes.ts';
 export { DAY_MS, earliestNow, latestNow } from './clock.ts';
+export { readInPlace } from './copy-comparison.ts';
 export { type CopyCheck, checkCopies } from './copy-repair.ts';
 export { deleteCovered, findDisputed } from './covered.ts';
 export { discardAfter, oldestStateWith } from './discard.ts';

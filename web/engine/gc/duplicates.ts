@@ -1,4 +1,10 @@
-import { type Duplicate, probeStripe, readInPlace, statementOf, type View } from '../catalog/index.ts';
+import {
+  type Duplicate,
+  probeStripe,
+  readInPlace,
+  statementOf,
+  type View,
+} from '../catalog/index.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
 import { type Bytes, equalBytes } from '../util/index.ts';
 

@@ -114,7 +114,7 @@ describe.each([
     const { world, onDay } = await start(tuning);
     const owner = await onDay(40);
     await owner.gc();
-    const [{ id }] = await owner.history.list();
+    const [{ id: lastGood }] = await owner.history.list();
     await appendOnly(world, FORGERIES[name]);
 
     // The owner carries on for a month without noticing. Whatever is refused changes nothing.
@@ -128,6 +128,8 @@ describe.each([
       await onDay(days).then(use).catch(refused);
     }
     const device = await world.open(THREE, { ignoreNewer: true });
+    const changes = await device.history.list();
+    const { id } = changes.find((it) => it.id === lastGood || it.kind === 'start');
     if (name in FORGED_RECORDS)
       expect(await contentsOf(await device.history.at(id))).toEqual(FILES);
     await device.history.discardAfter(id);

@@ -28,7 +28,9 @@ export type ChangeKind =
   | 'changed'
   /** A snapshot that does not agree with what it replaces. */
   | 'false-snapshot'
-  | 'newer-format';
+  | 'newer-format'
+  /** Earlier changes have left history. It gives the vault as they left it an id. */
+  | 'start';
 
 /** One thing that a user did, however many records it took. */
 export interface Change {

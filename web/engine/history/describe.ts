@@ -34,6 +34,8 @@ export function describeChange({ kind, files, path, to = '', removedFiles = 0 }:
       return `Stored ${many}${within}${alsoRemoved}`;
     case 'false-snapshot':
       return 'A snapshot that does not agree with the changes before it';
+    case 'start':
+      return 'The oldest state that history keeps';
     case 'newer-format':
       return 'A change in a newer format, which this Strew cannot read';
   }

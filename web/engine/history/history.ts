@@ -84,9 +84,11 @@ export class History {
           summary = summaryOf(records.map((it) => it.row));
           if (settings.has(row.hash)) summary ??= { kind: 'retention', ...NO_FILES };
         }
+        const canUndo = log.reachesBefore(at(records, 0).row);
+        if (!canUndo && path === '' && records[0] === log.moments[0])
+          summary ??= { kind: 'start', ...NO_FILES };
         if (!summary) continue;
         const statedTime = isMisdated ? row.time : undefined;
-        const canUndo = log.reachesBefore(at(records, 0).row);
         changes.push({ id: row.hash, time, statedTime, ...summary, canUndo });
       }
       return changes.slice(0, limit);

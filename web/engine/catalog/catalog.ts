@@ -226,6 +226,14 @@ export class Catalog {
     return known.hash;
   }
 
+  /**
+   * Comes before a vault's first segment. Release 1 would take that for a damaged record, and offer
+   * to give it up, whereas a record of format 2 makes it refuse the vault.
+   */
+  async upgrade(signal: AbortSignal): Promise<void> {
+    if (this.format === 1 && !this.hasNewer) await this.commit({}, { signal });
+  }
+
   /** Commits the changes in their order, as many in each record as a `Batch` holds. */
   async commitAll<List extends keyof Lists>(
     list: List,

@@ -37,6 +37,7 @@ export async function discardAfter(
 ): Promise<void> {
   await catalog.sync(signal, { thorough: true });
   if (catalog.shortfall) throw catalog.shortfall;
+  await catalog.upgrade(signal);
   const listed = await Listed.read(catalog, true, signal);
   const { base, log } = await oldestStateWith(id, listed, catalog.view);
   const kept = log.ancestryOf([id]);

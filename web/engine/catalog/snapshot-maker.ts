@@ -106,6 +106,7 @@ export class SnapshotMaker {
     const catalog = this.#catalog;
     await catalog.sync(signal, { thorough: true });
     if (catalog.shortfall) throw catalog.shortfall;
+    await catalog.upgrade(signal);
     const { view, missing, listedSegments } = catalog;
     const isInDoubt = view.snapshots.some(
       ({ known }) => catalog.auditor.availabilityOf(known.hash) === 'unknown',

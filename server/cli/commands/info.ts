@@ -21,7 +21,8 @@ export function define(command: Command): void {
     .summary('show a file’s scheme, shares and health')
     .description(
       'Shows where each share of a file lies, or a folder’s totals. For the top folder it also ' +
-        'shows when the vault was last verified, and what was found. It checks nothing itself.',
+        'shows the vault’s format, when it was last verified, and what was found. It checks ' +
+        'nothing itself.',
     )
     .argument('[PATH]', 'a file or a folder (default: the top folder)')
     .addHelpText('after', examples('info papers/tax.pdf', 'info Photos'))
@@ -83,17 +84,25 @@ async function ofFolder(vault: Vault, folder: FolderEntry): Promise<Described> {
     const whole = await vault.survival();
     const { survives, limitedBy } = whole;
     const last = await vault.lastVerify();
+    const { format } = vault;
     return [
-      { ...json, survives, limitedBy, lastVerify: last ? lastVerifyJson(last) : null },
+      { ...json, survives, limitedBy, format, lastVerify: last ? lastVerifyJson(last) : null },
       [
         `${line} ${describeVaultSurvival(whole)}.`,
         describeLastVerify(last, localTime),
         ...(last?.found ?? []).map((sentence) => `  ${sentence}`),
+        describeFormat(format),
       ],
     ];
   }
   if (!hasPacks) return [{ ...json, survives: undefined }, [line]];
   return [{ ...json, survives: survivesNow }, [`${line} ${survival(survivesNow)}`]];
+}
+
+function describeFormat(format: number): string {
+  const upgrade =
+    format === 1 ? ' The next change upgrades it, and earlier releases then refuse it.' : '';
+  return `It is stored in format ${format}.${upgrade}`;
 }
 
 function lastVerifyJson({

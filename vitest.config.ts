@@ -1,7 +1,10 @@
 import { defineConfig } from 'vitest/config';
 import type { Reporter, Vite } from 'vitest/node';
+import { IS_SOAK } from './web/testing/soak.ts';
 
 const TESTS = ['{web,server,bench}/**/*.test.ts'];
+/** They build release 1 from the git history, which a source archive lacks. */
+const LEFT_OUT = IS_SOAK ? [] : ['**/*.soak.test.ts'];
 /** They replace the timers, which would catch whatever an earlier file has left running. */
 const ON_FAKE_TIME = ['requester', 'simulation', 'slowdown'].map((name) => `**/${name}.test.ts`);
 
@@ -41,7 +44,12 @@ export default defineConfig({
       // Loading the engine and the node afresh for each file would take minutes in all.
       {
         extends: true,
-        test: { name: 'shared', include: TESTS, exclude: ON_FAKE_TIME, isolate: false },
+        test: {
+          name: 'shared',
+          include: TESTS,
+          exclude: [...ON_FAKE_TIME, ...LEFT_OUT],
+          isolate: false,
+        },
       },
       { extends: true, test: { name: 'isolated', include: ON_FAKE_TIME } },
     ],

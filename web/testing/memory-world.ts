@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { MemoryCache } from '../../server/platform/memory-cache.ts';
+import { formatOf } from '../engine/catalog/record.ts';
 import { ProviderError } from '../engine/errors.ts';
 import { decodePackHead } from '../engine/format/pack.ts';
 import { createVault, openVault } from '../engine/index.ts';
@@ -130,6 +131,21 @@ export class MemoryWorld {
     }
     this.#sent.set(key, index);
   }
+}
+
+/** It outlasts the vault that has it open. */
+export function lastingCache(entries = []): MemoryCache {
+  const cache = Object.assign(new MemoryCache(), { close: async () => {} });
+  void cache.write(entries);
+  return cache;
+}
+
+/** The formats of the records and segments at these providers. */
+export function formatsIn(world: MemoryWorld, providers: string[]): number[] {
+  const formats = providers.flatMap((provider) =>
+    world.names(provider, 'records').map((name) => formatOf(world.objectsAt(provider).get(name))),
+  );
+  return [...new Set(formats)].sort();
 }
 
 /** The state before each request of `task` that changes a provider, and then the final one. */

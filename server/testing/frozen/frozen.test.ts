@@ -2,51 +2,39 @@
 
 import { readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { inlinePlatform } from '../../../bench/harness/inline-platform.ts';
-import { foldersAbove } from '../../../web/engine/format/paths.ts';
-import {
-  type Entry,
-  openLink,
-  openVault,
-  parseProvidersFile,
-  type Vault,
-} from '../../../web/engine/index.ts';
-import { formatLinkUrl, parseLinkUrl } from '../../../web/engine/links/ticket.ts';
+import { describe, expect, test } from 'vitest';
+import type { Vault } from '../../../web/engine/index.ts';
 import { KitSeal } from '../../../web/engine/membership/kit-seal.ts';
 import { StripeShape } from '../../../web/engine/schemes/stripe-shape.ts';
 import { readReport } from '../../../web/lab/ui/exchange/read-report.ts';
-import { collect, digest } from '../../../web/testing/rig.ts';
 import { getTenant } from '../../node/access/tenants.ts';
 import { runMaintenance } from '../../node/dedup/maintenance-requests.ts';
-import { connect, withFoldersFrom } from '../../platform/local-providers.ts';
 import { Strew } from '../cli/strew.ts';
 import { describeTree } from '../cli/trees.ts';
-import { scratchFolder } from '../scratch.ts';
+import {
+  described,
+  expectLinks,
+  expectWhole,
+  factsOf,
+  filesIn,
+  open,
+  openKeyless,
+  PRIVATE_FILES,
+  platform,
+  scratchCopy,
+  serve,
+} from './checks.ts';
 import * as frozen from './contents.ts';
-import { copyOfSet, hashList, readJson, SETS, serveNodes, setFolder } from './sets.ts';
+import { hashList, readJson, SETS, setFolder } from './sets.ts';
 import { currentOf, sourceOf, store } from './story.ts';
 
-const platform = await inlinePlatform(connect);
-const PRIVATE_FILES = { ...frozen.FILES, ...frozen.TWO_CHUNKS };
-
 describe.each(SETS)('the frozen set %s', (set) => {
-  const begin = async () => copyOfSet(set, await scratchFolder());
-  const serve = async () => {
-    const copy = await begin();
-    const served = await serveNodes(copy);
-    onTestFinished(served.close);
-    return { copy, ...served };
-  };
-  const openKeyless = async (copy: string) =>
-    open(withFoldersFrom(copy, parseProvidersFile(await readFile(join(copy, 'keyless-kit.json')))));
-
   test('is as it was released', async () => {
     expect(await hashList(setFolder(set))).toBe(await readFile(`${setFolder(set)}.sha256`, 'utf8'));
   });
 
   test('its keyless vault opens whole, and takes changes', async () => {
-    const copy = await begin();
+    const copy = await scratchCopy(set);
     const vault = await openKeyless(copy);
     await expectWhole(vault, frozen.FILES);
     const changed = await change(vault, frozen.FILES);
@@ -54,14 +42,14 @@ describe.each(SETS)('the frozen set %s', (set) => {
   });
 
   test('its keyless vault reads with two providers gone', async () => {
-    const copy = await begin();
+    const copy = await scratchCopy(set);
     for (const disk of ['disk-1', 'disk-3'])
       await rm(join(copy, 'disks', disk), { recursive: true });
     expect(await filesIn(await openKeyless(copy))).toEqual(described(frozen.FILES));
   });
 
   test('its nodes serve the vault with a passphrase, which takes changes and outlasts one of them', async () => {
-    const { copy, kit, nodes } = await serve();
+    const { copy, kit, nodes } = await serve(set);
     const vault = await open(await kit('passphrase-kit.json'), frozen.PASSPHRASE.normalize('NFD'));
     await expectWhole(vault, PRIVATE_FILES);
     expect((await vault.links.list()).map(({ url }) => url)).toEqual([
@@ -73,7 +61,7 @@ describe.each(SETS)('the frozen set %s', (set) => {
   });
 
   test('its nodes keep their tenants, tokens and shared spans', async () => {
-    const { copy, kit, nodes } = await serve();
+    const { copy, kit, nodes } = await serve(set);
     const data = join(copy, 'nodes', 'node-1');
     expect(await getTenant(data, 'private')).toMatchObject({ quota: 10_000_000 });
     const [token] = await readJson(copy, 'read-tokens.json');
@@ -100,41 +88,12 @@ describe.each(SETS)('the frozen set %s', (set) => {
   });
 
   test('its links open with a node gone, but for the one that was revoked', async () => {
-    const { copy, nodes } = await serve();
-    const urls = await readJson(copy, 'links.json');
-    const { providers } = await readJson(copy, 'team-kit.json');
-    const visit = async (url: string, password?: string) => {
-      const ticket = await parseLinkUrl(url);
-      expect(ticket.addresses.map((it) => new URL(it).origin)).toEqual(
-        providers.map((it) => it.url),
-      );
-      const addresses = ticket.addresses.map((it, i) => nodes[i].url + new URL(it).pathname);
-      const link = await openLink(platform, await formatLinkUrl('', { ...ticket, addresses }), {
-        password,
-      });
-      onTestFinished(() => link.close());
-      const found: Record<string, string[]> = {};
-      for (const entry of link.below('')) {
-        if (entry.type === 'file')
-          found[entry.path] = [factsOf({ ...entry, bytes: await collect(link.read([entry])) })];
-      }
-      return found;
-    };
-    await expect(visit(urls.revoked)).rejects.toMatchObject({ code: 'revoked' });
-    await nodes[0].close();
-    const {
-      'shared/photo': photo,
-      'shared/day 1/notes.txt': notes,
-      'schemes/lamassu': lamassu,
-    } = frozen.FILES;
-    expect(await visit(urls.folder, frozen.LINK_PASSWORD)).toEqual(
-      described({ photo, 'day 1/notes.txt': notes }),
-    );
-    expect(await visit(urls.file)).toEqual(described({ lamassu }));
+    const { copy, nodes } = await serve(set);
+    await expectLinks(copy, nodes, () => nodes[0].close());
   });
 
   test('the command line reads its nodes’ folders with no node, and restores and updates its mirror', async () => {
-    const strew = new Strew(await begin(), { STREW_MIRROR_KEYS: 'mirror-keys.json' });
+    const strew = new Strew(await scratchCopy(set), { STREW_MIRROR_KEYS: 'mirror-keys.json' });
     const from = ['node-2', 'node-3'].flatMap((node) => [
       '--from',
       join('nodes', node, 'tenants', 'private'),
@@ -186,71 +145,6 @@ test.each([
 ] as const)('the longest %s stripe at %i+%i+%i still has %i chunks', (scheme, k, r, z, chunks) => {
   expect(StripeShape.full({ scheme, k, r, z }).length).toBe(chunks * k * 65_536);
 });
-
-async function open(file, passphrase?: string): Promise<Vault> {
-  const vault = await openVault(platform, file, { passphrase });
-  onTestFinished(() => vault.close());
-  return vault;
-}
-
-function factsOf({ bytes, modified }: frozen.FrozenVersion): string {
-  return `${digest(bytes)} ${modified}`;
-}
-
-function described(files: frozen.FrozenFiles): Record<string, string[]> {
-  return Object.fromEntries(
-    Object.entries(files).map(([path, versions]) => [path, versions.map(factsOf)]),
-  );
-}
-
-async function entriesBelow(vault: Vault, folder?: Entry): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for await (const entry of vault.walk(folder)) entries.push(entry);
-  return entries;
-}
-
-/** Every version of every file, read in full. */
-async function filesIn(vault: Vault): Promise<Record<string, string[]>> {
-  const found: Record<string, string[]> = {};
-  for (const entry of await entriesBelow(vault)) {
-    if (entry.type === 'folder') continue;
-    found[entry.path] = [];
-    for (const version of await vault.versions.list(entry)) {
-      found[entry.path].push(factsOf({ ...version, bytes: await collect(vault.read(version)) }));
-    }
-  }
-  return found;
-}
-
-async function expectWhole(vault: Vault, files: frozen.FrozenFiles): Promise<void> {
-  expect(await filesIn(vault)).toEqual(described(files));
-  const folders = (await entriesBelow(vault)).filter(({ type }) => type === 'folder');
-  const above = Object.keys(files).flatMap((path) => [...foldersAbove(path)]);
-  expect(new Set(folders.map(({ path }) => path))).toEqual(
-    new Set([...above, ...Object.keys(frozen.DATED_FOLDERS)]),
-  );
-  for (const [path, modified] of Object.entries(frozen.DATED_FOLDERS)) {
-    expect(await vault.get(path)).toMatchObject({ modified });
-  }
-  for (const scheme of frozen.SCHEME_IDS) {
-    expect(await vault.health(await vault.get(`schemes/${scheme}`))).toMatchObject({
-      coding: { scheme },
-    });
-  }
-  expect(await vault.get('disk.img')).toMatchObject({ indirect: true });
-  expect((await vault.trash.list()).map(({ path }) => path)).toEqual(['notes/draft.txt', 'old']);
-  const { doneBytes, path } = frozen.UNFINISHED;
-  expect(await vault.pendingUploads()).toMatchObject([{ doneBytes, names: [path] }]);
-  expect(await vault.retention.get()).toEqual(frozen.RETENTION);
-  expect(vault.coding.scheme).toBe(frozen.DEFAULT_SCHEME);
-  expect(await vault.zones.current()).toMatchObject({ chunking: frozen.CHUNKING });
-  expect(await vault.verify()).toMatchObject({
-    verdict: 'sound',
-    keySurvives: vault.r,
-    faults: [],
-  });
-  expect(vault.problems).toEqual([]);
-}
 
 /** Builds on what the set holds, and gives the files that the vault should then have. */
 async function change(vault: Vault, files: frozen.FrozenFiles): Promise<frozen.FrozenFiles> {

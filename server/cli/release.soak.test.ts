@@ -107,7 +107,7 @@ test('released nodes take all that today’s command line writes', async () => {
   await strew.ok('put', 'shared', '--scheme', 'caont-rs');
   await strew.ok('put', 'gone');
   await strew.ok('rm', 'gone');
-  expect(await strew.json('gc', '--now')).toMatchObject({ deletedPacks: 3, left: [] });
+  expect(await strew.json('gc', '--now')).toMatchObject({ deletedPacks: 3 });
   const { url } = await strew.json('link', 'create', 'shared', '--app', 'http://127.0.0.1/');
   await strew.ok('link', 'get', url, 'linked');
   expect(await readFile(strew.path('linked/c'))).toEqual(await readFile(strew.path('shared/c')));

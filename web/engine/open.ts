@@ -1,18 +1,18 @@
-import { CACHE_VERSION, Catalog } from './catalog/index.ts';
+import { CACHE_VERSION, Catalog, type OpeningListings } from './catalog/index.ts';
 import {
   type Credentials,
   hasEnoughRoots,
   Membership,
   type RootSurvey,
+  readRoots,
   Session,
   type SessionOptions,
   STRAGGLER_GRACE_MS,
-  surveyRoots,
   type Unlocked,
   unlock,
 } from './membership/index.ts';
 import type { Platform } from './platform.ts';
-import type { ProvidersFile } from './providers/index.ts';
+import type { ProvidersFile, RecordListing, TrackedProvider } from './providers/index.ts';
 import { TransferContext } from './transfer/index.ts';
 import { gather } from './util/index.ts';
 import { Vault } from './vault.ts';
@@ -26,15 +26,21 @@ export async function openVault(
   options: OpenOptions = {},
 ): Promise<Vault> {
   return withSession(new Session(platform, file, options), async (session) => {
+    const opening = { askedAt: Date.now(), records: new Map<TrackedProvider, RecordListing>() };
+    const survey = async (provider: TrackedProvider): Promise<RootSurvey> => {
+      const { roots, records } = await provider.overview(false);
+      if (records) opening.records.set(provider, records);
+      return readRoots(provider, roots);
+    };
     const answers = await gather(
-      session.providers.map(surveyRoots),
+      session.providers.map(survey),
       (surveys) => hasEnoughRoots(surveys, session.providers.length),
       STRAGGLER_GRACE_MS,
       session.signal,
     );
-    const surveys = answers.filter((survey) => survey !== undefined);
+    const surveys = answers.filter((it) => it !== undefined);
     const unlocked = await unlock(session, surveys, { ...options, vault: file.vault });
-    return assembleVault(session, unlocked, surveys);
+    return assembleVault(session, unlocked, surveys, opening);
   });
 }
 
@@ -55,6 +61,7 @@ export async function assembleVault(
   session: Session,
   unlocked: Unlocked,
   surveys: readonly RootSurvey[],
+  opening?: OpeningListings,
 ): Promise<Vault> {
   const membership = await Membership.load(session, unlocked, surveys);
   const { keys } = membership;
@@ -64,6 +71,7 @@ export async function assembleVault(
     const { signal, tuning, fromCopies } = session;
     const vaultK = (): number => membership.config.k;
     const catalog = await Catalog.open({
+      opening,
       keys,
       cache,
       context,

@@ -208,6 +208,7 @@ async function store(
     chunking,
     threshold,
     folder,
+    isFresh: true,
     alwaysCurrent: onClash === 'new-version' || source === '-',
   });
   const survives = await withProgress(

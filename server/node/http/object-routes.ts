@@ -10,6 +10,7 @@ import {
   MAX_PAGE_NAMES,
   NAME_HEADER,
   NODE_PATHS,
+  overviewOf,
   Refusal,
 } from '../../../web/engine/providers/index.ts';
 import { getOrAdd } from '../../../web/engine/util/index.ts';
@@ -66,7 +67,7 @@ const CHECK = {
 } as const;
 
 const Page = Type.Object(
-  { names: Type.Array(Name), more: Type.Boolean() },
+  { names: Type.Array(Name), more: Type.Boolean(), records: Type.Optional(Type.Array(Name)) },
   { description: 'In ascending order. While `more` is true, ask again after the last name.' },
 );
 
@@ -78,6 +79,7 @@ const LIST = {
       kind: Type.Enum(OBJECT_KINDS),
       after: Type.Optional(Name),
       limit: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_PAGE_NAMES })),
+      records: Type.Optional(Type.Enum(['once', 'steady'])),
     }),
   },
   config: { needs: 'read', described: { replies: { 200: Page } } },
@@ -149,11 +151,18 @@ export const objectRoutes: FastifyPluginAsyncTypebox<{
   });
 
   server.post(NODE_PATHS.list, LIST, async (request) => {
-    const { kind, after, limit = MAX_PAGE_NAMES } = request.body;
+    const { kind, after, limit = MAX_PAGE_NAMES, records } = request.body;
     if (after && !after.startsWith(`${kind}/`)) {
       throw new Refusal('bad-request', '"after" names another kind');
     }
-    return serve(request, ({ store }) => store.list(kind, after, limit));
+    if (!records) return serve(request, ({ store }) => store.list(kind, after, limit));
+    if (kind !== 'roots' || after) {
+      throw new Refusal('bad-request', '"records" goes with the first page of roots');
+    }
+    const overview = await serve(request, ({ store }) =>
+      overviewOf((it) => store.list(it, undefined, limit), records === 'steady'),
+    );
+    return { ...overview.roots, records: overview.records?.names };
   });
 
   server.post(NODE_PATHS.delete, DELETE, async (request, reply) => {

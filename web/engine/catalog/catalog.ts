@@ -3,7 +3,7 @@ import { hashOf, storableMetaOf } from '../format/index.ts';
 import type { VaultKeys } from '../membership/index.ts';
 import { STRAGGLER_GRACE_MS } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import type { ProviderSet } from '../providers/index.ts';
+import type { ProviderSet, RecordListing, TrackedProvider } from '../providers/index.ts';
 import type { Stripe } from '../transfer/index.ts';
 import { RetryPolicy, TransferContext } from '../transfer/index.ts';
 import type { Tuning } from '../tuning.ts';
@@ -41,7 +41,15 @@ const MOST_FRESH_STARTS = 8;
 /** A commit builds on no older reading, as providers may have been restored from a backup since. */
 const READING_LASTS_MS = 5000;
 
+/** The records that providers listed together with the roots that opened the vault. */
+export interface OpeningListings {
+  /** By the wall clock. */
+  askedAt: number;
+  records: ReadonlyMap<TrackedProvider, RecordListing>;
+}
+
 export interface CatalogParts {
+  opening?: OpeningListings | undefined;
   keys: VaultKeys;
   cache: Cache;
   context: TransferContext;
@@ -100,7 +108,13 @@ export class Catalog {
     const store = new LocalStore(parts.cache, parts.keys);
     const catalog = new Catalog(parts, store, await RollbackNotice.load(store));
     catalog.index.cached = await store.records();
+    // A passphrase may have taken long to type.
+    const opening = parts.opening && !isStale(parts.opening.askedAt) ? parts.opening : undefined;
+    for (const [provider, listing] of opening?.records ?? []) {
+      catalog.copies.opening.set(provider, listing);
+    }
     await catalog.sync(parts.signal);
+    if (opening?.records.size) catalog.#readAt = opening.askedAt;
     return catalog;
   }
 
@@ -175,6 +189,11 @@ export class Catalog {
     const { wanted } = writerQuorum(this.providerSet);
     const options = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false, thorough };
     this.#setReading(await this.reader.read(options, signal));
+  }
+
+  /** For a caller that has only just opened or refreshed the vault. */
+  async syncIfStale(signal: AbortSignal): Promise<void> {
+    if (this.#isStale || this.shortfall) await this.sync(signal);
   }
 
   /** A sync that sees every record which was committed before it began, or fails. */
@@ -349,9 +368,8 @@ export class Catalog {
     this.changes.emit({ folders, values });
   }
 
-  /** It uses the wall clock, since the monotonic one stops while a laptop sleeps. */
   get #isStale(): boolean {
-    return Math.abs(Date.now() - this.#readAt) > READING_LASTS_MS;
+    return isStale(this.#readAt);
   }
 
   #isServed({ hash }: KnownRecord): boolean {
@@ -399,6 +417,11 @@ export class Catalog {
   #isTrusted(hash: string): Promise<boolean> {
     return this.read(async (view) => view.records.has(hash) || anyCovers(view.snapshots, hash));
   }
+}
+
+/** It uses the wall clock, since the monotonic one stops while a laptop sleeps. */
+function isStale(readAt: number): boolean {
+  return Math.abs(Date.now() - readAt) > READING_LASTS_MS;
 }
 
 /**

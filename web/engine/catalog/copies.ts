@@ -1,14 +1,13 @@
 import { ProviderError, TooFewProvidersError } from '../errors.ts';
-import { hashOf, splitName } from '../format/index.ts';
-import type { ProviderSet, TrackedProvider } from '../providers/index.ts';
+import { hashOf, type ObjectName, splitName } from '../format/index.ts';
+import type { ProviderSet, RecordListing, TrackedProvider } from '../providers/index.ts';
+import { listUntilSteady } from '../providers/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { gather, getOrAdd } from '../util/index.ts';
 import { segmentsOf } from './changes.ts';
 import type { Holding } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { Quorum } from './quorums.ts';
-
-const MOST_RELISTINGS = 8;
 
 /** Why a provider gave no sound copy of a record. */
 export type Miss = 'absent' | 'damaged' | 'unreachable';
@@ -18,6 +17,8 @@ export class RecordCopies {
   readonly providerSet: ProviderSet;
   /** The objects that this device has seen to be segments. What a snapshot says of one is a claim. */
   readonly segments = new Set<string>();
+  /** Listings that came with the roots that opened the vault. Each stands in for the first. */
+  readonly opening = new Map<TrackedProvider, RecordListing>();
   readonly #damaged = new Map<TrackedProvider, Set<string>>();
   readonly #held = new Map<TrackedProvider, Set<string>>();
   readonly #listed = new WeakSet<TrackedProvider>();
@@ -65,21 +66,14 @@ export class RecordCopies {
     return { holders: holders.length, lackers: lackers.length };
   }
 
-  /**
-   * A listing takes time, so it can miss both a record that is deleted and the snapshot that was
-   * put just before. A `steady` one is therefore repeated until no name has vanished.
-   */
+  /** Lists the roots too, which is how a new generation or a swapped disk shows. */
   async list(provider: TrackedProvider, steady: boolean, signal: AbortSignal): Promise<string[]> {
-    await this.providerSet.review(provider);
+    const listOnce = (): Promise<ObjectName[]> => this.#listOnce(provider, signal);
+    const listing = this.#takeOpening(provider) ?? (await this.#review(provider, steady));
     if (provider.id === undefined) throw new ProviderError('transient', 'not identified');
-    let hashes = await this.#listOnce(provider, signal);
-    for (let tries = 0; steady; tries++) {
-      if (tries === MOST_RELISTINGS) throw new ProviderError('transient', 'its listing wavers');
-      const earlier = [...hashes];
-      hashes = await this.#listOnce(provider, signal);
-      if (earlier.every((hash) => hashes.has(hash))) break;
-    }
-    return [...hashes];
+    let names = listing?.names ?? (await listOnce());
+    if (steady && !listing?.isSteady) names = await listUntilSteady(names, listOnce);
+    return hashesIn(names);
   }
 
   async fetch(provider: TrackedProvider, hash: string, signal: AbortSignal): Promise<Bytes | Miss> {
@@ -169,14 +163,42 @@ export class RecordCopies {
     throw new ProviderError('transient', 'no other provider has a sound copy of the catalog');
   }
 
-  async #listOnce(provider: TrackedProvider, signal: AbortSignal): Promise<Set<string>> {
-    const held = this.heldBy(provider);
-    const before = [...held];
-    const names = await provider.listAll('records', { signal });
-    const hashes = new Set(names.map((name) => splitName(name).hash));
-    for (const hash of before) if (!hashes.has(hash)) held.delete(hash);
-    for (const hash of hashes) held.add(hash);
-    this.#listed.add(provider);
-    return hashes;
+  #takeOpening(provider: TrackedProvider): RecordListing | undefined {
+    const listing = provider.id === undefined ? undefined : this.opening.get(provider);
+    this.opening.delete(provider);
+    if (listing) this.#note(provider, [], listing.names);
+    return listing;
   }
+
+  /** Gives the records, if they came with the roots. */
+  async #review(provider: TrackedProvider, steady: boolean): Promise<RecordListing | undefined> {
+    const before = [...this.heldBy(provider)];
+    let listing: RecordListing | undefined;
+    await this.providerSet.review(provider, async () => {
+      const { roots, records } = await provider.overview(steady);
+      listing = records;
+      return roots;
+    });
+    if (listing && provider.id !== undefined) this.#note(provider, before, listing.names);
+    return listing;
+  }
+
+  async #listOnce(provider: TrackedProvider, signal: AbortSignal): Promise<ObjectName[]> {
+    const before = [...this.heldBy(provider)];
+    const names = await provider.listAll('records', { signal });
+    this.#note(provider, before, names);
+    return names;
+  }
+
+  /** A listing says nothing of what was put while it ran, so only names from `before` it are dropped. */
+  #note(provider: TrackedProvider, before: readonly string[], names: readonly ObjectName[]): void {
+    const held = this.heldBy(provider);
+    for (const hash of before) held.delete(hash);
+    for (const hash of hashesIn(names)) held.add(hash);
+    this.#listed.add(provider);
+  }
+}
+
+function hashesIn(names: readonly ObjectName[]): string[] {
+  return names.map((name) => splitName(name).hash);
 }

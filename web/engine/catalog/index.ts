@@ -2,7 +2,7 @@
 
 export { type ActionKind, newAction } from './action.ts';
 export { Batch } from './batch.ts';
-export { Catalog, type CatalogChange, type WriteOptions } from './catalog.ts';
+export { Catalog, type CatalogChange, type OpeningListings, type WriteOptions } from './catalog.ts';
 export type { NewRecords } from './catalog-index.ts';
 export { ChangeLog } from './change-log.ts';
 export {

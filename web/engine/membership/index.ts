@@ -37,7 +37,7 @@ export {
   publishGeneration,
   repairRoots,
 } from './root-repair.ts';
-export { type RootSurvey, surveyRoots } from './root-survey.ts';
+export { type RootSurvey, readRoots, surveyRoots } from './root-survey.ts';
 export { Session, type SessionOptions, STRAGGLER_GRACE_MS } from './session.ts';
 export {
   type DiscardedRoots,

@@ -1,5 +1,5 @@
 import type { ObjectName } from '../format/index.ts';
-import type { TrackedProvider } from '../providers/index.ts';
+import type { RootLister, TrackedProvider } from '../providers/index.ts';
 import { listedTwice, NO_ROOT, ProviderSet } from '../providers/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { gather } from '../util/index.ts';
@@ -120,7 +120,7 @@ export class Membership {
       ids: () => this.config.providers,
       losses: () => this.config.r,
       providers,
-      identify: (it) => this.#identify(it),
+      identify: (it, list) => this.#identify(it, list),
       whyExcluded: (it) => this.#exclusions.get(it),
     });
   }
@@ -257,10 +257,10 @@ export class Membership {
     return this.#holdings.get(provider)?.roots ?? [];
   }
 
-  async #identify(provider: TrackedProvider): Promise<void> {
+  async #identify(provider: TrackedProvider, list?: RootLister): Promise<void> {
     const hadId = provider.id !== undefined;
     try {
-      await this.#review(provider);
+      await this.#review(provider, list);
     } catch (error) {
       // The reason came from an earlier answer, and may no longer hold.
       if (!hadId) this.#exclusions.delete(provider);
@@ -268,9 +268,9 @@ export class Membership {
     }
   }
 
-  async #review(provider: TrackedProvider): Promise<void> {
+  async #review(provider: TrackedProvider, list?: RootLister): Promise<void> {
     const before = this.#holdings.get(provider);
-    const holding = await this.#read(provider, false);
+    const holding = await this.#read(provider, false, list);
     // A provider that is retired loses its root, and must not be taken for a wiped one.
     const hasLostRoot = holding.names.length === 0 && before !== undefined;
     const isOther = this.#isBehind(holding) || holding.roots.some((root) => this.#isLater(root));
@@ -287,9 +287,13 @@ export class Membership {
     if (holding !== before) this.#reportDamage(provider, holding);
   }
 
-  async #read(provider: TrackedProvider, readAgain: boolean): Promise<RootHolding> {
+  async #read(
+    provider: TrackedProvider,
+    readAgain: boolean,
+    list: RootLister = () => provider.listAll('roots'),
+  ): Promise<RootHolding> {
     const number = ++this.#readCount;
-    const names = await provider.listAll('roots');
+    const names = await list();
     const known = this.#holdings.get(provider);
     if (known && !readAgain && known.names.join() === names.join()) return known;
     const holding = await this.examine(await readRoots(provider, names));

@@ -32,10 +32,25 @@ export {
   SHELF_PATTERN,
   TOKEN_PATTERN,
 } from './node-protocol.ts';
+export { listUntilSteady, overviewOf } from './overview.ts';
 export { probeProvider } from './probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './probe/report.ts';
-export type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
-export { listedTwice, NO_ROOT, ProviderSet, quorumOf, unlisted } from './provider-set.ts';
+export type {
+  GetOptions,
+  ListPage,
+  Overview,
+  Provider,
+  RecordListing,
+  RequestOptions,
+} from './provider.ts';
+export {
+  listedTwice,
+  NO_ROOT,
+  ProviderSet,
+  quorumOf,
+  type RootLister,
+  unlisted,
+} from './provider-set.ts';
 export type { Bucket, ProviderFormField } from './provider-type.ts';
 export { CorsRefusal, PublicProvider, PublicRefusal } from './public.ts';
 export { PROVIDER_TYPES } from './registry.ts';

@@ -34,7 +34,7 @@ import {
   SHELF_PATTERN,
 } from './node-protocol.ts';
 import { type CheckName, deniedCheck } from './probe/report.ts';
-import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import type { GetOptions, ListPage, Overview, Provider, RequestOptions } from './provider.ts';
 import {
   comparableUrl,
   type PortableType,
@@ -83,13 +83,17 @@ export const NODE_TYPE: PortableType<NodeConfig> = {
   },
 };
 
-const MAX_PAGE_BYTES = MAX_PAGE_NAMES * 100;
+/** A page of roots, and one of records. */
+const MAX_PAGE_BYTES = 2 * MAX_PAGE_NAMES * 100;
+
+const Names = v.pipe(v.array(v.string()), v.maxLength(MAX_PAGE_NAMES));
 
 const PageReply = v.pipe(
   v.string(),
   v.parseJson(),
-  v.object({ names: v.pipe(v.array(v.string()), v.maxLength(MAX_PAGE_NAMES)), more: v.boolean() }),
+  v.object({ names: Names, more: v.boolean(), records: v.optional(Names) }),
 );
+type Page = v.InferOutput<typeof PageReply>;
 
 const CheckReply = v.pipe(v.string(), v.parseJson(), v.object({ sound: v.boolean() }));
 
@@ -149,11 +153,16 @@ export class NodeProvider implements Provider {
     after: ObjectName | undefined,
     options: RequestOptions = {},
   ): Promise<ListPage> {
-    const query = { kind, after, limit: MAX_PAGE_NAMES };
-    const response = await this.#post(NODE_PATHS.list, query, options);
-    await expectStatus(response, 200, options);
-    this.clockOffsetMs = clockOffsetOf(response);
-    return parsePage(await readText(response, options, MAX_PAGE_BYTES), kind, after);
+    return checkPage(await this.#list({ kind, after }, options), kind, after);
+  }
+
+  /** A node of release 1 ignores `records`, and lists the roots alone. */
+  async overview(steady: boolean, options: RequestOptions = {}): Promise<Overview> {
+    const reply = await this.#list({ kind: 'roots', records: steady ? 'steady' : 'once' }, options);
+    const roots = checkPage(reply, 'roots');
+    if (!reply.records) return { roots };
+    const { names } = checkPage({ names: reply.records, more: false }, 'records');
+    return { roots, records: { names, isSteady: steady } };
   }
 
   async delete(name: ObjectName, options: RequestOptions = {}): Promise<void> {
@@ -172,6 +181,16 @@ export class NodeProvider implements Provider {
 
   answersUnseen(options: RequestOptions): Promise<boolean> {
     return answersUnseen(this.#url, options);
+  }
+
+  async #list(query: object, options: RequestOptions): Promise<Page> {
+    const body = { ...query, limit: MAX_PAGE_NAMES };
+    const response = await this.#post(NODE_PATHS.list, body, options);
+    await expectStatus(response, 200, options);
+    this.clockOffsetMs = clockOffsetOf(response);
+    const reply = v.safeParse(PageReply, await readText(response, options, MAX_PAGE_BYTES));
+    if (reply.success) return reply.output;
+    throw senselessList();
   }
 
   #post(path: string, body: object, options: RequestOptions): Promise<Response> {
@@ -247,15 +266,13 @@ export function refusalRemedy(during: CheckName, error: ProviderError): Remedy |
 }
 
 /** Every page must move past `after`, or a caller could be kept paging on the spot for ever. */
-function parsePage(text: string, kind: ObjectKind, after: ObjectName | undefined): ListPage {
+function checkPage({ names, more }: Page, kind: ObjectKind, after?: ObjectName): ListPage {
   const belongs = (name: string): name is ObjectName =>
     isObjectName(name) && splitName(name).kind === kind && name > (after ?? '');
-  const reply = v.safeParse(PageReply, text);
-  if (reply.success) {
-    const { names, more } = reply.output;
-    if (names.every(belongs) && (names.length > 0 || !more)) {
-      return { names: [...new Set(names)].sort(), more };
-    }
-  }
-  throw new ProviderError('corrupt', 'it sent a list that makes no sense');
+  if (!names.every(belongs) || (names.length === 0 && more)) throw senselessList();
+  return { names: [...new Set(names)].sort(), more };
+}
+
+function senselessList(): ProviderError {
+  return new ProviderError('corrupt', 'it sent a list that makes no sense');
 }

@@ -1,4 +1,5 @@
 import { type ProviderProblem, StrewError } from '../errors.ts';
+import type { ObjectName } from '../format/index.ts';
 import { getOrAdd, Wakeup } from '../util/index.ts';
 import type { Provider } from './provider.ts';
 import type { RequesterOptions } from './requester.ts';
@@ -8,13 +9,16 @@ export const NO_ROOT = 'it holds no sound root of this vault';
 /** How long work waits to learn whether a provider that was down is back. */
 const REVIVAL_WAIT_MS = 1000;
 
+/** Lists one provider's roots, for a caller that wants more from the same request. */
+export type RootLister = () => Promise<ObjectName[]>;
+
 /** The owner of the facts that a `ProviderSet` shows. For a vault, that is its `Membership`. */
 export interface ProviderSetSource {
   ids(): readonly string[];
   losses(): number;
   readonly providers: readonly TrackedProvider[];
   /** Reads a provider's roots, and then gives it its id or none. Rejects if it does not answer. */
-  identify(provider: TrackedProvider): Promise<void>;
+  identify(provider: TrackedProvider, list?: RootLister): Promise<void>;
   /** Why a provider that answers has no id. */
   whyExcluded(provider: TrackedProvider): string | undefined;
 }
@@ -100,9 +104,9 @@ export class ProviderSet {
   }
 
   /** Looks at the provider's roots again, which is how a new generation or a wiped disk shows. */
-  async review(provider: TrackedProvider): Promise<void> {
+  async review(provider: TrackedProvider, list?: RootLister): Promise<void> {
     if (provider.id === undefined) await this.#inquire(provider);
-    else await this.#source.identify(provider);
+    else await this.#source.identify(provider, list);
   }
 
   /** Why a provider cannot be used now; undefined when it can. */

@@ -24,6 +24,20 @@ export interface ListPage {
   more: boolean;
 }
 
+/** Every name under `records/`. */
+export interface RecordListing {
+  names: ObjectName[];
+  /** Whether the store has itself repeated the listing until no name had vanished. */
+  isSteady: boolean;
+}
+
+export interface Overview {
+  /** Their first page. */
+  roots: ListPage;
+  /** Left out if the store cannot give them all with the roots. */
+  records?: RecordListing | undefined;
+}
+
 /**
  * An object store. A failure is a `ProviderError`, or the signal's reason after an abort.
  * Providers neither retry nor time out, and callers trust none of their bytes unchecked.
@@ -40,6 +54,8 @@ export interface Provider {
     after: ObjectName | undefined,
     options?: RequestOptions,
   ): Promise<ListPage>;
+  /** For a store that can list roots and records in one request. `steady` is only a wish. */
+  overview?(steady: boolean, options?: RequestOptions): Promise<Overview>;
   /** Whether the stored bytes match their name, for a store that can tell without sending them. */
   check?(name: ObjectName, options?: RequestOptions): Promise<boolean>;
   /**

@@ -8,7 +8,7 @@ import {
   splitName,
 } from '../format/index.ts';
 import { Budget, type Bytes, KIB } from '../util/index.ts';
-import type { GetOptions, ListPage, Provider, RequestOptions } from './provider.ts';
+import type { GetOptions, ListPage, Provider, RecordListing, RequestOptions } from './provider.ts';
 import { type RepeatableRequest, Requester, type RequesterOptions } from './requester.ts';
 import { SpeedMeter } from './speed-meter.ts';
 
@@ -162,6 +162,17 @@ export class TrackedProvider {
       if (before && (after ?? '') >= before) return names.filter((name) => name < before);
       if (!page.more) return names;
     }
+  }
+
+  /** Lists the roots, and the records too if that takes no further request. */
+  async overview(
+    steady: boolean,
+  ): Promise<{ roots: ObjectName[]; records?: RecordListing | undefined }> {
+    const ask = this.#provider.overview?.bind(this.#provider);
+    const reply =
+      ask && (await this.#retry('list overview', {}, (watched) => ask(steady, watched)));
+    if (!reply || reply.roots.more) return { roots: await this.listAll('roots') };
+    return { roots: reply.roots.names, records: reply.records };
   }
 
   /** One page of a listing, for a caller that skips ahead between pages. */

@@ -43,6 +43,8 @@ export interface UploadOptions {
   alwaysCurrent?: boolean | undefined;
   /** The vault's folder that the sources go into. It only labels the upload, should that stop. */
   folder?: string | undefined;
+  /** The vault was opened or refreshed a moment ago, so the upload need not begin by refreshing. */
+  isFresh?: boolean | undefined;
   /** Stops the upload. Unlike `cancel`, it leaves the finished stripes to be resumed. */
   signal?: AbortSignal | undefined;
 }
@@ -158,7 +160,7 @@ export class Upload {
           ...writing,
         }),
     });
-    this.done = this.#run(sources, chunking);
+    this.done = this.#run(sources, chunking, options.isFresh ?? false);
     this.settled = this.#settle();
   }
 
@@ -218,11 +220,15 @@ export class Upload {
     };
   }
 
-  async #run(sources: readonly Source[], chunking: Chunking | undefined): Promise<UploadProgress> {
+  async #run(
+    sources: readonly Source[],
+    chunking: Chunking | undefined,
+    isFresh: boolean,
+  ): Promise<UploadProgress> {
     const { signal } = this.#scope;
     const recorder = this.#recorder;
     const dispatcher = new Dispatcher(this.#parts, {
-      zone: await this.#prepare(),
+      zone: await this.#prepare(isFresh),
       pipeline: this.#pipeline,
       recorder,
       coding: this.coding,
@@ -252,12 +258,12 @@ export class Upload {
   }
 
   /** Waits until enough providers answer to store anything. Returns the zone, if the scheme has one. */
-  #prepare(): Promise<ZoneInUse | undefined> {
+  #prepare(isFresh: boolean): Promise<ZoneInUse | undefined> {
     const { catalog } = this.#parts;
     const { signal } = this.#scope;
     let zone: ZoneInUse | undefined;
-    return this.#retryPolicy.retry(signal, async () => {
-      await catalog.sync(signal);
+    return this.#retryPolicy.retry(signal, async (attempt) => {
+      await (isFresh && attempt === 0 ? catalog.syncIfStale(signal) : catalog.sync(signal));
       if (schemeById(this.coding.scheme).deduplication && !catalog.shortfall) {
         zone = await this.#zones.use(this.coding, { signal });
       }

@@ -69,6 +69,7 @@ export function linkTo(
     },
     get: (name, range, options) => request(options, () => store.get(name, range)),
     list: (kind, after, options) => request(options, () => store.list(kind, after)),
+    overview: (steady, options) => request(options, () => store.overview(steady)),
     delete: (name, options) => request(options, () => store.delete(name)),
   };
 }

@@ -2,7 +2,7 @@ import { ProviderError } from '../../engine/errors.ts';
 import type { ObjectKind, ObjectName } from '../../engine/format/names.ts';
 import type { ByteRange } from '../../engine/format/pack.ts';
 import { decodePackHead, sharingOf } from '../../engine/format/pack.ts';
-import type { ListPage } from '../../engine/providers/provider.ts';
+import type { ListPage, Overview } from '../../engine/providers/provider.ts';
 import type { Bytes } from '../../engine/util/bytes.ts';
 import type { Random } from './random.ts';
 
@@ -75,6 +75,13 @@ export class Store {
       .sort();
     const most = kind === 'records' ? this.#pageNames : 1000;
     return { names: names.slice(0, most), more: names.length > most };
+  }
+
+  /** As a node answers, or a bucket if it has short pages. Its listings take no time. */
+  overview(steady: boolean): Overview {
+    const [roots, { names, more }] = [this.list('roots'), this.list('records')];
+    const isSteady = steady && this.#pageNames === 1000;
+    return more ? { roots } : { roots, records: { names, isSteady } };
   }
 
   #mistreat(name: ObjectName): void {

@@ -18,7 +18,7 @@ import {
   readText,
 } from '../http.ts';
 import { MAX_PAGE_NAMES, Refusal } from '../node-protocol.ts';
-import type { GetOptions, ListPage, Provider, RequestOptions } from '../provider.ts';
+import type { GetOptions, ListPage, Overview, Provider, RequestOptions } from '../provider.ts';
 import { type S3Config, s3Address } from './address.ts';
 import { CheckedPuts } from './checked-puts.ts';
 import { S3Client } from './client.ts';
@@ -41,6 +41,7 @@ export class S3Provider implements Provider {
   readonly #puts: CheckedPuts;
   readonly #putSlots: Budget;
   readonly #address: string;
+  #listsBothKinds = true;
 
   constructor(config: S3Config) {
     this.#client = new S3Client(config);
@@ -114,6 +115,31 @@ export class S3Provider implements Provider {
       from = { 'continuation-token': next };
     }
     throw new ProviderError('permanent', 'its listing never ends');
+  }
+
+  /**
+   * `records/` and `roots/` share the prefix "r". Where other keys do too, or a service or its
+   * policy takes only whole folders as a prefix, the roots are listed alone.
+   */
+  async overview(_steady: boolean, options: RequestOptions = {}): Promise<Overview> {
+    if (this.#listsBothKinds) {
+      const page = await this.#page(`${this.#prefix}r`, {}, options).catch((error) => {
+        if (error instanceof S3Refusal && error.fault === 'permanent') return undefined;
+        throw error;
+      });
+      const keys = page && !page.next ? page.keys.map((key) => key.slice(this.#prefix.length)) : [];
+      const names = [...new Set(keys)].filter(isObjectName).sort();
+      const roots = names.filter((name) => splitName(name).kind === 'roots');
+      const records = names.filter((name) => splitName(name).kind === 'records');
+      if (roots.length > 0) {
+        return {
+          roots: { names: roots, more: false },
+          records: { names: records, isSteady: false },
+        };
+      }
+      this.#listsBothKinds = false;
+    }
+    return { roots: await this.list('roots', undefined, options) };
   }
 
   /** The sizes of a kind's objects, a page at a time. `next` asks for the page that follows. */

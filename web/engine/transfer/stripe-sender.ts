@@ -250,7 +250,9 @@ export class StripeSender {
     if (id === pack.member) pack.cause ??= this.#context.providerSet.get(id)?.fault?.message;
     if (!provider || (this.#isFinishing && !pack.tried.includes(id))) return false;
     const { failures } = provider;
-    pack.isTroubled = () => id !== pack.member || provider.failures > failures;
+    // A pack may be queued behind others that fail, and so meet no failure of its own for a while.
+    pack.isTroubled = () =>
+      id !== pack.member || provider.fault !== undefined || provider.failures > failures;
     // Two packs of a stripe never meet at one provider, even if it seemed to refuse the first.
     if (this.#packs.some((other) => other !== pack && other.tried.includes(id))) return false;
     if (!pack.tried.includes(id)) pack.tried.push(id);

@@ -229,8 +229,6 @@ describe('more providers than n', () => {
     const rig = await startRig(7);
     const vault = await rig.create({ k: 2, r: 2, tuning: { stripeBytes: 8 * KIB } });
     rig.providers[0].fails = rig.providers[5].fails = packPuts;
-    // A stripe turns to a spare only if it meets the failure before it has reached its threshold.
-    for (const provider of rig.providers) provider.putDelayMs = 1000;
     await rig.stop(1);
     const bytes = seededBytes(25 * KIB);
     expect((await store(vault, { file: bytes })).survives).toBe(2);
@@ -249,9 +247,7 @@ describe('more providers than n', () => {
     // In memory, as each of its records and listings would otherwise be 37 requests.
     const world = new MemoryWorld();
     const names = range(0, 37).map(String);
-    // A snapshot's packs go to every provider, and would be counted too.
-    const options = { k: 10, r: 6, tuning: { tailRecords: Infinity } };
-    const vault = await world.create({ providers: names.map(configOf) }, options);
+    const vault = await world.create({ providers: names.map(configOf) }, { k: 10, r: 6 });
     // The schemes take turns here. Their own tests run each of them in every layout.
     const ciphers = ['aes-rs', 'chacha-rs', 'ssms', 'aont-rs'];
     const sharings = ['shamir', 'secure-raid'];

@@ -282,7 +282,11 @@ async function checkRetirement(
   const zoneSlots = await slotsAfter(catalog, { staying, gone: [id] });
   for await (const stripe of neededStripes(catalog, signal)) {
     if (hasSurplusAmong(stripe, staying, config.r)) continue;
-    checkWidth('some files are stored with', stripe, INSTEAD);
+    checkWidth(
+      'some files are stored with',
+      stripe,
+      `${INSTEAD} Removed files count while history holds them, which "strew gc --now" ends.`,
+    );
     const index = stripe.packs.findIndex(({ holders }) => holders.includes(id));
     if (index < 0 || candidatesAmong(stripe, index, staying, { zoneSlots }).length > 0) continue;
     throw refuse(

@@ -241,6 +241,8 @@ describe('refusals change nothing:', () => {
       /No provider is called "Q"/,
     );
     await vault.remove(await vault.get('two'));
+    await retiring().toThrow(/history.*gc --now/);
+    await vault.gc({ now: true });
     await vault.changeProviders({ retire: 'A' });
     expect(vault.limits.providers).toBe(5);
     expect(world.names('A', 'roots')).toEqual([]);
@@ -294,11 +296,11 @@ test('two dead providers are replaced in turn, and a quorum with new roots lets 
   await expectFiles(await world.open(kitOf(vault), { passphrase: 'secret' }));
 });
 
-test('a snapshot, which has a pack at every provider, does not keep one from retiring', async () => {
+test('a snapshot, which every provider holds, does not keep one from retiring', async () => {
   const { world, vault } = await worldWith('ABCDEF');
   await vault.changeProviders({ add: X });
   await (await world.open(kitOf(vault), { tuning: { tailRecords: 1 } })).setCoding({ k: 4 });
-  expect(world.names('X', 'packs')).toHaveLength(1);
+  expect(world.names('X', 'records/f')).toHaveLength(1);
   await vault.changeProviders({ retire: 'A' });
   await expectWhole(vault, 'BCDEFX');
   world.down = new Set('ABC');

@@ -43,6 +43,8 @@ test('a file is put twice, moved, found, rolled back, trashed and restored', asy
   expect(await strew.json('retention', '--trash', '0', '--versions', '0')).toEqual({
     trashDays: 0,
     versionDays: 0,
+    historyDays: 30,
+    historyDaysInForce: 30,
   });
   expect(await strew.json('gc')).toMatchObject({ expiredTrash: 1, expiredVersions: 1 });
   const { versionCount, shares } = await strew.json('info', plan);

@@ -86,7 +86,11 @@ describe('put', () => {
     expect(await strew.fails('put', 'docs', 'a.txt')).toContain('is a file in the vault');
     expect(await strew.fails('put', 'docs', '../up')).toContain('".."');
     expect(await strew.fails('put', 'absent')).toContain('no such file');
-    expect(await strew.json('rm', 'x')).toEqual({ path: 'x', files: 2 });
+    expect(await strew.json('rm', 'x')).toEqual({
+      path: 'x',
+      files: 2,
+      before: expect.stringMatching(/^before:[0-9a-f]{8}$/),
+    });
     expect(await strew.stored()).toEqual(['a.txt']);
   });
 

@@ -19,5 +19,8 @@ test('gc names a file whose list of extents is lost, and --accept-loss gives it 
     unreadableFiles: [{ path: 'disk.img', current: true, trashed: false }],
   });
   expect((await strew.ok('gc', '--accept-loss')).stdout).toMatch(/^Freed .* Gave up "disk.img"/);
+  // History keeps what is left of the list itself.
+  expect(await objectFiles(strew.path('disk-6'), 'packs')).toHaveLength(1);
+  await strew.ok('gc', '--now');
   expect(await objectFiles(strew.path('disk-6'), 'packs')).toEqual([]);
 });

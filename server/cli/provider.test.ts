@@ -80,6 +80,7 @@ test('gc fails when append-only tokens keep it from freeing anything', async () 
   await strew.ok('put', 'file');
   await strew.ok('rm', 'file');
   const { code, stdout, stderr } = await strew.run('gc');
-  expect([code, stdout]).toEqual([1, 'Nothing was freed.\n']);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^Nothing was freed.\nHistory keeps/)]);
   expect(stderr).toMatch(/strew: Unused packs may remain at .*append-only/);
+  expect(await strew.fails('gc', '--now')).toContain('credentials that may delete');
 });

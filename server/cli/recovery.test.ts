@@ -9,7 +9,7 @@ import { scratchFolder } from '../testing/scratch.ts';
 
 test('with every server stopped, copies of any k nodes’ folders restore every scheme', async () => {
   const rig = await startNodeRig();
-  // So that some of the catalog is in a snapshot, which lies in packs too.
+  // So that some of the catalog is in a snapshot.
   const vault = await rig.create({ passphrase: 'secret', tuning: { tailRecords: 4 } });
   const files = SECRET_SCHEMES.map(({ id }) => ({ id, bytes: seededBytes(300_000, id) }));
   for (const { id, bytes } of files) await store(vault, { [`by/${id}`]: bytes }, { scheme: id });

@@ -69,7 +69,7 @@ test('put resumes after kill -9 at 60%, and gc frees what rm and a discarded upl
     doneBytes: STRIPE_BYTES,
   });
   await strew.ok('rm', 'dir');
-  expect((await strew.ok('gc')).stdout).toMatch(
+  expect((await strew.ok('gc', '--now')).stdout).toMatch(
     /^Freed [\d.]+ MB at the providers: deleted \d+ packs/,
   );
   for (const { data } of nodes) expect(await objectFiles(data, 'packs')).toEqual([]);

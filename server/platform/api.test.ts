@@ -111,7 +111,7 @@ test('every promised name works, and no other shows', async () => {
   await vault.trash.empty();
   await vault.remove('d/f');
   expect([await vault.list('d'), await vault.trash.list()]).toEqual([[], []]);
-  expect((await vault.gc()).freedBytes).toBeGreaterThan(0);
+  expect((await vault.gc({ now: true })).freedBytes).toBeGreaterThan(0);
   expect(await vault.repair()).toEqual({ remaining: [] });
   expect(await vault.verify()).toEqual({ verdict: 'sound', survives: 1 });
 });

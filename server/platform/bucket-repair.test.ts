@@ -33,6 +33,6 @@ test.skipIf(LACKS_GARAGE)('verify, repair and gc work on buckets beside nodes', 
   expect(digest(await fetchFile(onlyBuckets, 'file'))).toBe(digest(bytes));
 
   await vault.remove(await vault.get('file'));
-  expect(await vault.gc()).toMatchObject({ deletedPacks: 4, left: [] });
+  expect(await vault.gc({ now: true })).toMatchObject({ deletedPacks: 4, left: [] });
   for (const bucket of [wiped, damaged]) expect((await bucket.list('packs')).names).toEqual([]);
 });

@@ -1,3 +1,5 @@
+import { vi } from 'vitest';
+import { DAY_MS } from '../engine/catalog/index.ts';
 import { configOf, MemoryWorld } from './memory-world.ts';
 import { collect, store } from './rig.ts';
 
@@ -26,6 +28,13 @@ export async function contentsOf(vault, top = '') {
     }
   }
   return contents;
+}
+
+/** In virtual time: a plain collection, once all that has happened so far has left history. */
+export async function gcAfterWindow(vault, options?) {
+  await vault.refresh();
+  vi.setSystemTime(Date.now() + 31 * DAY_MS);
+  return vault.gc(options);
 }
 
 /** Holds the next record that anyone writes until `meanwhile` has run. */

@@ -159,7 +159,7 @@ describe('bad records', () => {
     await expect(open({ files: [{ ...file, size: 1 }] })).rejects.toMatchObject({
       code: 'damaged',
     });
-    const header = concatBytes(utf8('STRR'), Uint8Array.of(2, 1));
+    const header = concatBytes(utf8('STRR'), Uint8Array.of(3, 1));
     const sealed = await seal(keys.record, concatBytes(header, fromHex(keys.id)), utf8('?'));
     await expect(openRecord(keys, concatBytes(header, sealed))).rejects.toMatchObject({
       code: 'newer-format',

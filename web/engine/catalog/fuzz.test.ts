@@ -14,7 +14,7 @@ import { deriveKeys, seal, unseal } from '../membership/keys.ts';
 import { decodeRoot, encodeRoot } from '../membership/root.ts';
 import { SCHEMES } from '../schemes/registry.ts';
 import { concatBytes, fromHex, MIB, utf8 } from '../util/bytes.ts';
-import { openRecord, packJson, sealRecord, unpackJson } from './record.ts';
+import { isSegment, openRecord, packJson, sealRecord, unpackJson } from './record.ts';
 import { pageSchema } from './schemas.ts';
 
 vi.setConfig(FUZZ_CONFIG);
@@ -33,7 +33,7 @@ async function richVault() {
     await vault.remove(await vault.get(`${folder}/gone`));
   };
   await fill('a');
-  await vault.gc();
+  await vault.gc({ now: true });
   await (await world.open(FILE, { tuning: { ...tuning, tailRecords: 1 } })).setCoding({ k: 2 });
   vault = await world.open(FILE, { tuning });
   await fill('b');
@@ -47,6 +47,10 @@ async function keysIn(world) {
   const roots = NAMES.map((it) => decodeRoot(world.objectsAt(it).get(world.names(it, 'roots')[0])));
   const secret = secretOf(core, { config: roots[0], shares: sharesIn(roots) });
   return { roots, keys: await deriveKeys(secret.slice(0, 32)) };
+}
+
+function recordsIn(world): string[] {
+  return world.names('A', 'records').filter((name) => !isSegment(world.objectsAt('A').get(name)));
 }
 
 async function replaceObject(world, provider: string, old: string, bytes: Uint8Array) {
@@ -93,7 +97,7 @@ test('a root, as bytes, and as a vault config that every provider has with a val
 
 test('a record, under a valid seal', async () => {
   let { world, keys } = await richVault();
-  const names = world.names('A', 'records');
+  const names = recordsIn(world);
   const opened = await Promise.all(
     names.map((it) => openRecord(keys, world.objectsAt('A').get(it))),
   );
@@ -148,19 +152,24 @@ test('a snapshot’s page, under a valid seal', async () => {
   );
   expect(pages.some(([, page]) => page.pages.length > 0)).toBe(true);
   // The cache is the way in: a page in a pack would take new packs, names and records.
-  const withPage = async (key, page) => {
+  const cacheWith = async (key, page) => {
     const cache = new MemoryCache();
     await cache.write([...cached, [key, await seal(keys.cache, utf8(key), await packJson(page))]]);
-    await useVault(world, { cache });
+    return cache;
   };
-  await fuzz('page', fewer(30), (mutator) => {
+  await fuzz('page', fewer(30), async (mutator) => {
     const [key, page] = mutator.pick(pages);
-    return withPage(key, mutator.json(page));
+    await useVault(world, { cache: await cacheWith(key, mutator.json(page)) });
   });
 
-  const [key] = pages[0];
+  const [key] = pages.find(([, page]) => page.rows.some(({ path }) => path === 'a/kept'));
   const loop = { rows: [], pages: [['', offsetIn([key]), 1]] };
-  await expect(withPage(key, loop)).rejects.toMatchObject({ code: 'damaged' });
+  // A malformed snapshot is set aside. What it held must then count as missing, and not as garbage.
+  const vault = await world.open(FILE, { cache: await cacheWith(key, loop) });
+  await expect(vault.get('a/kept')).rejects.toThrow('damaged or missing');
+  expect(await vault.verify()).toMatchObject({ verdict: 'damaged', limitedBy: 'catalog' });
+  await expect(vault.gc({ now: true })).rejects.toMatchObject({ code: 'damaged' });
+  await useVault(world);
 });
 
 test('a stripe that is stated with another scheme, layout or key than it has', async () => {
@@ -192,7 +201,7 @@ test('moves that go round in a circle', async () => {
   const { world, keys } = await richVault();
   const vault = await world.open(FILE);
   const [{ stripe }] = (await vault.get('b/kept')).extents;
-  const [name] = world.names('A', 'records');
+  const [name] = recordsIn(world);
   const record = await openRecord(keys, world.objectsAt('A').get(name));
   const moves = [{ from: stripe, to: stripe, ranges: [[0, 300, 0]] }];
   const bytes = await sealRecord(keys, { ...record, snapshot: undefined, depth: 1000, moves });

@@ -1,7 +1,10 @@
+import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
+import { gcAfterWindow } from '../../testing/drive.ts';
 import { digest, fetchFile, namesIn, seededBytes, startRig, store } from '../../testing/rig.ts';
-import { holdRequests, isPackPut, objectsOf, packBytesMoved } from '../../testing/traffic.ts';
-import { range } from '../util/lists.ts';
+import { holdRequests, objectsOf } from '../../testing/traffic.ts';
+import { range, sum } from '../util/lists.ts';
+import { isSegment, isSnapshotName } from './record.ts';
 
 /** Any change makes a snapshot, of a tree several pages deep. */
 const tuning = { tailRecords: 1, pageCharacters: 1000 };
@@ -15,6 +18,24 @@ async function pathsIn(vault) {
   return paths.sort();
 }
 
+/** The names of one provider's objects under records/. A snapshot's proposal is among the `others`. */
+async function catalogAt(rig, index) {
+  const held = { snapshots: [], segments: [], others: [] };
+  for (const path of await rig.objects(index, 'records')) {
+    const hash = path.slice(-64);
+    const kind = isSnapshotName(hash) ? 'snapshots' : 'others';
+    held[isSegment(await readFile(path)) ? 'segments' : kind].push(hash);
+  }
+  return held;
+}
+
+const ONE_SNAPSHOT = { snapshots: { length: 1 }, others: { length: 1 } };
+
+function bytesReadOf(rig, segments) {
+  const reads = rig.providers.flatMap(({ requests }) => requests).filter((it) => it.verb === 'get');
+  return sum(reads.filter(({ name }) => segments.includes(name.slice(-64))).map((it) => it.bytes));
+}
+
 test('a snapshot replaces the records, and a new device fetches only the pages that it needs', async () => {
   const rig = await startRig();
   const vault = await rig.create({ tuning });
@@ -23,20 +44,21 @@ test('a snapshot replaces the records, and a new device fetches only the pages t
   await store(vault, { 'dir-3/file-3': 'newer' });
   await vault.remove(await vault.get('dir-9'));
   await vault.settled();
-  expect(await objectsOf(rig, 'records')).toHaveLength(6);
+  for (const i of range(0, 6)) expect(await catalogAt(rig, i)).toMatchObject(ONE_SNAPSHOT);
+  const { segments } = await catalogAt(rig, 0);
 
   await rig.stop(0, 3);
   rig.forgetRequests();
   const cache = new Map();
   const other = await rig.open({ cache });
   expect(await namesIn(other)).toHaveLength(9);
-  const forTop = packBytesMoved(rig, 'get');
+  const forTop = bytesReadOf(rig, segments);
   expect(await pathsIn(other)).toEqual(
     Object.keys(MANY)
       .filter((it) => !it.startsWith('dir-9'))
       .sort(),
   );
-  expect(forTop).toBeLessThan(packBytesMoved(rig, 'get') / 5);
+  expect(forTop).toBeLessThan(bytesReadOf(rig, segments) / 5);
   expect(other.coding.scheme).toBe('chacha-rs');
   expect(String(await fetchFile(other, 'dir-3/file-3'))).toBe('newer');
   expect(await other.get('dir-3/file-3')).toMatchObject({ earlier: [{ size: 6 }] });
@@ -44,8 +66,7 @@ test('a snapshot replaces the records, and a new device fetches only the pages t
 
   rig.forgetRequests();
   await pathsIn(await rig.open({ cache }));
-  // One byte from each provider shows that the snapshot is still there.
-  expect(packBytesMoved(rig, 'get')).toBe(4);
+  expect(bytesReadOf(rig, segments)).toBe(0);
 });
 
 test('a device and a provider that were away bring nothing back, and lose nothing', async () => {
@@ -59,7 +80,7 @@ test('a device and a provider that were away bring nothing back, and lose nothin
   await vault.refresh();
   await vault.remove(await vault.get('removed'));
   await rig.start(5);
-  expect((await rig.objects(5, 'records')).length).toBeGreaterThan(1);
+  expect((await catalogAt(rig, 5)).snapshots).not.toEqual((await catalogAt(rig, 0)).snapshots);
   const back = await rig.open({ cache });
   await store(back, { added: 'z' });
   expect(await namesIn(back)).toEqual(['added', 'kept']);
@@ -68,11 +89,11 @@ test('a device and a provider that were away bring nothing back, and lose nothin
 
   // Its snapshot is replaced and collected while it is open, before it has read a page.
   const idle = await rig.open();
-  await vault.gc();
-  await vault.gc();
+  await vault.gc({ now: true });
+  await vault.gc({ now: true });
   expect(await namesIn(idle)).toEqual(['added', 'kept']);
   expect(idle.problems).toEqual([]);
-  expect(await rig.objects(5, 'records')).toHaveLength(1);
+  expect(await catalogAt(rig, 5)).toMatchObject(ONE_SNAPSHOT);
 });
 
 test('two snapshots made at once, each with a removal that the other lacks, merge', async () => {
@@ -80,10 +101,10 @@ test('two snapshots made at once, each with a removal that the other lacks, merg
   await store(await rig.create({ k: 2, r: 1 }), { a: '', b: '', c: '' });
   const [one, two] = [await rig.open({ tuning }), await rig.open({ tuning })];
   const [a, b] = [await one.get('a'), await two.get('b')];
-  // The first has taken its view when it sends its pages. The second then must not see its removal.
+  // The first has seen no rival when it sends its snapshot. The second must not see its proposal.
   const recordHashes = async () => (await objectsOf(rig, 'records')).map((path) => path.slice(-64));
   const earlier = await recordHashes();
-  const hold = holdRequests(rig, isPackPut);
+  const hold = holdRequests(rig, (verb, name) => verb === 'put' && name.startsWith('records/f'));
   const first = one.remove(a);
   await hold.reached;
   hold.passOthers();
@@ -101,11 +122,11 @@ test('two snapshots made at once, each with a removal that the other lacks, merg
   rig.providers.forEach((provider, i) => void Object.assign(provider, { list: lists[i] }));
   hold.release();
   await first;
-  expect(await rig.objects(0, 'records')).toHaveLength(2);
+  expect((await catalogAt(rig, 0)).snapshots).toHaveLength(2);
   const other = await rig.open({ tuning });
   expect(await namesIn(other)).toEqual(['c']);
   await store(other, { d: '' });
-  expect(await rig.objects(0, 'records')).toHaveLength(1);
+  expect(await catalogAt(rig, 0)).toMatchObject(ONE_SNAPSHOT);
   expect(await namesIn(await rig.open())).toEqual(['c', 'd']);
 });
 
@@ -113,12 +134,12 @@ test('providers that refuse deletes, and one that is full, stop no snapshot and 
   const rig = await startRig();
   const vault = await rig.create({ tuning });
   for (const provider of rig.providers) provider.fails = (verb) => verb === 'delete';
-  rig.providers[2].fails = (verb, name) => verb === 'delete' || isPackPut(verb, name);
+  rig.providers[2].fails = (verb) => verb === 'delete' || verb === 'put';
   await store(vault, { a: 'a', b: 'b' });
   rig.forgetRequests();
   const other = await rig.open();
   expect(await namesIn(other)).toEqual(['a', 'b']);
-  expect(packBytesMoved(rig, 'get')).toBeGreaterThan(0);
+  expect(bytesReadOf(rig, (await catalogAt(rig, 0)).segments)).toBeGreaterThan(0);
 });
 
 test('a long list of extents is stored as data, read by range, and collected with its file', async () => {
@@ -133,5 +154,5 @@ test('a long list of extents is stored as data, read by range, and collected wit
   const part = await fetchFile(other, 'long', { range: { offset: 6990, length: 20 } });
   expect([...part]).toEqual([...bytes.subarray(6990, 7010)]);
   await other.remove(await other.get('long'));
-  expect((await other.gc()).deletedPacks).toBe(33);
+  expect((await gcAfterWindow(other)).deletedPacks).toBe(33);
 });

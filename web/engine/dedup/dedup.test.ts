@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
+import { gcAfterWindow } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, sourcesOf, store } from '../../testing/rig.ts';
 import { decodePackHead } from '../format/pack.ts';
@@ -195,7 +196,7 @@ describe('the index', () => {
     );
 
     for (const entry of await other.list()) await other.remove(entry);
-    await other.gc();
+    await gcAfterWindow(other);
     await store(other, { empty: '' }, PAPER);
     expect(await cache.scan('chunks/hint/')).toEqual([]);
   });
@@ -239,7 +240,7 @@ describe('freeing space', () => {
     await store(vault, files, PAPER);
     const before = NAMES.map((provider) => spansAt(world, provider));
     await vault.remove(await vault.get('large'));
-    expect(await vault.gc()).toMatchObject({ repackedStripes: 1, left: [] });
+    expect(await gcAfterWindow(vault)).toMatchObject({ repackedStripes: 1, left: [] });
     expect(await vault.gc()).toMatchObject({ repackedStripes: 0, deletedPacks: 0 });
     expect(bytesIn(world, 'packs')).toBeLessThan(1.6 * files.kept.length);
     NAMES.forEach((provider, i) => {
@@ -261,7 +262,7 @@ describe('freeing space', () => {
     const [source] = sourcesOf({ file: BYTES });
     let collection: Promise<{ deletedPacks: number }> | undefined;
     const read = async (offset, target) => {
-      if (offset >= 400 * KIB) collection ??= collector.gc();
+      if (offset >= 400 * KIB) collection ??= collector.gc({ now: true });
       await collection;
       return source.read(offset, target);
     };
@@ -269,7 +270,7 @@ describe('freeing space', () => {
     expect(await upload.done).toMatchObject({ storedFiles: 1, newBytes: BYTES.length });
     await upload.settled;
     expect((await collection).deletedPacks).toBeGreaterThan(0);
-    await collector.gc();
+    await collector.gc({ now: true });
     await expectFiles(await world.open(FILE), { file: BYTES });
     expect((await vault.get('file')).earlier).toEqual([]);
   });

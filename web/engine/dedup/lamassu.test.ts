@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { testCore } from '../../testing/core.ts';
+import { gcAfterWindow } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { BLOCK, distinctBlocks, redundantBytes } from '../../testing/mirrors.ts';
 import { digest, fetchFile, seededBytes, sourcesOf, startRig, store } from '../../testing/rig.ts';
@@ -47,7 +48,7 @@ test('a file makes the same blocks beside any neighbours, in any stripe, and aft
   expect(NAMES.map((name) => dataBlocksAt(world, name).size)).toEqual([23, 23, 23]);
 
   for (const path of Object.keys({ ...kept, ...junk })) await vault.remove(await vault.get(path));
-  expect((await vault.gc()).repackedStripes).toBeGreaterThan(0);
+  expect((await gcAfterWindow(vault)).repackedStripes).toBeGreaterThan(0);
   await vault.gc();
   expect(NAMES.map((name) => dataBlocksAt(world, name))).toEqual(own);
   // The zeros between small files do not count as waste, or this would go on for ever.

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { beforeNextRecord } from '../../testing/drive.ts';
+import { beforeNextRecord, gcAfterWindow } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, store } from '../../testing/rig.ts';
 import { zoneIdOf, zoneKeyOf } from '../catalog/zone.ts';
@@ -111,7 +111,7 @@ describe.each(SCHEMES)('%s', (scheme) => {
     await store(vault, { small, large: BYTES.toReversed() }, { scheme });
     await vault.zones.import(await (await member('DCB')).vault.zones.export());
     await vault.remove(await vault.get('large'));
-    expect(await vault.gc()).toMatchObject({ repackedStripes: 1, left: [] });
+    expect(await gcAfterWindow(vault)).toMatchObject({ repackedStripes: 1, left: [] });
     expect(piecesIn(world, 'ABCD')).toEqual(['0', '1', '2', '']);
     world.down.add('A');
     expect(digest(await fetchFile(vault, 'small'))).toBe(digest(small));

@@ -151,7 +151,7 @@ describe('an upload', () => {
     await put(b, 'second', 200);
     beforeFileRecord(world, async () => {
       await publicVault(b).remove('plan');
-      await b.gc();
+      await b.gc({ now: true });
     });
     expect(await put(a, 'mine', 100)).toBe(true);
     expect(await stored()).toBe('mine');

@@ -14,6 +14,7 @@ import {
 } from '../../testing/rig.ts';
 import { fewer } from '../../testing/soak.ts';
 import { ByteSplitter, SECRET_SCHEMES } from '../index.ts';
+import { overviewOf } from '../providers/index.ts';
 import { blobSource } from '../transfer/source.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
@@ -64,6 +65,13 @@ describe('sizes', () => {
 
   test('10,000 files of 4 KiB take few requests and at most 1.53 times their size', async () => {
     const rig = await startRig();
+    // As real nodes do, these list roots and records in one request.
+    rig.providers.forEach((provider, i) => {
+      provider.overview = (steady) => {
+        provider.requests.push({ verb: 'list', name: 'overview', bytes: 0 });
+        return overviewOf((kind) => rig.nodes[i].list(kind), steady);
+      };
+    });
     const vault = await rig.create();
     const all = seededBytes(10_000 * 4 * KIB);
     const sources = range(0, 10_000).map((i) => {

@@ -139,7 +139,7 @@ test('a file that is removed and collected during its move is reported, and does
   const other = await open();
   beforeNextRecord(world, async () => {
     await other.remove(await other.get('a/gone'));
-    await other.gc();
+    await other.gc({ now: true });
   });
   expect((await vault.move([{ from: 'a', to: 'b' }])).doubtful).toEqual(['b/gone']);
   expect(await contentsOf(vault)).toEqual({ 'b/kept': 'kept' });

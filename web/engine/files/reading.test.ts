@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
-import { startDrive, THREE } from '../../testing/drive.ts';
+import { gcAfterWindow, startDrive, THREE } from '../../testing/drive.ts';
 import { namesIn, store } from '../../testing/rig.ts';
 import { range } from '../util/lists.ts';
 
@@ -43,7 +43,7 @@ test('a search goes on when its snapshot is collected, and gives nothing twice',
   const matches = (await open()).search('file');
   const given = [(await matches.next()).value.path];
   await vault.makeFolder('new');
-  await vault.gc();
+  await vault.gc({ now: true });
   for await (const { path } of matches) given.push(path);
   expect(given).toEqual(paths);
 });
@@ -64,7 +64,7 @@ test('totals and details follow uploads, repacking, other devices and lost provi
   const other = await open();
   await store(other, { 'a/b/g': 'zz' }, { scheme: 'ssms' });
   await other.remove(await other.get('a/big'));
-  expect(await other.gc()).toMatchObject({ repackedStripes: 1 });
+  expect(await gcAfterWindow(other)).toMatchObject({ repackedStripes: 1 });
   world.down.add('b');
   await vault.refresh();
   expect(await namesIn(vault, 'a')).toEqual(['b']);
@@ -93,14 +93,17 @@ test('totals and details follow uploads, repacking, other devices and lost provi
 
 test('a new device adds up folders from the snapshot’s totals, without their files’ pages', async () => {
   const files = Object.fromEntries(range(0, 200).map((i) => [`d${i % 2}/file-${i}`, 'x']));
-  const { world, vault } = await startDrive(files, { tuning });
+  const { world, vault } = await startDrive(files);
   await store(vault, { 'd0/file-0': 'longer' });
+  // The second snapshot is a level above the first. A folder that it changes is added up afresh.
+  const maker = await world.open(THREE, { tuning });
+  for (const text of ['z', 'zzz']) await store(maker, { 'small/f': text });
   await store(await world.open(THREE), { 'late/f': 'yy' });
   const cache = new MemoryCache();
   const other = await world.open(THREE, { cache });
   expect(await other.totals({ type: 'folder', path: '' })).toMatchObject({
-    files: 201,
-    bytes: 207,
+    files: 202,
+    bytes: 210,
     survivesNow: 1,
   });
   const read = (await cache.scan('page/')).length;

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { beforeNextRecord, contentsOf, startDrive } from '../../testing/drive.ts';
+import { beforeNextRecord, contentsOf, gcAfterWindow, startDrive } from '../../testing/drive.ts';
 import { startRig, store } from '../../testing/rig.ts';
 
 const DAY_MS = 86_400_000;
@@ -18,7 +18,7 @@ test('the trash keeps its data through collections and snapshots, and gives it b
   await store(vault, { 'd/e/f': 'two' });
   const added = await vault.trash.add([await vault.get('d/e'), await vault.get('h')]);
   await vault.remove(await vault.get('d'));
-  await vault.gc();
+  await vault.gc({ now: true });
   const other = await open();
   expect(await contentsOf(other)).toEqual({});
   expect(await other.totals({ type: 'folder', path: '' })).toMatchObject({ files: 0 });
@@ -50,7 +50,7 @@ test('deleting and emptying free the space, and take only what their device had 
   await other.trash.add([await other.get('late')]);
   expect(await vault.trash.empty()).toBe(1);
   expect(await vault.trash.list()).toMatchObject([{ path: 'late' }]);
-  await vault.gc();
+  await gcAfterWindow(vault);
   expect(world.names('a', 'packs')).toHaveLength(1);
 });
 
@@ -126,7 +126,7 @@ test('a restore that a collector overtakes is not reported as done', async () =>
   await vault.retention.set({ versionDays: 0 });
   const other = await open();
   const file = await vault.get('f');
-  beforeNextRecord(world, () => other.gc());
+  beforeNextRecord(world, () => other.gc({ now: true }));
   await expect(vault.versions.restore(file, file.earlier[0])).rejects.toThrow('has just deleted');
   expect(await contentsOf(vault)).toEqual({ f: 'new' });
 });

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { randomPack } from '../../../server/testing/objects.ts';
+import { gcAfterWindow } from '../../testing/drive.ts';
 import { configOf, MemoryWorld, statesDuring } from '../../testing/memory-world.ts';
 import {
   collect,
@@ -46,7 +47,7 @@ test('dead stripes and stray packs go, mostly dead ones are repacked, and reader
   const stale = await rig.open();
   const before = await packBytesHeld(rig);
   const steps = new Set();
-  const report = await vault.gc({ onProgress: ({ step }) => steps.add(step) });
+  const report = await gcAfterWindow(vault, { onProgress: ({ step }) => steps.add(step) });
   expect(report).toMatchObject({ deletedPacks: 19, repackedStripes: 2, left: [] });
   expect([...steps]).toEqual(['looking', 'deleting', 'repacking']);
   expect(before - (await packBytesHeld(rig))).toBe(report.freedBytes);
@@ -56,13 +57,13 @@ test('dead stripes and stray packs go, mostly dead ones are repacked, and reader
   expect(await vault.get('kept')).toMatchObject({ earlier: [] });
 
   await vault.remove(await vault.get('kept'));
-  expect((await vault.gc()).repackedStripes).toBe(1);
+  expect((await gcAfterWindow(vault)).repackedStripes).toBe(1);
   const range = { offset: 7, length: 9 };
   expect([...(await fetchFile(await rig.open(), 'also kept', { range }))]).toEqual([
     ...FILES['also kept'].subarray(7, 16),
   ]);
   await vault.remove(await vault.get('also kept'));
-  await vault.gc();
+  await gcAfterWindow(vault);
   expect(await objectsOf(rig, 'packs')).toEqual([]);
   await expect(collect(stale.read(await stale.get('kept')))).rejects.toThrow(/has been freed/);
 });
@@ -73,12 +74,12 @@ test('killed at any step, every file still reads and the next run finishes', asy
   const world = new MemoryWorld();
   const options = { tuning: { ...tuning, tailRecords: 12, sliceRows: 20 } };
   const vault = await withGarbage(await world.create(file, { k: 2, r: 1, ...options }));
-  const states = await statesDuring(world, () => vault.gc());
+  const states = await statesDuring(world, () => gcAfterWindow(vault));
   expect(states.length).toBeGreaterThan(25);
   // Each record goes to three providers, so every other state shows each step half done.
   for (const { world: crashed } of states.filter((_, i) => i % 2 === 0)) {
     await expectKept(await crashed.open(file));
-    await (await crashed.open(file, { tuning })).gc();
+    await gcAfterWindow(await crashed.open(file, { tuning }));
     const sizes = crashed
       .names('a', 'packs')
       .map((name) => crashed.objectsAt('a').get(name).length);
@@ -134,7 +135,7 @@ test('it needs five of six providers, and the next run clears the sixth', async 
   await rig.stop(0, 1);
   await expect(vault.gc()).rejects.toThrow(/Freeing space needs 5 .*Node 1.*Node 2/);
   await rig.start(1);
-  const { left } = await vault.gc();
+  const { left } = await gcAfterWindow(vault);
   expect(left).toEqual([
     expect.stringMatching(/remain at Node 1/),
     expect.stringMatching(/not repacked/),

@@ -68,12 +68,12 @@ test('it also stays if the version that should replace it loses its data', async
     };
     return new TextEncoder().encode('read once');
   });
-  await vault.gc();
+  await vault.gc({ now: true });
   expect(await contentsOf(vault)).toEqual({ once: 'read once' });
 });
 
 test.each([
-  ['expire', (vault) => vault.gc()],
+  ['expire', (vault) => vault.gc({ now: true })],
   [
     'get deleted',
     (vault, entry) => expect(vault.versions.delete(entry, entry)).rejects.toThrow('may be lost'),
@@ -99,7 +99,7 @@ test.each([
   const dropping = drop(seeing, entry);
   await eventually(() => held.length).toBe(10);
   world.down.add('A');
-  await blind.gc();
+  await blind.gc({ now: true });
   world.down.clear();
   world.beforeChange = async () => {};
   for (const release of held) release();

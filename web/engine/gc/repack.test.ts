@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { gcAfterWindow } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { digest, fetchFile, seededBytes, store } from '../../testing/rig.ts';
 import { ProviderError } from '../errors.ts';
@@ -21,7 +22,11 @@ test.each(SCHEMES.map(({ id }) => id))('%s repacks', async (scheme) => {
   const vault = await world.create(FILE);
   const bytes = await storeBesideGarbage(vault, 'kept', { scheme, allowBaseline: true }, 300);
   const before = (await vault.usage()).heldBytes;
-  expect(await vault.gc()).toMatchObject({ repackedStripes: 1, deletedPacks: 6, left: [] });
+  expect(await gcAfterWindow(vault)).toMatchObject({
+    repackedStripes: 1,
+    deletedPacks: 6,
+    left: [],
+  });
   expect((await vault.usage()).heldBytes).toBeLessThan(0.5 * before);
   world.down = new Set(['a', 'd']);
   expect(digest(await fetchFile(await world.open(FILE), 'kept'))).toBe(digest(bytes));
@@ -38,7 +43,7 @@ test.each(['aes-rs', 'caont-rs', 'lamassu'])(
     }
     const { stripe } = (await vault.get('bb')).extents[0];
     const restore = world.hidePacks(stripe, NAMES.slice(0, 3));
-    expect(await vault.gc()).toMatchObject({
+    expect(await gcAfterWindow(vault)).toMatchObject({
       repackedStripes: 2,
       unreadableStripes: 1,
       left: [expect.stringMatching(/stripe cannot be read.*Verify/)],
@@ -57,7 +62,7 @@ test('a coding that cannot be stored now does not hold up another', async () => 
   await storeBesideGarbage(vault, 'on six');
   await storeBesideGarbage(vault, 'on three', { k: 2, r: 1 });
   world.down = new Set(['f']);
-  const { repackedStripes, left } = await vault.gc();
+  const { repackedStripes, left } = await gcAfterWindow(vault);
   expect(repackedStripes).toBe(1);
   expect(left).toContainEqual(expect.stringMatching(/not repacked.*not reachable/));
 });
@@ -70,7 +75,7 @@ test('where nothing may be deleted, it says so and adds no copies', async () => 
   world.beforeChange = async (_, verb) => {
     if (verb === 'delete') throw new ProviderError('permanent', 'it is append-only');
   };
-  const { left, repackedStripes } = await vault.gc();
+  const { left, repackedStripes } = await gcAfterWindow(vault);
   expect(left).toEqual(NAMES.map(() => expect.stringMatching(/remain at .*: it is append-only/)));
   expect([repackedStripes, world.names('a', 'packs')]).toEqual([0, before]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { gcAfterWindow } from '../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { digest, fetchFile, namesIn, seededBytes, store } from '../../testing/rig.ts';
 import { KIB } from '../util/bytes.ts';
@@ -26,14 +27,13 @@ test('the file is named, all else goes on, and none of its data is deleted', asy
   const { world, restore } = await withoutList();
   const vault = await world.open(FILE, { tuning: { ...tuning, tailRecords: 2 } });
   const packs = world.names('a', 'packs');
-  const report = await vault.gc();
+  const report = await gcAfterWindow(vault);
   expect(report.unreadableFiles).toMatchObject([
     { path: 'dir/long', isCurrent: true, isTrashed: false, isLost: true },
   ]);
   expect(report.left).toEqual([expect.stringMatching(/parts of .dir\/long. is lost/)]);
-  expect(world.names('a', 'packs')).toEqual(expect.arrayContaining(packs));
-  // The new packs hold a snapshot's pages.
-  expect(world.names('a', 'packs').length).toBeGreaterThan(packs.length);
+  expect(world.names('a', 'packs')).toEqual(packs);
+  expect(world.names('a', 'records/f')).toHaveLength(1);
   expect((await vault.usage()).heldBytes).toBeGreaterThan(LONG.length);
   expect((await vault.verify()).files.weakest).toMatchObject([{ path: 'dir/long' }]);
 
@@ -48,7 +48,7 @@ test('removing it frees the vault, also by way of the trash', async () => {
   await vault.trash.add([await vault.get('dir')]);
   expect((await vault.gc()).left).toEqual([expect.stringMatching(/dir\/long. in the trash/)]);
   await vault.trash.empty();
-  expect(await vault.gc()).toMatchObject({ left: [], unreadableFiles: [] });
+  expect(await gcAfterWindow(vault)).toMatchObject({ left: [], unreadableFiles: [] });
   expect(world.names('a', 'packs')).toHaveLength(1);
   expect(String(await fetchFile(vault, 'kept'))).toBe('kept');
 });
@@ -56,9 +56,9 @@ test('removing it frees the vault, also by way of the trash', async () => {
 test('giving it up removes that version and no other', async () => {
   const { world, vault } = await withoutList();
   await store(vault, { 'dir/long': 'newer' });
-  const { left } = await vault.gc({ giveUp: () => false });
+  const { left } = await gcAfterWindow(vault, { giveUp: () => false });
   expect(left).toEqual([expect.stringContaining('an earlier version of')]);
-  expect(await vault.gc({ giveUp: () => true })).toMatchObject({
+  expect(await gcAfterWindow(vault, { giveUp: () => true })).toMatchObject({
     left: [],
     givenUpFiles: [{ path: 'dir/long', isCurrent: false }],
   });
@@ -69,7 +69,7 @@ test('giving it up removes that version and no other', async () => {
 test('it is not given up while a provider that may hold the list is away', async () => {
   const { world, vault } = await withoutList(['a', 'b']);
   world.down = new Set(['c']);
-  const report = await vault.gc({ giveUp: () => true });
+  const report = await gcAfterWindow(vault, { giveUp: () => true });
   expect(report).toMatchObject({ givenUpFiles: [], unreadableFiles: [{ isLost: false }] });
   expect(report.left[0]).toMatch(/cannot be read now.*not reachable/);
   world.down.clear();

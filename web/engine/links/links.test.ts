@@ -69,7 +69,7 @@ test('a link outlives its files, a collection and r providers, and ends when it 
   );
 
   await vault.remove(await vault.get('trip'));
-  await vault.gc();
+  await vault.gc({ now: true });
   await rig.stop(0, 2);
   const shared = await expectWhole(url);
   expect(shared.missing).toHaveLength(2);

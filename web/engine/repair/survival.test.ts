@@ -4,6 +4,7 @@ import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { APP, afterLosing, damage, readLink, serveLinks } from '../../testing/survival.ts';
 import { eventually } from '../../testing/virtual-time.ts';
+import { isSegment } from '../catalog/record.ts';
 import { ProviderError } from '../errors.ts';
 import { range } from '../util/lists.ts';
 
@@ -45,14 +46,31 @@ async function figuresOf(vault, path = 'file') {
 const all = (figure) => Array(5).fill(figure);
 
 describe('the catalog', () => {
-  test('a provider that went back past a snapshot costs one loss, until a repair', async () => {
+  test('a provider that went back past a snapshot costs no loss, since each holds it whole', async () => {
     const { world, vault } = await start(undefined, { tailRecords: 4 });
     const backup = world.copy();
     for (const _ of range(0, 5)) await vault.setCoding({});
     await vault.settled();
     world.restore(backup, ['c']);
     const other = await world.open(SIX);
+    expect(await figuresOf(other)).toEqual(all(2));
+    expect(await truthOf(world)).toBe(2);
+    await other.repair();
+    expect(world.names('c', 'records')).toEqual(
+      expect.arrayContaining(world.names('a', 'records')),
+    );
+  });
+
+  test('a segment that only two providers hold costs one loss, until a repair', async () => {
+    const { world, vault } = await start(undefined, { tailRecords: 1 });
+    await vault.settled();
+    const segments = world
+      .names('a', 'records')
+      .filter((it) => isSegment(world.objectsAt('a').get(it)));
+    for (const provider of 'abcd') remove(world, provider, segments);
+    const other = await world.open(SIX);
     expect(await figuresOf(other)).toEqual(all(1));
+    expect(await truthOf(world)).toBe(1);
     expect(await other.verify()).toMatchObject({
       limitedBy: 'catalog',
       keySurvives: 2,

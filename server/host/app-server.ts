@@ -35,7 +35,7 @@ export function buildAppServer(appFolder: string): FastifyInstance {
     root,
     dotfiles: 'ignore',
     cacheControl: false,
-    // The build leaves a .gz beside each file that gains from it.
+    // The build leaves a .br and a .gz beside each file that gains from it.
     preCompressed: true,
     setHeaders(response, path) {
       response.setHeader('vary', 'accept-encoding');

@@ -1,6 +1,7 @@
-import { CloudOff } from 'lucide-react';
+import { CircleArrowUp, CloudOff } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { KitInDoubtError, StrewError, TooFewProvidersError } from '../../engine/index.ts';
+import { isNewerFormat, NewerFormatAdvice } from '../history/way-out.tsx';
 import { Cause } from '../parts/cause.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { Screen } from '../parts/screen.tsx';
@@ -14,6 +15,8 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
   const { nodes } = access;
   const missing = error instanceof TooFewProvidersError ? error.missing : [];
   const isShort = error instanceof StrewError && error.code === 'too-few-providers';
+  const isNewer = isNewerFormat(error);
+  const title = isNewer ? 'The vault needs a newer Strew' : 'The vault cannot be opened';
   // Each failure is a new error, so the wait starts when an attempt has ended.
   useEffect(() => {
     if (!(error instanceof StrewError && error.code === 'too-few-providers')) return;
@@ -22,12 +25,13 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
   }, [access, error]);
   return (
     <Screen
-      icon={CloudOff}
-      title={isShort ? 'Too few providers answer' : 'The vault cannot be opened'}
+      icon={isNewer ? CircleArrowUp : CloudOff}
+      title={isShort ? 'Too few providers answer' : title}
     >
       <div className="stack" role="alert">
         <Cause error={error} />
         {isShort && <p>The vault opens by itself when enough of them are back.</p>}
+        {isNewer && <NewerFormatAdvice />}
       </div>
       {error instanceof KitInDoubtError && (
         <Notice tone="info" title="Is this the newest kit?">
@@ -35,7 +39,7 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
           <KitButton label="Open the newest kit" isSmall onKit={access.openKitInstead} />
         </Notice>
       )}
-      {nodes && (
+      {nodes && !isNewer && (
         <ProviderList
           providers={nodes.labels.map((label) => ({
             label,

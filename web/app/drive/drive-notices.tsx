@@ -2,6 +2,7 @@ import './drive.css';
 import { type ReactNode, useState } from 'react';
 import type { Problem } from '../../engine/index.ts';
 import { count } from '../../engine/index.ts';
+import { isNewerFormat, NewerFormatAdvice } from '../history/way-out.tsx';
 import { Cause } from '../parts/cause.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -19,7 +20,17 @@ export function DriveNotices(): ReactNode {
           <Cause error={readOnly} />
         </Notice>
       )}
-      <FailureNotice title="The list of files may be out of date" error={refreshError} />
+      {isNewerFormat(refreshError) ? (
+        <Notice tone="bad" title="The vault needs a newer Strew">
+          <p>
+            Another device has made a change in a newer format. This page cannot show it, and can
+            change nothing.
+          </p>
+          <NewerFormatAdvice />
+        </Notice>
+      ) : (
+        <FailureNotice title="The list of files may be out of date" error={refreshError} />
+      )}
       <RollbackNotice />
       {problems.length > dismissed && (
         <Damage problems={problems} onDismiss={() => setDismissed(problems.length)} />

@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { count, formatDuration } from '../../engine/index.ts';
 import { useCommandKeys } from '../list/keys.ts';
 import { Cause } from '../parts/cause.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
@@ -26,6 +27,7 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
         <div className={hasFailed ? 'toast failed' : 'toast'} role={hasFailed ? 'alert' : 'status'}>
           <div>
             <strong>{toast.text}</strong>
+            {toast.progress && <Progress {...toast.progress} />}
             {hasFailed && <Cause error={toast.error} />}
           </div>
           {toast.undo && (
@@ -46,6 +48,18 @@ export function ToastLine({ store }: { store: Store<Toast | undefined> }): React
           )}
         </div>
       )}
+    </div>
+  );
+}
+
+function Progress({ done, total, perSecond }: NonNullable<Toast['progress']>): ReactNode {
+  return (
+    <div className="toast-progress">
+      <small>
+        {done.toLocaleString('en-US')} of {count(total, 'item')}
+        {perSecond && ` · ${formatDuration((total - done) / perSecond)} left`}
+      </small>
+      <progress aria-label="Progress" value={done / total} />
     </div>
   );
 }

@@ -87,7 +87,9 @@ function Outcome({ state }: { state: CollectionState }): ReactNode {
   const isDamaged = unreadableFiles.length + unreadableStripes > 0;
   const title = isDamaged
     ? 'Damaged data is in the way'
-    : `${phase === 'cancelled' ? 'Cancelled' : 'Some is left'}. The next run does the rest`;
+    : phase === 'cancelled'
+      ? 'Cancelled. The next run does the rest'
+      : 'Not everything could be freed';
   return (
     <Notice tone={isWhole ? 'info' : 'warn'} title={isWhole ? 'Done' : title}>
       {report && <p>{describeFreed(report)}</p>}
@@ -110,7 +112,7 @@ function EraseHistory(): ReactNode {
   const collection = useCollection();
   const ask = async (): Promise<void> => {
     const warning =
-      'This erases all that has been deleted so far, on any device, and frees its space. History then starts afresh. Your files, and the versions and trash that have not expired, stay. This cannot be undone.';
+      'This erases all that has been deleted so far, on any device, and frees its space. History then starts afresh. Your files, and the versions and trash that have not expired, stay. This cannot be undone, so look through History first if any file is missing.';
     if (await confirm(overlays, 'Erase history?', 'Erase for good', warning)) {
       await collection.start({ now: true });
     }

@@ -25,10 +25,12 @@ import { useFromVault, useVault, useVaultWatch } from '../drive/use-vault.ts';
 import { nameOfFolder } from '../files/places.ts';
 import { EmptyList, LoadingList } from '../list/placeholders.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
+import { Notice } from '../parts/notice.tsx';
 import { linkToHistory, linkToPastTrash, useLinkWith } from '../state/address.ts';
 import { formatTime, quoted } from '../words.ts';
 import { TimeForm } from './time-form.tsx';
 import { useHeadingFocus } from './use-heading-focus.ts';
+import { WayOut } from './way-out.tsx';
 
 const CHANGES_AT_ONCE = 100;
 
@@ -87,6 +89,15 @@ export function ChangesCard({ path }: { path: string }): ReactNode {
             you free space.
           </small>
         </div>
+      )}
+      {value?.changes.some(({ kind }) => kind === 'false-snapshot') && (
+        <Notice tone="bad" title="A device has rewritten the list of files, and may be hiding some">
+          <p>Nothing is destroyed yet, so do not erase history. If files are missing or wrong:</p>
+          <WayOut>
+            Choose <b>Just after</b> at the last good change, and check your files there. That page
+            gives its ID.
+          </WayOut>
+        </Notice>
       )}
       <FailureNotice title="History cannot be listed" error={error} onRetry={reload} />
       {!value && error === undefined && <LoadingList text="Loading history…" />}

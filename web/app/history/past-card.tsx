@@ -21,6 +21,7 @@ import { RestoreFolderDialog } from './restore-folder-dialog.tsx';
 import { useRestorer } from './restorer.ts';
 import { useHeadingFocus } from './use-heading-focus.ts';
 import { PAST_COLUMNS, type PastListing, type Place, usePast } from './use-past.ts';
+import { DiscardCommand } from './way-out.tsx';
 
 const DrivePreview = lazy(async () => ({
   default: (await import('../preview/drive-preview.tsx')).DrivePreview,
@@ -33,7 +34,7 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
   const { reload } = useVaultWatch();
   const busy = useStore(useOrganiser().busy);
   const [order, setOrder] = useOrder();
-  const { caption, listing, error } = usePast(at, place, order);
+  const { caption, discardPoint, listing, error } = usePast(at, place, order);
   const list = useList(listing?.entries ?? NO_ENTRIES, keyOfEntry, `${place.isTrash}${place.path}`);
   usePointAt(place.path, list);
   const actions = usePastActions(at, listing);
@@ -48,6 +49,12 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
             You are looking at the past, which is read-only
           </h2>
           <p role="status">{caption}</p>
+          {discardPoint && (
+            <p>
+              Nothing can be restored beside a false snapshot. To make the vault what you see here,
+              save the recovery kit and run <DiscardCommand point={discardPoint} />
+            </p>
+          )}
           <a href={linkToHistory('')}>Choose another time</a>
         </div>
       </div>
@@ -60,7 +67,7 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
             linkTo={(folder) => linkToHistory(folder, at)}
           />
         )}
-        {listing?.folder && (
+        {listing?.folder && !discardPoint && (
           <button type="button" className="button" onClick={actions.restoreFolder}>
             {listing.folder.path ? 'Restore folder…' : 'Restore all…'}
           </button>

@@ -36,14 +36,14 @@ export class Restorer {
         const { signal } = options;
         const clashes = await history.clashesOf(past, entries, { signal });
         const onClash = await askAboutClashes(this.#overlays, clashes, signal);
-        const [earlier] = await history.list({ limit: 1, signal });
-        const report = await history.restore(past, entries, { ...options, onClash, removeOthers });
-        const [change] = await history.list({ limit: 1 });
-        if (!change || change.id === earlier?.id) return describe(report, false);
+        const records: string[] = [];
+        const onCommit = (id: string): void => void records.push(id);
+        const asked = { ...options, onClash, removeOthers, onCommit };
+        const report = await history.restore(past, entries, asked);
+        const change = records.at(-1);
+        if (change === undefined) return describe(report, false);
         const places = report.restored.map(({ to, type }) => ({ path: to, type }));
-        const undo = (): void => this.#undo(change.id, places);
-        // The latest change may be another device's.
-        return { ...describe(report, true), undo: change.kind === 'restored' ? undo : undefined };
+        return { ...describe(report, true), undo: () => this.#undo(change, places) };
       },
     });
   }

@@ -4,6 +4,7 @@ import {
   type Entry,
   type PastVault,
   parsePoint,
+  pointBefore,
   splitPath,
   type Vault,
 } from '../../engine/index.ts';
@@ -11,6 +12,8 @@ import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { COLUMNS } from '../files/use-listing.ts';
 import { type Column, comparisonFor, type Order, sortInSlices } from '../list/order.ts';
 import { formatTime } from '../words.ts';
+
+const SHORT_ID_DIGITS = 12;
 
 /** The schemes and the health of files are known only for the present. */
 export const PAST_COLUMNS: Column<Entry>[] = COLUMNS.filter(({ compare }) => compare);
@@ -32,6 +35,8 @@ export interface PastListing extends Place {
 interface Past {
   /** Such as "Just before: Removed …". */
   caption: string | undefined;
+  /** Set if a false snapshot bars restoring: this point, as `strew discard` takes it. */
+  discardPoint: string | undefined;
   listing: PastListing | undefined;
   error: unknown;
 }
@@ -40,14 +45,15 @@ interface Past {
 export function usePast(at: string, { path, isTrash }: Place, order: Order): Past {
   const vault = useVault();
   const opened = useFromVault(useCallback((signal) => openPast(vault, at, signal), [vault, at]));
-  const { past, caption } = opened.value ?? {};
+  const { past, caption, discardPoint } = opened.value ?? {};
   const load = useCallback(
     async (signal: AbortSignal) => past && listPast(past, { path, isTrash }, order, signal),
     [past, path, isTrash, order],
   );
   const { value, error } = useFromVault(load);
   const isThisPlace = past && value?.path === path && value.isTrash === isTrash;
-  return { caption, listing: isThisPlace ? value : undefined, error: opened.error ?? error };
+  const listing = isThisPlace ? value : undefined;
+  return { caption, discardPoint, listing, error: opened.error ?? error };
 }
 
 async function openPast({ history }: Vault, at: string, signal: AbortSignal) {
@@ -56,9 +62,13 @@ async function openPast({ history }: Vault, at: string, signal: AbortSignal) {
   const point = parsePoint(typed);
   const time = formatTime(past.time);
   if ('time' in point) return { past, caption: `As it was on ${time}` };
-  const change = (await history.list({ signal })).find(({ id }) => id.startsWith(point.id));
+  const changes = await history.list({ signal });
+  const change = changes.find(({ id }) => id.startsWith(point.id));
   const what = change ? describeChange(change) : 'a change';
-  return { past, caption: `Just ${point.isBefore ? 'before' : 'after'}: ${what} · ${time}` };
+  const caption = `Just ${point.isBefore ? 'before' : 'after'}: ${what} · ${time}`;
+  if (!changes.some(({ kind }) => kind === 'false-snapshot')) return { past, caption };
+  const id = point.id.slice(0, SHORT_ID_DIGITS);
+  return { past, caption, discardPoint: point.isBefore ? pointBefore(id) : id };
 }
 
 async function listPast(

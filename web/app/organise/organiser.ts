@@ -14,6 +14,7 @@ import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
 import { useProvided } from '../state/context.ts';
 import type { Overlays, Toast } from '../state/overlays.ts';
 import { Store } from '../state/store.ts';
+import { Speedometer } from '../transfers/speedometer.ts';
 import { nameOrCount, quoted } from '../words.ts';
 import { askAboutClashes } from './clashes.tsx';
 
@@ -179,11 +180,14 @@ export class Organiser {
     const { signal } = stopping;
     const abort = (): void => stopping.abort();
     this.#closing.addEventListener('abort', abort, { signal });
-    const show = (text: string): void => this.#overlays.toast.set({ text, cancel: abort });
+    const running = { text: `${doing}…`, cancel: abort };
+    const speedometer = new Speedometer();
     const onProgress: Options['onProgress'] = ({ done, total }) => {
-      if (done > 0 && done < total) show(`${doing}… ${Math.floor((100 * done) / total)}%`);
+      if (done === 0 || done >= total) return;
+      const progress = { done, total, perSecond: speedometer.measure(done) };
+      this.#overlays.toast.set({ ...running, progress });
     };
-    show(`${doing}…`);
+    this.#overlays.toast.set(running);
     try {
       return await work({ signal, onProgress });
     } catch (error) {

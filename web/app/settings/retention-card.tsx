@@ -1,4 +1,7 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useCallback } from 'react';
+import { count } from '../../engine/index.ts';
+import { useFromVault, useVault } from '../drive/use-vault.ts';
+import { Notice } from '../parts/notice.tsx';
 import { RetentionField } from '../trash/retention-field.tsx';
 
 export function RetentionCard(): ReactNode {
@@ -9,11 +12,30 @@ export function RetentionCard(): ReactNode {
       <RetentionField of="versionDays" />
       <small>What is older is deleted the next time you free space, under Health.</small>
       <RetentionField of="historyDays" />
+      <LongerWindow />
       <small>
         History can bring back whatever was deleted, which takes room at your providers for that
-        long. A shorter time takes effect only once the longer one has passed: going from 30 days to
-        7 takes 30 days. All three settings hold on every device.
+        long. All three settings hold on every device.
       </small>
     </section>
+  );
+}
+
+/** Shows while a shorter time for history has not yet taken effect. */
+function LongerWindow(): ReactNode {
+  const vault = useVault();
+  const load = useCallback(async () => {
+    const inForce = await vault.historyDaysInForce();
+    return inForce > (await vault.retention.get()).historyDays ? inForce : undefined;
+  }, [vault]);
+  const { value: days } = useFromVault(load);
+  if (days === undefined) return null;
+  return (
+    <Notice tone="info" title={`History is still kept for ${count(days, 'day')}`}>
+      <p>
+        The shorter time starts {count(days, 'day')} after it was chosen, so that no device can use
+        it to destroy files early.
+      </p>
+    </Notice>
   );
 }

@@ -9,6 +9,7 @@ export interface Toast {
   error?: unknown;
   /** Keeps it in sight until the next one. */
   cancel?: (() => void) | undefined;
+  progress?: { done: number; total: number; perSecond: number | undefined };
   undo?: (() => void) | undefined;
 }
 

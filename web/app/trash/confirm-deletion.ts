@@ -13,6 +13,6 @@ export async function confirmDeletion(
   const afterwards =
     historyDays === 0
       ? 'History is kept for 0 days, so this may be final the next time you free space, under Health.'
-      : `History can undo this for ${count(historyDays, 'day')}, and the room stays taken until then. “Erase history”, under Health, makes it final sooner.`;
+      : `History can undo this for ${count(historyDays, 'day')}, and the room stays taken at least that long. “Erase history”, under Health, makes it final sooner.`;
   return confirm(overlays, title, 'Delete', `${effect} ${afterwards}`);
 }

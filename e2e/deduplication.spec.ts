@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expectAccessible } from './support/axe.ts';
 import { digest, MIB } from './support/files.ts';
+import { expectToFitPhone } from './support/phone.ts';
 import { expect, test } from './support/test.ts';
 
 test('a small change costs little, and the storage page shows it', async ({
@@ -89,10 +90,7 @@ test('a small change costs little, and the storage page shows it', async ({
     await page.getByLabel('Deduplication ratio').fill('ten');
     await expect(estimator).toContainText('Enter a number from 1 to');
     for (const summary of await page.locator('.storage summary').all()) await summary.click();
-    await page.setViewportSize({ width: 360, height: 740 });
+    await expectToFitPhone(page);
     await expectAccessible(page);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
-      360,
-    );
   });
 });

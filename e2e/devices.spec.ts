@@ -68,7 +68,8 @@ test('a second device follows the passphrase, and a cancelled change says what h
 
     let cancelling: Promise<void> | undefined;
     await page.route('**/v1/**', async (route) => {
-      if (route.request().method() === 'PUT') cancelling ??= first.press('Cancel');
+      const isRoot = route.request().headers()['strew-name']?.startsWith('roots/');
+      if (isRoot) cancelling ??= first.press('Cancel');
       await cancelling;
       await route.continue();
     });

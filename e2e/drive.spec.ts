@@ -1,7 +1,9 @@
 import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { blobSource } from '../server/platform/api.ts';
 import { expectAccessible } from './support/axe.ts';
 import { dumpStorage } from './support/browser-storage.ts';
+import { DrivePage } from './support/drive-page.ts';
 import { digest, digestTree, unzip, writeTree } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
@@ -174,23 +176,53 @@ test('a clash asks, versions come back, and so does the trash', async ({
     await drive.press('Move to trash');
   });
 
-  await test.step('the trash restores, deletes for good, and keeps its setting', async () => {
+  await test.step('the trash restores, deletes, and keeps its setting', async () => {
     await drive.goTo('Trash');
     await expect(drive.names).toHaveCount(4);
     await page.getByLabel('Keep the trash').selectOption('for 7 days');
     await expect(page.getByRole('row').nth(1)).toContainText('7 more days');
     await expectAccessible(page);
     await drive.press('Restore a.txt');
-    await drive.choose('b.txt', 'Delete for good');
-    await drive.dialog.getByRole('button', { name: 'Delete for good' }).click();
+    await drive.choose('b.txt', 'Delete');
+    await drive.dialog.getByRole('button', { name: 'Delete', exact: true }).click();
     await expect(drive.names).toHaveCount(2);
     await drive.press('Empty the trash');
-    await drive.dialog.getByRole('button', { name: 'Delete for good' }).click();
+    await drive.dialog.getByRole('button', { name: 'Delete', exact: true }).click();
     await expect(page.getByRole('heading', { name: 'The trash is empty' })).toBeVisible();
     await drive.goTo('Files');
     await expect(drive.names).toHaveText(['a.txt']);
     await expect(drive.row('a.txt')).toContainText('versions');
   });
+});
+
+test('moving a large folder shows how far it has come', async ({ page, tryOut }) => {
+  // Long names fill several records with few files.
+  const paths = Array.from({ length: 900 }, (_, i) => `Big/${String(i).padEnd(600, 'x')}`);
+  const sources = paths.map((path) => blobSource(path, new Blob([])));
+  await tryOut.withVault((vault) => vault.upload(sources));
+  const drive = new DrivePage(page);
+  await drive.open(tryOut.url);
+  let firstRecord: string | undefined;
+  let release = (): void => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route('**/v1/**', async (route) => {
+    const request = route.request();
+    if (request.method() === 'PUT') {
+      const name = request.headers()['strew-name'];
+      firstRecord ??= name;
+      if (name !== firstRecord) await released;
+    }
+    await route.continue();
+  });
+  await drive.choose('Big', 'Move to trash');
+  const toast = page.locator('.toast');
+  await expect(toast).toContainText(/Moving to the trash…\d+ of 90\d items/);
+  await expect(toast.getByRole('progressbar')).toBeVisible();
+  release();
+  await expect(toast).toContainText('Moved');
+  await expect(drive.names).toHaveCount(0);
 });
 
 test.describe('on a phone', () => {

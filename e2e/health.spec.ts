@@ -43,8 +43,8 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await expect(row('Node 4')).toContainText('1 pack damaged');
     await expect(row('Node 1')).toContainText('Sound');
     await expect(survival).toContainText('No further loss');
-    await expect(checks).toContainText(/in full: damage was found.*Node 5: 1 pack damaged/);
-    expect(await tryOut.run('info')).toMatch(/no further loss.*Node 5.*: 1 pack damaged/s);
+    await expect(checks).toContainText(/in full: damage was found.*Node 4: 1 pack damaged/);
+    expect(await tryOut.run('info')).toMatch(/no further loss.*Node 4.*: 1 pack damaged/s);
     await expectAccessible(page);
   });
 
@@ -121,32 +121,45 @@ test('damage shows on the health page and is repaired, and a provider is replace
   await expect(checks).toContainText('The vault is keyless now');
 
   // Only two packs are left, and the browser must have kept the provider of one.
-  for (const node of [1, 3, 4]) await rm(folderOf(node), { recursive: true });
-  await drive.goTo('Files');
-  await page.reload();
+  await page.goto('about:blank');
+  for (const node of [1, 3, 4]) await rm(folderOf(node), { recursive: true, maxRetries: 3 });
+  await drive.open(tryOut.origin);
   expect(await drive.digestOf('tax.pdf')).toBe(digest(content));
 });
 
-test.describe('on four nodes', () => {
-  test.use({ nodeCount: 4 });
+test('what another device’s verify has found shows here, and is repaired from here', async ({
+  page,
+  tryOut,
+}) => {
+  await tryOut.put('tax.pdf', randomBytes(100_000));
+  await flipBits(join(tryOut.data, 'node-2'), 'packs');
+  await tryOut.withVault((vault) => vault.verify());
+  const drive = new DrivePage(page);
+  const checks = page.getByRole('region', { name: 'Verify and repair' });
+  await drive.open(tryOut.url);
+  await drive.goTo('Health');
+  await expect(checks).toContainText(/in full: damage was found.*Node 2: 1 pack damaged/);
+  await drive.press('Repair');
+  await expect(checks).toContainText('Repaired 1 pack');
+  await expect(checks).not.toContainText('1 pack damaged');
+});
 
-  test('with two gone for good, one is replaced once the user vouches for it', async ({
-    page,
-    tryOut,
-    spareNode,
-  }) => {
-    await tryOut.put('note.txt', 'kept');
-    for (const node of [1, 2]) await rm(join(tryOut.data, `node-${node}`), { recursive: true });
-    const drive = new DrivePage(page);
-    const form = new SetupPage(page);
-    const checks = page.getByRole('region', { name: 'Verify and repair' });
-    await drive.openKit(tryOut.origin, tryOut.kit);
-    await drive.goTo('Health');
-    await form.press('Replace Node 1');
-    await expect(page.getByRole('dialog')).toContainText('You vouch that');
-    await page.getByRole('checkbox', { name: 'It is gone for good' }).check();
-    await form.submit((await spareNode()).config, 'Test and replace');
-    await expect(checks).toContainText('The provider was replaced');
-    await expect(checks).toContainText('Moved 1 pack');
-  });
+test('with two gone for good, one is replaced once the user vouches for it', async ({
+  page,
+  tryOut,
+  spareNode,
+}) => {
+  await tryOut.put('note.txt', 'kept');
+  for (const node of [1, 2]) await rm(join(tryOut.data, `node-${node}`), { recursive: true });
+  const drive = new DrivePage(page);
+  const form = new SetupPage(page);
+  const checks = page.getByRole('region', { name: 'Verify and repair' });
+  await drive.openKit(tryOut.origin, tryOut.kit);
+  await drive.goTo('Health');
+  await form.press('Replace Node 1');
+  await expect(page.getByRole('dialog')).toContainText('You vouch that');
+  await page.getByRole('checkbox', { name: 'It is gone for good' }).check();
+  await form.submit((await spareNode()).config, 'Test and replace');
+  await expect(checks).toContainText('The provider was replaced');
+  await expect(checks).toContainText('Moved 1 pack');
 });

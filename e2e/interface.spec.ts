@@ -1,16 +1,11 @@
 import { join } from 'node:path';
-import type { Page } from '@playwright/test';
 import { sum } from '../web/engine/util/lists.ts';
 import { watchAppFiles } from './support/app-files.ts';
 import { expectAccessible } from './support/axe.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest, writeTree } from './support/files.ts';
+import { expectToFitPhone } from './support/phone.ts';
 import { expect, test } from './support/test.ts';
-
-async function expectToFitPhone(page: Page): Promise<void> {
-  await page.setViewportSize({ width: 360, height: 740 });
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
-}
 
 test('no state of the drive has a serious axe finding', async ({
   drive,

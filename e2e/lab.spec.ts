@@ -4,6 +4,7 @@ import { schemeById } from '../web/engine/schemes/registry.ts';
 import { DEVICE_TEST, type LabSettings } from '../web/lab/settings.ts';
 import { expectAccessible } from './support/axe.ts';
 import { LabPage } from './support/lab-page.ts';
+import { expectToFitPhone } from './support/phone.ts';
 import type { TryOut } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
@@ -61,11 +62,8 @@ test.describe('on six nodes', () => {
       page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
     ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
     await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
-    await page.setViewportSize({ width: 360, height: 740 });
+    await expectToFitPhone(page);
     await expectAccessible(page);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
-      360,
-    );
   });
 });
 
@@ -82,7 +80,7 @@ test('a cancelled run leaves no packs, and its partial results give advice that 
   await (await warning).dismiss();
   // It measures the device and the links first.
   await expect(lab.test).toContainText(/chacha-rs read/, { timeout: 180_000 });
-  expect(packsOn(tryOut)).not.toEqual([]);
+  await expect.poll(() => packsOn(tryOut)).not.toEqual([]);
 
   await page.getByRole('button', { name: 'Cancel' }).click();
   await lab.finish();

@@ -69,14 +69,14 @@ test('each kind of file is shown, and none runs a script in the app’s origin @
 
   await preview.next('5.pdf');
   await expect(preview.dialog.getByText('Page 1', { exact: true })).toBeVisible();
-  expect(await colourOf(preview.dialog.locator('canvas').first())).toBe('blue');
+  await expect.poll(() => colourOf(preview.dialog.locator('canvas').first())).toBe('blue');
   if (browserName === 'chromium') await expectAccessible(page);
   await preview.dialog.getByLabel('Page').fill('30');
   await page.keyboard.press('Enter');
   await expect(
     preview.dialog.getByRole('listitem').filter({ hasText: 'Page 30' }),
   ).toBeInViewport();
-  expect(await preview.dialog.locator('canvas').count()).toBeLessThan(5);
+  await expect.poll(() => preview.dialog.locator('canvas').count()).toBeLessThan(5);
 
   if (browserName === 'firefox') expectedFaults.push(DROPPED_ANSWER);
   await preview.next('6.wav');
@@ -137,7 +137,7 @@ test('locking the vault ends the address of a preview', async ({
     // The preview covers the button, so a person would press it in another tab.
     await page.getByRole('button', { name: 'Lock vault' }).dispatchEvent('click');
     await expect(preview.dialog).toHaveCount(0);
-    expect(await isAlive(page, url), url).toBe(false);
+    await expect.poll(() => isAlive(page, url), url).toBe(false);
   }
 });
 

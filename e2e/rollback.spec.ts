@@ -11,11 +11,13 @@ test('the page says that providers went back, and carries on from what they hold
 }) => {
   const backup = join(scratch, 'backup');
   const restore = async (nodes: number[]): Promise<void> => {
+    // An open page would now and then refresh, and see a node that is half restored.
+    await page.goto('about:blank');
     for (const path of nodes.flatMap((i) => [`node-${i}/records`, `node-${i}/packs`])) {
       await rm(join(tryOut.data, path), { recursive: true });
       await cp(join(backup, path), join(tryOut.data, path), { recursive: true });
     }
-    await page.reload();
+    await page.goto(tryOut.url);
   };
   const notice = page.getByRole('status').filter({ hasText: 'no longer at your providers' });
   await tryOut.put('old.txt', 'old');

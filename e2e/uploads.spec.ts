@@ -73,7 +73,7 @@ test('an upload pauses when the network drops, and goes on when it returns', asy
   expect(await drive.digestOf('big.bin')).toBe(digestFile(file));
 });
 
-test('files from two tabs and from the command line all stay, while a third tab frees space', async ({
+test('files from two tabs and from the command line all stay, while a third tab erases history', async ({
   page,
   context,
   tryOut,
@@ -87,11 +87,12 @@ test('files from two tabs and from the command line all stay, while a third tab 
   for (const tab of [left, right, third]) await tab.open(tryOut.url);
   await third.goTo('Health');
   const card = third.page.getByRole('region', { name: 'Free space' });
+  await third.press('Erase history…');
   await Promise.all([
     left.store(makeFile('left.txt', 'left')),
     right.store(makeFile('right.txt', 'right')),
     tryOut.run('put', makeFile('typed.txt', 'typed'), 'typed.txt'),
-    third.press('Free space now'),
+    third.press('Erase for good'),
   ]);
   await expect(card).toContainText(/Freed [\d.]+ MB at the providers/);
   await third.press('Free space now');

@@ -1,18 +1,21 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { BY_SCHEME, PASSPHRASE } from '../server/testing/frozen/contents.ts';
-import { copyOfSet, SETS, serveNodes } from '../server/testing/frozen/sets.ts';
+import { copyOfSet, hashList, SETS, serveNodes } from '../server/testing/frozen/sets.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digest, digestTree, unzip } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
 for (const set of SETS) {
-  test(`the page opens the frozen set ${set}, and reads every scheme with a node gone`, async ({
+  test(`the page opens the frozen set ${set}, reads every scheme with a node gone, and does not upgrade it`, async ({
     page,
     tryOut,
     scratch,
   }) => {
-    const served = await serveNodes(await copyOfSet(set, scratch));
+    const copy = await copyOfSet(set, scratch);
+    const records = () => hashList(join(copy, 'nodes/node-2/tenants/private/records'));
+    const before = await records();
+    const served = await serveNodes(copy);
     try {
       const kit = join(scratch, 'kit.json');
       await writeFile(kit, JSON.stringify(await served.kit('passphrase-kit.json')));
@@ -28,6 +31,10 @@ for (const set of SETS) {
       expect(digestTree(join(unzip(zip, join(scratch, 'out')), 'schemes'))).toEqual(
         Object.fromEntries(expected),
       );
+      await drive.goTo('Health');
+      await page.getByRole('button', { name: 'Verify everything' }).click();
+      await expect(page.getByText(/^Last verified/)).toBeVisible();
+      expect(await records()).toBe(before);
     } finally {
       await served.close();
     }

@@ -172,6 +172,14 @@ describe('the first change', () => {
     await expectLinks(copy, nodes);
   });
 
+  test('starts with a record if it is a gc, since release 1 takes a segment for damage', async () => {
+    const { world, file, names } = await loadKeyless();
+    const vault = await world.open(file);
+    const states = await statesDuring(world, () => vault.gc());
+    const first = states.find((it) => formatsIn(it.world, names).includes(2));
+    expect((await first.world.open(file)).format).toBe(2);
+  });
+
   test('can be undone if it is a removal, also after a gc', async () => {
     const { world, file } = await loadKeyless();
     const vault = await world.open(file);

@@ -1,8 +1,9 @@
 import { Catalog } from '../engine/catalog/catalog.ts';
 import { noChanges, tombstoneOf } from '../engine/catalog/changes.ts';
 import { associatedData, packJson } from '../engine/catalog/record.ts';
-import { KEYS, type Keyed, rowId } from '../engine/catalog/rows.ts';
+import { byKey, KEYS, type Keyed, keyed, rowId } from '../engine/catalog/rows.ts';
 import { SnapshotMaker } from '../engine/catalog/snapshot-maker.ts';
+import { View } from '../engine/catalog/view.ts';
 import { hashOf } from '../engine/format/names.ts';
 import { seal } from '../engine/membership/keys.ts';
 import { concatBytes, randomBytes, toHex, utf8 } from '../engine/util/bytes.ts';
@@ -55,6 +56,22 @@ function rewriting(keep: (facts: Keyed[]) => Keyed[]) {
   return (catalog: Catalog) => new SnapshotMaker(catalog, () => 1).make(signal, { keep });
 }
 
+async function publish(
+  catalog: Catalog,
+  view: View,
+  keep?,
+  fields = {},
+  basis = {},
+): Promise<void> {
+  const maker = new SnapshotMaker(catalog, () => 1);
+  const root = await maker.write(view, { shared: [], givenUp: [], keep }, signal);
+  const known = new Set(catalog.view.records.keys());
+  await maker.publish(
+    { ...root, ...fields },
+    { known, inputs: [], listedSegments: [], signal, ...basis },
+  );
+}
+
 async function plant(catalog: Catalog, version: number, record: object): Promise<void> {
   const { keys } = catalog.view.data.store;
   const header = concatBytes(utf8('STRR'), Uint8Array.of(version, 1));
@@ -76,6 +93,16 @@ function hollowRoot(fields: object) {
     obsolete: [],
     ...fields,
   };
+}
+
+/** A snapshot without the files, which covers just what the real one does. */
+export async function forgeTwin(catalog: Catalog): Promise<void> {
+  const { data, snapshots } = catalog.view;
+  const keep = (facts) => facts.filter(({ row }) => row?.type !== 'file');
+  const [{ root }] = snapshots;
+  const view = new View(data, { ...new View(data), snapshots });
+  const withoutProposal = (facts) => keep(facts).filter(({ row }) => row?.hash !== root.proposal);
+  await publish(catalog, view, withoutProposal, { deepest: root.deepest });
 }
 
 /** These leave the log as it is, so history shows the vault as it was before. */
@@ -113,6 +140,20 @@ export const FORGED_RECORDS = {
     const nowhere = stripes.slice(0, 1).map((it) => ({ ...it, id: to, packs }));
     const moves = (await swappedLists(catalog)).map((it) => ({ ...it, to }));
     await catalog.commit({ stripes: nowhere, moves, removals }, { signal });
+  },
+  async 'moves what was repacked to other bytes'(catalog: Catalog) {
+    const [other] = (await rowsIn(catalog)).stripes.sort((a, b) => b.length - a.length);
+    const to = '0'.repeat(32);
+    const real = (await catalog.view.rows(KEYS.stripe())).flatMap(({ moves }) => moves);
+    const moves = real.map(({ from, ranges }) => ({
+      from,
+      to,
+      ranges: ranges.map(([offset, length]) => [offset, length, 0]),
+    }));
+    if (!other) return;
+    // The first id comes first among a stripe's moves.
+    const onward = { from: to, to: other.id, ranges: [[0, other.length, 0]] };
+    await catalog.commit({ moves: [...moves, onward] }, { signal });
   },
   async 'moves every stripe to the next, round in a circle'(catalog: Catalog) {
     const { stripes } = await rowsIn(catalog);
@@ -160,6 +201,26 @@ export const FORGERIES = {
       return { key, by, row: version ? { ...row, version } : row };
     }),
   ),
+  async 'hides removals in a snapshot, as those of an old change'(catalog: Catalog) {
+    const { view } = catalog;
+    const [by] = view.lineage.parents;
+    const files = (await view.rows(KEYS.entries)).filter(({ type }) => type === 'file');
+    const cancels = files.map((it) => ({ key: keyed(it).key, row: undefined, by }));
+    const records = new Map([...view.records].filter(([hash]) => hash !== by));
+    const tail = [...records.values()].flatMap(({ rows }) => rows).concat(cancels);
+    await publish(catalog, new View(view.data, { ...view, records, tail: tail.sort(byKey) }));
+  },
+  async 'makes a snapshot of nothing, that covers only the last one'(catalog: Catalog) {
+    const { view } = catalog;
+    const records = new Map(view.snapshots.map(({ known }) => [known.hash, known]));
+    await publish(catalog, new View(view.data, { ...view, records, tail: [] }), (facts) =>
+      facts.filter(({ row }) => row?.type === 'covered'),
+    );
+  },
+  async 'makes a snapshot without the files, that seems to be the oldest'(catalog: Catalog) {
+    const keep = (facts) => facts.filter(({ row }) => row?.type !== 'file');
+    await publish(catalog, catalog.view, keep, { covers: 0 });
+  },
   'makes a snapshot whose pages are nowhere'(catalog: Catalog) {
     const live = [
       { hash: toHex(randomBytes(32)), id: '0'.repeat(16), bytes: 99, top: ['', 6, 50] },
@@ -175,11 +236,6 @@ export const FORGERIES = {
     }));
     return plant(catalog, 2, { snapshot: hollowRoot({ levels: [{ live, past: [], rows: 1 }] }) });
   },
-  async 'calls every record an obsolete segment'(catalog: Catalog) {
-    const maker = new SnapshotMaker(catalog, () => 1);
-    const { view } = catalog;
-    const root = await maker.write(view, { shared: [], givenUp: [], keep: () => [] }, signal);
-    const basis = { known: new Set(view.records.keys()), inputs: [], listedSegments: view.objects };
-    await maker.publish(root, { ...basis, signal });
-  },
+  'calls every record an obsolete segment': (catalog: Catalog) =>
+    publish(catalog, catalog.view, () => [], {}, { listedSegments: catalog.view.objects }),
 };

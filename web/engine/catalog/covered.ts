@@ -10,7 +10,7 @@ import { hashesOf } from './lineage.ts';
 import { collectorQuorum, writerQuorum } from './quorums.ts';
 import { HEADER_BYTES, isSegment, isSnapshotName } from './record.ts';
 import { anyCovers } from './snapshot.ts';
-import { agreesWithRecords, agreesWithSnapshot } from './snapshot-check.ts';
+import { agreesWithRecords, agreesWithSnapshot, agreesWithTail } from './snapshot-check.ts';
 import type { View } from './view.ts';
 import { openSnapshot } from './view-builder.ts';
 
@@ -91,26 +91,56 @@ export async function deleteCovered(catalog: Catalog, options: DeletionOptions):
 export async function findDisputed(catalog: Catalog, signal: AbortSignal): Promise<string[]> {
   const { view } = catalog;
   if (view.snapshots.length === 0) return [];
-  const thorough = await isRecordCalledSegment(catalog, signal);
+  // Snapshots that are in force together can hide each other's facts.
+  for (const it of view.snapshots.length > 1 ? view.snapshots : []) {
+    if ('levels' in it.root && !(await agreesWithSnapshot(view, it))) return [it.known.hash];
+  }
+  const named = view.snapshots.flatMap(({ known }) => segmentsOf(known.record));
+  const thorough = !(await areSegments(catalog, named, signal));
   return (await sortCovered(catalog, view, { signal, thorough })).disputed;
 }
 
-/** By their headers, which saves reading all segments whole. */
-async function isRecordCalledSegment(
-  { view, copies }: Catalog,
+/**
+ * Whether the next snapshot may take over levels of the view's, unread. It covers the tail, and so
+ * would bring into force whatever those falsely put down to that.
+ */
+export async function maySharePages(
+  catalog: Catalog,
+  view: View,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const named = view.snapshots.flatMap(({ known }) => segmentsOf(known.record));
-  let isFound = false;
-  await forEachAhead(named, REQUESTS_AT_ONCE, signal, async (hash) => {
+  const { copies, providerSet } = catalog;
+  const inForce = view.snapshots.map(({ known }) => known);
+  if ((await derivationsAmong(view, inForce)).length > 0) return true;
+  const inUse = new Set(view.objects);
+  const listed = new Set(providerSet.providers.flatMap((it) => [...copies.heldBy(it)]));
+  const others = [...listed].filter(
+    (hash) => !inUse.has(hash) && copies.holdingOf(hash).lackers < providerSet.quorum,
+  );
+  // Whoever has deleted all that came before it has checked it.
+  const isChecked =
+    [...view.records.values()].every(
+      (it) => inForce.includes(it) || (!it.record.snapshot && it.record.parents.length > 0),
+    ) && (await areSegments(catalog, others, signal));
+  return isChecked || agreesWithTail(view);
+}
+
+/** By their headers, which saves reading them whole. */
+async function areSegments(
+  { copies }: Catalog,
+  hashes: readonly string[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  let areAll = true;
+  await forEachAhead(hashes, REQUESTS_AT_ONCE, signal, async (hash) => {
     const holder = copies.holdersOf(hash).find(({ fault }) => !fault);
-    if (!holder || copies.segments.has(hash)) return;
+    if (!areAll || !holder || copies.segments.has(hash)) return;
     const header = await holder
       .getRange(`records/${hash}`, { offset: 0, length: HEADER_BYTES }, { signal })
       .catch(() => signal.throwIfAborted());
-    if (!header || !isSegment(header)) isFound = true;
+    if (!header || !isSegment(header)) areAll = false;
   });
-  return isFound;
+  return areAll;
 }
 
 /** The proposals that no snapshot has followed yet. */
@@ -169,7 +199,8 @@ async function sortCovered(
   // No sound copy of these is left to keep.
   const ruined = isUnread ? [] : [...fetch.misses.keys()].filter(isRecord);
   return {
-    cleared: [...cleared, ...ruined, ...(isAgreed ? hashesOf(unchecked) : [])],
+    // The records after a false snapshot are what leads back to the true one.
+    cleared: disputed.length > 0 ? [] : [...cleared, ...ruined, ...hashesOf(unchecked)],
     disputed,
     isSettled: disputed.length === 0 && !isUnread,
   };

@@ -30,7 +30,7 @@ export { DAY_MS, earliestNow, latestNow } from './clock.ts';
 export { readInPlace } from './copy-comparison.ts';
 export { type CopyCheck, checkCopies } from './copy-repair.ts';
 export { deleteCovered, findDisputed } from './covered.ts';
-export { discardAfter, oldestStateWith } from './discard.ts';
+export { discardAfter } from './discard.ts';
 export { downloadVersions, inStorageOrder, readRange } from './download.ts';
 export {
   attributesOf,
@@ -56,6 +56,7 @@ export {
 export { groupsOf } from './merge.ts';
 export { PackSet } from './pack-set.ts';
 export { withPrefix } from './page-tree.ts';
+export { oldestStateWith } from './past-state.ts';
 export { claimantQuorum, collectorQuorum } from './quorums.ts';
 export {
   addExtent,

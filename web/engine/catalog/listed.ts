@@ -12,7 +12,7 @@ import { openSnapshot } from './view-builder.ts';
 /** Every record that the providers list, also those that a snapshot hides. */
 export class Listed {
   readonly records: readonly KnownRecord[];
-  /** Those that cover the fewest records come first. */
+  /** Each comes before those that cover it. */
   readonly snapshots: readonly Snapshot[];
   /** The names of all listed objects that are not segments, whether or not they can be read. */
   readonly names: readonly string[];
@@ -35,17 +35,18 @@ export class Listed {
     const records = [...fetch.records.values()];
     return new Listed({
       records,
-      snapshots: records
-        .filter(({ record }) => record.snapshot)
-        .map((known) => openSnapshot(known, records, catalog.view.data))
-        .sort((a, b) => a.root.covers - b.root.covers),
+      snapshots: await oldestFirst(
+        records
+          .filter(({ record }) => record.snapshot)
+          .map((known) => openSnapshot(known, records, catalog.view.data)),
+      ),
       names: names.filter((hash) => !isSegment(hash)),
       segments: names.filter(isSegment),
       newer: [...fetch.newer.keys()],
     });
   }
 
-  private constructor(parts: Omit<Listed, 'facts'>) {
+  private constructor(parts: Omit<Listed, 'recordFacts' | 'snapshotFacts'>) {
     this.records = parts.records;
     this.snapshots = parts.snapshots;
     this.names = parts.names;
@@ -53,9 +54,12 @@ export class Listed {
     this.newer = parts.newer;
   }
 
-  /** From each record and each snapshot, as far as it can be read. A fact may come several times. */
-  async *facts(prefix: string): AsyncGenerator<Keyed> {
-    for (const { rows } of this.records) yield* withPrefix(rows, prefix);
+  recordFacts(prefix: string): Keyed[] {
+    return this.records.flatMap(({ rows }) => withPrefix(rows, prefix));
+  }
+
+  /** From each snapshot in turn, as far as it can be read. A fact may come several times. */
+  async *snapshotFacts(prefix: string): AsyncGenerator<Keyed> {
     for (const snapshot of this.snapshots) {
       try {
         for await (const facts of snapshot.scan(prefix, { use: 'once', past: true })) yield* facts;
@@ -64,4 +68,22 @@ export class Listed {
       }
     }
   }
+}
+
+/** Unlike the numbers that a snapshot states, another's hash shows that it came later. */
+export function comesAfter(one: Snapshot, other: Snapshot): Promise<boolean> {
+  return one.covers(other.known.hash).catch((error) => {
+    if (isUnreadable(error)) return false;
+    throw error;
+  });
+}
+
+async function oldestFirst(snapshots: readonly Snapshot[]): Promise<Snapshot[]> {
+  const ranks = new Map<Snapshot, number>();
+  for (const one of snapshots) {
+    let rank = 0;
+    for (const other of snapshots) rank += Number(await comesAfter(one, other));
+    ranks.set(one, rank);
+  }
+  return snapshots.toSorted((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
 }

@@ -54,3 +54,8 @@ export function* groupsOf(facts: readonly Keyed[]): Generator<Keyed[]> {
     yield facts.slice(start, end);
   }
 }
+
+/** `inStep` takes an empty run for the end. */
+export async function* withoutEmpty(batches: AsyncIterable<Keyed[]>): AsyncGenerator<Keyed[]> {
+  for await (const batch of batches) if (batch.length > 0) yield batch;
+}

@@ -34,6 +34,23 @@ async function startHistory(tuning, { snapshotFirst = false } = {}) {
   };
 }
 
+test('a snapshot whose newest file is lost hides none of its other files', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(SIX, { tuning: { tailRecords: 1 } });
+  await store(vault, { old: 'old' });
+  await vault.settled();
+  const backup = world.copy();
+  await store(vault, { strong: 'strong' });
+  await store(vault, { weak: 'weak' }, { k: 5, r: 1 });
+  await vault.settled();
+  world.restore(backup, ['a', 'b']);
+  const device = await world.open(SIX);
+  await device.verify();
+  expect(await contentsOf(device)).toEqual({ old: 'old', strong: 'strong' });
+  await device.gc({ acceptLoss: true, now: true });
+  expect(await contentsOf(await world.open(SIX))).toEqual({ old: 'old', strong: 'strong' });
+});
+
 describe.each([
   ...(IS_SOAK ? [['a first snapshot', SNAPSHOTS.with, false]] : []),
   ['a later snapshot', SNAPSHOTS.with, true],
@@ -166,7 +183,9 @@ describe('a vault whose lost records were spread from a cache', () => {
     await expect((await world.open(SIX)).gc()).rejects.toThrow(/--accept-loss/);
     expect(String(await fetchFile(await world.open(SIX), 'small'))).toBe('small');
     await vault.gc({ acceptLoss: true });
-    expect(String(await fetchFile(await world.open(SIX), 'small'))).toBe('small');
+    const restored = await world.open(SIX);
+    expect(String(await fetchFile(restored, 'small'))).toBe('small');
+    expect(await restored.verify()).toMatchObject({ verdict: 'sound' });
   });
 
   test('keeps the earlier version of a file whose current one is lost', async () => {

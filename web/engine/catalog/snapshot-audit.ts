@@ -1,12 +1,13 @@
 import { isUnreadable } from '../errors.ts';
 import { downloadExtents, wholeOf } from '../transfer/index.ts';
-import { segmentsOf } from './changes.ts';
+import { getOrAdd } from '../util/index.ts';
+import { levelsOf, segmentsOf } from './changes.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
 import { hashesOf, withAncestors } from './lineage.ts';
 import { withPrefix } from './page-tree.ts';
-import { isMarked, KEYS } from './rows.ts';
-import type { CatalogData, Snapshot } from './snapshot.ts';
+import { byKey, isMarked, KEYS, sourceOf } from './rows.ts';
+import { anyCovers, type CatalogData, type Snapshot } from './snapshot.ts';
 import type { Availability } from './stripe-probe.ts';
 import { View } from './view.ts';
 import { chooseSnapshots } from './view-builder.ts';
@@ -37,6 +38,8 @@ export async function auditSnapshots(
   const unserved: SnapshotFindings['unserved'] = new Map();
   /** The oldest that was set aside though it can be read. */
   let lastResort: Snapshot | undefined;
+  /** Enough providers have got as far as it, and some of its data is lost all the same. */
+  let partlyLost: Snapshot | undefined;
 
   const hasOlder = ({ known }: Snapshot): boolean =>
     isAnySkipped ||
@@ -66,7 +69,10 @@ export async function auditSnapshots(
     let state = pages === 'readable' ? supportOf(snapshot, setAside, evidence) : pages;
     // A newer snapshot's collector may have deleted the witness.
     const isTested = state === 'readable' && setAside.length === 0 && hasOlder(snapshot);
-    if (isTested && (await witnessOf(snapshot, records, data, evidence)) === 'lost') state = 'lost';
+    if (isTested && (await witnessOf(snapshot, records, data, evidence)) === 'lost') {
+      state = 'lost';
+      partlyLost = snapshot;
+    }
     if (state === 'readable') return true;
     // With nothing older to hide, one provider's copy is enough, and a repair spreads it.
     if (pages === 'readable' && state === 'lost' && !hasOlder(snapshot)) return true;
@@ -78,11 +84,36 @@ export async function auditSnapshots(
     return false;
   });
   const hasStart = isAnySkipped || listed.some(({ depth }) => depth === 1);
-  if (inForce.length > 0 || !lastResort || hasStart) return { inForce, setAside, unserved };
+  if (inForce.length > 0 || !lastResort || hasStart) {
+    if (partlyLost && partlyLost.known === setAside[0])
+      setAside[0] = await withOwnFacts(partlyLost, inForce, records);
+    return { inForce, setAside, unserved };
+  }
   // What it gave way to cannot be read at all.
   const { known } = lastResort;
   unserved.delete(known.hash);
   return { inForce: [lastResort], setAside: setAside.filter((it) => it !== known), unserved };
+}
+
+/** Its record, with the facts that only it has. They are then doubted one by one, as a record's are. */
+async function withOwnFacts(
+  snapshot: Snapshot,
+  inForce: readonly Snapshot[],
+  records: readonly KnownRecord[],
+): Promise<KnownRecord> {
+  const isElsewhere = new Map<string, boolean | Promise<boolean>>(
+    records.map(({ hash }) => [hash, true]),
+  );
+  const rows = [...snapshot.known.rows];
+  const without = inForce.flatMap(({ known }) => levelsOf(known.record));
+  for await (const facts of snapshot.scan('', { use: 'once', past: true, without })) {
+    for (const fact of facts) {
+      const source = sourceOf(fact);
+      if (source && !(await getOrAdd(isElsewhere, source, () => anyCovers(inForce, source))))
+        rows.push(fact);
+    }
+  }
+  return { ...snapshot.known, rows: rows.sort(byKey) };
 }
 
 /**

@@ -1,7 +1,7 @@
 import { getOrAdd } from '../util/index.ts';
 import { type Level, levelsOf } from './changes.ts';
 import type { KnownRecord } from './known-record.ts';
-import { inStep, runsOf } from './merge.ts';
+import { inStep, runsOf, withoutEmpty } from './merge.ts';
 import { byKey, isSameFact, KEYS, type Keyed, sourceOf } from './rows.ts';
 import type { Snapshot } from './snapshot.ts';
 import { View } from './view.ts';
@@ -28,19 +28,25 @@ export function agreesWithSnapshot(view: View, older: Snapshot): Promise<boolean
   return agrees(view, facts, (source) => source === undefined || older.covers(source), shared);
 }
 
+/** Whether the view's snapshots put no fact down to a record that they do not cover. */
+export function agreesWithTail(view: View): Promise<boolean> {
+  return agrees(view, runsOf([]), () => false, []);
+}
+
 async function agrees(
   view: View,
   expected: Iterator<Keyed[]> | AsyncIterator<Keyed[]>,
   covers: Covers,
   shared: readonly Level[],
 ): Promise<boolean> {
-  const snapshots = new View(view.data, { ...view, tail: [] });
+  const snapshots = new View(view.data, { ...view, records: new Map(), tail: [] });
   const found = snapshots.facts('', { use: 'once', past: true, without: shared });
   for await (const [before = [], after = []] of inStep([expected, withoutEmpty(found)])) {
     // A cancellation whose row has gone says nothing, and a snapshot may leave it out.
     const keys = new Set(after.map(({ key }) => key));
     if (lacking(before, after).some(({ key, row }) => row || keys.has(key))) return false;
     for (const fact of lacking(after, before)) {
+      if (view.isOfTail(fact)) return false;
       if (fact.row?.type !== 'covered' && (await covers(sourceOf(fact)))) return false;
     }
   }
@@ -57,8 +63,4 @@ function lacking(facts: readonly Keyed[], others: readonly Keyed[]): Keyed[] {
       !fact.key.startsWith(KEYS.pending()) &&
       !byKey.get(fact.key)?.some((it) => isSameFact(it, fact)),
   );
-}
-
-async function* withoutEmpty(batches: AsyncIterable<Keyed[]>): AsyncGenerator<Keyed[]> {
-  for await (const batch of batches) if (batch.length > 0) yield batch;
 }

@@ -11,7 +11,7 @@ import {
   segmentsOf,
 } from './changes.ts';
 import { latestNow } from './clock.ts';
-import { deleteCovered, openProposalsOf, saveDerivation } from './covered.ts';
+import { deleteCovered, maySharePages, openProposalsOf, saveDerivation } from './covered.ts';
 import type { KnownRecord } from './known-record.ts';
 import { LevelWriter } from './level-writer.ts';
 import { groupsOf } from './merge.ts';
@@ -112,7 +112,8 @@ export class SnapshotMaker {
       ({ known }) => catalog.auditor.availabilityOf(known.hash) === 'unknown',
     );
     if ((missing.length > 0 || isInDoubt) && !acceptLoss) return false;
-    const shared = keep || catalog.unserved.length > 0 ? [] : this.#levelsToShare(view);
+    const levels = keep || catalog.unserved.length > 0 ? [] : this.#levelsToShare(view);
+    const shared = levels.length > 0 && (await maySharePages(catalog, view, signal)) ? levels : [];
     const root = await this.write(view, { shared, givenUp: missing, keep }, signal);
     const isPublished = await this.publish(root, {
       known: new Set(view.records.keys()),

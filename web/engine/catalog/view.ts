@@ -102,11 +102,21 @@ export class View implements ViewParts {
       ...this.snapshots.map((snapshot) => snapshot.scan(prefix, options)),
       runsOf(withPrefix(this.tail, prefix)),
     ];
-    for await (const parts of inStep(sources)) {
+    const isCovered = (fact: Keyed): boolean => !this.isOfTail(fact);
+    for await (const found of inStep(sources)) {
+      const parts = found.map((it, i) => (this.snapshots[i] ? it.filter(isCovered) : it));
       const agreed = this.snapshots.length > 1 ? await this.#agreedOf(parts) : parts.flat();
       yield (this.includes ? agreed.filter(this.includes) : agreed).sort(byKey);
       await this.data.breathe();
     }
+  }
+
+  /**
+   * Whether the fact names a record that no snapshot covers. One in a snapshot is then forged, to
+   * borrow that record's age.
+   */
+  isOfTail(fact: Keyed): boolean {
+    return this.records.has(sourceOf(fact) ?? '');
   }
 
   async rows<Found extends Row>(prefix: string): Promise<Found[]> {

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { contentsOf, THREE } from '../../testing/drive.ts';
-import { catalogOf, FORGED_RECORDS, FORGERIES } from '../../testing/forger.ts';
+import { catalogOf, FORGED_RECORDS, FORGERIES, forgeTwin } from '../../testing/forger.ts';
 import { MemoryWorld } from '../../testing/memory-world.ts';
 import { store } from '../../testing/rig.ts';
 import { DAY_MS } from '../catalog/clock.ts';
@@ -106,6 +106,34 @@ test('the snapshots of an honest append-only device are checked, and what they r
   expect(world.names('a', 'records').length).toBeLessThan(before / 2);
 });
 
+test('a false move is told from the true one, also once the original is freed', async () => {
+  const { world, vault, onDay } = await start();
+  await store(vault, { large: 'x'.repeat(5000), small: 'small' });
+  await vault.remove(await vault.get('large'));
+  await (await onDay(20)).makeFolder('last good');
+  const owner = await onDay(31);
+  const [{ id }] = await owner.history.list();
+  expect((await owner.gc()).repackedStripes).toBe(1);
+  await appendOnly(world, FORGERIES['moves what was repacked to other bytes']);
+  const misled = await onDay(32);
+  expect((await contentsOf(misled)).small).not.toBe('small');
+  await misled.history.discardAfter(id);
+  expect(await contentsOf(await world.open(THREE))).toMatchObject({ ...FILES, small: 'small' });
+});
+
+test('where nothing shows which of two snapshots is true, the owner chooses', async () => {
+  const { world, vault } = await start();
+  const [{ id }] = await vault.history.list();
+  await vault.gc({ now: true });
+  const [real] = world.names('a', 'records').flatMap((it) => /\/(f.{11})/.exec(it)?.[1] ?? []);
+  await appendOnly(world, forgeTwin);
+  const owner = await world.open(THREE);
+  await expect(owner.history.discardAfter(id)).rejects.toThrow(new RegExp(`disagree.*${real}`));
+  expect(await contentsOf(await owner.history.at(real))).toEqual(FILES);
+  await owner.history.discardAfter(real);
+  expect(await contentsOf(await world.open(THREE))).toEqual(FILES);
+});
+
 describe.each([
   ['records alone', {}],
   ['a snapshot and lists of parts', { tailRecords: 4, inlineExtents: 1, stripeBytes: 100 }],
@@ -125,7 +153,9 @@ describe.each([
         await vault.repair().catch(refused);
         await vault.gc();
       };
-      await onDay(days).then(use).catch(refused);
+      await onDay(days, { tuning: { ...tuning, tailRecords: 4 } })
+        .then(use)
+        .catch(refused);
     }
     const device = await world.open(THREE, { ignoreNewer: true });
     const changes = await device.history.list();

@@ -37,10 +37,14 @@ export class Log {
     const rows = new Map((await catalog.read(ChangeLog.read)).changes);
     // Records come first, and then the oldest snapshots: what a later one says of them may be false.
     const found = new Set<string>();
-    for await (const { row } of hidden?.facts(KEYS.changes) ?? []) {
-      if (row?.type !== 'change' || found.has(row.hash)) continue;
-      found.add(row.hash);
-      rows.set(row.hash, row);
+    for (const facts of hidden
+      ? [hidden.recordFacts(KEYS.changes), hidden.snapshotFacts(KEYS.changes)]
+      : []) {
+      for await (const { row } of facts) {
+        if (row?.type !== 'change' || found.has(row.hash)) continue;
+        found.add(row.hash);
+        rows.set(row.hash, row);
+      }
     }
     return new Log(rows, latestNow(catalog.providerSet), hidden, listed?.newer ?? []);
   }

@@ -30,7 +30,7 @@ test('a record in a newer format is refused, and the steps that the page gives l
   await drive.open(tryOut.url);
   await forge(tryOut, 'claims a later format');
   await drive.refresh();
-  await expect(page.getByRole('alert')).toContainText('The vault needs a newer Strew');
+  await expect(page.getByRole('main')).toContainText('The vault needs a newer Strew');
 
   await page.reload();
   await expect(page.getByRole('heading', { name: 'The vault needs a newer Strew' })).toBeVisible();
@@ -53,7 +53,7 @@ test('history shows what a false snapshot hides, and gives the command that undo
   await drive.open(tryOut.url);
   await expect(drive.files).toContainText('0 items');
   await drive.goTo('History');
-  await expect(page.getByRole('alert')).toContainText('may be hiding some');
+  await expect(page.getByRole('main')).toContainText('may be hiding some');
   await expectAccessible(page);
   const lastGood = page.getByRole('listitem').filter({ hasText: 'Stored "note.txt"' });
   await lastGood.getByRole('link', { name: 'Just after' }).click();

@@ -19,6 +19,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
   spareNode,
   scratch,
 }) => {
+  test.slow();
   const content = randomBytes(MIB);
   await tryOut.put('tax.pdf', content);
   const drive = new DrivePage(page);

@@ -29,9 +29,8 @@ export function FailedScreen({ access, error }: { access: Access; error: unknown
       title={isShort ? 'Too few providers answer' : title}
     >
       <div className="stack" role="alert">
-        <Cause error={error} />
+        {isNewer ? <NewerFormatAdvice error={error} /> : <Cause error={error} />}
         {isShort && <p>The vault opens by itself when enough of them are back.</p>}
-        {isNewer && <NewerFormatAdvice />}
       </div>
       {error instanceof KitInDoubtError && (
         <Notice tone="info" title="Is this the newest kit?">

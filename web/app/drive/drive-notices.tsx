@@ -22,11 +22,7 @@ export function DriveNotices(): ReactNode {
       )}
       {isNewerFormat(refreshError) ? (
         <Notice tone="bad" title="The vault needs a newer Strew">
-          <p>
-            Another device has made a change in a newer format. This page cannot show it, and can
-            change nothing.
-          </p>
-          <NewerFormatAdvice />
+          <NewerFormatAdvice error={refreshError} />
         </Notice>
       ) : (
         <FailureNotice title="The list of files may be out of date" error={refreshError} />

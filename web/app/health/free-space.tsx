@@ -14,7 +14,7 @@ import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
-import { withoutAddresses } from '../words.ts';
+import { formatTime, withoutAddresses } from '../words.ts';
 import { type AcceptedLoss, type CollectionState, useCollection } from './collection.ts';
 import { TaskLine } from './task-line.tsx';
 
@@ -93,7 +93,7 @@ function Outcome({ state }: { state: CollectionState }): ReactNode {
   return (
     <Notice tone={isWhole ? 'info' : 'warn'} title={isWhole ? 'Done' : title}>
       {report && <p>{describeFreed(report)}</p>}
-      {phase === 'done' && report?.waiting && <p>{describeWaiting(report.waiting)}</p>}
+      {phase === 'done' && report?.waiting && <p>{describeWaiting(report.waiting, formatTime)}</p>}
       {left.map((sentence) => (
         <p key={sentence}>{withoutAddresses(sentence)}</p>
       ))}

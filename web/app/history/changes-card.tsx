@@ -80,41 +80,46 @@ export function ChangesCard({ path }: { path: string }): ReactNode {
           </a>
         )}
       </div>
-      {value?.since !== undefined && (
-        <div className="history-rule">
-          <TimeForm path={path} since={value.since} />
-          <small>
-            History reaches back to {formatTime(value.since)}. It is{' '}
-            <a href={settingsLink}>kept for {count(value.historyDays, 'day')}</a>, and then until
-            you free space.
-          </small>
-        </div>
-      )}
-      {value?.changes.some(({ kind }) => kind === 'false-snapshot') && (
-        <Notice tone="bad" title="A device has rewritten the list of files, and may be hiding some">
-          <p>Nothing is destroyed yet, so do not erase history. If files are missing or wrong:</p>
-          <WayOut>
-            Choose <b>Just after</b> at the last good change, and check your files there. That page
-            gives its ID.
-          </WayOut>
-        </Notice>
-      )}
-      <FailureNotice title="History cannot be listed" error={error} onRetry={reload} />
-      {!value && error === undefined && <LoadingList text="Loading history…" />}
-      {value?.changes.length === 0 && (
-        <EmptyList icon={History} title="No changes in history">
-          <p>
-            What you store, move and delete is listed here, so that you can go back to before it.
-          </p>
-        </EmptyList>
-      )}
-      {value && value.changes.length > 0 && (
-        <ul className="changes" aria-label="Changes">
-          {value.changes.map((change) => (
-            <ChangeItem key={change.id} change={change} within={path} />
-          ))}
-        </ul>
-      )}
+      <div className="history-body">
+        {value?.since !== undefined && (
+          <div className="history-rule">
+            <TimeForm path={path} since={value.since} />
+            <small>
+              History reaches back to {formatTime(value.since)}. It is{' '}
+              <a href={settingsLink}>kept for {count(value.historyDays, 'day')}</a>, and then until
+              you free space.
+            </small>
+          </div>
+        )}
+        {value?.changes.some(({ kind }) => kind === 'false-snapshot') && (
+          <Notice
+            tone="bad"
+            title="A device has rewritten the list of files, and may be hiding some"
+          >
+            <p>Nothing is destroyed yet, so do not erase history. If files are missing or wrong:</p>
+            <WayOut>
+              Choose <b>Just after</b> at the last good change, and check your files there. That
+              page gives its ID.
+            </WayOut>
+          </Notice>
+        )}
+        <FailureNotice title="History cannot be listed" error={error} onRetry={reload} />
+        {!value && error === undefined && <LoadingList text="Loading history…" />}
+        {value?.changes.length === 0 && (
+          <EmptyList icon={History} title="No changes in history">
+            <p>
+              What you store, move and delete is listed here, so that you can go back to before it.
+            </p>
+          </EmptyList>
+        )}
+        {value && value.changes.length > 0 && (
+          <ul className="changes" aria-label="Changes">
+            {value.changes.map((change) => (
+              <ChangeItem key={change.id} change={change} within={path} />
+            ))}
+          </ul>
+        )}
+      </div>
       <div className="status-bar">
         <span role="status">
           {value && (value.hasMore ? 'The latest ' : '') + count(value.changes.length, 'change')}

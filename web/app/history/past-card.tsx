@@ -37,7 +37,7 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
   const { caption, discardPoint, listing, error } = usePast(at, place, order);
   const list = useList(listing?.entries ?? NO_ENTRIES, keyOfEntry, `${place.isTrash}${place.path}`);
   usePointAt(place.path, list);
-  const actions = usePastActions(at, listing);
+  const actions = usePastActions(at, listing, discardPoint === undefined);
   const isThere =
     listing?.folder?.path === place.path || list.items.some(({ path }) => path === place.path);
   return (
@@ -51,8 +51,9 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
           <p role="status">{caption}</p>
           {discardPoint && (
             <p>
-              Nothing can be restored beside a false snapshot. To make the vault what you see here,
-              save the recovery kit and run <DiscardCommand point={discardPoint} />
+              Files can be downloaded, but not restored while the list of files is rewritten. To
+              make the vault what you see here, save the recovery kit and run{' '}
+              <DiscardCommand point={discardPoint} />
             </p>
           )}
           <a href={linkToHistory('')}>Choose another time</a>
@@ -88,7 +89,7 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
           order={order}
           onOrder={setOrder}
           actions={actions.all}
-          quick={actions.restore}
+          quick={actions.quick}
           nameOf={({ name }) => name}
           cellsOf={(entry) => <PastCells entry={entry} origin={listing.origins.get(entry)} />}
           attributesOf={(entry) => ({ 'aria-busy': busy.has(keyOfEntry(entry)) })}
@@ -106,7 +107,7 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
           className="button quiet"
           href={place.isTrash ? linkToHistory('', at) : linkToPastTrash(at)}
         >
-          {place.isTrash ? 'The files then' : 'The trash then'}
+          {place.isTrash ? 'Show the files as they were' : 'Show the trash as it was'}
         </a>
       </div>
     </section>
@@ -127,7 +128,7 @@ function usePointAt(path: string, list: List<Entry>): void {
   }, [path, isListed]);
 }
 
-function usePastActions(at: string, listing: PastListing | undefined) {
+function usePastActions(at: string, listing: PastListing | undefined, canRestore: boolean) {
   const overlays = useOverlays();
   const downloads = useDownloads();
   const restorer = useRestorer();
@@ -151,6 +152,12 @@ function usePastActions(at: string, listing: PastListing | undefined) {
     icon: ArchiveRestore,
     run: (entries) => listing && restorer.restore(listing.past, entries),
   };
+  const download: Action<Entry> = {
+    label: 'Download',
+    icon: Download,
+    keys: ['Mod+S'],
+    run: (entries) => listing && downloads.start(entries, listing.past),
+  };
   const restoreFolder = (): void => {
     if (!listing?.folder) return;
     const { past, folder } = listing;
@@ -171,15 +178,10 @@ function usePastActions(at: string, listing: PastListing | undefined) {
       fits: (entries) => entries.length === 1,
       run: ([entry]) => entry && open(entry),
     },
-    restore,
-    {
-      label: 'Download',
-      icon: Download,
-      keys: ['Mod+S'],
-      run: (entries) => listing && downloads.start(entries, listing.past),
-    },
+    ...(canRestore ? [restore] : []),
+    download,
   ];
-  return { all, restore, restoreFolder, open };
+  return { all, quick: canRestore ? restore : download, restoreFolder, open };
 }
 
 const PastCells = memo(function PastCells(props: {

@@ -98,6 +98,7 @@ async function splitByExistence(past: PastVault, places: Place[]): Promise<[Entr
 }
 
 function namesOf(paths: string[]): string {
+  if (paths.includes('')) return 'all files';
   return nameOrCount(paths.map((path) => ({ name: nameOfFolder(path) })));
 }
 

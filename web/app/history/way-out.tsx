@@ -1,18 +1,23 @@
 import './way-out.css';
 import type { ReactNode } from 'react';
 import { StrewError } from '../../engine/index.ts';
+import { Cause } from '../parts/cause.tsx';
 
 export function isNewerFormat(error: unknown): boolean {
   return error instanceof StrewError && error.code === 'newer-format';
 }
 
 /** What to do about a vault that this version refuses. */
-export function NewerFormatAdvice(): ReactNode {
+export function NewerFormatAdvice({ error }: { error: unknown }): ReactNode {
   return (
     <>
-      <p>If you have updated Strew elsewhere, update it where this page is hosted, and reload.</p>
+      <p>
+        It holds something in a format that this page cannot read, so nothing can be changed here.
+        Update Strew where this page is hosted, and reload.
+      </p>
       <details>
         <summary>No device of mine has a newer Strew</summary>
+        <Cause error={error} />
         <WayOut>
           With your recovery kit, run <code>strew history --providers KIT</code>, and note the ID of
           the last good change.

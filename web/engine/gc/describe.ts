@@ -32,12 +32,15 @@ export function describeFreed(report: GcReport): string {
     .join(' ');
 }
 
-export function describeWaiting({ bytes, until, watchedSince }: Waiting): string {
+export function describeWaiting(
+  { bytes, until, watchedSince }: Waiting,
+  format = formatDay,
+): string {
   const why =
     watchedSince === undefined
       ? ''
-      : ` This device counts from ${formatDay(watchedSince)}, when it first saw those changes.`;
-  return `History keeps ${formatBytes(bytes)} of removed files at the providers, the last of them until ${formatDay(until)}.${why}`;
+      : ` This device counts from ${format(watchedSince)}, when it first saw those changes.`;
+  return `History keeps ${formatBytes(bytes)} of removed files at the providers, the last of them until ${format(until)}.${why}`;
 }
 
 export function describeGivingUp(files: readonly UnreadableFile[]): string {

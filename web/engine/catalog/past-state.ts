@@ -62,7 +62,7 @@ export async function oldestStateWith(
     throw new StrewError(
       'damaged',
       'Snapshots disagree on what the vault held at that change, and nothing shows which is true. ' +
-        `Look at each, and name the true one instead: ${ids.join(', ')}.`,
+        `Look at each, and first discard what came after the true one: ${ids.join(', ')}.`,
     );
   }
   return first.state;

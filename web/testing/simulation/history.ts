@@ -49,8 +49,8 @@ export async function restoreFromHistory(stage: Stage, device: Device): Promise<
     const file = ledger.add(path, await bytesOf(past, entry), entry.modified);
     for (const { places } of ledger.files) if (places.has(entry.path)) places.add(path);
     await world.wait(world.current, random.between(1, 1000));
-    const { doubtful } = await vault.history.restore(past, [entry], { to });
-    file.isAcknowledged = doubtful.length === 0;
+    const { doubtful, lost } = await vault.history.restore(past, [entry], { to });
+    file.isAcknowledged = doubtful.length + lost.length === 0;
     stage.count(`restores from history${file.isAcknowledged ? '' : ' that a collector overtook'}`);
   });
 }

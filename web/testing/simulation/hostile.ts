@@ -23,7 +23,11 @@ export async function playHostile(stage: Stage, writer: Device, collector: Devic
   const rewindLedger = stage.ledger.backup();
 
   stage.mayErase = false;
-  const hostile = { ...stage.device('hostile', writer.mishaps), isAppendOnly: true };
+  const hostile: Device = { ...stage.device('hostile', writer.mishaps), isAppendOnly: true };
+  const forged: string[] = [];
+  hostile.onPut = (name) => {
+    if (!stage.stores.some(({ objects }) => objects.has(name))) forged.push(name.split('/')[1]);
+  };
   const attack = async (): Promise<void> => {
     for (const _ of range(0, random.between(1, 3))) {
       await stage.world.wait(stage.world.nature, random.between(1, 1500));
@@ -47,7 +51,15 @@ export async function playHostile(stage: Stage, writer: Device, collector: Devic
   stage.calmDown();
   await stage.settle();
   const rescuer = await stage.open({ ...stage.device('rescuer'), options: { ignoreNewer: true } });
-  await rescuer.history.discardAfter(id);
+  await rescuer.history.discardAfter(id).catch(async (error) => {
+    const [, ids] = /^Snapshots disagree.*: (.*)\.$/.exec(error.message) ?? [];
+    if (!ids) throw error;
+    // The owner knows which one has the files.
+    const real = ids.split(', ').find((it) => !forged.some((hash) => hash.startsWith(it)));
+    await rescuer.history.discardAfter(real);
+    await rescuer.history.discardAfter(id);
+    stage.count('choices between snapshots');
+  });
   rewindLedger();
 }
 

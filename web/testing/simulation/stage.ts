@@ -1,6 +1,7 @@
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import type { Core } from '../../engine/core/core.ts';
 import { ProviderError } from '../../engine/errors.ts';
+import type { ObjectName } from '../../engine/format/names.ts';
 import {
   createVault,
   openVault,
@@ -57,6 +58,8 @@ export interface Device {
   mishaps: Mishaps;
   cache: MemoryCache;
   isAppendOnly?: boolean;
+  /** Only heard from one that is append-only. */
+  onPut?(name: ObjectName): void;
   /** By default it runs today's. */
   engine?: ReleasedEngine;
   options?: { ignoreNewer?: boolean; fromCopies?: boolean };
@@ -199,7 +202,12 @@ export class Stage {
       openCache: async () => device.cache,
       connect: (config) => {
         const link = linkTo(stores[storeOf(config)], this.world, process, mishaps);
-        return device.isAppendOnly ? { ...link, delete: refuseToDelete } : link;
+        if (!device.isAppendOnly) return link;
+        const put: typeof link.put = (name, ...rest) => {
+          device.onPut?.(name);
+          return link.put(name, ...rest);
+        };
+        return { ...link, put, delete: refuseToDelete };
       },
     };
     const enter = (device.engine ?? { createVault, openVault })[how];

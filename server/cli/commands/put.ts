@@ -27,8 +27,7 @@ import { askedChunking, type ChunkingOptions, withChunkingOptions } from '../chu
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { refuseClash } from '../editing.ts';
 import { failingAs, PartlyDone } from '../failures.ts';
-import { fileSource } from '../local/file-source.ts';
-import { type Scan, SPECIAL_FILE, scanFolder } from '../local/scan.ts';
+import { type Scan, scanFile, scanFolder } from '../local/scan.ts';
 import { withSpool } from '../local/spool.ts';
 import { clashOption, examples, withCodingOptions, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
@@ -54,7 +53,7 @@ interface Method {
 }
 
 /** What is to be stored, once its clashes are settled. */
-interface Plan extends Scan {
+interface Plan extends Pick<Scan, 'sources' | 'skipped'> {
   /** As it was typed. */
   source: string;
   /** What it becomes. */
@@ -272,12 +271,6 @@ function destinationOf(source: string, typedPath: string | undefined, isFolder: 
   const path = cleanPath(typedPath ?? '');
   const goesInside = !typedPath || typedPath.endsWith('/') || (path === '' && !isFolder);
   return goesInside ? cleanPath(joinPath(path, basename(resolve(source)))) : path;
-}
-
-async function scanFile(source: string, path: string): Promise<Scan> {
-  const stats = await stat(source, { bigint: true });
-  if (!stats.isFile()) throw cannotStore(source, path, SPECIAL_FILE);
-  return { sources: [fileSource(source, path, stats)], skipped: [] };
 }
 
 function cannotStore(source: string, path: string, cause: string): StrewError {

@@ -2,43 +2,102 @@ import { isUtf8 } from 'node:buffer';
 import type { BigIntStats, Dirent } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { sep } from 'node:path';
-import { joinPath, mapAhead, type Skipped, type Source } from '../../../web/engine/index.ts';
-import { errnoOf } from '../../node/util/files.ts';
+import {
+  joinPath,
+  mapAhead,
+  quote,
+  type Skipped,
+  type Source,
+  StrewError,
+} from '../../../web/engine/index.ts';
+import { errnoOf, ignoringSystemErrors } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
+import { Excludes, IGNORE_FILE, readPatterns } from './excludes.ts';
 import { fileSource, metaOfStats } from './file-source.ts';
 
 const STATS_AT_ONCE = 16;
 export const SPECIAL_FILE = 'it is a pipe, socket or device';
 
+export interface ScanOptions {
+  /** Patterns in gitignore's syntax, relative to the scanned folder. `readPatterns` reads a file's. */
+  exclude?: readonly string[] | undefined;
+  /** The local folders of the vault's own providers and cache. They need not exist. */
+  ownFolders?: readonly string[] | undefined;
+  /** For a mirror, which holds nothing but files and folders, and heeds no ignore file. */
+  isPlain?: boolean | undefined;
+}
+
 export interface Scan {
   /** In the order that the vault lists them, so that a later `get` reads neighbours together. */
   sources: Source[];
+  /** What could not be read. A folder stands for all that it holds. */
   skipped: Skipped[];
+  /** The vault paths of what was left out on purpose. A folder stands for all that it holds. */
+  excluded: string[];
+  /** Sentences for the user, none of them a failure. Reading the sources may add more. */
+  notes: string[];
 }
 
 interface Place {
   localPath: string;
   /** In the vault. */
   path: string;
+  name: string;
 }
 
 type Found = Place & { stats: BigIntStats };
 type Finding = Found | (Place & { cause: string });
+
+interface Walk {
+  scan: Scan;
+  isPlain: boolean;
+  ownFolders: BigIntStats[];
+  signal: AbortSignal;
+}
 
 /** Lists a folder that is to become `path`. It throws only if that folder itself is unreadable. */
 export async function scanFolder(
   localPath: string,
   path: string,
   signal: AbortSignal,
+  { exclude = [], ownFolders = [], isPlain = false }: ScanOptions = {},
 ): Promise<Scan> {
-  const scan: Scan = { sources: [], skipped: [] };
+  const scan: Scan = { sources: [], skipped: [], excluded: [], notes: [] };
   const stats = await stat(localPath, { bigint: true });
-  await addFolder(scan, { localPath, path, stats }, signal);
+  const own = await Promise.all(
+    ownFolders.map((it) => stat(it, { bigint: true }).catch(ignoringSystemErrors)),
+  );
+  const walk = { scan, isPlain, ownFolders: own.filter((it) => it !== undefined), signal };
+  await addFolder(walk, { localPath, path, name: '', stats }, Excludes.of(exclude));
   return scan;
 }
 
-async function addFolder(scan: Scan, folder: Found, signal: AbortSignal): Promise<void> {
-  const entries = await readdir(folder.localPath, { withFileTypes: true, encoding: 'buffer' });
+/** Lists one file that is to become `path`. A link to it is followed. */
+export async function scanFile(localPath: string, path: string): Promise<Scan> {
+  const scan: Scan = { sources: [], skipped: [], excluded: [], notes: [] };
+  const stats = await stat(localPath, { bigint: true });
+  if (!stats.isFile()) {
+    throw new StrewError(
+      'invalid',
+      `Cannot store ${quote(localPath)} as ${quote(path)}: ${SPECIAL_FILE}.`,
+    );
+  }
+  scan.sources.push(fileSource(localPath, path, stats));
+  return scan;
+}
+
+async function addFolder(walk: Walk, folder: Found, inherited: Excludes): Promise<void> {
+  const { scan, signal } = walk;
+  const all = await readdir(folder.localPath, { withFileTypes: true, encoding: 'buffer' });
+  const hasIgnoreFile =
+    !walk.isPlain && all.some((it) => !it.isDirectory() && it.name.toString() === IGNORE_FILE);
+  const excludes = hasIgnoreFile ? inherited.with(await patternsIn(folder, scan)) : inherited;
+  const entries = all.filter((entry) => {
+    const name = entry.name.toString();
+    const isExcluded = excludes.has(name, entry.isDirectory());
+    if (isExcluded) scan.excluded.push(joinPath(folder.path, name));
+    return !isExcluded;
+  });
   const meta = metaOfStats(folder.stats);
   if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path, ...meta });
   const findings: Finding[] = [];
@@ -50,8 +109,11 @@ async function addFolder(scan: Scan, folder: Found, signal: AbortSignal): Promis
       scan.skipped.push({ path, cause: finding.cause });
     } else if (finding.stats.isFile()) {
       scan.sources.push(fileSource(localPath, path, finding.stats));
+    } else if (walk.ownFolders.some((it) => isSameFile(it, finding.stats))) {
+      scan.excluded.push(path);
+      scan.notes.push(`Left out ${quote(localPath)}: it holds this vault’s own data or cache.`);
     } else {
-      await addFolder(scan, finding, signal).catch((error) => {
+      await addFolder(walk, finding, excludes.inside(finding.name)).catch((error) => {
         signal.throwIfAborted();
         scan.skipped.push({ path, cause: causeOf(error) });
       });
@@ -59,10 +121,29 @@ async function addFolder(scan: Scan, folder: Found, signal: AbortSignal): Promis
   }
 }
 
+async function patternsIn(folder: Place, scan: Scan): Promise<string[]> {
+  const path = folder.localPath + sep + IGNORE_FILE;
+  try {
+    if (!(await stat(path)).isFile()) throw new Error('it is not a file');
+    return await readPatterns(path);
+  } catch (error) {
+    scan.notes.push(`Cannot read ${quote(path)}, so it excludes nothing: ${causeOf(error)}.`);
+    return [];
+  }
+}
+
+function isSameFile(one: BigIntStats, other: BigIntStats): boolean {
+  return one.dev === other.dev && one.ino === other.ino;
+}
+
 async function examine(folder: Place, entry: Dirent<Buffer>): Promise<Finding> {
   const name = entry.name.toString();
   // Not `join`, which would cancel a ".." against a symbolic link before it.
-  const place = { localPath: folder.localPath + sep + name, path: joinPath(folder.path, name) };
+  const place = {
+    localPath: folder.localPath + sep + name,
+    path: joinPath(folder.path, name),
+    name,
+  };
   if (!isUtf8(entry.name)) return { ...place, cause: 'its name is not UTF-8' };
   const isLink = entry.isSymbolicLink();
   try {

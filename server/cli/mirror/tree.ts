@@ -46,7 +46,9 @@ export async function listTree(typed: string, signal: AbortSignal): Promise<Tree
   const tree: Tree = { top, isFolder, files: [], folders: [], faults: [], locks: [] };
   if (stats.isFile()) return { ...tree, files: [fileSource(top, '', stats)] };
   if (!isFolder) throw new StrewError('invalid', `Cannot read ${quote(typed)}: ${SPECIAL_FILE}.`);
-  const { sources, skipped } = await scanFolder(top, '', signal).catch(unreadable);
+  const { sources, skipped } = await scanFolder(top, '', signal, { isPlain: true }).catch(
+    unreadable,
+  );
   const isInLock = (path: string): boolean => dirname(path).split('/').some(isLockName);
   for (const source of sources.filter(({ path }) => !isInLock(path))) {
     if (source.type === 'file') tree.files.push(source);

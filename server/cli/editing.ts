@@ -40,7 +40,7 @@ export function refuseClash({ path, existing }: Clash): never {
 
 export async function printMoves(
   options: VaultOptions,
-  verb: 'Moved' | 'Restored',
+  verb: 'Moved' | 'Copied' | 'Restored',
   report: MoveReport,
 ): Promise<void> {
   const { moved, skipped, doubtful } = report;
@@ -50,7 +50,12 @@ export async function printMoves(
   });
   for (const path of skipped) lines.push(`Skipped ${quote(path)}: its name is taken.`);
   const result = {
-    moved: moved.map(({ from, to, type, isMerged }) => ({ from, to, type, merged: isMerged })),
+    [verb === 'Copied' ? 'copied' : 'moved']: moved.map(({ from, to, type, isMerged }) => ({
+      from,
+      to,
+      type,
+      merged: isMerged,
+    })),
     skipped,
     failed: doubtful.map((path) => ({ path, cause: 'another device deleted it at the same time' })),
   };

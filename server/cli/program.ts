@@ -24,6 +24,7 @@ const COMMANDS: Record<string, Record<string, LoadCommand>> = {
   Organising: {
     mkdir: () => import('./commands/mkdir.ts'),
     mv: () => import('./commands/mv.ts'),
+    cp: () => import('./commands/cp.ts'),
     search: () => import('./commands/search.ts'),
     info: () => import('./commands/info.ts'),
     versions: () => import('./commands/versions.ts'),

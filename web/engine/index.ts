@@ -190,6 +190,7 @@ export {
 export {
   chosenNames,
   type PendingUpload,
+  type Preview,
   type Skipped,
   type Upload,
   type UploadOptions,

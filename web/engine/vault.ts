@@ -30,6 +30,7 @@ import {
   Ancestry,
   Clashes,
   codingOfVersion,
+  copy,
   detailsOf,
   type FileDetails,
   type MoveOptions,
@@ -97,6 +98,8 @@ import {
   discardUpload,
   listPending,
   type PendingUpload,
+  type Preview,
+  previewUpload,
   Upload,
   type UploadOptions,
 } from './upload/index.ts';
@@ -368,9 +371,20 @@ export class Vault {
     await commitChange(this.#parts, { coding });
   }
 
-  /** A file that is there already gets a new version. Bad options throw before anything is sent. */
+  /** A file that differs from the vault's gets a new version. Bad options throw before anything is sent. */
   upload(sources: readonly Source[], options: UploadOptions & CodingRequest = {}): Upload {
     return new Upload(this.#parts, this.zones, sources, this.chooseCoding(options), options);
+  }
+
+  /** What `upload` would do with each source, in no order. It changes nothing. */
+  previewUpload(
+    sources: readonly Source[],
+    options: UploadOptions & CodingRequest = {},
+  ): AsyncGenerator<Preview> {
+    const coding = this.chooseCoding(options);
+    return this.#parts.session.stream(options.signal, (signal) =>
+      previewUpload(this.#parts, sources, coding, options, signal),
+    );
   }
 
   /** Uploads that have not ended, newest first. Uploading the same paths again resumes one. */
@@ -491,6 +505,11 @@ export class Vault {
   /** Files keep their versions and times, and no data is sent. */
   move(moves: readonly MoveRequest[], options: MoveOptions = {}): Promise<MoveReport> {
     return move(this.#parts, moves, options);
+  }
+
+  /** Copies current versions, which then share their data. The report lists them as `moved`. */
+  copy(copies: readonly MoveRequest[], options: MoveOptions = {}): Promise<MoveReport> {
+    return copy(this.#parts, copies, options);
   }
 
   /** Removes a file with its versions, or a folder with all in it. Counts the files. */

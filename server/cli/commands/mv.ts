@@ -1,55 +1,17 @@
 import type { Command } from 'commander';
-import { type ClashChoice, type MoveRequest, StrewError } from '../../../web/engine/index.ts';
-import { nonEmpty } from '../arguments.ts';
-import { edit, printMoves, refuseClash } from '../editing.ts';
-import { clashOption, examples, running, withVaultOptions } from '../options.ts';
-import { type VaultOptions, withVault } from '../vault-access.ts';
-
-interface MvOptions extends VaultOptions {
-  exact?: boolean;
-  onClash?: ClashChoice;
-}
+import { examples, running } from '../options.ts';
+import { rearranging, withRearrangingOptions } from '../rearranging.ts';
 
 export function define(command: Command): void {
-  withVaultOptions(command)
+  withRearrangingOptions(command, 'fail, and move nothing')
     .summary('move or rename files and folders')
     .description(
       'Moves each PATH to the last one: into it, if that is a folder or ends in "/". Files keep ' +
         'their versions and times, and no data is sent.',
     )
-    .usage('[options] <PATH...> <DESTINATION>')
-    .argument('<PATH>', 'a file or a folder in the vault', nonEmpty)
-    .argument('<MORE...>', 'further ones, and last the destination')
-    .option('-T, --exact', 'take the destination as the new path, even if it is a folder')
-    .addOption(clashOption('fail, and move nothing'))
     .addHelpText(
       'after',
       examples('mv tax.pdf tax-2025.pdf', 'mv a.jpg b.jpg Photos/ --on-clash skip'),
     )
-    .action(running(mv));
-}
-
-/** The last path is the destination. */
-async function mv(first: string, more: string[], options: MvOptions): Promise<void> {
-  const paths = [first, ...more];
-  const { exact, onClash = refuseClash } = options;
-  const sources = paths.slice(0, -1);
-  const destination = more.at(-1) ?? '';
-  // An unset shell variable must not come to mean the top folder.
-  if (paths.includes(''))
-    throw new StrewError('invalid', 'A path is empty. The top folder is "/".');
-  if (exact && sources.length > 1) throw new StrewError('invalid', '--exact moves one path only.');
-  await withVault(options, async (vault) => {
-    const there = await vault.find(destination);
-    const moves: MoveRequest[] = [];
-    for (const source of sources) {
-      const { path, name, type } = await vault.get(source);
-      // A folder finds itself when only the Unicode spelling of its name changes.
-      const isFolder = there?.type === 'folder' && there.path !== path;
-      const goesInside = !exact && (isFolder || sources.length > 1 || destination.endsWith('/'));
-      moves.push({ from: path, to: goesInside ? `${destination}/${name}` : destination, type });
-    }
-    const report = await edit(vault, (it) => vault.move(moves, { ...it, onClash }));
-    await printMoves(options, 'Moved', report);
-  });
+    .action(running(rearranging('move')));
 }

@@ -1,14 +1,15 @@
 import type { Catalog, FileVersion } from '../catalog/index.ts';
-import { downloadVersions, type FileEntry, type Version, versionsOf } from '../catalog/index.ts';
+import { type Entry, type FileEntry, type Version, versionsOf } from '../catalog/index.ts';
 import { clampTime } from '../format/index.ts';
 import type { Session, VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
 import type { FileSource } from '../transfer/index.ts';
-import { ByteSplitter } from '../transfer/index.ts';
-import { type Bytes, chunksOf, equalBytes, MIB } from '../util/index.ts';
+import { chunksOf } from '../util/index.ts';
+import type { Arrival } from './clashes.ts';
+import { findLeftovers } from './leftovers.ts';
+import { isSameContent } from './same-content.ts';
 import { identityOf, type Seen, SeenVersions } from './seen-versions.ts';
 
-const STEP_BYTES = 4 * MIB;
 const VERSIONS_AT_ONCE = 2000;
 
 type SeenVersion = Seen & { version: Version };
@@ -55,6 +56,17 @@ export class Ancestry {
     for (const versions of chunksOf(files, VERSIONS_AT_ONCE)) {
       await this.#seen.remember(versions.map((version) => ({ version, way: 'stored' })));
     }
+  }
+
+  /** What this device stored below `folder`, and `sources` no longer have. See `findLeftovers`. */
+  leftovers(
+    folder: string,
+    sources: readonly Arrival[],
+    { unseen = [], signal }: { unseen?: Iterable<string>; signal?: AbortSignal | undefined } = {},
+  ): Promise<Entry[]> {
+    return this.#parts.session.run(signal, (signal) =>
+      findLeftovers(this.#parts, folder, { sources, unseen: new Set(unseen) }, signal),
+    );
   }
 
   /** Whether the file's current version holds work that `source` lacks. */
@@ -121,51 +133,4 @@ export class Ancestry {
 
 function isSameStamp(version: FileVersion, other: FileVersion | FileSource): boolean {
   return version.size === other.size && version.modified === clampTime(other.modified);
-}
-
-/** Compares byte by byte. Undefined if one of the two cannot be read. */
-async function isSameContent(
-  catalog: Catalog,
-  version: FileVersion,
-  other: FileVersion | FileSource,
-  signal: AbortSignal,
-): Promise<boolean | undefined> {
-  const { size } = version;
-  if (size !== other.size) return false;
-  const timeless = (it: FileVersion): string => identityOf({ ...it, modified: 0 });
-  if (!('read' in other) && timeless(version) === timeless(other)) return true;
-  // The catalog's own memory budget: an upload that waits for this may hold all of the vault's.
-  const bytesOf = (it: FileVersion): AsyncGenerator<Bytes> =>
-    downloadVersions(
-      catalog,
-      catalog.view.data.context,
-      [it],
-      { offset: 0, length: size },
-      { signal },
-    );
-  const theirs = new ByteSplitter('read' in other ? partsOf(other) : bytesOf(other));
-  try {
-    for await (const ours of bytesOf(version)) {
-      let offset = 0;
-      for await (const part of theirs.take(ours.length)) {
-        if (!equalBytes(part, ours.subarray(offset, offset + part.length))) return false;
-        offset += part.length;
-      }
-    }
-    return true;
-  } catch {
-    signal.throwIfAborted();
-    return undefined;
-  } finally {
-    await theirs.close();
-  }
-}
-
-async function* partsOf(source: FileSource): AsyncGenerator<Bytes> {
-  const buffer = new Uint8Array(Math.min(source.size, STEP_BYTES));
-  for (let offset = 0; offset < source.size; offset += buffer.length) {
-    const part = buffer.subarray(0, source.size - offset);
-    await source.read(offset, part);
-    yield part;
-  }
 }

@@ -76,6 +76,13 @@ export class Names {
     return twin;
   }
 
+  /** For an entry of a folder that merges with this one: its name here, and whether it joins another. */
+  joining({ name, type }: Entry): { name: string; isJoined: boolean } {
+    const isJoined = this.listing.get(name, type) !== undefined;
+    const isTaken = !isJoined && this.listing.get(name) !== undefined;
+    return { name: isTaken ? this.takeFree(name, type) : name, isJoined };
+  }
+
   /** Takes "plan (2).txt" for "plan.txt", or the next number that is free. */
   takeFree(name: string, type: EntryType): string {
     const [, stem = name, copy = '1', extension = ''] =

@@ -111,6 +111,11 @@ export class Edit {
     this.remove({ path: from, type: 'file', records: versions.map(({ id }) => id) });
   }
 
+  /** As `carry`, but `from` keeps the version. */
+  copy(from: string, to: string, version: Version): void {
+    this.#add({ from, to, versions: [version] });
+  }
+
   /** As `carry`, for versions from history. A collector may be taking their data already. */
   bringBack(to: string, versions: readonly Version[]): void {
     this.#add({ from: undefined, to, versions });

@@ -1,6 +1,7 @@
 // Operations on the tree: moving, versions, the trash, search and totals.
 
-export { Ancestry } from './ancestry.ts';
+export { Ancestry, type AncestryParts } from './ancestry.ts';
+export { changeAttributes } from './attributes.ts';
 export {
   CLASH_CHOICES,
   type Clash,
@@ -10,6 +11,7 @@ export {
   type OnClash,
 } from './clash.ts';
 export { Clashes } from './clashes.ts';
+export { copy } from './copy.ts';
 export { codingOfVersion, detailsOf, type FileDetails } from './details.ts';
 export { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
 export { type MoveOptions, type MoveReport, makeFolder, move, rename } from './move.ts';
@@ -23,7 +25,9 @@ export {
   retentionOf,
   retentionSchema,
 } from './retention.ts';
+export { withSameContent } from './same-content.ts';
 export { type SearchOptions, search } from './search.ts';
+export { Stamps } from './stamps.ts';
 export { Totaller, type Totals } from './totals.ts';
 export { binsOf, itemsOf, Trash, type TrashItem } from './trash.ts';
 export { isSafelyStored, pastDataStateOf } from './version-data.ts';

@@ -35,18 +35,21 @@ export interface MovePlan {
 export async function requestsOf(
   catalog: Catalog,
   moves: readonly MoveRequest[],
+  verb: 'moved' | 'copied' = 'moved',
 ): Promise<Request[]> {
   const requests: Request[] = [];
   const folders = new Map<string, Promise<string>>();
   for (const { from, to, type } of moves) {
     const entry = await findEntry(catalog, from, type);
     if (!entry) throw notFound(from);
-    if (entry.path === '') throw new StrewError('invalid', 'The top folder cannot be moved.');
+    if (entry.path === '') throw new StrewError('invalid', `The top folder cannot be ${verb}.`);
     const { folder, name } = splitPath(cleanPath(to));
     if (name === '')
       throw new StrewError('invalid', `${quote(from)} needs a name at its new place.`);
     const spelled = await getOrAdd(folders, folder, () => spellFolder(catalog, folder, refuseFile));
     const path = joinPath(spelled, name);
+    if (path === entry.path && verb === 'copied')
+      throw new StrewError('invalid', `${quote(from)} cannot be copied onto itself.`);
     if (path !== entry.path) requests.push({ entry, from: entry.path, to: path });
     await catalog.breathe();
   }
@@ -54,9 +57,9 @@ export async function requestsOf(
   for (const { to } of requests) {
     const own = [...foldersAbove(to)].find((above) => leaving.has(above));
     if (own)
-      throw new StrewError('invalid', `The folder ${quote(own)} cannot be moved into itself.`);
+      throw new StrewError('invalid', `The folder ${quote(own)} cannot be ${verb} into itself.`);
   }
-  return outermost(requests);
+  return verb === 'moved' ? outermost(requests) : requests;
 }
 
 /** Each entry once, and none that goes along with a folder above it. */

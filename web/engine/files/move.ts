@@ -91,7 +91,11 @@ export function makeFolder(
 }
 
 /** Nothing moves if any path would get too long. */
-export async function carryOut(edit: Edit, { steps, skipped }: MovePlan): Promise<MoveReport> {
+export async function carryOut(
+  edit: Edit,
+  { steps, skipped }: MovePlan,
+  place = carry,
+): Promise<MoveReport> {
   for (const { entry, to } of steps) {
     checkStorable(to);
     edit.total += 1;
@@ -105,7 +109,7 @@ export async function carryOut(edit: Edit, { steps, skipped }: MovePlan): Promis
   for (const { entry, to, isMerged } of steps) {
     // What it merges with may have arrived in this record.
     if (isMerged && entry.type === 'folder') await edit.flush();
-    await carry(edit, entry, to, isMerged);
+    await place(edit, entry, to, isMerged);
   }
   await edit.flush();
   const moved = steps.map(({ entry, from, to, isMerged }) => ({
@@ -147,10 +151,8 @@ async function carryFolder(
   if (there) for (const { name } of entries) there.expect(name);
   else edit.addFolder({ ...attributesOf(folder), path: to });
   for (const entry of entries) {
-    const { name, type } = entry;
-    const isJoined = there?.listing.get(name, type) !== undefined;
-    const free = !isJoined && there?.listing.get(name) ? there.takeFree(name, type) : name;
-    await carry(edit, entry, joinPath(to, free), isJoined);
+    const { name, isJoined } = there?.joining(entry) ?? { name: entry.name, isJoined: false };
+    await carry(edit, entry, joinPath(to, name), isJoined);
   }
   edit.remove(folder);
 }

@@ -132,7 +132,9 @@ export class VersionOrder {
   }
 }
 
-function movingToTop(versions: ReadonlyMap<string, Version>): Pick<Lists, 'files' | 'removals'> {
+export function movingToTop(
+  versions: ReadonlyMap<string, Version>,
+): Pick<Lists, 'files' | 'removals'> {
   const moved = [...versions];
   return {
     files: moved.map(([path, version]) => {
@@ -144,7 +146,7 @@ function movingToTop(versions: ReadonlyMap<string, Version>): Pick<Lists, 'files
 }
 
 /** A version that another device made current at the same time, and that `before` now hides. */
-function rivalOf(before: FileEntry, file: FileEntry): Version | undefined {
+export function rivalOf(before: FileEntry, file: FileEntry): Version | undefined {
   const known = new Set(versionsOf(before).map(({ id }) => id));
   const versions = versionsOf(file);
   const recordOf = (version: Version | undefined): string | undefined => version?.id.split('.')[0];

@@ -6,6 +6,11 @@ export interface FileSource extends FileMeta {
   /** Where it goes in the vault. */
   path: string;
   size: number;
+  /**
+   * Any text that changes whenever the file does, such as its inode, size and times. A file that
+   * has the stamp that this device last stored it with is not read.
+   */
+  stamp?: string | undefined;
   /** Fills all of `target`. Throws if it cannot, or if the file has changed. */
   read(offset: number, target: Bytes): Promise<void>;
 }

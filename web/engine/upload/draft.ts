@@ -1,5 +1,5 @@
-import { isSameExtent } from '../catalog/index.ts';
-import type { ByteRange } from '../format/index.ts';
+import { type FileVersion, isSameExtent } from '../catalog/index.ts';
+import { type ByteRange, storableMetaOf } from '../format/index.ts';
 import type { Extent, FileSource } from '../transfer/index.ts';
 import { absorbRepeat, type FilePart, fileBytesOf } from '../transfer/index.ts';
 import { sum } from '../util/index.ts';
@@ -53,6 +53,14 @@ export class Draft {
       }
     }
     if (open) yield open;
+  }
+
+  /** Of a whole draft, once any long list is stored. */
+  get version(): FileVersion {
+    const where = this.list
+      ? { extents: this.list, indirect: true as const }
+      : { extents: [...this.extents()] };
+    return { size: this.file.size, ...storableMetaOf(this.file), ...where };
   }
 
   get stripes(): string[] {

@@ -7,5 +7,6 @@ export {
   listPending,
   type PendingUpload,
 } from './pending.ts';
+export { type Preview, previewUpload } from './preview.ts';
 export type { Skipped } from './progress.ts';
 export { Upload, type UploadOptions, type UploadProgress } from './upload.ts';

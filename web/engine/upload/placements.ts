@@ -68,7 +68,7 @@ export class Placements {
         break;
       case 'stripe-resumed': {
         const { id, packs } = event.stripe;
-        const stored = storedCountOf(event.stripe);
+        const stored = event.packs ?? storedCountOf(event.stripe);
         this.#reused.add(id);
         if (stored < packs.length) this.#incomplete.set(id, stored);
         else this.#incomplete.delete(id);

@@ -9,7 +9,7 @@ import {
 } from '../catalog/index.ts';
 import type { VersionOrder } from '../files/index.ts';
 import type { ByteRange } from '../format/index.ts';
-import { metaOf, storableMetaOf } from '../format/index.ts';
+import { metaOf } from '../format/index.ts';
 import type { FileSource, FolderSource, SentStripe, Stripe } from '../transfer/index.ts';
 import { type FilePart, fileBytesOf, wholeOf } from '../transfer/index.ts';
 import { type Bytes, chunksOf, randomBytes, toHex } from '../util/index.ts';
@@ -232,11 +232,7 @@ export class UploadRecorder {
       await this.#settings.catalog.breathe();
       if (!draft.isRecorded) {
         if (!(await this.#storeLongList(draft))) continue;
-        const { path, size } = draft.file;
-        const where = draft.list
-          ? { extents: draft.list, indirect: true as const }
-          : { extents: [...draft.extents()] };
-        this.#batch.add('files', { path, size, ...storableMetaOf(draft.file), ...where });
+        this.#batch.add('files', { path: draft.file.path, ...draft.version });
       }
       this.#batched.push(draft);
       if (this.#batch.isFull) await this.#commitBatch();
@@ -300,9 +296,9 @@ export class UploadRecorder {
     const stored = await this.#keepIntact(this.#unconfirmed.splice(0));
     await this.#removeReplaced(stored);
     await this.#settings.order.confirm(stored.map(({ file }) => file));
-    for (const { file } of stored) {
+    for (const { file, version } of stored) {
       this.#drafts.delete(file);
-      this.#settings.emit({ type: 'file-stored', file });
+      this.#settings.emit({ type: 'file-stored', file, version });
     }
   }
 

@@ -108,12 +108,19 @@ export async function adoptFinished(
   files: readonly FileSource[],
   onAdopted: OnAdopted,
 ): Promise<Set<string>> {
-  const held = new Set((await checkpointsIn(catalog, uploads)).flatMap(({ stripes }) => stripes));
+  const held = await stripesKeptBy(catalog, uploads);
   for (const file of held.size > 0 ? firstOfEachPath(files) : []) {
     const version = await catalog.read((view) => storedVersion(view, file, held));
     if (version && isSameMeta(version, file)) onAdopted(file, version);
   }
   return held;
+}
+
+export async function stripesKeptBy(
+  catalog: Catalog,
+  uploads: readonly PendingUpload[],
+): Promise<Set<string>> {
+  return new Set((await checkpointsIn(catalog, uploads)).flatMap(({ stripes }) => stripes));
 }
 
 /** Oldest first. */

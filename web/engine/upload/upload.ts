@@ -1,8 +1,7 @@
-import { findClash, newAction } from '../catalog/index.ts';
+import { newAction } from '../catalog/index.ts';
 import type { ZoneInUse, Zones } from '../dedup/index.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
-import { VersionOrder } from '../files/index.ts';
-import { whyInvalid } from '../format/index.ts';
+import { type EditParts, Stamps, VersionOrder } from '../files/index.ts';
 import type { Membership, Session } from '../membership/index.ts';
 import type { Inventory } from '../repair/index.ts';
 import { completeStripes, lossesSurvived, survivalOfUpload } from '../repair/index.ts';
@@ -10,7 +9,6 @@ import {
   type Chunking,
   type Coding,
   checkChunking,
-  DEFAULT_SCHEME,
   pieceCount,
   piecesNeeded,
   schemeById,
@@ -24,13 +22,15 @@ import {
   UploadPipeline,
 } from '../transfer/index.ts';
 import { type AbortScope, abortScope, gather, PauseGate } from '../util/index.ts';
+import { listCodingFor } from './comparison.ts';
 import { UploadControls } from './controls.ts';
 import { cutsChunks, Dispatcher, type DispatcherParts } from './dispatcher.ts';
 import { discardUpload, labelOf } from './pending.ts';
 import { Placements } from './placements.ts';
 import { UploadCounter, type UploadCounts, type UploadEvent } from './progress.ts';
 import { UploadRecorder } from './recorder.ts';
-import { findPredecessors } from './resume.ts';
+import { findPredecessors, stripesKeptBy } from './resume.ts';
+import { skipHeld } from './skipping.ts';
 
 export interface UploadOptions {
   /** Only for a scheme that cuts files by their content. Default: the zone's. */
@@ -73,15 +73,15 @@ export interface UploadProgress extends UploadCounts {
   limit: Limit | undefined;
 }
 
-interface UploadParts extends DispatcherParts {
+interface UploadParts extends DispatcherParts, EditParts {
   session: Session;
   membership: Membership;
   inventory: Inventory;
 }
 
 /**
- * An upload under way. Files that it has stored stay stored, however it ends. It resumes any
- * unfinished upload of the same paths.
+ * An upload under way. Files that it has stored stay stored, however it ends. It skips what the
+ * vault holds already, and resumes any unfinished upload of the same paths.
  *
  * Data flows from the dispatcher through the pipeline to the recorder. Those stages read the user's
  * controls and emit events, and the progress is folded from the events.
@@ -107,12 +107,14 @@ export class Upload {
   readonly #clock = new StageClock();
   readonly #counter: UploadCounter;
   readonly #placements = new Placements();
+  readonly #stamps: Stamps;
   #isCancelled = false;
 
   readonly #emit = (event: UploadEvent): void => {
     this.#counter.apply(event);
     this.#placements.apply(event);
     this.#recorder.apply(event);
+    if (event.type === 'file-stored') this.#stamps.addFile(event.file, event.version);
   };
 
   constructor(
@@ -130,6 +132,7 @@ export class Upload {
     this.#controls = controls;
     this.#counter = new UploadCounter(sources, controls, cutsChunks(coding));
     this.#parts = parts;
+    this.#stamps = new Stamps(parts);
     this.#scope = abortScope(parts.session.signal, options.signal);
     this.#retryPolicy = new RetryPolicy(options.pauseWhenShort ?? false);
     controls.onChange(() => this.#retryPolicy.retryNow());
@@ -160,7 +163,7 @@ export class Upload {
           ...writing,
         }),
     });
-    this.done = this.#run(sources, chunking, options.isFresh ?? false);
+    this.done = this.#run(sources, chunking, options);
     this.settled = this.#settle();
   }
 
@@ -203,7 +206,7 @@ export class Upload {
     const { sentBytes, lacking, lateProviders } = this.#counter.sending;
     return {
       ...this.#counter.counts,
-      notCurrent: this.#order.notCurrent,
+      notCurrent: this.#counter.behind.concat(this.#order.notCurrent),
       providers: providerSet.providers.map(({ id = '', label }) => ({
         label,
         sentBytes: sentBytes.get(id) ?? 0,
@@ -223,7 +226,7 @@ export class Upload {
   async #run(
     sources: readonly Source[],
     chunking: Chunking | undefined,
-    isFresh: boolean,
+    { isFresh = false, alwaysCurrent = false }: UploadOptions,
   ): Promise<UploadProgress> {
     const { signal } = this.#scope;
     const recorder = this.#recorder;
@@ -240,12 +243,12 @@ export class Upload {
     });
     const { related, replaced } = await findPredecessors(this.#parts.catalog, sources);
     recorder.continueFrom(replaced);
-    for (const source of sources) {
+    const { coding, threshold } = this;
+    const resumed = await stripesKeptBy(this.#parts.catalog, related);
+    const settings = { coding, threshold, alwaysCurrent, stamps: this.#stamps, resumed, signal };
+    for (const source of await skipHeld(this.#parts, settings, sources, this.#emit)) {
       signal.throwIfAborted();
-      const cause =
-        whyInvalid(source.path) ?? (await findClash(this.#parts.catalog, source.path, source.type));
-      if (cause) this.#emit({ type: 'source-refused', source, cause });
-      else if (source.type === 'file') recorder.addFile(source);
+      if (source.type === 'file') recorder.addFile(source);
       else await recorder.addFolder(source);
     }
     await dispatcher.resume(related);
@@ -254,6 +257,7 @@ export class Upload {
       await this.#gate.run(signal, (stop) => dispatcher.send(stop));
       await recorder.conclude();
     } while (recorder.files.length > 0);
+    await this.#saveStamps();
     return this.progress();
   }
 
@@ -307,6 +311,7 @@ export class Upload {
       () => false,
     );
     await this.#pipeline.settled();
+    await this.#saveStamps();
     // Neither failure loses anything: late packs are found as "tried", and checkpoints expire.
     if (!signal.aborted) await this.#recorder.recordLatePacks().catch(() => {});
     // If this fails, the result shows that the files survive fewer losses.
@@ -325,6 +330,11 @@ export class Upload {
       : 0;
     this.#scope.abort();
     return Math.min(seen, lossesSurvived(packs, piecesNeeded(this.coding)));
+  }
+
+  /** Without them, the next upload compares the files by their content. */
+  #saveStamps(): Promise<void> {
+    return this.#stamps.save().catch(() => {});
   }
 
   /**
@@ -346,11 +356,6 @@ export class Upload {
       this.#emit({ type: 'stripe-resumed', stripe, bytes: 0 });
     }
   }
-}
-
-/** A list of extents would deduplicate against nothing. */
-function listCodingFor(coding: Coding): Coding {
-  return schemeById(coding.scheme).deduplication ? { ...coding, scheme: DEFAULT_SCHEME } : coding;
 }
 
 function checkChunkingFor(coding: Coding, chunking: Chunking): Chunking {

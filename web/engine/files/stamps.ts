@@ -1,0 +1,95 @@
+import * as v from 'valibot';
+import { type Catalog, type FileVersion, listFolder } from '../catalog/index.ts';
+import { splitPath, storableMetaOf } from '../format/index.ts';
+import { sign, type VaultKeys } from '../membership/index.ts';
+import type { FileSource } from '../transfer/index.ts';
+import { getOrAdd, toHex, utf8 } from '../util/index.ts';
+import { identityOf } from './seen-versions.ts';
+
+const NAME_BYTES = 16;
+/** In place of a file's content. */
+const FOLDER = '/';
+
+const tableSchema = v.array(v.tuple([v.string(), v.string(), v.string()]));
+type Table = Map<string, { stamp: string; content: string }>;
+
+/**
+ * What this device has stored at each path: the local file's stamp, and the content that it became.
+ * It only ever picks among the versions that the catalog has. One cache entry holds a whole folder.
+ */
+export class Stamps {
+  readonly #catalog: Catalog;
+  readonly #key: CryptoKey;
+  readonly #tables = new Map<string, Promise<Table>>();
+  readonly #news = new Map<string, Table>();
+
+  constructor({ catalog, keys }: { catalog: Catalog; keys: VaultKeys }) {
+    this.#catalog = catalog;
+    this.#key = keys.seen;
+  }
+
+  /** The version that the source was stored as, if the source has not changed since. */
+  async find<Found extends FileVersion>(
+    { path, stamp }: FileSource,
+    versions: readonly Found[],
+  ): Promise<Found | undefined> {
+    const known = stamp === undefined ? undefined : await this.#at(path);
+    if (!known || known.stamp !== stamp) return undefined;
+    return versions.find((it) => contentOf(it) === known.content);
+  }
+
+  /** Whether this device has stored that version at the path or, without one, a folder. */
+  async hasStored(path: string, version?: FileVersion): Promise<boolean> {
+    return (await this.#at(path))?.content === (version ? contentOf(version) : FOLDER);
+  }
+
+  addFile({ path, stamp = '' }: FileSource, version: FileVersion): void {
+    this.#add(path, stamp, contentOf(version));
+  }
+
+  addFolder(path: string): void {
+    this.#add(path, '', FOLDER);
+  }
+
+  /** It forgets the names that the vault no longer has. */
+  async save(): Promise<void> {
+    for (const [folder, news] of this.#news) {
+      this.#news.delete(folder);
+      const listing = await listFolder(this.#catalog, folder);
+      const table = new Map([...(await this.#load(folder)), ...news]);
+      const rows = [...table].flatMap(([name, { stamp, content }]) =>
+        listing.get(name) ? [[name, stamp, content]] : [],
+      );
+      await this.#catalog.view.data.store.setValue(await this.#keyOf(folder), rows);
+    }
+    this.#tables.clear();
+  }
+
+  #add(path: string, stamp: string, content: string): void {
+    const { folder, name } = splitPath(path);
+    getOrAdd(this.#news, folder, () => new Map()).set(name, { stamp, content });
+  }
+
+  async #at(path: string): Promise<ReturnType<Table['get']>> {
+    const { folder, name } = splitPath(path);
+    return (await getOrAdd(this.#tables, folder, () => this.#load(folder))).get(name);
+  }
+
+  async #load(folder: string): Promise<Table> {
+    const { store } = this.#catalog.view.data;
+    const rows = (await store.value(await this.#keyOf(folder), tableSchema)) ?? [];
+    return new Map(rows.map(([name, stamp, content]) => [name, { stamp, content }]));
+  }
+
+  async #keyOf(folder: string): Promise<string> {
+    // JSON keeps apart the names that are not well-formed text.
+    const name = await sign(this.#key, utf8(JSON.stringify(folder)));
+    return `stamps/${toHex(name.subarray(0, NAME_BYTES))}`;
+  }
+}
+
+/** A version with no data, such as a symbolic link, is its attributes. */
+function contentOf(version: FileVersion): string {
+  if (version.size === 0) return JSON.stringify(storableMetaOf(version));
+  return identityOf({ ...version, modified: 0 });
+}

@@ -1,0 +1,70 @@
+import type { FileEntry, FileVersion } from '../catalog/index.ts';
+import { Ancestry, changeAttributes, type EditParts } from '../files/index.ts';
+import type { FileSource, Source } from '../transfer/index.ts';
+import {
+  Comparer,
+  type ComparisonParts,
+  type ComparisonSettings,
+  type Held,
+} from './comparison.ts';
+import type { UploadEvent } from './progress.ts';
+
+/** The first stage of an upload: deals with what the vault holds already, and gives the rest. */
+export async function skipHeld(
+  parts: ComparisonParts & EditParts,
+  settings: ComparisonSettings,
+  sources: readonly Source[],
+  emit: (event: UploadEvent) => void,
+): Promise<Source[]> {
+  const { stamps, signal } = settings;
+  const comparer = new Comparer(parts, settings);
+  const rest: Source[] = [];
+  const restated = new Map<FileEntry, FileSource>();
+  /** Current versions that this device has been found to have, and so may replace. */
+  const matched: FileVersion[] = [];
+  const reliedOn = new Set<string>();
+  const relyOn = ({ stripes }: Held): void => {
+    for (const stripe of stripes.filter(({ id }) => !reliedOn.has(id))) {
+      reliedOn.add(stripe.id);
+      emit({ type: 'stripe-resumed', stripe, bytes: 0, packs: comparer.soundPacks.get(stripe.id) });
+    }
+  };
+  for await (const it of comparer.compare(sources)) {
+    if (it.state === 'refused') {
+      emit({ type: 'source-refused', source: it.source, cause: it.cause });
+      continue;
+    }
+    const { source } = it;
+    if (source.type === 'folder' && !(await stamps.hasStored(source.path)))
+      stamps.addFolder(source.path);
+    if (!('held' in it) || !it.held) {
+      if (it.state !== 'unchanged') rest.push(source);
+      if (it.state === 'changed' && source.type === 'file')
+        emit({ type: 'file-differs', file: source });
+      continue;
+    }
+    relyOn(it.held);
+    const { file, version, isKnown } = it.held;
+    if (it.state === 'attributes') {
+      restated.set(file, it.source);
+      continue;
+    }
+    if (!isKnown) stamps.addFile(it.source, version);
+    if (!isKnown && it.state === 'unchanged') matched.push(version);
+    emit({ type: 'file-held', file: it.source, state: it.state });
+  }
+  const changed = restated.size > 0 ? await changeAttributes(parts, restated, signal) : undefined;
+  for (const [file, source] of restated) {
+    const version = changed?.get(file);
+    if (version) {
+      stamps.addFile(source, version);
+      matched.push(version);
+      emit({ type: 'file-held', file: source, state: 'attributes' });
+    } else {
+      rest.push(source);
+      emit({ type: 'file-differs', file: source });
+    }
+  }
+  await new Ancestry(parts).allowReplacing(matched);
+  return rest;
+}

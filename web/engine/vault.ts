@@ -212,6 +212,12 @@ export class Vault {
     }));
   }
 
+  /** As the providers file has them, with their credentials. */
+  get providerConfigs(): ProviderConfig[] {
+    const { session } = this.#parts;
+    return session.providers.map((it) => session.configOf(it));
+  }
+
   /** Providers beyond its k + r. A replacement that stopped part-way has left its new one here. */
   get spareProviders(): { label: string; id: string; config: ProviderConfig }[] {
     const { membership, session } = this.#parts;

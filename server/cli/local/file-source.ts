@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import type { Bytes, FileMeta, FileSource } from '../../../web/engine/index.ts';
 import { readAt } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
+import { withStamp } from './stamp.ts';
 
 /** A pipe that has taken the file's place must not block the opening. */
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -18,7 +19,7 @@ export function metaOfStats(stats: BigIntStats): FileMeta {
 /** The file as it was when `listed` was taken. Any later state fails to read. */
 export function fileSource(localPath: string, path: string, listed: BigIntStats): FileSource {
   const stamp = stampOf(listed);
-  return {
+  const source: FileSource = {
     type: 'file',
     path,
     size: Number(listed.size),
@@ -28,6 +29,7 @@ export function fileSource(localPath: string, path: string, listed: BigIntStats)
         throw new Error(causeOf(cause), { cause });
       }),
   };
+  return withStamp(source, stamp, listed);
 }
 
 async function readUnchanged(

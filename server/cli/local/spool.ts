@@ -14,23 +14,27 @@ const BLOCK_BYTES = 16;
 /** Deciphering gives a new buffer, so a stripe is done in small steps. */
 const STEP_BYTES = 65_536;
 
-/**
- * Reads the output of `command` or else standard input to its end, and holds it in `folder` for the
- * length of `task`.
- */
+/** A command's output, a stream to open, or else standard input. */
+export interface Input {
+  command?: readonly string[];
+  open?(): Readable;
+}
+
+/** Reads the input to its end, and holds it in `folder` for the length of `task`. */
 export async function withSpool(
   folder: string,
-  command: readonly string[] | undefined,
+  { command, open: openInput }: Input,
   signal: AbortSignal,
   task: (spool: Spool) => Promise<void>,
 ): Promise<void> {
-  if (!command && process.stdin.isTTY) note('Reading standard input. End it with Ctrl-D.');
+  if (!command && !openInput && process.stdin.isTTY)
+    note('Reading standard input. End it with Ctrl-D.');
   const spool = await Spool.open(folder).catch(cannotHoldIn(folder));
   try {
     const reading = (show?: Show): Promise<void> => {
       const take = (input: Readable): Promise<void> =>
         spool.take(input, signal, () => show?.(0, `Read ${formatBytes(spool.size)}`));
-      return command ? readCommand(command, signal, take) : take(process.stdin);
+      return command ? readCommand(command, signal, take) : take(openInput?.() ?? process.stdin);
     };
     // A bar would draw over what is being typed.
     await (process.stdin.isTTY ? reading() : withStatus(reading));

@@ -73,7 +73,9 @@ function reading(vault: Vault): Public.Files & Pick<Public.Vault, 'search'> {
   };
 }
 
-function changing(vault: Vault): Pick<Public.Vault, 'upload' | 'makeFolder' | 'move' | 'remove'> {
+function changing(
+  vault: Vault,
+): Pick<Public.Vault, 'upload' | 'makeFolder' | 'copy' | 'move' | 'remove'> {
   return {
     upload: (sources, options = {}) => upload(vault, sources, options),
     async makeFolder(path, { signal } = {}) {
@@ -82,6 +84,10 @@ function changing(vault: Vault): Pick<Public.Vault, 'upload' | 'makeFolder' | 'm
     async move(from, to, { onClash, signal } = {}) {
       const report = await change(vault, () => vault.move([{ from, to }], { onClash, signal }));
       return report.skipped.length > 0 ? undefined : (newPathIn(report) ?? cleanPath(to));
+    },
+    async copy(from, to, { onClash, signal } = {}) {
+      const report = await change(vault, () => vault.copy([{ from, to }], { onClash, signal }));
+      return newPathIn(report);
     },
     async remove(path, { signal } = {}) {
       await change(vault, async () => vault.remove(await vault.get(path), { signal }));

@@ -221,6 +221,8 @@ export interface Vault extends Files {
   makeFolder(path: string, options?: Abortable): Promise<void>;
   /** `to` is the whole new path. Gives the path that it has now, or undefined if it was skipped. */
   move(from: string, to: string, options?: ClashOptions): Promise<string | undefined>;
+  /** As `move`, but `from` stays. No data is sent. */
+  copy(from: string, to: string, options?: ClashOptions): Promise<string | undefined>;
   /** Removes a file with its versions, or a folder with all in it. History can undo that. */
   remove(path: string, options?: Abortable): Promise<void>;
 

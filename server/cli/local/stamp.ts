@@ -1,0 +1,25 @@
+import type { BigIntStats } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FileSource } from '../../../web/engine/index.ts';
+
+/** File systems take their times from a clock that ticks. FAT's does so every two seconds. */
+const TICK_MS = { fine: 20, coarse: 2000 };
+
+/**
+ * Lets an upload know the file again without reading it. A change within the tick of the last one
+ * leaves the times as they are, so reading waits until that tick is over.
+ */
+export function withStamp(source: FileSource, stamp: string, stats: BigIntStats): FileSource {
+  const tickMs = stats.ctimeNs % 1_000_000_000n === 0n ? TICK_MS.coarse : TICK_MS.fine;
+  const leftMs = (): number => Number(stats.ctimeMs) + tickMs - Date.now();
+  // The file system's clock is ahead, so nothing shows when its tick ends.
+  if (leftMs() > 2 * tickMs) return source;
+  return {
+    ...source,
+    stamp,
+    async read(offset, target) {
+      if (leftMs() > 0) await sleep(Math.min(2 * tickMs, leftMs()));
+      return source.read(offset, target);
+    },
+  };
+}

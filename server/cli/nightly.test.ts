@@ -1,0 +1,102 @@
+import { execFileSync } from 'node:child_process';
+import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { writeTree } from '../testing/cli/trees.ts';
+import { strewWith } from '../testing/cli/vaults.ts';
+
+const PROVIDERS = ['a', 'b', 'c'];
+const TREE = { 'home/notes': 'notes', 'home/work/plan': 'plan', 'home/work/old/draft': 'draft' };
+
+async function start(paths = PROVIDERS) {
+  const strew = await strewWith(paths.map((path) => ({ type: 'folder', path })));
+  await strew.ok('init', '--keyless');
+  await writeTree(strew.folder, TREE);
+  expect(await strew.json('put', 'home')).toMatchObject({ newFiles: 3, failed: [] });
+  const objects = () =>
+    Promise.all(
+      paths.map(async (it) => (await readdir(strew.path(it), { recursive: true })).sort()),
+    );
+  const names = async () =>
+    (await strew.json('ls', '-R', 'home')).entries.map((it) => it.path).sort();
+  return { strew, objects, names };
+}
+
+test('an unchanged folder writes nothing, from any cache, and a hidden change is found', async () => {
+  const { strew, objects } = await start();
+  const before = await objects();
+  expect((await strew.ok('put', 'home')).stdout).toContain('0 new, 0 changed, 3 unchanged.');
+  const fromNothing = await strew.json('put', 'home', '--cache', strew.path('other cache'));
+  expect(fromNothing).toMatchObject({ unchangedFiles: 3, newBytes: 0, survives: 1 });
+  expect(await objects()).toEqual(before);
+
+  const path = strew.path('home/notes');
+  const { atime, mtime } = await stat(path);
+  await writeFile(path, 'NOTES');
+  await utimes(path, atime, mtime);
+  expect(await strew.json('put', 'home')).toMatchObject({ changedFiles: 1, unchangedFiles: 2 });
+  expect((await strew.ok('get', 'home/notes', '-')).stdout).toBe('NOTES');
+});
+
+test('--delete trashes what this device stored, and --dry-run only says so', async () => {
+  const { strew, objects, names } = await start();
+  await writeTree(strew.folder, { theirs: 'theirs', 'home/new': 'new', 'home/x.log': 'log' });
+  await strew.ok('put', 'theirs', 'home/work/', '--cache', strew.path('other cache'));
+  await rm(strew.path('home/work'), { recursive: true });
+  await writeFile(strew.path('patterns'), '\ufeff*.log\r\n');
+  const put = ['put', 'home', '--delete', '--exclude', '/notes', '--exclude-from', 'patterns'];
+  const before = await objects();
+  const trashed = ['home/work/old', 'home/work/plan'];
+  expect(await strew.json(...put, '--dry-run')).toMatchObject({ new: ['home/new'], trashed });
+  expect(await objects()).toEqual(before);
+  expect(await strew.json(...put)).toMatchObject({ newFiles: 1, excluded: 2, trashed });
+  expect(await names()).toEqual(['home/new', 'home/notes', 'home/work', 'home/work/theirs']);
+  await strew.ok('trash', 'restore', 'home/work/old');
+  expect((await strew.ok('get', 'home/work/old/draft', '-')).stdout).toBe('draft');
+});
+
+test('--delete stops at a folder that has no files', async () => {
+  const { strew, names } = await start();
+  await rm(strew.path('home'), { recursive: true });
+  await mkdir(strew.path('home/lost+found'), { recursive: true });
+  expect(await strew.fails('put', 'home', '--delete')).toContain('not mounted');
+  expect(await names()).toContain('home/notes');
+  await strew.ok('put', 'home', '--delete', '--allow-empty');
+  expect(await names()).toEqual(['home/lost+found']);
+});
+
+test('a file that has become a folder, and the reverse, take the old one’s place', async () => {
+  const { strew, names } = await start();
+  for (const path of ['home/notes', 'home/work']) await rm(strew.path(path), { recursive: true });
+  await writeTree(strew.folder, { 'home/notes/today': 'today', 'home/work': 'work' });
+  const expected = { newFiles: 2, trashed: ['home/notes', 'home/work'], failed: [] };
+  expect(await strew.json('put', 'home', '-n')).toMatchObject(expected);
+  expect(await strew.json('put', 'home')).toMatchObject(expected);
+  expect(await names()).toEqual(['home/notes', 'home/notes/today', 'home/work']);
+});
+
+test('a folder that holds the vault’s providers and cache does not store them', async () => {
+  const { strew } = await start(PROVIDERS.map((it) => `home/${it}`));
+  const { stdout, stderr } = await strew.ok('put', 'home', '--cache', strew.path('home/cache'));
+  expect(stdout).toContain('0 new, 0 changed, 3 unchanged, 4 excluded.');
+  expect(stderr).toContain('this vault’s own data');
+});
+
+test('a named pipe is stored as standard input is', async () => {
+  const { strew } = await start();
+  execFileSync('mkfifo', [strew.path('pipe')]);
+  await Promise.all([writeFile(strew.path('pipe'), 'dump'), strew.ok('put', 'pipe', 'db.sql')]);
+  expect((await strew.ok('get', 'db.sql', '-')).stdout).toBe('dump');
+});
+
+test('cp sends no data, and refuses to overwrite', async () => {
+  const { strew } = await start();
+  const packs = () => readdir(strew.path('a/packs'), { recursive: true });
+  const before = await packs();
+  expect(await strew.json('cp', 'home/work', 'home/notes', 'copy')).toMatchObject({
+    copied: [{ to: 'copy/work' }, { to: 'copy/notes' }],
+  });
+  expect(await strew.fails('cp', 'home/work/plan', 'copy/notes')).toContain('--on-clash');
+  expect(await packs()).toEqual(before);
+  await strew.ok('get', 'copy', 'out');
+  expect(await readFile(strew.path('out/work/old/draft'), 'utf8')).toBe('draft');
+});

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { messageOf } from '../web/engine/errors.ts';
+import { millionSuite } from './catalog/million.ts';
 import { catalogSuite } from './catalog/suite.ts';
 import { dedupSuite } from './dedup/suite.ts';
 import { folderSuite } from './folder/suite.ts';
@@ -20,6 +21,7 @@ const SUITES = {
   folder: folderSuite,
   dedup: dedupSuite,
   kernel: kernelSuite,
+  million: millionSuite,
   node: nodeSuite,
   page: pageSuite,
   schemes: schemesSuite,

@@ -1,4 +1,4 @@
-import { randomFillSync } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import type { TryOut } from '../../e2e/support/strew.ts';
 import { openVault } from '../../web/engine/open.ts';
 import type { FileSource } from '../../web/engine/transfer/index.ts';
@@ -7,8 +7,8 @@ import type { Vault } from '../../web/engine/vault.ts';
 import { inlinePlatform } from '../harness/inline-platform.ts';
 
 export const TOP_FOLDERS = 20;
-const FILES_PER_FOLDER = 50;
-const FILE_BYTES = 100;
+export const FILES_PER_FOLDER = 50;
+export const FILE_BYTES = 100;
 /** The last files come in uploads too small for a snapshot, so that records lie on top of it. */
 const LATE_UPLOADS = 10;
 
@@ -32,13 +32,26 @@ export async function fillVault(tryOut: TryOut, files: number): Promise<void> {
   }
 }
 
-export function sourceOf(index: number): FileSource {
+export function* sourcesOf(files: number): Generator<FileSource> {
+  for (let index = 0; index < files; index++) yield sourceOf(index);
+}
+
+export function folderOf(index: number): string {
   const folder = Math.floor(index / FILES_PER_FOLDER);
+  return `project-${folder % TOP_FOLDERS}/album-${folder}`;
+}
+
+/** It does not compress. */
+export function contentOf(index: number): Buffer {
+  return createHash('shake128', { outputLength: FILE_BYTES }).update(`${index}`).digest();
+}
+
+export function sourceOf(index: number): FileSource {
   return {
     type: 'file',
-    path: `project-${folder % TOP_FOLDERS}/album-${folder}/IMG_${index}.jpg`,
+    path: `${folderOf(index)}/IMG_${index}.jpg`,
     size: FILE_BYTES,
     modified: 1.7e12 + ((index * 7_919_993) % 3e10),
-    read: async (_offset, target) => void randomFillSync(target),
+    read: async (offset, target) => void contentOf(index).copy(target, 0, offset),
   };
 }

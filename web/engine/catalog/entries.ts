@@ -100,13 +100,16 @@ function entryOf(rows: EntryRow[]): Entry {
     return { ...attributesOf(newest), type: 'folder', name, path, modified, origin, records };
   }
   const earlier = older.length === 0 ? NONE : (older as FileRow[]).map(versionOf);
-  return { ...versionOf(newest), type: 'file', name, path, earlier, records };
+  // After a spread, V8 would give every entry a hidden class of its own, which doubles its size.
+  return Object.assign(versionOf(newest), { type: 'file' as const, name, path, earlier, records });
 }
 
 /** `indirect` is always there, so that a version spread over its file replaces the current one's. */
 function versionOf(row: FileRow): Version {
   const { version, stored, placed } = row;
-  return { indirect: undefined, ...version, id: rowId(row), stored, placed };
+  // A parsed list has spare room, and a copy has none.
+  const extents = version.extents.slice();
+  return { indirect: undefined, ...version, extents, id: rowId(row), stored, placed };
 }
 
 export function newestFirst(a: EntryRow, b: EntryRow): number {

@@ -1,7 +1,7 @@
 import { isUnreadable } from '../errors.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
 import type { Catalog } from './catalog.ts';
-import type { StoredData } from './changes.ts';
+import type { Move, StoredData } from './changes.ts';
 import { bestOf, copiesOf, extentRunsOf, type Place } from './locate.ts';
 import { groupsOf } from './merge.ts';
 import { type FileRow, isMarked, KEYS, type StripeRow } from './rows.ts';
@@ -55,7 +55,11 @@ export class StripeTable {
   }
 
   #add(row: StripeRow): void {
-    const { id, stripe, former, moves, fate, isDisputed } = row;
+    const { id, stripe, former, fate, isDisputed } = row;
+    // Parsed lists have spare room, and copies have none.
+    const moves = row.moves.map(
+      ({ to, ranges }): Move => ({ from: id, to, ranges: ranges.map(([a, b, c]) => [a, b, c]) }),
+    );
     this.#rows.set(
       id,
       isPlain(row) ? id : { stripe: !!stripe, former: !!former, moves, fate, isDisputed },

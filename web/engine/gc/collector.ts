@@ -160,6 +160,12 @@ export class Collector {
 
   /** Deleting comes before repacking, which needs room. */
   async #collect(slice: Slice, window: Window): Promise<void> {
+    const codings = await this.#freeUnused(slice, window);
+    for await (const moved of this.#repack(codings)) await this.#free(moved, window);
+  }
+
+  /** Gives only the plan for repacking, so that the slice's references can leave memory. */
+  async #freeUnused(slice: Slice, window: Window): Promise<Group[][]> {
     const { catalog } = this.#parts;
     const signal = this.#signal;
     this.#reportProgress('looking');
@@ -182,7 +188,11 @@ export class Collector {
     for (const round of chunksOf([...candidates].sort(), roundSizeFor(candidates.size)))
       waiting = await this.#free(new Set(round), window, waiting);
     await this.#free(new Set(), window, waiting);
-    for await (const moved of this.#repack(found)) await this.#free(moved, window);
+    const options = {
+      erasesAll: this.#options.now ?? false,
+      stripeBytes: catalog.tuning.stripeBytes,
+    };
+    return catalog.read((view) => planRepacking(view, found, options));
   }
 
   /** Sweeps stripes, and deletes their packs. Gives the orphans that it has left. */
@@ -269,13 +279,7 @@ export class Collector {
   }
 
   /** Gives the stripes that have been copied, a round at a time. */
-  async *#repack(found: References): AsyncGenerator<Set<string>> {
-    const { catalog } = this.#parts;
-    const options = {
-      erasesAll: this.#options.now ?? false,
-      stripeBytes: catalog.tuning.stripeBytes,
-    };
-    const codings = await catalog.read((view) => planRepacking(view, found, options));
+  async *#repack(codings: readonly Group[][]): AsyncGenerator<Set<string>> {
     const total = sum(codings.flat().map(({ remnants }) => remnants.length));
     const refusals = total > 0 ? await this.#deletingRefusals() : undefined;
     if (codings.flat().some(({ isMerge }) => !isMerge))

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { ProviderSet } from '../providers/index.ts';
-import { Budget, BufferPool, type Bytes, type Memo, MIB } from '../util/index.ts';
+import { Budget, BufferPool, type Bytes, KIB, type Memo, MIB } from '../util/index.ts';
 import type { CoderPool } from './coder-pool.ts';
 
 /** Data and packs of all stripes in flight: two default stripes being coded and one sent, or four sent. */
@@ -10,6 +10,8 @@ const STRAGGLER_BUDGET_BYTES = 48 * MIB;
 /** Buffers in use and idle ones together: the budget, and one stripe's data more. */
 const POOLED_BYTES = STRIPE_BUDGET_BYTES + 16 * MIB;
 const HEAD_CACHE_BYTES = 4 * MIB;
+/** What a cached head takes beside its bytes. For a tiny pack that is most of it. */
+const HEAD_OVERHEAD_BYTES = KIB;
 
 /** Something stored that failed its check. The operation that met it may still have succeeded. */
 export interface Problem {
@@ -40,7 +42,7 @@ export class TransferContext {
   /** Checked heads of packs, by hash. */
   readonly heads: Memo<Bytes> = new LRUCache<string, Bytes>({
     maxSize: HEAD_CACHE_BYTES,
-    sizeCalculation: (head) => head.length,
+    sizeCalculation: (head) => head.length + HEAD_OVERHEAD_BYTES,
   });
 
   constructor(providerSet: ProviderSet, coders: CoderPool, report: (problem: Problem) => void) {

@@ -8,6 +8,7 @@ import {
   type Vault,
 } from '../../web/engine/index.ts';
 import { PartlyDone } from './failures.ts';
+import { keepHeapSmall } from './heap.ts';
 import { printResult, warn } from './output.ts';
 import { withStatus } from './progress.ts';
 import { type VaultOptions, warnOfAbsentProviders } from './vault-access.ts';
@@ -18,6 +19,7 @@ export async function edit<Result>(
   change: (options: EditOptions) => Promise<Result>,
   onCommit?: EditOptions['onCommit'],
 ): Promise<Result> {
+  keepHeapSmall();
   const result = await withStatus((show) =>
     change({
       onCommit,

@@ -1,10 +1,12 @@
 import type { MaintenanceProgress } from '../../web/engine/index.ts';
 import { STAGE_LABELS } from '../../web/engine/index.ts';
+import { keepHeapSmall } from './heap.ts';
 import { describeProgress, withStatus } from './progress.ts';
 
 export function withMaintenanceProgress<Result>(
   task: (onProgress: (progress: MaintenanceProgress) => void) => Promise<Result>,
 ): Promise<Result> {
+  keepHeapSmall();
   let startedAt = 0;
   return withStatus((show) =>
     task((progress) => {

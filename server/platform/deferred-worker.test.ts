@@ -15,7 +15,8 @@ test('small jobs start no worker until they add up', async () => {
   const { worker, encode, start, stop } = deferred();
   expect([await encode(MIB), await encode(MIB)]).toEqual(['inline', 'inline']);
   expect(start).not.toHaveBeenCalled();
-  expect([await encode(1), await encode(1)]).toEqual(['worker', 'worker']);
+  expect([await encode(MIB / 8), await encode(MIB / 8)]).toEqual(['worker', 'worker']);
+  expect(await encode(100)).toBe('inline');
   worker.stop();
   expect(start).toHaveBeenCalledOnce();
   expect(stop).toHaveBeenCalledOnce();

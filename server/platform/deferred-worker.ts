@@ -1,14 +1,17 @@
 import type { Coder, CodingWorker, DecodeJob } from '../../web/engine/transfer/index.ts';
-import { MIB, sum } from '../../web/engine/util/index.ts';
+import { KIB, MIB, sum } from '../../web/engine/util/index.ts';
 
 /** Coding this much takes less time than starting a thread, which many commands then never need. */
 const INLINE_BYTES = 2 * MIB;
+/** Coding this much takes less time than handing it to a thread. */
+const TINY_BYTES = 4 * KIB;
 
-/** Gives the first small jobs to `inline`, on this thread, and starts the worker for all others. */
+/** Gives tiny jobs and the first small ones to `inline`, on this thread, and starts the worker for all others. */
 export function deferredWorker(inline: Coder, start: () => CodingWorker): CodingWorker {
   let worker: CodingWorker | undefined;
   let codedBytes = 0;
   const coderFor = (bytes: number): Coder => {
+    if (bytes <= TINY_BYTES) return inline;
     codedBytes += bytes;
     if (codedBytes <= INLINE_BYTES) return inline;
     worker ??= start();

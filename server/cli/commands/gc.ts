@@ -3,6 +3,7 @@ import type { GcProgress, GcReport, UnreadableFile } from '../../../web/engine/i
 import { describeFreed, describeGcStep, describeWaiting } from '../../../web/engine/index.ts';
 import { isoTime } from '../entry-text.ts';
 import { PartlyDone } from '../failures.ts';
+import { keepHeapSmall } from '../heap.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
 import { withStatus } from '../progress.ts';
@@ -28,6 +29,7 @@ export function define(command: Command): void {
 }
 
 function gc(options: GcCommandOptions): Promise<void> {
+  keepHeapSmall();
   return withVault(options, async (vault) => {
     const report = await withStatus((show) => {
       const onProgress = (progress: GcProgress): void =>

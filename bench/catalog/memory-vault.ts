@@ -6,13 +6,15 @@ import { openVault } from '../../web/engine/open.ts';
 import { type ListPage, MAX_PAGE_NAMES, type Provider } from '../../web/engine/providers/index.ts';
 import type { FileSource } from '../../web/engine/transfer/index.ts';
 import type { Tuning } from '../../web/engine/tuning.ts';
-import { at, type Bytes, chunksOf, range } from '../../web/engine/util/index.ts';
+import { at, type Bytes, chunksOf, MIB, range } from '../../web/engine/util/index.ts';
 import type { Vault } from '../../web/engine/vault.ts';
 import { inlinePlatform } from '../harness/inline-platform.ts';
-import { contentOf } from './fill.ts';
+import { contentOf, FILES_PER_FOLDER } from './fill.ts';
 
 const PROVIDERS = 6;
 const FILES_PER_UPLOAD = 100_000;
+/** One after each large upload and none during it, which makes filling quicker. */
+const FEW_SNAPSHOTS = { tailCharacters: 4 * MIB };
 
 /** Counts its requests, and the bytes that it is sent. */
 export class MemoryProvider implements Provider {
@@ -56,7 +58,7 @@ export interface MemoryVault {
   openCold(): Promise<Vault>;
 }
 
-/** A 4+2 vault that is filled by ordinary uploads, and sooner than a disk would let it be. */
+/** A 4+2 vault that is filled by uploads, and sooner than a disk would let it be. */
 export async function withMemoryVault<Value>(
   files: Iterable<FileSource>,
   tuning: Partial<Tuning>,
@@ -64,19 +66,26 @@ export async function withMemoryVault<Value>(
 ): Promise<Value> {
   const providers = range(0, PROVIDERS).map(() => new MemoryProvider());
   const platform = await inlinePlatform(({ name }) => at(providers, Number(name)));
-  const configs = providers.map((_, i) => ({
-    type: 'folder' as const,
-    path: `/${i}`,
-    name: `${i}`,
-  }));
-  const vault = await createVault(platform, { providers: configs }, { tuning });
+  const file = {
+    providers: providers.map((_, i) => ({ type: 'folder' as const, path: `/${i}`, name: `${i}` })),
+  };
+  const filler = await createVault(platform, file, { tuning: { ...tuning, ...FEW_SNAPSHOTS } });
+  let last: FileSource[] = [];
   try {
-    for (const sources of chunksOf(files, FILES_PER_UPLOAD)) await store(vault, sources);
-    return await task({
-      vault,
-      providers,
-      openCold: () => openVault(platform, { providers: configs }, { tuning }),
-    });
+    for (const sources of chunksOf(files, FILES_PER_UPLOAD)) {
+      sources.unshift(...last);
+      last = sources.splice(-FILES_PER_FOLDER);
+      if (sources.length > 0) await store(filler, sources);
+    }
+  } finally {
+    await filler.close();
+  }
+  const openCold = (): Promise<Vault> => openVault(platform, file, { tuning });
+  const vault = await openCold();
+  try {
+    // This makes the snapshot that is due by the usual rule.
+    await store(vault, last);
+    return await task({ vault, providers, openCold });
   } finally {
     await vault.close();
   }

@@ -73,14 +73,20 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
 }
 
 /** A folder that the record both states and removes is only restated. */
-function touchedBy({ files, folders, removals }: Changes): Pick<ChangeRow, 'added' | 'removed'> {
+function touchedBy({
+  files,
+  folders,
+  removals,
+}: Changes): Pick<ChangeRow, 'added' | 'removed' | 'replaced'> {
   const pathsOf = (items: readonly { path: string }[]): string[] => items.map(({ path }) => path);
   const removedFiles = removals.filter(({ type }) => type === 'file');
   const removedFolders = new Set(pathsOf(removals.filter(({ type }) => type === 'folder')));
   const stated = new Set(pathsOf(folders));
   const made = [...stated].filter((path) => !removedFolders.has(path));
   const gone = [...removedFolders].filter((path) => !stated.has(path));
+  const stored = new Set(pathsOf(files));
   return {
+    replaced: new Set(pathsOf(removedFiles).filter((it) => stored.has(it))).size || undefined,
     added: touched(pathsOf(files), files.length > 0 && gone.length === 0 ? [] : made),
     removed: touched(pathsOf(removedFiles), gone),
   };

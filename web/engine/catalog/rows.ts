@@ -91,6 +91,8 @@ export interface ChangeRow extends Position {
   action?: Action | undefined;
   added?: Touched | undefined;
   removed?: Touched | undefined;
+  /** How many of the removed files it adds again, if any. */
+  replaced?: number | undefined;
 }
 
 /** A cancellation, as a page holds it. */

@@ -222,6 +222,7 @@ const row = v.variant('type', [
     action,
     added: touched,
     removed: touched,
+    replaced: v.optional(integer(1)),
   }),
   v.object({ type: v.literal('cancel'), key: v.pipe(v.string(), v.regex(/^[epv]/)), hash }),
   v.object({ type: v.literal('covered'), hash }),

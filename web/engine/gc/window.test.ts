@@ -106,6 +106,15 @@ test('the snapshots of an honest append-only device are checked, and what they r
   expect(world.names('a', 'records').length).toBeLessThan(before / 2);
 });
 
+test('a verify does not call a vault sound whose files a false snapshot hides', async () => {
+  const { world } = await start();
+  await appendOnly(world, FORGERIES['makes a snapshot without the files']);
+  expect(await (await world.open(THREE)).verify({ depth: 'quick' })).toMatchObject({
+    verdict: 'damaged',
+    faults: [expect.stringContaining('files may be hidden')],
+  });
+});
+
 test('a false move is told from the true one, also once the original is freed', async () => {
   const { world, vault, onDay } = await start();
   await store(vault, { large: 'x'.repeat(5000), small: 'small' });

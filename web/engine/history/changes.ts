@@ -73,7 +73,7 @@ export function summaryOf(rows: readonly ChangeRow[]): Summary | undefined {
   const removed = joined(rows.flatMap((row) => row.removed ?? []));
   const stated = at(rows, 0).action?.kind;
   if (!added) return removed && removalOf(removed, stated);
-  const removedFiles = Math.max(0, (removed?.files ?? 0) - added.files);
+  const removedFiles = Math.max(0, (removed?.files ?? 0) - sum(rows.map((it) => it.replaced ?? 0)));
   if (stated === 'restored') return { kind: 'restored', ...shown(added), removedFiles };
   if (!removed || (stated === 'stored' && removedFiles === 0))
     return { kind: added.files > 0 ? 'stored' : 'made-folder', ...shown(added) };

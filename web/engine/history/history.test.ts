@@ -112,6 +112,15 @@ test('a restore brings back versions and attributes, sends no data, and can be u
   expect(await namesIn(vault)).toEqual([]);
 });
 
+test('history counts the files that a restore removes apart from those that it replaces', async () => {
+  const { vault } = await start({ 'P/a': 'a', 'P/b': 'b', 'P/c': 'c' });
+  const past = await vault.history.at(Date.now());
+  for (const path of ['P/a', 'P/b']) await vault.remove(await vault.get(path));
+  await store(vault, { 'P/c': 'edited', 'P/d': 'd' });
+  await restore(vault, past, 'P', { removeOthers: true, onClash: 'new-version' });
+  expect((await sentences(vault))[0]).toBe('Restored "P" (3 files), and removed 1 file');
+});
+
 test('a file that differs is replaced only on request, and stays as a version', async () => {
   const { vault } = await start({ 'P/a': 'old', 'P/b': 'b' });
   const past = await vault.history.at(Date.now());

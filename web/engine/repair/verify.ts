@@ -1,4 +1,11 @@
-import { type CopyCheck, checkCopies, neededStripes } from '../catalog/index.ts';
+import {
+  type Catalog,
+  type CopyCheck,
+  checkCopies,
+  findDisputed,
+  neededStripes,
+} from '../catalog/index.ts';
+import { isUnreadable } from '../errors.ts';
 import {
   describeOldRoots,
   describeSplit,
@@ -36,6 +43,10 @@ import { VaultPacks, type VaultPacksParts } from './vault-packs.ts';
 const NOT_SHARED =
   'This could not be recorded in the vault, so other devices do not know of it. Repair from this ' +
   'device, or without --quick.';
+
+const FALSE_SNAPSHOT =
+  'The catalog’s snapshot does not agree with the records that it replaces, so files may be hidden. ' +
+  'If some are, "strew history" and "strew discard" bring them back. If none is, "strew gc --now" ends this.';
 
 export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */
@@ -105,6 +116,19 @@ export async function verifyVault(
   const hasAltered = report.providers.some(({ packs, records }) => packs.damaged + records.damaged);
   if (!isShared && hasAltered && !parts.session.fromCopies) report.notes.push(NOT_SHARED);
   return report;
+}
+
+/** It looks twice, since another device's collection deletes what it has left out only afterwards. */
+async function hasFalseSnapshot(catalog: Catalog, signal: AbortSignal): Promise<boolean> {
+  try {
+    if ((await findDisputed(catalog, signal)).length === 0) return false;
+    await catalog.sync(signal);
+    return (await findDisputed(catalog, signal)).length > 0;
+  } catch (error) {
+    // Pages that cannot be read are reported as such.
+    if (isUnreadable(error)) return false;
+    throw error;
+  }
 }
 
 function resultOf(report: VerifyReport, depth: VerifyResult['depth']): VerifyResult {
@@ -178,6 +202,7 @@ async function check(
     ...strays.faults,
     ...describeSplit(survey),
     ...describeCatalogGaps(catalog),
+    ...(depth !== 'known' && (await hasFalseSnapshot(catalog, signal)) ? [FALSE_SNAPSHOT] : []),
   ];
   const verdicts = providers.map(({ verdict }) => verdict);
   return {

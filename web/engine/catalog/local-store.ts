@@ -13,7 +13,8 @@ import { pageSchema } from './schemas.ts';
 
 /** Part of the cache's name: a new layout starts a new cache, and fills it from the providers. */
 export const CACHE_VERSION = 2;
-const PAGES_IN_MEMORY = 64;
+/** A parsed page takes about 0.4 MB. */
+const PAGES_IN_MEMORY = 32;
 
 /** A pass over much of the catalog reads each page `once`, and so leaves none in memory. */
 export type PageUse = 'once' | 'often';

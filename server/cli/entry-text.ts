@@ -2,7 +2,7 @@ import { formatBytes } from '../../web/engine/index.ts';
 import { alignColumns } from './terminal-text.ts';
 
 /** What a listing shows, of a vault's entry or a link's. */
-type Entry = { name: string; path: string; modified: number } & (
+type Entry = { name: string; path: string; modified: number; link?: string | undefined } & (
   | { type: 'file'; size: number }
   | { type: 'folder' }
 );
@@ -31,14 +31,29 @@ export function withSlash(name: string, { type }: Entry): string {
   return type === 'folder' ? `${name}/` : name;
 }
 
+function withTarget(name: string, { link }: Entry): string {
+  return link === undefined ? name : `${name} -> ${link}`;
+}
+
 /** Size, time and name, or whole path. */
 export function entryLines(entries: readonly Entry[], by: 'name' | 'path'): string[] {
-  const rows = entries.map((it) => [sizeText(it), localTime(it.modified), withSlash(it[by], it)]);
+  const rows = entries.map((it) => [
+    sizeText(it),
+    localTime(it.modified),
+    withTarget(withSlash(it[by], it), it),
+  ]);
   return alignColumns(rows, [0]);
 }
 
 export function entryJson(entry: Entry): object {
-  const { type, name, path } = entry;
+  const { type, name, path, link } = entry;
   const size = entry.type === 'file' ? entry.size : undefined;
-  return { type, name, path, size, modified: isoTime(entry.modified) };
+  return {
+    type,
+    name,
+    path,
+    size,
+    modified: isoTime(entry.modified),
+    ...(link !== undefined && { link }),
+  };
 }

@@ -12,6 +12,15 @@ export async function goesToOutput(target: string, { json }: { json?: boolean })
   throw new StrewError('invalid', 'The file and --json cannot both go to standard output.');
 }
 
+/** For where only bytes can go. */
+export function refuseLink(path: string, { link }: { link?: string | undefined }): void {
+  if (link === undefined) return;
+  throw new StrewError(
+    'invalid',
+    `${quote(path)} is a symbolic link to ${quote(link)}, and has no content of its own.`,
+  );
+}
+
 /** It stops, with no error, when the reader has gone. Gives whether all was taken. */
 export async function copyToOutput(bytes: AsyncIterable<Uint8Array>): Promise<boolean> {
   for await (const part of bytes) if (!(await writeOutput(part))) return false;
@@ -25,11 +34,11 @@ export async function concludeRestore(
   fields: object = {},
   otherShortfall: string | false = false,
 ): Promise<void> {
-  const { target, files, bytes, unchangedFiles, renamed, failed, timeFaults } = report;
-  if (timeFaults.length > 0) {
+  const { target, files, bytes, unchangedFiles, renamed, failed, metaFaults } = report;
+  if (metaFaults.length > 0) {
     warn(
-      `Cannot set the modification time of ${count(timeFaults.length, 'entry', 'entries')}: ` +
-        `${timeFaults[0]}. The content is restored.`,
+      `Cannot set the time, permissions, owner or hard link of ${count(metaFaults.length, 'entry', 'entries')}: ` +
+        `${metaFaults[0]}. The content is restored.`,
     );
   }
   for (const it of renamed) warn(`Restored ${quote(it.path)} as ${quote(it.target)}: ${it.cause}.`);

@@ -1,10 +1,12 @@
+import { legibleName } from '../../web/engine/index.ts';
+
 /** Controls, line breaks, unpaired surrogates, and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Cs}\p{Bidi_Control}]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
-/** One line that a terminal shows rather than obeys. The escapes are JSON's. */
+/** One line that a terminal shows rather than obeys. The escapes are JSON's, but for bytes. */
 export function printable(text: string): string {
-  return text.replace(
+  return legibleName(text).replace(
     UNSAFE,
     (character) =>
       SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

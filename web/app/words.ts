@@ -1,5 +1,5 @@
 import type { CoreBuild } from '../engine/index.ts';
-import { count } from '../engine/index.ts';
+import { count, legibleName } from '../engine/index.ts';
 
 export const BUILD_NAMES: Record<CoreBuild, string> = {
   'relaxed-simd': 'relaxed SIMD',
@@ -34,7 +34,8 @@ export function formatTime(milliseconds: number): string {
 }
 
 /** Within a sentence: shortened, and isolated so that its direction cannot reorder the rest. */
-export function quoted(name: string): string {
+export function quoted(stored: string): string {
+  const name = legibleName(stored);
   const letters = [...name];
   return `“\u2068${letters.length > 60 ? `${letters.slice(0, 60).join('')}…` : name}\u2069”`;
 }

@@ -33,13 +33,19 @@ export {
 export {
   type ByteRange,
   cleanPath,
+  escapeByte,
   type FileMeta,
+  hasEscapedBytes,
   isSameMeta,
   isWithin,
   joinPath,
+  legibleName,
+  mayLeadOutside,
   metaOf,
+  nameBytes,
   OBJECT_KINDS,
   type PartialMeta,
+  sharedMetaOf,
   splitPath,
 } from './format/index.ts';
 export {

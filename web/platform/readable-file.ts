@@ -1,4 +1,4 @@
-import type { ByteRange } from '../engine/format/index.ts';
+import type { ByteRange, FileMeta } from '../engine/format/index.ts';
 import type { Bytes } from '../engine/util/index.ts';
 
 /** Each buffer need only last until the next one is asked for. */
@@ -8,13 +8,13 @@ export type ReadRange = (range: ByteRange, signal: AbortSignal) => AsyncIterable
 export interface ReadableFile {
   name: string;
   size: number;
+  /** The target, if it is a symbolic link. */
+  link?: string | undefined;
   read: ReadRange;
 }
 
-export interface ArchivedFolder {
+export interface ArchivedFolder extends FileMeta {
   path: string;
-  /** Milliseconds since 1970. */
-  modified: number;
 }
 
 export interface ArchivedFile extends ArchivedFolder {

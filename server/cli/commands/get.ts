@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import {
   type ByteRange,
@@ -5,6 +6,7 @@ import {
   count,
   type Entry,
   type FileEntry,
+  type FileSource,
   type FolderEntry,
   inStorageOrder,
   messageOf,
@@ -18,6 +20,7 @@ import {
 } from '../../../web/engine/index.ts';
 import { nonEmpty, type TypedRange } from '../arguments.ts';
 import { failingAs } from '../failures.ts';
+import { formerFilesIn } from '../former-files.ts';
 import type { IncomingFile } from '../local/replace-file.ts';
 import { restoreFile } from '../local/restore-file.ts';
 import { restoreFolder, type StoredFolder } from '../local/restore-folder.ts';
@@ -33,7 +36,7 @@ import {
 import { warn } from '../output.ts';
 import { atOption, type PastOptions, withVaultAt } from '../past.ts';
 import { counted, type Progress, withProgress } from '../progress.ts';
-import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
+import { concludeRestore, copyToOutput, goesToOutput, refuseLink } from '../restoring.ts';
 import { entriesBelow, warnOfAbsentProviders } from '../vault-access.ts';
 
 export interface GetOptions extends PastOptions {
@@ -63,8 +66,9 @@ export function define(command: Command): void {
     .summary('restore a file or a folder')
     .description(
       'Restores PATH as TARGET. A file may go inside a folder, and a folder merges with one. A ' +
-        'local file that is newer and differs is kept. What cannot be restored is listed, the rest ' +
-        'is restored, and the exit code is 1.',
+        'local file of the same size and time is not fetched again, and one that is newer and ' +
+        'differs is kept. What cannot be restored is listed, the rest is restored, and the exit ' +
+        'code is 1.',
     )
     .argument('<PATH>', 'a file or a folder in the vault')
     .argument('<TARGET>', 'where it goes; "-" is standard output', nonEmpty)
@@ -98,6 +102,7 @@ export async function getEntry(
     const { entry, version } = await find(past ?? vault);
     if (isStreamed) {
       const file = asFile(entry, 'go to standard output');
+      refuseLink(file.path, version ?? file);
       await streamFile(source, file, version ?? file, options);
       warnOfAbsentProviders(vault);
       return;
@@ -106,6 +111,7 @@ export async function getEntry(
       if (entry.type === 'folder' && !options.range)
         return getFolder(source, entry, target, options);
       const file = asFile(entry, 'be read with --range');
+      if (options.range) refuseLink(file.path, version ?? file);
       return getFile(source, file, version ?? file, target, options);
     };
     const report = await restore().catch(failingAs(`Cannot write to ${quote(target)}`));
@@ -157,7 +163,8 @@ async function getFile(
     size: progress.totalBytes,
     ...metaOf(version),
     isInexact: range !== undefined,
-    supersedes: (local) => source.vault.ancestry.isOutdated(local, file, version, signal),
+    isKnownByTime: !range && (await isKnownByTime(source, file, version)),
+    supersedes: (local) => isOutdated(source.vault, local, file, version, signal),
   };
   const report = await withProgress(
     () => progress,
@@ -181,14 +188,46 @@ async function getFolder(
     entries: [...all.filter((entry) => entry.type === 'folder'), ...inStorageOrder(files)],
     readAll: (some) => (past ?? vault).readAll(some, { mode, signal, reuseBuffers: true }),
     isReachable: async () => vault.providers.filter(({ fault }) => !fault).length >= vault.k,
-    supersedes: (file, local) => vault.ancestry.isOutdated(local, file, file, signal),
+    supersedes: (file, local) => isOutdated(vault, local, file, file, signal),
+    isKnownByTime: (file) => isKnownByTime(source, file, file),
     onRestored: (file) => fetched.push(file),
   };
   const { path } = folder;
   const top = { path, meta: path === '' ? undefined : metaOf(folder) };
-  const report = await restoreFolder(target, stored, { ...top, overwrite, signal });
+  const findFormer = formerFilesIn(vault, signal);
+  const report = await restoreFolder(target, stored, { ...top, findFormer, overwrite, signal });
   await rememberFetched(source, fetched);
   return report;
+}
+
+/** Whether no version with other content has the same size and time, as with fixed build times. */
+async function isKnownByTime(
+  { vault, past }: Source,
+  file: FileEntry,
+  version: Version,
+): Promise<boolean> {
+  const now = past && (await vault.find(file.path));
+  const versions = [file, ...file.earlier, ...(now?.type === 'file' ? [now, ...now.earlier] : [])];
+  const isTwin = (it: Version): boolean =>
+    it.size === version.size &&
+    it.modified === version.modified &&
+    (it.micros ?? version.micros) === (version.micros ?? it.micros);
+  return versions.every((it) => !isTwin(it) || isDeepStrictEqual(it.extents, version.extents));
+}
+
+/** Whether `local` may give way to `version`. Links are all empty, so their targets are compared. */
+async function isOutdated(
+  vault: Vault,
+  local: FileSource,
+  file: FileEntry,
+  version: Version,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (local.link === undefined) return vault.ancestry.isOutdated(local, file, version, signal);
+  const versions = [file, ...file.earlier];
+  const earlier = versions.slice(versions.findIndex(({ id }) => id === version.id) + 1);
+  const isCopy = (it: Version): boolean => it.link === local.link && it.modified === local.modified;
+  return local.modified < version.modified || earlier.some(isCopy);
 }
 
 /** The files are restored by now, so a cache that fails is no reason to fail. */

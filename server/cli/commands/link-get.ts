@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import {
   cleanPath,
+  mayLeadOutside,
   metaOf,
   openLink,
   quote,
@@ -19,7 +20,7 @@ import type { RestoreReport } from '../local/restore-report.ts';
 import { printResult, warn } from '../output.ts';
 import { askLinkPassword } from '../passphrase.ts';
 import { counted, withProgress } from '../progress.ts';
-import { concludeRestore, copyToOutput, goesToOutput } from '../restoring.ts';
+import { concludeRestore, copyToOutput, goesToOutput, refuseLink } from '../restoring.ts';
 import { platformFor, type VaultOptions, warnOfProblem } from '../vault-access.ts';
 
 interface LinkGetOptions extends VaultOptions {
@@ -27,8 +28,9 @@ interface LinkGetOptions extends VaultOptions {
   overwrite?: boolean;
 }
 
-const HIDDEN = /(^|\/)\./;
+const HIDDEN = /(^|\/)\.(?!\.?(\/|$))/;
 const HIDDEN_CAUSE = 'a hidden name needs a new or empty TARGET, or --overwrite';
+const OUTSIDE_CAUSE = 'it is a symbolic link that may lead out of the folder';
 
 export async function getFromLink(
   url: string,
@@ -39,6 +41,7 @@ export async function getFromLink(
   const isStreamed = given !== undefined && (await goesToOutput(given, options));
   await withLink(url, options, async (shared) => {
     const top = pick(shared, cleanPath(options.path ?? ''));
+    if (top.type === 'file') refuseLink(top.path, top);
     if (isStreamed) {
       if (top.type === 'folder') {
         throw new StrewError(
@@ -74,7 +77,13 @@ function getFile(
   );
   return withProgress(
     () => progress,
-    () => restoreFile(target, file, { bytes, size, ...metaOf(file) }, options),
+    () =>
+      restoreFile(
+        target,
+        file,
+        { bytes, size, ...metaOf(masked(file)) },
+        { ...options, isForeign: true },
+      ),
   );
 }
 
@@ -87,18 +96,31 @@ async function getFolder(
   // A stranger chose the names, and a folder in use may be a home folder with a shell's settings.
   const isGuarded =
     !overwrite && Boolean((await readdir(target).catch(ignoring('ENOENT')))?.length);
-  const isRefused = (entry: SharedEntry): boolean =>
-    isGuarded && HIDDEN.test(entry.path.slice(path.length));
+  const whyRefused = (entry: SharedEntry): string | undefined => {
+    const inner = path === '' ? entry.path : entry.path.slice(path.length + 1);
+    const { link } = entry;
+    if (link !== undefined && mayLeadOutside(inner, link)) return OUTSIDE_CAUSE;
+    return isGuarded && (HIDDEN.test(inner) || HIDDEN.test(link ?? '')) ? HIDDEN_CAUSE : undefined;
+  };
   const all = shared.below(path);
   const stored: StoredFolder<SharedFile> = {
-    entries: all.filter((entry) => !isRefused(entry)),
+    entries: all.filter((entry) => !whyRefused(entry)).map(masked),
     readAll: (files) => shared.read(files, { signal, reuseBuffers: true }),
     isReachable: () => shared.isReachable(signal),
   };
-  const report = await restoreFolder(target, stored, { path, overwrite, signal });
-  for (const entry of all.filter(isRefused))
-    report.failed.push({ path: entry.path, cause: HIDDEN_CAUSE });
+  const report = await restoreFolder(target, stored, { path, overwrite, isForeign: true, signal });
+  for (const entry of all) {
+    const cause = whyRefused(entry);
+    if (cause) report.failed.push({ path: entry.path, cause });
+  }
   return report;
+}
+
+/** A stranger's modes get no more than the umask allows, and never lock the user out. */
+function masked<Item extends SharedEntry>(entry: Item): Item {
+  if (entry.mode === undefined) return entry;
+  const least = entry.type === 'folder' ? 0o700 : 0o400;
+  return { ...entry, mode: (entry.mode & ~process.umask()) | least };
 }
 
 export function listLinkContents(url: string, options: VaultOptions): Promise<void> {

@@ -1,23 +1,35 @@
 import { type BigIntStats, constants } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import type { Bytes, FileMeta, FileSource } from '../../../web/engine/index.ts';
+import type { Bytes, FileSource } from '../../../web/engine/index.ts';
 import { readAt } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
+import { metaOfStats } from './attributes.ts';
+import { targetOfLink } from './disk.ts';
+import { onDisk } from './name-bytes.ts';
 import { withStamp } from './stamp.ts';
 
+const CHANGED = 'it changed while it was being read';
 /** A pipe that has taken the file's place must not block the opening. */
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
 /** An upload asks for up to a thousand at once, which is all that some systems let a process open. */
 const openFiles = pLimit(64);
 
-/** The attributes of a local file or folder. `applyMeta` sets them. */
-export function metaOfStats(stats: BigIntStats): FileMeta {
-  return { modified: Number(stats.mtimeMs) };
-}
+/** Judges a range that has just been read from `file`, which now has the stats `now`. */
+export type ReadCheck = (
+  file: FileHandle,
+  now: BigIntStats,
+  offset: number,
+  bytes: Bytes,
+) => Promise<boolean> | boolean;
 
-/** The file as it was when `listed` was taken. Any later state fails to read. */
-export function fileSource(localPath: string, path: string, listed: BigIntStats): FileSource {
+/** The file as it was when `listed` was taken. By default, any later state fails to read. */
+export function fileSource(
+  localPath: string,
+  path: string,
+  listed: BigIntStats,
+  check?: ReadCheck,
+): FileSource {
   const stamp = stampOf(listed);
   const source: FileSource = {
     type: 'file',
@@ -25,29 +37,50 @@ export function fileSource(localPath: string, path: string, listed: BigIntStats)
     size: Number(listed.size),
     ...metaOfStats(listed),
     read: (offset, target) =>
-      openFiles(() => readUnchanged(localPath, stamp, offset, target)).catch((cause) => {
-        throw new Error(causeOf(cause), { cause });
-      }),
+      readChecked(localPath, offset, target, check ?? ((_, now) => stampOf(now) === stamp)),
   };
   return withStamp(source, stamp, listed);
 }
 
-async function readUnchanged(
+/** A symbolic link is an empty file that has a target. */
+export async function linkSource(
   localPath: string,
-  stamp: string,
+  path: string,
+  listed: BigIntStats,
+): Promise<FileSource> {
+  const link = await targetOfLink(localPath);
+  return { ...fileSource(localPath, path, listed), size: 0, link, read: async () => {} };
+}
+
+export function withOpenFile<Result>(
+  localPath: string,
+  task: (file: FileHandle) => Promise<Result>,
+): Promise<Result> {
+  return openFiles(async () => {
+    const file = await open(onDisk(localPath), READ_FLAGS);
+    try {
+      return await task(file);
+    } finally {
+      await file.close();
+    }
+  });
+}
+
+function readChecked(
+  localPath: string,
   offset: number,
   target: Bytes,
+  check: ReadCheck,
 ): Promise<void> {
-  const file = await open(localPath, READ_FLAGS);
-  try {
+  return withOpenFile(localPath, async (file) => {
     const isFilled = (await readAt(file, target, offset)) === target.length;
     // After the read, so that a write which overlapped it shows.
-    if (!isFilled || stampOf(await file.stat({ bigint: true })) !== stamp) {
-      throw new Error('it changed while it was being read');
+    if (!isFilled || !(await check(file, await file.stat({ bigint: true }), offset, target))) {
+      throw new Error(CHANGED);
     }
-  } finally {
-    await file.close();
-  }
+  }).catch((cause) => {
+    throw new Error(causeOf(cause), { cause });
+  });
 }
 
 /** The change time reveals a writer that puts the modification time back. */

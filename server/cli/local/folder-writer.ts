@@ -1,24 +1,41 @@
-import { mkdir, readdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { PartialMeta } from '../../../web/engine/index.ts';
+import { chmod, mkdir, realpath, rmdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { FileMeta, PartialMeta } from '../../../web/engine/index.ts';
 import { getOrAdd, quote, StrewError, splitPath } from '../../../web/engine/index.ts';
-import { errnoOf, ignoring, moveFile } from '../../node/util/files.ts';
+import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
-import { applyMeta, createFile, withDraft } from './drafts.ts';
+import { applyMeta, hasMeta, modeOf, OWNER_BITS } from './attributes.ts';
+import { lstatIfPresent, namesIn } from './disk.ts';
+import { isDraftName, sweepDrafts } from './drafts.ts';
+import { HardLinks } from './hard-links.ts';
 import { type EntryType, type LocalFolder, LocalNames } from './local-names.ts';
-import { type IncomingFile, LocalFileKept, metaToSet, replaceFile } from './replace-file.ts';
+import { decodeName, onDisk } from './name-bytes.ts';
+import { type FindFormer, removeIfHeld } from './obstacles.ts';
+import {
+  hasSizeAndTime,
+  type IncomingFile,
+  LocalFileKept,
+  type ReplaceOptions,
+  replaceFile,
+  writeNewFile,
+} from './replace-file.ts';
 import { RestoreReport } from './restore-report.ts';
+import { isPlainName } from './safe-path.ts';
 
 /** With these, every further file would fail as well. */
 const DISK_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS'];
+/** What a disk that nobody has used yet may hold. */
+const SYSTEM_NAMES = ['lost+found', '.DS_Store', '.fseventsd', '.Spotlight-V100', '.Trashes'];
 
-export interface FolderOptions {
+export interface FolderOptions extends Pick<ReplaceOptions, 'overwrite' | 'isForeign'> {
   /** The stored folder's path, with which those of its entries start. */
   path: string;
-  /** Its own attributes, for a target that was absent or empty. */
+  /** Its own attributes, for a target that holds nothing but `names`. */
   meta?: PartialMeta | undefined;
-  overwrite?: boolean | undefined;
+  /** Of the entries that lie directly in it. */
+  names?: ReadonlySet<string> | undefined;
+  findFormer?: FindFormer | undefined;
   signal: AbortSignal;
 }
 
@@ -31,31 +48,23 @@ export interface Place extends LocalFolder {
 }
 
 /**
- * Restores into `target` whatever `write` gives the writer. An absent or empty target is filled by
- * way of a draft, so a restore that is cut short leaves nothing. Any other is filled file by file.
+ * Restores into `target` whatever `write` gives the writer. Each file appears whole, so a restore
+ * that is cut short can be run again. One that has finished no file leaves nothing.
  */
 export async function fillFolder(
   target: string,
   options: FolderOptions,
   write: (writer: FolderWriter) => Promise<void>,
 ): Promise<RestoreReport> {
-  const present = await readdir(target).catch(ignoring('ENOENT'));
-  const fill = async (top: LocalFolder): Promise<RestoreReport> => {
-    const writer = new FolderWriter({ ...top, shown: target }, options);
+  const writer = new FolderWriter(target, options);
+  try {
+    await writer.start();
     await write(writer);
-    return writer.finish();
-  };
-  if (present?.length) return fill({ path: target, isNew: false });
-  // An empty folder is filled, not replaced: it may be a mount point, or a shell's current folder.
-  const report = await withDraft(present ? target : dirname(target), async (draft) => {
-    await mkdir(draft);
-    const filled = await fill({ path: draft, isNew: true });
-    await uninterrupted(() => (present ? moveContents(draft, target) : moveFile(draft, target)));
-    return filled;
-  });
-  // No warning: a target that was there may be someone else's, such as a mount point.
-  if (options.meta) await applyMeta(target, options.meta);
-  return report;
+    return await writer.finish();
+  } catch (error) {
+    await uninterrupted(() => writer.abandon());
+    throw error;
+  }
 }
 
 /** Writes a stored folder's entries, and keeps account of those that fail. */
@@ -64,24 +73,48 @@ export class FolderWriter {
   readonly #top: Place;
   readonly #options: FolderOptions;
   readonly #names = new LocalNames();
+  readonly #hardLinks = new HardLinks();
   readonly #folders = new Map<string, Promise<Place>>();
-  readonly #newFolders: [localPath: string, meta: PartialMeta][] = [];
+  /** The attributes to set in the end, each folder's before those of the folders inside it. */
+  readonly #folderMeta: [localPath: string, meta: PartialMeta][] = [];
+  readonly #undoSteps: (() => Promise<void>)[] = [];
   #firstFailure: StrewError | undefined;
 
-  constructor(top: Place, options: FolderOptions) {
-    this.#report = new RestoreReport(top.shown);
-    this.#top = top;
+  constructor(target: string, options: FolderOptions) {
+    this.#report = new RestoreReport(target);
+    this.#top = { path: target, shown: target, isNew: false };
     this.#options = options;
   }
 
-  /** A folder that was there already keeps its own attributes. */
+  async start(): Promise<void> {
+    const top = this.#top;
+    const { meta, names } = this.#options;
+    const isMade = await this.#make(top.path, meta);
+    // The user named this one, so a link is followed.
+    top.path = decodeName(await realpath(top.path, 'buffer'));
+    const present = (await namesIn(top.path)).filter((name) => !isDraftName(name));
+    top.isNew = present.length === 0;
+    // A folder that holds other things, such as a home folder, is not this one's copy.
+    const isCopy = present.every((name) => names?.has(name) || SYSTEM_NAMES.includes(name));
+    if (isMade && meta) this.#folderMeta.push([top.path, meta]);
+    if (!isMade) await this.#enter(top, isCopy ? meta : undefined);
+  }
+
+  /** Before anything inside it, for its attributes to count. */
   async addFolder(path: string, meta?: PartialMeta): Promise<void> {
-    try {
-      const place = await this.#folderAt(path);
-      if (place.isNew && meta) this.#newFolders.push([place.path, meta]);
-    } catch (error) {
-      this.leaveOut(path, error);
-    }
+    await this.#folderAt(path, meta).catch((error) => this.leaveOut(path, error));
+  }
+
+  /** Whether a local file has its name, size and time, so that it may need no download. */
+  async seemsPresent(file: FileMeta & { path: string; size: number }): Promise<boolean> {
+    this.#options.signal.throwIfAborted();
+    if (this.#top.isNew || this.#options.overwrite) return false;
+    const stored = splitPath(file.path);
+    // A failure is reported when the file is written.
+    const folder = await this.#folderAt(stored.folder).catch(() => undefined);
+    if (!folder || folder.isNew || !isPlainName(stored.name)) return false;
+    const stats = await lstatIfPresent(join(folder.path, stored.name)).catch(ignoringSystemErrors);
+    return stats !== undefined && hasSizeAndTime(stats, file);
   }
 
   /** Once for each file. Files whose `foldedPath` is the same must not be written at once. */
@@ -91,16 +124,11 @@ export class FolderWriter {
 
   /** After a failure nothing of the file is left, and it may be written again. */
   async writeFile(path: string, place: Place, file: IncomingFile): Promise<void> {
-    if (place.isNew) {
-      const timeFault = await createFile(place.path, {
-        bytes: file.bytes,
-        meta: metaToSet(file),
-      });
-      this.#report.addFile(file.size, { isUnchanged: false, timeFault });
-    } else {
-      const { overwrite = false } = this.#options;
-      this.#report.addFile(file.size, await replaceFile(place.path, file, overwrite));
-    }
+    const written = place.isNew
+      ? await writeNewFile(place.path, file)
+      : await replaceFile(place.path, file, this.#options);
+    this.#report.addFile(file.size, written);
+    this.#hardLinks.add(place.path, file);
     this.#recordSubstitute(path, place);
   }
 
@@ -121,53 +149,79 @@ export class FolderWriter {
   }
 
   async finish(): Promise<RestoreReport> {
+    const { signal } = this.#options;
+    const report = this.#report;
     // A tree of empty folders must not pass for a restore.
-    if (this.#firstFailure && this.#top.isNew && this.#report.files === 0) throw this.#firstFailure;
-    // Last, because whatever is made in a folder changes its time.
-    for (const [path, meta] of this.#newFolders) {
-      this.#options.signal.throwIfAborted();
-      const fault = await applyMeta(path, meta);
-      if (fault) this.#report.timeFaults.push(fault);
+    if (this.#firstFailure && this.#top.isNew && report.files === 0) throw this.#firstFailure;
+    for (const fault of await this.#hardLinks.join(signal)) report.metaFaults.push(fault);
+    // Last and from the inside out: writing changes a folder's time, and its mode may forbid it.
+    for (const [path, meta] of this.#folderMeta.toReversed()) {
+      signal.throwIfAborted();
+      const stats = await lstatIfPresent(path);
+      const fault = stats && !hasMeta(stats, meta) && (await applyMeta(path, meta));
+      // No warning for the target, which may be someone else's, such as a mount point.
+      if (fault && path !== this.#top.path) report.metaFaults.push(fault);
     }
-    return this.#report;
+    return report;
   }
 
-  async #folderAt(path: string): Promise<Place> {
+  /** Once a file is in place, the folders stay as private as they are, for the next run to finish. */
+  async abandon(): Promise<void> {
+    if (this.#report.files > this.#report.unchangedFiles) return;
+    for (const undo of this.#undoSteps.toReversed()) await undo().catch(ignoringSystemErrors);
+  }
+
+  async #folderAt(path: string, meta?: PartialMeta): Promise<Place> {
     if (path === this.#options.path || path === '') return this.#top;
     return getOrAdd(this.#folders, path, async () => {
       const place = await this.#place(path, 'folder');
-      const isNew = await mkdir(place.path)
-        .then(() => true)
-        .catch(ignoring('EEXIST'));
+      place.isNew = await this.#make(place.path, meta);
+      if (!place.isNew) await this.#enter(place, meta);
+      else if (meta) this.#folderMeta.push([place.path, meta]);
       this.#recordSubstitute(path, place);
-      return { ...place, isNew: isNew ?? false };
+      return place;
     });
   }
 
+  /** False if something has the name already. One that is to get a mode is private until then. */
+  async #make(localPath: string, meta: PartialMeta | undefined): Promise<boolean> {
+    const isMade = await mkdir(onDisk(localPath), meta?.mode === undefined ? 0o777 : OWNER_BITS)
+      .then(() => true)
+      .catch(ignoring('EEXIST'));
+    if (isMade) this.#undoSteps.push(() => rmdir(onDisk(localPath)));
+    return isMade ?? false;
+  }
+
+  /** Prepares a folder that was there. It keeps its own attributes unless `meta` has a mode. */
+  async #enter({ path, isNew }: Place, meta: PartialMeta | undefined): Promise<void> {
+    const stats = await lstatIfPresent(path);
+    if (!stats?.isDirectory()) throw new Error('something else has taken its name');
+    const mode = this.#options.isForeign ? undefined : meta?.mode;
+    if (meta && (isNew || mode !== undefined)) this.#folderMeta.push([path, meta]);
+    if (mode !== undefined) {
+      const before = modeOf(stats);
+      // Open to its owner, and to nobody whom the stored mode shuts out.
+      const meanwhile = (before & (mode | ~0o077)) | OWNER_BITS;
+      if (meanwhile !== before) {
+        await chmod(onDisk(path), meanwhile).catch(ignoringSystemErrors);
+        this.#undoSteps.push(() => chmod(onDisk(path), before));
+      }
+    }
+    await sweepDrafts(path, (await namesIn(path).catch(ignoringSystemErrors)) ?? []);
+  }
+
   async #place(path: string, type: EntryType): Promise<Place> {
-    this.#options.signal.throwIfAborted();
+    const { signal, findFormer } = this.#options;
+    signal.throwIfAborted();
     const stored = splitPath(path);
     const folder = await this.#folderAt(stored.folder);
-    const { name, cause } = await this.#names.choose(folder, stored.name, type);
-    // Outside a draft, a crash must not leave half a file under its own name.
-    const isNew = this.#top.isNew;
+    const clear = findFormer && ((obstacle: string) => removeIfHeld(obstacle, path, findFormer));
+    const { name, cause } = await this.#names.choose(folder, stored.name, type, clear);
+    const { isNew } = folder;
     return { path: join(folder.path, name), shown: join(folder.shown, name), isNew, cause };
   }
 
   #recordSubstitute(path: string, { shown, cause }: Place): void {
     if (cause) this.#report.renamed.push({ path, target: shown, cause });
-  }
-}
-
-async function moveContents(from: string, to: string): Promise<void> {
-  const moved: string[] = [];
-  try {
-    for (const name of await readdir(from)) {
-      await moveFile(join(from, name), join(to, name));
-      moved.push(name);
-    }
-  } catch (error) {
-    for (const name of moved) await rm(join(to, name), { recursive: true, force: true });
-    throw error;
   }
 }

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
-import { lstat, open, stat, unlink } from 'node:fs/promises';
+import { open, unlink } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { getOrAdd, StrewError } from '../../../web/engine/index.ts';
-import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.ts';
+import { errnoOf } from '../../node/util/files.ts';
+import { lstatIfPresent } from './disk.ts';
+import { onDisk } from './name-bytes.ts';
 import { isPlainName } from './safe-path.ts';
 
 /** A substitute's length at each try: what most file systems allow, what eCryptfs does, and least. */
@@ -36,10 +38,13 @@ export interface LocalName {
   cause: string | undefined;
 }
 
+/** Tries to remove an entry of the wrong type that has a stored entry's name. */
+type Clear = (localPath: string) => Promise<boolean>;
+
 /** Paths that some file system takes for the same have the same key. */
 export function foldedPath(path: string): string {
-  // Unpaired surrogates, which a browser can store, all become U+FFFD on disk.
-  return Buffer.from(path).toString().normalize('NFC').toUpperCase().toLowerCase();
+  // Unpaired surrogates that stand for no byte, which a browser can store, all become U+FFFD.
+  return Buffer.from(onDisk(path)).toString().normalize('NFC').toUpperCase().toLowerCase();
 }
 
 /** Gives each entry of one restore a name of its own that the file system can hold. */
@@ -47,10 +52,15 @@ export class LocalNames {
   readonly #given = new Map<string, string[]>();
 
   /** A stored name always has the same substitutes, so a second restore finds the first one's. */
-  async choose(folder: LocalFolder, stored: string, type: EntryType): Promise<LocalName> {
+  async choose(
+    folder: LocalFolder,
+    stored: string,
+    type: EntryType,
+    clear?: Clear,
+  ): Promise<LocalName> {
     let cause: string | undefined;
     for (const name of candidatesFor(stored)) {
-      const fault = await this.#whyUnfit(folder, name, type);
+      const fault = await this.#whyUnfit(folder, name, type, name === stored ? clear : undefined);
       if (fault === undefined) {
         const path = join(folder.path, name);
         getOrAdd(this.#given, foldedPath(path), () => []).push(path);
@@ -61,7 +71,12 @@ export class LocalNames {
     throw new StrewError('failed', `${cause}, and no substitute name can be used either`);
   }
 
-  async #whyUnfit(folder: LocalFolder, name: string, type: EntryType): Promise<string | undefined> {
+  async #whyUnfit(
+    folder: LocalFolder,
+    name: string,
+    type: EntryType,
+    clear: Clear | undefined,
+  ): Promise<string | undefined> {
     if (!isPlainName(name)) return NOT_ALLOWED;
     const path = join(folder.path, name);
     const similar = this.#given.get(foldedPath(path)) ?? [];
@@ -71,13 +86,17 @@ export class LocalNames {
       Buffer.byteLength(path) <= ORDINARY_PATH_BYTES;
     if (isOrdinary && folder.isNew && similar.length === 0) return undefined;
     try {
-      const present = await lstat(path, { bigint: true }).catch(ignoring('ENOENT'));
+      const present = await lstatIfPresent(path);
       if (present) {
         const isGiven = folder.isNew || (await isAmong(present, similar));
-        return await whyTaken(path, present, type, isGiven);
+        const fault = whyTaken(present, type, isGiven);
+        return fault && !isGiven && (await clear?.(path)) ? undefined : fault;
       }
       // Some file systems refuse a name only when it is created.
-      if (!isOrdinary) await open(path, 'wx').then((it) => it.close().then(() => unlink(path)));
+      if (!isOrdinary) {
+        await (await open(onDisk(path), 'wx', 0o600)).close();
+        await unlink(onDisk(path));
+      }
       return undefined;
     } catch (error) {
       const fault = NAME_FAULTS[errnoOf(error) ?? ''];
@@ -89,25 +108,20 @@ export class LocalNames {
 
 async function isAmong({ ino }: BigIntStats, paths: readonly string[]): Promise<boolean> {
   for (const path of paths) {
-    const other = await lstat(path, { bigint: true }).catch(ignoring('ENOENT'));
+    const other = await lstatIfPresent(path);
     if (other?.ino === ino) return true;
   }
   return false;
 }
 
-async function whyTaken(
-  path: string,
-  present: BigIntStats,
-  type: EntryType,
-  isGiven: boolean,
-): Promise<string | undefined> {
+function whyTaken(present: BigIntStats, type: EntryType, isGiven: boolean): string | undefined {
   if (present.isDirectory() && type === 'file') return 'a folder has the same name';
   if (isGiven) return 'this file system takes it and another stored name for the same';
   if (present.isFile()) return type === 'file' ? undefined : 'a file has the same name';
   if (present.isDirectory()) return undefined;
-  // A link to a file was stored as that file. One to a folder could lead out of the target.
-  const linked = type === 'file' ? await stat(path).catch(ignoringSystemErrors) : undefined;
-  return linked?.isFile() ? undefined : 'a link, pipe or device has the same name';
+  // A file replaces a link, but a folder's entries would be written through it.
+  if (present.isSymbolicLink() && type === 'file') return undefined;
+  return 'a link, pipe or device has the same name';
 }
 
 function* candidatesFor(name: string): Generator<string> {

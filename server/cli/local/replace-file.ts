@@ -1,31 +1,41 @@
 import type { BigIntStats } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { stat } from 'node:fs/promises';
 import {
   type Bytes,
   type FileMeta,
   type FileSource,
-  isSameMeta,
   metaOf,
   type PartialMeta,
 } from '../../../web/engine/index.ts';
-import { ignoring, moveFile, readAt } from '../../node/util/files.ts';
-import { applyMeta, createFile, withDraft } from './drafts.ts';
-import { fileSource, stampOf } from './file-source.ts';
+import { ignoringSystemErrors } from '../../node/util/files.ts';
+import { applyMeta, hasMeta, hasTime, modeOf, OWNER_BITS } from './attributes.ts';
+import { bytesOfFile, hasContent, lstatIfPresent, targetOfLink } from './disk.ts';
+import { createFile, putInPlace } from './drafts.ts';
+import { fileSource, linkSource, stampOf } from './file-source.ts';
+import { onDisk } from './name-bytes.ts';
 import type { Written } from './restore-report.ts';
 
-const PERMISSION_BITS = 0o777n;
-const COMPARED_BYTES = 1024 * 1024;
+const PERMISSION_BITS = 0o777;
 
-/** A stored file on its way to this computer. */
+/** A stored file or link on its way to this computer. */
 export interface IncomingFile extends FileMeta {
   /** Not read, or not to its end, if the local file is kept. */
   bytes: AsyncIterable<Bytes>;
   size: number;
   /** The bytes are not exactly the file of that time, so they get the time of now. */
   isInexact?: boolean | undefined;
+  /** A local file of the same size and time is taken for this one, without comparing the two. */
+  isKnownByTime?: boolean | undefined;
   /** Whether a local file may give way to this one. By default, if it was modified earlier. */
   supersedes?: ((local: FileSource) => Promise<boolean>) | undefined;
+}
+
+export interface ReplaceOptions {
+  overwrite?: boolean | undefined;
+  /** A stranger chose the attributes, so what is there already keeps its permissions. */
+  isForeign?: boolean | undefined;
+  /** A local file that only its owner can use stays so. */
+  staysPrivate?: boolean | undefined;
 }
 
 /** A local file that only --overwrite may replace. The message is the cause alone. */
@@ -33,66 +43,77 @@ export class LocalFileKept extends Error {
   override name = 'LocalFileKept';
 }
 
-export function metaToSet(file: IncomingFile): PartialMeta {
-  return { ...metaOf(file), ...(file.isInexact && { modified: undefined }) };
+export function hasSizeAndTime(stats: BigIntStats, file: FileMeta & { size: number }): boolean {
+  return stats.isFile() && Number(stats.size) === file.size && hasTime(stats, file);
+}
+
+/** Writes the whole file or nothing, in a folder that this restore has made. */
+export async function writeNewFile(path: string, file: IncomingFile): Promise<Written> {
+  const content = { bytes: file.bytes, meta: metaToSet(file) };
+  const metaFault = await putInPlace(path, (draft) => createFile(draft, content));
+  return { isUnchanged: false, metaFault };
 }
 
 /** Writes the whole file or nothing, at a path that may have a file. A link there is replaced. */
 export async function replaceFile(
   path: string,
   file: IncomingFile,
-  overwrite: boolean,
+  options: ReplaceOptions,
 ): Promise<Written> {
-  const before = await statIfPresent(path);
-  if (before && !overwrite) {
-    const local = fileSource(path, '', before);
-    const isOutdated = (await file.supersedes?.(local)) ?? local.modified < file.modified;
-    if (!isOutdated) return keepIfSame(path, local, file);
+  const { overwrite } = options;
+  const before = await lstatIfPresent(path);
+  const replacesMode = before?.isFile() ? modeOf(before) & PERMISSION_BITS : undefined;
+  const meta = metaToSet(file);
+  if (replacesMode !== undefined && meta.mode !== undefined) {
+    if (options.isForeign) meta.mode = undefined;
+    else if (options.staysPrivate && (replacesMode & ~OWNER_BITS) === 0) meta.mode &= OWNER_BITS;
   }
-  return withDraft(dirname(path), async (draft) => {
-    const timeFault = await createFile(draft, {
-      bytes: file.bytes,
-      meta: metaToSet(file),
-      replacesMode: before && Number(before.mode & PERMISSION_BITS),
-    });
-    const now = overwrite ? undefined : await statIfPresent(path);
-    if (now && (!before || stampOf(now) !== stampOf(before))) {
-      throw new LocalFileKept('the local file changed during the download');
-    }
-    await moveFile(draft, path);
-    return { isUnchanged: false, timeFault };
-  });
-}
-
-async function keepIfSame(path: string, local: FileSource, file: IncomingFile): Promise<Written> {
-  if (local.size !== file.size || !(await holds(path, file))) {
-    if (local.modified > file.modified)
-      throw new LocalFileKept('the local file is newer, and differs');
-    throw new LocalFileKept('the local file has changes of its own');
-  }
-  const timeFault = isSameMeta(file, local) ? undefined : await applyMeta(path, metaToSet(file));
-  return { isUnchanged: true, timeFault };
-}
-
-async function holds(path: string, { bytes, size }: IncomingFile): Promise<boolean> {
-  const local = await open(path, 'r');
-  try {
-    const buffer = Buffer.allocUnsafe(Math.min(size, COMPARED_BYTES));
-    let offset = 0;
-    for await (const part of bytes) {
-      for (let start = 0; start < part.length; start += COMPARED_BYTES) {
-        const wanted = part.subarray(start, start + COMPARED_BYTES);
-        const length = await readAt(local, buffer.subarray(0, wanted.length), offset + start);
-        if (!buffer.subarray(0, length).equals(wanted)) return false;
+  const write = (bytes: AsyncIterable<Bytes>): Promise<string | undefined> =>
+    putInPlace(path, async (draft) => {
+      const fault = await createFile(draft, { bytes, meta, replacesMode });
+      const now = overwrite ? undefined : await lstatIfPresent(path);
+      if (now && (!before || stampOf(now) !== stampOf(before))) {
+        throw new LocalFileKept('the local file changed during the download');
       }
-      offset += part.length;
-    }
-    return true;
-  } finally {
-    await local.close();
+      return fault;
+    });
+  if (!before || overwrite || !(await isInPlace(path, before, file))) {
+    return { isUnchanged: false, metaFault: await write(file.bytes) };
   }
+  const isStandIn = before.isSymbolicLink() && file.link === undefined;
+  if (isStandIn || hasMeta(before, meta)) return { isUnchanged: true, metaFault: undefined };
+  // Another name of the file may lie outside the target, and must keep its attributes.
+  const updating = before.nlink > 1n ? write(bytesOfFile(path)) : applyMeta(path, meta);
+  return { isUnchanged: true, metaFault: await updating };
 }
 
-function statIfPresent(path: string): Promise<BigIntStats | undefined> {
-  return stat(path, { bigint: true }).catch(ignoring('ENOENT'));
+function metaToSet(file: IncomingFile): PartialMeta {
+  if (!file.isInexact) return metaOf(file);
+  return { mode: file.mode === undefined ? undefined : file.mode & PERMISSION_BITS };
+}
+
+/** False if the local file may be replaced. Throws if it differs and must be kept. */
+async function isInPlace(path: string, stats: BigIntStats, file: IncomingFile): Promise<boolean> {
+  const isLink = stats.isSymbolicLink();
+  if (file.link !== undefined) {
+    if (isLink && (await targetOfLink(path)) === file.link) return true;
+  } else if (file.isKnownByTime && hasSizeAndTime(stats, file)) {
+    return true;
+  }
+  const local = await (isLink ? linkSource : fileSource)(path, '', stats);
+  if ((await file.supersedes?.(local)) ?? local.modified < file.modified) return false;
+  if (file.link === undefined) {
+    // Release 1 stored a link to a file as that file, with no mode, and so does a mirror.
+    const isFollowed = isLink && file.mode === undefined;
+    const held = isFollowed
+      ? await stat(onDisk(path), { bigint: true }).catch(ignoringSystemErrors)
+      : stats;
+    const isAlike = held?.isFile() && Number(held.size) === file.size;
+    if (isAlike && (await hasContent(path, file.bytes))) return true;
+  }
+  throw new LocalFileKept(
+    local.modified > file.modified
+      ? 'the local file is newer, and differs'
+      : 'the local file has changes of its own',
+  );
 }

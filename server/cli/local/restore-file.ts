@@ -1,10 +1,15 @@
-import { fstatSync, type Stats } from 'node:fs';
-import { realpath, stat, writeFile } from 'node:fs/promises';
+import { fstatSync } from 'node:fs';
+import { lstat, realpath, stat, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { quote, StrewError } from '../../../web/engine/index.ts';
 import { ignoring } from '../../node/util/files.ts';
 import { LocalNames } from './local-names.ts';
-import { type IncomingFile, LocalFileKept, replaceFile } from './replace-file.ts';
+import {
+  type IncomingFile,
+  LocalFileKept,
+  type ReplaceOptions,
+  replaceFile,
+} from './replace-file.ts';
 import { RestoreReport } from './restore-report.ts';
 
 /** Also by another name, such as /dev/stdout: a rename must not replace what the shell opened. */
@@ -20,10 +25,12 @@ export async function restoreFile(
   target: string,
   entry: { name: string; path: string },
   file: IncomingFile,
-  { overwrite = false }: { overwrite?: boolean | undefined },
+  { overwrite, isForeign }: ReplaceOptions,
 ): Promise<RestoreReport> {
   const report = new RestoreReport(target);
-  const existing = await statIfPresent(target);
+  // A stored link takes the place of a link that is there, wherever that leads.
+  const isLink = file.link !== undefined;
+  const existing = await (isLink ? lstat : stat)(target).catch(ignoring('ENOENT'));
   let destination = target;
   if (existing?.isDirectory()) {
     const folder = { path: await realpath(target), isNew: false };
@@ -37,13 +44,17 @@ export async function restoreFile(
   } else if (existing?.isFile()) {
     // One that the user named is followed.
     destination = await realpath(target);
-  } else if (existing) {
+  } else if (existing && !existing.isSymbolicLink()) {
+    if (isLink) throw new StrewError('invalid', `A symbolic link cannot go to ${quote(target)}.`);
     await writeFile(target, file.bytes);
-    report.addFile(file.size, { isUnchanged: false, timeFault: undefined });
+    report.addFile(file.size, { isUnchanged: false, metaFault: undefined });
     return report;
   }
   try {
-    report.addFile(file.size, await replaceFile(destination, file, overwrite));
+    report.addFile(
+      file.size,
+      await replaceFile(destination, file, { overwrite, isForeign, staysPrivate: true }),
+    );
     return report;
   } catch (error) {
     if (!(error instanceof LocalFileKept)) throw error;
@@ -52,8 +63,4 @@ export async function restoreFile(
       `Kept ${quote(report.target)}: ${error.message}. Name another TARGET, or add --overwrite to replace it.`,
     );
   }
-}
-
-function statIfPresent(path: string): Promise<Stats | undefined> {
-  return stat(path).catch(ignoring('ENOENT'));
 }

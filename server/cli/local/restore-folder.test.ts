@@ -128,6 +128,47 @@ describe('a folder that is there', () => {
   });
 });
 
+test.runIf(process.platform !== 'win32')(
+  'a restore that is stopped keeps its finished files, and nothing private is open meanwhile',
+  async () => {
+    const target = join(await scratchFolder(), 'out');
+    await fs.mkdir(target, { mode: 0o755 });
+    const meta = { modified: STORED_AT, mode: 0o700 };
+    const entries = [
+      { type: 'folder', path: 'sub', ...meta },
+      ...['sub/a', 'sub/b'].map((path) => ({ type: 'file', path, size: 2, ...meta })),
+    ];
+    const stop = new AbortController();
+    const asked = [];
+    const modes = [];
+    async function* readAll(signal, files) {
+      signal.throwIfAborted();
+      asked.push(files.map(({ path }) => path));
+      for (const { path } of files) {
+        yield Buffer.from('x');
+        for (const it of ['', ...(await fs.readdir(target, { recursive: true }))])
+          modes.push((await fs.stat(join(target, it))).mode & 0o077);
+        if (path === 'sub/b' && !stop.signal.aborted) {
+          stop.abort(new Error('Cancelled.'));
+          throw stop.signal.reason;
+        }
+        yield Buffer.from('y');
+      }
+    }
+    const run = (signal) =>
+      restoreFolder(
+        target,
+        { entries, readAll: (files) => readAll(signal, files), isKnownByTime: () => true },
+        { path: '', meta, signal },
+      );
+    await expect(run(stop.signal)).rejects.toThrow('Cancelled.');
+    expect(await textsIn(target)).toEqual({ 'sub/a': 'xy' });
+    expect(await run(new AbortController().signal)).toMatchObject({ files: 2, unchangedFiles: 1 });
+    expect(asked.at(-1)).toEqual(['sub/b']);
+    expect(new Set(modes)).toEqual(new Set([0]));
+  },
+);
+
 describe('a file that cannot be read', () => {
   const tree = { a: 'fine', b: 'fine', c: 'lost', d: 'fine', e: '', f: 'lost', g: 'fine' };
 
@@ -154,7 +195,7 @@ test('a download is kept where its time cannot be set', async () => {
   vi.spyOn(Object.getPrototypeOf(handle), 'utimes').mockRejectedValue(refusal);
   for (const target of [top, join(top, 'new')]) {
     const report = await restore(target, { plan: 'stored' }, { overwrite: true });
-    expect(report).toMatchObject({ failed: [], timeFaults: ['operation not permitted'] });
+    expect(report).toMatchObject({ failed: [], metaFaults: ['operation not permitted'] });
     expect(await textsIn(target)).toEqual({ plan: 'stored' });
   }
 });

@@ -4,11 +4,13 @@ import {
   type FileMeta,
   type FileSource,
   metaOf,
+  splitPath,
   sum,
   TooFewProvidersError,
 } from '../../../web/engine/index.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
+import type { IncomingFile } from './replace-file.ts';
 import type { RestoreReport } from './restore-report.ts';
 
 /** Reading past this much of a file that is not wanted is quicker than starting a new stream. */
@@ -30,6 +32,8 @@ export interface StoredFolder<File extends StoredFile> {
   isReachable(): Promise<boolean>;
   /** As in `IncomingFile`. */
   supersedes?(file: File, local: FileSource): Promise<boolean>;
+  /** As in `IncomingFile`. */
+  isKnownByTime?(file: File): Promise<boolean> | boolean;
   /** Called for each file once it is in place. */
   onRestored?(file: File): void;
 }
@@ -46,12 +50,51 @@ export function restoreFolder<File extends StoredFile>(
     for (const entry of folder.entries) {
       if (entry.type === 'folder') await writer.addFolder(entry.path, metaOf(entry));
     }
-    await new FileCopier(folder, files, writer, progress).copyAll();
+    const wanted: File[] = [];
+    for (const file of files) {
+      if ((await writer.seemsPresent(file)) && (await folder.isKnownByTime?.(file))) {
+        await keepPresent(folder, file, writer);
+        progress.totalBytes -= file.size;
+      } else {
+        wanted.push(file);
+      }
+    }
+    await new FileCopier(folder, wanted, writer, progress).copyAll();
   };
+  const names = new Set<string>();
+  for (const { path } of folder.entries) {
+    const { folder: parent, name } = splitPath(path);
+    if (parent === options.path) names.add(name);
+  }
   return withProgress(
     () => progress,
-    () => fillFolder(target, options, write),
+    () => fillFolder(target, { ...options, names }, write),
   );
+}
+
+/** Brings its attributes up to date. It is read only if the local file has changed after all. */
+async function keepPresent<File extends StoredFile>(
+  folder: StoredFolder<File>,
+  file: File,
+  writer: FolderWriter,
+): Promise<void> {
+  const bytes = { [Symbol.asyncIterator]: () => folder.readAll([file]) };
+  try {
+    const incoming = { ...incomingOf(folder, file, bytes), isKnownByTime: true };
+    await writer.writeFile(file.path, await writer.placeFile(file.path), incoming);
+    folder.onRestored?.(file);
+  } catch (error) {
+    writer.leaveOut(file.path, error);
+  }
+}
+
+function incomingOf<File extends StoredFile>(
+  folder: StoredFolder<File>,
+  file: File,
+  bytes: AsyncIterable<Bytes>,
+): IncomingFile {
+  const supersedes = folder.supersedes?.bind(folder, file);
+  return { bytes, size: file.size, ...metaOf(file), supersedes };
 }
 
 /**
@@ -134,10 +177,9 @@ class FileCopier<File extends StoredFile> {
   }
 
   async #write(file: File, bytes: AsyncIterable<Bytes>): Promise<void> {
-    const { path, size } = file;
-    const supersedes = this.#folder.supersedes?.bind(this.#folder, file);
+    const { path } = file;
     this.#place ??= await this.#writer.placeFile(path);
-    await this.#writer.writeFile(path, this.#place, { bytes, size, ...metaOf(file), supersedes });
+    await this.#writer.writeFile(path, this.#place, incomingOf(this.#folder, file, bytes));
     this.#folder.onRestored?.(file);
   }
 

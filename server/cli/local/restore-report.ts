@@ -4,8 +4,8 @@ import type { Skipped } from '../../../web/engine/index.ts';
 export interface Written {
   /** A local file had the same content, and was left there. */
   isUnchanged: boolean;
-  /** Why its modification time could not be set. */
-  timeFault: string | undefined;
+  /** Why one of its attributes could not be set. */
+  metaFault: string | undefined;
 }
 
 /** An entry that is restored as `target`, since its own name could not be used. */
@@ -24,17 +24,17 @@ export class RestoreReport {
   readonly failed: Skipped[] = [];
   /** Whether --overwrite would restore some of `failed`. */
   needsOverwrite = false;
-  /** One for each entry whose modification time could not be set. */
-  readonly timeFaults: string[] = [];
+  /** One for each entry whose attributes could not all be set. */
+  readonly metaFaults: string[] = [];
 
   constructor(target: string) {
     this.target = target;
   }
 
-  addFile(size: number, { isUnchanged, timeFault }: Written): void {
+  addFile(size: number, { isUnchanged, metaFault }: Written): void {
     this.files += 1;
     this.bytes += size;
     if (isUnchanged) this.unchangedFiles += 1;
-    if (timeFault) this.timeFaults.push(timeFault);
+    if (metaFault) this.metaFaults.push(metaFault);
   }
 }

@@ -1,8 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import type { BigIntStats, Dirent } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { lstat, readdir, stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import {
+  type FileSource,
+  formatBytes,
   joinPath,
   mapAhead,
   quote,
@@ -12,8 +14,13 @@ import {
 } from '../../../web/engine/index.ts';
 import { errnoOf, ignoringSystemErrors } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
+import { metaOfStats } from './attributes.ts';
+import { isSameFile } from './disk.ts';
 import { Excludes, IGNORE_FILE, readPatterns } from './excludes.ts';
-import { fileSource, metaOfStats } from './file-source.ts';
+import { fileSource, linkSource } from './file-source.ts';
+import { isKernelFile, kernelFileSource } from './kernel-files.ts';
+import { liveFileSource } from './live-file.ts';
+import { decodeName, onDisk } from './name-bytes.ts';
 
 const STATS_AT_ONCE = 16;
 export const SPECIAL_FILE = 'it is a pipe, socket or device';
@@ -45,8 +52,8 @@ interface Place {
   name: string;
 }
 
-type Found = Place & { stats: BigIntStats };
-type Finding = Found | (Place & { cause: string });
+type Folder = Place & { stats: BigIntStats };
+type Finding = Folder | (Place & ({ file: FileSource } | { cause: string }));
 
 interface Walk {
   scan: Scan;
@@ -55,7 +62,10 @@ interface Walk {
   signal: AbortSignal;
 }
 
-/** Lists a folder that is to become `path`. It throws only if that folder itself is unreadable. */
+/**
+ * Lists a folder that is to become `path`, and follows no link below it. It throws only if that
+ * folder itself is unreadable.
+ */
 export async function scanFolder(
   localPath: string,
   path: string,
@@ -82,18 +92,18 @@ export async function scanFile(localPath: string, path: string): Promise<Scan> {
       `Cannot store ${quote(localPath)} as ${quote(path)}: ${SPECIAL_FILE}.`,
     );
   }
-  scan.sources.push(fileSource(localPath, path, stats));
+  scan.sources.push(await sourceOf(localPath, path, stats, scan));
   return scan;
 }
 
-async function addFolder(walk: Walk, folder: Found, inherited: Excludes): Promise<void> {
+async function addFolder(walk: Walk, folder: Folder, inherited: Excludes): Promise<void> {
   const { scan, signal } = walk;
-  const all = await readdir(folder.localPath, { withFileTypes: true, encoding: 'buffer' });
+  const all = await readdir(onDisk(folder.localPath), { withFileTypes: true, encoding: 'buffer' });
   const hasIgnoreFile =
     !walk.isPlain && all.some((it) => !it.isDirectory() && it.name.toString() === IGNORE_FILE);
   const excludes = hasIgnoreFile ? inherited.with(await patternsIn(folder, scan)) : inherited;
   const entries = all.filter((entry) => {
-    const name = entry.name.toString();
+    const name = decodeName(entry.name);
     const isExcluded = excludes.has(name, entry.isDirectory());
     if (isExcluded) scan.excluded.push(joinPath(folder.path, name));
     return !isExcluded;
@@ -101,14 +111,16 @@ async function addFolder(walk: Walk, folder: Found, inherited: Excludes): Promis
   const meta = metaOfStats(folder.stats);
   if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path, ...meta });
   const findings: Finding[] = [];
-  const examining = mapAhead(entries, STATS_AT_ONCE, signal, (entry) => examine(folder, entry));
+  const examining = mapAhead(entries, STATS_AT_ONCE, signal, (entry) =>
+    examine(walk, folder, entry),
+  );
   for await (const finding of examining) findings.push(finding);
   for (const finding of findings.sort(inVaultOrder)) {
     const { localPath, path } = finding;
     if ('cause' in finding) {
       scan.skipped.push({ path, cause: finding.cause });
-    } else if (finding.stats.isFile()) {
-      scan.sources.push(fileSource(localPath, path, finding.stats));
+    } else if ('file' in finding) {
+      scan.sources.push(finding.file);
     } else if (walk.ownFolders.some((it) => isSameFile(it, finding.stats))) {
       scan.excluded.push(path);
       scan.notes.push(`Left out ${quote(localPath)}: it holds this vault’s own data or cache.`);
@@ -124,7 +136,7 @@ async function addFolder(walk: Walk, folder: Found, inherited: Excludes): Promis
 async function patternsIn(folder: Place, scan: Scan): Promise<string[]> {
   const path = folder.localPath + sep + IGNORE_FILE;
   try {
-    if (!(await stat(path)).isFile()) throw new Error('it is not a file');
+    if (!(await stat(onDisk(path))).isFile()) throw new Error('it is not a file');
     return await readPatterns(path);
   } catch (error) {
     scan.notes.push(`Cannot read ${quote(path)}, so it excludes nothing: ${causeOf(error)}.`);
@@ -132,32 +144,53 @@ async function patternsIn(folder: Place, scan: Scan): Promise<string[]> {
   }
 }
 
-function isSameFile(one: BigIntStats, other: BigIntStats): boolean {
-  return one.dev === other.dev && one.ino === other.ino;
+async function examine(walk: Walk, folder: Place, entry: Dirent<Buffer>): Promise<Finding> {
+  const name = decodeName(entry.name);
+  // Not `join`, which would cancel a ".." against a symbolic link before it.
+  const localPath = folder.localPath + sep + name;
+  const place = { localPath, path: joinPath(folder.path, name), name };
+  if (walk.isPlain) return examinePlain(place, entry);
+  try {
+    const stats = await lstat(onDisk(localPath), { bigint: true });
+    if (stats.isDirectory()) return { ...place, stats };
+    if (stats.isSymbolicLink())
+      return { ...place, file: await linkSource(localPath, place.path, stats) };
+    if (!stats.isFile()) return { ...place, cause: SPECIAL_FILE };
+    return { ...place, file: await sourceOf(localPath, place.path, stats, walk.scan) };
+  } catch (error) {
+    return { ...place, cause: causeOf(error) };
+  }
 }
 
-async function examine(folder: Place, entry: Dirent<Buffer>): Promise<Finding> {
-  const name = entry.name.toString();
-  // Not `join`, which would cancel a ".." against a symbolic link before it.
-  const place = {
-    localPath: folder.localPath + sep + name,
-    path: joinPath(folder.path, name),
-    name,
-  };
+/** A link to a file counts as that file. */
+async function examinePlain(place: Place, entry: Dirent<Buffer>): Promise<Finding> {
   if (!isUtf8(entry.name)) return { ...place, cause: 'its name is not UTF-8' };
   const isLink = entry.isSymbolicLink();
   try {
     const stats = await stat(place.localPath, { bigint: true });
-    if (stats.isDirectory() && isLink) return { ...place, cause: 'it is a link to a folder' };
-    if (!stats.isDirectory() && !stats.isFile()) return { ...place, cause: SPECIAL_FILE };
-    return { ...place, stats };
+    if (stats.isFile()) return { ...place, file: fileSource(place.localPath, place.path, stats) };
+    if (!stats.isDirectory()) return { ...place, cause: SPECIAL_FILE };
+    return isLink ? { ...place, cause: 'it is a link to a folder' } : { ...place, stats };
   } catch (error) {
     const isBroken = isLink && errnoOf(error) === 'ENOENT';
     return { ...place, cause: isBroken ? 'it is a broken link' : causeOf(error) };
   }
 }
 
+async function sourceOf(
+  localPath: string,
+  path: string,
+  stats: BigIntStats,
+  { notes }: Scan,
+): Promise<FileSource> {
+  if (await isKernelFile(localPath, stats)) return kernelFileSource(localPath, path, stats);
+  const size = Number(stats.size);
+  return liveFileSource(localPath, path, stats, () => {
+    notes.push(`${quote(path)} grew while it was read. Its first ${formatBytes(size)} was stored.`);
+  });
+}
+
 function inVaultOrder(a: Finding, b: Finding): number {
-  const rank = (it: Finding): number => ('stats' in it && it.stats.isDirectory() ? 0 : 1);
+  const rank = (it: Finding): number => ('stats' in it ? 0 : 1);
   return rank(a) - rank(b) || (a.path < b.path ? -1 : 1);
 }

@@ -93,7 +93,7 @@ export async function retryingWhileHeld<T>(change: () => Promise<T>): Promise<T>
   return change();
 }
 
-export function moveFile(from: string, to: string): Promise<void> {
+export function moveFile(from: string | Buffer, to: string | Buffer): Promise<void> {
   return retryingWhileHeld(() => rename(from, to));
 }
 

@@ -13,6 +13,7 @@ import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { useFilesView } from '../files/files-view.ts';
 import { HealthBadge } from '../files/health-badge.tsx';
+import { Name } from '../files/name.tsx';
 import { keyOfEntry, nameOfFolder, outermost, TOP_NAME } from '../files/places.ts';
 import { showVersions } from '../files/use-file-actions.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
@@ -56,7 +57,7 @@ export function DetailsPanel({ folder, selected }: Props): ReactNode {
         ) : (
           <EntryIcon entry={subject} />
         )}
-        <h2>{isMany ? count(selected.length, 'item') : <bdi>{subject.name}</bdi>}</h2>
+        <h2>{isMany ? count(selected.length, 'item') : <Name of={subject.name} />}</h2>
         <IconButton icon={X} label="Close the details" onClick={close} />
       </div>
       {isMany && <ManyFacts entries={selected} />}
@@ -69,7 +70,7 @@ export function DetailsPanel({ folder, selected }: Props): ReactNode {
 }
 
 function locationOf(path: string): ReactNode {
-  return <bdi>{splitPath(path).folder || TOP_NAME}</bdi>;
+  return <Name of={splitPath(path).folder || TOP_NAME} />;
 }
 
 function FileFacts({ file }: { file: FileEntry }): ReactNode {
@@ -79,6 +80,7 @@ function FileFacts({ file }: { file: FileEntry }): ReactNode {
       <Facts
         facts={{
           Size: <span title={count(file.size, 'byte')}>{formatBytes(file.size)}</span>,
+          'Link to': file.link !== undefined && <Name of={file.link} />,
           Modified: formatTime(file.modified),
           Stored: formatTime(file.stored),
           Folder: locationOf(file.path),

@@ -1,11 +1,19 @@
 import './entry.css';
 import { memo, type ReactNode, useCallback } from 'react';
-import { count, type Entry, formatBytes, splitPath, type Totals } from '../../engine/index.ts';
+import {
+  count,
+  type Entry,
+  formatBytes,
+  legibleName,
+  splitPath,
+  type Totals,
+} from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { linkToFolder } from '../state/address.ts';
 import { formatTime } from '../words.ts';
 import { EntryIcon } from './entry-icon.tsx';
 import { HealthBadge } from './health-badge.tsx';
+import { Name } from './name.tsx';
 import { TOP_NAME } from './places.ts';
 
 interface Props {
@@ -25,7 +33,7 @@ export const EntryCells = memo(function EntryCells(props: Props): ReactNode {
   const { entry, showsFolder } = props;
   const { totals, size } = useTotals(entry);
   const health = totals && <HealthBadge totals={totals} />;
-  const name = <bdi title={entry.name}>{entry.name}</bdi>;
+  const name = <Name of={entry.name} hasTitle />;
   return (
     <>
       <NameCell
@@ -64,7 +72,14 @@ export function NameCell(props: { entry: Entry; name: ReactNode; children: React
         <EntryIcon entry={props.entry} />
         <div className="entry-text">
           {props.name}
-          <small>{props.children}</small>
+          <small>
+            {props.entry.link !== undefined && (
+              <span className="whereabouts">
+                Link to <Name of={props.entry.link} hasTitle />
+              </span>
+            )}
+            {props.children}
+          </small>
         </div>
       </div>
     </td>
@@ -72,7 +87,7 @@ export function NameCell(props: { entry: Entry; name: ReactNode; children: React
 }
 
 export function Whereabouts({ path }: { path: string }): ReactNode {
-  const folder = splitPath(path).folder || TOP_NAME;
+  const folder = legibleName(splitPath(path).folder) || TOP_NAME;
   return (
     <span className="whereabouts" dir="auto" title={folder}>
       {folder}

@@ -7,6 +7,7 @@ import {
   FileMusic,
   FilePlay,
   FileSpreadsheet,
+  FileSymlink,
   FileText,
   Folder,
   type LucideIcon,
@@ -25,10 +26,14 @@ const KINDS: [RegExp, LucideIcon, tone: string][] = [
   [/\.(c|css|go|html?|java|jsx?|json|py|rs|sh|toml|tsx?|xml|ya?ml)$/i, FileCode, 'plain'],
 ];
 
-export function EntryIcon({ entry }: { entry: Pick<Entry, 'type' | 'name'> }): ReactNode {
-  const { type, name } = entry;
+export function EntryIcon({ entry }: { entry: Pick<Entry, 'type' | 'name' | 'link'> }): ReactNode {
+  const { type, name, link } = entry;
   const [, Icon = File, tone = 'plain'] =
-    type === 'folder' ? [undefined, Folder, 'accent'] : (KINDS.find(([it]) => it.test(name)) ?? []);
+    type === 'folder'
+      ? [undefined, Folder, 'accent']
+      : link !== undefined
+        ? [undefined, FileSymlink]
+        : (KINDS.find(([it]) => it.test(name)) ?? []);
   return (
     <span className={`entry-icon ${type} tone-${tone}`}>
       <Icon size={18} />

@@ -1,4 +1,4 @@
-import { cleanPath, type Entry, isWithin, splitPath } from '../../engine/index.ts';
+import { cleanPath, type Entry, isWithin, legibleName, splitPath } from '../../engine/index.ts';
 
 export const TOP_NAME = 'All files';
 
@@ -10,7 +10,7 @@ export function keyOfEntry({ type, path }: Place): string {
 }
 
 export function nameOfFolder(path: string): string {
-  return splitPath(path).name || TOP_NAME;
+  return legibleName(splitPath(path).name) || TOP_NAME;
 }
 
 /** The folders from the top one down to this. */

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { FileCounts, VerifyReport } from '../../engine/index.ts';
 import { count, describeSurvival } from '../../engine/index.ts';
+import { Name } from '../files/name.tsx';
 import { capitalised } from '../words.ts';
 
 export function SurvivalCard({ report }: { report: VerifyReport | undefined }): ReactNode {
@@ -72,7 +73,7 @@ function Weakened({ counts: { weakened, weakest }, noun, place, label }: Weakene
         {weakest.map(({ path, survives }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a path comes once for each of its versions
           <li key={index}>
-            <bdi>{path}</bdi>
+            <Name of={path} />
             <small>{describeSurvival(survives)}</small>
           </li>
         ))}

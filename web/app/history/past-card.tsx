@@ -4,6 +4,7 @@ import { count, type Entry, formatBytes } from '../../engine/index.ts';
 import { useVaultWatch } from '../drive/use-vault.ts';
 import { Breadcrumbs } from '../files/breadcrumbs.tsx';
 import { NameCell, Whereabouts } from '../files/entry-cells.tsx';
+import { Name } from '../files/name.tsx';
 import { keyOfEntry, nameOfFolder } from '../files/places.ts';
 import { useOrder } from '../files/use-listing.ts';
 import type { Action } from '../list/commands.ts';
@@ -192,7 +193,7 @@ const PastCells = memo(function PastCells(props: {
   const size = entry.type === 'file' ? formatBytes(entry.size) : '';
   const name = (
     <span data-opens>
-      <bdi title={entry.name}>{entry.name}</bdi>
+      <Name of={entry.name} hasTitle />
     </span>
   );
   return (

@@ -13,6 +13,7 @@ import {
 } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
+import { Name } from '../files/name.tsx';
 import { EmptyList } from '../list/placeholders.tsx';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
@@ -75,7 +76,7 @@ function LinkItem({ link, onRevoke }: { link: Link; onRevoke(): void }): ReactNo
       <EntryIcon entry={{ type, name }} />
       <div className="link-about">
         <strong title={path}>
-          <bdi>{name}</bdi>
+          <Name of={name} />
         </strong>
         <small>{facts.filter(Boolean).join(' · ')}</small>
       </div>

@@ -3,6 +3,7 @@ import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from '
 import type { SharedEntry, SharedFiles } from '../../engine/index.ts';
 import { formatBytes } from '../../engine/index.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
+import { Name } from '../files/name.tsx';
 import { compareNames } from '../list/order.ts';
 import { ROW_PIXELS, windowOf } from '../list/row-window.ts';
 import { usePageViewport } from '../list/use-viewport.ts';
@@ -53,7 +54,7 @@ export function SharedFolderView({
               aria-current={path === folder && 'location'}
               onClick={() => goTo(path)}
             >
-              <bdi>{name}</bdi>
+              <Name of={name} />
             </button>
           </Fragment>
         ))}
@@ -104,7 +105,7 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
               onClick={() => onOpen(entry)}
             >
               <EntryIcon entry={entry} />
-              <bdi>{entry.name}</bdi>
+              <Name of={entry.name} />
             </button>
             <small className="shared-time">{formatTime(entry.modified)}</small>
             <small className="shared-size">

@@ -3,6 +3,7 @@ import { type ReactNode, useMemo } from 'react';
 import type { SharedFiles } from '../../engine/index.ts';
 import { count, formatBytes } from '../../engine/index.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
+import { Name } from '../files/name.tsx';
 import { InlinePreview } from '../preview/preview.tsx';
 import { formatTime } from '../words.ts';
 import { SharedFolderView } from './shared-folder.tsx';
@@ -27,7 +28,7 @@ export function SharedView({ visit, shared }: { visit: Visit; shared: SharedFile
         <EntryIcon entry={shared} />
         <div>
           <h1>
-            <bdi>{name}</bdi>
+            <Name of={name} />
           </h1>
           <p>{facts.filter(Boolean).join(' · ')}</p>
         </div>

@@ -1,5 +1,5 @@
 import type { SharedFile, SharedFiles } from '../../engine/index.ts';
-import { joinPath, openLink, StrewError } from '../../engine/index.ts';
+import { joinPath, mayLeadOutside, openLink, StrewError } from '../../engine/index.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Store } from '../state/store.ts';
@@ -48,6 +48,7 @@ export class Visit {
     const readable = this.#readables.get(file) ?? {
       name: file.name,
       size: file.size,
+      link: file.link,
       read: (range, signal) => shared.read([file], { range, signal, reuseBuffers: true }),
     };
     this.#readables.set(file, readable);
@@ -58,14 +59,16 @@ export class Visit {
     this.#start(fileDownload(this.readable(shared, file)));
   }
 
-  /** As a ZIP that holds the folder itself. */
+  /** As a ZIP that holds the folder itself, and no symbolic link that may lead out of it. */
   downloadFolder(
     shared: SharedFiles,
     folder: { name: string; path: string; modified: number },
   ): void {
     const start = folder.path === '' ? 0 : folder.path.length + 1;
     const entries = shared.below(folder.path);
-    const files = entries.filter((entry) => entry.type === 'file');
+    const isSafe = ({ path, link }: SharedFile): boolean =>
+      link === undefined || !mayLeadOutside(path.slice(start), link);
+    const files = entries.filter((entry) => entry.type === 'file').filter(isSafe);
     const moved = <Item extends { path: string }>(item: Item): Item => ({
       ...item,
       path: joinPath(folder.name, item.path.slice(start)),

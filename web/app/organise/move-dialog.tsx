@@ -3,6 +3,7 @@ import { ArrowLeft, ChevronRight, Folder, FolderPlus } from 'lucide-react';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { count, type Entry, splitPath } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
+import { Name } from '../files/name.tsx';
 import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
 import { compareNames, sortInSlices } from '../list/order.ts';
 import { Dialog } from '../parts/dialog.tsx';
@@ -106,7 +107,7 @@ export function MoveDialog({ entries, onClose }: Props): ReactNode {
           <li key={path}>
             <button type="button" onClick={() => enter(path)}>
               <Folder size={18} />
-              <bdi>{name}</bdi>
+              <Name of={name} />
               <ChevronRight size={16} />
             </button>
           </li>

@@ -49,10 +49,11 @@ export function DrivePreview({ past, onMove, onClose, ...start }: Props): ReactN
 }
 
 function readableOf(tree: Tree, entry: FileEntry, readMode: () => ReadMode): ReadableFile {
-  const { name, size } = entry;
+  const { name, size, link } = entry;
   return {
     name,
     size,
+    link,
     read: (range, signal) => tree.read(entry, { range, signal, mode: readMode() }),
   };
 }

@@ -8,6 +8,7 @@ import {
   useRef,
 } from 'react';
 import { formatBytes } from '../../engine/index.ts';
+import { Name } from '../files/name.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Stage, type StageProps } from './stage.tsx';
 
@@ -81,7 +82,7 @@ export function PreviewDialog(props: PreviewProps): ReactNode {
       <div className="preview-bar">
         <div aria-live="polite">
           <h2 id={titleId}>
-            <bdi>{file.name}</bdi>
+            <Name of={file.name} />
           </h2>
           <p>
             {formatBytes(file.size)}

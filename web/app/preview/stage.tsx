@@ -1,7 +1,8 @@
 import './preview.css';
-import { CircleAlert, Download, EyeOff, File, RotateCw } from 'lucide-react';
+import { CircleAlert, Download, EyeOff, File, FileSymlink, RotateCw } from 'lucide-react';
 import { type ComponentType, lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
 import type { ReadableFile } from '../../platform/readable-file.ts';
+import { Name } from '../files/name.tsx';
 import { Cause } from '../parts/cause.tsx';
 import { CrashGuard } from '../parts/crash-guard.tsx';
 import { ImageViewer } from './image-viewer.tsx';
@@ -46,6 +47,15 @@ function Content({ file, onDownload }: StageProps): ReactNode {
   const [failure, setFailure] = useState<{ error: unknown }>();
   // The first is the cause. A player goes on to complain of the bytes that it did not get.
   const onError = useCallback((error: unknown) => setFailure((first) => first ?? { error }), []);
+  if (file.link !== undefined) {
+    return (
+      <Message icon={FileSymlink} title="This is a symbolic link">
+        <p>
+          It leads to <Name of={file.link} />
+        </p>
+      </Message>
+    );
+  }
   if (file.size === 0) return <Message icon={File} title="This file is empty" />;
   if (!failure) {
     const { kind, type } = formatOf(file.name);

@@ -36,6 +36,17 @@ function aliasOf(folder: string): string {
   return alias;
 }
 
+/** An address cannot hold the unpaired surrogates of a name that is not UTF-8. No name holds NUL. */
+function toWellFormed(value: string): string {
+  return value.replace(/\p{Cs}/gu, (it) => `\0${it.charCodeAt(0).toString(16)}`);
+}
+
+function fromWellFormed(value: string): string {
+  return value.replace(/\0(d[89a-f][0-9a-f]{2})/g, (_, unit) =>
+    String.fromCharCode(Number.parseInt(unit, 16)),
+  );
+}
+
 export function clearAddress(): void {
   history.replaceState(null, '', location.pathname);
 }
@@ -52,7 +63,7 @@ export function onAddressChange(listener: () => void): () => void {
 /** Empty when the address has no such part. */
 export function readAddressPart(name: AddressPart): string {
   const value = parts().get(name) ?? '';
-  return isConcealed(name) ? (aliases.folders.get(value) ?? '') : value;
+  return isConcealed(name) ? (aliases.folders.get(value) ?? '') : fromWellFormed(value);
 }
 
 export function useAddressPart(name: AddressPart): string {
@@ -69,7 +80,7 @@ function linkWithAll(values: Partial<Record<AddressPart, string>>): string {
   if ('view' in values) for (const name of HISTORY_PARTS) changed.delete(name);
   for (const [name, value] of Object.entries(values) as [AddressPart, string][]) {
     if (value === '') changed.delete(name);
-    else changed.set(name, isConcealed(name) ? aliasOf(value) : value);
+    else changed.set(name, isConcealed(name) ? aliasOf(value) : toWellFormed(value));
   }
   return `#${changed}`;
 }

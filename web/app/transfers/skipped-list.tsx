@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Skipped } from '../../engine/index.ts';
 import { count } from '../../engine/index.ts';
+import { Name } from '../files/name.tsx';
 import { Notice } from '../parts/notice.tsx';
 
 const MOST_SHOWN = 1000;
@@ -13,7 +14,7 @@ export function SkippedList({ skipped }: { skipped: Skipped[] }): ReactNode {
         <ul className="findings">
           {skipped.slice(0, MOST_SHOWN).map(({ path, cause }) => (
             <li key={path}>
-              <bdi>{path}</bdi>: {cause}
+              <Name of={path} />: {cause}
             </li>
           ))}
           {skipped.length > MOST_SHOWN && (

@@ -12,6 +12,7 @@ import {
 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { TooFewProvidersError } from '../../engine/index.ts';
+import { Name } from '../files/name.tsx';
 import { Cause } from '../parts/cause.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
@@ -35,7 +36,7 @@ export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer):
     <li className="transfer" data-direction={transfer.direction} data-phase={phase}>
       <StatusIcon direction={transfer.direction} view={view} />
       <div className="transfer-text">
-        <bdi>{transfer.title}</bdi>
+        <Name of={transfer.title} />
         <p>
           <span role="status">{headline}</span>
           {details.map((detail) => ` · ${detail}`).join('')}

@@ -4,6 +4,7 @@ import {
   type Entry,
   type FileEntry,
   inStorageOrder,
+  metaOf,
   pieceCount,
   piecesNeeded,
   type ReadMode,
@@ -18,7 +19,7 @@ import type { Download, Traffic } from './downloads.ts';
 /** The vault as it is, or as it was. */
 export type Tree = Pick<Vault, 'walk' | 'read' | 'readAll'>;
 
-/** One file as it is, or any other selection as a ZIP. */
+/** One file as it is, or any other selection as a ZIP. A browser cannot save a bare link. */
 export class VaultDownload implements Download {
   readonly name: string;
   readonly size: number | undefined;
@@ -33,7 +34,7 @@ export class VaultDownload implements Download {
 
   constructor(vault: Vault, tree: Tree, entries: readonly Entry[], mode: ReadMode) {
     const lone = entries.length === 1 ? entries[0] : undefined;
-    this.#loneFile = lone?.type === 'file' ? lone : undefined;
+    this.#loneFile = lone?.type === 'file' && lone.link === undefined ? lone : undefined;
     const stem = lone?.name || splitPath(sharedFolderOf(entries)).name || 'Strew';
     this.name = this.#loneFile?.name ?? `${stem.replace(/\.zip$/i, '')}.zip`;
     this.size = this.#loneFile?.size;
@@ -54,8 +55,8 @@ export class VaultDownload implements Download {
     const files = inStorageOrder(found.filter((entry) => entry.type === 'file'));
     return {
       name,
-      folders: folders.map((it) => ({ path: pathOf(it), modified: it.modified })),
-      files: files.map((it) => ({ path: pathOf(it), modified: it.modified, size: it.size })),
+      folders: folders.map((it) => ({ path: pathOf(it), ...metaOf(it) })),
+      files: files.map((it) => ({ path: pathOf(it), ...metaOf(it), size: it.size })),
       read: (...args) => this.#read(files, ...args),
     };
   }

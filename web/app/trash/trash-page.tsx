@@ -5,6 +5,7 @@ import { count } from '../../engine/index.ts';
 import { DriveNotices } from '../drive/drive-notices.tsx';
 import { useFromVault, useVault, useVaultWatch } from '../drive/use-vault.ts';
 import { NameCell, useTotals, Whereabouts } from '../files/entry-cells.tsx';
+import { Name } from '../files/name.tsx';
 import { keyOfEntry } from '../files/places.ts';
 import type { Action } from '../list/commands.ts';
 import { Grid } from '../list/grid.tsx';
@@ -130,7 +131,7 @@ const TrashCells = memo(function TrashCells(props: { item: TrashItem }): ReactNo
   const { size } = useTotals(entry);
   return (
     <>
-      <NameCell entry={entry} name={<bdi title={entry.name}>{entry.name}</bdi>}>
+      <NameCell entry={entry} name={<Name of={entry.name} hasTitle />}>
         <Whereabouts path={path} />
         <span className="narrow-only">{size}</span>
       </NameCell>

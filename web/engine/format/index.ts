@@ -14,11 +14,15 @@ export {
   type FileMeta,
   isSameMeta,
   META_FIELDS,
+  mayLeadOutside,
   metaOf,
   PARTIAL_META_FIELDS,
   type PartialMeta,
+  SHARED_META_FIELDS,
+  sharedMetaOf,
   storableMetaOf,
 } from './file-meta.ts';
+export { escapeByte, hasEscapedBytes, legibleName, nameBytes } from './name-bytes.ts';
 export {
   hashOf,
   isObjectName,

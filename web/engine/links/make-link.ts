@@ -1,7 +1,7 @@
 import type { Catalog, Entry, FileEntry } from '../catalog/index.ts';
 import { downloadVersions, inStorageOrder, walkFolder } from '../catalog/index.ts';
 import { messageOf, StrewError, TooFewProvidersError } from '../errors.ts';
-import { metaOf } from '../format/index.ts';
+import { sharedMetaOf } from '../format/index.ts';
 import type { Session } from '../membership/index.ts';
 import { newStretching } from '../membership/index.ts';
 import { PublicProvider } from '../providers/index.ts';
@@ -219,8 +219,8 @@ async function contentsOf(catalog: Catalog, shared: Entry, signal: AbortSignal):
     name: shared.name || TOP_FOLDER_NAME,
     folders: entries
       .filter((entry) => entry.type === 'folder')
-      .map((folder) => ({ path: pathOf(folder), ...metaOf(folder) })),
-    files: files.map((file) => ({ path: pathOf(file), size: file.size, ...metaOf(file) })),
+      .map((folder) => ({ path: pathOf(folder), ...sharedMetaOf(folder) })),
+    files: files.map((file) => ({ path: pathOf(file), size: file.size, ...sharedMetaOf(file) })),
   };
   if (utf8(JSON.stringify(listing)).length > MOST_JSON_BYTES) {
     throw tooMuch(`${formatBytes(MOST_JSON_BYTES)} of names`);

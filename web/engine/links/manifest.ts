@@ -10,9 +10,9 @@ import {
   hex,
   integer,
   linkObjectName,
-  META_FIELDS,
   type ObjectName,
   parseJson,
+  SHARED_META_FIELDS,
   STRIPE_ID_BYTES,
   splitPath,
   time,
@@ -63,8 +63,8 @@ const manifestSchema: v.GenericSchema<unknown, Manifest> = v.object({
   type: v.picklist(['file', 'folder']),
   name: v.pipe(path, v.excludes('/')),
   created: time,
-  folders: listOf(v.object({ path, ...META_FIELDS })),
-  files: listOf(v.object({ path, size: integer(0), ...META_FIELDS })),
+  folders: listOf(v.object({ path, ...SHARED_META_FIELDS })),
+  files: listOf(v.object({ path, size: integer(0), ...SHARED_META_FIELDS })),
   stripes: listOf(
     v.object({
       id: hex(STRIPE_ID_BYTES),

@@ -1,6 +1,6 @@
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import type { ByteRange, FileMeta } from '../format/index.ts';
-import { splitPath } from '../format/index.ts';
+import { sharedMetaOf, splitPath } from '../format/index.ts';
 import type { Platform } from '../platform.ts';
 import { PublicProvider } from '../providers/index.ts';
 import type { Extent, Problem, Stripe, TransferContext } from '../transfer/index.ts';
@@ -175,11 +175,22 @@ export class SharedFiles {
 function entriesOf({ folders, files }: Manifest): SharedEntry[] {
   const entries: SharedEntry[] = [];
   for (const folder of folders) {
-    entries.push({ type: 'folder', name: splitPath(folder.path).name, ...folder });
+    entries.push({
+      type: 'folder',
+      name: splitPath(folder.path).name,
+      ...folder,
+      ...sharedMetaOf(folder),
+    });
   }
   let offset = 0;
   for (const file of files) {
-    entries.push({ type: 'file', name: splitPath(file.path).name, ...file, offset });
+    entries.push({
+      type: 'file',
+      name: splitPath(file.path).name,
+      ...file,
+      ...sharedMetaOf(file),
+      offset,
+    });
     offset += file.size;
   }
   return entries;

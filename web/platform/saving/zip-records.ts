@@ -2,13 +2,17 @@
 // libraries that can tell a ZIP's length beforehand keep times only to two seconds of local time,
 // and write no ZIP64 count for 65,536 small files.
 
-import { type Bytes, concatBytes, utf8 } from '../../engine/util/index.ts';
+import { hasEscapedBytes, nameBytes } from '../../engine/format/index.ts';
+import { type Bytes, concatBytes } from '../../engine/util/index.ts';
 
 export interface ZipEntry {
   /** A folder's ends in "/". */
   name: string;
   size: number;
   modified: number;
+  mode?: number | undefined;
+  /** The target of a symbolic link, which is the entry's data. */
+  link?: Bytes | undefined;
   /** Where its local header starts. */
   offset: number;
   crc: number;
@@ -19,16 +23,20 @@ const FULL_16 = 0xffff;
 const FULL_32 = 0xffff_ffff;
 const VERSION = { plain: 20, zip64: 45 };
 const MADE_ON_UNIX = 3 << 8;
-/** The checksum follows the data, and names are UTF-8. */
-const FLAGS = { file: 0x0808, folder: 0x0800 };
-const ATTRIBUTES = { file: 0o100644 * 2 ** 16, folder: 0o040755 * 2 ** 16 + 0x10 };
+const SUM_FOLLOWS = 0x0008;
+const IS_UTF8 = 0x0800;
+const KINDS = {
+  file: { type: 0o100000, mode: 0o644, dos: 0 },
+  folder: { type: 0o040000, mode: 0o755, dos: 0x10 },
+  link: { type: 0o120000, mode: 0o777, dos: 0 },
+};
 const DOS_TIMES = { first: new Date(1980, 0, 1), last: new Date(2107, 11, 31) };
 const NOTHING = new Uint8Array(0);
 
 type Field = [bytes: 1 | 2 | 4 | 8, value: number];
 
 export function localHeader(entry: ZipEntry): Bytes {
-  const name = utf8(entry.name);
+  const name = nameBytes(entry.name);
   const isLarge = entry.size >= FULL_32;
   // The sizes come after the data. An empty ZIP64 field says that they take eight bytes there.
   const extra = concatBytes(isLarge ? zip64Field([0, 0]) : NOTHING, timeField(entry));
@@ -53,7 +61,7 @@ export function dataDescriptor(entry: ZipEntry): Bytes {
 
 export function centralHeader(entry: ZipEntry): Bytes {
   const { size, offset } = entry;
-  const name = utf8(entry.name);
+  const name = nameBytes(entry.name);
   const large = [size, size, offset].filter((value) => value >= FULL_32);
   const extra = concatBytes(large.length > 0 ? zip64Field(large) : NOTHING, timeField(entry));
   const fixed = pack(
@@ -68,7 +76,7 @@ export function centralHeader(entry: ZipEntry): Bytes {
     [2, 0],
     [2, 0],
     [2, 0],
-    [4, ATTRIBUTES[kindOf(entry)]],
+    [4, attributesOf(entry)],
     [4, Math.min(offset, FULL_32)],
   );
   return concatBytes(fixed, name, extra);
@@ -106,13 +114,20 @@ function kindOf({ name }: ZipEntry): 'file' | 'folder' {
   return name.endsWith('/') ? 'folder' : 'file';
 }
 
+/** The Unix type and permissions, above the DOS attributes. An archive carries no set-id bit. */
+function attributesOf(entry: ZipEntry): number {
+  const kind = entry.link ? 'link' : kindOf(entry);
+  const { type, mode, dos } = KINDS[kind];
+  return (type | ((entry.link ? mode : (entry.mode ?? mode)) & 0o777)) * 2 ** 16 + dos;
+}
+
 /** The version needed, the flags, the method "stored", and the local time and date. */
 function commonFields(entry: ZipEntry): Field[] {
   const { size, offset, modified } = entry;
   const at = new Date(Math.min(Math.max(modified, +DOS_TIMES.first), +DOS_TIMES.last));
   return [
     [2, Math.max(size, offset) >= FULL_32 ? VERSION.zip64 : VERSION.plain],
-    [2, FLAGS[kindOf(entry)]],
+    [2, (kindOf(entry) === 'file' ? SUM_FOLLOWS : 0) | (hasEscapedBytes(entry.name) ? 0 : IS_UTF8)],
     [2, 0],
     [2, (at.getHours() << 11) | (at.getMinutes() << 5) | (at.getSeconds() >> 1)],
     [2, ((at.getFullYear() - 1980) << 9) | ((at.getMonth() + 1) << 5) | at.getDate()],

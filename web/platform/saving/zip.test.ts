@@ -38,6 +38,24 @@ function askPython(path: string, expression: string): unknown {
   return JSON.parse(execFileSync('python3', ['-c', program, path], { encoding: 'utf8' }));
 }
 
+test('modes, links and the bytes of names are kept, and links come last', async () => {
+  const file = (path: string, more: object) => ({ path, size: 0, modified: MODIFIED, ...more });
+  const files = [
+    file('link', { link: 'run' }),
+    file('run', { size: 2, mode: 0o4750 }),
+    file('caf\udce9', {}),
+  ];
+  const path = await writeZip({ folders: [file('own', { mode: 0o700 })], files }, utf8('ab'));
+  const facts =
+    '[[i.filename.encode("cp437").decode("latin1"), i.external_attr >> 16, z.read(i).decode()] for i in z.infolist()]';
+  expect(askPython(path, facts)).toEqual([
+    ['own/', 0o040700, ''],
+    ['run', 0o100750, 'ab'],
+    ['café', 0o100644, ''],
+    ['link', 0o120777, 'run'],
+  ]);
+});
+
 test('names, contents and times come back, and no two entries share a name', async () => {
   const file = (path: string, size: number, modified = MODIFIED) => ({ path, size, modified });
   const large = 'x'.repeat(MIB + 1);

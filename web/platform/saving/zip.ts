@@ -1,7 +1,8 @@
 import crc32 from 'crc-32';
+import { type FileMeta, nameBytes } from '../../engine/format/index.ts';
 import { ByteSplitter } from '../../engine/transfer/index.ts';
 import { type Bytes, MIB, timeSlices } from '../../engine/util/index.ts';
-import type { Archive } from '../readable-file.ts';
+import type { Archive, ArchivedFile } from '../readable-file.ts';
 import { safeZipPath } from './names.ts';
 import type { Content } from './save.ts';
 import {
@@ -26,16 +27,27 @@ export async function zipContent(
   const takeName = uniqueNames();
   let offset = 0;
   let centralBytes = 0;
-  const add = (name: string, size: number, modified: number): Promise<void> | undefined => {
+  const add = (
+    name: string,
+    size: number,
+    { modified, mode }: FileMeta,
+    link?: Bytes,
+  ): Promise<void> | undefined => {
     signal.throwIfAborted();
-    const entry = { name, size, modified, offset, crc: 0 };
+    const entry = { name, size, modified, mode, link, offset, crc: 0 };
     entries.push(entry);
     offset += localHeader(entry).length + size + dataDescriptor(entry).length;
     centralBytes += centralHeader(entry).length;
     return breathe();
   };
-  for (const { path, modified } of archive.folders) await add(`${takeName(path)}/`, 0, modified);
-  for (const { path, size, modified } of archive.files) await add(takeName(path), size, modified);
+  for (const folder of archive.folders) await add(`${takeName(folder.path)}/`, 0, folder);
+  const links: [file: ArchivedFile, target: Bytes][] = [];
+  for (const file of archive.files) {
+    if (file.link !== undefined && file.size === 0) links.push([file, nameBytes(file.link)]);
+    else await add(takeName(file.path), file.size, file);
+  }
+  // Last, so that an unpacker that follows links has no file left to write through one.
+  for (const [file, target] of links) await add(takeName(file.path), target.length, file, target);
   const end = ending(entries.length, offset, centralBytes);
 
   async function* chunks(): AsyncGenerator<Bytes> {
@@ -43,7 +55,7 @@ export async function zipContent(
     try {
       for (const entry of entries) {
         yield localHeader(entry);
-        for await (const part of splitter.take(entry.size)) {
+        for await (const part of entry.link ? [entry.link] : splitter.take(entry.size)) {
           for (let at = 0; at < part.length; at += CHECKSUM_BYTES) {
             const slice = part.subarray(at, at + CHECKSUM_BYTES);
             entry.crc = crc32.buf(slice, entry.crc) >>> 0;

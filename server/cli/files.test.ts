@@ -105,7 +105,7 @@ describe('put', () => {
     ]);
     expect(stderr).toContain('Skipped "in/pipe"');
     expect(await strew.stored()).toEqual(['in', 'in/sub', 'in/sub/file']);
-    expect(await strew.fails('put', 'in/pipe')).toContain('it is a pipe');
+    expect(await strew.fails('put', 'in/pipe')).toContain('A pipe needs a PATH');
   });
 
   test('stores neither a file that changes meanwhile nor one that is cancelled', async () => {

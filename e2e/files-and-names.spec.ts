@@ -1,7 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { blobSource } from '../server/platform/api.ts';
 import { IS_SOAK } from '../web/testing/soak.ts';
+import { DrivePage } from './support/drive-page.ts';
 import { digest, digestTree, KIB, MIB, type Tree, unzip, writeTree } from './support/files.ts';
 import { expect, test } from './support/test.ts';
 
@@ -130,4 +133,32 @@ test('odd names stay text, and survive a drop and a ZIP', async ({
     expect(download.suggestedFilename()).toMatch(savedAs[name] as string | RegExp);
     expect(await (await download.createReadStream()).toArray()).toEqual([Buffer.from(name)]);
   }
+});
+
+test('links and names that are not UTF-8 are legible, and a ZIP keeps links and modes', async ({
+  page,
+  tryOut,
+}) => {
+  const sources = [
+    { ...blobSource('d\udce9/caf\udce9.sh', new Blob(['run'])), mode: 0o755 },
+    { ...blobSource('d\udce9/latest', new Blob([])), link: 'caf\udce9.sh' },
+  ];
+  await tryOut.withVault((vault) => vault.upload(sources));
+  const drive = new DrivePage(page);
+  await drive.open(tryOut.url);
+  const zip = await (
+    await drive.download(page.getByRole('button', { name: /^Download d/ }))
+  ).path();
+  const program =
+    'import sys, zipfile\nfor i in zipfile.ZipFile(sys.argv[1]).infolist(): print(oct(i.external_attr >> 16))';
+  const modes = execFileSync('python3', ['-c', program, zip], { encoding: 'utf8' });
+  expect(modes.trim().split(/\s+/)).toEqual(['0o40755', '0o100755', '0o120777']);
+
+  await page.getByRole('link', { name: 'd\\xE9' }).click();
+  await page.reload();
+  await expect(drive.names).toHaveText(['caf\\xE9.sh', 'latest']);
+  await expect(drive.files).toContainText('Link to caf\\xE9.sh');
+  await page.screenshot({ path: '/tmp/attrs-1.png' });
+  await drive.names.last().click();
+  await expect(page.getByRole('dialog')).toContainText('This is a symbolic link');
 });

@@ -75,7 +75,7 @@ export function NameCell(props: { entry: Entry; name: ReactNode; children: React
           <small>
             {props.entry.link !== undefined && (
               <span className="whereabouts">
-                Link to <Name of={props.entry.link} hasTitle />
+                Link to {legibleName(props.entry.link)}
               </span>
             )}
             {props.children}

@@ -158,7 +158,6 @@ test('links and names that are not UTF-8 are legible, and a ZIP keeps links and 
   await page.reload();
   await expect(drive.names).toHaveText(['caf\\xE9.sh', 'latest']);
   await expect(drive.files).toContainText('Link to caf\\xE9.sh');
-  await page.screenshot({ path: '/tmp/attrs-1.png' });
   await drive.names.last().click();
   await expect(page.getByRole('dialog')).toContainText('This is a symbolic link');
 });

@@ -74,9 +74,7 @@ export function NameCell(props: { entry: Entry; name: ReactNode; children: React
           {props.name}
           <small>
             {props.entry.link !== undefined && (
-              <span className="whereabouts">
-                Link to {legibleName(props.entry.link)}
-              </span>
+              <span className="whereabouts">Link to {legibleName(props.entry.link)}</span>
             )}
             {props.children}
           </small>

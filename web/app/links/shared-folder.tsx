@@ -1,7 +1,7 @@
 import { ChevronRight, Download } from 'lucide-react';
 import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import type { SharedEntry, SharedFiles } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/index.ts';
+import { formatBytes, legibleName } from '../../engine/index.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { Name } from '../files/name.tsx';
 import { compareNames } from '../list/order.ts';
@@ -101,7 +101,7 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
             <button
               type="button"
               className="shared-name"
-              title={entry.name}
+              title={legibleName(entry.name)}
               onClick={() => onOpen(entry)}
             >
               <EntryIcon entry={entry} />
@@ -113,7 +113,7 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
             </small>
             <IconButton
               icon={Download}
-              label={`Download ${entry.name}`}
+              label={`Download ${legibleName(entry.name)}`}
               onClick={() => onDownload(entry)}
             />
           </li>

@@ -6,7 +6,8 @@ import type { Entry } from './types.ts';
 export function publicEntry(entry: Entry): Entry {
   const { name, path, modified } = entry;
   if (entry.type === 'folder') return { type: 'folder', name, path, modified };
-  return { type: 'file', name, path, size: entry.size, modified };
+  const { size, link } = entry;
+  return { type: 'file', name, path, size, modified, ...(link !== undefined && { link }) };
 }
 
 export async function* publicEntries(

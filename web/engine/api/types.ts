@@ -39,6 +39,8 @@ export interface FileEntry {
   type: 'file';
   name: string;
   path: string;
+  /** The target, if it is a symbolic link. It is then empty. */
+  link?: string;
   size: number;
   modified: number;
 }

@@ -1,8 +1,9 @@
 import { ChevronRight, Download } from 'lucide-react';
 import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import type { SharedEntry, SharedFiles } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/index.ts';
+import { formatBytes, legibleName } from '../../engine/index.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
+import { Name } from '../files/name.tsx';
 import { compareNames } from '../list/order.ts';
 import { ROW_PIXELS, windowOf } from '../list/row-window.ts';
 import { usePageViewport } from '../list/use-viewport.ts';
@@ -53,7 +54,7 @@ export function SharedFolderView({
               aria-current={path === folder && 'location'}
               onClick={() => goTo(path)}
             >
-              <bdi>{name}</bdi>
+              <Name of={name} />
             </button>
           </Fragment>
         ))}
@@ -100,11 +101,11 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
             <button
               type="button"
               className="shared-name"
-              title={entry.name}
+              title={legibleName(entry.name)}
               onClick={() => onOpen(entry)}
             >
               <EntryIcon entry={entry} />
-              <bdi>{entry.name}</bdi>
+              <Name of={entry.name} />
             </button>
             <small className="shared-time">{formatTime(entry.modified)}</small>
             <small className="shared-size">
@@ -112,7 +113,7 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
             </small>
             <IconButton
               icon={Download}
-              label={`Download ${entry.name}`}
+              label={`Download ${legibleName(entry.name)}`}
               onClick={() => onDownload(entry)}
             />
           </li>

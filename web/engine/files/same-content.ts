@@ -19,7 +19,7 @@ export async function isSameContent(
   other: FileVersion | FileSource,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  if (version.size !== other.size) return false;
+  if (version.size !== other.size || version.link !== other.link) return false;
   const timeless = (it: FileVersion): string => identityOf({ ...it, modified: 0 });
   if (!('read' in other) && timeless(version) === timeless(other)) return true;
   const bytesOf = (it: FileVersion): AsyncGenerator<Bytes> => download(catalog, [it], signal);

@@ -18,9 +18,9 @@ export interface Seen {
 }
 
 /** Tells a version from others. Unlike its id, this stays when it is moved or restored. */
-export function identityOf({ size, modified, extents }: FileVersion): string {
+export function identityOf({ size, modified, extents, link = '' }: FileVersion): string {
   const places = extents.map(({ stripe, offset, length }) => `${stripe}+${offset}+${length}`);
-  return `${size} ${modified} ${places.join(' ')}`;
+  return `${size} ${modified} ${places.join(' ')}${link}`;
 }
 
 /**

@@ -96,21 +96,22 @@ export class Comparer {
       const held = await this.#candidateFor(source, entry);
       if (held) candidates.set(source, held);
     }
-    await this.#listPacks([...candidates.values()].flatMap(({ stripes }) => stripes));
+    const equal: FileSource[] = [];
+    const unsure = new Map<Version, FileSource>();
+    for (const [source, { version, isKnown }] of candidates) {
+      if (isKnown || source.size === 0) equal.push(source);
+      else unsure.set(version, source);
+    }
+    for await (const source of withSameContent(catalog, unsure, signal)) equal.push(source);
+    const heldOf = (source: FileSource): Held => candidates.get(source) as Held;
+    await this.#listPacks(equal.flatMap((it) => heldOf(it).stripes));
     const isSound = ({ id }: Stripe): boolean => (this.soundPacks.get(id) ?? 0) >= threshold;
-    const sound = [...candidates].filter(([, { stripes }]) => stripes.every(isSound));
-    const isSure = ([{ size }, { isKnown }]: [FileSource, Held]): boolean => isKnown || size === 0;
-    const unsure = sound.filter((it) => !isSure(it));
-    const pairs = new Map(unsure.map(([source, { version }]) => [version, source]));
-    const known = sound.filter(isSure).map(([source]) => source);
-    for (const same of [known, withSameContent(catalog, pairs, signal)]) {
-      for await (const source of same) {
-        const held = candidates.get(source) as Held;
-        const state = await this.#stateOf(source, held);
-        if (!state) continue;
-        open.delete(source);
-        yield { state, source, held };
-      }
+    for (const source of equal) {
+      const held = heldOf(source);
+      const state = held.stripes.every(isSound) && (await this.#stateOf(source, held));
+      if (!state) continue;
+      open.delete(source);
+      yield { state, source, held };
     }
     yield* open.values();
   }
@@ -147,8 +148,10 @@ export class Comparer {
     source: FileSource,
     { file, version, isKnown }: Held,
   ): Promise<'unchanged' | 'attributes' | 'behind' | undefined> {
+    // A source that has a mode knows all its attributes, also those that it no longer has.
+    const isAlike = source.mode === undefined ? hasAll : isSameMeta;
     if (version.id === file.id)
-      return isKnown || hasAll(version, source) ? 'unchanged' : 'attributes';
+      return isKnown || isAlike(version, source) ? 'unchanged' : 'attributes';
     const ancestry = new Ancestry(this.#parts);
     return (await ancestry.isNewerThan(file, source, this.#settings.signal)) ? 'behind' : undefined;
   }

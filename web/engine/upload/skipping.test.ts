@@ -22,13 +22,13 @@ async function start() {
     ...['d', 'd/e'].map((path) => ({ type: 'folder', path, modified: 1000 })),
     ...Object.entries(files).map(([path, content]) => {
       const bytes = Buffer.from(content);
-      const modified = fields[path]?.modified ?? 1000;
-      const stamp = fields[path]?.stamp ?? `${modified} ${bytes.subarray(-9)}`;
+      const { modified = 1000, ...others } = fields[path] ?? {};
+      const stamp = JSON.stringify([fields[path], bytes.subarray(-9)]);
       const fill = async (offset, target) => {
         read.add(path);
         target.set(bytes.subarray(offset, offset + target.length));
       };
-      return { type: 'file', path, size: bytes.length, modified, stamp, read: fill };
+      return { type: 'file', path, size: bytes.length, modified, ...others, stamp, read: fill };
     }),
   ];
   const put = async (device, files, { fields = {}, ...options } = {}) => {
@@ -95,6 +95,22 @@ test('a file that another device has replaced is reported, and not stored again'
     expect(await put(device, TREE)).toMatchObject({ written: [], notCurrent: ['d/one'] });
   await put(vault, TREE, { alwaysCurrent: true });
   expect(await currentIn(vault)).toMatchObject(TREE);
+});
+
+test('an old symbolic link does not replace a newer one', async () => {
+  const { vault, put, fresh } = await start();
+  const linkTo = (link, modified) => ({ fields: { link: { link, modified } } });
+  await put(vault, { link: '' }, linkTo('newer', 2000));
+  const counts = await put(await fresh(), { link: '' }, linkTo('older', 1000));
+  expect(counts.notCurrent).toEqual(['link']);
+});
+
+test('a file that is no longer a hard link loses that attribute', async () => {
+  const { vault, put } = await start();
+  await put(vault, TREE, { fields: { 'd/one': { mode: 0o600, inode: '7' } } });
+  await put(vault, TREE, { fields: { 'd/one': { mode: 0o600 } } });
+  const { mode, inode } = await vault.get('d/one');
+  expect({ mode, inode }).toEqual({ mode: 0o600, inode: undefined });
 });
 
 test('going back to earlier content makes that current', async () => {

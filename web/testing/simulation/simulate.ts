@@ -54,6 +54,8 @@ export async function simulate(core: Core, seed: number, plot = plotOf(seed)): P
   } catch (error) {
     violation = process.env.STREW_STACKS ? (error as Error).stack : messageOf(error);
   } finally {
+    // What the last event has set off must not run on into the next seed.
+    await new Promise(setImmediate);
     restore();
   }
   stage.count('events', world.events);

@@ -30,6 +30,15 @@ test('rm "Photos/$UNSET" is undone by the command that it prints, also after a g
   expect((await strew.ok('get', 'Photos/b.jpg', '-')).stdout).toBe('b');
 });
 
+test('a time in the future is refused, and the start of history is taken as it is shown', async () => {
+  const strew = await withPhotos();
+  expect(await strew.fails('restore', 'Photos', '--at', '2999-01-01')).toContain('in the future');
+  const [, start] = /goes back to (.*)\./.exec((await strew.ok('history')).stdout);
+  await strew.ok('ls', '--at', start);
+  await strew.ok('retention', '--history', '0');
+  expect((await strew.ok('rm', 'Photos')).stdout).toContain('within 30 days');
+});
+
 test('only a flag that says so destroys anything for good', async () => {
   const strew = await withPhotos();
   await strew.ok('trash', 'add', 'Photos');

@@ -75,7 +75,7 @@ export async function undoLines(
   command: string,
 ): Promise<string[]> {
   if (before === null) return [];
-  const { historyDays } = await vault.retention.get();
+  const historyDays = await vault.historyDaysInForce();
   const period = historyDays === 0 ? 'before the next gc' : `within ${count(historyDays, 'day')}`;
   return [`To undo it ${period}: strew ${command} --at ${before}`];
 }

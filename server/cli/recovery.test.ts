@@ -4,7 +4,7 @@ import { SECRET_SCHEMES } from '../../web/engine/index.ts';
 import { digest, seededBytes, startNodeRig, store } from '../../web/testing/rig.ts';
 import { Strew } from '../testing/cli/strew.ts';
 import { describeTree, flipBits, hashFile, writeTree } from '../testing/cli/trees.ts';
-import { vaultOnFolders } from '../testing/cli/vaults.ts';
+import { strewWith, vaultOnFolders } from '../testing/cli/vaults.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 
 test('with every server stopped, copies of any k nodes’ folders restore every scheme', async () => {
@@ -102,4 +102,34 @@ test('providers and the passphrase change, and the kit follows', async () => {
   expect(await renewed.fails('ls')).toMatch(/needs its passphrase/);
   await renewed.with({ STREW_PASSPHRASE: 'secret' }).ok('passphrase', '--keyless');
   await renewed.ok('verify');
+});
+
+test('backups from before and after an erasure and a replacement are read together', async () => {
+  const names = ['1', '2', '3', '4', '5', '6'];
+  const strew = await strewWith(names.map((it) => ({ type: 'folder', path: `p/${it}` })));
+  await strew.ok('init', '--keyless');
+  await writeTree(strew.folder, { a: 'a', b: 'b', c: 'c', 'p/7/': '' });
+  const backUp = (to) => cp(strew.path('p'), strew.path(to), { recursive: true });
+  for (const name of 'ab') await strew.ok('put', name);
+  await backUp('early');
+  await strew.ok('rm', 'a');
+  await strew.ok('gc', '--now');
+  await strew.ok('replace-provider', strew.path('p/1'), strew.path('p/7'), '--kit', 'kit.json');
+  await strew.ok('put', 'c', '--providers', 'kit.json');
+  await backUp('late');
+  const from = (...paths) => paths.flatMap((it) => ['--from', it]);
+  const read = async (name, ...paths) =>
+    (await strew.ok('get', name, '-', ...from(...paths))).stdout;
+
+  expect(await read('c', 'early', 'late')).toBe('c');
+  expect(await read('b', 'early/2', 'early/3', 'late/4', 'late/5')).toBe('b');
+  const withRetired = from('early/1', 'early/2', 'late/3', 'late/4');
+  expect(await strew.fails('ls', ...withRetired)).toMatch(/only 3 of these.*retired provider/);
+
+  for (const name of '234') {
+    await rm(strew.path('p', name), { recursive: true });
+    await cp(strew.path('early', name), strew.path('p', name), { recursive: true });
+  }
+  const { stdout } = await strew.run('verify', '--json', '--providers', 'kit.json');
+  expect(JSON.parse(stdout).keySurvives).toBe(2);
 });

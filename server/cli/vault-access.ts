@@ -3,10 +3,12 @@ import {
   type CodingRequest,
   type Entry,
   type FolderEntry,
+  KitInDoubtError,
   openVault,
   type Platform,
   type Problem,
   type ProviderStatus,
+  StrewError,
   type Vault,
 } from '../../web/engine/index.ts';
 import { MemoryCache } from '../platform/memory-cache.ts';
@@ -14,7 +16,7 @@ import { createNodePlatform } from '../platform/node-platform.ts';
 import { openCache } from './cache-folder.ts';
 import { findCopies } from './copies.ts';
 import { warnOfOutdatedKit } from './kit-file.ts';
-import { warn } from './output.ts';
+import { note, warn } from './output.ts';
 import { askPassphrase, passphraseFromEnvironment } from './passphrase.ts';
 import { loadProvidersFile } from './providers-file.ts';
 
@@ -43,11 +45,11 @@ export async function withVault(
   task: (vault: Vault) => Promise<void>,
 ): Promise<void> {
   const { signal } = options;
-  const file = await (options.from
-    ? findCopies(options.from)
-    : loadProvidersFile(options.providers));
+  const copies = options.from && (await findCopies(options.from));
+  const file = copies?.file ?? (await loadProvidersFile(options.providers));
+  const platform = { ...(await platformFor(options)), ...(copies && { connect: copies.connect }) };
   let answer: Promise<string> | undefined;
-  const vault = await openVault(await platformFor(options), file, {
+  const vault = await openVault(platform, file, {
     signal,
     passphrase: passphraseFromEnvironment(),
     // Roots that disagree make the engine ask once for each version.
@@ -58,13 +60,26 @@ export async function withVault(
       // No command's own result tells of changes that the providers have lost.
       if (!options.quiet || problem.kind === 'rollback') warnOfProblem(problem);
     },
+  }).catch((error) => {
+    throw copies && error instanceof KitInDoubtError ? tooFewCopies(error) : error;
   });
   if (!options.from) warnOfOutdatedKit(vault);
+  const { format } = vault;
   try {
     await task(vault);
   } finally {
+    if (vault.format > format)
+      note(`The vault is now in format ${vault.format}. Update Strew on every other device.`);
     await vault.close();
   }
+}
+
+function tooFewCopies({ code, needed, available }: KitInDoubtError): StrewError {
+  return new StrewError(
+    code,
+    `Opening the vault needs copies of ${needed} providers, and only ${available} of these fit ` +
+      'together. A copy of a retired provider counts only beside copies from before it was retired.',
+  );
 }
 
 export function chooseAskedCoding(vault: Vault, request: CodingRequest): Coding {

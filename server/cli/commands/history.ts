@@ -13,7 +13,8 @@ interface HistoryOptions extends VaultOptions {
 
 const SUSPECT =
   'A device has written what is marked "!". Unless that was a newer Strew, revoke its credentials, ' +
-  'find the last good change with "strew ls --at ID", and run "strew discard --after ID".';
+  'find the last good change with "strew ls --at ID", and run "strew discard --after ID". ' +
+  'If it is your own discard or gc that was cut short, run that again instead.';
 
 export function define(command: Command): void {
   withCopiesOption(withVaultOptions(command))

@@ -1,12 +1,12 @@
 import { StrewError } from '../errors.ts';
 import { getOrAdd } from '../util/index.ts';
+import type { CommitParts } from './commit.ts';
 import { deleteCovered } from './covered.ts';
 import { soundStripeFacts } from './later-stripes.ts';
 import { Listed } from './listed.ts';
 import { oldestStateWith } from './past-state.ts';
 import { byKey, isSameFact, KEYS, type Keyed, sourceOf } from './rows.ts';
 import { anyCovers } from './snapshot.ts';
-import type { CommitParts } from './snapshot-maker.ts';
 import { View } from './view.ts';
 
 /** These say what the providers were given, which no change of mind takes back. */

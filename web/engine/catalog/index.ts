@@ -27,6 +27,7 @@ export {
   type UploadLabel,
 } from './changes.ts';
 export { DAY_MS, earliestNow, latestNow } from './clock.ts';
+export { type CommitParts, commitChange } from './commit.ts';
 export { readInPlace } from './copy-comparison.ts';
 export { type CopyCheck, checkCopies } from './copy-repair.ts';
 export { deleteCovered, findDisputed } from './covered.ts';
@@ -90,7 +91,7 @@ export {
 } from './rows.ts';
 export { path, UPLOAD_ID_BYTES } from './schemas.ts';
 export { forgetSightingsBefore, saveSighting, sightingsOf } from './sightings.ts';
-export { type CommitParts, commitChange, SnapshotMaker } from './snapshot-maker.ts';
+export { SnapshotMaker } from './snapshot-maker.ts';
 export { probeStripe, readabilityCheck } from './stripe-probe.ts';
 export { StripeTable, storedStripes } from './stripe-table.ts';
 export {

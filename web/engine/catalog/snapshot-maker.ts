@@ -1,9 +1,7 @@
-import type { Session } from '../membership/index.ts';
 import { KIB, sum } from '../util/index.ts';
 import type { Catalog, WriteOptions } from './catalog.ts';
 import {
   byPosition,
-  type Changes,
   type Level,
   type LevelledRoot,
   levelsOf,
@@ -30,23 +28,6 @@ const MOST_LEVELS = 10;
 const CHARACTERS_PER_BYTE = 4;
 /** Another device's proposal is given this long to become a snapshot. */
 const PROPOSAL_LASTS_MS = 60_000;
-
-export interface CommitParts {
-  session: Session;
-  catalog: Catalog;
-  snapshots: SnapshotMaker;
-}
-
-/** Commits one record, and makes a snapshot if one is due. */
-export function commitChange(
-  { session, catalog, snapshots }: CommitParts,
-  changes: Partial<Changes>,
-): Promise<void> {
-  return session.run(undefined, async (signal) => {
-    await catalog.commit(changes, { signal });
-    await snapshots.makeIfDue(signal);
-  });
-}
 
 export interface SnapshotOptions {
   /** The missing records count as covered, and whatever they said is given up for good. */

@@ -12,7 +12,8 @@ export {
 export { Clashes } from './clashes.ts';
 export { codingOfVersion, detailsOf, type FileDetails } from './details.ts';
 export { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
-export { type MoveOptions, type MoveReport, makeFolder, move, rename } from './move.ts';
+export { makeFolder } from './make-folder.ts';
+export { type MoveOptions, type MoveReport, move, rename } from './move.ts';
 export { type MoveRequest, outermost, refuseFile, spellFolder } from './move-plan.ts';
 export { removalsOf, removeEntries } from './removal.ts';
 export {

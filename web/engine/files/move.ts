@@ -6,24 +6,16 @@ import {
   findAgain,
   latestNow,
   listFolder,
-  matchName,
   notFound,
   versionsOf,
   walkFolder,
 } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { cleanPath, joinPath, splitPath, whyInvalid } from '../format/index.ts';
+import { joinPath, splitPath, whyInvalid } from '../format/index.ts';
 import { quote } from '../util/index.ts';
-import { alreadyThere, Names, type OnClash } from './clash.ts';
+import { Names, type OnClash } from './clash.ts';
 import { checkStorable, Edit, type EditOptions, type EditParts } from './edit.ts';
-import {
-  type MovePlan,
-  type MoveRequest,
-  planMoves,
-  refuseFile,
-  requestsOf,
-  spellFolder,
-} from './move-plan.ts';
+import { type MovePlan, type MoveRequest, planMoves, requestsOf } from './move-plan.ts';
 
 export interface MoveOptions extends EditOptions {
   /** Without it, a clash is an 'exists' error, and nothing moves. */
@@ -67,27 +59,6 @@ export async function rename(
   const renamed = await findAgain(parts.catalog, { path: moved[0]?.to ?? to, type });
   if (!renamed) throw notFound(path, ' Another device has just moved or deleted it.');
   return renamed;
-}
-
-export function makeFolder(
-  parts: EditParts,
-  typed: string,
-  options: EditOptions,
-): Promise<FolderEntry> {
-  const { catalog } = parts;
-  return Edit.run(parts, options, async (edit) => {
-    const { folder, name } = splitPath(cleanPath(typed));
-    if (name === '') throw new StrewError('invalid', 'A folder needs a name.');
-    const above = await spellFolder(catalog, folder, refuseFile);
-    const existing = matchName(await listFolder(catalog, above), name);
-    if (existing) throw alreadyThere(existing.type, existing.path);
-    const path = joinPath(above, name);
-    edit.addFolder({ path });
-    await edit.flush();
-    const made = await findAgain<FolderEntry>(catalog, { path, type: 'folder' });
-    if (!made) throw notFound(path, ' Another device has just moved or deleted it.');
-    return made;
-  });
 }
 
 /** Nothing moves if any path would get too long. */

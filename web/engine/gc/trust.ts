@@ -41,7 +41,7 @@ export class SnapshotTrust {
       throw new UntrustedSnapshotError(
         'damaged',
         `Nothing is freed, since the catalog’s snapshot does not agree with ${count(disputed.length, 'record')} ` +
-          `that it replaces. They are kept until ${formatDay(until)}. If files are missing, "strew history" and ` +
+          `that it replaces. They are kept until ${formatDay(until)}. If a discard or a gc was cut short, run it again there. If files are missing, "strew history" and ` +
           '"strew discard" bring them back. If none is, "strew gc --now" goes on.',
       );
     }

@@ -10,7 +10,9 @@ import {
 import { StrewError } from '../errors.ts';
 import { at, formatMinute, quote } from '../util/index.ts';
 import type { Point } from './point.ts';
-import { type Moment, timelineOf } from './timeline.ts';
+import { type Moment, SLACK_MS, timelineOf } from './timeline.ts';
+
+const MINUTE_MS = 60_000;
 
 /** The vault at one point: these records, and all that they build on. */
 export interface Cut {
@@ -69,7 +71,12 @@ export class Log {
 
   cutAt(point: Point): Cut {
     if ('time' in point) {
-      const rows = this.moments.filter(({ time }) => time <= point.time).map(({ row }) => row);
+      if (point.time > this.now + SLACK_MS)
+        throw new StrewError('invalid', `${formatMinute(point.time)} is in the future.`);
+      // The start of history is shown to the minute, and must be usable as it is shown.
+      const start = this.moments[0]?.time ?? 0;
+      const until = start - point.time < MINUTE_MS ? Math.max(start, point.time) : point.time;
+      const rows = this.moments.filter(({ time }) => time <= until).map(({ row }) => row);
       if (rows.length === 0 && this.moments.length > 0) throw this.#tooEarly();
       const builtOn = new Set(rows.flatMap(({ parents }) => parents));
       return {

@@ -2,7 +2,7 @@ import type { ChangeRow } from '../catalog/index.ts';
 import { at, firstIndex } from '../util/index.ts';
 
 /** Clocks that differ by less agree. Records so close together count as one reading of a clock. */
-const SLACK_MS = 10 * 60_000;
+export const SLACK_MS = 10 * 60_000;
 
 /** A record, at the time that history takes it to have been made. */
 export interface Moment {

@@ -9,6 +9,7 @@ import { compareKit, type KitEntry, type OutdatedKit } from './outdated-kit.ts';
 import { addressTag, byGeneration, isAuthentic, membersOf, type VaultConfig } from './root.ts';
 import { type NamedRoot, type RootSurvey, readRoots } from './root-survey.ts';
 import { type Session, STRAGGLER_GRACE_MS } from './session.ts';
+import { heldIn, laterShare } from './share-table.ts';
 import { areSplit, isOfOtherHalf, OTHER_HALF } from './split.ts';
 import {
   type Approval,
@@ -255,6 +256,15 @@ export class Membership {
   /** The authentic roots that the provider held when it last answered. */
   rootsAt(provider: TrackedProvider): readonly NamedRoot[] {
     return this.#holdings.get(provider)?.roots ?? [];
+  }
+
+  /** Whether one of its roots is in force, or leads to its share of that generation. */
+  async hasShareAt(provider: TrackedProvider): Promise<boolean> {
+    const { config } = this;
+    for (const root of this.rootsAt(provider)) {
+      if (byGeneration(root, config) === 0 || (await laterShare(heldIn(root), config))) return true;
+    }
+    return false;
   }
 
   async #identify(provider: TrackedProvider, list?: RootLister): Promise<void> {

@@ -173,7 +173,13 @@ export class Inventory {
     const shares = providers.filter(([, provider]) =>
       membership.rootsAt(provider).some((root) => byGeneration(root, config) === 0),
     );
-    const key = lossesSurvived(shares.length, config.k);
+    let chained = 0;
+    for (const [, provider] of providers) chained += Number(await membership.hasShareAt(provider));
+    // An older root gives its provider's share only beside one that is in force.
+    const key = Math.max(
+      lossesSurvived(shares.length, config.k),
+      Math.min(lossesSurvived(chained, config.k), lossesSurvived(shares.length, 1)),
+    );
     let ofCatalog = config.r;
     for (const hash of catalog.view.objects) {
       const flaws = await findings.of(recordSubject(hash));

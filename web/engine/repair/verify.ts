@@ -46,7 +46,7 @@ const NOT_SHARED =
 
 const FALSE_SNAPSHOT =
   'The catalog’s snapshot does not agree with the records that it replaces, so files may be hidden. ' +
-  'If some are, "strew history" and "strew discard" bring them back. If none is, "strew gc --now" ends this.';
+  'If a discard or a gc was cut short, run it again. If files are missing, "strew history" and "strew discard" bring them back. If none is, "strew gc --now" ends this.';
 
 export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */

@@ -46,6 +46,7 @@ export async function resultsOfEveryCommand(): Promise<[string, unknown][]> {
   await run('kit', '@kit');
   for (const command of ['schemes', 'protection', 'retention', 'pending']) await run(command);
   await run('put', '@in');
+  await writeTree(folder, { 'in/a': 'two' });
   await run('put', '@in');
   await run('ls', 'in');
   await run('search', 'a');

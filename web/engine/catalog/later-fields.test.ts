@@ -19,7 +19,7 @@ async function start(tuning = {}, fillerBytes = 3000) {
   const vault = await world.create(FILE, { k: 2, r: 1, tuning });
   const catalog = await opened.mock.results[0].value;
   const dataOf = async (text: string) => {
-    await store(vault, { 'raw/data': text, 'raw/filler': seededBytes(fillerBytes) });
+    await store(vault, { 'raw/data': text, 'raw/filler': seededBytes(fillerBytes, text) });
     const { size, extents } = await vault.get('raw/data');
     return { size, extents };
   };

@@ -49,13 +49,13 @@ describe('an upload', () => {
     async (scheme) => {
       const { a, b, stored } = await startTwo();
       expect(await put(b, 'edit', 50, { scheme })).toBe(true);
-      expect(await put(a, 'first', 100, { scheme })).toBe(false);
+      expect(await put(a, 'old', 100, { scheme })).toBe(false);
       expect(await put(a, 'rival', 900, { scheme })).toBe(false);
-      expect(await stored()).toBe('edit<rival<first<first');
+      expect(await stored()).toBe('edit<rival<old<first');
       // Its version has moved to the top twice, and is still the one that it stored.
       expect(await put(b, 'more', 40, { scheme })).toBe(true);
       expect(await put(a, 'mine', 10, { scheme, onClash: 'new-version' })).toBe(true);
-      expect(await stored()).toBe('mine<more<edit<rival<first<first');
+      expect(await stored()).toBe('mine<more<edit<rival<old<first');
     },
   );
 
@@ -142,8 +142,8 @@ describe('an upload', () => {
       for (const { name } of THREE.providers)
         for (const [key, bytes] of unaware.objectsAt(name)) world.objectsAt(name).set(key, bytes);
     });
-    expect(await put(a, 'first', 100)).toBe(false);
-    expect(await stored()).toBe('<second<first<first');
+    expect(await put(a, 'old', 100)).toBe(false);
+    expect(await stored()).toBe('<second<old<first');
   });
 
   test('becomes current if the newer version is removed and freed at the same time', async () => {

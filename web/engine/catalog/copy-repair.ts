@@ -3,6 +3,7 @@ import type { TrackedProvider } from '../providers/index.ts';
 import { forEachAhead, gather } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import { segmentsOf } from './changes.ts';
+import { discardSegment } from './record.ts';
 
 const REQUESTS_AT_ONCE = 4;
 
@@ -67,24 +68,29 @@ export async function checkCopies(
 }
 
 async function lookAt(
-  { copies, reader }: Catalog,
+  { copies, reader, view }: Catalog,
   provider: TrackedProvider,
   objects: readonly string[],
   { deep, signal }: CopyCheckOptions,
 ): Promise<{ provider: TrackedProvider; bad: Map<string, 'missing' | 'damaged'> }> {
   const listed = new Set(await copies.list(provider, false, signal));
   const bad = new Map<string, 'missing' | 'damaged'>();
-  await forEachAhead(objects, REQUESTS_AT_ONCE, signal, async (hash) => {
+  const look = async (hash: string): Promise<void> => {
     const isRead = deep || copies.isDamagedAt(provider, hash);
     const copy = listed.has(hash)
       ? isRead && (await copies.fetch(provider, hash, signal))
       : 'absent';
+    if (typeof copy === 'object') discardSegment(copy);
     if (copy === 'unreachable') throw new ProviderError('transient', 'not reachable');
     if (copy === 'absent') bad.set(hash, 'missing');
     if (copy !== 'damaged') return;
     bad.set(hash, 'damaged');
     reader.report(hash, `is damaged at ${provider.label}`, provider.label);
-  });
+  };
+  const records = objects.filter((hash) => view.records.has(hash));
+  await forEachAhead(records, REQUESTS_AT_ONCE, signal, look);
+  // Segments are large, and every provider's are read at the same time.
+  for (const hash of objects) if (!view.records.has(hash)) await look(hash);
   return { provider, bad };
 }
 

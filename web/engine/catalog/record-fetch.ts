@@ -6,7 +6,7 @@ import { forEachAhead, gather, getOrAdd } from '../util/index.ts';
 import { type CatalogIndex, segmentsNamedBy } from './catalog-index.ts';
 import type { Miss, RecordCopies } from './copies.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
-import { isSegment, isSnapshotName, openRecord } from './record.ts';
+import { discardSegment, isSegment, isSnapshotName, openRecord } from './record.ts';
 
 const RECORDS_AT_ONCE = 6;
 /** So many new names are likely to be covered records that a provider has kept. */
@@ -121,7 +121,10 @@ export class RecordFetch {
 
   async #open(hash: string, sealed: Bytes, holders: readonly TrackedProvider[]): Promise<void> {
     const { keys, copies, rejected, report } = this.#parts;
-    if (isSegment(sealed)) return void copies.segments.add(hash);
+    if (isSegment(sealed)) {
+      copies.segments.add(hash);
+      return discardSegment(sealed);
+    }
     try {
       this.records.set(hash, knownRecord(hash, await openRecord(keys, sealed), sealed));
     } catch (error) {

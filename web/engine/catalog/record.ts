@@ -6,9 +6,11 @@ import {
   type Bytes,
   concatBytes,
   deflate,
+  discard,
   equalBytes,
   fromHex,
   inflate,
+  KIB,
   MIB,
   utf8,
 } from '../util/index.ts';
@@ -20,6 +22,7 @@ export const FORMAT = 2;
 const CHANGES_TYPE = 1;
 const SEGMENT_TYPE = 2;
 export const HEADER_BYTES = MAGIC.length + 2;
+const LEAST_DISCARDED_BYTES = 64 * KIB;
 const MAX_JSON_BYTES = 64 * MIB;
 export const SEGMENT_HEADER = concatBytes(MAGIC, Uint8Array.of(FORMAT, SEGMENT_TYPE));
 
@@ -35,6 +38,11 @@ export function isSnapshotName(hash: string): boolean {
 
 export function isSegment(bytes: Bytes): boolean {
   return equalBytes(bytes.subarray(0, HEADER_BYTES), SEGMENT_HEADER);
+}
+
+/** Frees a copy that was read only to be checked. A small one may share its buffer with others. */
+export function discardSegment(bytes: Bytes): void {
+  if (bytes.length >= LEAST_DISCARDED_BYTES && isSegment(bytes)) discard(bytes);
 }
 
 export function formatOf(sealed: Bytes): number {

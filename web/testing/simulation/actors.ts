@@ -17,6 +17,11 @@ export async function write(stage: Stage, device: Device, turns: number): Promis
       await stage.attempt(device, (vault) => ledger.remove(vault, target));
       continue;
     }
+    if (ledger.files.length > 0 && random.chance(0.25)) {
+      const { path, bytes, modified } = random.pick(ledger.files);
+      const again = ledger.add(path, bytes, random.pick([modified, ledger.files.length]));
+      await stage.attempt(device, (vault) => upload(stage, vault, [again]));
+    }
     const folder = random.pick(FOLDERS);
     const names = new Set(range(0, random.between(2, 3)).map(() => `f${random.between(1, 9)}`));
     let files = [...names].map((name) =>
@@ -109,11 +114,12 @@ async function upload(stage: Stage, vault: Vault, files: readonly SentFile[]): P
   }
   if (random.chance(0.05))
     world.schedule(world.current, random.between(10, 300), () => upload.cancel());
-  const { storedFiles, reusedBytes, duplicateBytes } = await upload.done;
+  const { storedFiles, unchangedFiles = 0, reusedBytes, duplicateBytes } = await upload.done;
   if (storedFiles !== files.length) throw new Error('An upload ended without all its files.');
   for (const file of files) file.isAcknowledged = true;
   if (!stage.mayErase) await noteChanges(vault, files);
   stage.count('files acknowledged', files.length);
+  stage.count('files skipped as unchanged', unchangedFiles);
   stage.count('uploads resumed', Math.sign(reusedBytes));
   stage.count('uploads deduplicated', Math.sign(duplicateBytes));
   stage.count(`uploads with ${options.scheme}`);
@@ -126,6 +132,7 @@ function sourceOf({ path, bytes, modified }: SentFile): FileSource {
     path,
     size: bytes.length,
     modified,
+    stamp: `${modified} ${Buffer.from(bytes).toString('base64')}`,
     read: async (offset, target) => target.set(bytes.subarray(offset, offset + target.length)),
   };
 }

@@ -35,12 +35,17 @@ export class Ledger {
   /** The records whose versions of a path are known to be removed. */
   #removed: { path: string; record: string }[] = [];
   readonly #underWay = new Set<Effect>();
+  /** Those that are under way, or have failed and may still show. */
+  readonly #unconfirmed = new Set<Effect>();
   /** Whether the vault is known to keep its trash for ever. */
   keepsTrash = false;
 
   add(path: string, bytes: Uint8Array, modified: number): SentFile {
     const fate = { isAcknowledged: false, mayBeRemoved: false, mayExpire: false, trashings: 0 };
     const file = { path, bytes, modified, places: new Set([path]), ...fate };
+    // An upload skips content that is there, so a change to that which is on its way takes it along.
+    if (this.files.some((it) => it.places.has(path) && Buffer.compare(it.bytes, bytes) === 0))
+      for (const _ of this.#unconfirmed) for (const effect of this.#unconfirmed) effect(file);
     this.files.push(file);
     this.#applyEffects();
     return file;
@@ -75,7 +80,7 @@ export class Ledger {
     if (entry.type === 'folder')
       return void (await this.#during(effect, () => vault.remove(entry)));
     this.files.forEach(effect);
-    await vault.remove(entry);
+    await this.#confirming(effect, () => vault.remove(entry));
     this.#removed.push(...entry.records.map((record) => ({ path, record })));
   }
 
@@ -113,7 +118,14 @@ export class Ledger {
   async #during<Result>(effect: Effect, task: () => Promise<Result>): Promise<Result> {
     this.#underWay.add(effect);
     this.#applyEffects();
-    return task().finally(() => this.#underWay.delete(effect));
+    return this.#confirming(effect, task).finally(() => this.#underWay.delete(effect));
+  }
+
+  async #confirming<Result>(effect: Effect, task: () => Promise<Result>): Promise<Result> {
+    this.#unconfirmed.add(effect);
+    const result = await task();
+    this.#unconfirmed.delete(effect);
+    return result;
   }
 
   /** Once for each, since one may bring a file to where another takes it from. */

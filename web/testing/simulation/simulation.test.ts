@@ -23,6 +23,7 @@ test(
     const common = ['crashes', 'packs deleted', 'repairs', 'covered records deleted', 'forgeries'];
     const rare = [
       ...['stripes repacked', 'uploads expired', 'uploads resumed', 'uploads deduplicated'],
+      'files skipped as unchanged',
       ...['upgrades', 'files read from history', 'restores from history', 'copies of mixed ages'],
       ...['moves', 'trashings', 'restores', 'trash expired', 'uploads with lamassu'],
       ...[

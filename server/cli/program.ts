@@ -15,6 +15,7 @@ const COMMANDS: Record<string, Record<string, LoadCommand>> = {
   Files: {
     put: () => import('./commands/put.ts'),
     get: () => import('./commands/get.ts'),
+    sync: () => import('./commands/sync.ts'),
     ls: () => import('./commands/ls.ts'),
     rm: () => import('./commands/rm.ts'),
     pending: () => import('./commands/pending.ts'),

@@ -184,6 +184,23 @@ export {
   schemeById,
 } from './schemes/index.ts';
 export {
+  beginSending,
+  beginTrashing,
+  emptyState,
+  freshVersions,
+  type ListedVersion,
+  type Listings,
+  type LocalFile,
+  markLost,
+  markSynced,
+  mostlyGone,
+  planSync,
+  type Step,
+  type SyncState,
+  settle,
+  versionsToRead,
+} from './sync/index.ts';
+export {
   ByteSplitter,
   type FileSource,
   type Limit,

@@ -93,6 +93,7 @@ import {
   verifyVault,
 } from './repair/index.ts';
 import type { Coding, LayoutLimits } from './schemes/index.ts';
+import { Syncing } from './sync/index.ts';
 import type { DownloadOptions, Problem, Source, TransferContext } from './transfer/index.ts';
 import {
   discardUpload,
@@ -152,6 +153,7 @@ export class Vault {
   readonly retention: RetentionSetting;
   readonly clashes: Clashes;
   readonly ancestry: Ancestry;
+  readonly syncing: Syncing;
   readonly zones: Zones;
   readonly links: Links;
   readonly #parts: ReturnType<typeof wire>;
@@ -168,6 +170,7 @@ export class Vault {
     this.clashes = new Clashes(parts);
     this.ancestry = new Ancestry(parts);
     this.history = new History(parts, this.ancestry);
+    this.syncing = new Syncing(parts);
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.#parts = parts;

@@ -91,6 +91,7 @@ export {
 } from './rows.ts';
 export { path, UPLOAD_ID_BYTES } from './schemas.ts';
 export { forgetSightingsBefore, saveSighting, sightingsOf } from './sightings.ts';
+export { anyCovers } from './snapshot.ts';
 export { SnapshotMaker } from './snapshot-maker.ts';
 export { probeStripe, readabilityCheck } from './stripe-probe.ts';
 export { StripeTable, storedStripes } from './stripe-table.ts';

@@ -32,10 +32,13 @@ export class Trash {
     this.#parts = parts;
   }
 
-  /** Moves files with their versions, and folders with all in them, to the trash. */
+  /**
+   * Moves files with their versions, and folders with all in them, to the trash. With `only`, it
+   * passes over the entries that are missing by then, or that `only` refuses.
+   */
   add(
     entries: readonly Pick<Entry, 'path' | 'type'>[],
-    options: EditOptions = {},
+    { only, ...options }: EditOptions & { only?: (entry: Entry) => boolean } = {},
   ): Promise<TrashItem[]> {
     const { catalog } = this.#parts;
     return Edit.run(this.#parts, options, async (edit) => {
@@ -43,6 +46,7 @@ export class Trash {
       for (const { path, type } of entries) {
         if (path === '') throw new StrewError('invalid', 'The top folder cannot go to the trash.');
         const entry = isTrashed(path) ? undefined : await findAgain(catalog, { path, type });
+        if (only && !(entry && only(entry))) continue;
         if (!entry) throw notFound(path);
         found.push({ entry });
         await catalog.breathe();

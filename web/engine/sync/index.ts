@@ -1,0 +1,15 @@
+// Keeping a local folder and a folder of the vault alike: the decisions, and the vault's side.
+
+export { type Missing, mostlyGone } from './gone.ts';
+export { type Listings, type LocalFile, type StoredVersion, versionsAt } from './listings.ts';
+export { type Copy, freshVersions, planSync, type Step, versionsToRead } from './plan.ts';
+export {
+  beginSending,
+  beginTrashing,
+  emptyState,
+  markLost,
+  markSynced,
+  type SyncState,
+  settle,
+} from './state.ts';
+export { type ListedVersion, Syncing } from './syncing.ts';

@@ -123,8 +123,9 @@ test('backups from before and after an erasure and a replacement are read togeth
 
   expect(await read('c', 'early', 'late')).toBe('c');
   expect(await read('b', 'early/2', 'early/3', 'late/4', 'late/5')).toBe('b');
-  const withRetired = from('early/1', 'early/2', 'late/3', 'late/4');
-  expect(await strew.fails('ls', ...withRetired)).toMatch(/only 3 of these.*retired provider/);
+  expect(await read('b', 'early/1', 'early/2', 'late/3', 'late/4')).toBe('b');
+  const neverTogether = from('early/1', 'late/7', 'late/3', 'late/4');
+  expect(await strew.fails('ls', ...neverTogether)).toMatch(/only 3 of these.*its replacement/);
 
   for (const name of '234') {
     await rm(strew.path('p', name), { recursive: true });

@@ -78,7 +78,7 @@ function tooFewCopies({ code, needed, available }: KitInDoubtError): StrewError 
   return new StrewError(
     code,
     `Opening the vault needs copies of ${needed} providers, and only ${available} of these fit ` +
-      'together. A copy of a retired provider counts only beside copies from before it was retired.',
+      'together. A retired provider does not count beside its replacement, or after a new passphrase.',
   );
 }
 

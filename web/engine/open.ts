@@ -78,6 +78,7 @@ export async function assembleVault(
       tuning,
       vaultK,
       fromCopies,
+      readOnly: membership.readOnly,
       ignoreNewer: session.ignoreNewer,
       signal,
     });

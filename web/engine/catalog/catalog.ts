@@ -57,6 +57,8 @@ export interface CatalogParts {
   vaultK(): number;
   /** The providers that were given are copies, and all that there are. */
   fromCopies: boolean;
+  /** Why it may not be changed, whichever providers answer. */
+  readOnly: TooFewProvidersError | undefined;
   /** Records in a later format are passed over. The vault can then only be read, or cut back. */
   ignoreNewer: boolean;
   /** Ends when the vault closes. */
@@ -98,6 +100,7 @@ export class Catalog {
   readonly #keys: VaultKeys;
   readonly #closing: AbortSignal;
   readonly #ignoreNewer: boolean;
+  readonly #readOnly: TooFewProvidersError | undefined;
   #reading: Reading = { listers: [], unreadable: [], segments: [] };
   #readAt = 0;
   /** The audit of each view, which all failed reads of that view share. */
@@ -127,6 +130,7 @@ export class Catalog {
     this.#keys = keys;
     this.#closing = signal;
     this.#ignoreNewer = parts.ignoreNewer;
+    this.#readOnly = parts.readOnly;
     // Pages are small, and must not queue behind the stripes of an upload that is held up.
     const ownContext = new TransferContext(providerSet, coders, report);
     this.copies = new RecordCopies(providerSet, signal);
@@ -377,7 +381,7 @@ export class Catalog {
   }
 
   #shortfallOf(quorum: Quorum, { listers }: Reading): TooFewProvidersError | undefined {
-    const shortfall = this.copies.shortfallOf(quorum, listers);
+    const shortfall = this.#readOnly ?? this.copies.shortfallOf(quorum, listers);
     if (shortfall || !this.auditor.isUncertain || this.auditor.acceptsLoss) return shortfall;
     const { ids } = this.providerSet;
     const silent = ids.filter((id) => !listers.some((it) => it.id === id && !it.fault));

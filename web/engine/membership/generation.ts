@@ -5,7 +5,14 @@ import { KeySharing } from '../schemes/index.ts';
 import { at, type Bytes, equalBytes, fromHex, randomBytes, subsets, toHex } from '../util/index.ts';
 import type { VaultKeys } from './keys.ts';
 import { encodeRoot, NONCE_BYTES, type Root, type VaultConfig } from './root.ts';
-import { fitsTable, type HeldShare, heldIn, laterShare, makeTable } from './share-table.ts';
+import {
+  earlierShare,
+  fitsTable,
+  type HeldShare,
+  heldIn,
+  laterShare,
+  makeTable,
+} from './share-table.ts';
 import { isWholeSecret } from './vault-secret.ts';
 
 /** Enough for any two forged shares among a hundred, or any three among thirty-seven. */
@@ -59,21 +66,24 @@ export function sharesIn(roots: readonly Root[]): Bytes[] {
   return shares;
 }
 
-/** The distinct shares of a generation that its `own` roots hold, or that `older` roots unmask. */
+/** The distinct shares of a generation that its `own` roots hold, or that `older` or `later` ones unmask. */
 export async function collectShares(
   config: VaultConfig,
   own: readonly Root[],
   older: readonly Root[] = [],
+  later: readonly Root[] = [],
 ): Promise<HeldShare[]> {
   const distinct = new Map(own.map((root) => [root.provider + root.share, heldIn(root)]));
   const fits = await Promise.all([...distinct.values()].map(fitsTable));
   const held = [...distinct.values()].filter((_, i) => fits[i]);
-  for (const root of older) {
+  const add = async (root: Root, unmask: typeof laterShare): Promise<void> => {
     const { provider } = root;
-    if (held.some((it) => it.provider === provider)) continue;
-    const share = await laterShare(heldIn(root), config);
+    if (held.some((it) => it.provider === provider)) return;
+    const share = await unmask(heldIn(root), config);
     if (share) held.push({ config, provider, share });
-  }
+  };
+  for (const root of older) await add(root, laterShare);
+  for (const root of later) await add(root, earlierShare);
   return held;
 }
 

@@ -95,6 +95,7 @@ export class MemberSurvey {
     signal: AbortSignal,
     mayFill: (id: string) => boolean = () => false,
   ): Promise<MemberSurvey> {
+    if (membership.readOnly) throw membership.readOnly;
     const survey = await MemberSurvey.take(membership, signal);
     const { slots, holdings, outsiders } = survey;
     const checked = slots.map(async (slot): Promise<Slot> => {

@@ -60,6 +60,8 @@ export interface OtherGeneration {
 export class Membership {
   readonly keys: VaultKeys;
   readonly vaultKey: Bytes;
+  /** See `Unlocked`. */
+  readonly readOnly: Unlocked['readOnly'];
   readonly providerSet: ProviderSet;
   readonly session: Session;
   /** In the order of the providers file. */
@@ -111,6 +113,7 @@ export class Membership {
     const { keys, vaultKey, config, shares } = unlocked;
     this.keys = keys;
     this.vaultKey = vaultKey;
+    this.readOnly = unlocked.readOnly;
     this.#provenSecrets = new Set(unlocked.provenSecrets);
     this.session = session;
     this.#generation = { config, shares };

@@ -38,7 +38,7 @@ async function makeHistory() {
 }
 
 describe('providers of different ages', () => {
-  test('open the vault, whichever k of them, if the newest knows them all', async () => {
+  test('open the vault, whichever k of them that have been its providers together', async () => {
     const { id, ages } = await history();
     // The replacement has an addition in it, so the age before it would only add time.
     const copies = ages.flatMap(({ members, backup }, age) =>
@@ -53,8 +53,9 @@ describe('providers of different ages', () => {
       if (new Set(names).size < 3) continue;
       const surveys = chosen.map(({ name, roots }) => ({ provider: { label: name }, roots }));
       const unlocking = unlock(session, surveys, {});
-      const { members } = ages[chosen.at(-1).age];
-      if (names.every((name) => members.includes(name))) {
+      // A root of version 1 has no table for a later one to unmask.
+      const knowsAll = ({ age }) => names.every((name) => ages[age].members.includes(name));
+      if (knowsAll(chosen.at(-1)) || chosen.some((it) => it.age > 0 && knowsAll(it))) {
         expect((await unlocking).keys.id).toBe(id);
         outcomes.opened += 1;
       } else {
@@ -62,7 +63,7 @@ describe('providers of different ages', () => {
         outcomes.refused += 1;
       }
     }
-    expect(outcomes).toEqual({ opened: 89, refused: 102 });
+    expect(outcomes).toEqual({ opened: 125, refused: 66 });
   });
 
   test.for([
@@ -81,6 +82,22 @@ describe('providers of different ages', () => {
     expect((await vault.repair()).remaining).toEqual([]);
     expect([...'CDXY'].map((name) => world.names(name, 'roots'))).toEqual(newest);
     expect(await vault.verify()).toMatchObject({ verdict: 'sound', survives: 1, notes: [] });
+  });
+
+  test('open with a retired one among the k, and can then only be read', async () => {
+    const world = new MemoryWorld();
+    const vault = await world.create(fileOf('ABC'), { k: 2, r: 1 });
+    await store(vault, { note: 'hello' });
+    const backup = world.copy();
+    await vault.changeProviders({ add: X, retire: 'A' });
+    const beforePassphrase = world.copy();
+    await vault.changePassphrase('new');
+    for (const it of [world, beforePassphrase]) it.restore(backup, ['A']);
+    const rescued = await beforePassphrase.open(fileOf('AB'));
+    expect(String(await fetchFile(rescued, 'note'))).toBe('hello');
+    for (const change of [() => rescued.makeFolder('x'), () => rescued.repair()])
+      await expect(change()).rejects.toThrow(/Changing the vault needs 2 providers/);
+    await expect(world.open(fileOf('AB'))).rejects.toThrow(/needs 2 providers/);
   });
 
   test('open across a change of passphrase, with the newer one only', async () => {
@@ -112,7 +129,7 @@ describe('providers of different ages', () => {
     },
   );
 
-  test('give no share of an older generation, nor a retired one any of a later', async () => {
+  test('give a retired one no share of a later generation', async () => {
     const { ages } = await history();
     const retired = [...rootsAt(ages[1].backup, 'A'), ...rootsAt(ages[2].backup, 'B')];
     const current = [...'CD'].flatMap((name) => rootsAt(ages[3].backup, name));

@@ -6,18 +6,18 @@ import {
   equalBytes,
   fromHex,
   randomBytes,
-  range,
   sha256,
   utf8,
 } from '../util/index.ts';
-import { CHAIN_KEY_BYTES, type Root, type VaultConfig } from './root.ts';
+import { CHAIN_KEY_BYTES, type Root, stretchingText, type VaultConfig } from './root.ts';
 
 // A version 2 root holds every provider's share of its generation, each masked under that
-// provider's chain key. A chain key is hashed once for each generation, so an older root of a
-// provider unmasks its share of a later generation, and a later root tells nothing of an older one.
+// provider's chain key. That key is hashed whenever k or the passphrase changes. So any root of a
+// provider unmasks its share of a later generation, and of an earlier one only if both are the same.
 
-/** Bounds the hashing that a root with a false generation can ask for. */
-const MAX_STEPS = 4096;
+/** These bound what a root with a false generation can ask for. */
+const MAX_GENERATIONS_APART = 4096;
+const MAX_STEPS = 64;
 const STEP = utf8('strew chain step');
 
 /** One provider's part of one generation. */
@@ -39,8 +39,8 @@ export async function makeTable(
 ): Promise<string> {
   const entries = config.providers.map(async (provider, i) => {
     const before = earlier(provider);
-    const key =
-      (before && (await chainKeyAt(before, config.generation))) ?? randomBytes(CHAIN_KEY_BYTES);
+    let key = before ? await chainKeyOf(before) : randomBytes(CHAIN_KEY_BYTES);
+    if (before && protectionOf(before.config) !== protectionOf(config)) key = await stepped(key);
     const share = at(shares, i);
     return concatBytes(await maskKey(key, share), await maskShare(share, key, config.nonce));
   });
@@ -56,19 +56,41 @@ export async function fitsTable(held: HeldShare): Promise<boolean> {
 
 /** The same provider's share of a later generation. Undefined if its chain does not lead there. */
 export async function laterShare(held: HeldShare, config: VaultConfig): Promise<Bytes | undefined> {
-  const { provider } = held;
-  if (config.table === null || !config.providers.includes(provider)) return undefined;
-  const key = await chainKeyAt(held, config.generation);
-  const share = key && (await unmask(config, provider, key));
-  return share && (await fitsTable({ config, provider, share })) ? share : undefined;
+  const apart = config.generation - held.config.generation;
+  if (apart < 1 || apart > MAX_GENERATIONS_APART) return undefined;
+  return shareAlongChain(held, config, Math.min(apart, MAX_STEPS));
 }
 
-async function chainKeyAt(held: HeldShare, generation: number): Promise<Bytes | undefined> {
-  const steps = generation - held.config.generation;
-  if (steps < 1 || steps > MAX_STEPS) return undefined;
+/** The same of an earlier generation. */
+export async function earlierShare(
+  held: HeldShare,
+  config: VaultConfig,
+): Promise<Bytes | undefined> {
+  return config.generation < held.config.generation ? shareAlongChain(held, config, 0) : undefined;
+}
+
+async function shareAlongChain(
+  held: HeldShare,
+  config: VaultConfig,
+  mostSteps: number,
+): Promise<Bytes | undefined> {
+  const { provider } = held;
+  if (config.table === null || !config.providers.includes(provider)) return undefined;
   let key = await chainKeyOf(held);
-  for (const _ of range(0, steps)) key = await sha256(concatBytes(STEP, key));
-  return key;
+  for (let steps = 0; steps <= mostSteps; steps++) {
+    const share = await unmask(config, provider, key);
+    if (await fitsTable({ config, provider, share })) return share;
+    key = await stepped(key);
+  }
+  return undefined;
+}
+
+function protectionOf({ k, passphrase }: Pick<VaultConfig, 'k' | 'passphrase'>): string {
+  return `${k} ${stretchingText(passphrase)}`;
+}
+
+function stepped(key: Bytes): Promise<Bytes> {
+  return sha256(concatBytes(STEP, key));
 }
 
 function chainKeyOf({ config, provider, share }: HeldShare): Promise<Bytes> {

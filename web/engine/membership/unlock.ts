@@ -36,6 +36,8 @@ export interface Unlocked extends Generation {
   keys: VaultKeys;
   /** Every secret that gave the key, as `describeSecret` has it. */
   provenSecrets: string[];
+  /** Set if it opened only with the help of a later generation, which too few providers have. */
+  readOnly?: TooFewProvidersError | undefined;
 }
 
 /** The roots that agree on one vault config. */
@@ -59,9 +61,9 @@ export async function unlock(
   const unlocker = new Unlocker(session, surveys, credentials);
   // Any of them may be forged, so every one is tried, and none can hide another.
   const opened: Unlocked[] = [];
-  for (const mixesAges of [false, true]) {
+  for (const helpers of ['none', 'older', 'any'] as const) {
     for (const group of opened.length > 0 ? [] : groups)
-      opened.push(...(await unlocker.open(group, mixesAges)));
+      opened.push(...(await unlocker.open(group, helpers)));
   }
   const [first] = opened;
   if (!first) throw unlocker.failure;
@@ -119,13 +121,13 @@ class Unlocker {
     this.#credentials = credentials;
   }
 
-  /** Empty if it does not open. With `mixesAges`, its providers' older roots count too. */
-  async open(group: RootGroup, mixesAges: boolean): Promise<Unlocked[]> {
+  /** Empty if it does not open. `helpers` says which other roots of its providers count too. */
+  async open(group: RootGroup, helpers: 'none' | 'older' | 'any'): Promise<Unlocked[]> {
     this.#session.signal.throwIfAborted();
     const { config, roots } = group;
-    const others = mixesAges ? this.#surveys.flatMap((survey) => survey.roots) : [];
-    const older = others.filter(({ vault }) => vault === config.vault);
-    const held = await collectShares(config, roots, older);
+    const all = helpers === 'none' ? [] : this.#surveys.flatMap((survey) => survey.roots);
+    const others = all.filter(({ vault }) => vault === config.vault);
+    const held = await collectShares(config, roots, others, helpers === 'any' ? others : []);
     const ids = new Set([...roots, ...held].map(({ provider }) => provider));
     try {
       if (!config.passphrase && this.#credentials.passphrase !== undefined) {
@@ -136,7 +138,9 @@ class Unlocker {
         );
       }
       if (ids.size < config.k) throw this.#shortfall(group, ids);
-      return [await this.#unwrap(group, sharingsAmong(this.#session.platform.core, config, held))];
+      const sharings = sharingsAmong(this.#session.platform.core, config, held);
+      const readOnly = helpers === 'any' ? tooFewOfNewest(others, ids) : undefined;
+      return [{ ...(await this.#unwrap(group, sharings)), readOnly }];
     } catch (error) {
       if (!(error instanceof StrewError)) throw error;
       const weight = group.holders.size + ids.size - new Set(roots.map((it) => it.provider)).size;
@@ -200,6 +204,14 @@ class Unlocker {
       ...unlisted(config.providers.length - outsiders.length - ids.size),
     ]);
   }
+}
+
+/** Among `ids` is a provider that the newest of the roots has retired. */
+function tooFewOfNewest(roots: readonly Root[], ids: ReadonlySet<string>): TooFewProvidersError {
+  const { k, providers } = roots.toSorted(byGeneration).at(-1) as Root;
+  const available = providers.filter((id) => ids.has(id)).length;
+  const missing = unlisted(providers.length - available);
+  return new KitInDoubtError('Changing the vault', k, available, missing);
 }
 
 function damagedRoots({ config, holders }: RootGroup): StrewError {

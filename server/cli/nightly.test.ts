@@ -5,7 +5,7 @@ import { writeTree } from '../testing/cli/trees.ts';
 import { strewWith } from '../testing/cli/vaults.ts';
 
 const PROVIDERS = ['a', 'b', 'c'];
-const TREE = { 'home/notes': 'notes', 'home/work/plan': 'plan', 'home/work/old/draft': 'draft' };
+const TREE = { 'home/notes': 'notes', 'home/study/plan': 'plan', 'home/study/old/draft': 'draft' };
 
 async function start(paths = PROVIDERS) {
   const strew = await strewWith(paths.map((path) => ({ type: 'folder', path })));
@@ -40,18 +40,18 @@ test('an unchanged folder writes nothing, from any cache, and a hidden change is
 test('--delete trashes what this device stored, and --dry-run only says so', async () => {
   const { strew, objects, names } = await start();
   await writeTree(strew.folder, { theirs: 'theirs', 'home/new': 'new', 'home/x.log': 'log' });
-  await strew.ok('put', 'theirs', 'home/work/', '--cache', strew.path('other cache'));
-  await rm(strew.path('home/work'), { recursive: true });
+  await strew.ok('put', 'theirs', 'home/study/', '--cache', strew.path('other cache'));
+  await rm(strew.path('home/study'), { recursive: true });
   await writeFile(strew.path('patterns'), '\ufeff*.log\r\n');
   const put = ['put', 'home', '--delete', '--exclude', '/notes', '--exclude-from', 'patterns'];
   const before = await objects();
-  const trashed = ['home/work/old', 'home/work/plan'];
+  const trashed = ['home/study/old', 'home/study/plan'];
   expect(await strew.json(...put, '--dry-run')).toMatchObject({ new: ['home/new'], trashed });
   expect(await objects()).toEqual(before);
   expect(await strew.json(...put)).toMatchObject({ newFiles: 1, excluded: 2, trashed });
-  expect(await names()).toEqual(['home/new', 'home/notes', 'home/work', 'home/work/theirs']);
-  await strew.ok('trash', 'restore', 'home/work/old');
-  expect((await strew.ok('get', 'home/work/old/draft', '-')).stdout).toBe('draft');
+  expect(await names()).toEqual(['home/new', 'home/notes', 'home/study', 'home/study/theirs']);
+  await strew.ok('trash', 'restore', 'home/study/old');
+  expect((await strew.ok('get', 'home/study/old/draft', '-')).stdout).toBe('draft');
 });
 
 test('--delete stops at a folder that has no files', async () => {
@@ -66,12 +66,12 @@ test('--delete stops at a folder that has no files', async () => {
 
 test('a file that has become a folder, and the reverse, take the old one’s place', async () => {
   const { strew, names } = await start();
-  for (const path of ['home/notes', 'home/work']) await rm(strew.path(path), { recursive: true });
-  await writeTree(strew.folder, { 'home/notes/today': 'today', 'home/work': 'work' });
-  const expected = { newFiles: 2, trashed: ['home/notes', 'home/work'], failed: [] };
+  for (const path of ['home/notes', 'home/study']) await rm(strew.path(path), { recursive: true });
+  await writeTree(strew.folder, { 'home/notes/today': 'today', 'home/study': 'work' });
+  const expected = { newFiles: 2, trashed: ['home/notes', 'home/study'], failed: [] };
   expect(await strew.json('put', 'home', '-n')).toMatchObject(expected);
   expect(await strew.json('put', 'home')).toMatchObject(expected);
-  expect(await names()).toEqual(['home/notes', 'home/notes/today', 'home/work']);
+  expect(await names()).toEqual(['home/notes', 'home/notes/today', 'home/study']);
 });
 
 test('a folder that holds the vault’s providers and cache does not store them', async () => {
@@ -92,11 +92,11 @@ test('cp sends no data, and refuses to overwrite', async () => {
   const { strew } = await start();
   const packs = () => readdir(strew.path('a/packs'), { recursive: true });
   const before = await packs();
-  expect(await strew.json('cp', 'home/work', 'home/notes', 'copy')).toMatchObject({
-    copied: [{ to: 'copy/work' }, { to: 'copy/notes' }],
+  expect(await strew.json('cp', 'home/study', 'home/notes', 'copy')).toMatchObject({
+    copied: [{ to: 'copy/study' }, { to: 'copy/notes' }],
   });
-  expect(await strew.fails('cp', 'home/work/plan', 'copy/notes')).toContain('--on-clash');
+  expect(await strew.fails('cp', 'home/study/plan', 'copy/notes')).toContain('--on-clash');
   expect(await packs()).toEqual(before);
   await strew.ok('get', 'copy', 'out');
-  expect(await readFile(strew.path('out/work/old/draft'), 'utf8')).toBe('draft');
+  expect(await readFile(strew.path('out/study/old/draft'), 'utf8')).toBe('draft');
 });

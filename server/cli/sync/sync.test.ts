@@ -24,7 +24,7 @@ import { Report } from './report.ts';
 import { Round } from './round.ts';
 
 const DISKS = ['disk-1', 'disk-2', 'disk-3'];
-const TREE = { notes: 'notes', 'work/plan.txt': 'plan', 'work/old/draft': 'draft', 'empty/': '' };
+const TREE = { notes: 'notes', 'study/plan.txt': 'plan', 'study/old/draft': 'draft', 'empty/': '' };
 const NOTHING = {
   uploaded: [],
   downloaded: [],
@@ -98,24 +98,24 @@ test('changes go both ways, whatever their times, and deletions go to the trash'
   await a.write({ notes: 'NOTES', Notes: 'upper', é: 'composed', 'e\u0301': 'decomposed' });
   await utimes(a.path('notes'), 1, 1);
   await symlink('notes', a.path('link'));
-  await chmod(b.path('work/plan.txt'), 0o700);
-  await b.remove('work/old');
+  await chmod(b.path('study/plan.txt'), 0o700);
+  await b.remove('study/old');
   await b.remove('empty');
   await b.write({ empty: 'now a file' });
   const objects = () => readdir(strew.path('disk-1'), { recursive: true });
   const before = await objects();
   expect(await b.sync('--dry-run')).toMatchObject({
-    trashed: ['empty/', 'work/old/', 'work/old/draft'],
+    trashed: ['empty/', 'study/old/', 'study/old/draft'],
   });
   expect(await objects()).toEqual(before);
   for (const it of [a, b, a]) expect(await it.sync()).toMatchObject({ conflicts: [], failed: [] });
   const tree = {
     ...{ notes: 'NOTES', Notes: 'upper', é: 'composed', 'e\u0301': 'decomposed', link: '-> notes' },
-    ...{ empty: 'now a file', 'work/': '', 'work/plan.txt': 'plan' },
+    ...{ empty: 'now a file', 'study/': '', 'study/plan.txt': 'plan' },
   };
   for (const it of [a, b]) expect(await it.tree()).toEqual(tree);
-  expect((await lstat(a.path('work/plan.txt'))).mode & 0o777).toBe(0o700);
-  expect((await strew.ok('trash')).stdout).toContain('docs/work/old/draft');
+  expect((await lstat(a.path('study/plan.txt'))).mode & 0o777).toBe(0o700);
+  expect((await strew.ok('trash')).stdout).toContain('docs/study/old/draft');
 
   const settled = await objects();
   expect(await b.sync()).toMatchObject(NOTHING);
@@ -132,11 +132,11 @@ test('changes go both ways, whatever their times, and deletions go to the trash'
 
 test('two edits keep both, an edit beats a deletion, and what is excluded is left alone', async () => {
   const { a, b } = await start();
-  await a.write({ 'work/plan.txt': 'of a', 'x.log': 'log of a', 'both/inner': 'inner' });
-  await a.remove('work/old');
+  await a.write({ 'study/plan.txt': 'of a', 'x.log': 'log of a', 'both/inner': 'inner' });
+  await a.remove('study/old');
   await b.write({
-    'work/plan.txt': 'of b',
-    'work/old/draft': 'edited',
+    'study/plan.txt': 'of b',
+    'study/old/draft': 'edited',
     both: 'file',
     'y.log': 'y',
   });
@@ -146,8 +146,8 @@ test('two edits keep both, an edit beats a deletion, and what is excluded is lef
   const { 'y.log': _, '.strewignore': __, ...ofB } = await b.tree();
   expect(ofB).toEqual(ofA);
   expect(ofA).toMatchObject({
-    'work/plan.txt': 'of a',
-    'work/old/draft': 'edited',
+    'study/plan.txt': 'of a',
+    'study/old/draft': 'edited',
     'both/inner': 'inner',
   });
   expect([log, ...conflictsIn(ofA)]).toEqual(['log of a', 'file', 'of b']);
@@ -163,10 +163,10 @@ test('what changes between a plan and its steps is not lost', async () => {
   await b.remove('gone');
   await b.sync();
   await a.write({ notes: 'of a', fresh: 'new of a' });
-  await a.remove('work/plan.txt');
+  await a.remove('study/plan.txt');
   const round = await Round.plan(pair, new Report(), false);
 
-  await b.write({ notes: 'of b', fresh: 'new of b', 'work/plan.txt': 'edited' });
+  await b.write({ notes: 'of b', fresh: 'new of b', 'study/plan.txt': 'edited' });
   await utimes(b.path('fresh'), 1, 1);
   await b.sync();
   await a.write({ 'late~': 'saved by renaming', gone: 'wanted' });
@@ -177,14 +177,14 @@ test('what changes between a plan and its steps is not lost', async () => {
   const tree = await a.tree();
   expect(await b.tree()).toEqual(tree);
   expect(tree).toMatchObject({ notes: 'of b', fresh: 'new of a', late: 'second', gone: 'wanted' });
-  expect(tree['work/plan.txt']).toBe('edited');
+  expect(tree['study/plan.txt']).toBe('edited');
   expect(conflictsIn(tree)).toEqual(['new of b', 'of a', 'saved by renaming']);
 });
 
 test('an empty side stops the sync, until a flag says what to do', async () => {
   const { strew, a, b } = await start();
   const tree = await a.tree();
-  const empty = () => Promise.all(['notes', 'work', 'empty'].map(a.remove));
+  const empty = () => Promise.all(['notes', 'study', 'empty'].map(a.remove));
   await empty();
   expect(await strew.fails(...a.args)).toContain('not mounted');
   await a.sync('--merge');
@@ -263,5 +263,5 @@ test('--watch keeps two folders alike through an outage, and ends on a signal', 
     expect(await a.tree()).toEqual(tree);
   });
   for (const it of watching) expect((await it.stop('SIGTERM')).code).toBe(0);
-  expect((await readdir(a.top)).sort()).toEqual(['empty', 'new', 'work']);
+  expect((await readdir(a.top)).sort()).toEqual(['empty', 'new', 'study']);
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { writeTree } from '../testing/cli/trees.ts';
 import { strewWith } from '../testing/cli/vaults.ts';
@@ -50,8 +50,26 @@ test('--delete trashes what this device stored, and --dry-run only says so', asy
   expect(await objects()).toEqual(before);
   expect(await strew.json(...put)).toMatchObject({ newFiles: 1, excluded: 2, trashed });
   expect(await names()).toEqual(['home/new', 'home/notes', 'home/study', 'home/study/theirs']);
+  expect((await strew.ok(...put)).stderr).toContain('Kept 1 file');
   await strew.ok('trash', 'restore', 'home/study/old');
   expect((await strew.ok('get', 'home/study/old/draft', '-')).stdout).toBe('draft');
+});
+
+test('a copy from history, or a stale folder, takes back no other device’s change', async () => {
+  const { strew } = await start();
+  const other = ['--cache', strew.path('other cache')];
+  const [{ id }] = (await strew.json('history')).changes;
+  await writeTree(strew.folder, { 'home/notes': 'newer notes' });
+  await strew.ok('put', 'home');
+  await strew.ok('get', 'home', 'copy', '--at', id, ...other);
+  await writeTree(strew.folder, { 'copy/notes': 'edited old notes' });
+  await chmod(strew.path('copy/study'), 0o700);
+  expect((await strew.json('put', 'copy', 'home', ...other)).notCurrent).toEqual(['home/notes']);
+  await writeTree(strew.folder, { 'home/study/more': 'more' });
+  await strew.ok('put', 'home');
+  await strew.ok('get', 'home', 'out');
+  expect((await stat(strew.path('out/study'))).mode & 0o777).toBe(0o700);
+  expect(await readFile(strew.path('out/notes'), 'utf8')).toBe('newer notes');
 });
 
 test('--delete stops at a folder that has no files', async () => {

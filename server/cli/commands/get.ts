@@ -231,11 +231,7 @@ async function isOutdated(
 }
 
 /** The files are restored by now, so a cache that fails is no reason to fail. */
-async function rememberFetched(
-  { vault, past }: Source,
-  files: readonly FileEntry[],
-): Promise<void> {
-  if (past) return;
+async function rememberFetched({ vault }: Source, files: readonly FileEntry[]): Promise<void> {
   await vault.ancestry.rememberFetched(files).catch((error) => {
     warn(`${messageOf(error)} A "put" of what was fetched may need --on-clash new-version.`);
   });

@@ -78,6 +78,18 @@ export function uploadOptionsOf(
   return { ...coding, chunking, threshold, folder, isFresh: true, alwaysCurrent };
 }
 
+/** The files below `path` that the scan neither found nor left out. */
+export async function countStrangers(vault: Vault, path: string, scan: Scan): Promise<number> {
+  const present = new Set(scan.sources.map((it) => it.path));
+  const unseen = new Set([...scan.excluded, ...scan.skipped.map((it) => it.path)]);
+  let files = 0;
+  for await (const entry of vault.walk({ path })) {
+    if (unseen.has(entry.path) || unseen.has(splitPath(entry.path).folder)) unseen.add(entry.path);
+    else if (entry.type === 'file' && !present.has(entry.path)) files += 1;
+  }
+  return files;
+}
+
 /** What was excluded, or could not be read, is not taken for gone. */
 export async function leftoversOf(
   vault: Vault,

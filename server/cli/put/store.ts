@@ -17,7 +17,13 @@ import { PartlyDone } from '../failures.ts';
 import { note, printResult, warn } from '../output.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { listFaults, warnOfAbsentProviders } from '../vault-access.ts';
-import { type Method, type Plan, type PutOptions, uploadOptionsOf } from './plan.ts';
+import {
+  countStrangers,
+  type Method,
+  type Plan,
+  type PutOptions,
+  uploadOptionsOf,
+} from './plan.ts';
 
 export async function store(
   vault: Vault,
@@ -42,6 +48,13 @@ export async function store(
   if (options.delete) await vault.refresh();
   const gone = options.delete ? await trash(vault, (await plan.leftovers?.())?.gone) : [];
   const trashed = [...replaced, ...gone].sort();
+  const strangers = options.delete && !onClash ? await countStrangers(vault, path, plan) : 0;
+  if (strangers > 0) {
+    note(
+      `Kept ${count(strangers, 'file')} that ${quote(source)} does not have: --delete takes only ` +
+        'what this device remembers storing.',
+    );
+  }
   for (const sentence of plan.notes) note(sentence);
   const skipped = [...plan.skipped, ...refused];
   for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);

@@ -10,6 +10,7 @@ import {
   type Listings,
   type LocalFile,
   metaOf,
+  type PartialMeta,
   type Skipped,
   type Source,
   type SyncState,
@@ -18,7 +19,7 @@ import {
 } from '../../../web/engine/index.ts';
 import { ignoring, ignoringSystemErrors, moveFile } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
-import { metaOfStats, modeOf, OWNER_BITS } from '../local/attributes.ts';
+import { applyMeta, metaOfStats, modeOf, OWNER_BITS } from '../local/attributes.ts';
 import { lstatIfPresent, namesIn } from '../local/disk.ts';
 import { createFile, isDraftName, putInPlace, sweepDrafts } from '../local/drafts.ts';
 import { Excludes, IGNORE_FILE, readPatterns } from '../local/excludes.ts';
@@ -128,10 +129,18 @@ export class LocalFolder {
     await moveFile(onDisk(place), onDisk(target));
   }
 
-  async makeFolder(path: string, mode = PERMISSION_BITS): Promise<void> {
+  async setMode(path: string, mode: number): Promise<void> {
+    const place = await this.#reach(path);
+    await this.#asScanned(path);
+    await applyMeta(place, { mode });
+  }
+
+  /** Its owner may always write to it, since files are still to come. */
+  async makeFolder(path: string, { mode, uid, gid }: PartialMeta = {}): Promise<void> {
     const place = await this.#reach(path);
     await requireSame(place, undefined);
-    await mkdir(onDisk(place), (mode & PERMISSION_BITS) | OWNER_BITS);
+    await mkdir(onDisk(place), mode === undefined ? PERMISSION_BITS : OWNER_BITS);
+    if (mode !== undefined) await applyMeta(place, { mode: mode | OWNER_BITS, uid, gid });
     this.listing.folders.add(path);
   }
 

@@ -121,12 +121,19 @@ export class Round {
   async #upload(): Promise<void> {
     const { vault, state, signal } = this.#pair;
     const [folders, files] = [this.#of('upload-folder'), this.#of('upload')];
+    const modes = new Map<string, { mode: number; stamp: undefined }>();
+    for (const { path, mode } of files) {
+      if (mode === undefined) continue;
+      modes.set(path, { mode, stamp: undefined });
+      await this.#attempt(path, () => this.#local.setMode(path, mode));
+    }
     const sources = [...folders, ...files].flatMap(({ path }) => {
       const source = this.#local.sources.get(path);
-      return source ? { ...source, path: this.#inVault(path) } : [];
+      return source ? { ...source, ...modes.get(path), path: this.#inVault(path) } : [];
     });
     if (sources.length === 0) return;
-    for (const { path, file } of files) beginSending(this.#listings, path, file);
+    for (const { path, file } of files)
+      beginSending(this.#listings, path, { ...file, ...modes.get(path) });
     await this.#pair.saveState();
     await vault.ancestry.allowReplacing(
       files.flatMap(({ path }) => this.#listings.vault.files.get(path)?.current?.stored ?? []),
@@ -208,7 +215,7 @@ export class Round {
     const { vault, state } = this.#pair;
     for (const { type, path } of this.#of('make-folder')) {
       await this.#attempt(path, async () => {
-        await this.#local.makeFolder(path, (await vault.find(this.#inVault(path)))?.mode);
+        await this.#local.makeFolder(path, await vault.find(this.#inVault(path)));
         state.folders.add(path);
         this.#done(type, path);
       });
@@ -244,13 +251,12 @@ export class Round {
     await readEach(
       this.#pair,
       await this.#withHeldContent(this.#of('download')),
-      async ({ type, path, version }, bytes) => {
-        markSynced(
-          this.#listings,
-          path,
-          version,
-          await this.#local.write(path, version.stored, bytes),
-        );
+      async ({ type, path, version, mode }, bytes) => {
+        const stored = { ...version.stored, mode: mode ?? version.mode };
+        const file = await this.#local.write(path, stored, bytes);
+        // The next round then takes the kept mode for a change, and stores it.
+        const synced = mode === undefined ? file : { ...file, mode: version.mode };
+        markSynced(this.#listings, path, version, synced);
         this.#done(type, path);
       },
       ({ path }, error) => this.#report.fail(path, causeOf(error)),

@@ -92,6 +92,23 @@ async function pairOf(strew, { top }) {
   return pair;
 }
 
+test('a file that is made private stays so, whatever else happens to it', async () => {
+  const { a, b } = await start();
+  await a.write({ same: 'same', 'shared/': '', 'study/plan.txt': 'edited' });
+  await b.write({ same: 'same', notes: 'edited' });
+  const modes = { notes: 0o600, 'study/plan.txt': 0o600, same: 0o600, shared: 0o2770 };
+  for (const [path, mode] of Object.entries(modes))
+    await chmod((path === 'notes' || path === 'shared' ? a : b).path(path), mode);
+  // One meets a mode that is stored already, and the other an edit.
+  for (const it of [a, b, a]) expect(await it.sync()).toMatchObject({ conflicts: [], failed: [] });
+  for (const it of [a, b]) {
+    expect(await it.tree()).toMatchObject({ notes: 'edited', 'study/plan.txt': 'edited' });
+    for (const [path, mode] of Object.entries(modes))
+      expect((await lstat(it.path(path))).mode & 0o7777, path).toBe(mode);
+    expect(await it.sync()).toMatchObject(NOTHING);
+  }
+});
+
 test('changes go both ways, whatever their times, and deletions go to the trash', async () => {
   const { strew, a, b } = await start();
   expect(await b.tree()).toEqual(await a.tree());

@@ -185,7 +185,10 @@ function history(vault: Vault): Public.Vault['history'] {
         time: past.time,
         ...browsing(past),
         async *read(path, { range, signal } = {}) {
-          yield* past.read(await fileAt(past, path), { range, signal });
+          const file = await fileAt(past, path);
+          yield* past.read(file, { range, signal });
+          if ((range?.length ?? file.size) === file.size)
+            await vault.ancestry.rememberFetched([file]);
         },
       };
     },

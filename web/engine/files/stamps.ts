@@ -1,8 +1,8 @@
 import * as v from 'valibot';
 import { type Catalog, type FileVersion, listFolder } from '../catalog/index.ts';
-import { splitPath, storableMetaOf } from '../format/index.ts';
+import { type PartialMeta, splitPath, storableMetaOf } from '../format/index.ts';
 import { sign, type VaultKeys } from '../membership/index.ts';
-import type { FileSource } from '../transfer/index.ts';
+import type { FileSource, FolderSource } from '../transfer/index.ts';
 import { getOrAdd, toHex, utf8 } from '../util/index.ts';
 import { identityOf } from './seen-versions.ts';
 
@@ -47,8 +47,15 @@ export class Stamps {
     this.#add(path, stamp, contentOf(version));
   }
 
-  addFolder(path: string): void {
-    this.#add(path, '', FOLDER);
+  async addFolder(folder: FolderSource): Promise<void> {
+    const stamp = JSON.stringify(storableMetaOf(folder));
+    if ((await this.#at(folder.path))?.stamp !== stamp) this.#add(folder.path, stamp, FOLDER);
+  }
+
+  /** The attributes that this device last stored the folder with. */
+  async ofFolder(path: string): Promise<PartialMeta | undefined> {
+    const known = await this.#at(path);
+    return known?.content === FOLDER ? JSON.parse(known.stamp) : undefined;
   }
 
   /** It forgets the names that the vault no longer has. */

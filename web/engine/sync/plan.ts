@@ -9,16 +9,22 @@ import {
   versionsAt,
 } from './listings.ts';
 
+const OTHERS_BITS = 0o077;
+
 /** A version that is to be written to this device under a conflict name. */
 export interface Copy<Version> {
   version: Version;
   to: string;
 }
 
-export type Step<Version = StoredVersion> = { path: string } & (
-  | { type: 'upload'; file: LocalFile }
-  // It replaces any local file, once the providers have given that back as `held`.
-  | { type: 'download'; version: Version; held?: Version }
+export type Step<Version = StoredVersion> = {
+  path: string;
+} & // With `mode`, which the other side has set, the file gets that first.
+(
+  | { type: 'upload'; file: LocalFile; mode?: number | undefined }
+  // It replaces any local file, once the providers have given that back as `held`. A `mode`
+  // that was set here stays.
+  | { type: 'download'; version: Version; held?: Version; mode?: number | undefined }
   | { type: 'delete'; held: Version }
   | { type: 'trash'; version: Version }
   // Both sides are alike, and only the state changes.
@@ -142,13 +148,28 @@ class Planner<Version extends StoredVersion> {
         if (file.mode === synced.mode && !isSynced && mayGiveWay && version.mode !== undefined)
           return { type: 'download', path, version, held };
       }
+      const isRolledBack = !held && synced?.older.includes(version.key);
+      if (!isSynced && file.mode !== undefined && (version.mode ?? file.mode) !== file.mode) {
+        if (isRolledBack) return upload;
+        // Nothing shows which is meant, so others get no access that either side denies.
+        const mode = (version.mode as number) & (file.mode | ~OTHERS_BITS);
+        if (mode !== version.mode) return { ...upload, mode };
+        return { type: 'download', path, version, held: version };
+      }
       const isNoted = isSynced && synced.record === version.record && synced.stamp === file.stamp;
       return isNoted && synced.mode === file.mode && !synced.isTrashing
         ? undefined
         : { type: 'adopt', path, version, file };
     }
-    if (synced && content === synced.content) return upload;
-    if (mayGiveWay) return { type: 'download', path, version, held };
+    const isModeSetHere = file.mode !== synced?.mode;
+    if (synced && content === synced.content) {
+      const isSetThere = held && held.mode !== version.mode && !isModeSetHere;
+      return isSetThere ? { ...upload, mode: version.mode } : upload;
+    }
+    if (mayGiveWay) {
+      const mode = isModeSetHere && held.mode === version.mode ? file.mode : undefined;
+      return { type: 'download', path, version, held, mode };
+    }
     const isRolledBack = !held && synced?.older.some((it) => it === version.key || it === content);
     return isRolledBack ? upload : this.#setAside(path, file);
   }

@@ -89,8 +89,8 @@ export class Comparer {
       const cause = whyInvalid(path) ?? (await findClash(catalog, path, type));
       const entry = cause ? undefined : await findAgain(catalog, source);
       if (cause) open.set(source, { state: 'refused', source, cause });
-      else if (source.type === 'folder' && entry && hasAll(entry as FolderEntry, source))
-        open.set(source, { state: 'unchanged', source });
+      else if (source.type === 'folder' && entry)
+        open.set(source, await this.#compareFolder(source, entry as FolderEntry));
       else open.set(source, { state: entry ? 'changed' : 'new', source });
       if (source.type === 'folder' || entry?.type !== 'file' || repeated.has(path)) continue;
       const held = await this.#candidateFor(source, entry);
@@ -114,6 +114,22 @@ export class Comparer {
       yield { state, source, held };
     }
     yield* open.values();
+  }
+
+  /** It states only the attributes that have changed here, so that another device's changes stay. */
+  async #compareFolder(source: FolderSource, entry: FolderEntry): Promise<Comparison> {
+    const last = await this.#settings.stamps.ofFolder(source.path);
+    const changes = Object.entries(storableMetaOf(source)).filter(
+      ([name, value]) => value !== last?.[name as keyof PartialMeta],
+    );
+    const changed: FolderSource = {
+      ...Object.fromEntries(changes),
+      type: 'folder',
+      path: source.path,
+    };
+    return hasAll(entry, changed)
+      ? { state: 'unchanged', source }
+      : { state: 'changed', source: changed };
   }
 
   /** The version that may have the source's content, if it is stored as was asked for. */

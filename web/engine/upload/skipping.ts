@@ -35,8 +35,6 @@ export async function skipHeld(
       continue;
     }
     const { source } = it;
-    if (source.type === 'folder' && !(await stamps.hasStored(source.path)))
-      stamps.addFolder(source.path);
     if (!('held' in it) || !it.held) {
       if (it.state !== 'unchanged') rest.push(source);
       if (it.state === 'changed' && source.type === 'file')

@@ -257,6 +257,9 @@ export class Upload {
       await this.#gate.run(signal, (stop) => dispatcher.send(stop));
       await recorder.conclude();
     } while (recorder.files.length > 0);
+    const refused = new Set(this.#counter.counts.skipped.map(({ path }) => path));
+    for (const it of sources)
+      if (it.type === 'folder' && !refused.has(it.path)) await this.#stamps.addFolder(it);
     await this.#saveStamps();
     return this.progress();
   }

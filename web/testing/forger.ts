@@ -164,6 +164,19 @@ export const FORGED_RECORDS = {
     }));
     await catalog.commit({ moves }, { signal });
   },
+  async 'removes everything, and moves the data that lists name round in a circle'(
+    catalog: Catalog,
+  ) {
+    const { stripes, removals } = await rowsIn(catalog);
+    const versions = (await catalog.view.rows(KEYS.entries)).flatMap(
+      ({ version }) => version ?? [],
+    );
+    const named = new Set(versions.flatMap(({ extents }) => extents.map(({ stripe }) => stripe)));
+    const moves = stripes
+      .filter(({ id }) => !named.has(id))
+      .map(({ id, length }) => ({ from: id, to: id, ranges: [[0, length, 0]] }));
+    await catalog.commit({ moves, removals }, { signal });
+  },
   async 'states every stripe as another, and marks it'(catalog: Catalog) {
     const { stripes } = await rowsIn(catalog);
     const swapped = stripes.map((it, i) => ({ ...stripes.at(i - 1), id: it.id }));

@@ -5,6 +5,7 @@ import { addRange, getOrAdd, range, sum } from '../util/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { Removal, StoredData } from './changes.ts';
 import { compareCopies } from './copy-comparison.ts';
+import type { ExtentRun } from './extent-list.ts';
 import { areAllSwept, bestOf, extentRunsOf, type Place, placesOf, unsweptOf } from './locate.ts';
 import { groupsOf } from './merge.ts';
 import {
@@ -189,10 +190,20 @@ export class References {
     }
     if (data.indirect && until !== 0) await this.#checkList(data.extents);
     if (!data.indirect || !isWhole) return isWhole;
+    for await (const { times, ...extent } of this.#runsOf(row, data, until)) {
+      if (!(await this.#addExtent(extent, times, until))) isWhole = false;
+    }
+    return isWhole;
+  }
+
+  /** As far as the list can be read. What goes wrong with the extents in it is no fault of the list. */
+  async *#runsOf(
+    row: FileRow,
+    data: StoredData,
+    until: number | undefined,
+  ): AsyncGenerator<ExtentRun> {
     try {
-      for await (const { times, ...extent } of extentRunsOf(this.view, data)) {
-        if (!(await this.#addExtent(extent, times, until))) isWhole = false;
-      }
+      yield* extentRunsOf(this.view, data);
     } catch (error) {
       if (!isUnreadable(error)) throw error;
       if (until === undefined) this.unreadable.push({ row, error });
@@ -201,7 +212,6 @@ export class References {
       const mayComeBack = until !== 0 && !providerSet.ids.every((id) => providerSet.isUsable(id));
       this.#isAnyUnknown ||= until === undefined || mayComeBack;
     }
-    return isWhole;
   }
 
   /** A false move or statement can put another list in a file's way, and so disown its data. */

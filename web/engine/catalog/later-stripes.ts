@@ -1,8 +1,4 @@
-import { isUnreadable } from '../errors.ts';
-import type { Extent } from '../transfer/index.ts';
-import { type Bytes, concatBytes, equalBytes } from '../util/index.ts';
-import type { Move } from './changes.ts';
-import { downloadLocated } from './locate.ts';
+import { neededMoves } from './later-moves.ts';
 import { References } from './references.ts';
 import { byKey, isSameStripe, type Keyed, statementOf } from './rows.ts';
 import { probeStripe } from './stripe-probe.ts';
@@ -30,23 +26,8 @@ export async function soundStripeFacts(
     const stated = statementOf(await then.stripeRow(row.id));
     if (!stated || isSameStripe(stated, row.stripe ?? stated)) placed.push(fact);
   }
-  const moves = facts.filter(({ row }) => row.moves.length > 0);
-  const after = viewWith([...placed, ...moves.map(({ fact }) => fact)]);
-  // Once a stripe is freed, only its earlier moves can show a later one to be false.
-  const rounds: (typeof moves)[] = [];
-  const counts = new Map<string, number>();
-  for (const it of moves) {
-    const round = counts.get(it.row.id) ?? 0;
-    counts.set(it.row.id, round + 1);
-    rounds[round] ??= [];
-    rounds[round].push(it);
-  }
-  const moved: Keyed[] = [];
-  for (const round of rounds) {
-    const before = viewWith([...placed, ...moved]);
-    for (const { fact, row } of round)
-      if (!(await isFalse(row.moves[0] as Move, before, after, signal))) moved.push(fact);
-  }
+  const viewWithMoves = (moves: readonly Keyed[]): View => viewWith([...placed, ...moves]);
+  const moved = await neededMoves(viewWithMoves, later, signal);
 
   const view = viewWith([...placed, ...moved]);
   const tombstones = facts.filter(({ row }) => row.fate);
@@ -62,56 +43,4 @@ export async function soundStripeFacts(
     ...moved,
     ...tombstones.flatMap(({ fact, row }) => (marked.has(row.id) ? fact : [])),
   ];
-}
-
-/** Whether the bytes can be read without the move, and it does not lead to the same. */
-async function isFalse(
-  { from, to, ranges }: Move,
-  before: View,
-  after: View,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const read = async (view: View, extents: Extent[]): Promise<Bytes | undefined> => {
-    const parts: Bytes[] = [];
-    try {
-      const options = { signal, onProblem() {} };
-      for await (const part of downloadLocated(view, view.data.context, extents, options))
-        parts.push(part);
-    } catch (error) {
-      if (isUnreadable(error)) return undefined;
-      throw error;
-    }
-    return concatBytes(...parts);
-  };
-  const isInside = async (id: string, offset: number, length: number): Promise<boolean> =>
-    offset + length <= (statementOf(await after.stripeRow(id))?.length ?? Infinity);
-  for (const [offset, length, newOffset] of ranges) {
-    if (!(await isInside(from, offset, length)) || !(await isInside(to, newOffset, length)))
-      return true;
-  }
-  const earlier = (await before.stripeRow(from)).moves.map((it) => overlapOf(ranges, it.ranges));
-  for (const part of [ranges, ...earlier].filter(({ length }) => length > 0)) {
-    const original = await read(
-      before,
-      part.map(([offset, length]) => ({ stripe: from, offset, length })),
-    );
-    if (!original) continue;
-    const copy = await read(
-      after,
-      part.map(([, length, offset]) => ({ stripe: to, offset, length })),
-    );
-    if (!copy || !equalBytes(original, copy)) return true;
-  }
-  return false;
-}
-
-/** The parts of `ranges` that `others` move too. */
-function overlapOf(ranges: Move['ranges'], others: Move['ranges']): Move['ranges'] {
-  return ranges.flatMap(([offset, length, newOffset]) =>
-    others.flatMap(([otherOffset, otherLength]): Move['ranges'] => {
-      const start = Math.max(offset, otherOffset);
-      const end = Math.min(offset + length, otherOffset + otherLength);
-      return start < end ? [[start, end - start, newOffset + start - offset]] : [];
-    }),
-  );
 }

@@ -1,7 +1,7 @@
 import type { Extent } from '../transfer/index.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
-import { placesOf } from './locate.ts';
+import { copiesOf } from './locate.ts';
 import { byKey, isMarked, isSwept, type Keyed } from './rows.ts';
 import { View } from './view.ts';
 
@@ -48,11 +48,20 @@ export class StripeStates {
   /** Of the worst of them. */
   async ofExtents(extents: readonly Extent[]): Promise<StripeState> {
     for (const extent of extents) {
-      const places = await placesOf(this.view, extent);
-      const state = bestOf(await Promise.all(places.map(({ row }) => this.own(row.id))));
+      const state = await this.#ofExtent(extent);
       if (state !== 'there') return state;
     }
     return 'there';
+  }
+
+  /** Moves that run in a circle end there. To fail on them would keep the owner from discarding them. */
+  async #ofExtent(extent: Extent, via: readonly string[] = []): Promise<StripeState> {
+    const states = [await this.own(extent.stripe)];
+    const way = [...via, extent.stripe];
+    for (const copy of copiesOf(extent, (await this.view.stripeRow(extent.stripe)).moves, [])) {
+      if (!way.includes(copy.stripe)) states.push(await this.#ofExtent(copy, way));
+    }
+    return bestOf(states);
   }
 }
 

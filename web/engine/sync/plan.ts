@@ -19,8 +19,7 @@ export interface Copy<Version> {
 
 export type Step<Version = StoredVersion> = {
   path: string;
-} & // With `mode`, which the other side has set, the file gets that first.
-(
+} & ( // With `mode`, which the other side has set, the file gets that first.
   | { type: 'upload'; file: LocalFile; mode?: number | undefined }
   // It replaces any local file, once the providers have given that back as `held`. A `mode`
   // that was set here stays.

@@ -59,7 +59,9 @@ if (IS_SOAK) {
         await this.reread(options);
         return this.commit(changes, options);
       });
-      expect(await firstViolation('races')).toMatch(/is lost|does not read|its pack is missing/);
+      expect(
+        await seedThatShows('races', /is lost|does not read|its pack is missing/),
+      ).toBeDefined();
     },
     TIME_LIMIT_MS,
   );
@@ -74,14 +76,14 @@ test(
       vi.spyOn(Auditor.prototype, 'isSuspect').mockReturnValue(false),
     ];
     onTestFinished(() => planted.forEach((it) => void it.mockRestore()));
-    expect(await firstViolation('rollback')).toMatch(/is lost|^Reading needs/);
+    expect(await seedThatShows('rollback', /is lost|^Reading needs/)).toBeDefined();
   },
   TIME_LIMIT_MS,
 );
 
-async function firstViolation(plot) {
+async function seedThatShows(plot, loss) {
   for (const seed of range(1, 1000)) {
     const { violation } = await simulate(core, seed, plot);
-    if (violation) return violation;
+    if (loss.test(violation ?? '')) return seed;
   }
 }

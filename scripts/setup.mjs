@@ -42,7 +42,12 @@ function install() {
   const command = fs.existsSync(join(ROOT, 'node_modules')) ? ['install', '--no-save'] : ['ci'];
   // Every package here ships its binaries, so none needs its install script.
   const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
-  run('npm', [...command, ...flags], { ...TO_STDERR, shell: process.platform === 'win32' });
+  // The lock file pins every hash, so cached packages need no request. A stalled one is retried soon.
+  const fetching = ['--prefer-offline', '--fetch-timeout=60000', '--fetch-retries=5'];
+  run('npm', [...command, ...flags, ...fetching], {
+    ...TO_STDERR,
+    shell: process.platform === 'win32',
+  });
 }
 
 function rebuildWasm() {

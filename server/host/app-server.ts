@@ -37,10 +37,10 @@ export function buildAppServer(appFolder: string): FastifyInstance {
     cacheControl: false,
     // The build leaves a .br and a .gz beside each file that gains from it.
     preCompressed: true,
-    setHeaders(response, path) {
-      response.setHeader('vary', 'accept-encoding');
+    setHeaders(reply, path) {
+      reply.header('vary', 'accept-encoding');
       const isHashed = path.startsWith(hashedPrefix);
-      response.setHeader('cache-control', isHashed ? 'max-age=31536000, immutable' : 'no-cache');
+      reply.header('cache-control', isHashed ? 'max-age=31536000, immutable' : 'no-cache');
     },
   });
   return server;

@@ -1,4 +1,4 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, uptime } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { wrap } from 'comlink';
 import type { Platform } from '../../web/engine/platform.ts';
@@ -21,6 +21,7 @@ export async function createNodePlatform(openCache: Platform['openCache']): Prom
     workerCount: Math.min(availableParallelism(), MAX_WORKERS),
     startWorker: (onCrash) => deferredWorker(inline, () => startThread(onCrash)),
     openCache,
+    uptimeMs: () => 1000 * uptime(),
     connect,
   };
 }

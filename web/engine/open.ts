@@ -74,6 +74,7 @@ export async function assembleVault(
       opening,
       keys,
       cache,
+      uptimeMs: session.platform.uptimeMs,
       context,
       tuning,
       vaultK,

@@ -31,6 +31,8 @@ export interface Platform extends Connector {
   startWorker: StartWorker;
   /** Several tabs or processes may open one name at once. */
   openCache(name: string): Promise<Cache>;
+  /** Since the system started, by a clock that nobody can set. A browser has none. */
+  uptimeMs?: (() => number) | undefined;
 }
 
 /** Connects the provider types that work everywhere. */

@@ -20,6 +20,8 @@ export function configOf(name: string) {
  * rule 7.
  */
 export class MemoryWorld {
+  /** By default, the time that a test skips has really passed. */
+  uptimeMs = (): number => Date.now();
   /** The names of providers that do not answer. */
   down = new Set<string>();
   /** The names of providers whose listings come after all the others'. */
@@ -84,6 +86,7 @@ export class MemoryWorld {
     const platform = {
       core,
       workerCount: 2,
+      uptimeMs: () => this.uptimeMs(),
       startWorker: () => quickWorker(core),
       openCache: async () => cache,
       connect: ({ name }) => this.#connect(name),

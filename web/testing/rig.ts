@@ -40,6 +40,7 @@ function rigOn({ nodes, configs, close }, core, connect, startWorker) {
   const platformWith = (cache) => ({
     core,
     workerCount: 2,
+    uptimeMs: () => Date.now(),
     startWorker,
     openCache: async () => ({
       write: async (entries) => entries.forEach(([key, value]) => void cache.set(key, value)),

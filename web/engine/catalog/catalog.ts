@@ -2,7 +2,7 @@ import { isUnreadable, StrewError, TooFewProvidersError } from '../errors.ts';
 import { hashOf, storableMetaOf } from '../format/index.ts';
 import type { VaultKeys } from '../membership/index.ts';
 import { STRAGGLER_GRACE_MS } from '../membership/index.ts';
-import type { Cache } from '../platform.ts';
+import type { Cache, Platform } from '../platform.ts';
 import type { ProviderSet, RecordListing, TrackedProvider } from '../providers/index.ts';
 import type { Stripe } from '../transfer/index.ts';
 import { RetryPolicy, TransferContext } from '../transfer/index.ts';
@@ -34,6 +34,7 @@ import { foldersOf } from './record-rows.ts';
 import { RollbackNotice } from './rollback-notice.ts';
 import { type FolderRow, KEYS, placeOfKey } from './rows.ts';
 import { anyCovers, type Snapshot } from './snapshot.ts';
+import { Stopwatch } from './stopwatch.ts';
 import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
 
@@ -52,6 +53,7 @@ export interface CatalogParts {
   opening?: OpeningListings | undefined;
   keys: VaultKeys;
   cache: Cache;
+  uptimeMs: Platform['uptimeMs'];
   context: TransferContext;
   tuning: Tuning;
   vaultK(): number;
@@ -136,6 +138,7 @@ export class Catalog {
     this.copies = new RecordCopies(providerSet, signal);
     this.index = new CatalogIndex({
       store,
+      stopwatch: new Stopwatch(store, providerSet, parts.uptimeMs),
       context: ownContext,
       copies: this.copies,
       malformed: new Set(),
@@ -193,6 +196,7 @@ export class Catalog {
     const { wanted } = writerQuorum(this.providerSet);
     const options = { wanted, graceMs: STRAGGLER_GRACE_MS, steady: false, thorough };
     this.#setReading(await this.reader.read(options, signal));
+    await this.view.data.stopwatch.tick();
   }
 
   /** For a caller that has only just opened or refreshed the vault. */

@@ -26,7 +26,7 @@ export {
   tombstoneOf,
   type UploadLabel,
 } from './changes.ts';
-export { DAY_MS, earliestNow, latestNow } from './clock.ts';
+export { DAY_MS, earliestNow, latestNow, witnessedNow } from './clock.ts';
 export { type CommitParts, commitChange } from './commit.ts';
 export { readInPlace } from './copy-comparison.ts';
 export { type CopyCheck, checkCopies } from './copy-repair.ts';
@@ -90,9 +90,10 @@ export {
   type ValueRow,
 } from './rows.ts';
 export { path, UPLOAD_ID_BYTES } from './schemas.ts';
-export { forgetSightingsBefore, saveSighting, sightingsOf } from './sightings.ts';
+export { type Sighting, saveSighting, sightingsOf, thinSightingsBefore } from './sightings.ts';
 export { anyCovers } from './snapshot.ts';
 export { SnapshotMaker } from './snapshot-maker.ts';
+export { countOf, type Lap, lapSchema, timeBetween } from './stopwatch.ts';
 export { probeStripe, readabilityCheck } from './stripe-probe.ts';
 export { StripeTable, storedStripes } from './stripe-table.ts';
 export {

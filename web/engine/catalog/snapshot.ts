@@ -5,10 +5,12 @@ import type { RecordCopies } from './copies.ts';
 import type { KnownRecord } from './known-record.ts';
 import type { LocalStore, PageUse } from './local-store.ts';
 import type { Keyed } from './rows.ts';
+import type { Stopwatch } from './stopwatch.ts';
 
 /** What it takes to read the parts of the catalog that lie outside its records. */
 export interface CatalogData {
   store: LocalStore;
+  stopwatch: Stopwatch;
   context: TransferContext;
   copies: RecordCopies;
   /** The snapshots whose pages have turned out to be wrong as they were written. */

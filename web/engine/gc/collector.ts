@@ -57,6 +57,7 @@ export class Collector {
     expiredTrash: 0,
     expiredVersions: 0,
     unreadableStripes: 0,
+    doubtsClock: false,
   };
   readonly #left = new Set<string>();
   #unreadableFiles: UnreadableFile[] = [];
@@ -222,7 +223,7 @@ export class Collector {
     return swept;
   }
 
-  async #countWaiting(found: References, { watchedSince }: Window): Promise<void> {
+  async #countWaiting(found: References, { watchedSince, doubtsClock }: Window): Promise<void> {
     this.#hasExpiredVersions ||= found.expiredVersions > 0;
     for (const id of [...found.keptUntil.keys()].sort()) {
       const length = found.historyBytesIn(id);
@@ -232,6 +233,7 @@ export class Collector {
         (this.#waiting?.bytes ?? 0) + Math.ceil((length * pieceCount(stripe)) / stripe.k);
       const until = Math.max(this.#waiting?.until ?? 0, found.keptUntil.get(id) ?? 0);
       this.#waiting = { bytes, until, watchedSince };
+      this.#counts.doubtsClock ||= doubtsClock;
     }
   }
 

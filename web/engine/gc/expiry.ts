@@ -1,5 +1,6 @@
 import type { Catalog, FileVersion, Removal, View } from '../catalog/index.ts';
 import {
+  DAY_MS,
   earliestNow,
   KEYS,
   listFolder,
@@ -7,15 +8,19 @@ import {
   readabilityCheck,
   scanEntries,
   versionsOf,
+  witnessedNow,
 } from '../catalog/index.ts';
 import { binsOf, endOf, isSafelyStored, removalsOf, retentionOf } from '../files/index.ts';
 import { at, sum } from '../util/index.ts';
+import { Ages } from './ages.ts';
 import { checkComplete, collectorOptions } from './sweep.ts';
 
 export interface Expired {
   /** Items of the trash, and earlier versions, that had outlasted their retention. */
   expiredTrash: number;
   expiredVersions: number;
+  /** Whether something stays that only this device's wall clock calls old enough to go. */
+  doubtsClock: boolean;
 }
 
 /** Earlier versions that may go, as long as `current` is sure to stay. */
@@ -24,30 +29,43 @@ interface Outlived {
   current: FileVersion;
 }
 
-type IsOver = (start: number) => boolean;
+/** For what the row `id` trashed or replaced, at the time `start` that it states. */
+type IsOver = (id: string, start: number) => boolean;
 
 /** Deletes what has outlasted the vault's retention. It never touches a file's current version. */
 export async function applyRetention(catalog: Catalog, signal: AbortSignal): Promise<Expired> {
   const { trashDays, versionDays } = await retentionOf(catalog);
   const now = earliestNow(catalog.providerSet);
+  const isWitnessed = witnessedNow(catalog.providerSet) !== undefined;
+  const ages = isWitnessed ? undefined : await catalog.read(Ages.of);
+  let doubtsClock = false;
   const isOverAfter =
     (days: number | null): IsOver =>
-    (start) =>
-      days === 0 || now >= (endOf(start, days) ?? Infinity);
-  const bins = (await binsOf(catalog)).filter(({ modified }) => isOverAfter(trashDays)(modified));
+    (id, start) => {
+      if (days === 0) return true;
+      if (days === null || now < (endOf(start, days) ?? Infinity)) return false;
+      const [change = id] = id.split('.');
+      const isOver = !ages || ages.of(change, start) >= days * DAY_MS;
+      doubtsClock ||= !isOver;
+      return isOver;
+    };
+  const bins = (await binsOf(catalog)).filter(({ records: [id = ''], modified }) =>
+    isOverAfter(trashDays)(id, modified),
+  );
   let expiredTrash = 0;
   for (const { path } of bins) expiredTrash += (await listFolder(catalog, path)).size;
   await catalog.commitAll('removals', await removalsOf(catalog, bins, signal), {
     signal,
     action: newAction('expired'),
   });
-  if (versionDays === null) return { expiredTrash, expiredVersions: 0 };
+  if (versionDays === null) return { expiredTrash, expiredVersions: 0, doubtsClock };
   const outlived = await catalog.read((view) =>
     findOldVersions(view, isOverAfter(versionDays), signal),
   );
   const versions = await confirmOutlived(catalog, outlived, signal);
   await catalog.commitAll('removals', versions, { signal, action: newAction('expired') });
-  return { expiredTrash, expiredVersions: sum(versions.map(({ records }) => records.length)) };
+  const expiredVersions = sum(versions.map(({ records }) => records.length));
+  return { expiredTrash, expiredVersions, doubtsClock };
 }
 
 async function findOldVersions(
@@ -60,11 +78,14 @@ async function findOldVersions(
     signal.throwIfAborted();
     for (const file of entries) {
       if (file.type !== 'file' || file.earlier.length === 0) continue;
-      const times = versionsOf(file).map(({ stored, placed }) => placed ?? stored);
-      const old = file.earlier.filter((_, i) => isOver(Math.max(at(times, i), at(times, i + 1))));
+      const versions = versionsOf(file);
+      const times = versions.map(({ stored, placed }) => placed ?? stored);
+      const old = file.earlier.filter((_, i) =>
+        isOver(at(versions, i).id, Math.max(at(times, i), at(times, i + 1))),
+      );
       if (old.length === 0) continue;
       const removal: Removal = { path: file.path, type: 'file', records: old.map(({ id }) => id) };
-      outlived.push({ removal, current: at(versionsOf(file), 0) });
+      outlived.push({ removal, current: at(versions, 0) });
     }
   }
   return outlived;

@@ -1,23 +1,22 @@
 import * as v from 'valibot';
 import {
   type Catalog,
-  ChangeLog,
+  countOf,
   DAY_MS,
-  earliestNow,
-  forgetSightingsBefore,
   groupsOf,
   KEYS,
-  latestNow,
-  saveSighting,
-  sightingsOf,
+  type Lap,
+  lapSchema,
+  thinSightingsBefore,
   type View,
 } from '../catalog/index.ts';
 import { DEFAULT_RETENTION, RETENTION_KEY, retentionSchema } from '../files/index.ts';
+import { Ages } from './ages.ts';
 
 /** Set once the vault's own `historyDays` has taken over from the default on this device. */
 const DEFAULT_ENDED_KEY = 'default-window-ended/';
-const DISPUTED_KEY = 'disputed/';
-const disputedSchema = v.record(v.string(), v.number());
+const DISPUTED_KEY = 'disputed-since/';
+const disputedSchema = v.record(v.string(), lapSchema);
 
 /** Which changes can still be undone, as this device has itself seen them age. */
 export class Window {
@@ -28,56 +27,43 @@ export class Window {
   readonly days: number;
   /** Since when this device has been watching, if some changes may be older than that. */
   readonly watchedSince: number | undefined;
+  /** Whether it holds changes that only the wall clock calls old enough to leave. */
+  readonly doubtsClock: boolean;
   readonly #view: View;
-  readonly #firstSeen: ReadonlyMap<string, number>;
+  readonly #ages: Ages;
   readonly #isOverridden: boolean;
-  readonly #now: number;
 
   /** With `isOverridden`, every change that has been made so far leaves it. */
   static async of(catalog: Catalog, isOverridden: boolean): Promise<Window> {
     return catalog.read(async (view) => {
-      const log = await ChangeLog.read(view);
-      const firstSeen = await firstSeenIn(view, log);
-      const now = earliestNow(catalog.providerSet);
+      const ages = await Ages.of(view);
       const isOlder = (change: string, days: number): boolean =>
-        isOverridden || now - (firstSeen.get(change) ?? Infinity) >= days * DAY_MS;
-      const days = await daysInForce(view, isOlder);
-      return new Window({ view, log, firstSeen, days, isOverridden, now });
+        isOverridden || hasAged(ages, ages.firstSeen.get(change), days);
+      return new Window(view, ages, await daysInForce(view, isOlder), isOverridden);
     });
   }
 
-  private constructor(parts: {
-    view: View;
-    log: ChangeLog;
-    firstSeen: ReadonlyMap<string, number>;
-    days: number;
-    isOverridden: boolean;
-    now: number;
-  }) {
-    const { log, firstSeen, days, isOverridden, now } = parts;
+  private constructor(view: View, ages: Ages, days: number, isOverridden: boolean) {
+    const { log, firstSeen, now } = ages;
     this.days = days;
-    this.#view = parts.view;
-    this.#firstSeen = firstSeen;
+    this.#view = view;
+    this.#ages = ages;
     this.#isOverridden = isOverridden;
-    this.#now = now;
     const changes = [...log.changes.values()];
-    const expired = changes.filter(
-      ({ hash }) => isOverridden || this.#hasPassed(firstSeen.get(hash)),
-    );
+    const expired = changes.filter(({ hash }) => this.#hasPassed(firstSeen.get(hash)));
     const builtOn = new Set(expired.flatMap(({ parents }) => parents));
     this.expired = new Set(expired.map(({ hash }) => hash));
     this.edge = new Set([...this.expired].filter((hash) => !builtOn.has(hash)));
-    const seenLate = changes.find(
-      ({ hash, time }) => !this.expired.has(hash) && this.#hasPassed(time),
-    );
-    this.watchedSince = seenLate && firstSeen.get(seenLate.hash);
+    const kept = changes.filter(({ hash }) => !this.expired.has(hash));
+    const seemsOld = (time = Infinity): boolean => now.time - time >= days * DAY_MS;
+    this.doubtsClock = kept.some(({ hash }) => seemsOld(firstSeen.get(hash)?.time));
+    const seenLate = this.doubtsClock ? undefined : kept.find(({ time }) => seemsOld(time));
+    this.watchedSince = seenLate && firstSeen.get(seenLate.hash)?.time;
   }
 
   /** When a change leaves the window; 0 if it has. One that has only just arrived stays for all of it. */
-  readonly keptUntil = (change: string): number => {
-    if (this.expired.has(change)) return 0;
-    return (this.#firstSeen.get(change) ?? this.#now) + this.days * DAY_MS;
-  };
+  readonly keptUntil = (change: string): number =>
+    this.expired.has(change) ? 0 : this.#endOf(this.#ages.firstSeen.get(change));
 
   /**
    * Records that a snapshot hides, and does not agree with, get the whole window too. This gives a
@@ -85,42 +71,38 @@ export class Window {
    */
   async releases(): Promise<(hash: string) => boolean> {
     const since = (await this.#view.data.store.value(DISPUTED_KEY, disputedSchema)) ?? {};
-    return (hash) => this.#isOverridden || this.#hasPassed(since[hash]);
+    return (hash) => this.#hasPassed(since[hash]);
   }
 
   /** Gives the time at which the last of them is released. */
   async saveDisputed(hashes: readonly string[]): Promise<number> {
-    const { store, context } = this.#view.data;
+    const { store, stopwatch } = this.#view.data;
     const before = (await store.value(DISPUTED_KEY, disputedSchema)) ?? {};
-    const now = latestNow(context.providerSet);
+    const now = await stopwatch.read();
     const since = hashes.map((hash) => [hash, before[hash] ?? now] as const);
     await store.setValue(DISPUTED_KEY, since.length > 0 ? Object.fromEntries(since) : undefined);
-    return since.reduce((latest, [, time]) => Math.max(latest, time), 0) + this.days * DAY_MS;
+    return since.reduce((latest, [, lap]) => Math.max(latest, this.#endOf(lap)), 0);
   }
 
   /** Once the changes that have left it are out of the catalog. */
   forgetExpired(): Promise<void> {
-    const times = [...this.edge].flatMap((hash) => this.#firstSeen.get(hash) ?? []);
-    return forgetSightingsBefore(this.#view, Math.min(this.#now, ...times));
+    const { firstSeen, now } = this.#ages;
+    const laps = [now, ...[...this.edge].flatMap((hash) => firstSeen.get(hash) ?? [])];
+    return thinSightingsBefore(this.#view, Math.min(...laps.map(countOf)));
   }
 
-  #hasPassed(since = Infinity): boolean {
-    return since !== Infinity && (this.days === 0 || this.#now - since >= this.days * DAY_MS);
+  #hasPassed(since: Lap | undefined): boolean {
+    return this.#isOverridden || hasAged(this.#ages, since, this.days);
+  }
+
+  /** Never 0, which a clock that was reset to 1970 could give. */
+  #endOf(since: Lap | undefined): number {
+    return Math.max(1, this.#ages.now.time + this.days * DAY_MS - this.#ages.since(since));
   }
 }
 
-async function firstSeenIn(view: View, log: ChangeLog): Promise<Map<string, number>> {
-  const firstSeen = new Map<string, number>();
-  const found = new Set<string>();
-  const addSightings = async (): Promise<void> => {
-    for (const { time, heads } of await sightingsOf(view))
-      for (const hash of log.addAncestry(heads, found)) firstSeen.set(hash, time);
-  };
-  await addSightings();
-  if (view.lineage.parents.every((hash) => found.has(hash))) return firstSeen;
-  await saveSighting(view);
-  await addSightings();
-  return firstSeen;
+function hasAged(ages: Ages, since: Lap | undefined, days: number): boolean {
+  return since !== undefined && ages.since(since) >= days * DAY_MS;
 }
 
 /** A setting holds until the change that replaced it is as old as the setting asked for. */

@@ -1,7 +1,9 @@
 import type { Platform } from '../platform.ts';
 import {
+  addressOf,
   describeProvider,
   formatProvidersFile,
+  isLoopback,
   type ProviderConfig,
   type ProvidersFile,
   TrackedProvider,
@@ -103,6 +105,7 @@ export class Session {
       {
         signal: this.signal,
         stallMs: this.#options.stallMs,
+        isOnDevice: isLoopback(addressOf(config)),
         currentId: () => this.#owner.idOf(provider),
         onFaultChange: () => this.changes.emit('status'),
       },

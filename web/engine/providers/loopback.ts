@@ -1,7 +1,7 @@
 const LOOPBACK = /^(127\.[\d.]+|\[::1\]|(.+\.)?localhost)$/;
 
 export function isLoopback(address: string): boolean {
-  return LOOPBACK.test(new URL(address).hostname);
+  return /^https?:/i.test(address) && LOOPBACK.test(new URL(address).hostname);
 }
 
 /** Whether browsers keep an HTTPS page from this address, for being plain HTTP on another computer. */

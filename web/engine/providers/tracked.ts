@@ -29,11 +29,14 @@ export interface ListOptions extends RequestOptions {
 export interface TrackingOptions extends RequesterOptions {
   /** Asks whoever owns the provider's id. */
   currentId?: () => string | undefined;
+  isOnDevice?: boolean;
 }
 
 /** A provider with retries, stall detection, and a memory of how it has been doing. */
 export class TrackedProvider {
   readonly label: string;
+  /** It runs on this device, so its clock is no second opinion. */
+  readonly isOnDevice: boolean;
   readonly #currentId: TrackingOptions['currentId'];
   readonly #provider: Provider;
   readonly #requester: Requester;
@@ -44,6 +47,7 @@ export class TrackedProvider {
   constructor(provider: Provider, label: string, options: TrackingOptions) {
     this.#provider = provider;
     this.label = label;
+    this.isOnDevice = options.isOnDevice ?? false;
     this.#requester = new Requester(provider, options);
     this.#currentId = options.currentId;
   }

@@ -198,6 +198,7 @@ export class Stage {
     const platform: Platform = {
       core,
       workerCount: 2,
+      uptimeMs: () => Date.now(),
       startWorker: () => ({ coder: { ...coder, stretch }, stop() {} }),
       openCache: async () => device.cache,
       connect: (config) => {

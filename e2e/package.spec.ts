@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
+import { minVersion, satisfies } from 'semver';
 import { DrivePage } from './support/drive-page.ts';
 import { digest } from './support/files.ts';
 import { TryOut } from './support/strew.ts';
@@ -42,16 +43,19 @@ const ORIGINS: Record<string, (scratch: string) => Promise<string>> = {
 for (const [origin, prepare] of Object.entries(ORIGINS)) {
   // From a git URL, npm installs every tool and builds everything again.
   const tag = origin === 'a git URL' ? '@soak' : [];
-  test(`installed from ${origin}, it serves the app and a file makes the round trip`, {
+  test(`installed globally from ${origin}, it serves the app and a file makes the round trip`, {
     tag,
   }, async ({ page, scratch, makeFile }) => {
-    test.slow();
-    const project = join(scratch, 'project');
-    await mkdir(project);
-    await writeFile(join(project, 'package.json'), '{}');
-    await run(project, 'npm', 'install', ...QUIET, await prepare(scratch));
+    test.setTimeout(tag === '@soak' ? 900_000 : 180_000);
+    const prefix = join(scratch, 'prefix');
+    const install = ['install', '--global', '--prefix', prefix, '--engine-strict', ...QUIET];
+    const source = await prepare(scratch);
+    // The second time is an upgrade, which finds the package in its place.
+    for (let times = tag === '@soak' ? 2 : 1; times > 0; times--) {
+      await run(scratch, 'npm', ...install, source);
+    }
 
-    const program = join(project, 'node_modules', '.bin', 'strew');
+    const program = join(prefix, 'bin', 'strew');
     const tryOut = await TryOut.start(join(scratch, 'data'), 3, program);
     try {
       const content = randomBytes(300_000);
@@ -64,8 +68,15 @@ for (const [origin, prepare] of Object.entries(ORIGINS)) {
       await tryOut.stop();
     }
     const probe = `console.log(typeof (await import('strew/engine')).openVault)`;
-    expect(await run(project, process.execPath, '--input-type=module', '-e', probe)).toBe(
-      'function\n',
-    );
+    expect(
+      await run(join(prefix, 'lib'), process.execPath, '--input-type=module', '-e', probe),
+    ).toBe('function\n');
   });
 }
+
+test('no package in the lock file asks for a later Node than Strew does', async () => {
+  const { packages } = JSON.parse(await readFile(join(ROOT, 'package-lock.json'), 'utf8'));
+  const ranges = Object.entries(packages).map(([name, it]) => [name, it.engines?.node ?? '*']);
+  const oldest = minVersion(packages[''].engines.node);
+  expect(ranges.filter(([, range]) => !satisfies(oldest, range))).toEqual([]);
+});

@@ -5,6 +5,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildWasm, findRust, pkgIsFresh } from './build-wasm.mjs';
+import { isGlobalInstall, undoLinkToTemporaryClone } from './global-install.mjs';
 import { exitOnFailure, ROOT, run, runTool } from './run.mjs';
 
 const BUILD_INPUTS = [
@@ -19,6 +20,7 @@ const BUILD_INPUTS = [
 const TO_STDERR = { stdio: ['ignore', 2, 2] };
 
 export async function setUp() {
+  undoLinkToTemporaryClone();
   installPackages();
   if (!pkgIsFresh()) rebuildWasm();
   whenChanged('dist/.strew-built', BUILD_INPUTS, build);
@@ -28,7 +30,9 @@ export function installPackages() {
   checkNodeVersion();
   // As "prepare", this also runs at the end of npm's own install, and in a clone that a git URL names.
   const isInstalling = ['install', 'ci'].includes(process.env.npm_command);
-  if (!isInstalling) whenChanged('node_modules/.strew-installed', ['package-lock.json'], install);
+  // A global install leaves this folder without the tools that the build needs.
+  if (isInstalling && !isGlobalInstall()) return;
+  whenChanged('node_modules/.strew-installed', ['package-lock.json'], install);
 }
 
 function checkNodeVersion() {
@@ -42,9 +46,11 @@ function install() {
   const command = fs.existsSync(join(ROOT, 'node_modules')) ? ['install', '--no-save'] : ['ci'];
   // Every package here ships its binaries, so none needs its install script.
   const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  // Within a global install, npm would take that setting from the environment.
+  const here = ['--global=false', '--location=project'];
   // The lock file pins every hash, so cached packages need no request. A stalled one is retried soon.
   const fetching = ['--prefer-offline', '--fetch-timeout=60000', '--fetch-retries=5'];
-  run('npm', [...command, ...flags, ...fetching], {
+  run('npm', [...command, ...flags, ...here, ...fetching], {
     ...TO_STDERR,
     shell: process.platform === 'win32',
   });

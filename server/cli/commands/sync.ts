@@ -16,9 +16,9 @@ import { failingAs, PartlyDone } from '../failures.ts';
 import { withLock } from '../mirror/lock.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn } from '../output.ts';
-import { converge } from '../sync/converge.ts';
+import { converge, foresee } from '../sync/converge.ts';
 import { Report } from '../sync/report.ts';
-import { type Pair, Round } from '../sync/round.ts';
+import type { Pair } from '../sync/survey.ts';
 import { keepInSync } from '../sync/watch.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
 
@@ -49,7 +49,7 @@ export function define(command: Command): void {
       `how often --watch asks the providers (default: ${DEFAULT_INTERVAL})`,
       wholeNumber,
     )
-    .option('-n, --dry-run', 'list the next changes, and make none')
+    .option('-n, --dry-run', 'list the changes, and make none')
     .option(
       '--exclude <PATTERN>',
       'leave alone what matches, as in .gitignore; repeatable',
@@ -96,8 +96,7 @@ async function syncOnce(pair: Pair, options: SyncOptions): Promise<void> {
   const { dryRun = false, confirmDeletions = false } = options;
   const report = new Report();
   if (dryRun) {
-    const { steps } = await Round.plan(pair, report, confirmDeletions);
-    for (const step of steps) report.addPlanned(step);
+    await foresee(pair, report, confirmDeletions);
   } else {
     await converge(pair, report, confirmDeletions).catch(async (error) => {
       if (!options.json) await printResult(options, undefined, report.lines);

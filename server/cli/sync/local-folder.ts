@@ -49,6 +49,7 @@ export class LocalFolder {
   readonly listing: Listings['local'] = {
     files: new Map(),
     folders: new Set(),
+    folderModes: new Map(),
     leftOut: new Set(),
   };
   readonly sources = new Map<string, Source>();
@@ -141,7 +142,16 @@ export class LocalFolder {
     await requireSame(place, undefined);
     await mkdir(onDisk(place), mode === undefined ? PERMISSION_BITS : OWNER_BITS);
     if (mode !== undefined) await applyMeta(place, { mode: mode | OWNER_BITS, uid, gid });
-    this.listing.folders.add(path);
+    this.#addFolder(path, await modeOfFolder(place));
+  }
+
+  /** Its owner keeps all access. It is left alone if its mode has changed since the scan. */
+  async setFolderMode(path: string, mode: number): Promise<void> {
+    const place = await this.#reach(path);
+    if ((await modeOfFolder(place)) !== this.listing.folderModes.get(path))
+      throw new Error(CHANGED);
+    await applyMeta(place, { mode: mode | OWNER_BITS });
+    this.#addFolder(path, await modeOfFolder(place));
   }
 
   /** False if it is not empty. */
@@ -152,7 +162,7 @@ export class LocalFolder {
 
   async #scan(state: SyncState): Promise<void> {
     const { top, signal } = this.#options;
-    const { files, folders, leftOut } = this.listing;
+    const { files, leftOut } = this.listing;
     const scan = await scanFolder(top, '', signal, this.#options);
     for (const path of scan.excluded) leftOut.add(path);
     this.unreadable.push(...scan.skipped);
@@ -164,7 +174,7 @@ export class LocalFolder {
         return;
       }
       this.sources.set(path, source);
-      if (source.type === 'folder') return void folders.add(path);
+      if (source.type === 'folder') return this.#addFolder(path, source.mode);
       const { size, mode, stamp } = source;
       const synced = state.files.get(path);
       try {
@@ -177,6 +187,11 @@ export class LocalFolder {
       }
     });
     for (const { path } of this.unreadable) leftOut.add(path);
+  }
+
+  #addFolder(path: string, mode: number | undefined): void {
+    this.listing.folders.add(path);
+    if (mode !== undefined) this.listing.folderModes.set(path, mode);
   }
 
   /** Undefined for a folder that is excluded itself. */
@@ -228,6 +243,11 @@ export class LocalFolder {
 
 export function isOwnName(name: string): boolean {
   return isDraftName(name) || isLockName(name);
+}
+
+async function modeOfFolder(place: string): Promise<number | undefined> {
+  const stats = await lstatIfPresent(place);
+  return stats?.isDirectory() ? metaOfStats(stats).mode : undefined;
 }
 
 async function requireSame(place: string, before: BigIntStats | undefined): Promise<void> {

@@ -1,43 +1,26 @@
 import {
   beginSending,
   beginTrashing,
-  count,
   freshVersions,
   joinPath,
   type ListedVersion,
   type Listings,
+  type ModeStep,
+  markFolderSynced,
   markLost,
   markSynced,
-  mostlyGone,
+  planFolderModes,
   planSync,
-  quote,
   type Step,
-  StrewError,
-  type SyncState,
   settle,
-  type Vault,
-  versionsToRead,
 } from '../../../web/engine/index.ts';
 import { causeOf } from '../failures.ts';
 import { Digest, readEach } from './contents.ts';
-import { LocalFolder, type LocalOptions } from './local-folder.ts';
+import type { LocalFolder } from './local-folder.ts';
 import type { Report } from './report.ts';
-
-/** The two folders of a sync. */
-export interface Pair extends LocalOptions {
-  vault: Vault;
-  /** The local folder, as it was typed. */
-  shown: string;
-  /** The vault's folder. */
-  path: string;
-  state: SyncState;
-  saveState(): Promise<void>;
-}
+import { isLostForGood, type Pair, survey } from './survey.ts';
 
 type StepOf<Type> = Step<ListedVersion> & { type: Type };
-
-/** A side is empty or mostly gone, and only the user can say why. */
-export class MostlyGone extends StrewError {}
 
 /** Looks at both sides once, and carries out the plan for what it saw. */
 export class Round {
@@ -50,26 +33,7 @@ export class Round {
 
   /** It changes neither side. */
   static async plan(pair: Pair, report: Report, mayDeleteMost: boolean): Promise<Round> {
-    const { vault, state, signal } = pair;
-    await vault.syncing.refresh(state, signal);
-    const local = await LocalFolder.scan(pair, state);
-    const stored = await vault.syncing.list(pair.path, state, signal);
-    const listings = { local: local.listing, vault: stored, state };
-    await leaveOutExcluded(local, listings);
-    if (!mayDeleteMost) refuseMostlyGone(pair, listings);
-    for (const { path, cause } of local.unreadable) report.fail(path, cause);
-    await readEach(
-      pair,
-      [...versionsToRead(listings)].map(([version, path]) => ({ version, path })),
-      async ({ version }, bytes) => {
-        version.content = await new Digest(version.stored).of(bytes);
-      },
-      ({ version, path }, error) => {
-        if (version !== stored.files.get(path)?.current && isLostForGood(vault, error)) return;
-        local.listing.leftOut.add(path);
-        report.fail(path, causeOf(error));
-      },
-    );
+    const { local, listings } = await survey(pair, report, mayDeleteMost);
     return new Round(pair, local, listings, report);
   }
 
@@ -93,9 +57,12 @@ export class Round {
   /** Gives whether it changed anything that may allow further steps. */
   async carryOut(): Promise<boolean> {
     await this.#local.sweep();
-    if (this.steps.length === 0) return false;
+    const modes = planFolderModes(this.#listings);
+    if (this.steps.length + modes.length === 0) return false;
     try {
       this.#note();
+      // Before any file arrives in a folder that has become private.
+      await this.#setFolderModes(modes);
       // First, while the listing is fresh. Other devices also get a renamed file before it goes.
       await this.#upload();
       await this.#trash();
@@ -116,6 +83,24 @@ export class Round {
     for (const { path } of this.#of('forget')) state.files.delete(path);
     for (const { path } of this.#of('adopt-folder')) state.folders.add(path);
     for (const { path } of this.#of('forget-folder')) state.folders.delete(path);
+  }
+
+  async #setFolderModes(steps: readonly ModeStep[]): Promise<void> {
+    const { vault, signal } = this.#pair;
+    const stored = new Map<string, number>();
+    for (const { path, mode, here, there } of steps) {
+      await this.#attempt(path, async () => {
+        if (here) await this.#local.setFolderMode(path, mode);
+        if (here) this.#report.add('make-folder', path);
+        if (there) stored.set(path, mode);
+        else markFolderSynced(this.#listings, path);
+      });
+    }
+    if (stored.size === 0) return;
+    const modes = new Map([...stored].map(([path, mode]) => [this.#inVault(path), mode]));
+    await vault.syncing.setFolderModes(modes, signal);
+    // The next round finds both sides alike, and notes that.
+    for (const path of stored.keys()) this.#done('upload-folder', path);
   }
 
   async #upload(): Promise<void> {
@@ -155,7 +140,7 @@ export class Round {
         continue;
       }
       this.#report.add(type, path);
-      if (type === 'upload-folder') state.folders.add(path);
+      if (type === 'upload-folder') markFolderSynced(after, path);
       // With any other outcome, the next round reads the versions to see whose they are.
       const isAlone = fresh.length === 1 && fresh[0] === after.vault.files.get(path)?.current;
       const isOwn = isAlone && fresh[0]?.size === state.sending.get(path)?.size;
@@ -212,11 +197,11 @@ export class Round {
   }
 
   async #makeFolders(): Promise<void> {
-    const { vault, state } = this.#pair;
+    const { vault } = this.#pair;
     for (const { type, path } of this.#of('make-folder')) {
       await this.#attempt(path, async () => {
         await this.#local.makeFolder(path, await vault.find(this.#inVault(path)));
-        state.folders.add(path);
+        markFolderSynced(this.#listings, path);
         this.#done(type, path);
       });
     }
@@ -308,41 +293,4 @@ export class Round {
   #inVault(path: string): string {
     return joinPath(this.#pair.path, path);
   }
-}
-
-/** The state forgets them, so that taking a pattern away later deletes nothing. */
-async function leaveOutExcluded(
-  folder: LocalFolder,
-  { local, vault, state }: Listings,
-): Promise<void> {
-  const stored = [...vault.files].flatMap(([path, { current }]) => (current ? path : []));
-  for (const path of new Set([...stored, ...state.files.keys()])) {
-    if (local.files.has(path) || !(await folder.isExcluded(path, false))) continue;
-    local.leftOut.add(path);
-    state.files.delete(path);
-  }
-  for (const path of new Set([...vault.folders, ...state.folders])) {
-    if (local.folders.has(path) || !(await folder.isExcluded(path, true))) continue;
-    local.leftOut.add(path);
-    state.folders.delete(path);
-  }
-}
-
-function refuseMostlyGone({ shown, path }: Pair, listings: Listings): void {
-  const missing = mostlyGone(listings);
-  if (!missing) return;
-  const where = missing.side === 'local' ? quote(shown) : `The vault’s ${quote(path || '/')}`;
-  const example = missing.side === 'local' ? ', as when a disk is not mounted' : '';
-  throw new MostlyGone(
-    'invalid',
-    `${where} lacks ${missing.gone.toLocaleString('en')} of its ${count(missing.total, 'file')}${example}, so the sync ` +
-      'stopped. Add --confirm-deletions to delete them on the other side too, or --merge to copy them back.',
-  );
-}
-
-/** While a provider is away, data that cannot be read may only be out of reach. */
-function isLostForGood({ providers }: Vault, error: unknown): boolean {
-  const isUnreadable =
-    error instanceof StrewError && ['too-few-providers', 'damaged'].includes(error.code);
-  return isUnreadable && providers.every(({ fault }) => !fault);
 }

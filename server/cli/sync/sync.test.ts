@@ -282,3 +282,38 @@ test('--watch keeps two folders alike through an outage, and ends on a signal', 
   for (const it of watching) expect((await it.stop('SIGTERM')).code).toBe(0);
   expect((await readdir(a.top)).sort()).toEqual(['empty', 'new', 'study']);
 });
+
+test('a folder’s permissions follow it, and a clash gives others the lesser access', async () => {
+  const { a, b } = await start();
+  const modes = () =>
+    Promise.all([a, b].map(async (it) => (await lstat(it.path('study'))).mode & 0o777));
+  for (const [from, to, mode] of [
+    [b, a, 0o700],
+    [a, b, 0o755],
+  ]) {
+    await chmod(from.path('study'), mode);
+    expect(await from.sync('-n')).toMatchObject({ ...NOTHING, uploaded: ['study/'] });
+    await from.sync();
+    expect(await to.sync()).toMatchObject({ ...NOTHING, downloaded: ['study/'] });
+    expect(await modes()).toEqual([mode, mode]);
+  }
+  await chmod(a.path('study'), 0o770);
+  await chmod(b.path('study'), 0o751);
+  for (const side of [a, b, a]) await side.sync();
+  expect(await modes()).toEqual([0o750, 0o750]);
+  expect(await b.sync()).toMatchObject(NOTHING);
+});
+
+test('a dry run lists all that the sync then does, also what takes several rounds', async () => {
+  const { a, b } = await start();
+  await a.remove('study/old');
+  await a.write({ notes: 'from a', 'study/old': 'a file now', 'clash/inside': 'x' });
+  await a.sync();
+  await b.remove('study/plan.txt');
+  await b.write({ notes: 'from b', clash: 'a file', 'study/plan.txt/part': 'part' });
+  const before = await b.tree();
+  const { dryRun: _, ...planned } = await b.sync('--dry-run');
+  expect(await b.tree()).toEqual(before);
+  expect(planned.downloaded).toEqual(['clash/', 'clash/inside', 'notes', 'study/old']);
+  expect(await b.sync()).toMatchObject(planned);
+});

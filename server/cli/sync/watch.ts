@@ -8,7 +8,7 @@ import { note, printResult, warn } from '../output.ts';
 import { converge } from './converge.ts';
 import { isOwnName } from './local-folder.ts';
 import { Report } from './report.ts';
-import { MostlyGone, type Pair } from './round.ts';
+import { MostlyGone, type Pair } from './survey.ts';
 
 const TICK_MS = 250;
 /** Changes that never pause are synced after this long. */

@@ -12,6 +12,7 @@ export interface LocalFile {
 export interface LocalListing {
   files: Map<string, LocalFile>;
   folders: Set<string>;
+  folderModes: Map<string, number>;
   /** Excluded or unreadable, each with all below it. Nothing is done to them on either side. */
   leftOut: Set<string>;
 }
@@ -37,6 +38,7 @@ export interface StoredFile<Version> {
 export interface VaultListing<Version> {
   files: Map<string, StoredFile<Version>>;
   folders: Set<string>;
+  folderModes: Map<string, { mode: number | undefined; record: string | undefined }>;
   /** The folders that history knows. */
   formerFolders: Set<string>;
   /** Records that the last sync saw, and the providers no longer have. */
@@ -60,9 +62,17 @@ export interface Sending extends LocalFile {
   known: string[];
 }
 
+/** A folder's modes at the last sync. They differ where a disk cannot hold the vault's. */
+export interface SyncedFolder {
+  here: number;
+  there?: number | undefined;
+  record?: string | undefined;
+}
+
 export interface StateListing {
   files: Map<string, Synced>;
   folders: Set<string>;
+  folderModes: Map<string, SyncedFolder>;
   sending: Map<string, Sending>;
 }
 

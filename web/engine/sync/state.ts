@@ -14,7 +14,7 @@ const OLDER_KEPT = 16;
 export type SyncState = StateListing;
 
 export function emptyState(): SyncState {
-  return { files: new Map(), folders: new Set(), sending: new Map() };
+  return { files: new Map(), folders: new Set(), folderModes: new Map(), sending: new Map() };
 }
 
 /** Both sides have `file` at `path`, the vault as `version`. */

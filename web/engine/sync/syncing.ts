@@ -37,9 +37,15 @@ const syncedSchema = v.object({
   older: texts,
   isTrashing: v.optional(v.boolean()),
 });
+const folderSchema = v.object({
+  here: v.number(),
+  there: v.optional(v.number()),
+  record: v.optional(v.string()),
+});
 const stateSchema = v.object({
   files: v.array(v.tuple([v.string(), syncedSchema])),
   folders: texts,
+  folderModes: v.optional(v.array(v.tuple([v.string(), folderSchema]))),
   sending: v.array(v.tuple([v.string(), v.object({ ...FILE_FIELDS, known: texts })])),
 });
 
@@ -65,12 +71,20 @@ export class Syncing {
     const { store } = this.#parts.catalog.view.data;
     const saved = await store.value(await this.#keyOf(pair), stateSchema);
     if (!saved) return emptyState();
-    const { files, folders, sending } = saved;
-    return { files: new Map(files), folders: new Set(folders), sending: new Map(sending) };
+    return {
+      files: new Map(saved.files),
+      folders: new Set(saved.folders),
+      folderModes: new Map(saved.folderModes),
+      sending: new Map(saved.sending),
+    };
   }
 
-  async saveState(pair: string, { files, folders, sending }: SyncState): Promise<void> {
-    const saved = { files: [...files], folders: [...folders], sending: [...sending] };
+  async saveState(pair: string, state: SyncState): Promise<void> {
+    const { files, folders, sending } = state;
+    for (const path of state.folderModes.keys())
+      if (!folders.has(path)) state.folderModes.delete(path);
+    const folderModes = [...state.folderModes];
+    const saved = { files: [...files], folders: [...folders], folderModes, sending: [...sending] };
     await this.#parts.catalog.view.data.store.setValue(await this.#keyOf(pair), saved);
   }
 
@@ -130,6 +144,16 @@ export class Syncing {
     });
   }
 
+  /** By their paths in the vault. A folder that has gone is left so. */
+  setFolderModes(modes: ReadonlyMap<string, number>, signal: AbortSignal): Promise<void> {
+    return Edit.run(this.#parts, { signal, kind: 'stored' }, async (edit) => {
+      for (const [path, mode] of modes) {
+        if (await findAgain(edit.catalog, { path, type: 'folder' })) edit.addFolder({ path, mode });
+        await edit.step();
+      }
+    });
+  }
+
   async #keyOf(pair: string): Promise<string> {
     const name = await sign(this.#parts.keys.seen, utf8(`sync ${JSON.stringify(pair)}`));
     return `sync/${toHex(name.subarray(0, NAME_BYTES))}`;
@@ -140,6 +164,7 @@ async function listBelow(view: View, folder: string, signal: AbortSignal): Promi
   const listing: Listing = {
     files: new Map(),
     folders: new Set(),
+    folderModes: new Map(),
     formerFolders: new Set(),
     lostRecords: new Set(),
   };
@@ -155,6 +180,7 @@ async function listBelow(view: View, folder: string, signal: AbortSignal): Promi
         for (const above of foldersAbove(path)) listing.folders.add(above);
         if (entry.type === 'folder') {
           listing.folders.add(path);
+          listing.folderModes.set(path, { mode: entry.mode, record: entry.records[0] });
         } else {
           const [current, ...others] = versionsOf(entry).map(listed);
           listing.files.set(path, { current, others });
@@ -194,6 +220,8 @@ async function addFateOfSynced(view: View, listing: Listing, state: SyncState): 
     if (!versionsAt(listing, path).some(({ key }) => key === version))
       getOrAdd(sought, version, () => []).push(path);
   }
+  for (const [path, { there, record }] of state.folderModes)
+    if (record && listing.folderModes.get(path)?.mode !== there) records.add(record);
   for (const record of records) {
     const isHeld = view.records.has(record) || (await anyCovers(view.snapshots, record));
     if (!isHeld) listing.lostRecords.add(record);

@@ -5,23 +5,20 @@ import {
   type TrashItem,
   type Vault,
 } from '../../web/engine/index.ts';
-import type { FindFormer, FormerFile } from './local/obstacles.ts';
+import type { FindFormer } from './local/obstacles.ts';
 
-/** Finds in the trash the versions that a path used to have. The trash is read on first use. */
+/** Finds the versions that a path has, or had before it was trashed. The trash is read on first use. */
 export function formerFilesIn(vault: Vault, signal: AbortSignal): FindFormer {
   let items: Promise<TrashItem[]> | undefined;
   const contents = new Map<TrashItem, Promise<Map<string, FileEntry>>>();
   return async (path) => {
     items ??= vault.trash.list();
-    const found: FormerFile[] = [];
-    for (const item of (await items).filter((it) => isWithin(path, it.path))) {
-      const file = (await getOrAdd(contents, item, () => filesOf(vault, item))).get(path);
-      for (const version of file ? [file, ...file.earlier] : []) {
-        const { size, link } = version;
-        found.push({ size, link, read: () => vault.read(version, { signal }) });
-      }
-    }
-    return found;
+    const files = [await vault.find(path)];
+    for (const item of (await items).filter((it) => isWithin(path, it.path)))
+      files.push((await getOrAdd(contents, item, () => filesOf(vault, item))).get(path));
+    return files
+      .flatMap((file) => (file?.type === 'file' ? [file, ...file.earlier] : []))
+      .map((it) => ({ size: it.size, link: it.link, read: () => vault.read(it, { signal }) }));
   };
 }
 

@@ -72,6 +72,14 @@ test('a copy from history, or a stale folder, takes back no other device’s cha
   expect(await readFile(strew.path('out/notes'), 'utf8')).toBe('newer notes');
 });
 
+test('--dry-run lists a folder whose mode has changed, and none that only has a new time', async () => {
+  const { strew } = await start();
+  await chmod(strew.path('home/study/old'), 0o700);
+  await utimes(strew.path('home/study'), 1, 1);
+  expect((await strew.json('put', 'home', '-n')).changedFolders).toEqual(['home/study/old']);
+  expect((await strew.ok('put', 'home', '-n')).stdout).toContain('changed  home/study/old/\n');
+});
+
 test('--delete stops at a folder that has no files', async () => {
   const { strew, names } = await start();
   await rm(strew.path('home'), { recursive: true });

@@ -34,7 +34,7 @@ export async function concludeRestore(
   fields: object = {},
   otherShortfall: string | false = false,
 ): Promise<void> {
-  const { target, files, bytes, unchangedFiles, renamed, failed, metaFaults } = report;
+  const { target, files, bytes, unchangedFiles, renamed, failed, setAside, metaFaults } = report;
   if (metaFaults.length > 0) {
     warn(
       `Cannot set the time, permissions, owner or hard link of ${count(metaFaults.length, 'entry', 'entries')}: ` +
@@ -42,6 +42,8 @@ export async function concludeRestore(
     );
   }
   for (const it of renamed) warn(`Restored ${quote(it.path)} as ${quote(it.target)}: ${it.cause}.`);
+  for (const { path, folder } of setAside)
+    warn(`A folder was in the way of ${quote(path)}, and is now ${quote(folder)}.`);
   for (const { path, cause } of failed) warn(`Left out ${quote(path)}: ${cause}.`);
   const same = unchangedFiles > 0 ? ` Already the same: ${count(unchangedFiles, 'file')}.` : '';
   await printResult(options, { ...fields, target, files, bytes, unchangedFiles, renamed, failed }, [

@@ -21,6 +21,7 @@ export {
 } from './dedup/index.ts';
 export { messageOf, type ProviderProblem, StrewError, TooFewProvidersError } from './errors.ts';
 export {
+  type Arrival,
   CLASH_CHOICES,
   type Clash,
   type ClashChoice,
@@ -191,10 +192,14 @@ export {
   type ListedVersion,
   type Listings,
   type LocalFile,
+  type ModeStep,
+  markFolderSynced,
   markLost,
   markSynced,
   mostlyGone,
+  planFolderModes,
   planSync,
+  rehearse,
   type Step,
   type SyncState,
   settle,
@@ -203,6 +208,7 @@ export {
 export {
   ByteSplitter,
   type FileSource,
+  type FolderSource,
   type Limit,
   type Problem,
   READ_MODES,

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import {
   type ByteRange,
@@ -8,7 +7,6 @@ import {
   type FileEntry,
   type FileSource,
   type FolderEntry,
-  inStorageOrder,
   messageOf,
   metaOf,
   type PastVault,
@@ -33,11 +31,12 @@ import {
   withReadOptions,
   withVaultOptions,
 } from '../options.ts';
-import { warn } from '../output.ts';
+import { isAnimated, warn } from '../output.ts';
 import { atOption, type PastOptions, withVaultAt } from '../past.ts';
 import { counted, type Progress, withProgress } from '../progress.ts';
 import { concludeRestore, copyToOutput, goesToOutput, refuseLink } from '../restoring.ts';
-import { entriesBelow, warnOfAbsentProviders } from '../vault-access.ts';
+import { batchesBelow, bytesBelow } from '../stored-batches.ts';
+import { warnOfAbsentProviders } from '../vault-access.ts';
 
 export interface GetOptions extends PastOptions {
   range?: TypedRange;
@@ -66,7 +65,7 @@ export function define(command: Command): void {
     .summary('restore a file or a folder')
     .description(
       'Restores PATH as TARGET. A file may go inside a folder, and a folder merges with one. A ' +
-        'local file of the same size and time is not fetched again, and one that is newer and ' +
+        'local file with the same content is not fetched again, and one that is newer and ' +
         'differs is kept. What cannot be restored is listed, the rest is restored, and the exit ' +
         'code is 1.',
     )
@@ -163,12 +162,14 @@ async function getFile(
     size: progress.totalBytes,
     ...metaOf(version),
     isInexact: range !== undefined,
-    isKnownByTime: !range && (await isKnownByTime(source, file, version)),
     supersedes: (local) => isOutdated(source.vault, local, file, version, signal),
   };
+  const isCopy = async (local: FileSource): Promise<boolean> =>
+    !range &&
+    (await source.vault.ancestry.findCopies(new Map([[version, local]]), signal)).size > 0;
   const report = await withProgress(
     () => progress,
-    () => restoreFile(target, file, incoming, options),
+    () => restoreFile(target, file, incoming, options, isCopy),
   );
   if (version.id === file.id && !range) await rememberFetched(source, [file]);
   return report;
@@ -181,38 +182,25 @@ async function getFolder(
   { mode, overwrite, signal }: GetOptions,
 ): Promise<RestoreReport> {
   const { vault, past } = source;
-  const all = await entriesBelow(past ?? vault, folder);
-  const files = all.filter((entry) => entry.type === 'file');
-  const fetched: FileEntry[] = [];
+  const tree = past ?? vault;
   const stored: StoredFolder<FileEntry> = {
-    entries: [...all.filter((entry) => entry.type === 'folder'), ...inStorageOrder(files)],
-    readAll: (some) => (past ?? vault).readAll(some, { mode, signal, reuseBuffers: true }),
+    batches: batchesBelow(tree, folder),
+    totalBytes: isAnimated() ? await bytesBelow(tree, folder) : undefined,
+    readAll: (some) => tree.readAll(some, { mode, signal, reuseBuffers: true }),
     isReachable: async () => vault.providers.filter(({ fault }) => !fault).length >= vault.k,
     supersedes: (file, local) => isOutdated(vault, local, file, file, signal),
-    isKnownByTime: (file) => isKnownByTime(source, file, file),
-    onRestored: (file) => fetched.push(file),
+    findCopies: (pairs) => vault.ancestry.findCopies(pairs, signal),
+    async onRestored(stamps) {
+      await rememberFetched(source, [...stamps.keys()]);
+      // Without them, the next get reads the local files.
+      await vault.ancestry.rememberWritten(stamps).catch(() => {});
+    },
   };
   const { path } = folder;
-  const top = { path, meta: path === '' ? undefined : metaOf(folder) };
+  const names = new Set((await tree.list(folder)).map(({ name }) => name));
+  const top = { path, names, meta: path === '' ? undefined : metaOf(folder) };
   const findFormer = formerFilesIn(vault, signal);
-  const report = await restoreFolder(target, stored, { ...top, findFormer, overwrite, signal });
-  await rememberFetched(source, fetched);
-  return report;
-}
-
-/** Whether no version with other content has the same size and time, as with fixed build times. */
-async function isKnownByTime(
-  { vault, past }: Source,
-  file: FileEntry,
-  version: Version,
-): Promise<boolean> {
-  const now = past && (await vault.find(file.path));
-  const versions = [file, ...file.earlier, ...(now?.type === 'file' ? [now, ...now.earlier] : [])];
-  const isTwin = (it: Version): boolean =>
-    it.size === version.size &&
-    it.modified === version.modified &&
-    (it.micros ?? version.micros) === (version.micros ?? it.micros);
-  return versions.every((it) => !isTwin(it) || isDeepStrictEqual(it.extents, version.extents));
+  return restoreFolder(target, stored, { ...top, findFormer, overwrite, signal });
 }
 
 /** Whether `local` may give way to `version`. Links are all empty, so their targets are compared. */

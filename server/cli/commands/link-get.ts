@@ -104,7 +104,7 @@ async function getFolder(
   };
   const all = shared.below(path);
   const stored: StoredFolder<SharedFile> = {
-    entries: all.filter((entry) => !whyRefused(entry)).map(masked),
+    batches: [{ entries: all.filter((entry) => !whyRefused(entry)).map(masked) }],
     readAll: (files) => shared.read(files, { signal, reuseBuffers: true }),
     isReachable: () => shared.isReachable(signal),
   };

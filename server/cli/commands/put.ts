@@ -2,19 +2,19 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { cleanPath, joinPath, quote, StrewError, type Vault } from '../../../web/engine/index.ts';
+import { cleanPath, joinPath, quote, type Source, StrewError } from '../../../web/engine/index.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { cacheFolder } from '../cache-folder.ts';
 import { withChunkingOptions } from '../chunking-options.ts';
 import { refuseClash } from '../editing.ts';
 import { failingAs } from '../failures.ts';
 import { readPatterns } from '../local/excludes.ts';
-import { type Scan, scanFile, scanFolder } from '../local/scan.ts';
 import { type Input, withSpool } from '../local/spool.ts';
 import { clashOption, examples, withCodingOptions, withVaultOptions } from '../options.ts';
 import { warn } from '../output.ts';
 import { dryRun } from '../put/dry-run.ts';
-import { leftoversOf, methodFor, type Plan, type PutOptions, settleClashes } from '../put/plan.ts';
+import { methodFor, type Plan, type PutOptions, settleClashes } from '../put/plan.ts';
+import { planFile, planFolder } from '../put/planning.ts';
 import { store } from '../put/store.ts';
 import { withVault } from '../vault-access.ts';
 
@@ -91,15 +91,10 @@ async function put(
   const exclude = await patternsOf(options);
   await withVault(options, async (vault) => {
     const method = await methodFor(vault, options);
-    const scanning = isFolder
-      ? scanFolder(source, path, options.signal, { exclude, ownFolders: foldersOf(vault, options) })
-      : scanFile(source, path);
-    const scan = await scanning.catch(unreadable);
-    const settled = await settleClashes(vault, scan.sources, options);
-    const top = path === '' ? path : (settled.sources[0]?.path ?? path);
-    const plan: Plan = { ...scan, ...settled, source, path: top };
-    if (isFolder) plan.leftovers = () => leftoversOf(vault, path, scan, options);
-    if (options.delete && !options.allowEmpty) await refuseEmpty(scan, plan);
+    const plan = await (isFolder
+      ? planFolder(vault, source, path, exclude, options)
+      : planFile(vault, source, path, options)
+    ).catch(unreadable);
     await (options.dryRun ? dryRun : store)(vault, method, plan, options);
   });
 }
@@ -109,27 +104,11 @@ function refuseFolderOptions(options: PutOptions): void {
     throw new StrewError('invalid', '--delete and --exclude apply only when SOURCE is a folder.');
 }
 
-/** A mount point without its disk looks like a folder from which everything was deleted. */
-async function refuseEmpty({ sources }: Scan, { source, leftovers }: Plan): Promise<void> {
-  if (sources.some(({ type }) => type === 'file') || !(await leftovers?.())?.gone.length) return;
-  throw new StrewError(
-    'invalid',
-    `${quote(source)} has no files, as when a disk is not mounted, so nothing was changed. ` +
-      'Add --allow-empty to move all that it had to the trash.',
-  );
-}
-
 async function patternsOf({ exclude = [], excludeFrom = [] }: PutOptions): Promise<string[]> {
   const lists = excludeFrom.map((path) =>
     readPatterns(path).catch(failingAs(`Cannot read the patterns in ${quote(path)}`)),
   );
   return [...(await Promise.all(lists)).flat(), ...exclude];
-}
-
-/** Those that would make the vault store itself. */
-function foldersOf(vault: Vault, { cache }: PutOptions): string[] {
-  const folders = vault.providerConfigs.flatMap((it) => (it.type === 'folder' ? it.path : []));
-  return [...folders, cacheFolder(cache)];
 }
 
 async function putInput(
@@ -155,22 +134,18 @@ async function putInput(
     if (obstacle && !options.onClash) refuseClash(obstacle);
     const { sources, clashes } = await settleClashes(vault, [arrival], options);
     const { path } = sources[0] ?? arrival;
-    const plan = {
-      source: '-',
-      path,
-      clashes,
-      skipped: [],
-      excluded: [],
-      notes: [],
-      isInput: true,
+    const findings = { skipped: [], excluded: 0, notes: [], absent: [] };
+    const planOf = (sources: Source[]): Plan => {
+      const batches = [{ sources, isLast: true }];
+      return { source: '-', path, clashes, isInput: true, batches, findings };
     };
-    if (sources.length === 0) return store(vault, method, { ...plan, sources: [] }, options);
+    if (sources.length === 0) return store(vault, method, planOf([]), options);
     await withSpool(cacheFolder(options.cache), input, options.signal, (spool) => {
       if (spool.size === 0 && !options.allowEmpty) {
         if (!command) throw emptyInput(name, path);
         warn(`The command succeeded and wrote nothing, so ${quote(path)} will be empty.`);
       }
-      return store(vault, method, { ...plan, sources: [spool.sourceAt(path)] }, options);
+      return store(vault, method, planOf([spool.sourceAt(path)]), options);
     });
   });
 }

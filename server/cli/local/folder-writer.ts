@@ -1,19 +1,19 @@
 import { chmod, mkdir, realpath, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { FileMeta, PartialMeta } from '../../../web/engine/index.ts';
+import type { FileSource, PartialMeta } from '../../../web/engine/index.ts';
 import { getOrAdd, quote, StrewError, splitPath } from '../../../web/engine/index.ts';
 import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
-import { applyMeta, hasMeta, modeOf, OWNER_BITS } from './attributes.ts';
+import { applyMeta, hasMeta, hasTime, modeOf, OWNER_BITS } from './attributes.ts';
 import { lstatIfPresent, namesIn } from './disk.ts';
 import { isDraftName, sweepDrafts } from './drafts.ts';
+import { fileSource, stampOf } from './file-source.ts';
 import { HardLinks } from './hard-links.ts';
 import { type EntryType, type LocalFolder, LocalNames } from './local-names.ts';
 import { decodeName, onDisk } from './name-bytes.ts';
-import { type FindFormer, removeIfHeld } from './obstacles.ts';
+import { type FindFormer, makeWay, removeIfHeld } from './obstacles.ts';
 import {
-  hasSizeAndTime,
   type IncomingFile,
   LocalFileKept,
   type ReplaceOptions,
@@ -22,6 +22,7 @@ import {
 } from './replace-file.ts';
 import { RestoreReport } from './restore-report.ts';
 import { isPlainName } from './safe-path.ts';
+import { isCoarse } from './stamp.ts';
 
 /** With these, every further file would fail as well. */
 const DISK_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS'];
@@ -105,16 +106,32 @@ export class FolderWriter {
     await this.#folderAt(path, meta).catch((error) => this.leaveOut(path, error));
   }
 
-  /** Whether a local file has its name, size and time, so that it may need no download. */
-  async seemsPresent(file: FileMeta & { path: string; size: number }): Promise<boolean> {
+  /** Once nothing more is to be written in it or below it. It frees memory. */
+  async leaveFolder(path: string): Promise<void> {
+    const folder = await this.#folders.get(path)?.catch(() => undefined);
+    if (folder) this.#names.forget(folder);
+    this.#folders.delete(path);
+    if (this.#hasWritten) this.#undoSteps.length = 0;
+  }
+
+  /** The local file that has its name and size, and so may make a download needless. */
+  async lookalikeOf({
+    path,
+    size,
+  }: {
+    path: string;
+    size: number;
+  }): Promise<FileSource | undefined> {
     this.#options.signal.throwIfAborted();
-    if (this.#top.isNew || this.#options.overwrite) return false;
-    const stored = splitPath(file.path);
+    if (this.#top.isNew) return undefined;
+    const stored = splitPath(path);
     // A failure is reported when the file is written.
     const folder = await this.#folderAt(stored.folder).catch(() => undefined);
-    if (!folder || folder.isNew || !isPlainName(stored.name)) return false;
-    const stats = await lstatIfPresent(join(folder.path, stored.name)).catch(ignoringSystemErrors);
-    return stats !== undefined && hasSizeAndTime(stats, file);
+    if (!folder || folder.isNew || !isPlainName(stored.name)) return undefined;
+    const localPath = join(folder.path, stored.name);
+    const stats = await lstatIfPresent(localPath).catch(ignoringSystemErrors);
+    if (!stats?.isFile() || Number(stats.size) !== size) return undefined;
+    return { ...fileSource(localPath, path, stats), stamp: stampOf(stats) };
   }
 
   /** Once for each file. Files whose `foldedPath` is the same must not be written at once. */
@@ -122,14 +139,20 @@ export class FolderWriter {
     return this.#place(path, 'file');
   }
 
-  /** After a failure nothing of the file is left, and it may be written again. */
-  async writeFile(path: string, place: Place, file: IncomingFile): Promise<void> {
+  /**
+   * After a failure nothing of the file is left, and it may be written again. Gives the local
+   * file's stamp, if that is known to stand for this content.
+   */
+  async writeFile(path: string, place: Place, file: IncomingFile): Promise<string | undefined> {
     const written = place.isNew
       ? await writeNewFile(place.path, file)
       : await replaceFile(place.path, file, this.#options);
     this.#report.addFile(file.size, written);
     this.#hardLinks.add(place.path, file);
     this.#recordSubstitute(path, place);
+    const stats = await lstatIfPresent(place.path).catch(ignoringSystemErrors);
+    // An edit since the writing would have moved its time on.
+    return stats && hasTime(stats, file) && !isCoarse(stats) ? stampOf(stats) : undefined;
   }
 
   /** Lists the entry as failed. Throws instead if the error must end the whole restore. */
@@ -167,8 +190,12 @@ export class FolderWriter {
 
   /** Once a file is in place, the folders stay as private as they are, for the next run to finish. */
   async abandon(): Promise<void> {
-    if (this.#report.files > this.#report.unchangedFiles) return;
+    if (this.#hasWritten) return;
     for (const undo of this.#undoSteps.toReversed()) await undo().catch(ignoringSystemErrors);
+  }
+
+  get #hasWritten(): boolean {
+    return this.#report.files > this.#report.unchangedFiles;
   }
 
   async #folderAt(path: string, meta?: PartialMeta): Promise<Place> {
@@ -211,14 +238,24 @@ export class FolderWriter {
   }
 
   async #place(path: string, type: EntryType): Promise<Place> {
-    const { signal, findFormer } = this.#options;
-    signal.throwIfAborted();
+    this.#options.signal.throwIfAborted();
     const stored = splitPath(path);
     const folder = await this.#folderAt(stored.folder);
-    const clear = findFormer && ((obstacle: string) => removeIfHeld(obstacle, path, findFormer));
+    const clear = (obstacle: string): Promise<boolean> => this.#clear(obstacle, path);
     const { name, cause } = await this.#names.choose(folder, stored.name, type, clear);
     const { isNew } = folder;
     return { path: join(folder.path, name), shown: join(folder.shown, name), isNew, cause };
+  }
+
+  /** Only a vault's own entries displace what is of another kind, and never a stranger's. */
+  async #clear(obstacle: string, path: string): Promise<boolean> {
+    const { findFormer, overwrite } = this.#options;
+    if (!findFormer) return false;
+    if (await removeIfHeld(obstacle, path, findFormer)) return true;
+    if (!overwrite) return false;
+    const folder = await makeWay(obstacle);
+    if (folder !== undefined) this.#report.setAside.push({ path, folder });
+    return true;
   }
 
   #recordSubstitute(path: string, { shown, cause }: Place): void {

@@ -49,7 +49,17 @@ export function foldedPath(path: string): string {
 
 /** Gives each entry of one restore a name of its own that the file system can hold. */
 export class LocalNames {
-  readonly #given = new Map<string, string[]>();
+  /** The paths that it has given, by their folder and then their folded name. */
+  readonly #given = new Map<string, Map<string, string[]>>();
+
+  /** Once all of a folder's entries have their names. */
+  forget(folder: LocalFolder): void {
+    this.#given.delete(folder.path);
+  }
+
+  #givenIn(folder: LocalFolder): Map<string, string[]> {
+    return getOrAdd(this.#given, folder.path, () => new Map());
+  }
 
   /** A stored name always has the same substitutes, so a second restore finds the first one's. */
   async choose(
@@ -63,7 +73,7 @@ export class LocalNames {
       const fault = await this.#whyUnfit(folder, name, type, name === stored ? clear : undefined);
       if (fault === undefined) {
         const path = join(folder.path, name);
-        getOrAdd(this.#given, foldedPath(path), () => []).push(path);
+        getOrAdd(this.#givenIn(folder), foldedPath(name), () => []).push(path);
         return { name, cause };
       }
       cause ??= fault;
@@ -79,7 +89,7 @@ export class LocalNames {
   ): Promise<string | undefined> {
     if (!isPlainName(name)) return NOT_ALLOWED;
     const path = join(folder.path, name);
-    const similar = this.#given.get(foldedPath(path)) ?? [];
+    const similar = this.#givenIn(folder).get(foldedPath(name)) ?? [];
     const isOrdinary =
       ORDINARY_NAME.test(name) &&
       Buffer.byteLength(name) <= ORDINARY_NAME_BYTES &&

@@ -1,11 +1,12 @@
 import { rmdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Bytes, joinPath } from '../../../web/engine/index.ts';
+import { moveFile } from '../../node/util/files.ts';
 import { hasContent, lstatIfPresent, namesIn, targetOfLink } from './disk.ts';
 import { stampOf } from './file-source.ts';
 import { onDisk } from './name-bytes.ts';
 
-/** A version that a path had before it was removed from the vault, and that the vault still holds. */
+/** A version that a path has had, and that the vault still holds. */
 export interface FormerFile {
   size: number;
   link?: string | undefined;
@@ -54,5 +55,22 @@ export async function removeIfHeld(
   } catch {
     // What cannot be compared or deleted stays, and the stored entry gets a substitute name.
     return false;
+  }
+}
+
+/**
+ * For --overwrite. A file or a link is deleted. A folder may hold much that the vault lacks, so it
+ * only gets another name, which this gives.
+ */
+export async function makeWay(localPath: string): Promise<string | undefined> {
+  if (!(await lstatIfPresent(localPath))?.isDirectory()) {
+    await unlink(onDisk(localPath));
+    return undefined;
+  }
+  for (let nth = 1; ; nth++) {
+    const aside = `${localPath}~${nth}`;
+    if (await lstatIfPresent(aside)) continue;
+    await moveFile(onDisk(localPath), onDisk(aside));
+    return aside;
   }
 }

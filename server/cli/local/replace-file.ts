@@ -8,7 +8,7 @@ import {
   type PartialMeta,
 } from '../../../web/engine/index.ts';
 import { ignoringSystemErrors } from '../../node/util/files.ts';
-import { applyMeta, hasMeta, hasTime, modeOf, OWNER_BITS } from './attributes.ts';
+import { applyMeta, hasMeta, modeOf, OWNER_BITS } from './attributes.ts';
 import { bytesOfFile, hasContent, lstatIfPresent, targetOfLink } from './disk.ts';
 import { createFile, putInPlace } from './drafts.ts';
 import { fileSource, linkSource, stampOf } from './file-source.ts';
@@ -24,8 +24,8 @@ export interface IncomingFile extends FileMeta {
   size: number;
   /** The bytes are not exactly the file of that time, so they get the time of now. */
   isInexact?: boolean | undefined;
-  /** A local file of the same size and time is taken for this one, without comparing the two. */
-  isKnownByTime?: boolean | undefined;
+  /** The stamp of the local file, if that has been found to have these bytes. */
+  copyStamp?: string | undefined;
   /** Whether a local file may give way to this one. By default, if it was modified earlier. */
   supersedes?: ((local: FileSource) => Promise<boolean>) | undefined;
 }
@@ -41,10 +41,6 @@ export interface ReplaceOptions {
 /** A local file that only --overwrite may replace. The message is the cause alone. */
 export class LocalFileKept extends Error {
   override name = 'LocalFileKept';
-}
-
-export function hasSizeAndTime(stats: BigIntStats, file: FileMeta & { size: number }): boolean {
-  return stats.isFile() && Number(stats.size) === file.size && hasTime(stats, file);
 }
 
 /** Writes the whole file or nothing, in a folder that this restore has made. */
@@ -77,13 +73,16 @@ export async function replaceFile(
       }
       return fault;
     });
-  if (!before || overwrite || !(await isInPlace(path, before, file))) {
+  if (!before || !(await isInPlace(path, before, file, options))) {
     return { isUnchanged: false, metaFault: await write(file.bytes) };
   }
   const isStandIn = before.isSymbolicLink() && file.link === undefined;
-  if (isStandIn || hasMeta(before, meta)) return { isUnchanged: true, metaFault: undefined };
+  const isShared = before.nlink > 1n;
+  // With --overwrite, only the names that were one file when they were stored are joined again.
+  if (isStandIn || (hasMeta(before, meta) && !(isShared && overwrite)))
+    return { isUnchanged: true, metaFault: undefined };
   // Another name of the file may lie outside the target, and must keep its attributes.
-  const updating = before.nlink > 1n ? write(bytesOfFile(path)) : applyMeta(path, meta);
+  const updating = isShared ? write(bytesOfFile(path)) : applyMeta(path, meta);
   return { isUnchanged: true, metaFault: await updating };
 }
 
@@ -93,13 +92,19 @@ function metaToSet(file: IncomingFile): PartialMeta {
 }
 
 /** False if the local file may be replaced. Throws if it differs and must be kept. */
-async function isInPlace(path: string, stats: BigIntStats, file: IncomingFile): Promise<boolean> {
+async function isInPlace(
+  path: string,
+  stats: BigIntStats,
+  file: IncomingFile,
+  { overwrite }: ReplaceOptions,
+): Promise<boolean> {
   const isLink = stats.isSymbolicLink();
   if (file.link !== undefined) {
     if (isLink && (await targetOfLink(path)) === file.link) return true;
-  } else if (file.isKnownByTime && hasSizeAndTime(stats, file)) {
+  } else if (file.copyStamp === stampOf(stats)) {
     return true;
   }
+  if (overwrite) return false;
   const local = await (isLink ? linkSource : fileSource)(path, '', stats);
   if ((await file.supersedes?.(local)) ?? local.modified < file.modified) return false;
   if (file.link === undefined) {

@@ -1,8 +1,10 @@
 import { fstatSync } from 'node:fs';
 import { lstat, realpath, stat, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { quote, StrewError } from '../../../web/engine/index.ts';
+import { type FileSource, quote, StrewError } from '../../../web/engine/index.ts';
 import { ignoring } from '../../node/util/files.ts';
+import { lstatIfPresent } from './disk.ts';
+import { fileSource, stampOf } from './file-source.ts';
 import { LocalNames } from './local-names.ts';
 import {
   type IncomingFile,
@@ -20,12 +22,16 @@ export async function isStandardOutput(target: string): Promise<boolean> {
   return stats?.dev === output.dev && stats.ino === output.ino && !stats.isCharacterDevice();
 }
 
+/** Whether a local file of the right size has the content that is to be restored. */
+type IsCopy = (local: FileSource) => Promise<boolean>;
+
 /** Writes the whole file or nothing. The entry's name is for a target that is a folder. */
 export async function restoreFile(
   target: string,
   entry: { name: string; path: string },
   file: IncomingFile,
   { overwrite, isForeign }: ReplaceOptions,
+  isCopy?: IsCopy,
 ): Promise<RestoreReport> {
   const report = new RestoreReport(target);
   // A stored link takes the place of a link that is there, wherever that leads.
@@ -50,10 +56,14 @@ export async function restoreFile(
     report.addFile(file.size, { isUnchanged: false, metaFault: undefined });
     return report;
   }
+  const stats = isCopy && !isLink ? await lstatIfPresent(destination) : undefined;
+  const isAlike = stats?.isFile() && Number(stats.size) === file.size;
+  const isSame = stats && isAlike && (await isCopy?.(fileSource(destination, entry.path, stats)));
+  const incoming = { ...file, copyStamp: isSame ? stampOf(stats) : undefined };
   try {
     report.addFile(
       file.size,
-      await replaceFile(destination, file, { overwrite, isForeign, staysPrivate: true }),
+      await replaceFile(destination, incoming, { overwrite, isForeign, staysPrivate: true }),
     );
     return report;
   } catch (error) {

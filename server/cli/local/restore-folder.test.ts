@@ -25,7 +25,7 @@ function restore(target: string, tree: Record<string, string>, options = {}) {
     text,
   }));
   const stored = {
-    entries,
+    batches: [{ entries }],
     isReachable: async () => true,
     async *readAll(files) {
       for (const [i, { text }] of files.entries()) {
@@ -158,7 +158,11 @@ test.runIf(process.platform !== 'win32')(
     const run = (signal) =>
       restoreFolder(
         target,
-        { entries, readAll: (files) => readAll(signal, files), isKnownByTime: () => true },
+        {
+          batches: [{ entries }],
+          readAll: (files) => readAll(signal, files),
+          findCopies: async (pairs) => new Set(pairs.values()),
+        },
         { path: '', meta, signal },
       );
     await expect(run(stop.signal)).rejects.toThrow('Cancelled.');

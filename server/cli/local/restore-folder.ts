@@ -4,10 +4,10 @@ import {
   type FileMeta,
   type FileSource,
   metaOf,
-  splitPath,
   sum,
   TooFewProvidersError,
 } from '../../../web/engine/index.ts';
+import { uninterrupted } from '../interruption.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
 import type { IncomingFile } from './replace-file.ts';
@@ -24,18 +24,39 @@ interface StoredFile extends FileMeta {
   size: number;
 }
 
+type StoredEntry<File> = File | (FileMeta & { type: 'folder'; path: string });
+
 export interface StoredFolder<File extends StoredFile> {
   /** Everything below it, each folder before its contents, and the files in the order to read them. */
-  entries: readonly (File | (FileMeta & { type: 'folder'; path: string }))[];
+  batches: AsyncIterable<Batch<File>> | Batch<File>[];
+  /** Of all its files, if the bar is to know that before the last batch. */
+  totalBytes?: number | undefined;
   readAll(files: readonly File[]): AsyncGenerator<Bytes>;
   /** Whether enough providers answer for other files to be worth trying. */
   isReachable(): Promise<boolean>;
   /** As in `IncomingFile`. */
   supersedes?(file: File, local: FileSource): Promise<boolean>;
-  /** As in `IncomingFile`. */
-  isKnownByTime?(file: File): Promise<boolean> | boolean;
-  /** Called for each file once it is in place. */
-  onRestored?(file: File): void;
+  /** Those of the local files that have the stored ones' content. */
+  findCopies?(pairs: ReadonlyMap<File, FileSource>): Promise<ReadonlySet<FileSource>>;
+  /** Told of a batch's files that are in place, with their local stamps, however the batch ends. */
+  onRestored?(stamps: ReadonlyMap<File, string>): Promise<void>;
+}
+
+export interface Batch<File> {
+  entries: readonly StoredEntry<File>[];
+  /** The folders that no later batch has anything of. */
+  finished?: readonly string[];
+}
+
+/** What all batches of a restore share. */
+interface Run<File extends StoredFile> {
+  folder: StoredFolder<File>;
+  writer: FolderWriter;
+  progress: Progress;
+  /** Of the batch at hand. */
+  restored: Map<File, string>;
+  /** Why no further file is tried. */
+  outage?: TooFewProvidersError;
 }
 
 /** Restores all that it can. The report lists the rest. */
@@ -44,48 +65,72 @@ export function restoreFolder<File extends StoredFile>(
   folder: StoredFolder<File>,
   options: FolderOptions,
 ): Promise<RestoreReport> {
-  const files = folder.entries.filter((entry): entry is File => entry.type === 'file');
-  const progress = { doneBytes: 0, totalBytes: sum(files.map(({ size }) => size)) };
+  const progress = { doneBytes: 0, totalBytes: folder.totalBytes ?? 0 };
   const write = async (writer: FolderWriter): Promise<void> => {
-    for (const entry of folder.entries) {
-      if (entry.type === 'folder') await writer.addFolder(entry.path, metaOf(entry));
+    const run: Run<File> = { folder, writer, progress, restored: new Map() };
+    for await (const { entries, finished = [] } of folder.batches) {
+      await restoreBatch(run, entries).finally(() =>
+        uninterrupted(async () => folder.onRestored?.(run.restored)),
+      );
+      run.restored = new Map();
+      for (const path of finished) await writer.leaveFolder(path);
     }
-    const wanted: File[] = [];
-    for (const file of files) {
-      if ((await writer.seemsPresent(file)) && (await folder.isKnownByTime?.(file))) {
-        await keepPresent(folder, file, writer);
-        progress.totalBytes -= file.size;
-      } else {
-        wanted.push(file);
-      }
-    }
-    await new FileCopier(folder, wanted, writer, progress).copyAll();
   };
-  const names = new Set<string>();
-  for (const { path } of folder.entries) {
-    const { folder: parent, name } = splitPath(path);
-    if (parent === options.path) names.add(name);
-  }
   return withProgress(
     () => progress,
-    () => fillFolder(target, { ...options, names }, write),
+    () => fillFolder(target, options, write),
   );
 }
 
-/** Brings its attributes up to date. It is read only if the local file has changed after all. */
-async function keepPresent<File extends StoredFile>(
-  folder: StoredFolder<File>,
-  file: File,
-  writer: FolderWriter,
+async function restoreBatch<File extends StoredFile>(
+  run: Run<File>,
+  entries: readonly StoredEntry<File>[],
 ): Promise<void> {
+  const { folder, writer, progress } = run;
+  for (const entry of entries) {
+    if (entry.type === 'folder') await writer.addFolder(entry.path, metaOf(entry));
+  }
+  const files = entries.filter((entry): entry is File => entry.type === 'file');
+  if (folder.totalBytes === undefined) progress.totalBytes += sum(files.map(({ size }) => size));
+  const lookalikes = new Map<File, FileSource>();
+  for (const file of folder.findCopies ? files : []) {
+    const local = file.link === undefined && (await writer.lookalikeOf(file));
+    if (local) lookalikes.set(file, local);
+  }
+  const copies = lookalikes.size > 0 ? await folder.findCopies?.(lookalikes) : undefined;
+  const wanted: File[] = [];
+  for (const file of files) {
+    const local = lookalikes.get(file);
+    if (local && copies?.has(local)) await keepCopy(run, file, local.stamp);
+    else wanted.push(file);
+  }
+  await new FileCopier(run, wanted).copyAll();
+}
+
+/** Brings its attributes up to date. It is fetched only if the local file has changed after all. */
+async function keepCopy<File extends StoredFile>(
+  run: Run<File>,
+  file: File,
+  copyStamp: string | undefined,
+): Promise<void> {
+  const { folder, writer, progress } = run;
   const bytes = { [Symbol.asyncIterator]: () => folder.readAll([file]) };
   try {
-    const incoming = { ...incomingOf(folder, file, bytes), isKnownByTime: true };
-    await writer.writeFile(file.path, await writer.placeFile(file.path), incoming);
-    folder.onRestored?.(file);
+    const incoming = { ...incomingOf(folder, file, bytes), copyStamp };
+    await writeFile(run, file, await writer.placeFile(file.path), incoming);
   } catch (error) {
     writer.leaveOut(file.path, error);
   }
+  progress.totalBytes -= file.size;
+}
+
+async function writeFile<File extends StoredFile>(
+  { writer, restored }: Run<File>,
+  file: File,
+  place: Place,
+  incoming: IncomingFile,
+): Promise<void> {
+  restored.set(file, (await writer.writeFile(file.path, place, incoming)) ?? '');
 }
 
 function incomingOf<File extends StoredFile>(
@@ -102,47 +147,42 @@ function incomingOf<File extends StoredFile>(
  * failure may be that of a later file: only one that fails when it is read alone is left out.
  */
 class FileCopier<File extends StoredFile> {
-  readonly #folder: StoredFolder<File>;
+  readonly #run: Run<File>;
   readonly #files: readonly File[];
-  readonly #writer: FolderWriter;
-  readonly #progress: Progress;
   /** The index of the first file that is neither restored nor left out, and its place. */
   #next = 0;
   #place: Place | undefined;
-  #settledBytes = 0;
+  #settledBytes: number;
 
-  constructor(
-    folder: StoredFolder<File>,
-    files: readonly File[],
-    writer: FolderWriter,
-    progress: Progress,
-  ) {
-    this.#folder = folder;
+  constructor(run: Run<File>, files: readonly File[]) {
+    this.#run = run;
     this.#files = files;
-    this.#writer = writer;
-    this.#progress = progress;
+    this.#settledBytes = run.progress.doneBytes;
   }
 
   async copyAll(): Promise<void> {
+    const run = this.#run;
     for (let length = this.#files.length; this.#next < this.#files.length; ) {
       const group = this.#files.slice(this.#next, this.#next + length);
-      const failure = await this.#copy(group);
+      const failure = run.outage ? { error: run.outage } : await this.#copy(group);
       length = failure ? 1 : Math.min(length * GROWTH, this.#files.length);
       if (!failure) continue;
       const { error } = failure;
-      const isOutage = error instanceof TooFewProvidersError && !(await this.#folder.isReachable());
-      const lost = isOutage ? this.#files.slice(this.#next) : group.length === 1 ? group : [];
+      if (error instanceof TooFewProvidersError && !(await run.folder.isReachable()))
+        run.outage = error;
+      const lost = run.outage ? this.#files.slice(this.#next) : group.length === 1 ? group : [];
       for (const file of lost) {
-        this.#writer.leaveOut(file.path, error);
+        run.writer.leaveOut(file.path, error);
         this.#settle(file);
       }
     }
+    run.progress.doneBytes = this.#settledBytes;
   }
 
   /** Gives the stream's failure, if that kept the next file from being restored. */
   async #copy(group: readonly File[]): Promise<{ error: unknown } | undefined> {
-    const splitter = new ByteSplitter(this.#folder.readAll(group));
-    const progress = this.#progress;
+    const { folder, writer, progress } = this.#run;
+    const splitter = new ByteSplitter(folder.readAll(group));
     let failure: { error: unknown } | undefined;
     let left = 0;
     async function* rest(): AsyncGenerator<Bytes> {
@@ -165,7 +205,7 @@ class FileCopier<File extends StoredFile> {
           await this.#write(file, rest());
         } catch (error) {
           if (failure) return failure;
-          this.#writer.leaveOut(file.path, error);
+          writer.leaveOut(file.path, error);
         }
         this.#settle(file);
         if (left > 0 && (left > MOST_SKIPPED_BYTES || !(await skip(rest())))) break;
@@ -177,10 +217,9 @@ class FileCopier<File extends StoredFile> {
   }
 
   async #write(file: File, bytes: AsyncIterable<Bytes>): Promise<void> {
-    const { path } = file;
-    this.#place ??= await this.#writer.placeFile(path);
-    await this.#writer.writeFile(path, this.#place, incomingOf(this.#folder, file, bytes));
-    this.#folder.onRestored?.(file);
+    const run = this.#run;
+    this.#place ??= await run.writer.placeFile(file.path);
+    await writeFile(run, file, this.#place, incomingOf(run.folder, file, bytes));
   }
 
   #settle({ size }: File): void {

@@ -22,6 +22,8 @@ export class RestoreReport {
   unchangedFiles = 0;
   readonly renamed: Renamed[] = [];
   readonly failed: Skipped[] = [];
+  /** Where local folders lie now that were in the way of stored files. */
+  readonly setAside: { path: string; folder: string }[] = [];
   /** Whether --overwrite would restore some of `failed`. */
   needsOverwrite = false;
   /** One for each entry whose attributes could not all be set. */

@@ -62,6 +62,19 @@ interface Walk {
   signal: AbortSignal;
 }
 
+/** A folder whose entries have all been added to the scan. */
+export interface Listed {
+  path: string;
+  /** By name. 'unseen' is what was excluded, or could not be read. */
+  entries: Map<string, Source['type'] | 'unseen'>;
+  /** It comes last. */
+  isTop: boolean;
+}
+
+export function emptyScan(): Scan {
+  return { sources: [], skipped: [], excluded: [], notes: [] };
+}
+
 /**
  * Lists a folder that is to become `path`, and follows no link below it. It throws only if that
  * folder itself is unreadable.
@@ -70,21 +83,32 @@ export async function scanFolder(
   localPath: string,
   path: string,
   signal: AbortSignal,
-  { exclude = [], ownFolders = [], isPlain = false }: ScanOptions = {},
+  options: ScanOptions = {},
 ): Promise<Scan> {
-  const scan: Scan = { sources: [], skipped: [], excluded: [], notes: [] };
+  const scan = emptyScan();
+  for await (const _ of walkFolder(localPath, path, scan, signal, options));
+  return scan;
+}
+
+/** As `scanFolder`, but it pauses after each folder, so that the caller can empty `scan`. */
+export async function* walkFolder(
+  localPath: string,
+  path: string,
+  scan: Scan,
+  signal: AbortSignal,
+  { exclude = [], ownFolders = [], isPlain = false }: ScanOptions,
+): AsyncGenerator<Listed> {
   const stats = await stat(localPath, { bigint: true });
   const own = await Promise.all(
     ownFolders.map((it) => stat(it, { bigint: true }).catch(ignoringSystemErrors)),
   );
   const walk = { scan, isPlain, ownFolders: own.filter((it) => it !== undefined), signal };
-  await addFolder(walk, { localPath, path, name: '', stats }, Excludes.of(exclude));
-  return scan;
+  yield* addFolder(walk, { localPath, path, name: '', stats }, Excludes.of(exclude));
 }
 
 /** Lists one file that is to become `path`. A link to it is followed. */
 export async function scanFile(localPath: string, path: string): Promise<Scan> {
-  const scan: Scan = { sources: [], skipped: [], excluded: [], notes: [] };
+  const scan = emptyScan();
   const stats = await stat(localPath, { bigint: true });
   if (!stats.isFile()) {
     throw new StrewError(
@@ -96,14 +120,16 @@ export async function scanFile(localPath: string, path: string): Promise<Scan> {
   return scan;
 }
 
-async function addFolder(walk: Walk, folder: Folder, inherited: Excludes): Promise<void> {
+async function* addFolder(walk: Walk, folder: Folder, inherited: Excludes): AsyncGenerator<Listed> {
   const { scan, signal } = walk;
   const all = await readdir(onDisk(folder.localPath), { withFileTypes: true, encoding: 'buffer' });
   const hasIgnoreFile =
     !walk.isPlain && all.some((it) => !it.isDirectory() && it.name.toString() === IGNORE_FILE);
   const excludes = hasIgnoreFile ? inherited.with(await patternsIn(folder, scan)) : inherited;
+  const listed: Listed = { path: folder.path, entries: new Map(), isTop: folder.name === '' };
   const entries = all.filter((entry) => {
     const name = decodeName(entry.name);
+    listed.entries.set(name, 'unseen');
     const isExcluded = excludes.has(name, entry.isDirectory());
     if (isExcluded) scan.excluded.push(joinPath(folder.path, name));
     return !isExcluded;
@@ -116,21 +142,26 @@ async function addFolder(walk: Walk, folder: Folder, inherited: Excludes): Promi
   );
   for await (const finding of examining) findings.push(finding);
   for (const finding of findings.sort(inVaultOrder)) {
-    const { localPath, path } = finding;
+    const { localPath, path, name } = finding;
     if ('cause' in finding) {
       scan.skipped.push({ path, cause: finding.cause });
     } else if ('file' in finding) {
       scan.sources.push(finding.file);
+      listed.entries.set(name, 'file');
     } else if (walk.ownFolders.some((it) => isSameFile(it, finding.stats))) {
       scan.excluded.push(path);
       scan.notes.push(`Left out ${quote(localPath)}: it holds this vault’s own data or cache.`);
     } else {
-      await addFolder(walk, finding, excludes.inside(finding.name)).catch((error) => {
+      try {
+        yield* addFolder(walk, finding, excludes.inside(name));
+        listed.entries.set(name, 'folder');
+      } catch (error) {
         signal.throwIfAborted();
         scan.skipped.push({ path, cause: causeOf(error) });
-      });
+      }
     }
   }
+  yield listed;
 }
 
 async function patternsIn(folder: Place, scan: Scan): Promise<string[]> {

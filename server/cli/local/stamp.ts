@@ -10,7 +10,7 @@ const TICK_MS = { fine: 20, coarse: 2000 };
  * leaves the times as they are, so reading waits until that tick is over.
  */
 export function withStamp(source: FileSource, stamp: string, stats: BigIntStats): FileSource {
-  const tickMs = stats.ctimeNs % 1_000_000_000n === 0n ? TICK_MS.coarse : TICK_MS.fine;
+  const tickMs = isCoarse(stats) ? TICK_MS.coarse : TICK_MS.fine;
   const leftMs = (): number => Number(stats.ctimeMs) + tickMs - Date.now();
   // The file system's clock is ahead, so nothing shows when its tick ends.
   if (leftMs() > 2 * tickMs) return source;
@@ -22,4 +22,9 @@ export function withStamp(source: FileSource, stamp: string, stats: BigIntStats)
       return source.read(offset, target);
     },
   };
+}
+
+/** Whether its times may stay as they are through a change in the next two seconds. */
+export function isCoarse({ ctimeNs }: BigIntStats): boolean {
+  return ctimeNs % 1_000_000_000n === 0n;
 }

@@ -9,8 +9,8 @@ import {
   type Vault,
 } from '../../../web/engine/index.ts';
 import { askedChunking, type ChunkingOptions } from '../chunking-options.ts';
-import type { Scan } from '../local/scan.ts';
 import { chooseAskedCoding, type VaultOptions } from '../vault-access.ts';
+import { type Batch, type Findings, obstaclesTo } from './batches.ts';
 
 export interface PutOptions extends VaultOptions, CodingRequest, ChunkingOptions {
   threshold?: number;
@@ -29,7 +29,7 @@ export interface Method {
 }
 
 /** What is to be stored, once its clashes are settled. */
-export interface Plan extends Scan {
+export interface Plan {
   /** As it was typed. */
   source: string;
   /** What it becomes. */
@@ -38,14 +38,11 @@ export interface Plan extends Scan {
   clashes: string[];
   /** It is a stream, which always becomes the current version. */
   isInput?: boolean;
-  /** Of a folder: what this device stored in it, and it no longer has. */
-  leftovers?(): Promise<Leftovers>;
-}
-
-export interface Leftovers {
-  /** Files that have become folders, and the reverse. */
-  inTheWay: Entry[];
-  gone: Entry[];
+  batches: AsyncIterable<Batch> | Batch[];
+  /** Complete once the batches have ended. */
+  findings: Findings;
+  /** Of a folder: adds up its files' sizes by a walk of its own, and reports them as it goes. */
+  measure?(onBytes: (bytes: number) => void, signal: AbortSignal): Promise<void>;
 }
 
 export async function methodFor(vault: Vault, options: PutOptions): Promise<Method> {
@@ -78,30 +75,19 @@ export function uploadOptionsOf(
   return { ...coding, chunking, threshold, folder, isFresh: true, alwaysCurrent };
 }
 
-/** The files below `path` that the scan neither found nor left out. */
-export async function countStrangers(vault: Vault, path: string, scan: Scan): Promise<number> {
-  const present = new Set(scan.sources.map((it) => it.path));
-  const unseen = new Set([...scan.excluded, ...scan.skipped.map((it) => it.path)]);
-  let files = 0;
-  for await (const entry of vault.walk({ path })) {
-    if (unseen.has(entry.path) || unseen.has(splitPath(entry.path).folder)) unseen.add(entry.path);
-    else if (entry.type === 'file' && !present.has(entry.path)) files += 1;
-  }
-  return files;
-}
-
-/** What was excluded, or could not be read, is not taken for gone. */
-export async function leftoversOf(
+/**
+ * The files that have become folders, and the reverse, if this device stored them. SOURCE itself
+ * never takes the place of another kind of entry.
+ */
+export async function inTheWayOf(
   vault: Vault,
-  path: string,
-  { sources, skipped, excluded }: Scan,
-  { onClash }: PutOptions,
-): Promise<Leftovers> {
-  const unseen = [...excluded, ...skipped.map((it) => it.path)];
-  const found = await vault.ancestry.leftovers(path, sources, { unseen });
-  const paths = new Set(found.length > 0 ? sources.map((it) => it.path) : []);
-  return {
-    inTheWay: onClash ? [] : found.filter((it) => paths.has(it.path)),
-    gone: found.filter((it) => !paths.has(it.path)),
-  };
+  refused: readonly Source[],
+  plan: Plan,
+  { onClash, signal }: PutOptions,
+): Promise<Entry[]> {
+  if (onClash || refused.length === 0) return [];
+  const obstacles = obstaclesTo(refused).filter(({ path }) => path !== plan.path);
+  const paths = new Set(obstacles.map(({ path }) => path));
+  const { entries } = await vault.ancestry.leftovers(obstacles, signal);
+  return entries.filter(({ path }) => paths.has(path));
 }

@@ -1,29 +1,17 @@
 import {
   type Coding,
   count,
-  type Entry,
   formatBytes,
-  piecesNeeded,
   quote,
-  StrewError,
   schemeById,
-  TooFewProvidersError,
-  type Upload,
-  type UploadProgress,
   type Vault,
 } from '../../../web/engine/index.ts';
 import { codingJson, formatCoding, formatLosses } from '../coding-text.ts';
 import { PartlyDone } from '../failures.ts';
 import { note, printResult, warn } from '../output.ts';
-import { type Progress, withProgress } from '../progress.ts';
 import { listFaults, warnOfAbsentProviders } from '../vault-access.ts';
-import {
-  countStrangers,
-  type Method,
-  type Plan,
-  type PutOptions,
-  uploadOptionsOf,
-} from './plan.ts';
+import type { Method, Plan, PutOptions } from './plan.ts';
+import { Sender, type SentCounts, trash } from './sender.ts';
 
 export async function store(
   vault: Vault,
@@ -32,47 +20,39 @@ export async function store(
   options: PutOptions,
 ): Promise<void> {
   const { coding } = method;
-  const { source, path, clashes } = plan;
+  const { source, path, clashes, findings } = plan;
   const { onClash, signal } = options;
-  const replaced = await trash(vault, (await plan.leftovers?.())?.inTheWay);
-  const upload = vault.upload(plan.sources, uploadOptionsOf(method, plan, options));
-  const survives = await withProgress(
-    () => progressOf(upload),
-    () => finish(vault, upload),
-  );
-  signal.throwIfAborted();
-  const progress = upload.progress();
-  const { storedFiles: files, storedBytes: bytes, reusedBytes, skipped: refused } = progress;
-  const whole = refused.find((it) => it.path === path);
-  if (whole) throw cannotStore(source, path, whole.cause);
-  if (options.delete) await vault.refresh();
-  const gone = options.delete ? await trash(vault, (await plan.leftovers?.())?.gone) : [];
-  const trashed = [...replaced, ...gone].sort();
-  const strangers = options.delete && !onClash ? await countStrangers(vault, path, plan) : 0;
+  const sender = new Sender(vault, method, plan, options);
+  await sender.sendAll();
+  const { counts: progress, survives, refused, notCurrent, hasSources } = sender;
+  const { storedFiles: files, storedBytes: bytes, reusedBytes } = progress;
+  if (findings.absent.length > 0) await vault.refresh();
+  const { entries: gone, keptFiles } = await vault.ancestry.leftovers(findings.absent, signal);
+  const trashed = [...sender.trashed, ...(await trash(vault, gone))].sort();
+  const strangers = onClash ? 0 : keptFiles;
   if (strangers > 0) {
     note(
       `Kept ${count(strangers, 'file')} that ${quote(source)} does not have: --delete takes only ` +
         'what this device remembers storing.',
     );
   }
-  for (const sentence of plan.notes) note(sentence);
-  const skipped = [...plan.skipped, ...refused];
+  for (const sentence of findings.notes) note(sentence);
+  const skipped = [...findings.skipped, ...refused];
   for (const it of skipped) warn(`Skipped ${quote(it.path)}: ${it.cause}.`);
-  const { notCurrent } = progress;
   for (const it of notCurrent) warn(`${quote(it)} is newer in the vault, and stays current there.`);
-  if (survives < coding.r) warnOfLowSurvival(vault, upload, survives);
+  if (survives < coding.r) warnOfLowSurvival(vault, sender, coding);
   else warnOfAbsentProviders(vault);
   const { newBytes, duplicateBytes, newFiles, changedFiles, unchangedFiles } = progress;
   const kinds = { newFiles, changedFiles, unchangedFiles };
-  const excluded = plan.excluded.length;
+  const { excluded } = findings;
   const lines = [
     reusedBytes > 0 && `Resumed an earlier upload, which had sent ${formatBytes(reusedBytes)}.`,
     clashes.length > 0 && `The vault had ${count(clashes.length, 'name')} already: ${onClash}.`,
-    plan.sources.length === 0 && clashes.length > 0
+    !hasSources && clashes.length > 0
       ? 'Stored nothing.'
       : `Stored ${quote(path || '/')}: ${count(files, 'file')}, ${formatBytes(bytes)} ` +
         `(${formatCoding(coding)}). It survives ${formatLosses(survives)}.`,
-    plan.sources.length > 0 &&
+    hasSources &&
       summarise({ ...kinds, skipped: skipped.length, excluded, trashed: trashed.length }),
     ...describeDeduplication(coding, progress),
     notCurrent.length > 0 &&
@@ -91,7 +71,7 @@ export async function store(
   }
 }
 
-type Counts = Pick<UploadProgress, 'newFiles' | 'changedFiles' | 'unchangedFiles'> &
+type Counts = Pick<SentCounts, 'newFiles' | 'changedFiles' | 'unchangedFiles'> &
   Record<'skipped' | 'excluded' | 'trashed', number>;
 
 export function summarise(counts: Counts): string {
@@ -104,17 +84,9 @@ export function summarise(counts: Counts): string {
   return `${parts.map(([what, amount]) => `${amount.toLocaleString('en')} ${what}`).join(', ')}.`;
 }
 
-/** Gives their paths. */
-async function trash(vault: Vault, entries: readonly Entry[] = []): Promise<string[]> {
-  if (entries.length === 0) return [];
-  await vault.trash.add(entries);
-  await vault.settled();
-  return entries.map(({ path }) => path);
-}
-
 function describeDeduplication(
   { scheme }: Coding,
-  { newBytes, duplicateBytes, totalBytes }: UploadProgress,
+  { newBytes, duplicateBytes, totalBytes }: SentCounts,
 ): string[] {
   const { deduplication } = schemeById(scheme);
   if (deduplication === 'blocks' && newBytes > 0) {
@@ -129,40 +101,8 @@ function describeDeduplication(
   ];
 }
 
-export function cannotStore(source: string, path: string, cause: string): StrewError {
-  return new StrewError('invalid', `Cannot store ${quote(source)} as ${quote(path)}: ${cause}.`);
-}
-
-function progressOf(upload: Upload): Progress {
-  const { sentBytes, totalBytes } = upload.progress();
-  return { doneBytes: sentBytes, totalBytes };
-}
-
-/** Returns how many losses the files survive. */
-async function finish(vault: Vault, upload: Upload): Promise<number> {
-  try {
-    await upload.done;
-  } catch (error) {
-    throw error instanceof TooFewProvidersError ? withAdvice(error, vault, upload) : error;
-  }
-  return upload.settled;
-}
-
-function withAdvice(error: TooFewProvidersError, vault: Vault, upload: Upload): StrewError {
-  const spare = error.available - piecesNeeded(upload.coding);
-  // No threshold helps when it is the catalog that lacks providers.
-  if (spare < 0 || error.available >= upload.threshold || vault.readOnly) return error;
-  return new StrewError(
-    error.code,
-    `${error.message} With --threshold ${error.available} it can be stored now, and survives ` +
-      `${formatLosses(spare)}.`,
-    { cause: error },
-  );
-}
-
-function warnOfLowSurvival(vault: Vault, upload: Upload, survives: number): void {
+function warnOfLowSurvival(vault: Vault, { survives, refusals }: Sender, { r }: Coding): void {
   // A provider that refused a pack and then took the record has no fault left to show.
-  const refusals = upload.progress().lacking;
   const lacking = vault.providers.flatMap(({ label, fault }) => {
     const cause = fault ?? refusals.find(({ provider }) => provider === label)?.cause;
     return cause ? { label, fault: cause } : [];
@@ -174,6 +114,6 @@ function warnOfLowSurvival(vault: Vault, upload: Upload, survives: number): void
   const missing = lacking.length > 0 ? ` Missing: ${listFaults(lacking)}.` : '';
   warn(
     `What was stored survives ${formatLosses(survives)}, though its layout allows for ` +
-      `${upload.coding.r}.${missing}`,
+      `${r}.${missing}`,
   );
 }

@@ -1,14 +1,15 @@
 import type { Catalog, FileVersion } from '../catalog/index.ts';
-import { type Entry, type FileEntry, type Version, versionsOf } from '../catalog/index.ts';
+import { type FileEntry, type Version, versionsOf } from '../catalog/index.ts';
 import { clampTime } from '../format/index.ts';
 import type { Session, VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
 import type { FileSource } from '../transfer/index.ts';
 import { chunksOf } from '../util/index.ts';
 import type { Arrival } from './clashes.ts';
-import { findLeftovers } from './leftovers.ts';
-import { isSameContent } from './same-content.ts';
+import { findLeftovers, type Leftovers } from './leftovers.ts';
+import { isSameContent, withSameContent } from './same-content.ts';
 import { identityOf, type Seen, SeenVersions } from './seen-versions.ts';
+import { Stamps } from './stamps.ts';
 
 const VERSIONS_AT_ONCE = 2000;
 
@@ -58,15 +59,42 @@ export class Ancestry {
     }
   }
 
-  /** What this device stored below `folder`, and `sources` no longer have. See `findLeftovers`. */
-  leftovers(
-    folder: string,
-    sources: readonly Arrival[],
-    { unseen = [], signal }: { unseen?: Iterable<string>; signal?: AbortSignal | undefined } = {},
-  ): Promise<Entry[]> {
-    return this.#parts.session.run(signal, (signal) =>
-      findLeftovers(this.#parts, folder, { sources, unseen: new Set(unseen) }, signal),
-    );
+  /** What this device stored, of the entries that its folders no longer have. */
+  leftovers(absent: readonly Arrival[], signal?: AbortSignal): Promise<Leftovers> {
+    return this.#parts.session.run(signal, (signal) => findLeftovers(this.#parts, absent, signal));
+  }
+
+  /**
+   * The local files that have their versions' content. Each has the size of its version, and its
+   * path in the vault. One is not read if this device stored or wrote it, and it is untouched since.
+   */
+  findCopies(
+    pairs: ReadonlyMap<FileVersion, FileSource>,
+    signal?: AbortSignal,
+  ): Promise<Set<FileSource>> {
+    return this.#parts.session.run(signal, async (signal) => {
+      const [stored, written] = [new Stamps(this.#parts), new Stamps(this.#parts, 'written')];
+      const copies = new Set<FileSource>();
+      const unsure = new Map<FileVersion, FileSource>();
+      for (const [version, local] of pairs) {
+        const isKnown =
+          local.size === 0 ||
+          (await written.find(local, [version])) ||
+          (await stored.find(local, [version]));
+        if (isKnown) copies.add(local);
+        else unsure.set(version, local);
+      }
+      for await (const local of withSameContent(this.#parts.catalog, unsure, signal))
+        copies.add(local);
+      return copies;
+    });
+  }
+
+  /** Remembers the stamps of the local files that these have been written to, for `findCopies`. */
+  rememberWritten(stamps: ReadonlyMap<FileEntry, string>): Promise<void> {
+    const written = new Stamps(this.#parts, 'written');
+    for (const [file, stamp] of stamps) written.addFile({ path: file.path, stamp }, file);
+    return written.save();
   }
 
   /** Whether the file's current version holds work that `source` lacks. */

@@ -10,6 +10,7 @@ export {
   Names,
   type OnClash,
 } from './clash.ts';
+export type { Arrival } from './clashes.ts';
 export { Clashes } from './clashes.ts';
 export { copy } from './copy.ts';
 export { codingOfVersion, detailsOf, type FileDetails } from './details.ts';

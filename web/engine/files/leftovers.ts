@@ -1,36 +1,38 @@
-import { type Catalog, type Entry, listFolder } from '../catalog/index.ts';
+import { type Catalog, type Entry, findAgain, listFolder } from '../catalog/index.ts';
 import type { VaultKeys } from '../membership/index.ts';
 import type { Arrival } from './clashes.ts';
 import { Stamps } from './stamps.ts';
 
-/**
- * The outermost entries below `folder` that this device stored, and that `sources` no longer have.
- * Another device's work keeps the folders above it. Nothing at or below an `unseen` path is one.
- */
+export interface Leftovers {
+  /** The outermost ones. */
+  entries: Entry[];
+  /** The files that are none, since this device does not remember storing them. */
+  keptFiles: number;
+}
+
+/** What this device stored, at and below `absent`. Another device's work keeps the folders above it. */
 export async function findLeftovers(
   parts: { catalog: Catalog; keys: VaultKeys },
-  folder: string,
-  { sources, unseen }: { sources: readonly Arrival[]; unseen: ReadonlySet<string> },
+  absent: readonly Arrival[],
   signal: AbortSignal,
-): Promise<Entry[]> {
+): Promise<Leftovers> {
+  const { catalog } = parts;
   const stamps = new Stamps(parts);
-  const types = new Map(sources.map(({ path, type }) => [path, type]));
-  const search = async (path: string): Promise<{ found: Entry[]; isAll: boolean }> => {
-    const found: Entry[] = [];
-    let isAll = true;
-    for (const entry of (await listFolder(parts.catalog, path)).entries) {
-      signal.throwIfAborted();
-      const isSeen = !unseen.has(entry.path);
-      const below = entry.type === 'folder' && isSeen ? await search(entry.path) : undefined;
-      const isLeft =
-        isSeen &&
-        types.get(entry.path) !== entry.type &&
-        (below?.isAll ?? true) &&
-        (await stamps.hasStored(entry.path, entry.type === 'file' ? entry : undefined));
-      for (const it of isLeft ? [entry] : (below?.found ?? [])) found.push(it);
-      isAll &&= isLeft;
-    }
-    return { found, isAll };
+  const found: Leftovers = { entries: [], keptFiles: 0 };
+  const search = async (entry: Entry): Promise<boolean> => {
+    signal.throwIfAborted();
+    const before = found.entries.length;
+    const isFile = entry.type === 'file';
+    let isLeft = await stamps.hasStored(entry.path, isFile ? entry : undefined);
+    for (const it of isFile ? [] : (await listFolder(catalog, entry.path)).entries)
+      isLeft = (await search(it)) && isLeft;
+    if (isLeft) found.entries.splice(before, Infinity, entry);
+    else if (isFile) found.keptFiles += 1;
+    return isLeft;
   };
-  return unseen.has(folder) ? [] : (await search(folder)).found;
+  for (const it of absent) {
+    const entry = await findAgain(catalog, it);
+    if (entry) await search(entry);
+  }
+  return found;
 }

@@ -20,10 +20,16 @@ type Table = Map<string, { stamp: string; content: string }>;
 export class Stamps {
   readonly #catalog: Catalog;
   readonly #key: CryptoKey;
+  readonly #kind: string;
   readonly #tables = new Map<string, Promise<Table>>();
   readonly #news = new Map<string, Table>();
 
-  constructor({ catalog, keys }: { catalog: Catalog; keys: VaultKeys }) {
+  /** The files that this device has 'written' from the vault are kept apart: it has not stored them. */
+  constructor(
+    { catalog, keys }: { catalog: Catalog; keys: VaultKeys },
+    kind: 'stamps' | 'written' = 'stamps',
+  ) {
+    this.#kind = kind;
     this.#catalog = catalog;
     this.#key = keys.seen;
   }
@@ -43,7 +49,7 @@ export class Stamps {
     return (await this.#at(path))?.content === (version ? contentOf(version) : FOLDER);
   }
 
-  addFile({ path, stamp = '' }: FileSource, version: FileVersion): void {
+  addFile({ path, stamp = '' }: Pick<FileSource, 'path' | 'stamp'>, version: FileVersion): void {
     this.#add(path, stamp, contentOf(version));
   }
 
@@ -91,7 +97,7 @@ export class Stamps {
   async #keyOf(folder: string): Promise<string> {
     // JSON keeps apart the names that are not well-formed text.
     const name = await sign(this.#key, utf8(JSON.stringify(folder)));
-    return `stamps/${toHex(name.subarray(0, NAME_BYTES))}`;
+    return `${this.#kind}/${toHex(name.subarray(0, NAME_BYTES))}`;
   }
 }
 

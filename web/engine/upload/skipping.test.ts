@@ -162,10 +162,11 @@ test('a preview says what would happen, and writes nothing', async () => {
 
 test('leftovers are what this device stored, and nobody has changed since', async () => {
   const { vault, put, fresh } = await start();
-  const leftovers = async (device, unseen = []) =>
-    (await device.ancestry.leftovers('d', [], { unseen })).map(({ path }) => path).sort();
+  const leftovers = async (device) => {
+    const { entries } = await device.ancestry.leftovers(await device.list({ path: 'd' }));
+    return entries.map(({ path }) => path).sort();
+  };
   expect(await leftovers(vault)).toEqual(['d/e', 'd/empty', 'd/large', 'd/one']);
-  expect(await leftovers(vault, ['d/e/two', 'd/one'])).toEqual(['d/empty', 'd/large']);
   const other = await fresh();
   expect(await leftovers(other)).toEqual([]);
   await put(other, { 'd/e/theirs': 'theirs', 'd/one': 'edited' });

@@ -76,7 +76,9 @@ for (const [origin, prepare] of Object.entries(ORIGINS)) {
 
 test('no package in the lock file asks for a later Node than Strew does', async () => {
   const { packages } = JSON.parse(await readFile(join(ROOT, 'package-lock.json'), 'utf8'));
-  const ranges = Object.entries(packages).map(([name, it]) => [name, it.engines?.node ?? '*']);
-  const oldest = minVersion(packages[''].engines.node);
+  const ranges = Object.entries<{ engines?: { node?: string } }>(packages).map(
+    ([name, it]) => [name, it.engines?.node ?? '*'] as const,
+  );
+  const oldest = String(minVersion(packages[''].engines.node));
   expect(ranges.filter(([, range]) => !satisfies(oldest, range))).toEqual([]);
 });

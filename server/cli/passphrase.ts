@@ -63,7 +63,11 @@ function openKeyboardBesidePipe(): ReadStream | undefined {
   }
 }
 
-async function prompt(message: string, signal: AbortSignal, input?: ReadStream): Promise<string> {
+export async function prompt(
+  message: string,
+  signal: AbortSignal,
+  input?: ReadStream,
+): Promise<string> {
   const { default: password } = await import('@inquirer/password');
   const validate = (text: string): true | string => text !== '' || 'It must not be empty.';
   try {

@@ -1,22 +1,19 @@
-import { readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import {
   addressOf,
-  comparableAddress,
   count,
   describeRetirement,
   GONE_FOR_GOOD,
-  MAX_PROVIDERS_FILE_BYTES,
   nameFiles,
   type ProviderConfig,
   parseProvidersFile,
   quote,
   StrewError,
-  type Vault,
 } from '../../web/engine/index.ts';
-import { ignoring, replaceFile } from '../node/util/files.ts';
 import { failingAs, PartlyDone } from './failures.ts';
 import { describeKitFile } from './kit-file.ts';
+import { withRenewedKit } from './kit-renewal.ts';
 import { withMaintenanceProgress } from './maintenance-progress.ts';
 import { printResult, warn } from './output.ts';
 import { loadProvidersFile, providersPath } from './providers-file.ts';
@@ -41,7 +38,8 @@ export async function changeProviders(
   const add = typed.add === undefined ? undefined : await loadNewProvider(typed.add);
   await withVault(options, async (vault) => {
     const retire = typed.retire && (await spelledAsListed(typed.retire, options));
-    const renewal = { path: kit, inUse: providersPath(options.providers), vault, add };
+    const before = parseProvidersFile(vault.recoveryKit());
+    const renewal = { path: kit, inUse: providersPath(options.providers), before, add };
     let isKitRenewed = false;
     const report = await withRenewedKit(renewal, (writeKit) => {
       const keepKit = async (text: string): Promise<void> => {
@@ -95,60 +93,8 @@ async function loadNewProvider(path: string): Promise<ProviderConfig> {
 }
 
 /** A folder may be typed as a relative path, and need not exist any more. */
-async function spelledAsListed(typed: string, options: VaultOptions): Promise<string> {
+export async function spelledAsListed(typed: string, options: VaultOptions): Promise<string> {
   const { providers } = await loadProvidersFile(options.providers);
   const path = resolve(typed);
   return providers.some((it) => addressOf(it) === path) ? path : typed;
-}
-
-interface Renewal {
-  path: string;
-  /** The providers file that the vault was opened with. */
-  inUse: string;
-  vault: Vault;
-  add: ProviderConfig | undefined;
-}
-
-/** Claims the kit's file before `change` runs, so that a bad path shows before anything changes. */
-async function withRenewedKit<Result>(
-  renewal: Renewal,
-  change: (keepKit: (kit: string) => Promise<void>) => Promise<Result>,
-): Promise<Result> {
-  const { path } = renewal;
-  const what = `Cannot write the recovery kit to ${quote(path)}`;
-  const claiming = writeFile(path, '', { flag: 'wx', mode: 0o600 }).then(
-    () => true,
-    ignoring('EEXIST'),
-  );
-  let isUnused = await claiming.catch(failingAs(what));
-  if (!isUnused && !(await mayReplace(renewal).catch(failingAs(what)))) {
-    throw new StrewError('exists', `${what}: it already exists. Name a new file.`);
-  }
-  try {
-    return await change(async (kit) => {
-      await replaceFile(await realpath(path), kit, 0o600).catch(failingAs(what));
-      isUnused = false;
-    });
-  } finally {
-    if (isUnused) await rm(path, { force: true });
-  }
-}
-
-/** The providers file itself, or what an earlier try at this same change has left. */
-async function mayReplace({ path, inUse, vault, add }: Renewal): Promise<boolean> {
-  const stats = await stat(path);
-  if (!stats.isFile() || stats.size > MAX_PROVIDERS_FILE_BYTES) return false;
-  if (stats.size === 0 || (await realpath(path)) === (await realpath(inUse))) return true;
-  const known = [...parseProvidersFile(vault.recoveryKit()).providers, ...(add ? [add] : [])];
-  const addresses = known.map(comparableAddress);
-  try {
-    const kit = parseProvidersFile(await readFile(path));
-    return (
-      kit.vault === vault.id &&
-      kit.providers.every((it) => addresses.includes(comparableAddress(it)))
-    );
-  } catch (error) {
-    if (error instanceof StrewError) return false;
-    throw error;
-  }
 }

@@ -1,6 +1,6 @@
 // "strew/engine" in Node. web/platform/api.ts has the same names.
 
-import type { CreateVault, OpenLink, OpenVault } from '../../web/engine/api/index.ts';
+import type { CreateVault, EditProvider, OpenLink, OpenVault } from '../../web/engine/api/index.ts';
 import { entryPointsFor } from '../../web/engine/api/index.ts';
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
@@ -26,6 +26,8 @@ const inNode = entryPointsFor({
 export const openVault: OpenVault = inNode.openVault;
 /** Creates a vault on providers that hold none, all of which must answer. Close it when done. */
 export const createVault: CreateVault = inNode.createVault;
+/** Tests new fields for the provider of this name or address, and gives the new kit. The vault need not open. */
+export const editProvider: EditProvider = inNode.editProvider;
 /** Opens a share link, with no vault. Close it when done. */
 export const openLink: OpenLink = inNode.openLink;
 

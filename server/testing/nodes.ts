@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -29,4 +30,12 @@ export async function startTestNodes(count: number): Promise<TestNodes> {
     throw error;
   }
   return { nodes, configs: nodes.map((node) => node.config), close };
+}
+
+/** Starts the node again with a new token, and gives that. */
+export async function rotateToken(node: TestNode): Promise<string> {
+  await node.stop();
+  node.config.token = randomBytes(24).toString('hex');
+  await node.start();
+  return node.config.token;
 }

@@ -1,5 +1,5 @@
-import type { CoreBuild } from '../engine/index.ts';
-import { count, legibleName } from '../engine/index.ts';
+import type { CoreBuild, ProviderConfig } from '../engine/index.ts';
+import { addressOf, count, legibleName } from '../engine/index.ts';
 
 export const BUILD_NAMES: Record<CoreBuild, string> = {
   'relaxed-simd': 'relaxed SIMD',
@@ -7,9 +7,20 @@ export const BUILD_NAMES: Record<CoreBuild, string> = {
   scalar: 'scalar',
 };
 
-/** The engine writes "Attic (https://…)". In a sentence the name is enough. */
+let knownProviders = (): readonly ProviderConfig[] => [];
+
+/** Says where `withoutAddresses` learns which providers share a name. */
+export function tellProvidersApart(providers: typeof knownProviders): void {
+  knownProviders = providers;
+}
+
+/** The engine writes "Attic (https://…)". In a sentence the name is enough, unless two have it. */
 export function withoutAddresses(text: string): string {
-  return text.replace(/ \(https?:\/\/[^\s)]*\)/g, '');
+  return text.replace(/ \((https?:\/\/[^\s)]*)\)/g, (whole, address) => {
+    const providers = knownProviders();
+    const name = providers.find((it) => addressOf(it) === address)?.name;
+    return name && providers.filter((it) => it.name === name).length > 1 ? whole : '';
+  });
 }
 
 /** Completes "survives …". */

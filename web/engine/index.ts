@@ -19,6 +19,7 @@ export {
   type ZoneInfo,
   type ZoneRequest,
 } from './dedup/index.ts';
+export { editKit, withFields } from './edit-kit.ts';
 export { messageOf, type ProviderProblem, StrewError, TooFewProvidersError } from './errors.ts';
 export {
   type Arrival,
@@ -76,6 +77,7 @@ export {
   pointBefore,
 } from './history/index.ts';
 export {
+  cleanAppAddress,
   describeLinkPlan,
   describeLinkSurvival,
   describeLinkTrouble,
@@ -87,6 +89,7 @@ export {
   type LinkProgress,
   linkIdOf,
   openLink,
+  pairingWarnings,
   parseLinkUrl,
   REACH_WARNINGS,
   type Revocation,
@@ -95,13 +98,24 @@ export {
   type SharedFiles,
 } from './links/index.ts';
 export {
+  acceptPairing,
+  checkPairingLink,
   describeUnchanged,
+  type EditReport,
+  editLockedProvider,
+  entryCalled,
+  FailedProbeError,
   holdsUnfinishedVault,
   isSealedKit,
   KitInDoubtError,
   KitSeal,
+  MAX_QR_LENGTH,
   NOT_IN_PROVIDERS_FILE,
   type OutdatedKit,
+  offerPairing,
+  PAIRING_MINUTES,
+  type Pairing,
+  type ProviderEdit,
   UnfinishedChangeError,
 } from './membership/index.ts';
 export {

@@ -57,12 +57,20 @@ import {
 } from './gc/index.ts';
 import { History } from './history/index.ts';
 import { LinkCopies, Links } from './links/index.ts';
-import type { DiscardedRoots, Membership, OutdatedKit, Session } from './membership/index.ts';
+import type {
+  DiscardedRoots,
+  EditReport,
+  Membership,
+  OutdatedKit,
+  ProviderEdit,
+  Session,
+} from './membership/index.ts';
 import {
   adoptKit,
   changePassphrase,
   confirmPassphrase,
   discardStrayRoots,
+  editProvider,
   MemberSurvey,
   requireUndisputed,
   spareProviderIds,
@@ -291,6 +299,14 @@ export class Vault {
   adoptKit(file: ProvidersFile): Promise<void> {
     const { membership } = this.#parts;
     return this.#maintain({}, ({ signal }) => adoptKit(membership, file, signal));
+  }
+
+  /** Changes a provider's name, address or credentials in this device's kit, after a test. */
+  editProvider(edit: ProviderEdit, options: ChangeOptions = {}): Promise<EditReport> {
+    const { membership } = this.#parts;
+    return this.#maintain(options, ({ signal }) =>
+      editProvider(membership, edit, signal, options.keepKit),
+    );
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */

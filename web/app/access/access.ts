@@ -3,10 +3,13 @@ import {
   type Coding,
   type CreateOptions,
   createVault,
+  type EditReport,
+  editLockedProvider,
   isSealedKit,
   KitSeal,
   openVault,
   type Platform,
+  type ProviderEdit,
   type ProvidersFile,
   parseProvidersFile,
   StrewError,
@@ -23,6 +26,7 @@ import {
 } from '../state/address.ts';
 import type { Lifetime } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
+import { tellProvidersApart } from '../words.ts';
 import { KeptKit } from './kept-kit.ts';
 import { forgetKit, forgetKitsOf, recallKit, type StoredKit } from './kit-storage.ts';
 import { OpenedVault } from './opened-vault.ts';
@@ -51,12 +55,19 @@ export class Access {
   /** Set while the kit that is tried is the browser's own. */
   #stored: StoredKit | undefined;
   #keepKitOn: Lifetime | undefined;
+  #isEdited = false;
   #platform: Platform | undefined;
   #attempt = new AbortController();
 
   constructor() {
     listenToOtherTabs((message) => this.#hear(message));
     concealFoldersWhile(() => this.#opened?.vault.keyless === false);
+    tellProvidersApart(() => this.#opened?.vault.providerConfigs ?? this.#kit?.providers ?? []);
+  }
+
+  /** The kit that this tab is trying to open. The try-out has none. */
+  get kit(): ProvidersFile | undefined {
+    return this.#kit;
   }
 
   get remembersVault(): boolean {
@@ -94,6 +105,17 @@ export class Access {
   readonly openKitInstead = (kit: ProvidersFile): void => {
     const isOther = kit.vault !== undefined && kit.vault !== (this.#vaultId ?? kit.vault);
     this.openKit(kit, isOther ? 'tab' : (this.#keepKitOn ?? 'tab'));
+  };
+
+  /** Edits the kit that does not open, and tries it again. The browser keeps it once it has opened. */
+  readonly editProvider = async (edit: ProviderEdit, signal: AbortSignal): Promise<EditReport> => {
+    const file = this.#kit as ProvidersFile;
+    const report = await editLockedProvider(await this.#loadPlatform(), file, edit, signal);
+    signal.throwIfAborted();
+    this.#kit = parseProvidersFile(report.kit);
+    this.#isEdited = true;
+    void this.retry();
+    return report;
   };
 
   /** If this throws, the vault that was open still is, and the same call can be made again. */
@@ -197,6 +219,7 @@ export class Access {
     this.#opened?.close();
     this.#attempt.abort();
     this.#secret = '';
+    this.#isEdited = false;
     this.#kit = this.#stored = this.#keepKitOn = this.nodes = undefined;
     this.stage.set({ name: 'opening' });
     forgetFolderAliases();
@@ -235,7 +258,7 @@ export class Access {
           ? (recalled.seal ?? (await KitSeal.create(platform, passphrase)))
           : undefined;
       signal.throwIfAborted();
-      const opening = { lifetime, seal, stored, hasLostPassphrase };
+      const opening = { lifetime, seal, stored, hasLostPassphrase, isEdited: this.#isEdited };
       const keptKit = await KeptKit.keep(platform, vault, opening);
       return {
         name: 'open',

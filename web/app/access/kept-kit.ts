@@ -24,6 +24,8 @@ export interface Opening {
   /** Set if the kit came from the browser, and not from a file. */
   stored?: StoredKit | undefined;
   isNew?: boolean;
+  /** Whether a provider was edited before the vault opened. */
+  isEdited?: boolean;
   hasLostPassphrase?: boolean;
 }
 
@@ -66,6 +68,7 @@ export class KeptKit {
     // A current kit that was opened from a file has evidently been saved.
     const mayBeUnsaved = notes?.vault === vault.id && (opening.stored || vault.outdatedKit);
     if (opening.isNew) this.unsaved.set('created');
+    else if (opening.isEdited) this.unsaved.set('changed');
     else if (mayBeUnsaved) this.unsaved.set(notes.unsaved);
     if (opening.hasLostPassphrase) this.passphraseNews.set('removed');
   }
@@ -122,19 +125,21 @@ export class KeptKit {
   async hear({ vault, kit, seal, saving }: KitMessage): Promise<void> {
     if (!this.#isKept) return;
     const before = this.#seal;
+    let isOlder = false;
     if (vault === this.#vault.id) {
       if (saving) this.unsaved.set(saving.unsaved);
       if (kit !== undefined && kit !== this.#vault.recoveryKit()) {
         await this.#vault.adoptKit(parseProvidersFile(kit)).catch((error) => {
           // The other tab's kit was no newer than this one.
           if (!(error instanceof StrewError)) throw error;
+          isOlder = true;
         });
       }
       if (seal && seal.passphraseId !== this.#passphraseId) await this.#takeSeal(seal);
     }
     const isOnDevice = readKit('device')?.notes?.vault === this.#vault.id;
     // Otherwise the other tab has just stored on the device what this one would.
-    if (!isOnDevice || kit === undefined || this.#seal !== before) await this.#store();
+    if (!isOnDevice || kit === undefined || isOlder || this.#seal !== before) await this.#store();
   }
 
   close(): void {

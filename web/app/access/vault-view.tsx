@@ -11,11 +11,15 @@ import { WelcomeScreen } from './welcome-screen.tsx';
 const loadSetup = () => import('../setup/setup-view.tsx');
 const SetupView = lazy(async () => ({ default: (await loadSetup()).SetupView }));
 const KitStep = lazy(async () => ({ default: (await loadSetup()).KitStep }));
+const PairingScreen = lazy(async () => ({
+  default: (await import('./pairing-screen.tsx')).PairingScreen,
+}));
 
 /** The page that the address names or, until a vault is open, the screen that opens one. */
 export function VaultView({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
   const { Content } = usePage();
+  const offer = useAddressPart('pair');
   if (useAddressPart('setup')) {
     return (
       <Suspense>
@@ -23,6 +27,7 @@ export function VaultView({ access }: { access: Access }): ReactNode {
       </Suspense>
     );
   }
+  if (offer) return <PairingScreen key={offer} access={access} offer={offer} />;
   switch (stage.name) {
     case 'opening':
       return (

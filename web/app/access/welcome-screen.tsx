@@ -50,7 +50,10 @@ export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
       </section>
       <section>
         <h2>Have a recovery kit?</h2>
-        <p>It is read here in the browser. A providers file works too.</p>
+        <p>
+          It is read here in the browser. A providers file works too. If the vault is open on
+          another device, you need no file: choose Pair a device in its Settings.
+        </p>
         <RememberField label="Remember it on this device" keepOn={keepOn} onChange={setKeepOn} />
         <KitButton
           label="Open a recovery kit"

@@ -1,4 +1,5 @@
 import type { Vault } from '../../engine/index.ts';
+import { pollWhileInUse } from '../state/polling.ts';
 import { Store } from '../state/store.ts';
 
 const REFRESH_MS = 10_000;
@@ -32,18 +33,12 @@ export class VaultWatch {
     this.status = new Store(this.#readStatus());
     const unsubscribe = vault.subscribe(() => this.#publishSoon());
     const poll = (): void => {
-      if (document.hidden || this.#refreshes > 0) return;
+      if (this.#refreshes > 0) return;
       void this.refresh();
       onPoll();
     };
-    const interval = setInterval(poll, REFRESH_MS);
-    for (const type of ['focus', 'online', 'visibilitychange']) {
-      addEventListener(type, poll, { signal: closing });
-    }
-    closing.addEventListener('abort', () => {
-      unsubscribe();
-      clearInterval(interval);
-    });
+    pollWhileInUse(poll, REFRESH_MS, closing);
+    closing.addEventListener('abort', unsubscribe);
   }
 
   /** Never rejects: a failure is in the status. */

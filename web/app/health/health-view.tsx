@@ -14,7 +14,7 @@ export function HealthView(): ReactNode {
   const maintenance = useMaintenance();
   const report = useStore(maintenance.report);
   const faults = useVaultStatus()
-    .providers.map(({ fault }) => fault)
+    .providers.flatMap(({ label, fault }) => [label, fault])
     .join();
   const { survives, limitedBy, isWeakened } = useSurvival().value ?? {};
   const last = useLastVerify();

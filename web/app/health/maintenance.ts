@@ -33,6 +33,8 @@ export class Maintenance {
   readonly outcome = new Store<Outcome | undefined>(undefined);
   /** The ids of the providers whose replacement or retirement was tried in this tab. */
   readonly triedToRetire = new Set<string>();
+  /** The new provider of a change that did not finish, so that its keys need not be typed again. */
+  unfinishedProvider: ProviderRequest['add'];
   readonly #vault: Vault;
   readonly #keptKit: KeptKit;
   readonly #overlays: Overlays;
@@ -90,9 +92,12 @@ export class Maintenance {
   async changeProviders(title: string, change: ProviderRequest): Promise<void> {
     const keepKit = this.#keptKit.renew;
     if (change.retire) this.triedToRetire.add(change.retire);
-    await this.#run(title, async (options) =>
-      afterChange(change, await this.#vault.changeProviders(change, { ...options, keepKit })),
-    );
+    this.unfinishedProvider = change.add ?? this.unfinishedProvider;
+    await this.#run(title, async (options) => {
+      const report = await this.#vault.changeProviders(change, { ...options, keepKit });
+      if (change.add) this.unfinishedProvider = undefined;
+      return afterChange(change, report);
+    });
     await this.updateReport();
   }
 

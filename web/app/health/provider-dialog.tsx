@@ -105,6 +105,7 @@ export function ProviderDialog({ intent, onClose }: Props): ReactNode {
       )}
       <ProviderForm
         taken={providers.filter((config) => taken.includes(describeProvider(config)))}
+        initial={maintenance.unfinishedProvider}
         submitLabel={isAdding ? 'Test and add' : 'Test and replace'}
         onAdd={(config) => start(isAdding ? 'Adding' : 'Replacing', config)}
       />

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
 import { describeFindings, NOT_IN_PROVIDERS_FILE } from '../../engine/index.ts';
 import { useVaultStatus } from '../drive/use-vault.ts';
+import { EditButton } from '../providers/edit-button.tsx';
 import { useLocalNodes } from '../providers/local-nodes.ts';
 import { useStore } from '../state/store.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
@@ -26,18 +27,20 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
   const [intent, setIntent] = useState<Intent>();
   // The try-out's link always leads to the same nodes, so a change would not outlast a reload.
   const isFixed = useLocalNodes() !== undefined;
-  const action = (text: string, label: string, onClick: () => void): ReactNode =>
-    !isFixed && (
-      <button
-        type="button"
-        className="button small"
-        aria-label={`${text} ${withoutAddresses(label)}`}
-        disabled={isBusy}
-        onClick={onClick}
-      >
-        {text}
-      </button>
-    );
+  const button = (text: string, label: string, onClick: () => void): ReactNode => (
+    <button
+      type="button"
+      className="button small"
+      aria-label={`${text} ${withoutAddresses(label)}`}
+      disabled={isBusy}
+      onClick={onClick}
+    >
+      {text}
+    </button>
+  );
+  const action: typeof button = (...parts) => !isFixed && button(...parts);
+  const edit = (label: string): ReactNode =>
+    !isFixed && <EditButton label={label} disabled={isBusy} />;
   return (
     <section className="card side-card" aria-label="Providers">
       <div className="card-heading">
@@ -67,6 +70,9 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
           }
           return (
             <Row key={id} label={label} badge={badge} details={describeFindings(provider)}>
+              {provider.root === 'missing' &&
+                button('Refill', label, () => void maintenance.repair())}
+              {edit(label)}
               {action('Replace', label, () => setIntent({ kind: 'replace', id, label }))}
               {action('Retire', label, () => setIntent({ kind: 'retire', id, label }))}
             </Row>
@@ -74,6 +80,7 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
         })}
         {report?.outsiders.map(({ label, cause }) => (
           <Row key={label} label={label} badge="outsider" details={cause}>
+            {edit(label)}
             {action(
               'Forget',
               label,
@@ -87,8 +94,8 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
       </small>
       {isFixed && (
         <small>
-          The try-out’s link always leads to these nodes. To add, replace or retire providers, save
-          the recovery kit and open the vault from it.
+          The try-out’s link always leads to these nodes. To add, edit, replace or retire providers,
+          save the recovery kit and open the vault from it.
         </small>
       )}
       {intent && <ProviderDialog intent={intent} onClose={() => setIntent(undefined)} />}

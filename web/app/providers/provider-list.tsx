@@ -5,6 +5,7 @@ import { FailureNotice } from '../parts/failure-notice.tsx';
 import { Store, useStore } from '../state/store.ts';
 import { useAction } from '../state/use-action.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
+import { EditButton } from './edit-button.tsx';
 import type { LocalNodes } from './local-nodes.ts';
 
 const MOST_IN_ONE_COLUMN = 8;
@@ -31,8 +32,9 @@ export function ProviderList({ providers, nodes, onSwitched }: Props): ReactNode
           return (
             <li key={label} title={`${label}: ${state}`}>
               <span className={`provider-dot tone-${isOn ? tone : 'plain'}`} />
-              <bdi>{name}</bdi>
+              <bdi className={name === label ? 'whole' : undefined}>{name}</bdi>
               <span className={isDense ? 'unseen' : 'provider-state'}>{state}</span>
+              {!nodes && fault && <EditButton label={label} text="Fix" />}
               {nodes && (
                 <input
                   type="checkbox"

@@ -1,5 +1,6 @@
 import './settings.css';
 import type { ReactNode } from 'react';
+import { PairingCard } from '../access/pairing-card.tsx';
 import { ProtectionCard } from '../protection/protection-card.tsx';
 import { BUILD_NAMES } from '../words.ts';
 import { useKernelBuild } from './kernel-build.ts';
@@ -13,6 +14,7 @@ export function SettingsPage(): ReactNode {
       <h1 className="page-title">Settings</h1>
       <ProtectionCard />
       <RetentionCard />
+      <PairingCard />
       <ThemeCard />
       <small>Files are coded in this browser, by the {BUILD_NAMES[build]} kernel.</small>
     </div>

@@ -18,13 +18,23 @@ interface Props {
   /** The new provider must be none of these, under whatever address. */
   taken: readonly ProviderConfig[];
   submitLabel?: string;
+  /** What was typed for an earlier try. */
+  initial?: ProviderConfig | undefined;
   /** Called once every check has passed. What it throws is shown; otherwise the form is emptied. */
   onAdd(config: ProviderConfig, report: ProbeReport): void | Promise<void>;
 }
 
 /** Takes one provider's address and credentials, and probes it. */
-export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Props): ReactNode {
-  const [type, setType] = useState(OFFERED_TYPES[0] as OfferedType);
+export function ProviderForm({
+  taken,
+  initial,
+  submitLabel = 'Test and add',
+  onAdd,
+}: Props): ReactNode {
+  const [type, setType] = useState(
+    OFFERED_TYPES.find(({ id }) => id === initial?.type) ?? (OFFERED_TYPES[0] as OfferedType),
+  );
+  const typedBefore: Record<string, string | undefined> = { ...initial };
   const [problems, setProblems] = useState<Record<string, string>>({});
   const [failed, setFailed] = useState<ProbeReport>();
   const { isBusy, error, run } = useAction();
@@ -78,7 +88,13 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
       </fieldset>
       <div className="field-grid">
         {fields.map((field) => (
-          <Field key={field.name} field={field} problem={problems[field.name]} isBusy={isBusy} />
+          <Field
+            key={field.name}
+            field={field}
+            initial={typedBefore[field.name]}
+            problem={problems[field.name]}
+            isBusy={isBusy}
+          />
         ))}
       </div>
       <div className="actions">
@@ -99,11 +115,13 @@ export function ProviderForm({ taken, submitLabel = 'Test and add', onAdd }: Pro
 
 interface FieldProps {
   field: ProviderField;
+  initial?: string | undefined;
+  mayBeEmpty?: boolean | undefined;
   problem: string | undefined;
   isBusy: boolean;
 }
 
-function Field({ field, problem, isBusy }: FieldProps): ReactNode {
+export function Field({ field, initial, mayBeEmpty, problem, isBusy }: FieldProps): ReactNode {
   const { name, label, example, hint, isOptional, isSecret } = field;
   const id = useId();
   const note = problem ? `${label} ${problem}.` : hint;
@@ -119,7 +137,8 @@ function Field({ field, problem, isBusy }: FieldProps): ReactNode {
         className={isSecret ? 'masked' : undefined}
         name={name}
         placeholder={example}
-        required={!isOptional}
+        defaultValue={initial}
+        required={!isOptional && !mayBeEmpty}
         readOnly={isBusy}
         autoComplete="off"
         autoCapitalize="none"

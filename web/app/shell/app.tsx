@@ -25,8 +25,9 @@ export function App({ access }: { access: Access }): ReactNode {
   const page = usePage();
   const opened = stage.name === 'open' ? stage.opened : undefined;
   const isSettingUp = useAddressPart('setup') !== '';
-  // During set-up, the open vault's sidebar and actions would be mistaken for the new vault's.
-  const showsDrive = opened && !isSettingUp;
+  const isPairing = useAddressPart('pair') !== '';
+  // During set-up or pairing, the open vault's sidebar and actions would be mistaken for the new vault's.
+  const showsDrive = opened && !isSettingUp && !isPairing;
   useEffect(() => {
     const follow = (): void => access.follow(readAddressPart('secret'));
     follow();

@@ -2,7 +2,7 @@ import { useSyncExternalStore } from 'react';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder' | 'setup' | 'view' | 'link' | HistoryPart;
+type AddressPart = 'secret' | 'folder' | 'setup' | 'view' | 'link' | 'pair' | HistoryPart;
 
 /** They mean nothing on another page. */
 const HISTORY_PARTS = ['path', 'at', 'in'] as const;

@@ -1,14 +1,17 @@
 import { createVault } from '../create.ts';
+import { editKit, withFields } from '../edit-kit.ts';
 import { StrewError } from '../errors.ts';
 import { openLink } from '../links/index.ts';
+import { entryCalled } from '../membership/index.ts';
 import { type OpenOptions as EngineOptions, openVault } from '../open.ts';
 import type { Platform } from '../platform.ts';
 import { type ProvidersFile, parseProvidersFile } from '../providers/index.ts';
 import { publicLink } from './public-link.ts';
 import { publicVault } from './public-vault.ts';
-import type { CreateVault, OpenLink, OpenVault } from './signatures.ts';
+import type { CreateVault, EditProvider, OpenLink, OpenVault } from './signatures.ts';
 import type {
   CreateOptions,
+  EditedKit,
   Files,
   OpenLinkOptions,
   OpenOptions,
@@ -26,6 +29,7 @@ export interface Runtime {
 interface EntryPoints {
   openVault: OpenVault;
   createVault: CreateVault;
+  editProvider: EditProvider;
   openLink: OpenLink;
 }
 
@@ -33,6 +37,8 @@ export function entryPointsFor(runtime: Runtime): EntryPoints {
   return {
     openVault: (providers, options = {}) => openVaultIn(runtime, providers, options),
     createVault: (providers, options = {}) => createVaultIn(runtime, providers, options),
+    editProvider: (providers, provider, fields, options = {}) =>
+      editProviderIn(runtime, providers, { provider, fields }, options),
     openLink: (url, options = {}) => openLinkIn(runtime, url, options),
   };
 }
@@ -62,6 +68,25 @@ async function createVaultIn(
   const file = await fileOf(runtime, providers, true);
   const platform = await runtime.platform(options.cache);
   return publicVault(await createVault(platform, file, { ...engineOptions(options), k, r }));
+}
+
+async function editProviderIn(
+  runtime: Runtime,
+  providers: Providers,
+  { provider, fields }: { provider: string; fields: Record<string, string | undefined> },
+  options: OpenOptions,
+): Promise<EditedKit> {
+  const file = await fileOf(runtime, providers, false);
+  const changed = withFields(entryCalled(file.providers, provider), fields);
+  const [config = changed] = (await fileOf(runtime, { providers: [changed] }, false)).providers;
+  const platform = await runtime.platform(options.cache);
+  const { kit, warnings } = await editKit(
+    platform,
+    file,
+    { provider, config },
+    engineOptions(options),
+  );
+  return { kit, warnings };
 }
 
 async function openLinkIn(

@@ -1,5 +1,6 @@
 import type {
   CreateOptions,
+  EditedKit,
   Files,
   OpenLinkOptions,
   OpenOptions,
@@ -9,4 +10,10 @@ import type {
 
 export type OpenVault = (providers: Providers, options?: OpenOptions) => Promise<Vault>;
 export type CreateVault = (providers: Providers, options: CreateOptions) => Promise<Vault>;
+export type EditProvider = (
+  providers: Providers,
+  provider: string,
+  fields: Record<string, string | undefined>,
+  options?: OpenOptions,
+) => Promise<EditedKit>;
 export type OpenLink = (url: string, options?: OpenLinkOptions) => Promise<Files>;

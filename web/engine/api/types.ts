@@ -27,6 +27,13 @@ export interface OpenOptions extends Abortable {
   ignoreNewer?: boolean | undefined;
 }
 
+export interface EditedKit {
+  /** The new recovery kit. Save it in place of the old one. */
+  kit: string;
+  /** Such as that the credentials cannot write. */
+  warnings: string[];
+}
+
 export interface CreateOptions extends OpenOptions {
   /** In place of a passphrase: any k providers together can then open the vault. */
   keyless?: boolean | undefined;

@@ -1,6 +1,6 @@
 // Share links: making, opening, repairing and revoking them.
 
-export { REACH_WARNINGS } from './addresses.ts';
+export { cleanAppAddress, REACH_WARNINGS } from './addresses.ts';
 export type { LinkHost, LinkPlan } from './hosts.ts';
 export { LinkCopies } from './link-copies.ts';
 export {
@@ -13,6 +13,7 @@ export {
 } from './links.ts';
 export type { LinkProgress } from './make-link.ts';
 export { openLink } from './open-link.ts';
+export { pairingWarnings } from './pairing-reach.ts';
 export { linkCoding, packBytesOfCopy, readLinks } from './records.ts';
 export { describeRevocation, finishRevocations, type Revocation } from './revocation.ts';
 export type { SharedEntry, SharedFile, SharedFiles } from './shared-files.ts';

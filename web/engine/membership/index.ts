@@ -17,11 +17,27 @@ export { Membership } from './membership.ts';
 export { checkNewProvider, type NewProvider, spareProviderIds } from './new-provider.ts';
 export { KitInDoubtError, type OutdatedKit } from './outdated-kit.ts';
 export {
+  acceptPairing,
+  checkPairingLink,
+  MAX_QR_LENGTH,
+  offerPairing,
+  PAIRING_MINUTES,
+  type Pairing,
+} from './pairing.ts';
+export {
   changePassphrase,
   confirmPassphrase,
   describeUnchanged,
   UnfinishedChangeError,
 } from './passphrase-change.ts';
+export {
+  type EditReport,
+  editLockedProvider,
+  editProvider,
+  entryCalled,
+  FailedProbeError,
+  type ProviderEdit,
+} from './provider-edit.ts';
 export {
   addressTag,
   byGeneration,

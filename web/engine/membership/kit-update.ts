@@ -2,7 +2,7 @@ import { ProviderError, StrewError } from '../errors.ts';
 import type { ProvidersFile, TrackedProvider } from '../providers/index.ts';
 import type { Membership } from './membership.ts';
 import { type KitEntry, matchEntries } from './outdated-kit.ts';
-import { membersOf } from './root.ts';
+import { type Member, membersOf } from './root.ts';
 import { surveyRoots } from './root-survey.ts';
 
 /** Switches an open vault to a newer kit. One that would lose it a provider changes nothing. */
@@ -15,7 +15,7 @@ export async function adoptKit(
   if (file.vault !== undefined && file.vault !== membership.keys.id) {
     throw new StrewError('invalid', 'That is the recovery kit of another vault.');
   }
-  await membership.survey(signal);
+  const answers = await membership.survey(signal);
   const inUse = new Map(session.providers.map((it) => [JSON.stringify(session.configOf(it)), it]));
   const providers = file.providers.map(
     (config) => inUse.get(JSON.stringify(config)) ?? session.connect(config),
@@ -31,16 +31,27 @@ export async function adoptKit(
       return { label, id: undefined, address: await membership.addressOf(provider) };
     }
   };
-  const lackedBy = async (listed: readonly TrackedProvider[]): Promise<string[]> => {
-    const entries = await Promise.all(listed.map(entryOf));
-    return matchEntries(membersOf(membership.newestConfig), entries).unmatched.map(({ id }) => id);
-  };
-  const [before, after] = await Promise.all([lackedBy(session.providers), lackedBy(providers)]);
-  if (after.some((id) => !before.includes(id))) {
+  const [before, after] = await Promise.all([
+    Promise.all(session.providers.map(entryOf)),
+    Promise.all(providers.map(entryOf)),
+  ]);
+  const members = membersOf(membership.newestConfig);
+  const lackedBy = (entries: KitEntry[]): Member[] => matchEntries(members, entries).unmatched;
+  if (lackedBy(after).some((member) => !lackedBy(before).includes(member))) {
     throw new StrewError(
       'invalid',
       'That kit lacks providers that the one in use has, so it is no newer. Choose the kit that ' +
         'was saved after the latest change of providers.',
+    );
+  }
+  // A kit from before an edit lists the same providers, with credentials or addresses that are dead.
+  const cutOff = [...answers.keys()].find(
+    ({ id }) => members.some((it) => it.id === id) && after.every((it) => it.id !== id),
+  );
+  if (cutOff) {
+    throw new StrewError(
+      'invalid',
+      `That kit does not reach ${cutOff.label}, and the one in use does, so it is no newer.`,
     );
   }
   signal.throwIfAborted();

@@ -1,8 +1,10 @@
 // Runs one step of "npm test", by its name. test.mjs gives each a process of its own.
 
 import { constants, setPriority } from 'node:os';
+import { findApache } from './apache.mjs';
 import { buildWasm, checkRust, compiledDependencies, findRust, pkgIsFresh } from './build-wasm.mjs';
 import { findGarage } from './garage.mjs';
+import { findRclone } from './rclone.mjs';
 import { exitOnFailure, runTool } from './run.mjs';
 import { installPackages, setUp } from './setup.mjs';
 
@@ -41,9 +43,17 @@ function testRust() {
   });
 }
 
-function prepareGarage() {
-  if (findGarage({ install: true })) return;
-  skip('the tests that need an S3 bucket', 'Install micromamba, or put Garage 2 on PATH.');
+/** In one step, since two micromambas would wait for each other. */
+function prepareServers() {
+  if (!findGarage({ install: true })) {
+    skip('the tests that need an S3 bucket', 'Install micromamba, or put Garage 2 on PATH.');
+  }
+  if (!findRclone({ install: true })) {
+    skip('the tests that need rclone', 'Install micromamba, or put rclone on PATH.');
+  }
+  if (!findApache({ install: true })) {
+    skip('the tests that need Apache', 'Install Apache’s programs. Its service need not run.');
+  }
 }
 
 async function testInBrowsers() {
@@ -67,7 +77,7 @@ function downloadChromium() {
 const STEPS = {
   wasm: rebuildWasmInCi,
   packages: installPackages,
-  garage: prepareGarage,
+  servers: prepareServers,
   build: setUp,
   lints: () => runTool('@biomejs/biome', 'biome', ['ci', '--error-on-warnings']),
   types: () => runTool('typescript', 'tsc', ['--project', 'tsconfig.json']),

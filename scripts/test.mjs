@@ -15,7 +15,7 @@ const STEPS = fileURLToPath(new URL('test-steps.mjs', import.meta.url));
 
 // The steps of a stage run side by side. Many tests wait on timers, disks and browsers, and the
 // others use the processor meanwhile.
-const PREPARATION = [['wasm', 'packages', 'garage'], ['build']];
+const PREPARATION = [['wasm', 'packages', 'servers'], ['build']];
 const CHECKS = [
   ['lints', 'types'],
   ['rust', 'vitest', 'playwright'],

@@ -6,7 +6,7 @@ import type {
   Provider,
   RequestOptions,
 } from '../../web/engine/providers/index.ts';
-import { MAX_PAGE_NAMES } from '../../web/engine/providers/index.ts';
+import { MAX_PAGE_NAMES, pacedSlices } from '../../web/engine/providers/index.ts';
 import { type Bytes, MIB } from '../../web/engine/util/index.ts';
 import { checkSize, isStoredSound } from '../node/objects/object-check.ts';
 import type { RangeReader } from '../node/objects/object-store.ts';
@@ -33,7 +33,7 @@ export class FolderProvider implements Provider {
   put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
     return inTurn(this.#path, options, () => {
       checkSize(name, bytes.length);
-      return this.#store.put(name, slices(bytes, options));
+      return this.#store.put(name, pacedSlices(bytes, options, SLICE_BYTES));
     });
   }
 
@@ -65,24 +65,15 @@ export class FolderProvider implements Provider {
 
 /** Never straight into `into`: a hung read may end long after that has been put to other use. */
 async function readAll(reader: RangeReader, options: GetOptions): Promise<Bytes> {
-  const { into, signal, onProgress } = options;
+  const { into, signal, onProgress, pace } = options;
   const bytes = into?.subarray(0, reader.length) ?? new Uint8Array(reader.length);
   let filled = 0;
   for await (const slice of slicesOf(reader)) {
+    if (pace) await pace.wait(slice.length);
     signal?.throwIfAborted();
     bytes.set(slice, filled);
     filled += slice.length;
     onProgress?.(filled);
   }
   return bytes;
-}
-
-/** A slice counts as moved when the next one is asked for. */
-function* slices(bytes: Bytes, { signal, onProgress }: RequestOptions): Generator<Bytes> {
-  for (let offset = 0; offset < bytes.length; offset += SLICE_BYTES) {
-    const slice = bytes.subarray(offset, offset + SLICE_BYTES);
-    yield slice;
-    onProgress?.(offset + slice.length);
-    signal?.throwIfAborted();
-  }
 }

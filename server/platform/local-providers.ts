@@ -7,9 +7,10 @@ import type {
   ProviderConfig,
   ProvidersFile,
 } from '../../web/engine/providers/index.ts';
-import { addressOf } from '../../web/engine/providers/index.ts';
+import { addressOf, FileTreeProvider } from '../../web/engine/providers/index.ts';
 import { createPrivateFolder } from '../node/util/files.ts';
 import { FolderProvider } from './folder-provider.ts';
+import { RcloneTree } from './rclone/tree.ts';
 
 /** What Node adds to a `ProviderType` that has no `open`. */
 interface LocalType<Config> {
@@ -33,6 +34,7 @@ const LOCAL_TYPES: { [Config in LocalProviderConfig as Config['type']]: LocalTyp
     }),
     prepare: ({ path }) => createPrivateFolder(path),
   },
+  rclone: { open: ({ remote }) => new FileTreeProvider(new RcloneTree(remote)) },
 };
 
 /** Opens a provider of any type. */

@@ -6,6 +6,7 @@ import { PublicProvider } from '../../web/engine/providers/public.ts';
 import { forEachAhead } from '../../web/engine/util/async.ts';
 import { concatBytes, KIB, MIB } from '../../web/engine/util/bytes.ts';
 import { at } from '../../web/engine/util/lists.ts';
+import { fileServers, LACKS_APACHE, LACKS_RCLONE } from '../testing/file-servers.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import {
   randomLinkPack,
@@ -17,9 +18,11 @@ import {
 import { garageBuckets, scratchPrefixIn } from '../testing/scratch-bucket.ts';
 import {
   bucketSubject,
+  fileServerSubject,
   folderSubject,
   nodeOnBucketSubject,
   nodeSubject,
+  type Subject,
 } from '../testing/subjects.ts';
 
 /** A providers file with a bucket to try in Garage's place. See docs/providers.md. */
@@ -30,8 +33,16 @@ const ON_DISK = [
   { type: 'node', create: nodeSubject },
   { type: 'folder', create: folderSubject },
 ];
-const SUBJECTS = [
+const servers = fileServers();
+const ON_FILE_SERVERS = [
+  { type: 'webdav on Apache', place: servers.apache, lacks: LACKS_APACHE },
+  { type: 'webdav on rclone', place: servers.rcloneWebDav, lacks: LACKS_RCLONE },
+  { type: 'rclone local', place: servers.rcloneLocal, lacks: LACKS_RCLONE },
+  { type: 'rclone SFTP', place: servers.rcloneSftp, lacks: LACKS_RCLONE },
+].map(({ place, ...rest }) => ({ ...rest, create: async () => fileServerSubject(await place()) }));
+const SUBJECTS: { type: string; lacks?: boolean; create(): Promise<Subject> }[] = [
   ...ON_DISK,
+  ...ON_FILE_SERVERS,
   { type: 'node on a bucket', create: async () => nodeOnBucketSubject(await garageBucket()) },
   {
     type: 's3',
@@ -48,9 +59,9 @@ function expectBytes(actual: Uint8Array, expected: Uint8Array): void {
   expect(Buffer.compare(actual, expected)).toBe(0);
 }
 
-describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
+describe.for(SUBJECTS)('the $type provider', ({ type, lacks = false, create }) => {
   const needsGarage = type === 'node on a bucket' || (type === 's3' && !OTHER_SERVICE);
-  beforeEach(({ skip }) => skip(needsGarage && LACKS_GARAGE));
+  beforeEach(({ skip }) => skip(lacks || (needsGarage && LACKS_GARAGE)));
 
   test('stores each kind, at the documented path', async () => {
     const { provider, peek } = await create();
@@ -136,7 +147,7 @@ describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
     expect((await provider.list('packs', undefined)).names).toEqual([]);
 
     const address = await provider.publicAddress?.();
-    expect(address === undefined).toBe(type === 'folder');
+    expect(address === undefined).toBe(!/node|s3/.test(type));
     if (address === undefined) return;
     const stranger = new PublicProvider(address);
     await expect(stranger.get(root.name, WHOLE)).rejects.toMatchObject({ fault: 'permanent' });
@@ -220,7 +231,9 @@ describe.for(SUBJECTS)('the $type provider', ({ type, create }) => {
     };
     await expect(provider.put(name, bytes, aborted)).rejects.toBe(reason);
     await expect(provider.put(name, bytes, abortMidway())).rejects.toBe(reason);
-    await expect.poll(contents, { timeout: 9000 }).toEqual([]);
+    // "rclone serve sftp" deletes no file that is still open, so that draft waits for a later sweep.
+    const isLeft = (file: string): boolean => type !== 'rclone SFTP' || name.endsWith(file);
+    await expect.poll(async () => (await contents()).filter(isLeft), { timeout: 9000 }).toEqual([]);
 
     await provider.put(name, bytes);
     await expect(provider.get(name, WHOLE, aborted)).rejects.toBe(reason);
@@ -269,17 +282,23 @@ describe.for(ON_DISK)('the $type provider, which has a folder,', ({ create }) =>
     });
     expectBytes(await provider.get(name, WHOLE), bytes);
   });
+});
+
+describe.for([...ON_DISK, ...ON_FILE_SERVERS])('the $type provider, on a disk,', (subject) => {
+  const { create } = subject;
+  beforeEach(({ skip }) => skip('lacks' in subject && subject.lacks === true));
 
   test.each(['gone', 'an empty mount point'])(
     'is unknown, not empty, while its folder is %s',
     async (state) => {
-      const { provider, folder } = await create();
+      const { provider, folder, refresh } = await create();
       const { name, bytes } = await randomPack([10]);
       await provider.put(name, bytes);
       const elsewhere = `${folder}-unmounted`;
       onTestFinished(() => rm(elsewhere, { recursive: true, force: true }));
       await rename(folder, elsewhere);
       if (state !== 'gone') await mkdir(folder);
+      await refresh();
 
       const unknown = { fault: 'transient', message: 'its folder is missing' };
       await expect(provider.get(name, WHOLE)).rejects.toMatchObject(unknown);
@@ -289,16 +308,20 @@ describe.for(ON_DISK)('the $type provider, which has a folder,', ({ create }) =>
 
       // This fails if the put has left anything in the folder's place.
       await rename(elsewhere, folder);
+      await refresh();
       expectBytes(await provider.get(name, WHOLE), bytes);
     },
   );
 
   test('carries on after its subfolders are deleted', async () => {
-    const { provider, folder } = await create();
+    const { provider, folder, refresh } = await create();
     const { name, bytes } = await randomPack([10]);
     await provider.put(name, bytes);
+    const root = await randomObject('roots', 10);
+    await provider.put(root.name, root.bytes);
     for (const subfolder of ['packs', 'tmp'])
       await rm(join(folder, subfolder), { recursive: true });
+    await refresh();
     await expect(provider.get(name, WHOLE)).rejects.toMatchObject({ fault: 'absent' });
     await provider.put(name, bytes);
     expectBytes(await provider.get(name, WHOLE), bytes);

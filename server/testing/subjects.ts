@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ObjectName } from '../../web/engine/format/names.ts';
 import { NodeProvider } from '../../web/engine/providers/node.ts';
@@ -6,7 +6,9 @@ import type { Provider } from '../../web/engine/providers/provider.ts';
 import type { S3Config } from '../../web/engine/providers/s3/address.ts';
 import { S3Provider } from '../../web/engine/providers/s3/provider.ts';
 import { FolderProvider } from '../platform/folder-provider.ts';
+import { connect } from '../platform/local-providers.ts';
 import { keysIn, putKey, readKey } from './bucket.ts';
+import { type FileServerPlace, openToAll } from './file-servers.ts';
 import { objectPath, plantObject, storedFiles, type TestObject } from './objects.ts';
 import { scratchFolder, scratchNode } from './scratch.ts';
 import { sharedNode } from './shared-node.ts';
@@ -23,7 +25,7 @@ export interface Subject {
   contents(): Promise<string[]>;
 }
 
-type DiskSubject = Subject & { folder: string };
+type DiskSubject = Subject & Omit<FileServerPlace, 'config'>;
 
 export async function nodeSubject(): Promise<DiskSubject> {
   const node = await scratchNode();
@@ -54,10 +56,36 @@ export async function nodeOnBucketSubject(bucket: S3Config): Promise<Subject> {
   return { ...bucketSubject(bucket), provider: new NodeProvider(node) };
 }
 
+/** For a WebDAV server or an rclone remote that keeps its files in `folder`. */
+export function fileServerSubject({ config, folder, refresh }: FileServerPlace): DiskSubject {
+  // Spelled out apart from the provider's code, so that tests pin the layout.
+  const pathOf = (name: ObjectName): string =>
+    /^(records|roots)/.test(name) ? join(folder, name) : objectPath(folder, name);
+  const write = async (path: string, bytes: Uint8Array | string): Promise<void> => {
+    await mkdir(dirname(path), { recursive: true });
+    await openToAll(folder, dirname(path));
+    await writeFile(path, bytes);
+  };
+  return {
+    provider: connect(config),
+    folder,
+    refresh,
+    peek: (name) => readFile(pathOf(name)),
+    plant: ({ name, bytes }) => write(pathOf(name), bytes),
+    async plantStrays(beside) {
+      for (const stray of ['records/.DS_Store', `${beside}.bak`, 'records/50% & <more>/notes']) {
+        await write(join(folder, stray), '');
+      }
+    },
+    contents: () => storedFiles(folder),
+  };
+}
+
 function diskSubject(provider: Provider, folder: string): DiskSubject {
   return {
     provider,
     folder,
+    async refresh() {},
     peek: (name) => readFile(objectPath(folder, name)),
     plant: (object) => plantObject(folder, object),
     async plantStrays(beside) {

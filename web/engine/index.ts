@@ -142,6 +142,7 @@ export {
   CHECK_TITLES,
   comparableAddress,
   describeProvider,
+  LEAST_BYTES_PER_SECOND,
   MAX_PROVIDERS,
   MAX_PROVIDERS_FILE_BYTES,
   PROVIDER_TYPES,
@@ -154,6 +155,8 @@ export {
   parseProvidersFile,
   probeProvider,
   providerTypeOf,
+  RateLimit,
+  type Rates,
   type S3Config,
 } from './providers/index.ts';
 export {

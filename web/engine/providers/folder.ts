@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { refusalRemedy } from './node.ts';
 import { Refusal } from './node-protocol.ts';
-import { LineField, type ProviderType, withoutTrailingSlashes } from './provider-type.ts';
+import { ExactLineField, type ProviderType, withoutTrailingSlashes } from './provider-type.ts';
 
 export interface FolderConfig {
   type: 'folder';
@@ -10,7 +10,7 @@ export interface FolderConfig {
 }
 
 const PathField = v.pipe(
-  LineField,
+  ExactLineField,
   // "/" and "C:/" name other folders without their slash.
   v.transform((path) => (/^([a-z]:)?\/+$/i.test(path) ? path : withoutTrailingSlashes(path))),
 );

@@ -1,6 +1,6 @@
 import { ProviderError } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
-import { type Bytes, borrowParts, KIB } from '../util/index.ts';
+import { Budget, type Bytes, borrowParts, getOrAdd, KIB } from '../util/index.ts';
 import { BusyError } from './backoff.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 
@@ -8,6 +8,12 @@ const UPLOAD_SLICE_BYTES = 256 * KIB;
 const MAX_TEXT_BYTES = 16 * KIB;
 const MAX_QUOTED_CHARACTERS = 120;
 export const IS_BROWSER = typeof XMLHttpRequest !== 'undefined';
+/**
+ * A browser has six connections a host, and several providers may share a host. Two stay free, or a
+ * request that waits behind slow uploads would be taken for a stalled provider.
+ */
+const PUTS_A_HOST = IS_BROWSER ? 4 : Number.POSITIVE_INFINITY;
+const putsByHost = new Map<string, Budget>();
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
 export interface HttpRequest {
@@ -20,6 +26,27 @@ export interface HttpRequest {
 
 /** No reply came, or none that a page may see. */
 export class UnreachableError extends ProviderError {}
+
+/** A server, or a proxy before it, takes no body of that size. */
+export class BodyLimitError extends ProviderError {
+  constructor() {
+    super(
+      'permanent',
+      'its server or a proxy limits the size of uploads (HTTP 413): raise that to 50 MiB, as with ' +
+        '"client_max_body_size 50m" on nginx',
+    );
+  }
+}
+
+export class NoRangesError extends ProviderError {
+  constructor() {
+    super('permanent', 'it does not serve the byte range that is asked for');
+  }
+}
+
+export function putSlotsAt(url: string): Budget {
+  return getOrAdd(putsByHost, new URL(url).host, () => new Budget(PUTS_A_HOST));
+}
 
 /** Sends a request with at most a short body. The caller reads or discards the reply's body. */
 export function send(
@@ -44,7 +71,7 @@ export function upload(
 export async function readBody(
   response: Response,
   maxBytes: number,
-  { into, signal, onProgress }: GetOptions = {},
+  { into, signal, onProgress, pace }: GetOptions = {},
 ): Promise<Bytes> {
   if (!response.body) return new Uint8Array(0);
   const declared = declaredLength(response);
@@ -56,6 +83,7 @@ export async function readBody(
   let filled = 0;
   try {
     for await (const part of borrowParts(response.body)) {
+      if (pace) await pace.wait(part.length);
       signal?.throwIfAborted();
       if (filled + part.length > target.length) throw tooLong();
       target.set(part, filled);
@@ -63,9 +91,7 @@ export async function readBody(
       onProgress?.(filled);
     }
   } catch (cause) {
-    signal?.throwIfAborted();
-    if (cause instanceof ProviderError) throw cause;
-    throw new ProviderError('transient', 'the connection broke', { cause });
+    throw brokenBy(cause, signal);
   }
   signal?.throwIfAborted();
   return target.subarray(0, filled);
@@ -73,12 +99,40 @@ export async function readBody(
 
 export async function readText(
   response: Response,
-  options: RequestOptions = {},
+  { signal, onProgress }: RequestOptions = {},
   maxBytes = MAX_TEXT_BYTES,
 ): Promise<string> {
-  // A full-size buffer, because Content-Length is too small when a proxy compresses the text.
-  const into = new Uint8Array(maxBytes);
-  return new TextDecoder().decode(await readBody(response, maxBytes, { ...options, into }));
+  const decoder = new TextDecoder();
+  let text = '';
+  let received = 0;
+  try {
+    for await (const part of response.body ? borrowParts(response.body) : []) {
+      received += part.length;
+      if (received > maxBytes) throw tooLong();
+      text += decoder.decode(part, { stream: true });
+      onProgress?.(received);
+    }
+  } catch (cause) {
+    throw brokenBy(cause, signal);
+  }
+  signal?.throwIfAborted();
+  return text + decoder.decode();
+}
+
+/** The bytes, at the pace of any rate limit. A slice counts as sent when the next is asked for. */
+export async function* pacedSlices(
+  bytes: Bytes,
+  { signal, onProgress, pace }: RequestOptions,
+  mostBytes = UPLOAD_SLICE_BYTES,
+): AsyncGenerator<Bytes, void> {
+  const step = Math.min(mostBytes, pace?.stepBytes ?? mostBytes);
+  for (let offset = 0; offset < bytes.length; offset += step) {
+    const slice = bytes.subarray(offset, offset + step);
+    if (pace) await pace.wait(slice.length);
+    yield slice;
+    onProgress?.(offset + slice.length);
+    signal?.throwIfAborted();
+  }
 }
 
 /** Frees the connection of a reply whose body is of no use. */
@@ -99,6 +153,7 @@ export function isBusyStatus(status: number): boolean {
 export function errorForStatus(response: Response): ProviderError | undefined {
   const { status } = response;
   if (status === 507) return new ProviderError('permanent', `it is full (HTTP ${status})`);
+  if (status === 413) return new BodyLimitError();
   if (isBusyStatus(status)) return new BusyError(`it is busy (HTTP ${status})`, response);
   if (!isTransientStatus(status)) return undefined;
   return new ProviderError('transient', `not available (HTTP ${status})`);
@@ -124,11 +179,28 @@ export async function passesPreflight(
   method: string,
   origin: string,
   options: RequestOptions,
+  sent: readonly string[] = [],
 ): Promise<boolean> {
-  const headers = { origin, 'access-control-request-method': method };
+  const names = sent.map((name) => name.toLowerCase());
+  const headers = {
+    origin,
+    'access-control-request-method': method,
+    ...(names.length > 0 && { 'access-control-request-headers': names.join(',') }),
+  };
   const preflight = await send({ method: 'OPTIONS', url, headers }, undefined, options);
   discardBody(preflight);
-  return isOpenTo(origin, preflight);
+  const allows = (what: string, name: string): boolean => {
+    const list = preflight.headers.get(`access-control-allow-${what}`) ?? '';
+    return list
+      .toLowerCase()
+      .split(/\s*,\s*/)
+      .some((it) => it === name || it === '*');
+  };
+  return (
+    isOpenTo(origin, preflight) &&
+    (method === 'GET' || allows('methods', method.toLowerCase())) &&
+    names.every((name) => allows('headers', name))
+  );
 }
 
 /** HTTP has no empty range, and an absent object must still be told from one that is there. */
@@ -136,16 +208,20 @@ export function rangeHeader({ offset, length }: ByteRange): string {
   return `bytes=${offset}-${offset + Math.max(length, 1) - 1}`;
 }
 
-export function checkStartsAt(response: Response, offset: number): void {
-  if (startsAt(response, offset)) return;
+/**
+ * Whether the body of a successful reply is the range. False if the object ends before that starts.
+ * Some servers send a range with 200, and all may send a whole object that is no longer than it.
+ * A CORS rule may hide `Content-Range`; the caller's hashes then catch a wrong range.
+ */
+export function checkRange(response: Response, { offset, length }: ByteRange): boolean {
+  const stated = response.headers.get('content-range');
+  const size = stated ? Number(/\/(\d+)$/.exec(stated)?.[1]) : declaredLength(response);
+  const isWhole = !stated && response.status !== 206;
+  if ((stated || isWhole) && size !== undefined && size <= offset) return false;
+  if (stated ? stated.startsWith(`bytes ${offset}-`) : !isWhole) return true;
+  if (isWhole && offset === 0 && (size ?? 0) <= length) return true;
   discardBody(response);
-  throw new ProviderError('permanent', 'it does not serve the byte range that is asked for');
-}
-
-/** A CORS rule may hide `Content-Range`. The caller's hashes then catch a wrong range. */
-function startsAt({ status, headers }: Response, offset: number): boolean {
-  if (status !== 206) return status === 200 && offset === 0;
-  return headers.get('content-range')?.startsWith(`bytes ${offset}-`) ?? true;
+  throw new NoRangesError();
 }
 
 /** A provider's own words, made fit for one line of a terminal or a page. */
@@ -174,20 +250,20 @@ async function fetchOnce(url: string, init: RequestInit & { duplex?: 'half' }): 
 async function uploadStream(
   { method, url, headers }: HttpRequest,
   bytes: Bytes,
-  { signal, onProgress }: RequestOptions,
+  options: RequestOptions,
 ): Promise<Response> {
-  let sent = 0;
+  const { signal, onProgress } = options;
+  const slices = pacedSlices(bytes, options);
   let settled = false;
   const body = new ReadableStream<Bytes>(
     {
-      pull(controller) {
+      async pull(controller) {
         // After an early reply, `bytes` is the caller's again.
         if (settled) return;
-        if (sent > 0) onProgress?.(sent);
-        const slice = bytes.subarray(sent, sent + UPLOAD_SLICE_BYTES);
-        sent += slice.length;
-        if (slice.length > 0) controller.enqueue(slice);
-        if (sent === bytes.length) controller.close();
+        const { done, value } = await slices.next();
+        if (settled) return;
+        if (done) controller.close();
+        else controller.enqueue(value);
       },
     },
     { highWaterMark: 0 },
@@ -215,8 +291,9 @@ async function uploadStream(
 async function uploadBlob(
   { method, url, headers }: HttpRequest,
   bytes: Bytes,
-  { signal, onProgress }: RequestOptions,
+  { signal, onProgress, pace }: RequestOptions,
 ): Promise<Response> {
+  if (pace) await pace.wait(bytes.length);
   const body = await blobOf(bytes);
   signal?.throwIfAborted();
   const xhr = new XMLHttpRequest();
@@ -287,6 +364,17 @@ function unreachable(cause?: unknown): ProviderError {
     return new ProviderError('permanent', 'its TLS certificate is not trusted', { cause });
   }
   return new UnreachableError('transient', 'not reachable', { cause });
+}
+
+function brokenBy(cause: unknown, signal: AbortSignal | undefined): unknown {
+  if (signal?.aborted) return signal.reason;
+  if (cause instanceof ProviderError) return cause;
+  return new ProviderError('transient', 'the connection broke', { cause });
+}
+
+/** For `catch`, after importing a module on demand. */
+export function notLoaded(cause: unknown): never {
+  throw new ProviderError('transient', 'a part of Strew did not load: reload the page', { cause });
 }
 
 function redirected(): ProviderError {

@@ -17,7 +17,16 @@ export {
   parseProvidersFile,
   providerTypeOf,
 } from './config.ts';
-export { discardBody, readText, send, UnreachableError } from './http.ts';
+export { type FileTree, FileTreeProvider } from './file-tree.ts';
+export {
+  discardBody,
+  pacedSlices,
+  rangeHeader,
+  readText,
+  send,
+  tidyUntrustedText,
+  UnreachableError,
+} from './http.ts';
 export { isLoopback, isMixedContent } from './loopback.ts';
 export { NodeProvider } from './node.ts';
 export {
@@ -53,6 +62,8 @@ export {
 } from './provider-set.ts';
 export type { Bucket, ProviderFormField } from './provider-type.ts';
 export { CorsRefusal, PublicProvider, PublicRefusal } from './public.ts';
+export { LEAST_BYTES_PER_SECOND, RateLimit, type Rates } from './rate-limit.ts';
+export { RcloneError } from './rclone.ts';
 export { PROVIDER_TYPES } from './registry.ts';
 export type { RequesterOptions } from './requester.ts';
 export { deletingRefusals } from './right-to-delete.ts';

@@ -35,6 +35,8 @@ export interface ProviderType<Config extends BaseConfig, Field extends string = 
   open?(config: Config): Provider;
   /** For a store that serves links only once its owner has published it. */
   bucket?(config: Config): Bucket;
+  /** Whether a finished write may show late in its listings, which the collector must allow for. */
+  listingsMayLag?: boolean;
   probe: ProbeRules<Config>;
   /** Absent if the page does not offer it. */
   form?: ProviderFormSpec<Field>;
@@ -103,11 +105,12 @@ const ONE_LINE = /^[^\p{Cc}\p{Zl}\p{Zp}]*$/u;
 
 // Every check has its own message, because valibot's quote the value, which may be a token.
 export const TextField = v.string('must be text');
-export const LineField = v.pipe(
+export const ExactLineField = v.pipe(
   TextField,
   v.nonEmpty('is empty'),
   v.regex(ONE_LINE, 'must not contain control characters'),
 );
+export const LineField = v.pipe(TextField, v.trim(), ExactLineField);
 
 export const UrlField = v.pipe(
   TextField,

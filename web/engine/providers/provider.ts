@@ -7,6 +7,14 @@ export interface RequestOptions {
   onProgress?(bytes: number): void;
   /** Called while the request waits for its turn, whenever one ahead of it ends. */
   onQueueMoved?(): void;
+  /** Under a rate limit, a provider waits on this for all of an object's bytes that it moves. */
+  pace?: Pace;
+}
+
+export interface Pace {
+  /** Sending no more than this at a time keeps the link free for others. */
+  stepBytes: number;
+  wait(bytes: number): Promise<void>;
 }
 
 export interface GetOptions extends RequestOptions {
@@ -65,6 +73,8 @@ export interface Provider {
   publicAddress?(options?: RequestOptions): Promise<string>;
   /** In a page, after a request got no reply: whether a server is there, with replies that CORS hides. */
   answersUnseen?(options: RequestOptions): Promise<boolean>;
+  /** Makes its folder, for a new vault or as a new provider. Nothing else does: a missing one may be an unmounted disk. */
+  prepare?(options?: RequestOptions): Promise<void>;
   /** Deleting an absent object succeeds. */
   delete(name: ObjectName, options?: RequestOptions): Promise<void>;
 }

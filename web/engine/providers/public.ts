@@ -3,7 +3,7 @@ import type { ByteRange } from '../format/index.ts';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../format/index.ts';
 import type { Bytes } from '../util/index.ts';
 import {
-  checkStartsAt,
+  checkRange,
   discardBody,
   errorForStatus,
   isOpenTo,
@@ -60,12 +60,11 @@ export class PublicProvider implements Provider {
     const { ok, status } = response;
     if (!ok && status !== 416) return refuse(response, options);
     const isHidden = ok && origin !== undefined && !isOpenTo(origin, response);
-    if (isHidden || !ok || length === 0) {
+    if (isHidden || !ok || length === 0 || !checkRange(response, { offset, length })) {
       discardBody(response);
       if (isHidden) throw new CorsRefusal(origin);
       return new Uint8Array(0);
     }
-    checkStartsAt(response, offset);
     return readBody(response, length, options);
   }
 

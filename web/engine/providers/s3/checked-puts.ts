@@ -1,9 +1,9 @@
 import { ProviderError } from '../../errors.ts';
 import { type Bytes, equalBytes, fromHex } from '../../util/index.ts';
-import { discardBody, IS_BROWSER, readBody, UnreachableError } from '../http.ts';
+import { discardBody, IS_BROWSER, notLoaded, readBody, UnreachableError } from '../http.ts';
 import type { RequestOptions } from '../provider.ts';
 import type { S3Client } from './client.ts';
-import { CHANGED_ON_ITS_WAY, HiddenHeaderError, notLoaded } from './replies.ts';
+import { CHANGED_ON_ITS_WAY, HiddenHeaderError } from './replies.ts';
 
 /** Puts objects in one bucket, and fails for a body that changed on its way. */
 export class CheckedPuts {

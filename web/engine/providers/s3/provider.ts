@@ -7,12 +7,12 @@ import {
   type ObjectName,
   splitName,
 } from '../../format/index.ts';
-import { Budget, type Bytes, getOrAdd, MIB } from '../../util/index.ts';
+import { type Budget, type Bytes, MIB } from '../../util/index.ts';
 import {
   answersUnseen,
-  checkStartsAt,
+  checkRange,
   discardBody,
-  IS_BROWSER,
+  putSlotsAt,
   rangeHeader,
   readBody,
   readText,
@@ -27,12 +27,6 @@ import { type KeyPage, parseKeyPage, S3Refusal, senselessList } from './replies.
 /** A thousand entries with the longest keys that S3 allows. */
 const MAX_PAGE_BYTES = 2 * MIB;
 const MAX_PAGES_AT_ONCE = 1000;
-/**
- * A browser has six connections a host, and several buckets may share a host. Two stay free, or a
- * request that waits behind slow uploads would be taken for a stalled provider.
- */
-const PUTS_A_HOST = IS_BROWSER ? 4 : Number.POSITIVE_INFINITY;
-const putsByHost = new Map<string, Budget>();
 
 /** A bucket at an S3 service. It cannot check bytes against their name, as a node does. */
 export class S3Provider implements Provider {
@@ -48,11 +42,7 @@ export class S3Provider implements Provider {
     this.#address = s3Address(config);
     this.#prefix = config.prefix ? `${config.prefix}/` : '';
     this.#puts = new CheckedPuts(this.#client);
-    this.#putSlots = getOrAdd(
-      putsByHost,
-      new URL(config.endpoint).host,
-      () => new Budget(PUTS_A_HOST),
-    );
+    this.#putSlots = putSlotsAt(config.endpoint);
   }
 
   /** The service's clock less this device's. Undefined until a reply has shown its `Date`. */
@@ -83,11 +73,10 @@ export class S3Provider implements Provider {
     const response = await this.#client
       .send({ method: 'GET', key, headers }, options)
       .catch(ignoring('past-end'));
-    if (!response || length === 0) {
+    if (!response || length === 0 || !checkRange(response, { offset, length })) {
       if (response) discardBody(response);
       return undefined;
     }
-    checkStartsAt(response, offset);
     return response;
   }
 
@@ -161,8 +150,9 @@ export class S3Provider implements Provider {
       .send({ method: 'DELETE', key: this.#keyOf(name) }, options)
       .catch(ignoring('absent'));
     if (!response) return;
-    discardBody(response);
-    if (response.status !== 204) {
+    // Some services answer 200, but none with a web page.
+    if ((await readText(response, options).catch(() => '<html')).match(/<html/i)) {
+      options.signal?.throwIfAborted();
       throw new ProviderError('permanent', `not an S3 service (HTTP ${response.status})`);
     }
   }

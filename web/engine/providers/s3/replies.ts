@@ -1,7 +1,13 @@
 import * as v from 'valibot';
 import { ProviderError, type ProviderFault } from '../../errors.ts';
 import { BusyError } from '../backoff.ts';
-import { errorForStatus, isBusyStatus, isTransientStatus, tidyUntrustedText } from '../http.ts';
+import {
+  errorForStatus,
+  isBusyStatus,
+  isTransientStatus,
+  notLoaded,
+  tidyUntrustedText,
+} from '../http.ts';
 
 export const CHANGED_ON_ITS_WAY = 'the bytes changed on their way';
 
@@ -167,11 +173,6 @@ export async function parseKeyPage(text: string): Promise<KeyPage> {
 
 export function senselessList(): ProviderError {
   return new ProviderError('corrupt', 'it sent a list that makes no sense');
-}
-
-/** For `catch`, after importing a module on demand. */
-export function notLoaded(cause: unknown): never {
-  throw new ProviderError('transient', 'a part of Strew did not load: reload the page', { cause });
 }
 
 async function parseXml(text: string): Promise<unknown> {

@@ -1,0 +1,3 @@
+export function findApache(options?: {
+  install?: boolean;
+}): { program: string; modules: string; libraries: string[] } | undefined;

@@ -1,0 +1,1 @@
+export function findRclone(options?: { install?: boolean }): string | undefined;

@@ -22,6 +22,12 @@ test('put says what was new, usage adds it up, and copies of k nodes restore bot
     transferredBytes: Math.round(1.5 * (BYTES.length + newBytes)),
   });
   expect(await strew.fails('put', 'week-1', ...caont, '--k', '3')).toMatch(/vault’s zone/);
+  await strew.ok('put', 'week-1', 'twin', '--scheme', 'lamassu');
+  expect((await strew.ok('usage')).stdout).toMatch(/as they were sent.*catalog.*lamassu.* once/);
+  await strew.ok('rm', 'twin');
+  expect((await strew.ok('gc', '--now')).stdout).toMatch(
+    /^Freed at most 1\.\d+ MB.*nothing else uses/,
+  );
 
   for (const [i, node] of nodes.entries()) {
     await node.stop();

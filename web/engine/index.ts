@@ -54,6 +54,7 @@ export {
   describeFreed,
   describeGcStep,
   describeGivingUp,
+  describeHeldBytes,
   describeHistoryBytes,
   describeWaiting,
   type GcOptions,

@@ -38,14 +38,15 @@ export function define(command: Command): void {
 
 function pair(options: VaultOptions & { app?: string }): Promise<void> {
   return withVault(options, async (vault) => {
-    const kit = vault.recoveryKit();
-    const known = options.app || process.env.STREW_APP || parseProvidersFile(kit).app;
+    const kit = parseProvidersFile(vault.recoveryKit());
+    const known = options.app || process.env.STREW_APP || kit.app;
     if (!known) throw new StrewError('invalid', 'Say where your web app is, with --app.');
     const app = cleanAppAddress(known);
-    for (const warning of pairingWarnings(app, vault.providerConfigs, vault.k)) warn(warning);
-    const pairing = await offerPairing(await platformFor(options), kit, app);
+    const warnings = pairingWarnings(app, kit.providers, vault.k);
+    for (const warning of warnings) warn(warning);
+    const pairing = await offerPairing(await platformFor(options), { kit }, app);
     if (process.stdin.isTTY && process.stdout.isTTY && !options.json) {
-      return showInTurn(pairing, options.signal);
+      return showInTurn(pairing, warnings, options.signal);
     }
     const { url, code, expires } = pairing;
     await printResult(options, { url, code, expires: new Date(expires).toISOString() }, [
@@ -56,7 +57,11 @@ function pair(options: VaultOptions & { app?: string }): Promise<void> {
 }
 
 /** Never both at once, so that one photograph is not enough. */
-async function showInTurn({ url, code }: Pairing, signal: AbortSignal): Promise<void> {
+async function showInTurn(
+  { url, code }: Pairing,
+  warnings: string[],
+  signal: AbortSignal,
+): Promise<void> {
   const picture =
     url.length > MAX_QR_LENGTH
       ? ''
@@ -72,7 +77,9 @@ async function showInTurn({ url, code }: Pairing, signal: AbortSignal): Promise<
   keyboard.on('close', () => stopping.abort(new Interrupted('SIGINT')));
   const either = AbortSignal.any([signal, stopping.signal]);
   try {
-    await writeOutput(ENTER_SCREEN + CLEAR_SCREEN + (fits ? picture : `${url}\n\n${instead}`));
+    await writeOutput(ENTER_SCREEN + CLEAR_SCREEN);
+    for (const warning of warnings) warn(warning);
+    await writeOutput(fits ? picture : `${url}\n\n${instead}`);
     await keyboard.question('Open this on the other device, then press Enter. ', {
       signal: either,
     });

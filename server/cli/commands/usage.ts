@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Sizes, Usage } from '../../../web/engine/index.ts';
-import { describeHistoryBytes, formatBytes } from '../../../web/engine/index.ts';
+import { describeHeldBytes, describeHistoryBytes, formatBytes } from '../../../web/engine/index.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
@@ -52,6 +52,7 @@ function usage(options: VaultOptions): Promise<void> {
       ...(schemes.length > 1 ? ['', ...byScheme] : []),
       '',
       ...providers.map(({ label, heldBytes }) => `${formatBytes(heldBytes).padStart(8)}  ${label}`),
+      describeHeldBytes(sizes),
     ]);
   });
 }

@@ -20,6 +20,9 @@ import { Notice } from '../parts/notice.tsx';
 import { useAction } from '../state/use-action.ts';
 import { withoutAddresses } from '../words.ts';
 
+/** A longer link makes so fine a QR code that a camera needs it larger. */
+const DENSE_LENGTH = 1200;
+
 interface Offer extends Pairing {
   /** Undefined for a link that is too long for a QR code. */
   picture: string | undefined;
@@ -45,7 +48,8 @@ export function PairingDialog({ onClose }: { onClose(): void }): ReactNode {
 
   const start = async (): Promise<void> => {
     const address = cleanAppAddress(app);
-    const pairing = await offerPairing(await createBrowserPlatform(), vault.recoveryKit(), address);
+    const kit = parseProvidersFile(vault.recoveryKit());
+    const pairing = await offerPairing(await createBrowserPlatform(), { kit }, address);
     const warnings = pairingWarnings(address, vault.providerConfigs, vault.k);
     setOffer({ ...pairing, warnings, picture: await pictureOf(pairing.url) });
     setStep('link');
@@ -134,7 +138,13 @@ function LinkStep({ offer: { url, picture, warnings } }: { offer: Offer }): Reac
           : 'This vault’s kit is too large for a QR code, so send the link to the other device.'}{' '}
         It lasts {PAIRING_MINUTES} minutes.
       </p>
-      {picture && <img className="pairing-picture" src={picture} alt="The link as a QR code" />}
+      {picture && (
+        <img
+          className={url.length > DENSE_LENGTH ? 'pairing-picture dense' : 'pairing-picture'}
+          src={picture}
+          alt="The link as a QR code"
+        />
+      )}
       <div className="pairing-link field">
         <input readOnly aria-label="Link" value={url} onFocus={({ target }) => target.select()} />
         <CopyButton text={url} label="Copy link" className="" />

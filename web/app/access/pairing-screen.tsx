@@ -25,7 +25,8 @@ export function PairingScreen({ access, offer }: Props): ReactNode {
   const refusalId = useId();
   useEffect(() => void checkPairingLink(url).catch(setFlaw), [url]);
   const pair = async (): Promise<void> => {
-    access.openKit(await acceptPairing(await createBrowserPlatform(), url, code), keepOn);
+    const { kit } = await acceptPairing(await createBrowserPlatform(), url, code);
+    access.openKit(kit, keepOn);
   };
   if (flaw !== undefined) {
     return (

@@ -50,7 +50,7 @@ function Running(props: { progress: GcProgress | undefined; onCancel(): void }):
   const { done = 0, total = 0, freedBytes } = progress ?? {};
   const details = [
     progress && describeGcStep(progress),
-    freedBytes && `${formatBytes(freedBytes)} freed`,
+    freedBytes && `${formatBytes(freedBytes)} deleted`,
   ];
   return (
     <TaskLine

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Usage } from '../../engine/index.ts';
-import { formatBytes } from '../../engine/index.ts';
+import { describeHeldBytes, formatBytes } from '../../engine/index.ts';
 import type { NodeSpace } from '../../platform/try-out.ts';
 import { withoutAddresses } from '../words.ts';
 import { Figures } from './figures.tsx';
@@ -24,9 +24,10 @@ export function SizeDetails({ usage, spaces }: Props): ReactNode {
       />
       <Figures
         label="Sizes by provider"
-        columns={['Provider', 'Holds for this vault']}
+        columns={['Provider', 'Packs sent for this vault']}
         rows={usage.providers.map((it) => [withoutAddresses(it.label), formatBytes(it.heldBytes)])}
       />
+      <small>{describeHeldBytes(usage)}</small>
       {spaces && (
         <Figures
           label="Sizes by node"

@@ -71,6 +71,9 @@ function describeSavings({
     const share = formatPercent(saved / logicalShareBytes);
     return `Deduplication has saved sending ${formatBytes(saved)}, which is ${share}.`;
   }
+  if (schemes.some(({ scheme }) => schemeById(scheme).deduplication === 'blocks')) {
+    return 'Lamassu sends every block. Storage that deduplicates then keeps equal ones once.';
+  }
   return schemes.some(({ scheme }) => schemeById(scheme).deduplication)
     ? 'Everything has had to be sent so far.'
     : 'To store repeats only once, choose a deduplicating scheme in Settings.';
@@ -97,7 +100,7 @@ function sizesOf(usage: Usage, spaces: Props['spaces']): Size[] {
       name: 'Physical',
       bytes: spaces?.value?.reduce((sum, { packs }) => sum + packs.physicalBytes, 0),
       meaning: spaces ? (
-        'On the disks of your nodes, which keep repeats once for all their tenants. It includes space that is not yet freed.'
+        'The packs on the disks of your nodes, which keep repeats once for all their tenants. It includes space that is not yet freed, and leaves out the catalog.'
       ) : (
         <>
           Only a node’s operator can see this, as it shows what tenants have in common. Run{' '}

@@ -13,7 +13,7 @@ import {
 import { messageOf, ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
 import { finishRevocations } from '../links/index.ts';
 import { deletingRefusals, type TrackedProvider } from '../providers/index.ts';
-import { pieceCount, StripeShape } from '../schemes/index.ts';
+import { pieceCount, StripeShape, schemeById } from '../schemes/index.ts';
 import type { TransferContext } from '../transfer/index.ts';
 import { discardPending, listPending } from '../upload/index.ts';
 import { chunksOf, forEachAhead, getOrAdd, sum } from '../util/index.ts';
@@ -51,6 +51,7 @@ export class Collector {
   readonly #signal: AbortSignal;
   readonly #counts = {
     freedBytes: 0,
+    mayFreeLess: false,
     deletedPacks: 0,
     repackedStripes: 0,
     expiredUploads: 0,
@@ -342,11 +343,12 @@ export class Collector {
     return swept.flatMap(({ placed: stripe }) => {
       if (!stripe) return [];
       const { packBytes } = new StripeShape(stripe, stripe.length);
+      const mayBeShared = schemeById(stripe.scheme).deduplication !== undefined;
       return stripe.packs.flatMap(({ hash, holders, tried }) =>
         [...holders, ...tried].flatMap((id) => {
           const provider = providerSet.get(id);
           const bytes = holders.includes(id) ? packBytes : 0;
-          return provider ? { provider, name: `packs/${hash}` as const, bytes } : [];
+          return provider ? { provider, name: `packs/${hash}` as const, bytes, mayBeShared } : [];
         }),
       );
     });
@@ -364,6 +366,7 @@ export class Collector {
         await provider.delete(copy.name, { signal });
         this.#counts.deletedPacks += Math.sign(copy.bytes);
         this.#counts.freedBytes += copy.bytes;
+        if (copy.mayBeShared) this.#counts.mayFreeLess = true;
         this.#reportProgress('deleting', ++done, copies.length);
       });
       await deleting.catch((error) => this.#reportLeftAt(provider, error));

@@ -19,9 +19,10 @@ export function describeFreed(report: GcReport): string {
   const freed =
     deletedPacks + repackedStripes === 0
       ? 'Nothing was freed.'
-      : `Freed ${formatBytes(freedBytes)} at the providers: deleted ${count(deletedPacks, 'pack')}${repacked}.`;
+      : `Freed ${report.mayFreeLess ? 'at most ' : ''}${formatBytes(freedBytes)} at the providers: deleted ${count(deletedPacks, 'pack')}${repacked}.`;
   return [
     freed,
+    report.mayFreeLess && 'Storage that deduplicates frees only the parts that nothing else uses.',
     ...report.givenUpFiles.map((file) => `Gave up ${nameOf(file)}.`),
     expiredTrash > 0 && `Deleted ${count(expiredTrash, 'expired item')} from the trash.`,
     expiredVersions > 0 && `Deleted ${count(expiredVersions, 'expired version')}.`,

@@ -6,5 +6,11 @@ export { LEAST_LIVE_SHARE } from './repack-plan.ts';
 export type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
 export { LossNotAcceptedError } from './sweep.ts';
 export type { UnreadableFile } from './unreadable.ts';
-export { describeHistoryBytes, type Sizes, type Usage, usageOf } from './usage.ts';
+export {
+  describeHeldBytes,
+  describeHistoryBytes,
+  type Sizes,
+  type Usage,
+  usageOf,
+} from './usage.ts';
 export { Window } from './window.ts';

@@ -21,6 +21,8 @@ export interface PackCopy {
   name: ObjectName;
   /** Zero where that is not known. */
   bytes: number;
+  /** Whether storage that deduplicates may keep parts of it for other packs. */
+  mayBeShared?: boolean;
 }
 
 export interface Orphan extends PackCopy {

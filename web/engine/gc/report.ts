@@ -14,6 +14,8 @@ export interface Waiting {
 export interface GcReport extends Expired {
   /** Bytes of deleted packs, less those of the packs that repacking wrote. */
   freedBytes: number;
+  /** Whether disks may gain less than that, as some packs' schemes let them keep repeats once. */
+  mayFreeLess: boolean;
   deletedPacks: number;
   repackedStripes: number;
   expiredUploads: number;

@@ -2,7 +2,7 @@ import type { Catalog, View } from '../catalog/index.ts';
 import { isIn, KEYS, References, type StripeRow, slicesOf } from '../catalog/index.ts';
 import { linkCoding, packBytesOfCopy, readLinks } from '../links/index.ts';
 import type { SchemeId } from '../schemes/index.ts';
-import { pieceCount, StripeShape } from '../schemes/index.ts';
+import { pieceCount, StripeShape, schemeById } from '../schemes/index.ts';
 import { formatBytes, getOrAdd, sum } from '../util/index.ts';
 
 /**
@@ -16,8 +16,8 @@ export interface Sizes {
   /** The same with each stored chunk counted once: what had to be sent for those files. */
   transferredBytes: number;
   /**
-   * All the vault's packs: also heads, the catalog's pages, links, and what a collection would
-   * free.
+   * All the vault's packs: also heads, links, and what a collection would free. Not the catalog's
+   * records, whose sizes no listing gives.
    */
   heldBytes: number;
 }
@@ -99,6 +99,16 @@ async function* stripesWithUse(catalog: Catalog, view: View, signal: AbortSignal
 
 export function describeHistoryBytes({ historyBytes }: Usage): string {
   return `History holds ${formatBytes(historyBytes)} of removed files at the providers.`;
+}
+
+/** Why a provider's disk shows another figure than `heldBytes`. */
+export function describeHeldBytes({ schemes }: Usage): string {
+  const shared = schemes.map(({ scheme }) => scheme).filter((id) => schemeById(id).deduplication);
+  const names = new Intl.ListFormat('en-GB').format(shared);
+  return (
+    'These are packs as they were sent. Each provider also holds the catalog, which is not counted.' +
+    (names && ` Storage that deduplicates keeps the repeats in ${names} once, and so needs less.`)
+  );
 }
 
 function sizesOf(value: (field: keyof Sizes) => number): Sizes {

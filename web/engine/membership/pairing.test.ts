@@ -23,14 +23,14 @@ function kitOf(count) {
   return { vault: 'ab'.repeat(16), providers };
 }
 
-const offer = (kit) => offerPairing(platform, JSON.stringify(kit), APP);
+const offer = (kit) => offerPairing(platform, { kit, hostToken: 'lent' }, APP);
 
 test('a link opens with its own code, however that is typed, and with no other', async () => {
   const kit = kitOf(6);
   const [{ url, code }, other] = [await offer(kit), await offer(kit)];
   const sloppy = ` ${code.toLowerCase().replaceAll('-', ' ').replaceAll('0', 'o')} `;
   expect(await acceptPairing(platform, `${url.slice(0, 70)}\r\n${url.slice(70)}.`, sloppy)).toEqual(
-    kit,
+    { kit, hostToken: 'lent' },
   );
   await expect(acceptPairing(platform, url, other.code)).rejects.toThrow(/not the code/);
   await expect(acceptPairing(platform, url, code.slice(1))).rejects.toThrow(/this has 15/);
@@ -60,5 +60,8 @@ test('twenty buckets fit a QR code, and the largest vault fits a link', async ()
   ).toBeLessThanOrEqual(40);
   const kit = kitOf(255);
   const largest = await offer(kit);
-  expect(await acceptPairing(platform, largest.url, largest.code)).toEqual(kit);
+  expect(await acceptPairing(platform, largest.url, largest.code)).toEqual({
+    kit,
+    hostToken: 'lent',
+  });
 });

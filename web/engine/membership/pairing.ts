@@ -1,4 +1,5 @@
 import { base32crockford as base32 } from '@scure/base';
+import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
 import type { Platform } from '../platform.ts';
 import {
@@ -46,15 +47,32 @@ export interface Pairing {
   expires: number;
 }
 
+/** What the other device gets. */
+export interface Paired {
+  kit: ProvidersFile;
+  /** With it, the "strew serve" that serves the app lends the providers which a page cannot reach. */
+  hostToken?: string | undefined;
+}
+
+const Contents = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ kit: v.looseObject({}), hostToken: v.optional(v.pipe(v.string(), v.regex(/^\S+$/))) }),
+);
+
 /** `app` is where the other device finds the web app. */
-export async function offerPairing(platform: Workers, kit: string, app: string): Promise<Pairing> {
+export async function offerPairing(
+  platform: Workers,
+  paired: Paired,
+  app: string,
+): Promise<Pairing> {
   const code = base32.encode(randomBytes(CODE_BYTES));
   const seconds = Math.floor(Date.now() / 1000) + 60 * PAIRING_MINUTES;
   const expiry = new Uint8Array(4);
   new DataView(expiry.buffer).setUint32(0, seconds);
   const salt = randomBytes(SALT_BYTES);
   const head = concatBytes(Uint8Array.of(VERSION), expiry, salt);
-  const plain = await deflate(utf8(JSON.stringify(JSON.parse(kit))));
+  const plain = await deflate(utf8(JSON.stringify(paired)));
   const body = concatBytes(head, await seal(await keyOf(platform, code, salt), head, plain));
   // Capitals and digits take a third less room in a QR code than other text.
   const url = app + MARKER + base32.encode(concatBytes(await checksumOf(body), body));
@@ -66,20 +84,21 @@ export async function checkPairingLink(url: string): Promise<void> {
   await readLink(url);
 }
 
-/** The kit. A wrong code is a 'passphrase' error. */
+/** A wrong code is a 'passphrase' error. */
 export async function acceptPairing(
   platform: Workers,
   url: string,
   typed: string,
-): Promise<ProvidersFile> {
+): Promise<Paired> {
   const bytes = await readLink(url);
   const key = await keyOf(platform, tidyCode(typed), bytes.slice(AT.salt, AT.sealed));
   const plain = await unseal(key, bytes.slice(AT.version, AT.sealed), bytes.slice(AT.sealed));
   if (!plain) throw new StrewError('passphrase', 'That is not the code of this link.');
-  const kit = await inflate(plain, MAX_PROVIDERS_FILE_BYTES).catch(() => {
-    throw incomplete();
-  });
-  return parseProvidersFile(kit);
+  const text = await inflate(plain, MAX_LINK_LENGTH).catch(() => undefined);
+  const contents = v.safeParse(Contents, new TextDecoder().decode(text));
+  if (!contents.success) throw incomplete();
+  const { kit, hostToken } = contents.output;
+  return { kit: parseProvidersFile(JSON.stringify(kit)), hostToken };
 }
 
 async function readLink(url: string): Promise<Bytes> {

@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { messageOf } from '../web/engine/errors.ts';
+import { manyFilesSuite } from './backup/many-files.ts';
+import { backupSuite } from './backup/suite.ts';
 import { millionSuite } from './catalog/million.ts';
 import { catalogSuite } from './catalog/suite.ts';
 import { dedupSuite } from './dedup/suite.ts';
@@ -17,10 +19,12 @@ import { transferSuite } from './transfer/suite.ts';
 import { wanSuite } from './wan/suite.ts';
 
 const SUITES = {
+  backup: backupSuite,
   catalog: catalogSuite,
   folder: folderSuite,
   dedup: dedupSuite,
   kernel: kernelSuite,
+  many: manyFilesSuite,
   million: millionSuite,
   node: nodeSuite,
   page: pageSuite,

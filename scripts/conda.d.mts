@@ -1,0 +1,2 @@
+export function cacheFolder(name: string): string;
+export function tryCondaInstall(prefix: string, packages: string[]): void;

@@ -8,6 +8,7 @@ import {
   type Platform,
   type Problem,
   type ProviderStatus,
+  type ProvidersFile,
   StrewError,
   type Vault,
 } from '../../web/engine/index.ts';
@@ -39,15 +40,17 @@ export function platformFor({ cache, from }: VaultOptions): Promise<Platform> {
   return createNodePlatform(async (name) => (from ? new MemoryCache() : openCache(cache, name)));
 }
 
-/** Opens the vault for the length of `task`. */
+/** Opens the vault for the length of `task`. `onOpening` can start what needs no open vault. */
 export async function withVault(
   options: VaultOptions,
   task: (vault: Vault) => Promise<void>,
+  onOpening?: (file: ProvidersFile) => void,
 ): Promise<void> {
   const { signal } = options;
   const copies = options.from && (await findCopies(options.from));
   const file = copies?.file ?? (await loadProvidersFile(options.providers));
   const platform = { ...(await platformFor(options)), ...(copies && { connect: copies.connect }) };
+  onOpening?.(file);
   let answer: Promise<string> | undefined;
   const vault = await openVault(platform, file, {
     signal,

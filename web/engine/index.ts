@@ -246,6 +246,7 @@ export {
 export {
   abandonOnAbort,
   type Bytes,
+  chunksOf,
   count,
   forEachAhead,
   formatBytes,

@@ -2,7 +2,14 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { cleanPath, joinPath, quote, type Source, StrewError } from '../../../web/engine/index.ts';
+import {
+  cleanPath,
+  joinPath,
+  quote,
+  type Source,
+  StrewError,
+  type Vault,
+} from '../../../web/engine/index.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
 import { cacheFolder } from '../cache-folder.ts';
 import { withChunkingOptions } from '../chunking-options.ts';
@@ -14,7 +21,7 @@ import { clashOption, examples, withCodingOptions, withVaultOptions } from '../o
 import { warn } from '../output.ts';
 import { dryRun } from '../put/dry-run.ts';
 import { methodFor, type Plan, type PutOptions, settleClashes } from '../put/plan.ts';
-import { planFile, planFolder } from '../put/planning.ts';
+import { planFile, startPlanning } from '../put/planning.ts';
 import { store } from '../put/store.ts';
 import { withVault } from '../vault-access.ts';
 
@@ -89,13 +96,15 @@ async function put(
     throw new StrewError('invalid', '--delete cannot go with --on-clash keep-both.');
   const path = destinationOf(source, typedPath, isFolder);
   const exclude = await patternsOf(options);
-  await withVault(options, async (vault) => {
+  let planIn = (vault: Vault): Promise<Plan> => planFile(vault, source, path, options);
+  const run = async (vault: Vault): Promise<void> => {
     const method = await methodFor(vault, options);
-    const plan = await (isFolder
-      ? planFolder(vault, source, path, exclude, options)
-      : planFile(vault, source, path, options)
-    ).catch(unreadable);
+    const plan = await planIn(vault).catch(unreadable);
     await (options.dryRun ? dryRun : store)(vault, method, plan, options);
+  };
+  // Unlocking takes a while, and another processor.
+  await withVault(options, run, ({ providers }) => {
+    if (isFolder) planIn = startPlanning({ source, path, exclude }, providers, options);
   });
 }
 

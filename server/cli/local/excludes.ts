@@ -25,14 +25,16 @@ export async function readPatterns(path: string): Promise<string[]> {
  */
 export class Excludes {
   readonly #levels: readonly Level[];
+  readonly #isEmpty: boolean;
 
   static of(patterns: readonly string[]): Excludes {
     // A shell completes names to "./name", which gitignore's syntax would never match.
     const anchored = patterns.map((it) => it.replace(/^(!?)\.\//, '$1/'));
-    return new Excludes([{ patterns: matcher().add(anchored), prefix: '' }]);
+    return new Excludes([{ patterns: matcher().add(anchored), prefix: '' }], patterns.length === 0);
   }
 
-  private constructor(levels: readonly Level[]) {
+  private constructor(levels: readonly Level[], isEmpty = false) {
+    this.#isEmpty = isEmpty;
     this.#levels = levels;
   }
 
@@ -44,6 +46,7 @@ export class Excludes {
 
   /** For a subfolder that is not excluded. */
   inside(name: string): Excludes {
+    if (this.#isEmpty) return this;
     return new Excludes(
       this.#levels.map((level) => {
         const prefix = `${level.prefix}${name}/`;
@@ -57,6 +60,7 @@ export class Excludes {
   }
 
   has(name: string, isFolder: boolean): boolean {
+    if (this.#isEmpty) return false;
     for (const { patterns, prefix } of this.#levels) {
       const { ignored, unignored } = patterns.test(prefix + name + (isFolder ? '/' : ''));
       if (ignored || unignored) return ignored;

@@ -3,12 +3,14 @@ import {
   type Bytes,
   type FileMeta,
   type FileSource,
+  forEachAhead,
   metaOf,
   sum,
   TooFewProvidersError,
 } from '../../../web/engine/index.ts';
 import { uninterrupted } from '../interruption.ts';
 import { type Progress, withProgress } from '../progress.ts';
+import { BackgroundWrites } from './background-writes.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
 import type { IncomingFile } from './replace-file.ts';
 import type { RestoreReport } from './restore-report.ts';
@@ -17,6 +19,9 @@ import type { RestoreReport } from './restore-report.ts';
 const MOST_SKIPPED_BYTES = 32 * 1024 * 1024;
 /** After a failure one file is read alone, and then each stream has this many times as many. */
 const GROWTH = 8;
+const STATS_AT_ONCE = 16;
+/** A new file of up to this size is taken out of the stream, so that the next need not wait for it. */
+const SMALL_BYTES = 256 * 1024;
 
 interface StoredFile extends FileMeta {
   type: 'file';
@@ -93,10 +98,10 @@ async function restoreBatch<File extends StoredFile>(
   const files = entries.filter((entry): entry is File => entry.type === 'file');
   if (folder.totalBytes === undefined) progress.totalBytes += sum(files.map(({ size }) => size));
   const lookalikes = new Map<File, FileSource>();
-  for (const file of folder.findCopies ? files : []) {
+  await forEachAhead(folder.findCopies ? files : [], STATS_AT_ONCE, undefined, async (file) => {
     const local = file.link === undefined && (await writer.lookalikeOf(file));
     if (local) lookalikes.set(file, local);
-  }
+  });
   const copies = lookalikes.size > 0 ? await folder.findCopies?.(lookalikes) : undefined;
   const wanted: File[] = [];
   for (const file of files) {
@@ -149,6 +154,7 @@ function incomingOf<File extends StoredFile>(
 class FileCopier<File extends StoredFile> {
   readonly #run: Run<File>;
   readonly #files: readonly File[];
+  readonly #writes = new BackgroundWrites();
   /** The index of the first file that is neither restored nor left out, and its place. */
   #next = 0;
   #place: Place | undefined;
@@ -201,6 +207,7 @@ class FileCopier<File extends StoredFile> {
       for (const file of group) {
         left = file.size;
         progress.doneBytes = this.#settledBytes;
+        await this.#writes.makeRoomFor(file.path);
         try {
           await this.#write(file, rest());
         } catch (error) {
@@ -212,14 +219,22 @@ class FileCopier<File extends StoredFile> {
       }
       return undefined;
     } finally {
-      await splitter.close();
+      await this.#writes.finish().finally(() => splitter.close());
     }
   }
 
   async #write(file: File, bytes: AsyncIterable<Bytes>): Promise<void> {
     const run = this.#run;
     this.#place ??= await run.writer.placeFile(file.path);
-    await writeFile(run, file, this.#place, incomingOf(run.folder, file, bytes));
+    const place = this.#place;
+    const write = (from: AsyncIterable<Bytes>): Promise<void> =>
+      writeFile(run, file, place, incomingOf(run.folder, file, from));
+    if (file.size > SMALL_BYTES || !place.isNew) return write(bytes);
+    const writing = write(await heldInMemory(bytes));
+    this.#writes.add(
+      file.path,
+      writing.catch((error) => run.writer.leaveOut(file.path, error)),
+    );
   }
 
   #settle({ size }: File): void {
@@ -227,6 +242,17 @@ class FileCopier<File extends StoredFile> {
     this.#place = undefined;
     this.#settledBytes += size;
   }
+}
+
+async function heldInMemory(bytes: AsyncIterable<Bytes>): Promise<AsyncIterable<Bytes>> {
+  const parts: Bytes[] = [];
+  // The stream reuses its buffers.
+  for await (const part of bytes) parts.push(new Uint8Array(part));
+  return {
+    async *[Symbol.asyncIterator]() {
+      yield* parts;
+    },
+  };
 }
 
 /** False if the bytes cannot be read, which matters to no file that is wanted. */

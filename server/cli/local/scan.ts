@@ -3,10 +3,10 @@ import type { BigIntStats, Dirent } from 'node:fs';
 import { lstat, readdir, stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import {
+  chunksOf,
   type FileSource,
   formatBytes,
   joinPath,
-  mapAhead,
   quote,
   type Skipped,
   type Source,
@@ -22,7 +22,7 @@ import { isKernelFile, kernelFileSource } from './kernel-files.ts';
 import { liveFileSource } from './live-file.ts';
 import { decodeName, onDisk } from './name-bytes.ts';
 
-const STATS_AT_ONCE = 16;
+const STATS_AT_ONCE = 64;
 export const SPECIAL_FILE = 'it is a pipe, socket or device';
 
 export interface ScanOptions {
@@ -122,6 +122,7 @@ export async function scanFile(localPath: string, path: string): Promise<Scan> {
 
 async function* addFolder(walk: Walk, folder: Folder, inherited: Excludes): AsyncGenerator<Listed> {
   const { scan, signal } = walk;
+  signal.throwIfAborted();
   const all = await readdir(onDisk(folder.localPath), { withFileTypes: true, encoding: 'buffer' });
   const hasIgnoreFile =
     !walk.isPlain && all.some((it) => !it.isDirectory() && it.name.toString() === IGNORE_FILE);
@@ -137,10 +138,10 @@ async function* addFolder(walk: Walk, folder: Folder, inherited: Excludes): Asyn
   const meta = metaOfStats(folder.stats);
   if (folder.path !== '') scan.sources.push({ type: 'folder', path: folder.path, ...meta });
   const findings: Finding[] = [];
-  const examining = mapAhead(entries, STATS_AT_ONCE, signal, (entry) =>
-    examine(walk, folder, entry),
-  );
-  for await (const finding of examining) findings.push(finding);
+  for (const some of chunksOf(entries, STATS_AT_ONCE)) {
+    signal.throwIfAborted();
+    findings.push(...(await Promise.all(some.map((entry) => examine(walk, folder, entry)))));
+  }
   for (const finding of findings.sort(inVaultOrder)) {
     const { localPath, path, name } = finding;
     if ('cause' in finding) {

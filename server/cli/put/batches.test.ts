@@ -7,7 +7,7 @@ import { scratchFolder } from '../../testing/scratch.ts';
 import { restoreFolder } from '../local/restore-folder.ts';
 import { batchesBelow } from '../stored-batches.ts';
 import { methodFor } from './plan.ts';
-import { planFolder } from './planning.ts';
+import { startPlanning } from './planning.ts';
 import { Sender } from './sender.ts';
 
 const TREE = { 'a/1': 'a1', 'a/deep/2': 'a2', 'b/3': 'b3', 'c/4': 'c4', 'empty/': '', top: 'top' };
@@ -21,7 +21,7 @@ async function start() {
   await writeTree(home, TREE);
   const put = async (vault = drive.vault) => {
     const options = { signal, delete: true, cache: join(scratch, 'cache') };
-    const plan = await planFolder(vault, home, 'home', [], options, 1);
+    const plan = await startPlanning({ source: home, path: 'home' }, [], options, 1)(vault);
     const sender = new Sender(vault, await methodFor(vault, options), plan, options);
     await sender.sendAll();
     return { ...sender.counts, trashed: sender.trashed, absent: plan.findings.absent };

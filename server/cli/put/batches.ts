@@ -10,6 +10,11 @@ export interface Batch {
   isLast: boolean;
 }
 
+/** A batch, with the folders that the walk has finished since the one before. */
+export interface Walked extends Batch {
+  folders: Listed[];
+}
+
 /** What a walk has found, besides its sources. */
 export interface Findings extends Pick<Scan, 'skipped' | 'notes'> {
   excluded: number;
@@ -26,28 +31,30 @@ export async function* inBatches(
   scan: Scan,
   findings: Findings,
   size: number,
-): AsyncGenerator<Batch> {
+): AsyncGenerator<Walked> {
   let hasFiles = false;
-  for await (const { isTop } of walk) {
+  const folders: Listed[] = [];
+  for await (const listed of walk) {
+    const { isTop } = listed;
+    folders.push(listed);
     findings.excluded += scan.excluded.splice(0).length;
     hasFiles ||= scan.sources.at(-1)?.type === 'file';
     if (isTop || (hasFiles && scan.sources.length >= size))
-      yield { sources: scan.sources.splice(0), isLast: isTop };
+      yield { sources: scan.sources.splice(0), folders: folders.splice(0), isLast: isTop };
   }
 }
 
 /** Adds to `absent` what each of the vault's folders has beyond the local one. */
-export async function* notingAbsent(
-  walk: AsyncIterable<Listed>,
+export async function noteAbsent(
   vault: Vault,
+  folders: readonly Listed[],
   absent: Arrival[],
-): AsyncGenerator<Listed> {
-  for await (const listed of walk) {
+): Promise<void> {
+  for (const listed of folders) {
     for (const { name, path, type } of await vault.list(listed)) {
       const local = listed.entries.get(name);
       if (local !== type && local !== 'unseen') absent.push({ path, type });
     }
-    yield listed;
   }
 }
 

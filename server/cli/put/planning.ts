@@ -1,7 +1,21 @@
-import { quote, StrewError, sum, type Vault } from '../../../web/engine/index.ts';
+import {
+  type ProviderConfig,
+  quote,
+  StrewError,
+  sum,
+  type Vault,
+} from '../../../web/engine/index.ts';
+import { createPrivateFolder, ignoringSystemErrors } from '../../node/util/files.ts';
 import { cacheFolder } from '../cache-folder.ts';
 import { emptyScan, scanFile, walkFolder } from '../local/scan.ts';
-import { type Batch, type Findings, inBatches, notingAbsent, SOURCES_AT_ONCE } from './batches.ts';
+import {
+  type Batch,
+  type Findings,
+  inBatches,
+  noteAbsent,
+  SOURCES_AT_ONCE,
+  type Walked,
+} from './batches.ts';
 import { type Plan, type PutOptions, settleClashes } from './plan.ts';
 
 export async function planFile(
@@ -17,50 +31,50 @@ export async function planFile(
   return { source, path: sources[0]?.path ?? path, clashes, batches, findings };
 }
 
-/** It walks the folder only as far as the first batch. */
-export async function planFolder(
-  vault: Vault,
-  source: string,
-  path: string,
-  exclude: readonly string[],
+/**
+ * Starts to walk the folder, as far as the first batch, and gives the function that makes the plan
+ * once the vault is open.
+ */
+export function startPlanning(
+  { source, path, exclude }: { source: string; path: string; exclude: readonly string[] },
+  providers: readonly ProviderConfig[],
   options: PutOptions,
   batchSize = SOURCES_AT_ONCE,
-): Promise<Plan> {
-  const scanOptions = { exclude, ownFolders: foldersOf(vault, options) };
+): (vault: Vault) => Promise<Plan> {
+  const scanOptions = { exclude, ownFolders: ownFoldersOf(providers, options) };
   const scan = emptyScan();
   const findings: Findings = { skipped: scan.skipped, notes: scan.notes, excluded: 0, absent: [] };
   const walk = walkFolder(source, path, scan, options.signal, scanOptions);
-  const batches = inBatches(
-    options.delete ? notingAbsent(walk, vault, findings.absent) : walk,
-    scan,
-    findings,
-    // A folder that takes another name takes all that is in it along.
-    options.onClash ? Infinity : batchSize,
-  );
-  const first = (await batches.next()).value as Batch;
-  if (!options.allowEmpty && first.sources.every(({ type }) => type !== 'file'))
-    await refuseEmpty(vault, source, findings, options);
-  const { sources, clashes } = await settleClashes(vault, first.sources, options);
-  first.sources = sources;
-  const waiting = [first];
-  async function* all(): AsyncGenerator<Batch> {
-    // Taken out, or it would stay in memory to the end.
-    yield waiting.pop() as Batch;
-    yield* batches;
-  }
-  return {
-    source,
-    path: path === '' ? path : (sources[0]?.path ?? path),
-    clashes,
-    batches: all(),
-    findings,
-    async measure(onBytes, signal) {
-      const sized = emptyScan();
-      for await (const _ of walkFolder(source, path, sized, signal, scanOptions)) {
-        onBytes(sum(sized.sources.splice(0).map((it) => (it.type === 'file' ? it.size : 0))));
-        sized.excluded.length = 0;
-      }
-    },
+  // A folder that takes another name takes all that is in it along.
+  const batches = inBatches(walk, scan, findings, options.onClash ? Infinity : batchSize);
+  // The walk can leave out the cache only if that is there already.
+  const starting = createPrivateFolder(cacheFolder(options.cache)).catch(ignoringSystemErrors).then(() => batches.next());
+  // It is thrown when the plan is made.
+  starting.catch(() => {});
+  const measure: Plan['measure'] = async (onBytes, signal) => {
+    const sized = emptyScan();
+    for await (const _ of walkFolder(source, path, sized, signal, scanOptions)) {
+      onBytes(sum(sized.sources.splice(0).map((it) => (it.type === 'file' ? it.size : 0))));
+      sized.excluded.length = 0;
+    }
+  };
+  return async (vault) => {
+    const compare = async (batch: Walked): Promise<Walked> => {
+      const folders = batch.folders.splice(0);
+      if (options.delete) await noteAbsent(vault, folders, findings.absent);
+      return batch;
+    };
+    const first = await compare((await starting).value as Walked);
+    if (!options.allowEmpty && first.sources.every(({ type }) => type !== 'file'))
+      await refuseEmpty(vault, source, findings, options);
+    const { sources, clashes } = await settleClashes(vault, first.sources, options);
+    first.sources = sources;
+    async function* all(): AsyncGenerator<Batch> {
+      yield first;
+      for await (const batch of batches) yield compare(batch);
+    }
+    const top = path === '' ? path : (first.sources[0]?.path ?? path);
+    return { source, path: top, clashes, batches: all(), findings, measure };
   };
 }
 
@@ -80,7 +94,7 @@ async function refuseEmpty(
 }
 
 /** Those that would make the vault store itself. */
-function foldersOf(vault: Vault, { cache }: PutOptions): string[] {
-  const folders = vault.providerConfigs.flatMap((it) => (it.type === 'folder' ? it.path : []));
+function ownFoldersOf(providers: readonly ProviderConfig[], { cache }: PutOptions): string[] {
+  const folders = providers.flatMap((it) => (it.type === 'folder' ? it.path : []));
   return [...folders, cacheFolder(cache)];
 }

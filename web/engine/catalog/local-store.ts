@@ -115,6 +115,15 @@ export class LocalStore {
     return this.#write(key, utf8(JSON.stringify(value)));
   }
 
+  /** In one write. */
+  async setValues(values: readonly (readonly [key: string, value: unknown])[]): Promise<void> {
+    const sealing = values.map(async ([key, value]) => {
+      const plain = utf8(JSON.stringify(value));
+      return [key, await seal(this.keys.cache, utf8(key), plain)] as const;
+    });
+    if (values.length > 0) await this.#cache.write(await Promise.all(sealing));
+  }
+
   /** `owner` starts with the hash of the page's segment or, in format 1, of its snapshot. */
   page(
     owner: string,

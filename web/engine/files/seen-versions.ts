@@ -30,6 +30,8 @@ export function identityOf({ size, modified, extents, link = '' }: FileVersion):
 export class SeenVersions {
   readonly #cache: Cache;
   readonly #key: CryptoKey;
+  /** A version is often looked up, and then remembered. */
+  readonly #keys = new WeakMap<FileVersion, string>();
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#cache = cache;
@@ -60,7 +62,11 @@ export class SeenVersions {
   }
 
   async #keyOf(version: FileVersion): Promise<string> {
+    const known = this.#keys.get(version);
+    if (known) return known;
     const name = await sign(this.#key, utf8(identityOf(version)));
-    return `seen/${toHex(name.subarray(0, NAME_BYTES))}`;
+    const key = `seen/${toHex(name.subarray(0, NAME_BYTES))}`;
+    this.#keys.set(version, key);
+    return key;
   }
 }

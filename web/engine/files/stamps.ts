@@ -3,10 +3,12 @@ import { type Catalog, type FileVersion, listFolder } from '../catalog/index.ts'
 import { type PartialMeta, splitPath, storableMetaOf } from '../format/index.ts';
 import { sign, type VaultKeys } from '../membership/index.ts';
 import type { FileSource, FolderSource } from '../transfer/index.ts';
-import { getOrAdd, toHex, utf8 } from '../util/index.ts';
+import { chunksOf, getOrAdd, toHex, utf8 } from '../util/index.ts';
 import { identityOf } from './seen-versions.ts';
 
 const NAME_BYTES = 16;
+/** Each write to the cache waits for the disk. */
+const FOLDERS_AT_ONCE = 256;
 /** In place of a file's content. */
 const FOLDER = '/';
 
@@ -66,16 +68,21 @@ export class Stamps {
 
   /** It forgets the names that the vault no longer has. */
   async save(): Promise<void> {
-    for (const [folder, news] of this.#news) {
-      this.#news.delete(folder);
-      const listing = await listFolder(this.#catalog, folder);
-      const table = new Map([...(await this.#load(folder)), ...news]);
-      const rows = [...table].flatMap(([name, { stamp, content }]) =>
-        listing.get(name) ? [[name, stamp, content]] : [],
-      );
-      await this.#catalog.view.data.store.setValue(await this.#keyOf(folder), rows);
+    for (const some of chunksOf([...this.#news], FOLDERS_AT_ONCE)) {
+      for (const [folder] of some) this.#news.delete(folder);
+      const values = await Promise.all(some.map(([folder, news]) => this.#merged(folder, news)));
+      await this.#catalog.view.data.store.setValues(values);
     }
     this.#tables.clear();
+  }
+
+  /** The folder's cache entry, as another process may have left it, with `news`. */
+  async #merged(folder: string, news: Table): Promise<[key: string, rows: string[][]]> {
+    const key = await this.#keyOf(folder);
+    const older = [...(await this.#read(key))].filter(([name]) => !news.has(name));
+    const listing = older.length > 0 ? await listFolder(this.#catalog, folder) : undefined;
+    const table = [...older.filter(([name]) => listing?.get(name)), ...news];
+    return [key, table.map(([name, { stamp, content }]) => [name, stamp, content])];
   }
 
   #add(path: string, stamp: string, content: string): void {
@@ -89,8 +96,11 @@ export class Stamps {
   }
 
   async #load(folder: string): Promise<Table> {
-    const { store } = this.#catalog.view.data;
-    const rows = (await store.value(await this.#keyOf(folder), tableSchema)) ?? [];
+    return this.#read(await this.#keyOf(folder));
+  }
+
+  async #read(key: string): Promise<Table> {
+    const rows = (await this.#catalog.view.data.store.value(key, tableSchema)) ?? [];
     return new Map(rows.map(([name, stamp, content]) => [name, { stamp, content }]));
   }
 

@@ -1,5 +1,5 @@
-import { isUnreadable, StrewError, TooFewProvidersError } from '../errors.ts';
-import { hashOf, storableMetaOf } from '../format/index.ts';
+import { isUnreadable, TooFewProvidersError } from '../errors.ts';
+import { hashOf } from '../format/index.ts';
 import type { VaultKeys } from '../membership/index.ts';
 import { STRAGGLER_GRACE_MS } from '../membership/index.ts';
 import type { Cache, Platform } from '../platform.ts';
@@ -12,28 +12,20 @@ import { changesTree } from './action.ts';
 import { Auditor, providersKeepChanging } from './auditor.ts';
 import { Batch } from './batch.ts';
 import { CatalogIndex, type NewRecords } from './catalog-index.ts';
-import {
-  type Action,
-  byPosition,
-  type Changes,
-  type FileVersion,
-  type FolderStatement,
-  type Lists,
-  noChanges,
-} from './changes.ts';
+import { type Action, type Changes, type FileVersion, type Lists, noChanges } from './changes.ts';
 import { latestNow } from './clock.ts';
 import { RecordCopies } from './copies.ts';
-import { attributesOf } from './entries.ts';
 import { type KnownRecord, knownRecord } from './known-record.ts';
 import { LocalStore } from './local-store.ts';
 import { stripesOf } from './locate.ts';
 import { type Quorum, writerQuorum } from './quorums.ts';
 import { checkRecord, FORMAT, formatOf, sealRecord } from './record.ts';
 import { type Reading, RecordReader } from './record-reader.ts';
-import { foldersOf } from './record-rows.ts';
+import { restatingFolders } from './restating.ts';
 import { RollbackNotice } from './rollback-notice.ts';
-import { type FolderRow, KEYS, placeOfKey } from './rows.ts';
-import { anyCovers, type Snapshot } from './snapshot.ts';
+import { placeOfKey } from './rows.ts';
+import type { Snapshot } from './snapshot.ts';
+import { checkParents, spreadView } from './spreading.ts';
 import { Stopwatch } from './stopwatch.ts';
 import { replacingValues } from './values.ts';
 import type { View } from './view.ts';
@@ -290,9 +282,9 @@ export class Catalog {
         if (attempt > 0 || starts > 1 || this.shortfall || this.#isStale) await this.sync(signal);
         if (this.shortfall) throw this.shortfall;
         const { view } = this;
-        if (!(await this.#spreadView(view, quorum, signal))) continue;
+        if (!(await spreadView(this, view, quorum, signal))) continue;
         for (const known of last) {
-          await this.#checkParents(known);
+          await checkParents(this, known);
           await this.copies.spread(known, quorum, signal);
         }
         return view;
@@ -398,61 +390,9 @@ export class Catalog {
       this.providerSet.problemsOf(silent),
     );
   }
-
-  /** Gives false if a listing has meanwhile put one of the view's records in doubt. */
-  async #spreadView(view: View, quorum: Quorum, signal: AbortSignal): Promise<boolean> {
-    for (const known of [...view.records.values()].sort(byPosition)) {
-      if (this.copies.holdingOf(known.hash).holders >= quorum.wanted()) continue;
-      if (!this.#isServed(known)) continue;
-      const isLeft = !this.view.records.has(known.hash);
-      if (isLeft && (await this.#isTrusted(known.hash))) continue;
-      if (isLeft || this.auditor.isSuspect(known)) return false;
-      await this.copies.spread(known, quorum, signal);
-    }
-    return true;
-  }
-
-  async #checkParents({ record }: KnownRecord): Promise<void> {
-    for (const parent of record.parents) {
-      if (await this.#isTrusted(parent)) continue;
-      throw new StrewError(
-        'failed',
-        'The providers lost changes that this one builds on while it was being made. Make it again.',
-      );
-    }
-  }
-
-  #isTrusted(hash: string): Promise<boolean> {
-    return this.read(async (view) => view.records.has(hash) || anyCovers(view.snapshots, hash));
-  }
 }
 
 /** It uses the wall clock, since the monotonic one stops while a laptop sleeps. */
 function isStale(readAt: number): boolean {
   return Math.abs(Date.now() - readAt) > READING_LASTS_MS;
-}
-
-/**
- * A record that states a folder cancels the statements before it, so that they do not pile up, and
- * keeps what the last of them said.
- */
-async function restatingFolders(
-  view: View,
-  changes: Changes,
-): Promise<Pick<Changes, 'folders' | 'removals'>> {
-  const folders: FolderStatement[] = [];
-  const removals = [...changes.removals];
-  for (const stated of foldersOf(changes)) {
-    const { path, origin } = stated;
-    const rows = await view.rows<FolderRow>(KEYS.entry(path, 'folder'));
-    const last = rows.sort(byPosition).at(-1);
-    const attributes = {
-      ...attributesOf(last),
-      ...attributesOf(stated),
-      ...storableMetaOf(stated),
-    };
-    folders.push({ ...attributes, path, origin: origin ?? last?.origin });
-    if (last) removals.push({ path, type: 'folder', records: rows.map(({ hash }) => hash) });
-  }
-  return { folders, removals };
 }

@@ -1,16 +1,7 @@
-import {
-  attributesOf,
-  type Entry,
-  latestNow,
-  listFolder,
-  type Version,
-  versionsOf,
-} from '../catalog/index.ts';
-import { joinPath } from '../format/index.ts';
+import { type Entry, latestNow, type Version, versionsOf } from '../catalog/index.ts';
 import { at } from '../util/index.ts';
-import { Names } from './clash.ts';
 import { Edit, type EditParts } from './edit.ts';
-import { carryOut, type MoveOptions, type MoveReport } from './move.ts';
+import { carryOut, type MoveOptions, type MoveReport, placeContents } from './move.ts';
 import { type MoveRequest, planMoves, requestsOf } from './move-plan.ts';
 
 /** Copies current versions with their attributes. They share their data, so none is sent. */
@@ -30,15 +21,8 @@ async function copyEntry(edit: Edit, entry: Entry, to: string, isMerged: boolean
     const stored = latestNow(edit.catalog.providerSet);
     const version: Version = { ...at(versionsOf(entry), 0), stored, placed: undefined };
     edit.copy(entry.path, to, version);
-    return edit.step();
-  }
-  const { entries } = await listFolder(edit.catalog, entry.path);
-  const there = isMerged ? new Names(await listFolder(edit.catalog, to)) : undefined;
-  if (there) for (const { name } of entries) there.expect(name);
-  else edit.addFolder({ ...attributesOf(entry), path: to });
-  for (const it of entries) {
-    const { name, isJoined } = there?.joining(it) ?? { name: it.name, isJoined: false };
-    await copyEntry(edit, it, joinPath(to, name), isJoined);
+  } else {
+    await placeContents(edit, entry, to, isMerged, copyEntry);
   }
   await edit.step();
 }

@@ -94,7 +94,10 @@ export async function carryOut(
 
 async function carry(edit: Edit, entry: Entry, to: string, isMerged: boolean): Promise<void> {
   if (entry.type === 'folder') {
-    await carryFolder(edit, entry, to, isMerged);
+    await placeContents(edit, entry, to, isMerged, carry);
+    // Last, so a move that is cut short hides nothing. Only the statements of it that are older
+    // than its listing go, so a file that is stored there meanwhile keeps its folder.
+    edit.remove(entry);
   } else {
     const versions = versionsOf(entry).reverse();
     const placed = latestNow(edit.catalog.providerSet);
@@ -107,15 +110,13 @@ async function carry(edit: Edit, entry: Entry, to: string, isMerged: boolean): P
   await edit.step();
 }
 
-/**
- * The old folder goes last, so a move that is cut short hides nothing. Only the statements of it
- * that are older than its listing go, so a file that is stored there meanwhile keeps its folder.
- */
-async function carryFolder(
+/** Makes the folder `to`, unless it merges with one, and lets `place` put each entry into it. */
+export async function placeContents(
   edit: Edit,
   folder: FolderEntry,
   to: string,
   isMerged: boolean,
+  place: typeof carry,
 ): Promise<void> {
   const { entries } = await listFolder(edit.catalog, folder.path);
   const there = isMerged ? new Names(await listFolder(edit.catalog, to)) : undefined;
@@ -123,7 +124,6 @@ async function carryFolder(
   else edit.addFolder({ ...attributesOf(folder), path: to });
   for (const entry of entries) {
     const { name, isJoined } = there?.joining(entry) ?? { name: entry.name, isJoined: false };
-    await carry(edit, entry, joinPath(to, name), isJoined);
+    await place(edit, entry, joinPath(to, name), isJoined);
   }
-  edit.remove(folder);
 }

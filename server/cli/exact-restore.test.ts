@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { expectAlike, shell } from '../testing/cli/alike.ts';
 import { flipBits, writeTree } from '../testing/cli/trees.ts';
 import { vaultOnFolders, vaultOnNodes } from '../testing/cli/vaults.ts';
 
@@ -16,21 +16,6 @@ const TREE = String.raw`
   chmod 600 private/key; chmod 755 run; chmod 4750 set-id; chmod 444 read-only/inner/fixed
   chmod 700 private; chmod 555 read-only read-only/inner; chmod 3777 shared; chmod 750 .
   touch -d '1961-04-12 06:07:00.123456' run; touch -h -d '2001-02-03 04:05:06.000001' to-folder`;
-
-function shell(strew, script: string): string {
-  return execFileSync('sh', ['-ec', script], { cwd: strew.folder, encoding: 'latin1' });
-}
-
-/** Type, mode, owner, names, time to the microsecond and target, of the top folder too. */
-function statsOf(strew, top: string): string {
-  const listing = shell(strew, `find ${top} -printf '%P %y %m %U:%G %n %T+ %l\\n' | LC_ALL=C sort`);
-  return listing.replace(/(\.\d{6})\d+/g, '$1');
-}
-
-function expectAlike(strew, one: string, other: string): void {
-  expect(statsOf(strew, other)).toBe(statsOf(strew, one));
-  shell(strew, `diff -r --no-dereference ${one} ${other}`);
-}
 
 async function storedTree() {
   const strew = await vaultOnFolders();

@@ -4,6 +4,7 @@ import {
   inStorageOrder,
   type Vault,
 } from '../../web/engine/index.ts';
+import { keepHeapSmall } from './heap.ts';
 import type { Batch } from './local/restore-folder.ts';
 
 /** Memory follows this number, and the largest folder, but not the size of the tree. */
@@ -18,6 +19,7 @@ export async function* batchesBelow(
   const folders: FolderEntry[] = [];
   const files: FileEntry[] = [];
   const finished: string[] = [];
+  let batches = 0;
   const take = (): Batch<FileEntry> => ({
     entries: [...folders.splice(0), ...inStorageOrder(files.splice(0))],
     finished: finished.splice(0),
@@ -32,7 +34,10 @@ export async function* batchesBelow(
       }
     }
     finished.push(folder.path);
-    if (folder === top || folders.length + files.length >= size) yield take();
+    if (folder !== top && folders.length + files.length < size) return;
+    // It costs time, which is worth it only for a large tree.
+    if (++batches === 3) keepHeapSmall();
+    yield take();
   }
   yield* add(top);
 }

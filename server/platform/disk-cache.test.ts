@@ -1,7 +1,7 @@
 import { readFile, truncate, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { open } from 'lmdb';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { MIB } from '../../web/engine/util/bytes.ts';
 import { range } from '../../web/engine/util/lists.ts';
 import { scratchFolder } from '../testing/scratch.ts';
@@ -86,4 +86,16 @@ test.skipIf(LACKS_SMALL_DISK)('a full disk is named, and kills no process', asyn
   await cache.close();
   await expect(writeFile(join(folder, 'filler'), new Uint8Array(MIB))).rejects.toThrow('ENOSPC');
   await expect(DiskCache.open(folder, 'other')).rejects.toThrow('full');
+});
+
+test('reads and writes go on in their order while the file is mapped afresh', async () => {
+  const cache = await DiskCache.open(await scratchFolder(), 'large');
+  onTestFinished(() => cache.close());
+  for (let round = 0; round < 3; round++) {
+    const steps = range(0, 5).map((i) => [
+      cache.write([['key', new Uint8Array(3_000_000).fill(i)]]),
+      cache.read(['key']).then(([value]) => expect(value.at(-1)).toBe(i)),
+    ]);
+    await Promise.all(steps.flat());
+  }
 });

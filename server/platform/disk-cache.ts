@@ -4,7 +4,7 @@ import type { RootDatabase } from 'lmdb';
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
 import type { Bytes } from '../../web/engine/util/index.ts';
-import { quote } from '../../web/engine/util/index.ts';
+import { MIB, quote } from '../../web/engine/util/index.ts';
 import { DATABASE_FILE, openDatabase } from '../node/util/database.ts';
 
 /** Sorts after every ASCII character. */
@@ -12,23 +12,29 @@ const PAST_ASCII = '\x80';
 /** Also what a file from another kind of processor, or another LMDB, gives. */
 const DAMAGE = /^MDB_(INVALID|VERSION_MISMATCH|CORRUPTED|PAGE_NOTFOUND|BAD_TXN)\b/;
 
+/** Every page that is touched stays in the process's memory until the file is mapped afresh. */
+const REMAP_AFTER_BYTES = 8 * MIB;
+/** What a key takes, with its share of a page. */
+const ENTRY_BYTES = 128;
+
 type Database = RootDatabase<Uint8Array, string>;
 
 /** An LMDB database, which several processes on one computer may use at once. */
 export class DiskCache implements Cache {
   readonly #path: string;
-  readonly #database: Database;
+  #database: Database;
+  #touchedBytes = 0;
+  #remapping: Promise<void> | undefined;
 
   static async open(folder: string, name: string): Promise<DiskCache> {
     const path = join(folder, name);
-    const open = (): Promise<Database> => openDatabase(path, { encoding: 'binary' });
-    const database = await open().catch((error) => {
+    const database = await open(path).catch((error) => {
       if (!DAMAGE.test(messageOf(error))) throw error;
     });
     if (database && (await isWhole(database, path))) return new DiskCache(path, database);
     await database?.close();
     await rm(path, { recursive: true, force: true });
-    return new DiskCache(path, await open());
+    return new DiskCache(path, await open(path));
   }
 
   private constructor(path: string, database: Database) {
@@ -38,7 +44,7 @@ export class DiskCache implements Cache {
 
   write(entries: readonly (readonly [string, Bytes])[]): Promise<void> {
     return this.#change((database) => {
-      for (const [key, value] of entries) database.putSync(key, value);
+      for (const [key, value] of entries) database.putSync(key, this.#touched(value));
     });
   }
 
@@ -46,7 +52,7 @@ export class DiskCache implements Cache {
     return this.#use((database) =>
       keys.map((key) => {
         const value = database.get(key);
-        return value && new Uint8Array(value);
+        return value && new Uint8Array(this.#touched(value));
       }),
     );
   }
@@ -54,7 +60,7 @@ export class DiskCache implements Cache {
   scan(prefix: string): Promise<[string, Bytes][]> {
     return this.#use((database) => {
       const range = database.getRange({ start: prefix, end: prefix + PAST_ASCII });
-      return Array.from(range, ({ key, value }) => [key, new Uint8Array(value)]);
+      return Array.from(range, ({ key, value }) => [key, new Uint8Array(this.#touched(value))]);
     });
   }
 
@@ -67,8 +73,23 @@ export class DiskCache implements Cache {
     });
   }
 
-  close(): Promise<void> {
-    return this.#database.close();
+  async close(): Promise<void> {
+    this.#touchedBytes = 0;
+    await this.#remapping?.catch(() => {});
+    await this.#database.close();
+  }
+
+  #touched<Value extends Uint8Array>(value: Value): Value {
+    this.#touchedBytes += value.length + ENTRY_BYTES;
+    return value;
+  }
+
+  /** After a failure, every use fails with that. */
+  async #remap(): Promise<void> {
+    this.#touchedBytes = 0;
+    await this.#database.close();
+    this.#database = await open(this.#path);
+    this.#remapping = undefined;
   }
 
   #change(work: (database: Database) => void): Promise<void> {
@@ -77,6 +98,8 @@ export class DiskCache implements Cache {
 
   async #use<T>(work: (database: Database) => T): Promise<T> {
     try {
+      if (this.#touchedBytes > REMAP_AFTER_BYTES) this.#remapping ??= this.#remap();
+      while (this.#remapping) await this.#remapping;
       // Otherwise a snapshot from earlier in this tick would hide what another process has written.
       this.#database.resetReadTxn();
       return work(this.#database);
@@ -91,6 +114,10 @@ export class DiskCache implements Cache {
       throw new StrewError('failed', message, { cause });
     }
   }
+}
+
+function open(path: string): Promise<Database> {
+  return openDatabase(path, { encoding: 'binary' });
 }
 
 /** LMDB maps its file into memory, so reading one that was cut short would kill the process. */

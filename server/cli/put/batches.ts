@@ -1,4 +1,5 @@
 import { type Arrival, type Source, splitPath, type Vault } from '../../../web/engine/index.ts';
+import { keepHeapSmall } from '../heap.ts';
 import type { Listed, Scan } from '../local/scan.ts';
 
 /** Memory follows this number, and the largest folder, but not the size of the tree. */
@@ -33,14 +34,17 @@ export async function* inBatches(
   size: number,
 ): AsyncGenerator<Walked> {
   let hasFiles = false;
+  let batches = 0;
   const folders: Listed[] = [];
   for await (const listed of walk) {
     const { isTop } = listed;
     folders.push(listed);
     findings.excluded += scan.excluded.splice(0).length;
     hasFiles ||= scan.sources.at(-1)?.type === 'file';
-    if (isTop || (hasFiles && scan.sources.length >= size))
-      yield { sources: scan.sources.splice(0), folders: folders.splice(0), isLast: isTop };
+    if (!isTop && (!hasFiles || scan.sources.length < size)) continue;
+    // It costs time, which is worth it only for a large tree.
+    if (++batches === 3) keepHeapSmall();
+    yield { sources: scan.sources.splice(0), folders: folders.splice(0), isLast: isTop };
   }
 }
 

@@ -1,10 +1,11 @@
 import type { FileVersion } from '../catalog/index.ts';
 import { sign, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { toHex, utf8 } from '../util/index.ts';
+import { type Bytes, toHex, utf8 } from '../util/index.ts';
 
 const COUNT_KEY = 'seen-count';
 const NAME_BYTES = 16;
+const GROUP_BYTES = 3;
 const WAYS = ['stored', 'stored-behind', 'fetched'] as const;
 const decoder = new TextDecoder();
 
@@ -32,6 +33,7 @@ export class SeenVersions {
   readonly #key: CryptoKey;
   /** A version is often looked up, and then remembered. */
   readonly #keys = new WeakMap<FileVersion, string>();
+  #lastGroup: { stripe: string; name: Promise<Bytes> } | undefined;
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#cache = cache;
@@ -64,9 +66,18 @@ export class SeenVersions {
   async #keyOf(version: FileVersion): Promise<string> {
     const known = this.#keys.get(version);
     if (known) return known;
+    const group = this.#groupOf(version);
     const name = await sign(this.#key, utf8(identityOf(version)));
-    const key = `seen/${toHex(name.subarray(0, NAME_BYTES))}`;
+    const key = `seen/${toHex((await group).subarray(0, GROUP_BYTES))}${toHex(name.subarray(0, NAME_BYTES))}`;
     this.#keys.set(version, key);
     return key;
+  }
+
+  /** Files of one stripe are handled together. With random keys, each would touch a page of its own. */
+  #groupOf({ extents }: FileVersion): Promise<Bytes> {
+    const stripe = extents[0]?.stripe ?? '';
+    if (this.#lastGroup?.stripe !== stripe)
+      this.#lastGroup = { stripe, name: sign(this.#key, utf8(`stripe ${stripe}`)) };
+    return this.#lastGroup.name;
   }
 }

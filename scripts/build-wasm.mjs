@@ -11,9 +11,9 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { dependencyCache } from './cargo-cache.mjs';
 import { cacheFolder } from './conda.mjs';
-import { askRustc, cargo, findRust, WASM_TARGET } from './rust-toolchain.mjs';
+import { askRustc, cargo, findRust, NEEDED_TOOLS, WASM_TARGET } from './rust-toolchain.mjs';
 
-export { findRust };
+export { findRust, NEEDED_TOOLS };
 
 const THIS_SCRIPT = fileURLToPath(import.meta.url);
 const CRATE = fileURLToPath(new URL('../wasm-core', import.meta.url));
@@ -21,12 +21,13 @@ const SIA_PEER = fileURLToPath(new URL('../bench/peers/sia', import.meta.url));
 const PKG = join(CRATE, 'pkg');
 const TARGET = join(CRATE, 'target');
 const HASH_FILE = 'sources.sha256';
-const SOURCES = ['Cargo.toml', 'Cargo.lock', 'src', 'bindgen'];
+const SOURCES = ['Cargo.toml', 'Cargo.lock', 'src', 'bindgen', 'zstd'];
 
 /** One folder for every build and check, so that they share the dependencies that they can. */
 const ARGUMENTS = ['--quiet', '--locked', '--target-dir', TARGET];
 const WASM_ARGUMENTS = [...ARGUMENTS, '--release', '--target', WASM_TARGET];
 const BINDGEN_ARGUMENTS = [...ARGUMENTS, '--package', 'strew-bindgen'];
+const ZSTD_ARGUMENTS = [...WASM_ARGUMENTS, '--package', 'strew-zstd'];
 
 /** The target features of each build. */
 const BUILDS = {
@@ -51,14 +52,19 @@ export function buildWasm(rust) {
   // The folders to remap appear with the first download.
   cargo(rust, CRATE, ['fetch', '--quiet', '--locked']);
   const remappings = writePathRemappings(rust);
+  const bind = (library, name) => {
+    const module = join(TARGET, WASM_TARGET, 'release', `${library}.wasm`);
+    cargo(rust, CRATE, ['run', ...BINDGEN_ARGUMENTS, '--', module, draft, name]);
+    fs.rmSync(join(draft, `${name}_bg.wasm.d.ts`));
+  };
   for (const build of Object.keys(BUILDS)) {
     cargo(rust, CRATE, ['build', ...WASM_ARGUMENTS], [featureFlag(build), remappings]);
-    const module = join(TARGET, WASM_TARGET, 'release', 'strew_core.wasm');
-    cargo(rust, CRATE, ['run', ...BINDGEN_ARGUMENTS, '--', module, draft, build]);
-    fs.rmSync(join(draft, `${build}_bg.wasm.d.ts`));
+    bind('strew_core', build);
     // The builds have one interface, so they share one declaration file.
     fs.renameSync(join(draft, `${build}.d.ts`), join(draft, 'bindings.d.ts'));
   }
+  cargo(rust, CRATE, ['build', ...ZSTD_ARGUMENTS], [featureFlag('scalar'), remappings]);
+  bind('strew_zstd', 'zstd');
   writeIndex(draft);
   fs.writeFileSync(join(draft, HASH_FILE), `${sourcesHash}\n`);
 
@@ -79,6 +85,9 @@ export function checkRust(rust) {
   for (const build of Object.keys(BUILDS)) {
     cargo(rust, CRATE, ['clippy', ...WASM_ARGUMENTS, '--', strictly, featureFlag(build)]);
   }
+  // With the flags of the build, so that the C sources are not compiled again.
+  const zstdFlags = [featureFlag('scalar'), writePathRemappings(rust)];
+  cargo(rust, CRATE, ['clippy', ...ZSTD_ARGUMENTS, '--', strictly], zstdFlags);
   // This lints our crates as it compiles them. "cargo clippy" would go over every dependency again.
   const linting = { ...rust, RUSTC_WORKSPACE_WRAPPER: 'clippy-driver' };
   cargo(linting, CRATE, ['rustc', ...BINDGEN_ARGUMENTS, '--', strictly]);
@@ -133,6 +142,8 @@ function writeIndex(folder) {
     );
   write('index.js', [
     ...builds.map((build) => `import * as ${identifier(build)} from './${build}.js';`),
+    "import * as zstdBindings from './zstd.js';",
+    "export const zstd = { bindings: zstdBindings, url: new URL('./zstd_bg.wasm', import.meta.url) };",
     'export const builds = {',
     ...builds.map(
       (build) =>
@@ -146,6 +157,7 @@ function writeIndex(folder) {
     "export type Bindings = typeof import('./bindings.js');",
     `type Build = ${builds.map((build) => `'${build}'`).join(' | ')};`,
     'export const builds: Record<Build, { bindings: Bindings; url: URL }>;',
+    "export const zstd: { bindings: typeof import('./zstd.js'); url: URL };",
   ]);
 }
 
@@ -167,7 +179,7 @@ function filesUnder(path) {
 function main() {
   const { values } = parseArgs({ options: { check: { type: 'boolean' } } });
   const rust = findRust({ install: true });
-  if (!rust) throw new Error(`No Rust with the ${WASM_TARGET} target. See https://rustup.rs.`);
+  if (!rust) throw new Error(`This needs ${NEEDED_TOOLS}.`);
   if (values.check) checkRust(rust);
   else buildWasm(rust);
 }

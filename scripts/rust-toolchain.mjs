@@ -6,20 +6,42 @@ import { delimiter, join } from 'node:path';
 import { cacheFolder, tryCondaInstall, tryInstaller } from './conda.mjs';
 
 export const WASM_TARGET = 'wasm32-unknown-unknown';
+export const NEEDED_TOOLS = `Rust with the ${WASM_TARGET} target (https://rustup.rs), clang and llvm-ar`;
 
 /** The `rust-version` of bench/peers/sia, the higher of our crates' two. */
 const MIN_MINOR_VERSION = 90;
 const CONDA_VERSION = '1.96.0';
 const CONDA_PREFIX = cacheFolder(`rust-${CONDA_VERSION}`);
+const CLANG_PREFIX = cacheFolder('clang');
 
 /**
  * The environment to run cargo in, or undefined when there is no usable toolchain. With
- * `install`, adds the target through rustup, or else fetches a toolchain with micromamba.
+ * `install`, adds the target through rustup, and fetches what else is missing with micromamba.
  *
  * @param {{ install?: boolean }} [options]
  * @returns {NodeJS.ProcessEnv | undefined}
  */
 export function findRust({ install = false } = {}) {
+  const rust = findRustc(install);
+  const clang = rust && findClang(install);
+  return clang && { ...rust, ...clang };
+}
+
+/** zstd is written in C, and only clang compiles that to WebAssembly. */
+function findClang(install) {
+  const [onPath, cached] = ['', join(CLANG_PREFIX, 'bin')].map((folder) => ({
+    CC_wasm32_unknown_unknown: join(folder, 'clang'),
+    AR_wasm32_unknown_unknown: join(folder, 'llvm-ar'),
+  }));
+  const works = (tools) =>
+    Object.values(tools).every((tool) => spawnSync(tool, ['--version']).status === 0);
+  const found = [onPath, cached].find(works);
+  if (found || !install) return found;
+  tryCondaInstall(CLANG_PREFIX, ['clang', 'llvm-tools']);
+  return works(cached) ? cached : undefined;
+}
+
+function findRustc(install) {
   const onPath = process.env;
   const cached = withFirstOnPath(join(CONDA_PREFIX, 'bin'));
   const found = [onPath, cached].find(compilesWasm);

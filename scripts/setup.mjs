@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { buildWasm, findRust, pkgIsFresh } from './build-wasm.mjs';
+import { buildWasm, findRust, NEEDED_TOOLS, pkgIsFresh } from './build-wasm.mjs';
 import { isGlobalInstall, undoLinkToTemporaryClone } from './global-install.mjs';
 import { exitOnFailure, ROOT, run, runTool } from './run.mjs';
 
@@ -59,7 +59,7 @@ function install() {
 function rebuildWasm() {
   console.error('The Rust sources have changed. Building wasm-core/pkg…');
   const rust = findRust({ install: true });
-  if (!rust) throw new Error('That needs Rust with the wasm32 target. See https://rustup.rs.');
+  if (!rust) throw new Error(`That needs ${NEEDED_TOOLS}.`);
   buildWasm(rust);
 }
 

@@ -20,6 +20,8 @@ export function deferredWorker(inline: Coder, start: () => CodingWorker): Coding
   return {
     coder: {
       scan: (job) => coderFor(job.data.length).scan(job),
+      compress: (job) => coderFor(job.data.length).compress(job),
+      expand: (job) => coderFor(job.target.length).expand(job),
       encode: (job) => coderFor(job.plain.length).encode(job),
       compare: (job) => coderFor(job.plain.length).compare(job),
       decode: (job) => coderFor(bytesOf(job)).decode(job),

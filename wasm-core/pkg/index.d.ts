@@ -3,3 +3,4 @@ export type * from './bindings.js';
 export type Bindings = typeof import('./bindings.js');
 type Build = 'relaxed-simd' | 'simd' | 'scalar';
 export const builds: Record<Build, { bindings: Bindings; url: URL }>;
+export const zstd: { bindings: typeof import('./zstd.js'); url: URL };

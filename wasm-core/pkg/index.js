@@ -2,6 +2,8 @@
 import * as relaxed_simd from './relaxed-simd.js';
 import * as simd from './simd.js';
 import * as scalar from './scalar.js';
+import * as zstdBindings from './zstd.js';
+export const zstd = { bindings: zstdBindings, url: new URL('./zstd_bg.wasm', import.meta.url) };
 export const builds = {
   'relaxed-simd': { bindings: relaxed_simd, url: new URL('./relaxed-simd_bg.wasm', import.meta.url) },
   'simd': { bindings: simd, url: new URL('./simd_bg.wasm', import.meta.url) },

@@ -104,6 +104,7 @@ import type { Coding, LayoutLimits } from './schemes/index.ts';
 import { Syncing } from './sync/index.ts';
 import type { DownloadOptions, Problem, Source, TransferContext } from './transfer/index.ts';
 import {
+  CompressionSetting,
   discardUpload,
   listPending,
   type PendingUpload,
@@ -159,6 +160,7 @@ export class Vault {
   readonly trash: Trash;
   readonly history: History;
   readonly retention: RetentionSetting;
+  readonly compression: CompressionSetting;
   readonly clashes: Clashes;
   readonly ancestry: Ancestry;
   readonly syncing: Syncing;
@@ -175,6 +177,7 @@ export class Vault {
     this.versions = new Versions(parts);
     this.trash = new Trash(parts);
     this.retention = new RetentionSetting(parts);
+    this.compression = new CompressionSetting(parts);
     this.clashes = new Clashes(parts);
     this.ancestry = new Ancestry(parts);
     this.history = new History(parts, this.ancestry);

@@ -10,5 +10,8 @@ export async function testCore(build?: CoreBuild): Promise<Core> {
     // Node 20 has relaxed SIMD, but switched off.
     setFlagsFromString('--experimental-wasm-relaxed-simd');
   }
-  return loadCore(build ?? (await detectBuild()), (url) => readFile(url));
+  const core = await loadCore(build ?? (await detectBuild()), (url) => readFile(url));
+  // Virtual time does not wait for a file to be read.
+  await core.zstd();
+  return core;
 }

@@ -81,6 +81,8 @@ export interface CatalogChange {
 export class Catalog {
   readonly providerSet: ProviderSet;
   readonly tuning: Tuning;
+  /** Keys the fingerprints that stripes list, outside a zone. */
+  readonly chunkKey: Uint8Array<ArrayBuffer>;
   readonly breathe: Breathe;
   readonly index: CatalogIndex;
   readonly copies: RecordCopies;
@@ -120,6 +122,7 @@ export class Catalog {
     const { providerSet, coders, report } = context;
     this.providerSet = providerSet;
     this.tuning = tuning;
+    this.chunkKey = keys.chunks;
     this.breathe = timeSlices(tuning.sliceMs);
     this.#keys = keys;
     this.#closing = signal;

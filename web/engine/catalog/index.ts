@@ -51,6 +51,7 @@ export {
   downloadLocated,
   extentRunsOf,
   extentsOf,
+  locate,
   placesOf,
   stripesOf,
 } from './locate.ts';

@@ -117,7 +117,8 @@ export async function* stripesOf(view: View, version: StoredData): AsyncGenerato
   }
 }
 
-async function locate(view: View, extent: Extent): Promise<Place> {
+/** The copy of an extent that is read. */
+export async function locate(view: View, extent: Extent): Promise<Place> {
   const places = await placesOf(view, extent);
   const best = bestOf(places) ?? (await unsweptOf(view, places));
   if (best) return best;

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { MAX_FRAME_BYTES } from '../core/index.ts';
 import {
   hex,
   integer,
@@ -20,6 +21,7 @@ import {
   StripeShape,
   schemeById,
 } from '../schemes/index.ts';
+import { dataBytesOf, fileBytesIn, isFramedSoundly } from '../transfer/index.ts';
 import { sum } from '../util/index.ts';
 import { type CatalogRecord, type StoredData, TOMBSTONE_STAGES } from './changes.ts';
 import type { Page } from './rows.ts';
@@ -60,12 +62,24 @@ const stripe = v.pipe(
     key: v.optional(hex(STRIPE_KEY_BYTES)),
     zoneKey: v.optional(hex(STRIPE_KEY_BYTES)),
     chunks: v.optional(v.pipe(v.array(integer(1)), v.maxLength(MAX_LISTED_CHUNKS))),
+    listed: v.optional(integer(1)),
+    zstd: v.optional(
+      v.object({
+        size: integer(1),
+        frameSize: integer(1, MAX_FRAME_BYTES),
+        frames: v.array(integer(1)),
+      }),
+    ),
     packs: v.pipe(
       v.array(v.object({ hash, holders: providerIds, tried: providerIds })),
       v.maxLength(MAX_PIECES),
     ),
   }),
-  v.check((it) => it.packs.length === pieceCount(it) && it.length <= StripeShape.full(it).length),
+  v.check((it) => it.packs.length === pieceCount(it)),
+  v.check((it) => Math.max(it.length, dataBytesOf(it)) <= StripeShape.full(it).length),
+  v.check(({ zstd, length }) => !zstd || isFramedSoundly(zstd, length)),
+  v.check(({ scheme, listed, zstd }) => !(listed || zstd) || !schemeById(scheme).deduplication),
+  v.check((it) => fileBytesIn(it) >= 0),
   v.check(({ scheme, key }) => key !== undefined || schemeById(scheme).keyHolder !== 'catalog'),
   v.check(({ scheme, zoneKey }) => !zoneKey === !schemeById(scheme).deduplication),
   v.check((it) => isCutSoundly(it, it.length)),

@@ -1,4 +1,5 @@
 import type { Bytes } from '../util/index.ts';
+import type { Zstd } from './zstd.ts';
 
 /** Fastest first. */
 export const CORE_BUILDS = ['relaxed-simd', 'simd', 'scalar'] as const;
@@ -45,4 +46,6 @@ export interface Core {
   cutChunks(gear: Bytes, averageBytes: number, data: Uint8Array, isOpen: boolean): number[];
   /** 32 bytes of Argon2id, version 0x13. */
   argon2id(passphrase: Bytes, salt: Bytes, parameters: Argon2Parameters): Bytes;
+  /** A module of its own, which the first call loads. */
+  zstd(): Promise<Zstd>;
 }

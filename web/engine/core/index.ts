@@ -9,3 +9,4 @@ export {
   type Matrix,
 } from './core.ts';
 export { detectBuild, loadCore } from './load.ts';
+export { MAX_FRAME_BYTES, type Zstd } from './zstd.ts';

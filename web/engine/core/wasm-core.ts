@@ -10,13 +10,20 @@ const TAG_BYTES = 16;
 /** `Core`, on one instantiated build. */
 export class WasmCore implements Core {
   readonly build: CoreBuild;
+  readonly zstd: Core['zstd'];
   readonly #bindings: Bindings;
   readonly #staging: Staging;
   readonly #multiplier: Multiplier;
   readonly #cutter: Cutter;
 
-  constructor(build: CoreBuild, bindings: Bindings, memory: WebAssembly.Memory) {
+  constructor(
+    build: CoreBuild,
+    bindings: Bindings,
+    memory: WebAssembly.Memory,
+    zstd: Core['zstd'],
+  ) {
     this.build = build;
+    this.zstd = zstd;
     this.#bindings = bindings;
     this.#staging = new Staging(bindings, memory);
     this.#multiplier = new Multiplier(bindings, this.#staging);

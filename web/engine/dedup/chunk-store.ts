@@ -1,20 +1,20 @@
 import { STRIPE_ID_BYTES } from '../format/index.ts';
 import { seal, unseal, type VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
-import { FINGERPRINT_BYTES, fingerprintAt } from '../schemes/index.ts';
+import { decodeChunkList, encodeChunkList, type ListedChunk } from '../transfer/index.ts';
 import { type Bytes, fromHex, range, toHex, utf8 } from '../util/index.ts';
 
-/** A fingerprint is a chunk's key, so only this much of it is ever written unsealed. */
+/** A fingerprint may be a chunk's key, so only this much of it is written unsealed. */
 const HINT_BYTES = 8;
 /** One chunk is in several stripes when devices stored it at the same time. */
 const MOST_HINTED_STRIPES = 4;
 const PRESENT = Uint8Array.of(1);
-const SNAPSHOTS = 'chunks/snapshot/';
+const SNAPSHOTS = 'chunks/covered/';
 
 const hintKey = (fingerprint: Bytes): string =>
   `chunks/hint/${toHex(fingerprint.subarray(0, HINT_BYTES))}`;
-const listKey = (stripe: string): string => `chunks/list/${stripe}`;
-const markKey = (stripe: string): string => `chunks/stripe/${stripe}`;
+const listKey = (stripe: string): string => `chunks/listed/${stripe}`;
+const markKey = (stripe: string): string => `chunks/indexed/${stripe}`;
 
 /**
  * The chunk index in this device's cache: each stripe's fingerprints, sealed, and hints from a
@@ -34,9 +34,10 @@ export class ChunkStore {
     return (await this.#cache.read(stripes.map(markKey))).map(Boolean);
   }
 
-  async listOf(stripe: string): Promise<Bytes | undefined> {
+  async listOf(stripe: string): Promise<ListedChunk[] | undefined> {
     const [sealed] = await this.#cache.read([listKey(stripe)]);
-    return sealed && unseal(this.#key, utf8(listKey(stripe)), sealed);
+    const list = sealed && (await unseal(this.#key, utf8(listKey(stripe)), sealed));
+    return list && decodeChunkList(list);
   }
 
   /** For each fingerprint, the stripes that may hold its chunk. */
@@ -50,7 +51,7 @@ export class ChunkStore {
   }
 
   /** `isAlone` saves a read when the chunks were just looked for, and no stripe had them. */
-  async add(stripe: string, list: Bytes, isAlone = false): Promise<void> {
+  async add(stripe: string, list: readonly ListedChunk[], isAlone = false): Promise<void> {
     const fingerprints = fingerprintsIn(list);
     const hints = isAlone ? [] : await this.hintsFor(fingerprints);
     const id = fromHex(stripe);
@@ -58,12 +59,12 @@ export class ChunkStore {
       const others = hints[i]?.filter((it) => it !== stripe) ?? [];
       return [hintKey(fingerprint), others.length > 0 ? hintOf([stripe, ...others]) : id];
     });
-    const sealed = await seal(this.#key, utf8(listKey(stripe)), list);
+    const sealed = await seal(this.#key, utf8(listKey(stripe)), encodeChunkList(list));
     await this.#cache.write([...entries, [listKey(stripe), sealed], [markKey(stripe), PRESENT]]);
   }
 
   async drop(stripe: string): Promise<void> {
-    const fingerprints = fingerprintsIn((await this.listOf(stripe)) ?? new Uint8Array(0));
+    const fingerprints = fingerprintsIn((await this.listOf(stripe)) ?? []);
     const hints = await this.hintsFor(fingerprints);
     // A hint that also names another stripe goes when that one does.
     const others = [...new Set(hints.flat())].filter((id) => id !== stripe);
@@ -73,20 +74,20 @@ export class ChunkStore {
     await this.#cache.remove([...spent.map(hintKey), listKey(stripe), markKey(stripe)]);
   }
 
-  /** Whether it has every stripe of the zone that these snapshots hold. */
-  async covers(zone: string, snapshots: readonly string[]): Promise<boolean> {
-    const keys = snapshots.map((hash) => `${SNAPSHOTS}${zone}/${hash}`);
+  /** Whether it has every stripe of the scope that these snapshots hold. */
+  async covers(scope: string, snapshots: readonly string[]): Promise<boolean> {
+    const keys = snapshots.map((hash) => `${SNAPSHOTS}${scope}/${hash}`);
     return (await this.#cache.read(keys)).every(Boolean);
   }
 
-  async markCovered(zone: string, snapshots: readonly string[]): Promise<void> {
+  async markCovered(scope: string, snapshots: readonly string[]): Promise<void> {
     await this.#cache.remove([SNAPSHOTS]);
-    await this.#cache.write(snapshots.map((hash) => [`${SNAPSHOTS}${zone}/${hash}`, PRESENT]));
+    await this.#cache.write(snapshots.map((hash) => [`${SNAPSHOTS}${scope}/${hash}`, PRESENT]));
   }
 }
 
-export function fingerprintsIn(list: Bytes): Bytes[] {
-  return range(0, list.length / FINGERPRINT_BYTES).map((i) => fingerprintAt(list, i));
+function fingerprintsIn(list: readonly ListedChunk[]): Bytes[] {
+  return list.map(({ fingerprint }) => fingerprint);
 }
 
 function hintOf(stripes: readonly string[]): Bytes {

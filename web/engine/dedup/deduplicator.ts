@@ -1,27 +1,25 @@
 import { StrewError } from '../errors.ts';
 import type { Coding } from '../schemes/index.ts';
-import {
-  type Chunking,
-  FINGERPRINT_BYTES,
-  formatLayout,
-  longestChunkOf,
-  MAX_LISTED_CHUNKS,
-} from '../schemes/index.ts';
+import { formatLayout, longestChunkOf } from '../schemes/index.ts';
 import type { FileSource, StageClock, Stripe, TransferContext } from '../transfer/index.ts';
 import {
   absorbRepeat,
   type Chunk,
-  ChunkList,
+  ChunkRoom,
+  entryBytesOf,
   type FilePart,
+  type ListedChunk,
   type RangesOf,
   type SourceReader,
   type StripePlan,
   scanFiles,
   stripeBytesOf,
+  withChunkList,
 } from '../transfer/index.ts';
 import type { Tuning } from '../tuning.ts';
-import { type Bytes, concatBytes, fromHex, sum, toHex } from '../util/index.ts';
+import { type Bytes, sum, toHex } from '../util/index.ts';
 import type { ChunkIndex } from './chunk-index.ts';
+import type { ChunkScope } from './chunk-scope.ts';
 
 interface DeduplicatorSettings {
   context: TransferContext;
@@ -31,8 +29,7 @@ interface DeduplicatorSettings {
   controls: { readonly threshold: number };
   index: ChunkIndex;
   coding: Coding;
-  zoneKey: string;
-  chunking: Chunking;
+  scope: ChunkScope;
   tuning: Tuning;
   /** For a part that a stripe in the catalog holds already. */
   onHeld(stripe: Stripe, part: FilePart): void;
@@ -40,17 +37,17 @@ interface DeduplicatorSettings {
   onDuplicates(bytes: number): void;
 }
 
-/** A stripe of new chunks. It is kept here from its first chunk until the index has it. */
+/** A stripe of new chunks. It is kept here from its first chunk until the index finds it. */
 interface Outgoing {
-  list: ChunkList;
-  fingerprints: Bytes[];
+  room: ChunkRoom;
+  chunks: ListedChunk[];
   /** Includes the parts that repeat one of its chunks, and so grows until the stripe is stored. */
   parts: FilePart[];
   stored?: Stripe;
   isIndexed?: true;
 }
 
-/** Stage one of CDStore: turns files into stripes of only the chunks that the vault lacks. */
+/** Turns files into stripes of only the chunks that the vault lacks, as CDStore's first stage does. */
 export class Deduplicator {
   readonly #settings: DeduplicatorSettings;
   readonly #stripeBytes: number;
@@ -59,14 +56,14 @@ export class Deduplicator {
   readonly #underWay = new Map<string, { stripe: Outgoing; offset: number }>();
 
   constructor(settings: DeduplicatorSettings) {
-    const { coding, chunking, tuning } = settings;
-    const longest = longestChunkOf(chunking);
+    const { coding, scope, tuning } = settings;
+    const longest = longestChunkOf(scope.chunking);
     this.#settings = settings;
     this.#stripeBytes = stripeBytesOf(
       coding,
-      Math.max(tuning.stripeBytes, longest + FINGERPRINT_BYTES),
+      Math.max(tuning.stripeBytes, longest + entryBytesOf(coding)),
     );
-    if (new ChunkList(coding, this.#stripeBytes).hasRoomFor(longest)) return;
+    if (new ChunkRoom(coding, this.#stripeBytes).hasRoomFor(longest)) return;
     const layout = formatLayout(coding);
     throw new StrewError('invalid', `With ${layout}, a stripe cannot hold such large chunks.`);
   }
@@ -79,13 +76,12 @@ export class Deduplicator {
   ): AsyncGenerator<StripePlan> {
     const { context, controls, index, coding, onDuplicates } = this.#settings;
     const totalBytes = sum(files.map(({ size }) => size));
-    const mostListBytes = Math.min(totalBytes, MAX_LISTED_CHUNKS) * FINGERPRINT_BYTES;
-    const bufferBytes = Math.min(this.#stripeBytes, totalBytes + mostListBytes);
+    const mostChunks = sum(files.map((file) => this.#mostChunksIn(rangesOf(file))));
+    const bufferBytes = Math.min(this.#stripeBytes, totalBytes + mostChunks * entryBytesOf(coding));
     let filling: { stripe: Outgoing; plain: Bytes } | undefined;
     for await (const chunks of this.#scan(files, rangesOf, signal)) {
-      this.#forgetIndexed();
-      const fingerprints = chunks.map(({ fingerprint }) => fingerprint);
-      const indexed = await index.find(fingerprints, controls.threshold, signal);
+      await this.#forgetIndexed();
+      const indexed = await index.find(chunks, controls.threshold, signal);
       let duplicateBytes = 0;
       for (const [i, chunk] of chunks.entries()) {
         const name = toHex(chunk.fingerprint);
@@ -95,25 +91,26 @@ export class Deduplicator {
           duplicateBytes += chunk.bytes.length;
           continue;
         }
-        if (filling && !filling.stripe.list.hasRoomFor(chunk.bytes.length)) {
-          yield planOf(filling.stripe, filling.plain);
+        if (filling && !filling.stripe.room.hasRoomFor(chunk.bytes.length)) {
+          yield planOf(coding, filling.stripe, filling.plain);
           filling = undefined;
         }
         filling ??= {
-          stripe: { list: new ChunkList(coding, this.#stripeBytes), fingerprints: [], parts: [] },
+          stripe: { room: new ChunkRoom(coding, this.#stripeBytes), chunks: [], parts: [] },
           plain: context.buffers.take(bufferBytes),
         };
         const { stripe, plain } = filling;
-        const offset = stripe.list.add(chunk.bytes.length);
+        const { length } = chunk.bytes;
+        const offset = stripe.room.add(length);
         plain.set(chunk.bytes, offset);
-        stripe.fingerprints.push(chunk.fingerprint.slice());
+        stripe.chunks.push({ offset, length, fingerprint: chunk.fingerprint });
         stripe.parts.push(partOf(chunk, offset));
         this.#outgoing.add(stripe);
         this.#underWay.set(name, { stripe, offset });
       }
       onDuplicates(duplicateBytes);
     }
-    if (filling) yield planOf(filling.stripe, filling.plain);
+    if (filling) yield planOf(coding, filling.stripe, filling.plain);
   }
 
   /**
@@ -124,8 +121,13 @@ export class Deduplicator {
     const outgoing = [...this.#outgoing].find(({ stored }) => !stored) as Outgoing;
     outgoing.stored = stripe;
     await record(outgoing.parts);
-    await this.#settings.index.add(stripe.id, concatBytes(...outgoing.fingerprints));
+    await this.#settings.index.add(stripe.id, outgoing.chunks);
     outgoing.isIndexed = true;
+  }
+
+  #mostChunksIn(ranges: readonly { length: number }[]): number {
+    const shortest = this.#settings.scope.chunking.averageBytes / 4;
+    return sum(ranges.map(({ length }) => Math.ceil(length / shortest)));
   }
 
   #scan(
@@ -133,12 +135,12 @@ export class Deduplicator {
     rangesOf: RangesOf,
     signal: AbortSignal,
   ): AsyncGenerator<Chunk[]> {
-    const { context, reader, clock, zoneKey, chunking, tuning } = this.#settings;
+    const { context, reader, clock, scope, tuning } = this.#settings;
     const settings = {
       context,
-      chunking,
+      chunking: scope.chunking,
       rangesOf,
-      zoneKey: fromHex(zoneKey),
+      zoneKey: scope.key,
       reader,
       clock,
       mostWindowBytes: tuning.stripeBytes,
@@ -153,10 +155,11 @@ export class Deduplicator {
   }
 
   /** Runs only between two look-ups, so that each chunk is found in the index or in `#underWay`. */
-  #forgetIndexed(): void {
+  async #forgetIndexed(): Promise<void> {
     for (const stripe of this.#outgoing) {
-      if (!stripe.isIndexed) continue;
-      for (const fingerprint of stripe.fingerprints) this.#underWay.delete(toHex(fingerprint));
+      const { stored, isIndexed, chunks } = stripe;
+      if (!(stored && isIndexed && (await this.#settings.index.isStated(stored.id)))) continue;
+      for (const { fingerprint } of chunks) this.#underWay.delete(toHex(fingerprint));
       this.#outgoing.delete(stripe);
     }
   }
@@ -172,9 +175,7 @@ function partOf({ file, fileOffset, bytes }: Chunk, offset: number): FilePart {
   return { file, fileOffset, offset, length: bytes.length };
 }
 
-function planOf({ list, fingerprints }: Outgoing, buffer: Bytes): StripePlan {
-  const listed = concatBytes(...fingerprints);
-  const length = list.dataBytes + listed.length;
-  buffer.set(listed, list.dataBytes);
-  return { length, parts: [], filled: { plain: buffer.subarray(0, length), chunks: list.lengths } };
+function planOf(coding: Coding, { room, chunks }: Outgoing, buffer: Bytes): StripePlan {
+  const filled = withChunkList(coding, buffer, room.dataBytes, chunks);
+  return { length: filled.plain.length, parts: [], filled };
 }

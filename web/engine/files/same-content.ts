@@ -7,12 +7,13 @@ import {
 import { isUnreadable } from '../errors.ts';
 import { ByteSplitter, type FileSource } from '../transfer/index.ts';
 import { type Bytes, concatBytes, equalBytes, MIB, sum } from '../util/index.ts';
+import { compareByFingerprints } from './same-chunks.ts';
 import { identityOf } from './seen-versions.ts';
 
 const STEP_BYTES = 4 * MIB;
 const SMALL_BYTES = MIB;
 
-/** Compares byte by byte. Undefined if one of the two cannot be read. */
+/** By fingerprints where there are any. Undefined if one of the two cannot be read. */
 export async function isSameContent(
   catalog: Catalog,
   version: FileVersion,
@@ -22,6 +23,17 @@ export async function isSameContent(
   if (version.size !== other.size || version.link !== other.link) return false;
   const timeless = (it: FileVersion): string => identityOf({ ...it, modified: 0 });
   if (!('read' in other) && timeless(version) === timeless(other)) return true;
+  if (!('read' in other)) return isSameBytes(catalog, version, other, signal);
+  const known = await compareByFingerprints(catalog, new Map([[version, other]]), signal);
+  return known.get(other) ?? isSameBytes(catalog, version, other, signal);
+}
+
+async function isSameBytes(
+  catalog: Catalog,
+  version: FileVersion,
+  other: FileVersion | FileSource,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
   const bytesOf = (it: FileVersion): AsyncGenerator<Bytes> => download(catalog, [it], signal);
   const theirs = new ByteSplitter('read' in other ? partsOf(other) : bytesOf(other));
   try {
@@ -50,11 +62,19 @@ async function* partsOf(source: FileSource): AsyncGenerator<Bytes> {
   }
 }
 
-/**
- * The sources that equal their versions, which have the same sizes. Small files share requests, and
- * a large one is left at its first difference.
- */
+/** The sources that equal their versions, which have the same sizes. */
 export async function* withSameContent(
+  catalog: Catalog,
+  pairs: ReadonlyMap<FileVersion, FileSource>,
+  signal: AbortSignal,
+): AsyncGenerator<FileSource> {
+  const known = await compareByFingerprints(catalog, pairs, signal);
+  for (const [source, isSame] of known) if (isSame) yield source;
+  yield* withSameBytes(catalog, new Map([...pairs].filter(([, it]) => !known.has(it))), signal);
+}
+
+/** Small files share requests, and a large one is left at its first difference. */
+async function* withSameBytes(
   catalog: Catalog,
   pairs: ReadonlyMap<FileVersion, FileSource>,
   signal: AbortSignal,
@@ -82,7 +102,7 @@ export async function* withSameContent(
     await stream.close();
   }
   for (const [version, source] of pairs) {
-    if (!compared.has(version) && (await isSameContent(catalog, version, source, signal)))
+    if (!compared.has(version) && (await isSameBytes(catalog, version, source, signal)))
       yield source;
   }
 }

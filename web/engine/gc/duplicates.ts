@@ -5,7 +5,7 @@ import {
   statementOf,
   type View,
 } from '../catalog/index.ts';
-import type { Extent, Stripe } from '../transfer/index.ts';
+import { dataBytesOf, type Extent, type Stripe } from '../transfer/index.ts';
 import { type Bytes, equalBytes } from '../util/index.ts';
 
 /** 'wrong': a move leads to other bytes than it names. 'unsure': a copy cannot be read now. */
@@ -36,7 +36,7 @@ export async function redundancyOf(
   if ((await probeStripe(context, stripe, { signal })) === 'lost') return 'redundant';
   const read = (extents: Extent[]): Promise<Bytes | undefined> =>
     readInPlace(view, extents, signal);
-  for (const part of partsOf(duplicates, stripe.length)) {
+  for (const part of partsOf(duplicates, dataBytesOf(stripe))) {
     const copy = await read(part.map(({ best }) => best));
     if (!copy) return 'unsure';
     const original = await read(part.map(({ extent }) => extent));

@@ -8,7 +8,15 @@ import {
 } from '../catalog/index.ts';
 import type { ByteRange } from '../format/index.ts';
 import { blockBytesOf, pieceCount, StripeShape } from '../schemes/index.ts';
-import { ChunkList, type Stripe, stripeBytesOf } from '../transfer/index.ts';
+import {
+  ChunkRoom,
+  dataBytesOf,
+  entryBytesOf,
+  fileBytesIn,
+  listBytesOf,
+  type Stripe,
+  stripeBytesOf,
+} from '../transfer/index.ts';
 import { addRange, at, getOrAdd, roundUp, sum } from '../util/index.ts';
 
 /** A stripe is repacked when less than this share of it is in use. */
@@ -31,7 +39,9 @@ export interface Remnant {
   ranges: ByteRange[];
   /** The room that they take in a new stripe. */
   bytes: number;
-  /** The lengths of the chunks that they are, if the stripe lists its chunks. */
+  /** The most that their chunks add to its list. */
+  listBytes: number;
+  /** The lengths of the chunks that they are, if the catalog has those. */
   chunks: number[] | undefined;
 }
 
@@ -68,10 +78,10 @@ export async function planRepacking(
   for await (const row of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
     const [stripe, live] = [statementOf(row), found.live.get(row.id)];
     if (!stripe || !live || found.pinned.has(row.id)) continue;
-    const { scheme, k, r, z, zoneKey, chunks } = stripe;
+    const { scheme, k, r, z, zoneKey } = stripe;
     const { mostBytes, sparse, tiny } = getOrAdd(
       codings,
-      [scheme, k, r, z, zoneKey, !chunks].join(),
+      [scheme, k, r, z, zoneKey, listBytesOf(stripe) > 0].join(),
       () => ({
         sample: stripe,
         mostBytes: stripeBytesOf(stripe, stripeBytes),
@@ -79,12 +89,12 @@ export async function planRepacking(
         tiny: [],
       }),
     );
-    const shape = new StripeShape(stripe, stripe.length);
+    const shape = new StripeShape(stripe, dataBytesOf(stripe));
     // A gap may hold a version that is being erased, or that an earlier run has forgotten.
-    const remnant = remnantOf(stripe, shape, live, erasesAll ? 0 : stripe.length / MOST_RANGES);
+    const remnant = remnantOf(stripe, shape, live, erasesAll ? 0 : shape.length / MOST_RANGES);
     const leastShare = erasesAll && found.expired.has(row.id) ? 1 : LEAST_LIVE_SHARE;
     // One that was marked and then found needed is moved too, so that its other copies can go.
-    if (isMarked(row) || remnant.bytes < leastShare * shape.fileBytes) sparse.push(remnant);
+    if (isMarked(row) || remnant.bytes < leastShare * fileBytesIn(stripe)) sparse.push(remnant);
     else if (remnant.bytes * TINY_PER_STRIPE <= mostBytes && pieceCount(stripe) <= usable)
       tiny.push(remnant);
   }
@@ -105,12 +115,15 @@ function remnantOf(
   const ranges: ByteRange[] = [];
   for (const range of live) addRange(ranges, shape.widen(range), mostGap);
   const { id, chunks } = stripe;
+  const bytes = roundUp(sum(ranges.map(({ length }) => length)), blockBytesOf(stripe));
+  const kept = chunks && ranges.flatMap((it) => shape.chunksIn(it)).map((i) => at(chunks, i));
   return {
     id,
     // A copy has no spare room.
     ranges: ranges.slice(),
-    bytes: roundUp(sum(ranges.map(({ length }) => length)), blockBytesOf(stripe)),
-    chunks: chunks && ranges.flatMap((it) => shape.chunksIn(it)).map((i) => at(chunks, i)),
+    bytes,
+    listBytes: Math.min(listBytesOf(stripe), (kept?.length ?? bytes) * entryBytesOf(stripe)),
+    chunks: kept,
   };
 }
 
@@ -140,19 +153,19 @@ function groupsOf(remnants: readonly Remnant[], { sample, mostBytes }: OfCoding)
 
 /** What is left of a new stripe. */
 class Room {
-  readonly #list: ChunkList;
+  readonly #list: ChunkRoom;
   #bytes: number;
   #ranges = MOST_RANGES_IN_GROUP;
   #remnants = MOST_REMNANTS;
 
   constructor(sample: Stripe, mostBytes: number) {
-    this.#list = new ChunkList(sample, mostBytes);
+    this.#list = new ChunkRoom(sample, mostBytes);
     this.#bytes = mostBytes;
   }
 
   /** False if it does not fit, and from then on. */
-  takes({ bytes, ranges, chunks = [] }: Remnant): boolean {
-    this.#bytes -= bytes;
+  takes({ bytes, listBytes, ranges, chunks = [] }: Remnant): boolean {
+    this.#bytes -= bytes + listBytes;
     this.#ranges -= ranges.length;
     this.#remnants -= 1;
     for (const length of chunks) {

@@ -1,16 +1,17 @@
 import type { Catalog, Move } from '../catalog/index.ts';
 import { confirmedSlots, statementOf } from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
-import {
-  blockBytesOf,
-  FINGERPRINT_BYTES,
-  fingerprintAt,
-  pieceCount,
-  StripeShape,
-} from '../schemes/index.ts';
-import type { Stripe, TransferContext, Zoning } from '../transfer/index.ts';
-import { readExtents, readFingerprints, storeBytes } from '../transfer/index.ts';
-import { at, type Bytes, concatBytes, mapAhead, roundUp, sum } from '../util/index.ts';
+import { blockBytesOf, pieceCount } from '../schemes/index.ts';
+import type {
+  FilledStripe,
+  ListedChunk,
+  Stripe,
+  TransferContext,
+  Zoning,
+} from '../transfer/index.ts';
+import { readChunkList, readExtents, storeBytes, withChunkList } from '../transfer/index.ts';
+import { compressionFor } from '../upload/index.ts';
+import { at, type Bytes, firstIndex, mapAhead, roundUp, sum } from '../util/index.ts';
 import type { Group, Remnant } from './repack-plan.ts';
 
 /** Reading a tiny stripe is mostly waiting. */
@@ -23,7 +24,7 @@ export interface Gathered {
   /** The stripe of the first of them. */
   first: Stripe;
   moves: Omit<Move, 'to'>[];
-  bytes: Bytes;
+  data: FilledStripe;
 }
 
 /**
@@ -37,10 +38,10 @@ export async function gatherGroup(
   signal: AbortSignal,
   onUnreadable: (error: unknown) => void,
 ): Promise<Gathered | undefined> {
-  const bytes = new Uint8Array(sum(group.map((it) => it.bytes)) + fingerprintBytesOf(group));
+  const bytes = new Uint8Array(sum(group.map((it) => it.bytes + it.listBytes)));
   const remnants: Remnant[] = [];
   const moves: Gathered['moves'] = [];
-  const fingerprints: Bytes[] = [];
+  const chunks: ListedChunk[] = [];
   let filled = 0;
   let first: Stripe | undefined;
   const reads = mapAhead(group, isMerge ? TINY_READS_AT_ONCE : 1, signal, (remnant, signal) =>
@@ -62,11 +63,9 @@ export async function gatherGroup(
     filled = roundUp(filled, blockBytesOf(stripe));
     remnants.push(remnant);
     moves.push({ from: remnant.id, ranges });
-    fingerprints.push(read.fingerprints);
+    for (const chunk of movedChunks(read.chunks, ranges)) chunks.push(chunk);
   }
-  const list = concatBytes(...fingerprints);
-  bytes.set(list, filled);
-  return first && { remnants, first, moves, bytes: bytes.subarray(0, filled + list.length) };
+  return first && { remnants, first, moves, data: withChunkList(first, bytes, filled, chunks) };
 }
 
 /**
@@ -77,23 +76,19 @@ export async function gatherGroup(
 export async function repack(
   catalog: Catalog,
   context: TransferContext,
-  { remnants, first, moves, bytes }: Gathered,
+  { first, moves, data }: Gathered,
   signal: AbortSignal,
 ): Promise<Stripe> {
   const { scheme, k, r, z } = first;
   const coding = { scheme, k, r, z };
-  // Storing listed chunks transfers the buffer to a worker, and `bytes.length` is 0 afterwards.
-  const { length } = bytes;
-  const stripes = await storeBytes(context, bytes, {
+  const stripes = await storeBytes(context, data, {
     coding,
     threshold: pieceCount(coding),
     zoning: await zoningOf(catalog, first, signal),
-    chunks: first.chunks && [...chunkLengthsOf(remnants), fingerprintBytesOf(remnants)],
+    compression: await compressionFor(catalog, coding),
     signal,
   });
   const copy = at(stripes, 0);
-  // The moves would lead past its end, and the old stripes then be deleted.
-  if (copy.length !== length) throw new RangeError('A repacked group must fill one stripe.');
   await catalog.commit(
     { stripes, moves: moves.map((move) => ({ ...move, to: copy.id })) },
     { signal },
@@ -102,7 +97,7 @@ export async function repack(
 }
 
 /**
- * The bytes of each of its ranges, and the fingerprints of its kept chunks if it lists any.
+ * The bytes of each of its ranges, and all the chunks that its stripe lists.
  * Undefined if another collector has dropped its stripe.
  */
 async function readRemnant(
@@ -110,7 +105,9 @@ async function readRemnant(
   context: TransferContext,
   remnant: Remnant,
   signal: AbortSignal,
-): Promise<{ remnant: Remnant; stripe: Stripe; parts: Bytes[]; fingerprints: Bytes } | undefined> {
+): Promise<
+  { remnant: Remnant; stripe: Stripe; parts: Bytes[]; chunks: ListedChunk[] } | undefined
+> {
   const { id, ranges } = remnant;
   const stripe = statementOf(await catalog.read((view) => view.stripeRow(id)));
   if (!stripe) return undefined;
@@ -119,34 +116,28 @@ async function readRemnant(
   const span = { stripe: stripe.id, offset: start, length: last.offset + last.length - start };
   // Another collector may have got there first, and damage is for a verification to report.
   const old = await readExtents(context, [span], async () => stripe, { signal, onProblem() {} });
-  const list = stripe.chunks && (await readFingerprints(context, stripe, signal));
-  const kept = list ? keptChunksOf(stripe, remnant).map((chunk) => fingerprintAt(list, chunk)) : [];
   return {
     remnant,
     stripe,
     parts: ranges.map(({ offset, length }) =>
       old.subarray(offset - start, offset - start + length),
     ),
-    fingerprints: concatBytes(...kept),
+    chunks: await readChunkList(context, stripe, signal),
   };
 }
 
-// Listed chunks are copied whole, with their fingerprints, under the same key and to the same
-// providers. So the copies deduplicate as the originals did, here and on the nodes.
-
-function keptChunksOf(stripe: Stripe, { ranges }: Remnant): number[] {
-  const shape = new StripeShape(stripe, stripe.length);
-  return ranges.flatMap((range) => shape.chunksIn(range));
+/** The chunks that a move takes along, at their new offsets, so that the copy deduplicates too. */
+function movedChunks(chunks: readonly ListedChunk[], ranges: Move['ranges']): ListedChunk[] {
+  return chunks.flatMap((chunk) => {
+    const range = ranges[firstIndex(ranges, ([offset]) => offset > chunk.offset) - 1];
+    if (!range || chunk.length === 0) return [];
+    const [from, length, to] = range;
+    const isKept = chunk.offset + chunk.length <= from + length;
+    return isKept ? { ...chunk, offset: to + chunk.offset - from } : [];
+  });
 }
 
-function chunkLengthsOf(group: readonly Remnant[]): number[] {
-  return group.flatMap(({ chunks }) => chunks ?? []);
-}
-
-function fingerprintBytesOf(group: readonly Remnant[]): number {
-  return chunkLengthsOf(group).length * FINGERPRINT_BYTES;
-}
-
+/** A zone's chunks go under the same key to the same providers, so that the nodes share them. */
 async function zoningOf(
   catalog: Catalog,
   { zoneKey, key, packs }: Stripe,

@@ -3,6 +3,7 @@ import { isIn, KEYS, References, type StripeRow, slicesOf } from '../catalog/ind
 import { linkCoding, packBytesOfCopy, readLinks } from '../links/index.ts';
 import type { SchemeId } from '../schemes/index.ts';
 import { pieceCount, StripeShape, schemeById } from '../schemes/index.ts';
+import { dataBytesOf } from '../transfer/index.ts';
 import { formatBytes, getOrAdd, sum } from '../util/index.ts';
 
 /**
@@ -13,7 +14,7 @@ export interface Sizes {
   logicalBytes: number;
   /** Their pieces on all providers, if nothing were deduplicated: n / k times as much. */
   logicalShareBytes: number;
-  /** The same with each stored chunk counted once: what had to be sent for those files. */
+  /** The same with each stored chunk counted once, and compressed: what had to be sent for those files. */
   transferredBytes: number;
   /**
    * All the vault's packs: also heads, links, and what a collection would free. Not the catalog's
@@ -54,8 +55,9 @@ export async function usageOf(catalog: Catalog, signal: AbortSignal): Promise<Us
       const factor = pieceCount(stripe) / stripe.k;
       sizes.logicalBytes += logicalBytes;
       sizes.logicalShareBytes += logicalBytes * factor;
-      sizes.transferredBytes += liveBytes * factor;
-      historyBytes += Math.ceil(pastBytes * factor);
+      const compressed = stripe.length / dataBytesOf(stripe);
+      sizes.transferredBytes += liveBytes * factor * compressed;
+      historyBytes += Math.ceil(pastBytes * factor * compressed);
       const holders = stripe.packs.flatMap((pack) => pack.holders);
       hold(stripe.scheme, holders, new StripeShape(stripe, stripe.length).packBytes);
     }

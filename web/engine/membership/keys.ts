@@ -21,6 +21,8 @@ export interface VaultKeys {
   zone: Bytes;
   /** Seals Lamassu's metadata blocks. */
   outer: Bytes;
+  /** Keys the chunker and the fingerprints, outside a zone. */
+  chunks: Bytes;
 }
 
 export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
@@ -40,6 +42,7 @@ export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
     seen: await subtle.deriveKey(hkdf('seen versions'), base, HMAC, false, ['sign']),
     zone: await deriveBytes(vaultKey, 'strew default zone'),
     outer: await deriveBytes(vaultKey, 'strew outer'),
+    chunks: await deriveBytes(vaultKey, 'strew chunks'),
   };
 }
 

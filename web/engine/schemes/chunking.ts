@@ -42,7 +42,7 @@ export function fingerprintAt(list: Bytes, chunk: number): Bytes {
   return list.subarray(chunk * FINGERPRINT_BYTES, (chunk + 1) * FINGERPRINT_BYTES);
 }
 
-/** HMAC-SHA-256 under a zone key. */
+/** HMAC-SHA-256 under a zone's key, or the vault's. */
 export class Fingerprinter {
   readonly #key: CryptoKey;
 
@@ -86,15 +86,15 @@ export async function scanChunks(
   data: Bytes,
   segments: readonly Segment[] = [{ length: data.length, isOpen: false }],
 ): Promise<Scan> {
-  const gear = await deriveBytes(zoneKey, 'strew chunker', GEAR_BYTES);
+  const gear = !chunking.fixed && (await deriveBytes(zoneKey, 'strew chunker', GEAR_BYTES));
   const chunks: Bytes[] = [];
   let start = 0;
   const lengths = segments.map(({ length, isOpen }) => {
     const segment = data.subarray(start, start + length);
     start += length;
-    const cuts = chunking.fixed
-      ? cutEvenly(length, chunking.averageBytes, isOpen)
-      : core.cutChunks(gear, chunking.averageBytes, segment, isOpen);
+    const cuts = gear
+      ? core.cutChunks(gear, chunking.averageBytes, segment, isOpen)
+      : cutEvenly(length, chunking.averageBytes, isOpen);
     let offset = 0;
     for (const cut of cuts) {
       chunks.push(segment.subarray(offset, offset + cut));

@@ -17,6 +17,7 @@ import {
 } from '../schemes/index.ts';
 import type { Bytes } from '../util/index.ts';
 import { collectSoonFor } from '../util/index.ts';
+import { compressFrames, expandFrames, type Framing } from './frames.ts';
 
 // Large buffers are moved to a worker and back, never copied. A move empties the sender's views,
 // so each result returns the job's buffers, and the caller goes on with those.
@@ -38,6 +39,18 @@ export interface ScanJob {
   segments: Segment[];
 }
 
+export interface CompressJob {
+  data: Bytes;
+  level: number;
+}
+
+export interface ExpandJob {
+  framing: Framing;
+  stored: Bytes;
+  offset: number;
+  target: Bytes;
+}
+
 export interface PartsJob {
   stripe: EncodedStripe;
   parts: PackPart[];
@@ -51,6 +64,9 @@ export interface DecodeJob extends PartsJob {
 /** The work that a coding worker does, one job at a time. */
 export interface Coder {
   scan(job: ScanJob): Promise<ScanJob & Scan>;
+  /** In place. */
+  compress(job: CompressJob): Promise<CompressJob & { framing: Framing | undefined }>;
+  expand(job: ExpandJob): Promise<ExpandJob>;
   encode(job: EncodeJob): Promise<EncodeJob & { stripe: EncodedStripe }>;
   /** Whether `coding` is the stripe of this very data. The packs are scratch space. */
   compare(job: CompareJob): Promise<CompareJob & { isSame: boolean }>;
@@ -67,6 +83,14 @@ export function createCoder(loading: Promise<Core>): Coder {
       const { zoneKey, chunking, data, segments } = job;
       const scan = await scanChunks(await loading, zoneKey, chunking, data, segments);
       return moveScanJob({ ...job, ...scan });
+    },
+    async compress(job) {
+      const framing = compressFrames(await (await loading).zstd(), job.data, job.level);
+      return moveScanJob({ ...job, framing });
+    },
+    async expand(job) {
+      expandFrames(await (await loading).zstd(), job.framing, job.stored, job.offset, job.target);
+      return moveExpandJob(job);
     },
     async encode(job) {
       collectSoonFor(job.plain.length);
@@ -101,8 +125,12 @@ export function createCoder(loading: Promise<Core>): Coder {
   };
 }
 
-export function moveScanJob<Job extends ScanJob>(job: Job): Job {
+export function moveScanJob<Job extends { data: Bytes }>(job: Job): Job {
   return transfer(job, [job.data.buffer]);
+}
+
+export function moveExpandJob(job: ExpandJob): ExpandJob {
+  return transfer(job, [job.stored.buffer, job.target.buffer]);
 }
 
 export function moveEncodeJob<Job extends EncodeJob>(job: Job): Job {

@@ -11,13 +11,15 @@ import {
   mapAhead,
   sum,
 } from '../util/index.ts';
+import { moveExpandJob } from './coder.ts';
 import type { Problem, TransferContext } from './context.ts';
 import { batchExtents, planGathering } from './extent-batches.ts';
+import { storedRangeOf } from './frames.ts';
 import type { OnReceived } from './pack-fetch.ts';
 import type { ReadMode } from './read-plan.ts';
 import { StageClock } from './stage-clock.ts';
-import type { Extent, Stripe } from './stripe.ts';
-import { StripeReader } from './stripe-reader.ts';
+import { dataBytesOf, type Extent, type Stripe } from './stripe.ts';
+import { StripeReader, type StripeReadOptions } from './stripe-reader.ts';
 
 /** One stripe is consumed while one is decoded and one arrives. */
 export const STRIPES_AHEAD = 3;
@@ -48,19 +50,12 @@ export async function* downloadExtents(
   const { clock = new StageClock() } = options;
   const read = async (extent: Extent, signal: AbortSignal): Promise<Bytes> => {
     const stripe = await findStripe(extent.stripe);
-    if (extent.offset + extent.length > stripe.length) {
+    if (extent.offset + extent.length > dataBytesOf(stripe)) {
       throw new StrewError('damaged', 'The catalog points past the end of a stripe.');
     }
     const ticket = clock.ticket();
-    const reader = new StripeReader(context, stripe, extent, {
-      mode,
-      signal,
-      onReceived,
-      onProblem,
-      ticket,
-      reuseBuffers,
-    });
-    return reader.read().finally(ticket.leave);
+    const reading = { mode, signal, onReceived, onProblem, ticket, reuseBuffers };
+    return readData(context, stripe, extent, reading).finally(ticket.leave);
   };
   const gather = async (batch: Extent[], signal: AbortSignal): Promise<Bytes> => {
     if (batch.length === 1) return read(at(batch, 0), signal);
@@ -89,6 +84,29 @@ export async function* downloadExtents(
   }
 }
 
+/** A range of one stripe's data, expanded where it is compressed. */
+async function readData(
+  context: TransferContext,
+  stripe: Stripe,
+  range: ByteRange,
+  options: StripeReadOptions,
+): Promise<Bytes> {
+  const { buffers, coders } = context;
+  const { zstd: framing } = stripe;
+  const read = (coded: ByteRange, reuseBuffers = options.reuseBuffers): Promise<Bytes> =>
+    new StripeReader(context, stripe, coded, { ...options, reuseBuffers }).read();
+  if (!framing || range.length === 0) return read(range);
+  const { isRaw, ...coded } = storedRangeOf(framing, range);
+  if (isRaw) return read(coded);
+  const stored = await read(coded, true);
+  const target = options.reuseBuffers ? buffers.take(range.length) : new Uint8Array(range.length);
+  const result = await coders.run(options.signal, (coder) =>
+    coder.expand(moveExpandJob({ framing, stored, offset: range.offset, target })),
+  );
+  buffers.give(result.stored);
+  return result.target;
+}
+
 /** As `downloadExtents`, but into one buffer. */
 export async function readExtents(...args: Parameters<typeof downloadExtents>): Promise<Bytes> {
   const parts: Bytes[] = [];
@@ -97,7 +115,7 @@ export async function readExtents(...args: Parameters<typeof downloadExtents>): 
 }
 
 export function wholeOf(stripes: readonly Stripe[]): Extent[] {
-  return stripes.map(({ id, length }) => ({ stripe: id, offset: 0, length }));
+  return stripes.map((it) => ({ stripe: it.id, offset: 0, length: dataBytesOf(it) }));
 }
 
 /** Throws unless the range lies within the file. Without a range, gives all of the `size` bytes. */

@@ -2,7 +2,16 @@
 
 export { ByteSplitter } from './byte-splitter.ts';
 export { type Chunk, scanFiles } from './chunk-scanner.ts';
-export { ChunkList, readFingerprints } from './chunked-stripe.ts';
+export {
+  ChunkRoom,
+  chunkNameOf,
+  decodeChunkList,
+  encodeChunkList,
+  entryBytesOf,
+  type ListedChunk,
+  readChunkList,
+  withChunkList,
+} from './chunked-stripe.ts';
 export {
   type Coder,
   createCoder,
@@ -25,6 +34,7 @@ export {
   sliceExtents,
   wholeOf,
 } from './download-pipeline.ts';
+export { isFramedSoundly } from './frames.ts';
 export {
   type CheckDepth,
   type CopyState,
@@ -39,12 +49,21 @@ export { type SendEvent, SendProgress } from './send-events.ts';
 export { blobSource, type FileSource, type FolderSource, type Source } from './source.ts';
 export { type Limit, StageClock } from './stage-clock.ts';
 export { storeBytes } from './store-bytes.ts';
-export type { Extent, PlacedPack, Stripe } from './stripe.ts';
+export {
+  dataBytesOf,
+  type Extent,
+  fileBytesIn,
+  listBytesOf,
+  type PlacedPack,
+  type Stripe,
+} from './stripe.ts';
 export {
   absorbRepeat,
   type FilePart,
+  type FilledStripe,
   fileBytesOf,
   type RangesOf,
+  readParts,
   SourceReader,
   type StripePlan,
   stripeBytesOf,

@@ -1,6 +1,6 @@
 import { at, sum } from '../util/index.ts';
 import type { FileSource } from './source.ts';
-import type { Stripe } from './stripe.ts';
+import { fileBytesIn, type Stripe } from './stripe.ts';
 
 /** A pack that no provider took: the id of the one that it was meant for, and the cause if known. */
 export type UnsentPack = readonly [provider: string, cause: string | undefined];
@@ -12,6 +12,7 @@ export type UnsentPack = readonly [provider: string, cause: string | undefined];
  */
 export type SendEvent = Readonly<
   | { type: 'file-unreadable'; file: FileSource; cause: string }
+  // `length` counts the bytes of files in it.
   | { type: 'stripe-encoded'; id: string; length: number; packCount: number; packBytes: number }
   // The pack waits for this provider from now on, or for none.
   | { type: 'pack-waiting'; id: string; pack: number; provider: string | undefined }
@@ -100,7 +101,7 @@ export class SendProgress {
       case 'stripe-stored':
       case 'stripe-abandoned':
         if (stripe) stripe.isBelowThreshold = false;
-        if (event.type === 'stripe-stored') this.#storedDataBytes += event.stripe.length;
+        if (event.type === 'stripe-stored') this.#storedDataBytes += fileBytesIn(event.stripe);
         break;
       case 'stripe-settled':
         this.#inFlight.delete(id);

@@ -5,6 +5,7 @@ import type { Zoning } from './placement.ts';
 import { RetryPolicy } from './retry-policy.ts';
 import type { FileSource } from './source.ts';
 import type { Stripe } from './stripe.ts';
+import type { FilledStripe } from './stripe-plan.ts';
 import { UploadPipeline } from './upload-pipeline.ts';
 
 interface StoreSettings {
@@ -16,16 +17,20 @@ interface StoreSettings {
   /** The ids of providers that are to get no packs. */
   skipped?: ReadonlySet<string> | undefined;
   zoning?: Zoning | undefined;
-  /** Makes the bytes one stripe of these chunks, and takes their buffer. */
-  chunks?: number[] | undefined;
+  /** zstd's level. */
+  compression?: number | undefined;
 }
 
-/** Stores the bytes in stripes of their own, and gives those once no pack is on its way. */
+/**
+ * Stores the bytes in stripes of their own, and gives those once no pack is on its way. It takes the
+ * buffer of a filled stripe.
+ */
 export async function storeBytes(
   context: TransferContext,
-  bytes: Bytes,
-  { coding, threshold, signal, retryPolicy, skipped, zoning, chunks }: StoreSettings,
+  data: Bytes | FilledStripe,
+  { coding, threshold, signal, retryPolicy, skipped, zoning, compression }: StoreSettings,
 ): Promise<Stripe[]> {
+  const [bytes, filled] = 'plain' in data ? [data.plain, data] : [data];
   const source: FileSource = {
     type: 'file',
     path: '',
@@ -44,12 +49,10 @@ export async function storeBytes(
     },
   });
   const stripes: Stripe[] = [];
-  const sendings = chunks
-    ? pipeline.send(
-        () => [{ length: bytes.length, parts: [], filled: { plain: bytes, chunks } }].values(),
-        { zoning },
-      )
-    : pipeline.run([source], { zoning });
+  const options = { zoning, compression };
+  const sendings = filled
+    ? pipeline.send(() => [{ length: bytes.length, parts: [], filled }].values(), options)
+    : pipeline.run([source], options);
   try {
     for await (const { stripe } of sendings) stripes.push(stripe);
   } finally {

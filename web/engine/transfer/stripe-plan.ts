@@ -6,6 +6,7 @@ import type { Bytes } from '../util/index.ts';
 import { forEachAhead, roundUp, sum } from '../util/index.ts';
 import type { SendEvent } from './send-events.ts';
 import type { FileSource } from './source.ts';
+import type { Stripe } from './stripe.ts';
 
 /** Opening a file costs a round trip to another process, which small files should overlap. */
 const FILE_READS_AT_ONCE = 128;
@@ -35,11 +36,15 @@ export function absorbRepeat(last: Repeatable, part: Repeatable): boolean {
   return true;
 }
 
+/** The data of a stripe that was gathered from chunks, with what the catalog is to say of those. */
+export interface FilledStripe extends Pick<Stripe, 'chunks' | 'listed'> {
+  plain: Bytes;
+}
+
 export interface StripePlan {
   length: number;
   parts: readonly FilePart[];
-  /** Its data, and the lengths of its chunks, if it was gathered from files that were cut. */
-  filled?: { plain: Bytes; chunks: number[] } | undefined;
+  filled?: FilledStripe | undefined;
 }
 
 /** The parts of a file that are to be sent, in order. */

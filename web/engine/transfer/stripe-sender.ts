@@ -7,7 +7,7 @@ import type { TransferContext } from './context.ts';
 import type { Placement } from './placement.ts';
 import type { SendEvent, UnsentPack } from './send-events.ts';
 import type { StageTicket } from './stage-clock.ts';
-import type { PlacedPack, Stripe } from './stripe.ts';
+import { fileBytesIn, type PlacedPack, type Preparation, type Stripe } from './stripe.ts';
 
 const SKIPPED = 'it was skipped';
 /** A pack that is less late than this is not worth a user's attention. */
@@ -50,7 +50,7 @@ interface OutgoingPack extends PlacedPack {
 /** Sends the packs of one stripe. It owns their buffers, and their part of the memory budget. */
 export class StripeSender {
   readonly #context: TransferContext;
-  readonly #encoded: EncodedStripe;
+  readonly #encoded: EncodedStripe & Preparation;
   readonly #packs: OutgoingPack[];
   readonly #packBytes: number;
   readonly #spares: string[];
@@ -65,7 +65,7 @@ export class StripeSender {
 
   constructor(
     context: TransferContext,
-    stripe: EncodedStripe,
+    stripe: EncodedStripe & Preparation,
     packs: readonly Bytes[],
     { placement, controls, emit }: SenderOptions,
   ) {
@@ -88,11 +88,10 @@ export class StripeSender {
       isTroubled: () => false,
     }));
     this.#unsubscribe = controls.onChange?.(() => this.#followControls());
-    const { id, length } = stripe;
     emit({
       type: 'stripe-encoded',
-      id,
-      length,
+      id: stripe.id,
+      length: fileBytesIn(stripe),
       packCount: packs.length,
       packBytes: this.#packBytes,
     });

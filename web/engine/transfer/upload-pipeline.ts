@@ -4,20 +4,21 @@ import {
   type AbortScope,
   abortScope,
   Budget,
+  type Bytes,
   collectSoonFor,
   mapAhead,
   onAbort,
   range,
   sum,
 } from '../util/index.ts';
-import { moveEncodeJob } from './coder.ts';
+import { moveEncodeJob, moveScanJob } from './coder.ts';
 import type { TransferContext } from './context.ts';
 import { placeStripe, type Zoning } from './placement.ts';
 import type { RetryPolicy } from './retry-policy.ts';
 import type { SendEvent } from './send-events.ts';
 import type { FileSource } from './source.ts';
 import { StageClock, type StageTicket } from './stage-clock.ts';
-import type { Stripe } from './stripe.ts';
+import { fileBytesIn, type Preparation, type Stripe } from './stripe.ts';
 import {
   type FilePart,
   planStripes,
@@ -30,6 +31,8 @@ import { type SendControls, StripeSender } from './stripe-sender.ts';
 
 /** The memory budget is the tighter limit for large stripes; this one is for small ones. */
 export const STRIPES_AT_ONCE = 8;
+/** Less would save nothing beside what the catalog must then say, and is not worth loading zstd. */
+const LEAST_COMPRESSED_BYTES = 512;
 
 export interface PipelineSettings {
   coding: Coding;
@@ -59,6 +62,8 @@ interface RunOptions {
   stop?: AbortSignal;
   /** For a deduplicating scheme. */
   zoning?: Zoning | undefined;
+  /** zstd's level. Without one, nothing is compressed. */
+  compression?: number | undefined;
 }
 
 type PlanSource = (signal: AbortSignal) => Iterator<StripePlan> | AsyncIterator<StripePlan>;
@@ -115,7 +120,7 @@ export class UploadPipeline {
       options.stop ?? signal,
       async (_, loop) => {
         const plan = await queue.run(1, loop, () => admitNext(loop));
-        return plan && this.#store(plan, options.zoning, loop);
+        return plan && this.#store(plan, options, loop);
       },
     );
     try {
@@ -135,20 +140,16 @@ export class UploadPipeline {
     this.#context.trim();
   }
 
-  async #store(
-    plan: StripePlan,
-    zoning: Zoning | undefined,
-    loop: AbortSignal,
-  ): Promise<SentStripe> {
+  async #store(plan: StripePlan, options: RunOptions, loop: AbortSignal): Promise<SentStripe> {
     // Not the loop's own signal: that one ends with the loop, and stragglers must outlive it.
     const scope = abortScope(this.#settings.signal);
     const unlink = onAbort(loop, () => scope.abort(loop.reason));
     const ticket = this.#clock.ticket();
     try {
-      const sender = await this.#encode(plan, zoning, ticket, scope.signal);
+      const sender = await this.#encode(plan, options, ticket, scope.signal);
       await this.#send(sender, ticket, scope);
       const dataBytes = plan.filled
-        ? shapeOf(this.#settings.coding, plan).fileBytes
+        ? fileBytesIn(sender.stripe)
         : sum(plan.parts.map(({ length }) => length));
       return { stripe: sender.stripe, parts: plan.parts, dataBytes };
     } catch (error) {
@@ -163,24 +164,28 @@ export class UploadPipeline {
   /** The caller has acquired the memory for the plan's data and packs. */
   async #encode(
     plan: StripePlan,
-    zoning: Zoning | undefined,
+    { zoning, compression }: RunOptions,
     ticket: StageTicket,
     signal: AbortSignal,
   ): Promise<StripeSender> {
     const { memory, buffers, coders, providerSet } = this.#context;
-    const { packBytes, storedBytes } = shapeOf(this.#settings.coding, plan);
+    let { storedBytes } = shapeOf(this.#settings.coding, plan);
     const { zoneKey, key } = zoning ?? {};
     const coding = { ...this.#settings.coding, zoneKey, key, chunks: plan.filled?.chunks };
     const placement = zoning
       ? { members: zoning.members, spares: [] }
       : placeStripe(providerSet.ids, pieceCount(coding), this.#turn++);
     try {
-      const plain = plan.filled?.plain ?? buffers.take(plan.length);
+      const data = plan.filled?.plain ?? buffers.take(plan.length);
       ticket.move('files');
-      if (!plan.filled) await this.#reader.read(plan.parts, plain, signal);
+      if (!plan.filled) await this.#reader.read(plan.parts, data, signal);
       ticket.move('coding');
+      const { plain, ...compressed } = await this.#compress(data, compression, signal);
+      const shape = new StripeShape(coding, plain.length);
+      memory.release(storedBytes - shape.storedBytes);
+      storedBytes = shape.storedBytes;
       const result = await coders.run(signal, (coder) => {
-        const packs = range(0, pieceCount(coding)).map(() => buffers.take(packBytes));
+        const packs = range(0, pieceCount(coding)).map(() => buffers.take(shape.packBytes));
         return coder.encode(moveEncodeJob({ coding, plain, packs }));
       });
       buffers.give(result.plain);
@@ -188,13 +193,27 @@ export class UploadPipeline {
       collectSoonFor(plan.length);
       const { controls, emit } = this.#settings;
       const options = { placement, controls, emit };
-      return new StripeSender(this.#context, result.stripe, result.packs, options);
+      const listed = plan.filled?.listed;
+      const stripe = { ...result.stripe, ...(listed && { listed }), ...compressed };
+      return new StripeSender(this.#context, stripe, result.packs, options);
     } catch (error) {
       memory.release(storedBytes);
       throw error;
     } finally {
       memory.release(plan.length);
     }
+  }
+
+  async #compress(
+    data: Bytes,
+    level: number | undefined,
+    signal: AbortSignal,
+  ): Promise<Preparation & { plain: Bytes }> {
+    if (level === undefined || data.length < LEAST_COMPRESSED_BYTES) return { plain: data };
+    const { data: plain, framing } = await this.#context.coders.run(signal, (coder) =>
+      coder.compress(moveScanJob({ data, level })),
+    );
+    return framing ? { plain: plain.subarray(0, sum(framing.frames)), zstd: framing } : { plain };
   }
 
   async #send(sender: StripeSender, ticket: StageTicket, scope: AbortScope): Promise<void> {

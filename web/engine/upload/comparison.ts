@@ -50,7 +50,7 @@ export interface ComparisonSettings {
   threshold: number;
   alwaysCurrent: boolean;
   stamps: Stamps;
-  /** Versions in these stripes are left to the resumption, which downloads less. */
+  /** Versions in these stripes are left to the resumption, unless their stamps are known. */
   resumed: ReadonlySet<string>;
   signal: AbortSignal;
 }
@@ -137,10 +137,9 @@ export class Comparer {
     const { stamps, resumed, alwaysCurrent, coding } = this.#settings;
     const versions = versionsOf(file).slice(0, alwaysCurrent ? 1 : undefined);
     const known = await stamps.find(source, versions);
-    // That scheme finds equal content without a download.
-    const mayDownload = schemeById(coding.scheme).deduplication !== 'chunks' || source.size === 0;
-    const version = known ?? (mayDownload ? likeliestOf(versions, source) : undefined);
-    if (!version || version.extents.some(({ stripe }) => resumed.has(stripe))) return undefined;
+    const version = known ?? likeliestOf(versions, source);
+    if (!version) return undefined;
+    if (!known && version.extents.some(({ stripe }) => resumed.has(stripe))) return undefined;
     const stripes = await stripesIn(this.#parts.catalog, version, coding);
     return stripes && { file, version, stripes, isKnown: known !== undefined };
   }

@@ -1,9 +1,18 @@
-import type { Catalog, SnapshotMaker } from '../catalog/index.ts';
+import { type Catalog, findAgain, type SnapshotMaker } from '../catalog/index.ts';
 import type { ZoneInUse } from '../dedup/index.ts';
-import { ChunkIndex, type ChunkIndexParts, Deduplicator } from '../dedup/index.ts';
+import {
+  ChunkIndex,
+  type ChunkIndexParts,
+  type ChunkScope,
+  cutsChunks,
+  Deduplicator,
+  vaultScope,
+  zoneScope,
+} from '../dedup/index.ts';
+import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
 import type { Chunking } from '../schemes/index.ts';
-import { type Coding, schemeById } from '../schemes/index.ts';
+import { type Coding, DATA_PIECE_BYTES } from '../schemes/index.ts';
 import type {
   FileSource,
   SendControls,
@@ -14,11 +23,12 @@ import type {
 } from '../transfer/index.ts';
 import { type FilePart, SourceReader } from '../transfer/index.ts';
 import { sum, withLulls } from '../util/index.ts';
+import { compressionFor } from './compression.ts';
 import type { EarlierVersion } from './draft.ts';
 import type { PendingUpload } from './pending.ts';
 import type { UploadEvent } from './progress.ts';
 import type { UploadRecorder } from './recorder.ts';
-import { adoptFinished, reuseFinished } from './resume.ts';
+import { reuseFinished, stripesKeptBy } from './resume.ts';
 
 /** With no further stripe for this long, those that wait to share a checkpoint get theirs. */
 const LULL_MS = 500;
@@ -49,12 +59,19 @@ interface DispatcherSettings {
 export class Dispatcher {
   readonly #vault: DispatcherParts;
   readonly #settings: DispatcherSettings;
+  /** Undefined for a scheme that does not cut files. */
+  readonly #chunks: { scope: ChunkScope; index: ChunkIndex } | undefined;
   /** The stripes that interrupted uploads of these paths relied on. */
   #resumed: ReadonlySet<string> = new Set();
 
   constructor(vault: DispatcherParts, settings: DispatcherSettings) {
     this.#vault = vault;
     this.#settings = settings;
+    const { coding, zone, chunking } = settings;
+    if (!cutsChunks(coding)) return;
+    const usual = zone ? zoneScope(zone) : vaultScope(vault.keys, coding, vault.catalog.tuning);
+    const scope = { ...usual, chunking: chunking ?? usual.chunking };
+    this.#chunks = { scope, index: new ChunkIndex(vault, scope) };
   }
 
   async resume(uploads: readonly PendingUpload[]): Promise<void> {
@@ -62,11 +79,7 @@ export class Dispatcher {
     const { catalog, context } = this.#vault;
     const onAdopted = (file: FileSource, version: EarlierVersion): void =>
       recorder.adopt(file, version);
-    // The index finds their chunks, with no need to compare anything.
-    if (cutsChunks(coding)) {
-      this.#resumed = await adoptFinished(catalog, uploads, recorder.files, onAdopted);
-      return;
-    }
+    this.#resumed = await stripesKeptBy(catalog, uploads);
     const onReused = (stripe: Stripe, parts: readonly FilePart[]): void => {
       for (const part of parts) recorder.addResumed(stripe, part);
       const bytes = sum(parts.map(({ length }) => length));
@@ -80,13 +93,14 @@ export class Dispatcher {
 
   /** Sends whatever the recorder's files lack. */
   async send(stop: AbortSignal): Promise<void> {
-    const { pipeline, recorder, zone, signal } = this.#settings;
+    const { pipeline, recorder, coding, zone, signal } = this.#settings;
     const { files, gaps } = recorder;
     const rangesOf = (file: FileSource): readonly ByteRange[] => gaps.get(file) ?? [];
-    const options = { rangesOf, stop, zoning: zone };
+    const compression = await compressionFor(this.#vault.catalog, coding);
+    const options = { rangesOf, stop, zoning: zone, compression };
     recorder.recount();
     try {
-      const deduplicator = await this.#startDeduplicator(stop);
+      const deduplicator = await this.#startDeduplicator(gaps, stop);
       const sendings = deduplicator
         ? pipeline.send((loop) => deduplicator.stripes(files, rangesOf, loop), options)
         : pipeline.run(files, options);
@@ -103,16 +117,20 @@ export class Dispatcher {
     }
   }
 
-  async #startDeduplicator(signal: AbortSignal): Promise<Deduplicator | undefined> {
-    const { recorder, coding, zone, chunking, controls, clock, emit } = this.#settings;
-    if (!zone || !cutsChunks(coding)) return undefined;
-    const index = new ChunkIndex(this.#vault, zone);
-    await index.catchUp(signal);
+  async #startDeduplicator(
+    gaps: ReadonlyMap<FileSource, readonly ByteRange[]>,
+    signal: AbortSignal,
+  ): Promise<Deduplicator | undefined> {
+    const { recorder, coding, controls, clock, emit } = this.#settings;
+    const bytes = sum([...gaps.values()].flat().map(({ length }) => length));
+    if (!this.#chunks) return undefined;
+    const { scope, index } = this.#chunks;
+    if (!(await index.catchUp(bytes, signal)))
+      await index.include([...this.#resumed, ...(await this.#stripesAt(gaps.keys()))], signal);
     return new Deduplicator({
       context: this.#vault.context,
       tuning: this.#vault.catalog.tuning,
-      zoneKey: zone.zoneKey,
-      chunking: chunking ?? zone.chunking,
+      scope,
       reader: new SourceReader(emit),
       clock,
       controls,
@@ -120,15 +138,27 @@ export class Dispatcher {
       coding,
       onDuplicates: (bytes) => emit({ type: 'bytes-found', bytes }),
       onHeld: (stripe, part) => {
-        if (this.#resumed.has(stripe.id))
-          emit({ type: 'stripe-resumed', stripe, bytes: part.length });
+        const packs = index.soundPacks.get(stripe.id);
+        const bytes = this.#resumed.has(stripe.id) ? part.length : 0;
+        if (packs !== undefined) emit({ type: 'stripe-resumed', stripe, bytes, packs });
         recorder.addHeld(stripe, part);
       },
     });
   }
-}
 
-/** Whether the scheme cuts files by their content. */
-export function cutsChunks({ scheme }: Coding): boolean {
-  return schemeById(scheme).deduplication === 'chunks';
+  /** The stripes of the versions that the larger files replace, where their chunks are likeliest. */
+  async #stripesAt(files: Iterable<FileSource>): Promise<Set<string>> {
+    const { catalog } = this.#vault;
+    const ids = new Set<string>();
+    for (const file of files) {
+      const entry = file.size > DATA_PIECE_BYTES ? await findAgain(catalog, file) : undefined;
+      if (entry?.type !== 'file') continue;
+      try {
+        for await (const { id } of catalog.stripesOf(entry)) ids.add(id);
+      } catch (error) {
+        if (!isUnreadable(error)) throw error;
+      }
+    }
+    return ids;
+  }
 }

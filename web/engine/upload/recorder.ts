@@ -11,7 +11,7 @@ import type { VersionOrder } from '../files/index.ts';
 import type { ByteRange } from '../format/index.ts';
 import { metaOf } from '../format/index.ts';
 import type { FileSource, FolderSource, SentStripe, Stripe } from '../transfer/index.ts';
-import { type FilePart, fileBytesOf, wholeOf } from '../transfer/index.ts';
+import { type FilePart, fileBytesOf, listBytesOf, wholeOf } from '../transfer/index.ts';
 import { type Bytes, chunksOf, randomBytes, toHex } from '../util/index.ts';
 import { Draft, type EarlierVersion, type PlacedPart } from './draft.ts';
 import { releasesOf } from './pending.ts';
@@ -128,18 +128,18 @@ export class UploadRecorder {
     this.#borrowed.add(stripe.id);
   }
 
-  async addStripe({ stripe: { id: stripe, chunks }, parts, dataBytes }: SentStripe): Promise<void> {
+  async addStripe({ stripe: sent, parts, dataBytes }: SentStripe): Promise<void> {
+    const stripe = sent.id;
     for (const { file } of parts) if (this.#unreadable.has(file)) this.#drop(file);
     this.#sinceCheckpoint.stripes.push(stripe);
     for (const { file, ...part } of parts) {
       if (!this.#place(file, { stripe, ...part })) continue;
       // A file that lies within one stripe gets its own record next, and chunks are found by content.
-      if (part.length < file.size && !chunks)
+      if (part.length < file.size && listBytesOf(sent) === 0)
         this.#sinceCheckpoint.parts.push({ path: file.path, size: file.size, stripe, ...part });
     }
     this.#settings.emit({ type: 'stripe-accepted', id: stripe, dataBytes });
-    // The chunk index may point only at stripes that the catalog has.
-    if (chunks || this.#isCheckpointDue) await this.checkpoint();
+    if (this.#isCheckpointDue) await this.checkpoint();
   }
 
   /** Commits a checkpoint of the stripes since the last one, and records the files that they finish. */

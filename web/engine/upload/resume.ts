@@ -20,7 +20,7 @@ import type {
   Stripe,
   TransferContext,
 } from '../transfer/index.ts';
-import { unchangedParts } from '../transfer/index.ts';
+import { listBytesOf, unchangedParts } from '../transfer/index.ts';
 import { firstIndex, forEachAhead, getOrAdd } from '../util/index.ts';
 import type { Draft, EarlierVersion, PlacedPart } from './draft.ts';
 import { checkpointsOf, chosenNames, listPending, type PendingUpload } from './pending.ts';
@@ -61,7 +61,10 @@ interface Resumption {
   onReused(stripe: Stripe, parts: readonly FilePart[]): void;
 }
 
-/** Finds the parts of `files` that earlier uploads finished, where the bytes are still the same. */
+/**
+ * Finds the parts of `files` that earlier uploads finished, where the bytes are still the same.
+ * Stripes that list their chunks are left to the chunk index, which needs to compare nothing.
+ */
 export async function reuseFinished(
   resumption: Resumption,
   uploads: readonly PendingUpload[],
@@ -90,30 +93,12 @@ export async function reuseFinished(
   await forEachAhead(offers, STRIPES_AT_ONCE, signal, async ([id, parts]) => {
     const row = await catalog.read((view) => view.stripeRow(id));
     const { stripe } = row;
-    if (!stripe || isMarked(row) || !isFit(stripe, resumption)) return;
+    if (!stripe || listBytesOf(stripe) > 0 || isMarked(row) || !isFit(stripe, resumption)) return;
     // Some schemes compare without reading, and the providers may have lost the stripe since.
     if ((await probeStripe(context, stripe, { signal })) !== 'readable') return;
     const unchanged = await unchangedParts(context, stripe, parts, signal);
     if (unchanged.length > 0) resumption.onReused(stripe, unchanged);
   });
-}
-
-/**
- * For an upload that finds its chunks by itself: keeps it from recording a second time the files
- * that earlier uploads finished. Gives the stripes that those relied on.
- */
-export async function adoptFinished(
-  catalog: Catalog,
-  uploads: readonly PendingUpload[],
-  files: readonly FileSource[],
-  onAdopted: OnAdopted,
-): Promise<Set<string>> {
-  const held = await stripesKeptBy(catalog, uploads);
-  for (const file of held.size > 0 ? firstOfEachPath(files) : []) {
-    const version = await catalog.read((view) => storedVersion(view, file, held));
-    if (version && isSameMeta(version, file)) onAdopted(file, version);
-  }
-  return held;
 }
 
 export async function stripesKeptBy(

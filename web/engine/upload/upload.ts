@@ -1,5 +1,5 @@
 import { newAction } from '../catalog/index.ts';
-import type { ZoneInUse, Zones } from '../dedup/index.ts';
+import { cutsChunks, type ZoneInUse, type Zones } from '../dedup/index.ts';
 import { type ProviderProblem, StrewError, TooFewProvidersError } from '../errors.ts';
 import { type EditParts, Stamps, VersionOrder } from '../files/index.ts';
 import type { Membership, Session } from '../membership/index.ts';
@@ -24,7 +24,7 @@ import {
 import { type AbortScope, abortScope, gather, PauseGate } from '../util/index.ts';
 import { listCodingFor } from './comparison.ts';
 import { UploadControls } from './controls.ts';
-import { cutsChunks, Dispatcher, type DispatcherParts } from './dispatcher.ts';
+import { Dispatcher, type DispatcherParts } from './dispatcher.ts';
 import { discardUpload, labelOf } from './pending.ts';
 import { Placements } from './placements.ts';
 import { UploadCounter, type UploadCounts, type UploadEvent } from './progress.ts';
@@ -33,7 +33,7 @@ import { findPredecessors, stripesKeptBy } from './resume.ts';
 import { skipHeld } from './skipping.ts';
 
 export interface UploadOptions {
-  /** Only for a scheme that cuts files by their content. Default: the zone's. */
+  /** Only for `caont-rs`. Default: the zone's. */
   chunking?: Chunking | undefined;
   /** The write threshold: how many of a stripe's n packs make it stored. Default n − r + 1. */
   threshold?: number | undefined;
@@ -362,9 +362,6 @@ export class Upload {
 }
 
 function checkChunkingFor(coding: Coding, chunking: Chunking): Chunking {
-  if (cutsChunks(coding)) return checkChunking(chunking);
-  throw new StrewError(
-    'invalid',
-    `${coding.scheme} does not cut files by their content, so it takes no chunk size.`,
-  );
+  if (schemeById(coding.scheme).deduplication === 'chunks') return checkChunking(chunking);
+  throw new StrewError('invalid', `${coding.scheme} takes no chunk size. Only caont-rs does.`);
 }

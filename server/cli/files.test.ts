@@ -115,7 +115,8 @@ describe('put', () => {
     const packCount = async () => (await objectFiles(strew.path('disk-1'), 'packs')).length;
     const startPut = async () => {
       const before = await packCount();
-      const put = strew.start('put', 'large');
+      // This scheme sends zeros as it would any data.
+      const put = strew.start('put', 'large', '--scheme', 'lamassu');
       await eventually(async () => expect(await packCount()).toBeGreaterThan(before));
       return put;
     };

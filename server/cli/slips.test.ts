@@ -94,11 +94,12 @@ test('a folder is restored past a lost file, a long name and a missing record', 
   await writeTree(strew.folder, { file: 'text' });
   await strew.ok('put', 'file', 'in/lost');
   for (const disk of DISKS.slice(0, 3)) await flipBits(strew.path(disk), 'packs');
+  await writeTree(strew.folder, { file: 'more' });
   await strew.ok('put', 'file', `in/${'x'.repeat(300)}.txt`);
   const { code, stdout, stderr } = await strew.run('get', 'in', 'out', '--json');
   const { failed, renamed, incomplete } = JSON.parse(stdout);
   expect([code, incomplete, failed]).toMatchObject([1, false, [{ path: 'in/lost' }]]);
-  expect(await textOf(strew, renamed[0].target)).toBe('text');
+  expect(await textOf(strew, renamed[0].target)).toBe('more');
   expect(stderr).toMatch(
     /Restored "in\/x+.*too long.*\n.*Left out "in\/lost".*\nstrew: Left out 1/,
   );

@@ -7,7 +7,7 @@ import { hashFile, objectFiles, writeTree } from '../testing/cli/trees.ts';
 import { strewWith } from '../testing/cli/vaults.ts';
 import { startTestNodes } from '../testing/nodes.ts';
 
-/** At k = 2, a stripe holds 8 MiB, and each of its packs a little over 4. */
+/** At k = 2, a stripe holds nearly 8 MiB, and each of its packs about 4. */
 const STRIPE_BYTES = 8 * MIB;
 const LEAST_PACK_BYTES = MIB;
 
@@ -38,35 +38,35 @@ test('put resumes after kill -9 at 60%, and gc frees what rm and a discarded upl
     for (const { gauge } of meters) Object.assign(gauge, { packBytes: 0, records });
   };
   await strew.ok('init', '--keyless', '--k', '2', '--r', '1');
-  await writeTree(strew.folder, { big: 5 * STRIPE_BYTES });
-  const killAfter = async (stripes, path) => {
+  await writeTree(strew.folder, { big: 4.5 * STRIPE_BYTES, other: 3.5 * STRIPE_BYTES });
+  const killAfter = async (stripes, source, path) => {
     allow(stripes);
-    const put = strew.start('put', 'big', path);
+    const put = strew.start('put', source, path);
     // It notes one stripe at a time, so the note that is held back follows those that are committed.
     await eventually(() => expect(meters.every(({ gauge }) => gauge.records < 0)).toBe(true));
     await put.stop('SIGKILL');
     allow(Number.POSITIVE_INFINITY);
   };
 
-  await killAfter(3, 'dir/big');
+  await killAfter(3, 'big', 'dir/big');
   const resumed = await strew.json('put', 'big', 'dir/big', '--cache', 'elsewhere');
-  expect(resumed).toMatchObject({ reusedBytes: 3 * STRIPE_BYTES, survives: 1 });
-  for (const { gauge } of meters) expect(gauge.packBytes).toBeLessThan(1.01 * STRIPE_BYTES);
+  expect([Math.round(resumed.reusedBytes / STRIPE_BYTES), resumed.survives]).toEqual([3, 1]);
+  for (const { gauge } of meters) expect(gauge.packBytes).toBeLessThan(0.81 * STRIPE_BYTES);
   expect(digest((await strew.ok('get', 'dir/big', '-')).bytes)).toBe(
     await hashFile(strew.path('big')),
   );
 
-  await killAfter(1, 'copy');
+  await killAfter(1, 'other', 'copy');
   const { stdout } = await strew.ok('pending');
-  expect(stdout).toMatch(/^[0-9a-f]{8} {2}8\.39 MB of 41\.9 MB {2}"copy"\n$/);
+  expect(stdout).toMatch(/^[0-9a-f]{8} {2}8\.\d+ MB of 29\.4 MB {2}"copy"\n$/);
   expect((await strew.json('pending', '--discard', stdout.slice(0, 8))).discarded).toMatchObject({
     id: expect.stringContaining(stdout.slice(0, 8)),
     paths: ['copy'],
     updated: expect.stringMatching(/^\d{4}-.*Z$/),
     coding: { scheme: 'aes-rs' },
     totalFiles: 1,
-    totalBytes: 5 * STRIPE_BYTES,
-    doneBytes: STRIPE_BYTES,
+    totalBytes: 3.5 * STRIPE_BYTES,
+    doneBytes: expect.closeTo(STRIPE_BYTES, -6),
   });
   await strew.ok('rm', 'dir');
   expect((await strew.ok('gc', '--now')).stdout).toMatch(

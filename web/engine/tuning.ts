@@ -2,8 +2,10 @@ import { KIB, MIB, SLICE_MS } from './util/index.ts';
 
 /** Sizes that are no part of the format. With small ones, a small vault takes every path. */
 export interface Tuning {
-  /** Caps a stripe's data below what its coding allows. */
+  /** Caps the bytes of files in a stripe, below what its coding allows. */
   stripeBytes: number;
+  /** Outside a zone, cuts chunks of this size, so that stripes do not depend on the vault's key. */
+  fixedChunkBytes?: number | undefined;
   /** A file with more extents has their list stored as data. */
   inlineExtents: number;
   /** A snapshot's page ends once it has this much JSON. */

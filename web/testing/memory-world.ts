@@ -6,6 +6,7 @@ import { decodePackHead } from '../engine/format/pack.ts';
 import { createVault, openVault } from '../engine/index.ts';
 import { sleep } from '../engine/util/async.ts';
 import { testCore } from './core.ts';
+import { withEvenStripes } from './even-stripes.ts';
 import { quickWorker } from './quick-worker.ts';
 import { startVirtualTime } from './virtual-time.ts';
 
@@ -91,7 +92,7 @@ export class MemoryWorld {
       openCache: async () => cache,
       connect: ({ name }) => this.#connect(name),
     };
-    const vault = await engine[name](platform, file, options);
+    const vault = await engine[name](platform, file, withEvenStripes(options));
     onTestFinished(() => vault.close());
     return vault;
   }

@@ -7,6 +7,7 @@ import { connectOverHttp, createVault, openVault } from '../engine/index.ts';
 import { addressOf } from '../engine/providers/index.ts';
 import { createCoder } from '../engine/transfer/coder.ts';
 import { testCore } from './core.ts';
+import { withEvenStripes } from './even-stripes.ts';
 import { FaultyProvider } from './faulty-provider.ts';
 import { startQuickNodes } from './quick-nodes.ts';
 import { quickWorker } from './quick-worker.ts';
@@ -58,7 +59,7 @@ function rigOn({ nodes, configs, close }, core, connect, startWorker) {
   const entryPoint =
     (make) =>
     async ({ cache = new Map(), providersFile = file, ...options } = {}) => {
-      const vault = await make(platformWith(cache), providersFile, options);
+      const vault = await make(platformWith(cache), providersFile, withEvenStripes(options));
       vaults.push(vault);
       // Creating sends a small pack, which tests of uploads must not count.
       if (make === createVault) for (const it of providers) it.requests.splice(0);

@@ -112,7 +112,7 @@ test('a record, under a valid seal', async () => {
 
   await fuzz('record', fewer(60), async (mutator) => {
     const { record, name } = mutator.pick(records);
-    const bytes = await sealRecord(keys, mutator.json(record));
+    const bytes = await sealRecord(keys, mutator.json(record) ?? 0);
     await openRecord(keys, bytes);
     const altered = world.copy();
     for (const provider of NAMES) await replaceObject(altered, provider, name, bytes);

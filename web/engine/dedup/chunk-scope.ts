@@ -38,7 +38,10 @@ export function vaultScope(keys: VaultKeys, coding: Coding, tuning: Tuning): Chu
   return {
     id,
     key: keys.chunks,
-    chunking: { averageBytes: 2 ** Math.floor(Math.log2(averageBytes)), fixed: false },
+    chunking: {
+      averageBytes: tuning.fixedChunkBytes ?? 2 ** Math.floor(Math.log2(averageBytes)),
+      fixed: tuning.fixedChunkBytes !== undefined,
+    },
     holds: (stripe) => stripe.listed !== undefined && nameOf(stripe) === id,
   };
 }

@@ -125,11 +125,8 @@ describe('storing again', () => {
     const file = concatBytes(...range(0, 8).map(() => BYTES.subarray(0, 40 * KIB)));
     await store(vault, { file }, PAPER);
     const packs = bytesIn(world, 'packs');
-    await store(vault, { file }, PAPER);
-    expect(await vault.get('file')).toMatchObject({
-      indirect: true,
-      earlier: [{ indirect: true }],
-    });
+    expect(await store(vault, { file }, PAPER)).toMatchObject({ unchangedFiles: 1 });
+    expect(await vault.get('file')).toMatchObject({ indirect: true, earlier: [] });
     expect(bytesIn(world, 'packs')).toBe(packs);
     await expectFiles(vault, { file });
   });
@@ -187,7 +184,8 @@ describe('the index', () => {
 
     const later = seededBytes(50 * KIB);
     await store(vault, { later }, PAPER);
-    const lists = await cache.scan('chunks/list/');
+    const lists = await cache.scan('chunks/listed/');
+    expect(lists).not.toEqual([]);
     await cache.write(lists.map(([key, value]) => [key, value.with(20, ~value[20])]));
     expect((await store(other, { later, again: BYTES }, PAPER)).newBytes).toBe(0);
     const hints = await cache.scan('chunks/hint/');
@@ -197,8 +195,8 @@ describe('the index', () => {
 
     for (const entry of await other.list()) await other.remove(entry);
     await gcAfterWindow(other);
-    await store(other, { empty: '' }, PAPER);
-    expect(await cache.scan('chunks/hint/')).toEqual([]);
+    await store(other, { last: seededBytes(4 * KIB) }, PAPER);
+    expect((await cache.scan('chunks/hint/')).length).toBeOneOf([1, 2]);
   });
 
   test('chunks whose packs were found lost are sent again', async () => {

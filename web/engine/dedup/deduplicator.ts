@@ -59,10 +59,7 @@ export class Deduplicator {
     const { coding, scope, tuning } = settings;
     const longest = longestChunkOf(scope.chunking);
     this.#settings = settings;
-    this.#stripeBytes = stripeBytesOf(
-      coding,
-      Math.max(tuning.stripeBytes, longest + entryBytesOf(coding)),
-    );
+    this.#stripeBytes = stripeBytesOf(coding, Math.max(tuning.stripeBytes, longest));
     if (new ChunkRoom(coding, this.#stripeBytes).hasRoomFor(longest)) return;
     const layout = formatLayout(coding);
     throw new StrewError('invalid', `With ${layout}, a stripe cannot hold such large chunks.`);
@@ -77,7 +74,10 @@ export class Deduplicator {
     const { context, controls, index, coding, onDuplicates } = this.#settings;
     const totalBytes = sum(files.map(({ size }) => size));
     const mostChunks = sum(files.map((file) => this.#mostChunksIn(rangesOf(file))));
-    const bufferBytes = Math.min(this.#stripeBytes, totalBytes + mostChunks * entryBytesOf(coding));
+    const bufferBytes = Math.min(
+      stripeBytesOf(coding),
+      Math.min(this.#stripeBytes, totalBytes) + mostChunks * entryBytesOf(coding),
+    );
     let filling: { stripe: Outgoing; plain: Bytes } | undefined;
     for await (const chunks of this.#scan(files, rangesOf, signal)) {
       await this.#forgetIndexed();
@@ -107,6 +107,9 @@ export class Deduplicator {
         stripe.parts.push(partOf(chunk, offset));
         this.#outgoing.add(stripe);
         this.#underWay.set(name, { stripe, offset });
+        if (stripe.room.hasRoomFor(1)) continue;
+        yield planOf(coding, stripe, plain);
+        filling = undefined;
       }
       onDuplicates(duplicateBytes);
     }

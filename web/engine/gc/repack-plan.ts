@@ -155,23 +155,26 @@ function groupsOf(remnants: readonly Remnant[], { sample, mostBytes }: OfCoding)
 class Room {
   readonly #list: ChunkRoom;
   #bytes: number;
+  #bytesWithList: number;
   #ranges = MOST_RANGES_IN_GROUP;
   #remnants = MOST_REMNANTS;
 
   constructor(sample: Stripe, mostBytes: number) {
     this.#list = new ChunkRoom(sample, mostBytes);
     this.#bytes = mostBytes;
+    this.#bytesWithList = stripeBytesOf(sample);
   }
 
   /** False if it does not fit, and from then on. */
   takes({ bytes, listBytes, ranges, chunks = [] }: Remnant): boolean {
-    this.#bytes -= bytes + listBytes;
+    this.#bytes -= bytes;
+    this.#bytesWithList -= bytes + listBytes;
     this.#ranges -= ranges.length;
     this.#remnants -= 1;
     for (const length of chunks) {
       if (!this.#list.hasRoomFor(length)) this.#bytes = -1;
       this.#list.add(length);
     }
-    return Math.min(this.#bytes, this.#ranges, this.#remnants) >= 0;
+    return Math.min(this.#bytes, this.#bytesWithList, this.#ranges, this.#remnants) >= 0;
   }
 }

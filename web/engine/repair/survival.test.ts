@@ -223,15 +223,16 @@ describe('an upload', () => {
     });
   });
 
-  test('looks for the packs that it reuses', async () => {
+  test('looks for the packs that it reuses, and rebuilds them', async () => {
     const { world, vault } = await start();
     const [bytes, options] = [seededBytes(20_000), { scheme: 'caont-rs' }];
     await store(vault, { first: bytes }, options);
     remove(world, 'a', world.names('a', 'packs'));
     expect(await store(vault, { again: bytes }, options)).toMatchObject({
       newBytes: 0,
-      survives: 1,
+      survives: 2,
     });
+    expect(world.names('a', 'packs')).toHaveLength(1);
   });
 });
 

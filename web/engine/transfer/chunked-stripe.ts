@@ -6,6 +6,7 @@ import {
   MAX_LISTED_CHUNKS,
   MAX_STORED_BYTES,
   pieceCount,
+  StripeShape,
   schemeById,
 } from '../schemes/index.ts';
 import { type Bytes, concatBytes, range, sum, toHex } from '../util/index.ts';
@@ -37,18 +38,22 @@ export class ChunkRoom {
   dataBytes = 0;
   readonly #coding: Coding;
   readonly #mostBytes: number;
+  readonly #fullBytes: number;
   #count = 0;
   #spanBytes = 0;
 
+  /** `mostBytes` caps the chunks, without their list. */
   constructor(coding: Coding, mostBytes: number) {
     this.#coding = coding;
     this.#mostBytes = mostBytes;
+    this.#fullBytes = StripeShape.full(coding).length;
   }
 
   hasRoomFor(length: number): boolean {
     const count = this.#count + 1;
     const listBytes = count * entryBytesOf(this.#coding);
-    if (this.dataBytes + length + listBytes > this.#mostBytes) return false;
+    if (this.dataBytes + length > Math.min(this.#mostBytes, this.#fullBytes - listBytes))
+      return false;
     if (!isConvergent(this.#coding)) return count <= MOST_CHUNKS;
     const spanBytes = this.#spanBytes + this.#pieceBytes(length) + this.#pieceBytes(listBytes);
     return (

@@ -12,17 +12,23 @@ import {
 import { StripeShape } from '../schemes/stripe-shape.ts';
 import { KIB, MIB } from '../util/bytes.ts';
 import { range, sum } from '../util/lists.ts';
+import { LIST_ENTRY_BYTES } from './stripe.ts';
 
-const BYTES = seededBytes(2 * MIB);
+/** With the list of its 16 chunks, it fills a stripe of 2 MiB. */
+const BYTES = seededBytes(2 * MIB - 16 * LIST_ENTRY_BYTES);
 
 async function rigWithFile(coding = {}, providers = 6, start = startRig) {
   const rig = await start(providers);
-  await store(await rig.create(), { file: BYTES }, coding);
+  await store(
+    await rig.create({ tuning: { fixedChunkBytes: 128 * KIB } }),
+    { file: BYTES },
+    coding,
+  );
   const vault = await rig.open();
   const packs = await Promise.all(
     rig.nodes.map(async (_, i) => (await rig.objects(i, 'packs'))[0]),
   );
-  const shape = new StripeShape(vault.chooseCoding(coding), BYTES.length);
+  const shape = new StripeShape(vault.chooseCoding(coding), 2 * MIB);
   const asked = () => range(0, providers).filter((i) => rig.providers[i].packReads.length > 0);
   const fetched = () =>
     sum(rig.providers.flatMap(({ packReads }) => packReads.map((it) => it.bytes)));

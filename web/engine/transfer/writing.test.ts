@@ -137,7 +137,7 @@ describe('the write threshold', () => {
       if (packPuts('put', name)) await eventually(isFarBehind).toBe(true);
       return put(name, ...rest);
     };
-    expect((await store(vault, { file: seededBytes(72 * MIB) })).survives).toBe(2);
+    expect((await store(vault, { file: seededBytes(69 * MIB) })).survives).toBe(2);
     expect(await packCounts(rig)).toEqual([18, 18, 18]);
   });
 

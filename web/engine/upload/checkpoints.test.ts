@@ -3,7 +3,7 @@ import { digest, fetchFile, seededBytes, sourcesOf, startRig } from '../../testi
 import { eventually } from '../../testing/virtual-time.ts';
 import { KIB } from '../util/bytes.ts';
 
-const STRIPE = 8 * KIB;
+const STRIPE = 10 * KIB;
 const BYTES = seededBytes(41 * STRIPE);
 
 /** An upload that has sent forty stripes, and waits to read its last. */

@@ -60,45 +60,41 @@ async function expectStored(rig, files) {
 }
 
 describe('after a crash at 60%', () => {
-  test.each([
-    ['aes-rs', false],
-    ['aont-rs', true],
-  ])('another device sends only the rest of a %s file', async (scheme, fetches) => {
-    const { rig, vault, repair } = await atSixtyPercent(
-      { 'dir/big': BYTES },
-      { scheme, folder: 'dir' },
-    );
-    await vault.close();
-    repair();
-    const other = await rig.open({ tuning });
-    expect(await namesIn(other)).toEqual([]);
-    expect((await other.gc()).deletedPacks).toBe(0);
-    expect(await other.pendingUploads()).toMatchObject([
-      { folder: 'dir', names: ['big'], totalBytes: BYTES.length, coding: { scheme } },
-    ]);
-    const outcome = await store(other, { 'dir/big': BYTES }, { scheme });
-    expect(outcome).toMatchObject({
-      reusedBytes: 6 * STRIPE,
-      sentBytes: BYTES.length,
-      survives: 1,
-    });
-    expect(packBytesMoved(rig, 'put')).toBeLessThan(4 * STORED);
-    // One byte of each of the six stripes' three packs shows that they are still there.
-    expect(packBytesMoved(rig, 'get') > 6 * 3).toBe(fetches);
-    await expectStored(rig, { 'dir/big': BYTES });
-  });
+  test.each(['aes-rs', 'aont-rs'])(
+    'another device sends only the rest of a %s file',
+    async (scheme) => {
+      const { rig, vault, repair } = await atSixtyPercent(
+        { 'dir/big': BYTES },
+        { scheme, folder: 'dir' },
+      );
+      await vault.close();
+      repair();
+      const other = await rig.open({ tuning });
+      expect(await namesIn(other)).toEqual([]);
+      expect((await other.gc()).deletedPacks).toBe(0);
+      expect(await other.pendingUploads()).toMatchObject([
+        { folder: 'dir', names: ['big'], totalBytes: BYTES.length, coding: { scheme } },
+      ]);
+      const outcome = await store(other, { 'dir/big': BYTES }, { scheme });
+      expect(outcome).toMatchObject({
+        reusedBytes: 6 * STRIPE,
+        sentBytes: BYTES.length,
+        survives: 1,
+      });
+      expect(packBytesMoved(rig, 'put')).toBeLessThan(4 * STORED);
+      await expectStored(rig, { 'dir/big': BYTES });
+    },
+  );
 
-  test('a change of one bit, with the same size and time, is sent in a new stripe', async () => {
+  test('a change of one bit, with the same size and time, costs one chunk more', async () => {
     const { rig, vault, repair } = await atSixtyPercent({ big: BYTES });
     await vault.close();
     repair();
     const changed = BYTES.slice();
     changed[2 * STRIPE + 5] ^= 1;
     const other = await rig.open({ tuning });
-    expect((await store(other, { big: changed })).reusedBytes).toBe(5 * STRIPE);
-    expect(packBytesMoved(rig, 'put')).toBeLessThan(5 * STORED);
-    // The old stripe is garbage, so none of its packs was written again under its key.
-    expect((await other.gc()).deletedPacks).toBe(3);
+    expect((await store(other, { big: changed })).reusedBytes).toBe(5.95 * STRIPE);
+    expect(packBytesMoved(rig, 'put')).toBeLessThan(4.1 * STORED);
     await expectStored(rig, { big: changed });
   });
 

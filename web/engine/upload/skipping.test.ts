@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { configOf, lastingCache, MemoryWorld } from '../../testing/memory-world.ts';
-import { fetchFile } from '../../testing/rig.ts';
+import { fetchFile, seededBytes } from '../../testing/rig.ts';
 
 const NAMES = [...'abcdef'];
 const SIX = { providers: NAMES.map(configOf) };
-const TREE = { 'd/one': 'one', 'd/e/two': 'two', 'd/empty': '', 'd/large': 'x'.repeat(1_100_000) };
+const LARGE = Buffer.from(seededBytes(550_000)).toString('hex');
+const TREE = { 'd/one': 'one', 'd/e/two': 'two', 'd/empty': '', 'd/large': LARGE };
 
 async function currentIn(vault) {
   const texts = {};
@@ -67,9 +68,10 @@ test('a new device reads it once, and writes nothing', async () => {
 
 test('a change that keeps size and time is found, also in the last byte', async () => {
   const { put, fresh, vault } = await start();
-  const changed = { ...TREE, 'd/one': 'ONE', 'd/large': `${TREE['d/large'].slice(1)}y` };
+  const changed = { ...TREE, 'd/one': 'ONE', 'd/large': `${LARGE.slice(0, -1)}y` };
   const counts = await put(await fresh(), changed);
-  expect(counts).toMatchObject({ changedFiles: 2, unchangedFiles: 2, newBytes: 1_100_003 });
+  expect(counts).toMatchObject({ changedFiles: 2, unchangedFiles: 2 });
+  expect(counts.newBytes).toBeLessThan(300_000);
   await vault.refresh();
   expect(await currentIn(vault)).toEqual(changed);
 });

@@ -15,7 +15,15 @@ export interface Habit {
 }
 
 export function pickHabit(random: Random): Habit {
-  return random.pick([...range(0, 6).map(() => plain), chunked, chunked, chunked, blocked])(random);
+  return random.pick([
+    ...range(0, 4).map(() => plain),
+    repeating,
+    repeating,
+    repeating,
+    chunked,
+    chunked,
+    blocked,
+  ])(random);
 }
 
 function plain(random: Random): Habit {
@@ -23,6 +31,18 @@ function plain(random: Random): Habit {
     stripeBytes: 1000,
     content: () => noise(random, [0, 80, 80, 200, 200, 600, 600, 2100]),
     options: () => ({ scheme: random.chance(0.15) ? 'aont-rs' : 'aes-rs' }),
+  };
+}
+
+/** Files recur, whole or with an end added, and some compress. */
+function repeating(random: Random): Habit {
+  const text = (): Uint8Array => noise(random, [700, 3000]).map((byte) => byte % 4);
+  const contents = [text(), text(), ...range(0, 3).map(() => noise(random, [200, 1500, 5000]))];
+  return {
+    stripeBytes: 4 * KIB,
+    startsWithGarbage: true,
+    content: () => concatBytes(random.pick(contents), noise(random, [0, 0, 80])),
+    options: () => ({ scheme: 'aes-rs' }),
   };
 }
 

@@ -6,7 +6,7 @@ import type { FileSource } from '../../../web/engine/index.ts';
 const TICK_MS = { fine: 20, coarse: 2000 };
 
 /**
- * Lets an upload know the file again without reading it. A change within the tick of the last one
+ * Gives `source` the stamp by which an upload knows it unread. A change within the tick of the last one
  * leaves the times as they are, so reading waits until that tick is over.
  */
 export function withStamp(source: FileSource, stamp: string, stats: BigIntStats): FileSource {
@@ -14,14 +14,14 @@ export function withStamp(source: FileSource, stamp: string, stats: BigIntStats)
   const leftMs = (): number => Number(stats.ctimeMs) + tickMs - Date.now();
   // The file system's clock is ahead, so nothing shows when its tick ends.
   if (leftMs() > 2 * tickMs) return source;
-  return {
-    ...source,
-    stamp,
-    async read(offset, target) {
-      if (leftMs() > 0) await sleep(Math.min(2 * tickMs, leftMs()));
-      return source.read(offset, target);
-    },
+  const { read } = source;
+  source.stamp = stamp;
+  if (leftMs() <= 0) return source;
+  source.read = async (offset, target) => {
+    if (leftMs() > 0) await sleep(Math.min(2 * tickMs, leftMs()));
+    return read(offset, target);
   };
+  return source;
 }
 
 /** Whether its times may stay as they are through a change in the next two seconds. */

@@ -79,6 +79,10 @@ export async function findClash(
   type: EntryType,
 ): Promise<string | undefined> {
   await catalog.breathe();
+  const place = splitPath(path);
+  // The usual case needs no look at the folders above.
+  const beside = await listFolder(catalog, place.folder);
+  if (beside.get(place.name)?.type === type) return undefined;
   const names = path.split('/');
   let folder = '';
   for (const [depth, name] of names.entries()) {

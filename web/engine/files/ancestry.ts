@@ -74,6 +74,7 @@ export class Ancestry {
   ): Promise<Set<FileSource>> {
     return this.#parts.session.run(signal, async (signal) => {
       const [stored, written] = [new Stamps(this.#parts), new Stamps(this.#parts, 'written')];
+      written.preload([...pairs.values()]);
       const copies = new Set<FileSource>();
       const unsure = new Map<FileVersion, FileSource>();
       for (const [version, local] of pairs) {

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { type Catalog, type FileVersion, listFolder } from '../catalog/index.ts';
 import { type PartialMeta, splitPath, storableMetaOf } from '../format/index.ts';
 import { sign, type VaultKeys } from '../membership/index.ts';
-import type { FileSource, FolderSource } from '../transfer/index.ts';
+import type { FileSource, FolderSource, Source } from '../transfer/index.ts';
 import { chunksOf, getOrAdd, toHex, utf8 } from '../util/index.ts';
 import { identityOf } from './seen-versions.ts';
 
@@ -34,6 +34,15 @@ export class Stamps {
     this.#kind = kind;
     this.#catalog = catalog;
     this.#key = keys.seen;
+  }
+
+  /** Starts to load what `find` will need, since one table after another takes much longer. */
+  preload(sources: readonly Source[]): void {
+    for (const { path } of sources) {
+      const { folder } = splitPath(path);
+      // A failure shows when the table is used.
+      if (!this.#tables.has(folder)) this.#tableOf(folder).catch(() => {});
+    }
   }
 
   /** The version that the source was stored as, if the source has not changed since. */
@@ -92,11 +101,11 @@ export class Stamps {
 
   async #at(path: string): Promise<ReturnType<Table['get']>> {
     const { folder, name } = splitPath(path);
-    return (await getOrAdd(this.#tables, folder, () => this.#load(folder))).get(name);
+    return (await this.#tableOf(folder)).get(name);
   }
 
-  async #load(folder: string): Promise<Table> {
-    return this.#read(await this.#keyOf(folder));
+  #tableOf(folder: string): Promise<Table> {
+    return getOrAdd(this.#tables, folder, async () => this.#read(await this.#keyOf(folder)));
   }
 
   async #read(key: string): Promise<Table> {

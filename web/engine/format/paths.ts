@@ -12,9 +12,12 @@ const IN_BIN = /^\.\/[0-9a-f]{16}\//;
 export const MAX_NAME_BYTES = 1024;
 const MAX_PATH_BYTES = 8192;
 const MAX_DEPTH = 256;
+/** A short path can have no fault but these. */
+const MAY_BE_INVALID = /\0|(^|\/)\.{0,2}(\/|$)/;
 
 /** Why a path cannot be stored; undefined when it can. */
 export function whyInvalid(path: string): string | undefined {
+  if (path.length <= MAX_DEPTH && !MAY_BE_INVALID.test(path)) return undefined;
   if (isLonger(path, MAX_PATH_BYTES)) return `it is longer than ${MAX_PATH_BYTES} bytes`;
   if (path.includes('\0')) return 'it holds a NUL character';
   const names = path.split('/');

@@ -2,7 +2,7 @@ import { expect, type Locator, type Page } from '@playwright/test';
 import { OFFERED_TYPES, type OfferedType } from '../../web/app/setup/provider-fields.ts';
 import { addressOf, type ProviderConfig } from '../../web/engine/providers/config.ts';
 
-type Remote = Exclude<ProviderConfig, { type: 'folder' }>;
+type Remote = Exclude<ProviderConfig, { type: 'folder' | 'rclone' }>;
 
 /** The set-up flow, driven as a person would. */
 export class SetupPage {

@@ -7,6 +7,7 @@ import {
   quote,
   StrewError,
 } from '../../web/engine/index.ts';
+import { copiedTree } from '../platform/copied-tree.ts';
 import { joinedCopies } from '../platform/joined-copies.ts';
 import { connect } from '../platform/local-providers.ts';
 import { failingAs } from './failures.ts';
@@ -40,12 +41,20 @@ export async function findCopies(folders: readonly string[]): Promise<Copies> {
     byOwner.set(owner, [...(byOwner.get(owner) ?? []), path]);
   }
   const groups = new Map([...byOwner.values()].map((group) => [group[0] as string, group]));
+  const trees = new Set<string>();
+  for (const path of paths) {
+    if ((await readdir(join(path, 'roots'))).some((it) => /^[0-9a-f]{64}$/.test(it)))
+      trees.add(path);
+  }
+  const open = (path: string): ReturnType<Copies['connect']> =>
+    trees.has(path) ? copiedTree(path) : connect({ type: 'folder', path });
   return {
     file: { providers: [...groups.keys()].map((path) => ({ type: 'folder', path })) },
     connect(config) {
       const group = (config.type === 'folder' && groups.get(config.path)) || [];
-      if (group.length < 2) return connect(config);
-      return joinedCopies(group.map((path) => connect({ type: 'folder', path })));
+      const [first, ...others] = group.map(open);
+      if (!first) return connect(config);
+      return others.length > 0 ? joinedCopies([first, ...others]) : first;
     },
   };
 }

@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { messageOf, StrewError } from '../../web/engine/index.ts';
+import { setUpNetwork } from '../platform/network.ts';
 import { exit } from './exit.ts';
 import { PartlyDone } from './failures.ts';
 import { Interrupted, watchForInterruption } from './interruption.ts';
@@ -15,6 +16,7 @@ interface Failure {
   exitCode: number;
 }
 
+setUpNetwork();
 const signal = watchForInterruption();
 const program = createProgram(signal);
 

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { nonEmpty } from './arguments.ts';
 import { examples } from './options.ts';
+import { rateLimit } from './rate-option.ts';
 
 /** `define` gives the command its help, arguments, options and action. */
 type LoadCommand = () => Promise<{ define(command: Command): void }>;
@@ -77,6 +78,11 @@ export function createProgram(signal: AbortSignal): Command {
         nonEmpty,
       )
       .option('--cache <DIR>', 'where to cache the catalog (default: your cache folder)', nonEmpty)
+      .option(
+        '--limit-rate <RATE>',
+        'bytes a second to and from all providers: 2MB, or UP:DOWN',
+        rateLimit,
+      )
       .option('--json', 'print the result as one JSON document')
       .exitOverride()
       .configureOutput({ outputError: () => {} })

@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import {
   addressOf,
+  comparableAddress,
   count,
   describeRetirement,
   GONE_FOR_GOOD,
@@ -9,15 +10,18 @@ import {
   type ProviderConfig,
   parseProvidersFile,
   quote,
+  requireSound,
   StrewError,
+  type Vault,
 } from '../../web/engine/index.ts';
+import { prepareProviders } from '../platform/local-providers.ts';
 import { failingAs, PartlyDone } from './failures.ts';
 import { describeKitFile } from './kit-file.ts';
 import { withRenewedKit } from './kit-renewal.ts';
 import { withMaintenanceProgress } from './maintenance-progress.ts';
 import { printResult, warn } from './output.ts';
 import { loadProvidersFile, providersPath } from './providers-file.ts';
-import { type VaultOptions, withVault } from './vault-access.ts';
+import { platformFor, type VaultOptions, withVault } from './vault-access.ts';
 
 // What add-provider, replace-provider and retire-provider have in common.
 
@@ -37,6 +41,7 @@ export async function changeProviders(
   const { kit, goneForGood, signal } = options;
   const add = typed.add === undefined ? undefined : await loadNewProvider(typed.add);
   await withVault(options, async (vault) => {
+    if (add) await readyNewProvider(add, vault, options);
     const retire = typed.retire && (await spelledAsListed(typed.retire, options));
     const before = parseProvidersFile(vault.recoveryKit());
     const renewal = { path: kit, inUse: providersPath(options.providers), before, add };
@@ -90,6 +95,18 @@ async function loadNewProvider(path: string): Promise<ProviderConfig> {
     'invalid',
     `${quote(path)} lists ${count(providers.length, 'provider')}. It must list only the new one.`,
   );
+}
+
+/** Unless an earlier try at this change has made it one of the vault's already. */
+async function readyNewProvider(
+  add: ProviderConfig,
+  vault: Vault,
+  options: VaultOptions,
+): Promise<void> {
+  if (vault.providerConfigs.some((it) => comparableAddress(it) === comparableAddress(add))) return;
+  // A missing folder may be a disk that is not mounted.
+  if (add.type !== 'folder') await prepareProviders({ providers: [add] }, failingAs);
+  await requireSound(await platformFor(options), [add], { signal: options.signal });
 }
 
 /** A folder may be typed as a relative path, and need not exist any more. */

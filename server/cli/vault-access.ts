@@ -9,9 +9,11 @@ import {
   type Problem,
   type ProviderStatus,
   type ProvidersFile,
+  type RateLimit,
   StrewError,
   type Vault,
 } from '../../web/engine/index.ts';
+
 import { MemoryCache } from '../platform/memory-cache.ts';
 import { createNodePlatform } from '../platform/node-platform.ts';
 import { openCache } from './cache-folder.ts';
@@ -26,6 +28,7 @@ export interface VaultOptions {
   providers?: string;
   cache?: string;
   json?: boolean;
+  limitRate?: RateLimit;
   /** Folders with copies of providers' data, in place of a providers file. */
   from?: string[];
   /** Leaves out warnings of damage, for a command whose result reports it. */
@@ -35,9 +38,12 @@ export interface VaultOptions {
   signal: AbortSignal;
 }
 
-export function platformFor({ cache, from }: VaultOptions): Promise<Platform> {
+export async function platformFor({ cache, from, limitRate }: VaultOptions): Promise<Platform> {
   // The cache may know of files that are newer than the copies.
-  return createNodePlatform(async (name) => (from ? new MemoryCache() : openCache(cache, name)));
+  const platform = await createNodePlatform(async (name) =>
+    from ? new MemoryCache() : openCache(cache, name),
+  );
+  return limitRate?.over(platform) ?? platform;
 }
 
 /** Opens the vault for the length of `task`. `onOpening` can start what needs no open vault. */

@@ -8,7 +8,7 @@ import { Deduplicator } from './dedup/deduplicator.ts';
 import { checkPort, LOOPBACK, listen } from './http/listen.ts';
 import { NodeLog } from './http/log.ts';
 import { buildNodeServer } from './http/node-server.ts';
-import { DEFAULT_LIMITS, type Limits, parseOrigin } from './http/settings.ts';
+import { DEFAULT_LIMITS, type Limits, parseNetwork, parseOrigin } from './http/settings.ts';
 import { followRenewals, loadTls, type TlsFiles } from './http/tls.ts';
 import { adoptBucket } from './storage/bucket-file.ts';
 import { inDataFolder, prepareDataFolder } from './storage/data-folder.ts';
@@ -27,6 +27,8 @@ export interface NodeOptions {
   tls?: TlsFiles;
   /** The web pages that may call the node. By default, any. */
   origins?: string[];
+  /** Reverse proxies, as addresses or networks. Limits and logs then go by the client that they name. */
+  trustedProxies?: string[] | undefined;
   limits?: Partial<Limits>;
   /** By default the node is silent. */
   log?: NodeLog;
@@ -52,6 +54,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     throw new StrewError('invalid', 'A token is 1 to 1024 ASCII characters, with no spaces.');
   }
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
+  const trustedProxies = options.trustedProxies?.flatMap((it) => it.split(',')).map(parseNetwork);
   const origins = options.origins?.map(parseOrigin);
   const tls = options.tls && (await loadTls(options.tls));
   const deduplicator = new Deduplicator(data, log);
@@ -69,6 +72,7 @@ export async function startNode(options: NodeOptions): Promise<RunningNode> {
     data,
     limits,
     origins,
+    trustedProxies,
     tls,
     log,
   });

@@ -48,7 +48,14 @@ test('the example of the manual runs on the built package, and the types stand a
 });
 
 test('every promised name works, and no other shows', async () => {
-  const names = ['StrewError', 'blobSource', 'createVault', 'openLink', 'openVault'];
+  const names = [
+    'StrewError',
+    'blobSource',
+    'createVault',
+    'editProvider',
+    'openLink',
+    'openVault',
+  ];
   expect([Object.keys(api).sort(), Object.keys(inPage).sort()]).toEqual([names, names]);
   const { configs: providers, close } = await startTestNodes(3);
   onTestFinished(close);

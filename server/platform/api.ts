@@ -7,6 +7,7 @@ import type { Cache } from '../../web/engine/platform.ts';
 import { quote } from '../../web/engine/util/index.ts';
 import { prepareProviders, withFoldersFrom } from './local-providers.ts';
 import { MemoryCache } from './memory-cache.ts';
+import { setUpNetwork } from './network.ts';
 import { createNodePlatform } from './node-platform.ts';
 
 export type * from '../../web/engine/api/types.ts';
@@ -16,6 +17,7 @@ export { StrewError };
 const inNode = entryPointsFor({
   platform: (folder) => createNodePlatform((name) => openCache(folder, name)),
   async prepare(given, isNew) {
+    setUpNetwork();
     const file = withFoldersFrom('.', given);
     if (isNew) await prepareProviders(file, failingIn);
     return file;

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { ProviderError, StrewError } from '../../web/engine/errors.ts';
 import { connectOverHttp } from '../../web/engine/platform.ts';
 import type {
   LocalProviderConfig,
@@ -11,6 +12,8 @@ import { addressOf, FileTreeProvider } from '../../web/engine/providers/index.ts
 import { createPrivateFolder } from '../node/util/files.ts';
 import { FolderProvider } from './folder-provider.ts';
 import { RcloneTree } from './rclone/tree.ts';
+
+const PREPARING_MS = 30_000;
 
 /** What Node adds to a `ProviderType` that has no `open`. */
 interface LocalType<Config> {
@@ -32,7 +35,7 @@ const LOCAL_TYPES: { [Config in LocalProviderConfig as Config['type']]: LocalTyp
         config.path.replace(/^~(?=\/|$)/, () => homedir()),
       ),
     }),
-    prepare: ({ path }) => createPrivateFolder(path),
+    prepare: ({ path }) => createFolder(path),
   },
   rclone: { open: ({ remote }) => new FileTreeProvider(new RcloneTree(remote)) },
 };
@@ -54,10 +57,31 @@ export async function prepareProviders(
   failingAt: (address: string) => (cause: unknown) => never,
 ): Promise<void> {
   for (const config of providers) {
-    await localTypeOf(config)
-      ?.prepare?.(config)
-      .catch(failingAt(addressOf(config)));
+    const local = localTypeOf(config);
+    if (local?.prepare) await local.prepare(config).catch(failingAt(addressOf(config)));
+    else await makeFolderAt(config);
   }
+}
+
+/** A provider that fails here fails again when it is first used, and is then named with the rest. */
+async function makeFolderAt(config: ProviderConfig): Promise<void> {
+  const signal = AbortSignal.timeout(PREPARING_MS);
+  await connect(config)
+    .prepare?.({ signal })
+    .catch((error) => {
+      if (!(error instanceof ProviderError) && !signal.aborted) throw error;
+    });
+}
+
+/** Elsewhere, "C:\\strew" would become a folder of that name, beside the providers file. */
+async function createFolder(path: string): Promise<void> {
+  if (process.platform !== 'win32' && /\/([a-z]:[\\/]|\\\\)/i.test(path)) {
+    throw new StrewError(
+      'invalid',
+      'that is a Windows path, and this computer does not run Windows',
+    );
+  }
+  await createPrivateFolder(path);
 }
 
 function localTypeOf({ type }: ProviderConfig): LocalType<ProviderConfig> | undefined {

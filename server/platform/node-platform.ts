@@ -5,6 +5,7 @@ import type { Platform } from '../../web/engine/platform.ts';
 import { type Coder, type CodingWorker, createCoder } from '../../web/engine/transfer/index.ts';
 import { deferredWorker } from './deferred-worker.ts';
 import { connect } from './local-providers.ts';
+import { setUpNetwork } from './network.ts';
 import { loadNodeCore } from './node-core.ts';
 import { packageFile } from './package-files.ts';
 import { portEndpoint } from './port-endpoint.ts';
@@ -14,6 +15,7 @@ const MAX_WORKERS = 4;
 
 /** The workers run built JavaScript, so this needs "npm run setup" first. */
 export async function createNodePlatform(openCache: Platform['openCache']): Promise<Platform> {
+  setUpNetwork();
   const core = await loadNodeCore();
   const inline = createCoder(Promise.resolve(core));
   return {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type ProbeReport, type ProviderConfig, probeProvider } from '../../web/engine/index.ts';
 import type { ProbeOptions } from '../../web/engine/providers/probe/checks.ts';
-import { diagnose, pageObstacle } from '../../web/engine/providers/probe/diagnosis.ts';
+import { diagnose, mixedContentFinding } from '../../web/engine/providers/probe/diagnosis.ts';
 import { errorFor, senselessList } from '../../web/engine/providers/s3/replies.ts';
 import { ACCESS_LEVELS, type Access } from '../node/access/levels.ts';
 import { getTenant } from '../node/access/tenants.ts';
@@ -109,10 +109,23 @@ test('a node that serves other pages gets the option to add', async () => {
   expect(checks[1]).toMatchObject({ state: 'failed', paste: '--origin https://other.example' });
 });
 
-test('an HTTPS page may use plain HTTP on loopback only', () => {
-  expect(pageObstacle('http://nas.example:7401', ORIGIN)?.fix).toContain('https://');
-  expect(pageObstacle('http://127.0.0.1:7401', ORIGIN)).toBeUndefined();
-  expect(pageObstacle('http://nas.example:7401', 'http://localhost:7400')).toBeUndefined();
+test('an invalid bucket name is named, whatever the service calls it', async () => {
+  for (const code of ['InvalidBucketName', 'NoSuchBucket']) {
+    const error = await errorFor(
+      new Response(null, { status: 400 }),
+      `<Error><Code>${code}</Code></Error>`,
+      'key',
+    );
+    expect(diagnose({ ...ELSEWHERE, bucket: 'My_Files' }, 'reach', error).fix).toContain(
+      'small letters',
+    );
+  }
+});
+
+test('plain HTTP is blamed only from an HTTPS page, and not on loopback', () => {
+  expect(mixedContentFinding('http://nas.example:7401', ORIGIN)?.fix).toContain('https://');
+  expect(mixedContentFinding('http://127.0.0.1:7401', ORIGIN)).toBeUndefined();
+  expect(mixedContentFinding('http://nas.example:7401', 'http://localhost:7400')).toBeUndefined();
 });
 
 test('a node or a folder is recognised under a second address', async () => {

@@ -173,6 +173,22 @@ describe('on a service that misbehaves', () => {
     });
   });
 
+  test('takes a range that comes with 200 and Content-Range, and a DELETE that gets 200', async () => {
+    const ranged = await providerThat((response) =>
+      response.writeHead(200, { 'content-range': 'bytes 4-8/16' }).end('whole'),
+    );
+    expect(Buffer.from(await ranged.get(NAME, { offset: 4, length: 5 })).toString()).toBe('whole');
+    await expect(ranged.get(NAME, { offset: 3, length: 5 })).rejects.toThrow('byte range');
+    await expect((await providerThat((it) => it.end())).delete(NAME)).resolves.toBeUndefined();
+  });
+
+  test('a server that ignores ranges is not taken for a damaged copy', async () => {
+    const provider = await providerThat((response) => response.end('the whole object'));
+    await expect(provider.get(NAME, { offset: 0, length: 3 })).rejects.toMatchObject({
+      fault: 'permanent',
+    });
+  });
+
   test('a plain web server’s 200 acknowledges nothing', async () => {
     const provider = await providerThat((response) => response.end('<html></html>'));
     await expect(provider.put(NAME, new Uint8Array(1))).rejects.toThrow('no ETag');

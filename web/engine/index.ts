@@ -158,6 +158,7 @@ export {
   providerTypeOf,
   RateLimit,
   type Rates,
+  requireSound,
   type S3Config,
 } from './providers/index.ts';
 export {

@@ -65,6 +65,7 @@ function toJson(report: GcReport): object {
     expiredVersions,
     expiredUploads,
     waiting: waiting ? { bytes: waiting.bytes, until: isoTime(waiting.until) } : null,
+    markedStripes: report.markedStripes,
     doubtsClock: report.doubtsClock,
     remaining,
     unreadableFiles: report.unreadableFiles.map(fileToJson),

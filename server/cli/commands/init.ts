@@ -6,6 +6,7 @@ import {
   createVault,
   type ProvidersFile,
   quote,
+  requireSound,
 } from '../../../web/engine/index.ts';
 import { prepareProviders } from '../../platform/local-providers.ts';
 import { nonEmpty, wholeNumber } from '../arguments.ts';
@@ -28,7 +29,9 @@ interface InitOptions extends VaultOptions {
 export function define(command: Command): void {
   withVaultOptions(command)
     .summary('create a vault')
-    .description('Creates a vault on providers that hold none. All of them must answer.')
+    .description(
+      'Creates a vault on providers that hold none. All of them must pass "strew probe".',
+    )
     .option('--keyless', 'use no passphrase: any k providers together can open the vault')
     .option('--k <K>', 'providers needed to read (default: 4, or what fits)', wholeNumber)
     .option('--r <R>', 'providers that may be lost (default: 2, or what fits)', wholeNumber)
@@ -76,7 +79,8 @@ async function create(
   await prepareProviders(file, (path) => failingAs(`Cannot create the folder ${quote(path)}`));
   const platform = await platformFor(options);
   // Nobody should make up a passphrase only to hear that it has no use.
-  if (!keyless) await checkUnused(platform, file, { signal });
+  await checkUnused(platform, file, { signal });
+  await requireSound(platform, file.providers, { signal });
   const passphrase = keyless ? undefined : await chooseNewPassphrase(signal);
   signal.throwIfAborted();
   // It gets no signal: cut short, it could leave some providers with a root and others without.

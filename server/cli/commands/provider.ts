@@ -30,6 +30,7 @@ interface ProviderOptions {
   tlsCert?: string;
   tlsKey?: string;
   origin?: string[];
+  trustProxy?: string[];
   rate: number;
   concurrency: number;
   linkRate: number;
@@ -58,6 +59,7 @@ export function define(provider: Command): void {
     .option('--tls-cert <FILE>', 'serve HTTPS with this PEM certificate chain', nonEmpty)
     .option('--tls-key <FILE>', 'its PEM private key', nonEmpty)
     .option('--origin <URL...>', 'the only web pages that may call it (default: any)')
+    .option('--trust-proxy <ADDRESS...>', 'reverse proxies whose X-Forwarded-For names the client')
     .option('--rate <N>', 'requests a second for each token', numberFrom(1), requestsPerSecond)
     .option('--concurrency <N>', 'requests at once for each token', numberFrom(1), requestsAtOnce)
     .option(
@@ -114,6 +116,7 @@ async function runNode(options: ProviderOptions): Promise<void> {
     bucket: options.bucket === undefined ? undefined : await loadBucket(options.bucket),
     tls,
     origins: options.origin,
+    trustedProxies: options.trustProxy,
     limits: {
       requestsPerSecond: options.rate,
       requestsAtOnce: options.concurrency,

@@ -28,6 +28,8 @@ export interface NodeServerOptions {
   accounts: Accounts;
   limits: Limits;
   origins: string[] | undefined;
+  /** The addresses and networks whose X-Forwarded-For is believed. */
+  trustedProxies?: string[] | undefined;
   tls: TlsIdentity | undefined;
   log: NodeLog;
 }
@@ -44,6 +46,7 @@ export function buildNodeServer(options: NodeServerOptions): {
     connectionTimeout: IDLE_TIMEOUT_MS,
     forceCloseConnections: true,
     https: options.tls ?? null,
+    trustProxy: options.trustedProxies ?? false,
   });
   server.setValidatorCompiler(TypeBoxValidatorCompiler);
   server.setErrorHandler<FastifyError>((error, _request, reply) =>

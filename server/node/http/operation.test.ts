@@ -4,13 +4,14 @@ import { copyFile, readFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { NODE_PATHS } from '../../../web/engine/providers/node-protocol.ts';
 import { TrackedProvider } from '../../../web/engine/providers/tracked.ts';
 import { range } from '../../../web/engine/util/lists.ts';
 import { randomPack, storedFiles } from '../../testing/objects.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
 import { clientOf, post, replyTo, sharedNode, startPut, WHOLE } from '../../testing/shared-node.ts';
+import { startNode } from '../start-node.ts';
 import { NodeLog } from './log.ts';
 import type { LogLevel } from './settings.ts';
 
@@ -20,6 +21,22 @@ function keptLog(level: LogLevel) {
   const lines: Record<string, unknown>[] = [];
   return { lines, log: new NodeLog(level, { write: (line) => lines.push(JSON.parse(line)) }) };
 }
+
+test.each([
+  [undefined, '127.0.0.1'],
+  [['10.0.0.0/8'], '127.0.0.1'],
+  [['::1,127.0.0.1'], '192.0.2.7'],
+])(
+  'with the trusted proxies %j, a forwarded request counts as from %s',
+  async (trustedProxies, address) => {
+    const log = new NodeLog('off');
+    const logged = vi.spyOn(log, 'exchange');
+    const node = await startNode({ data: await scratchFolder(), port: 0, trustedProxies, log });
+    onTestFinished(node.close);
+    await fetch(`${node.url}/health`, { headers: { 'x-forwarded-for': '192.0.2.6, 192.0.2.7' } });
+    await expect.poll(() => logged.mock.lastCall?.[0].address, { timeout: 9000 }).toBe(address);
+  },
+);
 
 describe('TLS', () => {
   async function newIdentity() {

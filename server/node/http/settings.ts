@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { StrewError } from '../../../web/engine/errors.ts';
 import { MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
 import { quote } from '../../../web/engine/util/index.ts';
@@ -24,6 +25,17 @@ export const DEFAULT_LIMITS: Limits = {
 
 export const LOG_LEVELS = ['off', 'problems', 'requests'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** An IP address, or a network such as 10.0.0.0/8. */
+export function parseNetwork(text: string): string {
+  const [, address = '', bits] = /^([^/]+)(?:\/([1-9]\d*))?$/.exec(text.trim()) ?? [];
+  const version = isIP(address);
+  if (version > 0 && Number(bits ?? 0) <= (version === 4 ? 32 : 128)) return text.trim();
+  throw new StrewError(
+    'invalid',
+    `${quote(text)} is not a proxy’s IP address, such as 127.0.0.1, or a network, such as 10.0.0.0/8.`,
+  );
+}
 
 /** An origin as browsers spell it. A pasted address may have a path, which is dropped. */
 export function parseOrigin(text: string): string {

@@ -1,11 +1,11 @@
-import { createVault } from '../create.ts';
+import { checkUnused, chooseVaultCoding, createVault } from '../create.ts';
 import { editKit, withFields } from '../edit-kit.ts';
 import { StrewError } from '../errors.ts';
 import { openLink } from '../links/index.ts';
 import { entryCalled } from '../membership/index.ts';
 import { type OpenOptions as EngineOptions, openVault } from '../open.ts';
 import type { Platform } from '../platform.ts';
-import { type ProvidersFile, parseProvidersFile } from '../providers/index.ts';
+import { type ProvidersFile, parseProvidersFile, requireSound } from '../providers/index.ts';
 import { publicLink } from './public-link.ts';
 import { publicVault } from './public-vault.ts';
 import type { CreateVault, EditProvider, OpenLink, OpenVault } from './signatures.ts';
@@ -67,6 +67,10 @@ async function createVaultIn(
   }
   const file = await fileOf(runtime, providers, true);
   const platform = await runtime.platform(options.cache);
+  const { signal } = options;
+  chooseVaultCoding(file.providers.length, keyless, { k, r });
+  await checkUnused(platform, file, { signal });
+  await requireSound(platform, file.providers, { signal });
   return publicVault(await createVault(platform, file, { ...engineOptions(options), k, r }));
 }
 

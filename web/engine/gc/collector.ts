@@ -12,12 +12,13 @@ import {
 } from '../catalog/index.ts';
 import { messageOf, ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
 import { finishRevocations } from '../links/index.ts';
-import { deletingRefusals, type TrackedProvider } from '../providers/index.ts';
+import { deletingRefusals, providerTypeOf, type TrackedProvider } from '../providers/index.ts';
 import { pieceCount, StripeShape, schemeById } from '../schemes/index.ts';
 import type { TransferContext } from '../transfer/index.ts';
 import { discardPending, listPending } from '../upload/index.ts';
 import { chunksOf, forEachAhead, getOrAdd, sum } from '../util/index.ts';
 import { applyRetention } from './expiry.ts';
+import { MarkAges } from './marks.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
 import { purged } from './purge.ts';
 import { gatherGroup, repack } from './repack.ts';
@@ -64,6 +65,7 @@ export class Collector {
   #unreadableFiles: UnreadableFile[] = [];
   readonly #givenUpFiles: UnreadableFile[] = [];
   readonly #trust: SnapshotTrust;
+  readonly #markAges: MarkAges | undefined;
   readonly #swept = new Map<string, Tombstone['fate']>();
   /** The stripe that this run has copied each repacked one into. */
   readonly #copies = new Map<string, string>();
@@ -76,6 +78,8 @@ export class Collector {
     this.#options = options;
     this.#signal = signal;
     this.#trust = new SnapshotTrust(parts, signal);
+    const mayLag = parts.session.configs.some((it) => providerTypeOf(it).listingsMayLag);
+    this.#markAges = mayLag && !options.now ? new MarkAges(parts.catalog) : undefined;
   }
 
   async run(): Promise<GcReport> {
@@ -102,6 +106,7 @@ export class Collector {
       const window = await Window.of(catalog, this.#options.now ?? false);
       await this.#trust.vouchFor(catalog.view, window);
       for (const slice of await slicesOf(catalog)) await this.#collect(slice, window);
+      await this.#markAges?.forgetOthers();
       await this.#purge(window);
     } catch (error) {
       if (!(error instanceof UntrustedSnapshotError)) throw error;
@@ -116,6 +121,7 @@ export class Collector {
     return {
       ...this.#counts,
       freedBytes,
+      markedStripes: this.#markAges?.waiting.size ?? 0,
       waiting: this.#waiting,
       left: [...this.#unreadableFiles.map(describeUnreadable), ...this.#left],
       unreadableFiles: this.#unreadableFiles,
@@ -215,6 +221,7 @@ export class Collector {
   async #sweep(candidates: ReadonlySet<string>, window: Window): Promise<Swept[]> {
     const swept = await markAndSweep(this.#parts.catalog, candidates, {
       keptUntil: window.keptUntil,
+      markAges: this.#markAges,
       ownCopies: this.#copies,
       vouchFor: (view: View) => this.#trust.vouchFor(view, window),
       onWrongCopy: () => this.#left.add(WRONG_COPY),

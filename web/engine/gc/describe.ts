@@ -28,6 +28,8 @@ export function describeFreed(report: GcReport): string {
     expiredVersions > 0 && `Deleted ${count(expiredVersions, 'expired version')}.`,
     expiredUploads > 0 &&
       `Discarded ${count(expiredUploads, 'upload')} left unfinished for ${PENDING_DAYS} days.`,
+    report.markedStripes > 0 &&
+      `Marked ${count(report.markedStripes, 'unused stripe')}, for a run to delete once a day has passed: WebDAV and rclone can show changes late.`,
     report.doubtsClock &&
       'Some things that seem old enough are kept, in case this device’s clock is wrong: only the days ' +
         'that it has counted itself apply. Using the vault weekly keeps that count going.',

@@ -17,6 +17,8 @@ export interface GcReport extends Expired {
   /** Whether disks may gain less than that, as some packs' schemes let them keep repeats once. */
   mayFreeLess: boolean;
   deletedPacks: number;
+  /** Unused stripes that wait out a day, in a vault whose listings may lag. */
+  markedStripes: number;
   repackedStripes: number;
   expiredUploads: number;
   /** Undefined if nothing is. */

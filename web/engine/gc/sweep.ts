@@ -12,6 +12,7 @@ import { StrewError } from '../errors.ts';
 import type { Stripe } from '../transfer/index.ts';
 import { count } from '../util/index.ts';
 import { redundancyOf } from './duplicates.ts';
+import type { MarkAges } from './marks.ts';
 
 const MOST_REREADS = 20;
 
@@ -68,6 +69,8 @@ export interface SweepOptions extends Omit<ReferenceOptions, 'isAsked'> {
   vouchFor(view: View): Promise<void>;
   /** Told of a stripe that stays, since its supposed copy has other bytes. */
   onWrongCopy(id: string): void;
+  /** Given where marks must age before their stripes are swept. */
+  markAges: MarkAges | undefined;
 }
 
 export interface Swept extends Tombstone {
@@ -82,21 +85,23 @@ export interface Swept extends Tombstone {
 export async function markAndSweep(
   catalog: Catalog,
   candidates: ReadonlySet<string>,
-  { ownCopies, vouchFor, onWrongCopy, keptUntil, signal }: SweepOptions,
+  { ownCopies, vouchFor, onWrongCopy, markAges, keptUntil, signal }: SweepOptions,
 ): Promise<Swept[]> {
   if (candidates.size === 0) return [];
   const options = collectorOptions(catalog, signal);
   const marks = [...candidates].sort().map((id) => tombstoneOf(id, 'marked'));
-  await commitTombstones(catalog, marks, options);
+  const fresh = await commitTombstones(catalog, marks, options);
+  const ripe = (await markAges?.ripe(candidates, fresh)) ?? candidates;
+  if (ripe.size === 0) return [];
   const swept = await catalog.read(async () => {
     const view = await rereadUntilMovesAreCommitted(catalog, options);
     await vouchFor(view);
-    const isAsked = (id: string): boolean => candidates.has(id);
+    const isAsked = (id: string): boolean => ripe.has(id);
     const found = await References.find(view, { isAsked, keptUntil, skipsRanges: true, signal });
     const swept: Swept[] = [];
     const seen = new Set<string>();
     for (const { stripe: id } of marks) {
-      if (found.needed.has(id)) continue;
+      if (!ripe.has(id) || found.needed.has(id)) continue;
       const placed = statementOf(await view.stripeRow(id));
       const duplicates = found.duplicates.get(id);
       const own = ownCopies.get(id);
@@ -115,12 +120,12 @@ export async function markAndSweep(
   return swept;
 }
 
-/** Those that the catalog has are only brought to the quorum. */
+/** Those that the catalog has are only brought to the quorum. Gives the stripes of the others. */
 async function commitTombstones(
   catalog: Catalog,
   tombstones: readonly Tombstone[],
   options: WriteOptions,
-): Promise<void> {
+): Promise<Set<string>> {
   const stageOf = (fate: Tombstone['fate'] | undefined): number =>
     fate ? TOMBSTONE_STAGES.indexOf(fate) : -1;
   const fresh: Tombstone[] = [];
@@ -130,6 +135,7 @@ async function commitTombstones(
   }
   if (fresh.length > 0) await catalog.commitAll('verdicts', fresh, options);
   else if (tombstones.length > 0) await catalog.spread(options);
+  return new Set(fresh.map(({ stripe }) => stripe));
 }
 
 /** A record can state a worthless stripe that names the packs of another. */

@@ -198,7 +198,7 @@ function entriesOf({ folders, files }: Manifest): SharedEntry[] {
 
 /** The work of `openLink`. */
 export async function openShared(
-  platform: Pick<Platform, 'workerCount' | 'startWorker'>,
+  platform: Pick<Platform, 'workerCount' | 'startWorker' | 'limit'>,
   url: string,
   options: OpenLinkOptions,
 ): Promise<SharedFiles> {
@@ -212,8 +212,9 @@ export async function openShared(
     coders.close();
   };
   try {
+    const { limit = (provider) => provider } = platform;
     const holders = addresses.map((address) => ({
-      provider: new PublicProvider(address),
+      provider: limit(new PublicProvider(address)),
       label: new URL(address).host,
     }));
     const context = linkContext(id, holders, { coders, signal, report: options.onProblem });

@@ -69,6 +69,28 @@ test('tidies what was pasted', () => {
   ]);
 });
 
+test('understands comments, trailing commas, other spellings and spaces', () => {
+  const typed = `// My vault
+    { "Providers": [
+      { "Type": "S3 ", "endpoint": "https://s3.example.com", "Bucket": "files", "region": "eu-1",
+        "access_key_id": "GK1", "Secret Access Key": " ${TOKEN}\u00a0", "Prefix": " a ", /* old */ },
+      { "type": "WebDAV", "URL": "https://nas.example/my vault/", "user_name": "me", "password": " a b ", "name": "" },
+      { "type": "rclone", "remote": " My Drive:strew/ ", "name": null },
+      { "type": "folder", "path": " C:\\\\strew " },
+    ], }`;
+  expect(parseProvidersFile(typed).providers).toStrictEqual([
+    { ...BUCKET, prefix: 'a' },
+    { type: 'webdav', url: 'https://nas.example/my%20vault', username: 'me', password: 'a b' },
+    { type: 'rclone', remote: 'My Drive:strew' },
+    { type: 'folder', path: 'C:\\strew' },
+  ]);
+});
+
+test('a kit keeps a folder whose name ends in a space', () => {
+  const kit = { ...KIT, providers: [{ ...FOLDER, path: '/mnt/disk ' }] };
+  expect(parseProvidersFile(formatProvidersFile(kit))).toEqual(kit);
+});
+
 test.each([
   ['https://s3.example.com', 'https://s3.example.com/files'],
   ['https://s3.example.com/files', 'https://s3.example.com/files'],
@@ -98,7 +120,46 @@ test.each<[string, string | Uint8Array]>([
   ['it is larger than 1 MiB', listing({ ...NODE, note: 'ü'.repeat(MIB / 2) })],
   ['it is not UTF-8 or UTF-16 text', Uint8Array.of(0x7b, 0xff)],
   ['it is not valid JSON', `{"token": ${TOKEN}}`],
-  ['it is not valid JSON (line 3)', `{\n"token": "${TOKEN}",\n}`],
+  ['line 3: it is not valid JSON: a comma is missing', `{\n"app": "${TOKEN}"\n"vault": 1}`],
+  ['it is not valid JSON: a text needs straight double quotes', `{"app": “${TOKEN}”}`],
+  ['it is not valid JSON: it has an invisible character', `{\u00a0"app": "${TOKEN}"}`],
+  ['it is not valid JSON: a comment starts with "//"', `# ${TOKEN}`],
+  ['it is nested too deeply', '['.repeat(500_000)],
+  ...['C:\\Users\\me', 'D:\\', '\\\\nas\\share'].map((path) => [
+    'line 2: it is not valid JSON: a backslash starts no escape. In a Windows path',
+    `{"providers": [\n{"type": "folder", "path": "${path}"}\n]}`,
+  ]),
+  [
+    'line 2: "path" of provider 1 must not contain control characters. In a Windows path',
+    '{"providers": [\n{"type": "folder", "path": "D:\\new\\backup"}\n]}',
+  ],
+  [
+    'line 3: provider 1 has an unknown field "prefx". It takes "type", "endpoint"',
+    `{"providers": [\n{"type": "s3",\n"prefx": "${TOKEN}"}]}`,
+  ],
+  ['provider 1 has an unknown field. It takes', listing({ ...NODE, [TOKEN]: '' })],
+  ['provider 1 has an unknown field "prefix"', listing({ ...NODE, prefix: 'a' })],
+  ['it has an unknown field "provider"', JSON.stringify({ provider: [NODE] })],
+  ['provider 1 has "prefix" twice', listing({ ...BUCKET, prefix: 'a', Prefix: 'b' })],
+  ...[
+    `:sftp,ssh=${TOKEN}:x`,
+    `box,ssh=${TOKEN}:x`,
+    `--password-command=${TOKEN}:`,
+    '-v:x',
+    '/mnt/disk',
+    'box',
+  ].map((remote) => [
+    '"remote" of provider 1 must be a name from "rclone listremotes"',
+    listing({ type: 'rclone', remote }),
+  ]),
+  [
+    '"remote" of provider 1 must have no ":" in its path',
+    listing({ type: 'rclone', remote: `alias::sftp,ssh=${TOKEN}:x` }),
+  ],
+  [
+    '"endpoint" of provider 1 is the address of a console',
+    listing({ ...BUCKET, endpoint: 'https://eu-west-1.console.aws.amazon.com/s3' }),
+  ],
   ['it must be a JSON object with a "providers" list', `"${TOKEN}"`],
   ['"providers" is missing', '{}'],
   ['"providers" must be a list', `{"providers":"${TOKEN}"}`],
@@ -168,7 +229,7 @@ test('any value in any field gives a file or a one-line error of ours', () => {
           parseProvidersFile(listing({ ...entry, [key]: value }));
         } catch (error) {
           expect(error).toBeInstanceOf(StrewError);
-          expect(String(error)).toMatch(/^.* of provider 1 .*$/);
+          expect(String(error)).toMatch(/^.* provider 1 .*$/);
         }
       },
     ),

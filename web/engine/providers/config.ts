@@ -1,9 +1,11 @@
+import type { Node } from 'jsonc-parser';
 import * as v from 'valibot';
 import { newerFormat, StrewError } from '../errors.ts';
-import { MIB, utf8 } from '../util/index.ts';
+import { at, MIB, utf8 } from '../util/index.ts';
 import type { Provider } from './provider.ts';
 import { type Bucket, LineField, type ProviderType, TextField } from './provider-type.ts';
 import { PROVIDER_TYPES } from './registry.ts';
+import { BACKSLASH_HINT, fieldsOf, isSpelling, lineOf, Mistake, parseTyped } from './typed-json.ts';
 
 type Registered = (typeof PROVIDER_TYPES)[number];
 type ConfigOf<Type extends Registered> = Parameters<Type['address']>[0];
@@ -17,6 +19,8 @@ export type LocalProviderConfig = ConfigOf<Exclude<Registered, { open: unknown }
 /** The part of a platform that opens providers. */
 export interface Connector {
   connect(config: ProviderConfig): Provider;
+  /** Under a rate limit: puts a provider that has no entry, such as a link's, under it too. */
+  limit?(provider: Provider): Provider;
 }
 
 /** With `vault`, the vault's id, this is a recovery kit. */
@@ -62,34 +66,31 @@ const FileSchema = v.object(
       ),
     ),
     app: v.optional(v.pipe(TextField, v.trim(), LineField)),
-    providers: v.pipe(
-      v.array(Entry, 'must be a list'),
-      v.nonEmpty('is empty'),
-      v.maxLength(MAX_PROVIDERS, `has more than ${MAX_PROVIDERS} entries`),
-    ),
+    providers: v.pipe(v.array(Entry, 'must be a list'), v.nonEmpty('is empty')),
   },
-  ({ path }) => (path ? 'is missing' : 'must be a JSON object with a "providers" list'),
+  'is missing',
 );
 
-const NewerFile = v.object({
-  version: v.pipe(v.number(), v.integer(), v.gtValue(FILE_VERSION)),
-});
-
+/** An error names the line and the cause. Comments, trailing commas and other capitals are understood. */
 export function parseProvidersFile(input: string | Uint8Array): ProvidersFile {
-  const json = parseJson(decodeText(input));
-  if (v.is(NewerFile, json)) throw newerFormat('The providers file', json.version);
-  const result = v.safeParse(FileSchema, json, { abortEarly: true });
-  if (!result.success) throw invalid(describeIssue(result.issues[0]));
-  const { vault, app, providers } = result.output;
-  refuseRepeats(providers);
-  return { ...(vault && { vault }), ...(app && { app }), providers };
+  const text = decodeText(input);
+  try {
+    const top = parseTyped(text);
+    if (!top) throw invalid('it is empty');
+    return readFile(top);
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error;
+    const line = lineOf(text, error.offset);
+    throw invalid(error.message, line);
+  }
 }
 
 /** Tidies one provider as it was typed, or says what is wrong with each of its fields. */
 export function parseProvider(
   typed: Record<string, string>,
 ): { config: ProviderConfig } | { problems: Record<string, string> } {
-  const result = v.safeParse(Entry, typed, { abortPipeEarly: true });
+  const trimmed = Object.entries(typed).map(([name, text]) => [name, text.trim()]);
+  const result = v.safeParse(Entry, Object.fromEntries(trimmed), { abortPipeEarly: true });
   if (result.success) return { config: result.output };
   const problems = result.issues.map(({ path, message }) => [path?.[0].key, message]);
   return { problems: Object.fromEntries(problems) };
@@ -145,34 +146,77 @@ function encodingOf([first, second]: Uint8Array): string {
   return 'utf-8';
 }
 
-function parseJson(text: string): unknown {
-  if (text.trim() === '') throw invalid('it is empty');
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    // The parser's own message quotes the text, so only the position is taken from it.
-    const position = / at position (\d+)/.exec(String(error))?.[1];
-    const line = position && text.slice(0, Number(position)).split('\n').length;
-    throw invalid(`it is not valid JSON${line ? ` (line ${line})` : ''}`);
+function readFile(top: Node): ProvidersFile {
+  if (top.type !== 'object')
+    throw new Mistake('it must be a JSON object with a "providers" list', top);
+  const version = valueIn(top, 'version')?.value;
+  if (Number.isInteger(version) && version > FILE_VERSION) {
+    throw newerFormat('The providers file', version);
   }
+  const fields = fieldsOf(top, Object.keys(FileSchema.entries), 'it');
+  const list = fields.get('providers');
+  const nodes = (list?.type === 'array' && list.children) || [];
+  if (nodes.length > MAX_PROVIDERS) {
+    throw new Mistake(`"providers" has more than ${MAX_PROVIDERS} entries`, top);
+  }
+  const entries = nodes.map(fieldsOfEntry);
+  // Strew wrote a kit's values, and a folder's name may really end in a space.
+  const trims = !(fields.has('version') && fields.has('vault'));
+  const json = valuesOf(fields, true);
+  if (list?.type === 'array') json.providers = entries.map((it) => (it ? valuesOf(it, trims) : 0));
+
+  const result = v.safeParse(FileSchema, json, { abortEarly: true });
+  if (!result.success) {
+    const [{ path = [], message }] = result.issues;
+    const [field, index, entryField] = path.map(({ key }) => key) as [string, number?, string?];
+    if (index === undefined) throw new Mistake(`"${field}" ${message}`, fields.get(field) ?? top);
+    const value = entryField === undefined ? undefined : entries[index]?.get(entryField);
+    // As in "D:\new", where JSON takes the backslash and the "n" for a line break.
+    const hint = /^([a-z]:|\\).*\p{Cc}/isu.test(String(value?.value)) ? `. ${BACKSLASH_HINT}` : '';
+    const subject = `${entryField ? `"${entryField}" of ` : ''}provider ${index + 1}`;
+    throw new Mistake(`${subject} ${message}${hint}`, value ?? at(nodes, index));
+  }
+  const { vault, app, providers } = result.output;
+  refuseRepeats(providers, nodes);
+  return { ...(vault && { vault }), ...(app && { app }), providers };
 }
 
-function describeIssue({ path, message }: v.BaseIssue<unknown>): string {
-  const [field, index, entryField] = path?.map(({ key }) => key) ?? [];
-  if (typeof index !== 'number') return `${field ? `"${field}"` : 'it'} ${message}`;
-  return `${entryField ? `"${entryField}" of ` : ''}provider ${index + 1} ${message}`;
+/** Undefined for an entry that is no object. Of an unknown type's fields it gives only "type". */
+function fieldsOfEntry(entry: Node, index: number): Map<string, Node> | undefined {
+  if (entry.type !== 'object') return undefined;
+  const typed = valueIn(entry, 'type');
+  const type = PROVIDER_TYPES.find(({ id }) => isSpelling(String(typed?.value), id));
+  if (!typed || !type) return new Map(typed && [['type', typed]]);
+  const known = ['type', ...Object.keys(type.fields), 'name'];
+  return fieldsOf(entry, known, `provider ${index + 1}`).set('type', { ...typed, value: type.id });
 }
 
-function refuseRepeats(providers: ProviderConfig[]): void {
+function valueIn({ children = [] }: Node, name: string): Node | undefined {
+  return children.find((it) => isSpelling(it.children?.[0]?.value, name))?.children?.[1];
+}
+
+/** A field that is null is left out, as is an empty name. */
+function valuesOf(fields: ReadonlyMap<string, Node>, trims: boolean): Record<string, unknown> {
+  const values = [...fields].map(([name, { value = {} }]) => {
+    return [name, trims && typeof value === 'string' ? value.trim() : value];
+  });
+  return Object.fromEntries(
+    values.filter(([name, value]) => value !== null && !(name === 'name' && value === '')),
+  );
+}
+
+function refuseRepeats(providers: ProviderConfig[], nodes: readonly Node[]): void {
   const addresses = providers.map(comparableAddress);
   providers.forEach((config, index) => {
     const first = addresses.indexOf(comparableAddress(config));
     if (first === index) return;
     const field = providerTypeOf(config).addressField;
-    throw invalid(`"${field}" of provider ${index + 1} is the same as provider ${first + 1}'s`);
+    const reason = `"${field}" of provider ${index + 1} is the same as provider ${first + 1}'s`;
+    throw new Mistake(reason, at(nodes, index));
   });
 }
 
-function invalid(reason: string): StrewError {
-  return new StrewError('invalid', `The providers file cannot be used: ${reason}.`);
+function invalid(reason: string, line?: number): StrewError {
+  const place = line ? `line ${line}: ` : '';
+  return new StrewError('invalid', `The providers file cannot be used: ${place}${reason}.`);
 }

@@ -2,6 +2,7 @@ import { ProviderError } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
 import { Budget, type Bytes, borrowParts, getOrAdd, KIB } from '../util/index.ts';
 import { BusyError } from './backoff.ts';
+import { isMixedContent } from './loopback.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
 
 const UPLOAD_SLICE_BYTES = 256 * KIB;
@@ -42,6 +43,14 @@ export class NoRangesError extends ProviderError {
   constructor() {
     super('permanent', 'it does not serve the byte range that is asked for');
   }
+}
+
+type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+let transport: Fetch = (url, init) => fetch(url, init);
+
+/** For Node, whose own `fetch` knows no proxies. It may throw a `ProviderError`. */
+export function sendThrough(other: Fetch): void {
+  transport = other;
 }
 
 export function putSlotsAt(url: string): Budget {
@@ -234,10 +243,10 @@ export function tidyUntrustedText(text: string): string {
 async function fetchOnce(url: string, init: RequestInit & { duplex?: 'half' }): Promise<Response> {
   let response: Response;
   try {
-    response = await fetch(url, { ...init, redirect: 'manual', credentials: 'omit' });
+    response = await transport(url, { ...init, redirect: 'manual', credentials: 'omit' });
   } catch (cause) {
     init.signal?.throwIfAborted();
-    throw unreachable(cause);
+    throw cause instanceof ProviderError ? cause : unreachable(url, cause);
   }
   if (response.type === 'opaqueredirect' || REDIRECT_STATUSES.includes(response.status)) {
     discardBody(response);
@@ -311,9 +320,9 @@ async function uploadBlob(
         abort();
       };
       xhr.onload = resolve;
-      xhr.onerror = () => reject(unreachable());
+      xhr.onerror = () => reject(unreachable(url));
       // The browser aborts too, when the page is stopped.
-      xhr.onabort = () => reject(signal?.aborted ? signal.reason : unreachable());
+      xhr.onabort = () => reject(signal?.aborted ? signal.reason : unreachable(url));
       xhr.send(body);
     });
   } finally {
@@ -339,7 +348,7 @@ function blobOf(bytes: Bytes): Promise<Blob> {
 }
 
 function responseOf(xhr: XMLHttpRequest): Response {
-  if (xhr.status < 200 || xhr.status > 599) throw unreachable();
+  if (xhr.status < 200 || xhr.status > 599) throw unreachable(xhr.responseURL);
   const headers = new Headers();
   for (const line of xhr.getAllResponseHeaders().split('\r\n')) {
     const colon = line.indexOf(':');
@@ -355,7 +364,7 @@ function declaredLength(response: Response): number | undefined {
 }
 
 /** Browsers hide why a request failed. Node says, and two of its reasons need a person. */
-function unreachable(cause?: unknown): ProviderError {
+function unreachable(url: string, cause?: unknown): ProviderError {
   const reason = cause instanceof Error && cause.cause instanceof Error ? cause.cause : undefined;
   if (reason?.message === 'bad port') {
     return new ProviderError('permanent', 'its port is one that web clients block', { cause });
@@ -363,7 +372,9 @@ function unreachable(cause?: unknown): ProviderError {
   if (reason && 'code' in reason && /CERT|UNABLE_TO_VERIFY/.test(String(reason.code))) {
     return new ProviderError('permanent', 'its TLS certificate is not trusted', { cause });
   }
-  return new UnreachableError('transient', 'not reachable', { cause });
+  const mayBeBlocked = isMixedContent(globalThis.location?.origin ?? '', url);
+  const hint = mayBeBlocked ? ', or the browser keeps this HTTPS page from plain HTTP' : '';
+  return new UnreachableError('transient', `not reachable${hint}`, { cause });
 }
 
 function brokenBy(cause: unknown, signal: AbortSignal | undefined): unknown {

@@ -24,6 +24,7 @@ export {
   rangeHeader,
   readText,
   send,
+  sendThrough,
   tidyUntrustedText,
   UnreachableError,
 } from './http.ts';
@@ -42,7 +43,7 @@ export {
   TOKEN_PATTERN,
 } from './node-protocol.ts';
 export { listUntilSteady, overviewOf } from './overview.ts';
-export { probeProvider } from './probe/probe.ts';
+export { probeProvider, requireSound } from './probe/probe.ts';
 export { CHECK_TITLES, type ProbeCheck, type ProbeReport } from './probe/report.ts';
 export type {
   GetOptions,

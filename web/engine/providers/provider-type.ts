@@ -81,8 +81,11 @@ export interface CorsRules<Config> {
   /** In a page: whether CORS caused this failure, though a reply came. */
   isToBlame?(error: ProviderError): boolean;
   /** `isHidden`: the page saw no reply at all, which may also have been a refusal. */
-  advice(config: Config, origin: string, isHidden: boolean): Omit<Finding, 'check'>;
+  advice(config: Config, origin: string, isHidden: boolean): CorsAdvice;
 }
+
+/** With `check`, something else than CORS is to blame. */
+export type CorsAdvice = Omit<Finding, 'check'> & { check?: CheckName };
 
 /** How the page asks for a provider. It adds the field "name" itself. */
 export interface ProviderFormSpec<Field extends string = string> {

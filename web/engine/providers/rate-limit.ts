@@ -26,7 +26,11 @@ export class RateLimit {
 
   /** The same platform, with all its providers under this limit. */
   over<Platform extends Connector>(platform: Platform): Platform {
-    return { ...platform, connect: (config) => this.limit(platform.connect(config)) };
+    return {
+      ...platform,
+      connect: (config) => this.limit(platform.connect(config)),
+      limit: (provider) => this.limit(provider),
+    };
   }
 
   /** Listings are small, and are left alone. */

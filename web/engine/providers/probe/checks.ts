@@ -21,11 +21,13 @@ import {
 import { answersUnseen, UnreachableError } from '../http.ts';
 import type { Provider, RequestOptions } from '../provider.ts';
 import type { CorsRules, ProbeRules } from '../provider-type.ts';
-import { clockFinding, diagnose, pageObstacle } from './diagnosis.ts';
+import { clockFinding, diagnose, mixedContentFinding } from './diagnosis.ts';
 import type { CheckName, Finding, ProbeCheck, ProbeReport } from './report.ts';
 import { CHECK_TITLES } from './report.ts';
 
 const TIMEOUT_MS = 15_000;
+/** There a write or a listing takes several requests, and rclone may first have to sign in. */
+const FILE_SERVER_TIMEOUT_MS = 45_000;
 const NOTABLE_SKEW_MS = 60_000;
 const RANGE = { offset: 40, length: 50 };
 const CONTENT = utf8('Strew wrote this to test the provider. It is safe to delete.');
@@ -79,6 +81,7 @@ export class Probe {
     const { cors, signsWithTime = false } = this.#rules;
     if (check === 'cors') return !!cors && !!(this.#pageOrigin ?? this.#options.origin);
     if (check === 'credentials') return providerTypeOf(this.#config).secrets.length > 0;
+    if (check === 'list') return !!providerTypeOf(this.#config).listingsMayLag;
     if (check === 'distinct') return !!this.#options.others?.length;
     return check !== 'clock' || signsWithTime;
   }
@@ -93,8 +96,6 @@ export class Probe {
   /** One listing shows whether it is there, takes the credentials, and agrees on the time. */
   async #connect(): Promise<boolean> {
     const page = this.#pageOrigin;
-    const obstacle = page && pageObstacle(addressOf(this.#config), page);
-    if (obstacle) return this.#fail(obstacle);
     const isListed = await this.#attempt('reach', async (request) => {
       this.#holdsVault = (await this.#provider.list('roots', undefined, request)).names.length > 0;
     });
@@ -123,11 +124,16 @@ export class Probe {
 
   async #exercise(): Promise<void> {
     const { name, bytes } = await testPackFor(this.#config);
+    const lists = this.#applies('list');
     try {
+      // First, so that a server that caches listings has one to go stale.
+      if (lists)
+        await this.#attempt('list', (request) => this.#isListed(name, request).then(() => {}));
       if (await this.#attempt('write', (request) => this.#provider.put(name, bytes, request))) {
+        if (lists) await this.#attempt('list', (request) => this.#findListed(name, request));
         await this.#attempt('read', (request) => this.#read(name, bytes, request));
         await this.#findTwin(name);
-      }
+      } else if (this.#checks.get('list')?.state === 'passed') this.#checks.delete('list');
     } finally {
       // Also after a cancellation, or a write that failed: the object may have arrived.
       await this.#attempt('delete', (request) => this.#delete(name, request), true);
@@ -138,6 +144,21 @@ export class Probe {
     const wanted = bytes.subarray(RANGE.offset, RANGE.offset + RANGE.length);
     if (equalBytes(await this.#provider.get(name, RANGE, request), wanted)) return;
     throw new ProviderError('corrupt', 'it gave back other bytes than were written');
+  }
+
+  async #isListed(name: ObjectName, request: RequestOptions): Promise<boolean> {
+    const justBefore = `${name.slice(0, -16)}${'0'.repeat(16)}` as ObjectName;
+    return (await this.#provider.list('packs', justBefore, request)).names.includes(name);
+  }
+
+  async #findListed(name: ObjectName, request: RequestOptions): Promise<void> {
+    if (await this.#isListed(name, request)) return;
+    this.#fail({
+      check: 'list',
+      cause:
+        'Its listing does not show a file that it has just taken, so devices could miss each other’s changes.',
+      fix: 'Turn off any cache of listings or writes in the server, its proxy or the remote, or choose another provider.',
+    });
   }
 
   async #delete(name: ObjectName, request: RequestOptions): Promise<void> {
@@ -190,7 +211,7 @@ export class Probe {
     if (!(error instanceof UnreachableError)) return undefined;
     const url = addressOf(this.#config);
     const isThere = await this.#timed((it) => answersUnseen(url, it), this.#options.signal);
-    return isThere ? this.#corsFinding(page, check === 'reach') : undefined;
+    return isThere ? this.#corsFinding(page, check === 'reach') : mixedContentFinding(url, page);
   }
 
   #corsFinding(origin: string, isHidden: boolean): Finding {
@@ -205,7 +226,7 @@ export class Probe {
     const { signal, abort } = abortScope(parent);
     const timer = setTimeout(
       () => abort(new ProviderError('transient', 'it did not answer in time')),
-      this.#options.timeoutMs ?? TIMEOUT_MS,
+      this.#options.timeoutMs ?? (this.#applies('list') ? FILE_SERVER_TIMEOUT_MS : TIMEOUT_MS),
     );
     try {
       return await abandonOnAbort(task({ signal }), signal);

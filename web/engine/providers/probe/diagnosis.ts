@@ -1,6 +1,7 @@
 import type { ProviderError } from '../../errors.ts';
 import { formatDuration } from '../../util/index.ts';
 import { type ProviderConfig, providerTypeOf } from '../config.ts';
+import { BodyLimitError, NoRangesError } from '../http.ts';
 import { isMixedContent } from '../loopback.ts';
 import type { Remedy } from '../provider-type.ts';
 import type { CheckName, Finding } from './report.ts';
@@ -27,17 +28,24 @@ export function clockFinding(offsetMs: number): Finding {
   };
 }
 
-/** Why a browser would not even send a page's request to `url`. Undefined if it would. */
-export function pageObstacle(url: string, origin: string): Finding | undefined {
+/** For a request that got no reply. Some browsers do let an HTTPS page use plain HTTP on its own network. */
+export function mixedContentFinding(url: string, origin: string): Finding | undefined {
   if (!isMixedContent(origin, url)) return undefined;
   return {
     check: 'reach',
-    cause: 'Browsers do not let an HTTPS page use a plain HTTP address.',
-    fix: 'Serve the provider over HTTPS, and enter its https:// address.',
+    cause: 'No reply came. This browser may not let an HTTPS page use a plain HTTP address.',
+    fix: 'Serve the provider over HTTPS, and enter its https:// address, or open the app with "strew serve". Chrome also takes the numeric address or the .local name of a server on your network, once you allow local network access.',
   };
 }
 
 function generalRemedy(address: string, during: CheckName, error: ProviderError): Remedy {
+  if (error instanceof NoRangesError) {
+    return [
+      during,
+      'Turn on Range requests in the server, and turn off compression or caching in any proxy before it. Strew reads parts of files.',
+    ];
+  }
+  if (error instanceof BodyLimitError) return [during, 'Raise the limit, and try again.'];
   if (during === 'reach' && error.fault !== 'transient') {
     const isCertificate = error.message.includes('certificate');
     return [

@@ -12,3 +12,13 @@ export async function probeProvider(
   const { Probe } = await import('./checks.ts');
   return new Probe(platform, config, options).run();
 }
+
+/** Throws unless each passes the probe, with the cause and the fix. `others` are already in the vault. */
+export async function requireSound(
+  platform: Connector,
+  configs: readonly ProviderConfig[],
+  options: Pick<ProbeOptions, 'others' | 'signal'> = {},
+): Promise<void> {
+  const { requireAllPass } = await import('./sound.ts');
+  return requireAllPass(platform, configs, options);
+}

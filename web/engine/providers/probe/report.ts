@@ -5,6 +5,7 @@ export const CHECK_TITLES = {
   credentials: 'Credentials',
   clock: 'Clock',
   write: 'Write',
+  list: 'Listing shows a new write',
   read: 'Ranged read',
   distinct: 'Listed only once',
   delete: 'Delete',

@@ -16,6 +16,11 @@ const REASONS = {
   absent: { fault: 'absent', cause: 'no such object', sign: /^NoSuchKey:/ },
   'past-end': { fault: 'permanent', cause: 'the range is past the end', sign: /^InvalidRange:/ },
   'no-bucket': { fault: 'permanent', cause: 'there is no such bucket', sign: /^NoSuchBucket:/ },
+  'bad-name': {
+    fault: 'permanent',
+    cause: 'the bucket’s name is not valid',
+    sign: /^InvalidBucketName:/,
+  },
   clock: {
     fault: 'transient',
     cause: 'it finds this device’s clock wrong',

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import type { ProviderError } from '../../errors.ts';
-import { type CheckName, deniedCheck, type Finding } from '../probe/report.ts';
+import { type CheckName, deniedCheck } from '../probe/report.ts';
 import {
+  type CorsAdvice,
   comparableUrl,
   type PortableType,
   type Remedy,
@@ -16,6 +17,19 @@ import { S3Provider } from './provider.ts';
 import { HiddenHeaderError, S3Refusal } from './replies.ts';
 
 const MAX_PREFIX_LENGTH = 200;
+
+const CONSOLES =
+  /(^|\.)(console\.(aws\.amazon|cloud\.google|wasabisys)|dash\.cloudflare|secure\.backblaze)\.com$/;
+const NAME_RULE =
+  'A bucket’s name has 3 to 63 small letters, digits, dots and dashes. Copy it from the service’s list of buckets.';
+
+const EndpointField = v.pipe(
+  UrlField,
+  v.check(
+    (url) => !URL.canParse(url) || !CONSOLES.test(new URL(url).hostname),
+    'is the address of a console, and must be the service’s S3 address',
+  ),
+);
 
 const BucketField = v.pipe(
   TextField,
@@ -48,7 +62,7 @@ export const S3_TYPE: PortableType<S3Config> = {
   id: 's3',
   noun: 'bucket',
   fields: {
-    endpoint: UrlField,
+    endpoint: EndpointField,
     bucket: BucketField,
     region: RegionField,
     accessKeyId: TokenField,
@@ -105,7 +119,10 @@ const S3_ACTIONS: Partial<Record<CheckName, string>> = {
 function remedy(config: S3Config, during: CheckName, error: ProviderError): Remedy | undefined {
   if (!(error instanceof S3Refusal)) return undefined;
   switch (error.reason) {
+    case 'bad-name':
+      return ['reach', NAME_RULE];
     case 'no-bucket':
+      if (!hasValidName(config)) return ['reach', NAME_RULE];
       return ['reach', `Create the bucket "${config.bucket}" there, or correct its name.`];
     case 'region':
       return [
@@ -139,15 +156,33 @@ function reachHint(config: S3Config): string {
   return ` If the service takes the bucket in the path, add "/${config.bucket}" to the endpoint.`;
 }
 
-function corsAdvice(config: S3Config, origin: string, isHidden: boolean): Omit<Finding, 'check'> {
-  const doubt = isHidden
-    ? ' If it has this rule already, check the bucket’s name, the region and the key: some services hide those refusals from a page.' +
-      reachHint(config)
-    : '';
+/** A few old buckets have other names, so this only guides the advice. */
+function hasValidName({ bucket }: S3Config): boolean {
+  return /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/.test(bucket) && !bucket.includes('..');
+}
+
+function corsAdvice(config: S3Config, origin: string, isHidden: boolean): CorsAdvice {
+  if (isHidden && !hasValidName(config)) {
+    return {
+      check: 'reach',
+      cause: `"${config.bucket}" is not a valid name for a bucket.`,
+      fix: NAME_RULE,
+    };
+  }
+  const addRule = `this rule first in the bucket’s CORS settings. For "aws s3api put-bucket-cors", wrap it in {"CORSRules": …}.`;
+  const paste = formatRules(corsRuleFor(origin));
+  if (!isHidden) {
+    const cause = `The bucket has no CORS rule that lets pages from ${origin} do all that Strew needs.`;
+    return { cause, fix: `Put ${addRule}`, paste };
+  }
   return {
-    cause: `The bucket has no CORS rule that lets pages from ${origin} do all that Strew needs.`,
-    fix: `Put this rule first in the bucket’s CORS settings. For "aws s3api put-bucket-cors", wrap it in {"CORSRules": …}.${doubt}`,
-    paste: formatRules(corsRuleFor(origin)),
+    cause:
+      'A server answers, but the browser hides the reply. Either the endpoint, the bucket’s name, ' +
+      `the region or the key is wrong, or the bucket has no CORS rule for pages from ${origin}.`,
+    fix:
+      `Check that the endpoint is the service’s S3 address, not its console or a website.${reachHint(config)} ` +
+      `"strew probe" sees the reply, and names the cause. If all is right, put ${addRule}`,
+    paste,
   };
 }
 

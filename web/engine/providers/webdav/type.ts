@@ -45,7 +45,7 @@ export const WEBDAV_TYPE: PortableType<WebDavConfig> = {
     cors: {
       allowsOrigin,
       advice: (_, origin, isHidden) => ({
-        cause: `It answers, but not to pages from ${origin}.`,
+        cause: `It answers, but not to pages from ${origin}: it sends no CORS headers${isHidden ? ', or the address is not that of its WebDAV' : ''}.`,
         fix:
           'Open the app with "strew serve", which reaches the server for the page: Nextcloud and ' +
           'Synology need that. Or let the server send CORS headers, as these lines do on Apache.' +

@@ -33,7 +33,7 @@ export async function askAboutClashes(
 
 /**
  * For one upload, which may ask again: after waiting in the queue, and at each retry. The answers
- * hold, so it asks only about what is new. What the upload has stored itself is no clash.
+ * hold, so it asks only about what is new. What the vault holds already is no clash.
  */
 export function clashSettler(
   vault: Vault,
@@ -42,7 +42,7 @@ export function clashSettler(
 ): (sources: Source[], signal: AbortSignal) => Promise<Source[]> {
   /** Where each path goes. Undefined for those that are skipped. */
   const settled = new Map<string, string | undefined>();
-  /** The files that get a new version. */
+  /** The files that get a new version, if they differ. */
   const replaced = new Set<string>();
   return async (sources, signal) => {
     const placed = (): { path: string; type: Source['type']; source: Source }[] =>
@@ -58,7 +58,9 @@ export function clashSettler(
     const isKnown = ({ path, existing, canMerge }: Clash): boolean =>
       canMerge && (replaced.has(existing.path) || looksStored(own.get(path), existing));
     const clashes = await vault.clashes.ofUpload(items, { signal });
-    const open = clashes.filter((clash) => !isKnown(clash));
+    const unknown = clashes.filter((clash) => !isKnown(clash));
+    for (const path of await withSameContent(vault, unknown, items, signal)) replaced.add(path);
+    const open = unknown.filter((clash) => !isKnown(clash));
     const newer = await withNewerWork(vault, open, items, signal);
     const answerTo = await askAboutClashes(overlays, open, signal, newer);
     // The answer is about the version that was shown. One that arrives later stays current.
@@ -78,6 +80,22 @@ export function clashSettler(
     for (const { source, path } of kept) settled.set(source.path, path);
     return placed().map(({ source, path }) => ({ ...source, path }));
   };
+}
+
+/** The paths at which the vault has the very file that is uploaded. */
+async function withSameContent(
+  vault: Vault,
+  clashes: readonly Clash[],
+  items: readonly { path: string; source: Source }[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const paths = new Set(clashes.map(({ path }) => path));
+  const sources = items.flatMap(({ path, source }) => (paths.has(path) ? { ...source, path } : []));
+  const same: string[] = [];
+  if (sources.length === 0) return same;
+  for await (const { source, state } of vault.previewUpload(sources, { signal }))
+    if (state === 'unchanged' || state === 'attributes') same.push(source.path);
+  return same;
 }
 
 /** The clashes where the vault's file has changes that the uploaded one lacks. */

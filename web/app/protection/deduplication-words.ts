@@ -13,7 +13,7 @@ export const WHAT_DEDUPLICATION_SHOWS =
   'A provider sees which parts are equal, and how long they are. A member of the zone who also ' +
   'has one provider’s data can test guesses at what you store.';
 
-/** Undefined for a scheme that stores every repeat. */
+/** Undefined for a scheme that deduplicates only within the vault. */
 export function describeDeduplication({ deduplication }: Scheme): string | undefined {
   return deduplication && SAVINGS[deduplication];
 }

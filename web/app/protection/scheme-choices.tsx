@@ -18,7 +18,7 @@ interface Props {
 }
 
 function groupOf({ family, keyHolder, deduplication }: Scheme): string {
-  if (deduplication) return 'Encrypted, with repeats stored once';
+  if (deduplication) return 'Encrypted, with repeats shared between vaults';
   if (family === 'secret-sharing') return 'Hidden by randomness, with no key at all';
   return keyHolder === 'catalog'
     ? 'Encrypted, with the key in your vault'

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { PairingCard } from '../access/pairing-card.tsx';
 import { ProtectionCard } from '../protection/protection-card.tsx';
 import { BUILD_NAMES } from '../words.ts';
+import { CompressionCard } from './compression-card.tsx';
 import { useKernelBuild } from './kernel-build.ts';
 import { RetentionCard } from './retention-card.tsx';
 import { ThemeCard } from './theme-card.tsx';
@@ -13,6 +14,7 @@ export function SettingsPage(): ReactNode {
     <div className="settings">
       <h1 className="page-title">Settings</h1>
       <ProtectionCard />
+      <CompressionCard />
       <RetentionCard />
       <PairingCard />
       <ThemeCard />

@@ -69,14 +69,12 @@ function describeSavings({
   const saved = logicalShareBytes - transferredBytes;
   if (saved > 0) {
     const share = formatPercent(saved / logicalShareBytes);
-    return `Deduplication has saved sending ${formatBytes(saved)}, which is ${share}.`;
+    return `Deduplication and compression have saved sending ${formatBytes(saved)}, which is ${share}.`;
   }
   if (schemes.some(({ scheme }) => schemeById(scheme).deduplication === 'blocks')) {
     return 'Lamassu sends every block. Storage that deduplicates then keeps equal ones once.';
   }
-  return schemes.some(({ scheme }) => schemeById(scheme).deduplication)
-    ? 'Everything has had to be sent so far.'
-    : 'To store repeats only once, choose a deduplicating scheme in Settings.';
+  return 'Everything has had to be sent so far.';
 }
 
 function sizesOf(usage: Usage, spaces: Props['spaces']): Size[] {

@@ -35,6 +35,8 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
       if (direction === 'down') return { headline: 'Saved', details: [formatBytes(totalBytes)] };
       if (storedFiles === 0 && view.skipped?.length) return { headline: 'Not stored', details: [] };
       if (storedFiles === 0 && view.leftOut) return { headline: 'Skipped', details: [] };
+      if (storedFiles > 0 && storedFiles === view.unchangedFiles)
+        return { headline: 'Already there', details: outcome(view) };
       return { headline: 'Stored', details: outcome(view) };
     case 'cancelled':
       return { headline: 'Cancelled', details: kept };
@@ -64,9 +66,8 @@ function limitedBy({ stage, provider }: Limit, direction: Transfer['direction'])
 function novelty({ phase, doneBytes, newBytes, isLeftToStorage }: TransferView): string[] {
   if (doneBytes === 0) return [];
   if (isLeftToStorage && phase === 'done') return ['all sent, for storage to deduplicate'];
-  if (newBytes === undefined) return [];
-  if (newBytes === 0) return ['nothing new'];
-  return [newBytes < doneBytes ? `${formatBytes(newBytes)} new` : 'all new'];
+  if (newBytes === undefined || newBytes >= doneBytes) return [];
+  return [newBytes === 0 ? 'nothing new' : `${formatBytes(newBytes)} new`];
 }
 
 function outcome(view: TransferView): string[] {

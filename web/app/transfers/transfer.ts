@@ -41,6 +41,8 @@ export interface Progress {
   isLeftToStorage?: boolean;
   totalFiles?: number;
   storedFiles?: number;
+  /** Of `storedFiles`, those that the vault held already, at the same path. */
+  unchangedFiles?: number;
   skipped?: Skipped[];
   /** What the user chose to skip, since its name was taken. */
   leftOut?: number;

@@ -187,7 +187,7 @@ describe('the index', () => {
     const lists = await cache.scan('chunks/listed/');
     expect(lists).not.toEqual([]);
     await cache.write(lists.map(([key, value]) => [key, value.with(20, ~value[20])]));
-    expect((await store(other, { later, again: BYTES }, PAPER)).newBytes).toBe(0);
+    expect((await store(other, { 'later again': later, third: BYTES }, PAPER)).newBytes).toBe(0);
     const hints = await cache.scan('chunks/hint/');
     expect(new Set(hints.map(([key]) => key.length - 'chunks/hint/'.length))).toEqual(
       new Set([16]),

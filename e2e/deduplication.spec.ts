@@ -1,9 +1,48 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expectAccessible } from './support/axe.ts';
-import { digest, MIB } from './support/files.ts';
+import { digest, MIB, writeTree } from './support/files.ts';
 import { expectToFitPhone } from './support/phone.ts';
 import { expect, test } from './support/test.ts';
+
+test('a folder that is dropped again is already there, and text is compressed', async ({
+  drive,
+  page,
+  scratch,
+}) => {
+  const folder = join(scratch, 'Notes');
+  const text = 'A line that comes again and again.\n'.repeat(30_000);
+  writeTree(folder, { 'a.txt': text, 'sub/b.bin': randomBytes(300_000) });
+  await drive.drop(folder);
+  await drive.finish();
+  await drive.drop(folder);
+  await expect(drive.transfer).toContainText(/Already there.*2 files.*nothing new/);
+  await drive.finish();
+
+  await test.step('only a file that differs is asked about', async () => {
+    writeTree(folder, { 'a.txt': text.replace('A', 'B') });
+    await drive.drop(folder);
+    await expect(drive.dialog).toContainText('a.txt');
+    await expect(drive.dialog).not.toContainText('b.bin');
+    await drive.answerClash('Keep both');
+    await drive.finish();
+  });
+
+  await drive.goTo('Storage');
+  await expect(page.getByRole('region', { name: 'Sizes', exact: true })).toContainText(
+    /compression have saved sending 3\.\d+ MB/,
+  );
+  await drive.goTo('Settings');
+  const setting = page.getByRole('checkbox', { name: 'Compress new files' });
+  await setting.uncheck();
+  await expectAccessible(page);
+  await expect(async () => {
+    await page.reload();
+    await expect(setting).toBeEnabled();
+    expect(await setting.isChecked()).toBe(false);
+  }).toPass();
+});
 
 test('a small change costs little, and the storage page shows it', async ({
   drive,
@@ -28,7 +67,8 @@ test('a small change costs little, and the storage page shows it', async ({
     await page.getByRole('button', { name: 'Use for all new files' }).click();
     await drive.goTo('Files');
     await drive.pick(makeFile('draft.bin', original));
-    await expect(drive.transfer).toContainText('all new');
+    await expect(drive.transfer).toContainText('Stored');
+    await expect(drive.transfer).not.toContainText('new');
     await drive.finish();
     await drive.pick(makeFile('final.bin', changed));
     await expect(drive.transfer).toContainText(/Stored.* \d\d?(\.\d+)? kB new/);

@@ -18,7 +18,7 @@ function skip(what, remedy) {
 function withRust(what, task) {
   const rust = findRust({ install: true });
   if (rust) task(rust);
-  else skip(what, 'Install Rust: https://rustup.rs.');
+  else skip(what, 'Install Rust (https://rustup.rs), clang and llvm-ar.');
 }
 
 /** In CI the later steps test what the sources give, whatever was committed. */

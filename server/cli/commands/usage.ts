@@ -48,7 +48,9 @@ function usage(options: VaultOptions): Promise<void> {
           `${title.padEnd(NAME_WIDTH)}${formatBytes(sizes[field]).padStart(8)}  ${meaning}`,
       ),
       ...(historyBytes > 0 ? ['', describeHistoryBytes(sizes)] : []),
-      ...(saved > 0 ? ['', `Deduplication saves ${formatBytes(saved)} (${percent}%).`] : []),
+      ...(saved > 0
+        ? ['', `Deduplication and compression save ${formatBytes(saved)} (${percent}%).`]
+        : []),
       ...(schemes.length > 1 ? ['', ...byScheme] : []),
       '',
       ...providers.map(({ label, heldBytes }) => `${formatBytes(heldBytes).padStart(8)}  ${label}`),

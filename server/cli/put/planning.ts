@@ -48,7 +48,9 @@ export function startPlanning(
   // A folder that takes another name takes all that is in it along.
   const batches = inBatches(walk, scan, findings, options.onClash ? Infinity : batchSize);
   // The walk can leave out the cache only if that is there already.
-  const starting = createPrivateFolder(cacheFolder(options.cache)).catch(ignoringSystemErrors).then(() => batches.next());
+  const starting = createPrivateFolder(cacheFolder(options.cache))
+    .catch(ignoringSystemErrors)
+    .then(() => batches.next());
   // It is thrown when the plan is made.
   starting.catch(() => {});
   const measure: Plan['measure'] = async (onBytes, signal) => {

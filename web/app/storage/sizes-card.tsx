@@ -87,12 +87,12 @@ function sizesOf(usage: Usage, spaces: Props['spaces']): Size[] {
     {
       name: 'Logical shares',
       bytes: usage.logicalShareBytes,
-      meaning: 'What their shares would take if nothing were deduplicated.',
+      meaning: 'What their shares would take if nothing were deduplicated or compressed.',
     },
     {
       name: 'Transferred',
       bytes: usage.transferredBytes,
-      meaning: 'The shares that had to be sent for them: each chunk once, however often it occurs.',
+      meaning: 'The shares that had to be sent for them: each chunk once, and compressed.',
     },
     {
       name: 'Physical',

@@ -203,6 +203,6 @@ test('a creation that the network cut off is finished, also after a reload', asy
   await setup.press('Create the vault');
   await expect(page.getByRole('button', { name: 'Go to my files' })).toBeDisabled();
   await page.reload();
-  await expect(page.getByRole('main')).toContainText('Save your recovery kit');
+  await setup.saveKit();
   await expect(new DrivePage(page).providers).toContainText('3 of 3 online');
 });

@@ -2,8 +2,6 @@ import { expect, type Locator, type Page } from '@playwright/test';
 import { OFFERED_TYPES, type OfferedType } from '../../web/app/setup/provider-fields.ts';
 import { addressOf, type ProviderConfig } from '../../web/engine/providers/config.ts';
 
-type Remote = Exclude<ProviderConfig, { type: 'folder' | 'rclone' }>;
-
 /** The set-up flow, driven as a person would. */
 export class SetupPage {
   readonly page: Page;
@@ -21,7 +19,7 @@ export class SetupPage {
   }
 
   /** Pastes carelessly: with spaces around each value, and a slash after an address. */
-  async submit(config: Remote, button = 'Test and add'): Promise<void> {
+  async submit(config: ProviderConfig, button = 'Test and add'): Promise<void> {
     const { title, fields } = OFFERED_TYPES.find(({ id }) => id === config.type) as OfferedType;
     await this.page.getByRole('radio', { name: title }).check();
     const values: Record<string, string | undefined> = { ...config };
@@ -34,7 +32,7 @@ export class SetupPage {
     await this.press(button);
   }
 
-  async add(config: Remote): Promise<void> {
+  async add(config: ProviderConfig): Promise<void> {
     await this.submit(config);
     await expect(this.added.last()).toContainText(addressOf(config));
   }
@@ -42,6 +40,10 @@ export class SetupPage {
   /** Creates the vault, and gives the path of its saved kit. */
   async finish(): Promise<string> {
     await this.press('Create the vault');
+    return this.saveKit();
+  }
+
+  async saveKit(): Promise<string> {
     await expect(this.page.getByRole('button', { name: 'Go to my files' })).toBeDisabled();
     const saving = this.page.waitForEvent('download');
     await this.press('Save the recovery kit');

@@ -1,4 +1,6 @@
 import { InvalidArgumentError } from 'commander';
+import { StrewError } from '../../web/engine/index.ts';
+import type { TlsFiles } from '../node/http/tls.ts';
 
 export function wholeNumber(text: string): number {
   if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
@@ -43,4 +45,11 @@ export function typedRange(text: string): TypedRange {
     throw new InvalidArgumentError('Its last byte comes before its first.');
   }
   return { first: Number(first), last: last ? Number(last) : undefined };
+}
+
+export function tlsFilesOf(options: { tlsCert?: string; tlsKey?: string }): TlsFiles | undefined {
+  const { tlsCert: cert, tlsKey: key } = options;
+  if (cert && key) return { cert, key };
+  if (!cert && !key) return undefined;
+  throw new StrewError('invalid', 'TLS needs both --tls-cert and --tls-key.');
 }

@@ -7,6 +7,11 @@ export class PartlyDone extends Error {
   override name = 'PartlyDone';
 }
 
+/** A failure that the result has told in full, so that only the exit code is left to give. */
+export class Reported extends Error {
+  override name = 'Reported';
+}
+
 /** "permission denied", without the code, call and path that Node adds. */
 export function causeOf(error: unknown): string {
   const errno = (error as NodeJS.ErrnoException | undefined)?.errno;

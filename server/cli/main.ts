@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { messageOf, StrewError } from '../../web/engine/index.ts';
 import { setUpNetwork } from '../platform/network.ts';
 import { exit } from './exit.ts';
-import { PartlyDone } from './failures.ts';
+import { PartlyDone, Reported } from './failures.ts';
 import { Interrupted, watchForInterruption } from './interruption.ts';
 import { note, printResult, writeOutput } from './output.ts';
 import { createProgram, runProgram } from './program.ts';
@@ -32,6 +32,7 @@ async function report(error: unknown): Promise<number> {
     // The help or the version, which may still be on its way down a pipe.
     return writeOutput('').then(() => 0, report);
   }
+  if (error instanceof Reported) return FAILED;
   // However the engine words an abort, the cause is the signal.
   const { code, message, exitCode } = describe(signal.aborted ? signal.reason : error);
   note(`strew: ${message}`);

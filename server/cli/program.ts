@@ -11,6 +11,7 @@ type LoadCommand = () => Promise<{ define(command: Command): void }>;
 const COMMANDS: Record<string, Record<string, LoadCommand>> = {
   Servers: {
     up: () => import('./commands/up.ts'),
+    serve: () => import('./commands/serve.ts'),
     provider: () => import('./commands/provider.ts'),
   },
   Files: {
@@ -51,6 +52,7 @@ const COMMANDS: Record<string, Record<string, LoadCommand>> = {
     usage: () => import('./commands/usage.ts'),
   },
   Maintenance: {
+    status: () => import('./commands/status.ts'),
     verify: () => import('./commands/verify.ts'),
     repair: () => import('./commands/repair.ts'),
     'add-provider': () => import('./commands/add-provider.ts'),

@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { dirname } from 'node:path';
+import { createReadStream, existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import {
   MAX_PROVIDERS_FILE_BYTES,
@@ -13,9 +13,17 @@ import { withFoldersFrom } from '../platform/local-providers.ts';
 import { systemFailure } from './failures.ts';
 
 const TRY_OUT_FILE = './strew-data/providers.json';
+export const HOST_DATA = './strew-host';
 
 export function providersPath(given: string | undefined): string {
-  return given ?? (process.env.STREW_PROVIDERS || TRY_OUT_FILE);
+  const hosted = hostKitPath(undefined, HOST_DATA);
+  const usual = !existsSync(TRY_OUT_FILE) && existsSync(hosted) ? hosted : TRY_OUT_FILE;
+  return given ?? (process.env.STREW_PROVIDERS || usual);
+}
+
+/** Never the try-out's file by default: "strew up" overwrites that at every start. */
+export function hostKitPath(given: string | undefined, data: string): string {
+  return given ?? (process.env.STREW_PROVIDERS || join(data, 'kit.json'));
 }
 
 /** Folder paths come back absolute, so that a recovery kit works from anywhere. */

@@ -5,6 +5,7 @@ import staticFiles from '@fastify/static';
 import Fastify, { type FastifyInstance } from 'fastify';
 import { CONTENT_SECURITY_POLICY } from '../../web/content-security-policy.ts';
 import { StrewError } from '../../web/engine/errors.ts';
+import type { TlsIdentity } from '../node/http/tls.ts';
 
 /** The build puts a hash or a version in the path of every file here, and in no other. */
 const HASHED_FOLDER = 'assets';
@@ -13,18 +14,18 @@ const HASHED_FOLDER = 'assets';
  * Serves the built web app, not yet listening. An unknown path is a 404, never index.html: a
  * download that missed the service worker must not be saved as a page.
  */
-export function buildAppServer(appFolder: string): FastifyInstance {
+export function buildAppServer(appFolder: string, tls?: TlsIdentity): FastifyInstance {
   const root = resolve(appFolder);
   if (!existsSync(join(root, 'index.html'))) {
     throw new StrewError('invalid', `There is no built web app in ${root}. Run "npm run setup".`);
   }
-  const server = Fastify({ forceCloseConnections: true });
+  const server: FastifyInstance = Fastify({ forceCloseConnections: true, https: tls ?? null });
   server.register(helmet, {
     contentSecurityPolicy: {
       useDefaults: false,
       directives: { ...CONTENT_SECURITY_POLICY, 'frame-ancestors': ["'self'"] },
     },
-    // This server speaks plain HTTP. Whatever adds TLS in front of it decides on HSTS.
+    // It would bind every other server under this name too.
     strictTransportSecurity: false,
     // With it Chromium runs the download's service worker in another process, and copies every byte.
     originAgentCluster: false,

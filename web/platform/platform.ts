@@ -1,9 +1,10 @@
 import { wrap } from 'comlink';
 import type { CoreBuild } from '../engine/core/index.ts';
 import { detectBuild, loadCore } from '../engine/core/index.ts';
-import { connectOverHttp, type Platform } from '../engine/platform.ts';
+import type { Platform } from '../engine/platform.ts';
 import type { Coder, CodingWorker } from '../engine/transfer/index.ts';
 import { openCache } from './cache.ts';
+import { connectInPage } from './connect.ts';
 
 /** The engine's memory budget keeps no more stripes than this in flight. */
 const MOST_WORKERS = 3;
@@ -23,7 +24,7 @@ export async function createBrowserPlatform(
     workerCount: options.workerCount ?? usualWorkerCount(),
     startWorker: (onCrash) => startWorker(build, onCrash),
     openCache,
-    connect: connectOverHttp,
+    connect: connectInPage,
   };
 }
 

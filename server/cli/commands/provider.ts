@@ -5,9 +5,8 @@ import type { S3Config } from '../../../web/engine/index.ts';
 import { addressOf, StrewError } from '../../../web/engine/index.ts';
 import { TOKEN_FILE } from '../../node/access/tokens.ts';
 import { DEFAULT_LIMITS, LOG_LEVELS, type LogLevel } from '../../node/http/settings.ts';
-import type { TlsFiles } from '../../node/http/tls.ts';
 import { savedBucket } from '../../node/storage/bucket-file.ts';
-import { byteSize, nonEmpty, numberFrom, wholeNumber } from '../arguments.ts';
+import { byteSize, nonEmpty, numberFrom, tlsFilesOf, wholeNumber } from '../arguments.ts';
 import { uninterrupted, untilAborted } from '../interruption.ts';
 import { examples, running } from '../options.ts';
 import { note, printResult, warn } from '../output.ts';
@@ -155,12 +154,6 @@ async function loadBucket(path: string): Promise<S3Config> {
   const { providers } = await loadProvidersFile(path);
   if (providers.length === 1 && providers[0]?.type === 's3') return providers[0];
   throw new StrewError('invalid', '--bucket takes a providers file with one entry, of type "s3".');
-}
-
-function tlsFilesOf({ tlsCert: cert, tlsKey: key }: ProviderOptions): TlsFiles | undefined {
-  if (cert && key) return { cert, key };
-  if (!cert && !key) return undefined;
-  throw new StrewError('invalid', 'TLS needs both --tls-cert and --tls-key.');
 }
 
 /** Commander would accept them before a subcommand, and ignore them. */

@@ -70,8 +70,10 @@ export function sendEarlyJson(reply: FastifyReply, body: object): void {
   finished(request.resume(), () => response.end());
 }
 
-function takeOver(reply: FastifyReply, contentLength: number): ServerResponse {
-  reply.header('content-length', contentLength).hijack();
+/** Without a length, the body is sent in chunks. */
+export function takeOver(reply: FastifyReply, contentLength?: number): ServerResponse {
+  if (contentLength !== undefined) reply.header('content-length', contentLength);
+  reply.hijack();
   for (const [name, value] of Object.entries(reply.getHeaders())) {
     if (value !== undefined) reply.raw.setHeader(name, value);
   }

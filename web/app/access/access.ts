@@ -9,19 +9,26 @@ import {
   KitSeal,
   openVault,
   type Platform,
+  type ProviderConfig,
   type ProviderEdit,
   type ProvidersFile,
   parseProvidersFile,
   StrewError,
   type Vault,
 } from '../../engine/index.ts';
+import { connectInPage } from '../../platform/connect.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import { SecretRefusedError, TryOutServer } from '../../platform/try-out.ts';
+import { keepHostLink, takeHostLink } from '../host/host-link.ts';
+import type { Hosting } from '../host/hosting.ts';
+import { leaveHost, reachHost } from '../host/reach-host.ts';
+import { hostOfPage } from '../host/use-hosting.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
 import {
   clearAddress,
   concealFoldersWhile,
   forgetFolderAliases,
+  linkWith,
   readAddressPart,
 } from '../state/address.ts';
 import type { Lifetime } from '../state/remembered.ts';
@@ -45,7 +52,7 @@ export interface NewVault extends Pick<CreateOptions, 'k' | 'r' | 'passphrase'> 
 const WELCOME = { name: 'welcome', isSecretRefused: false } as const;
 const LOCKED = { name: 'passphrase', isChecking: false } as const;
 
-/** The way into a vault: by the try-out link's secret, by a recovery kit, or by creating it. */
+/** The way into a vault: by the link of a try-out or a host, by a recovery kit, or by creating it. */
 export class Access {
   readonly stage = new Store<Stage>({ name: 'opening' });
   /** Only in try-out mode. */
@@ -56,6 +63,9 @@ export class Access {
   #stored: StoredKit | undefined;
   #keepKitOn: Lifetime | undefined;
   #isEdited = false;
+  /** The host's kit, once it has been taken for `#kit`. */
+  #hostsKit: ProvidersFile | undefined;
+  #isHostLinkNew = false;
   #platform: Platform | undefined;
   #attempt = new AbortController();
 
@@ -86,8 +96,10 @@ export class Access {
 
   /** Opens the try-out's vault by a new secret from the address, or the remembered kit if it is empty. */
   follow(secret: string): void {
-    if (secret === this.#secret) return;
+    const isHostLinkNew = takeHostLink();
+    if (secret === this.#secret && !isHostLinkNew) return;
     this.#reset();
+    this.#isHostLinkNew = isHostLinkNew;
     this.#secret = secret;
     void this.retry();
   }
@@ -131,9 +143,13 @@ export class Access {
     const keepKit = async (created: Vault): Promise<void> => {
       creating.signal.throwIfAborted();
       signal.removeEventListener('abort', cancel);
+      const hosting = hostOfPage.get();
+      if (hosting?.isVacant) await hosting.adopt(created);
+      if (hosting?.serves(created.id)) keepHostLink(keepOn);
       // The open vault must not store its own kit in the new one's place.
       this.#opened?.keptKit.close();
-      keptKit = await KeptKit.keep(platform, created, { lifetime: keepOn, seal, isNew: true });
+      const opening = { lifetime: keepOn, seal, isNew: true, onNewKit: passOnKit };
+      keptKit = await KeptKit.keep(platform, created, opening);
       // From here on a reload leads to the new vault, and asks for its kit to be saved.
       clearAddress();
     };
@@ -183,6 +199,7 @@ export class Access {
     const stored = this.#opened ? undefined : recallKit();
     const vault = this.#opened?.vault.id ?? stored?.notes?.vault;
     if (stored) forgetKit(stored.lifetime);
+    if (hostOfPage.get()?.serves(vault)) leaveHost();
     if (vault) {
       forgetKitsOf(vault);
       tellOtherTabs({ type: 'close', vault });
@@ -200,6 +217,7 @@ export class Access {
       if (opened && isThisVault) this.#lockHere();
     } else {
       forgetKitsOf(message.vault);
+      if (hostOfPage.get()?.serves(message.vault)) leaveHost();
       if (!isThisVault && this.stage.get().name !== 'welcome') return;
       this.#reset();
       // Clearing the address would discard what has been typed for a new vault.
@@ -220,6 +238,7 @@ export class Access {
     this.#attempt.abort();
     this.#secret = '';
     this.#isEdited = false;
+    this.#isHostLinkNew = false;
     this.#kit = this.#stored = this.#keepKitOn = this.nodes = undefined;
     this.stage.set({ name: 'opening' });
     forgetFolderAliases();
@@ -232,10 +251,12 @@ export class Access {
     const { signal } = this.#attempt;
     const stage = await this.#open(passphrase, signal).catch(stageAfter);
     if (!signal.aborted) this.stage.set(stage);
-    else if (stage.name === 'open') stage.opened.close();
+    else if ('opened' in stage) stage.opened.close();
   }
 
   async #open(passphrase: string | undefined, signal: AbortSignal): Promise<Stage> {
+    const hosting = this.#secret ? undefined : await this.#askHost(signal);
+    if (hosting?.isVacant && !this.#kit && (this.#isHostLinkNew || !recallKit())) return toSetUp();
     const recalled = this.#secret || this.#kit ? {} : await this.#recall(passphrase, signal);
     if ('name' in recalled) return recalled;
     const file = this.#secret ? await this.#askServer(this.#secret, signal) : this.#kit;
@@ -259,13 +280,15 @@ export class Access {
           : undefined;
       signal.throwIfAborted();
       const opening = { lifetime, seal, stored, hasLostPassphrase, isEdited: this.#isEdited };
-      const keptKit = await KeptKit.keep(platform, vault, opening);
-      return {
-        name: 'open',
-        opened: new OpenedVault(vault, keptKit, platform.core.build, this.nodes),
-      };
+      const keptKit = await KeptKit.keep(platform, vault, { ...opening, onNewKit: passOnKit });
+      await hosting?.noteOpened(vault, this.#isEdited || !(stored || file === this.#hostsKit));
+      const opened = new OpenedVault(vault, keptKit, platform.core.build, this.nodes);
+      // A reload at the end of the set-up must not skip the kit.
+      if (keptKit.unsaved.get() !== 'created') return { name: 'open', opened };
+      return { name: 'created', opened, codingError: undefined };
     } catch (error) {
       await vault?.close();
+      if (file === this.#hostsKit && hosting?.noteFailure(error)) return toSetUp();
       if (!isAboutPassphrase(error)) throw error;
       if (recalled.seal) return { ...LOCKED, news: 'changed' };
       const refusal = passphrase === undefined ? undefined : error.message;
@@ -308,8 +331,29 @@ export class Access {
   }
 
   async #loadPlatform(): Promise<Platform> {
-    this.#platform ??= await createBrowserPlatform();
+    this.#platform ??= { ...(await createBrowserPlatform()), connect: (it) => this.#connect(it) };
     return this.#platform;
+  }
+
+  #connect(config: ProviderConfig): ReturnType<Platform['connect']> {
+    const hosting = hostOfPage.get();
+    const isForItsKit = hosting?.isVacant || hosting?.serves(this.#vaultId);
+    return hosting?.server.connect(config, isForItsKit ?? false) ?? connectInPage(config);
+  }
+
+  /** Takes the host's kit, unless the user has chosen another. */
+  async #askHost(signal: AbortSignal): Promise<Hosting | undefined> {
+    const [stored, isLinkNew] = [recallKit(), this.#isHostLinkNew];
+    const hosting = await reachHost({ isLinkNew, hasKit: (this.#kit ?? stored) !== undefined });
+    signal.throwIfAborted();
+    const isChosen = this.#kit !== undefined && this.#kit !== this.#hostsKit;
+    const kit = isChosen ? undefined : hosting?.kitInsteadOf(stored, isLinkNew);
+    if (kit) {
+      this.#kit = this.#hostsKit = kit;
+      this.#stored = hosting?.serves(stored?.notes?.vault) ? stored : undefined;
+      this.#keepKitOn = this.#stored?.lifetime ?? 'tab';
+    }
+    return hosting;
   }
 
   async #askServer(secret: string, signal: AbortSignal): Promise<ProvidersFile> {
@@ -320,6 +364,15 @@ export class Access {
     this.nodes.running.set(state.running);
     return { providers: state.providers };
   }
+}
+
+function passOnKit(vault: Vault): Promise<void> | undefined {
+  return hostOfPage.get()?.passOnKit(vault);
+}
+
+function toSetUp(): Stage {
+  if (readAddressPart('setup') === '') location.replace(linkWith('setup', 'new'));
+  return WELCOME;
 }
 
 function isAboutPassphrase(error: unknown): error is StrewError {

@@ -27,6 +27,8 @@ export interface Opening {
   /** Whether a provider was edited before the vault opened. */
   isEdited?: boolean;
   hasLostPassphrase?: boolean;
+  /** Awaited when this tab has changed the kit. */
+  onNewKit?: ((vault: Vault) => Promise<void> | undefined) | undefined;
 }
 
 /** The browser's copy of an open vault's recovery kit, sealed if the vault's passphrase is known. */
@@ -38,6 +40,7 @@ export class KeptKit {
   readonly #platform: Platform;
   readonly #vault: Vault;
   readonly #isKept: boolean;
+  readonly #onNewKit: Opening['onNewKit'];
   /** Sealing takes a moment, and an earlier kit must not be stored over a later one. */
   #storing: Promise<void> = Promise.resolve();
   #seal: KitSeal | undefined;
@@ -61,6 +64,7 @@ export class KeptKit {
     this.#platform = platform;
     this.#vault = vault;
     this.#isKept = opening.lifetime !== undefined;
+    this.#onNewKit = opening.onNewKit;
     this.#seal = opening.seal;
     this.#passphraseId = vault.passphraseIds.typed;
     this.#text = opening.stored?.text;
@@ -80,12 +84,16 @@ export class KeptKit {
   };
 
   /** Call it when this tab has changed the providers. */
-  readonly renew = (): Promise<void> => this.#update('changed');
+  readonly renew = async (): Promise<void> => {
+    await this.#update('changed');
+    await this.#onNewKit?.(this.#vault);
+  };
 
   /** Goes on with a newer kit that the user has. */
   async adopt(file: ProvidersFile): Promise<void> {
     await this.#vault.adoptKit(file);
     await this.#update(undefined);
+    await this.#onNewKit?.(this.#vault);
   }
 
   async changePassphrase(passphrase: string | undefined, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,5 @@
 import { lazy, type ReactNode, Suspense } from 'react';
+import { MaintenanceNotices } from '../host/maintenance-notices.tsx';
 import { usePage } from '../shell/pages.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
@@ -20,7 +21,8 @@ export function VaultView({ access }: { access: Access }): ReactNode {
   const stage = useStore(access.stage);
   const { Content } = usePage();
   const offer = useAddressPart('pair');
-  if (useAddressPart('setup')) {
+  // Back leads from the new vault’s kit to the wizard’s addresses, and must not skip the kit.
+  if (useAddressPart('setup') && stage.name !== 'created') {
     return (
       <Suspense>
         <SetupView access={access} />
@@ -56,6 +58,7 @@ export function VaultView({ access }: { access: Access }): ReactNode {
       return (
         <>
           <KitNotices access={access} />
+          <MaintenanceNotices />
           {Content && <Content />}
         </>
       );

@@ -63,7 +63,10 @@ export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
       </section>
       <section>
         <h2>Starting afresh?</h2>
-        <p>Bring two or more S3 buckets or Strew nodes.</p>
+        <p>
+          Bring two or more servers or buckets. Folders and rclone remotes need the link that{' '}
+          <code>strew serve</code> prints.
+        </p>
         <a className="button" href={linkWith('setup', 'new')}>
           <Plus size={16} />
           Set up a new vault

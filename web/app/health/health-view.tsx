@@ -1,6 +1,7 @@
 import './health.css';
 import { type ReactNode, useEffect } from 'react';
 import { useSurvival, useVaultStatus } from '../drive/use-vault.ts';
+import { HostCard } from '../host/host-card.tsx';
 import { useStore } from '../state/store.ts';
 import { CheckCard } from './check-card.tsx';
 import { FreeSpace } from './free-space.tsx';
@@ -36,6 +37,7 @@ export function HealthView(): ReactNode {
           <SurvivalCard report={report} />
           <FreeSpace />
           <PassphraseCard />
+          <HostCard />
         </div>
       </div>
     </div>

@@ -6,6 +6,7 @@ import {
   parseProvidersFile,
 } from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
+import { useHosting } from '../host/use-hosting.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { ProviderForm } from '../setup/provider-form.tsx';
@@ -23,6 +24,7 @@ interface Props {
 export function ProviderDialog({ intent, onClose }: Props): ReactNode {
   const vault = useVault();
   const maintenance = useMaintenance();
+  const host = useHosting()?.server;
   const members = useStore(maintenance.report)?.providers ?? [];
   const [goneForGood, setGoneForGood] = useState(false);
   const retire = 'id' in intent ? intent.id : undefined;
@@ -104,6 +106,7 @@ export function ProviderDialog({ intent, onClose }: Props): ReactNode {
         </Notice>
       )}
       <ProviderForm
+        host={host?.maySetUp ? host : undefined}
         taken={providers.filter((config) => taken.includes(describeProvider(config)))}
         initial={maintenance.unfinishedProvider}
         submitLabel={isAdding ? 'Test and add' : 'Test and replace'}

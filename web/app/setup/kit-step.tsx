@@ -1,9 +1,10 @@
 import { FileKey } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import type { Vault } from '../../engine/index.ts';
 import type { KeptKit } from '../access/kept-kit.ts';
 import { KitExplanation } from '../drive/kit-dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
+import { linkWith, useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { Step } from './step.tsx';
 
@@ -16,6 +17,11 @@ interface Props {
 
 export function KitStep({ vault, keptKit, codingError, onDone }: Props): ReactNode {
   const isSaved = useStore(keptKit.unsaved) === undefined;
+  const step = useAddressPart('setup');
+  // After Back, a reload would otherwise lead to an empty wizard.
+  useEffect(() => {
+    if (step !== '') location.replace(linkWith('setup', ''));
+  }, [step]);
   return (
     <Step name="Recovery kit" title="Your vault is ready. Now save its kit">
       <KitExplanation vault={vault} />

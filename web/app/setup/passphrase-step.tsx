@@ -13,11 +13,13 @@ import { Step } from './step.tsx';
 
 interface Props {
   k: number;
+  /** Whether "strew serve" is to get the kit. */
+  isHosted: boolean;
   onBack(): void;
   onCreate(choices: Pick<NewVault, 'passphrase' | 'keepOn' | 'signal'>): Promise<void>;
 }
 
-export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
+export function PassphraseStep({ k, isHosted, onBack, onCreate }: Props): ReactNode {
   const [isKeyless, setKeyless] = useState(false);
   const { fields, take } = useNewPassphrase();
   const [keepOn, setKeepOn] = useState<Lifetime>('tab');
@@ -28,6 +30,9 @@ export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
     const { signal } = creating.current;
     await onCreate({ passphrase: isKeyless ? undefined : take(), keepOn, signal });
   };
+  const withPassphrase = isHosted
+    ? 'You then need only the passphrase here, and not the host’s link.'
+    : 'The kit is kept sealed, so you need only the passphrase here.';
   const cancel = (): void =>
     creating.current?.abort(new Error('It was cancelled. Create it again to finish it.'));
   const submit = (event: FormEvent): void => {
@@ -68,10 +73,9 @@ export function PassphraseStep({ k, onBack, onCreate }: Props): ReactNode {
             onChange={setKeepOn}
           />
           <small>
-            {isKeyless
-              ? 'Anyone who uses this browser can then open the vault.'
-              : 'The kit is kept sealed, so you need only the passphrase here.'}{' '}
+            {isKeyless ? 'Anyone who uses this browser can then open the vault.' : withPassphrase}{' '}
             Otherwise it is forgotten when this tab closes.
+            {isHosted && ' The host keeps its own copy, in a file.'}
           </small>
         </div>
         {(readKit('tab') ?? readKit(keepOn)) && (

@@ -1,16 +1,16 @@
 import './provider-form.css';
 import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import {
-  connectOverHttp,
   messageOf,
   type ProbeReport,
   type ProviderConfig,
   parseProvider,
-  probeProvider,
 } from '../../engine/index.ts';
+import type { HostServer } from '../../platform/host.ts';
 import { Notice } from '../parts/notice.tsx';
 import { RadioChoice } from '../parts/radio-choice.tsx';
 import { useAction } from '../state/use-action.ts';
+import { probeFromPage } from './probe-from-page.ts';
 import { ProbeResult } from './probe-result.tsx';
 import { OFFERED_TYPES, type OfferedType, type ProviderField } from './provider-fields.ts';
 
@@ -19,7 +19,11 @@ interface Props {
   taken: readonly ProviderConfig[];
   submitLabel?: string;
   /** What was typed for an earlier try. */
-  initial?: ProviderConfig | undefined;
+  initial?: ProviderConfig | Record<string, string> | undefined;
+  /** Set if the provider is for this host's kit, and this page may change that. */
+  host: HostServer | undefined;
+  /** Called with all that the fields hold, whenever that changes. */
+  onType?(typed: Record<string, string>): void;
   /** Called once every check has passed. What it throws is shown; otherwise the form is emptied. */
   onAdd(config: ProviderConfig, report: ProbeReport): void | Promise<void>;
 }
@@ -28,12 +32,14 @@ interface Props {
 export function ProviderForm({
   taken,
   initial,
+  host,
   submitLabel = 'Test and add',
+  onType,
   onAdd,
 }: Props): ReactNode {
-  const [type, setType] = useState(
-    OFFERED_TYPES.find(({ id }) => id === initial?.type) ?? (OFFERED_TYPES[0] as OfferedType),
-  );
+  const types = OFFERED_TYPES.filter(({ needsHost }) => host || !needsHost);
+  const [chosen, setChosen] = useState(initial?.type);
+  const type = types.find(({ id }) => id === chosen) ?? (types[0] as OfferedType);
   const typedBefore: Record<string, string | undefined> = { ...initial };
   const [problems, setProblems] = useState<Record<string, string>>({});
   const [failed, setFailed] = useState<ProbeReport>();
@@ -46,8 +52,8 @@ export function ProviderForm({
   const testAndAdd = async (form: HTMLFormElement): Promise<void> => {
     const typed = new FormData(form);
     const entries = fields
-      .map((field) => ({ ...field, text: String(typed.get(field.name)) }))
-      .filter(({ text, isOptional }) => !isOptional || text.trim() !== '')
+      .map((field) => ({ ...field, text: String(typed.get(field.name)).trim() }))
+      .filter(({ text, isOptional }) => !isOptional || text !== '')
       .map(({ name, text }) => [name, text]);
     const parsed = parseProvider({ ...Object.fromEntries(entries), type: type.id });
     setFailed(undefined);
@@ -55,11 +61,15 @@ export function ProviderForm({
     if ('problems' in parsed) return;
     probing.current = new AbortController();
     const { signal } = probing.current;
-    const platform = { connect: connectOverHttp };
-    const report = await probeProvider(platform, parsed.config, { others: taken, signal });
+    const { config, report } = await probeFromPage(parsed.config, { others: taken, host, signal });
     if (!report.ok) return setFailed(report);
-    await onAdd(parsed.config, report);
+    await onAdd(config, report);
     for (const { name } of fields) (form.elements.namedItem(name) as HTMLInputElement).value = '';
+    onType?.({ type: type.id });
+  };
+  const noteTyping = ({ currentTarget }: FormEvent<HTMLElement>): void => {
+    const inputs = [...currentTarget.querySelectorAll('input')];
+    onType?.({ ...Object.fromEntries(inputs.map((it) => [it.name, it.value])), type: type.id });
   };
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
@@ -70,7 +80,7 @@ export function ProviderForm({
     <form className="provider-form" autoComplete="off" aria-busy={isBusy} onSubmit={submit}>
       <fieldset className="choices">
         <legend className="unseen">Type of provider</legend>
-        {OFFERED_TYPES.map((offered) => (
+        {types.map((offered) => (
           <RadioChoice
             key={offered.id}
             title={offered.title}
@@ -79,14 +89,15 @@ export function ProviderForm({
             checked={offered === type}
             disabled={isBusy}
             onChange={() => {
-              setType(offered);
+              setChosen(offered.id);
+              onType?.({ type: offered.id });
               setFailed(undefined);
               setProblems({});
             }}
           />
         ))}
       </fieldset>
-      <div className="field-grid">
+      <div className="field-grid" onInput={noteTyping}>
         {fields.map((field) => (
           <Field
             key={field.name}

@@ -2,7 +2,6 @@ import { CircleCheck, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import {
   addressOf,
-  connectOverHttp,
   describeProvider,
   holdsUnfinishedVault,
   MAX_PROVIDERS,
@@ -10,29 +9,33 @@ import {
   type ProviderConfig,
   providerTypeOf,
 } from '../../engine/index.ts';
+import { connectInPage } from '../../platform/connect.ts';
+import type { HostServer } from '../../platform/host.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { Notice } from '../parts/notice.tsx';
+import { type Added, changeDraft } from './draft.ts';
 import { ProviderForm } from './provider-form.tsx';
 import { Step, StepActions, type StepMoves } from './step.tsx';
 
-const LEAST_PROVIDERS = 2;
-
-export interface Added {
-  config: ProviderConfig;
-  report: ProbeReport;
-}
+export const LEAST_PROVIDERS = 2;
 
 interface Props extends StepMoves {
   added: Added[];
+  typed: Record<string, string>;
+  /** If it is to serve the new vault. */
+  host: HostServer | undefined;
   onChange(change: (added: Added[]) => Added[]): void;
 }
 
-export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
+export function ProvidersStep({ added, typed, host, onChange, ...moves }: Props): ReactNode {
   const configs = added.map(({ config }) => config);
-  const hosts = configs.map((config) => new URL(addressOf(config)).hostname);
-  const sharedHost = hosts.find((host, i) => hosts.indexOf(host) !== i);
+  const servers = configs.map(addressOf).filter((address) => /^https?:\/\//.test(address));
+  const names = servers.map((address) => new URL(address).hostname);
+  const sharedHost = names.find((name, i) => names.indexOf(name) !== i);
+  const folders = configs.filter(({ type }) => type === 'folder');
+  const connect = (config: ProviderConfig) => host?.connect(config, true) ?? connectInPage(config);
   const add = async (config: ProviderConfig, report: ProbeReport): Promise<void> => {
-    if (report.holdsVault && !(await holdsUnfinishedVault({ connect: connectOverHttp }, config))) {
+    if (report.holdsVault && !(await holdsUnfinishedVault({ connect }, config))) {
       const other = providerTypeOf(config).form?.otherPlace;
       throw new Error(
         `It already holds a vault. Open that one from its recovery kit, or enter ${other}.`,
@@ -62,15 +65,29 @@ export function ProvidersStep({ added, onChange, ...moves }: Props): ReactNode {
           <p>They may fail together, and whoever runs that host holds all their shares.</p>
         </Notice>
       )}
-      {added.length < MAX_PROVIDERS && <ProviderForm taken={configs} onAdd={add} />}
+      {folders.length > 1 && (
+        <Notice tone="info" title="Give each folder a disk of its own">
+          <p>Folders on one disk are lost together.</p>
+        </Notice>
+      )}
+      {added.length < MAX_PROVIDERS && (
+        <ProviderForm
+          taken={configs}
+          host={host}
+          initial={typed}
+          onType={(now) => changeDraft({ typed: now })}
+          onAdd={add}
+        />
+      )}
       <StepActions {...moves} backLabel="Cancel" canGoOn={added.length >= LEAST_PROVIDERS} />
     </Step>
   );
 }
 
 function AddedRow({ config, report, onRemove }: Added & { onRemove(): void }): ReactNode {
-  const warning = report.checks.find(({ state }) => state === 'warning');
-  const outcome = warning ? `${warning.cause} ${warning.fix}` : 'All checks passed';
+  const warning = report?.checks.find(({ state }) => state === 'warning');
+  const passed = report ? 'All checks passed' : 'From the host’s providers file';
+  const outcome = warning ? `${warning.cause} ${warning.fix}` : passed;
   return (
     <li>
       <CircleCheck size={18} />

@@ -2,7 +2,9 @@ import { useSyncExternalStore } from 'react';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart = 'secret' | 'folder' | 'setup' | 'view' | 'link' | 'pair' | HistoryPart;
+type AddressPart =
+  'secret' | 'folder' | 'setup' | 'view' | 'link' | 'pair' | HostPart | HistoryPart;
+type HostPart = 'host' | 'set-up';
 
 /** They mean nothing on another page. */
 const HISTORY_PARTS = ['path', 'at', 'in'] as const;
@@ -73,6 +75,10 @@ export function useAddressPart(name: AddressPart): string {
 /** A link to this page with one part changed. */
 export function linkWith(name: AddressPart, value: string): string {
   return linkWithAll({ [name]: value });
+}
+
+export function linkWithout(...names: AddressPart[]): string {
+  return linkWithAll(Object.fromEntries(names.map((name) => [name, ''])));
 }
 
 function linkWithAll(values: Partial<Record<AddressPart, string>>): string {

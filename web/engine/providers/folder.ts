@@ -33,4 +33,17 @@ export const FOLDER_TYPE: ProviderType<FolderConfig> = {
         ? ['reach', 'Mount its disk, or create the folder.']
         : refusalRemedy(during, error),
   },
+  form: {
+    title: 'Folder',
+    examples: 'A disk or a mounted share',
+    fields: [
+      {
+        name: 'path',
+        label: 'Path',
+        example: '/mnt/usb/strew',
+        hint: 'On the computer that runs “strew serve”. It is created if it is missing, so mount its disk first.',
+      },
+    ],
+    otherPlace: 'another folder',
+  },
 };

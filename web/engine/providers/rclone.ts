@@ -59,4 +59,17 @@ export const RCLONE_TYPE: ProviderType<RcloneConfig> = {
       return error instanceof RcloneError ? [during, error.fix ?? general] : undefined;
     },
   },
+  form: {
+    title: 'rclone remote',
+    examples: 'SFTP, Google Drive, OneDrive and more',
+    fields: [
+      {
+        name: 'remote',
+        label: 'Remote and path',
+        example: 'drive:strew',
+        hint: 'A name from “rclone listremotes”, on the computer that runs “strew serve”.',
+      },
+    ],
+    otherPlace: 'another path',
+  },
 };

@@ -25,6 +25,8 @@ export interface PackStore {
   reach(id: string): Promise<TrackedProvider | undefined>;
   /** What earlier checks have found wrong with the stripe. */
   knownFlaws(stripe: Stripe): Promise<Flaws>;
+  /** Whether to read this stripe whole or by sample, where the depth is not to decide. */
+  readsWhole?: ((stripeId: string) => boolean) | undefined;
 }
 
 /** What was found at one provider that holds a pack, or may hold it. */
@@ -59,13 +61,14 @@ export function checkPacks(
   return forEachAhead(stripes, STRIPES_AT_ONCE, run.signal, async (stripe, signal) => {
     const copies = new PackCopies(store.context, stripe, { signal, onReceived: run.onReceived });
     const known = await store.knownFlaws(stripe);
+    const isWhole = store.readsWhole?.(stripe.id) ?? depth === 'full';
     const results = await checkStripe(store, stripe, async (copy) => {
       if (depth === 'known') {
         const isHolder = at(stripe.packs, copy.index).holders.includes(copy.id);
         return known[copy.id] ?? (isHolder ? 'sound' : 'missing');
       }
       // A sample could miss damage that is already known, and so clear it.
-      const isSample = depth === 'quick' && known[copy.id] !== 'damaged';
+      const isSample = !isWhole && known[copy.id] !== 'damaged';
       // The only piece of a small pack comes with its head and its last byte, in one request.
       return copies.inspect(copy, isSample && copies.shape.chunkCount > 1 ? 'sample' : 'whole');
     });

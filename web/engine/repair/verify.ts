@@ -51,6 +51,11 @@ const FALSE_SNAPSHOT =
 export interface VerifyOptions extends MaintenanceOptions {
   /** By default `full`. */
   depth?: VerifyDepth | undefined;
+  /**
+   * Which stripes to read whole, by id. The others are sampled. With `full`, the caller vouches
+   * that its earlier verifies have read those.
+   */
+  readsWhole?: ((stripeId: string) => boolean) | undefined;
   /** Called for every file, where the report lists only the weakest. */
   onFile?: ((file: FileReport) => void | Promise<void>) | undefined;
 }
@@ -100,7 +105,7 @@ type VerifyParts = VaultPacksParts &
 export async function verifyVault(
   parts: VerifyParts,
   run: MaintenanceRun,
-  { depth = 'full', onFile }: VerifyOptions,
+  { depth = 'full', readsWhole, onFile }: VerifyOptions,
 ): Promise<VerifyReport> {
   const { signal } = run;
   run.begin('roots');
@@ -109,7 +114,7 @@ export async function verifyVault(
   await parts.catalog.sync(signal);
   const log = await CheckLog.begin(parts.catalog);
   const mayWrite = depth !== 'known' && describeSplit(survey).length === 0;
-  const report = await check(parts, run, { survey, log, depth, onFile, mayWrite });
+  const report = await check(parts, run, { survey, log, depth, readsWhole, onFile, mayWrite });
   if (depth === 'known') return report;
   const isShared = await shareVerify(parts, log, resultOf(report, depth), { signal, mayWrite });
   // Other devices find missing objects for themselves, but not altered bytes.
@@ -147,6 +152,7 @@ interface Check {
   survey: MemberSurvey;
   log: CheckLog;
   depth: VerifyDepth;
+  readsWhole: VerifyOptions['readsWhole'];
   onFile: VerifyOptions['onFile'];
   mayWrite: boolean;
 }
@@ -154,7 +160,7 @@ interface Check {
 async function check(
   parts: VerifyParts,
   run: MaintenanceRun,
-  { survey, log, depth, onFile, mayWrite }: Check,
+  { survey, log, depth, readsWhole, onFile, mayWrite }: Check,
 ): Promise<VerifyReport> {
   const { catalog, membership, inventory } = parts;
   const { signal } = run;
@@ -171,7 +177,7 @@ async function check(
   await excuseMissingFindings(parts, records, { put: mayWrite });
   if (depth === 'known') await recheckRepaired(parts);
   await inventory.relist(await reachable(survey), signal);
-  const packs = await checkVaultPacks(parts, run, { survey, log, depth });
+  const packs = await checkVaultPacks(parts, run, { survey, log, depth, readsWhole });
   const linkFlaws = await parts.links.check(run, depth, log);
   if (depth !== 'known') await log.supersedeHints(parts.findings);
   run.begin('files');
@@ -245,13 +251,14 @@ function noPacks(): ProviderReport['packs'] {
 async function checkVaultPacks(
   parts: VaultPacksParts,
   run: MaintenanceRun,
-  { survey, log, depth }: Pick<Check, 'survey' | 'log' | 'depth'>,
+  { survey, log, depth, readsWhole }: Pick<Check, 'survey' | 'log' | 'depth' | 'readsWhole'>,
 ): Promise<PackCounts> {
   const { catalog, findings } = parts;
   const store = new VaultPacks(parts, run, survey);
   // A pack that is said to be damaged is read whole, as one that is known to be.
   const withSuspects: PackStore = {
     context: store.context,
+    readsWhole,
     has: (id) => store.has(id),
     reach: (id) => store.reach(id),
     async knownFlaws(stripe) {

@@ -2,7 +2,7 @@ import { use, useMemo } from 'react';
 import { VaultContext, VaultWatchContext } from '../../app/drive/use-vault.ts';
 import { useLocalNodes } from '../../app/providers/local-nodes.ts';
 import { TransfersContext } from '../../app/transfers/transfers.ts';
-import { parseProvidersFile } from '../../engine/providers/index.ts';
+import { parseProvidersFile, providerTypeOf } from '../../engine/providers/index.ts';
 import type { LabPlace } from '../run/place.ts';
 
 /** The open vault's providers, as the target of a run. */
@@ -14,7 +14,7 @@ export interface Target {
   closing: AbortSignal;
 }
 
-/** Undefined while no vault is open. */
+/** Undefined while no vault is open, or if it has a provider that a page cannot reach by itself. */
 export function useTarget(): Target | undefined {
   const vault = use(VaultContext);
   const closing = use(VaultWatchContext)?.closing;
@@ -22,6 +22,7 @@ export function useTarget(): Target | undefined {
   const shapeLink = useLocalNodes()?.shapeLink;
   return useMemo(() => {
     if (!vault || !closing || !transfers) return undefined;
+    if (vault.providerConfigs.some((it) => !providerTypeOf(it).open)) return undefined;
     const place = (): LabPlace => ({
       providers: parseProvidersFile(vault.recoveryKit()).providers,
       limits: vault.limits,

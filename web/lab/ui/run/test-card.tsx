@@ -1,6 +1,7 @@
 import './run.css';
 import { Gauge } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
+import { VaultContext } from '../../../app/drive/use-vault.ts';
 import { FailureNotice } from '../../../app/parts/failure-notice.tsx';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { useLinkWith } from '../../../app/state/address.ts';
@@ -21,6 +22,7 @@ interface Props {
 
 export function TestCard({ lab, isOpening }: Props): ReactNode {
   const target = useTarget();
+  const hasVault = use(VaultContext) !== undefined;
   const state = useStore(lab.state);
   const filesLink = useLinkWith('view', '');
   const test = target ? DEVICE_TEST : { ...DEVICE_TEST, links: [] };
@@ -47,7 +49,14 @@ export function TestCard({ lab, isOpening }: Props): ReactNode {
           </button>
         )}
       </div>
-      {!target && !isOpening && (
+      {!target && hasVault && (
+        <Notice tone="info" title="Only coding is measured">
+          <p>
+            The lab measures providers directly, and a page cannot reach folders or rclone that way.
+          </p>
+        </Notice>
+      )}
+      {!hasVault && !isOpening && (
         <Notice tone="info" title="No vault is open, so only coding is measured">
           <p>
             To measure your link and your providers too, <a href={filesLink}>open a vault</a> first.

@@ -26,7 +26,6 @@ test('a vault on WebDAV is set up and used from the page, with the settings that
     await setup.submit((await apache.createFolder()).config);
     await expect(setup.alert).toContainText('sends no CORS headers');
     await expectAccessible(page);
-    //SHOT
     await apache.close();
     apache = await startApache(await setup.alert.locator('pre').innerText());
 

@@ -80,7 +80,7 @@ test('files are sorted, selected, moved, renamed and found, by mouse and by keyb
     await expect(drive.names).toHaveText(['Box', 'a2.txt', 'b.txt']);
   });
 
-  await test.step('a search leaves no trace', async () => {
+  await test.step('a search leaves no legible trace', async () => {
     await keyboard.press('/');
     await keyboard.type('creme');
     await expect(drive.names).toHaveText(['Crème.txt']);

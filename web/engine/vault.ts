@@ -74,6 +74,7 @@ import {
   MemberSurvey,
   requireUndisputed,
   spareProviderIds,
+  TextSeal,
 } from './membership/index.ts';
 import type { Cache } from './platform.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/index.ts';
@@ -166,6 +167,7 @@ export class Vault {
   readonly syncing: Syncing;
   readonly zones: Zones;
   readonly links: Links;
+  readonly addressSeal: TextSeal;
   readonly #parts: ReturnType<typeof wire>;
   readonly #maintain: Maintain;
   readonly #feed: ChangeFeed;
@@ -184,6 +186,7 @@ export class Vault {
     this.syncing = new Syncing(parts);
     this.zones = new Zones(parts);
     this.links = new Links(parts);
+    this.addressSeal = new TextSeal(parts.session.platform.core, parts.keys.address);
     this.#parts = parts;
     this.#maintain = maintenanceQueue(parts.session, () => {
       parts.inventory.expire();

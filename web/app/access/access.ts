@@ -26,10 +26,10 @@ import { hostOfPage } from '../host/use-hosting.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
 import {
   clearAddress,
-  concealFoldersWhile,
-  forgetFolderAliases,
+  forgetSealedNames,
   linkWith,
   readAddressPart,
+  sealNamesWith,
 } from '../state/address.ts';
 import type { Lifetime } from '../state/remembered.ts';
 import { Store } from '../state/store.ts';
@@ -71,7 +71,7 @@ export class Access {
 
   constructor() {
     listenToOtherTabs((message) => this.#hear(message));
-    concealFoldersWhile(() => this.#opened?.vault.keyless === false);
+    sealNamesWith(() => this.#opened?.vault);
     tellProvidersApart(() => this.#opened?.vault.providerConfigs ?? this.#kit?.providers ?? []);
   }
 
@@ -241,7 +241,7 @@ export class Access {
     this.#isHostLinkNew = false;
     this.#kit = this.#stored = this.#keepKitOn = this.nodes = undefined;
     this.stage.set({ name: 'opening' });
-    forgetFolderAliases();
+    forgetSealedNames();
   }
 
   async #try(passphrase: string | undefined): Promise<void> {

@@ -59,7 +59,7 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
               startDragging(dataTransfer, list.has(entry) ? list.selected : [entry]);
             },
           })}
-          onOpen={(entry) => actions.open(entry, list.items)}
+          onOpen={actions.open}
         />
       )}
       <StatusBar>{listing && summaryOf(listing)}</StatusBar>

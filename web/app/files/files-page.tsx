@@ -7,6 +7,7 @@ import { CrashGuard } from '../parts/crash-guard.tsx';
 import { useAddressPart } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { UnfinishedCard } from '../transfers/unfinished-card.tsx';
+import { AddressedPreview } from './addressed-preview.tsx';
 import { DropOverlay } from './drop-overlay.tsx';
 import { FilesCard } from './files-card.tsx';
 import { useFilesView } from './files-view.ts';
@@ -23,7 +24,7 @@ const NO_ENTRIES: Entry[] = [];
 export function FilesPage(): ReactNode {
   const filesView = useFilesView();
   const folder = pathIn(useAddressPart('folder'));
-  const query = useStore(filesView.query).trim();
+  const query = useAddressPart('search').trim();
   const showsDetails = useStore(filesView.showsDetails);
   const [order, setOrder] = useOrder();
   const { listing, error } = useListing(folder, query, order);
@@ -50,6 +51,10 @@ export function FilesPage(): ReactNode {
           </CrashGuard>
         )}
       </div>
+      <AddressedPreview
+        entries={listing && list.items}
+        onMove={(file) => filesView.spotlight.set(file)}
+      />
       <UnfinishedCard />
       <DropOverlay folder={folder} />
     </>

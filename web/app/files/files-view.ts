@@ -1,26 +1,22 @@
 import { createContext } from 'react';
 import { splitPath } from '../../engine/index.ts';
-import { linkToFolder, linkToHistory } from '../state/address.ts';
+import { goTo, linkToFolder, linkToHistory } from '../state/address.ts';
 import { useProvided } from '../state/context.ts';
 import { Store } from '../state/store.ts';
 import type { Place } from './places.ts';
 
 /** The state of the files page that is not in the address. It lasts while other pages show. */
 export class FilesView {
-  /** What is being searched for. It may name a secret, so it goes into no address or storage. */
-  readonly query = new Store('');
   /** An entry to select as soon as the list has it. */
   readonly spotlight = new Store<Place | undefined>(undefined);
   readonly showsDetails = new Store(false);
 
   goToFolder(folder: string): void {
-    this.query.set('');
-    location.hash = linkToFolder(folder);
+    goTo(linkToFolder(folder));
   }
 
   goToHistory(path: string): void {
-    this.query.set('');
-    location.hash = linkToHistory(path);
+    goTo(linkToHistory(path));
   }
 
   /** Opens its folder, and selects it there. */

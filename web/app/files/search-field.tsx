@@ -1,27 +1,29 @@
 import './files.css';
 import { Search, X } from 'lucide-react';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { useCommandKeys } from '../list/keys.ts';
 import { IconButton } from '../parts/icon-button.tsx';
-import { linkWith, onAddressChange, readAddressPart } from '../state/address.ts';
-import { useStore } from '../state/store.ts';
-import { useFilesView } from './files-view.ts';
+import {
+  goTo,
+  linkToSearch,
+  readAddressPart,
+  replaceAddress,
+  useAddressPart,
+} from '../state/address.ts';
 
 const LONGEST_QUERY = 1024;
 
+/** Starting a search and ending it are steps for Back. The letters between are not. */
+function searchFor(text: string): void {
+  const isTypingOn = text !== '' && readAddressPart('search') !== '';
+  if (isTypingOn) replaceAddress(linkToSearch(text));
+  else if (text !== readAddressPart('search')) goTo(linkToSearch(text));
+}
+
 export function SearchField(): ReactNode {
-  const { query } = useFilesView();
-  const text = useStore(query);
+  const text = useAddressPart('search');
   const field = useRef<HTMLInputElement>(null);
   useCommandKeys([{ keys: ['/', 'Mod+K'], run: () => field.current?.select() }]);
-  useEffect(() => {
-    let folder = readAddressPart('folder');
-    // Any navigation ends the search, except the switch to the files page that shows its results.
-    return onAddressChange(() => {
-      if (readAddressPart('view') !== '' || readAddressPart('folder') !== folder) query.set('');
-      folder = readAddressPart('folder');
-    });
-  }, [query]);
   return (
     <search className="search-field">
       <Search size={17} />
@@ -35,16 +37,13 @@ export function SearchField(): ReactNode {
         spellCheck={false}
         maxLength={LONGEST_QUERY}
         value={text}
-        onChange={({ target }) => {
-          query.set(target.value);
-          if (readAddressPart('view') !== '') location.hash = linkWith('view', '');
-        }}
+        onChange={({ target }) => searchFor(target.value)}
         onKeyDown={(event) => {
           const { key, nativeEvent, currentTarget } = event;
           if (nativeEvent.isComposing || !['Escape', 'Enter', 'ArrowDown'].includes(key)) return;
           event.preventDefault();
           currentTarget.blur();
-          if (key === 'Escape') query.set('');
+          if (key === 'Escape') searchFor('');
           else document.querySelector<HTMLElement>('[role=grid]')?.focus({ preventScroll: true });
         }}
       />
@@ -53,7 +52,7 @@ export function SearchField(): ReactNode {
           icon={X}
           label="Clear the search"
           onClick={() => {
-            query.set('');
+            searchFor('');
             field.current?.focus();
           }}
         />

@@ -15,17 +15,16 @@ import type { Entry, FileEntry } from '../../engine/index.ts';
 import type { Action } from '../list/commands.ts';
 import { NameDialog } from '../organise/name-dialog.tsx';
 import { useOrganiser } from '../organise/organiser.ts';
+import { readAddressPart } from '../state/address.ts';
 import type { Overlays } from '../state/overlays.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { useDownloads } from '../transfers/vault-downloads.ts';
+import { openPreview } from './addressed-preview.tsx';
 import { useFilesView } from './files-view.ts';
 import { outermost } from './places.ts';
 
 const MoveDialog = lazy(async () => ({
   default: (await import('../organise/move-dialog.tsx')).MoveDialog,
-}));
-const DrivePreview = lazy(async () => ({
-  default: (await import('../preview/drive-preview.tsx')).DrivePreview,
 }));
 const ShareDialog = lazy(async () => ({
   default: (await import('../links/share-dialog.tsx')).ShareDialog,
@@ -41,8 +40,7 @@ export interface FileActions {
   /** In the order of the menu. */
   all: Action<Entry>[];
   download: Action<Entry>;
-  /** A file's preview steps through the other files in `listed`. */
-  open(entry: Entry, listed: readonly Entry[]): void;
+  open(entry: Entry): void;
 }
 
 /** What can be done with selected files and folders. Menus, the bar and the keys all come from here. */
@@ -51,18 +49,8 @@ export function useFileActions(): FileActions {
   const downloads = useDownloads();
   const organiser = useOrganiser();
   const filesView = useFilesView();
-  const open: FileActions['open'] = (entry, listed) => {
-    if (entry.type === 'folder') return filesView.goToFolder(entry.path);
-    const files = listed.filter((it) => it.type === 'file');
-    overlays.show((close) => (
-      <DrivePreview
-        files={files}
-        index={files.indexOf(entry)}
-        onMove={(index) => filesView.spotlight.set(files[index])}
-        onClose={close}
-      />
-    ));
-  };
+  const open = (entry: Entry): void =>
+    entry.type === 'folder' ? filesView.goToFolder(entry.path) : openPreview(entry);
   const askForName = (entry: Entry): void =>
     overlays.show((close) => (
       <NameDialog
@@ -86,7 +74,7 @@ export function useFileActions(): FileActions {
       icon: Eye,
       isInMenuOnly: true,
       fits: isOne,
-      run: ([entry], listed) => entry && open(entry, listed),
+      run: ([entry]) => entry && open(entry),
     },
     download,
     {
@@ -100,7 +88,7 @@ export function useFileActions(): FileActions {
       label: 'Show in its folder',
       icon: FolderOpen,
       isInMenuOnly: true,
-      fits: (entries) => isOne(entries) && filesView.query.get().trim() !== '',
+      fits: (entries) => isOne(entries) && readAddressPart('search').trim() !== '',
       run: ([entry]) => entry && filesView.goToEntry(entry),
     },
     {

@@ -15,6 +15,7 @@ import { useCommandKeys } from '../list/keys.ts';
 import { nextOrder, type Order } from '../list/order.ts';
 import type { List } from '../list/use-list.ts';
 import { useNewFolder } from '../organise/new-folder.tsx';
+import { readAddressPart } from '../state/address.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { useFilesView } from './files-view.ts';
 import { COLUMNS } from './use-listing.ts';
@@ -45,13 +46,13 @@ export function useFolderCommands(view: FolderView): FolderCommands {
   const filesView = useFilesView();
   const askForNewFolder = useNewFolder();
   const { folder, list, order, onOrder } = view;
-  const { query, showsDetails } = filesView;
+  const { showsDetails } = filesView;
   const filesInput = useRef<HTMLInputElement>(null);
   const folderInput = useRef<HTMLInputElement>(null);
   const newFolder = (): void => askForNewFolder(folder, (made) => filesView.goToEntry(made));
   const toggleDetails = (): void => showsDetails.set(!showsDetails.get());
   const goUp = (): void => {
-    if (query.get() !== '') query.set('');
+    if (readAddressPart('search') !== '') filesView.goToFolder(folder);
     else if (folder !== '') filesView.goToEntry({ type: 'folder', path: folder });
   };
   const sorting = COLUMNS.filter(({ compare }) => compare).map(({ id, title }, index) => ({

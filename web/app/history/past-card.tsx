@@ -1,7 +1,8 @@
 import { ArchiveRestore, Download, Eye, FolderOpen, History, Trash2 } from 'lucide-react';
-import { lazy, memo, type ReactNode, useEffect, useEffectEvent } from 'react';
+import { memo, type ReactNode, useEffect, useEffectEvent } from 'react';
 import { count, type Entry, formatBytes } from '../../engine/index.ts';
 import { useVaultWatch } from '../drive/use-vault.ts';
+import { AddressedPreview, openPreview } from '../files/addressed-preview.tsx';
 import { Breadcrumbs } from '../files/breadcrumbs.tsx';
 import { NameCell, Whereabouts } from '../files/entry-cells.tsx';
 import { Name } from '../files/name.tsx';
@@ -13,7 +14,7 @@ import { EmptyList, LoadingList } from '../list/placeholders.tsx';
 import { type List, useList } from '../list/use-list.ts';
 import { useOrganiser } from '../organise/organiser.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
-import { linkToHistory, linkToPastTrash } from '../state/address.ts';
+import { goTo, linkToHistory, linkToPastTrash } from '../state/address.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
 import { useDownloads } from '../transfers/vault-downloads.ts';
@@ -23,10 +24,6 @@ import { useRestorer } from './restorer.ts';
 import { useHeadingFocus } from './use-heading-focus.ts';
 import { PAST_COLUMNS, type PastListing, type Place, usePast } from './use-past.ts';
 import { DiscardCommand } from './way-out.tsx';
-
-const DrivePreview = lazy(async () => ({
-  default: (await import('../preview/drive-preview.tsx')).DrivePreview,
-}));
 
 const NO_ENTRIES: Entry[] = [];
 
@@ -97,6 +94,7 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
           onOpen={actions.open}
         />
       )}
+      <AddressedPreview entries={listing?.entries} past={listing?.past} />
       <div className="status-bar">
         <span role="status">
           {listing?.folder &&
@@ -135,18 +133,9 @@ function usePastActions(at: string, listing: PastListing | undefined, canRestore
   const restorer = useRestorer();
   const open = (entry: Entry): void => {
     if (!listing) return;
-    if (entry.type === 'file') {
-      const files = listing.entries.filter((it) => it.type === 'file');
-      overlays.show((close) => (
-        <DrivePreview
-          files={files}
-          index={files.indexOf(entry)}
-          past={listing.past}
-          onClose={close}
-        />
-      ));
-    } else if (listing.isTrash) overlays.toast.set({ text: 'Restore it first, to open it' });
-    else location.hash = linkToHistory(entry.path, at);
+    if (entry.type === 'file') openPreview(entry);
+    else if (listing.isTrash) overlays.toast.set({ text: 'Restore it first, to open it' });
+    else goTo(linkToHistory(entry.path, at));
   };
   const restore: Action<Entry> = {
     label: 'Restore',

@@ -3,7 +3,6 @@ import type { Access } from '../access/access.ts';
 import { VaultView } from '../access/vault-view.tsx';
 import { Dock } from '../drive/dock.tsx';
 import { VaultActions } from '../drive/vault-actions.tsx';
-import { useFilesView } from '../files/files-view.ts';
 import { SearchField } from '../files/search-field.tsx';
 import { CrashGuard } from '../parts/crash-guard.tsx';
 import { ProvidersCard } from '../providers/providers-card.tsx';
@@ -64,10 +63,9 @@ export function App({ access }: { access: Access }): ReactNode {
 }
 
 function Sidebar(): ReactNode {
-  const { query } = useFilesView();
   return (
     <>
-      <ViewLinks pages={PAGES} onFollow={() => query.set('')} />
+      <ViewLinks pages={PAGES} />
       <ProvidersCard />
     </>
   );

@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import { useLinkWith } from '../state/address.ts';
 import { type Page, usePage } from './pages.tsx';
 
-export function ViewLinks({ pages, onFollow }: { pages: Page[]; onFollow?(): void }): ReactNode {
+export function ViewLinks({ pages }: { pages: Page[] }): ReactNode {
   const page = usePage();
   const current = pages.includes(page) ? page : pages[0];
   return (
-    <nav className="view-links" aria-label="Views" onClickCapture={onFollow}>
+    <nav className="view-links" aria-label="Views">
       {pages.map((it) => (
         <ViewLink key={it.view} page={it} isCurrent={it === current} />
       ))}

@@ -1,41 +1,62 @@
 import { useSyncExternalStore } from 'react';
+import type { Vault } from '../../engine/index.ts';
+import { onAddressChange, readFragment } from './fragment.ts';
+
+export { clearAddress, goTo, leaveOverlay, onAddressChange, replaceAddress } from './fragment.ts';
 
 // The page's place is kept in the URL's fragment, which the browser sends to no server.
 
-type AddressPart =
-  'secret' | 'folder' | 'setup' | 'view' | 'link' | 'pair' | HostPart | HistoryPart;
+type AddressPart = 'secret' | 'setup' | 'view' | 'link' | 'pair' | HostPart | FilesPart | PagePart;
 type HostPart = 'host' | 'set-up';
+/** They stay while another page shows, so that "Files" leads back to the same place. */
+type FilesPart = 'folder' | 'mode';
 
 /** They mean nothing on another page. */
-const HISTORY_PARTS = ['path', 'at', 'in'] as const;
-type HistoryPart = (typeof HISTORY_PARTS)[number];
+const PAGE_PARTS = ['search', 'preview', 'path', 'at', 'in'] as const;
+type PagePart = (typeof PAGE_PARTS)[number];
 
-/** The browser's history keeps addresses, so a passphrase vault's folders go by random aliases. */
-const aliases = { byFolder: new Map<string, string>(), folders: new Map<string, string>() };
-let isConcealing = (): boolean => false;
+const NAMING_PARTS: AddressPart[] = ['folder', 'path', 'preview', 'search'];
+/** The shape of what `addressSeal` gives. */
+const SEALED = /^[\w-]{80,}$/;
 
-const isConcealed = (name: AddressPart): boolean =>
-  (name === 'folder' || name === 'path') && isConcealing();
+type Sealer = Pick<Vault, 'keyless' | 'addressSeal'>;
+let openVault = (): Sealer | undefined => undefined;
+/** Each sealing gives another token, and a link must stay the same while it is shown. */
+const tokens = new Map<string, string>();
 
-export function concealFoldersWhile(condition: () => boolean): void {
-  isConcealing = condition;
+/**
+ * The browser's history keeps addresses. So the vault seals search words, and with a passphrase all
+ * names. Such an address opens on any device that has unlocked the vault.
+ */
+export function sealNamesWith(vault: typeof openVault): void {
+  openVault = vault;
 }
 
-export function forgetFolderAliases(): void {
-  aliases.byFolder.clear();
-  aliases.folders.clear();
+export function forgetSealedNames(): void {
+  tokens.clear();
 }
 
-function randomAlias(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(8));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+const sealerOf = (name: AddressPart): Sealer | undefined =>
+  NAMING_PARTS.includes(name) ? openVault() : undefined;
+
+const isSecret = (name: AddressPart, { keyless }: Sealer): boolean => name === 'search' || !keyless;
+
+function encode(name: AddressPart, text: string): string {
+  const vault = sealerOf(name);
+  if (!vault || !isSecret(name, vault)) return toWellFormed(text);
+  const token = tokens.get(text) ?? vault.addressSeal.seal(text);
+  tokens.set(text, token);
+  return token;
 }
 
-function aliasOf(folder: string): string {
-  const alias = aliases.byFolder.get(folder) ?? randomAlias();
-  aliases.byFolder.set(folder, alias);
-  aliases.folders.set(alias, folder);
-  return alias;
+function decode(name: AddressPart, value: string): string {
+  const vault = sealerOf(name);
+  if (!vault || !SEALED.test(value)) return fromWellFormed(value);
+  const text = vault.addressSeal.open(value);
+  // Another vault's token names nothing here.
+  if (text === undefined) return isSecret(name, vault) ? '' : value;
+  if (!tokens.has(text)) tokens.set(text, value);
+  return text;
 }
 
 /** An address cannot hold the unpaired surrogates of a name that is not UTF-8. No name holds NUL. */
@@ -49,23 +70,13 @@ function fromWellFormed(value: string): string {
   );
 }
 
-export function clearAddress(): void {
-  history.replaceState(null, '', location.pathname);
-}
-
 function parts(): URLSearchParams {
-  return new URLSearchParams(location.hash.slice(1));
-}
-
-export function onAddressChange(listener: () => void): () => void {
-  addEventListener('hashchange', listener);
-  return () => removeEventListener('hashchange', listener);
+  return new URLSearchParams(readFragment());
 }
 
 /** Empty when the address has no such part. */
 export function readAddressPart(name: AddressPart): string {
-  const value = parts().get(name) ?? '';
-  return isConcealed(name) ? (aliases.folders.get(value) ?? '') : fromWellFormed(value);
+  return decode(name, parts().get(name) ?? '');
 }
 
 export function useAddressPart(name: AddressPart): string {
@@ -83,10 +94,10 @@ export function linkWithout(...names: AddressPart[]): string {
 
 function linkWithAll(values: Partial<Record<AddressPart, string>>): string {
   const changed = parts();
-  if ('view' in values) for (const name of HISTORY_PARTS) changed.delete(name);
+  if ('view' in values || 'folder' in values) for (const name of PAGE_PARTS) changed.delete(name);
   for (const [name, value] of Object.entries(values) as [AddressPart, string][]) {
     if (value === '') changed.delete(name);
-    else changed.set(name, isConcealed(name) ? aliasOf(value) : toWellFormed(value));
+    else changed.set(name, encode(name, value));
   }
   return `#${changed}`;
 }
@@ -94,6 +105,11 @@ function linkWithAll(values: Partial<Record<AddressPart, string>>): string {
 /** A link to a folder, from any page. */
 export function linkToFolder(folder: string): string {
   return linkWithAll({ view: '', folder });
+}
+
+/** A link to what a search finds, from any page. Without words it leads to the last folder. */
+export function linkToSearch(search: string): string {
+  return linkWithAll({ view: '', search });
 }
 
 /** A link to the changes of a file or folder, or with `at` to how it was then. */

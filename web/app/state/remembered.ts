@@ -1,4 +1,4 @@
-type Key = 'kit' | 'kit-notes' | 'host' | 'read-mode' | 'theme' | 'order';
+type Key = 'kit' | 'kit-notes' | 'host' | 'read-mode' | 'theme' | 'order' | 'view-mode';
 export type Lifetime = 'tab' | 'device';
 
 /** A browser may refuse storage altogether, and then nothing is remembered. */

@@ -61,6 +61,7 @@ export {
   discardStrayRoots,
   requireUndisputed,
 } from './stray-roots.ts';
+export { TextSeal } from './text-seal.ts';
 export {
   classifyRoots,
   clearMarkers,

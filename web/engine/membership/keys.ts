@@ -23,6 +23,8 @@ export interface VaultKeys {
   outer: Bytes;
   /** Keys the chunker and the fingerprints, outside a zone. */
   chunks: Bytes;
+  /** Seals the names in the page's address. */
+  address: Bytes;
 }
 
 export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
@@ -43,6 +45,7 @@ export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
     zone: await deriveBytes(vaultKey, 'strew default zone'),
     outer: await deriveBytes(vaultKey, 'strew outer'),
     chunks: await deriveBytes(vaultKey, 'strew chunks'),
+    address: await deriveBytes(vaultKey, 'strew address'),
   };
 }
 

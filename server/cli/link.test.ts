@@ -28,6 +28,22 @@ test('a folder is shared, fetched with no vault, and revoked', async () => {
   expect(stderr).toContain('only on this computer');
   expect((await strew.ok('link')).stdout).toContain(url);
 
+  expect(await strew.fails('link', 'create', 'trip', '--expires', 'soon')).toContain(
+    'is no expiry',
+  );
+  const both = await strew.json(
+    'link',
+    'create',
+    'trip/notes.txt',
+    'trip/day 1',
+    '--expires',
+    '7d',
+  );
+  expect(both).toMatchObject({ path: 'trip', items: 2, files: 2, notEnforcedBy: [] });
+  expect(Date.parse(both.expires)).toBeGreaterThan(Date.now());
+  expect((await strew.ok('link')).stdout).toMatch(/notes.txt, day 1.*It expires.*by themselves/s);
+  await strew.ok('link', 'revoke', both.url);
+
   const stranger = new Strew(await scratchFolder());
   await nodes[0].stop();
   await stranger.ok('link', 'get', url);

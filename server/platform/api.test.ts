@@ -103,7 +103,9 @@ test('every promised name works, and no other shows', async () => {
   expect(await vault.trash.restore(item.id, { onClash: 'keep-both' })).toBe('d/f (3)');
 
   await expect(vault.links.create('d')).rejects.toMatchObject({ code: 'invalid' });
-  const link = await vault.links.create('d', { app: 'http://127.0.0.1:7400/' });
+  const expires = new Date(new Date().getFullYear() + 2, 0);
+  const link = await vault.links.create(['d'], { app: 'http://127.0.0.1:7400/', expires });
+  expect(link.expires).toBe(expires.getTime());
   expect(await vault.links.list()).toEqual([link]);
   const shared = await api.openLink(link.url);
   onTestFinished(() => shared.close());

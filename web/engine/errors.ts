@@ -9,6 +9,8 @@ export type ErrorCode =
   | 'passphrase'
   /** A share link's copy has been deleted. */
   | 'revoked'
+  /** A share link's time is over. */
+  | 'expired'
   /** Too few providers can supply or take the data. */
   | 'too-few-providers'
   /** Stored bytes fail their check. */

@@ -79,6 +79,7 @@ export {
 } from './history/index.ts';
 export {
   cleanAppAddress,
+  describeEnforcement,
   describeLinkPlan,
   describeLinkSurvival,
   describeLinkTrouble,
@@ -91,6 +92,7 @@ export {
   linkIdOf,
   openLink,
   pairingWarnings,
+  parseExpiry,
   parseLinkUrl,
   REACH_WARNINGS,
   type Revocation,

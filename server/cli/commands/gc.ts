@@ -64,6 +64,7 @@ function toJson(report: GcReport): object {
     expiredTrash,
     expiredVersions,
     expiredUploads,
+    expiredLinks: report.expiredLinks,
     waiting: waiting ? { bytes: waiting.bytes, until: isoTime(waiting.until) } : null,
     markedStripes: report.markedStripes,
     doubtsClock: report.doubtsClock,

@@ -1,6 +1,7 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import {
   count,
+  describeEnforcement,
   describeLinkPlan,
   describeLinkSurvival,
   describeLinkTrouble,
@@ -11,6 +12,8 @@ import {
   type LinkHost,
   type LinkPlan,
   linkIdOf,
+  messageOf,
+  parseExpiry,
   parseLinkUrl,
   quote,
   REACH_WARNINGS,
@@ -35,19 +38,21 @@ const TRY_OUT_APP = 'http://127.0.0.1:7400/';
 interface LinkOptions extends VaultOptions {
   app?: string;
   password?: boolean;
+  expires?: string;
 }
 
 export function define(link: Command): void {
   link
     .summary('share by link, and fetch what a link holds')
     .description(
-      'A link is an encrypted copy of a file or a folder, which anyone with its URL can read. Its ' +
+      'A link is an encrypted copy of files or folders, which anyone with its URL can read. Its ' +
         'password comes from $STREW_LINK_PASSWORD, or else from a prompt.',
     )
     .addHelpText(
       'after',
       examples(
         'link create Photos --password',
+        'link create plan.pdf budget.ods --expires 7d',
         'link ls',
         'link revoke 3fa1c09b',
         "link get 'URL' .",
@@ -55,9 +60,14 @@ export function define(link: Command): void {
     );
 
   withVaultOptions(link.command('create'))
-    .summary('share a file or a folder')
-    .description('Copies PATH as it is now, and prints the link’s URL.')
-    .argument('<PATH>', 'a file or a folder in the vault; "/" is all of it', nonEmpty)
+    .summary('share files or folders')
+    .description('Copies each PATH as it is now, and prints the link’s URL.')
+    .argument(
+      '<PATH...>',
+      'a file or a folder in the vault; "/" is all of it',
+      (path, before: string[] = []) => [...before, nonEmpty(path)],
+    )
+    .option('--expires <TIME>', 'after a duration such as 12h or 7d, or at a date or time', expiry)
     .option('--password', 'ask for a password that readers will need too')
     .option('--app <URL>', APP_HELP, nonEmpty)
     .action(running(create));
@@ -77,7 +87,7 @@ export function define(link: Command): void {
       'Deletes the copy at every provider. If one is away, the exit code is 1, and "gc", "repair" ' +
         'or this command finishes later.',
     )
-    .argument('<LINK>', 'its URL, or the start of its id', nonEmpty)
+    .argument('<LINK>', 'its URL, or the start of the id that "link ls" shows', nonEmpty)
     .action(running(revoke));
 
   link
@@ -106,7 +116,16 @@ export function define(link: Command): void {
     .action(running(publicUrl));
 }
 
-async function create(path: string, options: LinkOptions): Promise<void> {
+function expiry(text: string): string {
+  try {
+    parseExpiry(text);
+    return text;
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+async function create(paths: string[], options: LinkOptions): Promise<void> {
   const { signal } = options;
   const app = await appAddress(options);
   // Once the copy has begun, Ctrl-C leaves the vault open, so that the copy can be deleted again.
@@ -114,7 +133,7 @@ async function create(path: string, options: LinkOptions): Promise<void> {
   const closeVault = (): void => open.abort(signal.reason);
   signal.addEventListener('abort', closeVault);
   await withVault({ ...options, signal: open.signal }, async (vault) => {
-    const entry = await vault.get(path);
+    const entries = await Promise.all(paths.map((path) => vault.get(path)));
     const plan = await vault.links.plan(app);
     for (const line of plan.hosts.filter(({ advice }) => advice).flatMap(linesOf)) note(line);
     if (plan.chosen.length === 0) throw new StrewError('too-few-providers', describeLinkPlan(plan));
@@ -124,7 +143,8 @@ async function create(path: string, options: LinkOptions): Promise<void> {
     const link = await withProgress(
       () => progress,
       () =>
-        vault.links.create(entry, {
+        vault.links.create(entries, {
+          expires: options.expires,
           app,
           password,
           plan,
@@ -136,6 +156,7 @@ async function create(path: string, options: LinkOptions): Promise<void> {
     await printResult(options, { ...toJson(link), reach: plan.reach }, [link.url]);
     const lock = link.hasPassword ? 'with a password' : 'with no password';
     note(`Link ${shortId(link)} holds ${amountOf(link)}, ${lock}. ${describeNewLink(link, plan)}`);
+    if (link.expires !== undefined) note(describeExpiry(link.expires, link));
     if (plan.reach !== 'anywhere') warn(REACH_WARNINGS[plan.reach]);
   });
 }
@@ -144,7 +165,7 @@ function ls(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const links = await vault.links.list();
     const rows = alignColumns(
-      links.map((it) => [shortId(it), localTime(it.created), amountOf(it), it.path || '/']),
+      links.map((it) => [shortId(it), localTime(it.created), amountOf(it), sourceOf(it)]),
     );
     const lines = links.flatMap((link, i) => [
       rows[i] ?? '',
@@ -159,12 +180,14 @@ function ls(options: VaultOptions): Promise<void> {
 }
 
 async function revoke(which: string, options: VaultOptions): Promise<void> {
-  const isUrl = which.includes('#');
-  const start = isUrl ? await linkIdOf((await parseLinkUrl(which)).secret) : which;
+  const ticket = which.includes('#') ? await parseLinkUrl(which) : undefined;
+  const start = ticket ? await linkIdOf(ticket.secret, ticket.expires) : which;
   await withVault(options, async (vault) => {
-    const [link, other] = (await vault.links.list()).filter(({ id }) => id.startsWith(start));
+    const [link, other] = (await vault.links.list()).filter(
+      (it) => it.id.startsWith(start) || shortId(it).startsWith(start),
+    );
     if (!link || other) {
-      const what = isUrl ? 'That URL' : quote(which);
+      const what = ticket ? 'That URL' : quote(which);
       throw new StrewError(
         'not-found',
         `${what} is not one of the links that "strew link ls" lists.`,
@@ -228,11 +251,24 @@ function linesOf({ label, address, advice, isBucket }: LinkHost): string[] {
 
 function stateOf(link: Link): string[] {
   const url = link.url ? [`${link.url}${link.hasPassword ? '  (needs its password)' : ''}`] : [];
-  return [...url, describeLinkTrouble(link) ?? describeLinkSurvival(link)];
+  const expiry = link.url && link.expires !== undefined ? describeExpiry(link.expires, link) : [];
+  return [url, describeLinkTrouble(link) ?? describeLinkSurvival(link), expiry].flat();
 }
 
-function shortId({ id }: Link): string {
-  return id.slice(0, SHORT_ID_DIGITS);
+function describeExpiry(expires: number, { notEnforcedBy }: Link): string {
+  return `It expires ${localTime(expires)}. ${describeEnforcement(notEnforcedBy)}`;
+}
+
+function sourceOf({ path, selection }: Link): string {
+  if (!selection) return path || '/';
+  const { items, names } = selection;
+  const more = items > names.length ? ` and ${items - names.length} more` : '';
+  return `${path}/: ${names.join(', ')}${more}`;
+}
+
+/** The id of a link that expires starts with its expiry, which others may share. */
+function shortId({ id, expires }: Link): string {
+  return expires === undefined ? id.slice(0, SHORT_ID_DIGITS) : id.slice(-SHORT_ID_DIGITS);
 }
 
 function amountOf({ files, bytes }: Link): string {
@@ -246,7 +282,10 @@ function toJson(link: Link): object {
     id,
     type,
     path,
+    items: link.selection?.items ?? 1,
     created,
+    expires: link.expires === undefined ? null : isoTime(link.expires),
+    notEnforcedBy: link.notEnforcedBy,
     url,
     files,
     bytes,
@@ -261,7 +300,17 @@ function planToJson({ hosts, chosen, k, r, reach }: LinkPlan): object {
   const providers = hosts.map((host) => {
     const { id, label, address, publicUrl, advice } = host;
     const { cause, fix, paste } = advice ?? {};
-    return { id, label, chosen: chosen.includes(host), address, publicUrl, cause, fix, paste };
+    return {
+      id,
+      label,
+      chosen: chosen.includes(host),
+      enforcesExpiry: host.enforcesExpiry === true,
+      address,
+      publicUrl,
+      cause,
+      fix,
+      paste,
+    };
   });
   return { k, r, reach, providers };
 }

@@ -5,6 +5,7 @@ import { decodePackHead } from '../../../web/engine/format/pack.ts';
 import { DAY_MS } from '../../../web/engine/index.ts';
 import { sleep } from '../../../web/engine/util/async.ts';
 import { contentsOf, THREE } from '../../../web/testing/drive.ts';
+import { answerLinkRequests, LINK_ORIGIN } from '../../../web/testing/link-server.ts';
 import { lastingCache, MemoryWorld } from '../../../web/testing/memory-world.ts';
 import { store } from '../../../web/testing/rig.ts';
 import { scratchFolder } from '../../testing/scratch.ts';
@@ -53,6 +54,20 @@ test('puts a lost pack back at its next look, with nobody present, and says so o
   expect(told).toEqual([expect.stringContaining('Repaired 1 pack')]);
   expect(kinds()).toEqual([]);
   await host.stop();
+});
+
+test('deletes an expired link’s copy at its next look, without waiting for the daily check', async () => {
+  const { world, host, told, pass } = await start();
+  world.publicOrigin = LINK_ORIGIN;
+  answerLinkRequests((provider, name) => world.objectsAt(provider).get(name));
+  const vault = await world.open(THREE);
+  await vault.links.create(await vault.get('a'), { app: LINK_ORIGIN, expires: '1h' });
+  await host.round();
+  expect(world.names('a', 'links')).toHaveLength(2);
+  pass(0.1);
+  await host.round();
+  expect(world.names('a', 'links')).toEqual([]);
+  expect(told).toEqual(['Revoked 1 expired link.']);
 });
 
 test('finds altered bytes in the daily check, and a restart does not bring that forward', async () => {

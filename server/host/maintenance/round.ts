@@ -1,4 +1,5 @@
 import {
+  count,
   openVault,
   type Platform,
   type RepairReport,
@@ -63,6 +64,13 @@ export async function runRound(vault: Vault, options: RoundOptions): Promise<voi
     if (report) options.onRepair(report, tried);
     return after;
   };
+
+  // Buckets serve an expired link until it is deleted, so this waits for no check or repair.
+  if (mayChange && !vault.readOnly) {
+    const { expiredLinks, left = [] } = (await vault.links.revokeExpired({ signal })) ?? {};
+    if (expiredLinks) options.log(`Revoked ${count(expiredLinks, 'expired link')}.`);
+    for (const sentence of left) options.log(sentence);
+  }
 
   const beganAt = Date.now();
   const isDue = msUntilCheck(schedule, beganAt) === 0;

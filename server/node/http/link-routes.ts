@@ -4,7 +4,7 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type } from 'typebox';
 import type { ByteRange } from '../../../web/engine/format/index.ts';
-import { LINK_FILE, MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
+import { hasExpired, LINK_FILE, MAX_OBJECT_BYTES } from '../../../web/engine/format/index.ts';
 import {
   NODE_PATHS,
   PUBLIC_PATH,
@@ -67,7 +67,7 @@ const READ = {
 
 const headers = Type.Object({ range: Type.Optional(Type.String({ examples: ['bytes=0-99'] })) });
 
-/** Serves the objects of share links to anyone who knows their names, and nothing else. */
+/** Serves the objects of share links to anyone who knows their names, until they expire. */
 export const linkRoutes: FastifyPluginAsyncTypebox<{
   accounts: Accounts;
   limits: Limits;
@@ -94,6 +94,7 @@ export const linkRoutes: FastifyPluginAsyncTypebox<{
     if (!rate.isAllowed && rate.isExceeded) {
       throw new Refusal('too-many-requests', `the limit is ${linkReadsPerSecond} a second`);
     }
+    if (hasExpired(file, Date.now())) throw new Refusal('link-expired');
     const address = addressOf(request);
     const own = [...underWay.values()].filter((other) => other === address);
     if (underWay.size >= READS_AT_ONCE || own.length >= READS_AT_ONCE_AN_ADDRESS) {

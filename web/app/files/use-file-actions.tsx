@@ -80,9 +80,8 @@ export function useFileActions(): FileActions {
     {
       label: 'Share',
       icon: Link2,
-      fits: isOne,
-      run: ([entry]) =>
-        entry && overlays.show((close) => <ShareDialog entry={entry} onClose={close} />),
+      run: (entries) =>
+        overlays.show((close) => <ShareDialog entries={outermost(entries)} onClose={close} />),
     },
     {
       label: 'Show in its folder',

@@ -1,9 +1,11 @@
 import type { Entry, Link, LinkPlan, LinkProgress, Vault } from '../../engine/index.ts';
+import { count } from '../../engine/index.ts';
 import { type Progress, Transfer } from '../transfers/transfer.ts';
 import { appAddress } from './app-address.ts';
 
 export interface LinkRequest {
-  entry: Entry;
+  entries: readonly Entry[];
+  expires: string | undefined;
   password: string | undefined;
   /** Left out on a retry, when other providers may be the ones that answer. */
   plan: LinkPlan | undefined;
@@ -20,19 +22,20 @@ export class LinkTransfer extends Transfer {
 
   constructor(vault: Vault, request: LinkRequest) {
     super();
-    this.title = `Link to ${request.entry.name}`;
+    const { entries } = request;
+    this.title = `Link to ${entries.length === 1 ? entries[0]?.name : count(entries.length, 'item')}`;
     this.#vault = vault;
     this.#request = request;
   }
 
   protected async perform(signal: AbortSignal): Promise<void> {
-    const { entry, password, plan } = this.#request;
+    const { entries, ...request } = this.#request;
     this.sample('running');
     const onProgress = (progress: LinkProgress): void => {
       this.#progress = progress;
     };
-    const options = { app: appAddress(), password, plan, signal, onProgress };
-    this.link = await this.#vault.links.create(entry, options);
+    const options = { app: appAddress(), ...request, signal, onProgress };
+    this.link = await this.#vault.links.create(entries, options);
   }
 
   protected progress(): Progress {

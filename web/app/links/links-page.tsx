@@ -3,6 +3,7 @@ import { Link2, LockKeyhole } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import {
   count,
+  describeEnforcement,
   describeLinkSurvival,
   describeLinkTrouble,
   describeRevocation,
@@ -22,7 +23,7 @@ import { useAction } from '../state/use-action.ts';
 import { formatTime, quoted, withoutAddresses } from '../words.ts';
 import { LinkField } from './link-field.tsx';
 
-const ACTIONS = { live: 'Revoke', unfinished: 'Revoke', revoked: 'Try again' };
+const ACTIONS = { live: 'Revoke', unfinished: 'Revoke', expired: 'Delete', revoked: 'Try again' };
 
 export function LinksPage(): ReactNode {
   const vault = useVault();
@@ -39,8 +40,8 @@ export function LinksPage(): ReactNode {
         <div className="card links-empty">
           <EmptyList icon={Link2} title="Nothing is shared">
             <p>
-              Select a file or a folder, and choose Share. Its link will be here until you revoke
-              it.
+              Select files or folders, and choose Share. The link will be here until it expires or
+              you revoke it.
             </p>
           </EmptyList>
         </div>
@@ -59,17 +60,22 @@ export function LinksPage(): ReactNode {
   );
 }
 
-function nameOf({ path }: Link): string {
-  return splitPath(path).name || 'All files';
+function nameOf({ path, selection }: Link): string {
+  if (!selection) return splitPath(path).name || 'All files';
+  const { items, names } = selection;
+  return names.join(', ') + (items > names.length ? ` and ${items - names.length} more` : '');
 }
 
 function LinkItem({ link, onRevoke }: { link: Link; onRevoke(): void }): ReactNode {
-  const { type, path, files, bytes, created, state, url, hasPassword } = link;
+  const { type, path, files, bytes, created, expires, state, url, hasPassword } = link;
   const name = nameOf(link);
   const facts = [
     type === 'folder' && count(files, 'file'),
     formatBytes(bytes),
     `shared ${formatTime(created)}`,
+    expires &&
+      state !== 'revoked' &&
+      `${state === 'expired' ? 'expired' : 'expires'} ${formatTime(expires)}`,
   ];
   return (
     <li>
@@ -103,7 +109,10 @@ function LinkItem({ link, onRevoke }: { link: Link; onRevoke(): void }): ReactNo
 }
 
 function standingOf(link: Link): string {
-  return withoutAddresses(describeLinkTrouble(link) ?? describeLinkSurvival(link));
+  const { url, notEnforcedBy } = link;
+  const lapse =
+    url && notEnforcedBy.length > 0 ? ` At its expiry: ${describeEnforcement(notEnforcedBy)}` : '';
+  return withoutAddresses((describeLinkTrouble(link) ?? describeLinkSurvival(link)) + lapse);
 }
 
 function Outcome({
@@ -139,7 +148,7 @@ function RevokeDialog({ link, onRevoked, onClose }: RevokeProps): ReactNode {
     onRevoked(await vault.links.revoke(link.id));
     onClose();
   };
-  const isFirstTry = link.state !== 'revoked';
+  const isFirstTry = link.state === 'live' || link.state === 'unfinished';
   return (
     <Dialog
       title={`${isFirstTry ? 'Revoke the link to' : 'Delete the link’s copy of'} ${quoted(nameOf(link))}?`}
@@ -158,7 +167,7 @@ function RevokeDialog({ link, onRevoked, onClose }: RevokeProps): ReactNode {
       <p>
         {isFirstTry &&
           'The link stops working for good, though people keep what they have downloaded. '}
-        Your own {link.type} stays as it is.
+        Your own files stay as they are.
       </p>
       <FailureNotice title="The link is not revoked" error={error} />
     </Dialog>

@@ -1,7 +1,13 @@
 import './links.css';
 import { type ReactNode, useCallback, useEffect, useId, useState } from 'react';
 import type { Entry, LinkPlan } from '../../engine/index.ts';
-import { count, describeLinkPlan, describeNewLink, REACH_WARNINGS } from '../../engine/index.ts';
+import {
+  count,
+  describeEnforcement,
+  describeLinkPlan,
+  describeNewLink,
+  REACH_WARNINGS,
+} from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
@@ -11,14 +17,15 @@ import { useStore } from '../state/store.ts';
 import { useLoaded } from '../state/use-loaded.ts';
 import { describeStatus } from '../transfers/status.ts';
 import { useTransfers } from '../transfers/transfers.ts';
-import { quoted } from '../words.ts';
+import { formatTime, nameOrCount, withoutAddresses } from '../words.ts';
 import { appAddress } from './app-address.ts';
+import { ExpiryField } from './expiry-field.tsx';
 import { HostAdvice } from './host-advice.tsx';
 import { LinkField } from './link-field.tsx';
 import { LinkTransfer } from './link-transfer.ts';
 
 interface Props {
-  entry: Entry;
+  entries: readonly Entry[];
   onClose(): void;
 }
 
@@ -37,7 +44,7 @@ export function ShareDialog(props: Props): ReactNode {
 }
 
 function Choosing({
-  entry,
+  entries,
   onClose,
   onStart,
 }: Props & { onStart(started: Started): void }): ReactNode {
@@ -47,17 +54,23 @@ function Choosing({
   const [planning, setPlanning] = useState(() => links.plan(appAddress()));
   const { value: plan, error } = useLoaded(useCallback(() => planning, [planning]));
   const { value: all = [] } = useLoaded(useCallback(() => links.list(), [links]));
-  const earlier = all.filter(({ path, state }) => path === entry.path && state === 'live').length;
+  const only = entries.length === 1 ? entries[0] : undefined;
+  const earlier = all.filter((it) => it.path === only?.path && !it.selection && it.url).length;
   const [password, setPassword] = useState('');
   const [isShown, setShown] = useState(false);
   const formId = useId();
   const isPossible = plan !== undefined && plan.chosen.length > 0;
 
-  const start = (): void => {
+  const start = (expires: string | undefined): void => {
     if (!isPossible) return;
     let isFirst = true;
     transfers.start(() => {
-      const request = { entry, password: password || undefined, plan: isFirst ? plan : undefined };
+      const request = {
+        entries,
+        expires,
+        password: password || undefined,
+        plan: isFirst ? plan : undefined,
+      };
       const transfer = new LinkTransfer(vault, request);
       if (isFirst) onStart({ transfer, plan });
       isFirst = false;
@@ -66,7 +79,7 @@ function Choosing({
   };
   return (
     <Dialog
-      title={`Share ${quoted(entry.name)}`}
+      title={`Share ${nameOrCount(entries)}`}
       onClose={onClose}
       actions={
         <button type="submit" form={formId} className="button primary" disabled={!isPossible}>
@@ -75,8 +88,9 @@ function Choosing({
       }
     >
       <p>
-        Anyone with the link can view and download a copy of this {entry.type} as it is now. They
-        need no account, and see nothing else of yours.
+        Anyone with the link can view and download a copy of{' '}
+        {only ? `this ${only.type} as it is` : 'these as they are'} now. They need no account, and
+        see nothing else of yours.
       </p>
       {earlier > 0 && (
         <p>
@@ -89,11 +103,11 @@ function Choosing({
       )}
       <form
         id={formId}
-        className="link-password"
+        className="link-options"
         hidden={plan && !isPossible}
         onSubmit={(event) => {
           event.preventDefault();
-          start();
+          start(String(new FormData(event.currentTarget).get('expires')) || undefined);
         }}
       >
         <label className="field">
@@ -111,6 +125,7 @@ function Choosing({
           <input type="checkbox" checked={isShown} onChange={() => setShown(!isShown)} />
           Show it
         </label>
+        <ExpiryField plan={plan} />
       </form>
       <FailureNotice title="The providers could not be checked" error={error} />
       {!plan && error === undefined && <small role="status">Checking the providers…</small>}
@@ -124,7 +139,7 @@ function Choosing({
 }
 
 function Making({
-  entry,
+  entries,
   transfer,
   plan,
   onBack,
@@ -143,7 +158,7 @@ function Making({
         .find((it) => it.transfer === transfer)
         ?.dismiss();
   }, [transfers, transfer, isOver]);
-  const title = `Share ${quoted(entry.name)}`;
+  const title = `Share ${nameOrCount(entries)}`;
 
   if (link) {
     return (
@@ -153,9 +168,15 @@ function Making({
           The link is ready. {describeNewLink(link, plan)}{' '}
           {link.hasPassword && 'Send the password by another way: Strew cannot show it again.'}
         </p>
+        {link.expires !== undefined && (
+          <p>
+            It expires on {formatTime(link.expires)}.{' '}
+            {withoutAddresses(describeEnforcement(link.notEnforcedBy))}
+          </p>
+        )}
         <ReachNotice plan={plan} />
         <small>
-          Changing or deleting the {entry.type} leaves the link as it is. To end it, revoke it in
+          Changing or deleting your files leaves the link as it is. To end it now, revoke it in
           Shared links.
         </small>
       </Dialog>

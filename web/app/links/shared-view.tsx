@@ -10,13 +10,14 @@ import { SharedFolderView } from './shared-folder.tsx';
 import type { Visit } from './visit.ts';
 
 export function SharedView({ visit, shared }: { visit: Visit; shared: SharedFiles }): ReactNode {
-  const { type, name, created, missing, providerCount } = shared;
+  const { type, name, created, expires, missing, providerCount } = shared;
   const files = useMemo(() => shared.entries.filter((entry) => entry.type === 'file'), [shared]);
   const only = type === 'file' ? files[0] : undefined;
   const facts = [
     !only && count(files.length, 'file'),
     formatBytes(files.reduce((sum, it) => sum + it.size, 0)),
     `shared ${formatTime(created)}`,
+    expires && `expires ${formatTime(expires)}`,
   ];
   const download = (): void =>
     only

@@ -1,7 +1,7 @@
 import './visit.css';
-import { CloudOff, Link2Off, LockKeyhole, TriangleAlert } from 'lucide-react';
+import { CalendarX, CloudOff, Link2Off, LockKeyhole, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
-import { StrewError } from '../../engine/index.ts';
+import { messageOf, StrewError } from '../../engine/index.ts';
 import { Cause } from '../parts/cause.tsx';
 import { CrashGuard } from '../parts/crash-guard.tsx';
 import { Screen } from '../parts/screen.tsx';
@@ -68,6 +68,13 @@ function Failed({ error, onRetry }: { error: unknown; onRetry(): void }): ReactN
         <p>
           Its files are no longer stored. If you still need them, ask the sender for a new link.
         </p>
+      </Screen>
+    );
+  }
+  if (code === 'expired') {
+    return (
+      <Screen icon={CalendarX} title="This link has expired">
+        <p>{messageOf(error)} If you still need its files, ask the sender for a new one.</p>
       </Screen>
     );
   }

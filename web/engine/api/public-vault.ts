@@ -221,7 +221,9 @@ function links(vault: Vault): Public.Vault['links'] {
           throw new StrewError('invalid', 'A link needs "app", the address of the web app.');
         }
         const { app, password, signal } = options;
-        const link = await vault.links.create(await vault.get(path), { app, password, signal });
+        const expires = options.expires?.valueOf();
+        const entries = await Promise.all([path].flat().map((it) => vault.get(it)));
+        const link = await vault.links.create(entries, { app, password, expires, signal });
         return { ...publicLinkOf(link), url: link.url };
       }),
     list: async () => (await vault.links.list()).map(publicLinkOf),
@@ -279,6 +281,6 @@ function publicItem({ id, entry, path, trashed, expires }: TrashItem): Public.Tr
   return { id, type: entry.type, path, trashed, expires: expires ?? null };
 }
 
-function publicLinkOf({ id, path, created, url }: Link): Public.Link {
-  return { id, path, created, url: url ?? null };
+function publicLinkOf({ id, path, created, expires, notEnforcedBy, url }: Link): Public.Link {
+  return { id, path, created, expires: expires ?? null, notEnforcedBy, url: url ?? null };
 }

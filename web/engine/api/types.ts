@@ -188,10 +188,14 @@ export interface LastVerify {
 
 export interface Link {
   id: string;
-  /** Of what was copied. */
+  /** Of what was copied. For several paths, a folder above them all. */
   path: string;
   created: number;
-  /** Null for a link that is unfinished, or whose revoking is. */
+  /** Null for never. */
+  expires: number | null;
+  /** The providers that go on serving it after its expiry, until `gc` deletes it. */
+  notEnforcedBy: string[];
+  /** Null for a link that has expired or is unfinished, or whose revoking is. */
   url: string | null;
 }
 
@@ -279,10 +283,17 @@ export interface Vault extends Files {
   };
 
   readonly links: {
-    /** Copies a file or a folder for whoever has the URL. `app` is where the web app is served. */
+    /**
+     * Copies files or folders for whoever has the URL. `app` is where the web app is served.
+     * `expires` is a time, or a duration such as "7d".
+     */
     create(
-      path: string,
-      options: Abortable & { app: string; password?: string | undefined },
+      path: string | readonly string[],
+      options: Abortable & {
+        app: string;
+        password?: string | undefined;
+        expires?: Date | number | string | null | undefined;
+      },
     ): Promise<Link & { url: string }>;
     /** Newest first. */
     list(): Promise<Link[]>;

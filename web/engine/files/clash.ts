@@ -49,7 +49,7 @@ export class Names {
   readonly #wanted = new Set<string>();
   readonly #taken = new Set<string>();
   readonly #claimed = new Set<Entry>();
-  /** The last number that a name's copies got. */
+  /** How many numbers a name's copies have gone through. */
   readonly #numbers = new Map<string, number>();
 
   constructor(listing: Listing) {
@@ -85,10 +85,8 @@ export class Names {
 
   /** Takes "plan (2).txt" for "plan.txt", or the next number that is free. */
   takeFree(name: string, type: EntryType): string {
-    const [, stem = name, copy = '1', extension = ''] =
-      (type === 'file' ? FILE_NAME : FOLDER_NAME).exec(name) ?? [];
-    for (let number = (this.#numbers.get(name) ?? Number(copy)) + 1; ; number++) {
-      const free = fitted(stem, ` (${number})${extension}`);
+    for (let number = (this.#numbers.get(name) ?? 0) + 1; ; number++) {
+      const free = numberedName({ name, type }, number);
       const normal = free.normalize('NFC');
       if (this.#taken.has(normal) || this.listing.spellings(free).length > 0) continue;
       this.#taken.add(normal);
@@ -96,6 +94,13 @@ export class Names {
       return free;
     }
   }
+}
+
+/** The name of an entry's nth copy: the first of "plan.txt" is "plan (2).txt". */
+export function numberedName({ name, type }: Pick<Entry, 'name' | 'type'>, nth: number): string {
+  const [, stem = name, copy = '1', extension = ''] =
+    (type === 'file' ? FILE_NAME : FOLDER_NAME).exec(name) ?? [];
+  return fitted(stem, ` (${Number(copy) + nth})${extension}`);
 }
 
 function fitted(stem: string, ending: string): string {

@@ -8,6 +8,7 @@ export {
   type ClashChoice,
   choose,
   Names,
+  numberedName,
   type OnClash,
 } from './clash.ts';
 export type { Arrival } from './clashes.ts';

@@ -24,6 +24,8 @@ export {
 } from './file-meta.ts';
 export { escapeByte, hasEscapedBytes, legibleName, nameBytes } from './name-bytes.ts';
 export {
+  expiryOf,
+  hasExpired,
   hashOf,
   isObjectName,
   isPackName,
@@ -37,6 +39,7 @@ export {
   type ObjectKind,
   type ObjectName,
   splitName,
+  withExpiry,
 } from './names.ts';
 export {
   type ByteRange,

@@ -51,6 +51,27 @@ export function linkOf(name: ObjectName): string {
   return splitName(name).rest.slice(0, 2 * LINK_ID_BYTES);
 }
 
+/** An id that starts with this has its link's expiry next, so that a node needs no state for it. */
+const EXPIRY_MARK = '656e64733a';
+const EXPIRY_DIGITS = 10;
+
+/** Overwrites the start of a link's id. `expires` is a whole second, in milliseconds since 1970. */
+export function withExpiry(link: string, expires: number): string {
+  const start = EXPIRY_MARK + (expires / 1000).toString(16).padStart(EXPIRY_DIGITS, '0');
+  return start + link.slice(start.length);
+}
+
+/** From a link's id. Undefined for a link that never expires. */
+export function expiryOf(link: string): number | undefined {
+  if (!link.startsWith(EXPIRY_MARK)) return undefined;
+  const seconds = link.slice(EXPIRY_MARK.length, EXPIRY_MARK.length + EXPIRY_DIGITS);
+  return Number.parseInt(seconds, 16) * 1000;
+}
+
+export function hasExpired(link: string, now: number): boolean {
+  return now >= (expiryOf(link) ?? Infinity);
+}
+
 export async function hashOf(bytes: Bytes): Promise<string> {
   return toHex(await sha256(bytes));
 }

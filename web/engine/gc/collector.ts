@@ -56,6 +56,7 @@ export class Collector {
     deletedPacks: 0,
     repackedStripes: 0,
     expiredUploads: 0,
+    expiredLinks: 0,
     expiredTrash: 0,
     expiredVersions: 0,
     unreadableStripes: 0,
@@ -146,7 +147,11 @@ export class Collector {
   }
 
   async #finishRevocations(): Promise<void> {
-    const { deleted, freedBytes, left } = await finishRevocations(this.#parts, this.#signal);
+    const { expiredLinks, deleted, freedBytes, left } = await finishRevocations(
+      this.#parts,
+      this.#signal,
+    );
+    this.#counts.expiredLinks = expiredLinks;
     this.#counts.deletedPacks += deleted;
     this.#counts.freedBytes += freedBytes;
     for (const sentence of left) this.#left.add(sentence);

@@ -14,7 +14,7 @@ export function describeGcStep({ step, done, total }: GcProgress): string {
 
 export function describeFreed(report: GcReport): string {
   const { freedBytes, deletedPacks, repackedStripes, expiredUploads } = report;
-  const { expiredTrash, expiredVersions } = report;
+  const { expiredTrash, expiredVersions, expiredLinks } = report;
   const repacked = repackedStripes > 0 ? `, repacked ${count(repackedStripes, 'stripe')}` : '';
   const freed =
     deletedPacks + repackedStripes === 0
@@ -26,6 +26,7 @@ export function describeFreed(report: GcReport): string {
     ...report.givenUpFiles.map((file) => `Gave up ${nameOf(file)}.`),
     expiredTrash > 0 && `Deleted ${count(expiredTrash, 'expired item')} from the trash.`,
     expiredVersions > 0 && `Deleted ${count(expiredVersions, 'expired version')}.`,
+    expiredLinks > 0 && `Revoked ${count(expiredLinks, 'expired link')}.`,
     expiredUploads > 0 &&
       `Discarded ${count(expiredUploads, 'upload')} left unfinished for ${PENDING_DAYS} days.`,
     report.markedStripes > 0 &&

@@ -21,6 +21,7 @@ export interface GcReport extends Expired {
   markedStripes: number;
   repackedStripes: number;
   expiredUploads: number;
+  expiredLinks: number;
   /** Undefined if nothing is. */
   waiting: Waiting | undefined;
   /** What could not be done this time, each as a sentence. The next run tries again. */

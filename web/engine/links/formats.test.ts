@@ -33,6 +33,18 @@ describe('a link’s URL', () => {
     );
   });
 
+  test('has a second version, whose expiry is in the link’s id too', async () => {
+    const ticket = { ...TICKET, expires: 1_800_000_000_000 };
+    const url =
+      '#link=AosyCgIAAQIDBAUGBwgJCgsMDQ4Pq6urq6urq6urq6urq6urq6urq6urq6urq6urq6urq6sAa0nSAB8ICmEuZXhhbXBsZS5vcmcfCBZiHAgAczMuZXhhbXBsZS5jb20vZmlsZXMA';
+    expect(await formatLinkUrl('', ticket)).toBe(url);
+    expect(await parseLinkUrl(url)).toEqual(ticket);
+    const lasting = await linkIdOf(ticket.secret);
+    expect(await linkIdOf(ticket.secret, ticket.expires)).toBe(
+      `656e64733a006b49d200${lasting.slice(20)}`,
+    );
+  });
+
   test('carries any addresses', async () => {
     const address = fc.stringMatching(/^https?:\/\/[ab]{1,4}(\/[ab]{1,4}){0,3}$/);
     const property = fc.asyncProperty(
@@ -56,8 +68,8 @@ describe('a link’s URL', () => {
     ]) {
       await expect(parseLinkUrl(mistyped)).rejects.toThrow('incomplete or mistyped');
     }
-    // Version 2, with its checksum.
-    const later = FROZEN.replace('=AS4OZg', '=Ata-xA');
+    // Version 3, with its checksum.
+    const later = FROZEN.replace('=AS4OZg', '=A0Ci-Q');
     await expect(parseLinkUrl(later)).rejects.toMatchObject({ code: 'newer-format' });
   });
 

@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/index.ts';
 import { ProviderError } from '../errors.ts';
+import { linkObjectName, linkOf, withExpiry } from '../format/index.ts';
 import type { Membership, Session } from '../membership/index.ts';
 import type { Bucket } from '../providers/index.ts';
 import {
@@ -16,13 +17,15 @@ import {
 import type { TransferContext } from '../transfer/index.ts';
 import { abortScope, equalBytes, gather } from '../util/index.ts';
 import { type Reach, reachOf, reachOfLink, whyUnfitAddress } from './addresses.ts';
-import { beacon } from './presence.ts';
+import { beacon, isExpiryRefusal } from './presence.ts';
 import { PUBLIC_URLS } from './records.ts';
 
 /** Each provider makes the URL longer. */
 const MOST_PROVIDERS = 16;
 const GRACE_MS = 3000;
 const STALL_MS = 10_000;
+/** A node whose clock is further behind than this does not count as enforcing expiries. */
+const MOST_CLOCK_LAG_SECONDS = 3600;
 /** A browser applies CORS itself. Elsewhere the reader has to check the headers. */
 const IS_BROWSER = typeof XMLHttpRequest !== 'undefined';
 
@@ -52,6 +55,8 @@ export interface LinkHost {
   publicUrl?: string | undefined;
   /** Where anyone can read from it without credentials. Undefined when there is no such address. */
   address?: string | undefined;
+  /** Whether it stops serving a link at its expiry, as nodes after release 1 do. */
+  enforcesExpiry?: boolean | undefined;
   /** Why there is no address or, beside one, a warning. */
   advice?: Advice | undefined;
 }
@@ -149,13 +154,20 @@ interface HostCheck {
   signal: AbortSignal;
 }
 
-type Outcome = Pick<LinkHost, 'address' | 'advice'>;
+type Outcome = Pick<LinkHost, 'address' | 'advice' | 'enforcesExpiry'>;
 
-/** A node says for sure that an object is absent, so it needs no beacon. */
-async function tryNode(check: HostCheck): Promise<Outcome> {
-  const failure = await readBeacon(check);
-  if (failure && failure.fault !== 'absent') throw failure;
-  return { address: check.address };
+/** Asks for an object of a link that has expired. A node of release 1 says only that it is absent. */
+async function tryNode({ address, origin, signal }: HostCheck): Promise<Outcome> {
+  const { name, hash } = await beacon();
+  const past = Math.max(0, Math.floor(Date.now() / 1000) - MOST_CLOCK_LAG_SECONDS) * 1000;
+  const expired = linkObjectName(withExpiry(linkOf(name), past), hash);
+  const failure = await anonymousReader(address, origin, signal)
+    .getWithRetries(expired, { offset: 0, length: 1 }, {})
+    .catch((error) => {
+      if (error instanceof ProviderError && error.fault === 'absent') return error;
+      throw error;
+    });
+  return { address, enforcesExpiry: isExpiryRefusal(failure) };
 }
 
 async function tryBucket(check: HostCheck, bucket: Bucket, host: LinkHost): Promise<Outcome> {

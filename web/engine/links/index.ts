@@ -1,6 +1,7 @@
 // Share links: making, opening, repairing and revoking them.
 
 export { cleanAppAddress, REACH_WARNINGS } from './addresses.ts';
+export { describeEnforcement, parseExpiry } from './expiry.ts';
 export type { LinkHost, LinkPlan } from './hosts.ts';
 export { LinkCopies } from './link-copies.ts';
 export {

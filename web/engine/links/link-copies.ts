@@ -11,7 +11,7 @@ import {
 import { stripeBytesOf } from '../transfer/index.ts';
 import { Budget, getOrAdd, sum } from '../util/index.ts';
 import type { LinkRepairParts, LinkTask } from './link-repair.ts';
-import { type LinkRecord, linkCoding, readLinks } from './records.ts';
+import { type LinkRecord, linkCoding, liveLinks, readLinks } from './records.ts';
 import { finishRevocations, withdrawLinks } from './revocation.ts';
 
 interface LinkCopiesParts extends LinkRepairParts {
@@ -35,8 +35,7 @@ export class LinkCopies {
   /** By the id of each live link. Of the providers, only those `among` count, if it is given. */
   async survivals(among?: ReadonlySet<string>): Promise<Map<string, LinkSurvival>> {
     const { catalog, findings, session } = this.#parts;
-    const { records, revoked } = await readLinks(catalog);
-    const live = new Map([...records].filter(([id, { ready }]) => ready && !revoked.has(id)));
+    const live = liveLinks(await readLinks(catalog));
     const survivals = new Map<string, LinkSurvival>();
     if (live.size === 0) return survivals;
     const whole = await this.#turn.run(1, session.signal, () => this.#list(live));

@@ -13,11 +13,11 @@ import {
 } from '../repair/index.ts';
 import type { Stripe, TransferContext } from '../transfer/index.ts';
 import { type CopyState, stateAfter } from '../transfer/index.ts';
-import { at, count, equalBytes, fromHex, quote } from '../util/index.ts';
+import { at, count, equalBytes, fromHex } from '../util/index.ts';
 import { ownerContext } from './link-context.ts';
 import { openManifest, type PlainPack, plainPack, stripeOf } from './manifest.ts';
 import { fetchManifest, findManifest } from './presence.ts';
-import { type LinkRecord, linkCoding, readLinks } from './records.ts';
+import { type LinkRecord, linkCoding, liveLinks, readLinks, subjectOf } from './records.ts';
 import { causeOfFailure } from './revocation.ts';
 
 export interface LinkRepairParts {
@@ -41,16 +41,15 @@ export async function checkLinks(
   { repair, quick, log }: LinkTask,
 ): Promise<{ repaired: number; remaining: string[] }> {
   const { catalog, findings } = parts;
-  const { records, revoked } = await readLinks(catalog);
   const remaining: string[] = [];
   let repaired = 0;
-  for (const [id, record] of records) {
-    if (!record.ready || revoked.has(id)) continue;
+  for (const [id, record] of liveLinks(await readLinks(catalog))) {
+    if (!record.ready) continue;
     const subject = linkSubject(id);
     const isDamaged =
       [...Object.keys(await findings.read(subject)), ...log.suspects(subject)].length > 0;
     const store = new LinkPacks(ownerContext(parts, id, record, run.signal));
-    const link = `The link to ${quote(record.path)}`;
+    const link = `The link to ${subjectOf(record)}`;
     let isComplete = false;
     try {
       const { stripes, manifest } = await readOwnManifest(

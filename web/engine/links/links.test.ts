@@ -103,6 +103,29 @@ test('a link outlives its files, a collection and r providers, and ends when it 
   });
 });
 
+test('a selection holds each entry once, under names that differ, and names no folder above', async () => {
+  const files = {
+    'x/a/n.txt': '1',
+    'x/b/n.txt': '2',
+    'x/b/n (2).txt': '3',
+    'x/c/d/e': '4',
+    'x/f': '5',
+  };
+  const { vault, visit } = await sharing(files, { nodes: 3 });
+  const paths = ['x/a/n.txt', 'x/b/n.txt', 'x/b/n (2).txt', 'x/c', 'x/c/d/e', 'x/a/n.txt'];
+  const link = await vault.links.create(await Promise.all(paths.map((it) => vault.get(it))), {
+    app,
+  });
+  expect(link).toMatchObject({ path: 'x', type: 'folder', files: 4, selection: { items: 4 } });
+  const shared = await visit(link.url);
+  const contents = {};
+  for (const file of shared.entries.filter(({ type }) => type === 'file'))
+    contents[file.path] = Buffer.from(await collect(shared.read([file]))).toString();
+  expect(contents).toEqual({ 'n.txt': '1', 'n (3).txt': '2', 'n (2).txt': '3', 'c/d/e': '4' });
+  expect(shared.name).toBe('Shared files');
+  await expect(vault.links.create([], { app })).rejects.toMatchObject({ code: 'invalid' });
+});
+
 test('the password is needed, in either spelling', async () => {
   const { share, visit, expectWhole } = await sharing(FILES, { nodes: 3 });
   const { url } = await share({ password: 'gr\u00fcn' });

@@ -1,6 +1,7 @@
 import type { Entry } from '../catalog/index.ts';
 import { commitChange, type SnapshotMaker } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
+import { expiryOf } from '../format/index.ts';
 import { addressOf, bucketOf } from '../providers/index.ts';
 import type { LinkSurvival } from '../repair/index.ts';
 import { count, quote } from '../util/index.ts';
@@ -8,21 +9,29 @@ import { cleanAppAddress, whyUnfitAddress } from './addresses.ts';
 import type { HostParts, LinkPlan } from './hosts.ts';
 import type { LinkCopies } from './link-copies.ts';
 import type { CreateLinkOptions } from './make-link.ts';
-import { type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
-import { type Revocation, revokeLink } from './revocation.ts';
+import { type KnownLinks, type LinkRecord, PUBLIC_URLS, readLinks } from './records.ts';
+import { finishRevocations, type LinkCleanup, type Revocation, revokeLink } from './revocation.ts';
 
 /** A share link, as its owner sees it. */
 export interface Link {
   id: string;
-  /** Where the file or folder was when it was copied. */
+  /** Where the file or folder was when it was copied. For a selection, a folder above all of it. */
   path: string;
   type: 'file' | 'folder';
+  /** How many entries were selected, if several, and their first names. */
+  selection: LinkRecord['selection'];
   created: number;
+  expires: number | undefined;
+  /** The labels of its providers that go on serving it after its expiry, until it is deleted. */
+  notEnforcedBy: string[];
   files: number;
   bytes: number;
   hasPassword: boolean;
-  /** Unfinished: being made, or cut short. Revoked: some provider has yet to delete its part. */
-  state: 'live' | 'unfinished' | 'revoked';
+  /**
+   * Unfinished: being made, or cut short. Expired: maintenance has yet to revoke it. Revoked: some
+   * provider has yet to delete its part.
+   */
+  state: 'live' | 'unfinished' | 'expired' | 'revoked';
   /** Of a live one. */
   url: string | undefined;
   /**
@@ -60,22 +69,25 @@ export class Links {
     });
   }
 
-  create(entry: Entry, options: CreateLinkOptions): Promise<Link & { url: string }> {
+  create(
+    shared: Entry | readonly Entry[],
+    options: CreateLinkOptions,
+  ): Promise<Link & { url: string }> {
     return this.#parts.session.run(options.signal, async (signal) => {
       // Loaded on demand, to keep it off the app's first screen.
       const { makeLink } = await import('./make-link.ts');
-      const { id, record } = await makeLink(this.#parts, entry, options, signal);
+      const { id, record } = await makeLink(this.#parts, [shared].flat(), options, signal);
       const survivals = await this.#parts.links.survivals();
-      return this.#describe(id, record, undefined, survivals.get(id)) as Link & { url: string };
+      return { ...this.#describe(id, record, {}, survivals.get(id)), url: record.ready.url };
     });
   }
 
   /** Newest first. A revoked link is listed until all of its copy is gone. */
   async list(): Promise<Link[]> {
-    const { records, revoked } = await readLinks(this.#parts.catalog);
+    const known = await readLinks(this.#parts.catalog);
     const survivals = await this.#parts.links.survivals();
-    const links = [...records].map(([id, record]) =>
-      this.#describe(id, record, revoked.get(id), survivals.get(id)),
+    const links = [...known.records].map(([id, record]) =>
+      this.#describe(id, record, known, survivals.get(id)),
     );
     return links.sort((a, b) => b.created - a.created);
   }
@@ -90,6 +102,14 @@ export class Links {
       if (record) return revokeLink(this.#parts, id, record, signal, revoked.get(id));
       if (revoked.has(id)) return { waitingFor: [], former: 0, mayStillOpen: false };
       throw new StrewError('not-found', `There is no link ${quote(id)} in the vault.`);
+    });
+  }
+
+  /** Revokes the links that have expired. It asks no provider unless one has. */
+  revokeExpired({ signal }: Abortable = {}): Promise<LinkCleanup | undefined> {
+    return this.#parts.session.run(signal, async (signal) => {
+      const { expired } = await readLinks(this.#parts.catalog);
+      return expired.size > 0 ? finishRevocations(this.#parts, signal) : undefined;
     });
   }
 
@@ -122,24 +142,31 @@ export class Links {
   #describe(
     id: string,
     record: LinkRecord,
-    waitingFor: string[] | undefined,
+    { revoked, expired }: Partial<KnownLinks>,
     survival: LinkSurvival | undefined,
   ): Link {
     const { providerSet } = this.#parts.context;
-    const { path, type, created, files, bytes, password, ready } = record;
-    const members = (ids: string[]): string[] => ids.filter((it) => providerSet.ids.includes(it));
+    const { path, type, selection, created, files, bytes, password, ready } = record;
+    const labelsOf = (ids: string[] = []): string[] =>
+      providerSet
+        .problemsOf(ids.filter((it) => providerSet.ids.includes(it)))
+        .map(({ provider }) => provider);
+    const ending = revoked?.has(id) ? 'revoked' : expired?.has(id) ? 'expired' : undefined;
     return {
       id,
       path,
       type,
+      selection,
       created,
+      expires: expiryOf(id),
+      notEnforcedBy: labelsOf(record.notEnforcedBy),
       files,
       bytes,
       hasPassword: password,
-      state: waitingFor ? 'revoked' : ready ? 'live' : 'unfinished',
-      url: waitingFor ? undefined : ready?.url,
+      state: ending ?? (ready ? 'live' : 'unfinished'),
+      url: ending ? undefined : ready?.url,
       survives: survival?.survives ?? -1,
-      waitingFor: providerSet.problemsOf(members(waitingFor ?? [])).map(({ provider }) => provider),
+      waitingFor: labelsOf(revoked?.get(id)),
     };
   }
 }
@@ -154,7 +181,13 @@ export function describeLinkPlan({ hosts, chosen, r }: LinkPlan): string {
 }
 
 /** Undefined for a link that opens. */
-export function describeLinkTrouble({ state, survives, waitingFor }: Link): string | undefined {
+export function describeLinkTrouble(link: Link): string | undefined {
+  const { state, survives, waitingFor, notEnforcedBy } = link;
+  if (state === 'expired') {
+    return notEnforcedBy.length > 0
+      ? `Expired, but still served by ${notEnforcedBy.join(', ')} until its copy is deleted.`
+      : 'Expired, and no longer served. Its copy takes space until it is deleted.';
+  }
   if (state === 'unfinished') {
     return 'Unfinished. Unless it is being made now, revoke it to free its space.';
   }

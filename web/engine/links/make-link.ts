@@ -1,42 +1,27 @@
-import type { Catalog, Entry, FileEntry } from '../catalog/index.ts';
-import { downloadVersions, inStorageOrder, walkFolder } from '../catalog/index.ts';
+import type { Entry } from '../catalog/index.ts';
+import { downloadVersions, latestNow } from '../catalog/index.ts';
 import { messageOf, StrewError, TooFewProvidersError } from '../errors.ts';
-import { sharedMetaOf } from '../format/index.ts';
+import { hasExpired } from '../format/index.ts';
 import type { Session } from '../membership/index.ts';
 import { newStretching } from '../membership/index.ts';
 import { PublicProvider } from '../providers/index.ts';
 import type { Coding } from '../schemes/index.ts';
 import { pieceCount } from '../schemes/index.ts';
 import type { FileSource, TransferContext } from '../transfer/index.ts';
-import { RetryPolicy, SendProgress, stripeBytesOf, UploadPipeline } from '../transfer/index.ts';
-import { abortScope, at, count, formatBytes, randomBytes, toHex, utf8 } from '../util/index.ts';
+import { RetryPolicy, SendProgress, UploadPipeline } from '../transfer/index.ts';
+import { abortScope, at, randomBytes, toHex } from '../util/index.ts';
 import { cleanAppAddress } from './addresses.ts';
+import { type Contents, checkRoom, contentsOf } from './contents.ts';
+import { parseExpiry } from './expiry.ts';
 import { type HostParts, type LinkPlan, planLink } from './hosts.ts';
 import { linkContext, ownerContext } from './link-context.ts';
-import {
-  Concatenation,
-  MAX_LINK_ENTRIES,
-  MAX_MANIFEST_JSON_BYTES,
-  type Manifest,
-  type PlainPack,
-  sealManifest,
-} from './manifest.ts';
+import { type Manifest, type PlainPack, sealManifest } from './manifest.ts';
 import { LINKS, type LinkRecord, linkCoding, RECORD_VERSION, REVOCATIONS } from './records.ts';
 import { revokeLink } from './revocation.ts';
 import { formatLinkUrl, linkIdOf, manifestKeyOf, SECRET_BYTES } from './ticket.ts';
 
 const PROGRESS_EVERY_MS = 200;
 const MAKING = 'Making a link';
-/** The names may take half of a manifest, and the stripes the other half. */
-const MOST_JSON_BYTES = MAX_MANIFEST_JSON_BYTES / 2;
-const STRIPE_JSON_BYTES = { own: 160, aPack: 67 };
-const TOP_FOLDER_NAME = 'Files';
-
-/** What a link is to hold. */
-interface Contents {
-  listing: Pick<Manifest, 'type' | 'name' | 'folders' | 'files'>;
-  files: Concatenation<FileEntry>;
-}
 
 export interface LinkProgress {
   doneBytes: number;
@@ -48,6 +33,8 @@ export interface CreateLinkOptions {
   app: string;
   /** Needed, beside the URL, to decrypt anything. */
   password?: string | undefined;
+  /** Milliseconds since 1970, or what a user types. Without it, the link lasts until it is revoked. */
+  expires?: number | string | undefined;
   /** From `plan`, for a caller that has shown it. */
   plan?: LinkPlan | undefined;
   onProgress?: ((progress: LinkProgress) => void) | undefined;
@@ -61,34 +48,39 @@ export interface CreateLinkOptions {
  */
 export async function makeLink(
   parts: HostParts,
-  entry: Entry,
+  entries: readonly Entry[],
   options: CreateLinkOptions,
   signal: AbortSignal,
-): Promise<{ id: string; record: LinkRecord }> {
+): Promise<{ id: string; record: LinkRecord & { ready: { url: string } } }> {
   const { catalog, session } = parts;
   const app = cleanAppAddress(options.app);
   await catalog.sync(signal);
   if (catalog.shortfall) throw catalog.shortfall;
-  const contents = await contentsOf(catalog, entry, signal);
+  const now = latestNow(catalog.providerSet);
+  const expires = options.expires === undefined ? undefined : parseExpiry(options.expires, now);
+  const contents = await contentsOf(catalog, entries, signal);
   const { chosen, k } = checkPlan(options.plan ?? (await planLink(parts, app, signal)));
   const coding = linkCoding(k, chosen.length);
   checkRoom(contents, coding);
 
   const secret = randomBytes(SECRET_BYTES);
-  const id = await linkIdOf(secret);
+  const id = await linkIdOf(secret, expires);
   const { password } = options;
   const lock = password === undefined ? undefined : { password, stretching: newStretching() };
   const key = await manifestKeyOf(session.coders, secret, lock, signal);
   const draft: LinkRecord = {
     version: RECORD_VERSION,
-    path: entry.path,
-    type: entry.type,
+    ...contents.origin,
+    type: contents.listing.type,
     created: Date.now(),
     files: contents.listing.files.length,
     bytes: contents.files.length,
     password: lock !== undefined,
     k,
     providers: chosen.map((host) => host.id),
+    ...(expires !== undefined && {
+      notEnforcedBy: chosen.filter((host) => !host.enforcesExpiry).map((host) => host.id),
+    }),
   };
   try {
     await catalog.commit({ values: [LINKS.set(draft, id)] }, { signal });
@@ -97,9 +89,12 @@ export async function makeLink(
     const manifest = { ...contents.listing, created: draft.created, stripes };
     const pack = await sealManifest(id, key, lock?.stretching, manifest);
     const addresses = chosen.flatMap(({ address }) => address ?? []);
+    if (hasExpired(id, latestNow(catalog.providerSet))) {
+      throw new StrewError('expired', 'The link expired while it was being made. Give it longer.');
+    }
     await publish(session, id, context, pack, addresses, signal);
 
-    const url = await formatLinkUrl(app, { secret, manifest: pack.hash, k, addresses });
+    const url = await formatLinkUrl(app, { secret, manifest: pack.hash, k, addresses, expires });
     const record = { ...draft, ready: { url, manifest: pack.hash, key: toHex(key) } };
     await catalog.commitThenReread({ values: [LINKS.set(record, id)] }, { signal });
     if (await catalog.read((view) => REVOCATIONS.get(view, id))) {
@@ -202,38 +197,6 @@ async function publish(
   );
 }
 
-async function contentsOf(catalog: Catalog, shared: Entry, signal: AbortSignal): Promise<Contents> {
-  const entries: Entry[] = [];
-  for await (const entry of shared.type === 'file' ? [shared] : walkFolder(catalog, shared)) {
-    signal.throwIfAborted();
-    if (entries.push(entry) > MAX_LINK_ENTRIES) {
-      throw tooMuch(count(MAX_LINK_ENTRIES, 'file or folder', 'files and folders'));
-    }
-  }
-  const prefixLength = shared.path === '' ? 0 : shared.path.length + 1;
-  const pathOf = ({ name, path }: Entry): string =>
-    shared.type === 'file' ? name : path.slice(prefixLength);
-  const files = inStorageOrder(entries.filter((entry) => entry.type === 'file'));
-  const listing = {
-    type: shared.type,
-    name: shared.name || TOP_FOLDER_NAME,
-    folders: entries
-      .filter((entry) => entry.type === 'folder')
-      .map((folder) => ({ path: pathOf(folder), ...sharedMetaOf(folder) })),
-    files: files.map((file) => ({ path: pathOf(file), size: file.size, ...sharedMetaOf(file) })),
-  };
-  if (utf8(JSON.stringify(listing)).length > MOST_JSON_BYTES) {
-    throw tooMuch(`${formatBytes(MOST_JSON_BYTES)} of names`);
-  }
-  return { listing, files: new Concatenation(files, ({ size }) => size) };
-}
-
-function checkRoom({ files }: Contents, coding: Coding): void {
-  const jsonBytes = STRIPE_JSON_BYTES.own + pieceCount(coding) * STRIPE_JSON_BYTES.aPack;
-  const mostBytes = Math.floor(MOST_JSON_BYTES / jsonBytes) * stripeBytesOf(coding);
-  if (files.length > mostBytes) throw tooMuch(`${formatBytes(mostBytes)} on these providers`);
-}
-
 /** The files end to end, read from the vault a stripe at a time. */
 function sourceOf(
   { catalog, context }: HostParts,
@@ -258,8 +221,4 @@ function sourceOf(
       if (filled < target.length) throw new StrewError('damaged', 'A file ended early.');
     },
   };
-}
-
-function tooMuch(limit: string): StrewError {
-  return new StrewError('invalid', `A link holds at most ${limit}. Share smaller folders.`);
 }

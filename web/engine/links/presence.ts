@@ -8,9 +8,11 @@ import {
   type Span,
 } from '../format/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
-import { PublicRefusal, UnreachableError } from '../providers/index.ts';
+import { PublicRefusal, Refusal, UnreachableError } from '../providers/index.ts';
 import { abortScope, type Bytes, equalBytes, gather, KIB, sha256, utf8 } from '../util/index.ts';
+import { expiredError } from './expiry.ts';
 import { damagedManifest, type PlainPack, plainPack } from './manifest.ts';
+import type { Ticket } from './ticket.ts';
 
 /** Most manifests are shorter, and then one request to each provider is all it takes. */
 const FIRST_READ = { offset: 0, length: 16 * KIB };
@@ -21,7 +23,7 @@ const BEACON_TEXT = 'Strew reads this to learn whether links are served here.';
 /** What one provider has of a link's manifest. */
 export type ManifestCopy = { provider: TrackedProvider } & (
   | { state: 'held'; start: Bytes }
-  | { state: 'gone' | 'damaged' | 'unknown' | 'slow'; cause: string }
+  | { state: 'gone' | 'expired' | 'damaged' | 'unknown' | 'slow'; cause: string }
 );
 
 export interface SealedManifest {
@@ -37,7 +39,8 @@ export async function findManifest(
 ): Promise<ManifestCopy[]> {
   const scope = abortScope(signal);
   const isClear = (seen: ManifestCopy[]): boolean =>
-    countOf(seen, 'held') >= k || countOf(seen, 'gone') > providers.length - k;
+    countOf(seen, 'held') >= k ||
+    countOf(seen, 'gone') + countOf(seen, 'expired') > providers.length - k;
   try {
     const looks = providers.map((provider) => lookAt(provider, manifest, scope.signal));
     const seen = await gather(looks, isClear, GRACE_MS, signal);
@@ -53,7 +56,16 @@ function undecided(provider: TrackedProvider): ManifestCopy {
 }
 
 /** Revoked means that more providers say so than the link may lose. Silence never counts. */
-export function whyUnreadable(seen: readonly ManifestCopy[], k: number): StrewError | undefined {
+export function whyUnreadable(
+  seen: readonly ManifestCopy[],
+  { k, expires }: Ticket,
+  now: number,
+): StrewError | undefined {
+  if (expires !== undefined) {
+    const refusals = countOf(seen, 'expired');
+    const isRefused = refusals > 0 && refusals + countOf(seen, 'gone') > seen.length - k;
+    if (isRefused || now >= expires) return expiredError(expires);
+  }
   if (countOf(seen, 'gone') > seen.length - k) {
     return new StrewError('revoked', 'This link was revoked: its providers no longer hold it.');
   }
@@ -130,10 +142,15 @@ async function lookAt(
     return { provider, state: 'damaged', cause: 'its copy is damaged' };
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
+    if (isExpiryRefusal(error)) return { provider, state: 'expired', cause: error.message };
     return error.fault === 'absent'
       ? { provider, state: 'gone', cause: 'it no longer holds the link' }
       : { provider, state: 'unknown', cause: error.message };
   }
+}
+
+export function isExpiryRefusal(error: unknown): boolean {
+  return error instanceof Refusal && error.refusal === 'link-expired';
 }
 
 /** A refusal without CORS headers looks to a page like no reply at all. */

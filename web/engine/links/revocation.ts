@@ -9,8 +9,8 @@ import {
 } from '../format/index.ts';
 import type { ProviderSet, TrackedProvider } from '../providers/index.ts';
 import type { TransferContext } from '../transfer/index.ts';
-import { forEachAhead, quote, sum } from '../util/index.ts';
-import { LINKS, type LinkRecord, REVOCATIONS, readLinks } from './records.ts';
+import { forEachAhead, sum } from '../util/index.ts';
+import { LINKS, type LinkRecord, REVOCATIONS, readLinks, subjectOf } from './records.ts';
 
 const DELETES_AT_ONCE = 4;
 const MOST_HEAD_BYTES = 4096;
@@ -28,6 +28,14 @@ export interface Revocation {
   former: number;
   /** Whether all those together are enough to serve the link. */
   mayStillOpen: boolean;
+}
+
+export interface LinkCleanup {
+  expiredLinks: number;
+  /** Objects, and their bytes. */
+  deleted: number;
+  freedBytes: number;
+  left: string[];
 }
 
 /** Commits the revocation before deleting, so that the next collection or repair can finish it. */
@@ -58,15 +66,23 @@ export async function revokeLink(
 }
 
 /**
- * Deletes all that is left of revoked links, including what a put in flight stored after the link was
- * deleted. Gives the objects that it deleted, and in sentences what is still to do.
+ * Revokes expired links, and deletes all that is left of revoked ones, including what a put in flight
+ * stored after the link was deleted. Gives what it deleted, and in sentences what is still to do.
  */
 export async function finishRevocations(
   { catalog, context: { providerSet } }: RevocationParts,
   signal: AbortSignal,
-): Promise<{ deleted: number; freedBytes: number; left: string[] }> {
-  const { records, revoked } = await readLinks(catalog);
-  if (revoked.size === 0) return { deleted: 0, freedBytes: 0, left: [] };
+): Promise<LinkCleanup> {
+  const { records, revoked, expired } = await readLinks(catalog);
+  const marks: Assignment[] = [];
+  for (const [id, { providers }] of records) {
+    if (!expired.has(id)) continue;
+    revoked.set(id, providers);
+    marks.push(REVOCATIONS.set({ waitingFor: providers }, id));
+  }
+  if (marks.length > 0) await catalog.commit({ values: marks }, { signal });
+  const expiredLinks = expired.size;
+  if (revoked.size === 0) return { expiredLinks, deleted: 0, freedBytes: 0, left: [] };
   let [deleted, freedBytes] = [0, 0];
   const failures = await atEach(providerSet, providerSet.ids, async (provider) => {
     const names = await provider.listAll('links', { signal });
@@ -80,7 +96,7 @@ export async function finishRevocations(
   });
   const values: Assignment[] = [];
   const left: string[] = [];
-  for (const [id, { path }] of records) {
+  for (const [id, record] of records) {
     const before = revoked.get(id);
     if (!before) continue;
     const waitingFor = before.filter((it) => failures.has(it));
@@ -91,12 +107,12 @@ export async function finishRevocations(
       failures.get(it),
     )) {
       left.push(
-        `${provider} may still hold a part of the revoked link to ${quote(path)}: ${cause}.`,
+        `${provider} may still hold a part of the revoked link to ${subjectOf(record)}: ${cause}.`,
       );
     }
   }
   if (values.length > 0) await catalog.commit({ values }, { signal });
-  return { deleted, freedBytes, left };
+  return { expiredLinks, deleted, freedBytes, left };
 }
 
 /** Deletes the links' objects at a provider that has left the vault: nobody could revoke them later. */

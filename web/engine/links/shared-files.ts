@@ -12,7 +12,7 @@ import {
   sliceExtents,
 } from '../transfer/index.ts';
 import type { Bytes } from '../util/index.ts';
-import { abortScope, getOrAdd, sum } from '../util/index.ts';
+import { abortScope, at, getOrAdd, median, sum } from '../util/index.ts';
 import { linkContext } from './link-context.ts';
 import {
   Concatenation,
@@ -68,6 +68,7 @@ interface Opened {
   manifest: Manifest;
   context: TransferContext;
   seen: readonly ManifestCopy[];
+  now(): number;
   signal: AbortSignal;
   close(): void;
 }
@@ -77,6 +78,7 @@ export class SharedFiles {
   readonly type: 'file' | 'folder';
   readonly name: string;
   readonly created: number;
+  readonly expires: number | undefined;
   /** Each folder before its contents, and then the files in the order that is quickest to read. */
   readonly entries: readonly SharedEntry[];
   /** The providers that failed to give the link when it was opened, of `providerCount`. */
@@ -95,6 +97,7 @@ export class SharedFiles {
     this.type = manifest.type;
     this.name = manifest.name;
     this.created = manifest.created;
+    this.expires = ticket.expires;
     this.close = opened.close;
     this.providerCount = seen.length;
     this.missing = seen.flatMap((it) =>
@@ -133,7 +136,7 @@ export class SharedFiles {
     files: readonly SharedFile[],
     options: SharedReadOptions = {},
   ): AsyncGenerator<Bytes> {
-    const { context, ticket } = this.#opened;
+    const { context } = this.#opened;
     const range = checkRange(options.range, sum(files.map(({ size }) => size)));
     const { signal, abort } = abortScope(this.#opened.signal, options.signal);
     const byId = new Map<string, Stripe>();
@@ -143,11 +146,8 @@ export class SharedFiles {
       yield* downloadExtents(context, extents, findStripe, { ...options, signal });
     } catch (error) {
       if (!(error instanceof TooFewProvidersError)) throw error;
-      const now = whyUnreadable(
-        await findManifest(context.providerSet.providers, ticket, signal),
-        ticket.k,
-      );
-      throw now?.code === 'revoked' ? now : error;
+      const obstacle = await this.#whyUnreadable(signal);
+      throw obstacle && !(obstacle instanceof TooFewProvidersError) ? obstacle : error;
     } finally {
       abort();
     }
@@ -155,11 +155,13 @@ export class SharedFiles {
 
   /** Whether enough providers give the link now. */
   async isReachable(signal: AbortSignal): Promise<boolean> {
-    const { context, ticket } = this.#opened;
-    return !whyUnreadable(
-      await findManifest(context.providerSet.providers, ticket, signal),
-      ticket.k,
-    );
+    return !(await this.#whyUnreadable(signal));
+  }
+
+  async #whyUnreadable(signal: AbortSignal): Promise<StrewError | undefined> {
+    const { context, ticket, now } = this.#opened;
+    const seen = await findManifest(context.providerSet.providers, ticket, signal);
+    return whyUnreadable(seen, ticket, now());
   }
 
   *#extentsOf(files: readonly SharedFile[], byId: Map<string, Stripe>): Generator<Extent> {
@@ -203,8 +205,8 @@ export async function openShared(
   options: OpenLinkOptions,
 ): Promise<SharedFiles> {
   const ticket = await parseLinkUrl(url);
-  const { secret, k, addresses } = ticket;
-  const id = await linkIdOf(secret);
+  const { secret, k, addresses, expires } = ticket;
+  const id = await linkIdOf(secret, expires);
   const { signal, abort } = abortScope(options.signal);
   const coders = new CoderPool(platform.workerCount, platform.startWorker);
   const close = (): void => {
@@ -213,13 +215,17 @@ export async function openShared(
   };
   try {
     const { limit = (provider) => provider } = platform;
-    const holders = addresses.map((address) => ({
-      provider: limit(new PublicProvider(address)),
+    const servers = addresses.map((address) => new PublicProvider(address));
+    const holders = addresses.map((address, i) => ({
+      provider: limit(at(servers, i)),
       label: new URL(address).host,
     }));
+    // The earlier clock holds, so that a visitor whose own is ahead still gets in.
+    const now = (): number =>
+      Date.now() + Math.min(0, median(servers.flatMap((it) => it.clockOffsetMs ?? [])) ?? 0);
     const context = linkContext(id, holders, { coders, signal, report: options.onProblem });
     const seen = await findManifest(context.providerSet.providers, ticket, signal);
-    const obstacle = whyUnreadable(seen, k);
+    const obstacle = whyUnreadable(seen, ticket, now());
     if (obstacle) throw obstacle;
 
     const stretching = stretchingIn(id, headerOf(seen));
@@ -227,7 +233,7 @@ export async function openShared(
     const key = await manifestKeyOf(coders, secret, lock, signal);
     const coding = linkCoding(k, addresses.length);
     const manifest = await openManifest(id, key, await fetchManifest(seen, signal), coding);
-    if (manifest) return new SharedFiles({ ticket, manifest, context, seen, signal, close });
+    if (manifest) return new SharedFiles({ ticket, manifest, context, seen, now, signal, close });
     if (lock) throw new StrewError('passphrase', 'The password is wrong.');
     throw damagedManifest('the link’s key does not open it');
   } catch (error) {

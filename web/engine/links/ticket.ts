@@ -1,6 +1,6 @@
 import type { Argon2Parameters } from '../core/index.ts';
 import { newerFormat, StrewError } from '../errors.ts';
-import { LINK_ID_BYTES } from '../format/index.ts';
+import { LINK_ID_BYTES, withExpiry } from '../format/index.ts';
 import type { CoderPool } from '../transfer/index.ts';
 import {
   type Bytes,
@@ -15,11 +15,13 @@ import {
 import { MAX_ADDRESS_LENGTH, whyUnfitAddress } from './addresses.ts';
 import { MANIFEST_KEY_BYTES } from './records.ts';
 
-const TICKET_VERSION = 1;
+/** A link that never expires keeps the first, which release 1 opens too. */
+const VERSIONS = { lasting: 1, expiring: 2 };
+const EXPIRY_BYTES = 5;
 export const SECRET_BYTES = 16;
 const HASH_BYTES = 32;
 const CHECKSUM_BYTES = 3;
-const AT = { checksum: 1, k: 4, secret: 5, manifest: 21, addresses: 53 };
+const AT = { checksum: 1, k: 4, secret: 5, manifest: 21, rest: 53 };
 const MAX_ADDRESSES = 255;
 const MAX_TICKET_LENGTH = 90_000;
 /** What the first address is compared with. */
@@ -36,17 +38,23 @@ export interface Ticket {
   k: number;
   /** The one at position i serves pack i of every stripe. */
   addresses: string[];
+  /** A whole second, in milliseconds since 1970. */
+  expires?: number | undefined;
 }
 
 /** `app` is where the web app is served. */
 export async function formatLinkUrl(app: string, ticket: Ticket): Promise<string> {
-  const { k, secret, manifest, addresses } = ticket;
-  const body = concatBytes(Uint8Array.of(k), secret, fromHex(manifest), packAddresses(addresses));
-  const bytes = concatBytes(
-    Uint8Array.of(TICKET_VERSION),
-    await checksumOf(TICKET_VERSION, body),
-    body,
+  const { k, secret, manifest, addresses, expires } = ticket;
+  const version = expires === undefined ? VERSIONS.lasting : VERSIONS.expiring;
+  const expiry =
+    expires === undefined ? '' : (expires / 1000).toString(16).padStart(2 * EXPIRY_BYTES, '0');
+  const body = concatBytes(
+    Uint8Array.of(k),
+    secret,
+    fromHex(manifest + expiry),
+    packAddresses(addresses),
   );
+  const bytes = concatBytes(Uint8Array.of(version), await checksumOf(version, body), body);
   const text = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
   return app + MARKER + text.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
 }
@@ -62,9 +70,10 @@ export async function parseLinkUrl(url: string): Promise<Ticket> {
   // Later versions keep the checksum, so that a typing mistake is never taken for one.
   if (!equalBytes(await checksumOf(version, body), bytes.subarray(AT.checksum, AT.k)))
     throw incomplete();
-  if (version > TICKET_VERSION) throw newerFormat('The link', version);
-  if (version !== TICKET_VERSION || bytes.length <= AT.addresses) throw incomplete();
-  const addresses = unpackAddresses(bytes.subarray(AT.addresses));
+  if (version > VERSIONS.expiring) throw newerFormat('The link', version);
+  const addressesAt = AT.rest + (version === VERSIONS.expiring ? EXPIRY_BYTES : 0);
+  if (version < VERSIONS.lasting || bytes.length <= addressesAt) throw incomplete();
+  const addresses = unpackAddresses(bytes.subarray(addressesAt));
   const [k = 0] = body;
   if (k < 1 || k > addresses.length) throw unusable('it lists too few providers');
   if (new Set(addresses).size < addresses.length) throw unusable('it lists a provider twice');
@@ -73,7 +82,9 @@ export async function parseLinkUrl(url: string): Promise<Ticket> {
     if (fault) throw unusable(`one of its addresses ${fault}`);
   }
   const manifest = toHex(bytes.subarray(AT.manifest, AT.manifest + HASH_BYTES));
-  return { k, secret: bytes.slice(AT.secret, AT.manifest), manifest, addresses };
+  const expiry = toHex(bytes.subarray(AT.rest, addressesAt));
+  const expires = expiry ? Number.parseInt(expiry, 16) * 1000 : undefined;
+  return { k, secret: bytes.slice(AT.secret, AT.manifest), manifest, addresses, expires };
 }
 
 /** A mail program may have broken the line, and a sentence may have ended right after it. */
@@ -138,8 +149,9 @@ interface Lock {
 }
 
 /** Providers see the id, and cannot work out the secret from it. */
-export async function linkIdOf(secret: Bytes): Promise<string> {
-  return toHex(await deriveBytes(secret, 'strew link id', LINK_ID_BYTES));
+export async function linkIdOf(secret: Bytes, expires?: number): Promise<string> {
+  const id = toHex(await deriveBytes(secret, 'strew link id', LINK_ID_BYTES));
+  return expires === undefined ? id : withExpiry(id, expires);
 }
 
 /** With a password, the key takes both it and the URL, so no provider can test a guess. */

@@ -39,6 +39,7 @@ export const REFUSALS = {
   'no-such-object': { status: 404, fault: 'absent', cause: 'no such object' },
   'no-such-route': { status: 404, fault: 'permanent', cause: 'the node has no such address' },
   'newer-format': { status: 409, fault: 'permanent', cause: 'a newer Strew is needed' },
+  'link-expired': { status: 410, fault: 'absent', cause: 'the link has expired' },
   'too-large': { status: 413, fault: 'permanent', cause: 'the object is too large' },
   'wrong-bytes': { status: 422, fault: 'corrupt', cause: 'the bytes do not match their name' },
   'too-many-requests': { status: 429, fault: 'transient', cause: 'it gets too many requests' },

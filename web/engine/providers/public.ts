@@ -2,6 +2,7 @@ import { ProviderError } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
 import { MAX_OBJECT_BYTES, type ObjectName } from '../format/index.ts';
 import type { Bytes } from '../util/index.ts';
+import { clockOffsetOf } from './clock-offset.ts';
 import {
   checkRange,
   discardBody,
@@ -34,6 +35,7 @@ export class CorsRefusal extends ProviderError {
 
 /** A provider as a link's visitor reaches it: ranged reads below one address, with no credentials. */
 export class PublicProvider implements Provider {
+  clockOffsetMs: number | undefined;
   readonly #address: string;
   readonly #origin: string | undefined;
 
@@ -58,6 +60,7 @@ export class PublicProvider implements Provider {
       options,
     );
     const { ok, status } = response;
+    this.clockOffsetMs = clockOffsetOf(response);
     if (!ok && status !== 416) return refuse(response, options);
     const isHidden = ok && origin !== undefined && !isOpenTo(origin, response);
     if (isHidden || !ok || length === 0 || !checkRange(response, { offset, length })) {

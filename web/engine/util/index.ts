@@ -40,3 +40,4 @@ export { PauseGate } from './pause-gate.ts';
 export { addRange } from './ranges.ts';
 export { borrowParts } from './streams.ts';
 export { count, formatBytes, formatDay, formatDuration, formatMinute, quote } from './text.ts';
+export { parseDuration, parseTime } from './typed-time.ts';

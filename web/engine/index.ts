@@ -27,10 +27,14 @@ export {
   type Clash,
   type ClashChoice,
   type EditOptions,
+  MOST_THUMBNAIL_BYTES,
   type MoveReport,
   type MoveRequest,
+  type PhotoFacts,
+  type Thumbnail,
   type Totals,
   type TrashItem,
+  thumbnailOf,
 } from './files/index.ts';
 export {
   type ByteRange,

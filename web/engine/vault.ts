@@ -42,6 +42,7 @@ import {
   rename,
   type SearchOptions,
   search,
+  Thumbnails,
   Totaller,
   Trash,
   Versions,
@@ -107,6 +108,7 @@ import type { DownloadOptions, Problem, Source, TransferContext } from './transf
 import {
   CompressionSetting,
   discardUpload,
+  listCodingFor,
   listPending,
   type PendingUpload,
   type Preview,
@@ -168,6 +170,7 @@ export class Vault {
   readonly zones: Zones;
   readonly links: Links;
   readonly addressSeal: TextSeal;
+  readonly thumbnails: Thumbnails;
   readonly #parts: ReturnType<typeof wire>;
   readonly #maintain: Maintain;
   readonly #feed: ChangeFeed;
@@ -187,6 +190,7 @@ export class Vault {
     this.zones = new Zones(parts);
     this.links = new Links(parts);
     this.addressSeal = new TextSeal(parts.session.platform.core, parts.keys.address);
+    this.thumbnails = new Thumbnails(parts, () => listCodingFor(this.coding));
     this.#parts = parts;
     this.#maintain = maintenanceQueue(parts.session, () => {
       parts.inventory.expire();

@@ -27,6 +27,14 @@ export interface FileVersion extends FileMeta, StoredData {
   attachments?: Record<string, StoredData> | undefined;
 }
 
+/** Adds attachments to a version that is there already, or replaces those of the same names. */
+export interface Attached {
+  path: string;
+  /** The version's. See `rowId`. */
+  id: string;
+  attachments: Record<string, StoredData>;
+}
+
 /** What a version keeps when it moves. Both are milliseconds since 1970. */
 export interface VersionTimes {
   /** When it was uploaded. By default, its record's time. */
@@ -195,6 +203,7 @@ export interface Changes extends Lists {
   /** The vault's default from now on. */
   coding?: Coding | undefined;
   pending?: Checkpoint | undefined;
+  attached?: Attached[] | undefined;
   /** A snapshot may follow. In format 1, the record's `stripes` hold its pages. */
   proposal?: true | undefined;
   snapshot?: SnapshotRoot | undefined;

@@ -1,6 +1,7 @@
 // Records, snapshots and the merged view of them, and commits and rereads.
 
 export { type ActionKind, newAction } from './action.ts';
+export { THUMBNAIL } from './attachments.ts';
 export { Batch } from './batch.ts';
 export { Catalog, type CatalogChange, type OpeningListings, type WriteOptions } from './catalog.ts';
 export type { NewRecords } from './catalog-index.ts';
@@ -8,6 +9,7 @@ export { ChangeLog } from './change-log.ts';
 export {
   type Action,
   type Assignment,
+  type Attached,
   byPosition,
   type CatalogRecord,
   type Changes,

@@ -39,9 +39,11 @@ export async function neededMoves(
 /** Of every version, also in history. */
 async function* dataIn(view: View): AsyncGenerator<StoredData> {
   for await (const facts of view.facts(KEYS.entries, { use: 'once', past: true })) {
-    for (const { row } of facts)
+    for (const { row } of facts) {
+      if (row?.type === 'attached') yield* Object.values(row.attachments);
       if (row?.type === 'file')
         yield* [row.version, ...Object.values(row.version.attachments ?? {})];
+    }
   }
 }
 

@@ -40,7 +40,7 @@ export class LevelWriter {
   /** All the facts of one key. The keys must come in order. */
   async add(facts: readonly Keyed[]): Promise<void> {
     const { key } = at(facts, 0);
-    const row = facts.findLast((it) => it.row)?.row;
+    const row = facts.findLast((it) => it.row && it.row.type !== 'attached')?.row;
     const isCancelled = facts.some((it) => !it.row);
     if (row?.type === 'tally') return;
     if (row?.type === 'covered') {
@@ -49,7 +49,7 @@ export class LevelWriter {
     }
     // Without its row, a cancellation must stay in force against an older level.
     const isOver = isCancelled && (row !== undefined || this.#isOnly);
-    if (isOver && (!row || key.startsWith(KEYS.pending()))) return;
+    if (isOver && (facts.every((it) => !it.row) || key.startsWith(KEYS.pending()))) return;
     const place = this.#isOnly ? undefined : placeOfKey(key);
     if (place?.isFile) this.#totals.outdate(place.folder);
     if (this.#isOnly && !isOver && row?.type === 'file') this.#totals.add(row);

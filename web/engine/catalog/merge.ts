@@ -1,5 +1,6 @@
-import { at, firstIndex } from '../util/index.ts';
-import { byKey, type Keyed, mergeRows } from './rows.ts';
+import { at, firstIndex, getOrAdd } from '../util/index.ts';
+import { withAttached } from './attachments.ts';
+import { type AttachedRow, byKey, type Keyed, mergeRows } from './rows.ts';
 
 const RUN_ROWS = 1000;
 
@@ -39,12 +40,19 @@ export async function* inStep(sources: readonly Runs[]): AsyncGenerator<Keyed[][
 /** Merges the facts that share a key. */
 export function mergeSorted(facts: readonly Keyed[]): Keyed[] {
   const merged: Keyed[] = [];
+  const attached = new Map<string, AttachedRow[]>();
   for (const next of facts) {
     const last = merged.at(-1);
-    if (last?.key !== next.key) merged.push(next);
+    if (next.row?.type === 'attached') getOrAdd(attached, next.key, () => []).push(next.row);
+    else if (last?.key !== next.key) merged.push(next);
     else merged[merged.length - 1] = { key: next.key, row: mergeRows(last.row, next.row) };
   }
-  return merged;
+  if (attached.size === 0) return merged;
+  return merged.map((fact) => {
+    const { key, row } = fact;
+    const later = attached.get(key);
+    return later && row?.type === 'file' ? { key, row: withAttached(row, later) } : fact;
+  });
 }
 
 /** Sorted facts, those of one key at a time. */

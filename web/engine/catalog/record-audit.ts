@@ -117,7 +117,8 @@ async function findConfirmed(
 
 async function reliesOnLost(record: CatalogRecord, states: StripeStates): Promise<boolean> {
   const stripes = [
-    ...record.stripes.map(({ id }) => id),
+    // Those that come with `attached` hold thumbnails, which may be lost.
+    ...(record.attached ? [] : record.stripes.map(({ id }) => id)),
     ...(record.pending?.stripes ?? []),
     ...record.moves.map(({ to }) => to),
     ...record.files.flatMap(({ extents }) => extents.map(({ stripe }) => stripe)),

@@ -55,6 +55,8 @@ export function rowsOf(hash: string, record: CatalogRecord): Keyed[] {
     ...record.moves.map((move) => about(move.from, { moves: [move] })),
     ...record.verdicts.map(({ stripe, fate }) => about(stripe, { fate })),
   ];
+  const attached = new Map(record.attached?.map((it) => [KEYS.entry(it.path, 'file', it.id), it]));
+  for (const it of attached.values()) rows.push({ type: 'attached', hash, depth, ...it });
   if (pending) rows.push({ type: 'pending', hash, depth, time, note: pending });
   for (const [key, value] of new Map(record.values.map((it) => [it.key, it.value]))) {
     if (value !== undefined) rows.push({ type: 'value', hash, depth, key, value });

@@ -1,7 +1,8 @@
 import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
-import type { Extent, Stripe } from '../transfer/index.ts';
+import type { CheckDepth, Extent, Stripe } from '../transfer/index.ts';
 import { addRange, getOrAdd, range, sum } from '../util/index.ts';
+import { attachmentsOf, THUMBNAIL } from './attachments.ts';
 import type { Catalog } from './catalog.ts';
 import type { Removal, StoredData } from './changes.ts';
 import { compareCopies } from './copy-comparison.ts';
@@ -18,6 +19,7 @@ import {
   type StripeRow,
   statementOf,
 } from './rows.ts';
+import { probeStripe } from './stripe-probe.ts';
 import { type Outline, StripeTable, storedStripes } from './stripe-table.ts';
 import type { View } from './view.ts';
 
@@ -76,6 +78,8 @@ export interface Duplicate {
 export class References {
   /** The stripes whose packs must stay. */
   readonly needed = new Set<string>();
+  /** Those of them that hold only thumbnails. If one cannot be read, nothing is lost. */
+  readonly dispensable = new Set<string>();
   /** The stripes that are needed whole, by an unfinished upload or a snapshot. */
   readonly pinned = new Set<string>();
   /** What files read of each stripe, now or in history, ascending and apart. */
@@ -144,8 +148,14 @@ export class References {
   #pin(stripes: readonly string[]): void {
     for (const id of stripes.filter(this.#options.isAsked)) {
       this.pinned.add(id);
-      this.needed.add(id);
+      this.#need(id, false);
     }
+  }
+
+  #need(id: string, isDispensable: boolean): void {
+    if (!isDispensable) this.dispensable.delete(id);
+    else if (!this.needed.has(id)) this.dispensable.add(id);
+    this.needed.add(id);
   }
 
   /**
@@ -175,8 +185,10 @@ export class References {
       if (row?.type !== 'file') continue;
       if (until === 0) this.expiredVersions += 1;
       const isWhole = await this.#follow(row, row.version, until);
-      for (const data of Object.values(row.version.attachments ?? {}))
-        await this.#follow(row, data, until);
+      for (const [name, data] of attachmentsOf(row, facts)) {
+        if (name !== THUMBNAIL) await this.#follow(row, data, until);
+        else for (const extent of data.extents) await this.#addExtent(extent, 1, until, true);
+      }
       if (!isWhole && until === undefined)
         this.dangling.push({ path: row.path, type: 'file', records: [rowId(row)] });
     }
@@ -226,7 +238,12 @@ export class References {
   }
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */
-  async #addExtent(extent: Extent, times: number, until: number | undefined): Promise<boolean> {
+  async #addExtent(
+    extent: Extent,
+    times: number,
+    until: number | undefined,
+    isDispensable = false,
+  ): Promise<boolean> {
     const places = this.#table.placesOf(extent);
     const best = bestOf(places) ?? (until === 0 ? undefined : await this.#unswept(extent, places));
     for (const place of places) {
@@ -241,7 +258,7 @@ export class References {
       if (isDisputed) this.#pin([id]);
       if (!best || !(stripe || former)) continue;
       // A marked copy cannot stand in for the others: another collector may rely on those.
-      if (place === best || isMarked(best.row)) this.needed.add(id);
+      if (place === best || isMarked(best.row)) this.#need(id, isDispensable);
       if (place !== best) {
         getOrAdd(this.duplicates, id, () => []).push({ extent: place.extent, best: best.extent });
         continue;
@@ -279,18 +296,26 @@ export function addExtent(byStripe: Map<string, ByteRange[]>, extent: Extent): v
 
 /**
  * Each stripe that a version, history or an unfinished upload needs, once. If some file's list
- * of extents cannot be read, any stripe may be that file's, and it gives them all.
+ * of extents cannot be read, any stripe may be that file's, and it gives them all. It leaves out
+ * thumbnails that a check of this depth finds to be beyond repair.
  */
 export async function* neededStripes(
   catalog: Catalog,
   signal: AbortSignal,
+  checkDepth: CheckDepth = 'length',
 ): AsyncGenerator<Stripe> {
   for (const slice of await slicesOf(catalog)) {
     const isAsked = (id: string): boolean => isIn(slice, id);
-    const { needed } = await References.read(catalog, { isAsked, skipsRanges: true, signal });
+    const { needed, dispensable, view } = await References.read(catalog, {
+      isAsked,
+      skipsRanges: true,
+      signal,
+    });
+    const isLost = async (stripe: Stripe): Promise<boolean> =>
+      (await probeStripe(view.data.context, stripe, { signal, checkDepth })) === 'lost';
     for await (const stripe of storedStripes(catalog, needed)) {
       signal.throwIfAborted();
-      yield stripe;
+      if (!dispensable.has(stripe.id) || !(await isLost(stripe))) yield stripe;
     }
   }
 }

@@ -4,6 +4,7 @@ import type { Stripe } from '../transfer/index.ts';
 import { isSameJson } from '../util/index.ts';
 import {
   type Action,
+  type Attached,
   type Checkpoint,
   type EntryType,
   type FileVersion,
@@ -28,6 +29,11 @@ export interface FileRow extends Position, VersionTimes {
   nth?: number | undefined;
   stored: number;
   version: FileVersion;
+}
+
+/** It has the key of its version's row, and so is cancelled with that. Alone it says nothing. */
+export interface AttachedRow extends Position, Attached {
+  type: 'attached';
 }
 
 export interface FolderRow extends Position, FileMeta, Pick<FolderStatement, 'path' | 'origin'> {
@@ -108,7 +114,15 @@ export interface CoveredRow {
 }
 
 export type Row =
-  FileRow | FolderRow | PendingRow | StripeRow | ValueRow | FolderTotalRow | ChangeRow | CoveredRow;
+  | FileRow
+  | AttachedRow
+  | FolderRow
+  | PendingRow
+  | StripeRow
+  | ValueRow
+  | FolderTotalRow
+  | ChangeRow
+  | CoveredRow;
 
 /** Holds rows, or links to further pages. */
 export interface Page {
@@ -161,6 +175,8 @@ export function keyed(row: Row | CancelRow): Keyed {
   switch (row.type) {
     case 'cancel':
       return { key: row.key, row: undefined, by: row.hash };
+    case 'attached':
+      return { key: KEYS.entry(row.path, 'file', row.id), row };
     case 'change':
       return { key: KEYS.changes + row.depth.toString(16).padStart(14, '0') + row.hash, row };
     case 'covered':

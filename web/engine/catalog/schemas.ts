@@ -102,6 +102,11 @@ const versionFields = {
   ...META_FIELDS,
   attachments: v.optional(v.record(v.string(), attachment)),
 };
+const attached = v.object({
+  path: entryPath,
+  id: rowId,
+  attachments: v.record(v.string(), attachment),
+});
 const version = v.pipe(
   v.looseObject(versionFields),
   v.check((it) => addsUp(it)),
@@ -172,6 +177,7 @@ export const recordSchema: v.GenericSchema<unknown, CatalogRecord> = v.object({
   ),
   coding: v.optional(coding),
   pending: v.optional(note),
+  attached: v.optional(v.array(attached)),
   proposal: v.optional(v.literal(true)),
   snapshot: v.optional(
     v.union([
@@ -208,6 +214,7 @@ const row = v.variant('type', [
     ...META_FIELDS,
     origin: v.optional(folderPath),
   }),
+  v.object({ type: v.literal('attached'), hash, depth, ...attached.entries }),
   v.object({ type: v.literal('pending'), hash, depth, time, note }),
   v.object({
     type: v.literal('stripe'),

@@ -109,7 +109,7 @@ export class StripeTable {
     for await (const facts of this.view.facts(KEYS.entries, { use: 'once', past: true })) {
       if (facts.every(({ row }) => row)) continue;
       for (const group of groupsOf(facts)) {
-        const row = group.find((it) => it.row)?.row;
+        const row = group.find((it) => it.row?.type === 'file')?.row;
         if (row?.type !== 'file' || group.every((it) => it.row)) continue;
         const extents: Extent[] = [];
         const isWhole = await this.follow(row.version, (it) => extents.push(it));

@@ -31,6 +31,13 @@ export {
 export { withSameContent } from './same-content.ts';
 export { type SearchOptions, search } from './search.ts';
 export { Stamps } from './stamps.ts';
+export {
+  MOST_THUMBNAIL_BYTES,
+  type PhotoFacts,
+  type Thumbnail,
+  Thumbnails,
+  thumbnailOf,
+} from './thumbnails.ts';
 export { Totaller, type Totals } from './totals.ts';
 export { binsOf, itemsOf, Trash, type TrashItem } from './trash.ts';
 export { isSafelyStored, pastDataStateOf } from './version-data.ts';

@@ -1,5 +1,12 @@
 import type { FileVersion, View } from '../catalog/index.ts';
-import { areAllSwept, extentRunsOf, isMarked, placesOf, stripesOf } from '../catalog/index.ts';
+import {
+  areAllSwept,
+  extentRunsOf,
+  isMarked,
+  placesOf,
+  stripesOf,
+  THUMBNAIL,
+} from '../catalog/index.ts';
 import { isUnreadable } from '../errors.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
 
@@ -29,7 +36,8 @@ export async function dataStateOf(view: View, version: FileVersion): Promise<Dat
 export async function pastDataStateOf(view: View, version: FileVersion): Promise<DataState> {
   let state: DataState = 'live';
   try {
-    for (const data of [version, ...Object.values(version.attachments ?? {})]) {
+    const { [THUMBNAIL]: _, ...vital } = version.attachments ?? {};
+    for (const data of [version, ...Object.values(vital)]) {
       for await (const { id } of stripesOf(view, data))
         if (isMarked(await view.stripeRow(id))) state = 'marked';
     }

@@ -19,6 +19,8 @@ export function purged(
   swept: ReadonlyMap<string, Tombstone['fate']>,
 ): Keyed[] {
   if (facts.some(({ by }) => by !== undefined && expired.has(by))) return [];
+  // Its version was purged while it was being attached.
+  if (facts.every(({ row }) => row?.type === 'attached')) return [];
   const row = facts[0]?.row;
   if (row?.type === 'change') return expired.has(row.hash) && !edge.has(row.hash) ? [] : facts;
   if (row?.type !== 'stripe') return facts;

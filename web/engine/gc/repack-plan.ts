@@ -43,6 +43,8 @@ export interface Remnant {
   listBytes: number;
   /** The lengths of the chunks that they are, if the catalog has those. */
   chunks: number[] | undefined;
+  /** It is only thumbnails, so it is no fault if it cannot be read. */
+  isDispensable?: boolean;
 }
 
 /** Remnants of one coding that fit one new stripe. */
@@ -92,6 +94,7 @@ export async function planRepacking(
     const shape = new StripeShape(stripe, dataBytesOf(stripe));
     // A gap may hold a version that is being erased, or that an earlier run has forgotten.
     const remnant = remnantOf(stripe, shape, live, erasesAll ? 0 : shape.length / MOST_RANGES);
+    if (found.dispensable.has(row.id)) remnant.isDispensable = true;
     const leastShare = erasesAll && found.expired.has(row.id) ? 1 : LEAST_LIVE_SHARE;
     // One that was marked and then found needed is moved too, so that its other copies can go.
     if (isMarked(row) || remnant.bytes < leastShare * fileBytesIn(stripe)) sparse.push(remnant);

@@ -47,7 +47,7 @@ export async function gatherGroup(
   const reads = mapAhead(group, isMerge ? TINY_READS_AT_ONCE : 1, signal, (remnant, signal) =>
     readRemnant(catalog, context, remnant, signal).catch((error) => {
       if (!isUnreadable(error)) throw error;
-      onUnreadable(error);
+      if (!remnant.isDispensable) onUnreadable(error);
     }),
   );
   for await (const read of reads) {

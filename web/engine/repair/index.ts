@@ -37,7 +37,7 @@ export {
   maintenanceQueue,
   STAGE_LABELS,
 } from './run.ts';
-export { dropObsoleteFindings } from './sharing.ts';
+export { commitIfAllowed, dropObsoleteFindings, mayCommitUnasked } from './sharing.ts';
 export {
   describeSurvival,
   describeVaultSurvival,

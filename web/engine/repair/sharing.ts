@@ -1,6 +1,12 @@
 // Commits findings to the catalog, where this device may. Nothing here fails a verify or a repair.
 
-import { type Catalog, type CopyCheck, latestNow, type SnapshotMaker } from '../catalog/index.ts';
+import {
+  type Catalog,
+  type CommitParts,
+  type CopyCheck,
+  latestNow,
+  type SnapshotMaker,
+} from '../catalog/index.ts';
 import { ProviderError, StrewError } from '../errors.ts';
 import type { Session } from '../membership/index.ts';
 import { abandonOnAbort, getOrAdd } from '../util/index.ts';
@@ -133,7 +139,8 @@ export async function excuseMissingFindings(
     );
     check.missing = Math.max(0, check.missing - lacking.length);
     try {
-      if (put && mayCommit(parts)) for (const known of lacking) await copies.put(provider, known);
+      if (put && mayCommitUnasked(parts))
+        for (const known of lacking) await copies.put(provider, known);
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       await provider.probe();
@@ -146,8 +153,8 @@ function isWhole({ missing, unserved, notice }: Catalog): boolean {
   return missing.length + unserved.length === 0 && !notice.current;
 }
 
-/** Findings never upgrade a vault, and are not written to copies or to a catalog that is in doubt. */
-function mayCommit({ session, catalog }: SharingParts): boolean {
+/** Findings and thumbnails never upgrade a vault, and are not written to copies or to a catalog that is in doubt. */
+export function mayCommitUnasked({ session, catalog }: CommitParts): boolean {
   return catalog.format === 2 && !session.fromCopies && !catalog.shortfall && isWhole(catalog);
 }
 
@@ -157,13 +164,23 @@ async function commit(
   signal: AbortSignal,
 ): Promise<boolean> {
   if (values.length === 0) return true;
-  if (!mayCommit(parts)) return false;
-  const { catalog, snapshots } = parts;
+  if (!mayCommitUnasked(parts)) return false;
+  return commitIfAllowed(parts, signal, () =>
+    parts.catalog.commitAll('values', values, { signal }),
+  );
+}
+
+/** Gives false if the providers refuse what `write` sends, as they do with read-only credentials. */
+export async function commitIfAllowed(
+  { catalog, snapshots }: CommitParts,
+  signal: AbortSignal,
+  write: () => Promise<void>,
+): Promise<boolean> {
   const { providerSet } = catalog;
   const answering = providerSet.providers.filter(({ fault }) => !fault);
   let isCommitted = true;
   try {
-    await catalog.commitAll('values', values, { signal });
+    await write();
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof StrewError)) throw error;

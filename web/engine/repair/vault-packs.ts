@@ -67,7 +67,7 @@ export class VaultPacks implements RepairableStore {
   /** Every stripe that the vault needs. */
   async repairAll(options: VaultRepairOptions): Promise<PackRepairResult> {
     await this.#run.beginWalk(options.onlyOldProvider ? 'moving' : 'repairing', this.#catalog);
-    return this.repair(neededStripes(this.#catalog, this.#run.signal), options);
+    return this.repair(neededStripes(this.#catalog, this.#run.signal, options.checkDepth), options);
   }
 
   async repair(stripes: Many<Stripe>, options: VaultRepairOptions): Promise<PackRepairResult> {

@@ -304,7 +304,8 @@ async function checkVaultPacks(
     store.onDone(stripe);
   };
   await run.beginWalk('checking', catalog);
-  await checkPacks(withSuspects, neededStripes(catalog, run.signal), depth, run, onChecked);
+  const stripes = neededStripes(catalog, run.signal, depth === 'full' ? 'contents' : 'length');
+  await checkPacks(withSuspects, stripes, depth, run, onChecked);
   return counts;
 }
 

@@ -1,5 +1,6 @@
 // Storing files: checkpoints, resuming and progress.
 
+export { listCodingFor } from './comparison.ts';
 export { CompressionSetting, compressionFor } from './compression.ts';
 export {
   chosenNames,

@@ -1,5 +1,5 @@
 import type { CoreBuild, ProviderConfig } from '../engine/index.ts';
-import { addressOf, count, legibleName } from '../engine/index.ts';
+import { addressOf, count, isNoTime, legibleName } from '../engine/index.ts';
 
 export const BUILD_NAMES: Record<CoreBuild, string> = {
   'relaxed-simd': 'relaxed SIMD',
@@ -41,7 +41,7 @@ const times = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyl
 /** A file system can report a time that no Date holds. */
 export function formatTime(milliseconds: number): string {
   const date = new Date(milliseconds);
-  return Number.isNaN(date.getTime()) ? '–' : times.format(date);
+  return isNoTime(milliseconds) || Number.isNaN(date.getTime()) ? '–' : times.format(date);
 }
 
 /** Within a sentence: shortened, and isolated so that its direction cannot reorder the rest. */

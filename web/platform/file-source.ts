@@ -1,3 +1,4 @@
+import { isNoTime } from '../engine/format/index.ts';
 import { blobSource, type FileSource } from '../engine/transfer/index.ts';
 import type { Bytes } from '../engine/util/index.ts';
 import { at, borrowParts, equalBytes, KIB, nextTask, randomBytes } from '../engine/util/index.ts';
@@ -18,7 +19,8 @@ let gathering: { reads: Read[]; succeeded: Promise<boolean> } | undefined;
  * round trip to the browser's own process, and one a file costs the page five times as much.
  */
 export function fileSource(path: string, file: File): FileSource {
-  const source = blobSource(path, file, file.lastModified);
+  // Chromium reports a time of zero as the year 1601.
+  const source = blobSource(path, file, isNoTime(file.lastModified) ? 0 : file.lastModified);
   if (file.size > SMALL_BYTES) return source;
   return {
     ...source,

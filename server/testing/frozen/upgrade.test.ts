@@ -65,6 +65,8 @@ async function browse(vault: Vault): Promise<void> {
   await Promise.all([vault.refresh(), vault.survival(), vault.usage(), vault.links.list()]);
   await Promise.all([vault.lastVerify(), vault.historyDaysInForce(), vault.trash.list()]);
   await vault.totals({ type: 'folder', path: '' });
+  const file = (await vault.list()).find(({ type }) => type === 'file');
+  expect(await vault.thumbnails.save([[file, { bytes: new Uint8Array(9) }]])).toBe(false);
   const [change] = await vault.history.list();
   await (await vault.history.at(change.id)).list();
   await vault.settled();

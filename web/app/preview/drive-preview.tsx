@@ -25,10 +25,11 @@ export function DrivePreview({ past, onMove, onClose, ...start }: Props): ReactN
   const [files] = useState(start.files);
   const [index, setIndex] = useState(start.index);
   const entry = files[index];
-  const file = useMemo(
-    () => entry && readableOf(tree, entry, downloads.readMode.get),
-    [tree, entry, downloads],
+  const readable = useMemo(
+    () => files.map((it) => readableOf(tree, it, downloads.readMode.get)),
+    [tree, files, downloads],
   );
+  const file = readable[index];
   if (!entry || !file) return null;
   const moveTo = (next: number): (() => void) | undefined =>
     files[next] &&
@@ -40,6 +41,8 @@ export function DrivePreview({ past, onMove, onClose, ...start }: Props): ReactN
     <Preview
       file={file}
       place={{ index, count: files.length }}
+      previous={readable[index - 1]}
+      next={readable[index + 1]}
       onPrevious={moveTo(index - 1)}
       onNext={moveTo(index + 1)}
       onDownload={() => downloads.start([entry], tree)}

@@ -12,7 +12,7 @@ const answerers = new Map<string, (ask: RangeAsk) => Promise<RangeReply>>();
 
 /** An address that only this page can play the file from, and only until the signal aborts. */
 export async function mediaUrl(
-  { file, type, onError }: ViewerProps,
+  { file, type, onError }: Omit<ViewerProps, 'onDownload'>,
   player: Player,
   signal: AbortSignal,
 ): Promise<string> {

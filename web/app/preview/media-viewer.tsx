@@ -1,14 +1,17 @@
-import { Music } from 'lucide-react';
+import { Download, EyeOff, Music } from 'lucide-react';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { Loading } from './loading.tsx';
 import { mediaUrl } from './media-url.ts';
+import { Message } from './message.tsx';
 import { Unshowable, useOpened, type ViewerProps } from './viewer.ts';
 
 const FIRST_JUMP_SECONDS = 0.001;
 
-export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
+export function MediaViewer({ file, type, onError, onDownload }: ViewerProps): ReactNode {
   const player = useRef<HTMLVideoElement>(null);
   const [isReady, setIsReady] = useState(false);
+  // A browser that lacks a film's codec, such as HEVC, plays its sound and reports no error.
+  const [lacksPicture, setLacksPicture] = useState(false);
   const url = useOpened(
     useCallback(
       (signal) => {
@@ -28,6 +31,7 @@ export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
   // without, and reads all up to each place. So the first is made here, before the controls show.
   const readsIndexLate = /webm|matroska/.test(type);
   const onMetadata = (element: HTMLMediaElement): void => {
+    setLacksPicture(hasNoPicture(element));
     const canJump = Number.isFinite(element.duration) && element.seekable.length > 0;
     if (readsIndexLate && canJump) element.currentTime = FIRST_JUMP_SECONDS;
     else setIsReady(true);
@@ -36,7 +40,18 @@ export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
   return (
     <>
       {!isReady && <Loading />}
-      <div className={`preview-${Player}`} hidden={!isReady}>
+      {isReady && lacksPicture && (
+        <Message icon={EyeOff} title="This browser cannot show this film’s picture">
+          <p>
+            It plays only the sound. Download the film, and open it with a program on your device.
+          </p>
+          <button type="button" className="button primary" onClick={onDownload}>
+            <Download size={16} />
+            Download this file
+          </button>
+        </Message>
+      )}
+      <div className={lacksPicture ? 'preview-sound' : `preview-${Player}`} hidden={!isReady}>
         {Player === 'audio' && (
           <span className="emblem">
             <Music size={26} />
@@ -52,10 +67,15 @@ export function MediaViewer({ file, type, onError }: ViewerProps): ReactNode {
           playsInline
           preload={readsIndexLate ? 'auto' : 'metadata'}
           onLoadedMetadata={({ currentTarget }) => onMetadata(currentTarget)}
+          onResize={({ currentTarget }) => setLacksPicture(hasNoPicture(currentTarget))}
           onSeeked={() => setIsReady(true)}
           onError={() => onError(new Unshowable(`This browser cannot play this ${Player}`))}
         />
       </div>
     </>
   );
+}
+
+function hasNoPicture(player: HTMLMediaElement): boolean {
+  return player instanceof HTMLVideoElement && player.videoWidth === 0;
 }

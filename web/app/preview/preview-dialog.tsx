@@ -3,22 +3,29 @@ import {
   type KeyboardEvent,
   type ReactNode,
   type TouchEvent,
+  useEffect,
   useId,
   useLayoutEffect,
   useRef,
 } from 'react';
 import { formatBytes } from '../../engine/index.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Name } from '../files/name.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
+import { holdAhead } from './pictures.ts';
 import { Stage, type StageProps } from './stage.tsx';
 
 const LEAST_SWIPE_PX = 60;
 /** They have their own use for arrows and swipes. */
 const CONTROLS = 'audio, video, input';
+const ZOOMED = '.preview-image[aria-pressed=true]';
 
 export interface PreviewProps extends StageProps {
   /** Among the files that it steps through. `index` counts from 0. */
   place: { index: number; count: number };
+  /** Fetched ahead if they are pictures. Each must be the object that `file` will be. */
+  previous?: ReadableFile | undefined;
+  next?: ReadableFile | undefined;
   onPrevious?: (() => void) | undefined;
   onNext?: (() => void) | undefined;
   onClose(): void;
@@ -26,7 +33,7 @@ export interface PreviewProps extends StageProps {
 
 /** Covers the page for as long as it is rendered. */
 export function PreviewDialog(props: PreviewProps): ReactNode {
-  const { file, place, onPrevious, onNext, onDownload, onClose } = props;
+  const { file, place, previous, next, onPrevious, onNext, onDownload, onClose } = props;
   const dialog = useRef<HTMLDialogElement>(null);
   const touchedAt = useRef<{ clientX: number; clientY: number }>(undefined);
   const titleId = useId();
@@ -38,9 +45,14 @@ export function PreviewDialog(props: PreviewProps): ReactNode {
     // Closing while it is still in the page gives the focus back to what opened it.
     return () => element?.close();
   }, []);
+  useEffect(() => {
+    const leaving = new AbortController();
+    void holdAhead(file, [next ?? [], previous ?? []].flat(), leaving.signal);
+    return () => leaving.abort();
+  }, [file, previous, next]);
 
   const step = (isForward: boolean, target: EventTarget): void => {
-    const isPannable = stage().scrollWidth > stage().clientWidth;
+    const isPannable = stage().scrollWidth > stage().clientWidth || stage().querySelector(ZOOMED);
     if (isPannable || (target as Element).closest(CONTROLS)) return;
     // What has the focus may go with the file.
     stage().focus();

@@ -60,7 +60,7 @@ function Content({ file, onDownload }: StageProps): ReactNode {
   if (!failure) {
     const { kind, type } = formatOf(file.name);
     const Viewer = VIEWERS[kind];
-    return <Viewer file={file} type={type} onError={onError} />;
+    return <Viewer file={file} type={type} onError={onError} onDownload={onDownload} />;
   }
   const { error } = failure;
   if (error instanceof Unshowable) {

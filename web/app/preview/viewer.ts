@@ -27,6 +27,7 @@ export interface ViewerProps {
   type: string;
   /** Replaces the viewer with the cause. It must not change between renders. */
   onError(error: unknown): void;
+  onDownload(): void;
 }
 
 /** What `open` gives. Its signal aborts when the viewer goes, which must end all that it began. */

@@ -114,14 +114,20 @@ export class Thumbnails {
     this.#coding = coding;
   }
 
+  /** Nobody asks for them, so none is stored where that would upgrade the vault or leave work for a repair. */
+  get canSave(): boolean {
+    const { providerSet } = this.#parts.catalog;
+    return mayCommitUnasked(this.#parts) && providerSet.ids.every((id) => providerSet.isUsable(id));
+  }
+
   /** In the order of `files`, with undefined where one is lacking or lost. */
   read(files: readonly FileVersion[], signal?: AbortSignal): Promise<(Bytes | undefined)[]> {
     return readThumbnails(this.#parts, files, signal);
   }
 
   /**
-   * Packs them together in their order, and attaches each to its version. Nobody has asked for this
-   * change, so it gives false where it would upgrade the vault, leave work for a repair, or is refused.
+   * Packs them together in their order, and attaches each to its version. Gives false
+   * without `canSave`, and if the providers refuse them.
    */
   save(made: readonly (readonly [FileEntry, Thumbnail])[]): Promise<boolean> {
     const parts = this.#parts;
@@ -136,9 +142,7 @@ export class Thumbnails {
           standing.push([file, thumbnail]);
       }
       if (standing.length === 0) return true;
-      const { providerSet } = catalog;
-      if (!mayCommitUnasked(parts) || !providerSet.ids.every((id) => providerSet.isUsable(id)))
-        return false;
+      if (!this.canSave) return false;
       // It takes no checkpoint: if a collector frees the stripe before its record, they are made again.
       return commitIfAllowed(parts, signal, async () => {
         const coding = this.#coding();

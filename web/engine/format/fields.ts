@@ -20,6 +20,11 @@ export function integer(least: number, most = Number.MAX_SAFE_INTEGER): v.Generi
 /** Milliseconds since 1970. */
 export const time = integer(-MAX_TIME, MAX_TIME);
 
+/** Zero stands for "not known": in Unix's calendar, and as 1601 in that of Windows and Chromium. */
+export function isNoTime(milliseconds: number): boolean {
+  return milliseconds === 0 || milliseconds === -11_644_473_600_000;
+}
+
 export function clampTime(milliseconds: number): number {
   return Math.max(-MAX_TIME, Math.min(MAX_TIME, Math.round(milliseconds) || 0));
 }

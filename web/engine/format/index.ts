@@ -5,6 +5,7 @@ export {
   clampTime,
   hex,
   integer,
+  isNoTime,
   PROVIDER_ID_BYTES,
   parseJson,
   time,

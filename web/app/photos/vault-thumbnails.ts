@@ -1,0 +1,150 @@
+import pLimit from 'p-limit';
+import {
+  type Bytes,
+  type Entry,
+  type FileEntry,
+  type FileSource,
+  sleep,
+  thumbnailOf,
+  type Vault,
+} from '../../engine/index.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
+import { photoKindOf } from './kinds.ts';
+import { Shrinker } from './shrinker.ts';
+import { ThumbnailLoader, type ThumbnailSource } from './thumbnail-loader.ts';
+import { ThumbnailSaver } from './thumbnail-saver.ts';
+
+/** One is fetched while another is decoded. */
+const MADE_AT_ONCE = 2;
+const READ_BYTES = 4 * 1024 * 1024;
+const POLL_MS = 250;
+/** Scrolling may bring more to make, which can then be stored together. */
+const LULL_MS = 1500;
+
+const instances = new WeakMap<Vault, VaultThumbnails>();
+
+/** A version keeps its id when it gets a thumbnail. */
+export const keyOfVersion = (entry: Entry): string =>
+  `${entry.path}\0${entry.type === 'file' ? entry.id : ''}`;
+
+/** The thumbnails of an open vault: those that it has, and those that this page makes for it. */
+export class VaultThumbnails implements ThumbnailSource<Entry> {
+  readonly #vault: Vault;
+  readonly #loader: ThumbnailLoader<FileEntry>;
+  readonly #saver: ThumbnailSaver;
+  readonly #limit = pLimit(MADE_AT_ONCE);
+  readonly #idle: Shrinker[] = [];
+  /** The files of uploads, by path, until they have their thumbnails. They need no download. */
+  readonly #local = new Map<string, FileSource>();
+  readonly #making = new Map<string, Promise<unknown>>();
+  #resting: ReturnType<typeof setTimeout> | undefined;
+
+  static of(vault: Vault): VaultThumbnails {
+    const instance = instances.get(vault) ?? new VaultThumbnails(vault);
+    instances.set(vault, instance);
+    return instance;
+  }
+
+  private constructor(vault: Vault) {
+    this.#vault = vault;
+    this.#loader = new ThumbnailLoader<FileEntry>(keyOfVersion, (it) => vault.thumbnails.read(it));
+    this.#saver = new ThumbnailSaver(vault);
+  }
+
+  /** One that is lacking or lost is made. */
+  async get(entry: Entry, signal: AbortSignal): Promise<Bytes | undefined> {
+    if (entry.type !== 'file' || !photoKindOf(entry)) return undefined;
+    const stored = thumbnailOf(entry);
+    if (stored?.size === 0) return undefined;
+    const found = stored ? await this.#loader.get(entry, signal) : this.#loader.peek(entry);
+    const bytes = found ?? (await this.#make(entry, signal));
+    return bytes?.length ? bytes : undefined;
+  }
+
+  expect(entries: readonly Entry[]): void {
+    this.#loader.expect(
+      entries.flatMap((it) => (it.type === 'file' && thumbnailOf(it)?.size ? it : [])),
+    );
+  }
+
+  /** Makes those of an upload's files, each once it is stored. The upload never waits for that. */
+  async follow(photos: readonly FileSource[], upload: Promise<unknown>): Promise<void> {
+    let hasEnded = false;
+    void Promise.allSettled([upload]).then(() => (hasEnded = true));
+    const { signal } = new AbortController();
+    const storedAs = async (source: FileSource): Promise<FileEntry | undefined> => {
+      for (; ; await sleep(POLL_MS, signal)) {
+        const isLastLook = hasEnded;
+        const entry = await this.#vault.find(source.path);
+        if (entry?.type === 'file' && isSameFile(source, entry)) return entry;
+        if (isLastLook) return undefined;
+      }
+    };
+    for (const source of photos) this.#local.set(source.path, source);
+    try {
+      for (const source of photos) {
+        const entry = await storedAs(source);
+        // A file that fails here gets its thumbnail when it is first seen.
+        if (entry && !thumbnailOf(entry)) await this.#make(entry, signal).catch(() => {});
+      }
+      await this.#saver.flush();
+    } finally {
+      for (const it of photos) if (this.#local.get(it.path) === it) this.#local.delete(it.path);
+    }
+  }
+
+  #make(entry: FileEntry, signal: AbortSignal): Promise<Bytes | undefined> {
+    return this.#limit(async () => {
+      const key = keyOfVersion(entry);
+      const shrinker = this.#idle.pop() ?? new Shrinker();
+      try {
+        // An upload and a tile can ask for the same one.
+        await this.#making.get(key);
+        signal.throwIfAborted();
+        if (!this.#loader.peek(entry)) {
+          const making = shrinker.make(this.#readableOf(entry), signal).then((thumbnail) => {
+            this.#loader.keep(entry, thumbnail.bytes);
+            this.#saver.add(entry, thumbnail);
+          });
+          this.#making.set(key, Promise.allSettled([making]));
+          await making.finally(() => this.#making.delete(key));
+        }
+        return this.#loader.peek(entry);
+      } finally {
+        this.#idle.push(shrinker);
+        this.#restSoon();
+      }
+    });
+  }
+
+  #restSoon(): void {
+    clearTimeout(this.#resting);
+    this.#resting = setTimeout(() => {
+      if (this.#limit.activeCount > 0) return;
+      void this.#saver.flush();
+      for (const shrinker of this.#idle.splice(0)) shrinker.stop();
+    }, LULL_MS);
+  }
+
+  #readableOf(entry: FileEntry): ReadableFile {
+    const { name, size } = entry;
+    const source = this.#local.get(entry.path);
+    if (!source || !isSameFile(source, entry))
+      return { name, size, read: (range, signal) => this.#vault.read(entry, { range, signal }) };
+    return {
+      name,
+      size,
+      async *read({ offset, length }) {
+        for (let done = 0; done < length; done += READ_BYTES) {
+          const part = new Uint8Array(Math.min(READ_BYTES, length - done));
+          await source.read(offset + done, part);
+          yield part;
+        }
+      },
+    };
+  }
+}
+
+function isSameFile(source: FileSource, entry: FileEntry): boolean {
+  return source.size === entry.size && source.modified === entry.modified;
+}

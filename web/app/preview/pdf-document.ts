@@ -23,7 +23,7 @@ export interface PasswordAsk {
 
 /** Only the part of PDF.js that draws is loaded. A document's scripts, forms and links need others. */
 export async function openPdf(
-  { file, onError }: Omit<ViewerProps, 'type'>,
+  { file, onError }: Pick<ViewerProps, 'file' | 'onError'>,
   onPassword: (ask: PasswordAsk) => void,
   signal: AbortSignal,
 ): Promise<PDFDocumentProxy> {

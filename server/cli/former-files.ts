@@ -7,13 +7,16 @@ import {
 } from '../../web/engine/index.ts';
 import type { FindFormer } from './local/obstacles.ts';
 
-/** Finds the versions that a path has, or had before it was trashed. The trash is read on first use. */
-export function formerFilesIn(vault: Vault, signal: AbortSignal): FindFormer {
+/**
+ * Finds in the trash the versions that a path used to have and, `withCurrent`, those that it has
+ * now. The trash is read on first use.
+ */
+export function formerFilesIn(vault: Vault, withCurrent: boolean, signal: AbortSignal): FindFormer {
   let items: Promise<TrashItem[]> | undefined;
   const contents = new Map<TrashItem, Promise<Map<string, FileEntry>>>();
   return async (path) => {
     items ??= vault.trash.list();
-    const files = [await vault.find(path)];
+    const files = withCurrent ? [await vault.find(path)] : [];
     for (const item of (await items).filter((it) => isWithin(path, it.path)))
       files.push((await getOrAdd(contents, item, () => filesOf(vault, item))).get(path));
     return files

@@ -74,3 +74,16 @@ test('--overwrite undoes swaps of files and folders, and deletes no folder that 
   expect(texts).toEqual(['twin', 'mine', 'plan', 'x']);
   expect(await textOf('../away/x')).toBe('X');
 });
+
+test('an earlier state displaces a later folder only with --overwrite', async () => {
+  const { strew, textOf } = await start();
+  const [{ id }] = (await strew.json('history')).changes;
+  await rm(strew.path('home/one'));
+  await writeTree(strew.folder, { 'home/one/later': 'later' });
+  await strew.ok('put', 'home');
+  await strew.ok('get', 'home', 'out');
+  expect((await strew.run('get', 'home', 'out', '--at', id)).code).toBe(1);
+  expect(await textOf('one/later')).toBe('later');
+  expect((await strew.ok('get', 'home', 'out', '--at', id, '--overwrite')).stderr).toBe('');
+  expect(await textOf('one')).toBe('twin');
+});

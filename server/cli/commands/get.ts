@@ -199,7 +199,8 @@ async function getFolder(
   const { path } = folder;
   const names = new Set((await tree.list(folder)).map(({ name }) => name));
   const top = { path, names, meta: path === '' ? undefined : metaOf(folder) };
-  const findFormer = formerFilesIn(vault, signal);
+  // Without --overwrite, the past does not displace later work.
+  const findFormer = formerFilesIn(vault, Boolean(past && overwrite), signal);
   return restoreFolder(target, stored, { ...top, findFormer, overwrite, signal });
 }
 

@@ -1,37 +1,18 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import type { Entry } from '../../engine/index.ts';
 import { type Picked, takeDropped } from '../../platform/picked-files.ts';
 import { isClaimed } from '../list/keys.ts';
 import { useOrganiser } from '../organise/organiser.ts';
 import { useUploads } from '../transfers/uploads.ts';
-import { nameOrCount } from '../words.ts';
-import { canMoveInto } from './places.ts';
-
-// Whatever is marked data-folder="PATH" takes dropped files, and entries that are dragged to it.
-
-/** The drag itself carries no names, since other programs can read it. */
-const ENTRIES_TYPE = 'application/x-strew-entries';
-let dragged: Entry[] = [];
-
-export function startDragging(data: DataTransfer, entries: Entry[]): void {
-  dragged = entries;
-  data.setData(ENTRIES_TYPE, 'entries');
-  data.effectAllowed = 'move';
-  const label = document.createElement('div');
-  label.className = 'drag-label';
-  label.textContent = nameOrCount(entries);
-  document.body.append(label);
-  data.setDragImage(label, 0, 0);
-  setTimeout(() => label.remove());
-}
+import { useFilesView } from './files-view.ts';
 
 /**
- * Takes files that are dropped or pasted anywhere on the page, and moves entries that are dropped
- * on a folder. Returns the folder that hovering files would go into.
+ * Takes what is dropped or pasted anywhere on the page. Whatever is marked `data-folder="PATH"`
+ * takes drops for that folder. Returns the folder that hovering files would go into.
  */
 export function useDropping(folder: string): string | undefined {
   const uploads = useUploads();
   const organiser = useOrganiser();
+  const filesView = useFilesView();
   const [hovered, setHovered] = useState<string>();
   const shownFolder = useEffectEvent(() => folder);
   useEffect(() => {
@@ -47,35 +28,34 @@ export function useDropping(folder: string): string | undefined {
       setHovered(into);
     };
     const upload = (picked: Picked[], into: string): void => {
-      if (picked.length > 0) uploads.start(picked, into);
+      if (picked.length === 0) return;
+      if (into === shownFolder()) filesView.leaveSearch();
+      uploads.start(picked, into);
     };
     const follow = (event: DragEvent): void => {
       const { dataTransfer: data, target, type } = event;
       const spot = target instanceof Element ? target.closest<HTMLElement>('[data-folder]') : null;
       const into = spot?.dataset.folder;
       if (type === 'dragenter') entered = target;
-      if (data?.types.includes(ENTRIES_TYPE)) {
-        const fits = spot && into !== undefined && canMoveInto(dragged, into);
-        mark(fits ? spot : undefined, undefined);
-        if (fits) event.preventDefault();
-        if (fits && type === 'drop') organiser.moveInto(dragged, into);
-      } else if (data?.types.includes('Files') && !document.querySelector('dialog[open]')) {
+      if (data?.types.includes('Files') && !document.querySelector('dialog[open]')) {
         mark(spot ?? undefined, into ?? shownFolder());
         if (type === 'drop') upload(takeDropped(data), into ?? shownFolder());
       }
       if (type === 'drop') end();
     };
-    const end = (): void => {
-      dragged = [];
-      mark(undefined, undefined);
-    };
+    const end = (): void => mark(undefined, undefined);
     const leave = ({ target }: DragEvent): void => {
       if (target === entered) mark(undefined, undefined);
     };
     const paste = (event: ClipboardEvent): void => {
-      if (!event.clipboardData?.types.includes('Files') || isClaimed(event)) return;
+      if (isClaimed(event)) return;
       event.preventDefault();
-      upload(takeDropped(event.clipboardData), shownFolder());
+      if (event.clipboardData?.types.includes('Files')) {
+        upload(takeDropped(event.clipboardData), shownFolder());
+      } else if (organiser.clipboard.held.get()) {
+        filesView.leaveSearch();
+        organiser.clipboard.paste(shownFolder());
+      }
     };
     for (const type of ['dragenter', 'dragover', 'drop'] as const) {
       addEventListener(type, follow, { signal });
@@ -86,6 +66,6 @@ export function useDropping(folder: string): string | undefined {
     addEventListener('dragend', end, { signal });
     addEventListener('paste', paste, { signal });
     return () => listening.abort();
-  }, [uploads, organiser]);
+  }, [uploads, organiser, filesView]);
   return hovered;
 }

@@ -18,8 +18,12 @@ interface Props {
 
 export function FilesBar({ folder, commands, isSearching }: Props): ReactNode {
   const uploads = useUploads();
-  const showsDetails = useStore(useFilesView().showsDetails);
-  const upload = (files: File[]): void => uploads.start(files, folder);
+  const filesView = useFilesView();
+  const showsDetails = useStore(filesView.showsDetails);
+  const upload = (files: File[]): void => {
+    filesView.leaveSearch();
+    uploads.start(files, folder);
+  };
   return (
     <div className="list-bar">
       {isSearching ? (

@@ -4,16 +4,14 @@ import { count } from '../../engine/index.ts';
 import { useVaultWatch } from '../drive/use-vault.ts';
 import { Grid } from '../list/grid.tsx';
 import { LoadingList } from '../list/placeholders.tsx';
-import { useOrganiser } from '../organise/organiser.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { NextUploadNotice } from '../protection/next-upload-notice.tsx';
-import { useStore } from '../state/store.ts';
-import { startDragging } from './dragging.ts';
 import { EmptyListing } from './empty-listing.tsx';
 import { EntryCells } from './entry-cells.tsx';
 import { FilesBar } from './files-bar.tsx';
-import { keyOfEntry } from './places.ts';
+import { useFilesView } from './files-view.ts';
 import { StatusBar } from './status-bar.tsx';
+import { useEntryItems } from './use-entry-items.ts';
 import { useFileActions } from './use-file-actions.tsx';
 import { type FolderView, useFolderCommands } from './use-folder-commands.tsx';
 import { COLUMNS, type Listing } from './use-listing.ts';
@@ -21,10 +19,12 @@ import { COLUMNS, type Listing } from './use-listing.ts';
 type Props = FolderView & { isSearching: boolean; listing: Listing | undefined; error: unknown };
 
 export function FilesCard({ isSearching, listing, error, ...view }: Props): ReactNode {
-  const { folder, list } = view;
+  const { folder } = view;
   const { reload } = useVaultWatch();
   const actions = useFileActions();
-  const busy = useStore(useOrganiser().busy);
+  const items = useEntryItems();
+  const { scrollTops } = useFilesView();
+  const place = `${listing?.folder}\0${listing?.query}`;
   const commands = useFolderCommands(view);
   return (
     <section className="files list-card card" aria-label="Files">
@@ -41,7 +41,8 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
       {listing?.entries.length === 0 && <EmptyListing listing={listing} />}
       {listing && listing.entries.length > 0 && (
         <Grid
-          key={`${listing.folder}\0${listing.query}`}
+          key={place}
+          place={place}
           {...view}
           label="Files and folders"
           columns={COLUMNS}
@@ -50,15 +51,8 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
           backgroundCommands={commands.all}
           nameOf={({ name }) => name}
           cellsOf={(entry) => <EntryCells entry={entry} showsFolder={isSearching} />}
-          attributesOf={(entry, index) => ({
-            draggable: true,
-            'aria-busy': busy.has(keyOfEntry(entry)),
-            'data-folder': entry.type === 'folder' ? entry.path : undefined,
-            onDragStart({ dataTransfer }) {
-              if (!list.has(entry)) list.pick(index, 'only');
-              startDragging(dataTransfer, list.has(entry) ? list.selected : [entry]);
-            },
-          })}
+          {...items}
+          scrollTops={scrollTops}
           onOpen={actions.open}
         />
       )}

@@ -21,9 +21,12 @@ export function trailTo(folder: string): string[] {
 /** Whether moving them there would change something, and put no folder into itself. */
 export function canMoveInto(entries: readonly Place[], folder: string): boolean {
   return (
-    entries.some(({ path }) => splitPath(path).folder !== folder) &&
-    !entries.some(({ type, path }) => type === 'folder' && isWithin(folder, path))
+    entries.some(({ path }) => splitPath(path).folder !== folder) && canCopyInto(entries, folder)
   );
+}
+
+export function canCopyInto(entries: readonly Place[], folder: string): boolean {
+  return !entries.some(({ type, path }) => type === 'folder' && isWithin(folder, path));
 }
 
 /** Leaves out the entries that are inside a listed folder, as search results can be. */

@@ -29,7 +29,7 @@ const groupsWith = (actions: Pick<Command, 'label' | 'keys'>[]): Record<string, 
   ),
   'In the folder': [
     ['Upload files', 'Alt+U'],
-    ['Upload what was copied', 'Mod+V'],
+    ['Paste, also files from other programs', 'Mod+V'],
     ['New folder', 'Alt+N'],
     ['Show or hide the details', 'Alt+I'],
     ['Undo', 'Mod+Z'],

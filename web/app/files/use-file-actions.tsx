@@ -1,4 +1,6 @@
 import {
+  Copy,
+  CopyPlus,
   Download,
   Eye,
   FolderInput,
@@ -8,6 +10,7 @@ import {
   Layers,
   Link2,
   Pencil,
+  Scissors,
   Trash2,
 } from 'lucide-react';
 import { lazy } from 'react';
@@ -62,6 +65,8 @@ export function useFileActions(): FileActions {
         onClose={close}
       />
     ));
+  const askForFolder = (verb: 'Move' | 'Copy', entries: Entry[]): void =>
+    overlays.show((close) => <MoveDialog verb={verb} entries={entries} onClose={close} />);
   const download: Action<Entry> = {
     label: 'Download',
     icon: Download,
@@ -102,11 +107,32 @@ export function useFileActions(): FileActions {
       label: 'Move to…',
       icon: FolderInput,
       keys: ['Alt+M'],
-      run: (entries) => overlays.show((close) => <MoveDialog entries={entries} onClose={close} />),
+      run: (entries) => askForFolder('Move', entries),
+    },
+    {
+      label: 'Copy to…',
+      icon: CopyPlus,
+      keys: ['Alt+C'],
+      run: (entries) => askForFolder('Copy', entries),
+    },
+    {
+      label: 'Cut',
+      icon: Scissors,
+      keys: ['Mod+X'],
+      isInMenuOnly: true,
+      run: (entries) => organiser.clipboard.take(entries, 'cut'),
+    },
+    {
+      label: 'Copy',
+      icon: Copy,
+      keys: ['Mod+C'],
+      isInMenuOnly: true,
+      run: (entries) => organiser.clipboard.take(entries, 'copy'),
     },
     {
       label: 'Versions',
       icon: Layers,
+      startsGroup: true,
       isInMenuOnly: true,
       fits: isOneFile,
       run: ([file]) => showVersions(overlays, file as FileEntry),

@@ -1,11 +1,13 @@
 import {
   ArrowDownUp,
   CheckCheck,
+  ClipboardPaste,
   FolderPlus,
   FolderUp,
   History,
   Info,
   Keyboard,
+  Undo2,
   Upload,
 } from 'lucide-react';
 import { lazy, type RefObject, useRef } from 'react';
@@ -15,8 +17,11 @@ import { useCommandKeys } from '../list/keys.ts';
 import { nextOrder, type Order } from '../list/order.ts';
 import type { List } from '../list/use-list.ts';
 import { useNewFolder } from '../organise/new-folder.tsx';
+import { useOrganiser } from '../organise/organiser.ts';
 import { readAddressPart } from '../state/address.ts';
 import { useOverlays } from '../state/overlays.ts';
+import { useStore } from '../state/store.ts';
+import { nameOrCount } from '../words.ts';
 import { useFilesView } from './files-view.ts';
 import { COLUMNS } from './use-listing.ts';
 
@@ -52,7 +57,7 @@ export function useFolderCommands(view: FolderView): FolderCommands {
   const newFolder = (): void => askForNewFolder(folder, (made) => filesView.goToEntry(made));
   const toggleDetails = (): void => showsDetails.set(!showsDetails.get());
   const goUp = (): void => {
-    if (readAddressPart('search') !== '') filesView.goToFolder(folder);
+    if (readAddressPart('search') !== '') filesView.leaveSearch();
     else if (folder !== '') filesView.goToEntry({ type: 'folder', path: folder });
   };
   const sorting = COLUMNS.filter(({ compare }) => compare).map(({ id, title }, index) => ({
@@ -61,6 +66,13 @@ export function useFolderCommands(view: FolderView): FolderCommands {
     startsGroup: index === 0,
     run: () => onOrder(nextOrder(order, id)),
   }));
+  const organiser = useOrganiser();
+  const held = useStore(organiser.clipboard.held);
+  const lastStep = useStore(organiser.undoStack.steps).at(-1);
+  const paste = (): void => {
+    filesView.leaveSearch();
+    organiser.clipboard.paste(folder);
+  };
   const all: Command[] = [
     {
       label: 'Upload files',
@@ -70,6 +82,10 @@ export function useFolderCommands(view: FolderView): FolderCommands {
     },
     { label: 'Upload folder', icon: FolderUp, run: () => folderInput.current?.click() },
     { label: 'New folder', icon: FolderPlus, keys: ['Alt+N'], run: newFolder },
+    ...(held
+      ? [{ label: `Paste ${nameOrCount(held.entries)}`, icon: ClipboardPaste, run: paste }]
+      : []),
+    ...(lastStep ? [{ label: `Undo: ${lastStep.text}`, icon: Undo2, run: organiser.undo }] : []),
     ...sorting,
     { label: 'Select all', icon: CheckCheck, startsGroup: true, run: list.selectAll },
     { label: 'History', icon: History, run: () => filesView.goToHistory(folder) },
@@ -81,6 +97,10 @@ export function useFolderCommands(view: FolderView): FolderCommands {
       run: () => overlays.show((close) => <ShortcutsDialog onClose={close} />),
     },
   ];
-  useCommandKeys([...all, { keys: ['Backspace', 'Alt+ArrowUp'], run: goUp }]);
+  useCommandKeys([
+    ...all,
+    { keys: ['Backspace', 'Alt+ArrowUp'], run: goUp },
+    { keys: ['Mod+Z'], run: organiser.undo },
+  ]);
   return { all, newFolder, toggleDetails, filesInput, folderInput };
 }

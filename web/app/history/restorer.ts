@@ -3,13 +3,13 @@ import {
   type Entry,
   type HistoryRestoreReport,
   type PastVault,
-  pointBefore,
   type Vault,
 } from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
-import { nameOfFolder, outermost, type Place, trailTo } from '../files/places.ts';
+import { nameOfFolder, type Place } from '../files/places.ts';
 import { askAboutClashes } from '../organise/clashes.tsx';
 import { type Organiser, useOrganiser } from '../organise/organiser.ts';
+import { revert } from '../organise/revert.ts';
 import { type Overlays, type Toast, useOverlays } from '../state/overlays.ts';
 import { useLasting } from '../state/use-lasting.ts';
 import { nameOrCount } from '../words.ts';
@@ -48,53 +48,19 @@ export class Restorer {
     });
   }
 
-  /** What was there before the restore is put back as it was, and what was not goes to the trash. */
   #undo(change: string, places: Place[]): void {
-    const vault = this.#vault;
-    const { history } = vault;
     this.#organiser.start({
       doing: 'Undoing',
       failure: 'The restore could not be undone',
       entries: places,
       work: async (options) => {
-        const { signal } = options;
-        await vault.refresh();
-        const [latest] = await history.list({ limit: 1, signal });
-        if (latest?.id !== change) {
-          throw new Error(
-            'The vault has changed again since. To go back all the same, choose “Just before” at the restore in History.',
-          );
-        }
-        const before = await history.at(pointBefore(change), { signal });
-        const [replaced, added] = await splitByExistence(before, places);
-        if (replaced.length > 0) {
-          const exactly = { onClash: 'new-version', removeOthers: true } as const;
-          await history.restore(before, replaced, { ...options, ...exactly });
-        }
+        const added = await revert(this.#vault, change, places, options);
         if (added.length === 0) return { text: 'Undid the restore' };
-        await vault.trash.add(added, options);
         const what = namesOf(added.map(({ path }) => path));
         return { text: `Undid the restore, and moved ${what} to the trash` };
       },
     });
   }
-}
-
-/** The entries that `past` has at these places, and for the others the outermost that it lacks. */
-async function splitByExistence(past: PastVault, places: Place[]): Promise<[Entry[], Place[]]> {
-  const found: Entry[] = [];
-  const lacking = new Map<string, Place>();
-  for (const place of places) {
-    let entry: Entry | undefined;
-    for (const path of trailTo(place.path)) {
-      entry = await past.find(path);
-      if (entry) continue;
-      lacking.set(path, path === place.path ? place : { path, type: 'folder' });
-      break;
-    }
-    if (entry) found.push(entry);
-  }
-  return [found, outermost([...lacking.values()])];
 }
 
 function namesOf(paths: string[]): string {

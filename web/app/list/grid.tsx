@@ -1,20 +1,27 @@
 import './grid.css';
-import { type ReactNode, useEffectEvent, useId, useLayoutEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffectEvent, useId, useLayoutEffect, useRef } from 'react';
 import { useOverlays } from '../state/overlays.ts';
 import { ActionBar } from './action-bar.tsx';
 import { type Command, commandsFor } from './commands.ts';
 import { GridHead, type HeadProps } from './grid-head.tsx';
-import { GridRow, type Press, type Rows, showRowMenu } from './grid-row.tsx';
+import { GridRow, type Rows } from './grid-row.tsx';
 import { useCommandKeys } from './keys.ts';
 import { showMenu } from './menu-button.tsx';
-import { ROW_PIXELS, topToShow, windowOf } from './row-window.ts';
+import { showItemMenu } from './press.ts';
+import { topToShow, windowOf } from './row-window.ts';
 import { useGridKeys } from './use-grid-keys.ts';
+import { useScrollMemory } from './use-scroll-memory.ts';
 import { useViewport, viewportOf } from './use-viewport.ts';
+
+const MENU_INDENT_PIXELS = 192;
 
 interface Props<Item> extends HeadProps<Item>, Rows<Item> {
   label: string;
   /** The menu of the space below the rows. */
   backgroundCommands?: Command[];
+  /** With both, it starts where the last list of this place was left. */
+  place?: string;
+  scrollTops?: Map<string, number>;
 }
 
 /**
@@ -27,7 +34,6 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
   const { items, cursor, cursorKey } = list;
   const scroller = useRef<HTMLDivElement>(null);
   const table = useRef<HTMLTableElement>(null);
-  const [press] = useState<Press>({ isTouch: false, key: undefined });
   const cursorId = useId();
   const viewport = useViewport(scroller);
   const { first, end, pixelsAbove, pixelsBelow } = windowOf(items.length, viewport);
@@ -37,6 +43,7 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
     const element = scroller.current as HTMLElement;
     if (index !== -1) element.scrollTop = topToShow(index, items.length, viewportOf(element));
   };
+  useScrollMemory(scroller, props.place, props.scrollTops);
   const revealCursor = useEffectEvent((_key: unknown) => reveal(cursor));
   useLayoutEffect(() => revealCursor(cursorKey), [cursorKey]);
 
@@ -44,14 +51,19 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
   useGridKeys({
     list,
     grid: table.current,
-    rowsInSight: Math.max(1, Math.floor(viewport.height / ROW_PIXELS) - 1),
+    rowsInSight: Math.max(1, Math.floor(viewport.height / viewport.rowPixels) - 1),
     nameOf,
     reveal,
     open: props.onOpen,
     showMenu(index) {
       const row = document.getElementById(cursorId) ?? (scroller.current as HTMLElement);
       const { left, top } = row.getBoundingClientRect();
-      showRowMenu(overlays, props, index, new DOMRect(left + 4 * ROW_PIXELS, top + ROW_PIXELS / 2));
+      showItemMenu(
+        overlays,
+        props,
+        index,
+        new DOMRect(left + MENU_INDENT_PIXELS, top + viewport.rowPixels / 2),
+      );
     },
   });
 
@@ -65,9 +77,7 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
       );
     }
     const id = index === cursor ? cursorId : undefined;
-    return (
-      <GridRow key={`/${list.keyOf(item)}`} rows={props} index={index} id={id} press={press} />
-    );
+    return <GridRow key={`/${list.keyOf(item)}`} rows={props} index={index} id={id} />;
   };
 
   return (
@@ -77,9 +87,6 @@ export function Grid<Item>(props: Props<Item>): ReactNode {
       <div
         className="grid-scroller"
         ref={scroller}
-        onPointerDown={({ pointerType }) => {
-          press.isTouch = pointerType === 'touch';
-        }}
         onClick={({ target }) => target === scroller.current && list.clear()}
         onContextMenu={(event) => {
           event.preventDefault();

@@ -35,7 +35,9 @@ export function isClaimed({ target, defaultPrevented }: Event): boolean {
 /** Listens on the whole page. `handle` says whether it took the key. */
 export function useKeys(handle: (key: string, event: KeyboardEvent) => boolean): void {
   const listener = useEffectEvent((event: KeyboardEvent) => {
-    if (!isClaimed(event) && handle(keyOf(event), event)) event.preventDefault();
+    const key = keyOf(event);
+    if (key === 'Mod+C' && getSelection()?.toString()) return;
+    if (!isClaimed(event) && handle(key, event)) event.preventDefault();
   });
   useEffect(() => {
     addEventListener('keydown', listener);

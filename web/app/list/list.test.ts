@@ -59,14 +59,16 @@ test.each([1, 30, 100_000, 150_001, 1_000_000])('each of %i rows can be scrolled
     fc.nat(rows - 1),
     fc.nat(rows - 1),
     fc.integer({ min: 100, max: 1500 }),
-    (from, index, height) => {
-      const start = topToShow(from, rows, { top: 0, height });
-      const top = topToShow(index, rows, { top: start, height });
-      const { first, end, pixelsAbove, pixelsBelow } = windowOf(rows, { top, height });
-      const middle = pixelsAbove + (index - first + 0.5) * ROW_PIXELS - top;
+    fc.constantFrom(1, 2),
+    (from, index, usualHeight, scale) => {
+      const [height, rowPixels] = [usualHeight * scale, ROW_PIXELS * scale];
+      const start = topToShow(from, rows, { top: 0, height, rowPixels });
+      const top = topToShow(index, rows, { top: start, height, rowPixels });
+      const { first, end, pixelsAbove, pixelsBelow } = windowOf(rows, { top, height, rowPixels });
+      const middle = pixelsAbove + (index - first + 0.5) * rowPixels - top;
       expect([first <= index, index < end, end <= rows]).toEqual([true, true, true]);
       expect([middle >= 0, middle <= height]).toEqual([true, true]);
-      expect(pixelsAbove + (end - first) * ROW_PIXELS + pixelsBelow).toBeLessThan(8e6);
+      expect(pixelsAbove + (end - first) * rowPixels + pixelsBelow).toBeLessThan(8e6);
     },
   );
   fc.assert(property, { seed: 7, numRuns: 200 });

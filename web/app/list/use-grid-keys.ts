@@ -10,6 +10,8 @@ interface Target<Item> {
   list: List<Item>;
   grid: HTMLElement | null;
   rowsInSight: number;
+  /** Items side by side, as tiles are. */
+  perRow?: number;
   nameOf(item: Item): string;
   reveal(index: number): void;
   open(item: Item): void;
@@ -24,7 +26,7 @@ export function gestureOf(event: Pick<KeyboardEvent, 'ctrlKey' | 'metaKey' | 'sh
 
 /** The keys of a file manager. Most also work while the focus is merely near the list. */
 export function useGridKeys<Item>(target: Target<Item>): void {
-  const { list, grid, rowsInSight, nameOf } = target;
+  const { list, grid, rowsInSight, perRow = 1, nameOf } = target;
   const { items, cursor } = list;
   const spelling = useRef({ text: '', time: -Infinity });
   // When its row has gone, the cursor goes on from where it was.
@@ -50,12 +52,13 @@ export function useGridKeys<Item>(target: Target<Item>): void {
 
   useKeys((key, event) => {
     const focused = event.target as Element;
-    const step = (rows: number): number => (cursor === -1 ? lastCursor.current : cursor + rows);
+    const step = (by: number): number => (cursor === -1 ? lastCursor.current : cursor + by);
     const places: Record<string, number> = {
-      ArrowDown: step(1),
-      ArrowUp: step(-1),
-      PageDown: step(rowsInSight),
-      PageUp: step(-rowsInSight),
+      ...(perRow > 1 && { ArrowRight: step(1), ArrowLeft: step(-1) }),
+      ArrowDown: step(perRow),
+      ArrowUp: step(-perRow),
+      PageDown: step(rowsInSight * perRow),
+      PageUp: step(-rowsInSight * perRow),
       Home: 0,
       End: items.length,
     };

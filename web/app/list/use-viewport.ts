@@ -1,20 +1,29 @@
 import { type RefObject, useLayoutEffect, useState } from 'react';
 import { flushSync } from 'react-dom';
-import type { Viewport } from './row-window.ts';
+import { ROW_PIXELS, type Viewport } from './row-window.ts';
 
-/** As in grid.css. The head stays in place, and hides what scrolls under it. */
-const HEAD_PIXELS = 40;
 const REST_MS = 120;
+const USUAL_REM_PIXELS = 16;
+const UNMEASURED: Viewport = { top: 0, height: 0, rowPixels: ROW_PIXELS };
 
-export function viewportOf({ scrollTop, clientHeight }: HTMLElement): Viewport {
-  return { top: scrollTop, height: Math.max(0, clientHeight - HEAD_PIXELS) };
+/** Rows grow with the text. */
+function rowPixelsNow(): number {
+  const rem = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+  return (ROW_PIXELS * rem) / USUAL_REM_PIXELS;
+}
+
+export function viewportOf(scroller: HTMLElement): Viewport {
+  // The head stays in place, and hides what scrolls under it.
+  const head = scroller.querySelector('thead')?.offsetHeight ?? 0;
+  const height = Math.max(0, scroller.clientHeight - head);
+  return { top: scroller.scrollTop, height, rowPixels: rowPixelsNow() };
 }
 
 /** `isLeaping` while frame after frame shows all new rows, as when the scroll bar is dragged. */
 export function useViewport(
   scroller: RefObject<HTMLElement | null>,
 ): Viewport & { isLeaping: boolean } {
-  const [viewport, setViewport] = useState({ top: 0, height: 0, isLeaping: false });
+  const [viewport, setViewport] = useState({ ...UNMEASURED, isLeaping: false });
   useLayoutEffect(() => {
     const element = scroller.current as HTMLElement;
     let [lastTop, leaps] = [0, 0];
@@ -50,11 +59,15 @@ export function useViewport(
 
 /** The same for a list that scrolls with the whole page. */
 export function usePageViewport(list: RefObject<HTMLElement | null>): Viewport {
-  const [viewport, setViewport] = useState({ top: 0, height: 0 });
+  const [viewport, setViewport] = useState(UNMEASURED);
   useLayoutEffect(() => {
     const element = list.current as HTMLElement;
     const measure = (): void =>
-      setViewport({ top: Math.max(0, -element.getBoundingClientRect().top), height: innerHeight });
+      setViewport({
+        top: Math.max(0, -element.getBoundingClientRect().top),
+        height: innerHeight,
+        rowPixels: rowPixelsNow(),
+      });
     const listening = new AbortController();
     measure();
     for (const type of ['scroll', 'resize']) {

@@ -4,7 +4,7 @@ import { type ReactNode, useCallback, useRef, useState } from 'react';
 import { count, type Entry, splitPath } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { Name } from '../files/name.tsx';
-import { canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
+import { canCopyInto, canMoveInto, keyOfEntry, nameOfFolder, trailTo } from '../files/places.ts';
 import { compareNames, sortInSlices } from '../list/order.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
@@ -17,12 +17,13 @@ const MOST_SHOWN = 200;
 const MOST_WITHOUT_FILTER = 12;
 
 interface Props {
+  verb: 'Move' | 'Copy';
   entries: Entry[];
   onClose(): void;
 }
 
-/** Moving without dragging: walk to a folder, and leave them there. */
-export function MoveDialog({ entries, onClose }: Props): ReactNode {
+/** Moving or copying without dragging: walk to a folder, and leave them there. */
+export function MoveDialog({ verb, entries, onClose }: Props): ReactNode {
   const vault = useVault();
   const organiser = useOrganiser();
   const askForNewFolder = useNewFolder();
@@ -49,19 +50,20 @@ export function MoveDialog({ entries, onClose }: Props): ReactNode {
   };
   return (
     <Dialog
-      title={`Move ${nameOrCount(entries)}`}
+      title={`${verb} ${nameOrCount(entries)}`}
       onClose={onClose}
       actions={
         <button
           type="button"
           className="button primary"
-          disabled={!canMoveInto(entries, folder)}
+          disabled={!(verb === 'Move' ? canMoveInto : canCopyInto)(entries, folder)}
           onClick={() => {
             onClose();
-            organiser.moveInto(entries, folder);
+            if (verb === 'Move') organiser.moveInto(entries, folder);
+            else organiser.copyInto(entries, folder);
           }}
         >
-          Move here
+          {verb} here
         </button>
       }
     >

@@ -10,41 +10,23 @@ import {
   splitPath,
   type TrashItem,
 } from '../../engine/index.ts';
-import { keyOfEntry, nameOfFolder, outermost } from '../files/places.ts';
+import { nameOfFolder, outermost, type Place } from '../files/places.ts';
 import { useProvided } from '../state/context.ts';
 import type { Overlays, Toast } from '../state/overlays.ts';
-import { Store } from '../state/store.ts';
-import { Speedometer } from '../transfers/speedometer.ts';
 import { nameOrCount, quoted } from '../words.ts';
 import { askAboutClashes } from './clashes.tsx';
+import { Clipboard } from './clipboard.ts';
+import { type Edit, EditQueue } from './edit-queue.ts';
+import { revert } from './revert.ts';
 
 type Move = MoveRequest & Pick<Entry, 'type'>;
 
-interface Options {
-  signal: AbortSignal;
-  onProgress(progress: { done: number; total: number }): void;
-}
-
-interface Edit {
-  /** As in "Moving…". */
-  doing: string;
-  failure: string;
-  entries: readonly Pick<Entry, 'type' | 'path'>[];
-  /** Gives what to say afterwards. */
-  work(options: Options): Promise<Toast | undefined>;
-}
-
-/** Moves, trashes and restores. It asks about clashes, says what it did, and offers to undo that. */
-export class Organiser {
-  /** The keys of the entries that are being changed. */
-  readonly busy = new Store<ReadonlySet<string>>(new Set());
+/** Moves, copies, trashes and restores. It asks about clashes, says what it did, and can undo it. */
+export class Organiser extends EditQueue {
+  readonly clipboard: Clipboard;
   readonly #vault: Vault;
   readonly #overlays: Overlays;
-  readonly #closing: AbortSignal;
   readonly #onRenamed: (entry: Entry) => void;
-  #queue: Promise<void> = Promise.resolve();
-  /** Kept until the queue is empty, since the next edit's message would replace it unseen. */
-  #failure: Toast | undefined;
 
   constructor(
     vault: Vault,
@@ -52,17 +34,41 @@ export class Organiser {
     closing: AbortSignal,
     onRenamed: (entry: Entry) => void,
   ) {
+    super(overlays, closing);
     this.#vault = vault;
     this.#overlays = overlays;
-    this.#closing = closing;
     this.#onRenamed = onRenamed;
+    this.clipboard = new Clipboard(this, overlays.toast);
   }
 
   moveInto(entries: Entry[], folder: string): void {
-    const moves = outermost(entries)
-      .map(({ path, name, type }) => ({ from: path, to: joinPath(folder, name), type }))
-      .filter(({ from, to }) => from !== to);
-    this.#move(moves, (what) => `Moved ${what} to ${quoted(nameOfFolder(folder))}`, true);
+    const moves = movesInto(entries, folder).filter(({ from, to }) => from !== to);
+    this.#move(moves, (what) => `Moved ${what} to ${quoted(nameOfFolder(folder))}`);
+  }
+
+  /** A copy beside its original gets a number, unasked. */
+  copyInto(entries: Entry[], folder: string): void {
+    const copies = movesInto(entries, folder);
+    const inPlace = new Set(copies.flatMap(({ from, to }) => (from === to ? to : [])));
+    this.start({
+      doing: 'Copying',
+      failure: `${nameOrCount(entries)} could not be copied`,
+      entries,
+      work: async (options) => {
+        const clashes = await this.#vault.clashes.ofCopy(copies);
+        const open = clashes.filter(({ path }) => !inPlace.has(path));
+        const onClash = await askAboutClashes(this.#overlays, open, options.signal);
+        const records: string[] = [];
+        const onCommit = (id: string): void => void records.push(id);
+        const report = await this.#vault.copy(copies, { ...options, onClash, onCommit });
+        const said = describe(
+          report,
+          (what) => `Copied ${what} to ${quoted(nameOfFolder(folder))}`,
+        );
+        const made = placesOf(report, 'to');
+        return { ...said, undo: this.#undoing(report, records, made, () => this.trash(made)) };
+      },
+    });
   }
 
   /** Rejects if the name cannot be used, for its dialog to say. Resolves once the work is under way. */
@@ -77,7 +83,7 @@ export class Organiser {
           const renamed = await this.#vault.rename(entry, name, { signal, onProgress });
           this.#onRenamed(renamed);
           const back = { from: renamed.path, to: entry.path, type: entry.type };
-          const undo = (): void => this.#move([back], (what) => `Renamed back to ${what}`, false);
+          const undo = (): void => this.#move([back], (what) => `Renamed back to ${what}`);
           return { text: `Renamed to ${quoted(name)}`, undo };
         } catch (error) {
           if (!(error instanceof StrewError) || !['exists', 'invalid'].includes(error.code))
@@ -95,8 +101,25 @@ export class Organiser {
     });
   }
 
-  trash(chosen: Entry[]): void {
-    const entries = outermost(chosen);
+  /** Lets Undo take back a new folder, for as long as it is empty. */
+  noteNewFolder(made: Entry): void {
+    const name = quoted(made.name);
+    const work: Edit['work'] = async (options) => {
+      await this.#vault.refresh();
+      if ((await this.#vault.list(made)).length > 0)
+        return { text: `${name} stays, since it is not empty` };
+      await this.#vault.trash.add([made], options);
+      return { text: `Moved ${name} to the trash` };
+    };
+    const failure = `${name} could not be moved to the trash`;
+    const undo = (): boolean => this.start({ doing: 'Undoing', failure, entries: [made], work });
+    this.undoStack.push({ text: `Made ${name}`, undo });
+    // The last message's Undo would now take back this folder.
+    if (this.#overlays.toast.get()?.undo) this.#overlays.toast.set(undefined);
+  }
+
+  trash(chosen: Place[]): void {
+    const entries = outermost(chosen).map(({ path, type }) => ({ ...splitPath(path), path, type }));
     this.start({
       doing: 'Moving to the trash',
       failure: `${nameOrCount(entries)} could not be moved to the trash`,
@@ -119,7 +142,10 @@ export class Organiser {
         const clashes = await this.#vault.clashes.ofRestore(items);
         const onClash = await askAboutClashes(this.#overlays, clashes, options.signal);
         const report = await this.#vault.trash.restore(items, { ...options, onClash });
-        return describe(report, (what) => `Restored ${what}`);
+        // Trashing a merged folder would also take what was in it before.
+        const canUndo = report.moved.length > 0 && !report.moved.some((it) => it.isMerged);
+        const undo = canUndo ? () => this.trash(placesOf(report, 'to')) : undefined;
+        return { ...describe(report, (what) => `Restored ${what}`), undo };
       },
     });
   }
@@ -137,7 +163,7 @@ export class Organiser {
     });
   }
 
-  #move(moves: Move[], say: (what: string) => string, offersUndo: boolean): void {
+  #move(moves: Move[], say: (what: string) => string): void {
     const entries = moves.map(({ from, type }) => ({ ...splitPath(from), path: from, type }));
     this.start({
       doing: 'Moving',
@@ -146,58 +172,46 @@ export class Organiser {
       work: async (options) => {
         const clashes = await this.#vault.clashes.ofMove(moves);
         const onClash = await askAboutClashes(this.#overlays, clashes, options.signal);
-        const report = await this.#vault.move(moves, { ...options, onClash });
-        const { moved } = report;
-        const back = moved.map(({ from, to, type }) => ({ from: to, to: from, type }));
-        // Moving a merged folder back would also move what was in it before.
-        const canUndo = offersUndo && moved.length > 0 && !moved.some((it) => it.isMerged);
-        const undo = (): void => this.#move(back, (what) => `Moved ${what} back`, false);
-        return { ...describe(report, say), undo: canUndo ? undo : undefined };
+        const records: string[] = [];
+        const onCommit = (id: string): void => void records.push(id);
+        const report = await this.#vault.move(moves, { ...options, onClash, onCommit });
+        const back = report.moved.map(({ from, to, type }) => ({ from: to, to: from, type }));
+        const moveBack = (): void => this.#move(back, (what) => `Moved ${what} back`);
+        const places = [...placesOf(report, 'from'), ...placesOf(report, 'to')];
+        return { ...describe(report, say), undo: this.#undoing(report, records, places, moveBack) };
       },
     });
   }
 
-  /** Queues an edit. False if one of its entries is being changed already, as after a double press. */
-  start(edit: Edit): boolean {
-    const keys = edit.entries.map(keyOfEntry);
-    if (keys.length === 0 || keys.some((key) => this.busy.get().has(key))) return false;
-    this.busy.set(new Set([...this.busy.get(), ...keys]));
-    this.#queue = this.#queue.then(async () => {
-      const outcome = await this.#perform(edit);
-      const rest = new Set(this.busy.get());
-      for (const key of keys) rest.delete(key);
-      this.busy.set(rest);
-      if (outcome?.error !== undefined) this.#failure ??= outcome;
-      this.#overlays.toast.set(this.#failure ?? outcome);
-      if (rest.size === 0) this.#failure = undefined;
-    });
-    return true;
-  }
-
-  async #perform({ doing, failure, work }: Edit): Promise<Toast | undefined> {
-    if (this.#closing.aborted) return undefined;
-    const stopping = new AbortController();
-    const { signal } = stopping;
-    const abort = (): void => stopping.abort();
-    this.#closing.addEventListener('abort', abort, { signal });
-    const running = { text: `${doing}…`, cancel: abort };
-    const speedometer = new Speedometer();
-    const onProgress: Options['onProgress'] = ({ done, total }) => {
-      if (done === 0 || done >= total) return;
-      const progress = { done, total, perSecond: speedometer.measure(done) };
-      this.#overlays.toast.set({ ...running, progress });
+  /** `opposite` cannot part what has merged, so that comes back from history. */
+  #undoing(
+    { moved }: MoveReport,
+    records: string[],
+    places: Place[],
+    opposite: () => void,
+  ): Toast['undo'] {
+    const change = records.at(-1);
+    if (change === undefined) return undefined;
+    if (!moved.some((it) => it.isMerged)) return opposite;
+    const work: Edit['work'] = async (options) => {
+      await revert(this.#vault, change, places, options);
+      return { text: 'Put everything back as it was' };
     };
-    this.#overlays.toast.set(running);
-    try {
-      return await work({ signal, onProgress });
-    } catch (error) {
-      if (signal.aborted) return { text: 'Cancelled. What was done before that stays.' };
-      const isDeclined = error instanceof DOMException && error.name === 'AbortError';
-      return isDeclined ? undefined : { text: failure, error };
-    } finally {
-      abort();
-    }
+    const failure = 'It could not be undone';
+    return () => this.start({ doing: 'Undoing', failure, entries: places, work });
   }
+}
+
+function movesInto(entries: Entry[], folder: string): Move[] {
+  return outermost(entries).map(({ path, name, type }) => ({
+    from: path,
+    to: joinPath(folder, name),
+    type,
+  }));
+}
+
+function placesOf({ moved }: MoveReport, end: 'from' | 'to'): Place[] {
+  return moved.map((it) => ({ path: it[end], type: it.type }));
 }
 
 function describe({ moved, skipped, doubtful }: MoveReport, say: (what: string) => string): Toast {

@@ -18,9 +18,12 @@ export class Overlays {
   readonly dialogs = new Store<readonly { id: string; content: ReactNode }[]>([]);
   readonly toast = new Store<Toast | undefined>(undefined);
 
-  /** Shows a dialog, which may be a lazy component, until it calls `close`. */
+  /** Shows a dialog, which may be a lazy component, until it calls `close` or Back is pressed. */
   show(render: (close: () => void) => ReactNode): void {
-    void this.ask((answer) => render(() => answer(undefined)));
+    const leaving = new AbortController();
+    const leave = (): void => leaving.abort();
+    addEventListener('popstate', leave, { signal: leaving.signal });
+    void this.ask((answer) => render(() => answer(undefined)), leaving.signal).then(leave);
   }
 
   /** Undefined when there is no answer, as when `signal` takes the question back. */

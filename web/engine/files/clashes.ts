@@ -36,6 +36,13 @@ export class Clashes {
     return gathered((onClash) => planMoves(catalog, requests, onClash));
   }
 
+  /** A copy beside its original clashes with that. */
+  async ofCopy(copies: readonly MoveRequest[]): Promise<Clash[]> {
+    const { catalog } = this.#parts;
+    const requests = await requestsOf(catalog, copies, 'copied');
+    return gathered((onClash) => planMoves(catalog, requests, onClash, 'copied'));
+  }
+
   async ofRestore(items: readonly TrashItem[]): Promise<Clash[]> {
     const { catalog } = this.#parts;
     const requests = await restoringRequests(catalog, items);

@@ -12,7 +12,8 @@ export function copy(
 ): Promise<MoveReport> {
   return Edit.run(parts, { ...options, kind: 'stored' }, async (edit) => {
     const requests = await requestsOf(parts.catalog, copies, 'copied');
-    return carryOut(edit, await planMoves(parts.catalog, requests, options.onClash), copyEntry);
+    const plan = await planMoves(parts.catalog, requests, options.onClash, 'copied');
+    return carryOut(edit, plan, copyEntry);
   });
 }
 

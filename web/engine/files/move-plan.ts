@@ -48,9 +48,8 @@ export async function requestsOf(
       throw new StrewError('invalid', `${quote(from)} needs a name at its new place.`);
     const spelled = await getOrAdd(folders, folder, () => spellFolder(catalog, folder, refuseFile));
     const path = joinPath(spelled, name);
-    if (path === entry.path && verb === 'copied')
-      throw new StrewError('invalid', `${quote(from)} cannot be copied onto itself.`);
-    if (path !== entry.path) requests.push({ entry, from: entry.path, to: path });
+    if (path !== entry.path || verb === 'copied')
+      requests.push({ entry, from: entry.path, to: path });
     await catalog.breathe();
   }
   const leaving = foldersIn(requests);
@@ -101,6 +100,7 @@ export async function planMoves(
   catalog: Catalog,
   requests: readonly Request[],
   onClash: OnClash | undefined,
+  verb: 'moved' | 'copied' = 'moved',
 ): Promise<MovePlan> {
   const names = new Map<string, Names>();
   /** Nothing may merge into what is leaving, or into a folder that something is leaving. */
@@ -121,8 +121,11 @@ export async function planMoves(
     const { folder, name } = splitPath(to);
     const there = names.get(folder) as Names;
     const existing = arrived.get(to) ?? there.occupant(name, type);
-    // An entry runs into itself when only the spelling of its name changes.
-    if (!existing || (existing.path === entry.path && existing.type === type)) {
+    const isItself = existing?.path === entry.path && existing.type === type;
+    if (isItself && verb === 'copied' && (onClash ?? 'new-version') === 'new-version')
+      throw new StrewError('invalid', `${quote(from)} cannot be copied onto itself.`);
+    // A move runs into itself when only the spelling of its name changes.
+    if (!existing || (isItself && verb === 'moved')) {
       arrived.set(to, { ...entry, name, path: to });
       plan.steps.push({ ...request, isMerged: false });
       continue;

@@ -103,7 +103,7 @@ test('files are sorted, selected, moved, renamed and found, by mouse and by keyb
     await drive.choose('image.png', 'Details');
     await drive.switchNodes([2], false);
     const details = page.getByRole('complementary', { name: 'Details' });
-    await expect(details).toContainText(/AES with Reed-Solomon.*No more losses/);
+    await expect(details).toContainText(/AES with Reed-Solomon.*At risk/);
     await expect(details.getByRole('listitem')).toHaveCount(3);
     await expect(details.getByRole('listitem').filter({ hasText: 'Unreachable' })).toHaveText([
       /^Node 2/,

@@ -31,7 +31,7 @@ test('damage shows on the health page and is repaired, and a provider is replace
   const survival = page.getByRole('region', { name: 'Files by the losses they survive' });
   await drive.openKit(tryOut.origin, tryOut.kit);
   await drive.goTo('Health');
-  await expect(survival).toContainText('2 more losses');
+  await expect(survival).toContainText('The loss of any 2 providers');
   await expect(checks).toContainText('No verify is on record');
 
   await test.step('one node is wiped, and a bit flips at another', async () => {
@@ -60,14 +60,16 @@ test('damage shows on the health page and is repaired, and a provider is replace
     await page.unroute('**/v1/check');
     // Node 2 has its root again, but not its pack, and the flipped bit is remembered.
     await page.reload();
-    await expect(checks).toContainText('some survive no further loss');
+    await expect(page.getByRole('region', { name: 'Safety' })).toContainText(
+      /at risk.*some survive no further loss.*Last checked.*Next: Repair/,
+    );
     await expect(row('Node 2')).toContainText('1 pack missing');
     await expect(page.getByRole('complementary', { name: 'Providers' })).toContainText(
       'some survive no further loss',
     );
     await form.press('Repair');
     await expect(checks).toContainText('Repaired 2 packs');
-    await expect(survival).toContainText('2 more losses');
+    await expect(survival).toContainText('The loss of any 2 providers');
   });
 
   await test.step('retiring is refused, and a cancelled replacement goes on', async () => {

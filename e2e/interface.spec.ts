@@ -62,7 +62,7 @@ test.describe('on 37 providers', () => {
     const text = 'wide '.repeat(100_000);
     await drive.store(makeFile('wide.txt', text));
     await drive.switchNodes([3, 37], false);
-    await expect(drive.row('wide.txt')).toContainText('No more losses');
+    await expect(drive.row('wide.txt')).toContainText('At risk');
     expect(await drive.digestOf('wide.txt')).toBe(digest(text));
     await expectToFitPhone(page);
   });

@@ -49,11 +49,13 @@ test('a dropped folder comes back identical with two nodes stopped, and not with
   expect(kernels).toEqual([expect.stringMatching(/\/(relaxed-)?simd_bg.*\.wasm$/)]);
   expect([...shareOrigins].sort()).toEqual(up.nodes.map(({ url }) => url).sort());
   expect(bodiesToApp).toEqual([]);
-  await expect(drive.row('Holiday')).toContainText('2 losses');
+  await expect(drive.row('Holiday').getByTitle('loss of any 2 providers').first()).toHaveText(
+    'Safe',
+  );
 
   await drive.switchNodes([1, 3], false);
   await expect(fetch(`${up.nodes[0]?.url}/health`)).rejects.toThrow();
-  await expect(drive.row('Holiday')).toContainText('No more losses');
+  await expect(drive.row('Holiday')).toContainText('At risk');
   const zip = await drive.download('Holiday');
   expect(zip.suggestedFilename()).toBe('Holiday.zip');
   const restored = unzip(await zip.path(), join(scratch, 'restored'));
@@ -71,7 +73,7 @@ test('a dropped folder comes back identical with two nodes stopped, and not with
     await drive.downloadButton('film.mp4').click();
     await expect(drive.transfer).toContainText(shortfall);
     await expect(page.getByText('The vault is read-only')).toBeVisible();
-    await expect(drive.row('film.mp4')).toContainText('Too few shares');
+    await expect(drive.row('film.mp4')).toContainText('Unreadable');
     expect(downloads).toBe(0);
 
     await page.reload();

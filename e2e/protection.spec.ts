@@ -67,6 +67,6 @@ test('an impossible layout is refused, and the nearest becomes the vault’s', a
 
   await page.reload();
   await drive.store(makeFile('plan.txt', 'plan'));
-  await expect(drive.row('plan.txt')).toContainText(/shamir.*1 loss/);
+  await expect(drive.row('plan.txt')).toContainText(/shamir.*Safe/);
   await expect(drive.providers).toContainText('Your files survive the loss of any one provider');
 });

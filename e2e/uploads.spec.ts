@@ -143,7 +143,9 @@ test.describe('on six nodes', () => {
     expect(await drive.digestOf('first.bin')).toBe(digestFile(first));
     await expect(page.locator('.transfer', { hasText: 'second.bin' })).toContainText('Paused');
     await drive.switchNodes([5], true);
-    await expect(drive.row('second.bin')).toContainText('1 loss');
-    await expect(drive.row('first.bin')).toContainText('No more losses');
+    await expect(drive.row('second.bin').getByTitle('loss of any one provider').first()).toHaveText(
+      'Weakened',
+    );
+    await expect(drive.row('first.bin')).toContainText('At risk');
   });
 });

@@ -115,7 +115,7 @@ async function peaksOf({ files, tryOut }: Subject): Promise<Result[]> {
     const listed = await peaks.read();
     const lastRow = page.getByRole('row').filter({ hasText: 'project-' }).last();
     await lastRow
-      .getByText(/2 losses/)
+      .getByTitle(/loss of any 2 providers/)
       .last()
       .waitFor(NO_TIMEOUT);
     const totalled = await peaks.read();

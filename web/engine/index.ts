@@ -60,13 +60,15 @@ export {
   describeGcStep,
   describeGivingUp,
   describeHeldBytes,
-  describeHistoryBytes,
   describeWaiting,
   type GcOptions,
   type GcProgress,
   type GcReport,
   LossNotAcceptedError,
   type Sizes,
+  SPACE_PARTS,
+  type Space,
+  type SpacePart,
   type UnreadableFile,
   type Usage,
 } from './gc/index.ts';
@@ -173,6 +175,7 @@ export {
   describeFindings,
   describeLastVerify,
   describeRepair,
+  describeRepairable,
   describeRetirement,
   describeSurvival,
   describeVaultSurvival,
@@ -188,6 +191,7 @@ export {
   type RepairReport,
   STAGE_LABELS,
   type Survival,
+  type SurvivalPart,
   type VerifyReport,
 } from './repair/index.ts';
 export {

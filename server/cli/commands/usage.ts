@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Sizes, Usage } from '../../../web/engine/index.ts';
-import { describeHeldBytes, describeHistoryBytes, formatBytes } from '../../../web/engine/index.ts';
+import { describeHeldBytes, formatBytes, SPACE_PARTS } from '../../../web/engine/index.ts';
 import { examples, running, withCopiesOption, withVaultOptions } from '../options.ts';
 import { printResult } from '../output.ts';
 import { type VaultOptions, warnOfAbsentProviders, withVault } from '../vault-access.ts';
@@ -24,7 +24,7 @@ export function define(command: Command): void {
 function usage(options: VaultOptions): Promise<void> {
   return withVault(options, async (vault) => {
     const sizes = await vault.usage({ signal: options.signal });
-    const { logicalShareBytes, transferredBytes, historyBytes, schemes, providers } = sizes;
+    const { logicalShareBytes, transferredBytes, space, schemes, providers } = sizes;
     const saved = logicalShareBytes - transferredBytes;
     const percent = ((100 * saved) / logicalShareBytes).toFixed(1);
     const row = (name: string, cells: string[]): string =>
@@ -47,7 +47,9 @@ function usage(options: VaultOptions): Promise<void> {
         ([field, title, meaning]) =>
           `${title.padEnd(NAME_WIDTH)}${formatBytes(sizes[field]).padStart(8)}  ${meaning}`,
       ),
-      ...(historyBytes > 0 ? ['', describeHistoryBytes(sizes)] : []),
+      ...SPACE_PARTS.filter(({ id }) => space[id] > 0 || id === 'freeable').map(
+        ({ id, title }) => `  ${title.padEnd(NAME_WIDTH + 2)}${formatBytes(space[id]).padStart(8)}`,
+      ),
       ...(saved > 0
         ? ['', `Deduplication and compression save ${formatBytes(saved)} (${percent}%).`]
         : []),
@@ -64,7 +66,8 @@ function toJson(usage: Usage): object {
     Object.fromEntries(COLUMNS.map(([field]) => [field, sizes[field]]));
   return {
     ...sizesOf(usage),
-    historyBytes: usage.historyBytes,
+    historyBytes: usage.space.history,
+    space: usage.space,
     schemes: usage.schemes.map((it) => ({ id: it.scheme, ...sizesOf(it) })),
     providers: usage.providers.map(({ label, heldBytes }) => ({ label, heldBytes })),
   };

@@ -8,6 +8,7 @@ import type {
 import {
   count,
   describeFindings,
+  describeRepairable,
   describeSurvival,
   describeVaultSurvival,
   formatBytes,
@@ -58,7 +59,11 @@ function verify(options: VerifyOptions): Promise<void> {
     const allFiles = options.files ? all.map(fileJson) : null;
     await printResult(options, { ...toJson(report), allFiles }, describe(report, !options.files));
     if (report.verdict === 'damaged') {
-      throw new PartlyDone(`The vault is damaged.${options.from ? '' : ' Run "strew repair".'}`);
+      const advice =
+        report.survives < 0
+          ? `${describeRepairable(report)} Run "strew repair" for the rest.`
+          : 'Run "strew repair".';
+      throw new PartlyDone(`The vault is damaged.${options.from ? '' : ` ${advice}`}`);
     }
     if (report.verdict === 'unknown') {
       const unknown = report.providers.filter(({ verdict }) => verdict === 'unknown').length;

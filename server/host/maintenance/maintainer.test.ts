@@ -91,6 +91,9 @@ test('a verify reads whole just the stripes that it is asked to', async () => {
   await vault.settled();
   const pack = world.objectsAt('a').get(world.names('a', 'packs')[0]);
   const { stripeId } = decodePackHead(pack);
+  // A sample is a span chosen at random, and spans differ in length.
+  const dice = vi.spyOn(Math, 'random').mockReturnValue(0.5);
+  onTestFinished(() => dice.mockRestore());
   const read = async (readsWhole) =>
     (await vault.verify({ depth: 'quick', readsWhole })).downloadedBytes;
   const [none, one, all] = [

@@ -1,5 +1,6 @@
 import { Link2Off, Plus, Vault } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { Dialog } from '../parts/dialog.tsx';
 import { Screen } from '../parts/screen.tsx';
 import { linkWith } from '../state/address.ts';
 import type { Lifetime } from '../state/remembered.ts';
@@ -14,6 +15,11 @@ interface Props {
 
 export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
   const [keepOn, setKeepOn] = useState<Lifetime>('tab');
+  const [isAsking, setAsking] = useState(false);
+  const forget = (): void => {
+    setAsking(false);
+    access.leave();
+  };
   return (
     <Screen
       icon={isSecretRefused ? Link2Off : Vault}
@@ -35,10 +41,27 @@ export function WelcomeScreen({ access, isSecretRefused }: Props): ReactNode {
             <button type="button" className="button" onClick={access.retry}>
               Go back to it
             </button>
-            <button type="button" className="button" onClick={access.leave}>
-              Forget it
+            <button type="button" className="button" onClick={() => setAsking(true)}>
+              Forget it…
             </button>
           </div>
+          {isAsking && (
+            <Dialog
+              title="Forget this vault?"
+              onClose={() => setAsking(false)}
+              actions={
+                <button type="button" className="button danger" onClick={forget}>
+                  Forget the vault
+                </button>
+              }
+            >
+              <p>
+                This browser forgets its recovery kit, and the vault closes in every tab. Your files
+                stay at their providers, but without a saved kit or another device you cannot open
+                them again.
+              </p>
+            </Dialog>
+          )}
         </section>
       )}
       <section>

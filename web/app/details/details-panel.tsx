@@ -108,7 +108,7 @@ function FolderFacts({ path }: { path: string }): ReactNode {
         Size: totals ? formatBytes(totals.bytes) : '…',
         Folder: path !== '' && locationOf(path),
         Scheme: schemes.join(', '),
-        Survives: totals && <HealthBadge totals={totals} />,
+        Safety: totals && <HealthBadge isExplained totals={totals} />,
       }}
     />
   );

@@ -39,10 +39,16 @@ export function Shares({ file }: { file: FileEntry }): ReactNode {
           facts={{
             Scheme: schemeById(coding.scheme).title,
             Layout: `${formatLayout(coding)} (${formatFactor(storageFactor)})`,
-            Survives: <HealthBadge totals={{ survivesNow, isWeakened: survivesNow < coding.r }} />,
+            Safety: (
+              <HealthBadge
+                isExplained
+                totals={{ survivesNow, isWeakened: survivesNow < coding.r }}
+              />
+            ),
           }}
         />
-        {survivesAtBest < coding.r && (
+        {survivesAtBest < 0 && <p>Too few shares are left to repair it. Upload it again.</p>}
+        {survivesAtBest >= 0 && survivesAtBest < coding.r && (
           <a className="button small" href={linkWith('view', 'health')}>
             Repair its shares
           </a>

@@ -1,16 +1,16 @@
 import './versions.css';
 import { Download, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
-import { type FileEntry, formatBytes, splitPath, type Version } from '../../engine/index.ts';
+import { count, type FileEntry, formatBytes, splitPath, type Version } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
+import { linkWith } from '../state/address.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { useAction } from '../state/use-action.ts';
 import { useDownloads } from '../transfers/vault-downloads.ts';
 import { confirmDeletion } from '../trash/confirm-deletion.ts';
-import { RetentionField } from '../trash/retention-field.tsx';
 import { formatTime, quoted } from '../words.ts';
 
 interface Props {
@@ -27,6 +27,7 @@ export function VersionsDialog({ file: opened, onClose }: Props): ReactNode {
     return entries.find((it): it is FileEntry => it.type === 'file' && it.name === opened.name);
   }, [vault, opened]);
   const file = useFromVault(find).value ?? opened;
+  const days = useFromVault(useCallback(() => vault.retention.get(), [vault])).value?.versionDays;
   const { isBusy, error, run } = useAction();
   const change = (work: () => Promise<unknown>): void => {
     if (!isBusy) void run(work);
@@ -81,7 +82,15 @@ export function VersionsDialog({ file: opened, onClose }: Props): ReactNode {
           ? 'Add a file of the same name, and this one stays as an earlier version.'
           : 'Restoring a version makes it the current one, and keeps all the others.'}
       </small>
-      <RetentionField of="versionDays" />
+      {days !== undefined && (
+        <small>
+          Earlier versions of all files are kept{' '}
+          {days === null ? 'for ever' : `for ${count(days, 'day')}`}.{' '}
+          <a className="versions-setting" href={linkWith('view', 'settings')} onClick={onClose}>
+            Change that in Settings
+          </a>
+        </small>
+      )}
     </Dialog>
   );
 }

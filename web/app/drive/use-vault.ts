@@ -1,5 +1,5 @@
 import { createContext, useCallback } from 'react';
-import type { Survival, Vault } from '../../engine/index.ts';
+import type { Survival, Usage, Vault } from '../../engine/index.ts';
 import { useProvided } from '../state/context.ts';
 import { useStore } from '../state/store.ts';
 import { type Current, useCurrent } from '../state/use-current.ts';
@@ -24,4 +24,9 @@ export function useFromVault<Value>(load: (signal: AbortSignal) => Promise<Value
 export function useSurvival(): Current<Survival> {
   const vault = useVault();
   return useFromVault(useCallback(() => vault.survival(), [vault]));
+}
+
+export function useUsage(): Current<Usage> {
+  const vault = useVault();
+  return useFromVault(useCallback((signal) => vault.usage({ signal }), [vault]));
 }

@@ -4,36 +4,42 @@ import type { Totals } from '../../engine/index.ts';
 import { count } from '../../engine/index.ts';
 import { lossOf } from '../words.ts';
 
-export function HealthBadge({
-  totals: { survivesNow, isWeakened },
-}: {
+const STANDINGS = {
+  safe: ['good', ShieldCheck, 'Safe'],
+  weakened: ['warn', ShieldAlert, 'Weakened'],
+  atRisk: ['warn', ShieldAlert, 'At risk'],
+  unreadable: ['bad', ShieldX, 'Unreadable'],
+} as const;
+
+interface Props {
   totals: Pick<Totals, 'survivesNow' | 'isWeakened'>;
-}): ReactNode {
-  if (survivesNow === Infinity)
+  /** Writes the figure out, where there is room. A finger cannot reach a tooltip. */
+  isExplained?: boolean;
+}
+
+export function HealthBadge({ totals, isExplained }: Props): ReactNode {
+  if (totals.survivesNow === Infinity)
     return <span title="Empty, so it lasts as long as the vault">–</span>;
-  if (survivesNow < 0) {
-    return (
-      <span className="badge tone-bad" title={`Needs ${count(-survivesNow, 'more provider')}`}>
-        <ShieldX size={14} />
-        Too few shares
-      </span>
-    );
-  }
-  if (survivesNow === 0) {
-    return (
-      <span className="badge tone-warn" title="Readable, but it needs every share that is left">
-        <ShieldAlert size={14} />
-        No more losses
-      </span>
-    );
-  }
+  const [tone, Icon, word] = STANDINGS[standingOf(totals)];
+  const figure = figureOf(totals.survivesNow);
   return (
-    <span
-      className={isWeakened ? 'badge tone-warn' : 'badge tone-good'}
-      title={`Survives ${lossOf(survivesNow)} now`}
-    >
-      {isWeakened ? <ShieldAlert size={14} /> : <ShieldCheck size={14} />}
-      {count(survivesNow, 'loss', 'losses')}
-    </span>
+    <>
+      <span className={`badge tone-${tone}`} title={figure}>
+        <Icon size={14} />
+        {word}
+      </span>
+      {isExplained && <p>{figure}.</p>}
+    </>
   );
+}
+
+function standingOf({ survivesNow, isWeakened }: Props['totals']): keyof typeof STANDINGS {
+  if (survivesNow < 0) return 'unreadable';
+  if (survivesNow === 0) return 'atRisk';
+  return isWeakened ? 'weakened' : 'safe';
+}
+
+function figureOf(survives: number): string {
+  if (survives < 0) return `Needs ${count(-survives, 'more provider')}`;
+  return survives === 0 ? 'Readable, but survives no further loss' : `Survives ${lossOf(survives)}`;
 }

@@ -21,7 +21,7 @@ export const COLUMNS: Column<Entry>[] = [
   { id: 'size', title: 'Size', compare: (a, b) => sizeOf(a) - sizeOf(b) },
   { id: 'modified', title: 'Modified', compare: (a, b) => a.modified - b.modified },
   { id: 'scheme', title: 'Scheme' },
-  { id: 'health', title: 'Survives' },
+  { id: 'health', title: 'Safety' },
 ];
 
 export interface Listing {

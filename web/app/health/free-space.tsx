@@ -7,6 +7,7 @@ import {
   formatBytes,
   type GcProgress,
   LossNotAcceptedError,
+  type Space,
   type UnreadableFile,
 } from '../../engine/index.ts';
 import { confirm } from '../parts/confirm.tsx';
@@ -18,18 +19,18 @@ import { formatTime, withoutAddresses } from '../words.ts';
 import { type AcceptedLoss, type CollectionState, useCollection } from './collection.ts';
 import { TaskLine } from './task-line.tsx';
 
-/** A card of the health page. */
-export function FreeSpace(): ReactNode {
+/** A card of the health and storage pages. `space` is undefined until it has been added up. */
+export function FreeSpace({ space }: { space: Space | undefined }): ReactNode {
   const collection = useCollection();
   const state = useStore(collection.state);
   return (
     <section className="card side-card" aria-label="Free space">
       <h2>Free space</h2>
-      <p>
-        Deleted files and cancelled uploads take room at your providers until you free it. What
-        History can still bring back is kept, unless you erase it. Other devices can go on working
-        meanwhile.
-      </p>
+      {space && state.phase !== 'running' && <Prospect space={space} />}
+      <small>
+        Deleted files, ended links and cancelled uploads take room at your providers until you free
+        it. Other devices can go on working meanwhile.
+      </small>
       <Outcome state={state} />
       {state.phase === 'running' ? (
         <Running progress={state.progress} onCancel={collection.cancel} />
@@ -42,6 +43,20 @@ export function FreeSpace(): ReactNode {
         </div>
       )}
     </section>
+  );
+}
+
+function Prospect({ space: { freeable, history } }: { space: Space }): ReactNode {
+  return (
+    <p>
+      <strong>
+        {freeable > 0
+          ? `About ${formatBytes(freeable)} can be freed now.`
+          : 'Nothing is waiting to be freed.'}
+      </strong>{' '}
+      {history > 0 &&
+        `Erasing history would free about ${formatBytes(history)}${freeable > 0 ? ' more' : ''}.`}
+    </p>
   );
 }
 

@@ -1,6 +1,6 @@
 import './health.css';
 import { type ReactNode, useEffect } from 'react';
-import { useSurvival, useVaultStatus } from '../drive/use-vault.ts';
+import { useSurvival, useUsage, useVaultStatus } from '../drive/use-vault.ts';
 import { HostCard } from '../host/host-card.tsx';
 import { useStore } from '../state/store.ts';
 import { CheckCard } from './check-card.tsx';
@@ -9,15 +9,16 @@ import { useLastVerify } from './last-verify.tsx';
 import { useMaintenance } from './maintenance.ts';
 import { PassphraseCard } from './passphrase-card.tsx';
 import { ProviderHealth } from './provider-health.tsx';
+import { SafetyCard } from './safety-card.tsx';
 import { SurvivalCard } from './survival-card.tsx';
 
 export function HealthView(): ReactNode {
   const maintenance = useMaintenance();
   const report = useStore(maintenance.report);
-  const faults = useVaultStatus()
-    .providers.flatMap(({ label, fault }) => [label, fault])
-    .join();
+  const { providers, problems } = useVaultStatus();
+  const faults = [providers.flatMap(({ label, fault }) => [label, fault]), problems.length].join();
   const { survives, limitedBy, isWeakened } = useSurvival().value ?? {};
+  const space = useUsage().value?.space;
   const last = useLastVerify();
   const { time, repairedTime } = last.value ?? {};
   // biome-ignore lint/correctness/useExhaustiveDependencies: an update lists every provider, so only these changes cause one
@@ -28,6 +29,7 @@ export function HealthView(): ReactNode {
   return (
     <div className="health">
       <h1 className="page-title">Health</h1>
+      <SafetyCard report={report} />
       <div className="health-columns">
         <div className="health-column">
           <CheckCard report={report} last={last} />
@@ -35,7 +37,7 @@ export function HealthView(): ReactNode {
         </div>
         <div className="health-column">
           <SurvivalCard report={report} />
-          <FreeSpace />
+          <FreeSpace space={space} />
           <PassphraseCard />
           <HostCard />
         </div>

@@ -13,7 +13,7 @@ import { useOverlays } from '../state/overlays.ts';
 import { Store } from '../state/store.ts';
 import { useLasting } from '../state/use-lasting.ts';
 import { Speedometer } from '../transfers/speedometer.ts';
-import { afterChange, afterRepair, afterVerify, type Outcome } from './outcomes.ts';
+import { afterChange, afterRepair, afterVerify, conditionOf, type Outcome } from './outcomes.ts';
 import { askToRefill } from './refill-dialog.tsx';
 
 /** Thousands of small stripes may pass in a second. */
@@ -30,7 +30,7 @@ export class Maintenance {
   /** The latest that is known. */
   readonly report = new Store<VerifyReport | undefined>(undefined);
   readonly task = new Store<Task | undefined>(undefined);
-  readonly outcome = new Store<Outcome | undefined>(undefined);
+  readonly outcome = new Store<(Outcome & { time: number }) | undefined>(undefined);
   /** The ids of the providers whose replacement or retirement was tried in this tab. */
   readonly triedToRetire = new Set<string>();
   /** The new provider of a change that did not finish, so that its keys need not be typed again. */
@@ -41,6 +41,8 @@ export class Maintenance {
   #updating: AbortController | undefined;
   /** Whether the vault is unchanged since a verify, whose report says more than an update would. */
   #isVerified = false;
+  /** The vault's condition when the outcome was new. It is shown only while that lasts. */
+  #conditionOfOutcome: string | undefined;
 
   constructor(vault: Vault, keptKit: KeptKit, overlays: Overlays, closing: AbortSignal) {
     this.#vault = vault;
@@ -63,11 +65,30 @@ export class Maintenance {
     this.#updating = new AbortController();
     const { signal } = this.#updating;
     try {
-      this.report.set(await this.#vault.verify({ depth: 'known', signal }));
+      this.#setReport(await this.#vault.verify({ depth: 'known', signal }));
     } catch (error) {
-      if (signal.aborted || this.outcome.get()) return;
-      this.outcome.set({ tone: 'bad', title: 'The vault’s health is not known', error });
+      const shown = this.outcome.get();
+      if (signal.aborted || (shown && !shown.isFinding)) return;
+      this.#tell({
+        tone: 'bad',
+        title: 'The vault’s health is not known',
+        error,
+        isFinding: true,
+        condition: 'not known',
+      });
     }
+  }
+
+  #setReport(report: VerifyReport): void {
+    this.report.set(report);
+    this.#conditionOfOutcome ??= conditionOf(report);
+    const isOutdated = this.#conditionOfOutcome !== conditionOf(report);
+    if (isOutdated && this.outcome.get()?.isFinding) this.outcome.set(undefined);
+  }
+
+  #tell(outcome: Outcome | undefined): void {
+    this.#conditionOfOutcome = outcome?.condition;
+    this.outcome.set(outcome && { ...outcome, time: Date.now() });
   }
 
   verify(depth: 'full' | 'quick'): Promise<void> {
@@ -112,7 +133,7 @@ export class Maintenance {
     }
     const title =
       passphrase === undefined ? 'The vault is keyless now' : 'The new passphrase is set';
-    this.outcome.set({ tone: 'good', title });
+    this.#tell({ tone: 'good', title });
   }
 
   async #run(
@@ -147,7 +168,7 @@ export class Maintenance {
             }
           : { tone: 'bad', title: `${title} did not finish`, error },
     );
-    this.outcome.set(outcome);
+    this.#tell(outcome);
     this.task.set(undefined);
   }
 }

@@ -1,5 +1,10 @@
 import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
-import { describeRepair, describeRetirement, formatBytes } from '../../engine/index.ts';
+import {
+  describeRepair,
+  describeRepairable,
+  describeRetirement,
+  formatBytes,
+} from '../../engine/index.ts';
 
 /** How a task ended, as a notice. */
 export interface Outcome {
@@ -7,16 +12,30 @@ export interface Outcome {
   title: string;
   lines?: string[];
   error?: unknown;
+  /** Whether it says how the vault is, and so stops being true when that changes. */
+  isFinding?: boolean;
+  /** What it found, by `conditionOf`. Without it, the next report says. */
+  condition?: string;
 }
 
-export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: VerifyReport): Outcome {
+/** Differs between two reports if anything has been lost, has come back or was repaired. */
+export function conditionOf({ survives, isWeakened, providers }: VerifyReport): string {
+  return [survives, isWeakened, ...providers.map(({ verdict }) => verdict)].join();
+}
+
+export function afterVerify(report: VerifyReport): Outcome {
+  return { ...findingOf(report), isFinding: true, condition: conditionOf(report) };
+}
+
+function findingOf(report: VerifyReport): Outcome {
+  const { verdict, depth, downloadedBytes, limitedBy, survives } = report;
   const amount = formatBytes(downloadedBytes);
   const read = depth === 'full' ? `Read ${amount}.` : `Read ${amount}, a sample of each pack.`;
   if (verdict === 'damaged') {
     return {
-      tone: 'warn',
+      tone: survives < 0 ? 'bad' : 'warn',
       title: 'Damage was found',
-      lines: [`${read} Repair rebuilds it from the other providers.`],
+      lines: [`${read} ${describeRepairable(report)}`],
     };
   }
   if (verdict === 'unknown') {
@@ -38,6 +57,10 @@ export function afterVerify({ verdict, depth, downloadedBytes, limitedBy }: Veri
 }
 
 export function afterRepair(report: RepairReport): Outcome {
+  return { ...resultOf(report), isFinding: true };
+}
+
+function resultOf(report: RepairReport): Outcome {
   const lines = [describeRepair(report), ...report.remaining, ...report.notes];
   if (report.remaining.length > 0)
     return { tone: 'warn', title: 'The vault is still degraded', lines };

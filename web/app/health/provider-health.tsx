@@ -3,8 +3,10 @@ import { type ReactNode, useState } from 'react';
 import type { VerifyReport } from '../../engine/index.ts';
 import { describeFindings, NOT_IN_PROVIDERS_FILE } from '../../engine/index.ts';
 import { useVaultStatus } from '../drive/use-vault.ts';
+import { confirm } from '../parts/confirm.tsx';
 import { EditButton } from '../providers/edit-button.tsx';
 import { useLocalNodes } from '../providers/local-nodes.ts';
+import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
 import { capitalised, withoutAddresses } from '../words.ts';
 import { useMaintenance } from './maintenance.ts';
@@ -22,7 +24,8 @@ const NOT_IN_KIT = 'This browser’s recovery kit is out of date, and lacks it. 
 
 export function ProviderHealth({ report }: { report: VerifyReport | undefined }): ReactNode {
   const maintenance = useMaintenance();
-  const { outdatedKit } = useVaultStatus();
+  const { outdatedKit, providers } = useVaultStatus();
+  const overlays = useOverlays();
   const isBusy = useStore(maintenance.task) !== undefined;
   const [intent, setIntent] = useState<Intent>();
   // The try-out's link always leads to the same nodes, so a change would not outlast a reload.
@@ -41,6 +44,11 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
   const action: typeof button = (...parts) => !isFixed && button(...parts);
   const edit = (label: string): ReactNode =>
     !isFixed && <EditButton label={label} disabled={isBusy} />;
+  const forget = async (label: string): Promise<void> => {
+    const effect = 'Its address and credentials leave this browser’s recovery kit.';
+    if (await confirm(overlays, `Forget ${withoutAddresses(label)}?`, 'Forget it', effect))
+      await maintenance.changeProviders('Forgetting it', { retire: label });
+  };
   return (
     <section className="card side-card" aria-label="Providers">
       <div className="card-heading">
@@ -68,8 +76,15 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
               </Row>
             );
           }
+          // The report is not renewed while too few providers answer.
+          const fault = verdict === 'sound' && providers.find((it) => it.label === label)?.fault;
           return (
-            <Row key={id} label={label} badge={badge} details={describeFindings(provider)}>
+            <Row
+              key={id}
+              label={label}
+              badge={fault ? 'unknown' : badge}
+              details={fault || describeFindings(provider)}
+            >
               {provider.root === 'missing' &&
                 button('Refill', label, () => void maintenance.repair())}
               {edit(label)}
@@ -81,11 +96,7 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
         {report?.outsiders.map(({ label, cause }) => (
           <Row key={label} label={label} badge="outsider" details={cause}>
             {edit(label)}
-            {action(
-              'Forget',
-              label,
-              () => void maintenance.changeProviders('Forgetting it', { retire: label }),
-            )}
+            {action('Forget', label, () => void forget(label))}
           </Row>
         ))}
       </ul>

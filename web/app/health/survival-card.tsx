@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { FileCounts, VerifyReport } from '../../engine/index.ts';
-import { count, describeSurvival } from '../../engine/index.ts';
+import { count } from '../../engine/index.ts';
 import { Name } from '../files/name.tsx';
-import { capitalised } from '../words.ts';
+import { capitalised, lossOf } from '../words.ts';
 
 export function SurvivalCard({ report }: { report: VerifyReport | undefined }): ReactNode {
   const files = report?.files;
@@ -21,9 +21,11 @@ export function SurvivalCard({ report }: { report: VerifyReport | undefined }): 
       <ul className="survival">
         {files?.bySurvival.map(({ survives, files: amount }) => (
           <li key={survives} className={`tone-${toneOf(survives)}`}>
-            <span>{capitalised(describeSurvival(survives))}</span>
+            <span>{capitalised(standingOf(survives))}</span>
             <span>{count(amount, 'file')}</span>
-            <i style={{ width: `${(100 * amount) / files.total}%` }} />
+            <div>
+              <i style={{ width: `${(100 * amount) / files.total}%` }} />
+            </div>
           </li>
         ))}
       </ul>
@@ -53,6 +55,11 @@ export function SurvivalCard({ report }: { report: VerifyReport | undefined }): 
   );
 }
 
+function standingOf(survives: number): string {
+  if (survives < 0) return `cannot be read: ${count(-survives, 'share')} short`;
+  return survives === 0 ? 'no further loss of a provider' : lossOf(survives);
+}
+
 interface WeakenedProps {
   counts: FileCounts;
   noun: string;
@@ -63,7 +70,7 @@ interface WeakenedProps {
 function Weakened({ counts: { weakened, weakest }, noun, place, label }: WeakenedProps): ReactNode {
   if (weakened === 0) return null;
   return (
-    <details>
+    <details open={weakest.some(({ survives }) => survives < 0)}>
       <summary>
         {count(weakened, `weakened ${noun}`)}
         {place}
@@ -74,7 +81,7 @@ function Weakened({ counts: { weakened, weakest }, noun, place, label }: Weakene
           // biome-ignore lint/suspicious/noArrayIndexKey: a path comes once for each of its versions
           <li key={index}>
             <Name of={path} />
-            <small>{describeSurvival(survives)}</small>
+            <small>{standingOf(survives)}</small>
           </li>
         ))}
       </ul>

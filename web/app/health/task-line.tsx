@@ -1,3 +1,4 @@
+import './task-line.css';
 import type { ReactNode } from 'react';
 
 interface Props {

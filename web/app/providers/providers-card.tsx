@@ -22,7 +22,7 @@ export function ProvidersCard(): ReactNode {
           {online} of {total} online
         </span>
       </div>
-      <SafetySummary isAllOnline={online === total} />
+      <SafetySummary />
       <ProviderList providers={providers} nodes={nodes} onSwitched={refresh} />
       {nodes && (
         <p className="try-out-note">

@@ -10,7 +10,7 @@ export function RetentionCard(): ReactNode {
       <h2>Trash, versions and history</h2>
       <RetentionField of="trashDays" />
       <RetentionField of="versionDays" />
-      <small>What is older is deleted the next time you free space, under Health.</small>
+      <small>What is older is deleted the next time you free space, under Storage.</small>
       <RetentionField of="historyDays" />
       <LongerWindow />
       <small>

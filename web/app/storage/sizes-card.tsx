@@ -1,9 +1,7 @@
 import type { ReactNode } from 'react';
-import { describeHistoryBytes, formatBytes, schemeById, type Usage } from '../../engine/index.ts';
+import { formatBytes, schemeById, type Usage } from '../../engine/index.ts';
 import type { NodeSpace } from '../../platform/try-out.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
-import { Notice } from '../parts/notice.tsx';
-import { useLinkWith } from '../state/address.ts';
 import type { Current } from '../state/use-current.ts';
 import { formatPercent } from './money.ts';
 import { SizeDetails } from './size-details.tsx';
@@ -23,7 +21,7 @@ interface Size {
 
 /** CDStore's four sizes. */
 export function SizesCard({ usage, spaces }: Props): ReactNode {
-  const error = usage.error ?? spaces?.error;
+  const error = spaces?.error;
   return (
     <section className="card storage-card" aria-label="Sizes">
       <div className="storage-heading">
@@ -36,26 +34,10 @@ export function SizesCard({ usage, spaces }: Props): ReactNode {
       </div>
       <FailureNotice title="Not every size could be read" error={error} />
       {usage.value && <Bars sizes={sizesOf(usage.value, spaces)} />}
-      {usage.value && usage.value.historyBytes > 0 && <HistoryNote usage={usage.value} />}
       {usage.value && usage.value.heldBytes > 0 && (
         <SizeDetails usage={usage.value} spaces={spaces?.value} />
       )}
     </section>
-  );
-}
-
-function HistoryNote({ usage }: { usage: Usage }): ReactNode {
-  const healthLink = useLinkWith('view', 'health');
-  return (
-    <Notice tone="info" title={describeHistoryBytes(usage)}>
-      <p>
-        They are kept so that they can come back. Only the physical size and the providers’ figures
-        count them.
-      </p>
-      <a className="button small" href={healthLink}>
-        Free space or erase history
-      </a>
-    </Notice>
   );
 }
 

@@ -2,25 +2,28 @@ import './storage.css';
 import { type ReactNode, useCallback } from 'react';
 import { schemeById, type Usage, type ZoneInfo } from '../../engine/index.ts';
 import type { CostInputs } from '../../lab/cost/inputs.ts';
-import { useFromVault, useVault } from '../drive/use-vault.ts';
+import { useFromVault, useUsage, useVault } from '../drive/use-vault.ts';
+import { FreeSpace } from '../health/free-space.tsx';
 import { useLocalNodes } from '../providers/local-nodes.ts';
 import { CostCard } from './cost-card.tsx';
 import { SizesCard } from './sizes-card.tsx';
+import { SpaceCard } from './space-card.tsx';
 import { ZoneCard } from './zone-card.tsx';
 
 export function StoragePage(): ReactNode {
   const vault = useVault();
   const nodes = useLocalNodes();
-  const loadUsage = useCallback((signal: AbortSignal) => vault.usage({ signal }), [vault]);
   const loadSpaces = useCallback(async () => (await nodes?.measureSpace()) ?? [], [nodes]);
   const loadZone = useCallback(() => vault.zones.current(), [vault]);
-  const usage = useFromVault(loadUsage);
+  const usage = useUsage();
   const spaces = useFromVault(loadSpaces);
   const zone = useFromVault(loadZone);
   return (
     <div className="storage">
       <h1 className="page-title">Storage</h1>
       <div className="storage-columns">
+        <SpaceCard usage={usage} />
+        <FreeSpace space={usage.value?.space} />
         <SizesCard usage={usage} spaces={nodes && spaces} />
         <ZoneCard zone={zone} />
       </div>

@@ -54,7 +54,7 @@ export function TrashPage(): ReactNode {
   );
   const { value: items, error } = useFromVault(load);
   const list = useList(items ?? NO_ITEMS, idOf, '');
-  const healthLink = useLinkWith('view', 'health');
+  const storageLink = useLinkWith('view', 'storage');
   const historyLink = useLinkWith('view', 'history');
   const deleteIfSure = async (chosen: TrashItem[]): Promise<void> => {
     const title = `Delete ${nameOrCount(chosen.map(({ entry }) => entry))} from the trash?`;
@@ -92,7 +92,7 @@ export function TrashPage(): ReactNode {
         <div className="trash-rule">
           <RetentionField of="trashDays" />
           <small>
-            Older items are deleted the next time you <a href={healthLink}>free space</a>. Look in{' '}
+            Older items are deleted the next time you <a href={storageLink}>free space</a>. Look in{' '}
             <a href={historyLink}>History</a> for what has been deleted from here.
           </small>
         </div>

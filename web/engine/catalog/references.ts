@@ -64,7 +64,14 @@ export interface ReferenceOptions {
   keptUntil?: ((change: string) => number) | undefined;
   /** Saves memory by leaving `live`, `current`, `keptUntil` and `fileBytes` empty. */
   skipsRanges?: boolean | undefined;
+  /** Hears of each version that stands, in the order of the keys, and then of its part of `current`. */
+  listener?: ReferenceListener | undefined;
   signal: AbortSignal;
+}
+
+export interface ReferenceListener {
+  onVersion(row: FileRow): void;
+  onExtent(extent: Extent, isThumbnail: boolean): void;
 }
 
 /** Two copies of the same bytes, by the catalog's moves. */
@@ -184,6 +191,7 @@ export class References {
     for (const { row } of facts) {
       if (row?.type !== 'file') continue;
       if (until === 0) this.expiredVersions += 1;
+      if (until === undefined) this.#options.listener?.onVersion(row);
       const isWhole = await this.#follow(row, row.version, until);
       for (const [name, data] of attachmentsOf(row, facts)) {
         if (name !== THUMBNAIL) await this.#follow(row, data, until);
@@ -270,6 +278,7 @@ export class References {
         continue;
       }
       addExtent(this.current, place.extent);
+      this.#options.listener?.onExtent(place.extent, isDispensable);
       if (times > 0) this.fileBytes.set(id, (this.fileBytes.get(id) ?? 0) + extent.length * times);
     }
     return best !== undefined || !areAllSwept(places);

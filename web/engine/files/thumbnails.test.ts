@@ -35,6 +35,7 @@ test.each([64, 1])('they live and die with their files, with a tail of %i', asyn
   expect(await vault.list({ path: 'album' })).toMatchObject(files);
   expect((await vault.history.list()).map(({ id }) => id)).toEqual(changes.map(({ id }) => id));
   expect((await vault.usage()).logicalBytes).toBe(usage.logicalBytes + 2700);
+  expect((await vault.usage()).space).toMatchObject({ files: usage.space.files, thumbnails: 4050 });
 
   await vault.copy([{ from: 'album/a', to: 'copy' }]);
   await vault.move([{ from: 'album/b', to: 'moved' }]);

@@ -13,7 +13,7 @@ import {
 import { messageOf, ProviderError, StrewError, TooFewProvidersError } from '../errors.ts';
 import { finishRevocations } from '../links/index.ts';
 import { deletingRefusals, providerTypeOf, type TrackedProvider } from '../providers/index.ts';
-import { pieceCount, StripeShape, schemeById } from '../schemes/index.ts';
+import { StripeShape, schemeById } from '../schemes/index.ts';
 import type { TransferContext } from '../transfer/index.ts';
 import { discardPending, listPending } from '../upload/index.ts';
 import { chunksOf, forEachAhead, getOrAdd, sum } from '../util/index.ts';
@@ -24,6 +24,7 @@ import { purged } from './purge.ts';
 import { gatherGroup, repack } from './repack.ts';
 import { type Group, planRepacking, type Remnant } from './repack-plan.ts';
 import type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
+import { shareBytesOf } from './space.ts';
 import { checkComplete, collectorOptions, markAndSweep, type Swept } from './sweep.ts';
 import { SnapshotTrust, UntrustedSnapshotError } from './trust.ts';
 import { describeUnreadable, type UnreadableFile, unreadableFilesOf } from './unreadable.ts';
@@ -242,8 +243,7 @@ export class Collector {
       const length = found.historyBytesIn(id);
       const stripe = length > 0 ? await this.#parts.catalog.stripe(id) : undefined;
       if (!stripe) continue;
-      const bytes =
-        (this.#waiting?.bytes ?? 0) + Math.ceil((length * pieceCount(stripe)) / stripe.k);
+      const bytes = (this.#waiting?.bytes ?? 0) + Math.ceil(shareBytesOf(stripe, length));
       const until = Math.max(this.#waiting?.until ?? 0, found.keptUntil.get(id) ?? 0);
       this.#waiting = { bytes, until, watchedSince };
       this.#counts.doubtsClock ||= doubtsClock;

@@ -4,11 +4,11 @@ export { Collector } from './collector.ts';
 export { describeFreed, describeGcStep, describeGivingUp, describeWaiting } from './describe.ts';
 export { LEAST_LIVE_SHARE } from './repack-plan.ts';
 export type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
+export { SPACE_PARTS, type Space, type SpacePart } from './space.ts';
 export { LossNotAcceptedError } from './sweep.ts';
 export type { UnreadableFile } from './unreadable.ts';
 export {
   describeHeldBytes,
-  describeHistoryBytes,
   type Sizes,
   type Usage,
   usageOf,

@@ -73,7 +73,7 @@ test('a stripe that is swept is no loss, though its rows are still in history', 
 test('usage says what history holds', async () => {
   const { vault } = await start();
   await vault.move([{ from: 'kept', to: 'moved' }]);
-  expect(await vault.usage()).toMatchObject({ logicalBytes: 4, historyBytes: 6000 });
+  expect(await vault.usage()).toMatchObject({ logicalBytes: 4, space: { history: 6000 } });
   await vault.gc({ now: true });
-  expect((await vault.usage()).historyBytes).toBe(0);
+  expect((await vault.usage()).space.history).toBe(0);
 });

@@ -43,12 +43,14 @@ export {
   describeVaultSurvival,
   type LinkSurvival,
   type Survival,
+  type SurvivalPart,
   survivalOf,
   survivalOfUpload,
 } from './survival.ts';
 export { completeStripes } from './vault-packs.ts';
 export {
   describeFindings,
+  describeRepairable,
   type ProviderReport,
   type VerifyOptions,
   type VerifyReport,

@@ -355,3 +355,13 @@ export function describeFindings(report: ProviderReport): string {
   const findings = [...(report.cause === undefined ? [] : [report.cause]), ...phrasesFor(report)];
   return findings.join(', ') || `holds ${count(report.packs.sound, 'pack')}`;
 }
+
+/** What a repair would do for a damaged vault. */
+export function describeRepairable(report: VerifyReport): string {
+  const { survives, limitedBy, providers } = report;
+  if (survives >= 0 || limitedBy === 'links')
+    return 'A repair rebuilds it from the other providers.';
+  return providers.some(({ verdict }) => verdict === 'unknown')
+    ? 'A repair cannot rebuild all of it unless more providers answer.'
+    : 'A repair cannot rebuild all of it: too little is left of what cannot be read.';
+}

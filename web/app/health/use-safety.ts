@@ -1,0 +1,34 @@
+import { useCallback } from 'react';
+import type { LastVerify } from '../../engine/index.ts';
+import { useFromVault, useVault, useVaultStatus } from '../drive/use-vault.ts';
+import { useLocalNodes } from '../providers/local-nodes.ts';
+import type { Current } from '../state/use-current.ts';
+import { withoutAddresses } from '../words.ts';
+import { type Safety, safetyOf } from './safety.ts';
+
+export interface CheckedSafety extends Safety {
+  last: LastVerify | undefined;
+}
+
+/** `isDamaged` is for a caller that has a report. */
+export function useSafety(isDamaged = false): Current<CheckedSafety> {
+  const vault = useVault();
+  const { providers, outdatedKit } = useVaultStatus();
+  const isTryOut = useLocalNodes() !== undefined;
+  const { value, error } = useFromVault(
+    useCallback(() => Promise.all([vault.survival(), vault.lastVerify()]), [vault]),
+  );
+  if (!value) return { error };
+  const [survival, last] = value;
+  const away = providers.filter(({ fault }) => fault).map(({ label }) => withoutAddresses(label));
+  const safety = safetyOf({
+    survival,
+    away,
+    isDamaged,
+    last,
+    isKitLacking: Boolean(outdatedKit?.lacks),
+    isTryOut,
+    now: Date.now(),
+  });
+  return { value: { ...safety, last } };
+}

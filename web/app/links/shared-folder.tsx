@@ -1,16 +1,22 @@
-import { ChevronRight, Download } from 'lucide-react';
-import { Fragment, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
-import type { SharedEntry, SharedFiles } from '../../engine/index.ts';
+import { ChevronRight, Download, LayoutGrid, List } from 'lucide-react';
+import { Fragment, lazy, type ReactNode, Suspense, useEffect, useMemo, useRef, useState } from 'react';
+import type { SharedEntry, SharedFile, SharedFiles } from '../../engine/index.ts';
 import { formatBytes, legibleName } from '../../engine/index.ts';
+import type { ReadableFile } from '../../platform/readable-file.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { Name } from '../files/name.tsx';
 import { compareNames } from '../list/order.ts';
 import { ROW_PIXELS, windowOf } from '../list/row-window.ts';
 import { usePageViewport } from '../list/use-viewport.ts';
 import { IconButton } from '../parts/icon-button.tsx';
+import { photoKindOf } from '../photos/kinds.ts';
 import { Preview } from '../preview/preview.tsx';
 import { formatTime } from '../words.ts';
 import type { Visit } from './visit.ts';
+
+const SharedGallery = lazy(async () => ({
+  default: (await import('../photos/shared-gallery.tsx')).SharedGallery,
+}));
 
 export function SharedFolderView({
   visit,
@@ -23,10 +29,14 @@ export function SharedFolderView({
   const [previewed, setPreviewed] = useState<SharedEntry>();
   const entries = useMemo(() => shared.list(folder).toSorted(foldersFirst), [shared, folder]);
   const files = useMemo(() => entries.filter((entry) => entry.type === 'file'), [entries]);
+  const [wantsGallery, setWantsGallery] = useState<boolean>();
+  const photos = useMemo(() => files.filter(photoKindOf).length, [files]);
+  const isGallery = photos > 0 && (wantsGallery ?? 2 * photos > files.length);
+  const readable = (entry: SharedFile): ReadableFile => visit.readable(shared, entry);
   const place = useRef<HTMLElement>(null);
   // By entry, since Back can change the folder under an open preview.
   const index = files.findIndex(({ path }) => path === previewed?.path);
-  const file = files[index];
+  const [previous, file, next] = [-1, 0, 1].map((step) => files[index + step]);
   const open = (entry: SharedEntry): void => {
     if (entry.type === 'file') {
       setPreviewed(entry);
@@ -58,15 +68,27 @@ export function SharedFolderView({
             </button>
           </Fragment>
         ))}
+        {photos > 0 && (
+          <IconButton
+            icon={isGallery ? List : LayoutGrid}
+            label={isGallery ? 'Show as a list' : 'Show as a gallery'}
+            onClick={() => setWantsGallery(!isGallery)}
+          />
+        )}
       </nav>
       {entries.length === 0 ? (
         <p className="shared-empty">This folder is empty.</p>
+      ) : isGallery ? (
+        <Suspense key={folder}>
+<SharedGallery {...{ shared, entries, readable }} onOpen={open} /></Suspense>
       ) : (
         <Rows key={folder} entries={entries} onOpen={open} onDownload={download} />
       )}
       {file && (
         <Preview
-          file={visit.readable(shared, file)}
+          file={readable(file)}
+          previous={previous && readable(previous)}
+          next={next && readable(next)}
           place={{ index, count: files.length }}
           onPrevious={index > 0 ? () => setPreviewed(files[index - 1]) : undefined}
           onNext={index + 1 < files.length ? () => setPreviewed(files[index + 1]) : undefined}

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import {
   type Bytes,
   type Entry,
@@ -10,16 +9,12 @@ import {
 } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 import { photoKindOf } from './kinds.ts';
-import { Shrinker } from './shrinker.ts';
 import { ThumbnailLoader, type ThumbnailSource } from './thumbnail-loader.ts';
+import { ThumbnailMaker } from './thumbnail-maker.ts';
 import { ThumbnailSaver } from './thumbnail-saver.ts';
 
-/** One is fetched while another is decoded. */
-const MADE_AT_ONCE = 2;
 const READ_BYTES = 4 * 1024 * 1024;
 const POLL_MS = 250;
-/** Scrolling may bring more to make, which can then be stored together. */
-const LULL_MS = 1500;
 
 const instances = new WeakMap<Vault, VaultThumbnails>();
 
@@ -32,12 +27,10 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
   readonly #vault: Vault;
   readonly #loader: ThumbnailLoader<FileEntry>;
   readonly #saver: ThumbnailSaver;
-  readonly #limit = pLimit(MADE_AT_ONCE);
-  readonly #idle: Shrinker[] = [];
+  readonly #maker = new ThumbnailMaker(() => void this.#saver.flush());
   /** The files of uploads, by path, until they have their thumbnails. They need no download. */
   readonly #local = new Map<string, FileSource>();
   readonly #making = new Map<string, Promise<unknown>>();
-  #resting: ReturnType<typeof setTimeout> | undefined;
 
   static of(vault: Vault): VaultThumbnails {
     const instance = instances.get(vault) ?? new VaultThumbnails(vault);
@@ -58,7 +51,7 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
     if (stored?.size === 0) return undefined;
     const found = stored ? await this.#loader.get(entry, signal) : this.#loader.peek(entry);
     const bytes = found ?? (await this.#make(entry, signal));
-    return bytes?.length ? bytes : undefined;
+    return bytes.length > 0 ? bytes : undefined;
   }
 
   expect(entries: readonly Entry[]): void {
@@ -87,43 +80,27 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
         // A file that fails here gets its thumbnail when it is first seen.
         if (entry && !thumbnailOf(entry)) await this.#make(entry, signal).catch(() => {});
       }
-      await this.#saver.flush();
     } finally {
       for (const it of photos) if (this.#local.get(it.path) === it) this.#local.delete(it.path);
     }
   }
 
-  #make(entry: FileEntry, signal: AbortSignal): Promise<Bytes | undefined> {
-    return this.#limit(async () => {
-      const key = keyOfVersion(entry);
-      const shrinker = this.#idle.pop() ?? new Shrinker();
-      try {
-        // An upload and a tile can ask for the same one.
-        await this.#making.get(key);
-        signal.throwIfAborted();
-        if (!this.#loader.peek(entry)) {
-          const making = shrinker.make(this.#readableOf(entry), signal).then((thumbnail) => {
-            this.#loader.keep(entry, thumbnail.bytes);
-            this.#saver.add(entry, thumbnail);
-          });
-          this.#making.set(key, Promise.allSettled([making]));
-          await making.finally(() => this.#making.delete(key));
-        }
-        return this.#loader.peek(entry);
-      } finally {
-        this.#idle.push(shrinker);
-        this.#restSoon();
-      }
-    });
-  }
-
-  #restSoon(): void {
-    clearTimeout(this.#resting);
-    this.#resting = setTimeout(() => {
-      if (this.#limit.activeCount > 0) return;
-      void this.#saver.flush();
-      for (const shrinker of this.#idle.splice(0)) shrinker.stop();
-    }, LULL_MS);
+  async #make(entry: FileEntry, signal: AbortSignal): Promise<Bytes> {
+    const key = keyOfVersion(entry);
+    // An upload and a tile can ask for the same one, and a tile may give up.
+    while (this.#making.has(key)) await this.#making.get(key);
+    const kept = this.#loader.peek(entry);
+    if (kept) return kept;
+    const making = this.#maker
+      .make(this.#readableOf(entry), signal)
+      .then((thumbnail) => {
+        this.#loader.keep(entry, thumbnail.bytes);
+        this.#saver.add(entry, thumbnail);
+        return thumbnail.bytes;
+      })
+      .finally(() => this.#making.delete(key));
+    this.#making.set(key, Promise.allSettled([making]));
+    return making;
   }
 
   #readableOf(entry: FileEntry): ReadableFile {

@@ -34,6 +34,7 @@ export { Stamps } from './stamps.ts';
 export {
   MOST_THUMBNAIL_BYTES,
   type PhotoFacts,
+  readThumbnails,
   type Thumbnail,
   Thumbnails,
   thumbnailOf,

@@ -38,7 +38,7 @@ export interface Thumbnail extends PhotoFacts {
 }
 
 /** Any writer may have stored these, so one that is malformed counts as absent. */
-export const PHOTO_FIELDS = {
+const PHOTO_FIELDS = {
   taken: v.fallback(
     v.optional(
       v.pipe(
@@ -70,7 +70,7 @@ type Parts = CommitParts & { context: TransferContext };
  * that were stored together are fetched together.
  */
 export async function readThumbnails(
-  parts: Parts,
+  parts: Omit<Parts, 'snapshots'>,
   files: readonly FileVersion[],
   signal: AbortSignal | undefined,
 ): Promise<(Bytes | undefined)[]> {

@@ -1,13 +1,14 @@
 import type { Catalog, Entry, FileEntry } from '../catalog/index.ts';
 import { inStorageOrder, walkFolder } from '../catalog/index.ts';
 import { StrewError } from '../errors.ts';
-import { numberedName, outermost } from '../files/index.ts';
+import { numberedName, outermost, thumbnailOf } from '../files/index.ts';
 import { foldersAbove, isWithin, sharedMetaOf } from '../format/index.ts';
 import { type Coding, pieceCount } from '../schemes/index.ts';
 import { stripeBytesOf } from '../transfer/index.ts';
 import { count, formatBytes, utf8 } from '../util/index.ts';
 import {
   Concatenation,
+  type ListedThumbnail,
   MAX_LINK_ENTRIES,
   MAX_MANIFEST_JSON_BYTES,
   type Manifest,
@@ -28,6 +29,8 @@ export interface Contents {
   origin: Pick<LinkRecord, 'path' | 'selection'>;
   listing: Pick<Manifest, 'type' | 'name' | 'folders' | 'files'>;
   files: Concatenation<FileEntry>;
+  /** Those of the same files, which follow them. */
+  thumbnails: Concatenation<FileEntry>;
 }
 
 /** One folder is the link's top. Several entries lie side by side there, wherever they came from. */
@@ -63,13 +66,19 @@ export async function contentsOf(
     type: isSelection ? 'folder' : first.type,
     name: isSelection ? SELECTION_NAME : first.name || TOP_FOLDER_NAME,
     folders: entries.filter((entry) => entry.type === 'folder').map(listed),
-    files: files.map((file) => ({ ...listed(file), size: file.size })),
+    files: files.map((file) => ({ ...listed(file), size: file.size, thumbnail: listedThumbnailOf(file) })),
   };
   if (utf8(JSON.stringify(listing)).length > MOST_JSON_BYTES) {
     throw tooMuch(`${formatBytes(MOST_JSON_BYTES)} of names`);
   }
   const origin = isSelection ? originOf(first, tops) : { path: first.path };
-  return { origin, listing, files: new Concatenation(files, ({ size }) => size) };
+  return { origin, listing, files: new Concatenation(files, ({ size }) => size),
+    thumbnails: new Concatenation(files, (file) => thumbnailOf(file)?.size ?? 0) };
+}
+
+function listedThumbnailOf(file: FileEntry): ListedThumbnail | undefined {
+  const { size, seconds } = thumbnailOf(file) ?? {};
+  return size ? { size, seconds } : undefined;
 }
 
 function originOf(first: Entry, tops: readonly Entry[]): Contents['origin'] {
@@ -95,10 +104,10 @@ function* distinctNames(entries: readonly Entry[]): Generator<[Entry, string]> {
   }
 }
 
-export function checkRoom({ files }: Contents, coding: Coding): void {
+export function checkRoom({ files, thumbnails }: Contents, coding: Coding): void {
   const jsonBytes = STRIPE_JSON_BYTES.own + pieceCount(coding) * STRIPE_JSON_BYTES.aPack;
   const mostBytes = Math.floor(MOST_JSON_BYTES / jsonBytes) * stripeBytesOf(coding);
-  if (files.length > mostBytes) throw tooMuch(`${formatBytes(mostBytes)} on these providers`);
+  if (files.length + thumbnails.length > mostBytes) throw tooMuch(`${formatBytes(mostBytes)} on these providers`);
 }
 
 function tooMuch(limit: string): StrewError {

@@ -254,3 +254,25 @@ test('a link’s copy counts as held until it is revoked', async () => {
   await vault.links.revoke(id);
   expect(await vault.usage()).toEqual(before);
 });
+
+test('a link carries the thumbnails of its files, and is made though they are lost', async () => {
+  const files = { 'trip/a.jpg': seededBytes(5000), 'trip/b.txt': 'text', 'trip/c.mp4': 'film' };
+  const { vault, share, visit, expectWhole } = await sharing(files);
+  const [a, , c] = await vault.list({ path: 'trip' });
+  const [ofA, ofC] = [Uint8Array.of(1, 2, 3), Uint8Array.of(4, 5)];
+  await vault.thumbnails.save([
+    [c, { bytes: ofC, seconds: 7 }],
+    [a, { bytes: ofA }],
+  ]);
+  const shared = await expectWhole((await share()).url);
+  const wanted = ['c.mp4', 'b.txt', 'a.jpg'].map((path) => shared.find(path));
+  expect(await shared.readThumbnails(wanted)).toEqual([ofC, undefined, ofA]);
+  expect(wanted[0].thumbnail.seconds).toBe(7);
+  expect(await vault.verify()).toMatchObject({ verdict: 'sound', notes: [] });
+
+  const stored = await vault.get('trip/a.jpg');
+  const thumbnail = { size: 3, extents: [{ stripe: '0'.repeat(32), offset: 0, length: 3 }] };
+  const { url } = await vault.links.create({ ...stored, attachments: { thumbnail } }, { app });
+  const lone = await visit(url);
+  expect(await lone.readThumbnails(lone.entries)).toEqual([new Uint8Array(3)]);
+});

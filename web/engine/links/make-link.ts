@@ -1,5 +1,5 @@
 import type { Entry } from '../catalog/index.ts';
-import { downloadVersions, latestNow } from '../catalog/index.ts';
+import { latestNow } from '../catalog/index.ts';
 import { messageOf, StrewError, TooFewProvidersError } from '../errors.ts';
 import { hasExpired } from '../format/index.ts';
 import type { Session } from '../membership/index.ts';
@@ -9,9 +9,10 @@ import type { Coding } from '../schemes/index.ts';
 import { pieceCount } from '../schemes/index.ts';
 import type { FileSource, TransferContext } from '../transfer/index.ts';
 import { RetryPolicy, SendProgress, UploadPipeline } from '../transfer/index.ts';
-import { abortScope, at, randomBytes, toHex } from '../util/index.ts';
+import { abortScope, randomBytes, toHex } from '../util/index.ts';
 import { cleanAppAddress } from './addresses.ts';
 import { type Contents, checkRoom, contentsOf } from './contents.ts';
+import { sourceOf } from './contents-source.ts';
 import { parseExpiry } from './expiry.ts';
 import { type HostParts, type LinkPlan, planLink } from './hosts.ts';
 import { linkContext, ownerContext } from './link-context.ts';
@@ -74,7 +75,7 @@ export async function makeLink(
     type: contents.listing.type,
     created: Date.now(),
     files: contents.listing.files.length,
-    bytes: contents.files.length,
+    bytes: contents.files.length + contents.thumbnails.length,
     password: lock !== undefined,
     k,
     providers: chosen.map((host) => host.id),
@@ -197,28 +198,3 @@ async function publish(
   );
 }
 
-/** The files end to end, read from the vault a stripe at a time. */
-function sourceOf(
-  { catalog, context }: HostParts,
-  { files }: Contents,
-  signal: AbortSignal,
-): FileSource {
-  return {
-    type: 'file',
-    path: '',
-    size: files.length,
-    modified: 0,
-    async read(offset, target) {
-      const parts = [...files.partsOf({ offset, length: target.length })];
-      const versions = parts.map(({ item }) => item);
-      const range = { offset: at(parts, 0).offset, length: target.length };
-      const options = { signal, reuseBuffers: true };
-      let filled = 0;
-      for await (const bytes of downloadVersions(catalog, context, versions, range, options)) {
-        target.set(bytes, filled);
-        filled += bytes.length;
-      }
-      if (filled < target.length) throw new StrewError('damaged', 'A file ended early.');
-    },
-  };
-}

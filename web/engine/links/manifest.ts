@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { path } from '../catalog/index.ts';
 import type { Argon2Parameters } from '../core/index.ts';
 import { messageOf, newerFormat, StrewError } from '../errors.ts';
+import { MOST_THUMBNAIL_BYTES } from '../files/index.ts';
 import {
   type ByteRange,
   checkFields,
@@ -34,20 +35,27 @@ import {
   utf8,
 } from '../util/index.ts';
 
-const MANIFEST_VERSION = 1;
+/** Only one with thumbnails has the second, so that release 1 opens all others. */
+const VERSIONS = { plain: 1, withThumbnails: 2 };
 export const MAX_LINK_ENTRIES = 200_000;
 export const MAX_MANIFEST_JSON_BYTES = 64 * MIB;
 /** A version, and with a password the three numbers of Argon2id. */
 const HEADER_BYTES = { open: 1, locked: 7 };
 
-/** What a link holds. Its files lie end to end in its stripes, in the order of both lists. */
+export interface ListedThumbnail {
+  size: number;
+  /** A film's length. */
+  seconds?: number | undefined;
+}
+
+/** What a link holds. Its files, and then their thumbnails, lie end to end in its stripes, in the order of both lists. */
 export interface Manifest {
   type: 'file' | 'folder';
   name: string;
   created: number;
   /** Below the shared folder, each after the one that holds it. */
   folders: (FileMeta & { path: string })[];
-  files: (FileMeta & { path: string; size: number })[];
+  files: (FileMeta & { path: string; size: number; thumbnail?: ListedThumbnail | undefined })[];
   stripes: { id: string; key: string; length: number; packs: string[] }[];
 }
 
@@ -59,12 +67,17 @@ const listOf = <Item>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unk
     v.array(item),
   );
 
+const thumbnailSchema = v.object({
+  size: integer(1, MOST_THUMBNAIL_BYTES),
+  seconds: v.optional(v.pipe(v.number(), v.minValue(0))),
+});
+
 const manifestSchema: v.GenericSchema<unknown, Manifest> = v.object({
   type: v.picklist(['file', 'folder']),
   name: v.pipe(path, v.excludes('/')),
   created: time,
   folders: listOf(v.object({ path, ...SHARED_META_FIELDS })),
-  files: listOf(v.object({ path, size: integer(0), ...SHARED_META_FIELDS })),
+  files: listOf(v.object({ path, size: integer(0), thumbnail: v.optional(thumbnailSchema), ...SHARED_META_FIELDS })),
   stripes: listOf(
     v.object({
       id: hex(STRIPE_ID_BYTES),
@@ -88,7 +101,7 @@ export async function sealManifest(
   manifest: Manifest,
 ): Promise<PlainPack> {
   const header = new Uint8Array(stretching ? HEADER_BYTES.locked : HEADER_BYTES.open);
-  header[0] = MANIFEST_VERSION;
+  header[0] = manifest.files.some((it) => it.thumbnail) ? VERSIONS.withThumbnails : VERSIONS.plain;
   if (stretching) {
     new DataView(header.buffer).setUint32(1, stretching.memoryKiB);
     header.set([stretching.iterations, stretching.parallelism], 5);
@@ -101,9 +114,9 @@ export async function sealManifest(
 /** How the password is stretched, from the extra bytes of the manifest's pack; undefined for none. */
 export function stretchingIn(link: string, header: Bytes): Argon2Parameters | undefined {
   const [version = 0, , , , , iterations, parallelism] = header;
-  if (version > MANIFEST_VERSION) throw newerFormat('The link’s list of files', version);
-  if (version === MANIFEST_VERSION && header.length === HEADER_BYTES.open) return undefined;
-  if (version !== MANIFEST_VERSION || header.length !== HEADER_BYTES.locked) {
+  if (version > VERSIONS.withThumbnails) throw newerFormat('The link’s list of files', version);
+  if (version >= VERSIONS.plain && header.length === HEADER_BYTES.open) return undefined;
+  if (version < VERSIONS.plain || header.length !== HEADER_BYTES.locked) {
     throw damagedManifest('its header is not valid');
   }
   const memoryKiB = new DataView(header.buffer, header.byteOffset).getUint32(1);
@@ -155,7 +168,7 @@ function checkStripes({ files, stripes }: Manifest, coding: Coding): void {
   const longest = StripeShape.full(coding).length;
   const fit = stripes.every((it) => it.packs.length === pieceCount(coding) && it.length <= longest);
   const areDistinct = new Set(stripes.map(({ id }) => id)).size === stripes.length;
-  const addUp = sum(files.map(({ size }) => size)) === sum(stripes.map(({ length }) => length));
+  const addUp = sum(files.map(({ size, thumbnail }) => size + (thumbnail?.size ?? 0))) === sum(stripes.map(({ length }) => length));
   if (!fit || !areDistinct || !addUp) throw new Error('its stripes do not fit its files');
 }
 

@@ -12,11 +12,12 @@ import {
   sliceExtents,
 } from '../transfer/index.ts';
 import type { Bytes } from '../util/index.ts';
-import { abortScope, at, getOrAdd, median, sum } from '../util/index.ts';
+import { abortScope, at, concatBytes, getOrAdd, median, sum } from '../util/index.ts';
 import { linkContext } from './link-context.ts';
 import {
   Concatenation,
   damagedManifest,
+  type ListedThumbnail,
   type Manifest,
   openManifest,
   stretchingIn,
@@ -44,7 +45,11 @@ export interface SharedFile extends Omit<SharedFolder, 'type'> {
   size: number;
   /** Where it starts among the link's bytes. */
   offset: number;
+  /** @internal */
+  thumbnail?: (ListedThumbnail & Stretch) | undefined;
 }
+
+type Stretch = Pick<SharedFile, 'offset' | 'size'>;
 
 export type SharedEntry = SharedFile | SharedFolder;
 
@@ -133,7 +138,7 @@ export class SharedFiles {
 
   /** The verified bytes of the files, end to end. */
   async *read(
-    files: readonly SharedFile[],
+    files: readonly Stretch[],
     options: SharedReadOptions = {},
   ): AsyncGenerator<Bytes> {
     const { context } = this.#opened;
@@ -153,6 +158,18 @@ export class SharedFiles {
     }
   }
 
+  /** In the order of `files`, with undefined for one that has none. */
+  async readThumbnails(files: readonly SharedFile[]): Promise<(Bytes | undefined)[]> {
+    const parts: Bytes[] = [];
+    for await (const part of this.read(files.flatMap((it) => it.thumbnail ?? []))) parts.push(part);
+    const bytes = concatBytes(...parts);
+    let end = 0;
+    return files.map(({ thumbnail }) => {
+      end += thumbnail?.size ?? 0;
+      return thumbnail && bytes.subarray(end - thumbnail.size, end);
+    });
+  }
+
   /** Whether enough providers give the link now. */
   async isReachable(signal: AbortSignal): Promise<boolean> {
     return !(await this.#whyUnreadable(signal));
@@ -164,7 +181,7 @@ export class SharedFiles {
     return whyUnreadable(seen, ticket, now());
   }
 
-  *#extentsOf(files: readonly SharedFile[], byId: Map<string, Stripe>): Generator<Extent> {
+  *#extentsOf(files: readonly Stretch[], byId: Map<string, Stripe>): Generator<Extent> {
     for (const { offset, size } of files) {
       for (const { item, ...part } of this.#stripes.partsOf({ offset, length: size })) {
         byId.set(item.id, item);
@@ -185,14 +202,17 @@ function entriesOf({ folders, files }: Manifest): SharedEntry[] {
     });
   }
   let offset = 0;
-  for (const file of files) {
+  let thumbnailOffset = sum(files.map(({ size }) => size));
+  for (const { thumbnail, ...file } of files) {
     entries.push({
       type: 'file',
       name: splitPath(file.path).name,
       ...file,
       ...sharedMetaOf(file),
       offset,
+      ...(thumbnail && { thumbnail: { ...thumbnail, offset: thumbnailOffset } }),
     });
+    thumbnailOffset += thumbnail?.size ?? 0;
     offset += file.size;
   }
   return entries;

@@ -156,6 +156,6 @@ describe('a manifest', () => {
     });
     expect(() => stretchingIn(id, fromHex('01ffffffff0301'))).toThrow('out of bounds');
     expect(() => stretchingIn(id, fromHex('0100010000ff01'))).toThrow('out of bounds');
-    expect(() => stretchingIn(id, fromHex('02'))).toThrow('Update Strew');
+    expect(() => stretchingIn(id, fromHex('03'))).toThrow('Update Strew');
   });
 });

@@ -99,9 +99,10 @@ export async function sealManifest(
   key: Bytes,
   stretching: Argon2Parameters | undefined,
   manifest: Manifest,
+  hasThumbnails = false,
 ): Promise<PlainPack> {
   const header = new Uint8Array(stretching ? HEADER_BYTES.locked : HEADER_BYTES.open);
-  header[0] = manifest.files.some((it) => it.thumbnail) ? VERSIONS.withThumbnails : VERSIONS.plain;
+  header[0] = hasThumbnails ? VERSIONS.withThumbnails : VERSIONS.plain;
   if (stretching) {
     new DataView(header.buffer).setUint32(1, stretching.memoryKiB);
     header.set([stretching.iterations, stretching.parallelism], 5);

@@ -60,7 +60,13 @@ export async function measureGrid(
       ['grid-memory-at-end', second.peak, 'MB'],
     ];
     return {
-      results: figures.map(([name, value, unit]) => ({ name, parameters: { photos }, value, unit, spread: 0 })),
+      results: figures.map(([name, value, unit]) => ({
+        name,
+        parameters: { photos },
+        value,
+        unit,
+        spread: 0,
+      })),
       ratios: {
         gridFirstScreenVs2s: firstScreen.ms / 2000,
         gridBytesVsOriginals: links.bytesMoved / library.originalBytes,
@@ -79,7 +85,15 @@ export async function measureGrid(
  * Runs in the page. It scrolls until it has come this share of the way and every tile in sight has its
  * picture. It stands still while one has not, so that none is skipped.
  */
-async function watchTiles({ opens, until, speed }: { opens?: string; until: number; speed: number }) {
+async function watchTiles({
+  opens,
+  until,
+  speed,
+}: {
+  opens?: string;
+  until: number;
+  speed: number;
+}) {
   const startedAt = performance.now();
   if (opens) document.querySelector<HTMLElement>(`[data-folder=${opens}] [data-opens]`)?.click();
   const seen = new Set<string | null>();
@@ -93,7 +107,10 @@ async function watchTiles({ opens, until, speed }: { opens?: string; until: numb
     if (!scroller) continue;
     const { top, bottom } = scroller.getBoundingClientRect();
     const tiles = [...scroller.querySelectorAll('.tile-row')]
-      .filter((row) => row.getBoundingClientRect().bottom > top && row.getBoundingClientRect().top < bottom)
+      .filter(
+        (row) =>
+          row.getBoundingClientRect().bottom > top && row.getBoundingClientRect().top < bottom,
+      )
       .flatMap((row) => [...row.children]);
     if (tiles.length === 0 || !tiles.every((it) => it.querySelector('img')?.naturalWidth)) continue;
     for (const tile of tiles) seen.add(tile.ariaLabel);

@@ -82,12 +82,22 @@ export async function storeLibrary(
 }
 
 /** Runs in the page. Noise at every scale compresses as badly as foliage does, large or small. */
-async function drawScenes({ width, height, count }: typeof SIZE & { count: number }): Promise<Blob[]> {
+async function drawScenes({
+  width,
+  height,
+  count,
+}: typeof SIZE & { count: number }): Promise<Blob[]> {
   const scenes: Blob[] = [];
   const canvas = new OffscreenCanvas(width, height);
   const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;
   while (scenes.length < count) {
-    for (const [cell, alpha] of [[800, 1], [160, 0.4], [40, 0.3], [14, 0.3], [3, 0.15]] as const) {
+    for (const [cell, alpha] of [
+      [800, 1],
+      [160, 0.4],
+      [40, 0.3],
+      [14, 0.3],
+      [3, 0.15],
+    ] as const) {
       const noise = new ImageData(Math.ceil(width / cell), Math.ceil(height / cell));
       for (let i = 0; i < noise.data.length; i++)
         noise.data[i] = i % 4 === 3 ? 255 : 256 * Math.random();

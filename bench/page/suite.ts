@@ -11,7 +11,8 @@ const FULL = { bytes: 512 * MIB, files: 10_000, filmBytes: 1024 * MIB, photos: 5
 const QUICK = { bytes: 64 * MIB, files: 1000, filmBytes: 128 * MIB, photos: 200 };
 
 export const pageSuite: Suite = {
-  summary: 'the page itself: long tasks during transfers, the first screen’s size, a video seek, a photo grid',
+  summary:
+    'the page itself: long tasks during transfers, the first screen’s size, a video seek, a photo grid',
   targets: {
     longestTaskVs100Ms: { atMost: 1 },
     firstScreenVs300Kb: { atMost: 1 },

@@ -1,5 +1,14 @@
 import { ChevronRight, Download, LayoutGrid, List } from 'lucide-react';
-import { Fragment, lazy, type ReactNode, Suspense, useEffect, useMemo, useRef, useState } from 'react';
+import {
+  Fragment,
+  lazy,
+  type ReactNode,
+  Suspense,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+} from 'react';
 import type { SharedEntry, SharedFile, SharedFiles } from '../../engine/index.ts';
 import { formatBytes, legibleName } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
@@ -80,7 +89,8 @@ export function SharedFolderView({
         <p className="shared-empty">This folder is empty.</p>
       ) : isGallery ? (
         <Suspense key={folder}>
-<SharedGallery {...{ shared, entries, readable }} onOpen={open} /></Suspense>
+          <SharedGallery {...{ shared, entries, readable }} onOpen={open} />
+        </Suspense>
       ) : (
         <Rows key={folder} entries={entries} onOpen={open} onDownload={download} />
       )}

@@ -92,7 +92,11 @@ export function FileTiles(props: Props): ReactNode {
       <div className="tiles-head">
         <SelectAll list={list} />
         <span>{props.caption}</span>
-        <span>{layout.rows[firstRow]?.title ? '' : layout.rows.findLast((it, i) => i < firstRow && it.title)?.title}</span>
+        <span>
+          {layout.rows[firstRow]?.title
+            ? ''
+            : layout.rows.findLast((it, i) => i < firstRow && it.title)?.title}
+        </span>
       </div>
       {/* biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: Esc and the folder's menu button do the same */}
       <div
@@ -163,7 +167,13 @@ const FileTile = memo(function FileTile(props: {
         <TileFace item={entry} thumbnails={thumbnails} seconds={seconds} />
       </div>
       <span className="tile-check" data-selects>
-        <input type="checkbox" tabIndex={-1} aria-label={`Select ${name}`} checked={isSelected} readOnly />
+        <input
+          type="checkbox"
+          tabIndex={-1}
+          aria-label={`Select ${name}`}
+          checked={isSelected}
+          readOnly
+        />
       </span>
       <button
         type="button"

@@ -34,10 +34,18 @@ test('a film’s date is found after its data, and a time of zero is none', asyn
 });
 
 test('tiles start a row at each title, and the cursor keeps its column', () => {
-  const sections = [{ title: 'May', count: 4 }, { title: 'April', count: 6 }];
+  const sections = [
+    { title: 'May', count: 4 },
+    { title: 'April', count: 6 },
+  ];
   const layout = layOut(sections, 344, 16);
   expect(layout.rows.map(({ title, first, end }) => title ?? `${first}-${end}`)).toEqual([
-    'May', '0-3', '3-4', 'April', '4-7', '7-10',
+    'May',
+    '0-3',
+    '3-4',
+    'April',
+    '4-7',
+    '7-10',
   ]);
   expect([1, 2, 9, -1].map((rows) => itemBelow(layout, 2, rows))).toEqual([3, 6, 9, 2]);
   expect(rowsIn(layout, { top: 50, height: 120 })).toEqual([1, 3]);

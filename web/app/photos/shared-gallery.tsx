@@ -1,4 +1,4 @@
-import { type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { SharedEntry, SharedFile, SharedFiles } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
 import { Gallery } from './gallery.tsx';

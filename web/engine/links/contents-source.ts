@@ -7,14 +7,24 @@ import type { Contents } from './contents.ts';
 import type { HostParts } from './hosts.ts';
 
 /** A link's files and then their thumbnails, end to end, read from the vault a stripe at a time. */
-export function sourceOf(vault: HostParts, { files, thumbnails }: Contents, signal: AbortSignal): FileSource {
+export function sourceOf(
+  vault: HostParts,
+  { files, thumbnails }: Contents,
+  signal: AbortSignal,
+): FileSource {
   const fillWithFiles = async (offset: number, target: Bytes): Promise<void> => {
     const parts = [...files.partsOf({ offset, length: target.length })];
     const versions = parts.map(({ item }) => item);
     const range = { offset: at(parts, 0).offset, length: target.length };
     const options = { signal, reuseBuffers: true };
     let filled = 0;
-    for await (const bytes of downloadVersions(vault.catalog, vault.context, versions, range, options)) {
+    for await (const bytes of downloadVersions(
+      vault.catalog,
+      vault.context,
+      versions,
+      range,
+      options,
+    )) {
       target.set(bytes, filled);
       filled += bytes.length;
     }
@@ -23,7 +33,11 @@ export function sourceOf(vault: HostParts, { files, thumbnails }: Contents, sign
   /** One that is lost leaves zeros. */
   const fillWithThumbnails = async (offset: number, target: Bytes): Promise<void> => {
     const parts = [...thumbnails.partsOf({ offset, length: target.length })];
-    const found = await readThumbnails(vault, parts.map(({ item }) => item), signal);
+    const found = await readThumbnails(
+      vault,
+      parts.map(({ item }) => item),
+      signal,
+    );
     target.fill(0);
     let filled = 0;
     for (const [i, { offset, length }] of parts.entries()) {

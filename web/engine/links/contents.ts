@@ -66,14 +66,22 @@ export async function contentsOf(
     type: isSelection ? 'folder' : first.type,
     name: isSelection ? SELECTION_NAME : first.name || TOP_FOLDER_NAME,
     folders: entries.filter((entry) => entry.type === 'folder').map(listed),
-    files: files.map((file) => ({ ...listed(file), size: file.size, thumbnail: listedThumbnailOf(file) })),
+    files: files.map((file) => ({
+      ...listed(file),
+      size: file.size,
+      thumbnail: listedThumbnailOf(file),
+    })),
   };
   if (utf8(JSON.stringify(listing)).length > MOST_JSON_BYTES) {
     throw tooMuch(`${formatBytes(MOST_JSON_BYTES)} of names`);
   }
   const origin = isSelection ? originOf(first, tops) : { path: first.path };
-  return { origin, listing, files: new Concatenation(files, ({ size }) => size),
-    thumbnails: new Concatenation(files, (file) => thumbnailOf(file)?.size ?? 0) };
+  return {
+    origin,
+    listing,
+    files: new Concatenation(files, ({ size }) => size),
+    thumbnails: new Concatenation(files, (file) => thumbnailOf(file)?.size ?? 0),
+  };
 }
 
 function listedThumbnailOf(file: FileEntry): ListedThumbnail | undefined {
@@ -107,7 +115,8 @@ function* distinctNames(entries: readonly Entry[]): Generator<[Entry, string]> {
 export function checkRoom({ files, thumbnails }: Contents, coding: Coding): void {
   const jsonBytes = STRIPE_JSON_BYTES.own + pieceCount(coding) * STRIPE_JSON_BYTES.aPack;
   const mostBytes = Math.floor(MOST_JSON_BYTES / jsonBytes) * stripeBytesOf(coding);
-  if (files.length + thumbnails.length > mostBytes) throw tooMuch(`${formatBytes(mostBytes)} on these providers`);
+  if (files.length + thumbnails.length > mostBytes)
+    throw tooMuch(`${formatBytes(mostBytes)} on these providers`);
 }
 
 function tooMuch(limit: string): StrewError {

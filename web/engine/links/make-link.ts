@@ -88,7 +88,13 @@ export async function makeLink(
     const context = ownerContext(parts, id, draft, signal);
     const stripes = await copy(parts, context, contents, coding, { ...options, signal });
     const manifest = { ...contents.listing, created: draft.created, stripes };
-    const pack = await sealManifest(id, key, lock?.stretching, manifest, contents.thumbnails.length > 0);
+    const pack = await sealManifest(
+      id,
+      key,
+      lock?.stretching,
+      manifest,
+      contents.thumbnails.length > 0,
+    );
     const addresses = chosen.flatMap(({ address }) => address ?? []);
     if (hasExpired(id, latestNow(catalog.providerSet))) {
       throw new StrewError('expired', 'The link expired while it was being made. Give it longer.');
@@ -197,4 +203,3 @@ async function publish(
     missing,
   );
 }
-

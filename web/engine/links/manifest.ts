@@ -77,7 +77,14 @@ const manifestSchema: v.GenericSchema<unknown, Manifest> = v.object({
   name: v.pipe(path, v.excludes('/')),
   created: time,
   folders: listOf(v.object({ path, ...SHARED_META_FIELDS })),
-  files: listOf(v.object({ path, size: integer(0), thumbnail: v.optional(thumbnailSchema), ...SHARED_META_FIELDS })),
+  files: listOf(
+    v.object({
+      path,
+      size: integer(0),
+      thumbnail: v.optional(thumbnailSchema),
+      ...SHARED_META_FIELDS,
+    }),
+  ),
   stripes: listOf(
     v.object({
       id: hex(STRIPE_ID_BYTES),
@@ -169,7 +176,9 @@ function checkStripes({ files, stripes }: Manifest, coding: Coding): void {
   const longest = StripeShape.full(coding).length;
   const fit = stripes.every((it) => it.packs.length === pieceCount(coding) && it.length <= longest);
   const areDistinct = new Set(stripes.map(({ id }) => id)).size === stripes.length;
-  const addUp = sum(files.map(({ size, thumbnail }) => size + (thumbnail?.size ?? 0))) === sum(stripes.map(({ length }) => length));
+  const addUp =
+    sum(files.map(({ size, thumbnail }) => size + (thumbnail?.size ?? 0))) ===
+    sum(stripes.map(({ length }) => length));
   if (!fit || !areDistinct || !addUp) throw new Error('its stripes do not fit its files');
 }
 

@@ -137,10 +137,7 @@ export class SharedFiles {
   }
 
   /** The verified bytes of the files, end to end. */
-  async *read(
-    files: readonly Stretch[],
-    options: SharedReadOptions = {},
-  ): AsyncGenerator<Bytes> {
+  async *read(files: readonly Stretch[], options: SharedReadOptions = {}): AsyncGenerator<Bytes> {
     const { context } = this.#opened;
     const range = checkRange(options.range, sum(files.map(({ size }) => size)));
     const { signal, abort } = abortScope(this.#opened.signal, options.signal);

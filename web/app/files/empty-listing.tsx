@@ -1,11 +1,22 @@
-import { CloudUpload, FolderX, SearchX } from 'lucide-react';
+import { CloudUpload, FolderX, Images, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { EmptyList } from '../list/placeholders.tsx';
 import { linkToFolder, linkToHistory } from '../state/address.ts';
 import { quoted } from '../words.ts';
 import type { Listing } from './use-listing.ts';
+import { chooseViewMode } from './view-mode.ts';
 
 export function EmptyListing({ listing }: { listing: Listing }): ReactNode {
+  if (listing.isTimeline && !listing.isGone) {
+    return (
+      <EmptyList icon={Images} title="No pictures or films here" takesDrops>
+        <p>The timeline shows only those, by the date that they were taken.</p>
+        <button type="button" className="button" onClick={() => chooseViewMode('list')}>
+          Show all files
+        </button>
+      </EmptyList>
+    );
+  }
   if (listing.query) {
     return (
       <EmptyList icon={SearchX} title={`Nothing matches ${quoted(listing.query)}`}>

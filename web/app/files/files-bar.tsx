@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { MenuButton } from '../list/menu-button.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { IconButton } from '../parts/icon-button.tsx';
+import { ViewSwitch } from '../photos/view-switch.tsx';
 import { linkToFolder } from '../state/address.ts';
 import { useStore } from '../state/store.ts';
 import { useUploads } from '../transfers/uploads.ts';
@@ -50,6 +51,7 @@ export function FilesBar({ folder, commands, isSearching }: Props): ReactNode {
         isPrimary
         onFiles={upload}
       />
+      <ViewSwitch />
       <IconButton
         icon={PanelRight}
         size={18}

@@ -1,9 +1,10 @@
 import '../list/list.css';
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import { count } from '../../engine/index.ts';
 import { useVaultWatch } from '../drive/use-vault.ts';
 import { Grid } from '../list/grid.tsx';
 import { LoadingList } from '../list/placeholders.tsx';
+import { CrashGuard } from '../parts/crash-guard.tsx';
 import { FailureNotice } from '../parts/failure-notice.tsx';
 import { NextUploadNotice } from '../protection/next-upload-notice.tsx';
 import { EmptyListing } from './empty-listing.tsx';
@@ -15,6 +16,11 @@ import { useEntryItems } from './use-entry-items.ts';
 import { useFileActions } from './use-file-actions.tsx';
 import { type FolderView, useFolderCommands } from './use-folder-commands.tsx';
 import { COLUMNS, type Listing } from './use-listing.ts';
+import { useViewMode } from './view-mode.ts';
+
+const FileTiles = lazy(async () => ({
+  default: (await import('../photos/file-tiles.tsx')).FileTiles,
+}));
 
 type Props = FolderView & { isSearching: boolean; listing: Listing | undefined; error: unknown };
 
@@ -24,7 +30,8 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
   const actions = useFileActions();
   const items = useEntryItems();
   const { scrollTops } = useFilesView();
-  const place = `${listing?.folder}\0${listing?.query}`;
+  const mode = useViewMode();
+  const place = `${mode}\0${listing?.folder}\0${listing?.query}`;
   const commands = useFolderCommands(view);
   return (
     <section className="files list-card card" aria-label="Files">
@@ -39,7 +46,23 @@ export function FilesCard({ isSearching, listing, error, ...view }: Props): Reac
         <LoadingList text={isSearching ? 'Searching…' : 'Loading the folder…'} />
       )}
       {listing?.entries.length === 0 && <EmptyListing listing={listing} />}
-      {listing && listing.entries.length > 0 && (
+      {listing && listing.entries.length > 0 && mode !== 'list' && (
+        <CrashGuard key={place}>
+          <Suspense fallback={<LoadingList text="Loading the folder…" />}>
+            <FileTiles
+              {...view}
+              {...items}
+              place={place}
+              scrollTops={scrollTops}
+              isTimeline={listing.isTimeline}
+              actions={actions.all}
+              backgroundCommands={commands.all}
+              onOpen={actions.open}
+            />
+          </Suspense>
+        </CrashGuard>
+      )}
+      {listing && listing.entries.length > 0 && mode === 'list' && (
         <Grid
           key={place}
           place={place}

@@ -14,6 +14,7 @@ import { useFilesView } from './files-view.ts';
 import { keyOfEntry, pathIn } from './places.ts';
 import { useListing, useOrder } from './use-listing.ts';
 import { useSpotlight } from './use-spotlight.ts';
+import { useViewMode } from './view-mode.ts';
 
 const DetailsPanel = lazy(async () => ({
   default: (await import('../details/details-panel.tsx')).DetailsPanel,
@@ -27,7 +28,7 @@ export function FilesPage(): ReactNode {
   const query = useAddressPart('search').trim();
   const showsDetails = useStore(filesView.showsDetails);
   const [order, setOrder] = useOrder();
-  const { listing, error } = useListing(folder, query, order);
+  const { listing, error } = useListing(folder, query, order, useViewMode() === 'timeline');
   const list = useList(listing?.entries ?? NO_ENTRIES, keyOfEntry, `${folder}\0${query}`);
   useSpotlight(folder, list);
   return (

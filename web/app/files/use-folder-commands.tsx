@@ -24,6 +24,7 @@ import { useStore } from '../state/store.ts';
 import { nameOrCount } from '../words.ts';
 import { useFilesView } from './files-view.ts';
 import { COLUMNS } from './use-listing.ts';
+import { useViewMode } from './view-mode.ts';
 
 const ShortcutsDialog = lazy(async () => ({
   default: (await import('./shortcuts-dialog.tsx')).ShortcutsDialog,
@@ -60,6 +61,7 @@ export function useFolderCommands(view: FolderView): FolderCommands {
     if (readAddressPart('search') !== '') filesView.leaveSearch();
     else if (folder !== '') filesView.goToEntry({ type: 'folder', path: folder });
   };
+  const isTimeline = useViewMode() === 'timeline';
   const sorting = COLUMNS.filter(({ compare }) => compare).map(({ id, title }, index) => ({
     label: `Sort by ${title.toLowerCase()}${order.by === id ? ', in reverse' : ''}`,
     icon: ArrowDownUp,
@@ -86,7 +88,7 @@ export function useFolderCommands(view: FolderView): FolderCommands {
       ? [{ label: `Paste ${nameOrCount(held.entries)}`, icon: ClipboardPaste, run: paste }]
       : []),
     ...(lastStep ? [{ label: `Undo: ${lastStep.text}`, icon: Undo2, run: organiser.undo }] : []),
-    ...sorting,
+    ...(isTimeline ? [] : sorting),
     { label: 'Select all', icon: CheckCheck, startsGroup: true, run: list.selectAll },
     { label: 'History', icon: History, run: () => filesView.goToHistory(folder) },
     { label: 'Details', icon: Info, keys: ['Alt+I'], run: toggleDetails },

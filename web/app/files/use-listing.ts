@@ -28,6 +28,8 @@ export interface Listing {
   folder: string;
   /** What was searched for, if anything. */
   query: string;
+  /** The entries are then the pictures and films, also of the folders below, newest first. */
+  isTimeline: boolean;
   entries: Entry[];
   /** Whether a search has more matches than these. */
   isCutShort: boolean;
@@ -54,6 +56,7 @@ export function useListing(
   folder: string,
   query: string,
   order: Order,
+  isTimeline: boolean,
 ): { listing: Listing | undefined; error: unknown } {
   const vault = useVault();
   const load = useCallback(
@@ -69,17 +72,23 @@ export function useListing(
       const isCutShort = query !== '' && found.length > MOST_FOUND;
       const isGone = !query && found.length === 0 && (await vault.find(folder))?.type !== 'folder';
       const compare = comparisonFor(COLUMNS, order);
+      if (isCutShort) found = found.slice(0, MOST_FOUND);
+      if (isTimeline) {
+        const { inTimeOrder } = await import('../photos/timeline.ts');
+        const entries = await inTimeOrder(query ? found : vault.walk({ path: folder }), signal);
+        return { folder, query, isTimeline, entries, isCutShort, isGone };
+      }
       const entries = await sortInSlices(
-        isCutShort ? found.slice(0, MOST_FOUND) : found,
+        found,
         (a, b) => Number(a.type === 'file') - Number(b.type === 'file') || compare(a, b),
         signal,
       );
-      return { folder, query, entries, isCutShort, isGone };
+      return { folder, query, isTimeline, entries, isCutShort, isGone };
     },
-    [vault, folder, query, order],
+    [vault, folder, query, order, isTimeline],
   );
   const { value, error } = useFromVault(load);
   // While the user types on, the last results stay.
   const isThisPlace = query ? value?.query !== '' : value?.query === '' && value.folder === folder;
-  return { listing: isThisPlace ? value : undefined, error };
+  return { listing: isThisPlace && value?.isTimeline === isTimeline ? value : undefined, error };
 }

@@ -3,12 +3,12 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { IconButton } from '../parts/icon-button.tsx';
 import { commandsFor } from './commands.ts';
-import type { Rows } from './grid-row.tsx';
 import { labelOfKey } from './keys.ts';
 import { MenuButton } from './menu-button.tsx';
+import type { Pressable } from './press.ts';
 
 /** What can be done with the selection, while there is one. It lies over the columns' titles. */
-export function ActionBar<Item>({ list, actions }: Rows<Item>): ReactNode {
+export function ActionBar<Item>({ list, actions }: Pressable<Item>): ReactNode {
   const { items, selected, clear } = list;
   if (selected.length === 0) return null;
   const inBar = actions.filter(({ isInMenuOnly }) => !isInMenuOnly);

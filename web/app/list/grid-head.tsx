@@ -11,24 +11,13 @@ export interface HeadProps<Item> {
 }
 
 export function GridHead<Item>({ list, columns, order, onOrder }: HeadProps<Item>): ReactNode {
-  const isAll = list.selected.length === list.items.length;
   const Arrow = order.isDescending ? ArrowDown : ArrowUp;
   const direction = order.isDescending ? 'descending' : 'ascending';
   return (
     <thead>
       <tr aria-rowindex={1}>
         <th className="column-check">
-          <label>
-            <input
-              type="checkbox"
-              aria-label="Select all"
-              checked={isAll}
-              ref={(box) => {
-                if (box) box.indeterminate = !isAll && list.selected.length > 0;
-              }}
-              onChange={isAll ? list.clear : list.selectAll}
-            />
-          </label>
+          <SelectAll list={list} />
         </th>
         {columns.map(({ id, title, compare }) => (
           <th
@@ -55,5 +44,22 @@ export function GridHead<Item>({ list, columns, order, onOrder }: HeadProps<Item
         </th>
       </tr>
     </thead>
+  );
+}
+
+export function SelectAll<Item>({ list }: { list: List<Item> }): ReactNode {
+  const isAll = list.selected.length === list.items.length;
+  return (
+    <label>
+      <input
+        type="checkbox"
+        aria-label="Select all"
+        checked={isAll}
+        ref={(box) => {
+          if (box) box.indeterminate = !isAll && list.selected.length > 0;
+        }}
+        onChange={isAll ? list.clear : list.selectAll}
+      />
+    </label>
   );
 }

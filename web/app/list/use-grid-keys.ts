@@ -10,8 +10,8 @@ interface Target<Item> {
   list: List<Item>;
   grid: HTMLElement | null;
   rowsInSight: number;
-  /** Items side by side, as tiles are. */
-  perRow?: number;
+  /** For items that lie side by side, as tiles do: the one this many rows further down. */
+  below?(index: number, rows: number): number;
   nameOf(item: Item): string;
   reveal(index: number): void;
   open(item: Item): void;
@@ -26,7 +26,7 @@ export function gestureOf(event: Pick<KeyboardEvent, 'ctrlKey' | 'metaKey' | 'sh
 
 /** The keys of a file manager. Most also work while the focus is merely near the list. */
 export function useGridKeys<Item>(target: Target<Item>): void {
-  const { list, grid, rowsInSight, perRow = 1, nameOf } = target;
+  const { list, grid, rowsInSight, below, nameOf } = target;
   const { items, cursor } = list;
   const spelling = useRef({ text: '', time: -Infinity });
   // When its row has gone, the cursor goes on from where it was.
@@ -53,12 +53,14 @@ export function useGridKeys<Item>(target: Target<Item>): void {
   useKeys((key, event) => {
     const focused = event.target as Element;
     const step = (by: number): number => (cursor === -1 ? lastCursor.current : cursor + by);
+    const down = (rows: number): number =>
+      below && cursor !== -1 ? below(cursor, rows) : step(rows);
     const places: Record<string, number> = {
-      ...(perRow > 1 && { ArrowRight: step(1), ArrowLeft: step(-1) }),
-      ArrowDown: step(perRow),
-      ArrowUp: step(-perRow),
-      PageDown: step(rowsInSight * perRow),
-      PageUp: step(-rowsInSight * perRow),
+      ...(below && { ArrowRight: step(1), ArrowLeft: step(-1) }),
+      ArrowDown: down(1),
+      ArrowUp: down(-1),
+      PageDown: down(rowsInSight),
+      PageUp: down(-rowsInSight),
       Home: 0,
       End: items.length,
     };

@@ -18,6 +18,7 @@ import { type Command, commandsFor } from '../list/commands.ts';
 import { SelectAll } from '../list/grid-head.tsx';
 import { useCommandKeys } from '../list/keys.ts';
 import { showMenu } from '../list/menu-button.tsx';
+import type { Order } from '../list/order.ts';
 import { type Pressable, pressHandlers, showItemMenu } from '../list/press.ts';
 import { useGridKeys } from '../list/use-grid-keys.ts';
 import { useScrollMemory } from '../list/use-scroll-memory.ts';
@@ -29,9 +30,7 @@ import { monthsOf } from './timeline.ts';
 import { keyOfVersion, VaultThumbnails } from './vault-thumbnails.ts';
 
 interface Props extends Pressable<Entry>, Pick<ReturnType<typeof useEntryItems>, 'attributesOf'> {
-  label: string;
-  /** Says how the tiles are ordered. */
-  caption: string;
+  order: Order;
   /** The entries are then files in time order, and get a title for each month. */
   isTimeline: boolean;
   backgroundCommands: Command[];
@@ -91,12 +90,8 @@ export function FileTiles(props: Props): ReactNode {
       <ActionBar {...props} />
       <div className="tiles-head">
         <SelectAll list={list} />
-        <span>{props.caption}</span>
-        <span>
-          {layout.rows[firstRow]?.title
-            ? ''
-            : layout.rows.findLast((it, i) => i < firstRow && it.title)?.title}
-        </span>
+        <span>{isTimeline ? 'By date taken' : `By ${props.order.by}`}</span>
+        <span>{layout.rows[firstRow]?.under}</span>
       </div>
       {/* biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: Esc and the folder's menu button do the same */}
       <div
@@ -115,7 +110,7 @@ export function FileTiles(props: Props): ReactNode {
           role="grid"
           className="tiles"
           tabIndex={0}
-          aria-label={props.label}
+          aria-label={isTimeline ? 'Pictures and films' : 'Files and folders'}
           aria-multiselectable
           aria-rowcount={layout.rows.length}
           aria-activedescendant={cursorRow >= firstRow && cursorRow < endRow ? cursorId : undefined}

@@ -1,7 +1,6 @@
 import { firstIndex } from '../../engine/index.ts';
-import type { Viewport } from '../list/row-window.ts';
 
-export const GAP_PX = 4;
+const GAP_PX = 4;
 const LEAST_TILE_PX = { narrow: 104, wide: 150 };
 const NARROW_PX = 560;
 const TITLE_REM = 2.75;
@@ -19,6 +18,8 @@ export interface TileRow {
   first: number;
   end: number;
   title?: string;
+  /** The title that its tiles come under. */
+  under?: string | undefined;
 }
 
 export interface TileLayout {
@@ -40,13 +41,16 @@ export function layOut(sections: readonly Section[], width: number, remPx: numbe
   for (const { title, count } of sections) {
     const end = first + count;
     if (title !== undefined) add({ title, height: Math.round(TITLE_REM * remPx), end: first });
-    while (first < end) add({ height: tilePx, end: Math.min(end, first + columns) });
+    while (first < end) add({ under: title, height: tilePx, end: Math.min(end, first + columns) });
   }
   return { columns, rows, height: top };
 }
 
 /** The indexes of the rows that reach into the viewport: the first, and one past the last. */
-export function rowsIn({ rows }: TileLayout, { top, height }: Viewport): [number, number] {
+export function rowsIn(
+  { rows }: TileLayout,
+  { top, height }: Pick<TileRow, 'top' | 'height'>,
+): [number, number] {
   return [
     firstIndex(rows, (row) => row.top + row.height > top),
     firstIndex(rows, (row) => row.top >= top + height),

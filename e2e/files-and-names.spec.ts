@@ -117,7 +117,7 @@ test('odd names stay text, and survive a drop and a ZIP', async ({
     });
     await expect(drive.transfer).toContainText('../above.txt: it has ".." as a name');
     const box = unzip(await (await drive.download('Box')).path(), join(scratch, 'box'));
-    expect(Object.keys(digestTree(box)).sort()).toEqual(['Box', 'Box/__\\__\\outside.txt']);
+    expect(Object.keys(digestTree(box)).sort()).toEqual(['Box', 'Box/.._.._outside.txt']);
   });
 
   await page.getByRole('link', { name: 'a#b&c' }).click();

@@ -23,9 +23,9 @@ test('an upload is paused, outlasts a reload, and resumes with only the rest', a
   page.once('dialog', (dialog) => dialog.accept());
   await page.reload();
   const unfinished = page.getByRole('region', { name: 'Unfinished uploads' });
-  await expect(unfinished).toContainText(/big\.bin[\d.]+ MB of 9\.4\d? MB/);
+  await expect(unfinished).toContainText(/1 file not stored · 9\.4\d? MB · 1 stored.*big\.bin/);
   await unfinished.getByLabel('Choose files').setInputFiles(makeFile('other.bin', 'x'));
-  await expect(unfinished).toContainText('Choose “a-note.txt”');
+  await expect(unfinished).toContainText(/not what this upload lacks.*big\.bin/);
   links.swallows = () => false;
   links.bytesMoved = 0;
   // As any other upload: it must not ask about the file that it has stored itself.

@@ -7,8 +7,10 @@ import { FramedScreen } from './shell/framed-screen.tsx';
 import { InsecureScreen } from './shell/insecure-screen.tsx';
 import { Shell } from './shell/shell.tsx';
 import { applyTheme } from './shell/theme.ts';
+import { receiveSharedFiles } from './transfers/shared-files.ts';
 
 applyTheme();
+void receiveSharedFiles();
 
 // A file dropped where nothing takes it would replace the page.
 for (const type of ['dragover', 'drop'] as const) {

@@ -63,6 +63,8 @@ export interface ProviderProblem {
 /** An operation needs more providers than can serve it now. */
 export class TooFewProvidersError extends StrewError {
   override name = 'TooFewProvidersError';
+  /** @internal */
+  readonly task: string;
   readonly needed: number;
   readonly available: number;
   readonly missing: readonly ProviderProblem[];
@@ -75,6 +77,7 @@ export class TooFewProvidersError extends StrewError {
       `${task} needs ${needed} ${needed === 1 ? 'provider' : 'providers'}, ` +
         `but only ${available} can be used. Missing: ${list}.`,
     );
+    this.task = task;
     this.needed = needed;
     this.available = available;
     this.missing = missing;

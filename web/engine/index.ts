@@ -246,14 +246,13 @@ export {
   type Source,
   StageClock,
 } from './transfer/index.ts';
-export {
-  chosenNames,
-  type PendingUpload,
-  type Preview,
-  type Skipped,
-  type Upload,
-  type UploadOptions,
-  type UploadProgress,
+export type {
+  PendingUpload,
+  Preview,
+  Skipped,
+  Upload,
+  UploadOptions,
+  UploadProgress,
 } from './upload/index.ts';
 export {
   abandonOnAbort,

@@ -24,6 +24,7 @@ import {
   refuseUnaskedR,
   Zones,
 } from './dedup/index.ts';
+import { DeviceValues } from './device-values.ts';
 import type { TooFewProvidersError } from './errors.ts';
 import type { EditOptions, MoveRequest, Totals } from './files/index.ts';
 import {
@@ -169,6 +170,7 @@ export class Vault {
   readonly syncing: Syncing;
   readonly zones: Zones;
   readonly links: Links;
+  readonly deviceValues: DeviceValues;
   readonly addressSeal: TextSeal;
   readonly thumbnails: Thumbnails;
   readonly #parts: ReturnType<typeof wire>;
@@ -191,6 +193,7 @@ export class Vault {
     this.links = new Links(parts);
     this.addressSeal = new TextSeal(parts.session.platform.core, parts.keys.address);
     this.thumbnails = new Thumbnails(parts, () => listCodingFor(this.coding));
+    this.deviceValues = new DeviceValues(parts);
     this.#parts = parts;
     this.#maintain = maintenanceQueue(parts.session, () => {
       parts.inventory.expire();

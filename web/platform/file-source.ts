@@ -19,17 +19,35 @@ let gathering: { reads: Read[]; succeeded: Promise<boolean> } | undefined;
  * round trip to the browser's own process, and one a file costs the page five times as much.
  */
 export function fileSource(path: string, file: File): FileSource {
-  // Chromium reports a time of zero as the year 1601.
-  const source = blobSource(path, file, isNoTime(file.lastModified) ? 0 : file.lastModified);
-  if (file.size > SMALL_BYTES) return source;
+  const source = blobSource(path, file, modifiedOf(file));
   return {
     ...source,
     async read(offset, target) {
-      const isWhole = target.length === file.size;
+      const isJoined = target.length === file.size && file.size <= SMALL_BYTES;
+      if (isJoined && (await readWithOthers({ file, target }))) return;
       // Read alone, only the file that is at fault fails.
-      if (!isWhole || !(await readWithOthers({ file, target }))) await source.read(offset, target);
+      await source.read(offset, target).catch((cause) => explain(file, cause));
     },
   };
+}
+
+/** Chromium reports a time of zero as the year 1601. */
+export function modifiedOf({ lastModified }: File): number {
+  return isNoTime(lastModified) ? 0 : lastModified;
+}
+
+/** A stream reports every fault of its file as "network error". A plain read tells them apart. */
+async function explain(file: File, cause: unknown): Promise<never> {
+  if (!(cause instanceof DOMException || cause instanceof TypeError)) throw cause;
+  const fault = await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch((error) => error);
+  const isGone = [cause, fault].some(({ name }) => name === 'NotFoundError');
+  const message = isGone
+    ? 'it was moved or deleted after it was chosen'
+    : 'it has changed since it was chosen, or may not be read. Choose it again';
+  throw new Error(message, { cause });
 }
 
 function readWithOthers(read: Read): Promise<boolean> {

@@ -5,7 +5,7 @@ import type { Command } from './workers/service/protocol.ts';
  * hard reload, which leaves no controller, changes nothing for it.
  */
 export const SAVE_SCOPE = 'save/';
-const CLAIM_TIMEOUT_MS = 10_000;
+const ANSWER_TIMEOUT_MS = 10_000;
 
 export function findSaveWorker(): Promise<ServiceWorker | undefined> {
   return findWorker('save-worker.js', SAVE_SCOPE);
@@ -50,13 +50,26 @@ export async function comeUnderControl(): Promise<boolean> {
   if (isControlled()) return true;
   await new Promise((resolve) => {
     serviceWorker.addEventListener('controllerchange', resolve, { once: true });
-    setTimeout(resolve, CLAIM_TIMEOUT_MS);
+    setTimeout(resolve, ANSWER_TIMEOUT_MS);
   });
   return isControlled();
 }
 
-async function command(word: Command): Promise<ServiceWorker | undefined> {
+/** What the system's share sheet has posted to the service worker. Empty if that has lost it. */
+export async function takeSharedFiles(id: string): Promise<File[]> {
+  const { port1, port2 } = new MessageChannel();
+  if (!(await command({ share: id }, [port2]))) return [];
+  return new Promise((resolve) => {
+    port1.onmessage = ({ data }) => resolve(data);
+    setTimeout(() => resolve([]), ANSWER_TIMEOUT_MS);
+  });
+}
+
+async function command(
+  word: Command,
+  ports: MessagePort[] = [],
+): Promise<ServiceWorker | undefined> {
   const worker = await findWorker('service-worker.js', './');
-  worker?.postMessage(word);
+  worker?.postMessage(word, ports);
   return worker;
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { KeptHandles } from '../../platform/kept-handles.ts';
 import { forget, type Lifetime, recall, remember } from '../state/remembered.ts';
 
 // The device holds one kit and each tab another. They may be of different vaults.
@@ -50,6 +51,7 @@ export function forgetKit(lifetime: Lifetime): void {
 }
 
 export function forgetKitsOf(vault: string): void {
+  void new KeptHandles(vault).forgetAll();
   for (const lifetime of ['tab', 'device'] as const) {
     if (readKit(lifetime)?.notes?.vault === vault) forgetKit(lifetime);
   }

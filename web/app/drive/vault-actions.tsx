@@ -27,7 +27,7 @@ export function VaultActions({ access }: { access: Access }): ReactNode {
   const leave = async (): Promise<void> => {
     const unsaved = keptKit.unsaved.get() ? ' You have not saved the current one yet.' : '';
     const effect =
-      'It closes in every tab, and unfinished transfers are cancelled. This browser forgets the ' +
+      'It closes in every tab, and unfinished transfers stop. This browser forgets the ' +
       `recovery kit, so you need the file to come back.${unsaved}`;
     if (await confirm(overlays, 'Close the vault?', 'Close and forget', effect)) access.leave();
   };

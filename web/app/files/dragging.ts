@@ -1,5 +1,4 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { type Picked, takeDropped } from '../../platform/picked-files.ts';
 import { isClaimed } from '../list/keys.ts';
 import { useOrganiser } from '../organise/organiser.ts';
 import { useUploads } from '../transfers/uploads.ts';
@@ -27,10 +26,9 @@ export function useDropping(folder: string): string | undefined {
       marked = element;
       setHovered(into);
     };
-    const upload = (picked: Picked[], into: string): void => {
-      if (picked.length === 0) return;
+    const upload = (data: DataTransfer, into: string): void => {
       if (into === shownFolder()) filesView.leaveSearch();
-      uploads.start(picked, into);
+      uploads.take(data, into);
     };
     const follow = (event: DragEvent): void => {
       const { dataTransfer: data, target, type } = event;
@@ -39,7 +37,7 @@ export function useDropping(folder: string): string | undefined {
       if (type === 'dragenter') entered = target;
       if (data?.types.includes('Files') && !document.querySelector('dialog[open]')) {
         mark(spot ?? undefined, into ?? shownFolder());
-        if (type === 'drop') upload(takeDropped(data), into ?? shownFolder());
+        if (type === 'drop') upload(data, into ?? shownFolder());
       }
       if (type === 'drop') end();
     };
@@ -51,7 +49,7 @@ export function useDropping(folder: string): string | undefined {
       if (isClaimed(event)) return;
       event.preventDefault();
       if (event.clipboardData?.types.includes('Files')) {
-        upload(takeDropped(event.clipboardData), shownFolder());
+        upload(event.clipboardData, shownFolder());
       } else if (organiser.clipboard.held.get()) {
         filesView.leaveSearch();
         organiser.clipboard.paste(shownFolder());

@@ -56,7 +56,7 @@ export function FilesPage(): ReactNode {
         entries={listing && list.items}
         onMove={(file) => filesView.spotlight.set(file)}
       />
-      <UnfinishedCard />
+      <UnfinishedCard folder={folder} />
       <DropOverlay folder={folder} />
     </>
   );

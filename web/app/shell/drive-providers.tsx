@@ -1,5 +1,7 @@
 import { type ReactNode, useMemo } from 'react';
+import { KeptHandles } from '../../platform/kept-handles.ts';
 import { KeptKitContext } from '../access/kept-kit.ts';
+import { readKit } from '../access/kit-storage.ts';
 import type { OpenedVault } from '../access/opened-vault.ts';
 import { VaultContext, VaultWatchContext } from '../drive/use-vault.ts';
 import { FilesView, FilesViewContext } from '../files/files-view.ts';
@@ -50,16 +52,19 @@ export function DriveProviders({ opened, children }: Props): ReactNode {
   );
 }
 
-function wire({ vault, watch: { closing } }: OpenedVault) {
+function wire({ vault, nodes, watch: { closing } }: OpenedVault) {
   const overlays = new Overlays();
   const transfers = new Transfers();
   closing.addEventListener('abort', transfers.cancelAll);
   const filesView = new FilesView();
+  // Handles show their names, so they are kept only beside a kit that shows the whole vault anyway.
+  const isOpenToAll = vault.keyless && (nodes || readKit('device')?.notes?.vault === vault.id);
+  const handles = isOpenToAll ? new KeptHandles(vault.id) : undefined;
   return {
     overlays,
     transfers,
     filesView,
-    uploads: new Uploads(vault, transfers, overlays),
+    uploads: new Uploads({ vault, transfers, overlays, closing, handles }),
     downloads: new Downloads(vault, transfers),
     organiser: new Organiser(vault, overlays, closing, (entry) => filesView.spotlight.set(entry)),
     lasting: new Map(),

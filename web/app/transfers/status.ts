@@ -33,8 +33,11 @@ export function describeStatus(direction: Transfer['direction'], view: TransferV
       return { headline: 'Finishing', details: ['sending the last shares'] };
     case 'done':
       if (direction === 'down') return { headline: 'Saved', details: [formatBytes(totalBytes)] };
-      if (storedFiles === 0 && view.skipped?.length) return { headline: 'Not stored', details: [] };
+      if (storedFiles === 0 && (view.skipped?.length || view.missing))
+        return { headline: 'Not stored', details: [] };
       if (storedFiles === 0 && view.leftOut) return { headline: 'Skipped', details: [] };
+      if (view.skipped?.length || view.missing)
+        return { headline: 'Partly stored', details: outcome(view) };
       if (storedFiles > 0 && storedFiles === view.unchangedFiles)
         return { headline: 'Already there', details: outcome(view) };
       return { headline: 'Stored', details: outcome(view) };
@@ -73,6 +76,7 @@ function novelty({ phase, doneBytes, newBytes, isLeftToStorage }: TransferView):
 function outcome(view: TransferView): string[] {
   const { storedFiles = 0, totalBytes, survives, leftOut } = view;
   const amount = [count(storedFiles, 'file'), formatBytes(totalBytes), ...novelty(view)];
+  if (view.missing) amount.push(`${count(view.missing, 'other')} still to be chosen`);
   if (leftOut) amount.push(`${count(leftOut, 'other')} skipped`);
   const [first, ...others] = view.notCurrent ?? [];
   if (first !== undefined) {

@@ -49,9 +49,9 @@ export function summarise(listed: TransferView[], batch: TransferView[]): Summar
   };
 }
 
-function wordFor({ phase, pause, skipped = [] }: TransferView): Word {
+function wordFor({ phase, pause, skipped = [], missing }: TransferView): Word {
   if (phase === 'queued') return 'waiting';
-  if (phase === 'done') return skipped.length > 0 ? 'incomplete' : 'done';
+  if (phase === 'done') return skipped.length > 0 || missing ? 'incomplete' : 'done';
   if (phase === 'paused' || phase === 'failed' || phase === 'cancelled') return phase;
   return pause ? 'held up' : 'running';
 }

@@ -43,7 +43,7 @@ export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer):
         </p>
       </div>
       <div className="actions">
-        {(phase === 'failed' || phase === 'cancelled') && (
+        {isOver(phase) && (phase !== 'done' || skipped.length > 0) && (
           <IconButton icon={RotateCw} label="Try again" onClick={retry} />
         )}
         {canPause && (
@@ -85,6 +85,7 @@ export const TransferItem = memo(({ transfer, retry, dismiss }: ListedTransfer):
           <LackingNotice lacking={lacking} />
         </div>
       )}
+      {phase === 'done' && view.caveat && <p className="transfer-more caveat">{view.caveat}</p>}
       {phase === 'failed' && (
         <div className="transfer-more">
           <Failure error={error} />
@@ -112,9 +113,10 @@ function Failure({ error }: { error: unknown }): ReactNode {
 }
 
 function StatusIcon(props: { direction: Transfer['direction']; view: TransferView }): ReactNode {
-  const { phase, pause, skipped = [] } = props.view;
+  const { phase, pause, skipped = [], missing } = props.view;
   let [Icon, tone] = [props.direction === 'up' ? ArrowUp : ArrowDown, 'accent'];
-  if (phase === 'done') [Icon, tone] = skipped.length ? [CircleAlert, 'warn'] : [Check, 'good'];
+  if (phase === 'done')
+    [Icon, tone] = skipped.length || missing ? [CircleAlert, 'warn'] : [Check, 'good'];
   else if (phase === 'failed') [Icon, tone] = [CircleAlert, 'bad'];
   else if (phase === 'cancelled') [Icon, tone] = [Ban, 'plain'];
   else if (phase === 'paused') [Icon, tone] = [Pause, 'plain'];

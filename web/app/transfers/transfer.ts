@@ -46,13 +46,17 @@ export interface Progress {
   skipped?: Skipped[];
   /** What the user chose to skip, since its name was taken. */
   leftOut?: number;
+  /** An upload's items that are still to be stored, apart from `skipped`. */
+  missing?: number;
+  /** What the browser may have left out of an upload. */
+  caveat?: string | undefined;
   /** The paths of files that are stored as an earlier version, since the vault has newer work. */
   notCurrent?: readonly string[];
   pause?: Pause | undefined;
   waitingFor?: SlowProvider[];
   /** Providers that did not take all of an upload's shares. */
   lacking?: ProviderProblem[];
-  /** An upload's id among the vault's pending ones. */
+  /** The id of an upload's record. */
   uploadId?: string | undefined;
   /** Losses that a finished upload survives. */
   survives?: number | undefined;
@@ -69,6 +73,10 @@ const PHASES_IN_QUEUE = { waiting: 'queued', running: 'running', paused: 'paused
 
 export function isOver(phase: Phase): boolean {
   return phase === 'done' || phase === 'cancelled' || phase === 'failed';
+}
+
+export function isCancel(error: unknown): boolean {
+  return error instanceof DOMException && error.name === 'AbortError';
 }
 
 /** An upload or a download. Its view changes only when it is sampled, however fast bytes move. */
@@ -111,14 +119,16 @@ export abstract class Transfer {
       this.leaveQueue();
       this.sample('done');
     } catch (error) {
-      const isCancelled = error instanceof DOMException && error.name === 'AbortError';
       this.leaveQueue();
-      this.sample(isCancelled ? 'cancelled' : 'failed', error);
+      this.sample(isCancel(error) ? 'cancelled' : 'failed', error);
       this.cancel();
     }
   }
 
   readonly cancel = (): void => this.#cancelling.abort();
+
+  /** The user has seen how it ended, and takes it off the list. */
+  dismiss(): void {}
 
   setPaused(isPaused: boolean): void {
     this.#queue?.setPaused(this.turn, isPaused);

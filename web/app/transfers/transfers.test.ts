@@ -33,6 +33,7 @@ beforeEach(() => {
   tab = new EventTarget();
   vi.stubGlobal('addEventListener', tab.addEventListener.bind(tab));
   vi.stubGlobal('removeEventListener', tab.removeEventListener.bind(tab));
+  vi.stubGlobal('navigator', {});
   return () => vi.unstubAllGlobals();
 });
 

@@ -1,4 +1,5 @@
 import { createContext } from 'react';
+import { stayAwake } from '../../platform/locks.ts';
 import { useProvided } from '../state/context.ts';
 import { Store } from '../state/store.ts';
 import { Queue } from './queue.ts';
@@ -22,6 +23,7 @@ export class Transfers {
   readonly #queues = { up: new Queue(MOST_RUNNING.up), down: new Queue(MOST_RUNNING.down) };
   /** Those since the page was last idle. Overall progress counts them, so that it never jumps back. */
   #batch: Transfer[] = [];
+  #awake: AbortController | undefined;
 
   get isBusy(): boolean {
     return this.#unfinished.length > 0;
@@ -34,9 +36,13 @@ export class Transfers {
   /** `create` is called again for each retry. */
   start(create: () => Transfer): void {
     const transfer = create();
-    const dismiss = (): void => this.#keep((other) => other !== transfer);
+    const unlist = (): void => this.#keep((other) => other !== transfer);
+    const dismiss = (): void => {
+      transfer.dismiss();
+      unlist();
+    };
     const retry = (): void => {
-      dismiss();
+      unlist();
       this.start(create);
     };
     this.#batch = this.isBusy ? [...this.#batch, transfer] : [transfer];
@@ -80,6 +86,14 @@ export class Transfers {
     const listed = this.list.get().map(({ transfer }) => transfer.view.get());
     const batch = this.#batch.map(({ view }) => view.get());
     this.summary.set(summarise(listed, batch));
+    this.#setAwake(this.#unfinished.some(({ phase }) => phase !== 'paused'));
+  }
+
+  #setAwake(isAwake: boolean): void {
+    if (isAwake === (this.#awake !== undefined)) return;
+    this.#awake?.abort();
+    this.#awake = isAwake ? new AbortController() : undefined;
+    if (this.#awake) stayAwake(this.#awake.signal);
   }
 }
 

@@ -1,42 +1,103 @@
 import { createContext } from 'react';
-import type { Coding, UploadOptions, Vault } from '../../engine/index.ts';
-import type { Picked } from '../../platform/picked-files.ts';
-import { clashSettler } from '../organise/clashes.tsx';
+import { type Coding, count } from '../../engine/index.ts';
+import { type KeptHandles, reopen, takeHandles } from '../../platform/kept-handles.ts';
+import {
+  caveatFor,
+  findAll,
+  namesOf,
+  type Picked,
+  takeDropped,
+} from '../../platform/picked-files.ts';
 import { useProvided } from '../state/context.ts';
-import type { Overlays } from '../state/overlays.ts';
 import { Store } from '../state/store.ts';
+import { quoted } from '../words.ts';
 import type { Transfers } from './transfers.ts';
-import { UploadTransfer } from './upload-transfer.ts';
+import { type UploadCoding, UploadRecord } from './uploading/record.ts';
+import { Records, type Unfinished } from './uploading/records.ts';
+import {
+  type UploadParts,
+  type UploadRequest,
+  UploadTransfer,
+} from './uploading/upload-transfer.ts';
 
-/** Starts uploads, each in the coding that the user has chosen for it. */
+interface Parts extends Omit<UploadParts, 'records'> {
+  transfers: Transfers;
+  /** Undefined where the browser's storage must show no names. */
+  handles: KeptHandles | undefined;
+}
+
+interface StartOptions {
+  coding?: Coding;
+  handles?: Promise<FileSystemHandle[]> | undefined;
+}
+
+/** Starts and resumes uploads, each in the coding that the user has chosen for it. */
 export class Uploads {
   /** Replaces the vault's coding for one upload. */
-  readonly nextCoding = new Store<(Coding & Pick<UploadOptions, 'chunking'>) | undefined>(
-    undefined,
-  );
-  readonly #vault: Vault;
-  readonly #transfers: Transfers;
-  readonly #overlays: Overlays;
+  readonly nextCoding = new Store<UploadCoding | undefined>(undefined);
+  readonly records: Records;
+  readonly #parts: Parts;
 
-  constructor(vault: Vault, transfers: Transfers, overlays: Overlays) {
-    this.#vault = vault;
-    this.#transfers = transfers;
-    this.#overlays = overlays;
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.records = new Records(parts.vault, parts.closing, parts.handles);
   }
 
-  /** `resumed` is the coding of the unfinished upload that this one continues. */
-  start(picked: Picked[], folder: string, resumed?: Coding): void {
-    const vault = this.#vault;
-    const coding = resumed ?? this.nextCoding.get() ?? vault.coding;
-    if (!resumed) this.nextCoding.set(undefined);
-    const settle = clashSettler(vault, this.#overlays, resumed !== undefined);
-    this.#transfers.start(() => new UploadTransfer(vault, { picked, folder, coding, settle }));
+  start(picked: Picked[], folder: string, options: StartOptions = {}): void {
+    const { vault, handles } = this.#parts;
+    const names = namesOf(picked);
+    const [first] = names;
+    if (first === undefined) return;
+    const coding = options.coding ?? this.nextCoding.get() ?? vault.coding;
+    if (!options.coding) this.nextCoding.set(undefined);
+    const title = names.size === 1 ? first : count(names.size, 'item');
+    const record = UploadRecord.create(vault.deviceValues, { title, folder, coding }, names);
+    this.#run({
+      head: record.head,
+      record,
+      find: () => findAll(picked),
+      // Not waited for: the browser may first ask the user about the folder.
+      onSaved: () => void options.handles?.then((it) => handles?.keep(record.head.id, it)),
+      caveat: caveatFor(picked),
+    });
+  }
+
+  /** For a drop or a paste. Call it before the event's handler first awaits. */
+  take(data: DataTransfer, folder: string): void {
+    const handles = this.#parts.handles && takeHandles(data);
+    this.start(takeDropped(data), folder, { handles });
+  }
+
+  /** With files that the user has chosen again. It throws if none is one that is missing. */
+  resume(upload: Unfinished, picked: Picked[]): void {
+    const chosen = namesOf(picked);
+    const wanted = upload.waiting.map(({ from }) => from.split('/', 1).join());
+    if (!wanted.some((name) => chosen.has(name)))
+      throw new Error(`That is not what this upload lacks. Choose ${quoted(wanted[0] ?? '')}.`);
+    this.#run({ head: upload, find: () => findAll(picked) });
+  }
+
+  /** With the handles that the browser has kept. Call it right after a click. */
+  async resumeKept(upload: Unfinished): Promise<void> {
+    const handles = (await this.#parts.handles?.permitted(upload.id)) ?? [];
+    if (handles.length === 0)
+      throw new Error('The browser did not let Strew read the files. Choose them again.');
+    const pathsIn = ({ items }: UploadRecord): string[] =>
+      items.flatMap(({ type, state, from }) =>
+        type === 'file' && (state === 'waiting' || state === 'stored') ? from : [],
+      );
+    this.#run({ head: upload, find: (record) => reopen(handles, pathsIn(record)) });
   }
 
   /** For all new files, on every device. */
   async setCoding(coding: Coding): Promise<void> {
-    await this.#vault.setCoding(coding);
+    await this.#parts.vault.setCoding(coding);
     this.nextCoding.set(undefined);
+  }
+
+  #run(request: UploadRequest): void {
+    const parts = { ...this.#parts, records: this.records };
+    this.#parts.transfers.start(() => new UploadTransfer(parts, request));
   }
 }
 

@@ -3,7 +3,6 @@
 export { listCodingFor } from './comparison.ts';
 export { CompressionSetting, compressionFor } from './compression.ts';
 export {
-  chosenNames,
   discardPending,
   discardUpload,
   listPending,

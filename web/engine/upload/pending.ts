@@ -14,7 +14,7 @@ import { chunksOf, quote, sum } from '../util/index.ts';
 
 const RECORDS_PER_RELEASE = 1000;
 /** Every checkpoint repeats the names. */
-const MOST_NAMES = 8;
+export const MOST_NAMES = 8;
 
 /** An upload that has stored some stripes and not ended: here, on another device, or nowhere now. */
 export interface PendingUpload extends UploadLabel {

@@ -35,6 +35,8 @@ interface RecorderSettings {
   storeList(bytes: Bytes): Promise<Stripe[]>;
   /** The accepted stripes that have gained packs since the last call. */
   takeNewPlacements(): Stripe[];
+  /** Runs `commit`, which puts these files, and perhaps folders, into the tree. */
+  guard(files: readonly FileSource[], commit: () => Promise<string>): Promise<string>;
   emit(event: UploadEvent): void;
 }
 
@@ -178,7 +180,8 @@ export class UploadRecorder {
       }
     }
     if (this.#batch.isEmpty && this.#batched.length + this.#unconfirmed.length === 0) return;
-    await this.#commitThenConfirm(await this.#takeBatch(), this.#batched.splice(0));
+    await this.#commitBatch('commitThenReread');
+    await this.#confirm();
   }
 
   /** Once no pack is on its way. Without this record late packs are still found, as "tried". */
@@ -265,16 +268,16 @@ export class UploadRecorder {
     await catalog.commitAll('removals', removals, options);
   }
 
-  #takeBatch(): Promise<Changes> {
-    const changes = { ...this.#batch.take(), stripes: this.#settings.takeNewPlacements() };
-    const added = this.#batched.filter(({ isRecorded }) => !isRecorded).map(({ file }) => file);
-    return this.#settings.order.arrange(changes, added);
-  }
-
-  async #commitBatch(): Promise<void> {
-    const { catalog, options } = this.#settings;
-    const changes = await this.#takeBatch();
-    this.#markRecorded(this.#batched.splice(0), await catalog.commit(changes, options));
+  async #commitBatch(way: 'commit' | 'commitThenReread' = 'commit'): Promise<void> {
+    const { catalog, options, order, guard } = this.#settings;
+    const drafts = this.#batched.splice(0);
+    const batch = this.#batch.take();
+    const added = drafts.filter(({ isRecorded }) => !isRecorded).map(({ file }) => file);
+    const hash = await guard(added, async () => {
+      const changes = { ...batch, stripes: this.#settings.takeNewPlacements() };
+      return catalog[way](await order.arrange(changes, added), options);
+    });
+    this.#markRecorded(drafts, hash);
   }
 
   #markRecorded(drafts: readonly Draft[], hash: string): void {
@@ -290,9 +293,14 @@ export class UploadRecorder {
     }
   }
 
-  async #commitThenConfirm(changes: Partial<Changes>, drafts: Draft[] = []): Promise<void> {
+  async #commitThenConfirm(changes: Partial<Changes>): Promise<void> {
     const { catalog, options } = this.#settings;
-    this.#markRecorded(drafts, await catalog.commitThenReread(changes, options));
+    await catalog.commitThenReread(changes, options);
+    await this.#confirm();
+  }
+
+  /** Call it after a reread. */
+  async #confirm(): Promise<void> {
     const stored = await this.#keepIntact(this.#unconfirmed.splice(0));
     await this.#removeReplaced(stored);
     await this.#settings.order.confirm(stored.map(({ file }) => file));

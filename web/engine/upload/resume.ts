@@ -23,7 +23,13 @@ import type {
 import { listBytesOf, unchangedParts } from '../transfer/index.ts';
 import { firstIndex, forEachAhead, getOrAdd } from '../util/index.ts';
 import type { Draft, EarlierVersion, PlacedPart } from './draft.ts';
-import { checkpointsOf, chosenNames, listPending, type PendingUpload } from './pending.ts';
+import {
+  checkpointsOf,
+  chosenNames,
+  listPending,
+  MOST_NAMES,
+  type PendingUpload,
+} from './pending.ts';
 
 const STRIPES_AT_ONCE = 3;
 
@@ -34,15 +40,24 @@ interface Predecessors {
   replaced: string[];
 }
 
+/** `own` are known to be its predecessors. */
 export async function findPredecessors(
   catalog: Catalog,
   sources: readonly Source[],
+  own?: readonly string[],
 ): Promise<Predecessors> {
-  const found: Predecessors = { related: [], replaced: [] };
+  const found: Predecessors = { related: [], replaced: [...(own ?? [])] };
+  const files = sources.filter(({ type }) => type === 'file').length;
   for (const upload of await listPending(catalog)) {
+    if (own?.includes(upload.id)) {
+      found.related.push(upload);
+      continue;
+    }
     const chosen = chosenNames(upload, sources);
+    // A person chooses files by hand, and a checkpoint lists only the first few names.
+    const mayLackSome = own && upload.names.length === MOST_NAMES && files < upload.totalFiles;
     if (chosen.length > 0) found.related.push(upload);
-    if (chosen.length === upload.names.length) found.replaced.push(upload.id);
+    if (chosen.length === upload.names.length && !mayLackSome) found.replaced.push(upload.id);
   }
   return found;
 }

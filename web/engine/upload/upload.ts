@@ -13,7 +13,7 @@ import {
   piecesNeeded,
   schemeById,
 } from '../schemes/index.ts';
-import type { Source, Stripe } from '../transfer/index.ts';
+import type { FileSource, Source, Stripe } from '../transfer/index.ts';
 import {
   type Limit,
   RetryPolicy,
@@ -30,6 +30,7 @@ import { Placements } from './placements.ts';
 import { UploadCounter, type UploadCounts, type UploadEvent } from './progress.ts';
 import { UploadRecorder } from './recorder.ts';
 import { findPredecessors, stripesKeptBy } from './resume.ts';
+import { withAllMissing } from './shortfall.ts';
 import { skipHeld } from './skipping.ts';
 
 export interface UploadOptions {
@@ -47,6 +48,20 @@ export interface UploadOptions {
   isFresh?: boolean | undefined;
   /** Stops the upload. Unlike `cancel`, it leaves the finished stripes to be resumed. */
   signal?: AbortSignal | undefined;
+  /** For a caller that keeps its own record of the upload. @internal */
+  keeper?: UploadKeeper | undefined;
+}
+
+export interface UploadKeeper {
+  /** It runs under the first of these ids, and resumes and ends them all, whatever their paths. */
+  ids: readonly string[];
+  /**
+   * Called before these files enter the catalog. This device changes nothing in the tree from then
+   * until they have. If it throws, the upload stops with that error, and can be resumed.
+   */
+  beforeRecording(files: readonly FileSource[]): Promise<void>;
+  /** Called once a file is stored, or has been found in the vault. */
+  onStored(file: FileSource): void;
 }
 
 export interface SkipOffer {
@@ -108,6 +123,7 @@ export class Upload {
   readonly #counter: UploadCounter;
   readonly #placements = new Placements();
   readonly #stamps: Stamps;
+  readonly #keeper: UploadKeeper | undefined;
   #isCancelled = false;
 
   readonly #emit = (event: UploadEvent): void => {
@@ -115,6 +131,8 @@ export class Upload {
     this.#placements.apply(event);
     this.#recorder.apply(event);
     if (event.type === 'file-stored') this.#stamps.addFile(event.file, event.version);
+    if (event.type === 'file-stored' || event.type === 'file-held')
+      this.#keeper?.onStored(event.file);
   };
 
   constructor(
@@ -132,6 +150,8 @@ export class Upload {
     this.#controls = controls;
     this.#counter = new UploadCounter(sources, controls, cutsChunks(coding));
     this.#parts = parts;
+    const { keeper } = options;
+    this.#keeper = keeper;
     this.#stamps = new Stamps(parts);
     this.#scope = abortScope(parts.session.signal, options.signal);
     this.#retryPolicy = new RetryPolicy(options.pauseWhenShort ?? false);
@@ -154,6 +174,10 @@ export class Upload {
       options: writing,
       label,
       emit: this.#emit,
+      guard: (files, commit) =>
+        keeper
+          ? parts.edits.run(1, signal, () => keeper.beforeRecording(files).then(commit))
+          : commit(),
       takeNewPlacements: () => this.#placements.takeNews(),
       storeList: (bytes) =>
         storeBytes(parts.context, bytes, {
@@ -163,7 +187,11 @@ export class Upload {
           ...writing,
         }),
     });
-    this.done = this.#run(sources, chunking, options);
+    this.done = this.#run(sources, chunking, options).catch((error) => {
+      throw error instanceof TooFewProvidersError
+        ? withAllMissing(error, parts.context.providerSet)
+        : error;
+    });
     this.settled = this.#settle();
   }
 
@@ -204,6 +232,7 @@ export class Upload {
   progress(): UploadProgress {
     const { providerSet } = this.#parts.context;
     const { sentBytes, lacking, lateProviders } = this.#counter.sending;
+    const { shortfall } = this.#retryPolicy;
     return {
       ...this.#counter.counts,
       notCurrent: this.#counter.behind.concat(this.#order.notCurrent),
@@ -218,7 +247,7 @@ export class Upload {
       }),
       lacking: providerSet.problemsOf([...lacking.keys()], (id) => lacking.get(id)),
       isHeld: this.#gate.isPaused,
-      paused: this.#retryPolicy.shortfall,
+      paused: shortfall && withAllMissing(shortfall, providerSet),
       limit: this.#clock.limit,
     };
   }
@@ -241,7 +270,11 @@ export class Upload {
       signal,
       emit: this.#emit,
     });
-    const { related, replaced } = await findPredecessors(this.#parts.catalog, sources);
+    const { related, replaced } = await findPredecessors(
+      this.#parts.catalog,
+      sources,
+      this.#keeper?.ids,
+    );
     recorder.continueFrom(replaced);
     const { coding, threshold } = this;
     const resumed = await stripesKeptBy(this.#parts.catalog, related);

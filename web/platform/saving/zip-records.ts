@@ -1,6 +1,9 @@
 // The records of an uncompressed ZIP, after PKWARE's APPNOTE. They are written here because the
 // libraries that can tell a ZIP's length beforehand keep times only to two seconds of local time,
 // and write no ZIP64 count for 65,536 small files.
+//
+// A file's checksum is known only after its data. Streaming readers, such as Java's, accept that
+// only for the method "deflated", so the data goes into deflate's uncompressed blocks.
 
 import { hasEscapedBytes, nameBytes } from '../../engine/format/index.ts';
 import { type Bytes, concatBytes } from '../../engine/util/index.ts';
@@ -31,20 +34,40 @@ const KINDS = {
   link: { type: 0o120000, mode: 0o777, dos: 0 },
 };
 const DOS_TIMES = { first: new Date(1980, 0, 1), last: new Date(2107, 11, 31) };
+const METHOD = { stored: 0, deflated: 8 };
+export const BLOCK_BYTES = 0xffff;
+const BLOCK_HEADER_BYTES = 5;
 const NOTHING = new Uint8Array(0);
 
 type Field = [bytes: 1 | 2 | 4 | 8, value: number];
 
+/** Whether its data goes into blocks. Any other entry has its `crc` from the start. */
+export function isStreamed({ size, link }: ZipEntry): boolean {
+  return size > 0 && !link;
+}
+
+/** Goes before `length` bytes of data. An empty block is the last. */
+export function blockHeader(length: number): Bytes {
+  return pack([1, length === 0 ? 1 : 0], [2, length], [2, FULL_16 - length]);
+}
+
+/** The length of its data in the archive. */
+export function packedSize(entry: ZipEntry): number {
+  const blocks = isStreamed(entry) ? Math.ceil(entry.size / BLOCK_BYTES) + 1 : 0;
+  return entry.size + blocks * BLOCK_HEADER_BYTES;
+}
+
 export function localHeader(entry: ZipEntry): Bytes {
   const name = nameBytes(entry.name);
-  const isLarge = entry.size >= FULL_32;
+  const isLarge = packedSize(entry) >= FULL_32;
   // The sizes come after the data. An empty ZIP64 field says that they take eight bytes there.
   const extra = concatBytes(isLarge ? zip64Field([0, 0]) : NOTHING, timeField(entry));
-  const size = isLarge ? FULL_32 : 0;
+  const known = isStreamed(entry) ? { size: 0, crc: 0 } : entry;
+  const size = isLarge ? FULL_32 : known.size;
   const fixed = pack(
     [4, 0x04034b50],
     ...commonFields(entry),
-    [4, 0],
+    [4, known.crc],
     [4, size],
     [4, size],
     [2, name.length],
@@ -54,22 +77,24 @@ export function localHeader(entry: ZipEntry): Bytes {
 }
 
 export function dataDescriptor(entry: ZipEntry): Bytes {
-  if (kindOf(entry) === 'folder') return NOTHING;
-  const size: Field = [entry.size >= FULL_32 ? 8 : 4, entry.size];
-  return pack([4, 0x08074b50], [4, entry.crc], size, size);
+  if (!isStreamed(entry)) return NOTHING;
+  const packed = packedSize(entry);
+  const width = packed >= FULL_32 ? 8 : 4;
+  return pack([4, 0x08074b50], [4, entry.crc], [width, packed], [width, entry.size]);
 }
 
 export function centralHeader(entry: ZipEntry): Bytes {
   const { size, offset } = entry;
   const name = nameBytes(entry.name);
-  const large = [size, size, offset].filter((value) => value >= FULL_32);
+  const packed = packedSize(entry);
+  const large = [size, packed, offset].filter((value) => value >= FULL_32);
   const extra = concatBytes(large.length > 0 ? zip64Field(large) : NOTHING, timeField(entry));
   const fixed = pack(
     [4, 0x02014b50],
     [2, MADE_ON_UNIX | VERSION.zip64],
     ...commonFields(entry),
     [4, entry.crc],
-    [4, Math.min(size, FULL_32)],
+    [4, Math.min(packed, FULL_32)],
     [4, Math.min(size, FULL_32)],
     [2, name.length],
     [2, extra.length],
@@ -121,14 +146,14 @@ function attributesOf(entry: ZipEntry): number {
   return (type | ((entry.link ? mode : (entry.mode ?? mode)) & 0o777)) * 2 ** 16 + dos;
 }
 
-/** The version needed, the flags, the method "stored", and the local time and date. */
+/** The version needed, the flags, the method, and the local time and date. */
 function commonFields(entry: ZipEntry): Field[] {
-  const { size, offset, modified } = entry;
+  const { offset, modified } = entry;
   const at = new Date(Math.min(Math.max(modified, +DOS_TIMES.first), +DOS_TIMES.last));
   return [
-    [2, Math.max(size, offset) >= FULL_32 ? VERSION.zip64 : VERSION.plain],
-    [2, (kindOf(entry) === 'file' ? SUM_FOLLOWS : 0) | (hasEscapedBytes(entry.name) ? 0 : IS_UTF8)],
-    [2, 0],
+    [2, Math.max(packedSize(entry), offset) >= FULL_32 ? VERSION.zip64 : VERSION.plain],
+    [2, (isStreamed(entry) ? SUM_FOLLOWS : 0) | (hasEscapedBytes(entry.name) ? 0 : IS_UTF8)],
+    [2, isStreamed(entry) ? METHOD.deflated : METHOD.stored],
     [2, (at.getHours() << 11) | (at.getMinutes() << 5) | (at.getSeconds() >> 1)],
     [2, ((at.getFullYear() - 1980) << 9) | ((at.getMonth() + 1) << 5) | at.getDate()],
   ];

@@ -1,12 +1,20 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { inflateRawSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../server/testing/scratch.ts';
 import { type Bytes, MIB, utf8 } from '../../engine/util/bytes.ts';
 import type { Archive } from '../readable-file.ts';
 import { zipContent } from './zip.ts';
-import { centralHeader, dataDescriptor, ending, localHeader } from './zip-records.ts';
+import {
+  blockHeader,
+  centralHeader,
+  dataDescriptor,
+  ending,
+  localHeader,
+  packedSize,
+} from './zip-records.ts';
 
 const MODIFIED = Date.UTC(2021, 4, 6, 7, 8, 9);
 const NEVER = new AbortController().signal;
@@ -63,7 +71,7 @@ test('names, contents and times come back, and no two entries share a name', asy
     file('grün/a.txt', 3),
     file('grün', 2),
     file('..\\b.txt', 0, -1),
-    file('__\\b.txt', large.length, Date.UTC(2200, 0)),
+    file('.._B.txt', large.length, Date.UTC(2200, 0)),
   ];
   const path = await writeZip({ folders: [file('grün', 0)], files }, utf8(`abcde${large}`));
   const contents = '[[i.filename, z.read(i)[-3:].decode()] for i in z.infolist()]';
@@ -74,10 +82,53 @@ test('names, contents and times come back, and no two entries share a name', asy
       ['grün/', ''],
       ['grün/a.txt', 'abc'],
       ['grün (2)', 'de'],
-      ['__\\b.txt', ''],
-      ['__\\b (2).txt', 'xxx'],
+      ['.._b.txt', ''],
+      ['.._B (2).txt', 'xxx'],
     ],
     [...Array(3).fill([2021, MODIFIED / 1000]), [1980, 0], [2107, 0]],
+  ]);
+});
+
+test('a reader that streams finds every file, under names that Windows tells apart', async () => {
+  const file = (path: string, size = 0) => ({ path, size, modified: MODIFIED });
+  const files = [
+    file('a/x', 65_535),
+    file('A/x', 65_536),
+    file('A/X'),
+    file('c:\\d', 1),
+    file('c__d.'),
+  ];
+  const path = await writeZip({ folders: [file('a'), file('A')], files }, new Uint8Array(131_072));
+  // As Java's ZipInputStream: no central directory, and a checksum after the data only if deflated.
+  const bytes = readFileSync(path);
+  const found = [];
+  for (let at = 0; bytes.readUInt32LE(at) === 0x04034b50; ) {
+    const [flags, method, nameLength, extra] = [6, 8, 26, 28].map((it) =>
+      bytes.readUInt16LE(at + it),
+    );
+    const name = bytes.toString('utf8', at + 30, at + 30 + nameLength);
+    let size = bytes.readUInt32LE(at + 22);
+    at += 30 + nameLength + extra + size;
+    expect(method).toBe(flags & 8);
+    if (method === 8) {
+      const { buffer, engine } = inflateRawSync(bytes.subarray(at), { info: true });
+      at += engine.bytesWritten + 16;
+      size = buffer.length;
+      expect([bytes.readUInt32LE(at - 8), bytes.readUInt32LE(at - 4)]).toEqual([
+        engine.bytesWritten,
+        size,
+      ]);
+    }
+    found.push(`${name} ${size}`);
+  }
+  expect(found).toEqual([
+    'a/ 0',
+    'A (2)/ 0',
+    'a/x 65535',
+    'A (2)/x 65536',
+    'A (2)/X (2) 0',
+    'c__d 1',
+    'c__d. (2) 0',
   ]);
 });
 
@@ -96,11 +147,17 @@ test('65,536 entries are counted in a ZIP64 record', async () => {
 
 test('a file over 4 GiB has its size, and the file after it is found', async () => {
   const large = { name: 'large', size: 2 ** 32 + 1, modified: MODIFIED, offset: 0, crc: 0 };
-  const largeEnd = localHeader(large).length + large.size;
+  const largeEnd = localHeader(large).length + packedSize(large);
   const offset = largeEnd + dataDescriptor(large).length;
   // The standard check value of CRC-32.
   const after = { name: 'after', size: 9, modified: MODIFIED, offset, crc: 0xcbf43926 };
-  const last = Buffer.concat([localHeader(after), utf8('123456789'), dataDescriptor(after)]);
+  const last = Buffer.concat([
+    localHeader(after),
+    blockHeader(9),
+    utf8('123456789'),
+    blockHeader(0),
+    dataDescriptor(after),
+  ]);
   const directory = Buffer.concat([centralHeader(large), centralHeader(after)]);
   const end = ending(2, offset + last.length, directory.length);
   const path = await writeAt([

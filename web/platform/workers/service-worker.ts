@@ -1,8 +1,10 @@
-// The service worker that controls the page. It feeds media previews, and opens the app offline.
+// The service worker that controls the page. It feeds media previews, takes shared files, and
+// opens the app offline.
 // Downloads have a worker of their own, so that an update of this one never breaks one off.
 
 import { serveMedia } from './service/media.ts';
 import { BASE, scope } from './service/scope.ts';
+import { handOverShare, receiveShare } from './service/share.ts';
 import { keepShell, serveFile, servePage } from './service/shell.ts';
 
 const APP_FILE = /^(assets\/|icon[\w-]*\.(svg|png)$|manifest\.json$)/;
@@ -19,11 +21,13 @@ scope.addEventListener('install', (event) => {
 });
 
 scope.addEventListener('message', (event) => {
-  event.waitUntil(event.data === 'claim' ? scope.clients.claim() : keepShell());
+  if (typeof event.data === 'object') handOverShare(event.data.share, event.ports[0]);
+  else event.waitUntil(event.data === 'claim' ? scope.clients.claim() : keepShell());
 });
 
 scope.addEventListener('fetch', (event) => {
   const { url, method, mode } = event.request;
+  if (method === 'POST' && url === `${BASE}share`) event.respondWith(receiveShare(event));
   if (method !== 'GET' || !url.startsWith(BASE)) return;
   const path = url.slice(BASE.length).replace(/[?#].*/s, '');
   if (path.startsWith('preview/')) event.respondWith(serveMedia(event));

@@ -3,7 +3,10 @@
 /** What a page asks of the service worker. */
 export type Command =
   /** After a hard reload, the page has no controller until the worker claims it. */
-  'claim' | 'keep-shell';
+  | 'claim'
+  | 'keep-shell'
+  /** With a port, to which the shared files with this id go. */
+  | { share: string };
 
 /** Sent to the page that a media element's request came from, with a port for the answer. */
 export interface RangeAsk {

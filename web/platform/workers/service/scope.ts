@@ -26,7 +26,7 @@ interface Scope {
   addEventListener(type: 'install', listener: (event: InstallEvent) => void): void;
   addEventListener(
     type: 'message',
-    listener: (event: Extendable & { data: Command }) => void,
+    listener: (event: Extendable & { data: Command; ports: readonly MessagePort[] }) => void,
   ): void;
   addEventListener(type: 'fetch', listener: (event: FetchEvent) => void): void;
 }

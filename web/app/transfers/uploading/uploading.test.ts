@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest';
+import { beforeNextRecord, contentsOf, startDrive } from '../../../testing/drive.ts';
+import { store } from '../../../testing/rig.ts';
+import { startBrowser } from '../../../testing/tabs.ts';
+import { eventually } from '../../../testing/virtual-time.ts';
+
+const fileOf = (name, text = name) => new File([text], name, { lastModified: 4e12 });
+
+async function start(files, answers = {}) {
+  const { world, vault: other } = await startDrive(files);
+  const questions = [];
+  const { openTab, cache } = startBrowser(world, ({ clashes, folder }) => {
+    questions.push(...(clashes?.map(({ path }) => path) ?? [folder]));
+    return clashes ? new Map(clashes.map(({ path }) => [path, answers[path]])) : answers[folder];
+  });
+  const tab = await openTab();
+  /** Starts an upload that waits for a provider. */
+  const hold = async (picked, folder = '') => {
+    world.down.add('c');
+    tab.uploads.start(picked, folder);
+    await eventually(() => tab.views()[0].pause).toBeDefined();
+  };
+  const contents = () => other.refresh().then(() => contentsOf(other));
+  return { world, other, tab, openTab, cache, questions, hold, contents };
+}
+
+test('answers outlast a reload, sealed, and adding the same files again resumes', async () => {
+  const answers = { 'secret plan': 'keep-both', old: 'skip', newer: 'new-version' };
+  const there = { 'secret plan': 'theirs', old: 'theirs', newer: 'theirs' };
+  const { world, tab, openTab, cache, questions, hold, contents } = await start(there, answers);
+  const picked = Object.keys(answers).map((name) => fileOf(name, 'mine'));
+  await hold(picked);
+  await tab.close();
+  for (const [key, bytes] of await cache.scan(''))
+    expect(key + Buffer.from(bytes)).not.toContain('secret plan');
+  world.down.clear();
+  const next = await openTab();
+  const [{ waiting }] = (await next.unfinished()).own;
+  expect(waiting.map(({ to }) => to)).toEqual(['secret plan (2)', 'newer']);
+  next.uploads.start([picked[0], picked[2]], '');
+  await next.untilIdle();
+  expect(await contents()).toEqual({ ...there, 'secret plan (2)': 'mine', newer: 'mine<theirs' });
+  expect(questions).toEqual(Object.keys(answers));
+  expect(await next.unfinished()).toEqual({ own: [], others: [] });
+});
+
+test('a name that another device takes, before or during an upload, is asked about', async () => {
+  const answers = { before: 'keep-both', during: 'skip' };
+  const { world, other, tab, questions, hold, contents } = await start({}, answers);
+  await store(other, { before: 'theirs' });
+  await hold([fileOf('before'), fileOf('during')]);
+  await store(other, { during: 'theirs' }, { threshold: 2 });
+  world.down.clear();
+  await tab.untilIdle();
+  expect(questions).toEqual(['before', 'during']);
+  expect(await contents()).toEqual({ before: 'theirs', 'before (2)': 'before', during: 'theirs' });
+  expect(tab.views()).toMatchObject([{ phase: 'done', storedFiles: 1, leftOut: 1 }]);
+});
+
+test('a second tab leaves a running upload alone, and can resume it once the first has gone', async () => {
+  const { world, tab, openTab, hold, contents } = await start({});
+  const picked = [fileOf('same', 'one'), fileOf('same', 'two')];
+  await hold(picked);
+  const second = await openTab();
+  const [running] = (await second.unfinished()).own;
+  expect(running.isInOtherTab).toBe(true);
+  await expect(second.uploads.records.drop(running.id)).rejects.toThrow('Another tab');
+  await tab.close();
+  await eventually(() => second.uploads.records.unfinished.get().own[0].isInOtherTab).toBe(false);
+  world.down.clear();
+  second.uploads.resume(running, picked);
+  await second.untilIdle();
+  expect(await contents()).toEqual({ same: 'one', 'same (2)': 'two' });
+});
+
+test('files follow a folder that another device moves, even as they are recorded', async () => {
+  const { world, other, tab, questions, contents } = await start({ 'A/old': 'old', 'B/x': 'x' });
+  let copies = 0;
+  world.beforeChange = async (_provider, _verb, name) => {
+    // The first record, at three providers, is the checkpoint. The second has the file.
+    if (name.startsWith('records/') && ++copies === 3)
+      beforeNextRecord(world, () => other.move([{ from: 'A', to: 'B/C' }]));
+  };
+  tab.uploads.start([fileOf('new')], 'A');
+  await tab.untilIdle();
+  expect(await contents()).toEqual({ 'B/C/old': 'old', 'B/C/new': 'new', 'B/x': 'x' });
+  expect(questions).toEqual([]);
+});
+
+test('a folder in the trash is asked about, unless it has come back', async () => {
+  const { world, other, tab, questions, hold, contents } = await start(
+    { 'A/old': 'old', 'B/old': 'old' },
+    { A: 'skip' },
+  );
+  await hold([fileOf('new')], 'A');
+  tab.uploads.start([fileOf('new')], 'B');
+  await other.trash.add([await other.get('A')]);
+  await other.trash.restore(await other.trash.add([await other.get('B')]));
+  world.down.clear();
+  await tab.untilIdle();
+  expect(questions).toEqual(['A']);
+  expect(await contents()).toEqual({ 'B/old': 'old', 'B/new': 'new' });
+  await eventually(() => tab.vault.pendingUploads()).toEqual([]);
+});

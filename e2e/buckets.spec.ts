@@ -18,10 +18,13 @@ const FIRST_RULE = {
 const BUSY_MS = 1500;
 
 /** Refuses packs for a while, with no CORS headers, and then damages the first that it passes on. */
-function troubles(): ProxyFaults & { hasCorrupted: boolean } {
+function troubles(): ProxyFaults & { hasCorrupted: boolean; restart(): void } {
   let busyUntil: number | undefined;
   return {
     hasCorrupted: false,
+    restart() {
+      [busyUntil, this.hasCorrupted] = [undefined, false];
+    },
     intercept(request, response) {
       if (request.method !== 'PUT' || !request.url?.includes('/packs/')) return false;
       busyUntil ??= performance.now() + BUSY_MS;
@@ -58,6 +61,8 @@ test('buckets that are busy and then get a damaged body lose nothing, under eith
     const providers = routes.map(({ config }) => config);
     const file = makeFile('buckets.json', JSON.stringify({ providers }));
     const vault = await createVault({ providers }, { keyless: true });
+    // Creating the vault has met them too.
+    for (const { faults } of routes) faults.restart();
     const drive = new DrivePage(page);
     await drive.openKit(tryOut.origin, file);
     await drive.pick(makeFile('scan.bin', randomBytes(MIB)));

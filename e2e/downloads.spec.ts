@@ -17,7 +17,10 @@ test('a download gives the right bytes in each read mode, and past a damaged pac
   tryOut,
   makeFile,
 }) => {
-  const file = makeFile('page.html', `<script>throw 1</script>${' '.repeat(MIB)}`);
+  const file = makeFile(
+    'page.html',
+    `<script>throw 1</script>${randomBytes(MIB).toString('base64')}`,
+  );
   await drive.store(file);
 
   await test.step('each read mode asks the providers that it should', async () => {

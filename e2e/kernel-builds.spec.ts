@@ -33,7 +33,7 @@ for (const { refusedProbes, words, wasm } of BUILDS) {
     const loaded = await page
       .workers()[0]
       ?.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
-    expect(loaded).toEqual([expect.stringContaining(`/${wasm}`)]);
+    expect(loaded).toEqual([wasm, 'zstd_bg'].map((it) => expect.stringContaining(`/${it}`)));
     expect(await drive.digestOf('data.bin')).toBe(digestFile(file));
   });
 }

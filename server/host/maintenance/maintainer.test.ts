@@ -56,6 +56,22 @@ test('puts a lost pack back at its next look, with nobody present, and says so o
   await host.stop();
 });
 
+test('a pack that is lost during a repair does not wait for the next day', async () => {
+  const { world, host } = await start();
+  await host.round();
+  const [[first], [second]] = [world.names('b', 'packs'), world.names('c', 'packs')];
+  const objects = world.objectsAt('b');
+  objects.delete(first);
+  vi.spyOn(objects, 'set').mockImplementationOnce((name, bytes) => {
+    world.objectsAt('c').delete(second);
+    return Map.prototype.set.call(objects, name, bytes);
+  });
+  await host.round();
+  expect([objects.has(first), world.objectsAt('c').has(second)]).toEqual([true, false]);
+  await host.round();
+  expect(world.objectsAt('c').has(second)).toBe(true);
+});
+
 test('deletes an expired link’s copy at its next look, without waiting for the daily check', async () => {
   const { world, host, told, pass } = await start();
   world.publicOrigin = LINK_ORIGIN;

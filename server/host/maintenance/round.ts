@@ -26,7 +26,7 @@ export function openVaultFor(platform: Platform, kit: HostKit): OpenVault {
 
 export interface RoundOptions {
   schedule: Schedule;
-  /** The flaws that the last repair left. They are tried again only after the daily check. */
+  /** The flaws that the last repair left as they were. They are tried again only after the daily check. */
   leftFlaws: string[];
   signal: AbortSignal;
   onActivity(activity: HostStatus['activity']): void;
@@ -60,7 +60,8 @@ export async function runRound(vault: Vault, options: RoundOptions): Promise<voi
       if (!(error instanceof TooFewProvidersError)) throw error;
     });
     const after = await look();
-    tried = flawsOf(after);
+    // Other flaws than before may be new ones, which no repair has tried yet.
+    tried = String(flawsOf(after)) === String(flawsOf(found)) ? flawsOf(after) : [];
     if (report) options.onRepair(report, tried);
     return after;
   };

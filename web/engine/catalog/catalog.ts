@@ -81,8 +81,8 @@ export interface CatalogChange {
 export class Catalog {
   readonly providerSet: ProviderSet;
   readonly tuning: Tuning;
-  /** Keys the fingerprints that stripes list, outside a zone. */
-  readonly chunkKey: Uint8Array<ArrayBuffer>;
+  readonly keys: VaultKeys;
+  readonly cache: Cache;
   readonly breathe: Breathe;
   readonly index: CatalogIndex;
   readonly copies: RecordCopies;
@@ -93,7 +93,6 @@ export class Catalog {
   readonly changes = new Emitter<CatalogChange>();
   /** Every reading of the providers. It may have changed `shortfall` or the rollback notice. */
   readonly synced = new Emitter<void>();
-  readonly #keys: VaultKeys;
   readonly #closing: AbortSignal;
   readonly #ignoreNewer: boolean;
   readonly #readOnly: TooFewProvidersError | undefined;
@@ -122,9 +121,9 @@ export class Catalog {
     const { providerSet, coders, report } = context;
     this.providerSet = providerSet;
     this.tuning = tuning;
-    this.chunkKey = keys.chunks;
+    this.cache = parts.cache;
     this.breathe = timeSlices(tuning.sliceMs);
-    this.#keys = keys;
+    this.keys = keys;
     this.#closing = signal;
     this.#ignoreNewer = parts.ignoreNewer;
     this.#readOnly = parts.readOnly;
@@ -236,7 +235,7 @@ export class Catalog {
     checkRecord(record);
     await this.breathe();
     // Sealed once: a second sealing would have another name, and add every file twice.
-    const sealed = await sealRecord(this.#keys, record);
+    const sealed = await sealRecord(this.keys, record);
     const hash = await hashOf(sealed);
     await this.breathe();
     const known = knownRecord(hash, record, sealed);

@@ -7,6 +7,7 @@ import {
   locate,
   statementOf,
 } from '../catalog/index.ts';
+import { ChunkStore } from '../dedup/index.ts';
 import { isUnreadable } from '../errors.ts';
 import { type Chunking, fingerprintAt, MAX_STORED_BYTES } from '../schemes/index.ts';
 import {
@@ -77,7 +78,7 @@ export async function compareByFingerprints(
     const { parts } = window;
     const data = buffers.take(window.length);
     await readParts(joined(parts), data, signal, ({ file }) => giveUp(file));
-    const zoneKey = window.zoneKey ? fromHex(window.zoneKey) : catalog.chunkKey;
+    const zoneKey = window.zoneKey ? fromHex(window.zoneKey) : catalog.keys.chunks;
     const segments = parts.map(({ length }) => ({ length, isOpen: false }));
     const scan = await coders.run(signal, (coder) =>
       coder.scan(moveScanJob({ zoneKey, chunking: UNCUT, data, segments })),
@@ -107,7 +108,10 @@ async function* chunksOf(
     for await (const stated of extentsOf(view, version)) {
       const { extent, row } = await locate(view, stated);
       const stripe = statementOf(row) as Stripe;
-      const list = lists.get(stripe.id) ?? (await readChunkList(view.data.context, stripe, signal));
+      const list =
+        lists.get(stripe.id) ??
+        (await new ChunkStore(catalog.cache, catalog.keys).listOf(stripe.id)) ??
+        (await readChunkList(view.data.context, stripe, signal));
       lists.set(stripe.id, list);
       const end = extent.offset + extent.length;
       let next = firstIndex(list, (it) => it.offset >= extent.offset);

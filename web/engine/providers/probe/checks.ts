@@ -10,6 +10,7 @@ import {
   toHex,
   utf8,
 } from '../../util/index.ts';
+import { Backoff, BusyError } from '../backoff.ts';
 import {
   addressOf,
   type Connector,
@@ -28,6 +29,8 @@ import { CHECK_TITLES } from './report.ts';
 const TIMEOUT_MS = 15_000;
 /** There a write or a listing takes several requests, and rclone may first have to sign in. */
 const FILE_SERVER_TIMEOUT_MS = 45_000;
+/** Throttling that passes this soon is no fault of the provider. */
+const BUSY_MS = 5000;
 const NOTABLE_SKEW_MS = 60_000;
 const RANGE = { offset: 40, length: 50 };
 const CONTENT = utf8('Strew wrote this to test the provider. It is safe to delete.');
@@ -191,7 +194,10 @@ export class Probe {
     ignoresCancel = false,
   ): Promise<boolean> {
     try {
-      await this.#timed(task, ignoresCancel ? undefined : this.#options.signal);
+      await this.#timed(
+        (it) => whileBusy(task, it),
+        ignoresCancel ? undefined : this.#options.signal,
+      );
       if (!this.#checks.has(check)) this.#pass(check);
       return true;
     } catch (error) {
@@ -220,7 +226,7 @@ export class Probe {
   }
 
   async #timed<Result>(
-    task: (request: RequestOptions) => Promise<Result>,
+    task: (request: { signal: AbortSignal }) => Promise<Result>,
     parent: AbortSignal | undefined,
   ): Promise<Result> {
     const { signal, abort } = abortScope(parent);
@@ -271,4 +277,19 @@ function holds(provider: Provider, name: ObjectName, request: RequestOptions): P
     () => true,
     () => false,
   );
+}
+
+async function whileBusy(
+  task: (request: RequestOptions) => Promise<void>,
+  request: { signal: AbortSignal },
+): Promise<void> {
+  const backoff = new Backoff(BUSY_MS);
+  for (let refusals = 0; ; refusals++) {
+    try {
+      return await task(request);
+    } catch (error) {
+      if (!(error instanceof BusyError && backoff.recordRefusal('probe', error))) throw error;
+      await backoff.wait(refusals, request.signal);
+    }
+  }
 }

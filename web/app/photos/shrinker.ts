@@ -14,6 +14,7 @@ const MOST_DECODING_MS = 30_000;
 const MOST_FILM_MS = 60_000;
 /** The very first frame is often black. */
 const POSTER_SECOND = 1;
+const MOST_FRAME_PX = 1280;
 const NONE = new Uint8Array(0);
 
 /** Makes thumbnails in a worker of its own, one at a time, so that no picture can hold up the page. */
@@ -80,7 +81,7 @@ export class Shrinker {
       if (video.videoWidth === 0) return { bytes: NONE, taken, seconds };
       video.currentTime = Math.min(POSTER_SECOND, video.duration / 2 || 0);
       await until('seeked');
-      const frame = await createImageBitmap(video);
+      const frame = await frameOf(video);
       const jpeg = await this.#ask((it) => it.shrink(transfer(frame, [frame])));
       return { bytes: jpeg ? new Uint8Array(jpeg) : NONE, taken, seconds };
     } catch (error) {
@@ -107,4 +108,13 @@ export class Shrinker {
       throw error;
     }
   }
+}
+
+/** Through a canvas, since Firefox would otherwise ignore that the camera was turned. */
+function frameOf(video: HTMLVideoElement): Promise<ImageBitmap> {
+  const scale = Math.min(1, MOST_FRAME_PX / Math.max(video.videoWidth, video.videoHeight));
+  const [width, height] = [video.videoWidth * scale, video.videoHeight * scale];
+  const canvas = new OffscreenCanvas(Math.ceil(width), Math.ceil(height));
+  canvas.getContext('2d')?.drawImage(video, 0, 0, canvas.width, canvas.height);
+  return createImageBitmap(canvas);
 }

@@ -1,4 +1,4 @@
-import { type FileEntry, type Thumbnail, thumbnailOf, type Vault } from '../../engine/index.ts';
+import type { FileEntry, Thumbnail, Vault } from '../../engine/index.ts';
 import { compareNames } from '../list/order.ts';
 
 /** Each saving is a stripe and a record, so thumbnails wait for others to share them with. */
@@ -20,8 +20,6 @@ export class ThumbnailSaver {
   }
 
   add(file: FileEntry, thumbnail: Thumbnail): void {
-    // What another browser has made, or failed to, is not replaced by nothing.
-    if (thumbnail.bytes.length === 0 && thumbnailOf(file)) return;
     if (this.#waiting.push([file, thumbnail]) === 1) this.#firstAt = performance.now();
     const isOverdue = performance.now() - this.#firstAt > MOST_WAIT_MS;
     if (this.#waiting.length >= MOST_WAITING || isOverdue) void this.flush();

@@ -1,7 +1,7 @@
 import { firstIndex } from '../../engine/index.ts';
 
 const GAP_PX = 4;
-const LEAST_TILE_PX = { narrow: 104, wide: 150 };
+const LEAST_TILE_PX = { narrow: 96, wide: 150 };
 const NARROW_PX = 560;
 const TITLE_REM = 2.75;
 

@@ -15,6 +15,8 @@ import { ThumbnailSaver } from './thumbnail-saver.ts';
 
 const READ_BYTES = 4 * 1024 * 1024;
 const POLL_MS = 250;
+/** What a browser decodes depends on its maker and on the system. */
+const BROWSER = `${navigator.vendor} ${navigator.platform}`.trim();
 
 const instances = new WeakMap<Vault, VaultThumbnails>();
 
@@ -48,8 +50,8 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
   async get(entry: Entry, signal: AbortSignal): Promise<Bytes | undefined> {
     if (entry.type !== 'file' || !photoKindOf(entry)) return undefined;
     const stored = thumbnailOf(entry);
-    if (stored?.size === 0) return undefined;
-    const found = stored ? await this.#loader.get(entry, signal) : this.#loader.peek(entry);
+    if (stored?.failedIn?.includes(BROWSER)) return undefined;
+    const found = stored?.size ? await this.#loader.get(entry, signal) : this.#loader.peek(entry);
     const bytes = found ?? (await this.#make(entry, signal));
     return bytes.length > 0 ? bytes : undefined;
   }
@@ -64,7 +66,8 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
   async follow(photos: readonly FileSource[], upload: Promise<unknown>): Promise<void> {
     let hasEnded = false;
     void Promise.allSettled([upload]).then(() => (hasEnded = true));
-    const { signal } = new AbortController();
+    const { thumbnails } = this.#vault;
+    const signal = thumbnails.closing;
     const storedAs = async (source: FileSource): Promise<FileEntry | undefined> => {
       for (; ; await sleep(POLL_MS, signal)) {
         const isLastLook = hasEnded;
@@ -77,8 +80,10 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
     try {
       for (const source of photos) {
         const entry = await storedAs(source);
+        signal.throwIfAborted();
+        if (!entry || thumbnailOf(entry) || !thumbnails.canSave) continue;
         // A file that fails here gets its thumbnail when it is first seen.
-        if (entry && !thumbnailOf(entry)) await this.#make(entry, signal).catch(() => {});
+        await this.#make(entry, signal).catch(() => {});
       }
     } finally {
       for (const it of photos) if (this.#local.get(it.path) === it) this.#local.delete(it.path);
@@ -95,7 +100,14 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
       .make(this.#readableOf(entry), signal)
       .then((thumbnail) => {
         this.#loader.keep(entry, thumbnail.bytes);
-        this.#saver.add(entry, thumbnail);
+        const stored = thumbnailOf(entry);
+        if (thumbnail.bytes.length > 0) this.#saver.add(entry, thumbnail);
+        // One that only seemed lost must not be replaced by nothing.
+        else if (!stored?.size)
+          this.#saver.add(entry, {
+            ...thumbnail,
+            failedIn: [...(stored?.failedIn ?? []), BROWSER],
+          });
         return thumbnail.bytes;
       })
       .finally(() => this.#making.delete(key));

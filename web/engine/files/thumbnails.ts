@@ -30,6 +30,8 @@ export interface PhotoFacts {
   taken?: string | undefined;
   /** A film's length. */
   seconds?: number | undefined;
+  /** The kinds of browser that could not decode it. Another may. */
+  failedIn?: string[] | undefined;
 }
 
 export interface Thumbnail extends PhotoFacts {
@@ -38,7 +40,8 @@ export interface Thumbnail extends PhotoFacts {
 }
 
 /** Any writer may have stored these, so one that is malformed counts as absent. */
-const PHOTO_FIELDS = {
+const factsSchema = v.object({
+  size: v.number(),
   taken: v.fallback(
     v.optional(
       v.pipe(
@@ -50,8 +53,8 @@ const PHOTO_FIELDS = {
     undefined,
   ),
   seconds: v.fallback(v.optional(v.pipe(v.number(), v.minValue(0), v.finite())), undefined),
-};
-const factsSchema = v.object({ size: v.number(), ...PHOTO_FIELDS });
+  failedIn: v.fallback(v.optional(v.array(v.string())), undefined),
+});
 
 /** Undefined if none has been made. */
 export function thumbnailOf({
@@ -114,6 +117,11 @@ export class Thumbnails {
     this.#coding = coding;
   }
 
+  /** Aborts when the vault is closed, and no more need be made. */
+  get closing(): AbortSignal {
+    return this.#parts.session.signal;
+  }
+
   /** Nobody asks for them, so none is stored where that would upgrade the vault or leave work for a repair. */
   get canSave(): boolean {
     const { providerSet } = this.#parts.catalog;
@@ -151,13 +159,13 @@ export class Thumbnails {
         const stripes = bytes.length > 0 ? await storeBytes(context, bytes, settings) : [];
         const attached: Attached[] = [];
         let offset = 0;
-        for (const [{ path, id }, { bytes, taken, seconds }] of standing) {
+        for (const [{ path, id }, { bytes, ...facts }] of standing) {
           const size = bytes.length;
           const extents: Extent[] = [];
           for await (const it of sliceExtents(wholeOf(stripes), { offset, length: size }))
             extents.push(it);
           offset += size;
-          const thumbnail = { size, extents, taken, seconds };
+          const thumbnail = { ...facts, size, extents };
           attached.push({ path, id, attachments: { [THUMBNAIL]: thumbnail } });
         }
         await catalog.commit({ stripes, attached }, { signal });

@@ -11,6 +11,7 @@ import {
 } from '../../../engine/index.ts';
 import { fileSource } from '../../../platform/file-source.ts';
 import type { Finding } from '../../../platform/picked-files.ts';
+import { makeThumbnails } from '../../photos/at-upload.ts';
 import type { Overlays } from '../../state/overlays.ts';
 import { isCancel, type Pause, type Progress, Transfer } from '../transfer.ts';
 import {
@@ -167,6 +168,7 @@ export class UploadTransfer extends Transfer {
       keeper: { ids: record.ids, beforeRecording, onStored },
     });
     this.#upload = upload;
+    makeThumbnails(vault, [...sources.values()], upload.done);
     this.onTurnChange();
     const { skipped } = await upload.done;
     const causes = new Map(skipped.map(({ path, cause }) => [path, cause]));

@@ -111,6 +111,9 @@ test('released nodes take all that today’s command line writes', async () => {
   const { url } = await strew.json('link', 'create', 'shared', '--app', 'http://127.0.0.1/');
   await strew.ok('link', 'get', url, 'linked');
   expect(await readFile(strew.path('linked/c'))).toEqual(await readFile(strew.path('shared/c')));
+  const expiring = await strew.json('link', 'create', 'shared', '--expires', '1d');
+  expect(expiring.notEnforcedBy).toHaveLength(3);
+  await strew.ok('link', 'get', expiring.url, 'linked again');
 
   for (const path of await objectFiles(join(folder, 'a'), 'records')) await rm(path);
   expect(await strew.json('repair')).toMatchObject({ remaining: [] });

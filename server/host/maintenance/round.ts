@@ -3,6 +3,7 @@ import {
   openVault,
   type Platform,
   type RepairReport,
+  StrewError,
   TooFewProvidersError,
   type Vault,
 } from '../../../web/engine/index.ts';
@@ -67,11 +68,7 @@ export async function runRound(vault: Vault, options: RoundOptions): Promise<voi
   };
 
   // Buckets serve an expired link until it is deleted, so this waits for no check or repair.
-  if (mayChange && !vault.readOnly) {
-    const { expiredLinks, left = [] } = (await vault.links.revokeExpired({ signal })) ?? {};
-    if (expiredLinks) options.log(`Revoked ${count(expiredLinks, 'expired link')}.`);
-    for (const sentence of left) options.log(sentence);
-  }
+  if (mayChange && !vault.readOnly) await revokeExpiredLinks(vault, options);
 
   const beganAt = Date.now();
   const isDue = msUntilCheck(schedule, beganAt) === 0;
@@ -99,4 +96,16 @@ export async function runRound(vault: Vault, options: RoundOptions): Promise<voi
   if (!isWhole(condition) || !mayChange) return;
   onActivity('collecting');
   for (const sentence of (await vault.gc({ signal })).left) options.log(sentence);
+}
+
+/** A failure must not keep the rest of the round from running. */
+async function revokeExpiredLinks(vault: Vault, { signal, log }: RoundOptions): Promise<void> {
+  try {
+    const { expiredLinks, left = [] } = (await vault.links.revokeExpired({ signal })) ?? {};
+    if (expiredLinks) log(`Revoked ${count(expiredLinks, 'expired link')}.`);
+    for (const sentence of left) log(sentence);
+  } catch (error) {
+    if (!(error instanceof StrewError)) throw error;
+    log(`Expired links could not be revoked. ${error.message}`);
+  }
 }

@@ -50,30 +50,32 @@ export function VersionsDialog({ file: opened, onClose }: Props): ReactNode {
                 {formatBytes(version.size)} · stored {formatTime(version.stored)}
               </small>
             </div>
-            {index === 0 ? (
-              <span className="badge tone-accent">Current</span>
-            ) : (
-              <>
-                <button
-                  type="button"
-                  className="button small"
-                  aria-disabled={isBusy}
-                  onClick={() => change(() => vault.versions.restore(file, version))}
-                >
-                  Restore
-                </button>
-                <IconButton
-                  icon={Trash2}
-                  label="Delete this version"
-                  onClick={() => remove(version)}
-                />
-              </>
-            )}
-            <IconButton
-              icon={Download}
-              label="Download this version"
-              onClick={() => downloads.start([{ ...file, ...version }])}
-            />
+            <span className="version-actions">
+              {index === 0 ? (
+                <span className="badge tone-accent">Current</span>
+              ) : (
+                <>
+                  <button
+                    type="button"
+                    className="button small"
+                    aria-disabled={isBusy}
+                    onClick={() => change(() => vault.versions.restore(file, version))}
+                  >
+                    Restore
+                  </button>
+                  <IconButton
+                    icon={Trash2}
+                    label="Delete this version"
+                    onClick={() => remove(version)}
+                  />
+                </>
+              )}
+              <IconButton
+                icon={Download}
+                label="Download this version"
+                onClick={() => downloads.start([{ ...file, ...version }])}
+              />
+            </span>
           </li>
         ))}
       </ul>
@@ -86,7 +88,11 @@ export function VersionsDialog({ file: opened, onClose }: Props): ReactNode {
         <small>
           Earlier versions of all files are kept{' '}
           {days === null ? 'for ever' : `for ${count(days, 'day')}`}.{' '}
-          <a className="versions-setting" href={linkWith('view', 'settings')} onClick={onClose}>
+          <a
+            className="versions-setting lone-link"
+            href={linkWith('view', 'settings')}
+            onClick={onClose}
+          >
             Change that in Settings
           </a>
         </small>

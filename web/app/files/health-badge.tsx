@@ -40,6 +40,6 @@ function standingOf({ survivesNow, isWeakened }: Props['totals']): keyof typeof 
 }
 
 function figureOf(survives: number): string {
-  if (survives < 0) return `Needs ${count(-survives, 'more provider')}`;
+  if (survives < 0) return `Needs ${count(-survives, 'more share')} than can be read now`;
   return survives === 0 ? 'Readable, but survives no further loss' : `Survives ${lossOf(survives)}`;
 }

@@ -29,7 +29,7 @@ export function FreeSpace({ space }: { space: Space | undefined }): ReactNode {
       {space && state.phase !== 'running' && <Prospect space={space} />}
       <small>
         Deleted files, ended links and cancelled uploads take room at your providers until you free
-        it. Other devices can go on working meanwhile.
+        it. This also looks for leftovers that no figure shows. Other devices can go on working.
       </small>
       <Outcome state={state} />
       {state.phase === 'running' ? (

@@ -28,7 +28,7 @@ export interface NextStep {
 export interface Safety {
   tone: 'good' | 'warn' | 'bad';
   headline: string;
-  /** The vault's one figure, as the command line words it too. */
+  /** The vault's one figure, in a sentence. */
   figure: string;
   next: NextStep | undefined;
 }
@@ -38,19 +38,13 @@ const WHEN_UNREADABLE: Record<SurvivalPart, [headline: string, step: string]> = 
   catalog: ['Some files may be missing', 'Download the files that you need, and then repair.'],
   files: [
     'Some files cannot be read',
-    'Upload those files again, or put a provider’s data back from a backup. Too little is left to repair them.',
+    'Upload those files again, or restore a provider from a backup.',
   ],
-  trash: [
-    'A file in the trash cannot be read',
-    'Delete it from the trash: too little is left to repair it.',
-  ],
-  versions: [
-    'An earlier version cannot be read',
-    'Delete that version: too little is left to repair it.',
-  ],
+  trash: ['A file in the trash cannot be read', 'Delete it from the trash.'],
+  versions: ['An earlier version cannot be read', 'Delete that version.'],
   history: [
     'A deleted file cannot be brought back',
-    'Erase history, unless you can put a provider’s data back from a backup.',
+    'Erase history, or restore a provider from a backup.',
   ],
   links: ['A share link may not open', 'Revoke it, and share again.'],
 };
@@ -62,7 +56,11 @@ export function safetyOf(facts: SafetyFacts): Safety {
   return {
     tone: survives < 0 ? 'bad' : survives === 0 || isWeakened || isDamaged ? 'warn' : 'good',
     headline: headlineOf(facts),
-    figure: `${describeVaultSurvival({ ...survival, isWeakened })}.`,
+    // With every provider there, another would not help.
+    figure:
+      survives < 0 && away.length === 0 && !facts.isKitLacking
+        ? 'Too many shares are lost or damaged.'
+        : `${describeVaultSurvival({ ...survival, isWeakened })}.`,
     next: nextStepOf(facts),
   };
 }

@@ -1,8 +1,9 @@
 import './links.css';
 import { Link2, LockKeyhole } from 'lucide-react';
-import { type ReactNode, useCallback, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import {
   count,
+  DAY_MS,
   describeEnforcement,
   describeLinkSurvival,
   describeLinkTrouble,
@@ -12,7 +13,7 @@ import {
   type Revocation,
   splitPath,
 } from '../../engine/index.ts';
-import { useFromVault, useVault } from '../drive/use-vault.ts';
+import { useFromVault, useVault, useVaultWatch } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { Name } from '../files/name.tsx';
 import { EmptyList } from '../list/placeholders.tsx';
@@ -23,12 +24,21 @@ import { useAction } from '../state/use-action.ts';
 import { formatTime, quoted, withoutAddresses } from '../words.ts';
 import { LinkField } from './link-field.tsx';
 
+const LEAST_RELOAD_MS = 5000;
 const ACTIONS = { live: 'Revoke', unfinished: 'Revoke', expired: 'Delete', revoked: 'Try again' };
 
 export function LinksPage(): ReactNode {
   const vault = useVault();
   const load = useCallback(() => vault.links.list(), [vault]);
   const { value: links, error } = useFromVault(load);
+  const { reload } = useVaultWatch();
+  // An expiry changes nothing in the vault, so no event tells of it.
+  useEffect(() => {
+    const next = Math.min(...(links ?? []).map(({ url, expires }) => (url && expires) || Infinity));
+    const delay = Math.max(next - Date.now(), LEAST_RELOAD_MS);
+    const timer = delay < DAY_MS ? setTimeout(reload, delay) : undefined;
+    return () => clearTimeout(timer);
+  }, [links, reload]);
   const [chosen, setChosen] = useState<Link>();
   const [outcome, setOutcome] = useState<Revocation>();
   return (

@@ -8,5 +8,13 @@ export function SafetySummary(): ReactNode {
   const safety = useSafety();
   const health = useLinkWith('view', 'health');
   const words = safety.error === undefined ? safety.value?.next?.words : 'See why.';
-  return <SafetyBanner safety={safety}>{words && <a href={health}>{words}</a>}</SafetyBanner>;
+  return (
+    <SafetyBanner safety={safety}>
+      {words && (
+        <a className="lone-link" href={health}>
+          {words}
+        </a>
+      )}
+    </SafetyBanner>
+  );
 }

@@ -59,6 +59,7 @@ const COMMANDS: Record<string, Record<string, LoadCommand>> = {
     'edit-provider': () => import('./commands/edit-provider.ts'),
     'replace-provider': () => import('./commands/replace-provider.ts'),
     'retire-provider': () => import('./commands/retire-provider.ts'),
+    recode: () => import('./commands/recode.ts'),
     passphrase: () => import('./commands/passphrase.ts'),
   },
   Mirrors: {

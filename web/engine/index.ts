@@ -171,6 +171,14 @@ export {
   type S3Config,
 } from './providers/index.ts';
 export {
+  describeRecoded,
+  describeRecodePlan,
+  type RecodeOptions,
+  type RecodePlan,
+  type RecodeReport,
+  type RecodeRequest,
+} from './recode/index.ts';
+export {
   type ChangeReport,
   describeFindings,
   describeLastVerify,

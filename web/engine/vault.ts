@@ -80,6 +80,14 @@ import {
 } from './membership/index.ts';
 import type { Cache } from './platform.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/index.ts';
+import {
+  planRecode,
+  Recode,
+  type RecodeOptions,
+  type RecodePlan,
+  type RecodeReport,
+  type RecodeRequest,
+} from './recode/index.ts';
 import type { FileHealth, MaintenanceOptions, ProviderRequest } from './repair/index.ts';
 import {
   announceChange,
@@ -487,6 +495,21 @@ export class Vault {
       await dropObsoleteFindings(this.#parts, run.signal);
       return report;
     });
+  }
+
+  /** What `recode` would do, and throws what that would refuse. It changes nothing. */
+  planRecode(request: RecodeRequest, { signal }: MaintenanceOptions = {}): Promise<RecodePlan> {
+    const parts = { ...this.#parts, zones: this.zones };
+    return parts.session.run(
+      signal,
+      async (signal) => (await planRecode(parts, request, signal)).plan,
+    );
+  }
+
+  /** Takes the vault, or a path in it, to another coding. If it stops, the same request goes on from there. */
+  recode(request: RecodeRequest, options: RecodeOptions = {}): Promise<RecodeReport> {
+    const parts = { ...this.#parts, zones: this.zones };
+    return this.#maintain(options, (run) => new Recode(parts, run).make(request, options));
   }
 
   /** Without a passphrase, the vault becomes keyless. Every provider must answer. */

@@ -24,11 +24,13 @@ import type { Hosting } from '../host/hosting.ts';
 import { leaveHost, reachHost } from '../host/reach-host.ts';
 import { hostOfPage } from '../host/use-hosting.ts';
 import { LocalNodes } from '../providers/local-nodes.ts';
+import { rememberTryOutNodes } from '../providers/try-out-nodes.ts';
 import {
   clearAddress,
   forgetSealedNames,
   linkWith,
   readAddressPart,
+  replaceAddress,
   sealNamesWith,
 } from '../state/address.ts';
 import type { Lifetime } from '../state/remembered.ts';
@@ -112,6 +114,17 @@ export class Access {
     clearAddress();
     void this.retry();
   }
+
+  /** Opens the try-out's vault by its kit, so that its nodes can be replaced, and shows how. */
+  readonly keepTryOut = (): void => {
+    const vault = this.#opened?.vault;
+    if (!vault) return;
+    rememberTryOutNodes(vault);
+    // Another vault's kit may be remembered nowhere else.
+    const isTaken = this.remembersVault && recallKit()?.notes?.vault !== vault.id;
+    this.openKit(parseProvidersFile(vault.recoveryKit()), isTaken ? 'tab' : 'device');
+    replaceAddress(linkWith('view', 'health'));
+  };
 
   /** Replaces the kit that failed to open. A kit of another vault is kept for this tab only. */
   readonly openKitInstead = (kit: ProvidersFile): void => {

@@ -9,6 +9,8 @@ import { useLastVerify } from './last-verify.tsx';
 import { useMaintenance } from './maintenance.ts';
 import { PassphraseCard } from './passphrase-card.tsx';
 import { ProviderHealth } from './provider-health.tsx';
+import { RealVaultCard } from './real-vault-card.tsx';
+import { RecodeCard } from './recode-card.tsx';
 import { SafetyCard } from './safety-card.tsx';
 import { SurvivalCard } from './survival-card.tsx';
 
@@ -32,11 +34,13 @@ export function HealthView(): ReactNode {
       <SafetyCard report={report} />
       <div className="health-columns">
         <div className="health-column">
+          <RealVaultCard report={report} />
           <CheckCard report={report} last={last} />
           <ProviderHealth report={report} />
         </div>
         <div className="health-column">
           <SurvivalCard report={report} />
+          <RecodeCard />
           <FreeSpace space={space} />
           <PassphraseCard />
           <HostCard />

@@ -2,6 +2,7 @@ import type {
   MaintenanceOptions,
   MaintenanceProgress,
   ProviderRequest,
+  RecodeRequest,
   Vault,
   VerifyReport,
 } from '../../engine/index.ts';
@@ -13,7 +14,14 @@ import { useOverlays } from '../state/overlays.ts';
 import { Store } from '../state/store.ts';
 import { useLasting } from '../state/use-lasting.ts';
 import { Speedometer } from '../transfers/speedometer.ts';
-import { afterChange, afterRepair, afterVerify, conditionOf, type Outcome } from './outcomes.ts';
+import {
+  afterChange,
+  afterRecode,
+  afterRepair,
+  afterVerify,
+  conditionOf,
+  type Outcome,
+} from './outcomes.ts';
 import { askToRefill } from './refill-dialog.tsx';
 
 /** Thousands of small stripes may pass in a second. */
@@ -25,7 +33,7 @@ export interface Task extends MaintenanceProgress {
   cancel(): void;
 }
 
-/** Verifies, repairs, and changes providers or the passphrase. A task goes on when the health page is left. */
+/** Verifies, repairs, recodes, and changes providers or the passphrase. A task goes on when the health page is left. */
 export class Maintenance {
   /** The latest that is known. */
   readonly report = new Store<VerifyReport | undefined>(undefined);
@@ -35,6 +43,8 @@ export class Maintenance {
   readonly triedToRetire = new Set<string>();
   /** The new provider of a change that did not finish, so that its keys need not be typed again. */
   unfinishedProvider: ProviderRequest['add'];
+  /** A recode that did not finish, so that it can go on as it was asked for. */
+  unfinishedRecode: RecodeRequest | undefined;
   readonly #vault: Vault;
   readonly #keptKit: KeptKit;
   readonly #overlays: Overlays;
@@ -118,6 +128,16 @@ export class Maintenance {
       const report = await this.#vault.changeProviders(change, { ...options, keepKit });
       if (change.add) this.unfinishedProvider = undefined;
       return afterChange(change, report);
+    });
+    await this.updateReport();
+  }
+
+  async recode(request: RecodeRequest): Promise<void> {
+    this.unfinishedRecode = request;
+    await this.#run('Recoding', async (options) => {
+      const report = await this.#vault.recode(request, options);
+      if (report.remaining.length === 0) this.unfinishedRecode = undefined;
+      return afterRecode(report);
     });
     await this.updateReport();
   }

@@ -1,5 +1,6 @@
-import type { ChangeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
+import type { ChangeReport, RecodeReport, RepairReport, VerifyReport } from '../../engine/index.ts';
 import {
+  describeRecoded,
   describeRepair,
   describeRepairable,
   describeRetirement,
@@ -81,4 +82,11 @@ export function afterChange(
     title: `The provider was ${add ? 'replaced' : 'retired'}`,
     lines: [describeRetirement(report), ...remaining],
   };
+}
+
+export function afterRecode(report: RecodeReport): Outcome {
+  const lines = [describeRecoded(report), ...report.remaining];
+  return report.remaining.length > 0
+    ? { tone: 'warn', title: 'Recoding is not finished', lines }
+    : { tone: 'good', title: 'The stored files have their new protection', lines };
 }

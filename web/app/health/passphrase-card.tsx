@@ -53,7 +53,7 @@ interface DialogProps {
   onClose(): void;
 }
 
-function PassphraseDialog({ isRemoval, onClose }: DialogProps): ReactNode {
+export function PassphraseDialog({ isRemoval, onClose }: DialogProps): ReactNode {
   const vault = useVault();
   const overlays = useOverlays();
   const maintenance = useMaintenance();

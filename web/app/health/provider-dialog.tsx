@@ -81,7 +81,7 @@ export function ProviderDialog({ intent, onClose }: Props): ReactNode {
     <Dialog isWide title={isAdding ? 'Add a provider' : <>Replace {name}</>} onClose={onClose}>
       <p>
         {isAdding
-          ? 'It takes a share of new files, and stands in when another provider cannot. Stored files stay where they are.'
+          ? 'It takes a share of new files, and stands in when another provider cannot. Stored files stay where they are until you recode them.'
           : 'Its packs are copied over, or rebuilt from the others if it is gone. Your files stay readable.'}{' '}
         The new provider must be empty.
       </p>

@@ -106,7 +106,7 @@ export function ProviderHealth({ report }: { report: VerifyReport | undefined })
       {isFixed && (
         <small>
           The try-out’s link always leads to these nodes. To add, edit, replace or retire providers,
-          save the recovery kit and open the vault from it.
+          choose “Keep these files” in the sidebar.
         </small>
       )}
       {intent && <ProviderDialog intent={intent} onClose={() => setIntent(undefined)} />}

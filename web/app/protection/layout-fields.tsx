@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { type Layout, schemeById } from '../../engine/index.ts';
 import type { Draft } from './draft.ts';
 
-const MEANINGS: Record<keyof Layout, string> = {
+export const MEANINGS: Record<keyof Layout, string> = {
   k: 'Data shares',
   r: 'May be lost',
   z: 'May collude',

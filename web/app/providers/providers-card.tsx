@@ -5,7 +5,7 @@ import { useLocalNodes } from './local-nodes.ts';
 import { ProviderList } from './provider-list.tsx';
 import { SafetySummary } from './safety-summary.tsx';
 
-export function ProvidersCard(): ReactNode {
+export function ProvidersCard({ onKeep }: { onKeep(): void }): ReactNode {
   const vault = useVault();
   const nodes = useLocalNodes();
   const { refresh } = useVaultWatch();
@@ -31,9 +31,14 @@ export function ProvidersCard(): ReactNode {
         </p>
       )}
       {nodes && (
-        <a className="button small" href={setupLink}>
-          Set up a real vault
-        </a>
+        <div className="actions">
+          <a className="button small" href={setupLink}>
+            Set up a real vault
+          </a>
+          <button type="button" className="button small" onClick={onKeep}>
+            Keep these files
+          </button>
+        </div>
       )}
     </aside>
   );

@@ -36,7 +36,7 @@ export function App({ access }: { access: Access }): ReactNode {
   return (
     <DriveProviders opened={opened}>
       <Shell
-        sidebar={showsDrive && <Sidebar />}
+        sidebar={showsDrive && <Sidebar access={access} />}
         navigation={showsDrive ? <SearchField /> : <ViewLinks pages={PAGES_WITHOUT_VAULT} />}
         actions={showsDrive && <VaultActions access={access} />}
         dock={showsDrive && <Dock />}
@@ -62,11 +62,11 @@ export function App({ access }: { access: Access }): ReactNode {
   );
 }
 
-function Sidebar(): ReactNode {
+function Sidebar({ access }: { access: Access }): ReactNode {
   return (
     <>
       <ViewLinks pages={PAGES} />
-      <ProvidersCard />
+      <ProvidersCard onKeep={access.keepTryOut} />
     </>
   );
 }

@@ -1,4 +1,5 @@
-type Key = 'kit' | 'kit-notes' | 'host' | 'read-mode' | 'theme' | 'order' | 'view-mode';
+type Key =
+  'kit' | 'kit-notes' | 'host' | 'read-mode' | 'theme' | 'order' | 'view-mode' | 'try-out-nodes';
 export type Lifetime = 'tab' | 'device';
 
 /** A browser may refuse storage altogether, and then nothing is remembered. */

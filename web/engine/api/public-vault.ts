@@ -5,6 +5,7 @@ import { noSuchVersion } from '../files/index.ts';
 import { cleanPath } from '../format/index.ts';
 import { describeChange, failuresOf, pointBefore } from '../history/index.ts';
 import type { Link } from '../links/index.ts';
+import { describeRecodePlan } from '../recode/index.ts';
 import { at, quote } from '../util/index.ts';
 import type { Vault } from '../vault.ts';
 import { upload } from './public-upload.ts';
@@ -234,7 +235,9 @@ function links(vault: Vault): Public.Vault['links'] {
   };
 }
 
-function maintenance(vault: Vault): Pick<Public.Vault, 'verify' | 'lastVerify' | 'repair' | 'gc'> {
+function maintenance(
+  vault: Vault,
+): Pick<Public.Vault, 'verify' | 'lastVerify' | 'repair' | 'gc' | 'recode'> {
   return {
     async verify({ quick, signal } = {}) {
       const report = await vault.verify({ depth: quick ? 'quick' : 'full', signal });
@@ -248,6 +251,18 @@ function maintenance(vault: Vault): Pick<Public.Vault, 'verify' | 'lastVerify' |
     },
     async repair({ quick, refill, signal } = {}) {
       return { remaining: (await vault.repair({ quick, refill, signal })).remaining };
+    },
+    async recode({ path = '', scheme, k, r, z, dryRun, onProgress, signal } = {}) {
+      const request = { path: cleanPath(path), scheme, k, r, z };
+      const { plan, movedBytes, remaining } = dryRun
+        ? { plan: await vault.planRecode(request, { signal }), movedBytes: 0, remaining: [] }
+        : await vault.recode(request, {
+            signal,
+            onProgress({ stage, doneBytes, totalBytes }) {
+              if (stage === 'recoding') onProgress?.({ doneBytes, totalBytes });
+            },
+          });
+      return { plan: describeRecodePlan(plan), bytes: plan.bytes, movedBytes, remaining };
     },
     async gc({ now, signal } = {}) {
       const { freedBytes, waiting, left } = await vault.gc({ now: now === true, signal });

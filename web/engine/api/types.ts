@@ -167,6 +167,29 @@ export interface RestoreReport {
   failed: { path: string; cause: string }[];
 }
 
+export interface RecodeOptions extends Abortable {
+  /** A folder or file. Without one, the key's shares, the catalog and the default follow. */
+  path?: string | undefined;
+  /** Without one, each file keeps its own. */
+  scheme?: string | undefined;
+  /** What is left out comes from the vault's default. A lower r than that must be stated. */
+  k?: number | undefined;
+  r?: number | undefined;
+  z?: number | undefined;
+  /** Only reports the plan. */
+  dryRun?: boolean | undefined;
+  onProgress?: ((progress: { doneBytes: number; totalBytes: number }) => void) | undefined;
+}
+
+export interface RecodeReport {
+  /** What it set out to do, in sentences, and the bytes that takes. */
+  plan: string[];
+  bytes: number;
+  movedBytes: number;
+  /** What the same call has still to do, in sentences. */
+  remaining: string[];
+}
+
 export interface GcReport {
   freedBytes: number;
   /** What history still holds at the providers, and when the last of it can be freed. */
@@ -316,6 +339,8 @@ export interface Vault extends Files {
   ): Promise<{ remaining: string[] }>;
   /** Applies the retention, and frees the space that nothing needs. `now` erases history too, for good. */
   gc(options?: Abortable & { now?: boolean | undefined }): Promise<GcReport>;
+  /** Takes stored data to another k, r or scheme. If it stops, the same call goes on from there. */
+  recode(options?: RecodeOptions): Promise<RecodeReport>;
 }
 
 export interface OpenLinkOptions extends Abortable {

@@ -55,6 +55,8 @@ export {
   extentRunsOf,
   extentsOf,
   locate,
+  type Place,
+  partsOf,
   placesOf,
   stripesOf,
 } from './locate.ts';

@@ -123,3 +123,18 @@ test('an attachment is verified and repaired, and freed with its version', async
   await vault.gc({ now: true });
   expect(world.names('a', 'packs')).toEqual([]);
 });
+
+test.each(['', 'album'])(
+  'recoding "%s" keeps them, and takes the attachment along',
+  async (path) => {
+    const { world, vault, expectKept, thumbnailStripe } = await start();
+    expect((await vault.recode({ path, scheme: 'chacha-rs' })).remaining).toEqual([]);
+    const { thumbnail } = (await vault.get('album/photo')).attachments;
+    expect((await vault.codingOf(thumbnail)).scheme).toBe('chacha-rs');
+    world.hidePacks(
+      thumbnailStripe,
+      FILE.providers.map(({ name }) => name),
+    );
+    await expectKept();
+  },
+);

@@ -1,9 +1,10 @@
 import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
-import type { Extent } from '../transfer/index.ts';
+import { dataBytesOf, type Extent } from '../transfer/index.ts';
 import { addRange, getOrAdd } from '../util/index.ts';
 import type { Move, StoredData } from './changes.ts';
-import { copiesOf, extentRunsOf } from './locate.ts';
+import { extentRunsOf } from './locate.ts';
+import { copiesOf, cutByStoredMoves } from './moves.ts';
 import { isMarked, KEYS, type Keyed, type StripeRow, statementOf } from './rows.ts';
 import { probeStripe } from './stripe-probe.ts';
 import type { View } from './view.ts';
@@ -81,19 +82,28 @@ class MoveFinder {
     });
   }
 
-  /** Whether a copy of the extent is there. It takes the moves that lead to one, if it must. */
-  async reach(extent: Extent, via: readonly string[] = []): Promise<boolean> {
+  /** Takes the moves that lead to a copy of each part of the extent, where it must. */
+  async reach(extent: Extent): Promise<void> {
+    const parts = await cutByStoredMoves(extent, async (id) =>
+      [await this.view.stripeRow(id), ...(this.#offers.get(id) ?? [])].flatMap((it) => it.moves),
+    );
+    for (const part of parts) await this.#reachPart(part);
+  }
+
+  /** Whether a copy is there. */
+  async #reachPart(extent: Extent, via: readonly string[] = []): Promise<boolean> {
     this.#signal.throwIfAborted();
     if (via.includes(extent.stripe)) return false;
     const row = await this.view.stripeRow(extent.stripe);
     const way = [...via, extent.stripe];
     for (const copy of copiesOf(extent, row.moves, []))
-      if (await this.reach(copy, way)) return true;
-    const length = statementOf(row)?.length ?? 0;
+      if (await this.#reachPart(copy, way)) return true;
+    const stripe = statementOf(row);
+    const length = stripe ? dataBytesOf(stripe) : 0;
     if (extent.offset + extent.length <= length && (await this.#isThere(row))) return true;
     for (const offer of this.#offers.get(extent.stripe) ?? []) {
       const [copy] = copiesOf(extent, offer.moves, []);
-      if (!copy || !(await this.reach(copy, way))) continue;
+      if (!copy || !(await this.#reachPart(copy, way))) continue;
       const byShift = getOrAdd(this.#taken, offer, () => new Map());
       addRange(
         getOrAdd(byShift, copy.offset - extent.offset, () => []),

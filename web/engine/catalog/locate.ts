@@ -2,9 +2,10 @@ import { StrewError } from '../errors.ts';
 import type { Extent, Stripe, TransferContext } from '../transfer/index.ts';
 import { type DownloadOptions, downloadExtents } from '../transfer/index.ts';
 import type { Bytes, Many } from '../util/index.ts';
-import { firstIndex, getOrAdd } from '../util/index.ts';
-import type { Move, StoredData } from './changes.ts';
+import { getOrAdd } from '../util/index.ts';
+import type { StoredData } from './changes.ts';
 import { decodeExtentList, type ExtentRun, foldExtents } from './extent-list.ts';
+import { copiesOf, cutByStoredMoves } from './moves.ts';
 import { isMarked, isSwept, type StripeRow, statementOf } from './rows.ts';
 import { type Availability, probeStripe } from './stripe-probe.ts';
 import type { View } from './view.ts';
@@ -20,7 +21,12 @@ export interface Place<Row = StripeRow> {
   row: Row;
 }
 
-/** Every copy that moves lead to, and last the extent itself. */
+/** The parts of an extent that each have their own places. */
+export function partsOf(view: View, extent: Extent): Promise<Extent[]> {
+  return cutByStoredMoves(extent, async (id) => (await view.stripeRow(id)).moves);
+}
+
+/** Of one of `partsOf`: every copy that moves lead to, and last the part itself. */
 export async function placesOf(
   view: View,
   extent: Extent,
@@ -31,18 +37,6 @@ export async function placesOf(
   for (const copy of copiesOf(extent, row.moves, via))
     places.push(...(await placesOf(view, copy, [...via, extent.stripe])));
   return [...places, { extent, row }];
-}
-
-/** Where the moves of its stripe lead. `via` has the stripes whose moves led to the extent. */
-export function copiesOf(extent: Extent, moves: readonly Move[], via: readonly string[]): Extent[] {
-  if (via.includes(extent.stripe)) {
-    throw new StrewError('damaged', 'The catalog moves this file’s data round in a circle.');
-  }
-  return moves.flatMap(({ to, ranges }) => {
-    const range = ranges[firstIndex(ranges, ([offset]) => offset > extent.offset) - 1];
-    if (!range || extent.offset + extent.length > range[0] + range[1]) return [];
-    return { stripe: to, offset: range[2] + extent.offset - range[0], length: extent.length };
-  });
 }
 
 /** The copy to read: the first that is not marked or, failing that, the first that is not swept. */
@@ -78,7 +72,8 @@ export function downloadLocated(
   options: DownloadOptions,
 ): AsyncGenerator<Bytes> {
   async function* located(): AsyncGenerator<Extent> {
-    for await (const extent of extents) yield (await locate(view, extent)).extent;
+    for await (const extent of extents)
+      for (const place of await locate(view, extent)) yield place.extent;
   }
   const findStripe = async (id: string): Promise<Stripe> =>
     statementOf(await view.stripeRow(id)) as Stripe;
@@ -113,13 +108,22 @@ export async function* stripesOf(view: View, version: StoredData): AsyncGenerato
     ? [version.extents, extentRunsOf(view, version)]
     : [version.extents];
   for (const list of lists) {
-    for await (const extent of list) yield statementOf((await locate(view, extent)).row) as Stripe;
+    for await (const extent of list)
+      for (const { row } of await locate(view, extent)) yield statementOf(row) as Stripe;
   }
 }
 
-/** The copy of an extent that is read. */
-export async function locate(view: View, extent: Extent): Promise<Place> {
-  const places = await placesOf(view, extent);
+/** The copy that is read of each part of an extent, in order. */
+export async function locate(view: View, extent: Extent): Promise<Place[]> {
+  const row = await view.stripeRow(extent.stripe);
+  if (row.stripe && row.moves.length === 0) return [{ extent, row }];
+  const located: Place[] = [];
+  for (const part of await partsOf(view, extent)) located.push(await locatePart(view, part));
+  return located;
+}
+
+async function locatePart(view: View, part: Extent): Promise<Place> {
+  const places = await placesOf(view, part);
   const best = bestOf(places) ?? (await unsweptOf(view, places));
   if (best) return best;
   throw new StrewError(

@@ -66,6 +66,8 @@ export interface ReferenceOptions {
   skipsRanges?: boolean | undefined;
   /** Hears of each version that stands, in the order of the keys, and then of its part of `current`. */
   listener?: ReferenceListener | undefined;
+  /** Told of each range that a version or its attachments are read from. `isPast`: only in history. */
+  onRead?: ((extent: Extent, row: FileRow, isPast: boolean) => void) | undefined;
   signal: AbortSignal;
 }
 
@@ -195,7 +197,7 @@ export class References {
       const isWhole = await this.#follow(row, row.version, until);
       for (const [name, data] of attachmentsOf(row, facts)) {
         if (name !== THUMBNAIL) await this.#follow(row, data, until);
-        else for (const extent of data.extents) await this.#addExtent(extent, 1, until, true);
+        else for (const part of this.#partsOf(data)) await this.#addPart(row, part, 1, until, true);
       }
       if (!isWhole && until === undefined)
         this.dangling.push({ path: row.path, type: 'file', records: [rowId(row)] });
@@ -205,15 +207,21 @@ export class References {
   /** `until` is undefined for a version that stands. Gives false if some of its data is swept. */
   async #follow(row: FileRow, data: StoredData, until: number | undefined): Promise<boolean> {
     let isWhole = true;
-    for (const extent of data.extents) {
-      if (!(await this.#addExtent(extent, data.indirect ? 0 : 1, until))) isWhole = false;
+    const parts = this.#partsOf(data);
+    for (const part of parts) {
+      if (!(await this.#addPart(row, part, data.indirect ? 0 : 1, until))) isWhole = false;
     }
-    if (data.indirect && until !== 0) await this.#checkList(data.extents);
+    if (data.indirect && until !== 0) await this.#checkList(parts);
     if (!data.indirect || !isWhole) return isWhole;
     for await (const { times, ...extent } of this.#runsOf(row, data, until)) {
-      if (!(await this.#addExtent(extent, times, until))) isWhole = false;
+      for (const part of this.#table.partsOf(extent))
+        if (!(await this.#addPart(row, part, times, until))) isWhole = false;
     }
     return isWhole;
+  }
+
+  #partsOf({ extents }: StoredData): Extent[] {
+    return extents.flatMap((it) => this.#table.partsOf(it));
   }
 
   /** As far as the list can be read. What goes wrong with the extents in it is no fault of the list. */
@@ -246,7 +254,8 @@ export class References {
   }
 
   /** `times` is how often a file has these bytes: never, if they are its list of extents. */
-  async #addExtent(
+  async #addPart(
+    row: FileRow,
     extent: Extent,
     times: number,
     until: number | undefined,
@@ -271,6 +280,7 @@ export class References {
         getOrAdd(this.duplicates, id, () => []).push({ extent: place.extent, best: best.extent });
         continue;
       }
+      this.#options.onRead?.(place.extent, row, until !== undefined);
       if (this.#options.skipsRanges) continue;
       addExtent(this.live, place.extent);
       if (until !== undefined) {

@@ -1,7 +1,8 @@
 import type { Extent } from '../transfer/index.ts';
 import type { AuditEvidence } from './evidence.ts';
 import type { KnownRecord } from './known-record.ts';
-import { copiesOf } from './locate.ts';
+import { partsOf } from './locate.ts';
+import { copiesOf } from './moves.ts';
 import { byKey, isMarked, isSwept, type Keyed } from './rows.ts';
 import { View } from './view.ts';
 
@@ -48,8 +49,10 @@ export class StripeStates {
   /** Of the worst of them. */
   async ofExtents(extents: readonly Extent[]): Promise<StripeState> {
     for (const extent of extents) {
-      const state = await this.#ofExtent(extent);
-      if (state !== 'there') return state;
+      for (const part of await partsOf(this.view, extent)) {
+        const state = await this.#ofExtent(part);
+        if (state !== 'there') return state;
+      }
     }
     return 'there';
   }

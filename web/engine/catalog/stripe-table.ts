@@ -2,8 +2,9 @@ import { isUnreadable } from '../errors.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
 import type { Catalog } from './catalog.ts';
 import type { Move, StoredData } from './changes.ts';
-import { bestOf, copiesOf, extentRunsOf, type Place } from './locate.ts';
+import { bestOf, extentRunsOf, type Place } from './locate.ts';
 import { groupsOf } from './merge.ts';
+import { copiesOf, cutByMoves } from './moves.ts';
 import { type FileRow, isMarked, KEYS, type StripeRow } from './rows.ts';
 import type { View } from './view.ts';
 
@@ -72,6 +73,14 @@ export class StripeTable {
     return typeof row === 'string' ? row : undefined;
   }
 
+  /** As `partsOf` of the view. */
+  partsOf(extent: Extent): Extent[] {
+    return cutByMoves(extent, (id) => {
+      const row = this.#rows.get(id);
+      return typeof row === 'object' ? row.moves : [];
+    });
+  }
+
   /** As `placesOf` of the view. */
   placesOf(extent: Extent, via: readonly string[] = []): Place<Outline>[] {
     const row = this.#rows.get(extent.stripe) ?? UNKNOWN;
@@ -85,11 +94,12 @@ export class StripeTable {
    * extents. It stops and gives false at one that is swept, or cannot be found.
    */
   async follow(version: StoredData, visit: (extent: Extent) => void): Promise<boolean> {
-    const find = (extent: Extent): boolean => {
-      const best = bestOf(this.placesOf(extent));
-      if (best) visit(best.extent);
-      return best !== undefined;
-    };
+    const find = (extent: Extent): boolean =>
+      this.partsOf(extent).every((part) => {
+        const best = bestOf(this.placesOf(part));
+        if (best) visit(best.extent);
+        return best !== undefined;
+      });
     try {
       if (!version.extents.every(find)) return false;
       if (!version.indirect) return true;
@@ -113,7 +123,7 @@ export class StripeTable {
         if (row?.type !== 'file' || group.every((it) => it.row)) continue;
         const extents: Extent[] = [];
         const isWhole = await this.follow(row.version, (it) => extents.push(it));
-        const { length } = row.version.extents;
+        const { length } = row.version.extents.flatMap((it) => this.partsOf(it));
         if (extents.length >= length)
           yield { row, extents: isWhole ? extents : extents.slice(0, length) };
       }

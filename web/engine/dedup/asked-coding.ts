@@ -10,10 +10,10 @@ import type { CodingRequest } from './coding-choice.ts';
 export function refuseUnaskedR(
   coding: Coding,
   request: CodingRequest,
-  vault: { r: number; providers: number },
+  vault: { r: number; providers: number; setsZone?: boolean },
   formatR: (r: number) => string,
 ): void {
-  const isFixedByZone = schemeById(coding.scheme).deduplication !== undefined;
+  const isFixedByZone = !vault.setsZone && schemeById(coding.scheme).deduplication !== undefined;
   if (request.r !== undefined || coding.r >= vault.r || isFixedByZone) return;
   const losses = coding.r === 0 ? 'no loss' : count(coding.r, 'loss', 'losses');
   throw new StrewError(

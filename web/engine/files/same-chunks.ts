@@ -5,6 +5,7 @@ import {
   type FileVersion,
   inStorageOrder,
   locate,
+  type Place,
   statementOf,
 } from '../catalog/index.ts';
 import { ChunkStore } from '../dedup/index.ts';
@@ -104,9 +105,11 @@ async function* chunksOf(
 ): AsyncGenerator<ExpectedChunk> {
   const { view } = catalog;
   const lists = getOrAdd(LISTS, catalog, () => new LRUCache({ max: LISTS_KEPT }));
+  async function* located(): AsyncGenerator<Place> {
+    for await (const stated of extentsOf(view, version)) yield* await locate(view, stated);
+  }
   try {
-    for await (const stated of extentsOf(view, version)) {
-      const { extent, row } = await locate(view, stated);
+    for await (const { extent, row } of located()) {
       const stripe = statementOf(row) as Stripe;
       const list =
         lists.get(stripe.id) ??

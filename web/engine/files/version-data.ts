@@ -3,10 +3,12 @@ import {
   areAllSwept,
   extentRunsOf,
   isMarked,
+  partsOf,
   placesOf,
   stripesOf,
   THUMBNAIL,
 } from '../catalog/index.ts';
+
 import { isUnreadable } from '../errors.ts';
 import type { Extent, Stripe } from '../transfer/index.ts';
 
@@ -17,9 +19,12 @@ export type DataState = 'live' | 'marked' | 'swept';
 export async function dataStateOf(view: View, version: FileVersion): Promise<DataState> {
   let state: DataState = 'live';
   const isLeft = async (extent: Extent): Promise<boolean> => {
-    const places = await placesOf(view, extent);
-    if (places.some(({ row }) => isMarked(row))) state = 'marked';
-    return !areAllSwept(places);
+    for (const part of await partsOf(view, extent)) {
+      const places = await placesOf(view, part);
+      if (places.some(({ row }) => isMarked(row))) state = 'marked';
+      if (areAllSwept(places)) return false;
+    }
+    return true;
   };
   for (const extent of version.extents) if (!(await isLeft(extent))) return 'swept';
   if (!version.indirect) return state;

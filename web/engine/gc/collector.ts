@@ -69,8 +69,10 @@ export class Collector {
   readonly #trust: SnapshotTrust;
   readonly #markAges: MarkAges | undefined;
   readonly #swept = new Map<string, Tombstone['fate']>();
-  /** The stripe that this run has copied each repacked one into. */
-  readonly #copies = new Map<string, string>();
+  /** The stripes that this run has copied each repacked or recoded one into. */
+  readonly #copies = new Map<string, Set<string>>();
+  /** Leaves every stripe alone that has no move. */
+  #onlyCopied = false;
   #waiting: Waiting | undefined;
   #hasExpiredVersions = false;
   #refusals: Promise<Map<TrackedProvider, unknown> | undefined> | undefined;
@@ -103,13 +105,51 @@ export class Collector {
     await this.#expireUploads();
     Object.assign(this.#counts, await applyRetention(catalog, signal));
     await snapshots.makeIfDue(signal);
+    return this.#withWindow(
+      () => Window.of(catalog, this.#options.now ?? false),
+      async (window) => {
+        for (const slice of await slicesOf(catalog)) await this.#collect(slice, window);
+        await this.#markAges?.forgetOthers();
+        await this.#purge(window);
+      },
+    );
+  }
+
+  /** After this device has committed a move of its own making. */
+  noteCopy(from: string, to: string): void {
+    getOrAdd(this.#copies, from, () => new Set()).add(to);
+  }
+
+  /**
+   * Frees only stripes that have been copied, and lets nothing expire. It may run several times. The
+   * last also repacks the rest of those that were copied in part. It never purges the catalog,
+   * since only this device could finish a purge that is cut short.
+   */
+  async freeCopied({ isLast }: { isLast: boolean }): Promise<GcReport> {
+    const { catalog } = this.#parts;
+    this.#onlyCopied = true;
+    await catalog.reread(collectorOptions(catalog, this.#signal));
+    checkComplete(catalog);
+    return this.#withWindow(
+      () => Window.of(catalog, false, { keepsAll: true }),
+      async (window) => {
+        for (const slice of await slicesOf(catalog))
+          await (isLast ? this.#collect(slice, window) : this.#freeUnused(slice, window));
+      },
+    );
+  }
+
+  /** Runs `task` only under a snapshot that can be trusted. */
+  async #withWindow(
+    open: () => Promise<Window>,
+    task: (window: Window) => Promise<void>,
+  ): Promise<GcReport> {
+    const { catalog } = this.#parts;
     try {
       await this.#trust.merge();
-      const window = await Window.of(catalog, this.#options.now ?? false);
+      const window = await open();
       await this.#trust.vouchFor(catalog.view, window);
-      for (const slice of await slicesOf(catalog)) await this.#collect(slice, window);
-      await this.#markAges?.forgetOthers();
-      await this.#purge(window);
+      await task(window);
     } catch (error) {
       if (!(error instanceof UntrustedSnapshotError)) throw error;
       this.#left.add(error.message);
@@ -183,15 +223,20 @@ export class Collector {
     const { catalog } = this.#parts;
     const signal = this.#signal;
     this.#reportProgress('looking');
-    const orphans = await findOrphans(catalog, slice, signal, (...it) => this.#reportLeftAt(...it));
+    const onlyCopied = this.#onlyCopied;
+    const orphans = onlyCopied
+      ? []
+      : await findOrphans(catalog, slice, signal, (...it) => this.#reportLeftAt(...it));
+    const isWanted = ({ id, moves }: StripeRow): boolean =>
+      !onlyCopied || (moves.length > 0 && !this.#swept.has(id));
     const { found, candidates } = await catalog.read(async () => {
       const found = await this.#findReferences(slice, window);
-      return { found, candidates: await candidatesIn(slice, found, orphans) };
+      return { found, candidates: await candidatesIn(slice, found, orphans, isWanted) };
     });
     checkComplete(catalog);
     await this.#trust.vouchFor(found.view, window);
     await this.#countWaiting(found, window);
-    await catalog.commitAll('removals', found.dangling, { signal });
+    if (!onlyCopied) await catalog.commitAll('removals', found.dangling, { signal });
     // Without its stripe a pack cannot be marked, and it may be a sound one that was misread.
     for (const { provider } of orphans.filter(({ stripe }) => stripe === undefined)) {
       this.#left.add(
@@ -205,6 +250,7 @@ export class Collector {
     const options = {
       erasesAll: this.#options.now ?? false,
       stripeBytes: catalog.tuning.stripeBytes,
+      onlyCopied,
     };
     return catalog.read((view) => planRepacking(view, found, options));
   }
@@ -338,7 +384,7 @@ export class Collector {
     // Beside stripes that cannot be read, the same one would be copied on every run.
     if (!gathered || (group.isMerge && gathered.remnants.length === 1)) return [];
     const copy = await repack(catalog, context, gathered, this.#signal);
-    for (const { id } of gathered.remnants) this.#copies.set(id, copy.id);
+    for (const { id } of gathered.remnants) this.noteCopy(id, copy.id);
     this.#counts.freedBytes -= new StripeShape(copy, copy.length).storedBytes;
     this.#counts.repackedStripes += gathered.remnants.length;
     return gathered.remnants;
@@ -352,14 +398,15 @@ export class Collector {
 
   #copiesOf(swept: readonly Swept[]): PackCopy[] {
     const { providerSet } = this.#parts.catalog;
-    return swept.flatMap(({ placed: stripe }) => {
+    return swept.flatMap(({ placed: stripe, wasSwept }) => {
       if (!stripe) return [];
       const { packBytes } = new StripeShape(stripe, stripe.length);
       const mayBeShared = schemeById(stripe.scheme).deduplication !== undefined;
       return stripe.packs.flatMap(({ hash, holders, tried }) =>
         [...holders, ...tried].flatMap((id) => {
           const provider = providerSet.get(id);
-          const bytes = holders.includes(id) ? packBytes : 0;
+          // Any pack that an earlier run has left is also found as an orphan, and counted there.
+          const bytes = holders.includes(id) && !wasSwept ? packBytes : 0;
           return provider ? { provider, name: `packs/${hash}` as const, bytes, mayBeShared } : [];
         }),
       );
@@ -402,12 +449,13 @@ async function candidatesIn(
   slice: Slice,
   found: References,
   orphans: readonly Orphan[],
+  isWanted: (row: StripeRow) => boolean,
 ): Promise<Set<string>> {
   const { view } = found;
   const candidates = new Set<string>();
   for await (const row of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
     const { id, moves } = row;
-    if (!isIn(slice, id) || found.needed.has(id)) continue;
+    if (!isIn(slice, id) || found.needed.has(id) || !isWanted(row)) continue;
     if (statementOf(row) || (moves.length > 0 && !found.reached.has(id))) candidates.add(id);
   }
   for (const id of [...new Set(orphans.flatMap(({ stripe }) => stripe ?? []))].sort()) {

@@ -13,14 +13,18 @@ export type Redundancy = 'redundant' | 'wrong' | 'unsure';
 
 /**
  * Whether the providers hold elsewhere all that files use of a stripe. The catalog only says that
- * they do, so the bytes are compared, unless this device has just made the copy `own` itself.
+ * they do, so the bytes are compared, unless this device has just made the copies `own` itself.
  * `seen` gathers the copies that a probe has found, since a thousand stripes may have the same.
  */
 export async function redundancyOf(
   view: View,
   stripe: Stripe,
   duplicates: readonly Duplicate[],
-  { own, seen, signal }: { own: string | undefined; seen: Set<string>; signal: AbortSignal },
+  {
+    own,
+    seen,
+    signal,
+  }: { own: ReadonlySet<string> | undefined; seen: Set<string>; signal: AbortSignal },
 ): Promise<Redundancy> {
   const { context } = view.data;
   const findStripe = async (id: string): Promise<Stripe> =>
@@ -32,7 +36,7 @@ export async function redundancyOf(
       return 'unsure';
     seen.add(id);
   }
-  if (own !== undefined && targets.size === 1 && targets.has(own)) return 'redundant';
+  if (own && [...targets].every((id) => own.has(id))) return 'redundant';
   if ((await probeStripe(context, stripe, { signal })) === 'lost') return 'redundant';
   const read = (extents: Extent[]): Promise<Bytes | undefined> =>
     readInPlace(view, extents, signal);

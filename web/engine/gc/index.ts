@@ -5,7 +5,7 @@ export { describeFreed, describeGcStep, describeGivingUp, describeWaiting } from
 export { LEAST_LIVE_SHARE } from './repack-plan.ts';
 export type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
 export { SPACE_PARTS, type Space, type SpacePart } from './space.ts';
-export { LossNotAcceptedError } from './sweep.ts';
+export { checkComplete, LossNotAcceptedError } from './sweep.ts';
 export type { UnreadableFile } from './unreadable.ts';
 export {
   describeHeldBytes,

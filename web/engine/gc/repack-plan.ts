@@ -59,6 +59,8 @@ interface PlanOptions {
   erasesAll: boolean;
   /** The vault's cap on a stripe's data. */
   stripeBytes: number;
+  /** Takes only stripes of which some part has been copied. */
+  onlyCopied: boolean;
 }
 
 interface OfCoding {
@@ -72,14 +74,15 @@ interface OfCoding {
 export async function planRepacking(
   view: View,
   found: References,
-  { erasesAll, stripeBytes }: PlanOptions,
+  { erasesAll, stripeBytes, onlyCopied }: PlanOptions,
 ): Promise<Group[][]> {
   const { providerSet } = view.data.context;
   const usable = providerSet.ids.filter((id) => providerSet.isUsable(id)).length;
   const codings = new Map<string, OfCoding>();
   for await (const row of view.scan<StripeRow>(KEYS.stripe(), 'once')) {
     const [stripe, live] = [statementOf(row), found.live.get(row.id)];
-    if (!stripe || !live || found.pinned.has(row.id)) continue;
+    const isPartlyCopied = row.moves.length > 0;
+    if (!stripe || !live || found.pinned.has(row.id) || (onlyCopied && !isPartlyCopied)) continue;
     const { scheme, k, r, z, zoneKey } = stripe;
     const { mostBytes, sparse, tiny } = getOrAdd(
       codings,
@@ -92,12 +95,15 @@ export async function planRepacking(
       }),
     );
     const shape = new StripeShape(stripe, dataBytesOf(stripe));
-    // A gap may hold a version that is being erased, or that an earlier run has forgotten.
-    const remnant = remnantOf(stripe, shape, live, erasesAll ? 0 : shape.length / MOST_RANGES);
+    // A gap may hold a version that is being erased, that an earlier run has forgotten, or that is recoded.
+    const mostGap = erasesAll || isPartlyCopied ? 0 : shape.length / MOST_RANGES;
+    const remnant = remnantOf(stripe, shape, live, mostGap);
     if (found.dispensable.has(row.id)) remnant.isDispensable = true;
     const leastShare = erasesAll && found.expired.has(row.id) ? 1 : LEAST_LIVE_SHARE;
-    // One that was marked and then found needed is moved too, so that its other copies can go.
-    if (isMarked(row) || remnant.bytes < leastShare * fileBytesIn(stripe)) sparse.push(remnant);
+    // One that was marked and then found needed is moved too, so that its other copies can go. One
+    // that is partly recoded would keep that part in its old coding.
+    if (isMarked(row) || isPartlyCopied || remnant.bytes < leastShare * fileBytesIn(stripe))
+      sparse.push(remnant);
     else if (remnant.bytes * TINY_PER_STRIPE <= mostBytes && pieceCount(stripe) <= usable)
       tiny.push(remnant);
   }

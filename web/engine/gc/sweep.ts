@@ -2,6 +2,7 @@ import type { Catalog, ReferenceOptions, Tombstone, View, WriteOptions } from '.
 import {
   type CatalogRecord,
   collectorQuorum,
+  isSwept,
   KEYS,
   References,
   statementOf,
@@ -63,8 +64,8 @@ export function checkComplete({ missing, view, unserved }: Catalog): void {
 }
 
 export interface SweepOptions extends Omit<ReferenceOptions, 'isAsked'> {
-  /** The stripe that this device has just copied each of these into. */
-  ownCopies: ReadonlyMap<string, string>;
+  /** The stripes that this device has just copied each of these into. */
+  ownCopies: ReadonlyMap<string, ReadonlySet<string>>;
   /** Throws unless the view's snapshots can be trusted. */
   vouchFor(view: View): Promise<void>;
   /** Told of a stripe that stays, since its supposed copy has other bytes. */
@@ -76,6 +77,8 @@ export interface SweepOptions extends Omit<ReferenceOptions, 'isAsked'> {
 export interface Swept extends Tombstone {
   /** Its placement, if that is known, without any pack that another stripe names. */
   placed: Stripe | undefined;
+  /** Whether the catalog said so already. */
+  wasSwept: boolean;
 }
 
 /**
@@ -102,7 +105,8 @@ export async function markAndSweep(
     const seen = new Set<string>();
     for (const { stripe: id } of marks) {
       if (!ripe.has(id) || found.needed.has(id)) continue;
-      const placed = statementOf(await view.stripeRow(id));
+      const row = await view.stripeRow(id);
+      const placed = statementOf(row);
       const duplicates = found.duplicates.get(id);
       const own = ownCopies.get(id);
       const state =
@@ -111,7 +115,11 @@ export async function markAndSweep(
           : 'redundant';
       if (state === 'wrong') onWrongCopy(id);
       if (state === 'redundant')
-        swept.push({ ...tombstoneOf(id, found.reached.has(id) ? 'swept' : 'unlinked'), placed });
+        swept.push({
+          ...tombstoneOf(id, found.reached.has(id) ? 'swept' : 'unlinked'),
+          placed,
+          wasSwept: isSwept(row),
+        });
     }
     return withoutPacksOfOthers(view, swept);
   });

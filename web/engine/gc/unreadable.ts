@@ -1,5 +1,5 @@
 import type { Catalog, FileEntry, FileVersion, References, Removal } from '../catalog/index.ts';
-import { extentRunsOf, findAgain, placesOf, rowId } from '../catalog/index.ts';
+import { extentRunsOf, findAgain, partsOf, placesOf, rowId } from '../catalog/index.ts';
 import { isUnreadable, messageOf, ProviderError } from '../errors.ts';
 import { binsOf } from '../files/index.ts';
 import { joinPath } from '../format/index.ts';
@@ -66,8 +66,9 @@ async function isListLost(
 ): Promise<boolean> {
   const { view } = catalog;
   for (const extent of version.extents) {
-    for (const { row } of await placesOf(view, extent)) {
-      if (row.stripe && !(await doHoldersAnswer(catalog, row.stripe, signal))) return false;
+    for (const part of await partsOf(view, extent)) {
+      for (const { row } of await placesOf(view, part))
+        if (row.stripe && !(await doHoldersAnswer(catalog, row.stripe, signal))) return false;
     }
   }
   // The first read may have failed for a provider that has come back since.

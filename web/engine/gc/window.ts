@@ -33,24 +33,34 @@ export class Window {
   readonly #ages: Ages;
   readonly #isOverridden: boolean;
 
-  /** With `isOverridden`, every change that has been made so far leaves it. */
-  static async of(catalog: Catalog, isOverridden: boolean): Promise<Window> {
+  /** With `isOverridden`, every change that has been made so far leaves it; with `keepsAll`, none. */
+  static async of(
+    catalog: Catalog,
+    isOverridden: boolean,
+    { keepsAll = false } = {},
+  ): Promise<Window> {
     return catalog.read(async (view) => {
       const ages = await Ages.of(view);
       const isOlder = (change: string, days: number): boolean =>
         isOverridden || hasAged(ages, ages.firstSeen.get(change), days);
-      return new Window(view, ages, await daysInForce(view, isOlder), isOverridden);
+      return new Window(view, ages, await daysInForce(view, isOlder), isOverridden, keepsAll);
     });
   }
 
-  private constructor(view: View, ages: Ages, days: number, isOverridden: boolean) {
+  private constructor(
+    view: View,
+    ages: Ages,
+    days: number,
+    isOverridden: boolean,
+    keepsAll: boolean,
+  ) {
     const { log, firstSeen, now } = ages;
     this.days = days;
     this.#view = view;
     this.#ages = ages;
     this.#isOverridden = isOverridden;
     const changes = [...log.changes.values()];
-    const expired = changes.filter(({ hash }) => this.#hasPassed(firstSeen.get(hash)));
+    const expired = changes.filter(({ hash }) => !keepsAll && this.#hasPassed(firstSeen.get(hash)));
     const builtOn = new Set(expired.flatMap(({ parents }) => parents));
     this.expired = new Set(expired.map(({ hash }) => hash));
     this.edge = new Set([...this.expired].filter((hash) => !builtOn.has(hash)));

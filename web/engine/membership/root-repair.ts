@@ -189,7 +189,11 @@ export async function publishGeneration(
   if (roots.filter(({ name }) => names.has(name)).length < config.k) {
     throw new StrewError('provider', 'The providers did not keep their new roots. Try again.');
   }
-  await membership.adopt(generation, { base, setsPassphrase: 'passphrase' in change.config });
+  await membership.adopt(generation, {
+    base,
+    setsPassphrase: 'passphrase' in change.config,
+    setsLayout: 'k' in change.config,
+  });
 }
 
 /** Throws if there is a generation after `base` that is none of those `known`. */

@@ -10,7 +10,7 @@ import { configText, type VaultConfig } from './root.ts';
 // effect, and those that a device has forged. Only the owner can say which they are.
 
 const ADVICE =
-  'If you began a change of providers or passphrase, make it again. If not, a device that has the ' +
+  'If you began a recode, or a change of providers or passphrase, make it again. If not, a device that has the ' +
   'vault’s key wrote them: revoke its credentials, and run "strew discard".';
 
 /** Faults tell of other roots that open the vault, and notes of those that open nothing. */

@@ -49,6 +49,8 @@ export interface Sighting {
 export interface Approval {
   base: VaultConfig;
   setsPassphrase: boolean;
+  /** Whether the user asked for this k and r, which then replace any others. */
+  setsLayout: boolean;
 }
 
 export interface Knowledge {
@@ -176,7 +178,7 @@ export async function mayReplace(
   if (!approval.setsPassphrase && before.passphrase?.salt !== after.passphrase?.salt) return false;
   const terms = [after, approval.base];
   return (
-    terms.some(({ k, r }) => k === before.k && r === before.r) &&
+    (approval.setsLayout || terms.some(({ k, r }) => k === before.k && r === before.r)) &&
     listedIds(old, holders).every((id) => terms.some(({ providers }) => providers.includes(id)))
   );
 }

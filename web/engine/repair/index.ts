@@ -28,7 +28,14 @@ export {
   GONE_FOR_GOOD,
   ProviderChange,
 } from './provider-changes.ts';
-export { describeRepair, type RepairOptions, type RepairReport, repairVault } from './repair.ts';
+export {
+  describeRepair,
+  type RepairOptions,
+  type RepairParts,
+  type RepairReport,
+  repairCatalog,
+  repairVault,
+} from './repair.ts';
 export {
   type Maintain,
   type MaintenanceOptions,

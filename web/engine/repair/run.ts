@@ -4,7 +4,15 @@ import type { Session } from '../membership/index.ts';
 import { Budget } from '../util/index.ts';
 
 export interface MaintenanceProgress {
-  stage: 'roots' | 'records' | 'checking' | 'repairing' | 'moving' | 'files';
+  stage:
+    | 'roots'
+    | 'records'
+    | 'checking'
+    | 'repairing'
+    | 'moving'
+    | 'files'
+    | 'recoding'
+    | 'freeing';
   /** Of the vault's data, not of its packs. Both are 0 in stages that do not go through it. */
   doneBytes: number;
   totalBytes: number;
@@ -75,4 +83,6 @@ export const STAGE_LABELS: Record<MaintenanceProgress['stage'], string> = {
   repairing: 'Checking and repairing packs',
   moving: 'Moving packs',
   files: 'Counting files',
+  recoding: 'Recoding',
+  freeing: 'Freeing the old copies',
 };

@@ -99,8 +99,9 @@ async function upload(stage: Stage, vault: Vault, files: readonly SentFile[]): P
   const { world } = stage;
   const { random } = world;
   // A file survives as many losses as it has packs beyond k.
-  const threshold = stage.layout.k + Math.max(1, stage.faulty);
   const options = stage.habit.options();
+  const { k, r } = vault.chooseCoding(options);
+  const threshold = k + Math.min(r, Math.max(1, stage.faulty));
   const upload = vault.upload(files.map(sourceOf), {
     ...options,
     threshold,
@@ -217,6 +218,6 @@ export async function read(stage: Stage, device: Device): Promise<void> {
   });
 }
 
-function idle({ world }: Stage, mostMs = 800): Promise<void> {
+export function idle({ world }: Stage, mostMs = 800): Promise<void> {
   return world.wait(world.nature, world.random.between(1, mostMs));
 }

@@ -16,6 +16,7 @@ import { checkHistory, restoreFromHistory } from './history.ts';
 import { playHostile } from './hostile.ts';
 import { CALM, type Mishaps } from './link.ts';
 import { Random } from './random.ts';
+import { playRecode, recode } from './recode.ts';
 import { playRollback } from './rollback.ts';
 import { installRuntime } from './runtime.ts';
 import { type Device, Stage, YEAR_MS } from './stage.ts';
@@ -25,7 +26,7 @@ import { World } from './world.ts';
 
 const PLOTS = [
   ...(['races', 'races', 'races', 'races', 'changes'] as const),
-  ...(['rollback', 'rollback', 'hostile', 'upgrade'] as const),
+  ...(['rollback', 'rollback', 'hostile', 'upgrade', 'recode'] as const),
 ] as const;
 export type Plot = (typeof PLOTS)[number];
 
@@ -46,7 +47,7 @@ export function plotOf(seed: number): Plot {
 export async function simulate(core: Core, seed: number, plot = plotOf(seed)): Promise<Outcome> {
   const world = new World(new Random(seed));
   const release = plot === 'upgrade' ? await loadRelease() : undefined;
-  const stage = new Stage(world, core, plot === 'races');
+  const stage = new Stage(world, core, plot === 'races', plot === 'recode');
   const restore = installRuntime(world);
   let violation: string | undefined;
   try {
@@ -105,12 +106,15 @@ async function play(stage: Stage, plot: Plot, release?: ReleasedEngine): Promise
     isOrganised && organise(stage, device('organiser'), isLong ? 4 : 2),
     isOrganised && random.chance(0.3) && organise(stage, device('second organiser'), 2),
     plot === 'changes' && administer(stage, device('owner')),
+    plot === 'recode' && random.chance(0.8) && recode(stage, device('recoder')),
+    plot === 'recode' && random.chance(0.15) && recode(stage, device('second recoder')),
     collect(stage, collector(), isLong ? 3 : 1),
     random.chance(extra) && collect(stage, collector(), 1),
     random.chance(2 * extra) && restoreFromHistory(stage, device('restorer')),
     random.chance(extra) && repair(stage, device('repairer')),
     random.chance(extra) && read(stage, stage.device('reader', { ...CALM, pause: mishaps.pause })),
   ]);
+  if (plot === 'recode' && stage.faulty === 0) await playRecode(stage, device('recoder'));
   if (!stage.mayErase) {
     stage.calmDown();
     await stage.settle();

@@ -32,6 +32,7 @@ test(
         'rollbacks of several providers',
       ],
       ...['providers added', 'providers replaced', 'passphrases changed', 'survival figures of 1'],
+      ...['vaults recoded', 'folders recoded', 'recodes finished by another device'],
     ];
     expect([...seen]).toEqual(expect.arrayContaining(IS_SOAK ? [...common, ...rare] : common));
   },

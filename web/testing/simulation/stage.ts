@@ -29,6 +29,14 @@ const LAYOUTS = [
   { providers: 4, k: 2, r: 1 },
 ];
 
+/** These leave a choice of other layouts. */
+const ROOMY_LAYOUTS = [
+  { providers: 4, k: 2, r: 1 },
+  { providers: 4, k: 2, r: 2 },
+  { providers: 5, k: 2, r: 1 },
+  { providers: 5, k: 3, r: 2 },
+];
+
 const CHEAP_ARGON2 = { memoryKiB: 8, iterations: 1, parallelism: 1 };
 
 /** What the owner has written down. */
@@ -86,13 +94,16 @@ export class Stage {
   readonly #pageNames: number;
   #isCalm = false;
 
-  constructor(world: World, core: Core, hasBadProviders: boolean) {
+  constructor(world: World, core: Core, hasBadProviders: boolean, hasRoom = false) {
     const { random } = world;
     this.world = world;
     this.#core = core;
-    this.layout = random.pick(LAYOUTS);
+    this.layout = random.pick(hasRoom ? ROOMY_LAYOUTS : LAYOUTS);
     this.habit = pickHabit(random);
-    this.faulty = hasBadProviders ? Math.min(this.layout.r, random.between(0, 3)) : 0;
+    this.faulty =
+      hasBadProviders || (hasRoom && random.chance(0.3))
+        ? Math.min(this.layout.r, random.between(0, 3))
+        : 0;
     this.#pageNames = random.pick([5, 1000, 1000, 1000]);
     this.stores = [];
     const kit = range(0, this.layout.providers).map(() => this.addStore());

@@ -4,12 +4,18 @@ import type { Stage } from './stage.ts';
 
 /** Switches off as many providers as the vault claims to survive, and reads it all on a new device. */
 export async function checkSurvival(stage: Stage, vault: Vault): Promise<void> {
-  const { ledger, stores, world } = stage;
+  const { stores, world } = stage;
   // The damage stays, but a figure cannot foresee more.
   for (const store of stores) store.vice = undefined;
   if (world.random.chance(0.3) && !vault.readOnly) await vault.repair({ refill: true });
   const { survives } = await vault.verify();
   stage.count(`survival figures of ${Math.max(0, survives)}`);
+  await checkLosses(stage, vault, survives);
+}
+
+/** All that `vault` reads must be there for a new device, with so many providers switched off. */
+export async function checkLosses(stage: Stage, vault: Vault, survives: number): Promise<void> {
+  const { ledger, stores, world } = stage;
   if (survives <= 0) return;
   const { readable } = await ledger.readAll(vault);
   const kit = stage.access.kit.filter((i) => !stores[i].isDown);

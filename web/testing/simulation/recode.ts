@@ -1,0 +1,70 @@
+import type { RecodeRequest, Vault } from '../../engine/index.ts';
+import { range } from '../../engine/util/lists.ts';
+import { idle } from './actors.ts';
+import type { Device, Stage } from './stage.ts';
+import { checkLosses } from './survival.ts';
+
+const SCHEMES = [undefined, undefined, 'aes-rs', 'chacha-rs', 'aont-rs', 'caont-rs', 'lamassu'];
+
+/** Recodes the vault or a folder, and tries again after a crash or a cancel. */
+export async function recode(stage: Stage, device: Device): Promise<void> {
+  const { world } = stage;
+  const { random } = world;
+  await idle(stage, 1500);
+  const request = pickRequest(stage);
+  for (const _ of range(0, 3)) {
+    const stop = new AbortController();
+    const isDone = await stage.attempt(device, async (vault) => {
+      if (random.chance(0.3))
+        world.schedule(world.current, random.between(10, 2500), () => stop.abort());
+      const { movedBytes, plan } = await vault.recode(request, { signal: stop.signal });
+      stage.count(request.path ? 'folders recoded' : 'vaults recoded', Math.sign(movedBytes));
+      stage.count('keys shared afresh', plan.key ? 1 : 0);
+    });
+    if (isDone || random.chance(0.3)) return;
+  }
+}
+
+/** Without bad providers: wherever a recode stops, the lesser layout holds, and it can be finished. */
+export async function playRecode(stage: Stage, device: Device): Promise<void> {
+  const { world, layout } = stage;
+  const { random } = world;
+  const request = { ...pickRequest(stage), path: undefined };
+  const owner = stage.device('owner');
+  await stage.settle();
+  // Uploads that crashed have left stripes with fewer packs.
+  await stage.attempt(owner, (vault) => vault.repair());
+  const before = await (await stage.open(stage.device('witness'))).verify();
+  const stop = new AbortController();
+  await stage.attempt(device, (vault) => {
+    const { current } = world;
+    const end = random.pick([() => stop.abort(), () => current.crash()]);
+    world.schedule(current, random.between(10, 3000), end);
+    return vault.recode(request, { signal: stop.signal });
+  });
+  stage.calmDown();
+  await stage.settle();
+  const r = request.r ?? layout.r;
+  const vault = await stage.open(stage.device('successor'));
+  await checkLosses(stage, vault, Math.min(before.survives, r));
+  const { remaining } = await vault.recode(request);
+  const { bytes, key } = await vault.planRecode(request);
+  if (remaining.length > 0 || bytes > 0 || key)
+    throw new Error(`A recode could not be finished. ${remaining.join(' ')}`);
+  await checkFinished(vault, r);
+  stage.count('recodes finished by another device');
+}
+
+async function checkFinished(vault: Vault, r: number): Promise<void> {
+  const { survives } = await vault.verify();
+  if (survives !== r) throw new Error(`A vault recoded to r = ${r} survives ${survives}.`);
+}
+
+/** Any layout that still survives the providers which are bad. */
+function pickRequest({ world: { random }, layout, faulty }: Stage): RecodeRequest {
+  const scheme = random.pick(SCHEMES);
+  if (random.chance(0.3)) return { path: random.pick(['a', 'a/b']), scheme: scheme ?? 'aont-rs' };
+  if (random.chance(0.2)) return { scheme: scheme ?? 'chacha-rs' };
+  const r = random.between(Math.max(1, faulty), layout.providers - 2);
+  return { scheme, k: random.between(2, layout.providers - r), r };
+}

@@ -18,7 +18,7 @@ import { expect } from './support/test.ts';
 
 const PASSPHRASE = 'seven quiet herons fishing';
 
-test('a vault on five types of provider is set up, repairs itself, and is read with two gone', async ({
+test('a vault on five types of provider is set up, repairs itself, grows, and is read with two gone', async ({
   page,
   serve,
   garage,
@@ -77,6 +77,28 @@ test('a vault on five types of provider is set up, repairs itself, and is read w
         await expect.poll(() => existsSync(pack)).toBe(true);
         expect(digest(readFileSync(pack))).toBe(digest(bytes));
       }
+    });
+
+    await test.step('it grows by a provider and is recoded', async () => {
+      await drive.open(host.pageLink);
+      await drive.goTo('Health');
+      await setup.press('Add a provider');
+      await setup.submit({ type: 'folder', path: join(scratch, 'sixth') });
+      await expect(page.getByText('The provider was added')).toBeVisible();
+      const saving = page.waitForEvent('download');
+      await page
+        .getByRole('button', { name: /^Save the (new )?(recovery )?kit/ })
+        .first()
+        .click();
+      await (await saving).saveAs(kit);
+      await setup.press('Recode stored files');
+      await page.getByLabel('Data shares').fill('4');
+      await setup.press('Show what would move');
+      await expect(page.getByRole('dialog')).toContainText('to aes-rs (k = 4, r = 2)');
+      await setup.press('Recode');
+      await expect(page.getByText('The stored files have their new protection')).toBeVisible();
+      expect(JSON.parse(await strew('info', 'photo.bin', '--json')).coding.k).toBe(4);
+      await page.goto('about:blank');
     });
 
     await test.step('the page and the command line read it without the folder and the node', async () => {

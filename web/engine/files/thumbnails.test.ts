@@ -142,3 +142,14 @@ test('a malformed date or length counts as absent', () => {
   const thumbnail = { size: 0, extents: [], taken: '2024-13-45T00:00:00', seconds: '<b>' };
   expect(thumbnailOf({ attachments: { thumbnail } })).toEqual({ size: 0 });
 });
+
+test('recoding takes them along, and a lost one does not hold it up', async () => {
+  const { world, vault, files, expectThumbnail, stripe } = await start();
+  await attach(vault, files.slice(0, 1));
+  await attach(vault, files.slice(1));
+  world.hidePacks(await stripe(), [...'abc']);
+  expect((await vault.recode({ path: 'album', scheme: 'aont-rs' })).remaining).toEqual([]);
+  const { thumbnail } = (await vault.get('album/b')).attachments;
+  expect((await vault.codingOf(thumbnail)).scheme).toBe('aont-rs');
+  await expectThumbnail('album/b', 'b');
+});

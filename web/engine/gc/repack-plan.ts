@@ -60,7 +60,7 @@ interface PlanOptions {
   /** The vault's cap on a stripe's data. */
   stripeBytes: number;
   /** Takes only stripes of which some part has been copied. */
-  onlyCopied: boolean;
+  onlyCopied?: boolean;
 }
 
 interface OfCoding {

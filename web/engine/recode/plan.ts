@@ -1,10 +1,10 @@
 import { findEntry, notFound, slicesOf, storedZones } from '../catalog/index.ts';
 import { defaultCodingOf } from '../dedup/index.ts';
-import { TooFewProvidersError } from '../errors.ts';
+import { StrewError, TooFewProvidersError } from '../errors.ts';
 import { checkComplete } from '../gc/index.ts';
 import type { LinkCopies } from '../links/index.ts';
 import { MemberSurvey, problemOfSlot, requireUndisputed } from '../membership/index.ts';
-import { type Coding, pieceCount, schemeById } from '../schemes/index.ts';
+import { type Coding, formatLayout, pieceCount, schemeById } from '../schemes/index.ts';
 import { dataBytesOf } from '../transfer/index.ts';
 import { getOrAdd, sum } from '../util/index.ts';
 import { findSources, type Source } from './sources.ts';
@@ -77,6 +77,7 @@ export async function planRecode(
     shared.keptBytes += found.keptBytes;
   }
   const moves = [...byCoding.values()].sort((a, b) => b.bytes - a.bytes);
+  if (request.r === undefined) refuseWeakening(moves);
   const { key, coding } = target;
   const differs = ({ k, r }: KeyLayout): boolean => !!key && (k !== key.k || r !== key.r);
   // A change that was cut short has left roots of both layouts, and either may be in force.
@@ -115,6 +116,17 @@ function addMove(moves: Map<string, RecodeMove>, { stripe, to, bytes }: Source):
   move.bytes += bytes;
   move.heldBytes += Math.ceil((compressed * pieceCount(stripe)) / k);
   move.newBytes += Math.ceil((coded * pieceCount(to)) / to.k);
+}
+
+/** The default, or a zone, may have a lower r than files that were stored before it. */
+function refuseWeakening(moves: readonly RecodeMove[]): void {
+  const { from, to } = moves.find((it) => it.to.r < it.from.r) ?? {};
+  if (!from || !to) return;
+  throw new StrewError(
+    'invalid',
+    `Files with r = ${from.r} would get ${to.scheme}, ${formatLayout(to)}, and survive fewer ` +
+      `losses. Add r = ${to.r} to accept that.`,
+  );
 }
 
 /** With fewer, the new layout would start out weaker than it says. */

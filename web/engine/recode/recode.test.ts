@@ -188,6 +188,8 @@ test('a folder takes its trash along, leaves no old copy, and weakens nothing ou
   await vault.gc({ now: true });
   const before = await readEverything(vault);
   await expect(vault.recode({ path: 'in', k: 2, r: 3 })).rejects.toThrow(/vault’s own r = 2/);
+  await vault.setCoding({ k: 3, r: 1 });
+  await expect(vault.recode({ path: 'in' })).rejects.toThrow(/fewer losses. Add r = 1/);
   await expect(vault.recode({ path: 'none' })).rejects.toThrow(/none/);
   expect(await vault.recode({ path: 'in', k: 4, r: 1 })).toMatchObject({
     movedBytes: 10,

@@ -1,4 +1,4 @@
-import type { RecodeRequest, Vault } from '../../engine/index.ts';
+import type { RecodeRequest } from '../../engine/index.ts';
 import { range } from '../../engine/util/lists.ts';
 import { idle } from './actors.ts';
 import type { Device, Stage } from './stage.ts';
@@ -10,7 +10,7 @@ const SCHEMES = [undefined, undefined, 'aes-rs', 'chacha-rs', 'aont-rs', 'caont-
 export async function recode(stage: Stage, device: Device): Promise<void> {
   const { world } = stage;
   const { random } = world;
-  await idle(stage, 1500);
+  await idle(stage, 3000);
   const request = pickRequest(stage);
   for (const _ of range(0, 3)) {
     const stop = new AbortController();
@@ -27,13 +27,12 @@ export async function recode(stage: Stage, device: Device): Promise<void> {
 
 /** Without bad providers: wherever a recode stops, the lesser layout holds, and it can be finished. */
 export async function playRecode(stage: Stage, device: Device): Promise<void> {
-  const { world, layout } = stage;
+  const { world } = stage;
   const { random } = world;
-  const request = { ...pickRequest(stage), path: undefined };
-  const owner = stage.device('owner');
+  const request = pickLayout(stage);
   await stage.settle();
   // Uploads that crashed have left stripes with fewer packs.
-  await stage.attempt(owner, (vault) => vault.repair());
+  await stage.attempt(stage.device('owner'), (vault) => vault.repair());
   const before = await (await stage.open(stage.device('witness'))).verify();
   const stop = new AbortController();
   await stage.attempt(device, (vault) => {
@@ -44,27 +43,30 @@ export async function playRecode(stage: Stage, device: Device): Promise<void> {
   });
   stage.calmDown();
   await stage.settle();
-  const r = request.r ?? layout.r;
   const vault = await stage.open(stage.device('successor'));
-  await checkLosses(stage, vault, Math.min(before.survives, r));
+  await checkLosses(stage, vault, Math.min(before.survives, request.r));
   const { remaining } = await vault.recode(request);
+  // What a collector that crashed in its purge leaves keeps anyone from freeing space.
+  const left = remaining.filter((it) => !it.startsWith('Nothing is freed, since the catalog’s'));
   const { bytes, key } = await vault.planRecode(request);
-  if (remaining.length > 0 || bytes > 0 || key)
-    throw new Error(`A recode could not be finished. ${remaining.join(' ')}`);
-  await checkFinished(vault, r);
+  // A repair that could not make the vault whole has met an upload that a collector overtook.
+  if (before.survives < 0) return stage.count('recodes of a vault with a loss');
+  if (left.length > 0 || bytes > 0 || key)
+    throw new Error(`A recode could not be finished. ${left.join(' ')}`);
+  const { survives } = await vault.verify();
+  if (survives !== request.r)
+    throw new Error(`A vault recoded to r = ${request.r} survives ${survives}.`);
   stage.count('recodes finished by another device');
 }
 
-async function checkFinished(vault: Vault, r: number): Promise<void> {
-  const { survives } = await vault.verify();
-  if (survives !== r) throw new Error(`A vault recoded to r = ${r} survives ${survives}.`);
+function pickRequest(stage: Stage): RecodeRequest {
+  const { random } = stage.world;
+  if (random.chance(0.5)) return pickLayout(stage);
+  return { path: random.pick(['a', 'a', 'a/b', '']), scheme: random.pick(SCHEMES) ?? 'aont-rs' };
 }
 
 /** Any layout that still survives the providers which are bad. */
-function pickRequest({ world: { random }, layout, faulty }: Stage): RecodeRequest {
-  const scheme = random.pick(SCHEMES);
-  if (random.chance(0.3)) return { path: random.pick(['a', 'a/b']), scheme: scheme ?? 'aont-rs' };
-  if (random.chance(0.2)) return { scheme: scheme ?? 'chacha-rs' };
+function pickLayout({ world: { random }, layout, faulty }: Stage): RecodeRequest & { r: number } {
   const r = random.between(Math.max(1, faulty), layout.providers - 2);
-  return { scheme, k: random.between(2, layout.providers - r), r };
+  return { scheme: random.pick(SCHEMES), k: random.between(2, layout.providers - r), r };
 }

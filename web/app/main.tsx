@@ -1,6 +1,7 @@
 import './shell/theme.css';
 import './shell/base.css';
 import './parts/controls.css';
+import './parts/touch.css';
 import { createRoot } from 'react-dom/client';
 import { Entrance } from './shell/entrance.tsx';
 import { FramedScreen } from './shell/framed-screen.tsx';

@@ -54,7 +54,9 @@ export function PastCard({ at, ...place }: Place & { at: string }): ReactNode {
               <DiscardCommand point={discardPoint} />
             </p>
           )}
-          <a href={linkToHistory('')}>Choose another time</a>
+          <a className="lone-link" href={linkToHistory('')}>
+            Choose another time
+          </a>
         </div>
       </div>
       <div className="list-bar">

@@ -15,7 +15,7 @@ import type { ReadableFile } from '../../platform/readable-file.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
 import { Name } from '../files/name.tsx';
 import { compareNames } from '../list/order.ts';
-import { ROW_PIXELS, windowOf } from '../list/row-window.ts';
+import { windowOf } from '../list/row-window.ts';
 import { usePageViewport } from '../list/use-viewport.ts';
 import { IconButton } from '../parts/icon-button.tsx';
 import { photoKindOf } from '../photos/kinds.ts';
@@ -118,7 +118,8 @@ interface RowsProps {
 
 function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
   const list = useRef<HTMLUListElement>(null);
-  const { first, end, pixelsAbove, pixelsBelow } = windowOf(entries.length, usePageViewport(list));
+  const viewport = usePageViewport(list);
+  const { first, end, pixelsAbove, pixelsBelow } = windowOf(entries.length, viewport);
   return (
     <ul ref={list} style={{ paddingTop: pixelsAbove, paddingBottom: pixelsBelow }}>
       {entries.slice(first, end).map((entry, offset) => {
@@ -126,7 +127,7 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
         return (
           <li
             key={index}
-            style={{ height: ROW_PIXELS }}
+            style={{ height: viewport.rowPixels }}
             aria-posinset={index + 1}
             aria-setsize={entries.length}
           >

@@ -14,7 +14,9 @@ export function ActionBar<Item>({ list, actions }: Pressable<Item>): ReactNode {
   const inBar = actions.filter(({ isInMenuOnly }) => !isInMenuOnly);
   return (
     <fieldset className="action-bar" aria-label="Selection">
-      <strong>{selected.length.toLocaleString('en-US')} selected</strong>
+      <strong>
+        {selected.length.toLocaleString('en-US')} <span>selected</span>
+      </strong>
       {commandsFor(inBar, selected, items).map(({ label, icon: Icon, keys, run }) => (
         <button
           key={label}

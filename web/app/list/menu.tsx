@@ -4,6 +4,8 @@ import { Fragment, type ReactNode } from 'react';
 import type { Command } from './commands.ts';
 import { labelOfKey } from './keys.ts';
 
+const MOST_BELOW = 6;
+
 export interface MenuProps {
   /** At a point, or below a box. */
   anchor: DOMRect;
@@ -15,6 +17,8 @@ export interface MenuProps {
 
 export function Menu({ anchor, commands, opener, onClose }: MenuProps): ReactNode {
   const { left, top, width, height } = anchor;
+  // Beside its button it has the screen's whole height.
+  const side = commands.length > MOST_BELOW ? 'left' : 'bottom';
   const leave = (): void => opener.focus({ preventScroll: true });
   return (
     // A modal menu would write a style element, which the content security policy forbids.
@@ -29,8 +33,8 @@ export function Menu({ anchor, commands, opener, onClose }: MenuProps): ReactNod
         <Content
           className="menu"
           loop
-          side={width === 0 ? 'right' : 'bottom'}
-          align={width === 0 ? 'start' : 'end'}
+          side={width === 0 ? 'right' : side}
+          align={width === 0 || side === 'left' ? 'start' : 'end'}
           sideOffset={2}
           collisionPadding={8}
           onEscapeKeyDown={leave}

@@ -1,13 +1,15 @@
-import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { startDrive } from '../../testing/drive.ts';
 
 const location = { hash: '' };
 const write = vi.fn((_state, _title, link) => Object.assign(location, { hash: link }));
 vi.stubGlobal('addEventListener', () => {});
-vi.stubGlobal('location', location);
-vi.stubGlobal('history', { pushState: write, replaceState: write });
-afterAll(() => vi.unstubAllGlobals());
 const address = await import('./address.ts');
+
+beforeEach(() => {
+  vi.stubGlobal('location', location);
+  vi.stubGlobal('history', { pushState: write, replaceState: write });
+});
 
 function use(vault, keyless) {
   address.forgetSealedNames();

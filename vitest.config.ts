@@ -6,7 +6,9 @@ const TESTS = ['{web,server,bench}/**/*.test.ts'];
 /** They build release 1 from the git history, which a source archive lacks. */
 const LEFT_OUT = IS_SOAK ? [] : ['**/*.soak.test.ts'];
 /** They replace the timers, which would catch whatever an earlier file has left running. */
-const ON_FAKE_TIME = ['requester', 'simulation', 'slowdown'].map((name) => `**/${name}.test.ts`);
+const ON_FAKE_TIME = ['requester', 'simulation', 'slowdown', 'state/address'].map(
+  (name) => `**/${name}.test.ts`,
+);
 
 /** CI runs on Linux with every tool, so a skipped test there is one that no longer checks anything. */
 const failOnSkips: Reporter = {

@@ -49,16 +49,10 @@ import {
   Versions,
 } from './files/index.ts';
 import type { ByteRange } from './format/index.ts';
-import {
-  Collector,
-  type GcOptions,
-  type GcReport,
-  type Usage,
-  usageOf,
-  Window,
-} from './gc/index.ts';
+import { type GcOptions, type GcReport, type Usage, Window } from './gc/index.ts';
 import { History } from './history/index.ts';
 import { LinkCopies, Links } from './links/index.ts';
+import { loadMaintenance } from './load-maintenance.ts';
 import type {
   DiscardedRoots,
   EditReport,
@@ -69,28 +63,16 @@ import type {
 } from './membership/index.ts';
 import {
   adoptKit,
-  changePassphrase,
   confirmPassphrase,
-  discardStrayRoots,
-  editProvider,
-  MemberSurvey,
   requireUndisputed,
   spareProviderIds,
   TextSeal,
 } from './membership/index.ts';
 import type { Cache } from './platform.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/index.ts';
-import {
-  planRecode,
-  Recode,
-  type RecodeOptions,
-  type RecodePlan,
-  type RecodeReport,
-  type RecodeRequest,
-} from './recode/index.ts';
+import type { RecodeOptions, RecodePlan, RecodeReport, RecodeRequest } from './recode/index.ts';
 import type { FileHealth, MaintenanceOptions, ProviderRequest } from './repair/index.ts';
 import {
-  announceChange,
   type ChangeOptions,
   type ChangeReport,
   dropObsoleteFindings,
@@ -100,16 +82,13 @@ import {
   lastVerifyOf,
   type Maintain,
   maintenanceQueue,
-  ProviderChange,
   type RepairOptions,
   type RepairReport,
   recheckRepaired,
-  repairVault,
   type Survival,
   survivalOf,
   type VerifyOptions,
   type VerifyReport,
-  verifyVault,
 } from './repair/index.ts';
 import type { Coding, LayoutLimits } from './schemes/index.ts';
 import { Syncing } from './sync/index.ts';
@@ -325,9 +304,10 @@ export class Vault {
   /** Changes a provider's name, address or credentials in this device's kit, after a test. */
   editProvider(edit: ProviderEdit, options: ChangeOptions = {}): Promise<EditReport> {
     const { membership } = this.#parts;
-    return this.#maintain(options, ({ signal }) =>
-      editProvider(membership, edit, signal, options.keepKit),
-    );
+    return this.#maintain(options, async ({ signal }) => {
+      const { editProvider } = await loadMaintenance();
+      return editProvider(membership, edit, signal, options.keepKit);
+    });
   }
 
   /** Reads what other devices have changed, and learns which providers answer. */
@@ -448,6 +428,7 @@ export class Vault {
     const parts = this.#parts;
     return parts.session.run(options.signal, async (signal) => {
       requireUndisputed(parts.membership);
+      const { Collector } = await loadMaintenance();
       const report = await new Collector(parts, options, signal).run();
       await dropObsoleteFindings(parts, signal);
       return report;
@@ -461,7 +442,10 @@ export class Vault {
 
   /** The sizes of what the vault stores, before and after deduplication. It reads the whole catalog. */
   usage({ signal }: { signal?: AbortSignal | undefined } = {}): Promise<Usage> {
-    return this.#parts.session.run(signal, (signal) => usageOf(this.#parts.catalog, signal));
+    return this.#parts.session.run(signal, async (signal) => {
+      const { usageOf } = await loadMaintenance();
+      return usageOf(this.#parts.catalog, signal);
+    });
   }
 
   /** By any device, as of the last refresh. Undefined if none is on record. */
@@ -471,25 +455,32 @@ export class Vault {
 
   /** Checks what the providers hold. It writes only its findings, and those only where it may. */
   verify(options: VerifyOptions = {}): Promise<VerifyReport> {
-    return this.#maintain(options, (run) => verifyVault(this.#parts, run, options));
+    return this.#maintain(options, async (run) => {
+      const { verifyVault } = await loadMaintenance();
+      return verifyVault(this.#parts, run, options);
+    });
   }
 
   /** Repairs roots, records and packs. What it cannot repair is in the report, and is no error. */
   repair(options: RepairOptions = {}): Promise<RepairReport> {
-    return this.#maintain(options, (run) => repairVault(this.#parts, run, options));
+    return this.#maintain(options, async (run) => {
+      const { repairVault } = await loadMaintenance();
+      return repairVault(this.#parts, run, options);
+    });
   }
 
   /** The labels of the providers that answer and hold nothing at all. `repair` leaves them alone. */
   emptyProviders(options: MaintenanceOptions = {}): Promise<string[]> {
-    return this.#maintain(
-      options,
-      async ({ signal }) => (await MemberSurvey.forWriting(this.#parts.membership, signal)).empty,
-    );
+    return this.#maintain(options, async ({ signal }) => {
+      const { MemberSurvey } = await loadMaintenance();
+      return (await MemberSurvey.forWriting(this.#parts.membership, signal)).empty;
+    });
   }
 
   /** Adds a provider, retires one, or replaces one by doing both. The recovery kit changes. */
   changeProviders(change: ProviderRequest, options: ChangeOptions = {}): Promise<ChangeReport> {
     return this.#maintain(options, async (run) => {
+      const { ProviderChange } = await loadMaintenance();
       const changing = new ProviderChange(this.#parts, run, options.keepKit);
       const report = await changing.make(change, () => this.coding);
       await dropObsoleteFindings(this.#parts, run.signal);
@@ -500,16 +491,19 @@ export class Vault {
   /** What `recode` would do, and throws what that would refuse. It changes nothing. */
   planRecode(request: RecodeRequest, { signal }: MaintenanceOptions = {}): Promise<RecodePlan> {
     const parts = { ...this.#parts, zones: this.zones };
-    return parts.session.run(
-      signal,
-      async (signal) => (await planRecode(parts, request, signal)).plan,
-    );
+    return parts.session.run(signal, async (signal) => {
+      const { planRecode } = await loadMaintenance();
+      return (await planRecode(parts, request, signal)).plan;
+    });
   }
 
   /** Takes the vault, or a path in it, to another coding. If it stops, the same request goes on from there. */
   recode(request: RecodeRequest, options: RecodeOptions = {}): Promise<RecodeReport> {
     const parts = { ...this.#parts, zones: this.zones };
-    return this.#maintain(options, (run) => new Recode(parts, run).make(request, options));
+    return this.#maintain(options, async (run) => {
+      const { Recode } = await loadMaintenance();
+      return new Recode(parts, run).make(request, options);
+    });
   }
 
   /** Without a passphrase, the vault becomes keyless. Every provider must answer. */
@@ -517,18 +511,20 @@ export class Vault {
     passphrase: string | undefined,
     options: MaintenanceOptions = {},
   ): Promise<void> {
-    return this.#maintain(options, (run) =>
-      changePassphrase(this.#parts.membership, run, passphrase, (signal) =>
+    return this.#maintain(options, async (run) => {
+      const { announceChange, changePassphrase } = await loadMaintenance();
+      return changePassphrase(this.#parts.membership, run, passphrase, (signal) =>
         announceChange(this.#parts.catalog, signal),
-      ),
-    );
+      );
+    });
   }
 
   /** Deletes every root that is not in force. An unfinished change is taken back by that. */
   discardStrayRoots(options: MaintenanceOptions = {}): Promise<DiscardedRoots> {
-    return this.#maintain(options, ({ signal }) =>
-      discardStrayRoots(this.#parts.membership, signal),
-    );
+    return this.#maintain(options, async ({ signal }) => {
+      const { discardStrayRoots } = await loadMaintenance();
+      return discardStrayRoots(this.#parts.membership, signal);
+    });
   }
 
   /** Throws unless this is the passphrase in force. */

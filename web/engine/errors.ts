@@ -99,3 +99,15 @@ export function isUnreadable(error: unknown): boolean {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A change of passphrase that stopped halfway. After any other error, nothing has changed. */
+export class UnfinishedChangeError extends StrewError {
+  override name = 'UnfinishedChangeError';
+  /** The way in that is sure to work. The other may work too. */
+  readonly holds: 'old' | 'new';
+
+  constructor(holds: 'old' | 'new', message: string, cause?: unknown) {
+    super('provider', message, { cause });
+    this.holds = holds;
+  }
+}

@@ -20,7 +20,13 @@ export {
   type ZoneRequest,
 } from './dedup/index.ts';
 export { editKit, withFields } from './edit-kit.ts';
-export { messageOf, type ProviderProblem, StrewError, TooFewProvidersError } from './errors.ts';
+export {
+  messageOf,
+  type ProviderProblem,
+  StrewError,
+  TooFewProvidersError,
+  UnfinishedChangeError,
+} from './errors.ts';
 export {
   type Arrival,
   CLASH_CHOICES,
@@ -107,12 +113,12 @@ export {
   type SharedFile,
   type SharedFiles,
 } from './links/index.ts';
+export { editLockedProvider } from './load-maintenance.ts';
 export {
   acceptPairing,
   checkPairingLink,
   describeUnchanged,
   type EditReport,
-  editLockedProvider,
   entryCalled,
   FailedProbeError,
   holdsUnfinishedVault,
@@ -126,7 +132,6 @@ export {
   PAIRING_MINUTES,
   type Pairing,
   type ProviderEdit,
-  UnfinishedChangeError,
 } from './membership/index.ts';
 export {
   type BlockStore,

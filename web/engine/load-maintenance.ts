@@ -13,3 +13,6 @@ export async function loadMaintenance(): Promise<Maintenance> {
   });
   return loaded;
 }
+
+export const editLockedProvider: Maintenance['editLockedProvider'] = async (...request) =>
+  (await loadMaintenance()).editLockedProvider(...request);

@@ -3,9 +3,18 @@
 export { Collector, usageOf } from './gc/index.ts';
 export {
   changePassphrase,
+  confirmPassphrase,
   discardStrayRoots,
+  editLockedProvider,
   editProvider,
   MemberSurvey,
+  requireUndisputed,
 } from './membership/index.ts';
 export { planRecode, Recode } from './recode/index.ts';
-export { announceChange, ProviderChange, repairVault, verifyVault } from './repair/index.ts';
+export {
+  announceChange,
+  completeStripes,
+  ProviderChange,
+  repairVault,
+  verifyVault,
+} from './repair/index.ts';

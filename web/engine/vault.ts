@@ -61,13 +61,7 @@ import type {
   ProviderEdit,
   Session,
 } from './membership/index.ts';
-import {
-  adoptKit,
-  confirmPassphrase,
-  requireUndisputed,
-  spareProviderIds,
-  TextSeal,
-} from './membership/index.ts';
+import { adoptKit, spareProviderIds, TextSeal } from './membership/index.ts';
 import type { Cache } from './platform.ts';
 import type { ProviderConfig, ProvidersFile } from './providers/index.ts';
 import type { RecodeOptions, RecodePlan, RecodeReport, RecodeRequest } from './recode/index.ts';
@@ -92,7 +86,13 @@ import {
 } from './repair/index.ts';
 import type { Coding, LayoutLimits } from './schemes/index.ts';
 import { Syncing } from './sync/index.ts';
-import type { DownloadOptions, Problem, Source, TransferContext } from './transfer/index.ts';
+import type {
+  DownloadOptions,
+  Problem,
+  Source,
+  Stripe,
+  TransferContext,
+} from './transfer/index.ts';
 import {
   CompressionSetting,
   discardUpload,
@@ -139,6 +139,8 @@ function wire(opened: Opened) {
     snapshots: new SnapshotMaker(catalog, () => membership.config.k),
     links: new LinkCopies(base),
     totals: new Totaller(base),
+    completeStripes: async (stripes: AsyncIterable<Stripe>, signal: AbortSignal) =>
+      (await loadMaintenance()).completeStripes(base, stripes, signal),
     /** Changes to the tree take turns, so that each sees what the one before it did. */
     edits: new Budget(1),
   };
@@ -427,8 +429,8 @@ export class Vault {
   gc(options: GcOptions = {}): Promise<GcReport> {
     const parts = this.#parts;
     return parts.session.run(options.signal, async (signal) => {
+      const { Collector, requireUndisputed } = await loadMaintenance();
       requireUndisputed(parts.membership);
-      const { Collector } = await loadMaintenance();
       const report = await new Collector(parts, options, signal).run();
       await dropObsoleteFindings(parts, signal);
       return report;
@@ -528,7 +530,8 @@ export class Vault {
   }
 
   /** Throws unless this is the passphrase in force. */
-  confirmPassphrase(passphrase: string): Promise<void> {
+  async confirmPassphrase(passphrase: string): Promise<void> {
+    const { confirmPassphrase } = await loadMaintenance();
     return confirmPassphrase(this.#parts.membership, passphrase);
   }
 

@@ -11,7 +11,7 @@ test.each([
   [{}, 'good', 'are safe', undefined, undefined],
   [{ isTryOut: true }, 'good', 'are intact', undefined, undefined],
   [{ last: undefined }, 'good', 'are safe', 'Check', 'verify'],
-  [{ last: checked(31) }, 'good', 'are safe', 'Check', 'verify'],
+  [{ last: checked(7) }, 'good', 'are safe', 'Check', 'verify'],
   [{ last: checked(1, 'damaged') }, 'good', 'are safe', 'Check', 'verify'],
   [
     { last: { ...checked(1, 'damaged'), repairedTime: now } },

@@ -1,7 +1,7 @@
 import type { LastVerify, Survival, SurvivalPart } from '../../engine/index.ts';
 import { count, DAY_MS, describeVaultSurvival } from '../../engine/index.ts';
 
-const CHECK_EVERY_DAYS = 30;
+export const SAMPLE_DUE_DAYS = 7;
 const MOST_NAMED = 2;
 
 export interface SafetyFacts {
@@ -92,6 +92,6 @@ function nextStepOf(facts: SafetyFacts): NextStep | undefined {
     return { words: 'Choose a protection with spare shares, and upload those files again.' };
   // Damage that is no longer in the figure may be gone, or may lie where the figure does not look.
   const isInDoubt = last?.verdict !== 'sound' && last?.repairedTime === undefined;
-  const isDue = !last || isInDoubt || now - last.time > CHECK_EVERY_DAYS * DAY_MS;
+  const isDue = !last || isInDoubt || now - last.time >= SAMPLE_DUE_DAYS * DAY_MS;
   return isDue ? { words: 'Check what your providers hold.', task: 'verify' } : undefined;
 }

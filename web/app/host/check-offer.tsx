@@ -1,20 +1,12 @@
-import { type ReactNode, useCallback, useState } from 'react';
-import { count, DAY_MS, type Vault } from '../../engine/index.ts';
+import { lazy, type ReactNode, useCallback, useState } from 'react';
+import { DAY_MS, type Vault } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
-import { useMaintenance } from '../health/maintenance.ts';
-import { Notice } from '../parts/notice.tsx';
-import { linkWith } from '../state/address.ts';
-import { useStore } from '../state/store.ts';
+import { SAMPLE_DUE_DAYS } from '../health/safety.ts';
 import { useLasting } from '../state/use-lasting.ts';
+import type { Due } from './due-notice.tsx';
 
-const SAMPLE_DUE_DAYS = 7;
 /** Over a month, so that a vault with a host elsewhere is never due. */
 const FULL_DUE_DAYS = 35;
-
-interface Due {
-  depth: 'quick' | 'full';
-  days: number;
-}
 
 /** Says which check is due. It lasts as long as the vault is open. */
 class DueChecks {
@@ -38,31 +30,17 @@ class DueChecks {
   }
 }
 
+/** Only with it come the tasks of the health page. */
+const DueNotice = lazy(async () => ({ default: (await import('./due-notice.tsx')).DueNotice }));
+
 export function CheckOffer(): ReactNode {
   const checks = useLasting(DueChecks, useVault());
-  const maintenance = useMaintenance();
-  const task = useStore(maintenance.task);
   const due = useFromVault(useCallback(() => checks.find(), [checks])).value;
   const [isDismissed, setDismissed] = useState(checks.isDismissed);
-  if (!due || task || isDismissed) return null;
-  const onClick = (): void => {
+  if (!due || isDismissed) return null;
+  const dismiss = (): void => {
     checks.isDismissed = true;
     setDismissed(true);
   };
-  const isFull = due.depth === 'full';
-  const check = (): void => {
-    location.assign(linkWith('view', 'health'));
-    void maintenance.verify(due.depth);
-  };
-  return (
-    <Notice tone="info" title="A check is due" dismiss={{ label: 'Not now', onClick }}>
-      <p>
-        The vault has not been {isFull ? 'read in full' : 'checked'} for {count(due.days, 'day')}.{' '}
-        <code>strew serve</code> would do it for you.
-      </p>
-      <button type="button" className="button small primary" onClick={check}>
-        {isFull ? 'Read everything now' : 'Check a sample now'}
-      </button>
-    </Notice>
-  );
+  return <DueNotice due={due} onDismiss={dismiss} />;
 }

@@ -14,7 +14,7 @@ export { isSealedKit, KitSeal } from './kit-seal.ts';
 export { adoptKit } from './kit-update.ts';
 export { MemberSurvey, NOT_IN_PROVIDERS_FILE, problemOfSlot, type Slot } from './member-survey.ts';
 export { Membership } from './membership.ts';
-export { checkNewProvider, type NewProvider, spareProviderIds } from './new-provider.ts';
+export { checkNewProvider, type NewProvider } from './new-provider.ts';
 export { KitInDoubtError, type OutdatedKit } from './outdated-kit.ts';
 export {
   acceptPairing,
@@ -28,7 +28,6 @@ export {
   changePassphrase,
   confirmPassphrase,
   describeUnchanged,
-  UnfinishedChangeError,
 } from './passphrase-change.ts';
 export {
   type EditReport,
@@ -43,6 +42,7 @@ export {
   byGeneration,
   MAX_RETIRED,
   membersOf,
+  spareProviderIds,
   stretchingSchema,
   type VaultConfig,
 } from './root.ts';

@@ -17,11 +17,6 @@ export interface NewProvider extends Member {
   listed: TrackedProvider | undefined;
 }
 
-/** The providers beyond the k + r that a vault needs, once it has been changed. */
-export function spareProviderIds({ generation, providers, k, r }: VaultConfig): string[] {
-  return generation > 1 ? providers.slice(k + r) : [];
-}
-
 /**
  * Refuses a provider that holds data, unless it was one of this vault's. Also refuses one that the
  * vault has already, unless `mayResume` says that an earlier try of this change added it.

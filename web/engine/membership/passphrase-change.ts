@@ -1,21 +1,9 @@
-import { StrewError, TooFewProvidersError } from '../errors.ts';
+import { StrewError, TooFewProvidersError, UnfinishedChangeError } from '../errors.ts';
 import { secretOf } from './generation.ts';
 import { MemberSurvey, problemOfSlot, type Slot } from './member-survey.ts';
 import type { Membership } from './membership.ts';
 import { describeOldRoots, publishGeneration, repairRoots } from './root-repair.ts';
 import { openSecret, protectKey, wrappingKeyOf } from './vault-secret.ts';
-
-/** A change of passphrase that stopped halfway. After any other error, nothing has changed. */
-export class UnfinishedChangeError extends StrewError {
-  override name = 'UnfinishedChangeError';
-  /** The way in that is sure to work. The other may work too. */
-  readonly holds: 'old' | 'new';
-
-  constructor(holds: 'old' | 'new', message: string, cause?: unknown) {
-    super('provider', message, { cause });
-    this.holds = holds;
-  }
-}
 
 /** What to tell after a change that was cancelled or refused in time. */
 export function describeUnchanged(isKeyless: boolean): string {

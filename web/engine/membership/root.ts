@@ -230,3 +230,8 @@ function jsonShare({ provider, share }: Pick<Root, 'provider' | 'share'>): strin
 function jsonTail(root: Pick<Root, 'provider' | 'share' | 'mac'>): string {
   return `${jsonShare(root)},"mac":"${root.mac}"}`;
 }
+
+/** The providers beyond the k + r that a vault needs, once it has been changed. */
+export function spareProviderIds({ generation, providers, k, r }: VaultConfig): string[] {
+  return generation > 1 ? providers.slice(k + r) : [];
+}

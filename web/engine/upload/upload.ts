@@ -4,7 +4,7 @@ import { type ProviderProblem, StrewError, TooFewProvidersError } from '../error
 import { type EditParts, Stamps, VersionOrder } from '../files/index.ts';
 import type { Membership, Session } from '../membership/index.ts';
 import type { Inventory } from '../repair/index.ts';
-import { completeStripes, lossesSurvived, survivalOfUpload } from '../repair/index.ts';
+import { lossesSurvived, survivalOfUpload } from '../repair/index.ts';
 import {
   type Chunking,
   type Coding,
@@ -92,6 +92,8 @@ interface UploadParts extends DispatcherParts, EditParts {
   session: Session;
   membership: Membership;
   inventory: Inventory;
+  /** Gives stripes the packs that they lack. */
+  completeStripes(stripes: AsyncIterable<Stripe>, signal: AbortSignal): Promise<void>;
 }
 
 /**
@@ -387,7 +389,7 @@ export class Upload {
         if (stripe) yield stripe;
       }
     }
-    await completeStripes(this.#parts, stripes(), this.#scope.signal);
+    await this.#parts.completeStripes(stripes(), this.#scope.signal);
     for await (const stripe of stripes()) {
       this.#emit({ type: 'stripe-resumed', stripe, bytes: 0 });
     }

@@ -6,6 +6,7 @@ import { at, borrowParts, equalBytes, KIB, nextTask, randomBytes } from '../engi
 const SMALL_BYTES = 128 * KIB;
 /** Follows each file in a joint read. A file that has changed its length would shift its neighbours. */
 const FENCE = randomBytes(16);
+const CHANGED = 'it has changed since it was chosen, or may not be read. Choose it again';
 
 interface Read {
   file: Blob;
@@ -18,8 +19,9 @@ let gathering: { reads: Read[]; succeeded: Promise<boolean> } | undefined;
  * As `blobSource`, but small files that are asked for together are read together. Each read is a
  * round trip to the browser's own process, and one a file costs the page five times as much.
  */
-export function fileSource(path: string, file: File): FileSource {
+export function fileSource(path: string, file: File, signal?: AbortSignal): FileSource {
   const source = blobSource(path, file, modifiedOf(file));
+  let lengthCheck: Promise<void> | undefined;
   return {
     ...source,
     async read(offset, target) {
@@ -27,6 +29,12 @@ export function fileSource(path: string, file: File): FileSource {
       if (isJoined && (await readWithOthers({ file, target }))) return;
       // Read alone, only the file that is at fault fails.
       await source.read(offset, target).catch((cause) => explain(file, cause));
+      if (offset + target.length < file.size) return;
+      lengthCheck ??= checkLength(file, signal).catch((cause) => {
+        signal?.throwIfAborted();
+        return explain(file, cause);
+      });
+      await lengthCheck;
     },
   };
 }
@@ -36,18 +44,30 @@ export function modifiedOf({ lastModified }: File): number {
   return isNoTime(lastModified) ? 0 : lastModified;
 }
 
-/** A stream reports every fault of its file as "network error". A plain read tells them apart. */
+/**
+ * Other browsers refuse to read a file that has changed. Firefox would give the start of a longer
+ * one as if that were all, and only reading it to its end shows that.
+ */
+async function checkLength(file: File, signal: AbortSignal | undefined): Promise<void> {
+  if (!globalThis.navigator?.userAgent?.includes('Firefox/')) return;
+  let length = 0;
+  for await (const part of borrowParts(file.stream())) {
+    signal?.throwIfAborted();
+    length += part.length;
+  }
+  if (length !== file.size) throw new Error(CHANGED);
+}
+
+/** A stream reports every fault of its file as "network error". A FileReader tells them apart. */
 async function explain(file: File, cause: unknown): Promise<never> {
   if (!(cause instanceof DOMException || cause instanceof TypeError)) throw cause;
-  const fault = await file
-    .slice(0, 1)
-    .arrayBuffer()
-    .catch((error) => error);
-  const isGone = [cause, fault].some(({ name }) => name === 'NotFoundError');
-  const message = isGone
-    ? 'it was moved or deleted after it was chosen'
-    : 'it has changed since it was chosen, or may not be read. Choose it again';
-  throw new Error(message, { cause });
+  const reader = new FileReader();
+  await new Promise((resolve) => {
+    reader.onloadend = resolve;
+    reader.readAsArrayBuffer(file.slice(0, 1));
+  });
+  const isGone = reader.error?.name === 'NotFoundError';
+  throw new Error(isGone ? 'it was moved or deleted after it was chosen' : CHANGED, { cause });
 }
 
 function readWithOthers(read: Read): Promise<boolean> {

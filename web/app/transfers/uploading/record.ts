@@ -1,5 +1,11 @@
 import * as v from 'valibot';
-import { type Coding, joinPath, type UploadOptions, type Vault } from '../../../engine/index.ts';
+import {
+  type Coding,
+  joinPath,
+  timeSlices,
+  type UploadOptions,
+  type Vault,
+} from '../../../engine/index.ts';
 
 /** A change rewrites only its own page, so its cost does not grow with the upload. */
 const ITEMS_PER_PAGE = 1000;
@@ -90,6 +96,7 @@ export class UploadRecord {
   static async load(values: Values, id = ''): Promise<UploadRecord[]> {
     const stored = await values.all(PREFIX + id);
     const records: UploadRecord[] = [];
+    const breathe = timeSlices();
     for (const [key, value] of stored) {
       if (!key.endsWith('/head') || !v.is(headSchema, value)) continue;
       const items: Item[] = [];
@@ -97,6 +104,7 @@ export class UploadRecord {
         const some = stored.get(`${PREFIX}${value.id}/page/${page}`);
         if (!v.is(v.array(itemSchema), some)) break;
         items.push(...some);
+        await breathe();
       }
       const record = new UploadRecord(values, value, items);
       record.#unsaved.clear();

@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { ProviderError } from '../../../engine/errors.ts';
+import { sleep } from '../../../engine/util/async.ts';
 import { beforeNextRecord, contentsOf, startDrive } from '../../../testing/drive.ts';
-import { store } from '../../../testing/rig.ts';
+import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
+import { sourcesOf, store } from '../../../testing/rig.ts';
 import { startBrowser } from '../../../testing/tabs.ts';
 import { eventually } from '../../../testing/virtual-time.ts';
 
@@ -101,4 +104,21 @@ test('a folder in the trash is asked about, unless it has come back', async () =
   expect(questions).toEqual(['A']);
   expect(await contents()).toEqual({ 'B/old': 'old', 'B/new': 'new' });
   await eventually(() => tab.vault.pendingUploads()).toEqual([]);
+});
+
+test('providers that fail one after another are all counted and named', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create({ providers: [...'abcdef'].map(configOf) }, { k: 4, r: 2 });
+  world.beforeChange = async (provider) => {
+    if (!'bde'.includes(provider)) return;
+    await sleep(provider === 'b' ? 50 : 10);
+    world.down.add(provider);
+    throw new ProviderError('permanent', 'not reachable');
+  };
+  const upload = vault.upload(sourcesOf({ file: 'text' }), { pauseWhenShort: true });
+  await sleep(150);
+  const { available, missing } = upload.progress().paused;
+  expect([available, missing.map(({ provider }) => provider[0])]).toEqual([3, ['b', 'd', 'e']]);
+  upload.cancel();
+  await upload.settled;
 });

@@ -26,7 +26,7 @@ test('the try-out becomes a real vault on fewer providers, with its files', asyn
   await expectAccessible(page);
 
   await setup.press('Choose a passphrase');
-  await page.getByLabel('New passphrase').fill(PASSPHRASE);
+  await dialog.getByLabel('New passphrase').fill(PASSPHRASE);
   await page.getByLabel('The same again').fill(PASSPHRASE);
   await setup.press('Set the passphrase');
   await expect(dialog).toBeHidden();

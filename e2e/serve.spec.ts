@@ -80,16 +80,13 @@ test('a vault on five types of provider is set up, repairs itself, grows, and is
     });
 
     await test.step('it grows by a provider and is recoded', async () => {
-      await drive.open(host.pageLink);
+      await drive.open(host.link);
       await drive.goTo('Health');
       await setup.press('Add a provider');
       await setup.submit({ type: 'folder', path: join(scratch, 'sixth') });
       await expect(page.getByText('The provider was added')).toBeVisible();
       const saving = page.waitForEvent('download');
-      await page
-        .getByRole('button', { name: /^Save the (new )?(recovery )?kit/ })
-        .first()
-        .click();
+      await setup.press('Save the new kit');
       await (await saving).saveAs(kit);
       await setup.press('Recode stored files');
       await page.getByLabel('Data shares').fill('4');

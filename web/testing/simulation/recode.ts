@@ -49,7 +49,7 @@ export async function playRecode(stage: Stage, device: Device): Promise<void> {
   // What a collector that crashed in its purge leaves keeps anyone from freeing space.
   const left = remaining.filter((it) => !it.startsWith('Nothing is freed, since the catalog’s'));
   const { bytes, key } = await vault.planRecode(request);
-  // A repair that could not make the vault whole has met an upload that a collector overtook.
+  // A restore that a collector overtook has left a version with no data.
   if (before.survives < 0) return stage.count('recodes of a vault with a loss');
   if (left.length > 0 || bytes > 0 || key)
     throw new Error(`A recode could not be finished. ${left.join(' ')}`);

@@ -34,9 +34,11 @@ test('a dropped folder comes back identical with two nodes stopped, and not with
 
   const shareOrigins = new Set<string>();
   const bodiesToApp: string[] = [];
+  page.on('websocket', (socket) =>
+    socket.once('framereceived', () => shareOrigins.add(`http://${new URL(socket.url()).host}`)),
+  );
   context.on('request', (request) => {
     const { origin } = new URL(request.url());
-    if (request.headers()['strew-name']?.startsWith('packs/')) shareOrigins.add(origin);
     if (origin === up.origin && request.method() !== 'GET') bodiesToApp.push(request.url());
   });
   const workerStarted = page.waitForEvent('worker');

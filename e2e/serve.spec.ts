@@ -47,10 +47,7 @@ test('a vault on five types of provider is set up, repairs itself, grows, and is
     const [setup, drive] = [new SetupPage(page), new DrivePage(page)];
     const content = randomBytes(MIB);
     const puts = new Set<string>();
-    page.on('requestfinished', (request) => {
-      if (request.method() === 'PUT' && request.url().endsWith('/v1/object'))
-        puts.add(request.url());
-    });
+    page.on('websocket', (socket) => socket.once('framereceived', () => puts.add(socket.url())));
 
     await page.goto(host.link);
     for (const config of providers) await setup.add(config);
@@ -61,7 +58,7 @@ test('a vault on five types of provider is set up, repairs itself, grows, and is
     const kit = await setup.finish();
     expect(JSON.parse(readFileSync(kit, 'utf8')).providers).toEqual(providers);
     await drive.store(makeFile('photo.bin', content));
-    expect(puts).toContain(`${node.config.url}/v1/object`);
+    expect([...puts]).toEqual([`${node.config.url.replace('http', 'ws')}/v1/socket`]);
     const strew = (...args: string[]): Promise<string> =>
       runStrew([...args, '--providers', kit, '--cache', join(scratch, 'cache')], env);
     await expect(async () => expect(await strew('status')).toContain('any 2 providers')).toPass();

@@ -10,7 +10,7 @@ export const CONTENT_SECURITY_POLICY: Record<string, string[]> = {
   // Audio and video come from the service worker, or from memory where there is none.
   'media-src': ["'self'", 'blob:'],
   // Providers are wherever the user has put them.
-  'connect-src': ["'self'", 'http:', 'https:'],
+  'connect-src': ["'self'", 'http:', 'https:', 'ws:', 'wss:'],
   // A download is a frame that the service worker answers.
   'frame-src': ["'self'"],
   'base-uri': ["'none'"],

@@ -18,8 +18,11 @@ export class SlowLinks {
   /** The only node, counted from 1, that `bytesPerSecond` applies to. By default, all. */
   slowNode: number | undefined;
   bytesMoved = 0;
-  /** Whether a request or a reply with a body of this length is swallowed, and so never arrives. */
-  swallows = (_bodyBytes: number): boolean => false;
+  /**
+   * Whether a request or a reply with a body of this length is swallowed, and so never arrives.
+   * While this is set no WebSocket opens, since one hides its lengths.
+   */
+  swallows: ((bodyBytes: number) => boolean) | undefined;
   /** The open connections that have swallowed something. */
   stalled = 0;
   readonly #servers: Server[] = [];
@@ -84,8 +87,10 @@ export class SlowLinks {
     let isSwallowing = false;
     for await (const data of source) {
       // A message starts a read, since neither side sends one before the last is answered.
-      const length = CONTENT_LENGTH.exec(data.toString('latin1', 0, HEAD_BYTES))?.[1];
-      if (length && !isSwallowing && this.swallows(Number(length))) {
+      const head = data.toString('latin1', 0, HEAD_BYTES);
+      if (this.swallows && head.startsWith('GET /v1/socket ')) throw new Error('No WebSockets.');
+      const length = CONTENT_LENGTH.exec(head)?.[1];
+      if (length && !isSwallowing && this.swallows?.(Number(length))) {
         isSwallowing = true;
         onStall();
       }

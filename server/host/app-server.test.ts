@@ -22,7 +22,7 @@ test('serves the page under a strict policy that works on plain HTTP', async () 
       "script-src 'self' 'wasm-unsafe-eval'",
       "worker-src 'self'",
       "frame-src 'self'",
-      "connect-src 'self' http: https:",
+      "connect-src 'self' http: https: ws: wss:",
     ]),
   );
   expect(policy).not.toMatch(/unsafe-inline|upgrade-insecure-requests/);

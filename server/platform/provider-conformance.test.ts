@@ -20,6 +20,7 @@ import {
   bucketSubject,
   fileServerSubject,
   folderSubject,
+  nodeBySocketSubject,
   nodeOnBucketSubject,
   nodeSubject,
   type Subject,
@@ -31,6 +32,7 @@ const garageBucket = garageBuckets();
 
 const ON_DISK = [
   { type: 'node', create: nodeSubject },
+  { type: 'node by WebSocket', create: nodeBySocketSubject },
   { type: 'folder', create: folderSubject },
 ];
 const servers = fileServers();

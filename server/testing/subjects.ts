@@ -1,5 +1,6 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { WebSocket } from 'undici';
 import type { ObjectName } from '../../web/engine/format/names.ts';
 import { NodeProvider } from '../../web/engine/providers/node.ts';
 import type { Provider } from '../../web/engine/providers/provider.ts';
@@ -30,6 +31,12 @@ type DiskSubject = Subject & Omit<FileServerPlace, 'config'>;
 export async function nodeSubject(): Promise<DiskSubject> {
   const node = await scratchNode();
   return diskSubject(new NodeProvider(node.config), node.data);
+}
+
+/** As a page reaches it. */
+export async function nodeBySocketSubject(): Promise<DiskSubject> {
+  const node = await scratchNode();
+  return diskSubject(new NodeProvider(node.config, WebSocket as never), node.data);
 }
 
 export async function folderSubject(): Promise<DiskSubject> {

@@ -13,6 +13,7 @@ import { Metrics } from './metrics.ts';
 import { objectRoutes } from './object-routes.ts';
 import { describeRoutes } from './openapi.ts';
 import { operatorRoutes } from './operator-routes.ts';
+import { acceptPutSockets, PlainUnlessWebSocket } from './put-sockets.ts';
 import type { Limits } from './settings.ts';
 import type { TlsIdentity } from './tls.ts';
 import { Traffic } from './traffic.ts';
@@ -40,12 +41,13 @@ export function buildNodeServer(options: NodeServerOptions): {
   traffic: Traffic;
 } {
   const { storage, accounts, limits, log } = options;
+  const http = { IncomingMessage: PlainUnlessWebSocket };
   // Fastify's own logger stays off, because it quotes URLs.
   const server: FastifyInstance = Fastify({
     bodyLimit: MAX_JSON_BYTES,
     connectionTimeout: IDLE_TIMEOUT_MS,
     forceCloseConnections: true,
-    https: options.tls ?? null,
+    ...(options.tls ? { https: { ...options.tls, ...http } } : { http }),
     trustProxy: options.trustedProxies ?? false,
   });
   server.setValidatorCompiler(TypeBoxValidatorCompiler);
@@ -71,6 +73,7 @@ export function buildNodeServer(options: NodeServerOptions): {
 
   describeRoutes(server);
   server.register(objectRoutes, { accounts, limits });
+  acceptPutSockets(server, IDLE_TIMEOUT_MS);
   server.register(linkRoutes, { accounts, limits });
   server.register(operatorRoutes, {
     checkHealth: () => accounts.checkPresent().then(() => storage.checkHealth()),

@@ -1,6 +1,6 @@
 import { ProviderError } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
-import { Budget, type Bytes, borrowParts, getOrAdd, KIB } from '../util/index.ts';
+import { Budget, type Bytes, borrowParts, getOrAdd, KIB, MIB } from '../util/index.ts';
 import { BusyError } from './backoff.ts';
 import { isMixedContent } from './loopback.ts';
 import type { GetOptions, RequestOptions } from './provider.ts';
@@ -304,6 +304,7 @@ async function uploadBlob(
 ): Promise<Response> {
   if (pace) await pace.wait(bytes.length);
   const body = await blobOf(bytes);
+  collectBlobsAfter(bytes.length);
   signal?.throwIfAborted();
   const xhr = new XMLHttpRequest();
   const abort = () => xhr.abort();
@@ -332,6 +333,19 @@ async function uploadBlob(
   // header when the origin changes. The reply is from elsewhere, so it acknowledges nothing.
   if (xhr.responseURL !== new URL(url).href) throw redirected();
   return responseOf(xhr);
+}
+
+const blobs = { bytes: 0, ballast: new ArrayBuffer(0) };
+
+/**
+ * A Blob cannot be freed by hand, and the garbage collector does not know its size. A buffer that is
+ * never touched takes no memory, but brings the next collection forward.
+ */
+function collectBlobsAfter(bytes: number): void {
+  blobs.bytes += bytes;
+  if (blobs.bytes < 24 * MIB) return;
+  blobs.bytes = 0;
+  blobs.ballast = new ArrayBuffer(64 * MIB);
 }
 
 /** `new Blob` first copies the bytes to fresh memory in the tab, which slows an upload by a tenth. */

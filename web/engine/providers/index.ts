@@ -40,6 +40,7 @@ export {
   RETRY_AFTER_SECONDS,
   Refusal,
   SHELF_PATTERN,
+  SOCKET_MESSAGE_BYTES,
   TOKEN_PATTERN,
 } from './node-protocol.ts';
 export { listUntilSteady, overviewOf } from './overview.ts';

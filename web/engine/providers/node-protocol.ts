@@ -8,6 +8,7 @@ import { ProviderError, type ProviderFault } from '../errors.ts';
  */
 export const NODE_PATHS = {
   put: '/v1/object',
+  socket: '/v1/socket',
   read: '/v1/read',
   check: '/v1/check',
   list: '/v1/list',
@@ -25,6 +26,8 @@ export const NODE_HEADER = 'strew-node';
 /** How long a node wants to be left alone after `too-many-requests`. */
 export const RETRY_AFTER_SECONDS = 1;
 export const MAX_PAGE_NAMES = 1000;
+/** The most that one message on a socket may hold. */
+export const SOCKET_MESSAGE_BYTES = 256 * 1024;
 /** What a header can carry unchanged. */
 export const TOKEN_PATTERN = /^[!-~]{1,1024}$/;
 

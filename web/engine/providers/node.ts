@@ -16,6 +16,7 @@ import {
   discardBody,
   errorForStatus,
   type HttpRequest,
+  IS_BROWSER,
   passesPreflight,
   readBody,
   readText,
@@ -42,6 +43,7 @@ import {
   TokenField,
   UrlField,
 } from './provider-type.ts';
+import { PutSockets } from './put-sockets.ts';
 
 export interface NodeConfig {
   type: 'node';
@@ -114,10 +116,16 @@ export class NodeProvider implements Provider {
   clockOffsetMs: number | undefined;
   readonly #url: string;
   readonly #token: string;
+  readonly #sockets: PutSockets | undefined;
 
-  constructor({ url, token }: { url: string; token: string }) {
+  /** With `Socket`, large puts try a WebSocket first. */
+  constructor(
+    { url, token }: { url: string; token: string },
+    Socket = IS_BROWSER ? WebSocket : undefined,
+  ) {
     this.#url = url.replace(/\/+$/, '');
     this.#token = token;
+    this.#sockets = Socket && new PutSockets(this.#url + NODE_PATHS.socket, Socket);
   }
 
   async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {
@@ -125,7 +133,9 @@ export class NodeProvider implements Provider {
       'content-type': 'application/octet-stream',
       [NAME_HEADER]: name,
     });
-    const response = await upload(request, bytes, options);
+    const head = { authorization: `Bearer ${this.#token}`, name };
+    const response =
+      (await this.#sockets?.put(head, bytes, options)) ?? (await upload(request, bytes, options));
     await expectStatus(response, 204, options);
   }
 

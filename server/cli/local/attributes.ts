@@ -1,6 +1,7 @@
 import type { BigIntStats } from 'node:fs';
-import { chmod, type FileHandle, lchown, lstat, lutimes } from 'node:fs/promises';
+import { chmod, lchown, lstat, lutimes } from 'node:fs/promises';
 import type { FileMeta, PartialMeta } from '../../../web/engine/index.ts';
+import type { OpenFile } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
 import { onDisk } from './name-bytes.ts';
 
@@ -12,9 +13,7 @@ const SET_GROUP = 0o2000;
 const HAS_MODES = process.platform !== 'win32';
 
 /** What can be done alike to an open file and to a path. */
-type Target = Pick<FileHandle, 'chmod' | 'chown' | 'utimes'> & {
-  stat(): Promise<{ uid: number; gid: number; isDirectory(): boolean }>;
-};
+type Target = Pick<OpenFile, 'chmod' | 'chown' | 'utimes' | 'stat'>;
 
 /** The attributes of a local entry, but for a link's target. `applyMeta` sets them. */
 export function metaOfStats(stats: BigIntStats): FileMeta {
@@ -58,7 +57,7 @@ export function hasMeta(stats: BigIntStats, meta: PartialMeta): boolean {
  * cause if it cannot, as on some network shares.
  */
 export async function applyMeta(
-  place: string | FileHandle,
+  place: string | OpenFile,
   meta: PartialMeta,
 ): Promise<string | undefined> {
   const target = typeof place === 'string' ? targetAt(onDisk(place)) : place;
@@ -80,14 +79,16 @@ export async function applyMeta(
 /** A program must not run as whoever happened to restore it. */
 async function safeMode(target: Target, mode: number, { uid, gid }: PartialMeta): Promise<number> {
   if ((mode & (SET_USER | SET_GROUP)) === 0) return mode;
-  const now = await target.stat();
+  const now = await target.stat({ bigint: true });
   if (now.isDirectory()) return mode;
-  return mode & ~(now.uid === uid ? 0 : SET_USER) & ~(now.gid === gid ? 0 : SET_GROUP);
+  return (
+    mode & ~(Number(now.uid) === uid ? 0 : SET_USER) & ~(Number(now.gid) === gid ? 0 : SET_GROUP)
+  );
 }
 
 function targetAt(path: string | Buffer): Target {
   return {
-    stat: () => lstat(path),
+    stat: (options) => lstat(path, options),
     chown: (uid, gid) => lchown(path, uid, gid),
     utimes: (accessed, modified) => lutimes(path, accessed, modified),
     async chmod(mode) {

@@ -1,16 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import { type FileHandle, open, symlink, unlink } from 'node:fs/promises';
+import { symlink, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Bytes, PartialMeta } from '../../../web/engine/index.ts';
 import {
   errnoOf,
   ignoring,
   ignoringSystemErrors,
-  moveFile,
+  type OpenFile,
   writeAt,
 } from '../../node/util/files.ts';
 import { uninterrupted } from '../interruption.ts';
 import { applyMeta } from './attributes.ts';
+import { POOLED } from './devices.ts';
 import { onDisk } from './name-bytes.ts';
 
 /** The first half of the digits is the id of the process that writes it. */
@@ -45,11 +46,12 @@ export async function withDraft<Result>(
 export async function putInPlace<Result>(
   path: string,
   create: (draft: string) => Promise<Result>,
+  calls = POOLED,
 ): Promise<Result> {
   const draft = draftIn(dirname(path));
   try {
     const result = await create(draft);
-    await moveFile(onDisk(draft), onDisk(path));
+    await calls.rename(draft, path);
     return result;
   } catch (error) {
     await discard(draft).catch(ignoringSystemErrors);
@@ -78,14 +80,15 @@ export async function sweepDrafts(folder: string, names: readonly string[]): Pro
 export async function createFile(
   draft: string,
   { bytes, meta, replacesMode }: NewFile,
+  calls = POOLED,
 ): Promise<string | undefined> {
   if (meta.link !== undefined) {
     await symlink(onDisk(meta.link), onDisk(draft));
     return applyMeta(draft, meta);
   }
   // It is private until it is whole and has its owner.
-  const file = await open(
-    onDisk(draft),
+  const file = await calls.open(
+    draft,
     'wx',
     (meta.mode ?? replacesMode) === undefined ? 0o666 : 0o600,
   );
@@ -105,7 +108,7 @@ export async function createFile(
 }
 
 /** Blocks of zeros are not written, and so become holes. */
-async function writeSparsely(file: FileHandle, bytes: AsyncIterable<Bytes>): Promise<void> {
+async function writeSparsely(file: OpenFile, bytes: AsyncIterable<Bytes>): Promise<void> {
   let size = 0;
   let writtenTo = 0;
   for await (const part of bytes) {

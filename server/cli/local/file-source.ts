@@ -1,12 +1,11 @@
 import { type BigIntStats, constants } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import type { Bytes, FileSource } from '../../../web/engine/index.ts';
-import { readAt } from '../../node/util/files.ts';
+import { type OpenFile, readAt } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
 import { metaOfStats } from './attributes.ts';
+import { deviceOf, POOLED } from './devices.ts';
 import { targetOfLink } from './disk.ts';
-import { onDisk } from './name-bytes.ts';
 import { withStamp } from './stamp.ts';
 
 const CHANGED = 'it changed while it was being read';
@@ -17,7 +16,7 @@ const openFiles = pLimit(64);
 
 /** Judges a range that has just been read from `file`, which now has the stats `now`. */
 export type ReadCheck = (
-  file: FileHandle,
+  file: OpenFile,
   now: BigIntStats,
   offset: number,
   bytes: Bytes,
@@ -37,7 +36,7 @@ export function fileSource(
     size: Number(listed.size),
     ...metaOfStats(listed),
     read: (offset, target) =>
-      readChecked(localPath, offset, target, check ?? ((_, now) => stampOf(now) === stamp)),
+      readChecked(localPath, listed, offset, target, check ?? ((_, now) => stampOf(now) === stamp)),
   };
   return withStamp(source, stamp, listed);
 }
@@ -54,10 +53,11 @@ export async function linkSource(
 
 export function withOpenFile<Result>(
   localPath: string,
-  task: (file: FileHandle) => Promise<Result>,
+  task: (file: OpenFile) => Promise<Result>,
+  calls = POOLED,
 ): Promise<Result> {
   return openFiles(async () => {
-    const file = await open(onDisk(localPath), READ_FLAGS);
+    const file = await calls.open(localPath, READ_FLAGS);
     try {
       return await task(file);
     } finally {
@@ -66,19 +66,22 @@ export function withOpenFile<Result>(
   });
 }
 
-function readChecked(
+async function readChecked(
   localPath: string,
+  listed: BigIntStats,
   offset: number,
   target: Bytes,
   check: ReadCheck,
 ): Promise<void> {
-  return withOpenFile(localPath, async (file) => {
+  const read = async (file: OpenFile): Promise<void> => {
     const isFilled = (await readAt(file, target, offset)) === target.length;
     // After the read, so that a write which overlapped it shows.
     if (!isFilled || !(await check(file, await file.stat({ bigint: true }), offset, target))) {
       throw new Error(CHANGED);
     }
-  }).catch((cause) => {
+  };
+  const device = await deviceOf(localPath, listed);
+  await withOpenFile(localPath, read, device.callsFor(target.length)).catch((cause) => {
     throw new Error(causeOf(cause), { cause });
   });
 }

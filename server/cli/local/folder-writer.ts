@@ -1,4 +1,4 @@
-import { chmod, mkdir, realpath, rmdir } from 'node:fs/promises';
+import { chmod, lstat, mkdir, realpath, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FileSource, PartialMeta } from '../../../web/engine/index.ts';
 import { getOrAdd, quote, StrewError, splitPath } from '../../../web/engine/index.ts';
@@ -6,6 +6,7 @@ import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.t
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
 import { applyMeta, hasMeta, hasTime, modeOf, OWNER_BITS } from './attributes.ts';
+import { type Device, deviceOf, UNKNOWN_DEVICE } from './devices.ts';
 import { lstatIfPresent, namesIn } from './disk.ts';
 import { isDraftName, sweepDrafts } from './drafts.ts';
 import { fileSource, stampOf } from './file-source.ts';
@@ -44,6 +45,7 @@ export interface FolderOptions extends Pick<ReplaceOptions, 'overwrite' | 'isFor
 export interface Place extends LocalFolder {
   /** Where it is in the end, below the target as that was typed. */
   shown: string;
+  device: Device;
   /** Why it has a substitute name. */
   cause?: string | undefined;
 }
@@ -83,7 +85,7 @@ export class FolderWriter {
 
   constructor(target: string, options: FolderOptions) {
     this.#report = new RestoreReport(target);
-    this.#top = { path: target, shown: target, isNew: false };
+    this.#top = { path: target, shown: target, isNew: false, device: UNKNOWN_DEVICE };
     this.#options = options;
   }
 
@@ -94,6 +96,7 @@ export class FolderWriter {
     // The user named this one, so a link is followed.
     top.path = decodeName(await realpath(top.path, 'buffer'));
     const present = (await namesIn(top.path)).filter((name) => !isDraftName(name));
+    top.device = await deviceOf(top.path, await lstat(onDisk(top.path), { bigint: true }));
     top.isNew = present.length === 0;
     // A folder that holds other things, such as a home folder, is not this one's copy.
     const isCopy = present.every((name) => names?.has(name) || SYSTEM_NAMES.includes(name));
@@ -144,13 +147,14 @@ export class FolderWriter {
    * file's stamp, if that is known to stand for this content.
    */
   async writeFile(path: string, place: Place, file: IncomingFile): Promise<string | undefined> {
+    const calls = place.device.callsFor(file.size);
     const written = place.isNew
-      ? await writeNewFile(place.path, file)
+      ? await writeNewFile(place.path, file, calls)
       : await replaceFile(place.path, file, this.#options);
     this.#report.addFile(file.size, written);
     this.#hardLinks.add(place.path, file);
     this.#recordSubstitute(path, place);
-    const stats = await lstatIfPresent(place.path).catch(ignoringSystemErrors);
+    const stats = await calls.lstat(place.path).catch(ignoringSystemErrors);
     // An edit since the writing would have moved its time on.
     return stats && hasTime(stats, file) && !isCoarse(stats) ? stampOf(stats) : undefined;
   }
@@ -220,9 +224,11 @@ export class FolderWriter {
   }
 
   /** Prepares a folder that was there. It keeps its own attributes unless `meta` has a mode. */
-  async #enter({ path, isNew }: Place, meta: PartialMeta | undefined): Promise<void> {
+  async #enter(place: Place, meta: PartialMeta | undefined): Promise<void> {
+    const { path, isNew } = place;
     const stats = await lstatIfPresent(path);
     if (!stats?.isDirectory()) throw new Error('something else has taken its name');
+    place.device = await deviceOf(path, stats);
     const mode = this.#options.isForeign ? undefined : meta?.mode;
     if (meta && (isNew || mode !== undefined)) this.#folderMeta.push([path, meta]);
     if (mode !== undefined) {
@@ -243,8 +249,8 @@ export class FolderWriter {
     const folder = await this.#folderAt(stored.folder);
     const clear = (obstacle: string): Promise<boolean> => this.#clear(obstacle, path);
     const { name, cause } = await this.#names.choose(folder, stored.name, type, clear);
-    const { isNew } = folder;
-    return { path: join(folder.path, name), shown: join(folder.shown, name), isNew, cause };
+    const { isNew, device } = folder;
+    return { path: join(folder.path, name), shown: join(folder.shown, name), isNew, device, cause };
   }
 
   /** Only a vault's own entries displace what is of another kind, and never a stranger's. */

@@ -1,8 +1,7 @@
 import type { BigIntStats } from 'node:fs';
-import type { FileHandle } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import type { Bytes, FileSource } from '../../../web/engine/index.ts';
-import { ignoringSystemErrors, readAt } from '../../node/util/files.ts';
+import { ignoringSystemErrors, type OpenFile, readAt } from '../../node/util/files.ts';
 import { fileSource, stampOf, withOpenFile } from './file-source.ts';
 
 // Stats cannot tell a log that was added to from a file that was rewritten longer, nor a chmod from
@@ -60,7 +59,7 @@ class ChangeWatch {
     this.#onGrown = onGrown;
   }
 
-  async sampleEnds(file: FileHandle): Promise<void> {
+  async sampleEnds(file: OpenFile): Promise<void> {
     const length = Math.min(this.#size, SAMPLE_BYTES);
     for (const offset of new Set([0, this.#size - length])) {
       this.#marks.push({ offset, length, sum: await sumOf(file, offset, length) });
@@ -68,7 +67,7 @@ class ChangeWatch {
     this.#hasSamples = true;
   }
 
-  async allows(file: FileHandle, now: BigIntStats, offset: number, bytes: Bytes): Promise<boolean> {
+  async allows(file: OpenFile, now: BigIntStats, offset: number, bytes: Bytes): Promise<boolean> {
     const end = offset + bytes.length;
     const wasWhole = this.#readTo === this.#size;
     this.#noteRead(offset, end);
@@ -113,7 +112,7 @@ class ChangeWatch {
   }
 }
 
-async function sumOf(file: FileHandle, offset: number, length: number): Promise<number> {
+async function sumOf(file: OpenFile, offset: number, length: number): Promise<number> {
   const buffer = Buffer.allocUnsafe(Math.min(length, STEP_BYTES));
   let sum = 0;
   for (let done = 0; done < length; done += buffer.length) {
@@ -123,7 +122,7 @@ async function sumOf(file: FileHandle, offset: number, length: number): Promise<
   return sum;
 }
 
-async function endsLine(file: FileHandle, size: number): Promise<boolean> {
+async function endsLine(file: OpenFile, size: number): Promise<boolean> {
   const last = Buffer.alloc(1);
   return size === 0 || ((await readAt(file, last, size - 1)) === 1 && last[0] === NEWLINE);
 }

@@ -5,7 +5,7 @@ import { range } from '../../../web/engine/util/lists.ts';
 import { fileSource } from './file-source.ts';
 
 test.runIf(process.platform === 'linux')('many reads at once hold few files open', async () => {
-  const path = import.meta.filename;
+  const path = process.execPath;
   const source = fileSource(path, 'file', await stat(path, { bigint: true }));
   const countOpen = (): number => readdirSync('/proc/self/fd').length;
   const counts = [countOpen()];
@@ -16,7 +16,7 @@ test.runIf(process.platform === 'linux')('many reads at once hold few files open
       return this.byteLength;
     }
   }
-  await Promise.all(range(0, 200).map(() => source.read(0, new Target(6))));
+  await Promise.all(range(0, 200).map(() => source.read(0, new Target(300_000))));
   const most = Math.max(...counts) - counts[0];
   expect(most).toBeGreaterThan(1);
   expect(most).toBeLessThan(100);

@@ -9,6 +9,7 @@ import {
 } from '../../../web/engine/index.ts';
 import { ignoringSystemErrors } from '../../node/util/files.ts';
 import { applyMeta, hasMeta, modeOf, OWNER_BITS } from './attributes.ts';
+import type { FileCalls } from './devices.ts';
 import { bytesOfFile, hasContent, lstatIfPresent, targetOfLink } from './disk.ts';
 import { createFile, putInPlace } from './drafts.ts';
 import { fileSource, linkSource, stampOf } from './file-source.ts';
@@ -44,9 +45,13 @@ export class LocalFileKept extends Error {
 }
 
 /** Writes the whole file or nothing, in a folder that this restore has made. */
-export async function writeNewFile(path: string, file: IncomingFile): Promise<Written> {
+export async function writeNewFile(
+  path: string,
+  file: IncomingFile,
+  calls: FileCalls,
+): Promise<Written> {
   const content = { bytes: file.bytes, meta: metaToSet(file) };
-  const metaFault = await putInPlace(path, (draft) => createFile(draft, content));
+  const metaFault = await putInPlace(path, (draft) => createFile(draft, content, calls), calls);
   return { isUnchanged: false, metaFault };
 }
 

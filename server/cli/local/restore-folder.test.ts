@@ -197,10 +197,12 @@ test('a download is kept where its time cannot be set', async () => {
   await handle.close();
   const refusal = Object.assign(new Error('EPERM'), { code: 'EPERM', errno: -1 });
   vi.spyOn(Object.getPrototypeOf(handle), 'utimes').mockRejectedValue(refusal);
+  // Large enough to be written through a FileHandle.
+  const plan = 'stored'.repeat(50_000);
   for (const target of [top, join(top, 'new')]) {
-    const report = await restore(target, { plan: 'stored' }, { overwrite: true });
+    const report = await restore(target, { plan }, { overwrite: true });
     expect(report).toMatchObject({ failed: [], metaFaults: ['operation not permitted'] });
-    expect(await textsIn(target)).toEqual({ plan: 'stored' });
+    expect(await textsIn(target)).toEqual({ plan });
   }
 });
 

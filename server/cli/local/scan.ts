@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { BigIntStats, Dirent } from 'node:fs';
-import { lstat, readdir, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import {
   chunksOf,
@@ -15,10 +15,11 @@ import {
 import { errnoOf, ignoringSystemErrors } from '../../node/util/files.ts';
 import { causeOf } from '../failures.ts';
 import { metaOfStats } from './attributes.ts';
+import { deviceOf, type FileCalls, POOLED } from './devices.ts';
 import { isSameFile } from './disk.ts';
 import { Excludes, IGNORE_FILE, readPatterns } from './excludes.ts';
 import { fileSource, linkSource } from './file-source.ts';
-import { isKernelFile, kernelFileSource } from './kernel-files.ts';
+import { kernelFileSource } from './kernel-files.ts';
 import { liveFileSource } from './live-file.ts';
 import { decodeName, onDisk } from './name-bytes.ts';
 
@@ -123,7 +124,10 @@ export async function scanFile(localPath: string, path: string): Promise<Scan> {
 async function* addFolder(walk: Walk, folder: Folder, inherited: Excludes): AsyncGenerator<Listed> {
   const { scan, signal } = walk;
   signal.throwIfAborted();
-  const all = await readdir(onDisk(folder.localPath), { withFileTypes: true, encoding: 'buffer' });
+  const calls = (await deviceOf(folder.localPath, folder.stats)).callsFor(
+    Number(folder.stats.size),
+  );
+  const all = await calls.readdir(folder.localPath);
   const hasIgnoreFile =
     !walk.isPlain && all.some((it) => !it.isDirectory() && it.name.toString() === IGNORE_FILE);
   const excludes = hasIgnoreFile ? inherited.with(await patternsIn(folder, scan)) : inherited;
@@ -140,7 +144,7 @@ async function* addFolder(walk: Walk, folder: Folder, inherited: Excludes): Asyn
   const findings: Finding[] = [];
   for (const some of chunksOf(entries, STATS_AT_ONCE)) {
     signal.throwIfAborted();
-    findings.push(...(await Promise.all(some.map((entry) => examine(walk, folder, entry)))));
+    findings.push(...(await Promise.all(some.map((entry) => examine(walk, folder, entry, calls)))));
   }
   for (const finding of findings.sort(inVaultOrder)) {
     const { localPath, path, name } = finding;
@@ -176,14 +180,20 @@ async function patternsIn(folder: Place, scan: Scan): Promise<string[]> {
   }
 }
 
-async function examine(walk: Walk, folder: Place, entry: Dirent<Buffer>): Promise<Finding> {
+async function examine(
+  walk: Walk,
+  folder: Place,
+  entry: Dirent<Buffer>,
+  calls: FileCalls,
+): Promise<Finding> {
   const name = decodeName(entry.name);
   // Not `join`, which would cancel a ".." against a symbolic link before it.
   const localPath = folder.localPath + sep + name;
   const place = { localPath, path: joinPath(folder.path, name), name };
   if (walk.isPlain) return examinePlain(place, entry);
   try {
-    const stats = await lstat(onDisk(localPath), { bigint: true });
+    // A folder may be another file system's mount point.
+    const stats = await (entry.isFile() ? calls : POOLED).lstat(localPath);
     if (stats.isDirectory()) return { ...place, stats };
     if (stats.isSymbolicLink())
       return { ...place, file: await linkSource(localPath, place.path, stats) };
@@ -215,7 +225,7 @@ async function sourceOf(
   stats: BigIntStats,
   { notes }: Scan,
 ): Promise<FileSource> {
-  if (await isKernelFile(localPath, stats)) return kernelFileSource(localPath, path, stats);
+  if ((await deviceOf(localPath, stats)).isKernel) return kernelFileSource(localPath, path, stats);
   const size = Number(stats.size);
   return liveFileSource(localPath, path, stats, () => {
     notes.push(`${quote(path)} grew while it was read. Its first ${formatBytes(size)} was stored.`);

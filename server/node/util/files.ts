@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { BigIntStats } from 'node:fs';
 import {
   type FileHandle,
   link,
@@ -17,6 +18,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const HELD_ERRNOS = ['EPERM', 'EACCES', 'EBUSY'];
 const HELD_PAUSES_MS = [10, 30, 100, 300, 1000, 3000];
+
+type Span = [bytes: Uint8Array, offset: number, length: number, position: number | null];
+
+/** What is used of a `FileHandle`. */
+export interface OpenFile {
+  read(...span: Span): Promise<{ bytesRead: number }>;
+  write(...span: Span): Promise<{ bytesWritten: number }>;
+  stat(options: { bigint: true }): Promise<BigIntStats>;
+  utimes(accessed: Date, modified: string): Promise<void>;
+  chown(uid: number, gid: number): Promise<void>;
+  chmod(mode: number): Promise<void>;
+  truncate(length: number): Promise<void>;
+  sync(): Promise<void>;
+  close(): Promise<void>;
+}
 
 export function errnoOf(error: unknown): string | undefined {
   const isSystemError = error instanceof Error && 'syscall' in error && 'code' in error;
@@ -47,7 +63,7 @@ export async function sortedEntries(folder: string): Promise<string[]> {
 
 /** Returns how much of `target` it filled: all of it, unless the file ends first. */
 export async function readAt(
-  file: FileHandle,
+  file: OpenFile,
   target: Uint8Array,
   position: number,
 ): Promise<number> {
@@ -66,11 +82,7 @@ export async function readAt(
 }
 
 /** A disk that fills up takes part of a write without an error; the next write reports it. */
-export async function writeAt(
-  file: FileHandle,
-  bytes: Uint8Array,
-  position: number,
-): Promise<void> {
+export async function writeAt(file: OpenFile, bytes: Uint8Array, position: number): Promise<void> {
   for (let done = 0; done < bytes.length; ) {
     done += (await file.write(bytes, done, bytes.length - done, position + done)).bytesWritten;
   }

@@ -1,7 +1,6 @@
 import { createCipheriv, createHash } from 'node:crypto';
 import fc from 'fast-check';
 import type { Core } from '../engine/core/core.ts';
-import { Fingerprinter } from '../engine/schemes/chunking.ts';
 import {
   decodeStripe,
   type EncodedStripe,
@@ -14,6 +13,7 @@ import type { EncodingPlan } from '../engine/schemes/stripe-codec.ts';
 import { DATA_PIECE_BYTES, StripeShape } from '../engine/schemes/stripe-shape.ts';
 import { type Bytes, concatBytes, randomBytes, toHex } from '../engine/util/bytes.ts';
 import { at, range } from '../engine/util/lists.ts';
+import { primitives } from '../engine/util/primitives.ts';
 
 export const SEED = 2026;
 
@@ -84,8 +84,8 @@ export class TestStripe {
     chunks: readonly Bytes[],
     zoneKey = randomBytes(32),
   ): Promise<TestStripe> {
-    const fingerprinter = await Fingerprinter.of(zoneKey);
-    const list = concatBytes(...(await Promise.all(chunks.map((it) => fingerprinter.take(it)))));
+    const fingerprintOf = await primitives.hmacSha256(zoneKey);
+    const list = concatBytes(...(await Promise.all(chunks.map((it) => fingerprintOf(it)))));
     const lengths = [...chunks, list].map(({ length }) => length);
     const plan = { ...coding, zoneKey: toHex(zoneKey), chunks: lengths };
     return TestStripe.#encode(core, plan, concatBytes(...chunks, list));

@@ -23,7 +23,7 @@ const markKey = (stripe: string): string => `chunks/indexed/${stripe}`;
  */
 export class ChunkStore {
   readonly #cache: Cache;
-  readonly #key: CryptoKey;
+  readonly #key: VaultKeys['cache'];
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#cache = cache;

@@ -1,5 +1,5 @@
 import type { FileVersion } from '../catalog/index.ts';
-import { sign, type VaultKeys } from '../membership/index.ts';
+import type { VaultKeys } from '../membership/index.ts';
 import type { Cache } from '../platform.ts';
 import { type Bytes, toHex, utf8 } from '../util/index.ts';
 
@@ -30,14 +30,14 @@ export function identityOf({ size, modified, extents, link = '' }: FileVersion):
  */
 export class SeenVersions {
   readonly #cache: Cache;
-  readonly #key: CryptoKey;
+  readonly #nameOf: VaultKeys['seen'];
   /** A version is often looked up, and then remembered. */
   readonly #keys = new WeakMap<FileVersion, string>();
   #lastGroup: { stripe: string; name: Promise<Bytes> } | undefined;
 
   constructor(cache: Cache, keys: VaultKeys) {
     this.#cache = cache;
-    this.#key = keys.seen;
+    this.#nameOf = keys.seen;
   }
 
   /** One result for each version, in their order. */
@@ -67,7 +67,7 @@ export class SeenVersions {
     const known = this.#keys.get(version);
     if (known) return known;
     const group = this.#groupOf(version);
-    const name = await sign(this.#key, utf8(identityOf(version)));
+    const name = await this.#nameOf(utf8(identityOf(version)));
     const key = `seen/${toHex((await group).subarray(0, GROUP_BYTES))}${toHex(name.subarray(0, NAME_BYTES))}`;
     this.#keys.set(version, key);
     return key;
@@ -77,7 +77,7 @@ export class SeenVersions {
   #groupOf({ extents }: FileVersion): Promise<Bytes> {
     const stripe = extents[0]?.stripe ?? '';
     if (this.#lastGroup?.stripe !== stripe)
-      this.#lastGroup = { stripe, name: sign(this.#key, utf8(`stripe ${stripe}`)) };
+      this.#lastGroup = { stripe, name: this.#nameOf(utf8(`stripe ${stripe}`)) };
     return this.#lastGroup.name;
   }
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { type Catalog, type FileVersion, listFolder } from '../catalog/index.ts';
 import { type PartialMeta, splitPath, storableMetaOf } from '../format/index.ts';
-import { sign, type VaultKeys } from '../membership/index.ts';
+import type { VaultKeys } from '../membership/index.ts';
 import type { FileSource, FolderSource, Source } from '../transfer/index.ts';
 import { chunksOf, getOrAdd, toHex, utf8 } from '../util/index.ts';
 import { identityOf } from './seen-versions.ts';
@@ -21,7 +21,7 @@ type Table = Map<string, { stamp: string; content: string }>;
  */
 export class Stamps {
   readonly #catalog: Catalog;
-  readonly #key: CryptoKey;
+  readonly #nameOf: VaultKeys['seen'];
   readonly #kind: string;
   readonly #tables = new Map<string, Promise<Table>>();
   readonly #news = new Map<string, Table>();
@@ -33,7 +33,7 @@ export class Stamps {
   ) {
     this.#kind = kind;
     this.#catalog = catalog;
-    this.#key = keys.seen;
+    this.#nameOf = keys.seen;
   }
 
   /** Starts to load what `find` will need, since one table after another takes much longer. */
@@ -115,7 +115,7 @@ export class Stamps {
 
   async #keyOf(folder: string): Promise<string> {
     // JSON keeps apart the names that are not well-formed text.
-    const name = await sign(this.#key, utf8(JSON.stringify(folder)));
+    const name = await this.#nameOf(utf8(JSON.stringify(folder)));
     return `${this.#kind}/${toHex(name.subarray(0, NAME_BYTES))}`;
   }
 }

@@ -1,10 +1,24 @@
 import { VAULT_ID_BYTES } from '../format/index.ts';
-import { type Bytes, concatBytes, deriveBytes, randomBytes, toHex, utf8 } from '../util/index.ts';
+import {
+  type Bytes,
+  type Cipher,
+  deriveBytes,
+  gcmWith,
+  type Mac,
+  primitives,
+  randomBytes,
+  toHex,
+  utf8,
+} from '../util/index.ts';
 
 export const VAULT_KEY_BYTES = 32;
 const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
 const GCM = { name: 'AES-GCM', length: 256 };
 const HMAC = { name: 'HMAC', hash: 'SHA-256', length: 256 };
+
+/** Only a `CryptoKey` can be sent to another tab. */
+type SealingKey = Cipher | CryptoKey;
 
 /** Everything that comes from the vault key. */
 export interface VaultKeys {
@@ -12,11 +26,11 @@ export interface VaultKeys {
   /** Authenticates roots. */
   root: CryptoKey;
   /** Seals catalog records. */
-  record: CryptoKey;
+  record: Cipher;
   /** Seals the values of this device's cache. */
-  cache: CryptoKey;
+  cache: Cipher;
   /** Names the versions that this device's cache remembers. */
-  seen: CryptoKey;
+  seen: Mac;
   /** The secret of the vault's default zone. */
   zone: Bytes;
   /** Seals Lamassu's metadata blocks. */
@@ -39,9 +53,9 @@ export async function deriveKeys(vaultKey: Bytes): Promise<VaultKeys> {
   return {
     id: toHex(new Uint8Array(await subtle.deriveBits(hkdf('vault id'), base, 8 * VAULT_ID_BYTES))),
     root: await subtle.deriveKey(hkdf('root'), base, HMAC, false, ['sign', 'verify']),
-    record: await subtle.deriveKey(hkdf('record'), base, GCM, false, ['encrypt', 'decrypt']),
-    cache: await subtle.deriveKey(hkdf('cache'), base, GCM, false, ['encrypt', 'decrypt']),
-    seen: await subtle.deriveKey(hkdf('seen versions'), base, HMAC, false, ['sign']),
+    record: await primitives.aesGcm(await deriveBytes(vaultKey, 'strew record')),
+    cache: await primitives.aesGcm(await deriveBytes(vaultKey, 'strew cache')),
+    seen: await primitives.hmacSha256(await deriveBytes(vaultKey, 'strew seen versions')),
     zone: await deriveBytes(vaultKey, 'strew default zone'),
     outer: await deriveBytes(vaultKey, 'strew outer'),
     chunks: await deriveBytes(vaultKey, 'strew chunks'),
@@ -54,25 +68,26 @@ export function importSealingKey(key: Bytes): Promise<CryptoKey> {
 }
 
 /** A random nonce, then the AES-GCM ciphertext with its tag. */
-export async function seal(key: CryptoKey, additionalData: Bytes, plain: Bytes): Promise<Bytes> {
-  const iv = randomBytes(NONCE_BYTES);
-  const sealed = await crypto.subtle.encrypt({ name: GCM.name, iv, additionalData }, key, plain);
-  return concatBytes(iv, new Uint8Array(sealed));
+export async function seal(key: SealingKey, associated: Bytes, plain: Bytes): Promise<Bytes> {
+  const nonce = randomBytes(NONCE_BYTES);
+  const sealed = new Uint8Array(NONCE_BYTES + plain.length + TAG_BYTES);
+  sealed.set(nonce);
+  await cipherOf(key).seal(nonce, associated, plain, sealed.subarray(NONCE_BYTES));
+  return sealed;
 }
 
 /** Undefined when the bytes were not sealed with this key and data. */
 export function unseal(
-  key: CryptoKey,
-  additionalData: Bytes,
+  key: SealingKey,
+  associated: Bytes,
   sealed: Bytes,
 ): Promise<Bytes | undefined> {
-  const iv = sealed.subarray(0, NONCE_BYTES);
-  return crypto.subtle
-    .decrypt({ name: GCM.name, iv, additionalData }, key, sealed.subarray(NONCE_BYTES))
-    .then(
-      (plain) => new Uint8Array(plain),
-      () => undefined,
-    );
+  const nonce = sealed.subarray(0, NONCE_BYTES);
+  return cipherOf(key).open(nonce, associated, sealed.subarray(NONCE_BYTES));
+}
+
+function cipherOf(key: SealingKey): Cipher {
+  return 'seal' in key ? key : gcmWith(key);
 }
 
 export async function sign(key: CryptoKey, bytes: Bytes): Promise<Bytes> {

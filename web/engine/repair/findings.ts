@@ -41,7 +41,7 @@ export class Findings {
   /** Grows with every change. */
   revision = 0;
   readonly #cache: Cache;
-  readonly #key: CryptoKey;
+  readonly #key: VaultKeys['cache'];
   readonly #catalog: Catalog;
   readonly #onChange: () => void;
   readonly #recent = new LRUCache<string, Flaws>({ max: SUBJECTS_KEPT });

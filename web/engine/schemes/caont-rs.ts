@@ -1,6 +1,6 @@
 import { StrewError } from '../errors.ts';
-import { discard } from '../util/index.ts';
-import { Fingerprinter, fingerprintAt } from './chunking.ts';
+import { discard, equalBytes, primitives } from '../util/index.ts';
+import { fingerprintAt } from './chunking.ts';
 import {
   describePackages,
   Packager,
@@ -35,18 +35,18 @@ export const caontRs: Scheme<'caont-rs'> = {
 
   async codec(core, layout, { zoneKey, fingerprints }) {
     const packager = new Packager(core, layout);
-    const fingerprinter = await Fingerprinter.of(zoneKey);
+    const fingerprintOf = await primitives.hmacSha256(zoneKey);
     return {
       async encode(chunk, plain, pieces) {
         const listed = fingerprints && fingerprintAt(fingerprints, chunk);
-        const key = listed?.length ? listed : await fingerprinter.take(plain);
+        const key = listed?.length ? listed : await fingerprintOf(plain);
         await packager.seal(key, plain, NO_ENDING, pieces);
       },
 
       async decode(chunk, { chunkBytes, from, to }, pieces, target) {
         const { key, padded } = await packager.open(pieces);
         const isPadded = padded.subarray(chunkBytes).every((byte) => byte === 0);
-        if (!isPadded || !(await fingerprinter.matches(key, padded.subarray(0, chunkBytes)))) {
+        if (!isPadded || !equalBytes(key, await fingerprintOf(padded.subarray(0, chunkBytes)))) {
           const message = `Chunk ${chunk} does not decrypt: its fingerprint is wrong.`;
           throw new StrewError('damaged', message);
         }

@@ -10,11 +10,11 @@ export const chachaRs: Scheme<'chacha-rs'> = {
   leastK: 1,
   keyHolder: 'catalog',
 
-  ...encryptThenCode('chacha20-poly1305', async (core, { key, associatedData }) => ({
-    async seal(nonce, plain, sealed) {
+  ...encryptThenCode('chacha20-poly1305', async (core, key) => ({
+    async seal(nonce, associatedData, plain, sealed) {
       core.chachaSeal(key, nonce, associatedData, plain, sealed);
     },
-    async open(nonce, sealed) {
+    async open(nonce, associatedData, sealed) {
       const plain = new Uint8Array(sealed.length - TAG_BYTES);
       return core.chachaOpen(key, nonce, associatedData, sealed, plain) ? plain : undefined;
     },

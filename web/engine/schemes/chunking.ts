@@ -1,6 +1,6 @@
 import { type Core, GEAR_BYTES } from '../core/index.ts';
 import { StrewError } from '../errors.ts';
-import { at, type Bytes, chunksOf, deriveBytes, KIB, range } from '../util/index.ts';
+import { at, type Bytes, chunksOf, deriveBytes, KIB, primitives, range } from '../util/index.ts';
 
 // Cutting files into chunks, and naming each by a keyed hash of its content.
 
@@ -14,7 +14,6 @@ export interface Chunking {
 export const CHUNK_SIZES: readonly number[] = [4, 8, 16, 32, 64, 128, 256].map((it) => it * KIB);
 export const DEFAULT_CHUNKING: Chunking = { averageBytes: 64 * KIB, fixed: false };
 export const FINGERPRINT_BYTES = 32;
-const HMAC = { name: 'HMAC', hash: 'SHA-256' };
 /** WebCrypto copies what it is given, so a few chunks at a time keep those copies in the cache. */
 const CHUNKS_AT_ONCE = 8;
 
@@ -40,28 +39,6 @@ export function describeChunking({ averageBytes, fixed }: Chunking): string {
 
 export function fingerprintAt(list: Bytes, chunk: number): Bytes {
   return list.subarray(chunk * FINGERPRINT_BYTES, (chunk + 1) * FINGERPRINT_BYTES);
-}
-
-/** HMAC-SHA-256 under a zone's key, or the vault's. */
-export class Fingerprinter {
-  readonly #key: CryptoKey;
-
-  static async of(zoneKey: Bytes): Promise<Fingerprinter> {
-    const key = await crypto.subtle.importKey('raw', zoneKey, HMAC, false, ['sign', 'verify']);
-    return new Fingerprinter(key);
-  }
-
-  private constructor(key: CryptoKey) {
-    this.#key = key;
-  }
-
-  async take(chunk: Bytes): Promise<Bytes> {
-    return new Uint8Array(await crypto.subtle.sign(HMAC.name, this.#key, chunk));
-  }
-
-  matches(fingerprint: Bytes, chunk: Bytes): Promise<boolean> {
-    return crypto.subtle.verify(HMAC.name, this.#key, fingerprint, chunk);
-  }
 }
 
 /** Bytes of one file, from the start of a chunk. */
@@ -102,10 +79,10 @@ export async function scanChunks(
     }
     return cuts;
   });
-  const fingerprinter = await Fingerprinter.of(zoneKey);
+  const fingerprintOf = await primitives.hmacSha256(zoneKey);
   const fingerprints = new Uint8Array(chunks.length * FINGERPRINT_BYTES);
   const take = async (i: number): Promise<void> =>
-    fingerprints.set(await fingerprinter.take(at(chunks, i)), i * FINGERPRINT_BYTES);
+    fingerprints.set(await fingerprintOf(at(chunks, i)), i * FINGERPRINT_BYTES);
   for (const some of chunksOf(range(0, chunks.length), CHUNKS_AT_ONCE)) {
     await Promise.all(some.map(take));
   }

@@ -7,7 +7,6 @@ export {
   DEFAULT_CHUNKING,
   describeChunking,
   FINGERPRINT_BYTES,
-  Fingerprinter,
   fingerprintAt,
   longestChunkOf,
   type Scan,

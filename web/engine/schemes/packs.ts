@@ -1,7 +1,7 @@
 import type { Core } from '../core/index.ts';
 import { StrewError } from '../errors.ts';
 import { decodePackHead, encodePackHead, hashOf } from '../format/index.ts';
-import { at, type Bytes, equalBytes, getOrAdd, range, sha256 } from '../util/index.ts';
+import { at, type Bytes, equalBytes, getOrAdd, primitives, range } from '../util/index.ts';
 import {
   decodePieces,
   type EncodingPlan,
@@ -138,7 +138,7 @@ async function writeHead(
   const shape = new StripeShape(stripe, stripe.length);
   const spans = await mapSpans(range(0, shape.chunkCount), async (chunk) => {
     const piece = viewOf(pack, shape.spans(chunk));
-    return { length: piece.length, sha256: await sha256(piece) };
+    return { length: piece.length, sha256: await primitives.sha256(piece) };
   });
   const { id: stripeId, k, r, z } = stripe;
   const schemeCode = shape.scheme.code;
@@ -163,7 +163,11 @@ async function verify(
       const { offset, length } = shape.spans(chunk);
       const piece = viewOf(spans, { offset: offset - start, length });
       const expected = head?.spans[chunk]?.sha256;
-      if (expected && piece.length === length && equalBytes(await sha256(piece), expected)) {
+      if (
+        expected &&
+        piece.length === length &&
+        equalBytes(await primitives.sha256(piece), expected)
+      ) {
         getOrAdd(sound, chunk, () => [])[index] = piece;
       } else {
         badSpans.push({ part, chunk });

@@ -2,12 +2,14 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { testCore } from '../../testing/core.ts';
 import { codingOf, noise } from '../../testing/stripes.ts';
 import { range } from '../util/lists.ts';
+import { primitives, WEB_CRYPTO } from '../util/primitives.ts';
 import { SCHEMES } from './registry.ts';
 import { pieceCount } from './scheme.ts';
 import { encodePieces } from './stripe-codec.ts';
 import { DATA_PIECE_BYTES, StripeShape } from './stripe-shape.ts';
 
 const core = await testCore();
+Object.assign(primitives, WEB_CRYPTO);
 const LONGEST_KEY_BYTES = 32;
 
 afterEach(() => vi.restoreAllMocks());

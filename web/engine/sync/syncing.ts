@@ -16,7 +16,7 @@ import {
 import { StrewError } from '../errors.ts';
 import { Edit, type EditParts, Trash } from '../files/index.ts';
 import { foldersAbove, isTrashed, TRASH } from '../format/index.ts';
-import { sign, type VaultKeys } from '../membership/index.ts';
+import type { VaultKeys } from '../membership/index.ts';
 import { getOrAdd, toHex, utf8 } from '../util/index.ts';
 import { type StoredVersion, type VaultListing, versionsAt } from './listings.ts';
 import { emptyState, type SyncState } from './state.ts';
@@ -155,7 +155,7 @@ export class Syncing {
   }
 
   async #keyOf(pair: string): Promise<string> {
-    const name = await sign(this.#parts.keys.seen, utf8(`sync ${JSON.stringify(pair)}`));
+    const name = await this.#parts.keys.seen(utf8(`sync ${JSON.stringify(pair)}`));
     return `sync/${toHex(name.subarray(0, NAME_BYTES))}`;
   }
 }

@@ -16,7 +16,6 @@ import {
   scanChunks,
 } from '../schemes/index.ts';
 import type { Bytes } from '../util/index.ts';
-import { collectSoonFor } from '../util/index.ts';
 import { compressFrames, expandFrames, type Framing } from './frames.ts';
 
 // Large buffers are moved to a worker and back, never copied. A move empties the sender's views,
@@ -93,7 +92,6 @@ export function createCoder(loading: Promise<Core>): Coder {
       return moveExpandJob(job);
     },
     async encode(job) {
-      collectSoonFor(job.plain.length);
       const stripe = await encodeStripe(await loading, job.coding, job.plain, job.packs);
       return moveEncodeJob({ ...job, stripe });
     },
@@ -102,7 +100,6 @@ export function createCoder(loading: Promise<Core>): Coder {
       return moveEncodeJob({ ...job, isSame });
     },
     async decode(job) {
-      collectSoonFor(job.target.length);
       const outcome = await decodeStripe(
         await loading,
         job.stripe,

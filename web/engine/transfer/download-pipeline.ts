@@ -4,7 +4,6 @@ import { viewOf } from '../schemes/index.ts';
 import {
   at,
   type Bytes,
-  collectSoonFor,
   concatBytes,
   forEachAhead,
   type Many,
@@ -73,7 +72,6 @@ export async function* downloadExtents(
   try {
     for await (const bytes of mapAhead(batchExtents(extents), STRIPES_AHEAD, signal, gather)) {
       consumer.move('files');
-      collectSoonFor(bytes.length);
       yield bytes;
       consumer.leave();
       if (reuseBuffers) context.buffers.give(bytes);

@@ -5,7 +5,6 @@ import {
   abortScope,
   Budget,
   type Bytes,
-  collectSoonFor,
   mapAhead,
   onAbort,
   range,
@@ -189,8 +188,6 @@ export class UploadPipeline {
         return coder.encode(moveEncodeJob({ coding, plain, packs }));
       });
       buffers.give(result.plain);
-      // A browser sends each pack as a Blob, which holds a copy until it is collected.
-      collectSoonFor(plan.length);
       const { controls, emit } = this.#settings;
       const options = { placement, controls, emit };
       const listed = plan.filled?.listed;

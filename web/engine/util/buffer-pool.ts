@@ -1,5 +1,4 @@
 import { type Bytes, KIB } from './bytes.ts';
-import { collectSoon } from './collector.ts';
 import { discard } from './discard.ts';
 
 const LEAST_POOLED_BYTES = 256 * KIB;
@@ -42,10 +41,7 @@ export class BufferPool {
   }
 
   clear(): void {
-    if (this.#freeBytes === 0) return;
     this.#shrinkTo(0);
-    // The more a thread held at its last collection, the more it must grow before the next.
-    collectSoon(4 * this.#capacityBytes);
   }
 
   #shrinkTo(bytes: number): void {

@@ -18,7 +18,6 @@ export {
   toHex,
   utf8,
 } from './bytes.ts';
-export { collectSoonFor } from './collector.ts';
 export { deflate, inflate } from './deflate.ts';
 export { discard } from './discard.ts';
 export { Emitter } from './emitter.ts';
@@ -37,6 +36,7 @@ export {
 } from './lists.ts';
 export { type Breathe, nextTask, SLICE_MS, timeSlices } from './pace.ts';
 export { PauseGate } from './pause-gate.ts';
+export { type Cipher, gcmWith, type Mac, type Primitives, primitives } from './primitives.ts';
 export { addRange } from './ranges.ts';
 export { borrowParts } from './streams.ts';
 export { count, formatBytes, formatDay, formatDuration, formatMinute, quote } from './text.ts';

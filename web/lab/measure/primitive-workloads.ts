@@ -1,10 +1,11 @@
 import type { Core, Matrix } from '../../engine/core/index.ts';
 import type { Primitive } from '../../engine/schemes/index.ts';
-import { cut, Fingerprinter, TAG_BYTES } from '../../engine/schemes/index.ts';
+import { cut, TAG_BYTES } from '../../engine/schemes/index.ts';
 import {
   type Bytes,
   discard,
   fillRandom,
+  primitives,
   randomBytes,
   range,
   sha256,
@@ -41,8 +42,8 @@ const PREPARE: Record<Measurable, Prepare> = {
   },
   'sha-256': async () => sha256,
   async 'hmac-sha-256'() {
-    const fingerprinter = await Fingerprinter.of(randomBytes(32));
-    return (input) => fingerprinter.take(input);
+    const fingerprintOf = await primitives.hmacSha256(randomBytes(32));
+    return fingerprintOf;
   },
   async random(_core, callBytes) {
     const target = new Uint8Array(callBytes);

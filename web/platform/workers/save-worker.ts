@@ -49,9 +49,6 @@ const { port1: nowhere, port2: gone } = new MessageChannel();
 gone.close();
 const IS_CHROMIUM = navigator.userAgent.includes('Chrome/');
 
-/** Never touched: it brings the next collection forward, as the engine's `collectSoon` does. */
-const ballast: ArrayBuffer[] = [];
-
 /** The page fills the next chunks while one is written. */
 const CHUNKS_AHEAD = 3;
 
@@ -93,7 +90,6 @@ function bodyFrom(port: MessagePort, size: number): ReadableStream<Uint8Array> {
         tell(port, 'saved');
       } else {
         spent = [next.buffer];
-        ballast[0] = new ArrayBuffer(2 * next.length);
         controller.enqueue(next);
         tell(port, 'pull');
       }

@@ -1,32 +1,18 @@
 import type { Core } from '../../core/index.ts';
 import { StrewError } from '../../errors.ts';
-import type { Bytes } from '../../util/index.ts';
+import type { Bytes, Cipher } from '../../util/index.ts';
 import { at, discard } from '../../util/index.ts';
-import type {
-  Layout,
-  PieceRole,
-  Primitive,
-  Scheme,
-  SchemeDescription,
-  StripeSecrets,
-} from '../scheme.ts';
+import type { Layout, PieceRole, Primitive, Scheme, SchemeDescription } from '../scheme.ts';
 import { reedSolomonCode } from './codes.ts';
 import { dataPieceBytes, dataPiecesIn, joinRange, splitChunk } from './data-pieces.ts';
 
 export const TAG_BYTES = 16;
 const NONCE_BYTES = 12;
 
-/** An authenticated cipher, bound to one stripe's key and associated data. */
-export interface StripeCipher {
-  seal(nonce: Bytes, plain: Bytes, sealed: Bytes): Promise<void>;
-  /** In a buffer of its own. Undefined when the tag does not match. */
-  open(nonce: Bytes, sealed: Bytes): Promise<Bytes | undefined>;
-}
-
 /** Seals each data piece on its own, so that one piece serves a small read, then adds parity. */
 export function encryptThenCode(
   primitive: Primitive,
-  cipherFor: (core: Core, secrets: StripeSecrets) => Promise<StripeCipher>,
+  cipherFor: (core: Core, key: Bytes) => Promise<Cipher>,
 ): Pick<Scheme, 'describe' | 'pieceBytes' | 'piecesFor' | 'dispersal' | 'work' | 'codec'> {
   return {
     describe: (layout): SchemeDescription => ({
@@ -42,14 +28,14 @@ export function encryptThenCode(
       { primitive, calls: layout.k, callBytes: dataPieceBytes(layout, chunkBytes) },
     ],
 
-    async codec(core, layout, secrets) {
-      const cipher = await cipherFor(core, secrets);
+    async codec(core, layout, { key, associatedData }) {
+      const cipher = await cipherFor(core, key);
       const code = reedSolomonCode(core, layout);
       return {
         async encode(chunk, plain, pieces) {
           await Promise.all(
             splitChunk(layout, plain).map((data, i) =>
-              cipher.seal(nonceOf(layout, chunk, i), data, at(pieces, i)),
+              cipher.seal(nonceOf(layout, chunk, i), associatedData, data, at(pieces, i)),
             ),
           );
           code.encode(pieces, pieces);
@@ -60,7 +46,9 @@ export function encryptThenCode(
           const opened = await Promise.all(
             code
               .recover(pieces, wanted)
-              .map((sealed, i) => cipher.open(nonceOf(layout, chunk, at(wanted, i)), sealed)),
+              .map((sealed, i) =>
+                cipher.open(nonceOf(layout, chunk, at(wanted, i)), associatedData, sealed),
+              ),
           );
           if (!opened.every((data) => data !== undefined)) {
             throw new StrewError('damaged', `Chunk ${chunk} does not decrypt: its tag is wrong.`);

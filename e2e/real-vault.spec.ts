@@ -31,7 +31,7 @@ test('the try-out becomes a real vault on fewer providers, with its files', asyn
   await setup.press('Set the passphrase');
   await expect(dialog).toBeHidden();
   for (const left of ['3 nodes', '2 nodes', '1 node']) {
-    await guide.getByRole('button', { name: /^Go on with/ }).click();
+    await guide.getByRole('button', { name: /^Replace/ }).click();
     await setup.submit((await spareNode()).config, 'Test and replace');
     await expect(guide).toContainText(`${left} of the try-out`);
   }

@@ -61,7 +61,8 @@ export function RealVaultCard({ report }: { report: VerifyReport | undefined }):
       </div>
       <p>
         Your files, versions and history stay.
-        {next && ' Keep the try-out running until its last node is gone.'}
+        {next &&
+          ' Until the try-out’s last node is gone, keep it running, and do not count on this vault as a backup.'}
       </p>
       <ol className="real-vault-steps">
         <li>
@@ -86,7 +87,7 @@ export function RealVaultCard({ report }: { report: VerifyReport | undefined }):
           {next ? (
             <div className="actions">
               {button(
-                `Go on with ${withoutAddresses(next.label)}`,
+                `Replace ${withoutAddresses(next.label)}`,
                 () => change('replace'),
                 !keyless && !fitsOwn,
               )}

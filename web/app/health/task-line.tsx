@@ -10,10 +10,15 @@ interface Props {
   onCancel(): void;
 }
 
+/** The button that starts a task may be far from where it shows. */
+function reveal(line: HTMLElement | null): void {
+  line?.scrollIntoView({ block: 'nearest' });
+}
+
 /** A long task on the health page. */
 export function TaskLine({ title, details, done, total, onCancel }: Props): ReactNode {
   return (
-    <div className="transfer health-task">
+    <div className="transfer health-task" ref={reveal}>
       <div className="transfer-text">
         <span role="status">{title}</span>
         <p>{details.filter(Boolean).join(' · ')}</p>

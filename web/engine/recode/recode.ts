@@ -74,6 +74,8 @@ export class Recode {
       );
     }
     await onPlan?.(plan);
+    // A run that was cut short may have left a record at only some providers.
+    await repairCatalog(parts, this.#run);
     const remaining: string[] = [];
     const key = plan.key?.to;
     // No file has a larger r than the key, so that rises first and falls last.

@@ -7,7 +7,7 @@ import { shapeLink } from '../harness/shape-link.ts';
 import { newUserPage } from '../harness/user-page.ts';
 import type { Workbench } from '../harness/workbench.ts';
 import { PeakMemory } from '../transfer/peak-memory.ts';
-import { FOLDER, storeLibrary } from './photo-library.ts';
+import { FOLDER, type Library } from './photo-library.ts';
 
 const LINK = { mbit: 20, roundTripMs: 40 };
 const WINDOW = { width: 1440, height: 900 };
@@ -17,11 +17,10 @@ const SCROLL_PX_A_SECOND = 1500;
 /** A new device, with an empty cache, opens a folder of photos as a grid and scrolls through all of it. */
 export async function measureGrid(
   browser: Browser,
-  bench: Workbench,
-  photos: number,
+  { tryOut, scratch }: Workbench,
+  library: Library,
 ): Promise<Measurements> {
-  const { tryOut, scratch } = bench;
-  const library = await storeLibrary(browser, bench, photos);
+  const { photos } = library;
   const lane = { upMbit: null, downMbit: null, roundTripMs: LINK.roundTripMs };
   const providers = tryOut.nodes.map(() => lane);
   const shaped = await shapeLink(tryOut, { upMbit: LINK.mbit, downMbit: LINK.mbit, providers });
@@ -31,8 +30,10 @@ export async function measureGrid(
   const memory = await PeakMemory.watch(browser);
   try {
     await page.setViewportSize(WINDOW);
-    await new DrivePage(page).openKit(`${tryOut.origin}/#mode=grid`, kit);
+    const drive = new DrivePage(page);
+    await drive.openKit(tryOut.origin, kit);
     const givenKitAt = performance.now();
+    await drive.press('Grid');
     await page.locator(`.tile[data-folder=${FOLDER}]`).waitFor();
     const firstScreen = await page.evaluate(watchTiles, { opens: FOLDER, until: 0, speed: 0 });
     const sinceKitMs = performance.now() - givenKitAt;

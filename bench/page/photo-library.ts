@@ -19,6 +19,7 @@ const HOURS_APART = 5;
 const MOST_STALL_MS = 120_000;
 
 export interface Library {
+  photos: number;
   originalBytes: number;
   thumbnailBytes: number;
   /** From the first upload until the last thumbnail is stored. */
@@ -66,6 +67,7 @@ export async function storeLibrary(
       const sizes = files.flatMap((it) => thumbnailOf(it)?.size || []);
       if (sizes.length === photos) {
         return {
+          photos,
           originalBytes: sum(files.map(({ size }) => size)),
           thumbnailBytes: sum(sizes),
           seconds: (performance.now() - startedAt) / 1000,

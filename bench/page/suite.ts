@@ -5,6 +5,7 @@ import { withWorkbench } from '../harness/workbench.ts';
 import { measureFirstScreen } from './first-screen.ts';
 import { measureGrid } from './grid.ts';
 import { measureLongTasks } from './long-tasks.ts';
+import { storeLibrary } from './photo-library.ts';
 import { measureSeek } from './seek.ts';
 
 const FULL = { bytes: 512 * MIB, files: 10_000, filmBytes: 1024 * MIB, photos: 5000 };
@@ -32,6 +33,9 @@ export const pageSuite: Suite = {
         await measureSeek(browser, bench, filmBytes),
       ]),
     );
-    return combine([drive, await withWorkbench((bench) => measureGrid(browser, bench, photos))]);
+    const grid = await withWorkbench(async (bench) =>
+      measureGrid(browser, bench, await storeLibrary(browser, bench, photos)),
+    );
+    return combine([drive, grid]);
   },
 };

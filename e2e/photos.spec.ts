@@ -1,6 +1,9 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator, Page } from '@playwright/test';
+import { inlinePlatform } from '../bench/harness/inline-platform.ts';
+import { thumbnailOf } from '../web/engine/index.ts';
+import { openVault } from '../web/engine/open.ts';
 import { expectAccessible } from './support/axe.ts';
 import { writeTree } from './support/files.ts';
 import { wavSound, webmFilm } from './support/media.ts';
@@ -33,6 +36,19 @@ test('photos get thumbnails, a grid, a timeline and a gallery @firefox', async (
   for (const name of Object.keys(tree)) utimesSync(join(folder, name), 0, 0);
   await drive.store(Object.keys(tree).map((name) => join(folder, name)));
   await expect(drive.row('a wide.jpg').locator('.column-modified')).toHaveText('–');
+  await test.step('the upload stores their thumbnails, though no grid has been shown', async () => {
+    const vault = await openVault(await inlinePlatform(), { providers: tryOut.nodes });
+    const made = async (): Promise<unknown[]> => {
+      await vault.refresh();
+      return (await vault.list()).map(
+        (it) => it.type === 'file' && Math.sign(thumbnailOf(it)?.size ?? -1),
+      );
+    };
+    await expect
+      .poll(made)
+      .toEqual([1, 1, 0, 0, 1, 0])
+      .finally(() => vault.close());
+  });
   const other = writeTree(join(scratch, 'more'), {
     'old.jpg': await halvedPhoto(page, { taken: '2019:12:24 18:00:00' }),
   });

@@ -9,6 +9,7 @@ import {
   useLayoutEffect,
   useMemo,
   useRef,
+  useState,
 } from 'react';
 import { type Entry, type FileEntry, legibleName, thumbnailOf } from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
@@ -86,7 +87,7 @@ export function FileTiles(props: Props): ReactNode {
 
   const isBackground = (target: EventTarget): boolean => !(target as Element).closest('.tile');
   return (
-    <div className="grid-frame">
+    <div className="grid-frame tiles-frame">
       <ActionBar {...props} />
       <div className="tiles-head">
         <SelectAll list={list} />
@@ -145,6 +146,8 @@ const FileTile = memo(function FileTile(props: {
   const thumbnails = VaultThumbnails.of(useVault());
   const entry = tiles.list.items[index] as Entry;
   const isSelected = tiles.list.has(entry);
+  const isSelecting = tiles.list.selected.length > 0;
+  const [isHovered, setIsHovered] = useState(false);
   const name = legibleName(entry.name);
   const seconds = entry.type === 'file' ? thumbnailOf(entry)?.seconds : undefined;
   return (
@@ -155,33 +158,39 @@ const FileTile = memo(function FileTile(props: {
       className="tile"
       aria-label={name}
       aria-selected={isSelected}
+      onPointerEnter={({ pointerType }) => setIsHovered(pointerType === 'mouse')}
+      onPointerLeave={() => setIsHovered(false)}
       {...pressHandlers(overlays, tiles, index)}
       {...tiles.attributesOf(entry)}
     >
-      <div className="tile-face" data-opens={tiles.list.selected.length === 0 || undefined}>
+      <div className="tile-face" data-opens={!isSelecting || undefined}>
         <TileFace item={entry} thumbnails={thumbnails} seconds={seconds} />
       </div>
-      <span className="tile-check" data-selects>
-        <input
-          type="checkbox"
+      {(isHovered || isSelecting) && (
+        <span className="tile-check" data-selects>
+          <input
+            type="checkbox"
+            tabIndex={-1}
+            aria-label={`Select ${name}`}
+            checked={isSelected}
+            readOnly
+          />
+        </span>
+      )}
+      {isHovered && (
+        <button
+          type="button"
+          className="icon-button tile-menu"
           tabIndex={-1}
-          aria-label={`Select ${name}`}
-          checked={isSelected}
-          readOnly
-        />
-      </span>
-      <button
-        type="button"
-        className="icon-button tile-menu"
-        tabIndex={-1}
-        aria-label={`Actions for ${name}`}
-        aria-haspopup="menu"
-        onClick={(event) =>
-          showItemMenu(overlays, tiles, index, event.currentTarget.getBoundingClientRect())
-        }
-      >
-        <EllipsisVertical size={17} />
-      </button>
+          aria-label={`Actions for ${name}`}
+          aria-haspopup="menu"
+          onClick={(event) =>
+            showItemMenu(overlays, tiles, index, event.currentTarget.getBoundingClientRect())
+          }
+        >
+          <EllipsisVertical size={17} />
+        </button>
+      )}
     </div>
   );
 });

@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo, useRef } from 'react';
-import type { Entry } from '../../engine/index.ts';
+import { type Entry, legibleName } from '../../engine/index.ts';
 import { usePageViewport } from '../list/use-viewport.ts';
 import type { ThumbnailSource } from './thumbnail-loader.ts';
 import { TileFace, TileRows, useTileLayout } from './tiles.tsx';
@@ -38,7 +38,12 @@ export function Gallery<Item extends Pick<Entry, 'type' | 'name' | 'path' | 'lin
         tileOf={(item) => (
           // biome-ignore lint/a11y/useSemanticElements lint/a11y/useFocusableInteractive: its button takes the focus
           <div key={`${item.type} ${item.path}`} role="gridcell" className="tile">
-            <button type="button" className="tile-face" onClick={() => onOpen(item)}>
+            <button
+              type="button"
+              className="tile-face"
+              aria-label={legibleName(item.name)}
+              onClick={() => onOpen(item)}
+            >
               <TileFace item={item} thumbnails={thumbnails} seconds={secondsOf?.(item)} />
             </button>
           </div>

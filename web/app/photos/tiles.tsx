@@ -21,6 +21,7 @@ import { layOut, rowsIn, type Section, type TileLayout } from './tile-layout.ts'
 const SPARE_PX = 200;
 /** Thumbnails are fetched ahead in blocks of this many, since one row would not be worth a request. */
 const BLOCK = 48;
+const MOST_BLANK_MS = 400;
 
 /** Follows the width of the element that the tiles are in. */
 export function useTileLayout(
@@ -100,24 +101,30 @@ export function TileFace<Item extends Shown>({
   seconds,
 }: FaceProps<Item>): ReactNode {
   const [url, setUrl] = useState<string>();
+  // Most pictures come at once, and drawing an icon before each would slow the scrolling.
+  const [isBlank, setIsBlank] = useState(photoKindOf(item) !== undefined);
   const load = useEffectEvent((signal: AbortSignal) => thumbnails.get(item, signal));
   useEffect(() => {
     const leaving = new AbortController();
+    const waiting = setTimeout(() => setIsBlank(false), MOST_BLANK_MS);
     let made: string | undefined;
-    load(leaving.signal).then(
-      (bytes) => {
-        if (!bytes || leaving.signal.aborted) return;
-        made = URL.createObjectURL(new Blob([bytes], { type: 'image/jpeg' }));
+    void load(leaving.signal)
+      // It gets its icon, and opening the file tells the cause.
+      .catch(() => undefined)
+      .then((bytes) => {
+        if (leaving.signal.aborted) return;
+        clearTimeout(waiting);
+        made = bytes && URL.createObjectURL(new Blob([bytes], { type: 'image/jpeg' }));
         setUrl(made);
-      },
-      // It keeps its icon, and opening the file tells the cause.
-      () => {},
-    );
+        setIsBlank(false);
+      });
     return () => {
       leaving.abort();
+      clearTimeout(waiting);
       if (made) URL.revokeObjectURL(made);
     };
   }, []);
+  if (isBlank) return null;
   return (
     <>
       {url ? (

@@ -2,6 +2,7 @@ import { useCallback } from 'react';
 import type { LastVerify } from '../../engine/index.ts';
 import { useFromVault, useVault, useVaultStatus } from '../drive/use-vault.ts';
 import { useLocalNodes } from '../providers/local-nodes.ts';
+import { recallTryOutNodes } from '../providers/try-out-nodes.ts';
 import type { Current } from '../state/use-current.ts';
 import { withoutAddresses } from '../words.ts';
 import { type Safety, safetyOf } from './safety.ts';
@@ -14,7 +15,8 @@ export interface CheckedSafety extends Safety {
 export function useSafety(isDamaged = false): Current<CheckedSafety> {
   const vault = useVault();
   const { providers, outdatedKit } = useVaultStatus();
-  const isTryOut = useLocalNodes() !== undefined;
+  const kept = recallTryOutNodes(vault) ?? [];
+  const isTryOut = useLocalNodes() !== undefined || providers.some((it) => kept.includes(it.label));
   const { value, error } = useFromVault(
     useCallback(() => Promise.all([vault.survival(), vault.lastVerify()]), [vault]),
   );

@@ -1,4 +1,5 @@
 import type { Page } from '@playwright/test';
+import { IS_SOAK } from '../web/testing/soak.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { findLayoutFaults } from './support/layout-faults.ts';
 import { halvedPhoto } from './support/photos.ts';
@@ -10,7 +11,7 @@ const DESK = { width: 1280, height: 800 };
 const SIZES = [
   { name: 'phone', viewport: PHONE, text: 16 },
   { name: 'phone at 200%', viewport: PHONE, text: 32 },
-  { name: 'desk at 200%', viewport: DESK, text: 32 },
+  ...(IS_SOAK ? [{ name: 'desk at 200%', viewport: DESK, text: 32 }] : []),
 ];
 const TARGET_PIXELS = 44;
 const PASSPHRASE = 'seven quiet herons fishing';

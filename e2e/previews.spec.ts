@@ -127,8 +127,8 @@ test('locking the vault ends the address of a preview', async ({
   const drive = new DrivePage(page);
   const preview = new PreviewPage(page);
   await page.goto(tryOut.url);
+  await drive.unlock(passphrase);
   for (const [name, content] of Object.entries({ '1.png': PICTURE, '2.wav': wavSound(1) })) {
-    await drive.unlock(passphrase);
     await drive.store(makeFile(name, content));
     await preview.open(name);
     const shown = preview.dialog.locator('[src]');
@@ -138,6 +138,10 @@ test('locking the vault ends the address of a preview', async ({
     await page.getByRole('button', { name: 'Lock vault' }).dispatchEvent('click');
     await expect(preview.dialog).toHaveCount(0);
     await expect.poll(() => isAlive(page, url), url).toBe(false);
+    // The page's own address still names the file.
+    await drive.unlock(passphrase);
+    await expect(preview.dialog.getByRole('heading')).toHaveText(name);
+    await preview.close();
   }
 });
 

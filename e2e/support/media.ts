@@ -1,5 +1,6 @@
 // Small makers of real media files, so that no test needs an encoder or a stored sample.
 
+import { randomBytes } from 'node:crypto';
 import type { Page } from '@playwright/test';
 
 export const FILM_COLOURS = { firstHalf: 'red', secondHalf: 'blue' } as const;
@@ -8,7 +9,8 @@ const [WIDTH, HEIGHT] = [64, 48];
 
 /**
  * A WebM film, a second a part, with an index at its end as recorders write it. Its frames are
- * padded to the given rate, which is how an encoder keeps a constant one.
+ * padded to the given rate, which is how an encoder keeps a constant one. The padding is
+ * random, since a real film neither compresses nor repeats.
  */
 export async function webmFilm(
   page: Page,
@@ -18,14 +20,12 @@ export async function webmFilm(
   const red = await vp8Frame(page, FILM_COLOURS.firstHalf);
   const blue = await vp8Frame(page, FILM_COLOURS.secondHalf);
   const cluster = (second: number): Buffer => {
-    const frame = Buffer.concat(
-      [second < seconds / 2 ? red : blue],
-      bytesASecond / FRAMES_A_SECOND,
-    );
+    const picture = second < seconds / 2 ? red : blue;
     const blocks = Array.from({ length: FRAMES_A_SECOND }, (_, i) => {
       const trackTimeAndKeyFlag = Buffer.from([0x81, 0, 0, 0x80]);
       trackTimeAndKeyFlag.writeInt16BE((1000 * i) / FRAMES_A_SECOND, 1);
-      return element('a3', trackTimeAndKeyFlag, frame);
+      const padding = randomBytes(bytesASecond / FRAMES_A_SECOND - picture.length);
+      return element('a3', trackTimeAndKeyFlag, picture, padding);
     });
     return element('1f43b675', element('e7', 1000 * second), ...blocks);
   };

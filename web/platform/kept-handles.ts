@@ -9,11 +9,14 @@ interface Handle extends FileSystemHandle {
   requestPermission(options: { mode: 'read' }): Promise<PermissionState>;
 }
 
+/** Each may need the user's permission again, so more are quicker chosen anew. */
+const MOST_HANDLES = 100;
 const TABLE = 'handles';
 const nameOf = (vault: string): string => `strew-handles-${vault}`;
 
 /** Call it before the drop handler first awaits. */
 export async function takeHandles({ items }: DataTransfer): Promise<FileSystemHandle[]> {
+  if (items.length > MOST_HANDLES) return [];
   type Item = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle | null> };
   const asked = [...items].map((item: Item) => item.getAsFileSystemHandle?.().catch(() => null));
   return (await Promise.all(asked)).flatMap((handle) => handle ?? []);

@@ -88,3 +88,25 @@ test('a failure frees its place and can be tried again, and clearing keeps the p
   transfers.cancelAll();
   await settle();
 });
+
+test('the screen stays on while any transfer moves, also after the tab was hidden', async () => {
+  let held = 0;
+  const request = async () => {
+    held += 1;
+    return { release: () => void --held };
+  };
+  vi.stubGlobal('navigator', { wakeLock: { request } });
+  vi.stubGlobal('document', tab);
+  const { transfers } = await startJobs(2);
+  expect(held).toBe(1);
+  tab.dispatchEvent(new Event('visibilitychange'));
+  expect(held).toBe(2);
+  transfers.pauseAll();
+  await settle();
+  expect(held).toBe(0);
+  transfers.resumeAll();
+  expect(held).toBe(1);
+  transfers.cancelAll();
+  await settle();
+  expect(held).toBe(0);
+});

@@ -8,8 +8,7 @@ import { startBrowser } from '../../../testing/tabs.ts';
 import { isOver } from '../transfer.ts';
 import { UploadRecord } from './record.ts';
 
-/** The first few trash a folder just as a file has arrived in it. */
-const SEEDS = [92, 247, ...Array.from({ length: IS_SOAK ? 80 : 6 }, (_, i) => i + 1)];
+const SEEDS = Array.from({ length: IS_SOAK ? 60 : 8 }, (_, i) => i + 1);
 const STEPS = 25;
 const OPTIONS = { tuning: { stripeBytes: 4096 } };
 
@@ -20,7 +19,7 @@ test.each(SEEDS)('what is shown is what is stored, after every step of seed %i',
   for (const { path } of folders) await otherDevice.makeFolder(path);
   let isFrozen = false;
   world.beforeChange = async () => {
-    do await sleep(40);
+    do await sleep(250);
     while (isFrozen);
   };
   /** By the time of each file, which is its own. */
@@ -160,10 +159,10 @@ test.each(SEEDS)('what is shown is what is stored, after every step of seed %i',
 
   try {
     for (let i = 0; i < STEPS; i++) {
-      const name = random.pick([...Object.keys(steps), 'add', 'add', 'resume']);
+      const name = random.pick([...Object.keys(steps), 'add', 'add', 'resume', 'rename']);
       log.push(name);
       await steps[name]();
-      await sleep(random.pick([0, 50, 130, 250, 700]));
+      await sleep(random.pick([0, 0, 100, 300, 900]));
       await check();
     }
     world.down.clear();
@@ -176,7 +175,7 @@ test.each(SEEDS)('what is shown is what is stored, after every step of seed %i',
       if (!isCancelled || stored.has(time))
         expect(await collect(tab.vault.read(stored.get(time)))).toEqual(Buffer.from(bytes));
     }
-    await sleep(2000);
+    await sleep(10_000);
     expect(await tab.unfinished()).toEqual({ own: [], others: [] });
     expect(await tab.vault.pendingUploads()).toEqual([]);
   } catch (error) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { ProviderError } from '../../../engine/errors.ts';
+import { blobSource } from '../../../engine/transfer/source.ts';
 import { sleep } from '../../../engine/util/async.ts';
 import { beforeNextRecord, contentsOf, startDrive } from '../../../testing/drive.ts';
 import { configOf, MemoryWorld } from '../../../testing/memory-world.ts';
@@ -121,4 +122,18 @@ test('providers that fail one after another are all counted and named', async ()
   expect([available, missing.map(({ provider }) => provider[0])]).toEqual([3, ['b', 'd', 'e']]);
   upload.cancel();
   await upload.settled;
+});
+
+test('a file that arrived unnoticed, and went to the trash with its folder, is not missing', async () => {
+  const { world, other, tab, openTab, hold } = await start({ 'A/old': 'old' });
+  const arrived = fileOf('arrived');
+  await hold([arrived, fileOf('missing')], 'A');
+  await tab.close();
+  world.down.clear();
+  await other.upload([blobSource('A/arrived', arrived, arrived.lastModified)], {
+    pauseWhenShort: true,
+  }).settled;
+  await other.trash.add([await other.get('A')]);
+  const { own } = await (await openTab()).unfinished();
+  expect(own).toMatchObject([{ waiting: [{ from: 'missing' }], lost: ['A'] }]);
 });

@@ -64,6 +64,7 @@ export {
 } from './provider-set.ts';
 export type { Bucket, ProviderFormField } from './provider-type.ts';
 export { CorsRefusal, PublicProvider, PublicRefusal } from './public.ts';
+export { LEAST_SOCKET_BYTES, SOCKET_WINDOW_BYTES } from './put-sockets.ts';
 export { LEAST_BYTES_PER_SECOND, RateLimit, type Rates } from './rate-limit.ts';
 export { RcloneError } from './rclone.ts';
 export { PROVIDER_TYPES } from './registry.ts';

@@ -5,9 +5,9 @@ import { NODE_HEADER, SOCKET_MESSAGE_BYTES } from './node-protocol.ts';
 import type { RequestOptions } from './provider.ts';
 
 /** Smaller objects would not pay for opening a socket. */
-const LEAST_BYTES = 256 * KIB;
+export const LEAST_SOCKET_BYTES = 256 * KIB;
 /** Sent, but not yet reported by the node. The browser holds a copy of about this much. */
-const WINDOW_BYTES = 2 * MIB;
+export const SOCKET_WINDOW_BYTES = 2 * MIB;
 /** A link that takes longer is too slow for a socket to help. */
 const OPENING_MS = 2000;
 const IDLE_MS = 10_000;
@@ -52,7 +52,7 @@ export class PutSockets {
     bytes: Bytes,
     options: RequestOptions,
   ): Promise<Response | undefined> {
-    if (bytes.length < LEAST_BYTES || performance.now() < this.#restUntil) return undefined;
+    if (bytes.length < LEAST_SOCKET_BYTES || performance.now() < this.#restUntil) return undefined;
     options.signal?.throwIfAborted();
     let socket: WebSocket | undefined;
     try {
@@ -96,7 +96,8 @@ async function exchange(
     socket.send(JSON.stringify(head));
     while (sent < bytes.length) {
       const slice = bytes.subarray(sent, sent + step);
-      while (sent - received >= WINDOW_BYTES) await new Promise<void>((it) => (onReceived = it));
+      while (sent - received >= SOCKET_WINDOW_BYTES)
+        await new Promise<void>((it) => (onReceived = it));
       if (pace) await pace.wait(slice.length);
       // `bytes` is the caller's again.
       if (isOver) return;

@@ -90,7 +90,7 @@ async function scanWindow(
       length: part.length + (i === 0 ? carried.length : 0),
       isOpen: isOpen && i === parts.length - 1,
     }));
-    const scan = await context.coders.run(signal, (coder) =>
+    const scan = await context.pacer.run('fingerprint', data.length, signal, (coder) =>
       coder.scan(moveScanJob({ zoneKey, chunking, data, segments })),
     );
     const { chunks, cutBytes } = chunksIn(scan, parts, carried.length);

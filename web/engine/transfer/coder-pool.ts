@@ -17,12 +17,14 @@ interface PooledWorker {
 
 /** Up to `size` coding workers, each started when it is first needed. */
 export class CoderPool {
+  readonly size: number;
   readonly #start: StartWorker;
   readonly #turns: Budget;
   readonly #workers = new Set<PooledWorker>();
   #closed = false;
 
   constructor(size: number, start: StartWorker) {
+    this.size = size;
     this.#turns = new Budget(size);
     this.#start = start;
   }

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { ProviderSet } from '../providers/index.ts';
 import { Budget, BufferPool, type Bytes, KIB, type Memo, MIB } from '../util/index.ts';
 import type { CoderPool } from './coder-pool.ts';
+import { Pacer } from './pacer.ts';
 
 /** Data and packs of all stripes in flight: two default stripes being coded and one sent, or four sent. */
 export const STRIPE_BUDGET_BYTES = 105 * MIB;
@@ -32,6 +33,7 @@ export interface DamagedPack {
 export class TransferContext {
   readonly providerSet: ProviderSet;
   readonly coders: CoderPool;
+  readonly pacer: Pacer;
   readonly report: (problem: Problem) => void;
   readonly memory = new Budget(STRIPE_BUDGET_BYTES);
   readonly stragglers = new Budget(STRAGGLER_BUDGET_BYTES);
@@ -48,6 +50,7 @@ export class TransferContext {
   constructor(providerSet: ProviderSet, coders: CoderPool, report: (problem: Problem) => void) {
     this.providerSet = providerSet;
     this.coders = coders;
+    this.pacer = new Pacer(coders);
     this.report = report;
   }
 

@@ -1,6 +1,7 @@
 // Stripes up and down: the pipelines, the workers and the memory budgets.
 
 export { ByteSplitter } from './byte-splitter.ts';
+export { choosePace, codingCeiling, type Pace, type StageSpeeds, USUAL_LEVEL } from './ceilings.ts';
 export { type Chunk, scanFiles } from './chunk-scanner.ts';
 export {
   ChunkRoom,

@@ -18,7 +18,7 @@ interface StoreSettings {
   skipped?: ReadonlySet<string> | undefined;
   zoning?: Zoning | undefined;
   /** zstd's level. */
-  compression?: number | undefined;
+  compression?: boolean | undefined;
 }
 
 /**

@@ -61,8 +61,7 @@ interface RunOptions {
   stop?: AbortSignal;
   /** For a deduplicating scheme. */
   zoning?: Zoning | undefined;
-  /** zstd's level. Without one, nothing is compressed. */
-  compression?: number | undefined;
+  compression?: boolean | undefined;
 }
 
 type PlanSource = (signal: AbortSignal) => Iterator<StripePlan> | AsyncIterator<StripePlan>;
@@ -146,7 +145,7 @@ export class UploadPipeline {
     const ticket = this.#clock.ticket();
     try {
       const sender = await this.#encode(plan, options, ticket, scope.signal);
-      await this.#send(sender, ticket, scope);
+      await this.#context.pacer.send(plan.length, () => this.#send(sender, ticket, scope));
       const dataBytes = plan.filled
         ? fileBytesIn(sender.stripe)
         : sum(plan.parts.map(({ length }) => length));
@@ -167,7 +166,7 @@ export class UploadPipeline {
     ticket: StageTicket,
     signal: AbortSignal,
   ): Promise<StripeSender> {
-    const { memory, buffers, coders, providerSet } = this.#context;
+    const { memory, buffers, pacer, providerSet } = this.#context;
     let { storedBytes } = shapeOf(this.#settings.coding, plan);
     const { zoneKey, key } = zoning ?? {};
     const coding = { ...this.#settings.coding, zoneKey, key, chunks: plan.filled?.chunks };
@@ -183,7 +182,7 @@ export class UploadPipeline {
       const shape = new StripeShape(coding, plain.length);
       memory.release(storedBytes - shape.storedBytes);
       storedBytes = shape.storedBytes;
-      const result = await coders.run(signal, (coder) => {
+      const result = await pacer.run('encode', plan.length, signal, (coder) => {
         const packs = range(0, pieceCount(coding)).map(() => buffers.take(shape.packBytes));
         return coder.encode(moveEncodeJob({ coding, plain, packs }));
       });
@@ -203,11 +202,11 @@ export class UploadPipeline {
 
   async #compress(
     data: Bytes,
-    level: number | undefined,
+    isWanted: boolean | undefined,
     signal: AbortSignal,
   ): Promise<Preparation & { plain: Bytes }> {
-    if (level === undefined || data.length < LEAST_COMPRESSED_BYTES) return { plain: data };
-    const { data: plain, framing } = await this.#context.coders.run(signal, (coder) =>
+    if (!isWanted || data.length < LEAST_COMPRESSED_BYTES) return { plain: data };
+    const { data: plain, framing } = await this.#context.pacer.compress(signal, (coder, level) =>
       coder.compress(moveScanJob({ data, level })),
     );
     return framing ? { plain: plain.subarray(0, sum(framing.frames)), zstd: framing } : { plain };

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { type Catalog, type CommitParts, commitChange, ValueTable } from '../catalog/index.ts';
 import { type Coding, schemeById } from '../schemes/index.ts';
 
-const LEVEL = 3;
 const COMPRESSION = new ValueTable('compression', v.boolean());
 
 /** Whether new data is compressed, on every device. */
@@ -27,14 +26,11 @@ export class CompressionSetting {
   }
 }
 
-/** zstd's level for a new stripe, or undefined to leave it as it is. */
-export async function compressionFor(
-  catalog: Catalog,
-  coding: Coding,
-): Promise<number | undefined> {
+/** Whether a new stripe is compressed. The `Pacer` chooses the level. */
+export async function compressionFor(catalog: Catalog, coding: Coding): Promise<boolean> {
   // These take their keys from the content, and must make equal pieces of it in every vault.
-  if (schemeById(coding.scheme).deduplication) return undefined;
-  return (await isOn(catalog)) ? LEVEL : undefined;
+  if (schemeById(coding.scheme).deduplication) return false;
+  return isOn(catalog);
 }
 
 async function isOn(catalog: Catalog): Promise<boolean> {

@@ -125,10 +125,13 @@ test('a small change costs little, and the storage page shows it', async ({
     await page.getByRole('button', { name: 'The CDStore paper' }).click();
     await expect(estimator).toContainText(/CDStore saves (6[7-9]|7[0-3])% here/);
     await expect(single).toContainText('$12,5');
-    await page.getByLabel('Retention').fill('13');
-    await expect(single).toContainText('$6,3');
+    await page.getByLabel('How much do you keep?').fill('208 TB');
+    await expect(single).toContainText('$6,2');
     await page.getByLabel('Deduplication ratio').fill('ten');
     await expect(estimator).toContainText('Enter a number from 1 to');
+    await expect(single).toBeHidden();
+    await page.getByLabel('Deduplication ratio').fill('2,5');
+    await expect(single).toBeVisible();
     for (const summary of await page.locator('.storage summary').all()) await summary.click();
     await expectToFitPhone(page);
     await expectAccessible(page);

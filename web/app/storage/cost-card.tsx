@@ -1,40 +1,39 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { estimateCosts } from '../../lab/cost/estimate.ts';
-import { type CostInputs, faultsOf, PAPER_CASE, SMALL_TEAM } from '../../lab/cost/inputs.ts';
+import { type CostInputs, MY_FILES, PAPER_CASE, SMALL_TEAM } from '../../lab/cost/inputs.ts';
 import { compareWithPaper } from '../../lab/cost/paper.ts';
 import { Notice } from '../parts/notice.tsx';
 import { Store, useStore } from '../state/store.ts';
 import { CostChart, CostTable } from './cost-chart.tsx';
-import { type CostDraft, CostFields, draftOf, inputsOf } from './cost-fields.tsx';
+import { type CostDraft, draftOf, readDraft } from './cost-draft.ts';
+import { CostFields } from './cost-fields.tsx';
 import { formatDollars, formatPercent } from './money.ts';
 
 /** What was typed lasts while the user looks at other pages. */
-const typed = new Store<CostDraft>(draftOf(SMALL_TEAM));
+const typed = new Store<CostDraft>(draftOf(MY_FILES));
 
 /** `ofVault` has what the open vault can say: its layout, and the ratio that it has reached. */
 export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNode {
   const draft = useStore(typed);
-  const inputs = inputsOf(draft);
-  const faults = faultsOf(inputs);
-  const isSound = Object.keys(faults).length === 0;
-  // The chart keeps the last valid inputs while a number is half typed, so the page does not jump.
-  const [shown, setShown] = useState(isSound ? inputs : SMALL_TEAM);
-  const change = (next: CostDraft): void => {
-    typed.set(next);
-    if (Object.keys(faultsOf(inputsOf(next))).length === 0) setShown(inputsOf(next));
-  };
-  const estimate = estimateCosts(shown);
+  const { inputs, faults } = readDraft(draft);
+  const estimate = Object.keys(faults).length === 0 ? estimateCosts(inputs) : undefined;
+  const change = (next: CostDraft): void => typed.set(next);
+  const vaultTexts = Object.entries(draftOf({ ...inputs, ...ofVault })).filter(
+    ([name]) => name in ofVault,
+  );
   const isNow = (preset: CostInputs): boolean =>
     Object.entries(preset).every(([name, value]) => inputs[name as keyof CostInputs] === value);
-  const presets = { 'A small team': SMALL_TEAM, 'The CDStore paper': PAPER_CASE };
+  const presets = {
+    'My files': MY_FILES,
+    'Weekly backups': SMALL_TEAM,
+    'The CDStore paper': PAPER_CASE,
+  };
   return (
     <section className="card storage-card" aria-label="Cost estimator">
       <div className="storage-heading">
         <div>
           <h2>Cost estimator</h2>
-          <p>
-            What weekly backups would cost a month, against a single cloud. The prices are examples.
-          </p>
+          <p>What your data would cost a month, against a single cloud. The prices are examples.</p>
         </div>
         <div className="actions">
           {Object.entries(presets).map(([name, preset]) => (
@@ -51,7 +50,7 @@ export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNo
           <button
             type="button"
             className="button small"
-            onClick={() => change(draftOf({ ...shown, ...ofVault }))}
+            onClick={() => change({ ...draft, ...Object.fromEntries(vaultTexts) })}
           >
             Use this vault’s figures
           </button>
@@ -60,16 +59,17 @@ export function CostCard({ ofVault }: { ofVault: Partial<CostInputs> }): ReactNo
       <div className="cost-columns">
         <CostFields draft={draft} faults={faults} onChange={change} />
         <div className="stack">
-          {!isSound && (
-            <Notice tone="warn" title="This estimate is from before the marked field changed" />
+          {estimate ? (
+            <CostChart estimate={estimate} />
+          ) : (
+            <Notice tone="warn" title="There is no estimate until the marked field is right" />
           )}
-          <CostChart estimate={estimate} />
           {isNow({ ...PAPER_CASE, countsMaintenance: draft.countsMaintenance }) && <PaperNote />}
         </div>
       </div>
       <details>
         <summary>Every figure, and what the estimate assumes</summary>
-        <CostTable estimate={estimate} />
+        {estimate && <CostTable estimate={estimate} />}
         <Assumptions />
       </details>
     </section>
@@ -95,11 +95,15 @@ function PaperNote(): ReactNode {
 function Assumptions(): ReactNode {
   return (
     <ul className="findings">
-      <li>All providers charge the same flat prices, and nothing for what you send them.</li>
+      <li>All providers charge the same prices, and nothing for what you send them.</li>
       <li>
-        Both deduplicating schemes reach the ratio that you enter, and have a storage node at each
-        provider, whose disk costs what storage does. Fixed blocks reach it only on data that
-        changes in place, such as disk images.
+        Nothing compresses, and only the two deduplicating schemes find repeats. Enter less if your
+        files shrink.
+      </li>
+      <li>
+        Those two reach the ratio that you enter, and have a storage node at each provider, whose
+        disk costs what storage does. Fixed blocks reach it only on data that changes in place, such
+        as disk images.
       </li>
       <li>
         Maintenance is dead data that waits among live data, and the egress of repacking it. Chunks

@@ -16,7 +16,8 @@ const ITEM_NAMES: Record<CostItem, string> = {
   maintenance: 'Maintenance',
   nodes: 'Nodes',
   requests: 'Requests',
-  egress: 'Restores',
+  egress: 'Downloads',
+  minimums: 'Minimums',
 };
 
 interface Row {

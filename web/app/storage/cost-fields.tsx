@@ -1,58 +1,29 @@
 import { type ReactNode, useId } from 'react';
-import { COST_NUMBERS, type CostInputs, type CostNumber } from '../../lab/cost/inputs.ts';
-import { parseNumber } from '../parse-number.ts';
+import { type CostNumber, PRICE_LISTS, type PriceUnit } from '../../lab/cost/inputs.ts';
+import { type CostDraft, type CostFaults, draftOf, isSize, readDraft } from './cost-draft.ts';
 
-/** The inputs as they are typed. */
-export type CostDraft = Record<CostNumber, string> & Pick<CostInputs, 'countsMaintenance'>;
-
-const GROUPS: Record<string, Partial<Record<CostNumber, string>>> = {
-  Backups: {
-    weeklyTB: 'Backed up each week (TB)',
-    weeks: 'Retention (weeks)',
-    ratio: 'Deduplication ratio (×)',
-    restoredTB: 'Restored each month (TB)',
-  },
-  Layout: {
-    providers: 'Providers (n)',
-    r: 'May be lost (r)',
-    z: 'May collude, in secret sharing (z)',
-    chunkKiB: 'Average chunk (KiB)',
-  },
-  'Prices in dollars': {
-    storagePerTB: 'Storage, a TB a month',
-    egressPerTB: 'Egress, a TB',
-    putsPerMillion: 'A million write requests',
-    getsPerMillion: 'A million read requests',
-    nodePerMonth: 'A storage node, a month',
-  },
+const UNIT_NAMES: Record<PriceUnit, string> = {
+  GiB: 'GiB: the “GB” of most services',
+  TiB: 'TiB: a “TB” of 1,024 GB',
+  GB: 'GB: a billion bytes',
+  TB: 'TB: a trillion bytes',
 };
-
-export function draftOf(inputs: CostInputs): CostDraft {
-  const texts = COST_NUMBERS.map((name) => [name, String(inputs[name])]);
-  return { ...inputs, ...Object.fromEntries(texts) };
-}
-
-/** Unchecked: `faultsOf` says what is wrong with them. */
-export function inputsOf(draft: CostDraft): CostInputs {
-  const numbers = COST_NUMBERS.map((name) => [name, parseNumber(draft[name]) ?? Number.NaN]);
-  return { ...draft, ...Object.fromEntries(numbers) };
-}
 
 interface Props {
   draft: CostDraft;
-  faults: Partial<Record<CostNumber, string>>;
+  faults: CostFaults;
   onChange(draft: CostDraft): void;
 }
 
 export function CostFields({ draft, faults, onChange }: Props): ReactNode {
   const id = useId();
   const field = (name: CostNumber, label: string): ReactNode => (
-    <div key={name} className="field">
+    <div className="field">
       <label htmlFor={id + name}>{label}</label>
       {/* Of type "number", it would pass a typing mistake off as empty. */}
       <input
         id={id + name}
-        inputMode="decimal"
+        inputMode={isSize(name) ? 'text' : 'decimal'}
         autoComplete="off"
         value={draft[name]}
         aria-invalid={name in faults}
@@ -68,12 +39,45 @@ export function CostFields({ draft, faults, onChange }: Props): ReactNode {
   );
   return (
     <div className="cost-fields">
-      {Object.entries(GROUPS).map(([group, labels]) => (
-        <fieldset key={group}>
-          <legend>{group}</legend>
-          {Object.entries(labels).map(([name, label]) => field(name as CostNumber, label))}
-        </fieldset>
-      ))}
+      <fieldset>
+        <legend>Your data</legend>
+        {field('keptTB', 'How much do you keep?')}
+        {field('weeks', 'Each file or backup stays (weeks)')}
+        {field('restoredTB', 'Downloaded each month')}
+        {field('ratio', 'Deduplication ratio (×)')}
+      </fieldset>
+      <fieldset>
+        <legend>Prices in dollars</legend>
+        <PriceLists draft={draft} onChange={onChange} />
+        <label className="field cost-wide">
+          Prices are by the
+          <select
+            value={draft.unit}
+            onChange={({ target }) => onChange({ ...draft, unit: target.value as PriceUnit })}
+          >
+            {Object.entries(UNIT_NAMES).map(([unit, name]) => (
+              <option key={unit} value={unit}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </label>
+        {field('storagePrice', `Storage, a ${draft.unit} a month`)}
+        {field('egressPrice', `Downloads, a ${draft.unit}`)}
+        {field('leastTB', 'Minimum size billed')}
+        {field('leastDays', 'Minimum term (days)')}
+        {field('putsPerThousand', '1,000 write requests')}
+        {field('getsPerThousand', '1,000 read requests')}
+        {field('freeEgress', 'Free downloads (× stored)')}
+        {field('nodePerMonth', 'A storage node, a month')}
+      </fieldset>
+      <fieldset>
+        <legend>Layout</legend>
+        {field('providers', 'Providers (n)')}
+        {field('r', 'May be lost (r)')}
+        {field('z', 'May collude, in secret sharing (z)')}
+        {field('chunkKiB', 'Average chunk (KiB)')}
+      </fieldset>
       <label className="check">
         <input
           type="checkbox"
@@ -82,6 +86,31 @@ export function CostFields({ draft, faults, onChange }: Props): ReactNode {
         />
         Count the maintenance: freeing the space of expired backups
       </label>
+    </div>
+  );
+}
+
+/** Each replaces the prices, and leaves the other fields as they are typed. */
+function PriceLists({ draft, onChange }: Omit<Props, 'faults'>): ReactNode {
+  const { inputs } = readDraft(draft);
+  return (
+    <div className="actions cost-wide">
+      {Object.entries(PRICE_LISTS).map(([title, prices]) => {
+        const texts = Object.entries(draftOf({ ...inputs, ...prices })).filter(
+          ([name]) => name in prices,
+        );
+        return (
+          <button
+            key={title}
+            type="button"
+            className="button small"
+            aria-pressed={texts.every(([name, text]) => draft[name as CostNumber] === text)}
+            onClick={() => onChange({ ...draft, ...Object.fromEntries(texts) })}
+          >
+            {title}
+          </button>
+        );
+      })}
     </div>
   );
 }

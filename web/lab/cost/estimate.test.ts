@@ -2,7 +2,15 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type SchemeId, SECRET_SCHEMES } from '../../engine/schemes/registry.ts';
 import { type Bill, estimateCosts, savingOf } from './estimate.ts';
-import { type CostInputs, faultsOf, PAPER_BILL, PAPER_CASE, SMALL_TEAM } from './inputs.ts';
+import {
+  type CostInputs,
+  faultsOf,
+  MY_FILES,
+  PAPER_BILL,
+  PAPER_CASE,
+  PRICE_LISTS,
+  SMALL_TEAM,
+} from './inputs.ts';
 import { compareWithPaper } from './paper.ts';
 
 function billOf(scheme: SchemeId, inputs: CostInputs): Bill {
@@ -27,7 +35,15 @@ test('the paper’s case saves about 70%, and about 80% if no space is ever free
 });
 
 test('a bill without deduplication can be worked out by hand', () => {
-  const inputs = { ...SMALL_TEAM, weeklyTB: 2, weeks: 10, restoredTB: 1 };
+  const inputs = {
+    ...SMALL_TEAM,
+    keptTB: 20,
+    weeks: 10,
+    restoredTB: 1,
+    unit: 'TB',
+    storagePrice: 23,
+    egressPrice: 90,
+  };
   const { items, storedBytes, sentBytes } = billOf('shamir', inputs);
   expect(storedBytes / 1e12).toBeCloseTo(60, 1);
   expect(sentBytes / 1e12).toBeCloseTo(2 * 3 * 4.35, 1);
@@ -35,6 +51,19 @@ test('a bill without deduplication can be worked out by hand', () => {
   // A restore fetches four pieces for two of data, and every request moves about 4 MiB.
   expect(items.egress).toBeCloseTo(2 * 90, 0);
   expect(items.requests).toBeCloseTo((26.1e12 * 5 + 2 * 2e12 * 0.4) / 2 ** 22 / 1e6, 0);
+});
+
+test('services bill in their own units, with their minimums and free downloads', () => {
+  const bill = (list, change = {}) =>
+    billOf('aes-rs', { ...MY_FILES, ...PRICE_LISTS[list], ...change });
+  expect(bill('Like Amazon S3').items.shares).toBeCloseTo((3e12 / 2 ** 30) * 0.023);
+  // Each of six providers holds half a TB, and bills a whole TiB.
+  expect(bill('Like Wasabi').total).toBeCloseTo(6 * 6.99);
+  // What stays for 30 days is billed for 90.
+  const { total, storedBytes } = bill('Like Wasabi', { keptTB: 100, weeks: 30 / 7 });
+  expect(total).toBeCloseTo(3 * (storedBytes / 2 ** 40) * 6.99);
+  expect(bill('Like B2', { restoredTB: 8 }).items.egress).toBe(0);
+  expect(bill('Like B2', { restoredTB: 10 }).items.egress).toBeCloseTo(10, 0);
 });
 
 test('only caont-rs saves sending, and at a ratio of 1 neither scheme pays', () => {
@@ -66,9 +95,9 @@ test('impossible inputs are named and refused', () => {
     weeks: Number.NaN,
     z: 1.5,
     r: 6,
-    egressPerTB: Infinity,
+    egressPrice: Infinity,
   };
-  expect(Object.keys(faultsOf(wrong)).sort()).toEqual(['egressPerTB', 'r', 'ratio', 'weeks', 'z']);
+  expect(Object.keys(faultsOf(wrong)).sort()).toEqual(['egressPrice', 'r', 'ratio', 'weeks', 'z']);
   expect(() => estimateCosts(wrong)).toThrow('weeks: Enter a number from 1 to 5,200.');
   expect(savingOf(0, 0)).toBeUndefined();
 });
@@ -76,11 +105,11 @@ test('impossible inputs are named and refused', () => {
 test('every bill is finite, and a better ratio never raises one', () => {
   const amount = (min: number, max: number) => fc.double({ min, max, noNaN: true });
   const changes = fc.record({
-    weeklyTB: amount(1e-6, 1e6),
+    keptTB: amount(1e-6, 1e6),
     ratio: amount(1, 1e5),
     providers: fc.integer({ min: 3, max: 255 }),
     chunkKiB: amount(4, 256),
-    storagePerTB: amount(0, 1e6),
+    storagePrice: amount(0, 1e6),
     countsMaintenance: fc.boolean(),
   });
   const holds = (change: Partial<CostInputs>): void => {

@@ -9,7 +9,7 @@ import {
 } from '../../engine/schemes/index.ts';
 import { sum } from '../../engine/util/index.ts';
 import { type Footprint, footprintOf, SINGLE_CLOUD } from './footprint.ts';
-import { type CostInputs, faultsOf } from './inputs.ts';
+import { type CostInputs, faultsOf, UNIT_BYTES } from './inputs.ts';
 
 const TB = 1e12;
 const WEEKS_IN_A_MONTH = 365.25 / 7 / 12;
@@ -21,6 +21,7 @@ export const COST_ITEMS = [
   'nodes',
   'requests',
   'egress',
+  'minimums',
 ] as const;
 /** `maintenance` is the space that is not yet freed and the egress of repacking; `egress` is restores. */
 export type CostItem = (typeof COST_ITEMS)[number];
@@ -48,7 +49,7 @@ export function estimateCosts(inputs: CostInputs): Estimate {
   const [fault] = Object.entries(faultsOf(inputs));
   if (fault) throw new StrewError('invalid', fault.join(': '));
   return {
-    singleCloud: billFor(SINGLE_CLOUD, inputs),
+    singleCloud: billFor(SINGLE_CLOUD, { ...inputs, providers: 1 }),
     schemes: SECRET_SCHEMES.map((scheme) => estimateScheme(scheme, inputs)),
   };
 }
@@ -73,26 +74,32 @@ function estimateScheme({ id, family }: Scheme<SchemeId>, inputs: CostInputs): S
 }
 
 function billFor(footprint: Footprint, inputs: CostInputs): Bill {
-  const keptTB = inputs.weeklyTB * inputs.weeks;
-  const monthlyTB = inputs.weeklyTB * WEEKS_IN_A_MONTH;
-  const storage = (share: number): number => share * keptTB * inputs.storagePerTB;
-  const sentBytes = footprint.sent * monthlyTB * TB;
+  const { keptTB, weeks } = inputs;
+  const unitsInTB = TB / UNIT_BYTES[inputs.unit];
+  const storage = (terabytes: number): number => terabytes * unitsInTB * inputs.storagePrice;
+  const monthlyTB = (keptTB / weeks) * WEEKS_IN_A_MONTH;
+  const storedTB = (footprint.shares + footprint.metadata + footprint.unfreed) * keptTB;
+  const billedTB = Math.max(
+    storedTB * Math.max(1, inputs.leastDays / (7 * weeks)),
+    inputs.providers * inputs.leastTB,
+  );
   const repackedTB = footprint.fetchedForMaintenance * monthlyTB;
   const restoredTB = footprint.fetched * inputs.restoredTB;
+  const fetchedTB = repackedTB + restoredTB;
+  const paidShare = fetchedTB > 0 ? Math.max(0, 1 - (inputs.freeEgress * storedTB) / fetchedTB) : 0;
+  const egress = (terabytes: number): number =>
+    terabytes * paidShare * unitsInTB * inputs.egressPrice;
+  const sentBytes = footprint.sent * monthlyTB * TB;
   const puts = sentBytes * footprint.putsPerSentByte;
-  const gets = (repackedTB + restoredTB) * TB * footprint.getsPerFetchedByte;
+  const gets = fetchedTB * TB * footprint.getsPerFetchedByte;
   const items = {
-    shares: storage(footprint.shares),
-    metadata: storage(footprint.metadata),
-    maintenance: storage(footprint.unfreed) + repackedTB * inputs.egressPerTB,
+    shares: storage(footprint.shares * keptTB),
+    metadata: storage(footprint.metadata * keptTB),
+    maintenance: storage(footprint.unfreed * keptTB) + egress(repackedTB),
     nodes: footprint.nodes * inputs.nodePerMonth,
-    requests: (puts * inputs.putsPerMillion + gets * inputs.getsPerMillion) / 1e6,
-    egress: restoredTB * inputs.egressPerTB,
+    requests: (puts * inputs.putsPerThousand + gets * inputs.getsPerThousand) / 1000,
+    egress: egress(restoredTB),
+    minimums: storage(billedTB - storedTB),
   };
-  return {
-    storedBytes: (footprint.shares + footprint.metadata + footprint.unfreed) * keptTB * TB,
-    sentBytes,
-    items,
-    total: sum(Object.values(items)),
-  };
+  return { storedBytes: storedTB * TB, sentBytes, items, total: sum(Object.values(items)) };
 }

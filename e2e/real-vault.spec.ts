@@ -47,6 +47,7 @@ test('the try-out becomes a real vault on fewer providers, with its files', asyn
   await expect(dialog).toContainText('6 B will move');
   await expectAccessible(page);
   await expectToFitPhone(page);
+  await page.setViewportSize({ width: 1280, height: 900 });
   await setup.press('Recode');
   await guide.getByRole('button', { name: /^Do without/ }).click();
   await dialog.getByRole('button', { name: 'Retire', exact: true }).click();

@@ -111,6 +111,7 @@ test('a vault on five types of provider is set up, repairs itself, grows, and is
 
 test('three folders make a vault, whatever detours the set-up takes', async ({
   page,
+  browser,
   serve,
   scratch,
   makeFile,
@@ -180,6 +181,45 @@ test('three folders make a vault, whatever detours the set-up takes', async ({
     expect(foldersIn(hostsKit)).toHaveLength(4);
     const args = ['status', '--providers', hostsKit, '--cache', join(scratch, 'cache')];
     expect(await runStrew(args, { STREW_PASSPHRASE: PASSPHRASE })).toContain('any one provider');
+  });
+
+  await test.step('a folder that has moved is edited', async () => {
+    const [old, moved] = [join(scratch, 'two'), join(scratch, 'moved')];
+    renameSync(old, moved);
+    await setup.press(`Edit ${old}`);
+    await page.getByLabel('Path').fill('moved');
+    await setup.press('Test and save');
+    await expect(drive.dialog).toContainText('must be the full path');
+    await page.getByLabel('Path').fill(moved);
+    await setup.press('Test and save');
+    await expect(drive.dialog).toHaveCount(0);
+    expect(foldersIn(hostsKit)).toContain(moved);
+    await expect(drive.providers).toContainText('4 of 4 online');
+  });
+
+  await test.step('a paired device borrows the folders, and cannot change the kit', async () => {
+    await drive.goTo('Settings');
+    await drive.press('Pair a device');
+    await drive.press('Make a link');
+    const url = await drive.dialog.getByLabel('Link', { exact: true }).inputValue();
+    await expect(drive.dialog).not.toContainText('will not open');
+    await drive.press('Show the code');
+    const context = await browser.newContext();
+    const [phone, later] = [
+      new DrivePage(await context.newPage()),
+      new DrivePage(await context.newPage()),
+    ];
+    await phone.page.goto(url);
+    await phone.page.getByLabel('Code').fill(await drive.dialog.getByRole('status').innerText());
+    await phone.press('Pair');
+    await phone.unlock(PASSPHRASE);
+    await expect(phone.names).toHaveText(['note.txt']);
+    await later.page.goto(host.origin);
+    await later.unlock(PASSPHRASE);
+    expect(await later.digestOf('note.txt')).toBe(digest('a note'));
+    const stored = await phone.page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));
+    expect(stored).not.toContain(host.link.split('set-up=')[1]);
+    await context.close();
   });
 });
 

@@ -23,6 +23,8 @@ export interface HostedKit {
   kit?: string | undefined;
   /** One for each provider of the kit, in its order. */
   loans: Loan[];
+  /** Where other devices reach the host. Absent if they cannot. */
+  publicAddress?: string | undefined;
 }
 
 export const ALERT_KINDS = ['protection', 'late', 'kit', 'locked', 'failed'] as const;

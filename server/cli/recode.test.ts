@@ -8,7 +8,9 @@ test('recode says what it will move, and takes a vault from 2+1 to 3+2', async (
   await strew.ok('init', '--keyless', '--k', '2', '--r', '1');
   await writeTree(strew.folder, { file: 100_000 });
   await strew.ok('put', 'file');
-  expect(await strew.fails('recode', '--k', '4', '--r', '2')).toMatch(/only 5 providers/);
+  expect(await strew.fails('recode', '--k', '4', '--r', '2')).toMatch(
+    /only 5 providers\. Add 1 provider first/,
+  );
   expect(await strew.fails('recode', 'none')).toContain('"none"');
 
   const recode = ['recode', '--k', '3', '--r', '2'];

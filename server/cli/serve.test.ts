@@ -1,6 +1,9 @@
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { acceptPairing } from '../../web/engine/index.ts';
+import { MemoryCache } from '../platform/memory-cache.ts';
+import { createNodePlatform } from '../platform/node-platform.ts';
 import { eventually } from '../testing/cli/strew.ts';
 import { vaultOnFolders } from '../testing/cli/vaults.ts';
 import { scratchServer } from '../testing/scratch.ts';
@@ -50,6 +53,36 @@ test('a lost disk shows in the webhook, the command, the metrics and the status'
   for (const secret of [await read('strew-host', 'token'), 'secret-path']) {
     expect(stdout + stderr).not.toContain(secret);
   }
+});
+
+test('an empty mount point gets advice, and a new provider no warning', async () => {
+  const strew = await vaultOnFolders();
+  await mkdir(strew.path('new'));
+  expect((await strew.ok('add-provider', 'new', '--kit', 'providers.json')).stderr).toBe('');
+  await rename(strew.path('disk-2'), strew.path('unplugged'));
+  await mkdir(strew.path('disk-2'));
+  expect((await strew.run('status')).stdout).toMatch(/disk-2: root missing.*mount it.*--refill/);
+  expect((await strew.ok('ls')).stderr).toMatch(/disk-2: its root is missing.*not mounted/);
+});
+
+test('pair takes the address and the token of the host of its own vault only', async () => {
+  const [strew, other] = [await vaultOnFolders(), await vaultOnFolders()];
+  const app = 'https://drive.example.org/';
+  const host = strew.start('serve', '--port', '0', '--no-maintenance', '--proxy', app);
+  await host.firstLine();
+  const token = (await readFile(strew.path('strew-host', 'token'), 'utf8')).trim();
+  const platform = await createNodePlatform(async () => new MemoryCache());
+  const pair = async (at, ...args) => {
+    const { stdout, stderr } = await at.ok('pair', '--data', strew.path('strew-host'), ...args);
+    const [url, code] = stdout.split('\n');
+    const { hostToken } = await acceptPairing(platform, url, code);
+    return [url.split('#')[0], hostToken, stderr.includes('will not open')];
+  };
+  expect(await pair(strew)).toEqual([app, token, false]);
+  const elsewhere = 'https://other.example.org/';
+  expect(await pair(strew, '--app', elsewhere)).toEqual([elsewhere, undefined, true]);
+  expect(await pair(other, '--app', app)).toEqual([app, undefined, true]);
+  await host.stop('SIGTERM');
 });
 
 test('an alert can be tested, and bad settings are named before it serves', async () => {

@@ -48,6 +48,8 @@ export interface HostApiOptions {
   kit: HostKit;
   connector: Connector;
   maintainer: Maintainer;
+  /** Known only once the server listens. */
+  publicAddress(): string | undefined;
 }
 
 type Check = (request: FastifyRequest) => boolean;
@@ -63,7 +65,11 @@ export const hostApi: FastifyPluginAsyncTypebox<HostApiOptions> = async (server,
     const file = await kit.read();
     lender.reconnect();
     const loans = file?.providers.map((it) => lender.loanOf(it)) ?? [];
-    return { kit: file && formatProvidersFile(file), loans };
+    return {
+      kit: file && formatProvidersFile(file),
+      loans,
+      publicAddress: options.publicAddress(),
+    };
   };
 
   server.setValidatorCompiler(TypeBoxValidatorCompiler);

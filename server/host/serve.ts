@@ -89,7 +89,8 @@ export async function startHost(options: HostOptions): Promise<Host> {
       metrics: await keepSecret(join(data, 'metrics-token')),
     };
     admitOwnPages(app, exposure);
-    app.register(hostApi, { tokens, kit, connector, maintainer });
+    let elsewhere: string | undefined;
+    app.register(hostApi, { tokens, kit, connector, maintainer, publicAddress: () => elsewhere });
     const address = await listen(app, host, port);
     if (options.tls && tls) {
       const server = app.server as unknown as TlsServer;
@@ -99,7 +100,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
     const setUpLink = isLoopback(address)
       ? `${address}/${access}&set-up=${encodeURIComponent(tokens.setUp)}`
       : undefined;
-    const elsewhere = publicAddress(exposure, address);
+    elsewhere = publicAddress(exposure, address);
     const publicLink = elsewhere && elsewhere + access;
     if (!setUpLink && !kit.current) {
       throw new StrewError(

@@ -33,6 +33,8 @@ export interface Probed {
 export class HostServer {
   /** As last read. Undefined until a vault has been set up. */
   kit: ProvidersFile | undefined;
+  /** Where other devices reach it, if they can. */
+  publicAddress: string | undefined;
   readonly #tokens: HostTokens;
   #loans: Loan[] = [];
   /** The kit that this page builds on. A later reading must not pass for it. */
@@ -45,6 +47,12 @@ export class HostServer {
   /** Whether this page may change the host's kit. */
   get maySetUp(): boolean {
     return this.#tokens.setUp !== undefined && isLoopback(location.href);
+  }
+
+  /** What a paired device needs to borrow providers. An app at any other address must not get it. */
+  tokenForDeviceAt(app: string): string | undefined {
+    const isOwn = app === this.publicAddress || app === location.origin + location.pathname;
+    return isOwn ? this.#tokens.page : undefined;
   }
 
   async readKit(): Promise<void> {
@@ -122,9 +130,10 @@ export class HostServer {
     ];
   }
 
-  #take({ kit, loans }: HostedKit): string | undefined {
+  #take({ kit, loans, publicAddress }: HostedKit): string | undefined {
     this.kit = kit === undefined ? undefined : parseProvidersFile(kit);
     this.#loans = loans;
+    this.publicAddress = publicAddress;
     return kit;
   }
 

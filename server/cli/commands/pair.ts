@@ -15,6 +15,8 @@ import { nonEmpty } from '../arguments.ts';
 import { Interrupted } from '../interruption.ts';
 import { examples, running, withVaultOptions } from '../options.ts';
 import { printResult, warn, writeOutput } from '../output.ts';
+import { HOST_DATA } from '../providers-file.ts';
+import { findHost } from '../running-host.ts';
 import { platformFor, type VaultOptions, withVault } from '../vault-access.ts';
 
 // The terminal's second screen leaves nothing in its scrollback.
@@ -29,22 +31,30 @@ export function define(command: Command): void {
     )
     .option(
       '--app <URL>',
-      'where the other device finds the web app (default: $STREW_APP, or "app" in the providers file)',
+      'where the other device finds the web app (default: $STREW_APP, the running "strew serve", or "app" in the providers file)',
       nonEmpty,
+    )
+    .option(
+      '--data <DIR>',
+      'that of "strew serve", which then lends its providers',
+      nonEmpty,
+      HOST_DATA,
     )
     .addHelpText('after', examples('pair --app https://drive.example.org'))
     .action(running(pair));
 }
 
-function pair(options: VaultOptions & { app?: string }): Promise<void> {
+function pair(options: VaultOptions & { app?: string; data: string }): Promise<void> {
   return withVault(options, async (vault) => {
     const kit = parseProvidersFile(vault.recoveryKit());
-    const known = options.app || process.env.STREW_APP || kit.app;
+    const host = await findHost(options.data, vault);
+    const known = options.app || process.env.STREW_APP || host?.addresses.at(-1) || kit.app;
     if (!known) throw new StrewError('invalid', 'Say where your web app is, with --app.');
     const app = cleanAppAddress(known);
-    const warnings = pairingWarnings(app, kit.providers, vault.k);
+    const paired = { kit, hostToken: host?.addresses.includes(app) ? host.token : undefined };
+    const warnings = pairingWarnings(app, paired, vault.k);
     for (const warning of warnings) warn(warning);
-    const pairing = await offerPairing(await platformFor(options), { kit }, app);
+    const pairing = await offerPairing(await platformFor(options), paired, app);
     if (process.stdin.isTTY && process.stdout.isTTY && !options.json) {
       return showInTurn(pairing, warnings, options.signal);
     }

@@ -27,7 +27,7 @@ export function define(command: Command): void {
         'file keeps its own. It may be stopped at any time: the same command goes on from there.',
     )
     .argument('[PATH]', 'a folder or file (default: the whole vault)', nonEmpty)
-    .option('--dry-run', 'only say what it would move')
+    .option('-n, --dry-run', 'only say what it would move')
     .addHelpText('after', examples('recode --k 3 --r 2', 'recode Taxes --scheme shamir --dry-run'))
     .action(running(recode));
 }

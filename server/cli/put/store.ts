@@ -96,8 +96,9 @@ function describeDeduplication(
   }
   if (totalBytes === 0 || (!deduplication && duplicateBytes === 0)) return [];
   const percent = Number(((100 * newBytes) / totalBytes).toPrecision(3));
+  const share = newBytes > 0 && percent < 0.01 ? 'under 0.01' : percent;
   return [
-    `New: ${formatBytes(newBytes)} (${percent}%). Already in the vault: ${formatBytes(duplicateBytes)}.`,
+    `New: ${formatBytes(newBytes)} (${share}%). Already in the vault: ${formatBytes(duplicateBytes)}.`,
   ];
 }
 

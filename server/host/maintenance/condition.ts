@@ -12,6 +12,8 @@ import type { Alert } from '../../../web/host-protocol.ts';
 /** Days without any check, and without a full one, after which they are late. */
 export const LATE_AFTER_DAYS = 3;
 const FULL_LATE_AFTER_DAYS = 35;
+const IF_EMPTY =
+  'If its disk is not mounted, mount it. If its data is lost, refill it (repair --refill).';
 
 /** What "strew serve" and "strew status" judge a vault by. */
 export interface Condition {
@@ -47,8 +49,13 @@ export function allAnswer({ providers }: VerifyReport): boolean {
 export function flawsOf({ report, rollback }: Condition): string[] {
   const atProviders = report.providers
     .filter(({ verdict }) => verdict !== 'sound')
-    .map((it) => `${it.label}: ${describeFindings(it)}.`);
+    .map((it) => `${it.label}: ${describeFindings(it)}.${seemsEmpty(it) ? ` ${IF_EMPTY}` : ''}`);
   return [...atProviders, ...report.faults, ...(rollback ? [rollback] : [])];
+}
+
+/** Maintenance leaves an empty provider alone, so the user must hear what to do. */
+function seemsEmpty({ root, packs }: VerifyReport['providers'][number]): boolean {
+  return root === 'missing' && packs.sound + packs.damaged === 0;
 }
 
 export function alertsOf(condition: Condition, now: number, lateDays = LATE_AFTER_DAYS): Alert[] {

@@ -12,6 +12,7 @@ import {
 } from '../../engine/index.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
 import { useVault } from '../drive/use-vault.ts';
+import { useHosting } from '../host/use-hosting.ts';
 import { appAddress } from '../links/app-address.ts';
 import { CopyButton } from '../parts/copy-button.tsx';
 import { Dialog } from '../parts/dialog.tsx';
@@ -32,7 +33,10 @@ interface Offer extends Pairing {
 /** The link and its code are never on the screen together, so that one photograph is not enough. */
 export function PairingDialog({ onClose }: { onClose(): void }): ReactNode {
   const vault = useVault();
-  const [app, setApp] = useState(() => parseProvidersFile(vault.recoveryKit()).app ?? appAddress());
+  const host = useHosting()?.server;
+  const [app, setApp] = useState(
+    () => host?.publicAddress ?? parseProvidersFile(vault.recoveryKit()).app ?? appAddress(),
+  );
   const [offer, setOffer] = useState<Offer>();
   const [step, setStep] = useState<'start' | 'expired' | 'link' | 'code'>('start');
   const { isBusy, error, run } = useAction();
@@ -49,8 +53,9 @@ export function PairingDialog({ onClose }: { onClose(): void }): ReactNode {
   const start = async (): Promise<void> => {
     const address = cleanAppAddress(app);
     const kit = parseProvidersFile(vault.recoveryKit());
-    const pairing = await offerPairing(await createBrowserPlatform(), { kit }, address);
-    const warnings = pairingWarnings(address, vault.providerConfigs, vault.k);
+    const paired = { kit, hostToken: host?.tokenForDeviceAt(address) };
+    const pairing = await offerPairing(await createBrowserPlatform(), paired, address);
+    const warnings = pairingWarnings(address, paired, vault.k);
     setOffer({ ...pairing, warnings, picture: await pictureOf(pairing.url) });
     setStep('link');
   };

@@ -2,6 +2,7 @@ import { Link2Off, Smartphone } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useState } from 'react';
 import { acceptPairing, checkPairingLink, messageOf } from '../../engine/index.ts';
 import { createBrowserPlatform } from '../../platform/platform.ts';
+import { takeHostToken } from '../host/host-link.ts';
 import { Screen } from '../parts/screen.tsx';
 import type { Lifetime } from '../state/remembered.ts';
 import { useAction } from '../state/use-action.ts';
@@ -25,7 +26,8 @@ export function PairingScreen({ access, offer }: Props): ReactNode {
   const refusalId = useId();
   useEffect(() => void checkPairingLink(url).catch(setFlaw), [url]);
   const pair = async (): Promise<void> => {
-    const { kit } = await acceptPairing(await createBrowserPlatform(), url, code);
+    const { kit, hostToken } = await acceptPairing(await createBrowserPlatform(), url, code);
+    if (hostToken) takeHostToken(hostToken, keepOn);
     access.openKit(kit, keepOn);
   };
   if (flaw !== undefined) {

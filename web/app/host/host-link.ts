@@ -38,6 +38,13 @@ export function keepHostLink(lifetime: Lifetime): void {
   remember('host', link, lifetime);
 }
 
+/** From a pairing. A link that this browser has for the host already may allow more, and stays. */
+export function takeHostToken(page: string, lifetime: Lifetime): void {
+  if (recallHostTokens()?.page === page) return;
+  inMemory = page;
+  remember('host', page, lifetime);
+}
+
 export function forgetHostLink(): void {
   inMemory = undefined;
   forget('host', 'tab');

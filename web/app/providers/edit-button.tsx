@@ -1,6 +1,8 @@
 import { lazy, type ReactNode, Suspense } from 'react';
 import { describeProvider, type ProviderConfig, providerTypeOf } from '../../engine/index.ts';
 import { useVault } from '../drive/use-vault.ts';
+import type { Hosting } from '../host/hosting.ts';
+import { useHosting } from '../host/use-hosting.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { withoutAddresses } from '../words.ts';
 
@@ -8,10 +10,10 @@ const VaultEditDialog = lazy(async () => ({
   default: (await import('./vault-edit-dialog.tsx')).VaultEditDialog,
 }));
 
-/** Whether a page can test the provider by itself. */
-export function isEditable(config: ProviderConfig): boolean {
+/** Whether the page can test the provider: by itself, or through the vault's host. */
+export function isEditable(config: ProviderConfig, hosting: Hosting | undefined): boolean {
   const { open, form } = providerTypeOf(config);
-  return open !== undefined && form !== undefined;
+  return form !== undefined && (open !== undefined || hosting?.server.maySetUp === true);
 }
 
 interface Props {
@@ -24,7 +26,8 @@ interface Props {
 export function EditButton({ label, text = 'Edit', disabled }: Props): ReactNode {
   const overlays = useOverlays();
   const config = useVault().providerConfigs.find((it) => describeProvider(it) === label);
-  if (!config || !isEditable(config)) return null;
+  const hosting = useHosting();
+  if (!config || !isEditable(config, hosting)) return null;
   const edit = (): void =>
     overlays.show((close) => (
       <Suspense>

@@ -15,6 +15,8 @@ import { Field } from '../setup/provider-form.tsx';
 import { useAction } from '../state/use-action.ts';
 import { withoutAddresses } from '../words.ts';
 
+const FULL_PATH = /^([a-z]:)?[\\/]/i;
+
 interface Props {
   config: ProviderConfig;
   /** Tests and saves, and gives any warnings. What it throws is shown, and what was typed stays. */
@@ -33,9 +35,10 @@ export function EditDialog({ config, onSave, onClose, children }: Props): ReactN
   const provider = describeProvider(config);
   const before: Record<string, string | undefined> = { ...config };
   // A stored secret is not put on the page: an empty field keeps it.
-  const fields = (OFFERED_TYPES.find(({ id }) => id === config.type)?.fields ?? []).map((field) =>
-    field.isSecret ? { ...field, example: 'Unchanged' } : field,
-  );
+  const fields = (OFFERED_TYPES.find(({ id }) => id === config.type)?.fields ?? []).map((field) => {
+    if (field.name === 'path') return { ...field, hint: 'Where the folder is now, on the host.' };
+    return field.isSecret ? { ...field, example: 'Unchanged' } : field;
+  });
 
   const save = async (form: HTMLFormElement): Promise<void> => {
     const typed = new FormData(form);
@@ -48,6 +51,9 @@ export function EditDialog({ config, onSave, onClose, children }: Props): ReactN
     const parsed = parseProvider(Object.fromEntries(after));
     setProblems('problems' in parsed ? parsed.problems : {});
     if ('problems' in parsed) return;
+    // The browser's kit must work from any folder, and only the host knows where it runs.
+    if (parsed.config.type === 'folder' && !FULL_PATH.test(parsed.config.path))
+      return setProblems({ path: 'must be the full path' });
     testing.current = new AbortController();
     const found = await onSave({ provider, config: parsed.config }, testing.current.signal);
     if (found.length === 0) onClose();

@@ -30,7 +30,7 @@ export function ProtectionStep({ providers, plan, coding, onChange, ...moves }: 
   return (
     <Step name="Protection" title="How much should it survive?">
       <p>
-        Both numbers hold for the life of the vault. The scheme can be changed later, for new files.
+        You can add providers and change all of this later, also for files that are stored by then.
       </p>
       <div className="field-grid">
         <label className="field">

@@ -22,6 +22,7 @@ export {
   MAX_QR_LENGTH,
   offerPairing,
   PAIRING_MINUTES,
+  type Paired,
   type Pairing,
 } from './pairing.ts';
 export {

@@ -73,6 +73,8 @@ export class Membership {
   readonly #addresses = new WeakMap<TrackedProvider, string>();
   /** The number of the read that each holding came from, so that a slow one cannot undo a later one. */
   readonly #latestRead = new WeakMap<TrackedProvider, number>();
+  /** Entries that came after the vault was opened. Such a provider starts without a root. */
+  readonly #added = new WeakSet<TrackedProvider>();
   #readCount = 0;
   #generation: Generation;
   #provenSalt: string | undefined;
@@ -160,6 +162,7 @@ export class Membership {
     keepKit?: (kit: string) => void | Promise<void>,
   ): Promise<void> {
     const before = this.#providers.splice(0, Infinity, ...providers);
+    for (const provider of providers) if (!before.includes(provider)) this.#added.add(provider);
     this.#revision += 1;
     try {
       await keepKit?.(this.session.kitOf(this.keys.id));
@@ -297,7 +300,8 @@ export class Membership {
       );
     }
     await this.#update();
-    if (holding !== before) this.#reportDamage(provider, holding);
+    const awaitsRoot = this.#added.has(provider) && !holding.names.length && !before?.names.length;
+    if (holding !== before && !awaitsRoot) this.#reportDamage(provider, holding);
   }
 
   async #read(
@@ -445,7 +449,7 @@ export class Membership {
       this.session.report({ kind: 'root', provider: label, message: `${label}: ${cause}.` });
     // A retired provider is not damaged, and `outdatedKit` reports it.
     if (this.#whyNoMember(holding) === RETIRED) return;
-    if (holding.names.length === 0) complain('its root is missing');
+    if (holding.names.length === 0) complain('its root is missing, as when a disk is not mounted');
     if (holding.damaged.length > 0) complain('its root is damaged');
     if (holding.foreign) complain(holding.foreign);
   }

@@ -17,7 +17,7 @@ import {
   piecesNeeded,
   schemeById,
 } from '../schemes/index.ts';
-import { getOrAdd } from '../util/index.ts';
+import { count, getOrAdd } from '../util/index.ts';
 
 /** Without a scheme, each file keeps its own. A number that is left out is the vault's default. */
 export interface RecodeRequest extends Omit<CodingRequest, 'allowBaseline'> {
@@ -55,6 +55,15 @@ export class Target {
     const providers = config.providers.length;
     const current = defaultCodingOf(parts, zones);
     const setsKey = !path && (k ?? r ?? z) !== undefined;
+    // The nearest layout is no help to someone who wants the vault to grow.
+    const lacking = (k ?? 0) + (r ?? 0) + (z ?? 0) - providers;
+    if (k !== undefined && r !== undefined && lacking > 0) {
+      throw new StrewError(
+        'invalid',
+        `That makes ${providers + lacking} shares, each for a provider of its own, but there are only ` +
+          `${providers} providers. Add ${count(lacking, 'provider')} first, or choose smaller numbers.`,
+      );
+    }
     this.#request = request;
     this.#parts = parts;
     this.#limits = setsKey ? { providers } : limitsOf(membership);

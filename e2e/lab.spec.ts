@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import type { Page } from '@playwright/test';
-import { schemeById } from '../web/engine/schemes/registry.ts';
+import { LOOPBACK_NOTE } from '../web/lab/notes.ts';
 import { DEVICE_TEST, type LabSettings } from '../web/lab/settings.ts';
 import { expectAccessible } from './support/axe.ts';
 import { LabPage } from './support/lab-page.ts';
@@ -28,12 +28,10 @@ function goTo(page: Page, view: 'Files' | 'Lab'): Promise<void> {
 test.describe('on six nodes', () => {
   test.use({ nodeCount: 6 });
 
-  test('"Test this device" ends with advice that one click applies', { tag: '@soak' }, async ({
-    drive,
-    page,
-    tryOut,
-  }) => {
-    // On a busy machine the half minute of measuring takes twice as long.
+  test('"Test this device" ends with plain answers, and the details behind them', {
+    tag: '@soak',
+  }, async ({ drive, page, tryOut }) => {
+    // On a busy machine the minute of measuring takes twice as long.
     test.slow();
     const lab = new LabPage(page);
     await goTo(page, 'Lab');
@@ -41,23 +39,15 @@ test.describe('on six nodes', () => {
     await goTo(page, 'Files');
     await expect(drive.files).toBeVisible();
     await goTo(page, 'Lab');
-    await expect(lab.test).toContainText(/Measuring · .+ · about \d+ s left/);
+    await expect(lab.test).toContainText(/Measuring · .+ · about \d+ (s|min) left/);
     await lab.finish();
     expect(packsOn(tryOut)).toEqual([]);
 
-    await expect(lab.advice).toContainText(
-      /Use .+ at k = 4, r = 2, and expect about [\d.]+ MB\/s up/,
-    );
-    await lab.advice.getByRole('radio', { name: 'Secret sharing' }).check();
-    const title = /Use (.+) at k = 2, r = 2, z = 2/.exec(await lab.advice.innerText())?.[1];
-    await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
-    await expect(lab.advice).toContainText('In use for new files');
-    await goTo(page, 'Files');
-    await expect(page.getByRole('region', { name: 'Protection' })).toContainText(String(title));
-
-    await goTo(page, 'Lab');
+    await expect(lab.advice).toContainText(/\d+ (s|min) to upload, and .+ to download/);
+    await lab.setBandwidth('1.2', '4');
+    await expect(lab.advice).toContainText('Nothing in your settings is worth changing.');
     await lab.openDetails();
-    await expect(page.locator('.chart').getByRole('img')).toHaveCount(13);
+    await expect(page.locator('.chart').getByRole('img')).toHaveCount(14);
     await expect(
       page.getByRole('region', { name: 'All measured transfers' }).getByRole('row'),
     ).toHaveCount(1 + DEVICE_TEST.schemes.length * 3);
@@ -67,36 +57,61 @@ test.describe('on six nodes', () => {
   });
 });
 
-test('a cancelled run leaves no packs, and its partial results give advice that one click applies', async ({
+test('runs that end early leave no packs, and their results give advice that one click applies', async ({
+  drive,
   page,
   tryOut,
 }) => {
+  await drive.openPicker();
+  await page.getByText('Set the layout yourself').click();
+  await page.getByLabel('(k)').fill('1');
+  await page.getByRole('button', { name: 'Use for all new files' }).click();
+  await expect(drive.dialog).toBeHidden();
   const lab = new LabPage(page);
-  await lab.open(tryOut.url);
-  const reads: Partial<LabSettings> = { links: ['unshaped'], operations: ['read'], repeats: 20 };
-  await lab.start({ ...CODING_ONLY, ...reads, schemes: ['chacha-rs'] });
-  const warning = page.waitForEvent('dialog');
-  await page.close({ runBeforeUnload: true });
-  await (await warning).dismiss();
-  // It measures the device and the links first.
-  await expect(lab.test).toContainText(/chacha-rs read/, { timeout: 180_000 });
+  await goTo(page, 'Lab');
+  const reads: LabSettings = {
+    ...CODING_ONLY,
+    links: ['unshaped'],
+    operations: ['read'],
+    repeats: 20,
+  };
+  await lab.start(reads);
   await expect.poll(() => packsOn(tryOut)).not.toEqual([]);
+  const warning = page.waitForEvent('dialog').then((dialog) => dialog.accept());
+  await Promise.all([warning, page.reload()]);
+  await page.getByRole('button', { name: 'Remove the test data' }).click();
+  await expect(lab.test).toContainText('The test data is removed');
+  expect(packsOn(tryOut)).toEqual([]);
 
+  await lab.start(reads);
+  // It measures the device and the links first.
+  await expect(lab.test).toContainText(/aes-rs read/, { timeout: 180_000 });
+  await expect.poll(() => packsOn(tryOut)).not.toEqual([]);
   await page.getByRole('button', { name: 'Cancel' }).click();
   await lab.finish();
   expect(packsOn(tryOut)).toEqual([]);
   await expect(page.getByText('Partial results')).toBeVisible();
-  await expect(lab.map).toBeVisible();
-  expect((await lab.exportJson()).notes.join()).toContain('partial');
+  const exports = [
+    (await lab.exportJson()).notes.join(),
+    await lab.exportCsv(),
+    await lab.exportHtml(),
+  ];
+  for (const text of exports) {
+    expect(text).toContain('partial');
+    expect(text).toContain(LOOPBACK_NOTE);
+  }
 
   await lab.openDetails();
+  await expect(lab.map).toBeVisible();
   await expect(page.getByRole('region', { name: 'Details' })).not.toContainText(/emulated|NaN/);
+  await expect(lab.test).not.toContainText('left test data');
+  await lab.setBandwidth('1.2', '4');
+  await expect(lab.advice).toContainText('at k = 2, r = 1 protects at least as well');
   await lab.advice.getByRole('button', { name: 'Use for all new files' }).click();
-  await expect(lab.advice).toContainText('In use for new files');
+  await expect(lab.advice).toContainText('Nothing that this run measured is worth changing to.');
   await goTo(page, 'Files');
-  await expect(page.getByRole('region', { name: 'Protection' })).toContainText(
-    schemeById('chacha-rs').title,
-  );
+  await drive.openPicker();
+  await expect(drive.dialog).toContainText('1.5× the size');
 });
 
 test('without a vault, coding is measured, exported and compared', async ({
@@ -110,10 +125,21 @@ test('without a vault, coding is measured, exported and compared', async ({
   await expect(lab.run(DEVICE_TEST)).rejects.toThrow('Open a vault');
   await expect(lab.run({ ...CODING_ONLY, k: 2.5 })).rejects.toThrow('k must be a whole number');
   await lab.run({ ...CODING_ONLY, k: 2, r: 1, devices: ['this-device', 'laptop'] });
+  await lab.openDetails();
   await expect(lab.map).toContainText('Old laptop (emulated)');
-  await lab.advice.getByLabel('Upload (Mbit/s)').fill('12');
-  await lab.advice.getByLabel('Download (Mbit/s)').fill('40');
-  await expect(lab.advice).toContainText('1 MB/s up and 5 MB/s down, both limited by the link.');
+  await expect(lab.advice).toContainText('an assumed 20 Mbit/s up');
+  await lab.setBandwidth('1,000', '4');
+  await expect(lab.advice.getByRole('alert')).toContainText('Do you mean 1000 or 1?');
+  await lab.setBandwidth('1,2', '4');
+  await expect(lab.advice).toContainText('About 27 h 47 min to upload, and 5 h 33 min to download');
+  await lab.advice.getByRole('slider', { name: 'Upload bandwidth' }).press('End');
+  await lab.advice.getByRole('slider', { name: 'Device' }).press('Home');
+  await expect(lab.advice).toContainText(
+    'For Low-end phone (emulated), with your 10,000 Mbit/s up',
+  );
+  await expect(lab.advice.getByRole('img', { name: 'the device is the limit' })).toBeVisible();
+  await expectToFitPhone(page);
+  await lab.advice.getByRole('button', { name: 'Back to what was measured' }).click();
 
   const name = '=<b>Attic</b>, 2';
   await page.getByLabel('Name of the device').fill(name);
@@ -141,11 +167,13 @@ test('without a vault, coding is measured, exported and compared', async ({
     /"next.json" comes from a newer Strew/,
     /"again.json" holds a run that is here already/,
   ]);
+  await lab.openDetails();
   await expect(lab.map).toContainText('Tablet');
   await expect(lab.compare.getByRole('row', { name: /^Tower/ })).toBeVisible();
   await lab.test.getByText('Custom run').click();
   await expectAccessible(page);
   await page.getByRole('button', { name: 'Remove Tablet' }).click();
+  await lab.openDetails();
   await expect(lab.map).not.toContainText('Tablet');
   await page.getByRole('button', { name: 'View Tower' }).click();
   await expect(page.getByRole('heading', { name: 'Results for Tower' })).toBeVisible();

@@ -1,6 +1,7 @@
 import { gridFigures } from '../bench/wan/figures.ts';
 import { describeCoding } from '../web/engine/schemes/describe.ts';
 import { StripeShape } from '../web/engine/schemes/stripe-shape.ts';
+import { DISTURBANCE_NOTES, LOOPBACK_NOTE } from '../web/lab/notes.ts';
 import { DEVICE_TEST, OPERATIONS } from '../web/lab/settings.ts';
 import { KIB, MIB } from './support/files.ts';
 import { LabPage } from './support/lab-page.ts';
@@ -27,10 +28,16 @@ test('the WAN benchmark’s harness moves the right bytes, no faster than its li
     links: ['20'],
     operations: [...OPERATIONS],
     bytes: BYTES,
+    repeats: 1,
   });
   const report = await lab.exportJson();
 
-  expect(report.notes).toEqual([]);
+  // Other tests may keep the machine busy.
+  const { disturbance } = report;
+  expect(report.notes).toEqual([
+    LOOPBACK_NOTE,
+    ...(disturbance ? [DISTURBANCE_NOTES[disturbance]] : []),
+  ]);
   expect(report.cells).toHaveLength(8);
   for (const { operation, coding, bytes, wireBytes, speed, emulated } of report.cells) {
     const shape = new StripeShape(coding, BYTES);

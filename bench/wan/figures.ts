@@ -28,6 +28,7 @@ export function gridFigures(report: LabReport): Measurements {
           shapedMbit ? value / Number(shapedMbit) : [],
         ),
       ),
+      disturbedRuns: report.disturbance ? 1 : 0,
       worstSlowdownError: worstError(slowdowns),
     },
   };

@@ -1,5 +1,6 @@
 import { LabPage } from '../../e2e/support/lab-page.ts';
 import { LINK_IDS } from '../../web/lab/emulation/links.ts';
+import { DISTURBANCE_NOTES, LOOPBACK_NOTE } from '../../web/lab/notes.ts';
 import { DEVICE_TEST, type LabSettings, OPERATIONS } from '../../web/lab/settings.ts';
 import { combine } from '../harness/report.ts';
 import type { Suite } from '../harness/suite.ts';
@@ -7,12 +8,16 @@ import { newUserPage } from '../harness/user-page.ts';
 import { withWorkbench } from '../harness/workbench.ts';
 import { gridFigures, slowLinkFigures } from './figures.ts';
 
+/** A disturbed run is still measured, and `disturbedRuns` tells of it. */
+const HARMLESS_NOTES = [LOOPBACK_NOTE, ...Object.values(DISTURBANCE_NOTES)];
+
 const FULL_GRID: LabSettings = {
   ...DEVICE_TEST,
   devices: ['desktop', 'laptop', 'phone', 'low-end-phone'],
   links: [...LINK_IDS],
   operations: [...OPERATIONS],
   seconds: 1,
+  repeats: 1,
 };
 const QUICK_GRID: LabSettings = {
   ...FULL_GRID,
@@ -20,6 +25,7 @@ const QUICK_GRID: LabSettings = {
   devices: ['desktop', 'low-end-phone'],
   links: ['20', '300', 'unshaped'],
   seconds: 0.6,
+  repeats: 3,
 };
 
 const SLOW_LINKS: LabSettings = {
@@ -33,13 +39,13 @@ const SLOW_LINKS: LabSettings = {
   seconds: 6,
   repeats: 3,
 };
-const QUICK_SLOW_LINK: LabSettings = { ...SLOW_LINKS, links: ['100'], seconds: 4, repeats: 1 };
+const QUICK_SLOW_LINK: LabSettings = { ...SLOW_LINKS, links: ['100'], seconds: 4 };
 
 export const wanSuite: Suite = {
   summary: 'the lab page over device class × link × scheme, against its model; also an HTML report',
   targets: {
     cellsWithin15Percent: 0.9,
-    slowLinkUse: 0.9,
+    slowLinkUse: 0.95,
     cellsBelowTippingPoint: 1,
     cellsAboveTippingPoint: 1,
     worstShapedRateError: { atMost: 0.05 },
@@ -53,7 +59,8 @@ export const wanSuite: Suite = {
       const grid = await lab.exportJson();
       await attach('.html', await lab.exportHtml());
       await attach('.lab.json', JSON.stringify(grid));
-      if (grid.notes.length > 0) throw new Error(grid.notes.join(' '));
+      const faults = grid.notes.filter((note) => !HARMLESS_NOTES.includes(note));
+      if (faults.length > 0) throw new Error(faults.join(' '));
       await lab.run(quick ? QUICK_SLOW_LINK : SLOW_LINKS);
       return combine([gridFigures(grid), slowLinkFigures(await lab.exportJson())]);
     });

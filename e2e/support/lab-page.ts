@@ -104,6 +104,11 @@ export class LabPage {
     );
   }
 
+  async setBandwidth(upMbit: string, downMbit: string): Promise<void> {
+    await this.advice.getByLabel('Upload (Mbit/s)').fill(upMbit);
+    await this.advice.getByLabel('Download (Mbit/s)').fill(downMbit);
+  }
+
   async openDetails(): Promise<void> {
     await this.page.locator('.lab-details').waitFor();
     for (const summary of await this.page.locator('.lab-details summary').all())

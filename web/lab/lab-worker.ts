@@ -3,6 +3,7 @@ import { loadCore } from '../engine/core/index.ts';
 import type { Coding } from '../engine/schemes/index.ts';
 import { piecesNeeded } from '../engine/schemes/index.ts';
 import {
+  type CompressJob,
   createCoder,
   type DecodeJob,
   type EncodeJob,
@@ -11,6 +12,7 @@ import {
 import { type Bytes, MIB } from '../engine/util/index.ts';
 import type { WorkerSetUp } from './emulation/devices.ts';
 import { calibrationLoop, Slowdown } from './emulation/slowdown.ts';
+import { spin } from './measure/load.ts';
 import { timeKernels, timePrimitives, timeScheme } from './measure/worker-tasks.ts';
 
 // A coding worker that can be slowed, and can time things. Its name holds its set-up.
@@ -23,9 +25,11 @@ const slowed = new Slowdown(slowdown);
 const labWorker = {
   ...coder,
   scan: (job: ScanJob) => runSlowed('scan', job.data, () => coder.scan(job)),
+  compress: (job: CompressJob) => runSlowed('compress', job.data, () => coder.compress(job)),
   encode: (job: EncodeJob) =>
     runSlowed(`encode ${job.coding.scheme}`, job.plain, () => coder.encode(job)),
   decode: (job: DecodeJob) => runSlowed(kindOfDecoding(job), job.target, () => coder.decode(job)),
+  spin: async (ms: number) => spin(ms),
   plainLoop: async () => calibrationLoop(),
   slowedLoop: () => slowed.run('loop', 1, calibrationLoop),
   timePrimitives: async () => timePrimitives(await loading),

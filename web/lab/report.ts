@@ -64,6 +64,8 @@ const CodingSpeedSchema = v.object({
 
 const DeviceCodingSchema = v.object({
   coding: CodingSchema,
+  /** Cutting and fingerprinting, in one worker. Absent for a scheme that does neither. */
+  fingerprint: v.optional(FigureSchema),
   encode: CodingSpeedSchema,
   decode: CodingSpeedSchema,
   /** From the last n − r packs, as greedy and degraded reads may have to. */
@@ -81,6 +83,8 @@ const DeviceSchema = v.object({
   calibration: v.nullable(FigureSchema),
   /** How many workers this machine can run at full speed at once, as measured. */
   parallelism: Positive,
+  /** One worker on text, at the usual level. Schemes are compared without compression. */
+  compress: v.optional(FigureSchema),
   codings: v.array(DeviceCodingSchema),
 });
 
@@ -90,6 +94,8 @@ const DirectionSchema = v.object({
   shapedMbit: v.nullable(Positive),
   /** What the probe moved, with all providers busy. */
   totalMbit: Positive,
+  /** The same, with its spread. */
+  rate: v.optional(FigureSchema),
   /** The limit that all providers share. Null if something else held the probe back first. */
   linkMbit: v.nullable(Positive),
   /** What the browser and local nodes manage with no link between them. Null with no local nodes. */
@@ -101,6 +107,12 @@ const DirectionSchema = v.object({
       label: Text,
       /** Its part of `totalMbit`: an equal one, unless its own limit held it back. */
       mbit: Positive,
+      /** As it was measured, noise included. */
+      rate: v.optional(FigureSchema),
+      /** Slower than the others by more than the noise. */
+      isSlow: v.optional(v.boolean()),
+      /** Whether it takes large packs through a WebSocket. */
+      hasSocket: v.optional(v.boolean()),
       /** Its own limit. Null if something else held the probe back first. */
       limitMbit: v.nullable(Positive),
       /** Of a tiny request. */
@@ -152,6 +164,8 @@ export const ReportSchema = v.object({
   devices: v.array(DeviceSchema),
   links: v.array(LinkSchema),
   cells: v.array(CellSchema),
+  /** Set if the device's speeds cannot be trusted. */
+  disturbance: v.optional(v.picklist(['busy', 'throttled'])),
   /** What could not be measured, or may be off, as sentences. */
   notes: v.array(v.pipe(v.string(), v.maxLength(2000))),
 });

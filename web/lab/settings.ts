@@ -59,7 +59,12 @@ export const SettingsSchema = v.object({
 
 export type LabSettings = v.InferOutput<typeof SettingsSchema>;
 
-/** "Test this device": about 30 seconds. Without providers, `links` must be emptied. */
+/** Runs with transfers of a second or more also spend longer on what the model is fed. */
+export function isThorough({ seconds }: LabSettings): boolean {
+  return seconds >= 1;
+}
+
+/** "Test this device": about a minute. Without providers, `links` must be emptied. */
 export const DEVICE_TEST: LabSettings = {
   survey: true,
   schemes: SECRET_SCHEMES.map(({ id }) => id),
@@ -73,6 +78,6 @@ export const DEVICE_TEST: LabSettings = {
   operations: ['write', 'read', 'random-read'],
   readMode: 'plain',
   bytes: null,
-  seconds: 0.4,
-  repeats: 1,
+  seconds: 0.25,
+  repeats: 3,
 };

@@ -15,6 +15,7 @@ export {
 } from './chunked-stripe.ts';
 export {
   type Coder,
+  type CompressJob,
   createCoder,
   type DecodeJob,
   type EncodeJob,

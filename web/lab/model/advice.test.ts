@@ -1,8 +1,13 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SCHEMES } from '../../engine/schemes/registry.ts';
+import { chooseCoding } from '../../engine/schemes/layouts.ts';
+import { SCHEMES, SECRET_SCHEMES, schemeById } from '../../engine/schemes/registry.ts';
 import { deviceWith, linkWith } from '../../testing/lab-report.ts';
-import { type Advice, adviceSentence, advise, goalMetBy, type Question } from './advice.ts';
+import { advise, fastestFor, goalMetBy } from './advice.ts';
+import { answer } from './answer.ts';
+import { asDeviceClass, withBandwidth } from './suppose.ts';
 
+const AES = { scheme: 'aes-rs', k: 4, r: 2, z: 0 };
 const device = deviceWith({
   'aes-rs': 50,
   'chacha-rs': 100,
@@ -12,11 +17,11 @@ const device = deviceWith({
   'secure-raid': 40,
   rs: 900,
 });
-const slow: Question = { goal: 'vault-key', device, link: linkWith(12, 80) };
-const fast: Question = { ...slow, link: linkWith(10_000, 10_000) };
+const slow = { current: AES, limits: { providers: 6, maxR: 2 }, device, link: linkWith(12, 80) };
+const fast = { ...slow, link: linkWith(10_000, 10_000) };
 
-const schemeFor = (question: Question) => advise(question)?.coding.scheme;
-const sentenceFor = (question: Question) => adviceSentence(advise(question) as Advice, question);
+const advised = (question) => advise(question).better?.speeds.coding;
+const fastest = (goal, question) => fastestFor(goal, question)?.speeds.coding.scheme;
 
 test('each scheme meets one goal, and a baseline none', () => {
   expect(Object.fromEntries(SCHEMES.map((it) => [it.id, goalMetBy(it)]))).toMatchObject({
@@ -33,60 +38,115 @@ test('each scheme meets one goal, and a baseline none', () => {
   });
 });
 
-test('a fast link gets the fastest scheme that meets the goal', () => {
-  expect(schemeFor(fast)).toBe('chacha-rs');
-  expect(schemeFor({ ...fast, goal: 'no-key' })).toBe('aont-rs');
-  expect(schemeFor({ ...fast, goal: 'secret-sharing' })).toBe('secure-raid');
+test('a change is advised only for a gain beyond the noise', () => {
+  expect(advised(fast)?.scheme).toBe('chacha-rs');
+  expect(advised(slow)).toBeUndefined();
+  expect(advised({ ...slow, current: { ...AES, k: 2 } })).toEqual(AES);
+  const close = deviceWith({ 'aes-rs': 100, 'chacha-rs': 140 });
+  expect(advised({ ...fast, device: close })?.scheme).toBe('chacha-rs');
+  for (const { encode } of close.codings) encode.allWorkers.spread = 0.4;
+  expect(advised({ ...fast, device: close })).toBeUndefined();
 });
 
-test('near ties go to the default scheme, or else to the cheaper small read', () => {
-  expect(schemeFor({ ...fast, device: deviceWith({ 'chacha-rs': 110, 'aes-rs': 100 }) })).toBe(
-    'aes-rs',
-  );
-  expect(schemeFor({ ...slow, goal: 'no-key' })).toBe('ssms');
+test('a busy device’s speeds lead to no conclusion, but its link’s still do', () => {
+  expect(answer({ ...fast, isDisturbed: true })).toMatchObject({
+    better: undefined,
+    limit: ['Not clear from this run.', expect.any(String)],
+    change: ['Test again first.', 'This run is too uncertain to advise on your settings.'],
+  });
+  expect(answer({ ...slow, isDisturbed: true })).toEqual(answer(slow));
 });
 
-test('a deduplicating scheme is advised only to those who ask for one', () => {
-  const both = deviceWith({ 'aes-rs': 20, 'aont-rs': 20, lamassu: 90, 'caont-rs': 50 });
-  expect(schemeFor({ ...fast, device: both })).toBe('aes-rs');
-  expect(schemeFor({ ...fast, device: both, goal: 'no-key' })).toBe('aont-rs');
-  expect(schemeFor({ ...fast, device: both, goal: 'deduplication' })).toBe('lamassu');
-  expect(schemeFor({ ...slow, device: both, goal: 'deduplication' })).toBe('caont-rs');
+test('advice never lowers protection, whatever was measured', () => {
+  const codings = fc
+    .record({
+      id: fc.constantFrom(...SECRET_SCHEMES.map(({ id }) => id)),
+      k: fc.integer({ min: 1, max: 4 }),
+      r: fc.integer({ min: 0, max: 2 }),
+      z: fc.integer({ min: 1, max: 2 }),
+    })
+    .map(({ id, ...layout }) => chooseCoding(id, {}, { providers: 8 }, layout));
+  const measured = fc.array(fc.tuple(codings, fc.integer({ min: 10, max: 900 })), {
+    minLength: 12,
+    maxLength: 20,
+  });
+  let count = 0;
+  const holds = (list, question) => {
+    const all = list.map(([coding, speed]) => ({
+      ...deviceWith({ rs: speed }).codings[0],
+      coding,
+    }));
+    const current = all[0].coding;
+    const limits = { providers: 8, maxR: 2 };
+    const coding = advised({ ...question, limits, current, device: { ...device, codings: all } });
+    if (!coding) return;
+    count += 1;
+    const goal = goalMetBy(schemeById(current.scheme));
+    expect(goalMetBy(schemeById(coding.scheme))).toBe(goal);
+    expect(coding.r).toBe(2);
+    expect(coding.z).toBeGreaterThanOrEqual(current.z);
+    if (goal === 'no-key' || goal === 'deduplication')
+      expect(coding.k).toBeGreaterThanOrEqual(current.k);
+  };
+  fc.assert(fc.property(measured, fc.constantFrom(slow, fast), holds), { seed: 3, numRuns: 200 });
+  expect(count).toBeGreaterThan(10);
 });
 
-test('the sentence names scheme, layout, speeds and limits', () => {
-  expect(sentenceFor(slow)).toBe(
-    'Use AES with Reed-Solomon at k = 4, r = 2, and expect about 1 MB/s up and 10 MB/s down, both limited by the link.',
-  );
-  expect(sentenceFor({ ...fast, upMbit: 6 })).toContain(
-    '500 kB/s up, limited by the link, and 100 MB/s down, limited by coding.',
-  );
+test('each kind of secrecy has its fastest scheme, and near ties go to the cheaper read', () => {
+  expect(fastest('no-key', fast)).toBe('aont-rs');
+  expect(fastest('no-key', slow)).toBe('ssms');
+  expect(fastest('secret-sharing', fast)).toBe('secure-raid');
+  const both = deviceWith({ lamassu: 90, 'caont-rs': 50 });
+  expect(fastest('deduplication', { ...fast, device: both })).toBe('lamassu');
+  expect(fastest('deduplication', { ...slow, device: both })).toBe('caont-rs');
+  expect(fastest('vault-key', { ...slow, limits: { providers: 5 } })).toBeUndefined();
 });
 
-test('it says so when the link is unknown, until both rates are typed', () => {
-  const unknown = { ...slow, link: undefined };
-  expect(sentenceFor(unknown)).toMatch(/100 MB\/s up and 200 MB\/s down.*if your link keeps up/);
-  expect(sentenceFor({ ...unknown, upMbit: 12, downMbit: 80 })).toBe(sentenceFor(slow));
-});
-
-test('advice from an emulation says so', () => {
-  expect(sentenceFor({ ...slow, device: { ...device, emulated: true } })).toMatch(
-    /^On this emulated device, use/,
-  );
-});
-
-test('one slow provider holds back uploads, but not hedged downloads', () => {
-  const link = linkWith(120, 120);
-  for (const { providers } of [link.up, link.down])
-    Object.assign(providers[0] ?? {}, { limitMbit: 2 });
-  expect(advise({ ...slow, link })).toMatchObject({
-    upload: { speed: 1, bottleneck: 'provider' },
-    download: { speed: 15, bottleneck: 'link' },
+test('the answers are plain, and say when nothing is worth changing', () => {
+  const compress = { value: 170, spread: 0, samples: 3 };
+  expect(answer({ ...slow, device: { ...device, compress } })).toMatchObject({
+    limit: ['Your connection.', 'That holds for uploads and downloads.'],
+    time: [
+      'About 2 h 47 min to upload, and 17 min to download.',
+      expect.stringContaining('1 MB/s ±5% up and 10 MB/s ±5% down'),
+      'Text that shrinks to a third would upload in 55 min.',
+    ],
+    change: [
+      'A faster connection.',
+      'Uploads could get up to 50 times as fast. Then the limit would be this device.',
+      'Nothing in your settings is worth changing.',
+    ],
   });
 });
 
-test('there is no advice without a measured scheme that the vault can hold', () => {
-  expect(advise({ ...slow, device: deviceWith({ shamir: 20, rs: 900 }) })).toBeUndefined();
-  expect(advise({ ...slow, limits: { providers: 5 } })).toBeUndefined();
-  expect(advise({ ...slow, limits: { providers: 6, maxR: 1 } })).toBeUndefined();
+test('bandwidth and device class drive the prediction and the advice', () => {
+  const at = (up, id = 'this-device') =>
+    answer({
+      ...slow,
+      link: withBandwidth(slow.link, { up, down: up }),
+      device: asDeviceClass(device, id),
+    });
+  expect(at(240)).toMatchObject({ upload: { speed: 20, cause: 'link' }, better: undefined });
+  expect(at(590).limit[0]).toBe('Your connection and this device, about equally.');
+  expect(at(240, 'low-end-phone')).toMatchObject({
+    upload: { speed: 5, cause: 'device' },
+    better: { speeds: { coding: { scheme: 'chacha-rs' } } },
+  });
+});
+
+test('providers that are all alike limit together, and only a slow one is named', () => {
+  const link = linkWith(1200, 1200);
+  for (const provider of [...link.up.providers, ...link.down.providers])
+    Object.assign(provider, { mbit: 20, limitMbit: 20 });
+  expect(answer({ ...slow, link }).limit).toEqual(['Your providers.', expect.any(String)]);
+  for (const { providers } of [link.up, link.down])
+    Object.assign(providers[0], { mbit: 2, limitMbit: 2, isSlow: true });
+  expect(answer({ ...slow, link }).limit).toContain(
+    'Node 1 is slow: its uploads reach 10% of the others’ speed.',
+  );
+  // Downloads are hedged.
+  expect(advise({ ...slow, link }).now).toMatchObject({
+    upload: { speed: 1 },
+    download: { speed: 10 },
+  });
 });

@@ -1,50 +1,48 @@
-import type { Scheme } from '../../engine/schemes/index.ts';
 import {
   type Coding,
   chooseCoding,
   DEFAULT_SCHEME,
   describeCoding,
-  formatLayout,
   LayoutError,
   type LayoutLimits,
+  type Scheme,
   schemeById,
 } from '../../engine/schemes/index.ts';
-import { formatBytes } from '../../engine/util/index.ts';
-import type { Bottleneck, DeviceCoding, DeviceResult, LinkResult } from '../report.ts';
-import { conditionsOf, steadyState } from './ceilings.ts';
+import type { DeviceCoding } from '../report.ts';
+import { type Expectation, expectDownload, expectUpload, type Situation } from './expectation.ts';
 
 export const GOALS = ['vault-key', 'no-key', 'secret-sharing', 'deduplication'] as const;
 /**
  * Who may be able to read a file: whoever unlocks the vault, any k providers, or more than z.
- * Deduplication shows providers which parts are equal, so speed alone never leads to it.
+ * Deduplication shows providers which parts are equal. Advice never leads from one to another.
  */
 export type Goal = (typeof GOALS)[number];
 
-/** Speeds within this share of the best differ by no more than two runs of the test do. */
-const NEAR_TIE = 0.85;
+/** A smaller gain is not worth a change, even where it is beyond the noise. */
+const WORTHWHILE = 1.15;
 
-export const LIMIT_WORDS: Record<Bottleneck, string> = {
-  coding: 'coding',
-  link: 'the link',
-  stack: 'the browser’s network stack',
-  provider: 'the slowest provider',
-};
-
-export interface Question {
-  goal: Goal;
-  device: DeviceResult;
-  link: LinkResult | undefined;
-  /** Typed by the user. Each replaces the measured link's rate. */
-  upMbit?: number | undefined;
-  downMbit?: number | undefined;
+export interface Question extends Situation {
+  /** What new files get today. */
+  current: Coding;
   /** Of the vault that the advice is for. */
   limits?: LayoutLimits | undefined;
+  /** Whether the device was busy or throttled. */
+  isDisturbed?: boolean;
+}
+
+export interface Option {
+  speeds: DeviceCoding;
+  upload: Expectation;
+  download: Expectation;
 }
 
 export interface Advice {
-  coding: Coding;
-  upload: ReturnType<typeof steadyState>;
-  download: ReturnType<typeof steadyState>;
+  /** Undefined if the run did not measure the current scheme. */
+  now: Option | undefined;
+  /** Only one that protects as well, and is faster beyond the noise. */
+  better: Option | undefined;
+  /** Whether the run measured anything else that could be advised. */
+  hasRivals: boolean;
 }
 
 /** Undefined for a baseline, which hides nothing. */
@@ -55,54 +53,78 @@ export function goalMetBy({ family, keyHolder, deduplication }: Scheme): Goal | 
   return keyHolder === 'catalog' ? 'vault-key' : 'no-key';
 }
 
-/** Undefined if nothing was measured that meets the goal and fits the vault. */
-export function advise(question: Question): Advice | undefined {
-  const { goal, device, limits } = question;
-  const options = device.codings
-    .filter(({ coding }) => goalMetBy(schemeById(coding.scheme)) === goal && fits(coding, limits))
-    .map((speeds) => expectationOf(speeds, question))
-    .sort((a, b) => roundTripSpeed(b) - roundTripSpeed(a));
-  const best = Math.max(...options.map(roundTripSpeed));
-  const near = options.filter((option) => roundTripSpeed(option) >= NEAR_TIE * best);
-  const smallRead = ({ coding }: Advice): number => describeCoding(coding).smallReadPieces;
+export function advise(question: Question): Advice {
+  const { current, device, isDisturbed } = question;
+  // A layout changes the bytes on the wire far more than the speed of coding.
+  const measured = device.codings.find(({ coding }) => coding.scheme === current.scheme);
+  const now = measured && optionOf({ ...measured, coding: current }, question);
+  const rivals = optionsOf(question).filter(({ speeds: { coding } }) => {
+    const isSame = (['scheme', 'k', 'r', 'z'] as const).every((it) => coding[it] === current[it]);
+    return !isSame && hidesAsWell(coding, current);
+  });
+  const hasRivals = rivals.length > 0;
+  if (!now || (isDisturbed && dependsOnDevice(now))) return { now, better: undefined, hasRivals };
+  const least = WORTHWHILE * roundTripSpeed(now, 1);
+  const better = bestOf(rivals.filter((it) => roundTripSpeed(it, -1) > least));
+  return { now, better, hasRivals };
+}
+
+/** For comparing the kinds of secrecy. Undefined if the run measured none of this kind that will do. */
+export function fastestFor(goal: Goal, question: Question): Option | undefined {
+  const options = optionsOf(question);
+  return bestOf(options.filter((it) => goalMetBy(schemeById(it.speeds.coding.scheme)) === goal));
+}
+
+/** Those that fit the vault, and survive as many losses as it does. */
+function optionsOf(question: Question): Option[] {
+  const { device, current, limits } = question;
+  const leastR = Math.max(1, current.r, limits?.maxR ?? 0);
+  return device.codings
+    .filter(({ coding }) => coding.r >= leastR && fits(coding, limits))
+    .map((speeds) => optionOf(speeds, question));
+}
+
+function optionOf(speeds: DeviceCoding, situation: Situation): Option {
+  return {
+    speeds,
+    upload: expectUpload(situation, speeds),
+    download: expectDownload(situation, speeds),
+  };
+}
+
+function hidesAsWell(coding: Coding, current: Coding): boolean {
+  const [scheme, old] = [schemeById(coding.scheme), schemeById(current.scheme)];
+  const goal = goalMetBy(old) ?? 'vault-key';
+  if (goalMetBy(scheme) !== goal || scheme.deduplication !== old.deduplication) return false;
+  if (goal === 'secret-sharing') return coding.z >= current.z;
+  return goal === 'vault-key' || coding.k >= current.k;
+}
+
+/** Among near ties, the default scheme, or else the one with the cheapest small read. */
+function bestOf(options: readonly Option[]): Option | undefined {
+  const best = Math.max(...options.map((it) => roundTripSpeed(it, -1)));
+  const near = options.filter((it) => WORTHWHILE * roundTripSpeed(it, 1) >= best);
+  const smallRead = ({ speeds }: Option): number => describeCoding(speeds.coding).smallReadPieces;
   return (
-    near.find(({ coding }) => coding.scheme === DEFAULT_SCHEME) ??
+    near.find(({ speeds }) => speeds.coding.scheme === DEFAULT_SCHEME) ??
     // The speeds are for new data, and only this kind sends nothing for the rest.
-    near.find(({ coding }) => schemeById(coding.scheme).deduplication === 'chunks') ??
+    near.find(({ speeds }) => schemeById(speeds.coding.scheme).deduplication === 'chunks') ??
     near.toSorted((a, b) => smallRead(a) - smallRead(b))[0]
   );
 }
 
-export function adviceSentence({ coding, upload, download }: Advice, question: Question): string {
-  const { device, link } = question;
-  const emulated = [device.emulated && 'device', link?.emulated && 'link'].filter(Boolean);
-  const opening = emulated.length > 0 ? `On this emulated ${emulated.join(' and ')}, use` : 'Use';
-  const choice = `${opening} ${schemeById(coding.scheme).title} at ${formatLayout(coding)}`;
-  const [up, down] = [upload, download].map(({ speed }) => roughly(speed));
-  const [upLimit, downLimit] = [upload, download].map((it) => LIMIT_WORDS[it.bottleneck]);
-  const expectation =
-    upLimit === downLimit
-      ? `${up} up and ${down} down, both limited by ${upLimit}`
-      : `${up} up, limited by ${upLimit}, and ${down} down, limited by ${downLimit}`;
-  const isLinkKnown = link || (question.upMbit && question.downMbit);
-  return `${choice}, and expect about ${expectation}${isLinkKnown ? '' : ', if your link keeps up'}.`;
+function dependsOnDevice({ upload, download }: Option): boolean {
+  return upload.cause === 'device' || download.cause === 'device';
 }
 
-function expectationOf(speeds: DeviceCoding, { device, link, upMbit, downMbit }: Question): Advice {
-  const write = conditionsOf(device, speeds, link, 'write');
-  const read = conditionsOf(device, speeds, link, 'read');
-  // The drive's reads are hedged: they come from the fastest providers, not from the first.
-  const providerMbit = read.providerMbit.toSorted((a, b) => (a === b ? 0 : b - a));
-  return {
-    coding: speeds.coding,
-    upload: steadyState({ ...write, linkMbit: upMbit ?? write.linkMbit }),
-    download: steadyState({ ...read, providerMbit, linkMbit: downMbit ?? read.linkMbit }),
-  };
-}
-
-/** Of storing a file and reading it once. */
-function roundTripSpeed({ upload, download }: Advice): number {
-  return 1 / (1 / upload.speed + 1 / download.speed);
+/**
+ * Of storing a file and reading it once, at the `end` of the device's noise. All options share
+ * one link and its providers, so their noise favours none.
+ */
+function roundTripSpeed({ upload, download }: Option, end: 1 | -1): number {
+  const timeOf = ({ speed, cause, noise }: Expectation): number =>
+    1 / (speed * (cause === 'device' ? 1 + end * noise : 1));
+  return 1 / (timeOf(upload) + timeOf(download));
 }
 
 function fits(coding: Coding, limits: LayoutLimits = { providers: Infinity }): boolean {
@@ -114,8 +136,4 @@ function fits(coding: Coding, limits: LayoutLimits = { providers: Infinity }): b
     if (error instanceof LayoutError) return false;
     throw error;
   }
-}
-
-function roughly(megabytesPerSecond: number): string {
-  return `${formatBytes(Number(megabytesPerSecond.toPrecision(2)) * 1e6)}/s`;
 }

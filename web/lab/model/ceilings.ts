@@ -1,5 +1,11 @@
 import type { Coding } from '../../engine/schemes/index.ts';
 import { pieceCount, piecesNeeded } from '../../engine/schemes/index.ts';
+import {
+  codingCeiling,
+  type Pace,
+  type StageSpeeds,
+  USUAL_LEVEL,
+} from '../../engine/transfer/index.ts';
 import { sum } from '../../engine/util/index.ts';
 import {
   type Bottleneck,
@@ -28,24 +34,34 @@ export interface Conditions {
   providerMbit: number[];
 }
 
+/** An upload's stages in one worker. Compression counts only for data that it shrinks. */
+export function stagesOf({ fingerprint, encode }: DeviceCoding, compress = Infinity): StageSpeeds {
+  return { fingerprint: fingerprint?.value ?? Infinity, compress, encode: encode.oneWorker.value };
+}
+
 /** Without a link, only coding limits. */
 export function conditionsOf(
   device: DeviceResult,
   speeds: DeviceCoding,
   link: LinkResult | undefined,
   operation: Streaming,
+  compression?: { speed: number; level: Pace['level'] },
 ): Conditions {
   const work = { write: speeds.encode, read: speeds.decode, 'greedy-read': speeds.degradedDecode };
   const { oneWorker, allWorkers } = work[operation];
   const direction = operation === 'write' ? link?.up : link?.down;
+  const stages =
+    operation === 'write'
+      ? stagesOf(speeds, compression?.speed)
+      : { fingerprint: Infinity, compress: Infinity, encode: oneWorker.value };
+  const speedWith = (workers: number): number =>
+    codingCeiling(stages, { level: compression?.level ?? USUAL_LEVEL, workers });
+  const codingSpeed = speedWith(allWorkers.value / oneWorker.value);
   return {
     coding: speeds.coding,
     operation,
-    codingSpeed: allWorkers.value,
-    processorSpeed: Math.max(
-      allWorkers.value,
-      oneWorker.value * device.slowdown * device.parallelism,
-    ),
+    codingSpeed,
+    processorSpeed: Math.max(codingSpeed, speedWith(1) * device.slowdown * device.parallelism),
     linkMbit: direction?.linkMbit ?? Infinity,
     stackMbit: direction?.stackMbit ?? Infinity,
     providerMbit: direction?.providers.map(({ limitMbit }) => limitMbit ?? Infinity) ?? [],
@@ -69,7 +85,7 @@ export function tippingPointMbit({ coding, operation, codingSpeed }: Conditions)
 }
 
 /** The MB/s that each part would allow if all the others were infinitely fast. */
-function ceilingsOf(conditions: Conditions): Record<Bottleneck, number> {
+export function ceilingsOf(conditions: Conditions): Record<Bottleneck, number> {
   const { coding, operation } = conditions;
   const packMbit = pacingProviderMbit(conditions);
   const wire = wireMbitPerMegabyte(coding, operation);

@@ -1,4 +1,8 @@
-import { PACK_PUTS_AT_ONCE } from '../../engine/providers/index.ts';
+import {
+  LEAST_SOCKET_BYTES,
+  PACK_PUTS_AT_ONCE,
+  SOCKET_WINDOW_BYTES,
+} from '../../engine/providers/index.ts';
 import { pieceCount, piecesNeeded, StripeShape } from '../../engine/schemes/index.ts';
 import type { ReadMode } from '../../engine/transfer/index.ts';
 import {
@@ -8,7 +12,13 @@ import {
 } from '../../engine/transfer/index.ts';
 import { at, range, sum } from '../../engine/util/index.ts';
 import { fullStripeBytes } from '../measure/sample-stripe.ts';
-import type { CodingSpeed, DeviceCoding, DeviceResult, DirectionResult } from '../report.ts';
+import type {
+  CodingSpeed,
+  DeviceCoding,
+  DeviceResult,
+  DirectionResult,
+  Figure,
+} from '../report.ts';
 import { type Process, Resource, Simulation, type Work } from './simulation.ts';
 import { packsForSmallRead, rangesForSmallRead } from './small-reads.ts';
 
@@ -58,6 +68,8 @@ class Play {
   readonly simulation: Simulation;
   readonly #scene: Scene;
   readonly #memory = new Resource(STRIPE_BUDGET_BYTES);
+  /** A stripe is cut only once the one before it has its memory. */
+  readonly #cutting = new Resource(1);
   readonly #requests = new Resource(1);
   /** Local nodes share one thread. */
   readonly #nodes = new Resource(1);
@@ -94,7 +106,11 @@ class Play {
   }
 
   *write(shape: StripeShape): Process {
+    const { fingerprint } = this.#scene.speeds;
+    yield* this.#cutting.take();
+    if (fingerprint) yield* this.#work(shape.length, fingerprint, fingerprint);
     yield* this.#memory.take(shape.length + shape.storedBytes);
+    this.#cutting.give();
     yield* this.#code(shape.length, this.#scene.speeds.encode);
     this.#memory.give(shape.length);
     const puts = range(0, pieceCount(shape.coding)).map((provider) =>
@@ -125,12 +141,16 @@ class Play {
     }
   }
 
-  /** A slowed worker computes at full speed, and then sleeps. */
   *#code(bytes: number, { oneWorker, cold }: CodingSpeed): Process {
-    const { slowdown } = this.#scene.device;
-    yield* this.#workers.take();
     const speed = this.#warmBuffers > 0 ? oneWorker : cold;
     this.#warmBuffers = Math.max(0, this.#warmBuffers - 1);
+    yield* this.#work(bytes, speed, oneWorker);
+  }
+
+  /** A slowed worker computes at full speed, and then sleeps. */
+  *#work(bytes: number, speed: Figure, oneWorker: Figure): Process {
+    const { slowdown } = this.#scene.device;
+    yield* this.#workers.take();
     const asleepMs = (bytes / 1000 / oneWorker.value) * (1 - 1 / slowdown);
     yield { kind: 'compute', left: Math.max(0, bytes / 1000 / speed.value - asleepMs) };
     yield delay(asleepMs);
@@ -140,8 +160,13 @@ class Play {
   *#put(provider: number, bytes: number): Process {
     const turns = at(this.#puts, provider);
     yield* turns.take();
-    yield* this.#startRequest();
-    yield { kind: 'flow', left: bytes, provider };
+    const { hasSocket, latencyMs } = at(this.#scene.direction.providers, provider);
+    if (hasSocket && bytes >= LEAST_SOCKET_BYTES) {
+      yield { kind: 'flow', left: bytes, provider, most: SOCKET_WINDOW_BYTES / latencyMs.value };
+    } else {
+      yield* this.#startRequest();
+      yield { kind: 'flow', left: bytes, provider };
+    }
     yield* this.#nodes.take();
     yield { kind: 'compute', left: bytes * (this.#scene.sharing?.putMsPerByte ?? 0) };
     this.#nodes.give();

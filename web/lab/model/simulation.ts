@@ -7,6 +7,8 @@ export interface Work {
   kind: 'delay' | 'compute' | 'flow';
   left: number;
   provider?: number;
+  /** The most that a flow moves, however idle the link is. */
+  most?: number;
 }
 
 /** It yields work to be done, or a condition to wait for. */
@@ -81,9 +83,11 @@ export class Simulation {
     const { cores, link, stack, providers } = this.#capacities;
     const jobs = works.filter(({ kind }) => kind === 'compute').length;
     const flows = works.filter(({ kind }) => kind === 'flow');
-    const ceilings = flows.map(
-      ({ provider = 0 }) =>
+    const ceilings = flows.map(({ provider = 0, most = Infinity }) =>
+      Math.min(
+        most,
         (providers[provider] ?? Infinity) / flows.filter((it) => it.provider === provider).length,
+      ),
     );
     const stackCores = Math.max(cores - jobs, (cores * cores) / (cores + jobs));
     const rates = fillEvenly(Math.min(link, (stack * stackCores) / cores), ceilings);

@@ -38,13 +38,10 @@ export async function encodeOnce(
   return { ...sample, stripe, packs };
 }
 
-/** Where the content decides the chunks, a worker first has to find them. */
 export function encodeJob(pool: DeviceWorkers, { plan, shape, plain }: SampleStripe): RepeatedJob {
   let job = { coding: plan, plain: plain.slice(), packs: blankPacks(shape) };
-  let data = plan.chunks && plain.slice(0, shape.fileBytes);
   return {
     async run() {
-      if (data) ({ data } = await scan(pool, data));
       job = await pool.run((worker) => worker.encode(moveEncodeJob(job)));
     },
     chill() {
@@ -54,7 +51,7 @@ export function encodeJob(pool: DeviceWorkers, { plan, shape, plain }: SampleStr
 }
 
 /** It takes `data`, and gives it back in the result. */
-function scan(pool: DeviceWorkers, data: Bytes): Promise<Scan & { data: Bytes }> {
+export function scan(pool: DeviceWorkers, data: Bytes): Promise<Scan & { data: Bytes }> {
   const segments = [{ length: data.length, isOpen: false }];
   return pool.run((worker) => worker.scan(moveScanJob({ ...SAMPLE_ZONE, data, segments })));
 }

@@ -1,13 +1,17 @@
+import { cutsChunks } from '../../engine/dedup/index.ts';
 import type { Coding } from '../../engine/schemes/index.ts';
 import { DATA_PIECE_BYTES, StripeShape } from '../../engine/schemes/index.ts';
-import { at, randomBytes, range } from '../../engine/util/index.ts';
+import { moveScanJob, USUAL_LEVEL } from '../../engine/transfer/index.ts';
+import { at, type Bytes, MIB, randomBytes, range } from '../../engine/util/index.ts';
 import { figureOf, speedFigure } from '../measure/figure.ts';
 import { interleave, type Task, timeOnce } from '../measure/interleave.ts';
+import { sampleText } from '../measure/sample-text.ts';
 import type { CodingSpeed, DeviceCoding, Figure } from '../report.ts';
 import {
   encodeJob,
   encodeOnce,
   type RepeatedJob,
+  scan,
   smallDecodeJob,
   wholeDecodeJob,
 } from './coding-jobs.ts';
@@ -26,6 +30,7 @@ export type Effort = keyof typeof EFFORTS;
 /** Workers that waited for each other after every job would leave cores idle. */
 const JOBS_IN_A_ROW = 4;
 const SMALL_READS = 15;
+const TEXT = { bytes: 2 * MIB, rounds: 3 };
 const CALIBRATION = { rounds: 5, sampleMs: 0, warmUpMs: 0 };
 
 function jobBytes(coding: Coding, effort: Effort): number {
@@ -52,6 +57,9 @@ export async function measureCoding(
   small.check();
   return {
     coding,
+    fingerprint: cutsChunks(coding)
+      ? await measureScan(pool, encoded.plain.slice(0, bytes), size.rounds)
+      : undefined,
     decode: await decodeFrom(0),
     degradedDecode: await decodeFrom(coding.r),
     encode: await speedOf(
@@ -60,6 +68,27 @@ export async function measureCoding(
     ),
     randomReadMs: figureOf(await timesOf(small.run, SMALL_READS)),
   };
+}
+
+async function measureScan(pool: DeviceWorkers, sample: Bytes, rounds: number): Promise<Figure> {
+  let data = sample;
+  const run = async (): Promise<void> => {
+    ({ data } = await scan(pool, data));
+  };
+  await run();
+  const times = await timesOf(run, rounds);
+  return speedFigure(data.length, times);
+}
+
+export async function measureCompression(pool: DeviceWorkers): Promise<Figure> {
+  const text = sampleText(TEXT.bytes);
+  const times = [];
+  // The first round loads zstd.
+  for (let round = 0; round <= TEXT.rounds; round++) {
+    const job = moveScanJob({ data: text.slice(), level: USUAL_LEVEL });
+    times.push(await timeOnce(() => pool.run((worker) => worker.compress(job))));
+  }
+  return speedFigure(TEXT.bytes, times.slice(1));
 }
 
 /** MB/s with each number of workers encoding at once. */

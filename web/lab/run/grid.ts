@@ -6,10 +6,10 @@ import { LINK_CLASSES } from '../emulation/links.ts';
 import { wireMbitPerMegabyte } from '../model/ceilings.ts';
 import type { DeviceResult, LinkResult } from '../report.ts';
 import { measureCell } from './cells.ts';
+import { cellSeconds, stepSeconds } from './duration.ts';
 import type { Journal } from './journal.ts';
 import { Links } from './links.ts';
 import type { LabPlace } from './place.ts';
-import { stepSeconds } from './plan.ts';
 import type { TestPacks } from './route.ts';
 import { SampleFiles } from './sample-files.ts';
 import { measureSharingCost } from './sharing-cost.ts';
@@ -27,14 +27,21 @@ export class Grid {
   /** Workers without emulation, for whatever is not timed. */
   readonly #pool: DeviceWorkers;
   readonly #hasLocalNodes: boolean;
+  readonly #place: LabPlace;
   #unshaped: LinkResult | undefined;
 
   constructor(journal: Journal, place: LabPlace, testPacks: TestPacks, pool: DeviceWorkers) {
     this.#journal = journal;
     this.#testPacks = testPacks;
     this.#pool = pool;
+    this.#place = place;
     this.#hasLocalNodes = place.shapeLink !== undefined;
     this.#links = new Links(place, journal.report.settings, testPacks, pool, journal.signal);
+  }
+
+  /** The way to the providers as it is, once that has been probed. */
+  get unshaped(): LinkResult | undefined {
+    return this.#unshaped;
   }
 
   /** A provider that fails leaves the run with coding alone, and a note that names it. */
@@ -93,7 +100,9 @@ export class Grid {
       const where = device.emulated || link.emulated ? `${labels} (emulated)` : labels;
       for (const operation of settings.operations) {
         const step = `${coding.scheme} ${operation.replace('-', ' ')}: ${where}`;
-        const cell = await journal.step(step, stepSeconds(settings).cell, () =>
+        const way = { place: this.#place, measured: this.#unshaped };
+        const key = { coding, device: device.id, link: link.id, operation };
+        const cell = await journal.step(step, cellSeconds(settings, way, key), () =>
           measureCell(setting, operation),
         );
         journal.record({ cells: [...journal.report.cells, cell] });

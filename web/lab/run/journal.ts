@@ -2,7 +2,7 @@ import type { LabReport } from '../report.ts';
 
 export interface RunOptions {
   signal: AbortSignal;
-  onProgress(progress: { fraction: number; step: string }): void;
+  onProgress(progress: { fraction: number; step: string; plannedSeconds: number }): void;
   /** The report so far, whenever it has grown. */
   onReport(partial: LabReport): void;
 }
@@ -11,14 +11,15 @@ export interface RunOptions {
 export class Journal {
   readonly signal: AbortSignal;
   readonly #options: RunOptions;
-  readonly #totalSeconds: number;
+  /** For the whole run. It is corrected once the link is known. */
+  plannedSeconds: number;
   #report: LabReport;
   #doneSeconds = 0;
 
-  constructor(report: LabReport, totalSeconds: number, options: RunOptions) {
+  constructor(report: LabReport, plannedSeconds: number, options: RunOptions) {
     this.signal = options.signal;
     this.#report = report;
-    this.#totalSeconds = totalSeconds;
+    this.plannedSeconds = plannedSeconds;
     this.#options = options;
   }
 
@@ -29,8 +30,9 @@ export class Journal {
   async step<Result>(step: string, seconds: number, task: () => Promise<Result>): Promise<Result> {
     this.signal.throwIfAborted();
     this.#options.onProgress({
-      fraction: Math.min(1, this.#doneSeconds / this.#totalSeconds),
+      fraction: Math.min(1, this.#doneSeconds / this.plannedSeconds),
       step,
+      plannedSeconds: this.plannedSeconds,
     });
     this.#doneSeconds += seconds;
     return task();

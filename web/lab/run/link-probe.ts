@@ -1,91 +1,50 @@
-import { at, KIB, range, sleep, sum } from '../../engine/util/index.ts';
+import { at, range, sleep, sum } from '../../engine/util/index.ts';
 import { figureOf } from '../measure/figure.ts';
 import { timeOnce } from '../measure/interleave.ts';
 import { median } from '../measure/statistics.ts';
 import type { DirectionResult, Figure } from '../report.ts';
 import { LARGEST_REQUEST_BYTES, type Request, type Traffic } from './probe-traffic.ts';
+import { findRates, type Move, type Rates } from './rates.ts';
 
 const TINY_BYTES = 16;
 const LATENCY_ROUNDS = 5;
 /** Between the starts of tiny requests that must not get in each other's way. */
 const APART_MS = 8;
-const FIRST_BYTES = 2 * KIB;
-const RAMP_MS = 100;
-const RAMP_GROWTH = 16;
-const MOST_RAMP_ROUNDS = 6;
 const LANES = 3;
 /** The link is idle until the browser has taken in a body. Many at once would all be late. */
 const LANE_GAP_MS = 40;
-/** A provider that gains this much by being alone was held back by something shared. */
-const GAIN_WHEN_ALONE = 1.3;
-/** Below this part of an equal share, a provider is slow of itself. */
-const SLOW_SHARE = 0.6;
-/** A rate this near to a wider limit may be that limit's doing. */
+/** A request that falls this little short of the wanted size will do. */
 const NEAR = 0.85;
 
 export interface ProbeOptions {
-  labels: readonly string[];
-  /** How long the deciding measurement keeps the link busy, and how often it is made. */
+  providers: readonly { label: string; hasSocket: boolean }[];
+  /** How long each round keeps the link busy. */
   busyMs: number;
-  rounds: number;
   /** The most that the browser and local nodes move; 'unknown' while that is being measured. */
   stackMbit: number | null | 'unknown';
-}
-
-interface Rates {
-  /** Bytes a millisecond. */
-  each: number[];
-  total: number;
 }
 
 /** Finds the latencies and rates in one direction, and whose limits those rates are. */
 export async function probeDirection(
   traffic: Traffic,
-  { labels, busyMs, rounds, stackMbit }: ProbeOptions,
+  { providers, busyMs, stackMbit }: ProbeOptions,
 ): Promise<Omit<DirectionResult, 'shapedMbit'>> {
-  const { latencies, requestMs } = await probeLatency(traffic, labels.length);
-  const move = (sizes: number[]): Promise<Rates> => moveAtOnce(traffic, latencies, sizes);
-  let rates = await rampUp(move, labels.length);
-  const samples: Rates[] = [];
-  for (let round = 0; round < rounds; round++) {
-    rates = await move(rates.each.map((rate) => rate * busyMs));
-    samples.push(rates);
-  }
-  const each = labels.map((_, i) => toMbit(median(samples.map((it) => at(it.each, i)))));
-  const total = toMbit(median(samples.map((it) => it.total)));
-  // Those without a limit of their own differ only in whose requests happened to go first.
-  const partsWith = (limits: (number | null)[]): number[] => {
-    const isSlow = each.map((mbit, i) => limits[i] === mbit);
-    const left = total - sum(each.filter((_, i) => isSlow[i]));
-    const share = left / isSlow.filter((it) => !it).length;
-    return each.map((mbit, i) => (isSlow[i] || share <= 0 ? mbit : share));
-  };
-  const describe = (limits: (number | null)[]) => ({
-    totalMbit: total,
-    linkMbit: null,
-    stackMbit: stackMbit === 'unknown' ? total : stackMbit,
+  const { latencies, requestMs } = await probeLatency(traffic, providers.length);
+  const move: Move = (sizes, first) => moveAtOnce(traffic, latencies, sizes, first);
+  const isLocal = stackMbit === 'unknown';
+  const found = await findRates(move, providers.length, { busyMs, isLocal });
+  return {
+    totalMbit: found.total.value,
+    rate: found.total,
+    linkMbit: isLocal ? null : found.sharedMbit,
+    stackMbit: isLocal ? found.total.value : stackMbit,
     requestMs,
-    providers: labels.map((label, i) => ({
-      label,
-      mbit: at(partsWith(limits), i),
-      limitMbit: limits[i] ?? null,
+    providers: providers.map((provider, i) => ({
+      ...provider,
+      ...at(found.providers, i),
       latencyMs: at(latencies, i),
     })),
-  });
-  if (stackMbit === 'unknown') return describe([]);
-
-  const best = Math.max(...each);
-  const aloneBytes = (Math.min(total, 3 * best) * 125 * busyMs) / 2;
-  const onlyBest = each.map((_, i) => (i === each.indexOf(best) ? aloneBytes : 0));
-  const alone = toMbit((await move(onlyBest)).total);
-  if (alone < GAIN_WHEN_ALONE * best && best < total / GAIN_WHEN_ALONE) {
-    return { ...describe(each), totalMbit: sum(each) };
-  }
-  const limits = each.map((mbit) => {
-    if (mbit < SLOW_SHARE * median(each)) return mbit;
-    return alone < NEAR * total ? alone : null;
-  });
-  return { ...describe(limits), linkMbit: total };
+  };
 }
 
 async function probeLatency(
@@ -114,30 +73,18 @@ async function probeLatency(
   return { latencies, requestMs: Math.max(0, median(extraMs)) };
 }
 
-/** Grows each provider's part until it takes long enough to give a rough rate. */
-async function rampUp(move: (sizes: number[]) => Promise<Rates>, count: number): Promise<Rates> {
-  let sizes = range(0, count).map(() => FIRST_BYTES);
-  for (let round = 1; ; round++) {
-    const rates = await move(sizes);
-    const wanted = rates.each.map((rate) => rate * RAMP_MS);
-    const isSettled = sizes.every((size, i) => 2 * size >= at(wanted, i));
-    if ((isSettled && round > 2) || round === MOST_RAMP_ROUNDS) return rates;
-    sizes = sizes.map((size, i) =>
-      Math.max(FIRST_BYTES, Math.min(RAMP_GROWTH * size, at(wanted, i))),
-    );
-  }
-}
-
 /** Times count to the provider's answer: a browser's own progress runs ahead by its buffers. */
 async function moveAtOnce(
   traffic: Traffic,
   latencies: readonly Figure[],
   sizes: readonly number[],
+  first: number,
 ): Promise<Rates> {
   const plans = await Promise.all(sizes.map((size, index) => requestsFor(traffic, index, size)));
+  const order = plans.map((_, i) => (first + i) % plans.length);
   const start = performance.now();
   const moved = await Promise.all(
-    plans.map(async (lanes, index) => {
+    order.map(async (index) => {
       let bytes = 0;
       const repeat = async (request: Request, lane: number): Promise<void> => {
         if (lane > 0) await sleep(lane * LANE_GAP_MS);
@@ -146,13 +93,15 @@ async function moveAtOnce(
           await request.send();
         } while (bytes + request.bytes / 2 < at(sizes, index));
       };
-      await Promise.all(lanes.map(repeat));
+      await Promise.all(at(plans, index).map(repeat));
       return { bytes, ms: Math.max(1, performance.now() - start - at(latencies, index).value) };
     }),
   );
   return {
-    each: moved.map(({ bytes, ms }) => bytes / ms),
-    total: sum(moved.map(({ bytes }) => bytes)) / Math.max(...moved.map(({ ms }) => ms)),
+    each: plans
+      .map((_, i) => at(moved, order.indexOf(i)))
+      .map(({ bytes, ms }) => toMbit(bytes / ms)),
+    total: toMbit(sum(moved.map(({ bytes }) => bytes)) / Math.max(...moved.map(({ ms }) => ms))),
   };
 }
 

@@ -2,10 +2,9 @@ import { sum } from '../../engine/util/index.ts';
 import type { LinkShape } from '../../platform/try-out.ts';
 import { LINK_CLASSES, type LinkId } from '../emulation/links.ts';
 import type { LinkResult } from '../report.ts';
-import type { LabSettings } from '../settings.ts';
+import { isThorough, type LabSettings } from '../settings.ts';
 import { type ProbeOptions, probeDirection } from './link-probe.ts';
 import type { LabPlace } from './place.ts';
-import { isThorough } from './plan.ts';
 import { downloads, type ProbePack, storeProbePacks, uploads } from './probe-traffic.ts';
 import type { Route, TestPacks } from './route.ts';
 import type { DeviceWorkers } from './workers.ts';
@@ -14,9 +13,9 @@ const OPEN_LANE = { upMbit: null, downMbit: null, roundTripMs: 0 };
 /** Each provider gets this much of its upload time in one pack, to be downloaded. */
 const HELD_MS = 1000;
 
-/** The stack's speed wavers, so it gets several tries. A link's is steady, but slow to get going. */
-const STACK_PROBE = { thorough: { busyMs: 1000, rounds: 3 }, brief: { busyMs: 600, rounds: 1 } };
-const LINK_PROBE = { thorough: { busyMs: 4000, rounds: 1 }, brief: { busyMs: 1200, rounds: 1 } };
+/** The milliseconds of one round. A link is slower to get going than the stack. */
+const STACK_PROBE = { thorough: 600, brief: 350 };
+const LINK_PROBE = { thorough: 1400, brief: 700 };
 
 type Stacks = Record<'up' | 'down', ProbeOptions['stackMbit']>;
 
@@ -82,8 +81,11 @@ export class Links {
     const thorough = isThorough(this.#settings);
     const effort = stacks.up === 'unknown' ? STACK_PROBE : LINK_PROBE;
     const options = {
-      labels: route.map(({ label }) => label),
-      ...(thorough ? effort.thorough : effort.brief),
+      providers: route.map(({ label }, i) => ({
+        label,
+        hasSocket: this.#place.providers[i]?.type === 'node',
+      })),
+      busyMs: thorough ? effort.thorough : effort.brief,
     };
     const up = await probeDirection(uploads(route, pool, signal), {
       ...options,

@@ -4,6 +4,9 @@ import type { LinkShape } from '../../platform/try-out.ts';
 
 /** The providers that the lab may use. It stores only random packs there, and deletes them. */
 export interface LabPlace {
+  vaultId: string;
+  /** Whether all the providers have addresses on this computer. */
+  isLocal: boolean;
   providers: readonly ProviderConfig[];
   limits: LayoutLimits;
   /** The vault's own k and r, for settings that leave the layout open. */

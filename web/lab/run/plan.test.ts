@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { linkWith } from '../../testing/lab-report.ts';
 import { DEVICE_TEST } from '../settings.ts';
 import { planLab } from './plan.ts';
 
@@ -18,6 +19,19 @@ test('coding alone takes any layout, and needs no vault', () => {
     [32, 0],
     [32, 1],
   ]);
+});
+
+test('large transfers are estimated by their size and their link', () => {
+  const large = { ...DEVICE_TEST, survey: false, schemes: ['aes-rs'], bytes: 2 ** 30, repeats: 1 };
+  const tryOut = { ...REAL, isLocal: true, shapeLink: () => [] };
+  const upload = { ...large, operations: ['write'] };
+  // 1.5 GiB of packs take 43 minutes at 5 Mbit/s.
+  const minutes = (...request) => Math.round(planLab(...request).seconds / 60);
+  expect(minutes({ ...upload, links: ['5-50'] }, tryOut)).toBe(43);
+  expect(minutes(upload, REAL, linkWith(5, 50))).toBe(43);
+  // The file is first stored and read back, and then read for 3 minutes.
+  expect(minutes({ ...large, operations: ['read'] }, REAL, linkWith(5, 50))).toBe(49);
+  expect(minutes(upload, tryOut)).toBe(0);
 });
 
 test.each([

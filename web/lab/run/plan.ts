@@ -9,9 +9,10 @@ import {
   schemeById,
 } from '../../engine/schemes/index.ts';
 import { sum } from '../../engine/util/index.ts';
-import { DEVICE_CLASSES, type DeviceId } from '../emulation/devices.ts';
 import { LINK_CLASSES } from '../emulation/links.ts';
+import type { LinkResult } from '../report.ts';
 import { type LabSettings, SettingsSchema } from '../settings.ts';
+import { stepSeconds, transferSeconds } from './duration.ts';
 import type { LabPlace } from './place.ts';
 
 /** The k of the paper's layouts. */
@@ -25,30 +26,16 @@ export interface LabPlan {
   seconds: number;
 }
 
-/** Runs with transfers of a second or more also spend longer on what the model is fed. */
-export function isThorough({ seconds }: LabSettings): boolean {
-  return seconds >= 1;
-}
-
-/** What each kind of step roughly takes, in seconds. They only weight the progress bar. */
-export function stepSeconds(settings: LabSettings) {
-  const thorough = isThorough(settings);
-  return {
-    surveyPart: 0.8,
-    schemeByK: 0.2,
-    coding: (id: DeviceId) =>
-      (thorough ? 1.4 : 0.5) * (DEVICE_CLASSES[id].emulation?.slowdown ?? 1),
-    link: thorough ? 11 : 4,
-    cell: 1.4 * settings.seconds * settings.repeats + 0.1,
-  };
-}
-
-/** Throws, with the cause, for settings that cannot be run in this place. */
-export function planLab(request: unknown, place: LabPlace | undefined): LabPlan {
+/** Throws, with the cause, for settings that cannot be run in this place. `measured` is the way to its providers. */
+export function planLab(
+  request: unknown,
+  place: LabPlace | undefined,
+  measured?: LinkResult,
+): LabPlan {
   const parsed = v.safeParse(SettingsSchema, request, { abortEarly: true });
   if (!parsed.success) throw new StrewError('invalid', parsed.issues[0].message);
   const settings = parsed.output;
-  const { links, devices, schemes, operations } = settings;
+  const { links, devices, schemes } = settings;
   if (links.length > 0 && !place) {
     throw new StrewError('invalid', 'Open a vault to measure links, or choose no link.');
   }
@@ -59,6 +46,7 @@ export function planLab(request: unknown, place: LabPlace | undefined): LabPlan 
       'Links can be emulated only in try-out mode. Choose “Unshaped”.',
     );
   }
+  const codings = schemes.map((id) => codingFor(id, settings, place));
   const steps = stepSeconds(settings);
   // The unshaped link is probed whenever any is; emulated ones also need the shaper's own limit.
   const probes = Math.sign(links.length) + emulated.length + Math.sign(emulated.length);
@@ -67,9 +55,11 @@ export function planLab(request: unknown, place: LabPlace | undefined): LabPlan 
     settings.survey ? 2 * steps.surveyPart + schemes.length * SURVEY_K.length * steps.schemeByK : 0,
     schemes.length * sum(devices.map(steps.coding)),
     probes * steps.link,
-    devices.length * links.length * schemes.length * operations.length * steps.cell,
+    ...(place
+      ? codings.map((coding) => transferSeconds(settings, { place, measured }, coding))
+      : []),
   ]);
-  return { settings, codings: schemes.map((id) => codingFor(id, settings, place)), seconds };
+  return { settings, codings, seconds };
 }
 
 /** Coding alone needs no providers, so a layout that the settings state may then be any size. */

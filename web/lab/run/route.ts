@@ -1,18 +1,13 @@
-import { messageOf } from '../../engine/errors.ts';
 import type { ObjectName } from '../../engine/format/index.ts';
 import { connectOverHttp } from '../../engine/platform.ts';
 import type { Provider } from '../../engine/providers/index.ts';
-import {
-  describeProvider,
-  type ProviderConfig,
-  TrackedProvider,
-} from '../../engine/providers/index.ts';
-import { at, forEachAhead, sleep } from '../../engine/util/index.ts';
+import { describeProvider, type ProviderConfig } from '../../engine/providers/index.ts';
+import { at, sleep } from '../../engine/util/index.ts';
+import { deletePacks, Leftovers } from './leftovers.ts';
+import type { LabPlace } from './place.ts';
 
-const DELETES_AT_ONCE = 4;
 /** A provider may still store a pack whose last byte it had before the request was cancelled. */
 const CANCELLED_PUT_MS = 1000;
-const SWEEP_STALL_MS = 5000;
 
 /** One way to the providers, in the vault's order. */
 export type Route = readonly { label: string; provider: Provider }[];
@@ -21,12 +16,14 @@ export type Route = readonly { label: string; provider: Provider }[];
 export class TestPacks {
   readonly #configs: readonly ProviderConfig[];
   readonly #names: Set<ObjectName>[];
+  readonly #leftovers: Leftovers;
   readonly #unanswered = new Set<Promise<unknown>>();
   #hasCancelled = false;
 
-  constructor(configs: readonly ProviderConfig[]) {
-    this.#configs = configs;
-    this.#names = configs.map(() => new Set());
+  constructor({ providers, vaultId }: LabPlace) {
+    this.#configs = providers;
+    this.#leftovers = new Leftovers(vaultId);
+    this.#names = providers.map(() => new Set());
   }
 
   /** `addresses` lead to the same providers, perhaps through an emulated link. */
@@ -36,6 +33,7 @@ export class TestPacks {
       const put = provider.put.bind(provider);
       provider.put = (name, bytes, options) => {
         at(this.#names, index).add(name);
+        this.#leftovers.add(name);
         const putting = put(name, bytes, options);
         const answered: Promise<unknown> = putting
           .catch(() => {
@@ -54,25 +52,13 @@ export class TestPacks {
     await Promise.all(this.#unanswered);
     if (this.#hasCancelled) await sleep(CANCELLED_PUT_MS);
     this.#hasCancelled = false;
-    const { signal } = new AbortController();
-    const leftovers = this.#configs.map(async (config, index) => {
-      const options = { signal, stallMs: SWEEP_STALL_MS };
-      const tracked = new TrackedProvider(
-        connectOverHttp(config),
-        describeProvider(config),
-        options,
-      );
+    const leftovers = this.#configs.map((config, index) => {
       const names = at(this.#names, index);
       const unwanted = [...names].filter((name) => !keep.has(name));
-      try {
-        await forEachAhead(unwanted, DELETES_AT_ONCE, undefined, async (name) => {
-          await tracked.delete(name);
-          names.delete(name);
-        });
-        return [];
-      } catch (error) {
-        return [`${tracked.label} may still hold some random test data: ${messageOf(error)}.`];
-      }
+      return deletePacks(config, unwanted, (name) => {
+        names.delete(name);
+        if (!this.#names.some((it) => it.has(name))) this.#leftovers.forget(name);
+      });
     });
     return (await Promise.all(leftovers)).flat();
   }

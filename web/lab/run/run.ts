@@ -3,14 +3,23 @@ import type { Coding } from '../../engine/schemes/index.ts';
 import { abortScope, at } from '../../engine/util/index.ts';
 import { usualWorkerCount } from '../../platform/platform.ts';
 import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/devices.ts';
-import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
-import type { LabSettings } from '../settings.ts';
-import { calibrate, type Effort, measureCoding } from './coding-speed.ts';
+import { DISTURBANCE_NOTES, LOOPBACK_NOTE } from '../notes.ts';
+import {
+  type DeviceResult,
+  type LabReport,
+  type LinkResult,
+  REPORT_FORMAT,
+  REPORT_VERSION,
+} from '../report.ts';
+import { isThorough, type LabSettings } from '../settings.ts';
+import { calibrate, type Effort, measureCoding, measureCompression } from './coding-speed.ts';
+import { stepSeconds } from './duration.ts';
 import { describeEnvironment } from './environment.ts';
 import { Grid } from './grid.ts';
 import { Journal, type RunOptions } from './journal.ts';
+import { LoadWatch } from './load-watch.ts';
 import type { LabPlace } from './place.ts';
-import { isThorough, planLab, stepSeconds } from './plan.ts';
+import { planLab } from './plan.ts';
 import { TestPacks } from './route.ts';
 import { surveyDevice } from './survey.ts';
 import { DeviceWorkers } from './workers.ts';
@@ -21,9 +30,9 @@ const HIDDEN_NOTE = 'The tab was hidden for part of the run. Browsers slow such 
 export async function runLab(
   request: LabSettings,
   place: LabPlace | undefined,
-  options: RunOptions,
+  options: RunOptions & { measured: LinkResult | undefined },
 ): Promise<LabReport> {
-  const { settings, codings, seconds } = planLab(request, place);
+  const { settings, codings, seconds } = planLab(request, place, options.measured);
   const environment = describeEnvironment(await detectBuild());
   const { signal, abort } = abortScope(options.signal);
   const empty = { survey: null, devices: [], links: [], cells: [], notes: [] };
@@ -34,29 +43,39 @@ export async function runLab(
   );
   const noteIfHidden = (): void => (document.hidden ? journal.note(HIDDEN_NOTE) : undefined);
   document.addEventListener('visibilitychange', noteIfHidden, { signal });
-  const testPacks = new TestPacks(place?.providers ?? []);
+  const testPacks = place && settings.links.length > 0 ? new TestPacks(place) : undefined;
+  if (testPacks && place?.isLocal) journal.note(LOOPBACK_NOTE);
   try {
     const own = new DeviceWorkers(
       { workers: usualWorkerCount(), build: environment.build, slowdown: 1 },
       signal,
     );
+    const load = new LoadWatch(journal);
+    await load.check();
     const { parallelism, isSlow } = await surveyDevice(journal, own);
-    const grid =
-      place && settings.links.length > 0 ? new Grid(journal, place, testPacks, own) : undefined;
+    await load.check();
+    const grid = place && testPacks && new Grid(journal, place, testPacks, own);
     await grid?.probeLinks();
+    journal.plannedSeconds = planLab(settings, place, grid?.unshaped).seconds;
     const pools = settings.devices.map(
       (id) => new DeviceWorkers(setUpFor(id, own.setUp, settings), signal),
     );
     await describeDevices(journal, pools, parallelism);
     const quick = isSlow ? 'least' : 'brief';
     const effort = isThorough(settings) ? 'thorough' : quick;
-    for (const coding of codings) await measureScheme(journal, coding, effort, pools, grid);
+    await load.check();
+    for (const coding of codings) {
+      await measureScheme(journal, coding, effort, pools, grid);
+      await load.check();
+    }
   } catch (error) {
     options.signal.throwIfAborted();
     throw error;
   } finally {
     abort();
-    journal.note(...(await testPacks.deleteAll()));
+    const { disturbance } = journal.report;
+    if (disturbance) journal.note(DISTURBANCE_NOTES[disturbance]);
+    journal.note(...((await testPacks?.deleteAll()) ?? []));
   }
   return journal.report;
 }
@@ -78,7 +97,8 @@ async function describeDevices(
     const pool = at(pools, index);
     const calibration = pool.setUp.slowdown > 1 ? await calibrate(pool) : null;
     const emulated = DEVICE_CLASSES[id].emulation !== undefined;
-    devices.push({ id, emulated, ...pool.setUp, calibration, parallelism, codings: [] });
+    const compress = await measureCompression(pool);
+    devices.push({ id, emulated, ...pool.setUp, calibration, parallelism, compress, codings: [] });
   }
   journal.record({ devices });
 }

@@ -2,8 +2,9 @@ import { chooseCoding, DEFAULT_SCHEME, MAX_PIECES } from '../../engine/schemes/i
 import { at } from '../../engine/util/index.ts';
 import type { Survey } from '../report.ts';
 import { measureScaling } from './coding-speed.ts';
+import { stepSeconds } from './duration.ts';
 import type { Journal } from './journal.ts';
-import { SURVEY_K, stepSeconds } from './plan.ts';
+import { SURVEY_K } from './plan.ts';
 import { type DeviceWorkers, withWorkers } from './workers.ts';
 
 const MOST_WORKERS = 8;

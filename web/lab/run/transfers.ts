@@ -1,3 +1,4 @@
+import { cutsChunks } from '../../engine/dedup/index.ts';
 import { SHARED_BLOCK_BYTES } from '../../engine/format/index.ts';
 import { ProviderSet } from '../../engine/providers/index.ts';
 import type { Coding } from '../../engine/schemes/index.ts';
@@ -92,8 +93,9 @@ export class Transfers {
       key: undefined,
       members: this.context.providerSet.ids,
     };
-    const sent = isCutByContent(this.#coding)
-      ? pipeline.send((signal) => this.#cut(file, stripeBytes, signal), { zoning })
+    const options = isCutByContent(this.#coding) ? { zoning } : {};
+    const sent = cutsChunks(this.#coding)
+      ? pipeline.send((signal) => this.#cut(file, stripeBytes, signal), options)
       : pipeline.run([file]);
     try {
       for await (const { stripe } of sent) stripes.push(stripe);
@@ -110,13 +112,20 @@ export class Transfers {
     stripeBytes: number,
     signal: AbortSignal,
   ): AsyncGenerator<StripePlan> {
-    const { buffers, coders } = this.context;
+    const { buffers, pacer } = this.context;
+    const listBytes = isCutByContent(this.#coding) ? MAX_LISTED_CHUNKS * FINGERPRINT_BYTES : 0;
     for (let offset = 0; offset < file.size; offset += stripeBytes) {
       const length = Math.min(stripeBytes, file.size - offset);
-      const data = buffers.take(length + MAX_LISTED_CHUNKS * FINGERPRINT_BYTES);
+      const data = buffers.take(length + listBytes);
       await file.read(offset, data.subarray(0, length));
       const job = { ...SAMPLE_ZONE, data, segments: [{ length, isOpen: false }] };
-      const scan = await coders.run(signal, (coder) => coder.scan(moveScanJob(job)));
+      const scan = await pacer.run('fingerprint', length, signal, (coder) =>
+        coder.scan(moveScanJob(job)),
+      );
+      if (listBytes === 0) {
+        yield { length, parts: [], filled: { plain: scan.data } };
+        continue;
+      }
       const plain = scan.data.subarray(0, length + scan.fingerprints.length);
       plain.set(scan.fingerprints, length);
       const chunks = [...scan.lengths.flat(), scan.fingerprints.length];

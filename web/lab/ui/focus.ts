@@ -3,6 +3,7 @@ import type { DeviceId } from '../emulation/devices.ts';
 import type { LinkId } from '../emulation/links.ts';
 import type { Streaming } from '../model/ceilings.ts';
 import type { DeviceCoding, DeviceResult, LabReport, LinkResult } from '../report.ts';
+import { linkName } from './words.ts';
 
 export const STREAMING: readonly Streaming[] = ['write', 'read', 'greedy-read'];
 
@@ -12,6 +13,10 @@ export interface Choice {
   link?: LinkId;
   scheme?: SchemeId;
   operation?: Streaming;
+  /** Bandwidths as they are typed, and a class of device, to predict for. */
+  up?: string;
+  down?: string;
+  deviceClass?: DeviceId | undefined;
 }
 
 /** The part of a report that the advice and the main charts are about. */
@@ -21,6 +26,8 @@ export interface Focus {
   speeds: DeviceCoding;
   link: LinkResult | undefined;
   operation: Streaming;
+  /** Whether the link's bandwidth is the user's, or assumed. */
+  isSupposed?: boolean;
 }
 
 export function measuredDevices({ devices }: LabReport): DeviceResult[] {
@@ -36,6 +43,12 @@ export function focusOn(report: LabReport, choice: Choice): Focus | undefined {
   if (!device || !speeds) return undefined;
   const link = pick(report.links, choice.link);
   return { report, device, speeds, link, operation: choice.operation ?? 'write' };
+}
+
+export function linkPhrase({ link, isSupposed }: Focus): string {
+  return link && !isSupposed
+    ? `the measured link, “${linkName(link.id)}”`
+    : 'the bandwidth set above';
 }
 
 export function isEmulated({ device, link }: Focus): boolean {

@@ -1,5 +1,7 @@
 import { Store } from '../../app/state/store.ts';
-import type { LabReport } from '../report.ts';
+import { PARTIAL_NOTE } from '../notes.ts';
+import type { LabReport, LinkResult } from '../report.ts';
+import { RUN_LOCK } from '../run/leftovers.ts';
 import { planLab } from '../run/plan.ts';
 import { runLab } from '../run/run.ts';
 import type { LabSettings } from '../settings.ts';
@@ -7,7 +9,6 @@ import type { Choice } from './focus.ts';
 import { Library } from './library.ts';
 import type { Draft } from './run/draft.ts';
 import type { Target } from './use-target.ts';
-import { PARTIAL_NOTE } from './words.ts';
 
 /** Drawing takes the processor that is being measured, so progress is shown only this often. */
 const TICK_MS = 500;
@@ -25,6 +26,12 @@ export class Lab {
   readonly draft = new Store<Draft | undefined>(undefined);
   readonly choice = new Store<Choice>({});
   #cancelling = new AbortController();
+  /** The way to each vault's providers, as it was last measured. */
+  readonly #links = new Map<string | undefined, LinkResult>();
+
+  linkTo(target: Target | undefined): LinkResult | undefined {
+    return this.#links.get(target?.vaultId);
+  }
 
   /** Never rejects: the outcome is in `state` and in the library. */
   async run(settings: LabSettings, target: Target | undefined): Promise<void> {
@@ -37,8 +44,9 @@ export class Lab {
     let outcome: RunState = { phase: 'idle' };
     try {
       const place = target?.place();
+      const measured = this.linkTo(target);
       const onProgress = this.#showProgress(
-        planLab(settings, place).seconds,
+        planLab(settings, place, measured).seconds,
         watching.signal,
         () => {
           if (target?.isBusy()) notes.add(TRANSFER_NOTE);
@@ -49,14 +57,19 @@ export class Lab {
       const onReport = (partial: LabReport): void => {
         report = partial;
       };
-      report = await runLab(settings, place, { signal, onProgress, onReport });
+      report = await navigator.locks.request(RUN_LOCK, { mode: 'shared', signal }, () =>
+        runLab(settings, place, { signal, onProgress, onReport, measured }),
+      );
     } catch (error) {
       notes.add(PARTIAL_NOTE);
       outcome = signal.aborted ? { phase: 'idle', wasCancelled: true } : { phase: 'idle', error };
     }
     watching.abort();
+    const link = report?.links.find(({ emulated }) => !emulated);
+    if (link) this.#links.set(target?.vaultId, link);
     if (report && hasFindings(report)) {
-      this.library.setOwn({ ...report, notes: [...notes, ...report.notes] });
+      const disturbance = notes.has(TRANSFER_NOTE) ? 'busy' : report.disturbance;
+      this.library.setOwn({ ...report, disturbance, notes: [...notes, ...report.notes] });
     }
     this.state.set(outcome);
   }
@@ -71,12 +84,17 @@ export class Lab {
   #showProgress(plannedSeconds: number, until: AbortSignal, onTick: () => void) {
     const startedAt = performance.now();
     const elapsed = (): number => (performance.now() - startedAt) / 1000;
-    let latest = { fraction: 0, step: 'Starting' };
+    let latest = { fraction: 0, step: 'Starting', plannedSeconds };
     let totalSeconds = plannedSeconds;
     const tick = (): void => {
       onTick();
       if (this.#cancelling.signal.aborted) return;
-      this.state.set({ phase: 'running', ...latest, secondsLeft: totalSeconds - elapsed() });
+      this.state.set({
+        phase: 'running',
+        fraction: latest.fraction,
+        step: latest.step,
+        secondsLeft: totalSeconds - elapsed(),
+      });
     };
     const timer = setInterval(tick, TICK_MS);
     until.addEventListener('abort', () => clearInterval(timer));
@@ -85,13 +103,13 @@ export class Lab {
       latest = progress;
       // The plan's guess gives way to the real pace as the run goes on.
       const rest = 1 - progress.fraction;
-      totalSeconds = elapsed() + rest * (elapsed() + rest * plannedSeconds);
+      totalSeconds = elapsed() + rest * (elapsed() + rest * progress.plannedSeconds);
     };
   }
 }
 
 /** A run that stopped before it found anything must not replace an earlier result. */
-function hasFindings({ survey, links, devices, notes }: LabReport): boolean {
-  const lists = [links, notes, ...devices.map(({ codings }) => codings)];
+function hasFindings({ survey, links, devices }: LabReport): boolean {
+  const lists = [links, ...devices.map(({ codings }) => codings)];
   return survey !== null || lists.some((list) => list.length > 0);
 }

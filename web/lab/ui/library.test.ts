@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { at } from '../../engine/util/lists.ts';
 import { reportWith } from '../../testing/lab-report.ts';
+import { PARTIAL_NOTE } from '../notes.ts';
 import { Library } from './library.ts';
 
 const first = reportWith();
@@ -16,6 +17,16 @@ test('two devices of one name are told apart, and neither is loaded twice', () =
   const added = [first, second, first, second].map((report) => library.add(report, 'b.json'));
   expect(added).toEqual([true, true, false, false]);
   expect(namesIn(library)).toEqual(['Laptop', 'Laptop (2)']);
+});
+
+test('a cancelled run leaves the complete one before it in view, until another is complete', () => {
+  const library = new Library();
+  const partial = { ...second, notes: [PARTIAL_NOTE] };
+  for (const report of [partial, first, partial, partial]) library.setOwn(report);
+  expect(namesIn(library)).toEqual(['Laptop', 'Laptop (partial)']);
+  expect(library.results.get()[0]).toMatchObject({ id: library.viewedId.get(), report: first });
+  library.setOwn(second);
+  expect(namesIn(library)).toEqual(['Laptop']);
 });
 
 test('a new run replaces the last, and keeps the device’s name and the loaded exports', () => {

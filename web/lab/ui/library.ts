@@ -1,4 +1,5 @@
 import { Store } from '../../app/state/store.ts';
+import { PARTIAL_NOTE } from '../notes.ts';
 import type { LabReport } from '../report.ts';
 
 export interface Result {
@@ -15,11 +16,17 @@ export class Library {
   /** What the user called this device, for its later runs too. */
   #ownName: string | undefined;
 
+  /** A partial run is listed after a complete one, which stays in view. */
   setOwn(measured: LabReport): void {
-    const report = named(measured, this.#ownName ?? measured.environment.name);
+    const name = this.#ownName ?? measured.environment.name;
+    const results = this.results.get();
+    const complete = isPartial(measured)
+      ? results.filter(({ file, report }) => file === undefined && !isPartial(report))
+      : [];
+    const report = named(measured, complete.length > 0 ? `${name} (partial)` : name);
     const own = { id: crypto.randomUUID(), report, file: undefined };
-    this.results.set([own, ...this.results.get().filter(({ file }) => file !== undefined)]);
-    this.viewedId.set(own.id);
+    this.results.set([...complete, own, ...results.filter(({ file }) => file !== undefined)]);
+    this.viewedId.set((complete[0] ?? own).id);
   }
 
   /** False if the run is here already. A name that is taken gets a number. */
@@ -48,6 +55,10 @@ export class Library {
         .map((it) => (it.id === id ? { ...it, report: named(it.report, name) } : it)),
     );
   }
+}
+
+function isPartial({ notes }: LabReport): boolean {
+  return notes.includes(PARTIAL_NOTE);
 }
 
 function named(report: LabReport, name: string): LabReport {

@@ -2,11 +2,17 @@ import { use, useMemo } from 'react';
 import { VaultContext, VaultWatchContext } from '../../app/drive/use-vault.ts';
 import { useLocalNodes } from '../../app/providers/local-nodes.ts';
 import { TransfersContext } from '../../app/transfers/transfers.ts';
-import { parseProvidersFile, providerTypeOf } from '../../engine/providers/index.ts';
+import {
+  addressOf,
+  isLoopback,
+  parseProvidersFile,
+  providerTypeOf,
+} from '../../engine/providers/index.ts';
 import type { LabPlace } from '../run/place.ts';
 
 /** The open vault's providers, as the target of a run. */
 export interface Target {
+  vaultId: string;
   place(): LabPlace;
   /** Whether the user's own transfers are taking the processor and the link too. */
   isBusy(): boolean;
@@ -24,11 +30,13 @@ export function useTarget(): Target | undefined {
     if (!vault || !closing || !transfers) return undefined;
     if (vault.providerConfigs.some((it) => !providerTypeOf(it).open)) return undefined;
     const place = (): LabPlace => ({
+      vaultId: vault.id,
+      isLocal: vault.providerConfigs.every((it) => isLoopback(addressOf(it))),
       providers: parseProvidersFile(vault.recoveryKit()).providers,
       limits: vault.limits,
       layout: { k: vault.k, r: vault.r },
       shapeLink,
     });
-    return { place, isBusy: () => transfers.isBusy, closing };
+    return { vaultId: vault.id, place, isBusy: () => transfers.isBusy, closing };
   }, [vault, closing, transfers, shapeLink]);
 }

@@ -5,9 +5,6 @@ import type { Goal } from '../model/advice.ts';
 import type { Figure, LabReport } from '../report.ts';
 import type { Operation } from '../settings.ts';
 
-/** It is one of the report's notes, so every export carries it. */
-export const PARTIAL_NOTE = 'The run stopped early, so these results are partial.';
-
 export const OPERATION_NAMES: Record<Operation, string> = {
   write: 'Upload',
   read: 'Download',

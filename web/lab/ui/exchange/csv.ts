@@ -97,18 +97,22 @@ function deviceRows(device: DeviceResult): Row[] {
     figure(about, 'slowdown', device.slowdown, 'factor'),
     figure(about, 'calibrated-slowdown', device.calibration, 'factor'),
     figure(about, 'parallelism', device.parallelism, 'workers'),
-    ...device.codings.flatMap(({ coding, encode, decode, degradedDecode, randomReadMs }) => {
-      const layout = { ...about, ...coding };
-      const jobs = Object.entries({ encode, decode, 'degraded-decode': degradedDecode });
-      return [
-        ...jobs.flatMap(([job, { allWorkers, oneWorker, cold }]) => [
-          figure({ ...layout, item: 'all-workers' }, job, allWorkers, 'MB/s'),
-          figure({ ...layout, item: 'one-worker', workers: 1 }, job, oneWorker, 'MB/s'),
-          figure({ ...layout, item: 'cold', workers: 1 }, job, cold, 'MB/s'),
-        ]),
-        figure(layout, 'random-read', randomReadMs, 'ms'),
-      ];
-    }),
+    figure({ ...about, workers: 1 }, 'compress', device.compress ?? null, 'MB/s'),
+    ...device.codings.flatMap(
+      ({ coding, fingerprint, encode, decode, degradedDecode, randomReadMs }) => {
+        const layout = { ...about, ...coding };
+        const jobs = Object.entries({ encode, decode, 'degraded-decode': degradedDecode });
+        return [
+          ...jobs.flatMap(([job, { allWorkers, oneWorker, cold }]) => [
+            figure({ ...layout, item: 'all-workers' }, job, allWorkers, 'MB/s'),
+            figure({ ...layout, item: 'one-worker', workers: 1 }, job, oneWorker, 'MB/s'),
+            figure({ ...layout, item: 'cold', workers: 1 }, job, cold, 'MB/s'),
+          ]),
+          figure({ ...layout, workers: 1 }, 'fingerprint', fingerprint ?? null, 'MB/s'),
+          figure(layout, 'random-read', randomReadMs, 'ms'),
+        ];
+      },
+    ),
   ].flat();
 }
 
@@ -117,15 +121,18 @@ function linkRows({ id, emulated, up, down }: LinkResult): Row[] {
     const about = { section: 'link', link: id, operation, ...label(emulated) };
     return [
       figure(about, 'shaped-rate', direction.shapedMbit, 'Mbit/s'),
-      figure(about, 'probed-rate', direction.totalMbit, 'Mbit/s'),
+      figure(about, 'probed-rate', direction.rate ?? direction.totalMbit, 'Mbit/s'),
       figure(about, 'link-limit', direction.linkMbit, 'Mbit/s'),
       figure(about, 'stack-limit', direction.stackMbit, 'Mbit/s'),
       figure(about, 'request-cost', direction.requestMs, 'ms'),
-      ...direction.providers.flatMap(({ label: item, mbit, limitMbit, latencyMs }) => [
-        figure({ ...about, item }, 'provider-rate', mbit, 'Mbit/s'),
-        figure({ ...about, item }, 'provider-limit', limitMbit, 'Mbit/s'),
-        figure({ ...about, item }, 'provider-latency', latencyMs, 'ms'),
-      ]),
+      ...direction.providers.flatMap(
+        ({ label: item, mbit, rate, isSlow, limitMbit, latencyMs }) => [
+          figure({ ...about, item }, 'provider-rate', rate ?? mbit, 'Mbit/s'),
+          isSlow ? [{ ...about, item, measure: 'slow-provider' }] : [],
+          figure({ ...about, item }, 'provider-limit', limitMbit, 'Mbit/s'),
+          figure({ ...about, item }, 'provider-latency', latencyMs, 'ms'),
+        ],
+      ),
     ].flat();
   });
 }

@@ -5,9 +5,10 @@ import controlsCss from '../../../app/parts/controls.css?inline';
 import noticeCss from '../../../app/parts/notice.css?inline';
 import baseCss from '../../../app/shell/base.css?inline';
 import themeCss from '../../../app/shell/theme.css?inline';
-import { adviceSentence, advise, GOALS } from '../../model/advice.ts';
+import { answer } from '../../model/answer.ts';
 import type { LabReport } from '../../report.ts';
 import { comparison } from '../exhibits/comparison.ts';
+import { crossoverChart, secrecyTables } from '../exhibits/crossover.ts';
 import type { Exhibit } from '../exhibits/exhibit.ts';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';
 import exhibitsCss from '../exhibits/exhibits.css?inline';
@@ -15,17 +16,27 @@ import { detailSections, mainExhibits } from '../exhibits/sections.ts';
 import { throughputChart } from '../exhibits/throughput.ts';
 import { type Choice, type Focus, focusOn, measuredDevices, STREAMING } from '../focus.ts';
 import labCss from '../lab.css?inline';
+import { basisOf, type Protection, questionOf, supposing } from '../question.ts';
+import adviceCss from '../results/advice.css?inline';
+import { Answers } from '../results/answers.tsx';
 import { ResultHeading } from '../results/result-heading.tsx';
-import { deviceName, GOAL_WORDS, linkName, reportName } from '../words.ts';
+import { reportName } from '../words.ts';
 
 const CHART_WIDTH = 600;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
 
 /** One file that needs no script and nothing from outside. It is drawn by the page's own parts. */
-export function toHtml(report: LabReport, others: LabReport[], choice: Choice): string {
+export function toHtml(
+  report: LabReport,
+  others: LabReport[],
+  choice: Choice,
+  vault: Protection | undefined,
+): string {
   const body = document.createElement('body');
   const root = createRoot(body.appendChild(document.createElement('div')));
-  flushSync(() => root.render(<Report report={report} others={others} choice={choice} />));
+  flushSync(() =>
+    root.render(<Report report={report} others={others} choice={choice} vault={vault} />),
+  );
   const title = document.createElement('title');
   title.textContent = `Strew lab: ${reportName(report)}`;
   const html = [
@@ -34,18 +45,23 @@ export function toHtml(report: LabReport, others: LabReport[], choice: Choice): 
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
     `<meta http-equiv="Content-Security-Policy" content="${POLICY}">`,
     title.outerHTML,
-    `<style>${[themeCss, baseCss, controlsCss, noticeCss, labCss, exhibitsCss].join('')}</style>`,
+    `<style>${[themeCss, baseCss, controlsCss, noticeCss, labCss, adviceCss, exhibitsCss].join('')}</style>`,
     `</head>${body.outerHTML}</html>\n`,
   ];
   root.unmount();
   return html.join('\n');
 }
 
-function Report(props: { report: LabReport; others: LabReport[]; choice: Choice }): ReactNode {
-  const { report, others, choice } = props;
+function Report(props: {
+  report: LabReport;
+  others: LabReport[];
+  choice: Choice;
+  vault: Protection | undefined;
+}): ReactNode {
+  const { report, others, choice, vault } = props;
   const focus = focusOn(report, choice);
   const sections = [
-    ...(focus ? bottleneckSections(focus, others) : []),
+    ...(focus ? bottleneckSections(supposing(focus, choice), others) : []),
     ...detailSections(report, focus),
     {
       title: 'Devices compared',
@@ -56,7 +72,7 @@ function Report(props: { report: LabReport; others: LabReport[]; choice: Choice 
     <main className="lab lab-report">
       <h1>Strew lab report</h1>
       <ResultHeading report={report} />
-      {focus && <AllAdvice focus={focus} />}
+      {focus && <AllAdvice focus={focus} choice={choice} vault={vault} />}
       {sections.map(({ title, exhibits }) => (
         <section key={title} className="card lab-card">
           <h2>{title}</h2>
@@ -91,25 +107,23 @@ function bottleneckSections(
   ];
 }
 
-function AllAdvice({ focus: { report, device, link } }: { focus: Focus }): ReactNode {
-  const lines = GOALS.flatMap((goal) => {
-    const question = { goal, device, link };
-    const advice = advise(question);
-    if (!advice) return [];
-    return (
-      <p key={goal}>
-        <strong>{GOAL_WORDS[goal].name}.</strong> {adviceSentence(advice, question)}
-      </p>
-    );
-  });
-  if (lines.length === 0) return null;
+function AllAdvice(props: {
+  focus: Focus;
+  choice: Choice;
+  vault: Protection | undefined;
+}): ReactNode {
+  const { focus, choice, vault } = props;
+  const question = questionOf(focus, choice, vault);
+  const found = answer(question);
+  if (!found) return null;
   return (
     <section className="card lab-card">
-      <h2>
-        Advice for {deviceName(report, device.id)}
-        {link && `, link “${linkName(link.id)}”`}
-      </h2>
-      {lines}
+      <h2>{basisOf(focus, question, choice)}</h2>
+      <Answers answer={found} />
+      <Exhibits
+        exhibits={[crossoverChart(question, found), ...secrecyTables(question)]}
+        width={CHART_WIDTH}
+      />
     </section>
   );
 }

@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { capitalised } from '../../../app/words.ts';
 import { count, formatBytes, getOrAdd } from '../../../engine/util/index.ts';
-import { LIMIT_WORDS } from '../../model/advice.ts';
+import { LIMIT_WORDS } from '../../model/answer.ts';
 import type { Cell, LabReport } from '../../report.ts';
 import { OPERATIONS } from '../../settings.ts';
 import {

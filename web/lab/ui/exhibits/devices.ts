@@ -32,10 +32,12 @@ function codingTable(report: LabReport): Table {
       'Degraded decode',
       'Encode, one worker',
       'Random read (ms)',
+      'Fingerprint, one worker',
+      'Compress text, one worker',
     ],
     textColumns: 2,
-    rows: report.devices.flatMap(({ id, codings }) =>
-      codings.map(({ coding, encode, decode, degradedDecode, randomReadMs }) => [
+    rows: report.devices.flatMap(({ id, codings, compress }) =>
+      codings.map(({ coding, fingerprint, encode, decode, degradedDecode, randomReadMs }) => [
         deviceName(report, id),
         codingName(coding),
         ...[
@@ -44,7 +46,9 @@ function codingTable(report: LabReport): Table {
           degradedDecode.allWorkers,
           encode.oneWorker,
           randomReadMs,
-        ].map(formatFigure),
+          fingerprint,
+          compress,
+        ].map((it) => (it ? formatFigure(it) : '–')),
       ]),
     ),
   };

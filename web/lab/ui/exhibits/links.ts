@@ -1,5 +1,5 @@
 import { withoutAddresses } from '../../../app/words.ts';
-import type { LinkResult } from '../../report.ts';
+import type { Figure, LinkResult } from '../../report.ts';
 import { formatDeviation, formatFigure, formatNumber, linkName } from '../words.ts';
 import type { Chart, Exhibit, Table } from './exhibit.ts';
 import { seriesAt } from './marks.ts';
@@ -19,23 +19,27 @@ function providersOf({ up, down }: LinkResult) {
   });
 }
 
+function rateOf({ rate, mbit }: { rate?: Figure | undefined; mbit: number }): Figure {
+  return rate ?? { value: mbit, spread: 0, samples: 1 };
+}
+
 function providerCharts(link: LinkResult): Chart[] {
   const providers = providersOf(link);
   if (providers.length === 0) return [];
   const isEmulated = link.emulated;
-  const rate = (series: string, value: number) => ({
-    series,
-    figure: { value, spread: 0, samples: 1 },
-  });
   const rates = providers.map(({ label, up, down }) => ({
     label,
     isEmulated,
-    figures: [rate('Up', up.mbit), rate('Down', down.mbit)],
+    figures: [
+      { series: 'Up', figure: rateOf(up) },
+      { series: 'Down', figure: rateOf(down) },
+    ],
   }));
   return [
     {
       title: `Each provider’s rate: ${linkName(link.id)}`,
-      caption: 'With all providers busy at once, as they are in a transfer.',
+      caption:
+        'With all providers busy at once, as they are in a transfer. Small differences are noise.',
       isEmulated,
       series: [seriesAt(0, 'Up'), seriesAt(1, 'Down')],
       plot: () => dotRowPlot('Mbit/s', rates),
@@ -74,7 +78,7 @@ function rateTable(links: LinkResult[]): Table {
         linkName(id),
         direction,
         formatNumber(it.shapedMbit),
-        formatNumber(it.totalMbit),
+        formatFigure(rateOf({ rate: it.rate, mbit: it.totalMbit })),
         it.shapedMbit ? formatDeviation(it.totalMbit, it.shapedMbit) : '–',
         formatNumber(it.linkMbit),
         formatNumber(it.stackMbit),
@@ -104,7 +108,8 @@ function providerTable(links: LinkResult[]): Table {
       providersOf(link).map(({ label, up, down }) => [
         linkName(link.id),
         label,
-        ...[up.mbit, down.mbit, up.limitMbit, down.limitMbit].map(formatNumber),
+        ...[up, down].map(rateOf).map(formatFigure),
+        ...[up.limitMbit, down.limitMbit].map(formatNumber),
         ...[up.latencyMs, down.latencyMs].map(formatFigure),
       ]),
     ),

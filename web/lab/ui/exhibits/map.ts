@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { capitalised } from '../../../app/words.ts';
-import { LIMIT_WORDS } from '../../model/advice.ts';
+import { LIMIT_WORDS } from '../../model/answer.ts';
 import {
   type Conditions,
   conditionsOf,
@@ -8,7 +8,14 @@ import {
   withCodingSpeed,
 } from '../../model/ceilings.ts';
 import { type Bottleneck, type LabReport, LIMITS } from '../../report.ts';
-import { bandwidthOf, type Focus, focusOn, isEmulated, measuredDevices } from '../focus.ts';
+import {
+  bandwidthOf,
+  type Focus,
+  focusOn,
+  isEmulated,
+  linkPhrase,
+  measuredDevices,
+} from '../focus.ts';
 import { codingName, deviceName, formatNumber, linkName, OPERATION_NAMES } from '../words.ts';
 import { comparedName } from './comparison.ts';
 import type { Chart } from './exhibit.ts';
@@ -35,7 +42,7 @@ export function bottleneckMap(focus: Focus, others: LabReport[]): Chart {
   const rates = pins.flatMap((pin) => [pin.tippingMbit, pin.link?.mbit ?? pin.tippingMbit]);
   const x = logDomain([3, 3000, ...rates], 3);
   const y = logDomain([10, 300, ...pins.map(({ speed }) => speed)], 4);
-  const dot = link ? ` The dot is at the measured link, “${linkName(link.id)}”.` : '';
+  const dot = link ? ` The dot is at ${linkPhrase(focus)}.` : '';
   return {
     title: `Bottleneck map: ${OPERATION_NAMES[operation].toLowerCase()} with ${codingName(speeds.coding)}`,
     caption:
@@ -76,9 +83,10 @@ function pinsOf(focus: Focus, others: LabReport[]): Pin[] {
   const { report, operation } = focus;
   const { scheme } = focus.speeds.coding;
   const choice = { scheme, operation };
-  const own = measuredDevices(report).map(({ id }) =>
-    focusOn(report, { ...choice, device: id, link: focus.link?.id }),
-  );
+  const own = measuredDevices(report).map(({ id }) => {
+    const other = focusOn(report, { ...choice, device: id });
+    return other && { ...other, link: focus.link, isSupposed: focus.isSupposed };
+  });
   return [...own, ...others.map((other) => focusOn(other, choice))].flatMap((it) => {
     if (it?.speeds.coding.scheme !== scheme) return [];
     const conditions = conditionsOf(it.device, it.speeds, it.link, operation);
@@ -89,7 +97,10 @@ function pinsOf(focus: Focus, others: LabReport[]): Pin[] {
       name: layout === codingName(focus.speeds.coding) ? name : `${name}, ${layout}`,
       speed: conditions.codingSpeed,
       tippingMbit: tippingPointMbit(conditions),
-      link: it.link && { name: linkName(it.link.id), mbit: bandwidthOf(it.link, operation) },
+      link: it.link && {
+        name: it.isSupposed ? 'as set' : linkName(it.link.id),
+        mbit: bandwidthOf(it.link, operation),
+      },
       isFocus: it.device === focus.device,
       isEmulated: isEmulated(it),
     };

@@ -1,9 +1,9 @@
 import * as Plot from '@observablehq/plot';
 import { capitalised } from '../../../app/words.ts';
 import type { LinkId } from '../../emulation/links.ts';
-import { LIMIT_WORDS } from '../../model/advice.ts';
+import { LIMIT_WORDS } from '../../model/answer.ts';
 import { conditionsOf, steadyState, tippingPointMbit } from '../../model/ceilings.ts';
-import { bandwidthOf, type Focus, isEmulated } from '../focus.ts';
+import { bandwidthOf, type Focus, isEmulated, linkPhrase } from '../focus.ts';
 import {
   codingName,
   deviceName,
@@ -54,7 +54,8 @@ function measuredPoints({ report, device, link, operation }: Focus) {
   return cells.flatMap((cell) => {
     const over = report.links.find(({ id }) => id === cell.link);
     // The curves are for the chosen link's providers, so slow ones cannot be mixed with others.
-    const isComparable = over === link || !(hasSlowProvider(over?.id) || hasSlowProvider(link?.id));
+    const isComparable =
+      over?.id === link?.id || !(hasSlowProvider(over?.id) || hasSlowProvider(link?.id));
     if (!over || !isComparable) return [];
     return {
       series: cell.coding.scheme,
@@ -74,7 +75,7 @@ export function tippingTable(focus: Focus): Table {
     caption:
       'Above its tipping point, a scheme cannot code fast enough to fill the link. ' +
       '4+2 is k + r, and 2+2+2 is k + r + z.' +
-      (link ? ` The limit and the expected speed are for the link “${linkName(link.id)}”.` : ''),
+      (link ? ` The limit and the expected speed are for ${linkPhrase(focus)}.` : ''),
     isEmulated: isEmulated(focus),
     columns: [
       'Scheme',

@@ -7,12 +7,13 @@ import { Notice } from '../../../app/parts/notice.tsx';
 import { useStore } from '../../../app/state/store.ts';
 import { messageOf } from '../../../engine/errors.ts';
 import { quote } from '../../../engine/util/index.ts';
+import { PARTIAL_NOTE } from '../../notes.ts';
 import { readReport } from '../exchange/read-report.ts';
 import { comparison } from '../exhibits/comparison.ts';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';
 import type { Choice } from '../focus.ts';
 import type { Library, Result } from '../library.ts';
-import { formatDate, PARTIAL_NOTE, reportName } from '../words.ts';
+import { formatDate, reportName } from '../words.ts';
 
 interface Props {
   library: Library;
@@ -41,9 +42,7 @@ export function CompareCard({ library, viewed, choice }: Props): ReactNode {
       <div className="lab-heading">
         <div>
           <h2>Compare devices</h2>
-          <p>
-            Test another device, export its JSON and load it here. It then shows on the map too.
-          </p>
+          <p>Test another device, export its JSON and load it here.</p>
         </div>
         <FileButton icon={FolderOpen} label="Load exports" picks="files" onFiles={load} />
       </div>
@@ -58,7 +57,7 @@ export function CompareCard({ library, viewed, choice }: Props): ReactNode {
           ))}
         </Notice>
       )}
-      {results.some(({ file }) => file !== undefined) && (
+      {(results.length > 1 || results.some(({ file }) => file !== undefined)) && (
         <ul className="result-list">
           {results.map((result) => (
             <ResultItem

@@ -5,22 +5,24 @@ import type { LabReport } from '../../report.ts';
 import { toCsv } from '../exchange/csv.ts';
 import { toHtml } from '../exchange/html-report.tsx';
 import type { Choice } from '../focus.ts';
+import type { Protection } from '../question.ts';
 import { reportName } from '../words.ts';
 
 interface Props {
   report: LabReport;
   others: LabReport[];
   choice: Choice;
+  vault: Protection | undefined;
   onRename(name: string): void;
 }
 
-export function ExportCard({ report, others, choice, onRename }: Props): ReactNode {
+export function ExportCard({ report, others, choice, vault, onRename }: Props): ReactNode {
   // It is passed on only when it is finished, as every chart is then drawn again.
   const [name, setName] = useState(report.environment.name);
   const formats: Record<string, () => string> = {
     JSON: () => `${JSON.stringify(report, null, 2)}\n`,
     CSV: () => toCsv(report),
-    HTML: () => toHtml(report, others, choice),
+    HTML: () => toHtml(report, others, choice, vault),
   };
   return (
     <section className="card lab-card" aria-label="Export">

@@ -1,11 +1,14 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
+import { useVault, useVaultStatus, VaultContext } from '../../../app/drive/use-vault.ts';
 import { useStore } from '../../../app/state/store.ts';
 import { Disclosure } from '../disclosure.tsx';
+import { secrecyTables } from '../exhibits/crossover.ts';
 import { Exhibits } from '../exhibits/exhibit-view.tsx';
 import { detailSections, mainExhibits } from '../exhibits/sections.ts';
 import { SelectField } from '../fields.tsx';
 import { type Choice, type Focus, focusOn, measuredDevices, STREAMING } from '../focus.ts';
 import type { Library, Result } from '../library.ts';
+import { type Protection, questionOf, supposing } from '../question.ts';
 import { codingName, deviceName, linkName, OPERATION_NAMES } from '../words.ts';
 import { AdviceCard } from './advice-card.tsx';
 import { ExportCard } from './export-card.tsx';
@@ -18,21 +21,55 @@ interface Props {
   onChoose(choice: Choice): void;
 }
 
-export function ResultView({ library, result, choice, onChoose }: Props): ReactNode {
+/** Only this tab's own result is about the open vault. */
+export function ResultView(props: Props): ReactNode {
+  const hasVault = use(VaultContext) !== undefined;
+  return hasVault && props.result.file === undefined ? (
+    <VaultResult {...props} />
+  ) : (
+    <AnyResult {...props} vault={undefined} />
+  );
+}
+
+function VaultResult(props: Props): ReactNode {
+  const { limits } = useVault();
+  const { coding } = useVaultStatus();
+  return <AnyResult {...props} vault={{ coding, limits }} />;
+}
+
+function AnyResult(props: Props & { vault: Protection | undefined }): ReactNode {
+  const { library, result, choice, onChoose, vault } = props;
   const { report } = result;
   const others = useStore(library.results).flatMap((it) => (it === result ? [] : it.report));
   const focus = focusOn(report, choice);
+  const question = focus && questionOf(focus, choice, vault);
+  const change = (changed: Choice): void => onChoose({ ...choice, ...changed });
   return (
     <>
       <ResultHeading report={report} file={result.file} />
-      {focus && <AdviceCard focus={focus} isOwn={result.file === undefined} />}
-      {focus && (
-        <section className="card lab-card" aria-label="Bottlenecks">
-          <Choosers focus={focus} onChoose={(change) => onChoose({ ...choice, ...change })} />
-          <Exhibits exhibits={mainExhibits(focus, others)} />
-        </section>
+      {focus && question && (
+        <AdviceCard
+          focus={focus}
+          question={question}
+          choice={choice}
+          canApply={vault !== undefined}
+          onChoose={change}
+        />
       )}
       <section className="card lab-card lab-details" aria-label="Details">
+        {focus && question && (
+          <Disclosure title="Schemes and bottlenecks" hint="Every scheme, at every bandwidth">
+            <div className="stack">
+              <Choosers focus={focus} onChoose={change} />
+              <Exhibits
+                exhibits={[
+                  ...mainExhibits(supposing(focus, choice), others),
+                  ...secrecyTables(question),
+                ]}
+              />
+            </div>
+          </Disclosure>
+        )}
         {detailSections(report, focus).map(({ title, hint, exhibits }) => (
           <Disclosure key={title} title={title} hint={hint}>
             <Exhibits exhibits={exhibits} />
@@ -42,6 +79,7 @@ export function ResultView({ library, result, choice, onChoose }: Props): ReactN
       <ExportCard
         report={report}
         others={others}
+        vault={vault}
         choice={choice}
         onRename={(name) => library.rename(result, name)}
       />

@@ -1,4 +1,5 @@
 import { type ReactNode, useMemo } from 'react';
+import { ambiguityOf } from '../../../app/parse-number.ts';
 import { Notice } from '../../../app/parts/notice.tsx';
 import { READ_MODE_WORDS } from '../../../app/protection/read-mode-field.tsx';
 import { useStore } from '../../../app/state/store.ts';
@@ -7,6 +8,8 @@ import { READ_MODES } from '../../../engine/transfer/index.ts';
 import { formatDuration } from '../../../engine/util/index.ts';
 import { DEVICE_CLASSES, DEVICE_IDS, type DeviceId } from '../../emulation/devices.ts';
 import { LINK_IDS } from '../../emulation/links.ts';
+import { ASSUMED_LINK } from '../../model/suppose.ts';
+import type { LinkResult } from '../../report.ts';
 import type { LabPlace } from '../../run/place.ts';
 import { type LabPlan, planLab } from '../../run/plan.ts';
 import { type LabSettings, OPERATIONS, SchemeIdSchema } from '../../settings.ts';
@@ -36,7 +39,10 @@ interface Props {
 export function Controls({ lab, target, defaults }: Props): ReactNode {
   const draft = useStore(lab.draft) ?? draftOf(defaults);
   const place = useMemo(() => target?.place(), [target]);
-  const { plan, refusal } = tryPlan(draft, place);
+  const measured = lab.linkTo(target);
+  const { plan, refusal } = tryPlan(draft, place, measured);
+  const isGuess =
+    place && !place.isLocal && !measured && plan?.settings.bytes && plan.settings.links.length > 0;
   const bind = <Name extends keyof Draft>(name: Name) => ({
     name,
     value: draft[name],
@@ -111,6 +117,8 @@ export function Controls({ lab, target, defaults }: Props): ReactNode {
         {plan && (
           <small>
             About {formatDuration(plan.seconds)}, for {plan.codings.map(codingName).join(', ')}
+            {isGuess &&
+              `, if your connection sends ${ASSUMED_LINK.up} Mbit/s. “Test this device” finds out.`}
           </small>
         )}
       </div>
@@ -118,9 +126,15 @@ export function Controls({ lab, target, defaults }: Props): ReactNode {
   );
 }
 
-function tryPlan(draft: Draft, place: LabPlace | undefined): { plan?: LabPlan; refusal?: string } {
+function tryPlan(
+  draft: Draft,
+  place: LabPlace | undefined,
+  measured: LinkResult | undefined,
+): { plan?: LabPlan; refusal?: string } {
+  const refusal = NUMBER_FIELDS.map((name) => ambiguityOf(draft[name])).find(Boolean);
+  if (refusal) return { refusal };
   try {
-    return { plan: planLab(requestOf(draft), place) };
+    return { plan: planLab(requestOf(draft), place, measured) };
   } catch (error) {
     return { refusal: messageOf(error) };
   }

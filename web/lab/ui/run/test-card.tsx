@@ -11,6 +11,7 @@ import { Disclosure } from '../disclosure.tsx';
 import type { Lab } from '../lab.ts';
 import { useTarget } from '../use-target.ts';
 import { Controls } from './controls.tsx';
+import { LeftoverNotice } from './leftover-notice.tsx';
 import { RunProgress } from './run-progress.tsx';
 import { TransferWarning } from './transfer-warning.tsx';
 
@@ -33,8 +34,8 @@ export function TestCard({ lab, isOpening }: Props): ReactNode {
           <h1>What limits your transfers?</h1>
           <p>
             {target
-              ? 'In about half a minute, the lab times every scheme on this device and the way to each provider. It stores only random test data, and deletes it again.'
-              : 'The lab times every scheme on this device, and shows the bandwidth from which the device, not the link, holds a transfer back.'}
+              ? 'In about a minute, the lab times this device and the way to each provider. It stores only random test data, and deletes it again.'
+              : 'The lab times this device, and shows the bandwidth from which it, and not your connection, holds a transfer back.'}
           </p>
         </div>
         {state.phase === 'idle' && (
@@ -64,6 +65,7 @@ export function TestCard({ lab, isOpening }: Props): ReactNode {
         </Notice>
       )}
       {target && <TransferWarning />}
+      {target && state.phase === 'idle' && <LeftoverNotice key={target.vaultId} target={target} />}
       {state.phase !== 'idle' && <RunProgress state={state} onCancel={lab.cancel} />}
       {state.phase === 'idle' && state.wasCancelled && (
         <Notice tone="info" title="The run was cancelled" />

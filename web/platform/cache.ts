@@ -1,6 +1,9 @@
-import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
+import { type DBSchema, type IDBPDatabase, openDB, unwrap, wrap } from 'idb';
 import type { Cache } from '../engine/platform.ts';
-import type { Bytes } from '../engine/util/index.ts';
+import { type Bytes, chunksOf } from '../engine/util/index.ts';
+
+/** Thousands of requests in one task would freeze the page. */
+const REQUESTS_AT_ONCE = 400;
 
 interface Schema extends DBSchema {
   entries: { key: string; value: Bytes };
@@ -55,7 +58,8 @@ async function writeTo(
 ): Promise<boolean> {
   try {
     const { store, done } = database.transaction('entries', 'readwrite', { durability: 'relaxed' });
-    await Promise.all([done, ...entries.map(([key, value]) => store.put(value, key))]);
+    const bare = unwrap(store);
+    await Promise.all([done, inBatches(entries, ([key, value]) => bare.put(value, key))]);
     return true;
   } catch {
     return false;
@@ -66,8 +70,21 @@ async function readIn(
   database: IDBPDatabase<Schema>,
   keys: readonly string[],
 ): Promise<(Bytes | undefined)[]> {
-  const { store } = database.transaction('entries');
-  return Promise.all(keys.map((key) => store.get(key)));
+  const bare = unwrap(database.transaction('entries').store);
+  return (await inBatches(keys, (key) => bare.get(key))).map(({ result }) => result);
+}
+
+/** Requests end in order, so only the last of each batch is waited for. */
+async function inBatches<Item>(
+  items: readonly Item[],
+  ask: (item: Item) => IDBRequest,
+): Promise<IDBRequest[]> {
+  const requests: IDBRequest[] = [];
+  for (const some of chunksOf(items, REQUESTS_AT_ONCE)) {
+    requests.push(...some.map(ask));
+    await wrap(requests.at(-1) as IDBRequest);
+  }
+  return requests;
 }
 
 async function removeFrom(

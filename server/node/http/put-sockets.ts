@@ -11,7 +11,7 @@ import {
   NODE_PATHS,
   SOCKET_MESSAGE_BYTES,
 } from '../../../web/engine/providers/index.ts';
-import { KIB } from '../../../web/engine/util/index.ts';
+import { discard, KIB } from '../../../web/engine/util/index.ts';
 
 // Puts that arrive on a WebSocket. Each is handed to the HTTP routes as a request of its own, so
 // that origins, tokens, quotas, limits, logs and metrics are the same. See docs/node-api.md.
@@ -19,6 +19,7 @@ import { KIB } from '../../../web/engine/util/index.ts';
 /** What the route answers to a handshake that the node's hooks have let through. */
 const UPGRADE_REQUIRED = 426;
 const QUEUED_MESSAGES = 4;
+const MOST_SPENT_CHUNKS = 16;
 /** A slow link must show progress before a whole message has arrived. */
 const REPORT_MS = 250;
 /** A client that leaves more of our messages unread is cut off. */
@@ -95,6 +96,8 @@ function servePuts(
 ): void {
   let put: { body: Readable; left: number } | undefined;
   let progress = { received: 0, reported: 0, reportedAt: 0 };
+  /** What the socket has read since the last message ended. */
+  let spent: Buffer<ArrayBuffer>[] = [];
   const cutOff = (): void => socket.terminate();
 
   const begin = async (text: string): Promise<void> => {
@@ -123,14 +126,20 @@ function servePuts(
       if (fragment.length === 0) continue;
       if (!put || fragment.length > put.left) return cutOff();
       put.left -= fragment.length;
-      if (!put.body.push(fragment)) socket.pause();
+      const isBorrowed = spent.some(({ buffer }) => buffer === fragment.buffer);
+      if (!put.body.push(isBorrowed ? Buffer.from(fragment) : fragment)) socket.pause();
       if (put.left === 0) put.body.push(null);
     }
+    // Left to V8, collecting these costs as much as the rest of a put. The last may hold more.
+    discard(...spent.slice(0, -1).filter((it) => it.length === it.buffer.byteLength));
+    spent = spent.slice(-1);
   });
-  raw.on('data', ({ length }) => {
+  raw.prependListener('data', (chunk: Buffer<ArrayBuffer>) => {
+    // Pings alone must not make the list grow.
+    spent = [...spent.slice(-MOST_SPENT_CHUNKS), chunk];
     if (socket.bufferedAmount > MOST_UNREAD_BYTES) return cutOff();
     if (!put) return;
-    progress.received += length;
+    progress.received += chunk.length;
     const { received, reported, reportedAt } = progress;
     const now = performance.now();
     if (received - reported < SOCKET_MESSAGE_BYTES && now - reportedAt < REPORT_MS) return;

@@ -7,7 +7,7 @@ import type { RequestOptions } from './provider.ts';
 /** Smaller objects would not pay for opening a socket. */
 export const LEAST_SOCKET_BYTES = 256 * KIB;
 /** Sent, but not yet reported by the node. The browser holds a copy of about this much. */
-export const SOCKET_WINDOW_BYTES = 2 * MIB;
+export const SOCKET_WINDOW_BYTES = MIB;
 /** A link that takes longer is too slow for a socket to help. */
 const OPENING_MS = 2000;
 const IDLE_MS = 10_000;

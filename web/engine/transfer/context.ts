@@ -8,8 +8,6 @@ import { Pacer } from './pacer.ts';
 export const STRIPE_BUDGET_BYTES = 105 * MIB;
 /** Packs still on their way to slow providers after their stripe has reached its threshold. */
 const STRAGGLER_BUDGET_BYTES = 48 * MIB;
-/** Buffers in use and idle ones together: the budget, and one stripe's data more. */
-const POOLED_BYTES = STRIPE_BUDGET_BYTES + 16 * MIB;
 const HEAD_CACHE_BYTES = 4 * MIB;
 /** What a cached head takes beside its bytes. For a tiny pack that is most of it. */
 const HEAD_OVERHEAD_BYTES = KIB;
@@ -39,7 +37,7 @@ export class TransferContext {
   readonly stragglers = new Budget(STRAGGLER_BUDGET_BYTES);
   readonly buffers = new BufferPool(
     STRIPE_BUDGET_BYTES,
-    () => POOLED_BYTES - this.memory.used - this.stragglers.used,
+    () => STRIPE_BUDGET_BYTES - this.memory.used - this.stragglers.used,
   );
   /** Checked heads of packs, by hash. */
   readonly heads: Memo<Bytes> = new LRUCache<string, Bytes>({

@@ -101,7 +101,9 @@ export function RealVaultCard({ report }: { report: VerifyReport | undefined }):
           {next && own < LEAST_PROVIDERS && (
             <p>
               <small>
-                {LEAST_PROVIDERS} of your own are enough: the vault can then be recoded to fit.
+                {LEAST_PROVIDERS} of your own are enough: the vault can then be recoded to fit. For
+                folders or rclone remotes, save the kit now, and replace the nodes in{' '}
+                <code>strew serve --providers KIT</code>.
               </small>
             </p>
           )}

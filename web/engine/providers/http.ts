@@ -28,13 +28,14 @@ export interface HttpRequest {
 /** No reply came, or none that a page may see. */
 export class UnreachableError extends ProviderError {}
 
+export const RAISE_BODY_LIMIT = 'raise that to 50 MiB, as with "client_max_body_size 50m" on nginx';
+
 /** A server, or a proxy before it, takes no body of that size. */
 export class BodyLimitError extends ProviderError {
   constructor() {
     super(
       'permanent',
-      'its server or a proxy limits the size of uploads (HTTP 413): raise that to 50 MiB, as with ' +
-        '"client_max_body_size 50m" on nginx',
+      `its server or a proxy limits the size of uploads (HTTP 413): ${RAISE_BODY_LIMIT}`,
     );
   }
 }

@@ -183,6 +183,19 @@ describe('a busy provider', () => {
 });
 
 test.each([
+  [4 * MIB, /hides the reply\. If a proxy limits the size of uploads, raise that/],
+  [KIB, /hides the reply$/],
+])(
+  'hidden refusals of %i bytes name a body limit only if that can be the cause',
+  async (size, cause) => {
+    const put = failingFor(Infinity, () => new UnreachableError('transient', 'not reachable'));
+    const provider = tracked({ put, answersUnseen: async () => true });
+    await provider.probe();
+    expect((await outcomeOf(provider.put(PACK, new Uint8Array(size)))).result).toMatch(cause);
+  },
+);
+
+test.each([
   ['refuses connections', new UnreachableError('transient', 'not reachable'), 3],
   ['is full', new ProviderError('permanent', 'it is full'), 1],
 ])('a provider that %s is not waited for', async (_, failure, tries) => {

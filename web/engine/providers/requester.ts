@@ -1,13 +1,14 @@
 import { ProviderError } from '../errors.ts';
-import { abandonOnAbort, abortScope, sleep } from '../util/index.ts';
+import { abandonOnAbort, abortScope, KIB, sleep } from '../util/index.ts';
 import { Backoff, BusyError, withJitter } from './backoff.ts';
-import { UnreachableError } from './http.ts';
+import { RAISE_BODY_LIMIT, UnreachableError } from './http.ts';
 import type { Provider, RequestOptions } from './provider.ts';
 import { StallError, StallWatch } from './stall-watch.ts';
 
 const DEFAULT_STALL_MS = 30_000;
 /** Short, so that a provider that is plainly down holds no command up. */
 const RETRY_DELAYS_MS = [100, 300];
+const LEAST_BODY_LIMIT = 100 * KIB;
 const FAILURES_UNTIL_DOWN = RETRY_DELAYS_MS.length + 1;
 
 export interface RequesterOptions {
@@ -139,7 +140,10 @@ export class Requester {
       // A page cannot read a 503 or 429 that lacks CORS headers, as those of gateways do.
       const mayBeHidden = error instanceof UnreachableError && this.#hasAnswered && !this.isDown;
       if (!mayBeHidden || !(await this.#provider.answersUnseen?.({ signal }))) throw error;
-      throw new BusyError('it answers, but the browser hides the reply');
+      // Nor a proxy's 413, which only a large body gets.
+      const isLarge = (request.bodyBytes ?? 0) > LEAST_BODY_LIMIT;
+      const hint = isLarge ? `. If a proxy limits the size of uploads, ${RAISE_BODY_LIMIT}` : '';
+      throw new BusyError(`it answers, but the browser hides the reply${hint}`);
     } finally {
       watch.stop();
       abort();

@@ -16,11 +16,11 @@ export const LINK_PASSWORD = 'cl\u00e9';
 const BLOCK = 4096;
 const TIME = Date.UTC(2020, 1, 29, 12, 0, 0, 123);
 
-function noise(seed: string, length: number): Buffer {
+export function noise(seed: string, length: number): Buffer {
   return createHash('shake256', { outputLength: length }).update(seed).digest();
 }
 
-function version(content: Buffer | string, modified = TIME): FrozenVersion {
+export function version(content: Buffer | string, modified = TIME): FrozenVersion {
   return { bytes: Buffer.from(content), modified };
 }
 

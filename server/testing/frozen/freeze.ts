@@ -1,23 +1,19 @@
-// Stores a new frozen set with today's code: npm run setup, then npx tsx <this file> NAME.
-// It never replaces one. A set that stops opening means that users' data no longer opens.
+// Made the set v1. To run it: npm run setup, then npx tsx <this file> NAME.
 
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import * as fs from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { createVault, openVault, type ProvidersFile } from '../../../web/engine/index.ts';
+import { createVault, type ProvidersFile } from '../../../web/engine/index.ts';
 import { KitSeal } from '../../../web/engine/membership/kit-seal.ts';
 import { reportWith } from '../../../web/testing/lab-report.ts';
 import { SETTINGS_MAX_AGE_MS } from '../../node/access/accounts.ts';
 import { startNode } from '../../node/start-node.ts';
-import { MemoryCache } from '../../platform/memory-cache.ts';
-import { createNodePlatform } from '../../platform/node-platform.ts';
 import { enrol } from '../enrol.ts';
 import { STREW_BIN } from '../node-process.ts';
 import { LINK_PASSWORD, MIRRORED, PASSPHRASE, TEAM_FILES, TWO_CHUNKS } from './contents.ts';
-import { hashList, NODES, setFolder } from './sets.ts';
+import { APP, freezeSet, platform, visitor } from './freezing.ts';
+import { NODES } from './sets.ts';
 import {
   afterSnapshot,
   beforeSnapshot,
@@ -27,38 +23,17 @@ import {
   NO_SNAPSHOT,
   store,
   storeByScheme,
-  type Visit,
 } from './story.ts';
 
-const APP = 'https://drive.example.org/';
 /** The cheapest that a reader accepts. The vault's own passphrase has the usual cost. */
 const LIGHT = { salt: '5a'.repeat(16), memoryKiB: 8192, iterations: 1, parallelism: 2 };
 
-const name = process.argv[2] ?? '';
-if (!/^v[\d.]+$/.test(name)) throw new Error('Give the new set a name such as v2.');
-const target = setFolder(name);
-if (existsSync(target) || existsSync(`${target}.sha256`)) {
-  throw new Error(`${name} is frozen. Give a new set another name.`);
-}
-
-const platform = await createNodePlatform(async () => new MemoryCache());
-const work = await fs.mkdtemp(join(tmpdir(), 'strew-freeze-'));
-// Every path below is relative, so that none of this computer's is stored.
-process.chdir(work);
-await freezeFolders();
-await freezeNodes();
-await freezeMirror();
-await fs.writeFile('lab-report.json', JSON.stringify(reportWith()));
-await publish();
-
-function visitor(file: ProvidersFile, passphrase?: string): Visit {
-  return async (task, tuning) => {
-    const vault = await openVault(platform, file, { passphrase, tuning });
-    await task(vault);
-    await vault.settled();
-    await vault.close();
-  };
-}
+await freezeSet(async () => {
+  await freezeFolders();
+  await freezeNodes();
+  await freezeMirror();
+  await fs.writeFile('lab-report.json', JSON.stringify(reportWith()));
+});
 
 /** Keyless, 4+2, on folders. One of its first six providers has been replaced. */
 async function freezeFolders(): Promise<void> {
@@ -155,16 +130,4 @@ async function freezeMirror(): Promise<void> {
 
 function strew(...args: string[]): void {
   execFileSync(process.execPath, [STREW_BIN, ...args]);
-}
-
-/** The files alone, as git would keep them. */
-async function publish(): Promise<void> {
-  const list = await hashList(work);
-  for (const path of list.match(/(?<= {2}).+/g) ?? []) {
-    await fs.mkdir(dirname(join(target, path)), { recursive: true });
-    await fs.writeFile(join(target, path), await fs.readFile(path), { flag: 'wx' });
-  }
-  await fs.writeFile(`${target}.sha256`, list, { flag: 'wx' });
-  process.chdir(target);
-  await fs.rm(work, { recursive: true });
 }

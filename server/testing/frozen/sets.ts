@@ -6,7 +6,7 @@ import { at } from '../../../web/engine/util/lists.ts';
 import { startNode } from '../../node/start-node.ts';
 import { hashFile } from '../cli/trees.ts';
 
-/** Every set that was ever released. Add to it, and never take away. */
+/** The sets that hold what contents.ts states. That of v2 is in format-2/. */
 export const SETS = ['v1'];
 export const NODES = ['node-1', 'node-2', 'node-3'];
 

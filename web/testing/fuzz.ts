@@ -28,6 +28,12 @@ export async function fuzz(name: string, cases: number, attempt: (mutator: Mutat
   expect([...outcomes].sort()).toEqual(['accepted', 'refused']);
 }
 
+/** For a parser that refuses by giving undefined, so that `fuzz` sees both outcomes. */
+export function orRefuse<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw new StrewError('invalid', 'It was refused.');
+  return value;
+}
+
 export async function throwWorst(tasks) {
   const failures = (await Promise.allSettled(tasks.map((task) => task()))).filter(
     (it) => it.reason,

@@ -38,6 +38,13 @@ export class Mutator {
     return Uint8Array.from(bytes);
   }
 
+  /** As `bytes`, and then one of `pieces` is put in. */
+  text(original: string, pieces: readonly string[]): string {
+    const text = this.below(2) ? original : `${Buffer.from(this.bytes(Buffer.from(original)))}`;
+    const at = this.below(text.length + 1);
+    return text.slice(0, at) + this.pick(pieces) + text.slice(at);
+  }
+
   /** Most changes keep a value's type and shape, so that they pass a schema and reach its users. */
   json(original: unknown): unknown {
     const top = { value: structuredClone(original) };

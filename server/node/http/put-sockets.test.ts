@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { NodeProvider } from '../../../web/engine/providers/node.ts';
 import { KIB } from '../../../web/engine/util/bytes.ts';
+import { FUZZ_CONFIG, fuzz, orRefuse } from '../../../web/testing/fuzz.ts';
 import { randomPack, storedFiles, withFlippedBit } from '../../testing/objects.ts';
 import { scratchProxy } from '../../testing/scratch.ts';
 import { sharedNode, WHOLE } from '../../testing/shared-node.ts';
@@ -106,4 +107,30 @@ test('a request that offers HTTP/2, as Java’s do, is served as it is', async (
   });
   const [response] = await once(put.end(bytes), 'response');
   expect(response.resume().statusCode).toBe(204);
+});
+
+test('a socket’s head, altered, gets a reply that is no server error, or is cut off', {
+  timeout: FUZZ_CONFIG.testTimeout,
+}, async () => {
+  const { user } = await sharedNode({ user: {} });
+  const { name, bytes } = await randomPack([100]);
+  const sound = { authorization: `Bearer ${user.token}`, name, length: bytes.length };
+  await fuzz('head', 30, async (mutator) => {
+    const socket = await openSocket(user.url);
+    const ending = new Promise((resolve) => {
+      socket.on('close', () => resolve(undefined));
+      socket.on('message', (data) => JSON.parse(data).status && resolve(JSON.parse(data)));
+    });
+    const head = mutator.below(2)
+      ? JSON.stringify(mutator.json(sound))
+      : mutator.text(JSON.stringify(sound), ['', '\\n', '\\u20ac', '../']);
+    socket.send(head);
+    socket.send(bytes);
+    // A longer put would wait for the rest. A text in the middle of one ends it.
+    if (Number(/"length":(\d+)/.exec(head)?.[1]) > bytes.length) socket.send('');
+    const reply = await ending;
+    socket.terminate();
+    expect(orRefuse(reply).status).toBeLessThan(500);
+  });
+  await user.provider.put(name, bytes);
 });

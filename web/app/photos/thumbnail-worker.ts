@@ -1,6 +1,5 @@
 import { expose } from 'comlink';
-import exifr from 'exifr';
-import { takenFromExif } from './dates.ts';
+import { takenOfPicture } from './picture-date.ts';
 
 const SHORT_SIDE_PX = 256;
 const MOST_SIDE_PX = 768;
@@ -32,11 +31,7 @@ const tasks = {
     }
   },
 
-  async dateTaken(picture: Blob): Promise<string | undefined> {
-    const options = { pick: ['DateTimeOriginal', 'CreateDate'], reviveValues: false };
-    const tags = await exifr.parse(picture, options).catch(() => undefined);
-    return takenFromExif(tags?.DateTimeOriginal) ?? takenFromExif(tags?.CreateDate);
-  },
+  dateTaken: takenOfPicture,
 };
 
 export type ThumbnailTasks = typeof tasks;

@@ -7,6 +7,7 @@ import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
 import { collect, seededBytes, store } from '../../testing/rig.ts';
 import { fewer } from '../../testing/soak.ts';
 import { stopVirtualTime } from '../../testing/virtual-time.ts';
+import { thumbnailOf } from '../files/index.ts';
 import { parseJson } from '../format/fields.ts';
 import { hashOf } from '../format/names.ts';
 import { secretOf, sharesIn } from '../membership/generation.ts';
@@ -233,5 +234,41 @@ test('a zone file, and a stripe that lists other chunks than it has', async () =
     }
     const opened = await altered.open(FILE);
     expect(await collect(opened.read(await opened.get('one')))).toEqual(Buffer.from(files.one));
+  });
+});
+
+test('a stripe’s frames and list of chunks, and a thumbnail, stated falsely', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(FILE, { k: 2, r: 1 });
+  const text = 'It compresses. '.repeat(400);
+  await store(vault, { text });
+  const facts = { taken: '2024-05-01T12:30:00', seconds: 2, failedIn: ['Firefox'] };
+  await vault.thumbnails.save([[await vault.get('text'), { bytes: seededBytes(90), ...facts }]]);
+  await vault.settled();
+  const { keys } = await keysIn(world);
+  const records = [];
+  for (const name of recordsIn(world))
+    records.push({ name, record: await openRecord(keys, world.objectsAt('A').get(name)) });
+  const framed = records.find(({ record }) => record.stripes[0]?.zstd);
+  const attaching = records.find(({ record }) => record.attached);
+
+  await fuzz('new fields', 30, async (mutator) => {
+    const { name, record } = structuredClone(mutator.pick([framed, attaching]));
+    const [stripe] = record.stripes;
+    const { zstd, listed } = stripe;
+    if (record.attached) record.attached = mutator.json(record.attached);
+    else Object.assign(stripe, mutator.json({ zstd, listed }));
+    const bytes = await sealRecord(keys, record);
+    await openRecord(keys, bytes);
+    const altered = world.copy();
+    for (const provider of NAMES) await replaceObject(altered, provider, name, bytes);
+    const other = await altered.open(FILE);
+    const file = await other.get('text');
+    await throwWorst([
+      async () => expect(`${await collect(other.read(file))}`).toBe(text),
+      () => thumbnailOf(file),
+      () => other.thumbnails.read([file]),
+      () => store(other, { again: text }),
+    ]).finally(() => other.close());
   });
 });

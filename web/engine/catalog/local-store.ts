@@ -83,7 +83,7 @@ export class LocalStore {
 
   async value<Value>(key: string, schema: v.GenericSchema<Value>): Promise<Value | undefined> {
     const plain = await this.#read(key);
-    return plain && v.parse(schema, parseJson(plain));
+    return plain && parseValue(schema, plain);
   }
 
   /** By key, in no order. */
@@ -91,7 +91,7 @@ export class LocalStore {
     const values = new Map<string, Value>();
     for (const [key, sealed] of await this.#cache.scan(prefix)) {
       const plain = await unseal(this.keys.cache, utf8(key), sealed);
-      if (plain) values.set(key, v.parse(schema, parseJson(plain)));
+      if (plain) values.set(key, parseValue(schema, plain));
     }
     return values;
   }
@@ -187,4 +187,13 @@ export function remember<Value>(
   memo.set(key, loading);
   loading.catch(() => memo.delete(key));
   return loading;
+}
+
+function parseValue<Value>(schema: v.GenericSchema<Value>, plain: Bytes): Value {
+  const { success, output } = v.safeParse(schema, parseJson(plain));
+  if (success) return output;
+  throw new StrewError(
+    'failed',
+    'This device’s cache holds something that Strew cannot read. Delete the cache: that loses no file.',
+  );
 }

@@ -92,6 +92,12 @@ async function exchange(
   let [sent, received] = [0, 0];
   let isOver = false;
   let onReceived = (): void => {};
+  // A report that repeats itself is no progress, or it would keep a stalled put alive.
+  const advanceTo = (count: number): void => {
+    if (count <= received) return;
+    received = count;
+    onProgress?.(received);
+  };
   const sendAll = async (): Promise<void> => {
     socket.send(JSON.stringify(head));
     while (sent < bytes.length) {
@@ -122,11 +128,10 @@ async function exchange(
         if (!success) return fail();
         if ('status' in message) {
           if (sent < bytes.length) return fail();
-          onProgress?.(sent);
+          advanceTo(sent);
           return resolve(responseOf(message));
         }
-        received = Math.max(received, Math.min(sent, message.received));
-        onProgress?.(received);
+        advanceTo(Math.min(sent, message.received));
         onReceived();
       };
       if (socket.readyState === socket.OPEN) start();

@@ -6,7 +6,7 @@ import { median } from './statistics.ts';
 export const LEAST_ROUNDS = 5;
 /** A difference is believed only after this many rounds, unless it is glaring. */
 const CONFIRMING_ROUNDS = 9;
-export const MOST_ROUNDS = 15;
+export const MOST_ROUNDS = 21;
 /** Identical providers can differ this much all through a run, by their places in queues. */
 const LEAST_DIFFERENCE = Math.log(4 / 3);
 const HALF = Math.log(2);
@@ -31,18 +31,30 @@ export function compareProviders(rounds: readonly number[][]): {
   const series = range(0, count).map((i) =>
     rounds.map((rates) => Math.log(at(rates, i) / median(rates.toSpliced(i, 1)))),
   );
-  const steps = series.flatMap((it) => it.slice(1).map((value, r) => Math.abs(value - at(it, r))));
-  const deviation = steps.length > 0 ? TO_DEVIATION * median(steps) : Infinity;
-  const margin = (STANDARD_ERRORS * MEDIAN_ERROR * deviation) / Math.sqrt(rounds.length);
+  const steps = series.map((it) => it.slice(1).map((value, r) => Math.abs(value - at(it, r))));
+  // A few rounds may look calm by luck, so no provider counts as calmer than all together.
+  const margins = steps.map((own) => {
+    if (own.length === 0) return Infinity;
+    const deviation = TO_DEVIATION * Math.max(median(own), median(steps.flat()));
+    return (STANDARD_ERRORS * MEDIAN_ERROR * deviation) / Math.sqrt(rounds.length);
+  });
   const differences = series.map(median);
-  const standings = differences.map((difference): Standing => {
-    if (Math.abs(difference) < Math.max(LEAST_DIFFERENCE, margin)) return 'alike';
+  const standings = differences.map((difference, i): Standing => {
+    if (Math.abs(difference) < Math.max(LEAST_DIFFERENCE, at(margins, i))) return 'alike';
+    // A difference that has faded was a bad start.
+    const lately = median(at(series, i).slice(Math.floor(rounds.length / 2)));
+    if (lately * Math.sign(difference) < LEAST_DIFFERENCE / 2) return 'alike';
     return difference < 0 ? 'slow' : 'fast';
   });
-  const isDecided = (difference: number, i: number): boolean =>
-    standings[i] === 'alike'
-      ? difference > -LEAST_DIFFERENCE && difference - margin > -HALF
-      : rounds.length >= CONFIRMING_ROUNDS || Math.abs(difference) > GLARING;
+  const isDecided = (difference: number, i: number): boolean => {
+    const margin = at(margins, i);
+    const isConfirmed = rounds.length >= CONFIRMING_ROUNDS;
+    const suspect = isConfirmed ? -LEAST_DIFFERENCE : -LEAST_DIFFERENCE / 2;
+    if (standings[i] === 'alike') return difference > suspect && difference - margin > -HALF;
+    const isRecovering = at(at(series, i), rounds.length - 1) - difference > HALF;
+    const isGlaring = Math.abs(difference) - margin > GLARING;
+    return !isRecovering && (isGlaring || isConfirmed);
+  };
   const isSettled =
     rounds.length >= MOST_ROUNDS || (rounds.length >= LEAST_ROUNDS && differences.every(isDecided));
   return { standings, isSettled };

@@ -48,13 +48,16 @@ test('a change is advised only for a gain beyond the noise', () => {
   expect(advised({ ...fast, device: close })).toBeUndefined();
 });
 
-test('a busy device’s speeds lead to no conclusion, but its link’s still do', () => {
+test('a busy device’s speeds lead to no conclusion, but a bandwidth that is typed still does', () => {
   expect(answer({ ...fast, isDisturbed: true })).toMatchObject({
     better: undefined,
     limit: ['Not clear from this run.', expect.any(String)],
     change: ['Test again first.', 'This run is too uncertain to advise on your settings.'],
   });
   expect(answer({ ...slow, isDisturbed: true })).toEqual(answer(slow));
+  const link = linkWith(12, 80);
+  link.up.rate = { value: 12, spread: 0, samples: 5 };
+  expect(answer({ ...slow, link, isDisturbed: true }).limit[0]).toBe('Perhaps your connection.');
 });
 
 test('advice never lowers protection, whatever was measured', () => {

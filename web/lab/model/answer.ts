@@ -43,11 +43,15 @@ export function answer(question: Question): Answer | undefined {
   const { up, down } = question.link;
   const [upLimit, downLimit] = [limitOf(upload, up), limitOf(download, undefined)];
   const isDoubtful = question.isDisturbed && upload.cause === 'device';
+  // A busy device may have held the probe back too.
+  const isUnsure = question.isDisturbed && up.rate !== undefined;
   return {
     speeds,
     upload,
     limit: [
-      isDoubtful ? 'Not clear from this run.' : `${capitalised(upLimit)}.`,
+      isDoubtful
+        ? 'Not clear from this run.'
+        : `${isUnsure ? `Perhaps ${upLimit}` : capitalised(upLimit)}.`,
       isDoubtful
         ? 'The device seemed to be the limit, but it was not running at its full speed.'
         : upLimit === downLimit
@@ -57,7 +61,7 @@ export function answer(question: Question): Answer | undefined {
       ...slowProviders(down, 'downloads'),
     ],
     time: [
-      `${isDoubtful ? 'At most' : 'About'} ${timeOf(upload)} to upload, and ${timeOf(download)} to download.`,
+      `${isDoubtful || isUnsure ? 'At most' : 'About'} ${timeOf(upload)} to upload, and ${timeOf(download)} to download.`,
       `That is ${speedOf(upload)} up and ${speedOf(download)} down, for files that do not compress, such as photos.`,
       ...timeForText(question, speeds),
     ],

@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { range, sum } from '../../engine/util/lists.ts';
 import { Random } from '../../testing/simulation/random.ts';
+import { IS_SOAK } from '../../testing/soak.ts';
 import { findRates } from './rates.ts';
 
-const RUNS = 200;
+const RUNS = IS_SOAK ? 1000 : 100;
 
 /**
  * Providers with their own `limits` behind a `link`. Each keeps a small bias all through a run,
@@ -81,6 +82,17 @@ describe.each([
     expect(runs.filter((it) => !it.includes(1))).toEqual([]);
     expect(runs.filter((it) => it.length > 1).length).toBeLessThanOrEqual(RUNS / 20);
   });
+});
+
+test('a bad start does not last on a machine so busy that all requests end together', async () => {
+  let calls = 0;
+  const move = async (sizes) => {
+    const ms = sum(sizes) / 125 / 300;
+    const stall = ++calls <= 6 ? 10 : 1;
+    return { each: sizes.map((size, i) => size / 125 / ms / (i === 0 ? stall : 1)), total: 300 };
+  };
+  const { providers } = await findRates(move, 6, { busyMs: 350, isLocal: true });
+  expect(providers.filter(({ isSlow }) => isSlow)).toEqual([]);
 });
 
 test('a limit is put down to the link or to the providers, whose it is', async () => {

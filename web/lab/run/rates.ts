@@ -71,7 +71,7 @@ async function rampUp(move: Move, count: number): Promise<Rates> {
   let sizes = range(0, count).map(() => FIRST_BYTES);
   for (let round = 1; ; round++) {
     const rates = await move(sizes, round);
-    const wanted = workFor(rates.each, RAMP_MS);
+    const wanted = workFor([rates], RAMP_MS);
     const isSettled = sizes.every((size, i) => 2 * size >= at(wanted, i));
     if ((isSettled && round > 2) || round === MOST_RAMP_ROUNDS) return rates;
     sizes = sizes.map((size, i) =>
@@ -87,20 +87,23 @@ async function compare(
 ): Promise<{ rounds: Rates[]; standings: Standing[] }> {
   const rounds: Rates[] = [];
   for (;;) {
-    const known = rounds.length > 0 ? rounds : [rough];
-    const rates = rough.each.map((_, i) => median(known.map(({ each }) => at(each, i))));
-    rounds.push(await move(workFor(rates, busyMs), rounds.length));
+    rounds.push(await move(workFor([rough, ...rounds], busyMs), rounds.length));
     const { standings, isSettled } = compareProviders(rounds.map(({ each }) => each));
     if (isSettled) return { rounds, standings };
   }
 }
 
-/** Work that followed each provider's own last rate would make bad luck last. */
-function workFor(rates: readonly number[], ms: number): number[] {
-  const typical = median(rates);
-  const isComparable = (mbit: number): boolean =>
-    Math.max(mbit / typical, typical / mbit) < COMPARABLE;
-  return rates.map((mbit) => bytesIn(isComparable(mbit) ? typical : mbit, ms));
+/**
+ * As equal as the providers' rates allow. Less work can itself lower a rate, so one that seems slow
+ * gets more than it has ever managed in the time, and bad luck does not last.
+ */
+function workFor(rounds: readonly Rates[], ms: number): number[] {
+  const series = at(rounds, 0).each.map((_, i) => rounds.map(({ each }) => at(each, i)));
+  const typical = median(series.map(median));
+  return series.map((rates) => {
+    const [least, most] = [median(rates) / COMPARABLE, COMPARABLE * Math.max(...rates)];
+    return bytesIn(Math.min(most, Math.max(least, typical)), ms);
+  });
 }
 
 /** The fastest providers take turns. */

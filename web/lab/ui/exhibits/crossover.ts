@@ -26,10 +26,13 @@ export function crossoverChart({ device, link }: Question, { speeds, upload }: A
     { name: REGIONS.coding, from: crossing, to: x[1] },
   ];
   const line = [x[0], crossing, x[1]].map((mbit) => [mbit, Math.min(top, mbit / wire)]);
+  const local = link.up.stackMbit
+    ? ' The try-out’s nodes share the processor, which lowers the line.'
+    : '';
   const below = upload.cause === 'provider' ? ' Your providers hold you below the line.' : '';
   return {
     title: `Above about ${formatNumber(Number(crossing.toPrecision(2)))} Mbit/s, the device is the limit`,
-    caption: `Uploads with ${schemeById(coding.scheme).title} at ${formatLayout(coding)}.${below}`,
+    caption: `For ${schemeById(coding.scheme).title} at ${formatLayout(coding)}.${local}${below}`,
     isEmulated: device.emulated || link.emulated,
     series: [
       { label: REGIONS.link, colour: 'var(--limit-link)' },

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import { chromiumLaunchOptions } from '../bench/harness/chromium.ts';
@@ -6,8 +7,10 @@ import { createVault } from '../server/platform/api.ts';
 import { setCors } from '../server/testing/bucket.ts';
 import { DrivePage } from './support/drive-page.ts';
 import { digestFile, MIB } from './support/files.ts';
+import { FIREFOX_DOWNLOADS } from './support/firefox.ts';
 import { SetupPage } from './support/setup-page.ts';
 import { SlowLinks } from './support/slow-links.ts';
+import { runStrew } from './support/strew.ts';
 import { expect, test } from './support/test.ts';
 
 /** Firefox ends a service worker that has had no event for 30 s. */
@@ -78,4 +81,32 @@ test('a download of over a minute, slow and then paused, arrives in Firefox and 
     downloadSlowly(page, 'Firefox'),
     downloadSlowly(await other.newPage(), 'Chromium'),
   ]).finally(() => other.close());
+});
+
+test('a new vault’s kit is saved, and opens the vault', async ({
+  page,
+  tryOut,
+  spareNode,
+  scratch,
+}) => {
+  const passphrase = 'seven quiet herons fishing';
+  const setup = new SetupPage(page);
+  await page.goto(`${tryOut.origin}/#setup=new`);
+  for (const node of [await spareNode(), await spareNode()]) await setup.add(node.config);
+  await setup.press('Continue');
+  await expect(page.getByLabel('may be lost')).toBeVisible();
+  await setup.press('Continue');
+  // React does not notice what Playwright’s `fill` does in Firefox.
+  for (const label of ['New passphrase', 'The same again'])
+    await page.getByLabel(label).pressSequentially(passphrase);
+  await setup.press('Create the vault');
+  const kit = join(FIREFOX_DOWNLOADS, 'strew-recovery-kit.json');
+  await rm(kit, { force: true });
+  await setup.press('Save the recovery kit');
+  await expect(async () => JSON.parse(await readFile(kit, 'utf8'))).toPass({ timeout: 60_000 });
+  const options = ['--providers', kit, '--cache', join(scratch, 'cache')];
+  const verified = await runStrew(['verify', '--json', ...options], {
+    STREW_PASSPHRASE: passphrase,
+  });
+  expect(JSON.parse(verified)).toMatchObject({ verdict: 'sound', providers: { length: 2 } });
 });

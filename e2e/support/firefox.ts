@@ -1,7 +1,13 @@
+import { fileURLToPath } from 'node:url';
 import type { LaunchOptions } from '@playwright/test';
 import { findProgram } from '../../bench/harness/find-program.ts';
 
 const PROGRAM_NAMES = ['firefox-esr', 'firefox'];
+
+/** Playwright misses the download of a Blob, which Firefox reports with no id. Tests look here. */
+export const FIREFOX_DOWNLOADS = fileURLToPath(
+  new URL('../../test-results/firefox-downloads', import.meta.url),
+);
 
 /** Keeps the browser from calling anyone but the pages under test. */
 const NO_BACKGROUND_NETWORKING = {
@@ -24,5 +30,9 @@ export function findFirefox(env: NodeJS.ProcessEnv = process.env): string | unde
 }
 
 export function firefoxLaunchOptions(executablePath: string): LaunchOptions {
-  return { executablePath, firefoxUserPrefs: NO_BACKGROUND_NETWORKING };
+  return {
+    executablePath,
+    downloadsPath: FIREFOX_DOWNLOADS,
+    firefoxUserPrefs: NO_BACKGROUND_NETWORKING,
+  };
 }

@@ -1,6 +1,6 @@
 import { isUnreadable } from '../errors.ts';
 import type { ByteRange } from '../format/index.ts';
-import type { CheckDepth, Extent, Stripe } from '../transfer/index.ts';
+import type { Extent, Stripe } from '../transfer/index.ts';
 import { addRange, getOrAdd, range, sum } from '../util/index.ts';
 import { attachmentsOf, THUMBNAIL } from './attachments.ts';
 import type { Catalog } from './catalog.ts';
@@ -316,22 +316,21 @@ export function addExtent(byStripe: Map<string, ByteRange[]>, extent: Extent): v
 /**
  * Each stripe that a version, history or an unfinished upload needs, once. If some file's list
  * of extents cannot be read, any stripe may be that file's, and it gives them all. It leaves out
- * thumbnails that a check of this depth finds to be beyond repair.
+ * thumbnails that are beyond repair. `isLost` is asked about each stripe that holds nothing else.
  */
 export async function* neededStripes(
   catalog: Catalog,
   signal: AbortSignal,
-  checkDepth: CheckDepth = 'length',
+  isLost = async (stripe: Stripe): Promise<boolean> =>
+    (await probeStripe(catalog.view.data.context, stripe, { signal })) === 'lost',
 ): AsyncGenerator<Stripe> {
   for (const slice of await slicesOf(catalog)) {
     const isAsked = (id: string): boolean => isIn(slice, id);
-    const { needed, dispensable, view } = await References.read(catalog, {
+    const { needed, dispensable } = await References.read(catalog, {
       isAsked,
       skipsRanges: true,
       signal,
     });
-    const isLost = async (stripe: Stripe): Promise<boolean> =>
-      (await probeStripe(view.data.context, stripe, { signal, checkDepth })) === 'lost';
     for await (const stripe of storedStripes(catalog, needed)) {
       signal.throwIfAborted();
       if (!dispensable.has(stripe.id) || !(await isLost(stripe))) yield stripe;

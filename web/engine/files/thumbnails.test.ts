@@ -11,6 +11,13 @@ const small = (name: string) => ({ bytes: Uint8Array.from(seededBytes(900, name)
 const attach = (vault, files, seed = '') =>
   vault.thumbnails.save(files.map((file) => [file, small(file.name + seed)]));
 
+function damage(world, stripe: string, provider: string) {
+  for (const name of world.names(provider, 'packs')) {
+    const pack = world.objectsAt(provider).get(name);
+    if (decodePackHead(pack).stripeId === stripe) pack[pack.length - 1] ^= 1;
+  }
+}
+
 async function start(tuning = {}) {
   const world = new MemoryWorld();
   const vault = await world.create(FILE, { k: 2, r: 1, tuning });
@@ -86,17 +93,13 @@ test.each(['missing', 'damaged'])(
     await attach(vault, files);
     const id = await stripe();
     if (how === 'missing') world.hidePacks(id, ['a', 'b']);
-    for (const provider of how === 'damaged' ? 'ab' : '') {
-      for (const name of world.names(provider, 'packs')) {
-        const pack = world.objectsAt(provider).get(name);
-        if (decodePackHead(pack).stripeId === id) pack[pack.length - 1] ^= 1;
-      }
-    }
+    else for (const provider of 'ab') damage(world, id, provider);
     const other = await world.open(FILE);
     const file = await other.get('album/a');
     expect(await other.thumbnails.read([file])).toEqual([undefined]);
     expect(other.problems).toEqual([]);
-    expect(await other.verify()).toMatchObject({ verdict: 'sound', survives: 1 });
+    for (const depth of ['quick', 'known', 'full'])
+      expect(await other.verify({ depth }), depth).toMatchObject({ verdict: 'sound', survives: 1 });
     expect(await other.survival()).toMatchObject({ survives: 1, isWeakened: false });
     expect(await other.repair()).toMatchObject({ remaining: [], lostFiles: [] });
     for (const name of 'bc') await other.remove(await other.get(`album/${name}`));
@@ -106,6 +109,22 @@ test.each(['missing', 'damaged'])(
     await other.gc();
     await expectThumbnail('album/a', 'a again');
     expect(world.names('c', 'packs')).toHaveLength(2);
+  },
+);
+
+test.each([true, false])(
+  'a repair clears what was known of those that are lost since (quick: %s)',
+  async (quick) => {
+    const { world, vault, files, stripe } = await start();
+    await attach(vault, files);
+    damage(world, await stripe(), 'a');
+    expect(await vault.verify({ depth: 'quick' })).toMatchObject({ verdict: 'damaged' });
+    damage(world, await stripe(), 'b');
+    expect(await vault.repair({ quick })).toMatchObject({ remaining: [], lostFiles: [] });
+    for (const device of [vault, await world.open(FILE)]) {
+      for (const depth of ['known', 'quick'])
+        expect(await device.verify({ depth }), depth).toMatchObject({ verdict: 'sound' });
+    }
   },
 );
 

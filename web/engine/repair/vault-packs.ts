@@ -3,6 +3,7 @@ import {
   claimantQuorum,
   handOverSlots,
   neededStripes,
+  probeStripe,
   successionIn,
   type ZoneSlots,
 } from '../catalog/index.ts';
@@ -11,7 +12,7 @@ import type { Membership } from '../membership/index.ts';
 import { MemberSurvey, NOT_IN_PROVIDERS_FILE, problemOfSlot } from '../membership/index.ts';
 import type { TrackedProvider } from '../providers/index.ts';
 import { piecesNeeded } from '../schemes/index.ts';
-import type { Stripe, TransferContext } from '../transfer/index.ts';
+import type { CheckDepth, Stripe, TransferContext } from '../transfer/index.ts';
 import type { Many } from '../util/index.ts';
 import { at } from '../util/index.ts';
 import type { Findings, Flaws } from './findings.ts';
@@ -67,7 +68,23 @@ export class VaultPacks implements RepairableStore {
   /** Every stripe that the vault needs. */
   async repairAll(options: VaultRepairOptions): Promise<PackRepairResult> {
     await this.#run.beginWalk(options.onlyOldProvider ? 'moving' : 'repairing', this.#catalog);
-    return this.repair(neededStripes(this.#catalog, this.#run.signal, options.checkDepth), options);
+    const isLost = (stripe: Stripe) => this.writeOffIfLost(stripe, options.checkDepth);
+    return this.repair(neededStripes(this.#catalog, this.#run.signal, isLost), options);
+  }
+
+  /**
+   * Whether a stripe of thumbnails is beyond repair. If so its flaws are forgotten, since no repair
+   * would clear them. Where a pack is said to be damaged, only the contents of the others can tell.
+   */
+  async writeOffIfLost(stripe: Stripe, depth: CheckDepth): Promise<boolean> {
+    const isSuspect = Object.values(await this.#findings.of(stripe.id)).includes('damaged');
+    const options = {
+      signal: this.#run.signal,
+      checkDepth: isSuspect ? 'contents' : depth,
+    } as const;
+    if ((await probeStripe(this.context, stripe, options)) !== 'lost') return false;
+    await this.#findings.save(stripe.id, {});
+    return true;
   }
 
   async repair(stripes: Many<Stripe>, options: VaultRepairOptions): Promise<PackRepairResult> {

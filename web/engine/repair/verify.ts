@@ -14,7 +14,7 @@ import {
   problemOfSlot,
   type Slot,
 } from '../membership/index.ts';
-import type { CopyState } from '../transfer/index.ts';
+import type { CopyState, Stripe } from '../transfer/index.ts';
 import { count, getOrAdd } from '../util/index.ts';
 import { CheckLog } from './check-log.ts';
 import { countFiles, type FileCountsByKind, type FileReport } from './file-reports.ts';
@@ -270,11 +270,20 @@ async function checkVaultPacks(
   const counts: PackCounts = { stripes: 0, unplaced: 0, byProvider: new Map(), causes: new Map() };
   const isLoss = ({ id, isHolder, state }: CopyResult): boolean =>
     isHolder && state === 'missing' && survey.slot(id)?.rootState === 'sound';
+  const thumbnailStripes = new WeakSet<Stripe>();
+  const isLost = (stripe: Stripe): Promise<boolean> => {
+    thumbnailStripes.add(stripe);
+    return store.writeOffIfLost(stripe, depth === 'full' ? 'contents' : 'length');
+  };
   const onChecked = async (
     { stripe, results, known, flaws }: StripeResult,
     signal: AbortSignal,
   ): Promise<void> => {
     if (depth !== 'known') {
+      // A sample finds damage that the packs' lengths did not show.
+      const isDoubted = thumbnailStripes.has(stripe) && Object.keys(flaws).length > 0;
+      if (isDoubted && (await store.writeOffIfLost(stripe, 'contents')))
+        return store.onDone(stripe);
       for (const { id, cause } of results.flat()) if (cause) counts.causes.set(id, cause);
       // The collector may have deleted the stripe since the walk began. That is no damage.
       if (results.flat().some(isLoss)) {
@@ -304,7 +313,7 @@ async function checkVaultPacks(
     store.onDone(stripe);
   };
   await run.beginWalk('checking', catalog);
-  const stripes = neededStripes(catalog, run.signal, depth === 'full' ? 'contents' : 'length');
+  const stripes = neededStripes(catalog, run.signal, isLost);
   await checkPacks(withSuspects, stripes, depth, run, onChecked);
   return counts;
 }

@@ -179,7 +179,10 @@ test('a clash asks, versions come back, and so does the trash', async ({
   await test.step('the trash restores, deletes, and keeps its setting', async () => {
     await drive.goTo('Trash');
     await expect(drive.names).toHaveCount(4);
+    await page.getByRole('link', { name: 'Change that in Settings' }).click();
     await page.getByLabel('Keep the trash').selectOption('for 7 days');
+    await page.goBack();
+    await expect(page.locator('.trash-rule')).toContainText('Items are kept for 7 days');
     await expect(page.getByRole('row').nth(1)).toContainText('7 more days');
     await expectAccessible(page);
     await drive.press('Restore a.txt');

@@ -2,7 +2,7 @@ import { type ReactNode, useCallback } from 'react';
 import { count } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { Notice } from '../parts/notice.tsx';
-import { RetentionField } from '../trash/retention-field.tsx';
+import { RetentionField } from './retention-field.tsx';
 
 export function RetentionCard(): ReactNode {
   return (

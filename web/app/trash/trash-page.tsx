@@ -20,12 +20,11 @@ import { EmptyList, LoadingList } from '../list/placeholders.tsx';
 import { useList } from '../list/use-list.ts';
 import { useOrganiser } from '../organise/organiser.ts';
 import { FailureNotice } from '../parts/failure-notice.tsx';
-import { useLinkWith } from '../state/address.ts';
 import { useOverlays } from '../state/overlays.ts';
 import { useStore } from '../state/store.ts';
 import { formatTime, nameOrCount } from '../words.ts';
 import { confirmDeletion } from './confirm-deletion.ts';
-import { RetentionField } from './retention-field.tsx';
+import { TrashRule } from './trash-rule.tsx';
 
 const DAY_MS = 86_400_000;
 const NO_ITEMS: TrashItem[] = [];
@@ -54,8 +53,6 @@ export function TrashPage(): ReactNode {
   );
   const { value: items, error } = useFromVault(load);
   const list = useList(items ?? NO_ITEMS, idOf, '');
-  const storageLink = useLinkWith('view', 'storage');
-  const historyLink = useLinkWith('view', 'history');
   const deleteIfSure = async (chosen: TrashItem[]): Promise<void> => {
     const title = `Delete ${nameOrCount(chosen.map(({ entry }) => entry))} from the trash?`;
     const effect = 'Every version goes too, on every device.';
@@ -89,13 +86,7 @@ export function TrashPage(): ReactNode {
             Empty the trash
           </button>
         </div>
-        <div className="trash-rule">
-          <RetentionField of="trashDays" />
-          <small>
-            Older items are deleted the next time you <a href={storageLink}>free space</a>. Look in{' '}
-            <a href={historyLink}>History</a> for what has been deleted from here.
-          </small>
-        </div>
+        <TrashRule />
         <FailureNotice title="The trash cannot be listed" error={error} onRetry={reload} />
         {!items && error === undefined && <LoadingList text="Loading the trash…" />}
         {items?.length === 0 && (

@@ -59,7 +59,7 @@ test('a folder comes back from history after the trash is emptied, until history
     await drive.finish();
     await expectAccessible(page);
     await page.goBack();
-    const trashings = page.getByRole('listitem').filter({ hasText: 'Moved "Trip" (2 files)' });
+    const trashings = page.getByRole('listitem').filter({ hasText: 'Moved 2 files in "Trip"' });
     await expect(trashings).toHaveCount(2);
     await trashings.last().getByRole('link', { name: 'Just before' }).click();
     await drive.press('Restore folder…');

@@ -17,7 +17,7 @@ export function describeChange({ kind, files, path, to = '', removedFiles = 0 }:
     case 'removed':
       return `Removed ${what}`;
     case 'moved':
-      return `Moved ${what} to ${quote(to || '/')}`;
+      return `Moved ${path === '' ? what : nameOf(path, files, 'from')} to ${quote(to || '/')}`;
     case 'trashed':
       return `Moved ${what} to the trash`;
     case 'restored':
@@ -56,6 +56,7 @@ export function failuresOf({
   ];
 }
 
-function nameOf(path: string, files: number): string {
-  return files > 1 ? `${quote(path)} (${count(files, 'file')})` : quote(path);
+/** A record does not tell whether a folder was the subject, or only some of its files. */
+function nameOf(path: string, files: number, preposition = 'in'): string {
+  return files > 1 ? `${count(files, 'file')} ${preposition} ${quote(path)}` : quote(path);
 }

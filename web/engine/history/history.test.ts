@@ -53,18 +53,18 @@ test('history lists what a user did, and nothing of the protocol', async () => {
   expect((await sentences(vault)).reverse()).toEqual([
     'Stored 2 files in "P/2020"',
     'Made the folder "E"',
-    'Moved "P" (2 files) to "Q"',
+    'Moved 2 files from "P" to "Q"',
     'Stored "Q/2020/a"',
     'Deleted a version of "Q/2020/a"',
-    'Moved "Q" (2 files) to the trash',
-    'Restored "Q" (2 files)',
+    'Moved 2 files in "Q" to the trash',
+    'Restored 2 files in "Q"',
     'Moved "Q/2020/b" to the trash',
     'Deleted 1 file from the trash',
     'Changed the retention',
     'Removed "Q"',
   ]);
   expect(await sentences(vault, { path: 'P/2020/b' })).toEqual([
-    'Moved "P" (2 files) to "Q"',
+    'Moved 2 files from "P" to "Q"',
     'Stored 2 files in "P/2020"',
   ]);
   expect(await sentences(vault, { path: 'E' })).toEqual(['Made the folder "E"']);
@@ -105,7 +105,7 @@ test('a restore brings back versions and attributes, sends no data, and can be u
   expect(await stateOf()).toBe(before);
   expect(world.names('a', 'packs')).toEqual(packs);
   expect(await restore(vault, past, 'P')).toMatchObject({ files: 0, unchangedFiles: 2 });
-  expect((await sentences(vault))[0]).toBe('Restored "P" (2 files)');
+  expect((await sentences(vault))[0]).toBe('Restored 2 files in "P"');
 
   const undone = await restore(vault, await beforeLast(vault), '', { removeOthers: true });
   expect(undone).toMatchObject({ removedFiles: 2 });
@@ -118,7 +118,7 @@ test('history counts the files that a restore removes apart from those that it r
   for (const path of ['P/a', 'P/b']) await vault.remove(await vault.get(path));
   await store(vault, { 'P/c': 'edited', 'P/d': 'd' });
   await restore(vault, past, 'P', { removeOthers: true, onClash: 'new-version' });
-  expect((await sentences(vault))[0]).toBe('Restored "P" (3 files), and removed 1 file');
+  expect((await sentences(vault))[0]).toBe('Restored 3 files in "P", and removed 1 file');
 });
 
 test('a file that differs is replaced only on request, and stays as a version', async () => {

@@ -160,6 +160,7 @@ export {
   LEAST_BYTES_PER_SECOND,
   MAX_PROVIDERS,
   MAX_PROVIDERS_FILE_BYTES,
+  NO_ROOT,
   PROVIDER_TYPES,
   type ProbeCheck,
   type ProbeReport,

@@ -24,6 +24,13 @@ test.each([
   [{ survival: weakened(1) }, 'warn', 'less protected', 'Repair', 'repair'],
   [{ survival: weakened(1), isKitLacking: true }, 'warn', 'less protected', 'Open', undefined],
   [{ survival: weakened(0), away: ['Attic'] }, 'warn', 'at risk', 'Bring', undefined],
+  [
+    { survival: weakened(0), away: ['Attic'], isOnlyEmptied: true },
+    'warn',
+    'at risk',
+    'Repair',
+    'repair',
+  ],
   [{ survival: weakened(-1), away: ['Attic'] }, 'bad', 'cannot be read', 'Bring', undefined],
   [{ survival: weakened(-1), isDamaged: true }, 'bad', 'cannot be read', 'Upload', undefined],
   [{ survival: weakened(-1, 'links') }, 'bad', 'link may not open', 'Revoke', undefined],

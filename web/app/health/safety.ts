@@ -8,6 +8,8 @@ export interface SafetyFacts {
   survival: Survival;
   /** The names of the providers that cannot be used now. */
   away: readonly string[];
+  /** Whether all of those answer, and have lost their part of the vault. */
+  isOnlyEmptied: boolean;
   /** Whether damage is known, which the figure may not show: at a spare provider, for one. */
   isDamaged: boolean;
   last: LastVerify | undefined;
@@ -81,6 +83,8 @@ function nextStepOf(facts: SafetyFacts): NextStep | undefined {
   if (facts.isKitLacking) return { words: 'Open the newest recovery kit.' };
   if (away.length > 0) {
     const who = away.length > MOST_NAMED ? count(away.length, 'provider') : away.join(' and ');
+    if (facts.isOnlyEmptied && survives >= 0)
+      return { words: `Repair what ${who} lost.`, task: 'repair' };
     return { words: `Bring ${who} back, or replace what is gone for good.` };
   }
   if (survives < 0) return { words: WHEN_UNREADABLE[limitedBy][1] };

@@ -1,5 +1,5 @@
 import { useCallback } from 'react';
-import type { LastVerify } from '../../engine/index.ts';
+import { type LastVerify, NO_ROOT } from '../../engine/index.ts';
 import { useFromVault, useVault, useVaultStatus } from '../drive/use-vault.ts';
 import { useLocalNodes } from '../providers/local-nodes.ts';
 import { recallTryOutNodes } from '../providers/try-out-nodes.ts';
@@ -26,6 +26,7 @@ export function useSafety(isDamaged = false): Current<CheckedSafety> {
   const safety = safetyOf({
     survival,
     away,
+    isOnlyEmptied: providers.every(({ fault }) => !fault || fault === NO_ROOT),
     isDamaged,
     last,
     isKitLacking: Boolean(outdatedKit?.lacks),

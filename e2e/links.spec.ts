@@ -51,6 +51,7 @@ test('a folder shared with a password opens for a stranger with a node off, unti
   await guest.press('<b>notes#1.txt');
   await expect(guest.dialog).toContainText('Pack the tent.');
   await guest.page.keyboard.press('Escape');
+  await expect(guest.page.locator('dialog.preview')).toHaveCount(0);
   await guest.page.goBack();
   await expect(guest.downloadButton('film.bin')).toBeVisible();
   await guest.press('many');

@@ -75,10 +75,17 @@ test('photos get thumbnails, a grid, a timeline and a gallery @firefox', async (
     await expect(tileOf(page, 'e film.webm')).toContainText('0:04');
     expect(await colourOf(tileOf(page, 'e film.webm').locator('img'))).toBe('red');
     await expect(page.locator('.tile img')).toHaveCount(3);
+    await page.evaluate(() => history.go(-2));
+    await expect(drive.row('a wide.jpg').locator('.column-modified')).toBeVisible();
+    await drive.press('Grid');
   });
 
   await test.step('tiles have the selection, the keys and the menu of the list', async () => {
     await tileOf(page, 'a wide.jpg').click({ modifiers: ['Control'] });
+    await drive.press('Show details');
+    await expect(page.getByRole('complementary', { name: 'Details' })).toContainText(/Taken.*2021/);
+    await drive.press('Close the details');
+    await page.getByRole('grid').focus();
     await page.keyboard.press('Shift+ArrowRight');
     await expect(drive.selected).toHaveText(['a wide.jpg', 'b upright.jpg']);
     if (browserName === 'chromium') await expectAccessible(page);
@@ -125,6 +132,11 @@ test('photos get thumbnails, a grid, a timeline and a gallery @firefox', async (
     await expectToFitPhone(page);
     await page.getByRole('button', { name: 'old.jpg' }).click();
     await expect(preview.dialog.locator('img')).toHaveJSProperty('naturalWidth', 1800);
+    await page.evaluate(() => history.back());
+    await expect(preview.dialog).toHaveCount(0);
+    await expect(page.getByRole('grid', { name: 'Gallery' })).toBeVisible();
+    await page.evaluate(() => history.forward());
+    await expect(preview.dialog.getByRole('heading')).toHaveText('old.jpg');
   });
 });
 

@@ -8,6 +8,7 @@ import {
   formatBytes,
   schemeById,
   splitPath,
+  thumbnailOf,
 } from '../../engine/index.ts';
 import { useFromVault, useVault } from '../drive/use-vault.ts';
 import { EntryIcon } from '../files/entry-icon.tsx';
@@ -75,12 +76,14 @@ function locationOf(path: string): ReactNode {
 
 function FileFacts({ file }: { file: FileEntry }): ReactNode {
   const overlays = useOverlays();
+  const taken = thumbnailOf(file)?.taken;
   return (
     <>
       <Facts
         facts={{
           Size: <span title={count(file.size, 'byte')}>{formatBytes(file.size)}</span>,
           'Link to': file.link !== undefined && <Name of={file.link} />,
+          Taken: taken && formatTime(Date.parse(taken)),
           Modified: formatTime(file.modified),
           Stored: formatTime(file.stored),
           Folder: locationOf(file.path),

@@ -1,4 +1,10 @@
-import { goTo, linkWith, useAddressPart } from '../state/address.ts';
+import {
+  goTo,
+  linkWith,
+  readAddressPart,
+  replaceAddress,
+  useAddressPart,
+} from '../state/address.ts';
 import { recall, remember } from '../state/remembered.ts';
 
 export const VIEW_MODES = ['list', 'grid', 'timeline'] as const;
@@ -17,5 +23,7 @@ export function useViewMode(): ViewMode {
 
 export function chooseViewMode(mode: ViewMode): void {
   remember('view-mode', mode, 'device');
+  // After a reload, an address without a mode would show the new one, and Back would do nothing.
+  if (!readAddressPart('mode')) replaceAddress(linkWith('mode', MODE_AT_START));
   goTo(linkWith('mode', mode));
 }

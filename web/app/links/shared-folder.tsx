@@ -1,14 +1,5 @@
 import { ChevronRight, Download, LayoutGrid, List } from 'lucide-react';
-import {
-  Fragment,
-  lazy,
-  type ReactNode,
-  Suspense,
-  useEffect,
-  useMemo,
-  useRef,
-  useState,
-} from 'react';
+import { Fragment, lazy, type ReactNode, Suspense, useMemo, useRef, useState } from 'react';
 import type { SharedEntry, SharedFile, SharedFiles } from '../../engine/index.ts';
 import { formatBytes, legibleName } from '../../engine/index.ts';
 import type { ReadableFile } from '../../platform/readable-file.ts';
@@ -21,6 +12,7 @@ import { IconButton } from '../parts/icon-button.tsx';
 import { photoKindOf } from '../photos/kinds.ts';
 import { Preview } from '../preview/preview.tsx';
 import { formatTime } from '../words.ts';
+import { useSharedPlace } from './use-shared-place.ts';
 import type { Visit } from './visit.ts';
 
 const SharedGallery = lazy(async () => ({
@@ -34,8 +26,7 @@ export function SharedFolderView({
   visit: Visit;
   shared: SharedFiles;
 }): ReactNode {
-  const [folder, goTo] = useFolder(shared);
-  const [previewed, setPreviewed] = useState<SharedEntry>();
+  const { folder, previewed, goTo, stepTo, closePreview } = useSharedPlace(shared);
   const entries = useMemo(() => shared.list(folder).toSorted(foldersFirst), [shared, folder]);
   const files = useMemo(() => entries.filter((entry) => entry.type === 'file'), [entries]);
   const [wantsGallery, setWantsGallery] = useState<boolean>();
@@ -43,17 +34,12 @@ export function SharedFolderView({
   const isGallery = photos > 0 && (wantsGallery ?? 2 * photos > files.length);
   const readable = (entry: SharedFile): ReadableFile => visit.readable(shared, entry);
   const place = useRef<HTMLElement>(null);
-  // By entry, since Back can change the folder under an open preview.
-  const index = files.findIndex(({ path }) => path === previewed?.path);
+  const index = files.findIndex(({ path }) => path === previewed);
   const [previous, file, next] = [-1, 0, 1].map((step) => files[index + step]);
   const open = (entry: SharedEntry): void => {
-    if (entry.type === 'file') {
-      setPreviewed(entry);
-      return;
-    }
     goTo(entry.path);
     // The button that had the focus is about to go.
-    place.current?.focus();
+    if (entry.type === 'folder') place.current?.focus();
   };
   const download = (entry: SharedEntry): void =>
     entry.type === 'file' ? visit.downloadFile(shared, entry) : visit.downloadFolder(shared, entry);
@@ -100,10 +86,10 @@ export function SharedFolderView({
           previous={previous && readable(previous)}
           next={next && readable(next)}
           place={{ index, count: files.length }}
-          onPrevious={index > 0 ? () => setPreviewed(files[index - 1]) : undefined}
-          onNext={index + 1 < files.length ? () => setPreviewed(files[index + 1]) : undefined}
+          onPrevious={previous && (() => stepTo(previous.path))}
+          onNext={next && (() => stepTo(next.path))}
           onDownload={() => download(file)}
-          onClose={() => setPreviewed(undefined)}
+          onClose={closePreview}
         />
       )}
     </section>
@@ -158,24 +144,4 @@ function Rows({ entries, onOpen, onDownload }: RowsProps): ReactNode {
 
 function foldersFirst(a: SharedEntry, b: SharedEntry): number {
   return a.type === b.type ? compareNames(a.name, b.name) : a.type === 'folder' ? -1 : 1;
-}
-
-/** Back and Forward work, while the address stays the link and the history learns no name. */
-function useFolder({ entries }: SharedFiles): [string, (path: string) => void] {
-  const [position, setPosition] = useState<unknown>(history.state);
-  useEffect(() => {
-    const follow = (): void => setPosition(history.state);
-    addEventListener('popstate', follow);
-    return () => removeEventListener('popstate', follow);
-  }, []);
-  const entry = typeof position === 'number' ? entries[position] : undefined;
-  const folder = entry?.type === 'folder' ? entry.path : '';
-  const goTo = (path: string): void => {
-    if (path === folder) return;
-    const next = entries.findIndex((it) => it.type === 'folder' && it.path === path);
-    history.pushState(next, '');
-    setPosition(next);
-    scrollTo(0, 0);
-  };
-  return [folder, goTo];
 }

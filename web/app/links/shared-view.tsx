@@ -17,7 +17,6 @@ export function SharedView({ visit, shared }: { visit: Visit; shared: SharedFile
     !only && count(files.length, 'file'),
     formatBytes(files.reduce((sum, it) => sum + it.size, 0)),
     `shared ${formatTime(created)}`,
-    expires && `expires ${formatTime(expires)}`,
   ];
   const download = (): void =>
     only
@@ -32,6 +31,7 @@ export function SharedView({ visit, shared }: { visit: Visit; shared: SharedFile
             <Name of={name} />
           </h1>
           <p>{facts.filter(Boolean).join(' · ')}</p>
+          {expires !== undefined && <p>The link expires on {formatTime(expires)}.</p>}
         </div>
         <button type="button" className="button primary" onClick={download}>
           <Download size={16} />

@@ -42,6 +42,8 @@ export const backupSuite: Suite = {
     storedVsRestic: { atMost: 1.5 },
     storedRandomVsRestic: { atMost: 1.53 },
     unchangedVsRestic: 1,
+    putVsRestic: 1,
+    getVsRestic: 1,
     renamedBytesPerFile: { atMost: 100 },
     insertedVsFirst: { atMost: 0.03 },
   },

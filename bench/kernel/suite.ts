@@ -26,7 +26,7 @@ const QUICK: Timing = { rounds: 7, sampleMs: 15, warmUpMs: 100 };
 
 export const kernelSuite: Suite = {
   summary: 'Reed-Solomon on one thread, against sia_reed_solomon with SIMD',
-  targets: { encodeVsSia: 2.2, rebuildVsSia: 2 },
+  targets: { encodeVsSia: 2.5, encodeWithCopiesVsSia: 2, rebuildVsSia: 2 },
 
   async run({ quick, browser }) {
     const timing = quick ? QUICK : FULL;
@@ -77,6 +77,6 @@ function ratiosToSia(byLayout: Series[][], build: string): Record<string, number
     rebuildVsSia: versusSia('rebuild', build),
     simdEncodeVsSia: versusSia('encode', 'simd'),
     noXorRowEncodeVsSia: versusSia('encode', 'no-xor-row'),
-    withCopiesEncodeVsSia: versusSia('encode', 'with-copies'),
+    encodeWithCopiesVsSia: versusSia('encode', 'with-copies'),
   };
 }

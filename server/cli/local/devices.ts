@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { lstat, open, readdir, statfs } from 'node:fs/promises';
+import { lstat, mkdir, open, readdir, statfs } from 'node:fs/promises';
 import { getOrAdd, timeSlices } from '../../../web/engine/index.ts';
 import { ignoringSystemErrors, moveFile, type OpenFile } from '../../node/util/files.ts';
 import { onDisk } from './name-bytes.ts';
@@ -22,6 +22,7 @@ export interface FileCalls {
   open(path: string, flags: string | number, mode?: number): Promise<OpenFile>;
   lstat(path: string): Promise<fs.BigIntStats>;
   readdir(path: string): Promise<fs.Dirent<Buffer>[]>;
+  mkdir(path: string, mode: number): Promise<unknown>;
   rename(from: string, to: string): Promise<void>;
 }
 
@@ -36,6 +37,7 @@ export const POOLED: FileCalls = {
   open: (path, flags, mode) => open(onDisk(path), flags, mode),
   lstat: (path) => lstat(onDisk(path), { bigint: true }),
   readdir: (path) => readdir(onDisk(path), ENTRIES),
+  mkdir: (path, mode) => mkdir(onDisk(path), mode),
   rename: (from, to) => moveFile(onDisk(from), onDisk(to)),
 };
 
@@ -54,6 +56,7 @@ const DIRECT: FileCalls = {
     await breathe();
     return fs.readdirSync(onDisk(path), ENTRIES);
   },
+  mkdir: async (path, mode) => fs.mkdirSync(onDisk(path), mode),
   rename: async (from, to) => fs.renameSync(onDisk(from), onDisk(to)),
 };
 

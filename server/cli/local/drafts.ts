@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { symlink, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Bytes, PartialMeta } from '../../../web/engine/index.ts';
@@ -18,6 +18,9 @@ import { onDisk } from './name-bytes.ts';
 const DRAFT_NAME = /^\.strew-([0-9a-f]{8})[0-9a-f]{8}\.part$/;
 /** The smallest hole that most file systems make. */
 const ZEROS = Buffer.alloc(4096);
+
+/** Starts anywhere, since processes in containers may share an id and a folder. */
+let lastDraft = randomInt(2 ** 32);
 
 export interface NewFile {
   bytes: AsyncIterable<Bytes>;
@@ -137,7 +140,8 @@ function* runsOfData(part: Bytes, offset: number): Generator<[start: number, end
 
 function draftIn(folder: string): string {
   const writer = process.pid.toString(16).padStart(8, '0');
-  return join(folder, `.strew-${writer}${randomBytes(4).toString('hex')}.part`);
+  lastDraft = (lastDraft + 1) % 2 ** 32;
+  return join(folder, `.strew-${writer}${lastDraft.toString(16).padStart(8, '0')}.part`);
 }
 
 function discard(draft: string): Promise<void> {

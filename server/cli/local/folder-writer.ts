@@ -1,7 +1,7 @@
-import { chmod, lstat, mkdir, realpath, rmdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { chmod, lstat, realpath, rmdir } from 'node:fs/promises';
+import { join, sep } from 'node:path';
 import type { FileSource, PartialMeta } from '../../../web/engine/index.ts';
-import { getOrAdd, quote, StrewError, splitPath } from '../../../web/engine/index.ts';
+import { forEachAhead, getOrAdd, quote, StrewError, splitPath } from '../../../web/engine/index.ts';
 import { errnoOf, ignoring, ignoringSystemErrors } from '../../node/util/files.ts';
 import { causeOf, systemFailure } from '../failures.ts';
 import { uninterrupted } from '../interruption.ts';
@@ -25,6 +25,7 @@ import { RestoreReport } from './restore-report.ts';
 import { isPlainName } from './safe-path.ts';
 import { isCoarse } from './stamp.ts';
 
+const FOLDERS_AT_ONCE = 16;
 /** With these, every further file would fail as well. */
 const DISK_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS'];
 /** What a disk that nobody has used yet may hold. */
@@ -78,7 +79,7 @@ export class FolderWriter {
   readonly #names = new LocalNames();
   readonly #hardLinks = new HardLinks();
   readonly #folders = new Map<string, Promise<Place>>();
-  /** The attributes to set in the end, each folder's before those of the folders inside it. */
+  /** The attributes to set in the end. */
   readonly #folderMeta: [localPath: string, meta: PartialMeta][] = [];
   readonly #undoSteps: (() => Promise<void>)[] = [];
   #firstFailure: StrewError | undefined;
@@ -92,7 +93,7 @@ export class FolderWriter {
   async start(): Promise<void> {
     const top = this.#top;
     const { meta, names } = this.#options;
-    const isMade = await this.#make(top.path, meta);
+    const isMade = await this.#make(top, meta);
     // The user named this one, so a link is followed.
     top.path = decodeName(await realpath(top.path, 'buffer'));
     const present = (await namesIn(top.path)).filter((name) => !isDraftName(name));
@@ -182,12 +183,16 @@ export class FolderWriter {
     if (this.#firstFailure && this.#top.isNew && report.files === 0) throw this.#firstFailure;
     for (const fault of await this.#hardLinks.join(signal)) report.metaFaults.push(fault);
     // Last and from the inside out: writing changes a folder's time, and its mode may forbid it.
-    for (const [path, meta] of this.#folderMeta.toReversed()) {
-      signal.throwIfAborted();
-      const stats = await lstatIfPresent(path);
-      const fault = stats && !hasMeta(stats, meta) && (await applyMeta(path, meta));
-      // No warning for the target, which may be someone else's, such as a mount point.
-      if (fault && path !== this.#top.path) report.metaFaults.push(fault);
+    const byDepth = new Map<number, [string, PartialMeta][]>();
+    for (const it of this.#folderMeta)
+      getOrAdd(byDepth, it[0].split(sep).length, () => []).push(it);
+    for (const [, folders] of [...byDepth].sort(([a], [b]) => b - a)) {
+      await forEachAhead(folders, FOLDERS_AT_ONCE, signal, async ([path, meta]) => {
+        const stats = await lstatIfPresent(path);
+        const fault = stats && !hasMeta(stats, meta) && (await applyMeta(path, meta));
+        // No warning for the target, which may be someone else's, such as a mount point.
+        if (fault && path !== this.#top.path) report.metaFaults.push(fault);
+      });
     }
     return report;
   }
@@ -206,7 +211,7 @@ export class FolderWriter {
     if (path === this.#options.path || path === '') return this.#top;
     return getOrAdd(this.#folders, path, async () => {
       const place = await this.#place(path, 'folder');
-      place.isNew = await this.#make(place.path, meta);
+      place.isNew = await this.#make(place, meta);
       if (!place.isNew) await this.#enter(place, meta);
       else if (meta) this.#folderMeta.push([place.path, meta]);
       this.#recordSubstitute(path, place);
@@ -215,8 +220,10 @@ export class FolderWriter {
   }
 
   /** False if something has the name already. One that is to get a mode is private until then. */
-  async #make(localPath: string, meta: PartialMeta | undefined): Promise<boolean> {
-    const isMade = await mkdir(onDisk(localPath), meta?.mode === undefined ? 0o777 : OWNER_BITS)
+  async #make({ path: localPath, device }: Place, meta: PartialMeta | undefined): Promise<boolean> {
+    const isMade = await device
+      .callsFor(0)
+      .mkdir(localPath, meta?.mode === undefined ? 0o777 : OWNER_BITS)
       .then(() => true)
       .catch(ignoring('EEXIST'));
     if (isMade) this.#undoSteps.push(() => rmdir(onDisk(localPath)));

@@ -11,6 +11,7 @@ import {
 import { uninterrupted } from '../interruption.ts';
 import { type Progress, withProgress } from '../progress.ts';
 import { BackgroundWrites } from './background-writes.ts';
+import { POOLED } from './devices.ts';
 import { type FolderOptions, type FolderWriter, fillFolder, type Place } from './folder-writer.ts';
 import type { IncomingFile } from './replace-file.ts';
 import type { RestoreReport } from './restore-report.ts';
@@ -229,7 +230,8 @@ class FileCopier<File extends StoredFile> {
     const place = this.#place;
     const write = (from: AsyncIterable<Bytes>): Promise<void> =>
       writeFile(run, file, place, incomingOf(run.folder, file, from));
-    if (file.size > SMALL_BYTES || !place.isNew) return write(bytes);
+    const isPooled = place.device.callsFor(file.size) === POOLED;
+    if (file.size > SMALL_BYTES || !place.isNew || !isPooled) return write(bytes);
     const writing = write(await heldInMemory(bytes));
     this.#writes.add(
       file.path,

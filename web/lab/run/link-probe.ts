@@ -7,7 +7,8 @@ import { LARGEST_REQUEST_BYTES, type Request, type Traffic } from './probe-traff
 import { findRates, type Move, type Rates } from './rates.ts';
 
 const TINY_BYTES = 16;
-const LATENCY_ROUNDS = 5;
+const LATENCY_ROUNDS = 3;
+const LATENCY_MS = 700;
 /** Between the starts of tiny requests that must not get in each other's way. */
 const APART_MS = 8;
 const LANES = 3;
@@ -29,10 +30,12 @@ export async function probeDirection(
   traffic: Traffic,
   { providers, busyMs, stackMbit }: ProbeOptions,
 ): Promise<Omit<DirectionResult, 'shapedMbit'>> {
-  const { latencies, requestMs } = await probeLatency(traffic, providers.length);
-  const move: Move = (sizes, first) => moveAtOnce(traffic, latencies, sizes, first);
+  const cold = await probeLatency(traffic, providers.length, 0);
+  const move: Move = (sizes, first) => moveAtOnce(traffic, cold.latencies, sizes, first);
   const isLocal = stackMbit === 'unknown';
   const found = await findRates(move, providers.length, { busyMs, isLocal });
+  // The code on both sides is compiled by now, as it is in a transfer.
+  const { latencies, requestMs } = await probeLatency(traffic, providers.length, LATENCY_MS);
   return {
     totalMbit: found.total.value,
     rate: found.total,
@@ -50,6 +53,7 @@ export async function probeDirection(
 async function probeLatency(
   traffic: Traffic,
   count: number,
+  leastMs: number,
 ): Promise<{ latencies: Figure[]; requestMs: number }> {
   const requests = await Promise.all(range(0, count).map((i) => traffic(i, TINY_BYTES, 0)));
   const round = (apartMs: number): Promise<number[]> =>
@@ -62,7 +66,8 @@ async function probeLatency(
   // The first request opens the connection, and waits for the CORS preflight.
   await round(0);
   const [apart, extraMs]: [number[][], number[]] = [[], []];
-  for (let i = 0; i < LATENCY_ROUNDS; i++) {
+  const start = performance.now();
+  while (apart.length < LATENCY_ROUNDS || performance.now() - start < leastMs) {
     const alone = await round(APART_MS);
     apart.push(alone);
     // In a queue of n, a request has on average (n − 1) / 2 before it.

@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { discard, equalBytes, randomBytes, utf8 } from '../util/index.ts';
+import { equalBytes, randomBytes, utf8 } from '../util/index.ts';
 import {
   describePackages,
   PACKAGE_KEY_BYTES,
@@ -40,7 +40,6 @@ export const aontRs: Scheme<'aont-rs'> = {
           throw new StrewError('damaged', `Chunk ${chunk} does not decrypt: its canary is wrong.`);
         }
         target.set(padded.subarray(from, to));
-        discard(padded);
       },
     };
   },

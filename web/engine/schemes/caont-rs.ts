@@ -1,5 +1,5 @@
 import { StrewError } from '../errors.ts';
-import { discard, equalBytes, primitives } from '../util/index.ts';
+import { equalBytes, primitives } from '../util/index.ts';
 import { fingerprintAt } from './chunking.ts';
 import {
   describePackages,
@@ -51,7 +51,6 @@ export const caontRs: Scheme<'caont-rs'> = {
           throw new StrewError('damaged', message);
         }
         target.set(padded.subarray(from, to));
-        discard(padded);
       },
     };
   },

@@ -1,10 +1,10 @@
 import type { Core } from '../../core/index.ts';
 import type { Bytes } from '../../util/index.ts';
-import { at, discard, range, sha256 } from '../../util/index.ts';
+import { at, primitives, range } from '../../util/index.ts';
 import type { Layout, PrimitiveCalls, SchemeDescription } from '../scheme.ts';
 import { reedSolomonCode } from './codes.ts';
 import { systematicRoles } from './encrypt-then-code.ts';
-import { applyKeystream } from './keystream.ts';
+import { applyKeystreamInPlace, keystreamWork } from './keystream.ts';
 import type { LinearCode, Pieces } from './linear-code.ts';
 
 // A package is a padded chunk under AES-CTR, then the key ⊕ the SHA-256 of that ciphertext.
@@ -28,10 +28,7 @@ export function packagePieceBytes({ k }: Layout, contentBytes: number): number {
 
 export function packageWork(layout: Layout, contentBytes: number): PrimitiveCalls[] {
   const callBytes = layout.k * packagePieceBytes(layout, contentBytes) - PACKAGE_KEY_BYTES;
-  return [
-    { primitive: 'aes-ctr', calls: 1, callBytes },
-    { primitive: 'sha-256', calls: 1, callBytes },
-  ];
+  return [...keystreamWork(callBytes), { primitive: 'sha-256', calls: 1, callBytes }];
 }
 
 /** Makes and opens packages, one call at a time. */
@@ -51,24 +48,24 @@ export class Packager {
     const padded = this.#scratch(this.#k * length - PACKAGE_KEY_BYTES);
     padded.set(plain);
     padded.fill(0, plain.length).set(ending, padded.length - ending.length);
-    const ciphertext = await applyKeystream(key, padded);
-    const difference = xor(key, await sha256(ciphertext));
+    await applyKeystreamInPlace(key, padded);
+    const difference = xor(key, await primitives.sha256(padded));
     for (let i = 0; i < this.#k; i++) {
-      at(pieces, i).set(ciphertext.subarray(i * length, (i + 1) * length));
+      at(pieces, i).set(padded.subarray(i * length, (i + 1) * length));
     }
-    discard(ciphertext);
     at(pieces, this.#k - 1).set(difference, length - PACKAGE_KEY_BYTES);
     this.#code.encode(pieces, pieces);
   }
 
-  /** Nothing in the result has been checked. `padded` is the caller's to discard. */
+  /** Nothing in the result has been checked. `padded` lasts until the next call. */
   async open(pieces: Pieces): Promise<{ key: Bytes; padded: Bytes }> {
     const data = this.#code.recover(pieces, range(0, this.#k));
     const whole = this.#scratch(this.#k * at(data, 0).length);
     for (const [i, piece] of data.entries()) whole.set(piece, i * piece.length);
-    const ciphertext = whole.subarray(0, -PACKAGE_KEY_BYTES);
-    const key = xor(whole.subarray(-PACKAGE_KEY_BYTES), await sha256(ciphertext));
-    return { key, padded: await applyKeystream(key, ciphertext) };
+    const padded = whole.subarray(0, -PACKAGE_KEY_BYTES);
+    const key = xor(whole.subarray(-PACKAGE_KEY_BYTES), await primitives.sha256(padded));
+    await applyKeystreamInPlace(key, padded);
+    return { key, padded };
   }
 
   #scratch(length: number): Bytes {

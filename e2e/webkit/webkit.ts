@@ -104,6 +104,8 @@ export const test = base.extend<{ webkit: WebKit }>({
     // In a process group of its own, so that the display and the browser end with it.
     const driver = spawn('xvfb-run', ['-a', 'WebKitWebDriver', `--port=${port}`], {
       detached: true,
+      // A killed xvfb-run leaves its temporary folder.
+      env: { ...process.env, TMPDIR: scratch },
     });
     let output = '';
     for (const stream of [driver.stdout, driver.stderr]) {

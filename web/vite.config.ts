@@ -31,8 +31,8 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy lets no WebAssembly be fetched from a data: URL.
     assetsInlineLimit: 0,
-    // The PDF reader, which is loaded on demand, is the largest.
-    chunkSizeWarningLimit: 600,
+    // A browser test guards the first screen's size as it is served.
+    chunkSizeWarningLimit: 700,
     reportCompressedSize: false,
     rolldownOptions: {
       input: {

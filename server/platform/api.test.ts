@@ -96,6 +96,8 @@ test('every promised name works, and no other shows', async () => {
   await vault.versions.remove('d/f', (await vault.versions.list('d/f'))[1].id);
   expect(await vault.versions.list('d/f')).toHaveLength(1);
   expect(await vault.move('d/f (2)', 'd/f', { onClash: 'skip' })).toBeUndefined();
+  await vault.compression.set(false);
+  expect(await vault.compression.get()).toBe(false);
   await vault.retention.set({ trashDays: null });
   const item = await vault.trash.add('d/f');
   expect(await vault.trash.list()).toEqual([{ ...item, path: 'd/f', expires: null }]);

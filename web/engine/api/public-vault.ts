@@ -42,6 +42,10 @@ export function publicVault(vault: Vault): Public.Vault {
       },
       set: async (retention) => void (await change(vault, () => vault.retention.set(retention))),
     },
+    compression: {
+      get: () => vault.compression.get(),
+      set: (isOn) => change(vault, () => vault.compression.set(isOn)),
+    },
     links: links(vault),
   };
 }

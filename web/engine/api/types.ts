@@ -305,6 +305,9 @@ export interface Vault extends Files {
     set(retention: Partial<Retention>): Promise<void>;
   };
 
+  /** Whether new data is compressed, on every device. */
+  readonly compression: { get(): Promise<boolean>; set(isOn: boolean): Promise<void> };
+
   readonly links: {
     /**
      * Copies files or folders for whoever has the URL. `app` is where the web app is served.

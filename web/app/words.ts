@@ -16,10 +16,17 @@ export function tellProvidersApart(providers: typeof knownProviders): void {
 
 /** The engine writes "Attic (https://…)". In a sentence the name is enough, unless two have it. */
 export function withoutAddresses(text: string): string {
-  return text.replace(/ \((https?:\/\/[^\s)]*)\)/g, (whole, address) => {
-    const providers = knownProviders();
+  const providers = knownProviders();
+  const isShared = (name: string): boolean => providers.filter((it) => it.name === name).length > 1;
+  let short = text;
+  for (const it of providers) {
+    const { name } = it;
+    if (name && !isShared(name)) short = short.replaceAll(`${name} (${addressOf(it)})`, () => name);
+  }
+  // A provider that is not in the kit yet, or no longer, is known only by the shape of its URL.
+  return short.replace(/ \((https?:\/\/[^\s)]*)\)/g, (whole, address) => {
     const name = providers.find((it) => addressOf(it) === address)?.name;
-    return name && providers.filter((it) => it.name === name).length > 1 ? whole : '';
+    return name && isShared(name) ? whole : '';
   });
 }
 

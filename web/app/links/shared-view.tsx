@@ -31,7 +31,7 @@ export function SharedView({ visit, shared }: { visit: Visit; shared: SharedFile
             <Name of={name} />
           </h1>
           <p>{facts.filter(Boolean).join(' · ')}</p>
-          {expires !== undefined && <p>The link expires on {formatTime(expires)}.</p>}
+          {expires !== undefined && <p>Expires {formatTime(expires)}</p>}
         </div>
         <button type="button" className="button primary" onClick={download}>
           <Download size={16} />

@@ -101,17 +101,19 @@ export function PreviewDialog(props: PreviewProps): ReactNode {
             {isOneOfMany && ` · ${place.index + 1} of ${place.count}`}
           </p>
         </div>
-        {isOneOfMany && (
-          <>
-            <IconButton icon={ChevronLeft} label="Previous file" onClick={onPrevious} />
-            <IconButton icon={ChevronRight} label="Next file" onClick={onNext} />
-          </>
-        )}
-        <button type="button" className="button" onClick={onDownload}>
-          <Download size={16} />
-          <span className="unseen-on-phones">Download</span>
-        </button>
-        <IconButton icon={X} label="Close the preview" onClick={onClose} />
+        <div className="preview-buttons">
+          {isOneOfMany && (
+            <>
+              <IconButton icon={ChevronLeft} label="Previous file" onClick={onPrevious} />
+              <IconButton icon={ChevronRight} label="Next file" onClick={onNext} />
+            </>
+          )}
+          <button type="button" className="button" onClick={onDownload}>
+            <Download size={16} />
+            <span className="unseen-on-phones">Download</span>
+          </button>
+          <IconButton icon={X} label="Close the preview" onClick={onClose} />
+        </div>
       </div>
       <Stage file={file} onDownload={onDownload} />
     </dialog>

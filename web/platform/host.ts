@@ -118,7 +118,8 @@ export class HostServer {
 
   #open(path: string, { id, checks }: Loan): Borrowed {
     const url = new URL(`${path}/${id}`, location.href).href;
-    return { provider: new NodeProvider({ url, token: this.#tokenFor(path) }), checks };
+    // The bridge takes no WebSocket.
+    return { provider: new NodeProvider({ url, token: this.#tokenFor(path) }, null), checks };
   }
 
   /** The credentials must be the same too, or a test of new ones would pass by the host's. */

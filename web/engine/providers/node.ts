@@ -121,11 +121,11 @@ export class NodeProvider implements Provider {
   /** With `Socket`, large puts try a WebSocket first. */
   constructor(
     { url, token }: { url: string; token: string },
-    Socket = IS_BROWSER ? WebSocket : undefined,
+    Socket = IS_BROWSER ? WebSocket : null,
   ) {
     this.#url = url.replace(/\/+$/, '');
     this.#token = token;
-    this.#sockets = Socket && new PutSockets(this.#url + NODE_PATHS.socket, Socket);
+    this.#sockets = Socket ? new PutSockets(this.#url + NODE_PATHS.socket, Socket) : undefined;
   }
 
   async put(name: ObjectName, bytes: Bytes, options: RequestOptions = {}): Promise<void> {

@@ -1,4 +1,5 @@
 import { LabPage } from '../../e2e/support/lab-page.ts';
+import { MIB } from '../../web/engine/util/index.ts';
 import { LINK_IDS } from '../../web/lab/emulation/links.ts';
 import { DISTURBANCE_NOTES, LOOPBACK_NOTE } from '../../web/lab/notes.ts';
 import { DEVICE_TEST, type LabSettings, OPERATIONS } from '../../web/lab/settings.ts';
@@ -39,7 +40,13 @@ const SLOW_LINKS: LabSettings = {
   seconds: 6,
   repeats: 3,
 };
-const QUICK_SLOW_LINK: LabSettings = { ...SLOW_LINKS, links: ['100'], seconds: 4 };
+/** Four seconds of the link, after brief probes. */
+const QUICK_SLOW_LINK: LabSettings = {
+  ...SLOW_LINKS,
+  links: ['100'],
+  bytes: 32 * MIB,
+  seconds: 0.6,
+};
 
 export const wanSuite: Suite = {
   summary: 'the lab page over device class × link × scheme, against its model; also an HTML report',

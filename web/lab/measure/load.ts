@@ -4,7 +4,8 @@ import { median, quantile } from './statistics.ts';
 
 /** Longer than two steps of the coarsest browser clock. The thread did not run meanwhile. */
 const GAP_MS = 2.1;
-const STEPS_BETWEEN_LOOKS = 20_000;
+const FILLS_BETWEEN_LOOKS = 32;
+const scratch = new Uint8Array(32 * 1024);
 const BUSY_SHARE = 0.2;
 const THROTTLED_PACE = 0.6;
 /** A phone's page may get a slow core and its workers quick ones, but they differ by less. */
@@ -15,8 +16,6 @@ export interface Spin {
   lostShare: number;
   /** Fixed work in a millisecond, while the thread ran. */
   pace: number;
-  /** Keeps the compiler from dropping the work. */
-  state: number;
 }
 
 export interface LoadCheck {
@@ -29,24 +28,17 @@ export type Disturbance = 'busy' | 'throttled';
 /** Keeps this thread busy for `ms`. */
 export function spin(ms: number): Spin {
   const start = performance.now();
-  let [last, lostMs, looks, state] = [start, 0, 0, 1];
+  let [last, lostMs, looks] = [start, 0, 0];
   while (last - start < ms) {
-    state = work(state);
+    // Native work: a loop in JavaScript loses two thirds of its speed when its compiled code is dropped.
+    for (let fill = 0; fill < FILLS_BETWEEN_LOOKS; fill++) scratch.fill(fill);
     const now = performance.now();
     if (now - last > GAP_MS) lostMs += now - last;
     else looks += 1;
     last = now;
   }
   const elapsed = last - start;
-  return { lostShare: lostMs / elapsed, pace: looks / Math.max(GAP_MS, elapsed - lostMs), state };
-}
-
-function work(seed: number): number {
-  let state = seed;
-  for (let step = 0; step < STEPS_BETWEEN_LOOKS; step++) {
-    state = (Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) + step) | 0;
-  }
-  return state;
+  return { lostShare: lostMs / elapsed, pace: looks / Math.max(GAP_MS, elapsed - lostMs) };
 }
 
 /** From checks all through a run, in order. One bad moment is not enough. */

@@ -22,7 +22,7 @@ export class LoadWatch {
   }
 
   async check(): Promise<void> {
-    // The workers start, and the loop is compiled.
+    // Starting the workers would count as lost time.
     if (this.#checks.length === 0) await this.#look();
     this.#checks.push(await this.#look());
     this.#journal.record({ disturbance: disturbanceIn(this.#checks) });

@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import type { Reporter, Vite } from 'vitest/node';
+import type { Reporter } from 'vitest/node';
 import { IS_SOAK } from './web/testing/soak.ts';
 
 const TESTS = ['{web,server,bench}/**/*.test.ts'];
@@ -20,17 +20,7 @@ const failOnSkips: Reporter = {
   },
 };
 
-/** The engine forces a garbage collection after each stripe, which is slow on Vitest's large heap. */
-const withoutForcedCollections: Vite.Plugin = {
-  name: 'without-forced-collections',
-  load: (id) =>
-    id.endsWith('/web/engine/util/collector.ts')
-      ? 'export function collectSoon() {} export function collectSoonFor() {}'
-      : undefined,
-};
-
 export default defineConfig({
-  plugins: [withoutForcedCollections],
   test: {
     // Many tests wait on timers and disks, so two cores keep three workers busy.
     maxWorkers: 3,

@@ -49,7 +49,7 @@ export async function measureGrid(
     const figures: [string, number, string][] = [
       ['photo-size', library.originalBytes / photos / 1e6, 'MB'],
       ['thumbnail-size', library.thumbnailBytes / photos / 1e3, 'kB'],
-      ['photos-stored', photos / library.seconds, 'a second'],
+      ['photos-stored', library.uploadedASecond, 'a second'],
       ['grid-first-screen', firstScreen.ms, 'ms'],
       ['grid-first-screen-tiles', firstScreen.seen.length, 'tiles'],
       ['grid-first-screen-from-kit', sinceKitMs, 'ms'],

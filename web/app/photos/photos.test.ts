@@ -1,7 +1,8 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { FITTED, moved } from '../preview/zoom.ts';
 import { takenFromExif, takenOfFilm } from './dates.ts';
 import { ThumbnailLoader } from './thumbnail-loader.ts';
+import { ThumbnailSaver } from './thumbnail-saver.ts';
 import { itemBelow, layOut, rowsIn } from './tile-layout.ts';
 
 const { signal } = new AbortController();
@@ -75,4 +76,19 @@ test('zooming keeps the point under the pointer, and the picture in its frame', 
   expect(moved(zoomed, sizes, 1, { x: 0, y: 0 }, { x: 999, y: 0 }).x).toBe(200);
   expect(moved(zoomed, sizes, 0, { x: 5, y: 5 })).toEqual(FITTED);
   expect(moved(zoomed, sizes, 99, { x: 0, y: 0 }).scale).toBe(8);
+});
+
+test('thumbnails outlast a passing failure, and a lasting refusal stops the asking', async () => {
+  const save = vi.fn().mockResolvedValueOnce(false).mockRejectedValueOnce(new Error('away'));
+  const saver = new ThumbnailSaver({ save, canSave: true, closing: signal }, [0, 0]);
+  const pathsAskedFor = async (path, isTaken) => {
+    save.mockClear().mockResolvedValue(isTaken);
+    saver.add({ path }, { bytes: new Uint8Array(1) });
+    await saver.flush();
+    return save.mock.calls.map(([made]) => made.map(([file]) => file.path)).join('');
+  };
+  expect(await pathsAskedFor('a', true)).toBe('aaa');
+  expect(await pathsAskedFor('b', true)).toBe('b');
+  expect(await pathsAskedFor('c', false)).toBe('ccc');
+  expect(await pathsAskedFor('d', true)).toBe('');
 });

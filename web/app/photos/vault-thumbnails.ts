@@ -43,7 +43,7 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
   private constructor(vault: Vault) {
     this.#vault = vault;
     this.#loader = new ThumbnailLoader<FileEntry>(keyOfVersion, (it) => vault.thumbnails.read(it));
-    this.#saver = new ThumbnailSaver(vault);
+    this.#saver = new ThumbnailSaver(vault.thumbnails);
   }
 
   /** One that is lacking or lost is made. */
@@ -81,7 +81,9 @@ export class VaultThumbnails implements ThumbnailSource<Entry> {
       for (const source of photos) {
         const entry = await storedAs(source);
         signal.throwIfAborted();
-        if (!entry || thumbnailOf(entry) || !thumbnails.canSave) continue;
+        if (!entry || thumbnailOf(entry)) continue;
+        // Skipping the rest while a provider is away would mean downloading them later.
+        while (!thumbnails.canSave) await sleep(POLL_MS, signal);
         // A file that fails here gets its thumbnail when it is first seen.
         await this.#make(entry, signal).catch(() => {});
       }

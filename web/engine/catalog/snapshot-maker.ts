@@ -24,6 +24,8 @@ const LEVEL_RATIO = 3;
 /** Small changes rewrite at most this much of older levels, until there are `MOST_LEVELS`. */
 const SMALL_MERGE_BYTES = 48 * KIB;
 const MOST_LEVELS = 10;
+/** Large changes rewrite no older level while there are fewer, which cost a reader little. */
+const FEW_LEVELS = 4;
 /** Records are mostly hashes, which compress to half, and paths, which compress further. */
 const CHARACTERS_PER_BYTE = 4;
 /** Another device's proposal is given this long to become a snapshot. */
@@ -204,6 +206,7 @@ export class SnapshotMaker {
     const levels = snapshot && others.length === 0 ? [...levelsOf(snapshot.known.record)] : [];
     const characters = sum(tailOf(view).map((it) => it.characters));
     const isSmall = characters < this.#catalog.tuning.tailCharacters && levels.length < MOST_LEVELS;
+    if (!isSmall && levels.length < FEW_LEVELS) return levels;
     let merged = 0;
     for (let newest = levels.at(-1); newest; newest = levels.at(-1)) {
       const bytes = sum([...newest.live, ...newest.past].map((it) => it.bytes));

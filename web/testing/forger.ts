@@ -53,7 +53,8 @@ function tombstonesOf(stripes, stage) {
 }
 
 function rewriting(keep: (facts: Keyed[]) => Keyed[]) {
-  return (catalog: Catalog) => new SnapshotMaker(catalog, () => 1).make(signal, { keep });
+  return (catalog: Catalog) =>
+    new SnapshotMaker(catalog, () => 1).make(signal, { keep: async () => keep });
 }
 
 async function publish(

@@ -22,6 +22,7 @@ export {
   type PendingPart,
   type Release,
   type Removal,
+  type StoredData,
   TOMBSTONE,
   TOMBSTONE_STAGES,
   type Tombstone,

@@ -34,9 +34,12 @@ const PROPOSAL_LASTS_MS = 60_000;
 export interface SnapshotOptions {
   /** The missing records count as covered, and whatever they said is given up for good. */
   acceptLoss?: boolean | undefined;
-  /** Merges all levels into one, and keeps of each key's facts only those that this gives. */
-  keep?: ((facts: Keyed[]) => Keyed[]) | undefined;
+  /** Merges all levels into one, with the filter that this gives for the view that is merged. */
+  keep?: ((view: View) => Promise<Filter>) | undefined;
 }
+
+/** Of one key's facts, those to keep. */
+type Filter = (facts: Keyed[]) => Keyed[];
 
 type Written = Omit<LevelledRoot, 'proposal' | 'obsolete'>;
 
@@ -97,7 +100,11 @@ export class SnapshotMaker {
     if ((missing.length > 0 || isInDoubt) && !acceptLoss) return false;
     const levels = keep || catalog.unserved.length > 0 ? [] : this.#levelsToShare(view);
     const shared = levels.length > 0 && (await maySharePages(catalog, view, signal)) ? levels : [];
-    const root = await this.write(view, { shared, givenUp: missing, keep }, signal);
+    const root = await this.write(
+      view,
+      { shared, givenUp: missing, keep: await keep?.(view) },
+      signal,
+    );
     const isPublished = await this.publish(root, {
       known: new Set(view.records.keys()),
       inputs: [...inputsOf(view), ...missing],
@@ -136,7 +143,7 @@ export class SnapshotMaker {
   /** Stores the view's facts as one level above those `shared`, and describes the snapshot. */
   async write(
     view: View,
-    plan: { shared: readonly Level[]; givenUp: readonly string[]; keep: SnapshotOptions['keep'] },
+    plan: { shared: readonly Level[]; givenUp: readonly string[]; keep: Filter | undefined },
     signal: AbortSignal,
   ): Promise<Written> {
     const { copies, providerSet } = this.#catalog;

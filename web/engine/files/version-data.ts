@@ -1,4 +1,4 @@
-import type { FileVersion, View } from '../catalog/index.ts';
+import type { FileVersion, StoredData, View } from '../catalog/index.ts';
 import {
   areAllSwept,
   extentRunsOf,
@@ -7,6 +7,7 @@ import {
   placesOf,
   stripesOf,
   THUMBNAIL,
+  TOMBSTONE,
 } from '../catalog/index.ts';
 
 import { isUnreadable } from '../errors.ts';
@@ -45,12 +46,27 @@ export async function pastDataStateOf(view: View, version: FileVersion): Promise
     for (const data of [version, ...Object.values(vital)]) {
       for await (const { id } of stripesOf(view, data))
         if (isMarked(await view.stripeRow(id))) state = 'marked';
+      if (await leadsThroughUnlinked(view, data)) state = 'marked';
     }
     return state;
   } catch (error) {
     if (!isUnreadable(error)) throw error;
     return (await dataStateOf(view, version)) === 'swept' ? 'swept' : 'marked';
   }
+}
+
+/** A collector that has not seen this version may be dropping such a stripe's moves. */
+async function leadsThroughUnlinked(view: View, data: StoredData): Promise<boolean> {
+  for (const extents of data.indirect ? [data.extents, extentRunsOf(view, data)] : [data.extents]) {
+    for await (const extent of extents) {
+      for (const part of await partsOf(view, extent)) {
+        const places = await placesOf(view, part);
+        if (places.some(({ row }) => row.fate === TOMBSTONE.unlinked && row.moves.length > 0))
+          return true;
+      }
+    }
+  }
+  return false;
 }
 
 /**

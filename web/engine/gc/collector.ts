@@ -20,7 +20,7 @@ import { chunksOf, forEachAhead, getOrAdd, sum } from '../util/index.ts';
 import { applyRetention } from './expiry.ts';
 import { MarkAges } from './marks.ts';
 import { findOrphans, type Orphan, type PackCopy } from './orphans.ts';
-import { purged } from './purge.ts';
+import { purgeFilter } from './purge.ts';
 import { gatherGroup, repack } from './repack.ts';
 import { type Group, planRepacking, type Remnant } from './repack-plan.ts';
 import type { GcOptions, GcProgress, GcReport, Waiting } from './report.ts';
@@ -307,7 +307,7 @@ export class Collector {
     // Other devices know an honest purge by the deletion of what it replaces.
     if (!isWorthIt || (await this.#deletingRefusals())) return snapshots.makeIfDue(this.#signal);
     for (let tries = 0; tries < PURGE_TRIES; tries++) {
-      const keep = (facts: Parameters<typeof purged>[0]) => purged(facts, window, this.#swept);
+      const keep = (view: View) => purgeFilter(view, window, this.#swept, this.#signal);
       if (await snapshots.make(this.#signal, { keep })) return window.forgetExpired();
       checkComplete(catalog);
     }

@@ -1,22 +1,44 @@
 import {
   isSameStripe,
   type Keyed,
+  References,
   type StripeRow,
   TOMBSTONE,
   TOMBSTONE_STAGES,
   type Tombstone,
+  type View,
 } from '../catalog/index.ts';
 import type { Stripe } from '../transfer/index.ts';
 import type { Window } from './window.ts';
+
+/** `purged`, for this view. A restore may have come to need a stripe's moves since it was unlinked. */
+export async function purgeFilter(
+  view: View,
+  window: Window,
+  swept: ReadonlyMap<string, Tombstone['fate']>,
+  signal: AbortSignal,
+): Promise<(facts: Keyed[]) => Keyed[]> {
+  const unlinked = new Set<string>();
+  for (const [id, fate] of swept)
+    if (fate === TOMBSTONE.unlinked && (await view.stripeRow(id)).moves.length > 0)
+      unlinked.add(id);
+  if (unlinked.size > 0) {
+    const isAsked = (id: string): boolean => unlinked.has(id);
+    const options = { isAsked, keptUntil: window.keptUntil, skipsRanges: true, signal };
+    for (const id of (await References.find(view, options)).reached) unlinked.delete(id);
+  }
+  return (facts) => purged(facts, window, swept, unlinked);
+}
 
 /**
  * Of one key's facts, those that the catalog still needs. It only ever leaves facts out, so that
  * snapshots made at the same time can be merged. `swept` has the stripes that this device has swept.
  */
-export function purged(
+function purged(
   facts: Keyed[],
   { expired, edge }: Window,
   swept: ReadonlyMap<string, Tombstone['fate']>,
+  unlinked: ReadonlySet<string>,
 ): Keyed[] {
   if (facts.some(({ by }) => by !== undefined && expired.has(by))) return [];
   // Its version was purged while it was being attached.
@@ -30,7 +52,7 @@ export function purged(
     const fact = rows[i] as StripeRow;
     if (rows.some((other) => other !== fact && outweighs(other, fact))) return false;
     if (fact.stripe && stage) return false;
-    return fact.moves.length === 0 || stage !== TOMBSTONE.unlinked;
+    return fact.moves.length === 0 || !unlinked.has(row.id);
   });
 }
 

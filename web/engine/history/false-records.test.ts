@@ -38,7 +38,9 @@ async function appendOnly(world, task) {
 test('history shows what a false snapshot hides, and discarding brings that back', async () => {
   const { world, good, catalog } = await start();
   const keep = (facts) => facts.filter(({ row }) => row?.type === 'covered');
-  await appendOnly(world, () => new SnapshotMaker(catalog, () => 2).make(signal, { keep }));
+  await appendOnly(world, () =>
+    new SnapshotMaker(catalog, () => 2).make(signal, { keep: async () => keep }),
+  );
   const owner = await world.open(FILE);
   expect(await namesIn(owner)).toEqual([]);
   expect(await owner.history.list({ path: 'P' })).toMatchObject([

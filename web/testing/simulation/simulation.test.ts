@@ -39,6 +39,10 @@ test(
   TIME_LIMIT_MS,
 );
 
+test.each([['a restore beside two collectors keeps its moves', 1411]])('%s', async (_, seed) => {
+  expect((await simulate(core, seed)).violation).toBeUndefined();
+});
+
 test('a seed always plays out the same way', async () => {
   const [first, other, again] = [
     await simulate(core, 7),

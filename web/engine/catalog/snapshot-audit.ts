@@ -32,14 +32,15 @@ export async function auditSnapshots(
   pagesOf: (snapshot: Snapshot) => Promise<Availability>,
   isAnySkipped: boolean,
 ): Promise<SnapshotFindings> {
-  const listed = records.filter(({ hash }) => evidence.holdingOf(hash).holders > 0);
+  const isListed = ({ hash }: KnownRecord): boolean => evidence.holdingOf(hash).holders > 0;
+  const listed = records.filter(isListed);
   const anchored = withAncestors(records, hashesOf(listed));
   const setAside: KnownRecord[] = [];
   const unserved: SnapshotFindings['unserved'] = new Map();
   /** The oldest that was set aside though it can be read. */
   let lastResort: Snapshot | undefined;
-  /** Enough providers have got as far as it, and some of its data is lost all the same. */
-  let partlyLost: Snapshot | undefined;
+  /** Enough providers have got as far as these, and some of their data is lost all the same. */
+  const partlyLost: Snapshot[] = [];
 
   const hasOlder = ({ known }: Snapshot): boolean =>
     isAnySkipped ||
@@ -58,6 +59,8 @@ export async function auditSnapshots(
       return hasOlder(snapshot) && isLacked && !(await readsSomehow(snapshot));
     }
     if (hasOlder(snapshot) || data.malformed.has(hash)) return true;
+    // The providers have gone on without it, so the cache is not the catalog's last copy.
+    if (!isListed(snapshot.known) && listed.some(({ record }) => record.snapshot)) return true;
     // It hides nothing, so whatever is left of it, here or at the providers, is of use.
     const states = await Promise.all(snapshot.stripes.map(evidence.probe));
     return states.every((it) => it === 'lost') && !(await readsSomehow(snapshot));
@@ -67,11 +70,11 @@ export async function auditSnapshots(
     const { known } = snapshot;
     const pages = await pagesOf(snapshot);
     let state = pages === 'readable' ? supportOf(snapshot, setAside, evidence) : pages;
-    // A newer snapshot's collector may have deleted the witness.
-    const isTested = state === 'readable' && setAside.length === 0 && hasOlder(snapshot);
+    // A newer snapshot's collector may have deleted the witness, unless only the cache has that.
+    const isTested = state === 'readable' && !setAside.some(isListed) && hasOlder(snapshot);
     if (isTested && (await witnessOf(snapshot, records, data, evidence)) === 'lost') {
       state = 'lost';
-      partlyLost = snapshot;
+      partlyLost.push(snapshot);
     }
     if (state === 'readable') return true;
     // With nothing older to hide, one provider's copy is enough, and a repair spreads it.
@@ -85,8 +88,10 @@ export async function auditSnapshots(
   });
   const hasStart = isAnySkipped || listed.some(({ depth }) => depth === 1);
   if (inForce.length > 0 || !lastResort || hasStart) {
-    if (partlyLost && partlyLost.known === setAside[0])
-      setAside[0] = await withOwnFacts(partlyLost, inForce, records);
+    for (const snapshot of partlyLost) {
+      const index = setAside.indexOf(snapshot.known);
+      if (index >= 0) setAside[index] = await withOwnFacts(snapshot, inForce, records);
+    }
     return { inForce, setAside, unserved };
   }
   // What it gave way to cannot be read at all.

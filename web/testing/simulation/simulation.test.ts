@@ -39,7 +39,11 @@ test(
   TIME_LIMIT_MS,
 );
 
-test.each([['a restore beside two collectors keeps its moves', 1411]])('%s', async (_, seed) => {
+test.each([
+  ['a restore beside two collectors keeps its moves', 1411],
+  ['a snapshot that only a cache has vouches for no older one', 1585],
+  ['such a snapshot gives way to one that the providers have', 1145],
+])('%s', async (_, seed) => {
   expect((await simulate(core, seed)).violation).toBeUndefined();
 });
 

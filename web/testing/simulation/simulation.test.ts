@@ -7,20 +7,22 @@ import { IS_SOAK } from '../soak.ts';
 import { plotOf, simulate } from './simulate.ts';
 
 // The upgrade builds release 1 from the repository's history.
-const SEEDS = IS_SOAK ? range(1, 1001) : range(1, 36).filter((seed) => plotOf(seed) !== 'upgrade');
+const SEEDS = IS_SOAK ? range(1, 1001) : range(1, 200).filter((seed) => plotOf(seed) !== 'upgrade');
 const TIME_LIMIT_MS = IS_SOAK ? 1_200_000 : 240_000;
 const core = await testCore();
 
 test(
   'every acknowledged file reads back whole, whatever the seed',
   async () => {
+    const common = ['crashes', 'packs deleted', 'repairs', 'covered records deleted', 'forgeries'];
     const seen = new Set();
     for (const seed of SEEDS) {
       const { violation, counts } = await simulate(core, seed);
       expect(violation, `npm run simulate -- ${seed}`).toBeUndefined();
       for (const [what, amount] of Object.entries(counts)) if (amount > 0) seen.add(what);
+      // What a seed does shifts with every change of the engine.
+      if (!IS_SOAK && seed >= 35 && common.every((it) => seen.has(it))) break;
     }
-    const common = ['crashes', 'packs deleted', 'repairs', 'covered records deleted', 'forgeries'];
     const rare = [
       ...['stripes repacked', 'uploads expired', 'uploads resumed', 'uploads deduplicated'],
       'files skipped as unchanged',

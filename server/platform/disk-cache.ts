@@ -4,7 +4,7 @@ import type { RootDatabase } from 'lmdb';
 import { messageOf, StrewError } from '../../web/engine/errors.ts';
 import type { Cache } from '../../web/engine/platform.ts';
 import type { Bytes } from '../../web/engine/util/index.ts';
-import { MIB, quote } from '../../web/engine/util/index.ts';
+import { chunksOf, MIB, quote } from '../../web/engine/util/index.ts';
 import { DATABASE_FILE, openDatabase } from '../node/util/database.ts';
 
 /** Sorts after every ASCII character. */
@@ -16,6 +16,10 @@ const DAMAGE = /^MDB_(INVALID|VERSION_MISMATCH|CORRUPTED|PAGE_NOTFOUND|BAD_TXN)\
 const REMAP_AFTER_BYTES = 8 * MIB;
 /** What a key takes, with its share of a page. */
 const ENTRY_BYTES = 128;
+/** What a key takes, found or not, that begins otherwise than the one before it. */
+const PAGE_BYTES = 4096;
+const NEIGHBOUR_CHARACTERS = 16;
+const READS_AT_ONCE = 2048;
 
 type Database = RootDatabase<Uint8Array, string>;
 
@@ -24,6 +28,7 @@ export class DiskCache implements Cache {
   readonly #path: string;
   #database: Database;
   #touchedBytes = 0;
+  #lastStart = '';
   #remapping: Promise<void> | undefined;
 
   static async open(folder: string, name: string): Promise<DiskCache> {
@@ -44,17 +49,21 @@ export class DiskCache implements Cache {
 
   write(entries: readonly (readonly [string, Bytes])[]): Promise<void> {
     return this.#change((database) => {
-      for (const [key, value] of entries) database.putSync(key, this.#touched(value));
+      for (const [key, value] of entries) database.putSync(this.#sought(key), this.#touched(value));
     });
   }
 
-  read(keys: readonly string[]): Promise<(Bytes | undefined)[]> {
-    return this.#use((database) =>
-      keys.map((key) => {
-        const value = database.get(key);
-        return value && new Uint8Array(this.#touched(value));
-      }),
-    );
+  async read(keys: readonly string[]): Promise<(Bytes | undefined)[]> {
+    const values: (Bytes | undefined)[] = [];
+    for (const some of chunksOf(keys, READS_AT_ONCE)) {
+      await this.#use((database) => {
+        for (const key of some) {
+          const value = database.get(this.#sought(key));
+          values.push(value && new Uint8Array(this.#touched(value)));
+        }
+      });
+    }
+    return values;
   }
 
   scan(prefix: string): Promise<[string, Bytes][]> {
@@ -77,6 +86,13 @@ export class DiskCache implements Cache {
     this.#touchedBytes = 0;
     await this.#remapping?.catch(() => {});
     await this.#database.close();
+  }
+
+  #sought(key: string): string {
+    const start = key.slice(0, NEIGHBOUR_CHARACTERS);
+    if (start !== this.#lastStart) this.#touchedBytes += PAGE_BYTES;
+    this.#lastStart = start;
+    return key;
   }
 
   #touched<Value extends Uint8Array>(value: Value): Value {

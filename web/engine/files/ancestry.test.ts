@@ -44,6 +44,15 @@ function beforeFileRecord(world, meanwhile): void {
 }
 
 describe('an upload', () => {
+  test('that leaves a version current records only that version again', async () => {
+    const { a, b } = await startTwo();
+    await put(b, 'edit', 200);
+    expect(await put(a, 'old copy', 100)).toBe(false);
+    await put(b, 'last', 300, { onClash: 'new-version' });
+    const fields = (await b.get('plan')).earlier.flatMap(Object.keys);
+    expect(fields.filter((it) => ['earlier', 'records', 'name'].includes(it))).toEqual([]);
+  });
+
   test.each(['aes-rs', 'caont-rs'])(
     'of an old copy goes behind another device’s edit, unless it insists (%s)',
     async (scheme) => {

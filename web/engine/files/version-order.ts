@@ -51,7 +51,7 @@ export class VersionOrder {
     for (const [source, { file, staysCurrent }] of decisions) {
       if (!staysCurrent) continue;
       this.#kept.set(source, file);
-      kept.set(file.path, file);
+      kept.set(file.path, versionsOf(file)[0] as Version);
     }
     // Before the commit, so that a crash cannot leave this device's own version unknown to it.
     await new SeenVersions(this.#parts.cache, this.#parts.keys).remember(

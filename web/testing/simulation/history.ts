@@ -8,7 +8,11 @@ const storedBy = new WeakMap<SentFile, string>();
 export async function noteChanges(vault: Vault, files: readonly SentFile[]): Promise<void> {
   for (const file of files) {
     const entry = await vault.find(file.path);
-    const isOwn = entry?.type === 'file' && entry.modified === file.modified;
+    // Two versions of one time cannot be told apart here.
+    const isOwn =
+      entry?.type === 'file' &&
+      entry.modified === file.modified &&
+      entry.earlier.every(({ modified }) => modified !== file.modified);
     if (isOwn) storedBy.set(file, entry.id.slice(0, 64));
   }
 }

@@ -76,7 +76,9 @@ export interface FolderTotalRow {
   bytes: number;
   /** The stripes that their `extents` name. */
   stripes: string[];
-  /** Some of them are `indirect`, and so lie in further stripes. */
+  /** Those that the earlier versions name. Version 1 does not say. */
+  earlier?: string[] | undefined;
+  /** Some version is `indirect`, and so lies in further stripes. */
   indirect?: true | undefined;
   /** The folder has changed since the oldest level added it up. */
   outdated?: true | undefined;

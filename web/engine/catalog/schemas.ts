@@ -231,6 +231,7 @@ const row = v.variant('type', [
     files: integer(0),
     bytes: integer(0),
     stripes: v.array(stripeId),
+    earlier: v.optional(v.array(stripeId)),
     indirect: v.optional(v.literal(true)),
     outdated: v.optional(v.literal(true)),
   }),

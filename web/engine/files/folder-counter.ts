@@ -37,10 +37,7 @@ export class FolderCounter {
   /** The folders to count again. Undefined when all must be. */
   #outdated: Set<string> | undefined;
 
-  /**
-   * A snapshot's totals tell nothing of earlier versions, so the first count of those reads every
-   * entry.
-   */
+  /** Of earlier versions only the stripes and losses are exact, since a snapshot's totals tell no more. */
   constructor(catalog: Catalog, versions: 'current' | 'earlier') {
     this.#versions = versions;
     this.#catalog = catalog;
@@ -80,7 +77,7 @@ export class FolderCounter {
   async #countAll(view: View): Promise<void> {
     this.#counts = new Map();
     const table = await StripeTable.read(view);
-    if (view.snapshots.length === 1 && this.#versions === 'current') {
+    if (view.snapshots.length === 1) {
       const outdated = await this.#readTotals(table);
       if (outdated.size <= MOST_RECOUNTS) return this.#recount(view, outdated, table);
       this.#counts = new Map();
@@ -93,9 +90,10 @@ export class FolderCounter {
     const { view } = table;
     const outdated = new Set(foldersChangedBy(view.tail));
     for await (const rows of view.batches<FolderTotalRow>(KEYS.folderTotal(), 'once')) {
-      for (const { folder, files, bytes, indirect, stripes: ids, ...row } of rows) {
-        const stripes = new Set(ids.flatMap((id) => table.unmoved(id) ?? []));
-        if (row.outdated || indirect || stripes.size < ids.length) outdated.add(folder);
+      for (const { folder, files, bytes, indirect, ...row } of rows) {
+        const ids = this.#versions === 'current' ? row.stripes : row.earlier;
+        const stripes = new Set(ids?.flatMap((id) => table.unmoved(id) ?? []));
+        if (row.outdated || indirect || stripes.size !== ids?.length) outdated.add(folder);
         else this.#counts.set(folder, { files, bytes, stripes, hasLost: false });
       }
     }

@@ -20,6 +20,7 @@ export interface Totals {
   isWeakened: boolean;
 }
 
+type Health = Pick<Totals, 'survivesNow' | 'isWeakened'>;
 type Sum = Totals & { schemes: Set<SchemeId> };
 
 interface TotallerParts {
@@ -71,14 +72,9 @@ export class Totaller {
     return (await this.#inTurn(evidence, () => this.#sums(evidence))).get(path) ?? nothing();
   }
 
-  /**
-   * Of the earlier versions of all files. Finding them takes a pass over the catalog, so they are
-   * left out when no stripe at all survives fewer than `enough` losses.
-   */
-  ofEarlierVersions(evidence: Evidence, enough: number): Promise<Totals> {
+  ofEarlierVersions(evidence: Evidence): Promise<Health> {
     return this.#inTurn(evidence, async () => {
       const sum = nothing();
-      if (await this.#areAllAsStrong(evidence, enough)) return sum;
       const counts = await this.#earlier.counts();
       const health = await this.#healthByStripe(counts.values(), evidence);
       for (const count of counts.values()) add(sum, sumOf(count, health));
@@ -86,8 +82,11 @@ export class Totaller {
     });
   }
 
-  /** Only the health of the removed versions that history holds, left out as earlier ones are. */
-  ofHistory(evidence: Evidence, enough: number): Promise<Totals> {
+  /**
+   * Of the removed versions that history holds. Finding them takes a pass over the catalog, so they
+   * are left out when no stripe at all survives fewer than `enough` losses.
+   */
+  ofHistory(evidence: Evidence, enough: number): Promise<Health> {
     return this.#inTurn(evidence, async () => {
       const sum = nothing();
       if (await this.#areAllAsStrong(evidence, enough)) return sum;

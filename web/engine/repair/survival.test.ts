@@ -146,17 +146,30 @@ test('a weak file stays in the figure when it is replaced, and leaves it when it
   expect(await vault.survival()).toMatchObject({ survives: 2 });
 });
 
-test('a verify counts an earlier version whose data has been freed', async () => {
-  const { world, vault } = await start();
-  const [{ stripe }] = (await vault.get('file')).extents;
-  await store(vault, { file: 'newer' });
-  const cache = lastingCache();
-  const other = await world.open(SIX, { cache });
-  world.hidePacks(stripe, [...'abcdef']);
-  const { signal } = new AbortController();
-  await catalogOf(cache).commit({ verdicts: [tombstoneOf(stripe, 'unlinked')] }, { signal });
-  expect(await other.verify()).toMatchObject({ survives: -1, limitedBy: 'versions' });
-});
+test.each([
+  { where: 'records', tailRecords: 100, snapshots: 0 },
+  { where: 'a snapshot', tailRecords: 4, snapshots: 1 },
+])(
+  'an earlier version in $where whose data has been freed counts as lost',
+  async ({ tailRecords, snapshots }) => {
+    const { world, vault } = await start(undefined, { tailRecords });
+    const [{ stripe }] = (await vault.get('file')).extents;
+    await store(vault, { file: 'newer' });
+    for (const _ of range(0, 5)) await vault.setCoding({});
+    await vault.settled();
+    const cache = lastingCache();
+    const other = await world.open(SIX, { cache });
+    expect(catalogOf(cache).view.snapshots).toHaveLength(snapshots);
+    expect(await other.survival()).toMatchObject({ survives: 2 });
+    world.hidePacks(stripe, [...'abcdef']);
+    const { signal } = new AbortController();
+    await catalogOf(cache).commit({ verdicts: [tombstoneOf(stripe, 'unlinked')] }, { signal });
+    const lost = { survives: -1, limitedBy: 'versions' };
+    expect(await other.survival()).toMatchObject(lost);
+    expect(await (await world.open(SIX)).survival()).toMatchObject(lost);
+    expect(await other.verify()).toMatchObject(lost);
+  },
+);
 
 test('a lost list of extents counts like the data', async () => {
   const tuning = { stripeBytes: 4096, inlineExtents: 2 };

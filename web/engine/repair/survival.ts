@@ -39,9 +39,8 @@ export interface SurvivalParts {
   totals: {
     /** Of the weakest current file below a folder. */
     ofFolder(path: string, evidence: Evidence): Promise<PartSurvival>;
-    /** Of the weakest earlier version. It may skip them if none can survive fewer than `enough`. */
-    ofEarlierVersions(evidence: Evidence, enough: number): Promise<PartSurvival>;
-    /** The same of the removed versions that history holds. */
+    ofEarlierVersions(evidence: Evidence): Promise<PartSurvival>;
+    /** Of the removed versions. It may skip them if none can survive fewer than `enough`. */
     ofHistory(evidence: Evidence, enough: number): Promise<PartSurvival>;
   };
   links: {
@@ -50,14 +49,10 @@ export interface SurvivalParts {
   };
 }
 
-/**
- * The vault's one survival figure: the least over all its parts. `hasLostVersion`: the caller has met
- * an earlier version that cannot be read, which no stripe shows if its data has been freed.
- */
+/** The vault's one survival figure: the least over all its parts. */
 export async function survivalOf(
   { membership, totals, links }: SurvivalParts,
   evidence: Evidence,
-  hasLostVersion = false,
 ): Promise<Survival> {
   const { r } = membership.config;
   const against = (survivesNow: number, promised: number): PartSurvival => ({
@@ -72,7 +67,7 @@ export async function survivalOf(
     catalog: against(evidence.catalog, r),
     files,
     trash: await totals.ofFolder(TRASH, evidence),
-    versions: await totals.ofEarlierVersions(evidence, hasLostVersion ? Infinity : enough),
+    versions: await totals.ofEarlierVersions(evidence),
     history: await totals.ofHistory(evidence, enough),
     links: {
       survivesNow: ofLinks.reduce((least, { survives }) => Math.min(least, survives), r),

@@ -190,8 +190,7 @@ async function check(
     onFile,
     signal,
   });
-  const hasLostVersion = fileCounts.versions.bySurvival.some(({ survives }) => survives < 0);
-  const survival = await survivalOf(parts, evidence, hasLostVersion);
+  const survival = await survivalOf(parts, evidence);
   const providers = survey.slots.map((slot) =>
     reportOn(
       slot,

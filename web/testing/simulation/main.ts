@@ -5,8 +5,14 @@ import { range, sum } from '../../engine/util/lists.ts';
 import { PLOTS } from './plots.ts';
 
 const PROGRESS_SEEDS = 500;
-/** Nearly all that a seed allocates is garbage by its end, so a large young generation saves time. */
-const V8_FLAGS = ['--max-semi-space-size=32', '--min-semi-space-size=32', '--single-threaded-gc'];
+/** Nearly all that a seed allocates is garbage by its end, so large generations save time. */
+const V8_FLAGS = [
+  '--max-semi-space-size=32',
+  '--min-semi-space-size=32',
+  '--single-threaded-gc',
+  '--initial-old-space-size=1000',
+  '--no-flush-bytecode',
+];
 
 const { values, positionals } = parseArgs({
   options: { processes: { type: 'string', default: '1' } },

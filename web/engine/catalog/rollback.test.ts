@@ -53,6 +53,44 @@ test('a snapshot whose newest file is lost hides none of its other files', async
   expect(await contentsOf(await world.open(SIX))).toEqual({ old: 'old', strong: 'strong' });
 });
 
+test('with providers of three ages, the middle snapshot hides no file of the oldest', async () => {
+  const world = new MemoryWorld();
+  const vault = await world.create(SIX, { tuning: { tailRecords: 1 } });
+  const backupAfter = async (files, coding) => {
+    await store(vault, files, coding);
+    await vault.settled();
+    return world.copy();
+  };
+  const oldest = await backupAfter({ file: 'first' });
+  const middle = await backupAfter({ file: 'second' }, { k: 5, r: 1 });
+  await backupAfter({ newest: 'newest' });
+  world.restore(oldest, ['a', 'b']);
+  world.restore(middle, ['c']);
+  const device = await world.open(SIX);
+  await device.verify();
+  expect(await contentsOf(device)).toEqual({ file: 'first' });
+});
+
+test('a lost snapshot stays aside once another has replaced the records before it', async () => {
+  const world = new MemoryWorld();
+  const options = { tuning: { tailRecords: 1 } };
+  const vault = await world.create(SIX, options);
+  await store(vault, { file: 'first' });
+  await vault.settled();
+  const backup = world.copy();
+  await store(vault, { file: 'second' });
+  await vault.gc({ now: true });
+  await vault.settled();
+  world.restore(backup, NAMES.slice(0, 5));
+  world.down.add('f');
+  const device = await world.open(SIX, options);
+  for (const _ of range(0, 6)) await device.setCoding({});
+  await device.gc({ now: true });
+  await device.settled();
+  world.down.clear();
+  expect(await contentsOf(await world.open(SIX))).toEqual({ file: 'first' });
+});
+
 test('nothing is built on a snapshot that few have, while too few answer for its witness', async () => {
   const world = new MemoryWorld();
   const four = { providers: SIX.providers.slice(0, 4) };

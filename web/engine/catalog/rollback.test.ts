@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { MemoryCache } from '../../../server/platform/memory-cache.ts';
 import { contentsOf } from '../../testing/drive.ts';
 import { catalogOf } from '../../testing/forger.ts';
-import { configOf, MemoryWorld } from '../../testing/memory-world.ts';
+import { configOf, lastingCache, MemoryWorld } from '../../testing/memory-world.ts';
 import { fetchFile, seededBytes, store } from '../../testing/rig.ts';
 import { IS_SOAK } from '../../testing/soak.ts';
 import { range } from '../util/lists.ts';
@@ -53,9 +53,13 @@ test('a snapshot whose newest file is lost hides none of its other files', async
   expect(await contentsOf(await world.open(SIX))).toEqual({ old: 'old', strong: 'strong' });
 });
 
-test('with providers of three ages, the middle snapshot hides no file of the oldest', async () => {
+test.each([
+  ['three providers', ['c']],
+  ['a cache', NAMES.slice(2)],
+])('a snapshot hides no older file, though a newer is left at %s', async (_, halfwayBack) => {
   const world = new MemoryWorld();
-  const vault = await world.create(SIX, { tuning: { tailRecords: 1 } });
+  const cache = lastingCache();
+  const vault = await world.create(SIX, { cache, tuning: { tailRecords: 1 } });
   const backupAfter = async (files, coding) => {
     await store(vault, files, coding);
     await vault.settled();
@@ -65,10 +69,11 @@ test('with providers of three ages, the middle snapshot hides no file of the old
   const middle = await backupAfter({ file: 'second' }, { k: 5, r: 1 });
   await backupAfter({ newest: 'newest' });
   world.restore(oldest, ['a', 'b']);
-  world.restore(middle, ['c']);
-  const device = await world.open(SIX);
-  await device.verify();
-  expect(await contentsOf(device)).toEqual({ file: 'first' });
+  world.restore(middle, halfwayBack);
+  for (const device of [await world.open(SIX, { cache }), await world.open(SIX)]) {
+    await device.verify();
+    expect(await contentsOf(device)).toEqual({ file: 'first' });
+  }
 });
 
 test('a lost snapshot stays aside once another has replaced the records before it', async () => {
@@ -89,6 +94,22 @@ test('a lost snapshot stays aside once another has replaced the records before i
   await device.settled();
   world.down.clear();
   expect(await contentsOf(await world.open(SIX))).toEqual({ file: 'first' });
+});
+
+test('a snapshot that only a cache has gives way to one that the providers have', async () => {
+  const world = new MemoryWorld();
+  const [cache, tuning] = [lastingCache(), { tailRecords: 1 }];
+  const vault = await world.create(SIX, { cache, tuning });
+  await store(vault, { file: 'first' });
+  await vault.settled();
+  const backup = world.copy();
+  await vault.remove(await vault.get('file'));
+  await vault.close();
+  world.restore(backup, NAMES);
+  const other = await world.open(SIX, { tuning });
+  for (const name of ['a', 'b', 'c']) await store(other, { [name]: name });
+  await other.settled();
+  expect(await contentsOf(await world.open(SIX, { cache }))).toEqual(await contentsOf(other));
 });
 
 test('nothing is built on a snapshot that few have, while too few answer for its witness', async () => {

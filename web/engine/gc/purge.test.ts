@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { contentsOf, THREE } from '../../testing/drive.ts';
 import { catalogOf } from '../../testing/forger.ts';
 import { lastingCache, MemoryWorld } from '../../testing/memory-world.ts';
-import { sourcesOf, store } from '../../testing/rig.ts';
+import { fetchFile, seededBytes, sourcesOf, store } from '../../testing/rig.ts';
 import { eventually } from '../../testing/virtual-time.ts';
 import { SnapshotMaker } from '../catalog/index.ts';
 import { isSegment } from '../catalog/record.ts';
@@ -14,7 +14,8 @@ const { signal } = new AbortController();
 
 async function start() {
   const world = new MemoryWorld();
-  const collector = await world.create(THREE, { k: 2, r: 1 });
+  const ownCache = lastingCache();
+  const collector = await world.create(THREE, { k: 2, r: 1, cache: ownCache });
   for (const name of ['kept', 'erased']) await store(collector, { [name]: name });
   await collector.remove(await collector.get('erased'));
   const cache = lastingCache();
@@ -46,7 +47,9 @@ async function start() {
     };
   };
   const purge = async () => expect((await collector.gc({ now: true })).left).toEqual([]);
-  return { world, collector, rules, upToSnapshot, purge, snapshot: () => maker.make(signal) };
+  const snapshot = () => maker.make(signal);
+  const ownSnapshot = () => new SnapshotMaker(catalogOf(ownCache), () => 2).make(signal);
+  return { world, collector, rules, upToSnapshot, purge, snapshot, ownSnapshot };
 }
 
 async function expectNoDispute(world) {
@@ -105,6 +108,18 @@ test('a collector that is stopped before it makes its purge again does so at its
   await expectNoDispute(world);
 });
 
+test('a collector finishes its purge after another device’s snapshot and one of its own', async () => {
+  const { world, collector, rules, upToSnapshot, snapshot, ownSnapshot } = await start();
+  const finishPurge = await upToSnapshot(() => collector.gc({ now: true }));
+  rules.mayDelete = false;
+  await finishPurge();
+  expect([await snapshot(), await ownSnapshot()]).toEqual([true, true]);
+  rules.mayDelete = true;
+  expect((await (await world.open(THREE)).gc()).left).toEqual([expect.stringMatching('not agree')]);
+  expect((await collector.gc()).left).toEqual([]);
+  await expectNoDispute(world);
+});
+
 test('a purge checks a snapshot that an append-only device has made during the collection', async () => {
   const { world, rules, purge, snapshot } = await start();
   const stored = world.names('a', 'packs');
@@ -142,4 +157,41 @@ test('a purge of the stripes that it has freed needs no deletion to be believed'
   }
   expect(await (await world.open(THREE)).verify()).toMatchObject({ verdict: 'sound' });
   expect((await (await world.open(THREE)).gc()).left).toEqual([]);
+});
+
+test('a repacked file that is restored at any moment of a purge reads, or is reported', async () => {
+  const before = new MemoryWorld();
+  const vault = await before.create(THREE, { k: 2, r: 1 });
+  for (const name of ['kept', 'restored'])
+    await store(vault, { [name]: name, [`bulk/${name}`]: seededBytes(100_000 + name.length) });
+  await vault.remove(await vault.get('bulk'));
+  expect((await vault.gc({ now: true })).repackedStripes).toBe(2);
+  await store(vault, { empty: '' });
+  const [{ id }] = await vault.history.list();
+  await vault.remove(await vault.get('restored'));
+  await vault.settled();
+  const outcomes = new Set();
+  for (let moment = 1; ; moment++) {
+    const world = before.copy();
+    const restorer = await world.open(THREE);
+    const past = await restorer.history.at(id);
+    const file = await past.get('restored');
+    const records = [];
+    let restoring: ReturnType<typeof restorer.history.restore> | undefined;
+    world.beforeChange = async (_provider, verb, name) => {
+      if (verb !== 'put' || !name.startsWith('records/')) return;
+      if (!records.includes(name)) records.push(name);
+      if (name !== records[moment - 1]) return;
+      restoring ??= restorer.history.restore(past, [file]);
+      await restoring;
+    };
+    await (await world.open(THREE)).gc({ now: true });
+    if (!restoring) break;
+    const { doubtful, lost } = await restoring;
+    const isRestored = doubtful.length + lost.length === 0;
+    outcomes.add(isRestored);
+    if (isRestored)
+      expect(String(await fetchFile(await world.open(THREE), 'restored'))).toBe('restored');
+  }
+  expect(outcomes).toEqual(new Set([true, false]));
 });

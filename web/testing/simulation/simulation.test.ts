@@ -42,18 +42,6 @@ test(
   TIME_LIMIT_MS,
 );
 
-test.each([
-  ['a restore beside two collectors keeps its moves', 1411],
-  ['a snapshot that only a cache has vouches for no older one', 1585],
-  ['such a snapshot gives way to one that the providers have', 1145],
-  ['a device that hears one of two providers that went back does not build on its snapshot', 57926],
-  ['a collector can finish its purge after another device’s snapshot and one of its own', 59904],
-  ['with providers of three ages, the middle snapshot hides no file of the oldest', 64235],
-  ['a lost snapshot stays aside once another has replaced the records before it', 75096],
-])('%s', async (_, seed) => {
-  expect((await simulate(core, seed)).violation).toBeUndefined();
-});
-
 test('a seed always plays out the same way', async () => {
   const [first, other, again] = [
     await simulate(core, 7),

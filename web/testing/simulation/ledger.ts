@@ -93,6 +93,11 @@ export class Ledger {
   }
 
   trash(vault: Vault, entry: Entry): Promise<TrashItem[]> {
+    // Its last restore was not confirmed, so its data may be gone, which no later one undoes.
+    for (const file of this.files) {
+      if (file.mayExpire && entry.type === 'file' && entry.modified === file.modified)
+        file.mayBeRemoved = true;
+    }
     const effect: Effect = (file) => {
       if (!mayBeAt(file, entry.path)) return;
       file.trashings += 1;

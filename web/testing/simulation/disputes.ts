@@ -1,4 +1,5 @@
 import { isSnapshotName } from '../../engine/catalog/record.ts';
+import { quorumOf } from '../../engine/providers/provider-set.ts';
 import type { Stage } from './stage.ts';
 
 const DISPUTE = 'Nothing is freed, since the catalog’s snapshot does not agree';
@@ -45,9 +46,13 @@ export async function checkSnapshotsMerge(stage: Stage): Promise<void> {
   stage.count('snapshots merged');
 }
 
-/** One that fewer than half of the providers hold is no cause for a dispute. */
-function hasReturnedRecord({ returns, stores, access }: Stage): boolean {
+/** One that a quorum lacks is no cause for a dispute. A recode may have changed r. */
+function hasReturnedRecord({ returns, stores, access: { kit } }: Stage): boolean {
+  const roots = kit
+    .flatMap((i) => [...stores[i].objects].filter(([name]) => name.startsWith('roots/')))
+    .map(([, bytes]) => JSON.parse(Buffer.from(bytes).toString()));
+  const { r } = roots.reduce((a, b) => (b.generation > a.generation ? b : a));
   const isHeld = (name): boolean =>
-    access.kit.filter((i) => stores[i].objects.has(name)).length >= access.kit.length / 2;
+    kit.filter((i) => !stores[i].objects.has(name)).length < quorumOf(kit.length, r);
   return [...returns].some(([name, hasReturned]) => hasReturned && isHeld(name));
 }

@@ -307,6 +307,7 @@ export class Auditor {
       ...this.#layout,
       isThorough,
       silent: fromCopies || this.acceptsLoss ? 0 : unheard,
+      writtenOff: this.acceptsLoss ? unheard : 0,
       soundHoldersOf: (hash) =>
         names.get(hash)?.filter((it) => !copies.isDamagedAt(it, hash)) ?? [],
       isQuorum: listers.length >= this.#layout.providerSet.quorum,

@@ -19,6 +19,8 @@ export interface AuditEvidence {
   soundHoldersOf(hash: string): TrackedProvider[];
   /** How many providers have not listed what they hold, and may hold anything. */
   silent: number;
+  /** How many silent providers count as empty instead, since the owner accepts a loss. */
+  writtenOff: number;
   /** Each stripe is probed once. */
   probe(stripe: Stripe): Promise<Availability>;
   /** Whether so many providers have listed their records that one of them has each committed one. */

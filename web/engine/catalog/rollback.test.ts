@@ -112,6 +112,21 @@ test('a snapshot that only a cache has gives way to one that the providers have'
   expect(await contentsOf(await world.open(SIX, { cache }))).toEqual(await contentsOf(other));
 });
 
+test('accepting a loss while a provider is silent gives up no file that can be read', async () => {
+  const world = new MemoryWorld();
+  const four = { providers: SIX.providers.slice(0, 4) };
+  const vault = await world.create(four, { k: 2, r: 1, tuning: { tailRecords: 1 } });
+  await store(vault, { old: 'old' });
+  await vault.settled();
+  const backup = world.copy();
+  await store(vault, { empty: '', lost: 'lost' });
+  await vault.settled();
+  world.restore(backup, ['a', 'b']);
+  world.down.add('d');
+  await (await world.open(four)).gc({ acceptLoss: true });
+  expect(await contentsOf(await world.open(four))).toEqual({ old: 'old', empty: '' });
+});
+
 test('nothing is built on a snapshot that few have, while too few answer for its witness', async () => {
   const world = new MemoryWorld();
   const four = { providers: SIX.providers.slice(0, 4) };

@@ -99,8 +99,12 @@ export async function auditSnapshots(
     if (pages === 'readable' && state === 'unknown') return true;
     if (!(await givesWay(snapshot, state))) return true;
     if (pages === 'readable') lastResort = snapshot;
+    const { writtenOff: silent } = evidence;
+    const mayBeSupported =
+      silent > 0 && supportOf(snapshot, setAside, { ...evidence, silent }) !== 'lost';
     setAside.push(known);
-    if (pages === 'readable' && areFewBehind(known, setAside, evidence)) partlyLost.add(snapshot);
+    if (pages === 'readable' && (mayBeSupported || areFewBehind(known, setAside, evidence)))
+      partlyLost.add(snapshot);
     return false;
   });
   const hasStart = isAnySkipped || listed.some(({ depth }) => depth === 1);

@@ -83,6 +83,8 @@ export async function planRepacking(
     const [stripe, live] = [statementOf(row), found.live.get(row.id)];
     const isPartlyCopied = row.moves.length > 0;
     if (!stripe || !live || found.pinned.has(row.id) || (onlyCopied && !isPartlyCopied)) continue;
+    // The view may be later than the references, which would have pinned it.
+    if (row.isDisputed) continue;
     const { scheme, k, r, z, zoneKey } = stripe;
     const { mostBytes, sparse, tiny } = getOrAdd(
       codings,
@@ -95,6 +97,8 @@ export async function planRepacking(
       }),
     );
     const shape = new StripeShape(stripe, dataBytesOf(stripe));
+    // Only a false record reaches past the end.
+    if (live.some(({ offset, length }) => offset + length > shape.length)) continue;
     // A gap may hold a version that is being erased, that an earlier run has forgotten, or that is recoded.
     const mostGap = erasesAll || isPartlyCopied ? 0 : shape.length / MOST_RANGES;
     const remnant = remnantOf(stripe, shape, live, mostGap);

@@ -96,7 +96,7 @@ export async function repack(
 
 /**
  * The bytes of each of its ranges, and all the chunks that its stripe lists.
- * Undefined if another collector has dropped its stripe.
+ * Undefined if another collector has dropped its stripe, or a statement of it may be false.
  */
 async function readRemnant(
   catalog: Catalog,
@@ -107,8 +107,9 @@ async function readRemnant(
   { remnant: Remnant; stripe: Stripe; parts: Bytes[]; chunks: ListedChunk[] } | undefined
 > {
   const { id, ranges } = remnant;
-  const stripe = statementOf(await catalog.read((view) => view.stripeRow(id)));
-  if (!stripe) return undefined;
+  const row = await catalog.read((view) => view.stripeRow(id));
+  const stripe = statementOf(row);
+  if (!stripe || row.isDisputed) return undefined;
   const { offset: start } = at(ranges, 0);
   const last = at(ranges, ranges.length - 1);
   const span = { stripe: stripe.id, offset: start, length: last.offset + last.length - start };

@@ -224,6 +224,32 @@ test('a snapshot that gives way to a false one keeps its proposal, and so is not
   expect((await (await onDay(1)).gc()).left).toEqual([expect.stringMatching('not agree')]);
 });
 
+test('a stripe that is falsely stated during a collection is not repacked', async () => {
+  const { world, vault, onDay } = await start();
+  await store(vault, { bulk: seededBytes(100_000), small: 'small' });
+  for (const path of ['bulk', 'three']) await vault.remove(await vault.get(path));
+  const cache = new MemoryCache();
+  await world.open(THREE, { cache });
+  const collector = await onDay(40);
+  world.beforeChange = async (_provider, _verb, name) => {
+    if (!name.startsWith('records/')) return;
+    world.beforeChange = async () => {};
+    await FORGERIES['states every stripe as another, and marks it'](catalogOf(cache));
+  };
+  expect(await collector.gc()).toMatchObject({ repackedStripes: 0, unreadableStripes: 0 });
+});
+
+test('a false file that reaches past the end of its stripe stops no collection', async () => {
+  const { world, vault, onDay } = await start();
+  await store(vault, { chunked: seededBytes(1000) }, { scheme: 'caont-rs' });
+  const [{ stripe }] = (await vault.get('chunked')).extents;
+  const extents = [{ stripe, offset: 900, length: 5000 }];
+  const files = [{ path: 'false', size: 5000, modified: 0, extents }];
+  await appendOnly(world, (catalog) => catalog.commit({ files }, { signal }));
+  await vault.remove(await vault.get('three'));
+  expect(await (await onDay(1)).gc({ now: true })).toMatchObject({ deletedPacks: 3 });
+});
+
 describe.each([
   ['records alone', {}, 0],
   ['a snapshot and lists of parts', { tailRecords: 4, inlineExtents: 1, stripeBytes: 100 }, 1],

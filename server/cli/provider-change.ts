@@ -106,7 +106,9 @@ async function readyNewProvider(
   if (vault.providerConfigs.some((it) => comparableAddress(it) === comparableAddress(add))) return;
   // A missing folder may be a disk that is not mounted.
   if (add.type !== 'folder') await prepareProviders({ providers: [add] }, failingAs);
-  await requireSound(await platformFor(options), [add], { signal: options.signal });
+  const platform = await platformFor(options);
+  for (const warning of await requireSound(platform, [add], { signal: options.signal }))
+    warn(warning);
 }
 
 /** A folder may be typed as a relative path, and need not exist any more. */

@@ -13,6 +13,7 @@ import { untilInEffect } from '../node/admin.ts';
 import { DEFAULT_TENANT } from '../node/objects/tenant-folders.ts';
 import { startNode } from '../node/start-node.ts';
 import { keysIn, setCors } from '../testing/bucket.ts';
+import { strewWith } from '../testing/cli/vaults.ts';
 import { LACKS_GARAGE } from '../testing/garage.ts';
 import { randomObject, storedFiles } from '../testing/objects.ts';
 import { scratchFolder, scratchNode, scratchProxy, scratchServer } from '../testing/scratch.ts';
@@ -241,7 +242,7 @@ describe.skipIf(LACKS_GARAGE)('a bucket', () => {
     expect(failureOf(await probe({ ...bucket, endpoint: url }))).toMatch(/^read: .*proxy/);
   });
 
-  test('that keeps versions passes with a warning', async () => {
+  test('that keeps versions passes with a warning, which init repeats', async () => {
     const bucket = await newBucket();
     const { url } = await scratchProxy(bucket.endpoint, {
       intercept({ method }, response) {
@@ -253,6 +254,9 @@ describe.skipIf(LACKS_GARAGE)('a bucket', () => {
     expect(report).toMatchObject({ ok: true, access: 'full' });
     expect(report.checks.at(-1)).toMatchObject({ check: 'delete', state: 'warning' });
     expect(report.checks.at(-1)?.fix).toContain('lifecycle rule');
+    const folders = ['one', 'two'].map((path) => ({ type: 'folder', path }));
+    const strew = await strewWith([{ ...bucket, endpoint: url }, ...folders]);
+    expect((await strew.ok('init', '--keyless')).stderr).toContain('The bucket keeps versions');
   });
 
   test('works with a clock that is an hour off, and says so', async () => {

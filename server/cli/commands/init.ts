@@ -80,7 +80,7 @@ async function create(
   const platform = await platformFor(options);
   // Nobody should make up a passphrase only to hear that it has no use.
   await checkUnused(platform, file, { signal });
-  await requireSound(platform, file.providers, { signal });
+  for (const warning of await requireSound(platform, file.providers, { signal })) warn(warning);
   const passphrase = keyless ? undefined : await chooseNewPassphrase(signal);
   signal.throwIfAborted();
   // It gets no signal: cut short, it could leave some providers with a root and others without.

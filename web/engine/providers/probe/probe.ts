@@ -13,12 +13,15 @@ export async function probeProvider(
   return new Probe(platform, config, options).run();
 }
 
-/** Throws unless each passes the probe, with the cause and the fix. `others` are already in the vault. */
+/**
+ * Throws unless each passes the probe, with the cause and the fix, and gives the probe's warnings.
+ * `others` are already in the vault.
+ */
 export async function requireSound(
   platform: Connector,
   configs: readonly ProviderConfig[],
   options: Pick<ProbeOptions, 'others' | 'signal'> = {},
-): Promise<void> {
+): Promise<string[]> {
   const { requireAllPass } = await import('./sound.ts');
   return requireAllPass(platform, configs, options);
 }

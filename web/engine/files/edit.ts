@@ -62,6 +62,7 @@ export class Edit {
   /** The files of which others have removed versions since this began. Undefined for any. */
   #contested: Set<string> | undefined = new Set();
   #done = 0;
+  #hasCommitted = false;
 
   /** Runs `task` after the edits before it, on a catalog that has just been synced. */
   static run<Result>(
@@ -79,6 +80,8 @@ export class Edit {
         try {
           const result = await task(edit);
           await edit.flush();
+          // What it found to be done already may be a record that reached too few providers.
+          if (options.kind && !edit.#hasCommitted) await catalog.spread({ signal });
           await snapshots.makeIfDue(signal);
           return result;
         } finally {
@@ -150,6 +153,7 @@ export class Edit {
     const hash = await (carried.length > 0
       ? catalog.commitThenReread(changes, options)
       : catalog.commit(changes, options));
+    this.#hasCommitted = true;
     this.#options.onCommit?.(hash);
     this.#findContested(hash);
     await this.#confirm(carried, hash);

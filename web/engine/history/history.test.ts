@@ -215,3 +215,20 @@ test('discarding goes back to a change for every device', async () => {
   expect(await namesIn(other)).toEqual(['a']);
   expect(await sentences(other)).toEqual(['Stored "a"']);
 });
+
+test('a restore that finds its work done by an unfinished commit finishes that', async () => {
+  const { world, vault } = await start({ file: 'text' });
+  await vault.remove(await vault.get('file'));
+  const [{ id: removal }] = await vault.history.list();
+  const restoreOn = async (device) =>
+    restore(device, await device.history.at(pointBefore(removal)), 'file');
+  await restoreOn(vault);
+  await vault.settled();
+  const [{ id }] = await vault.history.list();
+  for (const provider of 'bc') expect(world.objectsAt(provider).delete(`records/${id}`)).toBe(true);
+  await restoreOn(await world.open(FILE));
+  world.down.add('a');
+  const other = await world.open(FILE);
+  expect(await other.history.list()).toMatchObject([{ id }, {}, {}]);
+  expect(await textOf(other, 'file')).toBe('text');
+});

@@ -54,6 +54,8 @@ export interface ComparisonSettings {
   stamps: Stamps;
   /** Versions in these stripes are left to the resumption, unless their stamps are known. */
   resumed: ReadonlySet<string>;
+  /** Called before any source is found to be held. True if it has reread the catalog. */
+  beforeRelying?(): Promise<boolean>;
   signal: AbortSignal;
 }
 
@@ -82,7 +84,7 @@ export class Comparer {
     repeated: ReadonlySet<string>,
   ): AsyncGenerator<Comparison> {
     const { catalog } = this.#parts;
-    const { signal, threshold } = this.#settings;
+    const { signal, threshold, coding, beforeRelying } = this.#settings;
     const open = new Map<Source, Comparison>();
     const candidates = new Map<FileSource, Held>();
     for (const source of sources) {
@@ -105,6 +107,8 @@ export class Comparer {
       else unsure.set(version, source);
     }
     for await (const source of withSameContent(catalog, unsure, signal)) equal.push(source);
+    const isAnyHeld = equal.length > 0 || [...open.values()].some((it) => it.state === 'unchanged');
+    const hasReread = isAnyHeld && (await beforeRelying?.());
     const heldOf = (source: FileSource): Held => candidates.get(source) as Held;
     await this.#listPacks(equal.flatMap((it) => heldOf(it).stripes));
     const isSound = ({ id }: Stripe): boolean => (this.soundPacks.get(id) ?? 0) >= threshold;
@@ -112,6 +116,7 @@ export class Comparer {
     const changed = await findChanged(equal, signal);
     for (const source of equal.filter((it) => !changed.has(it))) {
       const held = heldOf(source);
+      if (hasReread && !(await stripesIn(catalog, held.version, coding))) continue;
       const state = held.stripes.every(isSound) && (await this.#stateOf(source, held));
       if (!state) continue;
       open.delete(source);

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { catalogOf } from '../../testing/forger.ts';
 import { configOf, lastingCache, MemoryWorld } from '../../testing/memory-world.ts';
 import { fetchFile, seededBytes } from '../../testing/rig.ts';
+import { tombstoneOf } from '../catalog/index.ts';
 
 const NAMES = [...'abcdef'];
 const SIX = { providers: NAMES.map(configOf) };
@@ -193,4 +195,37 @@ test('a copy sends no data, and outlasts its original', async () => {
     ...Object.fromEntries(copies),
     'copy/one (2)': 'two',
   });
+});
+
+/** As a writer leaves it that dies while it sends its last record. */
+async function startWithUncommitted(files) {
+  const { world, vault, put, fresh } = await start();
+  await put(vault, files);
+  const [{ id }] = await vault.history.list();
+  const name = `records/${id}`;
+  for (const provider of NAMES.slice(1)) expect(world.objectsAt(provider).delete(name)).toBe(true);
+  return { world, put, fresh };
+}
+
+test('a file that is skipped outlasts the one provider that had its record', async () => {
+  const files = { ...TREE, 'd/new': 'new' };
+  const { world, put, fresh } = await startWithUncommitted(files);
+  expect(await put(await fresh(), files)).toMatchObject({ unchangedFiles: 5, survives: 2 });
+  world.down = new Set(['a', 'b']);
+  expect(await currentIn(await fresh())).toEqual(files);
+});
+
+test('such a file is sent again if a collector has missed its record', async () => {
+  const files = { ...TREE, 'd/new': 'new' };
+  const { world, put, fresh } = await startWithUncommitted(files);
+  const device = await fresh();
+  const [{ stripe }] = (await device.get('d/new')).extents;
+  const marking = lastingCache();
+  world.down.add('a');
+  await world.open(SIX, { cache: marking });
+  const { signal } = new AbortController();
+  await catalogOf(marking).commit({ verdicts: [tombstoneOf(stripe, 'marked')] }, { signal });
+  world.down.clear();
+  expect(await put(device, files, { isFresh: true })).toMatchObject({ unchangedFiles: 4 });
+  expect((await (await fresh()).get('d/new')).extents[0].stripe).not.toBe(stripe);
 });

@@ -1,4 +1,4 @@
-import type { FileEntry, FileVersion } from '../catalog/index.ts';
+import type { Catalog, FileEntry, FileVersion, WriteOptions } from '../catalog/index.ts';
 import { Ancestry, changeAttributes, type EditParts } from '../files/index.ts';
 import type { FileSource, Source } from '../transfer/index.ts';
 import {
@@ -12,12 +12,13 @@ import type { UploadEvent } from './progress.ts';
 /** The first stage of an upload: deals with what the vault holds already, and gives the rest. */
 export async function skipHeld(
   parts: ComparisonParts & EditParts,
-  settings: ComparisonSettings,
+  settings: ComparisonSettings & Pick<WriteOptions, 'retryPolicy'>,
   sources: readonly Source[],
   emit: (event: UploadEvent) => void,
 ): Promise<Source[]> {
-  const { stamps, signal } = settings;
-  const comparer = new Comparer(parts, settings);
+  const { stamps, signal, retryPolicy } = settings;
+  const beforeRelying = (): Promise<boolean> => commitSeen(parts.catalog, { signal, retryPolicy });
+  const comparer = new Comparer(parts, { ...settings, beforeRelying });
   const rest: Source[] = [];
   const restated = new Map<FileEntry, FileSource>();
   /** Current versions that this device has been found to have, and so may replace. */
@@ -66,4 +67,18 @@ export async function skipHeld(
   }
   await new Ancestry(parts).allowReplacing(matched);
   return rest;
+}
+
+/**
+ * A writer that died may have left its record at too few providers, and unseen by a collector. This
+ * finishes its commit and its reread. False if there was no need.
+ */
+async function commitSeen(catalog: Catalog, options: WriteOptions): Promise<boolean> {
+  const { view, copies, providerSet } = catalog;
+  const isCommitted = (hash: string): boolean =>
+    copies.holdingOf(hash).holders >= providerSet.quorum;
+  if ([...view.records.keys()].every(isCommitted)) return false;
+  await catalog.spread(options);
+  await catalog.reread(options);
+  return true;
 }

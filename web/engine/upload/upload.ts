@@ -280,7 +280,8 @@ export class Upload {
     recorder.continueFrom(replaced);
     const { coding, threshold } = this;
     const resumed = await stripesKeptBy(this.#parts.catalog, related);
-    const settings = { coding, threshold, alwaysCurrent, stamps: this.#stamps, resumed, signal };
+    const [stamps, retryPolicy] = [this.#stamps, this.#retryPolicy];
+    const settings = { coding, threshold, alwaysCurrent, stamps, resumed, retryPolicy, signal };
     for (const source of await skipHeld(this.#parts, settings, sources, this.#emit)) {
       await this.#parts.catalog.breathe();
       signal.throwIfAborted();

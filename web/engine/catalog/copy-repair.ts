@@ -39,7 +39,10 @@ export async function checkCopies(
   const unserved = new Set(
     catalog.unserved.flatMap(({ known }) => [known.hash, ...segmentsOf(known.record)]),
   );
-  const objects = catalog.view.objects.filter((hash) => !unserved.has(hash));
+  // What only the cache has may follow a snapshot that turns out to be lost.
+  const isUnproven = (hash: string): boolean =>
+    catalog.auditor.isUncertain && catalog.copies.holdersOf(hash).length === 0;
+  const objects = catalog.view.objects.filter((hash) => !unserved.has(hash) && !isUnproven(hash));
   const looks = catalog.providerSet.providers.map((it) => lookAt(catalog, it, objects, options));
   const findings = await gather(looks, () => false, 0, signal);
   // A snapshot may have replaced records meanwhile, and those are not missing.

@@ -127,6 +127,23 @@ test('accepting a loss while a provider is silent gives up no file that can be r
   expect(await contentsOf(await world.open(four))).toEqual({ old: 'old', empty: '' });
 });
 
+test('a repair spreads nothing from its cache while a snapshot may be lost', async () => {
+  const world = new MemoryWorld();
+  const three = { providers: SIX.providers.slice(0, 3) };
+  const vault = await world.create(three, { k: 2, r: 1, tuning: { tailRecords: 1 } });
+  await store(vault, { kept: 'kept', removed: 'removed' });
+  await vault.settled();
+  const backup = world.copy();
+  world.down.add('c');
+  await vault.remove(await vault.get('removed'));
+  await vault.settled();
+  world.restore(backup, ['a', 'b']);
+  await expect(vault.repair()).rejects.toThrow('lack the latest catalog');
+  expect(world.names('a', 'records')).toEqual(backup.names('a', 'records'));
+  world.down.clear();
+  expect((await (await world.open(three)).gc()).left).toEqual([]);
+});
+
 test('nothing is built on a snapshot that few have, while too few answer for its witness', async () => {
   const world = new MemoryWorld();
   const four = { providers: SIX.providers.slice(0, 4) };

@@ -11,13 +11,26 @@ import type { LabPlace } from './place.ts';
 // How long the steps of a run take, in seconds, before they are measured.
 
 const LOCAL_STACK_MBIT = { up: 1500, down: 2500 };
-/** MB/s of one desktop worker, among the schemes. */
-const WORKER_SPEED = { up: 250, down: 450 };
+const DESKTOP: Host = { workerSpeed: 500, parallelism: 2 };
+/** A worker's speed among the schemes, over its speed at the default one. */
+const OF_DEFAULT_SCHEME = { up: 0.5, down: 0.9 };
 
-/** Where transfers go, and that way's rates if a run has measured them. */
-export interface Way {
+export interface Host {
+  /** MB/s at which one worker encodes with the default scheme. */
+  workerSpeed: number;
+  /** How many workers it runs at full speed at once. */
+  parallelism: number;
+}
+
+/** What runs have found out. The rest is assumed. */
+export interface Measured {
+  host?: Host;
+  /** The way to the providers, unshaped. */
+  link?: LinkResult;
+}
+
+export interface Way extends Measured {
   place: LabPlace;
-  measured: LinkResult | undefined;
 }
 
 interface CellKey {
@@ -27,13 +40,14 @@ interface CellKey {
   operation: Operation;
 }
 
-export function stepSeconds(settings: LabSettings) {
+export function stepSeconds(settings: LabSettings, host = DESKTOP) {
   const thorough = isThorough(settings);
+  // A thorough run codes whole stripes on any device, where a quick one takes less on a slow one.
+  const codingSeconds = thorough ? (1.4 * DESKTOP.workerSpeed) / host.workerSpeed : 0.5;
   return {
     surveyPart: 0.8,
     schemeByK: 0.2,
-    coding: (id: DeviceId) =>
-      0.2 + (thorough ? 1.4 : 0.5) * (DEVICE_CLASSES[id].emulation?.slowdown ?? 1),
+    coding: (id: DeviceId) => 0.2 + codingSeconds * (DEVICE_CLASSES[id].emulation?.slowdown ?? 1),
     link: thorough ? 18 : 10,
   };
 }
@@ -45,32 +59,39 @@ export function cellSeconds(settings: LabSettings, way: Way, cell: CellKey): num
   return repeats * (bytes / 1e6 / speedOf(settings, way, { ...cell, operation }) + 0.1);
 }
 
-/** Of all transfers with one coding. A file to read is first stored and read back, once. */
+/** A file of a set size is stored and read back once, before the first of its reads. */
+export function storingSeconds(settings: LabSettings, way: Way, coding: Coding): number {
+  if (settings.bytes === null || !settings.operations.some(readsFile)) return 0;
+  const cell = { coding, device: 'this-device', link: 'unshaped' } as const;
+  const once = (operation: Operation): number =>
+    cellSeconds({ ...settings, repeats: 1 }, way, { ...cell, operation });
+  return once('write') + once('read');
+}
+
+export function readsFile(operation: Operation): boolean {
+  return operation === 'read' || operation === 'greedy-read';
+}
+
+/** Of all transfers with one coding. */
 export function transferSeconds(settings: LabSettings, way: Way, coding: Coding): number {
   const { devices, links, operations } = settings;
   const cells = devices.flatMap((device) =>
     links.flatMap((link) => operations.map((operation) => ({ coding, device, link, operation }))),
   );
-  const isRead = cells.some(({ operation }) => operation === 'read' || operation === 'greedy-read');
-  const once = (operation: Operation): number =>
-    cellSeconds({ ...settings, repeats: 1 }, way, {
-      coding,
-      device: 'this-device',
-      link: 'unshaped',
-      operation,
-    });
-  const storing = isRead && settings.bytes !== null ? once('write') + once('read') : 0;
-  return storing + sum(cells.map((cell) => cellSeconds(settings, way, cell)));
+  if (cells.length === 0) return 0;
+  const transfers = cells.map((cell) => cellSeconds(settings, way, cell));
+  return storingSeconds(settings, way, coding) + sum(transfers);
 }
 
 function speedOf(
   settings: LabSettings,
-  { place, measured }: Way,
+  { place, host = DESKTOP, link: measured }: Way,
   { coding, device, link, operation }: CellKey & { operation: Streaming },
 ): number {
   const side = operation === 'write' ? 'up' : 'down';
-  const { workers = 2, slowdown = 1 } = DEVICE_CLASSES[device].emulation ?? {};
-  const codingSpeed = (Math.min(2, settings.workers ?? workers) * WORKER_SPEED[side]) / slowdown;
+  const { workers = Infinity, slowdown = 1 } = DEVICE_CLASSES[device].emulation ?? {};
+  const workerSpeed = host.workerSpeed * OF_DEFAULT_SCHEME[side];
+  const atOnce = Math.min(host.parallelism, settings.workers ?? workers);
   const real = measured?.[side];
   const shape = LINK_CLASSES[link].shape?.(place.providers.length);
   const assumed = place.isLocal ? Infinity : ASSUMED_LINK[side];
@@ -84,8 +105,8 @@ function speedOf(
   return steadyState({
     coding,
     operation,
-    codingSpeed,
-    processorSpeed: 2 * WORKER_SPEED[side],
+    codingSpeed: (atOnce * workerSpeed) / slowdown,
+    processorSpeed: host.parallelism * workerSpeed,
     linkMbit: (shape ? shape[`${side}Mbit`] : real ? real.linkMbit : assumed) ?? Infinity,
     stackMbit: real?.stackMbit ?? (place.isLocal && !real ? LOCAL_STACK_MBIT[side] : Infinity),
     providerMbit,

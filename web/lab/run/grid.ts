@@ -6,7 +6,7 @@ import { LINK_CLASSES } from '../emulation/links.ts';
 import { wireMbitPerMegabyte } from '../model/ceilings.ts';
 import type { DeviceResult, LinkResult } from '../report.ts';
 import { measureCell } from './cells.ts';
-import { cellSeconds, stepSeconds } from './duration.ts';
+import { cellSeconds, readsFile, stepSeconds, storingSeconds } from './duration.ts';
 import type { Journal } from './journal.ts';
 import { Links } from './links.ts';
 import type { LabPlace } from './place.ts';
@@ -28,7 +28,6 @@ export class Grid {
   readonly #pool: DeviceWorkers;
   readonly #hasLocalNodes: boolean;
   readonly #place: LabPlace;
-  #unshaped: LinkResult | undefined;
 
   constructor(journal: Journal, place: LabPlace, testPacks: TestPacks, pool: DeviceWorkers) {
     this.#journal = journal;
@@ -37,11 +36,6 @@ export class Grid {
     this.#place = place;
     this.#hasLocalNodes = place.shapeLink !== undefined;
     this.#links = new Links(place, journal.report.settings, testPacks, pool, journal.signal);
-  }
-
-  /** The way to the providers as it is, once that has been probed. */
-  get unshaped(): LinkResult | undefined {
-    return this.#unshaped;
   }
 
   /** A provider that fails leaves the run with coding alone, and a note that names it. */
@@ -55,7 +49,7 @@ export class Grid {
         const step =
           id === 'unshaped' ? 'Your providers' : `Emulated link: ${LINK_CLASSES[id].label}`;
         const link = await journal.step(step, seconds, () => this.#links.probe(id));
-        this.#unshaped ??= link;
+        if (id === 'unshaped') journal.learn({ link });
         if (!settings.links.includes(id)) continue;
         const inOrder = (a: LinkResult, b: LinkResult): number =>
           settings.links.indexOf(a.id) - settings.links.indexOf(b.id);
@@ -100,9 +94,14 @@ export class Grid {
       const where = device.emulated || link.emulated ? `${labels} (emulated)` : labels;
       for (const operation of settings.operations) {
         const step = `${coding.scheme} ${operation.replace('-', ' ')}: ${where}`;
-        const way = { place: this.#place, measured: this.#unshaped };
+        const way = { place: this.#place, ...journal.measured };
         const key = { coding, device: device.id, link: link.id, operation };
-        const cell = await journal.step(step, cellSeconds(settings, way, key), () =>
+        const isStored = journal.report.cells.some(
+          (it) => it.coding.scheme === coding.scheme && readsFile(it.operation),
+        );
+        const storing =
+          readsFile(operation) && !isStored ? storingSeconds(settings, way, coding) : 0;
+        const cell = await journal.step(step, storing + cellSeconds(settings, way, key), () =>
           measureCell(setting, operation),
         );
         journal.record({ cells: [...journal.report.cells, cell] });
@@ -112,8 +111,9 @@ export class Grid {
   }
 
   #mostReadBytes(coding: Coding): number {
-    if (this.#hasLocalNodes || !this.#unshaped) return Infinity;
-    const megabytes = this.#unshaped.up.totalMbit / wireMbitPerMegabyte(coding, 'write');
+    const { link } = this.#journal.measured;
+    if (this.#hasLocalNodes || !link) return Infinity;
+    const megabytes = link.up.totalMbit / wireMbitPerMegabyte(coding, 'write');
     return Math.ceil(1e6 * megabytes * STORING_FACTOR * this.#journal.report.settings.seconds);
   }
 }

@@ -1,8 +1,13 @@
 import type { LabReport } from '../report.ts';
+import type { Measured } from './duration.ts';
+import type { Position } from './time-left.ts';
 
 export interface RunOptions {
   signal: AbortSignal;
-  onProgress(progress: { fraction: number; step: string; plannedSeconds: number }): void;
+  /** By earlier runs. */
+  measured: Measured;
+  onMeasured(measured: Measured): void;
+  onStep(step: string, position: Position): void;
   /** The report so far, whenever it has grown. */
   onReport(partial: LabReport): void;
 }
@@ -11,15 +16,19 @@ export interface RunOptions {
 export class Journal {
   readonly signal: AbortSignal;
   readonly #options: RunOptions;
-  /** For the whole run. It is corrected once the link is known. */
-  plannedSeconds: number;
+  readonly #plan: (measured: Measured) => number;
+  #measured: Measured;
+  #plannedSeconds: number;
   #report: LabReport;
   #doneSeconds = 0;
 
-  constructor(report: LabReport, plannedSeconds: number, options: RunOptions) {
+  /** `plan` gives the seconds of the whole run. */
+  constructor(report: LabReport, plan: (measured: Measured) => number, options: RunOptions) {
     this.signal = options.signal;
     this.#report = report;
-    this.plannedSeconds = plannedSeconds;
+    this.#plan = plan;
+    this.#measured = options.measured;
+    this.#plannedSeconds = plan(options.measured);
     this.#options = options;
   }
 
@@ -27,13 +36,21 @@ export class Journal {
     return this.#report;
   }
 
+  get measured(): Measured {
+    return this.#measured;
+  }
+
+  /** Corrects the plan of this run, and of later ones. */
+  learn(found: Measured): void {
+    this.#measured = { ...this.#measured, ...found };
+    this.#plannedSeconds = this.#plan(this.#measured);
+    this.#options.onMeasured(this.#measured);
+  }
+
   async step<Result>(step: string, seconds: number, task: () => Promise<Result>): Promise<Result> {
     this.signal.throwIfAborted();
-    this.#options.onProgress({
-      fraction: Math.min(1, this.#doneSeconds / this.plannedSeconds),
-      step,
-      plannedSeconds: this.plannedSeconds,
-    });
+    const total = this.#plannedSeconds;
+    this.#options.onStep(step, { done: this.#doneSeconds, step: seconds, total });
     this.#doneSeconds += seconds;
     return task();
   }

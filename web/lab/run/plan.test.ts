@@ -21,17 +21,20 @@ test('coding alone takes any layout, and needs no vault', () => {
   ]);
 });
 
-test('large transfers are estimated by their size and their link', () => {
+test('large transfers are estimated by their size, their link and the device', () => {
   const large = { ...DEVICE_TEST, survey: false, schemes: ['aes-rs'], bytes: 2 ** 30, repeats: 1 };
   const tryOut = { ...REAL, isLocal: true, shapeLink: () => [] };
   const upload = { ...large, operations: ['write'] };
   // 1.5 GiB of packs take 43 minutes at 5 Mbit/s.
   const minutes = (...request) => Math.round(planLab(...request).seconds / 60);
   expect(minutes({ ...upload, links: ['5-50'] }, tryOut)).toBe(43);
-  expect(minutes(upload, REAL, linkWith(5, 50))).toBe(43);
+  expect(minutes(upload, REAL, { link: linkWith(5, 50) })).toBe(43);
   // The file is first stored and read back, and then read for 3 minutes.
-  expect(minutes({ ...large, operations: ['read'] }, REAL, linkWith(5, 50))).toBe(49);
+  expect(minutes({ ...large, operations: ['read'] }, REAL, { link: linkWith(5, 50) })).toBe(49);
   expect(minutes(upload, tryOut)).toBe(0);
+  // A device that codes 1 GiB at 10 MB/s needs two minutes, however fast its link is.
+  const host = { workerSpeed: 20, parallelism: 1 };
+  expect(minutes(upload, REAL, { host, link: linkWith(1000, 1000) })).toBe(2);
 });
 
 test.each([

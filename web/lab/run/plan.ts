@@ -10,9 +10,8 @@ import {
 } from '../../engine/schemes/index.ts';
 import { sum } from '../../engine/util/index.ts';
 import { LINK_CLASSES } from '../emulation/links.ts';
-import type { LinkResult } from '../report.ts';
 import { type LabSettings, SettingsSchema } from '../settings.ts';
-import { stepSeconds, transferSeconds } from './duration.ts';
+import { type Measured, stepSeconds, transferSeconds } from './duration.ts';
 import type { LabPlace } from './place.ts';
 
 /** The k of the paper's layouts. */
@@ -22,15 +21,14 @@ const USUAL_PROVIDERS = 6;
 export interface LabPlan {
   settings: LabSettings;
   codings: Coding[];
-  /** Roughly, on a desktop. */
   seconds: number;
 }
 
-/** Throws, with the cause, for settings that cannot be run in this place. `measured` is the way to its providers. */
+/** Throws, with the cause, for settings that cannot be run in this place. */
 export function planLab(
   request: unknown,
   place: LabPlace | undefined,
-  measured?: LinkResult,
+  measured: Measured = {},
 ): LabPlan {
   const parsed = v.safeParse(SettingsSchema, request, { abortEarly: true });
   if (!parsed.success) throw new StrewError('invalid', parsed.issues[0].message);
@@ -47,7 +45,7 @@ export function planLab(
     );
   }
   const codings = schemes.map((id) => codingFor(id, settings, place));
-  const steps = stepSeconds(settings);
+  const steps = stepSeconds(settings, measured.host);
   // The unshaped link is probed whenever any is; emulated ones also need the shaper's own limit.
   const probes = Math.sign(links.length) + emulated.length + Math.sign(emulated.length);
   const seconds = sum([
@@ -56,7 +54,7 @@ export function planLab(
     schemes.length * sum(devices.map(steps.coding)),
     probes * steps.link,
     ...(place
-      ? codings.map((coding) => transferSeconds(settings, { place, measured }, coding))
+      ? codings.map((coding) => transferSeconds(settings, { place, ...measured }, coding))
       : []),
   ]);
   return { settings, codings, seconds };

@@ -4,13 +4,7 @@ import { abortScope, at } from '../../engine/util/index.ts';
 import { usualWorkerCount } from '../../platform/platform.ts';
 import { DEVICE_CLASSES, type DeviceId, type WorkerSetUp } from '../emulation/devices.ts';
 import { DISTURBANCE_NOTES, LOOPBACK_NOTE } from '../notes.ts';
-import {
-  type DeviceResult,
-  type LabReport,
-  type LinkResult,
-  REPORT_FORMAT,
-  REPORT_VERSION,
-} from '../report.ts';
+import { type DeviceResult, type LabReport, REPORT_FORMAT, REPORT_VERSION } from '../report.ts';
 import { isThorough, type LabSettings } from '../settings.ts';
 import { calibrate, type Effort, measureCoding, measureCompression } from './coding-speed.ts';
 import { stepSeconds } from './duration.ts';
@@ -21,7 +15,7 @@ import { LoadWatch } from './load-watch.ts';
 import type { LabPlace } from './place.ts';
 import { planLab } from './plan.ts';
 import { TestPacks } from './route.ts';
-import { surveyDevice } from './survey.ts';
+import { isSlow, surveyDevice } from './survey.ts';
 import { DeviceWorkers } from './workers.ts';
 
 const HIDDEN_NOTE = 'The tab was hidden for part of the run. Browsers slow such tabs down.';
@@ -30,15 +24,15 @@ const HIDDEN_NOTE = 'The tab was hidden for part of the run. Browsers slow such 
 export async function runLab(
   request: LabSettings,
   place: LabPlace | undefined,
-  options: RunOptions & { measured: LinkResult | undefined },
+  options: RunOptions,
 ): Promise<LabReport> {
-  const { settings, codings, seconds } = planLab(request, place, options.measured);
+  const { settings, codings } = planLab(request, place);
   const environment = describeEnvironment(await detectBuild());
   const { signal, abort } = abortScope(options.signal);
   const empty = { survey: null, devices: [], links: [], cells: [], notes: [] };
   const journal = new Journal(
     { format: REPORT_FORMAT, version: REPORT_VERSION, environment, settings, ...empty },
-    seconds,
+    (measured) => planLab(settings, place, measured).seconds,
     { ...options, signal },
   );
   const noteIfHidden = (): void => (document.hidden ? journal.note(HIDDEN_NOTE) : undefined);
@@ -52,16 +46,16 @@ export async function runLab(
     );
     const load = new LoadWatch(journal);
     await load.check();
-    const { parallelism, isSlow } = await surveyDevice(journal, own);
+    const host = await surveyDevice(journal, own);
+    journal.learn({ host });
     await load.check();
     const grid = place && testPacks && new Grid(journal, place, testPacks, own);
     await grid?.probeLinks();
-    journal.plannedSeconds = planLab(settings, place, grid?.unshaped).seconds;
     const pools = settings.devices.map(
       (id) => new DeviceWorkers(setUpFor(id, own.setUp, settings), signal),
     );
-    await describeDevices(journal, pools, parallelism);
-    const quick = isSlow ? 'least' : 'brief';
+    await describeDevices(journal, pools, host.parallelism);
+    const quick = isSlow(host) ? 'least' : 'brief';
     const effort = isThorough(settings) ? 'thorough' : quick;
     await load.check();
     for (const coding of codings) {
@@ -117,9 +111,8 @@ async function measureScheme(
     const before = at(journal.report.devices, index);
     const where = DEVICE_CLASSES[before.id].label + (before.emulated ? ' (emulated)' : '');
     const step = `${coding.scheme} coding: ${where}`;
-    const speeds = await journal.step(step, stepSeconds(settings).coding(before.id), () =>
-      measureCoding(pool, coding, effort),
-    );
+    const seconds = stepSeconds(settings, journal.measured.host).coding(before.id);
+    const speeds = await journal.step(step, seconds, () => measureCoding(pool, coding, effort));
     const device = { ...before, codings: [...before.codings, speeds] };
     journal.record({ devices: journal.report.devices.with(index, device) });
     if (samples) await grid?.measure(device, pool, samples);

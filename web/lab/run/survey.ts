@@ -2,7 +2,7 @@ import { chooseCoding, DEFAULT_SCHEME, MAX_PIECES } from '../../engine/schemes/i
 import { at } from '../../engine/util/index.ts';
 import type { Survey } from '../report.ts';
 import { measureScaling } from './coding-speed.ts';
-import { stepSeconds } from './duration.ts';
+import { type Host, stepSeconds } from './duration.ts';
 import type { Journal } from './journal.ts';
 import { SURVEY_K } from './plan.ts';
 import { type DeviceWorkers, withWorkers } from './workers.ts';
@@ -14,10 +14,8 @@ const DEFAULT_CODING = { scheme: DEFAULT_SCHEME, k: 4, r: 2, z: 0 };
 const SLOW_DEVICE_SPEED = 120;
 const SLOW_DEVICE_K = [2, 8, 32];
 
-export interface Host {
-  /** How many workers it runs at full speed at once. */
-  parallelism: number;
-  isSlow: boolean;
+export function isSlow({ workerSpeed }: Host): boolean {
+  return workerSpeed < SLOW_DEVICE_SPEED;
 }
 
 /** Measures this device as it is. */
@@ -31,8 +29,8 @@ export async function surveyDevice(journal: Journal, pool: DeviceWorkers): Promi
       measureScaling(wide, DEFAULT_CODING, counts),
     ),
   );
-  const oneWorker = at(scaling, 0).speed.value;
-  const isSlow = oneWorker < SLOW_DEVICE_SPEED;
+  const speeds = scaling.map(({ speed }) => speed.value);
+  const host = { workerSpeed: at(speeds, 0), parallelism: Math.max(...speeds) / at(speeds, 0) };
   if (settings.survey) {
     const primitives = await journal.step('Ciphers, hashes and random numbers', surveyPart, () =>
       pool.run((worker) => worker.timePrimitives()),
@@ -42,7 +40,7 @@ export async function surveyDevice(journal: Journal, pool: DeviceWorkers): Promi
     );
     const byK: Survey['byK'] = [];
     for (const id of settings.schemes) {
-      for (const k of isSlow ? SLOW_DEVICE_K : SURVEY_K) {
+      for (const k of isSlow(host) ? SLOW_DEVICE_K : SURVEY_K) {
         const coding = chooseCoding(id, { k, r: 2 }, { providers: MAX_PIECES }, { z: 2 });
         const time = () => pool.run((worker) => worker.timeScheme(coding));
         byK.push(await journal.step(`${id} at k = ${k}`, schemeByK, time));
@@ -50,5 +48,5 @@ export async function surveyDevice(journal: Journal, pool: DeviceWorkers): Promi
     }
     journal.record({ survey: { primitives, kernels, scaling, byK } });
   }
-  return { parallelism: Math.max(...scaling.map(({ speed }) => speed.value)) / oneWorker, isSlow };
+  return host;
 }

@@ -1,9 +1,12 @@
 import { Store } from '../../app/state/store.ts';
 import { PARTIAL_NOTE } from '../notes.ts';
 import type { LabReport, LinkResult } from '../report.ts';
+import type { Host, Measured } from '../run/duration.ts';
+import type { RunOptions } from '../run/journal.ts';
 import { RUN_LOCK } from '../run/leftovers.ts';
 import { planLab } from '../run/plan.ts';
 import { runLab } from '../run/run.ts';
+import { timeLeft } from '../run/time-left.ts';
 import type { LabSettings } from '../settings.ts';
 import type { Choice } from './focus.ts';
 import { Library } from './library.ts';
@@ -27,10 +30,11 @@ export class Lab {
   readonly choice = new Store<Choice>({});
   #cancelling = new AbortController();
   /** The way to each vault's providers, as it was last measured. */
-  readonly #links = new Map<string | undefined, LinkResult>();
+  readonly #links = new Map<string | undefined, LinkResult | undefined>();
+  #host: Host | undefined;
 
-  linkTo(target: Target | undefined): LinkResult | undefined {
-    return this.#links.get(target?.vaultId);
+  measuredFor(target: Target | undefined): Measured {
+    return { host: this.#host, link: this.#links.get(target?.vaultId) };
   }
 
   /** Never rejects: the outcome is in `state` and in the library. */
@@ -44,8 +48,12 @@ export class Lab {
     let outcome: RunState = { phase: 'idle' };
     try {
       const place = target?.place();
-      const measured = this.linkTo(target);
-      const onProgress = this.#showProgress(
+      const measured = this.measuredFor(target);
+      const onMeasured = ({ host, link }: Measured): void => {
+        this.#host = host;
+        this.#links.set(target?.vaultId, link);
+      };
+      const onStep = this.#showProgress(
         planLab(settings, place, measured).seconds,
         watching.signal,
         () => {
@@ -58,15 +66,13 @@ export class Lab {
         report = partial;
       };
       report = await navigator.locks.request(RUN_LOCK, { mode: 'shared', signal }, () =>
-        runLab(settings, place, { signal, onProgress, onReport, measured }),
+        runLab(settings, place, { signal, onStep, onReport, measured, onMeasured }),
       );
     } catch (error) {
       notes.add(PARTIAL_NOTE);
       outcome = signal.aborted ? { phase: 'idle', wasCancelled: true } : { phase: 'idle', error };
     }
     watching.abort();
-    const link = report?.links.find(({ emulated }) => !emulated);
-    if (link) this.#links.set(target?.vaultId, link);
     if (report && hasFindings(report)) {
       const disturbance = notes.has(TRANSFER_NOTE) ? 'busy' : report.disturbance;
       this.library.setOwn({ ...report, disturbance, notes: [...notes, ...report.notes] });
@@ -80,30 +86,22 @@ export class Lab {
     if (state.phase === 'running') this.state.set({ ...state, phase: 'cleaning' });
   };
 
-  /** Gives the function that takes the run's progress. */
-  #showProgress(plannedSeconds: number, until: AbortSignal, onTick: () => void) {
+  /** Gives the function that takes the run's steps. */
+  #showProgress(total: number, until: AbortSignal, onTick: () => void): RunOptions['onStep'] {
     const startedAt = performance.now();
     const elapsed = (): number => (performance.now() - startedAt) / 1000;
-    let latest = { fraction: 0, step: 'Starting', plannedSeconds };
-    let totalSeconds = plannedSeconds;
+    let latest = { step: 'Starting', position: { done: 0, step: 0, total }, since: 0 };
     const tick = (): void => {
       onTick();
       if (this.#cancelling.signal.aborted) return;
-      this.state.set({
-        phase: 'running',
-        fraction: latest.fraction,
-        step: latest.step,
-        secondsLeft: totalSeconds - elapsed(),
-      });
+      const { step, position, since } = latest;
+      this.state.set({ phase: 'running', step, ...timeLeft(position, since, elapsed()) });
     };
     const timer = setInterval(tick, TICK_MS);
     until.addEventListener('abort', () => clearInterval(timer));
     tick();
-    return (progress: typeof latest): void => {
-      latest = progress;
-      // The plan's guess gives way to the real pace as the run goes on.
-      const rest = 1 - progress.fraction;
-      totalSeconds = elapsed() + rest * (elapsed() + rest * progress.plannedSeconds);
+    return (step, position) => {
+      latest = { step, position, since: elapsed() };
     };
   }
 }

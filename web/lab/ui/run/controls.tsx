@@ -9,7 +9,7 @@ import { formatDuration } from '../../../engine/util/index.ts';
 import { DEVICE_CLASSES, DEVICE_IDS, type DeviceId } from '../../emulation/devices.ts';
 import { LINK_IDS } from '../../emulation/links.ts';
 import { ASSUMED_LINK } from '../../model/suppose.ts';
-import type { LinkResult } from '../../report.ts';
+import type { Measured } from '../../run/duration.ts';
 import type { LabPlace } from '../../run/place.ts';
 import { type LabPlan, planLab } from '../../run/plan.ts';
 import { type LabSettings, OPERATIONS, SchemeIdSchema } from '../../settings.ts';
@@ -39,10 +39,8 @@ interface Props {
 export function Controls({ lab, target, defaults }: Props): ReactNode {
   const draft = useStore(lab.draft) ?? draftOf(defaults);
   const place = useMemo(() => target?.place(), [target]);
-  const measured = lab.linkTo(target);
+  const measured = lab.measuredFor(target);
   const { plan, refusal } = tryPlan(draft, place, measured);
-  const isGuess =
-    place && !place.isLocal && !measured && plan?.settings.bytes && plan.settings.links.length > 0;
   const bind = <Name extends keyof Draft>(name: Name) => ({
     name,
     value: draft[name],
@@ -117,8 +115,7 @@ export function Controls({ lab, target, defaults }: Props): ReactNode {
         {plan && (
           <small>
             About {formatDuration(plan.seconds)}, for {plan.codings.map(codingName).join(', ')}
-            {isGuess &&
-              `, if your connection sends ${ASSUMED_LINK.up} Mbit/s. “Test this device” finds out.`}
+            {assumptionsOf(plan.settings, place, measured)}
           </small>
         )}
       </div>
@@ -129,7 +126,7 @@ export function Controls({ lab, target, defaults }: Props): ReactNode {
 function tryPlan(
   draft: Draft,
   place: LabPlace | undefined,
-  measured: LinkResult | undefined,
+  measured: Measured,
 ): { plan?: LabPlan; refusal?: string } {
   const refusal = NUMBER_FIELDS.map((name) => ambiguityOf(draft[name])).find(Boolean);
   if (refusal) return { refusal };
@@ -138,6 +135,19 @@ function tryPlan(
   } catch (error) {
     return { refusal: messageOf(error) };
   }
+}
+
+function assumptionsOf(
+  { bytes, links }: LabSettings,
+  place: LabPlace | undefined,
+  { host, link }: Measured,
+): string {
+  const needsLink = place && !place.isLocal && bytes !== null && links.length > 0;
+  const assumed = [
+    ...(host ? [] : ['this is an idle desktop']),
+    ...(needsLink && !link ? [`your connection sends ${ASSUMED_LINK.up} Mbit/s`] : []),
+  ];
+  return assumed.length > 0 ? `, if ${assumed.join(' and ')}. “Test this device” finds out.` : '';
 }
 
 function className(id: DeviceId): string {

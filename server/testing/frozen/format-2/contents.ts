@@ -79,6 +79,11 @@ export const PLAN: FrozenFiles = {
   'plan.txt': [version('third', TIME + 2), version('second', TIME + 1), version('first', TIME)],
 };
 
+/** Both versions are in the oldest level, so its folder's totals list `earlier` stripes. */
+export const REVISED: FrozenFiles = {
+  'revised/minutes': [version('approved', TIME + 1), version('proposed', TIME)],
+};
+
 /** The first went before the last snapshot, and the other after it. So did those of `REMOVED`. */
 export const TRASHED: FrozenFiles = {
   'old/letter': [version('Dear all')],
@@ -99,6 +104,7 @@ export const FILES: FrozenFiles = {
   ...Object.assign({}, ...LEVELS),
   ...PHOTOS,
   ...PLAN,
+  ...REVISED,
 };
 
 export const RETENTION = { trashDays: null, versionDays: null, historyDays: 90 };

@@ -1,4 +1,4 @@
-// Made the set v2. To run it: npm run setup, then npx tsx <this file> NAME. It needs Apache and rclone.
+// Made the set v2. To run it: npm run setup, then npx tsx <this file> NAME. It needs Apache, and rclone on PATH.
 
 import { ok } from 'node:assert';
 import * as fs from 'node:fs/promises';
@@ -74,6 +74,8 @@ async function afterRecode(visit: Visit): Promise<void> {
   const [, second, first] = frozen.PLAN['plan.txt'];
   const [many, fewer] = frozen.LEVELS;
   await visit(async (vault) => {
+    for (const [path, versions] of Object.entries(frozen.REVISED))
+      for (const version of versions.toReversed()) await store(vault, [sourceOf(path, version)]);
     await repack(vault, frozen.REPACKED);
     for (const source of currentOf(frozen.COMPRESSED)) await store(vault, [source]);
     await storeByScheme(vault, frozen.BY_SCHEME);

@@ -18,6 +18,7 @@ import { LACKS_GARAGE } from '../testing/garage.ts';
 import { randomObject, storedFiles } from '../testing/objects.ts';
 import { scratchFolder, scratchNode, scratchProxy, scratchServer } from '../testing/scratch.ts';
 import { garageBuckets } from '../testing/scratch-bucket.ts';
+import { createVault } from './api.ts';
 import { connect } from './local-providers.ts';
 
 const ORIGIN = 'https://drive.example.com';
@@ -242,7 +243,7 @@ describe.skipIf(LACKS_GARAGE)('a bucket', () => {
     expect(failureOf(await probe({ ...bucket, endpoint: url }))).toMatch(/^read: .*proxy/);
   });
 
-  test('that keeps versions passes with a warning, which init repeats', async () => {
+  test('that keeps versions passes with a warning, which creating a vault repeats', async () => {
     const bucket = await newBucket();
     const { url } = await scratchProxy(bucket.endpoint, {
       intercept({ method }, response) {
@@ -257,6 +258,15 @@ describe.skipIf(LACKS_GARAGE)('a bucket', () => {
     const folders = ['one', 'two'].map((path) => ({ type: 'folder', path }));
     const strew = await strewWith([{ ...bucket, endpoint: url }, ...folders]);
     expect((await strew.ok('init', '--keyless')).stderr).toContain('The bucket keeps versions');
+
+    const providers = [
+      { ...(await newBucket()), endpoint: url },
+      { type: 'folder', path: await scratchFolder() },
+    ];
+    const onWarning = vi.fn();
+    const options = { passphrase: 'correct horse', k: 1, r: 1, onWarning };
+    await (await createVault({ providers }, options)).close();
+    expect(onWarning).toHaveBeenCalledWith(expect.stringContaining('The bucket keeps versions'));
   });
 
   test('works with a clock that is an hour off, and says so', async () => {

@@ -70,7 +70,8 @@ async function createVaultIn(
   const { signal } = options;
   chooseVaultCoding(file.providers.length, keyless, { k, r });
   await checkUnused(platform, file, { signal });
-  await requireSound(platform, file.providers, { signal });
+  for (const warning of await requireSound(platform, file.providers, { signal }))
+    options.onWarning?.(warning);
   return publicVault(await createVault(platform, file, { ...engineOptions(options), k, r }));
 }
 

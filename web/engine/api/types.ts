@@ -21,7 +21,7 @@ export interface OpenOptions extends Abortable {
   passphrase?: string | undefined;
   /** In Node, a folder for the catalog's cache, which is otherwise in memory. A page uses IndexedDB. */
   cache?: string | undefined;
-  /** Told of each damaged or missing pack, root or record that is met, and of an outdated kit. */
+  /** Told of each damaged or missing pack, root or record that is met, of an outdated kit, and of a new provider's risks. */
   onWarning?: ((message: string) => void) | undefined;
   /** Passes over changes in a newer format. The vault can then only be read, or cut back by `history`. */
   ignoreNewer?: boolean | undefined;

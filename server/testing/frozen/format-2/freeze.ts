@@ -3,6 +3,8 @@
 import { ok } from 'node:assert';
 import * as fs from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { mock } from 'node:test';
+import { SnapshotMaker } from '../../../../web/engine/catalog/snapshot-maker.ts';
 import { createVault, type Vault } from '../../../../web/engine/index.ts';
 import { blobSource } from '../../../../web/engine/transfer/source.ts';
 import { startNode } from '../../../node/start-node.ts';
@@ -122,7 +124,7 @@ async function leaveFindings(vault: Vault, packs: string): Promise<void> {
   await fs.writeFile(path, sound);
 }
 
-/** The keyless vault of v1 twice: with records of format 2 on its old snapshot, and with a new snapshot and roots. */
+/** The keyless vault of v1: with records of format 2 on its old snapshot, then a new snapshot, and then new roots. */
 async function freezeUpgrades(): Promise<void> {
   const kit = await readJson(setFolder('v1'), 'keyless-kit.json');
   const copy = async (from: string, to: string): Promise<Visit> => {
@@ -131,10 +133,15 @@ async function freezeUpgrades(): Promise<void> {
     const providers = kit.providers.map((it) => ({ ...it, path: join(to, it.path) }));
     return visitor({ ...kit, providers });
   };
-  const first = await copy(setFolder('v1'), 'upgraded');
-  await first((vault) => store(vault, currentOf(frozen.ADDED)), NO_SNAPSHOT);
-  const second = await copy('upgraded', 'upgraded-fully');
-  await second(async (vault) => {
+  const first = await copy(setFolder('v1'), 'upgrading');
+  // As if the device were switched off before the snapshot that follows an upgrade.
+  const stopped = mock.method(SnapshotMaker.prototype, 'makeIfDue', async () => {});
+  await first((vault) => store(vault, currentOf(frozen.ADDED)));
+  stopped.mock.restore();
+  const second = await copy('upgrading', 'upgraded');
+  await second((vault) => vault.setCoding({}));
+  const third = await copy('upgraded', 'upgraded-fully');
+  await third(async (vault) => {
     await vault.changePassphrase(PASSPHRASE);
     await vault.changePassphrase(undefined);
     await vault.gc();

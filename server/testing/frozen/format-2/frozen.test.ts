@@ -146,7 +146,7 @@ test.runIf(process.platform === 'linux')(
   },
 );
 
-test.each(['upgraded', 'upgraded-fully'])(
+test.each(['upgrading', 'upgraded', 'upgraded-fully'])(
   'its vault "%s" has all that release 1 stored',
   async (name) => {
     const vault = await openKeyless(join(await copyOf(name), name));

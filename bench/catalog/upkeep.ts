@@ -36,7 +36,8 @@ export async function measureUpkeep(files: number): Promise<Measurements> {
 
 function measure(files: number): Promise<Measured> {
   const parameters = { files, stripes: files / FILES_PER_STRIPE };
-  const tuning = { stripeBytes: FILES_PER_STRIPE * FILE_BYTES };
+  // A stripe has room for at least the longest chunk.
+  const tuning = { stripeBytes: FILES_PER_STRIPE * FILE_BYTES, fixedChunkBytes: FILE_BYTES };
   return withMemoryVault(sourcesOf(files), tuning, async (filled) => {
     const costs = await maintain(filled, parameters);
     const smallPutBytes = await putSmallFiles(filled, files);

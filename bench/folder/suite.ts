@@ -10,6 +10,7 @@ import { withWorkbench } from '../harness/workbench.ts';
 
 const FRAMES = 300;
 const FRAME_MS = 1000 / 60;
+const STEP_TIMEOUT_MS = 120_000;
 
 export const folderSuite: Suite = {
   summary: 'scrolling, sorting, selecting and searching in one folder of 100,000 files',
@@ -20,7 +21,7 @@ export const folderSuite: Suite = {
     return withWorkbench(async ({ tryOut }) => {
       await fillFolder(tryOut, files);
       const page = await browser.newPage();
-      page.setDefaultTimeout(0);
+      page.setDefaultTimeout(STEP_TIMEOUT_MS);
       await page.addInitScript(watchLongTasks);
       const results: Result[] = [];
       const note = (name: string, step: string, value: number): number => {
@@ -97,10 +98,8 @@ function stepsOn(page: Page, { url }: TryOut, files: number): Record<string, () 
     ),
     'go to the end': after(() => page.keyboard.press('End'), shows(`IMG_${files - 1}.jpg`)),
     search: after(() => search.fill(`img_${files - 2}.`), shows('1 match')),
-    'leave the search': after(
-      () => search.press('Escape'),
-      () => firstIs(0),
-    ),
+    // The list comes back where it was.
+    'leave the search': after(() => search.press('Escape'), shows(`IMG_${files - 1}.jpg`)),
   };
 }
 
@@ -127,6 +126,7 @@ async function takeLongestTask(): Promise<number> {
 async function scrollFrames({ pixels, frames }: { pixels: number; frames: number }) {
   const scroller = document.querySelector('.grid-scroller') as HTMLElement;
   const gaps: number[] = [];
+  scroller.scrollTop = 0;
   for (let last = await new Promise(requestAnimationFrame); gaps.length < frames; ) {
     scroller.scrollTop += pixels;
     const now = await new Promise(requestAnimationFrame);

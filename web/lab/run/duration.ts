@@ -10,7 +10,8 @@ import type { LabPlace } from './place.ts';
 
 // How long the steps of a run take, in seconds, before they are measured.
 
-const LOCAL_STACK_MBIT = { up: 1500, down: 2500 };
+/** Nodes sync each pack to disk, so two slow cores upload at about half of this. */
+const LOCAL_STACK_MBIT = { up: 900, down: 2000 };
 const DESKTOP: Host = { workerSpeed: 500, parallelism: 2 };
 /** A worker's speed among the schemes, over its speed at the default one. */
 const OF_DEFAULT_SCHEME = { up: 0.5, down: 0.9 };

@@ -37,6 +37,16 @@ test('large transfers are estimated by their size, their link and the device', (
   expect(minutes(upload, REAL, { host, link: linkWith(1000, 1000) })).toBe(2);
 });
 
+test('before anything is measured, local transfers are estimated within a factor of two', () => {
+  const sizes = { bytes: 2 ** 29, repeats: 2, operations: ['write', 'read'] };
+  const request = { ...DEVICE_TEST, survey: false, schemes: ['aes-rs'], ...sizes };
+  const local = { providers: Array(3).fill({}), layout: { k: 2, r: 1 }, isLocal: true };
+  // This run takes 68 to 75 s on two idle cores.
+  const { seconds } = planLab(request, local);
+  expect(seconds).toBeGreaterThan(75 / 2);
+  expect(seconds).toBeLessThan(68 * 2);
+});
+
 test.each([
   [{ links: ['100'] }, REAL, 'only in try-out mode'],
   [{}, undefined, 'Open a vault'],
